@@ -1,0 +1,75 @@
+version: "2"
+
+linters:
+  default: standard
+  enable:
+    - bodyclose
+    - copyloopvar
+    - depguard
+    - errorlint
+    - gocritic
+    - intrange
+    - misspell
+    - modernize
+    - nilerr
+    - nolintlint
+    - revive
+    - rowserrcheck
+    - unconvert
+    - unparam
+    - usestdlibvars
+    - usetesting
+  settings:
+    nolintlint:
+      require-explanation: true
+      require-specific: true
+    # Imports point inward; docs/architecture.md draws the same picture.
+    depguard:
+      rules:
+        leaves:
+          list-mode: lax
+          files: ["**/connectors/*.go", "**/internal/model/*.go", "**/internal/encoder/*.go", "!$test"]
+          deny:
+            - { pkg: github.com/skein/skein, desc: "this package imports nothing of ours" }
+        connectors:
+          list-mode: lax
+          files: ["**/connectors/**"]
+          allow: [github.com/skein/skein/connectors]
+          deny:
+            - { pkg: github.com/skein/skein, desc: "a connector knows its upstream and the contract, never the store" }
+        back-ends:
+          list-mode: lax
+          files: ["**/graph/**", "**/internal/store/**", "!$test"]
+          allow:
+            - github.com/skein/skein/graph/internal
+            - github.com/skein/skein/internal/model
+            - github.com/skein/skein/internal/store
+          deny:
+            - { pkg: github.com/skein/skein, desc: "a store holds no logic: it knows the model and its driver" }
+        drivers:
+          list-mode: lax
+          files: ["$all", "!**/graph/internal/**", "!$test"]
+          deny:
+            - { pkg: database/sql, desc: "SQL lives in graph/internal/sqlite" }
+            - { pkg: modernc.org/sqlite, desc: "SQL lives in graph/internal/sqlite" }
+            - { pkg: github.com/neo4j, desc: "Cypher lives in graph/internal/neo4j" }
+        sink:
+          list-mode: lax
+          files: ["**/sink/**", "!$test"]
+          deny:
+            - { pkg: github.com/skein/skein/connectors/, desc: "the sink knows the contract, not the connectors" }
+            - { pkg: github.com/skein/skein/internal/recall, desc: "writing does not depend on reading" }
+        inward:
+          list-mode: lax
+          files: ["**/internal/**", "!$test"]
+          deny:
+            - { pkg: github.com/skein/skein/connectors/, desc: "only cmd/skein lists connectors" }
+            - { pkg: github.com/spf13/cobra, desc: "flags and output belong to cmd/skein" }
+  exclusions:
+    presets: [std-error-handling]
+
+formatters:
+  enable: [gofumpt, goimports]
+  settings:
+    goimports:
+      local-prefixes: [github.com/skein/skein]

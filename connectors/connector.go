@@ -1,0 +1,92 @@
+// Package connectors is the contract between Skein and a source of messages.
+//
+// A connector reads its upstream and hands over batches. It never sees the
+// store, and it neither retries, deduplicates nor threads: Skein does those
+// once, for every source. Package connectortest checks a connector against
+// this contract.
+package connectors
+
+import "context"
+
+// A Connector reads one source, such as a mailbox or a folder of files.
+type Connector interface {
+	// Sync emits what the source has gained since the saved cursors, and returns
+	// when it has caught up. It calls emit from one goroutine at a time.
+	//
+	// If emit fails, Sync emits nothing more and returns an error that wraps
+	// emit's. It does the same with ctx's error. An item that cannot be read is
+	// a [Reject], not an error; an item that could not be fetched is an error,
+	// and no cursor may pass it. Emitting a message twice is harmless.
+	Sync(ctx context.Context, cursor CursorFunc, emit EmitFunc) error
+}
+
+// A CursorFunc returns the cursor last committed for a stream, or "" if there
+// is none. A connector asks before it emits its first batch for that stream.
+type CursorFunc func(ctx context.Context, stream Stream) (string, error)
+
+// An EmitFunc commits a batch and its cursor in one transaction. A nil return
+// is the only acknowledgement. It neither changes the batch nor keeps it.
+type EmitFunc func(ctx context.Context, batch Batch) error
+
+// A Stream is a part of a source with a cursor of its own: a file, a folder, an
+// inbox or a channel.
+type Stream struct {
+	// Name is unique within the source and the same in every run. A stream
+	// without a name, such as a pipe, keeps no cursor.
+	Name string
+	// Collection routes the stream. Empty means the source's own collection.
+	Collection string
+}
+
+// A Batch is the unit of commit. Its parts apply in the order of its fields.
+// Several hundred messages, or a few megabytes of text, make a good size.
+type Batch struct {
+	Stream Stream
+	// Cursor is where the next Sync resumes once this batch is committed. Only
+	// the connector reads it.
+	Cursor string
+	// Restart says that the stream is being read from its beginning, so that its
+	// earlier rejects no longer hold.
+	Restart bool
+	// Live marks messages that have just arrived. They are embedded ahead of
+	// any backfill.
+	Live bool
+
+	Messages []Message
+	// Changed gives earlier sightings new labels, without their messages.
+	Changed []Sighting
+	// Removed names sightings that are gone. Their messages stay.
+	Removed []Sighting
+	// Listings remove every sighting that they leave out.
+	Listings []Listing
+	Rejects  []Reject
+
+	// Skipped counts the messages that the cursor showed to be unchanged, and
+	// that were therefore not read again. It serves the run's summary alone.
+	Skipped int
+}
+
+// A Sighting says where in its source a message was seen.
+type Sighting struct {
+	// Place is the file, folder or channel that holds the message.
+	Place string
+	// ProviderID is the source's own name for the message within Place. Without
+	// one a sighting cannot be changed or removed, and its labels only grow.
+	ProviderID string
+	Labels     []string
+}
+
+// A Listing names everything that a place holds. It must never come from a
+// failed, filtered or capped read.
+type Listing struct {
+	Place       string
+	ProviderIDs []string
+}
+
+// A Reject is an item from which no message could be salvaged.
+type Reject struct {
+	// Place leads a person to the item, as in "inbox.mbox:1204".
+	Place string
+	// Cause says what is wrong and, where there is one, the fix.
+	Cause string
+}

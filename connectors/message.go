@@ -1,0 +1,85 @@
+package connectors
+
+import "time"
+
+// A Kind is a family of messages. Ids are unique within one kind.
+type Kind string
+
+// The kinds of message.
+const (
+	Email    Kind = "email"
+	Chat     Kind = "chat"
+	Document Kind = "document"
+)
+
+// A Message is one mail, chat line or document, free of its source's format.
+// Kind and ID are required. Every string is valid UTF-8.
+type Message struct {
+	Kind Kind
+	// ID is the same in every run and from every source: for mail, the
+	// Message-ID without brackets, or a hash of the content where that is missing.
+	ID string
+	// Editable says that the source owns ID, so that new text under it is an
+	// edit. Mail leaves it false: different mail under one id is kept twice.
+	Editable bool
+
+	// Date is when the message was written, or zero if nothing tells.
+	Date        time.Time
+	From        Address
+	To, Cc, Bcc []Address
+	Subject     string
+	// Text is the whole body as plain text, with "\n" line ends.
+	Text string
+	// OwnText is Text without quotes, signature and list footer. Only mail needs
+	// to set it; for other kinds, empty means all of Text.
+	OwnText     string
+	Attachments []Attachment
+
+	// InReplyTo is the ID of the message that this one answers.
+	InReplyTo string
+	// References are the IDs of its ancestors, oldest first.
+	References []string
+	// ProviderThread is the provider's id for the thread, behind the provider's
+	// name, as in "gmail:1792680000000000001".
+	ProviderThread string
+	// ThreadIndex is Outlook's Thread-Index header, decoded from base64.
+	ThreadIndex []byte
+	// Conversation names the chat that the message belongs to.
+	Conversation string
+
+	// List names the mailing list that delivered this copy.
+	List string
+	// Bulk marks newsletters and automatic mail, but not discussion lists.
+	Bulk bool
+	// Partial says that some of the content is missing, so that a fuller copy
+	// may replace this one.
+	Partial bool
+
+	// Reader is the version of the code that made this Message. A copy from a
+	// higher version replaces the stored text.
+	Reader int
+	// Digest identifies the bytes that were read, if there were any, so that a
+	// new Reader's result is known to be the same message however much it differs.
+	Digest string
+	// Export is the line of a Skein export that this message was read from. Only
+	// a local import accepts it.
+	Export []byte
+
+	Sighting Sighting
+}
+
+// An Address is one handle of a person. Either field may be empty.
+type Address struct {
+	// Address is a mail address or a chat id.
+	Address string
+	Name    string
+}
+
+// An Attachment describes a file that came with a message.
+type Attachment struct {
+	Name string
+	// Type is a media type without parameters, as in "application/pdf".
+	Type string
+	// Size counts bytes after transfer decoding.
+	Size int64
+}
