@@ -55,11 +55,10 @@ type Message struct {
 	// may replace this one.
 	Partial bool
 
-	// Reader is the version of the code that made this Message. A copy from a
-	// higher version replaces the stored text.
+	// Reader is the version of the code that made this Message, and Digest
+	// identifies the bytes that it read. A higher version's reading of the same
+	// bytes replaces the stored one, however much it differs.
 	Reader int
-	// Digest identifies the bytes that were read, if there were any, so that a
-	// new Reader's result is known to be the same message however much it differs.
 	Digest string
 	// Export is the line of a Skein export that this message was read from. Only
 	// a local import accepts it.

@@ -1,0 +1,163 @@
+package model
+
+import "time"
+
+// A Changeset is everything that one transaction writes to one collection.
+//
+// It is consistent as a whole, not in any order of its parts: an edge may end
+// at a node that the same changeset creates, and a dropped thread or placeholder
+// loses its last edge in it. No node appears twice.
+type Changeset struct {
+	Writes []Write
+	// Moves give new edges to messages that are not in Writes.
+	Moves []Move
+
+	// Threads are created or updated.
+	Threads     []Thread
+	DropThreads []ID
+	// Placeholders are created. One that is dropped may share its id with a
+	// message that is written: that is the parent arriving.
+	Placeholders     []Placeholder
+	DropPlaceholders []ID
+
+	// Records are set, or deleted where the value is nil.
+	Records []Record
+
+	// Embedding, if set, becomes the collection's. All earlier vectors go, and
+	// their chunks return to the backlog, before Vectors are written.
+	Embedding *Embedding
+	// Vectors take their chunks off the backlog. One whose chunk is gone, or has
+	// a vector already, is ignored.
+	Vectors []Vector
+}
+
+// Empty reports whether the changeset would write nothing.
+func (c *Changeset) Empty() bool {
+	parts := len(c.Writes) + len(c.Moves) + len(c.Threads) + len(c.DropThreads) +
+		len(c.Placeholders) + len(c.DropPlaceholders) + len(c.Records) + len(c.Vectors)
+	return parts == 0 && c.Embedding == nil
+}
+
+// A Write creates a message or replaces a stored one, placement included.
+type Write struct {
+	*Message
+	// New is true if the message is not stored yet. It then has Content.
+	New bool
+	// Facets are the strings by which filters select the message. They hold no
+	// white space and are at most 200 bytes long.
+	Facets []string
+	// Content is nil if only Details and Placement changed. Body is then ignored.
+	Content *Content
+}
+
+// Content is what derives from a message's text and addresses. Writing it
+// replaces the Body, the earlier Content and the message's attachment nodes.
+type Content struct {
+	// Terms go to the full-text index as they are, repeats included. A term is 1
+	// to 40 bytes of lower-case letters, digits and marks.
+	Terms []string
+	// Profile is the ranker's summary of the message, opaque to the store.
+	Profile []byte
+	// Chunks that are stored already keep their vector or their place in the
+	// backlog, and take the new offsets.
+	Chunks []Chunk
+	// People are distinct by role and id. A person is created on first mention,
+	// keeps the first name that is not empty, and goes with the last mention.
+	People []Participant
+}
+
+// A Move changes a stored message's placement.
+type Move struct {
+	ID ID
+	Placement
+}
+
+// A Thread sums up the messages that their claims connect.
+type Thread struct {
+	ID ID
+	// Subject is that of the earliest message.
+	Subject string
+	Count   int
+	// Latest is the date of the latest message, or zero.
+	Latest time.Time
+}
+
+// A Placeholder stands for a parent that has not arrived.
+type Placeholder struct {
+	ID        ID
+	MessageID string
+}
+
+// A Role is the edge between a person and a message.
+type Role string
+
+// The roles, named as their edges are.
+const (
+	Sent Role = "SENT"
+	To   Role = "TO"
+	Cc   Role = "CC"
+	Bcc  Role = "BCC"
+)
+
+// A Participant is a person in one role.
+type Participant struct {
+	Role Role
+	ID   ID
+	Address
+}
+
+// A Chunk is a stretch of a message's own text that gets one vector.
+type Chunk struct {
+	ID ID
+	Span
+	// Priority orders the backlog, lowest first. It is not negative.
+	Priority int
+}
+
+// A Span is a range of bytes in a message's own text.
+type Span struct{ Start, End int }
+
+// An Embedding says what made a collection's vectors.
+type Embedding struct {
+	Model      string
+	Dimensions int
+}
+
+// A Vector has unit length and the dimensions of the collection's Embedding.
+type Vector struct {
+	Chunk  ID
+	Values []float32
+}
+
+// A Record is a small value under a key: a cursor, a reject, an anchor.
+type Record struct {
+	Kind RecordKind
+	// Key is ASCII of at most 200 bytes: hash what comes from outside.
+	Key string
+	// Value is UTF-8, and not empty.
+	Value []byte
+}
+
+// A RecordKind is a lower-case word that keeps the keys of records apart.
+type RecordKind string
+
+// The kinds of record.
+const (
+	// CursorRecord holds a stream's cursor.
+	CursorRecord RecordKind = "cursor"
+	// RejectRecord holds a [Reject].
+	RejectRecord RecordKind = "reject"
+	// AnchorRecord holds the thread of the messages that claim an absent message
+	// or a group, so that the next one to name it finds them.
+	AnchorRecord RecordKind = "anchor"
+	// SightingRecord leads from a provider's id to its message.
+	SightingRecord RecordKind = "sighting"
+)
+
+// A Reject is an item of a source from which no message could be salvaged.
+type Reject struct {
+	Source string    `json:"source"`
+	Place  string    `json:"place"`
+	Cause  string    `json:"cause"`
+	Time   time.Time `json:"time"`
+}

@@ -1,0 +1,69 @@
+// Package model holds the nodes and edges of the graph, and the changeset that
+// moves it from one state to the next.
+package model
+
+import (
+	"bytes"
+	"strings"
+
+	"github.com/google/uuid"
+)
+
+// An ID names a node. It is a UUIDv5 of the node's collection and key, so the
+// same input gives the same ids on every store. The zero ID means none.
+type ID = uuid.UUID
+
+// None is the zero ID.
+var None ID
+
+// CompareIDs orders ids as their text does.
+func CompareIDs(a, b ID) int { return bytes.Compare(a[:], b[:]) }
+
+// Stored ids derive from this value, so it can never change.
+var rootNamespace = uuid.MustParse("5c6b1f0e-8a3d-5e47-9b21-736b65696e00")
+
+// A Namespace derives the ids of one collection.
+type Namespace struct{ id ID }
+
+// NamespaceOf returns the namespace of the named collection.
+func NamespaceOf(collection string) Namespace {
+	return Namespace{derive(rootNamespace, collection)}
+}
+
+// Message returns the id of the first message under a source's id. A
+// placeholder has the id that its message will get.
+func (n Namespace) Message(kind, messageID string) ID {
+	return derive(n.id, "message", kind, messageID)
+}
+
+// Twin returns the id of a further, different message under the same source's id.
+func (n Namespace) Twin(kind, messageID, variant string) ID {
+	return derive(n.id, "twin", variant, kind, messageID)
+}
+
+// Person returns the id of the person with the given handle.
+func (n Namespace) Person(handle string) ID { return derive(n.id, "person", handle) }
+
+// Group returns the id under which messages with the same group claim meet.
+func (n Namespace) Group(key string) ID { return derive(n.id, "group", key) }
+
+// ChunkID returns the id of a message's chunk. It covers the text to embed, so
+// a changed chunk is another chunk and can never get the old text's vector.
+func ChunkID(message ID, text string) ID { return derive(message, "chunk", text) }
+
+// ThreadOf returns the id of the thread that a message founds.
+//
+// [Founder] undoes it. Any id that a thread ever had therefore leads to a
+// message, and from there to today's thread, with no table of aliases.
+func ThreadOf(founder ID) ID {
+	founder[0] ^= 0xff
+	founder[1] ^= 0xff
+	return founder
+}
+
+// Founder returns the message after which a thread is named.
+func Founder(thread ID) ID { return ThreadOf(thread) }
+
+func derive(space ID, parts ...string) ID {
+	return uuid.NewSHA1(space, []byte(strings.Join(parts, "\x00")))
+}

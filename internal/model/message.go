@@ -1,0 +1,124 @@
+package model
+
+import (
+	"cmp"
+	"slices"
+	"time"
+)
+
+// Kinds lists the kinds of message.
+var Kinds = []string{"email", "chat", "document"}
+
+// A Message is a stored mail, chat line or document.
+type Message struct {
+	ID ID
+	// TwinOf is set on a message that reuses the MessageID of an earlier,
+	// different one, and names that one.
+	TwinOf    ID
+	Kind      string
+	MessageID string
+	Subject   string
+	// Date is in UTC and whole microseconds, or zero if unknown.
+	Date time.Time
+
+	Placement
+	Details
+	Body
+}
+
+// A Placement holds a message's IN_THREAD and REPLY_TO edges.
+type Placement struct {
+	Thread ID
+	// Parent is a message if ParentStored, else a placeholder, or None.
+	Parent       ID
+	ParentStored bool
+}
+
+// Details are the fields that no query looks into. A store keeps them as JSON.
+type Details struct {
+	From         Address      `json:"from,omitzero"`
+	To           []Address    `json:"to,omitempty"`
+	Cc           []Address    `json:"cc,omitempty"`
+	Bcc          []Address    `json:"bcc,omitempty"`
+	Conversation string       `json:"conversation,omitempty"`
+	Attachments  []Attachment `json:"attachments,omitempty"`
+	Bulk         bool         `json:"bulk,omitempty"`
+	Sightings    []Sighting   `json:"sightings,omitempty"`
+	Provenance
+}
+
+// Provenance is what identity and threading need beyond a message's visible
+// fields. An export carries it, so that an import rebuilds the same graph.
+type Provenance struct {
+	Claims      Claims `json:"claims,omitzero"`
+	Fingerprint []byte `json:"fingerprint,omitempty"`
+	// Variant tells twins apart, and is empty on the first message under an id.
+	Variant string `json:"variant,omitempty"`
+	// Editable is true as long as only sources that own their ids gave the message.
+	Editable bool `json:"editable,omitempty"`
+	// Partial, List, Reader and Digest describe the copy whose text is stored.
+	Partial bool   `json:"partial,omitempty"`
+	List    string `json:"list,omitempty"`
+	Reader  int    `json:"reader,omitempty"`
+	Digest  string `json:"digest,omitempty"`
+}
+
+// A Body is a message's text. Queries load it only on request.
+type Body struct {
+	Text    string
+	OwnText string
+}
+
+// Claims are what the copies of a message say about its place among others.
+// Each list is a sorted set, so that the order of the copies does not show.
+type Claims struct {
+	// Parents are message ids. There are several only where copies disagree.
+	Parents []string `json:"parents,omitempty"`
+	// Ancestors are the other message ids from References.
+	Ancestors []string `json:"ancestors,omitempty"`
+	// Groups are providers' thread ids.
+	Groups []string `json:"groups,omitempty"`
+	// Indexes are Outlook's Thread-Index values, in hex.
+	Indexes []string `json:"indexes,omitempty"`
+}
+
+// An Address is one handle of a person.
+type Address struct {
+	Address string `json:"address,omitempty"`
+	Name    string `json:"name,omitempty"`
+}
+
+// An Attachment describes a file that came with a message.
+type Attachment struct {
+	Name string `json:"name,omitempty"`
+	Type string `json:"type,omitempty"`
+	Size int64  `json:"size"`
+}
+
+// A Sighting records that a source showed a message in some place.
+type Sighting struct {
+	Source     string   `json:"source"`
+	Place      string   `json:"place,omitempty"`
+	ProviderID string   `json:"provider_id,omitempty"`
+	Labels     []string `json:"labels,omitempty"`
+	// Time, Run and Writer tell of the first time that it was seen there.
+	Time   time.Time `json:"time,omitzero"`
+	Run    string    `json:"run,omitempty"`
+	Writer string    `json:"writer,omitempty"`
+}
+
+// Labels returns the sorted labels of all of the message's sightings.
+func (d *Details) Labels() []string {
+	var labels []string
+	for _, s := range d.Sightings {
+		labels = append(labels, s.Labels...)
+	}
+	slices.Sort(labels)
+	return slices.Compact(labels)
+}
+
+// Chronological orders messages by date, and those of one date by their source's
+// ids, so that the order is the same in every collection.
+func Chronological(a, b *Message) int {
+	return cmp.Or(a.Date.Compare(b.Date), cmp.Compare(a.MessageID, b.MessageID), cmp.Compare(a.Variant, b.Variant))
+}

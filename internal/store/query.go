@@ -1,0 +1,96 @@
+package store
+
+import (
+	"time"
+
+	"github.com/skein/skein/internal/model"
+)
+
+// A Selection is the union of its parts, each of any length.
+type Selection struct {
+	IDs []model.ID
+	// TwinsOf selects the messages whose TwinOf is one of these.
+	TwinsOf []model.ID
+	// Threads selects every message in these threads.
+	Threads []model.ID
+	// Bodies asks for each message's Body, which is otherwise left empty.
+	Bodies bool
+}
+
+// A RecordQuery selects records of one kind: those under Keys, and those whose
+// keys start with Prefix if Scan is set.
+type RecordQuery struct {
+	Kind   model.RecordKind
+	Keys   []string
+	Scan   bool
+	Prefix string
+}
+
+// A Filter narrows a query before any limit applies. The zero Filter passes
+// every message.
+type Filter struct {
+	// A message passes if it has every facet in With and none in Without.
+	With, Without []string
+	// After is inclusive and Before exclusive. Where either is set, a message
+	// without a date fails.
+	After, Before time.Time
+}
+
+// IsZero reports whether f passes every message.
+func (f Filter) IsZero() bool {
+	return len(f.With)+len(f.Without) == 0 && f.After.IsZero() && f.Before.IsZero()
+}
+
+// A Page asks for up to Limit messages. One without a date counts as the oldest.
+type Page struct {
+	Filter      Filter
+	NewestFirst bool
+	// Resume is the last message of the page before, or nil for the first page.
+	Resume *model.Message
+	Limit  int
+	Bodies bool
+}
+
+// A MatchQuery has either up to 64 Terms or a Vector of the collection's
+// Embedding. With neither, it matches nothing.
+type MatchQuery struct {
+	Terms  []string
+	Vector []float32
+	Filter Filter
+	// Limit bounds the messages for Terms, and the chunks for a Vector. A search
+	// by vector may be approximate.
+	Limit int
+}
+
+// A Match is a candidate for ranking. No message is matched twice.
+type Match struct{ Message, Thread model.ID }
+
+// An EvidenceQuery selects, of the messages that pass Filter, the named ones and
+// the first PerThread, in the order of [Collection.List], of each named thread.
+type EvidenceQuery struct {
+	Messages  []model.ID
+	Threads   []model.ID
+	PerThread int
+	Filter    Filter
+	// Vector, if not nil, is compared with each chunk of the selected messages.
+	Vector []float32
+}
+
+// Evidence is a message as ranking sees it.
+type Evidence struct {
+	Match
+	Date    time.Time
+	Profile []byte
+	// Embedded is true if the query had a vector and so has some chunk of the
+	// message. Nearest is then the closest such chunk, and Cosine its cosine, from
+	// -1 to 1, within 0.01.
+	Embedded bool
+	Nearest  model.Span
+	Cosine   float64
+}
+
+// Pending is a chunk on the backlog.
+type Pending struct {
+	Chunk, Message model.ID
+	model.Span
+}

@@ -1,0 +1,97 @@
+// Package store is the contract of a storage back end. A back end keeps and
+// finds what it is given; identity, threading and ranking are written once,
+// above it. Package storetest holds the suite that every back end passes.
+package store
+
+import (
+	"context"
+
+	"github.com/skein/skein/internal/model"
+)
+
+// A Backend is an open store. It and its collections are safe for concurrent
+// use, also by several processes.
+type Backend interface {
+	// Collection returns a handle without touching the store. A collection comes
+	// into being with its first write, and reads as empty until then.
+	Collection(name string) Collection
+	Close() error
+}
+
+// A Reader reads one collection. Nothing in another collection is ever returned
+// or counted, or takes up room under a limit, even if it is asked for by id.
+// What is absent is left out, and is no error.
+type Reader interface {
+	// State is cheap enough to call for every query.
+	State(ctx context.Context) (State, error)
+	// Messages returns each selected message once, in any order.
+	Messages(ctx context.Context, q Selection) ([]*model.Message, error)
+	// Records returns the selected records in the order of their keys.
+	Records(ctx context.Context, q RecordQuery) ([]model.Record, error)
+}
+
+// A Plan reads a collection and decides what to write.
+type Plan func(ctx context.Context, r Reader) (*model.Changeset, error)
+
+// A Collection is the only way to a store's data.
+type Collection interface {
+	Reader
+	Name() string
+
+	// Update runs plan and applies its changeset in one durable transaction,
+	// during which nobody else writes to the collection. If plan fails, Update
+	// returns an error that wraps plan's. Then, and if the changeset is empty,
+	// nothing at all is written. plan may run again if the transaction is lost.
+	Update(ctx context.Context, plan Plan) error
+
+	// List returns one page of messages, ordered by date and then by id.
+	List(ctx context.Context, p Page) ([]*model.Message, error)
+	// Threads returns the named threads, in any order.
+	Threads(ctx context.Context, ids []model.ID) ([]model.Thread, error)
+
+	// CountTerms returns, for each term, how many messages hold it, counting no
+	// further than most. There are at most 64 terms.
+	CountTerms(ctx context.Context, terms []string, most int) ([]int, error)
+	// Match returns the messages that hold any of the terms, by falling BM25, or
+	// those with the chunks nearest to the vector, nearest first.
+	Match(ctx context.Context, q MatchQuery) ([]Match, error)
+	// Evidence returns what ranking needs to know of each selected message, once,
+	// in any order.
+	Evidence(ctx context.Context, q EvidenceQuery) ([]Evidence, error)
+
+	// Backlog returns up to limit chunks that have no vector, by rising priority.
+	Backlog(ctx context.Context, limit int) ([]Pending, error)
+
+	// Stats counts the collection's nodes and edges.
+	Stats(ctx context.Context) (Stats, error)
+	// Inspect describes each way in which the back end's own layout is broken: a
+	// node without its edges, an edge without its end or into another collection,
+	// a person, thread or placeholder with no message, an index or counter that
+	// is out of step.
+	Inspect(ctx context.Context) (faults []string, err error)
+}
+
+// State is what a collection knows about itself.
+type State struct {
+	// Revision rises by one with each Update that writes.
+	Revision int64
+	Messages int
+	// Embedding is zero until a changeset sets it.
+	Embedding model.Embedding
+	// Pending counts the chunks that have no vector.
+	Pending int
+}
+
+// Stats are a collection's counts.
+type Stats struct {
+	Messages int `json:"messages"`
+	Threads  int `json:"threads"`
+	// ReplyEdges counts those that end at a stored message.
+	ReplyEdges   int `json:"reply_edges"`
+	Placeholders int `json:"placeholders"`
+	People       int `json:"people"`
+	Chunks       int `json:"chunks"`
+	Pending      int `json:"pending_embeddings"`
+	// Rejects counts the records of that kind.
+	Rejects int `json:"rejects"`
+}
