@@ -1,0 +1,213 @@
+package mail
+
+import (
+	"bytes"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/skein/skein/connectors"
+	"github.com/skein/skein/connectors/mail/internal/htmltext"
+	"github.com/skein/skein/connectors/mail/internal/part"
+	"github.com/skein/skein/connectors/mail/internal/quote"
+)
+
+// A body is what the parts of a mail add up to.
+type body struct {
+	text, own   string
+	attachments []connectors.Attachment
+	partial     bool
+}
+
+// legible reports whether the body holds something other than binary noise.
+func (b body) legible() bool {
+	noise := 0
+	for _, r := range b.text {
+		if r == utf8.RuneError || unicode.IsControl(r) && !unicode.IsSpace(r) {
+			noise++
+		}
+	}
+	return noise*10 < len(b.text) || len(b.attachments) > 0
+}
+
+// content is what some parts of one message hold, in order.
+type content struct {
+	texts    []string
+	forwards []body
+}
+
+// A walker reads a tree of parts within the limits of one mail.
+type walker struct {
+	bulk        bool
+	charset     string
+	parts, room int // how many more parts and bytes of text may be read
+	attachments []connectors.Attachment
+	partial     bool
+}
+
+func readBody(h header, bulk bool) body {
+	w := walker{bulk: bulk, charset: h.charset, parts: maxParts, room: maxText}
+	b := w.message(h, 0)
+	if bulk {
+		b.own = withoutURLs(b.own)
+	}
+	return body{clip(b.text, maxText), clip(b.own, maxText), w.attachments, w.partial || len(b.text) > maxText}
+}
+
+// message reads one message, and then those that it forwards. Each loses its own
+// quotes, so that a signature or a quote above a forward does not take it along.
+func (w *walker) message(h header, depth int) body {
+	var c content
+	w.walk(&c, h.Part, depth)
+	text := paragraphs(c.texts)
+	texts := []string{text}
+	owns := []string{quote.Strip(text, quote.Mail{Role: h.role(), Author: h.from().Name})}
+	for _, f := range c.forwards {
+		texts, owns = append(texts, f.text), append(owns, f.own)
+	}
+	return body{text: paragraphs(texts), own: paragraphs(owns)}
+}
+
+func (w *walker) walk(c *content, p *part.Part, depth int) {
+	w.partial = w.partial || p.Clipped || isStub(p)
+	switch {
+	case depth > maxDepth:
+		w.partial = true
+	case isMultipart(p):
+		w.multipart(c, p, depth)
+	case p.Type == "message/rfc822" || p.Type == "message/global":
+		w.forward(c, p, depth)
+	case isText(p) && !p.Attached() && (len(c.texts) == 0 || p.Filename(w.charset) == ""):
+		w.text(c, p)
+	case !isEnvelope(p.Type):
+		w.attach(p)
+	}
+}
+
+// envelopeTypes are parts that serve the mail's transport, not its reader.
+var envelopeTypes = []string{
+	"application/pgp-signature", "application/pkcs7-signature", "application/x-pkcs7-signature",
+	"application/pgp-encrypted", "application/applefile", "text/rfc822-headers", "text/x-amp-html", "text/watch-html",
+}
+
+func (w *walker) multipart(c *content, p *part.Part, depth int) {
+	if w.parts <= 0 {
+		w.partial = true
+		return
+	}
+	children, whole := p.Children(w.parts)
+	if len(children) == 0 {
+		w.text(c, p)
+		return
+	}
+	w.parts -= len(children)
+	w.partial = w.partial || !whole
+	if p.Type == "multipart/alternative" {
+		w.alternative(c, children, depth+1)
+		return
+	}
+	for _, child := range children {
+		w.walk(c, child, depth+1)
+	}
+}
+
+// alternative keeps one version of the text and the attachments of all. Plain
+// text wins, unless it is a placeholder or the mail is bulk, whose plain part
+// spells out the preheader and the links that its HTML hides.
+func (w *walker) alternative(c *content, versions []*part.Part, depth int) {
+	var best string
+	for _, p := range versions {
+		if p.Type == "text/html" && len(best) > maxPlaceholder && !w.bulk {
+			continue
+		}
+		var v content
+		w.walk(&v, p, depth)
+		c.forwards = append(c.forwards, v.forwards...)
+		text := paragraphs(v.texts)
+		if best == "" || text != "" && p.Type != "text/plain" && (w.bulk || isPlaceholder(best, text)) {
+			best = text
+		}
+	}
+	if best != "" {
+		c.texts = append(c.texts, best)
+	}
+}
+
+// maxPlaceholder is the longest text that may be a mere pointer to the HTML.
+const maxPlaceholder = 600
+
+// isPlaceholder reports whether plain says much less than rich, or something else.
+func isPlaceholder(plain, rich string) bool {
+	if len(plain) > maxPlaceholder {
+		return false
+	}
+	words := strings.FieldsFunc(withoutURLs(plain), func(r rune) bool { return !unicode.IsLetter(r) })
+	rich = rich[:min(len(rich), 4*maxPlaceholder)]
+	shared := 0
+	for _, word := range words {
+		if strings.Contains(rich, word) {
+			shared++
+		}
+	}
+	return len(rich) > 3*len(plain) || 2*shared <= len(words)
+}
+
+func (w *walker) forward(c *content, p *part.Part, depth int) {
+	if p.Filename(w.charset) != "" {
+		w.attach(p)
+	}
+	h := newHeader(part.Parse(p.Content()))
+	inner := w.message(h, depth+1)
+	intro := "---------- Forwarded message ----------"
+	for _, name := range []string{"From", "Date", "Subject", "To"} {
+		if value := h.line(name); value != "" {
+			intro += "\n" + name + ": " + value
+		}
+	}
+	if h.isMail() || inner.text != "" {
+		c.forwards = append(c.forwards, body{text: intro + "\n\n" + inner.text, own: intro + "\n\n" + inner.own})
+	}
+}
+
+func (w *walker) text(c *content, p *part.Part) {
+	text, whole := p.Text(w.room)
+	w.partial = w.partial || !whole
+	if p.Type == "text/html" {
+		text = htmltext.Convert(text, !w.bulk)
+	} else {
+		var scrubbed []connectors.Attachment
+		text, scrubbed = cutScrubbed(text)
+		w.attachments = append(w.attachments, scrubbed...)
+	}
+	w.room = max(0, w.room-len(text))
+	if text = trimBlankLines(text); text != "" {
+		c.texts = append(c.texts, text)
+	}
+}
+
+func (w *walker) attach(p *part.Part) {
+	a := connectors.Attachment{Name: clip(p.Filename(w.charset), maxLine), Type: clip(p.Type, maxLine), Size: p.Size()}
+	if isStub(p) {
+		// Apple counts the encoded bytes; base64 has 57 in each line of 76 and its end.
+		size, _ := strconv.ParseUint(p.Header.Get("X-Apple-Content-Length"), 10, 40)
+		if a.Size = int64(size); strings.EqualFold(p.Header.Get("Content-Transfer-Encoding"), "base64") {
+			a.Size = a.Size * 57 / 77
+		}
+	}
+	w.attachments = append(w.attachments, a)
+}
+
+func isEnvelope(mediaType string) bool { return slices.Contains(envelopeTypes, mediaType) }
+
+func isMultipart(p *part.Part) bool { return strings.HasPrefix(p.Type, "multipart/") }
+
+func isText(p *part.Part) bool {
+	return slices.Contains([]string{"text/plain", "text/html", "text/markdown", "text/enriched", "message/delivery-status"}, p.Type)
+}
+
+// isStub reports whether Apple Mail keeps the part's content in another file.
+func isStub(p *part.Part) bool {
+	return p.Header.Has("X-Apple-Content-Length") && len(bytes.TrimSpace(p.Body)) == 0
+}

@@ -1,0 +1,69 @@
+package mail
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+)
+
+// list names the mailing list that delivered the message, by its List-Id or
+// else by the address that older list servers give.
+func (h header) list() string {
+	for _, name := range []string{"List-Id", "X-Mailing-List", "List-Post", "X-Beenthere", "Mailing-List"} {
+		value := strings.ToLower(h.line(name))
+		if i := strings.LastIndexByte(value, '<'); i >= 0 {
+			value = strings.TrimPrefix(value[i+1:], "mailto:")
+		} else if name != "List-Id" {
+			_, value = cutBareAddress(value)
+		}
+		if value = value[:indexAnyOrEnd(value, ">?;")]; value != "" {
+			return strings.Replace(value, "-help@", "@", 1) // ezmlm names only its robot
+		}
+	}
+	return ""
+}
+
+// bulk reports whether a program wrote the message, or sent it to a crowd that
+// cannot answer.
+func (h header) bulk() bool {
+	switch {
+	case h.automatic():
+		return true
+	case h.discussion():
+		return false
+	}
+	precedence := strings.ToLower(h.get("Precedence"))
+	return precedence == "bulk" || precedence == "junk" || isRobot(h.from().Address) ||
+		h.hasAny("List-Unsubscribe", "Feedback-Id", "X-Campaign", "X-Campaignid")
+}
+
+// automatic reports whether the message says that no person wrote it (RFC 3834).
+func (h header) automatic() bool {
+	submitted := strings.ToLower(cmp.Or(h.get("Auto-Submitted"), "no"))
+	return !strings.HasPrefix(submitted, "no") || h.Type == "multipart/report" ||
+		strings.EqualFold(h.get("Precedence"), "auto_reply") ||
+		h.hasAny("X-Autoreply", "X-Autorespond", "X-Failed-Recipients", "X-Cron-Env")
+}
+
+// discussion reports whether the message came through a list that its readers
+// can write to.
+func (h header) discussion() bool {
+	if post := h.get("List-Post"); post != "" {
+		return !strings.HasPrefix(strings.ToUpper(post), "NO")
+	}
+	// Servers older than List-Post (RFC 2369) leave these marks.
+	sender := strings.ToLower(h.get("Sender"))
+	return h.hasAny("X-Beenthere", "X-Mailing-List", "Mailing-List", "X-Mailman-Version", "X-Listprocessor-Version") ||
+		strings.Contains(sender, "owner-") || strings.Contains(sender, "-owner@") || strings.Contains(sender, "-request@")
+}
+
+var robots = []string{"mailerdaemon", "postmaster", "notification", "notifications", "newsletter", "newsletters"}
+
+// isRobot reports whether address is one at which nobody reads.
+func isRobot(address string) bool {
+	local, _, _ := strings.Cut(address, "@")
+	local = separators.Replace(local)
+	return strings.Contains(local, "noreply") || strings.Contains(local, "donotreply") || slices.Contains(robots, local)
+}
+
+var separators = strings.NewReplacer("-", "", "_", "", ".", "")

@@ -1,0 +1,114 @@
+package mail
+
+import (
+	"encoding/base64"
+	"encoding/csv"
+	"slices"
+	"strings"
+
+	"github.com/skein/skein/connectors/mail/internal/part"
+	"github.com/skein/skein/connectors/mail/internal/quote"
+)
+
+// A header reads the fields of a message, which may be a forwarded one.
+type header struct {
+	*part.Part
+	charset string // of raw 8-bit fields
+}
+
+func newHeader(p *part.Part) header {
+	h := header{Part: p}
+	// A multipart declares its charset in its first text.
+	for range maxDepth {
+		if h.charset = p.Params["charset"]; h.charset != "" || !isMultipart(p) {
+			break
+		}
+		children, _ := p.Children(1)
+		if len(children) == 0 {
+			break
+		}
+		p = children[0]
+	}
+	// A header is never in a wide encoding, whatever the body is in.
+	if strings.Contains(strings.ToLower(h.charset), "utf-16") {
+		h.charset = ""
+	}
+	return h
+}
+
+// get returns the first field of that name, undecoded.
+func (h header) get(name string) string { return h.Header.Get(name) }
+
+// line returns the first field of that name as text.
+func (h header) line(name string) string {
+	return clip(part.DecodeField(h.get(name), h.charset), maxLine)
+}
+
+func (h header) hasAny(names ...string) bool { return slices.ContainsFunc(names, h.Header.Has) }
+
+func (h header) isMail() bool {
+	return h.hasAny("From", "To", "Subject", "Date", "Message-Id")
+}
+
+// Subject prefixes, as mail clients write them in their languages.
+var (
+	replyPrefixes   = strings.Fields("re aw sv vs antw odp res r rif ynt vá ответ отв 回复 回覆 答复 返信 답장 회신")
+	forwardPrefixes = strings.Fields("fw fwd wg tr rv enc i vb vl pd doorst ilt пересл 转发 轉寄 転送 전달")
+)
+
+// role tells from the subject's prefix, or else from the reply fields, how the
+// message stands to the earlier mail in its body.
+func (h header) role() quote.Role {
+	prefix, _, found := strings.Cut(strings.ReplaceAll(h.line("Subject"), "：", ":"), ":")
+	prefix = strings.ToLower(strings.Trim(prefix[strings.LastIndexByte(prefix, ']')+1:], "[ "))
+	switch {
+	case found && slices.Contains(forwardPrefixes, prefix), strings.HasSuffix(h.get("Subject"), "(fwd)") && prefix != "re":
+		return quote.Forward
+	case found && slices.Contains(replyPrefixes, prefix), h.get("In-Reply-To") != "", h.get("References") != "":
+		return quote.Reply
+	}
+	return quote.Opening
+}
+
+func (h header) threadIndex() []byte {
+	const rootSize = 22 // a time and a GUID; each reply adds five bytes
+	index, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(withoutSpace(h.get("Thread-Index")), "="))
+	if err != nil || len(index) < rootSize {
+		return nil
+	}
+	return index
+}
+
+func (h header) gmailThread() string {
+	if id := h.line("X-Gm-Thrid"); id != "" {
+		return "gmail:" + id
+	}
+	return ""
+}
+
+// gmailLabels reads the labels that Google Takeout writes as one CSV record.
+func (h header) gmailLabels() []string {
+	value := part.DecodeField(h.get("X-Gmail-Labels"), "")
+	if value == "" {
+		return nil
+	}
+	r := csv.NewReader(strings.NewReader(value))
+	r.LazyQuotes, r.TrimLeadingSpace = true, true
+	record, _ := r.Read() // with lazy quotes, any one line is a record
+	var labels []string
+	for _, label := range record {
+		if label = strings.TrimSpace(label); label != "" && len(labels) < maxLabels {
+			labels = append(labels, clip(label, maxLine))
+		}
+	}
+	return labels
+}
+
+func withoutSpace(s string) string {
+	return strings.Map(func(r rune) rune {
+		if r <= ' ' {
+			return -1
+		}
+		return r
+	}, s)
+}

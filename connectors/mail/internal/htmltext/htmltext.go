@@ -1,0 +1,133 @@
+// Package htmltext turns the HTML of a mail into the plain text that its reader
+// would see. Quoted mail comes out behind "> ", as in a plain-text reply.
+//
+// It reads tokens and builds no tree, so its time is linear in any input.
+package htmltext
+
+import (
+	"bytes"
+	"slices"
+	"strings"
+
+	"golang.org/x/net/html"
+	"golang.org/x/net/html/atom"
+)
+
+// maxDepth is how many open elements are tracked. Deeper ones keep their text
+// and lose their style.
+const maxDepth = 256
+
+// Convert returns the text of source. With links, a link's target follows its
+// text wherever it says something more.
+func Convert(source string, links bool) string {
+	c := converter{z: html.NewTokenizer(strings.NewReader(source)), links: links}
+	for {
+		switch kind := c.z.Next(); kind {
+		case html.ErrorToken:
+			return string(c.out.text)
+		case html.TextToken:
+			if !c.out.hidden {
+				c.out.write(c.z.Text())
+			}
+		case html.StartTagToken, html.SelfClosingTagToken:
+			c.start(kind == html.SelfClosingTagToken)
+		case html.EndTagToken:
+			name, _ := c.z.TagName()
+			c.end(atom.Lookup(name))
+		}
+	}
+}
+
+type converter struct {
+	z     *html.Tokenizer
+	links bool
+	out   writer
+	open  []element
+}
+
+// An element is an open tag, with what closing it must restore.
+type element struct {
+	tag    atom.Atom
+	outer  style
+	href   string
+	offset int // of its text in the output
+}
+
+func (c *converter) start(selfClosing bool) {
+	name, hasAttributes := c.z.TagName()
+	tag := atom.Lookup(name)
+	if n := len(c.open); n > 0 && endsImplicitly(c.open[n-1].tag, tag) {
+		c.end(c.open[n-1].tag)
+	}
+	var a attributes
+	if hasAttributes {
+		a = readAttributes(c.z, c.links && tag == atom.A)
+	}
+	if !a.hidden {
+		c.separate(tag)
+	}
+	if a.history { // Outlook marks where the earlier mail starts, but not where it ends
+		c.out.history = true
+	}
+	if selfClosing {
+		c.z.NextIsNotRawText()
+	}
+	if selfClosing || isVoid(tag) || len(c.open) == maxDepth {
+		return
+	}
+	c.open = append(c.open, element{tag, c.out.style, a.href, len(c.out.text)})
+	c.out.hidden = c.out.hidden || a.hidden || isUnseen(tag)
+	c.out.pre = c.out.pre || a.pre || tag == atom.Pre
+	if a.quote || tag == atom.Blockquote && !a.indent {
+		c.out.quotes++
+	}
+}
+
+// separate writes what sets an element off from the text before it.
+func (c *converter) separate(tag atom.Atom) {
+	if c.out.hidden {
+		return
+	}
+	c.out.endLine(lineBreaks(tag))
+	switch tag {
+	case atom.Br:
+		c.out.breaks++
+	case atom.Td, atom.Th:
+		c.out.space = true
+	case atom.Li:
+		c.out.bullet = true
+	}
+}
+
+// end closes the innermost open tag of its kind, and all within it.
+func (c *converter) end(tag atom.Atom) {
+	for i, e := range slices.Backward(c.open) {
+		if e.tag != tag {
+			continue
+		}
+		if !c.out.hidden {
+			if isUseful(e.href, c.out.text[e.offset:]) {
+				c.out.write([]byte(" <" + e.href + ">"))
+			}
+			c.out.endLine(lineBreaks(tag))
+		}
+		c.open, c.out.style = c.open[:i], e.outer
+		c.out.bullet = c.out.bullet && tag != atom.Li
+		return
+	}
+}
+
+// maxLink is the longest link target kept. Longer ones are trackers' redirects.
+const maxLink = 200
+
+// isUseful reports whether a link's target adds anything to its text.
+func isUseful(href string, text []byte) bool {
+	target, isWeb := strings.CutPrefix(href, "https://")
+	if !isWeb {
+		target, isWeb = strings.CutPrefix(href, "http://")
+	}
+	if !isWeb || len(href) > maxLink || len(text) == 0 || len(text) > 2*maxLink {
+		return false
+	}
+	return !bytes.Contains(text, []byte("://")) && !bytes.Contains(text, []byte(strings.TrimSuffix(target, "/")))
+}

@@ -1,0 +1,74 @@
+package part
+
+import (
+	"bytes"
+	"regexp"
+	"strings"
+
+	"golang.org/x/net/html/charset"
+)
+
+var metaCharset = regexp.MustCompile(`(?i)<meta[^>]+charset\s*=\s*["']?([\w.:-]+)`)
+
+// Text returns the content as valid UTF-8 with "\n" line ends. If the content
+// is longer than limit bytes, the text is not whole.
+func (p *Part) Text(limit int) (text string, whole bool) {
+	content := p.Content()
+	label := p.Params["charset"]
+	if label == "" && p.Type == "text/html" { // HTML may declare its own
+		if m := metaCharset.FindSubmatch(content[:min(len(content), 1024)]); m != nil {
+			label = string(m[1])
+		}
+	}
+	text = decode(content[:min(len(content), limit)], label)
+	text = strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n")
+	if p.Type == "text/plain" && strings.EqualFold(p.Params["format"], "flowed") {
+		text = unflow(text, strings.EqualFold(p.Params["delsp"], "yes"))
+	}
+	return text, len(content) <= limit
+}
+
+// decode is the one place where bytes become text. A label that the library
+// cannot read counts as undeclared, and undeclared means UTF-8.
+func decode(b []byte, label string) string {
+	_, name := charset.Lookup(label)
+	if name == "" || name == "replacement" {
+		name = "utf-8"
+	}
+	encoding, _, _ := charset.DetermineEncoding(b, "text/plain;charset="+name)
+	b, _ = encoding.NewDecoder().Bytes(b) // bad bytes become U+FFFD, never an error
+	return strings.ReplaceAll(string(bytes.TrimPrefix(b, []byte("\uFEFF"))), "\x00", "")
+}
+
+// unflow joins the soft-broken lines of format=flowed text (RFC 3676).
+func unflow(text string, deleteSpace bool) string {
+	var b strings.Builder
+	b.Grow(len(text))
+	open := -1 // the quote depth of the line being continued
+	for line := range strings.SplitSeq(text, "\n") {
+		content := strings.TrimLeft(line, ">")
+		depth := len(line) - len(content)
+		content = strings.TrimPrefix(content, " ")
+		// A stuffed " > " is another client's quote, which must keep its own line.
+		if open >= 0 && (depth != open || content == "-- " || content == "" || content[0] == '>') {
+			b.WriteByte('\n')
+			open = -1
+		}
+		if open < 0 && depth > 0 {
+			b.WriteString(line[:depth])
+			b.WriteByte(' ')
+		}
+		if !strings.HasSuffix(content, " ") || content == "-- " {
+			b.WriteString(content)
+			b.WriteByte('\n')
+			open = -1
+			continue
+		}
+		if deleteSpace {
+			content = content[:len(content)-1]
+		}
+		b.WriteString(content)
+		open = depth
+	}
+	return b.String()
+}

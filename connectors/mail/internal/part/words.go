@@ -1,0 +1,84 @@
+package part
+
+import (
+	"strings"
+	"unicode"
+)
+
+// DecodeField turns a header value into one line of text. Raw bytes beyond
+// ASCII are read in charset.
+//
+// Neighbouring encoded words (RFC 2047) are joined before they become text,
+// because mailers cut them in the middle of a character.
+func DecodeField(value, charset string) string {
+	if strings.ContainsFunc(value, func(r rune) bool { return r > '~' || r == '\x1b' }) {
+		value = decode([]byte(value), charset)
+	}
+	if !strings.Contains(value, "=?") {
+		return oneLine(value)
+	}
+	var (
+		b   strings.Builder
+		run word // the words seen since the last plain text
+	)
+	flush := func() {
+		if len(run.data) > 0 {
+			b.WriteString(decode(run.data, run.charset))
+		}
+		run = word{}
+	}
+	for {
+		before, w, after, found := cutWord(value)
+		if !found {
+			flush()
+			return oneLine(b.String() + value)
+		}
+		if run.data == nil || strings.TrimSpace(before) != "" {
+			flush()
+			b.WriteString(before)
+		} else if !strings.EqualFold(run.charset, w.charset) {
+			flush()
+		}
+		run, value = word{w.charset, append(run.data, w.data...)}, after
+	}
+}
+
+// A word is the content of an encoded word, "=?charset?encoding?data?=".
+type word struct {
+	charset string
+	data    []byte
+}
+
+// cutWord slices s around its first encoded word.
+func cutWord(s string) (before string, w word, after string, found bool) {
+	for at := 0; ; at += len("=?") {
+		i := strings.Index(s[at:], "=?")
+		if i < 0 {
+			return s, word{}, "", false
+		}
+		at += i
+		label, rest, _ := strings.Cut(s[at+len("=?"):], "?")
+		encoding, rest, _ := strings.Cut(rest, "?")
+		isQ := strings.EqualFold(encoding, "q")
+		if !isQ && !strings.EqualFold(encoding, "b") {
+			continue
+		}
+		data, after, _ := strings.Cut(rest, "?=") // a word cut short runs to the end
+		w.charset, _, _ = strings.Cut(label, "*") // a language may follow
+		if isQ {
+			w.data = appendUnescaped(nil, []byte(strings.ReplaceAll(data, "_", " ")), '=')
+		} else {
+			w.data = decodeBase64([]byte(strings.ReplaceAll(data, " ", "")))
+		}
+		return s[:at], w, after, true
+	}
+}
+
+// oneLine makes each run of spaces and control characters a single space.
+func oneLine(s string) string {
+	if !strings.Contains(s, "  ") && !strings.ContainsFunc(s, unicode.IsControl) {
+		return strings.TrimSpace(s)
+	}
+	words := strings.FieldsFunc(s, func(r rune) bool { return r == ' ' || unicode.IsControl(r) })
+	return strings.TrimSpace(strings.Join(words, " "))
+}

@@ -1,0 +1,98 @@
+// Package mail reads one RFC 5322 message into a [connectors.Message]. Every
+// connector that handles mail shares it, so a mail reads the same from any source.
+//
+// It salvages rather than refuses: a damaged field or part costs only itself.
+// A result depends on the arguments alone, never on the clock or the local zone.
+// docs/mail.md gives the rules and the limits.
+package mail
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"strings"
+	"time"
+
+	"github.com/skein/skein/connectors"
+	"github.com/skein/skein/connectors/mail/internal/part"
+	"github.com/skein/skein/connectors/mail/internal/quote"
+)
+
+// Version is what [Read] puts in Message.Reader. It rises when reading improves.
+const Version = 1
+
+// MaxSize is how many bytes of a mail are read. A longer one is marked Partial.
+const MaxSize = 256 << 20
+
+const (
+	maxDepth      = 32      // of nested multiparts and forwarded messages
+	maxParts      = 2000    // in one mail, at all depths
+	maxText       = 8 << 20 // bytes of Text
+	maxLine       = 4096    // bytes of a subject, name, address or label
+	maxIDLength   = 998     // the longest line that RFC 5322 allows
+	maxReferences = 100
+	maxRecipients = 2000 // in each of To, Cc and Bcc
+	maxLabels     = 1000
+)
+
+var errNoMail = errors.New("no mail header and no text: check that the item is a mail")
+
+// Read parses raw, and fails only if nothing can be salvaged from it. The result
+// shares no memory with raw.
+//
+// received is when the source got the mail, or zero. It dates a mail whose
+// headers do not.
+func Read(raw []byte, received time.Time) (connectors.Message, error) {
+	root := part.Parse(raw[:min(len(raw), MaxSize)])
+	h := newHeader(root)
+	bulk := h.bulk()
+	body := readBody(h, bulk)
+	if !h.isMail() && !body.legible() {
+		return connectors.Message{}, errNoMail
+	}
+	digest := sha256.Sum256(raw)
+	m := connectors.Message{
+		Kind:           connectors.Email,
+		ID:             h.messageID(),
+		Date:           h.date(received),
+		From:           h.from(),
+		To:             h.addresses("To"),
+		Cc:             h.addresses("Cc"),
+		Bcc:            h.addresses("Bcc"),
+		Subject:        h.line("Subject"),
+		Text:           body.text,
+		OwnText:        body.own,
+		Attachments:    body.attachments,
+		ProviderThread: h.gmailThread(),
+		ThreadIndex:    h.threadIndex(),
+		List:           h.list(),
+		Bulk:           bulk,
+		Partial:        body.partial || len(raw) > MaxSize,
+		Reader:         Version,
+		Digest:         hex.EncodeToString(digest[:12]),
+		Sighting:       connectors.Sighting{Labels: h.gmailLabels()},
+	}
+	m.InReplyTo, m.References = h.ancestors(m.To, m.Cc)
+	return m, nil
+}
+
+// OwnText returns a plain-text body without its quotes, signature and list
+// footer. Inline answers and forwarded content stay. It serves sources that give
+// text but no raw mail; [Read] does better, because headers tell a reply from a
+// forward.
+func OwnText(text string) string {
+	return quote.Strip(strings.ReplaceAll(validText(text), "\r\n", "\n"), quote.Mail{Role: quote.Reply})
+}
+
+// validText makes s valid UTF-8 without NULs.
+func validText(s string) string {
+	return strings.ReplaceAll(strings.ToValidUTF8(s, "\uFFFD"), "\x00", "")
+}
+
+// clip cuts valid text to at most n bytes, between characters.
+func clip(s string, n int) string {
+	if len(s) <= n {
+		return s
+	}
+	return strings.Clone(strings.ToValidUTF8(s[:n], ""))
+}
