@@ -1,0 +1,213 @@
+package embedder
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"crypto/tls"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/cenkalti/backoff/v4"
+)
+
+const (
+	batchSize      = 32              // texts a request; the most that Text Embeddings Inference takes by default
+	maxReplyBytes  = 32 << 20        // a batch of 4,096-value vectors is about 3 MiB
+	requestTimeout = 5 * time.Minute // a local server may have to load its model first
+)
+
+// remote embeds through an OpenAI-compatible server.
+type remote struct {
+	model    string
+	key      string
+	endpoint *url.URL
+	client   *http.Client
+	timer    backoff.Timer // nil for real time
+}
+
+func openRemote(opts Options) (Embedder, error) {
+	base, err := url.Parse(opts.URL)
+	if err != nil || base.Host == "" || (base.Scheme != "http" && base.Scheme != "https") {
+		// The URL may hold a secret, so it is not repeated.
+		return nil, errors.New("embedding URL is not an http or https address; write it as in http://localhost:11434/v1")
+	}
+	key := strings.TrimSpace(opts.APIKey)
+	if strings.ContainsFunc(key, unicode.IsControl) {
+		return nil, errors.New("embedding API key holds a line break or control character; give the key alone")
+	}
+	return &remote{
+		model:    opts.Model,
+		key:      key,
+		endpoint: base.JoinPath("embeddings"),
+		client:   &http.Client{Timeout: requestTimeout},
+	}, nil
+}
+
+func (r *remote) Model() string { return r.model }
+
+func (r *remote) Embed(ctx context.Context, texts []string) ([][]float32, error) {
+	vectors := make([][]float32, 0, len(texts))
+	for batch := range slices.Chunk(texts, batchSize) {
+		more, err := r.embedBatch(ctx, batch)
+		if ctx.Err() != nil {
+			return nil, ctx.Err()
+		}
+		if err != nil {
+			return nil, r.report(err)
+		}
+		vectors = append(vectors, more...)
+	}
+	for _, v := range vectors {
+		if len(v) != len(vectors[0]) {
+			return nil, r.report(badReply(fmt.Errorf("vectors of %d and %d values", len(vectors[0]), len(v))))
+		}
+	}
+	return vectors, nil
+}
+
+func (r *remote) embedBatch(ctx context.Context, texts []string) ([][]float32, error) {
+	input := make([]string, len(texts))
+	for i, text := range texts {
+		input[i] = cmp.Or(text, " ") // OpenAI refuses an empty string
+	}
+	request, err := json.Marshal(map[string]any{"model": r.model, "input": input})
+	if err != nil {
+		return nil, err
+	}
+	reply, err := retry(ctx, r.timer, func() ([]byte, error) { return r.post(ctx, request) })
+	if err != nil {
+		return nil, err
+	}
+	vectors, err := parseVectors(reply, len(texts))
+	if err != nil {
+		return nil, badReply(err)
+	}
+	return vectors, nil
+}
+
+// post makes one attempt, and marks the errors that another would not mend.
+func (r *remote) post(ctx context.Context, body []byte) ([]byte, error) {
+	req, err := http.NewRequestWithContext(ctx, http.MethodPost, r.endpoint.String(), bytes.NewReader(body))
+	if err != nil {
+		return nil, backoff.Permanent(err)
+	}
+	req.Header.Set("Content-Type", "application/json")
+	if r.key != "" {
+		req.Header.Set("Authorization", "Bearer "+r.key)
+	}
+	resp, err := r.client.Do(req)
+	if err != nil {
+		return nil, transportError(err)
+	}
+	defer resp.Body.Close()
+
+	reply, err := io.ReadAll(io.LimitReader(resp.Body, maxReplyBytes+1))
+	switch {
+	case resp.StatusCode != http.StatusOK:
+		return nil, statusError(resp, r.redact(string(reply)))
+	case err != nil:
+		return nil, transportError(err)
+	case len(reply) > maxReplyBytes:
+		return nil, backoff.Permanent(badReply(fmt.Errorf("over %d MiB", maxReplyBytes>>20)))
+	}
+	return reply, nil
+}
+
+// parseVectors returns a reply's n vectors in the order of their texts.
+func parseVectors(reply []byte, n int) ([][]float32, error) {
+	var parsed struct {
+		Data []struct {
+			Index     int       `json:"index"`
+			Embedding []float32 `json:"embedding"`
+		} `json:"data"`
+	}
+	if err := json.Unmarshal(reply, &parsed); err != nil {
+		return nil, errors.New("not a JSON list of embeddings")
+	}
+	if len(parsed.Data) != n {
+		return nil, fmt.Errorf("%d vectors for %d texts", len(parsed.Data), n)
+	}
+	vectors := make([][]float32, n)
+	for _, item := range parsed.Data {
+		if item.Index < 0 || item.Index >= n || vectors[item.Index] != nil {
+			return nil, fmt.Errorf("index %d is repeated or out of range", item.Index)
+		}
+		if err := normalize(item.Embedding); err != nil {
+			return nil, err
+		}
+		vectors[item.Index] = item.Embedding
+	}
+	return vectors, nil
+}
+
+// report names the server. It flattens err, so that no caller can unwrap a secret.
+func (r *remote) report(err error) error {
+	public := url.URL{Scheme: r.endpoint.Scheme, Host: r.endpoint.Host, Path: r.endpoint.Path}
+	return errors.New(r.redact(fmt.Sprintf("embedding server %s: %v", &public, err)))
+}
+
+func (r *remote) redact(s string) string {
+	if r.key == "" {
+		return s
+	}
+	return strings.ReplaceAll(s, r.key, "[key]")
+}
+
+func badReply(cause error) error {
+	return fmt.Errorf("bad reply: %w; check that the URL is an OpenAI-compatible API and the model is for embeddings", cause)
+}
+
+func transportError(err error) error {
+	if wrapped, ok := errors.AsType[*url.Error](err); ok {
+		err = wrapped.Err // without the URL, whose query may hold a secret
+	}
+	if op, ok := errors.AsType[*net.OpError](err); ok && op.Op == "dial" {
+		return backoff.Permanent(fmt.Errorf("nothing answers (%w); start the server or correct the URL", op.Err))
+	}
+	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok || errors.Is(err, http.ErrSchemeMismatch) {
+		return backoff.Permanent(fmt.Errorf("%w; check the URL and the server's certificate", err))
+	}
+	return fmt.Errorf("%w; check the server and try again", err)
+}
+
+func statusError(resp *http.Response, body string) error {
+	status := fmt.Sprintf("HTTP %d", resp.StatusCode)
+	switch code := resp.StatusCode; {
+	case code == http.StatusUnauthorized, code == http.StatusForbidden:
+		// The body is left out, because it may quote part of the key.
+		return backoff.Permanent(fmt.Errorf("%s; check the API key", status))
+	case code == http.StatusTooManyRequests, code >= http.StatusInternalServerError:
+		return busyError{
+			error: fmt.Errorf("%s%s; try again later", status, complaint(body)),
+			wait:  retryAfter(resp.Header),
+		}
+	default:
+		return backoff.Permanent(fmt.Errorf("%s%s; check the model's name and the URL, which often ends in /v1", status, complaint(body)))
+	}
+}
+
+// complaint quotes the start of the message in an error's body, if it has one.
+func complaint(body string) string {
+	var parsed struct {
+		Error struct {
+			Message string `json:"message"`
+		} `json:"error"`
+	}
+	if json.Unmarshal([]byte(body), &parsed) == nil {
+		body = cmp.Or(parsed.Error.Message, body)
+	}
+	if body = strings.TrimSpace(body); body == "" {
+		return ""
+	}
+	return fmt.Sprintf(" %.200q", body)
+}
