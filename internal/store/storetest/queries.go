@@ -1,0 +1,168 @@
+package storetest
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/skein/skein/internal/model"
+	"github.com/skein/skein/internal/store"
+)
+
+func testPaging(f *fixture) {
+	dates := []time.Time{{}, day(2), day(2).Add(time.Microsecond), day(1).AddDate(-200, 0, 0), time.Unix(0, 0).UTC(), day(1).AddDate(7000, 0, 0)}
+	var writes []model.Write
+	for i, key := range numbered(0, 4*len(dates)) {
+		w := f.draft(key, "")
+		w.Date = dates[i%len(dates)]
+		writes = append(writes, w)
+	}
+	f.add(writes...)
+	slices.SortFunc(writes, func(a, b model.Write) int { return cmp.Or(a.Date.Compare(b.Date), model.CompareIDs(a.ID, b.ID)) })
+	want := each(writes, func(w model.Write) string { return w.MessageID })
+
+	for _, newestFirst := range []bool{false, true} {
+		page := store.Page{NewestFirst: newestFirst, Limit: 5}
+		for keys := range slices.Chunk(want, page.Limit) {
+			messages := ask(f, f.c.List, page)
+			f.holds("page", each(messages, messageID), keys...)
+			if f.Failed() {
+				return
+			}
+			page.Resume = messages[len(messages)-1]
+		}
+		f.holds("the page after the last", f.listed(page))
+		slices.Reverse(want)
+	}
+}
+
+func testFilters(f *fixture) {
+	odd, long := `label:"a'\*合同`, strings.Repeat("x", 200)
+	root := f.draft("undated", "one")
+	root.Facets = []string{"red"}
+	cs := &model.Changeset{Writes: []model.Write{root}, Embedding: &narrow}
+	for i, facets := range [][]string{{"red", "big"}, {"big", "Red", odd}, {"red-ish", long}, nil} {
+		w := f.reply(numbered(1, 5)[i], "undated", "one")
+		w.Date, w.Facets = day(i+1), facets
+		cs.Writes = append(cs.Writes, w)
+	}
+	for _, w := range cs.Writes {
+		cs.Vectors = append(cs.Vectors, f.vector(w.MessageID, "one", narrow, 0))
+	}
+	cs.Threads = threadsOf(cs.Writes...)
+	f.apply(cs)
+
+	for name, tc := range map[string]struct {
+		filter store.Filter
+		want   string
+	}{
+		"zero":         {store.Filter{}, "undated 1 2 3 4"},
+		"with":         {store.Filter{With: []string{"red"}}, "undated 1"},
+		"with both":    {store.Filter{With: []string{"red", "big"}}, "1"},
+		"with twice":   {store.Filter{With: []string{"big", "big"}}, "1 2"},
+		"with odd":     {store.Filter{With: []string{odd}}, "2"},
+		"with long":    {store.Filter{With: []string{long}}, "3"},
+		"with unknown": {store.Filter{With: []string{"one"}}, ""},
+		"without":      {store.Filter{Without: []string{"red", odd, "unknown"}}, "3 4"},
+		"after":        {store.Filter{After: day(3)}, "3 4"},
+		"before":       {store.Filter{Before: day(3)}, "1 2"},
+		"long after":   {store.Filter{After: day(1).AddDate(-500, 0, 0)}, "1 2 3 4"},
+		"other zone":   {store.Filter{After: day(3).In(time.FixedZone("", 7200))}, "3 4"},
+		"no time":      {store.Filter{After: day(3), Before: day(2)}, ""},
+		"all parts":    {store.Filter{With: []string{"big"}, Without: []string{"red"}, After: day(1), Before: day(4)}, "2"},
+	} {
+		filter, want := tc.filter, strings.Fields(tc.want)
+		f.holds(name+": page", f.listed(store.Page{Filter: filter, Limit: 9}), want...)
+		f.holdsSet(name+": terms", f.matched(store.MatchQuery{Terms: []string{"one"}, Filter: filter, Limit: 9}), want...)
+		f.holdsSet(name+": vector", f.matched(store.MatchQuery{Vector: direction(narrow, 0), Filter: filter, Limit: 9}), want...)
+		f.holdsSet(name+": evidence by message", f.evidenced(store.EvidenceQuery{Messages: f.ids("undated", "1", "2", "3", "4"), Filter: filter}), want...)
+		f.holdsSet(name+": evidence by thread", f.evidenced(store.EvidenceQuery{Threads: []model.ID{root.Thread}, PerThread: 2, Filter: filter}), want[:min(2, len(want))]...)
+	}
+
+	between := store.Filter{After: day(2), Before: day(4)}
+	f.holds("resumed before the filter's dates", f.listed(store.Page{Filter: between, Resume: root.Message, Limit: 9}), "2", "3")
+	f.holds("resumed within them", f.listed(store.Page{Filter: between, Resume: f.get(f.id("3")), NewestFirst: true, Limit: 9}), "2")
+}
+
+func testFiltersBeforeLimits(f *fixture) {
+	outliers := numbered(0, 10)
+	f.addCrowd()
+	f.addOutliers(outliers)
+	for name, filter := range map[string]store.Filter{
+		"with": {With: []string{"outlier"}}, "without": {Without: []string{"crowd"}}, "after": {After: day(2)},
+	} {
+		f.holds(name+": page", f.listed(store.Page{Filter: filter, Limit: 5}), outliers[:5]...)
+		f.holdsSet(name+": terms", f.matched(store.MatchQuery{Terms: []string{"shared"}, Filter: filter, Limit: 10}), outliers...)
+		f.holds(name+": vector", f.matched(store.MatchQuery{Vector: direction(narrow, 0), Filter: filter, Limit: 5}), outliers[:5]...)
+	}
+	f.equal("matches under a wide filter", len(f.matched(store.MatchQuery{Vector: direction(narrow, 0), Filter: store.Filter{With: []string{"crowd"}}, Limit: 50})), 50)
+}
+
+func testCountTerms(f *fixture) {
+	f.add(f.draft("a", "one two three three"), f.draft("b", "two three"), f.draft("c", "three"))
+	f.equal("counts", f.count(9, "three", "absent", "one", "two", "one"), []int{3, 0, 1, 2, 1})
+	f.equal("counts up to 2", f.count(2, "one", "two", "three"), []int{1, 2, 2})
+	f.equal("no terms", f.count(9), []int{})
+	f.equal("64 terms", f.count(9, append(numbered(0, 63), "two")...), append(make([]int, 63), 2))
+}
+
+func testMatchTerms(f *fixture) {
+	writes := []model.Write{
+		f.draft("thrice", "pear pear pear pad"), f.draft("once", "pear pad pad pad"), f.draft("long", "pear"+strings.Repeat(" pad", 60)),
+		f.draft("both", "fig kiwi pad pad"), f.draft("rare", "fig pad pad pad"),
+	}
+	for _, key := range numbered(0, 6) {
+		writes = append(writes, f.draft(key, "kiwi pad pad pad"), f.draft("filler"+key, "pad pad pad pad"))
+	}
+	f.add(writes...)
+	match := func(limit int, terms ...string) []model.ID {
+		return f.matched(store.MatchQuery{Terms: terms, Limit: limit})
+	}
+	f.holds("by repeats and length", match(9, "pear"), "thrice", "once", "long")
+	f.holds("by rarity", match(2, "kiwi", "fig"), "both", "rare")
+	f.holdsSet("any term", match(99, "kiwi", "fig", "absent"), append(numbered(0, 6), "both", "rare")...)
+	f.holds("64 terms", match(1, append(numbered(0, 63), "pear")...), "thrice")
+	f.holds("no terms", match(9))
+}
+
+func testAwkwardTerms(f *fixture) {
+	// No term may be dropped, stemmed, folded, split or read as an operator.
+	terms := []string{
+		"and", "or", "not", "to", "near", "the", "a", "0", "7", "007", "1e3", "run", "runs", "running", "cafe", "café", "cafe\u0301",
+		"合", "合同", "同", "서울", "서울에서", "हिन्दी", "ह", "𠮷", "straße", "strasse", "ς", "σ", strings.Repeat("x", 39), strings.Repeat("x", 40),
+	}
+	f.add(each(terms, func(term string) model.Write { return f.draft(term, term) })...)
+	for _, term := range terms {
+		f.holds("match of "+term, f.matched(store.MatchQuery{Terms: []string{term}, Limit: 9}), term)
+	}
+	f.holdsSet("match of all", f.matched(store.MatchQuery{Terms: terms, Limit: 99}), terms...)
+	f.equal("counts", f.count(9, terms...), slices.Repeat([]int{1}, len(terms)))
+}
+
+// evidence returns the evidence of one message.
+func (f *fixture) evidence(key string, vector []float32) store.Evidence {
+	f.Helper()
+	found := ask(f, f.c.Evidence, store.EvidenceQuery{Messages: f.ids(key), Vector: vector})
+	if len(found) != 1 {
+		f.Fatalf("found evidence of %d messages under %q, want 1", len(found), key)
+	}
+	return found[0]
+}
+
+func testEvidence(f *fixture) {
+	root, undated, late := f.draft("root", "one"), f.reply("undated", "root", "two"), f.reply("late", "root", "")
+	tieA, tieB := f.reply("tie a", "root", ""), f.reply("tie b", "root", "")
+	root.Date, tieA.Date, tieB.Date, late.Date = day(1), day(2), day(2), day(3)
+	f.add(late, tieA, tieB, root, undated, f.draft("other", ""), f.draft("unasked", ""))
+	firstTie := slices.MinFunc([]model.Write{tieA, tieB}, func(a, b model.Write) int { return model.CompareIDs(a.ID, b.ID) }).MessageID
+	threads := []model.ID{root.Thread, f.thread("other"), f.thread("absent")}
+
+	f.equal("evidence", f.evidence("root", nil), store.Evidence{
+		Match: store.Match{Message: root.ID, Thread: root.Thread}, Date: day(1), Profile: root.Content.Profile,
+	})
+	f.equal("a missing date", f.evidence("undated", nil).Date, time.Time{})
+	f.holdsSet("by thread", f.evidenced(store.EvidenceQuery{Threads: threads, PerThread: 3}), "undated", "root", firstTie, "other")
+	f.holdsSet("by both", f.evidenced(store.EvidenceQuery{Messages: f.ids("late", "root", "absent", "late"), Threads: threads, PerThread: 2}), "undated", "root", "late", "other")
+	f.holds("none of each thread", f.evidenced(store.EvidenceQuery{Threads: threads}))
+}

@@ -1,0 +1,61 @@
+// Package storetest is the contract of package store as a test suite.
+package storetest
+
+import (
+	"testing"
+
+	"github.com/skein/skein/internal/store"
+)
+
+// Run tests a back end. Each test takes collections of its own, with random
+// names, so the store may be shared and need not be empty. Every collection
+// must pass Inspect when its test ends.
+func Run(t *testing.T, backend store.Backend) {
+	for _, test := range []struct {
+		name string
+		run  func(*fixture)
+	}{
+		{"an unwritten collection reads as empty", testUnwritten},
+		{"an empty changeset writes nothing", testEmptyChangeset},
+		{"a failed plan writes nothing", testFailedPlan},
+		{"a failed changeset rolls back", testRollback},
+		{"a plan reads what is stored", testPlanReads},
+		{"concurrent updates lose nothing", testConcurrentUpdates},
+		{"readers see whole messages during updates", testConcurrentReads},
+		{"records", testRecords},
+
+		{"a message comes back as it was written", testRoundTrip},
+		{"awkward strings survive", testAwkwardStrings},
+		{"a selection is the union of its parts", testSelection},
+		{"a write without content keeps the content", testWriteDetails},
+		{"a write with content replaces it", testWriteContent},
+		{"people come and go with their mentions", testPeople},
+
+		{"an edge may end at a later write", testForwardEdge},
+		{"a placeholder turns into its message", testParentArrives},
+		{"threads merge and split", testMoves},
+		{"inspect finds what has no message", testInspect},
+
+		{"pages cover equal and missing dates", testPaging},
+		{"filters", testFilters},
+		{"filters come before limits", testFiltersBeforeLimits},
+		{"terms are counted by message", testCountTerms},
+		{"terms match by BM25", testMatchTerms},
+		{"terms are taken as they are", testAwkwardTerms},
+		{"evidence covers messages and the heads of threads", testEvidence},
+
+		{"the backlog rises by priority", testBacklog},
+		{"stray vectors are ignored", testStrayVectors},
+		{"stored chunks keep their vector or place", testChunksSurvive},
+		{"vectors match nearest first", testMatchVector},
+		{"evidence names the nearest chunk", testEvidenceVector},
+		{"a new embedding drops all vectors", testNewEmbedding},
+
+		{"foreign ids read nothing", testForeignReads},
+		{"foreign ids write nothing", testForeignWrites},
+		{"similar names are different collections", testCollectionNames},
+		{"a small collection is not starved by a large one", testSmallBesideLarge},
+	} {
+		t.Run(test.name, func(t *testing.T) { test.run(newFixture(t, backend, RandomName())) })
+	}
+}

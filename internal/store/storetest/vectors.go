@@ -1,0 +1,117 @@
+package storetest
+
+import (
+	"math"
+
+	"github.com/skein/skein/internal/model"
+	"github.com/skein/skein/internal/store"
+)
+
+func pending(w model.Write, chunk int) store.Pending {
+	c := w.Content.Chunks[chunk]
+	return store.Pending{Chunk: c.ID, Message: w.ID, Span: c.Span}
+}
+
+// nearest checks the chunk of a message that lies nearest to direction(e, 0).
+func (f *fixture) nearest(key string, e model.Embedding, span model.Span, degrees float64) {
+	f.Helper()
+	got, cosine := f.evidence(key, direction(e, 0)), math.Cos(degrees*math.Pi/180)
+	if !got.Embedded || got.Nearest != span || math.Abs(got.Cosine-cosine) > 0.01 {
+		f.Errorf("evidence of %q = %+v, want span %v at cosine %.3f", key, got, span, cosine)
+	}
+}
+
+func testBacklog(f *fixture) {
+	a, b := f.draft("a", "one\ntwo"), f.draft("b", "three\nfour")
+	a.Content.Chunks[0].Priority, a.Content.Chunks[1].Priority, b.Content.Chunks[1].Priority = 10, 2, 1<<30
+	f.add(a, b)
+	all := []store.Pending{pending(b, 0), pending(a, 1), pending(a, 0), pending(b, 1)}
+	f.equal("backlog", ask(f, f.c.Backlog, 9), all)
+	f.equal("its head", ask(f, f.c.Backlog, 2), all[:2])
+
+	f.apply(&model.Changeset{Embedding: &narrow, Vectors: []model.Vector{f.vector("b", "three", narrow, 0)}})
+	f.equal("backlog after a vector", ask(f, f.c.Backlog, 9), all[1:])
+	f.equal("state", f.state(), store.State{Revision: 2, Messages: 2, Embedding: narrow, Pending: 3})
+	f.equal("stats", f.stats(), store.Stats{Messages: 2, Threads: 2, Chunks: 4, Pending: 3})
+}
+
+func testStrayVectors(f *fixture) {
+	f.add(f.draft("a", "one"), f.draft("b", "old"))
+	f.apply(&model.Changeset{Embedding: &narrow, Vectors: []model.Vector{f.vector("a", "one", narrow, 20)}})
+	f.apply(&model.Changeset{
+		Writes:  []model.Write{f.redraft("b", "new")},
+		Vectors: []model.Vector{f.vector("a", "one", narrow, 80), f.vector("b", "old", narrow, 0), f.vector("absent", "one", narrow, 0)},
+	})
+	f.nearest("a", narrow, model.Span{End: 3}, 20)
+	f.holds("match", f.matched(store.MatchQuery{Vector: direction(narrow, 0), Limit: 9}), "a")
+	f.equal("pending", f.state().Pending, 1)
+}
+
+func testChunksSurvive(f *fixture) {
+	w, other := f.draft("a", "kept\nwaits\ngoes\nleaves"), f.draft("b", "other")
+	w.Content.Chunks[1].Priority, other.Content.Chunks[0].Priority = 1, 2
+	f.add(w, other)
+	f.apply(&model.Changeset{Embedding: &narrow, Vectors: []model.Vector{f.vector("a", "kept", narrow, 60), f.vector("a", "goes", narrow, 0)}})
+
+	edit := f.redraft("a", "a new start\nwaits\nkept")
+	edit.Content.Chunks[0].Priority, edit.Content.Chunks[1].Priority = 3, 4
+	f.add(edit)
+	f.nearest("a", narrow, edit.Content.Chunks[2].Span, 60)
+	f.equal("backlog", ask(f, f.c.Backlog, 9), []store.Pending{pending(edit, 1), pending(other, 0), pending(edit, 0)})
+	f.equal("pending", f.state().Pending, 3)
+	f.equal("stats", f.stats(), store.Stats{Messages: 2, Threads: 2, Chunks: 4, Pending: 3})
+}
+
+func testMatchVector(f *fixture) {
+	f.add(f.draft("a", "one\ntwo"), f.reply("b", "a", "one"), f.draft("c", "one"), f.draft("pending", "one"))
+	f.apply(&model.Changeset{Embedding: &narrow})
+	f.holds("before any vector", f.matched(store.MatchQuery{Vector: direction(narrow, 0), Limit: 9}))
+
+	f.apply(&model.Changeset{Vectors: []model.Vector{
+		f.vector("a", "one", narrow, 10), f.vector("a", "two", narrow, 30), f.vector("b", "one", narrow, 70), f.vector("c", "one", narrow, 160),
+	}})
+	f.holds("from one side", f.matched(store.MatchQuery{Vector: direction(narrow, 0), Limit: 9}), "a", "b", "c")
+	f.holds("from the other", f.matched(store.MatchQuery{Vector: direction(narrow, 180), Limit: 9}), "c", "b", "a")
+	f.holds("two chunks of one message", f.matched(store.MatchQuery{Vector: direction(narrow, 0), Limit: 2}), "a")
+	f.equal("match", ask(f, f.c.Match, store.MatchQuery{Vector: direction(narrow, 70), Limit: 1}), []store.Match{{Message: f.id("b"), Thread: f.thread("a")}})
+}
+
+func testEvidenceVector(f *fixture) {
+	a := f.draft("a", "one\ntwo\nthree\nfour")
+	f.add(a, f.draft("opposite", "one"), f.draft("pending", "one"), f.draft("blank", ""))
+	f.apply(&model.Changeset{Embedding: &narrow, Vectors: []model.Vector{
+		f.vector("a", "one", narrow, 80), f.vector("a", "two", narrow, 40), f.vector("a", "three", narrow, 120), f.vector("opposite", "one", narrow, 170),
+	}})
+	f.nearest("a", narrow, a.Content.Chunks[1].Span, 40)
+	f.nearest("opposite", narrow, model.Span{End: 3}, 170)
+	f.equal("embedded, with a pending chunk", f.evidence("pending", direction(narrow, 0)).Embedded, false)
+	f.equal("embedded, with no chunk", f.evidence("blank", direction(narrow, 0)).Embedded, false)
+	f.equal("embedded, with no vector in the query", f.evidence("a", nil).Embedded, false)
+}
+
+func testNewEmbedding(f *fixture) {
+	a, b := f.draft("a", "one"), f.draft("b", "one")
+	f.addCrowd()
+	f.add(a, b)
+	bystander := f.neighbour()
+	bystander.apply(&model.Changeset{Embedding: &narrow})
+	bystander.addOutliers([]string{"kept"})
+
+	for _, e := range []model.Embedding{{Model: "as narrow", Dimensions: narrow.Dimensions}, wide, narrow, narrow} {
+		f.apply(&model.Changeset{Embedding: &e, Vectors: []model.Vector{f.vector("a", "one", e, 60)}})
+		f.equal("embedding", f.state().Embedding, e)
+		f.equal("pending", f.state().Pending, crowdSize+1)
+		f.holds("match in "+e.Model, f.matched(store.MatchQuery{Vector: direction(e, 0), Limit: 9}), "a")
+		f.nearest("a", e, model.Span{End: 3}, 60)
+
+		backlog := ask(f, f.c.Backlog, 2*crowdSize)
+		f.equal("backlog", len(backlog), crowdSize+1)
+		refill := &model.Changeset{}
+		for i, p := range backlog {
+			refill.Vectors = append(refill.Vectors, model.Vector{Chunk: p.Chunk, Values: direction(e, 30*float64(i)/crowdSize)})
+		}
+		f.apply(refill)
+		f.equal("matches after embedding again", len(f.matched(store.MatchQuery{Vector: direction(e, 0), Limit: 9})), 9)
+	}
+	bystander.holds("the neighbour's match", bystander.matched(store.MatchQuery{Vector: direction(narrow, 0), Limit: 9}), "kept")
+}

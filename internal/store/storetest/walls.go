@@ -1,0 +1,108 @@
+package storetest
+
+import (
+	"context"
+	"strings"
+
+	"github.com/skein/skein/internal/model"
+	"github.com/skein/skein/internal/store"
+)
+
+// furnish gives a collection one of everything, under the same keys and terms each time.
+func (f *fixture) furnish() {
+	f.Helper()
+	root, reply := f.draft("a", "one"), f.reply("b", "a", "one")
+	root.Parent, reply.TwinOf = f.id("absent"), root.ID
+	root.Content.People = []model.Participant{f.person(model.Sent, "ada@example.com", "Ada")}
+	f.apply(&model.Changeset{
+		Writes: []model.Write{root, reply}, Threads: threadsOf(root, reply),
+		Placeholders: []model.Placeholder{{ID: root.Parent, MessageID: "absent"}},
+		Records:      []model.Record{{Kind: model.RejectRecord, Key: "k", Value: []byte(f.c.Name())}},
+		Embedding:    &narrow, Vectors: []model.Vector{f.vector("a", "one", narrow, 0)},
+	})
+}
+
+// furnished checks that a collection holds what furnish gave it, and no more.
+func (f *fixture) furnished() {
+	f.Helper()
+	f.equal("stats", f.stats(), store.Stats{Messages: 2, Threads: 1, ReplyEdges: 1, Placeholders: 1, People: 1, Chunks: 2, Pending: 1, Rejects: 1})
+	f.equal("counts", f.count(9, "one"), []int{2})
+	f.equal("backlog", ask(f, f.c.Backlog, 9), []store.Pending{pending(f.draft("b", "one"), 0)})
+	f.equal("records", ask(f, f.c.Records, store.RecordQuery{Kind: model.RejectRecord, Keys: []string{"k"}, Scan: true}),
+		[]model.Record{{Kind: model.RejectRecord, Key: "k", Value: []byte(f.c.Name())}})
+	f.holdsSet("page", f.listed(store.Page{Limit: 9}), "a", "b")
+	f.holdsSet("thread", f.selected(store.Selection{Threads: []model.ID{f.thread("a")}}), "a", "b")
+	f.holdsSet("match by terms", f.matched(store.MatchQuery{Terms: []string{"one"}, Limit: 9}), "a", "b")
+	f.holds("match by vector", f.matched(store.MatchQuery{Vector: direction(narrow, 0), Limit: 9}), "a")
+}
+
+func testForeignReads(f *fixture) {
+	other := f.neighbour()
+	other.furnish()
+	testUnwritten(f)
+	f.furnish()
+	f.furnished()
+	f.equal("state", f.state(), store.State{Revision: 1, Messages: 2, Embedding: narrow, Pending: 1})
+
+	ids, threads := other.ids("a", "b"), []model.ID{other.thread("a")}
+	foreign := store.Selection{IDs: ids, TwinsOf: ids, Threads: threads}
+	f.holds("selection", f.selected(foreign))
+	f.holds("evidence", f.evidenced(store.EvidenceQuery{Messages: ids, Threads: threads, PerThread: 9, Vector: direction(narrow, 0)}))
+	f.equal("threads", len(ask(f, f.c.Threads, threads)), 0)
+	f.check(f.c.Update(f.Context(), func(ctx context.Context, r store.Reader) (*model.Changeset, error) {
+		messages, err := r.Messages(ctx, foreign)
+		f.equal("messages in a plan", len(messages), 0)
+		return &model.Changeset{}, err
+	}))
+}
+
+func testForeignWrites(f *fixture) {
+	other := f.neighbour()
+	other.furnish()
+	f.furnish()
+	for _, cs := range []*model.Changeset{
+		{Vectors: []model.Vector{other.vector("b", "one", narrow, 0)}},
+		{Moves: []model.Move{{ID: other.id("b"), Placement: model.Placement{Thread: f.thread("a")}}}},
+		{DropThreads: []model.ID{other.thread("a")}},
+		{DropPlaceholders: other.ids("absent")},
+	} {
+		_ = f.try(cs) // A back end may ignore these or refuse them.
+	}
+	f.furnished()
+	f.apply(&model.Changeset{Records: []model.Record{{Kind: model.RejectRecord, Key: "k"}}})
+	other.furnished()
+}
+
+func testCollectionNames(f *fixture) {
+	var all []*fixture
+	for _, suffix := range []string{"", "s", "S", "-eu", " the", "@b.c", "/reject", "'\"`*", "合同", strings.Repeat("x", 200)} {
+		c := newFixture(f.T, f.backend, f.c.Name()+suffix)
+		c.furnish()
+		all = append(all, c)
+	}
+	for _, c := range all {
+		c.furnished()
+	}
+	// A stop word or a pattern cannot be made unique, so these are never written.
+	for _, name := range []string{"the", "a@b.c", "*", "%", f.c.Name()[:9]} {
+		testUnwritten(newFixture(f.T, f.backend, name))
+	}
+}
+
+func testSmallBesideLarge(f *fixture) {
+	keys := numbered(0, 20)
+	large := f.neighbour()
+	large.addCrowd()
+	f.apply(&model.Changeset{Embedding: &narrow})
+	f.addOutliers(keys)
+
+	f.holdsSet("match by terms", f.matched(store.MatchQuery{Terms: []string{"shared"}, Limit: 20}), keys...)
+	f.holds("match by vector", f.matched(store.MatchQuery{Vector: direction(narrow, 0), Limit: 20}), keys...)
+	f.holds("page", f.listed(store.Page{Limit: 20}), keys...)
+	f.equal("counts", f.count(100, "shared"), []int{20})
+	f.equal("the large one's counts", large.count(2*crowdSize, "shared"), []int{crowdSize})
+
+	// The small one's messages lie nearest to this vector.
+	matches := large.matched(store.MatchQuery{Vector: direction(narrow, 90), Limit: 20})
+	f.equal("the large one's own matches", len(large.selected(store.Selection{IDs: matches})), 20)
+}
