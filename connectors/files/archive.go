@@ -1,0 +1,105 @@
+package files
+
+import (
+	"archive/tar"
+	"bytes"
+	"compress/gzip"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"path/filepath"
+	"strings"
+)
+
+// maxDepth is how many layers of gzip, zip and tar may lie around a message.
+const maxDepth = 6
+
+var errTooDeep = fmt.Errorf("archives nested more than %d deep; unpack it first", maxDepth)
+
+// unpacked returns the items of content that was unpacked from in.
+func (in *input) unpacked(content io.Reader, place string, size int64) iter.Seq[item] {
+	if in.depth == maxDepth {
+		return one(item{place: place, err: errTooDeep})
+	}
+	inner := newInput(meteredReader{content, in.meter, &in.meter.unpacked}, place, size, in.meter)
+	inner.depth = in.depth + 1
+	if place == in.place {
+		inner.named, inner.maildir = in.named, in.maildir
+	}
+	return inner.items()
+}
+
+// memberPlace returns the place of an archive's member, as if the archive were
+// a folder, and whether the member is worth reading.
+func (in *input) memberPlace(name string) (place string, wanted bool) {
+	place = filepath.Join(in.place, filepath.Join("/", strings.ReplaceAll(name, `\`, "/")))
+	for dir := filepath.Dir(place); len(dir) > len(in.place); dir = filepath.Dir(dir) {
+		if isSidecarFolder(dir) {
+			return place, false
+		}
+	}
+	return place, !strings.HasSuffix(name, `\`) && !strings.HasSuffix(name, "/") && !isUndelivered(place)
+}
+
+// forward yields all of a member's items, and reports whether the archive
+// should go on to the next member.
+func (in *input) forward(items iter.Seq[item], yield func(item) bool) bool {
+	for it := range items {
+		if !yield(it) || errors.Is(it.err, errExpansion) {
+			return false
+		}
+	}
+	return in.meter.ctx.Err() == nil
+}
+
+func isGzip(head []byte) bool { return bytes.HasPrefix(head, []byte("\x1f\x8b")) }
+
+func splitGzip(in *input) iter.Seq[item] {
+	content, err := gzip.NewReader(in.Reader)
+	if err != nil {
+		return one(in.damage(err, 0))
+	}
+	return in.unpacked(content, in.place, unknownSize)
+}
+
+func isTar(head []byte) bool {
+	const magicOffset = 257
+	magic := head[min(magicOffset, len(head)):]
+	return bytes.HasPrefix(magic, []byte("ustar\x00")) || bytes.HasPrefix(magic, []byte("ustar  \x00"))
+}
+
+func splitTar(in *input) iter.Seq[item] {
+	return func(yield func(item) bool) {
+		archive := tar.NewReader(in.Reader)
+		for {
+			header, err := archive.Next()
+			if errors.Is(err, io.EOF) {
+				// A gzip around the archive checks its sum only at its own end.
+				if _, err = io.Copy(io.Discard, in.Reader); err == nil {
+					return
+				}
+			}
+			if err != nil {
+				yield(in.damage(err, 0))
+				return
+			}
+			if !in.forward(in.tarMember(archive, header), yield) {
+				return
+			}
+		}
+	}
+}
+
+func (in *input) tarMember(content io.Reader, header *tar.Header) iter.Seq[item] {
+	place, wanted := in.memberPlace(header.Name)
+	switch {
+	case !wanted || header.Typeflag == tar.TypeDir || header.Typeflag == tar.TypeXGlobalHeader:
+		return none
+	case !header.FileInfo().Mode().IsRegular() || header.Typeflag == tar.TypeLink:
+		return one(item{place: place, err: errLinkInArchive})
+	}
+	return in.unpacked(content, place, header.Size)
+}
+
+var errLinkInArchive = errors.New("a link or special file in an archive; unpack the archive first")

@@ -1,0 +1,105 @@
+package files
+
+import (
+	"cmp"
+	"context"
+	"runtime"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/skein/skein/connectors"
+)
+
+// A batch ends at about these sizes.
+const (
+	batchItems = 1000
+	batchBytes = 4 << 20
+)
+
+// A batcher parses items on all cores and gathers the results in order.
+type batcher struct {
+	*committer
+	batch connectors.Batch
+	done  int64 // bytes of the files that are finished
+
+	parsers errgroup.Group
+	pending []*parsed
+	raw     int // bytes of the pending items
+	text    int // bytes of text in the batch
+}
+
+// A parsed is the outcome of one item.
+type parsed struct {
+	place   string
+	tally   *tally
+	message connectors.Message
+	err     error
+}
+
+// A tally counts the outcomes of one file's items.
+type tally struct {
+	messages int
+	rejected bool
+	retry    bool // the system refused a read, so another run may get further
+}
+
+func newBatcher(c *committer) *batcher {
+	b := &batcher{committer: c}
+	b.parsers.SetLimit(runtime.GOMAXPROCS(0))
+	return b
+}
+
+// add starts to parse an item. The outcome is counted in t by the time that
+// flush asks for the cursor.
+func (b *batcher) add(it item, t *tally) {
+	p := &parsed{place: it.where(), tally: t}
+	b.pending = append(b.pending, p)
+	b.parsers.Go(func() error {
+		p.message, p.err = it.message()
+		return nil
+	})
+	// Only parsing tells how much of an item is text. It is seldom more than all.
+	if b.raw += len(it.raw); b.text+b.raw >= batchBytes {
+		b.settle()
+	}
+}
+
+// full reports whether it is time to flush.
+func (b *batcher) full() bool {
+	items := len(b.batch.Messages) + len(b.batch.Rejects) + len(b.pending)
+	return items >= batchItems || b.text >= batchBytes*3/4
+}
+
+// settle waits for the pending items and moves them into the batch.
+func (b *batcher) settle() {
+	_ = b.parsers.Wait() // each error is in its parsed
+	for _, p := range b.pending {
+		if p.err != nil {
+			p.tally.rejected = true
+			p.tally.retry = p.tally.retry || isSystemError(p.err)
+			b.batch.Rejects = append(b.batch.Rejects, connectors.Reject{Place: p.place, Cause: cause(p.err)})
+			continue
+		}
+		p.tally.messages++
+		b.text += len(p.message.Text) + len(p.message.Export)
+		b.batch.Messages = append(b.batch.Messages, p.message)
+	}
+	b.pending, b.raw = nil, 0
+}
+
+// flush commits the batch and opens the stream's next. The current file has
+// been read up to offset.
+func (b *batcher) flush(ctx context.Context, cursor func() string, offset int64) error {
+	b.settle()
+	batch := b.batch
+	batch.Cursor = cursor()
+	b.batch, b.text = connectors.Batch{Stream: batch.Stream}, 0
+	return b.commit(ctx, batch, b.done+offset)
+}
+
+// close waits for all work. An error of emit's explains, and so replaces, the
+// error that ended the reading.
+func (b *batcher) close(readErr error) error {
+	b.settle()
+	return cmp.Or(b.wait(), readErr)
+}

@@ -1,0 +1,54 @@
+// Package files reads messages from files, folders, archives and pipes.
+//
+// A Sync has three steps. The paths are checked and divided into streams. Each
+// file is split into items by the format that its first bytes show. The items
+// are parsed on all cores and committed in order.
+package files
+
+import (
+	"context"
+	"io"
+
+	"github.com/skein/skein/connectors"
+)
+
+// A Connector reads mbox, Maildir, .eml, .emlx and JSON Lines, loose or in
+// folders, gzip, zip and tar.
+type Connector struct {
+	// Paths are files and folders. "-" is Stdin.
+	Paths []string
+	// Stdin is read for the path "-". A Read that is blocked when Sync is
+	// cancelled is left to finish in the background.
+	Stdin io.Reader
+	// Progress, if set, is told how many bytes of input are committed or
+	// skipped, from one goroutine at a time. The total is 0 if it is unknown.
+	Progress func(done, total int64)
+}
+
+// Sync implements [connectors.Connector]. A path that is missing or of no known
+// format is a permanent error. Such a file in a folder or archive is a reject.
+func (c *Connector) Sync(ctx context.Context, cursor connectors.CursorFunc, emit connectors.EmitFunc) error {
+	p, err := newPlan(ctx, c.Paths, c.Stdin)
+	if err != nil {
+		return err
+	}
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+
+	out := newBatcher(&committer{cursor: cursor, emit: emit, stop: stop, progress: func(done int64) {
+		if c.Progress != nil {
+			c.Progress(done, p.total())
+		}
+	}})
+	for _, s := range p.streams {
+		if err = s.sync(ctx, out); err != nil {
+			break
+		}
+	}
+	return out.close(err)
+}
+
+// A stream is a part of the input that has a cursor of its own.
+type stream interface {
+	sync(ctx context.Context, out *batcher) error
+}

@@ -1,0 +1,56 @@
+package files
+
+import (
+	"bufio"
+	"context"
+	"io/fs"
+	"iter"
+	"os"
+)
+
+// A file is what the plan saw of a file on disk.
+type file struct {
+	path     string // absolute
+	size     int64
+	modified int64 // in Unix nanoseconds
+	err      error // why it cannot be read, if that is plain already
+	named    bool  // see input
+	maildir  bool  // see input
+}
+
+func newFile(path string, info fs.FileInfo) file {
+	return file{path: path, size: info.Size(), modified: info.ModTime().UnixNano()}
+}
+
+func (f file) newMeter(ctx context.Context) *meter { return &meter{ctx: ctx, size: f.size} }
+
+// open lends the file's content to use.
+func (f file) open(m *meter, use func(*input)) error {
+	if f.err != nil {
+		return f.err
+	}
+	opened, err := os.Open(f.path)
+	if err != nil {
+		return err
+	}
+	defer opened.Close()
+	in := newInput(bufio.NewReaderSize(meteredReader{opened, m, &m.read}, bufferFor(f.size)), f.path, f.size, m)
+	in.at, in.named, in.maildir = meteredFile{opened, m}, f.named, f.maildir
+	use(in)
+	return nil
+}
+
+// items reads the file from its beginning.
+func (f file) items(m *meter) iter.Seq[item] {
+	return func(yield func(item) bool) {
+		if err := f.open(m, func(in *input) { in.items()(yield) }); err != nil {
+			yield(item{place: f.path, err: err})
+		}
+	}
+}
+
+// holdsMany reports whether the file's format can hold several messages.
+func (f file) holdsMany(ctx context.Context) (many bool) {
+	err := f.open(f.newMeter(ctx), func(in *input) { many = in.format().many })
+	return err == nil && many
+}

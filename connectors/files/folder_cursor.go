@@ -1,0 +1,74 @@
+package files
+
+import (
+	"crypto/sha256"
+	"encoding/base64"
+	"encoding/binary"
+	"fmt"
+	"strings"
+
+	"github.com/skein/skein/connectors/mail"
+)
+
+// A folderCursor lists the files that were read, at 12 characters each. A
+// count would be shorter, but in a live Maildir every deletion and every flag
+// would then have the whole folder read again.
+type folderCursor []*folderEntry
+
+type folderEntry struct {
+	key fileKey
+	tally
+	unfinished bool
+}
+
+// A fileKey changes with a file's path, size and time.
+type fileKey [8]byte
+
+func (f file) key() fileKey {
+	sum := sha256.Sum256(fmt.Appendln(nil, f.path, f.size, f.modified, f.err))
+	return fileKey(sum[:])
+}
+
+// An entry is written as its key and a varint: the messages, then these bits.
+const (
+	entryRejected = 1 << iota
+	entryRetry
+	entryBits = iota
+)
+
+var folderCursorPrefix = fmt.Sprintf("files/%d:", mail.Version)
+
+func (c folderCursor) String() string {
+	var data []byte
+	for _, e := range c {
+		n := uint64(e.messages) << entryBits
+		if e.rejected {
+			n |= entryRejected
+		}
+		if e.retry || e.unfinished {
+			n |= entryRetry
+		}
+		data = binary.AppendUvarint(append(data, e.key[:]...), n)
+	}
+	return folderCursorPrefix + base64.RawStdEncoding.EncodeToString(data)
+}
+
+// parseFolderCursor fails for no cursor, and for that of another reader.
+func parseFolderCursor(saved string) (c folderCursor, ok bool) {
+	text, ok := strings.CutPrefix(saved, folderCursorPrefix)
+	data, err := base64.RawStdEncoding.DecodeString(text)
+	if !ok || err != nil {
+		return nil, false
+	}
+	for len(data) > 0 {
+		var e folderEntry
+		data = data[copy(e.key[:], data):]
+		n, width := binary.Uvarint(data)
+		if width <= 0 {
+			return nil, false
+		}
+		e.tally = tally{messages: int(n >> entryBits), rejected: n&entryRejected != 0, retry: n&entryRetry != 0}
+		c, data = append(c, &e), data[width:]
+	}
+	return c, true
+}

@@ -1,0 +1,126 @@
+package files
+
+import (
+	"bufio"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"slices"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+// A format is a kind of file that holds messages.
+type format struct {
+	// matches is given the file's first headSize bytes.
+	matches func(head []byte) bool
+	// split yields the file's items in order, and the same ones every time. It
+	// reports damage as an item.
+	split func(in *input) iter.Seq[item]
+	// many says that a file may hold more than one message.
+	many bool
+}
+
+// formats lists what the connector reads. The first match wins.
+func formats() []format {
+	return []format{
+		{matches: isGzip, split: splitGzip, many: true},
+		{matches: isZip, split: splitZip, many: true},
+		{matches: isTar, split: splitTar, many: true},
+		{matches: isMbox, split: splitMbox, many: true},
+		{matches: isEmlx, split: splitEmlx},
+		{matches: isEml, split: splitEml},
+		{matches: isJSONLines, split: splitJSONLines, many: true},
+	}
+}
+
+const (
+	headSize   = 16 << 10
+	bufferSize = 64 << 10
+	whitespace = " \t\r\n"
+)
+
+// An input is the content of a file, a pipe or a member of an archive.
+type input struct {
+	*bufio.Reader
+	place   string
+	size    int64       // or unknownSize
+	at      io.ReaderAt // nil unless the content is a file on disk
+	depth   int         // the number of archives around it
+	meter   *meter      // of the outermost file
+	named   bool        // the user asked for this very file
+	maildir bool        // it lies in a Maildir, whatever its name
+}
+
+const unknownSize = -1
+
+func newInput(r io.Reader, place string, size int64, m *meter) *input {
+	text := transform.NewReader(r, unicode.BOMOverride(transform.Nop))
+	return &input{Reader: bufio.NewReaderSize(text, bufferFor(size)), place: place, size: size, meter: m}
+}
+
+// bufferFor spares a small file a large buffer. UTF-16 may grow by half.
+func bufferFor(size int64) int {
+	if size == unknownSize {
+		return bufferSize
+	}
+	return int(min(2*min(size, bufferSize)+1, bufferSize))
+}
+
+// items splits the input by its format.
+func (in *input) items() iter.Seq[item] { return in.format().split(in) }
+
+// format finds the input's format. For content that cannot be read, it is one
+// that yields the reason.
+func (in *input) format() format {
+	head, err := in.Peek(headSize)
+	if (in.maildir || isMaildirPath(in.place)) && len(head) > 0 && !isGzip(head) && !isSidecar(in.place) {
+		return format{split: splitMaildirFile}
+	}
+	for _, f := range formats() {
+		if f.matches(head) {
+			return f
+		}
+	}
+	switch {
+	case err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, bufio.ErrBufferFull):
+		return fixed(in.damage(err, 0))
+	case errors.Is(err, io.EOF) && len(bytes.Trim(head, whitespace)) == 0:
+		return fixed()
+	case isSidecar(in.place) && !in.named:
+		return fixed()
+	}
+	return fixed(item{place: in.place, err: unknownFormat(head)})
+}
+
+// fixed is the format that yields the given items, whatever the content.
+func fixed(items ...item) format {
+	return format{split: func(*input) iter.Seq[item] { return slices.Values(items) }}
+}
+
+// damage is the item for a read that failed at a line, or 0 for the whole input.
+func (in *input) damage(err error, line int) item {
+	return item{place: in.place, line: line, err: damaged(err)}
+}
+
+// damaged gives a decompressor's error its fix.
+func damaged(err error) error {
+	switch {
+	case errors.Is(err, io.ErrUnexpectedEOF):
+		return errCutShort
+	case isSystemError(err) || errors.Is(err, errExpansion):
+		return err
+	}
+	return fmt.Errorf("damaged (%w); copy or download it again", err)
+}
+
+var errCutShort = errors.New("cut short; copy or download it again")
+
+// one yields a single item.
+func one(it item) iter.Seq[item] { return slices.Values([]item{it}) }
+
+// none yields no item.
+func none(func(item) bool) {}

@@ -1,0 +1,90 @@
+package files
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/skein/skein/connectors"
+)
+
+// An item is the bytes of one message, split from its file but not yet parsed,
+// or the error that stands in its place.
+type item struct {
+	place   string
+	line    int // where it starts, or 0 if it is the whole file
+	raw     []byte
+	parse   func(raw []byte) (connectors.Message, error)
+	partial bool // its end may be missing
+	err     error
+}
+
+// where leads a person to the item.
+func (it item) where() string {
+	if it.line == 0 {
+		return printable(it.place)
+	}
+	return printable(it.place) + ":" + strconv.Itoa(it.line)
+}
+
+func (it item) message() (m connectors.Message, err error) {
+	if it.err != nil {
+		return connectors.Message{}, it.err
+	}
+	// Otherwise one message could stop every import of its file at the same spot.
+	defer func() {
+		if fault := recover(); fault != nil {
+			err = fmt.Errorf("bug in Skein (%v); please report it", fault)
+		}
+	}()
+	m, err = it.parse(it.raw)
+	m.Partial = m.Partial || it.partial
+	if m.Sighting.Place == "" {
+		m.Sighting.Place = printable(it.place)
+	}
+	return m, err
+}
+
+// printable spells the bytes of a name that are not UTF-8 as \xNN, which keeps
+// different names apart.
+func printable(name string) string {
+	if utf8.ValidString(name) {
+		return name
+	}
+	var b strings.Builder
+	for name != "" {
+		r, n := utf8.DecodeRuneInString(name)
+		if r == utf8.RuneError && n == 1 {
+			fmt.Fprintf(&b, `\x%02x`, name[0])
+		} else {
+			b.WriteRune(r)
+		}
+		name = name[n:]
+	}
+	return b.String()
+}
+
+// isSystemError reports whether err is the system's fault and not the content's.
+func isSystemError(err error) bool {
+	_, ok := errors.AsType[*fs.PathError](err)
+	return ok
+}
+
+// cause words err for a reader who has just been told the place.
+func cause(err error) string {
+	switch {
+	case !isSystemError(err):
+		return printable(err.Error())
+	case errors.Is(err, errScratch):
+		return printable(err.Error()) + "; set TMPDIR to a folder with room"
+	case errors.Is(err, fs.ErrNotExist):
+		return "no such file or folder; check the path"
+	case errors.Is(err, fs.ErrPermission):
+		return "permission denied; give this user read access"
+	}
+	pathErr, _ := errors.AsType[*fs.PathError](err)
+	return pathErr.Op + ": " + pathErr.Err.Error() + "; check the path and its disk"
+}

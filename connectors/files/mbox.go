@@ -1,0 +1,181 @@
+package files
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"iter"
+	"regexp"
+	"time"
+
+	"github.com/skein/skein/connectors"
+	"github.com/skein/skein/connectors/mail"
+)
+
+var (
+	fromSpace = []byte("From ")
+	// envelopeDate finds the date in a From line: ctime's, or RFC 5322's.
+	envelopeDate = regexp.MustCompile(` (?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? +(?:\w{3} +\d\d?|\d\d? \w{3} \d{4}) +\d\d?:\d\d.*`)
+	// patchDate is the constant in the From line that git format-patch writes.
+	patchDate = []byte(" Mon Sep 17 00:00:00 2001")
+	// mozillaExpunged matches the status that Thunderbird gives a deleted
+	// message until the folder is compacted: bit 0x0008.
+	mozillaExpunged = regexp.MustCompile(`(?m)^X-Mozilla-Status: [[:xdigit:]]{3}[89a-fA-F]\r?$`)
+)
+
+func isMbox(head []byte) bool {
+	line, rest, _ := bytes.Cut(bytes.TrimLeft(head, whitespace), []byte("\n"))
+	return isFromLine(line) && (startsWithHeader(rest) || envelopeDate.Match(line))
+}
+
+// isFromLine tells "From sender" from the obsolete header field "From : sender".
+func isFromLine(line []byte) bool {
+	if !bytes.HasPrefix(line, fromSpace) {
+		return false
+	}
+	_, isField := fieldName(line)
+	return !isField
+}
+
+func envelopeTime(fromLine []byte) time.Time {
+	t, _ := parseDate(string(envelopeDate.Find(fromLine))) // zero if there is none
+	return t
+}
+
+// An mboxSplitter reads every dialect of mbox by one rule, since a file does not
+// say which it is in.
+type mboxSplitter struct {
+	in      *input
+	line    int  // the number of the last line read
+	patches bool // the file came from git format-patch
+
+	// The message being gathered.
+	fromLine []byte
+	start    int
+	body     gatherer
+	gap      []byte // an empty line, held back as it may belong to the next From line
+	open     bool   // its last line has no end
+}
+
+func splitMbox(in *input) iter.Seq[item] {
+	return func(yield func(item) bool) {
+		s := mboxSplitter{in: in}
+		var err error
+		for err == nil {
+			var next []byte
+			next, err = s.readMessage()
+			failed := err != nil && !errors.Is(err, io.EOF)
+			if s.fromLine != nil && !yield(s.item(failed)) {
+				return
+			}
+			if failed {
+				yield(in.damage(err, s.line))
+			}
+			s.begin(next)
+		}
+	}
+}
+
+// readMessage gathers lines up to the next From line, which it returns.
+func (s *mboxSplitter) readMessage() (fromLine []byte, err error) {
+	for err == nil {
+		var line []byte
+		line, err = s.in.ReadSlice('\n')
+		s.line++
+		if s.fromLine == nil && err == nil {
+			line = bytes.TrimLeft(line, whitespace)
+		}
+		if len(line) == 0 {
+			continue
+		}
+		if err == nil && isFromLine(line) {
+			line = bytes.Clone(line) // looking ahead moves the buffer
+			if s.separates(line) {
+				return line, nil
+			}
+		}
+		err = s.gather(line, err)
+	}
+	if s.fromLine == nil { // the file ends within its first From line
+		s.begin(fromSpace)
+	}
+	return nil, err
+}
+
+// separates reports whether a From line starts a message. Many writers leave
+// those in a body unescaped, so it must look like an envelope, and a header
+// must follow.
+func (s *mboxSplitter) separates(line []byte) bool {
+	if s.fromLine == nil {
+		s.patches = bytes.Contains(line, patchDate)
+		return true
+	}
+	if !s.patches && bytes.Contains(line, patchDate) {
+		return false
+	}
+	dated := envelopeDate.Match(line)
+	bare := s.gap != nil && len(bytes.Fields(line)) <= 2
+	if !dated && !bare {
+		return false
+	}
+	ahead, _ := s.in.Peek(headSize) // an error comes again with the next read
+	if startsWithHeader(ahead) {
+		return true
+	}
+	// A header of rare fields, or none at all, needs every other sign.
+	_, isField := fieldName(ahead)
+	return dated && s.gap != nil && (isField || len(bytes.Fields(line)) == len(bytes.Fields(s.fromLine)) && sender(line) == sender(s.fromLine))
+}
+
+func sender(fromLine []byte) string {
+	name, _, _ := bytes.Cut(bytes.TrimPrefix(fromLine, fromSpace), []byte(" "))
+	return string(name)
+}
+
+// gather adds a line to the message, given the result of its first ReadSlice.
+func (s *mboxSplitter) gather(line []byte, err error) error {
+	s.body.Write(s.gap)
+	s.gap = nil
+	if isEmptyLine(line) {
+		s.gap = []byte("\r\n")[2-len(line):]
+		return err
+	}
+	// mboxrd adds one ">" to any depth of quoting; mboxo does so at depth 0.
+	if line[0] == '>' && bytes.HasPrefix(bytes.TrimLeft(line, ">"), fromSpace) {
+		line = line[1:]
+	}
+	err = s.body.finishLine(s.in.Reader, line, err)
+	s.open = err != nil
+	return err
+}
+
+func (s *mboxSplitter) begin(fromLine []byte) {
+	s.fromLine, s.start, s.gap = fromLine, s.line, nil
+}
+
+// item takes the gathered message.
+func (s *mboxSplitter) item(cut bool) item {
+	fromLine := s.fromLine
+	it := item{place: s.in.place, line: s.start, partial: cut || s.open}
+	it.raw, it.err = s.body.take()
+	it.parse = func(raw []byte) (connectors.Message, error) {
+		m, err := mail.Read(raw, envelopeTime(fromLine))
+		if isExpunged(raw) {
+			m.Sighting.Labels = addLabels(m.Sighting.Labels, labelDeleted)
+		}
+		return m, err
+	}
+	return it
+}
+
+func isExpunged(raw []byte) bool {
+	for line := range bytes.Lines(raw) {
+		if isEmptyLine(line) {
+			break
+		}
+		if bytes.HasPrefix(line, []byte("X-Mozilla-Status:")) {
+			return mozillaExpunged.Match(line)
+		}
+	}
+	return false
+}

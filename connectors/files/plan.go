@@ -1,0 +1,137 @@
+package files
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/skein/skein/connectors"
+)
+
+// A plan divides the paths into streams.
+type plan struct {
+	streams []stream
+	bytes   int64
+	piped   bool
+	seen    map[string]bool          // named files, and folders by their real path
+	chosen  map[string]*folderStream // the single mails that were named, by folder
+}
+
+// newPlan checks every path, so that a slip in the last costs no import.
+func newPlan(ctx context.Context, paths []string, stdin io.Reader) (*plan, error) {
+	p := &plan{seen: map[string]bool{}, chosen: map[string]*folderStream{}}
+	for _, path := range paths {
+		var err error
+		if path == "-" {
+			err = p.addStdin(stdin)
+		} else {
+			err = p.addPath(ctx, path)
+		}
+		if err := cmp.Or(ctx.Err(), err); err != nil {
+			return nil, err
+		}
+	}
+	return p, nil
+}
+
+// total is the size of the input, or 0 if a pipe hides it.
+func (p *plan) total() int64 {
+	if p.piped {
+		return 0
+	}
+	return p.bytes
+}
+
+func (p *plan) addStdin(stdin io.Reader) error {
+	if stdin == nil {
+		return badPath("-", errors.New("there is no standard input; name a file"))
+	}
+	p.addPipe("stdin", func() (io.ReadCloser, error) { return io.NopCloser(stdin), nil })
+	return nil
+}
+
+func (p *plan) addPipe(place string, open func() (io.ReadCloser, error)) {
+	if !p.seen[place] {
+		p.seen[place], p.piped = true, true
+		p.streams = append(p.streams, pipeStream{place, open})
+	}
+}
+
+func (p *plan) addPath(ctx context.Context, given string) error {
+	info, err := os.Stat(given)
+	if err != nil {
+		return badPath(given, err)
+	}
+	path, err := filepath.Abs(given)
+	if err != nil {
+		return badPath(given, err)
+	}
+	switch {
+	case info.IsDir():
+		return badPath(path, p.addFolder(ctx, path))
+	case info.Mode().IsRegular():
+		return p.addNamedFile(ctx, newFile(path, info))
+	}
+	p.addPipe(path, func() (io.ReadCloser, error) { return os.Open(path) })
+	return nil
+}
+
+func (p *plan) addNamedFile(ctx context.Context, f file) error {
+	if p.seen[f.path] {
+		return nil
+	}
+	p.seen[f.path], f.named = true, true
+	var first item
+	for first = range f.items(f.newMeter(ctx)) {
+		break
+	}
+	if err := refusal(f.path, first); err != nil {
+		return err
+	}
+	p.bytes += f.size
+	if isSingleMail := first.place == f.path && first.line == 0 && first.err == nil && !first.partial; isSingleMail {
+		p.choose(f)
+	} else {
+		p.streams = append(p.streams, fileStream{f})
+	}
+	return nil
+}
+
+// choose lets the thousands of mails that "*.eml" may name share batches.
+func (p *plan) choose(f file) {
+	name := filepath.Join(filepath.Dir(f.path), "*")
+	s := p.chosen[name]
+	if s == nil {
+		s = &folderStream{name: name, chosen: true}
+		p.chosen[name] = s
+		p.streams = append(p.streams, s)
+	}
+	s.files = append(s.files, f)
+}
+
+// refusal returns an error if an item shows that a named path cannot be read at all.
+func refusal(path string, it item) error {
+	_, unknown := errors.AsType[unknownFormatError](it.err)
+	if it.place == path && it.line == 0 && (unknown || isSystemError(it.err)) {
+		return badPath(path, it.err)
+	}
+	return nil
+}
+
+// badPath words the error, if any, for a path that the user gave.
+func badPath(path string, err error) error {
+	if err == nil {
+		return nil
+	}
+	if path == "" || strings.ContainsFunc(path, unicode.IsControl) {
+		path = strconv.Quote(path)
+	}
+	return connectors.Permanent(fmt.Errorf("%s: %s", printable(path), cause(err)))
+}

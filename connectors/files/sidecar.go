@@ -1,0 +1,43 @@
+package files
+
+import (
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// What mail programs, file managers and other tools keep beside mail.
+var (
+	sidecarFiles = []string{
+		".DS_Store", "._*", ".localized", "Thumbs.db", "desktop.ini", ".directory", ".git*", ".keep",
+		"dovecot*", ".dovecot*", "courier*", "maildirfolder", "maildirsize", "subscriptions", ".subscriptions",
+		".uidvalidity", ".mbsyncstate*", ".isyncuidmap.db", ".mh_sequences",
+		"*.msf", "msgFilterRules.dat", "popstate.dat", "filterlog.html", "junklog.html", // Thunderbird
+		"table_of_contents", "Info.plist", "*.emlxpart", // Apple Mail
+		"archive_browser.html", // Google Takeout
+	}
+	sidecarFolders = []string{
+		".git", ".hg", ".svn", "__MACOSX", ".notmuch", ".imap", "courierimap*", "*.mozmsgs",
+	}
+)
+
+// isSidecar reports whether a file has a sidecar's name. Its content has the
+// last word: dovecot.mbox is mail.
+func isSidecar(place string) bool {
+	return matchesAny(sidecarFiles, filepath.Base(place))
+}
+
+// isSidecarFolder reports whether a folder is passed over with all it holds.
+func isSidecarFolder(dir string) bool {
+	name := filepath.Base(dir)
+	inAppleMailbox := strings.Contains(filepath.ToSlash(dir), ".mbox/")
+	return matchesAny(sidecarFolders, name) || name == "Attachments" && inAppleMailbox
+}
+
+func matchesAny(patterns []string, name string) bool {
+	return slices.ContainsFunc(patterns, func(pattern string) bool {
+		ok, _ := path.Match(pattern, name) // the patterns are well formed
+		return ok
+	})
+}

@@ -1,0 +1,122 @@
+package files
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"hash"
+
+	"github.com/skein/skein/connectors"
+	"github.com/skein/skein/connectors/mail"
+)
+
+// A fileStream is a file with a cursor of its own.
+type fileStream struct{ file }
+
+// A fileCursor counts items and not bytes, so that it works alike in every
+// format and inside archives. To resume is to split the file again, which is
+// cheap, and to parse only what follows the items that are known.
+type fileCursor struct {
+	Reader   int    `json:"reader"`
+	Items    int    `json:"items"`
+	Messages int    `json:"messages"`
+	Digest   string `json:"digest"` // of the items
+	// Stamp is the size and time of a file that was read to its end.
+	Stamp string `json:"stamp,omitempty"`
+}
+
+func parseFileCursor(saved string) fileCursor {
+	var c fileCursor
+	if json.Unmarshal([]byte(saved), &c) != nil || c.Reader != mail.Version {
+		return fileCursor{}
+	}
+	return c
+}
+
+func (c fileCursor) String() string {
+	text, _ := json.Marshal(c) // numbers and strings cannot fail
+	return string(text)
+}
+
+var errRewritten = errors.New("file does not begin as it did")
+
+func (s fileStream) stamp() string { return fmt.Sprintf("%d@%d", s.size, s.modified) }
+
+func (s fileStream) sync(ctx context.Context, out *batcher) error {
+	stream := connectors.Stream{Name: printable(s.path)}
+	saved, err := out.saved(ctx, stream)
+	if err != nil {
+		return err
+	}
+	defer func() { out.done += s.size }()
+
+	from := parseFileCursor(saved)
+	out.batch = connectors.Batch{Stream: stream, Restart: from.Items == 0, Skipped: from.Messages}
+	if from.Stamp == s.stamp() {
+		out.batch.Restart = false
+		return out.flush(ctx, func() string { return saved }, s.size)
+	}
+	if err := s.read(ctx, out, from); !errors.Is(err, errRewritten) {
+		return err
+	}
+	out.batch = connectors.Batch{Stream: stream, Restart: true}
+	return s.read(ctx, out, fileCursor{})
+}
+
+// read emits the items that follow from. If those before it have changed, it
+// emits nothing and returns errRewritten.
+func (s fileStream) read(ctx context.Context, out *batcher, from fileCursor) error {
+	meter := s.newMeter(ctx)
+	at := position{digest: sha256.New(), tally: tally{messages: from.Messages}}
+	for it := range s.items(meter) {
+		if err := ctx.Err(); err != nil {
+			return err
+		}
+		at.pass(it)
+		if at.items == from.Items && at.sum() != from.Digest {
+			return errRewritten
+		}
+		if at.items <= from.Items {
+			continue
+		}
+		if out.add(it, &at.tally); out.full() {
+			if err := out.flush(ctx, at.cursor, meter.offset()); err != nil {
+				return err
+			}
+		}
+	}
+	if at.items < from.Items {
+		return errRewritten
+	}
+	at.stamp = s.stamp()
+	return out.flush(ctx, at.cursor, s.size)
+}
+
+// A position is how far a file has been split.
+type position struct {
+	items  int
+	digest hash.Hash
+	tally  tally
+	stamp  string
+	retry  bool
+}
+
+func (p *position) pass(it item) {
+	p.items++
+	p.retry = p.retry || isSystemError(it.err)
+	fmt.Fprintln(p.digest, it.place, it.line, it.partial, it.err, len(it.raw))
+	p.digest.Write(it.raw)
+}
+
+func (p *position) sum() string { return hex.EncodeToString(p.digest.Sum(nil)) }
+
+func (p *position) cursor() string {
+	c := fileCursor{Reader: mail.Version, Items: p.items, Messages: p.tally.messages, Digest: p.sum()}
+	if !p.retry {
+		c.Stamp = p.stamp
+	}
+	return c.String()
+}

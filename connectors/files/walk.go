@@ -1,0 +1,118 @@
+package files
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/skein/skein/connectors"
+)
+
+// ownStreamSize is the size from which a mailbox in a folder gets a cursor of
+// its own, and so can be resumed.
+const ownStreamSize = 1 << 20
+
+var errSpecialFile = errors.New("a pipe, socket or device; to read it, name it directly")
+
+// addFolder plans a folder and all below it. It follows links, and visits each
+// folder once.
+func (p *plan) addFolder(ctx context.Context, dir string) error {
+	resolved, err := filepath.EvalSymlinks(dir)
+	if err != nil || p.seen[resolved] {
+		return err
+	}
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		return err
+	}
+	p.seen[resolved] = true
+	s := &folderStream{name: dir + string(filepath.Separator)}
+	p.streams = append(p.streams, s)
+	if isMaildir(dir, entries) {
+		entries = slices.DeleteFunc(entries, isMaildirPart)
+		p.addMaildir(ctx, s, dir)
+	}
+	for _, entry := range entries {
+		p.addEntry(ctx, s, filepath.Join(dir, entry.Name()), false)
+	}
+	return nil
+}
+
+// addEntry plans one entry of the folder that s reads.
+func (p *plan) addEntry(ctx context.Context, s *folderStream, path string, maildir bool) {
+	if ctx.Err() != nil {
+		return
+	}
+	info, err := os.Stat(path)
+	switch {
+	case err != nil:
+	case info.Mode().IsRegular():
+		f := newFile(path, info)
+		f.maildir = maildir
+		p.addFile(ctx, s, f)
+	case !info.IsDir():
+		err = errSpecialFile
+	case !isSidecarFolder(path):
+		err = p.addFolder(ctx, path)
+	}
+	if err != nil && !isSidecar(path) {
+		// The next walk shows whether this has mended, so it needs no retry.
+		s.files = append(s.files, file{path: path, err: errors.New(cause(err))})
+	}
+}
+
+func (p *plan) addFile(ctx context.Context, s *folderStream, f file) {
+	p.bytes += f.size
+	if f.size >= ownStreamSize && !f.maildir && f.holdsMany(ctx) {
+		p.streams = append(p.streams, fileStream{f})
+	} else {
+		s.files = append(s.files, f)
+	}
+}
+
+// addMaildir plans a Maildir's messages, and lists them if it could see them all.
+func (p *plan) addMaildir(ctx context.Context, s *folderStream, dir string) {
+	listing, complete := connectors.Listing{Place: printable(dir)}, true
+	// Mail moves from new to cur, so in this order a move hides nothing.
+	for _, part := range []string{filepath.Join(dir, "new"), filepath.Join(dir, "cur")} {
+		entries, err := os.ReadDir(part)
+		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+			s.files = append(s.files, file{path: part, err: errors.New(cause(err))})
+			complete = false
+		}
+		for _, entry := range entries {
+			p.addEntry(ctx, s, filepath.Join(part, entry.Name()), true)
+			unique, _ := cutFlags(entry.Name())
+			listing.ProviderIDs = append(listing.ProviderIDs, unique)
+		}
+	}
+	if complete {
+		s.listings = []connectors.Listing{listing}
+	}
+}
+
+// isMaildir allows for copies that have lost their empty folders, but does not
+// take every folder called "new" for a Maildir's.
+func isMaildir(dir string, entries []fs.DirEntry) bool {
+	var parts []string
+	for _, entry := range entries {
+		if isMaildirPart(entry) {
+			parts = append(parts, entry.Name())
+		}
+	}
+	if slices.Contains(parts, "cur") && len(parts) > 1 {
+		return true
+	}
+	return slices.ContainsFunc(parts, func(part string) bool {
+		inside, _ := os.ReadDir(filepath.Join(dir, part)) // the walk reports an error
+		return slices.ContainsFunc(inside, func(e fs.DirEntry) bool { return isMaildirName(e.Name()) })
+	})
+}
+
+func isMaildirPart(entry fs.DirEntry) bool {
+	name := entry.Name()
+	return !entry.Type().IsRegular() && (name == "cur" || name == "new" || name == "tmp")
+}

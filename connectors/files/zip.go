@@ -1,0 +1,101 @@
+package files
+
+import (
+	"archive/zip"
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"os"
+)
+
+const (
+	zipMemberMark = "PK\x03\x04"
+	zipEndMark    = "PK\x05\x06"
+	zipEncrypted  = 1 << 0 // in a member's flags
+)
+
+var (
+	errEncrypted = errors.New("encrypted; unpack the zip first")
+	errZipMethod = errors.New("compressed by a rare method; unpack the zip first")
+	errScratch   = errors.New("temporary copy of a zip")
+)
+
+// isZip leaves out office documents, which are zips with a telling first member.
+func isZip(head []byte) bool {
+	name := head[min(zipHeaderSize, len(head)):]
+	if bytes.HasPrefix(name, []byte("[Content_Types].xml")) || bytes.HasPrefix(name, []byte("mimetypeapplication/")) {
+		return false
+	}
+	return bytes.HasPrefix(head, []byte(zipMemberMark)) || bytes.HasPrefix(head, []byte(zipEndMark))
+}
+
+func splitZip(in *input) iter.Seq[item] {
+	if in.at != nil {
+		return in.zipMembers(in.at, in.size)
+	}
+	// A zip's directory is at its end, so one in a pipe or archive goes to disk.
+	return func(yield func(item) bool) {
+		scratch, err := os.CreateTemp("", "skein-*.zip")
+		if err != nil {
+			yield(item{place: in.place, err: fmt.Errorf("%w: %w", errScratch, err)})
+			return
+		}
+		// Where an open file can be removed, not even a kill leaves it behind.
+		if os.Remove(scratch.Name()) != nil {
+			defer os.Remove(scratch.Name())
+		}
+		defer scratch.Close()
+
+		size, err := io.Copy(scratch, in.Reader)
+		switch {
+		case isSystemError(err):
+			yield(item{place: in.place, err: fmt.Errorf("%w: %w", errScratch, err)})
+		case errors.Is(err, errExpansion):
+			yield(in.damage(err, 0))
+		default: // other damage shows in the copy
+			in.zipMembers(scratch, size)(yield)
+		}
+	}
+}
+
+func (in *input) zipMembers(file io.ReaderAt, size int64) iter.Seq[item] {
+	archive, err := zip.NewReader(file, size)
+	if isSystemError(err) {
+		return one(in.damage(err, 0))
+	}
+	if err != nil {
+		return in.salvageZip(io.NewSectionReader(file, 0, size))
+	}
+	return func(yield func(item) bool) {
+		for _, member := range archive.File {
+			if !in.forward(in.zipMember(member), yield) {
+				return
+			}
+		}
+	}
+}
+
+func (in *input) zipMember(member *zip.File) iter.Seq[item] {
+	place, wanted := in.memberPlace(member.Name)
+	switch {
+	case !wanted || member.Mode().IsDir():
+		return none
+	case !member.Mode().IsRegular():
+		return one(item{place: place, err: errLinkInArchive})
+	case member.Flags&zipEncrypted != 0:
+		return one(item{place: place, err: errEncrypted})
+	case member.Method != zip.Store && member.Method != zip.Deflate:
+		return one(item{place: place, err: errZipMethod})
+	}
+	return func(yield func(item) bool) {
+		content, err := member.Open()
+		if err != nil {
+			yield(item{place: place, err: damaged(err)})
+			return
+		}
+		defer content.Close()
+		in.unpacked(content, place, max(int64(member.UncompressedSize64), unknownSize))(yield)
+	}
+}
