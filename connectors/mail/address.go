@@ -16,7 +16,26 @@ func (h header) addresses(name string) []connectors.Address {
 	return parseAddresses(strings.Join(h.Header.Values(name), ";"), h.charset)
 }
 
+// from returns the author. A list that has put its own address in From, to pass
+// DMARC, leaves "Ada via List" there and the author's address in another field.
 func (h header) from() connectors.Address {
+	sender := h.sender()
+	name, _, rewritten := strings.Cut(sender.Name, " via ")
+	if !rewritten || !h.discussion() {
+		return sender
+	}
+	name = strings.Trim(name, `'"`)
+	for _, field := range []string{"X-Original-From", "Reply-To", "Cc"} {
+		for _, a := range h.addresses(field) {
+			if a.Address != "" && a.Address != sender.Address && (a.Name == name || a.Name == "" && field != "Cc") {
+				return connectors.Address{Address: a.Address, Name: name}
+			}
+		}
+	}
+	return sender
+}
+
+func (h header) sender() connectors.Address {
 	for _, name := range []string{"From", "Sender", "Reply-To", "Return-Path"} {
 		list := h.addresses(name)
 		for _, a := range list {
@@ -40,7 +59,8 @@ func parseAddresses(list, charset string) []connectors.Address {
 	}
 	var all []connectors.Address
 	surname := false // the last entry may be the first half of "Marsh, Ada <ada@example.com>"
-	for s := newAddressScanner(list); s.more() && len(all) < maxRecipients; {
+	s := addressScanner{rest: list}
+	for s.more() && len(all) < maxRecipients {
 		e := s.next()
 		a := e.address(charset)
 		switch {
@@ -104,8 +124,6 @@ type addressScanner struct {
 	unclosed string
 }
 
-func newAddressScanner(list string) *addressScanner { return &addressScanner{rest: list} }
-
 func (s *addressScanner) more() bool { return s.rest != "" }
 
 func (s *addressScanner) next() entry {
@@ -114,7 +132,8 @@ func (s *addressScanner) next() entry {
 		phrase []byte
 	)
 	for s.more() && e.end == 0 {
-		switch c, token := s.rest[0], s.token(); {
+		token := s.token()
+		switch c := token[0]; {
 		case c == ',' || c == ';':
 			e.end = c
 		case c == ':' && !strings.Contains(s.rest[:indexAnyOrEnd(s.rest, ",;:")], "<"):
@@ -127,7 +146,7 @@ func (s *addressScanner) next() entry {
 			e.comment = unescaper.Replace(token[1 : len(token)-1])
 		case c == '<':
 			e.angle = strings.Trim(token, "<>")
-			if strings.Contains(s.rest[:indexAnyOrEnd(s.rest, ",;<")], "@") && !strings.Contains(s.rest[:indexAnyOrEnd(s.rest, ",;<")], "(") {
+			if ahead := s.rest[:indexAnyOrEnd(s.rest, ",;(>")]; strings.Contains(ahead, "@") {
 				e.end = ' ' // another address follows without a comma
 			}
 		}

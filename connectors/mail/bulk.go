@@ -33,7 +33,7 @@ func (h header) bulk() bool {
 		return false
 	}
 	precedence := strings.ToLower(h.get("Precedence"))
-	return precedence == "bulk" || precedence == "junk" || isRobot(h.from().Address) ||
+	return precedence == "bulk" || precedence == "junk" || isRobot(h.sender().Address) ||
 		h.hasAny("List-Unsubscribe", "Feedback-Id", "X-Campaign", "X-Campaignid")
 }
 

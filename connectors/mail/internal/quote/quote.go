@@ -1,34 +1,136 @@
-// Package quote finds the words that a mail's author wrote.
+// Package quote finds the words that a mail's author wrote, by dropping quoted
+// mail, signatures and footers. Where a rule is in doubt, the words stay.
 package quote
 
-import "strings"
+import (
+	"slices"
+	"strings"
+	"unicode"
+)
 
 // A Role is how a mail stands to the earlier mail in its body.
 type Role int
 
 // The roles.
 const (
-	Opening Role = iota
+	Opening Role = iota // it answers nothing, so ">" alone does not make a quote
 	Reply
-	Forward
+	Forward // the earlier mail is what it delivers
 )
 
 // Mail is what the header says about a body.
 type Mail struct {
 	Role   Role
-	Author string
+	Author string // the sender's name, which helps to find an unmarked signature
 }
 
-// Strip returns text without quotes and signature.
+// maxLines bounds the memory for one text. Any further lines are judged as one.
+const maxLines = 200_000
+
+// A line is a line of the body, and the verdict on it.
+type line struct {
+	raw     string
+	text    string // without the space around it
+	quoted  bool   // it has a quote's mark, though it may prove to be a prompt
+	dropped bool
+}
+
+func (l line) blank() bool { return l.text == "" }
+
+// own reports whether the line still counts as the author's.
+func (l line) own() bool { return !l.dropped && !l.blank() }
+
+// Strip returns text, which has "\n" line ends, without its quotes, signature
+// and footers. Inline answers and forwarded mail stay.
 func Strip(text string, m Mail) string {
-	var b strings.Builder
-	for line := range strings.Lines(text) {
-		if line == "-- \n" || strings.HasPrefix(line, "________") {
-			break
+	lines := split(text)
+	markQuoted(lines)
+	forwarded := dropQuotes(lines, m.Role)
+	for _, section := range [][]line{lines[:forwarded], lines[forwarded:]} {
+		dropBoilerplate(section)
+		dropFooters(section)
+	}
+	dropMarkedSignatures(lines[:forwarded])
+	dropUnmarkedSignature(lines[:forwarded], m.Author)
+	return join(lines)
+}
+
+func split(text string) []line {
+	lines := make([]line, min(strings.Count(text, "\n")+1, maxLines))
+	for i := range lines {
+		raw := text
+		if i < len(lines)-1 {
+			raw, text, _ = strings.Cut(text, "\n")
 		}
-		if m.Role != Reply || line[0] != '>' && !strings.HasSuffix(line, "wrote:\n") {
-			b.WriteString(line)
+		lines[i] = line{raw: raw, text: strings.TrimSpace(raw)}
+	}
+	return lines
+}
+
+// join writes the lines that stay, with one blank line for each gap.
+func join(lines []line) string {
+	size := 0
+	for _, l := range lines {
+		if l.own() {
+			size += len(l.raw) + len("\n\n")
 		}
 	}
-	return strings.TrimSpace(b.String())
+	var b strings.Builder
+	b.Grow(size)
+	for i, l := range lines {
+		if !l.own() {
+			continue
+		}
+		if b.Len() > 0 {
+			b.WriteByte('\n')
+			if !lines[i-1].own() {
+				b.WriteByte('\n')
+			}
+		}
+		b.WriteString(strings.TrimRightFunc(l.raw, unicode.IsSpace))
+	}
+	return b.String()
 }
+
+func drop(lines []line) {
+	for i := range lines {
+		lines[i].dropped = true
+	}
+}
+
+// run counts the lines at the start of lines that satisfy f.
+func run(lines []line, f func(line) bool) int {
+	for i, l := range lines {
+		if !f(l) {
+			return i
+		}
+	}
+	return len(lines)
+}
+
+func skipBlank(lines []line) []line { return lines[run(lines, line.blank):] }
+
+func containsAny(s string, phrases []string) bool {
+	return slices.ContainsFunc(phrases, func(p string) bool { return strings.Contains(s, p) })
+}
+
+func hasAnyPrefix(s string, phrases []string) bool {
+	return slices.ContainsFunc(phrases, func(p string) bool {
+		return len(s) >= len(p) && strings.EqualFold(s[:len(p)], p)
+	})
+}
+
+// flatten returns lines as one lower-case string.
+func flatten(lines []line) string {
+	var b strings.Builder
+	for i, l := range lines {
+		if i > 0 {
+			b.WriteByte(' ')
+		}
+		b.WriteString(l.text)
+	}
+	return strings.ToLower(b.String())
+}
+
+// isRule reports whether text is a line drawn across the page.
+func isRule(text string) bool { return len(text) >= 3 && strings.Trim(text, "-_=*~—─") == "" }
