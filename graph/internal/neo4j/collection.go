@@ -1,0 +1,98 @@
+package neo4j
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/neo4j/neo4j-go-driver/v5/neo4j"
+
+	"github.com/skein/skein/internal/model"
+	"github.com/skein/skein/internal/store"
+)
+
+type collection struct {
+	reader
+	backend *backend
+	name    string
+}
+
+func newCollection(b *backend, name string) *collection {
+	return &collection{reader: reader{b.alone(neo4j.AccessModeRead).within(name)}, backend: b, name: name}
+}
+
+func (c *collection) Name() string { return c.name }
+
+// A head is what a collection's SkeinCollection node holds.
+type head struct {
+	store.State
+	// number sets the collection's terms and vectors apart. It is 0 until the first write.
+	number int
+	chunks int
+	// sharedIndex says which kind of vector index the collection uses, and indexed
+	// whether that has been built.
+	sharedIndex, indexed bool
+}
+
+// The id of each collection's SkeinCollection node, as a Cypher literal.
+const headID = "'collection'"
+
+const returnHead = ` RETURN k.revision, k.messages, k.model, k.dimensions, k.pending, k.number, k.chunks, k.shared_index, k.indexed`
+
+func readHead(r row) head {
+	return head{
+		State: store.State{
+			Revision: int64(r.number(0)), Messages: r.number(1), Pending: r.number(4),
+			Embedding: model.Embedding{Model: r.text(2), Dimensions: r.number(3)},
+		},
+		number: r.number(5), chunks: r.number(6), sharedIndex: r.flag(7), indexed: r.flag(8),
+	}
+}
+
+func (h head) properties() fields {
+	return fields{
+		"revision": h.Revision, "messages": h.Messages, "pending": h.Pending,
+		"model": h.Embedding.Model, "dimensions": h.Embedding.Dimensions,
+		"number": h.number, "chunks": h.chunks, "shared_index": h.sharedIndex, "indexed": h.indexed,
+	}
+}
+
+// errRollBack ends a transaction that has nothing to keep.
+var errRollBack = errors.New("roll back")
+
+// locked runs work in a transaction that keeps other writers out of the collection.
+func (c *collection) locked(ctx context.Context, work func(querier, head) error) error {
+	err := c.backend.transact(ctx, neo4j.AccessModeWrite, func(query querier) error {
+		query = query.within(c.name)
+		// Only a write takes the node's lock, which then lasts until the transaction ends.
+		rows, err := query(ctx, `MERGE (k:SkeinCollection {collection: $collection, id: `+headID+`}) SET k.locked = true REMOVE k.locked`+returnHead, nil)
+		if err != nil {
+			return fmt.Errorf("lock the collection: %w", err)
+		}
+		return work(query, readHead(rows[0]))
+	})
+	if errors.Is(err, errRollBack) {
+		return nil
+	}
+	return err
+}
+
+func (c *collection) Update(ctx context.Context, plan store.Plan) error {
+	return c.locked(ctx, func(query querier, h head) error {
+		changes, err := plan(ctx, reader{query})
+		if err != nil {
+			return planError{err}
+		}
+		if changes == nil || changes.Empty() {
+			return errRollBack
+		}
+		w := &writer{query: query, backend: c.backend, head: h, Changeset: changes}
+		return w.apply(ctx)
+	})
+}
+
+// A planError keeps the driver from taking a plan's io.EOF or timeout for a
+// fault of its own connection.
+type planError struct{ error }
+
+func (e planError) Unwrap() error { return e.error }

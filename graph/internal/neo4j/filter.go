@@ -1,0 +1,56 @@
+package neo4j
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/skein/skein/internal/model"
+	"github.com/skein/skein/internal/store"
+)
+
+// position returns a string that sorts as messages are listed: by date, a
+// missing one first, and then by id. An index on the date itself would leave
+// out the messages without one, and could not resume among equal dates.
+func position(date time.Time, id model.ID) string {
+	if date.IsZero() {
+		return "-" + id.String()
+	}
+	return instant(date) + id.String()
+}
+
+// instant returns the start of the positions at t, rounded up to a microsecond.
+func instant(t time.Time) string {
+	micros := t.Add(time.Microsecond - 1).UnixMicro()
+	return fmt.Sprintf("%016x", uint64(micros)^1<<63)
+}
+
+// A window holds the positions from its first up to, and without, its end.
+type window struct{ first, end string }
+
+func windowOf(f store.Filter) window {
+	const anyDate, pastAll = "0", "g"
+	w := window{end: pastAll}
+	if !f.Before.IsZero() {
+		w = window{first: anyDate, end: instant(f.Before)}
+	}
+	if !f.After.IsZero() {
+		w.first = instant(f.After)
+	}
+	return w
+}
+
+// past returns what is left of w once a listing has reached a position.
+func (w window) past(position string, backwards bool) window {
+	if backwards {
+		return window{w.first, min(w.end, position)}
+	}
+	return window{max(w.first, position+"+"), w.end}
+}
+
+// passes is true if message m passes the filter in [filterParams].
+const passes = `m.position >= $first AND m.position < $end
+	AND all(facet IN $with WHERE facet IN m.facets) AND none(facet IN $without WHERE facet IN m.facets) `
+
+func filterParams(f store.Filter, w window) fields {
+	return fields{"first": w.first, "end": w.end, "with": f.With, "without": f.Without}
+}

@@ -1,0 +1,120 @@
+package neo4j
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/skein/skein/internal/model"
+	"github.com/skein/skein/internal/store"
+)
+
+func countOf(match string) string { return "COUNT {" + match + "}" }
+
+var selectStats = seek("k", "SkeinCollection", headID) + `RETURN k.messages, k.chunks, k.pending,
+	` + countOf(scan("t", "SkeinThread")) + `,
+	` + countOf(scan("m", "SkeinMessage")+`AND EXISTS { (m)-[:REPLY_TO]->(:SkeinMessage) }`) + `,
+	` + countOf(scan("p", "SkeinPlaceholder")) + `,
+	` + countOf(scan("p", "SkeinPerson")) + `,
+	` + countOf(scan("r", "SkeinRecord")+`AND r.id STARTS WITH $rejects`)
+
+func (c *collection) Stats(ctx context.Context) (store.Stats, error) {
+	rows, err := c.query(ctx, selectStats, fields{"rejects": recordID(model.RejectRecord, "")})
+	if err != nil {
+		return store.Stats{}, fmt.Errorf("count nodes: %w", err)
+	}
+	if len(rows) == 0 {
+		return store.Stats{}, nil
+	}
+	r := rows[0]
+	return store.Stats{
+		Messages: r.number(0), Chunks: r.number(1), Pending: r.number(2),
+		Threads: r.number(3), ReplyEdges: r.number(4), Placeholders: r.number(5), People: r.number(6), Rejects: r.number(7),
+	}, nil
+}
+
+// An invariant is broken by each node n with the label for which broken is true.
+type invariant struct{ label, fault, broken string }
+
+var invariants = []invariant{
+	{"SkeinMessage", "not in exactly one thread", `COUNT { (n)-[:IN_THREAD]->(:SkeinThread) } <> 1`},
+	{"SkeinMessage", "with several parents", `COUNT { (n)-[:REPLY_TO]->(:SkeinMessage|SkeinPlaceholder) } > 1`},
+	{"SkeinMessage", "with an edge into another collection", `EXISTS {
+		(n)--(other:SkeinMessage|SkeinPlaceholder|SkeinThread|SkeinPerson|SkeinChunk|SkeinAttachment) WHERE other.collection <> $collection }`},
+	{"SkeinMessage", "with a property missing", `any(key IN ['position', 'facets', 'details', 'own_text', 'packed_text', 'terms'] WHERE NOT key IN keys(n))`},
+	{"SkeinThread", "with no message", `NOT EXISTS { (:SkeinMessage)-[:IN_THREAD]->(n) }`},
+	{"SkeinThread", "with a wrong message count", `COUNT { (:SkeinMessage)-[:IN_THREAD]->(n) } <> n.message_count`},
+	{"SkeinPlaceholder", "with no reply", `NOT EXISTS { (:SkeinMessage)-[:REPLY_TO]->(n) }`},
+	{"SkeinPerson", "with no message", `NOT EXISTS { (n)-[:SENT|TO|CC|BCC]-(:SkeinMessage) }`},
+	{"SkeinAttachment", "not of exactly one message", `COUNT { (:SkeinMessage)-[:HAS_ATTACHMENT]->(n) } <> 1`},
+	{"SkeinChunk", "not of exactly one message", `COUNT { (:SkeinMessage)-[:HAS_CHUNK]->(n) } <> 1`},
+	{"SkeinChunk", "out of step with the backlog", `(n.embedding IS NULL) = (n.backlog IS NULL)`},
+	{"SkeinChunk", "out of step with the vector index", `n.embedding IS NOT NULL AND (size(n.embedding) <> $dimensions OR NOT $vectorLabel IN labels(n))`},
+}
+
+// Inspect holds the collection's lock, so that a write cannot look like a fault.
+func (c *collection) Inspect(ctx context.Context) (faults []string, err error) {
+	err = c.locked(ctx, func(query querier, h head) error {
+		faults = nil
+		for _, inspect := range []func(context.Context, querier, head) ([]string, error){inspectNodes, inspectCounters, inspectIndexes} {
+			found, err := inspect(ctx, query, h)
+			if err != nil {
+				return fmt.Errorf("inspect: %w", err)
+			}
+			faults = append(faults, found...)
+		}
+		return errRollBack
+	})
+	return faults, err
+}
+
+func inspectNodes(ctx context.Context, query querier, h head) (faults []string, err error) {
+	for _, v := range invariants {
+		rows, err := query(ctx, scan("n", v.label)+`AND (`+v.broken+`) RETURN count(n), min(n.id)`,
+			fields{"dimensions": h.Embedding.Dimensions, "vectorLabel": h.vectorLabel()})
+		if err != nil {
+			return nil, err
+		}
+		if n := rows[0].number(0); n > 0 {
+			faults = append(faults, fmt.Sprintf("%s nodes %s: %d, such as %s", v.label, v.fault, n, rows[0].text(1)))
+		}
+	}
+	return faults, nil
+}
+
+func inspectCounters(ctx context.Context, query querier, h head) (faults []string, err error) {
+	for _, counter := range []struct {
+		what, match string
+		says        int
+	}{
+		{"messages", scan("n", "SkeinMessage"), h.Messages},
+		{"chunks", scan("n", "SkeinChunk"), h.chunks},
+		{"pending chunks", scanBy("n", "SkeinChunk", "backlog"), h.Pending},
+	} {
+		rows, err := query(ctx, counter.match+`RETURN count(n)`, nil)
+		if err != nil {
+			return nil, err
+		}
+		if n := rows[0].number(0); n != counter.says {
+			faults = append(faults, fmt.Sprintf("the counter of %s says %d, and there are %d", counter.what, counter.says, n))
+		}
+	}
+	return faults, nil
+}
+
+func inspectIndexes(ctx context.Context, query querier, h head) (faults []string, err error) {
+	names := each(slices.Concat(formats...), func(ix index) string { return ix.name })
+	if h.indexed {
+		names = append(names, h.vectorIndexName())
+	}
+	rows, err := query(ctx, `SHOW INDEXES YIELD name, state WHERE state = 'ONLINE' RETURN collect(name)`, nil)
+	if err != nil {
+		return nil, err
+	}
+	for _, name := range names {
+		if !slices.Contains(rows[0].list(0), any(name)) {
+			faults = append(faults, fmt.Sprintf("index %s is missing or not online", name))
+		}
+	}
+	return faults, nil
+}

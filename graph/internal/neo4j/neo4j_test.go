@@ -1,0 +1,40 @@
+package neo4j
+
+import (
+	"context"
+	"os"
+	"testing"
+
+	"github.com/skein/skein/internal/model"
+	"github.com/skein/skein/internal/neo4jtest"
+	"github.com/skein/skein/internal/store"
+	"github.com/skein/skein/internal/store/storetest"
+)
+
+func testOptions(t testing.TB) Options {
+	return Options{
+		URL:      neo4jtest.Server(t),
+		Username: os.Getenv("NEO4J_USERNAME"), Password: os.Getenv("NEO4J_PASSWORD"), Database: os.Getenv("NEO4J_DATABASE"),
+	}
+}
+
+func open(t testing.TB) *backend {
+	t.Helper()
+	b, err := Open(t.Context(), testOptions(t))
+	check(t, err)
+	t.Cleanup(func() { check(t, b.Close()) })
+	return b.(*backend)
+}
+
+func check(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func update(ctx context.Context, c store.Collection, cs *model.Changeset) error {
+	return c.Update(ctx, func(context.Context, store.Reader) (*model.Changeset, error) { return cs, nil })
+}
+
+func TestContract(t *testing.T) { storetest.Run(t, open(t)) }

@@ -1,0 +1,135 @@
+package neo4j
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/skein/skein/internal/model"
+	"github.com/skein/skein/internal/store"
+)
+
+// A reader reads one collection, within a transaction or without.
+type reader struct{ query querier }
+
+func (r reader) head(ctx context.Context) (head, error) {
+	rows, err := r.query(ctx, seek("k", "SkeinCollection", headID)+returnHead, nil)
+	if err != nil || len(rows) == 0 {
+		return head{}, err
+	}
+	return readHead(rows[0]), nil
+}
+
+func (r reader) State(ctx context.Context) (store.State, error) {
+	h, err := r.head(ctx)
+	return h.State, err
+}
+
+// threadID is the id of the thread of message m.
+const threadID = `head([(m)-[:IN_THREAD]->(thread:SkeinThread) | thread.id])`
+
+const messageColumns = `m.id, m.twin_of, m.kind, m.message_id, m.subject, m.date, m.details, ` + threadID + `,
+	head([(m)-[:REPLY_TO]->(parent:SkeinMessage|SkeinPlaceholder) | [parent.id, parent:SkeinMessage]]),
+	CASE WHEN $bodies THEN [m.own_text, m.packed_text] END`
+
+func readMessages(rows []row) ([]*model.Message, error) {
+	messages := make([]*model.Message, len(rows))
+	for i, r := range rows {
+		m := &model.Message{ID: r.id(0), TwinOf: r.id(1), Kind: r.text(2), MessageID: r.text(3), Subject: r.text(4), Date: r.time(5)}
+		m.Thread = r.id(7)
+		if parent := r.list(8); parent != nil {
+			m.Parent, m.ParentStored = parent.id(0), parent.flag(1)
+		}
+		err := json.Unmarshal([]byte(r.text(6)), &m.Details)
+		if body := r.list(9); err == nil && body != nil {
+			m.Body, err = store.UnpackText(body.text(0), body.bytes(1))
+		}
+		if err != nil {
+			return nil, fmt.Errorf("read message %s: %w", m.ID, err)
+		}
+		messages[i] = m
+	}
+	return messages, nil
+}
+
+var selectMessages = `
+	CALL () {
+		UNWIND $ids AS id` + seek("m", "SkeinMessage", "id") + `RETURN m
+		UNION
+		UNWIND $twinsOf AS id` + scanBy("m", "SkeinMessage", "twin_of") + `AND m.twin_of = id RETURN m
+		UNION
+		UNWIND $threads AS id` + seek("t", "SkeinThread", "id") + `MATCH (m:SkeinMessage)-[:IN_THREAD]->(t) RETURN m
+	}
+	RETURN ` + messageColumns
+
+func (r reader) Messages(ctx context.Context, q store.Selection) ([]*model.Message, error) {
+	if len(q.IDs)+len(q.TwinsOf)+len(q.Threads) == 0 {
+		return nil, nil
+	}
+	rows, err := r.query(ctx, selectMessages, fields{
+		"ids": idParams(q.IDs), "twinsOf": idParams(q.TwinsOf), "threads": idParams(q.Threads), "bodies": q.Bodies,
+	})
+	if err != nil {
+		return nil, fmt.Errorf("read messages: %w", err)
+	}
+	return readMessages(rows)
+}
+
+func (c *collection) List(ctx context.Context, p store.Page) ([]*model.Message, error) {
+	window, order := windowOf(p.Filter), "ASC"
+	if p.NewestFirst {
+		order = "DESC"
+	}
+	if p.Resume != nil {
+		window = window.past(position(p.Resume.Date, p.Resume.ID), p.NewestFirst)
+	}
+	// Ordering by the whole key of the index spares a sort.
+	rows, err := c.query(ctx, scanBy("m", "SkeinMessage", "position")+`AND `+passes+`
+		WITH m ORDER BY m.collection `+order+`, m.position `+order+` LIMIT $limit
+		RETURN `+messageColumns,
+		merged(filterParams(p.Filter, window), fields{"limit": p.Limit, "bodies": p.Bodies}))
+	if err != nil {
+		return nil, fmt.Errorf("list messages: %w", err)
+	}
+	return readMessages(rows)
+}
+
+func (c *collection) Threads(ctx context.Context, ids []model.ID) ([]model.Thread, error) {
+	rows, err := c.query(ctx, `UNWIND $ids AS id WITH DISTINCT id`+seek("t", "SkeinThread", "id")+`
+		RETURN t.id, t.subject, t.message_count, t.latest`, fields{"ids": idParams(ids)})
+	if err != nil {
+		return nil, fmt.Errorf("read threads: %w", err)
+	}
+	return each(rows, func(r row) model.Thread {
+		return model.Thread{ID: r.id(0), Subject: r.text(1), Count: r.number(2), Latest: r.time(3)}
+	}), nil
+}
+
+func recordID(kind model.RecordKind, key string) string { return string(kind) + "/" + key }
+
+var selectRecords = `
+	UNWIND $ids AS id` + seek("r", "SkeinRecord", "id") + `RETURN r.id AS id, r.value AS value
+	UNION
+	UNWIND $prefixes AS prefix` + scan("r", "SkeinRecord") + `AND r.id STARTS WITH prefix RETURN r.id AS id, r.value AS value`
+
+func (r reader) Records(ctx context.Context, q store.RecordQuery) ([]model.Record, error) {
+	var prefixes []string
+	if q.Scan {
+		prefixes = append(prefixes, recordID(q.Kind, q.Prefix))
+	}
+	ids := each(q.Keys, func(key string) string { return recordID(q.Kind, key) })
+	if len(ids)+len(prefixes) == 0 {
+		return nil, nil
+	}
+	rows, err := r.query(ctx, selectRecords, fields{"ids": ids, "prefixes": prefixes})
+	if err != nil {
+		return nil, fmt.Errorf("read %s records: %w", q.Kind, err)
+	}
+	records := each(rows, func(r row) model.Record {
+		return model.Record{Kind: q.Kind, Key: strings.TrimPrefix(r.text(0), recordID(q.Kind, "")), Value: []byte(r.text(1))}
+	})
+	slices.SortFunc(records, func(a, b model.Record) int { return strings.Compare(a.Key, b.Key) })
+	return records, nil
+}

@@ -1,0 +1,72 @@
+package neo4j
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/skein/skein/internal/model"
+	"github.com/skein/skein/internal/store"
+)
+
+func (c *collection) Match(ctx context.Context, q store.MatchQuery) ([]store.Match, error) {
+	var rows []row
+	var err error
+	switch {
+	case q.Limit <= 0:
+	case len(q.Terms) > 0:
+		rows, err = c.matchTerms(ctx, q)
+	case len(q.Vector) > 0:
+		rows, err = c.matchVector(ctx, q)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("match: %w", err)
+	}
+	var matches []store.Match
+	seen := map[model.ID]bool{}
+	for _, r := range rows {
+		if id := r.id(0); !seen[id] {
+			seen[id] = true
+			matches = append(matches, store.Match{Message: id, Thread: r.id(1)})
+		}
+	}
+	return matches, nil
+}
+
+var selectEvidence = `
+	CALL () {
+		UNWIND $messages AS id` + seek("m", "SkeinMessage", "id") + `WHERE ` + passes + `RETURN m
+		UNION
+		UNWIND $threads AS id` + seek("t", "SkeinThread", "id") + `
+		CALL (t) {
+			MATCH (m:SkeinMessage)-[:IN_THREAD]->(t) WHERE ` + passes + `
+			RETURN m ORDER BY m.position LIMIT $perThread
+		}
+		RETURN m
+	}
+	RETURN m.id, ` + threadID + `, m.date, m.profile,
+		CASE WHEN size($vector) > 0 THEN
+			[(m)-[:HAS_CHUNK]->(c:SkeinChunk) WHERE c.backlog IS NULL | [c.start, c.end, vector.similarity.cosine(c.embedding, $vector)]]
+		END`
+
+func (c *collection) Evidence(ctx context.Context, q store.EvidenceQuery) ([]store.Evidence, error) {
+	rows, err := c.query(ctx, selectEvidence, merged(filterParams(q.Filter, windowOf(q.Filter)), fields{
+		"messages": idParams(q.Messages), "threads": idParams(q.Threads), "perThread": q.PerThread, "vector": vectorParam(q.Vector),
+	}))
+	if err != nil {
+		return nil, fmt.Errorf("read evidence: %w", err)
+	}
+	return each(rows, readEvidence), nil
+}
+
+func readEvidence(r row) store.Evidence {
+	e := store.Evidence{Match: store.Match{Message: r.id(0), Thread: r.id(1)}, Date: r.time(2), Profile: r.bytes(3)}
+	chunks := r.list(4)
+	for i := range chunks {
+		// Neo4j's similarity is (1 + cosine) / 2.
+		span, cosine := chunks.list(i).span(0), 2*column[float64](chunks.list(i), 2)-1
+		if !e.Embedded || cosine > e.Cosine {
+			e.Embedded, e.Nearest, e.Cosine = true, span, cosine
+		}
+	}
+	return e
+}
