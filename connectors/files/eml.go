@@ -15,7 +15,7 @@ import (
 var mailFields = []string{
 	"from", "to", "cc", "subject", "date", "message-id", "in-reply-to", "references", "sender", "reply-to",
 	"received", "return-path", "delivered-to", "mime-version", "content-type", "content-transfer-encoding",
-	"dkim-signature", "x-gm-thrid", "x-mozilla-status",
+	"dkim-signature", "x-gmail-labels", "x-mozilla-status",
 }
 
 func isEml(head []byte) bool { return startsWithHeader(bytes.TrimLeft(head, whitespace)) }

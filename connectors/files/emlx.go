@@ -51,9 +51,12 @@ func splitEmlx(in *input) iter.Seq[item] {
 func cutEmlx(raw []byte) (content, plist []byte, complete bool) {
 	length, _ := findNumber(emlxLength, raw)
 	_, rest, _ := bytes.Cut(raw, []byte("\n"))
-	// The length no longer holds once a copy has changed the line ends.
-	if i := bytes.LastIndex(rest, []byte("<?xml")); i >= 0 && int64(len(rest)) != length && bytes.Contains(rest[i:], []byte("<plist")) {
-		return rest[:i], rest[i:], true
+	// The length no longer holds once a copy has changed the line ends, so the
+	// property list is the surer mark.
+	if i := bytes.LastIndex(rest, []byte("<?xml")); i >= 0 && int64(len(rest)) != length {
+		if bytes.Contains(rest[i:], []byte("<plist")) {
+			return rest[:i], rest[i:], true
+		}
 	}
 	end := min(length, int64(len(rest)))
 	return rest[:end], rest[end:], end == length

@@ -12,10 +12,10 @@ import (
 type file struct {
 	path     string // absolute
 	size     int64
-	modified int64 // in Unix nanoseconds
-	err      error // why it cannot be read, if that is plain already
-	named    bool  // see input
-	maildir  bool  // see input
+	modified int64  // in Unix nanoseconds
+	err      error  // why it cannot be read, if that is plain already
+	named    bool   // see input
+	maildir  string // see input
 }
 
 func newFile(path string, info fs.FileInfo) file {

@@ -30,6 +30,7 @@ func formats() []format {
 		{matches: isGzip, split: splitGzip, many: true},
 		{matches: isZip, split: splitZip, many: true},
 		{matches: isTar, split: splitTar, many: true},
+		{matches: endsLinesWithCR, split: splitAtCR, many: true},
 		{matches: isMbox, split: splitMbox, many: true},
 		{matches: isEmlx, split: splitEmlx},
 		{matches: isEml, split: splitEml},
@@ -52,7 +53,7 @@ type input struct {
 	depth   int         // the number of archives around it
 	meter   *meter      // of the outermost file
 	named   bool        // the user asked for this very file
-	maildir bool        // it lies in a Maildir, whatever its name
+	maildir string      // the label of the Maildir in which the walk found it
 }
 
 const unknownSize = -1
@@ -62,12 +63,12 @@ func newInput(r io.Reader, place string, size int64, m *meter) *input {
 	return &input{Reader: bufio.NewReaderSize(text, bufferFor(size)), place: place, size: size, meter: m}
 }
 
-// bufferFor spares a small file a large buffer. UTF-16 may grow by half.
+// bufferFor spares a small file a large buffer.
 func bufferFor(size int64) int {
 	if size == unknownSize {
 		return bufferSize
 	}
-	return int(min(2*min(size, bufferSize)+1, bufferSize))
+	return int(min(max(size, headSize), bufferSize))
 }
 
 // items splits the input by its format.
@@ -77,7 +78,7 @@ func (in *input) items() iter.Seq[item] { return in.format().split(in) }
 // that yields the reason.
 func (in *input) format() format {
 	head, err := in.Peek(headSize)
-	if (in.maildir || isMaildirPath(in.place)) && len(head) > 0 && !isGzip(head) && !isSidecar(in.place) {
+	if (in.maildir != "" || isMaildirPath(in.place)) && len(head) > 0 && !isGzip(head) && !isSidecar(in.place) {
 		return format{split: splitMaildirFile}
 	}
 	for _, f := range formats() {
@@ -86,7 +87,7 @@ func (in *input) format() format {
 		}
 	}
 	switch {
-	case err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, bufio.ErrBufferFull):
+	case err != nil && !errors.Is(err, io.EOF):
 		return fixed(in.damage(err, 0))
 	case errors.Is(err, io.EOF) && len(bytes.Trim(head, whitespace)) == 0:
 		return fixed()

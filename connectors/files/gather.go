@@ -2,7 +2,6 @@ package files
 
 import (
 	"bufio"
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -14,47 +13,74 @@ import (
 
 var errTooLarge = fmt.Errorf("message is larger than %d MiB; remove its attachments or split it", mail.MaxSize>>20)
 
-// A gatherer collects the bytes of one item, and lets go of them as soon as
-// they are too many. It grows by chunks, since doubling would need the size of
-// a large message several times over.
+// spillSize is how much of an item is gathered in memory.
+const spillSize = 4 << 20
+
+// A gatherer collects the bytes of one item. A large one waits on disk until
+// its size is known, so that it is held once, or not at all if it is too large.
 type gatherer struct {
-	chunks [][]byte
-	last   []byte
+	buffer []byte
+	spill  *scratchFile
 	size   int64
+	err    error
 }
 
-const chunkSize = 256 << 10
-
-// Write never fails.
-func (g *gatherer) Write(p []byte) (int, error) {
+// add leaves its errors to take, since the item must be read to its end.
+func (g *gatherer) add(p []byte) {
 	if g.size += int64(len(p)); g.size > mail.MaxSize {
-		g.chunks = nil
-		return len(p), nil
+		g.err = errTooLarge
 	}
-	if len(g.last)+len(p) > chunkSize {
-		g.chunks = append(g.chunks, bytes.Clone(g.last))
-		g.last = g.last[:0]
+	if g.err != nil {
+		return
 	}
-	g.last = append(g.last, p...)
+	if len(g.buffer)+len(p) > spillSize {
+		g.err = g.spillBuffer()
+	}
+	g.buffer = append(g.buffer, p...)
+}
+
+func (g *gatherer) Write(p []byte) (int, error) {
+	g.add(p)
 	return len(p), nil
 }
 
-// take returns what was gathered, and starts afresh.
-func (g *gatherer) take() ([]byte, error) {
-	defer func() { *g = gatherer{last: g.last[:0]} }()
-	if g.size > mail.MaxSize {
-		return nil, errTooLarge
+func (g *gatherer) spillBuffer() (err error) {
+	if g.spill == nil {
+		if g.spill, err = newScratchFile(); err != nil {
+			return err
+		}
 	}
-	return bytes.Join(append(g.chunks, g.last), nil), nil
+	_, err = g.spill.Write(g.buffer)
+	g.buffer = g.buffer[:0]
+	return err
+}
+
+// take returns what was gathered, and starts afresh. It must follow the last add.
+func (g *gatherer) take() ([]byte, error) {
+	defer func() { *g = gatherer{buffer: g.buffer[:0]} }()
+	if g.spill != nil {
+		defer g.spill.Close()
+	}
+	if g.err != nil {
+		return nil, g.err
+	}
+	raw := make([]byte, g.size)
+	spilled := len(raw) - len(g.buffer)
+	copy(raw[spilled:], g.buffer)
+	if g.spill == nil {
+		return raw, nil
+	}
+	_, err := g.spill.ReadAt(raw[:spilled], 0)
+	return raw, err
 }
 
 // finishLine gathers a line of any length, given the result of its first ReadSlice.
 func (g *gatherer) finishLine(r *bufio.Reader, part []byte, err error) error {
 	for errors.Is(err, bufio.ErrBufferFull) {
-		g.Write(part)
+		g.add(part)
 		part, err = r.ReadSlice('\n')
 	}
-	g.Write(part)
+	g.add(part)
 	return err
 }
 

@@ -41,12 +41,11 @@ func splitJSONLines(in *input) iter.Seq[item] {
 		var g gatherer
 		for line := 1; ; line++ {
 			part, err := in.ReadSlice('\n')
-			if err = g.finishLine(in.Reader, part, err); err != nil && !errors.Is(err, io.EOF) {
-				yield(in.damage(err, line))
-				return
-			}
+			err = g.finishLine(in.Reader, part, err)
 			it := item{place: in.place, line: line, parse: parseJSONLine}
-			it.raw, it.err = g.take()
+			if it.raw, it.err = g.take(); err != nil && !errors.Is(err, io.EOF) {
+				it = in.damage(err, line)
+			}
 			// Joining files leaves their byte order marks in the middle.
 			it.raw = bytes.Trim(it.raw, whitespace+"\ufeff")
 			if (len(it.raw) > 0 || it.err != nil) && !yield(it) || err != nil {
@@ -63,16 +62,11 @@ type jsonLine struct {
 	err    error // the first
 }
 
-// get decodes a field into v, and reports whether the line has it.
-func (l *jsonLine) get(name string, v any, want string) bool {
-	raw, ok := l.fields[name]
-	if !ok || string(raw) == "null" {
-		return false
+// get decodes a field into v, if the line has it.
+func (l *jsonLine) get(name string, v any, want string) {
+	if l.has(name) && json.Unmarshal(l.fields[name], v) != nil {
+		l.fail("%q is %s; write %s", name, excerpt(l.fields[name]), want)
 	}
-	if json.Unmarshal(raw, v) != nil {
-		l.fail("%q is %s; write %s", name, excerpt(raw), want)
-	}
-	return true
 }
 
 func (l *jsonLine) fail(format string, args ...any) {

@@ -1,6 +1,7 @@
 package files
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"strconv"
@@ -101,14 +102,15 @@ func (l *jsonLine) attachments() (all []connectors.Attachment) {
 	return all
 }
 
-// A scalar is a string, or a number with its digits as they were written.
+// A scalar is a string, or a number with its digits as they were written. A
+// whole number loses the ".0" that data frames give it.
 type scalar string
 
 func (s *scalar) UnmarshalJSON(raw []byte) error {
 	if raw[0] == '"' {
 		return json.Unmarshal(raw, (*string)(s))
 	}
-	return json.Unmarshal(raw, (*json.Number)(s))
+	return json.Unmarshal(bytes.TrimSuffix(raw, []byte(".0")), (*json.Number)(s))
 }
 
 // A list is an array, or one value by itself.
@@ -156,5 +158,11 @@ func (a *attachment) UnmarshalJSON(raw []byte) error {
 	if raw[0] == '"' {
 		return json.Unmarshal(raw, &a.Name)
 	}
-	return json.Unmarshal(raw, (*connectors.Attachment)(a))
+	var fields struct{ Name, Type, Size scalar }
+	if err := json.Unmarshal(raw, &fields); err != nil {
+		return err
+	}
+	size, _ := strconv.ParseInt(string(fields.Size), 10, 64) // "n/a" is no reason to lose the message
+	*a = attachment{Name: string(fields.Name), Type: string(fields.Type), Size: size}
+	return nil
 }

@@ -2,6 +2,7 @@ package files
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/base64"
 	"iter"
 	"path/filepath"
@@ -66,7 +67,7 @@ func splitMaildirFile(in *input) iter.Seq[item] {
 		}
 		m, err := mail.Read(raw, received)
 		unique, flags := cutFlags(name)
-		labels := addLabels(m.Sighting.Labels, folderLabel(folder))
+		labels := addLabels(m.Sighting.Labels, cmp.Or(in.maildir, folderLabel(folder)))
 		m.Sighting = connectors.Sighting{
 			Place:      printable(folder),
 			ProviderID: unique,

@@ -124,17 +124,15 @@ func (s *mboxSplitter) separates(line []byte) bool {
 	}
 	// A header of rare fields, or none at all, needs every other sign.
 	_, isField := fieldName(ahead)
-	return dated && s.gap != nil && (isField || len(bytes.Fields(line)) == len(bytes.Fields(s.fromLine)) && sender(line) == sender(s.fromLine))
+	return dated && s.gap != nil && (isField || sender(line) == sender(s.fromLine))
 }
 
-func sender(fromLine []byte) string {
-	name, _, _ := bytes.Cut(bytes.TrimPrefix(fromLine, fromSpace), []byte(" "))
-	return string(name)
-}
+// sender is a From line without its date.
+func sender(fromLine []byte) string { return string(envelopeDate.ReplaceAll(fromLine, nil)) }
 
 // gather adds a line to the message, given the result of its first ReadSlice.
 func (s *mboxSplitter) gather(line []byte, err error) error {
-	s.body.Write(s.gap)
+	s.body.add(s.gap)
 	s.gap = nil
 	if isEmptyLine(line) {
 		s.gap = []byte("\r\n")[2-len(line):]

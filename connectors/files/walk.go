@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/skein/skein/connectors"
 )
@@ -33,16 +34,16 @@ func (p *plan) addFolder(ctx context.Context, dir string) error {
 	p.streams = append(p.streams, s)
 	if isMaildir(dir, entries) {
 		entries = slices.DeleteFunc(entries, isMaildirPart)
-		p.addMaildir(ctx, s, dir)
+		p.addMaildir(ctx, s, dir, maildirLabel(dir, entries))
 	}
 	for _, entry := range entries {
-		p.addEntry(ctx, s, filepath.Join(dir, entry.Name()), false)
+		p.addEntry(ctx, s, filepath.Join(dir, entry.Name()), "")
 	}
 	return nil
 }
 
 // addEntry plans one entry of the folder that s reads.
-func (p *plan) addEntry(ctx context.Context, s *folderStream, path string, maildir bool) {
+func (p *plan) addEntry(ctx context.Context, s *folderStream, path, maildir string) {
 	if ctx.Err() != nil {
 		return
 	}
@@ -66,7 +67,7 @@ func (p *plan) addEntry(ctx context.Context, s *folderStream, path string, maild
 
 func (p *plan) addFile(ctx context.Context, s *folderStream, f file) {
 	p.bytes += f.size
-	if f.size >= ownStreamSize && !f.maildir && f.holdsMany(ctx) {
+	if f.size >= ownStreamSize && f.maildir == "" && f.holdsMany(ctx) {
 		p.streams = append(p.streams, fileStream{f})
 	} else {
 		s.files = append(s.files, f)
@@ -74,7 +75,7 @@ func (p *plan) addFile(ctx context.Context, s *folderStream, f file) {
 }
 
 // addMaildir plans a Maildir's messages, and lists them if it could see them all.
-func (p *plan) addMaildir(ctx context.Context, s *folderStream, dir string) {
+func (p *plan) addMaildir(ctx context.Context, s *folderStream, dir, label string) {
 	listing, complete := connectors.Listing{Place: printable(dir)}, true
 	// Mail moves from new to cur, so in this order a move hides nothing.
 	for _, part := range []string{filepath.Join(dir, "new"), filepath.Join(dir, "cur")} {
@@ -84,7 +85,7 @@ func (p *plan) addMaildir(ctx context.Context, s *folderStream, dir string) {
 			complete = false
 		}
 		for _, entry := range entries {
-			p.addEntry(ctx, s, filepath.Join(part, entry.Name()), true)
+			p.addEntry(ctx, s, filepath.Join(part, entry.Name()), label)
 			unique, _ := cutFlags(entry.Name())
 			listing.ProviderIDs = append(listing.ProviderIDs, unique)
 		}
@@ -92,6 +93,19 @@ func (p *plan) addMaildir(ctx context.Context, s *folderStream, dir string) {
 	if complete {
 		s.listings = []connectors.Listing{listing}
 	}
+}
+
+// maildirLabel knows the top of a Maildir++ tree for the inbox, whatever its name.
+func maildirLabel(dir string, entries []fs.DirEntry) string {
+	for _, entry := range entries {
+		if !strings.HasPrefix(entry.Name(), ".") {
+			continue
+		}
+		if _, err := os.Stat(filepath.Join(dir, entry.Name(), "cur")); err == nil {
+			return labelInbox
+		}
+	}
+	return folderLabel(dir)
 }
 
 // isMaildir allows for copies that have lost their empty folders, but does not

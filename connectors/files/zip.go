@@ -4,10 +4,8 @@ import (
 	"archive/zip"
 	"bytes"
 	"errors"
-	"fmt"
 	"io"
 	"iter"
-	"os"
 )
 
 const (
@@ -19,7 +17,6 @@ const (
 var (
 	errEncrypted = errors.New("encrypted; unpack the zip first")
 	errZipMethod = errors.New("compressed by a rare method; unpack the zip first")
-	errScratch   = errors.New("temporary copy of a zip")
 )
 
 // isZip leaves out office documents, which are zips with a telling first member.
@@ -37,22 +34,15 @@ func splitZip(in *input) iter.Seq[item] {
 	}
 	// A zip's directory is at its end, so one in a pipe or archive goes to disk.
 	return func(yield func(item) bool) {
-		scratch, err := os.CreateTemp("", "skein-*.zip")
+		scratch, err := newScratchFile()
 		if err != nil {
-			yield(item{place: in.place, err: fmt.Errorf("%w: %w", errScratch, err)})
+			yield(in.damage(err, 0))
 			return
-		}
-		// Where an open file can be removed, not even a kill leaves it behind.
-		if os.Remove(scratch.Name()) != nil {
-			defer os.Remove(scratch.Name())
 		}
 		defer scratch.Close()
 
-		size, err := io.Copy(scratch, in.Reader)
-		switch {
-		case isSystemError(err):
-			yield(item{place: in.place, err: fmt.Errorf("%w: %w", errScratch, err)})
-		case errors.Is(err, errExpansion):
+		switch size, err := io.Copy(scratch, in.Reader); {
+		case isSystemError(err) || errors.Is(err, errExpansion):
 			yield(in.damage(err, 0))
 		default: // other damage shows in the copy
 			in.zipMembers(scratch, size)(yield)

@@ -1,0 +1,42 @@
+package files
+
+import (
+	"errors"
+	"fmt"
+	"os"
+)
+
+var errScratch = errors.New("temporary file")
+
+// A scratchFile holds what is too large for memory. Its write errors say that
+// they are not the input's.
+type scratchFile struct {
+	file *os.File
+	gone bool
+}
+
+func newScratchFile() (*scratchFile, error) {
+	file, err := os.CreateTemp("", "skein-*")
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", errScratch, err)
+	}
+	// Where an open file can be removed, not even a kill leaves mail behind.
+	return &scratchFile{file: file, gone: os.Remove(file.Name()) == nil}, nil
+}
+
+func (s *scratchFile) Write(p []byte) (int, error) {
+	n, err := s.file.Write(p)
+	if err != nil {
+		err = fmt.Errorf("%w: %w", errScratch, err)
+	}
+	return n, err
+}
+
+func (s *scratchFile) ReadAt(p []byte, offset int64) (int, error) { return s.file.ReadAt(p, offset) }
+
+func (s *scratchFile) Close() {
+	s.file.Close()
+	if !s.gone {
+		os.Remove(s.file.Name())
+	}
+}
