@@ -49,8 +49,10 @@ func (f file) items(m *meter) iter.Seq[item] {
 	}
 }
 
-// holdsMany reports whether the file's format can hold several messages.
-func (f file) holdsMany(ctx context.Context) (many bool) {
-	err := f.open(f.newMeter(ctx), func(in *input) { many = in.format().many })
-	return err == nil && many
+// capacity looks at the file's first bytes alone.
+func (f file) capacity(ctx context.Context) (holds capacity) {
+	if f.open(f.newMeter(ctx), func(in *input) { holds = in.format().holds }) != nil {
+		return noMessage
+	}
+	return holds
 }

@@ -20,21 +20,29 @@ type format struct {
 	// split yields the file's items in order, and the same ones every time. It
 	// reports damage as an item.
 	split func(in *input) iter.Seq[item]
-	// many says that a file may hold more than one message.
-	many bool
+	holds capacity
 }
+
+// A capacity is how many messages a file of some format can hold.
+type capacity int
+
+const (
+	noMessage capacity = iota
+	oneMessage
+	manyMessages
+)
 
 // formats lists what the connector reads. The first match wins.
 func formats() []format {
 	return []format{
-		{matches: isGzip, split: splitGzip, many: true},
-		{matches: isZip, split: splitZip, many: true},
-		{matches: isTar, split: splitTar, many: true},
-		{matches: endsLinesWithCR, split: splitAtCR, many: true},
-		{matches: isMbox, split: splitMbox, many: true},
-		{matches: isEmlx, split: splitEmlx},
-		{matches: isEml, split: splitEml},
-		{matches: isJSONLines, split: splitJSONLines, many: true},
+		{matches: isGzip, split: splitGzip, holds: manyMessages},
+		{matches: isZip, split: splitZip, holds: manyMessages},
+		{matches: isTar, split: splitTar, holds: manyMessages},
+		{matches: endsLinesWithCR, split: splitAtCR, holds: manyMessages},
+		{matches: isMbox, split: splitMbox, holds: manyMessages},
+		{matches: isEmlx, split: splitEmlx, holds: oneMessage},
+		{matches: isEml, split: splitEml, holds: oneMessage},
+		{matches: isJSONLines, split: splitJSONLines, holds: manyMessages},
 	}
 }
 
@@ -79,7 +87,7 @@ func (in *input) items() iter.Seq[item] { return in.format().split(in) }
 func (in *input) format() format {
 	head, err := in.Peek(headSize)
 	if (in.maildir != "" || isMaildirPath(in.place)) && len(head) > 0 && !isGzip(head) && !isSidecar(in.place) {
-		return format{split: splitMaildirFile}
+		return format{split: splitMaildirFile, holds: oneMessage}
 	}
 	for _, f := range formats() {
 		if f.matches(head) {

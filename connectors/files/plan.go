@@ -88,18 +88,16 @@ func (p *plan) addNamedFile(ctx context.Context, f file) error {
 		return nil
 	}
 	p.seen[f.path], f.named = true, true
-	var first item
-	for first = range f.items(f.newMeter(ctx)) {
-		break
-	}
-	if err := refusal(f.path, first); err != nil {
-		return err
-	}
 	p.bytes += f.size
-	if isSingleMail := first.place == f.path && first.line == 0 && first.err == nil && !first.partial; isSingleMail {
+	// A chosen file's reject is never withdrawn, so a large one, which may be
+	// too large, goes alone.
+	if f.size < ownStreamSize && f.capacity(ctx) == oneMessage {
 		p.choose(f)
-	} else {
-		p.streams = append(p.streams, fileStream{f})
+		return nil
+	}
+	p.streams = append(p.streams, fileStream{f})
+	for first := range f.items(f.newMeter(ctx)) {
+		return refusal(f.path, first)
 	}
 	return nil
 }

@@ -67,7 +67,7 @@ func (p *plan) addEntry(ctx context.Context, s *folderStream, path, maildir stri
 
 func (p *plan) addFile(ctx context.Context, s *folderStream, f file) {
 	p.bytes += f.size
-	if f.size >= ownStreamSize && f.maildir == "" && f.holdsMany(ctx) {
+	if f.size >= ownStreamSize && f.maildir == "" && f.capacity(ctx) == manyMessages {
 		p.streams = append(p.streams, fileStream{f})
 	} else {
 		s.files = append(s.files, f)
