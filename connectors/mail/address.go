@@ -24,7 +24,7 @@ func (h header) from() connectors.Address {
 	if !rewritten || !h.discussion() {
 		return sender
 	}
-	name = strings.Trim(name, `'"`)
+	name = unquoted(name)
 	for _, field := range []string{"X-Original-From", "Reply-To", "Cc"} {
 		for _, a := range h.addresses(field) {
 			if a.Address != "" && a.Address != sender.Address && (a.Name == name || a.Name == "" && field != "Cc") {
@@ -59,7 +59,7 @@ func parseAddresses(list, charset string) []connectors.Address {
 	}
 	var all []connectors.Address
 	surname := false // the last entry may be the first half of "Marsh, Ada <ada@example.com>"
-	s := addressScanner{rest: list}
+	s := addressScanner{rest: list, grouped: strings.Contains(list, ";")}
 	for s.more() && len(all) < maxRecipients {
 		e := s.next()
 		a := e.address(charset)
@@ -86,7 +86,7 @@ type entry struct {
 var archiveMasks = strings.NewReplacer(" at ", "@", " @ ", "@", " @end|ng |rom ", "@", " @ending from ", "@")
 
 func (e entry) address(charset string) connectors.Address {
-	name, address := strings.TrimSpace(e.phrase), archiveMasks.Replace(strings.TrimSpace(e.angle))
+	name, address := strings.TrimSpace(e.phrase), archiveMasks.Replace(strings.TrimSpace(withoutComments(e.angle)))
 	if address == "" {
 		name, address = cutBareAddress(name)
 	}
@@ -94,11 +94,35 @@ func (e entry) address(charset string) connectors.Address {
 		address = address[strings.IndexByte(address, ':')+1:]
 	}
 	address = strings.ToLower(strings.Trim(withoutSpace(part.DecodeField(address, charset)), `'`))
-	name = strings.Trim(part.DecodeField(cmp.Or(name, e.comment), charset), `'" `)
+	name = unquoted(part.DecodeField(cmp.Or(name, e.comment), charset))
 	if strings.EqualFold(name, address) {
 		name = ""
 	}
 	return connectors.Address{Address: clip(address, maxLine), Name: clip(name, maxLine)}
+}
+
+// unquoted takes off the quotes that some mailers leave around a name, and a
+// stray opening one.
+func unquoted(name string) string {
+	if strings.HasPrefix(name, `"`) && strings.Count(name, `"`) == 1 {
+		return strings.TrimSpace(name[1:])
+	}
+	if n := len(name); n > 1 && name[0] == name[n-1] && (name[0] == '"' || name[0] == '\'') {
+		return strings.TrimSpace(name[1 : n-1])
+	}
+	return name
+}
+
+func withoutComments(s string) string {
+	var b strings.Builder
+	for {
+		i := strings.IndexByte(s, '(')
+		if i < 0 {
+			return b.String() + s
+		}
+		b.WriteString(s[:i])
+		s = s[i+commentLength(s[i:]):]
+	}
 }
 
 // cutBareAddress finds an address that has no angle brackets around it.
@@ -114,86 +138,4 @@ func cutBareAddress(phrase string) (name, address string) {
 		}
 	}
 	return phrase, ""
-}
-
-// An addressScanner cuts an address list into entries.
-type addressScanner struct {
-	rest string
-	// unclosed holds the opening marks that are known to have no partner ahead,
-	// so that a run of them costs one search and not one each.
-	unclosed string
-}
-
-func (s *addressScanner) more() bool { return s.rest != "" }
-
-func (s *addressScanner) next() entry {
-	var (
-		e      entry
-		phrase []byte
-	)
-	for s.more() && e.end == 0 {
-		token := s.token()
-		switch c := token[0]; {
-		case c == ',' || c == ';':
-			e.end = c
-		case c == ':' && !strings.Contains(s.rest[:indexAnyOrEnd(s.rest, ",;:")], "<"):
-			phrase = phrase[:0] // it was the name of a group
-		case len(token) == 1 || c == '=':
-			phrase = append(phrase, token...)
-		case c == '"':
-			phrase = append(phrase, unescaper.Replace(token[1:len(token)-1])...)
-		case c == '(':
-			e.comment = unescaper.Replace(token[1 : len(token)-1])
-		case c == '<':
-			e.angle = strings.Trim(token, "<>")
-			if ahead := s.rest[:indexAnyOrEnd(s.rest, ",;(>")]; strings.Contains(ahead, "@") {
-				e.end = ' ' // another address follows without a comma
-			}
-		}
-	}
-	e.phrase = string(phrase)
-	return e
-}
-
-var unescaper = strings.NewReplacer(`\\`, `\`, `\"`, `"`, `\(`, "(", `\)`, ")")
-
-// token takes one quoted string, comment, bracketed address or encoded word, or
-// else one byte.
-func (s *addressScanner) token() string {
-	n := 1
-	if c := s.rest[0]; strings.IndexByte(s.unclosed, c) < 0 {
-		if n = enclosedLength(s.rest); n == 0 {
-			n, s.unclosed = 1, s.unclosed+string(c)
-		}
-	}
-	token := s.rest[:n]
-	s.rest = s.rest[n:]
-	return token
-}
-
-// enclosedLength measures the token that starts s, or is 0 if it never closes.
-func enclosedLength(s string) int {
-	switch {
-	case s[0] == '<':
-		return strings.IndexByte(s, '>') + 1
-	case s[0] == '(':
-		if n := commentLength(s); s[n-1] == ')' {
-			return n
-		}
-		return 0
-	case s[0] == '"':
-		for i := 1; i < len(s); i++ {
-			if s[i] == '"' {
-				return i + 1
-			} else if s[i] == '\\' {
-				i++
-			}
-		}
-		return 0
-	case strings.HasPrefix(s, "=?"):
-		if fields := strings.SplitN(s, "?", 5); len(fields) == 5 && strings.HasPrefix(fields[4], "=") {
-			return len(s) - len(fields[4]) + 1
-		}
-	}
-	return 1
 }

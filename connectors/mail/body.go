@@ -1,10 +1,6 @@
 package mail
 
 import (
-	"bytes"
-	"slices"
-	"strconv"
-	"strings"
 	"unicode"
 	"unicode/utf8"
 
@@ -72,9 +68,11 @@ func (w *walker) message(h header, depth int) body {
 
 func (w *walker) walk(c *content, p *part.Part, depth int) {
 	w.partial = w.partial || p.Clipped || isStub(p)
-	switch {
+	switch signed := p.Signed(); {
 	case depth > maxDepth:
 		w.partial = true
+	case signed != nil:
+		w.walk(c, signed, depth+1)
 	case isMultipart(p):
 		w.multipart(c, p, depth)
 	case p.Type == "message/rfc822" || p.Type == "message/global":
@@ -84,12 +82,6 @@ func (w *walker) walk(c *content, p *part.Part, depth int) {
 	case !isEnvelope(p.Type):
 		w.attach(p)
 	}
-}
-
-// envelopeTypes are parts that serve the mail's transport, not its reader.
-var envelopeTypes = []string{
-	"application/pgp-signature", "application/pkcs7-signature", "application/x-pkcs7-signature",
-	"application/pgp-encrypted", "application/applefile", "text/rfc822-headers", "text/x-amp-html", "text/watch-html",
 }
 
 func (w *walker) multipart(c *content, p *part.Part, depth int) {
@@ -135,79 +127,45 @@ func (w *walker) alternative(c *content, versions []*part.Part, depth int) {
 	}
 }
 
-// maxPlaceholder is the longest text that may be a mere pointer to the HTML.
-const maxPlaceholder = 600
-
-// isPlaceholder reports whether plain says much less than rich, or something else.
-func isPlaceholder(plain, rich string) bool {
-	if len(plain) > maxPlaceholder {
-		return false
-	}
-	words := strings.FieldsFunc(withoutURLs(plain), func(r rune) bool { return !unicode.IsLetter(r) })
-	rich = rich[:min(len(rich), 4*maxPlaceholder)]
-	shared := 0
-	for _, word := range words {
-		if strings.Contains(rich, word) {
-			shared++
-		}
-	}
-	return len(rich) > 3*len(plain) || 2*shared <= len(words)
-}
-
 func (w *walker) forward(c *content, p *part.Part, depth int) {
 	if p.Filename(w.charset) != "" {
 		w.attach(p)
 	}
-	h := newHeader(part.Parse(p.Content()))
+	h := newHeader(p.Message())
 	inner := w.message(h, depth+1)
-	intro := "---------- Forwarded message ----------"
-	for _, name := range []string{"From", "Date", "Subject", "To"} {
-		if value := h.line(name); value != "" {
-			intro += "\n" + name + ": " + value
-		}
-	}
-	if h.isMail() || inner.text != "" {
+	intro := h.introduction()
+	if (h.isMail() || inner.text != "") && w.spend(intro) != "" {
 		c.forwards = append(c.forwards, body{text: intro + "\n\n" + inner.text, own: intro + "\n\n" + inner.own})
 	}
 }
 
+// markupFactor is how much longer than its text HTML may be, for it can hold images.
+const markupFactor = 8
+
 func (w *walker) text(c *content, p *part.Part) {
-	text, whole := p.Text(w.room)
-	w.partial = w.partial || !whole
+	var (
+		text  string
+		whole bool
+	)
 	if p.Type == "text/html" {
+		text, whole = p.Text(markupFactor * w.room)
 		text = htmltext.Convert(text, !w.bulk)
 	} else {
 		var scrubbed []connectors.Attachment
-		text, scrubbed = cutScrubbed(text)
+		text, whole = p.Text(w.room)
+		text, scrubbed = cutScrubbed(text, maxParts-len(w.attachments))
 		w.attachments = append(w.attachments, scrubbed...)
 	}
-	w.room = max(0, w.room-len(text))
-	if text = trimBlankLines(text); text != "" {
+	w.partial = w.partial || !whole
+	if text = trimBlankLines(w.spend(text)); text != "" {
 		c.texts = append(c.texts, text)
 	}
 }
 
-func (w *walker) attach(p *part.Part) {
-	a := connectors.Attachment{Name: clip(p.Filename(w.charset), maxLine), Type: clip(p.Type, maxLine), Size: p.Size()}
-	if isStub(p) {
-		// Apple counts the encoded bytes; base64 has 57 in each line of 76 and its end.
-		size, _ := strconv.ParseUint(p.Header.Get("X-Apple-Content-Length"), 10, 40)
-		if a.Size = int64(size); strings.EqualFold(p.Header.Get("Content-Transfer-Encoding"), "base64") {
-			a.Size = a.Size * 57 / 77
-		}
-	}
-	w.attachments = append(w.attachments, a)
-}
-
-func isEnvelope(mediaType string) bool { return slices.Contains(envelopeTypes, mediaType) }
-
-func isMultipart(p *part.Part) bool { return strings.HasPrefix(p.Type, "multipart/") }
-
-func isText(p *part.Part) bool {
-	return slices.Contains([]string{"text/plain", "text/html", "text/markdown", "text/enriched", "message/delivery-status"}, p.Type)
-}
-
-// isStub reports whether Apple Mail keeps the part's content in another file.
-func isStub(p *part.Part) bool {
-	return p.Header.Has("X-Apple-Content-Length") && len(bytes.TrimSpace(p.Body)) == 0
+// spend returns as much of text as there is still room for.
+func (w *walker) spend(text string) string {
+	w.partial = w.partial || len(text) > w.room
+	text = clip(text, w.room)
+	w.room -= len(text)
+	return text
 }

@@ -1,9 +1,13 @@
 package mail
 
 import (
+	"bytes"
 	"cmp"
 	"slices"
 	"strings"
+
+	"github.com/skein/skein/connectors"
+	"github.com/skein/skein/connectors/mail/internal/quote"
 )
 
 // list names the mailing list that delivered the message, by its List-Id or
@@ -26,15 +30,25 @@ func (h header) list() string {
 // bulk reports whether a program wrote the message, or sent it to a crowd that
 // cannot answer.
 func (h header) bulk() bool {
+	sender := h.sender().Address
 	switch {
-	case h.automatic():
+	case h.automatic(), isRobot(sender):
 		return true
 	case h.discussion():
 		return false
 	}
 	precedence := strings.ToLower(h.get("Precedence"))
-	return precedence == "bulk" || precedence == "junk" || isRobot(h.sender().Address) ||
+	return precedence == "bulk" || precedence == "junk" || h.invitesLeaving(sender) ||
 		h.hasAny("List-Unsubscribe", "Feedback-Id", "X-Campaign", "X-Campaignid")
+}
+
+// invitesLeaving knows a newsletter that has no list fields: it answers nothing,
+// its bounces go elsewhere than to its sender, and it ends on how to unsubscribe.
+func (h header) invitesLeaving(sender string) bool {
+	const tail = 8 << 10
+	bounces := h.addresses("Return-Path")
+	return len(bounces) > 0 && bounces[0].Address != sender && h.role() == quote.Opening &&
+		bytes.Contains(bytes.ToLower(h.Body[max(0, len(h.Body)-tail):]), []byte("unsubscribe"))
 }
 
 // automatic reports whether the message says that no person wrote it (RFC 3834).
@@ -51,11 +65,21 @@ func (h header) discussion() bool {
 	if post := h.get("List-Post"); post != "" {
 		return !strings.HasPrefix(strings.ToUpper(post), "NO")
 	}
-	// Servers older than List-Post (RFC 2369) leave these marks.
+	// Servers older than List-Post (RFC 2369) leave a field of their own, name
+	// themselves as the sender, or turn replies to the address that was written to.
+	if h.hasAny("X-Beenthere", "X-Mailing-List", "Mailing-List", "X-List", "X-Loop", "X-Mailman-Version", "X-Listprocessor-Version") {
+		return true
+	}
 	sender := strings.ToLower(h.get("Sender"))
-	return h.hasAny("X-Beenthere", "X-Mailing-List", "Mailing-List", "X-Mailman-Version", "X-Listprocessor-Version") ||
-		strings.Contains(sender, "owner-") || strings.Contains(sender, "-owner@") || strings.Contains(sender, "-request@")
+	if slices.ContainsFunc(listRoles, func(role string) bool { return strings.Contains(sender, role) }) {
+		return true
+	}
+	replyTo := h.addresses("Reply-To")
+	return len(replyTo) > 0 && replyTo[0].Address != h.sender().Address &&
+		slices.ContainsFunc(h.addresses("To"), func(a connectors.Address) bool { return a.Address == replyTo[0].Address })
 }
+
+var listRoles = []string{"owner-", "-owner@", "-request@", "-admin@"}
 
 var robots = []string{"mailerdaemon", "postmaster", "notification", "notifications", "newsletter", "newsletters"}
 

@@ -51,7 +51,8 @@ var zones = map[string]int{
 type stamp struct {
 	numbers  []string // the day and the year, and the month if it has no name
 	month    int
-	clock    []int // hour, minute and second
+	clock    [3]int // hour, minute and second
+	timed    bool   // the clock has been read
 	meridiem string
 	offset   int  // minutes east of UTC
 	numeric  bool // the offset was a number, which outranks a name
@@ -65,7 +66,7 @@ func parseDate(value string) time.Time {
 		switch c := rest[0]; {
 		case c == '(':
 			token = rest[:commentLength(rest)]
-		case (c == '+' || c == '-') && s.clock != nil && !s.numeric:
+		case (c == '+' || c == '-') && s.timed && !s.numeric:
 			token = rest[:1+span(rest[1:], "+-0123456789:")]
 			s.setOffset(token)
 		case '0' <= c && c <= '9':
@@ -99,13 +100,13 @@ func (s *stamp) addWord(word string) {
 // addNumber takes the number or the time of day that starts rest, and returns it.
 func (s *stamp) addNumber(rest string) string {
 	n := span(rest, "0123456789")
-	if s.clock != nil || !strings.HasPrefix(rest[n:], ":") {
+	if s.timed || !strings.HasPrefix(rest[n:], ":") {
 		s.numbers = append(s.numbers, rest[:n])
 		return rest[:n]
 	}
 	token := rest[:span(rest, "0123456789:.")]
 	whole, _, _ := strings.Cut(token, ".")
-	s.clock = make([]int, 3)
+	s.timed = true
 	for i, field := range strings.SplitN(whole, ":", 3) {
 		s.clock[i] = atoi(field)
 	}
@@ -130,8 +131,7 @@ func (s *stamp) setOffset(token string) {
 
 func (s *stamp) time() time.Time {
 	year, month, day := s.day()
-	clock := append(s.clock, 0, 0, 0)
-	hour, minute, second := clock[0], clock[1], clock[2]
+	hour, minute, second := s.clock[0], s.clock[1], s.clock[2]
 	if s.meridiem == "pm" && hour < 12 {
 		hour += 12
 	} else if s.meridiem == "am" && hour == 12 {

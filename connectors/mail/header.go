@@ -29,8 +29,8 @@ func newHeader(p *part.Part) header {
 		}
 		p = children[0]
 	}
-	// A header is never in a wide encoding, whatever the body is in.
-	if strings.Contains(strings.ToLower(h.charset), "utf-16") {
+	// Neither of these can describe an 8-bit byte in a header.
+	if label := strings.ToLower(h.charset); label == "us-ascii" || strings.HasPrefix(label, "utf-16") {
 		h.charset = ""
 	}
 	return h
@@ -47,7 +47,7 @@ func (h header) line(name string) string {
 func (h header) hasAny(names ...string) bool { return slices.ContainsFunc(names, h.Header.Has) }
 
 func (h header) isMail() bool {
-	return h.hasAny("From", "To", "Subject", "Date", "Message-Id")
+	return h.hasAny("From", "To", "Subject", "Date", "Message-Id", "Content-Type")
 }
 
 // Subject prefixes, as mail clients write them in their languages.
@@ -70,6 +70,17 @@ func (h header) role() quote.Role {
 	return quote.Opening
 }
 
+// introduction is what stands above the message when it is forwarded.
+func (h header) introduction() string {
+	lines := []string{"---------- Forwarded message ----------"}
+	for _, name := range []string{"From", "Date", "Subject", "To"} {
+		if value := h.line(name); value != "" {
+			lines = append(lines, name+": "+value)
+		}
+	}
+	return strings.Join(lines, "\n")
+}
+
 func (h header) threadIndex() []byte {
 	const rootSize = 22 // a time and a GUID; each reply adds five bytes
 	index, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(withoutSpace(h.get("Thread-Index")), "="))
@@ -80,7 +91,7 @@ func (h header) threadIndex() []byte {
 }
 
 func (h header) gmailThread() string {
-	if id := h.line("X-Gm-Thrid"); id != "" {
+	if id := h.line("X-Gm-Thrid"); id != "" { //nolint:misspell // Gmail's name for it
 		return "gmail:" + id
 	}
 	return ""

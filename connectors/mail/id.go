@@ -87,12 +87,12 @@ func parseIDs(value string) []string {
 // namesPerson reports whether tokens[i] is the address in prose such as
 // `Message from Ada <ada@example.com> of "Tue, 5 Mar 2024"`.
 func namesPerson(tokens []idToken, i int) bool {
-	if i+1 < len(tokens) && slices.Contains([]string{"of", "'s", "wrote", "wrote:"}, tokens[i+1].text) {
+	if i+1 < len(tokens) && slices.Contains([]string{"'s", "wrote", "wrote:"}, tokens[i+1].text) {
 		return true
 	}
 	for _, t := range slices.Backward(tokens[:i]) {
-		if t.bracketed || strings.ContainsAny(t.text, "0123456789@") {
-			break // the name, if there was one, has ended
+		if t.bracketed || strings.ContainsAny(t.text, ":@") || slices.Contains([]string{"of", "on", "dated"}, t.text) {
+			break // any name ended before this word
 		}
 		if strings.EqualFold(t.text, "from") {
 			return true
@@ -113,7 +113,7 @@ func idTokens(value string) []idToken {
 	lastParen := strings.LastIndexByte(value, ')')
 	for i := 0; i < len(value); {
 		rest := value[i:]
-		n := 1 + indexAnyOrEnd(rest[1:], " \t,<(")
+		n := 1 + indexAnyOrEnd(rest[1:], " \t,;<(")
 		t := idToken{text: rest[:n]}
 		switch rest[0] {
 		case ' ', '\t', ',', ';':

@@ -10,8 +10,8 @@ import (
 const nextPart = "-------------- next part --------------\n"
 
 // cutScrubbed takes out the notes that a Mailman archive leaves in place of
-// attachments, and returns the files that they describe.
-func cutScrubbed(text string) (string, []connectors.Attachment) {
+// attachments, and returns up to limit of the files that they describe.
+func cutScrubbed(text string, limit int) (string, []connectors.Attachment) {
 	if !strings.Contains(text, nextPart) {
 		return text, nil
 	}
@@ -27,7 +27,7 @@ func cutScrubbed(text string) (string, []connectors.Attachment) {
 		}
 		note, rest, _ := strings.Cut(section, "\n\n")
 		kept = append(kept, trimBlankLines(rest))
-		if file := scrubbedFile(note); file.Name != "" && len(files) < maxParts {
+		if file := scrubbedFile(note); file.Name != "" && len(files) < limit {
 			files = append(files, file)
 		}
 	}

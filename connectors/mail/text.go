@@ -40,3 +40,22 @@ func withoutURLs(text string) string {
 		text = text[i+end:]
 	}
 }
+
+// maxPlaceholder is the longest text that may be a mere pointer to the HTML.
+const maxPlaceholder = 600
+
+// isPlaceholder reports whether plain says much less than rich, or something else.
+func isPlaceholder(plain, rich string) bool {
+	if len(plain) > maxPlaceholder {
+		return false
+	}
+	words := strings.FieldsFunc(withoutURLs(plain), func(r rune) bool { return !unicode.IsLetter(r) })
+	rich = rich[:min(len(rich), 4*maxPlaceholder)]
+	shared := 0
+	for _, word := range words {
+		if strings.Contains(rich, word) {
+			shared++
+		}
+	}
+	return len(rich) > 3*len(plain) || 2*shared <= len(words)
+}

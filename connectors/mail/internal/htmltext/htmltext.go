@@ -69,14 +69,15 @@ func (c *converter) start(selfClosing bool) {
 	if a.history { // Outlook marks where the earlier mail starts, but not where it ends
 		c.out.history = true
 	}
-	if selfClosing {
+	if selfClosing || tag == atom.Noscript {
 		c.z.NextIsNotRawText()
 	}
-	if selfClosing || isVoid(tag) || len(c.open) == maxDepth {
+	hides := !c.out.hidden && (a.hidden || isUnseen(tag))
+	if selfClosing || isVoid(tag) || len(c.open) >= maxDepth && !hides {
 		return
 	}
 	c.open = append(c.open, element{tag, c.out.style, a.href, len(c.out.text)})
-	c.out.hidden = c.out.hidden || a.hidden || isUnseen(tag)
+	c.out.hidden = c.out.hidden || hides
 	c.out.pre = c.out.pre || a.pre || tag == atom.Pre
 	if a.quote || tag == atom.Blockquote && !a.indent {
 		c.out.quotes++

@@ -33,7 +33,7 @@ func (w *writer) write(text []byte) {
 		switch {
 		case r == '\n' && w.pre:
 			w.breaks++
-		case unicode.IsSpace(r):
+		case unicode.IsSpace(r) && !w.pre:
 			w.space = true
 		case r == '\u200C' || r == '\u200D':
 			w.joiner = r

@@ -1,6 +1,7 @@
 // Package part is the tolerant layer over go-message. It cuts a mail into MIME
 // parts and decodes them, and where go-message would stop at a fault it keeps
-// whatever can still be read. Nothing here returns an error.
+// whatever can still be read. Nothing here returns an error. The tests of package
+// mail drive it with whole messages.
 package part
 
 import (
@@ -22,7 +23,12 @@ type Part struct {
 	Body []byte
 	// Clipped says that some of the header was over a limit.
 	Clipped bool
+
+	copies int // how many of the parts around it had to be decoded
 }
+
+// maxCopies bounds the memory that parts encoded within each other can take.
+const maxCopies = 3
 
 // Parse reads a message, which may begin with a byte order mark or an mbox
 // "From " line.
@@ -38,16 +44,21 @@ func Parse(raw []byte) *Part {
 	return parse(raw, "text/plain")
 }
 
+// maxTidyType is the longest Content-Type given to go-message, whose time on
+// one grows faster than its length.
+const maxTidyType = 1024
+
 func parse(raw []byte, defaultType string) *Part {
 	p := new(Part)
 	p.Header, p.Body, p.Clipped = readHeader(raw)
-	if !p.Header.Has("Content-Type") {
-		p.Type = defaultType
-		return p
-	}
-	var err error
-	if p.Type, p.Params, err = p.Header.ContentType(); err != nil {
-		p.Type, p.Params = parseParams(p.Header.Get("Content-Type"))
+	if field := p.Header.Get("Content-Type"); field != "" {
+		var err error
+		if len(field) <= maxTidyType {
+			p.Type, p.Params, err = p.Header.ContentType()
+		}
+		if err != nil || p.Type == "" {
+			p.Type, p.Params = parseParams(field)
+		}
 	}
 	if !strings.Contains(p.Type, "/") {
 		p.Type = defaultType
@@ -77,15 +88,35 @@ func (p *Part) Children(limit int) (children []*Part, whole bool) {
 		defaultType = "message/rfc822"
 	}
 	bodies, whole := split(p.Body, p.Params["boundary"], limit)
+	copies := p.copies
 	if len(bodies) == 0 {
 		// The boundary is wrong or missing, or the multipart was itself encoded.
-		body := p.Content()
+		var body []byte
+		body, copies = p.inner()
 		bodies, whole = split(body, firstBoundary(body), limit)
 	}
 	for _, body := range bodies {
-		children = append(children, parse(body, defaultType))
+		child := parse(body, defaultType)
+		child.copies = copies
+		children = append(children, child)
 	}
 	return children, whole
+}
+
+// Message returns the mail inside a message/rfc822 part.
+func (p *Part) Message() *Part {
+	body, copies := p.inner()
+	m := Parse(body)
+	m.copies = copies
+	return m
+}
+
+// inner returns the content of a part that holds other parts, and their copies.
+func (p *Part) inner() (body []byte, copies int) {
+	if e := p.encoding(); e != "base64" && e != "quoted-printable" || p.copies == maxCopies {
+		return p.Body, p.copies
+	}
+	return p.Content(), p.copies + 1
 }
 
 // split returns the stretches of body that follow an opening delimiter. It reads
@@ -135,11 +166,8 @@ func firstBoundary(body []byte) string {
 
 // cutLine returns the first line without its line end, and what follows.
 func cutLine(b []byte) (line, rest []byte) {
-	i := bytes.IndexByte(b, '\n')
-	if i < 0 {
-		return trimLineEnd(b), nil
-	}
-	return trimLineEnd(b[:i]), b[i+1:]
+	line, rest, _ = bytes.Cut(b, []byte("\n"))
+	return trimLineEnd(line), rest
 }
 
 func trimLineEnd(b []byte) []byte {

@@ -85,6 +85,9 @@ func salvageBase64(dst, src []byte) []byte {
 	for len(src) > 0 {
 		line, rest := cutLine(src)
 		line = bytes.TrimSpace(line)
+		if i := bytes.IndexByte(line, ' '); i > 0 && i%4 == 0 && line[i-1] == '=' && !isProse(line[:i]) {
+			line = line[:i] // a remark follows the padding
+		}
 		if paused && isProse(line) {
 			if flush(); len(dst) > 0 {
 				dst = append(dst, '\n')
@@ -104,7 +107,7 @@ func salvageBase64(dst, src []byte) []byte {
 		if width%4 == 0 {
 			flush()
 		}
-		src, paused = rest, len(line) == 0 || len(line) < width || line[len(line)-1] == '='
+		src, paused = rest, len(line) < max(width, 1) || line[len(line)-1] == '='
 	}
 	flush()
 	return dst

@@ -11,11 +11,8 @@ import (
 // Neighbouring encoded words (RFC 2047) are joined before they become text,
 // because mailers cut them in the middle of a character.
 func DecodeField(value, charset string) string {
-	if strings.ContainsFunc(value, func(r rune) bool { return r > '~' || r == '\x1b' }) {
-		value = decode([]byte(value), charset)
-	}
 	if !strings.Contains(value, "=?") {
-		return oneLine(value)
+		return oneLine(decodeRaw(value, charset))
 	}
 	var (
 		b   strings.Builder
@@ -31,16 +28,24 @@ func DecodeField(value, charset string) string {
 		before, w, after, found := cutWord(value)
 		if !found {
 			flush()
-			return oneLine(b.String() + value)
+			return oneLine(b.String() + decodeRaw(value, charset))
 		}
 		if run.data == nil || strings.TrimSpace(before) != "" {
 			flush()
-			b.WriteString(before)
+			b.WriteString(decodeRaw(before, charset))
 		} else if !strings.EqualFold(run.charset, w.charset) {
 			flush()
 		}
 		run, value = word{w.charset, append(run.data, w.data...)}, after
 	}
+}
+
+// decodeRaw leaves ASCII alone. An escape is how ISO 2022 leaves ASCII.
+func decodeRaw(s, charset string) string {
+	if !strings.ContainsFunc(s, func(r rune) bool { return r > '~' || r == '\x1b' }) {
+		return s
+	}
+	return decode([]byte(s), charset)
 }
 
 // A word is the content of an encoded word, "=?charset?encoding?data?=".

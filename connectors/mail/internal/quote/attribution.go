@@ -15,7 +15,7 @@ func attribution(lines []line) int {
 		}
 		below := skipBlank(lines[n:])
 		aboveQuote := len(below) > 0 && below[0].quoted
-		if !aboveQuote && !strings.HasSuffix(last.text, ":") && !strings.HasSuffix(last.text, "：") && !strings.HasSuffix(last.text, "--") {
+		if !aboveQuote && !hasAnySuffix(last.text, []string{":", "：", "--", " wrote"}) {
 			continue
 		}
 		if n > 1 && !opensAttribution(lines[:n]) {
@@ -31,12 +31,12 @@ func attribution(lines []line) int {
 // opensAttribution reports whether lines[0] is the start of a wrapped
 // attribution, and not the author's last line above one.
 func opensAttribution(lines []line) bool {
-	starts := func(l line) bool {
-		return (hasAnyPrefix(l.text, attributionOpeners) || hasYear(l.text)) && countDigits(l.text) >= 3
-	}
 	first := lines[0].text
-	return (starts(lines[0]) || strings.HasSuffix(first, "<") || strings.HasSuffix(first, ">") && strings.Contains(first, "@")) &&
-		!slices.ContainsFunc(lines[1:], func(l line) bool { return hasAnyPrefix(l.text, attributionOpeners) || hasYear(l.text) })
+	digits := countDigits(first)
+	dated := hasYear(first) || hasAnyPrefix(first, attributionOpeners) && (digits >= 3 || digits > 0 && strings.Contains(first, ","))
+	addressed := strings.HasSuffix(first, "<") || strings.HasSuffix(first, ">") && strings.Contains(first, "@")
+	restarts := func(l line) bool { return hasAnyPrefix(l.text, attributionOpeners) || hasYear(l.text) }
+	return (dated || addressed) && !slices.ContainsFunc(lines[1:], restarts)
 }
 
 // readAttribution judges lower-case text. A likely attribution needs a quote
@@ -47,7 +47,7 @@ func readAttribution(text string) (likely, certain bool) {
 	addressed := strings.Contains(text, "@") || strings.Contains(text, " at ") && strings.Contains(text, "<")
 	text, colon := strings.CutSuffix(strings.ReplaceAll(strings.TrimRight(text, "- "), "：", ":"), ":")
 	hasVerb := containsAny(text, attributionVerbs)
-	endsInVerb := slices.ContainsFunc(attributionVerbs, func(v string) bool { return strings.HasSuffix(strings.TrimRight(text, ". "), v) })
+	endsInVerb := hasAnySuffix(strings.TrimRight(text, ". "), attributionVerbs)
 	certain = dated && (endsInVerb && (addressed || hasAnyPrefix(text, attributionOpeners)) ||
 		colon && addressed && (hasVerb || strings.HasSuffix(text, ">")))
 	likely = certain || endsInVerb && (dated || addressed || len(text) < brief) ||

@@ -42,6 +42,9 @@ func fieldBlock(lines []line) int {
 			seen, end = seen|f, i+1
 		}
 	}
+	if end < len(lines) && hasAnyPrefix(lines[end].text, []string{"message-id:", "importance:", "attachments:"}) {
+		end++
+	}
 	if seen&from == 0 || seen&date == 0 && seen != from|to|subject {
 		return 0
 	}
@@ -56,7 +59,7 @@ func notesHeader(lines []line) int {
 		if i > 0 && lines[i-1].blank() || l.quoted || strings.HasSuffix(l.text, ".") {
 			break
 		}
-		if !endsInTime(l.text) {
+		if !endsInTime(l.text) && (i == 0 || len(l.text) > len("09:00:00 AM") || !endsInTime(lines[i-1].text+" "+l.text)) {
 			continue
 		}
 		var seen field
@@ -76,7 +79,6 @@ func endsInTime(text string) bool {
 	date := strings.TrimRight(text, "0123456789:")
 	return strings.Contains(text[len(date):], ":") && strings.Count(date[max(0, len(date)-len("03/05/2024 ")):], "/") == 2
 }
-
 
 // A field is a set of kinds of header field.
 type field uint8
@@ -101,14 +103,19 @@ func fieldOf(text string) field {
 	return fieldNames[strings.ToLower(strings.Trim(name, "* \t\u00A0"))]
 }
 
-func isHistoryMark(text string) bool { return isMark(text, historyMarks) }
+func isHistoryMark(text string) bool { return isMark(text, historyMarks) || isGroupWiseMark(text) }
+
+// isGroupWiseMark reports whether text is like ">>> Ada 03/05/24 09:00AM >>>".
+func isGroupWiseMark(text string) bool {
+	return strings.HasPrefix(text, ">>> ") && strings.HasSuffix(text, " >>>") && strings.Contains(text, ":")
+}
 
 func isForwardMark(text string) bool { return isMark(text, forwardMarks) }
 
 // isMark reports whether text is one of the phrases, set off by dashes or a colon.
 func isMark(text string, phrases []string) bool {
-	phrase := strings.TrimLeft(text, "-_=* ")
-	if strings.HasPrefix(text, "--") || strings.HasPrefix(text, "__") {
+	phrase := strings.TrimLeft(text, "-_=*‐— ")
+	if rule := text[:len(text)-len(phrase)]; len(strings.Trim(rule, "* ")) > 1 {
 		return hasAnyPrefix(phrase, phrases)
 	}
 	phrase, set := strings.CutSuffix(phrase, ":")

@@ -11,9 +11,7 @@ func dropBoilerplate(lines []line) {
 	for len(lines) > 0 {
 		lines = lines[run(lines, func(l line) bool { return !l.own() }):]
 		paragraph := lines[:run(lines, line.own)]
-		if isNotice(paragraph) {
-			drop(paragraph)
-		}
+		drop(paragraph[noticeStart(paragraph):])
 		for i, l := range paragraph {
 			if l.text == "-----BEGIN PGP SIGNATURE-----" {
 				armor := lines[i:min(len(lines), i+maxFooterLines)]
@@ -34,18 +32,20 @@ func isNote(text string) bool {
 	return hasAnyPrefix(text, gatewayNotes) && strings.Count(text, " ") < maxWords
 }
 
-func isNotice(paragraph []line) bool {
+// noticeStart returns the line on which a legal notice starts, or len(paragraph).
+func noticeStart(paragraph []line) int {
 	const shortest, longest = 120, 2500
-	size := 0
-	for _, l := range paragraph {
-		size += len(l.text)
-	}
-	if size < shortest || size > longest {
-		return false
+	if n := size(paragraph); n < shortest || n > longest {
+		return len(paragraph)
 	}
 	text := flatten(paragraph)
-	return containsAny(text, noticeTopics) && containsAny(text, noticeOrders) &&
-		containsAny(text, []string{"this e-mail", "this email", "this message", "this communication", "this transmission"})
+	if !containsAny(text, noticeTopics) || !containsAny(text, noticeOrders) || !containsAny(text, noticeSubjects) {
+		return len(paragraph)
+	}
+	return run(paragraph, func(l line) bool {
+		text := strings.ToLower(l.text)
+		return !containsAny(text, noticeTopics) && !containsAny(text, noticeSubjects)
+	})
 }
 
 // maxFooterLines is the most lines that a footer or a marked signature may have.
@@ -69,27 +69,37 @@ func dropFooters(lines []line) {
 
 // footerStart returns where the footer that ends lines starts, or len(lines).
 func footerStart(lines []line) int {
-	paragraph := -1 // where the last one starts
+	start := len(lines)
+	end := len(lines) // of the paragraph being climbed
 	for i := len(lines) - 1; i >= max(0, len(lines)-maxFooterLines); i-- {
-		if isRule(lines[i].text) || lines[i].text == "--" {
-			// The footer's own words come in the first lines below its rule.
-			if i == len(lines)-1 || containsAny(flatten(lines[i:min(len(lines), i+5)]), footerPhrases) {
+		switch l := lines[i]; {
+		case !l.own():
+			// Each paragraph of a footer has a link; one without is somebody's text.
+			if i+1 < end && !hasLink(flatten(lines[i+1:end])) {
+				return start
+			}
+			end = i
+		case isRule(l.text) || l.text == "--":
+			const opening = 5 // the lines in which a footer shows what it is
+			if i == len(lines)-1 || containsAny(flatten(lines[i:min(len(lines), i+opening)]), footerPhrases) {
 				return i
 			}
-			break
-		}
-		if paragraph < 0 && !lines[i].own() {
-			paragraph = i + 1
+			return start
+		case end == len(lines) && isLeavingNote(lines[i:]):
+			start = i
 		}
 	}
-	if paragraph > 0 && isLeavingNote(flatten(lines[paragraph:])) {
-		return paragraph
-	}
-	return len(lines)
+	return start
 }
 
-// isLeavingNote tells a list's instructions from a person's plea to be removed.
-func isLeavingNote(text string) bool {
-	return containsAny(text, footerPhrases) && containsAny(text, []string{"@", "://"}) &&
-		!containsAny(" "+text, []string{" i ", " me ", " my ", "? "})
+// isLeavingNote tells a list's instructions from a person's words about them.
+func isLeavingNote(lines []line) bool {
+	first := strings.ToLower(lines[0].text)
+	if !hasAnyPrefix(first, leavingNotes) && (strings.Contains(first, " ") || !strings.Contains(first, "/listinfo/")) {
+		return false
+	}
+	text := flatten(lines)
+	return hasLink(text) && !containsAny(text, []string{" i ", " me ", "? "})
 }
+
+func hasLink(text string) bool { return containsAny(text, []string{"@", "://", "www.", " at "}) }

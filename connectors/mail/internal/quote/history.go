@@ -10,6 +10,7 @@ type scan struct {
 	role       Role
 	written    int  // bytes of the author's text so far
 	attributed bool // an attribution has shown that ">" marks quotes here
+	indenting  bool // or that an indent does
 }
 
 // dropQuotes returns the index at which forwarded mail starts, or len(lines).
@@ -20,6 +21,8 @@ func dropQuotes(lines []line, role Role) int {
 		switch {
 		case !rest[0].own():
 			i++
+		case s.indenting && isIndented(rest[0]):
+			rest[0].dropped = true
 		case s.startsForward(rest):
 			if body := skipBlank(rest[1:]); rest[0].quoted || len(body) > 0 && body[0].quoted {
 				unquote(rest)
@@ -86,12 +89,12 @@ func (s *scan) unquotedLine(lines []line) int {
 	case below[0].quoted:
 		s.attributed = true
 		drop(below[:run(below, func(l line) bool { return l.quoted })])
+	case quoteFollows(below):
+		s.attributed = true
 	case s.role != Reply && !isHistoryMark(lines[0].text):
 		return n
 	case isIndented(below[0]) && historyHeader(lines) == 0: // Outlook for Mac quotes by indent
-		for i, l := range below {
-			below[i].dropped = l.dropped || isIndented(l)
-		}
+		s.indenting = true
 	case s.written > greeting || s.written > 0 && historyHeader(lines) > 0:
 		drop(below) // nothing marks where the earlier mail ends
 	}
@@ -99,5 +102,18 @@ func (s *scan) unquotedLine(lines []line) int {
 	return n
 }
 
-func isIndented(l line) bool { return strings.HasPrefix(l.raw, "    ") || strings.HasPrefix(l.raw, "\t") }
+// quoteFollows reports whether only a remark, such as "[snip]", stands between
+// the start of lines and a quote that has no attribution of its own.
+func quoteFollows(lines []line) bool {
+	const remark = 4
+	for i, l := range lines[:min(len(lines), remark+1)] {
+		if l.quoted || attribution(lines[i:]) > 0 {
+			return l.quoted && !isIndented(lines[0])
+		}
+	}
+	return false
+}
 
+func isIndented(l line) bool {
+	return strings.HasPrefix(l.raw, "    ") || strings.HasPrefix(l.raw, "\t")
+}

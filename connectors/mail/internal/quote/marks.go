@@ -15,8 +15,8 @@ func markQuoted(lines []line) {
 		case strings.HasPrefix(l.raw, ">From "): // or else it is an mbox's escape
 			l.quoted = i > 0 && lines[i-1].quoted || i+1 < len(lines) && strings.HasPrefix(lines[i+1].raw, ">")
 		case l.text[0] == '>':
-			l.quoted = true
-		case l.raw[0] == '|': // or else it is a row of a table
+			l.quoted = !isGroupWiseMark(l.text)
+		case l.text[0] == '|' && !strings.HasPrefix(l.raw, "   "): // or else it is a table or a compiler's
 			l.quoted = l.text == "|" || !strings.HasSuffix(l.text, "|") && !strings.HasPrefix(l.text, "|-") || i > 0 && lines[i-1].quoted
 		default:
 			l.quoted = isCited(*l)

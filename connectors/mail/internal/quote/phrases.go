@@ -9,7 +9,7 @@ var (
 		"skrev|kirjoitti|napisał|napisał(a)|pisze|napsal|napsal(a)|írta|yazdı|a scris|έγραψε|пишет|писал|писал(а)|" +
 		"написал(а)|写道|寫道|書きました|작성|đã viết|menulis")
 
-	historyMarks = list("original message|reply message|original mail|ursprüngliche nachricht|original-nachricht|" +
+	historyMarks = list("original message|reply message|reply separator|original mail|ursprüngliche nachricht|original-nachricht|" +
 		"originalnachricht|message d'origine|message original|mensaje original|mensagem original|messaggio originale|" +
 		"oorspronkelijk bericht|oprindelig meddelelse|oprindelig besked|opprinnelig melding|ursprungligt meddelande|" +
 		"alkuperäinen viesti|wiadomość oryginalna|původní zpráva|исходное сообщение|原始邮件|邮件原件|元のメッセージ|원본 메시지")
@@ -35,7 +35,7 @@ var (
 
 	// deviceNotes start a short line such as "Sent from my phone".
 	deviceNotes = list("sent from my |sent from mail for |sent from outlook|sent from yahoo|sent with proton|sent via |" +
-		"get outlook for |von meinem |envoyé de mon |envoyé depuis |enviado desde mi |enviado do meu |inviato da |" +
+		"get outlook for |gesendet von outlook|envoyé à partir de outlook|von meinem |envoyé de mon |envoyé depuis |enviado desde mi |enviado do meu |inviato da |" +
 		"verzonden vanaf |verstuurd vanaf |skickat från min |отправлено с |发自我的")
 	// gatewayNotes start a line that a list server or a gateway added.
 	gatewayNotes = list("[[alternative html version deleted]]|[non-text portions of this message|" +
@@ -44,10 +44,14 @@ var (
 	footerPhrases = list("unsubscribe|/listinfo|mailing list --|you received this message because|" +
 		"you are receiving this|this list is sponsored by|email is sponsored by|yahoo! groups|do you yahoo!?|" +
 		"view this message in context|reply to this email directly|un)subscription|leave this list")
+	// leavingNotes start a footer that has no rule above it.
+	leavingNotes = list("to unsubscribe|unsubscribe:|you received this message because|you are receiving this|" +
+		"your use of yahoo! groups|view this message in context|reply to this email directly")
 
-	// A legal notice or a warning has a word of noticeTopics and one of noticeOrders.
-	noticeTopics = list("confidential|privileged|originated from outside|originated outside|external sender")
-	noticeOrders = list("intended recipient|intended only|intended solely|addressee|received this|do not click|open attachments")
+	// A legal notice or a warning has a phrase from each of these.
+	noticeSubjects = list("this e-mail|this email|this message|this communication|this transmission")
+	noticeTopics   = list("confidential|privileged|originated from outside|originated outside|external sender")
+	noticeOrders   = list("intended recipient|intended only|intended solely|addressee|received this|do not click|open attachments")
 )
 
 func list(phrases string) []string { return strings.Split(phrases, "|") }

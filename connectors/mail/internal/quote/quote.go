@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+	"unicode/utf8"
 )
 
 // A Role is how a mail stands to the earlier mail in its body.
@@ -69,14 +70,8 @@ func split(text string) []line {
 
 // join writes the lines that stay, with one blank line for each gap.
 func join(lines []line) string {
-	size := 0
-	for _, l := range lines {
-		if l.own() {
-			size += len(l.raw) + len("\n\n")
-		}
-	}
 	var b strings.Builder
-	b.Grow(size)
+	b.Grow(size(lines))
 	for i, l := range lines {
 		if !l.own() {
 			continue
@@ -90,6 +85,17 @@ func join(lines []line) string {
 		b.WriteString(strings.TrimRightFunc(l.raw, unicode.IsSpace))
 	}
 	return b.String()
+}
+
+// size is enough bytes for the lines that stay.
+func size(lines []line) int {
+	n := 0
+	for _, l := range lines {
+		if l.own() {
+			n += len(l.raw) + len("\n\n")
+		}
+	}
+	return n
 }
 
 func drop(lines []line) {
@@ -114,17 +120,26 @@ func containsAny(s string, phrases []string) bool {
 	return slices.ContainsFunc(phrases, func(p string) bool { return strings.Contains(s, p) })
 }
 
+// hasAnyPrefix ignores case. Most lines fail on their first byte.
 func hasAnyPrefix(s string, phrases []string) bool {
 	return slices.ContainsFunc(phrases, func(p string) bool {
-		return len(s) >= len(p) && strings.EqualFold(s[:len(p)], p)
+		return len(s) >= len(p) && (s[0]|0x20 == p[0]|0x20 || p[0] >= utf8.RuneSelf) && strings.EqualFold(s[:len(p)], p)
 	})
 }
 
-// flatten returns lines as one lower-case string.
+func hasAnySuffix(s string, phrases []string) bool {
+	return slices.ContainsFunc(phrases, func(p string) bool { return strings.HasSuffix(s, p) })
+}
+
+// flatten returns the lines that stay as one lower-case string.
 func flatten(lines []line) string {
 	var b strings.Builder
-	for i, l := range lines {
-		if i > 0 {
+	b.Grow(size(lines))
+	for _, l := range lines {
+		if !l.own() {
+			continue
+		}
+		if b.Len() > 0 {
 			b.WriteByte(' ')
 		}
 		b.WriteString(l.text)

@@ -1,0 +1,68 @@
+package part
+
+import (
+	"bytes"
+	"strings"
+)
+
+// The object identifiers of RFC 5652, as BER writes them.
+var (
+	oidData       = []byte("\x2a\x86\x48\x86\xf7\x0d\x01\x07\x01")
+	oidSignedData = []byte("\x2a\x86\x48\x86\xf7\x0d\x01\x07\x02")
+)
+
+// Signed returns the entity inside an S/MIME signature, which is how Outlook
+// sends signed mail, or nil if p is anything else. It verifies nothing.
+func (p *Part) Signed() *Part {
+	if !strings.HasSuffix(p.Type, "pkcs7-mime") || p.copies == maxCopies {
+		return nil
+	}
+	content := signedContent(p.Content())
+	if len(content) == 0 {
+		return nil
+	}
+	inner := parse(content, "text/plain")
+	inner.copies = p.copies + 1
+	return inner
+}
+
+// signedContent joins the octet strings that follow the first data identifier.
+// Mailers write them in BER's indefinite lengths, which encoding/asn1 refuses.
+func signedContent(ber []byte) (content []byte) {
+	const octetString = 4
+	_, value, ber := nextPrimitive(ber)
+	if !bytes.Equal(value, oidSignedData) {
+		return nil
+	}
+	for len(ber) > 0 && !bytes.Equal(value, oidData) {
+		_, value, ber = nextPrimitive(ber)
+	}
+	for {
+		var tag byte
+		if tag, value, ber = nextPrimitive(ber); tag != octetString {
+			return content
+		}
+		content = append(content, value...)
+	}
+}
+
+// nextPrimitive steps into any constructed values, and returns the first plain one.
+func nextPrimitive(ber []byte) (tag byte, value, rest []byte) {
+	const constructed, longForm = 0x20, 0x80
+	for len(ber) >= 2 {
+		tag, size := ber[0], uint64(ber[1])
+		ber = ber[2:]
+		if size >= longForm {
+			digits := ber[:min(len(ber), int(size-longForm))]
+			size, ber = 0, ber[len(digits):]
+			for _, d := range digits {
+				size = size<<8 | uint64(d)
+			}
+		}
+		if tag&constructed == 0 {
+			size = min(size, uint64(len(ber)))
+			return tag, ber[:size], ber[size:]
+		}
+	}
+	return 0, nil, nil
+}

@@ -1,0 +1,46 @@
+package mail
+
+import (
+	"bytes"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/skein/skein/connectors"
+	"github.com/skein/skein/connectors/mail/internal/part"
+)
+
+// envelopeTypes are parts that serve the mail's transport, not its reader.
+var envelopeTypes = []string{
+	"application/pgp-signature", "application/pkcs7-signature", "application/x-pkcs7-signature",
+	"application/pgp-encrypted", "application/applefile", "text/rfc822-headers", "text/x-amp-html", "text/watch-html",
+}
+
+// dataTypes are text that is written for programs.
+var dataTypes = []string{"text/calendar", "text/csv", "text/directory", "text/rtf", "text/vcard", "text/x-vcard", "text/xml"}
+
+func (w *walker) attach(p *part.Part) {
+	a := connectors.Attachment{Name: clip(p.Filename(w.charset), maxLine), Type: clip(p.Type, maxLine), Size: p.Size()}
+	if isStub(p) {
+		// Apple counts the encoded bytes; base64 has 57 in each line of 76 and its end.
+		size, _ := strconv.ParseUint(p.Header.Get("X-Apple-Content-Length"), 10, 40)
+		if a.Size = int64(size); strings.EqualFold(p.Header.Get("Content-Transfer-Encoding"), "base64") {
+			a.Size = a.Size * 57 / 77
+		}
+	}
+	w.attachments = append(w.attachments, a)
+}
+
+func isEnvelope(mediaType string) bool { return slices.Contains(envelopeTypes, mediaType) }
+
+func isMultipart(p *part.Part) bool { return strings.HasPrefix(p.Type, "multipart/") }
+
+func isText(p *part.Part) bool {
+	return p.Type == "message/delivery-status" ||
+		strings.HasPrefix(p.Type, "text/") && !isEnvelope(p.Type) && !slices.Contains(dataTypes, p.Type)
+}
+
+// isStub reports whether Apple Mail keeps the part's content in another file.
+func isStub(p *part.Part) bool {
+	return p.Header.Has("X-Apple-Content-Length") && len(bytes.TrimSpace(p.Body)) == 0
+}
