@@ -9,8 +9,6 @@ import (
 	"math"
 )
 
-const defaultModel = "sentence-transformers/all-MiniLM-L6-v2"
-
 // An Embedder makes the vectors of one model.
 type Embedder interface {
 	// Model identifies what makes the vectors, so that those of different models

@@ -4,6 +4,7 @@ package embeddertest
 import (
 	"context"
 	"os"
+	"path/filepath"
 	"sync"
 	"testing"
 
@@ -26,4 +27,16 @@ func Default(t testing.TB) embedder.Embedder {
 		t.Skipf("needs the default embedding model: %v", err)
 	}
 	return e
+}
+
+// Folder returns where the default model is cached, and skips or fails as
+// [Default] does. A test that moves the user's cache folder calls it first.
+func Folder(t testing.TB) string {
+	t.Helper()
+	Default(t)
+	cache, err := os.UserCacheDir()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return filepath.Join(cache, "skein/models/sentence-transformers/all-MiniLM-L6-v2/1110a243fdf4706b3f48f1d95db1a4f5529b4d41")
 }

@@ -1,0 +1,74 @@
+package encoder
+
+import (
+	"math"
+	"slices"
+)
+
+// kernels are the loops in which the time goes, for one kind of CPU. The length
+// of every slice and row is a positive multiple of panelWidth.
+type kernels struct {
+	// multiply sets out, which has panelWidth columns, to in·panel + bias.
+	multiply func(out, in matrix, panel, bias []float32)
+	// gelu replaces each x with x·Φ(x), where Φ is the normal distribution function.
+	gelu func(x []float32)
+	// softmax replaces x with the softmax of scale·x. The scale is positive.
+	softmax func(x []float32, scale float32)
+	// addNorm replaces x with the layer normalisation of x + y.
+	addNorm func(x, y, gain, bias []float32, epsilon float32)
+}
+
+// plainKernels run anywhere, and are the measure of the others.
+var plainKernels = kernels{multiply: multiply, gelu: gelu, softmax: softmax, addNorm: addNorm}
+
+func multiply(out, in matrix, panel, bias []float32) {
+	// Eight sums in variables of their own stay in registers, as an array would not.
+	const step = 8
+	for i := range in.rows {
+		for j := 0; j < panelWidth; j += step {
+			b := bias[j:][:step]
+			s0, s1, s2, s3, s4, s5, s6, s7 := b[0], b[1], b[2], b[3], b[4], b[5], b[6], b[7]
+			for k, x := range in.row(i) {
+				w := (*[step]float32)(panel[k*panelWidth+j:])
+				s0, s1, s2, s3 = s0+x*w[0], s1+x*w[1], s2+x*w[2], s3+x*w[3]
+				s4, s5, s6, s7 = s4+x*w[4], s5+x*w[5], s6+x*w[6], s7+x*w[7]
+			}
+			*(*[step]float32)(out.row(i)[j:]) = [step]float32{s0, s1, s2, s3, s4, s5, s6, s7}
+		}
+	}
+}
+
+func gelu(x []float32) {
+	for i, v := range x {
+		x[i] = v * float32(1+math.Erf(float64(v)/math.Sqrt2)) / 2
+	}
+}
+
+func softmax(x []float32, scale float32) {
+	peak := slices.Max(x)
+	var sum float32
+	for i, v := range x {
+		x[i] = float32(math.Exp(float64((v - peak) * scale)))
+		sum += x[i]
+	}
+	for i := range x {
+		x[i] /= sum
+	}
+}
+
+func addNorm(x, y, gain, bias []float32, epsilon float32) {
+	var sum, squares float32
+	for i := range x {
+		x[i] += y[i]
+		sum += x[i]
+	}
+	mean := sum / float32(len(x))
+	for i := range x {
+		x[i] -= mean
+		squares += x[i] * x[i]
+	}
+	scale := float32(1 / math.Sqrt(float64(squares/float32(len(x))+epsilon)))
+	for i := range x {
+		x[i] = x[i]*scale*gain[i] + bias[i]
+	}
+}

@@ -1,0 +1,48 @@
+package encoder
+
+// panelWidth is how many outputs the multiplication kernel makes at once: two
+// AVX2 registers, or one cache line.
+const panelWidth = 16
+
+// A linear is the map x·W + bias. W is packed in panels of panelWidth columns,
+// each row-major, which is the order in which the kernel reads it.
+type linear struct {
+	inputs int
+	panels []float32
+	bias   []float32 // one for each output
+}
+
+// reshape reuses l's memory where it can, and makes it the map to zero.
+func (l *linear) reshape(inputs, outputs int) {
+	*l = linear{inputs: inputs, panels: resize(l.panels, inputs*outputs), bias: resize(l.bias, outputs)}
+	clear(l.panels)
+	clear(l.bias)
+}
+
+// panel returns the panel that begins at the given output.
+func (l *linear) panel(output int) []float32 {
+	return l.panels[output*l.inputs:][:panelWidth*l.inputs]
+}
+
+// apply maps each row of in to that row of out.
+func (l *linear) apply(k kernels, out, in matrix) {
+	for first := 0; first < len(l.bias); first += panelWidth {
+		k.multiply(out.sliceCols(first, panelWidth), in, l.panel(first), l.bias[first:][:panelWidth])
+	}
+}
+
+// pack makes m, which has panelWidth columns, the first rows of a panel.
+func pack(panel []float32, m matrix) {
+	for i := range m.rows {
+		copy(panel[i*panelWidth:], m.row(i))
+	}
+}
+
+// packTransposed makes the rows of m the first columns of a panel.
+func packTransposed(panel []float32, m matrix) {
+	for j := range m.rows {
+		for i, x := range m.row(j) {
+			panel[i*panelWidth+j] = x
+		}
+	}
+}

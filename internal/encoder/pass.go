@@ -1,0 +1,97 @@
+package encoder
+
+import "math"
+
+// masked is a score so low that softmax gives it no weight.
+const masked = -1e30
+
+// A pass takes one text through the model. Its matrices have a row for each
+// token, and their memory serves the next text too.
+type pass struct {
+	config  config
+	kernels kernels
+
+	state, update       matrix
+	queries, keys, vals matrix
+	scores, attended    matrix
+	expanded            matrix
+	match, blend        linear // one head's keys and values
+	buf                 []byte
+}
+
+// embed sets the state to the tokens' vectors, before any context.
+func (p *pass) embed(w *weights, ids []int32) error {
+	p.reshape(len(ids))
+	for i, id := range ids {
+		row := p.state.row(i)
+		if err := w.words.read(row, int(id)*len(row), &p.buf); err != nil {
+			return err
+		}
+		for j := range row {
+			row[j] += w.tokenType[j]
+		}
+	}
+	p.addAndNormalize(w.positions, w.norm)
+	return nil
+}
+
+func (p *pass) reshape(tokens int) {
+	for _, m := range []*matrix{&p.state, &p.update, &p.queries, &p.keys, &p.vals, &p.attended} {
+		m.reshape(tokens, p.config.Hidden)
+	}
+	p.expanded.reshape(tokens, p.config.Intermediate)
+
+	// As keys, the tokens are padded to whole panels, and the padding is masked.
+	padded := (tokens + panelWidth - 1) / panelWidth * panelWidth
+	p.scores.reshape(tokens, padded)
+	p.match.reshape(p.config.headSize(), padded)
+	p.blend.reshape(padded, p.config.headSize())
+	for i := tokens; i < padded; i++ {
+		p.match.bias[i] = masked
+	}
+}
+
+// transform takes the state through one layer.
+func (p *pass) transform(l *layer) {
+	k := p.kernels
+
+	l.query.apply(k, p.queries, p.state)
+	l.key.apply(k, p.keys, p.state)
+	l.value.apply(k, p.vals, p.state)
+	for head := range p.config.Heads {
+		p.attend(head)
+	}
+	l.merge.apply(k, p.update, p.attended)
+	p.addAndNormalize(p.update, l.attentionNorm)
+
+	l.expand.apply(k, p.expanded, p.state)
+	k.gelu(p.expanded.values)
+	l.contract.apply(k, p.update, p.expanded)
+	p.addAndNormalize(p.update, l.outputNorm)
+}
+
+// attend fills one head's columns of attended with softmax(Q·Kᵀ/√size)·V.
+func (p *pass) attend(head int) {
+	tokens, size := p.state.rows, p.config.headSize()
+	ofHead := func(m matrix) matrix { return m.sliceCols(head*size, size) }
+
+	for first := 0; first < tokens; first += panelWidth {
+		packTransposed(p.match.panel(first), ofHead(p.keys).sliceRows(first, min(panelWidth, tokens-first)))
+	}
+	for first := 0; first < size; first += panelWidth {
+		pack(p.blend.panel(first), ofHead(p.vals).sliceCols(first, panelWidth))
+	}
+
+	p.match.apply(p.kernels, p.scores, ofHead(p.queries))
+	scale := float32(1 / math.Sqrt(float64(size)))
+	for i := range tokens {
+		p.kernels.softmax(p.scores.row(i), scale)
+	}
+	p.blend.apply(p.kernels, ofHead(p.attended), p.scores)
+}
+
+func (p *pass) addAndNormalize(update matrix, n layerNorm) {
+	for i := range p.state.rows {
+		p.kernels.addNorm(p.state.row(i), update.row(i), n.gain, n.bias, p.config.Epsilon)
+	}
+}
