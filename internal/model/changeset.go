@@ -1,6 +1,10 @@
 package model
 
-import "time"
+import (
+	"fmt"
+	"math"
+	"time"
+)
 
 // A Changeset is everything that one transaction writes to one collection.
 //
@@ -127,6 +131,21 @@ type Embedding struct {
 type Vector struct {
 	Chunk  ID
 	Values []float32
+}
+
+// Check returns an error unless v can be stored in a collection with Embedding e.
+func (v Vector) Check(e Embedding) error {
+	if len(v.Values) != e.Dimensions {
+		return fmt.Errorf("a vector has %d values, and the collection's have %d", len(v.Values), e.Dimensions)
+	}
+	var squares float64
+	for _, x := range v.Values {
+		squares += float64(x) * float64(x)
+	}
+	if math.IsNaN(squares) || math.Abs(squares-1) > 0.01 {
+		return fmt.Errorf("a vector has length %.3g, not 1", math.Sqrt(squares))
+	}
+	return nil
 }
 
 // A Record is a small value under a key: a cursor, a reject, an anchor.

@@ -4,6 +4,8 @@ package model
 
 import (
 	"bytes"
+	"crypto/sha256"
+	"encoding/hex"
 	"strings"
 
 	"github.com/google/uuid"
@@ -63,6 +65,12 @@ func ThreadOf(founder ID) ID {
 
 // Founder returns the message after which a thread is named.
 func Founder(thread ID) ID { return ThreadOf(thread) }
+
+// Digest returns a short ASCII key for strings of any length and content.
+func Digest(parts ...string) string {
+	sum := sha256.Sum256([]byte(strings.Join(parts, "\x00")))
+	return hex.EncodeToString(sum[:12])
+}
 
 func derive(space ID, parts ...string) ID {
 	return uuid.NewSHA1(space, []byte(strings.Join(parts, "\x00")))

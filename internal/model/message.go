@@ -122,3 +122,20 @@ func (d *Details) Labels() []string {
 func Chronological(a, b *Message) int {
 	return cmp.Or(a.Date.Compare(b.Date), cmp.Compare(a.MessageID, b.MessageID), cmp.Compare(a.Variant, b.Variant))
 }
+
+// ByID indexes messages by their ids.
+func ByID(messages []*Message) map[ID]*Message {
+	byID := make(map[ID]*Message, len(messages))
+	for _, m := range messages {
+		byID[m.ID] = m
+	}
+	return byID
+}
+
+// MissingParent returns the message id that m's placeholder stands for, or "".
+func (m *Message) MissingParent() string {
+	if m.ParentStored || m.Parent == None || len(m.Claims.Parents) == 0 {
+		return ""
+	}
+	return m.Claims.Parents[0]
+}

@@ -1,0 +1,86 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+
+	"github.com/spf13/cobra"
+
+	"github.com/skein/skein/graph"
+	"github.com/skein/skein/internal/config"
+	"github.com/skein/skein/internal/embedder"
+	"github.com/skein/skein/internal/store"
+)
+
+// An app holds the flags that every command takes, and what they open.
+type app struct {
+	configPath, location, collectionName string
+	json                                 bool
+
+	// started is set once the command line is found to be right.
+	started    bool
+	config     *config.Config
+	store      *graph.Store
+	collection store.Collection
+}
+
+// withCollection makes a command's action, which runs with the collection open.
+func (a *app) withCollection(action func(ctx context.Context, args []string) error) func(*cobra.Command, []string) error {
+	return func(cmd *cobra.Command, args []string) (err error) {
+		// An empty shell variable must not send one customer's mail to the default.
+		if cmd.Flags().Changed("collection") {
+			if err := store.CheckName(a.collectionName); err != nil {
+				return err
+			}
+		}
+		if cmd.Flags().Changed("store") && a.location == "" {
+			return errors.New("--store is empty")
+		}
+		a.started = true
+		if err := a.openStore(cmd.Context()); err != nil {
+			return err
+		}
+		defer func() { err = cmp.Or(err, a.store.Close()) }()
+		if a.collection, err = (*store.Handle)(a.store).Collection(cmp.Or(a.collectionName, a.config.Collection)); err != nil {
+			return err
+		}
+		return action(cmd.Context(), args)
+	}
+}
+
+func (a *app) openStore(ctx context.Context) (err error) {
+	if a.config, err = config.Load(a.configPath); err != nil {
+		return err
+	}
+	if a.location = cmp.Or(a.location, a.config.Store); a.location == "" {
+		if a.location, err = config.DefaultStore(); err != nil {
+			return err
+		}
+	}
+	a.store, err = graph.Open(ctx, a.location)
+	return err
+}
+
+func (a *app) openEmbedder(ctx context.Context) (embedder.Embedder, error) {
+	settings := a.config.Embedding
+	key, err := settings.APIKey()
+	if err != nil {
+		return nil, err
+	}
+	bar := newBytesProgress("Fetching the model")
+	defer bar.clear()
+	return embedder.Open(ctx, embedder.Options{Model: settings.Model, URL: settings.URL, APIKey: key, Progress: bar.update})
+}
+
+// needs accepts from least to most arguments, and otherwise says what is wanted.
+func needs(least, most int, what string) cobra.PositionalArgs {
+	return func(cmd *cobra.Command, args []string) error {
+		if len(args) < least || len(args) > most {
+			return errors.New(cmd.Name() + " takes " + what)
+		}
+		return nil
+	}
+}
+
+var noArguments = needs(0, 0, "no arguments")

@@ -1,0 +1,83 @@
+// Command skein syncs mail into a graph memory that agents query by meaning.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/skein/skein/internal/recall"
+)
+
+// The exit codes.
+const (
+	exitDone     = 0
+	exitFailed   = 1
+	exitUsage    = 2
+	exitRejected = 3
+)
+
+// errRejected ends a command that finished, but set some items aside.
+var errRejected = errors.New("some items were rejected; `skein rejects` lists each with its cause")
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	context.AfterFunc(ctx, stop) // A second signal ends the process at once, which is safe too.
+	os.Exit(run(ctx))
+}
+
+func run(ctx context.Context) int {
+	a := &app{}
+	cmd, err := a.rootCommand().ExecuteContextC(ctx)
+	if err == nil {
+		return exitDone
+	}
+	_, badQuery := errors.AsType[recall.QueryError](err)
+	code, line := exitFailed, err.Error()
+	switch {
+	case ctx.Err() != nil:
+		line = "interrupted; what was committed is kept, and the same command carries on from there"
+	case errors.Is(err, errRejected):
+		code = exitRejected
+	case badQuery:
+		code = exitUsage
+	case !a.started:
+		code, line = exitUsage, fmt.Sprintf("%s; see `%s --help`", line, cmd.CommandPath())
+	}
+	fmt.Fprintln(os.Stderr, "skein:", oneLine(line))
+	return code
+}
+
+func (a *app) rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "skein",
+		Short: "Skein keeps your mail in a graph, and finds threads by meaning.",
+		Example: `  skein import ~/Mail/inbox.mbox
+  skein search "what discount did the customer get?"`,
+		SilenceErrors: true,
+		SilenceUsage:  true,
+	}
+	flags := root.PersistentFlags()
+	flags.StringVar(&a.configPath, "config", "", "TOML `file` with settings (SKEIN_CONFIG)")
+	flags.StringVar(&a.location, "store", "", "SQLite `file` or Neo4j URL (SKEIN_STORE; default in your data folder)")
+	flags.StringVar(&a.collectionName, "collection", "", "`name` of the collection (SKEIN_COLLECTION; default \"default\")")
+	flags.BoolVar(&a.json, "json", false, "print JSON")
+
+	cobra.EnableCommandSorting = false
+	group := func(title string, commands ...*cobra.Command) {
+		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
+		for _, c := range commands {
+			c.GroupID = title
+			root.AddCommand(c)
+		}
+	}
+	group("Add", a.importCommand(), a.embedCommand())
+	group("Find", a.searchCommand(), a.showCommand(), a.threadCommand())
+	group("Look after", a.statsCommand(), a.rejectsCommand(), a.checkCommand(), a.exportCommand())
+	return root
+}

@@ -1,0 +1,148 @@
+package main
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"math"
+	"os"
+	"strconv"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/skein/skein/internal/embedder"
+	"github.com/skein/skein/internal/recall"
+)
+
+func (a *app) searchCommand() *cobra.Command {
+	var q recall.Query
+	cmd := &cobra.Command{
+		Use:   "search QUERY",
+		Short: "Find threads by words and by meaning",
+		Long: `Search takes a question as you would ask it, and shows the best threads with the
+passages that matched. "-" reads a query a line and, with --json, answers a line each.
+
+Narrow it with the flags, or with operators in the query: from:, to:, after:,
+before:, label:, source:, has:attachment and is:bulk. A "-" before one excludes.
+Operators alone list the newest mail that passes them.`,
+		Example: `  skein search "what discount did the customer get?"
+  skein search 'lease from:"Ada Park" after:2026-01 -is:bulk'
+  skein search invoice --has-attachment --by message --json`,
+		Args: func(cmd *cobra.Command, args []string) error {
+			if len(q.Conditions) > 0 {
+				return nil
+			}
+			return needs(1, math.MaxInt, "a query or a filter")(cmd, args)
+		},
+		RunE: a.withCollection(func(ctx context.Context, args []string) error {
+			searcher := recall.NewSearcher(a.collection, func() (embedder.Embedder, error) { return a.openEmbedder(ctx) })
+			if q.Text = strings.Join(args, " "); q.Text == "-" {
+				return a.searchLines(ctx, searcher, q)
+			}
+			return a.search(ctx, searcher, q)
+		}),
+	}
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	flags.IntVarP(&q.Limit, "limit", "n", 10, "most results to show")
+	choice := func(value *string, name, usage string, choices ...string) {
+		flags.StringVar(value, name, choices[0], usage+": "+strings.Join(choices, ", "))
+		cobra.CheckErr(cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp)))
+	}
+	choice((*string)(&q.Mode), "mode", "what to compare", "hybrid", "keyword", "semantic")
+	choice((*string)(&q.By), "by", "what one result is", "thread", "message")
+	for _, f := range []struct{ operator, usage string }{
+		{"from", "sent by this `person`: an address, a domain or a name"},
+		{"to", "sent or copied to this `person`"},
+		{"after", "on or after this `date`, such as 2026-03-31 (UTC)"},
+		{"before", "before this `date`"},
+		{"label", "with this `label`"},
+		{"source", "from the source of this `name`"},
+	} {
+		flags.Func(f.operator, f.usage, func(value string) error {
+			q.Conditions = append(q.Conditions, recall.Condition{Operator: f.operator, Value: value})
+			return nil
+		})
+	}
+	toggle := func(name, operator, value, usage string) {
+		flags.BoolFunc(name, usage, func(setting string) error {
+			on, err := strconv.ParseBool(setting)
+			q.Conditions = append(q.Conditions, recall.Condition{Operator: operator, Value: value, Negated: !on})
+			return err
+		})
+	}
+	toggle("has-attachment", "has", "attachment", "with an attachment")
+	toggle("bulk", "is", "bulk", "only newsletters and notifications; --bulk=false leaves them out")
+	return cmd
+}
+
+func (a *app) search(ctx context.Context, searcher *recall.Searcher, q recall.Query) error {
+	answer, err := searcher.Search(ctx, q)
+	if err != nil {
+		return err
+	}
+	if !a.json {
+		a.explain(ctx, answer)
+	}
+	return a.print(answer, func(p *printer) { p.results(answer.Results) })
+}
+
+// explain says on stderr why an answer may be less than the user hoped for.
+func (a *app) explain(ctx context.Context, answer *recall.Answer) {
+	if n := answer.PendingEmbeddings; n > 0 {
+		notef("%s not yet found by meaning; `skein embed` catches up.", count(n, "chunk"))
+	}
+	if len(answer.Results) > 0 {
+		return
+	}
+	if state, err := a.collection.State(ctx); err == nil && state.Messages == 0 {
+		notef("The collection %q is empty; `skein import` adds mail.", a.collection.Name())
+	} else {
+		notef("Nothing found.")
+	}
+}
+
+// searchLines answers each line of stdin. A bad query gets an answer too, so that
+// a program can pair lines with answers.
+func (a *app) searchLines(ctx context.Context, searcher *recall.Searcher, q recall.Query) error {
+	if err := q.Check(); err != nil {
+		return err
+	}
+	defer context.AfterFunc(ctx, func() { os.Exit(exitFailed) })() // Nothing else ends a read of the terminal.
+	var firstBad error
+	for lines := bufio.NewReader(os.Stdin); ; {
+		line, err := lines.ReadString('\n')
+		if line == "" && errors.Is(err, io.EOF) {
+			return firstBad
+		} else if err != nil && !errors.Is(err, io.EOF) {
+			return err
+		}
+		q.Text = line
+		err = a.search(ctx, searcher, q)
+		if bad, ok := errors.AsType[recall.QueryError](err); ok {
+			firstBad = cmp.Or(firstBad, err)
+			err = a.print(map[string]any{"results": []recall.Result{}, "error": bad}, func(*printer) { notef("%s", bad) })
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+func (p *printer) results(results []recall.Result) {
+	for i, r := range results {
+		p.linef("%d. %s  (%s)", i+1, bold(cmp.Or(r.Subject, noSubject)), count(r.MessageCount, "message"))
+		for _, hit := range r.Hits {
+			p.linef("   %s  %s  %s", day(hit.Date), person(hit.From), faint(hit.ID.String()))
+			if hit.Quoted {
+				p.wrapped("   > ", hit.Passage)
+			} else {
+				p.wrapped("     ", hit.Passage)
+			}
+		}
+		p.linef("")
+	}
+}

@@ -1,0 +1,142 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/skein/skein/internal/model"
+	"github.com/skein/skein/internal/recall"
+	"github.com/skein/skein/internal/view"
+)
+
+// Replies deeper than this are indented no further, or a long exchange would run
+// off the screen.
+const maxIndent = 12
+
+func (a *app) showCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "show ID",
+		Short: "Print one message",
+		Long:  "Show prints a whole message, named by its id or its Message-ID.",
+		Example: `  skein show 0b4f5c1e-7d0a-5c55-9a0e-3f1f6f0c2b7d
+  skein show '<m2@example.com>' --json`,
+		Args:              needs(1, 1, "one id"),
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: a.withCollection(func(ctx context.Context, args []string) error {
+			m, err := recall.Message(ctx, a.collection, args[0])
+			if err != nil {
+				return err
+			}
+			return a.print(m, func(p *printer) { p.message(m) })
+		}),
+	}
+}
+
+func (a *app) threadCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "thread ID",
+		Short: "Print a thread as a reply tree",
+		Long: `Thread prints a conversation without its quotes and signatures. Name it by its id,
+or by the id or Message-ID of any of its messages.`,
+		Example:           `  skein thread m2@example.com`,
+		Args:              needs(1, 1, "one id"),
+		ValidArgsFunction: cobra.NoFileCompletions,
+		RunE: a.withCollection(func(ctx context.Context, args []string) error {
+			t, err := recall.ThreadOf(ctx, a.collection, args[0])
+			if err != nil {
+				return err
+			}
+			return a.print(t, func(p *printer) { p.thread(t) })
+		}),
+	}
+}
+
+func (p *printer) message(m view.Message) {
+	field := func(name string, values ...string) {
+		if value := strings.Join(values, ", "); value != "" {
+			p.linef("%s %s", faint(fmt.Sprintf("%-12s", name+":")), value)
+		}
+	}
+	field("From", people(m.From)...)
+	field("To", people(m.To...)...)
+	field("Cc", people(m.Cc...)...)
+	field("Bcc", people(m.Bcc...)...)
+	if !m.Date.IsZero() {
+		field("Date", m.Date.Format(time.RFC3339))
+	}
+	field("Subject", m.Subject)
+	field("Chat", m.Conversation)
+	field("Labels", m.Labels...)
+	for _, a := range m.Attachments {
+		field("Attachment", fmt.Sprintf("%s (%s, %s)", cmp.Or(a.Name, "unnamed"), a.Type, count(int(a.Size), "byte")))
+	}
+	for _, s := range m.Sightings {
+		field("Seen in", strings.TrimSpace(s.Source+" "+s.Place))
+	}
+	field("Message-ID", m.MessageID)
+	field("Id", m.ID.String())
+	field("Thread", m.ThreadID.String())
+	p.linef("")
+	p.block("", m.Text)
+}
+
+func (p *printer) thread(t *recall.Thread) {
+	p.linef("%s  (%s)  %s", bold(cmp.Or(t.Subject, noSubject)), count(t.MessageCount, "message"), faint(t.ThreadID.String()))
+	hasNextSibling := nextSiblings(t.Messages)
+	var rails []string // What each ancestor leaves in the margin.
+	for i, m := range t.Messages {
+		branch, rail := "└─ ", "   "
+		if hasNextSibling[i] {
+			branch, rail = "├─ ", "│  "
+		}
+		rails = rails[:m.Depth]
+		margin := strings.Join(rails[:min(m.Depth, maxIndent)], "")
+		rails = append(rails, rail)
+
+		p.linef("%s%s%s  %s  %s", margin, branch, bold(person(m.From)), minute(m.Date), faint(m.ID.String()))
+		margin += rail
+		if i+1 < len(t.Messages) && t.Messages[i+1].Depth > m.Depth && m.Depth < maxIndent {
+			margin += "│ "
+		} else {
+			margin += "  "
+		}
+		if m.MissingParent != "" {
+			p.linef("%s%s", margin, faint("(answers <"+m.MissingParent+">, which is not here)"))
+		}
+		p.block(margin, m.OwnText)
+		for _, a := range m.Attachments {
+			p.linef("%s%s", margin, faint("(attached: "+cmp.Or(a.Name, a.Type)+")"))
+		}
+		p.linef("%s", strings.TrimRight(margin, " "))
+	}
+}
+
+// nextSiblings reports for each reply whether its parent has a later one.
+func nextSiblings(replies []recall.Reply) []bool {
+	has, open := make([]bool, len(replies)), []int(nil)
+	for i, m := range replies {
+		if m.Depth < len(open) {
+			has[open[m.Depth]] = true
+		}
+		open = append(open[:m.Depth], i)
+	}
+	return has
+}
+
+func people(addresses ...model.Address) (names []string) {
+	for _, a := range addresses {
+		if a.Name != "" && a.Address != "" {
+			names = append(names, a.Name+" <"+a.Address+">")
+		} else {
+			names = append(names, a.Name+a.Address)
+		}
+	}
+	return names
+}
+
+func person(a model.Address) string { return cmp.Or(people(a)[0], "(no sender)") }

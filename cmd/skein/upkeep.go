@@ -1,0 +1,134 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/skein/skein/internal/check"
+	"github.com/skein/skein/internal/recall"
+	"github.com/skein/skein/internal/store"
+	"github.com/skein/skein/internal/view"
+)
+
+func (a *app) statsCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "stats",
+		Short:   "Count what the collection holds",
+		Example: "  skein stats --collection acme --json",
+		Args:    noArguments,
+		RunE: a.withCollection(func(ctx context.Context, _ []string) error {
+			stats, err := a.collection.Stats(ctx)
+			if err != nil {
+				return err
+			}
+			state, err := a.collection.State(ctx)
+			if err != nil {
+				return err
+			}
+			s := struct {
+				Collection string `json:"collection"`
+				store.Stats
+				Model string `json:"model,omitempty"`
+			}{a.collection.Name(), stats, state.Embedding.Model}
+			return a.print(s, func(p *printer) {
+				row := func(name string, value any) { p.linef("%-19s %v", name, value) }
+				row("collection", s.Collection)
+				row("messages", s.Messages)
+				row("threads", s.Threads)
+				row("reply edges", s.ReplyEdges)
+				row("missing parents", s.Placeholders)
+				row("people", s.People)
+				row("chunks", s.Chunks)
+				row("pending embeddings", s.Pending)
+				row("rejects", s.Rejects)
+				row("model", cmp.Or(s.Model, "none yet"))
+			})
+		}),
+	}
+}
+
+func (a *app) rejectsCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "rejects",
+		Short:   "List what could not be read, and why",
+		Long:    "Rejects lists the items from which no message could be salvaged. Mend a file and\nimport it again, and its rejects go.",
+		Example: "  skein rejects",
+		Args:    noArguments,
+		RunE: a.withCollection(func(ctx context.Context, _ []string) error {
+			rejects, err := recall.Rejects(ctx, a.collection)
+			if err != nil {
+				return err
+			}
+			return a.print(map[string]any{"rejects": rejects}, func(p *printer) {
+				for _, r := range rejects {
+					p.linef("%s: %s", r.Place, r.Cause)
+				}
+			})
+		}),
+	}
+}
+
+func (a *app) checkCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:     "check",
+		Short:   "Verify the graph's invariants",
+		Long:    "Check derives every thread afresh and compares it with what is stored, and looks\nfor broken edges and indexes. It changes nothing, and exits 1 if it finds a fault.",
+		Example: "  skein check",
+		Args:    noArguments,
+		RunE: a.withCollection(func(ctx context.Context, _ []string) error {
+			bar, err := a.messageProgress(ctx, "Checking")
+			if err != nil {
+				return err
+			}
+			faults, err := check.Collection(ctx, a.collection, bar.set)
+			if bar.clear(); err != nil {
+				return err
+			}
+			err = a.print(map[string]any{"ok": len(faults) == 0, "faults": append([]string{}, faults...)}, func(p *printer) {
+				for _, fault := range faults {
+					p.linef("%s", fault)
+				}
+				if len(faults) == 0 {
+					p.linef("ok")
+				}
+			})
+			if err == nil && len(faults) > 0 {
+				return fmt.Errorf("%s found; `skein export`, imported into a new collection, rebuilds the graph", count(len(faults), "fault"))
+			}
+			return err
+		}),
+	}
+}
+
+func (a *app) exportCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "export",
+		Short: "Write the collection as JSON Lines",
+		Long:  "Export writes a line for each message, oldest first. Importing the result into\nany store or collection rebuilds the same graph; vectors are made anew.",
+		Example: `  skein export | gzip > mail.jsonl.gz
+  skein export | skein import - --store neo4j://localhost:7687`,
+		Args: noArguments,
+		RunE: a.withCollection(func(ctx context.Context, _ []string) error {
+			// A bar would garble the lines on a terminal, and a reading command's bar in a pipe.
+			progress := func(int) {}
+			if info, err := os.Stdout.Stat(); err == nil && info.Mode().IsRegular() {
+				bar, err := a.messageProgress(ctx, "Exporting")
+				if err != nil {
+					return err
+				}
+				defer bar.clear()
+				progress = bar.set
+			}
+			return view.Export(ctx, a.collection, jsonOutput(), progress)
+		}),
+	}
+}
+
+func (a *app) messageProgress(ctx context.Context, title string) (*progress, error) {
+	state, err := a.collection.State(ctx)
+	return newCountProgress(title, state.Messages), err
+}

@@ -1,0 +1,78 @@
+package sqlite
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+
+	"github.com/skein/skein/internal/model"
+	"github.com/skein/skein/internal/store"
+)
+
+func (r reader) Stats(ctx context.Context) (store.Stats, error) {
+	count := func(table, where string) string {
+		return "(SELECT count(*) FROM " + table + " WHERE collection = " + here + " AND " + where + ")"
+	}
+	var s store.Stats
+	err := r.db.QueryRowContext(ctx, "SELECT "+
+		count("message", "true")+", "+count("thread", "true")+", "+count("message", "parent_stored")+", "+
+		count("placeholder", "true")+", "+count("person", "true")+", "+count("chunk", "true")+", "+
+		count("chunk", "vector IS NULL")+", "+count("record", "kind = :reject"),
+		r.args("reject", string(model.RejectRecord))...,
+	).Scan(&s.Messages, &s.Threads, &s.ReplyEdges, &s.Placeholders, &s.People, &s.Chunks, &s.Pending, &s.Rejects)
+	return s, explain(err)
+}
+
+// Each inspection selects the rows x of a table that break an invariant.
+var inspections = []struct{ fault, table, broken string }{
+	{"messages without their text", "message", "n NOT IN (SELECT message FROM content)"},
+	{"messages missing from the full-text index", "message", "n NOT IN (SELECT id FROM words_docsize)"},
+	{"messages whose thread is missing", "message", "thread NOT IN (SELECT id FROM thread WHERE collection = " + here + ")"},
+	{"replies whose parent is missing", "message", "parent_stored AND parent NOT IN (SELECT id FROM message WHERE collection = " + here + ")"},
+	{"replies whose placeholder is missing", "message", "NOT parent_stored AND parent IS NOT NULL AND parent NOT IN (SELECT id FROM placeholder WHERE collection = " + here + ")"},
+	{"messages with a missing person", "message", `EXISTS (SELECT 1 FROM participant LEFT JOIN person ON person.n = participant.person
+		WHERE participant.message = x.n AND person.collection IS NOT x.collection)`},
+	{"threads without a message", "thread", "id NOT IN (SELECT thread FROM message WHERE collection = " + here + ")"},
+	{"placeholders without a reply", "placeholder", "id NOT IN (SELECT parent FROM message WHERE collection = " + here + " AND parent IS NOT NULL AND NOT parent_stored)"},
+	{"people without a message", "person", "NOT EXISTS (SELECT 1 FROM participant WHERE person = x.n)"},
+	{"chunks without a message", "chunk", "NOT EXISTS (SELECT 1 FROM message WHERE n = x.message AND collection = x.collection)"},
+	{"chunks whose vector is missing", "chunk", "vector IS NOT NULL AND NOT EXISTS (SELECT 1 FROM vector WHERE n = x.vector)"},
+	{"vectors without a chunk", "vector", "NOT EXISTS (SELECT 1 FROM chunk WHERE message = x.message AND vector = x.n)"},
+	{"vectors of the wrong length", "vector", "length(bytes) != (SELECT dimensions FROM collection WHERE n = x.collection)"},
+	{"counters that are out of step", "(SELECT n AS collection, messages, pending FROM collection)", `
+		messages != (SELECT count(*) FROM message WHERE collection = x.collection) OR
+		pending != (SELECT count(*) FROM chunk WHERE collection = x.collection AND vector IS NULL)`},
+}
+
+func (c *collection) Inspect(ctx context.Context) ([]string, error) {
+	snapshot, err := c.backend.readers.BeginTx(ctx, &sql.TxOptions{ReadOnly: true})
+	if err != nil {
+		return nil, explain(err)
+	}
+	defer snapshot.Rollback() //nolint:errcheck // Nothing was written.
+	return reader{db: snapshot, name: c.name}.inspect(ctx)
+}
+
+func (r reader) inspect(ctx context.Context) ([]string, error) {
+	// FTS5's own check trusts the connection's cached list of segments, and calls a
+	// sound index corrupt if another connection has merged them. A search renews it.
+	if err := r.db.QueryRowContext(ctx, "SELECT count(*) FROM words WHERE words MATCH 'none'").Scan(new(int)); err != nil {
+		return nil, explain(err)
+	}
+	faults, err := collect(ctx, r.db, "SELECT 'the file is damaged: ' || quick_check FROM pragma_quick_check WHERE quick_check != 'ok'", nil,
+		func(rows *sql.Rows, fault *string) error { return rows.Scan(fault) })
+	if err != nil || len(faults) > 0 {
+		return faults, err
+	}
+	for _, i := range inspections {
+		var n int
+		query := "SELECT count(*) FROM " + i.table + " x WHERE x.collection = " + here + " AND (" + i.broken + ")"
+		if err := r.db.QueryRowContext(ctx, query, r.args()...).Scan(&n); err != nil {
+			return nil, fmt.Errorf("look for %s: %w", i.fault, explain(err))
+		}
+		if n > 0 {
+			faults = append(faults, fmt.Sprintf("%s: %d", i.fault, n))
+		}
+	}
+	return faults, nil
+}

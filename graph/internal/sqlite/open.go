@@ -1,0 +1,120 @@
+// Package sqlite keeps the graph in one SQLite file.
+package sqlite
+
+import (
+	"context"
+	"database/sql"
+	_ "embed"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+
+	"github.com/skein/skein/internal/store"
+)
+
+// applicationID marks a file as Skein's: "Skei" in ASCII.
+const applicationID = 0x536b6569
+
+//go:embed format1.sql
+var format1 string
+
+// migrations[n] turns format n into n+1. A released step never changes.
+var migrations = []string{format1}
+
+var errForeign = errors.New("it is not a Skein store; name another file with --store")
+
+type backend struct {
+	path string
+	// SQLite has one writer at a time. With a pool of one, a process's writers
+	// queue in Go instead of polling the file's lock.
+	writer  *sql.DB
+	readers *sql.DB
+
+	mu          sync.Mutex
+	collections map[string]*collection
+}
+
+// Open opens the store at path, and creates or migrates it as needed.
+func Open(ctx context.Context, path string) (store.Backend, error) {
+	b, err := open(ctx, path, migrations)
+	if err != nil {
+		return nil, fmt.Errorf("open store %s: %w", path, explain(err))
+	}
+	return b, nil
+}
+
+func open(ctx context.Context, path string, steps []string) (*backend, error) {
+	path, err := filepath.Abs(path)
+	if err != nil {
+		return nil, err
+	}
+	if err := createPrivately(path); err != nil {
+		return nil, err
+	}
+	b := &backend{path: path, collections: map[string]*collection{}}
+	if b.writer, err = connect(path, "page_size(8192)", "synchronous(FULL)", "cache_size(-16384)", "journal_size_limit(33554432)"); err != nil {
+		return nil, err
+	}
+	b.writer.SetMaxOpenConns(1)
+	if b.readers, err = connect(path, "query_only(1)", "cache_size(-8192)"); err != nil {
+		return nil, errors.Join(err, b.writer.Close())
+	}
+	b.readers.SetMaxOpenConns(8)
+	b.readers.SetMaxIdleConns(8)
+	if err := b.migrate(ctx, steps); err != nil {
+		return nil, errors.Join(err, b.Close())
+	}
+	return b, nil
+}
+
+// createPrivately makes a missing file readable by its owner alone, since it
+// will hold mail. SQLite gives its side files the same mode.
+func createPrivately(path string) error {
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		return errors.New("it is a folder; name a file in it with --store")
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	f, err := os.OpenFile(path, os.O_CREATE|os.O_EXCL|os.O_WRONLY, 0o600)
+	if errors.Is(err, fs.ErrExist) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	return f.Close()
+}
+
+func connect(path string, pragmas ...string) (*sql.DB, error) {
+	options := url.Values{"_txlock": {"immediate"}, "_pragma": append(pragmas, "busy_timeout(60000)", "temp_store(MEMORY)")}
+	name := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: options.Encode()}
+	return sql.Open("sqlite", name.String())
+}
+
+func (b *backend) Collection(name string) store.Collection {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	c := b.collections[name]
+	if c == nil {
+		c = &collection{backend: b, reader: reader{db: b.readers, name: name}}
+		b.collections[name] = c
+	}
+	return c
+}
+
+func (b *backend) Close() error {
+	return errors.Join(b.readers.Close(), b.writer.Close())
+}
+
+type collection struct {
+	reader
+	backend *backend
+	vectors vectorCache
+}
+
+func (c *collection) Name() string { return c.name }

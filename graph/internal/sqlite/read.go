@@ -1,0 +1,160 @@
+package sqlite
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/skein/skein/internal/model"
+	"github.com/skein/skein/internal/store"
+)
+
+// A reader reads one collection, inside a transaction or outside.
+type reader struct {
+	db   querier
+	name string
+}
+
+// here is the number of the reader's collection, in a query made with [reader.args].
+const here = "(SELECT n FROM collection WHERE name = :collection)"
+
+// args names a query's parameters, given as pairs, and adds the collection's.
+func (r reader) args(pairs ...any) []any {
+	args := []any{sql.Named("collection", r.name)}
+	for i := 0; i < len(pairs); i += 2 {
+		args = append(args, sql.Named(pairs[i].(string), pairs[i+1]))
+	}
+	return args
+}
+
+// header is a collection's own row. It is zero for a collection never written.
+type header struct {
+	store.State
+	n, vectorEpoch int64
+}
+
+func (r reader) header(ctx context.Context) (header, error) {
+	var h header
+	err := r.db.QueryRowContext(ctx, `
+		SELECT n, revision, messages, pending, model, dimensions, vector_epoch FROM collection WHERE name = ?`, r.name,
+	).Scan(&h.n, &h.Revision, &h.Messages, &h.Pending, &h.Embedding.Model, &h.Embedding.Dimensions, &h.vectorEpoch)
+	if errors.Is(err, sql.ErrNoRows) {
+		return h, nil
+	}
+	return h, explain(err)
+}
+
+func (r reader) State(ctx context.Context) (store.State, error) {
+	h, err := r.header(ctx)
+	return h.State, err
+}
+
+func (r reader) Messages(ctx context.Context, q store.Selection) ([]*model.Message, error) {
+	return r.messages(ctx, q.Bodies, `m.n IN (
+		SELECT n FROM message WHERE collection = `+here+` AND id IN `+listed(":ids")+`
+		UNION ALL SELECT n FROM message INDEXED BY message_by_twin
+			WHERE collection = `+here+` AND twin_of IS NOT NULL AND twin_of IN `+listed(":twins")+`
+		UNION ALL SELECT n FROM message WHERE collection = `+here+` AND thread IN `+listed(":threads")+`)`,
+		r.args("ids", idList(q.IDs), "twins", idList(q.TwinsOf), "threads", idList(q.Threads)))
+}
+
+func (r reader) List(ctx context.Context, p store.Page) ([]*model.Message, error) {
+	beyond, order := ">", "m.date, m.id"
+	if p.NewestFirst {
+		beyond, order = "<", "m.date DESC, m.id DESC"
+	}
+	where, args := filter(p.Filter, r.args("limit", p.Limit))
+	if p.Resume != nil {
+		where += " AND (m.date, m.id) " + beyond + " (:date, :id)"
+		args = append(args, sql.Named("date", p.Resume.Date.UnixMicro()), sql.Named("id", p.Resume.ID[:]))
+	}
+	return r.messages(ctx, p.Bodies, "m.collection = "+here+where+" ORDER BY "+order+" LIMIT :limit", args)
+}
+
+func (r reader) messages(ctx context.Context, bodies bool, where string, args []any) ([]*model.Message, error) {
+	from := "'', NULL FROM message m"
+	if bodies {
+		from = "c.own_text, c.text FROM message m CROSS JOIN content c ON c.message = m.n"
+	}
+	query := `SELECT m.id, m.twin_of, m.thread, m.parent, m.parent_stored, m.date, m.kind, m.message_id, m.subject, m.details, ` +
+		from + " WHERE " + where
+	return collect(ctx, r.db, query, args, func(rows *sql.Rows, into **model.Message) error {
+		var (
+			m             model.Message
+			details, text []byte
+		)
+		*into = &m
+		err := rows.Scan(&m.ID, &m.TwinOf, &m.Thread, &m.Parent, &m.ParentStored, (*micros)(&m.Date),
+			&m.Kind, &m.MessageID, &m.Subject, &details, &m.OwnText, &text)
+		if err == nil {
+			err = json.Unmarshal(details, &m.Details)
+		}
+		if err == nil && bodies {
+			m.Body, err = store.UnpackText(m.OwnText, text)
+		}
+		if err != nil {
+			return fmt.Errorf("read message %s: %w", m.ID, err)
+		}
+		return nil
+	})
+}
+
+// filter returns f as further conditions on the message m, and args with theirs.
+func filter(f store.Filter, args []any) (string, []any) {
+	var where string
+	add := func(condition string, value any) {
+		name := fmt.Sprint("f", len(args))
+		where += " AND " + fmt.Sprintf(condition, ":"+name)
+		args = append(args, sql.Named(name, value))
+	}
+	for _, facet := range f.With {
+		add("instr(m.facets, %s) > 0", facetText(facet))
+	}
+	for _, facet := range f.Without {
+		add("instr(m.facets, %s) = 0", facetText(facet))
+	}
+	if !f.After.IsZero() {
+		add("m.date >= %s", f.After.UnixMicro())
+	}
+	if !f.Before.IsZero() {
+		add("m.date < %s", f.Before.UnixMicro())
+		add("m.date > %s", time.Time{}.UnixMicro())
+	}
+	return where, args
+}
+
+func (r reader) Threads(ctx context.Context, ids []model.ID) ([]model.Thread, error) {
+	return collect(ctx, r.db, `SELECT id, subject, count, latest FROM thread WHERE collection = `+here+` AND id IN `+listed(":ids"),
+		r.args("ids", idList(ids)),
+		func(rows *sql.Rows, t *model.Thread) error {
+			return rows.Scan(&t.ID, &t.Subject, &t.Count, (*micros)(&t.Latest))
+		})
+}
+
+func (r reader) Records(ctx context.Context, q store.RecordQuery) ([]model.Record, error) {
+	keys, err := json.Marshal(q.Keys)
+	if err != nil {
+		return nil, err
+	}
+	const records = `SELECT key, value FROM record WHERE collection = ` + here + ` AND kind = :kind AND `
+	query := records + `key IN (SELECT value FROM json_each(:keys))`
+	if q.Scan {
+		query += ` UNION ` + records + `key >= :prefix AND key < :prefix || char(128)`
+	}
+	return collect(ctx, r.db, query+` ORDER BY key`, r.args("kind", string(q.Kind), "keys", string(keys), "prefix", q.Prefix),
+		func(rows *sql.Rows, record *model.Record) error {
+			record.Kind = q.Kind
+			return rows.Scan(&record.Key, &record.Value)
+		})
+}
+
+func (r reader) Backlog(ctx context.Context, limit int) ([]store.Pending, error) {
+	return collect(ctx, r.db, `
+		SELECT c.id, m.id, c.start, c.stop FROM chunk c INDEXED BY backlog CROSS JOIN message m ON m.n = c.message
+		WHERE c.collection = `+here+` AND c.vector IS NULL ORDER BY c.priority LIMIT :limit`,
+		r.args("limit", limit),
+		func(rows *sql.Rows, p *store.Pending) error { return rows.Scan(&p.Chunk, &p.Message, &p.Start, &p.End) })
+}

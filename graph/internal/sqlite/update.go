@@ -1,0 +1,151 @@
+package sqlite
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+
+	"github.com/skein/skein/internal/model"
+	"github.com/skein/skein/internal/store"
+)
+
+func (c *collection) Update(ctx context.Context, plan store.Plan) error {
+	failed := func(err error) error { return fmt.Errorf("write to %s: %w", c.backend.path, explain(err)) }
+	tx, err := c.backend.writer.BeginTx(ctx, nil)
+	if err != nil {
+		return failed(err)
+	}
+	defer tx.Rollback() //nolint:errcheck // It does nothing after Commit.
+	r := reader{db: tx, name: c.name}
+	changes, err := plan(ctx, r)
+	if err != nil || changes == nil || changes.Empty() {
+		return err
+	}
+	h, err := r.header(ctx)
+	if err != nil {
+		return failed(err)
+	}
+	w := writer{header: h, tx: tx, statements: map[string]*sql.Stmt{}, people: map[model.ID]person{}}
+	w.apply(c.name, changes)
+	if w.err == nil {
+		w.err = tx.Commit()
+	}
+	if ctx.Err() != nil && w.err != nil {
+		return ctx.Err() // database/sql has rolled back, and tells only that.
+	} else if w.err != nil {
+		return failed(w.err)
+	}
+	return nil
+}
+
+// A writer applies one changeset. It keeps its first error and does nothing
+// after it, so that the steps read as a list of statements.
+type writer struct {
+	header
+	tx         *sql.Tx
+	statements map[string]*sql.Stmt
+	people     map[model.ID]person
+	err        error
+}
+
+func (w *writer) apply(name string, c *model.Changeset) {
+	if w.n == 0 {
+		w.n = w.insert("INSERT INTO collection (name) VALUES (?)", name)
+	}
+	w.writeMessages(c.Writes)
+	for _, m := range c.Moves {
+		w.exec("UPDATE message SET thread = ?, parent = ?, parent_stored = ? WHERE collection = ? AND id = ?",
+			blob(m.Thread), blob(m.Parent), m.ParentStored, w.n, blob(m.ID))
+	}
+	for _, t := range c.Threads {
+		w.exec("INSERT OR REPLACE INTO thread VALUES (?, ?, ?, ?, ?)", w.n, blob(t.ID), t.Count, t.Latest.UnixMicro(), t.Subject)
+	}
+	for _, id := range c.DropThreads {
+		w.exec("DELETE FROM thread WHERE collection = ? AND id = ?", w.n, blob(id))
+	}
+	for _, p := range c.Placeholders {
+		w.exec("INSERT OR REPLACE INTO placeholder VALUES (?, ?, ?)", w.n, blob(p.ID), p.MessageID)
+	}
+	for _, id := range c.DropPlaceholders {
+		w.exec("DELETE FROM placeholder WHERE collection = ? AND id = ?", w.n, blob(id))
+	}
+	for _, r := range c.Records {
+		if r.Value == nil {
+			w.exec("DELETE FROM record WHERE collection = ? AND kind = ? AND key = ?", w.n, string(r.Kind), r.Key)
+		} else {
+			w.exec("INSERT OR REPLACE INTO record VALUES (?, ?, ?, ?)", w.n, string(r.Kind), r.Key, r.Value)
+		}
+	}
+	if c.Embedding != nil {
+		w.Embedding = *c.Embedding
+		w.Pending += w.exec("UPDATE chunk SET vector = NULL WHERE collection = ? AND vector IS NOT NULL", w.n)
+		w.exec("DELETE FROM vector WHERE collection = ?", w.n)
+		w.vectorEpoch++
+	}
+	for _, v := range c.Vectors {
+		w.writeVector(v)
+	}
+	w.exec(`UPDATE collection SET revision = revision + 1, messages = ?, pending = ?, model = ?, dimensions = ?, vector_epoch = ? WHERE n = ?`,
+		w.Messages, w.Pending, w.Embedding.Model, w.Embedding.Dimensions, w.vectorEpoch, w.n)
+}
+
+func (w *writer) writeVector(v model.Vector) {
+	if w.err == nil {
+		w.err = v.Check(w.Embedding)
+	}
+	var chunk, message int64
+	if !w.scan([]any{&chunk, &message}, "SELECT n, message FROM chunk WHERE collection = ? AND id = ? AND vector IS NULL", w.n, blob(v.Chunk)) {
+		return
+	}
+	q := quantize(v.Values)
+	n := w.insert("INSERT INTO vector (collection, message, scale, bytes) VALUES (?, ?, ?, ?)", w.n, message, q.scale, q.bytes)
+	w.Pending -= w.exec("UPDATE chunk SET vector = ? WHERE n = ?", n, chunk)
+}
+
+// The statements take no context: the transaction has one, and watching it for
+// each row would cost a goroutine each.
+func (w *writer) prepared(query string) *sql.Stmt {
+	if w.err == nil && w.statements[query] == nil {
+		w.statements[query], w.err = w.tx.Prepare(query)
+	}
+	if w.err != nil {
+		return nil
+	}
+	return w.statements[query]
+}
+
+func (w *writer) run(read func(sql.Result) (int64, error), query string, args []any) (n int64) {
+	statement := w.prepared(query)
+	if statement == nil {
+		return 0
+	}
+	var result sql.Result
+	if result, w.err = statement.Exec(args...); w.err == nil {
+		n, w.err = read(result)
+	}
+	return n
+}
+
+// exec returns the number of rows changed.
+func (w *writer) exec(query string, args ...any) int {
+	return int(w.run(sql.Result.RowsAffected, query, args))
+}
+
+// insert returns the new row's number.
+func (w *writer) insert(query string, args ...any) int64 {
+	return w.run(sql.Result.LastInsertId, query, args)
+}
+
+// scan reads a query's first row, and reports whether there was one.
+func (w *writer) scan(into []any, query string, args ...any) bool {
+	statement := w.prepared(query)
+	if statement == nil {
+		return false
+	}
+	err := statement.QueryRow(args...).Scan(into...)
+	if !errors.Is(err, sql.ErrNoRows) {
+		w.err = err
+	}
+	return err == nil
+}

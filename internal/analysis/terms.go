@@ -1,0 +1,74 @@
+package analysis
+
+import (
+	"iter"
+	"strings"
+	"sync"
+
+	"github.com/blevesearch/snowballstem"
+	"github.com/blevesearch/snowballstem/english"
+)
+
+// Terms yields the stem of each word of text that is not a stop word, with the
+// word's byte offset.
+func Terms(text string) iter.Seq2[int, string] {
+	return func(yield func(int, string) bool) {
+		known := memos.Get().(memo)
+		defer memos.Put(known)
+		for at, word := range split(text) {
+			if term := known.term(word); term != "" && !yield(at, term) {
+				return
+			}
+		}
+	}
+}
+
+// A memo remembers the terms of written words. Mail repeats itself, and folding
+// and stemming would otherwise be most of an import's work.
+type memo map[string]string
+
+const maxMemo = 1 << 15
+
+var memos = sync.Pool{New: func() any { return memo{} }}
+
+func (m memo) term(written string) string {
+	if term, ok := m[written]; ok {
+		return term
+	}
+	if len(m) >= maxMemo {
+		clear(m)
+	}
+	written = strings.Clone(written) // Let go of the text around it.
+	term := stem(fold(written))
+	if len(written) <= maxWordBytes {
+		m[written] = term
+	}
+	return term
+}
+
+func stem(word string) string {
+	if stopWords[word] {
+		return ""
+	}
+	env := snowballstem.NewEnv(word)
+	english.Stem(env)
+	return env.Current()
+}
+
+// Stop words carry an English sentence's grammar and none of its topic. "May"
+// and "Will" are left in, being a month and a name.
+var stopWords = func() map[string]bool {
+	set := map[string]bool{}
+	for word := range strings.FieldsSeq(`
+		a an the this that these those some any each such
+		i me my we our you your he him his she her it its they them their there here
+		am is are was were be been being do does did doing have has had having
+		can could would should shall might must
+		and or but nor if then than so as because while also just very too not no
+		of to in on at by for from with about into onto
+		what which who whom whose when where why how whether
+		s t m ll re ve didn doesn isn wasn aren couldn wouldn shouldn`) {
+		set[word] = true
+	}
+	return set
+}()

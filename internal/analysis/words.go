@@ -1,0 +1,120 @@
+// Package analysis turns text into the terms that both stores index. Messages
+// and questions go through the same steps, so stored terms are part of the
+// store's format.
+package analysis
+
+import (
+	"iter"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"golang.org/x/text/cases"
+	"golang.org/x/text/unicode/norm"
+)
+
+// maxWordBytes cuts words short. A long one is still found by its beginning.
+const maxWordBytes = 40
+
+// Words yields each word of text, folded, with its byte offset.
+func Words(text string) iter.Seq2[int, string] {
+	return func(yield func(int, string) bool) {
+		for at, word := range split(text) {
+			if word = fold(word); word != "" && !yield(at, word) {
+				return
+			}
+		}
+	}
+}
+
+type class uint8
+
+const (
+	separator class = iota
+	spaced          // part of a word
+	unspaced        // part of a script that puts no spaces between words
+	mark            // belongs to what precedes it
+)
+
+var unspacedScripts = []*unicode.RangeTable{
+	unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Hangul,
+	unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar,
+}
+
+func classify(r rune) class {
+	switch {
+	case 'a' <= r|0x20 && r|0x20 <= 'z', '0' <= r && r <= '9':
+		return spaced
+	case r < utf8.RuneSelf:
+		return separator
+	case unicode.IsMark(r), r == '\u00ad':
+		return mark
+	case !unicode.IsLetter(r) && !unicode.IsDigit(r):
+		return separator
+	case unicode.In(r, unspacedScripts...), strings.ContainsRune("ーｰﾞﾟ", r):
+		return unspaced
+	}
+	return spaced
+}
+
+// split yields the words of text as they are written.
+func split(text string) iter.Seq2[int, string] {
+	return func(yield func(int, string) bool) {
+		start, current := 0, separator
+		flush := func(end int) bool {
+			if current == unspaced {
+				return splitUnspaced(text[start:end], start, yield)
+			}
+			return current == separator || yield(start, text[start:end])
+		}
+		for at, r := range text {
+			if c := classify(r); c != current && c != mark {
+				if !flush(at) {
+					return
+				}
+				start, current = at, c
+			}
+		}
+		flush(len(text))
+	}
+}
+
+// splitUnspaced yields each pair of neighbouring characters, which finds words
+// without a dictionary, and each Han character, which may be a word alone.
+// Korean counts as unspaced because its particles attach to the word.
+func splitUnspaced(run string, offset int, yield func(int, string) bool) bool {
+	chars := []rune(norm.NFKC.String(run))
+	at := 0
+	for i, r := range chars {
+		if (len(chars) == 1 || unicode.Is(unicode.Han, r)) && !yield(offset+at, string(r)) {
+			return false
+		}
+		if i+1 < len(chars) && !yield(offset+at, string(chars[i:i+2])) {
+			return false
+		}
+		_, size := utf8.DecodeRuneInString(run[at:])
+		at += size
+	}
+	return true
+}
+
+// These letters have no decomposition, but people type them as plain ones.
+var plainLetters = strings.NewReplacer("æ", "ae", "œ", "oe", "ø", "o", "ł", "l", "đ", "d", "ð", "d", "þ", "th", "ı", "i")
+
+// fold removes differences of case, width and accent.
+func fold(word string) string {
+	if strings.ContainsFunc(word, func(r rune) bool { return r >= utf8.RuneSelf }) {
+		word = strings.Map(func(r rune) rune {
+			if accent := 0x300 <= r && r <= 0x36f; accent || r == '\u00ad' || classify(r) == separator {
+				return -1
+			}
+			return r
+		}, norm.NFKD.String(word))
+		word = norm.NFC.String(plainLetters.Replace(cases.Fold().String(word)))
+	}
+	word = strings.ToLower(word)
+	if len(word) > maxWordBytes {
+		word = strings.ToValidUTF8(word[:maxWordBytes], "")
+	}
+	return word
+}

@@ -1,0 +1,94 @@
+// Package index derives from a message what search looks at: its terms, its
+// profile, its chunks and its facets. All of it is a pure function of the message.
+package index
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/skein/skein/internal/analysis"
+	"github.com/skein/skein/internal/model"
+)
+
+// maxRepeats bounds how often a term goes to the full-text index. The index only
+// nominates candidates, and BM25 has all but saturated by then.
+const maxRepeats = 3
+
+// Words returns m's terms for the full-text index, and its profile.
+func Words(m *model.Message) (terms []string, profile Profile) {
+	var (
+		entries = make([]entry, 0, len(m.Text)/24+16)
+		indexOf = make(map[string]int, cap(entries))
+	)
+	count := func(text string, note func(Use) Use) (length int) {
+		for _, term := range analysis.Terms(text) {
+			i, seen := indexOf[term]
+			if !seen {
+				i, indexOf[term], entries = len(entries), len(entries), append(entries, entry{term: term})
+			}
+			entries[i].use = note(entries[i].use)
+			length++
+		}
+		return length
+	}
+	mark := func(text string, flag Use) { count(text, func(u Use) Use { return u | flag }) }
+
+	length := count(Searchable(m, m.OwnText), Use.withOneMore)
+	mark(m.Subject, InSubject)
+	for _, a := range m.Attachments {
+		mark(a.Name, InSubject)
+	}
+	mark(m.From.Name+" "+m.From.Address, InSender)
+	if !m.Date.IsZero() {
+		mark(m.Date.Month().String()+" "+strconv.Itoa(m.Date.Year()), InDate)
+	}
+	// The words of the own text are counted already, so this adds only the rest.
+	mark(Searchable(m, strings.TrimPrefix(m.Text, m.OwnText)), inText)
+
+	for _, e := range entries {
+		for range e.use.repeats() {
+			terms = append(terms, e.term)
+		}
+	}
+	return terms, newProfile(length, entries)
+}
+
+// Searchable returns a text of m without what should not be found: the links in
+// bulk mail, which are there to track. Offsets stay as they are.
+func Searchable(m *model.Message, text string) string {
+	if m.Bulk {
+		return analysis.WithoutURLs(text)
+	}
+	return text
+}
+
+// People returns the participants of m.
+func People(ns model.Namespace, m *model.Message) []model.Participant {
+	var people []model.Participant
+	add := func(role model.Role, addresses ...model.Address) {
+		seen := map[string]bool{"": true}
+		for _, a := range addresses {
+			if h := handle(m, a); !seen[h] {
+				seen[h] = true
+				people = append(people, model.Participant{Role: role, ID: ns.Person(h), Address: a})
+			}
+		}
+	}
+	add(model.Sent, m.From)
+	add(model.To, m.To...)
+	add(model.Cc, m.Cc...)
+	add(model.Bcc, m.Bcc...)
+	return people
+}
+
+// handle is what makes a person one person. Anyone can type a name, so a bare
+// name holds only within its conversation.
+func handle(m *model.Message, a model.Address) string {
+	switch {
+	case a.Address != "":
+		return a.Address
+	case a.Name != "":
+		return "\x00" + m.Conversation + "\x00" + a.Name
+	}
+	return ""
+}

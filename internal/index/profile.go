@@ -1,0 +1,102 @@
+package index
+
+import (
+	"encoding/binary"
+	"hash/crc32"
+	"slices"
+	"sort"
+)
+
+// A Use says where in a message a term occurs. Zero means nowhere.
+type Use uint8
+
+// The low bits of a Use count occurrences in the own text; the others are these.
+const (
+	// InSubject also covers the names of attachments.
+	InSubject Use = 1 << (iota + 4)
+	InSender
+	// InDate marks the month's English name and the year.
+	InDate
+	inText
+
+	ownMask Use = 1<<4 - 1
+)
+
+// Own returns how often the term occurs in the own text, up to 15.
+func (u Use) Own() int { return int(u & ownMask) }
+
+// Has reports whether the flag is set.
+func (u Use) Has(flag Use) bool { return u&flag != 0 }
+
+// Quoted reports whether the body has the term only outside the own text.
+func (u Use) Quoted() bool { return u.Has(inText) && u.Own() == 0 }
+
+func (u Use) withOneMore() Use {
+	if u&ownMask == ownMask {
+		return u
+	}
+	return u + 1
+}
+
+// repeats is how often the term goes to the full-text index: more for a
+// message's own words than for those it quotes.
+func (u Use) repeats() int {
+	n := u.Own()
+	if u.Has(InSubject | InSender) {
+		n += 2
+	}
+	return min(max(n, 1), maxRepeats)
+}
+
+// A Key stands for a term in profiles.
+type Key uint32
+
+// KeyOf returns a term's key.
+func KeyOf(term string) Key { return Key(crc32.ChecksumIEEE([]byte(term))) }
+
+// A Profile is a message's bag of terms, laid out so that ranking can look a
+// term up without decoding it: the own text's length in terms, and then each
+// key, in rising order, with its Use.
+type Profile []byte
+
+const (
+	lengthBytes = 4
+	entryBytes  = 5
+)
+
+type entry struct {
+	term string
+	use  Use
+}
+
+func newProfile(length int, entries []entry) Profile {
+	packed := make([]uint64, len(entries))
+	for i, e := range entries {
+		packed[i] = uint64(KeyOf(e.term))<<8 | uint64(e.use)
+	}
+	slices.Sort(packed)
+	p := binary.BigEndian.AppendUint32(make([]byte, 0, lengthBytes+entryBytes*len(packed)), uint32(length))
+	for _, e := range packed {
+		p = append(binary.BigEndian.AppendUint32(p, uint32(e>>8)), byte(e))
+	}
+	return p
+}
+
+// Length returns the number of terms in the own text.
+func (p Profile) Length() int {
+	if len(p) < lengthBytes {
+		return 0
+	}
+	return int(binary.BigEndian.Uint32(p))
+}
+
+// Use returns where the message has the term with the given key.
+func (p Profile) Use(key Key) Use {
+	entries := p[min(lengthBytes, len(p)):]
+	keyAt := func(i int) Key { return Key(binary.BigEndian.Uint32(entries[i*entryBytes:])) }
+	n := len(entries) / entryBytes
+	if i := sort.Search(n, func(i int) bool { return keyAt(i) >= key }); i < n && keyAt(i) == key {
+		return Use(entries[i*entryBytes+entryBytes-1])
+	}
+	return 0
+}

@@ -1,0 +1,107 @@
+package recall
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/google/uuid"
+
+	"github.com/skein/skein/internal/model"
+	"github.com/skein/skein/internal/store"
+	"github.com/skein/skein/internal/view"
+)
+
+// ErrNotFound says that a collection has nothing under an id.
+var ErrNotFound = errors.New("not found")
+
+// Message returns the message with the given id, or with that message_id, in
+// brackets or not.
+func Message(ctx context.Context, c store.Collection, name string) (view.Message, error) {
+	m, err := resolve(ctx, c, name, false)
+	if err != nil {
+		return view.Message{}, err
+	}
+	return view.MessageOf(m), nil
+}
+
+// A Thread is a whole conversation.
+type Thread struct {
+	ThreadID     model.ID `json:"thread_id"`
+	Subject      string   `json:"subject"`
+	MessageCount int      `json:"message_count"`
+	// Messages are in the order of the reply tree: each is followed by its replies,
+	// oldest first.
+	Messages []Reply `json:"messages"`
+}
+
+// A Reply is a message in its thread's tree.
+type Reply struct {
+	view.Message
+	Depth int `json:"depth"`
+	// MissingParent is the message_id of a parent that has not arrived.
+	MissingParent string `json:"missing_parent,omitempty"`
+}
+
+// ThreadOf returns the thread with the given id, present or former, or the thread
+// of the message that [Message] would return.
+func ThreadOf(ctx context.Context, c store.Collection, name string) (*Thread, error) {
+	member, err := resolve(ctx, c, name, true)
+	if err != nil {
+		return nil, err
+	}
+	messages, err := c.Messages(ctx, store.Selection{IDs: []model.ID{member.ID}, Threads: []model.ID{member.Thread}, Bodies: true})
+	if err != nil {
+		return nil, err
+	}
+	if len(messages) == 0 {
+		return nil, fmt.Errorf("thread %q: %w", name, ErrNotFound)
+	}
+	slices.SortFunc(messages, model.Chronological)
+	return &Thread{ThreadID: member.Thread, Subject: messages[0].Subject, MessageCount: len(messages), Messages: tree(messages)}, nil
+}
+
+// tree walks the replies depth first, taking siblings in the order given.
+func tree(messages []*model.Message) (walk []Reply) {
+	byID, replies := model.ByID(messages), map[*model.Message][]*model.Message{}
+	for _, m := range messages {
+		replies[byID[m.Parent]] = append(replies[byID[m.Parent]], m)
+	}
+	var visit func(parent *model.Message, depth int)
+	visit = func(parent *model.Message, depth int) {
+		for _, m := range replies[parent] {
+			walk = append(walk, Reply{view.MessageOf(m), depth, m.MissingParent()})
+			visit(m, depth+1)
+		}
+	}
+	visit(nil, 0)
+	return walk
+}
+
+// resolve tries name as each thing that it could be, in one read.
+func resolve(ctx context.Context, c store.Collection, name string, orThread bool) (*model.Message, error) {
+	name = strings.TrimSpace(name)
+	var ids []model.ID
+	if id, err := uuid.Parse(name); err == nil {
+		if ids = append(ids, id); orThread {
+			ids = append(ids, model.Founder(id))
+		}
+	}
+	ns := model.NamespaceOf(c.Name())
+	for _, kind := range model.Kinds {
+		ids = append(ids, ns.Message(kind, name), ns.Message(kind, strings.Trim(name, "<>")))
+	}
+	found, err := c.Messages(ctx, store.Selection{IDs: ids, Bodies: !orThread})
+	if err != nil {
+		return nil, err
+	}
+	byID := model.ByID(found)
+	for _, id := range ids {
+		if m := byID[id]; m != nil {
+			return m, nil
+		}
+	}
+	return nil, fmt.Errorf("%q: %w in collection %q; use an id from `skein search`, or another --collection", name, ErrNotFound, c.Name())
+}

@@ -1,0 +1,118 @@
+package recall
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/skein/skein/internal/analysis"
+	"github.com/skein/skein/internal/index"
+	"github.com/skein/skein/internal/model"
+)
+
+const (
+	passageBytes = 320
+	// leadBytes is how far a passage may reach back for the start of its sentence.
+	leadBytes = 100
+	// A passage is looked for this far into a text.
+	scanBytes = 256 << 10
+)
+
+// passage returns the stretch of m that best shows why it matched: the one
+// richest in the question's terms, or else the chunk nearest in meaning. It turns
+// to quoted text only where the message's own has far less to show.
+func passage(m *model.Message, terms []term, nearest model.Span) (text string, quoted bool) {
+	text = index.Searchable(m, m.OwnText)
+	at, worth := richest(text, terms, nearest)
+	if m.Text != m.OwnText {
+		whole := index.Searchable(m, m.Text)
+		blank := strings.TrimSpace(text) == ""
+		if wholeAt, wholeWorth := richest(whole, terms, model.Span{}); blank || wholeWorth > 3*worth && !matchesSubject(m, terms, wholeWorth) {
+			return excerpt(whole, wholeAt), true
+		}
+	}
+	if worth == 0 {
+		at = min(nearest.Start, len(text))
+	}
+	return excerpt(text, at), false
+}
+
+// matchesSubject reports whether m's subject and sender account for a match of the
+// given worth. Quoted headers repeat them, and are not worth showing.
+func matchesSubject(m *model.Message, terms []term, worth float64) bool {
+	_, inHeaders := richest(m.Subject+" "+m.From.Name, terms, model.Span{})
+	return inHeaders >= worth
+}
+
+// richest returns where the stretch of text with the most weight of distinct
+// terms begins, and that weight. A stretch in the preferred span counts half more.
+func richest(text string, terms []term, preferred model.Span) (at int, worth float64) {
+	type occurrence struct{ at, term int }
+	var (
+		window []occurrence
+		counts = make([]int, len(terms))
+	)
+	for offset, word := range analysis.Terms(text[:min(len(text), scanBytes)]) {
+		i := slices.IndexFunc(terms, func(t term) bool { return t.text == word })
+		if i < 0 {
+			continue
+		}
+		window = append(window, occurrence{offset, i})
+		counts[i]++
+		for ; offset-window[0].at > passageBytes-leadBytes; window = window[1:] {
+			counts[window[0].term]--
+		}
+		var sum float64
+		for i, n := range counts {
+			sum += terms[i].weight * float64(min(n, 1))
+		}
+		if preferred.Start <= offset && offset < preferred.End {
+			sum *= 1.5
+		}
+		if sum > worth {
+			at, worth = window[0].at, sum
+		}
+	}
+	return at, worth
+}
+
+// excerpt returns a passage of text on one line, from the start of the sentence
+// around at.
+func excerpt(text string, at int) string {
+	start, cutBefore := sentenceStart(text, at)
+	if len(text) <= passageBytes {
+		start, cutBefore = 0, false
+	}
+	end := min(len(text), start+passageBytes)
+	cutAfter := strings.TrimSpace(text[end:]) != ""
+	if i := strings.LastIndexAny(text[start:end], " \n"); cutAfter && i > passageBytes*3/4 {
+		end = start + i
+	}
+	words := strings.Fields(strings.ToValidUTF8(text[start:end], ""))
+	words = slices.DeleteFunc(words, func(word string) bool { return strings.Trim(word, ">") == "" })
+	if cutBefore {
+		words = slices.Insert(words, 0, "…")
+	}
+	if cutAfter {
+		words = append(words, "…")
+	}
+	return strings.Join(words, " ")
+}
+
+// sentenceStart returns the nearest start of a sentence before at. If there is none
+// within reach it returns that of a word, and says that it cut the sentence.
+func sentenceStart(text string, at int) (start int, cut bool) {
+	from := max(0, at-leadBytes)
+	start = -1
+	for _, end := range []string{"\n\n", ". ", ".\n", "? ", "?\n", "! ", "!\n", "。"} {
+		if i := strings.LastIndex(text[from:at], end); i >= 0 {
+			start = max(start, from+i+len(end))
+		}
+	}
+	switch {
+	case start >= 0:
+		return start, false
+	case from == 0:
+		return 0, false
+	}
+	return from + strings.IndexAny(text[from:at], " \n") + 1, true
+}

@@ -1,0 +1,146 @@
+package recall
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/skein/skein/internal/index"
+	"github.com/skein/skein/internal/store"
+)
+
+// A Mode says what a search compares.
+type Mode string
+
+// The modes of search.
+const (
+	Hybrid   Mode = "hybrid"
+	Keyword  Mode = "keyword"
+	Semantic Mode = "semantic"
+)
+
+// A Grouping says what one result is.
+type Grouping string
+
+// The groupings of results.
+const (
+	ByThread  Grouping = "thread"
+	ByMessage Grouping = "message"
+)
+
+// The limits of a query.
+const (
+	MaxResults    = 1000
+	maxQueryBytes = 64 << 10
+	maxFacets     = 64
+)
+
+// A Query is a question with its options.
+type Query struct {
+	// Text is the question as typed. It may hold operators such as from:ada.
+	Text string
+	// Conditions narrow the search beside those in Text.
+	Conditions []Condition
+	Mode       Mode
+	By         Grouping
+	Limit      int
+}
+
+// A Condition is one operator, such as -label:work.
+type Condition struct {
+	Operator, Value string
+	Negated         bool
+}
+
+// A QueryError says what is wrong with a query, and how to mend it.
+type QueryError string
+
+func (e QueryError) Error() string { return string(e) }
+
+func queryErrorf(format string, args ...any) error { return QueryError(fmt.Sprintf(format, args...)) }
+
+// Check returns a [QueryError] unless q can be searched for.
+func (q Query) Check() error {
+	_, _, err := q.parse()
+	return err
+}
+
+// Only these count as operators. Anything else with a colon, such as a URL,
+// "std::map" or "after:lunch", is part of the question.
+var operators = regexp.MustCompile(`(?i)(?:^|\s)(-?)(?:` +
+	`(from|to|label|source):("[^"]+"|[^\s":]\S*)|(after|before):(\d\S*)|(has):(attachments?)\b|(is):(bulk)\b)`)
+
+// parse splits q into the question and the filter.
+func (q Query) parse() (question string, filter store.Filter, err error) {
+	switch {
+	case q.Mode != Hybrid && q.Mode != Keyword && q.Mode != Semantic:
+		return "", filter, queryErrorf("unknown mode %q; use hybrid, keyword or semantic", q.Mode)
+	case q.By != ByThread && q.By != ByMessage:
+		return "", filter, queryErrorf("cannot group by %q; use thread or message", q.By)
+	case q.Limit < 1 || q.Limit > MaxResults:
+		return "", filter, queryErrorf("the limit is %d; use 1 to %d", q.Limit, MaxResults)
+	case len(q.Text) > maxQueryBytes:
+		return "", filter, queryErrorf("the query has %d bytes; use at most %d", len(q.Text), maxQueryBytes)
+	}
+	conditions := slices.Clone(q.Conditions)
+	question = operators.ReplaceAllStringFunc(strings.ToValidUTF8(q.Text, " "), func(operator string) string {
+		operator, negated := strings.CutPrefix(strings.TrimSpace(operator), "-")
+		name, value, _ := strings.Cut(operator, ":")
+		conditions = append(conditions, Condition{strings.ToLower(name), strings.Trim(strings.TrimRight(value, "?,"), `"`), negated})
+		return " "
+	})
+	for _, c := range conditions {
+		if err := c.narrow(&filter); err != nil {
+			return "", filter, err
+		}
+	}
+	if n := len(filter.With) + len(filter.Without); n > maxFacets {
+		return "", filter, queryErrorf("the query has %d filter terms; use at most %d", n, maxFacets)
+	}
+	return strings.TrimSpace(question), filter, nil
+}
+
+func (c Condition) narrow(f *store.Filter) error {
+	var facets []string
+	switch c.Operator {
+	case "after", "before":
+		return c.narrowDates(f)
+	case "from", "to":
+		facets = index.PersonFacets(c.Operator, c.Value)
+	case "label", "source":
+		facets = []string{index.Facet(c.Operator, c.Value)}
+	case "has":
+		facets = []string{index.HasAttachment}
+	case "is":
+		facets = []string{index.IsBulk}
+	default:
+		return queryErrorf("unknown operator %q", c.Operator)
+	}
+	switch {
+	case !c.Negated:
+		f.With = append(f.With, facets...)
+	case len(facets) > 1:
+		return queryErrorf("cannot exclude %s:%q by several words; use one word, an address or a domain", c.Operator, c.Value)
+	default:
+		f.Without = append(f.Without, facets...)
+	}
+	return nil
+}
+
+func (c Condition) narrowDates(f *store.Filter) error {
+	for _, layout := range []string{time.RFC3339, "2006-1-2", "2006/1/2", "2006-1", "2006/1", "2006"} {
+		t, err := time.Parse(layout, c.Value)
+		if err != nil {
+			continue
+		}
+		if after := (c.Operator == "after") != c.Negated; after && t.After(f.After) {
+			f.After = t
+		} else if !after && (f.Before.IsZero() || t.Before(f.Before)) {
+			f.Before = t
+		}
+		return nil
+	}
+	return queryErrorf("%s:%s is not a date; put the year first, as in 2026-03-31, 2026-03 or 2026", c.Operator, c.Value)
+}

@@ -1,0 +1,206 @@
+package recall
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/skein/skein/internal/index"
+	"github.com/skein/skein/internal/model"
+	"github.com/skein/skein/internal/store"
+)
+
+// BM25's usual constants: how soon repeats stop counting, and how much length does.
+const (
+	saturation   = 1.2
+	lengthEffect = 0.75
+)
+
+// What a term is worth, in occurrences in a text of ordinary length.
+const (
+	worthInSubject = 1.0
+	worthInSender  = 2.0
+	worthInDate    = 1.0
+	// A message's own word never counts for less than leastOwn, however long the
+	// message, so that an original outranks its quotes.
+	worthQuoted = 0.15
+	leastOwn    = 0.3
+)
+
+// A scored is a message with its score, from 0 to 1.
+type scored struct {
+	store.Evidence
+	score float64
+}
+
+// rank orders the messages that match, best first. A score is the mean of up to
+// four signals: words and meaning, each for the message and for its thread. A
+// question seldom uses the words of the one reply that answers it, but the
+// thread as a whole does.
+func rank(evidence []store.Evidence, terms []term) []*scored {
+	// The store's order must not show, not even in rounding.
+	slices.SortFunc(evidence, func(a, b store.Evidence) int {
+		return cmp.Or(a.Date.Compare(b.Date), model.CompareIDs(a.Message, b.Message))
+	})
+	threads := map[model.ID][]int{}
+	for i, e := range evidence {
+		threads[e.Thread] = append(threads[e.Thread], i)
+	}
+
+	var signals [][]float64
+	matches := make([]bool, len(evidence))
+	if len(terms) > 0 {
+		ofMessage, ofThread := wordSignals(evidence, threads, terms)
+		signals = append(signals, ofMessage, ofThread)
+		for i := range matches {
+			matches[i] = ofMessage[i] > 0
+		}
+	}
+	if slices.ContainsFunc(evidence, func(e store.Evidence) bool { return e.Embedded }) {
+		ofMessage, ofThread := meaningSignals(evidence, threads)
+		signals = append(signals, ofMessage, ofThread)
+	}
+
+	var ranked []*scored
+	for i, e := range evidence {
+		if matches[i] || e.Embedded {
+			s := &scored{Evidence: e}
+			for _, signal := range signals {
+				s.score += signal[i] / float64(len(signals))
+			}
+			ranked = append(ranked, s)
+		}
+	}
+	slices.SortStableFunc(ranked, func(a, b *scored) int { return cmp.Compare(b.score, a.score) })
+	return ranked
+}
+
+// wordSignals returns BM25 for each message, and for its thread as one document.
+func wordSignals(evidence []store.Evidence, threads map[model.ID][]int, terms []term) (ofMessage, ofThread []float64) {
+	bags := make([]bag, len(evidence))
+	length := 0
+	for i, e := range evidence {
+		bags[i] = bagOf(e.Profile, terms)
+		length += bags[i].length
+	}
+	ofMessage, ofThread = make([]float64, len(evidence)), make([]float64, len(evidence))
+	for _, members := range threads {
+		whole := bag{terms: make([]presence, len(terms))}
+		for _, i := range members {
+			ofMessage[i] = bags[i].bm25(terms, float64(length)/float64(len(evidence)))
+			whole.add(bags[i])
+		}
+		score := whole.bm25(terms, float64(length)/float64(len(threads)))
+		for _, i := range members {
+			ofThread[i] = score
+		}
+	}
+	return rescale(ofMessage, 0), rescale(ofThread, 0)
+}
+
+// A bag says how a message or a thread holds each term of the question.
+type bag struct {
+	length int
+	terms  []presence
+}
+
+type presence struct {
+	own int
+	// elsewhere is the term's worth in the headers or in quotes.
+	elsewhere float64
+}
+
+func bagOf(profile index.Profile, terms []term) bag {
+	b := bag{length: profile.Length(), terms: make([]presence, len(terms))}
+	for i, t := range terms {
+		use := profile.Use(t.key)
+		b.terms[i].own = use.Own()
+		switch {
+		case use.Has(index.InSender):
+			b.terms[i].elsewhere = worthInSender
+		case use.Has(index.InSubject):
+			b.terms[i].elsewhere = worthInSubject
+		case use.Has(index.InDate):
+			b.terms[i].elsewhere = worthInDate
+		case use.Quoted():
+			b.terms[i].elsewhere = worthQuoted
+		}
+	}
+	return b
+}
+
+// add counts headers and quotes once, since every reply repeats them.
+func (b *bag) add(other bag) {
+	b.length += other.length
+	for i, p := range other.terms {
+		b.terms[i].own += p.own
+		b.terms[i].elsewhere = max(b.terms[i].elsewhere, p.elsewhere)
+	}
+}
+
+func (b *bag) bm25(terms []term, meanLength float64) (score float64) {
+	relativeLength := 1 - lengthEffect + lengthEffect*float64(b.length)/max(meanLength, 1)
+	for i, p := range b.terms {
+		frequency := p.elsewhere
+		if p.own > 0 {
+			frequency += max(float64(p.own)/relativeLength, leastOwn)
+		}
+		score += terms[i].weight * frequency / (frequency + saturation)
+	}
+	return score
+}
+
+// meaningSignals returns each message's cosine, and its thread's: that of the
+// opening, which states the matter, together with the mean of all.
+func meaningSignals(evidence []store.Evidence, threads map[model.ID][]int) (ofMessage, ofThread []float64) {
+	cosines := func(members []int) (known []float64) {
+		for _, i := range members {
+			if evidence[i].Embedded {
+				known = append(known, evidence[i].Cosine)
+			}
+		}
+		return known
+	}
+	var all []float64
+	for _, e := range evidence {
+		if e.Embedded {
+			all = append(all, e.Cosine)
+		}
+	}
+	typical := mean(all)
+
+	ofMessage, ofThread = make([]float64, len(evidence)), make([]float64, len(evidence))
+	for _, members := range threads {
+		// What still waits for its vector is taken to be like the rest.
+		known := cosines(members)
+		if len(known) == 0 {
+			known = []float64{typical}
+		}
+		usual := mean(known)
+		for _, i := range members {
+			ofMessage[i], ofThread[i] = usual, (known[0]+usual)/2
+			if evidence[i].Embedded {
+				ofMessage[i] = evidence[i].Cosine
+			}
+		}
+	}
+	floor := min(0, slices.Min(all))
+	return rescale(ofMessage, floor), rescale(ofThread, floor)
+}
+
+// rescale maps floor to 0 and the highest value to 1.
+func rescale(values []float64, floor float64) []float64 {
+	top := slices.Max(values)
+	for i, v := range values {
+		if values[i] = 0; top > floor {
+			values[i] = (v - floor) / (top - floor)
+		}
+	}
+	return values
+}
+
+func mean(values []float64) (sum float64) {
+	for _, v := range values {
+		sum += v
+	}
+	return sum / float64(len(values))
+}

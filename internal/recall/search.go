@@ -1,0 +1,163 @@
+// Package recall answers questions from a collection.
+//
+// A search has three steps. The store's indexes nominate candidates, by words
+// and by meaning. The candidates and the rest of their threads are then ranked
+// here, so that both stores give the same order. Last, each hit gets the passage
+// that matched.
+package recall
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/skein/skein/internal/backlog"
+	"github.com/skein/skein/internal/embedder"
+	"github.com/skein/skein/internal/model"
+	"github.com/skein/skein/internal/store"
+)
+
+const (
+	// candidates is the least number of messages that each index nominates.
+	candidates = 100
+	// threadContext is how many of a thread's first messages speak for it.
+	threadContext = 40
+)
+
+// A Searcher searches one collection. It is safe for concurrent use.
+type Searcher struct {
+	collection store.Collection
+	embedder   func() (embedder.Embedder, error)
+	counts     termCounts
+}
+
+// NewSearcher returns a Searcher that calls open once, when it first needs a
+// model. A collection without vectors never does.
+func NewSearcher(c store.Collection, open func() (embedder.Embedder, error)) *Searcher {
+	return &Searcher{collection: c, embedder: sync.OnceValues(open)}
+}
+
+// A probe is a question in the forms that are compared with messages.
+type probe struct {
+	terms  []term
+	vector []float32
+	filter store.Filter
+}
+
+// Search answers q. A query with operators and no question lists the newest
+// messages that pass them.
+func (s *Searcher) Search(ctx context.Context, q Query) (*Answer, error) {
+	question, filter, err := q.parse()
+	if err != nil {
+		return nil, err
+	}
+	state, err := s.collection.State(ctx)
+	if err != nil {
+		return nil, err
+	}
+	p := probe{filter: filter}
+	var ranked []*scored
+	if question != "" {
+		ranked, err = s.find(ctx, q, question, state, &p)
+	} else if !filter.IsZero() {
+		ranked, err = s.newest(ctx, q, filter)
+	}
+	if err != nil {
+		return nil, err
+	}
+	answer := &Answer{}
+	if q.Mode != Keyword {
+		answer.PendingEmbeddings = state.Pending
+	}
+	answer.Results, err = s.present(ctx, group(ranked, q), p.terms)
+	return answer, err
+}
+
+// find fills in the probe, and returns the messages that match it, best first.
+func (s *Searcher) find(ctx context.Context, q Query, question string, state store.State, p *probe) ([]*scored, error) {
+	var byWords, byMeaning []store.Match
+	match := store.MatchQuery{Filter: p.filter, Limit: max(candidates, 3*q.Limit)}
+	both, bothCtx := errgroup.WithContext(ctx)
+	both.Go(func() (err error) {
+		// A semantic search needs the terms too, to choose its passages.
+		if p.terms, err = s.weighTerms(bothCtx, question, state.Messages); err != nil || q.Mode == Semantic {
+			return err
+		}
+		match := match
+		match.Terms = nominating(p.terms)
+		byWords, err = s.collection.Match(bothCtx, match)
+		return err
+	})
+	if q.Mode != Keyword && state.Embedding.Model != "" {
+		both.Go(func() (err error) {
+			if p.vector, err = s.embed(bothCtx, question, state.Embedding); err != nil {
+				return err
+			}
+			match := match
+			match.Vector = p.vector
+			byMeaning, err = s.collection.Match(bothCtx, match)
+			return err
+		})
+	}
+	if err := both.Wait(); err != nil {
+		return nil, err
+	}
+
+	wanted := store.EvidenceQuery{PerThread: threadContext, Filter: p.filter, Vector: p.vector}
+	for _, m := range slices.Concat(byWords, byMeaning) {
+		wanted.Messages, wanted.Threads = append(wanted.Messages, m.Message), append(wanted.Threads, m.Thread)
+	}
+	if len(wanted.Messages) == 0 {
+		return nil, nil
+	}
+	wanted.Messages, wanted.Threads = distinct(wanted.Messages), distinct(wanted.Threads)
+	evidence, err := s.collection.Evidence(ctx, wanted)
+	if err != nil {
+		return nil, err
+	}
+	if q.Mode == Semantic {
+		return rank(evidence, nil), nil
+	}
+	return rank(evidence, p.terms), nil
+}
+
+func (s *Searcher) embed(ctx context.Context, question string, have model.Embedding) ([]float32, error) {
+	e, err := s.embedder()
+	if err != nil {
+		return nil, fmt.Errorf("%w (--mode keyword needs no model)", err)
+	}
+	if err := backlog.CheckModel(have, e.Model()); err != nil {
+		return nil, err
+	}
+	vectors, err := e.Embed(ctx, []string{question})
+	if err != nil {
+		return nil, err
+	}
+	return vectors[0], model.Vector{Values: vectors[0]}.Check(have)
+}
+
+// newest returns the latest messages that pass the filter, enough for q's results.
+func (s *Searcher) newest(ctx context.Context, q Query, filter store.Filter) (found []*scored, _ error) {
+	threads := map[model.ID]bool{}
+	for page, err := range store.Pages(ctx, s.collection, store.Page{Filter: filter, NewestFirst: true, Limit: 4 * q.Limit}) {
+		if err != nil {
+			return nil, err
+		}
+		for _, m := range page {
+			threads[m.Thread] = true
+			found = append(found, &scored{Evidence: store.Evidence{Match: store.Match{Message: m.ID, Thread: m.Thread}}})
+		}
+		if q.By == ByMessage || len(threads) >= q.Limit {
+			break
+		}
+	}
+	return found, nil
+}
+
+func distinct(ids []model.ID) []model.ID {
+	slices.SortFunc(ids, model.CompareIDs)
+	return slices.Compact(ids)
+}

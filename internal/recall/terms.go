@@ -1,0 +1,110 @@
+package recall
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"slices"
+	"sync"
+
+	"github.com/skein/skein/internal/analysis"
+	"github.com/skein/skein/internal/index"
+)
+
+const (
+	// maxTerms is as many as a store takes. A longer question is cut there.
+	maxTerms = 64
+	// A term is counted no further than this. Beyond it, it weighs little anyway.
+	maxCount = 20_000
+	// postingsBudget bounds how many index entries are read to nominate candidates.
+	postingsBudget = 6000
+	// Counts from this size on are slow to take and slow to change.
+	cachedFrom = 500
+)
+
+// A term is a word of the question.
+type term struct {
+	text string
+	key  index.Key
+	// count is the number of messages that hold it, and weight its IDF.
+	count  int
+	weight float64
+}
+
+// weighTerms returns the question's terms that occur in the collection, rarest first.
+func (s *Searcher) weighTerms(ctx context.Context, question string, messages int) ([]term, error) {
+	var texts []string
+	for _, text := range analysis.Terms(question) {
+		if len(texts) < maxTerms && !slices.Contains(texts, text) {
+			texts = append(texts, text)
+		}
+	}
+	counts, missing := s.counts.lookUp(texts, messages)
+	if len(missing) > 0 {
+		taken, err := s.collection.CountTerms(ctx, missing, maxCount)
+		if err != nil {
+			return nil, err
+		}
+		for i, text := range missing {
+			counts[text] = taken[i]
+		}
+		s.counts.keep(counts)
+	}
+	var terms []term
+	for _, text := range texts {
+		if n := counts[text]; n > 0 {
+			others := max(messages-n, 0)
+			terms = append(terms, term{text, index.KeyOf(text), n, math.Log1p((float64(others) + 0.5) / (float64(n) + 0.5))})
+		}
+	}
+	slices.SortStableFunc(terms, func(a, b term) int { return cmp.Compare(a.count, b.count) })
+	return terms, nil
+}
+
+// nominating returns the rarest terms, as far as the budget goes. Common words
+// cost an index the most and tell it the least; they still count in the ranking.
+func nominating(terms []term) (texts []string) {
+	spent := 0
+	for i, t := range terms {
+		if spent += t.count; spent > postingsBudget && i >= 3 {
+			break
+		}
+		texts = append(texts, t.text)
+	}
+	return texts
+}
+
+// termCounts remembers the counts of common terms while the collection stays
+// about the same size.
+type termCounts struct {
+	mu       sync.Mutex
+	messages int
+	counts   map[string]int
+}
+
+func (c *termCounts) lookUp(texts []string, messages int) (counts map[string]int, missing []string) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if drift := messages - c.messages; c.counts == nil || max(drift, -drift) > c.messages/50 {
+		c.messages, c.counts = messages, map[string]int{}
+	}
+	counts = map[string]int{}
+	for _, text := range texts {
+		if n, ok := c.counts[text]; ok {
+			counts[text] = n
+		} else {
+			missing = append(missing, text)
+		}
+	}
+	return counts, missing
+}
+
+func (c *termCounts) keep(counts map[string]int) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	for text, n := range counts {
+		if n >= cachedFrom {
+			c.counts[text] = n
+		}
+	}
+}

@@ -1,0 +1,45 @@
+package store
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// maxNameBytes leaves room for any mail address.
+const maxNameBytes = 320
+
+// A Handle is an open store. The public graph.Store is this type without its
+// methods: Skein's own packages convert one to the other, and other programs
+// cannot, which keeps the back end contract free to change.
+type Handle struct{ backend Backend }
+
+// NewHandle takes over an open back end.
+func NewHandle(b Backend) *Handle { return &Handle{b} }
+
+// Collection scopes the store to the named collection.
+func (h *Handle) Collection(name string) (Collection, error) {
+	if err := CheckName(name); err != nil {
+		return nil, err
+	}
+	return h.backend.Collection(name), nil
+}
+
+// Close closes the back end.
+func (h *Handle) Close() error { return h.backend.Close() }
+
+// CheckName returns an error unless name can name a collection. Names are
+// compared byte by byte, and no character in them has a meaning.
+func CheckName(name string) error {
+	switch {
+	case name == "":
+		return errors.New("the collection's name is empty; give it one")
+	case len(name) > maxNameBytes:
+		return fmt.Errorf("the collection's name has %d bytes; use at most %d", len(name), maxNameBytes)
+	case !utf8.ValidString(name), strings.ContainsFunc(name, unicode.IsControl), strings.TrimSpace(name) != name:
+		return fmt.Errorf("the collection's name %q is not plain text; remove control characters and outer spaces", name)
+	}
+	return nil
+}

@@ -1,0 +1,162 @@
+// Package threading derives reply edges and threads from messages' claims.
+//
+// The result depends on the set of messages alone, never on the order in which
+// they came, and it is computed afresh for every thread that a change touches.
+// That is why threads can split as well as merge. Subjects play no part.
+package threading
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/skein/skein/internal/model"
+)
+
+// A Thread-Index is a root and then one block for each reply (MS-OXOMSG 2.2.1.3).
+// These are their lengths in hex.
+const (
+	indexRoot  = 2 * 22
+	indexBlock = 2 * 5
+)
+
+// Place sets the Placement of each message. The messages must be whole threads,
+// together with every thread that any of them has a claim on. A message's
+// present thread only decides which id a thread keeps.
+func Place(ns model.Namespace, messages []*model.Message) {
+	byID := model.ByID(messages)
+	for _, members := range components(ns, messages) {
+		thread := threadID(members)
+		byIndex := indexOwners(members)
+		for _, m := range members {
+			m.Placement = parent(ns, m, byID, byIndex)
+			m.Thread = thread
+		}
+		breakCycles(members, byID)
+	}
+}
+
+// Anchors returns the ids at which m joins other messages: those it refers to,
+// stored or not, and its groups.
+func Anchors(ns model.Namespace, m *model.Message) []model.ID {
+	var anchors []model.ID
+	for _, id := range slices.Concat(m.Claims.Parents, m.Claims.Ancestors) {
+		anchors = append(anchors, ns.Message(m.Kind, id))
+	}
+	for _, group := range m.Claims.Groups {
+		anchors = append(anchors, ns.Group("provider:"+group))
+	}
+	for _, index := range m.Claims.Indexes {
+		if len(index) >= indexRoot {
+			anchors = append(anchors, ns.Group("index:"+index[:indexRoot]))
+		}
+	}
+	return anchors
+}
+
+// components groups the messages that their anchors connect, by union-find.
+func components(ns model.Namespace, messages []*model.Message) map[model.ID][]*model.Message {
+	up := map[model.ID]model.ID{}
+	root := func(id model.ID) model.ID {
+		top := id
+		for next, ok := up[top]; ok; next, ok = up[top] {
+			top = next
+		}
+		for id != top {
+			id, up[id] = up[id], top
+		}
+		return top
+	}
+	for _, m := range messages {
+		for _, anchor := range Anchors(ns, m) {
+			if a, b := root(m.ID), root(anchor); a != b {
+				up[a] = b
+			}
+		}
+	}
+	groups := map[model.ID][]*model.Message{}
+	for _, m := range messages {
+		top := root(m.ID)
+		groups[top] = append(groups[top], m)
+	}
+	return groups
+}
+
+// threadID keeps the id that most members have, which moves the fewest. An id
+// always stays with its founder, so the parts of a split cannot both take it.
+func threadID(members []*model.Message) model.ID {
+	size := map[model.ID]int{}
+	for _, m := range members {
+		size[m.Thread]++
+	}
+	founder := slices.MinFunc(members, func(a, b *model.Message) int {
+		if c := cmp.Compare(size[model.ThreadOf(b.ID)], size[model.ThreadOf(a.ID)]); c != 0 {
+			return c
+		}
+		return model.Chronological(a, b)
+	})
+	return model.ThreadOf(founder.ID)
+}
+
+// parent prefers a claimed parent that is stored, then a placeholder for one
+// that is not, and only without any such claim looks at Thread-Index.
+func parent(ns model.Namespace, m *model.Message, byID map[model.ID]*model.Message, byIndex map[string]*model.Message) model.Placement {
+	for _, claimed := range m.Claims.Parents {
+		if id := ns.Message(m.Kind, claimed); byID[id] != nil {
+			return model.Placement{Parent: id, ParentStored: true}
+		}
+	}
+	if len(m.Claims.Parents) > 0 {
+		return model.Placement{Parent: ns.Message(m.Kind, m.Claims.Parents[0])}
+	}
+	for _, index := range m.Claims.Indexes {
+		if len(index) < indexRoot+indexBlock {
+			continue
+		}
+		if owner := byIndex[index[:len(index)-indexBlock]]; owner != nil {
+			return model.Placement{Parent: owner.ID, ParentStored: true}
+		}
+	}
+	return model.Placement{}
+}
+
+// indexOwners maps each Thread-Index to its message. Some clients copy the
+// header into their replies, so one that answers nothing is the likelier owner.
+func indexOwners(members []*model.Message) map[string]*model.Message {
+	owners := map[string]*model.Message{}
+	for _, m := range members {
+		for _, index := range m.Claims.Indexes {
+			other := owners[index]
+			if other == nil || cmp.Or(cmp.Compare(len(m.Claims.Parents), len(other.Claims.Parents)), byKey(m, other)) < 0 {
+				owners[index] = m
+			}
+		}
+	}
+	return owners
+}
+
+// breakCycles takes the parent from the lowest message of each cycle.
+func breakCycles(members []*model.Message, byID map[model.ID]*model.Message) {
+	reachedFrom := make(map[*model.Message]*model.Message, len(members))
+	for _, start := range members {
+		m := start
+		for m != nil && reachedFrom[m] == nil {
+			reachedFrom[m], m = start, byID[m.Parent]
+		}
+		if m == nil || reachedFrom[m] != start {
+			continue
+		}
+		lowest := m
+		for next := byID[m.Parent]; next != m; next = byID[next.Parent] {
+			if byKey(next, lowest) < 0 {
+				lowest = next
+			}
+		}
+		lowest.Parent, lowest.ParentStored = model.None, false
+	}
+}
+
+// byKey orders messages by what every copy of them shares, in every collection.
+// Dates would not do, since copies can differ in them.
+func byKey(a, b *model.Message) int {
+	return cmp.Or(cmp.Compare(a.MessageID, b.MessageID), cmp.Compare(a.Variant, b.Variant))
+}

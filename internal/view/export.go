@@ -1,0 +1,68 @@
+package view
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+
+	"github.com/skein/skein/internal/model"
+	"github.com/skein/skein/internal/store"
+)
+
+// exportFormat rises when an older release could no longer restore an export.
+const exportFormat = 1
+
+type exportLine struct {
+	Message
+	Restore restore `json:"restore"`
+}
+
+// restore is what an import needs beyond the visible fields. None of it depends
+// on the collection, so an export can go into any.
+type restore struct {
+	Format int `json:"format"`
+	model.Provenance
+}
+
+// Export writes a collection as JSON Lines, oldest message first, and calls
+// progress with the number written so far.
+func Export(ctx context.Context, c store.Collection, w io.Writer, progress func(done int)) error {
+	lines := json.NewEncoder(w)
+	lines.SetEscapeHTML(false)
+	done := 0
+	for page, err := range store.Pages(ctx, c, store.Page{Limit: 250, Bodies: true}) {
+		if err != nil {
+			return err
+		}
+		for _, m := range page {
+			if err := lines.Encode(exportLine{MessageOf(m), restore{exportFormat, m.Provenance}}); err != nil {
+				return err
+			}
+		}
+		done += len(page)
+		progress(done)
+	}
+	return nil
+}
+
+// Restore gives m the text, sightings and provenance of the export line that it
+// was read from, exactly as they were stored.
+func Restore(m *model.Message, line []byte) error {
+	var in struct {
+		MessageID string           `json:"message_id"`
+		Text      string           `json:"text"`
+		OwnText   string           `json:"own_text"`
+		Sightings []model.Sighting `json:"sightings"`
+		Restore   restore          `json:"restore"`
+	}
+	if err := json.Unmarshal(line, &in); err != nil {
+		return fmt.Errorf("the export line is damaged (%w); export again, or remove its \"restore\" key", err)
+	}
+	if in.Restore.Format > exportFormat {
+		return fmt.Errorf("the export has format %d, and this skein reads up to format %d; upgrade skein", in.Restore.Format, exportFormat)
+	}
+	m.MessageID, m.Body = in.MessageID, model.Body{Text: in.Text, OwnText: in.OwnText}
+	m.Sightings, m.Provenance = in.Sightings, in.Restore.Provenance
+	return nil
+}

@@ -1,0 +1,46 @@
+// Package view holds the JSON form of a message, which programs rely on: fields
+// may be added, but none is renamed or removed.
+package view
+
+import (
+	"time"
+
+	"github.com/skein/skein/internal/model"
+)
+
+// A Message is a stored message as users see it.
+type Message struct {
+	Type      string   `json:"type"`
+	ID        model.ID `json:"id"`
+	MessageID string   `json:"message_id"`
+	Kind      string   `json:"kind"`
+	ThreadID  model.ID `json:"thread_id"`
+	// ParentID is present only when the parent is a stored message.
+	ParentID     model.ID           `json:"parent_id,omitzero"`
+	Date         time.Time          `json:"date,omitzero"`
+	From         model.Address      `json:"from,omitzero"`
+	To           []model.Address    `json:"to,omitempty"`
+	Cc           []model.Address    `json:"cc,omitempty"`
+	Bcc          []model.Address    `json:"bcc,omitempty"`
+	Subject      string             `json:"subject,omitempty"`
+	Conversation string             `json:"conversation,omitempty"`
+	Text         string             `json:"text"`
+	OwnText      string             `json:"own_text"`
+	Labels       []string           `json:"labels,omitempty"`
+	Attachments  []model.Attachment `json:"attachments,omitempty"`
+	Bulk         bool               `json:"bulk,omitempty"`
+	Sightings    []model.Sighting   `json:"sightings,omitempty"`
+}
+
+// MessageOf returns the view of a message that was read with its body.
+func MessageOf(m *model.Message) Message {
+	v := Message{
+		Type: "message", ID: m.ID, MessageID: m.MessageID, Kind: m.Kind, ThreadID: m.Thread,
+		Date: m.Date, From: m.From, To: m.To, Cc: m.Cc, Bcc: m.Bcc, Subject: m.Subject, Conversation: m.Conversation,
+		Text: m.Text, OwnText: m.OwnText, Labels: m.Labels(), Attachments: m.Attachments, Bulk: m.Bulk, Sightings: m.Sightings,
+	}
+	if m.ParentStored {
+		v.ParentID = m.Parent
+	}
+	return v
+}

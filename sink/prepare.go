@@ -1,0 +1,166 @@
+package sink
+
+import (
+	"cmp"
+	"encoding/hex"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/skein/skein/connectors"
+	"github.com/skein/skein/internal/fingerprint"
+	"github.com/skein/skein/internal/model"
+	"github.com/skein/skein/internal/view"
+)
+
+// localWriter is the writer of whatever reaches the store without a key.
+const localWriter = "local"
+
+// prepare does the work that needs no store, before the transaction begins.
+func (r *run) prepare(batch *connectors.Batch, now time.Time) *commit {
+	now = now.UTC().Truncate(time.Second)
+	c := &commit{Batch: batch, ns: model.NamespaceOf(batch.Stream.Collection), source: r.Name, streamKey: r.streamKey(batch.Stream)}
+	reject := func(place, cause string) {
+		c.rejects = append(c.rejects, model.Reject{Source: r.Name, Place: clean(place), Cause: clean(cause), Time: now})
+	}
+	for _, item := range batch.Rejects {
+		reject(item.Place, item.Cause)
+	}
+
+	copies, errs := make([]*model.Message, len(batch.Messages)), make([]error, len(batch.Messages))
+	inParallel(len(copies), func(i int) { copies[i], errs[i] = r.copyOf(&batch.Messages[i], now) })
+	for i, m := range batch.Messages {
+		if errs[i] != nil {
+			reject(fmt.Sprintf("%s (%s)", m.Sighting.Place, cmp.Or(m.ID, m.Sighting.ProviderID, m.Subject)), errs[i].Error())
+		} else {
+			c.copies = append(c.copies, copies[i])
+		}
+	}
+	return c
+}
+
+// copyOf turns what a connector saw into a message without an identity or a place.
+func (r *run) copyOf(in *connectors.Message, now time.Time) (*model.Message, error) {
+	switch {
+	case !slices.Contains(model.Kinds, string(in.Kind)):
+		return nil, fmt.Errorf("unknown kind %q; use one of %s", in.Kind, strings.Join(model.Kinds, ", "))
+	case in.ID == "":
+		return nil, errors.New("the message has no id; its connector must give it one")
+	case in.Export != nil && !r.Restore:
+		return nil, errors.New("this is a line of an export; read it with skein import")
+	}
+	m := convert(in)
+	m.Sightings = []model.Sighting{sighting(r.Name, in.Sighting)}
+	m.Sightings[0].Time, m.Sightings[0].Run, m.Sightings[0].Writer = now, r.id, localWriter
+	if in.Export != nil {
+		if err := view.Restore(m, in.Export); err != nil {
+			return nil, err
+		}
+	}
+	if m.Editable {
+		m.Digest = contentDigest(m)
+	}
+	if !fingerprint.Valid(m.Fingerprint) {
+		m.Fingerprint = fingerprint.Of(m)
+	}
+	return m, nil
+}
+
+func convert(in *connectors.Message) *model.Message {
+	m := &model.Message{
+		Kind: string(in.Kind), MessageID: clean(in.ID), Subject: clean(in.Subject),
+		Body: model.Body{Text: clean(in.Text), OwnText: clean(in.OwnText)},
+		Details: model.Details{
+			From: address(in.From), To: addresses(in.To), Cc: addresses(in.Cc), Bcc: addresses(in.Bcc),
+			Conversation: clean(in.Conversation), Bulk: in.Bulk,
+			Provenance: model.Provenance{
+				Claims: claims(in), Editable: in.Editable, Partial: in.Partial,
+				List: clean(in.List), Reader: in.Reader, Digest: clean(in.Digest),
+			},
+		},
+	}
+	// RFC 3339 can spell no other years.
+	if date := in.Date.UTC(); date.Year() > 1 && date.Year() <= 9999 {
+		m.Date = date.Truncate(time.Microsecond)
+	}
+	if in.Kind != connectors.Email && m.OwnText == "" {
+		m.OwnText = m.Text
+	}
+	for _, a := range in.Attachments {
+		m.Attachments = append(m.Attachments, model.Attachment{Name: clean(a.Name), Type: clean(a.Type), Size: a.Size})
+	}
+	return m
+}
+
+// claims follows RFC 5322 3.6.4: without In-Reply-To, the last reference is the parent.
+func claims(in *connectors.Message) model.Claims {
+	var c model.Claims
+	ids := slices.DeleteFunc(append(slices.Clone(in.References), in.InReplyTo), func(id string) bool { return id == "" || id == in.ID })
+	if len(ids) > 0 {
+		parent := ids[len(ids)-1]
+		c.Parents = cleanSet(parent)
+		c.Ancestors = cleanSet(slices.DeleteFunc(ids, func(id string) bool { return id == parent })...)
+	}
+	c.Groups = cleanSet(in.ProviderThread)
+	c.Indexes = cleanSet(hex.EncodeToString(in.ThreadIndex))
+	return c
+}
+
+// contentDigest changes with any edit of m.
+func contentDigest(m *model.Message) string {
+	fields, _ := json.Marshal([]any{ // Plain values, which cannot fail.
+		m.Subject, m.Date, m.From, m.To, m.Cc, m.Bcc, m.Conversation, m.Attachments, m.Bulk, m.Partial, m.Claims,
+	})
+	return model.Digest(string(fields), m.Text, m.OwnText)
+}
+
+func sighting(source string, s connectors.Sighting) model.Sighting {
+	return model.Sighting{Source: source, Place: clean(s.Place), ProviderID: clean(s.ProviderID), Labels: cleanSet(s.Labels...)}
+}
+
+func address(a connectors.Address) model.Address {
+	handle := clean(a.Address)
+	if strings.Contains(handle, "@") {
+		handle = strings.ToLower(handle) // Chat ids keep their case.
+	}
+	return model.Address{Address: handle, Name: clean(a.Name)}
+}
+
+func addresses(in []connectors.Address) (out []model.Address) {
+	for _, a := range in {
+		if a != (connectors.Address{}) {
+			out = append(out, address(a))
+		}
+	}
+	return out
+}
+
+// clean holds every connector to valid UTF-8. Neo4j would repair it silently,
+// after the ids had been derived from the broken bytes.
+func clean(s string) string {
+	if utf8.ValidString(s) {
+		return s
+	}
+	return strings.ToValidUTF8(s, "\uFFFD")
+}
+
+// cleanSet returns the values that are not empty, cleaned, as a sorted set.
+func cleanSet(values ...string) (set []string) {
+	for _, v := range values {
+		if v != "" {
+			set = append(set, clean(v))
+		}
+	}
+	return union(set, nil)
+}
+
+// union returns a new sorted set, or nil for an empty one.
+func union(a, b []string) []string {
+	set := slices.Concat(a, b)
+	slices.Sort(set)
+	return slices.Compact(set)
+}

@@ -1,0 +1,121 @@
+// Package sink is the one path from a connector to the graph.
+//
+// It gives each message its identity, merges copies, derives reply edges and
+// threads, and commits each batch with its cursor in one transaction. Any order,
+// batching, repetition or interruption of the same input ends in the same graph,
+// and what is unchanged is not written again.
+package sink
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/skein/skein/connectors"
+	"github.com/skein/skein/graph"
+	"github.com/skein/skein/internal/model"
+	"github.com/skein/skein/internal/store"
+)
+
+// ErrCursorMoved says that another process has synced the same stream meanwhile.
+// Nothing is lost: the next Sync resumes where that one stopped.
+var ErrCursorMoved = errors.New("another process is syncing the same source; run again when it is done")
+
+// A Source is a connector under a name.
+type Source struct {
+	// Name marks the source's sightings and keeps its cursors apart from others'.
+	Name string
+	// Collection receives each stream that names no other.
+	Collection string
+	Connector  connectors.Connector
+	// Restore accepts the lines of a Skein export, whose sightings, links and
+	// fingerprints are then taken on trust. Without it they are rejected.
+	Restore bool
+}
+
+// A Summary counts what became of a run's items.
+type Summary struct {
+	New       int `json:"new"`
+	Updated   int `json:"updated"`
+	Unchanged int `json:"unchanged"`
+	Rejected  int `json:"rejected"`
+}
+
+// Sync runs the source's connector once and commits what it emits. The summary
+// covers what was committed, also when there is an error.
+//
+// Messages are found by keyword as soon as their batch is committed. Their chunks
+// join the backlog that `skein embed` works off.
+func Sync(ctx context.Context, into *graph.Store, source Source) (Summary, error) {
+	if source.Name == "" || source.Connector == nil {
+		return Summary{}, errors.New("a source needs a name and a connector")
+	}
+	r := &run{Source: source, id: uuid.NewString(), store: (*store.Handle)(into), cursors: map[connectors.Stream]string{}}
+	err := source.Connector.Sync(ctx, r.cursor, r.emit)
+	return r.summary, err
+}
+
+// A run is one call of Sync.
+type run struct {
+	Source
+	id    string
+	store *store.Handle
+
+	mu sync.Mutex
+	// cursors holds the value of each stream's cursor as this run last saw it.
+	cursors map[connectors.Stream]string
+	summary Summary
+}
+
+func (r *run) cursor(ctx context.Context, stream connectors.Stream) (string, error) {
+	stream.Collection = cmp.Or(stream.Collection, r.Collection)
+	collection, err := r.store.Collection(stream.Collection)
+	if err != nil {
+		return "", connectors.Permanent(err)
+	}
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	cursor, err := readCursor(ctx, collection, r.streamKey(stream))
+	if err == nil {
+		r.cursors[stream] = cursor
+	}
+	return cursor, err
+}
+
+func (r *run) emit(ctx context.Context, batch connectors.Batch) error {
+	batch.Stream.Collection = cmp.Or(batch.Stream.Collection, r.Collection)
+	collection, err := r.store.Collection(batch.Stream.Collection)
+	if err != nil {
+		return connectors.Permanent(err)
+	}
+	c := r.prepare(&batch, time.Now())
+	r.mu.Lock()
+	c.cursorBefore = r.cursors[batch.Stream]
+	r.mu.Unlock()
+
+	var counts Summary
+	err = collection.Update(ctx, func(ctx context.Context, reader store.Reader) (changes *model.Changeset, err error) {
+		changes, counts, err = c.plan(ctx, reader)
+		return changes, err
+	})
+	if err != nil {
+		return fmt.Errorf("commit: %w", err)
+	}
+
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.cursors[batch.Stream] = batch.Cursor
+	r.summary.New += counts.New
+	r.summary.Updated += counts.Updated
+	r.summary.Unchanged += counts.Unchanged + batch.Skipped
+	r.summary.Rejected += len(c.rejects)
+	return nil
+}
+
+// streamKey names a stream among the records of its collection.
+func (r *run) streamKey(stream connectors.Stream) string { return model.Digest(r.Name, stream.Name) }
