@@ -1,9 +1,11 @@
 package neo4j
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/neo4j/neo4j-go-driver/v5/neo4j"
 
@@ -86,9 +88,28 @@ func (c *collection) Update(ctx context.Context, plan store.Plan) error {
 		if changes == nil || changes.Empty() {
 			return errRollBack
 		}
-		w := &writer{query: query, backend: c.backend, head: h, Changeset: changes}
+		w := &writer{query: query, backend: c.backend, head: h, Changeset: changes, elements: map[node]string{}}
 		return w.apply(ctx)
 	})
+}
+
+// whole is a querier for reads whose second column lies across an edge that
+// every row has. Neo4j lets a reader see a commit half applied, so where the
+// edge is missing, whole waits for the writer and reads again.
+func (c *collection) whole(ctx context.Context, cypher string, params fields) ([]row, error) {
+	rows, err := c.query(ctx, cypher, params)
+	if errorCode(err) != "EntityNotFound" && !slices.ContainsFunc(rows, func(r row) bool { return r[1] == nil }) {
+		return rows, err
+	}
+	err = c.locked(ctx, func(query querier, _ head) error {
+		rows, err = query(ctx, cypher, params)
+		return cmp.Or(err, errRollBack)
+	})
+	return rows, err
+}
+
+func (c *collection) Messages(ctx context.Context, q store.Selection) ([]*model.Message, error) {
+	return reader{c.whole}.Messages(ctx, q)
 }
 
 // A planError keeps the driver from taking a plan's io.EOF or timeout for a

@@ -2,6 +2,7 @@ package neo4j
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"time"
@@ -69,6 +70,14 @@ func (query querier) within(collection string) querier {
 	}
 }
 
+// errorCode returns the last part of the status code of a server's error.
+func errorCode(err error) string {
+	if refusal, ok := errors.AsType[*neo4j.Neo4jError](err); ok {
+		return refusal.Title()
+	}
+	return ""
+}
+
 // seek matches one node of the collection by its id. Without the hint, a plan
 // made while the store was nearly empty would scan every collection.
 func seek(variable, label, id string) string {
@@ -95,7 +104,7 @@ func column[T any](r row, i int) T {
 func (r row) text(i int) string    { return column[string](r, i) }
 func (r row) bytes(i int) []byte   { return column[[]byte](r, i) }
 func (r row) flag(i int) bool      { return column[bool](r, i) }
-func (r row) list(i int) row { return column[[]any](r, i) }
+func (r row) list(i int) row       { return column[[]any](r, i) }
 func (r row) number(i int) int     { return int(column[int64](r, i)) }
 func (r row) time(i int) time.Time { return column[time.Time](r, i).UTC() }
 

@@ -45,7 +45,7 @@ var invariants = []invariant{
 	{"SkeinThread", "with no message", `NOT EXISTS { (:SkeinMessage)-[:IN_THREAD]->(n) }`},
 	{"SkeinThread", "with a wrong message count", `COUNT { (:SkeinMessage)-[:IN_THREAD]->(n) } <> n.message_count`},
 	{"SkeinPlaceholder", "with no reply", `NOT EXISTS { (:SkeinMessage)-[:REPLY_TO]->(n) }`},
-	{"SkeinPerson", "with no message", `NOT EXISTS { (n)-[:SENT|TO|CC|BCC]-(:SkeinMessage) }`},
+	{"SkeinPerson", "with no message", unmentioned},
 	{"SkeinAttachment", "not of exactly one message", `COUNT { (:SkeinMessage)-[:HAS_ATTACHMENT]->(n) } <> 1`},
 	{"SkeinChunk", "not of exactly one message", `COUNT { (:SkeinMessage)-[:HAS_CHUNK]->(n) } <> 1`},
 	{"SkeinChunk", "out of step with the backlog", `(n.embedding IS NULL) = (n.backlog IS NULL)`},

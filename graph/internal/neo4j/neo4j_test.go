@@ -5,6 +5,8 @@ import (
 	"os"
 	"testing"
 
+	"github.com/neo4j/neo4j-go-driver/v5/neo4j"
+
 	"github.com/skein/skein/internal/model"
 	"github.com/skein/skein/internal/neo4jtest"
 	"github.com/skein/skein/internal/store"
@@ -37,4 +39,17 @@ func update(ctx context.Context, c store.Collection, cs *model.Changeset) error 
 	return c.Update(ctx, func(context.Context, store.Reader) (*model.Changeset, error) { return cs, nil })
 }
 
-func TestContract(t *testing.T) { storetest.Run(t, open(t)) }
+// run runs a statement as a user of the database would.
+func run(t testing.TB, b *backend, cypher string, params fields) []row {
+	t.Helper()
+	rows, err := b.alone(neo4j.AccessModeWrite)(context.WithoutCancel(t.Context()), cypher, params)
+	check(t, err)
+	return rows
+}
+
+func TestContract(t *testing.T) {
+	b := open(t)
+	statements := record(b)
+	storetest.Run(t, b)
+	t.Run("no statement scans other collections", func(t *testing.T) { statements.checkPlans(t, b) })
+}

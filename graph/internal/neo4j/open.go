@@ -118,11 +118,7 @@ func (b *backend) greet(ctx context.Context) error {
 
 // explain turns an error of the first contact into its cause and fix.
 func explain(err error, host string, o Options) error {
-	var code string
-	if refusal, ok := errors.AsType[*neo4j.Neo4jError](err); ok {
-		code = refusal.Code[strings.LastIndex(refusal.Code, ".")+1:]
-	}
-	switch {
+	switch code := errorCode(err); {
 	case errors.Is(err, context.Canceled):
 		return err
 	case code == "Unauthorized" && o.Password == "":

@@ -30,19 +30,28 @@ func (r reader) State(ctx context.Context) (store.State, error) {
 // threadID is the id of the thread of message m.
 const threadID = `head([(m)-[:IN_THREAD]->(thread:SkeinThread) | thread.id])`
 
-const messageColumns = `m.id, m.twin_of, m.kind, m.message_id, m.subject, m.date, m.details, ` + threadID + `,
-	head([(m)-[:REPLY_TO]->(parent:SkeinMessage|SkeinPlaceholder) | [parent.id, parent:SkeinMessage]]),
+const placementColumns = `m.id, ` + threadID + `,
+	head([(m)-[:REPLY_TO]->(parent:SkeinMessage|SkeinPlaceholder) | [parent.id, parent:SkeinMessage]])`
+
+func readPlacement(r row) model.Placement {
+	p := model.Placement{Thread: r.id(1)}
+	if parent := r.list(2); parent != nil {
+		p.Parent, p.ParentStored = parent.id(0), parent.flag(1)
+	}
+	return p
+}
+
+const messageColumns = placementColumns + `, m.twin_of, m.kind, m.message_id, m.subject, m.date, m.details,
 	CASE WHEN $bodies THEN [m.own_text, m.packed_text] END`
 
 func readMessages(rows []row) ([]*model.Message, error) {
 	messages := make([]*model.Message, len(rows))
 	for i, r := range rows {
-		m := &model.Message{ID: r.id(0), TwinOf: r.id(1), Kind: r.text(2), MessageID: r.text(3), Subject: r.text(4), Date: r.time(5)}
-		m.Thread = r.id(7)
-		if parent := r.list(8); parent != nil {
-			m.Parent, m.ParentStored = parent.id(0), parent.flag(1)
+		m := &model.Message{
+			ID: r.id(0), Placement: readPlacement(r),
+			TwinOf: r.id(3), Kind: r.text(4), MessageID: r.text(5), Subject: r.text(6), Date: r.time(7),
 		}
-		err := json.Unmarshal([]byte(r.text(6)), &m.Details)
+		err := json.Unmarshal([]byte(r.text(8)), &m.Details)
 		if body := r.list(9); err == nil && body != nil {
 			m.Body, err = store.UnpackText(body.text(0), body.bytes(1))
 		}
@@ -86,7 +95,7 @@ func (c *collection) List(ctx context.Context, p store.Page) ([]*model.Message, 
 		window = window.past(position(p.Resume.Date, p.Resume.ID), p.NewestFirst)
 	}
 	// Ordering by the whole key of the index spares a sort.
-	rows, err := c.query(ctx, scanBy("m", "SkeinMessage", "position")+`AND `+passes+`
+	rows, err := c.whole(ctx, scanBy("m", "SkeinMessage", "position")+`AND `+passes+`
 		WITH m ORDER BY m.collection `+order+`, m.position `+order+` LIMIT $limit
 		RETURN `+messageColumns,
 		merged(filterParams(p.Filter, window), fields{"limit": p.Limit, "bodies": p.Bodies}))

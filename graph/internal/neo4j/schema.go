@@ -2,7 +2,6 @@ package neo4j
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 
@@ -66,7 +65,7 @@ func (b *backend) createIndex(ctx context.Context, ix index) error {
 	write := b.alone(neo4j.AccessModeWrite)
 	_, err := write(ctx, ix.create+" "+ix.name+" IF NOT EXISTS "+ix.definition, nil)
 	// IF NOT EXISTS does not cover another process that creates it at the same moment.
-	if refusal, ok := errors.AsType[*neo4j.Neo4jError](err); err == nil || ok && strings.HasSuffix(refusal.Code, "AlreadyExists") {
+	if err == nil || strings.HasSuffix(errorCode(err), "AlreadyExists") {
 		_, err = write(ctx, `CALL db.awaitIndex($name)`, fields{"name": ix.name})
 	}
 	if err != nil {

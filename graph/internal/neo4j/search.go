@@ -45,11 +45,11 @@ var selectEvidence = `
 	}
 	RETURN m.id, ` + threadID + `, m.date, m.profile,
 		CASE WHEN size($vector) > 0 THEN
-			[(m)-[:HAS_CHUNK]->(c:SkeinChunk) WHERE c.backlog IS NULL | [c.start, c.end, vector.similarity.cosine(c.embedding, $vector)]]
+			[(m)-[:HAS_CHUNK]->(c:SkeinChunk) | [c.start, c.end, vector.similarity.cosine(c.embedding, $vector)]]
 		END`
 
 func (c *collection) Evidence(ctx context.Context, q store.EvidenceQuery) ([]store.Evidence, error) {
-	rows, err := c.query(ctx, selectEvidence, merged(filterParams(q.Filter, windowOf(q.Filter)), fields{
+	rows, err := c.whole(ctx, selectEvidence, merged(filterParams(q.Filter, windowOf(q.Filter)), fields{
 		"messages": idParams(q.Messages), "threads": idParams(q.Threads), "perThread": q.PerThread, "vector": vectorParam(q.Vector),
 	}))
 	if err != nil {
@@ -62,10 +62,10 @@ func readEvidence(r row) store.Evidence {
 	e := store.Evidence{Match: store.Match{Message: r.id(0), Thread: r.id(1)}, Date: r.time(2), Profile: r.bytes(3)}
 	chunks := r.list(4)
 	for i := range chunks {
-		// Neo4j's similarity is (1 + cosine) / 2.
-		span, cosine := chunks.list(i).span(0), 2*column[float64](chunks.list(i), 2)-1
-		if !e.Embedded || cosine > e.Cosine {
-			e.Embedded, e.Nearest, e.Cosine = true, span, cosine
+		// Neo4j's similarity is (1 + cosine) / 2, or null for a chunk with no vector.
+		similarity, embedded := chunks.list(i)[2].(float64)
+		if cosine := 2*similarity - 1; embedded && (!e.Embedded || cosine > e.Cosine) {
+			e.Embedded, e.Nearest, e.Cosine = true, chunks.list(i).span(0), cosine
 		}
 	}
 	return e

@@ -58,6 +58,6 @@ func (c *collection) matchTerms(ctx context.Context, q store.MatchQuery) ([]row,
 	if q.Filter.IsZero() {
 		options["limit"] = q.Limit
 	}
-	return c.query(ctx, matchTerms, merged(filterParams(q.Filter, windowOf(q.Filter)),
+	return c.whole(ctx, matchTerms, merged(filterParams(q.Filter, windowOf(q.Filter)),
 		fields{"terms": termParams(q.Terms), "options": options, "limit": q.Limit}))
 }

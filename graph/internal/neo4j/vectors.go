@@ -80,11 +80,11 @@ func (w *writer) dropVectors(ctx context.Context) error {
 func (w *writer) putVectors(ctx context.Context) error {
 	rows := each(w.Vectors, func(v model.Vector) fields { return fields{"id": v.Chunk.String(), "values": vectorParam(v.Values)} })
 	// The procedure stores 32-bit floats, where SET would store 64.
-	embedded, err := forEach(ctx, w, rows, seek("c", "SkeinChunk", "row.id")+`WHERE c.backlog IS NOT NULL
+	embedded, err := unwind(ctx, w, rows, seek("c", "SkeinChunk", "row.id")+`WHERE c.backlog IS NOT NULL
 		SET c:`+w.head.vectorLabel()+` REMOVE c.backlog
 		WITH c, row CALL db.create.setNodeVectorProperty(c, 'embedding', row.values)
-		RETURN count(DISTINCT c)`)
-	w.head.Pending -= embedded
+		RETURN DISTINCT c.id`)
+	w.head.Pending -= len(embedded)
 	return err
 }
 
@@ -93,7 +93,7 @@ var selectBacklog = scanBy("c", "SkeinChunk", "backlog") + `
 	RETURN c.id, head([(m:SkeinMessage)-[:HAS_CHUNK]->(c) | m.id]), c.start, c.end`
 
 func (c *collection) Backlog(ctx context.Context, limit int) ([]store.Pending, error) {
-	rows, err := c.query(ctx, selectBacklog, fields{"limit": limit})
+	rows, err := c.whole(ctx, selectBacklog, fields{"limit": limit})
 	if err != nil {
 		return nil, fmt.Errorf("read the backlog: %w", err)
 	}
@@ -103,8 +103,8 @@ func (c *collection) Backlog(ctx context.Context, limit int) ([]store.Pending, e
 const returnNearest = ` WITH m, score ORDER BY score DESC LIMIT $limit RETURN m.id, ` + threadID
 
 var scanVectors = scanBy("m", "SkeinMessage", "position") + `AND ` + passes + `
-	MATCH (m)-[:HAS_CHUNK]->(c:SkeinChunk) WHERE c.backlog IS NULL
-	WITH m, vector.similarity.cosine(c.embedding, $vector) AS score` + returnNearest
+	MATCH (m)-[:HAS_CHUNK]->(c:SkeinChunk)
+	WITH m, vector.similarity.cosine(c.embedding, $vector) AS score WHERE score IS NOT NULL` + returnNearest
 
 func (h head) searchVectors() string {
 	search := `CALL db.index.vector.queryNodes('` + h.vectorIndexName() + `', $k, $vector) YIELD node AS c, score`
@@ -132,9 +132,9 @@ func (c *collection) matchVector(ctx context.Context, q store.MatchQuery) ([]row
 		if !q.Filter.IsZero() {
 			params["k"] = filterFactor * q.Limit
 		}
-		if rows, err := c.query(ctx, h.searchVectors(), params); err != nil || len(rows) == q.Limit {
+		if rows, err := c.whole(ctx, h.searchVectors(), params); err != nil || len(rows) == q.Limit {
 			return rows, err
 		}
 	}
-	return c.query(ctx, scanVectors, params)
+	return c.whole(ctx, scanVectors, params)
 }

@@ -16,8 +16,13 @@ type writer struct {
 	backend *backend
 	query   querier
 	head    head
-	// formerLabel is that of the vectors which a new embedding drops.
-	formerLabel string
+
+	// elements are Neo4j's own ids, which hold only within the transaction.
+	elements map[node]string
+	edges    []edge
+	// formerPeople lost a mention, and formerLabel is that of the vectors which a new embedding drops.
+	formerPeople []string
+	formerLabel  string
 }
 
 // apply makes nodes before the edges that need them, and drops nodes after their edges.
@@ -32,11 +37,12 @@ func (w *writer) apply(ctx context.Context) error {
 		{"write threads", w.putThreads},
 		{"write placeholders", w.createPlaceholders},
 		{"write messages", w.putMessages},
-		{"write edges", w.place},
+		{"place messages", w.place},
 		{"write chunks", w.putChunks},
 		{"write attachments", w.putAttachments},
 		{"write people", w.putPeople},
-		{"drop threads and placeholders", w.dropNodes},
+		{"write edges", w.createEdges},
+		{"drop nodes", w.dropNodes},
 		{"write records", w.putRecords},
 		{"write vectors", w.putVectors},
 		{"write counters", w.putHead},
@@ -48,27 +54,12 @@ func (w *writer) apply(ctx context.Context) error {
 	return nil
 }
 
-// forEach runs cypher with each of items as row, and returns the count in which
-// it ends, if any. With no items it spares the round trip.
-func forEach[T any](ctx context.Context, w *writer, items []T, cypher string) (count int, err error) {
+// unwind runs cypher with each of items as row. With none it spares the round trip.
+func unwind[T any](ctx context.Context, w *writer, items []T, cypher string) ([]row, error) {
 	if len(items) == 0 {
-		return 0, nil
+		return nil, nil
 	}
-	rows, err := w.query(ctx, `UNWIND $rows AS row `+cypher, fields{"rows": items})
-	if len(rows) > 0 {
-		count = rows[0].number(0)
-	}
-	return count, err
-}
-
-// forAll is forEach for a statement that must find its nodes. MATCH alone would
-// pass over a missing one in silence.
-func forAll[T any](ctx context.Context, w *writer, items []T, cypher string) error {
-	done, err := forEach(ctx, w, items, cypher+` RETURN count(*)`)
-	if err == nil && done != len(items) {
-		return fmt.Errorf("%d of %d name a node that is not stored", len(items)-done, len(items))
-	}
-	return err
+	return w.query(ctx, `UNWIND $rows AS row `+cypher, fields{"rows": items})
 }
 
 func (w *writer) takeNumber(ctx context.Context) error {
@@ -89,30 +80,22 @@ func (w *writer) takeNumber(ctx context.Context) error {
 
 func (w *writer) putHead(ctx context.Context) error {
 	w.head.Revision++
-	return forAll(ctx, w, []fields{w.head.properties()}, seek("k", "SkeinCollection", headID)+`SET k += row`)
+	_, err := w.query(ctx, seek("k", "SkeinCollection", headID)+`SET k += $head`, fields{"head": w.head.properties()})
+	return err
 }
 
 func (w *writer) putThreads(ctx context.Context) error {
 	rows := each(w.Threads, func(t model.Thread) fields {
 		return fields{"id": t.ID.String(), "subject": t.Subject, "count": t.Count, "latest": timeParam(t.Latest)}
 	})
-	return forAll(ctx, w, rows, `
-		MERGE (t:SkeinThread {collection: $collection, id: row.id})
-		SET t.subject = row.subject, t.message_count = row.count, t.latest = row.latest`)
+	return put(ctx, w, "SkeinThread", rows, `
+		MERGE (n:SkeinThread {collection: $collection, id: row.id})
+		SET n.subject = row.subject, n.message_count = row.count, n.latest = row.latest`)
 }
 
 func (w *writer) createPlaceholders(ctx context.Context) error {
 	rows := each(w.Placeholders, func(p model.Placeholder) fields { return fields{"id": p.ID.String(), "message_id": p.MessageID} })
-	return forAll(ctx, w, rows, `CREATE (:SkeinPlaceholder {collection: $collection, id: row.id, message_id: row.message_id})`)
-}
-
-// dropNodes detaches, because a user's own edge must not make a node undeletable.
-func (w *writer) dropNodes(ctx context.Context) error {
-	if _, err := forEach(ctx, w, idParams(w.DropThreads), seek("t", "SkeinThread", "row")+`DETACH DELETE t`); err != nil {
-		return err
-	}
-	_, err := forEach(ctx, w, idParams(w.DropPlaceholders), seek("p", "SkeinPlaceholder", "row")+`DETACH DELETE p`)
-	return err
+	return put(ctx, w, "SkeinPlaceholder", rows, `CREATE (n:SkeinPlaceholder {collection: $collection, id: row.id, message_id: row.message_id})`)
 }
 
 func (w *writer) putMessages(ctx context.Context) error {
@@ -130,13 +113,13 @@ func (w *writer) putMessages(ctx context.Context) error {
 	}
 	w.head.Messages += len(created)
 	// Properties that are named in CREATE cost less than those that are set from a map.
-	if err := forAll(ctx, w, created, `CREATE (:SkeinMessage {
+	if err := put(ctx, w, "SkeinMessage", created, `CREATE (n:SkeinMessage {
 		collection: $collection, id: row.id, position: row.position, facets: row.facets, date: row.date, profile: row.profile,
 		kind: row.kind, message_id: row.message_id, subject: row.subject, twin_of: row.twin_of, details: row.details,
 		own_text: row.own_text, packed_text: row.packed_text, terms: row.terms})`); err != nil {
 		return err
 	}
-	return forAll(ctx, w, replaced, seek("m", "SkeinMessage", "row.id")+`SET m += row`)
+	return put(ctx, w, "SkeinMessage", replaced, seek("n", "SkeinMessage", "row.id")+`SET n += row`)
 }
 
 func messageProperties(w model.Write, collection int) (fields, error) {
@@ -152,42 +135,21 @@ func messageProperties(w model.Write, collection int) (fields, error) {
 	return row, err
 }
 
-// place gives the written and the moved messages their IN_THREAD and REPLY_TO edges.
-func (w *writer) place(ctx context.Context) error {
-	var stored []string
-	var threads, parents, placeholders [][]string
-	add := func(message model.ID, p model.Placement, isNew bool) {
-		id := message.String()
-		if !isNew {
-			stored = append(stored, id)
-		}
-		threads = append(threads, []string{id, p.Thread.String()})
-		if p.ParentStored {
-			parents = append(parents, []string{id, p.Parent.String()})
-		} else if p.Parent != model.None {
-			placeholders = append(placeholders, []string{id, p.Parent.String()})
-		}
-	}
-	for _, write := range w.Writes {
-		add(write.ID, write.Placement, write.New)
-	}
-	for _, move := range w.Moves {
-		add(move.ID, move.Placement, false)
-	}
-	if _, err := forEach(ctx, w, stored, seek("m", "SkeinMessage", "row")+`
-		MATCH (m)-[edge:IN_THREAD|REPLY_TO]->(:SkeinThread|SkeinMessage|SkeinPlaceholder) DELETE edge`); err != nil {
+// drop deletes nodes with their edges, since a user's own edge must not keep one alive.
+func (w *writer) drop(ctx context.Context, label string, ids []string) error {
+	_, err := unwind(ctx, w, ids, seek("n", label, "row")+`DETACH DELETE n`)
+	return err
+}
+
+func (w *writer) dropNodes(ctx context.Context) error {
+	if err := w.drop(ctx, "SkeinThread", idParams(w.DropThreads)); err != nil {
 		return err
 	}
-	link := func(pairs [][]string, edge, label string) error {
-		return forAll(ctx, w, pairs, seek("m", "SkeinMessage", "row[0]")+seek("n", label, "row[1]")+`CREATE (m)-[:`+edge+`]->(n)`)
-	}
-	if err := link(threads, "IN_THREAD", "SkeinThread"); err != nil {
+	if err := w.drop(ctx, "SkeinPlaceholder", idParams(w.DropPlaceholders)); err != nil {
 		return err
 	}
-	if err := link(parents, "REPLY_TO", "SkeinMessage"); err != nil {
-		return err
-	}
-	return link(placeholders, "REPLY_TO", "SkeinPlaceholder")
+	_, err := unwind(ctx, w, w.formerPeople, seek("n", "SkeinPerson", "row")+`WHERE `+unmentioned+` DETACH DELETE n`)
+	return err
 }
 
 func (w *writer) putRecords(ctx context.Context) error {
@@ -200,8 +162,9 @@ func (w *writer) putRecords(ctx context.Context) error {
 			set = append(set, []string{id, string(r.Value)})
 		}
 	}
-	if _, err := forEach(ctx, w, deleted, seek("r", "SkeinRecord", "row")+`DETACH DELETE r`); err != nil {
+	if err := w.drop(ctx, "SkeinRecord", deleted); err != nil {
 		return err
 	}
-	return forAll(ctx, w, set, `MERGE (r:SkeinRecord {collection: $collection, id: row[0]}) SET r.value = row[1]`)
+	_, err := unwind(ctx, w, set, `MERGE (r:SkeinRecord {collection: $collection, id: row[0]}) SET r.value = row[1]`)
+	return err
 }
