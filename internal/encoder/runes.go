@@ -7,11 +7,18 @@ import (
 	"golang.org/x/text/unicode/rangetable"
 )
 
-// Hugging Face's tokenizer has older Unicode tables than Go's, and takes any
-// later character for a plain letter.
+// Hugging Face's tokenizer mixes versions of Unicode: 8 for accents and control
+// characters, 9 for decomposition, and 16 for punctuation.
 var (
-	classified   = rangetable.Assigned("8.0.0")
+	unicode8     = rangetable.Assigned("8.0.0")
 	decomposable = rangetable.Assigned("9.0.0")
+	// recategorized have become accents since Unicode 8, or ceased to be.
+	recategorized = rangetable.New(0x1734, 0x1885, 0x1886, 0xA9BD, 0x111C9)
+	// newPunctuation came after Go's tables.
+	newPunctuation = rangetable.New(
+		0x1B4E, 0x1B4F, 0x1B7F, 0x10D6E, 0x113D4, 0x113D5, 0x113D7, 0x113D8,
+		0x11BE1, 0x16D6D, 0x16D6E, 0x16D6F, 0x1E5FF,
+	)
 )
 
 // isIgnored reports whether r is dropped without ending a word.
@@ -22,11 +29,11 @@ func isIgnored(r rune) bool {
 	case utf8.RuneError:
 		return true
 	}
-	return unicode.In(r, unicode.Cc, unicode.Cf, unicode.Co) && unicode.Is(classified, r)
+	return unicode.In(r, unicode.Cc, unicode.Cf, unicode.Co) && unicode.Is(unicode8, r)
 }
 
 func isAccent(r rune) bool {
-	return unicode.Is(unicode.Mn, r) && unicode.Is(classified, r)
+	return unicode.Is(unicode8, r) && unicode.Is(unicode.Mn, r) != unicode.Is(recategorized, r)
 }
 
 // isPunctuation includes the symbols of ASCII, such as $ and +, but no others.
@@ -34,7 +41,7 @@ func isPunctuation(r rune) bool {
 	if r < utf8.RuneSelf {
 		return unicode.IsPunct(r) || unicode.IsSymbol(r)
 	}
-	return unicode.IsPunct(r) && unicode.Is(classified, r)
+	return unicode.In(r, unicode.Punct, newPunctuation)
 }
 
 // isChinese covers the blocks of CJK ideographs that BERT knew.

@@ -88,7 +88,7 @@ func (s *tokenizerSpec) check() error {
 
 // pieces returns the vocabulary, whose ids must all be below size.
 func (s *tokenizerSpec) pieces(size int) (map[string]int32, error) {
-	var pieces map[string]int32
+	pieces := make(map[string]int32, min(size, len(s.Model.Vocabulary)))
 	if err := json.Unmarshal(s.Model.Vocabulary, &pieces); err != nil {
 		return nil, err
 	}
