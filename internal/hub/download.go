@@ -47,11 +47,11 @@ func (m Model) download(ctx context.Context, file File, dir string, progress fun
 		return statusError(hub, file, resp.StatusCode)
 	}
 
-	sum := sha256.New()
+	sum, total := sha256.New(), resp.ContentLength
 	counted := &counter{report: func(done int64) {
 		watchdog.Reset(maxSilence)
 		if progress != nil {
-			progress(done, resp.ContentLength)
+			progress(done, total)
 		}
 	}}
 	err = save(filepath.Join(dir, file.Name), io.TeeReader(resp.Body, io.MultiWriter(sum, counted)))
