@@ -35,7 +35,8 @@ func (r *run) prepare(batch *connectors.Batch, now time.Time) *commit {
 	inParallel(len(copies), func(i int) { copies[i], errs[i] = r.copyOf(&batch.Messages[i], now) })
 	for i, m := range batch.Messages {
 		if errs[i] != nil {
-			reject(fmt.Sprintf("%s (%s)", m.Sighting.Place, cmp.Or(m.ID, m.Sighting.ProviderID, m.Subject)), errs[i].Error())
+			item := cmp.Or(m.ID, m.Sighting.ProviderID, m.Subject, fmt.Sprint("item ", i+1))
+			reject(m.Sighting.Place+" ("+item+")", errs[i].Error())
 		} else {
 			c.copies = append(c.copies, copies[i])
 		}

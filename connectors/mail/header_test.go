@@ -175,3 +175,10 @@ func TestList(t *testing.T) {
 		equal(t, field, read(t, field+"\n\nHi").List, want)
 	}
 }
+
+func TestRawHeaderIsUTF8WhateverTheBodyDeclares(t *testing.T) {
+	m, err := Read([]byte("Subject: Réunion\nContent-Type: text/plain; charset=iso-8859-1\n\nr\xe9serv\xe9e"), time.Time{})
+	if err != nil || m.Subject != "Réunion" || m.Text != "réservée" {
+		t.Errorf("Read = subject %q, text %q, %v", m.Subject, m.Text, err)
+	}
+}

@@ -3,10 +3,11 @@ package part
 import (
 	"strings"
 	"unicode"
+	"unicode/utf8"
 )
 
-// DecodeField turns a header value into one line of text. Raw bytes beyond
-// ASCII are read in charset.
+// DecodeField turns a header value into one line of text. Raw bytes that are not
+// UTF-8 are read in charset.
 //
 // Neighbouring encoded words (RFC 2047) are joined before they become text,
 // because mailers cut them in the middle of a character.
@@ -40,9 +41,10 @@ func DecodeField(value, charset string) string {
 	}
 }
 
-// decodeRaw leaves ASCII alone. An escape is how ISO 2022 leaves ASCII.
+// decodeRaw leaves UTF-8 alone, which RFC 6532 makes the charset of headers. An
+// escape is how ISO 2022 leaves ASCII.
 func decodeRaw(s, charset string) string {
-	if !strings.ContainsFunc(s, func(r rune) bool { return r > '~' || r == '\x1b' }) {
+	if utf8.ValidString(s) && !strings.Contains(s, "\x1b") {
 		return s
 	}
 	return decode([]byte(s), charset)

@@ -1,0 +1,97 @@
+package backlog_test
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/skein/skein/connectors"
+	"github.com/skein/skein/internal/backlog"
+	"github.com/skein/skein/internal/embedder"
+	"github.com/skein/skein/internal/embedder/embeddertest"
+	"github.com/skein/skein/internal/graphtest"
+)
+
+// watched is the real model under a name, with a hook before each call.
+type watched struct {
+	embedder.Embedder
+	name   string
+	before func(texts []string)
+}
+
+func (w watched) Model() string { return w.name }
+
+func (w watched) Embed(ctx context.Context, texts []string) ([][]float32, error) {
+	if w.before != nil {
+		w.before(texts)
+	}
+	return w.Embedder.Embed(ctx, texts)
+}
+
+func drain(t *testing.T, c graphtest.Collection, e embedder.Embedder) int {
+	t.Helper()
+	n, err := backlog.Drain(t.Context(), c, e, func(int) {})
+	if err != nil || c.Now().Pending != 0 {
+		t.Fatalf("Drain = %d, %v, with %d pending", n, err, c.Now().Pending)
+	}
+	return n
+}
+
+func TestLiveMailAndOpeningsGoFirstAndBulkLast(t *testing.T) {
+	graphtest.EachStore(t, func(t *testing.T, s graphtest.Store) {
+		c := s.NewCollection(t)
+		bulk := graphtest.Mail("0", "bulk")
+		bulk.Bulk = true
+		c.Add(bulk, graphtest.Mail("2", "reply", "1"), graphtest.Mail("1", "opening"))
+		c.Commit(connectors.Batch{Live: true, Messages: []connectors.Message{graphtest.Mail("3", "live", "2")}})
+
+		var order []string
+		e := watched{embeddertest.Default(t), "m", func(texts []string) { order = append(order, texts...) }}
+		drain(t, c, e)
+		drain(t, c, e)
+		if want := []string{"live", "opening", "reply", "bulk"}; !slices.Equal(order, want) {
+			t.Errorf("embedded %q, want %q", order, want)
+		}
+	})
+}
+
+func TestAnEditDuringEmbeddingGetsItsOwnVector(t *testing.T) {
+	graphtest.EachStore(t, func(t *testing.T, s graphtest.Store) {
+		c := s.NewCollection(t)
+		write := func(text string) {
+			m := graphtest.Mail("a", text)
+			m.Editable = true
+			c.Add(m)
+		}
+		write("before")
+		var order []string
+		drain(t, c, watched{embeddertest.Default(t), "m", func(texts []string) {
+			order = append(order, texts...)
+			write("after")
+		}})
+		if want := []string{"before", "after"}; !slices.Equal(order, want) {
+			t.Errorf("embedded %q, want %q", order, want)
+		}
+	})
+}
+
+func TestAnotherModelNeedsAReset(t *testing.T) {
+	graphtest.EachStore(t, func(t *testing.T, s graphtest.Store) {
+		c := s.NewCollection(t)
+		c.Add(graphtest.Mail("a", "first"))
+		drain(t, c, watched{Embedder: embeddertest.Default(t), name: "old"})
+		c.Add(graphtest.Mail("b", "second"))
+
+		other := watched{Embedder: embeddertest.Default(t), name: "new"}
+		if n, err := backlog.Drain(t.Context(), c, other, func(int) {}); err == nil || !strings.Contains(err.Error(), "--reset") || c.Now().Pending != 1 {
+			t.Fatalf("Drain with another model = %d, %v", n, err)
+		}
+		if err := backlog.Reset(t.Context(), c, other); err != nil {
+			t.Fatal(err)
+		}
+		if n := drain(t, c, other); n != 2 {
+			t.Errorf("embedded %d chunks after the reset, want 2", n)
+		}
+	})
+}

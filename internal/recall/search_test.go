@@ -1,0 +1,209 @@
+package recall_test
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/skein/skein/connectors"
+	"github.com/skein/skein/internal/backlog"
+	"github.com/skein/skein/internal/embedder"
+	"github.com/skein/skein/internal/embedder/embeddertest"
+	"github.com/skein/skein/internal/graphtest"
+	"github.com/skein/skein/internal/recall"
+)
+
+var mail = graphtest.Mail
+
+type mailbox struct {
+	graphtest.Collection
+	t *testing.T
+}
+
+func newMailbox(t *testing.T, s graphtest.Store, messages ...connectors.Message) mailbox {
+	c := s.NewCollection(t)
+	c.Add(messages...)
+	return mailbox{c, t}
+}
+
+func (b mailbox) embed() mailbox {
+	b.t.Helper()
+	if _, err := backlog.Drain(b.t.Context(), b, embeddertest.Default(b.t), func(int) {}); err != nil {
+		b.t.Fatal(err)
+	}
+	return b
+}
+
+func (b mailbox) ask(text string, mode recall.Mode, by recall.Grouping) *recall.Answer {
+	b.t.Helper()
+	searcher := recall.NewSearcher(b, func() (embedder.Embedder, error) { return embeddertest.Default(b.t), nil })
+	answer, err := searcher.Search(b.t.Context(), recall.Query{Text: text, Mode: mode, By: by, Limit: 10})
+	if err != nil {
+		b.t.Fatalf("search %q: %v", text, err)
+	}
+	return answer
+}
+
+// hits returns the hits of a search by message, best first.
+func (b mailbox) hits(text string, mode recall.Mode) (hits []recall.Hit) {
+	b.t.Helper()
+	for _, r := range b.ask(text, mode, recall.ByMessage).Results {
+		hits = append(hits, r.Hits...)
+	}
+	return hits
+}
+
+func ids(hits []recall.Hit) (ids []string) {
+	for _, hit := range hits {
+		ids = append(ids, hit.MessageID)
+	}
+	return ids
+}
+
+func TestMeaningFindsWhatWordsCannot(t *testing.T) {
+	graphtest.EachStore(t, func(t *testing.T, s graphtest.Store) {
+		b := newMailbox(t, s, mail("price", "I can take 15% off the regular price."), mail("kiln", "The kiln will not heat up."), mail("away", "I am visiting my sister in April."))
+		const question = "what discount did the customer get?"
+		if answer := b.ask(question, recall.Hybrid, recall.ByThread); len(answer.Results) != 0 || answer.PendingEmbeddings != 3 {
+			t.Errorf("before embedding: %+v; want no results, and 3 pending", answer)
+		}
+		b.embed()
+		for _, mode := range []recall.Mode{recall.Hybrid, recall.Semantic} {
+			if hits := b.hits(question, mode); len(hits) == 0 || hits[0].Passage != "I can take 15% off the regular price." {
+				t.Errorf("%s: %+v", mode, hits)
+			}
+		}
+		// Words work at commit, beside mail that has its vectors.
+		b.Add(mail("new", "Your tenancy ends in May."))
+		if got := ids(b.hits("tenancy", recall.Hybrid)); got[0] != "new" {
+			t.Errorf("hits = %v, want the new mail first", got)
+		}
+	})
+}
+
+func TestAnOriginalOutranksItsQuotes(t *testing.T) {
+	const line = "The thermocouple costs ninety euros."
+	quoting := func(id, own, quote string, references ...string) connectors.Message {
+		m := mail(id, own, references...)
+		m.Text += "\n\n> " + quote
+		return m
+	}
+	var filler strings.Builder
+	for i := range 300 {
+		fmt.Fprintf(&filler, "Firing %d went well. ", i)
+	}
+	graphtest.EachStore(t, func(t *testing.T, s graphtest.Store) {
+		b := newMailbox(t, s, mail("original", filler.String()+line), quoting("reply", "Thanks.", line, "original"), quoting("late", "Adding Ada.", "Crates are down to four euros.", "absent")).embed()
+		for _, mode := range []recall.Mode{recall.Keyword, recall.Hybrid} {
+			if hits := b.hits("thermocouple", mode); hits[0].MessageID != "original" || hits[0].Passage != line || hits[0].Quoted {
+				t.Errorf("%s: best hit %+v, want the original's line", mode, hits[0])
+			}
+			if hits := b.hits("crates", mode); hits[0].MessageID != "late" || !strings.Contains(hits[0].Passage, "Crates are down") || !hits[0].Quoted {
+				t.Errorf("%s: best hit %+v, want the quote whose original is absent", mode, hits[0])
+			}
+		}
+	})
+}
+
+func TestTheThreadSpeaksForItsMessages(t *testing.T) {
+	graphtest.EachStore(t, func(t *testing.T, s graphtest.Store) {
+		b := newMailbox(t, s, mail("ask", "When is the roof mended?"), mail("answer", "On Thursday.", "ask"), mail("other", "On Thursday."))
+		if got := ids(b.hits("roof thursday", recall.Keyword)); slices.Index(got, "answer") > slices.Index(got, "other") {
+			t.Errorf("hits = %v, want the answer before its double", got)
+		}
+		results := b.ask("roof thursday", recall.Keyword, recall.ByThread).Results
+		if len(results) != 2 || results[0].MessageCount != 2 || results[0].Score <= results[1].Score {
+			t.Errorf("results = %+v, want the thread of two first", results)
+		}
+	})
+}
+
+func TestFilters(t *testing.T) {
+	a, b, c := mail("a", "lease one"), mail("b", "lease two", "a"), mail("c", "lease three")
+	a.Date, b.Date = time.Date(2026, 1, 5, 9, 0, 0, 0, time.UTC), time.Date(2026, 3, 1, 0, 0, 0, 0, time.UTC)
+	a.Cc, a.Sighting.Labels = []connectors.Address{{Address: "cleo@pottery.example"}}, []string{"Bills paid"}
+	b.From, b.Attachments = connectors.Address{Address: "ben@cafe.example", Name: "Ben Okoro"}, []connectors.Attachment{{Name: "plan.pdf"}}
+	c.Bulk = true
+	graphtest.EachStore(t, func(t *testing.T, s graphtest.Store) {
+		box := newMailbox(t, s, a, b, c).embed()
+		for operators, want := range map[string]string{
+			`from:ada`: "a c", `FROM:"Ben Okoro"`: "b", `from:cafe.example`: "b", `-from:ada@example.com`: "b", `from:nobody`: "",
+			`to:cleo`: "a", `label:"bills paid"`: "a", `label:Bills-Paid`: "a", `has:attachment`: "b", `is:bulk`: "c", `-is:bulk`: "a b",
+			`after:2026-03-01`: "b", `before:2026/3/1`: "a", `after:2026 before:2026-02`: "a", `source:test`: "a b c", `source:other`: "",
+		} {
+			for _, text := range []string{operators, "lease " + operators} {
+				for _, mode := range []recall.Mode{recall.Keyword, recall.Semantic} {
+					if got := slices.Sorted(slices.Values(ids(box.hits(text, mode)))); strings.Join(got, " ") != want {
+						t.Errorf("%s search for %s = %v, want %q", mode, text, got, want)
+					}
+				}
+			}
+		}
+	})
+}
+
+func TestAnyQuestionWorksAsTyped(t *testing.T) {
+	graphtest.EachStore(t, func(t *testing.T, s graphtest.Store) {
+		b := newMailbox(t, s, mail("zh", "请把合同寄给王喆，谢谢。"), mail("ko", "서울에서 만나요"), mail("fr", "Le café est réservé."), mail("code", "Use std::map after lunch."))
+		for text, want := range map[string]string{
+			"合同在哪里？": "zh", "喆": "zh", "서울": "ko", "CAFE?!": "fr", `"cafe AND (NOT * OR \`: "fr", "cafe\x00\xff": "fr",
+			"std::map": "code", "after:lunch": "code", "from: lunch": "code", "is:map": "code", "lunch " + strings.Repeat("長い質問 ", 3000): "code",
+			"": "", "?": "", "to be": "",
+		} {
+			if got := strings.Join(ids(b.hits(text, recall.Keyword)), " "); got != want {
+				t.Errorf("search for %.30q = %q, want %q", text, got, want)
+			}
+		}
+	})
+}
+
+func TestBadQueriesNameTheFix(t *testing.T) {
+	for want, change := range map[string]func(*recall.Query){
+		"put the year first": func(q *recall.Query) { q.Text = "after:01/02/2026" },
+		"use one word":       func(q *recall.Query) { q.Text = `-from:"Ada Park"` },
+		"use at most 65536":  func(q *recall.Query) { q.Text = strings.Repeat("a", 1<<17) },
+		"use at most 64":     func(q *recall.Query) { q.Text = strings.Repeat("label:a ", 65) },
+		"use 1 to":           func(q *recall.Query) { q.Limit = 0 },
+		"use hybrid":         func(q *recall.Query) { q.Mode = "fuzzy" },
+		"use thread":         func(q *recall.Query) { q.By = "day" },
+	} {
+		q := recall.Query{Mode: recall.Hybrid, By: recall.ByThread, Limit: 1}
+		change(&q)
+		if err, ok := errors.AsType[recall.QueryError](q.Check()); !ok || !strings.Contains(err.Error(), want) {
+			t.Errorf("Check = %q, want a QueryError with %q", err, want)
+		}
+	}
+}
+
+type renamed struct{ embedder.Embedder }
+
+func (renamed) Model() string { return "another model" }
+
+func TestAnotherModelIsRefused(t *testing.T) {
+	graphtest.EachStore(t, func(t *testing.T, s graphtest.Store) {
+		b := newMailbox(t, s, mail("a", "lease")).embed()
+		searcher := recall.NewSearcher(b, func() (embedder.Embedder, error) { return renamed{embeddertest.Default(t)}, nil })
+		_, err := searcher.Search(t.Context(), recall.Query{Text: "lease", Mode: recall.Hybrid, By: recall.ByThread, Limit: 1})
+		if err == nil || !strings.Contains(err.Error(), "--reset") {
+			t.Errorf("Search = %v, want an error that names the fix", err)
+		}
+	})
+}
+
+func TestACollectionSeesNothingOfAnother(t *testing.T) {
+	graphtest.EachStore(t, func(t *testing.T, s graphtest.Store) {
+		mine, theirs := newMailbox(t, s, mail("a", "my lease")).embed(), newMailbox(t, s, mail("a", "their lease"), mail("b", "lease", "a")).embed()
+		if hits := mine.hits("lease", recall.Hybrid); len(hits) != 1 || hits[0].Passage != "my lease" {
+			t.Errorf("hits = %+v", hits)
+		}
+		m := theirs.All()[1]
+		for _, name := range []string{m.MessageID, m.ID.String(), m.Thread.String()} {
+			if _, err := recall.ThreadOf(t.Context(), mine, name); !errors.Is(err, recall.ErrNotFound) {
+				t.Errorf("ThreadOf(%s) = %v, want ErrNotFound", name, err)
+			}
+		}
+	})
+}
