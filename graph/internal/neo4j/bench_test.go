@@ -65,7 +65,10 @@ func (box *mailbox) write(i int) model.Write {
 	if i%3 > 0 {
 		m.Parent, m.ParentStored = box.id(i-1), true
 	}
-	content := &model.Content{Terms: words[:300], Profile: []byte(m.Text[1000:2000])}
+	content := &model.Content{Terms: words[:300], Profile: make([]byte, 1000)}
+	for j := range content.Profile {
+		content.Profile[j] = byte(box.random.Uint32())
+	}
 	for n := range 1 + i%2 {
 		content.Chunks = append(content.Chunks, model.Chunk{ID: model.ChunkID(m.ID, strconv.Itoa(n)), Span: model.Span{End: 700}, Priority: i % 3})
 	}

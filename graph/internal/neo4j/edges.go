@@ -26,9 +26,12 @@ type edge struct {
 // put runs cypher with each of items as row, and remembers each node n that it
 // yields. An edge that joins element ids costs no look-up in an index.
 func put[T any](ctx context.Context, w *writer, label string, items []T, cypher string) error {
-	rows, err := unwind(ctx, w, items, cypher+` RETURN n.id, elementId(n)`)
+	// One row with a list travels faster than many rows.
+	rows, err := unwind(ctx, w, items, cypher+` RETURN collect([n.id, elementId(n)])`)
 	for _, r := range rows {
-		w.elements[node{label, r.id(0)}] = r.text(1)
+		for _, pair := range r.rows(0) {
+			w.elements[node{label, pair.id(0)}] = pair.text(1)
+		}
 	}
 	return err
 }

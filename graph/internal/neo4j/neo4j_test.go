@@ -2,8 +2,10 @@ package neo4j
 
 import (
 	"context"
+	"errors"
 	"os"
 	"testing"
+	"time"
 
 	"github.com/neo4j/neo4j-go-driver/v5/neo4j"
 
@@ -52,4 +54,16 @@ func TestContract(t *testing.T) {
 	statements := record(b)
 	storetest.Run(t, b)
 	t.Run("no statement scans other collections", func(t *testing.T) { statements.checkPlans(t, b) })
+}
+
+func TestWaitForLockCanBeCancelled(t *testing.T) {
+	s := newSample(t, open(t))
+	check(t, s.Update(t.Context(), func(ctx context.Context, _ store.Reader) (*model.Changeset, error) {
+		waiting, cancel := context.WithCancel(ctx)
+		defer time.AfterFunc(100*time.Millisecond, cancel).Stop()
+		if err := update(waiting, s, &model.Changeset{}); !errors.Is(err, context.Canceled) {
+			t.Errorf("Update of a locked collection = %v, want it cancelled", err)
+		}
+		return &model.Changeset{}, nil
+	}))
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -124,7 +125,7 @@ func TestMigrate(t *testing.T) {
 		t.Errorf("opening an up-to-date store ran %q", statements.writes)
 	}
 
-	later := append(steps[:len(steps):len(steps)], []index{{"CREATE INDEX", "skein_later_" + id, "FOR (n:Skein" + id + ") ON n.later"}})
+	later := slices.Concat(steps, [][]index{{{"CREATE INDEX", "skein_later_" + id, "FOR (n:Skein" + id + ") ON n.later"}}})
 	check(t, b.migrate(t.Context(), id, later))
 	wantFormat(len(later))
 

@@ -60,12 +60,11 @@ func (c *collection) Evidence(ctx context.Context, q store.EvidenceQuery) ([]sto
 
 func readEvidence(r row) store.Evidence {
 	e := store.Evidence{Match: store.Match{Message: r.id(0), Thread: r.id(1)}, Date: r.time(2), Profile: r.bytes(3)}
-	chunks := r.list(4)
-	for i := range chunks {
+	for _, chunk := range r.rows(4) {
 		// Neo4j's similarity is (1 + cosine) / 2, or null for a chunk with no vector.
-		similarity, embedded := chunks.list(i)[2].(float64)
+		similarity, embedded := chunk[2].(float64)
 		if cosine := 2*similarity - 1; embedded && (!e.Embedded || cosine > e.Cosine) {
-			e.Embedded, e.Nearest, e.Cosine = true, chunks.list(i).span(0), cosine
+			e.Embedded, e.Nearest, e.Cosine = true, chunk.span(0), cosine
 		}
 	}
 	return e
