@@ -26,16 +26,25 @@ const (
 	leastOwn    = 0.3
 )
 
-// A scored is a message with its score, from 0 to 1.
+// wordShare is how much of a score comes from words, and not from meaning. It
+// evens out their ranges: a good match earns about a third of the most that words
+// can give, and has a cosine of about two thirds.
+const wordShare = 0.7
+
+// A signal is how well a message matches in one respect, and how well its thread does.
+type signal struct{ message, thread float64 }
+
+func (s signal) mean() float64 { return (s.message + s.thread) / 2 }
+
+// A scored is a message with its score, which is at most 1.
 type scored struct {
 	store.Evidence
 	score float64
 }
 
-// rank orders the messages that match, best first. A score is the mean of up to
-// four signals: words and meaning, each for the message and for its thread. A
-// question seldom uses the words of the one reply that answers it, but the
-// thread as a whole does.
+// rank orders the messages that match, best first. A score weighs words and
+// meaning, each for the message and for its thread. A question seldom uses the
+// words of the one reply that answers it, but the thread as a whole does.
 func rank(evidence []store.Evidence, terms []term) []*scored {
 	// The store's order must not show, not even in rounding.
 	slices.SortFunc(evidence, func(a, b store.Evidence) int {
@@ -46,55 +55,43 @@ func rank(evidence []store.Evidence, terms []term) []*scored {
 		threads[e.Thread] = append(threads[e.Thread], i)
 	}
 
-	var signals [][]float64
-	matches := make([]bool, len(evidence))
-	if len(terms) > 0 {
-		ofMessage, ofThread := wordSignals(evidence, threads, terms)
-		signals = append(signals, ofMessage, ofThread)
-		for i := range matches {
-			matches[i] = ofMessage[i] > 0
-		}
-	}
-	if slices.ContainsFunc(evidence, func(e store.Evidence) bool { return e.Embedded }) {
-		ofMessage, ofThread := meaningSignals(evidence, threads)
-		signals = append(signals, ofMessage, ofThread)
-	}
+	words, meaning := wordSignal(evidence, threads, terms), meaningSignal(evidence, threads)
 
 	var ranked []*scored
 	for i, e := range evidence {
-		if matches[i] || e.Embedded {
-			s := &scored{Evidence: e}
-			for _, signal := range signals {
-				s.score += signal[i] / float64(len(signals))
-			}
-			ranked = append(ranked, s)
+		if words[i].message > 0 || e.Embedded {
+			score := wordShare*words[i].mean() + (1-wordShare)*meaning[i].mean()
+			ranked = append(ranked, &scored{e, score})
 		}
 	}
 	slices.SortStableFunc(ranked, func(a, b *scored) int { return cmp.Compare(b.score, a.score) })
 	return ranked
 }
 
-// wordSignals returns BM25 for each message, and for its thread as one document.
-func wordSignals(evidence []store.Evidence, threads map[model.ID][]int, terms []term) (ofMessage, ofThread []float64) {
+// wordSignal returns BM25 for each message, and for its thread as one document.
+func wordSignal(evidence []store.Evidence, threads map[model.ID][]int, terms []term) []signal {
+	signals := make([]signal, len(evidence))
+	if len(terms) == 0 {
+		return signals
+	}
 	bags := make([]bag, len(evidence))
 	length := 0
 	for i, e := range evidence {
 		bags[i] = bagOf(e.Profile, terms)
 		length += bags[i].length
 	}
-	ofMessage, ofThread = make([]float64, len(evidence)), make([]float64, len(evidence))
 	for _, members := range threads {
 		whole := bag{terms: make([]presence, len(terms))}
 		for _, i := range members {
-			ofMessage[i] = bags[i].bm25(terms, float64(length)/float64(len(evidence)))
+			signals[i].message = bags[i].bm25(terms, float64(length)/float64(len(evidence)))
 			whole.add(bags[i])
 		}
 		score := whole.bm25(terms, float64(length)/float64(len(threads)))
 		for _, i := range members {
-			ofThread[i] = score
+			signals[i].thread = score
 		}
 	}
-	return rescale(ofMessage, 0), rescale(ofThread, 0)
+	return signals
 }
 
 // A bag says how a message or a thread holds each term of the question.
@@ -137,7 +134,11 @@ func (b *bag) add(other bag) {
 	}
 }
 
-func (b *bag) bm25(terms []term, meanLength float64) (score float64) {
+// bm25 returns a share of the most that any text could score, not of the best
+// that some text does. One common word of a long question is then a weak match
+// even where nothing matches better, and meaning can outweigh it.
+func (b *bag) bm25(terms []term, meanLength float64) float64 {
+	var score, most float64
 	relativeLength := 1 - lengthEffect + lengthEffect*float64(b.length)/max(meanLength, 1)
 	for i, p := range b.terms {
 		frequency := p.elsewhere
@@ -145,13 +146,14 @@ func (b *bag) bm25(terms []term, meanLength float64) (score float64) {
 			frequency += max(float64(p.own)/relativeLength, leastOwn)
 		}
 		score += terms[i].weight * frequency / (frequency + saturation)
+		most += terms[i].weight
 	}
-	return score
+	return score / most
 }
 
-// meaningSignals returns each message's cosine, and its thread's: that of the
+// meaningSignal returns each message's cosine, and its thread's: that of the
 // opening, which states the matter, together with the mean of all.
-func meaningSignals(evidence []store.Evidence, threads map[model.ID][]int) (ofMessage, ofThread []float64) {
+func meaningSignal(evidence []store.Evidence, threads map[model.ID][]int) []signal {
 	cosines := func(members []int) (known []float64) {
 		for _, i := range members {
 			if evidence[i].Embedded {
@@ -166,9 +168,11 @@ func meaningSignals(evidence []store.Evidence, threads map[model.ID][]int) (ofMe
 			all = append(all, e.Cosine)
 		}
 	}
+	signals := make([]signal, len(evidence))
+	if len(all) == 0 {
+		return signals
+	}
 	typical := mean(all)
-
-	ofMessage, ofThread = make([]float64, len(evidence)), make([]float64, len(evidence))
 	for _, members := range threads {
 		// What still waits for its vector is taken to be like the rest.
 		known := cosines(members)
@@ -177,25 +181,13 @@ func meaningSignals(evidence []store.Evidence, threads map[model.ID][]int) (ofMe
 		}
 		usual := mean(known)
 		for _, i := range members {
-			ofMessage[i], ofThread[i] = usual, (known[0]+usual)/2
+			signals[i] = signal{usual, (known[0] + usual) / 2}
 			if evidence[i].Embedded {
-				ofMessage[i] = evidence[i].Cosine
+				signals[i].message = evidence[i].Cosine
 			}
 		}
 	}
-	floor := min(0, slices.Min(all))
-	return rescale(ofMessage, floor), rescale(ofThread, floor)
-}
-
-// rescale maps floor to 0 and the highest value to 1.
-func rescale(values []float64, floor float64) []float64 {
-	top := slices.Max(values)
-	for i, v := range values {
-		if values[i] = 0; top > floor {
-			values[i] = (v - floor) / (top - floor)
-		}
-	}
-	return values
+	return signals
 }
 
 func mean(values []float64) (sum float64) {

@@ -17,7 +17,9 @@ const (
 	// A term is counted no further than this. Beyond it, it weighs little anyway.
 	maxCount = 20_000
 	// postingsBudget bounds how many index entries are read to nominate candidates.
-	postingsBudget = 6000
+	// The rarest leastNominating terms are read whatever they cost.
+	postingsBudget  = 6000
+	leastNominating = 3
 	// Counts from this size on are slow to take and slow to change.
 	cachedFrom = 500
 )
@@ -31,7 +33,7 @@ type term struct {
 	weight float64
 }
 
-// weighTerms returns the question's terms that occur in the collection, rarest first.
+// weighTerms returns the question's terms, rarest first.
 func (s *Searcher) weighTerms(ctx context.Context, question string, messages int) ([]term, error) {
 	var texts []string
 	for _, text := range analysis.Terms(question) {
@@ -52,10 +54,9 @@ func (s *Searcher) weighTerms(ctx context.Context, question string, messages int
 	}
 	var terms []term
 	for _, text := range texts {
-		if n := counts[text]; n > 0 {
-			others := max(messages-n, 0)
-			terms = append(terms, term{text, index.KeyOf(text), n, math.Log1p((float64(others) + 0.5) / (float64(n) + 0.5))})
-		}
+		n := counts[text]
+		idf := math.Log1p((float64(max(messages-n, 0)) + 0.5) / (float64(n) + 0.5))
+		terms = append(terms, term{text, index.KeyOf(text), n, idf})
 	}
 	slices.SortStableFunc(terms, func(a, b term) int { return cmp.Compare(a.count, b.count) })
 	return terms, nil
@@ -65,11 +66,13 @@ func (s *Searcher) weighTerms(ctx context.Context, question string, messages int
 // cost an index the most and tell it the least; they still count in the ranking.
 func nominating(terms []term) (texts []string) {
 	spent := 0
-	for i, t := range terms {
-		if spent += t.count; spent > postingsBudget && i >= 3 {
+	for _, t := range terms {
+		if spent += t.count; spent > postingsBudget && len(texts) >= leastNominating {
 			break
 		}
-		texts = append(texts, t.text)
+		if t.count > 0 {
+			texts = append(texts, t.text)
+		}
 	}
 	return texts
 }
