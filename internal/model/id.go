@@ -58,8 +58,11 @@ func ChunkID(message ID, text string) ID { return derive(message, "chunk", text)
 // [Founder] undoes it. Any id that a thread ever had therefore leads to a
 // message, and from there to today's thread, with no table of aliases.
 func ThreadOf(founder ID) ID {
-	founder[0] ^= 0xff
-	founder[1] ^= 0xff
+	for i := range founder {
+		if i != 6 && i != 8 { // These hold the UUID's version and variant.
+			founder[i] ^= 0xff
+		}
+	}
 	return founder
 }
 
