@@ -6,7 +6,10 @@
 // this contract.
 package connectors
 
-import "context"
+import (
+	"context"
+	"time"
+)
 
 // A Connector reads one source, such as a mailbox or a folder of files.
 type Connector interface {
@@ -55,8 +58,12 @@ type Batch struct {
 	Messages []Message
 	// Changed gives earlier sightings new labels, without their messages.
 	Changed []Sighting
-	// Removed names sightings that are gone. Their messages stay.
+	// Removed names sightings that are gone. The user decides whether a message
+	// stays when it has none left.
 	Removed []Sighting
+	// Withdrawn names sightings that the provider holds back or calls spam. A
+	// message that has no others goes at once, and no older copy brings it back.
+	Withdrawn []Sighting
 	// Listings remove every sighting that they leave out.
 	Listings []Listing
 	Rejects  []Reject
@@ -64,6 +71,9 @@ type Batch struct {
 	// Skipped counts the messages that the cursor showed to be unchanged, and
 	// that were therefore not read again. It serves the run's summary alone.
 	Skipped int
+	// OnUnknown, if set, is called before emit returns nil, with each of Changed
+	// that the store does not have. It tells the connector what to fetch.
+	OnUnknown func(Sighting)
 }
 
 // A Sighting says where in its source a message was seen.
@@ -74,6 +84,9 @@ type Sighting struct {
 	// one a sighting cannot be changed or removed, and its labels only grow.
 	ProviderID string
 	Labels     []string
+	// AsOf is when the provider last changed the item, if it says. News of a
+	// sighting is ignored if the store has later news, so events may come in any order.
+	AsOf time.Time
 }
 
 // A Listing names everything that a place holds. It must never come from a
@@ -81,6 +94,9 @@ type Sighting struct {
 type Listing struct {
 	Place       string
 	ProviderIDs []string
+	// Started, if set, is when the read began. It spares the sightings that have
+	// reached the store since, as by a webhook.
+	Started time.Time
 }
 
 // A Reject is an item from which no message could be salvaged.

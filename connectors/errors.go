@@ -1,6 +1,9 @@
 package connectors
 
-import "errors"
+import (
+	"errors"
+	"time"
+)
 
 // Permanent marks err as one that no retry will mend, such as a missing path or
 // a wrong password. An error without the mark is taken to be passing.
@@ -21,3 +24,25 @@ func IsPermanent(err error) bool {
 type permanentError struct{ error }
 
 func (e permanentError) Unwrap() error { return e.error }
+
+// RetryAfter marks err as one that the upstream has asked to wait out, as with a
+// Retry-After header.
+func RetryAfter(err error, delay time.Duration) error {
+	if err == nil {
+		return nil
+	}
+	return delayedError{err, delay}
+}
+
+// RetryDelay returns the delay that [RetryAfter] put on err, or 0.
+func RetryDelay(err error) time.Duration {
+	delayed, _ := errors.AsType[delayedError](err)
+	return delayed.delay
+}
+
+type delayedError struct {
+	error
+	delay time.Duration
+}
+
+func (e delayedError) Unwrap() error { return e.error }
