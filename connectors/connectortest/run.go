@@ -92,7 +92,11 @@ func (r *run) emit(_ context.Context, batch connectors.Batch) error {
 	if batch.Stream.Name != "" {
 		r.resumable += len(batch.Messages)
 	}
-	r.store.apply(batch)
+	for _, unknown := range r.store.apply(batch) {
+		if batch.OnUnknown != nil {
+			batch.OnUnknown(unknown)
+		}
+	}
 	return nil
 }
 

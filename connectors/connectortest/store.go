@@ -13,7 +13,14 @@ import (
 // A store keeps what was committed, as Skein would.
 type store struct {
 	cursors   map[connectors.Stream]string
-	sightings map[sightingKey]connectors.Message
+	sightings map[sightingKey]stored
+	// asOf dates the latest news of each item, also after it was withdrawn.
+	asOf map[itemKey]time.Time
+}
+
+type stored struct {
+	connectors.Message
+	arrived time.Time
 }
 
 type messageKey struct {
@@ -21,44 +28,74 @@ type messageKey struct {
 	id   string
 }
 
+type itemKey struct{ collection, place, providerID string }
+
 type sightingKey struct {
 	messageKey
-	collection, place, providerID string
+	itemKey
 }
 
 func keyOf(m connectors.Message) messageKey { return messageKey{m.Kind, m.ID} }
 
 func newStore() *store {
-	return &store{cursors: map[connectors.Stream]string{}, sightings: map[sightingKey]connectors.Message{}}
+	return &store{cursors: map[connectors.Stream]string{}, sightings: map[sightingKey]stored{}, asOf: map[itemKey]time.Time{}}
 }
 
-func (s *store) apply(batch connectors.Batch) {
+// apply commits a batch, and returns those of its Changed that the store lacks.
+func (s *store) apply(batch connectors.Batch) (unknown []connectors.Sighting) {
 	if batch.Stream.Name != "" {
 		s.cursors[batch.Stream] = batch.Cursor
 	}
+	collection := batch.Stream.Collection
 	for _, m := range batch.Messages {
-		s.sightings[sightingKey{keyOf(m), batch.Stream.Collection, m.Sighting.Place, m.Sighting.ProviderID}] = m
-	}
-	for key, m := range s.sightings {
-		if key.collection != batch.Stream.Collection || key.providerID == "" {
-			continue
+		if item, fresh := s.hear(collection, m.Sighting); fresh {
+			s.sightings[sightingKey{keyOf(m), item}] = stored{m, time.Now()}
 		}
-		if i := slices.IndexFunc(batch.Changed, key.is); i >= 0 {
-			m.Sighting = batch.Changed[i]
+	}
+	for _, changed := range batch.Changed {
+		if item, fresh := s.hear(collection, changed); fresh && !s.change(item, changed) {
+			unknown = append(unknown, changed)
+		}
+	}
+	for _, gone := range slices.Concat(batch.Removed, batch.Withdrawn) {
+		if item, fresh := s.hear(collection, gone); fresh {
+			maps.DeleteFunc(s.sightings, func(key sightingKey, _ stored) bool { return key.itemKey == item })
+		}
+	}
+	for _, listing := range batch.Listings {
+		maps.DeleteFunc(s.sightings, func(key sightingKey, m stored) bool {
+			spared := !listing.Started.IsZero() && m.arrived.After(listing.Started)
+			return key.collection == collection && key.isLeftOut(listing) && !spared
+		})
+	}
+	return unknown
+}
+
+// hear notes news of a sighting, which is fresh unless the store has later news.
+func (s *store) hear(collection string, news connectors.Sighting) (item itemKey, fresh bool) {
+	item = itemKey{collection, news.Place, news.ProviderID}
+	if news.AsOf.IsZero() || news.ProviderID == "" {
+		return item, true
+	}
+	if news.AsOf.Before(s.asOf[item]) {
+		return item, false
+	}
+	s.asOf[item] = news.AsOf
+	return item, true
+}
+
+func (s *store) change(item itemKey, to connectors.Sighting) (known bool) {
+	for key, m := range s.sightings {
+		if key.itemKey == item {
+			m.Sighting, known = to, true
 			s.sightings[key] = m
 		}
-		if slices.ContainsFunc(batch.Removed, key.is) || slices.ContainsFunc(batch.Listings, key.isLeftOut) {
-			delete(s.sightings, key)
-		}
 	}
+	return known
 }
 
-func (k sightingKey) is(s connectors.Sighting) bool {
-	return s.Place == k.place && s.ProviderID == k.providerID
-}
-
-func (k sightingKey) isLeftOut(l connectors.Listing) bool {
-	return l.Place == k.place && !slices.Contains(l.ProviderIDs, k.providerID)
+func (k itemKey) isLeftOut(l connectors.Listing) bool {
+	return l.Place == k.place && k.providerID != "" && !slices.Contains(l.ProviderIDs, k.providerID)
 }
 
 // names lists all that a connector must name alike in every run.
@@ -78,7 +115,7 @@ func (s *store) names() []string {
 func (s *store) holds(want []connectors.Message) error {
 	copies := map[messageKey][]connectors.Message{}
 	for key, m := range s.sightings {
-		copies[key.messageKey] = append(copies[key.messageKey], m)
+		copies[key.messageKey] = append(copies[key.messageKey], m.Message)
 	}
 	unwanted := maps.Clone(copies)
 	for _, w := range want {

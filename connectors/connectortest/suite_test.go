@@ -148,6 +148,8 @@ func TestEachFlawIsFound(t *testing.T) {
 		{"mute reject", editing(func(b *batch) { b.Rejects = []connectors.Reject{{Place: "x"}} }), emitsEveryMessage, "lacks"},
 		{"nameless removal", editing(func(b *batch) { b.Removed = []connectors.Sighting{{Place: "x"}} }), emitsEveryMessage, "no ProviderID"},
 		{"wrong removal", editing(func(b *batch) { b.Removed = append(b.Removed, b.Messages[0].Sighting) }), emitsEveryMessage, "is missing"},
+		{"nameless withdrawal", editing(func(b *batch) { b.Withdrawn = []connectors.Sighting{{Place: "x"}} }), emitsEveryMessage, "no ProviderID"},
+		{"wrong withdrawal", editing(func(b *batch) { b.Withdrawn = append(b.Withdrawn, b.Messages[0].Sighting) }), emitsEveryMessage, "is missing"},
 		{"short listing", editing(func(b *batch) {
 			b.Listings = []connectors.Listing{{Place: "general", ProviderIDs: []string{b.Messages[0].ID}}}
 		}), emitsEveryMessage, "is missing"},

@@ -17,9 +17,9 @@ func validBatch(batch connectors.Batch) error {
 			return fmt.Errorf("message %q: %w", m.ID, err)
 		}
 	}
-	for _, s := range slices.Concat(batch.Changed, batch.Removed) {
+	for _, s := range slices.Concat(batch.Changed, batch.Removed, batch.Withdrawn) {
 		if s.ProviderID == "" {
-			return fmt.Errorf("changed or removed sighting in %q has no ProviderID", s.Place)
+			return fmt.Errorf("changed, removed or withdrawn sighting in %q has no ProviderID", s.Place)
 		}
 	}
 	for _, r := range batch.Rejects {
