@@ -34,9 +34,17 @@ linters:
         connectors:
           list-mode: lax
           files: ["**/connectors/**"]
-          allow: [github.com/skein/skein/connectors]
+          allow:
+            - github.com/skein/skein/connectors
+            - github.com/skein/skein/internal/agentmailtest
           deny:
             - { pkg: github.com/skein/skein, desc: "a connector knows its upstream and the contract, never the store" }
+        webhook:
+          list-mode: lax
+          files: ["**/webhook/**", "!$test"]
+          allow: [github.com/skein/skein/connectors$]
+          deny:
+            - { pkg: github.com/skein/skein, desc: "the handler knows the contract, and commits through a function" }
         back-ends:
           list-mode: lax
           files: ["**/graph/**", "**/internal/store/**", "!$test"]

@@ -1,0 +1,2 @@
+// Package agentmailtest is a fake AgentMail for tests.
+package agentmailtest
