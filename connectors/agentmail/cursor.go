@@ -1,0 +1,76 @@
+package agentmail
+
+import (
+	"encoding/json"
+	"slices"
+	"time"
+)
+
+// maxSpent bounds cursor.Spent.
+const maxSpent = 100
+
+// A cursor is what is known of one inbox. A message that has been listed is
+// stored, rejected or withheld, or else its id is in one of the queues.
+type cursor struct {
+	// Floor is the option After that the backfill was begun with.
+	Floor time.Time `json:"floor,omitzero"`
+	// Newest dates the newest mail that was listed.
+	Newest time.Time `json:"newest,omitzero"`
+	// Audited is when the last full listing began.
+	Audited time.Time `json:"audited,omitzero"`
+
+	// News and Backfill are the walks that are under way.
+	News     *walk `json:"news,omitempty"`
+	Backfill *walk `json:"backfill,omitempty"`
+	Feed     *feed `json:"feed,omitempty"`
+
+	// New and Old wait for their bodies, and Scanning for Agent Armor's verdict.
+	New      queue `json:"new,omitempty"`
+	Old      queue `json:"old,omitempty"`
+	Scanning queue `json:"scanning,omitempty"`
+	// Spent are the latest messages that a fetch did not get in full. They are
+	// tried again by an audit, and not each time that they are listed as news.
+	Spent queue `json:"spent,omitempty"`
+
+	// Step is the one that failed in the last turn.
+	Step int `json:"step,omitempty"`
+}
+
+// parseCursor starts afresh from a cursor that is empty or cannot be read, and
+// when earlier mail is wanted than before. That costs listings, but no bodies.
+func parseCursor(saved string, after time.Time) (c cursor, fresh bool) {
+	if json.Unmarshal([]byte(saved), &c) != nil || c.Step < 0 || after.Before(c.Floor) {
+		return cursor{Floor: after, Audited: time.Now().UTC(), Backfill: &walk{After: after}}, true
+	}
+	c.Floor = after
+	return c, false
+}
+
+func (c *cursor) String() string {
+	encoded, _ := json.Marshal(c) // Its times have all been read from JSON or a clock.
+	return string(encoded)
+}
+
+func (c *cursor) unfinished() bool {
+	return c.News != nil || c.Backfill != nil || c.Feed.unfinished() || len(c.New)+len(c.Old) > 0
+}
+
+// note moves Newest on. A sender's wrong clock cannot move it into the future.
+func (c *cursor) note(m *message) {
+	if at := slices.MinFunc([]time.Time{m.Timestamp.Time, m.Created.Time}, time.Time.Compare); at.After(c.Newest) {
+		c.Newest = at
+	}
+}
+
+// A queue holds the ids of messages, each once.
+type queue []string
+
+func (q *queue) add(id string) {
+	if !slices.Contains(*q, id) {
+		*q = append(*q, id)
+	}
+}
+
+func (q *queue) remove(id string) {
+	*q = slices.DeleteFunc(*q, func(queued string) bool { return queued == id })
+}

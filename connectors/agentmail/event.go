@@ -1,0 +1,97 @@
+package agentmail
+
+import (
+	"encoding/json"
+	"fmt"
+
+	"github.com/skein/skein/connectors"
+)
+
+// An event is the envelope that webhooks and the WebSocket share.
+type event struct {
+	Type    string  `json:"event_type"`
+	Message message `json:"message"`
+	Send    message `json:"send"`
+}
+
+// Receive reads a webhook event. Those that bring no mail, and those for mail
+// that the options leave out, give the zero Event.
+func (c *Connector) Receive(_ string, body []byte) (connectors.Event, error) {
+	var e event
+	if err := json.Unmarshal(body, &e); err != nil {
+		return connectors.Event{}, fmt.Errorf("not an AgentMail event: %w", err)
+	}
+	m, read := &e.Message, c.received
+	switch e.Type {
+	case "message.received":
+	case "message.received.spam", "message.received.blocked", "message.received.unauthenticated":
+		read = c.refused
+	case "message.security.completed", "message.security.review", "message.security.override":
+		read = c.scanned
+	case "message.sent":
+		m, read = &e.Send, c.deferred
+	default:
+		return connectors.Event{}, nil
+	}
+	switch {
+	case m.Inbox == "" || m.ID == "":
+		return connectors.Event{}, fmt.Errorf("the %s event lacks its inbox_id or message_id", e.Type)
+	case !c.opts.chosen(m.Inbox) || c.opts.tooOld(m):
+		return connectors.Event{}, nil
+	}
+	return read(m), nil
+}
+
+func (c *Connector) received(m *message) connectors.Event {
+	switch standing := m.standing(); {
+	case standing == withheld:
+		return c.refused(m)
+	case standing == scanning, c.opts.byPod():
+		return c.deferred(m)
+	}
+	e := connectors.Event{Batch: connectors.Batch{Stream: c.route(m), Live: true, Messages: []connectors.Message{m.read()}}}
+	if m.body != (body{}) {
+		return e
+	}
+	// The body was too large for an event, or the mail has none.
+	e.Batch.Messages[0].Partial = true
+	switch {
+	case c.opts.APIKey == "" && m.BodyURL != "":
+		hint, _ := json.Marshal(m) // It was read from JSON.
+		e.Fetch = c.deferred(m).Fetch
+		e.Fetch[0].Hint = string(hint)
+	case c.opts.APIKey != "" || m.Preview != "":
+		e.Fetch = c.deferred(m).Fetch
+	}
+	return e
+}
+
+// refused withdraws m. Where only a request could tell its collection, it leaves
+// that to the next sync.
+func (c *Connector) refused(m *message) connectors.Event {
+	if c.opts.byPod() {
+		return connectors.Event{}
+	}
+	return connectors.Event{Batch: connectors.Batch{Stream: c.route(m), Withdrawn: []connectors.Sighting{m.sighting()}}}
+}
+
+// scanned looks again at a mail that a scan has flagged or a person has released.
+// The event is not dated, so it cannot be trusted to be the last word.
+func (c *Connector) scanned(m *message) connectors.Event {
+	if c.opts.APIKey == "" || m.Armor != nil && m.Armor.Verdict == "clear" {
+		return connectors.Event{}
+	}
+	return c.deferred(m)
+}
+
+// deferred leaves all of m to Fetch.
+func (c *Connector) deferred(m *message) connectors.Event {
+	route := c.route(m)
+	item := connectors.Item{Collection: route.Collection, Place: m.Inbox, ProviderID: m.ID}
+	return connectors.Event{Batch: connectors.Batch{Stream: route}, Fetch: []connectors.Item{item}}
+}
+
+// route names m's collection, unless that depends on its pod.
+func (c *Connector) route(m *message) connectors.Stream {
+	return connectors.Stream{Collection: c.part(inbox{ID: m.Inbox}).Collection}
+}

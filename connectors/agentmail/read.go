@@ -1,0 +1,95 @@
+package agentmail
+
+import (
+	"bytes"
+	"cmp"
+	"crypto/sha256"
+	"fmt"
+	"maps"
+	"mime"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/skein/skein/connectors"
+	"github.com/skein/skein/connectors/mail"
+)
+
+// read puts the mail together again and hands it to the reader of all mail, so
+// that it gives the same ids, people and own words as it does by IMAP.
+func (m *message) read() connectors.Message {
+	read, _ := mail.Read(m.rfc5322(), m.Timestamp.Time) // It cannot fail on a mail with a Message-ID.
+	read.Sighting = m.sighting()
+	if m.Thread != "" {
+		read.ProviderThread = "agentmail:" + m.Inbox + "/" + m.Thread
+	}
+	// The reader has left out the attachments that are only signatures.
+	rest := read.Attachments
+	for _, a := range m.Attachments {
+		if len(rest) > 0 && rest[0].Type == a.mediaType() {
+			rest[0].Size, rest = a.Size, rest[1:]
+		}
+		// A raw copy would have the words of an attached mail too.
+		read.Partial = read.Partial || strings.HasPrefix(a.mediaType(), "message/")
+	}
+	read.Partial = read.Partial || m.damaged
+	return read
+}
+
+// rfc5322 is the mail with its attachments empty.
+func (m *message) rfc5322() []byte {
+	var b bytes.Buffer
+	boundary := fmt.Sprintf("%.12x", sha256.Sum256([]byte(m.Text+m.HTML))) // No body holds its own hash.
+	fmt.Fprintf(&b, "Content-Type: multipart/mixed; boundary=m%s\n", boundary)
+	m.writeHeader(&b)
+	fmt.Fprintf(&b, "\n--m%s\nContent-Type: multipart/alternative; boundary=a%[1]s\n\n", boundary)
+	fmt.Fprintf(&b, "--a%s\nContent-Type: text/plain; charset=utf-8\n\n%s\n", boundary, m.Text)
+	fmt.Fprintf(&b, "--a%s\nContent-Type: text/html; charset=utf-8\n\n%s\n", boundary, m.HTML)
+	fmt.Fprintf(&b, "--a%s--\n", boundary)
+	for _, a := range m.Attachments {
+		disposition := mime.FormatMediaType("attachment", map[string]string{"filename": a.Name})
+		fmt.Fprintf(&b, "--m%s\nContent-Type: %s\nContent-Disposition: %s\n\n\n", boundary, a.mediaType(), disposition)
+	}
+	fmt.Fprintf(&b, "--m%s--\n", boundary)
+	return b.Bytes()
+}
+
+var (
+	fieldName = regexp.MustCompile(`^[a-z0-9-]{1,76}$`)
+	oneLine   = strings.NewReplacer("\r", " ", "\n", " ")
+)
+
+// writeHeader writes the message's own fields, and then those of its original
+// header that they leave open, which tell of lists, robots and threads.
+func (m *message) writeHeader(b *bytes.Buffer) {
+	written := map[string]bool{}
+	write := func(name string, values ...string) {
+		if value := strings.Join(values, ", "); value != "" && !written[name] {
+			written[name] = true
+			fmt.Fprintf(b, "%s: %s\n", name, oneLine.Replace(value))
+		}
+	}
+	write("message-id", "<"+strings.Trim(m.ID, "<>")+">")
+	write("from", m.From...)
+	write("from", m.OldFrom...)
+	write("to", m.To...)
+	write("cc", m.Cc...)
+	write("bcc", m.Bcc...)
+	write("reply-to", m.ReplyTo...)
+	write("subject", m.Subject)
+	write("in-reply-to", m.InReplyTo...)
+	write("references", m.References...)
+	for _, key := range slices.Sorted(maps.Keys(m.Headers)) {
+		if name := strings.ToLower(key); fieldName.MatchString(name) && !strings.HasPrefix(name, "content-") {
+			write(name, m.Headers[key]...)
+		}
+	}
+}
+
+func (a attachment) mediaType() string {
+	mediaType, _, _ := mime.ParseMediaType(a.Type)
+	if !strings.Contains(mediaType, "/") || strings.HasPrefix(mediaType, "multipart/") {
+		mediaType = ""
+	}
+	return cmp.Or(mediaType, "application/octet-stream")
+}

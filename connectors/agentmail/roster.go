@@ -1,0 +1,142 @@
+package agentmail
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+	"sync"
+	"sync/atomic"
+
+	"github.com/skein/skein/connectors"
+)
+
+type inbox struct {
+	ID  string `json:"inbox_id"`
+	Pod string `json:"pod_id"`
+}
+
+// A scope is what an API key can reach.
+type scope struct {
+	Type  string `json:"scope_type"`
+	ID    string `json:"scope_id"`
+	Pod   string `json:"pod_id"`
+	Inbox string `json:"inbox_id"`
+}
+
+// A roster finds the inboxes. After a passing error it goes on where it stopped,
+// so that a long list gets through a tight rate limit.
+type roster struct {
+	mu    sync.Mutex
+	scope *scope
+	found []inbox
+	token string
+
+	// parts is the last whole result, by inbox in lower case.
+	parts atomic.Pointer[map[string]connectors.Stream]
+}
+
+// Parts returns a part for each inbox, and none without an API key. The mail of
+// an inbox that has gone stays, since a key with less reach would look the same.
+func (c *Connector) Parts(ctx context.Context, _ connectors.CursorFunc, _ connectors.EmitFunc) ([]connectors.Stream, error) {
+	if c.opts.APIKey == "" {
+		return nil, nil
+	}
+	inboxes, err := c.roster.inboxes(ctx, c.api, c.opts.Inboxes)
+	if err != nil {
+		return nil, fmt.Errorf("list inboxes: %w", classed(err))
+	}
+	var parts []connectors.Stream
+	byInbox := make(map[string]connectors.Stream, len(inboxes))
+	for _, i := range inboxes {
+		if key := strings.ToLower(i.ID); key != "" && byInbox[key].Name == "" {
+			byInbox[key] = c.part(i)
+			parts = append(parts, byInbox[key])
+		}
+	}
+	c.roster.parts.Store(&byInbox)
+	return parts, nil
+}
+
+var errNoPod = connectors.Permanent(errors.New("the inbox's pod is unknown; check its address and the API key's scope"))
+
+// part leaves the collection empty if it takes a pod that is unknown.
+func (c *Connector) part(i inbox) connectors.Stream {
+	if c.opts.byPod() && i.Pod == "" {
+		return connectors.Stream{Name: i.ID}
+	}
+	return connectors.Stream{Name: i.ID, Collection: c.opts.collection(i)}
+}
+
+// known returns an inbox's part, or the zero Stream if it was not listed yet.
+func (r *roster) known(inbox string) connectors.Stream {
+	if parts := r.parts.Load(); parts != nil {
+		return (*parts)[strings.ToLower(inbox)]
+	}
+	return connectors.Stream{}
+}
+
+func (r *roster) inboxes(ctx context.Context, api client, chosen []string) ([]inbox, error) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if err := r.find(ctx, api, chosen); err != nil {
+		return nil, err
+	}
+	found := r.found
+	r.found = nil
+	return found, nil
+}
+
+func (r *roster) find(ctx context.Context, api client, chosen []string) error {
+	if len(chosen) > 0 {
+		return r.lookUp(ctx, api, chosen)
+	}
+	if r.scope == nil {
+		var s scope
+		if err := api.get(ctx, "/auth/me", nil, &s); err != nil {
+			return err
+		}
+		r.scope = &s
+	}
+	switch s := r.scope; s.Type {
+	case "inbox":
+		return r.lookUp(ctx, api, []string{cmp.Or(s.Inbox, s.ID)})
+	case "pod":
+		return r.list(ctx, api, path("pods", cmp.Or(s.Pod, s.ID), "inboxes"))
+	}
+	return r.list(ctx, api, "/inboxes")
+}
+
+func (r *roster) lookUp(ctx context.Context, api client, ids []string) error {
+	for _, id := range ids[len(r.found):] {
+		found, err := api.inbox(ctx, id)
+		if hasStatus(err, http.StatusNotFound) {
+			found = inbox{ID: id} // It fails as a part, apart from the others.
+		} else if err != nil {
+			return err
+		}
+		r.found = append(r.found, found)
+	}
+	return nil
+}
+
+func (r *roster) list(ctx context.Context, api client, path string) error {
+	for restarted := false; ; {
+		var page struct {
+			Inboxes []inbox
+			Next    string `json:"next_page_token"`
+		}
+		switch err := api.get(ctx, path, paging(r.token), &page); {
+		case isBadToken(err, r.token) && !restarted:
+			r.found, r.token, restarted = nil, "", true
+			continue
+		case err != nil:
+			return err
+		}
+		if r.found, r.token = append(r.found, page.Inboxes...), page.Next; r.token == "" {
+			return nil
+		}
+	}
+}

@@ -1,0 +1,94 @@
+package agentmail
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"time"
+
+	"github.com/coder/websocket"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/skein/skein/connectors"
+)
+
+const (
+	// pingInterval is the time between pings, and the time that each may take.
+	pingInterval = 30 * time.Second
+	maxFrame     = 4 << 20 // bytes; AgentMail caps an event at 1 MB
+)
+
+// Wait listens on the WebSocket. Its events only prompt a sync, which also makes
+// up for those that were missed while it was down.
+func (c *Connector) Wait(ctx context.Context, news func(part connectors.Stream)) error {
+	if !c.opts.WebSocket {
+		return errors.ErrUnsupported
+	}
+	conn, err := c.dial(ctx)
+	if err == nil {
+		defer func() { _ = conn.CloseNow() }()
+		group, ctx := errgroup.WithContext(ctx)
+		group.Go(func() error { return keepAlive(ctx, conn) })
+		group.Go(func() error { return c.listen(ctx, conn, news) })
+		err = group.Wait()
+	}
+	return cmp.Or(ctx.Err(), fmt.Errorf("WebSocket: %w", err))
+}
+
+func (c *Connector) dial(ctx context.Context) (*websocket.Conn, error) {
+	options := &websocket.DialOptions{HTTPClient: c.api.http, HTTPHeader: c.api.authorization()}
+	conn, response, err := websocket.Dial(ctx, c.opts.WebSocketURL, options) //nolint:bodyclose // Dial closes it.
+	if err != nil && response != nil && response.StatusCode != http.StatusSwitchingProtocols {
+		return nil, classed(refused(response, nil))
+	}
+	return conn, err
+}
+
+// listen subscribes to all that the key can reach, because a subscription may
+// name ten inboxes at most.
+func (c *Connector) listen(ctx context.Context, conn *websocket.Conn, news func(connectors.Stream)) error {
+	conn.SetReadLimit(maxFrame)
+	if err := conn.Write(ctx, websocket.MessageText, []byte(`{"type":"subscribe"}`)); err != nil {
+		return err
+	}
+	for {
+		_, data, err := conn.Read(ctx)
+		if err != nil {
+			return err
+		}
+		var frame struct {
+			event
+			Kind string `json:"type"`
+			Name string `json:"name"`
+		}
+		_ = json.Unmarshal(data, &frame) // What cannot be read is left to the schedule.
+		switch inbox := cmp.Or(frame.Message.Inbox, frame.Send.Inbox); {
+		case frame.Kind == "error":
+			return fmt.Errorf("AgentMail answered %.40q", frame.Name)
+		case frame.Kind == "subscribed":
+			news(connectors.Stream{})
+		case inbox != "" && c.opts.chosen(inbox):
+			news(c.roster.known(inbox))
+		}
+	}
+}
+
+// keepAlive returns when the other end has gone silent.
+func keepAlive(ctx context.Context, conn *websocket.Conn) error {
+	for {
+		select {
+		case <-ctx.Done():
+			return ctx.Err()
+		case <-time.After(pingInterval):
+		}
+		short, cancel := context.WithTimeout(ctx, pingInterval)
+		err := conn.Ping(short)
+		cancel()
+		if err != nil {
+			return err
+		}
+	}
+}
