@@ -81,7 +81,7 @@ type Sighting struct {
 	// Place is the file, folder or channel that holds the message.
 	Place string
 	// ProviderID is the source's own name for the message within Place. Without
-	// one a sighting cannot be changed or removed, and its labels only grow.
+	// one a sighting cannot be changed or removed, and a mail's labels only grow.
 	ProviderID string
 	Labels     []string
 	// AsOf is when the provider last changed the item, if it says. News of a

@@ -2,6 +2,7 @@ package sink
 
 import (
 	"context"
+	"slices"
 
 	"github.com/skein/skein/connectors"
 	"github.com/skein/skein/internal/index"
@@ -22,75 +23,56 @@ type commit struct {
 	rejects      []model.Reject
 }
 
+// An outcome is what a plan has to tell the connector and the user.
+type outcome struct {
+	Summary
+	unknown []connectors.Sighting
+}
+
 // plan decides what the batch changes.
-func (c *commit) plan(ctx context.Context, r store.Reader) (*model.Changeset, Summary, error) {
+func (c *commit) plan(ctx context.Context, r store.Reader) (*model.Changeset, outcome, error) {
 	changes := &model.Changeset{}
 	if err := c.planCursor(ctx, r, changes); err != nil {
-		return nil, Summary{}, err
+		return nil, outcome{}, err
 	}
 	if err := c.planRejects(ctx, r, changes); err != nil {
-		return nil, Summary{}, err
+		return nil, outcome{}, err
 	}
 	d, err := c.loadDrafts(ctx, r)
 	if err != nil {
-		return nil, Summary{}, err
+		return nil, outcome{}, err
 	}
 	for _, incoming := range c.copies {
-		d.admit(incoming)
+		if !slices.ContainsFunc(incoming.Sightings, d.withdrawnSince) {
+			d.admit(incoming)
+		}
 	}
-	c.reviseSightings(d)
+	unknown := c.reviseSightings(d)
 
 	changed := d.changed()
-	openings, err := c.planThreads(ctx, r, changed, changes)
+	kept := slices.DeleteFunc(slices.Clone(changed), (*draft).dropped)
+	openings, err := threading.Plan(ctx, r, c.ns, threadEdit(changed), changes)
 	if err != nil {
-		return nil, Summary{}, err
+		return nil, outcome{}, err
 	}
-	changes.Records = append(changes.Records, d.sightingRecords()...)
-	changes.Writes = make([]model.Write, len(changed))
-	inParallel(len(changed), func(i int) {
-		changes.Writes[i] = c.write(changed[i], openings[changed[i].Thread] == &changed[i].Message)
-	})
-	return changes, summarize(changed, len(c.copies)), nil
+	changes.Records = slices.Concat(changes.Records, d.sightingRecords(), c.unsightedRecords(changed))
+	changes.Writes = make([]model.Write, len(kept))
+	inParallel(len(kept), func(i int) { changes.Writes[i] = c.write(kept[i], openings[kept[i].Thread] == &kept[i].Message) })
+	return changes, outcome{summarize(changed, len(c.copies)), unknown}, nil
 }
 
-// planThreads places the changed messages, moves the others that this affects,
-// and returns the opening message of each thread that it looked at.
-func (c *commit) planThreads(ctx context.Context, r store.Reader, changed []*draft, changes *model.Changeset) (map[model.ID]*model.Message, error) {
-	var relinked []*model.Message
-	drafts := map[model.ID]*draft{}
+func threadEdit(changed []*draft) (edit threading.Edit) {
 	for _, d := range changed {
-		drafts[d.ID] = d
-		if d.affectsThreads() {
-			relinked = append(relinked, &d.Message)
+		switch {
+		case d.dropped():
+			edit.Removed = append(edit.Removed, d.stored)
+		case d.affectsThreads():
+			edit.Relinked = append(edit.Relinked, &d.Message)
+		default:
+			edit.Rewritten = append(edit.Rewritten, &d.Message)
 		}
 	}
-	if len(relinked) == 0 {
-		return nil, nil
-	}
-	neighbours, err := threading.Neighbours(ctx, r, c.ns, relinked)
-	if err != nil {
-		return nil, err
-	}
-	before := threading.LayoutOf(c.ns, neighbours)
-
-	all := relinked
-	unmoved := map[*model.Message]model.Placement{}
-	for _, m := range neighbours {
-		if d := drafts[m.ID]; d == nil {
-			all, unmoved[m] = append(all, m), m.Placement
-		} else if !d.affectsThreads() {
-			all = append(all, &d.Message)
-		}
-	}
-	threading.Place(c.ns, all)
-	for m, was := range unmoved {
-		if m.Placement != was {
-			changes.Moves = append(changes.Moves, model.Move{ID: m.ID, Placement: m.Placement})
-		}
-	}
-	after := threading.LayoutOf(c.ns, all)
-	threading.Diff(changes, before, after)
-	return after.Openings, nil
+	return edit
 }
 
 func (c *commit) write(d *draft, opening bool) model.Write {

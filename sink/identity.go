@@ -20,11 +20,16 @@ type draft struct {
 	stored *model.Message
 	// copied says that the batch holds a copy of the message.
 	copied bool
+	// withdrawn says that the batch took one of its sightings back.
+	withdrawn bool
+	print     *fingerprint.Print
 }
+
+func (d *draft) dropped() bool { return d.withdrawn && len(d.Sightings) == 0 }
 
 // rewritten reports whether the draft's text comes from the batch.
 func (d *draft) rewritten() bool {
-	return d.stored == nil || d.Digest != d.stored.Digest || d.Reader != d.stored.Reader || d.Partial != d.stored.Partial
+	return d.stored == nil || d.Digest != d.stored.Digest || d.Reader != d.stored.Reader || d.Partial != d.stored.Partial || d.Editable != d.stored.Editable
 }
 
 func (d *draft) affectsThreads() bool {
@@ -38,8 +43,8 @@ type drafts struct {
 	byID map[model.ID]*draft
 	// families holds, under the id of a source's id, all messages that carry it.
 	families map[model.ID][]*draft
-	// holders maps each sighting's key to its message, as stored and as planned.
-	storedHolders, holders map[string]model.ID
+	// holders are the sightings' records by key, as stored and as planned.
+	storedHolders, holders map[string]holder
 }
 
 func (c *commit) loadDrafts(ctx context.Context, r store.Reader) (*drafts, error) {
@@ -68,6 +73,7 @@ func (c *commit) loadDrafts(ctx context.Context, r store.Reader) (*drafts, error
 }
 
 func (d *drafts) add(m *draft) {
+	m.print = fingerprint.Parse(&m.Provenance)
 	first := cmp.Or(m.TwinOf, m.ID)
 	d.all, d.byID[m.ID], d.families[first] = append(d.all, m), m, append(d.families[first], m)
 }
@@ -75,7 +81,10 @@ func (d *drafts) add(m *draft) {
 // changed returns the drafts that differ from what is stored.
 func (d *drafts) changed() []*draft {
 	return slices.DeleteFunc(slices.Clone(d.all), func(m *draft) bool {
-		return m.stored != nil && reflect.DeepEqual(m.Details, m.stored.Details)
+		if m.stored == nil {
+			return m.dropped()
+		}
+		return reflect.DeepEqual(m.Details, m.stored.Details)
 	})
 }
 
@@ -97,10 +106,14 @@ func (d *drafts) admit(incoming *model.Message) {
 // original returns the one among the messages under a copy's id that it is a
 // copy or an edit of, or nil.
 func original(family []*draft, incoming *model.Message) *draft {
+	if len(family) == 0 {
+		return nil
+	}
+	theirs := fingerprint.Parse(&incoming.Provenance)
 	for _, same := range []func(*draft) bool{
 		func(m *draft) bool { return m.Editable && incoming.Editable },
 		func(m *draft) bool { return m.Digest != "" && m.Digest == incoming.Digest },
-		func(m *draft) bool { return fingerprint.Same(&m.Provenance, &incoming.Provenance) },
+		func(m *draft) bool { return fingerprint.Same(m.print, theirs) },
 	} {
 		if i := slices.IndexFunc(family, same); i >= 0 {
 			return family[i]
@@ -125,25 +138,35 @@ func (d *drafts) create(first model.ID, incoming *model.Message) *draft {
 	return m
 }
 
-// merge takes from a further copy what it may give. Its links always count; its
-// text only if it is an edit, a newer reading of the same bytes, or fuller.
+// merge takes from a further copy what it may give besides its sighting.
 func (d *draft) merge(incoming *model.Message) {
-	var (
-		edit    = d.Editable && incoming.Editable
-		reread  = incoming.Reader > d.Reader && incoming.Digest == d.Digest && incoming.Digest != ""
-		fuller  = d.Partial && !incoming.Partial && !incoming.Editable
-		claims  = mergeClaims(d.Claims, incoming.Claims)
-		earlier = d.Message
-	)
-	if edit || reread && len(d.Sightings) == 1 {
-		claims = incoming.Claims // No other copy stands behind the old ones.
+	reread := incoming.Reader > d.Reader && incoming.Digest == d.Digest && incoming.Digest != ""
+	claims := mergeClaims(d.Claims, incoming.Claims)
+	switch {
+	case incoming.Editable && !d.Editable: // It cannot edit mail, not even its links.
+	case incoming.Editable && d.hasSeenVersionOf(incoming): // Reading an old file again undoes no edit.
+	case d.Editable, reread && len(d.Sightings) == 1: // No other copy stands behind the old claims.
+		d.replace(incoming, incoming.Claims)
+	case reread, d.Partial && !incoming.Partial:
+		d.replace(incoming, claims)
+	default:
+		d.Claims = claims
 	}
-	if edit || reread || fuller {
-		d.Message = *incoming
-		d.ID, d.TwinOf, d.Variant = earlier.ID, earlier.TwinOf, earlier.Variant
-		d.Placement, d.Sightings = earlier.Placement, earlier.Sightings
-	}
-	d.Claims, d.Editable = claims, edit
+}
+
+// replace gives the draft a copy's content.
+func (d *draft) replace(incoming *model.Message, claims model.Claims) {
+	earlier := d.Message
+	d.Message, d.print = *incoming, fingerprint.Parse(&incoming.Provenance)
+	d.ID, d.TwinOf, d.Variant = earlier.ID, earlier.TwinOf, earlier.Variant
+	d.Placement, d.Sightings, d.Claims = earlier.Placement, earlier.Sightings, claims
+}
+
+func (d *draft) hasSeenVersionOf(incoming *model.Message) bool {
+	return slices.ContainsFunc(incoming.Sightings, func(s model.Sighting) bool {
+		i := d.sightingIndex(s)
+		return i >= 0 && d.Sightings[i].Version == incoming.Digest
+	})
 }
 
 func mergeClaims(a, b model.Claims) model.Claims {

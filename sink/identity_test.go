@@ -30,7 +30,7 @@ func texts(c graphtest.Collection) (texts []string) {
 
 func TestSecondCopyUnderOneID(t *testing.T) {
 	var (
-		footed = invoice + "\nSent to you by the allotment society."
+		footed = invoice + "\n\nSent to you by the allotment society."
 		forged = strings.Replace(invoice, "1234", "9999", 1)
 		cut    = invoice[:24]
 	)
@@ -71,6 +71,33 @@ func TestSecondCopyUnderOneID(t *testing.T) {
 				equal(t, "revision after a repeat", c.Now().Revision, revision)
 			})
 		}
+	})
+}
+
+func TestALineCannotChangeMailInEitherOrder(t *testing.T) {
+	line := with(editable(mail("a", invoice, "other")), func(m *connectors.Message) { m.From, m.Sighting.Place = connectors.Address{}, "notes" })
+	graphtest.EachStore(t, func(t *testing.T, s graphtest.Store) {
+		for _, order := range [][]connectors.Message{{line, mail("a", invoice)}, {mail("a", invoice), line}} {
+			c := s.NewCollection(t)
+			for _, m := range append(order, mail("other", "Unrelated.")) {
+				c.Add(m)
+			}
+			equal(t, "graph", c.Shape(), []string{"a in a", "other in other"})
+			equal(t, "sender", c.All()[0].From.Address, "ada@example.com")
+		}
+	})
+}
+
+func TestRereadingAnOldFileUndoesNoEdit(t *testing.T) {
+	in := func(place, text, label string) connectors.Message {
+		return with(editable(mail("a", text)), func(m *connectors.Message) { m.Sighting = connectors.Sighting{Place: place, Labels: []string{label}} })
+	}
+	graphtest.EachStore(t, func(t *testing.T, s graphtest.Store) {
+		c := s.NewCollection(t)
+		c.Add(in("monday", "old", "todo"), in("tuesday", "new", "done"))
+		c.Add(in("monday", "old", "done"))
+		equal(t, "texts", texts(c), []string{"new"})
+		equal(t, "labels", c.All()[0].Labels(), []string{"done"})
 	})
 }
 

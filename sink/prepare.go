@@ -22,7 +22,7 @@ const localWriter = "local"
 
 // prepare does the work that needs no store, before the transaction begins.
 func (r *run) prepare(batch *connectors.Batch, now time.Time) *commit {
-	now = now.UTC().Truncate(time.Second)
+	now = now.UTC().Truncate(time.Microsecond)
 	c := &commit{Batch: batch, ns: model.NamespaceOf(batch.Stream.Collection), source: r.Name, streamKey: r.streamKey(batch.Stream)}
 	reject := func(place, cause string) {
 		c.rejects = append(c.rejects, model.Reject{Source: r.Name, Place: clean(place), Cause: clean(cause), Time: now})
@@ -56,7 +56,7 @@ func (r *run) copyOf(in *connectors.Message, now time.Time) (*model.Message, err
 	}
 	m := convert(in)
 	m.Sightings = []model.Sighting{sighting(r.Name, in.Sighting)}
-	m.Sightings[0].Time, m.Sightings[0].Run, m.Sightings[0].Writer = now, r.id, localWriter
+	m.Sightings[0].Time, m.Sightings[0].Run, m.Sightings[0].Writer = now, r.Run, localWriter
 	if in.Export != nil {
 		if err := view.Restore(m, in.Export); err != nil {
 			return nil, err
@@ -64,6 +64,9 @@ func (r *run) copyOf(in *connectors.Message, now time.Time) (*model.Message, err
 	}
 	if m.Editable {
 		m.Digest = contentDigest(m)
+		if in.Export == nil {
+			m.Sightings[0].Version = m.Digest
+		}
 	}
 	if !fingerprint.Valid(m.Fingerprint) {
 		m.Fingerprint = fingerprint.Of(m)
@@ -73,7 +76,7 @@ func (r *run) copyOf(in *connectors.Message, now time.Time) (*model.Message, err
 
 func convert(in *connectors.Message) *model.Message {
 	m := &model.Message{
-		Kind: string(in.Kind), MessageID: clean(in.ID), Subject: clean(in.Subject),
+		Kind: string(in.Kind), MessageID: clean(in.ID), Subject: clean(in.Subject), Date: storable(in.Date),
 		Body: model.Body{Text: clean(in.Text), OwnText: clean(in.OwnText)},
 		Details: model.Details{
 			From: address(in.From), To: addresses(in.To), Cc: addresses(in.Cc), Bcc: addresses(in.Bcc),
@@ -83,10 +86,6 @@ func convert(in *connectors.Message) *model.Message {
 				List: clean(in.List), Reader: in.Reader, Digest: clean(in.Digest),
 			},
 		},
-	}
-	// RFC 3339 can spell no other years.
-	if date := in.Date.UTC(); date.Year() > 1 && date.Year() <= 9999 {
-		m.Date = date.Truncate(time.Microsecond)
 	}
 	if in.Kind != connectors.Email && m.OwnText == "" {
 		m.OwnText = m.Text
@@ -120,7 +119,7 @@ func contentDigest(m *model.Message) string {
 }
 
 func sighting(source string, s connectors.Sighting) model.Sighting {
-	return model.Sighting{Source: source, Place: clean(s.Place), ProviderID: clean(s.ProviderID), Labels: cleanSet(s.Labels...)}
+	return model.Sighting{Source: source, Place: clean(s.Place), ProviderID: clean(s.ProviderID), Labels: cleanSet(s.Labels...), AsOf: storable(s.AsOf)}
 }
 
 func address(a connectors.Address) model.Address {
@@ -138,6 +137,14 @@ func addresses(in []connectors.Address) (out []model.Address) {
 		}
 	}
 	return out
+}
+
+// storable returns t as both stores give it back, or zero if RFC 3339 cannot spell it.
+func storable(t time.Time) time.Time {
+	if t = t.UTC(); t.Year() <= 1 || t.Year() > 9999 {
+		return time.Time{}
+	}
+	return t.Truncate(time.Microsecond)
 }
 
 // clean holds every connector to valid UTF-8. Neo4j would repair it silently,

@@ -36,6 +36,8 @@ type Source struct {
 	// Restore accepts the lines of a Skein export, whose sightings, links and
 	// fingerprints are then taken on trust. Without it they are rejected.
 	Restore bool
+	// Run marks the sightings that this Sync adds. Empty means a new UUID.
+	Run string
 }
 
 // A Summary counts what became of a run's items.
@@ -55,7 +57,8 @@ func Sync(ctx context.Context, into *graph.Store, source Source) (Summary, error
 	if source.Name == "" || source.Connector == nil {
 		return Summary{}, errors.New("a source needs a name and a connector")
 	}
-	r := &run{Source: source, id: uuid.NewString(), store: (*store.Handle)(into), cursors: map[connectors.Stream]string{}}
+	source.Run = cmp.Or(source.Run, uuid.NewString())
+	r := &run{Source: source, store: (*store.Handle)(into), cursors: map[connectors.Stream]string{}}
 	err := source.Connector.Sync(ctx, r.cursor, r.emit)
 	return r.summary, err
 }
@@ -63,7 +66,6 @@ func Sync(ctx context.Context, into *graph.Store, source Source) (Summary, error
 // A run is one call of Sync.
 type run struct {
 	Source
-	id    string
 	store *store.Handle
 
 	mu sync.Mutex
@@ -98,21 +100,26 @@ func (r *run) emit(ctx context.Context, batch connectors.Batch) error {
 	c.cursorBefore = r.cursors[batch.Stream]
 	r.mu.Unlock()
 
-	var counts Summary
+	var result outcome
 	err = collection.Update(ctx, func(ctx context.Context, reader store.Reader) (changes *model.Changeset, err error) {
-		changes, counts, err = c.plan(ctx, reader)
+		changes, result, err = c.plan(ctx, reader)
 		return changes, err
 	})
 	if err != nil {
 		return fmt.Errorf("commit: %w", err)
 	}
+	for _, unknown := range result.unknown {
+		if batch.OnUnknown != nil {
+			batch.OnUnknown(unknown)
+		}
+	}
 
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.cursors[batch.Stream] = batch.Cursor
-	r.summary.New += counts.New
-	r.summary.Updated += counts.Updated
-	r.summary.Unchanged += counts.Unchanged + batch.Skipped
+	r.summary.New += result.New
+	r.summary.Updated += result.Updated
+	r.summary.Unchanged += result.Unchanged + batch.Skipped
 	r.summary.Rejected += len(c.rejects)
 	return nil
 }

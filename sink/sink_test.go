@@ -148,3 +148,50 @@ func TestConcurrentWritersConvergeOnOneThread(t *testing.T) {
 		equal(t, "graph", c.Shape(), want)
 	})
 }
+
+func TestNewsOfASightingMayComeInAnyOrder(t *testing.T) {
+	asOf := func(minute int, label string) connectors.Sighting {
+		return connectors.Sighting{Place: "in", ProviderID: "1", Labels: []string{label}, AsOf: time.Date(2026, 1, 5, 9, minute, 0, 0, time.UTC)}
+	}
+	seen := func(s connectors.Sighting) connectors.Batch {
+		return connectors.Batch{Messages: []connectors.Message{with(mail("a", "a"), func(m *connectors.Message) { m.Sighting = s })}}
+	}
+	received, spam, released := seen(asOf(0, "unread")), connectors.Batch{Withdrawn: []connectors.Sighting{asOf(1, "spam")}}, seen(asOf(2, "read"))
+	graphtest.EachStore(t, func(t *testing.T, s graphtest.Store) {
+		for i, tc := range []struct {
+			order  []connectors.Batch
+			labels []string
+		}{
+			{[]connectors.Batch{received, spam, received}, nil},
+			{[]connectors.Batch{spam, received}, nil},
+			{[]connectors.Batch{received, spam, released}, []string{"read"}},
+			{[]connectors.Batch{released, spam, received}, []string{"read"}},
+		} {
+			c := s.NewCollection(t)
+			for _, batch := range tc.order {
+				c.Commit(batch)
+			}
+			var labels []string
+			for _, m := range c.All() {
+				labels = m.Labels()
+			}
+			equal(t, fmt.Sprint("labels in order ", i), labels, tc.labels)
+			equal(t, fmt.Sprint("messages in order ", i), len(c.Shape()), len(tc.labels))
+		}
+	})
+}
+
+func TestAListingSparesWhatCameSinceAndUnknownItemsAreNamed(t *testing.T) {
+	graphtest.EachStore(t, func(t *testing.T, s graphtest.Store) {
+		c, started := s.NewCollection(t), time.Now().Add(-time.Second)
+		known, other := connectors.Sighting{Place: "in", ProviderID: "1"}, connectors.Sighting{Place: "in", ProviderID: "2"}
+		c.Add(with(mail("a", "a"), func(m *connectors.Message) { m.Sighting = known }))
+		var unknown []connectors.Sighting
+		c.Commit(connectors.Batch{
+			Changed: []connectors.Sighting{known, other}, OnUnknown: func(s connectors.Sighting) { unknown = append(unknown, s) },
+			Listings: []connectors.Listing{{Place: "in", Started: started}},
+		})
+		equal(t, "unknown", unknown, []connectors.Sighting{other})
+		equal(t, "sightings", len(c.All()[0].Sightings), 1)
+	})
+}

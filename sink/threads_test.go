@@ -116,3 +116,23 @@ func TestThreadIDsOutliveMergeAndSplit(t *testing.T) {
 		equal(t, "sizes under the old ids", sizes(), []int{1, 2})
 	})
 }
+
+func TestAThreadOutlivesItsRemovedMessages(t *testing.T) {
+	at := func(id string) connectors.Sighting { return connectors.Sighting{Place: "in", ProviderID: id} }
+	item := func(id string, references ...string) connectors.Message {
+		return with(mail(id, id, references...), func(m *connectors.Message) { m.Sighting = at(id) })
+	}
+	graphtest.EachStore(t, func(t *testing.T, s graphtest.Store) {
+		c := s.NewCollection(t)
+		c.Add(item("a"), item("b", "a"), item("c", "a"), item("d", "a"))
+		id := c.All()[0].Thread.String()
+		c.Commit(connectors.Batch{Withdrawn: []connectors.Sighting{at("a")}})
+		c.Commit(connectors.Batch{Withdrawn: []connectors.Sighting{at("b")}})
+		equal(t, "graph", c.Shape(), []string{"c -> (a) in c", "d -> (a) in c"})
+		if thread, err := recall.ThreadOf(t.Context(), c, id); err != nil || thread.MessageCount != 2 {
+			t.Errorf("the first thread id gives %+v, %v", thread, err)
+		}
+		c.Add(item("a"))
+		equal(t, "graph", c.Shape(), []string{"a in a", "c -> a in a", "d -> a in a"})
+	})
+}

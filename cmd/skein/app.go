@@ -73,6 +73,16 @@ func (a *app) openEmbedder(ctx context.Context) (embedder.Embedder, error) {
 	return embedder.Open(ctx, embedder.Options{Model: settings.Model, URL: settings.URL, APIKey: key, Progress: bar.update})
 }
 
+// noteIfEmpty keeps a mistyped store or collection from passing for a result.
+func (a *app) noteIfEmpty(ctx context.Context) bool {
+	state, err := a.collection.State(ctx)
+	if err != nil || state.Messages > 0 {
+		return false
+	}
+	notef("The collection %q in %s is empty; `skein import` adds mail.", a.collection.Name(), a.location)
+	return true
+}
+
 // needs accepts from least to most arguments, and otherwise says what is wanted.
 func needs(least, most int, what string) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {

@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"math"
 	"os"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/skein/skein/connectors/files"
 	"github.com/skein/skein/internal/backlog"
+	"github.com/skein/skein/internal/recall"
 	"github.com/skein/skein/sink"
 )
 
@@ -31,6 +33,12 @@ and messages are found by keyword while their vectors are still being made.`,
   skein import ~/Maildir --collection ada@example.com --source work
   xz -dc old.mbox.xz | skein import - --no-embed`,
 		Args: needs(1, math.MaxInt, "one or more paths"),
+		PreRunE: func(*cobra.Command, []string) error {
+			if source == "" {
+				return errors.New("--source is empty")
+			}
+			return nil
+		},
 		RunE: a.withCollection(func(ctx context.Context, paths []string) error {
 			bar := newBytesProgress("Importing")
 			summary, err := sink.Sync(ctx, a.store, sink.Source{
@@ -53,6 +61,9 @@ and messages are found by keyword while their vectors are still being made.`,
 			}
 			if summary.Rejected > 0 {
 				return errRejected
+			}
+			if earlier, err := recall.Rejects(ctx, a.collection); err == nil && len(earlier) > 0 {
+				notef("The collection still has %s from before; `skein rejects` lists them.", count(len(earlier), "reject"))
 			}
 			return nil
 		}),

@@ -94,17 +94,19 @@ func (p *printer) block(margin, text string) {
 	}
 }
 
-// wrapped prints text behind a margin, broken between words to fit the width.
+// wrapped is block with long lines broken between words, to fit the width.
 func (p *printer) wrapped(margin, text string) {
-	line := ""
-	for word := range strings.FieldsSeq(text) {
-		if line != "" && uniseg.StringWidth(margin+line+word) > p.width {
-			p.block(margin, line)
-			line = ""
+	for long := range strings.Lines(strings.Trim(text, "\n")) {
+		line := ""
+		for word := range strings.SplitSeq(strings.TrimSuffix(long, "\n"), " ") {
+			if strings.TrimSpace(line) != "" && uniseg.StringWidth(margin+line+word) > p.width {
+				p.block(margin, line)
+				line = ""
+			}
+			line += word + " "
 		}
-		line += word + " "
+		p.block(margin, line)
 	}
-	p.block(margin, line)
 }
 
 // oneLine makes s safe for a terminal: line breaks become spaces, and other

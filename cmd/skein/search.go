@@ -27,7 +27,8 @@ passages that matched. "-" reads a query a line and, with --json, answers a line
 
 Narrow it with the flags, or with operators in the query: from:, to:, after:,
 before:, label:, source:, has:attachment and is:bulk. A "-" before one excludes.
-Operators alone list the newest mail that passes them.`,
+Operators alone list the newest mail that passes them. Quote the query, and put --
+before one that starts with "-".`,
 		Example: `  skein search "what discount did the customer get?"
   skein search 'lease from:"Ada Park" after:2026-01 -is:bulk'
   skein search invoice --has-attachment --by message --json`,
@@ -95,12 +96,7 @@ func (a *app) explain(ctx context.Context, answer *recall.Answer) {
 	if n := answer.PendingEmbeddings; n > 0 {
 		notef("%s not yet found by meaning; `skein embed` catches up.", count(n, "chunk"))
 	}
-	if len(answer.Results) > 0 {
-		return
-	}
-	if state, err := a.collection.State(ctx); err == nil && state.Messages == 0 {
-		notef("The collection %q is empty; `skein import` adds mail.", a.collection.Name())
-	} else {
+	if len(answer.Results) == 0 && !a.noteIfEmpty(ctx) {
 		notef("Nothing found.")
 	}
 }

@@ -108,7 +108,7 @@ func (p *printer) thread(t *recall.Thread) {
 		if m.MissingParent != "" {
 			p.linef("%s%s", margin, faint("(answers <"+m.MissingParent+">, which is not here)"))
 		}
-		p.block(margin, m.OwnText)
+		p.wrapped(margin, m.OwnText)
 		for _, a := range m.Attachments {
 			p.linef("%s%s", margin, faint("(attached: "+cmp.Or(a.Name, a.Type)+")"))
 		}

@@ -9,6 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/skein/skein/internal/check"
+	"github.com/skein/skein/internal/forget"
 	"github.com/skein/skein/internal/recall"
 	"github.com/skein/skein/internal/store"
 	"github.com/skein/skein/internal/view"
@@ -52,13 +53,19 @@ func (a *app) statsCommand() *cobra.Command {
 }
 
 func (a *app) rejectsCommand() *cobra.Command {
-	return &cobra.Command{
+	var empty bool
+	cmd := &cobra.Command{
 		Use:     "rejects",
 		Short:   "List what could not be read, and why",
 		Long:    "Rejects lists the items from which no message could be salvaged. Mend a file and\nimport it again, and its rejects go.",
 		Example: "  skein rejects",
 		Args:    noArguments,
 		RunE: a.withCollection(func(ctx context.Context, _ []string) error {
+			if empty {
+				if err := forget.Rejects(ctx, a.collection); err != nil {
+					return err
+				}
+			}
 			rejects, err := recall.Rejects(ctx, a.collection)
 			if err != nil {
 				return err
@@ -70,6 +77,8 @@ func (a *app) rejectsCommand() *cobra.Command {
 			})
 		}),
 	}
+	cmd.Flags().BoolVar(&empty, "clear", false, "empty the list, as of rejects from a pipe or a deleted file")
+	return cmd
 }
 
 func (a *app) checkCommand() *cobra.Command {
@@ -80,6 +89,7 @@ func (a *app) checkCommand() *cobra.Command {
 		Example: "  skein check",
 		Args:    noArguments,
 		RunE: a.withCollection(func(ctx context.Context, _ []string) error {
+			a.noteIfEmpty(ctx)
 			bar, err := a.messageProgress(ctx, "Checking")
 			if err != nil {
 				return err
@@ -113,6 +123,7 @@ func (a *app) exportCommand() *cobra.Command {
   skein export | skein import - --store neo4j://localhost:7687`,
 		Args: noArguments,
 		RunE: a.withCollection(func(ctx context.Context, _ []string) error {
+			a.noteIfEmpty(ctx)
 			// A bar would garble the lines on a terminal, and a reading command's bar in a pipe.
 			progress := func(int) {}
 			if info, err := os.Stdout.Stat(); err == nil && info.Mode().IsRegular() {

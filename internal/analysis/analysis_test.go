@@ -18,6 +18,7 @@ func TestTerms(t *testing.T) {
 		"合同寄给":                               "合 合同 同 同寄 寄 寄给 给",
 		"Go言語のﾃﾞｰﾀ":                          "go 言 言語 語 語の のデ デー ータ",
 		"서울에서":                               "서울 울에 에서",
+		"Who told WHO about IT?":             "told who it",
 		"Привет हिन्दी":                      "привет हिन्दी",
 		"?! … 🙂":                             "",
 		strings.Repeat("é", 60) + " will be": strings.Repeat("e", 40) + " will",

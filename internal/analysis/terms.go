@@ -39,17 +39,22 @@ func (m memo) term(written string) string {
 		clear(m)
 	}
 	written = strings.Clone(written) // Let go of the text around it.
-	term := stem(fold(written))
+	var term string
+	if word := fold(written); !stopWords[word] || isAcronym(written) {
+		term = stem(word)
+	}
 	if len(written) <= maxWordBytes {
 		m[written] = term
 	}
 	return term
 }
 
+// isAcronym keeps WHO and IT, but not the operators that people type out of habit.
+func isAcronym(written string) bool {
+	return len(written) > 1 && written == strings.ToUpper(written) && written != "AND" && written != "OR" && written != "NOT"
+}
+
 func stem(word string) string {
-	if stopWords[word] {
-		return ""
-	}
 	env := snowballstem.NewEnv(word)
 	english.Stem(env)
 	return env.Current()

@@ -1,17 +1,16 @@
 // Package fingerprint tells a copy of a mail from different mail under the same
 // Message-ID, without keeping either's words.
 //
-// On its way a copy may gain words, such as a list's footer, or lose some. It
-// does not change any. So two mails are the same if the words of one are among
-// those of the other, and the other has not many more.
+// On its way a copy may gain a paragraph at either end, such as a gateway's banner
+// or a list's footer, and a partial one stops short. Nothing else changes. In
+// doubt two mails are different, since a duplicate costs less than a loss.
 package fingerprint
 
 import (
 	"encoding/binary"
 	"hash/crc32"
-	"math"
-	"slices"
 	"strings"
+	"time"
 
 	"github.com/skein/skein/internal/analysis"
 	"github.com/skein/skein/internal/model"
@@ -21,110 +20,123 @@ const (
 	// version is a fingerprint's first byte. A new version must go on comparing
 	// with the old ones, since their words may be gone.
 	version = 1
-	// headerBytes are the version and a hash of the attachments' names.
-	headerBytes = 5
-	// maxWords bounds a fingerprint. Longer mail is compared by a sample: the
-	// words with the lowest hashes.
-	maxWords = 512
-	// footerWords is how many distinct words a mailing list may add.
-	footerWords = 80
+
+	// Providers date one mail differently, but not by as much as a daily report
+	// that reuses its id. Only the same Date header excuses an added paragraph.
+	sameDay    = 12 * time.Hour
+	sameMoment = 5 * time.Minute
 )
 
-// Of returns the fingerprint of m's subject, own text and attachment names.
-// Quotes are left out, or two different replies to one long mail would agree.
-func Of(m *model.Message) []byte {
-	var words []uint16
-	for _, text := range []string{analysis.Topic(m.Subject), analysis.WithoutURLs(m.OwnText)} {
-		for _, word := range analysis.Words(text) {
-			words = append(words, hashWord(word))
-		}
-	}
-	slices.Sort(words)
-	words = slices.Compact(words)
+// A fingerprint is its version, a header, and then the text's edge words.
+type header struct {
+	// These are hashes. 0 stands for a field that the copy lacks, and agrees with any.
+	Sender, Topic, TagNumbers, Files, Quote uint32
 
-	var files uint32
-	for _, a := range m.Attachments {
-		files += crc32.ChecksumIEEE([]byte(a.Name))
-	}
-	fingerprint := binary.BigEndian.AppendUint32([]byte{version}, files)
-	for _, word := range words[:min(len(words), maxWords)] {
-		fingerprint = binary.BigEndian.AppendUint16(fingerprint, word)
-	}
-	return fingerprint
+	Date  int64
+	Words uint32
+	Sum   uint64
 }
 
-// hashWord is odd for a word with a digit.
-func hashWord(word string) uint16 {
-	hash := uint16(crc32.ChecksumIEEE([]byte(word))) &^ 1
-	if strings.ContainsAny(word, "0123456789") {
-		hash |= 1
+var headerEnd = 1 + binary.Size(header{})
+
+// Of returns m's fingerprint.
+func Of(m *model.Message) []byte {
+	text, topic := sketchOf(m.OwnText), analysis.Topic(m.Subject)
+	h := header{
+		Sender: hashWords(m.From.Address, 0), Topic: hashWords(topic, 0), Quote: hashWords(firstQuote(m.Text), 4),
+		TagNumbers: hashWords(strings.Map(digitsOnly, strings.TrimSuffix(m.Subject, topic)), 0),
+		Words:      text.words, Sum: text.sum,
 	}
-	return hash
+	if !m.Date.IsZero() {
+		h.Date = m.Date.Unix()
+	}
+	for _, a := range m.Attachments {
+		h.Files += hashWords(a.Name, 0)
+	}
+	fingerprint, _ := binary.Append([]byte{version}, binary.BigEndian, h) // Fixed sizes cannot fail.
+	fingerprint, _ = binary.Append(fingerprint, binary.BigEndian, text.edges)
+	return fingerprint
 }
 
 // Valid reports whether this release can compare the fingerprint.
 func Valid(fingerprint []byte) bool {
-	return len(fingerprint) >= headerBytes && fingerprint[0] == version
+	return len(fingerprint) >= headerEnd && fingerprint[0] == version
+}
+
+// A Print is a fingerprint made ready for comparing.
+type Print struct {
+	header
+	text    sketch
+	list    string
+	partial bool
+}
+
+// Parse reads a copy's fingerprint. It returns nil unless that is [Valid].
+func Parse(p *model.Provenance) *Print {
+	if !Valid(p.Fingerprint) {
+		return nil
+	}
+	f := &Print{list: p.List, partial: p.Partial}
+	f.text.edges = make([]uint16, (len(p.Fingerprint)-headerEnd)/2)
+	_, _ = binary.Decode(p.Fingerprint[1:], binary.BigEndian, &f.header) // Valid has checked the size.
+	_, _ = binary.Decode(p.Fingerprint[headerEnd:], binary.BigEndian, f.text.edges)
+	f.text.words, f.text.sum = f.Words, f.Sum
+	return f
 }
 
 // Same reports whether a and b are copies of one mail. It is symmetric.
-func Same(a, b *model.Provenance) bool {
-	if !Valid(a.Fingerprint) || !Valid(b.Fingerprint) {
+func Same(a, b *Print) bool {
+	if a == nil || b == nil || !agree(a.Topic, b.Topic) || !agree(a.Quote, b.Quote) || !a.datedWithin(sameDay, b) {
 		return false
 	}
-	x, y := parse(a), parse(b)
-	if x.files != 0 && y.files != 0 && x.files != y.files && !a.Partial && !b.Partial && a.List == b.List {
+	// A list may put itself in From, number the subject, and swap attachments.
+	relayed := a.list != b.list
+	if !relayed && !agree(a.TagNumbers, b.TagNumbers) {
 		return false
 	}
-	shared := min(x.ceiling(), y.ceiling())
-	x.cut(shared)
-	y.cut(shared)
-	return x.within(y) || y.within(x)
-}
-
-type sketch struct {
-	*model.Provenance
-	files uint32
-	words []uint16
-}
-
-func parse(p *model.Provenance) sketch {
-	s := sketch{Provenance: p, files: binary.BigEndian.Uint32(p.Fingerprint[1:])}
-	for rest := p.Fingerprint[headerBytes:]; len(rest) >= 2; rest = rest[2:] {
-		s.words = append(s.words, binary.BigEndian.Uint16(rest))
+	if a.partial || b.partial {
+		return agree(a.Sender, b.Sender) && (a.partial && b.text.beginsWith(a.text) || b.partial && a.text.beginsWith(b.text))
 	}
-	return s
-}
-
-// ceiling is the hash up to which the sketch holds every word of its mail.
-func (s *sketch) ceiling() uint16 {
-	if len(s.words) < maxWords {
-		return math.MaxUint16
+	if !relayed && (!agree(a.Sender, b.Sender) || !agree(a.Files, b.Files)) {
+		return false
 	}
-	return s.words[len(s.words)-1]
+	if a.text.whole() == b.text.whole() {
+		return true
+	}
+	crossPosted := relayed && a.list != "" && b.list != ""
+	return a.datedWithin(sameMoment, b) && (a.text.surrounds(b.text) || b.text.surrounds(a.text) || crossPosted && a.text.differsInFooter(b.text))
 }
 
-func (s *sketch) cut(ceiling uint16) {
-	s.words = slices.DeleteFunc(s.words, func(word uint16) bool { return word > ceiling })
+func agree(a, b uint32) bool { return a == b || a == 0 || b == 0 }
+
+func (f *Print) datedWithin(d time.Duration, other *Print) bool {
+	return f.Date == 0 || other.Date == 0 || time.Unix(f.Date, 0).Sub(time.Unix(other.Date, 0)).Abs() <= d
 }
 
-// within reports whether other could be s with something added.
-func (s *sketch) within(other sketch) bool {
-	var lost, lostNumbers int
-	for _, word := range s.words {
-		if _, found := slices.BinarySearch(other.words, word); !found {
-			lost++
-			lostNumbers += int(word & 1)
+// hashWords hashes the first most words of text, or all of them if most is 0.
+func hashWords(text string, most int) (hash uint32) {
+	for _, word := range analysis.Words(text) {
+		hash = crc32.Update(hash, crc32.IEEETable, []byte(word))
+		if most--; most == 0 {
+			break
 		}
 	}
-	if s.Partial {
-		return lost <= 1+len(s.words)/50 // The cut may have fallen inside a word.
+	return hash
+}
+
+// firstQuote tells apart two mails that say only "FYI" above different history.
+func firstQuote(text string) string {
+	for line := range strings.Lines(text) {
+		if strings.HasPrefix(line, "> ") {
+			return line
+		}
 	}
-	// Two renderings of one HTML body break a few words differently, but a
-	// changed number is a different mail however long the rest is.
-	gained, mayGain := len(other.words)-(len(s.words)-lost), len(s.words)/10
-	if other.List != s.List && other.List != "" {
-		mayGain += footerWords
+	return ""
+}
+
+func digitsOnly(r rune) rune {
+	if r < '0' || r > '9' {
+		return -1
 	}
-	return lostNumbers == 0 && lost <= len(s.words)/50 && gained <= mayGain
+	return r
 }

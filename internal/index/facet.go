@@ -15,7 +15,10 @@ const (
 	IsBulk        = "is:bulk"
 )
 
-const maxFacetBytes = 200
+const (
+	maxFacetBytes = 200
+	maxNameWords  = 5
+)
 
 // Facets returns all of m's facets.
 func Facets(m *model.Message) []string {
@@ -60,25 +63,47 @@ func addressFacets(facets []string, field string, a model.Address) []string {
 	if a.Address != "" {
 		facets = append(facets, Facet(field, a.Address))
 	}
-	return append(facets, wordFacets(field, a.Name+" "+a.Address)...)
+	name := words(a.Name)
+	for _, word := range slices.Concat(name, words(a.Address)) {
+		facets = append(facets, field+":"+word)
+	}
+	// Pairs keep "Ada Okoro" from matching a mail to Ada Park and Ben Okoro.
+	if local, _, _ := strings.Cut(a.Address, "@"); len(name) < 2 {
+		name = append(name, words(local)...)
+	}
+	for i, word := range name[:min(len(name), maxNameWords)] {
+		for _, earlier := range name[:i] {
+			facets = append(facets, pairFacet(field, earlier, word))
+		}
+	}
+	return facets
 }
 
 // PersonFacets returns the facets of a message whose field, "from" or "to", has
-// the given person: an address, a domain, or words of a name or address.
-func PersonFacets(field, person string) []string {
+// the given person: an address, a domain, a word of either, or words of a name.
+func PersonFacets(field, person string) (facets []string) {
 	if _, address, ok := strings.Cut(person, "<"); ok {
 		person = strings.TrimSuffix(address, ">")
 	}
-	whole := strings.ContainsAny(person, "@.") && !strings.Contains(person, " ")
-	if words := wordFacets(field, person); !whole && len(words) > 0 {
-		return words
+	name := words(person)
+	switch whole := strings.ContainsAny(person, "@.") && !strings.Contains(person, " "); {
+	case whole, len(name) == 0:
+		return []string{Facet(field, person)}
+	case len(name) == 1:
+		return []string{field + ":" + name[0]}
 	}
-	return []string{Facet(field, person)}
-}
-
-func wordFacets(field, text string) (facets []string) {
-	for _, word := range analysis.Words(text) {
-		facets = append(facets, field+":"+word)
+	for _, word := range name[1:min(len(name), maxNameWords)] {
+		facets = append(facets, pairFacet(field, name[0], word))
 	}
 	return facets
+}
+
+// pairFacet does not mind the order, since names are written both ways round.
+func pairFacet(field, a, b string) string { return field + ":" + min(a, b) + "," + max(a, b) }
+
+func words(text string) (all []string) {
+	for _, word := range analysis.Words(text) {
+		all = append(all, word)
+	}
+	return all
 }

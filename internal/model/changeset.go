@@ -15,6 +15,8 @@ type Changeset struct {
 	Writes []Write
 	// Moves give new edges to messages that are not in Writes.
 	Moves []Move
+	// DropMessages go with all that derives from them. Their replies are in Moves.
+	DropMessages []ID
 
 	// Threads are created or updated.
 	Threads     []Thread
@@ -37,7 +39,7 @@ type Changeset struct {
 
 // Empty reports whether the changeset would write nothing.
 func (c *Changeset) Empty() bool {
-	parts := len(c.Writes) + len(c.Moves) + len(c.Threads) + len(c.DropThreads) +
+	parts := len(c.Writes) + len(c.Moves) + len(c.DropMessages) + len(c.Threads) + len(c.DropThreads) +
 		len(c.Placeholders) + len(c.DropPlaceholders) + len(c.Records) + len(c.Vectors)
 	return parts == 0 && c.Embedding == nil
 }
@@ -171,6 +173,17 @@ const (
 	AnchorRecord RecordKind = "anchor"
 	// SightingRecord leads from a provider's id to its message.
 	SightingRecord RecordKind = "sighting"
+	// UnsightedRecord names the source that took a message's last sighting.
+	UnsightedRecord RecordKind = "unsighted"
+	// SuccessorRecord leads from a removed message to another of its thread, so
+	// that a thread id which it founded still resolves.
+	SuccessorRecord RecordKind = "successor"
+
+	// RunRecord, PartRecord and FetchRecord are in the system collection. They hold
+	// a source's runs, the state of its parts, and the items that it has yet to fetch.
+	RunRecord   RecordKind = "run"
+	PartRecord  RecordKind = "part"
+	FetchRecord RecordKind = "fetch"
 )
 
 // A Reject is an item of a source from which no message could be salvaged.

@@ -101,6 +101,10 @@ type Sighting struct {
 	Place      string   `json:"place,omitempty"`
 	ProviderID string   `json:"provider_id,omitempty"`
 	Labels     []string `json:"labels,omitempty"`
+	// AsOf is when the provider last changed the item, if it said.
+	AsOf time.Time `json:"as_of,omitzero"`
+	// Version identifies the text that an editable message last had there.
+	Version string `json:"version,omitempty"`
 	// Time, Run and Writer tell of the first time that it was seen there.
 	Time   time.Time `json:"time,omitzero"`
 	Run    string    `json:"run,omitempty"`

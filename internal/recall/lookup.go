@@ -1,6 +1,7 @@
 package recall
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/skein/skein/internal/model"
 	"github.com/skein/skein/internal/store"
+	"github.com/skein/skein/internal/threading"
 	"github.com/skein/skein/internal/view"
 )
 
@@ -80,7 +82,7 @@ func tree(messages []*model.Message) (walk []Reply) {
 	return walk
 }
 
-// resolve tries name as each thing that it could be, in one read.
+// resolve tries name as each thing that it could be.
 func resolve(ctx context.Context, c store.Collection, name string, orThread bool) (*model.Message, error) {
 	name = strings.TrimSpace(name)
 	var ids []model.ID
@@ -93,14 +95,19 @@ func resolve(ctx context.Context, c store.Collection, name string, orThread bool
 	for _, kind := range model.Kinds {
 		ids = append(ids, ns.Message(kind, name), ns.Message(kind, strings.Trim(name, "<>")))
 	}
-	found, err := c.Messages(ctx, store.Selection{IDs: ids, Bodies: !orThread})
+	found, err := c.Messages(ctx, store.Selection{IDs: ids, TwinsOf: ids, Bodies: !orThread})
 	if err != nil {
 		return nil, err
 	}
-	byID := model.ByID(found)
-	for _, id := range ids {
-		if m := byID[id]; m != nil {
-			return m, nil
+	if len(found) > 0 {
+		// A twin stands in only for a first message that has been removed.
+		return slices.MinFunc(found, func(a, b *model.Message) int {
+			return cmp.Or(cmp.Compare(slices.Index(ids, cmp.Or(a.TwinOf, a.ID)), slices.Index(ids, cmp.Or(b.TwinOf, b.ID))), cmp.Compare(a.Variant, b.Variant))
+		}), nil
+	}
+	if thread, err := uuid.Parse(name); err == nil && orThread {
+		if m, err := threading.Successor(ctx, c, model.Founder(thread)); m != nil || err != nil {
+			return m, err
 		}
 	}
 	return nil, fmt.Errorf("%q: %w in collection %q; use an id from `skein search`, or another --collection", name, ErrNotFound, c.Name())

@@ -70,7 +70,7 @@ func (q Query) Check() error {
 // Only these count as operators. Anything else with a colon, such as a URL,
 // "std::map" or "after:lunch", is part of the question.
 var operators = regexp.MustCompile(`(?i)(?:^|\s)(-?)(?:` +
-	`(from|to|label|source):("[^"]+"|[^\s":]\S*)|(after|before):(\d\S*)|(has):(attachments?)\b|(is):(bulk)\b)`)
+	`(from|to|label|source):("[^"]+"|[^\s":]\S*)|(after|before):(\d{4}\S*|\d+[-/.]\d+[-/.]\S*)|(has):(attachments?)\b|(is):(bulk)\b)`)
 
 // parse splits q into the question and the filter.
 func (q Query) parse() (question string, filter store.Filter, err error) {
@@ -88,7 +88,7 @@ func (q Query) parse() (question string, filter store.Filter, err error) {
 	question = operators.ReplaceAllStringFunc(strings.ToValidUTF8(q.Text, " "), func(operator string) string {
 		operator, negated := strings.CutPrefix(strings.TrimSpace(operator), "-")
 		name, value, _ := strings.Cut(operator, ":")
-		conditions = append(conditions, Condition{strings.ToLower(name), strings.Trim(strings.TrimRight(value, "?,"), `"`), negated})
+		conditions = append(conditions, Condition{strings.ToLower(name), strings.Trim(strings.TrimRight(value, "?,.;!)"), `"`), negated})
 		return " "
 	})
 	for _, c := range conditions {
@@ -122,7 +122,7 @@ func (c Condition) narrow(f *store.Filter) error {
 	case !c.Negated:
 		f.With = append(f.With, facets...)
 	case len(facets) > 1:
-		return queryErrorf("cannot exclude %s:%q by several words; use one word, an address or a domain", c.Operator, c.Value)
+		return queryErrorf("cannot exclude %s:%q by so many words; use an address, a domain or a shorter name", c.Operator, c.Value)
 	default:
 		f.Without = append(f.Without, facets...)
 	}

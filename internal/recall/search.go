@@ -47,7 +47,7 @@ type probe struct {
 	filter store.Filter
 }
 
-// Search answers q. A query with operators and no question lists the newest
+// Search answers q. A query with operators and no word of weight lists the newest
 // messages that pass them.
 func (s *Searcher) Search(ctx context.Context, q Query) (*Answer, error) {
 	question, filter, err := q.parse()
@@ -60,10 +60,10 @@ func (s *Searcher) Search(ctx context.Context, q Query) (*Answer, error) {
 	}
 	p := probe{filter: filter}
 	var ranked []*scored
-	if question != "" {
-		ranked, err = s.find(ctx, q, question, state, &p)
-	} else if !filter.IsZero() {
+	if !filter.IsZero() && !hasTerms(question) {
 		ranked, err = s.newest(ctx, q, filter)
+	} else if question != "" {
+		ranked, err = s.find(ctx, q, question, state, &p)
 	}
 	if err != nil {
 		return nil, err

@@ -124,7 +124,7 @@ func TestTheThreadSpeaksForItsMessages(t *testing.T) {
 func TestFilters(t *testing.T) {
 	a, b, c := mail("a", "lease one"), mail("b", "lease two", "a"), mail("c", "lease three")
 	a.Date, b.Date = time.Date(2026, 1, 5, 9, 0, 0, 0, time.UTC), time.Date(2026, 3, 1, 0, 0, 0, 0, time.UTC)
-	a.Cc, a.Sighting.Labels = []connectors.Address{{Address: "cleo@pottery.example"}}, []string{"Bills paid"}
+	a.Cc, a.Sighting.Labels = []connectors.Address{{Address: "cleo@pottery.example", Name: "Cleo Ruiz"}, {Name: "Dev Rao"}}, []string{"Bills paid"}
 	b.From, b.Attachments = connectors.Address{Address: "ben@cafe.example", Name: "Ben Okoro"}, []connectors.Attachment{{Name: "plan.pdf"}}
 	c.Bulk = true
 	graphtest.EachStore(t, func(t *testing.T, s graphtest.Store) {
@@ -133,6 +133,7 @@ func TestFilters(t *testing.T) {
 			`from:ada`: "a c", `FROM:"Ben Okoro"`: "b", `from:cafe.example`: "b", `-from:ada@example.com`: "b", `from:nobody`: "",
 			`to:cleo`: "a", `label:"bills paid"`: "a", `label:Bills-Paid`: "a", `has:attachment`: "b", `is:bulk`: "c", `-is:bulk`: "a b",
 			`after:2026-03-01`: "b", `before:2026/3/1`: "a", `after:2026 before:2026-02`: "a", `source:test`: "a b c", `source:other`: "",
+			`what is there from:ben.`: "b", `to:"Ruiz, Cleo"`: "a", `to:"Cleo Rao"`: "",
 		} {
 			for _, text := range []string{operators, "lease " + operators} {
 				for _, mode := range []recall.Mode{recall.Keyword, recall.Semantic} {
@@ -150,7 +151,7 @@ func TestAnyQuestionWorksAsTyped(t *testing.T) {
 		b := newMailbox(t, s, mail("zh", "请把合同寄给王喆，谢谢。"), mail("ko", "서울에서 만나요"), mail("fr", "Le café est réservé."), mail("code", "Use std::map after lunch."))
 		for text, want := range map[string]string{
 			"合同在哪里？": "zh", "喆": "zh", "서울": "ko", "CAFE?!": "fr", `"cafe AND (NOT * OR \`: "fr", "cafe\x00\xff": "fr",
-			"std::map": "code", "after:lunch": "code", "from: lunch": "code", "is:map": "code", "lunch " + strings.Repeat("長い質問 ", 3000): "code",
+			"std::map": "code", "after:lunch": "code", "from: lunch": "code", "is:map": "code", "lunch after:5pm": "code", "lunch " + strings.Repeat("長い質問 ", 3000): "code",
 			"": "", "?": "", "to be": "",
 		} {
 			if got := strings.Join(ids(b.hits(text, recall.Keyword)), " "); got != want {
@@ -163,7 +164,7 @@ func TestAnyQuestionWorksAsTyped(t *testing.T) {
 func TestBadQueriesNameTheFix(t *testing.T) {
 	for want, change := range map[string]func(*recall.Query){
 		"put the year first": func(q *recall.Query) { q.Text = "after:01/02/2026" },
-		"use one word":       func(q *recall.Query) { q.Text = `-from:"Ada Park"` },
+		"use an address":     func(q *recall.Query) { q.Text = `-from:"Ada B. Park"` },
 		"use at most 65536":  func(q *recall.Query) { q.Text = strings.Repeat("a", 1<<17) },
 		"use at most 64":     func(q *recall.Query) { q.Text = strings.Repeat("label:a ", 65) },
 		"use 1 to":           func(q *recall.Query) { q.Limit = 0 },

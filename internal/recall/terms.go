@@ -33,6 +33,13 @@ type term struct {
 	weight float64
 }
 
+func hasTerms(question string) bool {
+	for range analysis.Terms(question) {
+		return true
+	}
+	return false
+}
+
 // weighTerms returns the question's terms, rarest first.
 func (s *Searcher) weighTerms(ctx context.Context, question string, messages int) ([]term, error) {
 	var texts []string

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"strings"
@@ -10,6 +11,8 @@ import (
 
 // maxNameBytes leaves room for any mail address.
 const maxNameBytes = 320
+
+const systemName = "skein:system"
 
 // A Handle is an open store. The public graph.Store is this type without its
 // methods: Skein's own packages convert one to the other, and other programs
@@ -27,6 +30,12 @@ func (h *Handle) Collection(name string) (Collection, error) {
 	return h.backend.Collection(name), nil
 }
 
+// System returns the collection of Skein's own records, which holds no messages.
+func (h *Handle) System() Collection { return h.backend.Collection(systemName) }
+
+// Backlogged returns the names of the collections that await vectors.
+func (h *Handle) Backlogged(ctx context.Context) ([]string, error) { return h.backend.Backlogged(ctx) }
+
 // Close closes the back end.
 func (h *Handle) Close() error { return h.backend.Close() }
 
@@ -36,6 +45,8 @@ func CheckName(name string) error {
 	switch {
 	case name == "":
 		return errors.New("the collection's name is empty; give it one")
+	case name == systemName:
+		return fmt.Errorf("the collection %s is Skein's own; use another name", name)
 	case len(name) > maxNameBytes:
 		return fmt.Errorf("the collection's name has %d bytes; use at most %d", len(name), maxNameBytes)
 	case !utf8.ValidString(name), strings.ContainsFunc(name, unicode.IsControl), strings.TrimSpace(name) != name:

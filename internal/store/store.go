@@ -15,6 +15,8 @@ type Backend interface {
 	// Collection returns a handle without touching the store. A collection comes
 	// into being with its first write, and reads as empty until then.
 	Collection(name string) Collection
+	// Backlogged returns the names of the collections that have chunks without a vector.
+	Backlogged(ctx context.Context) ([]string, error)
 	Close() error
 }
 
@@ -30,10 +32,11 @@ type Reader interface {
 	Records(ctx context.Context, q RecordQuery) ([]model.Record, error)
 }
 
-// A Plan reads a collection and decides what to write.
+// A Plan reads a collection, from one goroutine, and decides what to write.
 type Plan func(ctx context.Context, r Reader) (*model.Changeset, error)
 
-// A Collection is the only way to a store's data.
+// A Collection is the only way to a store's data. Outside [Collection.Update], a
+// read may see part of a commit, but never a message without its thread.
 type Collection interface {
 	Reader
 	Name() string

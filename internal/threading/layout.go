@@ -51,8 +51,8 @@ func LayoutOf(ns model.Namespace, messages []*model.Message) Layout {
 	return l
 }
 
-// Diff adds to c what turns the layout before into the layout after.
-func Diff(c *model.Changeset, before, after Layout) {
+// diffLayouts adds to c what turns the layout before into the layout after.
+func diffLayouts(c *model.Changeset, before, after Layout) {
 	diff(before.Threads, after.Threads,
 		func(_ model.ID, t model.Thread) { c.Threads = append(c.Threads, t) },
 		func(id model.ID) { c.DropThreads = append(c.DropThreads, id) })

@@ -3,6 +3,7 @@ package view
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 
@@ -58,6 +59,9 @@ func Restore(m *model.Message, line []byte) error {
 	}
 	if err := json.Unmarshal(line, &in); err != nil {
 		return fmt.Errorf("the export line is damaged (%w); export again, or remove its \"restore\" key", err)
+	}
+	if in.Restore.Format < 1 {
+		return errors.New(`the line has a "restore" key, but is not from skein export; remove the key`)
 	}
 	if in.Restore.Format > exportFormat {
 		return fmt.Errorf("the export has format %d, and this skein reads up to format %d; upgrade skein", in.Restore.Format, exportFormat)

@@ -11,8 +11,9 @@ import (
 	"github.com/skein/skein/internal/model"
 )
 
-// contents returns the writes that have Content, and the ids of those that replace an earlier one.
+// contents returns the writes that have Content, and the ids of the messages whose earlier one goes.
 func (w *writer) contents() (writes []model.Write, replaced []string) {
+	replaced = idParams(w.DropMessages)
 	for _, write := range w.Writes {
 		if write.Content == nil {
 			continue

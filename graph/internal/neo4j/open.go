@@ -57,6 +57,11 @@ func Open(ctx context.Context, o Options) (store.Backend, error) {
 
 func (b *backend) Collection(name string) store.Collection { return newCollection(b, name) }
 
+func (b *backend) Backlogged(ctx context.Context) ([]string, error) {
+	rows, err := b.alone(neo4j.AccessModeRead)(ctx, `MATCH (k:SkeinCollection) WHERE k.pending > 0 RETURN k.collection`, nil)
+	return each(rows, func(r row) string { return r.text(0) }), err
+}
+
 func (b *backend) Close() error { return b.driver.Close(context.Background()) }
 
 func connect(ctx context.Context, o Options) (*backend, error) {

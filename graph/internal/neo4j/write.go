@@ -142,13 +142,18 @@ func (w *writer) drop(ctx context.Context, label string, ids []string) error {
 }
 
 func (w *writer) dropNodes(ctx context.Context) error {
+	dropped, err := unwind(ctx, w, idParams(w.DropMessages), seek("n", "SkeinMessage", "row")+`DETACH DELETE n RETURN row`)
+	if err != nil {
+		return err
+	}
+	w.head.Messages -= len(dropped)
 	if err := w.drop(ctx, "SkeinThread", idParams(w.DropThreads)); err != nil {
 		return err
 	}
 	if err := w.drop(ctx, "SkeinPlaceholder", idParams(w.DropPlaceholders)); err != nil {
 		return err
 	}
-	_, err := unwind(ctx, w, w.formerPeople, seek("n", "SkeinPerson", "row")+`WHERE `+unmentioned+` DETACH DELETE n`)
+	_, err = unwind(ctx, w, w.formerPeople, seek("n", "SkeinPerson", "row")+`WHERE `+unmentioned+` DETACH DELETE n`)
 	return err
 }
 

@@ -107,6 +107,11 @@ func (b *backend) Collection(name string) store.Collection {
 	return c
 }
 
+func (b *backend) Backlogged(ctx context.Context) ([]string, error) {
+	return collect(ctx, b.readers, "SELECT name FROM collection WHERE pending > 0", nil,
+		func(rows *sql.Rows, name *string) error { return rows.Scan(name) })
+}
+
 func (b *backend) Close() error {
 	return errors.Join(b.readers.Close(), b.writer.Close())
 }

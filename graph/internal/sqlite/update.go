@@ -54,6 +54,9 @@ func (w *writer) apply(name string, c *model.Changeset) {
 		w.n = w.insert("INSERT INTO collection (name) VALUES (?)", name)
 	}
 	w.writeMessages(c.Writes)
+	for _, id := range c.DropMessages {
+		w.dropMessage(id)
+	}
 	for _, m := range c.Moves {
 		w.exec("UPDATE message SET thread = ?, parent = ?, parent_stored = ? WHERE collection = ? AND id = ?",
 			blob(m.Thread), blob(m.Parent), m.ParentStored, w.n, blob(m.ID))

@@ -36,7 +36,7 @@ func (w *writer) writeMessages(writes []model.Write) {
 }
 
 // writeMessage returns the message's row number.
-func (w *writer) writeMessage(m model.Write) (n int64) {
+func (w *writer) writeMessage(m model.Write) int64 {
 	details, err := json.Marshal(m.Details)
 	if w.err == nil {
 		w.err = err
@@ -53,7 +53,8 @@ func (w *writer) writeMessage(m model.Write) (n int64) {
 		w.Messages++
 		return w.insert("INSERT INTO message "+columns+" VALUES "+marks, values...)
 	}
-	if !w.scan([]any{&n}, "SELECT n FROM message WHERE collection = ? AND id = ?", w.n, blob(m.ID)) && w.err == nil {
+	n, found := w.messageNumber(m.ID)
+	if !found && w.err == nil {
 		w.err = fmt.Errorf("message %s is not stored", m.ID)
 	}
 	w.exec("UPDATE message SET "+columns+" = "+marks+" WHERE n = ?", append(values, n)...)
@@ -65,8 +66,7 @@ func (w *writer) writeContent(n int64, m model.Write) {
 	var formerPeople string
 	if !m.New {
 		w.dropChunks(n, m.Content.Chunks)
-		w.scan([]any{&formerPeople}, "SELECT json_group_array(person) FROM participant WHERE message = ?", n)
-		w.exec("DELETE FROM participant WHERE message = ?", n)
+		formerPeople = w.dropParticipants(n)
 	}
 	for _, c := range m.Content.Chunks {
 		if m.New || w.exec("UPDATE chunk SET start = ?, stop = ? WHERE collection = ? AND id = ?", c.Start, c.End, w.n, blob(c.ID)) == 0 {
@@ -77,8 +77,38 @@ func (w *writer) writeContent(n int64, m model.Write) {
 	for _, p := range m.Content.People {
 		w.exec("INSERT INTO participant VALUES (?, ?, ?)", n, string(p.Role), w.person(p))
 	}
-	if !m.New && w.exec(`DELETE FROM person WHERE n IN (SELECT value FROM json_each(?))
-		AND NOT EXISTS (SELECT 1 FROM participant WHERE person = person.n)`, formerPeople) > 0 {
+	if !m.New {
+		w.dropUnmentioned(formerPeople)
+	}
+}
+
+func (w *writer) dropMessage(id model.ID) {
+	n, found := w.messageNumber(id)
+	if !found {
+		return
+	}
+	w.dropChunks(n, nil)
+	w.dropUnmentioned(w.dropParticipants(n))
+	w.exec("DELETE FROM words WHERE rowid = ?", n)
+	w.exec("DELETE FROM content WHERE message = ?", n)
+	w.Messages -= w.exec("DELETE FROM message WHERE n = ?", n)
+}
+
+func (w *writer) messageNumber(id model.ID) (n int64, found bool) {
+	found = w.scan([]any{&n}, "SELECT n FROM message WHERE collection = ? AND id = ?", w.n, blob(id))
+	return n, found
+}
+
+// dropParticipants returns the row numbers of the people concerned, as JSON.
+func (w *writer) dropParticipants(message int64) (people string) {
+	w.scan([]any{&people}, "SELECT json_group_array(person) FROM participant WHERE message = ?", message)
+	w.exec("DELETE FROM participant WHERE message = ?", message)
+	return people
+}
+
+func (w *writer) dropUnmentioned(people string) {
+	if w.exec(`DELETE FROM person WHERE n IN (SELECT value FROM json_each(?))
+		AND NOT EXISTS (SELECT 1 FROM participant WHERE person = person.n)`, people) > 0 {
 		clear(w.people)
 	}
 }

@@ -33,6 +33,7 @@ func Run(t *testing.T, backend store.Backend) {
 
 		{"an edge may end at a later write", testForwardEdge},
 		{"a placeholder turns into its message", testParentArrives},
+		{"a dropped message takes its derivations along", testDropMessage},
 		{"threads merge and split", testMoves},
 		{"inspect finds what has no message", testInspect},
 

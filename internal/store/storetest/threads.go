@@ -1,6 +1,8 @@
 package storetest
 
 import (
+	"slices"
+
 	"github.com/skein/skein/internal/model"
 	"github.com/skein/skein/internal/store"
 )
@@ -79,4 +81,34 @@ func testInspect(f *fixture) {
 		}
 		f.apply(&tc.repair)
 	}
+}
+
+func testDropMessage(f *fixture) {
+	parent, reply := f.draft("parent", "roof\nslates"), f.reply("reply", "parent", "roof")
+	parent.Attachments = []model.Attachment{{Name: "plan.pdf"}}
+	parent.Content.People = []model.Participant{f.person(model.Sent, "ada@example.com", ""), f.person(model.To, "ben@example.com", "")}
+	reply.Content.People = []model.Participant{f.person(model.Sent, "ben@example.com", "")}
+	f.add(parent, reply)
+	f.apply(&model.Changeset{Embedding: &narrow, Vectors: []model.Vector{{Chunk: parent.Content.Chunks[0].ID, Values: direction(narrow, 0)}}})
+	near := store.MatchQuery{Vector: direction(narrow, 0), Limit: 5}
+	f.holds("matches before", f.matched(near), "parent")
+
+	reply.ParentStored = false
+	f.apply(&model.Changeset{
+		DropMessages: f.ids("parent", "absent"), Moves: []model.Move{{ID: reply.ID, Placement: reply.Placement}},
+		Threads: threadsOf(reply), Placeholders: []model.Placeholder{{ID: parent.ID, MessageID: "parent"}},
+	})
+	f.equal("stats", f.stats(), store.Stats{Messages: 1, Threads: 1, Placeholders: 1, People: 1, Chunks: 1, Pending: 1})
+	f.equal("term counts", f.count(9, "roof", "slates"), []int{1, 0})
+	f.holds("matches after", f.matched(near))
+
+	backlogged := func() bool {
+		names, err := f.backend.Backlogged(f.Context())
+		f.check(err)
+		return slices.Contains(names, f.c.Name())
+	}
+	f.equal("backlogged", backlogged(), true)
+	f.apply(&model.Changeset{DropMessages: f.ids("reply"), DropThreads: []model.ID{reply.Thread}, DropPlaceholders: f.ids("parent")})
+	f.equal("stats at the end", f.stats(), store.Stats{})
+	f.equal("backlogged at the end", backlogged(), false)
 }
