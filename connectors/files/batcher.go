@@ -21,6 +21,7 @@ type batcher struct {
 	*committer
 	batch connectors.Batch
 	done  int64 // bytes of the files that are finished
+	turn  turn
 
 	parsers errgroup.Group
 	pending []*parsed
@@ -54,6 +55,9 @@ func newBatcher(c *committer) *batcher {
 func (b *batcher) add(it item, t *tally) {
 	p := &parsed{place: it.where(), tally: t}
 	b.pending = append(b.pending, p)
+	if it.closes != nil {
+		b.batch.Removed = append(b.batch.Removed, *it.closes)
+	}
 	b.parsers.Go(func() error {
 		p.message, p.err = it.message()
 		return nil
@@ -81,6 +85,7 @@ func (b *batcher) settle() {
 			continue
 		}
 		p.tally.messages++
+		b.turn.noteMessage()
 		b.text += len(p.message.Text) + len(p.message.Export)
 		b.batch.Messages = append(b.batch.Messages, p.message)
 	}
@@ -95,6 +100,15 @@ func (b *batcher) flush(ctx context.Context, cursor func() string, offset int64)
 	batch.Cursor = cursor()
 	b.batch, b.text = connectors.Batch{Stream: batch.Stream}, 0
 	return b.commit(ctx, batch, b.done+offset)
+}
+
+// withdraw takes back messages that were cut short. It commits at once, since
+// the whole ones would otherwise become second messages under the same ids.
+func (b *batcher) withdraw(ctx context.Context, stream connectors.Stream, cursor string, cut []connectors.Sighting) error {
+	if len(cut) == 0 {
+		return nil
+	}
+	return b.commit(ctx, connectors.Batch{Stream: stream, Cursor: cursor, Withdrawn: cut}, b.done)
 }
 
 // close waits for all work. An error of emit's explains, and so replaces, the

@@ -49,19 +49,28 @@ func TestConformance(t *testing.T) {
 		}},
 	}
 	for name, layout := range layouts {
-		t.Run(name, func(t *testing.T) {
-			connectortest.Run(t, func(t *testing.T) connectortest.Source {
+		source := func(connect func(path string) connectors.Connector) func(*testing.T) connectortest.Source {
+			return func(t *testing.T) connectortest.Source {
 				ids, more := numbered(0, layout.count), numbered(layout.count, layout.count+2)
 				path := layout.files(t, ids).writeTo(t, filepath.Join(t.TempDir(), "in"))
 				return connectortest.Source{
-					New:  func() connectors.Connector { return &Connector{Paths: []string{path}} },
+					New:  func() connectors.Connector { return connect(path) },
 					Want: wanted(ids),
 					Add: func() []connectors.Message {
 						layout.files(t, slices.Concat(ids, more)).writeTo(t, path)
 						return wanted(more)
 					},
 				}
-			})
+			}
+		}
+		t.Run(name, func(t *testing.T) {
+			connectortest.Run(t, source(func(path string) connectors.Connector { return &Connector{Paths: []string{path}} }))
+		})
+		if name == "jsonl" || name == "gzip" || name == "zip" {
+			continue // These take long, and resume by the same code as an mbox.
+		}
+		t.Run("watched "+name, func(t *testing.T) {
+			connectortest.Run(t, source(func(path string) connectors.Connector { return Watch(path) }))
 		})
 	}
 	t.Run("stdin", func(t *testing.T) {

@@ -3,6 +3,8 @@
 // A Sync has three steps. The paths are checked and divided into streams. Each
 // file is split into items by the format that its first bytes show. The items
 // are parsed on all cores and committed in order.
+//
+// A [Connector] imports its paths once; [Watch] follows them as they change.
 package files
 
 import (
@@ -32,15 +34,24 @@ func (c *Connector) Sync(ctx context.Context, cursor connectors.CursorFunc, emit
 	if err != nil {
 		return err
 	}
-	ctx, stop := context.WithCancel(ctx)
-	defer stop()
-
-	out := newBatcher(&committer{cursor: cursor, emit: emit, stop: stop, progress: func(done int64) {
+	return p.run(ctx, cursor, emit, func(done int64) {
 		if c.Progress != nil {
 			c.Progress(done, p.total())
 		}
-	}})
+	})
+}
+
+// run syncs the plan's streams in order.
+func (p *plan) run(ctx context.Context, cursor connectors.CursorFunc, emit connectors.EmitFunc, progress func(done int64)) (err error) {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+
+	out := newBatcher(&committer{cursor: cursor, emit: emit, stop: stop, progress: progress})
+	out.turn = p.turn
 	for _, s := range p.streams {
+		if err = out.turn.err(); err != nil {
+			break
+		}
 		if err = s.sync(ctx, out); err != nil {
 			break
 		}

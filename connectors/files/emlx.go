@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/skein/skein/connectors"
+	"github.com/skein/skein/connectors/internal/sniff"
 	"github.com/skein/skein/connectors/mail"
 )
 
@@ -27,7 +28,7 @@ const emlxFlagLetters = "STR-F-D-P"
 
 func isEmlx(head []byte) bool {
 	length := emlxLength.Find(head)
-	return length != nil && startsWithHeader(head[len(length):])
+	return length != nil && sniff.StartsWithHeader(head[len(length):])
 }
 
 func splitEmlx(in *input) iter.Seq[item] {

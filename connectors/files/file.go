@@ -3,6 +3,7 @@ package files
 import (
 	"bufio"
 	"context"
+	"io"
 	"io/fs"
 	"iter"
 	"os"
@@ -16,6 +17,7 @@ type file struct {
 	err      error  // why it cannot be read, if that is plain already
 	named    bool   // see input
 	maildir  string // see input
+	watched  bool   // it may be half written
 }
 
 func newFile(path string, info fs.FileInfo) file {
@@ -34,7 +36,11 @@ func (f file) open(m *meter, use func(*input)) error {
 		return err
 	}
 	defer opened.Close()
-	in := newInput(bufio.NewReaderSize(meteredReader{opened, m, &m.read}, bufferFor(f.size)), f.path, f.size, m)
+	var content io.Reader = opened
+	if f.watched { // Each look at a growing file must find the same end.
+		content = io.LimitReader(opened, f.size)
+	}
+	in := newInput(bufio.NewReaderSize(meteredReader{content, m, &m.read}, bufferFor(f.size)), f.path, f.size, m)
 	in.at, in.named, in.maildir = meteredFile{opened, m}, f.named, f.maildir
 	use(in)
 	return nil

@@ -137,7 +137,7 @@ type cursors map[connectors.Stream]string
 
 func (c cursors) get(_ context.Context, s connectors.Stream) (string, error) { return c[s], nil }
 
-func (c cursors) try(ctx context.Context, connector *Connector) (r result, err error) {
+func (c cursors) try(ctx context.Context, connector connectors.Connector) (r result, err error) {
 	err = connector.Sync(ctx, c.get, func(_ context.Context, b connectors.Batch) error {
 		c[b.Stream] = b.Cursor
 		r.batches = append(r.batches, b)

@@ -19,7 +19,14 @@ type item struct {
 	raw     []byte
 	parse   func(raw []byte) (connectors.Message, error)
 	partial bool // its end may be missing
+	isMail  bool // so any part of it reads as a message, unlike a line of JSON
 	err     error
+
+	// What [file.follow] adds in a watched file.
+	sighting connectors.Sighting  // replaces the place and the provider's id
+	end      *openEnd             // set on the file's last mail
+	closes   *connectors.Sighting // what it had while it was the last
+	held     bool                 // it is left for the next look
 }
 
 // where leads a person to the item.
@@ -42,7 +49,9 @@ func (it item) message() (m connectors.Message, err error) {
 	}()
 	m, err = it.parse(it.raw)
 	m.Partial = m.Partial || it.partial
-	if m.Sighting.Place == "" {
+	if it.sighting.Place != "" {
+		m.Sighting.Place, m.Sighting.ProviderID = it.sighting.Place, it.sighting.ProviderID
+	} else if m.Sighting.Place == "" {
 		m.Sighting.Place = printable(it.place)
 	}
 	return m, err

@@ -11,6 +11,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/skein/skein/connectors"
+	"github.com/skein/skein/connectors/internal/jsonmessage"
 	"github.com/skein/skein/connectors/mail"
 )
 
@@ -39,7 +40,7 @@ func TestJSONLineFields(t *testing.T) {
 		`{"message_id":"a","text":"one two","own_text":"one"}`: {Kind: connectors.Email, ID: "a", Text: "one two", OwnText: "one"},
 		export: {Kind: connectors.Chat, ID: "a", Export: []byte(export)},
 	} {
-		got, err := parseJSONLine([]byte(line))
+		got, err := jsonmessage.Parse([]byte(line))
 		must(t, err)
 		want.Editable, want.Reader = true, mail.Version
 		equal(t, line, got, want)

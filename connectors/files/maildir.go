@@ -14,6 +14,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 
 	"github.com/skein/skein/connectors"
+	"github.com/skein/skein/connectors/internal/sniff"
 	"github.com/skein/skein/connectors/mail"
 )
 
@@ -58,7 +59,7 @@ func cutFlags(name string) (unique, flags string) {
 func splitMaildirFile(in *input) iter.Seq[item] {
 	folder, name := filepath.Dir(filepath.Dir(in.place)), filepath.Base(in.place)
 	return in.whole(func(raw []byte) (connectors.Message, error) {
-		if isFromLine(raw) { // left by some delivery agents
+		if sniff.IsFromLine(raw) { // left by some delivery agents
 			_, raw, _ = bytes.Cut(raw, []byte("\n"))
 		}
 		var received time.Time

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/skein/skein/connectors"
+	"github.com/skein/skein/connectors/internal/date"
+	"github.com/skein/skein/connectors/internal/sniff"
 	"github.com/skein/skein/connectors/mail"
 )
 
@@ -25,20 +27,11 @@ var (
 
 func isMbox(head []byte) bool {
 	line, rest, _ := bytes.Cut(bytes.TrimLeft(head, whitespace), []byte("\n"))
-	return isFromLine(line) && (startsWithHeader(rest) || envelopeDate.Match(line))
-}
-
-// isFromLine tells "From sender" from the obsolete header field "From : sender".
-func isFromLine(line []byte) bool {
-	if !bytes.HasPrefix(line, fromSpace) {
-		return false
-	}
-	_, isField := fieldName(line)
-	return !isField
+	return sniff.IsFromLine(line) && (sniff.StartsWithHeader(rest) || envelopeDate.Match(line))
 }
 
 func envelopeTime(fromLine []byte) time.Time {
-	t, _ := parseDate(string(envelopeDate.Find(fromLine))) // zero if there is none
+	t, _ := date.Parse(string(envelopeDate.Find(fromLine))) // zero if there is none
 	return t
 }
 
@@ -88,7 +81,7 @@ func (s *mboxSplitter) readMessage() (fromLine []byte, err error) {
 		if len(line) == 0 {
 			continue
 		}
-		if err == nil && isFromLine(line) {
+		if err == nil && sniff.IsFromLine(line) {
 			line = bytes.Clone(line) // looking ahead moves the buffer
 			if s.separates(line) {
 				return line, nil
@@ -119,11 +112,11 @@ func (s *mboxSplitter) separates(line []byte) bool {
 		return false
 	}
 	ahead, _ := s.in.Peek(headSize) // an error comes again with the next read
-	if startsWithHeader(ahead) {
+	if sniff.StartsWithHeader(ahead) {
 		return true
 	}
 	// A header of rare fields, or none at all, needs every other sign.
-	_, isField := fieldName(ahead)
+	_, isField := sniff.FieldName(ahead)
 	return dated && s.gap != nil && (isField || sender(line) == sender(s.fromLine))
 }
 
@@ -134,7 +127,7 @@ func sender(fromLine []byte) string { return string(envelopeDate.ReplaceAll(from
 func (s *mboxSplitter) gather(line []byte, err error) error {
 	s.body.add(s.gap)
 	s.gap = nil
-	if isEmptyLine(line) {
+	if sniff.IsEmptyLine(line) {
 		s.gap = []byte("\r\n")[2-len(line):]
 		return err
 	}
@@ -154,7 +147,7 @@ func (s *mboxSplitter) begin(fromLine []byte) {
 // item takes the gathered message.
 func (s *mboxSplitter) item(cut bool) item {
 	fromLine := s.fromLine
-	it := item{place: s.in.place, line: s.start, partial: cut || s.open}
+	it := item{place: s.in.place, line: s.start, partial: cut || s.open, isMail: true}
 	it.raw, it.err = s.body.take()
 	it.parse = func(raw []byte) (connectors.Message, error) {
 		m, err := mail.Read(raw, envelopeTime(fromLine))
@@ -168,7 +161,7 @@ func (s *mboxSplitter) item(cut bool) item {
 
 func isExpunged(raw []byte) bool {
 	for line := range bytes.Lines(raw) {
-		if isEmptyLine(line) {
+		if sniff.IsEmptyLine(line) {
 			break
 		}
 		if bytes.HasPrefix(line, []byte("X-Mozilla-Status:")) {

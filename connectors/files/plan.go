@@ -22,6 +22,10 @@ type plan struct {
 	piped   bool
 	seen    map[string]bool          // named files, and folders by their real path
 	chosen  map[string]*folderStream // the single mails that were named, by folder
+
+	watched bool
+	folders map[string]folder // the watched folders that could be listed, by place
+	turn    turn
 }
 
 // newPlan checks every path, so that a slip in the last costs no import.
@@ -87,11 +91,11 @@ func (p *plan) addNamedFile(ctx context.Context, f file) error {
 	if p.seen[f.path] {
 		return nil
 	}
-	p.seen[f.path], f.named = true, true
+	p.seen[f.path], f.named, f.watched = true, true, p.watched
 	p.bytes += f.size
 	// A chosen file's reject is never withdrawn, so a large one, which may be
-	// too large, goes alone.
-	if f.size < ownStreamSize && f.capacity(ctx) == oneMessage {
+	// too large, goes alone. Watched paths are synced apart, and share no cursor.
+	if !p.watched && f.size < ownStreamSize && f.capacity(ctx) == oneMessage {
 		p.choose(f)
 		return nil
 	}

@@ -1,6 +1,7 @@
 package files
 
 import (
+	"io/fs"
 	"path"
 	"path/filepath"
 	"slices"
@@ -20,6 +21,9 @@ var (
 	sidecarFolders = []string{
 		".git", ".hg", ".svn", "__MACOSX", ".notmuch", ".imap", "courierimap*", "*.mozmsgs",
 	}
+	// What browsers, editors and copying tools call a file until it is whole, and
+	// the lock of an mbox. The last pattern is rsync's.
+	temporaryFiles = []string{"*.tmp", "*.part", "*.partial", "*.filepart", "*.crdownload", "*.swp", "*.lock", ".*.??????"}
 )
 
 // isSidecar reports whether a file has a sidecar's name. Its content has the
@@ -33,6 +37,11 @@ func isSidecarFolder(dir string) bool {
 	name := filepath.Base(dir)
 	inAppleMailbox := strings.Contains(filepath.ToSlash(dir), ".mbox/")
 	return matchesAny(sidecarFolders, name) || name == "Attachments" && inAppleMailbox
+}
+
+// isTemporary reports whether a file in a watched folder is about to get another name.
+func isTemporary(entry fs.DirEntry) bool {
+	return entry.Type().IsRegular() && matchesAny(temporaryFiles, entry.Name())
 }
 
 func matchesAny(patterns []string, name string) bool {

@@ -1,6 +1,7 @@
 package files
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
@@ -26,12 +27,15 @@ type fileCursor struct {
 	Digest   string `json:"digest"` // of the items
 	// Stamp is the size and time of a file that was read to its end.
 	Stamp string `json:"stamp,omitempty"`
+	// End is the last mail of a watched file. It is not among the items, so that
+	// its growth does not have them all read again.
+	End openEnd `json:"end,omitzero"`
 }
 
 func parseFileCursor(saved string) fileCursor {
 	var c fileCursor
 	if json.Unmarshal([]byte(saved), &c) != nil || c.Reader != mail.Version {
-		return fileCursor{}
+		return fileCursor{End: c.End}
 	}
 	return c
 }
@@ -59,21 +63,30 @@ func (s fileStream) sync(ctx context.Context, out *batcher) error {
 		out.batch.Restart = false
 		return out.flush(ctx, func() string { return saved }, s.size)
 	}
+	if err := out.withdraw(ctx, stream, saved, from.End.cutShort(ctx, s.file)); err != nil {
+		return err
+	}
 	if err := s.read(ctx, out, from); !errors.Is(err, errRewritten) {
 		return err
 	}
 	out.batch = connectors.Batch{Stream: stream, Restart: true}
-	return s.read(ctx, out, fileCursor{})
+	return s.read(ctx, out, fileCursor{End: from.End})
 }
 
 // read emits the items that follow from. If those before it have changed, it
 // emits nothing and returns errRewritten.
 func (s fileStream) read(ctx context.Context, out *batcher, from fileCursor) error {
 	meter := s.newMeter(ctx)
-	at := position{digest: sha256.New(), tally: tally{messages: from.Messages}}
-	for it := range s.items(meter) {
+	at := position{digest: sha256.New(), tally: tally{messages: from.Messages}, end: from.End}
+	for it := range s.follow(meter, from.End) {
 		if err := ctx.Err(); err != nil {
 			return err
+		}
+		if it.held || it.end != nil {
+			if at.items >= from.Items {
+				at.finish(it, out)
+			}
+			break
 		}
 		at.pass(it)
 		if at.items == from.Items && at.sum() != from.Digest {
@@ -83,7 +96,7 @@ func (s fileStream) read(ctx context.Context, out *batcher, from fileCursor) err
 			continue
 		}
 		if out.add(it, &at.tally); out.full() {
-			if err := out.flush(ctx, at.cursor, meter.offset()); err != nil {
+			if err := cmp.Or(out.flush(ctx, at.cursor, meter.offset()), out.turn.err()); err != nil {
 				return err
 			}
 		}
@@ -102,6 +115,8 @@ type position struct {
 	tally  tally
 	stamp  string
 	retry  bool
+	end    openEnd
+	last   tally // of the mail at the end
 }
 
 func (p *position) pass(it item) {
@@ -111,10 +126,23 @@ func (p *position) pass(it item) {
 	p.digest.Write(it.raw)
 }
 
+// finish takes the last item of a watched file, without counting it.
+func (p *position) finish(it item, out *batcher) {
+	if it.held {
+		p.retry = true
+		return
+	}
+	p.end = *it.end
+	out.add(it, &p.last)
+}
+
 func (p *position) sum() string { return hex.EncodeToString(p.digest.Sum(nil)) }
 
 func (p *position) cursor() string {
-	c := fileCursor{Reader: mail.Version, Items: p.items, Messages: p.tally.messages, Digest: p.sum()}
+	c := fileCursor{Reader: mail.Version, Items: p.items, Messages: p.tally.messages, Digest: p.sum(), End: p.end}
+	if p.last.rejected { // Only a restart can take the reject back.
+		c.Items, c.Messages = 0, 0
+	}
 	if !p.retry {
 		c.Stamp = p.stamp
 	}

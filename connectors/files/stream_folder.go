@@ -1,8 +1,10 @@
 package files
 
 import (
+	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/skein/skein/connectors"
 )
@@ -12,6 +14,7 @@ import (
 type folderStream struct {
 	name     string
 	files    []file
+	large    []file // those with a stream of their own
 	listings []connectors.Listing
 	// chosen says that the files were named one by one, so that a known file
 	// which is not among them may still be there.
@@ -20,12 +23,18 @@ type folderStream struct {
 
 func (s *folderStream) sync(ctx context.Context, out *batcher) error {
 	stream := connectors.Stream{Name: printable(s.name)}
-	saved, err := out.saved(ctx, stream)
-	if err != nil || saved == "" && len(s.files) == 0 {
+	whole, err := out.saved(ctx, stream)
+	if err != nil || whole == "" && len(s.files) == 0 {
+		return err
+	}
+	saved, savedEnds, _ := strings.Cut(whole, endsMark)
+	ends, cut := parseOpenEnds(savedEnds).review(ctx, s)
+	if err := out.withdraw(ctx, stream, whole, cut); err != nil {
 		return err
 	}
 	known, valid := parseFolderCursor(saved)
 	known, stale := s.stillValid(known)
+	cursor := func() string { return known.String() + ends.String() }
 	out.batch = connectors.Batch{Stream: stream, Restart: !valid || stale}
 
 	fresh := s.skipKnown(known, out)
@@ -33,13 +42,16 @@ func (s *folderStream) sync(ctx context.Context, out *batcher) error {
 		out.batch.Listings = s.listings
 	}
 	for _, f := range fresh {
+		if over := out.turn.err(); over != nil {
+			return cmp.Or(out.flush(ctx, cursor, 0), over)
+		}
 		entry := &folderEntry{key: f.key()}
 		known = append(known, entry)
-		if err := readWhole(ctx, f, entry, out, known.String); err != nil {
+		if err := readWhole(ctx, f, entry, ends, out, cursor); err != nil {
 			return err
 		}
 	}
-	return out.flush(ctx, known.String, 0)
+	return out.flush(ctx, cursor, 0)
 }
 
 // stillValid drops the entries of files that have changed or gone, and reports
@@ -77,10 +89,10 @@ func (s *folderStream) skipKnown(known folderCursor, out *batcher) (fresh []file
 
 // readWhole adds a file's items to the batch. A batch that fills up is held
 // until the next item, so that it seldom ends within a file.
-func readWhole(ctx context.Context, f file, entry *folderEntry, out *batcher, cursor func() string) error {
+func readWhole(ctx context.Context, f file, entry *folderEntry, ends openEnds, out *batcher, cursor func() string) error {
 	meter := f.newMeter(ctx)
 	entry.unfinished = true
-	for it := range f.items(meter) {
+	for it := range f.follow(meter, ends[f.nameKey()]) {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
@@ -89,7 +101,14 @@ func readWhole(ctx context.Context, f file, entry *folderEntry, out *batcher, cu
 				return err
 			}
 		}
-		out.add(it, &entry.tally)
+		if it.end != nil {
+			ends[f.nameKey()] = *it.end
+		}
+		if it.held {
+			entry.retry = true
+		} else {
+			out.add(it, &entry.tally)
+		}
 	}
 	entry.unfinished = false
 	out.done += f.size

@@ -30,17 +30,29 @@ func (p *plan) addFolder(ctx context.Context, dir string) error {
 		return err
 	}
 	p.seen[resolved] = true
-	s := &folderStream{name: dir + string(filepath.Separator)}
+	s := &folderStream{name: folderStreamName(dir)}
 	p.streams = append(p.streams, s)
+	if p.watched {
+		p.folders[printable(dir)] = newFolder(dir, entries)
+		s.listings = []connectors.Listing{{Place: printable(dir)}}
+	}
 	if isMaildir(dir, entries) {
 		entries = slices.DeleteFunc(entries, isMaildirPart)
 		p.addMaildir(ctx, s, dir, maildirLabel(dir, entries))
 	}
 	for _, entry := range entries {
+		if p.watched && isTemporary(entry) {
+			continue
+		}
 		p.addEntry(ctx, s, filepath.Join(dir, entry.Name()), "")
+		if p.watched && s.listings != nil {
+			s.listings[0].ProviderIDs = append(s.listings[0].ProviderIDs, printable(entry.Name()))
+		}
 	}
 	return nil
 }
+
+func folderStreamName(dir string) string { return dir + string(filepath.Separator) }
 
 // addEntry plans one entry of the folder that s reads.
 func (p *plan) addEntry(ctx context.Context, s *folderStream, path, maildir string) {
@@ -52,7 +64,7 @@ func (p *plan) addEntry(ctx context.Context, s *folderStream, path, maildir stri
 	case err != nil:
 	case info.Mode().IsRegular():
 		f := newFile(path, info)
-		f.maildir = maildir
+		f.maildir, f.watched = maildir, p.watched
 		p.addFile(ctx, s, f)
 	case !info.IsDir():
 		err = errSpecialFile
@@ -69,6 +81,7 @@ func (p *plan) addFile(ctx context.Context, s *folderStream, f file) {
 	p.bytes += f.size
 	if f.size >= ownStreamSize && f.maildir == "" && f.capacity(ctx) == manyMessages {
 		p.streams = append(p.streams, fileStream{f})
+		s.large = append(s.large, f)
 	} else {
 		s.files = append(s.files, f)
 	}
@@ -80,7 +93,7 @@ func (p *plan) addMaildir(ctx context.Context, s *folderStream, dir, label strin
 	// Mail moves from new to cur, so in this order a move hides nothing.
 	for _, part := range []string{filepath.Join(dir, "new"), filepath.Join(dir, "cur")} {
 		entries, err := os.ReadDir(part)
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		if err != nil && !isAbsent(part) {
 			s.files = append(s.files, file{path: part, err: errors.New(cause(err))})
 			complete = false
 		}
@@ -90,9 +103,15 @@ func (p *plan) addMaildir(ctx context.Context, s *folderStream, dir, label strin
 			listing.ProviderIDs = append(listing.ProviderIDs, unique)
 		}
 	}
-	if complete {
+	if s.listings = nil; complete {
 		s.listings = []connectors.Listing{listing}
 	}
+}
+
+// isAbsent is false for a broken link, which may lead to a disk that is not mounted.
+func isAbsent(path string) bool {
+	_, err := os.Lstat(path)
+	return errors.Is(err, fs.ErrNotExist)
 }
 
 // maildirLabel knows the top of a Maildir++ tree for the inbox, whatever its name.

@@ -1,4 +1,5 @@
-package files
+// Package date reads dates as people and programs write them.
+package date
 
 import (
 	"cmp"
@@ -31,8 +32,8 @@ var zoneHours = map[string]int{
 	"est": -5, "edt": -4, "cst": -6, "cdt": -5, "mst": -7, "mdt": -6, "pst": -8, "pdt": -7,
 }
 
-// parseDate reads a date in any spelling that has one meaning. No zone means UTC.
-func parseDate(text string) (time.Time, error) {
+// Parse reads a date in any spelling that has one meaning. No zone means UTC.
+func Parse(text string) (time.Time, error) {
 	text = strings.Join(strings.Fields(text), " ")
 	for _, layout := range []string{time.RFC3339, "20060102T150405Z0700", "20060102T150405", "20060102150405", "20060102"} {
 		if t, err := time.Parse(layout, text); err == nil {

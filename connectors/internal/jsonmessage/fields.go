@@ -1,72 +1,83 @@
-package files
+package jsonmessage
 
 import (
 	"bytes"
 	"cmp"
 	"encoding/json"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/skein/skein/connectors"
+	"github.com/skein/skein/connectors/internal/date"
 	"github.com/skein/skein/connectors/mail"
 )
 
-func (l *jsonLine) has(name string) bool {
-	raw, ok := l.fields[name]
+func (o *object) has(name string) bool {
+	raw, ok := o.fields[name]
 	return ok && string(raw) != "null"
 }
 
-func (l *jsonLine) text(name string) string {
+func (o *object) text(name string) string {
 	var s scalar
-	l.get(name, &s, "a string")
+	o.get(name, &s, "a string")
 	return string(s)
 }
 
-func (l *jsonLine) texts(name string) (texts []string) {
+func (o *object) texts(name string) (texts []string) {
 	var values list[scalar]
-	l.get(name, &values, "a list of strings")
+	o.get(name, &values, "a list of strings")
 	for _, s := range values {
 		texts = append(texts, string(s))
 	}
 	return texts
 }
 
-func (l *jsonLine) flag(name string) bool {
-	if !l.has(name) {
+func (o *object) labels() (labels []string) {
+	for _, label := range o.texts("labels") {
+		if label != "" && !slices.Contains(labels, label) {
+			labels = append(labels, label)
+		}
+	}
+	return labels
+}
+
+func (o *object) flag(name string) bool {
+	if !o.has(name) {
 		return false
 	}
-	set, err := strconv.ParseBool(cmp.Or(strings.Trim(string(l.fields[name]), `"`), "false"))
+	set, err := strconv.ParseBool(cmp.Or(strings.Trim(string(o.fields[name]), `"`), "false"))
 	if err != nil {
-		l.fail("%q is %s; write true or false", name, excerpt(l.fields[name]))
+		o.fail("%q is %s; write true or false", name, excerpt(o.fields[name]))
 	}
 	return set
 }
 
-func (l *jsonLine) kind() connectors.Kind {
-	kind := cmp.Or(connectors.Kind(strings.ToLower(strings.TrimSpace(l.text("kind")))), connectors.Email)
+func (o *object) kind() connectors.Kind {
+	kind := cmp.Or(connectors.Kind(strings.ToLower(strings.TrimSpace(o.text("kind")))), connectors.Email)
 	if kind != connectors.Email && kind != connectors.Chat && kind != connectors.Document {
-		l.fail(`"kind" is %s; write "email", "chat" or "document"`, excerpt(l.fields["kind"]))
+		o.fail(`"kind" is %s; write "email", "chat" or "document"`, excerpt(o.fields["kind"]))
 	}
 	return kind
 }
 
-func (l *jsonLine) date() time.Time {
-	text := strings.TrimSpace(l.text("date"))
+func (o *object) date() time.Time {
+	text := strings.TrimSpace(o.text("date"))
 	if text == "" {
 		return time.Time{}
 	}
-	t, err := parseDate(text)
+	t, err := date.Parse(text)
 	if err != nil {
-		l.fail(`"date" %s %w; write it as 2024-03-25 or 2024-03-25T09:00:00Z`, excerpt(l.fields["date"]), err)
+		o.fail(`"date" %s %w; write it as 2024-03-25 or 2024-03-25T09:00:00Z`, excerpt(o.fields["date"]), err)
 	}
 	return t
 }
 
 // references takes a list of ids, or a string with several as in a header.
-func (l *jsonLine) references() (ids []string) {
-	texts := l.texts("references")
-	if len(texts) == 1 && l.fields["references"][0] == '"' {
+func (o *object) references() (ids []string) {
+	texts := o.texts("references")
+	if len(texts) == 1 && o.fields["references"][0] == '"' {
 		texts = strings.Fields(strings.NewReplacer("><", "> <", ">,", "> ").Replace(texts[0]))
 	}
 	for _, text := range texts {
@@ -77,25 +88,25 @@ func (l *jsonLine) references() (ids []string) {
 	return ids
 }
 
-func (l *jsonLine) sender() connectors.Address {
-	if all := l.addresses("from"); len(all) > 0 {
+func (o *object) sender() connectors.Address {
+	if all := o.addresses("from"); len(all) > 0 {
 		return all[0]
 	}
 	return connectors.Address{}
 }
 
-func (l *jsonLine) addresses(name string) (all []connectors.Address) {
+func (o *object) addresses(name string) (all []connectors.Address) {
 	var values list[people]
-	l.get(name, &values, `"Name <address>" or {"address": …, "name": …}`)
+	o.get(name, &values, `"Name <address>" or {"address": …, "name": …}`)
 	for _, p := range values {
 		all = append(all, p...)
 	}
 	return all
 }
 
-func (l *jsonLine) attachments() (all []connectors.Attachment) {
+func (o *object) attachments() (all []connectors.Attachment) {
 	var values list[attachment]
-	l.get("attachments", &values, `a list of {"name": …, "type": …, "size": …}`)
+	o.get("attachments", &values, `a list of {"name": …, "type": …, "size": …}`)
 	for _, a := range values {
 		all = append(all, connectors.Attachment(a))
 	}

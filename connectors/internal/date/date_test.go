@@ -1,4 +1,4 @@
-package files
+package date
 
 import (
 	"errors"
@@ -23,8 +23,8 @@ func TestDateSpellings(t *testing.T) {
 		"2024-02-02T00:00:00Z":    {"02/02/2024"},
 	} {
 		for _, text := range spellings {
-			if got, err := parseDate(text); err != nil || got.Format(time.RFC3339Nano) != want {
-				t.Errorf("parseDate(%q) = %v, %v; want %s", text, got, err, want)
+			if got, err := Parse(text); err != nil || got.Format(time.RFC3339Nano) != want {
+				t.Errorf("Parse(%q) = %v, %v; want %s", text, got, err, want)
 			}
 		}
 	}
@@ -36,8 +36,8 @@ func TestDoubtfulDates(t *testing.T) {
 		errNoDate:        {"yesterday", "2024", "45376", "2024-02-30", "13/13/2024", "2024-03-25 25:00", "2024-03-25 09:00 IST", "09:00"},
 	} {
 		for _, text := range spellings {
-			if got, err := parseDate(text); !errors.Is(err, want) {
-				t.Errorf("parseDate(%q) = %v, %v; want error %q", text, got, err, want)
+			if got, err := Parse(text); !errors.Is(err, want) {
+				t.Errorf("Parse(%q) = %v, %v; want error %q", text, got, err, want)
 			}
 		}
 	}

@@ -1,0 +1,115 @@
+package files
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/skein/skein/connectors"
+)
+
+// A folder is what the plan saw of a watched folder.
+type folder struct {
+	inode uint64
+	empty bool
+	below []string // the names of its subfolders and links
+}
+
+func newFolder(dir string, entries []fs.DirEntry) folder {
+	f := folder{inode: inode(dir), empty: len(entries) == 0}
+	for _, entry := range entries {
+		if !entry.Type().IsRegular() {
+			f.below = append(f.below, printable(entry.Name()))
+		}
+	}
+	return f
+}
+
+// An inventory is the cursor of a watched path as a whole. It remembers the
+// folders, since one that has gone cannot say so itself.
+type inventory struct {
+	stream connectors.Stream
+	// Complete says that the path has once been read to its end.
+	Complete bool `json:"complete"`
+	// Folders has the inode of each folder that holds anything, by its place.
+	Folders map[string]uint64 `json:"folders"`
+}
+
+func loadInventory(ctx context.Context, path string, from *pass) (*inventory, error) {
+	inv := &inventory{stream: connectors.Stream{Name: "watch:" + printable(path)}, Folders: map[string]uint64{}}
+	saved, err := from.saved(ctx, inv.stream)
+	_ = json.Unmarshal([]byte(saved), inv) // without a cursor it starts empty
+	return inv, err
+}
+
+func (inv *inventory) save(ctx context.Context, to *pass) error {
+	text, _ := json.Marshal(inv) // numbers and strings cannot fail
+	return to.commit(ctx, connectors.Batch{Stream: inv.stream, Cursor: string(text)})
+}
+
+// compare notes the plan's folders, and returns the known ones that have been
+// deleted or emptied. Those that are merely out of reach leave the plan, and give an error.
+func (inv *inventory) compare(p *plan) (gone []string, outOfReach error) {
+	for _, place := range slices.Sorted(maps.Keys(inv.Folders)) { // parents first
+		now, listed := p.folders[place]
+		switch {
+		case listed && now.empty && now.inode != inv.Folders[place]:
+			// This is what a mount point looks like without its disk.
+			p.dropFolder(place)
+			outOfReach = cmp.Or(outOfReach, fmt.Errorf("%s: an empty folder stands in its place; mount it again, or put any file in it if the mail is gone", place))
+		case listed && now.empty || !listed && p.lacks(place):
+			gone = append(gone, place)
+		case !listed:
+			// It may be readable, if a link has let the walk see it by another name.
+			if _, err := os.ReadDir(place); err != nil {
+				outOfReach = cmp.Or(outOfReach, fmt.Errorf("%s: %s", place, cause(err)))
+			}
+		}
+	}
+	for place, now := range p.folders {
+		if !now.empty {
+			inv.Folders[place] = now.inode
+		}
+	}
+	return gone, outOfReach
+}
+
+// remove takes away the sightings, rejects and cursors of deleted folders.
+func (inv *inventory) remove(ctx context.Context, gone []string, to *pass) error {
+	for _, place := range gone {
+		stream := connectors.Stream{Name: folderStreamName(place)}
+		if _, err := to.saved(ctx, stream); err != nil {
+			return err
+		}
+		if err := to.commit(ctx, connectors.Batch{Stream: stream, Restart: true, Listings: []connectors.Listing{{Place: place}}}); err != nil {
+			return err
+		}
+		delete(inv.Folders, place)
+	}
+	return nil
+}
+
+// lacks reports whether the nearest folder above place that the walk could list
+// has nothing, not even a broken link, that leads to it.
+func (p *plan) lacks(place string) bool {
+	parent := filepath.Dir(place)
+	above, listed := p.folders[parent]
+	if !listed {
+		return parent != place && p.lacks(parent)
+	}
+	return !slices.Contains(above.below, filepath.Base(place))
+}
+
+func (p *plan) dropFolder(place string) {
+	delete(p.folders, place)
+	p.streams = slices.DeleteFunc(p.streams, func(s stream) bool {
+		f, ok := s.(*folderStream)
+		return ok && printable(f.name) == folderStreamName(place)
+	})
+}

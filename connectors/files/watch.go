@@ -1,0 +1,125 @@
+package files
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/skein/skein/connectors"
+)
+
+// A Watched reads files and folders that keep changing. It is
+// [connectors.Divided], with a part for each path, and a [connectors.Waiter].
+//
+// Unlike a [Connector], it expects files to be half written, and it removes the
+// sightings of single mails and of folders that have been deleted.
+type Watched struct{ paths []string }
+
+// Watch returns a source of the given files and folders, which need not exist yet.
+func Watch(paths ...string) *Watched {
+	w := &Watched{}
+	for _, path := range paths {
+		// An empty path is a slip, not the working folder. SyncPart reports it.
+		if abs, err := filepath.Abs(path); err == nil && path != "" {
+			path = abs
+		}
+		if !slices.Contains(w.paths, path) {
+			w.paths = append(w.paths, path)
+		}
+	}
+	return w
+}
+
+func partOf(path string) connectors.Stream { return connectors.Stream{Name: printable(path)} }
+
+// Sync implements [connectors.Connector].
+func (w *Watched) Sync(ctx context.Context, cursor connectors.CursorFunc, emit connectors.EmitFunc) error {
+	return connectors.SyncParts(ctx, w, cursor, emit)
+}
+
+// Parts implements [connectors.Divided].
+func (w *Watched) Parts(context.Context, connectors.CursorFunc, connectors.EmitFunc) (parts []connectors.Stream, _ error) {
+	for _, path := range w.paths {
+		parts = append(parts, partOf(path))
+	}
+	return parts, nil
+}
+
+// SyncPart implements [connectors.Divided].
+func (w *Watched) SyncPart(ctx context.Context, part connectors.Stream, cursor connectors.CursorFunc, emit connectors.EmitFunc) (connectors.Turn, error) {
+	i := slices.IndexFunc(w.paths, func(path string) bool { return partOf(path).Name == part.Name })
+	if i < 0 {
+		return connectors.Turn{}, badPath(part.Name, errors.New("not a path of this source; add it to the config"))
+	}
+	err := syncWatched(ctx, w.paths[i], &pass{cursor: cursor, emit: emit, cursors: map[connectors.Stream]string{}})
+	if errors.Is(err, errTurnOver) {
+		return connectors.Turn{More: true}, nil
+	}
+	return connectors.Turn{}, err
+}
+
+func syncWatched(ctx context.Context, path string, to *pass) error {
+	p, err := newWatchedPlan(ctx, path)
+	if err != nil {
+		return err
+	}
+	known, err := loadInventory(ctx, path, to)
+	if err != nil {
+		return err
+	}
+	gone, outOfReach := known.compare(p)
+	// A folder is noted before it is read, so that no crash can hide its going.
+	if err := known.save(ctx, to); err != nil {
+		return err
+	}
+	to.live = known.Complete
+	if err := p.run(ctx, to.saved, to.commit, func(int64) {}); err != nil {
+		return err
+	}
+	// This comes last, so that mail which has only moved always has a sighting.
+	if err := known.remove(ctx, gone, to); err != nil {
+		return err
+	}
+	known.Complete = true
+	return cmp.Or(known.save(ctx, to), outOfReach)
+}
+
+func newWatchedPlan(ctx context.Context, path string) (*plan, error) {
+	if info, err := os.Stat(path); err == nil && !info.IsDir() && !info.Mode().IsRegular() {
+		return nil, badPath(path, errors.New("a pipe, socket or device cannot be watched; read it with skein import"))
+	}
+	p := &plan{seen: map[string]bool{}, watched: true, folders: map[string]folder{}, turn: turn{began: time.Now()}}
+	err := p.addPath(ctx, path)
+	return p, cmp.Or(ctx.Err(), err)
+}
+
+// A pass takes the batches of one look at a watched path to Skein.
+type pass struct {
+	cursor  connectors.CursorFunc
+	emit    connectors.EmitFunc
+	cursors map[connectors.Stream]string
+	live    bool
+}
+
+func (p *pass) saved(ctx context.Context, stream connectors.Stream) (saved string, err error) {
+	p.cursors[stream], err = p.cursor(ctx, stream)
+	return p.cursors[stream], err
+}
+
+// commit leaves out a batch that only counts what was skipped, or each new mail
+// would cost a transaction for every folder.
+func (p *pass) commit(ctx context.Context, b connectors.Batch) error {
+	news := len(b.Messages) + len(b.Rejects) + len(b.Listings) + len(b.Withdrawn)
+	if news == 0 && !b.Restart && b.Cursor == p.cursors[b.Stream] {
+		return ctx.Err()
+	}
+	b.Live, b.Skipped, p.cursors[b.Stream] = p.live, 0, b.Cursor
+	if err := ctx.Err(); err != nil {
+		return err
+	}
+	return p.emit(ctx, b)
+}

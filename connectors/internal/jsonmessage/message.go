@@ -1,0 +1,110 @@
+// Package jsonmessage reads a message in Skein's JSON, whose fields
+// docs/import.md lists.
+package jsonmessage
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/skein/skein/connectors"
+	"github.com/skein/skein/connectors/mail"
+)
+
+// An object is a message as people write it by hand, or as Skein exports it.
+// Its fields are decoded one by one, so that an error can name its field.
+type object struct {
+	fields map[string]json.RawMessage
+	err    error // the first
+}
+
+// get decodes a field into v, if the object has it.
+func (o *object) get(name string, v any, want string) {
+	if o.has(name) && json.Unmarshal(o.fields[name], v) != nil {
+		o.fail("%q is %s; write %s", name, excerpt(o.fields[name]), want)
+	}
+}
+
+func (o *object) fail(format string, args ...any) {
+	o.err = cmp.Or(o.err, fmt.Errorf(format, args...))
+}
+
+// excerpt keeps a value short and on one line.
+func excerpt(raw json.RawMessage) string {
+	const most = 60
+	var line bytes.Buffer
+	_ = json.Compact(&line, raw) // it has been parsed before
+	if utf8.RuneCount(line.Bytes()) > most {
+		return fmt.Sprintf("%.*s…", most, line.Bytes())
+	}
+	return line.String()
+}
+
+// Parse reads one object. If that is a line of an export, the result shares raw.
+func Parse(raw []byte) (connectors.Message, error) {
+	if !utf8.Valid(raw) {
+		return connectors.Message{}, errors.New("not UTF-8; save it as UTF-8")
+	}
+	var o object
+	err := json.Unmarshal(raw, &o.fields)
+	if _, ok := errors.AsType[*json.SyntaxError](err); ok {
+		return connectors.Message{}, fmt.Errorf("not JSON (%w); write one object a line", err)
+	}
+	if o.fields == nil {
+		return connectors.Message{}, errors.New("not a JSON object; write one object a line")
+	}
+	if typ := o.text("type"); typ != "" && typ != "message" {
+		return connectors.Message{}, fmt.Errorf(`"type" is %s; only "message" lines are imported`, excerpt(o.fields["type"]))
+	}
+	m := o.message()
+	if o.has("restore") {
+		m.Export = raw
+	} else if !o.has("text") {
+		o.fail(`no "text"; add the message's words`)
+	}
+	return m, o.err
+}
+
+func (o *object) message() connectors.Message {
+	m := connectors.Message{
+		ID:           bareID(o.text("message_id")),
+		Kind:         o.kind(),
+		Editable:     true,
+		Date:         o.date(),
+		From:         o.sender(),
+		To:           o.addresses("to"),
+		Cc:           o.addresses("cc"),
+		Bcc:          o.addresses("bcc"),
+		Subject:      o.text("subject"),
+		Text:         lineEnds.Replace(o.text("text")),
+		OwnText:      lineEnds.Replace(o.text("own_text")),
+		Attachments:  o.attachments(),
+		InReplyTo:    bareID(o.text("in_reply_to")),
+		References:   o.references(),
+		Conversation: o.text("conversation"),
+		Bulk:         o.flag("bulk"),
+		Reader:       mail.Version,
+		Sighting:     connectors.Sighting{Labels: o.labels()},
+	}
+	if m.ID == "" {
+		o.fail(`no "message_id"; give each message an id of its own`)
+	}
+	if m.Kind == connectors.Email && !o.has("own_text") {
+		m.OwnText = mail.OwnText(m.Text)
+	}
+	return m
+}
+
+var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+
+func bareID(id string) string {
+	id = strings.TrimSpace(id)
+	if strings.HasPrefix(id, "<") && strings.HasSuffix(id, ">") {
+		return strings.TrimSpace(id[1 : len(id)-1])
+	}
+	return id
+}
