@@ -1,0 +1,53 @@
+package oauth
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	"golang.org/x/oauth2"
+
+	"github.com/skein/skein/connectors"
+)
+
+// explain words and classes a request's error, if any. The library's own text may
+// quote a whole response, and a provider's may quote the secrets that were sent.
+func (c *client) explain(err error, sent ...string) error {
+	answer, ok := errors.AsType[*oauth2.RetrieveError](err)
+	if !ok {
+		return err
+	}
+	status := answer.Response.StatusCode
+	if status >= 500 || status == http.StatusTooManyRequests || answer.ErrorCode == "" || answer.ErrorCode == "temporarily_unavailable" {
+		seconds, _ := strconv.Atoi(answer.Response.Header.Get("Retry-After")) // 0 leaves it to the backoff
+		err := fmt.Errorf("the sign-in server answered with status %d; try again later", status)
+		return connectors.RetryAfter(err, time.Duration(seconds)*time.Second)
+	}
+	description := answer.ErrorDescription
+	for _, secret := range append(sent, c.ClientSecret) {
+		if secret != "" {
+			description = strings.ReplaceAll(description, secret, "…")
+		}
+	}
+	return refusal(answer.ErrorCode, description)
+}
+
+// refusal words an error code of RFC 6749 or RFC 8628.
+func refusal(code, description string) error {
+	fix := "check the source's oauth settings against docs/login.md"
+	switch code {
+	case "invalid_grant", "interaction_required", "consent_required", "expired_token":
+		fix = runLogin
+	case "access_denied", "authorization_declined":
+		fix = runLogin + " and allow access"
+	}
+	// Microsoft follows the cause with lines of trace ids.
+	description, _, _ = strings.Cut(description, "\n")
+	said := strings.TrimSuffix(code+": "+strings.TrimSpace(description), ": ")
+	return connectors.Permanent(fmt.Errorf("the provider refused with %.300q; %s", said, fix))
+}
+
+const runLogin = "run `skein login SOURCE`"

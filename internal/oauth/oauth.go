@@ -1,0 +1,109 @@
+// Package oauth signs in to Gmail and Microsoft 365, and keeps the access token
+// for IMAP fresh. Tokens live in a file that only the user can read.
+package oauth
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"golang.org/x/oauth2"
+
+	"github.com/skein/skein/connectors"
+)
+
+const requestTimeout = 30 * time.Second
+
+// Options name an account, and the client through which the user reaches it.
+type Options struct {
+	// Provider is "google" or "microsoft".
+	Provider                                 string
+	ClientID, ClientSecret, Tenant, Username string
+	TokenFile                                string
+	// AuthorityURL replaces the provider's sign-in host, as for a national cloud.
+	AuthorityURL string
+}
+
+// Login has the user sign in, and saves the tokens. It tells prompt what to do,
+// and waits until that is done or ctx ends.
+func Login(ctx context.Context, o Options, prompt io.Writer) error {
+	c, err := o.client()
+	if err != nil {
+		return err
+	}
+	// A folder that cannot be written should not cost a sign-in.
+	file := tokenFile(o.TokenFile)
+	if err := file.locked(ctx, func() error { return nil }); err != nil {
+		return err
+	}
+	flow := c.redirectFlow
+	if c.Endpoint.DeviceAuthURL != "" {
+		flow = c.deviceFlow
+	}
+	token, err := flow(withTimeouts(ctx), prompt)
+	if err != nil {
+		return fmt.Errorf("sign in: %w", err)
+	}
+	if token.RefreshToken == "" {
+		return errors.New("sign in: the provider gave no refresh token; allow the client offline access")
+	}
+	return file.locked(ctx, func() error { return file.write(c.grant(token)) })
+}
+
+// A client is the user's registration with a provider.
+type client struct {
+	oauth2.Config
+	username string
+}
+
+func (o Options) client() (*client, error) {
+	c := &client{oauth2.Config{ClientID: o.ClientID, ClientSecret: o.ClientSecret}, o.Username}
+	authority := strings.TrimRight(o.AuthorityURL, "/")
+	switch o.Provider {
+	case "google":
+		c.Scopes = []string{"https://mail.google.com/"}
+		c.Endpoint.AuthURL = cmp.Or(authority, "https://accounts.google.com") + "/o/oauth2/auth"
+		c.Endpoint.TokenURL = cmp.Or(authority, "https://oauth2.googleapis.com") + "/token"
+	case "microsoft":
+		c.Scopes = []string{"https://outlook.office.com/IMAP.AccessAsUser.All", "offline_access"}
+		base := cmp.Or(authority, "https://login.microsoftonline.com") + "/" + url.PathEscape(cmp.Or(o.Tenant, "common")) + "/oauth2/v2.0"
+		c.Endpoint.DeviceAuthURL, c.Endpoint.TokenURL = base+"/devicecode", base+"/token"
+	default:
+		return nil, connectors.Permanent(fmt.Errorf(`oauth.provider is %q; write "google" or "microsoft"`, o.Provider))
+	}
+	c.Endpoint.AuthStyle = oauth2.AuthStyleInParams
+	return c, connectors.Permanent(o.check())
+}
+
+func (o Options) check() error {
+	switch {
+	case o.ClientID == "":
+		return errors.New("oauth.client_id is missing; docs/login.md tells how to get one")
+	case o.TokenFile == "":
+		return errors.New("oauth.token_file is missing; name a file for the tokens")
+	case o.AuthorityURL != "" && !isPrivate(o.AuthorityURL):
+		return errors.New("oauth.authority_url is not an https URL; write it as https://login.example.com")
+	}
+	return nil
+}
+
+// isPrivate reports whether what is sent to a URL is safe from eavesdroppers.
+func isPrivate(rawURL string) bool {
+	u, err := url.Parse(rawURL)
+	if err != nil || u.Host == "" {
+		return false
+	}
+	local := u.Hostname() == "localhost" || net.ParseIP(u.Hostname()).IsLoopback()
+	return u.Scheme == "https" || u.Scheme == "http" && local
+}
+
+func withTimeouts(ctx context.Context) context.Context {
+	return context.WithValue(ctx, oauth2.HTTPClient, &http.Client{Timeout: requestTimeout})
+}
