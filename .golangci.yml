@@ -37,6 +37,7 @@ linters:
           allow:
             - github.com/skein/skein/connectors
             - github.com/skein/skein/internal/agentmailtest
+            - github.com/skein/skein/internal/dovecottest
           deny:
             - { pkg: github.com/skein/skein, desc: "a connector knows its upstream and the contract, never the store" }
         webhook:
@@ -45,6 +46,11 @@ linters:
           allow: [github.com/skein/skein/connectors$]
           deny:
             - { pkg: github.com/skein/skein, desc: "the handler knows the contract, and commits through a function" }
+        test-servers:
+          list-mode: lax
+          files: ["$all", "!$test"]
+          deny:
+            - { pkg: github.com/skein/skein/internal/dovecottest, desc: "only tests start a server" }
         back-ends:
           list-mode: lax
           files: ["**/graph/**", "**/internal/store/**", "!$test"]

@@ -1,0 +1,200 @@
+package imap
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"time"
+
+	"github.com/emersion/go-imap/v2"
+	"github.com/emersion/go-imap/v2/imapclient"
+)
+
+const (
+	// fetchMessages is how many bodies one command asks for. Servers time out on long ones.
+	fetchMessages = 100
+	// assumedSize stands in for a size that the server does not give.
+	assumedSize = 100 << 10
+)
+
+var errNoBody = errors.New("the server sent no body")
+
+// An item is what a FETCH said of one message.
+type item struct {
+	seq      uint32
+	uid      imap.UID
+	size     int64
+	received time.Time
+	flags    flagSet
+	hasFlags bool
+	body     []byte // nil if the server sent none
+}
+
+// fetch calls each for the answers, which may come in any order. It keeps at most
+// limit bytes of a body.
+func (m *mailbox) fetch(ctx context.Context, set imap.NumSet, what imap.FetchOptions, limit int64, each func(item)) error {
+	what.UID = true
+	err := m.do(ctx, func() error {
+		command := m.client.Fetch(set, &what)
+		for answer := command.Next(); answer != nil; answer = command.Next() {
+			it, err := readItem(answer, limit)
+			if err != nil {
+				return err // and leave the command, whose reader has lost its place
+			}
+			each(it)
+		}
+		return command.Close()
+	})
+	if err != nil {
+		return fmt.Errorf("fetch: %w", err)
+	}
+	return nil
+}
+
+func readItem(answer *imapclient.FetchMessageData, limit int64) (it item, err error) {
+	it.seq = answer.SeqNum
+	for data := answer.Next(); data != nil; data = answer.Next() {
+		switch data := data.(type) {
+		case imapclient.FetchItemDataUID:
+			it.uid = data.UID
+		case imapclient.FetchItemDataRFC822Size:
+			it.size = data.Size
+		case imapclient.FetchItemDataInternalDate:
+			it.received = data.Time
+		case imapclient.FetchItemDataFlags:
+			it.flags, it.hasFlags = newFlagSet(data.Flags), true
+		case imapclient.FetchItemDataBodySection:
+			if it.body, err = readBody(data.Literal, limit); err != nil {
+				return it, err
+			}
+		}
+	}
+	return it, nil
+}
+
+func readBody(literal imap.LiteralReader, limit int64) ([]byte, error) {
+	if literal == nil || literal.Size() == 0 {
+		return nil, nil
+	}
+	body := make([]byte, min(literal.Size(), limit))
+	if _, err := io.ReadFull(literal, body); err != nil {
+		return nil, err
+	}
+	_, err := io.CopyN(io.Discard, literal, literal.Size()-int64(len(body)))
+	return body, err
+}
+
+// sizes returns the size of each message. They only serve to plan, so a message
+// that makes the command fail costs no more than accuracy.
+func (m *mailbox) sizes(ctx context.Context, uids []imap.UID) ([]int64, error) {
+	known := make(map[imap.UID]int64, len(uids))
+	err := m.fetch(ctx, imap.UIDSetNum(uids...), imap.FetchOptions{RFC822Size: true}, 0, func(it item) { known[it.uid] = it.size })
+	sizes := make([]int64, len(uids))
+	for i, uid := range uids {
+		if sizes[i] = known[uid]; sizes[i] == 0 {
+			sizes[i] = assumedSize
+		}
+	}
+	return sizes, m.survive(ctx, err)
+}
+
+// A bodyRequest says how much of a message to read.
+type bodyRequest struct {
+	limit int64
+	// ranged has the server cut the body at limit. Not every server does that well,
+	// so it is kept for the mail that needs it.
+	ranged bool
+}
+
+func (r bodyRequest) options(withDate bool) imap.FetchOptions {
+	section := &imap.FetchItemBodySection{Peek: true}
+	if r.ranged {
+		section.Partial = &imap.SectionPartial{Size: r.limit}
+	}
+	return imap.FetchOptions{Flags: true, InternalDate: withDate, BodySection: []*imap.FetchItemBodySection{section}}
+}
+
+// bodies calls got for each message, or failed where the fault is that message's
+// own. It calls neither for one that was expunged.
+func (m *mailbox) bodies(ctx context.Context, uids []imap.UID, r bodyRequest, got func(item), failed func(imap.UID, error)) error {
+	for group := range slices.Chunk(uids, fetchMessages) {
+		missing := slices.Clone(group)
+		err := m.fetch(ctx, imap.UIDSetNum(group...), r.options(true), r.limit, func(it item) {
+			if i := slices.Index(missing, it.uid); i >= 0 && it.body != nil && it.hasFlags {
+				missing = slices.Delete(missing, i, i+1)
+				got(it)
+			}
+		})
+		if err := m.survive(ctx, err); err != nil {
+			return err
+		}
+		for _, uid := range missing {
+			if err := m.bodyAlone(ctx, uid, r, got, failed); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// bodyAlone asks for a message that its group did not bring. The last try leaves
+// out the date, since go-imap hangs up on a malformed one.
+func (m *mailbox) bodyAlone(ctx context.Context, uid imap.UID, r bodyRequest, got func(item), failed func(imap.UID, error)) error {
+	var fault error
+	for _, withDate := range []bool{true, false} {
+		it, err := m.locate(ctx, uid)
+		if err != nil || it.seq == 0 {
+			return err
+		}
+		// By number, because go-imap drops an answer whose UID follows its body.
+		fault = m.fetch(ctx, imap.SeqSetNum(it.seq), r.options(withDate), r.limit, func(answer item) {
+			if answer.uid == uid {
+				it.body, it.received = answer.body, answer.received
+			}
+		})
+		if err := m.survive(ctx, fault); err != nil {
+			return err
+		}
+		if fault == nil && it.body != nil {
+			got(it)
+			return nil
+		}
+	}
+	if fault == nil {
+		fault = errNoBody
+	}
+	if err := m.blame(ctx, uid, fault); err != nil {
+		return err
+	}
+	failed(uid, fault)
+	return nil
+}
+
+// locate returns a message's flags and present number, which is 0 if it has gone.
+func (m *mailbox) locate(ctx context.Context, uid imap.UID) (found item, err error) {
+	err = m.fetch(ctx, imap.UIDSetNum(uid), imap.FetchOptions{Flags: true}, 0, func(it item) { found = it })
+	return found, err
+}
+
+// blame returns nil if a fault is one message's own: if the server can still
+// send the start of another. Otherwise the server or the line is down, and
+// nothing may be passed over.
+func (m *mailbox) blame(ctx context.Context, uid imap.UID, fault error) error {
+	if m.NumMessages == 1 && (errors.Is(fault, errNoBody) || errors.Is(fault, errRefused)) {
+		return nil
+	}
+	sample := bodyRequest{limit: 1 << 10, ranged: true}
+	for _, seq := range slices.Compact([]uint32{1, (m.NumMessages + 1) / 2, m.NumMessages}) {
+		works := false
+		err := m.fetch(ctx, imap.SeqSetNum(seq), sample.options(false), sample.limit, func(it item) { works = it.uid != uid && it.body != nil })
+		if works && err == nil {
+			return nil
+		}
+		if err := m.survive(ctx, err); err != nil {
+			return err
+		}
+	}
+	return fault
+}

@@ -1,0 +1,144 @@
+package imap
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/emersion/go-imap/v2"
+
+	"github.com/skein/skein/connectors"
+)
+
+// changesPerBatch bounds a transaction when a whole folder is marked as read.
+const changesPerBatch = 2000
+
+// A flagSet is the labels that a message's flags give it, sorted, with spaces between.
+type flagSet string
+
+// flagLabels are the names that a Maildir's flags have too.
+var flagLabels = map[imap.Flag]string{
+	imap.FlagAnswered: "Answered", imap.FlagDeleted: "Deleted", imap.FlagDraft: "Draft",
+	imap.FlagFlagged: "Flagged", imap.FlagForwarded: "Forwarded",
+}
+
+func newFlagSet(flags []imap.Flag) flagSet {
+	var labels []string
+	if !slices.Contains(flags, imap.FlagSeen) {
+		labels = append(labels, "Unread")
+	}
+	for _, flag := range flags {
+		if label, ok := flagLabels[flag]; ok {
+			labels = append(labels, label)
+		} else if !strings.HasPrefix(string(flag), `\`) {
+			labels = append(labels, strings.ToValidUTF8(string(flag), "\uFFFD"))
+		}
+	}
+	slices.Sort(labels)
+	return flagSet(strings.Join(slices.Compact(labels), " "))
+}
+
+func (f flagSet) labels() []string { return strings.Fields(string(f)) }
+
+// A snapshot holds every message's flags as runs of equal ones. A run lasts until
+// the next begins, so gaps among the UIDs cost nothing.
+type snapshot struct {
+	Sets   []flagSet  `json:"sets"`
+	Starts []imap.UID `json:"starts"`
+	Runs   []int      `json:"runs"` // indexes into Sets
+}
+
+func (s *snapshot) at(uid imap.UID) (flagSet, bool) {
+	i, _ := slices.BinarySearch(s.Starts, uid+1)
+	if i == 0 {
+		return "", false
+	}
+	return s.Sets[s.Runs[i-1]], true
+}
+
+// add takes UIDs in ascending order.
+func (s *snapshot) add(uid imap.UID, flags flagSet) {
+	if last, ok := s.at(uid); ok && last == flags {
+		return
+	}
+	if !slices.Contains(s.Sets, flags) {
+		s.Sets = append(s.Sets, flags)
+	}
+	s.Starts, s.Runs = append(s.Starts, uid), append(s.Runs, slices.Index(s.Sets, flags))
+}
+
+type flagged struct {
+	uid   imap.UID
+	flags flagSet
+}
+
+// flags returns, in ascending order, a span's flags: all of them, or those that
+// changed after a mod-sequence.
+func (m *mailbox) flags(ctx context.Context, s span, changedSince uint64) (all []flagged, err error) {
+	if s.isEmpty() || m.NumMessages == 0 {
+		return nil, nil
+	}
+	err = m.fetch(ctx, s.set(), imap.FetchOptions{Flags: true, ChangedSince: changedSince}, 0, func(it item) {
+		if it.hasFlags {
+			all = append(all, flagged{it.uid, it.flags})
+		}
+	})
+	slices.SortFunc(all, func(a, b flagged) int { return cmp.Compare(a.uid, b.uid) })
+	return all, err
+}
+
+// syncFlags emits the labels that have changed among the mail of earlier turns.
+func (t *turn) syncFlags(ctx context.Context) error {
+	if t.box.HighestModSeq == 0 {
+		return t.scanFlags(ctx)
+	}
+	if since := t.state.ModSeq; since != t.box.HighestModSeq {
+		if since > t.box.HighestModSeq { // the server has lost its count
+			since = 0
+		}
+		changed, err := t.box.flags(ctx, t.earlier, since)
+		if err != nil {
+			return err
+		}
+		if err := t.relabel(ctx, changed, nil); err != nil {
+			return err
+		}
+	}
+	t.state.ModSeq = t.box.HighestModSeq
+	return nil
+}
+
+// scanFlags compares all flags with the snapshot, for want of CONDSTORE.
+func (t *turn) scanFlags(ctx context.Context) error {
+	all, err := t.box.flags(ctx, span{1, t.state.Next}, 0)
+	if err != nil {
+		return err
+	}
+	var now snapshot
+	var changed []flagged
+	for _, m := range all {
+		now.add(m.uid, m.flags)
+		if before, ok := t.state.Flags.at(m.uid); m.uid < t.earlier.end && !ok || ok && before != m.flags {
+			changed = append(changed, m)
+		}
+	}
+	if err := t.relabel(ctx, changed, nil); err != nil {
+		return err
+	}
+	t.state.Flags = now
+	return nil
+}
+
+func (t *turn) relabel(ctx context.Context, messages []flagged, onUnknown func(connectors.Sighting)) error {
+	for group := range slices.Chunk(messages, changesPerBatch) {
+		batch := connectors.Batch{OnUnknown: onUnknown}
+		for _, m := range group {
+			batch.Changed = append(batch.Changed, t.sighting(m.uid, m.flags))
+		}
+		if err := t.commit(ctx, batch); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,162 @@
+package imap
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/emersion/go-imap/v2"
+
+	"github.com/skein/skein/connectors"
+)
+
+const inbox = "INBOX"
+
+// A folder is a mailbox that can be opened.
+type folder struct {
+	name string // the server's
+	path string // with "/" between levels
+	// role is the folder's special use. What lies within Junk, Trash or Drafts shares theirs.
+	role imap.MailboxAttr
+	// whole marks Gmail's All Mail, of which every label is a view.
+	whole bool
+}
+
+// sideRoles are left out unless they are asked for. Their usual names count only
+// where the server gives no folder the role.
+var sideRoles = map[imap.MailboxAttr]*regexp.Regexp{
+	imap.MailboxAttrJunk: regexp.MustCompile(
+		`(?i)^(junk([ -]e-?mail| mail)?|spam|bulk( mail)?|courrier indésirable|correo no deseado|posta indesiderata|lixo eletrônico|ongewenste e-mail|спам|垃圾邮件|迷惑メール)$`),
+	imap.MailboxAttrTrash: regexp.MustCompile(
+		`(?i)^(trash|bin|deleted( items| messages)?|papierkorb|gelöschte (elemente|objekte)|corbeille|éléments supprimés|papelera|elementos eliminados|cestino|posta eliminata|lixeira|itens excluídos|verwijderde items|корзина|удаленные|已删除(邮件)?|ゴミ箱|削除済みアイテム)$`),
+	imap.MailboxAttrDrafts: regexp.MustCompile(`(?i)^(drafts?|entwürfe|brouillons|borradores|bozze|rascunhos|concepten|черновики|草稿箱?|下書き)$`),
+}
+
+var roles = []imap.MailboxAttr{
+	imap.MailboxAttrJunk, imap.MailboxAttrTrash, imap.MailboxAttrDrafts,
+	imap.MailboxAttrAll, imap.MailboxAttrSent, imap.MailboxAttrArchive,
+}
+
+func (f folder) isSide() bool { return sideRoles[f.role] != nil }
+
+func (f folder) label() string {
+	if f.name == inbox {
+		return "Inbox"
+	}
+	return f.path
+}
+
+// list returns the account's folders, the most urgent first.
+func (c *conn) list(ctx context.Context) ([]folder, error) {
+	var entries []*imap.ListData
+	list := func(specialUse bool) error {
+		return c.do(ctx, func() (err error) {
+			entries, err = c.client.List("", "*", &imap.ListOptions{ReturnSpecialUse: specialUse}).Collect()
+			return err
+		})
+	}
+	specialUse := c.caps.Has(imap.CapSpecialUse)
+	err := list(specialUse)
+	if specialUse && errors.Is(err, errRefused) { // Proton
+		err = list(false)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("list folders: %w", err)
+	}
+
+	var folders []folder
+	for _, entry := range entries {
+		if !slices.Contains(entry.Attrs, imap.MailboxAttrNoSelect) && !slices.Contains(entry.Attrs, imap.MailboxAttrNonExistent) {
+			folders = append(folders, newFolder(entry, c.isGmail()))
+		}
+	}
+	assignSideRoles(folders)
+	slices.SortFunc(folders, func(a, b folder) int { return cmp.Or(a.rank()-b.rank(), strings.Compare(a.name, b.name)) })
+	return slices.Compact(folders), nil
+}
+
+func newFolder(entry *imap.ListData, gmail bool) folder {
+	f := folder{name: entry.Mailbox, path: entry.Mailbox}
+	if entry.Delim == '.' { // Courier and Cyrus keep every folder within INBOX
+		f.path = strings.TrimPrefix(f.path, inbox+".")
+	}
+	if entry.Delim != 0 {
+		f.path = strings.ReplaceAll(f.path, string(entry.Delim), "/")
+	}
+	if i := slices.IndexFunc(roles, func(role imap.MailboxAttr) bool { return slices.Contains(entry.Attrs, role) }); i >= 0 {
+		f.role = roles[i]
+	}
+	f.whole = gmail && f.role == imap.MailboxAttrAll
+	return f
+}
+
+func assignSideRoles(folders []folder) {
+	for role, usualName := range sideRoles {
+		marked := slices.ContainsFunc(folders, func(f folder) bool { return f.role == role })
+		var roots []string
+		for _, f := range folders {
+			if f.role == role || !marked && usualName.MatchString(strings.TrimPrefix(f.path, inbox+"/")) {
+				roots = append(roots, f.path+"/")
+			}
+		}
+		for i, f := range folders {
+			if f.role == "" && slices.ContainsFunc(roots, func(root string) bool { return strings.HasPrefix(f.path+"/", root) }) {
+				folders[i].role = role
+			}
+		}
+	}
+}
+
+func (f folder) rank() int {
+	switch {
+	case f.whole:
+		return 0
+	case f.name == inbox:
+		return 1
+	case f.role == imap.MailboxAttrSent:
+		return 2
+	}
+	return 3
+}
+
+// choose returns the folders that the options ask for.
+func (o Options) choose(folders []folder) ([]folder, error) {
+	chosen := slices.DeleteFunc(slices.Clone(folders), func(f folder) bool { return !o.includes(f) || o.excludes(f) })
+	if len(chosen) == 0 || !chosen[0].whole {
+		return chosen, nil
+	}
+	isLabel := func(f folder) bool { return !f.whole && !f.isSide() }
+	for _, f := range folders {
+		if isLabel(f) && o.excludes(f) {
+			return nil, connectors.Permanent(fmt.Errorf("%q is excluded, but %q holds its mail too; exclude both, or name the labels to read in folders", f.name, chosen[0].name))
+		}
+	}
+	return slices.DeleteFunc(chosen, isLabel), nil
+}
+
+func (o Options) includes(f folder) bool {
+	if len(o.Include) == 0 {
+		return !f.isSide()
+	}
+	return slices.ContainsFunc(o.Include, func(pattern string) bool { return f.matches(pattern) && (!f.isSide() || !isGlob(pattern)) })
+}
+
+func (o Options) excludes(f folder) bool { return slices.ContainsFunc(o.Exclude, f.matches) }
+
+func isGlob(pattern string) bool { return strings.ContainsAny(pattern, "*?") }
+
+var wildcards = strings.NewReplacer(`\*`, ".*", `\?`, ".")
+
+// matches compares a pattern with the folder's name, path and role. Brackets are
+// plain text, as in "[Gmail]/Spam".
+func (f folder) matches(pattern string) bool {
+	if !isGlob(pattern) {
+		return strings.EqualFold(pattern, f.name) || strings.EqualFold(pattern, f.path) || strings.EqualFold(`\`+pattern, string(f.role))
+	}
+	glob, err := regexp.Compile("(?i)^" + wildcards.Replace(regexp.QuoteMeta(pattern)) + "$")
+	return err == nil && (glob.MatchString(f.name) || glob.MatchString(f.path))
+}

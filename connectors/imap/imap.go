@@ -1,0 +1,97 @@
+// Package imap syncs the folders of an IMAP account, and changes nothing there:
+// folders are opened with EXAMINE and bodies are read with PEEK.
+//
+// docs/imap.md gives the rules and the limits.
+package imap
+
+import (
+	"context"
+	"errors"
+	"sync/atomic"
+	"time"
+
+	"github.com/skein/skein/connectors"
+)
+
+// A Connector reads one account. It is a [connectors.Divided] with a part for
+// each folder, and a [connectors.Waiter].
+type Connector struct {
+	options Options
+	limits  limits
+	now     func() time.Time
+
+	pool    pool
+	budget  budget
+	folders atomic.Pointer[[]folder] // as last listed
+}
+
+// limits size the steps of a sync.
+type limits struct {
+	message       int64 // bytes that are read of one mail
+	batchBytes    int64
+	batchMessages int           // at most 700, whose UIDs fill a command line of 8 KB
+	window        uint32        // UIDs that a turn of backfill looks at first
+	turn          time.Duration // after which a turn starts no further batch
+}
+
+var defaultLimits = limits{message: 64 << 20, batchBytes: 4 << 20, batchMessages: 500, window: 5000, turn: 3 * time.Second}
+
+// New checks the options. It does not connect.
+func New(options Options) (*Connector, error) {
+	options, err := options.complete()
+	if err != nil {
+		return nil, connectors.Permanent(err)
+	}
+	return &Connector{options: options, limits: defaultLimits, now: time.Now, pool: pool{options: options}}, nil
+}
+
+// Sync implements [connectors.Connector].
+func (c *Connector) Sync(ctx context.Context, cursor connectors.CursorFunc, emit connectors.EmitFunc) error {
+	return connectors.SyncParts(ctx, c, cursor, emit)
+}
+
+// SyncPart emits a folder's new mail, then its changed flags and expunges, and
+// then a slice of its older mail, newest first.
+func (c *Connector) SyncPart(ctx context.Context, part connectors.Stream, cursor connectors.CursorFunc, emit connectors.EmitFunc) (connectors.Turn, error) {
+	f, err := c.folder(ctx, part.Name)
+	if err != nil {
+		return connectors.Turn{}, err
+	}
+	t := &turn{Connector: c, store: &store{cursor: cursor, emit: emit}, stream: part, folder: f}
+	err = t.run(ctx)
+	if errors.Is(err, errModSeq) && !c.pool.noCondStore.Swap(true) {
+		return connectors.Turn{More: true}, nil
+	}
+	return t.result, err
+}
+
+// Close closes the connections that are kept between calls.
+func (c *Connector) Close() error {
+	c.pool.close()
+	return nil
+}
+
+// A store is the caller's side of one call. Once it has failed, it is not
+// asked again.
+type store struct {
+	cursor connectors.CursorFunc
+	emit   connectors.EmitFunc
+	err    error
+}
+
+func (s *store) load(ctx context.Context, stream connectors.Stream) (cursor string, err error) {
+	if s.err == nil {
+		cursor, s.err = s.cursor(ctx, stream)
+	}
+	return cursor, s.err
+}
+
+func (s *store) commit(ctx context.Context, batch connectors.Batch) error {
+	if s.err == nil {
+		s.err = ctx.Err()
+	}
+	if s.err == nil {
+		s.err = s.emit(ctx, batch)
+	}
+	return s.err
+}

@@ -1,0 +1,142 @@
+package imap
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/skein/skein/connectors"
+)
+
+// foldersStream keeps the names of the folders that have ever been read. No
+// folder has such a name, since * is IMAP's wildcard.
+var foldersStream = connectors.Stream{Name: "*folders"}
+
+// Parts lists the folders to read, and empties those that were deleted or renamed.
+func (c *Connector) Parts(ctx context.Context, cursor connectors.CursorFunc, emit connectors.EmitFunc) ([]connectors.Stream, error) {
+	all, err := c.listFolders(ctx)
+	if err != nil {
+		return nil, err
+	}
+	chosen, err := c.options.choose(all)
+	if err != nil {
+		return nil, err
+	}
+	if err := c.trackFolders(ctx, &store{cursor: cursor, emit: emit}, all, chosen); err != nil {
+		return nil, err
+	}
+
+	var parts []connectors.Stream
+	for _, f := range chosen {
+		parts = append(parts, connectors.Stream{Name: f.name})
+	}
+	// A misspelt name becomes a part that fails, where it is seen and stops no other.
+	for _, name := range c.options.Include {
+		part := connectors.Stream{Name: name}
+		if !isGlob(name) && !slices.Contains(parts, part) && !slices.ContainsFunc(all, func(f folder) bool { return f.matches(name) }) {
+			parts = append(parts, part)
+		}
+	}
+	if len(parts) == 0 {
+		return nil, connectors.Permanent(fmt.Errorf("no folder is chosen; set folders to some of %s", listNames(all)))
+	}
+	return parts, nil
+}
+
+func (c *Connector) listFolders(ctx context.Context) (folders []folder, err error) {
+	used, err := c.pool.take(ctx, func(conn *conn) (err error) {
+		folders, err = conn.list(ctx)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	c.pool.put(used)
+	c.folders.Store(&folders)
+	return folders, nil
+}
+
+// folder finds a folder in the last list, or else in a new one.
+func (c *Connector) folder(ctx context.Context, name string) (folder, error) {
+	if listed := c.folders.Load(); listed != nil {
+		if f, ok := findFolder(*listed, name); ok {
+			return f, nil
+		}
+	}
+	all, err := c.listFolders(ctx)
+	if f, ok := findFolder(all, name); ok || err != nil {
+		return f, err
+	}
+	return folder{}, connectors.Permanent(fmt.Errorf("no such folder; set folders to some of %s", listNames(all)))
+}
+
+func findFolder(folders []folder, name string) (folder, bool) {
+	if i := slices.IndexFunc(folders, func(f folder) bool { return f.name == name }); i >= 0 {
+		return folders[i], true
+	}
+	return folder{}, false
+}
+
+func listNames(folders []folder) string {
+	const most = 20
+	var names []string
+	for _, f := range folders[:min(len(folders), most)] {
+		names = append(names, fmt.Sprintf("%q", f.name))
+	}
+	if len(folders) > most {
+		names = append(names, "...")
+	}
+	return "[" + strings.Join(names, ", ") + "]"
+}
+
+// trackFolders notes the chosen folders, and empties the noted ones that have gone.
+// A folder that is merely no longer chosen keeps its mail.
+func (c *Connector) trackFolders(ctx context.Context, s *store, all, chosen []folder) error {
+	noted, err := loadCursor[[]string](ctx, s, foldersStream)
+	if err != nil {
+		return err
+	}
+	var names []string
+	for _, name := range noted {
+		if _, listed := findFolder(all, name); listed || !c.isGone(ctx, name) {
+			names = append(names, name)
+		} else if err := emptyFolder(ctx, s, name); err != nil {
+			return err
+		}
+	}
+	for _, f := range chosen {
+		names = append(names, f.name)
+	}
+	slices.Sort(names)
+	if names = slices.Compact(names); slices.Equal(names, noted) {
+		return nil
+	}
+	return s.commit(ctx, connectors.Batch{Stream: foldersStream, Cursor: encodeCursor(names)})
+}
+
+// isGone confirms what a list suggests, since a list may be incomplete.
+func (c *Connector) isGone(ctx context.Context, name string) bool {
+	if name == inbox { // which cannot be deleted
+		return false
+	}
+	gone := false
+	used, err := c.pool.take(ctx, func(conn *conn) error {
+		_, err := conn.examine(ctx, name, false)
+		gone = errors.Is(err, errRefused)
+		return err
+	})
+	if err == nil {
+		c.pool.put(used)
+	}
+	return gone && errors.Is(err, errRefused) && !connectors.IsPermanent(err)
+}
+
+func emptyFolder(ctx context.Context, s *store, name string) error {
+	stream := connectors.Stream{Name: name}
+	if _, err := s.load(ctx, stream); err != nil {
+		return err
+	}
+	return s.commit(ctx, connectors.Batch{Stream: stream, Restart: true, Listings: []connectors.Listing{{Place: name}}})
+}

@@ -1,0 +1,186 @@
+package imap
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"net"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"testing"
+)
+
+// A script is a server with quirks. It records commands, answers some itself,
+// passes the rest to Dovecot and edits what comes back.
+type script struct {
+	port int
+
+	lock     sync.Mutex
+	answers  []rule
+	edits    []rule
+	commands []string // without their tags
+	sockets  []net.Conn
+}
+
+type rule struct {
+	pattern *regexp.Regexp
+	text    string
+	left    int // uses; negative for no end
+}
+
+const (
+	always = -1
+	// hangUp, in a rule's text, closes the connection there.
+	hangUp = "<hang up>"
+)
+
+// answer replies to matching commands in Dovecot's place. TAG stands for the
+// command's tag, and an empty reply is silence.
+func (s *script) answer(times int, pattern, reply string) {
+	s.lock.Lock()
+	defer s.lock.Unlock()
+	s.answers = append(s.answers, rule{regexp.MustCompile(pattern), reply, times})
+}
+
+// edit rewrites matching responses, each with its literals and last line end.
+func (s *script) edit(times int, pattern, replacement string) {
+	s.lock.Lock()
+	defer s.lock.Unlock()
+	s.edits = append(s.edits, rule{regexp.MustCompile("(?s)" + pattern), replacement, times})
+}
+
+// behave drops all rules.
+func (s *script) behave() {
+	s.lock.Lock()
+	defer s.lock.Unlock()
+	s.answers, s.edits = nil, nil
+}
+
+// sent returns the recorded commands that match.
+func (s *script) sent(pattern string) []string {
+	s.lock.Lock()
+	defer s.lock.Unlock()
+	re := regexp.MustCompile(pattern)
+	return slices.DeleteFunc(slices.Clone(s.commands), func(command string) bool { return !re.MatchString(command) })
+}
+
+func (s *script) forget() {
+	s.lock.Lock()
+	defer s.lock.Unlock()
+	s.commands = nil
+}
+
+func (s *script) dropConnections() {
+	s.lock.Lock()
+	defer s.lock.Unlock()
+	for _, socket := range s.sockets {
+		socket.Close()
+	}
+}
+
+func newScript(t *testing.T, upstream string) *script {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	s := &script{port: listener.Addr().(*net.TCPAddr).Port}
+	t.Cleanup(func() {
+		listener.Close()
+		s.dropConnections()
+	})
+	go func() {
+		for {
+			client, err := listener.Accept()
+			if err != nil {
+				return
+			}
+			server, err := net.Dial("tcp", upstream)
+			if err != nil {
+				client.Close()
+				return
+			}
+			s.lock.Lock()
+			s.sockets = append(s.sockets, client)
+			s.lock.Unlock()
+			go s.relayCommands(client, server)
+			go s.relayResponses(client, server)
+		}
+	}()
+	return s
+}
+
+func (s *script) relayCommands(client, server net.Conn) {
+	defer server.Close()
+	for lines := bufio.NewScanner(client); lines.Scan(); {
+		tag, command, _ := strings.Cut(lines.Text(), " ")
+		reply, ok := s.reply(command)
+		if !ok {
+			fmt.Fprintf(server, "%s\r\n", lines.Text())
+		} else if reply != "" {
+			send(client, strings.ReplaceAll(reply, "TAG", tag)+"\r\n")
+		}
+	}
+}
+
+func (s *script) reply(command string) (string, bool) {
+	s.lock.Lock()
+	defer s.lock.Unlock()
+	if command != "" {
+		s.commands = append(s.commands, command)
+	}
+	for i := range s.answers {
+		if s.answers[i].use(command) {
+			return s.answers[i].text, true
+		}
+	}
+	return "", false
+}
+
+func (r *rule) use(text string) bool {
+	if r.left == 0 || !r.pattern.MatchString(text) {
+		return false
+	}
+	r.left--
+	return true
+}
+
+func (s *script) relayResponses(client, server net.Conn) {
+	defer client.Close()
+	for r := bufio.NewReader(server); ; {
+		response, err := readResponse(r)
+		s.lock.Lock()
+		for i := range s.edits {
+			if edit := &s.edits[i]; edit.use(response) {
+				response = edit.pattern.ReplaceAllString(response, edit.text)
+			}
+		}
+		s.lock.Unlock()
+		if send(client, response); err != nil {
+			return
+		}
+	}
+}
+
+var literalSize = regexp.MustCompile(`\{(\d+)\}\r\n$`)
+
+func readResponse(r *bufio.Reader) (string, error) {
+	line, err := r.ReadString('\n')
+	match := literalSize.FindStringSubmatch(line)
+	if match == nil {
+		return line, err
+	}
+	size, _ := strconv.Atoi(match[1])
+	literal, _ := io.ReadAll(io.LimitReader(r, int64(size)))
+	rest, err := readResponse(r)
+	return line + string(literal) + rest, err
+}
+
+func send(client net.Conn, text string) {
+	text, _, last := strings.Cut(text, hangUp)
+	if _, err := io.WriteString(client, text); err != nil || last {
+		client.Close()
+	}
+}
