@@ -23,6 +23,14 @@ type Connector interface {
 	Sync(ctx context.Context, cursor CursorFunc, emit EmitFunc) error
 }
 
+// A Func is a connector that consists of its Sync.
+type Func func(ctx context.Context, cursor CursorFunc, emit EmitFunc) error
+
+// Sync calls f.
+func (f Func) Sync(ctx context.Context, cursor CursorFunc, emit EmitFunc) error {
+	return f(ctx, cursor, emit)
+}
+
 // A CursorFunc returns the cursor last committed for a stream, or "" if there
 // is none. A connector asks before it emits its first batch for that stream.
 type CursorFunc func(ctx context.Context, stream Stream) (string, error)

@@ -43,7 +43,7 @@ func mailbox() *rapid.Generator[[]connectors.Message] {
 var errKilled = errors.New("killed")
 
 // replay emits the batches after its cursor, and dies before the one numbered dieAt.
-func replay(batches [][]connectors.Message, dieAt int) graphtest.ConnectorFunc {
+func replay(batches [][]connectors.Message, dieAt int) connectors.Func {
 	return func(ctx context.Context, cursor connectors.CursorFunc, emit connectors.EmitFunc) error {
 		stream := connectors.Stream{Name: "replay"}
 		saved, err := cursor(ctx, stream)

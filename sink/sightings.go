@@ -186,8 +186,7 @@ func (d *drafts) withdraw(s model.Sighting) {
 func (d *drafts) sightingRecords() (records []model.Record) {
 	for key, h := range d.holders {
 		if d.storedHolders[key] != h {
-			value, _ := json.Marshal(h) // An id and a storable time, which cannot fail.
-			records = append(records, model.Record{Kind: model.SightingRecord, Key: key, Value: value})
+			records = append(records, model.JSONRecord(model.SightingRecord, key, h))
 		}
 	}
 	for key := range d.storedHolders {

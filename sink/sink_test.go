@@ -58,7 +58,7 @@ func TestSightings(t *testing.T) {
 func TestMovedCursorFailsTheCommit(t *testing.T) {
 	graphtest.EachStore(t, func(t *testing.T, s graphtest.Store) {
 		c, stream := s.NewCollection(t), connectors.Stream{Name: "inbox"}
-		_, err := c.Sync(graphtest.ConnectorFunc(func(ctx context.Context, cursor connectors.CursorFunc, emit connectors.EmitFunc) error {
+		_, err := c.Sync(connectors.Func(func(ctx context.Context, cursor connectors.CursorFunc, emit connectors.EmitFunc) error {
 			if _, err := cursor(ctx, stream); err != nil {
 				return err
 			}

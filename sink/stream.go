@@ -2,7 +2,6 @@ package sink
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"maps"
 	"slices"
@@ -71,11 +70,7 @@ func (c *commit) planRejects(ctx context.Context, r store.Reader, changes *model
 		}
 	}
 	for key, reject := range fresh {
-		value, err := json.Marshal(reject)
-		if err != nil {
-			return err
-		}
-		changes.Records = append(changes.Records, model.Record{Kind: model.RejectRecord, Key: key, Value: value})
+		changes.Records = append(changes.Records, model.JSONRecord(model.RejectRecord, key, reject))
 	}
 	return nil
 }

@@ -42,7 +42,7 @@ func (a *app) withCollection(action func(ctx context.Context, args []string) err
 			return err
 		}
 		defer func() { err = cmp.Or(err, a.store.Close()) }()
-		if a.collection, err = (*store.Handle)(a.store).Collection(cmp.Or(a.collectionName, a.config.Collection)); err != nil {
+		if a.collection, err = a.handle().Collection(cmp.Or(a.collectionName, a.config.Collection)); err != nil {
 			return err
 		}
 		return action(cmd.Context(), args)
@@ -61,6 +61,8 @@ func (a *app) openStore(ctx context.Context) (err error) {
 	a.store, err = graph.Open(ctx, a.location)
 	return err
 }
+
+func (a *app) handle() *store.Handle { return (*store.Handle)(a.store) }
 
 func (a *app) openEmbedder(ctx context.Context) (embedder.Embedder, error) {
 	settings := a.config.Embedding

@@ -11,7 +11,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/skein/skein/connectors/files"
-	"github.com/skein/skein/internal/backlog"
 	"github.com/skein/skein/internal/recall"
 	"github.com/skein/skein/sink"
 )
@@ -47,16 +46,14 @@ and messages are found by keyword while their vectors are still being made.`,
 			})
 			bar.clear()
 			if err == nil || summary != (sink.Summary{}) {
-				err = cmp.Or(err, a.print(summary, func(p *printer) {
-					p.linef("%d new, %d updated, %d unchanged, %d rejected", summary.New, summary.Updated, summary.Unchanged, summary.Rejected)
-				}))
+				err = cmp.Or(err, a.print(summary, func(p *printer) { p.linef("%s", counts(summary)) }))
 			}
 			if err != nil {
 				return err
 			}
 			if !noEmbed {
-				if _, err := a.embed(ctx); err != nil {
-					return fmt.Errorf("the mail is stored and found by keyword, but `skein embed` has yet to run: %w", err)
+				if err := a.embedAfterWriting(ctx, a.collection); err != nil {
+					return err
 				}
 			}
 			if summary.Rejected > 0 {
@@ -73,52 +70,6 @@ and messages are found by keyword while their vectors are still being made.`,
 	return cmd
 }
 
-func (a *app) embedCommand() *cobra.Command {
-	var reset bool
-	cmd := &cobra.Command{
-		Use:   "embed",
-		Short: "Make the vectors that search by meaning still lacks",
-		Long: `Embed works off the backlog of chunks that have no vector, each thread's opening
-message first. It is safe to interrupt, and imports and searches go on beside it.`,
-		Example: `  skein embed
-  SKEIN_EMBEDDING_MODEL=sentence-transformers/all-MiniLM-L12-v2 skein embed --reset`,
-		Args: noArguments,
-		RunE: a.withCollection(func(ctx context.Context, _ []string) error {
-			if reset {
-				if err := a.resetVectors(ctx); err != nil {
-					return err
-				}
-			}
-			n, err := a.embed(ctx)
-			if err != nil {
-				return err
-			}
-			return a.print(map[string]int{"embedded": n}, func(p *printer) { p.linef("%s embedded", count(n, "chunk")) })
-		}),
-	}
-	cmd.Flags().BoolVar(&reset, "reset", false, "drop the collection's vectors first, to change the model")
-	return cmd
-}
-
-func (a *app) resetVectors(ctx context.Context) error {
-	e, err := a.openEmbedder(ctx)
-	if err != nil {
-		return err
-	}
-	return backlog.Reset(ctx, a.collection, e)
-}
-
-// embed drains the backlog. An empty one needs no model.
-func (a *app) embed(ctx context.Context) (int, error) {
-	state, err := a.collection.State(ctx)
-	if err != nil || state.Pending == 0 {
-		return 0, err
-	}
-	e, err := a.openEmbedder(ctx)
-	if err != nil {
-		return 0, err
-	}
-	bar := newCountProgress("Embedding", state.Pending)
-	defer bar.clear()
-	return backlog.Drain(ctx, a.collection, e, bar.set)
+func counts(s sink.Summary) string {
+	return fmt.Sprintf("%d new, %d updated, %d unchanged, %d rejected", s.New, s.Updated, s.Unchanged, s.Rejected)
 }

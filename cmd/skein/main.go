@@ -76,8 +76,8 @@ func (a *app) rootCommand() *cobra.Command {
 			root.AddCommand(c)
 		}
 	}
-	group("Add", a.importCommand(), a.embedCommand())
+	group("Add", a.importCommand(), a.syncCommand(), a.serveCommand(), a.loginCommand(), a.embedCommand())
 	group("Find", a.searchCommand(), a.showCommand(), a.threadCommand())
-	group("Look after", a.statsCommand(), a.rejectsCommand(), a.checkCommand(), a.exportCommand())
+	group("Look after", a.statsCommand(), a.runsCommand(), a.rejectsCommand(), a.checkCommand(), a.exportCommand())
 	return root
 }

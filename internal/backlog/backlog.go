@@ -30,22 +30,30 @@ func CheckModel(have model.Embedding, name string) error {
 // Drain embeds until the backlog is empty and returns the number of chunks that
 // it embedded. It calls progress with that number after each commit.
 func Drain(ctx context.Context, c store.Collection, e embedder.Embedder, progress func(done int)) (done int, err error) {
-	for stalled := false; ; {
-		pending, err := c.Backlog(ctx, batchChunks)
-		if err != nil || len(pending) == 0 {
+	for {
+		n, err := Step(ctx, c, e, batchChunks)
+		if err != nil || n == 0 {
 			return done, err
 		}
-		n, err := embed(ctx, c, e, pending)
-		if err != nil {
-			return done, err
-		}
-		// An edit can void one round, but its chunks are gone from the next.
-		if n == 0 && stalled {
-			return done, errors.New("the backlog holds chunks that their messages do not have; run `skein check`")
-		}
-		done, stalled = done+n, n == 0
+		done += n
 		progress(done)
 	}
+}
+
+// Step embeds up to most chunks from the front of the backlog, and returns their
+// number, which is 0 only if the backlog is empty.
+func Step(ctx context.Context, c store.Collection, e embedder.Embedder, most int) (int, error) {
+	// An edit can void one round, but its chunks are gone from the next.
+	for range 3 {
+		pending, err := c.Backlog(ctx, most)
+		if err != nil || len(pending) == 0 {
+			return 0, err
+		}
+		if n, err := embed(ctx, c, e, pending); n > 0 || err != nil {
+			return n, err
+		}
+	}
+	return 0, errors.New("the backlog holds chunks that their messages do not have; run `skein check`")
 }
 
 // Reset gives the collection e's model, and returns all chunks to the backlog. It

@@ -2,13 +2,17 @@
 package config
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
+	"net"
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
@@ -16,11 +20,16 @@ import (
 	"golang.org/x/text/transform"
 )
 
+// DefaultListen is on loopback: reaching further is the user's decision.
+const DefaultListen = "127.0.0.1:7464"
+
 // A Config holds the settings. The environment wins over the file.
 type Config struct {
-	Store      string    `toml:"store"`
-	Collection string    `toml:"collection"`
-	Embedding  Embedding `toml:"embedding"`
+	Store      string             `toml:"store"`
+	Collection string             `toml:"collection"`
+	Listen     string             `toml:"listen"`
+	Embedding  Embedding          `toml:"embedding"`
+	Sources    map[string]*Source `toml:"sources"`
 }
 
 // Embedding chooses the model.
@@ -42,30 +51,69 @@ func Load(path string) (*Config, error) {
 	}
 	c.Store = cmp.Or(os.Getenv("SKEIN_STORE"), c.Store)
 	c.Collection = cmp.Or(os.Getenv("SKEIN_COLLECTION"), c.Collection, "default")
+	c.Listen = cmp.Or(os.Getenv("SKEIN_LISTEN"), c.Listen, DefaultListen)
 	c.Embedding.Model = cmp.Or(os.Getenv("SKEIN_EMBEDDING_MODEL"), c.Embedding.Model)
 	c.Embedding.URL = cmp.Or(os.Getenv("SKEIN_EMBEDDING_URL"), c.Embedding.URL)
 	return &c, nil
 }
 
 func (c *Config) read(path string) error {
-	f, err := os.Open(path)
+	document, err := readText(path)
 	if errors.Is(err, fs.ErrNotExist) {
 		return fmt.Errorf("config %s: no such file; check the path, or start from config.example.toml", path)
 	} else if err != nil {
 		return fmt.Errorf("config: %w", err)
 	}
-	defer f.Close()
-	text := transform.NewReader(f, unicode.BOMOverride(transform.Nop))
-	if err := toml.NewDecoder(text).DisallowUnknownFields().Decode(c); err != nil {
+	if err := toml.NewDecoder(bytes.NewReader(document)).DisallowUnknownFields().Decode(c); err != nil {
 		return locate(path, err)
 	}
+	if err := c.check(tableOf(path, document)); err != nil {
+		return err
+	}
 	// A scheduler's working folder is not the one in which the file was written.
-	for _, p := range []*string{&c.Store, &c.Embedding.APIKeyFile} {
+	for _, p := range c.paths() {
 		if *p != "" && !strings.Contains(*p, "://") {
 			*p = beside(path, *p)
 		}
 	}
 	return nil
+}
+
+func readText(path string) ([]byte, error) {
+	content, err := os.ReadFile(path)
+	if err == nil {
+		content, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), content)
+	}
+	return content, err
+}
+
+func (c *Config) check(t table) error {
+	if _, _, err := net.SplitHostPort(c.Listen); err != nil && t.has("listen") {
+		return t.errorf("listen", "listen is no address; write it like %q", DefaultListen)
+	}
+	embedding := t.sub("embedding")
+	err := cmp.Or(t.collection(c.Collection), embedding.secrets("api_key"), embedding.webAddress("url", c.Embedding.URL))
+	for _, name := range slices.Sorted(maps.Keys(c.Sources)) {
+		s := cmp.Or(c.Sources[name], &Source{})
+		s.Name = name
+		err = cmp.Or(err, s.check(t.sub("sources").sub(name)))
+	}
+	return err
+}
+
+// paths returns every setting that names a file or folder.
+func (c *Config) paths() []*string {
+	paths := []*string{&c.Store, &c.Embedding.APIKeyFile}
+	for _, s := range c.Sources {
+		paths = append(paths, &s.CAFile, &s.PasswordFile, &s.APIKeyFile, &s.WebhookSecretFile)
+		if s.OAuth != nil {
+			paths = append(paths, &s.OAuth.ClientSecretFile, &s.OAuth.TokenFile)
+		}
+		for i := range s.Paths {
+			paths = append(paths, &s.Paths[i])
+		}
+	}
+	return paths
 }
 
 // beside resolves a path that was written in the config file at config.
@@ -81,42 +129,12 @@ func beside(config, path string) string {
 	return filepath.Join(filepath.Dir(config), path)
 }
 
-// locate puts the file and line before a decoding error.
-func locate(path string, err error) error {
-	if strict, ok := errors.AsType[*toml.StrictMissingError](err); ok {
-		line, _ := strict.Errors[0].Position()
-		return fmt.Errorf("%s:%d: unknown key %q; config.example.toml lists the keys", path, line, strings.Join(strict.Errors[0].Key(), "."))
-	}
-	if bad, ok := errors.AsType[*toml.DecodeError](err); ok {
-		line, _ := bad.Position()
-		return fmt.Errorf("%s:%d: %w; config.example.toml shows the form", path, line, err)
-	}
-	return fmt.Errorf("config %s: %w", path, err)
-}
-
 // APIKey returns the key for the embedding server, or "" if none is named.
 func (e Embedding) APIKey() (string, error) {
 	if key := os.Getenv("SKEIN_EMBEDDING_API_KEY"); key != "" {
 		return key, nil
 	}
 	return secret("embedding.api_key", e.APIKeyEnv, e.APIKeyFile)
-}
-
-// secret reads the setting called name from the variable or the file named for it.
-func secret(name, variable, file string) (string, error) {
-	switch {
-	case variable != "" && file != "":
-		return "", fmt.Errorf("both %s_env and %[1]s_file are set; remove one", name)
-	case variable != "" && os.Getenv(variable) == "":
-		return "", fmt.Errorf("%s_env names a variable that is not set; export it, and put its name, not its value, in the config", name)
-	case file != "":
-		content, err := os.ReadFile(file)
-		if err != nil {
-			return "", fmt.Errorf("%s_file: %w", name, err)
-		}
-		return strings.TrimSpace(string(content)), nil
-	}
-	return os.Getenv(variable), nil
 }
 
 // DefaultStore returns the path of the SQLite file in the user's data folder.
@@ -126,6 +144,18 @@ func DefaultStore() (string, error) {
 		return "", fmt.Errorf("find the default store: %w; name a file with --store", err)
 	}
 	return filepath.Join(folder, "skein", "skein.db"), nil
+}
+
+// TokenFile returns where a source that signs in keeps its token.
+func (s *Source) TokenFile() (string, error) {
+	if s.OAuth.TokenFile != "" {
+		return s.OAuth.TokenFile, nil
+	}
+	folder, err := dataFolder()
+	if err != nil {
+		return "", fmt.Errorf("find the token's folder: %w; set oauth.token_file", err)
+	}
+	return filepath.Join(folder, "skein", "tokens", s.Name+".json"), nil
 }
 
 func dataFolder() (string, error) {

@@ -63,14 +63,6 @@ func (s Store) NewCollection(t T) Collection {
 	return Collection{c, s.Store, t}
 }
 
-// A ConnectorFunc is a connector made of its Sync.
-type ConnectorFunc func(context.Context, connectors.CursorFunc, connectors.EmitFunc) error
-
-// Sync calls f.
-func (f ConnectorFunc) Sync(ctx context.Context, cursor connectors.CursorFunc, emit connectors.EmitFunc) error {
-	return f(ctx, cursor, emit)
-}
-
 // Sync runs a connector as the source "test".
 func (c Collection) Sync(connector connectors.Connector) (sink.Summary, error) {
 	return sink.Sync(c.t.Context(), c.Store, sink.Source{Name: "test", Collection: c.Name(), Connector: connector, Restore: true})
@@ -79,7 +71,7 @@ func (c Collection) Sync(connector connectors.Connector) (sink.Summary, error) {
 // Commit commits one batch.
 func (c Collection) Commit(batch connectors.Batch) sink.Summary {
 	c.t.Helper()
-	summary, err := c.Sync(ConnectorFunc(func(ctx context.Context, cursor connectors.CursorFunc, emit connectors.EmitFunc) error {
+	summary, err := c.Sync(connectors.Func(func(ctx context.Context, cursor connectors.CursorFunc, emit connectors.EmitFunc) error {
 		if _, err := cursor(ctx, batch.Stream); err != nil {
 			return err
 		}

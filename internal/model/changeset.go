@@ -1,6 +1,7 @@
 package model
 
 import (
+	"encoding/json"
 	"fmt"
 	"math"
 	"time"
@@ -157,6 +158,15 @@ type Record struct {
 	Key string
 	// Value is UTF-8, and not empty.
 	Value []byte
+}
+
+// JSONRecord returns a record that holds value, which must be one that JSON can.
+func JSONRecord(kind RecordKind, key string, value any) Record {
+	encoded, err := json.Marshal(value)
+	if err != nil {
+		panic(err)
+	}
+	return Record{Kind: kind, Key: key, Value: encoded}
 }
 
 // A RecordKind is a lower-case word that keeps the keys of records apart.

@@ -1,0 +1,112 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/skein/skein/internal/journal"
+)
+
+func (a *app) runsCommand() *cobra.Command {
+	var limit uint
+	cmd := &cobra.Command{
+		Use:   "runs [SOURCE]",
+		Short: "Show how the sources are, and their latest runs",
+		Long: `Runs shows each inbox's or folder's last success, next run and error, the failing
+ones first, and then the latest runs. It covers all collections.`,
+		Example:           "  skein runs\n  skein runs work --limit 50 --json",
+		Args:              needs(0, 1, "at most one source's name"),
+		ValidArgsFunction: a.completeSources,
+		RunE: a.withCollection(func(ctx context.Context, args []string) error {
+			source := strings.Join(args, "")
+			parts, err := journal.Parts(ctx, a.handle().System(), source)
+			if err != nil {
+				return err
+			}
+			runs, err := journal.Runs(ctx, a.handle().System(), source)
+			if err != nil {
+				return err
+			}
+			runs = runs[:min(uint(len(runs)), limit)]
+			return a.print(map[string]any{"parts": parts, "runs": runs}, func(p *printer) {
+				if len(parts) == 0 {
+					notef("Nothing has run yet; `skein sync` and `skein serve` run the sources.")
+					return
+				}
+				p.parts(parts)
+				p.linef("")
+				p.runs(runs)
+			})
+		}),
+	}
+	cmd.Flags().UintVarP(&limit, "limit", "n", 20, "most runs to show")
+	return cmd
+}
+
+func (p *printer) parts(parts []journal.Part) {
+	var failing, others [][]string
+	for _, part := range parts {
+		next := moment(part.NextRun, "not planned")
+		if !part.NextRun.IsZero() && time.Since(part.NextRun) > time.Minute {
+			next += " (overdue)"
+		}
+		row := []string{partName(part), moment(part.LastSuccess, "never"), next}
+		switch {
+		case part.Permanent:
+			failing = append(failing, append(row, "NEEDS YOU: "+part.Error))
+		case part.Error != "":
+			failing = append(failing, append(row, "FAILING: "+part.Error))
+		default:
+			others = append(others, append(row, cmp.Or(part.Note, "ok")))
+		}
+	}
+	p.table([]string{"SOURCE", "LAST SUCCESS", "NEXT RUN", "STATE"}, append(failing, others...))
+}
+
+func (p *printer) runs(runs []journal.Run) {
+	var rows [][]string
+	for _, r := range runs {
+		took := r.Finished.Sub(r.Started).Round(10 * time.Millisecond).String()
+		if r.Abandoned(time.Now()) {
+			took = "died"
+		} else if r.Finished.IsZero() {
+			took = "running"
+		}
+		rows = append(rows, []string{r.Source, moment(r.Started, ""), r.Trigger, took, outcome(r)})
+	}
+	p.table([]string{"RUN OF", "STARTED", "BY", "TOOK", "RESULT"}, rows)
+}
+
+func (p *printer) table(heads []string, rows [][]string) {
+	columns := tabwriter.NewWriter(p, 0, 0, 2, ' ', 0)
+	for _, row := range append([][]string{heads}, rows...) {
+		fmt.Fprintln(columns, oneLine(strings.Join(row, "\t")))
+	}
+	columns.Flush()
+}
+
+func outcome(r journal.Run) string {
+	text := counts(r.Summary)
+	if r.Removed > 0 {
+		text += fmt.Sprintf(", %d removed", r.Removed)
+	}
+	if r.Error != "" {
+		text += "; FAILED: " + r.Error
+	}
+	return text
+}
+
+func partName(p journal.Part) string { return strings.TrimSpace(p.Source + " " + p.Name) }
+
+func moment(t time.Time, otherwise string) string {
+	if t.IsZero() {
+		return otherwise
+	}
+	return t.Format(time.RFC3339)
+}

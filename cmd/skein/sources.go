@@ -1,0 +1,119 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+
+	"github.com/skein/skein/connectors"
+	"github.com/skein/skein/connectors/agentmail"
+	"github.com/skein/skein/connectors/files"
+	"github.com/skein/skein/connectors/imap"
+	"github.com/skein/skein/connectors/push"
+	"github.com/skein/skein/internal/config"
+	"github.com/skein/skein/internal/daemon"
+	"github.com/skein/skein/internal/oauth"
+	"github.com/skein/skein/internal/runner"
+)
+
+// openSources returns the named sources, or all, and a function that closes them.
+// A source that cannot be set up fails each of its runs, and keeps no other from running.
+func (a *app) openSources(names []string) (sources []daemon.Source, closeAll func(), _ error) {
+	chosen, err := a.config.Choose(names...)
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, settings := range chosen {
+		s := daemon.Source{Source: runner.Source{
+			Name: settings.Name, Collection: cmp.Or(settings.Collection, a.collection.Name()),
+			Schedule: settings.Schedule, RemoveDeleted: settings.OnDelete == "remove",
+		}}
+		if settings.TakesWebhooks() {
+			s.WebhookSecrets = settings.WebhookSecrets
+		}
+		if err := connect(&s, settings); err != nil {
+			s.Connector = connectors.Func(func(context.Context, connectors.CursorFunc, connectors.EmitFunc) error {
+				return connectors.Permanent(err)
+			})
+		}
+		sources = append(sources, s)
+	}
+	return sources, func() {
+		for _, s := range sources {
+			if closer, ok := s.Connector.(io.Closer); ok {
+				closer.Close()
+			}
+		}
+	}, nil
+}
+
+// connect is the list of connectors.
+func connect(s *daemon.Source, settings *config.Source) (err error) {
+	switch settings.Type {
+	case "imap":
+		s.Connector, err = connectIMAP(settings)
+	case "agentmail":
+		err = connectAgentMail(s, settings)
+	case "files":
+		s.Connector = files.Watch(settings.Paths...)
+	case "webhook":
+		s.Receiver = push.Receiver{}
+	}
+	return err
+}
+
+func connectAgentMail(s *daemon.Source, settings *config.Source) error {
+	key, keyErr := settings.APIKey()
+	c, err := agentmail.New(agentmail.Options{
+		APIKey: key, BaseURL: settings.BaseURL, Inboxes: settings.Inboxes, Collection: s.Collection,
+		After: settings.Since, WebSocket: settings.WebSocket && keyErr == nil, Reconcile: settings.Reconcile,
+	})
+	if err != nil {
+		return err
+	}
+	if s.Receiver = c; key != "" {
+		s.Connector = c
+	}
+	return keyErr
+}
+
+func connectIMAP(s *config.Source) (connectors.Connector, error) {
+	options := imap.Options{
+		Host: s.Host, Port: int(s.Port), TLS: s.TLS, Username: s.Username, Include: s.Folders, Exclude: s.ExcludeFolders,
+		Since: s.Since, ExcludeSenders: s.ExcludeSenders, DailyBytes: int64(s.DailyMegabytes) * 1e6,
+	}
+	var err error
+	if options.Password, err = s.Password(); err != nil {
+		return nil, err
+	}
+	if s.OAuth != nil {
+		signIn, err := oauthOptions(s)
+		if err != nil {
+			return nil, err
+		}
+		options.Token = oauth.Tokens(signIn)
+	}
+	if s.CAFile != "" {
+		pem, err := os.ReadFile(s.CAFile)
+		if err != nil {
+			return nil, fmt.Errorf("ca_file: %w", err)
+		}
+		if options.RootCAs = x509.NewCertPool(); !options.RootCAs.AppendCertsFromPEM(pem) {
+			return nil, errors.New("ca_file holds no certificate; save it in PEM form")
+		}
+	}
+	return imap.New(options)
+}
+
+func oauthOptions(s *config.Source) (oauth.Options, error) {
+	secret, secretErr := s.OAuth.ClientSecret()
+	file, fileErr := s.TokenFile()
+	return oauth.Options{
+		Provider: s.OAuth.Provider, ClientID: s.OAuth.ClientID, ClientSecret: secret, Tenant: s.OAuth.Tenant,
+		Username: s.Username, TokenFile: file, AuthorityURL: s.OAuth.AuthorityURL,
+	}, cmp.Or(secretErr, fileErr)
+}

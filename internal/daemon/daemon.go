@@ -1,0 +1,112 @@
+// Package daemon keeps a store current: it runs the sources, takes their webhooks
+// and makes the vectors.
+package daemon
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/skein/skein/connectors"
+	"github.com/skein/skein/graph"
+	"github.com/skein/skein/internal/embedder"
+	"github.com/skein/skein/internal/runner"
+	"github.com/skein/skein/internal/store"
+	"github.com/skein/skein/webhook"
+)
+
+const (
+	headerTimeout = 10 * time.Second
+	// bodyTimeout lets the largest body through at about a megabyte a second.
+	bodyTimeout = time.Minute
+	// stopTimeout is longer than commitTimeout, so that requests under way get their answer.
+	stopTimeout = 12 * time.Second
+)
+
+// A Source is synced if it has a Connector, and takes webhooks if it has WebhookSecrets.
+type Source struct {
+	runner.Source
+	Receiver       connectors.Receiver
+	WebhookSecrets func() ([]string, error)
+}
+
+// A Daemon serves one store.
+type Daemon struct {
+	Store   *graph.Store
+	Sources []Source
+	// OpenEmbedder is called when there is first something to embed, and again after
+	// an error. Nil leaves the backlog to another process.
+	OpenEmbedder func(context.Context) (embedder.Embedder, error)
+	Log          *slog.Logger
+}
+
+// Serve works until ctx ends, and then finishes the requests that it has begun.
+func (d *Daemon) Serve(ctx context.Context, listener net.Listener) error {
+	ctx, cancel := context.WithCancel(ctx)
+	var background sync.WaitGroup
+	defer background.Wait()
+	defer cancel()
+
+	vectors := newVectorWorker((*store.Handle)(d.Store), d.OpenEmbedder, d.Log)
+	if d.OpenEmbedder != nil {
+		background.Go(func() { vectors.work(ctx) })
+	}
+	routes := http.NewServeMux()
+	for _, s := range d.Sources {
+		if s.WebhookSecrets != nil {
+			in := newIntake(d.Store, s.Source, vectors.notice, d.Log.With("source", s.Name))
+			routes.Handle("/webhooks/"+s.Name, s.handler(in))
+			if fetcher, ok := s.Receiver.(connectors.Fetcher); ok {
+				background.Go(func() { in.fetchItems(ctx, fetcher) })
+			}
+		}
+		if s.Connector != nil {
+			r := &runner.Runner{Source: s.Source, Store: d.Store, Log: d.Log, Committed: vectors.notice}
+			background.Go(func() { r.Serve(ctx) })
+		}
+	}
+	return d.serveHTTP(ctx, listener, routes)
+}
+
+// handler answers 503 for a source that is set up wrongly, so that its sender
+// keeps the events until that is mended.
+func (s Source) handler(in *intake) http.Handler {
+	secrets, err := s.WebhookSecrets()
+	if err == nil {
+		var handler http.Handler
+		if handler, err = webhook.NewHandler(webhook.Options{Secrets: secrets, Receiver: s.Receiver, Commit: in.commit, Log: in.log}); err == nil {
+			return handler
+		}
+	}
+	in.log.Error("cannot take webhooks", "error", err)
+	return http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		in.log.Error("cannot take webhooks", "error", err)
+		http.Error(w, "the source is set up wrongly; the daemon's log says how", http.StatusServiceUnavailable)
+	})
+}
+
+func (d *Daemon) serveHTTP(ctx context.Context, listener net.Listener, routes http.Handler) error {
+	server := &http.Server{
+		Handler: routes, ErrorLog: slog.NewLogLogger(d.Log.Handler(), slog.LevelWarn),
+		ReadHeaderTimeout: headerTimeout, ReadTimeout: bodyTimeout, WriteTimeout: bodyTimeout + stopTimeout, MaxHeaderBytes: 64 << 10,
+	}
+	failed := make(chan error, 1)
+	go func() { failed <- server.Serve(listener) }()
+	d.Log.Info("listening", "address", listener.Addr().String(), "sources", len(d.Sources))
+	select {
+	case err := <-failed:
+		return err
+	case <-ctx.Done():
+	}
+	d.Log.Info("stopping")
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), stopTimeout)
+	defer cancel()
+	if err := server.Shutdown(ctx); !errors.Is(err, context.DeadlineExceeded) {
+		return err
+	}
+	return server.Close() // What is left has not been acknowledged, and will be sent again.
+}

@@ -1,0 +1,89 @@
+package daemon
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"slices"
+
+	"github.com/google/uuid"
+
+	"github.com/skein/skein/connectors"
+	"github.com/skein/skein/graph"
+	"github.com/skein/skein/internal/model"
+	"github.com/skein/skein/internal/runner"
+	"github.com/skein/skein/internal/store"
+	"github.com/skein/skein/internal/wake"
+	"github.com/skein/skein/sink"
+)
+
+// An intake commits the webhook events of one source.
+type intake struct {
+	source    runner.Source
+	store     *graph.Store
+	system    store.Collection
+	committed func(*connectors.Batch)
+	log       *slog.Logger
+
+	batches grouper[connectors.Batch]
+	records grouper[[]model.Record]
+	// toFetch holds the jobs that are stored, and that the fetching loop has yet to see.
+	toFetch *wake.Set[job]
+}
+
+func newIntake(s *graph.Store, source runner.Source, committed func(*connectors.Batch), log *slog.Logger) *intake {
+	in := &intake{source: source, store: s, system: (*store.Handle)(s).System(), committed: committed, log: log, toFetch: wake.NewSet[job]()}
+	in.batches.flush = in.flushBatches
+	in.records.flush = func(ctx context.Context, _ string, records [][]model.Record) error {
+		return store.Put(ctx, in.system, slices.Concat(records...)...)
+	}
+	return in
+}
+
+// commit returns nil only when all of the event is durable.
+func (in *intake) commit(ctx context.Context, e connectors.Event) error {
+	if err := in.write(ctx, e.Batch); err != nil || len(e.Fetch) == 0 {
+		return err
+	}
+	jobs, records := make([]job, len(e.Fetch)), make([]model.Record, len(e.Fetch))
+	for i, item := range e.Fetch {
+		// Each event has a job of its own: a fetch under way may predate its news.
+		jobs[i] = job{Key: in.jobPrefix() + uuid.NewString(), Item: item}
+		records[i] = model.JSONRecord(model.FetchRecord, jobs[i].Key, jobs[i])
+	}
+	if err := in.records.write(ctx, "", records); err != nil {
+		return err
+	}
+	for _, j := range jobs {
+		in.toFetch.Add(j)
+	}
+	return nil
+}
+
+func (in *intake) write(ctx context.Context, b connectors.Batch) error {
+	if len(b.Messages)+len(b.Changed)+len(b.Removed)+len(b.Withdrawn)+len(b.Rejects) == 0 {
+		return nil
+	}
+	return in.batches.write(ctx, cmp.Or(b.Stream.Collection, in.source.Collection), b)
+}
+
+func (in *intake) flushBatches(ctx context.Context, collection string, batches []connectors.Batch) error {
+	all := connectors.Batch{Stream: connectors.Stream{Collection: collection}, Live: true}
+	for _, b := range batches {
+		all.Messages = append(all.Messages, b.Messages...)
+		all.Changed = append(all.Changed, b.Changed...)
+		all.Removed = append(all.Removed, b.Removed...)
+		all.Withdrawn = append(all.Withdrawn, b.Withdrawn...)
+		all.Rejects = append(all.Rejects, b.Rejects...)
+	}
+	_, err := sink.Sync(ctx, in.store, sink.Source{
+		Name: in.source.Name,
+		Connector: connectors.Func(func(ctx context.Context, _ connectors.CursorFunc, emit connectors.EmitFunc) error {
+			return emit(ctx, all)
+		}),
+	})
+	if err == nil {
+		in.committed(&all)
+	}
+	return err
+}

@@ -1,0 +1,36 @@
+package runner
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"time"
+
+	"github.com/skein/skein/connectors"
+)
+
+// steady is how long a connection must have lasted for its loss to be routine.
+const steady = time.Minute
+
+// listen keeps a waiter waiting. While it is down, the schedule still polls.
+func (r *Runner) listen(ctx context.Context, waiter connectors.Waiter, news func(connectors.Stream)) {
+	var retry Retry
+	for {
+		began := time.Now()
+		err := waiter.Wait(ctx, news)
+		if ctx.Err() != nil || errors.Is(err, errors.ErrUnsupported) {
+			return
+		}
+		level := slog.LevelWarn
+		if time.Since(began) > steady {
+			retry, level = Retry{}, slog.LevelInfo
+		}
+		wait := retry.After(err)
+		r.Log.Log(ctx, level, "not listening for news", "error", err, "retry_in", wait.Round(100*time.Millisecond))
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(wait):
+		}
+	}
+}

@@ -1,0 +1,144 @@
+package runner
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/skein/skein/connectors"
+	"github.com/skein/skein/sink"
+)
+
+// A result is how a turn ended.
+type result struct {
+	part    *part
+	summary sink.Summary
+	turn    connectors.Turn
+	// listed is the root's list of the other parts.
+	listed []connectors.Stream
+	err    error
+}
+
+func (r *Runner) startTurns(ctx context.Context, now time.Time) {
+	if now.Before(r.quietUntil) {
+		return
+	}
+	ready := slices.DeleteFunc(slices.Clone(r.parts), func(p *part) bool { return !p.ready(now) })
+	slices.SortStableFunc(ready, func(a, b *part) int { return a.queued.Compare(b.queued) })
+	for _, p := range ready[:min(len(ready), turnsAtOnce-r.turns)] {
+		if r.run == nil {
+			r.begin(now)
+		}
+		p.due, p.running = false, true
+		r.turns++
+		go func(run string) { r.results <- r.take(ctx, p, run) }(r.run.ID)
+	}
+}
+
+// take runs one turn. It is the only method that runs beside the loop.
+func (r *Runner) take(ctx context.Context, p *part, run string) result {
+	out := result{part: p}
+	work := func(ctx context.Context, cursor connectors.CursorFunc, emit connectors.EmitFunc) (err error) {
+		if r.pass != nil && r.pass.FromStart && (p.Name != "" || len(r.pass.Only) == 0) {
+			cursor, emit = p.fromStart(cursor, emit)
+		}
+		emit = r.observe(emit)
+		switch divided, ok := r.Connector.(connectors.Divided); {
+		case !ok:
+			err = r.Connector.Sync(ctx, cursor, emit)
+		case p.Name == "":
+			out.listed, err = divided.Parts(ctx, cursor, emit)
+		default:
+			out.turn, err = divided.SyncPart(ctx, p.Stream, cursor, emit)
+		}
+		return err
+	}
+	out.summary, out.err = sink.Sync(ctx, r.Store, sink.Source{Name: r.Name, Collection: r.Collection, Run: run, Connector: connectors.Func(work)})
+	return out
+}
+
+// fromStart hides each stream's cursor until this pass has replaced it.
+func (p *part) fromStart(cursor connectors.CursorFunc, emit connectors.EmitFunc) (connectors.CursorFunc, connectors.EmitFunc) {
+	return func(ctx context.Context, s connectors.Stream) (string, error) {
+			saved, err := cursor(ctx, s)
+			if _, replaced := p.restarted.Load(s); !replaced {
+				saved = ""
+			}
+			return saved, err
+		}, func(ctx context.Context, b connectors.Batch) error {
+			err := emit(ctx, b)
+			if err == nil {
+				p.restarted.Store(b.Stream, true)
+			}
+			return err
+		}
+}
+
+func (r *Runner) observe(emit connectors.EmitFunc) connectors.EmitFunc {
+	return func(ctx context.Context, b connectors.Batch) error {
+		err := emit(ctx, b)
+		if err == nil && len(b.Messages) > 0 && r.Committed != nil {
+			b.Stream.Collection = cmp.Or(b.Stream.Collection, r.Collection)
+			r.Committed(&b)
+		}
+		return err
+	}
+}
+
+// count ends a turn, and adds what it committed to the run.
+func (r *Runner) count(res result) {
+	r.turns--
+	res.part.running = false
+	r.run.New += res.summary.New
+	r.run.Updated += res.summary.Updated
+	r.run.Unchanged += res.summary.Unchanged
+	r.run.Rejected += res.summary.Rejected
+}
+
+// settle decides what follows from a turn.
+func (r *Runner) settle(res result) {
+	p, now := res.part, time.Now()
+	if res.err == nil && p.Name == "" {
+		res.err = r.adopt(res.listed)
+	}
+	if res.err == nil || res.summary.New+res.summary.Updated > 0 {
+		p.retry, p.failures = Retry{}, 0
+	}
+	if res.err != nil {
+		r.fail(p, res.err, now)
+		return
+	}
+	p.state.LastSuccess, p.state.Error, p.state.Permanent, p.state.Note = stamp(now), "", false, res.turn.Paused
+	if res.turn.More {
+		p.state.Note = "catching up"
+		r.request(p, "")
+	}
+}
+
+func (r *Runner) fail(p *part, err error, now time.Time) {
+	wait := p.retry.After(err)
+	p.failures++
+	p.notBefore = now.Add(wait)
+	p.state.Error, p.state.Permanent = err.Error(), connectors.IsPermanent(err)
+	// An upstream limits an account, not one of its parts.
+	if until := now.Add(connectors.RetryDelay(err)); until.After(r.quietUntil) {
+		r.quietUntil = until
+	}
+	switch {
+	case r.pass == nil:
+		r.request(p, "")
+	case connectors.RetryDelay(err) > maxWaitOnce:
+		r.quietUntil = time.Time{}
+		for _, p := range r.parts {
+			p.due = false
+		}
+		return
+	case p.state.Permanent || p.failures >= maxFailuresOnce:
+		p.due = false
+		return
+	default:
+		r.request(p, "")
+	}
+	r.Log.Warn("sync failed", "part", p.Name, "error", err, "retry_in", wait.Round(100*time.Millisecond))
+}

@@ -1,0 +1,31 @@
+package store
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+
+	"github.com/skein/skein/internal/model"
+)
+
+// Scan decodes the JSON records of a kind whose keys start with prefix.
+func Scan[T any](ctx context.Context, r Reader, kind model.RecordKind, prefix string) ([]T, error) {
+	records, err := r.Records(ctx, RecordQuery{Kind: kind, Scan: true, Prefix: prefix})
+	if err != nil {
+		return nil, err
+	}
+	values := make([]T, len(records))
+	for i, record := range records {
+		if err := json.Unmarshal(record.Value, &values[i]); err != nil {
+			return nil, fmt.Errorf("read the %s record %s: %w", kind, record.Key, err)
+		}
+	}
+	return values, nil
+}
+
+// Put writes records that depend on nothing stored.
+func Put(ctx context.Context, c Collection, records ...model.Record) error {
+	return c.Update(ctx, func(context.Context, Reader) (*model.Changeset, error) {
+		return &model.Changeset{Records: records}, nil
+	})
+}
