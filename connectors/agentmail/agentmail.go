@@ -129,4 +129,6 @@ func (o *Options) chosen(inbox string) bool {
 	return len(o.Inboxes) == 0 || slices.ContainsFunc(o.Inboxes, func(id string) bool { return strings.EqualFold(id, inbox) })
 }
 
-func (o *Options) tooOld(m *message) bool { return !m.Timestamp.IsZero() && m.Timestamp.Before(o.After) }
+func (o *Options) tooOld(m *message) bool {
+	return !m.Timestamp.IsZero() && m.Timestamp.Before(o.After)
+}

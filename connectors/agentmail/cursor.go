@@ -58,7 +58,7 @@ func (c *cursor) unfinished() bool {
 // note moves Newest on. A sender's wrong clock cannot move it into the future.
 func (c *cursor) note(m *message) {
 	if at := slices.MinFunc([]time.Time{m.Timestamp.Time, m.Created.Time}, time.Time.Compare); at.After(c.Newest) {
-		c.Newest = at
+		c.Newest = at.UTC()
 	}
 }
 

@@ -25,7 +25,7 @@ func (c *Connector) Receive(_ string, body []byte) (connectors.Event, error) {
 	switch e.Type {
 	case "message.received":
 	case "message.received.spam", "message.received.blocked", "message.received.unauthenticated":
-		read = c.refused
+		read = c.withdrawn
 	case "message.security.completed", "message.security.review", "message.security.override":
 		read = c.scanned
 	case "message.sent":
@@ -45,7 +45,7 @@ func (c *Connector) Receive(_ string, body []byte) (connectors.Event, error) {
 func (c *Connector) received(m *message) connectors.Event {
 	switch standing := m.standing(); {
 	case standing == withheld:
-		return c.refused(m)
+		return c.withdrawn(m)
 	case standing == scanning, c.opts.byPod():
 		return c.deferred(m)
 	}
@@ -66,9 +66,9 @@ func (c *Connector) received(m *message) connectors.Event {
 	return e
 }
 
-// refused withdraws m. Where only a request could tell its collection, it leaves
+// withdrawn takes m out. Where only a request could tell its collection, it leaves
 // that to the next sync.
-func (c *Connector) refused(m *message) connectors.Event {
+func (c *Connector) withdrawn(m *message) connectors.Event {
 	if c.opts.byPod() {
 		return connectors.Event{}
 	}

@@ -70,10 +70,16 @@ func (c *Connector) part(i inbox) connectors.Stream {
 	return connectors.Stream{Name: i.ID, Collection: c.opts.collection(i)}
 }
 
-// known returns an inbox's part, or the zero Stream if it was not listed yet.
-func (r *roster) known(inbox string) connectors.Stream {
-	if parts := r.parts.Load(); parts != nil {
-		return (*parts)[strings.ToLower(inbox)]
+func (c *Connector) lacksPod(part connectors.Stream) bool {
+	return c.opts.byPod() && part.Collection == ""
+}
+
+// knownPart returns an inbox's part, or the zero Stream if Parts has yet to find it.
+func (c *Connector) knownPart(inbox string) connectors.Stream {
+	if parts := c.roster.parts.Load(); parts != nil {
+		if part := (*parts)[strings.ToLower(inbox)]; !c.lacksPod(part) {
+			return part
+		}
 	}
 	return connectors.Stream{}
 }

@@ -23,7 +23,7 @@ type turn struct {
 
 // SyncPart syncs one inbox, up to a hundred new bodies and a hundred old ones.
 func (c *Connector) SyncPart(ctx context.Context, part connectors.Stream, cursor connectors.CursorFunc, emit connectors.EmitFunc) (connectors.Turn, error) {
-	if c.opts.byPod() && part.Collection == "" {
+	if c.lacksPod(part) {
 		return connectors.Turn{}, errNoPod
 	}
 	saved, err := cursor(ctx, part)

@@ -71,7 +71,7 @@ func (c *Connector) listen(ctx context.Context, conn *websocket.Conn, news func(
 		case frame.Kind == "subscribed":
 			news(connectors.Stream{})
 		case inbox != "" && c.opts.chosen(inbox):
-			news(c.roster.known(inbox))
+			news(c.knownPart(inbox))
 		}
 	}
 }

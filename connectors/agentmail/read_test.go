@@ -1,0 +1,82 @@
+package agentmail
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
+
+	"github.com/skein/skein/connectors"
+	"github.com/skein/skein/connectors/mail"
+	fake "github.com/skein/skein/internal/agentmailtest"
+)
+
+func TestMailReadsAsItsRawCopyDoes(t *testing.T) {
+	const (
+		reply = "Friday suits, café at ten.\r\n\r\n-- \r\nAda\r\n\r\nOn Monday, Bo wrote:\r\n> When can we sign?\r\n"
+		html  = `<p hidden>Preheader</p><p>Friday &amp; <a href="https://example.com/x">more</a></p><blockquote>When?</blockquote>`
+		mixed = "Content-Type: multipart/mixed; boundary=b\n\n--b\n\nSee the lease.\n" +
+			"--b\nContent-Type: application/pgp-signature; name=signature.asc\n\nx\n" +
+			"--b\nContent-Type: application/pdf\nContent-Disposition: attachment; filename*=utf-8''Mietvertr%C3%A4ge%20%221%22.pdf\n\n12345\n" +
+			"--b\nContent-Type: text/plain\nContent-Disposition: attachment\n\n123\n--b--\n"
+	)
+	tests := []struct {
+		name, raw string
+		json      fake.Message
+	}{
+		{
+			"reply", "Subject: =?utf-8?q?Re:_Caf=C3=A9?=\nCc: \"Marsh, Bo\" <BO@example.com>, cy@example.com\nIn-Reply-To: <p@x>\nReferences: <r@x> <p@x>\n\n" + reply,
+			fake.Message{Subject: "Re: Café", Cc: []string{"Marsh, Bo <BO@example.com>", "cy@example.com"}, InReplyTo: "<p@x>", References: []string{"<r@x>", "<p@x>"}, Text: reply},
+		},
+		{
+			"HTML alone", "Content-Type: text/html\nContent-Transfer-Encoding: 8bit\n\n" + html,
+			fake.Message{HTML: html, Headers: map[string]string{"Content-Type": "text/html", "Content-Transfer-Encoding": "base64"}},
+		},
+		{
+			"newsletter", "List-Unsubscribe: <mailto:x@example.com>\nContent-Type: multipart/alternative; boundary=b\n\n--b\n\nPreheader\n--b\nContent-Type: text/html\n\n" + html + "\n--b--",
+			fake.Message{Text: "Preheader", HTML: html, Headers: map[string]string{"List-Unsubscribe": "<mailto:x@example.com>"}},
+		},
+		{
+			"list, with its own date", "List-Id: <go.example.com>\nDate: Sun, 4 Jan 2026 08:00:00 +0000\n\nHello",
+			fake.Message{Text: "Hello", Headers: map[string]string{"list-id": "<go.example.com>", "Date": "Sun, 4 Jan 2026 08:00:00 +0000", "To": bot}},
+		},
+		{
+			"attachments", mixed,
+			fake.Message{Text: "See the lease.", Attachments: []fake.Attachment{
+				{Name: "signature.asc", Type: "application/pgp-signature", Size: 1},
+				{Name: `Mietverträge "1".pdf`, Type: "Application/PDF; x=y", Size: 5},
+				{Type: "text/plain", Size: 3},
+			}},
+		},
+		{
+			"line ends in fields", "Subject: Hi Bcc: x@example.com\n\nHello",
+			fake.Message{Subject: "Hi\r\nBcc: x@example.com", Text: "Hello", Headers: map[string]string{"a\n\nb": "c", strings.Repeat("a", 200): "b"}},
+		},
+		{"empty", "\n", fake.Message{}},
+	}
+	for _, tt := range tests {
+		f, m := newFixture(t, Options{}), tt.json
+		m.Inbox, m.ID, m.From, m.To, m.Timestamp = bot, id("a"), "Ada Park <ada@example.com>", []string{bot}, monday
+		f.Add(m)
+		f.sync()
+		want, err := mail.Read([]byte("Message-ID: "+m.ID+"\nFrom: "+m.From+"\nTo: "+bot+"\n"+tt.raw), monday)
+		if err != nil {
+			t.Fatal(err)
+		}
+		ownFields := cmpopts.IgnoreFields(connectors.Message{}, "Digest", "Sighting", "ProviderThread")
+		if diff := cmp.Diff(want, f.message("a"), ownFields); diff != "" {
+			t.Errorf("%s (-raw +AgentMail):\n%s", tt.name, diff)
+		}
+	}
+}
+
+func TestAttachedMailLeavesRoomForAFullerCopy(t *testing.T) {
+	f, m := newFixture(t, Options{}), note("a")
+	m.Attachments = []fake.Attachment{{Name: "old.eml", Type: "message/rfc822", Size: 900}}
+	f.Add(m)
+	f.sync()
+	if got := f.message("a"); !got.Partial || got.Text != m.Text || got.Attachments[0].Size != 900 {
+		t.Errorf("got %+v", got)
+	}
+}
