@@ -1,7 +1,6 @@
 package imap
 
 import (
-	"fmt"
 	"testing"
 
 	"github.com/skein/skein/connectors"
@@ -16,7 +15,7 @@ func TestConformance(t *testing.T) {
 			deliver := func(folder string, names ...string) (want []connectors.Message) {
 				for _, name := range names {
 					f.Deliver(folder, letter(name))
-					want = append(want, connectors.Message{Kind: connectors.Email, ID: fmt.Sprint(name, "@example.com"), Subject: name})
+					want = append(want, connectors.Message{Kind: connectors.Email, ID: name + "@example.com", Subject: name})
 				}
 				return want
 			}

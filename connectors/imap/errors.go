@@ -20,9 +20,8 @@ var (
 	errBusy    = errors.New("the server is busy")
 	errSilent  = errors.New("the server was silent")
 
-	// go-imap hangs up on these, and tells them apart by its words alone.
-	errModSeq = errors.New("the server sent an invalid MODSEQ")
-	errID     = errors.New("the server sent an ID that cannot be read")
+	errModSeq  = errors.New("the server sent an invalid MODSEQ") // Zoho
+	errNeedsID = errors.New("the server wants the client's ID")  // NetEase
 )
 
 const (
@@ -49,6 +48,8 @@ func explainRefusal(refusal *imap.Error) error {
 	case strings.Contains(words, "authenticated but not connected"): // Microsoft 365, at times for no reason
 		const fix = "check that username is the mailbox, that it has IMAP on, and the OAuth scope"
 		return connectors.RetryAfter(fmt.Errorf("%w (%s); %s", errBusy, words, fix), notConnectedDelay)
+	case strings.Contains(words, "Unsafe Login"):
+		return fmt.Errorf("%w (%s)", errNeedsID, words)
 	case refusal.Type == imap.StatusResponseTypeBye, slices.Contains(busyCodes, refusal.Code), busyText.MatchString(words):
 		return fmt.Errorf("%w (%s)", errBusy, words)
 	}
@@ -60,10 +61,8 @@ func explainLoss(err error) error {
 	switch {
 	case connectors.IsPermanent(err):
 		return err
-	case strings.Contains(err.Error(), "mod-sequence"):
+	case strings.Contains(err.Error(), "mod-sequence"): // go-imap's parser has no error types
 		return errModSeq
-	case strings.Contains(err.Error(), "in id:"):
-		return errID
 	}
 	return fmt.Errorf("connection lost: %w", err)
 }

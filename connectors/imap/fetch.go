@@ -144,26 +144,16 @@ func (m *mailbox) bodies(ctx context.Context, uids []imap.UID, r bodyRequest, go
 func (m *mailbox) bodyAlone(ctx context.Context, uid imap.UID, r bodyRequest, got func(item), failed func(imap.UID, error)) error {
 	var fault error
 	for _, withDate := range []bool{true, false} {
-		it, err := m.locate(ctx, uid)
-		if err != nil || it.seq == 0 {
-			return err
-		}
-		// By number, because go-imap drops an answer whose UID follows its body.
-		fault = m.fetch(ctx, imap.SeqSetNum(it.seq), r.options(withDate), r.limit, func(answer item) {
-			if answer.uid == uid {
-				it.body, it.received = answer.body, answer.received
+		var it item
+		if it, fault = m.fetchByNumber(ctx, uid, r.options(withDate), r.limit); fault == nil {
+			if it.body != nil {
+				got(it)
 			}
-		})
+			return nil
+		}
 		if err := m.survive(ctx, fault); err != nil {
 			return err
 		}
-		if fault == nil && it.body != nil {
-			got(it)
-			return nil
-		}
-	}
-	if fault == nil {
-		fault = errNoBody
 	}
 	if err := m.blame(ctx, uid, fault); err != nil {
 		return err
@@ -172,9 +162,21 @@ func (m *mailbox) bodyAlone(ctx context.Context, uid imap.UID, r bodyRequest, go
 	return nil
 }
 
-// locate returns a message's flags and present number, which is 0 if it has gone.
-func (m *mailbox) locate(ctx context.Context, uid imap.UID) (found item, err error) {
+// fetchByNumber returns a message, or the zero item if it has gone. It goes by
+// sequence number because go-imap drops an answer whose UID follows its body.
+func (m *mailbox) fetchByNumber(ctx context.Context, uid imap.UID, what imap.FetchOptions, limit int64) (found item, err error) {
 	err = m.fetch(ctx, imap.UIDSetNum(uid), imap.FetchOptions{Flags: true}, 0, func(it item) { found = it })
+	if err != nil || found.seq == 0 {
+		return item{}, err
+	}
+	err = m.fetch(ctx, imap.SeqSetNum(found.seq), what, limit, func(it item) {
+		if it.uid == uid {
+			found.body, found.received = it.body, it.received
+		}
+	})
+	if err == nil && found.body == nil {
+		err = errNoBody
+	}
 	return found, err
 }
 

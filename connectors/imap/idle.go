@@ -36,7 +36,10 @@ func (c *Connector) Wait(ctx context.Context, news func(part connectors.Stream))
 	defer watched.Store(nil)
 
 	name, err := c.openUrgent(ctx, conn)
-	if err != nil {
+	if c.pool.learn(err) {
+		conn.cut()
+		return c.Wait(ctx, news)
+	} else if err != nil {
 		return err
 	}
 	watched.Store(&connectors.Stream{Name: name})

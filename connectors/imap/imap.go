@@ -6,7 +6,6 @@ package imap
 
 import (
 	"context"
-	"errors"
 	"sync/atomic"
 	"time"
 
@@ -58,8 +57,7 @@ func (c *Connector) SyncPart(ctx context.Context, part connectors.Stream, cursor
 		return connectors.Turn{}, err
 	}
 	t := &turn{Connector: c, store: &store{cursor: cursor, emit: emit}, stream: part, folder: f}
-	err = t.run(ctx)
-	if errors.Is(err, errModSeq) && !c.pool.noCondStore.Swap(true) {
+	if err = t.run(ctx); c.pool.learn(err) {
 		return connectors.Turn{More: true}, nil
 	}
 	return t.result, err

@@ -121,16 +121,11 @@ func (c *Connector) isGone(ctx context.Context, name string) bool {
 	if name == inbox { // which cannot be deleted
 		return false
 	}
-	gone := false
-	used, err := c.pool.take(ctx, func(conn *conn) error {
-		_, err := conn.examine(ctx, name, false)
-		gone = errors.Is(err, errRefused)
-		return err
-	})
+	box, err := c.pool.open(ctx, name)
 	if err == nil {
-		c.pool.put(used)
+		box.release()
 	}
-	return gone && errors.Is(err, errRefused) && !connectors.IsPermanent(err)
+	return errors.Is(err, errRefused) && !connectors.IsPermanent(err) // not a refused sign-in
 }
 
 func emptyFolder(ctx context.Context, s *store, name string) error {

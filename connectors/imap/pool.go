@@ -15,8 +15,8 @@ const maxIdle = 4
 
 // A pool keeps connections between calls, and what it has learnt of the server.
 type pool struct {
-	options           Options
-	noCondStore, noID atomic.Bool
+	options              Options
+	noCondStore, needsID atomic.Bool
 
 	mu     sync.Mutex
 	idle   []*conn
@@ -47,25 +47,27 @@ func (p *pool) take(ctx context.Context, first func(*conn) error) (*conn, error)
 	return c, nil
 }
 
-// dial makes a new connection and sends ID, without which NetEase opens no folder.
+// dial makes a new connection. It sends ID only to a server that insists, since
+// go-imap hangs up on some answers to it, and misreports errors after any.
 func (p *pool) dial(ctx context.Context, handler *imapclient.UnilateralDataHandler) (*conn, error) {
 	c, err := dial(ctx, p.options, handler)
-	if err != nil || !c.caps.Has(imap.CapID) || p.noID.Load() {
+	if err != nil || !p.needsID.Load() {
 		return c, err
 	}
 	err = c.do(ctx, func() error {
 		_, err := c.client.ID(&imap.IDData{Name: "Skein"}).Wait()
 		return err
 	})
-	if err == nil || errors.Is(err, errRefused) {
-		return c, nil
+	if err != nil {
+		c.cut()
+		return nil, err
 	}
-	c.cut()
-	if errors.Is(err, errID) {
-		p.noID.Store(true)
-		return p.dial(ctx, handler)
-	}
-	return nil, err
+	return c, nil
+}
+
+// learn reports whether err shows a quirk that new connections will now avoid.
+func (p *pool) learn(err error) bool {
+	return errors.Is(err, errModSeq) && !p.noCondStore.Swap(true) || errors.Is(err, errNeedsID) && !p.needsID.Swap(true)
 }
 
 func (p *pool) pop() *conn {

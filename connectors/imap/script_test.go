@@ -2,6 +2,7 @@ package imap
 
 import (
 	"bufio"
+	"context"
 	"fmt"
 	"io"
 	"net"
@@ -23,6 +24,7 @@ type script struct {
 	edits    []rule
 	commands []string // without their tags
 	sockets  []net.Conn
+	heard    chan struct{}
 }
 
 type rule struct {
@@ -67,6 +69,18 @@ func (s *script) sent(pattern string) []string {
 	return slices.DeleteFunc(slices.Clone(s.commands), func(command string) bool { return !re.MatchString(command) })
 }
 
+// await returns once a matching command has been recorded.
+func (s *script) await(ctx context.Context, pattern string) error {
+	for len(s.sent(pattern)) == 0 {
+		select {
+		case <-s.heard:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	return nil
+}
+
 func (s *script) forget() {
 	s.lock.Lock()
 	defer s.lock.Unlock()
@@ -86,7 +100,7 @@ func newScript(t *testing.T, upstream string) *script {
 	if err != nil {
 		t.Fatal(err)
 	}
-	s := &script{port: listener.Addr().(*net.TCPAddr).Port}
+	s := &script{port: listener.Addr().(*net.TCPAddr).Port, heard: make(chan struct{}, 1)}
 	t.Cleanup(func() {
 		listener.Close()
 		s.dropConnections()
@@ -130,6 +144,10 @@ func (s *script) reply(command string) (string, bool) {
 	defer s.lock.Unlock()
 	if command != "" {
 		s.commands = append(s.commands, command)
+	}
+	select {
+	case s.heard <- struct{}{}:
+	default:
 	}
 	for i := range s.answers {
 		if s.answers[i].use(command) {
