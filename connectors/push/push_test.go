@@ -48,29 +48,29 @@ func TestBodies(t *testing.T) {
 }
 
 func TestBadBodyGivesNothing(t *testing.T) {
-	for body, want := range map[string]string{
-		"":                                           "the body is neither",
-		"text=hello&id=1":                            "the body is neither",
-		"Note: call Ada\n\nSoon.":                    "the body is neither",
-		"\x1f\x8b\x08\x00":                           "the body is neither",
-		a + "\n\n" + b[:20]:                          "bad JSON from line 3 (unexpected EOF)",
-		"\n" + a + " and more":                       "bad JSON from line 2 (invalid character 'a'",
-		"[" + a + ",]":                               "bad JSON from line 1",
-		strings.Repeat("[", 1<<20):                   "bad JSON from line 1",
-		"[" + a + ",null]":                           "message 2: not an object",
-		"[[" + a + "]]":                              "message 1: not an object",
-		a + `{"message_id":"c"}`:                     `message 2: no "text"`,
-		`{"text":"c"}`:                               `message 1: no "message_id"`,
-		`{"message_id":"c","text":[` + "\n1]}":       `message 1: "text" is [1]`,
-		`{"message_id":"c","text":"` + "\xe9\"}":     "message 1: not UTF-8",
-		`{"message_id":"c","text":"d","restore":{}}`: `message 1: "restore" marks a line of an export`,
+	for _, tt := range []struct{ body, want string }{
+		{"", "the body is neither"},
+		{"text=hello&id=1", "the body is neither"},
+		{"Note: call Ada\n\nSoon.", "the body is neither"},
+		{"\x1f\x8b\x08\x00", "the body is neither"},
+		{a + "\n\n" + b[:20], "bad JSON from line 3 (unexpected EOF)"},
+		{"\n" + a + " and more", "bad JSON from line 2 (invalid character 'a'"},
+		{"[" + a + ",]", "bad JSON from line 1"},
+		{strings.Repeat("[", 1<<20), "bad JSON from line 1"},
+		{"[" + a + ",null]", "message 2: not an object"},
+		{"[[" + a + "]]", "message 1: not an object"},
+		{a + `{"message_id":"c"}`, `message 2: no "text"`},
+		{`{"text":"c"}`, `message 1: no "message_id"`},
+		{`{"message_id":"c","text":[` + "\n1]}", `message 1: "text" is [1]`},
+		{`{"message_id":"c","text":"` + "\xe9\"}", "message 1: not UTF-8"},
+		{`{"message_id":"c","text":"d","restore":{}}`, `message 1: "restore" marks a line of an export`},
 	} {
-		event, err := receiver.Receive("application/json", []byte(body))
-		if err == nil || !strings.HasPrefix(err.Error(), want) || !strings.Contains(err.Error(), "; ") || strings.Contains(err.Error(), "\n") {
-			t.Errorf("Receive(%.60q) = %v, want one line with %q and a fix", body, err, want)
+		event, err := receiver.Receive("application/json", []byte(tt.body))
+		if err == nil || !strings.HasPrefix(err.Error(), tt.want) || !strings.Contains(err.Error(), "; ") || strings.Contains(err.Error(), "\n") {
+			t.Errorf("Receive(%.60q) = %v, want one line with %q and a fix", tt.body, err, tt.want)
 		}
 		if len(event.Batch.Messages) > 0 {
-			t.Errorf("Receive(%.60q) gave messages beside its error", body)
+			t.Errorf("Receive(%.60q) gave messages beside its error", tt.body)
 		}
 	}
 }
