@@ -80,7 +80,7 @@ type Batch struct {
 	// that were therefore not read again. It serves the run's summary alone.
 	Skipped int
 	// OnUnknown, if set, is called before emit returns nil, with each of Changed
-	// that the store does not have. It tells the connector what to fetch.
+	// whose message the store lacks, or has only in part. It tells the connector what to fetch.
 	OnUnknown func(Sighting)
 }
 

@@ -84,13 +84,15 @@ func (c *commit) listed(listing connectors.Listing) (prefix string, keys map[str
 }
 
 // reviseSightings applies the batch's changes, removals, withdrawals and listings,
-// and returns the changed sightings that the store does not have.
+// and returns the changed sightings whose messages the store does not have in full.
 func (c *commit) reviseSightings(d *drafts) (unknown []connectors.Sighting) {
 	for _, changed := range c.Changed {
 		s := sighting(c.source, changed)
-		if m, _ := d.sighted(sightingKey(s)); m != nil {
+		m, _ := d.sighted(sightingKey(s))
+		if m != nil {
 			d.sight(m, s)
-		} else {
+		}
+		if m == nil || m.Partial {
 			unknown = append(unknown, changed)
 		}
 	}

@@ -186,12 +186,14 @@ func TestAListingSparesWhatCameSinceAndUnknownItemsAreNamed(t *testing.T) {
 		c, started := s.NewCollection(t), time.Now().Add(-time.Second)
 		known, other := connectors.Sighting{Place: "in", ProviderID: "1"}, connectors.Sighting{Place: "in", ProviderID: "2"}
 		c.Add(with(mail("a", "a"), func(m *connectors.Message) { m.Sighting = known }))
+		stub := connectors.Sighting{Place: "in", ProviderID: "3"}
+		c.Add(with(mail("b", ""), func(m *connectors.Message) { m.Sighting, m.Partial = stub, true }))
 		var unknown []connectors.Sighting
 		c.Commit(connectors.Batch{
-			Changed: []connectors.Sighting{known, other}, OnUnknown: func(s connectors.Sighting) { unknown = append(unknown, s) },
+			Changed: []connectors.Sighting{known, other, stub}, OnUnknown: func(s connectors.Sighting) { unknown = append(unknown, s) },
 			Listings: []connectors.Listing{{Place: "in", Started: started}},
 		})
-		equal(t, "unknown", unknown, []connectors.Sighting{other})
+		equal(t, "unknown", unknown, []connectors.Sighting{other, stub})
 		equal(t, "sightings", len(c.All()[0].Sightings), 1)
 	})
 }

@@ -87,7 +87,7 @@ func (s *store) hear(collection string, news connectors.Sighting) (item itemKey,
 func (s *store) change(item itemKey, to connectors.Sighting) (known bool) {
 	for key, m := range s.sightings {
 		if key.itemKey == item {
-			m.Sighting, known = to, true
+			m.Sighting, known = to, !m.Partial
 			s.sightings[key] = m
 		}
 	}

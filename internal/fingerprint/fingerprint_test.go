@@ -10,9 +10,9 @@ import (
 )
 
 // prose returns n distinct words without digits.
-func prose(from, n int) string {
+func prose(n int) string {
 	var b strings.Builder
-	for i := from; i < from+n; i++ {
+	for i := range n {
 		fmt.Fprintf(&b, "w%c%c%c ", 'a'+i%26, 'a'+i/26%26, 'a'+i/676)
 	}
 	return b.String()
@@ -25,7 +25,7 @@ func TestSame(t *testing.T) {
 		partial                                bool
 	}
 	const banner, footer = "Caution: external mail.\n\n", "\n\nSent by the hall's list."
-	long := prose(0, 3000)
+	long := prose(3000)
 	cases := map[string]struct {
 		a, b mail
 		same bool
@@ -38,12 +38,12 @@ func TestSame(t *testing.T) {
 		"two lists' footers":      {mail{text: long + footer, list: "hall"}, mail{text: long + "\n\nChoir news.", list: "choir"}, true},
 		"a stripped attachment":   {mail{text: "Plan.", file: "a.pdf"}, mail{text: "Plan."}, true},
 		"a provider's own clock":  {mail{text: "Plan."}, mail{text: "Plan.", minute: 90}, true},
-		"cut short":               {mail{text: prose(0, 100) + "wx", partial: true}, mail{text: long}, true},
+		"cut short":               {mail{text: prose(100) + "wx", partial: true}, mail{text: long}, true},
 		"without its body":        {mail{subject: "Keys", partial: true}, mail{subject: "Keys", text: long}, true},
 
 		"a longer sentence":      {mail{text: "Yes."}, mail{text: "Yes, but not before Friday."}, false},
 		"a later postscript":     {mail{text: "Yes."}, mail{text: "Yes." + footer, minute: 90}, false},
-		"far more than a footer": {mail{text: "Yes."}, mail{text: "Yes.\n\n" + prose(0, 300)}, false},
+		"far more than a footer": {mail{text: "Yes."}, mail{text: "Yes.\n\n" + prose(300)}, false},
 		"nothing and something":  {mail{}, mail{text: "Yes.", list: "hall"}, false},
 		"one more word":          {mail{text: long + "will sign " + long}, mail{text: long + "will not sign " + long}, false},
 		"another last paragraph": {mail{text: long + "\n\nPay 1234."}, mail{text: long + "\n\nPay 9999."}, false},
@@ -76,7 +76,7 @@ func TestSame(t *testing.T) {
 
 // An export may bring any bytes as a fingerprint.
 func FuzzSame(f *testing.F) {
-	f.Add(Of(&model.Message{Body: model.Body{OwnText: "a\n\nb"}}), Of(&model.Message{Body: model.Body{OwnText: prose(0, 200)}}), false)
+	f.Add(Of(&model.Message{Body: model.Body{OwnText: "a\n\nb"}}), Of(&model.Message{Body: model.Body{OwnText: prose(200)}}), false)
 	f.Fuzz(func(t *testing.T, x, y []byte, partial bool) {
 		a, b := Parse(&model.Provenance{Fingerprint: x, List: "x", Partial: partial}), Parse(&model.Provenance{Fingerprint: y, List: "y"})
 		if Same(a, b) != Same(b, a) {

@@ -42,6 +42,8 @@ type part struct {
 	retry     Retry
 	// failures counts the failed turns since the last progress.
 	failures int
+	// marks are those of the batches since the last success. Only a turn under way adds to them.
+	marks map[string]bool
 	// restarted holds the streams whose cursors a pass from the start has replaced.
 	restarted sync.Map
 
@@ -49,7 +51,7 @@ type part struct {
 }
 
 func (r *Runner) newPart(s connectors.Stream) *part {
-	return &part{Stream: s, state: journal.Part{Source: r.Name, Name: s.Name, Collection: s.Collection}}
+	return &part{Stream: s, marks: map[string]bool{}, state: journal.Part{Source: r.Name, Name: s.Name, Collection: s.Collection}}
 }
 
 func (p *part) ready(now time.Time) bool { return p.due && !p.running && !now.Before(p.notBefore) }

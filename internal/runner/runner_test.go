@@ -266,6 +266,24 @@ func TestASinglePassRetriesAndThenGivesUp(t *testing.T) {
 	}
 }
 
+func TestAFailureIsExcusedByProgressAlone(t *testing.T) {
+	for pages, want := range map[int]int{1: maxFailuresOnce, 50: 30} {
+		onFakeClock(t, func(g *rig) {
+			r, turns := g.runner(), 0
+			r.Connector = connectors.Func(func(ctx context.Context, _ connectors.CursorFunc, emit connectors.EmitFunc) error {
+				if turns++; turns == 30 {
+					return nil
+				}
+				page := connectors.Batch{Changed: []connectors.Sighting{{ProviderID: fmt.Sprint(turns % pages)}}}
+				return errors.Join(emit(ctx, page), errDown)
+			})
+			if _, err := r.Once(g.Context(), Pass{}); turns != want {
+				g.Errorf("with %d pages: %d turns, %v; want %d", pages, turns, err, want)
+			}
+		})
+	}
+}
+
 func TestOnePartFromTheStart(t *testing.T) {
 	graphtest.EachStore(t, func(t *testing.T, s graphtest.Store) {
 		g := newRig(t, s)

@@ -17,7 +17,10 @@ type result struct {
 	turn    connectors.Turn
 	// listed is the root's list of the other parts.
 	listed []connectors.Stream
-	err    error
+	// advanced says that the turn committed a batch unlike any of the part's since
+	// its last success, if only a page of a listing.
+	advanced bool
+	err      error
 }
 
 func (r *Runner) startTurns(ctx context.Context, now time.Time) {
@@ -43,7 +46,7 @@ func (r *Runner) take(ctx context.Context, p *part, run string) result {
 		if r.pass != nil && r.pass.FromStart && (p.Name != "" || len(r.pass.Only) == 0) {
 			cursor, emit = p.fromStart(cursor, emit)
 		}
-		emit = r.observe(emit)
+		emit = r.observe(emit, &out)
 		switch divided, ok := r.Connector.(connectors.Divided); {
 		case !ok:
 			err = r.Connector.Sync(ctx, cursor, emit)
@@ -75,15 +78,30 @@ func (p *part) fromStart(cursor connectors.CursorFunc, emit connectors.EmitFunc)
 		}
 }
 
-func (r *Runner) observe(emit connectors.EmitFunc) connectors.EmitFunc {
+func (r *Runner) observe(emit connectors.EmitFunc, out *result) connectors.EmitFunc {
 	return func(ctx context.Context, b connectors.Batch) error {
 		err := emit(ctx, b)
+		if mark := progressMark(&b); err == nil && !out.part.marks[mark] {
+			out.part.marks[mark], out.advanced = true, true
+		}
 		if err == nil && len(b.Messages) > 0 && r.Committed != nil {
 			b.Stream.Collection = cmp.Or(b.Stream.Collection, r.Collection)
 			r.Committed(&b)
 		}
 		return err
 	}
+}
+
+// progressMark tells batches apart by their first items. Cursors would not do,
+// since they may hold the time of an attempt.
+func progressMark(b *connectors.Batch) (mark string) {
+	if len(b.Messages) > 0 {
+		mark = b.Messages[0].ID
+	}
+	if len(b.Changed) > 0 {
+		mark += " " + b.Changed[0].ProviderID
+	}
+	return mark
 }
 
 // count ends a turn, and adds what it committed to the run.
@@ -102,13 +120,15 @@ func (r *Runner) settle(res result) {
 	if res.err == nil && p.Name == "" {
 		res.err = r.adopt(res.listed)
 	}
-	if res.err == nil || res.summary.New+res.summary.Updated > 0 {
+	// Under a tight rate limit every turn fails, and yet the work gets done.
+	if res.err == nil || res.advanced {
 		p.retry, p.failures = Retry{}, 0
 	}
 	if res.err != nil {
 		r.fail(p, res.err, now)
 		return
 	}
+	clear(p.marks)
 	p.state.LastSuccess, p.state.Error, p.state.Permanent, p.state.Note = stamp(now), "", false, res.turn.Paused
 	if res.turn.More {
 		p.state.Note = "catching up"
