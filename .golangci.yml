@@ -75,7 +75,7 @@ linters:
             - { pkg: github.com/skein/skein/internal/recall, desc: "writing does not depend on reading" }
         inward:
           list-mode: lax
-          files: ["**/internal/**", "!$test"]
+          files: ["**/internal/**", "!**/connectors/**", "!$test"]
           deny:
             - { pkg: github.com/skein/skein/connectors/, desc: "only cmd/skein lists connectors" }
             - { pkg: github.com/spf13/cobra, desc: "flags and output belong to cmd/skein" }

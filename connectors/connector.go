@@ -69,8 +69,9 @@ type Batch struct {
 	// Removed names sightings that are gone. The user decides whether a message
 	// stays when it has none left.
 	Removed []Sighting
-	// Withdrawn names sightings that the provider holds back or calls spam. A
-	// message that has no others goes at once, and no older copy brings it back.
+	// Withdrawn names sightings that should not have been: mail that the provider
+	// holds back or calls spam, or that was read half written. A message that has no
+	// others goes at once. With AsOf, no older copy brings it back.
 	Withdrawn []Sighting
 	// Listings remove every sighting that they leave out.
 	Listings []Listing

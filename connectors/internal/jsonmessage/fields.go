@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/skein/skein/connectors"
-	"github.com/skein/skein/connectors/internal/date" //nolint:depguard // This package is part of the connectors.
-	"github.com/skein/skein/connectors/mail"          //nolint:depguard // This package is part of the connectors.
+	"github.com/skein/skein/connectors/internal/date"
+	"github.com/skein/skein/connectors/mail"
 )
 
 func (o *object) has(name string) bool {

@@ -12,7 +12,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/skein/skein/connectors"
-	"github.com/skein/skein/connectors/mail" //nolint:depguard // This package is part of the connectors.
+	"github.com/skein/skein/connectors/mail"
 )
 
 // An object is a message as people write it by hand, or as Skein exports it.
