@@ -43,7 +43,8 @@ type EmitFunc func(ctx context.Context, batch Batch) error
 // inbox or a channel.
 type Stream struct {
 	// Name is unique within the source and the same in every run. A stream
-	// without a name, such as a pipe, keeps no cursor.
+	// without a name, such as a pipe, keeps no cursor. A name that begins with "*"
+	// is for bookkeeping, such as a budget, which a sync from the start keeps.
 	Name string
 	// Collection routes the stream. Empty means the source's own collection.
 	Collection string

@@ -29,6 +29,9 @@ ones first, and then the latest runs. It covers all collections.`,
 			if err != nil {
 				return err
 			}
+			if len(parts) == 0 && source != "" && a.config.Sources[source] == nil {
+				return fmt.Errorf("no source called %q has run; `skein runs` lists those that have", source)
+			}
 			runs, err := journal.Runs(ctx, a.handle().System(), source)
 			if err != nil {
 				return err
@@ -63,7 +66,7 @@ func (p *printer) parts(parts []journal.Part) {
 		case part.Error != "":
 			failing = append(failing, append(row, "FAILING: "+part.Error))
 		default:
-			others = append(others, append(row, cmp.Or(part.Note, "ok")))
+			others = append(others, append(row, cmp.Or(noteOf(part), "ok")))
 		}
 	}
 	p.table([]string{"SOURCE", "LAST SUCCESS", "NEXT RUN", "STATE"}, append(failing, others...))
@@ -102,7 +105,20 @@ func outcome(r journal.Run) string {
 	return text
 }
 
-func partName(p journal.Part) string { return strings.TrimSpace(p.Source + " " + p.Name) }
+func partName(p journal.Part) string {
+	if p.Webhooks {
+		return p.Source + " (webhooks)"
+	}
+	return strings.TrimSpace(p.Source + " " + p.Name)
+}
+
+func noteOf(p journal.Part) string {
+	if p.HeldDeletions > 0 {
+		return fmt.Sprintf("%s gone from the source, and kept until `skein sync %s --confirm-deletions` finds every part in order",
+			count(p.HeldDeletions, "message"), p.Source)
+	}
+	return p.Note
+}
 
 func moment(t time.Time, otherwise string) string {
 	if t.IsZero() {

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"fmt"
 	"net/http"
 	"os"
@@ -9,6 +10,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"testing"
 	"time"
 
@@ -128,6 +130,13 @@ func TestAFetchSurvivesARestart(t *testing.T) {
 		p.deliver("agents", agents.Event("message.sent", inbox, "<sent@example.com>"))
 		_ = p.end(os.Kill)
 
+		// A start without the key must not give the item up.
+		keyless := *s
+		keyless.env = append(slices.Clip(s.env), "KEY=")
+		p = keyless.serve("--no-embed")
+		s.eventually("the fault to show", func() bool { return strings.Contains(s.run(0, "runs", "$agents"), "NEEDS YOU") })
+		_ = p.end(syscall.SIGTERM)
+
 		allow(agentmailtest.GetMessage)
 		p = s.serve("--no-embed")
 		s.eventually("the body", func() bool { all := s.c.All(); return len(all) == 1 && all[0].OwnText == "We accept." })
@@ -145,6 +154,7 @@ func TestBadDeliveries(t *testing.T) {
 			"signed for others": {p.send("hook", mail, agentmailtest.Sign(agentmailtest.Secret, "id", time.Now(), nil)), 401},
 			"bad JSON":          {p.post("agents", []byte(`{"event_type":`)), 400},
 			"an export line":    {p.post("hook", []byte(`{"message_id":"a","text":"a","restore":{"format":1}}`)), 400},
+			"too many messages": {p.post("hook", bytes.Repeat([]byte(`{"message_id":"a","text":"a"}`+"\n"), 1001)), 400},
 			"an unknown event":  {p.post("agents", []byte(`{"event_type":"domain.verified"}`)) / 100, 2},
 			"an unknown source": {p.post("other", mail), 404},
 			"a secret not set":  {p.post("unset", mail), 503},
@@ -153,6 +163,7 @@ func TestBadDeliveries(t *testing.T) {
 				t.Errorf("%s got %d, want %d", what, status[0], status[1])
 			}
 		}
+		s.eventually("the fault to show", func() bool { return strings.Contains(s.run(0, "runs", "$unset"), "NEEDS YOU: webhook_secret_env") })
 		p.stop()
 		s.hasShape()
 	})

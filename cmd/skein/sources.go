@@ -35,7 +35,7 @@ func (a *app) openSources(names []string) (sources []daemon.Source, closeAll fun
 		if settings.TakesWebhooks() {
 			s.WebhookSecrets = settings.WebhookSecrets
 		}
-		if err := connect(&s, settings); err != nil {
+		if err := a.connect(&s, settings); err != nil {
 			s.Connector = connectors.Func(func(context.Context, connectors.CursorFunc, connectors.EmitFunc) error {
 				return connectors.Permanent(err)
 			})
@@ -52,14 +52,14 @@ func (a *app) openSources(names []string) (sources []daemon.Source, closeAll fun
 }
 
 // connect is the list of connectors.
-func connect(s *daemon.Source, settings *config.Source) (err error) {
+func (a *app) connect(s *daemon.Source, settings *config.Source) (err error) {
 	switch settings.Type {
 	case "imap":
 		s.Connector, err = connectIMAP(settings)
 	case "agentmail":
 		err = connectAgentMail(s, settings)
 	case "files":
-		s.Connector = files.Watch(settings.Paths...)
+		s.Connector, err = files.Watch(settings.Paths...), settings.CheckOutside(a.location)
 	case "webhook":
 		s.Receiver = push.Receiver{}
 	}
@@ -75,10 +75,15 @@ func connectAgentMail(s *daemon.Source, settings *config.Source) error {
 	if err != nil {
 		return err
 	}
+	if keyErr != nil {
+		// Without a Fetcher, the items that events name wait for the key.
+		s.Receiver = struct{ connectors.Receiver }{c}
+		return keyErr
+	}
 	if s.Receiver = c; key != "" {
 		s.Connector = c
 	}
-	return keyErr
+	return nil
 }
 
 func connectIMAP(s *config.Source) (connectors.Connector, error) {

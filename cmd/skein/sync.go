@@ -37,6 +37,9 @@ AGENTMAIL_INBOX_ID and AGENTMAIL_AFTER.`,
 			if len(names) != 1 && (len(pass.Only) > 0 || pass.FromStart || pass.ConfirmDeletions) {
 				return errors.New("name one source for --only, --from-start and --confirm-deletions")
 			}
+			if len(pass.Only) > 0 && pass.ConfirmDeletions {
+				return errors.New("--confirm-deletions needs the whole source; leave out --only")
+			}
 			return nil
 		},
 		ValidArgsFunction: a.completeSources,
@@ -109,8 +112,8 @@ func (a *app) reportRuns(ctx context.Context, runs []journal.Run) error {
 	for _, r := range runs {
 		parts, _ := journal.Parts(ctx, a.handle().System(), r.Source) // The notes are in `skein runs` too.
 		for _, part := range parts {
-			if part.Note != "" && part.Error == "" {
-				notef("%s: %s", partName(part), part.Note)
+			if note := noteOf(part); note != "" && part.Error == "" {
+				notef("%s: %s", partName(part), note)
 			}
 		}
 	}
@@ -126,7 +129,7 @@ func (a *app) embedFor(ctx context.Context, sources []daemon.Source) error {
 			return err
 		}
 		for _, part := range parts {
-			fed[cmp.Or(part.Collection, s.Collection)] = true
+			fed[part.Collection] = true
 		}
 	}
 	names, err := a.handle().Backlogged(ctx)

@@ -2,7 +2,6 @@
 package config
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -13,6 +12,7 @@ import (
 	"path/filepath"
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/pelletier/go-toml/v2"
@@ -64,7 +64,7 @@ func (c *Config) read(path string) error {
 	} else if err != nil {
 		return fmt.Errorf("config: %w", err)
 	}
-	if err := toml.NewDecoder(bytes.NewReader(document)).DisallowUnknownFields().Decode(c); err != nil {
+	if err := toml.Unmarshal(document, c); err != nil {
 		return locate(path, err)
 	}
 	if err := c.check(tableOf(path, document)); err != nil {
@@ -88,7 +88,11 @@ func readText(path string) ([]byte, error) {
 }
 
 func (c *Config) check(t table) error {
-	if _, _, err := net.SplitHostPort(c.Listen); err != nil && t.has("listen") {
+	if err := t.checkKeys(); err != nil {
+		return err
+	}
+	_, port, _ := net.SplitHostPort(c.Listen)
+	if _, err := strconv.ParseUint(port, 10, 16); err != nil && t.has("listen") {
 		return t.errorf("listen", "listen is no address; write it like %q", DefaultListen)
 	}
 	embedding := t.sub("embedding")

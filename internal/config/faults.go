@@ -112,10 +112,6 @@ func suggest(wrong string, choices []string) string {
 // locate describes a decoding error by its line. It never quotes the line, which
 // may hold a secret.
 func locate(file string, err error) error {
-	if strict, ok := errors.AsType[*toml.StrictMissingError](err); ok {
-		line, _ := strict.Errors[0].Position()
-		return fmt.Errorf("%s:%d: %s", file, line, unknownKey(strict.Errors[0].Key()))
-	}
 	bad, ok := errors.AsType[*toml.DecodeError](err)
 	if !ok {
 		return fmt.Errorf("config %s: %w", file, err)
@@ -124,7 +120,11 @@ func locate(file string, err error) error {
 	cause := strings.TrimPrefix(bad.Error(), "toml: ")
 	if _, goType, mismatch := strings.Cut(cause, " of type "); mismatch && expected[goType] != "" {
 		cause = "the value has the wrong type; write " + expected[goType]
-	} else if !strings.Contains(cause, "; ") {
+	} else if strings.Contains(cause, "cannot be stored in") {
+		cause = "the number is out of range; check it"
+	} else if strings.Contains(cause, "escape") {
+		cause += "; put text with backslashes in 'single quotes'"
+	} else {
 		cause += "; config.example.toml shows the form"
 	}
 	return fmt.Errorf("%s:%d: %s", file, line, cause)
@@ -135,16 +135,30 @@ var expected = map[string]string{
 	"uint16": "a number without quotes", "int32": "a number without quotes",
 }
 
-// unknownKey follows a key's path through Config to the first step that it lacks.
+// checkKeys refuses the first key that Config lacks. The decoder's own check would
+// let one through in the wrong case.
+func (t table) checkKeys() error {
+	for _, path := range slices.SortedFunc(maps.Keys(t.lines), func(a, b string) int { return cmp.Compare(t.lines[a], t.lines[b]) }) {
+		if fault := unknownKey(strings.Split(path, "\x00")[1:]); fault != "" {
+			return fmt.Errorf("%s:%d: %s", t.file, t.lines[path], fault)
+		}
+	}
+	return nil
+}
+
+// unknownKey follows a key's path through Config, and describes the first step that
+// it lacks, if any.
 func unknownKey(path []string) string {
 	within := reflect.TypeFor[Config]()
 	for _, key := range path {
 		if within.Kind() == reflect.Pointer {
 			within = within.Elem()
 		}
-		if within.Kind() != reflect.Struct {
+		if within.Kind() == reflect.Map {
 			within = within.Elem() // The key is a source's name.
 			continue
+		} else if within.Kind() != reflect.Struct {
+			return fmt.Sprintf("unknown key %q; remove it", key)
 		}
 		fields := map[string]reflect.Type{}
 		for field := range within.Fields() {
@@ -156,11 +170,9 @@ func unknownKey(path []string) string {
 		case within != nil:
 		case fields[key+"_env"] != nil:
 			return fmt.Sprintf("unknown key %q; a secret stays out of this file, so use %[1]s_env or %[1]s_file", key)
-		case len(fields) > 0:
-			return fmt.Sprintf("unknown key %q; %s", key, suggest(key, slices.Sorted(maps.Keys(fields))))
 		default:
-			return fmt.Sprintf("unknown key %q; remove it", key)
+			return fmt.Sprintf("unknown key %q; %s", key, suggest(key, slices.Sorted(maps.Keys(fields))))
 		}
 	}
-	return fmt.Sprintf("unknown key %q; remove it", strings.Join(path, "."))
+	return ""
 }

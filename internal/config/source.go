@@ -7,6 +7,7 @@ import (
 	"maps"
 	"net"
 	"os"
+	"path/filepath"
 	"reflect"
 	"regexp"
 	"slices"
@@ -82,6 +83,18 @@ func (o *OAuth) ClientSecret() (string, error) {
 	return secret("oauth.client_secret", o.ClientSecretEnv, o.ClientSecretFile)
 }
 
+// CheckOutside refuses paths that hold the store, whose every write would be news.
+func (s *Source) CheckOutside(store string) error {
+	file, _ := filepath.Abs(store)
+	for _, path := range s.Paths {
+		folder, _ := filepath.Abs(path)
+		if within, err := filepath.Rel(folder, file); err == nil && filepath.IsLocal(within) && !strings.Contains(store, "://") {
+			return fmt.Errorf("the store is inside the watched path %s; move one of them", path)
+		}
+	}
+	return nil
+}
+
 // A name goes into a URL and a file's name.
 var sourceName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$`)
 
@@ -95,8 +108,11 @@ func (s *Source) check(t table) error {
 	if err := cmp.Or(t.require("type"), t.oneOf("type", s.Type, "imap", "agentmail", "files", "webhook")); err != nil {
 		return err
 	}
-	for field := range reflect.TypeFor[Source]().Fields() {
+	for field, value := range reflect.ValueOf(*s).Fields() {
 		key, types := field.Tag.Get("toml"), strings.Fields(field.Tag.Get("for"))
+		if t.has(key) && key != "collection" && value.Kind() == reflect.String && value.IsZero() {
+			return t.errorf(key, "%s is empty; give it a value, or remove it", key)
+		}
 		if t.has(key) && len(types) > 0 && !slices.Contains(types, s.Type) {
 			return t.errorf(key, "%s is for the type %s, not %s; remove it", key, strings.Join(types, " or "), s.Type)
 		}

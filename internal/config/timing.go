@@ -44,6 +44,8 @@ func parseSchedule(spec string) (s cron.Schedule, err error) {
 	spec = strings.TrimSpace(spec)
 	if strings.Contains(spec, "TZ=") && !strings.Contains(spec, " ") {
 		err = errors.New("it has only a zone") // The library would panic.
+	} else if strings.Contains(spec, "@every -") {
+		err = errors.New("it is negative")
 	} else if s, err = cron.ParseStandard(spec); err == nil && s.Next(time.Now()).IsZero() {
 		err = errors.New("that day never comes")
 	}

@@ -60,6 +60,7 @@ func (d *Daemon) Serve(ctx context.Context, listener net.Listener) error {
 		if s.WebhookSecrets != nil {
 			in := newIntake(d.Store, s.Source, vectors.notice, d.Log.With("source", s.Name))
 			routes.Handle("/webhooks/"+s.Name, s.handler(in))
+			background.Go(func() { in.report(ctx) })
 			if fetcher, ok := s.Receiver.(connectors.Fetcher); ok {
 				background.Go(func() { in.fetchItems(ctx, fetcher) })
 			}
@@ -83,6 +84,7 @@ func (s Source) handler(in *intake) http.Handler {
 		}
 	}
 	in.log.Error("cannot take webhooks", "error", err)
+	in.health.broken(err)
 	return http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		in.log.Error("cannot take webhooks", "error", err)
 		http.Error(w, "the source is set up wrongly; the daemon's log says how", http.StatusServiceUnavailable)

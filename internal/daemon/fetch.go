@@ -38,12 +38,12 @@ func (in *intake) fetchItems(ctx context.Context, fetcher connectors.Fetcher) {
 	for ctx.Err() == nil {
 		for _, j := range jobs {
 			workers.Go(func() {
+				defer in.health.fetch(j.Key, nil)
 				in.persist(ctx, "cannot fetch "+j.Item.ProviderID, func() error {
 					slots <- struct{}{}
 					defer func() { <-slots }()
 					err := in.fetch(ctx, fetcher, j)
-					// The slot stays taken while the upstream wants no requests.
-					pause(ctx, connectors.RetryDelay(err))
+					in.health.fetch(j.Key, err)
 					return err
 				})
 			})
@@ -78,15 +78,10 @@ func (in *intake) fetch(ctx context.Context, fetcher connectors.Fetcher, j job) 
 func (in *intake) persist(ctx context.Context, complaint string, try func() error) {
 	var retry runner.Retry
 	for err := try(); err != nil && ctx.Err() == nil; err = try() {
-		wait := retry.After(err) - connectors.RetryDelay(err)
 		in.log.Warn(complaint, "error", err)
-		pause(ctx, wait)
-	}
-}
-
-func pause(ctx context.Context, d time.Duration) {
-	select {
-	case <-ctx.Done():
-	case <-time.After(d):
+		select {
+		case <-ctx.Done():
+		case <-time.After(retry.After(err)):
+		}
 	}
 }

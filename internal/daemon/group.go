@@ -10,13 +10,15 @@ import (
 const (
 	// commitTimeout answers a sender before it gives up, which Svix does after 15 s.
 	commitTimeout = 10 * time.Second
-	maxGroup      = 500
+	// maxGroup bounds a group by its items' sizes.
+	maxGroup = 1000
 )
 
 // A grouper lets the writes that wait for one key share a transaction. A lone
 // write is not delayed; under load, groups grow until the store keeps up.
 type grouper[T any] struct {
 	flush func(ctx context.Context, key string, items []T) error
+	size  func(T) int
 
 	mu sync.Mutex
 	// waiting has an entry, possibly empty, for as long as the key's goroutine runs.
@@ -75,7 +77,10 @@ func (g *grouper[T]) next(key string) []waiter[T] {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	queue := slices.DeleteFunc(g.waiting[key], func(w waiter[T]) bool { return w.gone() })
-	n := min(len(queue), maxGroup)
+	n := 0
+	for size := 0; n < len(queue) && size < maxGroup; n++ {
+		size += g.size(queue[n].item)
+	}
 	if g.waiting[key] = slices.Clone(queue[n:]); n == 0 {
 		delete(g.waiting, key)
 	}

@@ -3,6 +3,7 @@ package daemon
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"log/slog"
 	"slices"
 
@@ -24,6 +25,7 @@ type intake struct {
 	system    store.Collection
 	committed func(*connectors.Batch)
 	log       *slog.Logger
+	health    health
 
 	batches grouper[connectors.Batch]
 	records grouper[[]model.Record]
@@ -33,7 +35,8 @@ type intake struct {
 
 func newIntake(s *graph.Store, source runner.Source, committed func(*connectors.Batch), log *slog.Logger) *intake {
 	in := &intake{source: source, store: s, system: (*store.Handle)(s).System(), committed: committed, log: log, toFetch: wake.NewSet[job]()}
-	in.batches.flush = in.flushBatches
+	in.batches.flush, in.batches.size = in.flushBatches, items
+	in.records.size = func(records []model.Record) int { return len(records) }
 	in.records.flush = func(ctx context.Context, _ string, records [][]model.Record) error {
 		return store.Put(ctx, in.system, slices.Concat(records...)...)
 	}
@@ -41,7 +44,8 @@ func newIntake(s *graph.Store, source runner.Source, committed func(*connectors.
 }
 
 // commit returns nil only when all of the event is durable.
-func (in *intake) commit(ctx context.Context, e connectors.Event) error {
+func (in *intake) commit(ctx context.Context, e connectors.Event) (err error) {
+	defer func() { in.health.event(err) }()
 	if err := in.write(ctx, e.Batch); err != nil || len(e.Fetch) == 0 {
 		return err
 	}
@@ -61,10 +65,17 @@ func (in *intake) commit(ctx context.Context, e connectors.Event) error {
 }
 
 func (in *intake) write(ctx context.Context, b connectors.Batch) error {
-	if len(b.Messages)+len(b.Changed)+len(b.Removed)+len(b.Withdrawn)+len(b.Rejects) == 0 {
+	switch n := items(b); {
+	case n == 0:
 		return nil
+	case n > maxGroup:
+		return connectors.Permanent(fmt.Errorf("the event has %d messages; send at most %d at a time", n, maxGroup))
 	}
 	return in.batches.write(ctx, cmp.Or(b.Stream.Collection, in.source.Collection), b)
+}
+
+func items(b connectors.Batch) int {
+	return len(b.Messages) + len(b.Changed) + len(b.Removed) + len(b.Withdrawn) + len(b.Rejects)
 }
 
 func (in *intake) flushBatches(ctx context.Context, collection string, batches []connectors.Batch) error {

@@ -30,7 +30,7 @@ func intakeOf(c graphtest.Collection) *intake {
 func TestWaitingWritesShareAFlush(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		var sizes []int
-		g := grouper[int]{flush: func(_ context.Context, _ string, items []int) error {
+		g := grouper[int]{size: func(int) int { return 1 }, flush: func(_ context.Context, _ string, items []int) error {
 			sizes = append(sizes, len(items))
 			<-time.After(time.Second)
 			return nil
@@ -52,7 +52,7 @@ func TestWaitingWritesShareAFlush(t *testing.T) {
 
 func TestAStalledStoreAnswersBeforeTheSenderGivesUp(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		g := grouper[int]{flush: func(context.Context, string, []int) error { <-t.Context().Done(); return nil }}
+		g := grouper[int]{size: func(int) int { return 1 }, flush: func(context.Context, string, []int) error { <-t.Context().Done(); return nil }}
 		if began := time.Now(); g.write(t.Context(), "key", 1) == nil || time.Since(began) >= 15*time.Second {
 			t.Errorf("no error after %v", time.Since(began))
 		}

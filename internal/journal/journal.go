@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strconv"
 	"time"
 
 	"github.com/skein/skein/internal/model"
@@ -24,7 +25,7 @@ type Run struct {
 	// ID is a UUIDv7, and marks the sightings that the run added.
 	ID     string `json:"id"`
 	Source string `json:"source"`
-	// Trigger is start, schedule, news, retry or command.
+	// Trigger is start, schedule, news, retry, command or confirmation.
 	Trigger string    `json:"trigger"`
 	Started time.Time `json:"started"`
 	// Saved is the last sign of life, and Finished is zero until the run ends.
@@ -57,8 +58,12 @@ type Part struct {
 	Error   string    `json:"error,omitempty"`
 	// Permanent says that Error needs the user.
 	Permanent bool `json:"permanent,omitempty"`
-	// Note tells of work that is left, such as deletions that await confirmation.
+	// Note tells of work that is left, such as a backfill.
 	Note string `json:"note,omitempty"`
+	// HeldDeletions counts the messages that await `skein sync --confirm-deletions`.
+	HeldDeletions int `json:"held_deletions,omitempty"`
+	// Webhooks marks the part that stands for the source's webhooks.
+	Webhooks bool `json:"webhooks,omitempty"`
 }
 
 // An Entry is what one call of [Save] writes.
@@ -116,5 +121,7 @@ func prefix(source string) string {
 	return model.Digest(source) + "/"
 }
 
-func (r *Run) key() string  { return prefix(r.Source) + r.ID }
-func (p *Part) key() string { return prefix(p.Source) + model.Digest(p.Name, p.Collection) }
+func (r *Run) key() string { return prefix(r.Source) + r.ID }
+func (p *Part) key() string {
+	return prefix(p.Source) + model.Digest(p.Name, strconv.FormatBool(p.Webhooks))
+}

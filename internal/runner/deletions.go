@@ -1,22 +1,26 @@
 package runner
 
 import (
-	"cmp"
 	"context"
-	"fmt"
 	"slices"
+	"time"
 
 	"github.com/skein/skein/internal/forget"
+	"github.com/skein/skein/internal/journal"
 	"github.com/skein/skein/internal/model"
 )
 
-// A deletion waits for the user if it takes more than fewMessages, and also more
-// than a tenth of its collection or more than manyMessages. An emptied folder
-// looks the same as a broken server.
+// Deletions wait for the user once those within a window take more than fewMessages,
+// and also more than a tenth of a collection or more than manyMessages. An emptied
+// folder looks the same as a broken server.
 const (
 	fewMessages  = 10
 	manyMessages = 500
+	window       = time.Hour
 )
+
+// confirmed is the trigger of a run that may carry out a mass deletion.
+const confirmed = "confirmation"
 
 // deletions is the state of the policy on_delete = "remove".
 //
@@ -72,13 +76,17 @@ func (r *Runner) remove(ctx context.Context, suspects map[string][]model.ID) err
 func (r *Runner) findSuspects(ctx context.Context) error {
 	names := slices.Clone(r.deletions.formerCollections)
 	for _, p := range r.parts {
-		names = append(names, p.Collection)
+		names = append(names, p.state.Collection)
 	}
 	slices.Sort(names)
-	held := 0
+	// A daemon hears of a mass deletion a few messages at a time.
+	recent, err := r.recentlyRemoved(ctx)
+	if err != nil {
+		return err
+	}
+	held, all := 0, recent
 	r.deletions.suspects = map[string][]model.ID{}
 	for _, name := range slices.Compact(names) {
-		name = cmp.Or(name, r.Collection)
 		c, err := r.handle().Collection(name)
 		if err != nil {
 			return err
@@ -94,21 +102,32 @@ func (r *Runner) findSuspects(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if isMass(len(ids), state.Messages) && (r.pass == nil || !r.pass.ConfirmDeletions) {
+		all += len(ids)
+		deleted := recent + len(ids)
+		if mass := all > manyMessages || deleted > fewMessages && deleted > (state.Messages+recent)/10; mass && (r.pass == nil || !r.pass.ConfirmDeletions) {
 			held += len(ids)
 		} else {
 			r.deletions.suspects[name] = ids
 		}
 	}
-	if root := r.parts[0]; held == 0 {
-		root.state.Note = ""
-	} else {
-		root.state.Note = fmt.Sprintf("%d messages are gone from the source, and kept until `skein sync %s --confirm-deletions`", held, r.Name)
-		r.Log.Warn(root.state.Note)
+	if root := r.parts[0]; root.state.HeldDeletions != held {
+		if root.state.HeldDeletions = held; held > 0 && r.pass == nil {
+			r.Log.Warn("a mass deletion is held until `skein sync "+r.Name+" --confirm-deletions`", "messages", held)
+		}
 	}
 	return nil
 }
 
-func isMass(deleted, messages int) bool {
-	return deleted > fewMessages && (deleted > messages/10 || deleted > manyMessages)
+func (r *Runner) recentlyRemoved(ctx context.Context) (int, error) {
+	runs, err := journal.Runs(ctx, r.handle().System(), r.Name)
+	removed := r.run.Removed
+	for _, run := range runs {
+		if run.Trigger == confirmed {
+			break
+		}
+		if run.ID != r.run.ID && time.Since(run.Saved) < window {
+			removed += run.Removed
+		}
+	}
+	return removed, err
 }

@@ -25,6 +25,9 @@ func (r *Runner) listen(ctx context.Context, waiter connectors.Waiter, news func
 		if time.Since(began) > steady {
 			retry, level = Retry{}, slog.LevelInfo
 		}
+		if retry == (Retry{}) {
+			news(connectors.Stream{}) // If the source is down, a turn puts that in the journal.
+		}
 		wait := retry.After(err)
 		r.Log.Log(ctx, level, "not listening for news", "error", err, "retry_in", wait.Round(100*time.Millisecond))
 		select {

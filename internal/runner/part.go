@@ -35,7 +35,8 @@ func (r *Retry) After(err error) time.Duration {
 // A part is a unit of scheduling.
 type part struct {
 	connectors.Stream
-	due, running bool
+	// listed is false for a part that is known only from the journal, which gets no turn.
+	listed, due, running bool
 	// queued orders the parts that are due. News takes the zero time, and goes first.
 	queued    time.Time
 	notBefore time.Time
@@ -50,8 +51,8 @@ type part struct {
 	state, saved journal.Part
 }
 
-func (r *Runner) newPart(s connectors.Stream) *part {
-	return &part{Stream: s, marks: map[string]bool{}, state: journal.Part{Source: r.Name, Name: s.Name, Collection: s.Collection}}
+func (r *Runner) newPart(name string) *part {
+	return &part{Stream: connectors.Stream{Name: name}, marks: map[string]bool{}, state: journal.Part{Source: r.Name, Name: name}}
 }
 
 func (p *part) ready(now time.Time) bool { return p.due && !p.running && !now.Before(p.notBefore) }
@@ -79,27 +80,28 @@ func (r *Runner) hear(news []connectors.Stream) {
 }
 
 func (r *Runner) indexOf(s connectors.Stream) int {
-	return slices.IndexFunc(r.parts, func(p *part) bool { return p.Stream == s })
+	return slices.IndexFunc(r.parts, func(p *part) bool { return p.listed && p.Name == s.Name })
 }
 
 // adopt makes the parts those of a listing, and asks for a turn for each.
 func (r *Runner) adopt(listed []connectors.Stream) error {
-	known := map[connectors.Stream]*part{}
+	known := map[string]*part{}
 	for _, p := range r.parts[1:] {
-		known[p.Stream] = p
+		known[p.Name] = p
 	}
 	r.parts = r.parts[:1]
 	for _, s := range listed {
-		p := known[s]
-		if delete(known, s); p == nil {
-			p = r.newPart(s)
+		p := known[s.Name]
+		if delete(known, s.Name); p == nil {
+			p = r.newPart(s.Name)
 		}
+		p.Stream, p.listed, p.state.Collection = s, true, cmp.Or(s.Collection, r.Collection)
 		r.parts = append(r.parts, p)
-		r.gone = slices.DeleteFunc(r.gone, func(g journal.Part) bool { return g.Name == s.Name && g.Collection == s.Collection })
+		r.gone = slices.DeleteFunc(r.gone, func(g journal.Part) bool { return g.Name == s.Name })
 	}
 	for _, p := range known {
 		r.gone = append(r.gone, p.state)
-		r.deletions.formerCollections = append(r.deletions.formerCollections, p.Collection)
+		r.deletions.formerCollections = append(r.deletions.formerCollections, p.state.Collection)
 	}
 	if r.pass != nil {
 		for _, name := range r.pass.Only {

@@ -81,7 +81,11 @@ type Runner struct {
 // also in the run.
 func (r *Runner) Once(ctx context.Context, pass Pass) (*journal.Run, error) {
 	r.pass = &pass
-	r.start(ctx, "command")
+	if pass.ConfirmDeletions {
+		r.start(ctx, confirmed)
+	} else {
+		r.start(ctx, "command")
+	}
 	r.loop(ctx)
 	if ctx.Err() != nil {
 		return r.lastRun, ctx.Err()
@@ -109,19 +113,20 @@ func (r *Runner) handle() *store.Handle { return (*store.Handle)(r.Store) }
 func (r *Runner) start(ctx context.Context, trigger string) {
 	r.Log = r.Log.With("source", r.Name)
 	r.results, r.news = make(chan result), wake.NewSet[connectors.Stream]()
-	r.parts = []*part{r.newPart(connectors.Stream{})}
+	r.parts = []*part{r.newPart("")}
 	saved, err := journal.Parts(ctx, r.handle().System(), r.Name)
 	if err != nil {
 		r.Log.Warn("cannot read the source's state", "error", err)
 	}
-	for _, state := range saved {
+	for _, state := range slices.DeleteFunc(saved, func(p journal.Part) bool { return p.Webhooks }) {
 		p := r.parts[0]
 		if state.Name != "" {
-			p = r.newPart(connectors.Stream{Name: state.Name, Collection: state.Collection})
+			p = r.newPart(state.Name)
 			r.parts = append(r.parts, p)
 		}
 		p.state, p.saved = state, state
 	}
+	r.parts[0].state.Collection = r.Collection
 	r.request(r.parts[0], trigger)
 }
 
@@ -208,5 +213,5 @@ func errNoSuchPart(name string, parts []connectors.Stream) error {
 	for _, p := range parts[:min(len(parts), 5)] {
 		names = append(names, p.Name)
 	}
-	return connectors.Permanent(fmt.Errorf("the source has no part %q; it has %d, such as %q", name, len(parts), names))
+	return fmt.Errorf("the source has no part %q; it has %d, such as %q", name, len(parts), names)
 }

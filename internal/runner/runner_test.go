@@ -300,6 +300,27 @@ func TestOnePartFromTheStart(t *testing.T) {
 	})
 }
 
+func TestAMassDeletionIsHeldWhenItTricklesIn(t *testing.T) {
+	onFakeClock(t, func(g *rig) {
+		var ids []string
+		for i := range 40 {
+			ids = append(ids, fmt.Sprint("m", i))
+		}
+		g.remove = true
+		g.set("a", ids...)
+		g.serve()
+		for i := range ids {
+			g.pass(time.Second)
+			g.set("a", ids[i+1:]...)
+			g.news <- "a"
+		}
+		g.pass(3 * window)
+		if parts, _ := g.journal(); g.c.Now().Messages != 41-fewMessages || parts[""].HeldDeletions != 40-fewMessages {
+			g.Errorf("%d messages, state %+v", g.c.Now().Messages, parts[""])
+		}
+	})
+}
+
 func TestDeletions(t *testing.T) {
 	graphtest.EachStore(t, func(t *testing.T, s graphtest.Store) {
 		g := newRig(t, s)
@@ -336,12 +357,12 @@ func TestDeletions(t *testing.T) {
 
 		g.set("many")
 		step("a mass deletion is held", Pass{}, 21, 0)
-		if parts, _ := g.journal(); !strings.Contains(parts[""].Note, "20 messages are gone") {
-			t.Errorf("note = %q", parts[""].Note)
+		if parts, _ := g.journal(); parts[""].HeldDeletions != 20 {
+			t.Errorf("state = %+v", parts[""])
 		}
 		step("and confirmed", Pass{ConfirmDeletions: true}, 1, 20)
-		if parts, _ := g.journal(); parts[""].Note != "" {
-			t.Errorf("note = %q", parts[""].Note)
+		if parts, _ := g.journal(); parts[""].HeldDeletions != 0 {
+			t.Errorf("state = %+v", parts[""])
 		}
 	})
 }

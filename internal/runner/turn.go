@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/skein/skein/connectors"
@@ -35,25 +36,26 @@ func (r *Runner) startTurns(ctx context.Context, now time.Time) {
 		}
 		p.due, p.running = false, true
 		r.turns++
-		go func(run string) { r.results <- r.take(ctx, p, run) }(r.run.ID)
+		go func(stream connectors.Stream, run string) { r.results <- r.take(ctx, p, stream, run) }(p.Stream, r.run.ID)
 	}
 }
 
 // take runs one turn. It is the only method that runs beside the loop.
-func (r *Runner) take(ctx context.Context, p *part, run string) result {
+func (r *Runner) take(ctx context.Context, p *part, stream connectors.Stream, run string) result {
 	out := result{part: p}
 	work := func(ctx context.Context, cursor connectors.CursorFunc, emit connectors.EmitFunc) (err error) {
-		if r.pass != nil && r.pass.FromStart && (p.Name != "" || len(r.pass.Only) == 0) {
+		divided, isDivided := r.Connector.(connectors.Divided)
+		if r.pass != nil && r.pass.FromStart && (stream.Name != "" || !isDivided) {
 			cursor, emit = p.fromStart(cursor, emit)
 		}
 		emit = r.observe(emit, &out)
-		switch divided, ok := r.Connector.(connectors.Divided); {
-		case !ok:
+		switch {
+		case !isDivided:
 			err = r.Connector.Sync(ctx, cursor, emit)
-		case p.Name == "":
+		case stream.Name == "":
 			out.listed, err = divided.Parts(ctx, cursor, emit)
 		default:
-			out.turn, err = divided.SyncPart(ctx, p.Stream, cursor, emit)
+			out.turn, err = divided.SyncPart(ctx, stream, cursor, emit)
 		}
 		return err
 	}
@@ -65,7 +67,7 @@ func (r *Runner) take(ctx context.Context, p *part, run string) result {
 func (p *part) fromStart(cursor connectors.CursorFunc, emit connectors.EmitFunc) (connectors.CursorFunc, connectors.EmitFunc) {
 	return func(ctx context.Context, s connectors.Stream) (string, error) {
 			saved, err := cursor(ctx, s)
-			if _, replaced := p.restarted.Load(s); !replaced {
+			if _, replaced := p.restarted.Load(s); !replaced && !strings.HasPrefix(s.Name, "*") {
 				saved = ""
 			}
 			return saved, err
@@ -118,7 +120,9 @@ func (r *Runner) count(res result) {
 func (r *Runner) settle(res result) {
 	p, now := res.part, time.Now()
 	if res.err == nil && p.Name == "" {
-		res.err = r.adopt(res.listed)
+		if err := r.adopt(res.listed); err != nil {
+			r.run.Error = err.Error() // The command is at fault, not the source.
+		}
 	}
 	// Under a tight rate limit every turn fails, and yet the work gets done.
 	if res.err == nil || res.advanced {
