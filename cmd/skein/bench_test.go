@@ -71,7 +71,7 @@ func BenchmarkFreshness(b *testing.B) {
 	run := func(b *testing.B, deliver func(*process, *dovecottest.Server, []byte)) {
 		dovecot := dovecottest.Start(b)
 		s := newSite(b, graphtest.Open(b, filepath.Join(b.TempDir(), "skein.db")), hookSource+imapSource(dovecot), "PASSWORD="+dovecot.Password)
-		p, search := s.serve(), s.command("search", "-", "--json", "--mode", "semantic", "--limit", "1")
+		p, search := s.serve(), s.command("search", "-", "--json", "--mode", "semantic", "--limit", "100")
 		questions, _ := search.StdinPipe()
 		output, _ := search.StdoutPipe()
 		if err := search.Start(); err != nil {
