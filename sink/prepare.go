@@ -17,9 +17,6 @@ import (
 	"github.com/skein/skein/internal/view"
 )
 
-// localWriter is the writer of whatever reaches the store without a key.
-const localWriter = "local"
-
 // prepare does the work that needs no store, before the transaction begins.
 func (r *run) prepare(batch *connectors.Batch, now time.Time) *commit {
 	now = now.UTC().Truncate(time.Microsecond)
@@ -56,7 +53,7 @@ func (r *run) copyOf(in *connectors.Message, now time.Time) (*model.Message, err
 	}
 	m := convert(in)
 	m.Sightings = []model.Sighting{sighting(r.Name, in.Sighting)}
-	m.Sightings[0].Time, m.Sightings[0].Run, m.Sightings[0].Writer = now, r.Run, localWriter
+	m.Sightings[0].Time, m.Sightings[0].Run, m.Sightings[0].Writer = now, r.Run, r.Writer
 	if in.Export != nil {
 		if err := view.Restore(m, in.Export); err != nil {
 			return nil, err

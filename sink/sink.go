@@ -18,6 +18,7 @@ import (
 
 	"github.com/skein/skein/connectors"
 	"github.com/skein/skein/graph"
+	"github.com/skein/skein/internal/audit"
 	"github.com/skein/skein/internal/model"
 	"github.com/skein/skein/internal/store"
 )
@@ -38,6 +39,9 @@ type Source struct {
 	Restore bool
 	// Run marks the sightings that this Sync adds. Empty means a new UUID.
 	Run string
+	// Writer and Trace say in the audit log who writes, and for which request. The
+	// writer also marks the sightings. Empty means "local".
+	Writer, Trace string
 }
 
 // A Summary counts what became of a run's items.
@@ -58,6 +62,7 @@ func Sync(ctx context.Context, into *graph.Store, source Source) (Summary, error
 		return Summary{}, errors.New("a source needs a name and a connector")
 	}
 	source.Run = cmp.Or(source.Run, uuid.NewString())
+	source.Writer = cmp.Or(source.Writer, audit.Local)
 	r := &run{Source: source, store: (*store.Handle)(into), cursors: map[connectors.Stream]string{}}
 	err := source.Connector.Sync(ctx, r.cursor, r.emit)
 	return r.summary, err
@@ -102,8 +107,11 @@ func (r *run) emit(ctx context.Context, batch connectors.Batch) error {
 
 	var result outcome
 	err = collection.Update(ctx, func(ctx context.Context, reader store.Reader) (changes *model.Changeset, err error) {
-		changes, result, err = c.plan(ctx, reader)
-		return changes, err
+		if changes, result, err = c.plan(ctx, reader); err != nil {
+			return nil, err
+		}
+		entry := audit.Entry{Actor: audit.Actor{By: r.Writer, Trace: r.Trace}, Action: "write", Source: r.Name, Run: r.Run}
+		return changes, audit.Append(ctx, reader, changes, entry)
 	})
 	if err != nil {
 		return fmt.Errorf("commit: %w", err)

@@ -8,6 +8,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/skein/skein/internal/audit"
 	"github.com/skein/skein/internal/model"
 	"github.com/skein/skein/internal/store"
 	"github.com/skein/skein/internal/threading"
@@ -49,8 +50,10 @@ func IfUnsighted(ctx context.Context, c store.Collection, ids []model.ID) (remov
 			for _, m := range messages {
 				changes.Records = append(changes.Records, model.Record{Kind: model.UnsightedRecord, Key: m.ID.String()})
 			}
-			_, err = threading.Plan(ctx, r, model.NamespaceOf(c.Name()), threading.Edit{Removed: messages}, changes)
-			return changes, err
+			if _, err = threading.Plan(ctx, r, model.NamespaceOf(c.Name()), threading.Edit{Removed: messages}, changes); err != nil {
+				return nil, err
+			}
+			return changes, audit.Append(ctx, r, changes, audit.Entry{Actor: audit.Actor{By: audit.Local}, Action: "remove deleted"})
 		})
 		if err != nil {
 			return removed, err

@@ -26,6 +26,11 @@ func Facets(m *model.Message) []string {
 	for _, a := range slices.Concat(m.To, m.Cc, m.Bcc) {
 		facets = addressFacets(facets, "to", a)
 	}
+	for _, a := range slices.Concat([]model.Address{m.From}, m.To, m.Cc, m.Bcc) {
+		if at := strings.LastIndex(a.Address, "@"); at > 0 {
+			facets = append(facets, Party(a.Address), Party(a.Address[at:]))
+		}
+	}
 	for _, s := range m.Sightings {
 		facets = append(facets, Facet("source", s.Source))
 	}
@@ -41,6 +46,10 @@ func Facets(m *model.Message) []string {
 	slices.Sort(facets)
 	return slices.Compact(facets)
 }
+
+// Party returns the facet of the mail that an address, or a domain behind "@", sent
+// or received. Keys rely on it, so it is exact: no name or subdomain gives it.
+func Party(addressOrDomain string) string { return "party:" + model.Digest(addressOrDomain) }
 
 // Facet returns the facet for a field's value, in any case. As in Gmail, a
 // hyphen stands for a space.

@@ -189,7 +189,14 @@ const (
 	// that a thread id which it founded still resolves.
 	SuccessorRecord RecordKind = "successor"
 
-	// RunRecord, PartRecord and FetchRecord are in the system collection. They hold
+	// AuditRecord holds an entry of the chain of writes, or the chain's head.
+	AuditRecord RecordKind = "audit"
+
+	// KeyRecord and ReadsRecord are in the system collection. They hold a key, and a
+	// batch of some collection's logged reads.
+	KeyRecord RecordKind = "key"
+	ReadsRecord RecordKind = "reads"
+	// RunRecord, PartRecord and FetchRecord are there too. They hold
 	// a source's runs, the state of its parts, and the items that it has yet to fetch.
 	RunRecord   RecordKind = "run"
 	PartRecord  RecordKind = "part"

@@ -7,6 +7,7 @@ import (
 
 	"github.com/skein/skein/internal/model"
 	"github.com/skein/skein/internal/store"
+	"github.com/skein/skein/internal/view"
 )
 
 const (
@@ -24,6 +25,7 @@ type Answer struct {
 
 // A Result is a thread with its best hits, best first.
 type Result struct {
+	Collection string `json:"collection"`
 	ThreadID model.ID `json:"thread_id"`
 	Subject  string   `json:"subject"`
 	// Score compares the results of one answer, and means nothing beyond it.
@@ -41,6 +43,7 @@ type Hit struct {
 	Passage   string        `json:"passage"`
 	// Quoted says that the passage is not from the message's own text.
 	Quoted bool `json:"quoted,omitempty"`
+	ProviderIDs []view.ProviderID `json:"provider_ids,omitempty"`
 }
 
 // group returns the hits of each of q's results.
@@ -88,11 +91,13 @@ func (s *Searcher) present(ctx context.Context, groups [][]*scored, terms []term
 	}
 	for _, hits := range groups {
 		t := threads[hits[0].Thread]
-		r := Result{ThreadID: hits[0].Thread, Subject: t.Subject, Score: math.Round(hits[0].score*1000) / 1000, MessageCount: t.Count}
+		r := Result{Collection: s.collection.Name(), ThreadID: hits[0].Thread, Subject: t.Subject, Score: math.Round(hits[0].score*1000) / 1000, MessageCount: t.Count}
 		for _, hit := range hits {
 			if m := messages[hit.Message]; m != nil {
 				text, quoted := passage(m, terms, hit.Nearest)
-				r.Hits = append(r.Hits, Hit{ID: m.ID, MessageID: m.MessageID, From: m.From, Date: m.Date, Passage: text, Quoted: quoted})
+				r.Hits = append(r.Hits, Hit{
+ID: m.ID, MessageID: m.MessageID, From: m.From, Date: m.Date, Passage: text, Quoted: quoted, ProviderIDs: view.ProviderIDs(m.Sightings),
+})
 			}
 		}
 		if len(r.Hits) > 0 {

@@ -21,7 +21,7 @@ var ErrNotFound = errors.New("not found")
 
 // Message returns the message with the given id, or with that message_id, in
 // brackets or not.
-func Message(ctx context.Context, c store.Collection, name string) (view.Message, error) {
+func Message(ctx context.Context, c store.View, name string) (view.Message, error) {
 	m, err := resolve(ctx, c, name, false)
 	if err != nil {
 		return view.Message{}, err
@@ -49,7 +49,7 @@ type Reply struct {
 
 // ThreadOf returns the thread with the given id, present or former, or the thread
 // of the message that [Message] would return.
-func ThreadOf(ctx context.Context, c store.Collection, name string) (*Thread, error) {
+func ThreadOf(ctx context.Context, c store.View, name string) (*Thread, error) {
 	member, err := resolve(ctx, c, name, true)
 	if err != nil {
 		return nil, err
@@ -83,7 +83,7 @@ func tree(messages []*model.Message) (walk []Reply) {
 }
 
 // resolve tries name as each thing that it could be.
-func resolve(ctx context.Context, c store.Collection, name string, orThread bool) (*model.Message, error) {
+func resolve(ctx context.Context, c store.View, name string, orThread bool) (*model.Message, error) {
 	name = strings.TrimSpace(name)
 	var ids []model.ID
 	if id, err := uuid.Parse(name); err == nil {
@@ -106,6 +106,10 @@ func resolve(ctx context.Context, c store.Collection, name string, orThread bool
 		}), nil
 	}
 	if thread, err := uuid.Parse(name); err == nil && orThread {
+		// The founder is out of view, or has been removed.
+		if members, err := c.Messages(ctx, store.Selection{Threads: []model.ID{thread}}); len(members) > 0 {
+			return members[0], err
+		}
 		if m, err := threading.Successor(ctx, c, model.Founder(thread)); m != nil || err != nil {
 			return m, err
 		}

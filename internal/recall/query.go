@@ -41,6 +41,8 @@ const (
 type Query struct {
 	// Text is the question as typed. It may hold operators such as from:ada.
 	Text string
+	// Literal says that Text has no operators, as when it is a mail's own words.
+	Literal bool
 	// Conditions narrow the search beside those in Text.
 	Conditions []Condition
 	Mode       Mode
@@ -70,7 +72,7 @@ func (q Query) Check() error {
 // Only these count as operators. Anything else with a colon, such as a URL,
 // "std::map" or "after:lunch", is part of the question.
 var operators = regexp.MustCompile(`(?i)(?:^|\s)(-?)(?:` +
-	`(from|to|label|source):("[^"]+"|[^\s":]\S*)|(after|before):(\d{4}\S*|\d+[-/.]\d+[-/.]\S*)|(has):(attachments?)\b|(is):(bulk)\b)`)
+	`(from|to|with|label|source):("[^"]+"|[^\s":]\S*)|(after|before):(\d{4}\S*|\d+[-/.]\d+[-/.]\S*)|(has):(attachments?)\b|(is):(bulk)\b)`)
 
 // parse splits q into the question and the filter.
 func (q Query) parse() (question string, filter store.Filter, err error) {
@@ -86,6 +88,9 @@ func (q Query) parse() (question string, filter store.Filter, err error) {
 	}
 	conditions := slices.Clone(q.Conditions)
 	question = operators.ReplaceAllStringFunc(strings.ToValidUTF8(q.Text, " "), func(operator string) string {
+		if q.Literal {
+			return operator
+		}
 		operator, negated := strings.CutPrefix(strings.TrimSpace(operator), "-")
 		name, value, _ := strings.Cut(operator, ":")
 		conditions = append(conditions, Condition{strings.ToLower(name), strings.Trim(strings.TrimRight(value, "?,.;!)"), `"`), negated})
@@ -111,6 +116,8 @@ func (c Condition) narrow(f *store.Filter) error {
 		facets = index.PersonFacets(c.Operator, c.Value)
 	case "label", "source":
 		facets = []string{index.Facet(c.Operator, c.Value)}
+	case "with":
+		facets = []string{index.Party(strings.ToLower(c.Value))}
 	case "has":
 		facets = []string{index.HasAttachment}
 	case "is":

@@ -29,14 +29,14 @@ const (
 
 // A Searcher searches one collection. It is safe for concurrent use.
 type Searcher struct {
-	collection store.Collection
+	collection store.View
 	embedder   func() (embedder.Embedder, error)
 	counts     termCounts
 }
 
 // NewSearcher returns a Searcher that calls open once, when it first needs a
 // model. A collection without vectors never does.
-func NewSearcher(c store.Collection, open func() (embedder.Embedder, error)) *Searcher {
+func NewSearcher(c store.View, open func() (embedder.Embedder, error)) *Searcher {
 	return &Searcher{collection: c, embedder: sync.OnceValues(open)}
 }
 
@@ -79,7 +79,7 @@ func (s *Searcher) Search(ctx context.Context, q Query) (*Answer, error) {
 // find fills in the probe, and returns the messages that match it, best first.
 func (s *Searcher) find(ctx context.Context, q Query, question string, state store.State, p *probe) ([]*scored, error) {
 	var byWords, byMeaning []store.Match
-	match := store.MatchQuery{Filter: p.filter, Limit: max(candidates, 3*q.Limit)}
+	match := store.MatchQuery{Filter: p.filter, Limit: max(candidates, q.Limit)}
 	both, bothCtx := errgroup.WithContext(ctx)
 	both.Go(func() (err error) {
 		// A semantic search needs the terms too, to choose its passages.

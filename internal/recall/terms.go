@@ -9,6 +9,7 @@ import (
 
 	"github.com/skein/skein/internal/analysis"
 	"github.com/skein/skein/internal/index"
+	"github.com/skein/skein/internal/store"
 )
 
 const (
@@ -50,7 +51,7 @@ func (s *Searcher) weighTerms(ctx context.Context, question string, messages int
 	}
 	counts, missing := s.counts.lookUp(texts, messages)
 	if len(missing) > 0 {
-		taken, err := s.collection.CountTerms(ctx, missing, maxCount)
+		taken, err := s.collection.CountTerms(ctx, missing, maxCount, store.Filter{})
 		if err != nil {
 			return nil, err
 		}

@@ -8,7 +8,7 @@ import (
 )
 
 // Pages yields p and each page after it. It stops at the first error.
-func Pages(ctx context.Context, c Collection, p Page) iter.Seq2[[]*model.Message, error] {
+func Pages(ctx context.Context, c View, p Page) iter.Seq2[[]*model.Message, error] {
 	return func(yield func([]*model.Message, error) bool) {
 		for {
 			page, err := c.List(ctx, p)

@@ -13,6 +13,8 @@ type Selection struct {
 	TwinsOf []model.ID
 	// Threads selects every message in these threads.
 	Threads []model.ID
+	// Filter narrows all of the above.
+	Filter Filter
 	// Bodies asks for each message's Body, which is otherwise left empty.
 	Bodies bool
 }
@@ -24,6 +26,9 @@ type RecordQuery struct {
 	Keys   []string
 	Scan   bool
 	Prefix string
+	// After and Limit, where set, page a scan without Keys.
+	After string
+	Limit int
 }
 
 // A Filter narrows a query before any limit applies. The zero Filter passes

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"iter"
 
 	"github.com/skein/skein/internal/model"
 )
@@ -28,4 +29,26 @@ func Put(ctx context.Context, c Collection, records ...model.Record) error {
 	return c.Update(ctx, func(context.Context, Reader) (*model.Changeset, error) {
 		return &model.Changeset{Records: records}, nil
 	})
+}
+
+// EachRecord yields the records of a kind whose keys start with prefix, in order,
+// holding a page of them at a time. It stops at the first error.
+func EachRecord(ctx context.Context, r Reader, kind model.RecordKind, prefix string) iter.Seq2[model.Record, error] {
+	return func(yield func(model.Record, error) bool) {
+		for q := (RecordQuery{Kind: kind, Scan: true, Prefix: prefix, Limit: 200}); ; {
+			page, err := r.Records(ctx, q)
+			if err != nil {
+				yield(model.Record{}, err)
+				return
+			}
+			for _, record := range page {
+				if q.After = record.Key; !yield(record, nil) {
+					return
+				}
+			}
+			if len(page) < q.Limit {
+				return
+			}
+		}
+	}
 }

@@ -35,11 +35,31 @@ type Reader interface {
 // A Plan reads a collection, from one goroutine, and decides what to write.
 type Plan func(ctx context.Context, r Reader) (*model.Changeset, error)
 
-// A Collection is the only way to a store's data. Outside [Collection.Update], a
-// read may see part of a commit, but never a message without its thread.
-type Collection interface {
+// A View is a collection, or a part of one, as recall reads it. A read may see part
+// of a commit, but never a message without its thread.
+type View interface {
 	Reader
 	Name() string
+
+	// List returns one page of messages, ordered by date and then by id.
+	List(ctx context.Context, p Page) ([]*model.Message, error)
+	// Threads returns the named threads, in any order.
+	Threads(ctx context.Context, ids []model.ID) ([]model.Thread, error)
+
+	// CountTerms returns, for each term, how many messages that pass f hold it,
+	// counting no further than most. There are at most 64 terms.
+	CountTerms(ctx context.Context, terms []string, most int, f Filter) ([]int, error)
+	// Match returns the messages that hold any of the terms, by falling BM25, or
+	// those with the chunks nearest to the vector, nearest first.
+	Match(ctx context.Context, q MatchQuery) ([]Match, error)
+	// Evidence returns what ranking needs to know of each selected message, once,
+	// in any order.
+	Evidence(ctx context.Context, q EvidenceQuery) ([]Evidence, error)
+}
+
+// A Collection is the only way to a store's data.
+type Collection interface {
+	View
 
 	// Update runs plan and applies its changeset in one durable transaction,
 	// during which nobody else writes to the collection. If plan fails, Update
@@ -47,21 +67,8 @@ type Collection interface {
 	// nothing at all is written. plan may run again if the transaction is lost.
 	Update(ctx context.Context, plan Plan) error
 
-	// List returns one page of messages, ordered by date and then by id.
-	List(ctx context.Context, p Page) ([]*model.Message, error)
-	// Threads returns the named threads, in any order.
-	Threads(ctx context.Context, ids []model.ID) ([]model.Thread, error)
-
-	// CountTerms returns, for each term, how many messages hold it, counting no
-	// further than most. There are at most 64 terms.
-	CountTerms(ctx context.Context, terms []string, most int) ([]int, error)
-	// Match returns the messages that hold any of the terms, by falling BM25, or
-	// those with the chunks nearest to the vector, nearest first.
-	Match(ctx context.Context, q MatchQuery) ([]Match, error)
-	// Evidence returns what ranking needs to know of each selected message, once,
-	// in any order.
-	Evidence(ctx context.Context, q EvidenceQuery) ([]Evidence, error)
-
+	// Tally counts the messages that pass a filter, and their chunks without a vector.
+	Tally(ctx context.Context, f Filter) (messages, pending int, err error)
 	// Backlog returns up to limit chunks that have no vector, by rising priority.
 	Backlog(ctx context.Context, limit int) ([]Pending, error)
 

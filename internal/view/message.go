@@ -44,3 +44,20 @@ func MessageOf(m *model.Message) Message {
 	}
 	return v
 }
+
+// A ProviderID is how a source knows a message: an inbox or folder, and an id in it.
+type ProviderID struct {
+	Source string `json:"source"`
+	Place  string `json:"place"`
+	ID     string `json:"id"`
+}
+
+// ProviderIDs returns those of the sightings that have one.
+func ProviderIDs(sightings []model.Sighting) (ids []ProviderID) {
+	for _, s := range sightings {
+		if s.ProviderID != "" {
+			ids = append(ids, ProviderID{s.Source, s.Place, s.ProviderID})
+		}
+	}
+	return ids
+}

@@ -160,7 +160,7 @@ func BenchmarkSearch(b *testing.B) {
 		}
 		_, err := box.State(ctx)
 		lap("state", err)
-		_, err = box.CountTerms(ctx, terms, 20_000)
+		_, err = box.CountTerms(ctx, terms, 20_000, store.Filter{})
 		lap("count", err)
 		byTerms, err := box.Match(ctx, store.MatchQuery{Terms: terms, Limit: 100})
 		lap("terms", err)

@@ -205,7 +205,7 @@ func TestBadChangesetsAreRefused(t *testing.T) {
 
 func TestTermsAreNotLuceneSyntax(t *testing.T) {
 	s := newSample(t, open(t))
-	counts, err := s.CountTerms(t.Context(), []string{`*`, `ques*`, `" OR "`, `\`, `terms:(`, "question"}, 9)
+	counts, err := s.CountTerms(t.Context(), []string{`*`, `ques*`, `" OR "`, `\`, `terms:(`, "question"}, 9, store.Filter{})
 	check(t, err)
 	equal(t, "counts", counts, []int{0, 0, 0, 0, 0, 1})
 }

@@ -1,9 +1,11 @@
 package neo4j
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -71,15 +73,16 @@ var selectMessages = `
 		UNION
 		UNWIND $threads AS id` + seek("t", "SkeinThread", "id") + `MATCH (m:SkeinMessage)-[:IN_THREAD]->(t) RETURN m
 	}
+	WITH m WHERE ` + passes + `
 	RETURN ` + messageColumns
 
 func (r reader) Messages(ctx context.Context, q store.Selection) ([]*model.Message, error) {
 	if len(q.IDs)+len(q.TwinsOf)+len(q.Threads) == 0 {
 		return nil, nil
 	}
-	rows, err := r.query(ctx, selectMessages, fields{
+	rows, err := r.query(ctx, selectMessages, merged(filterParams(q.Filter, windowOf(q.Filter)), fields{
 		"ids": idParams(q.IDs), "twinsOf": idParams(q.TwinsOf), "threads": idParams(q.Threads), "bodies": q.Bodies,
-	})
+	}))
 	if err != nil {
 		return nil, fmt.Errorf("read messages: %w", err)
 	}
@@ -116,12 +119,24 @@ func (c *collection) Threads(ctx context.Context, ids []model.ID) ([]model.Threa
 	}), nil
 }
 
+func (c *collection) Tally(ctx context.Context, f store.Filter) (messages, pending int, _ error) {
+	rows, err := c.query(ctx, scanBy("m", "SkeinMessage", "position")+`AND `+passes+`
+		RETURN count(m), sum(COUNT { (m)-[:HAS_CHUNK]->(c:SkeinChunk) WHERE c.backlog IS NOT NULL })`, filterParams(f, windowOf(f)))
+	if err != nil {
+		return 0, 0, fmt.Errorf("count messages: %w", err)
+	}
+	return rows[0].number(0), rows[0].number(1), nil
+}
+
 func recordID(kind model.RecordKind, key string) string { return string(kind) + "/" + key }
 
 var selectRecords = `
 	UNWIND $ids AS id` + seek("r", "SkeinRecord", "id") + `RETURN r.id AS id, r.value AS value
 	UNION
 	UNWIND $prefixes AS prefix` + scan("r", "SkeinRecord") + `AND r.id STARTS WITH prefix RETURN r.id AS id, r.value AS value`
+
+var pageRecords = scan("r", "SkeinRecord") + `AND r.id >= $first AND r.id < $end AND r.id <> $after
+	WITH r ORDER BY r.collection ASC, r.id ASC LIMIT $limit RETURN r.id, r.value`
 
 func (r reader) Records(ctx context.Context, q store.RecordQuery) ([]model.Record, error) {
 	var prefixes []string
@@ -132,7 +147,14 @@ func (r reader) Records(ctx context.Context, q store.RecordQuery) ([]model.Recor
 	if len(ids)+len(prefixes) == 0 {
 		return nil, nil
 	}
-	rows, err := r.query(ctx, selectRecords, fields{"ids": ids, "prefixes": prefixes})
+	cypher, params := selectRecords, fields{"ids": ids, "prefixes": prefixes}
+	if q.Limit > 0 || q.After != "" {
+		cypher, params = pageRecords, fields{
+			"first": max(recordID(q.Kind, q.Prefix), recordID(q.Kind, q.After)), "after": recordID(q.Kind, q.After),
+			"end": recordID(q.Kind, q.Prefix+"\x7f"), "limit": cmp.Or(q.Limit, math.MaxInt32),
+		}
+	}
+	rows, err := r.query(ctx, cypher, params)
 	if err != nil {
 		return nil, fmt.Errorf("read %s records: %w", q.Kind, err)
 	}

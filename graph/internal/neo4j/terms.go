@@ -32,8 +32,16 @@ func termParams(terms []string) []string { return each(terms, escaper.Replace) }
 var countTerms = seek("k", "SkeinCollection", headID) + `
 	RETURN [term IN $terms | COUNT { CALL db.index.fulltext.queryNodes('skein_terms', ` + luceneTerm + `, {limit: $most}) YIELD score RETURN score }]`
 
-func (c *collection) CountTerms(ctx context.Context, terms []string, most int) ([]int, error) {
-	rows, err := c.query(ctx, countTerms, fields{"terms": termParams(terms), "most": most})
+var countFilteredTerms = seek("k", "SkeinCollection", headID) + `
+	RETURN [term IN $terms | COUNT { CALL db.index.fulltext.queryNodes('skein_terms', ` + luceneTerm + `)
+		YIELD node AS m WHERE ` + passes + `RETURN m LIMIT $most }]`
+
+func (c *collection) CountTerms(ctx context.Context, terms []string, most int, f store.Filter) ([]int, error) {
+	cypher := countTerms
+	if !f.IsZero() {
+		cypher = countFilteredTerms
+	}
+	rows, err := c.query(ctx, cypher, merged(filterParams(f, windowOf(f)), fields{"terms": termParams(terms), "most": most}))
 	if err != nil {
 		return nil, fmt.Errorf("count terms: %w", err)
 	}

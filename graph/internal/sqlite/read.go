@@ -1,6 +1,7 @@
 package sqlite
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"encoding/json"
@@ -53,12 +54,12 @@ func (r reader) State(ctx context.Context) (store.State, error) {
 }
 
 func (r reader) Messages(ctx context.Context, q store.Selection) ([]*model.Message, error) {
+	where, args := filter(q.Filter, r.args("ids", idList(q.IDs), "twins", idList(q.TwinsOf), "threads", idList(q.Threads)))
 	return r.messages(ctx, q.Bodies, `m.n IN (
 		SELECT n FROM message WHERE collection = `+here+` AND id IN `+listed(":ids")+`
 		UNION ALL SELECT n FROM message INDEXED BY message_by_twin
 			WHERE collection = `+here+` AND twin_of IS NOT NULL AND twin_of IN `+listed(":twins")+`
-		UNION ALL SELECT n FROM message WHERE collection = `+here+` AND thread IN `+listed(":threads")+`)`,
-		r.args("ids", idList(q.IDs), "twins", idList(q.TwinsOf), "threads", idList(q.Threads)))
+		UNION ALL SELECT n FROM message WHERE collection = `+here+` AND thread IN `+listed(":threads")+`)`+where, args)
 }
 
 func (r reader) List(ctx context.Context, p store.Page) ([]*model.Message, error) {
@@ -142,13 +143,22 @@ func (r reader) Records(ctx context.Context, q store.RecordQuery) ([]model.Recor
 	const records = `SELECT key, value FROM record WHERE collection = ` + here + ` AND kind = :kind AND `
 	query := records + `key IN (SELECT value FROM json_each(:keys))`
 	if q.Scan {
-		query += ` UNION ` + records + `key >= :prefix AND key < :prefix || char(128)`
+		query += ` UNION ` + records + `key >= max(:prefix, :after) AND key != :after AND key < :prefix || char(128)`
 	}
-	return collect(ctx, r.db, query+` ORDER BY key`, r.args("kind", string(q.Kind), "keys", string(keys), "prefix", q.Prefix),
+	return collect(ctx, r.db, query+` ORDER BY key LIMIT :limit`,
+		r.args("kind", string(q.Kind), "keys", string(keys), "prefix", q.Prefix, "after", q.After, "limit", cmp.Or(q.Limit, -1)),
 		func(rows *sql.Rows, record *model.Record) error {
 			record.Kind = q.Kind
 			return rows.Scan(&record.Key, &record.Value)
 		})
+}
+
+func (r reader) Tally(ctx context.Context, f store.Filter) (messages, pending int, err error) {
+	where, args := filter(f, r.args())
+	err = r.db.QueryRowContext(ctx, `
+		SELECT count(*), coalesce(sum((SELECT count(*) FROM chunk WHERE message = m.n AND vector IS NULL)), 0)
+		FROM message m WHERE collection = `+here+where, args...).Scan(&messages, &pending)
+	return messages, pending, explain(err)
 }
 
 func (r reader) Backlog(ctx context.Context, limit int) ([]store.Pending, error) {

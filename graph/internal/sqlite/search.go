@@ -19,7 +19,16 @@ func phrases(collection int64, terms []string) []string {
 	return quoted
 }
 
-func (c *collection) CountTerms(ctx context.Context, terms []string, most int) ([]int, error) {
+// wordsFor returns the index, joined with the messages only if a filter needs them:
+// the prefix already confines terms to the collection.
+func wordsFor(where string) string {
+	if where == "" {
+		return "words"
+	}
+	return "words CROSS JOIN message m ON m.n = words.rowid"
+}
+
+func (c *collection) CountTerms(ctx context.Context, terms []string, most int, f store.Filter) ([]int, error) {
 	h, err := c.header(ctx)
 	if err != nil {
 		return nil, err
@@ -28,9 +37,10 @@ func (c *collection) CountTerms(ctx context.Context, terms []string, most int) (
 	if err != nil {
 		return nil, err
 	}
+	where, args := filter(f, c.args("most", most, "terms", string(list)))
 	return collect(ctx, c.db, `
-		SELECT (SELECT count(*) FROM (SELECT 1 FROM words WHERE words MATCH term.value LIMIT ?))
-		FROM json_each(?) term ORDER BY term.key`, []any{most, string(list)},
+		SELECT (SELECT count(*) FROM (SELECT 1 FROM `+wordsFor(where)+` WHERE words MATCH term.value`+where+` LIMIT :most))
+		FROM json_each(:terms) term ORDER BY term.key`, args,
 		func(rows *sql.Rows, n *int) error { return rows.Scan(n) })
 }
 
@@ -45,15 +55,9 @@ func (c *collection) Match(ctx context.Context, q store.MatchQuery) ([]store.Mat
 		return nil, nil
 	}
 	where, args := filter(q.Filter, c.args("terms", strings.Join(phrases(h.n, q.Terms), " OR "), "limit", q.Limit))
-	// The prefix confines the terms to the collection, so that only a filter needs
-	// to look at a message before the limit.
-	var join string
-	if where != "" {
-		join = "CROSS JOIN message m ON m.n = words.rowid"
-	}
 	return collect(ctx, c.db, `
 		SELECT found.id, found.thread FROM (
-			SELECT words.rowid AS n, bm25(words) AS score FROM words `+join+`
+			SELECT words.rowid AS n, bm25(words) AS score FROM `+wordsFor(where)+`
 			WHERE words MATCH :terms`+where+` ORDER BY score LIMIT :limit
 		) best CROSS JOIN message found USING (n) WHERE found.collection = `+here+` ORDER BY best.score`, args, scanMatch)
 }

@@ -107,7 +107,7 @@ func (f *fixture) stats() store.Stats {
 
 func (f *fixture) count(most int, terms ...string) []int {
 	f.Helper()
-	counts, err := f.c.CountTerms(f.Context(), terms, most)
+	counts, err := f.c.CountTerms(f.Context(), terms, most, store.Filter{})
 	f.check(err)
 	return counts
 }

@@ -23,6 +23,7 @@ func Run(t *testing.T, backend store.Backend) {
 		{"concurrent updates lose nothing", testConcurrentUpdates},
 		{"readers see whole messages during updates", testConcurrentReads},
 		{"records", testRecords},
+		{"records come in pages", testRecordPages},
 
 		{"a message comes back as it was written", testRoundTrip},
 		{"awkward strings survive", testAwkwardStrings},
@@ -52,6 +53,7 @@ func Run(t *testing.T, backend store.Backend) {
 		{"evidence names the nearest chunk", testEvidenceVector},
 		{"a new embedding drops all vectors", testNewEmbedding},
 
+		{"a narrowed view has nothing of the rest", testNarrow},
 		{"foreign ids read nothing", testForeignReads},
 		{"foreign ids write nothing", testForeignWrites},
 		{"similar names are different collections", testCollectionNames},

@@ -106,3 +106,39 @@ func testSmallBesideLarge(f *fixture) {
 	matches := large.matched(store.MatchQuery{Vector: direction(narrow, 90), Limit: 20})
 	f.equal("the large one's own matches", len(large.selected(store.Selection{IDs: matches})), 20)
 }
+
+func testNarrow(f *fixture) {
+	hidden, shown := f.draft("hidden", "roof\nsecret"), f.reply("shown", "hidden", "roof")
+	shown.Facets, shown.Date = []string{"party:bob"}, day(2)
+	f.add(hidden, shown)
+	v := store.Narrow(f.c, "party:bob")
+
+	found := ask(f, v.Messages, store.Selection{IDs: f.ids("hidden"), Threads: []model.ID{hidden.Thread}})
+	f.holds("messages", each(found, messageID), "shown")
+	f.equal("whether the parent shows", found[0].ParentStored, false)
+	f.holds("list", each(ask(f, v.List, store.Page{Limit: 1}), messageID), "shown")
+	f.equal("threads", ask(f, v.Threads, []model.ID{hidden.Thread}), []model.Thread{{ID: hidden.Thread, Subject: shown.Subject, Count: 1, Latest: day(2)}})
+	f.equal("matches", ask(f, v.Match, store.MatchQuery{Terms: []string{"secret"}, Limit: 9}), []store.Match(nil))
+	f.equal("evidence", len(ask(f, v.Evidence, store.EvidenceQuery{Messages: f.ids("hidden"), Threads: []model.ID{hidden.Thread}, PerThread: 9})), 1)
+
+	counts, err := v.CountTerms(f.Context(), []string{"roof", "secret"}, 9, store.Filter{})
+	f.check(err)
+	f.equal("term counts", counts, []int{1, 0})
+	state, err := v.State(f.Context())
+	f.check(err)
+	f.equal("state", state, store.State{Messages: 1, Pending: 1})
+}
+
+func testRecordPages(f *fixture) {
+	records := []model.Record{{Kind: model.AuditRecord, Key: "b/0", Value: []byte("x")}, {Kind: model.CursorRecord, Key: "a/0", Value: []byte("x")}}
+	for _, key := range numbered(100, 550) {
+		records = append(records, model.Record{Kind: model.AuditRecord, Key: "a/" + key, Value: []byte(key)})
+	}
+	f.check(store.Put(f.Context(), f.c, records...))
+	var got []model.Record
+	for record, err := range store.EachRecord(f.Context(), f.c, model.AuditRecord, "a/") {
+		f.check(err)
+		got = append(got, record)
+	}
+	f.equal("records", got, records[2:])
+}

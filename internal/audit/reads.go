@@ -1,0 +1,94 @@
+package audit
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/skein/skein/internal/model"
+	"github.com/skein/skein/internal/store"
+)
+
+const (
+	flushInterval = time.Second
+	maxWaiting    = 50_000
+)
+
+// ErrBehind refuses a read that could not be recorded.
+var ErrBehind = errors.New("the audit log cannot be written; try again when the store takes writes")
+
+// A ReadLog records reads in batches. They go to the system collection, so that a
+// reader waits for no writer and holds up none.
+type ReadLog struct {
+	System store.Collection
+
+	mu      sync.Mutex
+	waiting map[string][]Entry
+	count   int
+}
+
+func readsPrefix(collection string) string { return model.Digest(collection) + "/" }
+
+// Add notes a read of a collection.
+func (l *ReadLog) Add(collection string, e Entry) error {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.count >= maxWaiting {
+		return ErrBehind
+	}
+	if l.waiting == nil {
+		l.waiting = map[string][]Entry{}
+	}
+	e.Time = now()
+	l.waiting[collection], l.count = append(l.waiting[collection], e), l.count+1
+	return nil
+}
+
+// Run flushes until ctx ends, and then once more.
+func (l *ReadLog) Run(ctx context.Context, log *slog.Logger) {
+	for ticks := time.Tick(flushInterval); ctx.Err() == nil; {
+		select {
+		case <-ticks:
+		case <-ctx.Done():
+		}
+		flushCtx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
+		if err := l.Flush(flushCtx); err != nil {
+			log.Warn("cannot write the audit log", "error", err)
+		}
+		cancel()
+	}
+}
+
+// Flush writes what is waiting, or else keeps it for the next time.
+func (l *ReadLog) Flush(ctx context.Context) error {
+	l.mu.Lock()
+	batches := l.waiting
+	l.waiting = map[string][]Entry{}
+	l.mu.Unlock()
+	if len(batches) == 0 {
+		return nil
+	}
+
+	var records []model.Record
+	for collection, entries := range batches {
+		// A UUIDv7 keeps the batches in the order of time.
+		records = append(records, model.JSONRecord(model.ReadsRecord, readsPrefix(collection)+uuid.Must(uuid.NewV7()).String(), entries))
+	}
+	err := store.Put(ctx, l.System, records...)
+
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for collection, entries := range batches {
+		if err == nil {
+			l.count -= len(entries)
+		} else {
+			l.waiting[collection] = slices.Concat(entries, l.waiting[collection])
+		}
+	}
+	return err
+}
