@@ -31,6 +31,11 @@ func (f Func) Sync(ctx context.Context, cursor CursorFunc, emit EmitFunc) error 
 	return f(ctx, cursor, emit)
 }
 
+// Only returns a connector that emits one batch, which keeps no cursor.
+func Only(batch Batch) Connector {
+	return Func(func(ctx context.Context, _ CursorFunc, emit EmitFunc) error { return emit(ctx, batch) })
+}
+
 // A CursorFunc returns the cursor last committed for a stream, or "" if there
 // is none. A connector asks before it emits its first batch for that stream.
 type CursorFunc func(ctx context.Context, stream Stream) (string, error)

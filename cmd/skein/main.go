@@ -78,6 +78,7 @@ func (a *app) rootCommand() *cobra.Command {
 	}
 	group("Add", a.importCommand(), a.syncCommand(), a.serveCommand(), a.loginCommand(), a.embedCommand())
 	group("Find", a.searchCommand(), a.showCommand(), a.threadCommand())
+	group("Agents", a.mcpCommand(), a.keysCommand(), a.auditCommand())
 	group("Look after", a.statsCommand(), a.runsCommand(), a.rejectsCommand(), a.checkCommand(), a.exportCommand())
 	return root
 }

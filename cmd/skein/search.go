@@ -13,7 +13,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/skein/skein/internal/embedder"
 	"github.com/skein/skein/internal/recall"
 )
 
@@ -25,7 +24,7 @@ func (a *app) searchCommand() *cobra.Command {
 		Long: `Search takes a question as you would ask it, and shows the best threads with the
 passages that matched. "-" reads a query a line and, with --json, answers a line each.
 
-Narrow it with the flags, or with operators in the query: from:, to:, after:,
+Narrow it with the flags, or with operators in the query: from:, to:, with:, after:,
 before:, label:, source:, has:attachment and is:bulk. A "-" before one excludes.
 Operators alone list the newest mail that passes them. Quote the query, and put --
 before one that starts with "-".`,
@@ -39,7 +38,7 @@ before one that starts with "-".`,
 			return needs(1, math.MaxInt, "a query or a filter")(cmd, args)
 		},
 		RunE: a.withCollection(func(ctx context.Context, args []string) error {
-			searcher := recall.NewSearcher(a.collection, func() (embedder.Embedder, error) { return a.openEmbedder(ctx) })
+			searcher := recall.NewSearcher(a.collection, a.embedder())
 			if q.Text = strings.Join(args, " "); q.Text == "-" {
 				return a.searchLines(ctx, searcher, q)
 			}

@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"crypto/tls"
 	"fmt"
 	"log/slog"
 	"maps"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/skein/skein/connectors/push"
 	"github.com/skein/skein/internal/config"
 	"github.com/skein/skein/internal/daemon"
 	"github.com/skein/skein/internal/oauth"
@@ -24,10 +26,10 @@ func (a *app) serveCommand() *cobra.Command {
 	)
 	cmd := &cobra.Command{
 		Use:   "serve [SOURCE...]",
-		Short: "Keep the store current: schedules, webhooks and vectors",
+		Short: "Keep the store current, and serve agents over HTTP",
 		Long: `Serve syncs the config's sources, or the named ones, at once, on their schedules and
-whenever they have news. It takes webhooks at POST /webhooks/SOURCE, and makes
-vectors in the background. Other commands work on the store meanwhile.`,
+whenever they have news. It takes webhooks at POST /webhooks/SOURCE, serves agents
+at /v1 and /mcp, and makes vectors in the background. Other commands work on the store meanwhile.`,
 		Example:           `  skein serve --config skein.toml`,
 		ValidArgsFunction: a.completeSources,
 		RunE: a.withCollection(func(ctx context.Context, names []string) error {
@@ -36,20 +38,34 @@ vectors in the background. Other commands work on the store meanwhile.`,
 				return err
 			}
 			defer closeSources()
-			listener, err := new(net.ListenConfig).Listen(ctx, "tcp", cmp.Or(listen, a.config.Listen))
+			listener, err := a.listen(ctx, cmp.Or(listen, a.config.Listen))
 			if err != nil {
-				return fmt.Errorf("%w; choose another address with --listen", err)
+				return err
 			}
-			d := &daemon.Daemon{Store: a.store, Sources: sources, Log: a.logger()}
-			if !noEmbed {
-				d.OpenEmbedder = a.openEmbedder
+			d := &daemon.Daemon{
+				Store: a.store, Sources: sources, Embedder: a.embedder(), NoEmbed: noEmbed, Decoder: push.Receiver{}, Hosts: a.config.Hosts, Log: a.logger(),
 			}
 			return d.Serve(ctx, listener)
 		}),
 	}
-	cmd.Flags().StringVar(&listen, "listen", "", "`address` for webhooks (SKEIN_LISTEN; default "+config.DefaultListen+")")
+	cmd.Flags().StringVar(&listen, "listen", "", "`address` to listen on (SKEIN_LISTEN; default "+config.DefaultListen+")")
 	cmd.Flags().BoolVar(&noEmbed, "no-embed", false, "leave the vectors to another process")
 	return cmd
+}
+
+func (a *app) listen(ctx context.Context, address string) (net.Listener, error) {
+	secure, err := a.config.TLS()
+	if err != nil {
+		return nil, err
+	}
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
+	if err != nil {
+		return nil, fmt.Errorf("%w; choose another address with --listen", err)
+	}
+	if secure != nil {
+		listener = tls.NewListener(listener, secure)
+	}
+	return listener, nil
 }
 
 func (a *app) logger() *slog.Logger {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 	"time"
@@ -20,7 +21,7 @@ type Filter struct {
 	// ID is that of a message or key.
 	ID            string
 	After, Before time.Time
-	// Limit keeps the latest so many.
+	// Limit keeps the latest so many, if it is above 0.
 	Limit int
 }
 
@@ -33,6 +34,9 @@ func (f Filter) passes(e Entry) bool {
 
 // Find returns the entries of a collection's log that pass f, oldest first.
 func Find(ctx context.Context, c, system store.View, f Filter) ([]Entry, error) {
+	if f.Limit <= 0 {
+		f.Limit = math.MaxInt
+	}
 	found := []Entry{}
 	trim := func() {
 		slices.SortStableFunc(found, func(a, b Entry) int { return a.Time.Compare(b.Time) })

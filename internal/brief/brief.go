@@ -38,6 +38,15 @@ type Answer struct {
 	PendingEmbeddings int `json:"pending_embeddings,omitempty" jsonschema:"Passages not yet searchable by meaning"`
 }
 
+// JSON returns the answer as a model reads it.
+func (a *Answer) JSON() string {
+	var text strings.Builder
+	encoder := json.NewEncoder(&text)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(a) // Plain values, which cannot fail.
+	return text.String()
+}
+
 // Freshness says how current a source is.
 type Freshness struct {
 	Source string `json:"source"`
@@ -161,8 +170,7 @@ type Page struct {
 func (p Page) Fit(a *Answer, drafts []Draft) {
 	fits := func(n, bytes int) bool {
 		p.fill(a, drafts, n, bytes)
-		encoded, _ := json.Marshal(a) // Plain values, which cannot fail.
-		return Tokens(string(encoded)) <= p.Budget
+		return Tokens(a.JSON()) <= p.Budget
 	}
 	n := max(min(1, len(drafts)), sort.Search(len(drafts), func(i int) bool { return !fits(i+1, p.LeastBytes) }))
 	const leastShown, bytesPerToken = 16, 8

@@ -3,6 +3,7 @@ package config
 
 import (
 	"cmp"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -28,6 +29,9 @@ type Config struct {
 	Store      string             `toml:"store"`
 	Collection string             `toml:"collection"`
 	Listen     string             `toml:"listen"`
+	Hosts []string `toml:"hosts"`
+	TLSCertFile string `toml:"tls_cert_file"`
+	TLSKeyFile string `toml:"tls_key_file"`
 	Embedding  Embedding          `toml:"embedding"`
 	Sources    map[string]*Source `toml:"sources"`
 }
@@ -95,6 +99,12 @@ func (c *Config) check(t table) error {
 	if _, err := strconv.ParseUint(port, 10, 16); err != nil && t.has("listen") {
 		return t.errorf("listen", "listen is no address; write it like %q", DefaultListen)
 	}
+	if t.has("tls_cert_file") != t.has("tls_key_file") {
+		return t.errorf("tls_cert_file", "TLS needs both tls_cert_file and tls_key_file")
+	}
+	if slices.ContainsFunc(c.Hosts, func(host string) bool { return host == "" || strings.ContainsAny(host, ":/*") }) {
+		return t.errorf("hosts", `hosts takes bare names, as in hosts = ["skein.example.com"]`)
+	}
 	embedding := t.sub("embedding")
 	err := cmp.Or(t.collection(c.Collection), embedding.secrets("api_key"), embedding.webAddress("url", c.Embedding.URL))
 	for _, name := range slices.Sorted(maps.Keys(c.Sources)) {
@@ -107,7 +117,7 @@ func (c *Config) check(t table) error {
 
 // paths returns every setting that names a file or folder.
 func (c *Config) paths() []*string {
-	paths := []*string{&c.Store, &c.Embedding.APIKeyFile}
+	paths := []*string{&c.Store, &c.TLSCertFile, &c.TLSKeyFile, &c.Embedding.APIKeyFile}
 	for _, s := range c.Sources {
 		paths = append(paths, &s.CAFile, &s.PasswordFile, &s.APIKeyFile, &s.WebhookSecretFile)
 		if s.OAuth != nil {
@@ -131,6 +141,18 @@ func beside(config, path string) string {
 		return path
 	}
 	return filepath.Join(filepath.Dir(config), path)
+}
+
+// TLS returns the listener's TLS settings, or nil for plain HTTP.
+func (c *Config) TLS() (*tls.Config, error) {
+	if c.TLSCertFile == "" {
+		return nil, nil
+	}
+	pair, err := tls.LoadX509KeyPair(c.TLSCertFile, c.TLSKeyFile)
+	if err != nil {
+		return nil, fmt.Errorf("%w; tls_cert_file and tls_key_file must be a matching pair in PEM form", err)
+	}
+	return &tls.Config{Certificates: []tls.Certificate{pair}}, nil
 }
 
 // APIKey returns the key for the embedding server, or "" if none is named.

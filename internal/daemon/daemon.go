@@ -1,5 +1,5 @@
-// Package daemon keeps a store current: it runs the sources, takes their webhooks
-// and makes the vectors.
+// Package daemon keeps a store current: it runs the sources, takes their webhooks,
+// makes the vectors and serves agents.
 package daemon
 
 import (
@@ -13,6 +13,9 @@ import (
 
 	"github.com/skein/skein/connectors"
 	"github.com/skein/skein/graph"
+	"github.com/skein/skein/internal/access"
+	"github.com/skein/skein/internal/api"
+	"github.com/skein/skein/internal/audit"
 	"github.com/skein/skein/internal/embedder"
 	"github.com/skein/skein/internal/runner"
 	"github.com/skein/skein/internal/store"
@@ -38,10 +41,14 @@ type Source struct {
 type Daemon struct {
 	Store   *graph.Store
 	Sources []Source
-	// OpenEmbedder is called when there is first something to embed, and again after
-	// an error. Nil leaves the backlog to another process.
-	OpenEmbedder func(context.Context) (embedder.Embedder, error)
-	Log          *slog.Logger
+	// Embedder returns the model. NoEmbed uses it for searches alone, and leaves the
+	// backlog to another process.
+	Embedder func(context.Context) (embedder.Embedder, error)
+	NoEmbed bool
+	// Decoder reads the messages that come through the API.
+	Decoder connectors.Receiver
+	Hosts api.Hosts
+	Log *slog.Logger
 }
 
 // Serve works until ctx ends, and then finishes the requests that it has begun.
@@ -51,11 +58,13 @@ func (d *Daemon) Serve(ctx context.Context, listener net.Listener) error {
 	defer background.Wait()
 	defer cancel()
 
-	vectors := newVectorWorker((*store.Handle)(d.Store), d.OpenEmbedder, d.Log)
-	if d.OpenEmbedder != nil {
+	vectors := newVectorWorker((*store.Handle)(d.Store), d.Embedder, d.Log)
+	if !d.NoEmbed {
 		background.Go(func() { vectors.work(ctx) })
 	}
+	runners := map[string]*runner.Runner{}
 	routes := http.NewServeMux()
+	routes.Handle("/webhooks/", http.NotFoundHandler())
 	for _, s := range d.Sources {
 		if s.WebhookSecrets != nil {
 			in := newIntake(d.Store, s.Source, vectors.notice, d.Log.With("source", s.Name))
@@ -67,9 +76,26 @@ func (d *Daemon) Serve(ctx context.Context, listener net.Listener) error {
 		}
 		if s.Connector != nil {
 			r := &runner.Runner{Source: s.Source, Store: d.Store, Log: d.Log, Committed: vectors.notice}
+			runners[s.Name] = r
 			background.Go(func() { r.Serve(ctx) })
 		}
 	}
+
+	service := &access.Service{
+		Store: d.Store, Reads: &audit.ReadLog{System: (*store.Handle)(d.Store).System()}, Embedder: d.Embedder, Decoder: d.Decoder, Committed: vectors.notice,
+		Wake: func(source, part string) bool {
+			r := runners[source]
+			if r != nil {
+				r.Wake(part)
+			}
+			return r != nil
+		},
+	}
+	routes.Handle("/", api.Handler(service, d.Hosts, d.Log))
+	// The log of reads outlives the last request.
+	logCtx, endLog := context.WithCancel(context.WithoutCancel(ctx))
+	defer endLog()
+	background.Go(func() { service.Reads.Run(logCtx, d.Log) })
 	return d.serveHTTP(ctx, listener, routes)
 }
 

@@ -50,7 +50,7 @@ func (in *intake) fetchItems(ctx context.Context, fetcher connectors.Fetcher) {
 		}
 		select {
 		case <-ctx.Done():
-		case <-in.toFetch.C:
+		case <-in.toFetch.Added():
 			jobs = in.toFetch.Take()
 		}
 	}

@@ -30,11 +30,11 @@ type intake struct {
 	batches grouper[connectors.Batch]
 	records grouper[[]model.Record]
 	// toFetch holds the jobs that are stored, and that the fetching loop has yet to see.
-	toFetch *wake.Set[job]
+	toFetch wake.Set[job]
 }
 
 func newIntake(s *graph.Store, source runner.Source, committed func(*connectors.Batch), log *slog.Logger) *intake {
-	in := &intake{source: source, store: s, system: (*store.Handle)(s).System(), committed: committed, log: log, toFetch: wake.NewSet[job]()}
+	in := &intake{source: source, store: s, system: (*store.Handle)(s).System(), committed: committed, log: log}
 	in.batches.flush, in.batches.size = in.flushBatches, items
 	in.records.size = func(records []model.Record) int { return len(records) }
 	in.records.flush = func(ctx context.Context, _ string, records [][]model.Record) error {
@@ -87,12 +87,7 @@ func (in *intake) flushBatches(ctx context.Context, collection string, batches [
 		all.Withdrawn = append(all.Withdrawn, b.Withdrawn...)
 		all.Rejects = append(all.Rejects, b.Rejects...)
 	}
-	_, err := sink.Sync(ctx, in.store, sink.Source{
-		Name: in.source.Name,
-		Connector: connectors.Func(func(ctx context.Context, _ connectors.CursorFunc, emit connectors.EmitFunc) error {
-			return emit(ctx, all)
-		}),
-	})
+	_, err := sink.Sync(ctx, in.store, sink.Source{Name: in.source.Name, Connector: connectors.Only(all)})
 	if err == nil {
 		in.committed(&all)
 	}

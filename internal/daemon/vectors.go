@@ -27,9 +27,8 @@ type vectorWorker struct {
 	open  func(context.Context) (embedder.Embedder, error)
 	log   *slog.Logger
 	// live holds the collections that have just got live mail.
-	live *wake.Set[string]
+	live wake.Set[string]
 
-	model embedder.Embedder
 	// setbacks keeps a collection that fails, as with another model's vectors, from the others.
 	setbacks map[string]*setback
 }
@@ -40,12 +39,12 @@ type setback struct {
 }
 
 func newVectorWorker(s *store.Handle, open func(context.Context) (embedder.Embedder, error), log *slog.Logger) *vectorWorker {
-	return &vectorWorker{store: s, open: open, log: log, live: wake.NewSet[string](), setbacks: map[string]*setback{}}
+	return &vectorWorker{store: s, open: open, log: log, setbacks: map[string]*setback{}}
 }
 
 // notice may be called from any goroutine. A backfill waits for the next poll.
 func (w *vectorWorker) notice(b *connectors.Batch) {
-	if b.Live && w.open != nil {
+	if b.Live {
 		w.live.Add(b.Stream.Collection)
 	}
 }
@@ -64,7 +63,7 @@ func (w *vectorWorker) work(ctx context.Context) {
 		if queue = appendMissing(w.live.Take(), queue); len(queue) == 0 {
 			select {
 			case <-ctx.Done():
-			case <-w.live.C:
+			case <-w.live.Added():
 			case <-time.After(time.Until(nextPoll)):
 			}
 			continue
@@ -101,14 +100,11 @@ func (w *vectorWorker) embed(ctx context.Context, name string) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	if w.model == nil {
-		model, err := w.open(ctx)
-		if err != nil {
-			return 0, err
-		}
-		w.model = model
+	model, err := w.open(ctx)
+	if err != nil {
+		return 0, err
 	}
-	return backlog.Step(ctx, c, w.model, stepChunks)
+	return backlog.Step(ctx, c, model, stepChunks)
 }
 
 func appendMissing(list, more []string) []string {

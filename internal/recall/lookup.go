@@ -29,6 +29,18 @@ func Message(ctx context.Context, c store.View, name string) (view.Message, erro
 	return view.MessageOf(m), nil
 }
 
+// IDOf returns the id that a name stands for, also if the message has been removed.
+func IDOf(ctx context.Context, c store.View, name string) (model.ID, error) {
+	m, err := resolve(ctx, c, name, false)
+	if !errors.Is(err, ErrNotFound) {
+		return cmp.Or(m, &model.Message{}).ID, err
+	}
+	if id, err := uuid.Parse(name); err == nil {
+		return id, nil
+	}
+	return model.NamespaceOf(c.Name()).Message("email", strings.Trim(name, "<>")), nil
+}
+
 // A Thread is a whole conversation.
 type Thread struct {
 	ThreadID     model.ID `json:"thread_id"`

@@ -36,6 +36,12 @@ func passage(m *model.Message, terms []term, nearest model.Span) (text string, q
 	return excerpt(text, at), false
 }
 
+// Opening returns the first passage of a message.
+func Opening(m *model.Message) string {
+	text, _ := passage(m, nil, model.Span{})
+	return text
+}
+
 // matchesSubject reports whether m's subject and sender account for a match of the
 // given worth. Quoted headers repeat them, and are not worth showing.
 func matchesSubject(m *model.Message, terms []term, worth float64) bool {

@@ -48,6 +48,9 @@ type Query struct {
 	Mode       Mode
 	By         Grouping
 	Limit      int
+
+	// vector, if set, keeps the question's vector for the next collection.
+	vector *[]float32
 }
 
 // A Condition is one operator, such as -label:work.

@@ -7,10 +7,10 @@
 package recall
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
-	"sync"
 
 	"golang.org/x/sync/errgroup"
 
@@ -30,14 +30,14 @@ const (
 // A Searcher searches one collection. It is safe for concurrent use.
 type Searcher struct {
 	collection store.View
-	embedder   func() (embedder.Embedder, error)
+	embedder   func(context.Context) (embedder.Embedder, error)
 	counts     termCounts
 }
 
-// NewSearcher returns a Searcher that calls open once, when it first needs a
-// model. A collection without vectors never does.
-func NewSearcher(c store.View, open func() (embedder.Embedder, error)) *Searcher {
-	return &Searcher{collection: c, embedder: sync.OnceValues(open)}
+// NewSearcher returns a Searcher that calls open whenever it needs the model. A
+// collection without vectors never does.
+func NewSearcher(c store.View, open func(context.Context) (embedder.Embedder, error)) *Searcher {
+	return &Searcher{collection: c, embedder: open}
 }
 
 // A probe is a question in the forms that are compared with messages.
@@ -93,7 +93,7 @@ func (s *Searcher) find(ctx context.Context, q Query, question string, state sto
 	})
 	if q.Mode != Keyword && state.Embedding.Model != "" {
 		both.Go(func() (err error) {
-			if p.vector, err = s.embed(bothCtx, question, state.Embedding); err != nil {
+			if p.vector, err = s.embed(bothCtx, question, state.Embedding, cmp.Or(q.vector, new([]float32))); err != nil {
 				return err
 			}
 			match := match
@@ -124,19 +124,22 @@ func (s *Searcher) find(ctx context.Context, q Query, question string, state sto
 	return rank(evidence, p.terms), nil
 }
 
-func (s *Searcher) embed(ctx context.Context, question string, have model.Embedding) ([]float32, error) {
-	e, err := s.embedder()
+func (s *Searcher) embed(ctx context.Context, question string, have model.Embedding, vector *[]float32) ([]float32, error) {
+	e, err := s.embedder(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("%w (--mode keyword needs no model)", err)
 	}
 	if err := backlog.CheckModel(have, e.Model()); err != nil {
 		return nil, err
 	}
-	vectors, err := e.Embed(ctx, []string{question})
-	if err != nil {
-		return nil, err
+	if *vector == nil {
+		vectors, err := e.Embed(ctx, []string{question})
+		if err != nil {
+			return nil, err
+		}
+		*vector = vectors[0]
 	}
-	return vectors[0], model.Vector{Values: vectors[0]}.Check(have)
+	return *vector, model.Vector{Values: *vector}.Check(have)
 }
 
 // newest returns the latest messages that pass the filter, enough for q's results.

@@ -1,6 +1,7 @@
 package recall_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"slices"
@@ -39,7 +40,7 @@ func (b mailbox) embed() mailbox {
 
 func (b mailbox) ask(text string, mode recall.Mode, by recall.Grouping) *recall.Answer {
 	b.t.Helper()
-	searcher := recall.NewSearcher(b, func() (embedder.Embedder, error) { return embeddertest.Default(b.t), nil })
+	searcher := recall.NewSearcher(b, func(context.Context) (embedder.Embedder, error) { return embeddertest.Default(b.t), nil })
 	answer, err := searcher.Search(b.t.Context(), recall.Query{Text: text, Mode: mode, By: by, Limit: 10})
 	if err != nil {
 		b.t.Fatalf("search %q: %v", text, err)
@@ -186,7 +187,7 @@ func (renamed) Model() string { return "another model" }
 func TestAnotherModelIsRefused(t *testing.T) {
 	graphtest.EachStore(t, func(t *testing.T, s graphtest.Store) {
 		b := newMailbox(t, s, mail("a", "lease")).embed()
-		searcher := recall.NewSearcher(b, func() (embedder.Embedder, error) { return renamed{embeddertest.Default(t)}, nil })
+		searcher := recall.NewSearcher(b, func(context.Context) (embedder.Embedder, error) { return renamed{embeddertest.Default(t)}, nil })
 		_, err := searcher.Search(t.Context(), recall.Query{Text: "lease", Mode: recall.Hybrid, By: recall.ByThread, Limit: 1})
 		if err == nil || !strings.Contains(err.Error(), "--reset") {
 			t.Errorf("Search = %v, want an error that names the fix", err)

@@ -13,11 +13,11 @@ import (
 const steady = time.Minute
 
 // listen keeps a waiter waiting. While it is down, the schedule still polls.
-func (r *Runner) listen(ctx context.Context, waiter connectors.Waiter, news func(connectors.Stream)) {
+func (r *Runner) listen(ctx context.Context, waiter connectors.Waiter) {
 	var retry Retry
 	for {
 		began := time.Now()
-		err := waiter.Wait(ctx, news)
+		err := waiter.Wait(ctx, func(part connectors.Stream) { r.Wake(part.Name) })
 		if ctx.Err() != nil || errors.Is(err, errors.ErrUnsupported) {
 			return
 		}
@@ -26,7 +26,7 @@ func (r *Runner) listen(ctx context.Context, waiter connectors.Waiter, news func
 			retry, level = Retry{}, slog.LevelInfo
 		}
 		if retry == (Retry{}) {
-			news(connectors.Stream{}) // If the source is down, a turn puts that in the journal.
+			r.Wake("") // If the source is down, a turn puts that in the journal.
 		}
 		wait := retry.After(err)
 		r.Log.Log(ctx, level, "not listening for news", "error", err, "retry_in", wait.Round(100*time.Millisecond))

@@ -68,19 +68,19 @@ func (r *Runner) request(p *part, trigger string) {
 }
 
 // hear puts the parts with news at the front of the queue.
-func (r *Runner) hear(news []connectors.Stream) {
-	for _, s := range news {
-		p := r.parts[max(0, r.indexOf(s))] // An unknown part calls for a new listing.
+func (r *Runner) hear(news []string) {
+	for _, name := range news {
+		p := r.parts[max(0, r.indexOf(name))] // An unknown part calls for a new listing.
 		r.request(p, "news")
 		p.queued = time.Time{}
-		if p.state.Permanent && s.Name != "" {
+		if p.state.Permanent && name != "" {
 			p.notBefore = time.Time{} // The news may be the fix, such as a path that now exists.
 		}
 	}
 }
 
-func (r *Runner) indexOf(s connectors.Stream) int {
-	return slices.IndexFunc(r.parts, func(p *part) bool { return p.listed && p.Name == s.Name })
+func (r *Runner) indexOf(name string) int {
+	return slices.IndexFunc(r.parts, func(p *part) bool { return p.listed && p.Name == name })
 }
 
 // adopt makes the parts those of a listing, and asks for a turn for each.

@@ -74,7 +74,7 @@ type Runner struct {
 	trigger      string
 	turns        int
 	results      chan result
-	news         *wake.Set[connectors.Stream]
+	news wake.Set[string]
 }
 
 // Once syncs the source until every part has caught up or failed. The error is
@@ -102,17 +102,20 @@ func (r *Runner) Serve(ctx context.Context) {
 	var listening sync.WaitGroup
 	defer listening.Wait()
 	if waiter, ok := r.Connector.(connectors.Waiter); ok {
-		listening.Go(func() { r.listen(ctx, waiter, r.news.Add) })
+		listening.Go(func() { r.listen(ctx, waiter) })
 	}
 	r.loop(ctx)
 }
+
+// Wake asks for a turn for a part, or for all with "". It may be called from any goroutine.
+func (r *Runner) Wake(part string) { r.news.Add(part) }
 
 func (r *Runner) handle() *store.Handle { return (*store.Handle)(r.Store) }
 
 // start takes over the parts' states from earlier processes, and asks for a first turn.
 func (r *Runner) start(ctx context.Context, trigger string) {
 	r.Log = r.Log.With("source", r.Name)
-	r.results, r.news = make(chan result), wake.NewSet[connectors.Stream]()
+	r.results = make(chan result)
 	r.parts = []*part{r.newPart("")}
 	saved, err := journal.Parts(ctx, r.handle().System(), r.Name)
 	if err != nil {
@@ -156,7 +159,7 @@ func (r *Runner) loop(ctx context.Context) {
 			if r.count(result); ctx.Err() == nil {
 				r.settle(result)
 			}
-		case <-r.news.C:
+		case <-r.news.Added():
 			r.hear(r.news.Take())
 		case <-time.After(time.Until(r.nextEvent(now))):
 		}

@@ -7,27 +7,33 @@ import (
 	"sync"
 )
 
-// A Set collects keys, each once however often it is added.
+// A Set collects keys, each once however often it is added. The zero Set is empty.
 type Set[K comparable] struct {
-	// C receives after an Add.
-	C chan struct{}
-
-	mu   sync.Mutex
-	keys map[K]bool
+	mu    sync.Mutex
+	keys  map[K]bool
+	added chan struct{}
 }
 
-// NewSet returns an empty Set.
-func NewSet[K comparable]() *Set[K] {
-	return &Set[K]{C: make(chan struct{}, 1), keys: map[K]bool{}}
+// Added returns a channel that receives after an Add.
+func (s *Set[K]) Added() <-chan struct{} { return s.signal() }
+
+func (s *Set[K]) signal() chan struct{} {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.added == nil {
+		s.added, s.keys = make(chan struct{}, 1), map[K]bool{}
+	}
+	return s.added
 }
 
 // Add adds a key and wakes the loop.
 func (s *Set[K]) Add(key K) {
+	added := s.signal()
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.keys[key] = true
 	select {
-	case s.C <- struct{}{}:
+	case added <- struct{}{}:
 	default:
 	}
 }

@@ -1,0 +1,98 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/skein/skein/internal/audit"
+	"github.com/skein/skein/internal/recall"
+	"github.com/skein/skein/internal/store"
+)
+
+func (a *app) auditCommand() *cobra.Command {
+	var (
+		filter         audit.Filter
+		verify, ofKeys bool
+		kept           string
+	)
+	cmd := &cobra.Command{
+		Use:   "audit",
+		Short: "Show who wrote and who was shown what",
+		Long: `Audit lists a collection's writes, and the reads through MCP and HTTP. --verify
+checks the hash chain of the writes and prints its end; keep that elsewhere, and
+pass it as --hash later to show that the chain was not rewritten.`,
+		Example: `  skein audit --reads --message m2@example.com
+  skein audit --by support --after 24h
+  skein audit --verify`,
+		Args: noArguments,
+		RunE: a.withCollection(func(ctx context.Context, _ []string) error {
+			log := a.collection
+			if ofKeys {
+				log = a.handle().System()
+			}
+			if verify || kept != "" {
+				head, err := audit.Verify(ctx, log, kept)
+				if err != nil {
+					return err
+				}
+				return a.print(head, func(p *printer) { p.linef("ok: %s, ending in %s", count(int(head.Seq), "write"), head.Hash) })
+			}
+			return a.listAudit(ctx, log, filter)
+		}),
+	}
+	flags := cmd.Flags()
+	flags.SortFlags = false
+	flags.BoolVar(&filter.NoWrites, "reads", false, "only reads")
+	flags.BoolVar(&filter.NoReads, "writes", false, "only writes")
+	flags.StringVar(&filter.ID, "message", "", "only those of the message with this `id` or Message-ID")
+	flags.StringVar(&filter.By, "by", "", "only those of this `agent` or key id")
+	flags.StringVar(&filter.Trace, "trace", "", "only those with this trace `id`")
+	flags.Func("after", "only from this `time` on: a date, or a length such as 24h", func(value string) (err error) {
+		filter.After, err = parseMoment(value, -1)
+		return err
+	})
+	flags.Func("before", "only before this `time`", func(value string) (err error) {
+		filter.Before, err = parseMoment(value, -1)
+		return err
+	})
+	flags.IntVarP(&filter.Limit, "limit", "n", 50, "show the latest so many; 0 for all")
+	flags.BoolVar(&ofKeys, "keys", false, "take the log of keys made and revoked instead")
+	flags.BoolVar(&verify, "verify", false, "check the chain of writes")
+	flags.StringVar(&kept, "hash", "", "check that the chain still holds this `hash`")
+	cmd.MarkFlagsMutuallyExclusive("reads", "writes")
+	return cmd
+}
+
+func (a *app) listAudit(ctx context.Context, log store.View, filter audit.Filter) error {
+	if filter.ID != "" {
+		id, err := recall.IDOf(ctx, a.collection, filter.ID)
+		if err != nil {
+			return err
+		}
+		filter.ID = id.String()
+	}
+	entries, err := audit.Find(ctx, log, a.handle().System(), filter)
+	if err != nil {
+		return err
+	}
+	return a.print(map[string]any{"entries": entries}, func(p *printer) {
+		var rows [][]string
+		for _, e := range entries {
+			what := count(len(e.IDs), "id")
+			if len(e.IDs) == 1 {
+				what = e.IDs[0]
+			}
+			if len(e.Removed) > 0 {
+				what += fmt.Sprintf(", %d removed", len(e.Removed))
+			}
+			if e.Rejects > 0 {
+				what += ", " + count(e.Rejects, "reject")
+			}
+			rows = append(rows, []string{moment(e.Time, ""), e.By, strings.TrimSpace(e.Action + " " + e.Source), what, e.Trace})
+		}
+		p.table([]string{"TIME", "BY", "ACTION", "WHAT", "TRACE"}, rows)
+	})
+}

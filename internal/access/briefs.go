@@ -1,0 +1,152 @@
+package access
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/skein/skein/internal/brief"
+	"github.com/skein/skein/internal/model"
+	"github.com/skein/skein/internal/recall"
+	"github.com/skein/skein/internal/store"
+	"github.com/skein/skein/internal/view"
+)
+
+// The least of a text that is worth showing: of a passage, and of a message in its thread.
+const (
+	leastPassageBytes = 140
+	leastMessageBytes = 1200
+)
+
+// A BriefRequest is a read whose answer fits a budget of tokens.
+type BriefRequest struct {
+	Request
+	Budget int
+}
+
+// answer fits drafts to the budget, and logs those that it shows.
+func (s *Session) answer(ctx context.Context, action string, r BriefRequest, views []store.View, a *brief.Answer, drafts []brief.Draft, p brief.Page) (*brief.Answer, error) {
+	if p.Budget = cmp.Or(r.Budget, brief.DefaultBudget); p.Budget < brief.MinBudget || p.Budget > brief.MaxBudget {
+		return nil, errorf(Invalid, "the budget is %d tokens; use %d to %d", p.Budget, brief.MinBudget, brief.MaxBudget)
+	}
+	collections := make([]string, len(drafts))
+	for i := range drafts {
+		if collections[i] = drafts[i].Collection; len(s.key.Grants) == 1 {
+			drafts[i].Collection = "" // It goes without saying.
+		}
+	}
+	a.Freshness = s.freshness(ctx, views)
+	p.Fit(a, drafts)
+	ids := shown{}
+	for i, item := range a.Items {
+		ids[collections[i]] = append(ids[collections[i]], item.ID)
+	}
+	return a, s.record(action, views, ids)
+}
+
+// byOffset pages a list of total drafts, of which the page starts at offset.
+func byOffset(leastBytes, offset, total int) brief.Page {
+	return brief.Page{LeastBytes: leastBytes, Next: func(n, _ int) string { return offsetCursor(offset+n, total) }}
+}
+
+func draftOfResult(r recall.Result) brief.Draft {
+	hit := r.Hits[0]
+	d := brief.DraftOf(hit.ID, hit.MessageID, hit.ProviderIDs, hit.Date, hit.From)
+	d.Collection, d.ThreadSize, d.Heading, d.Body = r.Collection, r.MessageCount, append(d.Heading, r.Subject), hit.Passage
+	if hit.Quoted {
+		d.Why = "quotes someone else"
+	}
+	return d
+}
+
+func draftOfMessage(collection string, m view.Message) brief.Draft {
+	d := brief.DraftOf(m.ID, m.MessageID, view.ProviderIDs(m.Sightings), m.Date, m.From)
+	d.Collection, d.Heading, d.Body = collection, append(d.Heading, m.Subject), strings.TrimSpace(cmp.Or(m.OwnText, m.Text))
+	return d
+}
+
+// BriefSearch is [Session.Search] with the best hit of each result.
+func (s *Session) BriefSearch(ctx context.Context, r BriefRequest, q recall.Query) (*brief.Answer, error) {
+	views, found, err := s.searchFrom(ctx, r.Request, q)
+	if err != nil {
+		return nil, err
+	}
+	rest, offset, _ := pageFrom(found.Results, r.Cursor) // searchFrom has read the cursor.
+	var drafts []brief.Draft
+	for _, result := range rest[:min(len(rest), r.limit())] {
+		drafts = append(drafts, draftOfResult(result))
+	}
+	return s.answer(ctx, "search", r, views, &brief.Answer{PendingEmbeddings: found.PendingEmbeddings}, drafts, byOffset(leastPassageBytes, offset, len(found.Results)))
+}
+
+// BriefMessage returns a whole message, quotes included, a page of its text at a time.
+func (s *Session) BriefMessage(ctx context.Context, r BriefRequest, id string) (*brief.Answer, error) {
+	v, m, findErr := lookUp(ctx, s, r.Request, id, recall.Message)
+	offset, err := offsetOf(r.Cursor)
+	if err := cmp.Or(findErr, err); err != nil {
+		return nil, err
+	}
+	// Recipients and attachments are paged with the text, since there may be hundreds.
+	var whole strings.Builder
+	for _, field := range []struct {
+		name   string
+		people []model.Address
+	}{{"To", m.To}, {"Cc", m.Cc}} {
+		for _, a := range field.people {
+			whole.WriteString(field.name + ": " + brief.Person(a) + "\n")
+		}
+	}
+	for _, a := range m.Attachments {
+		whole.WriteString("Attached: " + cmp.Or(a.Name, a.Type) + "\n")
+	}
+	whole.WriteString("\n" + m.Text)
+
+	d := draftOfMessage(v.Name(), m)
+	d.Body = strings.ToValidUTF8(whole.String()[min(offset, whole.Len()):], "")
+	next := func(_, bytes int) string { return offsetCursor(offset+brief.Kept(d.Body, bytes), offset+len(d.Body)) }
+	return s.answer(ctx, "get message", r, []store.View{v}, &brief.Answer{}, []brief.Draft{d}, brief.Page{Next: next})
+}
+
+// BriefThread returns a thread's messages, oldest first, without their quotes.
+func (s *Session) BriefThread(ctx context.Context, r BriefRequest, id string) (*brief.Answer, error) {
+	v, t, err := lookUp(ctx, s, r.Request, id, recall.ThreadOf)
+	if err != nil {
+		return nil, err
+	}
+	slices.SortStableFunc(t.Messages, func(a, b recall.Reply) int { return a.Date.Compare(b.Date) })
+	rest, offset, err := pageFrom(t.Messages, r.Cursor)
+	if err != nil {
+		return nil, err
+	}
+	var drafts []brief.Draft
+	for i, m := range rest[:min(len(rest), MaxLimit)] {
+		d := draftOfMessage(v.Name(), m.Message)
+		if i == 0 {
+			d.ThreadSize = t.MessageCount
+		}
+		drafts = append(drafts, d)
+	}
+	return s.answer(ctx, "get thread", r, []store.View{v}, &brief.Answer{}, drafts, byOffset(leastMessageBytes, offset, len(t.Messages)))
+}
+
+// BriefThreads returns the latest message of each recent thread.
+func (s *Session) BriefThreads(ctx context.Context, r BriefRequest) (*brief.Answer, error) {
+	views, recent, err := s.recent(ctx, r.Request)
+	if err != nil {
+		return nil, err
+	}
+	var drafts []brief.Draft
+	for _, l := range recent[:min(len(recent), r.limit())] {
+		d := draftOfMessage(l.collection, view.MessageOf(l.Message))
+		d.ThreadSize, d.Body = l.ThreadSize, recall.Opening(l.Message)
+		drafts = append(drafts, d)
+	}
+	next := func(n, _ int) string {
+		if n == 0 || n == len(recent) {
+			return ""
+		}
+		return messageCursor(recent[n-1].Message)
+	}
+	return s.answer(ctx, "list threads", r, views, &brief.Answer{}, drafts, brief.Page{LeastBytes: leastPassageBytes, Next: next})
+}

@@ -1,0 +1,205 @@
+package access
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/skein/skein/internal/brief"
+	"github.com/skein/skein/internal/model"
+	"github.com/skein/skein/internal/recall"
+	"github.com/skein/skein/internal/store"
+	"github.com/skein/skein/internal/view"
+)
+
+// How much of each kind a context gathers, over all of its pages.
+const (
+	contextMatches = 12
+	// leadingMatches go ahead of the threads with the same people.
+	leadingMatches  = 3
+	earlierInThread = 3
+	laterReplies    = 2
+	samePeople      = 3
+	// questionBytes is how much of a message serves as the question.
+	questionBytes = 1000
+)
+
+// A Topic is what an agent wants context for. It has Question, or MessageID or
+// Text, or Question beside one of those.
+type Topic struct {
+	Question string
+	// MessageID and Text give the message that the agent is about to answer.
+	MessageID, Text string
+	// From is the sender of Text.
+	From string
+}
+
+// Context gathers what an agent should know before it answers, the most useful first.
+func (s *Session) Context(ctx context.Context, r BriefRequest, topic Topic) (*brief.Answer, error) {
+	views, err := s.views(r.Collection)
+	if err != nil {
+		return nil, err
+	}
+	g := gathering{Session: s, views: views, seen: map[model.ID]bool{}, threads: map[model.ID]bool{}, person: topic.From}
+	q := recall.Query{Text: topic.Question, Limit: contextMatches}
+	if topic.MessageID != "" {
+		if topic.Text, err = g.ownThread(ctx, r.Request, topic.MessageID); err != nil {
+			return nil, err
+		}
+	} else if strings.TrimSpace(topic.Question+topic.Text) == "" {
+		return nil, errorf(Invalid, "there is nothing to look for; give a question, a message_id or a message's text")
+	}
+	if q.Text == "" {
+		// Whoever wrote the mail must not get to write operators.
+		q.Text, q.Literal = topic.Text[:brief.Kept(topic.Text, questionBytes)], true
+	}
+
+	found, err := s.search(ctx, views, q)
+	if err != nil {
+		return nil, err
+	}
+	lead := min(leadingMatches, len(found.Results))
+	if err := g.matches(ctx, found.Results[:lead]); err != nil {
+		return nil, err
+	}
+	if err := g.samePeople(ctx, found.Results); err != nil {
+		return nil, err
+	}
+	if err := g.matches(ctx, found.Results[lead:]); err != nil {
+		return nil, err
+	}
+	rest, offset, err := pageFrom(g.drafts, r.Cursor)
+	if err != nil {
+		return nil, err
+	}
+	return s.answer(ctx, "context", r, views, &brief.Answer{PendingEmbeddings: found.PendingEmbeddings}, rest, byOffset(2*leastPassageBytes, offset, len(g.drafts)))
+}
+
+// A gathering lists a context's items, each message once.
+type gathering struct {
+	*Session
+	views         []store.View
+	drafts        []brief.Draft
+	seen, threads map[model.ID]bool
+	// person is whom the agent deals with, and before is the date of their message.
+	person string
+	before time.Time
+}
+
+func (g *gathering) add(id model.ID, why string, d brief.Draft) {
+	if !g.seen[id] {
+		d.Why = strings.TrimSuffix(why+"; "+d.Why, "; ")
+		g.seen[id], g.drafts = true, append(g.drafts, d)
+	}
+}
+
+func (g *gathering) addMessages(v store.View, why string, messages []*model.Message) {
+	for _, m := range messages {
+		d := draftOfMessage(v.Name(), view.MessageOf(m))
+		d.Heading, d.Body = d.Heading[:1], recall.Opening(m) // The subject is the thread's.
+		g.add(m.ID, why, d)
+	}
+}
+
+// ownThread adds what was last said before the message to answer, and anything
+// since, and returns the message's words.
+func (g *gathering) ownThread(ctx context.Context, r Request, id string) (string, error) {
+	v, m, err := lookUp(ctx, g.Session, r, id, recall.Message)
+	if err != nil {
+		return "", err
+	}
+	g.seen[m.ID], g.threads[m.ThreadID], g.person, g.before = true, true, m.From.Address, m.Date
+	members, err := recall.Members(ctx, v, []model.ID{m.ThreadID})
+	if err != nil {
+		return "", err
+	}
+	earlier, later := around(members[m.ThreadID], m.ID)
+	earlier, later = last(earlier, earlierInThread), last(later, laterReplies)
+	err = recall.LoadBodies(ctx, v, slices.Concat(earlier, later))
+	g.addMessages(v, "earlier in this thread", earlier)
+	g.addMessages(v, "later in this thread", later)
+	return m.Subject + "\n" + cmp.Or(m.OwnText, m.Text), err
+}
+
+// matches adds each result's best hit, followed by the last word on the matter.
+func (g *gathering) matches(ctx context.Context, results []recall.Result) error {
+	later := map[model.ID][]*model.Message{}
+	for _, v := range g.views {
+		var threads []model.ID
+		for _, r := range results {
+			if r.Collection == v.Name() && r.MessageCount > 1 {
+				threads = append(threads, r.ThreadID)
+			}
+		}
+		if len(threads) == 0 {
+			continue
+		}
+		members, err := recall.Members(ctx, v, threads)
+		if err != nil {
+			return err
+		}
+		var replies []*model.Message
+		for _, r := range results {
+			if _, after := around(members[r.ThreadID], r.Hits[0].ID); len(after) > 0 {
+				later[r.ThreadID] = overturning(after, r.Hits[0])
+				replies = append(replies, later[r.ThreadID]...)
+			}
+		}
+		if err := recall.LoadBodies(ctx, v, replies); err != nil {
+			return err
+		}
+	}
+	for _, r := range results {
+		g.add(r.Hits[0].ID, "match", draftOfResult(r))
+		v := g.views[slices.IndexFunc(g.views, func(v store.View) bool { return v.Name() == r.Collection })]
+		g.addMessages(v, "later reply, which may overturn the match", later[r.ThreadID])
+	}
+	return nil
+}
+
+// overturning picks from the messages after a hit those likeliest to take it back:
+// its author's own last word, and the thread's.
+func overturning(after []*model.Message, hit recall.Hit) []*model.Message {
+	for i, m := range slices.Backward(after[:len(after)-1]) {
+		if m.From == hit.From && after[len(after)-1].From != hit.From {
+			return []*model.Message{after[i], after[len(after)-1]}
+		}
+	}
+	return last(after, laterReplies)
+}
+
+// samePeople adds the latest other threads with the agent's correspondent, or else
+// with the author of the best match.
+func (g *gathering) samePeople(ctx context.Context, results []recall.Result) error {
+	for _, r := range results {
+		g.threads[r.ThreadID], g.person = true, cmp.Or(g.person, r.Hits[0].From.Address)
+	}
+	if g.person == "" {
+		return nil
+	}
+	q := recall.Query{Mode: recall.Keyword, Limit: len(g.threads) + samePeople, Conditions: []recall.Condition{{Operator: "with", Value: g.person}}}
+	if !g.before.IsZero() {
+		q.Conditions = append(q.Conditions, recall.Condition{Operator: "before", Value: g.before.Format(time.RFC3339)})
+	}
+	found, err := g.search(ctx, g.views, q)
+	if err != nil {
+		return err
+	}
+	others := slices.DeleteFunc(found.Results, func(r recall.Result) bool { return g.threads[r.ThreadID] })
+	for _, r := range others[:min(len(others), samePeople)] {
+		g.add(r.Hits[0].ID, "other thread with the same person", draftOfResult(r))
+	}
+	return nil
+}
+
+// around returns the messages before and after the one with the given id.
+func around(thread []*model.Message, id model.ID) (before, after []*model.Message) {
+	if i := slices.IndexFunc(thread, func(m *model.Message) bool { return m.ID == id }); i >= 0 {
+		return thread[:i], thread[i+1:]
+	}
+	return nil, nil
+}
+
+func last[T any](list []T, n int) []T { return list[max(0, len(list)-n):] }

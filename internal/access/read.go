@@ -1,0 +1,195 @@
+package access
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"github.com/skein/skein/internal/brief"
+	"github.com/skein/skein/internal/model"
+	"github.com/skein/skein/internal/recall"
+	"github.com/skein/skein/internal/store"
+	"github.com/skein/skein/internal/view"
+)
+
+const (
+	// MaxLimit bounds a page, and maxDepth how far a search can be paged.
+	MaxLimit     = 100
+	maxDepth     = 100
+	defaultLimit = 10
+)
+
+// The same answer serves what is absent and what is out of scope.
+var errNoSuchMail = &Error{NotFound, "no such message or thread; use an id from a search"}
+
+// A Request holds the fields that reads share. The zero value of each is its default.
+type Request struct {
+	// Collection chooses one of the key's. Empty means all of them.
+	Collection string
+	Cursor     string
+	Limit      int
+}
+
+func (r Request) limit() int { return min(max(cmp.Or(r.Limit, defaultLimit), 1), MaxLimit) }
+
+// Results are a page of a search.
+type Results struct {
+	recall.Answer
+	NextCursor string            `json:"next_cursor,omitempty"`
+	Freshness  []brief.Freshness `json:"freshness,omitempty"`
+}
+
+// Search searches the key's collections as one.
+func (s *Session) Search(ctx context.Context, r Request, q recall.Query) (*Results, error) {
+	views, answer, err := s.searchFrom(ctx, r, q)
+	if err != nil {
+		return nil, err
+	}
+	out, ids := &Results{Answer: *answer, Freshness: s.freshness(ctx, views)}, shown{}
+	out.Results, out.NextCursor, _ = page(answer.Results, r.Cursor, r.limit()) // searchFrom has read the cursor.
+	for _, result := range out.Results {
+		for _, hit := range result.Hits {
+			ids.add(result.Collection, hit.ID)
+		}
+	}
+	return out, s.record("search", views, ids)
+}
+
+// searchFrom returns all results up to the end of the page asked for, and one more.
+func (s *Session) searchFrom(ctx context.Context, r Request, q recall.Query) ([]store.View, *recall.Answer, error) {
+	views, viewErr := s.views(r.Collection)
+	offset, err := offsetOf(r.Cursor)
+	if err := cmp.Or(viewErr, err); err != nil {
+		return nil, nil, err
+	}
+	q.Limit = min(offset+r.limit()+1, maxDepth)
+	answer, err := s.search(ctx, views, q)
+	return views, answer, err
+}
+
+func (s *Session) search(ctx context.Context, views []store.View, q recall.Query) (*recall.Answer, error) {
+	q.Mode, q.By = cmp.Or(q.Mode, recall.Hybrid), cmp.Or(q.By, recall.ByThread)
+	if err := q.Check(); err != nil {
+		return nil, &Error{Invalid, err.Error()}
+	}
+	searchers := make([]*recall.Searcher, len(views))
+	for i, v := range views {
+		searchers[i] = s.searcher(v)
+	}
+	return recall.SearchAll(ctx, searchers, q)
+}
+
+// A Message is a message with its collection.
+type Message struct {
+	Collection string `json:"collection"`
+	view.Message
+}
+
+// Message returns the message with an id, or with a message_id.
+func (s *Session) Message(ctx context.Context, r Request, id string) (*Message, error) {
+	v, m, err := lookUp(ctx, s, r, id, recall.Message)
+	if err != nil {
+		return nil, err
+	}
+	return &Message{v.Name(), m}, s.record("get message", []store.View{v}, shown{v.Name(): {m.ID.String()}})
+}
+
+// lookUp returns the first of the key's views that has something under an id.
+func lookUp[T any](ctx context.Context, s *Session, r Request, id string, find func(context.Context, store.View, string) (T, error)) (_ store.View, found T, _ error) {
+	views, err := s.views(r.Collection)
+	if err != nil {
+		return nil, found, err
+	}
+	for _, v := range views {
+		if found, err = find(ctx, v, id); !errors.Is(err, recall.ErrNotFound) {
+			return v, found, err
+		}
+	}
+	return nil, found, errNoSuchMail
+}
+
+// A Thread is a page of a thread's messages.
+type Thread struct {
+	Collection string `json:"collection"`
+	recall.Thread
+	NextCursor string `json:"next_cursor,omitempty"`
+}
+
+// Thread returns the thread with an id, or that of a message.
+func (s *Session) Thread(ctx context.Context, r Request, id string) (*Thread, error) {
+	v, t, err := lookUp(ctx, s, r, id, recall.ThreadOf)
+	if err != nil {
+		return nil, err
+	}
+	out, ids := &Thread{Collection: v.Name(), Thread: *t}, shown{}
+	if out.Messages, out.NextCursor, err = page(t.Messages, r.Cursor, r.limit()); err != nil {
+		return nil, err
+	}
+	for _, m := range out.Messages {
+		ids.add(v.Name(), m.ID)
+	}
+	return out, s.record("get thread", []store.View{v}, ids)
+}
+
+// A ThreadList is a page of threads, the latest first.
+type ThreadList struct {
+	Threads    []ThreadSummary `json:"threads" nullable:"false"`
+	NextCursor string          `json:"next_cursor,omitempty"`
+}
+
+// A ThreadSummary is a thread with its latest message.
+type ThreadSummary struct {
+	Collection   string        `json:"collection"`
+	ThreadID     model.ID      `json:"thread_id"`
+	Subject      string        `json:"subject"`
+	MessageCount int           `json:"message_count"`
+	LatestID     model.ID      `json:"latest_id"`
+	From         model.Address `json:"from,omitzero"`
+	Date         time.Time     `json:"date,omitzero"`
+}
+
+// Threads lists threads by their latest message.
+func (s *Session) Threads(ctx context.Context, r Request) (*ThreadList, error) {
+	views, recent, err := s.recent(ctx, r)
+	if err != nil {
+		return nil, err
+	}
+	out, ids := &ThreadList{Threads: []ThreadSummary{}}, shown{}
+	if len(recent) > r.limit() {
+		recent = recent[:r.limit()]
+		out.NextCursor = messageCursor(recent[len(recent)-1].Message)
+	}
+	for _, l := range recent {
+		out.Threads = append(out.Threads, ThreadSummary{l.collection, l.Thread, l.ThreadSubject, l.ThreadSize, l.ID, l.From, l.Date})
+		ids.add(l.collection, l.ID)
+	}
+	return out, s.record("list threads", views, ids)
+}
+
+type latest struct {
+	recall.Latest
+	collection string
+}
+
+// recent returns a page of threads, and one more if there is one.
+func (s *Session) recent(ctx context.Context, r Request) ([]store.View, []latest, error) {
+	views, viewErr := s.views(r.Collection)
+	resume, err := messageOf(r.Cursor)
+	if err := cmp.Or(viewErr, err); err != nil {
+		return nil, nil, err
+	}
+	var all []latest
+	for _, v := range views {
+		recent, err := recall.Recent(ctx, v, resume, r.limit()+1)
+		if err != nil {
+			return nil, nil, err
+		}
+		for _, l := range recent {
+			all = append(all, latest{l, v.Name()})
+		}
+	}
+	slices.SortFunc(all, func(a, b latest) int { return recall.Listed(b.Message, a.Message) })
+	return views, all[:min(len(all), r.limit()+1)], nil
+}

@@ -1,0 +1,129 @@
+package access
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/skein/skein/internal/brief"
+	"github.com/skein/skein/internal/journal"
+	"github.com/skein/skein/internal/keys"
+	"github.com/skein/skein/internal/store"
+)
+
+// maxFreshness bounds the sources that an answer reports on. The stalest go first.
+const maxFreshness = 3
+
+// partsCache spares each answer a read of the whole journal.
+type partsCache struct {
+	mu    sync.Mutex
+	read  time.Time
+	parts []journal.Part
+}
+
+func (s *Service) allParts(ctx context.Context) ([]journal.Part, error) {
+	s.parts.mu.Lock()
+	defer s.parts.mu.Unlock()
+	if time.Since(s.parts.read) > time.Second {
+		parts, err := journal.Parts(ctx, s.handle().System(), "")
+		if err != nil {
+			return nil, err
+		}
+		s.parts.read, s.parts.parts = time.Now(), parts
+	}
+	return s.parts.parts, nil
+}
+
+// freshness says how current the sources of the views are. An answer is worth
+// giving without it, so it has no error.
+func (s *Session) freshness(ctx context.Context, views []store.View) (sources []brief.Freshness) {
+	all, _ := s.allParts(ctx)
+	for _, p := range all {
+		if !slices.ContainsFunc(views, func(v store.View) bool { return v.Name() == p.Collection }) || p.Webhooks && p.Error == "" {
+			continue
+		}
+		i := slices.IndexFunc(sources, func(f brief.Freshness) bool { return f.Source == p.Source })
+		if i < 0 {
+			i, sources = len(sources), append(sources, brief.Freshness{Source: p.Source, Synced: p.LastSuccess})
+		}
+		if p.LastSuccess.Before(sources[i].Synced) {
+			sources[i].Synced = p.LastSuccess
+		}
+		sources[i].Synced, sources[i].Failing = sources[i].Synced.Truncate(time.Second), sources[i].Failing || p.Error != ""
+	}
+	slices.SortStableFunc(sources, func(a, b brief.Freshness) int { return a.Synced.Compare(b.Synced) })
+	return sources[:min(len(sources), maxFreshness)]
+}
+
+// ownParts returns the parts that feed the collections that the key may write, and
+// the sources that feed no others. Of a source that many share, such as AgentMail
+// with "{inbox}", the runs and the source's own state tell of the others, and stay hidden.
+func (s *Session) ownParts(ctx context.Context, asked string) (own []journal.Part, whole map[string]bool, _ error) {
+	names, grantErr := s.granted(keys.Write, asked)
+	all, err := journal.Parts(ctx, s.handle().System(), "")
+	if err := cmp.Or(grantErr, err); err != nil {
+		return nil, nil, err
+	}
+	whole = map[string]bool{}
+	for _, p := range all {
+		soFar, seen := whole[p.Source]
+		whole[p.Source] = (soFar || !seen) && slices.Contains(names, p.Collection)
+	}
+	return slices.DeleteFunc(all, func(p journal.Part) bool {
+		return !slices.Contains(names, p.Collection) || p.Name == "" && !whole[p.Source]
+	}), whole, nil
+}
+
+// A SourceList is a page of the inboxes and folders that feed a key's collections.
+type SourceList struct {
+	Parts      []journal.Part `json:"parts" nullable:"false"`
+	NextCursor string         `json:"next_cursor,omitempty"`
+}
+
+// Sources returns the state of each part that feeds the key's collections.
+func (s *Session) Sources(ctx context.Context, r Request) (out *SourceList, err error) {
+	own, _, err := s.ownParts(ctx, r.Collection)
+	if out = new(SourceList); err == nil {
+		out.Parts, out.NextCursor, err = page(own, r.Cursor, r.limit())
+	}
+	return out, err
+}
+
+// A RunList is a page of runs, the latest first.
+type RunList struct {
+	Runs       []journal.Run `json:"runs" nullable:"false"`
+	NextCursor string        `json:"next_cursor,omitempty"`
+}
+
+// Runs returns the runs of the sources that feed the key's collections alone.
+func (s *Session) Runs(ctx context.Context, r Request) (out *RunList, _ error) {
+	_, whole, err := s.ownParts(ctx, r.Collection)
+	if err != nil {
+		return nil, err
+	}
+	runs, err := journal.Runs(ctx, s.handle().System(), "")
+	if out = new(RunList); err == nil {
+		out.Runs, out.NextCursor, err = page(slices.DeleteFunc(runs, func(run journal.Run) bool { return !whole[run.Source] }), r.Cursor, r.limit())
+	}
+	return out, err
+}
+
+// Sync starts a sync of those parts of a source that feed the key's collections.
+func (s *Session) Sync(ctx context.Context, source string) error {
+	own, _, err := s.ownParts(ctx, "")
+	if err != nil {
+		return err
+	}
+	own = slices.DeleteFunc(own, func(p journal.Part) bool { return p.Source != source || p.Webhooks })
+	if len(own) == 0 {
+		return errorf(NotFound, "no such source feeds the key's collections; use a name from the list of sources")
+	}
+	for _, p := range own {
+		if s.Wake == nil || !s.Wake(source, p.Name) {
+			return errorf(Conflict, "this daemon does not run that source; start it with the source in its config")
+		}
+	}
+	return nil
+}

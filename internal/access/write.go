@@ -1,0 +1,109 @@
+package access
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/skein/skein/connectors"
+	"github.com/skein/skein/internal/keys"
+	"github.com/skein/skein/sink"
+)
+
+// ingestSource names the sightings of what comes through the API.
+const ingestSource = "api"
+
+// Ingest stores messages, each in a form that a generic webhook takes, all or none.
+func (s *Session) Ingest(ctx context.Context, collection string, bodies [][]byte) (sink.Summary, error) {
+	names, err := s.granted(keys.Write, collection)
+	if err != nil {
+		return sink.Summary{}, err
+	} else if len(names) > 1 {
+		return sink.Summary{}, errorf(Invalid, "the key writes to several collections; name one")
+	}
+	batch := connectors.Batch{Stream: connectors.Stream{Collection: names[0]}, Live: true}
+	for i, body := range bodies {
+		event, err := s.Decoder.Receive("", body)
+		if err != nil {
+			return sink.Summary{}, errorf(Invalid, "message %d: %v", i+1, err)
+		}
+		batch.Messages = append(batch.Messages, event.Batch.Messages...)
+	}
+	for i := range batch.Messages {
+		batch.Messages[i].Sighting.Place = s.key.Agent
+	}
+	summary, err := sink.Sync(ctx, s.Store, sink.Source{Name: ingestSource, Writer: s.actor.By, Trace: s.actor.Trace, Connector: connectors.Only(batch)})
+	if err == nil {
+		s.Committed(&batch)
+	}
+	return summary, err
+}
+
+// A NewKey is a key with its secret.
+type NewKey struct {
+	Secret string `json:"key" doc:"Shown this once."`
+	keys.Key
+}
+
+// CreateKey makes a key that can do no more than the session's own, for no longer.
+func (s *Session) CreateKey(ctx context.Context, terms keys.Terms) (*NewKey, error) {
+	if _, err := s.granted(keys.Admin, ""); err != nil {
+		return nil, err
+	}
+	if terms.Rate == 0 || terms.Rate > s.key.Rate {
+		terms.Rate = s.key.Rate
+	}
+	if own := s.key.Expires; !own.IsZero() && (terms.Expires.IsZero() || terms.Expires.After(own)) {
+		terms.Expires = own
+	}
+	if err := terms.Check(time.Now()); err != nil {
+		return nil, &Error{Invalid, err.Error()}
+	}
+	if !s.governs(terms) {
+		return nil, errorf(Forbidden, "a key can be made only for collections in which this one has the role admin")
+	}
+	key, secret, err := keys.Create(ctx, s.handle().System(), s.actor, terms)
+	return &NewKey{secret, *key}, err
+}
+
+// governs reports whether the session administers every collection of a key. One
+// that reaches further is none of its business, since it names other collections.
+func (s *Session) governs(t keys.Terms) bool {
+	own := s.key.Collections(keys.Admin)
+	return !slices.ContainsFunc(t.Grants, func(g keys.Grant) bool { return !slices.Contains(own, g.Collection) })
+}
+
+func (s *Session) governed(ctx context.Context) ([]keys.Key, error) {
+	if _, err := s.granted(keys.Admin, ""); err != nil {
+		return nil, err
+	}
+	all, err := keys.List(ctx, s.handle().System())
+	return slices.DeleteFunc(all, func(k keys.Key) bool { return !s.governs(k.Terms) }), err
+}
+
+// A KeyList is a page of keys, oldest first.
+type KeyList struct {
+	Keys       []keys.Key `json:"keys" nullable:"false"`
+	NextCursor string     `json:"next_cursor,omitempty"`
+}
+
+// Keys lists the keys that the session governs.
+func (s *Session) Keys(ctx context.Context, r Request) (out *KeyList, _ error) {
+	all, err := s.governed(ctx)
+	if out = new(KeyList); err == nil {
+		out.Keys, out.NextCursor, err = page(all, r.Cursor, r.limit())
+	}
+	return out, err
+}
+
+// RevokeKey ends a key that the session governs.
+func (s *Session) RevokeKey(ctx context.Context, id string) error {
+	all, err := s.governed(ctx)
+	if err != nil {
+		return err
+	}
+	if !slices.ContainsFunc(all, func(k keys.Key) bool { return k.ID == id }) {
+		return errorf(NotFound, "no such key; use an id from the list of keys")
+	}
+	return keys.Revoke(ctx, s.handle().System(), s.actor, id)
+}

@@ -1,0 +1,102 @@
+package api
+
+import (
+	"context"
+	"encoding/json"
+	"net/http"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/skein/skein/internal/access"
+	"github.com/skein/skein/internal/keys"
+	"github.com/skein/skein/internal/model"
+	"github.com/skein/skein/sink"
+)
+
+// newMessage has no field for what only an export carries, and takes no others.
+type newMessage struct {
+	MessageID    string          `json:"message_id" minLength:"1" doc:"New text under a known id is an edit. Mail from a mail source cannot be edited."`
+	Text         string          `json:"text"`
+	Kind         string          `json:"kind,omitempty" enum:"email,chat,document"`
+	Date         time.Time       `json:"date,omitzero"`
+	From         model.Address   `json:"from,omitzero"`
+	To           []model.Address `json:"to,omitempty" maxItems:"1000"`
+	Cc           []model.Address `json:"cc,omitempty" maxItems:"1000"`
+	Subject      string          `json:"subject,omitempty"`
+	InReplyTo    string          `json:"in_reply_to,omitempty"`
+	Conversation string          `json:"conversation,omitempty"`
+	Labels       []string        `json:"labels,omitempty" maxItems:"100"`
+}
+
+type ingestRequest struct {
+	Messages []newMessage `json:"messages,omitempty" maxItems:"1000"`
+	Raw      []string     `json:"raw,omitempty" maxItems:"1000" doc:"Whole RFC 5322 mails."`
+}
+
+type ingestInput struct {
+	Collection string `query:"collection" doc:"Needed if the key writes to several."`
+	Body       ingestRequest
+}
+
+func ingest(ctx context.Context, session *access.Session, in *ingestInput) (sink.Summary, error) {
+	var bodies [][]byte
+	for _, m := range in.Body.Messages {
+		body, err := json.Marshal(m)
+		if err != nil {
+			return sink.Summary{}, &access.Error{Kind: access.Invalid, Message: err.Error()}
+		}
+		bodies = append(bodies, body)
+	}
+	for _, raw := range in.Body.Raw {
+		bodies = append(bodies, []byte(raw))
+	}
+	return session.Ingest(ctx, in.Collection, bodies)
+}
+
+type syncInput struct {
+	Name string `path:"name"`
+}
+
+type syncStarted struct {
+	Source string `json:"source"`
+}
+
+type keyInput struct {
+	ID string `path:"id"`
+}
+
+type keyRevoked struct {
+	Revoked string `json:"revoked"`
+}
+
+func (s *server) addWrites() {
+	add := post("/v1/messages", "ingest", "Store messages (role write)", http.StatusOK)
+	add.MaxBodyBytes = maxIngestBytes
+	route(s, add, ingest)
+	route(s, get("/v1/sources", "list-sources", "List the inboxes and folders that feed the key's collections (role write)"),
+		func(ctx context.Context, session *access.Session, in *listInput) (*access.SourceList, error) {
+			return session.Sources(ctx, in.request())
+		})
+	route(s, post("/v1/sources/{name}/sync", "start-sync", "Start a sync (role write)", http.StatusAccepted),
+		func(ctx context.Context, session *access.Session, in *syncInput) (syncStarted, error) {
+			return syncStarted{in.Name}, session.Sync(ctx, in.Name)
+		})
+	route(s, get("/v1/runs", "list-runs", "List the runs of the sources that feed no other collections (role write)"),
+		func(ctx context.Context, session *access.Session, in *listInput) (*access.RunList, error) {
+			return session.Runs(ctx, in.request())
+		})
+
+	route(s, post("/v1/keys", "create-key", "Make a key, with no more reach, rate or life than this one (role admin)", http.StatusCreated),
+		func(ctx context.Context, session *access.Session, in *struct{ Body keys.Terms }) (*access.NewKey, error) {
+			return session.CreateKey(ctx, in.Body)
+		})
+	route(s, get("/v1/keys", "list-keys", "List the keys of the key's collections (role admin)"),
+		func(ctx context.Context, session *access.Session, in *Paging) (*access.KeyList, error) {
+			return session.Keys(ctx, listInput{Paging: *in}.request())
+		})
+	route(s, huma.Operation{Method: http.MethodDelete, Path: "/v1/keys/{id}", OperationID: "revoke-key", Summary: "Revoke a key (role admin)"},
+		func(ctx context.Context, session *access.Session, in *keyInput) (keyRevoked, error) {
+			return keyRevoked{in.ID}, session.RevokeKey(ctx, in.ID)
+		})
+}

@@ -1,0 +1,24 @@
+package embedder
+
+import "context"
+
+// Lazy returns a function that opens a model when it is first called, and again
+// only after an error. It is safe for concurrent use.
+func Lazy(open func(context.Context) (Embedder, error)) func(context.Context) (Embedder, error) {
+	opened := make(chan Embedder, 1) // Whoever has taken the value holds the lock.
+	opened <- nil
+	return func(ctx context.Context) (e Embedder, err error) {
+		select {
+		case e = <-opened:
+		case <-ctx.Done():
+			return nil, ctx.Err()
+		}
+		if e == nil {
+			if e, err = open(ctx); err != nil {
+				e = nil
+			}
+		}
+		opened <- e
+		return e, err
+	}
+}
