@@ -64,7 +64,9 @@ func (a *app) openStore(ctx context.Context) (err error) {
 
 func (a *app) handle() *store.Handle { return (*store.Handle)(a.store) }
 
-func (a *app) embedder() func(context.Context) (embedder.Embedder, error) { return embedder.Lazy(a.openEmbedder) }
+func (a *app) embedder() func(context.Context) (embedder.Embedder, error) {
+	return embedder.Lazy(a.openEmbedder)
+}
 
 func (a *app) openEmbedder(ctx context.Context) (embedder.Embedder, error) {
 	settings := a.config.Embedding

@@ -145,7 +145,9 @@ func (s *Session) searcher(v store.View) *recall.Searcher {
 // shown notes the messages that a request returns, by collection.
 type shown map[string][]string
 
-func (s shown) add(collection string, id model.ID) { s[collection] = append(s[collection], id.String()) }
+func (s shown) add(collection string, id model.ID) {
+	s[collection] = append(s[collection], id.String())
+}
 
 // record logs a read of the views. An answer is withheld if that fails.
 func (s *Session) record(action string, views []store.View, ids shown) error {

@@ -26,14 +26,14 @@ const DefaultListen = "127.0.0.1:7464"
 
 // A Config holds the settings. The environment wins over the file.
 type Config struct {
-	Store      string             `toml:"store"`
-	Collection string             `toml:"collection"`
-	Listen     string             `toml:"listen"`
-	Hosts []string `toml:"hosts"`
-	TLSCertFile string `toml:"tls_cert_file"`
-	TLSKeyFile string `toml:"tls_key_file"`
-	Embedding  Embedding          `toml:"embedding"`
-	Sources    map[string]*Source `toml:"sources"`
+	Store       string             `toml:"store"`
+	Collection  string             `toml:"collection"`
+	Listen      string             `toml:"listen"`
+	Hosts       []string           `toml:"hosts"`
+	TLSCertFile string             `toml:"tls_cert_file"`
+	TLSKeyFile  string             `toml:"tls_key_file"`
+	Embedding   Embedding          `toml:"embedding"`
+	Sources     map[string]*Source `toml:"sources"`
 }
 
 // Embedding chooses the model.

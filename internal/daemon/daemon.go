@@ -44,11 +44,11 @@ type Daemon struct {
 	// Embedder returns the model. NoEmbed uses it for searches alone, and leaves the
 	// backlog to another process.
 	Embedder func(context.Context) (embedder.Embedder, error)
-	NoEmbed bool
+	NoEmbed  bool
 	// Decoder reads the messages that come through the API.
 	Decoder connectors.Receiver
-	Hosts api.Hosts
-	Log *slog.Logger
+	Hosts   api.Hosts
+	Log     *slog.Logger
 }
 
 // Serve works until ctx ends, and then finishes the requests that it has begun.
@@ -96,7 +96,7 @@ func (d *Daemon) Serve(ctx context.Context, listener net.Listener) error {
 	logCtx, endLog := context.WithCancel(context.WithoutCancel(ctx))
 	defer endLog()
 	background.Go(func() { service.Reads.Run(logCtx, d.Log) })
-	return d.serveHTTP(ctx, listener, routes)
+	return d.serveHTTP(ctx, listener, vectors.yieldTo(routes))
 }
 
 // handler answers 503 for a source that is set up wrongly, so that its sender

@@ -3,7 +3,9 @@ package daemon
 import (
 	"context"
 	"log/slog"
+	"net/http"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/skein/skein/connectors"
@@ -19,6 +21,8 @@ const (
 	stepChunks = 16
 	// pollInterval is how soon the backlog that another process leaves is noticed.
 	pollInterval = 5 * time.Second
+	// busyFor is how long after a request more are expected.
+	busyFor = 2 * time.Second
 )
 
 // A vectorWorker works off the backlogs of all collections, a step of each in turn.
@@ -26,8 +30,10 @@ type vectorWorker struct {
 	store *store.Handle
 	open  func(context.Context) (embedder.Embedder, error)
 	log   *slog.Logger
-	// live holds the collections that have just got live mail.
-	live wake.Set[string]
+	// live and backfilled hold the collections that have just got such mail.
+	live, backfilled wake.Set[string]
+	// lastRequest is when the daemon was last called, in Unix nanoseconds.
+	lastRequest atomic.Int64
 
 	// setbacks keeps a collection that fails, as with another model's vectors, from the others.
 	setbacks map[string]*setback
@@ -42,11 +48,21 @@ func newVectorWorker(s *store.Handle, open func(context.Context) (embedder.Embed
 	return &vectorWorker{store: s, open: open, log: log, setbacks: map[string]*setback{}}
 }
 
-// notice may be called from any goroutine. A backfill waits for the next poll.
+// notice may be called from any goroutine.
 func (w *vectorWorker) notice(b *connectors.Batch) {
 	if b.Live {
 		w.live.Add(b.Stream.Collection)
+	} else {
+		w.backfilled.Add(b.Stream.Collection)
 	}
+}
+
+// yieldTo makes the worker spare some cores while next has requests.
+func (w *vectorWorker) yieldTo(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(response http.ResponseWriter, r *http.Request) {
+		w.lastRequest.Store(time.Now().UnixNano())
+		next.ServeHTTP(response, r)
+	})
 }
 
 func (w *vectorWorker) work(ctx context.Context) {
@@ -60,10 +76,11 @@ func (w *vectorWorker) work(ctx context.Context) {
 			names, _ := w.store.Backlogged(ctx)
 			queue, nextPoll = appendMissing(queue, names), time.Now().Add(pollInterval)
 		}
-		if queue = appendMissing(w.live.Take(), queue); len(queue) == 0 {
+		if queue = appendMissing(appendMissing(w.live.Take(), queue), w.backfilled.Take()); len(queue) == 0 {
 			select {
 			case <-ctx.Done():
 			case <-w.live.Added():
+			case <-w.backfilled.Added():
 			case <-time.After(time.Until(nextPoll)):
 			}
 			continue
@@ -103,6 +120,9 @@ func (w *vectorWorker) embed(ctx context.Context, name string) (int, error) {
 	model, err := w.open(ctx)
 	if err != nil {
 		return 0, err
+	}
+	if time.Since(time.Unix(0, w.lastRequest.Load())) < busyFor {
+		ctx = embedder.Sparing(ctx)
 	}
 	return backlog.Step(ctx, c, model, stepChunks)
 }

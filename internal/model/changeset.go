@@ -194,7 +194,7 @@ const (
 
 	// KeyRecord and ReadsRecord are in the system collection. They hold a key, and a
 	// batch of some collection's logged reads.
-	KeyRecord RecordKind = "key"
+	KeyRecord   RecordKind = "key"
 	ReadsRecord RecordKind = "reads"
 	// RunRecord, PartRecord and FetchRecord are there too. They hold
 	// a source's runs, the state of its parts, and the items that it has yet to fetch.

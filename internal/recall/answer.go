@@ -25,9 +25,9 @@ type Answer struct {
 
 // A Result is a thread with its best hits, best first.
 type Result struct {
-	Collection string `json:"collection"`
-	ThreadID model.ID `json:"thread_id"`
-	Subject  string   `json:"subject"`
+	Collection string   `json:"collection"`
+	ThreadID   model.ID `json:"thread_id"`
+	Subject    string   `json:"subject"`
 	// Score compares the results of one answer, and means nothing beyond it.
 	Score        float64 `json:"score"`
 	MessageCount int     `json:"message_count"`
@@ -42,7 +42,7 @@ type Hit struct {
 	Date      time.Time     `json:"date,omitzero"`
 	Passage   string        `json:"passage"`
 	// Quoted says that the passage is not from the message's own text.
-	Quoted bool `json:"quoted,omitempty"`
+	Quoted      bool              `json:"quoted,omitempty"`
 	ProviderIDs []view.ProviderID `json:"provider_ids,omitempty"`
 }
 
@@ -96,8 +96,8 @@ func (s *Searcher) present(ctx context.Context, groups [][]*scored, terms []term
 			if m := messages[hit.Message]; m != nil {
 				text, quoted := passage(m, terms, hit.Nearest)
 				r.Hits = append(r.Hits, Hit{
-ID: m.ID, MessageID: m.MessageID, From: m.From, Date: m.Date, Passage: text, Quoted: quoted, ProviderIDs: view.ProviderIDs(m.Sightings),
-})
+					ID: m.ID, MessageID: m.MessageID, From: m.From, Date: m.Date, Passage: text, Quoted: quoted, ProviderIDs: view.ProviderIDs(m.Sightings),
+				})
 			}
 		}
 		if len(r.Hits) > 0 {

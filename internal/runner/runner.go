@@ -74,7 +74,7 @@ type Runner struct {
 	trigger      string
 	turns        int
 	results      chan result
-	news wake.Set[string]
+	news         wake.Set[string]
 }
 
 // Once syncs the source until every part has caught up or failed. The error is
