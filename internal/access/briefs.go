@@ -15,7 +15,7 @@ import (
 
 // The least of a text that is worth showing: of a passage, and of a message in its thread.
 const (
-	leastPassageBytes = 140
+	leastPassageBytes = 80
 	leastMessageBytes = 1200
 )
 
@@ -55,7 +55,7 @@ func draftOfResult(r recall.Result) brief.Draft {
 	d := brief.DraftOf(hit.ID, hit.MessageID, hit.ProviderIDs, hit.Date, hit.From)
 	d.Collection, d.ThreadSize, d.Heading, d.Body = r.Collection, r.MessageCount, append(d.Heading, r.Subject), hit.Passage
 	if hit.Quoted {
-		d.Why = "quotes someone else"
+		d.Why = "the match is in what it quotes"
 	}
 	return d
 }

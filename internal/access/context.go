@@ -22,6 +22,8 @@ const (
 	earlierInThread = 3
 	laterReplies    = 2
 	samePeople      = 3
+	// leastContextBytes prefers a few whole passages to many beginnings.
+	leastContextBytes = 280
 	// questionBytes is how much of a message serves as the question.
 	questionBytes = 1000
 )
@@ -74,7 +76,7 @@ func (s *Session) Context(ctx context.Context, r BriefRequest, topic Topic) (*br
 	if err != nil {
 		return nil, err
 	}
-	return s.answer(ctx, "context", r, views, &brief.Answer{PendingEmbeddings: found.PendingEmbeddings}, rest, byOffset(2*leastPassageBytes, offset, len(g.drafts)))
+	return s.answer(ctx, "context", r, views, &brief.Answer{PendingEmbeddings: found.PendingEmbeddings}, rest, byOffset(leastContextBytes, offset, len(g.drafts)))
 }
 
 // A gathering lists a context's items, each message once.

@@ -110,14 +110,22 @@ func Person(a model.Address) string {
 	return a.Name + a.Address
 }
 
-const maxHeadingBytes = 160
+const (
+	maxHeadingBytes = 160
+	// leastShown is what the first item gets, whatever it costs.
+	leastShown       = 16
+	maxBytesPerToken = 8
+)
 
 // render returns the item with at most so many bytes of its body.
 func (d Draft) render(most int) Item {
+	if most == leastShown {
+		d.MessageID, d.Provider = "", nil // Absurdly long ids have taken the whole budget.
+	}
 	var fields []string
 	for _, field := range d.Heading {
 		if field != "" {
-			fields = append(fields, strings.ReplaceAll(shorten(strings.Join(strings.Fields(field), " "), maxHeadingBytes), "|", "¦"))
+			fields = append(fields, strings.ReplaceAll(shorten(strings.Join(strings.Fields(field), " "), min(maxHeadingBytes, 2*most)), "|", "¦"))
 		}
 	}
 	d.Text = opening + strings.Map(tame, strings.Join(append(fields, shorten(d.Body, most)), " | ")) + closing
@@ -173,8 +181,7 @@ func (p Page) Fit(a *Answer, drafts []Draft) {
 		return Tokens(a.JSON()) <= p.Budget
 	}
 	n := max(min(1, len(drafts)), sort.Search(len(drafts), func(i int) bool { return !fits(i+1, p.LeastBytes) }))
-	const leastShown, bytesPerToken = 16, 8
-	bytes := leastShown + sort.Search(p.Budget*bytesPerToken, func(i int) bool { return !fits(n, leastShown+i+1) })
+	bytes := leastShown + sort.Search(p.Budget*maxBytesPerToken, func(i int) bool { return !fits(n, leastShown+i+1) })
 	p.fill(a, drafts, n, bytes)
 }
 

@@ -19,21 +19,30 @@ const (
 
 // passage returns the stretch of m that best shows why it matched: the one
 // richest in the question's terms, or else the chunk nearest in meaning. It turns
-// to quoted text only where the message's own has far less to show.
+// to quoted text only where that matches far better and its original is not stored,
+// and then says first what the author wrote.
 func passage(m *model.Message, terms []term, nearest model.Span) (text string, quoted bool) {
-	text = index.Searchable(m, m.OwnText)
-	at, worth := richest(text, terms, nearest)
-	if m.Text != m.OwnText {
+	// The sender's name would lead to the signature.
+	for _, name := range analysis.Terms(m.From.Name + " " + m.From.Address) {
+		terms = slices.DeleteFunc(slices.Clone(terms), func(t term) bool { return t.text == name })
+	}
+	own := index.Searchable(m, m.OwnText)
+	at, worth := richest(own, terms, nearest)
+	if blank := strings.TrimSpace(own) == ""; m.Text != m.OwnText && (blank || !m.ParentStored) {
 		whole := index.Searchable(m, m.Text)
-		blank := strings.TrimSpace(text) == ""
-		if wholeAt, wholeWorth := richest(whole, terms, model.Span{}); blank || wholeWorth > 3*worth && !matchesSubject(m, terms, wholeWorth) {
-			return excerpt(whole, wholeAt), true
+		wholeAt, wholeWorth := richest(whole, terms, model.Span{})
+		switch {
+		case blank:
+			return excerpt(whole, wholeAt, passageBytes), true
+		case wholeWorth > 3*worth && !matchesSubject(m, terms, wholeWorth):
+			return excerpt(own, at, leadBytes) + " > " + excerpt(whole, wholeAt, passageBytes-leadBytes/2), true
 		}
 	}
 	if worth == 0 {
-		at = min(nearest.Start, len(text))
+		at = min(nearest.Start, len(own))
 	}
-	return excerpt(text, at), false
+	// A match in the last line would show a farewell and no more.
+	return excerpt(own, max(0, min(at, len(own)-leadBytes)), passageBytes), false
 }
 
 // Opening returns the first passage of a message.
@@ -42,10 +51,10 @@ func Opening(m *model.Message) string {
 	return text
 }
 
-// matchesSubject reports whether m's subject and sender account for a match of the
-// given worth. Quoted headers repeat them, and are not worth showing.
+// matchesSubject reports whether m's subject accounts for a match of the
+// given worth. Quoted headers repeat it, and are not worth showing.
 func matchesSubject(m *model.Message, terms []term, worth float64) bool {
-	_, inHeaders := richest(m.Subject+" "+m.From.Name, terms, model.Span{})
+	_, inHeaders := richest(m.Subject, terms, model.Span{})
 	return inHeaders >= worth
 }
 
@@ -81,16 +90,16 @@ func richest(text string, terms []term, preferred model.Span) (at int, worth flo
 	return at, worth
 }
 
-// excerpt returns a passage of text on one line, from the start of the sentence
+// excerpt returns about size bytes of text on one line, from the start of the sentence
 // around at.
-func excerpt(text string, at int) string {
+func excerpt(text string, at, size int) string {
 	start, cutBefore := sentenceStart(text, at)
-	if len(text) <= passageBytes {
+	if len(text) <= size {
 		start, cutBefore = 0, false
 	}
-	end := min(len(text), start+passageBytes)
+	end := min(len(text), start+size)
 	cutAfter := strings.TrimSpace(text[end:]) != ""
-	if i := strings.LastIndexAny(text[start:end], " \n"); cutAfter && i > passageBytes*3/4 {
+	if i := strings.LastIndexAny(text[start:end], " \n"); cutAfter && i > size*3/4 {
 		end = start + i
 	}
 	words := strings.Fields(strings.ToValidUTF8(text[start:end], ""))

@@ -31,6 +31,13 @@ const (
 // can give, and has a cosine of about two thirds.
 const wordShare = 0.7
 
+// A reply such as "Thanks, Ada" matches by its subject and its thread alone, and
+// should not be what shows that thread.
+const (
+	courtesyTerms = 4
+	courtesyShare = 0.7
+)
+
 // A signal is how well a message matches in one respect, and how well its thread does.
 type signal struct{ message, thread float64 }
 
@@ -61,11 +68,23 @@ func rank(evidence []store.Evidence, terms []term) []*scored {
 	for i, e := range evidence {
 		if words[i].message > 0 || e.Embedded {
 			score := wordShare*words[i].mean() + (1-wordShare)*meaning[i].mean()
+			if len(threads[e.Thread]) > 1 && isCourtesy(e.Profile, terms) {
+				score *= courtesyShare
+			}
 			ranked = append(ranked, &scored{e, score})
 		}
 	}
 	slices.SortStableFunc(ranked, func(a, b *scored) int { return cmp.Compare(b.score, a.score) })
 	return ranked
+}
+
+// isCourtesy reports whether a message has next to no words of its own, and none of
+// the question's.
+func isCourtesy(profile index.Profile, terms []term) bool {
+	return profile.Length() <= courtesyTerms && !slices.ContainsFunc(terms, func(t term) bool {
+		use := profile.Use(t.key)
+		return use.Own() > 0 && !use.Has(index.InSender)
+	})
 }
 
 // wordSignal returns BM25 for each message, and for its thread as one document.
@@ -113,7 +132,7 @@ func bagOf(profile index.Profile, terms []term) bag {
 		b.terms[i].own = use.Own()
 		switch {
 		case use.Has(index.InSender):
-			b.terms[i].elsewhere = worthInSender
+			b.terms[i] = presence{elsewhere: worthInSender} // Signing a mail says no more.
 		case use.Has(index.InSubject):
 			b.terms[i].elsewhere = worthInSubject
 		case use.Has(index.InDate):

@@ -99,10 +99,10 @@ func TestAnOriginalOutranksItsQuotes(t *testing.T) {
 	graphtest.EachStore(t, func(t *testing.T, s graphtest.Store) {
 		b := newMailbox(t, s, mail("original", filler.String()+line), quoting("reply", "Thanks.", line, "original"), quoting("late", "Adding Ada.", "Crates are down to four euros.", "absent")).embed()
 		for _, mode := range []recall.Mode{recall.Keyword, recall.Hybrid} {
-			if hits := b.hits("thermocouple", mode); hits[0].MessageID != "original" || hits[0].Passage != line || hits[0].Quoted {
+			if hits := b.hits("thermocouple", mode); hits[0].MessageID != "original" || !strings.HasSuffix(hits[0].Passage, line) || hits[0].Quoted {
 				t.Errorf("%s: best hit %+v, want the original's line", mode, hits[0])
 			}
-			if hits := b.hits("crates", mode); hits[0].MessageID != "late" || !strings.Contains(hits[0].Passage, "Crates are down") || !hits[0].Quoted {
+			if hits := b.hits("crates", mode); hits[0].MessageID != "late" || !strings.HasPrefix(hits[0].Passage, "Adding Ada. > ") || !strings.Contains(hits[0].Passage, "Crates are down") || !hits[0].Quoted {
 				t.Errorf("%s: best hit %+v, want the quote whose original is absent", mode, hits[0])
 			}
 		}
@@ -118,6 +118,18 @@ func TestTheThreadSpeaksForItsMessages(t *testing.T) {
 		results := b.ask("roof thursday", recall.Keyword, recall.ByThread).Results
 		if len(results) != 2 || results[0].MessageCount != 2 || results[0].Score <= results[1].Score {
 			t.Errorf("results = %+v, want the thread of two first", results)
+		}
+	})
+}
+
+func TestAThreadIsNotShownByAGreeting(t *testing.T) {
+	ask := mail("ask", strings.Repeat("The slates came off in the storm and water runs down the wall. ", 8)+"\n\nRegards,\nAda Park")
+	thanks := mail("thanks", "Thanks,\nAda", "ask")
+	ask.Subject, thanks.Subject = "Roof", "Re: Roof"
+	graphtest.EachStore(t, func(t *testing.T, s graphtest.Store) {
+		hits := newMailbox(t, s, ask, thanks).embed().hits("what did Ada Park say about the roof?", recall.Hybrid)
+		if hits[0].MessageID != "ask" || !strings.Contains(hits[0].Passage, "slates") {
+			t.Errorf("best hit = %+v", hits[0])
 		}
 	})
 }
