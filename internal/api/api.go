@@ -7,11 +7,15 @@ import (
 	"encoding/json"
 	"errors"
 	"log/slog"
+	"maps"
 	"math"
 	"net/http"
+	"path"
 	"reflect"
+	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
@@ -42,7 +46,7 @@ func Handler(service *access.Service, hosts Hosts, log *slog.Logger) http.Handle
 	s := &server{API: humago.New(routes, settings()), service: service, log: log}
 	s.addReads()
 	s.addWrites()
-	routes.Handle("/mcp", mcpserver.Handler(func(ctx context.Context) (*access.Session, error) { return sessionOf(ctx), nil }, maxBodyBytes, log))
+	routes.Handle("/mcp", mcpserver.Handler(sessionForTool, maxBodyBytes, log))
 	document, _ := json.Marshal(s.OpenAPI()) // huma has built it from the same types.
 
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -60,10 +64,15 @@ func Handler(service *access.Service, hosts Hosts, log *slog.Logger) http.Handle
 		ctx, cancel := context.WithTimeout(r.Context(), access.Timeout)
 		defer cancel()
 		if session := s.authenticate(w, r.WithContext(ctx)); session != nil {
+			// The router would redirect an id such as "." to another route.
+			if asked := r.URL.EscapedPath(); asked != path.Clean(asked) {
+				problemWriter{w}.WriteHeader(http.StatusNotFound)
+				return
+			}
 			if _, pattern := routes.Handler(r); pattern == "" {
 				w = problemWriter{w}
 			}
-			routes.ServeHTTP(w, r.WithContext(context.WithValue(ctx, sessionKey{}, session)))
+			routes.ServeHTTP(w, r.WithContext(context.WithValue(ctx, sessionKey{}, &caller{Session: session})))
 		}
 	})
 }
@@ -89,7 +98,22 @@ func settings() huma.Config {
 
 type sessionKey struct{}
 
-func sessionOf(ctx context.Context) *access.Session { return ctx.Value(sessionKey{}).(*access.Session) }
+// A caller is the session of one HTTP request.
+type caller struct {
+	*access.Session
+	toolCalls atomic.Int64
+}
+
+func sessionOf(ctx context.Context) *access.Session { return ctx.Value(sessionKey{}).(*caller).Session }
+
+// sessionForTool counts each call of a JSON-RPC batch against the key's rate.
+func sessionForTool(ctx context.Context) (*access.Session, error) {
+	c := ctx.Value(sessionKey{}).(*caller)
+	if c.toolCalls.Add(1) == 1 {
+		return c.Session, nil
+	}
+	return c.Session, c.Spend()
+}
 
 // authenticate answers the request itself where it returns nil.
 func (s *server) authenticate(w http.ResponseWriter, r *http.Request) *access.Session {
@@ -144,9 +168,24 @@ func (w problemWriter) WriteHeader(status int) {
 
 func (problemWriter) Write(text []byte) (int, error) { return len(text), nil }
 
+// problemsOf lists an operation's error statuses. Without a list, the document
+// would allow any, and no test could hold the handlers to it.
+func problemsOf(op huma.Operation) []int {
+	all := append(slices.Sorted(maps.Values(statuses)), http.StatusServiceUnavailable)
+	if op.Method == http.MethodPost {
+		all = append(all, http.StatusBadRequest, http.StatusRequestTimeout, http.StatusRequestEntityTooLarge, http.StatusUnsupportedMediaType)
+	}
+	return all
+}
+
 // route adds an operation whose answer is the handler's result.
 func route[In, Out any](s *server, op huma.Operation, handle func(context.Context, *access.Session, *In) (Out, error)) {
 	op.MaxBodyBytes, op.BodyReadTimeout = cmp.Or(op.MaxBodyBytes, maxBodyBytes), access.Timeout
+	op.Errors = problemsOf(op)
+	op.Responses = map[string]*huma.Response{"431": { // net/http's own, before any handler.
+		Description: "The URL and headers are too large",
+		Content:     map[string]*huma.MediaType{"text/plain": {Schema: &huma.Schema{Type: huma.TypeString}}},
+	}}
 	huma.Register(s.API, op, func(ctx context.Context, in *In) (*struct{ Body Out }, error) {
 		out, err := handle(ctx, sessionOf(ctx), in)
 		if err != nil {

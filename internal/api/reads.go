@@ -35,7 +35,7 @@ func (in listInput) request() access.Request {
 }
 
 type searchInput struct {
-	Query string `query:"q" required:"true" maxLength:"10000" doc:"A question, and any operators such as from:ada or after:2026-01."`
+	Query string `query:"q" required:"true" minLength:"1" maxLength:"10000" doc:"A question, and any operators such as from:ada or after:2026-01."`
 	Mode  string `query:"mode" enum:"hybrid,keyword,semantic" default:"hybrid"`
 	By    string `query:"by" enum:"thread,message" default:"thread"`
 	Scope

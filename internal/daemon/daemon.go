@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
+	"strings"
 	"sync"
 	"time"
 
@@ -63,12 +64,11 @@ func (d *Daemon) Serve(ctx context.Context, listener net.Listener) error {
 		background.Go(func() { vectors.work(ctx) })
 	}
 	runners := map[string]*runner.Runner{}
-	routes := http.NewServeMux()
-	routes.Handle("/webhooks/", http.NotFoundHandler())
+	webhooks := http.NewServeMux()
 	for _, s := range d.Sources {
 		if s.WebhookSecrets != nil {
 			in := newIntake(d.Store, s.Source, vectors.notice, d.Log.With("source", s.Name))
-			routes.Handle("/webhooks/"+s.Name, s.handler(in))
+			webhooks.Handle("/webhooks/"+s.Name, s.handler(in))
 			background.Go(func() { in.report(ctx) })
 			if fetcher, ok := s.Receiver.(connectors.Fetcher); ok {
 				background.Go(func() { in.fetchItems(ctx, fetcher) })
@@ -91,12 +91,26 @@ func (d *Daemon) Serve(ctx context.Context, listener net.Listener) error {
 			return r != nil
 		},
 	}
-	routes.Handle("/", api.Handler(service, d.Hosts, d.Log))
+	routes := split(webhooks, api.Handler(service, d.Hosts, d.Log))
 	// The log of reads outlives the last request.
 	logCtx, endLog := context.WithCancel(context.WithoutCancel(ctx))
-	defer endLog()
-	background.Go(func() { service.Reads.Run(logCtx, d.Log) })
-	return d.serveHTTP(ctx, listener, vectors.yieldTo(routes))
+	logged := make(chan error, 1)
+	go func() { logged <- service.Reads.Run(logCtx, d.Log) }()
+	err := d.serveHTTP(ctx, listener, vectors.yieldTo(routes))
+	endLog()
+	return errors.Join(err, <-logged)
+}
+
+// split sends webhooks one way and all else the other. A ServeMux would answer an
+// unclean path itself, with a redirect and before any key is checked.
+func split(webhooks, agents http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if strings.HasPrefix(r.URL.Path, "/webhooks/") {
+			webhooks.ServeHTTP(w, r)
+		} else {
+			agents.ServeHTTP(w, r)
+		}
+	})
 }
 
 // handler answers 503 for a source that is set up wrongly, so that its sender
