@@ -1,10 +1,10 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"os"
-	"sync"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/spf13/cobra"
@@ -34,14 +34,13 @@ With SKEIN_KEY set, that key decides what it reaches instead.`,
 			}
 
 			ctx, cancel := context.WithCancel(ctx)
-			var logging sync.WaitGroup
-			logging.Go(func() { service.Reads.Run(ctx, a.logger()) })
-			defer logging.Wait()
-			defer cancel()
-			if err := mcpserver.New(open, a.logger()).Run(ctx, &mcp.StdioTransport{}); !errors.Is(err, context.Canceled) {
-				return err
+			logged := make(chan error, 1)
+			go func() { logged <- service.Reads.Run(ctx, a.logger()) }()
+			err := mcpserver.New(open, a.logger()).Run(ctx, &mcp.StdioTransport{})
+			if cancel(); errors.Is(err, context.Canceled) {
+				err = nil
 			}
-			return nil
+			return cmp.Or(<-logged, err)
 		}),
 	}
 }

@@ -77,7 +77,9 @@ func (s *Session) BriefSearch(ctx context.Context, r BriefRequest, q recall.Quer
 	for _, result := range rest[:min(len(rest), r.limit())] {
 		drafts = append(drafts, draftOfResult(result))
 	}
-	return s.answer(ctx, "search", r, views, &brief.Answer{PendingEmbeddings: found.PendingEmbeddings}, drafts, byOffset(leastPassageBytes, offset, len(found.Results)))
+	p := byOffset(leastPassageBytes, offset, len(found.Results))
+	p.Capped = len(found.Results) == maxDepth
+	return s.answer(ctx, "search", r, views, &brief.Answer{PendingEmbeddings: found.PendingEmbeddings}, drafts, p)
 }
 
 // BriefMessage returns a whole message, quotes included, a page of its text at a time.

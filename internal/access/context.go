@@ -3,6 +3,7 @@ package access
 import (
 	"cmp"
 	"context"
+	"net/mail"
 	"slices"
 	"strings"
 	"time"
@@ -45,7 +46,10 @@ func (s *Session) Context(ctx context.Context, r BriefRequest, topic Topic) (*br
 		return nil, err
 	}
 	g := gathering{Session: s, views: views, seen: map[model.ID]bool{}, threads: map[model.ID]bool{}, person: topic.From}
-	q := recall.Query{Text: topic.Question, Limit: contextMatches}
+	if a, err := mail.ParseAddress(topic.From); err == nil {
+		g.person = a.Address
+	}
+	q := recall.Query{Text: strings.TrimSpace(topic.Question), Limit: contextMatches}
 	if topic.MessageID != "" {
 		if topic.Text, err = g.ownThread(ctx, r.Request, topic.MessageID); err != nil {
 			return nil, err
@@ -58,6 +62,7 @@ func (s *Session) Context(ctx context.Context, r BriefRequest, topic Topic) (*br
 		q.Text, q.Literal = topic.Text[:brief.Kept(topic.Text, questionBytes)], true
 	}
 
+	q.Except = g.answering
 	found, err := s.search(ctx, views, q)
 	if err != nil {
 		return nil, err
@@ -85,6 +90,8 @@ type gathering struct {
 	views         []store.View
 	drafts        []brief.Draft
 	seen, threads map[model.ID]bool
+	// answering is the message that the agent is about to answer, if it is stored.
+	answering model.ID
 	// person is whom the agent deals with, and before is the date of their message.
 	person string
 	before time.Time
@@ -112,6 +119,7 @@ func (g *gathering) ownThread(ctx context.Context, r Request, id string) (string
 	if err != nil {
 		return "", err
 	}
+	g.answering = m.ID
 	g.seen[m.ID], g.threads[m.ThreadID], g.person, g.before = true, true, m.From.Address, m.Date
 	members, err := recall.Members(ctx, v, []model.ID{m.ThreadID})
 	if err != nil {
@@ -156,20 +164,26 @@ func (g *gathering) matches(ctx context.Context, results []recall.Result) error 
 	for _, r := range results {
 		g.add(r.Hits[0].ID, "match", draftOfResult(r))
 		v := g.views[slices.IndexFunc(g.views, func(v store.View) bool { return v.Name() == r.Collection })]
-		g.addMessages(v, "later reply, which may overturn the match", later[r.ThreadID])
+		g.addMessages(v, "later reply, which may answer or overturn the match", later[r.ThreadID])
 	}
 	return nil
 }
 
-// overturning picks from the messages after a hit those likeliest to take it back:
-// its author's own last word, and the thread's.
-func overturning(after []*model.Message, hit recall.Hit) []*model.Message {
-	for i, m := range slices.Backward(after[:len(after)-1]) {
-		if m.From == hit.From && after[len(after)-1].From != hit.From {
-			return []*model.Message{after[i], after[len(after)-1]}
+// overturning picks from the messages after a hit those likeliest to answer it or
+// take it back: the next one, its author's last, and the thread's last.
+func overturning(after []*model.Message, hit recall.Hit) (picked []*model.Message) {
+	authorsLast := -1
+	for i, m := range after {
+		if m.From == hit.From {
+			authorsLast = i
 		}
 	}
-	return last(after, laterReplies)
+	for i, m := range after {
+		if i == 0 || i == authorsLast || i == len(after)-1 {
+			picked = append(picked, m)
+		}
+	}
+	return picked
 }
 
 // samePeople adds the latest other threads with the agent's correspondent, or else

@@ -38,6 +38,7 @@ func (r Request) limit() int { return min(max(cmp.Or(r.Limit, defaultLimit), 1),
 type Results struct {
 	recall.Answer
 	NextCursor string            `json:"next_cursor,omitempty"`
+	Capped     bool              `json:"capped,omitempty" doc:"Paging ends here, though more may match."`
 	Freshness  []brief.Freshness `json:"freshness,omitempty"`
 }
 
@@ -49,6 +50,7 @@ func (s *Session) Search(ctx context.Context, r Request, q recall.Query) (*Resul
 	}
 	out, ids := &Results{Answer: *answer, Freshness: s.freshness(ctx, views)}, shown{}
 	out.Results, out.NextCursor, _ = page(answer.Results, r.Cursor, r.limit()) // searchFrom has read the cursor.
+	out.Capped = out.NextCursor == "" && len(answer.Results) == maxDepth
 	for _, result := range out.Results {
 		for _, hit := range result.Hits {
 			ids.add(result.Collection, hit.ID)

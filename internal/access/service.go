@@ -11,7 +11,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"golang.org/x/time/rate"
@@ -49,8 +48,8 @@ type Service struct {
 	Committed func(*connectors.Batch)
 	Wake      func(source, part string) bool
 
-	limiters  sync.Map // *rate.Limiter by key id
-	searchers sync.Map // *recall.Searcher by scope
+	limiters  cache[string, *rate.Limiter]       // by key id
+	searchers cache[[2]string, *recall.Searcher] // by scope
 	parts     partsCache
 }
 
@@ -72,13 +71,24 @@ func (s *Service) Open(ctx context.Context, secret, trace string) (*Session, err
 	} else if err != nil {
 		return nil, err
 	}
-	perSecond := float64(key.Rate) / 60
-	limiter, _ := s.limiters.LoadOrStore(key.ID, rate.NewLimiter(rate.Limit(perSecond), max(int(perSecond*burstSeconds), min(key.Rate, 10))))
-	if !limiter.(*rate.Limiter).Allow() {
-		limited := errorf(TooFast, "the key may make %d requests a minute; slow down", key.Rate)
-		return nil, connectors.RetryAfter(limited, time.Duration(float64(time.Second)/perSecond))
+	session := s.session(key).Traced(trace)
+	if err := session.Spend(); err != nil {
+		return nil, err
 	}
-	return s.session(key).Traced(trace), nil
+	return session, nil
+}
+
+// Spend counts one request against the key's rate. Open has counted the first.
+func (s *Session) Spend() error {
+	perSecond := float64(s.key.Rate) / 60
+	limiter := s.limiters.get(s.key.ID, func() *rate.Limiter {
+		return rate.NewLimiter(rate.Limit(perSecond), max(int(perSecond*burstSeconds), min(s.key.Rate, 10)))
+	})
+	if limiter.Allow() {
+		return nil
+	}
+	limited := errorf(TooFast, "the key may make %d requests a minute; slow down", s.key.Rate)
+	return connectors.RetryAfter(limited, time.Duration(float64(time.Second)/perSecond))
 }
 
 // OpenLocal returns a session that reads one collection, for a process that could
@@ -138,8 +148,7 @@ func (s *Session) views(asked string) ([]store.View, error) {
 // searcher returns the one searcher of a view's scope, whose statistics are that
 // scope's alone.
 func (s *Session) searcher(v store.View) *recall.Searcher {
-	searcher, _ := s.searchers.LoadOrStore([2]string{v.Name(), s.key.Only}, recall.NewSearcher(v, s.Embedder))
-	return searcher.(*recall.Searcher)
+	return s.searchers.get([2]string{v.Name(), s.key.Only}, func() *recall.Searcher { return recall.NewSearcher(v, s.Embedder) })
 }
 
 // shown notes the messages that a request returns, by collection.

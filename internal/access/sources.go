@@ -57,23 +57,22 @@ func (s *Session) freshness(ctx context.Context, views []store.View) (sources []
 	return sources[:min(len(sources), maxFreshness)]
 }
 
-// ownParts returns the parts that feed the collections that the key may write, and
-// the sources that feed no others. Of a source that many share, such as AgentMail
-// with "{inbox}", the runs and the source's own state tell of the others, and stay hidden.
-func (s *Session) ownParts(ctx context.Context, asked string) (own []journal.Part, whole map[string]bool, _ error) {
+// ownParts returns the parts that feed the collections that the key may write. The
+// state of a source itself may tell of any of its parts, so it is left out where
+// others share the source, as with AgentMail and "{inbox}".
+func (s *Session) ownParts(ctx context.Context, asked string) ([]journal.Part, error) {
 	names, grantErr := s.granted(keys.Write, asked)
 	all, err := journal.Parts(ctx, s.handle().System(), "")
 	if err := cmp.Or(grantErr, err); err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	whole = map[string]bool{}
+	shared := map[string]bool{}
 	for _, p := range all {
-		soFar, seen := whole[p.Source]
-		whole[p.Source] = (soFar || !seen) && slices.Contains(names, p.Collection)
+		shared[p.Source] = shared[p.Source] || !slices.Contains(names, p.Collection)
 	}
 	return slices.DeleteFunc(all, func(p journal.Part) bool {
-		return !slices.Contains(names, p.Collection) || p.Name == "" && !whole[p.Source]
-	}), whole, nil
+		return !slices.Contains(names, p.Collection) || p.Name == "" && shared[p.Source]
+	}), nil
 }
 
 // A SourceList is a page of the inboxes and folders that feed a key's collections.
@@ -84,7 +83,7 @@ type SourceList struct {
 
 // Sources returns the state of each part that feeds the key's collections.
 func (s *Session) Sources(ctx context.Context, r Request) (out *SourceList, err error) {
-	own, _, err := s.ownParts(ctx, r.Collection)
+	own, err := s.ownParts(ctx, r.Collection)
 	if out = new(SourceList); err == nil {
 		out.Parts, out.NextCursor, err = page(own, r.Cursor, r.limit())
 	}
@@ -97,22 +96,22 @@ type RunList struct {
 	NextCursor string        `json:"next_cursor,omitempty"`
 }
 
-// Runs returns the runs of the sources that feed the key's collections alone.
+// Runs returns the runs that fed one of the key's collections and no other.
 func (s *Session) Runs(ctx context.Context, r Request) (out *RunList, _ error) {
-	_, whole, err := s.ownParts(ctx, r.Collection)
+	names, err := s.granted(keys.Write, r.Collection)
 	if err != nil {
 		return nil, err
 	}
 	runs, err := journal.Runs(ctx, s.handle().System(), "")
 	if out = new(RunList); err == nil {
-		out.Runs, out.NextCursor, err = page(slices.DeleteFunc(runs, func(run journal.Run) bool { return !whole[run.Source] }), r.Cursor, r.limit())
+		out.Runs, out.NextCursor, err = page(slices.DeleteFunc(runs, func(run journal.Run) bool { return !slices.Contains(names, run.Collection) }), r.Cursor, r.limit())
 	}
 	return out, err
 }
 
 // Sync starts a sync of those parts of a source that feed the key's collections.
 func (s *Session) Sync(ctx context.Context, source string) error {
-	own, _, err := s.ownParts(ctx, "")
+	own, err := s.ownParts(ctx, "")
 	if err != nil {
 		return err
 	}

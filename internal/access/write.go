@@ -26,6 +26,8 @@ func (s *Session) Ingest(ctx context.Context, collection string, bodies [][]byte
 		event, err := s.Decoder.Receive("", body)
 		if err != nil {
 			return sink.Summary{}, errorf(Invalid, "message %d: %v", i+1, err)
+		} else if len(event.Batch.Messages) != 1 {
+			return sink.Summary{}, errorf(Invalid, "message %d is not one message; send each by itself", i+1)
 		}
 		batch.Messages = append(batch.Messages, event.Batch.Messages...)
 	}

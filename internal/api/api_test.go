@@ -49,6 +49,34 @@ func TestContextForAMessage(t *testing.T) {
 	})
 }
 
+func TestContextFindsTheAnswerEarlyInTheSameThread(t *testing.T) {
+	eachDoor(t, func(d *door) {
+		c := d.NewCollection(d)
+		for i, text := range []string{"The zebra discount is twelve percent.", "One.", "Two.", "Three.", "Four.", "What was the zebra discount again?"} {
+			m := letter(fmt.Sprint("t", i), 1+i, "bob@example.com", us, text, "t0")
+			m.Sighting.ProviderID = fmt.Sprint("7:", i)
+			c.Add(m)
+		}
+		_, secret := d.key(keys.Terms{}, keys.Read, c)
+		if answer := d.tool(secret, "context", fields{"message_id": "7:5", "question": " "}).JSON(); !strings.Contains(answer, "twelve percent") {
+			d.Errorf("context = %s", answer)
+		}
+	})
+}
+
+func TestEachCallOfABatchCountsAgainstTheRate(t *testing.T) {
+	eachDoor(t, func(d *door) {
+		_, secret := d.key(keys.Terms{Rate: 2}, keys.Read, d.NewCollection(d))
+		var batch []fields
+		for id := range 5 {
+			batch = append(batch, fields{"jsonrpc": "2.0", "id": id, "method": "tools/call", "params": fields{"name": "list_threads"}})
+		}
+		if body := d.call(secret, http.MethodPost, "/mcp", batch).Body.String(); strings.Count(body, "slow down") != 3 {
+			d.Errorf("answers = %s", body)
+		}
+	})
+}
+
 func TestPagesCoverEverythingOnceAcrossCollections(t *testing.T) {
 	eachDoor(t, func(d *door) {
 		a, b := d.NewCollection(d), d.NewCollection(d)
@@ -144,6 +172,7 @@ func TestRefusalsAreProblems(t *testing.T) {
 			"too many results":        {422, d.call(reader, http.MethodGet, "/v1/search?q=a&limit=101", nil)},
 			"a large body":            {413, d.call(reader, http.MethodPost, "/v1/context", fields{"text": strings.Repeat("a", maxBodyBytes)})},
 			"no such route":           {404, d.call(reader, http.MethodGet, "/v1/nothing", nil)},
+			"an unclean path":         {404, d.call(reader, http.MethodGet, "/v1/messages/.", nil)},
 			"no such method":          {405, d.call(reader, http.MethodPut, "/v1/search", nil)},
 			"another host":            {403, d.call(reader, http.MethodGet, "/v1/key", nil, "Host", "rebound.example")},
 			"another origin":          {403, d.call(reader, http.MethodPost, "/mcp", nil, "Origin", "https://page.example")},
@@ -169,8 +198,10 @@ func TestAKeyMakesNoKeyThatOutdoesIt(t *testing.T) {
 		if list := d.call(admin, http.MethodGet, "/v1/keys", nil).Body.String(); !strings.Contains(list, made.ID) || strings.Contains(list, made.Secret) || strings.Contains(list, "hash") {
 			d.Errorf("keys = %s", list)
 		}
-		if w := d.call(admin, http.MethodPost, "/v1/keys", fields{"agent": "helper", "grants": grants, "only": "bob@example.com"}); w.Code != 422 {
-			d.Errorf("a narrowed writer: %d %s", w.Code, w.Body)
+		for _, only := range []string{"bob@example.com", ""} {
+			if w := d.call(admin, http.MethodPost, "/v1/keys", fields{"agent": "helper", "grants": grants, "only": only}); w.Code != 422 {
+				d.Errorf("a writer narrowed to %q: %d %s", only, w.Code, w.Body)
+			}
 		}
 	})
 }

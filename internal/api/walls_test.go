@@ -199,18 +199,21 @@ func TestAKeyLearnsNothingOfAnotherCollection(t *testing.T) {
 		foreignKey, foreignSecret := d.key(keys.Terms{}, keys.Admin, ours, theirs)
 
 		ns := model.NamespaceOf(theirs.Name())
-		baits := []string{theirs.Name(), "*", "skein:system", "from:alice@theirs.example", "private@example.com", source, "their-" + source, foreignKey,
-			ns.Message("email", shared).String(), model.ThreadOf(ns.Message("email", shared)).String()}
+		baits := []string{
+			theirs.Name(), "*", "skein:system", "from:alice@theirs.example", "private@example.com", source, "their-" + source, foreignKey,
+			ns.Message("email", shared).String(), model.ThreadOf(ns.Message("email", shared)).String(),
+		}
 		absent := d.answers(secret, baits, isRead)
 
 		d.fill(theirs, letter(shared, 2, "alice@theirs.example", us, "MARKER: Alice's discount is half, shared example."),
 			letter("private@example.com", 3, "alice@theirs.example", us, "MARKER", shared))
 		d.must(journal.Save(d.Context(), d.system(), journal.Entry{
 			Parts: []journal.Part{
-				{Source: source, Collection: "{inbox}", Error: "MARKER"}, {Source: source, Name: "MARKER", Collection: theirs.Name()},
+				{Source: source, Collection: "{inbox}", Error: "MARKER"},
+				{Source: source, Name: "MARKER", Collection: theirs.Name()},
 				{Source: "their-" + source, Collection: theirs.Name()},
 			},
-			Run: &journal.Run{ID: "1", Source: source, Error: "MARKER"},
+			Run: &journal.Run{ID: "1", Source: source, Collection: theirs.Name(), Error: "MARKER"},
 		}))
 		d.key(keys.Terms{}, keys.Read, theirs)
 		revision := theirs.Now().Revision

@@ -44,7 +44,7 @@ func ingest(ctx context.Context, session *access.Session, in *ingestInput) (sink
 	for _, m := range in.Body.Messages {
 		body, err := json.Marshal(m)
 		if err != nil {
-			return sink.Summary{}, &access.Error{Kind: access.Invalid, Message: err.Error()}
+			return sink.Summary{}, &access.Error{Kind: access.Invalid, Message: "a date is out of range; write it as RFC 3339, in UTC"}
 		}
 		bodies = append(bodies, body)
 	}

@@ -18,12 +18,13 @@ func TestVerifyNoticesTampering(t *testing.T) {
 		return r
 	}
 	drop := func(r model.Record) model.Record { r.Value = nil; return r }
+	add := func(r model.Record) model.Record { r.Key += "1"; return r }
 	graphtest.EachStore(t, func(t *testing.T, s graphtest.Store) {
 		// The records are the three entries, and then the head.
 		for name, tc := range map[string]struct {
 			index  int
 			tamper func(model.Record) model.Record
-		}{"first edited": {0, edit}, "last edited": {2, edit}, "first dropped": {0, drop}, "last dropped": {2, drop}, "head dropped": {3, drop}} {
+		}{"first edited": {0, edit}, "last edited": {2, edit}, "first dropped": {0, drop}, "last dropped": {2, drop}, "head dropped": {3, drop}, "one added": {2, add}} {
 			c := s.NewCollection(t)
 			for _, id := range []string{"a", "b", "b", "c"} {
 				c.Add(graphtest.Mail(id, "secret words"))

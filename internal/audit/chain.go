@@ -99,12 +99,12 @@ func now() time.Time { return time.Now().UTC().Truncate(time.Microsecond) }
 // Verify follows the chain from its start, and returns its head. If kept is not
 // empty, some entry must have that hash.
 func Verify(ctx context.Context, r store.Reader, kept string) (Head, error) {
-	want, err := readHead(ctx, r)
+	before, err := readHead(ctx, r)
 	if err != nil {
 		return Head{}, err
 	}
 	var reached Head
-	found := kept == ""
+	found, passedHead := kept == "", before == Head{}
 	for record, err := range store.EachRecord(ctx, r, model.AuditRecord, "") {
 		if err != nil {
 			return Head{}, err
@@ -112,19 +112,19 @@ func Verify(ctx context.Context, r store.Reader, kept string) (Head, error) {
 		if record.Key == headKey {
 			continue
 		}
-		if want.Seq > 0 && reached.Seq == want.Seq {
-			break // The rest was written meanwhile.
-		}
 		var e Entry
 		if json.Unmarshal(record.Value, &e) != nil || e.Seq != reached.Seq+1 || e.Previous != reached.Hash {
 			return Head{}, fmt.Errorf("the audit log is broken: entry %d or %d was changed or removed", reached.Seq, reached.Seq+1)
 		}
 		reached = Head{e.Seq, hashOf(record)}
-		found = found || reached.Hash == kept
+		found, passedHead = found || reached.Hash == kept, passedHead || reached == before
 	}
-	switch {
-	case reached != want:
-		return Head{}, fmt.Errorf("the audit log is broken: it was changed or cut off at entry %d", reached.Seq)
+	// The chain may have grown meanwhile, but never beyond its head.
+	switch after, err := readHead(ctx, r); {
+	case err != nil:
+		return Head{}, err
+	case !passedHead || reached.Seq > after.Seq:
+		return Head{}, fmt.Errorf("the audit log is broken: it was changed, cut off or extended at entry %d", reached.Seq)
 	case !found:
 		return Head{}, fmt.Errorf("the audit log has no entry with the hash %s: it was rewritten, or the hash is another log's", kept)
 	}

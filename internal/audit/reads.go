@@ -3,6 +3,7 @@ package audit
 import (
 	"context"
 	"errors"
+	"fmt"
 	"log/slog"
 	"slices"
 	"sync"
@@ -16,14 +17,15 @@ import (
 
 const (
 	flushInterval = time.Second
+	flushTimeout  = 15 * time.Second
 	maxWaiting    = 50_000
 )
 
 // ErrBehind refuses a read that could not be recorded.
 var ErrBehind = errors.New("the audit log cannot be written; try again when the store takes writes")
 
-// A ReadLog records reads in batches. They go to the system collection, so that a
-// reader waits for no writer and holds up none.
+// A ReadLog records reads in batches. They go to the system collection in the
+// background, so that a reader waits for no writer.
 type ReadLog struct {
 	System store.Collection
 
@@ -49,18 +51,26 @@ func (l *ReadLog) Add(collection string, e Entry) error {
 	return nil
 }
 
-// Run flushes until ctx ends, and then once more.
-func (l *ReadLog) Run(ctx context.Context, log *slog.Logger) {
-	for ticks := time.Tick(flushInterval); ctx.Err() == nil; {
+// Run flushes until ctx ends, and then once more. It returns an error if that leaves
+// reads unrecorded.
+func (l *ReadLog) Run(ctx context.Context, log *slog.Logger) error {
+	flush := func() error {
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), flushTimeout)
+		defer cancel()
+		return l.Flush(ctx)
+	}
+	for ticks := time.Tick(flushInterval); ; {
 		select {
 		case <-ticks:
+			if err := flush(); err != nil {
+				log.Warn("cannot write the audit log", "error", err)
+			}
 		case <-ctx.Done():
+			if err := flush(); err != nil {
+				return fmt.Errorf("the last reads are missing from the audit log: %w", err)
+			}
+			return nil
 		}
-		flushCtx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
-		if err := l.Flush(flushCtx); err != nil {
-			log.Warn("cannot write the audit log", "error", err)
-		}
-		cancel()
 	}
 }
 

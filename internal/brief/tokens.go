@@ -6,10 +6,15 @@ import "unicode/utf8"
 // so this errs on the high side, above all for ids, where the differences are.
 func Tokens(text string) int {
 	// The sum is in tenths of a token.
-	sum, previous := 0, space
+	sum, previous, run := 0, space, 0
 	for _, r := range text {
 		c := classOf(r)
+		if run++; c != previous {
+			run = 1
+		}
 		switch {
+		case c == lower && run > longestWord:
+			sum += 6
 		case c == other:
 			sum += 6 * utf8.RuneLen(r)
 		case c == space && previous != space: // It joins the word that follows.
@@ -22,6 +27,9 @@ func Tokens(text string) int {
 	}
 	return (sum + 9) / 10
 }
+
+// Letters that run on beyond longestWord are no word that a model knows.
+const longestWord = 12
 
 type class int
 

@@ -33,6 +33,9 @@ func Facets(m *model.Message) []string {
 	}
 	for _, s := range m.Sightings {
 		facets = append(facets, Facet("source", s.Source))
+		if s.ProviderID != "" {
+			facets = append(facets, Provided(s.ProviderID))
+		}
 	}
 	for _, label := range m.Labels() {
 		facets = append(facets, Facet("label", label))
@@ -46,6 +49,9 @@ func Facets(m *model.Message) []string {
 	slices.Sort(facets)
 	return slices.Compact(facets)
 }
+
+// Provided returns the facet of a message that some source knows by this id.
+func Provided(id string) string { return "id:" + model.Digest(id) }
 
 // Party returns the facet of the mail that an address, or a domain behind "@", sent
 // or received. Keys rely on it, so it is exact: no name or subdomain gives it.

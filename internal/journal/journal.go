@@ -25,6 +25,8 @@ type Run struct {
 	// ID is a UUIDv7, and marks the sightings that the run added.
 	ID     string `json:"id"`
 	Source string `json:"source"`
+	// Collection is set if the source fed just that one.
+	Collection string `json:"collection,omitempty"`
 	// Trigger is start, schedule, news, retry, command or confirmation.
 	Trigger string    `json:"trigger"`
 	Started time.Time `json:"started"`

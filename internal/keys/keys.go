@@ -53,7 +53,7 @@ type Terms struct {
 	Agent  string  `json:"agent" doc:"The name under which the key's work is recorded."`
 	Grants []Grant `json:"grants" nullable:"false"`
 	// Only is an address, or a domain behind "@".
-	Only    string    `json:"only,omitempty" doc:"Narrows a read key to the mail that this address or domain sent or received."`
+	Only    string    `json:"only,omitempty" minLength:"1" doc:"Narrows a read key to the mail that this address or domain sent or received."`
 	Expires time.Time `json:"expires,omitzero"`
 	Rate    int       `json:"rate,omitempty" doc:"Requests a minute."`
 }

@@ -52,6 +52,7 @@ func group(ranked []*scored, q Query) (groups [][]*scored) {
 	for _, s := range ranked {
 		i, seen := position[s.Thread]
 		switch {
+		case s.Message == q.Except:
 		case seen && q.By == ByThread:
 			if len(groups[i]) < hitsPerThread && s.score >= closeToBest*groups[i][0].score {
 				groups[i] = append(groups[i], s)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/google/uuid"
 
+	"github.com/skein/skein/internal/index"
 	"github.com/skein/skein/internal/model"
 	"github.com/skein/skein/internal/store"
 	"github.com/skein/skein/internal/threading"
@@ -19,8 +20,8 @@ import (
 // ErrNotFound says that a collection has nothing under an id.
 var ErrNotFound = errors.New("not found")
 
-// Message returns the message with the given id, or with that message_id, in
-// brackets or not.
+// Message returns the message with the given id, with that message_id, in brackets or
+// not, or else the latest to which a provider has given that id.
 func Message(ctx context.Context, c store.View, name string) (view.Message, error) {
 	m, err := resolve(ctx, c, name, false)
 	if err != nil {
@@ -125,6 +126,10 @@ func resolve(ctx context.Context, c store.View, name string, orThread bool) (*mo
 		if m, err := threading.Successor(ctx, c, model.Founder(thread)); m != nil || err != nil {
 			return m, err
 		}
+	}
+	provided := store.Page{Filter: store.Filter{With: []string{index.Provided(name)}}, NewestFirst: true, Limit: 1, Bodies: !orThread}
+	if found, err = c.List(ctx, provided); len(found) > 0 || err != nil {
+		return cmp.Or(found...), err
 	}
 	return nil, fmt.Errorf("%q: %w in collection %q; use an id from `skein search`, or another --collection", name, ErrNotFound, c.Name())
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/skein/skein/internal/index"
+	"github.com/skein/skein/internal/model"
 	"github.com/skein/skein/internal/store"
 )
 
@@ -48,6 +49,8 @@ type Query struct {
 	Mode       Mode
 	By         Grouping
 	Limit      int
+	// Except is a message that is no hit.
+	Except model.ID
 
 	// vector, if set, keeps the question's vector for the next collection.
 	vector *[]float32

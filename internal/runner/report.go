@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/google/uuid"
@@ -53,7 +54,10 @@ func (r *Runner) failures() string {
 // cannot be written does not stop the work; the next save makes up for it.
 func (r *Runner) save(ctx context.Context) {
 	if r.run != nil {
-		r.run.Saved = stamp(time.Now())
+		r.run.Saved, r.run.Collection = stamp(time.Now()), r.Collection
+		if slices.ContainsFunc(r.parts, func(p *part) bool { return p.state.Collection != r.Collection }) {
+			r.run.Collection = ""
+		}
 	}
 	entry := journal.Entry{Run: r.run, GoneParts: r.gone}
 	for _, p := range r.parts {
