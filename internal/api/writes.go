@@ -82,7 +82,7 @@ func (s *server) addWrites() {
 		func(ctx context.Context, session *access.Session, in *syncInput) (syncStarted, error) {
 			return syncStarted{in.Name}, session.Sync(ctx, in.Name)
 		})
-	route(s, get("/v1/runs", "list-runs", "List the runs of the sources that feed no other collections (role write)"),
+	route(s, get("/v1/runs", "list-runs", "List the runs that fed one of the key's collections and no other (role write)"),
 		func(ctx context.Context, session *access.Session, in *listInput) (*access.RunList, error) {
 			return session.Runs(ctx, in.request())
 		})

@@ -10,6 +10,7 @@ import (
 const (
 	// commitTimeout answers a sender before it gives up, which Svix does after 15 s.
 	commitTimeout = 10 * time.Second
+	maxLinger     = 10 * time.Millisecond
 	// maxGroup bounds a group by its items' sizes.
 	maxGroup = 1000
 )
@@ -65,10 +66,16 @@ func (g *grouper[T]) drain(key string) {
 		}
 		// No one caller's context may end the write of all.
 		ctx, cancel := context.WithTimeout(context.Background(), commitTimeout)
+		began := time.Now()
 		err := g.flush(ctx, key, items)
 		cancel()
 		for _, w := range group {
 			w.done <- err
+		}
+		// Those just answered are about to send again. Without a moment for them, the
+		// senders would split into two halves that take turns.
+		if len(group) > 1 {
+			time.Sleep(min(time.Since(began)/8, maxLinger))
 		}
 	}
 }

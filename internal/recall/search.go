@@ -107,8 +107,13 @@ func (s *Searcher) find(ctx context.Context, q Query, question string, state sto
 	}
 
 	wanted := store.EvidenceQuery{PerThread: threadContext, Filter: p.filter, Vector: p.vector}
-	for _, m := range slices.Concat(byWords, byMeaning) {
-		wanted.Messages, wanted.Threads = append(wanted.Messages, m.Message), append(wanted.Threads, m.Thread)
+	for _, matches := range [][]store.Match{byWords, byMeaning} {
+		for i, m := range matches {
+			// Reading threads is most of a search's cost, and seldom lifts a weaker candidate.
+			if wanted.Messages = append(wanted.Messages, m.Message); i < match.Limit/3 {
+				wanted.Threads = append(wanted.Threads, m.Thread)
+			}
+		}
 	}
 	if len(wanted.Messages) == 0 {
 		return nil, nil
