@@ -57,7 +57,7 @@ func (c *commit) plan(ctx context.Context, r store.Reader) (*model.Changeset, ou
 	}
 	changes.Records = slices.Concat(changes.Records, d.sightingRecords(), c.unsightedRecords(changed))
 	changes.Writes = make([]model.Write, len(kept))
-	inParallel(len(kept), func(i int) { changes.Writes[i] = c.write(kept[i], openings[kept[i].Thread] == &kept[i].Message) })
+	inParallel(ctx, len(kept), func(i int) { changes.Writes[i] = c.write(kept[i], openings[kept[i].Thread] == &kept[i].Message) })
 	return changes, outcome{summarize(changed, len(c.copies)), unknown}, nil
 }
 

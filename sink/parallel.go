@@ -1,18 +1,20 @@
 package sink
 
 import (
-	"runtime"
+	"context"
 	"sync"
 	"sync/atomic"
+
+	"github.com/skein/skein/internal/pace"
 )
 
-// inParallel calls do for each of 0 to n-1, on all cores.
-func inParallel(n int, do func(i int)) {
+// inParallel calls do for each of 0 to n-1, on the cores that ctx allows.
+func inParallel(ctx context.Context, n int, do func(i int)) {
 	var (
 		next    atomic.Int64
 		workers sync.WaitGroup
 	)
-	for range min(n, runtime.GOMAXPROCS(0)) {
+	for range min(n, pace.Cores(ctx)) {
 		workers.Go(func() {
 			for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {
 				do(i)

@@ -2,6 +2,7 @@ package sink
 
 import (
 	"cmp"
+	"context"
 	"encoding/hex"
 	"encoding/json"
 	"errors"
@@ -18,7 +19,7 @@ import (
 )
 
 // prepare does the work that needs no store, before the transaction begins.
-func (r *run) prepare(batch *connectors.Batch, now time.Time) *commit {
+func (r *run) prepare(ctx context.Context, batch *connectors.Batch, now time.Time) *commit {
 	now = now.UTC().Truncate(time.Microsecond)
 	c := &commit{Batch: batch, ns: model.NamespaceOf(batch.Stream.Collection), source: r.Name, streamKey: r.streamKey(batch.Stream)}
 	reject := func(place, cause string) {
@@ -29,7 +30,7 @@ func (r *run) prepare(batch *connectors.Batch, now time.Time) *commit {
 	}
 
 	copies, errs := make([]*model.Message, len(batch.Messages)), make([]error, len(batch.Messages))
-	inParallel(len(copies), func(i int) { copies[i], errs[i] = r.copyOf(&batch.Messages[i], now) })
+	inParallel(ctx, len(copies), func(i int) { copies[i], errs[i] = r.copyOf(&batch.Messages[i], now) })
 	for i, m := range batch.Messages {
 		if errs[i] != nil {
 			item := cmp.Or(m.ID, m.Sighting.ProviderID, m.Subject, fmt.Sprint("item ", i+1))

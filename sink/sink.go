@@ -100,7 +100,7 @@ func (r *run) emit(ctx context.Context, batch connectors.Batch) error {
 	if err != nil {
 		return connectors.Permanent(err)
 	}
-	c := r.prepare(&batch, time.Now())
+	c := r.prepare(ctx, &batch, time.Now())
 	r.mu.Lock()
 	c.cursorBefore = r.cursors[batch.Stream]
 	r.mu.Unlock()

@@ -18,6 +18,7 @@ import (
 	"github.com/skein/skein/internal/api"
 	"github.com/skein/skein/internal/audit"
 	"github.com/skein/skein/internal/embedder"
+	"github.com/skein/skein/internal/pace"
 	"github.com/skein/skein/internal/runner"
 	"github.com/skein/skein/internal/store"
 	"github.com/skein/skein/webhook"
@@ -60,6 +61,7 @@ func (d *Daemon) Serve(ctx context.Context, listener net.Listener) error {
 	defer cancel()
 
 	vectors := newVectorWorker((*store.Handle)(d.Store), d.Embedder, d.Log)
+	ctx = pace.Background(ctx, vectors.requests.recent)
 	if !d.NoEmbed {
 		background.Go(func() { vectors.work(ctx) })
 	}
@@ -96,7 +98,7 @@ func (d *Daemon) Serve(ctx context.Context, listener net.Listener) error {
 	logCtx, endLog := context.WithCancel(context.WithoutCancel(ctx))
 	logged := make(chan error, 1)
 	go func() { logged <- service.Reads.Run(logCtx, d.Log) }()
-	err := d.serveHTTP(ctx, listener, vectors.yieldTo(routes))
+	err := d.serveHTTP(ctx, listener, vectors.requests.of(routes))
 	endLog()
 	return errors.Join(err, <-logged)
 }

@@ -3,9 +3,7 @@ package daemon
 import (
 	"context"
 	"log/slog"
-	"net/http"
 	"slices"
-	"sync/atomic"
 	"time"
 
 	"github.com/skein/skein/connectors"
@@ -21,8 +19,6 @@ const (
 	stepChunks = 16
 	// pollInterval is how soon the backlog that another process leaves is noticed.
 	pollInterval = 5 * time.Second
-	// busyFor is how long after a request more are expected.
-	busyFor = 2 * time.Second
 )
 
 // A vectorWorker works off the backlogs of all collections, a step of each in turn.
@@ -32,8 +28,8 @@ type vectorWorker struct {
 	log   *slog.Logger
 	// live and backfilled hold the collections that have just got such mail.
 	live, backfilled wake.Set[string]
-	// lastRequest is when the daemon was last called, in Unix nanoseconds.
-	lastRequest atomic.Int64
+	// requests and backfills say whether the daemon is being called, and is storing old mail.
+	requests, backfills activity
 
 	// setbacks keeps a collection that fails, as with another model's vectors, from the others.
 	setbacks map[string]*setback
@@ -53,16 +49,9 @@ func (w *vectorWorker) notice(b *connectors.Batch) {
 	if b.Live {
 		w.live.Add(b.Stream.Collection)
 	} else {
+		w.backfills.note()
 		w.backfilled.Add(b.Stream.Collection)
 	}
-}
-
-// yieldTo makes the worker spare some cores while next has requests.
-func (w *vectorWorker) yieldTo(next http.Handler) http.Handler {
-	return http.HandlerFunc(func(response http.ResponseWriter, r *http.Request) {
-		w.lastRequest.Store(time.Now().UnixNano())
-		next.ServeHTTP(response, r)
-	})
 }
 
 func (w *vectorWorker) work(ctx context.Context) {
@@ -76,7 +65,10 @@ func (w *vectorWorker) work(ctx context.Context) {
 			names, _ := w.store.Backlogged(ctx)
 			queue, nextPoll = appendMissing(queue, names), time.Now().Add(pollInterval)
 		}
-		if queue = appendMissing(appendMissing(w.live.Take(), queue), w.backfilled.Take()); len(queue) == 0 {
+		live := w.live.Take()
+		queue = appendMissing(appendMissing(live, queue), w.backfilled.Take())
+		// Words first: with callers and a backfill, no core is left for old mail's vectors.
+		if len(queue) == 0 || len(live) == 0 && w.requests.recent() && w.backfills.recent() {
 			select {
 			case <-ctx.Done():
 			case <-w.live.Added():
@@ -120,9 +112,6 @@ func (w *vectorWorker) embed(ctx context.Context, name string) (int, error) {
 	model, err := w.open(ctx)
 	if err != nil {
 		return 0, err
-	}
-	if time.Since(time.Unix(0, w.lastRequest.Load())) < busyFor {
-		ctx = embedder.Sparing(ctx)
 	}
 	return backlog.Step(ctx, c, model, stepChunks)
 }

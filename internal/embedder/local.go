@@ -4,11 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"runtime"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/skein/skein/internal/encoder"
+	"github.com/skein/skein/internal/pace"
 )
 
 // local embeds in process.
@@ -51,23 +51,10 @@ func withFix(err error, fix string) error {
 
 func (l *local) Model() string { return l.identity }
 
-type sparingKey struct{}
-
-// Sparing returns a context in which the in-process model leaves half of the cores
-// to work that someone is waiting for.
-func Sparing(ctx context.Context) context.Context { return context.WithValue(ctx, sparingKey{}, true) }
-
-func cores(ctx context.Context) int {
-	if ctx.Value(sparingKey{}) != nil {
-		return max(1, runtime.GOMAXPROCS(0)/2)
-	}
-	return runtime.GOMAXPROCS(0)
-}
-
 func (l *local) Embed(ctx context.Context, texts []string) ([][]float32, error) {
 	vectors := make([][]float32, len(texts))
 	group, running := errgroup.WithContext(ctx)
-	group.SetLimit(cores(ctx))
+	group.SetLimit(pace.Cores(ctx))
 	for i, text := range texts {
 		if running.Err() != nil {
 			break
