@@ -118,13 +118,14 @@ func locate(file string, err error) error {
 	}
 	line, _ := bad.Position()
 	cause := strings.TrimPrefix(bad.Error(), "toml: ")
-	if _, goType, mismatch := strings.Cut(cause, " of type "); mismatch && expected[goType] != "" {
+	switch _, goType, _ := strings.Cut(cause, " of type "); {
+	case expected[goType] != "":
 		cause = "the value has the wrong type; write " + expected[goType]
-	} else if strings.Contains(cause, "cannot be stored in") {
+	case strings.Contains(cause, "cannot be stored in"):
 		cause = "the number is out of range; check it"
-	} else if strings.Contains(cause, "escape") {
+	case strings.Contains(cause, "escape"):
 		cause += "; put text with backslashes in 'single quotes'"
-	} else {
+	default:
 		cause += "; config.example.toml shows the form"
 	}
 	return fmt.Errorf("%s:%d: %s", file, line, cause)
