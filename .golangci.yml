@@ -81,6 +81,9 @@ linters:
             - { pkg: github.com/spf13/cobra, desc: "flags and output belong to cmd/skein" }
   exclusions:
     presets: [std-error-handling]
+    rules:
+      # avo is made to be dot-imported, so that a generator reads as assembly.
+      - { path: internal/encoder/asm/, linters: [revive], text: dot-imports }
 
 formatters:
   enable: [gofumpt, goimports]
