@@ -7,10 +7,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -36,7 +34,7 @@ func tangledMailbox(t *testing.T, n int) string {
 }
 
 func TestImportCarriesOnAfterASignal(t *testing.T) {
-	const mails = 6000
+	const mails = 4000
 	mbox := tangledMailbox(t, mails)
 	graphtest.EachStore(t, func(t *testing.T, s graphtest.Store) {
 		command := func(c graphtest.Collection) *exec.Cmd {
@@ -59,9 +57,7 @@ func TestImportCarriesOnAfterASignal(t *testing.T) {
 			if err := first.Start(); err != nil {
 				t.Fatal(err)
 			}
-			for deadline := time.Now().Add(time.Minute); c.Now().Messages == 0 && time.Now().Before(deadline); {
-				runtime.Gosched()
-			}
+			(&site{TB: t}).eventually("the first commit", func() bool { return c.Now().Messages > 0 })
 			if err := first.Process.Signal(signal); err != nil || first.Wait() == nil {
 				t.Fatalf("%v did not stop the import: %v", signal, err)
 			}

@@ -78,7 +78,7 @@ func (s *site) run(code int, args ...string) string {
 // eventually waits for another process to bring something about.
 func (s *site) eventually(what string, done func() bool) {
 	s.Helper()
-	ticks, deadline := time.Tick(5*time.Millisecond), time.After(time.Minute)
+	ticks, deadline := time.Tick(10*time.Millisecond), time.After(time.Minute)
 	for !done() {
 		select {
 		case <-ticks:
