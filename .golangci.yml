@@ -38,6 +38,10 @@ linters:
             - github.com/skein/skein/connectors
             - github.com/skein/skein/internal/agentmailtest
             - github.com/skein/skein/internal/dovecottest
+            - github.com/skein/skein/internal/extract
+            - github.com/skein/skein/internal/htmltext
+            - github.com/skein/skein/internal/pace
+            - github.com/skein/skein/internal/slacktest
           deny:
             - { pkg: github.com/skein/skein, desc: "a connector knows its upstream and the contract, never the store" }
         webhook:

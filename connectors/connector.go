@@ -79,6 +79,9 @@ type Batch struct {
 	// holds back or calls spam, or that was read half written. A message that has no
 	// others goes at once. With AsOf, no older copy brings it back.
 	Withdrawn []Sighting
+	// Deleted names editable messages that their author has deleted. They go at once,
+	// whichever sources have seen them, and no copy brings them back.
+	Deleted []Deletion
 	// Listings remove every sighting that they leave out.
 	Listings []Listing
 	Rejects  []Reject
@@ -102,6 +105,12 @@ type Sighting struct {
 	// AsOf is when the provider last changed the item, if it says. News of a
 	// sighting is ignored if the store has later news, so events may come in any order.
 	AsOf time.Time
+}
+
+// A Deletion names a [Message] by its Kind and ID.
+type Deletion struct {
+	Kind Kind
+	ID   string
 }
 
 // A Listing names everything that a place holds. It must never come from a

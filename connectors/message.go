@@ -22,6 +22,9 @@ type Message struct {
 	// Editable says that the source owns ID, so that new text under it is an
 	// edit. Mail leaves it false: different mail under one id is kept twice.
 	Editable bool
+	// Edited is when an editable message got this text, if the source says. A copy
+	// never replaces one that was edited later, so copies may come in any order.
+	Edited time.Time
 
 	// Date is when the message was written, or zero if nothing tells.
 	Date        time.Time
@@ -44,8 +47,12 @@ type Message struct {
 	ProviderThread string
 	// ThreadIndex is Outlook's Thread-Index header, decoded from base64.
 	ThreadIndex []byte
-	// Conversation names the chat that the message belongs to.
+	// Conversation names the chat that the message belongs to. Its lines share a
+	// thread until there is a pause, except those that have a ProviderThread.
 	Conversation string
+	// ConversationID tells the chat from others of its name, and outlasts a renaming,
+	// as in "slack:C024BE91L". Empty means that the name does both.
+	ConversationID string
 
 	// List names the mailing list that delivered this copy.
 	List string
@@ -69,9 +76,12 @@ type Message struct {
 
 // An Address is one handle of a person. Either field may be empty.
 type Address struct {
-	// Address is a mail address or a chat id.
+	// Address is a mail address, or a chat id behind its provider's name, as in "slack:U023BECGF".
 	Address string
 	Name    string
+	// Email is the mail address that the provider has verified for a sender's chat id.
+	// It makes the two one person, so it is never something that anyone can type.
+	Email string
 }
 
 // An Attachment describes a file that came with a message.
@@ -81,4 +91,7 @@ type Attachment struct {
 	Type string
 	// Size counts bytes after transfer decoding.
 	Size int64
+	// Content is the file itself, if the source has it. Skein keeps its text alone,
+	// so leave out what holds none, such as a picture.
+	Content []byte
 }

@@ -3,11 +3,11 @@ package files
 import (
 	"cmp"
 	"context"
-	"runtime"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/skein/skein/connectors"
+	"github.com/skein/skein/internal/pace"
 )
 
 // A batch ends at about these sizes.
@@ -16,7 +16,7 @@ const (
 	batchBytes = 4 << 20
 )
 
-// A batcher parses items on all cores and gathers the results in order.
+// A batcher parses items in parallel and gathers the results in order.
 type batcher struct {
 	*committer
 	batch connectors.Batch
@@ -44,9 +44,9 @@ type tally struct {
 	retry    bool // the system refused a read, so another run may get further
 }
 
-func newBatcher(c *committer) *batcher {
+func newBatcher(ctx context.Context, c *committer) *batcher {
 	b := &batcher{committer: c}
-	b.parsers.SetLimit(runtime.GOMAXPROCS(0))
+	b.parsers.SetLimit(pace.Cores(ctx))
 	return b
 }
 
@@ -96,6 +96,7 @@ func (b *batcher) settle() {
 // been read up to offset.
 func (b *batcher) flush(ctx context.Context, cursor func() string, offset int64) error {
 	b.settle()
+	b.parsers.SetLimit(pace.Cores(ctx))
 	batch := b.batch
 	batch.Cursor = cursor()
 	b.batch, b.text = connectors.Batch{Stream: batch.Stream}, 0

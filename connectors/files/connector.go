@@ -46,7 +46,7 @@ func (p *plan) run(ctx context.Context, cursor connectors.CursorFunc, emit conne
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 
-	out := newBatcher(&committer{cursor: cursor, emit: emit, stop: stop, progress: progress})
+	out := newBatcher(ctx, &committer{cursor: cursor, emit: emit, stop: stop, progress: progress})
 	out.turn = p.turn
 	for _, s := range p.streams {
 		if err = out.turn.err(); err != nil {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"runtime"
 	"slices"
 	"time"
 
@@ -13,6 +12,7 @@ import (
 
 	"github.com/skein/skein/connectors"
 	"github.com/skein/skein/connectors/mail"
+	"github.com/skein/skein/internal/pace"
 )
 
 // A job is mail to read, in order.
@@ -111,10 +111,10 @@ func (t *turn) plan(ctx context.Context, j *job, first bool) (*load, error) {
 	return l, nil
 }
 
-// download fetches a load and parses it on all cores. It leaves the state alone.
+// download fetches a load and parses it on the cores that ctx allows. It leaves the state alone.
 func (t *turn) download(ctx context.Context, l *load) error {
 	var parsers errgroup.Group
-	parsers.SetLimit(runtime.GOMAXPROCS(0))
+	parsers.SetLimit(pace.Cores(ctx))
 	got := func(it item) {
 		o := &outcome{flagged: flagged{it.uid, it.flags}}
 		l.outcomes, l.unpaid = append(l.outcomes, o), l.unpaid+int64(len(it.body))

@@ -29,6 +29,8 @@ type Changeset struct {
 
 	// Records are set, or deleted where the value is nil.
 	Records []Record
+	// Links are drawn or erased.
+	Links []Link
 
 	// Embedding, if set, becomes the collection's. All earlier vectors go, and
 	// their chunks return to the backlog, before Vectors are written.
@@ -41,7 +43,7 @@ type Changeset struct {
 // Empty reports whether the changeset would write nothing.
 func (c *Changeset) Empty() bool {
 	parts := len(c.Writes) + len(c.Moves) + len(c.DropMessages) + len(c.Threads) + len(c.DropThreads) +
-		len(c.Placeholders) + len(c.DropPlaceholders) + len(c.Records) + len(c.Vectors)
+		len(c.Placeholders) + len(c.DropPlaceholders) + len(c.Records) + len(c.Links) + len(c.Vectors)
 	return parts == 0 && c.Embedding == nil
 }
 
@@ -71,6 +73,19 @@ type Content struct {
 	// People are distinct by role and id. A person is created on first mention,
 	// keeps the first name that is not empty, and goes with the last mention.
 	People []Participant
+	// Files are distinct by id.
+	Files []File
+}
+
+// A File is the text of an attachment. All messages that attach the same text share
+// it, with its chunks and their vectors. It is stored with the first of them and
+// goes with the last; a file that is stored already is left as it is.
+type File struct {
+	ID ID
+	// Digest is that of the message's attachments which hold this text.
+	Digest string
+	Text   string
+	Chunks []Chunk
 }
 
 // A Move changes a stored message's placement.
@@ -113,7 +128,21 @@ type Participant struct {
 	Address
 }
 
-// A Chunk is a stretch of a message's own text that gets one vector.
+// A Link is the SAME_AS edge between two people. It mirrors a record, for those who
+// query the graph themselves: no read of a store depends on it, and a store that has
+// no such users ignores it. Either person may have no message yet.
+type Link struct {
+	From, To Person
+	Erase    bool
+}
+
+// A Person is one handle.
+type Person struct {
+	ID ID
+	Address
+}
+
+// A Chunk is a stretch of a message's own text, or of a file's, that gets one vector.
 type Chunk struct {
 	ID ID
 	Span
@@ -121,7 +150,7 @@ type Chunk struct {
 	Priority int
 }
 
-// A Span is a range of bytes in a message's own text.
+// A Span is a range of bytes in such a text.
 type Span struct{ Start, End int }
 
 // An Embedding says what made a collection's vectors.

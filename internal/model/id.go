@@ -49,9 +49,12 @@ func (n Namespace) Person(handle string) ID { return derive(n.id, "person", hand
 // Group returns the id under which messages with the same group claim meet.
 func (n Namespace) Group(key string) ID { return derive(n.id, "group", key) }
 
-// ChunkID returns the id of a message's chunk. It covers the text to embed, so
+// File returns the id of the attached text with the given digest.
+func (n Namespace) File(digest string) ID { return derive(n.id, "file", digest) }
+
+// ChunkID returns the id of a message's or a file's chunk. It covers the text to embed, so
 // a changed chunk is another chunk and can never get the old text's vector.
-func ChunkID(message ID, text string) ID { return derive(message, "chunk", text) }
+func ChunkID(owner ID, text string) ID { return derive(owner, "chunk", text) }
 
 // ThreadOf returns the id of the thread that a message founds.
 //

@@ -56,6 +56,8 @@ type Provenance struct {
 	Variant string `json:"variant,omitempty"`
 	// Editable is true as long as only sources that own their ids gave the message.
 	Editable bool `json:"editable,omitempty"`
+	// Edited is when the source says that the stored text was written, if it was not the first.
+	Edited time.Time `json:"edited,omitzero"`
 	// Partial, List, Reader and Digest describe the copy whose text is stored.
 	Partial bool   `json:"partial,omitempty"`
 	List    string `json:"list,omitempty"`
@@ -67,6 +69,8 @@ type Provenance struct {
 type Body struct {
 	Text    string
 	OwnText string
+	// Attached holds the text of attachments by their Digest. It is loaded on a request of its own.
+	Attached map[string]string
 }
 
 // Claims are what the copies of a message say about its place among others.
@@ -80,12 +84,16 @@ type Claims struct {
 	Groups []string `json:"groups,omitempty"`
 	// Indexes are Outlook's Thread-Index values, in hex.
 	Indexes []string `json:"indexes,omitempty"`
+	// Channel identifies the chat in which a line was said.
+	Channel string `json:"channel,omitempty"`
 }
 
 // An Address is one handle of a person.
 type Address struct {
 	Address string `json:"address,omitempty"`
 	Name    string `json:"name,omitempty"`
+	// Email is the mail address that a chat's provider has verified for Address.
+	Email string `json:"email,omitempty"`
 }
 
 // An Attachment describes a file that came with a message.
@@ -93,6 +101,10 @@ type Attachment struct {
 	Name string `json:"name,omitempty"`
 	Type string `json:"type,omitempty"`
 	Size int64  `json:"size"`
+	// Digest identifies the file's text, and is empty if none was read.
+	Digest string `json:"digest,omitempty"`
+	// Note says why some or all of the text could not be read.
+	Note string `json:"note,omitempty"`
 }
 
 // A Sighting records that a source showed a message in some place.

@@ -17,6 +17,8 @@ type Selection struct {
 	Filter Filter
 	// Bodies asks for each message's Body, which is otherwise left empty.
 	Bodies bool
+	// Attached asks for the Body's Attached as well, which is nil where there is no file.
+	Attached bool
 }
 
 // A RecordQuery selects records of one kind: those under Keys, and those whose
@@ -36,6 +38,8 @@ type RecordQuery struct {
 type Filter struct {
 	// A message passes if it has every facet in With and none in Without.
 	With, Without []string
+	// It must also have one or more of the facets of each set in Any.
+	Any [][]string
 	// After is inclusive and Before exclusive. Where either is set, a message
 	// without a date fails.
 	After, Before time.Time
@@ -43,7 +47,7 @@ type Filter struct {
 
 // IsZero reports whether f passes every message.
 func (f Filter) IsZero() bool {
-	return len(f.With)+len(f.Without) == 0 && f.After.IsZero() && f.Before.IsZero()
+	return len(f.With)+len(f.Without)+len(f.Any) == 0 && f.After.IsZero() && f.Before.IsZero()
 }
 
 // A Page asks for up to Limit messages. One without a date counts as the oldest.
@@ -53,7 +57,8 @@ type Page struct {
 	// Resume is the last message of the page before, or nil for the first page.
 	Resume *model.Message
 	Limit  int
-	Bodies bool
+	// Bodies and Attached are as in a [Selection].
+	Bodies, Attached bool
 }
 
 // A MatchQuery has either up to 64 Terms or a Vector of the collection's
@@ -63,7 +68,8 @@ type MatchQuery struct {
 	Vector []float32
 	Filter Filter
 	// Limit bounds the messages for Terms, and the chunks for a Vector. A search
-	// by vector may be approximate.
+	// by vector may be approximate. A file's chunk matches the earliest message that
+	// has the file and passes Filter.
 	Limit int
 }
 
@@ -76,14 +82,18 @@ type EvidenceQuery struct {
 	Messages  []model.ID
 	Threads   []model.ID
 	PerThread int
-	Filter    Filter
-	// Vector, if not nil, is compared with each chunk of the selected messages.
+	// Around also selects, for each named chat message, this many of its thread before
+	// it and as many after it, in that order and of those that pass Filter.
+	Around int
+	Filter Filter
+	// Vector, if not nil, is compared with each chunk of the selected messages and their files.
 	Vector []float32
 }
 
 // Evidence is a message as ranking sees it.
 type Evidence struct {
 	Match
+	Kind    string
 	Date    time.Time
 	Profile []byte
 	// Embedded is true if the query had a vector and so has some chunk of the
@@ -91,11 +101,32 @@ type Evidence struct {
 	// -1 to 1, within 0.01.
 	Embedded bool
 	Nearest  model.Span
-	Cosine   float64
+	// File is the digest of the file that Nearest lies in, or empty for the own text.
+	File   string
+	Cosine float64
 }
 
 // Pending is a chunk on the backlog.
 type Pending struct {
+	// For a file's chunk, Message is any that has the file.
 	Chunk, Message model.ID
+	// File is the digest of the chunk's file, or empty for the own text.
+	File string
 	model.Span
+}
+
+// A PeopleQuery selects, of the people in messages that pass Filter, those with the
+// given IDs, or all if there are none.
+type PeopleQuery struct {
+	IDs    []model.ID
+	Filter Filter
+	// Limit, if set, keeps those with the most messages, and then the lowest ids.
+	Limit int
+}
+
+// A Presence is a person with the counts of their messages that pass a filter.
+type Presence struct {
+	model.Person
+	// Messages counts each message once, whatever the roles. Sent is a part of it.
+	Messages, Sent int
 }
