@@ -5,9 +5,9 @@ import (
 	"unicode/utf8"
 
 	"github.com/skein/skein/connectors"
-	"github.com/skein/skein/connectors/mail/internal/htmltext"
 	"github.com/skein/skein/connectors/mail/internal/part"
 	"github.com/skein/skein/connectors/mail/internal/quote"
+	"github.com/skein/skein/internal/htmltext"
 )
 
 // A body is what the parts of a mail add up to.

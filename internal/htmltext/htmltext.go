@@ -1,4 +1,4 @@
-// Package htmltext turns the HTML of a mail into the plain text that its reader
+// Package htmltext turns a mail or a page in HTML into the plain text that its reader
 // would see. Quoted mail comes out behind "> ", as in a plain-text reply.
 //
 // It reads tokens and builds no tree, so its time is linear in any input.

@@ -1,0 +1,41 @@
+package extract
+
+import (
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// An output collects a file's text up to maxText, without control characters and
+// with "\n" line ends.
+type output struct {
+	buf     []byte
+	gap     string // is written only once more text follows
+	afterCR bool
+	full    bool // some text did not fit
+}
+
+func (o *output) write(text string) {
+	for _, r := range text {
+		crlf := o.afterCR && r == '\n'
+		o.afterCR = r == '\r'
+		switch r {
+		case '\r', '\v', '\f', '\u0085', '\u2028', '\u2029':
+			r = '\n'
+		case '\uFEFF', '\uFFFE', '\u00AD':
+			continue
+		}
+		if crlf || unicode.IsControl(r) && r != '\n' && r != '\t' {
+			continue
+		}
+		if o.full = o.full || len(o.buf)+len(o.gap)+utf8.RuneLen(r) > maxText; o.full {
+			return
+		}
+		o.buf, o.gap = utf8.AppendRune(append(o.buf, o.gap...), r), ""
+	}
+}
+
+// text returns what was written, without blank lines around it.
+func (o *output) text() string {
+	return strings.TrimLeft(strings.TrimRightFunc(string(o.buf), unicode.IsSpace), "\n")
+}
