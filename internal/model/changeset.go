@@ -31,6 +31,9 @@ type Changeset struct {
 	Records []Record
 	// Links are drawn or erased.
 	Links []Link
+	// Memories are created or replaced.
+	Memories     []MemoryNode
+	DropMemories []ID
 
 	// Embedding, if set, becomes the collection's. All earlier vectors go, and
 	// their chunks return to the backlog, before Vectors are written.
@@ -43,7 +46,8 @@ type Changeset struct {
 // Empty reports whether the changeset would write nothing.
 func (c *Changeset) Empty() bool {
 	parts := len(c.Writes) + len(c.Moves) + len(c.DropMessages) + len(c.Threads) + len(c.DropThreads) +
-		len(c.Placeholders) + len(c.DropPlaceholders) + len(c.Records) + len(c.Links) + len(c.Vectors)
+		len(c.Placeholders) + len(c.DropPlaceholders) + len(c.Records) + len(c.Links) +
+		len(c.Memories) + len(c.DropMemories) + len(c.Vectors)
 	return parts == 0 && c.Embedding == nil
 }
 
