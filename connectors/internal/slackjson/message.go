@@ -1,0 +1,65 @@
+package slackjson
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/skein/skein/connectors"
+)
+
+// version rises with each change to what a row becomes.
+const version = 1
+
+// A Directory gives the names behind ids, and zero for an id that it does not know.
+type Directory interface {
+	User(id string) User
+	// PublicChannel keeps the names of private ones out of other channels' text.
+	PublicChannel(id string) string
+}
+
+// messageID leaves out the team. Exports do not always state it, and a channel
+// that workspaces share has one id in all of them.
+func messageID(channel string, ts TS) string { return "slack:" + channel + ":" + ts.String() }
+
+// Deletion names a message of the channel.
+func (c Channel) Deletion(ts TS) connectors.Deletion {
+	return connectors.Deletion{Kind: connectors.Chat, ID: messageID(c.ID, ts)}
+}
+
+// Message converts a row for which IsMessage holds. The result is partial if a
+// user's name is missing, and has none of its files' contents.
+func (c Channel) Message(r *Row, names Directory) connectors.Message {
+	w := wording{names: names}
+	m := connectors.Message{
+		Kind: connectors.Chat, ID: messageID(c.ID, r.TS), Editable: true, Edited: r.Edited.TS.Time(),
+		Date: r.TS.Time(), From: w.author(r), Text: w.body(r),
+		Conversation: c.Title(), ConversationID: "slack:" + c.ID,
+		Reader: version, Sighting: connectors.Sighting{Place: c.ID, ProviderID: r.TS.String()},
+	}
+	m.Partial = w.incomplete
+	// A root gets no mark, since it is the same message before and after its first reply.
+	if r.IsReply() {
+		m.InReplyTo = messageID(c.ID, r.ThreadTS)
+		m.ProviderThread = m.InReplyTo
+	}
+	for _, f := range r.Files() {
+		mediaType, _, _ := strings.Cut(f.Type, ";")
+		m.Attachments = append(m.Attachments, connectors.Attachment{Name: cmp.Or(f.Name, f.Title), Type: mediaType, Size: f.Size})
+	}
+	return m
+}
+
+func (w *wording) author(r *Row) connectors.Address {
+	id := cmp.Or(r.User, r.Comment.User)
+	if id == "" {
+		from := connectors.Address{Name: cmp.Or(r.Username, r.BotProfile.Name)}
+		if r.BotID != "" {
+			from.Address = "slack:" + r.BotID
+		}
+		return from
+	}
+	user := w.names.User(id)
+	name := cmp.Or(user.name(), User{Profile: r.UserProfile}.name(), r.BotProfile.Name)
+	w.incomplete = w.incomplete || name == ""
+	return connectors.Address{Address: "slack:" + id, Name: name, Email: user.Profile.Email}
+}
