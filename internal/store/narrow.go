@@ -108,3 +108,8 @@ func (n narrowed) Evidence(ctx context.Context, q EvidenceQuery) ([]Evidence, er
 	q.Filter = n.within(q.Filter)
 	return n.whole.Evidence(ctx, q)
 }
+
+func (n narrowed) People(ctx context.Context, q PeopleQuery) ([]Presence, error) {
+	q.Filter = n.within(q.Filter)
+	return n.whole.People(ctx, q)
+}

@@ -55,6 +55,10 @@ type View interface {
 	// Evidence returns what ranking needs to know of each selected message, once,
 	// in any order.
 	Evidence(ctx context.Context, q EvidenceQuery) ([]Evidence, error)
+
+	// People returns the selected people, by falling count of messages and then by id.
+	// Under a filter they have no Name, since it may be from a message that fails.
+	People(ctx context.Context, q PeopleQuery) ([]Presence, error)
 }
 
 // A Collection is the only way to a store's data.

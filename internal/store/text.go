@@ -44,6 +44,24 @@ func PackText(b model.Body) []byte {
 	return packer().EncodeAll([]byte(rest), packed)
 }
 
+// PackFile returns a file's text in the form in which both back ends keep it.
+func PackFile(f model.File) []byte { return PackText(model.Body{Text: f.Text}) }
+
+// Attach unpacks the text of a file, once, and gives it to the messages that have it.
+func Attach(digest string, packed []byte, messages []*model.Message) error {
+	file, err := UnpackText("", packed)
+	if err != nil {
+		return fmt.Errorf("read file %s: %w", digest, err)
+	}
+	for _, m := range messages {
+		if m.Attached == nil {
+			m.Attached = map[string]string{}
+		}
+		m.Attached[digest] = file.Text
+	}
+	return nil
+}
+
 // UnpackText undoes [PackText].
 func UnpackText(ownText string, packed []byte) (model.Body, error) {
 	if len(packed) == 0 {

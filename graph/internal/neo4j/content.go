@@ -93,37 +93,3 @@ func (w *writer) putAttachments(ctx context.Context) error {
 	return put(ctx, w, "SkeinAttachment", rows, `
 		CREATE (n:SkeinAttachment {collection: $collection, id: row.id, name: row.name, type: row.type, size: row.size})`)
 }
-
-// unmentioned is true if no message names person n.
-const unmentioned = `NOT EXISTS { (n)-[:SENT|TO|CC|BCC]-(:SkeinMessage) }`
-
-func (w *writer) putPeople(ctx context.Context) error {
-	writes, replaced := w.contents()
-	former, err := unwind(ctx, w, replaced, seek("m", "SkeinMessage", "row")+`
-		MATCH (m)-[edge:SENT|TO|CC|BCC]-(p:SkeinPerson) DELETE edge RETURN DISTINCT p.id`)
-	if err != nil {
-		return err
-	}
-	w.formerPeople = each(former, func(r row) string { return r.text(0) })
-
-	people := map[model.ID]fields{}
-	for _, write := range writes {
-		for _, p := range write.Content.People {
-			if people[p.ID] == nil {
-				people[p.ID] = fields{"id": p.ID.String(), "address": orNull(p.Address.Address)}
-			}
-			if people[p.ID]["name"] == nil {
-				people[p.ID]["name"] = orNull(p.Name)
-			}
-			from, to := message(write.ID), node{"SkeinPerson", p.ID}
-			if p.Role == model.Sent {
-				from, to = to, from
-			}
-			w.link(from, string(p.Role), to)
-		}
-	}
-	return put(ctx, w, "SkeinPerson", slices.Collect(maps.Values(people)), `
-		MERGE (n:SkeinPerson {collection: $collection, id: row.id})
-		ON CREATE SET n.address = row.address, n.name = row.name
-		ON MATCH SET n.name = coalesce(n.name, row.name)`)
-}

@@ -49,8 +49,9 @@ func (w window) past(position string, backwards bool) window {
 
 // passes is true if message m passes the filter in [filterParams].
 const passes = `m.position >= $first AND m.position < $end
-	AND all(facet IN $with WHERE facet IN m.facets) AND none(facet IN $without WHERE facet IN m.facets) `
+	AND all(facet IN $with WHERE facet IN m.facets) AND none(facet IN $without WHERE facet IN m.facets)
+	AND all(choice IN $any WHERE any(facet IN choice WHERE facet IN m.facets)) `
 
 func filterParams(f store.Filter, w window) fields {
-	return fields{"first": w.first, "end": w.end, "with": f.With, "without": f.Without}
+	return fields{"first": w.first, "end": w.end, "with": f.With, "without": f.Without, "any": f.Any}
 }

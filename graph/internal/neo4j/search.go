@@ -32,6 +32,16 @@ func (c *collection) Match(ctx context.Context, q store.MatchQuery) ([]store.Mat
 	return matches, nil
 }
 
+// selectAround puts each thread in order once, however many of its lines are named.
+var selectAround = `
+	UNWIND CASE WHEN $around > 0 THEN $messages END AS id` + seek("m", "SkeinMessage", "id") + `WHERE m.kind = 'chat'
+	MATCH (m)-[:IN_THREAD]->(t:SkeinThread)
+	WITH t, collect(m) AS named
+	WITH named, COLLECT { MATCH (m:SkeinMessage)-[:IN_THREAD]->(t) WHERE ` + passes + `RETURN m ORDER BY m.position } AS lines
+	UNWIND [i IN range(0, size(lines) - 1) WHERE lines[i] IN named] AS i
+	UNWIND lines[CASE WHEN i > $around THEN i - $around ELSE 0 END..i + $around + 1] AS m
+	RETURN m`
+
 var selectEvidence = `
 	CALL () {
 		UNWIND $messages AS id` + seek("m", "SkeinMessage", "id") + `WHERE ` + passes + `RETURN m
@@ -42,15 +52,17 @@ var selectEvidence = `
 			RETURN m ORDER BY m.position LIMIT $perThread
 		}
 		RETURN m
+		UNION` + selectAround + `
 	}
-	RETURN m.id, ` + threadID + `, m.date, m.profile,
+	RETURN m.id, ` + threadID + `, m.date, m.profile, m.kind,
 		CASE WHEN size($vector) > 0 THEN
 			[(m)-[:HAS_CHUNK]->(c:SkeinChunk) | [c.start, c.end, vector.similarity.cosine(c.embedding, $vector)]]
 		END`
 
 func (c *collection) Evidence(ctx context.Context, q store.EvidenceQuery) ([]store.Evidence, error) {
 	rows, err := c.whole(ctx, selectEvidence, merged(filterParams(q.Filter, windowOf(q.Filter)), fields{
-		"messages": idParams(q.Messages), "threads": idParams(q.Threads), "perThread": q.PerThread, "vector": vectorParam(q.Vector),
+		"messages": idParams(q.Messages), "threads": idParams(q.Threads), "perThread": q.PerThread, "around": q.Around,
+		"vector": vectorParam(q.Vector),
 	}))
 	if err != nil {
 		return nil, fmt.Errorf("read evidence: %w", err)
@@ -59,8 +71,8 @@ func (c *collection) Evidence(ctx context.Context, q store.EvidenceQuery) ([]sto
 }
 
 func readEvidence(r row) store.Evidence {
-	e := store.Evidence{Match: store.Match{Message: r.id(0), Thread: r.id(1)}, Date: r.time(2), Profile: r.bytes(3)}
-	for _, chunk := range r.rows(4) {
+	e := store.Evidence{Match: store.Match{Message: r.id(0), Thread: r.id(1)}, Date: r.time(2), Profile: r.bytes(3), Kind: r.text(4)}
+	for _, chunk := range r.rows(5) {
 		// Neo4j's similarity is (1 + cosine) / 2, or null for a chunk with no vector.
 		similarity, embedded := chunk[2].(float64)
 		if cosine := 2*similarity - 1; embedded && (!e.Embedded || cosine > e.Cosine) {

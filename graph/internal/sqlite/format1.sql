@@ -79,11 +79,30 @@ CREATE TABLE participant (
 ) STRICT, WITHOUT ROWID;
 CREATE INDEX participant_by_person ON participant (person);
 
+-- The text of an attachment, packed, once for all messages that attach it.
+CREATE TABLE file (
+    n          INTEGER PRIMARY KEY,
+    collection INTEGER NOT NULL,
+    id         BLOB NOT NULL,
+    digest     TEXT NOT NULL,
+    text       BLOB NOT NULL,
+    UNIQUE (collection, id)
+) STRICT;
+
+-- The HAS_ATTACHMENT edges that end at a file.
+CREATE TABLE attachment (
+    message INTEGER NOT NULL,
+    file    INTEGER NOT NULL,
+    PRIMARY KEY (message, file)
+) STRICT, WITHOUT ROWID;
+CREATE INDEX attachment_by_file ON attachment (file);
+
+-- owner, here and in vector, is a message's number or the negative of a file's.
 CREATE TABLE chunk (
     n          INTEGER PRIMARY KEY,
     collection INTEGER NOT NULL,
     id         BLOB NOT NULL,
-    message    INTEGER NOT NULL,
+    owner      INTEGER NOT NULL,
     start      INTEGER NOT NULL,
     stop       INTEGER NOT NULL,
     priority   INTEGER NOT NULL,
@@ -91,14 +110,14 @@ CREATE TABLE chunk (
     vector     INTEGER,
     UNIQUE (collection, id)
 ) STRICT;
-CREATE INDEX chunk_by_message ON chunk (message);
+CREATE INDEX chunk_by_owner ON chunk (owner);
 CREATE INDEX backlog ON chunk (collection, priority) WHERE vector IS NULL;
 
 -- n never repeats, so that a reader can fetch only the vectors that it lacks.
 CREATE TABLE vector (
     n          INTEGER PRIMARY KEY AUTOINCREMENT,
     collection INTEGER NOT NULL,
-    message    INTEGER NOT NULL,
+    owner      INTEGER NOT NULL,
     scale      REAL NOT NULL,
     bytes      BLOB NOT NULL
 ) STRICT;

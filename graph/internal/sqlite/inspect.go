@@ -32,12 +32,16 @@ var inspections = []struct{ fault, table, broken string }{
 	{"replies whose placeholder is missing", "message", "NOT parent_stored AND parent IS NOT NULL AND parent NOT IN (SELECT id FROM placeholder WHERE collection = " + here + ")"},
 	{"messages with a missing person", "message", `EXISTS (SELECT 1 FROM participant LEFT JOIN person ON person.n = participant.person
 		WHERE participant.message = x.n AND person.collection IS NOT x.collection)`},
+	{"messages with a missing file", "message", `EXISTS (SELECT 1 FROM attachment LEFT JOIN file ON file.n = attachment.file
+		WHERE attachment.message = x.n AND file.collection IS NOT x.collection)`},
 	{"threads without a message", "thread", "id NOT IN (SELECT thread FROM message WHERE collection = " + here + ")"},
 	{"placeholders without a reply", "placeholder", "id NOT IN (SELECT parent FROM message WHERE collection = " + here + " AND parent IS NOT NULL AND NOT parent_stored)"},
 	{"people without a message", "person", "NOT EXISTS (SELECT 1 FROM participant WHERE person = x.n)"},
-	{"chunks without a message", "chunk", "NOT EXISTS (SELECT 1 FROM message WHERE n = x.message AND collection = x.collection)"},
+	{"files without a message", "file", "NOT EXISTS (SELECT 1 FROM attachment a JOIN message m ON m.n = a.message WHERE a.file = x.n)"},
+	{"chunks without a message", "chunk", "owner >= 0 AND NOT EXISTS (SELECT 1 FROM message WHERE n = x.owner AND collection = x.collection)"},
+	{"chunks without a file", "chunk", "owner < 0 AND NOT EXISTS (SELECT 1 FROM file WHERE n = -x.owner AND collection = x.collection)"},
 	{"chunks whose vector is missing", "chunk", "vector IS NOT NULL AND NOT EXISTS (SELECT 1 FROM vector WHERE n = x.vector)"},
-	{"vectors without a chunk", "vector", "NOT EXISTS (SELECT 1 FROM chunk WHERE message = x.message AND vector = x.n)"},
+	{"vectors without a chunk", "vector", "NOT EXISTS (SELECT 1 FROM chunk WHERE owner = x.owner AND vector = x.n)"},
 	{"vectors of the wrong length", "vector", "length(bytes) != (SELECT dimensions FROM collection WHERE n = x.collection)"},
 	{"counters that are out of step", "(SELECT n AS collection, messages, pending FROM collection)", `
 		messages != (SELECT count(*) FROM message WHERE collection = x.collection) OR

@@ -7,7 +7,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"time"
 
 	"github.com/skein/skein/internal/model"
 	"github.com/skein/skein/internal/store"
@@ -55,11 +54,15 @@ func (r reader) State(ctx context.Context) (store.State, error) {
 
 func (r reader) Messages(ctx context.Context, q store.Selection) ([]*model.Message, error) {
 	where, args := filter(q.Filter, r.args("ids", idList(q.IDs), "twins", idList(q.TwinsOf), "threads", idList(q.Threads)))
-	return r.messages(ctx, q.Bodies, `m.n IN (
+	messages, err := r.messages(ctx, q.Bodies, `m.n IN (
 		SELECT n FROM message WHERE collection = `+here+` AND id IN `+listed(":ids")+`
 		UNION ALL SELECT n FROM message INDEXED BY message_by_twin
 			WHERE collection = `+here+` AND twin_of IS NOT NULL AND twin_of IN `+listed(":twins")+`
 		UNION ALL SELECT n FROM message WHERE collection = `+here+` AND thread IN `+listed(":threads")+`)`+where, args)
+	if err == nil && q.Attached {
+		err = r.loadFiles(ctx, messages)
+	}
+	return messages, err
 }
 
 func (r reader) List(ctx context.Context, p store.Page) ([]*model.Message, error) {
@@ -72,7 +75,11 @@ func (r reader) List(ctx context.Context, p store.Page) ([]*model.Message, error
 		where += " AND (m.date, m.id) " + beyond + " (:date, :id)"
 		args = append(args, sql.Named("date", p.Resume.Date.UnixMicro()), sql.Named("id", p.Resume.ID[:]))
 	}
-	return r.messages(ctx, p.Bodies, "m.collection = "+here+where+" ORDER BY "+order+" LIMIT :limit", args)
+	messages, err := r.messages(ctx, p.Bodies, "m.collection = "+here+where+" ORDER BY "+order+" LIMIT :limit", args)
+	if err == nil && p.Attached {
+		err = r.loadFiles(ctx, messages)
+	}
+	return messages, err
 }
 
 func (r reader) messages(ctx context.Context, bodies bool, where string, args []any) ([]*model.Message, error) {
@@ -103,30 +110,6 @@ func (r reader) messages(ctx context.Context, bodies bool, where string, args []
 	})
 }
 
-// filter returns f as further conditions on the message m, and args with theirs.
-func filter(f store.Filter, args []any) (string, []any) {
-	var where string
-	add := func(condition string, value any) {
-		name := fmt.Sprint("f", len(args))
-		where += " AND " + fmt.Sprintf(condition, ":"+name)
-		args = append(args, sql.Named(name, value))
-	}
-	for _, facet := range f.With {
-		add("instr(m.facets, %s) > 0", facetText(facet))
-	}
-	for _, facet := range f.Without {
-		add("instr(m.facets, %s) = 0", facetText(facet))
-	}
-	if !f.After.IsZero() {
-		add("m.date >= %s", f.After.UnixMicro())
-	}
-	if !f.Before.IsZero() {
-		add("m.date < %s", f.Before.UnixMicro())
-		add("m.date > %s", time.Time{}.UnixMicro())
-	}
-	return where, args
-}
-
 func (r reader) Threads(ctx context.Context, ids []model.ID) ([]model.Thread, error) {
 	return collect(ctx, r.db, `SELECT id, subject, count, latest FROM thread WHERE collection = `+here+` AND id IN `+listed(":ids"),
 		r.args("ids", idList(ids)),
@@ -155,16 +138,22 @@ func (r reader) Records(ctx context.Context, q store.RecordQuery) ([]model.Recor
 
 func (r reader) Tally(ctx context.Context, f store.Filter) (messages, pending int, err error) {
 	where, args := filter(f, r.args())
+	var ofFiles int
 	err = r.db.QueryRowContext(ctx, `
-		SELECT count(*), coalesce(sum((SELECT count(*) FROM chunk WHERE message = m.n AND vector IS NULL)), 0)
-		FROM message m WHERE collection = `+here+where, args...).Scan(&messages, &pending)
-	return messages, pending, explain(err)
+		SELECT count(*), coalesce(sum((SELECT count(*) FROM chunk WHERE owner = m.n AND vector IS NULL)), 0),
+			(SELECT count(*) FROM chunk WHERE owner IN (`+passingFiles(where)+`) AND vector IS NULL)
+		FROM message m WHERE collection = `+here+where, args...).Scan(&messages, &pending, &ofFiles)
+	return messages, pending + ofFiles, explain(err)
 }
 
 func (r reader) Backlog(ctx context.Context, limit int) ([]store.Pending, error) {
 	return collect(ctx, r.db, `
-		SELECT c.id, m.id, c.start, c.stop FROM chunk c INDEXED BY backlog CROSS JOIN message m ON m.n = c.message
+		SELECT c.id, m.id, coalesce(file.digest, ''), c.start, c.stop
+		FROM chunk c INDEXED BY backlog LEFT JOIN file ON file.n = -c.owner
+		CROSS JOIN message m ON m.n = iif(c.owner > 0, c.owner, (SELECT min(message) FROM attachment WHERE file = -c.owner))
 		WHERE c.collection = `+here+` AND c.vector IS NULL ORDER BY c.priority LIMIT :limit`,
 		r.args("limit", limit),
-		func(rows *sql.Rows, p *store.Pending) error { return rows.Scan(&p.Chunk, &p.Message, &p.Start, &p.End) })
+		func(rows *sql.Rows, p *store.Pending) error {
+			return rows.Scan(&p.Chunk, &p.Message, &p.File, &p.Start, &p.End)
+		})
 }

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"strings"
 
-	"github.com/skein/skein/internal/model"
 	"github.com/skein/skein/internal/store"
 )
 
@@ -70,80 +69,21 @@ func (c *collection) matchVector(ctx context.Context, h header, q store.MatchQue
 		return nil, err
 	}
 	var allowed map[int64]bool
-	if !q.Filter.IsZero() {
-		allowed = map[int64]bool{}
-		where, args := filter(q.Filter, c.args())
-		err := each(ctx, c.db, "SELECT n FROM message m WHERE collection = "+here+where, args, func(rows *sql.Rows) error {
-			var n int64
-			err := rows.Scan(&n)
-			allowed[n] = true
-			return err
-		})
+	where, args := filter(q.Filter, c.args())
+	if where != "" {
+		owners, err := collect(ctx, c.db, "SELECT n FROM message m WHERE collection = "+here+where+" UNION ALL "+passingFiles(where), args, scanValue[int64])
 		if err != nil {
 			return nil, err
 		}
+		allowed = make(map[int64]bool, len(owners))
+		for _, n := range owners {
+			allowed[n] = true
+		}
 	}
-	list, err := json.Marshal(nearest(vectors, quantize(q.Vector), allowed, q.Limit))
-	if err != nil {
-		return nil, err
-	}
+	owners := nearest(vectors, quantize(q.Vector), allowed, q.Limit)
 	return collect(ctx, c.db, `
-		SELECT m.id, m.thread FROM json_each(:messages) best CROSS JOIN message m ON m.n = best.value
-		WHERE m.collection = `+here+` ORDER BY best.key`, c.args("messages", string(list)), scanMatch)
-}
-
-func (c *collection) Evidence(ctx context.Context, q store.EvidenceQuery) ([]store.Evidence, error) {
-	where, args := filter(q.Filter, c.args("messages", idList(q.Messages), "threads", idList(q.Threads), "most", q.PerThread))
-	var (
-		evidence []store.Evidence
-		numbers  []int64
-	)
-	err := each(ctx, c.db, `
-		SELECT found.n, found.id, found.thread, found.date, content.profile
-		FROM message found CROSS JOIN content ON content.message = found.n
-		WHERE found.n IN (
-			SELECT n FROM message m WHERE collection = `+here+` AND id IN `+listed(":messages")+where+`
-			UNION ALL
-			SELECT member.n FROM json_each(:threads) wanted CROSS JOIN message member WHERE member.n IN (
-				SELECT n FROM message m INDEXED BY message_by_thread
-				WHERE collection = `+here+` AND thread = unhex(wanted.value)`+where+` ORDER BY date, id LIMIT :most))`,
-		args, func(rows *sql.Rows) error {
-			var (
-				n int64
-				e store.Evidence
-			)
-			err := rows.Scan(&n, &e.Message, &e.Thread, (*micros)(&e.Date), &e.Profile)
-			evidence, numbers = append(evidence, e), append(numbers, n)
-			return err
-		})
-	if err != nil || q.Vector == nil {
-		return evidence, err
-	}
-	return evidence, c.compareChunks(ctx, evidence, numbers, quantize(q.Vector))
-}
-
-// compareChunks finds the nearest chunk for each evidence, whose message has the
-// row number at the same index.
-func (c *collection) compareChunks(ctx context.Context, evidence []store.Evidence, numbers []int64, query vector) error {
-	list, err := json.Marshal(numbers)
-	if err != nil {
-		return err
-	}
-	return each(ctx, c.db, `
-		SELECT wanted.key, chunk.start, chunk.stop, vector.scale, vector.bytes
-		FROM json_each(?) wanted CROSS JOIN chunk ON chunk.message = wanted.value CROSS JOIN vector ON vector.n = chunk.vector`,
-		[]any{string(list)}, func(rows *sql.Rows) error {
-			var (
-				i    int
-				span model.Span
-				v    vector
-			)
-			if err := rows.Scan(&i, &span.Start, &span.End, &v.scale, &v.bytes); err != nil {
-				return err
-			}
-			if e, cosine := &evidence[i], float64(query.cosine(v)); !e.Embedded || cosine > e.Cosine {
-				e.Embedded, e.Nearest, e.Cosine = true, span, cosine
-			}
-			return nil
-		})
+		SELECT found.id, found.thread FROM json_each(:owners) best CROSS JOIN message found ON found.n = iif(best.value > 0, best.value, (
+			SELECT m.n FROM attachment a CROSS JOIN message m ON m.n = a.message WHERE a.file = -best.value`+where+` ORDER BY m.date, m.id LIMIT 1))
+		WHERE found.collection = `+here+` GROUP BY found.n ORDER BY min(best.key)`,
+		append(args, sql.Named("owners", numberList(owners))), scanMatch)
 }

@@ -38,6 +38,7 @@ func addMessage(t *testing.T, b *backend, text string) error {
 	m.Thread = model.ThreadOf(m.ID)
 	person := model.Participant{Role: model.Sent, ID: uuid.New()}
 	content := &model.Content{Terms: []string{"roof"}, Chunks: []model.Chunk{{ID: uuid.New()}}, People: []model.Participant{person}}
+	content.Files = []model.File{{ID: uuid.New(), Chunks: []model.Chunk{{ID: uuid.New()}}}}
 	return b.Collection("c").Update(t.Context(), func(context.Context, store.Reader) (*model.Changeset, error) {
 		return &model.Changeset{Writes: []model.Write{{Message: m, New: true, Content: content}}, Threads: []model.Thread{{ID: m.Thread, Count: 1}}}, nil
 	})
@@ -132,6 +133,8 @@ func TestInspectFindsDamage(t *testing.T) {
 		"DELETE FROM person":      "with a missing person",
 		"DELETE FROM participant": "people without a message",
 		"DELETE FROM message":     "chunks without a message",
+		"DELETE FROM attachment":  "files without a message",
+		"DELETE FROM file":        "with a missing file: 1 chunks without a file",
 		"DELETE FROM chunk":       "counters",
 		"UPDATE message SET parent = x'01', parent_stored = 1": "whose parent is missing",
 		"UPDATE message SET parent = x'01'":                    "whose placeholder is missing",

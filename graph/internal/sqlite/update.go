@@ -1,6 +1,7 @@
 package sqlite
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -46,7 +47,9 @@ type writer struct {
 	tx         *sql.Tx
 	statements map[string]*sql.Stmt
 	people     map[model.ID]person
-	err        error
+	// formerPeople and formerFiles have lost a message. They go at the end, unless one is left.
+	formerPeople, formerFiles []int64
+	err                       error
 }
 
 func (w *writer) apply(name string, c *model.Changeset) {
@@ -57,6 +60,8 @@ func (w *writer) apply(name string, c *model.Changeset) {
 	for _, id := range c.DropMessages {
 		w.dropMessage(id)
 	}
+	w.dropUnmentioned()
+	w.dropUnattached()
 	for _, m := range c.Moves {
 		w.exec("UPDATE message SET thread = ?, parent = ?, parent_stored = ? WHERE collection = ? AND id = ?",
 			blob(m.Thread), blob(m.Parent), m.ParentStored, w.n, blob(m.ID))
@@ -97,12 +102,12 @@ func (w *writer) writeVector(v model.Vector) {
 	if w.err == nil {
 		w.err = v.Check(w.Embedding)
 	}
-	var chunk, message int64
-	if !w.scan([]any{&chunk, &message}, "SELECT n, message FROM chunk WHERE collection = ? AND id = ? AND vector IS NULL", w.n, blob(v.Chunk)) {
+	var chunk, owner int64
+	if !w.scan([]any{&chunk, &owner}, "SELECT n, owner FROM chunk WHERE collection = ? AND id = ? AND vector IS NULL", w.n, blob(v.Chunk)) {
 		return
 	}
 	q := quantize(v.Values)
-	n := w.insert("INSERT INTO vector (collection, message, scale, bytes) VALUES (?, ?, ?, ?)", w.n, message, q.scale, q.bytes)
+	n := w.insert("INSERT INTO vector (collection, owner, scale, bytes) VALUES (?, ?, ?, ?)", w.n, owner, q.scale, q.bytes)
 	w.Pending -= w.exec("UPDATE chunk SET vector = ? WHERE n = ?", n, chunk)
 }
 
@@ -151,4 +156,23 @@ func (w *writer) scan(into []any, query string, args ...any) bool {
 		w.err = err
 	}
 	return err == nil
+}
+
+// numbers returns a statement's one column.
+func (w *writer) numbers(query string, args ...any) (numbers []int64) {
+	statement := w.prepared(query)
+	if statement == nil {
+		return nil
+	}
+	var rows *sql.Rows
+	if rows, w.err = statement.Query(args...); w.err != nil {
+		return nil
+	}
+	defer rows.Close()
+	for w.err == nil && rows.Next() {
+		numbers = append(numbers, 0)
+		w.err = rows.Scan(&numbers[len(numbers)-1])
+	}
+	w.err = cmp.Or(w.err, rows.Err())
+	return numbers
 }

@@ -67,6 +67,20 @@ func listed(parameter string) string {
 	return "(SELECT unhex(value) FROM json_each(" + parameter + "))"
 }
 
+// numberList passes any number of rows' numbers as one JSON parameter.
+func numberList(numbers []int64) string {
+	list := []byte{'['}
+	for i, n := range numbers {
+		if i > 0 {
+			list = append(list, ',')
+		}
+		list = strconv.AppendInt(list, n, 10)
+	}
+	return string(append(list, ']'))
+}
+
+func scanValue[T any](rows *sql.Rows, value *T) error { return rows.Scan(value) }
+
 // micros scans a stored time. The zero time is stored like any other, so that
 // undated messages sort first.
 type micros time.Time

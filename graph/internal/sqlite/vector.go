@@ -46,9 +46,9 @@ func (v vector) cosine(w vector) float32 {
 	return min(1, max(-1, float32(sum)*v.scale*w.scale))
 }
 
-type messageVector struct {
+type ownedVector struct {
 	vector
-	message int64
+	owner int64
 }
 
 // A vectorCache holds a collection's vectors in memory, where comparing a query
@@ -56,24 +56,24 @@ type messageVector struct {
 type vectorCache struct {
 	mu          sync.Mutex
 	epoch, last int64
-	vectors     []messageVector
+	vectors     []ownedVector
 }
 
 // load fetches the vectors written since the last call and returns all of them.
 // The result is never changed.
-func (c *vectorCache) load(ctx context.Context, db querier, h header) ([]messageVector, error) {
+func (c *vectorCache) load(ctx context.Context, db querier, h header) ([]ownedVector, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.epoch < h.vectorEpoch {
 		c.epoch, c.last, c.vectors = h.vectorEpoch, 0, nil
 	}
-	err := each(ctx, db, "SELECT n, message, scale, bytes FROM vector WHERE collection = ? AND n > ? ORDER BY n",
+	err := each(ctx, db, "SELECT n, owner, scale, bytes FROM vector WHERE collection = ? AND n > ? ORDER BY n",
 		[]any{h.n, c.last}, func(rows *sql.Rows) error {
 			var (
 				n int64
-				v messageVector
+				v ownedVector
 			)
-			if err := rows.Scan(&n, &v.message, &v.scale, &v.bytes); err != nil {
+			if err := rows.Scan(&n, &v.owner, &v.scale, &v.bytes); err != nil {
 				return err
 			}
 			c.last, c.vectors = n, append(c.vectors, v)
@@ -82,19 +82,19 @@ func (c *vectorCache) load(ctx context.Context, db querier, h header) ([]message
 	return c.vectors, err
 }
 
-// nearest returns the messages of the limit vectors that are nearest to query,
+// nearest returns the owners of the limit vectors that are nearest to query,
 // nearest first. A nil allowed allows all.
-func nearest(vectors []messageVector, query vector, allowed map[int64]bool, limit int) []int64 {
+func nearest(vectors []ownedVector, query vector, allowed map[int64]bool, limit int) []int64 {
 	type scored struct {
-		message int64
-		cosine  float32
+		owner  int64
+		cosine float32
 	}
 	var best []scored
 	for _, v := range vectors {
-		if allowed != nil && !allowed[v.message] {
+		if allowed != nil && !allowed[v.owner] {
 			continue
 		}
-		s := scored{v.message, query.cosine(v.vector)}
+		s := scored{v.owner, query.cosine(v.vector)}
 		if len(best) == limit && (limit == 0 || s.cosine <= best[limit-1].cosine) {
 			continue
 		}
@@ -102,11 +102,11 @@ func nearest(vectors []messageVector, query vector, allowed map[int64]bool, limi
 		best = slices.Insert(best, at, s)
 		best = best[:min(limit, len(best))]
 	}
-	messages := []int64{}
+	owners := []int64{}
 	for _, s := range best {
-		if !slices.Contains(messages, s.message) {
-			messages = append(messages, s.message)
+		if !slices.Contains(owners, s.owner) {
+			owners = append(owners, s.owner)
 		}
 	}
-	return messages
+	return owners
 }

@@ -63,22 +63,20 @@ func (w *writer) writeMessage(m model.Write) int64 {
 
 func (w *writer) writeContent(n int64, m model.Write) {
 	w.exec("INSERT OR REPLACE INTO content VALUES (?, ?, ?, ?)", n, m.Content.Profile, m.OwnText, store.PackText(m.Body))
-	var formerPeople string
 	if !m.New {
 		w.dropChunks(n, m.Content.Chunks)
-		formerPeople = w.dropParticipants(n)
+		w.detach(n)
 	}
 	for _, c := range m.Content.Chunks {
 		if m.New || w.exec("UPDATE chunk SET start = ?, stop = ? WHERE collection = ? AND id = ?", c.Start, c.End, w.n, blob(c.ID)) == 0 {
-			w.Pending += w.exec("INSERT INTO chunk (collection, id, message, start, stop, priority) VALUES (?, ?, ?, ?, ?, ?)",
-				w.n, blob(c.ID), n, c.Start, c.End, c.Priority)
+			w.createChunk(n, c)
 		}
 	}
 	for _, p := range m.Content.People {
 		w.exec("INSERT INTO participant VALUES (?, ?, ?)", n, string(p.Role), w.person(p))
 	}
-	if !m.New {
-		w.dropUnmentioned(formerPeople)
+	for _, f := range m.Content.Files {
+		w.attach(n, f)
 	}
 }
 
@@ -88,7 +86,7 @@ func (w *writer) dropMessage(id model.ID) {
 		return
 	}
 	w.dropChunks(n, nil)
-	w.dropUnmentioned(w.dropParticipants(n))
+	w.detach(n)
 	w.exec("DELETE FROM words WHERE rowid = ?", n)
 	w.exec("DELETE FROM content WHERE message = ?", n)
 	w.Messages -= w.exec("DELETE FROM message WHERE n = ?", n)
@@ -99,51 +97,27 @@ func (w *writer) messageNumber(id model.ID) (n int64, found bool) {
 	return n, found
 }
 
-// dropParticipants returns the row numbers of the people concerned, as JSON.
-func (w *writer) dropParticipants(message int64) (people string) {
-	w.scan([]any{&people}, "SELECT json_group_array(person) FROM participant WHERE message = ?", message)
-	w.exec("DELETE FROM participant WHERE message = ?", message)
-	return people
+// detach deletes a message's edges to people and files, and notes their ends.
+func (w *writer) detach(message int64) {
+	w.formerPeople = append(w.formerPeople, w.numbers("DELETE FROM participant WHERE message = ? RETURNING person", message)...)
+	w.formerFiles = append(w.formerFiles, w.numbers("DELETE FROM attachment WHERE message = ? RETURNING file", message)...)
 }
 
-func (w *writer) dropUnmentioned(people string) {
-	if w.exec(`DELETE FROM person WHERE n IN (SELECT value FROM json_each(?))
-		AND NOT EXISTS (SELECT 1 FROM participant WHERE person = person.n)`, people) > 0 {
-		clear(w.people)
-	}
+func (w *writer) createChunk(owner int64, c model.Chunk) {
+	w.Pending += w.exec("INSERT INTO chunk (collection, id, owner, start, stop, priority) VALUES (?, ?, ?, ?, ?, ?)",
+		w.n, blob(c.ID), owner, c.Start, c.End, c.Priority)
 }
 
-// dropChunks deletes a message's chunks, and their vectors, except those to keep.
-func (w *writer) dropChunks(message int64, keep []model.Chunk) {
+// dropChunks deletes an owner's chunks, and their vectors, except those to keep.
+func (w *writer) dropChunks(owner int64, keep []model.Chunk) {
 	ids := make([]model.ID, len(keep))
 	for i, c := range keep {
 		ids[i] = c.ID
 	}
-	others := "FROM chunk WHERE message = ? AND id NOT IN " + listed("?")
-	vectors := w.exec("DELETE FROM vector WHERE n IN (SELECT vector "+others+")", message, idList(ids))
-	w.Pending -= w.exec("DELETE "+others, message, idList(ids)) - vectors
+	others := "FROM chunk WHERE owner = ? AND id NOT IN " + listed("?")
+	vectors := w.exec("DELETE FROM vector WHERE n IN (SELECT vector "+others+")", owner, idList(ids))
+	w.Pending -= w.exec("DELETE "+others, owner, idList(ids)) - vectors
 	if vectors > 0 {
 		w.vectorEpoch++
 	}
-}
-
-// A person is a row that the writer has seen in this transaction.
-type person struct {
-	n    int64
-	name string
-}
-
-// person returns the row number of a participant's person, creating or naming it.
-func (w *writer) person(p model.Participant) int64 {
-	row, seen := w.people[p.ID]
-	if !seen && !w.scan([]any{&row.n, &row.name}, "SELECT n, name FROM person WHERE collection = ? AND id = ?", w.n, blob(p.ID)) {
-		row.name = p.Name
-		row.n = w.insert("INSERT INTO person (collection, id, address, name) VALUES (?, ?, ?, ?)", w.n, blob(p.ID), p.Address.Address, p.Name)
-	}
-	if row.name == "" && p.Name != "" {
-		row.name = p.Name
-		w.exec("UPDATE person SET name = ? WHERE n = ?", p.Name, row.n)
-	}
-	w.people[p.ID] = row
-	return row.n
 }

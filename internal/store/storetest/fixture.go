@@ -105,6 +105,14 @@ func (f *fixture) stats() store.Stats {
 	return stats
 }
 
+// tally returns the counts of messages and of pending chunks.
+func (f *fixture) tally(filter store.Filter) [2]int {
+	f.Helper()
+	messages, pending, err := f.c.Tally(f.Context(), filter)
+	f.check(err)
+	return [2]int{messages, pending}
+}
+
 func (f *fixture) count(most int, terms ...string) []int {
 	f.Helper()
 	counts, err := f.c.CountTerms(f.Context(), terms, most, store.Filter{})

@@ -117,26 +117,3 @@ func testWriteContent(f *fixture) {
 	f.holds("match", f.matched(store.MatchQuery{Terms: []string{"old", "kept", "new"}, Limit: 9}))
 	f.equal("stats", f.stats(), store.Stats{Messages: 2, Threads: 2})
 }
-
-func testPeople(f *fixture) {
-	mention := func(w model.Write, people map[model.Role]string) model.Write {
-		for role, address := range people {
-			w.Content.People = append(w.Content.People, f.person(role, address, ""))
-		}
-		return w
-	}
-	f.add(
-		mention(f.draft("a", "one"), map[model.Role]string{model.Sent: "ada", model.To: "ada", model.Cc: "bob", model.Bcc: "cy"}),
-		mention(f.draft("b", "one"), map[model.Role]string{model.Sent: "bob"}),
-	)
-	f.equal("people at first", f.stats().People, 3)
-
-	f.add(mention(f.redraft("a", "one"), map[model.Role]string{model.Sent: "ada"}))
-	f.equal("people after one lost the last mention", f.stats().People, 2)
-
-	f.add(mention(f.draft("c", "one"), map[model.Role]string{model.To: "ada"}), f.redraft("a", "one"))
-	f.equal("people after a mention moved", f.stats().People, 2)
-
-	f.add(f.redraft("b", "one"), f.redraft("c", "one"))
-	f.equal("people at last", f.stats().People, 0)
-}

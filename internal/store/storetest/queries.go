@@ -48,6 +48,7 @@ func testFilters(f *fixture) {
 		cs.Writes = append(cs.Writes, w)
 	}
 	for _, w := range cs.Writes {
+		w.Content.People = []model.Participant{f.person(model.Sent, w.MessageID, "")}
 		cs.Vectors = append(cs.Vectors, f.vector(w.MessageID, "one", narrow, 0))
 	}
 	cs.Threads = threadsOf(cs.Writes...)
@@ -65,15 +66,23 @@ func testFilters(f *fixture) {
 		"with long":    {store.Filter{With: []string{long}}, "3"},
 		"with unknown": {store.Filter{With: []string{"one"}}, ""},
 		"without":      {store.Filter{Without: []string{"red", odd, "unknown"}}, "3 4"},
+		"any":          {store.Filter{Any: [][]string{{"red", odd, "unknown"}}}, "undated 1 2"},
+		"any of each":  {store.Filter{Any: [][]string{{"red", long}, {"big", "red-ish"}}}, "1 3"},
+		"any of none":  {store.Filter{Any: [][]string{nil}}, ""},
+		"any of many":  {store.Filter{Any: [][]string{append(numbered(0, 1100), long)}}, "3"},
 		"after":        {store.Filter{After: day(3)}, "3 4"},
 		"before":       {store.Filter{Before: day(3)}, "1 2"},
 		"long after":   {store.Filter{After: day(1).AddDate(-500, 0, 0)}, "1 2 3 4"},
 		"other zone":   {store.Filter{After: day(3).In(time.FixedZone("", 7200))}, "3 4"},
 		"no time":      {store.Filter{After: day(3), Before: day(2)}, ""},
-		"all parts":    {store.Filter{With: []string{"big"}, Without: []string{"red"}, After: day(1), Before: day(4)}, "2"},
+		"all parts":    {store.Filter{With: []string{"big"}, Without: []string{"red"}, Any: [][]string{{"red", "Red"}}, After: day(1), Before: day(4)}, "2"},
 	} {
 		filter, want := tc.filter, strings.Fields(tc.want)
 		f.holds(name+": page", f.listed(store.Page{Filter: filter, Limit: 9}), want...)
+		f.holdsSet(name+": selection", f.selected(store.Selection{Threads: []model.ID{root.Thread}, Filter: filter}), want...)
+		counts, err := f.c.CountTerms(f.Context(), []string{"one"}, 9, filter)
+		f.check(err)
+		f.equal(name+": count, tally and people", []int{counts[0], f.tally(filter)[0], len(ask(f, f.c.People, store.PeopleQuery{Filter: filter}))}, slices.Repeat([]int{len(want)}, 3))
 		f.holdsSet(name+": terms", f.matched(store.MatchQuery{Terms: []string{"one"}, Filter: filter, Limit: 9}), want...)
 		f.holdsSet(name+": vector", f.matched(store.MatchQuery{Vector: direction(narrow, 0), Filter: filter, Limit: 9}), want...)
 		f.holdsSet(name+": evidence by message", f.evidenced(store.EvidenceQuery{Messages: f.ids("undated", "1", "2", "3", "4"), Filter: filter}), want...)
@@ -90,7 +99,7 @@ func testFiltersBeforeLimits(f *fixture) {
 	f.addCrowd()
 	f.addOutliers(outliers)
 	for name, filter := range map[string]store.Filter{
-		"with": {With: []string{"outlier"}}, "without": {Without: []string{"crowd"}}, "after": {After: day(2)},
+		"with": {With: []string{"outlier"}}, "without": {Without: []string{"crowd"}}, "any": {Any: [][]string{{"unknown", "outlier"}}}, "after": {After: day(2)},
 	} {
 		f.holds(name+": page", f.listed(store.Page{Filter: filter, Limit: 5}), outliers[:5]...)
 		f.holdsSet(name+": terms", f.matched(store.MatchQuery{Terms: []string{"shared"}, Filter: filter, Limit: 10}), outliers...)
@@ -159,10 +168,42 @@ func testEvidence(f *fixture) {
 	threads := []model.ID{root.Thread, f.thread("other"), f.thread("absent")}
 
 	f.equal("evidence", f.evidence("root", nil), store.Evidence{
-		Match: store.Match{Message: root.ID, Thread: root.Thread}, Date: day(1), Profile: root.Content.Profile,
+		Match: store.Match{Message: root.ID, Thread: root.Thread}, Kind: "email", Date: day(1), Profile: root.Content.Profile,
 	})
 	f.equal("a missing date", f.evidence("undated", nil).Date, time.Time{})
 	f.holdsSet("by thread", f.evidenced(store.EvidenceQuery{Threads: threads, PerThread: 3}), "undated", "root", firstTie, "other")
 	f.holdsSet("by both", f.evidenced(store.EvidenceQuery{Messages: f.ids("late", "root", "absent", "late"), Threads: threads, PerThread: 2}), "undated", "root", "late", "other")
 	f.holds("none of each thread", f.evidenced(store.EvidenceQuery{Threads: threads}))
+}
+
+func testEvidenceAround(f *fixture) {
+	// The lines 2 to 5 have one date, so their ids order them.
+	var lines []model.Write
+	for i, key := range numbered(0, 8) {
+		w := f.draft(key, "")
+		w.Kind, w.Thread, w.Date = "chat", f.thread("0"), day([]int{1, 2, 3, 3, 3, 3, 4, 5}[i])
+		lines = append(lines, w)
+	}
+	slices.SortFunc(lines[2:6], func(a, b model.Write) int { return model.CompareIDs(a.ID, b.ID) })
+	lines[2].Facets = []string{"hidden"}
+	keys := each(lines, func(w model.Write) string { return w.MessageID })
+	elsewhere := f.draft("elsewhere", "")
+	elsewhere.Kind, elsewhere.Date = "chat", day(3)
+	f.add(append(lines, elsewhere, f.draft("mail", ""), f.reply("answer", "mail", ""))...)
+	around := func(n int, filter store.Filter, named ...string) []model.ID {
+		return f.evidenced(store.EvidenceQuery{Messages: f.ids(named...), Around: n, Filter: filter})
+	}
+	all, shown := store.Filter{}, store.Filter{Without: []string{"hidden"}}
+
+	f.equal("kind", f.evidence("0", nil).Kind, "chat")
+	f.holdsSet("none around", around(0, all, keys[3]), keys[3])
+	f.holdsSet("among equal dates", around(1, all, keys[3]), keys[2:5]...)
+	f.holdsSet("at both ends", around(2, all, keys[0], keys[7]), slices.Concat(keys[:3], keys[5:])...)
+	f.holdsSet("overlapping", around(2, all, keys[3], keys[4]), keys[1:7]...)
+	f.holdsSet("more than there are", around(99, all, keys[3]), keys...)
+	f.holdsSet("past a line that fails", around(1, shown, keys[3]), keys[1], keys[3], keys[4])
+	f.holdsSet("around a line that fails", around(1, shown, keys[2]))
+	f.holdsSet("around mail", around(1, all, "mail"), "mail")
+	f.holdsSet("around a thread's head", f.evidenced(store.EvidenceQuery{Threads: []model.ID{f.thread("0")}, PerThread: 1, Around: 1}), "0")
+	f.holdsSet("from another collection", f.neighbour().evidenced(store.EvidenceQuery{Messages: f.ids(keys[3]), Around: 1}))
 }

@@ -31,6 +31,7 @@ func Run(t *testing.T, backend store.Backend) {
 		{"a write without content keeps the content", testWriteDetails},
 		{"a write with content replaces it", testWriteContent},
 		{"people come and go with their mentions", testPeople},
+		{"people are counted by message", testPresence},
 
 		{"an edge may end at a later write", testForwardEdge},
 		{"a placeholder turns into its message", testParentArrives},
@@ -45,6 +46,7 @@ func Run(t *testing.T, backend store.Backend) {
 		{"terms match by BM25", testMatchTerms},
 		{"terms are taken as they are", testAwkwardTerms},
 		{"evidence covers messages and the heads of threads", testEvidence},
+		{"evidence covers the lines around a chat message", testEvidenceAround},
 
 		{"the backlog rises by priority", testBacklog},
 		{"stray vectors are ignored", testStrayVectors},

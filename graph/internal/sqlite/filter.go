@@ -1,0 +1,43 @@
+package sqlite
+
+import (
+	"database/sql"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/skein/skein/internal/store"
+)
+
+// filter returns f as further conditions on the message m, and args with theirs.
+func filter(f store.Filter, args []any) (string, []any) {
+	bind := func(value any) string {
+		name := fmt.Sprint("f", len(args))
+		args = append(args, sql.Named(name, value))
+		return ":" + name
+	}
+	has := func(facet string) string { return "instr(m.facets, " + bind(facetText(facet)) + ") > 0" }
+
+	conditions := []string{""}
+	for _, facet := range f.With {
+		conditions = append(conditions, has(facet))
+	}
+	for _, facet := range f.Without {
+		conditions = append(conditions, "NOT "+has(facet))
+	}
+	for _, set := range f.Any {
+		tests := make([]string, len(set))
+		for i, facet := range set {
+			tests[i] = has(facet)
+		}
+		// Unlike a chain of ORs, a list may be empty, and has no limit of depth.
+		conditions = append(conditions, "1 IN ("+strings.Join(tests, ", ")+")")
+	}
+	if !f.After.IsZero() {
+		conditions = append(conditions, "m.date >= "+bind(f.After.UnixMicro()))
+	}
+	if !f.Before.IsZero() {
+		conditions = append(conditions, "m.date < "+bind(f.Before.UnixMicro()), "m.date > "+bind(time.Time{}.UnixMicro()))
+	}
+	return strings.Join(conditions, " AND "), args
+}

@@ -1,0 +1,70 @@
+package storetest
+
+import (
+	"slices"
+
+	"github.com/skein/skein/internal/model"
+	"github.com/skein/skein/internal/store"
+)
+
+func testPeople(f *fixture) {
+	mention := func(w model.Write, people map[model.Role]string) model.Write {
+		for role, address := range people {
+			w.Content.People = append(w.Content.People, f.person(role, address, ""))
+		}
+		return w
+	}
+	f.add(
+		mention(f.draft("a", "one"), map[model.Role]string{model.Sent: "ada", model.To: "ada", model.Cc: "bob", model.Bcc: "cy"}),
+		mention(f.draft("b", "one"), map[model.Role]string{model.Sent: "bob"}),
+	)
+	f.equal("people at first", f.stats().People, 3)
+
+	f.add(mention(f.redraft("a", "one"), map[model.Role]string{model.Sent: "ada"}))
+	f.equal("people after one lost the last mention", f.stats().People, 2)
+
+	f.add(mention(f.draft("c", "one"), map[model.Role]string{model.To: "ada"}), f.redraft("a", "one"))
+	f.equal("people after a mention moved", f.stats().People, 2)
+
+	f.add(f.redraft("b", "one"), f.redraft("c", "one"))
+	f.equal("people at last", f.stats().People, 0)
+}
+
+func presence(p model.Participant, name string, messages, sent int) store.Presence {
+	p.Name = name
+	return store.Presence{Person: model.Person{ID: p.ID, Address: p.Address}, Messages: messages, Sent: sent}
+}
+
+func testPresence(f *fixture) {
+	ada, bob, cy := f.person(model.Sent, "ada", "Ada"), f.person(model.To, "bob", "Bob"), f.person(model.Bcc, "cy", "")
+	a, b, c := f.draft("a", ""), f.draft("b", ""), f.draft("c", "")
+	a.Content.People = []model.Participant{ada, f.person(model.To, "ada", ""), f.person(model.Cc, "ada", ""), bob}
+	b.Content.People = []model.Participant{ada, cy}
+	c.Content.People = []model.Participant{f.person(model.To, "ada", "Other"), f.person(model.Sent, "cy", "")}
+	c.Facets = []string{"red"}
+	f.add(a, b, c)
+	people := func(q store.PeopleQuery) []store.Presence { return ask(f, f.c.People, q) }
+	red := store.Filter{With: c.Facets}
+
+	all := []store.Presence{presence(ada, "Ada", 3, 2), presence(cy, "", 2, 1), presence(bob, "Bob", 1, 0)}
+	f.equal("all", people(store.PeopleQuery{}), all)
+	f.equal("the first two", people(store.PeopleQuery{Limit: 2}), all[:2])
+	f.equal("by id", people(store.PeopleQuery{IDs: []model.ID{bob.ID, cy.ID, bob.ID, a.ID}}), all[1:])
+	f.equal("by id, filtered", people(store.PeopleQuery{IDs: []model.ID{ada.ID, bob.ID}, Filter: red}), []store.Presence{presence(ada, "", 1, 0)})
+
+	tied := []store.Presence{presence(ada, "", 1, 0), presence(cy, "", 1, 1)}
+	slices.SortFunc(tied, func(a, b store.Presence) int { return model.CompareIDs(a.ID, b.ID) })
+	f.equal("filtered", people(store.PeopleQuery{Filter: red}), tied)
+	f.equal("the first of a tie", people(store.PeopleQuery{Filter: red, Limit: 1}), tied[:1])
+	f.equal("narrowed", ask(f, store.Narrow(f.c, "red").People, store.PeopleQuery{}), tied)
+
+	other := f.neighbour()
+	for _, q := range []store.PeopleQuery{{}, {IDs: []model.ID{ada.ID}}, {Filter: red}} {
+		f.equal("people of another collection", len(ask(other, other.c.People, q)), 0)
+	}
+
+	moved := f.draft("d", "")
+	moved.Content.People = []model.Participant{f.person(model.To, "bob", "Robert")}
+	f.add(f.redraft("a", ""), moved)
+	f.equal("after the only mention moved", people(store.PeopleQuery{IDs: []model.ID{bob.ID}}), all[2:])
+}
