@@ -8,14 +8,17 @@ import (
 	"errors"
 	"fmt"
 	"time"
+
+	"golang.org/x/sync/semaphore"
 )
 
 // MaxBytes is the size of the largest file that is read.
 const MaxBytes = 32 << 20
 
 const (
-	maxText = 4 << 20          // bytes of text from one file
-	maxTime = 60 * time.Second // for one file
+	maxText     = 4 << 20          // bytes of text from one file
+	maxTime     = 60 * time.Second // for one file
+	maxParallel = 4                // files at once, in the whole process
 )
 
 // The notes that Text returns, which users read.
@@ -25,6 +28,7 @@ var (
 	errCut         = fmt.Errorf("cut at %d MiB of text", maxText>>20)
 	errSlow        = fmt.Errorf("not read within %d seconds", maxTime/time.Second)
 	errDamaged     = errors.New("damaged")
+	errEncrypted   = errors.New("encrypted")
 )
 
 // Supported reports whether a file of this name or media type is worth giving to
@@ -61,8 +65,15 @@ func Text(ctx context.Context, name, mediaType string, content []byte) (string, 
 // Its error is a note for the user.
 type reader func(ctx context.Context, out *output, content []byte) error
 
-// guarded runs read within maxTime, and takes a panic for a sign of a bad file.
+var turns = semaphore.NewWeighted(maxParallel)
+
+// guarded runs read in its turn and within maxTime, and takes a panic for a sign of
+// a bad file.
 func guarded(ctx context.Context, read reader, out *output, content []byte) (err error) {
+	if err := turns.Acquire(ctx, 1); err != nil {
+		return err
+	}
+	defer turns.Release(1)
 	ctx, cancel := context.WithTimeout(ctx, maxTime)
 	defer cancel()
 	defer func() {

@@ -1,6 +1,7 @@
 package extract
 
 import (
+	"bytes"
 	"path"
 	"slices"
 	"strings"
@@ -13,7 +14,16 @@ type format struct {
 	mediaTypes []string
 }
 
+const officeType = "application/vnd.openxmlformats-officedocument."
+
 var formats = []format{
+	{readPDF, []string{".pdf"}, []string{"application/pdf", "application/x-pdf"}},
+	{
+		readOffice,
+		[]string{".docx", ".docm", ".dotx", ".xlsx", ".xlsm", ".xltx", ".pptx", ".pptm", ".ppsx"},
+		[]string{officeType + "wordprocessingml.document", officeType + "spreadsheetml.sheet", officeType + "presentationml.presentation"},
+	},
+	{readCalendar, []string{".ics", ".ical"}, []string{"text/calendar", "application/ics"}},
 	{readHTML, []string{".html", ".htm", ".xhtml"}, []string{"text/html", "application/xhtml+xml"}},
 	{
 		readPlain,
@@ -41,4 +51,29 @@ func declared(name, mediaType string) reader {
 	return nil
 }
 
-func readerFor(name, mediaType string, _ []byte) reader { return declared(name, mediaType) }
+// readerFor believes a file's signature, where it has one, over its name and type.
+func readerFor(name, mediaType string, content []byte) reader {
+	if read := binaryReader(content); read != nil {
+		return read
+	}
+	if bytes.HasPrefix(content, []byte("BEGIN:VCALENDAR")) {
+		return readCalendar
+	}
+	return declared(name, mediaType)
+}
+
+// IsBinary reports whether content is in a format that has no charset, whatever its
+// sender declares.
+func IsBinary(content []byte) bool { return binaryReader(content) != nil }
+
+func binaryReader(content []byte) reader {
+	switch {
+	case bytes.HasPrefix(bytes.TrimLeft(content, "\uFEFF \r\n"), []byte(pdfSignature)):
+		return readPDF
+	case bytes.HasPrefix(content, []byte("PK\x03\x04")):
+		return readOffice
+	case bytes.HasPrefix(content, []byte("\xD0\xCF\x11\xE0\xA1\xB1\x1A\xE1")):
+		return refuseCompound
+	}
+	return nil
+}

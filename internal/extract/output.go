@@ -6,6 +6,9 @@ import (
 	"unicode/utf8"
 )
 
+// maxEmptyCells is how many empty cells in a row are shown.
+const maxEmptyCells = 16
+
 // An output collects a file's text up to maxText, without control characters and
 // with "\n" line ends.
 type output struct {
@@ -34,6 +37,29 @@ func (o *output) write(text string) {
 		o.buf, o.gap = utf8.AppendRune(append(o.buf, o.gap...), r), ""
 	}
 }
+
+// separate sets the next text off from the last. Of several calls in a row the
+// one with most line ends wins, so that empty paragraphs and pages leave no trace.
+func (o *output) separate(gap string) {
+	if o.gap == "" || strings.Count(gap, "\n") > strings.Count(o.gap, "\n") {
+		o.gap = gap
+	}
+}
+
+// endCell moves on to a table's next column.
+func (o *output) endCell() {
+	if len(o.gap) < maxEmptyCells {
+		o.gap = strings.TrimSuffix(o.gap, " ") + "\t"
+	}
+}
+
+// endRow moves on to the first column of a table's next row.
+func (o *output) endRow() {
+	o.gap = strings.Trim(o.gap, " \t")
+	o.separate("\n")
+}
+
+func (o *output) isFull() bool { return o.full }
 
 // text returns what was written, without blank lines around it.
 func (o *output) text() string {
