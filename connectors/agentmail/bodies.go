@@ -23,9 +23,10 @@ func (t *turn) fetchOld(ctx context.Context) error {
 }
 
 // fetchQueued commits what it can get of the queue's first messages. One that
-// fails goes to the back, so that it cannot hold up the others.
+// fails goes to the back, so that it cannot hold up the others. If only an attachment
+// failed, the rest of it is committed meanwhile.
 func (t *turn) fetchQueued(ctx context.Context, q *queue, batch connectors.Batch) (failure error) {
-	for _, got := range t.api.messages(ctx, t.part.Name, (*q)[:min(len(*q), pageSize)]) {
+	for _, got := range t.messages(ctx, t.part.Name, (*q)[:min(len(*q), pageSize)]) {
 		q.remove(got.id)
 		switch {
 		case isUnreadable(got.err):
@@ -36,7 +37,8 @@ func (t *turn) fetchQueued(ctx context.Context, q *queue, batch connectors.Batch
 			if failure == nil || isThrottled(got.err) {
 				failure = fmt.Errorf("%q: %w", got.id, got.err)
 			}
-		case t.admit(got.message, &batch):
+		}
+		if got.message != nil && t.admit(got.message, &batch) {
 			m := got.message.read()
 			if batch.Messages = append(batch.Messages, m); m.Partial {
 				t.spend(got.id)
@@ -62,20 +64,22 @@ type fetched struct {
 	err     error
 }
 
-// messages stops asking at the first failure that is not one message's own, and
-// returns a result for each id that it did ask for.
-func (c client) messages(ctx context.Context, inbox string, ids []string) []fetched {
+// messages stops asking at the first failure that is not one message's own, or at
+// batchBytes, and returns a result for each id that it did ask for.
+func (c *Connector) messages(ctx context.Context, inbox string, ids []string) []fetched {
 	var (
 		results = make([]fetched, len(ids))
 		failed  atomic.Bool
+		held    atomic.Int64
 		group   errgroup.Group
 	)
 	group.SetLimit(parallelFetches)
 	for i, id := range ids {
 		group.Go(func() error {
-			if !failed.Load() {
-				m, err := c.message(ctx, inbox, id)
+			if !failed.Load() && held.Load() < batchBytes {
+				m, err := c.wholeMessage(ctx, inbox, id)
 				results[i] = fetched{id, m, err}
+				held.Add(m.downloaded())
 				failed.CompareAndSwap(false, err != nil && !isUnreadable(err))
 			}
 			return nil

@@ -118,20 +118,28 @@ func (c client) download(ctx context.Context, link string, reply any) error {
 	return c.do(r, reply)
 }
 
+// do decodes an answer as JSON, unless reply is a *file.
 func (c client) do(r *http.Request, reply any) error {
 	response, err := c.http.Do(r)
 	if err != nil {
 		return withoutURL(err)
 	}
 	defer response.Body.Close()
-	body, err := io.ReadAll(io.LimitReader(response.Body, maxReply+1))
+	limit := maxReply
+	raw, isFile := reply.(*file)
+	if isFile {
+		limit = raw.limit
+	}
+	body, err := io.ReadAll(io.LimitReader(response.Body, int64(limit)+1))
 	switch {
 	case response.StatusCode != http.StatusOK:
 		return refused(response, body)
 	case err != nil:
 		return fmt.Errorf("read AgentMail's answer: %w", err)
-	case len(body) > maxReply:
-		return fmt.Errorf("%w: it is over %d MiB", errMalformed, maxReply>>20)
+	case len(body) > limit:
+		return fmt.Errorf("%w: it is over %d MiB", errMalformed, limit>>20)
+	case isFile:
+		raw.content = body
 	case json.Unmarshal(body, reply) != nil:
 		return errMalformed
 	}

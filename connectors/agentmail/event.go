@@ -3,6 +3,7 @@ package agentmail
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 
 	"github.com/skein/skein/connectors"
 )
@@ -51,6 +52,9 @@ func (c *Connector) received(m *message) connectors.Event {
 	}
 	e := connectors.Event{Batch: connectors.Batch{Stream: c.route(m), Live: true, Messages: []connectors.Message{m.read()}}}
 	if m.body != (body{}) {
+		if c.opts.APIKey != "" && slices.ContainsFunc(m.Attachments, attachment.hasText) {
+			e.Fetch = c.deferred(m).Fetch
+		}
 		return e
 	}
 	// The body was too large for an event, or the mail has none.

@@ -40,7 +40,7 @@ func (c *Connector) fetch(ctx context.Context, item connectors.Item) (batch conn
 	}
 	var m *message
 	if c.opts.APIKey != "" {
-		m, err = c.api.message(ctx, item.Place, item.ProviderID)
+		m, err = c.wholeMessage(ctx, item.Place, item.ProviderID)
 	} else {
 		m, err = c.followLink(ctx, item.Hint)
 	}

@@ -46,9 +46,12 @@ type body struct {
 }
 
 type attachment struct {
+	ID   string `json:"attachment_id"`
 	Name string `json:"filename"`
 	Type string `json:"content_type"`
 	Size int64  `json:"size"`
+
+	content []byte // once it is downloaded
 }
 
 // UnmarshalJSON salvages, so that one odd message does not cost a whole page.

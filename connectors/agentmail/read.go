@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"crypto/sha256"
+	"encoding/base64"
 	"fmt"
 	"maps"
 	"mime"
@@ -36,7 +37,7 @@ func (m *message) read() connectors.Message {
 	return read
 }
 
-// rfc5322 is the mail with its attachments empty.
+// rfc5322 is the mail, with those attachments empty that were not downloaded.
 func (m *message) rfc5322() []byte {
 	var b bytes.Buffer
 	boundary := fmt.Sprintf("%.12x", sha256.Sum256([]byte(m.Text+m.HTML))) // No body holds its own hash.
@@ -48,7 +49,8 @@ func (m *message) rfc5322() []byte {
 	fmt.Fprintf(&b, "--a%s--\n", boundary)
 	for _, a := range m.Attachments {
 		disposition := mime.FormatMediaType("attachment", map[string]string{"filename": a.Name})
-		fmt.Fprintf(&b, "--m%s\nContent-Type: %s\nContent-Disposition: %s\n\n\n", boundary, a.mediaType(), disposition)
+		fmt.Fprintf(&b, "--m%s\nContent-Type: %s\nContent-Disposition: %s\n", boundary, a.contentType(), disposition)
+		fmt.Fprintf(&b, "Content-Transfer-Encoding: base64\n\n%s\n", base64.StdEncoding.EncodeToString(a.content))
 	}
 	fmt.Fprintf(&b, "--m%s--\n", boundary)
 	return b.Bytes()
@@ -84,6 +86,13 @@ func (m *message) writeHeader(b *bytes.Buffer) {
 			write(name, m.Headers[key]...)
 		}
 	}
+}
+
+// contentType is mediaType with the charset, if there is one.
+func (a attachment) contentType() string {
+	_, params, _ := mime.ParseMediaType(a.Type)
+	maps.DeleteFunc(params, func(name, _ string) bool { return name != "charset" })
+	return mime.FormatMediaType(a.mediaType(), params)
 }
 
 func (a attachment) mediaType() string {

@@ -19,7 +19,7 @@ func TestMailReadsAsItsRawCopyDoes(t *testing.T) {
 		mixed = "Content-Type: multipart/mixed; boundary=b\n\n--b\n\nSee the lease.\n" +
 			"--b\nContent-Type: application/pgp-signature; name=signature.asc\n\nx\n" +
 			"--b\nContent-Type: application/pdf\nContent-Disposition: attachment; filename*=utf-8''Mietvertr%C3%A4ge%20%221%22.pdf\n\n12345\n" +
-			"--b\nContent-Type: text/plain\nContent-Disposition: attachment\n\n123\n--b--\n"
+			"--b\nContent-Type: text/plain; charset=koi8-r\nContent-Disposition: attachment\n\n1\xc4\xc1\n--b--\n"
 	)
 	tests := []struct {
 		name, raw string
@@ -45,8 +45,8 @@ func TestMailReadsAsItsRawCopyDoes(t *testing.T) {
 			"attachments", mixed,
 			fake.Message{Text: "See the lease.", Attachments: []fake.Attachment{
 				{Name: "signature.asc", Type: "application/pgp-signature", Size: 1},
-				{Name: `Mietverträge "1".pdf`, Type: "Application/PDF; x=y", Size: 5},
-				{Type: "text/plain", Size: 3},
+				{Name: `Mietverträge "1".pdf`, Type: "Application/PDF; x=y", Size: 5, Content: []byte("12345")},
+				{Type: "text/plain; charset=koi8-r", Size: 3, Content: []byte("1\xc4\xc1")},
 			}},
 		},
 		{

@@ -159,3 +159,14 @@ func TestBatchesEndAtASize(t *testing.T) {
 	equal(t, "turn", f.turn(inbox), connectors.Turn{})
 	f.emitted("b", "a", "listed 2")
 }
+
+func TestAttachmentComesWithItsContent(t *testing.T) {
+	f := setup(t)
+	f.Deliver(inbox, "Content-Type: text/csv; name=rent.csv\nContent-Transfer-Encoding: base64\nMessage-ID: <a@example.com>\n\nOTAw\n")
+	f.sync()
+	var got []connectors.Attachment
+	for _, m := range f.sightings {
+		got = append(got, m.Attachments...)
+	}
+	equal(t, "attachments", got, []connectors.Attachment{{Name: "rent.csv", Type: "text/csv", Size: 3, Content: []byte("900")}})
+}

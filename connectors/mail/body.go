@@ -75,7 +75,7 @@ func (w *walker) walk(c *content, p *part.Part, depth int) {
 		w.walk(c, signed, depth+1)
 	case isMultipart(p):
 		w.multipart(c, p, depth)
-	case p.Type == "message/rfc822" || p.Type == "message/global":
+	case isMessage(p):
 		w.forward(c, p, depth)
 	case isText(p) && !p.Attached() && (len(c.texts) == 0 || p.Filename(w.charset) == ""):
 		w.text(c, p)

@@ -3,6 +3,7 @@ package mail
 import (
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/skein/skein/connectors"
 )
@@ -69,9 +70,9 @@ func TestAttachments(t *testing.T) {
 		"Content-Type: application/pgp-signature; name=signature.asc\n\nx",
 	))
 	equal(t, "attachments", m.Attachments, []connectors.Attachment{
-		{Name: "my notes.txt", Type: "text/plain", Size: 3},
+		{Name: "my notes.txt", Type: "text/plain", Size: 3, Content: []byte("abc")},
 		{Name: "Zoë.png", Type: "image/png", Size: 2},
-		{Name: "да.ics", Type: "text/calendar", Size: 1},
+		{Name: "да.ics", Type: "text/calendar", Size: 1, Content: []byte("a")},
 	})
 	equal(t, "text", m.Text, "Body")
 	equal(t, "partial", m.Partial, false)
@@ -112,4 +113,24 @@ func TestNewsletterLosesPreheaderAndTrackers(t *testing.T) {
 		"\nDo not miss it! Seeds are in. Shop (https://t.x.org/c/1)",
 		htmlPart+`<div style="display:none">Do not miss it!</div>Seeds are in. <a href="https://t.x.org/c/1">Shop</a> (https://t.x.org/c/2)`))
 	equal(t, "own text", m.OwnText, "Seeds are in. Shop")
+}
+
+func TestAttachmentContent(t *testing.T) {
+	for name, c := range map[string]struct{ header, body, want string }{
+		"by name":          {"application/octet-stream; name=a.CSV", "a,b", "a,b"},
+		"base64":           {"application/pdf\nContent-Transfer-Encoding: base64", "JVBERi0=", "%PDF-"},
+		"declared charset": {"text/csv; charset=koi8-r", "\xc4\xc1", "да"},
+		"no charset":       {"text/csv", "\xc4\xc1", "\xc4\xc1"},
+		"charset of a PDF": {"text/plain; charset=koi8-r; name=a.pdf", "%PDF-\x00\xc4", "%PDF-\x00\xc4"},
+		"picture":          {"image/png; name=a.png", "PNG", ""},
+		"forwarded mail":   {"message/rfc822; name=a.txt", "Subject: a\n\nHi", ""},
+	} {
+		raw := []byte(multipart("mixed", "\nHi", "Content-Type: "+c.header+"\n\n"+c.body))
+		m, err := Read(raw, time.Time{})
+		if err != nil {
+			t.Fatal(err)
+		}
+		clear(raw)
+		equal(t, name, string(m.Attachments[0].Content), c.want)
+	}
 }

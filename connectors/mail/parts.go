@@ -8,6 +8,7 @@ import (
 
 	"github.com/skein/skein/connectors"
 	"github.com/skein/skein/connectors/mail/internal/part"
+	"github.com/skein/skein/internal/extract"
 )
 
 // envelopeTypes are parts that serve the mail's transport, not its reader.
@@ -28,8 +29,28 @@ func (w *walker) attach(p *part.Part) {
 			a.Size = a.Size * 57 / 77
 		}
 	}
+	if a.Size <= extract.MaxBytes && !isStub(p) && !isMessage(p) && extract.Supported(a.Name, a.Type) {
+		a.Content = fileContent(p)
+	}
 	w.attachments = append(w.attachments, a)
 }
+
+// fileContent returns a copy of an attached file. Text whose charset is declared
+// becomes UTF-8, since the declaration goes no further.
+func fileContent(p *part.Part) []byte {
+	content := p.Content()
+	switch label := p.Params["charset"]; {
+	case len(content) == 0:
+		return nil
+	case label != "" && !extract.IsBinary(content):
+		return []byte(part.Decode(content, label))
+	case &content[0] == &p.Body[0]: // it had no transfer encoding
+		return bytes.Clone(content)
+	}
+	return content
+}
+
+func isMessage(p *part.Part) bool { return p.Type == "message/rfc822" || p.Type == "message/global" }
 
 func isEnvelope(mediaType string) bool { return slices.Contains(envelopeTypes, mediaType) }
 

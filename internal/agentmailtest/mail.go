@@ -30,11 +30,15 @@ type Message struct {
 	Armor       *Armor            `json:"agent_armor,omitempty"`
 }
 
-// An Attachment never has its bytes.
+// An Attachment is a file of a mail.
 type Attachment struct {
+	// ID is made up by Add.
+	ID   string `json:"attachment_id"`
 	Name string `json:"filename,omitempty"`
 	Type string `json:"content_type,omitempty"`
 	Size int64  `json:"size"`
+	// Content is served behind a link alone. If it is nil, the file is not found.
+	Content []byte `json:"-"`
 }
 
 // An Armor is the state of a scan by Agent Armor.
@@ -116,6 +120,10 @@ func (s *Server) Add(m Message) {
 	m.Timestamp = cmp.Or(m.Timestamp, now)
 	if m.Labels = slices.Clone(m.Labels); m.Labels == nil {
 		m.Labels = []string{"received", "unread"}
+	}
+	m.Attachments = slices.Clone(m.Attachments)
+	for i := range m.Attachments {
+		m.Attachments[i].ID = fmt.Sprint("att_", i)
 	}
 	added := &stored{Message: m, Preview: fmt.Sprintf("%.*s", previewLength, m.Text), Size: len(m.Text) + len(m.HTML), Created: now, Updated: now}
 	in.messages[m.ID] = added

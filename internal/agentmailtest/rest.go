@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -101,6 +102,34 @@ func (s *Server) download(c call) (any, *refusal) {
 		return nil, &refusal{status: http.StatusForbidden}
 	}
 	return object{"text": m.Text, "html": m.HTML}, nil
+}
+
+func (c call) attachment() *Attachment {
+	if m := c.message(c.PathValue("message")); m != nil {
+		for _, a := range m.Attachments {
+			if a.ID == c.PathValue("attachment") && a.Content != nil {
+				return &a
+			}
+		}
+	}
+	return nil
+}
+
+func (s *Server) getAttachment(c call) (any, *refusal) {
+	a := c.attachment()
+	if a == nil {
+		return nil, notFound
+	}
+	link := fmt.Sprintf("%s/cdn/%s/%s/%s?signature=%s", s.origin, url.PathEscape(c.inbox.ID), url.PathEscape(c.PathValue("message")), a.ID, s.signature())
+	return object{"attachment_id": a.ID, "size": a.Size, "download_url": link, "expires_at": s.clock.Add(time.Hour)}, nil
+}
+
+func (s *Server) downloadAttachment(c call) (any, *refusal) {
+	a := c.attachment()
+	if a == nil || c.FormValue("signature") != s.signature() {
+		return nil, &refusal{status: http.StatusForbidden}
+	}
+	return a.Content, nil
 }
 
 func (s *Server) signature() string { return fmt.Sprint("signed-", s.epoch) }

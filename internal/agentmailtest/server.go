@@ -45,16 +45,18 @@ type Route string
 
 // The routes.
 const (
-	Me           Route = "GET /v0/auth/me"
-	ListInboxes  Route = "GET /v0/inboxes"
-	ListPod      Route = "GET /v0/pods/{pod}/inboxes"
-	GetInbox     Route = "GET /v0/inboxes/{inbox}"
-	ListMessages Route = "GET /v0/inboxes/{inbox}/messages"
-	GetMessage   Route = "GET /v0/inboxes/{inbox}/messages/{message}"
-	BatchGet     Route = "POST /v0/inboxes/{inbox}/messages/batch-get"
-	ListEvents   Route = "GET /v0/inboxes/{inbox}/events"
-	Socket       Route = "GET /v0"
-	Download     Route = "GET /cdn/{inbox}/{message}"
+	Me                 Route = "GET /v0/auth/me"
+	ListInboxes        Route = "GET /v0/inboxes"
+	ListPod            Route = "GET /v0/pods/{pod}/inboxes"
+	GetInbox           Route = "GET /v0/inboxes/{inbox}"
+	ListMessages       Route = "GET /v0/inboxes/{inbox}/messages"
+	GetMessage         Route = "GET /v0/inboxes/{inbox}/messages/{message}"
+	BatchGet           Route = "POST /v0/inboxes/{inbox}/messages/batch-get"
+	ListEvents         Route = "GET /v0/inboxes/{inbox}/events"
+	Socket             Route = "GET /v0"
+	Download           Route = "GET /cdn/{inbox}/{message}"
+	GetAttachment      Route = "GET /v0/inboxes/{inbox}/messages/{message}/attachments/{attachment}"
+	DownloadAttachment Route = "GET /cdn/{inbox}/{message}/{attachment}"
 )
 
 // A Request is what a fault may depend on.
@@ -81,6 +83,7 @@ func New(t testing.TB) *Server {
 	for route, answer := range map[Route]func(call) (any, *refusal){
 		Me: s.me, ListInboxes: s.listInboxes, ListPod: s.listInboxes, GetInbox: s.getInbox, ListMessages: s.listMessages,
 		GetMessage: s.getMessage, BatchGet: s.batchGet, ListEvents: s.listEvents, Download: s.download,
+		GetAttachment: s.getAttachment, DownloadAttachment: s.downloadAttachment,
 	} {
 		mux.Handle(string(route), s.faulty(route, s.answering(answer)))
 	}
@@ -173,7 +176,11 @@ func (s *Server) answering(answer func(call) (any, *refusal)) http.HandlerFunc {
 			refused.write(w)
 			return
 		}
-		w.Header().Set("Content-Type", "application/json")
+		if file, ok := reply.([]byte); ok {
+			body = file
+		} else {
+			w.Header().Set("Content-Type", "application/json")
+		}
 		_, _ = w.Write(body)
 	}
 }
@@ -182,7 +189,7 @@ func (s *Server) authorize(r *http.Request) (call, *refusal) {
 	authorization := r.Header.Get("Authorization")
 	key, bearer := strings.CutPrefix(authorization, "Bearer ")
 	scope, known := s.keys[key]
-	switch download := Route(r.Pattern) == Download; {
+	switch download := strings.HasPrefix(r.URL.Path, "/cdn/"); {
 	case download && authorization != "":
 		return call{}, &refusal{http.StatusBadRequest, "the key was sent to the CDN"}
 	case download:

@@ -20,7 +20,7 @@ func (p *Part) Text(limit int) (text string, whole bool) {
 			label = string(m[1])
 		}
 	}
-	text = decode(content[:min(len(content), limit)], label)
+	text = Decode(content[:min(len(content), limit)], label)
 	text = strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n")
 	if p.Type == "text/plain" && strings.EqualFold(p.Params["format"], "flowed") {
 		text = unflow(text, strings.EqualFold(p.Params["delsp"], "yes"))
@@ -28,9 +28,9 @@ func (p *Part) Text(limit int) (text string, whole bool) {
 	return text, len(content) <= limit
 }
 
-// decode is the one place where bytes become text. A label that the library
+// Decode is the one place where bytes become text. A label that the library
 // cannot read counts as undeclared, and undeclared means UTF-8.
-func decode(b []byte, label string) string {
+func Decode(b []byte, label string) string {
 	_, name := charset.Lookup(label)
 	if name == "" || name == "replacement" {
 		name = "utf-8"

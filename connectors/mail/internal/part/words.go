@@ -21,7 +21,7 @@ func DecodeField(value, charset string) string {
 	)
 	flush := func() {
 		if len(run.data) > 0 {
-			b.WriteString(decode(run.data, run.charset))
+			b.WriteString(Decode(run.data, run.charset))
 		}
 		run = word{}
 	}
@@ -47,7 +47,7 @@ func decodeRaw(s, charset string) string {
 	if utf8.ValidString(s) && !strings.Contains(s, "\x1b") {
 		return s
 	}
-	return decode([]byte(s), charset)
+	return Decode([]byte(s), charset)
 }
 
 // A word is the content of an encoded word, "=?charset?encoding?data?=".
