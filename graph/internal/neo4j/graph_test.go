@@ -39,7 +39,9 @@ func newSample(t *testing.T, b *backend) *sample {
 	answer := write("answer", person(model.Sent, "bob", "Robert"), person(model.Bcc, "cy", ""))
 	question.Placement = model.Placement{Thread: model.ThreadOf(question.ID), Parent: ns.Message("email", "absent")}
 	answer.Placement = model.Placement{Thread: question.Thread, Parent: question.ID, ParentStored: true}
-	answer.Date, answer.Attachments = time.Date(2026, 1, 5, 9, 4, 0, 0, time.UTC), []model.Attachment{{Name: "lease.pdf"}}
+	answer.Date, answer.Attachments = time.Date(2026, 1, 5, 9, 4, 0, 0, time.UTC), []model.Attachment{{Name: "lease.pdf", Digest: "d"}, {Name: "scan.pdf"}}
+	file := ns.File("d")
+	answer.Content.Files = []model.File{{ID: file, Digest: "d", Text: "rent", Chunks: []model.Chunk{{ID: model.ChunkID(file, "rent"), Span: model.Span{End: 4}}}}}
 
 	s := &sample{Collection: b.Collection(name), t: t, backend: b, question: question, answer: answer}
 	s.apply(&model.Changeset{
@@ -84,10 +86,12 @@ func TestSchemaAsUsersSeeIt(t *testing.T) {
 	equal(t, "edges", s.run(`
 		MATCH (a {collection: $c})-[r]->(b {collection: $c}) WHERE a.id IS NOT NULL AND b.id IS NOT NULL
 		WITH type(r) AS edge, [n IN [a, b] | [l IN labels(n) WHERE NOT l STARTS WITH 'SkeinVector'][0] + ':' +
-			coalesce(n.message_id, n.address, n.name, n.subject, toString(n.end))] AS ends
+			coalesce(n.message_id, n.address, n.subject, toString(n.end), r.name, n.digest)] AS ends
 		RETURN ends[0] + ' ' + edge + ' ' + ends[1]`), []string{
+		"SkeinAttachment:d HAS_CHUNK SkeinChunk:4",
 		"SkeinMessage:answer BCC SkeinPerson:cy",
 		"SkeinMessage:answer HAS_ATTACHMENT SkeinAttachment:lease.pdf",
+		"SkeinMessage:answer HAS_ATTACHMENT SkeinAttachment:scan.pdf",
 		"SkeinMessage:answer HAS_CHUNK SkeinChunk:6",
 		"SkeinMessage:answer IN_THREAD SkeinThread:Lease",
 		"SkeinMessage:answer REPLY_TO SkeinMessage:question",
@@ -101,7 +105,7 @@ func TestSchemaAsUsersSeeIt(t *testing.T) {
 	})
 	equal(t, "messages", s.run(`MATCH (m:SkeinMessage {collection: $c}) RETURN [m.kind, m.subject, m.own_text, m.date.year]`),
 		[]string{"[email Lease answer 2026]", "[email Lease question <nil>]"})
-	equal(t, "vectors", s.run(`MATCH (c:SkeinChunk {collection: $c}) RETURN c.embedding`), []string{"<nil>", "[0 1]"})
+	equal(t, "vectors", s.run(`MATCH (c:SkeinChunk {collection: $c}) RETURN c.embedding`), []string{"<nil>", "<nil>", "[0 1]"})
 
 	const people = `MATCH (p:SkeinPerson {collection: $c}) RETURN [p.address, p.name]`
 	equal(t, "people", s.run(people), []string{"[ada Ada]", "[bob Bob]", "[cy <nil>]"})
@@ -156,20 +160,24 @@ func TestUsersNodesAreLeftAlone(t *testing.T) {
 func TestInspectFindsDamage(t *testing.T) {
 	b := open(t)
 	for damage, want := range map[string]string{
-		`(:SkeinMessage {collection: $c})-[r:IN_THREAD]->() DELETE r`:                       "SkeinMessage nodes not in exactly one thread: 2",
-		`(m:SkeinMessage {collection: $c}) CREATE (m)-[:REPLY_TO]->(m)`:                     "with several parents",
-		`(p:SkeinPerson {collection: $c}) SET p.collection = $c + 'x'`:                      "with an edge into another collection",
-		`(m:SkeinMessage {collection: $c}) REMOVE m.terms`:                                  "with a property missing",
-		`(t:SkeinThread {collection: $c}) SET t.message_count = 3`:                          "with a wrong message count",
-		`(:SkeinMessage {collection: $c})-[r:BCC]->() DELETE r`:                             "SkeinPerson nodes with no message: 1",
-		`(:SkeinMessage {collection: $c})-[r:HAS_ATTACHMENT]->() DELETE r`:                  "SkeinAttachment nodes not of exactly one message",
-		`(:SkeinMessage {collection: $c})-[r:HAS_CHUNK]->() DELETE r`:                       "SkeinChunk nodes not of exactly one message",
-		`(c:SkeinChunk {collection: $c}) REMOVE c.embedding`:                                "out of step with the backlog",
-		`(k:SkeinCollection {collection: $c}) SET k.dimensions = 3`:                         "out of step with the vector index",
-		`(k:SkeinCollection {collection: $c}) SET k.messages = 3`:                           "the counter of messages says 3, and there are 2",
-		`(k:SkeinCollection {collection: $c}) SET k.chunks = 3`:                             "the counter of chunks",
-		`(k:SkeinCollection {collection: $c}) SET k.pending = 3`:                            "the counter of pending chunks",
-		`(k:SkeinCollection {collection: $c}) SET k.indexed = true, k.shared_index = false`: "is missing or not online",
+		`(:SkeinMessage {collection: $c})-[r:IN_THREAD]->() DELETE r`:                                                                             "SkeinMessage nodes not in exactly one thread: 2",
+		`(m:SkeinMessage {collection: $c}) CREATE (m)-[:REPLY_TO]->(m)`:                                                                           "with several parents",
+		`(p:SkeinPerson {collection: $c}) SET p.collection = $c + 'x'`:                                                                            "with an edge into another collection",
+		`(m:SkeinMessage {collection: $c}) REMOVE m.terms`:                                                                                        "with a property missing",
+		`(t:SkeinThread {collection: $c}) SET t.message_count = 3`:                                                                                "with a wrong message count",
+		`(:SkeinMessage {collection: $c})-[r:BCC]->() DELETE r`:                                                                                   "SkeinPerson nodes with no message or link: 1",
+		`(:SkeinMessage {collection: $c})-[r:HAS_ATTACHMENT]->() DELETE r`:                                                                        "SkeinAttachment nodes with no message",
+		`(:SkeinMessage {collection: $c})-[r:HAS_CHUNK]->() DELETE r`:                                                                             "SkeinChunk nodes not of exactly one message",
+		`(a:SkeinAttachment {collection: $c}) REMOVE a.packed_text`:                                                                               "without their text: 1",
+		`(c:SkeinChunk {collection: $c, end: 4}) SET c.collection = $c + 'x'`:                                                                     "SkeinAttachment nodes with an edge into another",
+		`(p:SkeinPerson {collection: $c}) CREATE (p)-[:SAME_AS]->(:SkeinPerson {collection: $c + 'x'})`:                                           "with a link into another",
+		`(m:SkeinMessage {collection: $c}) CREATE (:SkeinMemory {collection: $c, id: m.id})-[:SUPERSEDES]->(:SkeinMemory {collection: $c + 'x'})`: "SkeinMemory nodes with an edge",
+		`(c:SkeinChunk {collection: $c}) REMOVE c.embedding`:                                                                                      "out of step with the backlog",
+		`(k:SkeinCollection {collection: $c}) SET k.dimensions = 3`:                                                                               "out of step with the vector index",
+		`(k:SkeinCollection {collection: $c}) SET k.messages = 3`:                                                                                 "the counter of messages says 3, and there are 2",
+		`(k:SkeinCollection {collection: $c}) SET k.chunks = 9`:                                                                                   "the counter of chunks",
+		`(k:SkeinCollection {collection: $c}) SET k.pending = 3`:                                                                                  "the counter of pending chunks",
+		`(k:SkeinCollection {collection: $c}) SET k.indexed = true, k.shared_index = false`:                                                       "is missing or not online",
 	} {
 		s := newSample(t, b)
 		s.run(`MATCH ` + damage)

@@ -15,7 +15,7 @@ var selectStats = seek("k", "SkeinCollection", headID) + `RETURN k.messages, k.c
 	` + countOf(scan("t", "SkeinThread")) + `,
 	` + countOf(scan("m", "SkeinMessage")+`AND EXISTS { (m)-[:REPLY_TO]->(:SkeinMessage) }`) + `,
 	` + countOf(scan("p", "SkeinPlaceholder")) + `,
-	` + countOf(scan("p", "SkeinPerson")) + `,
+	` + countOf(scan("n", "SkeinPerson")+`AND NOT `+unmentioned) + `,
 	` + countOf(scan("r", "SkeinRecord")+`AND r.id STARTS WITH $rejects`)
 
 func (c *collection) Stats(ctx context.Context) (store.Stats, error) {
@@ -36,18 +36,26 @@ func (c *collection) Stats(ctx context.Context) (store.Stats, error) {
 // An invariant is broken by each node n with the label for which broken is true.
 type invariant struct{ label, fault, broken string }
 
+// abroad is true if n has a neighbour with one of the labels in another collection.
+func abroad(labels string) string {
+	return `EXISTS { (n)--(other:` + labels + `) WHERE other.collection <> $collection }`
+}
+
 var invariants = []invariant{
 	{"SkeinMessage", "not in exactly one thread", `COUNT { (n)-[:IN_THREAD]->(:SkeinThread) } <> 1`},
 	{"SkeinMessage", "with several parents", `COUNT { (n)-[:REPLY_TO]->(:SkeinMessage|SkeinPlaceholder) } > 1`},
-	{"SkeinMessage", "with an edge into another collection", `EXISTS {
-		(n)--(other:SkeinMessage|SkeinPlaceholder|SkeinThread|SkeinPerson|SkeinChunk|SkeinAttachment) WHERE other.collection <> $collection }`},
+	{"SkeinMessage", "with an edge into another collection", abroad("SkeinMessage|SkeinPlaceholder|SkeinThread|SkeinPerson|SkeinChunk|SkeinAttachment")},
 	{"SkeinMessage", "with a property missing", `any(key IN ['position', 'facets', 'details', 'own_text', 'packed_text', 'terms'] WHERE NOT key IN keys(n))`},
 	{"SkeinThread", "with no message", `NOT EXISTS { (:SkeinMessage)-[:IN_THREAD]->(n) }`},
 	{"SkeinThread", "with a wrong message count", `COUNT { (:SkeinMessage)-[:IN_THREAD]->(n) } <> n.message_count`},
 	{"SkeinPlaceholder", "with no reply", `NOT EXISTS { (:SkeinMessage)-[:REPLY_TO]->(n) }`},
-	{"SkeinPerson", "with no message", unmentioned},
-	{"SkeinAttachment", "not of exactly one message", `COUNT { (:SkeinMessage)-[:HAS_ATTACHMENT]->(n) } <> 1`},
-	{"SkeinChunk", "not of exactly one message", `COUNT { (:SkeinMessage)-[:HAS_CHUNK]->(n) } <> 1`},
+	{"SkeinPerson", "with no message or link", unmentioned + ` AND ` + unlinked},
+	{"SkeinPerson", "with a link into another collection", abroad("SkeinPerson")},
+	{"SkeinMemory", "with an edge into another collection", abroad("SkeinMessage|SkeinMemory")},
+	{"SkeinAttachment", "with no message", unattached},
+	{"SkeinAttachment", "with an edge into another collection", abroad("SkeinChunk")},
+	{"SkeinAttachment", "without their text", `(n.digest IS NULL OR n.packed_text IS NULL) AND EXISTS { (n)-[:HAS_CHUNK]->(:SkeinChunk) }`},
+	{"SkeinChunk", "not of exactly one message or attachment", `COUNT { (:SkeinMessage|SkeinAttachment)-[:HAS_CHUNK]->(n) } <> 1`},
 	{"SkeinChunk", "out of step with the backlog", `(n.embedding IS NULL) = (n.backlog IS NULL)`},
 	{"SkeinChunk", "out of step with the vector index", `n.embedding IS NOT NULL AND (size(n.embedding) <> $dimensions OR NOT $vectorLabel IN labels(n))`},
 }

@@ -12,8 +12,11 @@ import (
 	"github.com/skein/skein/internal/store"
 )
 
-// unmentioned is true if no message names person n.
-const unmentioned = `NOT EXISTS { (n)-[:SENT|TO|CC|BCC]-(:SkeinMessage) }`
+// unmentioned is true if no message names person n, and unlinked if no link does.
+const (
+	unmentioned = `NOT EXISTS { (n)-[:SENT|TO|CC|BCC]-(:SkeinMessage) }`
+	unlinked    = `NOT EXISTS { (n)-[:SAME_AS]-(:SkeinPerson) }`
+)
 
 func (w *writer) putPeople(ctx context.Context) error {
 	writes, replaced := w.contents()
@@ -43,7 +46,15 @@ func (w *writer) putPeople(ctx context.Context) error {
 	return put(ctx, w, "SkeinPerson", slices.Collect(maps.Values(people)), `
 		MERGE (n:SkeinPerson {collection: $collection, id: row.id})
 		ON CREATE SET n.address = row.address, n.name = row.name
-		ON MATCH SET n.name = coalesce(n.name, row.name)`)
+		ON MATCH SET n.address = coalesce(n.address, row.address), n.name = coalesce(n.name, row.name)`)
+}
+
+// dropUnmentioned leaves a linked person, but not the name, which came from a message.
+func (w *writer) dropUnmentioned(ctx context.Context) error {
+	slices.Sort(w.formerPeople)
+	_, err := unwind(ctx, w, slices.Compact(w.formerPeople), seek("n", "SkeinPerson", "row")+`WHERE `+unmentioned+`
+		REMOVE n.name WITH n WHERE `+unlinked+` DETACH DELETE n`)
+	return err
 }
 
 func (c *collection) People(ctx context.Context, q store.PeopleQuery) ([]store.Presence, error) {

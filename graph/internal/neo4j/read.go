@@ -46,7 +46,7 @@ func readPlacement(r row) model.Placement {
 const messageColumns = placementColumns + `, m.twin_of, m.kind, m.message_id, m.subject, m.date, m.details,
 	CASE WHEN $bodies THEN [m.own_text, m.packed_text] END`
 
-func readMessages(rows []row) ([]*model.Message, error) {
+func (r reader) readMessages(ctx context.Context, rows []row, attached bool) ([]*model.Message, error) {
 	messages := make([]*model.Message, len(rows))
 	for i, r := range rows {
 		m := &model.Message{
@@ -61,6 +61,9 @@ func readMessages(rows []row) ([]*model.Message, error) {
 			return nil, fmt.Errorf("read message %s: %w", m.ID, err)
 		}
 		messages[i] = m
+	}
+	if attached && len(messages) > 0 {
+		return messages, r.loadFiles(ctx, messages)
 	}
 	return messages, nil
 }
@@ -86,7 +89,7 @@ func (r reader) Messages(ctx context.Context, q store.Selection) ([]*model.Messa
 	if err != nil {
 		return nil, fmt.Errorf("read messages: %w", err)
 	}
-	return readMessages(rows)
+	return r.readMessages(ctx, rows, q.Attached)
 }
 
 func (c *collection) List(ctx context.Context, p store.Page) ([]*model.Message, error) {
@@ -105,7 +108,7 @@ func (c *collection) List(ctx context.Context, p store.Page) ([]*model.Message, 
 	if err != nil {
 		return nil, fmt.Errorf("list messages: %w", err)
 	}
-	return readMessages(rows)
+	return reader{c.whole}.readMessages(ctx, rows, p.Attached)
 }
 
 func (c *collection) Threads(ctx context.Context, ids []model.ID) ([]model.Thread, error) {
@@ -121,7 +124,9 @@ func (c *collection) Threads(ctx context.Context, ids []model.ID) ([]model.Threa
 
 func (c *collection) Tally(ctx context.Context, f store.Filter) (messages, pending int, _ error) {
 	rows, err := c.query(ctx, scanBy("m", "SkeinMessage", "position")+`AND `+passes+`
-		RETURN count(m), sum(COUNT { (m)-[:HAS_CHUNK]->(c:SkeinChunk) WHERE c.backlog IS NOT NULL })`, filterParams(f, windowOf(f)))
+		WITH count(m) AS messages, sum(COUNT { (m)-[:HAS_CHUNK]->(c:SkeinChunk) WHERE c.backlog IS NOT NULL }) AS pending
+		RETURN messages, pending + COUNT {`+scanFiles+`AND EXISTS {`+holders+`}
+			MATCH (a)-[:HAS_CHUNK]->(c:SkeinChunk) WHERE c.backlog IS NOT NULL }`, filterParams(f, windowOf(f)))
 	if err != nil {
 		return 0, 0, fmt.Errorf("count messages: %w", err)
 	}

@@ -32,8 +32,10 @@ var formats = [][]index{{
 	uniqueKey("skein_person", "SkeinPerson"),
 	uniqueKey("skein_attachment", "SkeinAttachment"),
 	uniqueKey("skein_chunk", "SkeinChunk"),
+	uniqueKey("skein_memory", "SkeinMemory"),
 	{"CREATE INDEX", "skein_message_position", "FOR (n:SkeinMessage) ON (n.collection, n.position)"},
 	{"CREATE INDEX", "skein_message_twin", "FOR (n:SkeinMessage) ON (n.collection, n.twin_of)"},
+	{"CREATE INDEX", "skein_attachment_digest", "FOR (n:SkeinAttachment) ON (n.collection, n.digest)"},
 	{"CREATE INDEX", "skein_chunk_backlog", "FOR (n:SkeinChunk) ON (n.collection, n.backlog)"},
 	{"CREATE FULLTEXT INDEX", "skein_terms", "FOR (n:SkeinMessage) ON EACH [n.terms] " +
 		"OPTIONS {indexConfig: {`fulltext.analyzer`: 'whitespace', `fulltext.eventually_consistent`: false}}"},

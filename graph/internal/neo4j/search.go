@@ -3,6 +3,8 @@ package neo4j
 import (
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 
 	"github.com/skein/skein/internal/model"
 	"github.com/skein/skein/internal/store"
@@ -55,29 +57,61 @@ var selectEvidence = `
 		UNION` + selectAround + `
 	}
 	RETURN m.id, ` + threadID + `, m.date, m.profile, m.kind,
-		CASE WHEN size($vector) > 0 THEN
-			[(m)-[:HAS_CHUNK]->(c:SkeinChunk) | [c.start, c.end, vector.similarity.cosine(c.embedding, $vector)]]
-		END`
+		CASE WHEN size($vector) > 0 THEN ` + similarities("m") + ` END,
+		CASE WHEN size($vector) > 0 THEN [(m)-[:HAS_ATTACHMENT]->(a:SkeinAttachment) WHERE a.digest IS NOT NULL | a.id] END`
+
+var compareFiles = `UNWIND $ids AS id` + seek("a", "SkeinAttachment", "id") + `RETURN id, a.digest, ` + similarities("a")
+
+// similarities lists the chunks of a message or a file for [consider].
+func similarities(owner string) string {
+	return `[(` + owner + `)-[:HAS_CHUNK]->(c:SkeinChunk) | [c.start, c.end, vector.similarity.cosine(c.embedding, $vector)]]`
+}
 
 func (c *collection) Evidence(ctx context.Context, q store.EvidenceQuery) ([]store.Evidence, error) {
+	vector := vectorParam(q.Vector)
 	rows, err := c.whole(ctx, selectEvidence, merged(filterParams(q.Filter, windowOf(q.Filter)), fields{
-		"messages": idParams(q.Messages), "threads": idParams(q.Threads), "perThread": q.PerThread, "around": q.Around,
-		"vector": vectorParam(q.Vector),
+		"messages": idParams(q.Messages), "threads": idParams(q.Threads), "perThread": q.PerThread, "around": q.Around, "vector": vector,
 	}))
 	if err != nil {
 		return nil, fmt.Errorf("read evidence: %w", err)
 	}
-	return each(rows, readEvidence), nil
+	evidence, byFile := make([]store.Evidence, len(rows)), map[string][]*store.Evidence{}
+	for i, r := range rows {
+		evidence[i] = store.Evidence{Match: store.Match{Message: r.id(0), Thread: r.id(1)}, Date: r.time(2), Profile: r.bytes(3), Kind: r.text(4)}
+		consider(&evidence[i], "", r.rows(5))
+		for _, id := range r.list(6) {
+			file, _ := id.(string)
+			byFile[file] = append(byFile[file], &evidence[i])
+		}
+	}
+	return evidence, c.considerFiles(ctx, byFile, vector)
 }
 
-func readEvidence(r row) store.Evidence {
-	e := store.Evidence{Match: store.Match{Message: r.id(0), Thread: r.id(1)}, Date: r.time(2), Profile: r.bytes(3), Kind: r.text(4)}
-	for _, chunk := range r.rows(5) {
+// considerFiles compares each file's chunks once, however many messages have it.
+func (c *collection) considerFiles(ctx context.Context, byFile map[string][]*store.Evidence, vector []float64) error {
+	if len(byFile) == 0 {
+		return nil
+	}
+	rows, err := c.whole(ctx, compareFiles, fields{"ids": slices.Sorted(maps.Keys(byFile)), "vector": vector})
+	if err != nil {
+		return fmt.Errorf("read the evidence of files: %w", err)
+	}
+	for _, r := range rows {
+		chunks := r.rows(2)
+		for _, e := range byFile[r.text(0)] {
+			consider(e, r.text(1), chunks)
+		}
+	}
+	return nil
+}
+
+// consider keeps in e the nearest of the chunks, which are a file's if there is a digest.
+func consider(e *store.Evidence, digest string, chunks []row) {
+	for _, chunk := range chunks {
 		// Neo4j's similarity is (1 + cosine) / 2, or null for a chunk with no vector.
 		similarity, embedded := chunk[2].(float64)
 		if cosine := 2*similarity - 1; embedded && (!e.Embedded || cosine > e.Cosine) {
-			e.Embedded, e.Nearest, e.Cosine = true, chunk.span(0), cosine
+			e.Embedded, e.Nearest, e.File, e.Cosine = true, chunk.span(0), digest, cosine
 		}
 	}
-	return e
 }

@@ -90,20 +90,31 @@ func (w *writer) putVectors(ctx context.Context) error {
 
 var selectBacklog = scanBy("c", "SkeinChunk", "backlog") + `
 	WITH c ORDER BY c.collection, c.backlog LIMIT $limit
-	RETURN c.id, head([(m:SkeinMessage)-[:HAS_CHUNK]->(c) | m.id]), c.start, c.end`
+	WITH c, head([(a:SkeinAttachment)-[:HAS_CHUNK]->(c) | a]) AS a
+	RETURN c.id, CASE WHEN a IS NULL THEN head([(m:SkeinMessage)-[:HAS_CHUNK]->(c) | m.id])
+		ELSE head(COLLECT { MATCH (m:SkeinMessage)-[:HAS_ATTACHMENT]->(a) RETURN m.id LIMIT 1 }) END, c.start, c.end, a.digest`
 
 func (c *collection) Backlog(ctx context.Context, limit int) ([]store.Pending, error) {
 	rows, err := c.whole(ctx, selectBacklog, fields{"limit": limit})
 	if err != nil {
 		return nil, fmt.Errorf("read the backlog: %w", err)
 	}
-	return each(rows, func(r row) store.Pending { return store.Pending{Chunk: r.id(0), Message: r.id(1), Span: r.span(2)} }), nil
+	return each(rows, func(r row) store.Pending {
+		return store.Pending{Chunk: r.id(0), Message: r.id(1), Span: r.span(2), File: r.text(4)}
+	}), nil
 }
 
 const returnNearest = ` WITH m, score ORDER BY score DESC LIMIT $limit RETURN m.id, ` + threadID
 
-var scanVectors = scanBy("m", "SkeinMessage", "position") + `AND ` + passes + `
-	MATCH (m)-[:HAS_CHUNK]->(c:SkeinChunk)
+// earliestHolder returns the message m that the chunks of file a match.
+const earliestHolder = holders + `RETURN m ORDER BY m.position LIMIT 1`
+
+var scanVectors = `
+	CALL () {` + scanBy("m", "SkeinMessage", "position") + `AND ` + passes + `
+		MATCH (m)-[:HAS_CHUNK]->(c:SkeinChunk) RETURN m, c
+		UNION ALL` + scanFiles + `CALL (a) {` + earliestHolder + `}
+		MATCH (a)-[:HAS_CHUNK]->(c:SkeinChunk) RETURN m, c
+	}
 	WITH m, vector.similarity.cosine(c.embedding, $vector) AS score WHERE score IS NOT NULL` + returnNearest
 
 func (h head) searchVectors() string {
@@ -113,7 +124,11 @@ func (h head) searchVectors() string {
 			SEARCH c IN (VECTOR INDEX ` + h.vectorIndexName() + ` FOR $vector WHERE c.collection = $collection LIMIT $k) SCORE AS score`
 	}
 	return search + `
-		CALL (c) { MATCH (m:SkeinMessage)-[:HAS_CHUNK]->(c) WHERE ` + passes + ` RETURN m }` + returnNearest
+		CALL (c) {
+			MATCH (m:SkeinMessage)-[:HAS_CHUNK]->(c) WHERE ` + passes + `RETURN m
+			UNION ALL
+			MATCH (a:SkeinAttachment)-[:HAS_CHUNK]->(c) WITH a` + earliestHolder + `
+		}` + returnNearest
 }
 
 // matchVector returns a row for each of the nearest chunks. It trusts the index

@@ -18,11 +18,13 @@ type writer struct {
 	head    head
 
 	// elements are Neo4j's own ids, which hold only within the transaction.
-	elements map[node]string
-	edges    []edge
-	// formerPeople lost a mention, and formerLabel is that of the vectors which a new embedding drops.
-	formerPeople []string
-	formerLabel  string
+	elements  map[node]string
+	edges     []edge
+	newChunks []fields
+	// formerPeople and formerAttachments lost an edge, and go at the end unless one is left.
+	formerPeople, formerAttachments []string
+	// formerLabel is that of the vectors which a new embedding drops.
+	formerLabel string
 }
 
 // apply makes nodes before the edges that need them, and drops nodes after their edges.
@@ -38,11 +40,17 @@ func (w *writer) apply(ctx context.Context) error {
 		{"write placeholders", w.createPlaceholders},
 		{"write messages", w.putMessages},
 		{"place messages", w.place},
+		{"detach attachments", w.detach},
+		{"write files", w.putFiles},
+		{"write attachments", w.attach},
 		{"write chunks", w.putChunks},
-		{"write attachments", w.putAttachments},
 		{"write people", w.putPeople},
+		{"write links", w.putLinks},
 		{"write edges", w.createEdges},
 		{"drop nodes", w.dropNodes},
+		{"drop attachments", w.dropUnattached},
+		{"drop people", w.dropUnmentioned},
+		{"write memories", w.putMemories},
 		{"write records", w.putRecords},
 		{"write vectors", w.putVectors},
 		{"write counters", w.putHead},
@@ -150,11 +158,10 @@ func (w *writer) dropNodes(ctx context.Context) error {
 	if err := w.drop(ctx, "SkeinThread", idParams(w.DropThreads)); err != nil {
 		return err
 	}
-	if err := w.drop(ctx, "SkeinPlaceholder", idParams(w.DropPlaceholders)); err != nil {
+	if err := w.drop(ctx, "SkeinMemory", idParams(w.DropMemories)); err != nil {
 		return err
 	}
-	_, err = unwind(ctx, w, w.formerPeople, seek("n", "SkeinPerson", "row")+`WHERE `+unmentioned+` DETACH DELETE n`)
-	return err
+	return w.drop(ctx, "SkeinPlaceholder", idParams(w.DropPlaceholders))
 }
 
 func (w *writer) putRecords(ctx context.Context) error {

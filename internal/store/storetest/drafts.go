@@ -25,14 +25,18 @@ func (f *fixture) draft(key, text string) model.Write {
 		Placement: model.Placement{Thread: f.thread(key)},
 		Body:      model.Body{OwnText: text, Text: text + "\n> quoted"},
 	}
-	content := &model.Content{Terms: strings.Fields(text), Profile: []byte("\x00\xff" + text)}
+	content := &model.Content{Terms: strings.Fields(text), Profile: []byte("\x00\xff" + text), Chunks: chunksOf(m.ID, text)}
+	return model.Write{Message: m, New: true, Content: content}
+}
+
+func chunksOf(owner model.ID, text string) (chunks []model.Chunk) {
 	start := 0
 	for line := range strings.Lines(text) {
 		span := model.Span{Start: start, End: start + len(strings.TrimSuffix(line, "\n"))}
-		content.Chunks = append(content.Chunks, model.Chunk{ID: model.ChunkID(m.ID, text[span.Start:span.End]), Span: span})
+		chunks = append(chunks, model.Chunk{ID: model.ChunkID(owner, text[span.Start:span.End]), Span: span})
 		start += len(line)
 	}
-	return model.Write{Message: m, New: true, Content: content}
+	return chunks
 }
 
 // redraft is draft for a message that is stored.

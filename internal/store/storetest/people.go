@@ -68,3 +68,24 @@ func testPresence(f *fixture) {
 	f.add(f.redraft("a", ""), moved)
 	f.equal("after the only mention moved", people(store.PeopleQuery{IDs: []model.ID{bob.ID}}), all[2:])
 }
+
+func testDrawings(f *fixture) {
+	ada, bob := f.person(model.Sent, "ada", "Ada"), f.person(model.Sent, "bob", "Bob")
+	link := model.Link{From: presence(ada, "From the link", 0, 0).Person, To: presence(bob, "From the link", 0, 0).Person}
+	memory := model.MemoryNode{ID: f.id("memory"), Text: "one", DerivedFrom: f.ids("a")}
+	f.apply(&model.Changeset{Links: []model.Link{link}, Memories: []model.MemoryNode{memory}})
+	f.equal("stats", f.stats(), store.Stats{})
+	f.equal("people", len(ask(f, f.c.People, store.PeopleQuery{})), 0)
+	f.equal("people by id", len(ask(f, f.c.People, store.PeopleQuery{IDs: []model.ID{ada.ID}})), 0)
+
+	// A link must not keep the name that a dropped message gave.
+	for _, name := range []string{"Ada", "Ada Park"} {
+		w := f.draft("a", "")
+		w.Content.People = []model.Participant{f.person(model.Sent, "ada", name)}
+		f.apply(&model.Changeset{Writes: []model.Write{w}, Threads: threadsOf(w), Memories: []model.MemoryNode{memory}})
+		f.equal("stats with a mention", f.stats(), store.Stats{Messages: 1, Threads: 1, People: 1})
+		f.equal("people with a mention", ask(f, f.c.People, store.PeopleQuery{}), []store.Presence{presence(ada, name, 1, 1)})
+		f.drop("a")
+		f.equal("stats without", f.stats(), store.Stats{})
+	}
+}

@@ -32,6 +32,7 @@ func Run(t *testing.T, backend store.Backend) {
 		{"a write with content replaces it", testWriteContent},
 		{"people come and go with their mentions", testPeople},
 		{"people are counted by message", testPresence},
+		{"links and memories change no read", testDrawings},
 
 		{"an edge may end at a later write", testForwardEdge},
 		{"a placeholder turns into its message", testParentArrives},
@@ -55,9 +56,16 @@ func Run(t *testing.T, backend store.Backend) {
 		{"evidence names the nearest chunk", testEvidenceVector},
 		{"a new embedding drops all vectors", testNewEmbedding},
 
+		{"a file's text comes on request", testFileText},
+		{"a file is stored once and goes with its last message", testFileLifetime},
+		{"a file's chunks wait once", testFileBacklog},
+		{"evidence names the nearest file", testFileEvidence},
+		{"a file matches its earliest message that passes", testFileMatches},
+
 		{"a narrowed view has nothing of the rest", testNarrow},
 		{"foreign ids read nothing", testForeignReads},
 		{"foreign ids write nothing", testForeignWrites},
+		{"collections share no file", testForeignFiles},
 		{"similar names are different collections", testCollectionNames},
 		{"a small collection is not starved by a large one", testSmallBesideLarge},
 	} {
