@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -35,6 +36,16 @@ func (h *Handle) System() Collection { return h.backend.Collection(systemName) }
 
 // Backlogged returns the names of the collections that await vectors.
 func (h *Handle) Backlogged(ctx context.Context) ([]string, error) { return h.backend.Backlogged(ctx) }
+
+// Collections returns the sorted names of the written collections, without the system's.
+func (h *Handle) Collections(ctx context.Context) ([]string, error) {
+	names, err := h.backend.Collections(ctx)
+	slices.Sort(names)
+	return slices.DeleteFunc(names, func(name string) bool { return name == systemName }), err
+}
+
+// Scrub erases deleted data from the store's files, as [Backend] describes.
+func (h *Handle) Scrub(ctx context.Context) error { return h.backend.Scrub(ctx) }
 
 // Close closes the back end.
 func (h *Handle) Close() error { return h.backend.Close() }

@@ -17,6 +17,12 @@ type Backend interface {
 	Collection(name string) Collection
 	// Backlogged returns the names of the collections that have chunks without a vector.
 	Backlogged(ctx context.Context) ([]string, error)
+	// Collections returns the names of all collections that were ever written, in any order.
+	Collections(ctx context.Context) ([]string, error)
+	// Scrub leaves nothing in the store's files of what was deleted or replaced before
+	// the call, if the files are the back end's own. It may take as long as copying
+	// them, and keep writers waiting. After an error it is safe to call again.
+	Scrub(ctx context.Context) error
 	Close() error
 }
 

@@ -62,6 +62,14 @@ func (b *backend) Backlogged(ctx context.Context) ([]string, error) {
 	return each(rows, func(r row) string { return r.text(0) }), err
 }
 
+func (b *backend) Collections(ctx context.Context) ([]string, error) {
+	rows, err := b.alone(neo4j.AccessModeRead)(ctx, `MATCH (k:SkeinCollection) RETURN k.collection`, nil)
+	return each(rows, func(r row) string { return r.text(0) }), err
+}
+
+// Scrub does nothing: the files are the server's.
+func (b *backend) Scrub(context.Context) error { return nil }
+
 func (b *backend) Close() error { return b.driver.Close(context.Background()) }
 
 func connect(ctx context.Context, o Options) (*backend, error) {

@@ -63,8 +63,7 @@ func (r reader) inspect(ctx context.Context) ([]string, error) {
 	if err := r.db.QueryRowContext(ctx, "SELECT count(*) FROM words WHERE words MATCH 'none'").Scan(new(int)); err != nil {
 		return nil, explain(err)
 	}
-	faults, err := collect(ctx, r.db, "SELECT 'the file is damaged: ' || quick_check FROM pragma_quick_check WHERE quick_check != 'ok'", nil,
-		func(rows *sql.Rows, fault *string) error { return rows.Scan(fault) })
+	faults, err := collect(ctx, r.db, "SELECT 'the file is damaged: ' || quick_check FROM pragma_quick_check WHERE quick_check != 'ok'", nil, scanValue[string])
 	if err != nil || len(faults) > 0 {
 		return faults, err
 	}

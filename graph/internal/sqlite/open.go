@@ -108,8 +108,11 @@ func (b *backend) Collection(name string) store.Collection {
 }
 
 func (b *backend) Backlogged(ctx context.Context) ([]string, error) {
-	return collect(ctx, b.readers, "SELECT name FROM collection WHERE pending > 0", nil,
-		func(rows *sql.Rows, name *string) error { return rows.Scan(name) })
+	return collect(ctx, b.readers, "SELECT name FROM collection WHERE pending > 0", nil, scanValue[string])
+}
+
+func (b *backend) Collections(ctx context.Context) ([]string, error) {
+	return collect(ctx, b.readers, "SELECT name FROM collection", nil, scanValue[string])
 }
 
 func (b *backend) Close() error {

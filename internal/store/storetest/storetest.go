@@ -68,6 +68,7 @@ func Run(t *testing.T, backend store.Backend) {
 		{"collections share no file", testForeignFiles},
 		{"similar names are different collections", testCollectionNames},
 		{"a small collection is not starved by a large one", testSmallBesideLarge},
+		{"written collections are listed, and survive a scrub", testCollections},
 	} {
 		t.Run(test.name, func(t *testing.T) { test.run(newFixture(t, backend, RandomName())) })
 	}

@@ -2,6 +2,7 @@ package storetest
 
 import (
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/skein/skein/internal/model"
@@ -141,4 +142,20 @@ func testRecordPages(f *fixture) {
 		got = append(got, record)
 	}
 	f.equal("records", got, records[2:])
+}
+
+func testCollections(f *fixture) {
+	handle, unwritten := store.NewHandle(f.backend), f.neighbour()
+	f.furnish()
+	unwritten.apply(&model.Changeset{})
+	// Deleting an absent record writes the collection, and leaves nothing in it.
+	f.check(store.Put(f.Context(), handle.System(), model.Record{Kind: model.RunRecord, Key: RandomName()}))
+
+	names, err := handle.Collections(f.Context())
+	f.check(err)
+	listed := func(c store.Collection) bool { return slices.Contains(names, c.Name()) }
+	f.equal("written, unwritten and system", each([]store.Collection{f.c, unwritten.c, handle.System()}, listed), []bool{true, false, false})
+
+	f.check(handle.Scrub(f.Context()))
+	f.furnished()
 }
