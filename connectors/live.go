@@ -86,6 +86,8 @@ type Event struct {
 	// Fetch names the items that the event did not carry in full. Skein remembers
 	// them until a [Fetcher] has got them.
 	Fetch []Item
+	// Answer is sent back as plain text, for a sender that tests its endpoint with a challenge.
+	Answer string
 }
 
 // An Item is a message that is still to be fetched.

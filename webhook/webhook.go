@@ -1,8 +1,8 @@
 // Package webhook takes signed events over HTTP, and answers with success only
 // once they are committed.
 //
-// Signatures follow Standard Webhooks, under its own header names or Svix's.
-// What a body means is up to a [connectors.Receiver].
+// Signatures follow Standard Webhooks, under its own header names or Svix's, or
+// else Slack's scheme. What a body means is up to a [connectors.Receiver].
 package webhook
 
 import (
@@ -21,9 +21,10 @@ import (
 // retryAfter is how many seconds a sender is asked to wait after a 503.
 const retryAfter = "5"
 
-// Options configure a handler. All but Log are required.
+// Options configure a handler. All but Scheme and Log are required.
 type Options struct {
-	// Secrets each look like "whsec_BASE64". Any of them may sign a delivery, so
+	Scheme Scheme
+	// Secrets have the form that Scheme says. Any of them may sign a delivery, so
 	// give the old and the new one during a rotation.
 	Secrets  []string
 	Receiver connectors.Receiver
@@ -41,14 +42,19 @@ func NewHandler(o Options) (http.Handler, error) {
 	if o.Receiver == nil || o.Commit == nil {
 		return nil, errors.New("a webhook needs a receiver and a commit function")
 	}
-	keys, err := parseSecrets(o.Secrets)
+	scheme, known := schemes[o.Scheme]
+	if !known {
+		return nil, fmt.Errorf("there is no webhook scheme %d", o.Scheme)
+	}
+	keys, err := scheme.keys(o.Secrets)
 	if err != nil {
 		return nil, err
 	}
-	return &handler{keys: keys, receiver: o.Receiver, commit: o.Commit, log: cmp.Or(o.Log, slog.New(slog.DiscardHandler))}, nil
+	return &handler{scheme: scheme, keys: keys, receiver: o.Receiver, commit: o.Commit, log: cmp.Or(o.Log, slog.New(slog.DiscardHandler))}, nil
 }
 
 type handler struct {
+	scheme   scheme
 	keys     [][]byte
 	receiver connectors.Receiver
 	commit   func(context.Context, connectors.Event) error
@@ -57,11 +63,17 @@ type handler struct {
 }
 
 func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	status, err := h.accept(r)
-	if err == nil {
-		w.WriteHeader(status)
-		return
+	if h.scheme.patience > 0 {
+		ctx, cancel := context.WithTimeout(r.Context(), h.scheme.patience)
+		defer cancel()
+		r = r.WithContext(ctx)
 	}
+	if status, err := h.accept(w, r); err != nil {
+		h.refuse(w, r, status, err)
+	}
+}
+
+func (h *handler) refuse(w http.ResponseWriter, r *http.Request, status int, err error) {
 	h.log.WarnContext(r.Context(), "webhook refused", "status", status, "from", r.RemoteAddr, "error", err)
 	reason := err.Error()
 	switch status {
@@ -75,15 +87,15 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 // accept makes the checks that need no body first, so that most bad requests
-// cost no memory.
-func (h *handler) accept(r *http.Request) (status int, err error) {
+// cost no memory. It answers unless it returns an error.
+func (h *handler) accept(w http.ResponseWriter, r *http.Request) (status int, err error) {
 	if r.Method != http.MethodPost {
 		return http.StatusMethodNotAllowed, errors.New("send events with POST")
 	}
 	if r.ContentLength > maxBody {
 		return http.StatusRequestEntityTooLarge, errTooLarge
 	}
-	seal, err := readSeal(r.Header, time.Now())
+	seal, err := h.scheme.read(r.Header, time.Now())
 	if err != nil {
 		return http.StatusUnauthorized, err
 	}
@@ -99,22 +111,32 @@ func (h *handler) accept(r *http.Request) (status int, err error) {
 	case !seal.fits(body, h.keys):
 		return http.StatusUnauthorized, errors.New("no signature matches; check the signing secret")
 	}
-	return h.deliver(r.Context(), r.Header.Get("Content-Type"), body)
+	return h.deliver(r.Context(), w, r.Header.Get("Content-Type"), body)
 }
 
-func (h *handler) deliver(ctx context.Context, contentType string, body []byte) (status int, err error) {
+func (h *handler) deliver(ctx context.Context, w http.ResponseWriter, contentType string, body []byte) (status int, err error) {
 	event, err := h.receiver.Receive(contentType, body)
 	if err != nil {
 		return http.StatusBadRequest, err
 	}
-	if reflect.ValueOf(event).IsZero() {
-		return http.StatusNoContent, nil
+	answer := event.Answer
+	if event.Answer = ""; !reflect.ValueOf(event).IsZero() {
+		switch err := h.commit(ctx, event); {
+		case connectors.IsPermanent(err):
+			return http.StatusBadRequest, err
+		case err != nil:
+			return http.StatusServiceUnavailable, err
+		}
 	}
-	switch err := h.commit(ctx, event); {
-	case connectors.IsPermanent(err):
-		return http.StatusBadRequest, err
-	case err != nil:
-		return http.StatusServiceUnavailable, err
+	succeed(w, answer)
+	return 0, nil
+}
+
+func succeed(w http.ResponseWriter, answer string) {
+	if answer == "" {
+		w.WriteHeader(http.StatusNoContent)
+		return
 	}
-	return http.StatusNoContent, nil
+	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
+	fmt.Fprint(w, answer)
 }

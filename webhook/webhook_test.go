@@ -71,7 +71,7 @@ func signed(secret, body string, age time.Duration) *http.Request {
 }
 
 func TestKnownSignature(t *testing.T) {
-	keys, err := parseSecrets([]string{secret})
+	keys, err := schemes[Standard].keys([]string{secret})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -80,7 +80,7 @@ func TestKnownSignature(t *testing.T) {
 		h.Set(prefix+"id", "msg_1")
 		h.Set(prefix+"timestamp", "1767225600")
 		h.Set(prefix+"signature", "v1,jVfymzwzRl1TNy9U8xGJY5rQHG2uWls+awm+RTvqOEE=")
-		if s, err := readSeal(h, time.Unix(1767225600, 0)); err != nil || !s.fits([]byte(`{"a":1}`), keys) {
+		if s, err := readStandard(h, time.Unix(1767225600, 0)); err != nil || !s.fits([]byte(`{"a":1}`), keys) {
 			t.Errorf("%s: the signature does not fit (error %v)", prefix, err)
 		}
 	}

@@ -14,10 +14,12 @@ import (
 	"github.com/skein/skein/connectors/files"
 	"github.com/skein/skein/connectors/imap"
 	"github.com/skein/skein/connectors/push"
+	"github.com/skein/skein/connectors/slack"
 	"github.com/skein/skein/internal/config"
 	"github.com/skein/skein/internal/daemon"
 	"github.com/skein/skein/internal/oauth"
 	"github.com/skein/skein/internal/runner"
+	"github.com/skein/skein/webhook"
 )
 
 // openSources returns the named sources, or all, and a function that closes them.
@@ -58,6 +60,8 @@ func (a *app) connect(s *daemon.Source, settings *config.Source) (err error) {
 		s.Connector, err = connectIMAP(settings)
 	case "agentmail":
 		err = connectAgentMail(s, settings)
+	case "slack":
+		err = connectSlack(s, settings)
 	case "files":
 		s.Connector, err = files.Watch(settings.Paths...), settings.CheckOutside(a.location)
 	case "webhook":
@@ -84,6 +88,22 @@ func connectAgentMail(s *daemon.Source, settings *config.Source) error {
 		s.Connector = c
 	}
 	return nil
+}
+
+func connectSlack(s *daemon.Source, settings *config.Source) error {
+	token, tokenErr := settings.SlackToken()
+	c, err := slack.New(slack.Options{
+		Token: token, BaseURL: settings.BaseURL, Include: settings.Channels, Exclude: settings.ExcludeChannels,
+		Private: settings.PrivateChannels, Direct: settings.DirectMessages, Routes: settings.Routes, Collection: s.Collection,
+		Since: settings.Since, Reconcile: settings.Reconcile,
+	})
+	if err != nil {
+		return cmp.Or(tokenErr, err)
+	}
+	if s.Receiver, s.WebhookScheme = c, webhook.Slack; token != "" {
+		s.Connector = c
+	}
+	return tokenErr
 }
 
 func connectIMAP(s *config.Source) (connectors.Connector, error) {

@@ -119,7 +119,7 @@ func (c *Config) check(t table) error {
 func (c *Config) paths() []*string {
 	paths := []*string{&c.Store, &c.TLSCertFile, &c.TLSKeyFile, &c.Embedding.APIKeyFile}
 	for _, s := range c.Sources {
-		paths = append(paths, &s.CAFile, &s.PasswordFile, &s.APIKeyFile, &s.WebhookSecretFile)
+		paths = append(paths, &s.CAFile, &s.PasswordFile, &s.APIKeyFile, &s.SlackTokenFile, &s.WebhookSecretFile)
 		if s.OAuth != nil {
 			paths = append(paths, &s.OAuth.ClientSecretFile, &s.OAuth.TokenFile)
 		}

@@ -29,7 +29,7 @@ func TestTheExampleLoadsHoweverItIsSaved(t *testing.T) {
 			t.Fatal(err)
 		}
 		work, forms := c.Sources["work"], c.Sources["forms"]
-		if len(c.Sources) != 5 || work.Port != 993 || work.Since.Year() != 2024 || c.Sources["agents"].Reconcile.Hours() != 24 {
+		if len(c.Sources) != 6 || work.Port != 993 || work.Since.Year() != 2024 || c.Sources["agents"].Reconcile.Hours() != 24 {
 			t.Errorf("sources = %+v", c.Sources)
 		}
 		if want := filepath.Join(filepath.Dir(path), "forms.secret"); forms.WebhookSecretFile != want {
@@ -40,7 +40,14 @@ func TestTheExampleLoadsHoweverItIsSaved(t *testing.T) {
 
 func TestFaultsGiveTheirLineAndASuggestion(t *testing.T) {
 	const imap = "[sources.a]\ntype = 'imap'\nhost = 'h'\nusername = 'u'\npassword_env = 'P'\n"
+	const slack = "[sources.a]\ntype = 'slack'\ntoken_env = 'T'\n"
 	for content, want := range map[string]string{
+		"[sources.a]\ntype = 'slack'":                  `:1: this table needs token_env or`,
+		slack + "token = 'hunter2'":                    `:4: unknown key "token"; a secret stays out of this file`,
+		slack + "collection = '{inbox}'":               `:4: nothing fills in {inbox}`,
+		slack + "routes = 'eng'":                       `:4: the value has the wrong type; write a table`,
+		slack + "[sources.a.routes]\neng = ''":         `:5: the collection's name is empty`,
+		slack + "routes = { eng = '{team}' }":          `:4: nothing fills in {team}`,
 		"\nlisten = 'localhost'":                       `:2: listen is no address; write it like`,
 		"[source.a]\ntype = 'imap'":                    `:1: unknown key "source"; did you mean "sources"?`,
 		imap + "shedule = '@daily'":                    `:6: unknown key "shedule"; did you mean "schedule"?`,

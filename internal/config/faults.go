@@ -133,7 +133,8 @@ func locate(file string, err error) error {
 
 var expected = map[string]string{
 	"string": "text in quotes", "[]string": `a list, as in ["a", "b"]`, "bool": "true or false",
-	"uint16": "a number without quotes", "int32": "a number without quotes",
+	"map[string]string": `a table, as in { "eng-*" = "engineering" }`,
+	"uint16":            "a number without quotes", "int32": "a number without quotes",
 }
 
 // checkKeys refuses the first key that Config lacks. The decoder's own check would

@@ -12,6 +12,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/skein/skein/internal/store"
 )
 
 // A Source is one [sources.NAME] table. The "for" tag lists the types that take a
@@ -22,9 +24,9 @@ type Source struct {
 
 	Type         string `toml:"type"`
 	Collection   string `toml:"collection"`
-	ScheduleText string `toml:"schedule" for:"imap agentmail files"`
+	ScheduleText string `toml:"schedule" for:"imap agentmail slack files"`
 	OnDelete     string `toml:"on_delete" for:"imap agentmail files"`
-	SinceValue   any    `toml:"since" for:"imap agentmail"`
+	SinceValue   any    `toml:"since" for:"imap agentmail slack"`
 
 	Host           string   `toml:"host" for:"imap"`
 	Port           uint16   `toml:"port" for:"imap"`
@@ -41,13 +43,21 @@ type Source struct {
 
 	APIKeyEnv     string   `toml:"api_key_env" for:"agentmail"`
 	APIKeyFile    string   `toml:"api_key_file" for:"agentmail"`
-	BaseURL       string   `toml:"base_url" for:"agentmail"`
+	BaseURL       string   `toml:"base_url" for:"agentmail slack"`
 	Inboxes       []string `toml:"inboxes" for:"agentmail"`
 	WebSocket     bool     `toml:"websocket" for:"agentmail"`
-	ReconcileText string   `toml:"reconcile" for:"agentmail"`
+	ReconcileText string   `toml:"reconcile" for:"agentmail slack"`
 
-	WebhookSecretEnv  string `toml:"webhook_secret_env" for:"agentmail webhook"`
-	WebhookSecretFile string `toml:"webhook_secret_file" for:"agentmail webhook"`
+	SlackTokenEnv   string            `toml:"token_env" for:"slack"`
+	SlackTokenFile  string            `toml:"token_file" for:"slack"`
+	Channels        []string          `toml:"channels" for:"slack"`
+	ExcludeChannels []string          `toml:"exclude_channels" for:"slack"`
+	PrivateChannels bool              `toml:"private_channels" for:"slack"`
+	DirectMessages  bool              `toml:"direct_messages" for:"slack"`
+	Routes          map[string]string `toml:"routes" for:"slack"`
+
+	WebhookSecretEnv  string `toml:"webhook_secret_env" for:"agentmail slack webhook"`
+	WebhookSecretFile string `toml:"webhook_secret_file" for:"agentmail slack webhook"`
 
 	Paths []string `toml:"paths" for:"files"`
 }
@@ -68,6 +78,11 @@ func (s *Source) Password() (string, error) { return secret("password", s.Passwo
 
 // APIKey returns an AgentMail source's key.
 func (s *Source) APIKey() (string, error) { return secret("api_key", s.APIKeyEnv, s.APIKeyFile) }
+
+// SlackToken returns a Slack source's token.
+func (s *Source) SlackToken() (string, error) {
+	return secret("token", s.SlackTokenEnv, s.SlackTokenFile)
+}
 
 // TakesWebhooks reports whether the source names a webhook secret.
 func (s *Source) TakesWebhooks() bool { return s.WebhookSecretEnv+s.WebhookSecretFile != "" }
@@ -100,12 +115,15 @@ var sourceName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$`)
 
 var template = regexp.MustCompile(`\{[^}]*\}`)
 
+// placeholders are those that each type fills in a collection's name.
+var placeholders = map[string][]string{"agentmail": {"{inbox}", "{pod}"}, "slack": {"{channel}"}}
+
 // check returns the first fault of a source.
 func (s *Source) check(t table) error {
 	if !sourceName.MatchString(s.Name) {
 		return t.errorf("", "a source cannot be called %q; use up to 64 letters, digits, dots, hyphens and underscores", s.Name)
 	}
-	if err := cmp.Or(t.require("type"), t.oneOf("type", s.Type, "imap", "agentmail", "files", "webhook")); err != nil {
+	if err := cmp.Or(t.require("type"), t.oneOf("type", s.Type, "imap", "agentmail", "slack", "files", "webhook")); err != nil {
 		return err
 	}
 	for field, value := range reflect.ValueOf(*s).Fields() {
@@ -117,20 +135,17 @@ func (s *Source) check(t table) error {
 			return t.errorf(key, "%s is for the type %s, not %s; remove it", key, strings.Join(types, " or "), s.Type)
 		}
 	}
-	err := cmp.Or(s.parseTiming(t), t.oneOf("on_delete", s.OnDelete, "keep", "remove"), t.collection(s.Collection), t.secrets("password", "api_key", "webhook_secret"))
-	if err != nil {
+	err := cmp.Or(s.parseTiming(t), t.oneOf("on_delete", s.OnDelete, "keep", "remove"), t.collection(s.Collection), t.secrets("password", "api_key", "token", "webhook_secret"))
+	if err := cmp.Or(err, s.checkPlaceholders(t, "collection", s.Collection)); err != nil {
 		return err
-	}
-	for _, name := range template.FindAllString(s.Collection, -1) {
-		if s.Type != "agentmail" || name != "{inbox}" && name != "{pod}" {
-			return t.errorf("collection", "nothing fills in %s; only an agentmail source has {inbox} and {pod}", name)
-		}
 	}
 	switch s.Type {
 	case "imap":
 		return s.checkIMAP(t)
 	case "agentmail":
 		return cmp.Or(t.require("api_key_env", "api_key_file", "webhook_secret_env", "webhook_secret_file"), t.webAddress("base_url", s.BaseURL))
+	case "slack":
+		return s.checkSlack(t)
 	case "webhook":
 		return t.require("webhook_secret_env", "webhook_secret_file")
 	}
@@ -138,6 +153,27 @@ func (s *Source) check(t table) error {
 		return t.errorf("paths", `paths must name files or folders, as in paths = ["~/Maildir"]`)
 	}
 	return nil
+}
+
+func (s *Source) checkPlaceholders(t table, key, collection string) error {
+	for _, name := range template.FindAllString(collection, -1) {
+		if !slices.Contains(placeholders[s.Type], name) {
+			return t.errorf(key, "nothing fills in %s; an agentmail source has {inbox} and {pod}, and a slack source {channel}", name)
+		}
+	}
+	return nil
+}
+
+func (s *Source) checkSlack(t table) error {
+	err := cmp.Or(t.require("token_env", "token_file", "webhook_secret_env", "webhook_secret_file"), t.webAddress("base_url", s.BaseURL))
+	routes := t.sub("routes")
+	for _, channel := range slices.Sorted(maps.Keys(s.Routes)) {
+		if bad := store.CheckName(s.Routes[channel]); bad != nil {
+			err = cmp.Or(err, routes.errorf(channel, "%w", bad))
+		}
+		err = cmp.Or(err, s.checkPlaceholders(routes, channel, s.Routes[channel]))
+	}
+	return err
 }
 
 func (s *Source) checkIMAP(t table) error {

@@ -37,6 +37,7 @@ type Source struct {
 	runner.Source
 	Receiver       connectors.Receiver
 	WebhookSecrets func() ([]string, error)
+	WebhookScheme  webhook.Scheme
 }
 
 // A Daemon serves one store.
@@ -121,7 +122,7 @@ func (s Source) handler(in *intake) http.Handler {
 	secrets, err := s.WebhookSecrets()
 	if err == nil {
 		var handler http.Handler
-		if handler, err = webhook.NewHandler(webhook.Options{Secrets: secrets, Receiver: s.Receiver, Commit: in.commit, Log: in.log}); err == nil {
+		if handler, err = webhook.NewHandler(webhook.Options{Scheme: s.WebhookScheme, Secrets: secrets, Receiver: s.Receiver, Commit: in.commit, Log: in.log}); err == nil {
 			return handler
 		}
 	}

@@ -75,7 +75,7 @@ func (in *intake) write(ctx context.Context, b connectors.Batch) error {
 }
 
 func items(b connectors.Batch) int {
-	return len(b.Messages) + len(b.Changed) + len(b.Removed) + len(b.Withdrawn) + len(b.Rejects)
+	return len(b.Messages) + len(b.Changed) + len(b.Removed) + len(b.Withdrawn) + len(b.Deleted) + len(b.Rejects)
 }
 
 func (in *intake) flushBatches(ctx context.Context, collection string, batches []connectors.Batch) error {
@@ -85,6 +85,7 @@ func (in *intake) flushBatches(ctx context.Context, collection string, batches [
 		all.Changed = append(all.Changed, b.Changed...)
 		all.Removed = append(all.Removed, b.Removed...)
 		all.Withdrawn = append(all.Withdrawn, b.Withdrawn...)
+		all.Deleted = append(all.Deleted, b.Deleted...)
 		all.Rejects = append(all.Rejects, b.Rejects...)
 	}
 	_, err := sink.Sync(ctx, in.store, sink.Source{Name: in.source.Name, Connector: connectors.Only(all)})

@@ -7,8 +7,8 @@ import (
 	"github.com/skein/skein/connectors"
 )
 
-// version rises with each change to what a row becomes.
-const version = 1
+// Version rises with each change to what a row becomes.
+const Version = 1
 
 // A Directory gives the names behind ids, and zero for an id that it does not know.
 type Directory interface {
@@ -34,7 +34,7 @@ func (c Channel) Message(r *Row, names Directory) connectors.Message {
 		Kind: connectors.Chat, ID: messageID(c.ID, r.TS), Editable: true, Edited: r.Edited.TS.Time(),
 		Date: r.TS.Time(), From: w.author(r), Text: w.body(r),
 		Conversation: c.Title(), ConversationID: "slack:" + c.ID,
-		Reader: version, Sighting: connectors.Sighting{Place: c.ID, ProviderID: r.TS.String()},
+		Reader: Version, Sighting: connectors.Sighting{Place: c.ID, ProviderID: r.TS.String()},
 	}
 	m.Partial = w.incomplete
 	// A root gets no mark, since it is the same message before and after its first reply.

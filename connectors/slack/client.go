@@ -1,0 +1,171 @@
+package slack
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/skein/skein/connectors/internal/slackjson"
+)
+
+const (
+	pageSize       = 200
+	listSize       = 999
+	maxReply       = 64 << 20 // bytes
+	maxRedirects   = 5
+	requestTimeout = 2 * time.Minute
+	idleConns      = 8
+	fileOrigin     = "https://files.slack.com"
+)
+
+// A client makes single requests to the Web API.
+type client struct {
+	http  *http.Client
+	base  *url.URL
+	token string
+}
+
+func newClient(base *url.URL, token string) client {
+	c := client{base: base, token: token}
+	c.http = &http.Client{
+		Transport: &http.Transport{Proxy: http.ProxyFromEnvironment, MaxIdleConnsPerHost: idleConns, IdleConnTimeout: time.Minute},
+		Timeout:   requestTimeout,
+		CheckRedirect: func(next *http.Request, via []*http.Request) error {
+			if len(via) > maxRedirects || !c.servesFiles(next.URL) {
+				return http.ErrUseLastResponse
+			}
+			return nil
+		},
+	}
+	return c
+}
+
+// servesFiles reports whether a link may be followed with the token. Members
+// control a file's link, so it must lead neither elsewhere nor to a method.
+func (c client) servesFiles(link *url.URL) bool {
+	if link.Scheme+"://"+link.Host == fileOrigin {
+		return true
+	}
+	return c.base.String() != defaultBaseURL && link.Scheme == c.base.Scheme && link.Host == c.base.Host
+}
+
+func (c client) isBot() bool { return strings.Contains(c.token, "xoxb-") }
+
+// An answer has the fields of every method that is called.
+type answer struct {
+	OK       bool   `json:"ok"`
+	Error    string `json:"error"`
+	Needed   string `json:"needed"`
+	HasMore  bool   `json:"has_more"`
+	Metadata struct {
+		Next string `json:"next_cursor"`
+	} `json:"response_metadata"`
+
+	Channels []slackjson.Channel `json:"channels"`
+	Messages []slackjson.Row     `json:"messages"`
+	User     slackjson.User      `json:"user"`
+}
+
+func (c client) channels(ctx context.Context, kinds string) (all []slackjson.Channel, _ error) {
+	query := url.Values{"types": {kinds}, "limit": {strconv.Itoa(listSize)}}
+	for {
+		a, err := c.call(ctx, "conversations.list", query)
+		if all = append(all, a.Channels...); err != nil || a.Metadata.Next == "" {
+			return all, err
+		}
+		query.Set("cursor", a.Metadata.Next)
+	}
+}
+
+// user returns the zero User for one whom Slack does not show, as from another organization.
+func (c client) user(ctx context.Context, id string) (slackjson.User, error) {
+	a, err := c.call(ctx, "users.info", url.Values{"user": {id}})
+	if hasCode(err, "user_not_found", "user_not_visible") {
+		err = nil
+	}
+	return a.User, err
+}
+
+// A page is a stretch of a channel or a thread, oldest first. It is empty only if
+// there is no more.
+type page struct {
+	rows []slackjson.Row
+	more bool
+}
+
+// history returns the newest page between two times. Zero leaves an end open.
+func (c client) history(ctx context.Context, channel string, after, before slackjson.TS) (page, error) {
+	return c.page(ctx, "conversations.history", url.Values{"channel": {channel}}, after, before)
+}
+
+// replies returns the oldest page after a time, which is the root's or later.
+func (c client) replies(ctx context.Context, channel string, root, after slackjson.TS) (page, error) {
+	return c.page(ctx, "conversations.replies", url.Values{"channel": {channel}, "ts": {root.String()}}, after, 0)
+}
+
+// page follows Slack's cursor only past empty pages. Callers go on by time
+// instead, since a time can be stored and a cursor expires.
+func (c client) page(ctx context.Context, method string, query url.Values, after, before slackjson.TS) (page, error) {
+	query.Set("limit", strconv.Itoa(pageSize))
+	for name, bound := range map[string]slackjson.TS{"oldest": after, "latest": before} {
+		if bound > 0 {
+			query.Set(name, bound.String())
+		}
+	}
+	for {
+		a, err := c.call(ctx, method, query)
+		// A thread's root comes with every page, whatever the bounds.
+		rows := slices.DeleteFunc(a.Messages, func(r slackjson.Row) bool { return r.TS <= max(0, after) || before > 0 && r.TS >= before })
+		if err != nil || len(rows) > 0 || a.Metadata.Next == "" {
+			slices.SortFunc(rows, func(a, b slackjson.Row) int { return a.TS.Time().Compare(b.TS.Time()) })
+			return page{rows, len(rows) > 0 && (a.HasMore || a.Metadata.Next != "")}, err
+		}
+		query.Set("cursor", a.Metadata.Next)
+	}
+}
+
+func (c client) call(ctx context.Context, method string, query url.Values) (a answer, _ error) {
+	link := c.base.JoinPath(method)
+	link.RawQuery = query.Encode()
+	body, _, err := c.get(ctx, link, maxReply)
+	switch {
+	case err != nil:
+		return a, classed(err)
+	case json.Unmarshal(body, &a) != nil || !a.OK && a.Error == "":
+		return answer{}, fmt.Errorf("the answer to %s is not Slack's; if this lasts, check the base URL", method)
+	case !a.OK:
+		return answer{}, classed(refusal{code: harmless(a.Error), needed: harmless(a.Needed)})
+	}
+	return a, nil
+}
+
+func (c client) get(ctx context.Context, link *url.URL, limit int64) (body []byte, contentType string, _ error) {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, link.String(), nil)
+	if err != nil {
+		return nil, "", err
+	}
+	request.Header.Set("Authorization", "Bearer "+c.token)
+	response, err := c.http.Do(request)
+	if failed, ok := errors.AsType[*url.Error](err); ok {
+		return nil, "", fmt.Errorf("reach Slack: %w", failed.Err) // A file's link may hold a token.
+	}
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusOK {
+		return nil, "", refused(response)
+	}
+	body, err = io.ReadAll(io.LimitReader(response.Body, limit+1))
+	if err != nil {
+		return nil, "", fmt.Errorf("read Slack's answer: %w", err)
+	} else if int64(len(body)) > limit {
+		return nil, "", fmt.Errorf("%w of %d MiB", errTooLarge, limit>>20)
+	}
+	return body, response.Header.Get("Content-Type"), nil
+}

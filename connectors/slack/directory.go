@@ -1,0 +1,92 @@
+package slack
+
+import (
+	"context"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/skein/skein/connectors/internal/slackjson"
+)
+
+// userLifetime is how long a user's name and address are taken to hold.
+const userLifetime = 24 * time.Hour
+
+// A directory remembers the names behind ids. It asks for users one by one, since
+// listing a large workspace costs more than those who write in it.
+type directory struct {
+	users  sync.Map // of knownUser, by id
+	roster atomic.Pointer[roster]
+	// relisting lets the events of a new channel share one listing.
+	relisting sync.Mutex
+}
+
+type knownUser struct {
+	slackjson.User
+	asked time.Time
+}
+
+// A roster is the latest listing of channels.
+type roster struct{ byID, byTitle map[string]slackjson.Channel }
+
+func (d *directory) channels() roster {
+	if r := d.roster.Load(); r != nil {
+		return *r
+	}
+	return roster{}
+}
+
+func (c *Connector) listChannels(ctx context.Context) ([]slackjson.Channel, error) {
+	channels, err := c.api.channels(ctx, c.router.kinds())
+	if err != nil {
+		return nil, err
+	}
+	r := roster{map[string]slackjson.Channel{}, map[string]slackjson.Channel{}}
+	for _, channel := range channels {
+		r.byID[channel.ID], r.byTitle[channel.Title()] = channel, channel
+	}
+	c.names.roster.Store(&r)
+	return channels, nil
+}
+
+// learnChannel lists the channels again, unless the one with this id is known.
+func (c *Connector) learnChannel(ctx context.Context, id string) (err error) {
+	c.names.relisting.Lock()
+	defer c.names.relisting.Unlock()
+	if _, known := c.names.channels().byID[id]; !known {
+		_, err = c.listChannels(ctx)
+	}
+	return err
+}
+
+// A lookup is the directory as one conversion sees it.
+type lookup struct {
+	*directory
+	// ask gets a user who is not remembered. It is nil where no I/O is allowed.
+	ask    func(id string) (slackjson.User, error)
+	missed bool
+	err    error
+}
+
+func (l *lookup) User(id string) slackjson.User {
+	remembered, _ := l.users.Load(id)
+	known, ok := remembered.(knownUser)
+	if ok && time.Since(known.asked) < userLifetime {
+		return known.User
+	}
+	if l.ask == nil || l.err != nil {
+		l.missed = true
+		return known.User
+	}
+	if known.User, l.err = l.ask(id); l.err == nil {
+		l.users.Store(id, knownUser{known.User, time.Now()})
+	}
+	return known.User
+}
+
+func (l *lookup) PublicChannel(id string) string {
+	if channel := l.channels().byID[id]; channel.IsPublic() {
+		return channel.Name
+	}
+	return ""
+}

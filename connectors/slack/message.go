@@ -1,0 +1,68 @@
+package slack
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/url"
+	"strings"
+
+	"github.com/skein/skein/connectors"
+	"github.com/skein/skein/connectors/internal/slackjson"
+	"github.com/skein/skein/internal/extract"
+)
+
+// errSignIn is how Slack refuses a file: with status 200 and a page of its own.
+var errSignIn = errors.New("the answer is a sign-in page")
+
+// add puts what a row says into a batch, with its users' names and its files' contents.
+func (c *Connector) add(ctx context.Context, b *connectors.Batch, channel slackjson.Channel, r *slackjson.Row) error {
+	if gone := r.Deletes(); gone != 0 {
+		b.Deleted = append(b.Deleted, channel.Deletion(gone))
+	}
+	if !r.IsMessage() {
+		return nil
+	}
+	names := lookup{directory: &c.names, ask: func(id string) (slackjson.User, error) { return c.api.user(ctx, id) }}
+	m := channel.Message(r, &names)
+	if names.err != nil {
+		return names.err
+	}
+	for i, file := range r.Files() {
+		content, err := c.api.download(ctx, file)
+		if isFinal(err) || errors.Is(err, errSignIn) || errors.Is(err, errTooLarge) {
+			b.Rejects = append(b.Rejects, connectors.Reject{
+				Place: fmt.Sprintf("%s %s %s", channel.Title(), r.TS, m.Attachments[i].Name),
+				Cause: fmt.Sprintf("the message is kept without this file's text: %v; check that the app has the scope files:read", err),
+			})
+		} else if err != nil {
+			return fmt.Errorf("get a file of message %s: %w", r.TS, err)
+		}
+		m.Attachments[i].Content = content
+	}
+	b.Messages = append(b.Messages, m)
+	return nil
+}
+
+// textLink returns where Slack serves a file that may hold text, or nil.
+func (c client) textLink(f slackjson.File) *url.URL {
+	link, err := url.Parse(f.URL)
+	if err != nil || f.External || !c.servesFiles(link) || f.Size > extract.MaxBytes || !extract.Supported(cmp.Or(f.Name, f.Title), f.Type) {
+		return nil
+	}
+	return link
+}
+
+// download returns nil for a file that has no textLink.
+func (c client) download(ctx context.Context, f slackjson.File) ([]byte, error) {
+	link := c.textLink(f)
+	if link == nil {
+		return nil, nil
+	}
+	content, contentType, err := c.get(ctx, link, extract.MaxBytes)
+	if strings.HasPrefix(contentType, "text/html") && !strings.HasPrefix(f.Type, "text/html") && int64(len(content)) != f.Size {
+		return nil, errSignIn
+	}
+	return content, err
+}

@@ -1,0 +1,111 @@
+package slacktest
+
+import (
+	"cmp"
+	"crypto/hmac"
+	"crypto/rand"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"net/http"
+	"path"
+	"strconv"
+	"testing/fstest"
+	"time"
+)
+
+const team = "T0EXAMPLE"
+
+type object = map[string]any
+
+func encode(v any) []byte {
+	text, _ := json.Marshal(v) // Objects hold only what encodes.
+	return text
+}
+
+func (u User) object() object {
+	return object{"id": u.ID, "team_id": team, "name": u.ID, "real_name": u.Name, "profile": object{"real_name": u.Name, "display_name": "", "email": u.Email}}
+}
+
+func (c Channel) object() object {
+	if c.Kind == "im" {
+		return object{"id": c.ID, "is_im": true, "user": Ben.ID}
+	}
+	return object{"id": c.ID, "name": c.Name, "is_private": c.kind() != "public_channel", "is_mpim": c.Kind == "mpim", "is_member": !c.NotJoined}
+}
+
+func (s *Server) object(m *Message) object {
+	o := object{"type": "message", "ts": m.TS, "user": m.User, "text": m.Text}
+	if m.Subtype != "" {
+		o["subtype"] = m.Subtype
+	}
+	if m.edited != "" {
+		o["edited"] = object{"user": m.User, "ts": m.edited}
+	}
+	if m.Thread != "" {
+		o["thread_ts"] = m.Thread
+	} else if replies := s.repliesTo(m); len(replies) > 0 {
+		o["thread_ts"], o["reply_count"], o["latest_reply"] = m.TS, len(replies), replies[len(replies)-1].TS
+	}
+	var files []object
+	for _, f := range m.Files {
+		link := cmp.Or(f.URL, s.origin+filePath(m, f))
+		files = append(files, object{"name": f.Name, "title": f.Name, "mimetype": f.Type, "size": len(f.Content), "mode": "hosted", "url_private": link})
+	}
+	if files != nil {
+		o["files"] = files
+	}
+	return o
+}
+
+func filePath(m *Message, f File) string { return path.Join("/files-pri", m.Channel, m.TS, f.Name) }
+
+// Event returns the delivery that tells of a message as it is now.
+func (s *Server) Event(m Message) []byte {
+	defer s.lock()()
+	return s.event(m.Channel, s.object(s.messages[s.index(m)]))
+}
+
+var channelTypes = map[string]string{"public_channel": "channel", "private_channel": "group", "mpim": "mpim", "im": "im"}
+
+func (s *Server) event(channel string, news object) []byte {
+	c, _ := s.channel(channel)
+	news["type"], news["channel"], news["channel_type"], news["event_ts"], news["team"] = "message", channel, channelTypes[c.kind()], news["ts"], team
+	return encode(object{"type": "event_callback", "team_id": team, "event_id": "Ev" + rand.Text(), "event_time": time.Now().Unix(), "event": news})
+}
+
+// Sign returns the headers of a delivery.
+func Sign(secret string, at time.Time, body []byte) http.Header {
+	mac := hmac.New(sha256.New, []byte(secret))
+	fmt.Fprintf(mac, "v0:%d:%s", at.Unix(), body)
+	return http.Header{
+		"Content-Type":              {"application/json"},
+		"X-Slack-Request-Timestamp": {strconv.FormatInt(at.Unix(), 10)},
+		"X-Slack-Signature":         {fmt.Sprintf("v0=%x", mac.Sum(nil))},
+	}
+}
+
+var listFiles = map[string]string{"public_channel": "channels.json", "private_channel": "groups.json", "mpim": "mpims.json", "im": "dms.json"}
+
+// Export returns a full export of the workspace as it is now.
+func (s *Server) Export() fstest.MapFS {
+	defer s.lock()()
+	arrays := map[string][]object{}
+	for _, u := range users {
+		arrays["users.json"] = append(arrays["users.json"], u.object())
+	}
+	for _, c := range s.channels {
+		arrays[listFiles[c.kind()]] = append(arrays[listFiles[c.kind()]], object{"id": c.ID, "name": c.Name, "members": []string{Ada.ID, Ben.ID}})
+	}
+	for _, m := range s.messages {
+		c, _ := s.channel(m.Channel)
+		seconds, _ := strconv.ParseFloat(m.TS, 64) // Only the day matters.
+		day := path.Join(cmp.Or(c.Name, c.ID), time.Unix(int64(seconds), 0).UTC().Format(time.DateOnly)+".json")
+		arrays[day] = append(arrays[day], s.object(m))
+	}
+	files := fstest.MapFS{}
+	for name, array := range arrays {
+		files[name] = &fstest.MapFile{Data: encode(array)}
+	}
+	return files
+}

@@ -1,0 +1,165 @@
+// Package slacktest fakes a Slack workspace: its Web API, its events and its
+// export. A request that Slack's reference does not allow fails the test.
+package slacktest
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"net/http"
+	"net/http/httptest"
+	"slices"
+	"sync"
+	"testing"
+	"time"
+)
+
+// The workspace's credentials.
+const (
+	BotToken      = "xoxb-1-example"
+	UserToken     = "xoxp-1-example"
+	SigningSecret = "0123456789abcdef0123456789abcdef"
+)
+
+// A User is a member. Every workspace has Ada and Ben.
+type User struct{ ID, Name, Email string }
+
+// The members.
+var (
+	Ada   = User{"U0ADA", "Ada Park", "ada@example.com"}
+	Ben   = User{"U0BEN", "Ben Okafor", "ben@example.com"}
+	users = []User{Ada, Ben}
+)
+
+// A Channel's Kind is one of conversations.list's types, by default public_channel.
+type Channel struct {
+	ID, Name, Kind string
+	NotJoined      bool
+}
+
+func (c Channel) kind() string { return cmp.Or(c.Kind, "public_channel") }
+
+// A Message is by Ada and has the next timestamp, unless it says otherwise.
+type Message struct {
+	Channel, TS, Thread string
+	User, Subtype, Text string
+	Files               []File
+	edited              string
+}
+
+// ID returns the id that Skein is to give the message.
+func (m Message) ID() string { return "slack:" + m.Channel + ":" + m.TS }
+
+// A File is served by the workspace, unless it has a URL.
+type File struct{ Name, Type, Content, URL string }
+
+// A Server is a workspace with the channel #general, whose id is General.
+type Server struct {
+	// URL is the base of the Web API.
+	URL string
+
+	t        testing.TB
+	origin   string
+	mu       sync.Mutex
+	clock    time.Time
+	channels []Channel
+	messages []*Message // by time
+	pageCap  int
+	gaps     bool
+	hook     func(w http.ResponseWriter, r *http.Request) (handled bool)
+	calls    map[string]int
+}
+
+// General is the id of #general.
+const General = "C0GENERAL"
+
+// New starts a workspace whose clock is an hour behind.
+func New(t testing.TB) *Server {
+	s := &Server{t: t, clock: time.Now().Add(-time.Hour), channels: []Channel{{ID: General, Name: "general"}}, pageCap: 999, calls: map[string]int{}}
+	server := httptest.NewServer(s)
+	t.Cleanup(server.Close)
+	s.origin, s.URL = server.URL, server.URL+"/api"
+	return s
+}
+
+func (s *Server) lock() (unlock func()) {
+	s.mu.Lock()
+	return s.mu.Unlock
+}
+
+// TS spells a time as Slack does.
+func TS(t time.Time) string { return fmt.Sprintf("%d.%06d", t.Unix(), t.Nanosecond()/1e3) }
+
+// SetChannel adds a channel, or replaces the one with its id.
+func (s *Server) SetChannel(c Channel) {
+	defer s.lock()()
+	s.channels = append(slices.DeleteFunc(s.channels, func(old Channel) bool { return old.ID == c.ID }), c)
+}
+
+// Post adds a message, by default to #general, and returns it filled in.
+func (s *Server) Post(m Message) Message {
+	defer s.lock()()
+	s.clock = s.clock.Add(time.Second + time.Microsecond)
+	m.Channel, m.TS, m.User = cmp.Or(m.Channel, General), cmp.Or(m.TS, TS(s.clock)), cmp.Or(m.User, Ada.ID)
+	s.messages = append(s.messages, new(m))
+	slices.SortFunc(s.messages, func(a, b *Message) int { return cmp.Compare(a.TS, b.TS) })
+	return m
+}
+
+func (s *Server) index(m Message) int {
+	return slices.IndexFunc(s.messages, func(other *Message) bool { return other.ID() == m.ID() })
+}
+
+// Edit changes a message's text now, and returns the event that tells of it.
+func (s *Server) Edit(m Message, text string) []byte {
+	defer s.lock()()
+	stored := s.messages[s.index(m)]
+	previous := s.object(stored)
+	stored.Text, stored.edited = text, TS(time.Now())
+	return s.event(m.Channel, object{"subtype": "message_changed", "hidden": true, "ts": stored.edited, "message": s.object(stored), "previous_message": previous})
+}
+
+// Delete removes a message, and returns the event that tells of it. A root with
+// replies leaves a tombstone.
+func (s *Server) Delete(m Message) []byte {
+	defer s.lock()()
+	i := s.index(m)
+	news := object{"subtype": "message_deleted", "hidden": true, "ts": TS(time.Now()), "previous_message": s.object(s.messages[i])}
+	if len(s.repliesTo(s.messages[i])) > 0 {
+		s.messages[i] = &Message{Channel: m.Channel, TS: m.TS, User: "USLACKBOT", Subtype: "tombstone", Text: "This message was deleted."}
+		news["subtype"], news["message"] = "message_changed", s.object(s.messages[i])
+	} else {
+		s.messages, news["deleted_ts"] = slices.Delete(s.messages, i, i+1), m.TS
+	}
+	return s.event(m.Channel, news)
+}
+
+// CapPages makes pages shorter than was asked for. With gaps, every other one is empty.
+func (s *Server) CapPages(size int, gaps bool) {
+	defer s.lock()()
+	s.pageCap, s.gaps = size, gaps
+}
+
+// Intercept lets hook answer requests before the workspace does. Nil removes it.
+func (s *Server) Intercept(hook func(w http.ResponseWriter, r *http.Request) (handled bool)) {
+	defer s.lock()()
+	s.hook = hook
+}
+
+// Calls returns how often each method, or "file", was served since it was last asked.
+func (s *Server) Calls() map[string]int {
+	defer s.lock()()
+	defer clear(s.calls)
+	return maps.Clone(s.calls)
+}
+
+func (s *Server) channel(id string) (Channel, bool) {
+	if i := slices.IndexFunc(s.channels, func(c Channel) bool { return c.ID == id }); i >= 0 {
+		return s.channels[i], true
+	}
+	return Channel{}, false
+}
+
+func (s *Server) repliesTo(root *Message) []*Message {
+	return slices.DeleteFunc(slices.Clone(s.messages), func(m *Message) bool { return m.Channel != root.Channel || m.Thread != root.TS })
+}

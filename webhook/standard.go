@@ -1,0 +1,33 @@
+package webhook
+
+import (
+	"encoding/base64"
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+	"time"
+)
+
+func standardKey(secret string) ([]byte, error) {
+	encoded, prefixed := strings.CutPrefix(secret, "whsec_")
+	key, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(encoded, "="))
+	if !prefixed || err != nil || len(key) < minKeyBytes {
+		return nil, fmt.Errorf("want whsec_ and then %d or more bytes in base64", minKeyBytes)
+	}
+	return key, nil
+}
+
+func readStandard(h http.Header, now time.Time) (seal, error) {
+	prefix := "Webhook-"
+	if h.Get("Webhook-Signature") == "" {
+		prefix = "Svix-"
+	}
+	id, timestamp := h.Get(prefix+"Id"), h.Get(prefix+"Timestamp")
+	signatures := strings.Fields(strings.Join(h.Values(prefix+"Signature"), " "))
+	if id == "" || len(signatures) == 0 {
+		return seal{}, errors.New("not signed; send the headers webhook-id, webhook-timestamp and webhook-signature")
+	}
+	spell := func(sum []byte) string { return "v1," + base64.StdEncoding.EncodeToString(sum) }
+	return seal{id + "." + timestamp + ".", signatures, spell}, checkTimestamp(timestamp, now)
+}
