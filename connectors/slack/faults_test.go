@@ -150,6 +150,18 @@ func TestFiles(t *testing.T) {
 	}
 }
 
+func TestLargeFilesAreCommittedAheadOfTheirPage(t *testing.T) {
+	f := newFixture(t, Options{})
+	f.workspace.Post(post{Text: "large", Files: []slacktest.File{{Name: "a.txt", Type: "text/plain", Content: strings.Repeat("a", maxBatchBytes)}}})
+	f.workspace.Post(post{Text: "small", Files: []slacktest.File{{Name: "b.txt", Type: "text/plain", Content: "b"}}})
+	f.answer("b.txt", status(http.StatusBadGateway))
+	f.equal(f.try() != nil, true)
+	f.holds("large")
+	f.workspace.Intercept(nil)
+	f.sync()
+	f.holds("large", "small")
+}
+
 func TestWhichLinksGetTheToken(t *testing.T) {
 	c, err := New(Options{}) // Nothing is sent.
 	if err != nil {

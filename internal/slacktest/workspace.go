@@ -31,7 +31,7 @@ var (
 	users = []User{Ada, Ben}
 )
 
-// A Channel's Kind is one of conversations.list's types, by default public_channel.
+// A Channel is a conversation. Its Kind is one of conversations.list's types, by default public_channel.
 type Channel struct {
 	ID, Name, Kind string
 	NotJoined      bool
