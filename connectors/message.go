@@ -68,7 +68,7 @@ type Message struct {
 	Reader int
 	Digest string
 	// Export is the line of a Skein export that this message was read from. Only
-	// a local import accepts it.
+	// a local import accepts it. A line that holds no message sets no other field.
 	Export []byte
 
 	Sighting Sighting

@@ -7,8 +7,10 @@ import (
 	"github.com/skein/skein/connectors"
 	"github.com/skein/skein/internal/index"
 	"github.com/skein/skein/internal/model"
+	"github.com/skein/skein/internal/people"
 	"github.com/skein/skein/internal/store"
 	"github.com/skein/skein/internal/threading"
+	"github.com/skein/skein/internal/view"
 )
 
 // A commit is a batch made ready for its transaction. Planning leaves it as it
@@ -20,6 +22,7 @@ type commit struct {
 	streamKey    string
 	cursorBefore string
 	copies       []*model.Message
+	restored     view.Others
 	rejects      []model.Reject
 }
 
@@ -38,6 +41,10 @@ func (c *commit) plan(ctx context.Context, r store.Reader) (*model.Changeset, ou
 	if err := c.planRejects(ctx, r, changes); err != nil {
 		return nil, outcome{}, err
 	}
+	deleted, err := c.planDeletions(ctx, r, changes)
+	if err != nil {
+		return nil, outcome{}, err
+	}
 	d, err := c.loadDrafts(ctx, r)
 	if err != nil {
 		return nil, outcome{}, err
@@ -48,11 +55,15 @@ func (c *commit) plan(ctx context.Context, r store.Reader) (*model.Changeset, ou
 		}
 	}
 	unknown := c.reviseSightings(d)
+	d.delete(deleted)
 
 	changed := d.changed()
 	kept := slices.DeleteFunc(slices.Clone(changed), (*draft).dropped)
 	openings, err := threading.Plan(ctx, r, c.ns, threadEdit(changed), changes)
 	if err != nil {
+		return nil, outcome{}, err
+	}
+	if err := people.PlanLinks(ctx, r, c.ns, slices.Concat(people.ProfileLinks(c.copies), c.restored.Links), changes); err != nil {
 		return nil, outcome{}, err
 	}
 	changes.Records = slices.Concat(changes.Records, d.sightingRecords(), c.unsightedRecords(changed))
@@ -80,7 +91,7 @@ func (c *commit) write(d *draft, opening bool) model.Write {
 	w := model.Write{Message: m, New: d.stored == nil, Facets: index.Facets(m)}
 	if d.rewritten() {
 		terms, profile := index.Words(m)
-		w.Content = &model.Content{Terms: terms, Profile: profile, Chunks: index.Chunks(m, opening, c.Live), People: index.People(c.ns, m)}
+		w.Content = &model.Content{Terms: terms, Profile: profile, Chunks: index.Chunks(m, opening, c.Live), People: index.People(c.ns, m), Files: index.Files(c.ns, m, c.Live)}
 	}
 	return w
 }

@@ -29,7 +29,8 @@ func (d *draft) dropped() bool { return d.withdrawn && len(d.Sightings) == 0 }
 
 // rewritten reports whether the draft's text comes from the batch.
 func (d *draft) rewritten() bool {
-	return d.stored == nil || d.Digest != d.stored.Digest || d.Reader != d.stored.Reader || d.Partial != d.stored.Partial || d.Editable != d.stored.Editable
+	return d.stored == nil || d.Digest != d.stored.Digest || d.Reader != d.stored.Reader || d.Partial != d.stored.Partial ||
+		d.Editable != d.stored.Editable || !slices.Equal(d.Attachments, d.stored.Attachments)
 }
 
 func (d *draft) affectsThreads() bool {
@@ -56,6 +57,9 @@ func (c *commit) loadDrafts(ctx context.Context, r store.Reader) (*drafts, error
 	var firsts []model.ID
 	for _, m := range c.copies {
 		firsts = append(firsts, c.ns.Message(m.Kind, m.MessageID))
+	}
+	for _, gone := range c.Deleted {
+		firsts = append(firsts, c.ns.Message(string(gone.Kind), clean(gone.ID)))
 	}
 	if len(firsts)+len(held) == 0 {
 		return d, nil
@@ -84,7 +88,7 @@ func (d *drafts) changed() []*draft {
 		if m.stored == nil {
 			return m.dropped()
 		}
-		return reflect.DeepEqual(m.Details, m.stored.Details)
+		return !m.dropped() && reflect.DeepEqual(m.Details, m.stored.Details)
 	})
 }
 
@@ -145,9 +149,10 @@ func (d *draft) merge(incoming *model.Message) {
 	switch {
 	case incoming.Editable && !d.Editable: // It cannot edit mail, not even its links.
 	case incoming.Editable && d.hasSeenVersionOf(incoming): // Reading an old file again undoes no edit.
+	case incoming.Editable && d.outranks(incoming):
 	case d.Editable, reread && len(d.Sightings) == 1: // No other copy stands behind the old claims.
 		d.replace(incoming, incoming.Claims)
-	case reread, d.Partial && !incoming.Partial:
+	case reread, d.Partial && !incoming.Partial, d.Partial == incoming.Partial && hasMoreFiles(incoming, &d.Message):
 		d.replace(incoming, claims)
 	default:
 		d.Claims = claims
@@ -162,6 +167,14 @@ func (d *draft) replace(incoming *model.Message, claims model.Claims) {
 	d.Placement, d.Sightings, d.Claims = earlier.Placement, earlier.Sightings, claims
 }
 
+// outranks reports whether the draft is a later edit than a copy, or a fuller copy of the same.
+func (d *draft) outranks(incoming *model.Message) bool {
+	if !d.Edited.Equal(incoming.Edited) {
+		return d.Edited.After(incoming.Edited)
+	}
+	return incoming.Partial && !d.Partial || hasMoreFiles(&d.Message, incoming)
+}
+
 func (d *draft) hasSeenVersionOf(incoming *model.Message) bool {
 	return slices.ContainsFunc(incoming.Sightings, func(s model.Sighting) bool {
 		i := d.sightingIndex(s)
@@ -172,6 +185,6 @@ func (d *draft) hasSeenVersionOf(incoming *model.Message) bool {
 func mergeClaims(a, b model.Claims) model.Claims {
 	return model.Claims{
 		Parents: union(a.Parents, b.Parents), Ancestors: union(a.Ancestors, b.Ancestors),
-		Groups: union(a.Groups, b.Groups), Indexes: union(a.Indexes, b.Indexes),
+		Groups: union(a.Groups, b.Groups), Indexes: union(a.Indexes, b.Indexes), Channel: max(a.Channel, b.Channel),
 	}
 }

@@ -30,12 +30,15 @@ func (r *run) prepare(ctx context.Context, batch *connectors.Batch, now time.Tim
 	}
 
 	copies, errs := make([]*model.Message, len(batch.Messages)), make([]error, len(batch.Messages))
-	inParallel(ctx, len(copies), func(i int) { copies[i], errs[i] = r.copyOf(&batch.Messages[i], now) })
+	inParallel(ctx, len(copies), func(i int) { copies[i], errs[i] = r.copyOf(ctx, &batch.Messages[i], now) })
 	for i, m := range batch.Messages {
+		if errs[i] == nil && copies[i] == nil {
+			errs[i] = view.RestoreOther(&c.restored, m.Export)
+		}
 		if errs[i] != nil {
 			item := cmp.Or(m.ID, m.Sighting.ProviderID, m.Subject, fmt.Sprint("item ", i+1))
 			reject(m.Sighting.Place+" ("+item+")", errs[i].Error())
-		} else {
+		} else if copies[i] != nil {
 			c.copies = append(c.copies, copies[i])
 		}
 	}
@@ -43,16 +46,20 @@ func (r *run) prepare(ctx context.Context, batch *connectors.Batch, now time.Tim
 }
 
 // copyOf turns what a connector saw into a message without an identity or a place.
-func (r *run) copyOf(in *connectors.Message, now time.Time) (*model.Message, error) {
+// It returns nil for a line of an export that holds something else.
+func (r *run) copyOf(ctx context.Context, in *connectors.Message, now time.Time) (*model.Message, error) {
 	switch {
+	case in.Export != nil && !r.Restore:
+		return nil, errors.New("this is a line of an export; read it with skein import")
+	case in.Export != nil && in.Kind == "":
+		return nil, nil
 	case !slices.Contains(model.Kinds, string(in.Kind)):
 		return nil, fmt.Errorf("unknown kind %q; use one of %s", in.Kind, strings.Join(model.Kinds, ", "))
 	case in.ID == "":
 		return nil, errors.New("the message has no id; its connector must give it one")
-	case in.Export != nil && !r.Restore:
-		return nil, errors.New("this is a line of an export; read it with skein import")
 	}
 	m := convert(in)
+	attach(ctx, m, in.Attachments)
 	m.Sightings = []model.Sighting{sighting(r.Name, in.Sighting)}
 	m.Sightings[0].Time, m.Sightings[0].Run, m.Sightings[0].Writer = now, r.Run, r.Writer
 	if in.Export != nil {
@@ -80,16 +87,13 @@ func convert(in *connectors.Message) *model.Message {
 			From: address(in.From), To: addresses(in.To), Cc: addresses(in.Cc), Bcc: addresses(in.Bcc),
 			Conversation: clean(in.Conversation), Bulk: in.Bulk,
 			Provenance: model.Provenance{
-				Claims: claims(in), Editable: in.Editable, Partial: in.Partial,
+				Claims: claims(in), Editable: in.Editable, Edited: storable(in.Edited), Partial: in.Partial,
 				List: clean(in.List), Reader: in.Reader, Digest: clean(in.Digest),
 			},
 		},
 	}
 	if in.Kind != connectors.Email && m.OwnText == "" {
 		m.OwnText = m.Text
-	}
-	for _, a := range in.Attachments {
-		m.Attachments = append(m.Attachments, model.Attachment{Name: clean(a.Name), Type: clean(a.Type), Size: a.Size})
 	}
 	return m
 }
@@ -105,13 +109,16 @@ func claims(in *connectors.Message) model.Claims {
 	}
 	c.Groups = cleanSet(in.ProviderThread)
 	c.Indexes = cleanSet(hex.EncodeToString(in.ThreadIndex))
+	if in.Kind == connectors.Chat {
+		c.Channel = clean(cmp.Or(in.ConversationID, in.Conversation))
+	}
 	return c
 }
 
 // contentDigest changes with any edit of m.
 func contentDigest(m *model.Message) string {
 	fields, _ := json.Marshal([]any{ // Plain values, which cannot fail.
-		m.Subject, m.Date, m.From, m.To, m.Cc, m.Bcc, m.Conversation, m.Attachments, m.Bulk, m.Partial, m.Claims,
+		m.Subject, m.Date, m.From, m.To, m.Cc, m.Bcc, m.Conversation, m.Attachments, m.Bulk, m.Partial, m.Claims, m.Edited,
 	})
 	return model.Digest(string(fields), m.Text, m.OwnText)
 }
@@ -121,11 +128,7 @@ func sighting(source string, s connectors.Sighting) model.Sighting {
 }
 
 func address(a connectors.Address) model.Address {
-	handle := clean(a.Address)
-	if strings.Contains(handle, "@") {
-		handle = strings.ToLower(handle) // Chat ids keep their case.
-	}
-	return model.Address{Address: handle, Name: clean(a.Name)}
+	return model.Address{Address: model.FoldAddress(clean(a.Address)), Name: clean(a.Name), Email: model.FoldAddress(clean(a.Email))}
 }
 
 func addresses(in []connectors.Address) (out []model.Address) {

@@ -1,4 +1,4 @@
-// Command skein syncs mail into a graph memory that agents query by meaning.
+// Command skein syncs mail and chat into a graph memory that agents query by meaning.
 package main
 
 import (
@@ -56,7 +56,7 @@ func run(ctx context.Context) int {
 func (a *app) rootCommand() *cobra.Command {
 	root := &cobra.Command{
 		Use:   "skein",
-		Short: "Skein keeps your mail in a graph, and finds threads by meaning.",
+		Short: "Skein keeps your mail, chat and documents in a graph, and finds threads by meaning.",
 		Example: `  skein import ~/Mail/inbox.mbox
   skein search "what discount did the customer get?"`,
 		SilenceErrors: true,
@@ -77,7 +77,7 @@ func (a *app) rootCommand() *cobra.Command {
 		}
 	}
 	group("Add", a.importCommand(), a.syncCommand(), a.serveCommand(), a.loginCommand(), a.embedCommand())
-	group("Find", a.searchCommand(), a.showCommand(), a.threadCommand())
+	group("Find", a.searchCommand(), a.showCommand(), a.threadCommand(), a.peopleCommand())
 	group("Agents", a.mcpCommand(), a.keysCommand(), a.auditCommand())
 	group("Look after", a.statsCommand(), a.runsCommand(), a.rejectsCommand(), a.checkCommand(), a.exportCommand())
 	return root

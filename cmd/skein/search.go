@@ -25,9 +25,9 @@ func (a *app) searchCommand() *cobra.Command {
 passages that matched. "-" reads a query a line and, with --json, answers a line each.
 
 Narrow it with the flags, or with operators in the query: from:, to:, with:, after:,
-before:, label:, source:, has:attachment and is:bulk. A "-" before one excludes.
-Operators alone list the newest mail that passes them. Quote the query, and put --
-before one that starts with "-".`,
+before:, in:, kind:, label:, source:, has:attachment and is:bulk. A "-" before one
+excludes. Operators alone list the newest messages that pass them. Quote the query,
+and put -- before one that starts with "-".`,
 		Example: `  skein search "what discount did the customer get?"
   skein search 'lease from:"Ada Park" after:2026-01 -is:bulk'
   skein search invoice --has-attachment --by message --json`,
@@ -59,6 +59,8 @@ before one that starts with "-".`,
 		{"to", "sent or copied to this `person`"},
 		{"after", "on or after this `date`, such as 2026-03-31 (UTC)"},
 		{"before", "before this `date`"},
+		{"in", "in the chat of this `name`"},
+		{"kind", "of this `kind`: email, chat or document"},
 		{"label", "with this `label`"},
 		{"source", "from the source of this `name`"},
 	} {
@@ -131,13 +133,21 @@ func (p *printer) results(results []recall.Result) {
 	for i, r := range results {
 		p.linef("%d. %s  (%s)", i+1, bold(cmp.Or(r.Subject, noSubject)), count(r.MessageCount, "message"))
 		for _, hit := range r.Hits {
-			p.linef("   %s  %s  %s", day(hit.Date), person(hit.From), faint(hit.ID.String()))
+			p.linef("   %s  %s  %s  %s", day(hit.Date), person(hit.From), hit.Origin(), faint(hit.ID.String()))
+			p.lines(hit.Before)
 			if hit.Quoted {
 				p.wrapped("   > ", hit.Passage)
 			} else {
 				p.wrapped("     ", hit.Passage)
 			}
+			p.lines(hit.After)
 		}
 		p.linef("")
+	}
+}
+
+func (p *printer) lines(lines []recall.Line) {
+	for _, line := range lines {
+		p.linef("   | %s", faint(cmp.Or(line.From.Name, line.From.Address)+": "+line.Text))
 	}
 }

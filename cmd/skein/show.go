@@ -62,10 +62,10 @@ func (p *printer) message(m view.Message) {
 			p.linef("%s %s", faint(fmt.Sprintf("%-12s", name+":")), value)
 		}
 	}
-	field("From", people(m.From)...)
-	field("To", people(m.To...)...)
-	field("Cc", people(m.Cc...)...)
-	field("Bcc", people(m.Bcc...)...)
+	field("From", spell(m.From)...)
+	field("To", spell(m.To...)...)
+	field("Cc", spell(m.Cc...)...)
+	field("Bcc", spell(m.Bcc...)...)
 	if !m.Date.IsZero() {
 		field("Date", m.Date.Format(time.RFC3339))
 	}
@@ -73,7 +73,7 @@ func (p *printer) message(m view.Message) {
 	field("Chat", m.Conversation)
 	field("Labels", m.Labels...)
 	for _, a := range m.Attachments {
-		field("Attachment", fmt.Sprintf("%s (%s, %s)", cmp.Or(a.Name, "unnamed"), a.Type, count(int(a.Size), "byte")))
+		field("Attachment", fmt.Sprintf("%s (%s, %s)", cmp.Or(a.Name, "unnamed"), a.Type, strings.TrimSuffix(count(int(a.Size), "byte")+"; "+a.Note, "; ")))
 	}
 	for _, s := range m.Sightings {
 		field("Seen in", strings.TrimSpace(s.Source+" "+s.Place))
@@ -83,6 +83,12 @@ func (p *printer) message(m view.Message) {
 	field("Thread", m.ThreadID.String())
 	p.linef("")
 	p.block("", m.Text)
+	for _, a := range m.Attachments {
+		if a.Text != "" {
+			p.linef("\n%s", bold("Text of "+cmp.Or(a.Name, a.Type)))
+			p.block("  ", a.Text)
+		}
+	}
 }
 
 func (p *printer) thread(t *recall.Thread) {
@@ -128,7 +134,7 @@ func nextSiblings(replies []recall.Reply) []bool {
 	return has
 }
 
-func people(addresses ...model.Address) (names []string) {
+func spell(addresses ...model.Address) (names []string) {
 	for _, a := range addresses {
 		if a.Name != "" && a.Address != "" {
 			names = append(names, a.Name+" <"+a.Address+">")
@@ -139,4 +145,4 @@ func people(addresses ...model.Address) (names []string) {
 	return names
 }
 
-func person(a model.Address) string { return cmp.Or(people(a)[0], "(no sender)") }
+func person(a model.Address) string { return cmp.Or(spell(a)[0], "(no sender)") }

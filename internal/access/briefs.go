@@ -41,6 +41,7 @@ func (s *Session) answer(ctx context.Context, action string, r BriefRequest, vie
 	ids := shown{}
 	for i, item := range a.Items {
 		ids[collections[i]] = append(ids[collections[i]], item.ID)
+		ids.add(collections[i], drafts[i].Quotes...)
 	}
 	return a, s.record(action, views, ids)
 }
@@ -54,16 +55,35 @@ func draftOfResult(r recall.Result) brief.Draft {
 	hit := r.Hits[0]
 	d := brief.DraftOf(hit.ID, hit.MessageID, hit.ProviderIDs, hit.Date, hit.From)
 	d.Collection, d.ThreadSize, d.Heading, d.Body = r.Collection, r.MessageCount, append(d.Heading, r.Subject), hit.Passage
+	d.Source, d.Quotes = sourceOf(hit.Kind, hit.Sources), hit.Shown()[1:]
 	if hit.Quoted {
 		d.Why = "the match is in what it quotes"
+	} else if hit.Attachment != "" {
+		d.Why, d.Heading = "the match is in an attachment", append(d.Heading, hit.Attachment)
+	}
+	// The lines around a hit come after it, so that they are cut first.
+	for i, line := range slices.Concat(hit.Before, hit.After) {
+		when := "before"
+		if i >= len(hit.Before) {
+			when = "after"
+		}
+		d.Body += "\n(" + when + ") " + cmp.Or(line.From.Name, line.From.Address) + ": " + line.Text
 	}
 	return d
 }
 
 func draftOfMessage(collection string, m view.Message) brief.Draft {
 	d := brief.DraftOf(m.ID, m.MessageID, view.ProviderIDs(m.Sightings), m.Date, m.From)
-	d.Collection, d.Heading, d.Body = collection, append(d.Heading, m.Subject), strings.TrimSpace(cmp.Or(m.OwnText, m.Text))
+	d.Collection, d.Heading, d.Body = collection, append(d.Heading, cmp.Or(m.Subject, m.Conversation)), strings.TrimSpace(cmp.Or(m.OwnText, m.Text))
+	d.Source = sourceOf(m.Kind, (&model.Details{Sightings: m.Sightings}).Sources())
 	return d
+}
+
+func sourceOf(kind string, sources []string) string {
+	if kind != model.Email {
+		sources = append([]string{kind}, sources...)
+	}
+	return strings.Join(sources, " ")
 }
 
 // BriefSearch is [Session.Search] with the best hit of each result.
@@ -100,9 +120,14 @@ func (s *Session) BriefMessage(ctx context.Context, r BriefRequest, id string) (
 		}
 	}
 	for _, a := range m.Attachments {
-		whole.WriteString("Attached: " + cmp.Or(a.Name, a.Type) + "\n")
+		whole.WriteString("Attached: " + strings.TrimSuffix(cmp.Or(a.Name, a.Type)+"; "+a.Note, "; ") + "\n")
 	}
 	whole.WriteString("\n" + m.Text)
+	for _, a := range m.Attachments {
+		if a.Text != "" {
+			whole.WriteString("\n\nText of " + cmp.Or(a.Name, a.Type) + ":\n" + a.Text)
+		}
+	}
 
 	d := draftOfMessage(v.Name(), m)
 	d.Body = strings.ToValidUTF8(whole.String()[min(offset, whole.Len()):], "")

@@ -53,7 +53,7 @@ func (s *Session) Search(ctx context.Context, r Request, q recall.Query) (*Resul
 	out.Capped = out.NextCursor == "" && len(answer.Results) == maxDepth
 	for _, result := range out.Results {
 		for _, hit := range result.Hits {
-			ids.add(result.Collection, hit.ID)
+			ids.add(result.Collection, hit.Shown()...)
 		}
 	}
 	return out, s.record("search", views, ids)

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/google/uuid"
 	"golang.org/x/time/rate"
 
 	"github.com/skein/skein/connectors"
@@ -129,6 +130,17 @@ func (s *Session) granted(least keys.Role, asked string) ([]string, error) {
 	return []string{asked}, nil
 }
 
+// one returns the collection that a write is for.
+func (s *Session) one(least keys.Role, asked string) (store.Collection, error) {
+	names, err := s.granted(least, asked)
+	if err != nil {
+		return nil, err
+	} else if len(names) > 1 {
+		return nil, errorf(Invalid, "the key writes to several collections; name one")
+	}
+	return s.handle().Collection(names[0])
+}
+
 // views returns what the key may read: of all its collections, or of the one asked for.
 func (s *Session) views(asked string) ([]store.View, error) {
 	names, err := s.granted(keys.Read, asked)
@@ -154,8 +166,8 @@ func (s *Session) searcher(v store.View) *recall.Searcher {
 // shown notes the messages that a request returns, by collection.
 type shown map[string][]string
 
-func (s shown) add(collection string, id model.ID) {
-	s[collection] = append(s[collection], id.String())
+func (s shown) add(collection string, ids ...model.ID) {
+	s[collection] = append(s[collection], uuid.UUIDs(ids).Strings()...)
 }
 
 // record logs a read of the views. An answer is withheld if that fails.

@@ -15,13 +15,11 @@ const ingestSource = "api"
 
 // Ingest stores messages, each in a form that a generic webhook takes, all or none.
 func (s *Session) Ingest(ctx context.Context, collection string, bodies [][]byte) (sink.Summary, error) {
-	names, err := s.granted(keys.Write, collection)
+	c, err := s.one(keys.Write, collection)
 	if err != nil {
 		return sink.Summary{}, err
-	} else if len(names) > 1 {
-		return sink.Summary{}, errorf(Invalid, "the key writes to several collections; name one")
 	}
-	batch := connectors.Batch{Stream: connectors.Stream{Collection: names[0]}, Live: true}
+	batch := connectors.Batch{Stream: connectors.Stream{Collection: c.Name()}, Live: true}
 	for i, body := range bodies {
 		event, err := s.Decoder.Receive("", body)
 		if err != nil {

@@ -45,6 +45,7 @@ func Handler(service *access.Service, hosts Hosts, log *slog.Logger) http.Handle
 	routes := http.NewServeMux()
 	s := &server{API: humago.New(routes, settings()), service: service, log: log}
 	s.addReads()
+	s.addPeople()
 	s.addWrites()
 	routes.Handle("/mcp", mcpserver.Handler(sessionForTool, maxBodyBytes, log))
 	document, _ := json.Marshal(s.OpenAPI()) // huma has built it from the same types.
@@ -88,10 +89,11 @@ func settings() huma.Config {
 		for t.Kind() == reflect.Pointer {
 			t = t.Elem()
 		}
-		if name := huma.DefaultSchemaNamer(t, hint); !strings.HasSuffix(t.PkgPath(), "/brief") || name == "Freshness" {
+		name := huma.DefaultSchemaNamer(t, hint)
+		if name == "Freshness" {
 			return name
 		}
-		return "Context" + t.Name()
+		return map[string]string{"brief": "Context", "people": "People", "memory": "Memory"}[path.Base(t.PkgPath())] + name
 	})
 	return config
 }

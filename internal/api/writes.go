@@ -10,23 +10,27 @@ import (
 
 	"github.com/skein/skein/internal/access"
 	"github.com/skein/skein/internal/keys"
-	"github.com/skein/skein/internal/model"
 	"github.com/skein/skein/sink"
 )
 
 // newMessage has no field for what only an export carries, and takes no others.
 type newMessage struct {
-	MessageID    string          `json:"message_id" minLength:"1" doc:"New text under a known id is an edit. Mail from a mail source cannot be edited."`
-	Text         string          `json:"text"`
-	Kind         string          `json:"kind,omitempty" enum:"email,chat,document"`
-	Date         time.Time       `json:"date,omitzero"`
-	From         model.Address   `json:"from,omitzero"`
-	To           []model.Address `json:"to,omitempty" maxItems:"1000"`
-	Cc           []model.Address `json:"cc,omitempty" maxItems:"1000"`
-	Subject      string          `json:"subject,omitempty"`
-	InReplyTo    string          `json:"in_reply_to,omitempty"`
-	Conversation string          `json:"conversation,omitempty"`
-	Labels       []string        `json:"labels,omitempty" maxItems:"100"`
+	MessageID    string       `json:"message_id" minLength:"1" doc:"New text under a known id is an edit. Mail from a mail source cannot be edited."`
+	Text         string       `json:"text"`
+	Kind         string       `json:"kind,omitempty" enum:"email,chat,document"`
+	Date         time.Time    `json:"date,omitzero"`
+	From         newAddress   `json:"from,omitzero"`
+	To           []newAddress `json:"to,omitempty" maxItems:"1000"`
+	Cc           []newAddress `json:"cc,omitempty" maxItems:"1000"`
+	Subject      string       `json:"subject,omitempty"`
+	InReplyTo    string       `json:"in_reply_to,omitempty"`
+	Conversation string       `json:"conversation,omitempty"`
+	Labels       []string     `json:"labels,omitempty" maxItems:"100"`
+}
+
+type newAddress struct {
+	Address string `json:"address,omitempty"`
+	Name    string `json:"name,omitempty"`
 }
 
 type ingestRequest struct {

@@ -96,22 +96,22 @@ func embed(ctx context.Context, c store.Collection, e embedder.Embedder, pending
 
 // textsOf returns the text to embed for each chunk whose message has not been
 // edited since the backlog was read.
-func textsOf(ctx context.Context, r store.Reader, pending []store.Pending) (chunks []model.ID, texts []string, err error) {
+func textsOf(ctx context.Context, r store.View, pending []store.Pending) (chunks []model.ID, texts []string, err error) {
 	selection := store.Selection{Bodies: true}
 	for _, p := range pending {
-		selection.IDs = append(selection.IDs, p.Message)
+		selection.IDs, selection.Attached = append(selection.IDs, p.Message), selection.Attached || p.File != ""
 	}
 	messages, err := r.Messages(ctx, selection)
 	if err != nil {
 		return nil, nil, err
 	}
-	byID := model.ByID(messages)
+	byID, ns := model.ByID(messages), model.NamespaceOf(r.Name())
 	for _, p := range pending {
 		m := byID[p.Message]
-		if m == nil || p.End > len(m.OwnText) {
+		if m == nil {
 			continue
 		}
-		if text := index.ChunkText(m, p.Span); model.ChunkID(m.ID, text) == p.Chunk {
+		if text, id := index.ChunkText(ns, m, p.File, p.Span); id == p.Chunk {
 			chunks, texts = append(chunks, p.Chunk), append(texts, text)
 		}
 	}

@@ -61,6 +61,7 @@ type Item struct {
 	ID         string `json:"id" jsonschema:"Cite this; get_message and get_thread take it"`
 	Collection string `json:"collection,omitempty"`
 	Why        string `json:"why,omitempty"`
+	Source     string `json:"source,omitempty" jsonschema:"The kind of message, if not mail, and where it came from"`
 	Date       string `json:"date,omitempty"`
 	ThreadSize int    `json:"thread_size,omitempty"`
 	// MessageID is left out where Provider has the same id.
@@ -75,6 +76,8 @@ type Draft struct {
 	// Heading is whatever goes before the body, such as sender and subject.
 	Heading []string
 	Body    string
+	// Quotes are the other messages of which Body shows something.
+	Quotes []model.ID
 }
 
 // DraftOf starts an item about a message.

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/skein/skein/connectors"
 	"github.com/skein/skein/graph"
@@ -140,5 +141,13 @@ func Mail(id, text string, references ...string) connectors.Message {
 	return connectors.Message{
 		Kind: connectors.Email, ID: id, Text: text, OwnText: text, References: references,
 		From: connectors.Address{Address: "ada@example.com", Name: "Ada Park"}, Sighting: connectors.Sighting{Place: "inbox"},
+	}
+}
+
+// Line returns a line of one chat, said so many minutes into a day.
+func Line(id string, minute int, text string) connectors.Message {
+	return connectors.Message{
+		Kind: connectors.Chat, ID: id, Editable: true, Text: text, Conversation: "#sales", Date: time.Date(2026, 1, 5, 9, minute, 0, 0, time.UTC),
+		From: connectors.Address{Address: "slack:U1", Name: "Ben Okoro"}, Sighting: connectors.Sighting{Place: "sales"},
 	}
 }

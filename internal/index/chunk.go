@@ -1,6 +1,7 @@
 package index
 
 import (
+	"maps"
 	"slices"
 	"strings"
 	"unicode"
@@ -35,18 +36,40 @@ const (
 // thread, and live that it has just arrived.
 func Chunks(m *model.Message, opening, live bool) []model.Chunk {
 	most := maxChunks
-	if m.Kind == "email" {
+	if m.Kind == model.Email {
 		most = maxMailChunks
 	}
-	var chunks []model.Chunk
-	for start := 0; len(chunks) < most; {
-		span := nextSpan(m.OwnText, start)
-		text := ChunkText(m, span)
-		id := model.ChunkID(m.ID, text)
-		if text != "" && !slices.ContainsFunc(chunks, func(c model.Chunk) bool { return c.ID == id }) {
-			chunks = append(chunks, model.Chunk{ID: id, Span: span, Priority: priority(m, len(chunks) == 0, opening, live)})
+	chunks := cutChunks(m.ID, topicOf(m), m.OwnText, most)
+	for i := range chunks {
+		chunks[i].Priority = priority(m, i == 0, opening, live)
+	}
+	return chunks
+}
+
+// Files returns the texts of m's attachments, with their chunks. Those depend on
+// nothing of m's, since other messages share them.
+func Files(ns model.Namespace, m *model.Message, live bool) (files []model.File) {
+	for _, digest := range slices.Sorted(maps.Keys(m.Attached)) {
+		f := model.File{ID: ns.File(digest), Digest: digest, Text: m.Attached[digest]}
+		f.Chunks = cutChunks(f.ID, "", f.Text, maxChunks)
+		for i := range f.Chunks {
+			// A long file that has just arrived must not hold up the mail behind it.
+			f.Chunks[i].Priority = priority(m, i == 0, false, live && i < maxMailChunks)
 		}
-		if start = span.End; strings.TrimSpace(m.OwnText[start:]) == "" {
+		files = append(files, f)
+	}
+	return files
+}
+
+func cutChunks(owner model.ID, topic, text string, most int) (chunks []model.Chunk) {
+	for start := 0; len(chunks) < most; {
+		span := nextSpan(text, start)
+		embedded := chunkText(topic, text[span.Start:span.End])
+		id := model.ChunkID(owner, embedded)
+		if embedded != "" && !slices.ContainsFunc(chunks, func(c model.Chunk) bool { return c.ID == id }) {
+			chunks = append(chunks, model.Chunk{ID: id, Span: span})
+		}
+		if start = span.End; strings.TrimSpace(text[start:]) == "" {
 			break
 		}
 	}
@@ -67,12 +90,32 @@ func priority(m *model.Message, first, opening, live bool) int {
 	return priorityReply
 }
 
-// ChunkText returns what is embedded for a span of m's own text. The subject
-// goes first, to say what a short reply is about.
-func ChunkText(m *model.Message, span model.Span) string {
+// ChunkText returns what is embedded for a span of m's own text, or of its file with
+// the given digest, and the id of that chunk. Both are zero if m has no such span.
+func ChunkText(ns model.Namespace, m *model.Message, file string, span model.Span) (string, model.ID) {
+	owner, topic, text := m.ID, topicOf(m), m.OwnText
+	if file != "" {
+		owner, topic, text = ns.File(file), "", m.Attached[file]
+	}
+	if span.End > len(text) {
+		return "", model.None
+	}
+	embedded := chunkText(topic, text[span.Start:span.End])
+	return embedded, model.ChunkID(owner, embedded)
+}
+
+// topicOf returns what goes before each chunk, to say what a short reply is about
+// or who speaks in a chat.
+func topicOf(m *model.Message) string {
 	topic := analysis.Topic(m.Subject)
-	topic = strings.ToValidUTF8(topic[:min(len(topic), topicBytes)], "")
-	body := strings.Fields(analysis.WithoutURLs(m.OwnText[span.Start:span.End]))
+	if m.Kind == model.Chat && topic == "" {
+		topic = m.From.Name
+	}
+	return strings.ToValidUTF8(topic[:min(len(topic), topicBytes)], "")
+}
+
+func chunkText(topic, text string) string {
+	body := strings.Fields(analysis.WithoutURLs(text))
 	// A rule of dashes would cost a token for each of them.
 	body = slices.DeleteFunc(body, func(word string) bool { return len(word) > 3 && !strings.ContainsFunc(word, isAlphanumeric) })
 	return strings.TrimSpace(topic + "\n" + strings.Join(body, " "))

@@ -31,14 +31,19 @@ func Words(m *model.Message) (terms []string, profile Profile) {
 		}
 		return length
 	}
-	mark := func(text string, flag Use) { count(text, func(u Use) Use { return u | flag }) }
+	mark := func(text string, flag Use) int { return count(text, func(u Use) Use { return u | flag }) }
 
 	length := count(Searchable(m, m.OwnText), Use.withOneMore)
-	mark(m.Subject, InSubject)
+	mark(m.Title(), InSubject)
+	fileLength := 0
 	for _, a := range m.Attachments {
 		mark(a.Name, InSubject)
+		fileLength += mark(m.Attached[a.Digest], InFile)
 	}
-	mark(m.From.Name+" "+m.From.Address, InSender)
+	mark(m.From.Name+" "+SenderTerm(m.Handle(m.From)), InSender)
+	if strings.Contains(m.From.Address, "@") { // A chat's id is no word of its owner's.
+		mark(m.From.Address, InSender)
+	}
 	if !m.Date.IsZero() {
 		mark(m.Date.Month().String()+" "+strconv.Itoa(m.Date.Year()), InDate)
 	}
@@ -50,8 +55,11 @@ func Words(m *model.Message) (terms []string, profile Profile) {
 			terms = append(terms, e.term)
 		}
 	}
-	return terms, newProfile(length, entries)
+	return terms, newProfile(length, fileLength, entries)
 }
+
+// SenderTerm returns the term of the messages that a handle has sent.
+func SenderTerm(handle string) string { return "0" + model.Digest(handle)[:12] + "0" } // No stemmer cuts a digit.
 
 // Searchable returns a text of m without what should not be found: the links in
 // bulk mail, which are there to track. Offsets stay as they are.
@@ -68,7 +76,7 @@ func People(ns model.Namespace, m *model.Message) []model.Participant {
 	add := func(role model.Role, addresses ...model.Address) {
 		seen := map[string]bool{"": true}
 		for _, a := range addresses {
-			if h := handle(m, a); !seen[h] {
+			if h := m.Handle(a); !seen[h] {
 				seen[h] = true
 				people = append(people, model.Participant{Role: role, ID: ns.Person(h), Address: a})
 			}
@@ -79,16 +87,4 @@ func People(ns model.Namespace, m *model.Message) []model.Participant {
 	add(model.Cc, m.Cc...)
 	add(model.Bcc, m.Bcc...)
 	return people
-}
-
-// handle is what makes a person one person. Anyone can type a name, so a bare
-// name holds only within its conversation.
-func handle(m *model.Message, a model.Address) string {
-	switch {
-	case a.Address != "":
-		return a.Address
-	case a.Name != "":
-		return "\x00" + m.Conversation + "\x00" + a.Name
-	}
-	return ""
 }

@@ -22,14 +22,21 @@ const (
 
 // Facets returns all of m's facets.
 func Facets(m *model.Message) []string {
-	facets := addressFacets(nil, "from", m.From)
-	for _, a := range slices.Concat(m.To, m.Cc, m.Bcc) {
-		facets = addressFacets(facets, "to", a)
-	}
-	for _, a := range slices.Concat([]model.Address{m.From}, m.To, m.Cc, m.Bcc) {
-		if at := strings.LastIndex(a.Address, "@"); at > 0 {
-			facets = append(facets, Party(a.Address), Party(a.Address[at:]))
+	facets := []string{Facet("kind", m.Kind)}
+	field := "from"
+	for _, a := range m.Everyone() {
+		handle := m.Handle(a)
+		at := strings.LastIndex(a.Address, "@")
+		if at != 0 && handle != "" { // "@example.com" would pass for the whole domain.
+			facets = append(facets, HandleFacet(field, handle), Party(handle))
 		}
+		if at > 0 {
+			facets = append(facets, Party(a.Address[at:]))
+		}
+		facets, field = addressFacets(facets, field, a), "to"
+	}
+	if m.Conversation != "" {
+		facets = append(facets, ChatFacet(m.Conversation))
 	}
 	for _, s := range m.Sightings {
 		facets = append(facets, Facet("source", s.Source))
@@ -50,10 +57,21 @@ func Facets(m *model.Message) []string {
 	return slices.Compact(facets)
 }
 
+// HandleFacet returns the facet of the messages whose field, "from" or "to", has a handle.
+func HandleFacet(field, handle string) string {
+	if model.IsBareName(handle) {
+		return field + ":" + model.Digest(handle)
+	}
+	return Facet(field, handle)
+}
+
+// ChatFacet returns the facet of a chat's lines. Its name may have Slack's "#" or not.
+func ChatFacet(name string) string { return Facet("in", strings.TrimPrefix(name, "#")) }
+
 // Provided returns the facet of a message that some source knows by this id.
 func Provided(id string) string { return "id:" + model.Digest(id) }
 
-// Party returns the facet of the mail that an address, or a domain behind "@", sent
+// Party returns the facet of the mail that a handle, or a domain behind "@", sent
 // or received. Keys rely on it, so it is exact: no name or subdomain gives it.
 func Party(addressOrDomain string) string { return "party:" + model.Digest(addressOrDomain) }
 
@@ -74,9 +92,6 @@ func addressFacets(facets []string, field string, a model.Address) []string {
 		for rest := domain; strings.Contains(rest, "."); _, rest, _ = strings.Cut(rest, ".") {
 			facets = append(facets, Facet(field, rest))
 		}
-	}
-	if a.Address != "" {
-		facets = append(facets, Facet(field, a.Address))
 	}
 	name := words(a.Name)
 	for _, word := range slices.Concat(name, words(a.Address)) {
@@ -101,7 +116,7 @@ func PersonFacets(field, person string) (facets []string) {
 		person = strings.TrimSuffix(address, ">")
 	}
 	name := words(person)
-	switch whole := strings.ContainsAny(person, "@.") && !strings.Contains(person, " "); {
+	switch whole := strings.ContainsAny(person, "@.:") && !strings.Contains(person, " "); {
 	case whole, len(name) == 0:
 		return []string{Facet(field, person)}
 	case len(name) == 1:

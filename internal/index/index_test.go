@@ -52,8 +52,9 @@ func TestAMessageWithoutTextIsEmbeddedByItsSubject(t *testing.T) {
 		t.Errorf("an empty message has chunks %v", chunks)
 	}
 	m := &model.Message{Subject: "Re: Lunch?"}
-	if chunks := Chunks(m, true, false); len(chunks) != 1 || ChunkText(m, chunks[0].Span) != "Lunch?" {
-		t.Errorf("chunks = %v, want one of the subject", chunks)
+	chunks := Chunks(m, true, false)
+	if text, _ := ChunkText(model.Namespace{}, m, "", model.Span{}); len(chunks) != 1 || text != "Lunch?" {
+		t.Errorf("chunks = %v with the text %q, want one of the subject", chunks, text)
 	}
 }
 

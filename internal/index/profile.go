@@ -13,16 +13,18 @@ type Use uint8
 // The low bits of a Use count occurrences in the own text; the others are these.
 const (
 	// InSubject also covers the names of attachments.
-	InSubject Use = 1 << (iota + 4)
+	InSubject Use = 1 << (iota + 3)
+	// InFile marks the text of attachments.
+	InFile
 	InSender
 	// InDate marks the month's English name and the year.
 	InDate
 	inText
 
-	ownMask Use = 1<<4 - 1
+	ownMask Use = 1<<3 - 1
 )
 
-// Own returns how often the term occurs in the own text, up to 15.
+// Own returns how often the term occurs in the own text, up to 7.
 func (u Use) Own() int { return int(u & ownMask) }
 
 // Has reports whether the flag is set.
@@ -55,12 +57,12 @@ type Key uint32
 func KeyOf(term string) Key { return Key(crc32.ChecksumIEEE([]byte(term))) }
 
 // A Profile is a message's bag of terms, laid out so that ranking can look a
-// term up without decoding it: the own text's length in terms, and then each
-// key, in rising order, with its Use.
+// term up without decoding it: the lengths in terms of the own text and of the
+// files, and then each key, in rising order, with its Use.
 type Profile []byte
 
 const (
-	lengthBytes = 4
+	lengthBytes = 8
 	entryBytes  = 5
 )
 
@@ -69,13 +71,14 @@ type entry struct {
 	use  Use
 }
 
-func newProfile(length int, entries []entry) Profile {
+func newProfile(length, fileLength int, entries []entry) Profile {
 	packed := make([]uint64, len(entries))
 	for i, e := range entries {
 		packed[i] = uint64(KeyOf(e.term))<<8 | uint64(e.use)
 	}
 	slices.Sort(packed)
 	p := binary.BigEndian.AppendUint32(make([]byte, 0, lengthBytes+entryBytes*len(packed)), uint32(length))
+	p = binary.BigEndian.AppendUint32(p, uint32(fileLength))
 	for _, e := range packed {
 		p = append(binary.BigEndian.AppendUint32(p, uint32(e>>8)), byte(e))
 	}
@@ -83,11 +86,16 @@ func newProfile(length int, entries []entry) Profile {
 }
 
 // Length returns the number of terms in the own text.
-func (p Profile) Length() int {
+func (p Profile) Length() int { return p.number(0) }
+
+// FileLength returns the number of terms in the attachments.
+func (p Profile) FileLength() int { return p.number(lengthBytes / 2) }
+
+func (p Profile) number(at int) int {
 	if len(p) < lengthBytes {
 		return 0
 	}
-	return int(binary.BigEndian.Uint32(p))
+	return int(binary.BigEndian.Uint32(p[at:]))
 }
 
 // Use returns where the message has the term with the given key.

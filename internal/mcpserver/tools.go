@@ -29,7 +29,7 @@ type contextArguments struct {
 }
 
 type searchArguments struct {
-	Query string `json:"query" jsonschema:"A plain question or keywords, and any of from:X to:X with:ADDRESS after:2026-01-31 before:DATE label:X has:attachment -is:bulk"`
+	Query string `json:"query" jsonschema:"A plain question or keywords, and any of from:X to:X with:ADDRESS after:2026-01-31 before:DATE in:CHANNEL kind:chat label:X has:attachment -is:bulk"`
 	By    string `json:"by,omitempty" jsonschema:"thread (default) for the best message of each thread, or message"`
 	Limit int    `json:"limit,omitempty" jsonschema:"Most results, by default 10"`
 	Paging
@@ -45,6 +45,11 @@ type listArguments struct {
 	Paging
 }
 
+type peopleArguments struct {
+	Who string `json:"who,omitempty" jsonschema:"An address, a chat id, a person's id, or words of a name; by default everyone"`
+	Paging
+}
+
 func (s *server) addTools() {
 	addReader(s, "context", "Recall before answering",
 		"Start here. For a question, or the message that you are about to answer, returns the best passages, the later replies "+
@@ -52,8 +57,8 @@ func (s *server) addTools() {
 		func(ctx context.Context, session *access.Session, in contextArguments) (*brief.Answer, error) {
 			return session.Context(ctx, in.request(0), access.Topic{Question: in.Question, MessageID: in.MessageID, Text: in.Text, From: in.From})
 		})
-	addReader(s, "search", "Search mail",
-		"Finds mail by meaning and by words, best first, each with the passage that matched. Operators alone list the newest mail that passes them.",
+	addReader(s, "search", "Search mail, chat and documents",
+		"Finds messages and attached files by meaning and by words, best first, each with the passage that matched. Operators alone list the newest that pass them.",
 		func(ctx context.Context, session *access.Session, in searchArguments) (*brief.Answer, error) {
 			return session.BriefSearch(ctx, in.request(in.Limit), recall.Query{Text: in.Query, By: recall.Grouping(in.By)})
 		})
@@ -63,7 +68,7 @@ func (s *server) addTools() {
 			return session.BriefThread(ctx, in.request(0), in.ID)
 		})
 	addReader(s, "get_message", "Read a message",
-		"Returns one whole message, with its recipients, the names of its attachments and what it quotes.",
+		"Returns one whole message, with its recipients, what it quotes and the text of its attachments.",
 		func(ctx context.Context, session *access.Session, in idArguments) (*brief.Answer, error) {
 			return session.BriefMessage(ctx, in.request(0), in.ID)
 		})
@@ -71,5 +76,10 @@ func (s *server) addTools() {
 		"Returns the latest message of each thread, newest first.",
 		func(ctx context.Context, session *access.Session, in listArguments) (*brief.Answer, error) {
 			return session.BriefThreads(ctx, in.request(in.Limit))
+		})
+	addReader(s, "people", "Look people up",
+		"Returns people with all of their addresses and chat ids. For one person, also their recent threads and frequent contacts.",
+		func(ctx context.Context, session *access.Session, in peopleArguments) (*brief.Answer, error) {
+			return session.BriefPeople(ctx, in.request(0), in.Who)
 		})
 }

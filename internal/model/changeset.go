@@ -221,6 +221,12 @@ const (
 	// SuccessorRecord leads from a removed message to another of its thread, so
 	// that a thread id which it founded still resolves.
 	SuccessorRecord RecordKind = "successor"
+	// DeletedRecord marks a message that its author has deleted.
+	DeletedRecord RecordKind = "deleted"
+	// LinkRecord says that two handles are one person, or that they are not.
+	LinkRecord RecordKind = "link"
+	// NewsRecord lists the latest changes to the records of some kind, for their mirrors.
+	NewsRecord RecordKind = "news"
 
 	// AuditRecord holds an entry of the chain of writes, or the chain's head.
 	AuditRecord RecordKind = "audit"

@@ -3,11 +3,19 @@ package model
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 )
 
-// Kinds lists the kinds of message.
-var Kinds = []string{"email", "chat", "document"}
+// The kinds of message.
+const (
+	Email    = "email"
+	Chat     = "chat"
+	Document = "document"
+)
+
+// Kinds lists them.
+var Kinds = []string{Email, Chat, Document}
 
 // A Message is a stored mail, chat line or document.
 type Message struct {
@@ -73,6 +81,19 @@ type Body struct {
 	Attached map[string]string
 }
 
+// Attach keeps the text of an attachment, and returns its digest, or "" for no text.
+func (b *Body) Attach(text string) (digest string) {
+	if text == "" {
+		return ""
+	}
+	if b.Attached == nil {
+		b.Attached = map[string]string{}
+	}
+	digest = Digest(text)
+	b.Attached[digest] = text
+	return digest
+}
+
 // Claims are what the copies of a message say about its place among others.
 // Each list is a sorted set, so that the order of the copies does not show.
 type Claims struct {
@@ -94,6 +115,14 @@ type Address struct {
 	Name    string `json:"name,omitempty"`
 	// Email is the mail address that a chat's provider has verified for Address.
 	Email string `json:"email,omitempty"`
+}
+
+// FoldAddress returns an address as it is stored: mail in lower case, a chat's id as it is.
+func FoldAddress(address string) string {
+	if strings.Contains(address, "@") {
+		return strings.ToLower(address)
+	}
+	return address
 }
 
 // An Attachment describes a file that came with a message.
@@ -121,6 +150,34 @@ type Sighting struct {
 	Time   time.Time `json:"time,omitzero"`
 	Run    string    `json:"run,omitempty"`
 	Writer string    `json:"writer,omitempty"`
+}
+
+// Title returns the subject, or else the name of the chat.
+func (m *Message) Title() string { return cmp.Or(m.Subject, m.Conversation) }
+
+// Handle returns what makes one of the message's addresses one person, or "" for an
+// empty one. Anyone can type a name, so a bare name holds only within its chat.
+func (d *Details) Handle(a Address) string {
+	if a.Address == "" && a.Name != "" {
+		return "\x00" + d.Claims.Channel + "\x00" + a.Name
+	}
+	return a.Address
+}
+
+// IsBareName reports whether a handle stands for a name without an address.
+func IsBareName(handle string) bool { return strings.HasPrefix(handle, "\x00") }
+
+// Everyone returns the sender and all recipients.
+func (d *Details) Everyone() []Address { return slices.Concat([]Address{d.From}, d.To, d.Cc, d.Bcc) }
+
+// Sources returns the sorted names of the sources that have shown the message.
+func (d *Details) Sources() []string {
+	var names []string
+	for _, s := range d.Sightings {
+		names = append(names, s.Source)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
 }
 
 // Labels returns the sorted labels of all of the message's sightings.

@@ -3,6 +3,8 @@ package recall
 import (
 	"context"
 	"math"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/skein/skein/internal/model"
@@ -36,14 +38,48 @@ type Result struct {
 
 // A Hit is a message with the passage that matched.
 type Hit struct {
-	ID        model.ID      `json:"id"`
-	MessageID string        `json:"message_id"`
-	From      model.Address `json:"from,omitzero"`
-	Date      time.Time     `json:"date,omitzero"`
-	Passage   string        `json:"passage"`
+	ID        model.ID `json:"id"`
+	MessageID string   `json:"message_id"`
+	Kind      string   `json:"kind"`
+	// Sources names those that have shown the message.
+	Sources      []string      `json:"sources,omitempty"`
+	Conversation string        `json:"conversation,omitempty"`
+	From         model.Address `json:"from,omitzero"`
+	Date         time.Time     `json:"date,omitzero"`
+	Passage      string        `json:"passage"`
 	// Quoted says that the passage is not from the message's own text.
-	Quoted      bool              `json:"quoted,omitempty"`
+	Quoted bool `json:"quoted,omitempty"`
+	// Attachment names the file that the passage is from.
+	Attachment string `json:"attachment,omitempty"`
+	// Before and After are the lines around a line of chat, oldest first.
+	Before      []Line            `json:"before,omitempty"`
+	After       []Line            `json:"after,omitempty"`
 	ProviderIDs []view.ProviderID `json:"provider_ids,omitempty"`
+}
+
+// A Line is the beginning of a message in a chat.
+type Line struct {
+	ID   model.ID      `json:"id"`
+	From model.Address `json:"from,omitzero"`
+	Text string        `json:"text"`
+}
+
+// Origin says in a few words where the passage is from, as in "lease.pdf, attached to email from work".
+func (h Hit) Origin() string {
+	origin := strings.TrimSuffix(h.Kind+" from "+strings.Join(h.Sources, " and "), " from ")
+	if h.Attachment != "" {
+		return h.Attachment + ", attached to " + origin
+	}
+	return origin
+}
+
+// Shown returns the ids of the messages of which the hit shows something.
+func (h Hit) Shown() []model.ID {
+	ids := []model.ID{h.ID}
+	for _, line := range slices.Concat(h.Before, h.After) {
+		ids = append(ids, line.ID)
+	}
+	return ids
 }
 
 // group returns the hits of each of q's results.
@@ -75,10 +111,10 @@ func (s *Searcher) present(ctx context.Context, groups [][]*scored, terms []term
 	for _, hits := range groups {
 		threadIDs = append(threadIDs, hits[0].Thread)
 		for _, hit := range hits {
-			messageIDs = append(messageIDs, hit.Message)
+			messageIDs = append(append(messageIDs, hit.Message), hit.around...)
 		}
 	}
-	found, err := s.collection.Messages(ctx, store.Selection{IDs: messageIDs, Bodies: true})
+	found, err := s.collection.Messages(ctx, store.Selection{IDs: messageIDs, Bodies: true, Attached: true})
 	if err != nil {
 		return nil, err
 	}
@@ -94,11 +130,8 @@ func (s *Searcher) present(ctx context.Context, groups [][]*scored, terms []term
 		t := threads[hits[0].Thread]
 		r := Result{Collection: s.collection.Name(), ThreadID: hits[0].Thread, Subject: t.Subject, Score: math.Round(hits[0].score*1000) / 1000, MessageCount: t.Count}
 		for _, hit := range hits {
-			if m := messages[hit.Message]; m != nil {
-				text, quoted := passage(m, terms, hit.Nearest)
-				r.Hits = append(r.Hits, Hit{
-					ID: m.ID, MessageID: m.MessageID, From: m.From, Date: m.Date, Passage: text, Quoted: quoted, ProviderIDs: view.ProviderIDs(m.Sightings),
-				})
+			if messages[hit.Message] != nil {
+				r.Hits = append(r.Hits, hitOf(hit, messages, terms))
 			}
 		}
 		if len(r.Hits) > 0 {
@@ -106,4 +139,30 @@ func (s *Searcher) present(ctx context.Context, groups [][]*scored, terms []term
 		}
 	}
 	return results, nil
+}
+
+func hitOf(s *scored, messages map[model.ID]*model.Message, terms []term) Hit {
+	m := messages[s.Message]
+	hit := Hit{
+		ID: m.ID, MessageID: m.MessageID, Kind: m.Kind, Sources: m.Sources(), Conversation: m.Conversation,
+		From: m.From, Date: m.Date, ProviderIDs: view.ProviderIDs(m.Sightings),
+	}
+	if hit.Passage, hit.Attachment = filePassage(m, terms, s.Evidence); hit.Passage == "" {
+		if s.File != "" {
+			s.Nearest = model.Span{}
+		}
+		hit.Passage, hit.Quoted = passage(m, terms, s.Nearest)
+	}
+	for _, id := range s.around {
+		near := messages[id]
+		if near == nil {
+			continue
+		}
+		if line := (Line{near.ID, near.From, excerpt(near.OwnText, 0, lineBytes)}); Listed(near, m) < 0 {
+			hit.Before = append(hit.Before, line)
+		} else {
+			hit.After = append(hit.After, line)
+		}
+	}
+	return hit
 }

@@ -75,7 +75,7 @@ func ThreadOf(ctx context.Context, c store.View, name string) (*Thread, error) {
 		return nil, fmt.Errorf("thread %q: %w", name, ErrNotFound)
 	}
 	slices.SortFunc(messages, model.Chronological)
-	return &Thread{ThreadID: member.Thread, Subject: messages[0].Subject, MessageCount: len(messages), Messages: tree(messages)}, nil
+	return &Thread{ThreadID: member.Thread, Subject: messages[0].Title(), MessageCount: len(messages), Messages: tree(messages)}, nil
 }
 
 // tree walks the replies depth first, taking siblings in the order given.
@@ -108,7 +108,7 @@ func resolve(ctx context.Context, c store.View, name string, orThread bool) (*mo
 	for _, kind := range model.Kinds {
 		ids = append(ids, ns.Message(kind, name), ns.Message(kind, strings.Trim(name, "<>")))
 	}
-	found, err := c.Messages(ctx, store.Selection{IDs: ids, TwinsOf: ids, Bodies: !orThread})
+	found, err := c.Messages(ctx, store.Selection{IDs: ids, TwinsOf: ids, Bodies: !orThread, Attached: !orThread})
 	if err != nil {
 		return nil, err
 	}
@@ -127,7 +127,7 @@ func resolve(ctx context.Context, c store.View, name string, orThread bool) (*mo
 			return m, err
 		}
 	}
-	provided := store.Page{Filter: store.Filter{With: []string{index.Provided(name)}}, NewestFirst: true, Limit: 1, Bodies: !orThread}
+	provided := store.Page{Filter: store.Filter{With: []string{index.Provided(name)}}, NewestFirst: true, Limit: 1, Bodies: !orThread, Attached: !orThread}
 	if found, err = c.List(ctx, provided); len(found) > 0 || err != nil {
 		return cmp.Or(found...), err
 	}

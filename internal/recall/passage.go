@@ -1,20 +1,23 @@
 package recall
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
 	"github.com/skein/skein/internal/analysis"
 	"github.com/skein/skein/internal/index"
 	"github.com/skein/skein/internal/model"
+	"github.com/skein/skein/internal/store"
 )
 
 const (
 	passageBytes = 320
 	// leadBytes is how far a passage may reach back for the start of its sentence.
 	leadBytes = 100
+	lineBytes = 160
 	// A passage is looked for this far into a text.
-	scanBytes = 256 << 10
+	scanBytes = 4 << 20
 )
 
 // passage returns the stretch of m that best shows why it matched: the one
@@ -43,6 +46,29 @@ func passage(m *model.Message, terms []term, nearest model.Span) (text string, q
 	}
 	// A match in the last line would show a farewell and no more.
 	return excerpt(own, max(0, min(at, len(own)-leadBytes)), passageBytes), false
+}
+
+// filePassage returns a passage of one of m's attachments, and that file's name, if
+// the file matches better than what m itself says: in words, or else in meaning.
+func filePassage(m *model.Message, terms []term, e store.Evidence) (text, name string) {
+	if len(m.Attached) == 0 {
+		return "", ""
+	}
+	_, best := richest(m.OwnText, terms, model.Span{})
+	for _, a := range m.Attachments {
+		file, nearest := m.Attached[a.Digest], model.Span{}
+		if a.Digest == e.File {
+			nearest = e.Nearest
+		}
+		at, worth := richest(file, terms, nearest)
+		if worth == 0 {
+			at = min(nearest.Start, len(file))
+		}
+		if file != "" && (worth > best || worth == best && (a.Digest == e.File || strings.TrimSpace(m.Text) == "")) {
+			text, name, best = excerpt(file, at, passageBytes), cmp.Or(a.Name, a.Type), worth
+		}
+	}
+	return text, name
 }
 
 // Opening returns the first passage of a message.

@@ -9,6 +9,7 @@ import (
 
 	"github.com/skein/skein/internal/index"
 	"github.com/skein/skein/internal/model"
+	"github.com/skein/skein/internal/people"
 	"github.com/skein/skein/internal/store"
 )
 
@@ -71,17 +72,17 @@ func queryErrorf(format string, args ...any) error { return QueryError(fmt.Sprin
 
 // Check returns a [QueryError] unless q can be searched for.
 func (q Query) Check() error {
-	_, _, err := q.parse()
+	_, _, err := q.parse(&people.Directory{})
 	return err
 }
 
 // Only these count as operators. Anything else with a colon, such as a URL,
 // "std::map" or "after:lunch", is part of the question.
 var operators = regexp.MustCompile(`(?i)(?:^|\s)(-?)(?:` +
-	`(from|to|with|label|source):("[^"]+"|[^\s":]\S*)|(after|before):(\d{4}\S*|\d+[-/.]\d+[-/.]\S*)|(has):(attachments?)\b|(is):(bulk)\b)`)
+	`(from|to|with|in|label|source):("[^"]+"|[^\s":]\S*)|(after|before):(\d{4}\S*|\d+[-/.]\d+[-/.]\S*)|(has):(attachments?)\b|(is):(bulk)\b|(kind):(email|chat|document)\b)`)
 
 // parse splits q into the question and the filter.
-func (q Query) parse() (question string, filter store.Filter, err error) {
+func (q Query) parse(known *people.Directory) (question string, filter store.Filter, err error) {
 	switch {
 	case q.Mode != Hybrid && q.Mode != Keyword && q.Mode != Semantic:
 		return "", filter, queryErrorf("unknown mode %q; use hybrid, keyword or semantic", q.Mode)
@@ -103,27 +104,36 @@ func (q Query) parse() (question string, filter store.Filter, err error) {
 		return " "
 	})
 	for _, c := range conditions {
-		if err := c.narrow(&filter); err != nil {
+		if err := c.narrow(&filter, known); err != nil {
 			return "", filter, err
 		}
 	}
-	if n := len(filter.With) + len(filter.Without); n > maxFacets {
+	if n := len(filter.With) + len(filter.Without) + len(filter.Any); n > maxFacets {
 		return "", filter, queryErrorf("the query has %d filter terms; use at most %d", n, maxFacets)
 	}
 	return strings.TrimSpace(question), filter, nil
 }
 
-func (c Condition) narrow(f *store.Filter) error {
-	var facets []string
+func (c Condition) narrow(f *store.Filter, known *people.Directory) error {
+	// A message passes with all of facets, or with any of the same person's aliases.
+	var facets, aliases []string
 	switch c.Operator {
 	case "after", "before":
 		return c.narrowDates(f)
 	case "from", "to":
 		facets = index.PersonFacets(c.Operator, c.Value)
-	case "label", "source":
+		for _, handle := range known.Named(c.Value) {
+			aliases = append(aliases, index.HandleFacet(c.Operator, handle))
+		}
+	case "in":
+		facets = []string{index.ChatFacet(c.Value)}
+	case "label", "source", "kind":
 		facets = []string{index.Facet(c.Operator, c.Value)}
 	case "with":
-		facets = []string{index.Party(strings.ToLower(c.Value))}
+		facets = []string{index.Party(model.FoldAddress(c.Value))}
+		for _, handle := range known.Named(c.Value) {
+			aliases = append(aliases, index.Party(handle))
+		}
 	case "has":
 		facets = []string{index.HasAttachment}
 	case "is":
@@ -132,12 +142,16 @@ func (c Condition) narrow(f *store.Filter) error {
 		return queryErrorf("unknown operator %q", c.Operator)
 	}
 	switch {
-	case !c.Negated:
+	case !c.Negated && len(aliases) == 0:
 		f.With = append(f.With, facets...)
+	case !c.Negated:
+		for _, facet := range facets {
+			f.Any = append(f.Any, append([]string{facet}, aliases...))
+		}
 	case len(facets) > 1:
 		return queryErrorf("cannot exclude %s:%q by so many words; use an address, a domain or a shorter name", c.Operator, c.Value)
 	default:
-		f.Without = append(f.Without, facets...)
+		f.Without = slices.Concat(f.Without, facets, aliases)
 	}
 	return nil
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/skein/skein/internal/backlog"
 	"github.com/skein/skein/internal/embedder"
 	"github.com/skein/skein/internal/model"
+	"github.com/skein/skein/internal/people"
 	"github.com/skein/skein/internal/store"
 )
 
@@ -32,12 +33,13 @@ type Searcher struct {
 	collection store.View
 	embedder   func(context.Context) (embedder.Embedder, error)
 	counts     termCounts
+	people     *people.Mirror
 }
 
 // NewSearcher returns a Searcher that calls open whenever it needs the model. A
 // collection without vectors never does.
 func NewSearcher(c store.View, open func(context.Context) (embedder.Embedder, error)) *Searcher {
-	return &Searcher{collection: c, embedder: open}
+	return &Searcher{collection: c, embedder: open, people: people.NewMirror()}
 }
 
 // A probe is a question in the forms that are compared with messages.
@@ -45,12 +47,17 @@ type probe struct {
 	terms  []term
 	vector []float32
 	filter store.Filter
+	people *people.Directory
 }
 
 // Search answers q. A query with operators and no word of weight lists the newest
 // messages that pass them.
 func (s *Searcher) Search(ctx context.Context, q Query) (*Answer, error) {
-	question, filter, err := q.parse()
+	known, err := s.people.Load(ctx, s.collection)
+	if err != nil {
+		return nil, err
+	}
+	question, filter, err := q.parse(known)
 	if err != nil {
 		return nil, err
 	}
@@ -58,7 +65,7 @@ func (s *Searcher) Search(ctx context.Context, q Query) (*Answer, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := probe{filter: filter}
+	p := probe{filter: filter, people: known}
 	var ranked []*scored
 	if !filter.IsZero() && !hasTerms(question) {
 		ranked, err = s.newest(ctx, q, filter)
@@ -83,7 +90,7 @@ func (s *Searcher) find(ctx context.Context, q Query, question string, state sto
 	both, bothCtx := errgroup.WithContext(ctx)
 	both.Go(func() (err error) {
 		// A semantic search needs the terms too, to choose its passages.
-		if p.terms, err = s.weighTerms(bothCtx, question, state.Messages); err != nil || q.Mode == Semantic {
+		if p.terms, err = s.weighTerms(bothCtx, question, state.Messages, p.people); err != nil || q.Mode == Semantic {
 			return err
 		}
 		match := match
@@ -106,7 +113,7 @@ func (s *Searcher) find(ctx context.Context, q Query, question string, state sto
 		return nil, err
 	}
 
-	wanted := store.EvidenceQuery{PerThread: threadContext, Filter: p.filter, Vector: p.vector}
+	wanted := store.EvidenceQuery{PerThread: threadContext, Around: reach, Filter: p.filter, Vector: p.vector}
 	for _, matches := range [][]store.Match{byWords, byMeaning} {
 		for i, m := range matches {
 			// Reading threads is most of a search's cost, and seldom lifts a weaker candidate.

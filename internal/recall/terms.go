@@ -9,6 +9,7 @@ import (
 
 	"github.com/skein/skein/internal/analysis"
 	"github.com/skein/skein/internal/index"
+	"github.com/skein/skein/internal/people"
 	"github.com/skein/skein/internal/store"
 )
 
@@ -32,6 +33,8 @@ type term struct {
 	// count is the number of messages that hold it, and weight its IDF.
 	count  int
 	weight float64
+	// senders are the terms of all handles of the people who have this word as a name.
+	senders []string
 }
 
 func hasTerms(question string) bool {
@@ -42,7 +45,7 @@ func hasTerms(question string) bool {
 }
 
 // weighTerms returns the question's terms, rarest first.
-func (s *Searcher) weighTerms(ctx context.Context, question string, messages int) ([]term, error) {
+func (s *Searcher) weighTerms(ctx context.Context, question string, messages int, known *people.Directory) ([]term, error) {
 	var texts []string
 	for _, text := range analysis.Terms(question) {
 		if len(texts) < maxTerms && !slices.Contains(texts, text) {
@@ -64,7 +67,11 @@ func (s *Searcher) weighTerms(ctx context.Context, question string, messages int
 	for _, text := range texts {
 		n := counts[text]
 		idf := math.Log1p((float64(max(messages-n, 0)) + 0.5) / (float64(n) + 0.5))
-		terms = append(terms, term{text, index.KeyOf(text), n, idf})
+		t := term{text: text, key: index.KeyOf(text), count: n, weight: idf}
+		for _, handle := range known.Called(text) {
+			t.senders = append(t.senders, index.SenderTerm(handle))
+		}
+		terms = append(terms, t)
 	}
 	slices.SortStableFunc(terms, func(a, b term) int { return cmp.Compare(a.count, b.count) })
 	return terms, nil
@@ -82,7 +89,10 @@ func nominating(terms []term) (texts []string) {
 			texts = append(texts, t.text)
 		}
 	}
-	return texts
+	for _, t := range terms {
+		texts = append(texts, t.senders...)
+	}
+	return texts[:min(len(texts), maxTerms)]
 }
 
 // termCounts remembers the counts of common terms while the collection stays

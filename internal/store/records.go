@@ -52,3 +52,32 @@ func EachRecord(ctx context.Context, r Reader, kind model.RecordKind, prefix str
 		}
 	}
 }
+
+// Get decodes one JSON record. An absent one gives the zero T.
+func Get[T any](ctx context.Context, r Reader, kind model.RecordKind, key string) (value T, _ error) {
+	found, err := GetAll[T](ctx, r, kind, key)
+	if found[key] != nil {
+		value = *found[key]
+	}
+	return value, err
+}
+
+// GetAll decodes those of the named JSON records that exist.
+func GetAll[T any](ctx context.Context, r Reader, kind model.RecordKind, keys ...string) (map[string]*T, error) {
+	byKey := map[string]*T{}
+	if len(keys) == 0 {
+		return byKey, nil
+	}
+	return byKey, decodeInto(ctx, r, RecordQuery{Kind: kind, Keys: keys}, byKey)
+}
+
+func decodeInto[T any](ctx context.Context, r Reader, q RecordQuery, byKey map[string]*T) error {
+	records, err := r.Records(ctx, q)
+	for _, record := range records {
+		byKey[record.Key] = new(T)
+		if err := json.Unmarshal(record.Value, byKey[record.Key]); err != nil {
+			return fmt.Errorf("read the %s record %s: %w", q.Kind, record.Key, err)
+		}
+	}
+	return err
+}

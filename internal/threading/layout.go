@@ -32,7 +32,7 @@ func LayoutOf(ns model.Namespace, messages []*model.Message) Layout {
 		t := l.Threads[m.Thread]
 		t.ID, t.Count = m.Thread, t.Count+1
 		if opening := l.Openings[m.Thread]; opening == nil || model.Chronological(m, opening) < 0 {
-			l.Openings[m.Thread], t.Subject = m, m.Subject
+			l.Openings[m.Thread], t.Subject = m, m.Title()
 		}
 		if m.Date.After(t.Latest) {
 			t.Latest = m.Date
@@ -47,6 +47,10 @@ func LayoutOf(ns model.Namespace, messages []*model.Message) Layout {
 	}
 	for _, m := range messages {
 		delete(l.Anchors, m.ID)
+	}
+	talk, _ := splitLines(ns, messages)
+	for _, m := range talk {
+		l.Anchors[slot(ns, m, 0)] = m.Thread
 	}
 	return l
 }
@@ -105,12 +109,27 @@ func Neighbours(ctx context.Context, r store.Reader, ns model.Namespace, message
 			ids.add(m.ID)
 		}
 	}
-	anchored, err := StoredAnchors(ctx, r, ids.list())
+	ids.add(nearbySlots(ns, messages)...)
+	found, err := membersOf(ctx, r, threads, ids.list(), nil)
+	// A root that loses its last reply returns to the talk around it.
+	if _, roots := splitLines(ns, found); err == nil && len(roots) > 0 {
+		talk, err := membersOf(ctx, r, idSet{}, nearbySlots(ns, roots), threads)
+		return append(found, talk...), err
+	}
+	return found, err
+}
+
+// membersOf adds the anchors' threads to threads, unless they are known already,
+// and returns the messages of them all.
+func membersOf(ctx context.Context, r store.Reader, threads idSet, anchors []model.ID, known idSet) ([]*model.Message, error) {
+	anchored, err := StoredAnchors(ctx, r, anchors)
 	if err != nil {
 		return nil, err
 	}
 	for _, thread := range anchored {
-		threads.add(thread)
+		if _, loaded := known[thread]; !loaded {
+			threads.add(thread)
+		}
 	}
 	return r.Messages(ctx, store.Selection{Threads: threads.list()})
 }

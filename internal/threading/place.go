@@ -53,7 +53,7 @@ func Anchors(ns model.Namespace, m *model.Message) []model.ID {
 	return anchors
 }
 
-// components groups the messages that their anchors connect, by union-find.
+// components groups the messages that their anchors or their talk connect, by union-find.
 func components(ns model.Namespace, messages []*model.Message) map[model.ID][]*model.Message {
 	up := map[model.ID]model.ID{}
 	root := func(id model.ID) model.ID {
@@ -66,11 +66,20 @@ func components(ns model.Namespace, messages []*model.Message) map[model.ID][]*m
 		}
 		return top
 	}
+	join := func(a, b model.ID) {
+		if a, b = root(a), root(b); a != b {
+			up[a] = b
+		}
+	}
 	for _, m := range messages {
 		for _, anchor := range Anchors(ns, m) {
-			if a, b := root(m.ID), root(anchor); a != b {
-				up[a] = b
-			}
+			join(m.ID, anchor)
+		}
+	}
+	talk, _ := splitLines(ns, messages)
+	for i := 1; i < len(talk); i++ {
+		if continues(talk[i-1], talk[i]) {
+			join(talk[i].ID, talk[i-1].ID)
 		}
 	}
 	groups := map[model.ID][]*model.Message{}

@@ -31,8 +31,11 @@ type restore struct {
 func Export(ctx context.Context, c store.Collection, w io.Writer, progress func(done int)) error {
 	lines := json.NewEncoder(w)
 	lines.SetEscapeHTML(false)
+	if err := exportOthers(ctx, c, lines); err != nil {
+		return err
+	}
 	done := 0
-	for page, err := range store.Pages(ctx, c, store.Page{Limit: 250, Bodies: true}) {
+	for page, err := range store.Pages(ctx, c, store.Page{Limit: 250, Bodies: true, Attached: true}) {
 		if err != nil {
 			return err
 		}
@@ -51,22 +54,35 @@ func Export(ctx context.Context, c store.Collection, w io.Writer, progress func(
 // was read from, exactly as they were stored.
 func Restore(m *model.Message, line []byte) error {
 	var in struct {
-		MessageID string           `json:"message_id"`
-		Text      string           `json:"text"`
-		OwnText   string           `json:"own_text"`
-		Sightings []model.Sighting `json:"sightings"`
-		Restore   restore          `json:"restore"`
+		MessageID   string           `json:"message_id"`
+		Text        string           `json:"text"`
+		OwnText     string           `json:"own_text"`
+		From        model.Address    `json:"from"`
+		Attachments []Attachment     `json:"attachments"`
+		Sightings   []model.Sighting `json:"sightings"`
+		Restore     restore          `json:"restore"`
 	}
-	if err := json.Unmarshal(line, &in); err != nil {
-		return fmt.Errorf("the export line is damaged (%w); export again, or remove its \"restore\" key", err)
-	}
-	if in.Restore.Format < 1 {
-		return errors.New(`the line has a "restore" key, but is not from skein export; remove the key`)
-	}
-	if in.Restore.Format > exportFormat {
-		return fmt.Errorf("the export has format %d, and this skein reads up to format %d; upgrade skein", in.Restore.Format, exportFormat)
+	if err := decodeLine(line, &in, &in.Restore.Format); err != nil {
+		return err
 	}
 	m.MessageID, m.Body = in.MessageID, model.Body{Text: in.Text, OwnText: in.OwnText}
-	m.Sightings, m.Provenance = in.Sightings, in.Restore.Provenance
+	m.From.Email, m.Attachments, m.Sightings, m.Provenance = in.From.Email, nil, in.Sightings, in.Restore.Provenance
+	for _, a := range in.Attachments {
+		a.Digest = m.Attach(a.Text)
+		m.Attachments = append(m.Attachments, a.Attachment)
+	}
+	return nil
+}
+
+// decodeLine decodes an export's line into v, and checks the format, which lies in v.
+func decodeLine(line []byte, v any, format *int) error {
+	switch err := json.Unmarshal(line, v); {
+	case err != nil:
+		return fmt.Errorf("the export line is damaged (%w); export again, or remove its \"restore\" key", err)
+	case *format < 1:
+		return errors.New(`the line has a "restore" key, but is not from skein export; remove the key`)
+	case *format > exportFormat:
+		return fmt.Errorf("the export has format %d, and this skein reads up to format %d; upgrade skein", *format, exportFormat)
+	}
 	return nil
 }

@@ -16,20 +16,27 @@ type Message struct {
 	Kind      string   `json:"kind"`
 	ThreadID  model.ID `json:"thread_id"`
 	// ParentID is present only when the parent is a stored message.
-	ParentID     model.ID           `json:"parent_id,omitzero"`
-	Date         time.Time          `json:"date,omitzero"`
-	From         model.Address      `json:"from,omitzero"`
-	To           []model.Address    `json:"to,omitempty"`
-	Cc           []model.Address    `json:"cc,omitempty"`
-	Bcc          []model.Address    `json:"bcc,omitempty"`
-	Subject      string             `json:"subject,omitempty"`
-	Conversation string             `json:"conversation,omitempty"`
-	Text         string             `json:"text"`
-	OwnText      string             `json:"own_text"`
-	Labels       []string           `json:"labels,omitempty"`
-	Attachments  []model.Attachment `json:"attachments,omitempty"`
-	Bulk         bool               `json:"bulk,omitempty"`
-	Sightings    []model.Sighting   `json:"sightings,omitempty"`
+	ParentID     model.ID         `json:"parent_id,omitzero"`
+	Date         time.Time        `json:"date,omitzero"`
+	From         model.Address    `json:"from,omitzero"`
+	To           []model.Address  `json:"to,omitempty"`
+	Cc           []model.Address  `json:"cc,omitempty"`
+	Bcc          []model.Address  `json:"bcc,omitempty"`
+	Subject      string           `json:"subject,omitempty"`
+	Conversation string           `json:"conversation,omitempty"`
+	Text         string           `json:"text"`
+	OwnText      string           `json:"own_text"`
+	Labels       []string         `json:"labels,omitempty"`
+	Attachments  []Attachment     `json:"attachments,omitempty"`
+	Bulk         bool             `json:"bulk,omitempty"`
+	Sightings    []model.Sighting `json:"sightings,omitempty"`
+}
+
+// An Attachment is a file that came with a message.
+type Attachment struct {
+	model.Attachment
+	// Text is given where one message is shown, and in an export.
+	Text string `json:"text,omitempty"`
 }
 
 // MessageOf returns the view of a message that was read with its body.
@@ -37,7 +44,10 @@ func MessageOf(m *model.Message) Message {
 	v := Message{
 		Type: "message", ID: m.ID, MessageID: m.MessageID, Kind: m.Kind, ThreadID: m.Thread,
 		Date: m.Date, From: m.From, To: m.To, Cc: m.Cc, Bcc: m.Bcc, Subject: m.Subject, Conversation: m.Conversation,
-		Text: m.Text, OwnText: m.OwnText, Labels: m.Labels(), Attachments: m.Attachments, Bulk: m.Bulk, Sightings: m.Sightings,
+		Text: m.Text, OwnText: m.OwnText, Labels: m.Labels(), Bulk: m.Bulk, Sightings: m.Sightings,
+	}
+	for _, a := range m.Attachments {
+		v.Attachments = append(v.Attachments, Attachment{a, m.Attached[a.Digest]})
 	}
 	if m.ParentStored {
 		v.ParentID = m.Parent

@@ -58,6 +58,9 @@ func Parse(raw []byte) (connectors.Message, error) {
 		return connectors.Message{}, errors.New("not a JSON object; write one object a line")
 	}
 	if typ := o.text("type"); typ != "" && typ != "message" {
+		if o.has("restore") {
+			return connectors.Message{Export: raw}, nil
+		}
 		return connectors.Message{}, fmt.Errorf(`"type" is %s; only "message" lines are imported`, excerpt(o.fields["type"]))
 	}
 	m := o.message()

@@ -1,0 +1,160 @@
+package access
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/skein/skein/internal/brief"
+	"github.com/skein/skein/internal/keys"
+	"github.com/skein/skein/internal/model"
+	"github.com/skein/skein/internal/people"
+	"github.com/skein/skein/internal/store"
+)
+
+// A Person is a person with their collection.
+type Person struct {
+	Collection string `json:"collection"`
+	people.Person
+
+	census *people.Census
+	person *people.Person
+}
+
+// A PersonList is a page of people, those with the most messages first.
+type PersonList struct {
+	People     []Person `json:"people" nullable:"false"`
+	NextCursor string   `json:"next_cursor,omitempty"`
+}
+
+// A Portrait is what one collection knows of a person.
+type Portrait struct {
+	Collection string `json:"collection"`
+	people.Portrait
+}
+
+func (s *Session) findPeople(ctx context.Context, r Request, query string) (views []store.View, found []Person, err error) {
+	if views, err = s.views(r.Collection); err != nil {
+		return nil, nil, err
+	}
+	for _, v := range views {
+		census, err := people.TakeCensus(ctx, v)
+		if err != nil {
+			return nil, nil, err
+		}
+		for _, p := range census.Find(query) {
+			found = append(found, Person{v.Name(), *p, census, p})
+		}
+	}
+	slices.SortStableFunc(found, func(a, b Person) int { return cmp.Compare(b.Messages, a.Messages) })
+	return views, found, nil
+}
+
+// People lists everyone, or those whom query fits.
+func (s *Session) People(ctx context.Context, r Request, query string) (*PersonList, error) {
+	views, found, err := s.findPeople(ctx, r, query)
+	if err != nil {
+		return nil, err
+	}
+	out := new(PersonList)
+	if out.People, out.NextCursor, err = page(found, r.Cursor, r.limit()); err != nil {
+		return nil, err
+	}
+	return out, s.record("list people", views, nil)
+}
+
+// Person returns the one person whom query fits.
+func (s *Session) Person(ctx context.Context, r Request, query string) (*Portrait, error) {
+	views, found, err := s.findPeople(ctx, r, query)
+	switch {
+	case err != nil:
+		return nil, err
+	case len(found) == 0:
+		return nil, errorf(NotFound, "no such person; use an address or an id from the list of people")
+	case len(found) > 1:
+		return nil, errorf(Conflict, "that fits %d people; use an id from the list of people", len(found))
+	}
+	p, ids := found[0], shown{}
+	portrait, err := p.census.Portrait(ctx, p.person)
+	if err != nil {
+		return nil, err
+	}
+	for _, t := range portrait.Threads {
+		ids.add(p.Collection, t.LatestID)
+	}
+	return &Portrait{p.Collection, *portrait}, s.record("get person", views, ids)
+}
+
+// BriefPeople returns those whom query fits. If that is one person, their contacts
+// and recent threads follow.
+func (s *Session) BriefPeople(ctx context.Context, r BriefRequest, query string) (*brief.Answer, error) {
+	views, found, err := s.findPeople(ctx, r.Request, query)
+	if err != nil {
+		return nil, err
+	}
+	var drafts []brief.Draft
+	for _, p := range found {
+		drafts = append(drafts, draftOfPerson(p.Collection, "person", &p.Person))
+	}
+	if len(found) == 1 {
+		portrait, err := found[0].census.Portrait(ctx, found[0].person)
+		if err != nil {
+			return nil, err
+		}
+		drafts = append(drafts, draftsOfPortrait(found[0].Collection, portrait)...)
+	}
+	rest, offset, err := pageFrom(drafts, r.Cursor)
+	if err != nil {
+		return nil, err
+	}
+	return s.answer(ctx, "people", r, views, &brief.Answer{}, rest[:min(len(rest), MaxLimit)], byOffset(leastMessageBytes, offset, len(drafts)))
+}
+
+func draftOfPerson(collection, why string, p *people.Person) brief.Draft {
+	var handles []string
+	for _, h := range p.Handles {
+		handles = append(handles, cmp.Or(h.Address, h.Name))
+	}
+	item := brief.Item{ID: p.ID.String(), Collection: collection, Why: fmt.Sprintf("%s, in %d messages", why, p.Messages)}
+	return brief.Draft{Item: item, Heading: []string{p.Name}, Body: strings.Join(handles, ", ")}
+}
+
+func draftsOfPortrait(collection string, p *people.Portrait) (drafts []brief.Draft) {
+	for _, t := range p.Threads {
+		d := brief.DraftOf(t.LatestID, "", nil, t.Date, model.Address{})
+		d.Collection, d.Why, d.Body = collection, "recent thread", t.Subject
+		drafts = append(drafts, d)
+	}
+	for _, c := range p.Contacts {
+		item := brief.Item{ID: c.ID.String(), Collection: collection, Why: fmt.Sprintf("contact, in %d recent threads", c.Threads)}
+		drafts = append(drafts, brief.Draft{Item: item, Body: brief.Person(c.Address)})
+	}
+	for _, other := range p.Namesakes {
+		drafts = append(drafts, draftOfPerson(collection, "same name, not known to be the same person", other))
+	}
+	return drafts
+}
+
+// Relink merges handles into one person, or splits them, and returns the first's person.
+func (s *Session) Relink(ctx context.Context, collection string, handles []string, merge bool) (*Portrait, error) {
+	c, err := s.one(keys.Admin, collection)
+	if err != nil {
+		return nil, err
+	}
+	do := people.Part
+	if merge {
+		do = people.Join
+	}
+	err = do(ctx, c, s.actor, handles)
+	if _, misnamed := errors.AsType[people.NameError](err); misnamed {
+		return nil, &Error{Conflict, err.Error()}
+	} else if errors.Is(err, people.ErrNotFound) {
+		return nil, &Error{NotFound, err.Error()}
+	} else if err != nil {
+		return nil, err
+	}
+	return s.Person(ctx, Request{Collection: c.Name()}, handles[0])
+}

@@ -1,0 +1,53 @@
+package recall
+
+import (
+	"github.com/skein/skein/internal/model"
+	"github.com/skein/skein/internal/store"
+)
+
+// A line of chat often means nothing alone: "yes, 15% then". So the lines around it
+// speak for it, where the whole thread would for a mail.
+const (
+	// reach is how many lines on each side lend their words.
+	reach = 2
+	// lentShare is what a word of the next line is worth, and it shrinks so with each line.
+	lentShare = 0.6
+)
+
+// lend replaces the thread's signals, for each line of one conversation, by those of
+// the line together with its neighbours.
+func lend(evidence []store.Evidence, lines []int, terms []term, words, meaning []signal) {
+	bags := make([]bag, len(lines))
+	for at, i := range lines {
+		bags[at] = bagOf(evidence[i].Profile, terms)
+	}
+	for at, i := range lines {
+		window := bagOf(evidence[i].Profile, terms)
+		cosine, weight := meaning[i].message, 1.0
+		for distance, share := 1, lentShare; distance <= reach; distance, share = distance+1, share*lentShare {
+			for _, near := range []int{at - distance, at + distance} {
+				if near < 0 || near >= len(lines) {
+					continue
+				}
+				for t, p := range bags[near].terms {
+					window.terms[t].own += share * p.own
+				}
+				cosine, weight = cosine+share*meaning[lines[near]].message, weight+share
+			}
+		}
+		if meaning[i].thread = cosine / weight; len(terms) > 0 {
+			words[i].thread = window.bm25(terms, float64(window.length))
+		}
+	}
+}
+
+// neighbours returns the lines that are shown with the one at an index: two before it,
+// to which it may be the answer, and one after.
+func neighbours(evidence []store.Evidence, lines []int, at int) (ids []model.ID) {
+	for near := max(at-reach, 0); near < min(at+2, len(lines)); near++ {
+		if near != at {
+			ids = append(ids, evidence[lines[near]].Message)
+		}
+	}
+	return ids
+}

@@ -1,0 +1,79 @@
+package store
+
+import (
+	"context"
+	"maps"
+	"sync"
+
+	"github.com/skein/skein/internal/model"
+)
+
+// newsKeys is how far a mirror may fall behind before it reads everything again.
+const newsKeys = 64
+
+// news counts the changes to the records of a kind, and names the latest.
+type news struct {
+	Count int      `json:"count"`
+	Keys  []string `json:"keys"`
+}
+
+// Announce adds to changes what mirrors need to learn of its records of a kind.
+func Announce(ctx context.Context, r Reader, changes *model.Changeset, kind model.RecordKind) error {
+	var keys []string
+	for _, record := range changes.Records {
+		if record.Kind == kind {
+			keys = append(keys, record.Key)
+		}
+	}
+	if len(keys) == 0 {
+		return nil
+	}
+	n, err := Get[news](ctx, r, model.NewsRecord, string(kind))
+	n.Count, n.Keys = n.Count+len(keys), append(n.Keys, keys...)
+	n.Keys = n.Keys[max(0, len(n.Keys)-newsKeys):]
+	changes.Records = append(changes.Records, model.JSONRecord(model.NewsRecord, string(kind), n))
+	return err
+}
+
+// A Mirror keeps one collection's records of a kind in memory, decoded as T and
+// digested as V. Whoever writes them calls [Announce], so that staying current costs
+// one small read, whichever process wrote. It is safe for concurrent use.
+type Mirror[T, V any] struct {
+	Kind model.RecordKind
+	// Digest must leave the records as they are.
+	Digest func(byKey map[string]*T) V
+
+	mu     sync.Mutex
+	count  int
+	byKey  map[string]*T
+	digest V
+}
+
+// Load returns the digest of the records as they are now.
+func (m *Mirror[T, V]) Load(ctx context.Context, r Reader) (none V, _ error) {
+	n, err := Get[news](ctx, r, model.NewsRecord, string(m.Kind))
+	if err != nil {
+		return none, err
+	}
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	behind := n.Count - m.count
+	if behind <= 0 && m.byKey != nil {
+		return m.digest, nil
+	}
+	byKey, q := map[string]*T{}, RecordQuery{Kind: m.Kind, Scan: behind > len(n.Keys)}
+	if !q.Scan {
+		q.Keys = n.Keys[len(n.Keys)-behind:]
+		maps.Copy(byKey, m.byKey)
+		for _, key := range q.Keys {
+			delete(byKey, key)
+		}
+	}
+	if behind > 0 {
+		if err := decodeInto(ctx, r, q, byKey); err != nil {
+			return none, err
+		}
+	}
+	m.count, m.byKey, m.digest = n.Count, byKey, m.Digest(byKey)
+	return m.digest, nil
+}

@@ -1,0 +1,41 @@
+package sink
+
+import (
+	"context"
+	"fmt"
+	"slices"
+
+	"github.com/skein/skein/connectors"
+	"github.com/skein/skein/internal/extract"
+	"github.com/skein/skein/internal/model"
+)
+
+// attach gives m its attachments, with the text of those that can be read. What
+// cannot is noted, and never fails the message.
+func attach(ctx context.Context, m *model.Message, attachments []connectors.Attachment) {
+	for _, in := range attachments {
+		a := model.Attachment{Name: clean(in.Name), Type: clean(in.Type), Size: in.Size}
+		switch {
+		case !extract.Supported(a.Name, a.Type):
+		case in.Content != nil:
+			text, err := extract.Text(ctx, a.Name, a.Type, in.Content)
+			if err != nil {
+				a.Note = clean(err.Error())
+			}
+			a.Digest = m.Attach(text)
+		case in.Size > extract.MaxBytes:
+			a.Note = fmt.Sprintf("larger than %d MiB", extract.MaxBytes>>20)
+		case in.Size > 0:
+			a.Note = "the source gave its name only"
+		}
+		m.Attachments = append(m.Attachments, a)
+	}
+}
+
+// hasMoreFiles reports whether a has the text of attachments that b has by name only.
+func hasMoreFiles(a, b *model.Message) bool {
+	unread := func(m *model.Message) int {
+		return len(slices.DeleteFunc(slices.Clone(m.Attachments), func(a model.Attachment) bool { return a.Digest != "" }))
+	}
+	return len(a.Attachments) == len(b.Attachments) && unread(a) < unread(b)
+}
