@@ -14,11 +14,12 @@ func (c *collection) Evidence(ctx context.Context, q store.EvidenceQuery) ([]sto
 	members := `SELECT n FROM message m INDEXED BY message_by_thread WHERE collection = ` + here + where + ` AND thread = `
 	selected := named + ` UNION ALL SELECT member.n FROM json_each(:threads) wanted CROSS JOIN message member
 		WHERE member.n IN (` + members + `unhex(wanted.value) ORDER BY date, id LIMIT :most)`
+	beside := func(side string) string {
+		return ` UNION ALL SELECT near.n FROM message line CROSS JOIN message near WHERE line.n IN (` + named + `) AND line.kind = 'chat'
+			AND near.n IN (` + members + `line.thread AND (date, id) ` + side + ` LIMIT :around)`
+	}
 	if q.Around > 0 {
-		for _, side := range []string{"< (line.date, line.id) ORDER BY date DESC, id DESC", "> (line.date, line.id) ORDER BY date, id"} {
-			selected += ` UNION ALL SELECT near.n FROM message line CROSS JOIN message near WHERE line.n IN (` + named + `) AND line.kind = 'chat'
-				AND near.n IN (` + members + `line.thread AND (date, id) ` + side + ` LIMIT :around)`
-		}
+		selected += beside("< (line.date, line.id) ORDER BY date DESC, id DESC") + beside("> (line.date, line.id) ORDER BY date, id")
 	}
 	var numbers []int64
 	evidence, err := collect(ctx, c.db, `
