@@ -21,6 +21,7 @@ var rules = []struct {
 	{"StopsOnCursorError", stopsOnCursorError},
 	{"StopsOnCancel", stopsOnCancel},
 	{"PicksUpAdditions", picksUpAdditions},
+	{"PicksUpChanges", picksUpChanges},
 }
 
 var errInjected = errors.New("connectortest: injected error")
@@ -130,6 +131,21 @@ func picksUpAdditions(ctx context.Context, source Source) error {
 	source.Want = slices.Concat(source.Want, source.Add())
 	if _, err := catchUp(ctx, source, s); err != nil {
 		return fmt.Errorf("after Add: %w", err)
+	}
+	return nil
+}
+
+func picksUpChanges(ctx context.Context, source Source) error {
+	if source.Change == nil {
+		return nil
+	}
+	s := newStore()
+	if _, err := catchUp(ctx, source, s); err != nil {
+		return err
+	}
+	source.Want = source.Change()
+	if _, err := catchUp(ctx, source, s); err != nil {
+		return fmt.Errorf("after Change: %w", err)
 	}
 	return nil
 }

@@ -15,7 +15,8 @@ type store struct {
 	cursors   map[connectors.Stream]string
 	sightings map[sightingKey]stored
 	// asOf dates the latest news of each item, also after it was withdrawn.
-	asOf map[itemKey]time.Time
+	asOf    map[itemKey]time.Time
+	deleted map[collectedKey]bool
 }
 
 type stored struct {
@@ -28,6 +29,11 @@ type messageKey struct {
 	id   string
 }
 
+type collectedKey struct {
+	messageKey
+	collection string
+}
+
 type itemKey struct{ collection, place, providerID string }
 
 type sightingKey struct {
@@ -38,7 +44,10 @@ type sightingKey struct {
 func keyOf(m connectors.Message) messageKey { return messageKey{m.Kind, m.ID} }
 
 func newStore() *store {
-	return &store{cursors: map[connectors.Stream]string{}, sightings: map[sightingKey]stored{}, asOf: map[itemKey]time.Time{}}
+	return &store{
+		cursors: map[connectors.Stream]string{}, sightings: map[sightingKey]stored{},
+		asOf: map[itemKey]time.Time{}, deleted: map[collectedKey]bool{},
+	}
 }
 
 // apply commits a batch, and returns those of its Changed that the store lacks.
@@ -48,8 +57,8 @@ func (s *store) apply(batch connectors.Batch) (unknown []connectors.Sighting) {
 	}
 	collection := batch.Stream.Collection
 	for _, m := range batch.Messages {
-		if item, fresh := s.hear(collection, m.Sighting); fresh {
-			s.sightings[sightingKey{keyOf(m), item}] = stored{m, time.Now()}
+		if item, fresh := s.hear(collection, m.Sighting); fresh && !s.deleted[collectedKey{keyOf(m), collection}] {
+			s.put(item, m)
 		}
 	}
 	for _, changed := range batch.Changed {
@@ -62,6 +71,11 @@ func (s *store) apply(batch connectors.Batch) (unknown []connectors.Sighting) {
 			maps.DeleteFunc(s.sightings, func(key sightingKey, _ stored) bool { return key.itemKey == item })
 		}
 	}
+	for _, d := range batch.Deleted {
+		gone := collectedKey{messageKey{d.Kind, d.ID}, collection}
+		s.deleted[gone] = true
+		maps.DeleteFunc(s.sightings, func(key sightingKey, _ stored) bool { return key.collected() == gone })
+	}
 	for _, listing := range batch.Listings {
 		maps.DeleteFunc(s.sightings, func(key sightingKey, m stored) bool {
 			spared := !listing.Started.IsZero() && m.arrived.After(listing.Started)
@@ -69,6 +83,25 @@ func (s *store) apply(batch connectors.Batch) (unknown []connectors.Sighting) {
 		})
 	}
 	return unknown
+}
+
+func (k sightingKey) collected() collectedKey { return collectedKey{k.messageKey, k.collection} }
+
+// put adds a sighting. All those of an editable message show its latest edit.
+func (s *store) put(item itemKey, m connectors.Message) {
+	added, latest := sightingKey{keyOf(m), item}, m
+	for key, old := range s.sightings {
+		if m.Editable && key.collected() == added.collected() && old.Edited.After(latest.Edited) {
+			latest = old.Message
+		}
+	}
+	s.sightings[added] = stored{m, time.Now()}
+	for key, old := range s.sightings {
+		if m.Editable && key.collected() == added.collected() {
+			latest.Sighting = old.Sighting
+			s.sightings[key] = stored{latest, old.arrived}
+		}
+	}
 }
 
 // hear notes news of a sighting, which is fresh unless the store has later news.
@@ -147,6 +180,13 @@ func compare(name string, got, want reflect.Value) error {
 	} else if want.Kind() == reflect.Struct {
 		for i := range want.NumField() {
 			if err := compare(name+"."+want.Type().Field(i).Name, got.Field(i), want.Field(i)); err != nil {
+				return err
+			}
+		}
+		return nil
+	} else if want.Kind() == reflect.Slice && want.Type().Elem().Kind() == reflect.Struct && got.Len() == want.Len() {
+		for i := range want.Len() {
+			if err := compare(fmt.Sprintf("%s[%d]", name, i), got.Index(i), want.Index(i)); err != nil {
 				return err
 			}
 		}

@@ -42,3 +42,34 @@ func TestStoreFollowsTheContract(t *testing.T) {
 		}
 	}
 }
+
+func TestLatestEditWinsInAnyOrder(t *testing.T) {
+	edit := func(place, text string, second int64) connectors.Message {
+		return connectors.Message{
+			Kind: connectors.Chat, ID: "1", Text: text, Editable: true, Edited: time.Unix(second, 0), Sighting: connectors.Sighting{Place: place},
+		}
+	}
+	stale, latest := edit("export", "ten", 1), edit("events", "five", 2)
+	for _, copies := range [][]connectors.Message{{stale, latest}, {latest, stale}} {
+		s := newStore()
+		s.apply(connectors.Batch{Messages: copies})
+		for key, m := range s.sightings {
+			if m.Text != latest.Text || m.Sighting.Place != key.place {
+				t.Errorf("%s has %+v", key.place, m.Message)
+			}
+		}
+	}
+}
+
+func TestAttachmentsAreComparedByTheFieldsThatAreSet(t *testing.T) {
+	with := func(a connectors.Attachment) connectors.Message {
+		return connectors.Message{Attachments: []connectors.Attachment{a}}
+	}
+	got := with(connectors.Attachment{Name: "a.txt", Size: 1, Content: []byte("a")})
+	if err := differs(got, with(connectors.Attachment{Name: "a.txt"})); err != nil {
+		t.Error(err)
+	}
+	if differs(got, with(connectors.Attachment{Content: []byte("b")})) == nil {
+		t.Error("other content passed")
+	}
+}

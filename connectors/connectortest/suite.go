@@ -20,6 +20,9 @@ type Source struct {
 	// Add puts more messages in the upstream and returns them, in the manner of
 	// Want. It is nil if the upstream cannot grow.
 	Add func() []connectors.Message
+	// Change edits or deletes some messages in the upstream, and returns what Want
+	// is then. It is nil if the connector reports no such changes.
+	Change func() []connectors.Message
 }
 
 // Run checks each rule of the contract in a subtest, on a source of its own.

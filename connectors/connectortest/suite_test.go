@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 	"testing"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -56,6 +57,12 @@ func newSource(f flaw) Source {
 	source := Source{
 		New: func() connectors.Connector { return c },
 		Add: func() []connectors.Message { return c.post("late") },
+		Change: func() []connectors.Message {
+			edit := c.lines[0]
+			edit.Text, edit.Editable, edit.Edited = "uno", true, time.Unix(1, 0)
+			c.lines = append(c.lines, edit)
+			return c.lines[1:]
+		},
 	}
 	if f != nil {
 		source.New = func() connectors.Connector { return flawed{c, f} }
@@ -153,6 +160,15 @@ func TestEachFlawIsFound(t *testing.T) {
 		{"short listing", editing(func(b *batch) {
 			b.Listings = []connectors.Listing{{Place: "general", ProviderIDs: []string{b.Messages[0].ID}}}
 		}), emitsEveryMessage, "is missing"},
+		{"nameless deletion", editing(func(b *batch) { b.Deleted = []connectors.Deletion{{ID: "0"}} }), emitsEveryMessage, "lacks its Kind"},
+		{"wrong deletion", editing(func(b *batch) { b.Deleted = []connectors.Deletion{{Kind: connectors.Chat, ID: "1"}} }), emitsEveryMessage, "is missing"},
+		{"edits the uneditable", editing(func(b *batch) { b.Messages[0].Edited = time.Unix(1, 0) }), emitsEveryMessage, "not Editable"},
+		{"bare conversation id", editing(func(b *batch) { b.Messages[0].ConversationID = "C1" }), emitsEveryMessage, "provider's name"},
+		{"Email of nobody", editing(func(b *batch) { b.Messages[0].From.Email = "a@b" }), emitsEveryMessage, "chat id"},
+		{"content without a size", editing(func(b *batch) {
+			b.Messages[0].Attachments = []connectors.Attachment{{Content: []byte("\xff")}}
+		}), emitsEveryMessage, "no Size"},
+		{"misses an edit", stuck, picksUpChanges, "after Change: chat \"0\": Message.Editable is false"},
 		{"never asks", editing(func(b *batch) { b.Stream.Name = "other" }), emitsEveryMessage, "before its cursor"},
 		{"concurrent", emitsConcurrently, emitsEveryMessage, "two goroutines"},
 		{"unstable id", editing(func(b *batch) { b.Messages[0].ID = "run" + counter() }), idsAreStable, "is missing"},

@@ -22,6 +22,11 @@ func validBatch(batch connectors.Batch) error {
 			return fmt.Errorf("changed, removed or withdrawn sighting in %q has no ProviderID", s.Place)
 		}
 	}
+	for _, d := range batch.Deleted {
+		if !isKind(d.Kind) || d.ID == "" {
+			return fmt.Errorf("deletion %+v lacks its Kind or ID", d)
+		}
+	}
 	for _, r := range batch.Rejects {
 		if r.Place == "" || r.Cause == "" {
 			return fmt.Errorf("reject %+v lacks its Place or Cause", r)
@@ -32,7 +37,7 @@ func validBatch(batch connectors.Batch) error {
 
 func validMessage(m connectors.Message) error {
 	switch {
-	case m.Kind != connectors.Email && m.Kind != connectors.Chat && m.Kind != connectors.Document:
+	case !isKind(m.Kind):
 		return fmt.Errorf("unknown Kind %q", m.Kind)
 	case m.ID == "":
 		return errors.New("no ID")
@@ -40,8 +45,26 @@ func validMessage(m connectors.Message) error {
 		return errors.New("an id keeps its angle brackets")
 	case strings.Contains(m.Text, "\r\n") || strings.Contains(m.OwnText, "\r\n"):
 		return errors.New(`text has "\r\n" line ends`)
+	case !m.Edited.IsZero() && !m.Editable:
+		return errors.New("it has Edited but is not Editable")
+	case m.ConversationID != "" && !strings.Contains(m.ConversationID, ":"):
+		return fmt.Errorf("ConversationID %q lacks its provider's name, as in \"slack:C024BE91L\"", m.ConversationID)
+	}
+	for _, a := range slices.Concat([]connectors.Address{m.From}, m.To, m.Cc, m.Bcc) {
+		if a.Email != "" && (a.Address == "" || !strings.Contains(a.Email, "@")) {
+			return fmt.Errorf("in %+v, Email must be the mail address of a chat id in Address", a)
+		}
+	}
+	for _, a := range m.Attachments {
+		if len(a.Content) > 0 && a.Size <= 0 {
+			return fmt.Errorf("attachment %q has Content but no Size", a.Name)
+		}
 	}
 	return nil
+}
+
+func isKind(k connectors.Kind) bool {
+	return k == connectors.Email || k == connectors.Chat || k == connectors.Document
 }
 
 func hasBrackets(id string) bool { return strings.HasPrefix(id, "<") && strings.HasSuffix(id, ">") }
@@ -54,6 +77,9 @@ func validStrings(name string, v reflect.Value) (err error) {
 			return fmt.Errorf("%s is not UTF-8: %q", name, v.String())
 		}
 	case reflect.Slice:
+		if v.Type().Elem().Kind() == reflect.Uint8 {
+			return nil
+		}
 		for i := 0; i < v.Len() && err == nil; i++ {
 			err = validStrings(name, v.Index(i))
 		}
