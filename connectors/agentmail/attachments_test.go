@@ -22,9 +22,9 @@ func withFiles(name string) fake.Message {
 	return m
 }
 
-func (f *fixture) hasFile(name, want string) {
+func (f *fixture) hasFile(want string) {
 	f.t.Helper()
-	if got := f.message(name).Attachments; len(got) != 3 || string(got[0].Content) != want || got[1].Content != nil || got[2].Content != nil {
+	if got := f.message("a").Attachments; len(got) != 3 || string(got[0].Content) != want || got[1].Content != nil || got[2].Content != nil {
 		f.t.Errorf("attachments are %+v, want the first alone to hold %q", got, want)
 	}
 }
@@ -34,7 +34,7 @@ func TestOnlyStoredMailsTextIsDownloaded(t *testing.T) {
 	f, held := newFixture(t, Options{}), withFiles("held")
 	f.Add(withFiles("a"))
 	f.sync()
-	f.hasFile("a", terms)
+	f.hasFile(terms)
 
 	f.Add(held)
 	e := f.receive("message.received", "held")
@@ -49,11 +49,11 @@ func TestEventLeavesAttachmentsToFetch(t *testing.T) {
 	f := newFixture(t, Options{})
 	f.Add(withFiles("a"))
 	e := f.receive("message.received", "a")
-	f.hasFile("a", "")
+	f.hasFile("")
 	if err := f.fetch(e); err != nil {
 		t.Fatal(err)
 	}
-	f.hasFile("a", terms)
+	f.hasFile(terms)
 
 	f.restart(Options{APIKey: noKey})
 	if e := f.receive("message.received", "a"); len(e.Fetch) > 0 {
@@ -70,10 +70,10 @@ func TestFailedDownloadNeverCostsTheMail(t *testing.T) {
 			if err := f.trySync(); (err != nil) != (later != "") {
 				t.Errorf("%d from %s: error %v", status, route, err)
 			}
-			f.hasFile("a", "")
+			f.hasFile("")
 			f.Fail(nil)
 			f.sync()
-			f.hasFile("a", later)
+			f.hasFile(later)
 		}
 	}
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math/bits"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -73,8 +74,10 @@ func compileCached() (pdfium.Pool, error) {
 }
 
 func compile(cache wazero.CompilationCache) (pdfium.Pool, error) {
+	ctx := experimental.WithCompilationWorkers(context.Background(), runtime.GOMAXPROCS(0))
+	newMemory := func(_, _ uint64) experimental.LinearMemory { return new(doubling) }
 	return webassembly.Init(webassembly.Config{
-		Context:  experimental.WithCompilationWorkers(context.Background(), runtime.GOMAXPROCS(0)),
+		Context:  experimental.WithMemoryAllocator(ctx, experimental.MemoryAllocatorFunc(newMemory)),
 		MaxTotal: maxParallel,
 		FSConfig: wazero.NewFSConfig(), // the default would mount the whole disk
 		Stdout:   io.Discard,
@@ -86,3 +89,17 @@ func compile(cache wazero.CompilationCache) (pdfium.Pool, error) {
 			WithCompilationCache(cache),
 	})
 }
+
+// doubling is a sandbox's memory. Wazero's own grows in small steps, whose garbage
+// comes to several times the limit.
+type doubling []byte
+
+func (d *doubling) Reallocate(size uint64) []byte {
+	if size > uint64(cap(*d)) {
+		*d = append(make([]byte, 0, 1<<bits.Len64(size-1)), *d...)
+	}
+	*d = (*d)[:size]
+	return *d
+}
+
+func (*doubling) Free() {} // the collector does it, once no call is under way
