@@ -1,0 +1,40 @@
+// Logbook is an example of a connector that lives outside Skein. It syncs a
+// logbook into a store:
+//
+//	go run . sample.log logbook.db
+package main
+
+import (
+	"context"
+	"fmt"
+	"log"
+	"os"
+
+	"github.com/skein/skein/graph"
+	"github.com/skein/skein/sink"
+)
+
+func main() {
+	log.SetFlags(0)
+	if len(os.Args) != 3 {
+		log.Fatal("usage: logbook FILE STORE")
+	}
+	summary, err := run(context.Background(), os.Args[1], os.Args[2])
+	if err != nil {
+		log.Fatal(err)
+	}
+	fmt.Printf("%d new, %d rejected\n", summary.New, summary.Rejected)
+}
+
+func run(ctx context.Context, path, location string) (sink.Summary, error) {
+	store, err := graph.Open(ctx, location)
+	if err != nil {
+		return sink.Summary{}, err
+	}
+	defer store.Close()
+	return sink.Sync(ctx, store, sink.Source{
+		Name:       "logbook",
+		Collection: "default",
+		Connector:  Logbook{Path: path, BatchSize: 500},
+	})
+}
