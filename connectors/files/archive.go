@@ -10,6 +10,7 @@ import (
 	"iter"
 	"path/filepath"
 	"strings"
+	"time"
 )
 
 // maxDepth is how many layers of gzip, zip and tar may lie around a message.
@@ -18,16 +19,22 @@ const maxDepth = 6
 var errTooDeep = fmt.Errorf("archives nested more than %d deep; unpack it first", maxDepth)
 
 // unpacked returns the items of content that was unpacked from in.
-func (in *input) unpacked(content io.Reader, place string, size int64) iter.Seq[item] {
+func (in *input) unpacked(content io.Reader, place string, size int64, modified time.Time) iter.Seq[item] {
 	if in.depth == maxDepth {
 		return one(item{place: place, err: errTooDeep})
 	}
-	inner := newInput(meteredReader{content, in.meter, &in.meter.unpacked}, place, size, in.meter)
-	inner.depth = in.depth + 1
+	inner := newInput(meteredReader{content, in.meter, &in.meter.unpacked}, place, size, in.meter, in.settings)
+	inner.depth, inner.modified = in.depth+1, modified
 	if place == in.place {
 		inner.named, inner.maildir = in.named, in.maildir
 	}
-	return inner.items()
+	if in.aside == nil || !inner.looksLikeSlack() {
+		return inner.items()
+	}
+	if err := in.aside.add(in.memberName(place), inner); err != nil {
+		return one(inner.damage(err, 0))
+	}
+	return none
 }
 
 // memberPlace returns the place of an archive's member, as if the archive were
@@ -60,7 +67,7 @@ func splitGzip(in *input) iter.Seq[item] {
 	if err != nil {
 		return one(in.damage(err, 0))
 	}
-	return in.unpacked(content, in.place, unknownSize)
+	return in.unpacked(content, in.place, unknownSize, in.modified)
 }
 
 func isTar(head []byte) bool {
@@ -69,7 +76,9 @@ func isTar(head []byte) bool {
 	return bytes.HasPrefix(magic, []byte("ustar\x00")) || bytes.HasPrefix(magic, []byte("ustar  \x00"))
 }
 
-func splitTar(in *input) iter.Seq[item] {
+func splitTar(in *input) iter.Seq[item] { return withoutMedia(in.fromTheFront(tarMembers)) }
+
+func tarMembers(in *input) iter.Seq[item] {
 	return func(yield func(item) bool) {
 		archive := tar.NewReader(in.Reader)
 		for {
@@ -99,7 +108,7 @@ func (in *input) tarMember(content io.Reader, header *tar.Header) iter.Seq[item]
 	case !header.FileInfo().Mode().IsRegular() || header.Typeflag == tar.TypeLink:
 		return one(item{place: place, err: errLinkInArchive})
 	}
-	return in.unpacked(content, place, header.Size)
+	return in.unpacked(content, place, header.Size, header.ModTime)
 }
 
 var errLinkInArchive = errors.New("a link or special file in an archive; unpack the archive first")

@@ -18,14 +18,14 @@ func TestNestedArchives(t *testing.T) {
 		"Takeout/archive_browser.html": "<html>",
 		"Takeout/old.zip": tree{
 			"__MACOSX/._b.eml": "\x00\x05", `folder\b.eml`: eml("b"), "c.gz": gzipped(t, jsonl("c")),
-			"empty/": "", "notes.txt": "Buy milk.", "../../d.eml": eml("d"),
+			"empty/": "", "notes.bin": "Buy milk.", "../../d.eml": eml("d"),
 		}.zip(t),
 	}.tar(t))
 	path := writeFile(t, content)
 	r := read(t, path)
 	equal(t, "ids", r.ids(), []string{"a", "d", "c", "b"})
 	equal(t, "place", r.Messages[1].Sighting.Place, filepath.Join(path, "Takeout/old.zip/d.eml"))
-	equal(t, "rejects", r.rejects(path), []string{"Takeout/old.zip/notes.txt: unknown format"})
+	equal(t, "rejects", r.rejects(path), []string{"Takeout/old.zip/notes.bin: unknown format"})
 
 	piped, err := cursors{}.try(t.Context(), &Connector{Paths: []string{"-"}, Stdin: strings.NewReader(content)})
 	must(t, err)

@@ -3,6 +3,7 @@ package files
 import (
 	"cmp"
 	"context"
+	"errors"
 
 	"golang.org/x/sync/errgroup"
 
@@ -22,11 +23,12 @@ type batcher struct {
 	batch connectors.Batch
 	done  int64 // bytes of the files that are finished
 	turn  turn
+	note  func(line string) // may be nil
 
 	parsers errgroup.Group
 	pending []*parsed
 	raw     int // bytes of the pending items
-	text    int // bytes of text in the batch
+	text    int // bytes of text and attached files in the batch
 }
 
 // A parsed is the outcome of one item.
@@ -53,6 +55,10 @@ func newBatcher(ctx context.Context, c *committer) *batcher {
 // add starts to parse an item. The outcome is counted in t by the time that
 // flush asks for the cursor.
 func (b *batcher) add(it item, t *tally) {
+	if it.deletes != nil {
+		b.batch.Deleted = append(b.batch.Deleted, *it.deletes)
+		return
+	}
 	p := &parsed{place: it.where(), tally: t}
 	b.pending = append(b.pending, p)
 	if it.closes != nil {
@@ -70,7 +76,7 @@ func (b *batcher) add(it item, t *tally) {
 
 // full reports whether it is time to flush.
 func (b *batcher) full() bool {
-	items := len(b.batch.Messages) + len(b.batch.Rejects) + len(b.pending)
+	items := len(b.batch.Messages) + len(b.batch.Deleted) + len(b.batch.Rejects) + len(b.pending)
 	return items >= batchItems || b.text >= batchBytes*3/4
 }
 
@@ -78,18 +84,30 @@ func (b *batcher) full() bool {
 func (b *batcher) settle() {
 	_ = b.parsers.Wait() // each error is in its parsed
 	for _, p := range b.pending {
-		if p.err != nil {
+		_, isRemark := errors.AsType[remark](p.err)
+		if isRemark && b.note != nil {
+			b.note(p.place + ": " + cause(p.err))
+		}
+		switch {
+		case p.err == nil || isRemark && p.message.ID != "":
+			b.accept(p)
+		case !isRemark:
 			p.tally.rejected = true
 			p.tally.retry = p.tally.retry || isSystemError(p.err)
 			b.batch.Rejects = append(b.batch.Rejects, connectors.Reject{Place: p.place, Cause: cause(p.err)})
-			continue
 		}
-		p.tally.messages++
-		b.turn.noteMessage()
-		b.text += len(p.message.Text) + len(p.message.Export)
-		b.batch.Messages = append(b.batch.Messages, p.message)
 	}
 	b.pending, b.raw = nil, 0
+}
+
+func (b *batcher) accept(p *parsed) {
+	p.tally.messages++
+	b.turn.noteMessage()
+	b.text += len(p.message.Text) + len(p.message.Export)
+	for _, a := range p.message.Attachments {
+		b.text += len(a.Content)
+	}
+	b.batch.Messages = append(b.batch.Messages, p.message)
 }
 
 // flush commits the batch and opens the stream's next. The current file has

@@ -14,9 +14,10 @@ import (
 	"github.com/skein/skein/connectors"
 )
 
-// A Connector reads mbox, Maildir, .eml, .emlx and JSON Lines, loose or in
+// A Connector reads mail files, chat exports, documents and JSON Lines, loose or in
 // folders, gzip, zip and tar.
 type Connector struct {
+	Options
 	// Paths are files and folders. "-" is Stdin.
 	Paths []string
 	// Stdin is read for the path "-". A Read that is blocked when Sync is
@@ -30,7 +31,7 @@ type Connector struct {
 // Sync implements [connectors.Connector]. A path that is missing or of no known
 // format is a permanent error. Such a file in a folder or archive is a reject.
 func (c *Connector) Sync(ctx context.Context, cursor connectors.CursorFunc, emit connectors.EmitFunc) error {
-	p, err := newPlan(ctx, c.Paths, c.Stdin)
+	p, err := newPlan(ctx, c.Paths, c.Stdin, c.Options)
 	if err != nil {
 		return err
 	}
@@ -47,7 +48,7 @@ func (p *plan) run(ctx context.Context, cursor connectors.CursorFunc, emit conne
 	defer stop()
 
 	out := newBatcher(ctx, &committer{cursor: cursor, emit: emit, stop: stop, progress: progress})
-	out.turn = p.turn
+	out.turn, out.note = p.turn, p.settings.Note
 	for _, s := range p.streams {
 		if err = out.turn.err(); err != nil {
 			break

@@ -21,8 +21,8 @@ func TestBadPathStopsBeforeAnyRead(t *testing.T) {
 		writeFile(t, "\xfd7zXZ\x00"):                                "xz; unpack it first",
 		writeFile(t, "[\n"+jsonl("a")+"]"):                          "a JSON array",
 		writeFile(t, "{\n  \"to\": [\n    {\"name\": 1}\n  ]\n}"):   "indented JSON",
-		writeFile(t, gzipped(t, "<!DOCTYPE html>")):                 "HTML or XML",
-		writeFile(t, tree{"[Content_Types].xml": "<a/>"}.zip(t)):    "an office document",
+		writeFile(t, gzipped(t, "<?xml version")):                   "XML",
+		writeFile(t, tree{"mimetypeapplication/": ""}.zip(t)):       "an OpenDocument file",
 		writeFile(t, "Licence: MIT\n\nFrom: here on, it is free."):  "unknown format",
 		writeFile(t, "From the start it rained.\nThen it stopped."): "unknown format",
 		"-": "no standard input",
@@ -36,8 +36,8 @@ func TestBadPathStopsBeforeAnyRead(t *testing.T) {
 }
 
 func TestUnknownStdinIsAnError(t *testing.T) {
-	_, err := cursors{}.try(t.Context(), &Connector{Paths: []string{"-"}, Stdin: strings.NewReader("%PDF-1.7")})
-	if !connectors.IsPermanent(err) || !strings.HasPrefix(err.Error(), "stdin: a PDF") {
+	_, err := cursors{}.try(t.Context(), &Connector{Paths: []string{"-"}, Stdin: strings.NewReader("Rar!")})
+	if !connectors.IsPermanent(err) || !strings.HasPrefix(err.Error(), "stdin: a RAR") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -13,8 +13,8 @@ func endsLinesWithCR(head []byte) bool {
 }
 
 func splitAtCR(in *input) iter.Seq[item] {
-	mended := newInput(crReader{in.Reader}, in.place, in.size, in.meter)
-	mended.depth, mended.named = in.depth, in.named
+	mended := newInput(crReader{in.Reader}, in.place, in.size, in.meter, in.settings)
+	mended.depth, mended.named, mended.modified = in.depth, in.named, in.modified
 	return mended.items()
 }
 

@@ -7,6 +7,7 @@ import (
 	"io/fs"
 	"iter"
 	"os"
+	"time"
 )
 
 // A file is what the plan saw of a file on disk.
@@ -18,10 +19,12 @@ type file struct {
 	named    bool   // see input
 	maildir  string // see input
 	watched  bool   // it may be half written
+	isSlack  bool   // it is an export's folder, and modified is a hash of its files' times
+	settings *settings
 }
 
-func newFile(path string, info fs.FileInfo) file {
-	return file{path: path, size: info.Size(), modified: info.ModTime().UnixNano()}
+func (p *plan) newFile(path string, info fs.FileInfo) file {
+	return file{path: path, size: info.Size(), modified: info.ModTime().UnixNano(), settings: p.settings, watched: p.watched}
 }
 
 func (f file) newMeter(ctx context.Context) *meter { return &meter{ctx: ctx, size: f.size} }
@@ -40,14 +43,17 @@ func (f file) open(m *meter, use func(*input)) error {
 	if f.watched { // Each look at a growing file must find the same end.
 		content = io.LimitReader(opened, f.size)
 	}
-	in := newInput(bufio.NewReaderSize(meteredReader{content, m, &m.read}, bufferFor(f.size)), f.path, f.size, m)
-	in.at, in.named, in.maildir = meteredFile{opened, m}, f.named, f.maildir
+	in := newInput(bufio.NewReaderSize(meteredReader{content, m, &m.read}, bufferFor(f.size)), f.path, f.size, m, f.settings)
+	in.at, in.named, in.maildir, in.modified = meteredFile{opened, m}, f.named, f.maildir, time.Unix(0, f.modified)
 	use(in)
 	return nil
 }
 
 // items reads the file from its beginning.
 func (f file) items(m *meter) iter.Seq[item] {
+	if f.isSlack {
+		return slackItems(meteredFS{os.DirFS(f.path), m, &m.read}, f.path, f.settings)
+	}
 	return func(yield func(item) bool) {
 		if err := f.open(m, func(in *input) { in.items()(yield) }); err != nil {
 			yield(item{place: f.path, err: err})

@@ -6,8 +6,6 @@ import (
 	"encoding/binary"
 	"fmt"
 	"strings"
-
-	"github.com/skein/skein/connectors/mail"
 )
 
 // A folderCursor lists the files that were read, at 12 characters each. A
@@ -21,11 +19,11 @@ type folderEntry struct {
 	unfinished bool
 }
 
-// A fileKey changes with a file's path, size and time.
+// A fileKey changes with a file's path, size and time, and with the options.
 type fileKey [8]byte
 
 func (f file) key() fileKey {
-	sum := sha256.Sum256(fmt.Appendln(nil, f.path, f.size, f.modified, f.err))
+	sum := sha256.Sum256(fmt.Appendln(nil, f.path, f.size, f.modified, f.err, f.settings.key))
 	return fileKey(sum[:])
 }
 
@@ -36,7 +34,7 @@ const (
 	entryBits = iota
 )
 
-var folderCursorPrefix = fmt.Sprintf("files/%d:", mail.Version)
+var folderCursorPrefix = fmt.Sprintf("files/%d:", readerVersion)
 
 func (c folderCursor) String() string {
 	var data []byte

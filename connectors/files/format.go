@@ -8,9 +8,12 @@ import (
 	"io"
 	"iter"
 	"slices"
+	"time"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/skein/skein/internal/extract"
 )
 
 // A format is a kind of file that holds messages.
@@ -29,10 +32,12 @@ type capacity int
 const (
 	noMessage capacity = iota
 	oneMessage
+	oneDocument
 	manyMessages
+	chats
 )
 
-// formats lists what the connector reads. The first match wins.
+// formats lists the archives and mail files, which their first bytes show. The first match wins.
 func formats() []format {
 	return []format{
 		{matches: isGzip, split: splitGzip, holds: manyMessages},
@@ -42,7 +47,6 @@ func formats() []format {
 		{matches: isMbox, split: splitMbox, holds: manyMessages},
 		{matches: isEmlx, split: splitEmlx, holds: oneMessage},
 		{matches: isEml, split: splitEml, holds: oneMessage},
-		{matches: isJSONLines, split: splitJSONLines, holds: manyMessages},
 	}
 }
 
@@ -62,13 +66,20 @@ type input struct {
 	meter   *meter      // of the outermost file
 	named   bool        // the user asked for this very file
 	maildir string      // the label of the Maildir in which the walk found it
+
+	modified time.Time // zero in a pipe
+	settings *settings
+	aside    *sideZip // set in an archive that is read from the front
 }
 
 const unknownSize = -1
 
-func newInput(r io.Reader, place string, size int64, m *meter) *input {
-	text := transform.NewReader(r, unicode.BOMOverride(transform.Nop))
-	return &input{Reader: bufio.NewReaderSize(text, bufferFor(size)), place: place, size: size, meter: m}
+func newInput(r io.Reader, place string, size int64, m *meter, s *settings) *input {
+	return &input{Reader: bufio.NewReaderSize(decoded(r), bufferFor(size)), place: place, size: size, meter: m, settings: s}
+}
+
+func decoded(r io.Reader) io.Reader {
+	return transform.NewReader(r, unicode.BOMOverride(transform.Nop))
 }
 
 // bufferFor spares a small file a large buffer.
@@ -89,20 +100,37 @@ func (in *input) format() format {
 	if (in.maildir != "" || isMaildirPath(in.place)) && len(head) > 0 && !isGzip(head) && !isSidecar(in.place) {
 		return format{split: splitMaildirFile, holds: oneMessage}
 	}
-	for _, f := range formats() {
-		if f.matches(head) {
-			return f
-		}
+	document, unwanted := format{split: splitDocument, holds: oneDocument}, isSidecar(in.place) && !in.named
+	if in.isBinaryDocument(head) && !unwanted {
+		return document
+	}
+	if f, ok := in.messageFormat(head); ok {
+		return f
 	}
 	switch {
 	case err != nil && !errors.Is(err, io.EOF):
 		return fixed(in.damage(err, 0))
 	case errors.Is(err, io.EOF) && len(bytes.Trim(head, whitespace)) == 0:
 		return fixed()
-	case isSidecar(in.place) && !in.named:
+	case unwanted:
 		return fixed()
+	case extract.Supported(in.name(), textType(head)):
+		return document
 	}
 	return fixed(item{place: in.place, err: unknownFormat(head)})
+}
+
+// messageFormat finds mail and chat, which win over text whatever the file's name.
+func (in *input) messageFormat(head []byte) (_ format, ok bool) {
+	for _, f := range formats() {
+		if f.matches(head) {
+			return f, true
+		}
+	}
+	if f, ok := in.chatFormat(head); ok {
+		return f, true
+	}
+	return format{split: splitJSONLines, holds: manyMessages}, isJSONLines(head) && !in.onlyQuotesJSON(head)
 }
 
 // fixed is the format that yields the given items, whatever the content.
@@ -130,6 +158,16 @@ var errCutShort = errors.New("cut short; copy or download it again")
 
 // one yields a single item.
 func one(it item) iter.Seq[item] { return slices.Values([]item{it}) }
+
+// yieldAll reports whether yield wants more.
+func yieldAll(yield func(item) bool, items []item) bool {
+	for _, it := range items {
+		if !yield(it) {
+			return false
+		}
+	}
+	return true
+}
 
 // none yields no item.
 func none(func(item) bool) {}

@@ -88,7 +88,7 @@ func (g *gatherer) finishLine(r *bufio.Reader, part []byte, err error) error {
 // one for the damage follows.
 func (in *input) whole(parse func(raw []byte) (connectors.Message, error)) iter.Seq[item] {
 	return func(yield func(item) bool) {
-		it := item{place: in.place, parse: parse, isMail: true}
+		it := item{place: in.place, parse: parse, cuttable: true}
 		if in.size > mail.MaxSize {
 			it.err = errTooLarge
 			yield(it)

@@ -56,7 +56,7 @@ func (e openEnd) is(it item) bool {
 	return e.Size > 0 && it.line == e.Line && crc32.ChecksumIEEE(it.raw) == e.Sum
 }
 
-// sighting names a single mail as the listing of its folder does.
+// sighting names a single mail or a document as the listing of its folder does.
 func (e openEnd) sighting(f file) connectors.Sighting {
 	if e.Line == 0 {
 		return connectors.Sighting{Place: printable(filepath.Dir(f.path)), ProviderID: printable(filepath.Base(f.path))}
@@ -111,10 +111,12 @@ func (f file) follow(m *meter, was openEnd) iter.Seq[item] {
 func (f file) leaveOpen(last item) item {
 	switch {
 	case last.err != nil || last.place != f.path:
-	case last.isMail:
+	case last.cuttable:
 		last.end = new(f.endAt(last))
 		last.sighting = last.end.sighting(f)
-	default:
+	case last.isDocument:
+		last.sighting = openEnd{}.sighting(f)
+	case last.isLine:
 		last.held = !json.Valid(last.raw) && time.Since(time.Unix(0, f.modified)).Abs() < stalled
 	}
 	return last

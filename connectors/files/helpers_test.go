@@ -143,6 +143,7 @@ func (c cursors) try(ctx context.Context, connector connectors.Connector) (r res
 		r.batches = append(r.batches, b)
 		r.Messages = append(r.Messages, b.Messages...)
 		r.Rejects = append(r.Rejects, b.Rejects...)
+		r.Deleted = append(r.Deleted, b.Deleted...)
 		r.Listings = append(r.Listings, b.Listings...)
 		r.Restart = r.Restart || b.Restart
 		r.Skipped += b.Skipped

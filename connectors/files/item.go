@@ -19,14 +19,26 @@ type item struct {
 	raw     []byte
 	parse   func(raw []byte) (connectors.Message, error)
 	partial bool // its end may be missing
-	isMail  bool // so any part of it reads as a message, unlike a line of JSON
 	err     error
+	ready   *connectors.Message  // if splitting took parsing too
+	deletes *connectors.Deletion // instead of a message
+
+	// How a watched file's last item may be half written.
+	cuttable   bool // any part of it reads as another message, as with mail
+	isLine     bool // of JSON, which shows whether it is whole
+	isDocument bool // so the whole is an edit of the part
 
 	// What [file.follow] adds in a watched file.
 	sighting connectors.Sighting  // replaces the place and the provider's id
 	end      *openEnd             // set on the file's last mail
 	closes   *connectors.Sighting // what it had while it was the last
 	held     bool                 // it is left for the next look
+}
+
+// ready returns the item of a message that needs no parsing. Its bytes serve cursors alone.
+func ready(place string, line int, m connectors.Message) item {
+	raw := fmt.Appendln(nil, m.ID, m.Date.UnixNano(), m.From, m.ConversationID, m.Conversation, m.InReplyTo, m.Attachments, m.Text)
+	return item{place: place, line: line, raw: raw, ready: &m}
 }
 
 // where leads a person to the item.
@@ -47,7 +59,11 @@ func (it item) message() (m connectors.Message, err error) {
 			err = fmt.Errorf("bug in Skein (%v); please report it", fault)
 		}
 	}()
-	m, err = it.parse(it.raw)
+	if it.ready != nil {
+		m = *it.ready
+	} else {
+		m, err = it.parse(it.raw)
+	}
 	m.Partial = m.Partial || it.partial
 	if it.sighting.Place != "" {
 		m.Sighting.Place, m.Sighting.ProviderID = it.sighting.Place, it.sighting.ProviderID

@@ -8,6 +8,7 @@ import (
 
 	"github.com/skein/skein/connectors/internal/jsonmessage"
 	"github.com/skein/skein/connectors/internal/sniff"
+	"github.com/skein/skein/internal/extract"
 )
 
 // isJSONLines looks past a few lines, so that a bad first one is only a reject.
@@ -31,13 +32,19 @@ func isJSONLines(head []byte) bool {
 	return false
 }
 
+// onlyQuotesJSON tells a note with a line of JSON, or a sticker made of it, from JSON Lines.
+func (in *input) onlyQuotesJSON(head []byte) bool {
+	isMessage := bytes.Contains(head, []byte(`"message_id"`)) && (jsonObject.Match(head) || !bytes.Contains(head, []byte("```")))
+	return !isMessage && (extract.Supported(in.name(), "") || isMedia(in.place))
+}
+
 func splitJSONLines(in *input) iter.Seq[item] {
 	return func(yield func(item) bool) {
 		var g gatherer
 		for line := 1; ; line++ {
 			part, err := in.ReadSlice('\n')
 			err = g.finishLine(in.Reader, part, err)
-			it := item{place: in.place, line: line, parse: jsonmessage.Parse}
+			it := item{place: in.place, line: line, parse: jsonmessage.Parse, isLine: true}
 			if it.raw, it.err = g.take(); err != nil && !errors.Is(err, io.EOF) {
 				it = in.damage(err, line)
 			}

@@ -147,7 +147,7 @@ func (s *mboxSplitter) begin(fromLine []byte) {
 // item takes the gathered message.
 func (s *mboxSplitter) item(cut bool) item {
 	fromLine := s.fromLine
-	it := item{place: s.in.place, line: s.start, partial: cut || s.open, isMail: true}
+	it := item{place: s.in.place, line: s.start, partial: cut || s.open, cuttable: true}
 	it.raw, it.err = s.body.take()
 	it.parse = func(raw []byte) (connectors.Message, error) {
 		m, err := mail.Read(raw, envelopeTime(fromLine))

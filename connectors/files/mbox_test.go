@@ -14,7 +14,7 @@ import (
 )
 
 func testInput(r io.Reader) *input {
-	return newInput(r, "in", unknownSize, &meter{ctx: context.Background(), size: unknownSize})
+	return newInput(r, "in", unknownSize, &meter{ctx: context.Background(), size: unknownSize}, &settings{})
 }
 
 func rawItems(r io.Reader) (raws []string) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"io"
+	"io/fs"
 )
 
 // A file may unpack to expansionFloor plus expansionRatio times its own size,
@@ -66,3 +67,32 @@ func (f meteredFile) ReadAt(p []byte, offset int64) (int, error) {
 	f.meter.read += int64(n)
 	return n, err
 }
+
+// A meteredFS counts what is read of its files.
+type meteredFS struct {
+	fsys  fs.FS
+	meter *meter
+	count *int64
+}
+
+func (f meteredFS) ReadDir(name string) ([]fs.DirEntry, error) { return fs.ReadDir(f.fsys, name) }
+
+func (f meteredFS) Stat(name string) (fs.FileInfo, error) { return fs.Stat(f.fsys, name) }
+
+func (f meteredFS) Open(name string) (fs.File, error) {
+	if err := f.meter.err(); err != nil {
+		return nil, err
+	}
+	file, err := f.fsys.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	return meteredMember{file, meteredReader{file, f.meter, f.count}}, nil
+}
+
+type meteredMember struct {
+	fs.File
+	content meteredReader
+}
+
+func (m meteredMember) Read(p []byte) (int, error) { return m.content.Read(p) }

@@ -17,20 +17,34 @@ import (
 
 // A plan divides the paths into streams.
 type plan struct {
-	streams []stream
-	bytes   int64
-	piped   bool
-	seen    map[string]bool          // named files, and folders by their real path
-	chosen  map[string]*folderStream // the single mails that were named, by folder
+	settings *settings
+	streams  []stream
+	bytes    int64
+	piped    bool
+	seen     map[string]bool          // named files, and folders by their real path
+	chosen   map[string]*folderStream // the single mails that were named, by folder
+	taken    map[string]bool          // the files that are read as part of a Slack export
+	walking  map[string]func() bool   // whether each folder that the walk is in holds a chat export
 
 	watched bool
 	folders map[string]folder // the watched folders that could be listed, by place
 	turn    turn
 }
 
+func emptyPlan(o Options, watched bool) (*plan, error) {
+	s, err := newSettings(o, watched)
+	return &plan{
+		settings: s, watched: watched, seen: map[string]bool{}, chosen: map[string]*folderStream{},
+		taken: map[string]bool{}, walking: map[string]func() bool{}, folders: map[string]folder{},
+	}, err
+}
+
 // newPlan checks every path, so that a slip in the last costs no import.
-func newPlan(ctx context.Context, paths []string, stdin io.Reader) (*plan, error) {
-	p := &plan{seen: map[string]bool{}, chosen: map[string]*folderStream{}}
+func newPlan(ctx context.Context, paths []string, stdin io.Reader, o Options) (*plan, error) {
+	p, err := emptyPlan(o, false)
+	if err != nil {
+		return nil, err
+	}
 	for _, path := range paths {
 		var err error
 		if path == "-" {
@@ -64,7 +78,7 @@ func (p *plan) addStdin(stdin io.Reader) error {
 func (p *plan) addPipe(place string, open func() (io.ReadCloser, error)) {
 	if !p.seen[place] {
 		p.seen[place], p.piped = true, true
-		p.streams = append(p.streams, pipeStream{place, open})
+		p.streams = append(p.streams, pipeStream{place, open, p.settings})
 	}
 }
 
@@ -81,7 +95,7 @@ func (p *plan) addPath(ctx context.Context, given string) error {
 	case info.IsDir():
 		return badPath(path, p.addFolder(ctx, path))
 	case info.Mode().IsRegular():
-		return p.addNamedFile(ctx, newFile(path, info))
+		return p.addNamedFile(ctx, p.newFile(path, info))
 	}
 	p.addPipe(path, func() (io.ReadCloser, error) { return os.Open(path) })
 	return nil
@@ -91,15 +105,19 @@ func (p *plan) addNamedFile(ctx context.Context, f file) error {
 	if p.seen[f.path] {
 		return nil
 	}
-	p.seen[f.path], f.named, f.watched = true, true, p.watched
+	p.seen[f.path], f.named = true, true
 	p.bytes += f.size
+	holds := f.capacity(ctx)
 	// A chosen file's reject is never withdrawn, so a large one, which may be
 	// too large, goes alone. Watched paths are synced apart, and share no cursor.
-	if !p.watched && f.size < ownStreamSize && f.capacity(ctx) == oneMessage {
+	if !p.watched && f.size < ownStreamSize && holds == oneMessage {
 		p.choose(f)
 		return nil
 	}
 	p.streams = append(p.streams, fileStream{f})
+	if holds == chats || holds == oneDocument { // known, and costly to begin
+		return nil
+	}
 	for first := range f.items(f.newMeter(ctx)) {
 		return refusal(f.path, first)
 	}
@@ -120,8 +138,7 @@ func (p *plan) choose(f file) {
 
 // refusal returns an error if an item shows that a named path cannot be read at all.
 func refusal(path string, it item) error {
-	_, unknown := errors.AsType[unknownFormatError](it.err)
-	if it.place == path && it.line == 0 && (unknown || isSystemError(it.err)) {
+	if it.place == path && it.line == 0 && (isUnknownFormat(it.err) || isSystemError(it.err)) {
 		return badPath(path, it.err)
 	}
 	return nil

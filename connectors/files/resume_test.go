@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/skein/skein/connectors"
-	"github.com/skein/skein/connectors/mail"
 )
 
 // rewrite moves the file's time on, however coarse the system's clock is.
@@ -94,8 +93,8 @@ func TestInterruptedImportResumes(t *testing.T) {
 func TestNewReaderReadsAgain(t *testing.T) {
 	path := writeFile(t, mbox("a"))
 	older := strings.NewReplacer(
-		fmt.Sprint(`"reader":`, mail.Version), fmt.Sprint(`"reader":`, mail.Version-1),
-		folderCursorPrefix, fmt.Sprintf("files/%d:", mail.Version-1),
+		fmt.Sprint(`"reader":`, readerVersion), fmt.Sprint(`"reader":`, readerVersion-1),
+		folderCursorPrefix, fmt.Sprintf("files/%d:", readerVersion-1),
 	)
 	for _, path := range []string{path, filepath.Dir(path)} {
 		saved := cursors{}

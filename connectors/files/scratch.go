@@ -12,6 +12,7 @@ var errScratch = errors.New("temporary file")
 // they are not the input's.
 type scratchFile struct {
 	file *os.File
+	size int64
 	gone bool
 }
 
@@ -26,6 +27,7 @@ func newScratchFile() (*scratchFile, error) {
 
 func (s *scratchFile) Write(p []byte) (int, error) {
 	n, err := s.file.Write(p)
+	s.size += int64(n)
 	if err != nil {
 		err = fmt.Errorf("%w: %w", errScratch, err)
 	}

@@ -12,6 +12,7 @@ import (
 var (
 	sidecarFiles = []string{
 		".DS_Store", "._*", ".localized", "Thumbs.db", "desktop.ini", ".directory", ".git*", ".keep",
+		"~$*", ".~lock.*", // an office program has the document open
 		"dovecot*", ".dovecot*", "courier*", "maildirfolder", "maildirsize", "subscriptions", ".subscriptions",
 		".uidvalidity", ".mbsyncstate*", ".isyncuidmap.db", ".mh_sequences",
 		"*.msf", "msgFilterRules.dat", "popstate.dat", "filterlog.html", "junklog.html", // Thunderbird

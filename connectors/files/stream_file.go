@@ -11,7 +11,6 @@ import (
 	"hash"
 
 	"github.com/skein/skein/connectors"
-	"github.com/skein/skein/connectors/mail"
 )
 
 // A fileStream is a file with a cursor of its own.
@@ -25,7 +24,7 @@ type fileCursor struct {
 	Items    int    `json:"items"`
 	Messages int    `json:"messages"`
 	Digest   string `json:"digest"` // of the items
-	// Stamp is the size and time of a file that was read to its end.
+	// Stamp is the size and time of a file that was read to its end, with the options.
 	Stamp string `json:"stamp,omitempty"`
 	// End is the last mail of a watched file. It is not among the items, so that
 	// its growth does not have them all read again.
@@ -34,7 +33,7 @@ type fileCursor struct {
 
 func parseFileCursor(saved string) fileCursor {
 	var c fileCursor
-	if json.Unmarshal([]byte(saved), &c) != nil || c.Reader != mail.Version {
+	if json.Unmarshal([]byte(saved), &c) != nil || c.Reader != readerVersion {
 		return fileCursor{End: c.End}
 	}
 	return c
@@ -47,7 +46,9 @@ func (c fileCursor) String() string {
 
 var errRewritten = errors.New("file does not begin as it did")
 
-func (s fileStream) stamp() string { return fmt.Sprintf("%d@%d", s.size, s.modified) }
+func (s fileStream) stamp() string {
+	return fmt.Sprintf("%d@%d %s", s.size, s.modified, s.settings.key)
+}
 
 func (s fileStream) sync(ctx context.Context, out *batcher) error {
 	stream := connectors.Stream{Name: printable(s.path)}
@@ -139,7 +140,7 @@ func (p *position) finish(it item, out *batcher) {
 func (p *position) sum() string { return hex.EncodeToString(p.digest.Sum(nil)) }
 
 func (p *position) cursor() string {
-	c := fileCursor{Reader: mail.Version, Items: p.items, Messages: p.tally.messages, Digest: p.sum(), End: p.end}
+	c := fileCursor{Reader: readerVersion, Items: p.items, Messages: p.tally.messages, Digest: p.sum(), End: p.end}
 	if p.last.rejected { // Only a restart can take the reject back.
 		c.Items, c.Messages = 0, 0
 	}

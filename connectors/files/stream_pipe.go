@@ -10,15 +10,16 @@ import (
 
 // A pipeStream can be read only once, and so keeps no cursor.
 type pipeStream struct {
-	place string
-	open  func() (io.ReadCloser, error)
+	place    string
+	open     func() (io.ReadCloser, error)
+	settings *settings
 }
 
 func (s pipeStream) sync(ctx context.Context, out *batcher) error {
 	content := s.interruptible(ctx)
 	defer content.Close()
 	meter := &meter{ctx: ctx, size: unknownSize}
-	in := newInput(meteredReader{content, meter, &meter.read}, s.place, unknownSize, meter)
+	in := newInput(meteredReader{content, meter, &meter.read}, s.place, unknownSize, meter, s.settings)
 	in.named = true
 
 	noCursor := func() string { return "" }

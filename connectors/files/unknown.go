@@ -1,6 +1,7 @@
 package files
 
 import (
+	"errors"
 	"regexp"
 	"strings"
 )
@@ -10,9 +11,14 @@ type unknownFormatError string
 
 func (e unknownFormatError) Error() string { return string(e) }
 
+func isUnknownFormat(err error) bool {
+	_, ok := errors.AsType[unknownFormatError](err)
+	return ok
+}
+
 const (
 	unpackFirst = "; unpack it first"
-	readable    = "; import mbox, Maildir, .eml, .emlx or JSON Lines, loose or in gzip, zip or tar"
+	readable    = "; `skein import --help` lists the formats, and plain text needs a name that ends in .txt"
 )
 
 // signatures are the first bytes of files that people take for importable.
@@ -21,21 +27,22 @@ var signatures = []struct {
 	advice unknownFormatError
 }{
 	{"!BDN", "an Outlook PST or OST file; convert it to mbox with readpst"},
-	{"\xd0\xcf\x11\xe0", "an Outlook .msg or an Office file; convert a .msg to .eml with msgconvert"},
+	{"\xd0\xcf\x11\xe0", "an Outlook .msg or an old Office file; convert a .msg to .eml with msgconvert, or save it as DOCX, XLSX or PPTX"},
 	{"\xfd7zXZ\x00", "compressed with xz" + unpackFirst},
 	{"\x28\xb5\x2f\xfd", "compressed with zstd" + unpackFirst},
 	{"BZh", "compressed with bzip2" + unpackFirst},
 	{"7z\xbc\xaf\x27\x1c", "a 7z archive" + unpackFirst},
 	{"Rar!", "a RAR archive" + unpackFirst},
-	{"PK\x03\x04", "an office document" + readable},
-	{"%PDF-", "a PDF" + readable},
+	{"PK\x03\x04", "an OpenDocument file or an e-book; save it as DOCX, XLSX, PPTX or PDF"},
+	{`{\rtf`, "an RTF document; save it as DOCX or PDF"},
 	{"SQLite format 3", "a SQLite database" + readable},
 }
 
 var (
 	jsonArray  = regexp.MustCompile(`^\s*\[\s*[\[\]{"]`)
 	jsonObject = regexp.MustCompile(`^\s*\{\s*"`)
-	markup     = regexp.MustCompile(`(?i)^\s*<(!doctype|html|\?xml)`)
+	slackRows  = regexp.MustCompile(`"(ts|is_archived|team_id)"\s*:`)
+	markup     = regexp.MustCompile(`(?i)^\s*<(!doctype|\?xml)`)
 )
 
 func unknownFormat(head []byte) unknownFormatError {
@@ -46,12 +53,14 @@ func unknownFormat(head []byte) unknownFormatError {
 		}
 	}
 	switch {
+	case jsonArray.MatchString(start) && slackRows.Match(head):
+		return "a part of a Slack export; import the whole zip or folder, with its channels.json"
 	case jsonArray.MatchString(start):
 		return "a JSON array, not JSON Lines; convert it with jq -c '.[]'"
 	case jsonObject.MatchString(start):
 		return "indented JSON, not JSON Lines; convert it with jq -c ."
 	case markup.MatchString(start):
-		return "HTML or XML" + readable
+		return "XML" + readable
 	}
 	return "unknown format" + readable
 }

@@ -30,6 +30,8 @@ func (p *plan) addFolder(ctx context.Context, dir string) error {
 		return err
 	}
 	p.seen[resolved] = true
+	p.addSlack(dir)
+	defer p.noteFolder(ctx, dir, slices.Clone(entries))()
 	s := &folderStream{name: folderStreamName(dir)}
 	p.streams = append(p.streams, s)
 	if p.watched {
@@ -56,15 +58,15 @@ func folderStreamName(dir string) string { return dir + string(filepath.Separato
 
 // addEntry plans one entry of the folder that s reads.
 func (p *plan) addEntry(ctx context.Context, s *folderStream, path, maildir string) {
-	if ctx.Err() != nil {
+	if ctx.Err() != nil || p.taken[path] || belongsToChat(path, p.holdsChat) {
 		return
 	}
 	info, err := os.Stat(path)
 	switch {
 	case err != nil:
 	case info.Mode().IsRegular():
-		f := newFile(path, info)
-		f.maildir, f.watched = maildir, p.watched
+		f := p.newFile(path, info)
+		f.maildir = maildir
 		p.addFile(ctx, s, f)
 	case !info.IsDir():
 		err = errSpecialFile
@@ -73,13 +75,13 @@ func (p *plan) addEntry(ctx context.Context, s *folderStream, path, maildir stri
 	}
 	if err != nil && !isSidecar(path) {
 		// The next walk shows whether this has mended, so it needs no retry.
-		s.files = append(s.files, file{path: path, err: errors.New(cause(err))})
+		s.files = append(s.files, file{path: path, err: errors.New(cause(err)), settings: p.settings})
 	}
 }
 
 func (p *plan) addFile(ctx context.Context, s *folderStream, f file) {
 	p.bytes += f.size
-	if f.size >= ownStreamSize && f.maildir == "" && f.capacity(ctx) == manyMessages {
+	if f.size >= ownStreamSize && f.maildir == "" && f.capacity(ctx) >= manyMessages {
 		p.streams = append(p.streams, fileStream{f})
 		s.large = append(s.large, f)
 	} else {
@@ -94,7 +96,7 @@ func (p *plan) addMaildir(ctx context.Context, s *folderStream, dir, label strin
 	for _, part := range []string{filepath.Join(dir, "new"), filepath.Join(dir, "cur")} {
 		entries, err := os.ReadDir(part)
 		if err != nil && !isAbsent(part) {
-			s.files = append(s.files, file{path: part, err: errors.New(cause(err))})
+			s.files = append(s.files, file{path: part, err: errors.New(cause(err)), settings: p.settings})
 			complete = false
 		}
 		for _, entry := range entries {

@@ -16,8 +16,12 @@ import (
 // [connectors.Divided], with a part for each path, and a [connectors.Waiter].
 //
 // Unlike a [Connector], it expects files to be half written, and it removes the
-// sightings of single mails and of folders that have been deleted.
-type Watched struct{ paths []string }
+// sightings of single mails, documents and folders that have been deleted.
+type Watched struct {
+	// Options must be set before the first sync.
+	Options
+	paths []string
+}
 
 // Watch returns a source of the given files and folders, which need not exist yet.
 func Watch(paths ...string) *Watched {
@@ -55,15 +59,15 @@ func (w *Watched) SyncPart(ctx context.Context, part connectors.Stream, cursor c
 	if i < 0 {
 		return connectors.Turn{}, badPath(part.Name, errors.New("not a path of this source; add it to the config"))
 	}
-	err := syncWatched(ctx, w.paths[i], &pass{cursor: cursor, emit: emit, cursors: map[connectors.Stream]string{}})
+	err := syncWatched(ctx, w.paths[i], w.Options, &pass{cursor: cursor, emit: emit, cursors: map[connectors.Stream]string{}})
 	if errors.Is(err, errTurnOver) {
 		return connectors.Turn{More: true}, nil
 	}
 	return connectors.Turn{}, err
 }
 
-func syncWatched(ctx context.Context, path string, to *pass) error {
-	p, err := newWatchedPlan(ctx, path)
+func syncWatched(ctx context.Context, path string, o Options, to *pass) error {
+	p, err := newWatchedPlan(ctx, path, o)
 	if err != nil {
 		return err
 	}
@@ -88,12 +92,16 @@ func syncWatched(ctx context.Context, path string, to *pass) error {
 	return cmp.Or(known.save(ctx, to), outOfReach)
 }
 
-func newWatchedPlan(ctx context.Context, path string) (*plan, error) {
+func newWatchedPlan(ctx context.Context, path string, o Options) (*plan, error) {
 	if info, err := os.Stat(path); err == nil && !info.IsDir() && !info.Mode().IsRegular() {
 		return nil, badPath(path, errors.New("a pipe, socket or device cannot be watched; read it with skein import"))
 	}
-	p := &plan{seen: map[string]bool{}, watched: true, folders: map[string]folder{}, turn: turn{began: time.Now()}}
-	err := p.addPath(ctx, path)
+	p, err := emptyPlan(o, true)
+	if err != nil {
+		return nil, err
+	}
+	p.turn = turn{began: time.Now()}
+	err = p.addPath(ctx, path)
 	return p, cmp.Or(ctx.Err(), err)
 }
 
@@ -113,7 +121,7 @@ func (p *pass) saved(ctx context.Context, stream connectors.Stream) (saved strin
 // commit leaves out a batch that only counts what was skipped, or each new mail
 // would cost a transaction for every folder.
 func (p *pass) commit(ctx context.Context, b connectors.Batch) error {
-	news := len(b.Messages) + len(b.Rejects) + len(b.Listings) + len(b.Withdrawn)
+	news := len(b.Messages) + len(b.Rejects) + len(b.Listings) + len(b.Withdrawn) + len(b.Deleted)
 	if news == 0 && !b.Restart && b.Cursor == p.cursors[b.Stream] {
 		return ctx.Err()
 	}

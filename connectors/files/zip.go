@@ -19,10 +19,9 @@ var (
 	errZipMethod = errors.New("compressed by a rare method; unpack the zip first")
 )
 
-// isZip leaves out office documents, which are zips with a telling first member.
+// isZip leaves out OpenDocument files and e-books, which are zips with a telling first member.
 func isZip(head []byte) bool {
-	name := head[min(zipHeaderSize, len(head)):]
-	if bytes.HasPrefix(name, []byte("[Content_Types].xml")) || bytes.HasPrefix(name, []byte("mimetypeapplication/")) {
+	if bytes.HasPrefix(head[min(zipHeaderSize, len(head)):], []byte("mimetypeapplication/")) {
 		return false
 	}
 	return bytes.HasPrefix(head, []byte(zipMemberMark)) || bytes.HasPrefix(head, []byte(zipEndMark))
@@ -30,7 +29,7 @@ func isZip(head []byte) bool {
 
 func splitZip(in *input) iter.Seq[item] {
 	if in.at != nil {
-		return in.zipMembers(in.at, in.size)
+		return withoutMedia(in.zipMembers(in.at, in.size))
 	}
 	// A zip's directory is at its end, so one in a pipe or archive goes to disk.
 	return func(yield func(item) bool) {
@@ -45,7 +44,7 @@ func splitZip(in *input) iter.Seq[item] {
 		case isSystemError(err) || errors.Is(err, errExpansion):
 			yield(in.damage(err, 0))
 		default: // other damage shows in the copy
-			in.zipMembers(scratch, size)(yield)
+			withoutMedia(in.zipMembers(scratch, size))(yield)
 		}
 	}
 }
@@ -56,21 +55,27 @@ func (in *input) zipMembers(file io.ReaderAt, size int64) iter.Seq[item] {
 		return one(in.damage(err, 0))
 	}
 	if err != nil {
-		return in.salvageZip(io.NewSectionReader(file, 0, size))
+		return in.fromTheFront(func(in *input) iter.Seq[item] { return in.salvageZip(io.NewSectionReader(file, 0, size)) })
 	}
 	return func(yield func(item) bool) {
+		exports, taken := in.slackInZip(archive)
+		for _, export := range exports {
+			if !in.forward(export, yield) {
+				return
+			}
+		}
 		for _, member := range archive.File {
-			if !in.forward(in.zipMember(member), yield) {
+			if !in.forward(in.zipMember(member, taken), yield) {
 				return
 			}
 		}
 	}
 }
 
-func (in *input) zipMember(member *zip.File) iter.Seq[item] {
+func (in *input) zipMember(member *zip.File, taken map[string]bool) iter.Seq[item] {
 	place, wanted := in.memberPlace(member.Name)
 	switch {
-	case !wanted || member.Mode().IsDir():
+	case !wanted || taken[place] || member.Mode().IsDir():
 		return none
 	case !member.Mode().IsRegular():
 		return one(item{place: place, err: errLinkInArchive})
@@ -86,6 +91,6 @@ func (in *input) zipMember(member *zip.File) iter.Seq[item] {
 			return
 		}
 		defer content.Close()
-		in.unpacked(content, place, max(int64(member.UncompressedSize64), unknownSize))(yield)
+		in.unpacked(content, place, max(int64(member.UncompressedSize64), unknownSize), member.Modified)(yield)
 	}
 }

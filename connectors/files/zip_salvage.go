@@ -34,7 +34,7 @@ func (in *input) salvageZip(file io.Reader) iter.Seq[item] {
 			if !ok {
 				break
 			}
-			if place, wanted := in.memberPlace(name); wanted && !in.forward(in.unpacked(content, place, unknownSize), yield) {
+			if place, wanted := in.memberPlace(name); wanted && !in.forward(in.unpacked(content, place, unknownSize, in.modified), yield) {
 				return
 			}
 			if _, err := io.Copy(io.Discard, meteredReader{content, in.meter, &in.meter.unpacked}); err != nil {

@@ -33,22 +33,25 @@ var zoneHours = map[string]int{
 }
 
 // Parse reads a date in any spelling that has one meaning. No zone means UTC.
-func Parse(text string) (time.Time, error) {
+func Parse(text string) (time.Time, error) { return ParseIn(text, time.UTC) }
+
+// ParseIn is [Parse] with another zone for a date that names none. The result is in UTC.
+func ParseIn(text string, local *time.Location) (time.Time, error) {
 	text = strings.Join(strings.Fields(text), " ")
-	for _, layout := range []string{time.RFC3339, "20060102T150405Z0700", "20060102T150405", "20060102150405", "20060102"} {
-		if t, err := time.Parse(layout, text); err == nil {
+	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05", "20060102T150405Z0700", "20060102T150405", "20060102150405", "20060102"} {
+		if t, err := time.ParseInLocation(layout, text, local); err == nil {
 			return t.UTC(), nil
 		}
 	}
 	if m := unixTime.FindStringSubmatch(text); m != nil {
 		return time.Unix(int64(number(m[1])), int64(nanoseconds(m[2]+m[3]))).UTC(), nil
 	}
-	return parseSpelledDate(comment.ReplaceAllString(strings.ToLower(text), ""))
+	return parseSpelledDate(comment.ReplaceAllString(strings.ToLower(text), ""), local)
 }
 
 // parseSpelledDate takes the time of day and the offset out of text, which
 // leaves the day.
-func parseSpelledDate(text string) (time.Time, error) {
+func parseSpelledDate(text string, local *time.Location) (time.Time, error) {
 	var sinceMidnight time.Duration
 	var zone *time.Duration
 	if at := clock.FindStringIndex(text); at != nil {
@@ -63,11 +66,15 @@ func parseSpelledDate(text string) (time.Time, error) {
 		}
 		text = before + " " + after
 	}
-	day, err := parseDay(text, zone)
+	day, zone, err := parseDay(text, zone)
 	if err != nil {
 		return time.Time{}, err
 	}
-	return day.Add(sinceMidnight), nil
+	t := day.Add(sinceMidnight)
+	if zone != nil {
+		return t.Add(-*zone), nil
+	}
+	return time.Date(t.Year(), t.Month(), t.Day(), t.Hour(), t.Minute(), t.Second(), t.Nanosecond(), local).UTC(), nil
 }
 
 func clockTime(m []string) (time.Duration, bool) {
@@ -82,9 +89,9 @@ func clockTime(m []string) (time.Duration, bool) {
 	return time.Duration((hour*60+minute)*60+second)*time.Second + time.Duration(nanoseconds(m[4])), valid
 }
 
-// parseDay returns the midnight that starts a day. An offset, if there is one,
-// overrules a zone's name.
-func parseDay(text string, zone *time.Duration) (time.Time, error) {
+// parseDay returns the midnight that starts a day, and its zone. An offset, if there
+// is one, overrules a zone's name.
+func parseDay(text string, zone *time.Duration) (time.Time, *time.Duration, error) {
 	var numbers []string
 	month := 0
 	for _, token := range dateTokens.FindAllString(text, -1) {
@@ -97,18 +104,18 @@ func parseDay(text string, zone *time.Duration) (time.Time, error) {
 		case isZone:
 			zone = cmp.Or(zone, new(time.Duration(hours)*time.Hour))
 		case zone == nil && !isFiller(token):
-			return time.Time{}, errNoDate
+			return time.Time{}, nil, errNoDate
 		}
 	}
 	year, month, day, err := orderDay(numbers, month, dottedDate.MatchString(text))
 	if err != nil {
-		return time.Time{}, err
+		return time.Time{}, nil, err
 	}
 	t := time.Date(year, time.Month(month), day, 0, 0, 0, 0, time.UTC)
 	if t.Day() != day || int(t.Month()) != month {
-		return time.Time{}, errNoDate
+		return time.Time{}, nil, errNoDate
 	}
-	return t.Add(-*cmp.Or(zone, new(time.Duration))), nil
+	return t, zone, nil
 }
 
 // orderDay decides which number is which. Only a year of four digits is sure to

@@ -6,6 +6,14 @@ import (
 	"time"
 )
 
+func TestZoneAppliesOnlyWhereNoneIsNamed(t *testing.T) {
+	for _, text := range []string{"2024-03-25T11:00:00", "25 March 2024 11:00", "2024-03-25T09:00:00Z", "2024-03-25 10:00 CET", "1711357200"} {
+		if got, err := ParseIn(text, time.FixedZone("", 2*60*60)); err != nil || got.Format(time.RFC3339) != "2024-03-25T09:00:00Z" {
+			t.Errorf("ParseIn(%q) = %v, %v", text, got, err)
+		}
+	}
+}
+
 func TestDateSpellings(t *testing.T) {
 	for want, spellings := range map[string][]string{
 		"2024-03-25T00:00:00Z": {

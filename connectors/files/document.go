@@ -1,0 +1,83 @@
+package files
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"fmt"
+	"io"
+	"iter"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/skein/skein/connectors"
+	"github.com/skein/skein/internal/extract"
+)
+
+var (
+	errLargeDocument = fmt.Errorf("document is larger than %d MiB; split it, or save its text alone", extract.MaxBytes>>20)
+	htmlStart        = regexp.MustCompile(`(?i)^\s*<(!doctype html|html)`)
+)
+
+// name is that of the content, which may have been compressed.
+func (in *input) name() string { return strings.TrimSuffix(filepath.Base(in.place), ".gz") }
+
+// isBinaryDocument finds the documents that could pass for another format.
+func (in *input) isBinaryDocument(head []byte) bool {
+	if !bytes.HasPrefix(head, []byte(zipMemberMark)) {
+		return bytes.HasPrefix(head, []byte("%PDF-"))
+	}
+	first := head[min(zipHeaderSize, len(head)):]
+	return bytes.HasPrefix(first, []byte("[Content_Types].xml")) || bytes.HasPrefix(first, []byte("_rels/")) || extract.Supported(in.name(), "")
+}
+
+// textType returns the media type that a text's start shows. Plain text, Markdown and
+// CSV have no mark, and go by their names.
+func textType(head []byte) string {
+	switch {
+	case htmlStart.Match(head):
+		return "text/html"
+	case bytes.HasPrefix(head, []byte("BEGIN:VCALENDAR")):
+		return "text/calendar"
+	}
+	return ""
+}
+
+func splitDocument(in *input) iter.Seq[item] {
+	if in.size > extract.MaxBytes {
+		return one(item{place: in.place, err: errLargeDocument})
+	}
+	return func(yield func(item) bool) {
+		// Half a document is not imported, since it would replace the whole.
+		switch raw, err := io.ReadAll(io.LimitReader(in.Reader, extract.MaxBytes+1)); {
+		case err != nil:
+			yield(in.damage(err, 0))
+		case len(raw) > extract.MaxBytes:
+			yield(item{place: in.place, err: errLargeDocument})
+		default:
+			yield(item{place: in.place, raw: raw, parse: in.readDocument, isDocument: true})
+		}
+	}
+}
+
+func (in *input) readDocument(raw []byte) (connectors.Message, error) {
+	text, err := extract.Text(in.meter.ctx, in.name(), textType(raw), raw)
+	if err != nil && text == "" {
+		return connectors.Message{}, fmt.Errorf("%w; import a copy whose text can be read", err)
+	}
+	m := connectors.Message{
+		Kind: connectors.Document, ID: printable(in.place), Editable: true, Subject: printable(filepath.Base(in.place)),
+		Date: in.modified.UTC(), Text: text, Partial: err != nil, Reader: readerVersion,
+	}
+	if in.modified.Year() < 1980 { // An archive has left the time out.
+		m.Date = time.Time{}
+	}
+	if in.meter.size == unknownSize { // One document from a pipe is no edit of the last.
+		m.ID += fmt.Sprintf("#%.12x", sha256.Sum256(raw))
+	}
+	if err != nil {
+		return m, remark{fmt.Errorf("imported in part: %w", err)}
+	}
+	return m, nil
+}

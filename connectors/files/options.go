@@ -1,0 +1,71 @@
+package files
+
+import (
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/skein/skein/connectors"
+	"github.com/skein/skein/connectors/internal/chatexport"
+	"github.com/skein/skein/connectors/internal/slackjson"
+	"github.com/skein/skein/connectors/mail"
+)
+
+// Options say how to read chat exports. When one changes, files are read again.
+type Options struct {
+	// DateOrder is "dmy" or "mdy", for a WhatsApp export whose dates fit both.
+	// Without it the likelier is taken, and Note is told.
+	DateOrder string
+	// Zone is that of the times which an export gives without one. Nil means UTC.
+	Zone *time.Location
+
+	// Channels and ExcludeChannels choose among a Slack export's channels by name or
+	// id. A name may hold the wildcards of [path.Match].
+	Channels, ExcludeChannels []string
+	// Private and Direct admit Slack's private channels and direct messages.
+	Private, Direct bool
+
+	// Note, if set, is given a line about each guess that was made and each part that
+	// was left out. [Watched] may call it from several goroutines at once.
+	Note func(line string)
+}
+
+// readerVersion rises with that of any reader, so that files are read again.
+const readerVersion = mail.Version + chatexport.Version
+
+// settings are the options of one plan.
+type settings struct {
+	Options
+	watched bool
+	// key stands for the options in cursors.
+	key string
+}
+
+func newSettings(o Options, watched bool) (*settings, error) {
+	if order := chatexport.Order(o.DateOrder); order != "" && order != chatexport.DayFirst && order != chatexport.MonthFirst {
+		return nil, connectors.Permanent(fmt.Errorf("date order %q is unknown; use dmy or mdy", o.DateOrder))
+	}
+	s := &settings{Options: o, watched: watched}
+	s.key = fmt.Sprintf("%q %q %q %q %t %t", o.DateOrder, o.Zone, o.Channels, o.ExcludeChannels, o.Private, o.Direct)
+	return s, nil
+}
+
+func (s *settings) channels() slackjson.Channels {
+	return slackjson.Channels{Include: s.Channels, Exclude: s.ExcludeChannels, Private: s.Private, Direct: s.Direct}
+}
+
+// spell words an option as the user gives it: as a flag of skein import, or as a key
+// of a watched source. A switch has no value.
+func (s *settings) spell(flag, value string) string {
+	key := strings.ReplaceAll(flag, "-", "_")
+	switch {
+	case !s.watched:
+		return strings.TrimSpace("--" + flag + " " + value)
+	case value == "":
+		return key + " = true"
+	}
+	return fmt.Sprintf("%s = %q", key, value)
+}
+
+// A remark is an item's error that goes to [Options.Note], and is no reject.
+type remark struct{ error }
