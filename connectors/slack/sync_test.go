@@ -28,7 +28,15 @@ func TestConformance(t *testing.T) {
 			}
 			return want
 		}
-		return connectortest.Source{Want: add(), Add: add, New: func() connectors.Connector {
+		rest, edited := add(), f.say("tpyo")
+		deleted := f.reply(edited, "wrong")
+		change := func() []connectors.Message {
+			f.workspace.Edit(edited, "typo")
+			f.workspace.Delete(deleted)
+			return append(slices.Clone(rest), connectors.Message{Kind: connectors.Chat, ID: edited.ID(), Text: "typo"})
+		}
+		want := append(slices.Clone(rest), connectors.Message{Kind: connectors.Chat, ID: edited.ID()}, connectors.Message{Kind: connectors.Chat, ID: deleted.ID()})
+		return connectortest.Source{Want: want, Add: add, Change: change, New: func() connectors.Connector {
 			f.restart(Options{Token: slacktest.BotToken})
 			return f.Connector
 		}}
