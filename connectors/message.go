@@ -62,6 +62,12 @@ type Message struct {
 	// may replace this one.
 	Partial bool
 
+	// Hidden is the text that the message's HTML holds and does not show. Verdict is
+	// why its provider distrusts it, such as "spam". Authentication holds the values of its
+	// Authentication-Results headers, topmost first. The write gate reads these, and none is stored.
+	Hidden, Verdict string
+	Authentication  []string
+
 	// Reader is the version of the code that made this Message, and Digest
 	// identifies the bytes that it read. A higher version's reading of the same
 	// bytes replaces the stored one, however much it differs.

@@ -8,6 +8,7 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/skein/skein/internal/model"
@@ -37,7 +38,7 @@ type Entry struct {
 	Action string `json:"action"`
 	Source string `json:"source,omitempty"`
 	Run    string `json:"run,omitempty"`
-	// IDs are of the messages or keys that were written or shown.
+	// IDs are of the messages, memories, people or keys that were written or shown.
 	IDs     []string `json:"ids,omitempty"`
 	Removed []string `json:"removed,omitempty"`
 	Rejects int      `json:"rejects,omitempty"`
@@ -68,7 +69,7 @@ func readHead(ctx context.Context, r store.Reader) (head Head, _ error) {
 }
 
 // Append adds an entry for changes to changes itself, so that both are committed
-// or neither. It fills in the messages, and adds nothing if nothing of note happens.
+// or neither. It fills in the messages and memories, and adds nothing if nothing of note happens.
 func Append(ctx context.Context, r store.Reader, changes *model.Changeset, e Entry) error {
 	for _, w := range changes.Writes {
 		e.IDs = append(e.IDs, w.ID.String())
@@ -77,8 +78,13 @@ func Append(ctx context.Context, r store.Reader, changes *model.Changeset, e Ent
 		e.Removed = append(e.Removed, id.String())
 	}
 	for _, record := range changes.Records {
-		if record.Kind == model.RejectRecord {
+		switch governed := record.Kind == model.HeldRecord || record.Kind == model.MemoryRecord; {
+		case record.Kind == model.RejectRecord:
 			e.Rejects++
+		case governed && record.Value == nil && !slices.Contains(e.IDs, record.Key):
+			e.Removed = append(e.Removed, record.Key)
+		case governed && record.Value != nil, record.Kind == model.PolicyRecord:
+			e.IDs = append(e.IDs, record.Key)
 		}
 	}
 	if len(e.IDs)+len(e.Removed)+e.Rejects == 0 {
@@ -88,13 +94,11 @@ func Append(ctx context.Context, r store.Reader, changes *model.Changeset, e Ent
 	if err != nil {
 		return fmt.Errorf("read the audit log: %w", err)
 	}
-	e.Seq, e.Previous, e.Time = head.Seq+1, head.Hash, now()
+	e.Seq, e.Previous, e.Time = head.Seq+1, head.Hash, model.Now()
 	record := model.JSONRecord(model.AuditRecord, entryKey(e.Seq), e)
 	changes.Records = append(changes.Records, record, model.JSONRecord(model.AuditRecord, headKey, Head{e.Seq, hashOf(record)}))
 	return nil
 }
-
-func now() time.Time { return time.Now().UTC().Truncate(time.Microsecond) }
 
 // Verify follows the chain from its start, and returns its head. If kept is not
 // empty, some entry must have that hash.

@@ -17,7 +17,7 @@ import (
 type Filter struct {
 	NoReads, NoWrites bool
 	// By is an agent's name or a key's id.
-	By, Trace string
+	By, Trace, Run, Source string
 	// ID is that of a message or key.
 	ID            string
 	After, Before time.Time
@@ -26,10 +26,16 @@ type Filter struct {
 }
 
 func (f Filter) passes(e Entry) bool {
-	agent, key, _ := strings.Cut(e.By, "/")
-	return (f.By == "" || f.By == e.By || f.By == agent || f.By == key) && (f.Trace == "" || f.Trace == e.Trace) &&
+	return (f.By == "" || Names(f.By, e.By)) && (f.Run == "" || f.Run == e.Run) && (f.Source == "" || f.Source == e.Source) &&
+		(f.Trace == "" || f.Trace == e.Trace) &&
 		(f.ID == "" || slices.Contains(e.IDs, f.ID) || slices.Contains(e.Removed, f.ID)) &&
 		!e.Time.Before(f.After) && (f.Before.IsZero() || e.Time.Before(f.Before))
+}
+
+// Names reports whether name is a writer's, or its agent's or its key's.
+func Names(name, writer string) bool {
+	agent, key, _ := strings.Cut(writer, "/")
+	return name != "" && (name == writer || name == agent || name == key)
 }
 
 // Find returns the entries of a collection's log that pass f, oldest first.

@@ -46,7 +46,7 @@ func (l *ReadLog) Add(collection string, e Entry) error {
 	if l.waiting == nil {
 		l.waiting = map[string][]Entry{}
 	}
-	e.Time = now()
+	e.Time = model.Now()
 	l.waiting[collection], l.count = append(l.waiting[collection], e), l.count+1
 	return nil
 }

@@ -1,7 +1,6 @@
 package model
 
 import (
-	"encoding/json"
 	"fmt"
 	"math"
 	"time"
@@ -182,70 +181,4 @@ func (v Vector) Check(e Embedding) error {
 		return fmt.Errorf("a vector has length %.3g, not 1", math.Sqrt(squares))
 	}
 	return nil
-}
-
-// A Record is a small value under a key: a cursor, a reject, an anchor.
-type Record struct {
-	Kind RecordKind
-	// Key is ASCII of at most 200 bytes: hash what comes from outside.
-	Key string
-	// Value is UTF-8, and not empty.
-	Value []byte
-}
-
-// JSONRecord returns a record that holds value, which must be one that JSON can.
-func JSONRecord(kind RecordKind, key string, value any) Record {
-	encoded, err := json.Marshal(value)
-	if err != nil {
-		panic(err)
-	}
-	return Record{Kind: kind, Key: key, Value: encoded}
-}
-
-// A RecordKind is a lower-case word that keeps the keys of records apart.
-type RecordKind string
-
-// The kinds of record.
-const (
-	// CursorRecord holds a stream's cursor.
-	CursorRecord RecordKind = "cursor"
-	// RejectRecord holds a [Reject].
-	RejectRecord RecordKind = "reject"
-	// AnchorRecord holds the thread of the messages that claim an absent message
-	// or a group, so that the next one to name it finds them.
-	AnchorRecord RecordKind = "anchor"
-	// SightingRecord leads from a provider's id to its message.
-	SightingRecord RecordKind = "sighting"
-	// UnsightedRecord names the source that took a message's last sighting.
-	UnsightedRecord RecordKind = "unsighted"
-	// SuccessorRecord leads from a removed message to another of its thread, so
-	// that a thread id which it founded still resolves.
-	SuccessorRecord RecordKind = "successor"
-	// DeletedRecord marks a message that its author has deleted.
-	DeletedRecord RecordKind = "deleted"
-	// LinkRecord says that two handles are one person, or that they are not.
-	LinkRecord RecordKind = "link"
-	// NewsRecord lists the latest changes to the records of some kind, for their mirrors.
-	NewsRecord RecordKind = "news"
-
-	// AuditRecord holds an entry of the chain of writes, or the chain's head.
-	AuditRecord RecordKind = "audit"
-
-	// KeyRecord and ReadsRecord are in the system collection. They hold a key, and a
-	// batch of some collection's logged reads.
-	KeyRecord   RecordKind = "key"
-	ReadsRecord RecordKind = "reads"
-	// RunRecord, PartRecord and FetchRecord are there too. They hold
-	// a source's runs, the state of its parts, and the items that it has yet to fetch.
-	RunRecord   RecordKind = "run"
-	PartRecord  RecordKind = "part"
-	FetchRecord RecordKind = "fetch"
-)
-
-// A Reject is an item of a source from which no message could be salvaged.
-type Reject struct {
-	Source string    `json:"source"`
-	Place  string    `json:"place"`
-	Cause  string    `json:"cause"`
-	Time   time.Time `json:"time"`
 }

@@ -71,6 +71,23 @@ type Provenance struct {
 	List    string `json:"list,omitempty"`
 	Reader  int    `json:"reader,omitempty"`
 	Digest  string `json:"digest,omitempty"`
+	// Editor is the sighting that last edited the text, with the time and run of that edit.
+	Editor *Sighting `json:"editor,omitempty"`
+
+	// Backing holds each sighting's own claims, by its key, once copies have differed in
+	// them. A sighting without an entry backs them all.
+	Backing map[string]Claims `json:"backing,omitempty"`
+	// Inherited are the claims of forgotten messages, which keep their thread joined.
+	Inherited Claims `json:"inherited,omitzero"`
+	// StandsIn marks the twin that gets the replies while the first is not in the graph.
+	StandsIn bool `json:"stands_in,omitempty"`
+
+	// Hold is set on a message that is kept out of the graph. Released says that someone
+	// has let it in, so that the gate does not hold it again.
+	Hold     *Hold `json:"hold,omitempty"`
+	Released bool  `json:"released,omitempty"`
+	// Flags name the kinds of secret that the gate found in it.
+	Flags []string `json:"flags,omitempty"`
 }
 
 // A Body is a message's text. Queries load it only on request.
@@ -107,6 +124,21 @@ type Claims struct {
 	Indexes []string `json:"indexes,omitempty"`
 	// Channel identifies the chat in which a line was said.
 	Channel string `json:"channel,omitempty"`
+}
+
+// With returns the union of two sets of claims.
+func (c Claims) With(d Claims) Claims {
+	return Claims{
+		Parents: Union(c.Parents, d.Parents), Ancestors: Union(c.Ancestors, d.Ancestors),
+		Groups: Union(c.Groups, d.Groups), Indexes: Union(c.Indexes, d.Indexes), Channel: max(c.Channel, d.Channel),
+	}
+}
+
+// Union returns a new sorted set, or nil for an empty one.
+func Union(a, b []string) []string {
+	set := slices.Concat(a, b)
+	slices.Sort(set)
+	return slices.Compact(set)
 }
 
 // An Address is one handle of a person.

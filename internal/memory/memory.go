@@ -1,0 +1,109 @@
+package memory
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+
+	"github.com/skein/skein/internal/model"
+)
+
+// Vault is the type of the memories that need a permission of their own.
+const Vault = "vault"
+
+// Types lists the types of memory.
+var Types = []string{"core", "episodic", "semantic", "procedural", "resource", Vault}
+
+// A Memory is a memory as users see it.
+type Memory struct {
+	ID         model.ID          `json:"id"`
+	Collection string            `json:"collection"`
+	Text       string            `json:"text"`
+	Type       string            `json:"type"`
+	Subject    string            `json:"subject,omitempty"`
+	Key        string            `json:"key,omitempty"`
+	Metadata   map[string]string `json:"metadata,omitempty"`
+	Writer     string            `json:"writer"`
+	Sources    []Source          `json:"sources,omitempty"`
+	Observed   time.Time         `json:"observed"`
+	Inferred   bool              `json:"inferred"`
+	Authority  model.Authority   `json:"authority"`
+	Visibility string            `json:"visibility" enum:"agent,collection"`
+	Pinned     bool              `json:"pinned,omitempty"`
+	Expires    time.Time         `json:"expires,omitzero"`
+	Flags      []string          `json:"flags,omitempty"`
+
+	Status        Status   `json:"status" enum:"current,superseded,expired,review,held"`
+	Reasons       []string `json:"reasons,omitempty"`
+	SupersededBy  model.ID `json:"superseded_by,omitzero"`
+	ConflictsWith model.ID `json:"conflicts_with,omitzero"`
+	// Score compares the memories of one answer.
+	Score float64 `json:"score,omitempty"`
+}
+
+func present(collection string, r *record, s *standing, asOf time.Time) Memory {
+	v := r.versionAt(asOf)
+	m := Memory{
+		ID: r.ID, Collection: collection, Text: v.Text, Type: r.Type, Subject: r.Subject, Key: r.Key, Metadata: v.Metadata,
+		Writer: v.Writer, Sources: r.sources(), Observed: s.basis.Observed, Inferred: s.basis.Inferred, Authority: s.authority,
+		Visibility: "collection", Pinned: r.Pinned, Expires: v.Expires, Flags: v.Flags, Status: s.status,
+	}
+	if r.Private {
+		m.Visibility = "agent"
+	}
+	switch {
+	case r.Hold != nil:
+		m.Reasons = r.Hold.Reasons
+	case s.status == Held && s.basis.Withdrawn:
+		m.Reasons = []string{"it was rolled back"}
+	case s.status == Held:
+		m.Reasons = []string{"it rests on something that is held"}
+	case s.status == InReview:
+		m.ConflictsWith, m.Reasons = s.other, []string{"it contradicts a memory of higher authority"}
+	case s.status == Superseded:
+		m.SupersededBy = s.other
+	case v.expired(cmp.Or(asOf, time.Now())):
+		m.Status = Expired
+	}
+	return m
+}
+
+// An Agent is whoever reads or writes.
+type Agent struct {
+	// Name owns private memories. Writer is the same with its key, as the audit log has it.
+	Name, Writer, Trace string
+	// Trust is the highest authority that it can give a memory.
+	Trust model.Authority
+	// Admin pins rules, and may look at, change and remove what others wrote.
+	Admin, Vault bool
+}
+
+// recalls reports whether r can be among the agent's answers.
+func (a Agent) recalls(r *record) bool {
+	return (r.Type != Vault || a.Vault) && (!r.Private || r.Owner == a.Name)
+}
+
+// An Error is the caller's to mend.
+type Error struct {
+	Kind    ErrorKind
+	Message string
+}
+
+func (e *Error) Error() string { return e.Message }
+
+// An ErrorKind classes an [Error].
+type ErrorKind int
+
+// The kinds of error.
+const (
+	Invalid ErrorKind = iota
+	Forbidden
+	NotFound
+)
+
+func errorf(kind ErrorKind, format string, args ...any) error {
+	return &Error{kind, fmt.Sprintf(format, args...)}
+}
+
+// The same answer serves what is absent and what is hidden.
+var errNoSuchMemory = &Error{NotFound, "no such memory; use an id from a recall"}

@@ -1,0 +1,183 @@
+package memory
+
+import (
+	"context"
+	"maps"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/skein/skein/internal/audit"
+	"github.com/skein/skein/internal/embedder"
+	"github.com/skein/skein/internal/model"
+	"github.com/skein/skein/internal/store"
+)
+
+// A Shelf is one collection's memories. It holds them all in memory, and is safe for
+// concurrent use.
+type Shelf struct {
+	collection store.Collection
+	embedder   func(context.Context) (embedder.Embedder, error)
+	mirror     *store.Mirror[record, *book]
+}
+
+// NewShelf returns a shelf that calls open whenever it needs the model.
+func NewShelf(c store.Collection, open func(context.Context) (embedder.Embedder, error)) *Shelf {
+	return &Shelf{c, open, newMirror()}
+}
+
+func newMirror() *store.Mirror[record, *book] {
+	return &store.Mirror[record, *book]{Kind: model.MemoryRecord, Digest: bookOf}
+}
+
+// find returns the memory with an id, if the agent may look at it. What is held is for admins.
+func (b *book) find(agent Agent, id string) (*record, error) {
+	parsed, _ := uuid.Parse(strings.TrimSpace(id))
+	r := b.byID[parsed]
+	if r == nil || !agent.sees(b, r) {
+		return nil, errNoSuchMemory
+	}
+	return r, nil
+}
+
+func (a Agent) sees(b *book, r *record) bool {
+	if a.Admin {
+		return r.Type != Vault || a.Vault
+	}
+	return a.recalls(r) && (b.sound[r.ID] || r.Owner == a.Name)
+}
+
+func (s *Shelf) show(b *book, agent Agent, r *record) Memory {
+	standing := b.standings(agent.Name, time.Time{})[r.ID]
+	if standing == nil {
+		standing = b.own(r)
+	}
+	return present(s.collection.Name(), r, standing, time.Time{})
+}
+
+// An Edit gathers one transaction's changes to memories.
+type Edit struct {
+	before *book
+	// changed holds nil for a memory that is removed.
+	changed map[model.ID]*record
+}
+
+// BeginEdit reads all memories, for a transaction that is about something else.
+func BeginEdit(ctx context.Context, r store.Reader) (*Edit, error) {
+	b, err := newMirror().Load(ctx, r)
+	return &Edit{b, map[model.ID]*record{}}, err
+}
+
+// touch returns a memory's copy, to be changed.
+func (e *Edit) touch(r *record) *record {
+	if e.changed[r.ID] == nil {
+		e.changed[r.ID] = r.clone()
+	}
+	return e.changed[r.ID]
+}
+
+// records returns all memories as the edit has them so far.
+func (e *Edit) records() []*record {
+	all := maps.Clone(e.before.byID)
+	maps.Copy(all, e.changed)
+	return slices.DeleteFunc(slices.Collect(maps.Values(all)), func(r *record) bool { return r == nil })
+}
+
+// An Effect counts what an edit does.
+type Effect struct{ Removed, Held, Restored int }
+
+// Plan adds the edit to changes, with the nodes of all memories whose status it moves.
+func (e *Edit) Plan(ctx context.Context, r store.Reader, changes *model.Changeset) (Effect, error) {
+	_, effect, err := e.plan(ctx, r, changes)
+	return effect, err
+}
+
+func (e *Edit) plan(ctx context.Context, r store.Reader, changes *model.Changeset) (_ *book, effect Effect, _ error) {
+	if len(e.changed) == 0 {
+		return e.before, effect, nil
+	}
+	for id, m := range e.changed {
+		if m == nil {
+			effect.Removed++
+			changes.Records, changes.DropMemories = append(changes.Records, model.Record{Kind: model.MemoryRecord, Key: id.String()}), append(changes.DropMemories, id)
+		} else if !reflect.DeepEqual(m, e.before.byID[id]) {
+			changes.Records = append(changes.Records, model.JSONRecord(model.MemoryRecord, id.String(), m))
+		}
+	}
+	after := newBook(e.records())
+	replaced, wasReplaced := after.replacements(), e.before.replacements()
+	for _, m := range after.all {
+		now, was := after.own(m).status, Status("")
+		if old := e.before.byID[m.ID]; old != nil {
+			was = e.before.own(old).status
+		}
+		if e.before.sound[m.ID] && !after.sound[m.ID] {
+			effect.Held++
+		} else if was != "" && was != Current && now == Current {
+			effect.Restored++
+		}
+		if e.changed[m.ID] != nil || now != was || !slices.Equal(replaced[m.ID], wasReplaced[m.ID]) {
+			changes.Memories = append(changes.Memories, node(m, after.own(m), replaced[m.ID]))
+		}
+	}
+	return after, effect, store.Announce(ctx, r, changes, model.MemoryRecord)
+}
+
+// replacements returns the memories that each one has superseded.
+func (b *book) replacements() map[model.ID][]model.ID {
+	replaced := map[model.ID][]model.ID{}
+	for _, r := range b.all {
+		if s := b.own(r); s.status == Superseded {
+			replaced[s.other] = append(replaced[s.other], r.ID)
+		}
+	}
+	return replaced
+}
+
+func node(r *record, s *standing, replaced []model.ID) model.MemoryNode {
+	n := model.MemoryNode{
+		ID: r.ID, Text: r.latest().Text, Type: r.Type, Subject: r.Subject, Key: r.Key,
+		Status: string(s.status), Writer: r.latest().Writer, Observed: s.basis.Observed, Supersedes: replaced,
+	}
+	for _, source := range r.sources() {
+		n.DerivedFrom = append(n.DerivedFrom, source.ID)
+	}
+	return n
+}
+
+// update runs one audited transaction, and returns the book that it leaves.
+func (s *Shelf) update(ctx context.Context, agent Agent, action string, change func(context.Context, store.Reader, *Edit) error) (after *book, err error) {
+	err = s.collection.Update(ctx, func(ctx context.Context, r store.Reader) (*model.Changeset, error) {
+		before, err := s.mirror.Load(ctx, r)
+		if err != nil {
+			return nil, err
+		}
+		e, changes := &Edit{before, map[model.ID]*record{}}, &model.Changeset{}
+		if err := change(ctx, r, e); err != nil {
+			return nil, err
+		}
+		if after, _, err = e.plan(ctx, r, changes); err != nil {
+			return nil, err
+		}
+		return changes, audit.Append(ctx, r, changes, audit.Entry{Actor: audit.Actor{By: agent.Writer, Trace: agent.Trace}, Action: action})
+	})
+	return after, err
+}
+
+// change is update for one memory that the agent may look at.
+func (s *Shelf) change(ctx context.Context, agent Agent, action, id string, change func(*Edit, *record) error) (Memory, error) {
+	var found *record
+	after, err := s.update(ctx, agent, action, func(_ context.Context, _ store.Reader, e *Edit) (err error) {
+		if found, err = e.before.find(agent, id); err != nil {
+			return err
+		}
+		return change(e, found)
+	})
+	if err != nil {
+		return Memory{}, err
+	}
+	return s.show(after, agent, after.byID[found.ID]), nil
+}

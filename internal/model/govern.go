@@ -1,0 +1,62 @@
+package model
+
+import (
+	"slices"
+	"time"
+)
+
+// A Hold keeps a message or a memory out of recall until someone releases it.
+type Hold struct {
+	Level Level `json:"level" enum:"review,quarantine"`
+	// Reasons are Skein's own words, and quote nothing.
+	Reasons []string `json:"reasons" nullable:"false"`
+}
+
+// A Level is what the write gate decides.
+type Level string
+
+// The levels. Both kinds of hold have the same effect: review asks for a look, and
+// quarantine does not expect one.
+const (
+	Accept     Level = "accept"
+	Review     Level = "review"
+	Quarantine Level = "quarantine"
+)
+
+// With returns a hold for the reasons of both h and other, either of which may be nil.
+func (h *Hold) With(other *Hold) *Hold {
+	if h == nil {
+		return other
+	} else if other == nil {
+		return h
+	}
+	both := &Hold{Level: h.Level, Reasons: slices.Concat(h.Reasons, other.Reasons)}
+	if other.Level == Quarantine {
+		both.Level = Quarantine
+	}
+	slices.Sort(both.Reasons)
+	both.Reasons = slices.Compact(both.Reasons)
+	return both
+}
+
+// An Authority says how much a memory's word counts.
+type Authority string
+
+// The authorities.
+const (
+	Casual   Authority = "casual"
+	Normal   Authority = "normal"
+	Approved Authority = "approved"
+)
+
+// Rank orders authorities from 0 up. It is -1 for anything else.
+func (a Authority) Rank() int { return slices.Index([]Authority{Casual, Normal, Approved}, a) }
+
+// A Stamp says who wrote something, and when.
+type Stamp struct {
+	Writer string    `json:"writer"`
+	Time   time.Time `json:"time"`
+}
+
+// Now returns the present as both stores keep it.
+func Now() time.Time { return time.Now().UTC().Truncate(time.Microsecond) }
