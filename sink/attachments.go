@@ -3,7 +3,6 @@ package sink
 import (
 	"context"
 	"fmt"
-	"slices"
 
 	"github.com/skein/skein/connectors"
 	"github.com/skein/skein/internal/extract"
@@ -30,12 +29,4 @@ func attach(ctx context.Context, m *model.Message, attachments []connectors.Atta
 		}
 		m.Attachments = append(m.Attachments, a)
 	}
-}
-
-// hasMoreFiles reports whether a has the text of attachments that b has by name only.
-func hasMoreFiles(a, b *model.Message) bool {
-	unread := func(m *model.Message) int {
-		return len(slices.DeleteFunc(slices.Clone(m.Attachments), func(a model.Attachment) bool { return a.Digest != "" }))
-	}
-	return len(a.Attachments) == len(b.Attachments) && unread(a) < unread(b)
 }

@@ -5,11 +5,12 @@ import (
 	"slices"
 
 	"github.com/skein/skein/connectors"
-	"github.com/skein/skein/internal/index"
+	"github.com/skein/skein/internal/drafts"
 	"github.com/skein/skein/internal/model"
+	"github.com/skein/skein/internal/pace"
 	"github.com/skein/skein/internal/people"
 	"github.com/skein/skein/internal/store"
-	"github.com/skein/skein/internal/threading"
+	"github.com/skein/skein/internal/tombstone"
 	"github.com/skein/skein/internal/view"
 )
 
@@ -21,93 +22,76 @@ type commit struct {
 	source       string
 	streamKey    string
 	cursorBefore string
-	copies       []*model.Message
-	restored     view.Others
-	rejects      []model.Reject
+	tombstones   *tombstone.Mirror
+
+	news     drafts.News
+	restored view.Others
+	rejects  []model.Reject
+	// expired counts the copies that are older than the collection keeps.
+	expired int
 }
 
 // An outcome is what a plan has to tell the connector and the user.
 type outcome struct {
 	Summary
-	unknown []connectors.Sighting
+	// unknown holds indexes into the batch's Changed.
+	unknown []int
 }
 
 // plan decides what the batch changes.
-func (c *commit) plan(ctx context.Context, r store.Reader) (*model.Changeset, outcome, error) {
-	changes := &model.Changeset{}
+func (c *commit) plan(ctx context.Context, r store.Reader, changes *model.Changeset) (out outcome, _ error) {
 	if err := c.planCursor(ctx, r, changes); err != nil {
-		return nil, outcome{}, err
+		return out, err
 	}
 	if err := c.planRejects(ctx, r, changes); err != nil {
-		return nil, outcome{}, err
+		return out, err
 	}
-	deleted, err := c.planDeletions(ctx, r, changes)
+	set := drafts.New(r, c.ns, slices.ContainsFunc(c.news.Copies, func(m drafts.Copy) bool { return m.Hold != nil }))
+	if err := set.LoadFor(ctx, &c.news); err != nil {
+		return out, err
+	}
+	copies, err := c.withoutForgotten(ctx, r, set)
 	if err != nil {
-		return nil, outcome{}, err
+		return out, err
 	}
-	d, err := c.loadDrafts(ctx, r)
-	if err != nil {
-		return nil, outcome{}, err
-	}
-	for _, incoming := range c.copies {
-		if !slices.ContainsFunc(incoming.Sightings, d.withdrawnSince) {
-			d.admit(incoming)
+	links := slices.Clone(c.restored.Links)
+	for _, m := range copies {
+		if set.Admit(m); m.Hold == nil {
+			links = append(links, people.ProfileLinks(m.From)...)
 		}
 	}
-	unknown := c.reviseSightings(d)
-	d.delete(deleted)
-
-	changed := d.changed()
-	kept := slices.DeleteFunc(slices.Clone(changed), (*draft).dropped)
-	openings, err := threading.Plan(ctx, r, c.ns, threadEdit(changed), changes)
+	out.unknown = set.Revise(&c.news)
+	if err := c.planDeletions(ctx, r, set, changes); err != nil {
+		return out, err
+	}
+	tally, err := set.Plan(ctx, c.source, c.Live, changes)
 	if err != nil {
-		return nil, outcome{}, err
+		return out, err
 	}
-	if err := people.PlanLinks(ctx, r, c.ns, slices.Concat(people.ProfileLinks(c.copies), c.restored.Links), changes); err != nil {
-		return nil, outcome{}, err
+	out.Summary = Summary{
+		New: tally.New, Updated: tally.Updated, Unchanged: len(copies) - tally.Copied + c.Skipped, Rejected: len(c.rejects),
+		Held: tally.Held, Forgotten: len(c.news.Copies) - len(copies) + c.expired,
 	}
-	changes.Records = slices.Concat(changes.Records, d.sightingRecords(), c.unsightedRecords(changed))
-	changes.Writes = make([]model.Write, len(kept))
-	inParallel(ctx, len(kept), func(i int) { changes.Writes[i] = c.write(kept[i], openings[kept[i].Thread] == &kept[i].Message) })
-	return changes, outcome{summarize(changed, len(c.copies)), unknown}, nil
+	if err := people.PlanLinks(ctx, r, c.ns, links, changes); err != nil {
+		return out, err
+	}
+	return out, tombstone.Plan(ctx, r, changes, c.restored.Tombstones...)
 }
 
-func threadEdit(changed []*draft) (edit threading.Edit) {
-	for _, d := range changed {
-		switch {
-		case d.dropped():
-			edit.Removed = append(edit.Removed, d.stored)
-		case d.affectsThreads():
-			edit.Relinked = append(edit.Relinked, &d.Message)
-		default:
-			edit.Rewritten = append(edit.Rewritten, &d.Message)
-		}
+// withoutForgotten returns the copies that no tombstone keeps out, with the forgotten
+// words taken from them. It runs under the write lock, so that none slips past a forgetting.
+func (c *commit) withoutForgotten(ctx context.Context, r store.Reader, set *drafts.Set) ([]drafts.Copy, error) {
+	if len(c.news.Copies) == 0 {
+		return nil, nil
 	}
-	return edit
-}
-
-func (c *commit) write(d *draft, opening bool) model.Write {
-	m := &d.Message
-	w := model.Write{Message: m, New: d.stored == nil, Facets: index.Facets(m)}
-	if d.rewritten() {
-		terms, profile := index.Words(m)
-		w.Content = &model.Content{Terms: terms, Profile: profile, Chunks: index.Chunks(m, opening, c.Live), People: index.People(c.ns, m), Files: index.Files(c.ns, m, c.Live)}
+	forgotten, err := c.tombstones.Load(ctx, r)
+	if err != nil || forgotten.Empty() {
+		return c.news.Copies, err
 	}
-	return w
-}
-
-// summarize counts each changed message once, and the rest of the copies as unchanged.
-func summarize(changed []*draft, copies int) Summary {
-	s := Summary{Unchanged: copies}
-	for _, d := range changed {
-		if d.stored == nil {
-			s.New++
-		} else {
-			s.Updated++
-		}
-		if d.copied {
-			s.Unchanged--
-		}
-	}
-	return s
+	copies := slices.DeleteFunc(slices.Clone(c.news.Copies), func(m drafts.Copy) bool { return !set.Knows(m) && forgotten.Buries(m.Message) })
+	pace.Each(ctx, len(copies), func(i int) {
+		copies[i].Message = new(*copies[i].Message)
+		forgotten.Redact(copies[i].Message)
+	})
+	return copies, nil
 }

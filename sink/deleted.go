@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/skein/skein/internal/drafts"
 	"github.com/skein/skein/internal/model"
 	"github.com/skein/skein/internal/store"
 )
@@ -11,40 +12,27 @@ import (
 // A deletion is kept under a hash of the message's key, which holds in any collection.
 func deletionKey(kind, id string) string { return model.Digest(kind, id) }
 
-// planDeletions records the batch's deletions, and returns the keys of all that
-// bear on its copies.
-func (c *commit) planDeletions(ctx context.Context, r store.Reader, changes *model.Changeset) (deleted map[string]bool, _ error) {
+// planDeletions records the batch's deletions, and drops the messages that these or
+// earlier ones name. Mail has no author who could delete it.
+func (c *commit) planDeletions(ctx context.Context, r store.Reader, set *drafts.Set, changes *model.Changeset) error {
 	fresh := slices.Clone(c.restored.Deletions)
 	for _, gone := range c.Deleted {
 		fresh = append(fresh, deletionKey(string(gone.Kind), clean(gone.ID)))
 	}
-	keys := slices.Clone(fresh)
-	for _, m := range c.copies {
-		if m.Editable {
-			keys = append(keys, deletionKey(m.Kind, m.MessageID))
-		}
+	editable, keys := slices.DeleteFunc(slices.Clone(set.All()), func(d *drafts.Draft) bool { return !d.Editable }), slices.Clone(fresh)
+	for _, d := range editable {
+		keys = append(keys, deletionKey(d.Kind, d.MessageID))
 	}
-	stored, err := store.GetAll[bool](ctx, r, model.DeletedRecord, keys...)
-	deleted = map[string]bool{}
-	for key := range stored {
-		deleted[key] = true
-	}
+	deleted, err := store.GetAll[bool](ctx, r, model.DeletedRecord, keys...)
 	for _, key := range fresh {
-		if !deleted[key] {
-			deleted[key], changes.Records = true, append(changes.Records, model.JSONRecord(model.DeletedRecord, key, true))
+		if deleted[key] == nil {
+			deleted[key], changes.Records = new(true), append(changes.Records, model.JSONRecord(model.DeletedRecord, key, true))
 		}
 	}
-	return deleted, err
-}
-
-// delete drops the messages that their authors have deleted. Mail has no such author.
-func (d *drafts) delete(deleted map[string]bool) {
-	for _, m := range d.all {
-		if m.Editable && deleted[deletionKey(m.Kind, m.MessageID)] {
-			for _, s := range m.Sightings {
-				d.unsight(sightingKey(s))
-			}
-			m.Sightings, m.withdrawn = nil, true
+	for _, d := range editable {
+		if deleted[deletionKey(d.Kind, d.MessageID)] != nil {
+			set.Drop(d)
 		}
 	}
+	return err
 }

@@ -3,25 +3,27 @@ package sink
 import (
 	"cmp"
 	"context"
-	"encoding/hex"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"github.com/skein/skein/connectors"
+	"github.com/skein/skein/internal/drafts"
 	"github.com/skein/skein/internal/fingerprint"
+	"github.com/skein/skein/internal/gate"
 	"github.com/skein/skein/internal/model"
+	"github.com/skein/skein/internal/pace"
+	"github.com/skein/skein/internal/tombstone"
 	"github.com/skein/skein/internal/view"
 )
 
 // prepare does the work that needs no store, before the transaction begins.
-func (r *run) prepare(ctx context.Context, batch *connectors.Batch, now time.Time) *commit {
-	now = now.UTC().Truncate(time.Microsecond)
-	c := &commit{Batch: batch, ns: model.NamespaceOf(batch.Stream.Collection), source: r.Name, streamKey: r.streamKey(batch.Stream)}
+func (r *run) prepare(ctx context.Context, batch *connectors.Batch, policy *gate.Policy) *commit {
+	now, name := model.Now(), batch.Stream.Collection
+	c := &commit{Batch: batch, ns: model.NamespaceOf(name), source: r.Name, streamKey: r.streamKey(batch.Stream), tombstones: tombstone.MirrorOf(r.store, name)}
+	c.news = r.newsOf(batch, c.ns)
 	reject := func(place, cause string) {
 		c.rejects = append(c.rejects, model.Reject{Source: r.Name, Place: clean(place), Cause: clean(cause), Time: now})
 	}
@@ -30,19 +32,47 @@ func (r *run) prepare(ctx context.Context, batch *connectors.Batch, now time.Tim
 	}
 
 	copies, errs := make([]*model.Message, len(batch.Messages)), make([]error, len(batch.Messages))
-	inParallel(ctx, len(copies), func(i int) { copies[i], errs[i] = r.copyOf(ctx, &batch.Messages[i], now) })
-	for i, m := range batch.Messages {
-		if errs[i] == nil && copies[i] == nil {
-			errs[i] = view.RestoreOther(&c.restored, m.Export)
+	pace.Each(ctx, len(copies), func(i int) {
+		in := &batch.Messages[i]
+		// An export has passed the gate, and says what came of that.
+		if copies[i], errs[i] = r.copyOf(ctx, in, now); copies[i] != nil && in.Export == nil {
+			policy.Screen(copies[i], gate.Signals{Hidden: in.Hidden, Verdict: in.Verdict, Authentication: in.Authentication})
 		}
-		if errs[i] != nil {
-			item := cmp.Or(m.ID, m.Sighting.ProviderID, m.Subject, fmt.Sprint("item ", i+1))
-			reject(m.Sighting.Place+" ("+item+")", errs[i].Error())
-		} else if copies[i] != nil {
-			c.copies = append(c.copies, copies[i])
+	})
+	for i, in := range batch.Messages {
+		m, err := copies[i], errs[i]
+		if m == nil && err == nil {
+			err = view.RestoreOther(&c.restored, in.Export)
+		}
+		switch {
+		case err != nil:
+			reject(in.Sighting.Place+" ("+cmp.Or(in.ID, in.Sighting.ProviderID, fmt.Sprint("item ", i+1))+")", err.Error())
+		case m == nil:
+		case policy.RetentionDays > 0 && !m.Date.IsZero() && m.Date.Before(now.AddDate(0, 0, -policy.RetentionDays)):
+			c.expired++
+		default:
+			c.news.Copies = append(c.news.Copies, drafts.Copy{Message: m, Restored: in.Export != nil})
 		}
 	}
 	return c
+}
+
+// newsOf returns all that a batch says besides its messages.
+func (r *run) newsOf(batch *connectors.Batch, ns model.Namespace) drafts.News {
+	sightings := func(in []connectors.Sighting) (out []model.Sighting) {
+		for _, s := range in {
+			out = append(out, sighting(r.Name, s))
+		}
+		return out
+	}
+	news := drafts.News{Changed: sightings(batch.Changed), Removed: sightings(batch.Removed), Withdrawn: sightings(batch.Withdrawn)}
+	for _, l := range batch.Listings {
+		news.Listings = append(news.Listings, drafts.Listing{Source: r.Name, Place: clean(l.Place), ProviderIDs: cleanSet(l.ProviderIDs...), Started: l.Started})
+	}
+	for _, gone := range batch.Deleted {
+		news.Families = append(news.Families, ns.Message(string(gone.Kind), clean(gone.ID)))
+	}
+	return news
 }
 
 // copyOf turns what a connector saw into a message without an identity or a place.
@@ -77,99 +107,4 @@ func (r *run) copyOf(ctx context.Context, in *connectors.Message, now time.Time)
 		m.Fingerprint = fingerprint.Of(m)
 	}
 	return m, nil
-}
-
-func convert(in *connectors.Message) *model.Message {
-	m := &model.Message{
-		Kind: string(in.Kind), MessageID: clean(in.ID), Subject: clean(in.Subject), Date: storable(in.Date),
-		Body: model.Body{Text: clean(in.Text), OwnText: clean(in.OwnText)},
-		Details: model.Details{
-			From: address(in.From), To: addresses(in.To), Cc: addresses(in.Cc), Bcc: addresses(in.Bcc),
-			Conversation: clean(in.Conversation), Bulk: in.Bulk,
-			Provenance: model.Provenance{
-				Claims: claims(in), Editable: in.Editable, Edited: storable(in.Edited), Partial: in.Partial,
-				List: clean(in.List), Reader: in.Reader, Digest: clean(in.Digest),
-			},
-		},
-	}
-	if in.Kind != connectors.Email && m.OwnText == "" {
-		m.OwnText = m.Text
-	}
-	return m
-}
-
-// claims follows RFC 5322 3.6.4: without In-Reply-To, the last reference is the parent.
-func claims(in *connectors.Message) model.Claims {
-	var c model.Claims
-	ids := slices.DeleteFunc(append(slices.Clone(in.References), in.InReplyTo), func(id string) bool { return id == "" || id == in.ID })
-	if len(ids) > 0 {
-		parent := ids[len(ids)-1]
-		c.Parents = cleanSet(parent)
-		c.Ancestors = cleanSet(slices.DeleteFunc(ids, func(id string) bool { return id == parent })...)
-	}
-	c.Groups = cleanSet(in.ProviderThread)
-	c.Indexes = cleanSet(hex.EncodeToString(in.ThreadIndex))
-	if in.Kind == connectors.Chat {
-		c.Channel = clean(cmp.Or(in.ConversationID, in.Conversation))
-	}
-	return c
-}
-
-// contentDigest changes with any edit of m.
-func contentDigest(m *model.Message) string {
-	fields, _ := json.Marshal([]any{ // Plain values, which cannot fail.
-		m.Subject, m.Date, m.From, m.To, m.Cc, m.Bcc, m.Conversation, m.Attachments, m.Bulk, m.Partial, m.Claims, m.Edited,
-	})
-	return model.Digest(string(fields), m.Text, m.OwnText)
-}
-
-func sighting(source string, s connectors.Sighting) model.Sighting {
-	return model.Sighting{Source: source, Place: clean(s.Place), ProviderID: clean(s.ProviderID), Labels: cleanSet(s.Labels...), AsOf: storable(s.AsOf)}
-}
-
-func address(a connectors.Address) model.Address {
-	return model.Address{Address: model.FoldAddress(clean(a.Address)), Name: clean(a.Name), Email: model.FoldAddress(clean(a.Email))}
-}
-
-func addresses(in []connectors.Address) (out []model.Address) {
-	for _, a := range in {
-		if a != (connectors.Address{}) {
-			out = append(out, address(a))
-		}
-	}
-	return out
-}
-
-// storable returns t as both stores give it back, or zero if RFC 3339 cannot spell it.
-func storable(t time.Time) time.Time {
-	if t = t.UTC(); t.Year() <= 1 || t.Year() > 9999 {
-		return time.Time{}
-	}
-	return t.Truncate(time.Microsecond)
-}
-
-// clean holds every connector to valid UTF-8. Neo4j would repair it silently,
-// after the ids had been derived from the broken bytes.
-func clean(s string) string {
-	if utf8.ValidString(s) {
-		return s
-	}
-	return strings.ToValidUTF8(s, "\uFFFD")
-}
-
-// cleanSet returns the values that are not empty, cleaned, as a sorted set.
-func cleanSet(values ...string) (set []string) {
-	for _, v := range values {
-		if v != "" {
-			set = append(set, clean(v))
-		}
-	}
-	return union(set, nil)
-}
-
-// union returns a new sorted set, or nil for an empty one.
-func union(a, b []string) []string {
-	set := slices.Concat(a, b)
-	slices.Sort(set)
-	return slices.Compact(set)
 }

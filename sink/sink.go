@@ -12,13 +12,13 @@ import (
 	"errors"
 	"fmt"
 	"sync"
-	"time"
 
 	"github.com/google/uuid"
 
 	"github.com/skein/skein/connectors"
 	"github.com/skein/skein/graph"
 	"github.com/skein/skein/internal/audit"
+	"github.com/skein/skein/internal/gate"
 	"github.com/skein/skein/internal/model"
 	"github.com/skein/skein/internal/store"
 )
@@ -50,6 +50,15 @@ type Summary struct {
 	Updated   int `json:"updated"`
 	Unchanged int `json:"unchanged"`
 	Rejected  int `json:"rejected"`
+	// Held counts those of the new and updated that the write gate keeps out of recall.
+	Held int `json:"held,omitempty"`
+	// Forgotten counts the copies that a tombstone or the collection's retention kept out.
+	Forgotten int `json:"forgotten,omitempty"`
+}
+
+// Plus returns the sum of two summaries.
+func (s Summary) Plus(t Summary) Summary {
+	return Summary{s.New + t.New, s.Updated + t.Updated, s.Unchanged + t.Unchanged, s.Rejected + t.Rejected, s.Held + t.Held, s.Forgotten + t.Forgotten}
 }
 
 // Sync runs the source's connector once and commits what it emits. The summary
@@ -100,14 +109,19 @@ func (r *run) emit(ctx context.Context, batch connectors.Batch) error {
 	if err != nil {
 		return connectors.Permanent(err)
 	}
-	c := r.prepare(ctx, &batch, time.Now())
+	policy, err := gate.Load(ctx, collection)
+	if err != nil {
+		return fmt.Errorf("commit: %w", err)
+	}
+	c := r.prepare(ctx, &batch, policy)
 	r.mu.Lock()
 	c.cursorBefore = r.cursors[batch.Stream]
 	r.mu.Unlock()
 
 	var result outcome
-	err = collection.Update(ctx, func(ctx context.Context, reader store.Reader) (changes *model.Changeset, err error) {
-		if changes, result, err = c.plan(ctx, reader); err != nil {
+	err = collection.Update(ctx, func(ctx context.Context, reader store.Reader) (_ *model.Changeset, err error) {
+		changes := &model.Changeset{}
+		if result, err = c.plan(ctx, reader, changes); err != nil {
 			return nil, err
 		}
 		entry := audit.Entry{Actor: audit.Actor{By: r.Writer, Trace: r.Trace}, Action: "write", Source: r.Name, Run: r.Run}
@@ -116,19 +130,15 @@ func (r *run) emit(ctx context.Context, batch connectors.Batch) error {
 	if err != nil {
 		return fmt.Errorf("commit: %w", err)
 	}
-	for _, unknown := range result.unknown {
+	for _, i := range result.unknown {
 		if batch.OnUnknown != nil {
-			batch.OnUnknown(unknown)
+			batch.OnUnknown(batch.Changed[i])
 		}
 	}
 
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.cursors[batch.Stream] = batch.Cursor
-	r.summary.New += result.New
-	r.summary.Updated += result.Updated
-	r.summary.Unchanged += result.Unchanged + batch.Skipped
-	r.summary.Rejected += len(c.rejects)
+	r.cursors[batch.Stream], r.summary = batch.Cursor, r.summary.Plus(result.Summary)
 	return nil
 }
 

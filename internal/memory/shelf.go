@@ -16,7 +16,7 @@ import (
 	"github.com/skein/skein/internal/store"
 )
 
-// A Shelf is one collection's memories. It holds them all in memory, and is safe for
+// A Shelf is one collection's memories. An open store keeps them all in memory. It is safe for
 // concurrent use.
 type Shelf struct {
 	collection store.Collection
@@ -25,12 +25,8 @@ type Shelf struct {
 }
 
 // NewShelf returns a shelf that calls open whenever it needs the model.
-func NewShelf(c store.Collection, open func(context.Context) (embedder.Embedder, error)) *Shelf {
-	return &Shelf{c, open, newMirror()}
-}
-
-func newMirror() *store.Mirror[record, *book] {
-	return &store.Mirror[record, *book]{Kind: model.MemoryRecord, Digest: bookOf}
+func NewShelf(h *store.Handle, c store.Collection, open func(context.Context) (embedder.Embedder, error)) *Shelf {
+	return &Shelf{c, open, store.MirrorOf(h, c.Name(), model.MemoryRecord, bookOf)}
 }
 
 // find returns the memory with an id, if the agent may look at it. What is held is for admins.
@@ -67,7 +63,7 @@ type Edit struct {
 
 // BeginEdit reads all memories, for a transaction that is about something else.
 func BeginEdit(ctx context.Context, r store.Reader) (*Edit, error) {
-	b, err := newMirror().Load(ctx, r)
+	b, err := (&store.Mirror[record, *book]{Kind: model.MemoryRecord, Digest: bookOf}).Load(ctx, r)
 	return &Edit{b, map[model.ID]*record{}}, err
 }
 

@@ -17,19 +17,19 @@ const (
 // Kinds lists them.
 var Kinds = []string{Email, Chat, Document}
 
-// A Message is a stored mail, chat line or document.
+// A Message is a stored mail, chat line or document. Its JSON is how it is kept while held.
 type Message struct {
-	ID ID
+	ID ID `json:"id"`
 	// TwinOf is set on a message that reuses the MessageID of an earlier,
 	// different one, and names that one.
-	TwinOf    ID
-	Kind      string
-	MessageID string
-	Subject   string
+	TwinOf    ID     `json:"twin_of,omitzero"`
+	Kind      string `json:"kind"`
+	MessageID string `json:"message_id"`
+	Subject   string `json:"subject,omitempty"`
 	// Date is in UTC and whole microseconds, or zero if unknown.
-	Date time.Time
+	Date time.Time `json:"date,omitzero"`
 
-	Placement
+	Placement `json:"-"`
 	Details
 	Body
 }
@@ -92,10 +92,10 @@ type Provenance struct {
 
 // A Body is a message's text. Queries load it only on request.
 type Body struct {
-	Text    string
-	OwnText string
+	Text    string `json:"text"`
+	OwnText string `json:"own_text"`
 	// Attached holds the text of attachments by their Digest. It is loaded on a request of its own.
-	Attached map[string]string
+	Attached map[string]string `json:"attached,omitempty"`
 }
 
 // Attach keeps the text of an attachment, and returns its digest, or "" for no text.

@@ -4,6 +4,8 @@ package pace
 import (
 	"context"
 	"runtime"
+	"sync"
+	"sync/atomic"
 )
 
 type busyKey struct{}
@@ -19,4 +21,20 @@ func Cores(ctx context.Context) int {
 		return max(1, runtime.GOMAXPROCS(0)/2)
 	}
 	return runtime.GOMAXPROCS(0)
+}
+
+// Each calls do for each of 0 to n-1, on the cores that ctx allows.
+func Each(ctx context.Context, n int, do func(i int)) {
+	var (
+		next    atomic.Int64
+		workers sync.WaitGroup
+	)
+	for range min(n, Cores(ctx)) {
+		workers.Go(func() {
+			for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {
+				do(i)
+			}
+		})
+	}
+	workers.Wait()
 }

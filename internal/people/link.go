@@ -59,14 +59,28 @@ func (e End) address() model.Address {
 	return model.Address{Address: e.Handle, Name: e.Name}
 }
 
-// ProfileLinks returns the links that the senders of the messages bring.
-func ProfileLinks(messages []*model.Message) (links []Link) {
-	for _, m := range messages {
-		if a := m.From; a.Address != "" && a.Email != "" && a.Email != a.Address {
-			links = append(links, Link{[2]End{{a.Address, a.Name}, {a.Email, a.Name}}, Profile})
+// ProfileLinks returns the link that a sender brings, if any.
+func ProfileLinks(a model.Address) []Link {
+	if a.Address == "" || a.Email == "" || a.Email == a.Address {
+		return nil
+	}
+	return []Link{{[2]End{{a.Address, a.Name}, {a.Email, a.Name}}, Profile}}
+}
+
+// PlanErasure adds to changes the removal of each link with an end that passes a test,
+// and returns their number.
+func PlanErasure(ctx context.Context, r store.Reader, ns model.Namespace, erased func(handle string) bool, changes *model.Changeset) (n int, _ error) {
+	links, err := store.Scan[Link](ctx, r, model.LinkRecord, "")
+	if err != nil {
+		return 0, err
+	}
+	for _, l := range links {
+		if erased(l.Ends[0].Handle) || erased(l.Ends[1].Handle) {
+			changes.Records, changes.Links = append(changes.Records, model.Record{Kind: model.LinkRecord, Key: l.key()}), append(changes.Links, l.edge(ns, true))
+			n++
 		}
 	}
-	return links
+	return n, store.Announce(ctx, r, changes, model.LinkRecord)
 }
 
 // PlanLinks adds links to changes. A profile's changes no link that exists.

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 )
@@ -18,10 +19,13 @@ const systemName = "skein:system"
 // A Handle is an open store. The public graph.Store is this type without its
 // methods: Skein's own packages convert one to the other, and other programs
 // cannot, which keeps the back end contract free to change.
-type Handle struct{ backend Backend }
+type Handle struct {
+	backend Backend
+	mirrors sync.Map // by collection and kind
+}
 
 // NewHandle takes over an open back end.
-func NewHandle(b Backend) *Handle { return &Handle{b} }
+func NewHandle(b Backend) *Handle { return &Handle{backend: b} }
 
 // Collection scopes the store to the named collection.
 func (h *Handle) Collection(name string) (Collection, error) {

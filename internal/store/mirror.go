@@ -77,3 +77,9 @@ func (m *Mirror[T, V]) Load(ctx context.Context, r Reader) (none V, _ error) {
 	m.count, m.byKey, m.digest = n.Count, byKey, m.Digest(byKey)
 	return m.digest, nil
 }
+
+// MirrorOf returns the one mirror that an open store has for a collection's records of a kind.
+func MirrorOf[T, V any](h *Handle, collection string, kind model.RecordKind, digest func(map[string]*T) V) *Mirror[T, V] {
+	mirror, _ := h.mirrors.LoadOrStore([2]string{collection, string(kind)}, &Mirror[T, V]{Kind: kind, Digest: digest})
+	return mirror.(*Mirror[T, V])
+}

@@ -24,6 +24,11 @@ const (
 // present thread only decides which id a thread keeps.
 func Place(ns model.Namespace, messages []*model.Message) {
 	byID := model.ByID(messages)
+	for _, m := range messages {
+		if m.StandsIn {
+			byID[m.TwinOf] = m
+		}
+	}
 	for _, members := range components(ns, messages) {
 		thread := threadID(members)
 		byIndex := indexOwners(members)
@@ -39,13 +44,16 @@ func Place(ns model.Namespace, messages []*model.Message) {
 // stored or not, and its groups.
 func Anchors(ns model.Namespace, m *model.Message) []model.ID {
 	var anchors []model.ID
-	for _, id := range slices.Concat(m.Claims.Parents, m.Claims.Ancestors) {
+	if m.StandsIn {
+		anchors = append(anchors, m.TwinOf)
+	}
+	for _, id := range slices.Concat(m.Claims.Parents, m.Claims.Ancestors, m.Inherited.Parents, m.Inherited.Ancestors) {
 		anchors = append(anchors, ns.Message(m.Kind, id))
 	}
-	for _, group := range m.Claims.Groups {
+	for _, group := range slices.Concat(m.Claims.Groups, m.Inherited.Groups) {
 		anchors = append(anchors, ns.Group("provider:"+group))
 	}
-	for _, index := range m.Claims.Indexes {
+	for _, index := range slices.Concat(m.Claims.Indexes, m.Inherited.Indexes) {
 		if len(index) >= indexRoot {
 			anchors = append(anchors, ns.Group("index:"+index[:indexRoot]))
 		}
@@ -111,7 +119,7 @@ func threadID(members []*model.Message) model.ID {
 func parent(ns model.Namespace, m *model.Message, byID map[model.ID]*model.Message, byIndex map[string]*model.Message) model.Placement {
 	for _, claimed := range m.Claims.Parents {
 		if id := ns.Message(m.Kind, claimed); byID[id] != nil {
-			return model.Placement{Parent: id, ParentStored: true}
+			return model.Placement{Parent: byID[id].ID, ParentStored: true}
 		}
 	}
 	if len(m.Claims.Parents) > 0 {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 
+	"github.com/skein/skein/internal/drafts"
 	"github.com/skein/skein/internal/model"
 	"github.com/skein/skein/internal/store"
 )
@@ -26,7 +27,7 @@ type restore struct {
 	model.Provenance
 }
 
-// Export writes a collection as JSON Lines, oldest message first, and calls
+// Export writes a collection as JSON Lines, oldest message first and held ones last, and calls
 // progress with the number written so far.
 func Export(ctx context.Context, c store.Collection, w io.Writer, progress func(done int)) error {
 	lines := json.NewEncoder(w)
@@ -46,6 +47,14 @@ func Export(ctx context.Context, c store.Collection, w io.Writer, progress func(
 		}
 		done += len(page)
 		progress(done)
+	}
+	for m, err := range drafts.Held(ctx, c) {
+		if err == nil {
+			err = lines.Encode(exportLine{MessageOf(m), restore{exportFormat, m.Provenance}})
+		}
+		if err != nil {
+			return err
+		}
 	}
 	return nil
 }

@@ -14,7 +14,7 @@ type Message struct {
 	ID        model.ID `json:"id"`
 	MessageID string   `json:"message_id"`
 	Kind      string   `json:"kind"`
-	ThreadID  model.ID `json:"thread_id"`
+	ThreadID  model.ID `json:"thread_id,omitzero"`
 	// ParentID is present only when the parent is a stored message.
 	ParentID     model.ID         `json:"parent_id,omitzero"`
 	Date         time.Time        `json:"date,omitzero"`
@@ -30,6 +30,11 @@ type Message struct {
 	Attachments  []Attachment     `json:"attachments,omitempty"`
 	Bulk         bool             `json:"bulk,omitempty"`
 	Sightings    []model.Sighting `json:"sightings,omitempty"`
+	// Flags name the kinds of secret that the write gate found.
+	Flags []string `json:"flags,omitempty"`
+	// Held marks a message that is in no thread and no recall, for these Reasons.
+	Held    bool     `json:"held,omitempty"`
+	Reasons []string `json:"reasons,omitempty"`
 }
 
 // An Attachment is a file that came with a message.
@@ -44,10 +49,13 @@ func MessageOf(m *model.Message) Message {
 	v := Message{
 		Type: "message", ID: m.ID, MessageID: m.MessageID, Kind: m.Kind, ThreadID: m.Thread,
 		Date: m.Date, From: m.From, To: m.To, Cc: m.Cc, Bcc: m.Bcc, Subject: m.Subject, Conversation: m.Conversation,
-		Text: m.Text, OwnText: m.OwnText, Labels: m.Labels(), Bulk: m.Bulk, Sightings: m.Sightings,
+		Text: m.Text, OwnText: m.OwnText, Labels: m.Labels(), Bulk: m.Bulk, Sightings: m.Sightings, Flags: m.Flags,
 	}
 	for _, a := range m.Attachments {
 		v.Attachments = append(v.Attachments, Attachment{a, m.Attached[a.Digest]})
+	}
+	if m.Hold != nil {
+		v.Held, v.Reasons = true, m.Hold.Reasons
 	}
 	if m.ParentStored {
 		v.ParentID = m.Parent

@@ -9,6 +9,7 @@ import (
 	"github.com/skein/skein/internal/model"
 	"github.com/skein/skein/internal/people"
 	"github.com/skein/skein/internal/store"
+	"github.com/skein/skein/internal/tombstone"
 )
 
 // An otherLine is a line of an export that is no message. It holds one record, of
@@ -23,7 +24,7 @@ type otherLine struct {
 }
 
 func exportOthers(ctx context.Context, c store.Reader, lines *json.Encoder) error {
-	for _, kind := range []model.RecordKind{model.DeletedRecord, model.LinkRecord} {
+	for _, kind := range []model.RecordKind{model.TombstoneRecord, model.DeletedRecord, model.LinkRecord} {
 		for record, err := range store.EachRecord(ctx, c, kind, "") {
 			if err != nil {
 				return err
@@ -40,8 +41,9 @@ func exportOthers(ctx context.Context, c store.Reader, lines *json.Encoder) erro
 
 // Others are what an export holds besides messages.
 type Others struct {
-	Deletions []string
-	Links     []people.Link
+	Deletions  []string
+	Links      []people.Link
+	Tombstones []*tombstone.Tombstone
 }
 
 var recordKey = regexp.MustCompile(`^[!-~]{1,200}$`)
@@ -52,7 +54,10 @@ func RestoreOther(o *Others, raw []byte) error {
 	if err := decodeLine(raw, &line, &line.Restore.Format); err != nil {
 		return err
 	}
-	var link people.Link
+	var (
+		link  people.Link
+		stone tombstone.Tombstone
+	)
 	switch {
 	case !recordKey.MatchString(line.Key):
 	case line.Type == model.DeletedRecord:
@@ -60,6 +65,9 @@ func RestoreOther(o *Others, raw []byte) error {
 		return nil
 	case line.Type == model.LinkRecord && json.Unmarshal(line.Value, &link) == nil:
 		o.Links = append(o.Links, link)
+		return nil
+	case line.Type == model.TombstoneRecord && json.Unmarshal(line.Value, &stone) == nil && stone.Valid():
+		o.Tombstones = append(o.Tombstones, &stone)
 		return nil
 	}
 	return fmt.Errorf("the export line of type %q is damaged or unknown; export again, or upgrade skein", line.Type)

@@ -1,0 +1,143 @@
+package drafts
+
+import (
+	"maps"
+	"reflect"
+	"slices"
+
+	"github.com/skein/skein/internal/fingerprint"
+	"github.com/skein/skein/internal/model"
+)
+
+// A Draft is a message as the transaction will leave it. Its slices and maps are shared
+// with the stored message and the copies, so they are replaced, never changed.
+type Draft struct {
+	model.Message
+	// Redacted says that its text or people were changed in place.
+	Redacted bool
+
+	// stored is the message before the transaction, in the graph or held, or nil.
+	stored *model.Message
+	// copied says that a copy of the message was admitted.
+	copied bool
+	// withdrawn says that one of its sightings was taken back.
+	withdrawn bool
+	print     *fingerprint.Print
+}
+
+// Dropped reports whether the message is to go altogether.
+func (d *Draft) Dropped() bool { return d.withdrawn && len(d.Sightings) == 0 }
+
+func (d *Draft) wasInGraph() bool { return d.stored != nil && d.stored.Hold == nil }
+func (d *Draft) wasHeld() bool    { return d.stored != nil && d.stored.Hold != nil }
+func (d *Draft) inGraph() bool    { return !d.Dropped() && d.Hold == nil }
+func (d *Draft) held() bool       { return !d.Dropped() && d.Hold != nil }
+
+func (d *Draft) changed() bool {
+	if d.stored == nil {
+		return !d.Dropped()
+	}
+	return d.Dropped() || d.Redacted || !reflect.DeepEqual(d.Details, d.stored.Details)
+}
+
+// rewritten reports whether the graph lacks the draft's text.
+func (d *Draft) rewritten() bool {
+	return !d.wasInGraph() || d.Redacted || d.Digest != d.stored.Digest || d.Reader != d.stored.Reader || d.Partial != d.stored.Partial ||
+		d.Editable != d.stored.Editable || !slices.Equal(d.Attachments, d.stored.Attachments)
+}
+
+func (d *Draft) affectsThreads() bool {
+	return d.rewritten() || d.StandsIn != d.stored.StandsIn || !reflect.DeepEqual(d.Claims, d.stored.Claims) || !reflect.DeepEqual(d.Inherited, d.stored.Inherited)
+}
+
+// merge takes from a further copy what it may give besides its sighting.
+func (d *Draft) merge(incoming *model.Message) {
+	reread := incoming.Reader > d.Reader && incoming.Digest == d.Digest && incoming.Digest != ""
+	switch {
+	case incoming.Editable && !d.Editable: // It cannot edit mail, not even its links.
+		return
+	case incoming.Editable && (d.hasSeenVersionOf(incoming) || d.outranks(incoming)): // Reading an old file again undoes no edit.
+		return
+	case d.Editable:
+		d.edit(incoming)
+	case reread && len(d.Sightings) == 1: // No other copy stands behind the old claims.
+		d.replace(incoming)
+		d.Claims, d.Backing = incoming.Claims, nil
+	case reread, d.Partial && !incoming.Partial, d.Partial == incoming.Partial && hasMoreFiles(incoming, &d.Message):
+		d.replace(incoming)
+		fallthrough
+	default:
+		d.addClaims(incoming)
+	}
+	// Any copy that the gate distrusts holds the message, whichever came first.
+	if !d.Released {
+		d.Hold = d.Hold.With(incoming.Hold)
+	}
+}
+
+// replace gives the draft a copy's content, and leaves what the store knows about it.
+func (d *Draft) replace(incoming *model.Message) {
+	was := d.Message
+	d.Message, d.print = *incoming, fingerprint.Parse(&incoming.Provenance)
+	d.ID, d.TwinOf, d.Variant, d.StandsIn, d.Placement = was.ID, was.TwinOf, was.Variant, was.StandsIn, was.Placement
+	d.Sightings, d.Claims, d.Backing, d.Inherited = was.Sightings, was.Claims, was.Backing, was.Inherited
+	d.Editor, d.Hold, d.Released = was.Editor, was.Hold, was.Released
+}
+
+func (d *Draft) edit(incoming *model.Message) {
+	differs := incoming.Digest != d.Digest
+	d.replace(incoming)
+	if d.Claims, d.Backing = incoming.Claims, nil; differs {
+		d.Editor, d.Released = nil, false
+		if incoming.Editable && len(incoming.Sightings) > 0 {
+			d.Editor = &incoming.Sightings[0]
+		}
+	}
+}
+
+// addClaims notes whose claims are whose as soon as copies differ in them, so that a
+// rollback can take one copy's away.
+func (d *Draft) addClaims(incoming *model.Message) {
+	if d.Backing == nil && reflect.DeepEqual(d.Claims, incoming.Claims) {
+		return
+	}
+	backing := map[string]model.Claims{}
+	maps.Copy(backing, d.Backing)
+	for _, s := range d.Sightings {
+		backing[sightingKey(s)] = claimsOf(&d.Message, s)
+	}
+	for _, s := range incoming.Sightings {
+		backing[sightingKey(s)] = backing[sightingKey(s)].With(claimsOf(incoming, s))
+	}
+	d.Claims, d.Backing = d.Claims.With(incoming.Claims), backing
+}
+
+func claimsOf(m *model.Message, s model.Sighting) model.Claims {
+	if own, ok := m.Backing[sightingKey(s)]; ok {
+		return own
+	}
+	return m.Claims
+}
+
+// outranks reports whether the draft is a later edit than a copy, or a fuller copy of the same.
+func (d *Draft) outranks(incoming *model.Message) bool {
+	if !d.Edited.Equal(incoming.Edited) {
+		return d.Edited.After(incoming.Edited)
+	}
+	return incoming.Partial && !d.Partial || hasMoreFiles(&d.Message, incoming)
+}
+
+func (d *Draft) hasSeenVersionOf(incoming *model.Message) bool {
+	return slices.ContainsFunc(incoming.Sightings, func(s model.Sighting) bool {
+		i := d.sightingIndex(s)
+		return i >= 0 && d.Sightings[i].Version == incoming.Digest
+	})
+}
+
+// hasMoreFiles reports whether a has the text of attachments that b has by name only.
+func hasMoreFiles(a, b *model.Message) bool {
+	unread := func(m *model.Message) int {
+		return len(slices.DeleteFunc(slices.Clone(m.Attachments), func(a model.Attachment) bool { return a.Digest != "" }))
+	}
+	return len(a.Attachments) == len(b.Attachments) && unread(a) < unread(b)
+}
