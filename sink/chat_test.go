@@ -42,6 +42,8 @@ func TestPausesDivideTalk(t *testing.T) {
 		equal(t, "with a thread of its own", shape(), "a in a, x in x, b in b, c in c, d in d, r -> b in b")
 		c.Commit(deletion("r"))
 		equal(t, "without it again", shape(), "a in a, x in x, b in a, c in a, d in d")
+		c.Add(line("late", 21*60-1, "5:59"), line("early", 21*60, "6:00"))
+		equal(t, "at the day's break", shape(), "a in a, x in x, b in a, c in a, d in d, late in late, early in early")
 	})
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/skein/skein/graph"
 	"github.com/skein/skein/internal/config"
 	"github.com/skein/skein/internal/embedder"
+	"github.com/skein/skein/internal/forget"
 	"github.com/skein/skein/internal/store"
 )
 
@@ -23,6 +24,9 @@ type app struct {
 	config     *config.Config
 	store      *graph.Store
 	collection store.Collection
+	model      func(context.Context) (embedder.Embedder, error)
+	// resumed reports on what a crash had left unfinished.
+	resumed []forget.Report
 }
 
 // withCollection makes a command's action, which runs with the collection open.
@@ -45,8 +49,22 @@ func (a *app) withCollection(action func(ctx context.Context, args []string) err
 		if a.collection, err = a.handle().Collection(cmp.Or(a.collectionName, a.config.Collection)); err != nil {
 			return err
 		}
+		if cmd.Name() != "serve" { // It must start while the store is down, and does this itself.
+			if err := a.resume(cmd.Context()); err != nil {
+				return err
+			}
+		}
 		return action(cmd.Context(), args)
 	}
+}
+
+// resume keeps any command from showing what was to be forgotten.
+func (a *app) resume(ctx context.Context) (err error) {
+	a.resumed, err = forget.Finish(ctx, a.handle(), a.collection)
+	for _, r := range a.resumed {
+		notef("Finished an interrupted %s.", r.Action)
+	}
+	return err
 }
 
 func (a *app) openStore(ctx context.Context) (err error) {
@@ -65,7 +83,10 @@ func (a *app) openStore(ctx context.Context) (err error) {
 func (a *app) handle() *store.Handle { return (*store.Handle)(a.store) }
 
 func (a *app) embedder() func(context.Context) (embedder.Embedder, error) {
-	return embedder.Lazy(a.openEmbedder)
+	if a.model == nil {
+		a.model = embedder.Lazy(a.openEmbedder)
+	}
+	return a.model
 }
 
 func (a *app) openEmbedder(ctx context.Context) (embedder.Embedder, error) {

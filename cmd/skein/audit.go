@@ -50,14 +50,9 @@ pass it as --hash later to show that the chain was not rewritten.`,
 	flags.StringVar(&filter.ID, "message", "", "only those of the message with this `id` or Message-ID")
 	flags.StringVar(&filter.By, "by", "", "only those of this `agent` or key id")
 	flags.StringVar(&filter.Trace, "trace", "", "only those with this trace `id`")
-	flags.Func("after", "only from this `time` on: a date, or a length such as 24h", func(value string) (err error) {
-		filter.After, err = parseMoment(value, -1)
-		return err
-	})
-	flags.Func("before", "only before this `time`", func(value string) (err error) {
-		filter.Before, err = parseMoment(value, -1)
-		return err
-	})
+	flags.StringVar(&filter.Run, "run", "", "only those of the run with this `id`")
+	timeFlag(flags, &filter.After, "after", -1, "only from this `time` on: a date, or a length such as 24h")
+	timeFlag(flags, &filter.Before, "before", -1, "only before this `time`")
 	flags.IntVarP(&filter.Limit, "limit", "n", 50, "show the latest so many; 0 for all")
 	flags.BoolVar(&ofKeys, "keys", false, "take the log of keys made and revoked instead")
 	flags.BoolVar(&verify, "verify", false, "check the chain of writes")
@@ -91,8 +86,8 @@ func (a *app) listAudit(ctx context.Context, log store.View, filter audit.Filter
 			if e.Rejects > 0 {
 				what += ", " + count(e.Rejects, "reject")
 			}
-			rows = append(rows, []string{moment(e.Time, ""), e.By, strings.TrimSpace(e.Action + " " + e.Source), what, e.Trace})
+			rows = append(rows, []string{moment(e.Time, ""), e.By, strings.TrimSpace(e.Action + " " + e.Source), what, e.Run, e.Trace})
 		}
-		p.table([]string{"TIME", "BY", "ACTION", "WHAT", "TRACE"}, rows)
+		p.table([]string{"TIME", "BY", "ACTION", "WHAT", "RUN", "TRACE"}, rows)
 	})
 }

@@ -30,6 +30,10 @@ message first. It is safe to interrupt, and imports and searches go on beside it
 			if err != nil {
 				return err
 			}
+			memories, err := a.shelf().CatchUp(ctx)
+			if n += memories; err != nil {
+				return err
+			}
 			return a.print(map[string]int{"embedded": n}, func(p *printer) { p.linef("%s embedded", count(n, "chunk")) })
 		}),
 	}
@@ -38,7 +42,7 @@ message first. It is safe to interrupt, and imports and searches go on beside it
 }
 
 func (a *app) resetVectors(ctx context.Context) error {
-	e, err := a.openEmbedder(ctx)
+	e, err := a.embedder()(ctx)
 	if err != nil {
 		return err
 	}
@@ -65,7 +69,7 @@ func (a *app) embed(ctx context.Context, collections ...store.Collection) (done 
 	if pending == 0 {
 		return 0, nil
 	}
-	e, err := a.openEmbedder(ctx)
+	e, err := a.embedder()(ctx)
 	if err != nil {
 		return 0, err
 	}

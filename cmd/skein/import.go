@@ -97,5 +97,12 @@ and messages are found by keyword while their vectors are still being made.`,
 }
 
 func counts(s sink.Summary) string {
-	return fmt.Sprintf("%d new, %d updated, %d unchanged, %d rejected", s.New, s.Updated, s.Unchanged, s.Rejected)
+	text := fmt.Sprintf("%d new, %d updated, %d unchanged, %d rejected", s.New, s.Updated, s.Unchanged, s.Rejected)
+	if s.Forgotten > 0 {
+		text += fmt.Sprintf(", %d forgotten", s.Forgotten)
+	}
+	if s.Held > 0 {
+		text += fmt.Sprintf("; %d held for `skein review`", s.Held)
+	}
+	return text
 }

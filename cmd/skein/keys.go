@@ -65,7 +65,7 @@ func (a *app) createKeyCommand() *cobra.Command {
 		}),
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&role, "role", string(keys.Read), "read, write (also ingest and sync) or admin (also keys)")
+	flags.StringVar(&role, "role", string(keys.Read), "read, write (also remember, ingest and sync) or admin (also govern, and keys)")
 	flags.Func("also", "a further `collection=role`", func(value string) error {
 		i := strings.LastIndex(value, "=")
 		if i < 0 {
@@ -80,10 +80,9 @@ func (a *app) createKeyCommand() *cobra.Command {
 		}
 		return nil
 	})
-	flags.Func("expires", "end it after a `time` such as 24h or 90d, or on a date", func(value string) (err error) {
-		terms.Expires, err = parseMoment(value, +1)
-		return err
-	})
+	timeFlag(flags, &terms.Expires, "expires", +1, "end it after a `time` such as 24h or 90d, or on a date")
+	flags.StringVar((*string)(&terms.Trust), "trust", "", "the highest `authority` of its memories: casual, normal (default) or approved (an admin's default)")
+	flags.BoolVar(&terms.Vault, "vault", false, "let it read and write memories of the type vault")
 	flags.IntVar(&terms.Rate, "rate", keys.DefaultRate, "most requests a minute")
 	return cmd
 }
@@ -99,7 +98,7 @@ func parseMoment(value string, direction time.Duration) (time.Time, error) {
 	if err == nil {
 		return time.Now().Add(direction * length).Truncate(time.Second), nil
 	}
-	for _, layout := range []string{time.DateOnly, time.RFC3339} {
+	for _, layout := range []string{time.DateOnly, time.RFC3339, "2006-01-02T15:04:05", time.DateTime, "2006-01-02T15:04", "2006-01-02 15:04"} {
 		if t, err := time.Parse(layout, value); err == nil {
 			return t, nil
 		}

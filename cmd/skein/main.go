@@ -11,6 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/skein/skein/internal/forget"
+	"github.com/skein/skein/internal/memory"
 	"github.com/skein/skein/internal/recall"
 )
 
@@ -37,20 +39,26 @@ func run(ctx context.Context) int {
 	if err == nil {
 		return exitDone
 	}
-	_, badQuery := errors.AsType[recall.QueryError](err)
 	code, line := exitFailed, err.Error()
 	switch {
 	case ctx.Err() != nil:
 		line = "interrupted; what was committed is kept, and the same command carries on from there"
 	case errors.Is(err, errRejected):
 		code = exitRejected
-	case badQuery:
+	case isMisuse(err):
 		code = exitUsage
 	case !a.started:
 		code, line = exitUsage, fmt.Sprintf("%s; see `%s --help`", line, cmd.CommandPath())
 	}
 	fmt.Fprintln(os.Stderr, "skein:", oneLine(line))
 	return code
+}
+
+func isMisuse(err error) bool {
+	_, badQuery := errors.AsType[recall.QueryError](err)
+	_, badTarget := errors.AsType[forget.UsageError](err)
+	badMemory, _ := errors.AsType[*memory.Error](err)
+	return badQuery || badTarget || badMemory != nil && badMemory.Kind == memory.Invalid
 }
 
 func (a *app) rootCommand() *cobra.Command {
@@ -78,6 +86,8 @@ func (a *app) rootCommand() *cobra.Command {
 	}
 	group("Add", a.importCommand(), a.syncCommand(), a.serveCommand(), a.loginCommand(), a.embedCommand())
 	group("Find", a.searchCommand(), a.showCommand(), a.threadCommand(), a.peopleCommand())
+	group("Remember", a.rememberCommand(), a.recallCommand(), a.whyCommand(), a.memoryCommand())
+	group("Govern", a.reviewCommand(), a.policyCommand(), a.forgetCommand(), a.rollbackCommand())
 	group("Agents", a.mcpCommand(), a.keysCommand(), a.auditCommand())
 	group("Look after", a.statsCommand(), a.runsCommand(), a.rejectsCommand(), a.checkCommand(), a.exportCommand())
 	return root

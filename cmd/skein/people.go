@@ -13,9 +13,6 @@ import (
 	"github.com/skein/skein/internal/store"
 )
 
-// local is who acts from the command line.
-var local = audit.Actor{By: audit.Local}
-
 func (a *app) peopleCommand() *cobra.Command {
 	var limit int
 	cmd := &cobra.Command{
@@ -38,7 +35,7 @@ threads and frequent contacts.`,
 			Use: use, Short: short,
 			Args: needs(least, math.MaxInt, "at least "+count(least, "handle")),
 			RunE: a.withCollection(func(ctx context.Context, names []string) error {
-				if err := do(ctx, a.collection, local, names); err != nil {
+				if err := do(ctx, a.collection, localActor, names); err != nil {
 					return err
 				}
 				return a.showPeople(ctx, names[0], limit)

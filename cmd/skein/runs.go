@@ -81,9 +81,9 @@ func (p *printer) runs(runs []journal.Run) {
 		} else if r.Finished.IsZero() {
 			took = "running"
 		}
-		rows = append(rows, []string{r.Source, moment(r.Started, ""), r.Trigger, took, outcome(r)})
+		rows = append(rows, []string{r.Source, moment(r.Started, ""), r.Trigger, took, r.ID, outcome(r)})
 	}
-	p.table([]string{"RUN OF", "STARTED", "BY", "TOOK", "RESULT"}, rows)
+	p.table([]string{"RUN OF", "STARTED", "BY", "TOOK", "ID", "RESULT"}, rows)
 }
 
 func (p *printer) table(heads []string, rows [][]string) {

@@ -13,6 +13,8 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/skein/skein/internal/access"
+	"github.com/skein/skein/internal/memory"
 	"github.com/skein/skein/internal/recall"
 )
 
@@ -86,10 +88,25 @@ func (a *app) search(ctx context.Context, searcher *recall.Searcher, q recall.Qu
 	if err != nil {
 		return err
 	}
-	if !a.json {
+	out := access.Results{Answer: *answer}
+	if question := q.Unfiltered(); question != "" {
+		agent := operator
+		agent.Vault = false
+		found, err := a.shelf().Recall(ctx, agent, memory.Query{Text: question, Keyword: q.Mode == recall.Keyword})
+		if err != nil {
+			return err
+		}
+		out.Memories = found.Closest()
+	}
+	if !a.json && len(out.Memories) == 0 {
 		a.explain(ctx, answer)
 	}
-	return a.print(answer, func(p *printer) { p.results(answer.Results) })
+	return a.print(out, func(p *printer) {
+		if p.memories(out.Memories); len(out.Memories) > 0 {
+			p.linef("")
+		}
+		p.results(answer.Results)
+	})
 }
 
 // explain says on stderr why an answer may be less than the user hoped for.

@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 	"time"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/skein/skein/internal/model"
 	"github.com/skein/skein/internal/recall"
+	"github.com/skein/skein/internal/review"
 	"github.com/skein/skein/internal/view"
 )
 
@@ -29,6 +31,11 @@ func (a *app) showCommand() *cobra.Command {
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: a.withCollection(func(ctx context.Context, args []string) error {
 			m, err := recall.Message(ctx, a.collection, args[0])
+			if errors.Is(err, recall.ErrNotFound) {
+				if held, _ := review.Named(ctx, a.collection, args[0]); len(held) > 0 {
+					m, err = view.MessageOf(held[0]), nil
+				}
+			}
 			if err != nil {
 				return err
 			}
@@ -80,7 +87,11 @@ func (p *printer) message(m view.Message) {
 	}
 	field("Message-ID", m.MessageID)
 	field("Id", m.ID.String())
-	field("Thread", m.ThreadID.String())
+	if field("Flagged", m.Flags...); m.Held {
+		field("HELD", m.Reasons...)
+	} else {
+		field("Thread", m.ThreadID.String())
+	}
 	p.linef("")
 	p.block("", m.Text)
 	for _, a := range m.Attachments {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/skein/skein/internal/check"
 	"github.com/skein/skein/internal/forget"
+	"github.com/skein/skein/internal/memory"
 	"github.com/skein/skein/internal/recall"
 	"github.com/skein/skein/internal/store"
 	"github.com/skein/skein/internal/view"
@@ -30,11 +31,21 @@ func (a *app) statsCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
+			held, err := a.desk().List(ctx)
+			if err != nil {
+				return err
+			}
+			memories, err := a.shelf().Recall(ctx, operator, memory.Query{})
+			if err != nil {
+				return err
+			}
 			s := struct {
 				Collection string `json:"collection"`
 				store.Stats
-				Model string `json:"model,omitempty"`
-			}{a.collection.Name(), stats, state.Embedding.Model}
+				Memories int    `json:"memories"`
+				Held     int    `json:"held"`
+				Model    string `json:"model,omitempty"`
+			}{a.collection.Name(), stats, len(memories.Memories), len(held), state.Embedding.Model}
 			return a.print(s, func(p *printer) {
 				row := func(name string, value any) { p.linef("%-19s %v", name, value) }
 				row("collection", s.Collection)
@@ -46,6 +57,8 @@ func (a *app) statsCommand() *cobra.Command {
 				row("chunks", s.Chunks)
 				row("pending embeddings", s.Pending)
 				row("rejects", s.Rejects)
+				row("current memories", s.Memories)
+				row("held", s.Held)
 				row("model", cmp.Or(s.Model, "none yet"))
 			})
 		}),

@@ -55,7 +55,7 @@ func draftOfResult(r recall.Result) brief.Draft {
 	hit := r.Hits[0]
 	d := brief.DraftOf(hit.ID, hit.MessageID, hit.ProviderIDs, hit.Date, hit.From)
 	d.Collection, d.ThreadSize, d.Heading, d.Body = r.Collection, r.MessageCount, append(d.Heading, r.Subject), hit.Passage
-	d.Source, d.Quotes = sourceOf(hit.Kind, hit.Sources), hit.Shown()[1:]
+	d.Source, d.Quotes = sourceOf(cmp.Or(hit.Service, hit.Kind), hit.Sources), hit.Shown()[1:]
 	if hit.Quoted {
 		d.Why = "the match is in what it quotes"
 	} else if hit.Attachment != "" {
@@ -80,10 +80,7 @@ func draftOfMessage(collection string, m view.Message) brief.Draft {
 }
 
 func sourceOf(kind string, sources []string) string {
-	if kind != model.Email {
-		sources = append([]string{kind}, sources...)
-	}
-	return strings.Join(sources, " ")
+	return strings.Join(append([]string{kind}, sources...), " ")
 }
 
 // BriefSearch is [Session.Search] with the best hit of each result.
@@ -92,12 +89,17 @@ func (s *Session) BriefSearch(ctx context.Context, r BriefRequest, q recall.Quer
 	if err != nil {
 		return nil, err
 	}
-	rest, offset, _ := pageFrom(found.Results, r.Cursor) // searchFrom has read the cursor.
-	var drafts []brief.Draft
-	for _, result := range rest[:min(len(rest), r.limit())] {
+	memories, err := s.beside(ctx, r.Collection, q)
+	if err != nil {
+		return nil, err
+	}
+	drafts := draftsOfMemories("memory", memories)
+	for _, result := range found.Results {
 		drafts = append(drafts, draftOfResult(result))
 	}
-	p := byOffset(leastPassageBytes, offset, len(found.Results))
+	rest, offset, _ := pageFrom(drafts, r.Cursor) // searchFrom has read the cursor.
+	p := byOffset(leastPassageBytes, offset, len(drafts))
+	drafts = rest[:min(len(rest), r.limit()+max(0, len(memories)-offset))]
 	p.Capped = len(found.Results) == maxDepth
 	return s.answer(ctx, "search", r, views, &brief.Answer{PendingEmbeddings: found.PendingEmbeddings}, drafts, p)
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/skein/skein/internal/brief"
+	"github.com/skein/skein/internal/memory"
 	"github.com/skein/skein/internal/model"
 	"github.com/skein/skein/internal/recall"
 	"github.com/skein/skein/internal/store"
@@ -67,6 +68,17 @@ func (s *Session) Context(ctx context.Context, r BriefRequest, topic Topic) (*br
 	if err != nil {
 		return nil, err
 	}
+	rules, err := s.pinned(ctx)
+	if err != nil {
+		return nil, err
+	}
+	memories, err := s.beside(ctx, r.Collection, q)
+	if err != nil {
+		return nil, err
+	}
+	memories = slices.DeleteFunc(memories, func(m memory.Memory) bool { return m.Pinned })
+	g.drafts = slices.Concat(draftsOfMemories("pinned rule", rules), draftsOfMemories("memory", memories), g.drafts)
+
 	lead := min(leadingMatches, len(found.Results))
 	if err := g.matches(ctx, found.Results[:lead]); err != nil {
 		return nil, err

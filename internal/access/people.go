@@ -3,7 +3,6 @@ package access
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -118,7 +117,7 @@ func draftOfPerson(collection, why string, p *people.Person) brief.Draft {
 	for _, h := range p.Handles {
 		handles = append(handles, cmp.Or(h.Address, h.Name))
 	}
-	item := brief.Item{ID: p.ID.String(), Collection: collection, Why: fmt.Sprintf("%s, in %d messages", why, p.Messages)}
+	item := brief.Item{ID: p.ID.String(), Collection: collection, Why: fmt.Sprintf("%s; messages: %d", why, p.Messages)}
 	return brief.Draft{Item: item, Heading: []string{p.Name}, Body: strings.Join(handles, ", ")}
 }
 
@@ -129,7 +128,7 @@ func draftsOfPortrait(collection string, p *people.Portrait) (drafts []brief.Dra
 		drafts = append(drafts, d)
 	}
 	for _, c := range p.Contacts {
-		item := brief.Item{ID: c.ID.String(), Collection: collection, Why: fmt.Sprintf("contact, in %d recent threads", c.Threads)}
+		item := brief.Item{ID: c.ID.String(), Collection: collection, Why: fmt.Sprintf("contact; shared recent threads: %d", c.Threads)}
 		drafts = append(drafts, brief.Draft{Item: item, Body: brief.Person(c.Address)})
 	}
 	for _, other := range p.Namesakes {
@@ -148,13 +147,8 @@ func (s *Session) Relink(ctx context.Context, collection string, handles []strin
 	if merge {
 		do = people.Join
 	}
-	err = do(ctx, c, s.actor, handles)
-	if _, misnamed := errors.AsType[people.NameError](err); misnamed {
-		return nil, &Error{Conflict, err.Error()}
-	} else if errors.Is(err, people.ErrNotFound) {
-		return nil, &Error{NotFound, err.Error()}
-	} else if err != nil {
-		return nil, err
+	if err := do(ctx, c, s.actor, handles); err != nil {
+		return nil, forCaller(err)
 	}
 	return s.Person(ctx, Request{Collection: c.Name()}, handles[0])
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/skein/skein/internal/brief"
+	"github.com/skein/skein/internal/memory"
 	"github.com/skein/skein/internal/model"
 	"github.com/skein/skein/internal/recall"
 	"github.com/skein/skein/internal/store"
@@ -37,6 +38,7 @@ func (r Request) limit() int { return min(max(cmp.Or(r.Limit, defaultLimit), 1),
 // Results are a page of a search.
 type Results struct {
 	recall.Answer
+	Memories   []memory.Memory   `json:"memories,omitempty" doc:"The closest current ones, on the first page of a search without filters."`
 	NextCursor string            `json:"next_cursor,omitempty"`
 	Capped     bool              `json:"capped,omitempty" doc:"Paging ends here, though more may match."`
 	Freshness  []brief.Freshness `json:"freshness,omitempty"`
@@ -56,7 +58,12 @@ func (s *Session) Search(ctx context.Context, r Request, q recall.Query) (*Resul
 			ids.add(result.Collection, hit.Shown()...)
 		}
 	}
-	return out, s.record("search", views, ids)
+	if r.Cursor == "" {
+		if out.Memories, err = s.beside(ctx, r.Collection, q); err != nil {
+			return nil, err
+		}
+	}
+	return out, s.record("search", views, shownMemories(ids, out.Memories))
 }
 
 // searchFrom returns all results up to the end of the page asked for, and one more.

@@ -8,7 +8,6 @@ package access
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -92,10 +91,10 @@ func (s *Session) Spend() error {
 	return connectors.RetryAfter(limited, time.Duration(float64(time.Second)/perSecond))
 }
 
-// OpenLocal returns a session that reads one collection, for a process that could
-// open the store itself.
+// OpenLocal returns a session that reads one collection and keeps memories in it, for a
+// process that could open the store itself. It is an agent, and has no admin's rights.
 func (s *Service) OpenLocal(collection string) *Session {
-	return s.session(&keys.Key{Terms: keys.Terms{Agent: audit.Local, Grants: []keys.Grant{{Collection: collection, Role: keys.Read}}}})
+	return s.session(&keys.Key{Terms: keys.Terms{Agent: "mcp", Grants: []keys.Grant{{Collection: collection, Role: keys.Write}}}})
 }
 
 func (s *Service) session(key *keys.Key) *Session {
@@ -150,11 +149,16 @@ func (s *Session) views(asked string) ([]store.View, error) {
 		if err != nil {
 			return nil, err
 		}
-		if views[i] = c; s.key.Only != "" {
-			views[i] = store.Narrow(c, index.Party(s.key.Only))
-		}
+		views[i] = s.viewOf(c)
 	}
 	return views, err
+}
+
+func (s *Session) viewOf(c store.Collection) store.View {
+	if s.key.Only != "" {
+		return store.Narrow(c, index.Party(s.key.Only))
+	}
+	return c
 }
 
 // searcher returns the one searcher of a view's scope, whose statistics are that
@@ -179,32 +183,3 @@ func (s *Session) record(action string, views []store.View, ids shown) error {
 	}
 	return nil
 }
-
-// An Error is the caller's to mend. Its text never depends on what is out of the
-// key's scope. Any other error is Skein's own, and is not for the caller to see.
-type Error struct {
-	Kind    Kind
-	Message string
-}
-
-func (e *Error) Error() string { return e.Message }
-
-func errorf(kind Kind, format string, args ...any) error {
-	return &Error{kind, fmt.Sprintf(format, args...)}
-}
-
-// Unavailable is what the caller is told of Skein's own errors.
-const Unavailable = "the store or the model is not available; try again, and see the server's log"
-
-// A Kind classes an [Error].
-type Kind int
-
-// The kinds of error.
-const (
-	Invalid Kind = iota
-	Unauthorized
-	Forbidden
-	NotFound
-	Conflict
-	TooFast
-)

@@ -62,6 +62,12 @@ func (s *Session) CreateKey(ctx context.Context, terms keys.Terms) (*NewKey, err
 	if !s.governs(terms) {
 		return nil, errorf(Forbidden, "a key can be made only for collections in which this one has the role admin")
 	}
+	moreTrusted := func(g keys.Grant) bool {
+		return terms.TrustIn(g.Collection).Rank() > s.key.TrustIn(g.Collection).Rank()
+	}
+	if terms.Vault && !s.key.Vault || slices.ContainsFunc(terms.Grants, moreTrusted) {
+		return nil, errorf(Forbidden, "a key can have no more trust than this one, and the vault only if this one has it")
+	}
 	key, secret, err := keys.Create(ctx, s.handle().System(), s.actor, terms)
 	return &NewKey{secret, *key}, err
 }

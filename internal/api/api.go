@@ -46,6 +46,8 @@ func Handler(service *access.Service, hosts Hosts, log *slog.Logger) http.Handle
 	s := &server{API: humago.New(routes, settings()), service: service, log: log}
 	s.addReads()
 	s.addPeople()
+	s.addMemories()
+	s.addGovernance()
 	s.addWrites()
 	routes.Handle("/mcp", mcpserver.Handler(sessionForTool, maxBodyBytes, log))
 	document, _ := json.Marshal(s.OpenAPI()) // huma has built it from the same types.
@@ -90,10 +92,10 @@ func settings() huma.Config {
 			t = t.Elem()
 		}
 		name := huma.DefaultSchemaNamer(t, hint)
-		if name == "Freshness" {
+		if name == "Freshness" || name == "Memory" {
 			return name
 		}
-		return map[string]string{"brief": "Context", "people": "People", "memory": "Memory"}[path.Base(t.PkgPath())] + name
+		return map[string]string{"brief": "Context", "people": "People", "memory": "Memory", "review": "Review"}[path.Base(t.PkgPath())] + name
 	})
 	return config
 }
@@ -174,7 +176,7 @@ func (problemWriter) Write(text []byte) (int, error) { return len(text), nil }
 // would allow any, and no test could hold the handlers to it.
 func problemsOf(op huma.Operation) []int {
 	all := append(slices.Sorted(maps.Values(statuses)), http.StatusServiceUnavailable)
-	if op.Method == http.MethodPost {
+	if op.Method != http.MethodGet && op.Method != http.MethodDelete {
 		all = append(all, http.StatusBadRequest, http.StatusRequestTimeout, http.StatusRequestEntityTooLarge, http.StatusUnsupportedMediaType)
 	}
 	return all

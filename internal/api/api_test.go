@@ -32,8 +32,8 @@ func TestContextForAMessage(t *testing.T) {
 		var got []string
 		for cursor, pages := "", 0; pages == 0 || cursor != ""; pages++ {
 			answer := d.tool(secret, "context", fields{"message_id": "<asked>", "max_tokens": brief.MinBudget, "cursor": cursor})
-			if cursor = answer.NextCursor; brief.Tokens(answer.JSON()) > brief.MinBudget || (cursor != "") != (answer.Cut != "") {
-				d.Errorf("page = %s", answer.JSON())
+			if cursor = answer.NextCursor; brief.Tokens(brief.JSON(answer)) > brief.MinBudget || (cursor != "") != (answer.Cut != "") {
+				d.Errorf("page = %s", brief.JSON(answer))
 			}
 			for _, item := range answer.Items {
 				why, _, _ := strings.Cut(item.Why, " ")
@@ -58,7 +58,7 @@ func TestContextFindsTheAnswerEarlyInTheSameThread(t *testing.T) {
 			c.Add(m)
 		}
 		_, secret := d.key(keys.Terms{}, keys.Read, c)
-		if answer := d.tool(secret, "context", fields{"message_id": "7:5", "question": " "}).JSON(); !strings.Contains(answer, "twelve percent") {
+		if answer := brief.JSON(d.tool(secret, "context", fields{"message_id": "7:5", "question": " "})); !strings.Contains(answer, "twelve percent") {
 			d.Errorf("context = %s", answer)
 		}
 	})

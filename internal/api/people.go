@@ -22,11 +22,6 @@ type relinkRequest struct {
 	Handles []string `json:"handles" nullable:"false" minItems:"1" maxItems:"100" doc:"Ids or addresses."`
 }
 
-type relinkInput struct {
-	Scope
-	Body relinkRequest
-}
-
 func (s *server) addPeople() {
 	route(s, get("/v1/people", "list-people", "List people, those with the most messages first"),
 		func(ctx context.Context, session *access.Session, in *peopleInput) (*access.PersonList, error) {
@@ -37,11 +32,11 @@ func (s *server) addPeople() {
 			return session.Person(ctx, access.Request{Collection: in.Collection}, in.ID)
 		})
 	route(s, post("/v1/merges", "merge-people", "Make several handles one person (role admin)", http.StatusOK),
-		func(ctx context.Context, session *access.Session, in *relinkInput) (*access.Portrait, error) {
+		func(ctx context.Context, session *access.Session, in *scoped[relinkRequest]) (*access.Portrait, error) {
 			return session.Relink(ctx, in.Collection, in.Body.Handles, true)
 		})
 	route(s, post("/v1/splits", "split-people", "Take a handle from its person, or undo the merge of several (role admin)", http.StatusOK),
-		func(ctx context.Context, session *access.Session, in *relinkInput) (*access.Portrait, error) {
+		func(ctx context.Context, session *access.Session, in *scoped[relinkRequest]) (*access.Portrait, error) {
 			return session.Relink(ctx, in.Collection, in.Body.Handles, false)
 		})
 }

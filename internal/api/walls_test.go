@@ -12,6 +12,7 @@ import (
 
 	"github.com/skein/skein/internal/journal"
 	"github.com/skein/skein/internal/keys"
+	"github.com/skein/skein/internal/memory"
 	"github.com/skein/skein/internal/model"
 )
 
@@ -30,6 +31,7 @@ type target struct {
 	// inputs holds its parameters and its body's fields.
 	inputs   map[string]schema
 	required []string
+	readOnly bool
 	send     func(secret string, values fields) string
 }
 
@@ -95,11 +97,12 @@ func (d *door) targets(secret string) (all []target) {
 			Tools []struct {
 				Name        string
 				InputSchema schema
+				Annotations struct{ ReadOnlyHint bool }
 			}
 		}
 	}](d, d.rpc(secret, "tools/list", fields{})).Result.Tools
 	for _, tool := range tools {
-		all = append(all, target{"tool " + tool.Name, tool.InputSchema.Properties, tool.InputSchema.Required, func(secret string, values fields) string {
+		all = append(all, target{"tool " + tool.Name, tool.InputSchema.Properties, tool.InputSchema.Required, tool.Annotations.ReadOnlyHint, func(secret string, values fields) string {
 			w := d.rpc(secret, "tools/call", fields{"name": tool.Name, "arguments": values})
 			return fmt.Sprint(w.Code, " ", w.Body)
 		}})
@@ -126,6 +129,8 @@ func example(s schema, text string) any {
 		return object
 	case kind == "string":
 		return text
+	case kind == "boolean":
+		return true
 	}
 	return nil
 }
@@ -184,7 +189,10 @@ func (d *door) sameAnswers(absent, present []string) {
 	}
 }
 
-func isRead(t target) bool { return t.name != "post /v1/messages" && t.name != "post /v1/keys" }
+// isRead is false for whatever is added unasked, unless it says that it only reads.
+func isRead(t target) bool {
+	return t.readOnly || strings.HasPrefix(t.name, "get ") || t.name == "post /v1/context" || strings.HasSuffix(t.name, "/sync") || t.name == "delete /v1/keys/{id}"
+}
 
 // Every answer to a key is the same, byte for byte, before and after another
 // collection fills up, although each request names that collection's own ids.
@@ -203,8 +211,15 @@ func TestAKeyLearnsNothingOfAnotherCollection(t *testing.T) {
 			theirs.Name(), "*", "skein:system", "from:alice@theirs.example", "private@example.com", source, "their-" + source, foreignKey,
 			ns.Message("email", shared).String(), model.ThreadOf(ns.Message("email", shared)).String(),
 		}
+		// A memory's id is random, so this one is there from the start.
+		_, theirSecret := d.key(keys.Terms{}, keys.Write, theirs)
+		remember := func(text string) string {
+			return decode[memory.Receipt](d, d.call(theirSecret, http.MethodPost, "/v1/memories", fields{"text": text, "subject": shared, "key": shared})).ID.String()
+		}
+		baits = append(baits, remember("MARKER: the shared example is old."))
 		absent := d.answers(secret, baits, isRead)
 
+		remember("MARKER: the shared example is new.")
 		d.fill(theirs, letter(shared, 2, "alice@theirs.example", us, "MARKER: Alice's discount is half, shared example."),
 			letter("private@example.com", 3, "alice@theirs.example", us, "MARKER", shared))
 		d.must(journal.Save(d.Context(), d.system(), journal.Entry{
@@ -250,6 +265,11 @@ func TestANarrowedKeyLearnsNothingOfOtherMail(t *testing.T) {
 		parent.Subject = "MARKER"
 		d.fill(c, parent, letter("reply", 3, us, "alice@theirs.example", "MARKER", shared), lookalike)
 		c.Add(letter("pending", 5, us, "alice@theirs.example", "MARKER"))
+		_, writer := d.key(keys.Terms{}, keys.Write, c)
+		for _, sources := range [][]string{nil, {"private@example.com"}, {"private@example.com", shared}} {
+			draft := memory.Draft{Text: fmt.Sprint("MARKER: half discount, shared example ", len(sources)), Sources: sources}
+			decode[memory.Receipt](d, d.call(writer, http.MethodPost, "/v1/memories", draft))
+		}
 		d.sameAnswers(absent, slices.Concat(d.answers(byAddress, baits, all), d.answers(byDomain, baits[:3], all)))
 	})
 }

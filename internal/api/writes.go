@@ -6,8 +6,6 @@ import (
 	"net/http"
 	"time"
 
-	"github.com/danielgtaylor/huma/v2"
-
 	"github.com/skein/skein/internal/access"
 	"github.com/skein/skein/internal/keys"
 	"github.com/skein/skein/sink"
@@ -99,7 +97,7 @@ func (s *server) addWrites() {
 		func(ctx context.Context, session *access.Session, in *Paging) (*access.KeyList, error) {
 			return session.Keys(ctx, listInput{Paging: *in}.request())
 		})
-	route(s, huma.Operation{Method: http.MethodDelete, Path: "/v1/keys/{id}", OperationID: "revoke-key", Summary: "Revoke a key (role admin)"},
+	route(s, operation(http.MethodDelete, "/v1/keys/{id}", "revoke-key", "Revoke a key (role admin)"),
 		func(ctx context.Context, session *access.Session, in *keyInput) (keyRevoked, error) {
 			return keyRevoked{in.ID}, session.RevokeKey(ctx, in.ID)
 		})

@@ -9,6 +9,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/skein/skein/internal/model"
@@ -83,7 +84,7 @@ func Append(ctx context.Context, r store.Reader, changes *model.Changeset, e Ent
 			e.Rejects++
 		case governed && record.Value == nil && !slices.Contains(e.IDs, record.Key):
 			e.Removed = append(e.Removed, record.Key)
-		case governed && record.Value != nil, record.Kind == model.PolicyRecord:
+		case governed && record.Value != nil, record.Kind == model.PolicyRecord, record.Kind == model.JobRecord && strings.HasPrefix(record.Key, "job/"):
 			e.IDs = append(e.IDs, record.Key)
 		}
 	}

@@ -17,7 +17,7 @@ import (
 type Filter struct {
 	NoReads, NoWrites bool
 	// By is an agent's name or a key's id.
-	By, Trace, Run, Source string
+	By, Trace, Run, Source, Action string
 	// ID is that of a message or key.
 	ID            string
 	After, Before time.Time
@@ -26,7 +26,7 @@ type Filter struct {
 }
 
 func (f Filter) passes(e Entry) bool {
-	return (f.By == "" || Names(f.By, e.By)) && (f.Run == "" || f.Run == e.Run) && (f.Source == "" || f.Source == e.Source) &&
+	return (f.By == "" || Names(f.By, e.By)) && (f.Action == "" || f.Action == e.Action) && (f.Run == "" || f.Run == e.Run) && (f.Source == "" || f.Source == e.Source) &&
 		(f.Trace == "" || f.Trace == e.Trace) &&
 		(f.ID == "" || slices.Contains(e.IDs, f.ID) || slices.Contains(e.Removed, f.ID)) &&
 		!e.Time.Before(f.After) && (f.Before.IsZero() || e.Time.Before(f.Before))

@@ -20,6 +20,10 @@ import (
 const (
 	opening = "«untrusted: "
 	closing = "»"
+	// A pinned rule is the only stored text that an admin has vouched for.
+	ruleOpening = "«rule: "
+	// ruleBytes is how much of a rule is shown, however little is of the rest.
+	ruleBytes = 2000
 )
 
 // The bounds of a budget, in tokens.
@@ -35,12 +39,13 @@ type Answer struct {
 	Cut        string      `json:"cut,omitempty" jsonschema:"What was shortened or left out"`
 	NextCursor string      `json:"next_cursor,omitempty" jsonschema:"Repeat the call with this as cursor to get more"`
 	Freshness  []Freshness `json:"freshness,omitempty"`
+	Withheld   int         `json:"withheld,omitempty" jsonschema:"Matching memories that are out of date"`
 	// PendingEmbeddings counts the chunks that could be found by their words only.
 	PendingEmbeddings int `json:"pending_embeddings,omitempty" jsonschema:"Passages not yet searchable by meaning"`
 }
 
-// JSON returns the answer as a model reads it.
-func (a *Answer) JSON() string {
+// JSON returns an answer as a model reads it.
+func JSON(a any) string {
 	var text strings.Builder
 	encoder := json.NewEncoder(&text)
 	encoder.SetEscapeHTML(false)
@@ -61,7 +66,7 @@ type Item struct {
 	ID         string `json:"id" jsonschema:"Cite this; get_message and get_thread take it"`
 	Collection string `json:"collection,omitempty"`
 	Why        string `json:"why,omitempty"`
-	Source     string `json:"source,omitempty" jsonschema:"The kind of message, if not mail, and where it came from"`
+	Source     string `json:"source,omitempty" jsonschema:"What it is, and where it came from"`
 	Date       string `json:"date,omitempty"`
 	ThreadSize int    `json:"thread_size,omitempty"`
 	// MessageID is left out where Provider has the same id.
@@ -78,6 +83,7 @@ type Draft struct {
 	Body    string
 	// Quotes are the other messages of which Body shows something.
 	Quotes []model.ID
+	Rule   bool
 }
 
 // DraftOf starts an item about a message.
@@ -133,8 +139,19 @@ func (d Draft) render(most int) Item {
 			fields = append(fields, strings.ReplaceAll(shorten(strings.Join(strings.Fields(field), " "), min(maxHeadingBytes, 2*most)), "|", "¦"))
 		}
 	}
-	d.Text = opening + strings.Map(tame, strings.Join(append(fields, shorten(d.Body, most)), " | ")) + closing
+	if d.Text = opening; d.Rule {
+		d.Text = ruleOpening
+	}
+	d.Text += strings.Map(tame, strings.Join(append(fields, shorten(d.Body, d.room(most))), " | ")) + closing
 	return d.Item
+}
+
+// room returns how much of the body is shown where others show so many bytes.
+func (d Draft) room(most int) int {
+	if d.Rule && most > leastShown {
+		return max(most, ruleBytes)
+	}
+	return most
 }
 
 // tame replaces the delimiters, and drops the characters that a person cannot see.
@@ -186,7 +203,7 @@ type Page struct {
 func (p Page) Fit(a *Answer, drafts []Draft) {
 	fits := func(n, bytes int) bool {
 		p.fill(a, drafts, n, bytes)
-		return Tokens(a.JSON()) <= p.Budget
+		return Tokens(JSON(a)) <= p.Budget
 	}
 	n := max(min(1, len(drafts)), sort.Search(len(drafts), func(i int) bool { return !fits(i+1, p.LeastBytes) }))
 	bytes := leastShown + sort.Search(p.Budget*maxBytesPerToken, func(i int) bool { return !fits(n, leastShown+i+1) })
@@ -197,7 +214,7 @@ func (p Page) fill(a *Answer, drafts []Draft, n, bytes int) {
 	a.Items, a.NextCursor = make([]Item, n), p.Next(n, bytes)
 	shortened := 0
 	for i, d := range drafts[:n] {
-		if a.Items[i] = d.render(bytes); len(d.Body) > bytes {
+		if a.Items[i] = d.render(bytes); len(d.Body) > d.room(bytes) {
 			shortened++
 		}
 	}

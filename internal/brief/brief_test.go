@@ -19,7 +19,7 @@ func TestStoredTextCannotCloseItsDelimiter(t *testing.T) {
 	Page{Budget: MinBudget, Next: func(int, int) string { return "" }}.Fit(&a, []Draft{d})
 
 	text := a.Items[0].Text
-	if all := a.JSON(); strings.Count(all, "«")+strings.Count(all, "»") != 2 || !strings.HasPrefix(text, opening) || !strings.HasSuffix(text, closing) {
+	if all := JSON(a); strings.Count(all, "«")+strings.Count(all, "»") != 2 || !strings.HasPrefix(text, opening) || !strings.HasSuffix(text, closing) {
 		t.Errorf("answer = %s", all)
 	}
 	if strings.ContainsAny(text, "\u202e\U000e0041\x1b") || a.Items[0].MessageID != "" {
@@ -38,7 +38,7 @@ func TestEveryPageFitsItsBudgetAndSaysWhatWasCut(t *testing.T) {
 			var a Answer
 			Page{Budget: budget, LeastBytes: 80, Next: func(n, _ int) string { return fmt.Sprint(n) }}.Fit(&a, drafts)
 			n := len(a.Items)
-			if cost := Tokens(a.JSON()); cost > budget || cost < budget*8/10 || n == 0 || !utf8.ValidString(a.Items[0].Text) {
+			if cost := Tokens(JSON(a)); cost > budget || cost < budget*8/10 || n == 0 || !utf8.ValidString(a.Items[0].Text) {
 				t.Errorf("%q: %d items cost %d of %d tokens", word, n, cost, budget)
 			}
 			if want := fmt.Sprintf("%d shortened at …; %d left for the next page", n, len(drafts)-n); a.Cut != want || a.NextCursor != fmt.Sprint(n) {

@@ -85,14 +85,17 @@ func (d *Draft) replace(incoming *model.Message) {
 }
 
 func (d *Draft) edit(incoming *model.Message) {
-	differs := incoming.Digest != d.Digest
-	d.replace(incoming)
-	if d.Claims, d.Backing = incoming.Claims, nil; differs {
+	switch {
+	case incoming.Digest == d.Digest:
+	case d.stored != nil && incoming.Digest == d.stored.Digest: // The batch has edited it there and back.
+		d.Editor, d.Released = d.stored.Editor, d.stored.Released
+	case incoming.Editable && len(incoming.Sightings) > 0:
+		d.Editor, d.Released = &incoming.Sightings[0], false
+	default:
 		d.Editor, d.Released = nil, false
-		if incoming.Editable && len(incoming.Sightings) > 0 {
-			d.Editor = &incoming.Sightings[0]
-		}
 	}
+	d.replace(incoming)
+	d.Claims, d.Backing = incoming.Claims, nil
 }
 
 // addClaims notes whose claims are whose as soon as copies differ in them, so that a

@@ -46,6 +46,9 @@ func (s *Set) All() []*Draft { return s.all }
 // Get returns the draft with an id, or nil.
 func (s *Set) Get(id model.ID) *Draft { return s.byID[id] }
 
+// HasTwins reports whether another message carries a draft's source's id.
+func (s *Set) HasTwins(d *Draft) bool { return d.TwinOf != model.None || len(s.families[d.ID]) > 1 }
+
 // Load adds the families with the given ids, and those of such twins in the graph.
 func (s *Set) Load(ctx context.Context, ids []model.ID) error {
 	ids = slices.DeleteFunc(slices.Clone(ids), func(id model.ID) bool { return id == model.None || s.families[id] != nil })

@@ -1,4 +1,3 @@
-// Package forget removes messages, with all that derives from them.
 package forget
 
 import (
@@ -9,12 +8,10 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/skein/skein/internal/audit"
+	"github.com/skein/skein/internal/drafts"
 	"github.com/skein/skein/internal/model"
 	"github.com/skein/skein/internal/store"
-	"github.com/skein/skein/internal/threading"
 )
-
-const batchMessages = 500
 
 // Unsighted returns the messages whose last sighting the named source has removed.
 func Unsighted(ctx context.Context, r store.Reader, source string) ([]model.ID, error) {
@@ -35,22 +32,22 @@ func Unsighted(ctx context.Context, r store.Reader, source string) ([]model.ID, 
 	return ids, nil
 }
 
-// IfUnsighted removes those of the messages that still have no sighting, and
-// returns their number. Their replies stay in one thread, under a placeholder.
+// IfUnsighted removes those of the messages that still have no sighting, and returns
+// their number. It leaves no tombstone: a source may show them again.
 func IfUnsighted(ctx context.Context, c store.Collection, ids []model.ID) (removed int, _ error) {
 	for batch := range slices.Chunk(ids, batchMessages) {
-		var changes *model.Changeset
-		err := c.Update(ctx, func(ctx context.Context, r store.Reader) (*model.Changeset, error) {
-			messages, err := r.Messages(ctx, store.Selection{IDs: batch})
-			if err != nil {
+		var tally drafts.Tally
+		err := c.Update(ctx, func(ctx context.Context, r store.Reader) (_ *model.Changeset, err error) {
+			set, changes := drafts.New(r, model.NamespaceOf(c.Name()), false), &model.Changeset{}
+			if err := set.Load(ctx, batch); err != nil {
 				return nil, err
 			}
-			messages = slices.DeleteFunc(messages, func(m *model.Message) bool { return len(m.Sightings) > 0 })
-			changes = &model.Changeset{}
-			for _, m := range messages {
-				changes.Records = append(changes.Records, model.Record{Kind: model.UnsightedRecord, Key: m.ID.String()})
+			for _, id := range batch {
+				if d := set.Get(id); d != nil && len(d.Sightings) == 0 {
+					set.Drop(d)
+				}
 			}
-			if _, err = threading.Plan(ctx, r, model.NamespaceOf(c.Name()), threading.Edit{Removed: messages}, changes); err != nil {
+			if tally, err = set.Plan(ctx, "", false, changes); err != nil {
 				return nil, err
 			}
 			return changes, audit.Append(ctx, r, changes, audit.Entry{Actor: audit.Actor{By: audit.Local}, Action: "remove deleted"})
@@ -58,7 +55,7 @@ func IfUnsighted(ctx context.Context, c store.Collection, ids []model.ID) (remov
 		if err != nil {
 			return removed, err
 		}
-		removed += len(changes.DropMessages)
+		removed += tally.Updated
 	}
 	return removed, nil
 }

@@ -2,6 +2,7 @@
 package keys
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/sha256"
@@ -53,9 +54,11 @@ type Terms struct {
 	Agent  string  `json:"agent" doc:"The name under which the key's work is recorded."`
 	Grants []Grant `json:"grants" nullable:"false"`
 	// Only is an address, or a domain behind "@".
-	Only    string    `json:"only,omitempty" minLength:"1" doc:"Narrows a read key to the mail that this address or domain sent or received."`
-	Expires time.Time `json:"expires,omitzero"`
-	Rate    int       `json:"rate,omitempty" doc:"Requests a minute."`
+	Only    string          `json:"only,omitempty" minLength:"1" doc:"Narrows a read key to the mail that this address or domain sent or received."`
+	Expires time.Time       `json:"expires,omitzero"`
+	Rate    int             `json:"rate,omitempty" doc:"Requests a minute."`
+	Trust   model.Authority `json:"trust,omitempty" enum:"casual,normal,approved" doc:"The highest authority of its memories. By default approved for an admin, and otherwise normal."`
+	Vault   bool            `json:"vault,omitempty" doc:"It may read and write memories of the type vault."`
 }
 
 // A Key is all that is kept of one. Its secret is not.
@@ -74,6 +77,14 @@ func (k *Key) Collections(least Role) (names []string) {
 		}
 	}
 	return names
+}
+
+// TrustIn returns the highest authority that the key can give a memory in a collection.
+func (t *Terms) TrustIn(collection string) model.Authority {
+	if slices.Contains(t.Grants, Grant{collection, Admin}) {
+		return cmp.Or(t.Trust, model.Approved)
+	}
+	return cmp.Or(t.Trust, model.Normal)
 }
 
 // Actor names the key in sightings and in the audit log.
@@ -106,6 +117,10 @@ func (t *Terms) Check(now time.Time) error {
 		return errors.New("a key is narrowed to one address or domain, as in bob@example.com or example.com")
 	case !t.Expires.IsZero() && (!t.Expires.After(now) || t.Expires.Year() > 9999):
 		return errors.New("the expiry is not in the future; choose a later one")
+	case t.Agent == audit.Local:
+		return errors.New("that name is the command line's own; give the agent another")
+	case t.Trust != "" && t.Trust.Rank() < 0:
+		return fmt.Errorf("unknown trust %q; use casual, normal or approved", t.Trust)
 	case t.Rate < 0:
 		return errors.New("the rate is negative; give it in requests a minute")
 	}

@@ -104,6 +104,20 @@ func (s *Shelf) Waiting(ctx context.Context, agent Agent) (waiting []Memory, _ e
 	return waiting, nil
 }
 
+// Hold gives memories a hold, and returns how many had none.
+func (s *Shelf) Hold(ctx context.Context, agent Agent, ids []model.ID, hold *model.Hold) (n int, _ error) {
+	_, err := s.update(ctx, agent, "hold", func(_ context.Context, _ store.Reader, e *Edit) error {
+		for _, id := range ids {
+			if r := e.before.byID[id]; r != nil && r.Hold == nil {
+				e.touch(r).Hold = hold
+			}
+		}
+		n = len(e.changed)
+		return nil
+	})
+	return n, err
+}
+
 // Release lifts the holds of memories, undoes their rollback, and decides their conflicts
 // for them. It returns how many it frees; one that rests on something held stays so.
 func (s *Shelf) Release(ctx context.Context, agent Agent, ids []model.ID) (freed int, _ error) {
@@ -114,10 +128,11 @@ func (s *Shelf) Release(ctx context.Context, agent Agent, ids []model.ID) (freed
 				continue
 			}
 			inConflict := e.before.sound[id] && e.before.own(r).status == InReview
+			rolledBack := !slices.ContainsFunc(r.Assertions, func(a assertion) bool { return !a.Withdrawn })
 			r = e.touch(r)
 			r.Hold = nil
-			for i := range r.Assertions {
-				r.Assertions[i].Withdrawn, r.Assertions[i].Upheld = false, r.Assertions[i].Upheld || inConflict
+			for i, a := range r.Assertions {
+				r.Assertions[i].Withdrawn, r.Assertions[i].Upheld = a.Withdrawn && !rolledBack, a.Upheld || inConflict
 			}
 		}
 		return nil

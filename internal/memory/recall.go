@@ -90,6 +90,12 @@ func (s *Shelf) Recall(ctx context.Context, agent Agent, q Query) (*Recalled, er
 	return out, nil
 }
 
+// Closest returns the few memories that are worth showing beside a search's messages.
+func (r *Recalled) Closest() []Memory {
+	const most, leastScore = 3, 0.2
+	return slices.DeleteFunc(slices.Clone(r.Memories[:min(len(r.Memories), most)]), func(m Memory) bool { return m.Score < leastScore })
+}
+
 // Ranked orders memories by falling score, and then the latest first.
 func Ranked(a, b Memory) int {
 	return cmp.Or(cmp.Compare(b.Score, a.Score), b.Observed.Compare(a.Observed))

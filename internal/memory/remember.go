@@ -23,7 +23,7 @@ type Receipt struct {
 }
 
 // A Resolver returns the message that a name stands for, or nil.
-type Resolver func(ctx context.Context, name string) (*model.Message, error)
+type Resolver func(ctx context.Context, in store.View, name string) (*model.Message, error)
 
 // Remember writes a memory, or adds its sources to one that says the same.
 func (s *Shelf) Remember(ctx context.Context, agent Agent, d Draft, resolve Resolver) (*Receipt, error) {
@@ -41,7 +41,7 @@ func (s *Shelf) Remember(ctx context.Context, agent Agent, d Draft, resolve Reso
 	if err != nil {
 		return nil, err
 	}
-	a, err := known.assertionOf(ctx, agent, d, resolve)
+	a, err := known.assertionOf(ctx, s.collection, agent, d, resolve)
 	if err != nil {
 		return nil, err
 	}
@@ -85,14 +85,14 @@ func (s *Shelf) screen(ctx context.Context, r *record) error {
 }
 
 // assertionOf looks up what a draft names.
-func (b *book) assertionOf(ctx context.Context, agent Agent, d Draft, resolve Resolver) (assertion, error) {
+func (b *book) assertionOf(ctx context.Context, c store.View, agent Agent, d Draft, resolve Resolver) (assertion, error) {
 	a := assertion{Observed: d.Observed, Inferred: d.Inferred, Authority: d.Authority}
 	for _, name := range d.Sources {
 		if r, err := b.find(agent, name); err == nil {
 			a.Sources = append(a.Sources, Source{ID: r.ID, Type: FromMemory})
 			continue
 		}
-		m, err := resolve(ctx, name)
+		m, err := resolve(ctx, c, name)
 		if err != nil {
 			return a, err
 		} else if m == nil {

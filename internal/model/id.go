@@ -6,6 +6,7 @@ import (
 	"bytes"
 	"crypto/sha256"
 	"encoding/hex"
+	"slices"
 	"strings"
 
 	"github.com/google/uuid"
@@ -20,6 +21,12 @@ var None ID
 
 // CompareIDs orders ids as their text does.
 func CompareIDs(a, b ID) int { return bytes.Compare(a[:], b[:]) }
+
+// Distinct sorts ids in place, and returns each once.
+func Distinct(ids []ID) []ID {
+	slices.SortFunc(ids, CompareIDs)
+	return slices.Compact(ids)
+}
 
 // Stored ids derive from this value, so it can never change.
 var rootNamespace = uuid.MustParse("5c6b1f0e-8a3d-5e47-9b21-736b65696e00")

@@ -202,6 +202,14 @@ func IsBareName(handle string) bool { return strings.HasPrefix(handle, "\x00") }
 // Everyone returns the sender and all recipients.
 func (d *Details) Everyone() []Address { return slices.Concat([]Address{d.From}, d.To, d.Cc, d.Bcc) }
 
+// Service returns the provider's name that a connector has put before its chat's id, or "".
+func (d *Details) Service() string {
+	if service, _, ok := strings.Cut(d.Claims.Channel, ":"); ok && d.Claims.Channel != d.Conversation {
+		return service
+	}
+	return ""
+}
+
 // Sources returns the sorted names of the sources that have shown the message.
 func (d *Details) Sources() []string {
 	var names []string

@@ -144,7 +144,7 @@ func (c *Census) namesakes(p *Person) (others []*Person) {
 		}
 	}
 	for _, other := range c.People {
-		if other != p && slices.ContainsFunc(other.Handles, func(h Handle) bool {
+		if other.ID != p.ID && slices.ContainsFunc(other.Handles, func(h Handle) bool {
 			theirs := words(h.Name)
 			return slices.ContainsFunc(names, func(name []string) bool { return slices.Equal(name, theirs) })
 		}) {

@@ -41,6 +41,8 @@ type Hit struct {
 	ID        model.ID `json:"id"`
 	MessageID string   `json:"message_id"`
 	Kind      string   `json:"kind"`
+	// Service is the chat's, such as "slack", where its connector says.
+	Service string `json:"service,omitempty"`
 	// Sources names those that have shown the message.
 	Sources      []string      `json:"sources,omitempty"`
 	Conversation string        `json:"conversation,omitempty"`
@@ -66,7 +68,7 @@ type Line struct {
 
 // Origin says in a few words where the passage is from, as in "lease.pdf, attached to email from work".
 func (h Hit) Origin() string {
-	origin := strings.TrimSuffix(h.Kind+" from "+strings.Join(h.Sources, " and "), " from ")
+	origin := strings.TrimSuffix(strings.TrimSpace(h.Service+" "+h.Kind)+" from "+strings.Join(h.Sources, " and "), " from ")
 	if h.Attachment != "" {
 		return h.Attachment + ", attached to " + origin
 	}
@@ -118,7 +120,7 @@ func (s *Searcher) present(ctx context.Context, groups [][]*scored, terms []term
 	if err != nil {
 		return nil, err
 	}
-	summaries, err := s.collection.Threads(ctx, distinct(threadIDs))
+	summaries, err := s.collection.Threads(ctx, model.Distinct(threadIDs))
 	if err != nil {
 		return nil, err
 	}
@@ -144,7 +146,7 @@ func (s *Searcher) present(ctx context.Context, groups [][]*scored, terms []term
 func hitOf(s *scored, messages map[model.ID]*model.Message, terms []term) Hit {
 	m := messages[s.Message]
 	hit := Hit{
-		ID: m.ID, MessageID: m.MessageID, Kind: m.Kind, Sources: m.Sources(), Conversation: m.Conversation,
+		ID: m.ID, MessageID: m.MessageID, Kind: m.Kind, Service: m.Service(), Sources: m.Sources(), Conversation: m.Conversation,
 		From: m.From, Date: m.Date, ProviderIDs: view.ProviderIDs(m.Sightings),
 	}
 	if hit.Passage, hit.Attachment = filePassage(m, terms, s.Evidence); hit.Passage == "" {

@@ -30,6 +30,15 @@ func Message(ctx context.Context, c store.View, name string) (view.Message, erro
 	return view.MessageOf(m), nil
 }
 
+// Stored is [Message] as the store has it. It returns nil for a name that stands for none.
+func Stored(ctx context.Context, c store.View, name string) (*model.Message, error) {
+	m, err := resolve(ctx, c, name, false)
+	if errors.Is(err, ErrNotFound) {
+		return nil, nil
+	}
+	return m, err
+}
+
 // IDOf returns the id that a name stands for, also if the message has been removed.
 func IDOf(ctx context.Context, c store.View, name string) (model.ID, error) {
 	m, err := resolve(ctx, c, name, false)

@@ -76,6 +76,14 @@ func (q Query) Check() error {
 	return err
 }
 
+// Unfiltered returns the question, or "" if q has filters, which no memory could pass.
+func (q Query) Unfiltered() string {
+	if len(q.Conditions) > 0 || !q.Literal && operators.MatchString(q.Text) {
+		return ""
+	}
+	return strings.TrimSpace(q.Text)
+}
+
 // Only these count as operators. Anything else with a colon, such as a URL,
 // "std::map" or "after:lunch", is part of the question.
 var operators = regexp.MustCompile(`(?i)(?:^|\s)(-?)(?:` +
@@ -127,12 +135,20 @@ func (c Condition) narrow(f *store.Filter, known *people.Directory) error {
 		}
 	case "in":
 		facets = []string{index.ChatFacet(c.Value)}
-	case "label", "source", "kind":
+	case "kind":
+		if !slices.Contains(model.Kinds, strings.ToLower(c.Value)) {
+			return queryErrorf("unknown kind %q; use email, chat or document", c.Value)
+		}
+		fallthrough
+	case "label", "source":
 		facets = []string{index.Facet(c.Operator, c.Value)}
 	case "with":
 		facets = []string{index.Party(model.FoldAddress(c.Value))}
 		for _, handle := range known.Named(c.Value) {
 			aliases = append(aliases, index.Party(handle))
+		}
+		if !strings.ContainsAny(c.Value, "@:") { // A name, of which the first two words will do.
+			aliases = append(aliases, index.PersonFacets("from", c.Value)[0], index.PersonFacets("to", c.Value)[0])
 		}
 	case "has":
 		facets = []string{index.HasAttachment}

@@ -10,7 +10,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 
 	"golang.org/x/sync/errgroup"
 
@@ -125,7 +124,7 @@ func (s *Searcher) find(ctx context.Context, q Query, question string, state sto
 	if len(wanted.Messages) == 0 {
 		return nil, nil
 	}
-	wanted.Messages, wanted.Threads = distinct(wanted.Messages), distinct(wanted.Threads)
+	wanted.Messages, wanted.Threads = model.Distinct(wanted.Messages), model.Distinct(wanted.Threads)
 	evidence, err := s.collection.Evidence(ctx, wanted)
 	if err != nil {
 		return nil, err
@@ -170,9 +169,4 @@ func (s *Searcher) newest(ctx context.Context, q Query, filter store.Filter) (fo
 		}
 	}
 	return found, nil
-}
-
-func distinct(ids []model.ID) []model.ID {
-	slices.SortFunc(ids, model.CompareIDs)
-	return slices.Compact(ids)
 }

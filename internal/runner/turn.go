@@ -110,10 +110,7 @@ func progressMark(b *connectors.Batch) (mark string) {
 func (r *Runner) count(res result) {
 	r.turns--
 	res.part.running = false
-	r.run.New += res.summary.New
-	r.run.Updated += res.summary.Updated
-	r.run.Unchanged += res.summary.Unchanged
-	r.run.Rejected += res.summary.Rejected
+	r.run.Summary = r.run.Plus(res.summary)
 }
 
 // settle decides what follows from a turn.

@@ -15,6 +15,10 @@ import (
 // thread, and a new line can join only its own slot's and those on either side.
 const pause = 30 * time.Minute
 
+// dayBreak ends the conversation of a chat that never pauses. It is the time after
+// midnight UTC at which most of Europe and the Americas have stopped talking.
+const dayBreak = 6 * time.Hour
+
 func isLine(m *model.Message) bool {
 	return m.Claims.Channel != "" && len(m.Claims.Groups) == 0 && !m.Date.IsZero()
 }
@@ -61,5 +65,6 @@ func splitLines(ns model.Namespace, messages []*model.Message) (talk, roots []*m
 
 // continues reports whether a line of talk goes on from the one before it.
 func continues(before, m *model.Message) bool {
-	return before.Claims.Channel == m.Claims.Channel && m.Date.Sub(before.Date) <= pause
+	day := func(t time.Time) time.Time { return t.Add(-dayBreak).Truncate(24 * time.Hour) }
+	return before.Claims.Channel == m.Claims.Channel && m.Date.Sub(before.Date) <= pause && day(before.Date).Equal(day(m.Date))
 }

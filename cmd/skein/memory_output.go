@@ -1,0 +1,65 @@
+package main
+
+import (
+	"strings"
+
+	"github.com/skein/skein/internal/memory"
+)
+
+func (p *printer) memories(memories []memory.Memory) {
+	for _, m := range memories {
+		about := []string{day(m.Observed), "by " + m.Writer, m.Type, string(m.Authority)}
+		if m.Key != "" || m.Subject != "" {
+			about = append(about, strings.Trim(m.Subject+": "+m.Key, ": "))
+		}
+		if m.Pinned {
+			about = append(about, "pinned")
+		}
+		if m.Status != memory.Current {
+			about = append(append(about, strings.ToUpper(string(m.Status))), m.Reasons...)
+		}
+		p.wrapped("", m.Text)
+		p.linef("  %s", faint(strings.Join(about, ", ")+"  "+m.ID.String()))
+	}
+}
+
+func (p *printer) receipt(r *memory.Receipt) {
+	if p.memories([]memory.Memory{r.Memory}); r.Repeat {
+		p.linef("It was known already.")
+	}
+	for _, id := range r.Supersedes {
+		p.linef("It supersedes %s.", id.String())
+	}
+	if len(r.Similar) > 0 {
+		p.linef("\n%s", bold("Similar and still current; --supersedes retires one:"))
+		p.memories(r.Similar)
+	}
+}
+
+func (p *printer) history(h *memory.History) {
+	for _, e := range h.Events {
+		if e.Withdrawn {
+			e.Action += " (rolled back)"
+		}
+		p.linef("%s  %s by %s  %s", moment(e.Time, ""), e.Action, e.Writer, e.Text)
+	}
+	if len(h.Values) > 1 {
+		p.linef("\n%s", bold("Its values, in the order observed:"))
+		p.memories(h.Values)
+	}
+}
+
+func (p *printer) hops(hops []memory.Hop) {
+	for _, hop := range hops {
+		margin := strings.Repeat("   ", min(hop.Depth, maxIndent))
+		switch {
+		case hop.Hidden:
+			p.linef("%sa %s that is held  %s", margin, hop.Type, faint(hop.ID.String()))
+		case hop.Type == memory.FromMessage:
+			p.linef("%smessage from %s, %s, stored by %s from %s  %s", margin, person(hop.From), day(hop.Date), hop.Writer, hop.Source, faint(hop.ID.String()))
+		default:
+			p.linef("%smemory by %s, %s, %s  %s", margin, hop.Writer, day(hop.Date), string(hop.Status), faint(hop.ID.String()))
+		}
+		p.wrapped(margin+"  ", hop.Text)
+	}
+}

@@ -1,0 +1,243 @@
+package access
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/skein/skein/internal/forget"
+	"github.com/skein/skein/internal/keys"
+	"github.com/skein/skein/internal/memory"
+	"github.com/skein/skein/internal/model"
+	"github.com/skein/skein/internal/recall"
+	"github.com/skein/skein/internal/store"
+)
+
+// A shelf is one collection's memories, as the session's key may use them.
+type shelf struct {
+	*memory.Shelf
+	collection store.Collection
+	agent      memory.Agent
+	view       store.View
+	// within is the view of a narrowed key, and otherwise nil.
+	within store.View
+}
+
+func (s *Session) agentIn(collection string) memory.Agent {
+	return memory.Agent{
+		Name: s.key.Agent, Writer: s.actor.By, Trace: s.actor.Trace, Trust: s.key.TrustIn(collection),
+		Admin: slices.Contains(s.key.Collections(keys.Admin), collection), Vault: s.key.Vault,
+	}
+}
+
+// shelves returns those of the collections in which the key has a role: all, or the one asked for.
+func (s *Session) shelves(least keys.Role, asked string) (all []shelf, _ error) {
+	names, err := s.granted(least, asked)
+	for _, name := range names {
+		c, err := s.handle().Collection(name)
+		if err != nil {
+			return nil, err
+		}
+		next := shelf{Shelf: memory.NewShelf(s.handle(), c, s.Embedder), collection: c, agent: s.agentIn(name), view: s.viewOf(c)}
+		if s.key.Only != "" {
+			next.within = next.view
+		}
+		all = append(all, next)
+	}
+	return all, err
+}
+
+// oneShelf returns the shelf that a write is for.
+func (s *Session) oneShelf(least keys.Role, asked string) (shelf, error) {
+	c, err := s.one(least, asked)
+	if err != nil {
+		return shelf{}, err
+	}
+	all, err := s.shelves(least, c.Name())
+	if err != nil {
+		return shelf{}, err
+	}
+	return all[0], nil
+}
+
+// withMemory calls do with the shelf that has a memory, and logs the memory as shown.
+func withMemory[T any](ctx context.Context, s *Session, least keys.Role, collection, id string, do func(shelf) (T, []model.ID, error)) (none T, _ error) {
+	shelves, err := s.shelves(least, collection)
+	if err != nil {
+		return none, err
+	}
+	for _, sh := range shelves {
+		var m memory.Memory
+		if m, err = sh.Get(ctx, sh.agent, id, sh.within); err == nil {
+			out, others, err := do(sh)
+			if err != nil {
+				return none, forCaller(err)
+			}
+			ids := shown{}
+			ids.add(m.Collection, model.Distinct(append(others, m.ID))...)
+			return out, s.record("get memory", []store.View{sh.view}, ids)
+		}
+		if _, own := errors.AsType[*memory.Error](err); !own {
+			break
+		}
+	}
+	return none, forCaller(err)
+}
+
+// Remember writes a memory.
+func (s *Session) Remember(ctx context.Context, collection string, d memory.Draft) (*memory.Receipt, error) {
+	sh, err := s.oneShelf(keys.Write, collection)
+	if err != nil {
+		return nil, err
+	}
+	receipt, err := sh.Remember(ctx, sh.agent, d, recall.Stored)
+	if err != nil || len(receipt.Similar) == 0 {
+		return receipt, forCaller(err)
+	}
+	return receipt, s.record("remember", []store.View{sh.view}, shownMemories(shown{}, receipt.Similar))
+}
+
+func shownMemories(ids shown, memories []memory.Memory) shown {
+	for _, m := range memories {
+		ids.add(m.Collection, m.ID)
+	}
+	return ids
+}
+
+// A MemoryList is a page of current memories.
+type MemoryList struct {
+	memory.Recalled
+	NextCursor string `json:"next_cursor,omitempty"`
+}
+
+// Recall searches the memories of the key's collections as one.
+func (s *Session) Recall(ctx context.Context, r Request, q memory.Query) (*MemoryList, error) {
+	views, all, err := s.recall(ctx, r.Collection, q)
+	if err != nil {
+		return nil, err
+	}
+	out := &MemoryList{Recalled: *all}
+	if out.Memories, out.NextCursor, err = page(all.Memories, r.Cursor, r.limit()); err != nil {
+		return nil, err
+	}
+	return out, s.record("recall", views, shownMemories(shown{}, out.Memories))
+}
+
+func (s *Session) recall(ctx context.Context, collection string, q memory.Query) (views []store.View, _ *memory.Recalled, _ error) {
+	shelves, err := s.shelves(keys.Read, collection)
+	all := &memory.Recalled{}
+	for _, sh := range shelves {
+		q.Within = sh.within
+		found, err := sh.Recall(ctx, sh.agent, q)
+		if err != nil {
+			return nil, nil, forCaller(err)
+		}
+		views, all.Memories = append(views, sh.view), append(all.Memories, found.Memories...)
+		all.Withheld, all.Pending = all.Withheld+found.Withheld, all.Pending+found.Pending
+	}
+	slices.SortStableFunc(all.Memories, memory.Ranked)
+	return views, all, err
+}
+
+// beside returns the memories that go with the first page of a search.
+func (s *Session) beside(ctx context.Context, collection string, q recall.Query) ([]memory.Memory, error) {
+	question := q.Unfiltered()
+	if question == "" {
+		return nil, nil
+	}
+	_, found, err := s.recall(ctx, collection, memory.Query{Text: question, Keyword: q.Mode == recall.Keyword})
+	if err != nil {
+		return nil, err
+	}
+	return found.Closest(), nil
+}
+
+// pinned returns the rules of every collection that the key reads.
+func (s *Session) pinned(ctx context.Context) (rules []memory.Memory, _ error) {
+	shelves, err := s.shelves(keys.Read, "")
+	for _, sh := range shelves {
+		more, err := sh.Pinned(ctx)
+		if err != nil {
+			return nil, err
+		}
+		rules = append(rules, more...)
+	}
+	return rules, err
+}
+
+// Memory returns a memory, whatever its status.
+func (s *Session) Memory(ctx context.Context, collection, id string) (memory.Memory, error) {
+	return withMemory(ctx, s, keys.Read, collection, id, func(sh shelf) (memory.Memory, []model.ID, error) {
+		m, err := sh.Get(ctx, sh.agent, id, sh.within)
+		return m, nil, err
+	})
+}
+
+// History returns what has happened to a memory.
+func (s *Session) History(ctx context.Context, collection, id string) (*memory.History, error) {
+	return withMemory(ctx, s, keys.Read, collection, id, func(sh shelf) (h *memory.History, ids []model.ID, err error) {
+		if h, err = sh.History(ctx, sh.agent, id, sh.within); err == nil {
+			for _, m := range h.Values {
+				ids = append(ids, m.ID)
+			}
+		}
+		return h, ids, err
+	})
+}
+
+// A Derivation is a memory and all that it rests on, depth first.
+type Derivation struct {
+	Hops []memory.Hop `json:"hops" nullable:"false"`
+}
+
+// Why walks a memory back to its messages.
+func (s *Session) Why(ctx context.Context, collection, id string) (Derivation, error) {
+	return withMemory(ctx, s, keys.Read, collection, id, func(sh shelf) (d Derivation, ids []model.ID, err error) {
+		d.Hops, err = sh.Why(ctx, sh.agent, id, sh.within)
+		for _, hop := range d.Hops {
+			if !hop.Hidden {
+				ids = append(ids, hop.ID)
+			}
+		}
+		return d, ids, err
+	})
+}
+
+// UpdateMemory corrects a memory.
+func (s *Session) UpdateMemory(ctx context.Context, collection, id string, c memory.Change) (memory.Memory, error) {
+	return withMemory(ctx, s, keys.Write, collection, id, func(sh shelf) (memory.Memory, []model.ID, error) {
+		m, err := sh.Update(ctx, sh.agent, id, c)
+		return m, nil, err
+	})
+}
+
+// Feedback notes whether a recalled memory helped.
+func (s *Session) Feedback(ctx context.Context, collection, id string, helpful bool) (memory.Memory, error) {
+	return withMemory(ctx, s, keys.Write, collection, id, func(sh shelf) (memory.Memory, []model.ID, error) {
+		m, err := sh.Rate(ctx, sh.agent, id, helpful)
+		return m, nil, err
+	})
+}
+
+// A Removal says what became of a memory that was to be forgotten.
+type Removal struct {
+	Retracted bool          `json:"retracted,omitempty" doc:"Others have said the same, so only this agent's word was taken back."`
+	Effect    forget.Effect `json:"effect"`
+}
+
+// ForgetMemory removes one of the agent's own memories, or any for an admin.
+func (s *Session) ForgetMemory(ctx context.Context, collection, id string) (Removal, error) {
+	return withMemory(ctx, s, keys.Write, collection, id, func(sh shelf) (out Removal, _ []model.ID, err error) {
+		if out.Retracted, err = sh.Retract(ctx, sh.agent, id); err != nil || out.Retracted {
+			return out, nil, err
+		}
+		plan, err := forget.Prepare(ctx, s.handle(), sh.collection, sh.agent, forget.Target{Type: "memory", ID: id})
+		if err != nil {
+			return out, nil, err
+		}
+		report, err := plan.Run(context.WithoutCancel(ctx))
+		out.Effect = *cmp.Or(report.Observed, &out.Effect)
+		return out, nil, err
+	})
+}

@@ -1,0 +1,65 @@
+package api
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/skein/skein/internal/access"
+	"github.com/skein/skein/internal/forget"
+	"github.com/skein/skein/internal/gate"
+	"github.com/skein/skein/internal/model"
+	"github.com/skein/skein/internal/review"
+)
+
+// A scoped is a request with a body, for one collection.
+type scoped[T any] struct {
+	Scope
+	Body T
+}
+
+type releaseRequest struct {
+	review.Selection
+	Levels []model.Level `json:"levels,omitempty" enum:"review,quarantine" doc:"Also releases everything that is held at these levels."`
+}
+
+type forgetRequest struct {
+	forget.Target
+	AllCollections bool `json:"all_collections,omitempty" doc:"For a person: in every collection that the key administers."`
+	DryRun         bool `json:"dry_run,omitempty"`
+}
+
+type rollbackRequest struct {
+	forget.Undo
+	DryRun bool `json:"dry_run,omitempty"`
+}
+
+func (s *server) addGovernance() {
+	route(s, get("/v1/review", "list-held", "List the messages and memories that are held (role admin)"),
+		func(ctx context.Context, session *access.Session, in *listInput) (*access.ReviewList, error) {
+			return session.Review(ctx, in.request())
+		})
+	route(s, post("/v1/review/hold", "hold", "Hold messages, memories or a sender (role admin)", http.StatusOK),
+		func(ctx context.Context, session *access.Session, in *scoped[review.Selection]) (review.Decision, error) {
+			return session.Hold(ctx, in.Collection, in.Body)
+		})
+	route(s, post("/v1/review/release", "release", "Release what is held, singly or in bulk (role admin)", http.StatusOK),
+		func(ctx context.Context, session *access.Session, in *scoped[releaseRequest]) (review.Decision, error) {
+			return session.Release(ctx, in.Collection, in.Body.Selection, in.Body.Levels)
+		})
+	route(s, post("/v1/forget", "forget", "Forget something for good (role admin)", http.StatusOK),
+		func(ctx context.Context, session *access.Session, in *scoped[forgetRequest]) (access.Reports, error) {
+			return session.Forget(ctx, in.Collection, in.Body.Target, in.Body.AllCollections, in.Body.DryRun)
+		})
+	route(s, post("/v1/rollback", "rollback", "Undo a run, or a key's or a source's writes since a time (role admin)", http.StatusOK),
+		func(ctx context.Context, session *access.Session, in *scoped[rollbackRequest]) (access.Reports, error) {
+			return session.Rollback(ctx, in.Collection, in.Body.Undo, in.Body.DryRun)
+		})
+	route(s, get("/v1/policy", "get-policy", "Get the write gate's policy and the retention (role admin)"),
+		func(ctx context.Context, session *access.Session, in *Scope) (*gate.Policy, error) {
+			return session.Policy(ctx, in.Collection, nil)
+		})
+	route(s, operation(http.MethodPut, "/v1/policy", "set-policy", "Replace the policy (role admin)"),
+		func(ctx context.Context, session *access.Session, in *scoped[gate.Policy]) (*gate.Policy, error) {
+			return session.Policy(ctx, in.Collection, &in.Body)
+		})
+}

@@ -1,0 +1,89 @@
+package api
+
+import (
+	"context"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/skein/skein/internal/access"
+	"github.com/skein/skein/internal/memory"
+)
+
+type recallInput struct {
+	Query    string    `query:"q" maxLength:"10000" doc:"A question. Without one, the latest are listed."`
+	AsOf     time.Time `query:"as_of" doc:"Asks what was current then."`
+	Type     string    `query:"type" enum:"core,episodic,semantic,procedural,resource,vault"`
+	Subject  string    `query:"subject"`
+	Key      string    `query:"key"`
+	Metadata []string  `query:"metadata,explode" doc:"NAME=VALUE, as often as needed."`
+	Scope
+	Paging
+}
+
+func recallMemories(ctx context.Context, session *access.Session, in *recallInput) (*access.MemoryList, error) {
+	q := memory.Query{Text: in.Query, AsOf: in.AsOf, Type: in.Type, Subject: in.Subject, Key: in.Key, Metadata: map[string]string{}}
+	for _, entry := range in.Metadata {
+		name, value, _ := strings.Cut(entry, "=")
+		q.Metadata[name] = value
+	}
+	return session.Recall(ctx, listInput{in.Scope, in.Paging}.request(), q)
+}
+
+// OneMemory is exported for the same reason as [Scope].
+type OneMemory struct {
+	ID string `path:"id"`
+	Scope
+}
+
+type updateInput struct {
+	OneMemory
+	Body memory.Change
+}
+
+type feedback struct {
+	Helpful bool `json:"helpful"`
+}
+
+type feedbackInput struct {
+	OneMemory
+	Body feedback
+}
+
+func operation(method, path, id, summary string) huma.Operation {
+	return huma.Operation{Method: method, Path: path, OperationID: id, Summary: summary}
+}
+
+func (s *server) addMemories() {
+	route(s, post("/v1/memories", "remember", "Write a memory (role write)", http.StatusOK),
+		func(ctx context.Context, session *access.Session, in *scoped[memory.Draft]) (*memory.Receipt, error) {
+			return session.Remember(ctx, in.Collection, in.Body)
+		})
+	route(s, get("/v1/memories", "recall", "Find current memories"), recallMemories)
+	route(s, get("/v1/memories/{id}", "get-memory", "Get a memory, whatever its status"),
+		func(ctx context.Context, session *access.Session, in *OneMemory) (memory.Memory, error) {
+			return session.Memory(ctx, in.Collection, in.ID)
+		})
+	route(s, operation(http.MethodPatch, "/v1/memories/{id}", "update-memory", "Correct one of the agent's own memories (role write)"),
+		func(ctx context.Context, session *access.Session, in *updateInput) (memory.Memory, error) {
+			return session.UpdateMemory(ctx, in.Collection, in.ID, in.Body)
+		})
+	route(s, operation(http.MethodDelete, "/v1/memories/{id}", "forget-memory", "Forget one of the agent's own memories (role write)"),
+		func(ctx context.Context, session *access.Session, in *OneMemory) (access.Removal, error) {
+			return session.ForgetMemory(ctx, in.Collection, in.ID)
+		})
+	route(s, get("/v1/memories/{id}/history", "get-history", "Get a memory's writes, and the other values of its fact"),
+		func(ctx context.Context, session *access.Session, in *OneMemory) (*memory.History, error) {
+			return session.History(ctx, in.Collection, in.ID)
+		})
+	route(s, get("/v1/memories/{id}/why", "why", "Walk a memory back to its messages"),
+		func(ctx context.Context, session *access.Session, in *OneMemory) (access.Derivation, error) {
+			return session.Why(ctx, in.Collection, in.ID)
+		})
+	route(s, post("/v1/memories/{id}/feedback", "give-feedback", "Say whether a recalled memory helped (role write)", http.StatusOK),
+		func(ctx context.Context, session *access.Session, in *feedbackInput) (memory.Memory, error) {
+			return session.Feedback(ctx, in.Collection, in.ID, in.Body.Helpful)
+		})
+}

@@ -1,0 +1,59 @@
+package people
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/skein/skein/internal/index"
+	"github.com/skein/skein/internal/model"
+	"github.com/skein/skein/internal/store"
+)
+
+// An Identity is what tells one person's messages from all others.
+type Identity struct {
+	Handles []string
+	// OwnNames are those of their names that nobody else in the collection bears.
+	OwnNames []string
+}
+
+// Identify returns the person with a name, an id or an address. An address will do even
+// if no message of the graph has it, since held ones and later ones may.
+func Identify(ctx context.Context, v store.View, name string) (*Identity, error) {
+	census, err := TakeCensus(ctx, v)
+	if err != nil {
+		return nil, err
+	}
+	if strings.HasPrefix(name, "@") { // It would fit anyone who is alone in that domain.
+		return nil, NameError("a person is named by a whole address, not a domain")
+	}
+	p, _, err := census.One(name)
+	if errors.Is(err, ErrNotFound) && strings.IndexAny(name, "@:") > 0 {
+		return &Identity{Handles: census.directory.Handles(model.FoldAddress(strings.Trim(name, " <>")))}, nil
+	} else if err != nil {
+		return nil, err
+	}
+	who := &Identity{}
+	for _, h := range p.Handles {
+		if h.Name != "" && len(census.namesakes(&Person{ID: p.ID, Handles: []Handle{h}})) == 0 {
+			who.OwnNames = append(who.OwnNames, h.Name)
+		}
+	}
+	who.Handles, err = census.HandlesOf(ctx, p)
+	return who, err
+}
+
+// Sent returns a filter that the person's messages pass, and few others.
+func (who *Identity) Sent() store.Filter {
+	var facets []string
+	for _, handle := range who.Handles {
+		facets = append(facets, index.HandleFacet("from", handle))
+	}
+	return store.Filter{Any: [][]string{facets}}
+}
+
+// Wrote reports whether the person is m's sender.
+func (who *Identity) Wrote(m *model.Message) bool {
+	return slices.Contains(who.Handles, m.Handle(m.From))
+}
