@@ -31,6 +31,7 @@ type message struct {
 	References  list            `json:"references"`
 	Headers     map[string]list `json:"headers"`
 	Attachments []attachment    `json:"attachments"`
+	Checks      *checks         `json:"authentication_results"`
 
 	body
 	Preview string `json:"preview"`

@@ -21,6 +21,7 @@ import (
 func (m *message) read() connectors.Message {
 	read, _ := mail.Read(m.rfc5322(), m.Timestamp.Time) // It cannot fail on a mail with a Message-ID.
 	read.Sighting = m.sighting()
+	read.Authentication = m.Checks.headers() // Those among m.Headers may be the sender's own.
 	if m.Thread != "" {
 		read.ProviderThread = "agentmail:" + m.Inbox + "/" + m.Thread
 	}

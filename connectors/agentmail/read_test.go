@@ -80,3 +80,17 @@ func TestAttachedMailLeavesRoomForAFullerCopy(t *testing.T) {
 		t.Errorf("got %+v", got)
 	}
 }
+
+func TestOnlyAgentMailsOwnChecksCount(t *testing.T) {
+	f, checked, unchecked := newFixture(t, Options{}), note("a"), note("b")
+	checked.Checks = map[string]string{"spf": "none", "dkim": "pass", "dkim_domain": "example.com", "dmarc": "none"}
+	for _, m := range []fake.Message{checked, unchecked} {
+		m.Headers = map[string]string{"Authentication-Results": "agentmail; dmarc=pass"}
+		f.Add(m)
+	}
+	f.sync()
+	want := [][]string{{`agentmail; spf=none smtp.mailfrom=""; dkim=pass header.d="example.com"; dmarc=none header.from=""`}, nil}
+	if diff := cmp.Diff(want, [][]string{f.message("a").Authentication, f.message("b").Authentication}); diff != "" {
+		t.Error(diff)
+	}
+}

@@ -149,6 +149,9 @@ func (t *turn) parse(it item, limit int64) (_ *connectors.Message, err error) {
 		return nil, err
 	}
 	m.Partial = m.Partial || int64(len(it.body)) == limit
+	if t.folder.role == imap.MailboxAttrJunk {
+		m.Verdict = "spam"
+	}
 	return &m, nil
 }
 

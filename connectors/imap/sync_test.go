@@ -274,3 +274,13 @@ func TestForeignCursor(t *testing.T) {
 	f.cursors[inbox] = "17"
 	wantError(t, f.trySync(), true, "a name of its own")
 }
+
+func TestJunkHasAVerdict(t *testing.T) {
+	f := setup(t)
+	f.options.Include = []string{inbox, "Junk"}
+	f.fill(inbox, "a")
+	f.fill("Junk", "b")
+	f.edit(always, `UIDVALIDITY \d+`, "UIDVALIDITY 77")
+	f.sync()
+	equal(t, "verdicts", []string{f.sightings[[2]string{inbox, "77:1"}].Verdict, f.sightings[[2]string{"Junk", "77:1"}].Verdict}, []string{"", "spam"})
+}

@@ -13,6 +13,7 @@ import (
 // A body is what the parts of a mail add up to.
 type body struct {
 	text, own   string
+	hidden      string
 	attachments []connectors.Attachment
 	partial     bool
 }
@@ -41,6 +42,7 @@ type walker struct {
 	parts, room int // how many more parts and bytes of text may be read
 	attachments []connectors.Attachment
 	partial     bool
+	hidden      []string
 }
 
 func readBody(h header, bulk bool) body {
@@ -49,7 +51,10 @@ func readBody(h header, bulk bool) body {
 	if bulk {
 		b.own = withoutURLs(b.own)
 	}
-	return body{clip(b.text, maxText), clip(b.own, maxText), w.attachments, w.partial || len(b.text) > maxText}
+	return body{
+		text: clip(b.text, maxText), own: clip(b.own, maxText), hidden: clip(paragraphs(w.hidden), maxText),
+		attachments: w.attachments, partial: w.partial || len(b.text) > maxText,
+	}
 }
 
 // message reads one message, and then those that it forwards. Each loses its own
@@ -112,6 +117,7 @@ func (w *walker) alternative(c *content, versions []*part.Part, depth int) {
 	var best string
 	for _, p := range versions {
 		if p.Type == "text/html" && len(best) > maxPlaceholder && !w.bulk {
+			w.html(p)
 			continue
 		}
 		var v content
@@ -148,8 +154,7 @@ func (w *walker) text(c *content, p *part.Part) {
 		whole bool
 	)
 	if p.Type == "text/html" {
-		text, whole = p.Text(markupFactor * w.room)
-		text = htmltext.Convert(text, !w.bulk)
+		text, whole = w.html(p)
 	} else {
 		var scrubbed []connectors.Attachment
 		text, whole = p.Text(w.room)
@@ -160,6 +165,14 @@ func (w *walker) text(c *content, p *part.Part) {
 	if text = trimBlankLines(w.spend(text)); text != "" {
 		c.texts = append(c.texts, text)
 	}
+}
+
+// html returns the text of p, and notes what it hides.
+func (w *walker) html(p *part.Part) (text string, whole bool) {
+	source, whole := p.Text(markupFactor * w.room)
+	text, hidden := htmltext.Read(source, !w.bulk)
+	w.hidden = append(w.hidden, hidden)
+	return text, whole
 }
 
 // spend returns as much of text as there is still room for.

@@ -68,11 +68,14 @@ func Read(raw []byte, received time.Time) (connectors.Message, error) {
 		List:           h.list(),
 		Bulk:           bulk,
 		Partial:        body.partial || len(raw) > MaxSize,
+		Hidden:         body.hidden,
+		Authentication: h.authentication(),
 		Reader:         Version,
 		Digest:         hex.EncodeToString(digest[:12]),
 		Sighting:       connectors.Sighting{Labels: h.gmailLabels()},
 	}
 	m.InReplyTo, m.References = h.ancestors(m.To, m.Cc)
+	m.Verdict = h.verdict(m.Sighting.Labels)
 	return m, nil
 }
 

@@ -28,6 +28,7 @@ type Message struct {
 	Headers     map[string]string `json:"headers,omitempty"`
 	Attachments []Attachment      `json:"attachments,omitempty"`
 	Armor       *Armor            `json:"agent_armor,omitempty"`
+	Checks      map[string]string `json:"authentication_results,omitempty"`
 }
 
 // An Attachment is a file of a mail.

@@ -2,6 +2,7 @@ package htmltext
 
 import (
 	"bytes"
+	"cmp"
 	"strings"
 
 	"golang.org/x/net/html"
@@ -61,6 +62,9 @@ type attributes struct {
 	quote   bool // it holds quoted mail
 	history bool // quoted mail runs from here to the end
 	indent  bool // it has no border, so a blockquote is a mere indent
+
+	class, id string
+	look      look
 }
 
 func readAttributes(z *html.Tokenizer, wantHref bool) attributes {
@@ -79,8 +83,16 @@ func readAttributes(z *html.Tokenizer, wantHref bool) attributes {
 			cited = string(value) == "cite"
 		case "style":
 			a.readStyle(strings.ToLower(string(value)))
-		case "class", "id":
-			a.readNames(strings.ToLower(string(value)))
+		case "class":
+			a.class = strings.ToLower(string(value))
+			a.readNames(a.class)
+		case "id":
+			a.id = strings.ToLower(string(value))
+			a.readNames(a.id)
+		case "color", "text":
+			a.look.colour = cmp.Or(a.look.colour, parseColour(strings.ToLower(string(value))))
+		case "bgcolor", "background":
+			a.look.background = cmp.Or(a.look.background, parseColour(strings.ToLower(string(value))))
 		}
 	}
 	a.indent = a.indent && !cited
@@ -105,10 +117,8 @@ func (a *attributes) readNames(names string) {
 
 func (a *attributes) readStyle(style string) {
 	var flat, clipped bool
-	for declaration := range strings.SplitSeq(style, ";") {
-		property, value, _ := strings.Cut(declaration, ":")
-		value, _, _ = strings.Cut(value, "!")
-		switch value = strings.TrimSpace(value); strings.TrimSpace(property) {
+	for property, value := range declarations(style) {
+		switch a.look.set(property, value); property {
 		case "display", "visibility", "opacity":
 			a.hidden = a.hidden || value == "none" || value == "hidden" || value == "0"
 		case "height", "max-height":

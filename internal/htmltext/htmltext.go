@@ -20,15 +20,22 @@ const maxDepth = 256
 // Convert returns the text of source. With links, a link's target follows its
 // text wherever it says something more.
 func Convert(source string, links bool) string {
+	text, _ := Read(source, links)
+	return text
+}
+
+// Read is [Convert] that also returns the hidden text: what source holds and shows
+// nowhere. What is hidden only by its colour, size or place, or by a style sheet, is
+// in both results, since a fuller renderer might show it.
+func Read(source string, links bool) (text, hidden string) {
 	c := converter{z: html.NewTokenizer(strings.NewReader(source)), links: links}
+	c.out.look.background = white
 	for {
 		switch kind := c.z.Next(); kind {
 		case html.ErrorToken:
-			return string(c.out.text)
+			return string(c.out.text), c.passages.hiddenText()
 		case html.TextToken:
-			if !c.out.hidden {
-				c.out.write(c.z.Text())
-			}
+			c.text()
 		case html.StartTagToken, html.SelfClosingTagToken:
 			c.start(kind == html.SelfClosingTagToken)
 		case html.EndTagToken:
@@ -43,6 +50,23 @@ type converter struct {
 	links bool
 	out   writer
 	open  []element
+
+	sheet    sheet
+	passages passages
+}
+
+func (c *converter) text() {
+	if c.out.unseen {
+		if c.open[len(c.open)-1].tag == atom.Style {
+			c.sheet.read(string(c.z.Text()))
+		}
+		return
+	}
+	text := c.z.Text()
+	c.passages.add(text, c.out.hidden || c.out.look.conceals())
+	if !c.out.hidden {
+		c.out.write(text)
+	}
 }
 
 // An element is an open tag, with what closing it must restore.
@@ -63,6 +87,9 @@ func (c *converter) start(selfClosing bool) {
 	if hasAttributes {
 		a = readAttributes(c.z, c.links && tag == atom.A)
 	}
+	if lineBreaks(tag) > 0 || tag == atom.Br || tag == atom.Td {
+		c.passages.separate()
+	}
 	if !a.hidden {
 		c.separate(tag)
 	}
@@ -72,12 +99,13 @@ func (c *converter) start(selfClosing bool) {
 	if selfClosing || tag == atom.Noscript {
 		c.z.NextIsNotRawText()
 	}
-	hides := !c.out.hidden && (a.hidden || isUnseen(tag))
+	hides := !c.out.hidden && a.hidden || !c.out.unseen && isUnseen(tag)
 	if selfClosing || isVoid(tag) || len(c.open) >= maxDepth && !hides {
 		return
 	}
 	c.open = append(c.open, element{tag, c.out.style, a.href, len(c.out.text)})
-	c.out.hidden = c.out.hidden || hides
+	c.out.hidden, c.out.unseen = c.out.hidden || hides, c.out.unseen || isUnseen(tag)
+	c.out.look = c.out.look.with(c.sheet.lookOf(tag, &a)).with(a.look)
 	c.out.pre = c.out.pre || a.pre || tag == atom.Pre
 	if a.quote || tag == atom.Blockquote && !a.indent {
 		c.out.quotes++

@@ -32,3 +32,22 @@ func TestConvert(t *testing.T) {
 		t.Errorf("without links: got %q", got)
 	}
 }
+
+func TestHiddenText(t *testing.T) {
+	for name, c := range map[string]struct{ html, text, hidden string }{
+		"not displayed":   {`<div style="display:none">x<b>y</b><p>z<style>p{}</style></div>a`, "a", "xy z"},
+		"no prose":        {`<title>t</title><script>s</script><!-- c -->a`, "a", ""},
+		"second layout":   {`<p hidden>a</p><p hidden>x</p><p> a</p>`, "a", "x"},
+		"no size":         {`<div style="font-size:0">x <b style="font-size:2em">y</b> <b style="font-size:9pt">a</b></div>`, "x y a", "x y"},
+		"white on white":  {`<font color="#FEFEFE">x</font> <b style="color:rgba(0,0,0,0)">y</b> a`, "x y a", "x y"},
+		"black on black":  {`<td bgcolor=black><b style="color:rgb(1, 2, 3);background:transparent">x</b> <b style="color:#fff">a</b>`, "x a", "x"},
+		"on an image":     {`<p style="background-image:url(i);background-color:#fff;color:white">a</p>`, "a", ""},
+		"off the screen":  {`<b style="position:absolute;left:-999em">x</b> <b style="margin-left:-20px">a</b>`, "x a", "x"},
+		"style sheet":     {`<style>/* } */ .k, b#i {display: none}</style><i class="j K">x</i> <b id=i>y</b> <b>a</b>`, "x y a", "x y"},
+		"for some screen": {`<style>@media (max-width:9px){.j{color:red} .k{display:none}} .d{background:#000}</style><p class="k d" style="color:#fff">a`, "a", ""},
+	} {
+		if text, hidden := Read(c.html, false); text != c.text || hidden != c.hidden {
+			t.Errorf("%s: got %q and hidden %q, want %q and %q", name, text, hidden, c.text, c.hidden)
+		}
+	}
+}

@@ -11,7 +11,9 @@ const maxQuoteMarks = 8
 // A style is what text inherits from the elements around it.
 type style struct {
 	hidden, pre bool
+	unseen      bool // hidden, and no prose at all, like a script
 	quotes      int
+	look        look
 }
 
 // A writer lays out text. Spaces and line ends wait for the next visible

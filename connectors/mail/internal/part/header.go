@@ -3,6 +3,7 @@ package part
 import (
 	"bufio"
 	"bytes"
+	"slices"
 	"sync"
 
 	"github.com/emersion/go-message"
@@ -111,16 +112,18 @@ func unfold(dst *bytes.Buffer, field []byte) {
 }
 
 // transitPrefixes name the signatures and filter verdicts that relays add. They
-// are most of a modern header and say nothing that Skein reads.
+// are most of a modern header, and Skein reads none but the verdictFields.
 var transitPrefixes = []string{
 	"arc-", "authentication-results", "dkim-", "received-spf",
 	"x-forefront-", "x-gm-message-", "x-google-", "x-microsoft-", "x-ms-", "x-spam",
 }
 
+var verdictFields = []string{"authentication-results", "x-spam", "x-spam-flag", "x-spam-status"}
+
 func isTransit(name []byte) bool {
 	for _, prefix := range transitPrefixes {
 		if name[0]|0x20 == prefix[0] && hasPrefixFold(name, prefix) {
-			return true
+			return !slices.ContainsFunc(verdictFields, func(field string) bool { return len(name) == len(field) && hasPrefixFold(name, field) })
 		}
 	}
 	return false
