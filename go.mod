@@ -32,6 +32,7 @@ require (
 
 require (
 	github.com/arran4/golang-ical v0.3.8 // indirect
+	github.com/emersion/go-msgauth v0.7.1
 	github.com/google/jsonschema-go v0.4.3 // indirect
 	github.com/jolestar/go-commons-pool/v2 v2.1.2 // indirect
 	github.com/klippa-app/go-pdfium v1.21.5 // indirect
