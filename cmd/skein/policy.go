@@ -61,7 +61,7 @@ arrives from now on; retention also applies to what is stored. A flag may be rep
 				a.started = false
 				return errors.New("set takes at least one flag to change")
 			}
-			policy, err := gate.Change(ctx, a.collection, local, func(p *gate.Policy) error {
+			policy, err := gate.Change(ctx, a.collection, localActor, func(p *gate.Policy) error {
 				err := apply(p)
 				a.started = err == nil
 				return err
