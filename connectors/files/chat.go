@@ -45,7 +45,7 @@ func (in *input) chatItem(e chatexport.Entry) item {
 		return in.damage(unread.Err, e.Line)
 	}
 	if guess, ok := errors.AsType[chatexport.Guess](e.Err); ok {
-		advice := in.settings.spell("date-order", string(guess.Other))
+		advice := in.settings.spell("--date-order "+string(guess.Other), fmt.Sprintf("date_order = %q", guess.Other))
 		return item{place: in.place, err: remark{fmt.Errorf("%w; if that is wrong, use %s", guess, advice)}}
 	}
 	if e.Err != nil {

@@ -2,7 +2,6 @@ package files
 
 import (
 	"fmt"
-	"strings"
 	"time"
 
 	"github.com/skein/skein/connectors"
@@ -54,17 +53,13 @@ func (s *settings) channels() slackjson.Channels {
 	return slackjson.Channels{Include: s.Channels, Exclude: s.ExcludeChannels, Private: s.Private, Direct: s.Direct}
 }
 
-// spell words an option as the user gives it: as a flag of skein import, or as a key
-// of a watched source. A switch has no value.
-func (s *settings) spell(flag, value string) string {
-	key := strings.ReplaceAll(flag, "-", "_")
-	switch {
-	case !s.watched:
-		return strings.TrimSpace("--" + flag + " " + value)
-	case value == "":
-		return key + " = true"
+// spell words an option as the user gives it: as a flag of skein import, or as a line
+// in the config of a watched source.
+func (s *settings) spell(flag, line string) string {
+	if s.watched {
+		return line
 	}
-	return fmt.Sprintf("%s = %q", key, value)
+	return flag
 }
 
 // A remark is an item's error that goes to [Options.Note], and is no reject.

@@ -114,8 +114,8 @@ func leftOut(export *slackjson.Export, place string, s *settings) (items []item)
 			items = append(items, item{place: place, err: remark{fmt.Errorf("left out %d %s; %s", n, what, advice)}})
 		}
 	}
-	tell(slackjson.Private, "private channel", "to read such channels, use "+s.spell("private", ""))
-	tell(slackjson.Direct, "direct conversation", "to read direct messages, use "+s.spell("direct", ""))
+	tell(slackjson.Private, "private channel", "to read such channels, use "+s.spell("--private", "private_channels = true"))
+	tell(slackjson.Direct, "direct conversation", "to read direct messages, use "+s.spell("--direct", "direct_messages = true"))
 	if len(export.Days()) == 0 {
 		tell(slackjson.NotChosen, "channel", "none is left, so choose among "+strings.Join(export.LeftOut[slackjson.NotChosen], ", "))
 	}
