@@ -63,11 +63,21 @@ func (a *app) connect(s *daemon.Source, settings *config.Source) (err error) {
 	case "slack":
 		err = connectSlack(s, settings)
 	case "files":
-		s.Connector, err = files.Watch(settings.Paths...), settings.CheckOutside(a.location)
+		s.Connector, err = a.watch(settings), settings.CheckOutside(a.location)
 	case "webhook":
 		s.Receiver = push.Receiver{}
 	}
 	return err
+}
+
+func (a *app) watch(s *config.Source) *files.Watched {
+	w, log := files.Watch(s.Paths...), a.logger()
+	w.Options = files.Options{
+		DateOrder: s.DateOrder, Zone: s.Zone, Channels: s.Channels, ExcludeChannels: s.ExcludeChannels,
+		Private: s.PrivateChannels, Direct: s.DirectMessages,
+		Note: func(line string) { log.Warn(line, "source", s.Name) },
+	}
+	return w
 }
 
 func connectAgentMail(s *daemon.Source, settings *config.Source) error {

@@ -3,9 +3,13 @@ package config
 import (
 	"os"
 	"path/filepath"
+	"reflect"
 	"strings"
 	"testing"
 	"time"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
 )
 
 func write(t *testing.T, name, content string) string {
@@ -22,18 +26,29 @@ func TestTheExampleLoadsHoweverItIsSaved(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, content := range []string{string(example), "\ufeff" + strings.ReplaceAll(string(example), "\n", "\r\n")} {
-		path := write(t, "skein.toml", content)
-		c, err := Load(path)
-		if err != nil {
+	path := write(t, "skein.toml", string(example))
+	clean, err := Load(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	work, forms := clean.Sources["work"], clean.Sources["forms"]
+	if len(clean.Sources) != 6 || work.Port != 993 || work.Since.Year() != 2024 || clean.Sources["agents"].Reconcile.Hours() != 24 {
+		t.Errorf("sources = %+v", clean.Sources)
+	}
+	if want := filepath.Join(filepath.Dir(path), "forms.secret"); forms.WebhookSecretFile != want {
+		t.Errorf("webhook_secret_file = %s, want %s", forms.WebhookSecretFile, want)
+	}
+
+	loose := "\r\n" + strings.TrimSpace(strings.ReplaceAll(string(example), "\n", " \t\r\n\r\n"))
+	for _, as := range []encoding.Encoding{
+		unicode.UTF8, unicode.UTF8BOM, unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), unicode.UTF16(unicode.BigEndian, unicode.UseBOM),
+	} {
+		saved, _ := as.NewEncoder().Bytes([]byte(loose))
+		if err := os.WriteFile(path, saved, 0o600); err != nil {
 			t.Fatal(err)
 		}
-		work, forms := c.Sources["work"], c.Sources["forms"]
-		if len(c.Sources) != 6 || work.Port != 993 || work.Since.Year() != 2024 || c.Sources["agents"].Reconcile.Hours() != 24 {
-			t.Errorf("sources = %+v", c.Sources)
-		}
-		if want := filepath.Join(filepath.Dir(path), "forms.secret"); forms.WebhookSecretFile != want {
-			t.Errorf("webhook_secret_file = %s, want %s", forms.WebhookSecretFile, want)
+		if got, err := Load(path); !reflect.DeepEqual(got, clean) {
+			t.Errorf("as %v it gives %+v, %v", as, got, err)
 		}
 	}
 }
@@ -41,7 +56,11 @@ func TestTheExampleLoadsHoweverItIsSaved(t *testing.T) {
 func TestFaultsGiveTheirLineAndASuggestion(t *testing.T) {
 	const imap = "[sources.a]\ntype = 'imap'\nhost = 'h'\nusername = 'u'\npassword_env = 'P'\n"
 	const slack = "[sources.a]\ntype = 'slack'\ntoken_env = 'T'\n"
+	const files = "[sources.a]\ntype = 'files'\npaths = ['x']\n"
 	for content, want := range map[string]string{
+		files + "date_order = 'ymd'":                   `:4: date_order cannot be "ymd"; use one of dmy, mdy`,
+		files + "timezone = 'Berlin'":                  `:4: "Berlin" is no time zone`,
+		slack + "timezone = 'UTC'":                     `:4: timezone is for the type files, not slack`,
 		"[sources.a]\ntype = 'slack'":                  `:1: this table needs token_env or`,
 		slack + "token = 'hunter2'":                    `:4: unknown key "token"; a secret stays out of this file`,
 		slack + "collection = '{inbox}'":               `:4: nothing fills in {inbox}`,

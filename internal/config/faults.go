@@ -103,7 +103,7 @@ func (t table) webAddress(key, value string) error {
 func suggest(wrong string, choices []string) string {
 	distance := func(choice string) int { return levenshtein.ComputeDistance(strings.ToLower(wrong), choice) }
 	nearest := slices.MinFunc(choices, func(a, b string) int { return cmp.Compare(distance(a), distance(b)) })
-	if distance(nearest) <= max(2, len(nearest)/3) {
+	if distance(nearest) <= max(min(2, len(nearest)/2), len(nearest)/3) {
 		return fmt.Sprintf("did you mean %q?", nearest)
 	}
 	return "use one of " + strings.Join(choices, ", ")

@@ -50,16 +50,18 @@ type Source struct {
 
 	SlackTokenEnv   string            `toml:"token_env" for:"slack"`
 	SlackTokenFile  string            `toml:"token_file" for:"slack"`
-	Channels        []string          `toml:"channels" for:"slack"`
-	ExcludeChannels []string          `toml:"exclude_channels" for:"slack"`
-	PrivateChannels bool              `toml:"private_channels" for:"slack"`
-	DirectMessages  bool              `toml:"direct_messages" for:"slack"`
+	Channels        []string          `toml:"channels" for:"slack files"`
+	ExcludeChannels []string          `toml:"exclude_channels" for:"slack files"`
+	PrivateChannels bool              `toml:"private_channels" for:"slack files"`
+	DirectMessages  bool              `toml:"direct_messages" for:"slack files"`
 	Routes          map[string]string `toml:"routes" for:"slack"`
 
 	WebhookSecretEnv  string `toml:"webhook_secret_env" for:"agentmail slack webhook"`
 	WebhookSecretFile string `toml:"webhook_secret_file" for:"agentmail slack webhook"`
 
-	Paths []string `toml:"paths" for:"files"`
+	Paths     []string `toml:"paths" for:"files"`
+	DateOrder string   `toml:"date_order" for:"files"`
+	ZoneText  string   `toml:"timezone" for:"files"`
 }
 
 // OAuth is an IMAP source's sign-in.
@@ -152,7 +154,7 @@ func (s *Source) check(t table) error {
 	if len(s.Paths) == 0 || slices.Contains(s.Paths, "") {
 		return t.errorf("paths", `paths must name files or folders, as in paths = ["~/Maildir"]`)
 	}
-	return nil
+	return t.oneOf("date_order", s.DateOrder, "dmy", "mdy")
 }
 
 func (s *Source) checkPlaceholders(t table, key, collection string) error {

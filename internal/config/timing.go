@@ -12,11 +12,12 @@ import (
 
 var defaultSchedule = cron.Every(5 * time.Minute)
 
-// Timing holds a source's schedule, since and reconcile, parsed.
+// Timing holds a source's schedule, since, reconcile and timezone, parsed.
 type Timing struct {
 	Schedule  cron.Schedule
 	Since     time.Time
 	Reconcile time.Duration
+	Zone      *time.Location
 }
 
 func (s *Source) parseTiming(t table) (err error) {
@@ -34,6 +35,9 @@ func (s *Source) parseTiming(t table) (err error) {
 		if s.Reconcile, err = time.ParseDuration(s.ReconcileText); err != nil || s.Reconcile <= 0 {
 			return t.errorf("reconcile", `%q is no length of time; write it like "90m" or "24h"`, s.ReconcileText)
 		}
+	}
+	if s.Zone, err = time.LoadLocation(s.ZoneText); err != nil {
+		return t.errorf("timezone", `%q is no time zone; write it like "Europe/Berlin" or "Local"`, s.ZoneText)
 	}
 	return nil
 }
