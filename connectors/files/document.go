@@ -61,8 +61,16 @@ func splitDocument(in *input) iter.Seq[item] {
 	}
 }
 
+// documentText takes a blank file of any format for a document that has been emptied.
+func (in *input) documentText(raw []byte) (string, error) {
+	if isBlank(raw) {
+		return "", nil
+	}
+	return extract.Text(in.meter.ctx, in.name(), textType(raw), raw)
+}
+
 func (in *input) readDocument(raw []byte) (connectors.Message, error) {
-	text, err := extract.Text(in.meter.ctx, in.name(), textType(raw), raw)
+	text, err := in.documentText(raw)
 	if err != nil && text == "" {
 		return connectors.Message{}, fmt.Errorf("%w; import a copy whose text can be read", err)
 	}

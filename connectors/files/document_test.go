@@ -29,6 +29,16 @@ func TestDocumentIsKnownByItsPath(t *testing.T) {
 	equal(t, "in an archive", read(t, archive).ids(), []string{filepath.Join(archive, "notes/plan.md")})
 }
 
+func TestEmptiedDocumentLosesItsText(t *testing.T) {
+	for _, name := range []string{"plan.md", "plan.pdf", "plan.docx"} {
+		for _, blank := range []string{"", "\ufeff\r\n"} {
+			path := filepath.Join(tree{name: blank}.writeTo(t, t.TempDir()), name)
+			r := read(t, path)
+			equal(t, name, append(r.ids(), r.texts()...), []string{path, ""})
+		}
+	}
+}
+
 func TestWhatIsADocument(t *testing.T) {
 	docx := tree{
 		"_rels/.rels":       `<Relationships><Relationship Type="http://schemas.openxmlformats.org/officeDocument/2006/relationships/officeDocument" Target="word/document.xml"/></Relationships>`,

@@ -110,15 +110,17 @@ func (in *input) format() format {
 	switch {
 	case err != nil && !errors.Is(err, io.EOF):
 		return fixed(in.damage(err, 0))
-	case errors.Is(err, io.EOF) && len(bytes.Trim(head, whitespace)) == 0:
-		return fixed()
 	case unwanted:
 		return fixed()
 	case extract.Supported(in.name(), textType(head)):
 		return document
+	case errors.Is(err, io.EOF) && isBlank(head):
+		return fixed()
 	}
 	return fixed(item{place: in.place, err: unknownFormat(head)})
 }
+
+func isBlank(text []byte) bool { return len(bytes.TrimLeft(text, whitespace)) == 0 }
 
 // messageFormat finds mail and chat, which win over text whatever the file's name.
 func (in *input) messageFormat(head []byte) (_ format, ok bool) {

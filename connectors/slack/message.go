@@ -20,6 +20,8 @@ var errSignIn = errors.New("the answer is a sign-in page")
 func (c *Connector) add(ctx context.Context, b *connectors.Batch, channel slackjson.Channel, r *slackjson.Row) error {
 	if gone := r.Deletes(); gone != 0 {
 		b.Deleted = append(b.Deleted, channel.Deletion(gone))
+	} else if err := r.Fault(); err != nil {
+		b.Rejects = append(b.Rejects, connectors.Reject{Place: fmt.Sprintf("%s %s", channel.Title(), r.TS), Cause: err.Error()})
 	}
 	if !r.IsMessage() {
 		return nil

@@ -150,10 +150,10 @@ func (e *Export) ReadDay(name string) (b connectors.Batch, err error) {
 		switch {
 		case r.Deletes() != 0:
 			b.Deleted = append(b.Deleted, channel.Deletion(r.Deletes()))
-		case r.TS == 0:
-			return errors.New(`the message has no "ts", which names and dates it`)
 		case r.IsMessage():
 			b.Messages = append(b.Messages, channel.Message(&r, e.names))
+		default:
+			return r.Fault()
 		}
 		return nil
 	})

@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 )
@@ -89,10 +90,21 @@ var notices = []string{
 	"huddle_thread", "sh_room_", "tabbed_canvas_updated",
 }
 
+// Fault says why the row is not even a notice, or is nil.
+func (r *Row) Fault() error {
+	switch {
+	case r.Type != "" && !strings.EqualFold(r.Type, "message"):
+		return fmt.Errorf(`the row's "type" is %.40q; only "message" is read`, r.Type)
+	case r.TS == 0:
+		return errors.New(`the message has no "ts", which names and dates it`)
+	}
+	return nil
+}
+
 // IsMessage reports whether a person or a bot wrote the row.
 func (r *Row) IsMessage() bool {
 	isNotice := slices.ContainsFunc(notices, func(prefix string) bool { return strings.HasPrefix(r.Subtype, prefix) })
-	return r.TS != 0 && !isNotice && cmp.Or(r.Type, "message") == "message"
+	return !isNotice && r.Fault() == nil
 }
 
 // IsReply reports whether the row is in a thread that another began.

@@ -131,6 +131,14 @@ func TestDamageKeepsWhatPrecedesIt(t *testing.T) {
 	})
 }
 
+func TestARowOfAnotherTypeIsAReject(t *testing.T) {
+	got, _ := read(t, Channels{}, map[string]string{
+		"channels.json":     `[{"id":"C1","name":"a"}]`,
+		"a/2026-01-05.json": "[\n" + `{"type":"canvas","ts":"1.0","text":"x"},{"type":"Message","ts":"2.0","text":"y"}]`,
+	})
+	equal(t, got, []string{"#a : y", "reject a/2026-01-05.json:2"})
+}
+
 func TestWhatIsLeftOutIsNamed(t *testing.T) {
 	files := map[string]string{
 		"channels.json": `[{"id":"C1","name":"a"},{"id":"C2","name":"b"}]`, "groups.json": `[{"id":"G1","name":"c"}]`,
