@@ -59,6 +59,8 @@ func TestFaultsGiveTheirLineAndASuggestion(t *testing.T) {
 	const files = "[sources.a]\ntype = 'files'\npaths = ['x']\n"
 	for content, want := range map[string]string{
 		files + "date_order = 'ymd'":                   `:4: date_order cannot be "ymd"; use one of dmy, mdy`,
+		files + "timezone =\u00a0'UTC'":                `:4: the line has a no-break space`,
+		files + "timezone = “UTC”":                     `:4: the line has a no-break space, a curly quote`,
 		files + "timezone = 'Berlin'":                  `:4: "Berlin" is no time zone`,
 		slack + "timezone = 'UTC'":                     `:4: timezone is for the type files, not slack`,
 		"[sources.a]\ntype = 'slack'":                  `:1: this table needs token_env or`,

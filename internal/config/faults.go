@@ -123,6 +123,8 @@ func locate(file string, err error) error {
 		cause = "the value has the wrong type; write " + expected[goType]
 	case strings.Contains(cause, "cannot be stored in"):
 		cause = "the number is out of range; check it"
+	case strings.Contains(cause, "U+00C2"), strings.Contains(cause, "U+00E2"): // The library names a character's first byte.
+		cause = "the line has a no-break space, a curly quote or the like; type it again in plain characters"
 	case strings.Contains(cause, "escape"):
 		cause += "; put text with backslashes in 'single quotes'"
 	default:
