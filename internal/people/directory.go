@@ -77,11 +77,17 @@ func (d *Directory) Called(terms ...string) (handles []string) {
 	return slices.Compact(handles)
 }
 
+// unbracket returns the address of "Ada <ada@example.com>", and anything else as it is.
+func unbracket(person string) string {
+	if _, address, ok := strings.Cut(person, "<"); ok {
+		person = address
+	}
+	return strings.Trim(person, " >")
+}
+
 // Named returns the handles of the linked people with this address, id or name.
 func (d *Directory) Named(person string) []string {
-	if _, address, ok := strings.Cut(person, "<"); ok {
-		person = strings.TrimSuffix(address, ">")
-	}
+	person = unbracket(person)
 	if handle := model.FoldAddress(person); d.byHandle[handle] != nil {
 		return d.Handles(handle)
 	}

@@ -2,6 +2,7 @@ package people
 
 import (
 	"context"
+	"fmt"
 	"slices"
 
 	"github.com/skein/skein/internal/audit"
@@ -17,6 +18,9 @@ func Join(ctx context.Context, c store.Collection, by audit.Actor, names []strin
 				links = append(links, Link{[2]End{ends[0], e}, Merge})
 			}
 		}
+		if len(links) == 0 {
+			return nil, NameError("that is one handle; name two to merge")
+		}
 		return links, nil
 	})
 }
@@ -25,9 +29,18 @@ func Join(ctx context.Context, c store.Collection, by audit.Actor, names []strin
 func Part(ctx context.Context, c store.Collection, by audit.Actor, names []string) error {
 	return relink(ctx, c, audit.Entry{Actor: by, Action: "split people"}, names, func(d *Directory, ends []End) (links []Link, _ error) {
 		named := func(e End) bool { return slices.ContainsFunc(ends, func(n End) bool { return n.Handle == e.Handle }) }
+		kept := map[string]*Link{}
 		for _, l := range d.links {
 			if a, b := named(l.Ends[0]), named(l.Ends[1]); l.Basis != Split && (a && b || len(ends) == 1 && (a || b)) {
 				links = append(links, Link{l.Ends, Split})
+			} else {
+				kept[l.key()] = &l
+			}
+		}
+		after := newDirectory(kept)
+		for _, e := range ends {
+			if slices.ContainsFunc(after.ends(e), func(other End) bool { return other.Handle != e.Handle && named(other) }) {
+				return nil, NameError("another handle joins these; name only the one that does not belong")
 			}
 		}
 		if len(links) == 0 {
@@ -44,9 +57,12 @@ func relink(ctx context.Context, c store.Collection, entry audit.Entry, names []
 	}
 	ends := make([]End, len(names))
 	for i, name := range names {
-		_, h, err := census.One(name)
+		person, h, err := census.One(name)
 		if err != nil {
 			return err
+		}
+		if n := len(person.fitting(name)); n > 1 {
+			return NameError(fmt.Sprintf("%q fits %d handles; use an address or an id from the list of people", name, n))
 		}
 		if ends[i].Handle, err = census.spell(ctx, h); err != nil {
 			return err

@@ -109,12 +109,19 @@ func (c *Census) One(query string) (*Person, Handle, error) {
 	case len(found) > 1:
 		return nil, Handle{}, NameError(fmt.Sprintf("%q fits %d people; use an address or an id from the list of people", query, len(found)))
 	}
-	handles := found[0].Handles
-	return found[0], handles[max(0, slices.IndexFunc(handles, func(h Handle) bool { return h.is(query) }))], nil
+	return found[0], found[0].fitting(query)[0], nil
+}
+
+// fitting returns the handle that query spells, or else those that have its words.
+func (p *Person) fitting(query string) []Handle {
+	if i := slices.IndexFunc(p.Handles, func(h Handle) bool { return h.is(query) }); i >= 0 {
+		return p.Handles[i : i+1]
+	}
+	return slices.DeleteFunc(slices.Clone(p.Handles), func(h Handle) bool { return !h.has(query) })
 }
 
 func (h Handle) is(query string) bool {
-	query = model.FoldAddress(strings.Trim(query, " <>"))
+	query = model.FoldAddress(unbracket(query))
 	return query != "" && (query == h.Address || query == h.ID.String())
 }
 
