@@ -87,14 +87,15 @@ func isRandom(key string) bool {
 
 var (
 	// The groups are the link, the password, and a word after it.
-	statedPassword = regexp.MustCompile(`^(?i:pass(?:word|wd|wort|phrase|code))(["']?[ \t]*[:=]| is:?[ \t])[ \t]*("[^"\n]{1,128}"|'[^'\n]{1,128}'|\S{1,128})([ \t]+\w)?`)
+	statedPassword = regexp.MustCompile(`^(?i:pass(?:word|wd|wort|phrase|code))(["']?[ \t]*[:=]| is:?[ \t])[ \t]*("[^"\n]+"|'[^'\n]+'|\S+)([ \t]+\w)?`)
 	// A placeholder stands where a password would: stars, a variable, a path or code.
 	placeholder = regexp.MustCompile(`^(?:[*xX.•]+$|\$[{(A-Z_]+[})A-Z_]*$|[<\[{(/=,]|https?:|[A-Za-z_.:]+\()`)
 )
 
 // findPassword takes a plain word for a password only behind a colon or an equals sign, at the end of a phrase.
 func findPassword(text string, at int) (start, end int) {
-	match := statedPassword.FindStringSubmatchIndex(text[at:min(at+maxSecret, len(text))])
+	const reach = 160
+	match := statedPassword.FindStringSubmatchIndex(strings.ToValidUTF8(text[at:min(at+reach, len(text))], ""))
 	if match == nil {
 		return 0, 0
 	}
