@@ -15,6 +15,7 @@ import (
 	"github.com/skein/skein/internal/gate"
 	"github.com/skein/skein/internal/model"
 	"github.com/skein/skein/internal/pace"
+	"github.com/skein/skein/internal/threading"
 	"github.com/skein/skein/internal/tombstone"
 	"github.com/skein/skein/internal/view"
 )
@@ -90,6 +91,7 @@ func (r *run) copyOf(ctx context.Context, in *connectors.Message, now time.Time)
 	}
 	m := convert(in)
 	attach(ctx, m, in.Attachments)
+	threading.Describe(m)
 	m.Sightings = []model.Sighting{sighting(r.Name, in.Sighting)}
 	m.Sightings[0].Time, m.Sightings[0].Run, m.Sightings[0].Writer = now, r.Run, r.Writer
 	if in.Export != nil {

@@ -125,6 +125,9 @@ func (p *printer) thread(t *recall.Thread) {
 		if m.MissingParent != "" {
 			p.linef("%s%s", margin, faint("(answers <"+m.MissingParent+">, which is not here)"))
 		}
+		if m.ParentInferred {
+			p.linef("%s%s", margin, faint("(placed here by what it quotes)"))
+		}
 		p.wrapped(margin, m.OwnText)
 		for _, a := range m.Attachments {
 			p.linef("%s%s", margin, faint("(attached: "+cmp.Or(a.Name, a.Type)+")"))

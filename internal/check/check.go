@@ -7,6 +7,7 @@
 package check
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -135,5 +136,13 @@ func (k *checker) compareLayout(ctx context.Context, want threading.Layout) erro
 			k.faultf("thread %s: a message that arrives for %s would not find it", thread, anchor)
 		}
 	}
-	return nil
+	topics, err := threading.StoredTopics(ctx, k, slices.Collect(maps.Keys(want.Topics)))
+	for key, topic := range want.Topics {
+		for thread, hasOrphan := range topic {
+			if stored, listed := (*cmp.Or(topics[key], &threading.Topic{}))[thread]; !listed || stored != hasOrphan {
+				k.faultf("thread %s: a reply without headers would not find it", thread)
+			}
+		}
+	}
+	return err
 }

@@ -32,12 +32,9 @@ type core struct {
 func sketchOf(text string) sketch {
 	var hashes []uint16
 	for paragraph := range strings.SplitSeq(text, "\n\n") {
-		opens := uint16(opensParagraph)
-		for _, word := range analysis.Words(paragraph) {
-			if word != "at" { // Archives write it for the @ of an address.
-				hashes = append(hashes, uint16(crc32.ChecksumIEEE([]byte(word)))&^opensParagraph|opens)
-				opens = 0
-			}
+		start := len(hashes)
+		if hashes = appendWords(hashes, paragraph); len(hashes) > start {
+			hashes[start] |= opensParagraph
 		}
 	}
 	s := sketch{words: uint32(len(hashes)), sum: sum(hashes), edges: hashes}
@@ -45,6 +42,15 @@ func sketchOf(text string) sketch {
 		s.edges = slices.Delete(hashes, edgeWords, len(hashes)-edgeWords)
 	}
 	return s
+}
+
+func appendWords(hashes []uint16, text string) []uint16 {
+	for _, word := range analysis.Words(text) {
+		if word != "at" { // Archives write it for the @ of an address.
+			hashes = append(hashes, uint16(crc32.ChecksumIEEE([]byte(word)))&^opensParagraph)
+		}
+	}
+	return hashes
 }
 
 func sum(hashes []uint16) (total uint64) {

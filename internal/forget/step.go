@@ -41,7 +41,7 @@ func (j *job) bequeath(ctx context.Context, r store.Reader, set *drafts.Set, dro
 	estates := map[model.ID]model.Claims{}
 	for _, d := range dropped {
 		claims := d.Claims.With(d.Inherited)
-		if claims.Channel = ""; d.Hold != nil || len(claims.Parents)+len(claims.Ancestors)+len(claims.Groups)+len(claims.Indexes) == 0 {
+		if claims.Channel, claims.Topic, claims.Quote = "", "", ""; d.Hold != nil || len(claims.Parents)+len(claims.Ancestors)+len(claims.Groups)+len(claims.Indexes) == 0 {
 			continue
 		}
 		if !set.HasTwins(d) { // Otherwise the id is another message's too.

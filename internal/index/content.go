@@ -55,6 +55,11 @@ func Words(m *model.Message) (terms []string, profile Profile) {
 			terms = append(terms, e.term)
 		}
 	}
+	for trait, has := range map[Trait]bool{Bulk: m.Bulk, Corrects: corrects(m)} {
+		if has {
+			entries = append(entries, entry{term: string(trait), use: inText})
+		}
+	}
 	return terms, newProfile(length, fileLength, entries)
 }
 

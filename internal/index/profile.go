@@ -98,6 +98,22 @@ func (p Profile) number(at int) int {
 	return int(binary.BigEndian.Uint32(p[at:]))
 }
 
+// Overlap returns the share of their own texts' distinct terms that two messages have in common.
+func (p Profile) Overlap(q Profile) float64 {
+	both, either := 0, 0
+	for e := range slices.Chunk(p[min(lengthBytes, len(p)):], entryBytes) {
+		if Use(e[entryBytes-1]).Own() > 0 {
+			if either++; q.Use(Key(binary.BigEndian.Uint32(e))).Own() > 0 {
+				both++
+			}
+		}
+	}
+	for e := range slices.Chunk(q[min(lengthBytes, len(q)):], entryBytes) {
+		either += min(Use(e[entryBytes-1]).Own(), 1)
+	}
+	return float64(both) / float64(max(either-both, 1))
+}
+
 // Use returns where the message has the term with the given key.
 func (p Profile) Use(key Key) Use {
 	entries := p[min(lengthBytes, len(p)):]

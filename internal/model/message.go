@@ -40,6 +40,8 @@ type Placement struct {
 	// Parent is a message if ParentStored, else a placeholder, or None.
 	Parent       ID
 	ParentStored bool
+	// Inferred says that no header names the parent: the message quotes it.
+	Inferred bool
 }
 
 // Details are the fields that no query looks into. A store keeps them as JSON.
@@ -124,13 +126,18 @@ type Claims struct {
 	Indexes []string `json:"indexes,omitempty"`
 	// Channel identifies the chat in which a line was said.
 	Channel string `json:"channel,omitempty"`
+	// Topic is a hash of a mail's subject, and Quote holds hashes of what it quotes if no
+	// header says what it answers. Together they lead to its parent.
+	Topic string `json:"topic,omitempty"`
+	Quote string `json:"quote,omitempty"`
 }
 
 // With returns the union of two sets of claims.
 func (c Claims) With(d Claims) Claims {
 	return Claims{
 		Parents: Union(c.Parents, d.Parents), Ancestors: Union(c.Ancestors, d.Ancestors),
-		Groups: Union(c.Groups, d.Groups), Indexes: Union(c.Indexes, d.Indexes), Channel: max(c.Channel, d.Channel),
+		Groups: Union(c.Groups, d.Groups), Indexes: Union(c.Indexes, d.Indexes),
+		Channel: max(c.Channel, d.Channel), Topic: max(c.Topic, d.Topic), Quote: max(c.Quote, d.Quote),
 	}
 }
 

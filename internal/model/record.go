@@ -35,6 +35,8 @@ const (
 	// AnchorRecord holds the thread of the messages that claim an absent message
 	// or a group, so that the next one to name it finds them.
 	AnchorRecord RecordKind = "anchor"
+	// TopicRecord lists the threads that have a subject.
+	TopicRecord RecordKind = "topic"
 	// SightingRecord leads from a provider's id to its message.
 	SightingRecord RecordKind = "sighting"
 	// UnsightedRecord names the source that took a message's last sighting.

@@ -74,6 +74,7 @@ func (n narrowed) hideParents(ctx context.Context, messages []*model.Message) er
 	}
 	for _, m := range messages {
 		m.ParentStored = m.ParentStored && visible[m.Parent] != nil
+		m.Inferred = m.Inferred && m.ParentStored
 	}
 	return err
 }

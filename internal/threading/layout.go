@@ -1,15 +1,7 @@
 package threading
 
 import (
-	"context"
-	"fmt"
-	"maps"
-	"slices"
-
-	"github.com/google/uuid"
-
 	"github.com/skein/skein/internal/model"
-	"github.com/skein/skein/internal/store"
 )
 
 // A Layout is what the store keeps about threads besides the messages' own edges.
@@ -18,6 +10,7 @@ type Layout struct {
 	Placeholders map[model.ID]model.Placeholder
 	// Anchors maps each anchor that is no stored message to its thread.
 	Anchors map[model.ID]model.ID
+	Topics  map[string]Topic
 	// Openings maps each thread to its earliest message.
 	Openings map[model.ID]*model.Message
 }
@@ -26,7 +19,7 @@ type Layout struct {
 func LayoutOf(ns model.Namespace, messages []*model.Message) Layout {
 	l := Layout{
 		Threads: map[model.ID]model.Thread{}, Placeholders: map[model.ID]model.Placeholder{},
-		Anchors: map[model.ID]model.ID{}, Openings: map[model.ID]*model.Message{},
+		Anchors: map[model.ID]model.ID{}, Topics: map[string]Topic{}, Openings: map[model.ID]*model.Message{},
 	}
 	for _, m := range messages {
 		t := l.Threads[m.Thread]
@@ -40,6 +33,12 @@ func LayoutOf(ns model.Namespace, messages []*model.Message) Layout {
 		l.Threads[m.Thread] = t
 		if missing := m.MissingParent(); missing != "" {
 			l.Placeholders[m.Parent] = model.Placeholder{ID: m.Parent, MessageID: missing}
+		}
+		if key := m.Claims.Topic; key != "" {
+			if l.Topics[key] == nil {
+				l.Topics[key] = Topic{}
+			}
+			l.Topics[key][m.Thread] = l.Topics[key][m.Thread] || isOrphan(m)
 		}
 		for _, anchor := range Anchors(ns, m) {
 			l.Anchors[anchor] = m.Thread
@@ -83,84 +82,3 @@ func diff[V comparable](before, after map[model.ID]V, set func(model.ID, V), dro
 		}
 	}
 }
-
-// Neighbours returns the stored messages that [Place] needs beside the given
-// ones: all of each thread that they are in, or have a claim on, or that awaits
-// them.
-func Neighbours(ctx context.Context, r store.Reader, ns model.Namespace, messages []*model.Message) ([]*model.Message, error) {
-	threads, ids := idSet{}, idSet{}
-	for _, m := range messages {
-		threads.add(m.Thread)
-		ids.add(Anchors(ns, m)...)
-	}
-	for _, m := range messages {
-		delete(ids, m.ID) // Its thread, if it has one, is known.
-	}
-	claimed, err := r.Messages(ctx, store.Selection{IDs: ids.list()})
-	if err != nil {
-		return nil, err
-	}
-	for _, m := range claimed {
-		threads.add(m.Thread)
-		delete(ids, m.ID)
-	}
-	for _, m := range messages {
-		if m.Thread == model.None {
-			ids.add(m.ID)
-		}
-	}
-	ids.add(nearbySlots(ns, messages)...)
-	found, err := membersOf(ctx, r, threads, ids.list(), nil)
-	// A root that loses its last reply returns to the talk around it.
-	if _, roots := splitLines(ns, found); err == nil && len(roots) > 0 {
-		talk, err := membersOf(ctx, r, idSet{}, nearbySlots(ns, roots), threads)
-		return append(found, talk...), err
-	}
-	return found, err
-}
-
-// membersOf adds the anchors' threads to threads, unless they are known already,
-// and returns the messages of them all.
-func membersOf(ctx context.Context, r store.Reader, threads idSet, anchors []model.ID, known idSet) ([]*model.Message, error) {
-	anchored, err := StoredAnchors(ctx, r, anchors)
-	if err != nil {
-		return nil, err
-	}
-	for _, thread := range anchored {
-		if _, loaded := known[thread]; !loaded {
-			threads.add(thread)
-		}
-	}
-	return r.Messages(ctx, store.Selection{Threads: threads.list()})
-}
-
-// StoredAnchors returns the thread of each of the anchors that has a record.
-func StoredAnchors(ctx context.Context, r store.Reader, anchors []model.ID) (map[model.ID]model.ID, error) {
-	records, err := r.Records(ctx, store.RecordQuery{Kind: model.AnchorRecord, Keys: uuid.UUIDs(anchors).Strings()})
-	if err != nil {
-		return nil, err
-	}
-	threads := make(map[model.ID]model.ID, len(records))
-	for _, record := range records {
-		anchor, err := uuid.Parse(record.Key)
-		if err == nil {
-			threads[anchor], err = uuid.ParseBytes(record.Value)
-		}
-		if err != nil {
-			return nil, fmt.Errorf("read anchor %s: %w", record.Key, err)
-		}
-	}
-	return threads, nil
-}
-
-type idSet map[model.ID]struct{}
-
-func (s idSet) add(ids ...model.ID) {
-	for _, id := range ids {
-		if id != model.None {
-			s[id] = struct{}{}
-		}
-	}
-}
-
-func (s idSet) list() []model.ID { return slices.SortedFunc(maps.Keys(s), model.CompareIDs) }

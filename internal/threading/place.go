@@ -2,7 +2,7 @@
 //
 // The result depends on the set of messages alone, never on the order in which
 // they came, and it is computed afresh for every thread that a change touches.
-// That is why threads can split as well as merge. Subjects play no part.
+// That is why threads can split as well as merge. A subject alone never links.
 package threading
 
 import (
@@ -29,11 +29,14 @@ func Place(ns model.Namespace, messages []*model.Message) {
 			byID[m.TwinOf] = m
 		}
 	}
-	for _, members := range components(ns, messages) {
+	adopted := adoptions(messages)
+	for _, members := range components(ns, messages, adopted) {
 		thread := threadID(members)
 		byIndex := indexOwners(members)
 		for _, m := range members {
-			m.Placement = parent(ns, m, byID, byIndex)
+			if m.Placement = parent(ns, m, byID, byIndex); adopted[m] != nil {
+				m.Placement = model.Placement{Parent: adopted[m].ID, ParentStored: true, Inferred: true}
+			}
 			m.Thread = thread
 		}
 		breakCycles(members, byID)
@@ -61,8 +64,8 @@ func Anchors(ns model.Namespace, m *model.Message) []model.ID {
 	return anchors
 }
 
-// components groups the messages that their anchors or their talk connect, by union-find.
-func components(ns model.Namespace, messages []*model.Message) map[model.ID][]*model.Message {
+// components groups the messages that their anchors, their quotes or their talk connect, by union-find.
+func components(ns model.Namespace, messages []*model.Message, adopted map[*model.Message]*model.Message) map[model.ID][]*model.Message {
 	up := map[model.ID]model.ID{}
 	root := func(id model.ID) model.ID {
 		top := id
@@ -83,6 +86,9 @@ func components(ns model.Namespace, messages []*model.Message) map[model.ID][]*m
 		for _, anchor := range Anchors(ns, m) {
 			join(m.ID, anchor)
 		}
+	}
+	for orphan, parent := range adopted {
+		join(orphan.ID, parent.ID)
 	}
 	talk, _ := splitLines(ns, messages)
 	for i := 1; i < len(talk); i++ {
@@ -168,7 +174,7 @@ func breakCycles(members []*model.Message, byID map[model.ID]*model.Message) {
 				lowest = next
 			}
 		}
-		lowest.Parent, lowest.ParentStored = model.None, false
+		lowest.Placement = model.Placement{Thread: lowest.Thread}
 	}
 }
 

@@ -53,7 +53,7 @@ func Plan(ctx context.Context, r store.Reader, ns model.Namespace, edit Edit, ch
 	}
 	after := LayoutOf(ns, all)
 	diffLayouts(changes, before, after)
-	return after.Openings, nil
+	return after.Openings, diffTopics(ctx, r, changes, before.Topics, after.Topics)
 }
 
 // planRemovals drops messages, and gives each a successor among the rest of its thread.

@@ -16,20 +16,22 @@ type Message struct {
 	Kind      string   `json:"kind"`
 	ThreadID  model.ID `json:"thread_id,omitzero"`
 	// ParentID is present only when the parent is a stored message.
-	ParentID     model.ID         `json:"parent_id,omitzero"`
-	Date         time.Time        `json:"date,omitzero"`
-	From         model.Address    `json:"from,omitzero"`
-	To           []model.Address  `json:"to,omitempty"`
-	Cc           []model.Address  `json:"cc,omitempty"`
-	Bcc          []model.Address  `json:"bcc,omitempty"`
-	Subject      string           `json:"subject,omitempty"`
-	Conversation string           `json:"conversation,omitempty"`
-	Text         string           `json:"text"`
-	OwnText      string           `json:"own_text"`
-	Labels       []string         `json:"labels,omitempty"`
-	Attachments  []Attachment     `json:"attachments,omitempty"`
-	Bulk         bool             `json:"bulk,omitempty"`
-	Sightings    []model.Sighting `json:"sightings,omitempty"`
+	ParentID model.ID `json:"parent_id,omitzero"`
+	// ParentInferred says that no header names the parent: the message quotes it.
+	ParentInferred bool             `json:"parent_inferred,omitempty"`
+	Date           time.Time        `json:"date,omitzero"`
+	From           model.Address    `json:"from,omitzero"`
+	To             []model.Address  `json:"to,omitempty"`
+	Cc             []model.Address  `json:"cc,omitempty"`
+	Bcc            []model.Address  `json:"bcc,omitempty"`
+	Subject        string           `json:"subject,omitempty"`
+	Conversation   string           `json:"conversation,omitempty"`
+	Text           string           `json:"text"`
+	OwnText        string           `json:"own_text"`
+	Labels         []string         `json:"labels,omitempty"`
+	Attachments    []Attachment     `json:"attachments,omitempty"`
+	Bulk           bool             `json:"bulk,omitempty"`
+	Sightings      []model.Sighting `json:"sightings,omitempty"`
 	// Flags name the kinds of secret that the write gate found.
 	Flags []string `json:"flags,omitempty"`
 	// Held marks a message that is in no thread and no recall, for these Reasons.
@@ -58,7 +60,7 @@ func MessageOf(m *model.Message) Message {
 		v.Held, v.Reasons = true, m.Hold.Reasons
 	}
 	if m.ParentStored {
-		v.ParentID = m.Parent
+		v.ParentID, v.ParentInferred = m.Parent, m.Inferred
 	}
 	return v
 }

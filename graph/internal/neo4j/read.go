@@ -33,12 +33,12 @@ func (r reader) State(ctx context.Context) (store.State, error) {
 const threadID = `head([(m)-[:IN_THREAD]->(thread:SkeinThread) | thread.id])`
 
 const placementColumns = `m.id, ` + threadID + `,
-	head([(m)-[:REPLY_TO]->(parent:SkeinMessage|SkeinPlaceholder) | [parent.id, parent:SkeinMessage]])`
+	head([(m)-[reply:REPLY_TO]->(parent:SkeinMessage|SkeinPlaceholder) | [parent.id, parent:SkeinMessage, reply.inferred]])`
 
 func readPlacement(r row) model.Placement {
 	p := model.Placement{Thread: r.id(1)}
 	if parent := r.list(2); parent != nil {
-		p.Parent, p.ParentStored = parent.id(0), parent.flag(1)
+		p.Parent, p.ParentStored, p.Inferred = parent.id(0), parent.flag(1), parent.flag(2)
 	}
 	return p
 }

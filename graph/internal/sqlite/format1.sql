@@ -21,6 +21,7 @@ CREATE TABLE message (
     thread        BLOB NOT NULL,
     parent        BLOB,
     parent_stored INTEGER NOT NULL,
+    inferred      INTEGER NOT NULL,
     date          INTEGER NOT NULL,
     facets        TEXT NOT NULL,
     kind          TEXT NOT NULL,

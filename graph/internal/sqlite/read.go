@@ -87,7 +87,7 @@ func (r reader) messages(ctx context.Context, bodies bool, where string, args []
 	if bodies {
 		from = "c.own_text, c.text FROM message m CROSS JOIN content c ON c.message = m.n"
 	}
-	query := `SELECT m.id, m.twin_of, m.thread, m.parent, m.parent_stored, m.date, m.kind, m.message_id, m.subject, m.details, ` +
+	query := `SELECT m.id, m.twin_of, m.thread, m.parent, m.parent_stored, m.inferred, m.date, m.kind, m.message_id, m.subject, m.details, ` +
 		from + " WHERE " + where
 	return collect(ctx, r.db, query, args, func(rows *sql.Rows, into **model.Message) error {
 		var (
@@ -95,7 +95,7 @@ func (r reader) messages(ctx context.Context, bodies bool, where string, args []
 			details, text []byte
 		)
 		*into = &m
-		err := rows.Scan(&m.ID, &m.TwinOf, &m.Thread, &m.Parent, &m.ParentStored, (*micros)(&m.Date),
+		err := rows.Scan(&m.ID, &m.TwinOf, &m.Thread, &m.Parent, &m.ParentStored, &m.Inferred, (*micros)(&m.Date),
 			&m.Kind, &m.MessageID, &m.Subject, &details, &m.OwnText, &text)
 		if err == nil {
 			err = json.Unmarshal(details, &m.Details)

@@ -63,8 +63,8 @@ func (w *writer) apply(name string, c *model.Changeset) {
 	w.dropUnmentioned()
 	w.dropUnattached()
 	for _, m := range c.Moves {
-		w.exec("UPDATE message SET thread = ?, parent = ?, parent_stored = ? WHERE collection = ? AND id = ?",
-			blob(m.Thread), blob(m.Parent), m.ParentStored, w.n, blob(m.ID))
+		w.exec("UPDATE message SET thread = ?, parent = ?, parent_stored = ?, inferred = ? WHERE collection = ? AND id = ?",
+			blob(m.Thread), blob(m.Parent), m.ParentStored, m.Inferred, w.n, blob(m.ID))
 	}
 	for _, t := range c.Threads {
 		w.exec("INSERT OR REPLACE INTO thread VALUES (?, ?, ?, ?, ?)", w.n, blob(t.ID), t.Count, t.Latest.UnixMicro(), t.Subject)

@@ -42,11 +42,11 @@ func (w *writer) writeMessage(m model.Write) int64 {
 		w.err = err
 	}
 	const (
-		columns = "(twin_of, thread, parent, parent_stored, date, facets, kind, message_id, subject, details, collection, id)"
-		marks   = "(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+		columns = "(twin_of, thread, parent, parent_stored, inferred, date, facets, kind, message_id, subject, details, collection, id)"
+		marks   = "(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
 	)
 	values := []any{
-		blob(m.TwinOf), blob(m.Thread), blob(m.Parent), m.ParentStored, m.Date.UnixMicro(), facetText(m.Facets...),
+		blob(m.TwinOf), blob(m.Thread), blob(m.Parent), m.ParentStored, m.Inferred, m.Date.UnixMicro(), facetText(m.Facets...),
 		m.Kind, m.MessageID, m.Subject, string(details), w.n, blob(m.ID),
 	}
 	if m.New {
