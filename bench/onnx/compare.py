@@ -1,24 +1,28 @@
-"""Times ONNX Runtime and Skein's encoder on the same texts, one thread each.
+"""Times ONNX Runtime's 8-bit model and Skein's encoder on an mbox, one thread each.
 
-The two take turns, so that a change in the machine's load falls on both.
+The two take turns, so that a change in the machine's load falls on both. Their
+vectors are compared with ONNX Runtime's in float32.
 """
 
+import argparse
 import json
+import mailbox
 import os
 import random
 import statistics
 import subprocess
 import time
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-from model import ROOT, Model
-from reference import LETTER
+from model import EIGHT_BIT, ROOT, Model
 
-LENGTHS = (10, 20, 64, 128, 256)
-TOKENS_A_TURN = 512
+# A subject is about as long as a question, and Skein cuts chunks of 720 bytes.
+BODY_LENGTHS = {"Subject": 0, "Subject and 200 characters": 200, "Subject and 720 characters": 720}
+TOKENS_A_TURN = 1024
 TURNS = 15
 
 
@@ -41,27 +45,49 @@ def run_skein(worker: subprocess.Popen[str], texts: list[str]) -> Turn:
     return Turn(reply["seconds"], np.array(reply["vectors"], dtype=np.float32))
 
 
-def make_texts(model: Model, length: int, rng: random.Random) -> list[str]:
-    """Returns a turn's texts, each of exactly length tokens with [CLS] and [SEP]."""
-    words = [word for word in LETTER.split() if len(model.tokenize(word)) == 3]
-    return [" ".join(rng.choices(words, k=length - 2)) for _ in range(TOKENS_A_TURN // length)]
+def sample(mbox: mailbox.mbox, body_length: int) -> Iterator[str]:
+    """Yields the subject and the start of the text of random messages, without end."""
+    rng, keys = random.Random(body_length), mbox.keys()
+    while True:
+        message = mbox[rng.choice(keys)]
+        parts = (part.get_payload(decode=True) for part in message.walk() if part.get_content_type() == "text/plain")
+        body = next((part for part in parts if isinstance(part, bytes)), b"").decode(errors="replace")
+        yield f"{message.get('Subject', '')}\n{body[:body_length]}"
 
 
-def measure(model: Model, worker: subprocess.Popen[str], length: int) -> str:
-    rng = random.Random(length)
-    batches = [make_texts(model, length, rng) for _ in range(1 + TURNS)]
-    turns = [(run_onnx(model, texts), run_skein(worker, texts)) for texts in batches][1:]  # one warms up
+def take_turn(model: Model, texts: Iterator[str]) -> tuple[list[str], int]:
+    """Returns a turn's texts, and how many tokens they have."""
+    batch: list[str] = []
+    tokens = 0
+    while tokens < TOKENS_A_TURN:
+        batch.append(next(texts))
+        tokens += len(model.tokenize(batch[-1]))
+    return batch, tokens
 
-    tokens = length * len(batches[0])
-    onnx_speed = statistics.median(tokens / onnx.seconds for onnx, _ in turns)
-    skein_speed = statistics.median(tokens / skein.seconds for _, skein in turns)
-    ratio = statistics.median(onnx.seconds / skein.seconds for onnx, skein in turns)
-    cosine = min((onnx.vectors * skein.vectors).sum(axis=1).min() for onnx, skein in turns)
-    return f"| {length} | {onnx_speed:,.0f} | {skein_speed:,.0f} | {ratio:.2f} | {cosine:.6f} |"
+
+def measure(exact: Model, peer: Model, worker: subprocess.Popen[str], texts: Iterator[str]) -> list[str]:
+    batches, tokens = zip(*(take_turn(peer, texts) for _ in range(TURNS)))
+    run_onnx(peer, batches[0])  # to warm up
+    run_skein(worker, batches[0])
+    onnx, skein = zip(*((run_onnx(peer, batch), run_skein(worker, batch)) for batch in batches))
+    want = np.concatenate([run_onnx(exact, batch).vectors for batch in batches])
+
+    def speed(turns: tuple[Turn, ...]) -> str:
+        return f"{statistics.median(n / turn.seconds for n, turn in zip(tokens, turns)):,.0f}"
+
+    def cosine(turns: tuple[Turn, ...]) -> str:
+        cosines = (np.concatenate([turn.vectors for turn in turns]) * want).sum(axis=1)
+        return f"{cosines.mean():.4f} ({cosines.min():.4f})"
+
+    ratio = statistics.median(theirs.seconds / ours.seconds for theirs, ours in zip(onnx, skein))
+    return [f"{sum(tokens) / len(want):.0f}", speed(onnx), speed(skein), f"{ratio:.2f}", cosine(onnx), cosine(skein)]
 
 
 def main() -> None:
-    model = Model()
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("mbox")
+    mbox = mailbox.mbox(parser.parse_args().mbox, create=False)
+    exact, peer = Model(), Model(EIGHT_BIT)
     with subprocess.Popen(
         ["go", "run", "./bench/onnx/worker"],
         cwd=ROOT,
@@ -70,10 +96,10 @@ def main() -> None:
         stdout=subprocess.PIPE,
         text=True,
     ) as worker:
-        print("| Tokens a text | ONNX Runtime, tokens per CPU second | Skein | Ratio | Lowest cosine |")
-        print("|---|---|---|---|---|")
-        for length in LENGTHS:
-            print(measure(model, worker, length), flush=True)
+        print("| Text | Mean tokens | ONNX Runtime | Skein | Ratio | ONNX Runtime's cosine | Skein's cosine |")
+        print("|---|---|---|---|---|---|---|")
+        for name, body_length in BODY_LENGTHS.items():
+            print("|", " | ".join([name, *measure(exact, peer, worker, sample(mbox, body_length))]), "|", flush=True)
 
 
 if __name__ == "__main__":

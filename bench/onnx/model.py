@@ -12,13 +12,15 @@ ROOT = Path(__file__).resolve().parents[2]
 MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 REVISION = "1110a243fdf4706b3f48f1d95db1a4f5529b4d41"
 ONNX_MODEL = "Xenova/all-MiniLM-L6-v2"
+FLOAT32 = "onnx/model.onnx"
+EIGHT_BIT = "onnx/model_quantized.onnx"
 MAX_TOKENS = 256
 
 
 class Model:
-    """Embeds one text a call, in float32, on one thread, with fused operators."""
+    """Embeds one text a call, on one thread, with fused operators."""
 
-    def __init__(self) -> None:
+    def __init__(self, weights: str = FLOAT32) -> None:
         tokenizer = Tokenizer.from_file(hf_hub_download(MODEL, "tokenizer.json", revision=REVISION))
         tokenizer.padding = None
         tokenizer.truncation = Truncation(max_length=MAX_TOKENS)
@@ -28,7 +30,7 @@ class Model:
         options.intra_op_num_threads = 1
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_ALL
         self.session = onnxruntime.InferenceSession(
-            hf_hub_download(ONNX_MODEL, "onnx/model.onnx"), options, providers=["CPUExecutionProvider"]
+            hf_hub_download(ONNX_MODEL, weights), options, providers=["CPUExecutionProvider"]
         )
 
     def tokenize(self, text: str) -> list[int]:

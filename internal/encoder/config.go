@@ -66,8 +66,10 @@ func (c config) check() error {
 		return unsupported("depth of %d layers, at most %d", c.Layers, maxLayers)
 	case c.Hidden%c.Heads != 0, c.headSize()%panelWidth != 0:
 		return unsupported("head size %d/%d, only multiples of %d", c.Hidden, c.Heads, panelWidth)
-	case c.Intermediate%panelWidth != 0:
-		return unsupported("intermediate size %d, only multiples of %d", c.Intermediate, panelWidth)
+	case c.Hidden%blockSize != 0:
+		return unsupported("hidden size %d, only multiples of %d", c.Hidden, blockSize)
+	case c.Intermediate%blockSize != 0:
+		return unsupported("intermediate size %d, only multiples of %d", c.Intermediate, blockSize)
 	}
 	return nil
 }

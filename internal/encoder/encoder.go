@@ -1,8 +1,8 @@
 // Package encoder runs a BERT sentence encoder, such as all-MiniLM-L6-v2, from
 // the files that sentence-transformers saves.
 //
-// The arithmetic is float32. On amd64 with AVX2 and FMA it runs in generated
-// assembly, and elsewhere in plain Go.
+// The layers' weights are rounded to 8 bits, and the rest is float32. On amd64
+// with AVX2 and FMA it runs in generated assembly, and elsewhere in plain Go.
 package encoder
 
 import (
@@ -52,7 +52,7 @@ func Load(dir string) (*Encoder, error) {
 		return nil, fmt.Errorf("%s: %w", WeightsFile, err)
 	}
 	e := &Encoder{config: c, tokenizer: t, weights: w, kernels: fastestKernels()}
-	e.passes.New = func() any { return &pass{config: e.config, kernels: e.kernels} }
+	e.passes.New = func() any { return &pass{config: e.config, kernels: &e.kernels} }
 	return e, nil
 }
 

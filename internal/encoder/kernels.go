@@ -5,9 +5,21 @@ import (
 	"slices"
 )
 
+// tiny stands in for a step of zero, so that dividing by it is harmless.
+const tiny = 1e-30
+
 // kernels are the loops in which the time goes, for one kind of CPU. The length
-// of every slice and row is a positive multiple of panelWidth.
+// of every slice and row is a positive multiple of panelWidth, and for the
+// first three, of blockSize.
 type kernels struct {
+	// rotate sets each block of out to the Walsh–Hadamard transform of that of x,
+	// which is a rotation that also multiplies lengths by √blockSize.
+	rotate func(out, x []float32)
+	// quantize rounds x to the grid that just spans it.
+	quantize func(codes []byte, x []float32) (low, step float32)
+	// multiplyCodes sets out, which has panelWidth columns, to those of a [dense].
+	multiplyCodes func(out matrix, in *codeMatrix, panel []byte, c *columns)
+
 	// multiply sets out, which has panelWidth columns, to in·panel + bias.
 	multiply func(out, in matrix, panel, bias []float32)
 	// gelu replaces each x with x·Φ(x), where Φ is the normal distribution function.
@@ -19,7 +31,48 @@ type kernels struct {
 }
 
 // plainKernels run anywhere, and are the measure of the others.
-var plainKernels = kernels{multiply: multiply, gelu: gelu, softmax: softmax, addNorm: addNorm}
+var plainKernels = kernels{
+	rotate: rotate, quantize: quantize, multiplyCodes: multiplyCodes,
+	multiply: multiply, gelu: gelu, softmax: softmax, addNorm: addNorm,
+}
+
+func rotate(out, x []float32) {
+	copy(out, x)
+	for span := 1; span < blockSize; span *= 2 {
+		for first := 0; first < len(x); first += 2 * span {
+			for i := first; i < first+span; i++ {
+				out[i], out[i+span] = out[i]+out[i+span], out[i]-out[i+span]
+			}
+		}
+	}
+}
+
+func quantize(codes []byte, x []float32) (low, step float32) {
+	low = slices.Min(x)
+	step = max((slices.Max(x)-low)/maxCode, tiny)
+	scale := 1 / step
+	for i, v := range x {
+		codes[i] = byte(math.RoundToEven(float64((v - low) * scale)))
+	}
+	return low, step
+}
+
+func multiplyCodes(out matrix, in *codeMatrix, panel []byte, c *columns) {
+	for i, g := range in.grids {
+		var sums [panelWidth]int32
+		for x, weights := in.row(i), panel; len(x) >= quad; x, weights = x[quad:], weights[quad*panelWidth:] {
+			x0, x1, x2, x3 := int32(x[0]), int32(x[1]), int32(x[2]), int32(x[3])
+			w := (*[quad * panelWidth]byte)(weights)
+			for j := range sums {
+				sums[j] += x0*int32(int8(w[quad*j])) + x1*int32(int8(w[quad*j+1])) +
+					x2*int32(int8(w[quad*j+2])) + x3*int32(int8(w[quad*j+3]))
+			}
+		}
+		for j, sum := range sums {
+			out.row(i)[j] = g.low*c.Total[j] + c.Bias[j] + float32(sum)*g.step*c.Scale[j]
+		}
+	}
+}
 
 func multiply(out, in matrix, panel, bias []float32) {
 	// Eight sums in variables of their own stay in registers, as an array would not.

@@ -10,7 +10,17 @@ func fastestKernels() kernels {
 	if !cpu.X86.HasAVX2 || !cpu.X86.HasFMA {
 		return plainKernels
 	}
-	return kernels{multiply: multiplyChecked, gelu: geluAVX2, softmax: softmaxAVX2, addNorm: addNormAVX2}
+	return kernels{
+		rotate: rotateAVX2, quantize: quantizeAVX2, multiplyCodes: multiplyCodesChecked,
+		multiply: multiplyChecked, gelu: geluAVX2, softmax: softmaxAVX2, addNorm: addNormAVX2,
+	}
+}
+
+// multiplyCodesChecked makes the bounds checks that the assembly does not.
+func multiplyCodesChecked(out matrix, in *codeMatrix, panel []byte, c *columns) {
+	rows := len(in.grids)
+	_, _, _ = out.row(rows - 1)[panelWidth-1], in.row(rows-1), panel[in.cols*panelWidth-1]
+	multiplyCodesAVX2(&out.values[0], out.stride, &in.codes[0], rows, in.cols, &in.grids[0].low, &panel[0], &c.Scale[0])
 }
 
 // multiplyChecked makes the bounds checks that the assembly does not.

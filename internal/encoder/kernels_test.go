@@ -1,6 +1,7 @@
 package encoder
 
 import (
+	"math"
 	"math/rand/v2"
 	"slices"
 	"testing"
@@ -54,5 +55,99 @@ func TestRowKernelsAgreeWithPlain(t *testing.T) {
 			x[n-1] = masked
 			agree(t, x, 1e-6, func(k kernels, x []float32) { k.softmax(x[:n], 0.2) })
 		}
+	}
+}
+
+func TestRotateAndQuantizeAgreeWithPlain(t *testing.T) {
+	rng := rand.New(rand.NewPCG(3, 3))
+	for _, n := range []int{64, 384, 1536} {
+		for _, spread := range []float64{0, 1e-6, 1, 1e6} {
+			x := noise(rng, n+blockSize, spread)
+			agree(t, x, 0, func(k kernels, x []float32) { k.rotate(x[:n], x[:n]) })
+			agree(t, x, 0, func(k kernels, x []float32) {
+				codes := make([]byte, len(x))
+				x[0], x[1] = k.quantize(codes[:n], x[:n])
+				for i, code := range codes[2:] {
+					x[2+i] = float32(code)
+				}
+			})
+		}
+	}
+}
+
+// denseOf returns a panel's worth of outputs, with the given rotated weights.
+func denseOf(inputs int, weights func(output int) []float32) dense {
+	d := newDense(inputs, panelWidth)
+	for j := range panelWidth {
+		d.setOutput(j, weights(j), float32(j))
+	}
+	return d
+}
+
+func TestMultiplyCodesAgreesWithPlain(t *testing.T) {
+	rng := rand.New(rand.NewPCG(4, 4))
+	for rows := 1; rows <= 10; rows++ {
+		for _, cols := range []int{64, 384} {
+			d := denseOf(cols, func(int) []float32 { return noise(rng, cols, 1) })
+			var in codeMatrix
+			in.reshape(rows, cols)
+			for i := range rows {
+				in.setRow(&plainKernels, i, noise(rng, cols, 1))
+			}
+			stride := panelWidth + rng.IntN(9)
+			agree(t, noise(rng, (rows+1)*stride, 1), 1e-5, func(k kernels, out []float32) {
+				d.apply(&k, matrix{values: out, rows: rows, cols: panelWidth, stride: stride}, &in)
+			})
+		}
+	}
+}
+
+// The worst input for an output is the highest code wherever its weight has one sign.
+func TestNoInputOverflowsARun(t *testing.T) {
+	rng := rand.New(rand.NewPCG(5, 5))
+	for _, mean := range []float32{0, 1, -1, 100, -100} {
+		var in codeMatrix
+		in.reshape(2*panelWidth, blockSize)
+		d := denseOf(blockSize, func(j int) []float32 {
+			weights := noise(rng, blockSize, 1)
+			for i := range weights {
+				weights[i] += mean
+				row := 2*j + int(math.Float32bits(weights[i])>>31)
+				in.row(row)[i], in.grids[row] = maxCode, grid{step: 1}
+			}
+			return weights
+		})
+		var out matrix
+		out.reshape(len(in.grids), panelWidth)
+		agree(t, out.values, 1e-5, func(k kernels, values []float32) {
+			out.values = values
+			d.apply(&k, out, &in)
+		})
+	}
+}
+
+func TestDenseSurvivesAnOutlier(t *testing.T) {
+	const inputs = 384
+	rng, k := rand.New(rand.NewPCG(6, 6)), fastestKernels()
+	x := noise(rng, inputs, 1)
+	x[7] = 100 // unrotated, it would leave the rest about eight codes
+	var want [panelWidth]float32
+	d := denseOf(inputs, func(j int) []float32 {
+		weights := noise(rng, inputs, 1/math.Sqrt(inputs))
+		want[j] = float32(j)
+		for i, w := range weights {
+			want[j] += w * x[i]
+		}
+		k.rotate(weights, weights)
+		return weights
+	})
+	var in codeMatrix
+	var out matrix
+	in.reshape(1, inputs)
+	out.reshape(1, panelWidth)
+	in.setRow(&k, 0, x)
+	d.apply(&k, out, &in)
+	if diff := cmp.Diff(want[:], out.values, cmpopts.EquateApprox(0, 0.2)); diff != "" {
+		t.Errorf("-exact +dense:\n%s", diff)
 	}
 }

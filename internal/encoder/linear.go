@@ -4,8 +4,9 @@ package encoder
 // AVX2 registers, or one cache line.
 const panelWidth = 16
 
-// A linear is the map x·W + bias. W is packed in panels of panelWidth columns,
-// each row-major, which is the order in which the kernel reads it.
+// A linear is the map x·W + bias in float32, for attention, where W is made of
+// the text's own keys or values. W is packed in panels of panelWidth columns, each
+// row-major, which is the order in which the kernel reads it.
 type linear struct {
 	inputs int
 	panels []float32
@@ -25,7 +26,7 @@ func (l *linear) panel(output int) []float32 {
 }
 
 // apply maps each row of in to that row of out.
-func (l *linear) apply(k kernels, out, in matrix) {
+func (l *linear) apply(k *kernels, out, in matrix) {
 	for first := 0; first < len(l.bias); first += panelWidth {
 		k.multiply(out.sliceCols(first, panelWidth), in, l.panel(first), l.bias[first:][:panelWidth])
 	}

@@ -9,13 +9,14 @@ const masked = -1e30
 // token, and their memory serves the next text too.
 type pass struct {
 	config  config
-	kernels kernels
+	kernels *kernels
 
 	state, update       matrix
 	queries, keys, vals matrix
 	scores, attended    matrix
 	expanded            matrix
-	match, blend        linear // one head's keys and values
+	input               codeMatrix // what the next dense reads
+	match, blend        linear     // one head's keys and values
 	buf                 []byte
 }
 
@@ -55,19 +56,30 @@ func (p *pass) reshape(tokens int) {
 func (p *pass) transform(l *layer) {
 	k := p.kernels
 
-	l.query.apply(k, p.queries, p.state)
-	l.key.apply(k, p.keys, p.state)
-	l.value.apply(k, p.vals, p.state)
+	l.Query.apply(k, p.queries, &p.input)
+	l.Key.apply(k, p.keys, &p.input)
+	l.Value.apply(k, p.vals, &p.input)
 	for head := range p.config.Heads {
 		p.attend(head)
 	}
-	l.merge.apply(k, p.update, p.attended)
-	p.addAndNormalize(p.update, l.attentionNorm)
+	p.feed(p.attended, func(int, []float32) {})
+	l.Merge.apply(k, p.update, &p.input)
+	p.addAndNormalize(p.update, l.AttentionNorm)
 
-	l.expand.apply(k, p.expanded, p.state)
-	k.gelu(p.expanded.values)
-	l.contract.apply(k, p.update, p.expanded)
-	p.addAndNormalize(p.update, l.outputNorm)
+	l.Expand.apply(k, p.expanded, &p.input)
+	p.feed(p.expanded, func(_ int, row []float32) { k.gelu(row) })
+	l.Contract.apply(k, p.update, &p.input)
+	p.addAndNormalize(p.update, l.OutputNorm)
+}
+
+// feed makes m the input. It finishes and quantizes a row at a time, so that the
+// row leaves the nearest cache only once.
+func (p *pass) feed(m matrix, finish func(i int, row []float32)) {
+	p.input.reshape(m.rows, m.cols)
+	for i := range m.rows {
+		finish(i, m.row(i))
+		p.input.setRow(p.kernels, i, m.row(i))
+	}
 }
 
 // attend fills one head's columns of attended with softmax(Q·Kᵀ/√size)·V.
@@ -90,8 +102,9 @@ func (p *pass) attend(head int) {
 	p.blend.apply(p.kernels, ofHead(p.attended), p.scores)
 }
 
+// addAndNormalize updates the state, and makes it the input.
 func (p *pass) addAndNormalize(update matrix, n layerNorm) {
-	for i := range p.state.rows {
-		p.kernels.addNorm(p.state.row(i), update.row(i), n.gain, n.bias, p.config.Epsilon)
-	}
+	p.feed(p.state, func(i int, row []float32) {
+		p.kernels.addNorm(row, update.row(i), n.Gain, n.Bias, p.config.Epsilon)
+	})
 }

@@ -21,13 +21,13 @@ type weights struct {
 }
 
 type layer struct {
-	query, key, value, merge linear
-	attentionNorm            layerNorm
-	expand, contract         linear
-	outputNorm               layerNorm
+	Query, Key, Value, Merge dense
+	AttentionNorm            layerNorm
+	Expand, Contract         dense
+	OutputNorm               layerNorm
 }
 
-type layerNorm struct{ gain, bias []float32 }
+type layerNorm struct{ Gain, Bias []float32 }
 
 func readWeights(path string, c config) (w *weights, err error) {
 	file, err := os.Open(path)
@@ -75,37 +75,37 @@ func (r *weightReader) embeddings(w *weights, c config) error {
 func (r *weightReader) layer(l *layer, index int, c config) error {
 	prefix := fmt.Sprintf("encoder.layer.%d.", index)
 	*l = layer{
-		query:         r.linear(prefix+"attention.self.query", c.Hidden, c.Hidden),
-		key:           r.linear(prefix+"attention.self.key", c.Hidden, c.Hidden),
-		value:         r.linear(prefix+"attention.self.value", c.Hidden, c.Hidden),
-		merge:         r.linear(prefix+"attention.output.dense", c.Hidden, c.Hidden),
-		attentionNorm: r.layerNorm(prefix+"attention.output.LayerNorm", c.Hidden),
-		expand:        r.linear(prefix+"intermediate.dense", c.Hidden, c.Intermediate),
-		contract:      r.linear(prefix+"output.dense", c.Intermediate, c.Hidden),
-		outputNorm:    r.layerNorm(prefix+"output.LayerNorm", c.Hidden),
+		Query:         r.dense(prefix+"attention.self.query", c.Hidden, c.Hidden),
+		Key:           r.dense(prefix+"attention.self.key", c.Hidden, c.Hidden),
+		Value:         r.dense(prefix+"attention.self.value", c.Hidden, c.Hidden),
+		Merge:         r.dense(prefix+"attention.output.dense", c.Hidden, c.Hidden),
+		AttentionNorm: r.layerNorm(prefix+"attention.output.LayerNorm", c.Hidden),
+		Expand:        r.dense(prefix+"intermediate.dense", c.Hidden, c.Intermediate),
+		Contract:      r.dense(prefix+"output.dense", c.Intermediate, c.Hidden),
+		OutputNorm:    r.layerNorm(prefix+"output.LayerNorm", c.Hidden),
 	}
 	return r.err
 }
 
 func (r *weightReader) layerNorm(name string, size int) layerNorm {
-	return layerNorm{gain: r.values(name+".weight", size), bias: r.values(name+".bias", size)}
+	return layerNorm{Gain: r.values(name+".weight", size), Bias: r.values(name+".bias", size)}
 }
 
-// linear packs a panel at a time, so that no second copy of the weights is held.
-func (r *weightReader) linear(name string, inputs, outputs int) linear {
+// dense packs an output at a time, so that the float32 weights are never held.
+func (r *weightReader) dense(name string, inputs, outputs int) dense {
 	bias := r.values(name+".bias", outputs)
 	t := r.find(name+".weight", outputs, inputs)
 	if r.err != nil {
-		return linear{}
+		return dense{}
 	}
-	l := linear{inputs: inputs, bias: bias, panels: make([]float32, inputs*outputs)}
-	var block matrix
-	block.reshape(panelWidth, inputs)
-	for first := 0; first < outputs && r.err == nil; first += panelWidth {
-		r.err = t.read(block.values, first*inputs, &r.buf)
-		packTransposed(l.panel(first), block)
+	d, k := newDense(inputs, outputs), fastestKernels()
+	row := make([]float32, inputs)
+	for i := 0; i < outputs && r.err == nil; i++ {
+		r.err = t.read(row, i*inputs, &r.buf)
+		k.rotate(row, row)
+		d.setOutput(i, row, bias[i])
 	}
-	return l
+	return d
 }
 
 func (r *weightReader) values(name string, shape ...int) []float32 {

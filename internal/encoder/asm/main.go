@@ -20,6 +20,9 @@ const (
 
 func main() {
 	ConstraintExpr("!purego")
+	multiplyCodes()
+	rotate()
+	quantize()
 	multiply()
 	gelu()
 	softmax()
@@ -27,19 +30,39 @@ func main() {
 	Generate()
 }
 
-var constants = map[float32]Mem{}
+var vectors = map[string]Mem{}
 
-// constant returns a vector in memory with value in every lane.
-func constant(value float32) Mem {
-	if _, ok := constants[value]; !ok {
-		bits := math.Float32bits(value)
-		constants[value] = GLOBL(fmt.Sprintf("f%08x", bits), RODATA|NOPTR)
-		for lane := range lanes {
-			DATA(lane*floatBytes, U32(bits))
+// vector returns a vector in memory, which it defines when first asked for.
+func vector(name string, bits [lanes]uint32) Mem {
+	if _, ok := vectors[name]; !ok {
+		vectors[name] = GLOBL(name, RODATA|NOPTR)
+		for lane, b := range bits {
+			DATA(lane*floatBytes, U32(b))
 		}
 	}
-	return constants[value]
+	return vectors[name]
 }
+
+func repeated(b uint32) Mem {
+	return vector(fmt.Sprintf("x%08x", b), [lanes]uint32{b, b, b, b, b, b, b, b})
+}
+
+// constant has value in every lane.
+func constant(value float32) Mem { return repeated(math.Float32bits(value)) }
+
+// shortOnes has 1 in every 16-bit lane.
+func shortOnes() Mem { return repeated(1<<16 | 1) }
+
+// alternating has span lanes of 1, then as many of −1, and so on.
+func alternating(span int) Mem {
+	var bits [lanes]uint32
+	for lane := range bits {
+		bits[lane] = math.Float32bits(float32(1 - lane/span%2*2))
+	}
+	return vector(fmt.Sprintf("signs%d", span), bits)
+}
+
+func param(name string) Register { return Load(Param(name), GP64()) }
 
 func load(from Op) VecVirtual {
 	v := YMM()
@@ -96,12 +119,15 @@ func (s slice) at(index Register) Mem {
 }
 
 // each runs body with the index of every vector of s, which is not empty.
-func (s slice) each(label string, body func(index Register)) {
+func (s slice) each(label string, body func(index Register)) { s.every(lanes, label, body) }
+
+// every is like each, for steps of any number of values.
+func (s slice) every(step int, label string, body func(index Register)) {
 	index := GP64()
 	XORQ(index, index)
 	Label(label)
 	body(index)
-	ADDQ(U8(lanes), index)
+	ADDQ(U8(step), index)
 	CMPQ(index, s.length)
 	JLT(LabelRef(label))
 }

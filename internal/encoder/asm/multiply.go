@@ -22,76 +22,66 @@ type product struct {
 	in, inStride   Register
 	panel, end     Register
 	bias           Register
-	// ahead runs through the next panel, a cache line for every turn of the
-	// inner loop. Weights exceed the caches, and so arrive while this one is used.
-	ahead, aheadEnd Register
 }
 
 func multiply() {
 	TEXT("multiplyAVX2", NOSPLIT, "func(out *float32, outStride int, in *float32, inStride, rows, cols int, panel, bias *float32)")
 	Pragma("noescape")
-	p := loadProduct()
-	rows := Load(Param("rows"), GP64())
-
-	Label("whole")
-	CMPQ(rows, U8(tileRows))
-	JLT(LabelRef("rest"))
-	p.tile(tileRows)
-	SUBQ(U8(tileRows), rows)
-	JMP(LabelRef("whole"))
-
-	Label("rest")
-	for n := 1; n < tileRows; n++ {
-		skip := fmt.Sprintf("not%d", n)
-		CMPQ(rows, U8(n))
-		JNE(LabelRef(skip))
-		p.tile(n)
-		Label(skip)
-	}
-	finish()
-}
-
-func loadProduct() product {
-	param := func(name string) Register { return Load(Param(name), GP64()) }
 	p := product{
 		out: param("out"), outStride: param("outStride"),
 		in: param("in"), inStride: param("inStride"),
-		panel: param("panel"), end: GP64(),
-		bias:  param("bias"),
-		ahead: GP64(), aheadEnd: GP64(),
+		panel: param("panel"), end: param("cols"),
+		bias: param("bias"),
 	}
 	SHLQ(U8(2), p.outStride)
 	SHLQ(U8(2), p.inStride)
-	size := param("cols")
-	IMUL3Q(U8(panelRowBytes), size, size)
-	LEAQ(Mem{Base: p.panel, Index: size, Scale: 1}, p.end)
-	MOVQ(p.end, p.ahead)
-	LEAQ(Mem{Base: p.end, Index: size, Scale: 1}, p.aheadEnd)
-	return p
+	IMUL3Q(U8(panelRowBytes), p.end, p.end)
+	ADDQ(p.panel, p.end)
+	tiles(tileRows, p.tile)
+	finish()
+}
+
+// tiles covers the parameter rows with tiles of the given height, and a lower one.
+func tiles(height int, tile func(n int)) {
+	rows := param("rows")
+	Label("whole")
+	CMPQ(rows, U8(height))
+	JLT(LabelRef("rest"))
+	tile(height)
+	SUBQ(U8(height), rows)
+	JMP(LabelRef("whole"))
+
+	Label("rest")
+	for n := 1; n < height; n++ {
+		skip := fmt.Sprintf("not%d", n)
+		CMPQ(rows, U8(n))
+		JNE(LabelRef(skip))
+		tile(n)
+		Label(skip)
+	}
+}
+
+// threeRows returns the rows that an address can reach from one pointer.
+func threeRows(base, stride Register) []Mem {
+	return []Mem{{Base: base}, {Base: base, Index: stride, Scale: 1}, {Base: base, Index: stride, Scale: 2}}
 }
 
 // tile computes the next n rows, and moves in and out past them.
 func (p product) tile(n int) {
-	Commentf("A tile of height %d", n)
 	sums := make([][2]VecVirtual, n)
 	for i := range sums {
 		sums[i] = loadPair(Mem{Base: p.bias})
 	}
 
-	// An address can reach three rows from one pointer.
 	weights, upper, lower := GP64(), GP64(), GP64()
 	MOVQ(p.panel, weights)
 	MOVQ(p.in, upper)
 	LEAQ(Mem{Base: upper, Index: p.inStride, Scale: 2}, lower)
 	ADDQ(p.inStride, lower)
-	var inputs []Mem
-	for _, base := range []Register{upper, lower} {
-		inputs = append(inputs, Mem{Base: base}, Mem{Base: base, Index: p.inStride, Scale: 1}, Mem{Base: base, Index: p.inStride, Scale: 2})
-	}
+	inputs := append(threeRows(upper, p.inStride), threeRows(lower, p.inStride)...)
 
 	loop := fmt.Sprintf("tile%d", n)
 	Label(loop)
-	PREFETCHT1(Mem{Base: p.ahead})
 	for k := range unroll {
 		w := loadPair(Mem{Base: weights, Disp: k * panelRowBytes})
 		for i, sum := range sums {
@@ -101,7 +91,6 @@ func (p product) tile(n int) {
 			VFMADD231PS(w[1], x, sum[1])
 		}
 	}
-	ADDQ(U8(panelRowBytes), p.ahead)
 	ADDQ(U8(unroll*floatBytes), upper)
 	ADDQ(U8(unroll*floatBytes), lower)
 	ADDQ(U32(unroll*panelRowBytes), weights)
@@ -114,9 +103,6 @@ func (p product) tile(n int) {
 		ADDQ(p.outStride, p.out)
 		ADDQ(p.inStride, p.in)
 	}
-	// Go round again rather than further ahead, which would evict what is in use.
-	CMPQ(p.ahead, p.aheadEnd)
-	CMOVQEQ(p.end, p.ahead)
 }
 
 func loadPair(from Mem) [2]VecVirtual {

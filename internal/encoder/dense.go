@@ -1,0 +1,109 @@
+package encoder
+
+import "math"
+
+// The layers' weights multiply in integers. Two measures make that both fast and
+// close to float32.
+//
+// A few channels of BERT's activations are many times the size of the rest, and
+// would leave them only a few codes. So inputs and weights are both rotated first,
+// which spreads such a channel over its block and leaves their product as it was.
+//
+// AVX2 multiplies bytes into 16-bit sums, and widening those costs as much again.
+// So inputs get 7 bits, and weights a scale at which a whole run fits in 16 bits.
+const (
+	// blockSize is how many values are rotated together.
+	blockSize = 64
+	// maxCode is the highest input. It is the same as a signed or an unsigned byte.
+	maxCode = 127
+	// quad is how many inputs of one output lie together in a panel: a 32-bit lane.
+	quad = 4
+	// runSize is how many inputs are summed before widening. The first halves of
+	// their quads share one 16-bit sum, and the second halves another.
+	runSize = 16
+	// maxRunWeight bounds the weights of one sign in such a sum, before each is
+	// rounded by up to a half.
+	maxRunWeight = math.MaxInt16/maxCode - runSize/4
+)
+
+// A grid says what the codes of a row stand for: low + step·code.
+type grid struct{ low, step float32 }
+
+// A codeMatrix holds rotated rows as codes from 0 to maxCode.
+type codeMatrix struct {
+	codes   []byte
+	grids   []grid // one for each row
+	cols    int
+	rotated []float32
+}
+
+// reshape reuses m's memory where it can, and leaves the values undefined.
+func (m *codeMatrix) reshape(rows, cols int) {
+	*m = codeMatrix{codes: resize(m.codes, rows*cols), grids: resize(m.grids, rows), cols: cols, rotated: resize(m.rotated, cols)}
+}
+
+func (m *codeMatrix) row(i int) []byte { return m.codes[i*m.cols:][:m.cols] }
+
+func (m *codeMatrix) setRow(k *kernels, i int, x []float32) {
+	k.rotate(m.rotated, x[:m.cols])
+	m.grids[i].low, m.grids[i].step = k.quantize(m.row(i), m.rotated)
+}
+
+// A dense is the map x·W + bias, with W rotated and rounded to signed bytes.
+type dense struct {
+	// Weights has a panel for every panelWidth outputs. A panel has the first quad
+	// of each of its outputs, then the second of each, and so on.
+	Weights []byte
+	Columns []columns // one for each panel
+}
+
+// columns turn a panel's integer sums into outputs, by
+// sum·step·Scale + low·Total + Bias. The assembly knows this layout.
+type columns struct{ Scale, Total, Bias [panelWidth]float32 }
+
+func newDense(inputs, outputs int) dense {
+	return dense{Weights: make([]byte, inputs*outputs), Columns: make([]columns, outputs/panelWidth)}
+}
+
+func (d *dense) panel(i int) []byte {
+	size := len(d.Weights) / len(d.Columns)
+	return d.Weights[i*size:][:size]
+}
+
+// setOutput takes an output's weights, already rotated.
+func (d *dense) setOutput(output int, weights []float32, bias float32) {
+	panel, column := d.panel(output/panelWidth), output%panelWidth
+	scale, total := weightScale(weights), 0
+	for i, w := range weights {
+		code := int(math.RoundToEven(float64(w / scale)))
+		panel[(i/quad*panelWidth+column)*quad+i%quad] = byte(code)
+		total += code
+	}
+	scale /= blockSize // what rotating both sides multiplies their product by
+	c := &d.Columns[output/panelWidth]
+	c.Scale[column], c.Total[column], c.Bias[column] = scale, scale*float32(total), bias
+}
+
+// weightScale returns the finest step at which every weight fits in a byte, and
+// no input can make a run overflow.
+func weightScale(weights []float32) float32 {
+	var largest, heaviest float32
+	for ; len(weights) > 0; weights = weights[runSize:] {
+		var positive, negative [2]float32
+		for i, w := range weights[:runSize] {
+			half := i % quad / 2
+			positive[half] += max(w, 0)
+			negative[half] += max(-w, 0)
+			largest = max(largest, w, -w)
+		}
+		heaviest = max(heaviest, positive[0], positive[1], negative[0], negative[1])
+	}
+	return max(largest/math.MaxInt8, heaviest/maxRunWeight, tiny)
+}
+
+// apply maps each row of in to that row of out.
+func (d *dense) apply(k *kernels, out matrix, in *codeMatrix) {
+	for i := range d.Columns {
+		k.multiplyCodes(out.sliceCols(i*panelWidth, panelWidth), in, d.panel(i), &d.Columns[i])
+	}
+}
