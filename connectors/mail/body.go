@@ -117,7 +117,8 @@ func (w *walker) alternative(c *content, versions []*part.Part, depth int) {
 	var best string
 	for _, p := range versions {
 		if p.Type == "text/html" && len(best) > maxPlaceholder && !w.bulk {
-			w.html(p)
+			source, _ := p.Text(markupFactor * w.room)
+			w.hidden = append(w.hidden, htmltext.Hidden(source))
 			continue
 		}
 		var v content
@@ -154,7 +155,10 @@ func (w *walker) text(c *content, p *part.Part) {
 		whole bool
 	)
 	if p.Type == "text/html" {
-		text, whole = w.html(p)
+		var hidden string
+		text, whole = p.Text(markupFactor * w.room)
+		text, hidden = htmltext.Read(text, !w.bulk)
+		w.hidden = append(w.hidden, hidden)
 	} else {
 		var scrubbed []connectors.Attachment
 		text, whole = p.Text(w.room)
@@ -165,14 +169,6 @@ func (w *walker) text(c *content, p *part.Part) {
 	if text = trimBlankLines(w.spend(text)); text != "" {
 		c.texts = append(c.texts, text)
 	}
-}
-
-// html returns the text of p, and notes what it hides.
-func (w *walker) html(p *part.Part) (text string, whole bool) {
-	source, whole := p.Text(markupFactor * w.room)
-	text, hidden := htmltext.Read(source, !w.bulk)
-	w.hidden = append(w.hidden, hidden)
-	return text, whole
 }
 
 // spend returns as much of text as there is still room for.

@@ -28,8 +28,17 @@ func Convert(source string, links bool) string {
 // nowhere. What is hidden only by its colour, size or place, or by a style sheet, is
 // in both results, since a fuller renderer might show it.
 func Read(source string, links bool) (text, hidden string) {
-	c := converter{z: html.NewTokenizer(strings.NewReader(source)), links: links}
-	c.out.look.background = white
+	return (&converter{links: links}).run(source)
+}
+
+// Hidden returns the hidden text alone, which is quicker.
+func Hidden(source string) string {
+	_, hidden := (&converter{mute: true}).run(source)
+	return hidden
+}
+
+func (c *converter) run(source string) (text, hidden string) {
+	c.z, c.out.look.background = html.NewTokenizer(strings.NewReader(source)), white
 	for {
 		switch kind := c.z.Next(); kind {
 		case html.ErrorToken:
@@ -48,6 +57,7 @@ func Read(source string, links bool) (text, hidden string) {
 type converter struct {
 	z     *html.Tokenizer
 	links bool
+	mute  bool // lay out no text
 	out   writer
 	open  []element
 
@@ -64,7 +74,7 @@ func (c *converter) text() {
 	}
 	text := c.z.Text()
 	c.passages.add(text, c.out.hidden || c.out.look.conceals())
-	if !c.out.hidden {
+	if !c.out.hidden && !c.mute {
 		c.out.write(text)
 	}
 }

@@ -46,7 +46,7 @@ func TestHiddenText(t *testing.T) {
 		"style sheet":     {`<style>/* } */ .k, b#i {display: none}</style><i class="j K">x</i> <b id=i>y</b> <b>a</b>`, "x y a", "x y"},
 		"for some screen": {`<style>@media (max-width:9px){.j{color:red} .k{display:none}} .d{background:#000}</style><p class="k d" style="color:#fff">a`, "a", ""},
 	} {
-		if text, hidden := Read(c.html, false); text != c.text || hidden != c.hidden {
+		if text, hidden := Read(c.html, false); text != c.text || hidden != c.hidden || Hidden(c.html) != hidden {
 			t.Errorf("%s: got %q and hidden %q, want %q and %q", name, text, hidden, c.text, c.hidden)
 		}
 	}
