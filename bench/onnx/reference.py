@@ -4,8 +4,13 @@ import base64
 import hashlib
 import json
 import sys
+from pathlib import Path
 
-from model import ROOT, Model
+import numpy as np
+from numpy.typing import NDArray
+
+from bert import Bert
+from model import MODEL, ROOT, Model
 
 TESTDATA = ROOT / "internal/encoder/testdata"
 
@@ -46,6 +51,18 @@ SPELLINGS = [
     "a " * 254 + "[MASK]",
 ]
 
+E5 = "intfloat/e5-small-v2"
+MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+
+UNIGRAM_SPELLINGS = [
+    "<s> a</s>b <mask> c <unk><pad> ＜s＞",
+    "▁marked a▁b ▁ ▁▁",
+    "Ｆｕｌｌ　ｗｉｄｔｈ ㍿ ㌔ ① ﷺ ｶﾞｷﾞ か\u3099 \u1112\u1161\u11ab a\u0323\u0302 ª\u0301",
+    "\U000f0000\U000f0001 x\U000f0000\U000f0001y 🇩🇪🇯🇵 👍🏽",
+    "-" * 77 + " " + "=" * 30 + " ...... aaaaaaa\r\n> > quoted\r\n",
+    "来週の会議は木曜日の午後三時に変更になりました。" * 20,
+]
+
 PLANE = 0x10000
 SURROGATES = range(0xD800, 0xE000)
 
@@ -60,19 +77,43 @@ def plane_digest(model: Model, plane: int) -> str:
     return digest.hexdigest()
 
 
-def case(model: Model, text: str, *, with_vector: bool) -> str:
-    fields: dict[str, object] = {"text": text, "ids": model.tokenize(text)}
-    if with_vector:
-        fields["vector"] = base64.b64encode(model.embed(text).astype("<f4").tobytes()).decode()
-    return json.dumps(fields, separators=(",", ":"))
+def case(text: str, ids: list[int], vector: NDArray[np.float32] | None = None) -> dict[str, object]:
+    fields: dict[str, object] = {"text": text, "ids": ids}
+    return fields if vector is None else fields | {"vector": pack(vector)}
+
+
+def pack(vector: NDArray[np.float32]) -> str:
+    return base64.b64encode(vector.astype("<f4").tobytes()).decode()
+
+
+def write(path: Path, cases: list[dict[str, object]]) -> None:
+    path.parent.mkdir(exist_ok=True)
+    path.write_text("[\n" + ",\n".join(json.dumps(fields, separators=(",", ":")) for fields in cases) + "\n]\n")
+
+
+def write_vectors(name: str, model: Bert, question: str = "", passage: str = "") -> None:
+    write(
+        ROOT / "internal/embedder/testdata" / name,
+        [
+            {"text": text, "question": pack(model.embed(question + text)), "passage": pack(model.embed(passage + text))}
+            for text in (SENTENCES[2], SENTENCES[6], LETTER * 3)
+        ],
+    )
 
 
 def main() -> None:
     model = Model()
-    cases = [case(model, text, with_vector=text in SENTENCES) for text in SENTENCES + SPELLINGS]
-    (TESTDATA / "reference.json").write_text("[\n" + ",\n".join(cases) + "\n]\n")
+    cases = [case(text, model.tokenize(text), model.embed(text)) for text in SENTENCES]
+    write(TESTDATA / "reference.json", cases + [case(text, model.tokenize(text)) for text in SPELLINGS])
     planes = [plane_digest(model, plane) for plane in range((sys.maxunicode + 1) // PLANE)]
     (TESTDATA / "planes.json").write_text(json.dumps(planes, indent=0) + "\n")
+
+    assert Bert(MODEL).embed(LETTER) @ model.embed(LETTER) > 0.99999, "NumPy and ONNX Runtime disagree"
+    multilingual = Bert(MULTILINGUAL)
+    texts = SENTENCES + SPELLINGS + UNIGRAM_SPELLINGS
+    write(TESTDATA / "unigram.json", [case(text, multilingual.tokenize(text)) for text in texts])
+    write_vectors("multilingual.json", multilingual)
+    write_vectors("e5.json", Bert(E5), question="query: ", passage="passage: ")
 
 
 if __name__ == "__main__":

@@ -19,6 +19,9 @@ type Embedder interface {
 	// Embed returns one unit-length, finite, non-zero vector per text, in order.
 	// It is safe for concurrent use, and honours ctx between texts.
 	Embed(ctx context.Context, texts []string) ([][]float32, error)
+	// EmbedQuestion returns the vector with which to search those from Embed. Some
+	// models read a question differently from a passage.
+	EmbedQuestion(ctx context.Context, question string) ([]float32, error)
 }
 
 // Options choose an Embedder. The zero value is the default model, in process.
@@ -43,6 +46,13 @@ func Open(ctx context.Context, opts Options) (Embedder, error) {
 		return openRemote(opts)
 	}
 	return openLocal(ctx, opts)
+}
+
+func only(vectors [][]float32, err error) ([]float32, error) {
+	if err != nil {
+		return nil, err
+	}
+	return vectors[0], nil
 }
 
 // normalize scales v to unit length.

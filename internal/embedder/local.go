@@ -8,12 +8,14 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/skein/skein/internal/encoder"
+	"github.com/skein/skein/internal/hub"
 	"github.com/skein/skein/internal/pace"
 )
 
 // local embeds in process.
 type local struct {
 	identity string
+	prefixes prefixes
 	encoder  *encoder.Encoder
 }
 
@@ -22,15 +24,25 @@ func openLocal(ctx context.Context, opts Options) (Embedder, error) {
 	if err != nil {
 		return nil, fmt.Errorf("model %s: %w", opts.Model, err)
 	}
-	enc, err := encoder.Load(dir)
+	l, err := load(name, dir)
 	if err != nil {
 		return nil, fmt.Errorf("model %s: %w", opts.Model, withFix(err, repair(name, dir)))
 	}
-	identity, err := identify(name, dir)
+	return l, nil
+}
+
+func load(name, dir string) (*local, error) {
+	sums, err := checksums(dir)
 	if err != nil {
-		return nil, fmt.Errorf("model %s: %w", opts.Model, withFix(err, repair(name, dir)))
+		return nil, err
 	}
-	return &local{identity: identity, encoder: enc}, nil
+	packed, _ := hub.CachePath("packed", sums[encoder.WeightsFile]) // empty for a user without a cache
+	enc, err := encoder.Load(dir, packed)
+	if err != nil {
+		return nil, err
+	}
+	p := prefixesFor(name, sums)
+	return &local{identity: identify(name, sums, p), prefixes: p, encoder: enc}, nil
 }
 
 // repair says how to mend a model whose files are missing or damaged.
@@ -52,6 +64,14 @@ func withFix(err error, fix string) error {
 func (l *local) Model() string { return l.identity }
 
 func (l *local) Embed(ctx context.Context, texts []string) ([][]float32, error) {
+	return l.embed(ctx, l.prefixes.passage, texts)
+}
+
+func (l *local) EmbedQuestion(ctx context.Context, question string) ([]float32, error) {
+	return only(l.embed(ctx, l.prefixes.question, []string{question}))
+}
+
+func (l *local) embed(ctx context.Context, prefix string, texts []string) ([][]float32, error) {
 	vectors := make([][]float32, len(texts))
 	group, running := errgroup.WithContext(ctx)
 	group.SetLimit(pace.Cores(ctx))
@@ -60,7 +80,7 @@ func (l *local) Embed(ctx context.Context, texts []string) ([][]float32, error) 
 			break
 		}
 		group.Go(func() (err error) {
-			if vectors[i], err = l.encoder.Encode(text); err != nil {
+			if vectors[i], err = l.encoder.Encode(prefix + text); err != nil {
 				return err
 			}
 			return normalize(vectors[i])

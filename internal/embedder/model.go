@@ -70,24 +70,32 @@ func vet(dir string) error {
 	return nil
 }
 
-// identify returns a model's name and a digest of the files that shape its
-// vectors. Stores keep the result, so its form must not change.
-func identify(name, dir string) (string, error) {
+// checksums returns the SHA-256 of each file in dir that shapes the vectors.
+func checksums(dir string) (map[string]string, error) {
 	sums := make(map[string]string)
-	digest := sha256.New()
-	for _, file := range slices.Sorted(maps.Keys(defaultSums)) {
+	for file := range defaultSums {
 		sum, err := hub.Checksum(filepath.Join(dir, file))
 		if errors.Is(err, fs.ErrNotExist) {
 			continue
 		}
 		if err != nil {
-			return "", err
+			return nil, err
 		}
 		sums[file] = sum
-		fmt.Fprintf(digest, "%s  %s\n", sum, file)
 	}
+	return sums, nil
+}
+
+// identify returns a model's name and a digest of its files and prefixes. Stores
+// keep the result, so its form must not change.
+func identify(name string, sums map[string]string, p prefixes) string {
+	digest := sha256.New()
+	for _, file := range slices.Sorted(maps.Keys(sums)) {
+		fmt.Fprintf(digest, "%s  %s\n", sums[file], file)
+	}
+	fmt.Fprint(digest, p.question+p.passage)
 	if maps.Equal(sums, defaultSums) {
 		name = defaultModel
 	}
-	return fmt.Sprintf("%s@%.6x", name, digest.Sum(nil)), nil
+	return fmt.Sprintf("%s@%.6x", name, digest.Sum(nil))
 }

@@ -75,6 +75,10 @@ func (r *remote) Embed(ctx context.Context, texts []string) ([][]float32, error)
 	return vectors, nil
 }
 
+func (r *remote) EmbedQuestion(ctx context.Context, question string) ([]float32, error) {
+	return only(r.Embed(ctx, []string{question}))
+}
+
 func (r *remote) embedBatch(ctx context.Context, texts []string) ([][]float32, error) {
 	input := make([]string, len(texts))
 	for i, text := range texts {

@@ -51,23 +51,26 @@ func (m *codeMatrix) setRow(k *kernels, i int, x []float32) {
 
 // A dense is the map x·W + bias, with W rotated and rounded to signed bytes.
 type dense struct {
-	// Weights has a panel for every panelWidth outputs. A panel has the first quad
+	inputs int
+	// weights has a panel for every panelWidth outputs. A panel has the first quad
 	// of each of its outputs, then the second of each, and so on.
-	Weights []byte
-	Columns []columns // one for each panel
+	weights []byte
+	columns []columns // one for each panel
 }
 
 // columns turn a panel's integer sums into outputs, by
 // sum·step·Scale + low·Total + Bias. The assembly knows this layout.
 type columns struct{ Scale, Total, Bias [panelWidth]float32 }
 
+// newDense returns a shape, without room for its weights.
 func newDense(inputs, outputs int) dense {
-	return dense{Weights: make([]byte, inputs*outputs), Columns: make([]columns, outputs/panelWidth)}
+	return dense{inputs: inputs, columns: make([]columns, outputs/panelWidth)}
 }
 
+func (d *dense) outputs() int { return len(d.columns) * panelWidth }
+
 func (d *dense) panel(i int) []byte {
-	size := len(d.Weights) / len(d.Columns)
-	return d.Weights[i*size:][:size]
+	return d.weights[i*panelWidth*d.inputs:][:panelWidth*d.inputs]
 }
 
 // setOutput takes an output's weights, already rotated.
@@ -80,30 +83,31 @@ func (d *dense) setOutput(output int, weights []float32, bias float32) {
 		total += code
 	}
 	scale /= blockSize // what rotating both sides multiplies their product by
-	c := &d.Columns[output/panelWidth]
+	c := &d.columns[output/panelWidth]
 	c.Scale[column], c.Total[column], c.Bias[column] = scale, scale*float32(total), bias
 }
 
 // weightScale returns the finest step at which every weight fits in a byte, and
 // no input can make a run overflow.
 func weightScale(weights []float32) float32 {
-	var largest, heaviest float32
+	var largest, heaviest float64
 	for ; len(weights) > 0; weights = weights[runSize:] {
-		var positive, negative [2]float32
-		for i, w := range weights[:runSize] {
-			half := i % quad / 2
-			positive[half] += max(w, 0)
-			negative[half] += max(-w, 0)
-			largest = max(largest, w, -w)
+		for _, first := range [...]int{0, quad / 2} {
+			var sum, size float64
+			for i := first; i < runSize; i += quad {
+				a, b := float64(weights[i]), float64(weights[i+1])
+				sum, size = sum+(a+b), size+(math.Abs(a)+math.Abs(b))
+				largest = max(largest, max(math.Abs(a), math.Abs(b)))
+			}
+			heaviest = max(heaviest, (size+math.Abs(sum))/2) // the weights of the heavier sign
 		}
-		heaviest = max(heaviest, positive[0], positive[1], negative[0], negative[1])
 	}
-	return max(largest/math.MaxInt8, heaviest/maxRunWeight, tiny)
+	return float32(max(largest/math.MaxInt8, heaviest/maxRunWeight, tiny))
 }
 
 // apply maps each row of in to that row of out.
 func (d *dense) apply(k *kernels, out matrix, in *codeMatrix) {
-	for i := range d.Columns {
-		k.multiplyCodes(out.sliceCols(i*panelWidth, panelWidth), in, d.panel(i), &d.Columns[i])
+	for i := range d.columns {
+		k.multiplyCodes(out.sliceCols(i*panelWidth, panelWidth), in, d.panel(i), &d.columns[i])
 	}
 }

@@ -6,6 +6,7 @@
 package encoder
 
 import (
+	"cmp"
 	"fmt"
 	"path/filepath"
 	"sync"
@@ -36,39 +37,44 @@ type Encoder struct {
 // Check returns the error with which [Load] would refuse the kind of model in
 // dir. It needs every file but the weights.
 func Check(dir string) error {
-	_, _, err := readSettings(dir)
+	c, err := readConfig(dir)
+	if err == nil {
+		_, err = readTokenizer(dir, c)
+	}
 	return err
 }
 
 // Load reads the model in dir. The file of weights stays open for as long as
 // the Encoder is reachable.
-func Load(dir string) (*Encoder, error) {
-	c, t, err := readSettings(dir)
+//
+// Most of the time goes into packing the weights. Unless packed is empty, Load
+// keeps the result in that file if it can, and takes it from there next time. The
+// caller must choose a path that changes with the model's files.
+func Load(dir, packed string) (*Encoder, error) {
+	c, err := readConfig(dir)
 	if err != nil {
 		return nil, err
 	}
-	w, err := readWeights(filepath.Join(dir, WeightsFile), c)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", WeightsFile, err)
-	}
-	e := &Encoder{config: c, tokenizer: t, weights: w, kernels: fastestKernels()}
+	e := &Encoder{config: c, kernels: fastestKernels()}
 	e.passes.New = func() any { return &pass{config: e.config, kernels: &e.kernels} }
+
+	var reading sync.WaitGroup
+	var tokenizerErr error
+	reading.Go(func() { e.tokenizer, tokenizerErr = readTokenizer(dir, c) })
+	if e.weights, err = readWeights(filepath.Join(dir, WeightsFile), packed, c); err != nil {
+		err = fmt.Errorf("%s: %w", WeightsFile, err)
+	}
+	reading.Wait()
+	if err := cmp.Or(tokenizerErr, err); err != nil {
+		return nil, err
+	}
 	return e, nil
 }
 
-func readSettings(dir string) (config, *tokenizer, error) {
-	c, err := readConfig(dir)
-	if err != nil {
-		return config{}, nil, err
-	}
-	t, err := readTokenizer(dir, c)
-	return c, t, err
-}
-
-// Tokenize returns the ids that the model reads for text: [CLS], as many word
-// pieces as the model's length allows, and [SEP].
+// Tokenize returns the ids that the model reads for text: a first, such as [CLS],
+// as many pieces as the model's length allows, and a last.
 func (e *Encoder) Tokenize(text string) []int32 {
-	return e.tokenizer.tokenize(text)
+	return e.tokenizer.tokenize(nil, text)
 }
 
 // Encode returns the mean of the vectors of text's tokens, which is not yet of
@@ -77,11 +83,9 @@ func (e *Encoder) Encode(text string) ([]float32, error) {
 	p := e.passes.Get().(*pass)
 	defer e.passes.Put(p)
 
-	if err := p.embed(e.weights, e.Tokenize(text)); err != nil {
+	p.ids = e.tokenizer.tokenize(p.ids, text)
+	if err := p.run(e.weights); err != nil {
 		return nil, fmt.Errorf("%s: %w", WeightsFile, err)
-	}
-	for i := range e.weights.layers {
-		p.transform(&e.weights.layers[i])
 	}
 	return p.state.meanRow(), nil
 }

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"math"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -15,6 +16,7 @@ import (
 
 	"github.com/skein/skein/internal/embedder/embeddertest"
 	"github.com/skein/skein/internal/encoder"
+	"github.com/skein/skein/internal/hub"
 )
 
 // A reference is what Hugging Face's tokenizer and ONNX Runtime make of a text.
@@ -40,7 +42,12 @@ func readTestdata[T any](t *testing.T, name string) []T {
 
 func load(t testing.TB, dir string) *encoder.Encoder {
 	t.Helper()
-	e, err := encoder.Load(dir)
+	return loadPacked(t, dir, "")
+}
+
+func loadPacked(t testing.TB, dir, packed string) *encoder.Encoder {
+	t.Helper()
+	e, err := encoder.Load(dir, packed)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -122,6 +129,33 @@ func TestEarlierTextsLeaveNoTrace(t *testing.T) {
 	}
 }
 
+func TestAPassAllocatesNothing(t *testing.T) {
+	run := load(t, embeddertest.Folder(t)).Pass("the rent is due")
+	if n := testing.AllocsPerRun(2, func() { _ = run() }); n != 0 {
+		t.Errorf("%v allocations", n)
+	}
+}
+
+func TestUnigramTokensMatchHuggingFace(t *testing.T) {
+	// A revision of its own keeps these few files apart from the whole model.
+	dir, err := hub.Fetch(t.Context(), hub.Model{
+		ID:       "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2",
+		Revision: "e8f8c211226b894fcb81acc59f3b34ba3efd5f42",
+		Settings: []hub.File{{Name: encoder.ConfigFile}, {Name: encoder.SentenceFile}},
+		Weights:  hub.File{Name: encoder.TokenizerFile},
+	}, nil)
+	embeddertest.Need(t, err)
+	e, err := encoder.LoadTokenizer(dir)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, want := range readTestdata[reference](t, "unigram.json") {
+		if got := e.Tokenize(want.Text); !slices.Equal(got, want.IDs) {
+			t.Errorf("%.60q:\n got %v\nwant %v", want.Text, got, want.IDs)
+		}
+	}
+}
+
 func cosine(a, b []float32) float64 {
 	var ab, aa, bb float64
 	for i := range max(len(a), len(b)) {
@@ -133,9 +167,14 @@ func cosine(a, b []float32) float64 {
 
 func BenchmarkLoad(b *testing.B) {
 	dir := embeddertest.Folder(b)
-	b.ReportAllocs()
-	for b.Loop() {
-		load(b, dir)
+	for name, packed := range map[string]string{"first": "", "again": filepath.Join(b.TempDir(), "packed")} {
+		b.Run(name, func(b *testing.B) {
+			loadPacked(b, dir, packed)
+			b.ReportAllocs()
+			for b.Loop() {
+				loadPacked(b, dir, packed)
+			}
+		})
 	}
 }
 

@@ -2,3 +2,20 @@ package encoder
 
 // UsePlainKernels must come before e's first text.
 func (e *Encoder) UsePlainKernels() { e.kernels = plainKernels }
+
+// LoadTokenizer returns an Encoder that can only tokenize.
+func LoadTokenizer(dir string) (*Encoder, error) {
+	c, err := readConfig(dir)
+	if err != nil {
+		return nil, err
+	}
+	t, err := readTokenizer(dir, c)
+	return &Encoder{tokenizer: t}, err
+}
+
+// Pass returns a function that takes text through the model, in the same memory each time.
+func (e *Encoder) Pass(text string) func() error {
+	p := e.passes.New().(*pass)
+	p.ids = e.Tokenize(text)
+	return func() error { return p.run(e.weights) }
+}

@@ -78,6 +78,7 @@ func TestRotateAndQuantizeAgreeWithPlain(t *testing.T) {
 // denseOf returns a panel's worth of outputs, with the given rotated weights.
 func denseOf(inputs int, weights func(output int) []float32) dense {
 	d := newDense(inputs, panelWidth)
+	d.weights = make([]byte, inputs*panelWidth)
 	for j := range panelWidth {
 		d.setOutput(j, weights(j), float32(j))
 	}

@@ -2,7 +2,9 @@ package encoder_test
 
 import (
 	"bytes"
+	"crypto/sha256"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -22,6 +24,14 @@ func replace(from, to string) edit {
 }
 
 func write(content string) edit { return func([]byte) []byte { return []byte(content) } }
+
+// unigram writes a small Unigram tokenizer, but for one change.
+func unigram(from, to string) edit {
+	return write(strings.Replace(`{"normalizer":{"type":"Precompiled","precompiled_charsmap":"AAAAAA=="},
+		"pre_tokenizer":{"type":"Sequence","pretokenizers":[
+			{"type":"WhitespaceSplit"},{"type":"Metaspace","replacement":"▁","prepend_scheme":"always"}]},
+		"model":{"type":"Unigram","unk_id":2,"byte_fallback":false,"vocab":[["<s>",0],["</s>",0],["<unk>",0]]}}`, from, to, 1))
+}
 
 func remove([]byte) []byte { return nil }
 
@@ -53,6 +63,8 @@ func edited(t *testing.T, file string, change edit) string {
 
 func TestLoadRefuses(t *testing.T) {
 	const config, tokenizer, weights = encoder.ConfigFile, encoder.TokenizerFile, encoder.WeightsFile
+	packed := filepath.Join(t.TempDir(), "packed") // must hide no fault
+	loadPacked(t, embeddertest.Folder(t), packed)
 	for _, test := range []struct {
 		file   string
 		change edit
@@ -72,7 +84,14 @@ func TestLoadRefuses(t *testing.T) {
 		{config, replace("30522", "30000"), "beyond the model's 30000"},
 		{config, write("<html>"), "config.json: invalid character"},
 		{config, remove, "config.json: no such file"},
-		{tokenizer, write(`{"model":{"type":"Unigram","vocab":[["a",0]]}}`), `unsupported tokenizer "Unigram"`},
+		{tokenizer, write(`{"model":{"type":"BPE"}}`), `unsupported tokenizer "BPE"`},
+		{tokenizer, unigram("Precompiled", "NFKC"), `unsupported normalizer "NFKC" for Unigram`},
+		{tokenizer, unigram("always", "never"), `unsupported pre-tokenizer "Sequence" for Unigram`},
+		{tokenizer, unigram("false", "true"), "unsupported Unigram with byte_fallback"},
+		{tokenizer, unigram("AAAAAA==", "BAAAAA=="), "the character map is cut short"},
+		{tokenizer, unigram(`id":2`, `id":3`), "lacks its unknown token"},
+		{tokenizer, unigram(`["<s>",0]`, `[0,"<s>"]`), "entry 0 of the vocabulary"},
+		{tokenizer, unigram("</s>", "<end>"), `lacks "</s>"`},
 		{tokenizer, replace("BertNormalizer", "NFKC"), `unsupported normalizer "NFKC"`},
 		{tokenizer, replace("BertPreTokenizer", "Metaspace"), `unsupported pre-tokenizer "Metaspace"`},
 		{tokenizer, replace(`"normalized":false`, `"normalized":true`), `unsupported added token "[PAD]"`},
@@ -85,7 +104,7 @@ func TestLoadRefuses(t *testing.T) {
 		{weights, replace("F32", "F16"), `unsupported number type "F16"`},
 	} {
 		t.Run(test.want, func(t *testing.T) {
-			_, err := encoder.Load(edited(t, test.file, test.change))
+			_, err := encoder.Load(edited(t, test.file, test.change), packed)
 			if err == nil || !strings.Contains(err.Error(), test.want) {
 				t.Fatalf("got %v", err)
 			}
@@ -118,5 +137,36 @@ func TestCasedModelKeepsCapitalsAndAccents(t *testing.T) {
 	// The default vocabulary has neither, so they make a word unknown (100).
 	if got, want := e.Tokenize("The the thé"), []int32{101, 100, 1996, 100, 102}; !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
+	}
+}
+
+func TestPackedFileChangesNoVector(t *testing.T) {
+	dir, packed := embeddertest.Folder(t), filepath.Join(t.TempDir(), "new", "packed")
+	want := encode(t, loadPacked(t, dir, packed), "rent")
+	good, err := os.ReadFile(packed)
+	if err != nil {
+		t.Fatal(err)
+	}
+	// Caches outlive the program. If this changes, raise packedVersion.
+	if got := fmt.Sprintf("%.8x", sha256.Sum256(good)); got != "9cf3cce440a6650f" {
+		t.Errorf("the packed file's digest is %s", got)
+	}
+	flipped := slices.Clone(good)
+	flipped[1000] ^= 0x40
+	for name, content := range map[string][]byte{"good": good, "flipped": flipped, "short": good[:2]} {
+		if err := os.WriteFile(packed, content, 0o644); err != nil {
+			t.Fatal(err)
+		}
+		before, _ := os.Stat(packed)
+		if !slices.Equal(encode(t, loadPacked(t, dir, packed), "rent"), want) {
+			t.Errorf("a %s file gives another vector", name)
+		}
+		if after, _ := os.Stat(packed); os.SameFile(before, after) != (name == "good") {
+			t.Errorf("a %s file is kept: %v", name, os.SameFile(before, after))
+		}
+	}
+	unwritable := filepath.Join(packed, "below a file")
+	if !slices.Equal(encode(t, loadPacked(t, dir, unwritable), "rent"), want) {
+		t.Error("a cache that cannot be written gives another vector")
 	}
 }

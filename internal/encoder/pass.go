@@ -17,13 +17,25 @@ type pass struct {
 	expanded            matrix
 	input               codeMatrix // what the next dense reads
 	match, blend        linear     // one head's keys and values
+	ids                 []int32
 	buf                 []byte
 }
 
+// run leaves the vectors of the tokens p.ids in the state.
+func (p *pass) run(w *weights) error {
+	if err := p.embed(w); err != nil {
+		return err
+	}
+	for i := range w.layers {
+		p.transform(&w.layers[i])
+	}
+	return nil
+}
+
 // embed sets the state to the tokens' vectors, before any context.
-func (p *pass) embed(w *weights, ids []int32) error {
-	p.reshape(len(ids))
-	for i, id := range ids {
+func (p *pass) embed(w *weights) error {
+	p.reshape(len(p.ids))
+	for i, id := range p.ids {
 		row := p.state.row(i)
 		if err := w.words.read(row, int(id)*len(row), &p.buf); err != nil {
 			return err
@@ -56,20 +68,20 @@ func (p *pass) reshape(tokens int) {
 func (p *pass) transform(l *layer) {
 	k := p.kernels
 
-	l.Query.apply(k, p.queries, &p.input)
-	l.Key.apply(k, p.keys, &p.input)
-	l.Value.apply(k, p.vals, &p.input)
+	l.query.apply(k, p.queries, &p.input)
+	l.key.apply(k, p.keys, &p.input)
+	l.value.apply(k, p.vals, &p.input)
 	for head := range p.config.Heads {
 		p.attend(head)
 	}
 	p.feed(p.attended, func(int, []float32) {})
-	l.Merge.apply(k, p.update, &p.input)
-	p.addAndNormalize(p.update, l.AttentionNorm)
+	l.merge.apply(k, p.update, &p.input)
+	p.addAndNormalize(p.update, l.attentionNorm)
 
-	l.Expand.apply(k, p.expanded, &p.input)
+	l.expand.apply(k, p.expanded, &p.input)
 	p.feed(p.expanded, func(_ int, row []float32) { k.gelu(row) })
-	l.Contract.apply(k, p.update, &p.input)
-	p.addAndNormalize(p.update, l.OutputNorm)
+	l.contract.apply(k, p.update, &p.input)
+	p.addAndNormalize(p.update, l.outputNorm)
 }
 
 // feed makes m the input. It finishes and quantizes a row at a time, so that the
@@ -105,6 +117,6 @@ func (p *pass) attend(head int) {
 // addAndNormalize updates the state, and makes it the input.
 func (p *pass) addAndNormalize(update matrix, n layerNorm) {
 	p.feed(p.state, func(i int, row []float32) {
-		p.kernels.addNorm(row, update.row(i), n.Gain, n.Bias, p.config.Epsilon)
+		p.kernels.addNorm(row, update.row(i), n.gain, n.bias, p.config.Epsilon)
 	})
 }

@@ -21,15 +21,15 @@ type weights struct {
 }
 
 type layer struct {
-	Query, Key, Value, Merge dense
-	AttentionNorm            layerNorm
-	Expand, Contract         dense
-	OutputNorm               layerNorm
+	query, key, value, merge dense
+	attentionNorm            layerNorm
+	expand, contract         dense
+	outputNorm               layerNorm
 }
 
-type layerNorm struct{ Gain, Bias []float32 }
+type layerNorm struct{ gain, bias []float32 }
 
-func readWeights(path string, c config) (w *weights, err error) {
+func readWeights(path, packed string, c config) (w *weights, err error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
@@ -44,14 +44,16 @@ func readWeights(path string, c config) (w *weights, err error) {
 		return nil, err
 	}
 
+	r := weightReader{file: tensors}
 	w = &weights{layers: make([]layer, c.Layers)}
-	var group errgroup.Group
-	group.SetLimit(runtime.GOMAXPROCS(0))
-	group.Go(func() error { return (&weightReader{file: tensors}).embeddings(w, c) })
+	r.embeddings(w, c)
 	for i := range w.layers {
-		group.Go(func() error { return (&weightReader{file: tensors}).layer(&w.layers[i], i, c) })
+		r.layer(&w.layers[i], i, c)
 	}
-	return w, group.Wait()
+	if r.err != nil {
+		return nil, r.err
+	}
+	return w, r.fill(packed)
 }
 
 // A weightReader reads tensors by name. After an error it reads no more.
@@ -59,9 +61,53 @@ type weightReader struct {
 	file *tensorFile
 	buf  []byte
 	err  error
+
+	// maps have their shapes, and wait to be filled from their sources.
+	maps    []*dense
+	sources []denseSource
 }
 
-func (r *weightReader) embeddings(w *weights, c config) error {
+type denseSource struct {
+	weights tensor
+	bias    []float32
+}
+
+// fill takes the maps from the packed file if it can, and otherwise writes that.
+func (r *weightReader) fill(packed string) error {
+	if readPacked(packed, r.maps) {
+		return nil
+	}
+	var group errgroup.Group
+	group.SetLimit(runtime.GOMAXPROCS(0))
+	for i, source := range r.sources {
+		group.Go(func() error { return source.pack(r.maps[i]) })
+	}
+	err := group.Wait()
+	if err == nil && packed != "" {
+		_ = writePacked(packed, r.maps) // a cache may be full or read-only
+	}
+	return err
+}
+
+// pack takes a panel at a time, so that the float32 weights are never held whole.
+func (s denseSource) pack(d *dense) error {
+	var block matrix
+	var buf []byte
+	block.reshape(panelWidth, d.inputs)
+	d.weights = make([]byte, d.inputs*d.outputs())
+	for first := 0; first < d.outputs(); first += panelWidth {
+		if err := s.weights.read(block.values, first*d.inputs, &buf); err != nil {
+			return err
+		}
+		fastestKernels().rotate(block.values, block.values)
+		for i := range panelWidth {
+			d.setOutput(first+i, block.row(i), s.bias[first+i])
+		}
+	}
+	return nil
+}
+
+func (r *weightReader) embeddings(w *weights, c config) {
 	w.words = r.find("embeddings.word_embeddings.weight", c.Vocabulary, c.Hidden)
 	w.positions = matrix{
 		values: r.values("embeddings.position_embeddings.weight", c.Positions, c.Hidden),
@@ -69,43 +115,30 @@ func (r *weightReader) embeddings(w *weights, c config) error {
 	}
 	w.tokenType = r.values("embeddings.token_type_embeddings.weight", c.TokenTypes, c.Hidden)
 	w.norm = r.layerNorm("embeddings.LayerNorm", c.Hidden)
-	return r.err
 }
 
-func (r *weightReader) layer(l *layer, index int, c config) error {
+func (r *weightReader) layer(l *layer, index int, c config) {
 	prefix := fmt.Sprintf("encoder.layer.%d.", index)
-	*l = layer{
-		Query:         r.dense(prefix+"attention.self.query", c.Hidden, c.Hidden),
-		Key:           r.dense(prefix+"attention.self.key", c.Hidden, c.Hidden),
-		Value:         r.dense(prefix+"attention.self.value", c.Hidden, c.Hidden),
-		Merge:         r.dense(prefix+"attention.output.dense", c.Hidden, c.Hidden),
-		AttentionNorm: r.layerNorm(prefix+"attention.output.LayerNorm", c.Hidden),
-		Expand:        r.dense(prefix+"intermediate.dense", c.Hidden, c.Intermediate),
-		Contract:      r.dense(prefix+"output.dense", c.Intermediate, c.Hidden),
-		OutputNorm:    r.layerNorm(prefix+"output.LayerNorm", c.Hidden),
-	}
-	return r.err
+	r.dense(&l.query, prefix+"attention.self.query", c.Hidden, c.Hidden)
+	r.dense(&l.key, prefix+"attention.self.key", c.Hidden, c.Hidden)
+	r.dense(&l.value, prefix+"attention.self.value", c.Hidden, c.Hidden)
+	r.dense(&l.merge, prefix+"attention.output.dense", c.Hidden, c.Hidden)
+	l.attentionNorm = r.layerNorm(prefix+"attention.output.LayerNorm", c.Hidden)
+	r.dense(&l.expand, prefix+"intermediate.dense", c.Hidden, c.Intermediate)
+	r.dense(&l.contract, prefix+"output.dense", c.Intermediate, c.Hidden)
+	l.outputNorm = r.layerNorm(prefix+"output.LayerNorm", c.Hidden)
 }
 
 func (r *weightReader) layerNorm(name string, size int) layerNorm {
-	return layerNorm{Gain: r.values(name+".weight", size), Bias: r.values(name+".bias", size)}
+	return layerNorm{gain: r.values(name+".weight", size), bias: r.values(name+".bias", size)}
 }
 
-// dense packs an output at a time, so that the float32 weights are never held.
-func (r *weightReader) dense(name string, inputs, outputs int) dense {
-	bias := r.values(name+".bias", outputs)
-	t := r.find(name+".weight", outputs, inputs)
-	if r.err != nil {
-		return dense{}
+func (r *weightReader) dense(d *dense, name string, inputs, outputs int) {
+	source := denseSource{bias: r.values(name+".bias", outputs), weights: r.find(name+".weight", outputs, inputs)}
+	if r.err == nil {
+		*d = newDense(inputs, outputs)
+		r.maps, r.sources = append(r.maps, d), append(r.sources, source)
 	}
-	d, k := newDense(inputs, outputs), fastestKernels()
-	row := make([]float32, inputs)
-	for i := 0; i < outputs && r.err == nil; i++ {
-		r.err = t.read(row, i*inputs, &r.buf)
-		k.rotate(row, row)
-		d.setOutput(i, row, bias[i])
-	}
-	return d
 }
 
 func (r *weightReader) values(name string, shape ...int) []float32 {

@@ -27,7 +27,7 @@ func Checksum(path string) (string, error) {
 	}
 
 	key := sha256.Sum256(fmt.Appendf(nil, "%q %d %d", path, info.Size(), info.ModTime().UnixNano()))
-	memo, err := cachePath("checksums", hex.EncodeToString(key[:]))
+	memo, err := CachePath("checksums", hex.EncodeToString(key[:]))
 	if err != nil {
 		return hash(file)
 	}

@@ -55,7 +55,7 @@ func Fetch(ctx context.Context, m Model, progress func(done, total int64)) (stri
 	if !IsID(m.ID) {
 		return "", errors.New("not a hub id; write it as owner/name")
 	}
-	dir, err := cachePath("models", m.ID, m.Revision)
+	dir, err := CachePath("models", m.ID, m.Revision)
 	if err != nil {
 		return "", cacheError(err)
 	}
@@ -116,9 +116,13 @@ func lock(ctx context.Context, path string) (unlock func(), err error) {
 	return func() { file.Close() }, nil
 }
 
-func cachePath(elements ...string) (string, error) {
+// CachePath returns a path within Skein's part of the user's cache.
+func CachePath(elements ...string) (string, error) {
 	cache, err := os.UserCacheDir()
-	return filepath.Join(cache, "skein", filepath.Join(elements...)), err
+	if err != nil {
+		return "", err
+	}
+	return filepath.Join(cache, "skein", filepath.Join(elements...)), nil
 }
 
 func exists(path string) bool {

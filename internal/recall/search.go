@@ -145,11 +145,9 @@ func (s *Searcher) embed(ctx context.Context, question string, have model.Embedd
 		return nil, err
 	}
 	if *vector == nil {
-		vectors, err := e.Embed(ctx, []string{question})
-		if err != nil {
+		if *vector, err = e.EmbedQuestion(ctx, question); err != nil {
 			return nil, err
 		}
-		*vector = vectors[0]
 	}
 	return *vector, model.Vector{Values: *vector}.Check(have)
 }

@@ -20,13 +20,21 @@ var open = sync.OnceValues(func() (embedder.Embedder, error) {
 func Default(t testing.TB) embedder.Embedder {
 	t.Helper()
 	e, err := open()
-	if err != nil {
-		if os.Getenv("CI") == "true" {
-			t.Fatal(err)
-		}
-		t.Skipf("needs the default embedding model: %v", err)
-	}
+	Need(t, err)
 	return e
+}
+
+// Need skips the test if err says that a model could not be fetched, or fails it
+// when CI=true.
+func Need(t testing.TB, err error) {
+	t.Helper()
+	switch {
+	case err == nil:
+	case os.Getenv("CI") == "true":
+		t.Fatal(err)
+	default:
+		t.Skipf("needs an embedding model: %v", err)
+	}
 }
 
 // Folder returns where the default model is cached, and skips or fails as
