@@ -5,7 +5,7 @@
 package encoder
 
 //go:noescape
-func multiplyCodesAVX2(out *float32, outStride int, in *byte, rows int, cols int, grids *float32, panel *byte, columns *float32)
+func multiplyCodesAsm(out *float32, outStride int, in *byte, rows int, cols int, grids *float32, panel *byte, columns *float32)
 
 //go:noescape
 func rotateAVX2(out []float32, x []float32)
@@ -14,7 +14,7 @@ func rotateAVX2(out []float32, x []float32)
 func quantizeAVX2(codes []byte, x []float32) (low float32, step float32)
 
 //go:noescape
-func multiplyAVX2(out *float32, outStride int, in *float32, inStride int, rows int, cols int, panel *float32, bias *float32)
+func multiplyAsm(out *float32, outStride int, in *float32, inStride int, rows int, cols int, panel *float32, bias *float32)
 
 //go:noescape
 func geluAVX2(x []float32)

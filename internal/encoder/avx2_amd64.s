@@ -4,9 +4,9 @@
 
 #include "textflag.h"
 
-// func multiplyCodesAVX2(out *float32, outStride int, in *byte, rows int, cols int, grids *float32, panel *byte, columns *float32)
+// func multiplyCodesAsm(out *float32, outStride int, in *byte, rows int, cols int, grids *float32, panel *byte, columns *float32)
 // Requires: AVX, AVX2, CMOV, FMA3, MMX+
-TEXT ·multiplyCodesAVX2(SB), NOSPLIT, $0-64
+TEXT ·multiplyCodesAsm(SB), NOSPLIT, $0-64
 	MOVQ   out+0(FP), AX
 	MOVQ   outStride+8(FP), CX
 	MOVQ   in+16(FP), DX
@@ -601,9 +601,9 @@ DATA packOrder<>+24(SB)/4, $0x00000003
 DATA packOrder<>+28(SB)/4, $0x00000007
 GLOBL packOrder<>(SB), RODATA|NOPTR, $32
 
-// func multiplyAVX2(out *float32, outStride int, in *float32, inStride int, rows int, cols int, panel *float32, bias *float32)
+// func multiplyAsm(out *float32, outStride int, in *float32, inStride int, rows int, cols int, panel *float32, bias *float32)
 // Requires: AVX, FMA3
-TEXT ·multiplyAVX2(SB), NOSPLIT, $0-64
+TEXT ·multiplyAsm(SB), NOSPLIT, $0-64
 	MOVQ   out+0(FP), AX
 	MOVQ   outStride+8(FP), CX
 	MOVQ   in+16(FP), DX

@@ -1,8 +1,8 @@
 // Package encoder runs a BERT sentence encoder, such as all-MiniLM-L6-v2, from
 // the files that sentence-transformers saves.
 //
-// The layers' weights are rounded to 8 bits, and the rest is float32. On amd64
-// with AVX2 and FMA it runs in generated assembly, and elsewhere in plain Go.
+// The layers' weights are rounded to 8 bits, and the rest is float32. It runs in
+// assembly on arm64 and on amd64 with AVX2 and FMA, and elsewhere in plain Go.
 package encoder
 
 import (

@@ -22,7 +22,7 @@ const (
 // the panel, an input and a product, they fill the 16 registers.
 const codeTileRows = 3
 
-// codeProduct holds the registers of multiplyCodesAVX2.
+// codeProduct holds the registers of multiplyCodesAsm.
 type codeProduct struct {
 	out, outStride  Register // in bytes
 	in, cols, grids Register
@@ -34,7 +34,7 @@ type codeProduct struct {
 }
 
 func multiplyCodes() {
-	TEXT("multiplyCodesAVX2", NOSPLIT, "func(out *float32, outStride int, in *byte, rows, cols int, grids *float32, panel *byte, columns *float32)")
+	TEXT("multiplyCodesAsm", NOSPLIT, "func(out *float32, outStride int, in *byte, rows, cols int, grids *float32, panel *byte, columns *float32)")
 	Pragma("noescape")
 	p := codeProduct{
 		out: param("out"), outStride: param("outStride"),

@@ -16,7 +16,7 @@ const (
 	unroll        = 4
 )
 
-// product holds the registers of multiplyAVX2. Strides are in bytes.
+// product holds the registers of multiplyAsm. Strides are in bytes.
 type product struct {
 	out, outStride Register
 	in, inStride   Register
@@ -25,7 +25,7 @@ type product struct {
 }
 
 func multiply() {
-	TEXT("multiplyAVX2", NOSPLIT, "func(out *float32, outStride int, in *float32, inStride, rows, cols int, panel, bias *float32)")
+	TEXT("multiplyAsm", NOSPLIT, "func(out *float32, outStride int, in *float32, inStride, rows, cols int, panel, bias *float32)")
 	Pragma("noescape")
 	p := product{
 		out: param("out"), outStride: param("outStride"),
