@@ -114,6 +114,9 @@ func (a *app) explain(ctx context.Context, answer *recall.Answer) {
 	if n := answer.PendingEmbeddings; n > 0 {
 		notef("%s not yet found by meaning; `skein embed` catches up.", count(n, "chunk"))
 	}
+	if answer.Weak {
+		notef("Nothing matches well; the collection may hold no answer.")
+	}
 	if len(answer.Results) == 0 && !a.noteIfEmpty(ctx) {
 		notef("Nothing found.")
 	}
@@ -157,7 +160,9 @@ func (p *printer) results(results []recall.Result) {
 			} else {
 				p.wrapped("     ", hit.Passage)
 			}
-			p.lines(hit.After)
+			if p.lines(hit.After); hit.Correction != nil {
+				p.wrapped("   ! ", "later, "+person(hit.Correction.From)+": "+hit.Correction.Text)
+			}
 		}
 		p.linef("")
 	}

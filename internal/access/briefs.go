@@ -61,6 +61,10 @@ func draftOfResult(r recall.Result) brief.Draft {
 	} else if hit.Attachment != "" {
 		d.Why, d.Heading = "the match is in an attachment", append(d.Heading, hit.Attachment)
 	}
+	if later := hit.Correction; later != nil {
+		d.Why = strings.TrimPrefix(d.Why+"; may be corrected by "+later.ID.String(), "; ")
+		d.Body += "\n(later) " + later.Text
+	}
 	// The lines around a hit come after it, so that they are cut first.
 	for i, line := range slices.Concat(hit.Before, hit.After) {
 		when := "before"
@@ -101,7 +105,7 @@ func (s *Session) BriefSearch(ctx context.Context, r BriefRequest, q recall.Quer
 	p := byOffset(leastPassageBytes, offset, len(drafts))
 	drafts = rest[:min(len(rest), r.limit()+max(0, len(memories)-offset))]
 	p.Capped = len(found.Results) == maxDepth
-	return s.answer(ctx, "search", r, views, &brief.Answer{PendingEmbeddings: found.PendingEmbeddings}, drafts, p)
+	return s.answer(ctx, "search", r, views, &brief.Answer{Weak: found.Weak, PendingEmbeddings: found.PendingEmbeddings}, drafts, p)
 }
 
 // BriefMessage returns a whole message, quotes included, a page of its text at a time.

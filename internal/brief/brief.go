@@ -40,6 +40,7 @@ type Answer struct {
 	NextCursor string      `json:"next_cursor,omitempty" jsonschema:"Repeat the call with this as cursor to get more"`
 	Freshness  []Freshness `json:"freshness,omitempty"`
 	Withheld   int         `json:"withheld,omitempty" jsonschema:"Matching memories that are out of date"`
+	Weak       bool        `json:"weak,omitempty" jsonschema:"No message matches well; there may be no answer"`
 	// PendingEmbeddings counts the chunks that could be found by their words only.
 	PendingEmbeddings int `json:"pending_embeddings,omitempty" jsonschema:"Passages not yet searchable by meaning"`
 }

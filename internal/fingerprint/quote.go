@@ -14,14 +14,14 @@ import (
 const (
 	runWords = 6
 	// maxQuoteRuns reaches past a signature and a block of headers, well into the quote.
-	maxQuoteRuns = 300
+	maxQuoteRuns = 400
+	footerWords = 50
 )
 
 // Quote returns hashes of the runs of words that m quotes, the nearest quote's first, or ""
-// if it neither marks a quote nor calls itself a reply.
+// if all that it has beside its own text looks like a signature and a footer.
 func Quote(m *model.Message) string {
-	isReply := strings.ContainsAny(strings.TrimSuffix(m.Subject, analysis.Topic(m.Subject)), ":：")
-	if m.Text == m.OwnText || !isReply && !strings.Contains(m.Text, "\n>") && !strings.HasPrefix(m.Text, ">") {
+	if m.Text == m.OwnText {
 		return ""
 	}
 	own := map[string]bool{}
@@ -29,7 +29,6 @@ func Quote(m *model.Message) string {
 		own[strings.TrimSpace(line)] = true
 	}
 	quoted := slices.DeleteFunc(strings.Split(m.Text, "\n"), func(line string) bool { return own[strings.TrimSpace(line)] })
-	depth := func(line string) int { return strings.Count(line[:len(line)-len(strings.TrimLeft(line, "> \t"))], ">") }
 	slices.SortStableFunc(quoted, func(a, b string) int { return cmp.Compare(depth(a), depth(b)) })
 
 	var words []uint16
@@ -38,11 +37,20 @@ func Quote(m *model.Message) string {
 			break
 		}
 	}
+	isReply := strings.ContainsAny(strings.TrimSuffix(m.Subject, analysis.Topic(m.Subject)), ":：")
+	if len(words) < footerWords && !isReply && !slices.ContainsFunc(quoted, func(line string) bool { return depth(line) > 0 }) {
+		return ""
+	}
 	var packed []byte
 	for _, run := range runsOf(words[:min(len(words), maxQuoteRuns+runWords)]) {
 		packed = binary.BigEndian.AppendUint32(packed, run)
 	}
 	return base64.StdEncoding.EncodeToString(packed)
+}
+
+func depth(line string) int {
+	marks := line[:len(line)-len(strings.TrimLeft(line, ">| \t"))]
+	return strings.Count(marks, ">") + strings.Count(marks, "|")
 }
 
 func runsOf(words []uint16) (runs []uint32) {

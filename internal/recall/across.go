@@ -8,7 +8,7 @@ import (
 
 // SearchAll searches several collections as one. The question is embedded once.
 func SearchAll(ctx context.Context, searchers []*Searcher, q Query) (*Answer, error) {
-	all := &Answer{Results: []Result{}}
+	all, strong := &Answer{Results: []Result{}}, false
 	q.vector = new([]float32)
 	for _, s := range searchers {
 		answer, err := s.Search(ctx, q)
@@ -16,7 +16,9 @@ func SearchAll(ctx context.Context, searchers []*Searcher, q Query) (*Answer, er
 			return nil, err
 		}
 		all.Results, all.PendingEmbeddings = append(all.Results, answer.Results...), all.PendingEmbeddings+answer.PendingEmbeddings
+		strong = strong || len(answer.Results) > 0 && !answer.Weak
 	}
+	all.Weak = len(all.Results) > 0 && !strong
 	if len(searchers) > 1 {
 		// A listing by filters alone has no scores, and so goes by date.
 		slices.SortStableFunc(all.Results, func(a, b Result) int {

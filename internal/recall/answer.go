@@ -21,6 +21,8 @@ const (
 // An Answer is the result of a search.
 type Answer struct {
 	Results []Result `json:"results"`
+	// Weak says that nothing matches well, so that the collection may hold no answer.
+	Weak bool `json:"weak,omitempty"`
 	// PendingEmbeddings counts the chunks that could be found by their words only.
 	PendingEmbeddings int `json:"pending_embeddings,omitempty"`
 }
@@ -54,12 +56,14 @@ type Hit struct {
 	// Attachment names the file that the passage is from.
 	Attachment string `json:"attachment,omitempty"`
 	// Before and After are the lines around a line of chat, oldest first.
-	Before      []Line            `json:"before,omitempty"`
-	After       []Line            `json:"after,omitempty"`
+	Before []Line `json:"before,omitempty"`
+	After  []Line `json:"after,omitempty"`
+	// Correction is a later message of the thread that reads as one.
+	Correction  *Line             `json:"correction,omitempty"`
 	ProviderIDs []view.ProviderID `json:"provider_ids,omitempty"`
 }
 
-// A Line is the beginning of a message in a chat.
+// A Line is the beginning of a message.
 type Line struct {
 	ID   model.ID      `json:"id"`
 	From model.Address `json:"from,omitzero"`
@@ -80,6 +84,9 @@ func (h Hit) Shown() []model.ID {
 	ids := []model.ID{h.ID}
 	for _, line := range slices.Concat(h.Before, h.After) {
 		ids = append(ids, line.ID)
+	}
+	if h.Correction != nil {
+		ids = append(ids, h.Correction.ID)
 	}
 	return ids
 }
@@ -111,7 +118,7 @@ func (s *Searcher) present(ctx context.Context, groups [][]*scored, terms []term
 	}
 	var messageIDs, threadIDs []model.ID
 	for _, hits := range groups {
-		threadIDs = append(threadIDs, hits[0].Thread)
+		threadIDs, messageIDs = append(threadIDs, hits[0].Thread), append(messageIDs, hits[0].correction)
 		for _, hit := range hits {
 			messageIDs = append(append(messageIDs, hit.Message), hit.around...)
 		}
@@ -136,9 +143,13 @@ func (s *Searcher) present(ctx context.Context, groups [][]*scored, terms []term
 				r.Hits = append(r.Hits, hitOf(hit, messages, terms))
 			}
 		}
-		if len(r.Hits) > 0 {
-			results = append(results, r)
+		if len(r.Hits) == 0 {
+			continue
 		}
+		if m := messages[hits[0].correction]; m != nil && !slices.ContainsFunc(r.Hits, func(h Hit) bool { return slices.Contains(h.Shown(), m.ID) }) {
+			r.Hits[0].Correction = &Line{m.ID, m.From, excerpt(m.OwnText, 0, passageBytes)}
+		}
+		results = append(results, r)
 	}
 	return results, nil
 }

@@ -12,6 +12,8 @@ const (
 	reach = 2
 	// lentShare is what a word of the next line is worth, and it shrinks so with each line.
 	lentShare = 0.6
+	// windowShare is how much of a line's score comes from it and its neighbours together.
+	windowShare = 0.5
 )
 
 // lend replaces the thread's signals, for each line of one conversation, by those of

@@ -14,62 +14,109 @@ import (
 // can give, and has a cosine of about two thirds.
 const wordShare = 0.7
 
+// threadShare is how much of a mail's score comes from its thread. A question seldom uses
+// the words of the one reply that answers it, but the thread as a whole does.
+const threadShare = 2.0 / 3
+
+// preference is added for being from the person, and again for being from the time, that
+// a question names. It settles near ties, and does not outweigh a better match.
+const preference = 0.05
+
 // A reply such as "Thanks, Ada" matches by its subject and its thread alone, and
-// should not be what shows that thread.
+// should not be what shows that thread. A newsletter mentions everything.
 const (
 	courtesyTerms = 4
 	courtesyShare = 0.7
+	bulkShare     = 0.85
+)
+
+// An answer is weak if its best message stays below both of these, in words and in meaning.
+const (
+	strongWords  = 0.3
+	strongCosine = 0.5
 )
 
 // A signal is how well a message matches in one respect, and how well its thread does.
 type signal struct{ message, thread float64 }
 
-func (s signal) mean() float64 { return (s.message + s.thread) / 2 }
+func (s signal) blend(ofThread float64) float64 { return (1-ofThread)*s.message + ofThread*s.thread }
 
-// A scored is a message with its score, which is at most 1.
+// A scored is a message with its score.
 type scored struct {
 	store.Evidence
 	score float64
-	// around are the lines next to a line of chat.
-	around []model.ID
+	weak  bool
+	// around are the lines next to a line of chat, and correction is a later message that may overturn it.
+	around     []model.ID
+	correction model.ID
 }
 
-// rank orders the messages that match, best first. A score weighs words and
-// meaning, each for the message and for its thread. A question seldom uses the
-// words of the one reply that answers it, but the thread as a whole does.
-func rank(evidence []store.Evidence, terms []term) []*scored {
+// rank orders the messages that match, best first. A score weighs words and meaning,
+// each for the message and for its thread.
+func rank(evidence []store.Evidence, terms []term, named period) []*scored {
 	// The store's order must not show, not even in rounding.
 	slices.SortFunc(evidence, byDate)
 	threads := map[model.ID][]int{}
 	for i, e := range evidence {
 		threads[e.Thread] = append(threads[e.Thread], i)
 	}
-
 	words, meaning := wordSignal(evidence, threads, terms), meaningSignal(evidence, threads)
-	for _, members := range threads {
-		if evidence[members[0]].Kind == model.Chat {
-			lend(evidence, members, terms, words, meaning)
-		}
-	}
 
 	var ranked []*scored
 	for _, members := range threads {
+		chat, share := evidence[members[0]].Kind == model.Chat, threadShare
+		if chat {
+			lend(evidence, members, terms, words, meaning)
+			share = windowShare
+		}
 		for at, i := range members {
-			e, chat := evidence[i], evidence[i].Kind == model.Chat
+			e := evidence[i]
 			if words[i].message == 0 && !e.Embedded && (!chat || words[i].thread == 0) {
 				continue
 			}
-			s := &scored{Evidence: e, score: wordShare*words[i].mean() + (1-wordShare)*meaning[i].mean()}
-			if chat {
+			s := &scored{Evidence: e, correction: correction(evidence, members[at+1:], chat)}
+			s.score = wordShare*words[i].blend(share) + (1-wordShare)*meaning[i].blend(share) + preferred(e, terms, named)
+			s.weak = words[i].blend(share) < strongWords && e.Cosine < strongCosine
+			switch {
+			case chat:
 				s.around = neighbours(evidence, members, at)
-			} else if len(members) > 1 && isCourtesy(e.Profile, terms) {
+			case len(members) > 1 && isCourtesy(e.Profile, terms):
 				s.score *= courtesyShare
+			case index.Profile(e.Profile).Is(index.Bulk):
+				s.score *= bulkShare
 			}
 			ranked = append(ranked, s)
 		}
 	}
 	slices.SortFunc(ranked, func(a, b *scored) int { return cmp.Or(cmp.Compare(b.score, a.score), byDate(a.Evidence, b.Evidence)) })
 	return ranked
+}
+
+// preferred gives half the preference for each of two words that name the sender.
+func preferred(e store.Evidence, terms []term, named period) (bonus float64) {
+	for _, t := range terms {
+		if t.namesSender(e.Profile) {
+			bonus = min(bonus+preference/2, preference)
+		}
+	}
+	if named.holds(e.Date) {
+		bonus += preference
+	}
+	return bonus
+}
+
+// correction returns the last of the later messages that reads as one. Talk moves on,
+// so in a chat it must follow closely.
+func correction(evidence []store.Evidence, later []int, chat bool) model.ID {
+	if chat {
+		later = later[:min(len(later), 2*reach)]
+	}
+	for _, i := range slices.Backward(later) {
+		if index.Profile(evidence[i].Profile).Is(index.Corrects) {
+			return evidence[i].Message
+		}
+	}
+	return model.None
 }
 
 func byDate(a, b store.Evidence) int {

@@ -10,6 +10,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
@@ -74,7 +76,7 @@ func (s *Searcher) Search(ctx context.Context, q Query) (*Answer, error) {
 	if err != nil {
 		return nil, err
 	}
-	answer := &Answer{}
+	answer := &Answer{Weak: len(ranked) > 0 && !slices.ContainsFunc(ranked[:min(len(ranked), firstResults)], func(s *scored) bool { return !s.weak })}
 	if q.Mode != Keyword {
 		answer.PendingEmbeddings = state.Pending
 	}
@@ -84,7 +86,8 @@ func (s *Searcher) Search(ctx context.Context, q Query) (*Answer, error) {
 
 // find fills in the probe, and returns the messages that match it, best first.
 func (s *Searcher) find(ctx context.Context, q Query, question string, state store.State, p *probe) ([]*scored, error) {
-	var byWords, byMeaning []store.Match
+	var byWords, byMeaning, byTime []store.Match
+	named, question := when(question, time.Now())
 	match := store.MatchQuery{Filter: p.filter, Limit: max(candidates, q.Limit)}
 	both, bothCtx := errgroup.WithContext(ctx)
 	both.Go(func() (err error) {
@@ -94,7 +97,12 @@ func (s *Searcher) find(ctx context.Context, q Query, question string, state sto
 		}
 		match := match
 		match.Terms = nominating(p.terms)
-		byWords, err = s.collection.Match(bothCtx, match)
+		if byWords, err = s.collection.Match(bothCtx, match); err != nil || named == (period{}) || !p.filter.After.IsZero() || !p.filter.Before.IsZero() {
+			return err
+		}
+		// A subject that comes up every month would crowd out the month that is meant.
+		match.Filter.After, match.Filter.Before, match.Limit = named.from, named.to, candidates/5
+		byTime, err = s.collection.Match(bothCtx, match)
 		return err
 	})
 	if q.Mode != Keyword && state.Embedding.Model != "" {
@@ -113,7 +121,7 @@ func (s *Searcher) find(ctx context.Context, q Query, question string, state sto
 	}
 
 	wanted := store.EvidenceQuery{PerThread: threadContext, Around: reach, Filter: p.filter, Vector: p.vector}
-	for _, matches := range [][]store.Match{byWords, byMeaning} {
+	for _, matches := range [][]store.Match{byWords, byMeaning, byTime} {
 		for i, m := range matches {
 			// Reading threads is most of a search's cost, and seldom lifts a weaker candidate.
 			if wanted.Messages = append(wanted.Messages, m.Message); i < match.Limit/3 {
@@ -130,9 +138,9 @@ func (s *Searcher) find(ctx context.Context, q Query, question string, state sto
 		return nil, err
 	}
 	if q.Mode == Semantic {
-		return rank(evidence, nil), nil
+		return varied(rank(evidence, nil, named), q.By), nil
 	}
-	return rank(evidence, p.terms), nil
+	return varied(rank(evidence, p.terms, named), q.By), nil
 }
 
 func (s *Searcher) embed(ctx context.Context, question string, have model.Embedding, vector *[]float32) ([]float32, error) {

@@ -37,6 +37,10 @@ type term struct {
 	senders []string
 }
 
+func (t term) namesSender(p index.Profile) bool {
+	return p.Use(t.key).Has(index.InSender) || slices.ContainsFunc(t.senders, func(sender string) bool { return p.Use(index.KeyOf(sender)) != 0 })
+}
+
 func hasTerms(question string) bool {
 	for range analysis.Terms(question) {
 		return true

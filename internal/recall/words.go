@@ -1,8 +1,6 @@
 package recall
 
 import (
-	"slices"
-
 	"github.com/skein/skein/internal/index"
 	"github.com/skein/skein/internal/model"
 	"github.com/skein/skein/internal/store"
@@ -16,15 +14,15 @@ const (
 
 // What a term is worth, in occurrences in a text of ordinary length.
 const (
-	worthInSubject = 1.0
+	worthInSubject = 0.5
 	worthInSender  = 2.0
 	worthInDate    = 1.0
 	// A word of an attachment counts as one occurrence while the files have about this many.
 	usualFileLength = 300
 	// A message's own word never counts for less than leastOwn, however long the
 	// message, so that an original outranks its quotes.
-	worthQuoted = 0.15
-	leastOwn    = 0.3
+	worthQuoted = 0.3
+	leastOwn    = 0.4
 )
 
 // wordSignal returns BM25 for each message, and for its thread as one document.
@@ -71,7 +69,7 @@ func bagOf(profile index.Profile, terms []term) bag {
 		use := profile.Use(t.key)
 		b.terms[i].own = float64(use.Own())
 		switch {
-		case use.Has(index.InSender), slices.ContainsFunc(t.senders, func(sender string) bool { return profile.Use(index.KeyOf(sender)) != 0 }):
+		case t.namesSender(profile):
 			b.terms[i] = presence{elsewhere: worthInSender} // Signing a mail says no more.
 		case use.Has(index.InSubject):
 			b.terms[i].elsewhere = worthInSubject

@@ -1,0 +1,26 @@
+package recall
+
+import (
+	"testing"
+	"time"
+)
+
+func TestWhen(t *testing.T) {
+	thursday := time.Date(2026, 3, 12, 15, 0, 0, 0, time.UTC)
+	for question, want := range map[string]string{
+		"what did Ada say last March?":  "2025-03-01 2025-04-01",
+		"the lease in march":            "2026-03-01 2026-04-01",
+		"the lease during November":     "2025-11-01 2025-12-01",
+		"the lease of May 5th, 2019":    "2019-05-01 2019-06-01",
+		"the lease in 2024":             "2024-01-01 2025-01-01",
+		"the lease last week":           "2026-03-02 2026-03-09",
+		"the lease this month":          "2026-03-01 2026-04-01",
+		"the lease last year":           "2025-01-01 2026-01-01",
+		"Yesterday's lease":             "2026-03-11 2026-03-12",
+		"may we march on port 2024 now": "0001-01-01 0001-01-01",
+	} {
+		if p, _ := when(question, thursday); p.from.Format(time.DateOnly)+" "+p.to.Format(time.DateOnly) != want {
+			t.Errorf("%s: got %v, want %s", question, p, want)
+		}
+	}
+}
