@@ -60,6 +60,7 @@ linters:
           files: ["**/graph/**", "**/internal/store/**", "!$test"]
           allow:
             - github.com/skein/skein/graph/internal
+            - github.com/skein/skein/internal/dot
             - github.com/skein/skein/internal/model
             - github.com/skein/skein/internal/store
           deny:

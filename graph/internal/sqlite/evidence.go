@@ -1,8 +1,10 @@
 package sqlite
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
+	"slices"
 
 	"github.com/skein/skein/internal/model"
 	"github.com/skein/skein/internal/store"
@@ -13,10 +15,10 @@ func (c *collection) Evidence(ctx context.Context, q store.EvidenceQuery) ([]sto
 	named := `SELECT n FROM message m WHERE collection = ` + here + ` AND id IN ` + listed(":messages") + where
 	members := `SELECT n FROM message m INDEXED BY message_by_thread WHERE collection = ` + here + where + ` AND thread = `
 	selected := named + ` UNION ALL SELECT member.n FROM json_each(:threads) wanted CROSS JOIN message member
-		WHERE member.n IN (` + members + `unhex(wanted.value) ORDER BY date, id LIMIT :most)`
+		WHERE member.n IN (` + members + `unhex(wanted.value) ORDER BY date, id ` + limit(":most") + `)`
 	beside := func(side string) string {
 		return ` UNION ALL SELECT near.n FROM message line CROSS JOIN message near WHERE line.n IN (` + named + `) AND line.kind = 'chat'
-			AND near.n IN (` + members + `line.thread AND (date, id) ` + side + ` LIMIT :around)`
+			AND near.n IN (` + members + `line.thread AND (date, id) ` + side + ` ` + limit(":around") + `)`
 	}
 	if q.Around > 0 {
 		selected += beside("< (line.date, line.id) ORDER BY date DESC, id DESC") + beside("> (line.date, line.id) ORDER BY date, id")
@@ -48,19 +50,27 @@ func (c *collection) compareChunks(ctx context.Context, evidence []store.Evidenc
 	if err != nil {
 		return err
 	}
+	h, err := c.header(ctx)
+	if err != nil {
+		return err
+	}
+	vectors, err := c.vectors.load(ctx, c.db, h)
+	if err != nil {
+		return err
+	}
 	return each(ctx, c.db, `
-		SELECT chunk.owner, chunk.start, chunk.stop, vector.scale, vector.bytes
-		FROM json_each(?) wanted CROSS JOIN chunk ON chunk.owner = wanted.value CROSS JOIN vector ON vector.n = chunk.vector`,
+		SELECT chunk.owner, chunk.start, chunk.stop, chunk.vector
+		FROM json_each(?) wanted CROSS JOIN chunk ON chunk.owner = wanted.value WHERE chunk.vector IS NOT NULL`,
 		[]any{numberList(owners)}, func(rows *sql.Rows) error {
-			var (
-				owner int64
-				span  model.Span
-				v     vector
-			)
-			if err := rows.Scan(&owner, &span.Start, &span.End, &v.scale, &v.bytes); err != nil {
+			var owner, start, end, n int64
+			if err := rows.Scan(&owner, &start, &end, &n); err != nil {
 				return err
 			}
-			cosine := float64(query.cosine(v))
+			i, loaded := slices.BinarySearchFunc(vectors, n, func(v storedVector, n int64) int { return cmp.Compare(v.n, n) })
+			if !loaded { // It was written a moment ago.
+				return nil
+			}
+			span, cosine := model.Span{Start: int(start), End: int(end)}, float64(query.cosine(vectors[i].vector))
 			for _, h := range holders[owner] {
 				if !h.Embedded || cosine > h.Cosine {
 					h.Embedded, h.Nearest, h.File, h.Cosine = true, span, h.digest, cosine

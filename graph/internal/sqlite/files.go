@@ -29,12 +29,6 @@ func (w *writer) dropUnattached() {
 	}
 }
 
-// passingFiles selects, as owners of chunks, the files of the messages that pass a filter.
-func passingFiles(where string) string {
-	return `SELECT -f.n FROM file f WHERE f.collection = ` + here + ` AND EXISTS (
-		SELECT 1 FROM attachment a CROSS JOIN message m ON m.n = a.message WHERE a.file = f.n` + where + `)`
-}
-
 // loadFiles fills in the messages' Attached.
 func (r reader) loadFiles(ctx context.Context, messages []*model.Message) error {
 	ids := make([]model.ID, len(messages))

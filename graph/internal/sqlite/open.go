@@ -4,6 +4,7 @@ package sqlite
 import (
 	"context"
 	"database/sql"
+	"database/sql/driver"
 	_ "embed"
 	"errors"
 	"fmt"
@@ -13,6 +14,8 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+
+	"modernc.org/sqlite"
 
 	"github.com/skein/skein/internal/store"
 )
@@ -33,7 +36,7 @@ type backend struct {
 	// SQLite has one writer at a time. With a pool of one, a process's writers
 	// queue in Go instead of polling the file's lock.
 	writer  *sql.DB
-	readers *sql.DB
+	readers pool
 
 	mu          sync.Mutex
 	collections map[string]*collection
@@ -56,12 +59,12 @@ func open(ctx context.Context, path string, steps []string) (*backend, error) {
 	if err := createPrivately(path); err != nil {
 		return nil, err
 	}
-	b := &backend{path: path, collections: map[string]*collection{}}
-	if b.writer, err = connect(path, "page_size(8192)", "synchronous(FULL)", "cache_size(-16384)", "journal_size_limit(33554432)"); err != nil {
+	b := &backend{path: path, readers: pool{statements: map[string]*sql.Stmt{}}, collections: map[string]*collection{}}
+	if b.writer, err = connect(path, "PRAGMA synchronous = FULL", "page_size(8192)", "cache_size(-16384)", "journal_size_limit(33554432)"); err != nil {
 		return nil, err
 	}
 	b.writer.SetMaxOpenConns(1)
-	if b.readers, err = connect(path, "query_only(1)", "cache_size(-8192)"); err != nil {
+	if b.readers.DB, err = connect(path, occurrences+"; PRAGMA query_only = 1", "cache_size(-8192)"); err != nil {
 		return nil, errors.Join(err, b.writer.Close())
 	}
 	b.readers.SetMaxOpenConns(8)
@@ -90,10 +93,31 @@ func createPrivately(path string) error {
 	return f.Close()
 }
 
-func connect(path string, pragmas ...string) (*sql.DB, error) {
+// connect returns a pool whose connections take the pragmas and then run setup.
+func connect(path, setup string, pragmas ...string) (*sql.DB, error) {
 	options := url.Values{"_txlock": {"immediate"}, "_pragma": append(pragmas, "busy_timeout(60000)", "temp_store(MEMORY)")}
 	name := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: options.Encode()}
-	return sql.Open("sqlite", name.String())
+	plain, err := sqlite.NewConnector(name.String())
+	if err != nil {
+		return nil, err
+	}
+	return sql.OpenDB(connector{plain, setup}), nil
+}
+
+type connector struct {
+	driver.Connector
+	setup string
+}
+
+func (c connector) Connect(ctx context.Context) (driver.Conn, error) {
+	conn, err := c.Connector.Connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if _, err := conn.(driver.ExecerContext).ExecContext(ctx, c.setup, nil); err != nil {
+		return nil, errors.Join(err, conn.Close())
+	}
+	return conn, nil
 }
 
 func (b *backend) Collection(name string) store.Collection {
@@ -101,18 +125,18 @@ func (b *backend) Collection(name string) store.Collection {
 	defer b.mu.Unlock()
 	c := b.collections[name]
 	if c == nil {
-		c = &collection{backend: b, reader: reader{db: b.readers, name: name}}
+		c = &collection{backend: b, reader: reader{db: &b.readers, name: name}}
 		b.collections[name] = c
 	}
 	return c
 }
 
 func (b *backend) Backlogged(ctx context.Context) ([]string, error) {
-	return collect(ctx, b.readers, "SELECT name FROM collection WHERE pending > 0", nil, scanValue[string])
+	return collect(ctx, &b.readers, "SELECT name FROM collection WHERE pending > 0", nil, scanValue[string])
 }
 
 func (b *backend) Collections(ctx context.Context) ([]string, error) {
-	return collect(ctx, b.readers, "SELECT name FROM collection", nil, scanValue[string])
+	return collect(ctx, &b.readers, "SELECT name FROM collection", nil, scanValue[string])
 }
 
 func (b *backend) Close() error {
@@ -123,6 +147,7 @@ type collection struct {
 	reader
 	backend *backend
 	vectors vectorCache
+	subsets subsetCache
 }
 
 func (c *collection) Name() string { return c.name }

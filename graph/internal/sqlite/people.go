@@ -52,7 +52,7 @@ func (r reader) People(ctx context.Context, q store.PeopleQuery) ([]store.Presen
 	}
 	return collect(ctx, r.db, `
 		SELECT p.id, p.address, iif(:named, p.name, ''), count(DISTINCT x.message) AS messages, sum(x.role = :sent)
-		FROM `+from+` WHERE p.collection = `+here+where+` GROUP BY p.id ORDER BY messages DESC, p.id LIMIT :limit`, args,
+		FROM `+from+` WHERE p.collection = `+here+where+` GROUP BY p.id ORDER BY messages DESC, p.id `+limit(":limit"), args,
 		func(rows *sql.Rows, p *store.Presence) error {
 			return rows.Scan(&p.ID, &p.Address.Address, &p.Name, &p.Messages, &p.Sent)
 		})

@@ -75,7 +75,7 @@ func (r reader) List(ctx context.Context, p store.Page) ([]*model.Message, error
 		where += " AND (m.date, m.id) " + beyond + " (:date, :id)"
 		args = append(args, sql.Named("date", p.Resume.Date.UnixMicro()), sql.Named("id", p.Resume.ID[:]))
 	}
-	messages, err := r.messages(ctx, p.Bodies, "m.collection = "+here+where+" ORDER BY "+order+" LIMIT :limit", args)
+	messages, err := r.messages(ctx, p.Bodies, "m.collection = "+here+where+" ORDER BY "+order+" "+limit(":limit"), args)
 	if err == nil && p.Attached {
 		err = r.loadFiles(ctx, messages)
 	}
@@ -128,7 +128,7 @@ func (r reader) Records(ctx context.Context, q store.RecordQuery) ([]model.Recor
 	if q.Scan {
 		query += ` UNION ` + records + `key >= max(:prefix, :after) AND key != :after AND key < :prefix || char(128)`
 	}
-	return collect(ctx, r.db, query+` ORDER BY key LIMIT :limit`,
+	return collect(ctx, r.db, query+` ORDER BY key `+limit(":limit"),
 		r.args("kind", string(q.Kind), "keys", string(keys), "prefix", q.Prefix, "after", q.After, "limit", cmp.Or(q.Limit, -1)),
 		func(rows *sql.Rows, record *model.Record) error {
 			record.Kind = q.Kind
@@ -136,23 +136,13 @@ func (r reader) Records(ctx context.Context, q store.RecordQuery) ([]model.Recor
 		})
 }
 
-func (r reader) Tally(ctx context.Context, f store.Filter) (messages, pending int, err error) {
-	where, args := filter(f, r.args())
-	var ofFiles int
-	err = r.db.QueryRowContext(ctx, `
-		SELECT count(*), coalesce(sum((SELECT count(*) FROM chunk WHERE owner = m.n AND vector IS NULL)), 0),
-			(SELECT count(*) FROM chunk WHERE owner IN (`+passingFiles(where)+`) AND vector IS NULL)
-		FROM message m WHERE collection = `+here+where, args...).Scan(&messages, &pending, &ofFiles)
-	return messages, pending + ofFiles, explain(err)
-}
-
-func (r reader) Backlog(ctx context.Context, limit int) ([]store.Pending, error) {
+func (r reader) Backlog(ctx context.Context, most int) ([]store.Pending, error) {
 	return collect(ctx, r.db, `
 		SELECT c.id, m.id, coalesce(file.digest, ''), c.start, c.stop
 		FROM chunk c INDEXED BY backlog LEFT JOIN file ON file.n = -c.owner
 		CROSS JOIN message m ON m.n = iif(c.owner > 0, c.owner, (SELECT min(message) FROM attachment WHERE file = -c.owner))
-		WHERE c.collection = `+here+` AND c.vector IS NULL ORDER BY c.priority LIMIT :limit`,
-		r.args("limit", limit),
+		WHERE c.collection = `+here+` AND c.vector IS NULL ORDER BY c.priority `+limit(":limit"),
+		r.args("limit", most),
 		func(rows *sql.Rows, p *store.Pending) error {
 			return rows.Scan(&p.Chunk, &p.Message, &p.File, &p.Start, &p.End)
 		})

@@ -29,7 +29,7 @@ func (b *backend) scrub(ctx context.Context, patience time.Duration) (err error)
 			err = fmt.Errorf("scrub %s: %w", b.path, err)
 		}
 	}()
-	db, err := connect(b.path, "synchronous(FULL)")
+	db, err := connect(b.path, "PRAGMA synchronous = FULL")
 	if err != nil {
 		return err
 	}

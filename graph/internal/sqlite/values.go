@@ -67,6 +67,9 @@ func listed(parameter string) string {
 	return "(SELECT unhex(value) FROM json_each(" + parameter + "))"
 }
 
+// limit is a LIMIT clause. With a bare parameter, SQLite would compile the query again for each run.
+func limit(parameter string) string { return "LIMIT CAST(" + parameter + " AS INTEGER)" }
+
 // numberList passes any number of rows' numbers as one JSON parameter.
 func numberList(numbers []int64) string {
 	list := []byte{'['}
@@ -77,6 +80,21 @@ func numberList(numbers []int64) string {
 		list = strconv.AppendInt(list, n, 10)
 	}
 	return string(append(list, ']'))
+}
+
+// numbers scans the group_concat of integers, which is far quicker than a row for each.
+type numbers []int64
+
+func (list *numbers) Scan(value any) error {
+	text, _ := value.(string) // It is NULL for none.
+	for field := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == ',' }) {
+		n, err := strconv.ParseInt(field, 10, 64)
+		if err != nil {
+			return err
+		}
+		*list = append(*list, n)
+	}
+	return nil
 }
 
 func scanValue[T any](rows *sql.Rows, value *T) error { return rows.Scan(value) }

@@ -1,12 +1,13 @@
 package sqlite
 
 import (
-	"cmp"
 	"context"
 	"database/sql"
 	"math"
-	"slices"
 	"sync"
+
+	"github.com/skein/skein/internal/dot"
+	"github.com/skein/skein/internal/store"
 )
 
 // A vector is stored as signed bytes and one scale: a quarter of the size of
@@ -31,82 +32,69 @@ func quantize(values []float32) vector {
 // cosine is 0 for vectors of different lengths, which a search can meet while
 // another process changes the model.
 func (v vector) cosine(w vector) float32 {
-	a, b := v.bytes, w.bytes
-	if len(a) != len(b) {
+	if len(v.bytes) != len(w.bytes) {
 		return 0
 	}
-	product := func(x, y byte) int32 { return int32(int8(x)) * int32(int8(y)) }
-	var sum int32
-	for ; len(a) >= 4 && len(b) >= 4; a, b = a[4:], b[4:] {
-		sum += product(a[0], b[0]) + product(a[1], b[1]) + product(a[2], b[2]) + product(a[3], b[3])
-	}
-	for i := range a {
-		sum += product(a[i], b[i])
-	}
-	return min(1, max(-1, float32(sum)*v.scale*w.scale))
+	var product [1]int32
+	dot.Rows(product[:], v.bytes, w.bytes)
+	return min(1, max(-1, float32(product[0])*v.scale*w.scale))
 }
 
-type ownedVector struct {
+type storedVector struct {
 	vector
-	owner int64
+	n, owner int64
 }
 
 // A vectorCache holds a collection's vectors in memory, where comparing a query
 // with all of them is quicker than an index would be at a mailbox's size.
 type vectorCache struct {
-	mu          sync.Mutex
-	epoch, last int64
-	vectors     []ownedVector
+	mu              sync.Mutex
+	revision, epoch int64
+	vectors         []storedVector
 }
 
-// load fetches the vectors written since the last call and returns all of them.
-// The result is never changed.
-func (c *vectorCache) load(ctx context.Context, db querier, h header) ([]ownedVector, error) {
+// load fetches the vectors written since the last call and returns all of them,
+// by rising number. The result is never changed.
+func (c *vectorCache) load(ctx context.Context, db querier, h header) ([]storedVector, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	if c.revision >= h.Revision {
+		return c.vectors, nil
+	}
 	if c.epoch < h.vectorEpoch {
-		c.epoch, c.last, c.vectors = h.vectorEpoch, 0, nil
+		c.epoch, c.vectors = h.vectorEpoch, nil
+	}
+	var last int64
+	if len(c.vectors) > 0 {
+		last = c.vectors[len(c.vectors)-1].n
 	}
 	err := each(ctx, db, "SELECT n, owner, scale, bytes FROM vector WHERE collection = ? AND n > ? ORDER BY n",
-		[]any{h.n, c.last}, func(rows *sql.Rows) error {
+		[]any{h.n, last}, func(rows *sql.Rows) error {
 			var (
-				n int64
-				v ownedVector
+				v     storedVector
+				scale float64 // database/sql would take a float32 through text.
 			)
-			if err := rows.Scan(&n, &v.owner, &v.scale, &v.bytes); err != nil {
+			if err := rows.Scan(&v.n, &v.owner, &scale, &v.bytes); err != nil {
 				return err
 			}
-			c.last, c.vectors = n, append(c.vectors, v)
+			v.scale = float32(scale)
+			c.vectors = append(c.vectors, v)
 			return nil
 		})
+	if err == nil {
+		c.revision = h.Revision
+	}
 	return c.vectors, err
 }
 
-// nearest returns the owners of the limit vectors that are nearest to query,
-// nearest first. A nil allowed allows all.
-func nearest(vectors []ownedVector, query vector, allowed map[int64]bool, limit int) []int64 {
-	type scored struct {
-		owner  int64
-		cosine float32
-	}
-	var best []scored
-	for _, v := range vectors {
-		if allowed != nil && !allowed[v.owner] {
-			continue
-		}
-		s := scored{v.owner, query.cosine(v.vector)}
-		if len(best) == limit && (limit == 0 || s.cosine <= best[limit-1].cosine) {
-			continue
-		}
-		at, _ := slices.BinarySearchFunc(best, s, func(a, b scored) int { return cmp.Compare(b.cosine, a.cosine) })
-		best = slices.Insert(best, at, s)
-		best = best[:min(limit, len(best))]
-	}
-	owners := []int64{}
-	for _, s := range best {
-		if !slices.Contains(owners, s.owner) {
-			owners = append(owners, s.owner)
+// matchVector returns the owners of the nearest vectors, nearest first.
+func (c *collection) matchVector(ctx context.Context, h header, q store.MatchQuery, within subset) ([]int64, error) {
+	vectors, err := c.vectors.load(ctx, c.db, h)
+	query, best := quantize(q.Vector), podium{places: q.Limit}
+	for i := range vectors {
+		if v := &vectors[i]; within.has(v.owner) {
+			best.offer(v.owner, query.cosine(v.vector))
 		}
 	}
-	return owners
+	return best.owners(), err
 }

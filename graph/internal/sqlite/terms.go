@@ -1,0 +1,139 @@
+package sqlite
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"math"
+	"strings"
+
+	"github.com/skein/skein/internal/store"
+)
+
+// occurrences lets a connection read the full-text index entry by entry.
+const occurrences = "CREATE VIRTUAL TABLE temp.occurrence USING fts5vocab (main, words, instance)"
+
+// BM25's usual constants.
+const (
+	saturation   = 1.2
+	lengthWeight = 0.75
+)
+
+// shortlisted is how many messages have their length looked up, for each that is wanted.
+// FTS5's own bm25() looks up every message's, which is nearly all of its cost.
+const shortlisted = 8
+
+func (c *collection) CountTerms(ctx context.Context, terms []string, most int, f store.Filter) ([]int, error) {
+	h, within, err := c.passing(ctx, f)
+	if err != nil {
+		return nil, err
+	}
+	if f.IsZero() {
+		return c.countAll(ctx, h, terms, most)
+	}
+	lists, err := c.postings(ctx, h, terms, within)
+	counts := make([]int, len(lists))
+	for i, list := range lists {
+		counts[i] = min(len(list), most)
+	}
+	return counts, err
+}
+
+// countAll is quicker than reading postings, and can stop early.
+func (r reader) countAll(ctx context.Context, h header, terms []string, most int) ([]int, error) {
+	phrases := make([]string, len(terms))
+	for i, term := range terms {
+		phrases[i] = `"` + termPrefix(h.n) + strings.ReplaceAll(term, `"`, `""`) + `"` // Nothing in quotes is syntax.
+	}
+	list, err := json.Marshal(phrases)
+	if err != nil {
+		return nil, err
+	}
+	return collect(ctx, r.db, `
+		SELECT (SELECT count(*) FROM (SELECT 1 FROM words WHERE words MATCH term.value `+limit("?")+`))
+		FROM json_each(?) term ORDER BY term.key`, []any{most, string(list)}, scanValue[int])
+}
+
+// A posting says how often a message holds a term.
+type posting struct {
+	message int64
+	repeats float64
+}
+
+// postings returns each term's, for the messages of a subset.
+func (r reader) postings(ctx context.Context, h header, terms []string, within subset) ([][]posting, error) {
+	if len(terms) == 0 {
+		return nil, nil
+	}
+	list, err := json.Marshal(terms)
+	if err != nil {
+		return nil, err
+	}
+	return collect(ctx, r.db, `
+		SELECT (SELECT group_concat(doc) FROM occurrence WHERE term = ? || wanted.value) FROM json_each(?) wanted ORDER BY wanted.key`,
+		[]any{termPrefix(h.n), string(list)}, func(rows *sql.Rows, postings *[]posting) error {
+			var messages numbers
+			err := rows.Scan(&messages)
+			for i, n := range messages {
+				if !within.has(n) {
+					continue
+				}
+				if i == 0 || n != messages[i-1] {
+					*postings = append(*postings, posting{message: n})
+				}
+				(*postings)[len(*postings)-1].repeats++
+			}
+			return err
+		})
+}
+
+// matchTerms returns the best messages by BM25, of those that are best before lengths are known.
+func (r reader) matchTerms(ctx context.Context, h header, q store.MatchQuery, within subset) ([]int64, error) {
+	lists, err := r.postings(ctx, h, q.Terms, within)
+	if err != nil {
+		return nil, err
+	}
+	shortlist := bestByBM25(lists, within.messages, shortlisted*q.Limit, func(int64) float64 { return 1 })
+	lengths, err := r.relativeLengths(ctx, shortlist)
+	return bestByBM25(lists, within.messages, q.Limit, func(n int64) float64 { return lengths[n] }), err
+}
+
+// bestByBM25 ranks the messages in the lists, except those whose relative length is 0.
+func bestByBM25(lists [][]posting, messages, most int, length func(message int64) float64) []int64 {
+	scores := map[int64]float64{}
+	for _, list := range lists {
+		rarity := math.Log1p((float64(max(messages-len(list), 0)) + 0.5) / (float64(len(list)) + 0.5))
+		for _, p := range list {
+			if l := length(p.message); l > 0 {
+				scores[p.message] += rarity * p.repeats / (p.repeats + saturation*(1-lengthWeight+lengthWeight*l))
+			}
+		}
+	}
+	best := podium{places: most}
+	for n, score := range scores {
+		best.offer(n, float32(score))
+	}
+	return best.owners()
+}
+
+// relativeLengths returns each message's number of terms, divided by their mean.
+func (r reader) relativeLengths(ctx context.Context, messages []int64) (map[int64]float64, error) {
+	lengths, sum := make(map[int64]float64, len(messages)), 0.0
+	err := each(ctx, r.db, "SELECT size.id, size.sz FROM json_each(?) wanted CROSS JOIN words_docsize size ON size.id = wanted.value",
+		[]any{numberList(messages)}, func(rows *sql.Rows) error {
+			var (
+				n, length int64
+				varint    sql.RawBytes
+			)
+			err := rows.Scan(&n, &varint)
+			for _, b := range varint {
+				length = length<<7 | int64(b&0x7f)
+			}
+			lengths[n], sum = float64(length), sum+float64(length)
+			return err
+		})
+	for n := range lengths {
+		lengths[n] *= float64(len(lengths)) / sum
+	}
+	return lengths, err
+}
