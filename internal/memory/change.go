@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/skein/skein/internal/model"
-	"github.com/skein/skein/internal/store"
 )
 
 // maxVotes is how many of the latest votes count.
@@ -49,9 +48,7 @@ func (s *Shelf) Update(ctx context.Context, agent Agent, id string, c Change) (M
 		return Memory{}, err
 	}
 	return s.change(ctx, agent, "update memory", id, func(e *Edit, r *record) error {
-		// New words must not inherit an authority that their writer could not give.
-		outranked := slices.ContainsFunc(r.Assertions, func(a assertion) bool { return a.Upheld || a.Authority.Rank() > agent.Trust.Rank() })
-		if !agent.Admin && (r.Owner != agent.Name || r.Pinned || outranked) {
+		if !agent.mayChange(r) {
 			return errorf(Forbidden, "the memory is not this agent's alone to change; supersede it instead")
 		}
 		r = e.touch(r)
@@ -59,6 +56,12 @@ func (s *Shelf) Update(ctx context.Context, agent Agent, id string, c Change) (M
 		r.Versions, r.Vector, r.Hold = append(r.Versions, *v), draft.Vector, r.Hold.With(draft.Hold)
 		return nil
 	})
+}
+
+// mayChange keeps new words from inheriting an authority that their writer could not give.
+func (a Agent) mayChange(r *record) bool {
+	outranks := func(other assertion) bool { return other.Upheld || other.Authority.Rank() > a.Trust.Rank() }
+	return a.Admin || r.Owner == a.Name && !r.Pinned && !slices.ContainsFunc(r.Assertions, outranks)
 }
 
 // Rate notes whether a recalled memory helped.
@@ -75,72 +78,16 @@ func (s *Shelf) Rate(ctx context.Context, agent Agent, id string, helpful bool) 
 // and reports whether that was so. Otherwise the memory is the agent's to forget.
 func (s *Shelf) Retract(ctx context.Context, agent Agent, id string) (retracted bool, _ error) {
 	_, err := s.change(ctx, agent, "retract memory", id, func(e *Edit, r *record) error {
-		others := slices.DeleteFunc(slices.Clone(r.Assertions), func(a assertion) bool {
-			name, _, _ := strings.Cut(a.Writer, "/")
-			return name == agent.Name
-		})
-		switch retracted = !agent.Admin && len(others) > 0; {
-		case !agent.Admin && (len(others) == len(r.Assertions) || r.Pinned):
+		byOther := func(a assertion) bool { return a.agent() != agent.Name }
+		switch {
+		case agent.Admin:
+		case r.Pinned || !slices.ContainsFunc(r.Assertions, func(a assertion) bool { return !byOther(a) }):
 			return errorf(Forbidden, "the memory is another agent's, or pinned; supersede it instead, or use a key with the role admin")
-		case retracted:
-			e.touch(r).Assertions = others
+		case slices.ContainsFunc(r.Assertions, byOther):
+			e.touch(r).keep(byOther)
+			retracted = true
 		}
 		return nil
 	})
 	return retracted, err
-}
-
-// Waiting returns the memories that are held or in review, oldest first.
-func (s *Shelf) Waiting(ctx context.Context, agent Agent) (waiting []Memory, _ error) {
-	b, err := s.mirror.Load(ctx, s.collection)
-	if err != nil {
-		return nil, err
-	}
-	for _, r := range b.all {
-		if standing := b.own(r); agent.sees(b, r) && (standing.status == Held || standing.status == InReview) {
-			waiting = append(waiting, present(s.collection.Name(), r, standing, time.Time{}))
-		}
-	}
-	return waiting, nil
-}
-
-// Hold gives memories a hold, and returns how many had none.
-func (s *Shelf) Hold(ctx context.Context, agent Agent, ids []model.ID, hold *model.Hold) (n int, _ error) {
-	_, err := s.update(ctx, agent, "hold", func(_ context.Context, _ store.Reader, e *Edit) error {
-		for _, id := range ids {
-			if r := e.before.byID[id]; r != nil && r.Hold == nil {
-				e.touch(r).Hold = hold
-			}
-		}
-		n = len(e.changed)
-		return nil
-	})
-	return n, err
-}
-
-// Release lifts the holds of memories, undoes their rollback, and decides their conflicts
-// for them. It returns how many it frees; one that rests on something held stays so.
-func (s *Shelf) Release(ctx context.Context, agent Agent, ids []model.ID) (freed int, _ error) {
-	after, err := s.update(ctx, agent, "release", func(_ context.Context, _ store.Reader, e *Edit) error {
-		for _, id := range ids {
-			r := e.before.byID[id]
-			if r == nil {
-				continue
-			}
-			inConflict := e.before.sound[id] && e.before.own(r).status == InReview
-			rolledBack := !slices.ContainsFunc(r.Assertions, func(a assertion) bool { return !a.Withdrawn })
-			r = e.touch(r)
-			r.Hold = nil
-			for i, a := range r.Assertions {
-				r.Assertions[i].Withdrawn, r.Assertions[i].Upheld = a.Withdrawn && !rolledBack, a.Upheld || inConflict
-			}
-		}
-		return nil
-	})
-	for _, id := range ids {
-		if err == nil && after.sound[id] {
-			freed++
-		}
-	}
-	return freed, err
 }

@@ -21,15 +21,21 @@ func (e *Edit) SetHeld(messages map[model.ID]bool) {
 
 // Forget removes the memories among ids, and every memory that rests on those ids alone.
 // One that has other grounds loses those sources, and goes to review.
-func (e *Edit) Forget(ids []model.ID) {
+func (e *Edit) Forget(ids []model.ID) { e.ForgetAs(Agent{Admin: true}, ids) }
+
+// ForgetAs is Forget within an agent's rights. Unless it is an admin, it removes nothing that
+// another has asserted, and sends nothing to review that does not need the lost sources.
+func (e *Edit) ForgetAs(agent Agent, ids []model.ID) {
 	gone := map[model.ID]bool{}
 	for _, id := range ids {
 		gone[id] = true
 	}
 	lost := func(s Source) bool { return gone[s.ID] }
 	survives := func(a assertion) bool {
-		return len(a.Sources) == 0 || slices.ContainsFunc(a.Sources, func(s Source) bool { return !lost(s) })
+		return !agent.Admin && a.agent() != agent.Name ||
+			len(a.Sources) == 0 || slices.ContainsFunc(a.Sources, func(s Source) bool { return !lost(s) })
 	}
+	untouched := func(a assertion) bool { return !a.Withdrawn && !slices.ContainsFunc(a.Sources, lost) }
 	all := e.records()
 	for before := -1; len(gone) > before; {
 		before = len(gone)
@@ -43,12 +49,13 @@ func (e *Edit) Forget(ids []model.ID) {
 		if gone[r.ID] {
 			e.changed[r.ID] = nil
 		} else if slices.ContainsFunc(r.sources(), lost) {
-			r = e.touch(r)
-			r.Assertions = slices.DeleteFunc(r.Assertions, func(a assertion) bool { return !survives(a) })
+			if r = e.touch(r); agent.Admin || !slices.ContainsFunc(r.Assertions, untouched) {
+				r.Hold = r.Hold.With(&model.Hold{Level: model.Review, Reasons: []string{"one of its sources was forgotten"}})
+			}
+			r.keep(survives)
 			for i, a := range r.Assertions {
 				r.Assertions[i].Sources = slices.DeleteFunc(a.Sources, lost)
 			}
-			r.Hold = r.Hold.With(&model.Hold{Level: model.Review, Reasons: []string{"one of its sources was forgotten"}})
 		}
 	}
 }
@@ -72,12 +79,8 @@ func (e *Edit) Redact(redact func(string) string) (n int) {
 			changed = changed || redacted != text
 			return redacted
 		}
-		c.Subject, c.Key = pass(c.Subject), pass(c.Key)
-		for i, v := range c.Versions {
-			c.Versions[i].Text, c.Versions[i].Metadata = pass(v.Text), map[string]string{}
-			for name, value := range v.Metadata {
-				c.Versions[i].Metadata[name] = pass(value)
-			}
+		for i := range c.Versions {
+			c.rewrite(&c.Versions[i], pass)
 		}
 		if changed {
 			c.Vector, e.changed[r.ID], n = vector{}, c, n+1

@@ -213,3 +213,12 @@ func TestWhyNamesEachWriter(t *testing.T) {
 		}
 	})
 }
+
+func TestNamingWhatIsSupersededOutweighsDates(t *testing.T) {
+	s := newShelf(t, sqlite(t), nil)
+	var last []string
+	for n := 9; n > 5; n-- {
+		last = []string{s.remember(admin, memory.Draft{Text: fmt.Sprint(n), Observed: day(n), Supersedes: last}).ID.String()}
+		s.expect(admin, memory.Query{}, fmt.Sprint(n))
+	}
+}

@@ -185,10 +185,10 @@ func (r *record) usefulness() float64 {
 	return 1 + min(max(moved, -mostVoted), mostVoted)
 }
 
-// similar returns the current memories nearest in meaning to r.
+// similar returns the current memories nearest in meaning to r, of those that it could supersede.
 func (s *Shelf) similar(b *book, agent Agent, r *record) (similar []Memory) {
 	for _, other := range b.all {
-		if cosine := r.Vector.cosine(other.Vector); cosine >= similarCosine && other.ID != r.ID && agent.recalls(other) {
+		if cosine := r.Vector.cosine(other.Vector); cosine >= similarCosine && other.ID != r.ID && agent.recalls(other) && (other.Type == Vault) == (r.Type == Vault) {
 			if m := s.show(b, agent, other); m.Status == Current {
 				m.Score = math.Round(1000*cosine) / 1000
 				similar = append(similar, m)

@@ -23,7 +23,7 @@ type record struct {
 	Type    string   `json:"type"`
 	Subject string   `json:"subject,omitempty"`
 	Key     string   `json:"key,omitempty"`
-	// Owner is the agent that first wrote it, and alone sees it if it is Private.
+	// Owner is the agent of its first assertion, and alone sees it if it is Private.
 	Owner   string `json:"owner"`
 	Private bool   `json:"private,omitempty"`
 	Pinned  bool   `json:"pinned,omitempty"`
@@ -54,10 +54,18 @@ type assertion struct {
 	Authority  model.Authority `json:"authority"`
 	Sources    []Source        `json:"sources,omitempty"`
 	Supersedes []model.ID      `json:"supersedes,omitempty"`
+	// Admin says that its writer was one, and so may retire a pinned rule.
+	Admin bool `json:"admin,omitempty"`
 	// Upheld says that a reviewer let it replace something stronger.
 	Upheld bool `json:"upheld,omitempty"`
 	// Withdrawn says that it was rolled back.
 	Withdrawn bool `json:"withdrawn,omitempty"`
+}
+
+// agent returns the name of the assertion's writer, without the key.
+func (a assertion) agent() string {
+	name, _, _ := strings.Cut(a.Writer, "/")
+	return name
 }
 
 // A Source is a message or a memory that a memory rests on.
@@ -95,6 +103,24 @@ func (r *record) clone() *record {
 		c.Assertions[i].Sources = slices.Clone(c.Assertions[i].Sources)
 	}
 	return &c
+}
+
+// keep drops the assertions that fail a test, which one must pass. The memory is then
+// the first remaining writer's.
+func (r *record) keep(test func(assertion) bool) {
+	r.Assertions = slices.DeleteFunc(r.Assertions, func(a assertion) bool { return !test(a) })
+	r.Owner, r.Versions[0].Writer = r.Assertions[0].agent(), r.Assertions[0].Writer
+}
+
+// rewrite passes the subject, the key and each text of one version through a function.
+func (r *record) rewrite(v *version, pass func(string) string) {
+	r.Subject, r.Key, v.Text = pass(r.Subject), pass(r.Key), pass(v.Text)
+	if was := v.Metadata; len(was) > 0 {
+		v.Metadata = map[string]string{}
+		for name, value := range was {
+			v.Metadata[pass(name)] = pass(value)
+		}
+	}
 }
 
 func (r *record) latest() *version { return &r.Versions[len(r.Versions)-1] }

@@ -56,7 +56,7 @@ func (s *Shelf) Remember(ctx context.Context, agent Agent, d Draft, resolve Reso
 		}
 		a.Stamp = model.Stamp{Writer: agent.Writer, Time: model.Now()}
 		a.Observed = cmp.Or(a.Observed, a.Time)
-		before, written = e.before, e.assert(fresh, a)
+		before, written = e.before, e.assert(agent, fresh, a)
 		return nil
 	})
 	if err != nil {
@@ -72,21 +72,26 @@ func (s *Shelf) Remember(ctx context.Context, agent Agent, d Draft, resolve Reso
 	return receipt, nil
 }
 
-// screen passes r's latest text through the gate, and embeds it.
+// screen passes all of r's words through the gate, and embeds it.
 func (s *Shelf) screen(ctx context.Context, r *record) error {
 	policy, err := gate.Load(ctx, s.collection)
 	if err != nil {
 		return err
 	}
 	v := r.latest()
-	v.Text, r.Hold, v.Flags = policy.ScreenMemory(v.Text, r.Type == Vault)
+	r.Hold, v.Flags = nil, nil
+	r.rewrite(v, func(text string) string {
+		screened, hold, flags := policy.ScreenMemory(text, r.Type == Vault)
+		r.Hold, v.Flags = r.Hold.With(hold), model.Union(v.Flags, flags)
+		return screened
+	})
 	r.Vector, _ = s.embed(ctx, r.searchable()) // Words first: without the model, CatchUp makes it later.
 	return nil
 }
 
 // assertionOf looks up what a draft names.
 func (b *book) assertionOf(ctx context.Context, c store.View, agent Agent, d Draft, resolve Resolver) (assertion, error) {
-	a := assertion{Observed: d.Observed, Inferred: d.Inferred, Authority: d.Authority}
+	a := assertion{Observed: d.Observed, Inferred: d.Inferred, Authority: d.Authority, Admin: agent.Admin}
 	for _, name := range d.Sources {
 		if r, err := b.find(agent, name); err == nil {
 			a.Sources = append(a.Sources, Source{ID: r.ID, Type: FromMemory})
@@ -136,12 +141,10 @@ func (b *book) checkSources(ctx context.Context, r store.Reader, sources []Sourc
 
 // assert adds an assertion to the memory that says exactly what fresh does, or else to
 // fresh. Nothing less than equal words is a repeat: "$349" is very like "$299".
-func (e *Edit) assert(fresh *record, a assertion) *record {
+func (e *Edit) assert(agent Agent, fresh *record, a assertion) *record {
 	v := fresh.latest()
 	i := slices.IndexFunc(e.before.all, func(r *record) bool {
-		return r.Type == fresh.Type && r.Pinned == fresh.Pinned && r.Private == fresh.Private && (!r.Private || r.Owner == fresh.Owner) &&
-			r.latest().Expires.Equal(v.Expires) && e.before.sound[r.ID] == (fresh.Hold == nil) && (r.Hold == nil) == (fresh.Hold == nil) &&
-			fold(r.latest().Text) == fold(v.Text) && fold(r.Subject) == fold(fresh.Subject) && r.slot() == fresh.slot() && agree(r.latest().Metadata, v.Metadata)
+		return r.saysTheSame(fresh) && (r.Hold == nil) == (fresh.Hold == nil) && e.before.sound[r.ID] == (fresh.Hold == nil)
 	})
 	if i < 0 {
 		v.Stamp, fresh.Assertions, e.changed[fresh.ID] = a.Stamp, []assertion{a}, fresh
@@ -150,13 +153,21 @@ func (e *Edit) assert(fresh *record, a assertion) *record {
 	r := e.touch(e.before.all[i])
 	a.Sources = slices.DeleteFunc(slices.Clone(a.Sources), func(s Source) bool { return s.ID == r.ID })
 	r.Assertions = append(r.Assertions, a)
-	if !includes(r.latest().Metadata, v.Metadata) {
+	if agent.mayChange(r) && !includes(r.latest().Metadata, v.Metadata) {
 		wider := *r.latest()
 		wider.Stamp, wider.Metadata = a.Stamp, maps.Clone(v.Metadata)
 		maps.Copy(wider.Metadata, r.latest().Metadata)
 		r.Versions = append(r.Versions, wider)
 	}
 	return r
+}
+
+// saysTheSame reports whether two memories tell the same readers the same thing, for as long.
+func (r *record) saysTheSame(other *record) bool {
+	v, w := r.latest(), other.latest()
+	sameReaders := r.Type == other.Type && r.Pinned == other.Pinned && r.Private == other.Private && (!r.Private || r.Owner == other.Owner)
+	return sameReaders && v.Expires.Equal(w.Expires) && agree(v.Metadata, w.Metadata) &&
+		fold(v.Text) == fold(w.Text) && fold(r.Subject) == fold(other.Subject) && r.slot() == other.slot()
 }
 
 // includes reports whether all has each entry of some.
