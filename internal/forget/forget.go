@@ -36,6 +36,8 @@ type forgetting struct {
 	memories func(*memory.Edit) []model.ID
 	// names are the ids and addresses by which a reject may mention what goes.
 	names []string
+	// unsay shows the mason the words of a message that goes.
+	unsay func(*model.Message)
 	// total says that nothing stays which could quote anything.
 	total bool
 }
@@ -63,7 +65,11 @@ func PersonEverywhere(ctx context.Context, h *store.Handle, names []string, agen
 // Prepare plans to forget a target. It reads the whole collection, to find the quotes.
 // A plan that would change nothing comes with [ErrNothing].
 func Prepare(ctx context.Context, h *store.Handle, c store.Collection, agent memory.Agent, t Target) (*Plan, error) {
-	f := &forgetting{Plan: newPlan(h, c, agent, "forget "+t.Type), agent: agent, mason: tombstone.NewMason(), memories: func(*memory.Edit) []model.ID { return nil }}
+	mason := tombstone.NewMason()
+	f := &forgetting{
+		Plan: newPlan(h, c, agent, "forget "+t.Type), agent: agent,
+		mason: mason, unsay: mason.Unsay, memories: func(*memory.Edit) []model.ID { return nil },
+	}
 	earlier, err := tombstone.MirrorOf(h, c.Name()).Load(ctx, c)
 	if err != nil {
 		return nil, err
@@ -76,13 +82,10 @@ func Prepare(ctx context.Context, h *store.Handle, c store.Collection, agent mem
 	}
 	f.tombstone = f.mason.Tombstone(earlier.Key())
 	f.Erases = f.tombstone != nil
-	f.editMemories = func(edit *memory.Edit) { edit.Forget(slices.AppendSeq(f.memories(edit), maps.Keys(f.Doomed))) }
-	forgotten := f.newlyForgotten()
-	f.erasesReject = func(r model.Reject) bool {
-		text := r.Place + "\n" + r.Cause
-		return f.total || r.Source == f.Undo.Source || forgotten.RedactMemory(text) != text ||
-			slices.ContainsFunc(f.names, func(name string) bool { return strings.Contains(text, name) })
+	f.editMemories = func(edit *memory.Edit) {
+		edit.ForgetAs(agent, slices.AppendSeq(f.memories(edit), maps.Keys(f.Doomed)))
 	}
+	f.erasesReject = f.rejectTest()
 	if _, err := f.rehearse(ctx); err != nil {
 		return nil, err
 	}
@@ -94,6 +97,16 @@ func Prepare(ctx context.Context, h *store.Handle, c store.Collection, agent mem
 		return f.Plan, fmt.Errorf("%w to %s in collection %q", ErrNothing, f.Action, c.Name())
 	}
 	return f.Plan, nil
+}
+
+// rejectTest returns the test for the rejects that tell of what goes.
+func (f *forgetting) rejectTest() func(model.Reject) bool {
+	forgotten := f.newlyForgotten()
+	return func(r model.Reject) bool {
+		text := r.Place + "\n" + r.Cause
+		return f.total || r.Source == f.Undo.Source || forgotten.RedactMemory(text) != text ||
+			slices.ContainsFunc(f.names, func(name string) bool { return strings.Contains(text, name) })
+	}
 }
 
 // Expired forgets what is older than a collection's retention, if anything is.
@@ -115,7 +128,7 @@ func Expired(ctx context.Context, h *store.Handle, c store.Collection, agent mem
 func (f *forgetting) doom(m *model.Message) {
 	f.Doomed[m.ID], f.Families = true, append(f.Families, drafts.Family(m))
 	if f.mason.Bury(m); !f.total {
-		f.mason.Unsay(m)
+		f.unsay(m)
 		f.names = append(f.names, "("+m.MessageID+")")
 	}
 }

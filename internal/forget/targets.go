@@ -87,6 +87,10 @@ func (f *forgetting) person(ctx context.Context, name string) error {
 	}
 	f.mason.Person(who.Handles, who.OwnNames)
 	f.names = append(f.names, who.Handles...)
+	f.unsay = func(m *model.Message) {
+		f.mason.Unsay(m)
+		f.mason.Name(m.From.Name)
+	}
 	f.erasesLinkOf = func(handle string) bool { return slices.Contains(who.Handles, handle) }
 	f.memories = func(e *memory.Edit) []model.ID {
 		return e.IDs(func(subject string) bool {
@@ -126,6 +130,7 @@ func (f *forgetting) expired(ctx context.Context) error {
 	if err != nil || policy.RetentionDays == 0 {
 		return err
 	}
+	f.unsay = f.mason.Unquote
 	cutoff := time.Now().AddDate(0, 0, -policy.RetentionDays)
 	isOld := func(m *model.Message) bool {
 		if m.Date.IsZero() {

@@ -16,8 +16,9 @@ import (
 type Mason struct {
 	identities []hash
 	phrases    map[hash]phrase
-	personal   map[hash]bool
-	lengths    []int
+	// personal holds whether each is a name, which someone else may bear too.
+	personal map[hash]bool
+	lengths  []int
 }
 
 // A phrase is a line, a run, a subject or a file, with the first message that had it.
@@ -34,16 +35,26 @@ func (b *Mason) Bury(m *model.Message) {
 	b.identities = append(b.identities, identity(m, (*fingerprint.Print).Kept)...)
 }
 
-// Unsay adds m's words, so that they are taken from whatever quotes them.
-func (b *Mason) Unsay(m *model.Message) {
-	from := &model.Message{MessageID: m.MessageID, Date: m.Date, Details: model.Details{Provenance: model.Provenance{Claims: m.Claims}}}
-	phrasesOf(m, stride, func(h hash, own bool) {
+// Unsay adds m's words, so that they are taken from whatever repeats them.
+func (b *Mason) Unsay(m *model.Message) { phrasesOf(m, stride, b.adder(m)) }
+
+// Unquote adds only m's own text and subject, and only to be taken from quotes. That is for
+// mail that has merely aged: newer mail may well have the same form, signature or file.
+func (b *Mason) Unquote(m *model.Message) {
+	add, bare := b.adder(m), &model.Message{Subject: m.Subject, Body: model.Body{Text: m.OwnText, OwnText: m.OwnText}}
+	phrasesOf(bare, stride, func(h hash, _ bool) { add(h, false) })
+}
+
+func (b *Mason) adder(m *model.Message) func(h hash, own bool) {
+	from := &model.Message{MessageID: m.MessageID, Date: m.Date}
+	from.From, from.Claims = m.From, m.Claims
+	return func(h hash, own bool) {
 		p := b.phrases[h]
 		if p.first == nil || precedes(from, p.first) {
 			p.first = from
 		}
 		b.phrases[h] = phrase{p.first, p.own || own}
-	})
+	}
 }
 
 func phrasesOf(m *model.Message, step int, visit func(h hash, own bool)) {
@@ -54,81 +65,53 @@ func phrasesOf(m *model.Message, step int, visit func(h hash, own bool)) {
 	if h := topicHash(m.Subject); h != asTopic {
 		visit(h, false)
 	}
-	for digest, file := range m.Attached {
-		visit(hashOf("file", digest), true)
-		parse(file).unquoted(step, func(h hash) { visit(h, true) })
+	for _, a := range m.Attachments {
+		// A file without text may be a logo in a signature.
+		visit(fileHash(a), a.Digest != "")
+		parse(m.Attached[a.Digest]).unquoted(step, func(h hash) { visit(h, true) })
 	}
-}
-
-// precedes trusts reply links before dates, since clocks are often wrong.
-func precedes(a, b *model.Message) bool {
-	answers := func(reply, m *model.Message) bool {
-		return slices.Contains(reply.Claims.Parents, m.MessageID) || slices.Contains(reply.Claims.Ancestors, m.MessageID)
-	}
-	return !answers(a, b) && (answers(b, a) || !a.Date.IsZero() && a.Date.Before(b.Date))
 }
 
 // Person adds a person: their handles, and their addresses and full names wherever these are written.
 func (b *Mason) Person(handles, names []string) {
 	for _, handle := range handles {
-		if b.personal[handleHash(handle)] = true; strings.Contains(handle, "@") && !model.IsBareName(handle) {
-			names = append(slices.Clip(names), handle)
+		if b.personal[handleHash(handle)] = false; strings.Contains(handle, "@") && !model.IsBareName(handle) {
+			b.mention(handle, false)
 		}
 	}
 	for _, name := range names {
-		if t := parse(name); len(t.words) > 1 {
-			if b.personal[t.whole(asName)] = true; !slices.Contains(b.lengths, len(t.words)) {
-				b.lengths = append(b.lengths, len(t.words))
-			}
-		}
+		b.Name(name)
+	}
+}
+
+// Name adds a name that a forgotten person has gone by, unless it is one word.
+func (b *Mason) Name(name string) {
+	for _, form := range formsOf(name) {
+		b.mention(form, true)
+	}
+}
+
+// formsOf returns a name as it is, and as "Park, Ada" for "Ada Park" or the reverse.
+func formsOf(name string) []string {
+	i := strings.Index(name, ",")
+	if i < 0 {
+		i = strings.LastIndex(name, " ") + 1
+	}
+	return []string{name, name[i:] + " " + name[:i]}
+}
+
+func (b *Mason) mention(phrase string, isName bool) {
+	t := parse(phrase)
+	if _, known := b.personal[t.whole(asName)]; known || len(t.words) < 2 {
+		return
+	}
+	if b.personal[t.whole(asName)] = isName; !slices.Contains(b.lengths, len(t.words)) {
+		b.lengths = append(b.lengths, len(t.words))
 	}
 }
 
 // Silent reports whether there are no words or people to look for.
 func (b *Mason) Silent() bool { return len(b.phrases)+len(b.personal) == 0 }
-
-// A Finding is what a message that stays has to do with those that go.
-type Finding struct {
-	// Touched says that it may have something to be taken out.
-	Touched bool
-	first   []hash
-}
-
-// Examine looks at a message that stays. It may be called from several goroutines at once.
-func (b *Mason) Examine(m *model.Message) (f Finding) {
-	shared := false
-	f.Touched = redactor{spy{b, &shared}, b.lengths}.message(new(*m))
-	if shared {
-		phrasesOf(m, 1, func(h hash, _ bool) {
-			// A forgery has the words of the mail whose id it took.
-			if p, ok := b.phrases[h]; ok && (precedes(m, p.first) || m.MessageID == p.first.MessageID) {
-				f.first = append(f.first, h)
-			}
-		})
-	}
-	return f
-}
-
-// Spare leaves out the words that an examined message had first.
-func (b *Mason) Spare(f Finding) {
-	for _, h := range f.first {
-		delete(b.phrases, h)
-	}
-}
-
-// A spy looks hashes up before they have a key, and notes whether it found any.
-type spy struct {
-	*Mason
-	found *bool
-}
-
-func (s spy) words(h hash) (found, own bool) {
-	p, found := s.phrases[h]
-	*s.found = *s.found || found
-	return found, p.own
-}
-
-func (s spy) person(h hash) bool { return s.personal[h] }
 
 // Tombstone returns the work, or nil if there is none. Its marks are sorted, so their
 // order tells nothing.

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode"
 
 	"github.com/skein/skein/internal/analysis"
 	"github.com/skein/skein/internal/model"
@@ -42,33 +41,14 @@ func (s *Set) RedactMemory(text string) string {
 }
 
 func (r redactor) message(m *model.Message) bool {
-	was, ownLines := *m, map[string]bool{}
-	for l := range strings.Lines(m.OwnText) {
-		ownLines[strings.TrimSpace(l)] = true
-	}
-	isOwn := func(l line) bool { return !l.quoted && ownLines[l.text] }
-	allOwn := func(line) bool { return true }
-
+	was, isOwn := *m, ownLines(m)
 	if m.Text = r.text(m.Text, 1, isOwn); was.OwnText == was.Text {
 		m.OwnText = m.Text
 	} else {
 		m.OwnText = r.text(m.OwnText, 1, isOwn)
 	}
-	// Only a reply's subject is taken from someone else.
-	topic := analysis.Topic(m.Subject)
-	if found, _ := r.words(topicHash(topic)); found && (topic != m.Subject || len(m.Claims.Parents) > 0) {
-		m.Subject = strings.TrimSuffix(m.Subject, topic) + placeholder
-	}
-	m.Subject = r.text(m.Subject, 1, allOwn)
-
-	m.Attachments, m.Attached = slices.Clone(m.Attachments), nil
-	for i, a := range m.Attachments {
-		file := was.Attached[a.Digest]
-		if found, _ := r.words(hashOf("file", a.Digest)); found {
-			file, m.Attachments[i].Name, m.Attachments[i].Note = "", placeholder, "forgotten"
-		}
-		m.Attachments[i].Digest = m.Attach(r.text(file, 1, allOwn))
-	}
+	m.Subject = r.subject(m.Subject, !isFresh(m) || m.Text != was.Text)
+	r.attachments(m)
 	for _, list := range []*[]model.Address{&m.To, &m.Cc, &m.Bcc} {
 		*list = slices.DeleteFunc(slices.Clone(*list), func(a model.Address) bool { return r.person(handleHash(m.Handle(a))) })
 	}
@@ -76,95 +56,57 @@ func (r redactor) message(m *model.Message) bool {
 		!slices.Equal(m.Attachments, was.Attachments) || len(m.Everyone()) != len(was.Everyone())
 }
 
-var quotedSubject = regexp.MustCompile(`^[>\s*]*\pL+\s?:\**(.+)`)
-
-// text returns source without the forgotten words. A whole line counts from leastLine words on.
-func (r redactor) text(source string, leastLine int, isOwn func(line) bool) string {
-	t := parse(source)
-	struck, ofOwnText := make([]bool, len(t.words)), make([]bool, len(t.words))
-	for from := 0; from+runWords <= len(t.words); from++ {
-		if found, own := r.words(t.hash(asRun, from, from+runWords)); found {
-			if fill(struck[from:from+runWords], true); own {
-				fill(ofOwnText[from:from+runWords], true)
-			}
-		}
-	}
-	dropShortStretches(ofOwnText, leastOwnWords)
-	for _, l := range t.lines {
-		words, own := struck[l.from:l.to], isOwn(l)
-		found, foundOwn := r.words(t.hash(asLine, l.from, l.to))
-		if own {
-			copy(words, ofOwnText[l.from:l.to])
-			found = foundOwn && len(words) >= leastOwnWords/2
-		}
-		if found && len(words) >= leastLine {
-			fill(words, true)
-		} else if !own && strings.Contains(l.text, ":") {
-			if header := quotedSubject.FindStringSubmatch(l.text); header != nil && len(words) > 1 {
-				if found, _ := r.words(topicHash(header[1])); found {
-					fill(words[1:], true)
-				}
-			}
-		}
-		// Runs are kept at a stride, and so may miss the words at a quote's ends.
-		if first := slices.Index(words, true); first >= 0 {
-			if first < stride && !found && !strings.Contains(l.text, ":") {
-				fill(words[:first], true)
-			}
-			if tail := words[max(first, len(words)-stride):]; slices.Contains(tail, true) {
-				fill(tail, true)
-			}
-		}
-	}
-	for _, n := range r.lengths {
-		for from := 0; from+n <= len(t.words); from++ {
-			if r.person(t.hash(asName, from, from+n)) {
-				fill(struck[from:from+n], true)
-			}
-		}
-	}
-	return t.without(struck)
+// isFresh reports whether m is neither a reply nor a forward.
+func isFresh(m *model.Message) bool {
+	marks := strings.TrimSuffix(m.Subject, analysis.Topic(m.Subject))
+	return len(m.Claims.Parents)+len(m.Claims.Ancestors) == 0 && !strings.ContainsAny(marks, ":：")
 }
 
-func fill(flags []bool, value bool) {
-	for i := range flags {
-		flags[i] = value
-	}
-}
+// A forward's own text includes what it forwards, which begins with the sender and another header.
+var forwardedHeaders = regexp.MustCompile(`(?m)^[ *]*\pL+ ?[:：].*@.*\n[ *]*\pL+ ?[:：]`)
 
-// stretches calls visit with the bounds of each stretch of set flags.
-func stretches(flags []bool, visit func(from, to int)) {
-	for from := 0; from < len(flags); from++ {
-		to := from
-		for to < len(flags) && flags[to] {
-			to++
-		}
-		if to > from {
-			visit(from, to)
-			from = to
+// ownLines returns the test for the lines that m's sender wrote.
+func ownLines(m *model.Message) func(line) bool {
+	written, own := m.OwnText, map[string]bool{}
+	if !isFresh(m) && strings.Contains(written, "@") {
+		if at := forwardedHeaders.FindStringIndex(written); at != nil {
+			written = written[:at[0]]
 		}
 	}
-}
-
-func dropShortStretches(flags []bool, least int) {
-	stretches(flags, func(from, to int) { fill(flags[from:to], to-from >= least) })
-}
-
-// without returns the source with a placeholder for each stretch of struck words.
-func (t *text) without(struck []bool) string {
-	var (
-		kept strings.Builder
-		done int
-	)
-	stretches(struck, func(from, to int) {
-		if start := t.words[from].at; start >= done { // Words of unspaced scripts overlap.
-			kept.WriteString(strings.ToValidUTF8(t.source[done:start], "") + placeholder)
-		}
-		rest := strings.TrimLeftFunc(t.source[t.words[to-1].at:], func(r rune) bool { return unicode.In(r, unicode.L, unicode.N, unicode.M) })
-		done = max(done, len(t.source)-len(rest))
-	})
-	if done == 0 {
-		return t.source
+	for l := range strings.Lines(written) {
+		own[strings.TrimSpace(l)] = true
 	}
-	return kept.String() + strings.ToValidUTF8(t.source[done:], "")
+	return func(l line) bool { return !l.quoted && own[l.text] }
+}
+
+func allOwn(line) bool { return true }
+
+var formerSubject = regexp.MustCompile(`(?i)[(\[]was:?\s`)
+
+// subject redacts a subject. Only a borrowed one can be someone else's as a whole.
+func (r redactor) subject(subject string, borrowed bool) string {
+	if r.isTopic(subject) && borrowed {
+		return strings.TrimSuffix(subject, analysis.Topic(subject)) + placeholder
+	}
+	if at := formerSubject.FindStringIndex(subject); at != nil {
+		subject = r.subject(subject[:at[0]], borrowed) + subject[at[0]:at[1]] + r.subject(subject[at[1]:], true)
+	}
+	return r.text(subject, 1, allOwn)
+}
+
+func (r redactor) isTopic(subject string) bool {
+	found, _ := r.words(topicHash(subject))
+	return found
+}
+
+func (r redactor) attachments(m *model.Message) {
+	files := m.Attached
+	m.Attachments, m.Attached = slices.Clone(m.Attachments), nil
+	for i, a := range m.Attachments {
+		file := files[a.Digest]
+		if found, _ := r.words(fileHash(a)); found {
+			file, m.Attachments[i].Name, m.Attachments[i].Note = "", placeholder, "forgotten"
+		}
+		m.Attachments[i].Digest = m.Attach(r.text(file, 1, allOwn))
+	}
 }

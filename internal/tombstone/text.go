@@ -2,7 +2,10 @@ package tombstone
 
 import (
 	"hash/fnv"
+	"regexp"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/skein/skein/internal/analysis"
 )
@@ -23,10 +26,19 @@ type text struct {
 	lines  []line
 }
 
+// A word is at source[at:end]. In a script without spaces, each character is one.
 type word struct {
-	at   int
-	hash hash
+	at, end int
+	hash    hash
+	weight  int
 }
+
+// The weights say how much a word tells, and so how seldom two writers share it by chance.
+const (
+	wordWeight      = 6
+	ideographWeight = 3
+	syllableWeight  = 2
+)
 
 // A line has the words from index from up to to, and has at least one.
 type line struct {
@@ -35,26 +47,75 @@ type line struct {
 	text     string
 }
 
+// Some clients put the author's initials before the mark.
+var quotationMark = regexp.MustCompile(`^\s*\p{Lu}{0,4}>`)
+
 func parse(source string) *text {
-	t, offset, hasher := &text{source: source}, 0, fnv.New64a()
-	var scratch []byte
+	t, offset := &text{source: source}, 0
 	for raw := range strings.Lines(source) {
-		l := line{from: len(t.words), text: strings.TrimSpace(raw)}
-		for at, folded := range analysis.Words(raw) {
-			// Archives write "at" for the @ of an address.
-			if folded != "at" && (at == 0 || !strings.HasPrefix(raw[at-1:], placeholder)) {
-				scratch = append(scratch[:0], folded...)
-				hasher.Reset()
-				hasher.Write(scratch)
-				t.words = append(t.words, word{offset + at, hash(hasher.Sum64())})
-			}
+		l, mark := line{from: len(t.words), text: strings.TrimSpace(raw)}, 0
+		if strings.Contains(raw, ">") {
+			mark = len(quotationMark.FindString(raw))
 		}
-		if l.to, l.quoted = len(t.words), strings.HasPrefix(l.text, ">"); l.to > l.from {
+		t.addWords(raw[mark:], offset+mark)
+		if l.to, l.quoted = len(t.words), mark > 0; l.to > l.from {
 			t.lines = append(t.lines, l)
 		}
 		offset += len(raw)
 	}
 	return t
+}
+
+func (t *text) addWords(raw string, offset int) {
+	done := 0
+	for at, folded := range analysis.Words(raw) {
+		// Archives write "at" for the @ of an address.
+		if at < done || folded == "at" || at > 0 && strings.HasPrefix(raw[at-1:], placeholder) {
+			continue
+		}
+		if done = len(raw) - len(strings.TrimLeftFunc(raw[at:], isSpaced)); done > at {
+			t.words = append(t.words, word{offset + at, offset + done, wordHash(folded), wordWeight})
+			continue
+		}
+		for _, r := range raw[at:] {
+			weight := weightOf(r)
+			if weight == wordWeight {
+				break
+			}
+			t.words = append(t.words, word{offset + done, offset + done + utf8.RuneLen(r), hash(r), weight})
+			done += utf8.RuneLen(r)
+		}
+	}
+}
+
+func wordHash(folded string) hash {
+	h := fnv.New64a()
+	h.Write([]byte(folded))
+	return hash(h.Sum64())
+}
+
+func weightOf(r rune) int {
+	switch {
+	case r < utf8.RuneSelf:
+	case unicode.Is(unicode.Han, r):
+		return ideographWeight
+	case unicode.In(r, unicode.Hiragana, unicode.Katakana, unicode.Hangul, unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar):
+		return syllableWeight
+	}
+	return wordWeight
+}
+
+func isSpaced(r rune) bool {
+	return weightOf(r) == wordWeight && (unicode.IsLetter(r) || unicode.IsNumber(r) || unicode.IsMark(r))
+}
+
+// length returns how many words of a spaced script those from index from up to to are worth.
+func (t *text) length(from, to int) int {
+	weight := 0
+	for _, w := range t.words[from:to] {
+		weight += w.weight
+	}
+	return weight / wordWeight
 }
 
 // The uses of a sequence of words, which keep its hashes apart.

@@ -6,11 +6,13 @@
 package tombstone
 
 import (
+	"cmp"
 	"context"
 	"crypto/aes"
 	"crypto/cipher"
 	"crypto/sha256"
 	"encoding/binary"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -57,6 +59,11 @@ func hashOf(parts ...string) hash {
 }
 
 func handleHash(handle string) hash { return hashOf("person", handle) }
+
+// fileHash knows a file by its text, or else by its name and size.
+func fileHash(a model.Attachment) hash {
+	return hashOf("file", cmp.Or(a.Digest, fmt.Sprint(a.Size, " ", a.Name)))
+}
 
 // identity hashes a message's key with each of some tokens. Any text under an id that
 // its source owns is the same message.
