@@ -2,6 +2,7 @@ package recall
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"github.com/skein/skein/internal/index"
@@ -18,6 +19,9 @@ const wordShare = 0.7
 // the words of the one reply that answers it, but the thread as a whole does.
 const threadShare = 2.0 / 3
 
+// sizeWorth settles near ties for the longer thread, which has more places for an answer.
+const sizeWorth = 0.005
+
 // preference is added for being from the person, and again for being from the time, that
 // a question names. It settles near ties, and does not outweigh a better match.
 const preference = 0.05
@@ -30,10 +34,11 @@ const (
 	bulkShare     = 0.85
 )
 
-// An answer is weak if its best message stays below both of these, in words and in meaning.
+// A message matches weakly if it stays below both of these. Without a vector to speak for
+// it, half as much of the words will do.
 const (
-	strongWords  = 0.3
-	strongCosine = 0.5
+	strongWords  = 0.4
+	strongCosine = 0.45
 )
 
 // A signal is how well a message matches in one respect, and how well its thread does.
@@ -76,7 +81,10 @@ func rank(evidence []store.Evidence, terms []term, named period) []*scored {
 			}
 			s := &scored{Evidence: e, correction: correction(evidence, members[at+1:], chat)}
 			s.score = wordShare*words[i].blend(share) + (1-wordShare)*meaning[i].blend(share) + preferred(e, terms, named)
-			s.weak = words[i].blend(share) < strongWords && e.Cosine < strongCosine
+			s.weak = isWeak(e, words[i].blend(share))
+			if !chat {
+				s.score += sizeWorth * math.Log(float64(len(members)))
+			}
 			switch {
 			case chat:
 				s.around = neighbours(evidence, members, at)
@@ -90,6 +98,13 @@ func rank(evidence []store.Evidence, terms []term, named period) []*scored {
 	}
 	slices.SortFunc(ranked, func(a, b *scored) int { return cmp.Or(cmp.Compare(b.score, a.score), byDate(a.Evidence, b.Evidence)) })
 	return ranked
+}
+
+func isWeak(e store.Evidence, words float64) bool {
+	if !e.Embedded {
+		return words < strongWords/2
+	}
+	return words < strongWords && e.Cosine < strongCosine
 }
 
 // preferred gives half the preference for each of two words that name the sender.

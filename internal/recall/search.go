@@ -76,7 +76,7 @@ func (s *Searcher) Search(ctx context.Context, q Query) (*Answer, error) {
 	if err != nil {
 		return nil, err
 	}
-	answer := &Answer{Weak: len(ranked) > 0 && !slices.ContainsFunc(ranked[:min(len(ranked), firstResults)], func(s *scored) bool { return !s.weak })}
+	answer := &Answer{Weak: len(ranked) > 0 && !slices.ContainsFunc(ranked, func(s *scored) bool { return !s.weak })}
 	if q.Mode != Keyword {
 		answer.PendingEmbeddings = state.Pending
 	}
