@@ -15,7 +15,7 @@ func noise(n int) []byte {
 func TestRowsAgreeWithPlain(t *testing.T) {
 	for _, size := range []int{0, 1, 15, 16, 17, 100, 384} {
 		for count := range 5 {
-			query, rows := noise(size), noise(count*size+1)[1:]
+			query, rows := noise(size), noise(count*size + 1)[1:]
 			const untouched = 7
 			scores := []int32{untouched, untouched, untouched, untouched, untouched}
 			Rows(scores[:count], query, rows)

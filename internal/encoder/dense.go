@@ -58,9 +58,12 @@ type dense struct {
 	columns []columns // one for each panel
 }
 
-// columns turn a panel's integer sums into outputs, by
-// sum·step·Scale + low·Total + Bias. The assembly knows this layout.
+// columns turn a panel's integer sums into outputs. The assembly knows this layout.
 type columns struct{ Scale, Total, Bias [panelWidth]float32 }
+
+func (c *columns) output(j int, g grid, sum int32) float32 {
+	return g.low*c.Total[j] + c.Bias[j] + float32(sum)*g.step*c.Scale[j]
+}
 
 // newDense returns a shape, without room for its weights.
 func newDense(inputs, outputs int) dense {

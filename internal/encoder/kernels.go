@@ -57,21 +57,29 @@ func quantize(codes []byte, x []float32) (low, step float32) {
 	return low, step
 }
 
+// multiplyCodes halves its work by holding two rows in the halves of an int64.
 func multiplyCodes(out matrix, in *codeMatrix, panel []byte, c *columns) {
-	for i, g := range in.grids {
-		var sums [panelWidth]int32
-		for x, weights := in.row(i), panel; len(x) >= quad; x, weights = x[quad:], weights[quad*panelWidth:] {
-			x0, x1, x2, x3 := int32(x[0]), int32(x[1]), int32(x[2]), int32(x[3])
-			w := (*[quad * panelWidth]byte)(weights)
-			for j := range sums {
-				sums[j] += x0*int32(int8(w[quad*j])) + x1*int32(int8(w[quad*j+1])) +
-					x2*int32(int8(w[quad*j+2])) + x3*int32(int8(w[quad*j+3]))
-			}
-		}
-		for j, sum := range sums {
-			out.row(i)[j] = g.low*c.Total[j] + c.Bias[j] + float32(sum)*g.step*c.Scale[j]
+	for upper := 0; upper < len(in.grids); upper += 2 {
+		lower := min(upper+1, len(in.grids)-1)
+		for j, both := range sumTwoRows(in.row(upper), in.row(lower), panel) {
+			sum := int32(both)
+			out.row(upper)[j] = c.output(j, in.grids[upper], sum)
+			out.row(lower)[j] = c.output(j, in.grids[lower], int32((both-int64(sum))>>32))
 		}
 	}
+}
+
+func sumTwoRows(a, b, panel []byte) (sums [panelWidth]int64) {
+	pair := func(i int) int64 { return int64(a[i]) | int64(b[i])<<32 }
+	for i := 0; i < len(a); i += quad {
+		x0, x1, x2, x3 := pair(i), pair(i+1), pair(i+2), pair(i+3)
+		w := (*[quad * panelWidth]byte)(panel[i*panelWidth:])
+		for j := range sums {
+			sums[j] += x0*int64(int8(w[quad*j])) + x1*int64(int8(w[quad*j+1])) +
+				x2*int64(int8(w[quad*j+2])) + x3*int64(int8(w[quad*j+3]))
+		}
+	}
+	return sums
 }
 
 func multiply(out, in matrix, panel, bias []float32) {
