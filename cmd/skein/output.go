@@ -136,7 +136,7 @@ func count(n int, noun string) string {
 	if n == 1 {
 		return "1 " + noun
 	}
-	return fmt.Sprintf("%d %ss", n, strings.Replace(noun, "memory", "memorie", 1))
+	return fmt.Sprintf("%d %s", n, strings.Replace(noun+"s", "rys", "ries", 1))
 }
 
 func day(t time.Time) string    { return dateOr(t, time.DateOnly) }

@@ -94,7 +94,7 @@ func Prepare(ctx context.Context, h *store.Handle, c store.Collection, agent mem
 	}
 	// An agent's tidying of its own memories must not have the whole store rewritten.
 	if f.Scrubs = agent.Admin && f.Predicted != (Effect{}); f.Predicted == (Effect{}) {
-		return f.Plan, fmt.Errorf("%w to %s in collection %q", ErrNothing, f.Action, c.Name())
+		return f.Plan, fmt.Errorf("%w: collection %q has nothing to forget as %s; check the id and the collection", ErrNothing, c.Name(), strings.TrimSpace(t.Type+" "+t.ID))
 	}
 	return f.Plan, nil
 }

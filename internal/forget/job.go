@@ -69,6 +69,9 @@ var errFinished = errors.New("another process has finished the job")
 
 func (j *job) finish(ctx context.Context, h *store.Handle, c store.Collection) (Report, error) {
 	err := j.sweep(ctx, h, c)
+	if err == nil && j.Action == rollback {
+		err = j.advance(ctx, c, j.freeMemories)
+	}
 	if err == nil && j.Scrubs {
 		err = h.Scrub(ctx)
 	}

@@ -24,10 +24,17 @@ type Count struct {
 // Counts returns the effect as people read it.
 func (e Effect) Counts() []Count {
 	return []Count{
-		{"messages removed", e.Messages}, {"attachments removed", e.Attachments}, {"messages held", e.Held},
-		{"messages redacted", e.Redacted}, {"sightings withdrawn", e.Sightings},
-		{"memories removed", e.Memories}, {"memories held", e.MemoriesHeld}, {"memories redacted", e.MemoriesRedacted},
-		{"memories restored", e.MemoriesRestored}, {"rejects removed", e.Rejects}, {"links removed", e.Links},
+		{"messages removed", e.Messages},
+		{"attachments removed", e.Attachments},
+		{"messages held", e.Held},
+		{"messages redacted", e.Redacted},
+		{"sightings withdrawn", e.Sightings},
+		{"memories removed", e.Memories},
+		{"memories held", e.MemoriesHeld},
+		{"memories redacted", e.MemoriesRedacted},
+		{"memories restored", e.MemoriesRestored},
+		{"rejects removed", e.Rejects},
+		{"links removed", e.Links},
 	}
 }
 

@@ -73,3 +73,19 @@ func Rollback(ctx context.Context, h *store.Handle, c store.Collection, agent me
 	}
 	return p, p.rehearseOpening(ctx)
 }
+
+// freeMemories lets go of the memories that the first transaction held for a message that
+// has kept a sighting after all, since another source showed it after the rehearsal.
+func (j *job) freeMemories(ctx context.Context, r store.Reader, changes *model.Changeset) (Effect, error) {
+	edit, err := memory.BeginEdit(ctx, r)
+	if err == nil {
+		err = edit.Recheck(ctx, r)
+	}
+	if err == nil {
+		_, err = edit.Plan(ctx, r, changes)
+	}
+	if err != nil {
+		return Effect{}, err
+	}
+	return Effect{}, audit.Append(ctx, r, changes, j.entry(""))
+}

@@ -44,6 +44,18 @@ func TestARollbackLeavesAStoreThatNeverSawTheRun(t *testing.T) {
 	})
 }
 
+func TestASightingDuringARollbackKeepsTheMemories(t *testing.T) {
+	s, a := newSite(t, graphtest.Open(t, t.TempDir()+"/skein.db")), letter("a", 1, "ada", "one")
+	s.sync("hook", "bad", a)
+	s.remember("bot", memory.Draft{Text: "said", Sources: []string{"a"}})
+	plan, err := forget.Rollback(t.Context(), s.handle, s, admin, forget.Undo{Run: "bad"})
+	s.must(err)
+	s.sync("imap", "good", a)
+	_, err = plan.Run(t.Context())
+	s.must(err)
+	equal(t, "left", s.shape()+fmt.Sprint(s.memories()), "a in a[said]")
+}
+
 func TestRollingBackAKey(t *testing.T) {
 	s := newSite(t, graphtest.Open(t, t.TempDir()+"/skein.db"))
 	s.remember("rogue", memory.Draft{Text: "early"})

@@ -1,9 +1,11 @@
 package memory
 
 import (
+	"context"
 	"slices"
 
 	"github.com/skein/skein/internal/model"
+	"github.com/skein/skein/internal/store"
 )
 
 // SetHeld notes which of some messages are held now. What rests on them follows.
@@ -17,6 +19,28 @@ func (e *Edit) SetHeld(messages map[model.ID]bool) {
 			}
 		}
 	}
+}
+
+// Recheck frees what rests on messages that were taken for held, but are in the graph.
+func (e *Edit) Recheck(ctx context.Context, r store.Reader) error {
+	var doubtful store.Selection
+	for _, m := range e.before.all {
+		for _, s := range m.sources() {
+			if s.Held {
+				doubtful.IDs = append(doubtful.IDs, s.ID)
+			}
+		}
+	}
+	if len(doubtful.IDs) == 0 {
+		return nil
+	}
+	inGraph, err := r.Messages(ctx, doubtful)
+	held := map[model.ID]bool{}
+	for _, m := range inGraph {
+		held[m.ID] = false
+	}
+	e.SetHeld(held)
+	return err
 }
 
 // Forget removes the memories among ids, and every memory that rests on those ids alone.

@@ -72,11 +72,12 @@ func levelOf(m memory.Memory) model.Level {
 func Named(ctx context.Context, c store.View, name string) (found []*model.Message, _ error) {
 	name = strings.TrimSpace(name)
 	m, err := recall.Stored(ctx, c, name)
-	if err != nil {
+	switch {
+	case err != nil:
 		return nil, err
-	} else if m != nil && m.ID.String() == strings.ToLower(name) {
+	case m != nil && m.ID.String() == strings.ToLower(name):
 		return []*model.Message{m}, nil
-	} else if m != nil {
+	case m != nil:
 		family := []model.ID{drafts.Family(m)}
 		if found, err = c.Messages(ctx, store.Selection{IDs: family, TwinsOf: family, Bodies: true, Attached: true}); err != nil {
 			return nil, err

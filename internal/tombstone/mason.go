@@ -4,6 +4,7 @@ import (
 	"crypto/aes"
 	"encoding/binary"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -57,10 +58,14 @@ func (b *Mason) adder(m *model.Message) func(h hash, own bool) {
 	}
 }
 
+// introductions are what a client writes above a quote: "On Monday, Ada wrote:", or the quoted
+// mail's headers. Every reply to that sender has much the same.
+var introductions = regexp.MustCompile(`(?m)^(?:[^>\s].*\d:\d\d.*\n)?[^>\s].*:\s*>|^[ *]*(?:From|Von|De|Van|Da|Fra|Från|发件人|差出人) ?[:：].*(?:\n[ *]*[\pL-]+ ?[:：].*)+`)
+
 func phrasesOf(m *model.Message, step int, visit func(h hash, own bool)) {
 	parse(m.OwnText).unquoted(step, func(h hash) { visit(h, true) })
 	if m.Text != m.OwnText {
-		parse(m.Text).unquoted(step, func(h hash) { visit(h, false) })
+		parse(introductions.ReplaceAllString(m.Text, ">")).unquoted(step, func(h hash) { visit(h, false) })
 	}
 	if h := topicHash(m.Subject); h != asTopic {
 		visit(h, false)

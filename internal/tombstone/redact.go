@@ -48,11 +48,12 @@ func (r redactor) message(m *model.Message) bool {
 		m.OwnText = r.text(m.OwnText, 1, isOwn)
 	}
 	m.Subject = r.subject(m.Subject, !isFresh(m) || m.Text != was.Text)
+	m.Conversation = r.text(m.Conversation, 1, allOwn) // A direct chat is named after the other person.
 	r.attachments(m)
 	for _, list := range []*[]model.Address{&m.To, &m.Cc, &m.Bcc} {
 		*list = slices.DeleteFunc(slices.Clone(*list), func(a model.Address) bool { return r.person(handleHash(m.Handle(a))) })
 	}
-	return m.Text != was.Text || m.OwnText != was.OwnText || m.Subject != was.Subject ||
+	return m.Text != was.Text || m.OwnText != was.OwnText || m.Subject != was.Subject || m.Conversation != was.Conversation ||
 		!slices.Equal(m.Attachments, was.Attachments) || len(m.Everyone()) != len(was.Everyone())
 }
 

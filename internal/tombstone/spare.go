@@ -36,7 +36,7 @@ func (b *Mason) Spare(f Finding) {
 
 // namesakes returns the forgotten names that m's sender bears too.
 func (b *Mason) namesakes(m *model.Message) (names []hash) {
-	if len(b.personal) == 0 || m.From.Address == "" {
+	if len(b.personal) == 0 {
 		return nil
 	}
 	for _, form := range formsOf(m.From.Name) {

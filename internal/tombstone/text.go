@@ -70,7 +70,12 @@ func (t *text) addWords(raw string, offset int) {
 	done := 0
 	for at, folded := range analysis.Words(raw) {
 		// Archives write "at" for the @ of an address.
-		if at < done || folded == "at" || at > 0 && strings.HasPrefix(raw[at-1:], placeholder) {
+		if at < done || folded == "at" {
+			continue
+		}
+		// A placeholder is a word, so that its neighbours form no new quote.
+		if at > 0 && strings.HasPrefix(raw[at-1:], placeholder) {
+			t.words = append(t.words, word{offset + at - 1, offset + at - 1 + len(placeholder), wordHash(placeholder), 0})
 			continue
 		}
 		if done = len(raw) - len(strings.TrimLeftFunc(raw[at:], isSpaced)); done > at {

@@ -37,7 +37,7 @@ func after(show func(*tombstone.Mason), later ...*model.Message) string {
 	)
 	for _, m := range later {
 		set.Redact(m)
-		if left = append(left, m.Subject+": "+m.Text); len(m.Attachments) > 0 {
+		if left = append(left, m.Title()+": "+m.Text); len(m.Attachments) > 0 {
 			left = append(left, m.Attachments[0].Name)
 		}
 	}
@@ -53,6 +53,9 @@ func TestWhatGoesAndWhatStays(t *testing.T) {
 		greeting  = "いつもお世話になっております。"
 	)
 	type messages = []*model.Message
+	wrote := func(day, hour string) string {
+		return "¶On Jan " + day + ", 2026 at " + hour + " AM Cy Lin <cy@mail.example.com>\nwrote:\n\n> Hello"
+	}
 	scan := model.Attachment{Name: "scan.png", Size: 10}
 	for name, test := range map[string]struct {
 		gone  *model.Message
@@ -72,14 +75,26 @@ func TestWhatGoesAndWhatStays(t *testing.T) {
 			messages{mail("ben", "Lunch", "Thanks"+footer), mail("cy", "Re: Lunch", "Welcome"+footer+"\n> Thanks")},
 			"",
 		},
-		"the sender's next invoice": {mail("shop", "Invoice", form+"\n5"), messages{mail("shop", "Invoice", form+"\n7")}, ""},
-		"a Japanese greeting":       {mail("ada", "", greeting), messages{mail("ben", "Re: x", greeting)}, ""},
-		"a common Chinese phrase":   {mail("ada", "", "请查收附件中的文件"), messages{mail("ben", "Re: x", "你好，请查收附件中的文件，谢谢")}, ""},
+		"the sender's next invoice":  {mail("shop", "Invoice", form+"\n5"), messages{mail("shop", "Invoice", form+"\n7")}, ""},
+		"another's attribution line": {mail("ada", "", "a"+wrote("5", "9:04")), messages{mail("ben", "Re: x", "b"+wrote("5", "9:30"))}, ""},
+		"a Japanese greeting":        {mail("ada", "", greeting), messages{mail("ben", "Re: x", greeting)}, ""},
+		"a common Chinese phrase":    {mail("ada", "", "请查收附件中的文件"), messages{mail("ben", "Re: x", "你好，请查收附件中的文件，谢谢")}, ""},
 	} {
 		want := cmp.Or(test.want, after(func(*tombstone.Mason) {}, test.later...))
 		if got := after(func(b *tombstone.Mason) { b.Unsay(test.gone) }, test.later...); got != want {
 			t.Errorf("%s:\n got %q\nwant %q", name, got, want)
 		}
+	}
+}
+
+// A job that is finished after a crash repeats its steps.
+func TestRedactingAgainChangesNothing(t *testing.T) {
+	mason := tombstone.NewMason()
+	mason.Unsay(mail("ada", "", "Hello again\n[forgotten]"))
+	mason.Person(nil, []string{"Ada Park"})
+	set, m := tombstone.NewSet(mason.Tombstone(tombstone.NewSet().Key())), mail("ben", "", "b¶> Hello Ada Park again\nb\n> Hello again")
+	if !set.Redact(m) || set.Redact(m) {
+		t.Errorf("the second pass leaves %q", m.Text)
 	}
 }
 
@@ -93,11 +108,12 @@ func TestAgedMailLeavesOnlyQuotes(t *testing.T) {
 
 func TestNames(t *testing.T) {
 	namesake, relay := mail("ben", "", "Ben Roy"), mail("list", "", "ada at example.com")
+	relay.Conversation = "Ada Park"
 	namesake.From.Name, relay.From.Name = "Roy, Ben", "ada@example.com"
 	got := after(func(b *tombstone.Mason) {
 		b.Person([]string{"ada@example.com"}, []string{"Ada Park", "山田太郎", "Ben Roy", "ada@example.com"})
 	}, mail("cy", "", "Park, Ada wrote to Ada. 山田太郎さんは来ます"), namesake, relay)
-	if want := ": █ wrote to Ada. █さんは来ます | : Ben Roy | : █"; got != want {
+	if want := ": █ wrote to Ada. █さんは来ます | : Ben Roy | █: █"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
