@@ -3,7 +3,6 @@ package access
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 
 	"github.com/skein/skein/internal/forget"
@@ -13,77 +12,6 @@ import (
 	"github.com/skein/skein/internal/recall"
 	"github.com/skein/skein/internal/store"
 )
-
-// A shelf is one collection's memories, as the session's key may use them.
-type shelf struct {
-	*memory.Shelf
-	collection store.Collection
-	agent      memory.Agent
-	view       store.View
-	// within is the view of a narrowed key, and otherwise nil.
-	within store.View
-}
-
-func (s *Session) agentIn(collection string) memory.Agent {
-	return memory.Agent{
-		Name: s.key.Agent, Writer: s.actor.By, Trace: s.actor.Trace, Trust: s.key.TrustIn(collection),
-		Admin: slices.Contains(s.key.Collections(keys.Admin), collection), Vault: s.key.Vault,
-	}
-}
-
-// shelves returns those of the collections in which the key has a role: all, or the one asked for.
-func (s *Session) shelves(least keys.Role, asked string) (all []shelf, _ error) {
-	names, err := s.granted(least, asked)
-	for _, name := range names {
-		c, err := s.handle().Collection(name)
-		if err != nil {
-			return nil, err
-		}
-		next := shelf{Shelf: memory.NewShelf(s.handle(), c, s.Embedder), collection: c, agent: s.agentIn(name), view: s.viewOf(c)}
-		if s.key.Only != "" {
-			next.within = next.view
-		}
-		all = append(all, next)
-	}
-	return all, err
-}
-
-// oneShelf returns the shelf that a write is for.
-func (s *Session) oneShelf(least keys.Role, asked string) (shelf, error) {
-	c, err := s.one(least, asked)
-	if err != nil {
-		return shelf{}, err
-	}
-	all, err := s.shelves(least, c.Name())
-	if err != nil {
-		return shelf{}, err
-	}
-	return all[0], nil
-}
-
-// withMemory calls do with the shelf that has a memory, and logs the memory as shown.
-func withMemory[T any](ctx context.Context, s *Session, least keys.Role, collection, id string, do func(shelf) (T, []model.ID, error)) (none T, _ error) {
-	shelves, err := s.shelves(least, collection)
-	if err != nil {
-		return none, err
-	}
-	for _, sh := range shelves {
-		var m memory.Memory
-		if m, err = sh.Get(ctx, sh.agent, id, sh.within); err == nil {
-			out, others, err := do(sh)
-			if err != nil {
-				return none, forCaller(err)
-			}
-			ids := shown{}
-			ids.add(m.Collection, model.Distinct(append(others, m.ID))...)
-			return out, s.record("get memory", []store.View{sh.view}, ids)
-		}
-		if _, own := errors.AsType[*memory.Error](err); !own {
-			break
-		}
-	}
-	return none, forCaller(err)
-}
 
 // Remember writes a memory.
 func (s *Session) Remember(ctx context.Context, collection string, d memory.Draft) (*memory.Receipt, error) {

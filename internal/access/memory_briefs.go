@@ -71,9 +71,11 @@ func (s *Session) BriefWhy(ctx context.Context, collection, id string) (*brief.A
 	var drafts []brief.Draft
 	for _, hop := range derivation.Hops {
 		d := brief.DraftOf(hop.ID, hop.MessageID, nil, hop.Date, hop.From)
-		d.Why, d.Source, d.Body = fmt.Sprintf("%s at depth %d %s", hop.Type, hop.Depth, hop.Status), strings.TrimSpace(hop.Writer+" "+hop.Source), hop.Text
+		d.Why, d.Source, d.Body = fmt.Sprintf("%s at depth %d", hop.Type, hop.Depth), strings.TrimSpace(hop.Writer+" "+hop.Source), hop.Text
 		if hop.Hidden {
-			d.Why += "that is held or not yours to see"
+			d.Why += "; held, or not yours to see"
+		} else if hop.Status != "" {
+			d.Why += "; " + string(hop.Status)
 		}
 		drafts = append(drafts, d)
 	}

@@ -36,7 +36,7 @@ func TestContextForAMessage(t *testing.T) {
 				d.Errorf("page = %s", brief.JSON(answer))
 			}
 			for _, item := range answer.Items {
-				why, _, _ := strings.Cut(item.Why, " ")
+				why := strings.TrimSuffix(strings.Fields(item.Why)[0], ";")
 				if item.Provider != nil {
 					item.MessageID = item.Provider.Place + item.Provider.ID
 				}

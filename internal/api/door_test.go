@@ -35,6 +35,7 @@ type door struct {
 }
 
 func eachDoor(t *testing.T, test func(*door)) {
+	t.Parallel()
 	model := embeddertest.Default(t)
 	graphtest.EachStore(t, func(t *testing.T, s graphtest.Store) {
 		d := &door{T: t, Store: s}
@@ -65,7 +66,7 @@ func (d *door) fill(c graphtest.Collection, messages ...connectors.Message) grap
 }
 
 func (d *door) key(terms keys.Terms, role keys.Role, collections ...graphtest.Collection) (id, secret string) {
-	terms.Agent = "agent"
+	terms.Agent = cmp.Or(terms.Agent, "agent")
 	for _, c := range collections {
 		terms.Grants = append(terms.Grants, keys.Grant{Collection: c.Name(), Role: role})
 	}
