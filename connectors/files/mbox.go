@@ -31,7 +31,13 @@ func isMbox(head []byte) bool {
 }
 
 func envelopeTime(fromLine []byte) time.Time {
-	t, _ := date.Parse(string(envelopeDate.Find(fromLine))) // zero if there is none
+	text := string(bytes.TrimSpace(envelopeDate.Find(fromLine)))
+	for _, usual := range []string{time.ANSIC, time.RubyDate} { // far quicker than any spelling
+		if t, err := time.Parse(usual, text); err == nil {
+			return t.UTC()
+		}
+	}
+	t, _ := date.Parse(text) // zero if there is none
 	return t
 }
 

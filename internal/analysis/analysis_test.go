@@ -1,6 +1,7 @@
 package analysis
 
 import (
+	"hash/crc32"
 	"strings"
 	"testing"
 	"unicode"
@@ -67,5 +68,14 @@ func TestWithoutURLsKeepsOffsets(t *testing.T) {
 	)
 	if got := WithoutURLs(text); got != want {
 		t.Errorf("WithoutURLs = %q, want %q", got, want)
+	}
+}
+
+// Stored profiles and fingerprints hold these sums.
+func TestChecksumIsCRC32(t *testing.T) {
+	for _, word := range []string{"", "a", "straße", strings.Repeat("合同", 9)} {
+		if got, want := Checksum(word), crc32.ChecksumIEEE([]byte(word)); got != want {
+			t.Errorf("Checksum(%q) = %x, want %x", word, got, want)
+		}
 	}
 }

@@ -1,6 +1,7 @@
 package analysis
 
 import (
+	"hash/maphash"
 	"iter"
 	"strings"
 	"sync"
@@ -13,7 +14,7 @@ import (
 // word's byte offset.
 func Terms(text string) iter.Seq2[int, string] {
 	return func(yield func(int, string) bool) {
-		known := memos.Get().(memo)
+		known := memos.Get().(*memo)
 		defer memos.Put(known)
 		for at, word := range split(text) {
 			if term := known.term(word); term != "" && !yield(at, term) {
@@ -24,29 +25,40 @@ func Terms(text string) iter.Seq2[int, string] {
 }
 
 // A memo remembers the terms of written words. Mail repeats itself, and folding
-// and stemming would otherwise be most of an import's work.
-type memo map[string]string
+// and stemming would otherwise be most of an import's work. Each word has one
+// slot, so a look-up touches memory once, where a map would do so thrice.
+type memo [1 << 16]struct {
+	written shortWord
+	term    string
+}
 
-const maxMemo = 1 << 15
+// A shortWord is padded with zeros, which no word contains.
+type shortWord [16]byte
 
-var memos = sync.Pool{New: func() any { return memo{} }}
+var (
+	memos    = sync.Pool{New: func() any { return new(memo) }}
+	memoSeed = maphash.MakeSeed()
+)
 
-func (m memo) term(written string) string {
-	if term, ok := m[written]; ok {
-		return term
+func (m *memo) term(written string) string {
+	var short shortWord
+	if copy(short[:], written) < len(written) {
+		return termOf(written)
 	}
-	if len(m) >= maxMemo {
-		clear(m)
+	slot := &m[maphash.String(memoSeed, written)%uint64(len(m))]
+	if slot.written != short {
+		slot.written, slot.term = short, termOf(written)
 	}
-	written = strings.Clone(written) // Let go of the text around it.
-	var term string
-	if word := fold(written); !stopWords[word] || isAcronym(written) {
-		term = stem(word)
+	return slot.term
+}
+
+// termOf returns "" for a stop word.
+func termOf(written string) string {
+	word := fold(strings.Clone(written)) // Let go of the text around it.
+	if stopWords[word] && !isAcronym(written) {
+		return ""
 	}
-	if len(written) <= maxWordBytes {
-		m[written] = term
-	}
-	return term
+	return stem(word)
 }
 
 // isAcronym keeps WHO and IT, but not the operators that people type out of habit.

@@ -4,6 +4,7 @@
 package analysis
 
 import (
+	"hash/crc32"
 	"iter"
 	"strings"
 	"unicode"
@@ -27,6 +28,15 @@ func Words(text string) iter.Seq2[int, string] {
 	}
 }
 
+// Checksum returns a word's CRC-32. Unlike package crc32, it needs no copy of the word.
+func Checksum(word string) uint32 {
+	sum := ^uint32(0)
+	for i := range len(word) {
+		sum = crc32.IEEETable[byte(sum)^word[i]] ^ sum>>8
+	}
+	return ^sum
+}
+
 type class uint8
 
 const (
@@ -41,12 +51,22 @@ var unspacedScripts = []*unicode.RangeTable{
 	unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar,
 }
 
+var asciiClasses = func() (classes [utf8.RuneSelf]class) {
+	for r := range rune(len(classes)) {
+		classes[r] = lookUp(r)
+	}
+	return classes
+}()
+
 func classify(r rune) class {
+	if uint32(r) < utf8.RuneSelf {
+		return asciiClasses[r]
+	}
+	return lookUp(r)
+}
+
+func lookUp(r rune) class {
 	switch {
-	case 'a' <= r|0x20 && r|0x20 <= 'z', '0' <= r && r <= '9':
-		return spaced
-	case r < utf8.RuneSelf:
-		return separator
 	case unicode.IsMark(r), r == '\u00ad':
 		return mark
 	case !unicode.IsLetter(r) && !unicode.IsDigit(r):
@@ -103,6 +123,9 @@ var plainLetters = strings.NewReplacer("æ", "ae", "œ", "oe", "ø", "o", "ł", 
 
 // fold removes differences of case, width and accent.
 func fold(word string) string {
+	if len(word) <= maxWordBytes && isFolded(word) {
+		return word
+	}
 	if strings.ContainsFunc(word, func(r rune) bool { return r >= utf8.RuneSelf }) {
 		word = strings.Map(func(r rune) rune {
 			if accent := 0x300 <= r && r <= 0x36f; accent || r == '\u00ad' || classify(r) == separator {
@@ -117,4 +140,14 @@ func fold(word string) string {
 		word = strings.ToValidUTF8(word[:maxWordBytes], "")
 	}
 	return word
+}
+
+// isFolded reports whether a word is in lower-case ASCII, as most are.
+func isFolded(word string) bool {
+	for i := range len(word) {
+		if c := word[i]; c >= utf8.RuneSelf || 'A' <= c && c <= 'Z' {
+			return false
+		}
+	}
+	return true
 }

@@ -1,7 +1,6 @@
 package fingerprint
 
 import (
-	"hash/crc32"
 	"slices"
 	"strings"
 
@@ -30,7 +29,7 @@ type core struct {
 }
 
 func sketchOf(text string) sketch {
-	var hashes []uint16
+	hashes := make([]uint16, 0, len(text)/5)
 	for paragraph := range strings.SplitSeq(text, "\n\n") {
 		start := len(hashes)
 		if hashes = appendWords(hashes, paragraph); len(hashes) > start {
@@ -47,7 +46,7 @@ func sketchOf(text string) sketch {
 func appendWords(hashes []uint16, text string) []uint16 {
 	for _, word := range analysis.Words(text) {
 		if word != "at" { // Archives write it for the @ of an address.
-			hashes = append(hashes, uint16(crc32.ChecksumIEEE([]byte(word)))&^opensParagraph)
+			hashes = append(hashes, uint16(analysis.Checksum(word))&^opensParagraph)
 		}
 	}
 	return hashes

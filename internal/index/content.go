@@ -16,17 +16,12 @@ const maxRepeats = 3
 
 // Words returns m's terms for the full-text index, and its profile.
 func Words(m *model.Message) (terms []string, profile Profile) {
-	var (
-		entries = make([]entry, 0, len(m.Text)/24+16)
-		indexOf = make(map[string]int, cap(entries))
-	)
+	b := bags.Get().(*bag)
+	defer b.release()
 	count := func(text string, note func(Use) Use) (length int) {
 		for _, term := range analysis.Terms(text) {
-			i, seen := indexOf[term]
-			if !seen {
-				i, indexOf[term], entries = len(entries), len(entries), append(entries, entry{term: term})
-			}
-			entries[i].use = note(entries[i].use)
+			use := b.use(term)
+			*use = note(*use)
 			length++
 		}
 		return length
@@ -50,17 +45,13 @@ func Words(m *model.Message) (terms []string, profile Profile) {
 	// The words of the own text are counted already, so this adds only the rest.
 	mark(Searchable(m, strings.TrimPrefix(m.Text, m.OwnText)), inText)
 
-	for _, e := range entries {
-		for range e.use.repeats() {
-			terms = append(terms, e.term)
-		}
-	}
+	terms = b.terms()
 	for trait, has := range map[Trait]bool{Bulk: m.Bulk, Corrects: corrects(m)} {
 		if has {
-			entries = append(entries, entry{term: string(trait), use: inText})
+			*b.use(string(trait)) = inText
 		}
 	}
-	return terms, newProfile(length, fileLength, entries)
+	return terms, newProfile(length, fileLength, b.entries)
 }
 
 // SenderTerm returns the term of the messages that a handle has sent.

@@ -2,9 +2,10 @@ package index
 
 import (
 	"encoding/binary"
-	"hash/crc32"
 	"slices"
 	"sort"
+
+	"github.com/skein/skein/internal/analysis"
 )
 
 // A Use says where in a message a term occurs. Zero means nowhere.
@@ -54,7 +55,7 @@ func (u Use) repeats() int {
 type Key uint32
 
 // KeyOf returns a term's key.
-func KeyOf(term string) Key { return Key(crc32.ChecksumIEEE([]byte(term))) }
+func KeyOf(term string) Key { return Key(analysis.Checksum(term)) }
 
 // A Profile is a message's bag of terms, laid out so that ranking can look a
 // term up without decoding it: the lengths in terms of the own text and of the
@@ -65,11 +66,6 @@ const (
 	lengthBytes = 8
 	entryBytes  = 5
 )
-
-type entry struct {
-	term string
-	use  Use
-}
 
 func newProfile(length, fileLength int, entries []entry) Profile {
 	packed := make([]uint64, len(entries))
