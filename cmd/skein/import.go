@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math"
 	"os"
+	"runtime/debug"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -57,10 +58,12 @@ and messages are found by keyword while their vectors are still being made.`,
 			var notes []string // They wait for the bar to go.
 			options.Note = func(line string) { notes = append(notes, line) }
 			bar := newBytesProgress("Importing")
+			restore := collectLess()
 			summary, err := sink.Sync(ctx, a.store, sink.Source{
 				Name: source, Collection: a.collection.Name(), Restore: true,
 				Connector: &files.Connector{Paths: paths, Stdin: os.Stdin, Progress: bar.update, Options: options},
 			})
+			restore()
 			bar.clear()
 			for _, line := range notes {
 				notef("%s", line)
@@ -94,6 +97,16 @@ and messages are found by keyword while their vectors are still being made.`,
 	cmd.Flags().BoolVar(&options.Private, "private", false, "read Slack's private channels too")
 	cmd.Flags().BoolVar(&options.Direct, "direct", false, "read Slack's direct messages too")
 	return cmd
+}
+
+// collectLess trades memory for speed until restore is called, unless GOGC is set.
+// An import makes much garbage and keeps little.
+func collectLess() (restore func()) {
+	if os.Getenv("GOGC") != "" {
+		return func() {}
+	}
+	before := debug.SetGCPercent(200)
+	return func() { debug.SetGCPercent(before) }
 }
 
 func counts(s sink.Summary) string {

@@ -21,6 +21,7 @@ func LayoutOf(ns model.Namespace, messages []*model.Message) Layout {
 		Threads: map[model.ID]model.Thread{}, Placeholders: map[model.ID]model.Placeholder{},
 		Anchors: map[model.ID]model.ID{}, Topics: map[string]Topic{}, Openings: map[model.ID]*model.Message{},
 	}
+	a := newAnchorer(ns)
 	for _, m := range messages {
 		t := l.Threads[m.Thread]
 		t.ID, t.Count = m.Thread, t.Count+1
@@ -40,7 +41,7 @@ func LayoutOf(ns model.Namespace, messages []*model.Message) Layout {
 			}
 			l.Topics[key][m.Thread] = l.Topics[key][m.Thread] || isOrphan(m)
 		}
-		for _, anchor := range Anchors(ns, m) {
+		for _, anchor := range a.anchors(m) {
 			l.Anchors[anchor] = m.Thread
 		}
 	}

@@ -45,20 +45,40 @@ func Place(ns model.Namespace, messages []*model.Message) {
 
 // Anchors returns the ids at which m joins other messages: those it refers to,
 // stored or not, and its groups.
-func Anchors(ns model.Namespace, m *model.Message) []model.ID {
-	var anchors []model.ID
+func Anchors(ns model.Namespace, m *model.Message) []model.ID { return newAnchorer(ns).anchors(m) }
+
+// An anchorer derives the id of each message once, however many replies refer to it.
+type anchorer struct {
+	ns  model.Namespace
+	ids map[[2]string]model.ID
+}
+
+func newAnchorer(ns model.Namespace) anchorer { return anchorer{ns, map[[2]string]model.ID{}} }
+
+func (a anchorer) message(kind, messageID string) model.ID {
+	key := [2]string{kind, messageID}
+	id, known := a.ids[key]
+	if !known {
+		id = a.ns.Message(kind, messageID)
+		a.ids[key] = id
+	}
+	return id
+}
+
+func (a anchorer) anchors(m *model.Message) []model.ID {
+	anchors := make([]model.ID, 0, len(m.Claims.Parents)+len(m.Claims.Ancestors))
 	if m.StandsIn {
 		anchors = append(anchors, m.TwinOf)
 	}
 	for _, id := range slices.Concat(m.Claims.Parents, m.Claims.Ancestors, m.Inherited.Parents, m.Inherited.Ancestors) {
-		anchors = append(anchors, ns.Message(m.Kind, id))
+		anchors = append(anchors, a.message(m.Kind, id))
 	}
 	for _, group := range slices.Concat(m.Claims.Groups, m.Inherited.Groups) {
-		anchors = append(anchors, ns.Group("provider:"+group))
+		anchors = append(anchors, a.ns.Group("provider:"+group))
 	}
 	for _, index := range slices.Concat(m.Claims.Indexes, m.Inherited.Indexes) {
 		if len(index) >= indexRoot {
-			anchors = append(anchors, ns.Group("index:"+index[:indexRoot]))
+			anchors = append(anchors, a.ns.Group("index:"+index[:indexRoot]))
 		}
 	}
 	return anchors
@@ -82,8 +102,9 @@ func components(ns model.Namespace, messages []*model.Message, adopted map[*mode
 			up[a] = b
 		}
 	}
+	a := newAnchorer(ns)
 	for _, m := range messages {
-		for _, anchor := range Anchors(ns, m) {
+		for _, anchor := range a.anchors(m) {
 			join(m.ID, anchor)
 		}
 	}

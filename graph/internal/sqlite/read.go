@@ -4,9 +4,10 @@ import (
 	"cmp"
 	"context"
 	"database/sql"
-	"encoding/json"
 	"errors"
 	"fmt"
+
+	"github.com/segmentio/encoding/json" // Long threads are read whole, and it decodes them thrice as fast.
 
 	"github.com/skein/skein/internal/model"
 	"github.com/skein/skein/internal/store"

@@ -1,25 +1,34 @@
 package sqlite
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
+	"strings"
 
 	"github.com/skein/skein/internal/model"
 	"github.com/skein/skein/internal/store"
 )
 
 func (w *writer) writeMessages(writes []model.Write) {
-	numbers := make([]int64, len(writes))
+	// SQLite writes on one core, so another encodes ahead of it.
+	encodings := make(chan encoding, len(writes))
+	go func() {
+		for _, m := range writes {
+			encodings <- encode(m, termPrefix(w.n))
+		}
+	}()
+	numbers, terms := make([]int64, len(writes)), make([]string, len(writes))
 	for i, m := range writes {
-		numbers[i] = w.writeMessage(m)
+		e := <-encodings
+		w.err = cmp.Or(w.err, e.err)
+		numbers[i], terms[i] = w.writeMessage(m, e.details), e.terms
 		if m.Content != nil {
-			w.writeContent(numbers[i], m)
+			w.writeContent(numbers[i], m, e.text)
 		}
 	}
 	// FTS5 flushes its buffer whenever another statement opens a savepoint, so the
 	// index is written in one stretch.
-	prefix := termPrefix(w.n)
-	var terms []byte
 	for i, m := range writes {
 		if m.Content == nil {
 			continue
@@ -27,27 +36,39 @@ func (w *writer) writeMessages(writes []model.Write) {
 		if !m.New {
 			w.exec("DELETE FROM words WHERE rowid = ?", numbers[i])
 		}
-		terms = terms[:0]
-		for _, term := range m.Content.Terms {
-			terms = append(append(append(terms, prefix...), term...), ' ')
-		}
-		w.exec("INSERT INTO words (rowid, terms) VALUES (?, ?)", numbers[i], string(terms))
+		w.exec("INSERT INTO words (rowid, terms) VALUES (?, ?)", numbers[i], terms[i])
 	}
 }
 
-// writeMessage returns the message's row number.
-func (w *writer) writeMessage(m model.Write) int64 {
+// An encoding holds those of a message's columns that take work to make.
+type encoding struct {
+	details, terms string
+	text           []byte
+	err            error
+}
+
+func encode(m model.Write, prefix string) encoding {
 	details, err := json.Marshal(m.Details)
-	if w.err == nil {
-		w.err = err
+	e := encoding{details: string(details), err: err}
+	if m.Content == nil {
+		return e
 	}
+	e.text = store.PackText(m.Body)
+	if len(m.Content.Terms) > 0 {
+		e.terms = prefix + strings.Join(m.Content.Terms, " "+prefix)
+	}
+	return e
+}
+
+// writeMessage returns the message's row number.
+func (w *writer) writeMessage(m model.Write, details string) int64 {
 	const (
 		columns = "(twin_of, thread, parent, parent_stored, inferred, date, facets, kind, message_id, subject, details, collection, id)"
 		marks   = "(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
 	)
 	values := []any{
 		blob(m.TwinOf), blob(m.Thread), blob(m.Parent), m.ParentStored, m.Inferred, m.Date.UnixMicro(), facetText(m.Facets...),
-		m.Kind, m.MessageID, m.Subject, string(details), w.n, blob(m.ID),
+		m.Kind, m.MessageID, m.Subject, details, w.n, blob(m.ID),
 	}
 	if m.New {
 		w.Messages++
@@ -61,8 +82,8 @@ func (w *writer) writeMessage(m model.Write) int64 {
 	return n
 }
 
-func (w *writer) writeContent(n int64, m model.Write) {
-	w.exec("INSERT OR REPLACE INTO content VALUES (?, ?, ?, ?)", n, m.Content.Profile, m.OwnText, store.PackText(m.Body))
+func (w *writer) writeContent(n int64, m model.Write, text []byte) {
+	w.exec("INSERT OR REPLACE INTO content VALUES (?, ?, ?, ?)", n, m.Content.Profile, m.OwnText, text)
 	if !m.New {
 		w.dropChunks(n, m.Content.Chunks)
 		w.detach(n)
