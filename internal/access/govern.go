@@ -2,6 +2,7 @@ package access
 
 import (
 	"context"
+	"errors"
 
 	"github.com/skein/skein/internal/forget"
 	"github.com/skein/skein/internal/gate"
@@ -73,7 +74,11 @@ type Reports struct {
 func (s *Session) Forget(ctx context.Context, collection string, t forget.Target, everywhere, dryRun bool) (Reports, error) {
 	if !everywhere {
 		return s.carryOut(ctx, collection, dryRun, func(d review.Desk) (*forget.Plan, error) {
-			return forget.Prepare(ctx, s.handle(), d.Collection, d.Agent, t)
+			plan, err := forget.Prepare(ctx, s.handle(), d.Collection, d.Agent, t)
+			if t.Type == "expired" && errors.Is(err, forget.ErrNothing) {
+				return plan, nil // A script may ask every night.
+			}
+			return plan, err
 		})
 	}
 	names, err := s.granted(keys.Admin, "")

@@ -141,3 +141,12 @@ func TestAKeyPassesOnNoMoreTrustOrVaultThanItHas(t *testing.T) {
 		}
 	})
 }
+
+func TestItIsNoErrorThatNothingHasExpired(t *testing.T) {
+	eachDoor(t, func(d *door) {
+		_, admin := d.key(keys.Terms{}, keys.Admin, d.NewCollection(d))
+		if done := decode[access.Reports](d, d.call(admin, http.MethodPost, "/v1/forget", fields{"type": "expired"})); done.Reports[0].Observed.Messages != 0 {
+			d.Errorf("reports = %+v", done)
+		}
+	})
+}

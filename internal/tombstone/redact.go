@@ -84,15 +84,22 @@ func allOwn(line) bool { return true }
 
 var formerSubject = regexp.MustCompile(`(?i)[(\[]was:?\s`)
 
-// subject redacts a subject. Only a borrowed one can be someone else's as a whole.
+// subject redacts a subject, and the former one that it may name.
 func (r redactor) subject(subject string, borrowed bool) string {
+	subject = r.topic(subject, borrowed)
+	if at := formerSubject.FindStringIndex(subject); at != nil {
+		subject = r.topic(subject[:at[0]], borrowed) + subject[at[0]:at[1]] + r.topic(subject[at[1]:], true)
+	}
+	return r.text(subject, 1, allOwn)
+}
+
+// topic replaces a forgotten subject behind its reply marks, if it was borrowed. It looks
+// either way, which tells a mason that the subject is someone else's too.
+func (r redactor) topic(subject string, borrowed bool) string {
 	if r.isTopic(subject) && borrowed {
 		return strings.TrimSuffix(subject, analysis.Topic(subject)) + placeholder
 	}
-	if at := formerSubject.FindStringIndex(subject); at != nil {
-		subject = r.subject(subject[:at[0]], borrowed) + subject[at[0]:at[1]] + r.subject(subject[at[1]:], true)
-	}
-	return r.text(subject, 1, allOwn)
+	return subject
 }
 
 func (r redactor) isTopic(subject string) bool {
