@@ -14,7 +14,7 @@ import (
 // migrate runs the missing steps in one transaction, so that a crash leaves the
 // earlier format whole. An up-to-date store is not locked.
 func (b *backend) migrate(ctx context.Context, steps []string) error {
-	found, err := format(ctx, b.readers.DB)
+	found, err := format(ctx, b.readers)
 	if err != nil || found == len(steps) {
 		return err
 	}

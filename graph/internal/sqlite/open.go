@@ -4,18 +4,13 @@ package sqlite
 import (
 	"context"
 	"database/sql"
-	"database/sql/driver"
 	_ "embed"
 	"errors"
 	"fmt"
 	"io/fs"
-	"net/url"
 	"os"
 	"path/filepath"
-	"strings"
 	"sync"
-
-	"modernc.org/sqlite"
 
 	"github.com/skein/skein/internal/store"
 )
@@ -36,7 +31,7 @@ type backend struct {
 	// SQLite has one writer at a time. With a pool of one, a process's writers
 	// queue in Go instead of polling the file's lock.
 	writer  *sql.DB
-	readers pool
+	readers *sql.DB
 
 	mu          sync.Mutex
 	collections map[string]*collection
@@ -59,12 +54,12 @@ func open(ctx context.Context, path string, steps []string) (*backend, error) {
 	if err := createPrivately(path); err != nil {
 		return nil, err
 	}
-	b := &backend{path: path, readers: pool{statements: map[string]*sql.Stmt{}}, collections: map[string]*collection{}}
+	b := &backend{path: path, collections: map[string]*collection{}}
 	if b.writer, err = connect(path, "PRAGMA synchronous = FULL", "page_size(8192)", "cache_size(-16384)", "journal_size_limit(33554432)"); err != nil {
 		return nil, err
 	}
 	b.writer.SetMaxOpenConns(1)
-	if b.readers.DB, err = connect(path, occurrences+"; PRAGMA query_only = 1", "cache_size(-8192)"); err != nil {
+	if b.readers, err = connect(path, occurrences+"; PRAGMA query_only = 1", "cache_size(-8192)"); err != nil {
 		return nil, errors.Join(err, b.writer.Close())
 	}
 	b.readers.SetMaxOpenConns(8)
@@ -93,50 +88,23 @@ func createPrivately(path string) error {
 	return f.Close()
 }
 
-// connect returns a pool whose connections take the pragmas and then run setup.
-func connect(path, setup string, pragmas ...string) (*sql.DB, error) {
-	options := url.Values{"_txlock": {"immediate"}, "_pragma": append(pragmas, "busy_timeout(60000)", "temp_store(MEMORY)")}
-	name := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(path), "/"), RawQuery: options.Encode()}
-	plain, err := sqlite.NewConnector(name.String())
-	if err != nil {
-		return nil, err
-	}
-	return sql.OpenDB(connector{plain, setup}), nil
-}
-
-type connector struct {
-	driver.Connector
-	setup string
-}
-
-func (c connector) Connect(ctx context.Context) (driver.Conn, error) {
-	conn, err := c.Connector.Connect(ctx)
-	if err != nil {
-		return nil, err
-	}
-	if _, err := conn.(driver.ExecerContext).ExecContext(ctx, c.setup, nil); err != nil {
-		return nil, errors.Join(err, conn.Close())
-	}
-	return conn, nil
-}
-
 func (b *backend) Collection(name string) store.Collection {
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	c := b.collections[name]
 	if c == nil {
-		c = &collection{backend: b, reader: reader{db: &b.readers, name: name}}
+		c = &collection{backend: b, reader: reader{db: b.readers, name: name}}
 		b.collections[name] = c
 	}
 	return c
 }
 
 func (b *backend) Backlogged(ctx context.Context) ([]string, error) {
-	return collect(ctx, &b.readers, "SELECT name FROM collection WHERE pending > 0", nil, scanValue[string])
+	return collect(ctx, b.readers, "SELECT name FROM collection WHERE pending > 0", nil, scanValue[string])
 }
 
 func (b *backend) Collections(ctx context.Context) ([]string, error) {
-	return collect(ctx, &b.readers, "SELECT name FROM collection", nil, scanValue[string])
+	return collect(ctx, b.readers, "SELECT name FROM collection", nil, scanValue[string])
 }
 
 func (b *backend) Close() error {

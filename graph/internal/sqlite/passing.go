@@ -3,6 +3,7 @@ package sqlite
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 
 	"github.com/skein/skein/internal/store"
@@ -14,7 +15,7 @@ const maxSubsets = 64
 // A subset is the part of a collection that passes a filter. It takes a scan to
 // find, so all steps of a search share it, as do later searches until the next write.
 type subset struct {
-	messages, pending int
+	messages int
 	// owners has a bit for each message and file, by its number as an owner of chunks.
 	// It is nil if all pass.
 	owners map[int64]uint64
@@ -34,10 +35,14 @@ type subsetCache struct {
 type subsetEntry struct {
 	sync.Mutex
 	subset
+	// pending is nil until it is first asked for.
+	pending *int
 }
 
 // entry returns the place of a filter's subset, as of a revision or later.
-func (c *subsetCache) entry(revision int64, key string) *subsetEntry {
+func (c *subsetCache) entry(revision int64, f store.Filter) *subsetEntry {
+	where, args := filter(f, nil)
+	key := fmt.Sprintf("%s %#v", where, args)
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.entries == nil || c.revision < revision || len(c.entries) >= maxSubsets {
@@ -53,26 +58,25 @@ func (c *subsetCache) entry(revision int64, key string) *subsetEntry {
 func (c *collection) passing(ctx context.Context, f store.Filter) (header, subset, error) {
 	h, err := c.header(ctx)
 	if err != nil || f.IsZero() {
-		return h, subset{messages: h.Messages, pending: h.Pending}, err
+		return h, subset{messages: h.Messages}, err
 	}
-	where, args := filter(f, c.args())
-	e := c.subsets.entry(h.Revision, fmt.Sprintf("%s %#v", where, args))
+	e := c.subsets.entry(h.Revision, f)
 	e.Lock()
 	defer e.Unlock()
 	if e.owners == nil {
-		e.subset, err = c.findSubset(ctx, where, args)
+		e.subset, err = c.findSubset(ctx, f)
 	}
 	return h, e.subset, err
 }
 
-func (c *collection) findSubset(ctx context.Context, where string, args []any) (subset, error) {
-	var messages, files, backlog numbers
-	err := c.db.QueryRowContext(ctx, `SELECT
+func (r reader) findSubset(ctx context.Context, f store.Filter) (subset, error) {
+	var messages, files numbers
+	where, args := filter(f, r.args())
+	err := r.db.QueryRowContext(ctx, `SELECT
 		(SELECT group_concat(n) FROM message m WHERE collection = `+here+where+`),
 		(SELECT group_concat(-f.n) FROM file f WHERE f.collection = `+here+` AND EXISTS (
-			SELECT 1 FROM attachment a CROSS JOIN message m ON m.n = a.message WHERE a.file = f.n`+where+`)),
-		(SELECT group_concat(owner) FROM chunk INDEXED BY backlog WHERE collection = `+here+` AND vector IS NULL)`,
-		args...).Scan(&messages, &files, &backlog)
+			SELECT 1 FROM attachment a CROSS JOIN message m ON m.n = a.message WHERE a.file = f.n`+where+`))`,
+		args...).Scan(&messages, &files)
 	if err != nil {
 		return subset{}, explain(err)
 	}
@@ -80,15 +84,24 @@ func (c *collection) findSubset(ctx context.Context, where string, args []any) (
 	for _, owner := range append(messages, files...) {
 		s.owners[owner>>6] |= 1 << (owner & 63)
 	}
-	for _, owner := range backlog {
-		if s.has(owner) {
-			s.pending++
-		}
-	}
 	return s, nil
 }
 
 func (c *collection) Tally(ctx context.Context, f store.Filter) (messages, pending int, err error) {
-	_, s, err := c.passing(ctx, f)
-	return s.messages, s.pending, err
+	h, s, err := c.passing(ctx, f)
+	if err != nil || h.Pending == 0 || f.IsZero() {
+		return s.messages, h.Pending, err
+	}
+	e := c.subsets.entry(h.Revision, f)
+	e.Lock()
+	defer e.Unlock()
+	if e.pending == nil {
+		var backlog numbers
+		err := c.db.QueryRowContext(ctx, "SELECT group_concat(owner) FROM chunk INDEXED BY backlog WHERE collection = ? AND vector IS NULL", h.n).Scan(&backlog)
+		if err != nil {
+			return 0, 0, explain(err)
+		}
+		e.pending = new(len(slices.DeleteFunc(backlog, func(owner int64) bool { return !s.has(owner) })))
+	}
+	return s.messages, *e.pending, nil
 }

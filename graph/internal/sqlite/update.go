@@ -27,7 +27,7 @@ func (c *collection) Update(ctx context.Context, plan store.Plan) error {
 	if err != nil {
 		return failed(err)
 	}
-	w := writer{header: h, tx: tx, statements: map[string]*sql.Stmt{}, people: map[model.ID]person{}}
+	w := writer{header: h, tx: tx, people: map[model.ID]person{}}
 	w.apply(c.name, changes)
 	if w.err == nil {
 		w.err = tx.Commit()
@@ -44,9 +44,8 @@ func (c *collection) Update(ctx context.Context, plan store.Plan) error {
 // after it, so that the steps read as a list of statements.
 type writer struct {
 	header
-	tx         *sql.Tx
-	statements map[string]*sql.Stmt
-	people     map[model.ID]person
+	tx     *sql.Tx
+	people map[model.ID]person
 	// formerPeople and formerFiles have lost a message. They go at the end, unless one is left.
 	formerPeople, formerFiles []int64
 	err                       error
@@ -113,23 +112,12 @@ func (w *writer) writeVector(v model.Vector) {
 
 // The statements take no context: the transaction has one, and watching it for
 // each row would cost a goroutine each.
-func (w *writer) prepared(query string) *sql.Stmt {
-	if w.err == nil && w.statements[query] == nil {
-		w.statements[query], w.err = w.tx.Prepare(query)
-	}
-	if w.err != nil {
-		return nil
-	}
-	return w.statements[query]
-}
-
 func (w *writer) run(read func(sql.Result) (int64, error), query string, args []any) (n int64) {
-	statement := w.prepared(query)
-	if statement == nil {
+	if w.err != nil {
 		return 0
 	}
 	var result sql.Result
-	if result, w.err = statement.Exec(args...); w.err == nil {
+	if result, w.err = w.tx.Exec(query, args...); w.err == nil {
 		n, w.err = read(result)
 	}
 	return n
@@ -147,11 +135,10 @@ func (w *writer) insert(query string, args ...any) int64 {
 
 // scan reads a query's first row, and reports whether there was one.
 func (w *writer) scan(into []any, query string, args ...any) bool {
-	statement := w.prepared(query)
-	if statement == nil {
+	if w.err != nil {
 		return false
 	}
-	err := statement.QueryRow(args...).Scan(into...)
+	err := w.tx.QueryRow(query, args...).Scan(into...)
 	if !errors.Is(err, sql.ErrNoRows) {
 		w.err = err
 	}
@@ -160,12 +147,11 @@ func (w *writer) scan(into []any, query string, args ...any) bool {
 
 // numbers returns a statement's one column.
 func (w *writer) numbers(query string, args ...any) (numbers []int64) {
-	statement := w.prepared(query)
-	if statement == nil {
+	if w.err != nil {
 		return nil
 	}
 	var rows *sql.Rows
-	if rows, w.err = statement.Query(args...); w.err != nil {
+	if rows, w.err = w.tx.Query(query, args...); w.err != nil {
 		return nil
 	}
 	defer rows.Close()
