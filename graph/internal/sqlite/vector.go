@@ -51,6 +51,21 @@ type vectorCache struct {
 	mu              sync.Mutex
 	revision, epoch int64
 	vectors         []storedVector
+	// slab holds the latest vectors' bytes end to end, since a scan waits mostly for memory.
+	slab []byte
+}
+
+// slabVectors is the most vectors in one slab.
+const slabVectors = 4096
+
+func (c *vectorCache) add(v storedVector) {
+	if size := len(v.bytes); cap(c.slab)-len(c.slab) < size {
+		c.slab = make([]byte, 0, size*min(len(c.vectors)+1, slabVectors))
+	}
+	start := len(c.slab)
+	c.slab = append(c.slab, v.bytes...)
+	v.bytes = c.slab[start:]
+	c.vectors = append(c.vectors, v)
 }
 
 // load fetches the vectors written since the last call and returns all of them,
@@ -74,11 +89,11 @@ func (c *vectorCache) load(ctx context.Context, db querier, h header) ([]storedV
 				v     storedVector
 				scale float64 // database/sql would take a float32 through text.
 			)
-			if err := rows.Scan(&v.n, &v.owner, &scale, &v.bytes); err != nil {
+			if err := rows.Scan(&v.n, &v.owner, &scale, (*sql.RawBytes)(&v.bytes)); err != nil {
 				return err
 			}
 			v.scale = float32(scale)
-			c.vectors = append(c.vectors, v)
+			c.add(v)
 			return nil
 		})
 	if err == nil {
