@@ -28,7 +28,7 @@ func Words(m *model.Message) (terms []string, profile Profile) {
 	}
 	mark := func(text string, flag Use) int { return count(text, func(u Use) Use { return u | flag }) }
 
-	length := count(Searchable(m, m.OwnText), Use.withOneMore)
+	length := count(Searchable(m, saidBy(m)), Use.withOneMore)
 	mark(m.Title(), InSubject)
 	fileLength := 0
 	for _, a := range m.Attachments {
@@ -42,8 +42,8 @@ func Words(m *model.Message) (terms []string, profile Profile) {
 	if !m.Date.IsZero() {
 		mark(m.Date.Month().String()+" "+strconv.Itoa(m.Date.Year()), InDate)
 	}
-	// The words of the own text are counted already, so this adds only the rest.
-	mark(Searchable(m, strings.TrimPrefix(m.Text, m.OwnText)), inText)
+	// The words that are counted already are left out.
+	mark(Searchable(m, strings.TrimPrefix(m.Text, saidBy(m))), inText)
 
 	terms = b.terms()
 	for trait, has := range map[Trait]bool{Bulk: m.Bulk, Corrects: corrects(m)} {
@@ -52,6 +52,15 @@ func Words(m *model.Message) (terms []string, profile Profile) {
 		}
 	}
 	return terms, newProfile(length, fileLength, b.entries)
+}
+
+// saidBy returns the text that counts in full. A mail that answers nothing and is mostly
+// another's words is a forward, and likely the only copy of those.
+func saidBy(m *model.Message) string {
+	if len(m.Claims.Parents) == 0 && len(m.Text) > 2*len(m.OwnText) {
+		return m.Text
+	}
+	return m.OwnText
 }
 
 // SenderTerm returns the term of the messages that a handle has sent.

@@ -38,7 +38,7 @@ func lend(evidence []store.Evidence, lines []int, terms []term, words, meaning [
 			}
 		}
 		if meaning[i].thread = cosine / weight; len(terms) > 0 {
-			words[i].thread = window.bm25(terms, float64(window.length))
+			words[i].thread = window.bm25(terms, float64(window.length), 0)
 		}
 	}
 }

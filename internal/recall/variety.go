@@ -12,6 +12,7 @@ const (
 	firstResults  = 10
 	mostOfThread  = 6
 	mostBulk      = 3
+	mostCopies    = 2
 	sameOverlap   = 0.9
 	leastForCopy  = 8 // terms; many short messages are alike without being copies
 	consideredMax = 300
@@ -27,15 +28,12 @@ func varied(ranked []*scored, by Grouping) []*scored {
 	)
 	for i, s := range ranked {
 		profile := index.Profile(s.Profile)
-		isCopy := func(earlier *scored) bool {
-			return profile.Length() >= leastForCopy && profile.Overlap(earlier.Profile) >= sameOverlap
-		}
 		switch {
 		case len(first) == firstResults || i == consideredMax:
 			return slices.Concat(ahead, behind, ranked[i:])
 		case by == ByThread && ofThread[s.Thread] > 0:
 			ahead = append(ahead, s)
-		case s.Kind != model.Chat && ofThread[s.Thread] == mostOfThread, profile.Is(index.Bulk) && bulk == mostBulk, slices.ContainsFunc(first, isCopy):
+		case s.Kind != model.Chat && ofThread[s.Thread] == mostOfThread, profile.Is(index.Bulk) && bulk == mostBulk, copiesOf(s, first) >= mostCopies:
 			behind = append(behind, s)
 		default:
 			if first, ahead = append(first, s), append(ahead, s); profile.Is(index.Bulk) {
@@ -45,4 +43,14 @@ func varied(ranked []*scored, by Grouping) []*scored {
 		}
 	}
 	return append(ahead, behind...)
+}
+
+func copiesOf(s *scored, among []*scored) (n int) {
+	profile := index.Profile(s.Profile)
+	for _, other := range among {
+		if profile.Length() >= leastForCopy && profile.Overlap(other.Profile) >= sameOverlap {
+			n++
+		}
+	}
+	return n
 }

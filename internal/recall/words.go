@@ -1,6 +1,9 @@
 package recall
 
 import (
+	"maps"
+	"slices"
+
 	"github.com/skein/skein/internal/index"
 	"github.com/skein/skein/internal/model"
 	"github.com/skein/skein/internal/store"
@@ -19,7 +22,7 @@ const (
 	worthInDate    = 1.0
 	// A word of an attachment counts as one occurrence while the files have about this many.
 	usualFileLength = 300
-	// A message's own word never counts for less than leastOwn, however long the
+	// In a thread, a message's own word never counts for less than leastOwn, however long the
 	// message, so that an original outranks its quotes.
 	worthQuoted = 0.3
 	leastOwn    = 0.4
@@ -28,27 +31,42 @@ const (
 // wordSignal returns BM25 for each message, and for its thread as one document.
 func wordSignal(evidence []store.Evidence, threads map[model.ID][]int, terms []term) []signal {
 	signals := make([]signal, len(evidence))
-	if len(terms) == 0 {
+	if len(terms) == 0 || len(evidence) == 0 {
 		return signals
 	}
-	bags := make([]bag, len(evidence))
-	length := 0
+	bags, wholes := make([]bag, len(evidence)), make([]bag, 0, len(threads))
 	for i, e := range evidence {
 		bags[i] = bagOf(e.Profile, terms)
-		length += bags[i].length
 	}
-	for _, members := range threads {
+	members := slices.Collect(maps.Values(threads))
+	for _, thread := range members {
 		whole := bag{terms: make([]presence, len(terms))}
-		for _, i := range members {
-			signals[i].message = bags[i].bm25(terms, float64(length)/float64(len(evidence)))
+		for _, i := range thread {
 			whole.add(bags[i])
 		}
-		score := whole.bm25(terms, float64(length)/float64(len(threads)))
-		for _, i := range members {
-			signals[i].thread = score
+		wholes = append(wholes, whole)
+	}
+	usualMessage, usualThread := medianLength(bags), medianLength(wholes)
+	for t, thread := range members {
+		least, score := 0.0, wholes[t].bm25(terms, usualThread, 0)
+		if len(thread) > 1 {
+			least = leastOwn
+		}
+		for _, i := range thread {
+			signals[i] = signal{bags[i].bm25(terms, usualMessage, least), score}
 		}
 	}
 	return signals
+}
+
+// medianLength is the usual length. Long texts match most questions, and would sway a mean.
+func medianLength(bags []bag) float64 {
+	lengths := make([]int, len(bags))
+	for i, b := range bags {
+		lengths[i] = b.length
+	}
+	slices.Sort(lengths)
+	return float64(lengths[len(lengths)/2])
 }
 
 // A bag says how a message or a thread holds each term of the question.
@@ -96,12 +114,12 @@ func (b *bag) add(other bag) {
 // bm25 returns a share of the most that any text could score, not of the best
 // that some text does. One common word of a long question is then a weak match
 // even where nothing matches better, and meaning can outweigh it.
-func (b *bag) bm25(terms []term, meanLength float64) float64 {
+func (b *bag) bm25(terms []term, usualLength, least float64) float64 {
 	var score, most float64
 	for i, p := range b.terms {
 		frequency := p.elsewhere
 		if p.own > 0 {
-			frequency += max(p.own/relativeLength(b.length, meanLength), leastOwn)
+			frequency += max(p.own/relativeLength(b.length, usualLength), least)
 		}
 		score += terms[i].weight * frequency / (frequency + saturation)
 		most += terms[i].weight
