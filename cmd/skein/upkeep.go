@@ -137,6 +137,9 @@ func (a *app) exportCommand() *cobra.Command {
 		Args: noArguments,
 		RunE: a.withCollection(func(ctx context.Context, _ []string) error {
 			a.noteIfEmpty(ctx)
+			if found, err := a.shelf().Recall(ctx, operator, memory.Query{}); err == nil && len(found.Memories) > 0 {
+				notef("An export carries no memories, and the collection has %d.", len(found.Memories))
+			}
 			// A bar would garble the lines on a terminal, and a reading command's bar in a pipe.
 			progress := func(int) {}
 			if info, err := os.Stdout.Stat(); err == nil && info.Mode().IsRegular() {

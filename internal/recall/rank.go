@@ -37,7 +37,7 @@ const (
 // A message matches weakly if it stays below both of these. Without a vector to speak for
 // it, half as much of the words will do.
 const (
-	strongWords  = 0.4
+	strongWords  = 0.35
 	strongCosine = 0.45
 )
 

@@ -11,7 +11,7 @@ import (
 
 // BM25's usual constants: how soon repeats stop counting, and how much length does.
 const (
-	saturation   = 1.2
+	saturation   = 1.5
 	lengthEffect = 0.75
 )
 
