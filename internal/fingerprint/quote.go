@@ -15,7 +15,7 @@ const (
 	runWords = 6
 	// maxQuoteRuns reaches past a signature and a block of headers, well into the quote.
 	maxQuoteRuns = 400
-	footerWords = 50
+	footerWords  = 50
 )
 
 // Quote returns hashes of the runs of words that m quotes, the nearest quote's first, or ""
@@ -64,23 +64,37 @@ func runsOf(words []uint16) (runs []uint32) {
 	return runs
 }
 
-// QuotedAt returns how far into a [Quote] the words of f's mail begin, or -1 unless two runs
-// of them are there. A fingerprint knows only the ends of a long text, which is what most replies quote.
-func (f *Print) QuotedAt(quote string) int {
+// Quotes lists, for each run of words, where it occurs in some results of [Quote].
+type Quotes map[uint32][]occurrence
+
+type occurrence struct{ quote, at int }
+
+// Add enters a quote under a number.
+func (q Quotes) Add(number int, quote string) {
+	packed, _ := base64.StdEncoding.DecodeString(quote) // What is damaged matches nothing.
+	for at := range len(packed) / 4 {
+		run := binary.BigEndian.Uint32(packed[4*at:])
+		q[run] = append(q[run], occurrence{number, at})
+	}
+}
+
+// Of returns the quotes that have two runs of f's mail, by number, and how far into each its
+// words begin. A fingerprint knows only the ends of a long text, which is what most replies quote.
+func (q Quotes) Of(f *Print) map[int]int {
 	if f == nil {
-		return -1
+		return nil
 	}
 	own := runsOf(f.text.edges)
-	packed, _ := base64.StdEncoding.DecodeString(quote) // What is damaged matches nothing.
-	first := -1
-	for at := 0; 4*at+4 <= len(packed); at++ {
-		if !slices.Contains(own, binary.BigEndian.Uint32(packed[4*at:])) {
-			continue
+	slices.Sort(own)
+	earliest, twice := map[int]int{}, map[int]int{}
+	for _, run := range slices.Compact(own) {
+		for _, o := range q[run] {
+			if at, seen := earliest[o.quote]; seen {
+				o.at = min(o.at, at)
+				twice[o.quote] = o.at
+			}
+			earliest[o.quote] = o.at
 		}
-		if first >= 0 {
-			return first
-		}
-		first = at
 	}
-	return -1
+	return twice
 }

@@ -113,57 +113,6 @@ func (b *Body) Attach(text string) (digest string) {
 	return digest
 }
 
-// Claims are what the copies of a message say about its place among others.
-// Each list is a sorted set, so that the order of the copies does not show.
-type Claims struct {
-	// Parents are message ids. There are several only where copies disagree.
-	Parents []string `json:"parents,omitempty"`
-	// Ancestors are the other message ids from References.
-	Ancestors []string `json:"ancestors,omitempty"`
-	// Groups are providers' thread ids.
-	Groups []string `json:"groups,omitempty"`
-	// Indexes are Outlook's Thread-Index values, in hex.
-	Indexes []string `json:"indexes,omitempty"`
-	// Channel identifies the chat in which a line was said.
-	Channel string `json:"channel,omitempty"`
-	// Topic is a hash of a mail's subject, and Quote holds hashes of what it quotes if no
-	// header says what it answers. Together they lead to its parent.
-	Topic string `json:"topic,omitempty"`
-	Quote string `json:"quote,omitempty"`
-}
-
-// With returns the union of two sets of claims.
-func (c Claims) With(d Claims) Claims {
-	return Claims{
-		Parents: Union(c.Parents, d.Parents), Ancestors: Union(c.Ancestors, d.Ancestors),
-		Groups: Union(c.Groups, d.Groups), Indexes: Union(c.Indexes, d.Indexes),
-		Channel: max(c.Channel, d.Channel), Topic: max(c.Topic, d.Topic), Quote: max(c.Quote, d.Quote),
-	}
-}
-
-// Union returns a new sorted set, or nil for an empty one.
-func Union(a, b []string) []string {
-	set := slices.Concat(a, b)
-	slices.Sort(set)
-	return slices.Compact(set)
-}
-
-// An Address is one handle of a person.
-type Address struct {
-	Address string `json:"address,omitempty"`
-	Name    string `json:"name,omitempty"`
-	// Email is the mail address that a chat's provider has verified for Address.
-	Email string `json:"email,omitempty"`
-}
-
-// FoldAddress returns an address as it is stored: mail in lower case, a chat's id as it is.
-func FoldAddress(address string) string {
-	if strings.Contains(address, "@") {
-		return strings.ToLower(address)
-	}
-	return address
-}
-
 // An Attachment describes a file that came with a message.
 type Attachment struct {
 	Name string `json:"name,omitempty"`
@@ -193,21 +142,6 @@ type Sighting struct {
 
 // Title returns the subject, or else the name of the chat.
 func (m *Message) Title() string { return cmp.Or(m.Subject, m.Conversation) }
-
-// Handle returns what makes one of the message's addresses one person, or "" for an
-// empty one. Anyone can type a name, so a bare name holds only within its chat.
-func (d *Details) Handle(a Address) string {
-	if a.Address == "" && a.Name != "" {
-		return "\x00" + d.Claims.Channel + "\x00" + a.Name
-	}
-	return a.Address
-}
-
-// IsBareName reports whether a handle stands for a name without an address.
-func IsBareName(handle string) bool { return strings.HasPrefix(handle, "\x00") }
-
-// Everyone returns the sender and all recipients.
-func (d *Details) Everyone() []Address { return slices.Concat([]Address{d.From}, d.To, d.Cc, d.Bcc) }
 
 // Service returns the provider's name that a connector has put before its chat's id, or "".
 func (d *Details) Service() string {

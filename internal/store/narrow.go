@@ -88,7 +88,7 @@ func (n narrowed) Threads(ctx context.Context, ids []model.ID) ([]model.Thread, 
 	for _, m := range messages {
 		t, seen := threads[m.Thread]
 		if !seen {
-			t = model.Thread{ID: m.Thread, Subject: m.Subject}
+			t = model.Thread{ID: m.Thread, Subject: m.Title()}
 		}
 		t.Count, t.Latest = t.Count+1, m.Date
 		threads[m.Thread] = t

@@ -1,0 +1,37 @@
+package model
+
+import (
+	"slices"
+	"strings"
+)
+
+// An Address is one handle of a person.
+type Address struct {
+	Address string `json:"address,omitempty"`
+	Name    string `json:"name,omitempty"`
+	// Email is the mail address that a chat's provider has verified for Address.
+	Email string `json:"email,omitempty"`
+}
+
+// FoldAddress returns an address as it is stored: mail in lower case, a chat's id as it is.
+func FoldAddress(address string) string {
+	if strings.Contains(address, "@") {
+		return strings.ToLower(address)
+	}
+	return address
+}
+
+// Handle returns what makes one of the message's addresses one person, or "" for an
+// empty one. Anyone can type a name, so a bare name holds only within its chat.
+func (d *Details) Handle(a Address) string {
+	if a.Address == "" && a.Name != "" {
+		return "\x00" + d.Claims.Channel + "\x00" + a.Name
+	}
+	return a.Address
+}
+
+// IsBareName reports whether a handle stands for a name without an address.
+func IsBareName(handle string) bool { return strings.HasPrefix(handle, "\x00") }
+
+// Everyone returns the sender and all recipients.
+func (d *Details) Everyone() []Address { return slices.Concat([]Address{d.From}, d.To, d.Cc, d.Bcc) }

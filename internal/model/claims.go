@@ -1,0 +1,38 @@
+package model
+
+import "slices"
+
+// Claims are what the copies of a message say about its place among others.
+// Each list is a sorted set, so that the order of the copies does not show.
+type Claims struct {
+	// Parents are message ids. There are several only where copies disagree.
+	Parents []string `json:"parents,omitempty"`
+	// Ancestors are the other message ids from References.
+	Ancestors []string `json:"ancestors,omitempty"`
+	// Groups are providers' thread ids.
+	Groups []string `json:"groups,omitempty"`
+	// Indexes are Outlook's Thread-Index values, in hex.
+	Indexes []string `json:"indexes,omitempty"`
+	// Channel identifies the chat in which a line was said.
+	Channel string `json:"channel,omitempty"`
+	// Topic is a hash of a mail's subject, and Quote holds hashes of what it quotes if no
+	// header says what it answers. Together they lead to its parent.
+	Topic string `json:"topic,omitempty"`
+	Quote string `json:"quote,omitempty"`
+}
+
+// With returns the union of two sets of claims.
+func (c Claims) With(d Claims) Claims {
+	return Claims{
+		Parents: Union(c.Parents, d.Parents), Ancestors: Union(c.Ancestors, d.Ancestors),
+		Groups: Union(c.Groups, d.Groups), Indexes: Union(c.Indexes, d.Indexes),
+		Channel: max(c.Channel, d.Channel), Topic: max(c.Topic, d.Topic), Quote: max(c.Quote, d.Quote),
+	}
+}
+
+// Union returns a new sorted set, or nil for an empty one.
+func Union(a, b []string) []string {
+	set := slices.Concat(a, b)
+	slices.Sort(set)
+	return slices.Compact(set)
+}
