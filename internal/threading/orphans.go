@@ -42,20 +42,25 @@ func isOrphan(m *model.Message) bool { return m.Claims.Quote != "" && !namesPare
 
 // adoptions returns the parent of each orphan that has one.
 func adoptions(messages []*model.Message) map[*model.Message]*model.Message {
-	orphans := map[string][]*model.Message{}
-	for _, m := range messages {
-		if isOrphan(m) {
-			orphans[m.Claims.Topic] = append(orphans[m.Claims.Topic], m)
+	quotes := map[string]fingerprint.Quotes{} // by topic
+	for i, m := range messages {
+		if !isOrphan(m) {
+			continue
 		}
+		if quotes[m.Claims.Topic] == nil {
+			quotes[m.Claims.Topic] = fingerprint.Quotes{}
+		}
+		quotes[m.Claims.Topic].Add(i, m.Claims.Quote)
 	}
 	parents, quotedAt := map[*model.Message]*model.Message{}, map[*model.Message]int{}
 	for _, m := range messages {
-		for _, orphan := range orphans[m.Claims.Topic] {
-			if !mayAnswer(orphan, m) {
-				continue
-			}
-			at := fingerprint.Parse(&m.Provenance).QuotedAt(orphan.Claims.Quote)
-			if best := parents[orphan]; at >= 0 && (best == nil || cmp.Or(cmp.Compare(at, quotedAt[orphan]), model.Chronological(best, m)) < 0) {
+		if quotes[m.Claims.Topic] == nil {
+			continue
+		}
+		for i, at := range quotes[m.Claims.Topic].Of(fingerprint.Parse(&m.Provenance)) {
+			orphan := messages[i]
+			best := parents[orphan]
+			if mayAnswer(orphan, m) && (best == nil || cmp.Or(cmp.Compare(at, quotedAt[orphan]), model.Chronological(best, m)) < 0) {
 				parents[orphan], quotedAt[orphan] = m, at
 			}
 		}

@@ -55,7 +55,8 @@ func open(ctx context.Context, path string, steps []string) (*backend, error) {
 		return nil, err
 	}
 	b := &backend{path: path, collections: map[string]*collection{}}
-	if b.writer, err = connect(path, "PRAGMA synchronous = FULL", "page_size(8192)", "cache_size(-16384)", "journal_size_limit(33554432)"); err != nil {
+	// Each batch of an import touches much the same index pages, so rarer checkpoints copy far less.
+	if b.writer, err = connect(path, "PRAGMA synchronous = FULL", "page_size(8192)", "cache_size(-16384)", "wal_autocheckpoint(8192)", "journal_size_limit(33554432)"); err != nil {
 		return nil, err
 	}
 	b.writer.SetMaxOpenConns(1)
