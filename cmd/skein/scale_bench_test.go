@@ -128,7 +128,7 @@ func writeRenamed(w io.Writer, path string, set int) error {
 			switch isID = false; strings.ToLower(string(name)) {
 			case "message-id", "in-reply-to", "references":
 				isID = true
-			case "thread-index", "x-gm-thrid":
+			case "thread-index", "x-gm-thrid": //nolint:misspell // It is Gmail's name.
 				line = append([]byte("X-Was-"), line...)
 			}
 		}
