@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"github.com/skein/skein/connectors"
+	"github.com/skein/skein/internal/pace"
 )
 
 // A committer emits one batch in the background while the next is read. It
@@ -42,6 +43,9 @@ func (c *committer) commit(ctx context.Context, batch connectors.Batch, done int
 		}
 		c.progress(done)
 	})
+	if pace.Yielding(ctx) { // Reading on meanwhile would take a second core.
+		return c.wait()
+	}
 	return nil
 }
 

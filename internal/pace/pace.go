@@ -15,9 +15,15 @@ func Background(ctx context.Context, busy func() bool) context.Context {
 	return context.WithValue(ctx, busyKey{}, busy)
 }
 
+// Yielding reports whether the work under ctx is to make room now.
+func Yielding(ctx context.Context) bool {
+	busy, ok := ctx.Value(busyKey{}).(func() bool)
+	return ok && busy()
+}
+
 // Cores returns how many cores the work under ctx may use now.
 func Cores(ctx context.Context) int {
-	if busy, ok := ctx.Value(busyKey{}).(func() bool); ok && busy() {
+	if Yielding(ctx) {
 		return max(1, runtime.GOMAXPROCS(0)/2)
 	}
 	return runtime.GOMAXPROCS(0)

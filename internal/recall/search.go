@@ -97,12 +97,15 @@ func (s *Searcher) find(ctx context.Context, q Query, question string, state sto
 		}
 		match := match
 		match.Terms = nominating(p.terms)
-		if byWords, err = s.collection.Match(bothCtx, match); err != nil || named == (period{}) || !p.filter.After.IsZero() || !p.filter.Before.IsZero() {
-			return err
-		}
 		// A subject that comes up every month would crowd out the month that is meant.
-		match.Filter.After, match.Filter.Before, match.Limit = named.from, named.to, candidates/5
-		byTime, err = s.collection.Match(bothCtx, match)
+		if within := match; named != (period{}) && p.filter.After.IsZero() && p.filter.Before.IsZero() {
+			within.Filter.After, within.Filter.Before, within.Limit = named.from, named.to, candidates/5
+			both.Go(func() (err error) {
+				byTime, err = s.collection.Match(bothCtx, within)
+				return err
+			})
+		}
+		byWords, err = s.collection.Match(bothCtx, match)
 		return err
 	})
 	if q.Mode != Keyword && state.Embedding.Model != "" {

@@ -20,10 +20,10 @@ const (
 	maxCount = 20_000
 	// postingsBudget bounds how many index entries are read to nominate candidates.
 	// The rarest leastNominating terms are read whatever they cost.
-	postingsBudget  = 6000
+	postingsBudget  = 3000
 	leastNominating = 3
 	// Counts from this size on are slow to take and slow to change.
-	cachedFrom = 500
+	cachedFrom = 200
 )
 
 // A term is a word of the question.
