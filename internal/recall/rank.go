@@ -57,10 +57,9 @@ type scored struct {
 }
 
 // rank orders the messages that match, best first. A score weighs words and meaning,
-// each for the message and for its thread.
+// each for the message and for its thread. The evidence is in the order of [byDate], so
+// that the store's does not show, not even in rounding.
 func rank(evidence []store.Evidence, terms []term, named period) []*scored {
-	// The store's order must not show, not even in rounding.
-	slices.SortFunc(evidence, byDate)
 	threads := map[model.ID][]int{}
 	for i, e := range evidence {
 		threads[e.Thread] = append(threads[e.Thread], i)

@@ -25,8 +25,6 @@ import (
 const (
 	// candidates is the least number of messages that each index nominates.
 	candidates = 100
-	// threadContext is how many of a thread's first messages speak for it.
-	threadContext = 40
 )
 
 // A Searcher searches one collection. It is safe for concurrent use.
@@ -123,20 +121,7 @@ func (s *Searcher) find(ctx context.Context, q Query, question string, state sto
 		return nil, err
 	}
 
-	wanted := store.EvidenceQuery{PerThread: threadContext, Around: reach, Filter: p.filter, Vector: p.vector}
-	for _, matches := range [][]store.Match{byWords, byMeaning, byTime} {
-		for i, m := range matches {
-			// Reading threads is most of a search's cost, and seldom lifts a weaker candidate.
-			if wanted.Messages = append(wanted.Messages, m.Message); i < match.Limit/3 {
-				wanted.Threads = append(wanted.Threads, m.Thread)
-			}
-		}
-	}
-	if len(wanted.Messages) == 0 {
-		return nil, nil
-	}
-	wanted.Messages, wanted.Threads = model.Distinct(wanted.Messages), model.Distinct(wanted.Threads)
-	evidence, err := s.collection.Evidence(ctx, wanted)
+	evidence, err := s.gather(ctx, p, match.Limit/3, byWords, byMeaning, byTime)
 	if err != nil {
 		return nil, err
 	}

@@ -114,11 +114,12 @@ func (w *writer) place(ctx context.Context) error {
 
 func (w *writer) linkPlacement(id model.ID, p model.Placement) {
 	w.link(message(id), "IN_THREAD", node{"SkeinThread", p.Thread})
-	if p.Inferred {
+	switch {
+	case p.Inferred:
 		w.link(message(id), "REPLY_TO {inferred: true}", message(p.Parent))
-	} else if p.ParentStored {
+	case p.ParentStored:
 		w.link(message(id), "REPLY_TO", message(p.Parent))
-	} else if p.Parent != model.None {
+	case p.Parent != model.None:
 		w.link(message(id), "REPLY_TO", node{"SkeinPlaceholder", p.Parent})
 	}
 }

@@ -6,34 +6,11 @@ import (
 	"database/sql"
 	"slices"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/skein/skein/internal/model"
 	"github.com/skein/skein/internal/store"
 )
 
-// Evidence reads in two halves at once. It is a search's longest step, and nothing else runs beside it.
 func (c *collection) Evidence(ctx context.Context, q store.EvidenceQuery) ([]store.Evidence, error) {
-	var halves [2][]store.Evidence
-	both, ctx := errgroup.WithContext(ctx)
-	for i := range halves {
-		half := func(ids []model.ID) []model.ID { return ids[i*len(ids)/2 : (i+1)*len(ids)/2] }
-		both.Go(func() (err error) {
-			q := q
-			q.Messages, q.Threads = half(q.Messages), half(q.Threads)
-			halves[i], err = c.evidence(ctx, q)
-			return err
-		})
-	}
-	if err := both.Wait(); err != nil {
-		return nil, err
-	}
-	all := slices.Concat(halves[:]...)
-	slices.SortFunc(all, func(a, b store.Evidence) int { return model.CompareIDs(a.Message, b.Message) })
-	return slices.CompactFunc(all, func(a, b store.Evidence) bool { return a.Message == b.Message }), nil
-}
-
-func (c *collection) evidence(ctx context.Context, q store.EvidenceQuery) ([]store.Evidence, error) {
 	where, args := filter(q.Filter, c.args("messages", idList(q.Messages), "threads", idList(q.Threads), "most", q.PerThread, "around", q.Around))
 	named := `SELECT n FROM message m WHERE collection = ` + here + ` AND id IN ` + listed(":messages") + where
 	members := `SELECT n FROM message m INDEXED BY message_by_thread WHERE collection = ` + here + where + ` AND thread = `

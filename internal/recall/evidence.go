@@ -1,0 +1,61 @@
+package recall
+
+import (
+	"context"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/skein/skein/internal/model"
+	"github.com/skein/skein/internal/store"
+)
+
+// threadContext is how many of a thread's first messages speak for it.
+const threadContext = 40
+
+// gather returns the evidence of the nominated messages, and of the threads of the leading so
+// many in each list. Reading threads is most of a search's cost, and seldom lifts a weaker candidate.
+func (s *Searcher) gather(ctx context.Context, p *probe, leading int, lists ...[]store.Match) ([]store.Evidence, error) {
+	// Nothing else runs beside this step, so it is done in two halves, which share no thread.
+	var halves [2]store.EvidenceQuery
+	for _, matches := range lists {
+		for i, m := range matches {
+			half := &halves[m.Thread[0]%2]
+			if half.Messages = append(half.Messages, m.Message); i < leading {
+				half.Threads = append(half.Threads, m.Thread)
+			}
+		}
+	}
+	var found [2][]store.Evidence
+	both, ctx := errgroup.WithContext(ctx)
+	for i, q := range halves {
+		q.Messages, q.Threads, q.PerThread, q.Filter, q.Vector = model.Distinct(q.Messages), model.Distinct(q.Threads), threadContext, p.filter, p.vector
+		both.Go(func() (err error) {
+			found[i], err = s.evidence(ctx, q)
+			return err
+		})
+	}
+	err := both.Wait()
+	all := slices.Concat(found[:]...)
+	slices.SortFunc(all, byDate)
+	return slices.CompactFunc(all, func(a, b store.Evidence) bool { return a.Message == b.Message }), err
+}
+
+// evidence also reads the neighbours of the named messages that turn out to be lines of chat.
+func (s *Searcher) evidence(ctx context.Context, q store.EvidenceQuery) ([]store.Evidence, error) {
+	if len(q.Messages) == 0 {
+		return nil, nil
+	}
+	evidence, err := s.collection.Evidence(ctx, q)
+	lines := store.EvidenceQuery{Around: reach, Filter: q.Filter, Vector: q.Vector}
+	for _, e := range evidence {
+		if e.Kind == model.Chat && slices.Contains(q.Messages, e.Message) {
+			lines.Messages = append(lines.Messages, e.Message)
+		}
+	}
+	if err != nil || len(lines.Messages) == 0 {
+		return evidence, err
+	}
+	around, err := s.collection.Evidence(ctx, lines)
+	return append(evidence, around...), err
+}
