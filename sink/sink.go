@@ -12,6 +12,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"time"
 
 	"github.com/google/uuid"
 
@@ -20,6 +21,7 @@ import (
 	"github.com/skein/skein/internal/audit"
 	"github.com/skein/skein/internal/gate"
 	"github.com/skein/skein/internal/model"
+	"github.com/skein/skein/internal/pace"
 	"github.com/skein/skein/internal/store"
 )
 
@@ -119,6 +121,7 @@ func (r *run) emit(ctx context.Context, batch connectors.Batch) error {
 	r.mu.Unlock()
 
 	var result outcome
+	began := time.Now()
 	err = collection.Update(ctx, func(ctx context.Context, reader store.Reader) (_ *model.Changeset, err error) {
 		changes := &model.Changeset{}
 		if result, err = c.plan(ctx, reader, changes); err != nil {
@@ -129,6 +132,9 @@ func (r *run) emit(ctx context.Context, batch connectors.Batch) error {
 	})
 	if err != nil {
 		return fmt.Errorf("commit: %w", err)
+	}
+	if !batch.Live {
+		pace.Rest(ctx, time.Since(began))
 	}
 	for _, i := range result.unknown {
 		if batch.OnUnknown != nil {

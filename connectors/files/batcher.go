@@ -23,6 +23,7 @@ type batcher struct {
 	batch connectors.Batch
 	done  int64 // bytes of the files that are finished
 	turn  turn
+	most  int               // items in a batch
 	note  func(line string) // may be nil
 
 	parsers errgroup.Group
@@ -48,8 +49,16 @@ type tally struct {
 
 func newBatcher(ctx context.Context, c *committer) *batcher {
 	b := &batcher{committer: c}
-	b.parsers.SetLimit(pace.Cores(ctx))
+	b.pace(ctx)
 	return b
+}
+
+// pace sets how the next batch is read. While others wait, a commit must be short too.
+func (b *batcher) pace(ctx context.Context) {
+	b.parsers.SetLimit(pace.Cores(ctx))
+	if b.most = batchItems; pace.Yielding(ctx) {
+		b.most /= 10
+	}
 }
 
 // add starts to parse an item. The outcome is counted in t by the time that
@@ -77,7 +86,7 @@ func (b *batcher) add(it item, t *tally) {
 // full reports whether it is time to flush.
 func (b *batcher) full() bool {
 	items := len(b.batch.Messages) + len(b.batch.Deleted) + len(b.batch.Rejects) + len(b.pending)
-	return items >= batchItems || b.text >= batchBytes*3/4
+	return items >= b.most || b.text >= batchBytes*3/4
 }
 
 // settle waits for the pending items and moves them into the batch.
@@ -114,7 +123,7 @@ func (b *batcher) accept(p *parsed) {
 // been read up to offset.
 func (b *batcher) flush(ctx context.Context, cursor func() string, offset int64) error {
 	b.settle()
-	b.parsers.SetLimit(pace.Cores(ctx))
+	b.pace(ctx)
 	batch := b.batch
 	batch.Cursor = cursor()
 	b.batch, b.text = connectors.Batch{Stream: batch.Stream}, 0

@@ -6,6 +6,7 @@ import (
 	"runtime"
 	"sync"
 	"sync/atomic"
+	"time"
 )
 
 type busyKey struct{}
@@ -19,6 +20,18 @@ func Background(ctx context.Context, busy func() bool) context.Context {
 func Yielding(ctx context.Context) bool {
 	busy, ok := ctx.Value(busyKey{}).(func() bool)
 	return ok && busy()
+}
+
+// Rest waits as long as some work has taken, if that is to make room. A database server
+// spends more than one core on a write, whatever its client does.
+func Rest(ctx context.Context, worked time.Duration) {
+	if !Yielding(ctx) {
+		return
+	}
+	select {
+	case <-ctx.Done():
+	case <-time.After(worked):
+	}
 }
 
 // Cores returns how many cores the work under ctx may use now.
