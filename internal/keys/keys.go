@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/skein/skein/internal/audit"
 	"github.com/skein/skein/internal/model"
@@ -96,7 +97,7 @@ func (k *Key) Live(now time.Time) bool {
 }
 
 var (
-	agentName = regexp.MustCompile(`^[\pL\pN][\pL\pN ._@-]{0,63}$`)
+	agentName = regexp.MustCompile(`^[\pL\pN][\pL\pN ._@-]*$`)
 	party     = regexp.MustCompile(`^[^\s@*<>,]*@[^\s@*<>,]+\.[^\s@*<>,]+$`)
 )
 
@@ -109,7 +110,7 @@ func (t *Terms) Check(now time.Time) error {
 		t.Rate = DefaultRate
 	}
 	switch {
-	case !agentName.MatchString(t.Agent):
+	case !agentName.MatchString(t.Agent) || utf8.RuneCountInString(t.Agent) > 64:
 		return errors.New("the agent's name is not usable; use up to 64 letters, digits, spaces, dots and hyphens")
 	case len(t.Grants) == 0 || len(t.Grants) > maxGrants:
 		return fmt.Errorf("the key has %d collections; give it 1 to %d", len(t.Grants), maxGrants)
