@@ -77,7 +77,7 @@ func TestAnAgentAsksOverStdioAndHTTPS(t *testing.T) {
 			}
 		}
 		p.stop()
-		if log := s.run(0, "audit", "--reads", "--message", "mugs-2@pottery.example"); strings.Count(log, "replies/"+key.ID) != 2 || strings.Count(log, "local") != 1 {
+		if log := s.run(0, "audit", "--reads", "--message", "mugs-2@pottery.example"); strings.Count(log, "replies/"+key.ID) != 2 || strings.Count(log, " mcp ") != 1 {
 			t.Errorf("audit:\n%s", log)
 		}
 	})

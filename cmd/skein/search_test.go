@@ -53,7 +53,7 @@ func TestOneQueryFindsMailSlackAndAnAttachment(t *testing.T) {
 		}
 		slices.Sort(got)
 		if diff := cmp.Diff([]string{
-			"#general (2 messages), chat from " + s.prefix + "team",
+			"#general (2 messages), slack chat from " + s.prefix + "team",
 			"Signed copy (1 message), lease.pdf, attached to email from scans",
 			"Workshop lease (2 messages), email from work",
 		}, got); diff != "" {

@@ -62,7 +62,7 @@ func draftOfResult(r recall.Result) brief.Draft {
 		d.Why, d.Heading = "the match is in an attachment", append(d.Heading, hit.Attachment)
 	}
 	if later := hit.Correction; later != nil {
-		d.Why = strings.TrimPrefix(d.Why+"; may be corrected by "+later.ID.String(), "; ")
+		d.Why = strings.TrimPrefix(d.Why+"; may be corrected later", "; ")
 		d.Body += "\n(later) " + later.Text
 	}
 	// The lines around a hit come after it, so that they are cut first.

@@ -34,13 +34,6 @@ const (
 	bulkShare     = 0.85
 )
 
-// A message matches weakly if it stays below both of these. Without a vector to speak for
-// it, half as much of the words will do.
-const (
-	strongWords  = 0.35
-	strongCosine = 0.45
-)
-
 // A signal is how well a message matches in one respect, and how well its thread does.
 type signal struct{ message, thread float64 }
 
@@ -50,7 +43,8 @@ func (s signal) blend(ofThread float64) float64 { return (1-ofThread)*s.message 
 type scored struct {
 	store.Evidence
 	score float64
-	weak  bool
+	// words is how well it matches in words alone.
+	words float64
 	// around are the lines next to a line of chat, and correction is a later message that may overturn it.
 	around     []model.ID
 	correction model.ID
@@ -80,7 +74,7 @@ func rank(evidence []store.Evidence, terms []term, named period) []*scored {
 			}
 			s := &scored{Evidence: e, correction: correction(evidence, members[at+1:], chat)}
 			s.score = wordShare*words[i].blend(share) + (1-wordShare)*meaning[i].blend(share) + preferred(e, terms, named)
-			s.weak = isWeak(e, words[i].blend(share))
+			s.words = words[i].blend(share)
 			if !chat {
 				s.score += sizeWorth * math.Log(float64(len(members)))
 			}
@@ -97,13 +91,6 @@ func rank(evidence []store.Evidence, terms []term, named period) []*scored {
 	}
 	slices.SortFunc(ranked, func(a, b *scored) int { return cmp.Or(cmp.Compare(b.score, a.score), byDate(a.Evidence, b.Evidence)) })
 	return ranked
-}
-
-func isWeak(e store.Evidence, words float64) bool {
-	if !e.Embedded {
-		return words < strongWords/2
-	}
-	return words < strongWords && e.Cosine < strongCosine
 }
 
 // preferred gives half the preference for each of two words that name the sender.

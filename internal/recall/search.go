@@ -10,7 +10,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -74,7 +73,7 @@ func (s *Searcher) Search(ctx context.Context, q Query) (*Answer, error) {
 	if err != nil {
 		return nil, err
 	}
-	answer := &Answer{Weak: len(ranked) > 0 && !slices.ContainsFunc(ranked, func(s *scored) bool { return !s.weak })}
+	answer := &Answer{Weak: len(p.terms)+len(p.vector) > 0 && isWeak(ranked, state.Messages)}
 	if q.Mode != Keyword {
 		answer.PendingEmbeddings = state.Pending
 	}
