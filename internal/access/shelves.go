@@ -36,13 +36,17 @@ func (s *Session) shelves(least keys.Role, asked string) (all []shelf, _ error) 
 		if err != nil {
 			return nil, err
 		}
-		next := shelf{Shelf: memory.NewShelf(s.handle(), c, s.Embedder), collection: c, agent: s.agentIn(name), view: s.viewOf(c)}
-		if s.key.Only != "" {
-			next.within = next.view
-		}
-		all = append(all, next)
+		all = append(all, s.shelfOf(c))
 	}
 	return all, err
+}
+
+func (s *Session) shelfOf(c store.Collection) shelf {
+	sh := shelf{Shelf: memory.NewShelf(s.handle(), c, s.Embedder), collection: c, agent: s.agentIn(c.Name()), view: s.viewOf(c)}
+	if s.key.Only != "" {
+		sh.within = sh.view
+	}
+	return sh
 }
 
 // oneShelf returns the shelf that a write is for.
@@ -51,11 +55,7 @@ func (s *Session) oneShelf(least keys.Role, asked string) (shelf, error) {
 	if err != nil {
 		return shelf{}, err
 	}
-	all, err := s.shelves(least, c.Name())
-	if err != nil {
-		return shelf{}, err
-	}
-	return all[0], nil
+	return s.shelfOf(c), nil
 }
 
 // withMemory calls do with the shelf that has a memory, and logs the memory as shown.

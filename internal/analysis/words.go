@@ -37,6 +37,14 @@ func Checksum(word string) uint32 {
 	return ^sum
 }
 
+// WordsOf returns what [Words] yields, without the offsets.
+func WordsOf(text string) (all []string) {
+	for _, word := range Words(text) {
+		all = append(all, word)
+	}
+	return all
+}
+
 type class uint8
 
 const (

@@ -93,13 +93,13 @@ func addressFacets(facets []string, field string, a model.Address) []string {
 			facets = append(facets, Facet(field, rest))
 		}
 	}
-	name := words(a.Name)
-	for _, word := range slices.Concat(name, words(a.Address)) {
+	name := analysis.WordsOf(a.Name)
+	for _, word := range slices.Concat(name, analysis.WordsOf(a.Address)) {
 		facets = append(facets, field+":"+word)
 	}
 	// Pairs keep "Ada Okoro" from matching a mail to Ada Park and Ben Okoro.
 	if local, _, _ := strings.Cut(a.Address, "@"); len(name) < 2 {
-		name = append(name, words(local)...)
+		name = append(name, analysis.WordsOf(local)...)
 	}
 	for i, word := range name[:min(len(name), maxNameWords)] {
 		for _, earlier := range name[:i] {
@@ -115,7 +115,7 @@ func PersonFacets(field, person string) (facets []string) {
 	if _, address, ok := strings.Cut(person, "<"); ok {
 		person = strings.TrimSuffix(address, ">")
 	}
-	name := words(person)
+	name := analysis.WordsOf(person)
 	switch whole := strings.ContainsAny(person, "@.:") && !strings.Contains(person, " "); {
 	case whole, len(name) == 0:
 		return []string{Facet(field, person)}
@@ -130,10 +130,3 @@ func PersonFacets(field, person string) (facets []string) {
 
 // pairFacet does not mind the order, since names are written both ways round.
 func pairFacet(field, a, b string) string { return field + ":" + min(a, b) + "," + max(a, b) }
-
-func words(text string) (all []string) {
-	for _, word := range analysis.Words(text) {
-		all = append(all, word)
-	}
-	return all
-}

@@ -134,10 +134,8 @@ func (h Handle) has(query string) bool {
 	return !slices.ContainsFunc(words(query), func(word string) bool { return !slices.Contains(own, word) })
 }
 
-func words(text string) (all []string) {
-	for _, word := range analysis.Words(text) {
-		all = append(all, word)
-	}
+func words(text string) []string {
+	all := analysis.WordsOf(text)
 	slices.Sort(all) // Names are written both ways round.
 	return all
 }

@@ -1,6 +1,8 @@
 package recall
 
 import (
+	"slices"
+
 	"github.com/skein/skein/internal/model"
 	"github.com/skein/skein/internal/store"
 )
@@ -24,7 +26,7 @@ func lend(evidence []store.Evidence, lines []int, terms []term, words, meaning [
 		bags[at] = bagOf(evidence[i].Profile, terms)
 	}
 	for at, i := range lines {
-		window := bagOf(evidence[i].Profile, terms)
+		window := bag{bags[at].length, slices.Clone(bags[at].terms)}
 		cosine, weight := meaning[i].message, 1.0
 		for distance, share := 1, lentShare; distance <= reach; distance, share = distance+1, share*lentShare {
 			for _, near := range []int{at - distance, at + distance} {
