@@ -4,8 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
-
-	"golang.org/x/sync/errgroup"
+	"sync"
 
 	"github.com/skein/skein/connectors"
 	"github.com/skein/skein/internal/pace"
@@ -26,7 +25,7 @@ type batcher struct {
 	most  int               // items in a batch
 	note  func(line string) // may be nil
 
-	parsers errgroup.Group
+	parsers sync.WaitGroup
 	pending []*parsed
 	raw     int // bytes of the pending items
 	text    int // bytes of text and attached files in the batch
@@ -55,7 +54,7 @@ func newBatcher(ctx context.Context, c *committer) *batcher {
 
 // pace sets how the next batch is read. While others wait, a commit must be short too.
 func (b *batcher) pace(ctx context.Context) {
-	b.parsers.SetLimit(pace.Cores(ctx))
+	b.cores = make(cores, pace.Cores(ctx))
 	if b.most = batchItems; pace.Yielding(ctx) {
 		b.most /= 10
 	}
@@ -73,10 +72,7 @@ func (b *batcher) add(it item, t *tally) {
 	if it.closes != nil {
 		b.batch.Removed = append(b.batch.Removed, *it.closes)
 	}
-	b.parsers.Go(func() error {
-		p.message, p.err = it.message()
-		return nil
-	})
+	b.cores.run(&b.parsers, func() { p.message, p.err = it.message() })
 	// Only parsing tells how much of an item is text. It is seldom more than all.
 	if b.raw += len(it.raw); b.text+b.raw >= batchBytes {
 		b.settle()
@@ -91,7 +87,7 @@ func (b *batcher) full() bool {
 
 // settle waits for the pending items and moves them into the batch.
 func (b *batcher) settle() {
-	_ = b.parsers.Wait() // each error is in its parsed
+	b.parsers.Wait()
 	for _, p := range b.pending {
 		_, isRemark := errors.AsType[remark](p.err)
 		if isRemark && b.note != nil {

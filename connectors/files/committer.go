@@ -16,8 +16,23 @@ type committer struct {
 	progress func(done int64)
 	stop     context.CancelFunc // wakes a reader that is blocked when emit fails
 
+	// A commit takes one of the parsers' cores. Parsing then stretches over the whole
+	// commit, much of which can use no second core.
+	cores   cores
 	running sync.WaitGroup
 	err     error
+}
+
+// cores bounds how many tasks run at once.
+type cores chan struct{}
+
+// run starts a task as soon as a core is free.
+func (c cores) run(group *sync.WaitGroup, task func()) {
+	c <- struct{}{}
+	group.Go(func() {
+		defer func() { <-c }()
+		task()
+	})
 }
 
 // saved returns the cursor last committed for a stream.
@@ -36,7 +51,7 @@ func (c *committer) commit(ctx context.Context, batch connectors.Batch, done int
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	c.running.Go(func() {
+	c.cores.run(&c.running, func() {
 		if c.err = c.emit(ctx, batch); c.err != nil {
 			c.stop()
 			return
