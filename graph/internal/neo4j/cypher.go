@@ -42,8 +42,7 @@ func (b *backend) transact(ctx context.Context, mode neo4j.AccessMode, work func
 	_, err := execute(ctx, func(tx neo4j.ManagedTransaction) (any, error) {
 		return nil, work(func(ctx context.Context, cypher string, params fields) ([]row, error) {
 			result, err := tx.Run(ctx, cypher, params)
-			records, err := neo4j.CollectWithContext(ctx, result, err)
-			return each(records, func(r *neo4j.Record) row { return r.Values }), err
+			return rowsOf(ctx, result, err)
 		})
 	}, neo4j.WithTxTimeout(transactionTimeout))
 	if err != nil && ctx.Err() != nil {
@@ -55,12 +54,37 @@ func (b *backend) transact(ctx context.Context, mode neo4j.AccessMode, work func
 // alone returns a querier that gives each statement a transaction of its own.
 func (b *backend) alone(mode neo4j.AccessMode) querier {
 	return func(ctx context.Context, cypher string, params fields) (rows []row, err error) {
+		if mode == neo4j.AccessModeRead {
+			if rows, err = b.readOnce(ctx, cypher, params); err == nil {
+				return rows, nil
+			}
+		}
 		err = b.transact(ctx, mode, func(query querier) error {
 			rows, err = query(ctx, cypher, params)
 			return err
 		})
 		return rows, err
 	}
+}
+
+// readOnce takes one round trip, where a transaction that can be retried takes three.
+func (b *backend) readOnce(ctx context.Context, cypher string, params fields) ([]row, error) {
+	session := b.session(ctx, neo4j.AccessModeRead)
+	defer session.Close(ctx)
+	result, err := session.Run(ctx, cypher, params)
+	return rowsOf(ctx, result, err)
+}
+
+// bundled ends a statement whose rows are many and small. They travel as one
+// record, since each record costs both sides more than its values do.
+func bundled(columns string) string { return ` RETURN collect([` + columns + `]) AS bundle` }
+
+func rowsOf(ctx context.Context, result neo4j.ResultWithContext, err error) ([]row, error) {
+	records, err := neo4j.CollectWithContext(ctx, result, err)
+	if len(records) == 1 && records[0].Keys[0] == "bundle" {
+		return row(records[0].Values).rows(0), err
+	}
+	return each(records, func(r *neo4j.Record) row { return r.Values }), err
 }
 
 // within returns a querier whose statements know $collection.

@@ -47,11 +47,14 @@ func (w window) past(position string, backwards bool) window {
 	return window{max(w.first, position+"+"), w.end}
 }
 
-// passes is true if message m passes the filter in [filterParams].
-const passes = `m.position >= $first AND m.position < $end
+// passes is true if message m passes the filter in [filterParams]. Without a filter it reads nothing of m.
+const passes = `($unfiltered OR ` + passesInOrder + `) `
+
+// passesInOrder is passes in a form that bounds a scan by position.
+const passesInOrder = `m.position >= $first AND m.position < $end
 	AND all(facet IN $with WHERE facet IN m.facets) AND none(facet IN $without WHERE facet IN m.facets)
 	AND all(choice IN $any WHERE any(facet IN choice WHERE facet IN m.facets)) `
 
 func filterParams(f store.Filter, w window) fields {
-	return fields{"first": w.first, "end": w.end, "with": f.With, "without": f.Without, "any": f.Any}
+	return fields{"unfiltered": f.IsZero(), "first": w.first, "end": w.end, "with": f.With, "without": f.Without, "any": f.Any}
 }

@@ -63,11 +63,11 @@ func (c *collection) People(ctx context.Context, q store.PeopleQuery) ([]store.P
 	var match string
 	switch {
 	case len(q.IDs) > 0:
-		match = `UNWIND $ids AS id WITH DISTINCT id` + seek("p", "SkeinPerson", "id") + mentions + `WHERE $named OR ` + passes
+		match = `UNWIND $ids AS id WITH DISTINCT id` + seek("p", "SkeinPerson", "id") + mentions + `WHERE ` + passes
 	case q.Filter.IsZero():
 		match = scan("p", "SkeinPerson") + mentions
 	default:
-		match = scanBy("m", "SkeinMessage", "position") + `AND ` + passes + mentions
+		match = scanBy("m", "SkeinMessage", "position") + `AND ` + passesInOrder + mentions
 	}
 	rows, err := c.query(ctx, match+`
 		WITH p, count(DISTINCT m) AS messages, count(CASE type(role) WHEN 'SENT' THEN 1 END) AS sent

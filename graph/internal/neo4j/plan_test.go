@@ -41,6 +41,11 @@ func (s recordedSession) ExecuteWrite(ctx context.Context, work neo4j.ManagedTra
 	return s.SessionWithContext.ExecuteWrite(ctx, func(tx neo4j.ManagedTransaction) (any, error) { return work(recordedTx{tx, s.recorder, true}) }, c...)
 }
 
+func (s recordedSession) Run(ctx context.Context, cypher string, params fields, c ...func(*neo4j.TransactionConfig)) (neo4j.ResultWithContext, error) {
+	s.recorder.note(cypher, params, false)
+	return s.SessionWithContext.Run(ctx, cypher, params, c...)
+}
+
 type recordedTx struct {
 	neo4j.ManagedTransaction
 	recorder *recorder
@@ -48,14 +53,16 @@ type recordedTx struct {
 }
 
 func (tx recordedTx) Run(ctx context.Context, cypher string, params fields) (neo4j.ResultWithContext, error) {
-	r := tx.recorder
+	tx.recorder.note(cypher, params, tx.write)
+	return tx.ManagedTransaction.Run(ctx, cypher, params)
+}
+
+func (r *recorder) note(cypher string, params fields, write bool) {
 	r.mu.Lock()
-	r.params[cypher] = params
-	if tx.write {
+	defer r.mu.Unlock()
+	if r.params[cypher] = params; write {
 		r.writes = append(r.writes, cypher)
 	}
-	r.mu.Unlock()
-	return tx.ManagedTransaction.Run(ctx, cypher, params)
 }
 
 // checkPlans has the server explain each recorded statement.

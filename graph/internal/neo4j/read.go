@@ -62,7 +62,7 @@ func (r reader) readMessages(ctx context.Context, rows []row, attached bool) ([]
 		}
 		messages[i] = m
 	}
-	if attached && len(messages) > 0 {
+	if attached {
 		return messages, r.loadFiles(ctx, messages)
 	}
 	return messages, nil
@@ -101,7 +101,7 @@ func (c *collection) List(ctx context.Context, p store.Page) ([]*model.Message, 
 		window = window.past(position(p.Resume.Date, p.Resume.ID), p.NewestFirst)
 	}
 	// Ordering by the whole key of the index spares a sort.
-	rows, err := c.whole(ctx, scanBy("m", "SkeinMessage", "position")+`AND `+passes+`
+	rows, err := c.whole(ctx, scanBy("m", "SkeinMessage", "position")+`AND `+passesInOrder+`
 		WITH m ORDER BY m.collection `+order+`, m.position `+order+` LIMIT $limit
 		RETURN `+messageColumns,
 		merged(filterParams(p.Filter, window), fields{"limit": p.Limit, "bodies": p.Bodies}))
@@ -123,7 +123,7 @@ func (c *collection) Threads(ctx context.Context, ids []model.ID) ([]model.Threa
 }
 
 func (c *collection) Tally(ctx context.Context, f store.Filter) (messages, pending int, _ error) {
-	rows, err := c.query(ctx, scanBy("m", "SkeinMessage", "position")+`AND `+passes+`
+	rows, err := c.query(ctx, scanBy("m", "SkeinMessage", "position")+`AND `+passesInOrder+`
 		WITH count(m) AS messages, sum(COUNT { (m)-[:HAS_CHUNK]->(c:SkeinChunk) WHERE c.backlog IS NOT NULL }) AS pending
 		RETURN messages, pending + COUNT {`+scanFiles+`AND EXISTS {`+holders+`}
 			MATCH (a)-[:HAS_CHUNK]->(c:SkeinChunk) WHERE c.backlog IS NOT NULL }`, filterParams(f, windowOf(f)))

@@ -55,10 +55,9 @@ var selectEvidence = `
 		}
 		RETURN m
 		UNION` + selectAround + `
-	}
-	RETURN m.id, ` + threadID + `, m.date, m.profile, m.kind,
-		CASE WHEN size($vector) > 0 THEN ` + similarities("m") + ` END,
-		CASE WHEN size($vector) > 0 THEN [(m)-[:HAS_ATTACHMENT]->(a:SkeinAttachment) WHERE a.digest IS NOT NULL | a.id] END`
+	}` + bundled(`m.id, `+threadID+`, m.date, m.profile, m.kind,
+		CASE WHEN size($vector) > 0 THEN `+similarities("m")+` END,
+		CASE WHEN size($vector) > 0 THEN [(m)-[:HAS_ATTACHMENT]->(a:SkeinAttachment) WHERE a.digest IS NOT NULL | a.id] END`)
 
 var compareFiles = `UNWIND $ids AS id` + seek("a", "SkeinAttachment", "id") + `RETURN id, a.digest, ` + similarities("a")
 

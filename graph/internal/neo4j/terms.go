@@ -58,8 +58,7 @@ func (c *collection) CountTerms(ctx context.Context, terms []string, most int, f
 var matchTerms = seek("k", "SkeinCollection", headID) + `
 	CALL db.index.fulltext.queryNodes('skein_terms', reduce(query = '', term IN $terms | query + ' ' + ` + luceneTerm + `), $options)
 	YIELD node AS m WHERE m.collection = $collection AND ` + passes + `
-	WITH m LIMIT $limit
-	RETURN m.id, ` + threadID
+	WITH m LIMIT $limit` + bundled(`m.id, `+threadID)
 
 func (c *collection) matchTerms(ctx context.Context, q store.MatchQuery) ([]row, error) {
 	options := fields{}

@@ -104,13 +104,13 @@ func (c *collection) Backlog(ctx context.Context, limit int) ([]store.Pending, e
 	}), nil
 }
 
-const returnNearest = ` WITH m, score ORDER BY score DESC LIMIT $limit RETURN m.id, ` + threadID
+var returnNearest = ` WITH m, score ORDER BY score DESC LIMIT $limit` + bundled(`m.id, `+threadID)
 
 // earliestHolder returns the message m that the chunks of file a match.
 const earliestHolder = holders + `RETURN m ORDER BY m.position LIMIT 1`
 
 var scanVectors = `
-	CALL () {` + scanBy("m", "SkeinMessage", "position") + `AND ` + passes + `
+	CALL () {` + scanBy("m", "SkeinMessage", "position") + `AND ` + passesInOrder + `
 		MATCH (m)-[:HAS_CHUNK]->(c:SkeinChunk) RETURN m, c
 		UNION ALL` + scanFiles + `CALL (a) {` + earliestHolder + `}
 		MATCH (a)-[:HAS_CHUNK]->(c:SkeinChunk) RETURN m, c
@@ -124,6 +124,7 @@ func (h head) searchVectors() string {
 			SEARCH c IN (VECTOR INDEX ` + h.vectorIndexName() + ` FOR $vector WHERE c.collection = $collection LIMIT $k) SCORE AS score`
 	}
 	return search + `
+		WITH c, score ORDER BY score DESC LIMIT CASE WHEN $unfiltered THEN $limit ELSE $k END
 		CALL (c) {
 			MATCH (m:SkeinMessage)-[:HAS_CHUNK]->(c) WHERE ` + passes + `RETURN m
 			UNION ALL
