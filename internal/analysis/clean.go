@@ -6,7 +6,7 @@ import (
 )
 
 // Clients and lists put these before a subject: "Re:", "AW[2]:", "[team]".
-var subjectPrefixes = regexp.MustCompile(`(?i)^(\s*((re|fwd?|aw|wg|sv|vs|antw|tr|rv|res|enc|odp|回复|答复|回覆|转发)\s*(\[\d+\])?\s*[:：]|\[[^\]]{0,40}\]))+\s*`)
+var subjectPrefixes = regexp.MustCompile(`(?i)^(\s*((re|fwd?|aw|wg|sv|vs|antw|tr|rv|res|enc|odp|r|i|rif|ynt|vá|отв|返信|転送|回复|答复|回覆|转发)\s*(\[\d+\])?\s*[:：]|\[[^\]]{0,40}\]))+\s*`)
 
 // Topic returns a subject without its reply marks and list tags.
 func Topic(subject string) string {

@@ -46,10 +46,8 @@ func Words(m *model.Message) (terms []string, profile Profile) {
 	mark(Searchable(m, strings.TrimPrefix(m.Text, saidBy(m))), inText)
 
 	terms = b.terms()
-	for trait, has := range map[Trait]bool{Bulk: m.Bulk, Corrects: corrects(m)} {
-		if has {
-			*b.use(string(trait)) = inText
-		}
+	for _, trait := range traitsOf(m) {
+		*b.use(string(trait)) = inText
 	}
 	return terms, newProfile(length, fileLength, b.entries)
 }

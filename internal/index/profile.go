@@ -94,18 +94,21 @@ func (p Profile) number(at int) int {
 	return int(binary.BigEndian.Uint32(p[at:]))
 }
 
-// Overlap returns the share of their own texts' distinct terms that two messages have in common.
-func (p Profile) Overlap(q Profile) float64 {
-	both, either := 0, 0
+// Overlap returns the share of their distinct terms that two messages have in common:
+// those of their own texts, and those with one of the given flags.
+func (p Profile) Overlap(q Profile, also Use) float64 {
+	both, either, counted := 0, 0, ownMask|also
 	for e := range slices.Chunk(p[min(lengthBytes, len(p)):], entryBytes) {
-		if Use(e[entryBytes-1]).Own() > 0 {
-			if either++; q.Use(Key(binary.BigEndian.Uint32(e))).Own() > 0 {
+		if Use(e[entryBytes-1]).Has(counted) {
+			if either++; q.Use(Key(binary.BigEndian.Uint32(e))).Has(counted) {
 				both++
 			}
 		}
 	}
 	for e := range slices.Chunk(q[min(lengthBytes, len(q)):], entryBytes) {
-		either += min(Use(e[entryBytes-1]).Own(), 1)
+		if Use(e[entryBytes-1]).Has(counted) {
+			either++
+		}
 	}
 	return float64(both) / float64(max(either-both, 1))
 }

@@ -7,7 +7,10 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/skein/skein/internal/model"
+	"github.com/skein/skein/internal/pace"
 	"github.com/skein/skein/internal/store"
 	"github.com/skein/skein/internal/view"
 )
@@ -97,7 +100,6 @@ func group(ranked []*scored, q Query) (groups [][]*scored) {
 	for _, s := range ranked {
 		i, seen := position[s.Thread]
 		switch {
-		case s.Message == q.Except:
 		case seen && q.By == ByThread:
 			if len(groups[i]) < hitsPerThread && s.score >= closeToBest*groups[i][0].score {
 				groups[i] = append(groups[i], s)
@@ -112,9 +114,8 @@ func group(ranked []*scored, q Query) (groups [][]*scored) {
 // present loads what the results show. It leaves out a message that has gone
 // since it was ranked.
 func (s *Searcher) present(ctx context.Context, groups [][]*scored, terms []term) ([]Result, error) {
-	results := []Result{}
 	if len(groups) == 0 {
-		return results, nil
+		return []Result{}, nil
 	}
 	var messageIDs, threadIDs []model.ID
 	for _, hits := range groups {
@@ -123,35 +124,48 @@ func (s *Searcher) present(ctx context.Context, groups [][]*scored, terms []term
 			messageIDs = append(append(messageIDs, hit.Message), hit.around...)
 		}
 	}
-	found, err := s.collection.Messages(ctx, store.Selection{IDs: messageIDs, Bodies: true, Attached: true})
-	if err != nil {
+	var (
+		messages map[model.ID]*model.Message
+		threads  = map[model.ID]model.Thread{}
+		both     errgroup.Group
+	)
+	both.Go(func() error {
+		found, err := s.collection.Messages(ctx, store.Selection{IDs: messageIDs, Bodies: true, Attached: true})
+		messages = model.ByID(found)
+		return err
+	})
+	both.Go(func() error {
+		found, err := s.collection.Threads(ctx, model.Distinct(threadIDs))
+		for _, t := range found {
+			threads[t.ID] = t
+		}
+		return err
+	})
+	if err := both.Wait(); err != nil {
 		return nil, err
 	}
-	summaries, err := s.collection.Threads(ctx, model.Distinct(threadIDs))
-	if err != nil {
-		return nil, err
-	}
-	messages, threads := model.ByID(found), map[model.ID]model.Thread{}
-	for _, t := range summaries {
-		threads[t.ID] = t
-	}
-	for _, hits := range groups {
-		t := threads[hits[0].Thread]
-		r := Result{Collection: s.collection.Name(), ThreadID: hits[0].Thread, Subject: t.Subject, Score: math.Round(hits[0].score*1000) / 1000, MessageCount: t.Count}
-		for _, hit := range hits {
-			if messages[hit.Message] != nil {
-				r.Hits = append(r.Hits, hitOf(hit, messages, terms))
-			}
+	results := make([]Result, len(groups))
+	pace.Each(ctx, len(groups), func(i int) {
+		best := groups[i][0]
+		results[i] = Result{
+			Collection: s.collection.Name(), ThreadID: best.Thread, Subject: threads[best.Thread].Subject, MessageCount: threads[best.Thread].Count,
+			Score: math.Round(best.score*1000) / 1000, Hits: hitsOf(groups[i], messages, terms),
 		}
-		if len(r.Hits) == 0 {
-			continue
+	})
+	return slices.DeleteFunc(results, func(r Result) bool { return len(r.Hits) == 0 }), nil
+}
+
+func hitsOf(group []*scored, messages map[model.ID]*model.Message, terms []term) (hits []Hit) {
+	for _, s := range group {
+		if messages[s.Message] != nil {
+			hits = append(hits, hitOf(s, messages, terms))
 		}
-		if m := messages[hits[0].correction]; m != nil && !slices.ContainsFunc(r.Hits, func(h Hit) bool { return slices.Contains(h.Shown(), m.ID) }) {
-			r.Hits[0].Correction = &Line{m.ID, m.From, excerpt(m.OwnText, 0, passageBytes)}
-		}
-		results = append(results, r)
 	}
-	return results, nil
+	m := messages[group[0].correction]
+	if m != nil && len(hits) > 0 && !slices.ContainsFunc(hits, func(h Hit) bool { return slices.Contains(h.Shown(), m.ID) }) {
+		hits[0].Correction = &Line{m.ID, m.From, excerpt(m.OwnText, 0, passageBytes)}
+	}
+	return hits
 }
 
 func hitOf(s *scored, messages map[model.ID]*model.Message, terms []term) Hit {

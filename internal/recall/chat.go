@@ -18,7 +18,20 @@ const (
 	windowShare = 0.5
 )
 
-// lend replaces the thread's signals, for each line of one conversation, by those of
+// stretches splits the evidence of one conversation wherever lines may lie between that were not read.
+func (n nominees) stretches(evidence []store.Evidence, lines []int) (all [][]int) {
+	nominated := func(i int) bool { return n.messages[evidence[i].Message] != model.None }
+	start := 0
+	for at := 1; at < len(lines); at++ {
+		inContext := at < threadContext && n.threads[evidence[lines[at]].Thread]
+		if !inContext && !slices.ContainsFunc(lines[max(at-reach, 0):min(at+reach, len(lines))], nominated) {
+			all, start = append(all, lines[start:at]), at
+		}
+	}
+	return append(all, lines[start:])
+}
+
+// lend replaces the thread's signals, for each line of one stretch, by those of
 // the line together with its neighbours.
 func lend(evidence []store.Evidence, lines []int, terms []term, words, meaning []signal) {
 	bags := make([]bag, len(lines))

@@ -13,17 +13,34 @@ import (
 // threadContext is how many of a thread's first messages speak for it.
 const threadContext = 40
 
-// gather returns the evidence of the nominated messages, and of the threads of the leading so
-// many in each list. Reading threads is most of a search's cost, and seldom lifts a weaker candidate.
-func (s *Searcher) gather(ctx context.Context, p *probe, leading int, lists ...[]store.Match) ([]store.Evidence, error) {
-	// Nothing else runs beside this step, so it is done in two halves, which share no thread.
-	var halves [2]store.EvidenceQuery
+// nominees are the messages that the indexes chose, with their threads, and the threads that are read with them.
+type nominees struct {
+	messages map[model.ID]model.ID
+	threads  map[model.ID]bool
+}
+
+// nominate takes the threads of the leading so many in each list. Reading threads is
+// most of a search's cost, and seldom lifts a weaker candidate.
+func nominate(leading int, lists ...[]store.Match) nominees {
+	n := nominees{map[model.ID]model.ID{}, map[model.ID]bool{}}
 	for _, matches := range lists {
 		for i, m := range matches {
-			half := &halves[m.Thread[0]%2]
-			if half.Messages = append(half.Messages, m.Message); i < leading {
-				half.Threads = append(half.Threads, m.Thread)
+			if n.messages[m.Message] = m.Thread; i < leading {
+				n.threads[m.Thread] = true
 			}
+		}
+	}
+	return n
+}
+
+// gather returns the evidence of the nominees.
+func (s *Searcher) gather(ctx context.Context, p *probe, n nominees) ([]store.Evidence, error) {
+	// Nothing else runs beside this step, so it is done in two halves, which share no thread.
+	var halves [2]store.EvidenceQuery
+	for message, thread := range n.messages {
+		half := &halves[thread[0]%2]
+		if half.Messages = append(half.Messages, message); n.threads[thread] {
+			half.Threads = append(half.Threads, thread)
 		}
 	}
 	var found [2][]store.Evidence

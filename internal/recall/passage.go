@@ -26,8 +26,9 @@ const (
 // and then says first what the author wrote.
 func passage(m *model.Message, terms []term, nearest model.Span) (text string, quoted bool) {
 	// The sender's name would lead to the signature.
+	terms = slices.Clone(terms)
 	for _, name := range analysis.Terms(m.From.Name + " " + m.From.Address) {
-		terms = slices.DeleteFunc(slices.Clone(terms), func(t term) bool { return t.text == name })
+		terms = slices.DeleteFunc(terms, func(t term) bool { return t.text == name })
 	}
 	own := index.Searchable(m, m.OwnText)
 	at, worth := richest(own, terms, nearest)

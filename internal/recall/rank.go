@@ -53,15 +53,23 @@ type scored struct {
 // rank orders the messages that match, best first. A score weighs words and meaning,
 // each for the message and for its thread. The evidence is in the order of [byDate], so
 // that the store's does not show, not even in rounding.
-func rank(evidence []store.Evidence, terms []term, named period) []*scored {
+func rank(evidence []store.Evidence, chosen nominees, terms []term, named period) []*scored {
 	threads := map[model.ID][]int{}
 	for i, e := range evidence {
 		threads[e.Thread] = append(threads[e.Thread], i)
 	}
 	words, meaning := wordSignal(evidence, threads, terms), meaningSignal(evidence, threads)
 
-	var ranked []*scored
+	var groups [][]int
 	for _, members := range threads {
+		if evidence[members[0]].Kind == model.Chat {
+			groups = append(groups, chosen.stretches(evidence, members)...)
+		} else {
+			groups = append(groups, members)
+		}
+	}
+	var ranked []*scored
+	for _, members := range groups {
 		chat, share := evidence[members[0]].Kind == model.Chat, threadShare
 		if chat {
 			lend(evidence, members, terms, words, meaning)
@@ -106,15 +114,17 @@ func preferred(e store.Evidence, terms []term, named period) (bonus float64) {
 	return bonus
 }
 
-// correction returns the last of the later messages that reads as one. Talk moves on,
-// so in a chat it must follow closely.
+// correction returns the last of the later messages that says it is one, or else that reads
+// as one. Talk moves on, so in a chat it must follow closely.
 func correction(evidence []store.Evidence, later []int, chat bool) model.ID {
 	if chat {
 		later = later[:min(len(later), 2*reach)]
 	}
-	for _, i := range slices.Backward(later) {
-		if index.Profile(evidence[i].Profile).Is(index.Corrects) {
-			return evidence[i].Message
+	for _, trait := range []index.Trait{index.Corrects, index.Revises} {
+		for _, i := range slices.Backward(later) {
+			if index.Profile(evidence[i].Profile).Is(trait) {
+				return evidence[i].Message
+			}
 		}
 	}
 	return model.None

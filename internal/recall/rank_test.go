@@ -3,6 +3,8 @@ package recall_test
 import (
 	"fmt"
 	"slices"
+	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -46,8 +48,9 @@ func TestNothingFillsTheFirstResults(t *testing.T) {
 
 func TestACorrectionIsShownAndAWeakMatchMarked(t *testing.T) {
 	offer, fix := mail("offer", "The workshop on glazing is on Tuesday at nine."), mail("fix", "Sorry, I meant Thursday.", "offer")
-	offer.Date, fix.Date = time.Unix(1e9, 0), time.Unix(2e9, 0)
-	b := newMailbox(t, graphtest.Open(t, t.TempDir()+"/skein.db"), offer, fix, mail("kiln", "The kiln will not heat up.")).embed()
+	tea := mail("tea", "The typography is lovely. Could I bring tea instead?", "offer")
+	offer.Date, fix.Date, tea.Date = time.Unix(1e9, 0), time.Unix(1e9+60, 0), time.Unix(1e9+120, 0)
+	b := newMailbox(t, graphtest.Open(t, t.TempDir()+"/skein.db"), offer, fix, tea, mail("kiln", "The kiln will not heat up.")).embed()
 	answer := b.ask("when is the glazing workshop?", recall.Hybrid, recall.ByThread)
 	if hits := answer.Results[0].Hits; answer.Weak || !slices.Equal(ids(hits), []string{"offer"}) || hits[0].Correction == nil || hits[0].Correction.Text != fix.Text {
 		t.Errorf("the answer is %+v", answer)
@@ -55,4 +58,56 @@ func TestACorrectionIsShownAndAWeakMatchMarked(t *testing.T) {
 	if !b.ask("who won the football match?", recall.Hybrid, recall.ByThread).Weak {
 		t.Error("a question without an answer is not marked")
 	}
+}
+
+func TestPeopleAndTimesInPlainQuestions(t *testing.T) {
+	by := func(name, id, text string, daysAgo int) connectors.Message {
+		m := mail(id, text)
+		m.From, m.Date = connectors.Address{Name: name, Address: fmt.Sprint(len(name), "@example.com")}, time.Now().UTC().AddDate(0, 0, -daysAgo)
+		return m
+	}
+	b := newMailbox(t, graphtest.Open(t, t.TempDir()+"/skein.db"),
+		by("Ada Park", "lease", "The lease is signed.", 900), by("Ben Okoro", "gossip", "Ada would say that the lease is dear, I say.", 900),
+		by("Ada Park", "keys", "The keys are here.", 1), by("Will Smith", "due", "The rent is due.", 900), by("Ben Okoro", "rise", "The rent will go up.", 900))
+	for question, want := range map[string]string{
+		"what did Ada say about the lease?": "lease", "what did Ada write yesterday?": "keys", "from:ada yesterday": "keys",
+		"what came in yesterday?": "keys", "when will the rent rise?": "rise", "what did Will say about the rent?": "due",
+	} {
+		if got := ids(b.hits(question, recall.Keyword)); len(got) == 0 || got[0] != want {
+			t.Errorf("%s: got %v, want %s first", question, got, want)
+		}
+	}
+}
+
+func TestShortCopiesGiveWayButNotToAFarWorseMatch(t *testing.T) {
+	mails := []connectors.Message{mail("human", "Is the nightly backup broken?"), mail("aside", strings.Repeat("Glaze, kiln and clay. ", 30)+"nightly")}
+	for n := range 12 {
+		mails = append(mails, mail(fmt.Sprint("cron", n), "Nightly backup finished"))
+		mails[len(mails)-1].Subject = "Cron"
+	}
+	got := ids(newMailbox(t, graphtest.Open(t, t.TempDir()+"/skein.db"), mails...).hits("nightly backup", recall.Keyword))
+	if !slices.Contains(got[:3], "human") || slices.Contains(got, "aside") {
+		t.Errorf("hits = %v", got)
+	}
+}
+
+func TestTheLinesAroundAHitAreItsNeighbours(t *testing.T) {
+	var lines []connectors.Message
+	for n := range 100 {
+		lines = append(lines, connectors.Message{Kind: connectors.Chat, ID: fmt.Sprint(n), Conversation: "team", Date: time.Unix(1e9+int64(n), 0), Text: fmt.Sprint(n)})
+	}
+	graphtest.EachStore(t, func(t *testing.T, s graphtest.Store) {
+		hits := newMailbox(t, s, lines...).hits("70 77", recall.Keyword)
+		for _, hit := range hits {
+			n, _ := strconv.Atoi(hit.MessageID)
+			for i, line := range slices.Concat(hit.Before, []recall.Line{{Text: hit.Passage}}, hit.After) {
+				if want := fmt.Sprint(n - len(hit.Before) + i); line.Text != want {
+					t.Errorf("line %d is shown with %q in the place of %s", n, line.Text, want)
+				}
+			}
+		}
+		if len(hits) != 10 || len(hits[0].Before) != 2 || len(hits[0].After) != 1 {
+			t.Errorf("hits = %+v", hits)
+		}
+	})
 }

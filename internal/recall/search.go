@@ -1,4 +1,4 @@
-// Package recall answers questions from a collection.
+// Package recall reads a collection: it answers questions, and looks up and lists messages.
 //
 // A search has three steps. The store's indexes nominate candidates, by words
 // and by meaning. The candidates and the rest of their threads are then ranked
@@ -10,6 +10,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -21,10 +22,8 @@ import (
 	"github.com/skein/skein/internal/store"
 )
 
-const (
-	// candidates is the least number of messages that each index nominates.
-	candidates = 100
-)
+// candidates is the least number of messages that each index nominates.
+const candidates = 100
 
 // A Searcher searches one collection. It is safe for concurrent use.
 type Searcher struct {
@@ -55,7 +54,7 @@ func (s *Searcher) Search(ctx context.Context, q Query) (*Answer, error) {
 	if err != nil {
 		return nil, err
 	}
-	question, filter, err := q.parse(known)
+	text, filter, err := q.parse(known)
 	if err != nil {
 		return nil, err
 	}
@@ -65,14 +64,15 @@ func (s *Searcher) Search(ctx context.Context, q Query) (*Answer, error) {
 	}
 	p := probe{filter: filter, people: known}
 	var ranked []*scored
-	if !filter.IsZero() && !hasTerms(question) {
+	if !filter.IsZero() && !hasTerms(text) {
 		ranked, err = s.newest(ctx, q, filter)
-	} else if question != "" {
-		ranked, err = s.find(ctx, q, question, state, &p)
+	} else if text != "" {
+		ranked, err = s.find(ctx, q, readQuestion(text, time.Now()), state, &p)
 	}
 	if err != nil {
 		return nil, err
 	}
+	ranked = slices.DeleteFunc(ranked, func(s *scored) bool { return s.Message == q.Except })
 	answer := &Answer{Weak: len(p.terms)+len(p.vector) > 0 && isWeak(ranked, state.Messages)}
 	if q.Mode != Keyword {
 		answer.PendingEmbeddings = state.Pending
@@ -82,21 +82,20 @@ func (s *Searcher) Search(ctx context.Context, q Query) (*Answer, error) {
 }
 
 // find fills in the probe, and returns the messages that match it, best first.
-func (s *Searcher) find(ctx context.Context, q Query, question string, state store.State, p *probe) ([]*scored, error) {
+func (s *Searcher) find(ctx context.Context, q Query, asked question, state store.State, p *probe) ([]*scored, error) {
 	var byWords, byMeaning, byTime []store.Match
-	named, question := when(question, time.Now())
 	match := store.MatchQuery{Filter: p.filter, Limit: max(candidates, q.Limit)}
 	both, bothCtx := errgroup.WithContext(ctx)
 	both.Go(func() (err error) {
 		// A semantic search needs the terms too, to choose its passages.
-		if p.terms, err = s.weighTerms(bothCtx, question, state.Messages, p.people); err != nil || q.Mode == Semantic {
+		if p.terms, err = s.weigh(bothCtx, termsOf(asked, p.people), state.Messages); err != nil || q.Mode == Semantic {
 			return err
 		}
 		match := match
 		match.Terms = nominating(p.terms)
 		// A subject that comes up every month would crowd out the month that is meant.
-		if within := match; named != (period{}) && p.filter.After.IsZero() && p.filter.Before.IsZero() {
-			within.Filter.After, within.Filter.Before, within.Limit = named.from, named.to, candidates/5
+		if within := match; asked.period != (period{}) && p.filter.After.IsZero() && p.filter.Before.IsZero() {
+			within.Filter.After, within.Filter.Before, within.Limit = asked.period.from, asked.period.to, candidates/5
 			both.Go(func() (err error) {
 				byTime, err = s.collection.Match(bothCtx, within)
 				return err
@@ -107,7 +106,7 @@ func (s *Searcher) find(ctx context.Context, q Query, question string, state sto
 	})
 	if q.Mode != Keyword && state.Embedding.Model != "" {
 		both.Go(func() (err error) {
-			if p.vector, err = s.embed(bothCtx, question, state.Embedding, cmp.Or(q.vector, new([]float32))); err != nil {
+			if p.vector, err = s.embed(bothCtx, asked.text, state.Embedding, cmp.Or(q.vector, new([]float32))); err != nil {
 				return err
 			}
 			match := match
@@ -120,14 +119,15 @@ func (s *Searcher) find(ctx context.Context, q Query, question string, state sto
 		return nil, err
 	}
 
-	evidence, err := s.gather(ctx, p, match.Limit/3, byWords, byMeaning, byTime)
+	chosen := nominate(match.Limit/3, byWords, byMeaning, byTime)
+	evidence, err := s.gather(ctx, p, chosen)
 	if err != nil {
 		return nil, err
 	}
 	if q.Mode == Semantic {
-		return varied(rank(evidence, nil, named), q.By), nil
+		return varied(rank(evidence, chosen, nil, asked.period), q.By), nil
 	}
-	return varied(rank(evidence, p.terms, named), q.By), nil
+	return varied(rank(evidence, chosen, p.terms, asked.period), q.By), nil
 }
 
 func (s *Searcher) embed(ctx context.Context, question string, have model.Embedding, vector *[]float32) ([]float32, error) {

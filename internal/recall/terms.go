@@ -33,30 +33,45 @@ type term struct {
 	// count is the number of messages that hold it, and weight its IDF.
 	count  int
 	weight float64
+	// implied marks the month or year of a period that was named in other words.
+	implied bool
+	// mayName says that it can be meant as a sender.
+	mayName bool
 	// senders are the terms of all handles of the people who have this word as a name.
 	senders []string
 }
 
 func (t term) namesSender(p index.Profile) bool {
-	return p.Use(t.key).Has(index.InSender) || slices.ContainsFunc(t.senders, func(sender string) bool { return p.Use(index.KeyOf(sender)) != 0 })
+	return t.mayName && p.Use(t.key).Has(index.InSender) ||
+		slices.ContainsFunc(t.senders, func(sender string) bool { return p.Use(index.KeyOf(sender)) != 0 })
 }
 
-func hasTerms(question string) bool {
-	for range analysis.Terms(question) {
-		return true
-	}
-	return false
-}
-
-// weighTerms returns the question's terms, rarest first.
-func (s *Searcher) weighTerms(ctx context.Context, question string, messages int, known *people.Directory) ([]term, error) {
-	var texts []string
-	for _, text := range analysis.Terms(question) {
-		if len(texts) < maxTerms && !slices.Contains(texts, text) {
-			texts = append(texts, text)
+// termsOf returns the distinct terms of a question, and then those of its period.
+func termsOf(q question, known *people.Directory) (terms []term) {
+	add := func(t term) {
+		if len(terms) < maxTerms && !slices.ContainsFunc(terms, func(other term) bool { return other.text == t.text }) {
+			t.key = index.KeyOf(t.text)
+			terms = append(terms, t)
 		}
 	}
-	counts, missing := s.counts.lookUp(texts, messages)
+	for at, text := range analysis.Terms(q.topic) {
+		t := term{text: text, mayName: q.mayName(text, at)}
+		if t.mayName {
+			for _, handle := range known.Called(text) {
+				t.senders = append(t.senders, index.SenderTerm(handle))
+			}
+		}
+		add(t)
+	}
+	for _, text := range analysis.Terms(q.period.words()) {
+		add(term{text: text, implied: true})
+	}
+	return terms
+}
+
+// weigh counts the terms, and returns them rarest first.
+func (s *Searcher) weigh(ctx context.Context, terms []term, messages int) ([]term, error) {
+	counts, missing := s.counts.lookUp(terms, messages)
 	if len(missing) > 0 {
 		taken, err := s.collection.CountTerms(ctx, missing, maxCount, store.Filter{})
 		if err != nil {
@@ -67,16 +82,12 @@ func (s *Searcher) weighTerms(ctx context.Context, question string, messages int
 		}
 		s.counts.keep(counts)
 	}
-	var terms []term
-	for _, text := range texts {
-		n := counts[text]
-		idf := math.Log1p((float64(max(messages-n, 0)) + 0.5) / (float64(n) + 0.5))
-		t := term{text: text, key: index.KeyOf(text), count: n, weight: idf}
-		for _, handle := range known.Called(text) {
-			t.senders = append(t.senders, index.SenderTerm(handle))
-		}
-		terms = append(terms, t)
+	for i := range terms {
+		n := counts[terms[i].text]
+		terms[i].count, terms[i].weight = n, math.Log1p((float64(max(messages-n, 0))+0.5)/(float64(n)+0.5))
 	}
+	// A word that nobody typed must not make every match look weak.
+	terms = slices.DeleteFunc(terms, func(t term) bool { return t.implied && t.count == 0 })
 	slices.SortStableFunc(terms, func(a, b term) int { return cmp.Compare(a.count, b.count) })
 	return terms, nil
 }
@@ -107,18 +118,18 @@ type termCounts struct {
 	counts   map[string]int
 }
 
-func (c *termCounts) lookUp(texts []string, messages int) (counts map[string]int, missing []string) {
+func (c *termCounts) lookUp(terms []term, messages int) (counts map[string]int, missing []string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if drift := messages - c.messages; c.counts == nil || max(drift, -drift) > c.messages/50 {
 		c.messages, c.counts = messages, map[string]int{}
 	}
 	counts = map[string]int{}
-	for _, text := range texts {
-		if n, ok := c.counts[text]; ok {
-			counts[text] = n
+	for _, t := range terms {
+		if n, ok := c.counts[t.text]; ok {
+			counts[t.text] = n
 		} else {
-			missing = append(missing, text)
+			missing = append(missing, t.text)
 		}
 	}
 	return counts, missing

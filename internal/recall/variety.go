@@ -9,12 +9,15 @@ import (
 
 // The first results are what gets read, so no one thing may fill them.
 const (
-	firstResults  = 10
-	mostOfThread  = 6
-	mostBulk      = 3
-	mostCopies    = 2
-	sameOverlap   = 0.9
-	leastForCopy  = 8 // terms; many short messages are alike without being copies
+	firstResults = 10
+	mostOfThread = 6
+	mostBulk     = 3
+	mostCopies   = 2
+	sameOverlap  = 0.9
+	// Many messages of fewer terms are alike, and are copies only with one sender and subject.
+	leastForCopy = 8
+	// What is moved back still comes before a match of less than this share of its score.
+	leastToPass   = 0.5
 	consideredMax = 300
 )
 
@@ -29,7 +32,7 @@ func varied(ranked []*scored, by Grouping) []*scored {
 	for i, s := range ranked {
 		profile := index.Profile(s.Profile)
 		switch {
-		case len(first) == firstResults || i == consideredMax:
+		case len(first) == firstResults, i == consideredMax, len(behind) > 0 && s.score < leastToPass*behind[0].score:
 			return slices.Concat(ahead, behind, ranked[i:])
 		case by == ByThread && ofThread[s.Thread] > 0:
 			ahead = append(ahead, s)
@@ -47,8 +50,12 @@ func varied(ranked []*scored, by Grouping) []*scored {
 
 func copiesOf(s *scored, among []*scored) (n int) {
 	profile := index.Profile(s.Profile)
+	var also index.Use
+	if profile.Length() < leastForCopy {
+		also = index.InSender | index.InSubject
+	}
 	for _, other := range among {
-		if profile.Length() >= leastForCopy && profile.Overlap(other.Profile) >= sameOverlap {
+		if profile.Overlap(other.Profile, also) >= sameOverlap {
 			n++
 		}
 	}

@@ -13,7 +13,7 @@ import (
 // occurrences lets a connection read the full-text index entry by entry.
 const occurrences = "CREATE VIRTUAL TABLE temp.occurrence USING fts5vocab (main, words, instance)"
 
-// BM25's usual constants.
+// These are Lucene's constants for BM25, so that both stores nominate alike.
 const (
 	saturation   = 1.2
 	lengthWeight = 0.75
@@ -116,7 +116,8 @@ func bestByBM25(lists [][]posting, messages, most int, length func(message int64
 	return best.owners()
 }
 
-// relativeLengths returns each message's number of terms, divided by their mean.
+// relativeLengths returns each message's number of terms, divided by their mean. FTS5
+// documents its table of sizes: one big-endian varint of seven bits a byte for each column.
 func (r reader) relativeLengths(ctx context.Context, messages []int64) (map[int64]float64, error) {
 	lengths, sum := make(map[int64]float64, len(messages)), 0.0
 	err := each(ctx, r.db, "SELECT size.id, size.sz FROM json_each(?) wanted CROSS JOIN words_docsize size ON size.id = wanted.value",
