@@ -84,11 +84,13 @@ func (a *app) rootCommand() *cobra.Command {
 			root.AddCommand(c)
 		}
 	}
-	group("Add", a.importCommand(), a.syncCommand(), a.serveCommand(), a.loginCommand(), a.embedCommand())
+	group("Set up", a.setupCommands()...)
+	group("Add", a.importCommand(), a.syncCommand(), a.serveCommand(), a.embedCommand())
 	group("Find", a.searchCommand(), a.showCommand(), a.threadCommand(), a.peopleCommand())
 	group("Remember", a.rememberCommand(), a.recallCommand(), a.whyCommand(), a.memoryCommand())
 	group("Govern", a.reviewCommand(), a.policyCommand(), a.forgetCommand(), a.rollbackCommand())
 	group("Agents", a.mcpCommand(), a.keysCommand(), a.auditCommand())
-	group("Look after", a.statsCommand(), a.runsCommand(), a.rejectsCommand(), a.checkCommand(), a.exportCommand())
+	group("Look after", a.statsCommand(), a.runsCommand(), a.rejectsCommand(), a.checkCommand())
+	group("Move", a.transferCommands()...)
 	return root
 }

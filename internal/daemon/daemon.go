@@ -8,7 +8,6 @@ import (
 	"log/slog"
 	"net"
 	"net/http"
-	"strings"
 	"sync"
 	"time"
 
@@ -95,26 +94,14 @@ func (d *Daemon) Serve(ctx context.Context, listener net.Listener) error {
 			return r != nil
 		},
 	}
-	routes := split(webhooks, api.Handler(service, d.Hosts, d.Log))
+	routes := d.routes(service, webhooks)
 	// The log of reads outlives the last request.
 	logCtx, endLog := context.WithCancel(context.WithoutCancel(ctx))
 	logged := make(chan error, 1)
 	go func() { logged <- service.Reads.Run(logCtx, d.Log) }()
-	err := d.serveHTTP(ctx, listener, vectors.requests.of(routes))
+	err := d.serveHTTP(ctx, listener, d.monitored(vectors.requests.of(routes)))
 	endLog()
 	return errors.Join(err, <-logged)
-}
-
-// split sends webhooks one way and all else the other. A ServeMux would answer an
-// unclean path itself, with a redirect and before any key is checked.
-func split(webhooks, agents http.Handler) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if strings.HasPrefix(r.URL.Path, "/webhooks/") {
-			webhooks.ServeHTTP(w, r)
-		} else {
-			agents.ServeHTTP(w, r)
-		}
-	})
 }
 
 // handler answers 503 for a source that is set up wrongly, so that its sender
