@@ -51,7 +51,7 @@ func (w watchedFolder) append(name, content string) {
 func (w watchedFolder) move(from, to string) { w.must(os.Rename(w.path(from), w.path(to))) }
 
 func (w watchedFolder) sync(name string) error {
-	_, err := w.Sync(files.Watch(w.path(name)))
+	_, err := w.Sync(files.Watch(files.Options{}, w.path(name)))
 	return err
 }
 
@@ -157,7 +157,7 @@ func TestWholeMailIsNeverTakenBack(t *testing.T) {
 		w.append("mbox", fromLine+rawMail("longer")+"\n")
 		w.must(w.sync(watched))
 		w.append("mbox", fromLine+rawMail("c")+"\n")
-		summary, err := w.Sync(files.Watch(w.path(watched)))
+		summary, err := w.Sync(files.Watch(files.Options{}, w.path(watched)))
 		w.must(err)
 		equal(t, "new messages", summary.New, 1)
 		equal(t, "messages", len(w.All()), 3)

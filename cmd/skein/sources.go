@@ -70,21 +70,20 @@ func (a *app) connect(s *daemon.Source, settings *config.Source) (err error) {
 	return err
 }
 
-func (a *app) watch(s *config.Source) *files.Watched {
-	w, log := files.Watch(s.Paths...), a.logger()
-	w.Options = files.Options{
+func (a *app) watch(s *config.Source) connectors.Connector {
+	log := a.logger()
+	return files.Watch(files.Options{
 		DateOrder: s.DateOrder, Zone: s.Zone, Channels: s.Channels, ExcludeChannels: s.ExcludeChannels,
 		Private: s.PrivateChannels, Direct: s.DirectMessages,
 		Note: func(line string) { log.Warn(line, "source", s.Name) },
-	}
-	return w
+	}, s.Paths...)
 }
 
 func connectAgentMail(s *daemon.Source, settings *config.Source) error {
 	key, keyErr := settings.APIKey()
 	c, err := agentmail.New(agentmail.Options{
 		APIKey: key, BaseURL: settings.BaseURL, Inboxes: settings.Inboxes, Collection: s.Collection,
-		After: settings.Since, WebSocket: settings.WebSocket && keyErr == nil, Reconcile: settings.Reconcile,
+		Since: settings.Since, WebSocket: settings.WebSocket && keyErr == nil, Reconcile: settings.Reconcile,
 	})
 	if err != nil {
 		return err
@@ -103,7 +102,7 @@ func connectAgentMail(s *daemon.Source, settings *config.Source) error {
 func connectSlack(s *daemon.Source, settings *config.Source) error {
 	token, tokenErr := settings.SlackToken()
 	c, err := slack.New(slack.Options{
-		Token: token, BaseURL: settings.BaseURL, Include: settings.Channels, Exclude: settings.ExcludeChannels,
+		Token: token, BaseURL: settings.BaseURL, Channels: settings.Channels, ExcludeChannels: settings.ExcludeChannels,
 		Private: settings.PrivateChannels, Direct: settings.DirectMessages, Routes: settings.Routes, Collection: s.Collection,
 		Since: settings.Since, Reconcile: settings.Reconcile,
 	})
@@ -118,7 +117,7 @@ func connectSlack(s *daemon.Source, settings *config.Source) error {
 
 func connectIMAP(s *config.Source) (connectors.Connector, error) {
 	options := imap.Options{
-		Host: s.Host, Port: int(s.Port), TLS: s.TLS, Username: s.Username, Include: s.Folders, Exclude: s.ExcludeFolders,
+		Host: s.Host, Port: int(s.Port), TLS: s.TLS, Username: s.Username, Folders: s.Folders, ExcludeFolders: s.ExcludeFolders,
 		Since: s.Since, ExcludeSenders: s.ExcludeSenders, DailyBytes: int64(s.DailyMegabytes) * 1e6,
 	}
 	var err error

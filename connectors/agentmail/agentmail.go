@@ -36,12 +36,10 @@ type Options struct {
 	// Collection routes each inbox's mail. It may hold "{inbox}" and "{pod}", which
 	// stand for their ids. Empty means the source's own collection.
 	Collection string
-	// After leaves out mail that was sent earlier.
-	After time.Time
-	// WebSocket lets Wait listen for new mail, at WebSocketURL or else at the
-	// address that goes with BaseURL.
-	WebSocket    bool
-	WebSocketURL string
+	// Since leaves out mail that was sent earlier.
+	Since time.Time
+	// WebSocket lets Wait listen for new mail, at the address that goes with BaseURL.
+	WebSocket bool
 	// Reconcile is how often each inbox is listed in full, which alone shows what
 	// was deleted. Zero means daily.
 	Reconcile time.Duration
@@ -67,7 +65,6 @@ var _ interface {
 func New(o Options) (*Connector, error) {
 	o.APIKey = strings.TrimSpace(o.APIKey)
 	o.BaseURL = strings.TrimRight(cmp.Or(o.BaseURL, defaultBaseURL), "/")
-	o.WebSocketURL = cmp.Or(o.WebSocketURL, socketURL(o.BaseURL))
 	o.Inboxes = slices.Clone(o.Inboxes)
 	o.Reconcile = cmp.Or(o.Reconcile, defaultReconcile)
 	if err := o.check(); err != nil {
@@ -91,10 +88,8 @@ func (o *Options) check() error {
 	switch {
 	case strings.ContainsFunc(o.APIKey, func(r rune) bool { return r <= ' ' || r > '~' }):
 		return errors.New("the API key holds a space or a character that no key has; copy it again")
-	case !isURL(o.BaseURL, "https", "http"):
+	case !isWebAddress(o.BaseURL):
 		return fmt.Errorf("the base URL is malformed; want one like %s", defaultBaseURL)
-	case !isURL(o.WebSocketURL, "wss", "ws"):
-		return fmt.Errorf("the WebSocket URL is malformed; want one like %s", socketURL(defaultBaseURL))
 	case slices.Contains(o.Inboxes, ""):
 		return errors.New("one of the inboxes is empty; give its address")
 	case strings.ContainsAny(o.collection(inbox{}), "{}"):
@@ -109,14 +104,9 @@ func (o *Options) check() error {
 	return nil
 }
 
-func isURL(s string, schemes ...string) bool {
+func isWebAddress(s string) bool {
 	u, err := url.Parse(s)
-	return err == nil && slices.Contains(schemes, u.Scheme) && u.Host != "" && u.User == nil && !strings.ContainsAny(s, "?#")
-}
-
-// socketURL turns https://api.HOST into wss://ws.HOST. Any other host stays.
-func socketURL(baseURL string) string {
-	return strings.Replace(strings.Replace(baseURL, "http", "ws", 1), "://api.", "://ws.", 1)
+	return err == nil && (u.Scheme == "https" || u.Scheme == "http") && u.Host != "" && u.User == nil && !strings.ContainsAny(s, "?#")
 }
 
 func (o *Options) byPod() bool { return strings.Contains(o.Collection, "{pod}") }
@@ -130,5 +120,5 @@ func (o *Options) chosen(inbox string) bool {
 }
 
 func (o *Options) tooOld(m *message) bool {
-	return !m.Timestamp.IsZero() && m.Timestamp.Before(o.After)
+	return !m.Timestamp.IsZero() && m.Timestamp.Before(o.Since)
 }

@@ -12,7 +12,7 @@ const maxSpent = 100
 // A cursor is what is known of one inbox. A message that has been listed is
 // stored, rejected or withheld, or else its id is in one of the queues.
 type cursor struct {
-	// Floor is the option After that the backfill was begun with.
+	// Floor is the option Since that the backfill was begun with.
 	Floor time.Time `json:"floor,omitzero"`
 	// Newest dates the newest mail that was listed.
 	Newest time.Time `json:"newest,omitzero"`
@@ -38,11 +38,11 @@ type cursor struct {
 
 // parseCursor starts afresh from a cursor that is empty or cannot be read, and
 // when earlier mail is wanted than before. That costs listings, but no bodies.
-func parseCursor(saved string, after time.Time) (c cursor, fresh bool) {
-	if json.Unmarshal([]byte(saved), &c) != nil || c.Step < 0 || after.Before(c.Floor) {
-		return cursor{Floor: after, Audited: time.Now().UTC(), Backfill: &walk{After: after}}, true
+func parseCursor(saved string, since time.Time) (c cursor, fresh bool) {
+	if json.Unmarshal([]byte(saved), &c) != nil || c.Step < 0 || since.Before(c.Floor) {
+		return cursor{Floor: since, Audited: time.Now().UTC(), Backfill: &walk{After: since}}, true
 	}
-	c.Floor = after
+	c.Floor = since
 	return c, false
 }
 

@@ -129,7 +129,7 @@ func TestEventsFindTheirCollection(t *testing.T) {
 }
 
 func TestEventsOfNoInterest(t *testing.T) {
-	f := newFixture(t, Options{Inboxes: []string{"Bot@Example.com"}, After: monday})
+	f := newFixture(t, Options{Inboxes: []string{"Bot@Example.com"}, Since: monday})
 	other := note("a")
 	other.Inbox = "other@example.com"
 	f.Add(other)

@@ -167,7 +167,6 @@ func TestBadOptions(t *testing.T) {
 		"copy it again":       {APIKey: "am_SECRET\nx"},
 		"base URL":            {BaseURL: "https://user:SECRET@example.com"},
 		"want one like https": {BaseURL: "example.com/v0"},
-		"WebSocket URL":       {WebSocketURL: "wss://example.com/?api_key=SECRET"},
 		"is empty":            {Inboxes: []string{""}},
 		"placeholder":         {Collection: "{agent}"},
 		"take {pod} out":      {Collection: "{pod}"},

@@ -166,7 +166,7 @@ func TestFloodOfNews(t *testing.T) {
 }
 
 func TestAfter(t *testing.T) {
-	f := newFixture(t, Options{After: monday.Add(-2 * time.Hour), Reconcile: time.Nanosecond})
+	f := newFixture(t, Options{Since: monday.Add(-2 * time.Hour), Reconcile: time.Nanosecond})
 	old := fill(f.Server, 6)
 	f.sync()
 	f.Label(bot, id(old[5]), "done")

@@ -31,7 +31,7 @@ func (c *Connector) SyncPart(ctx context.Context, part connectors.Stream, cursor
 		return connectors.Turn{}, err
 	}
 	t := &turn{Connector: c, part: part, emit: emit, saved: saved}
-	t.cursor, t.restart = parseCursor(saved, c.opts.After)
+	t.cursor, t.restart = parseCursor(saved, c.opts.Since)
 	if waiting, ok := c.audits.LoadAndDelete(part); ok && !t.restart {
 		t.audit = waiting.(*audit)
 	}

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"strings"
 	"time"
 
 	"github.com/coder/websocket"
@@ -40,11 +41,16 @@ func (c *Connector) Wait(ctx context.Context, news func(part connectors.Stream))
 
 func (c *Connector) dial(ctx context.Context) (*websocket.Conn, error) {
 	options := &websocket.DialOptions{HTTPClient: c.api.http, HTTPHeader: c.api.authorization()}
-	conn, response, err := websocket.Dial(ctx, c.opts.WebSocketURL, options) //nolint:bodyclose // Dial closes it.
+	conn, response, err := websocket.Dial(ctx, socketURL(c.opts.BaseURL), options) //nolint:bodyclose // Dial closes it.
 	if err != nil && response != nil && response.StatusCode != http.StatusSwitchingProtocols {
 		return nil, classed(refused(response, nil))
 	}
 	return conn, err
+}
+
+// socketURL turns https://api.HOST into wss://ws.HOST. Any other host stays.
+func socketURL(baseURL string) string {
+	return strings.Replace(strings.Replace(baseURL, "http", "ws", 1), "://api.", "://ws.", 1)
 }
 
 // listen subscribes to all that the key can reach, because a subscription may

@@ -41,7 +41,7 @@ func (t *turn) listNews(ctx context.Context) error {
 	}
 	w := t.News
 	if w == nil {
-		w = &walk{After: t.opts.After, Ascending: true}
+		w = &walk{After: t.opts.Since, Ascending: true}
 		if recent := t.Newest.Add(-overlap); recent.After(w.After) {
 			w.After = recent
 		}

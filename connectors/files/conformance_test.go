@@ -70,7 +70,7 @@ func TestConformance(t *testing.T) {
 			continue // These take long, and resume by the same code as an mbox.
 		}
 		t.Run("watched "+name, func(t *testing.T) {
-			connectortest.Run(t, source(func(path string) connectors.Connector { return Watch(path) }))
+			connectortest.Run(t, source(func(path string) connectors.Connector { return Watch(Options{}, path) }))
 		})
 	}
 	t.Run("stdin", func(t *testing.T) {

@@ -25,7 +25,8 @@ type Options struct {
 	Private, Direct bool
 
 	// Note, if set, is given a line about each guess that was made and each part that
-	// was left out. [Watched] may call it from several goroutines at once.
+	// was left out. The source that [Watch] returns may call it from several
+	// goroutines at once.
 	Note func(line string)
 }
 

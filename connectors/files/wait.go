@@ -21,7 +21,7 @@ const burst = 50 * time.Millisecond
 
 // Wait implements [connectors.Waiter]. It cannot see what other machines write to
 // a network disk; the schedule finds that.
-func (w *Watched) Wait(ctx context.Context, news func(part connectors.Stream)) error {
+func (w *watched) Wait(ctx context.Context, news func(part connectors.Stream)) error {
 	// Watches are on single folders and do not follow a move, so they are all set
 	// anew whenever a folder comes or goes.
 	for {
@@ -32,7 +32,7 @@ func (w *Watched) Wait(ctx context.Context, news func(part connectors.Stream)) e
 }
 
 // listen returns nil when its watches are out of date.
-func (w *Watched) listen(ctx context.Context, news func(connectors.Stream)) error {
+func (w *watched) listen(ctx context.Context, news func(connectors.Stream)) error {
 	watcher, err := fsnotify.NewWatcher()
 	if err != nil {
 		return err

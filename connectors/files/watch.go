@@ -12,20 +12,19 @@ import (
 	"github.com/skein/skein/connectors"
 )
 
-// A Watched reads files and folders that keep changing. It is
-// [connectors.Divided], with a part for each path, and a [connectors.Waiter].
+// A watched source has paths that keep changing.
+type watched struct {
+	options Options
+	paths   []string
+}
+
+// Watch returns a source of the given files and folders, which need not exist yet. It
+// is [connectors.Divided], with a part for each path, and a [connectors.Waiter].
 //
 // Unlike a [Connector], it expects files to be half written, and it removes the
 // sightings of single mails, documents and folders that have been deleted.
-type Watched struct {
-	// Options must be set before the first sync.
-	Options
-	paths []string
-}
-
-// Watch returns a source of the given files and folders, which need not exist yet.
-func Watch(paths ...string) *Watched {
-	w := &Watched{}
+func Watch(o Options, paths ...string) connectors.Connector {
+	w := &watched{options: o}
 	for _, path := range paths {
 		// An empty path is a slip, not the working folder. SyncPart reports it.
 		if abs, err := filepath.Abs(path); err == nil && path != "" {
@@ -38,15 +37,20 @@ func Watch(paths ...string) *Watched {
 	return w
 }
 
+var _ interface {
+	connectors.Divided
+	connectors.Waiter
+} = (*watched)(nil)
+
 func partOf(path string) connectors.Stream { return connectors.Stream{Name: printable(path)} }
 
 // Sync implements [connectors.Connector].
-func (w *Watched) Sync(ctx context.Context, cursor connectors.CursorFunc, emit connectors.EmitFunc) error {
+func (w *watched) Sync(ctx context.Context, cursor connectors.CursorFunc, emit connectors.EmitFunc) error {
 	return connectors.SyncParts(ctx, w, cursor, emit)
 }
 
 // Parts implements [connectors.Divided].
-func (w *Watched) Parts(context.Context, connectors.CursorFunc, connectors.EmitFunc) (parts []connectors.Stream, _ error) {
+func (w *watched) Parts(context.Context, connectors.CursorFunc, connectors.EmitFunc) (parts []connectors.Stream, _ error) {
 	for _, path := range w.paths {
 		parts = append(parts, partOf(path))
 	}
@@ -54,12 +58,12 @@ func (w *Watched) Parts(context.Context, connectors.CursorFunc, connectors.EmitF
 }
 
 // SyncPart implements [connectors.Divided].
-func (w *Watched) SyncPart(ctx context.Context, part connectors.Stream, cursor connectors.CursorFunc, emit connectors.EmitFunc) (connectors.Turn, error) {
+func (w *watched) SyncPart(ctx context.Context, part connectors.Stream, cursor connectors.CursorFunc, emit connectors.EmitFunc) (connectors.Turn, error) {
 	i := slices.IndexFunc(w.paths, func(path string) bool { return partOf(path).Name == part.Name })
 	if i < 0 {
 		return connectors.Turn{}, badPath(part.Name, errors.New("not a path of this source; add it to the config"))
 	}
-	err := syncWatched(ctx, w.paths[i], w.Options, &pass{cursor: cursor, emit: emit, cursors: map[connectors.Stream]string{}})
+	err := syncWatched(ctx, w.paths[i], w.options, &pass{cursor: cursor, emit: emit, cursors: map[connectors.Stream]string{}})
 	if errors.Is(err, errTurnOver) {
 		return connectors.Turn{More: true}, nil
 	}

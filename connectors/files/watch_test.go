@@ -17,7 +17,7 @@ import (
 
 func (c cursors) watch(t *testing.T, path string) result {
 	t.Helper()
-	r, err := c.try(t.Context(), Watch(path))
+	r, err := c.try(t.Context(), Watch(Options{}, path))
 	must(t, err)
 	return r
 }
@@ -25,7 +25,7 @@ func (c cursors) watch(t *testing.T, path string) result {
 func TestBadPathFailsAlone(t *testing.T) {
 	good := writeFile(t, mbox("a"))
 	for bad, want := range map[string]string{good + "-missing": "no such file", "": "no such file", os.DevNull: "cannot be watched"} {
-		r, err := cursors{}.try(t.Context(), Watch(bad, good, good))
+		r, err := cursors{}.try(t.Context(), Watch(Options{}, bad, good, good))
 		equal(t, "ids", r.ids(), []string{"a"})
 		if !connectors.IsPermanent(err) || !strings.Contains(err.Error(), want) {
 			t.Errorf("Sync of %q = %v, want a permanent error with %q", bad, err, want)
@@ -102,7 +102,7 @@ func TestLongBackfillTakesTurns(t *testing.T) {
 			}
 			for turn := (connectors.Turn{More: true}); turn.More; turns++ {
 				var err error
-				turn, err = Watch(path).SyncPart(t.Context(), partOf(path), saved.get, slowly)
+				turn, err = Watch(Options{}, path).(connectors.Divided).SyncPart(t.Context(), partOf(path), saved.get, slowly)
 				must(t, err)
 			}
 			equal(t, name+": took turns", turns > 1, true)
@@ -116,7 +116,9 @@ func TestLongBackfillTakesTurns(t *testing.T) {
 func waiting(t *testing.T, paths ...string) (next func() string) {
 	ctx, stop := context.WithTimeout(t.Context(), time.Minute)
 	news, ended := make(chan string, 1000), make(chan error, 1)
-	go func() { ended <- Watch(paths...).Wait(ctx, func(part connectors.Stream) { news <- part.Name }) }()
+	go func() {
+		ended <- Watch(Options{}, paths...).(connectors.Waiter).Wait(ctx, func(part connectors.Stream) { news <- part.Name })
+	}()
 	t.Cleanup(func() {
 		stop()
 		equal(t, "Wait ended with its context", errors.Is(<-ended, ctx.Err()), true)

@@ -32,11 +32,11 @@ func dial(ctx context.Context, o Options, handler *imapclient.UnilateralDataHand
 			return nil, err
 		}
 	}
-	socket, err := (&net.Dialer{Timeout: o.Timeout}).DialContext(ctx, "tcp", o.address())
+	socket, err := (&net.Dialer{Timeout: o.timeout}).DialContext(ctx, "tcp", o.address())
 	if err != nil {
 		return nil, fmt.Errorf("%w; check host and port", err)
 	}
-	c := &conn{wire: newWire(socket, o.Timeout)}
+	c := &conn{wire: newWire(socket, o.timeout)}
 	if err = c.do(ctx, func() error { return c.greet(o, handler) }); err != nil {
 		err = explainGreeting(err, o)
 	} else if err = c.do(ctx, func() error { return c.signIn(o, secret) }); err != nil {

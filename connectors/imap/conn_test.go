@@ -20,9 +20,8 @@ func TestOptions(t *testing.T) {
 		`unknown tls "ssl"`:          func(o *Options) { o.TLS = "ssl" },
 		"no username":                func(o *Options) { o.Username = "" },
 		"a password or OAuth":        func(o *Options) { o.Password = "" },
-		"folder name is empty":       func(o *Options) { o.Exclude = []string{""} },
+		"folder name is empty":       func(o *Options) { o.ExcludeFolders = []string{""} },
 		"not an address or a domain": func(o *Options) { o.ExcludeSenders = []string{"*@example.com"} },
-		"timeout is negative":        func(o *Options) { o.Timeout = -1 },
 	} {
 		o := Options{Host: "imap.example.com", Username: "ada", Password: "x"}
 		change(&o)
@@ -155,7 +154,7 @@ func TestWatchdog(t *testing.T) {
 			t.Parallel()
 			f := setup(t)
 			f.fill(inbox, "a")
-			f.options.Timeout = impatience
+			f.options.timeout = impatience
 			silence(f)
 			wantError(t, f.trySync(), false, "silent for 200ms")
 			f.has("")

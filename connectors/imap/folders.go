@@ -139,13 +139,13 @@ func (o Options) choose(folders []folder) ([]folder, error) {
 }
 
 func (o Options) includes(f folder) bool {
-	if len(o.Include) == 0 {
+	if len(o.Folders) == 0 {
 		return !f.isSide()
 	}
-	return slices.ContainsFunc(o.Include, func(pattern string) bool { return f.matches(pattern) && (!f.isSide() || !isGlob(pattern)) })
+	return slices.ContainsFunc(o.Folders, func(pattern string) bool { return f.matches(pattern) && (!f.isSide() || !isGlob(pattern)) })
 }
 
-func (o Options) excludes(f folder) bool { return slices.ContainsFunc(o.Exclude, f.matches) }
+func (o Options) excludes(f folder) bool { return slices.ContainsFunc(o.ExcludeFolders, f.matches) }
 
 func isGlob(pattern string) bool { return strings.ContainsAny(pattern, "*?") }
 

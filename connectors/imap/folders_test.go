@@ -47,7 +47,7 @@ func TestChoiceOfFolders(t *testing.T) {
 	} {
 		t.Run(test.name, func(t *testing.T) {
 			f := test.f
-			f.options.Include, f.options.Exclude, f.memory = test.include, test.exclude, newMemory()
+			f.options.Folders, f.options.ExcludeFolders, f.memory = test.include, test.exclude, newMemory()
 			f.restart()
 			f.behave()
 			f.lists(test.folders...)
@@ -78,7 +78,7 @@ func TestAllMailLeavesOutDrafts(t *testing.T) {
 func TestMisspeltFolderFailsAlone(t *testing.T) {
 	f := setup(t)
 	f.fill("Work", "a")
-	f.options.Include = []string{"Jobs", "Work"}
+	f.options.Folders = []string{"Jobs", "Work"}
 	wantError(t, f.trySync(), true, `Jobs: no such folder; set folders to some of ["INBOX", "Work"]`)
 	f.has("a")
 }
@@ -91,7 +91,7 @@ func TestDeletedAndRenamedFolders(t *testing.T) {
 	f.sync()
 	f.Rename("Work", "Job")
 	f.Delete("Trip")
-	f.options.Exclude = []string{"Play"}
+	f.options.ExcludeFolders = []string{"Play"}
 	f.restart()
 	f.sync()
 	f.holds("a Job Unread", "c Play Unread")

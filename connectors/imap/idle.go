@@ -45,7 +45,7 @@ func (c *Connector) Wait(ctx context.Context, news func(part connectors.Stream))
 	watched.Store(&connectors.Stream{Name: name})
 	listening := func() { news(connectors.Stream{}) }
 	for {
-		if err := conn.idle(ctx, min(idleTimeouts*c.options.Timeout, longestIdle), listening); err != nil {
+		if err := conn.idle(ctx, min(idleTimeouts*c.options.timeout, longestIdle), listening); err != nil {
 			return err
 		}
 		listening = func() {}

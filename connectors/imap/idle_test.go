@@ -63,7 +63,7 @@ func TestWaitWatchesAllMailAndEndsWithItsConnection(t *testing.T) {
 
 func TestWaitRenewsIdleAndNoticesSilence(t *testing.T) {
 	f := setup(t)
-	f.options.Timeout = impatience
+	f.options.timeout = impatience
 	f.edit(1, `^\+ idling`, "+ first")
 	f.edit(always, `^\+ idling.*`, "")
 	_, end := f.wait(t.Context())

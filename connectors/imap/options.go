@@ -27,10 +27,10 @@ type Options struct {
 	// Token signs in by XOAUTH2, in place of Password. It is called for each connection.
 	Token func(ctx context.Context) (string, error)
 
-	// Include and Exclude hold folder names, in any case, where * stands for any
-	// text and ? for one character. An empty Include means "*". Junk, Trash and
-	// Drafts are read only if Include names them without a wildcard.
-	Include, Exclude []string
+	// Folders and ExcludeFolders hold names, in any case, where * stands for any text
+	// and ? for one character. An empty Folders means "*". Junk, Trash and Drafts are
+	// read only if Folders names them without a wildcard.
+	Folders, ExcludeFolders []string
 	// Since leaves out the mail that the server received before it.
 	Since time.Time
 	// ExcludeSenders holds addresses, and domains, which cover their subdomains.
@@ -39,9 +39,9 @@ type Options struct {
 	// DailyBytes limits the mail that is downloaded in any 24 hours. Zero means
 	// 2,000 MB on Gmail and no limit elsewhere. A negative value means no limit.
 	DailyBytes int64
-	// Timeout is how long the server may be silent when it owes an answer. The
-	// default is two minutes.
-	Timeout time.Duration
+
+	// timeout is how long the server may be silent when it owes an answer.
+	timeout time.Duration
 }
 
 const (
@@ -55,14 +55,14 @@ const (
 // complete checks the options and fills in the defaults.
 func (o Options) complete() (Options, error) {
 	o.TLS = cmp.Or(o.TLS, tlsImplicit)
-	o.Timeout = cmp.Or(o.Timeout, defaultTimeout)
+	o.timeout = cmp.Or(o.timeout, defaultTimeout)
 	if o.Port == 0 {
 		o.Port = 143
 		if o.TLS == tlsImplicit {
 			o.Port = 993
 		}
 	}
-	o.Include, o.Exclude = slices.Clone(o.Include), slices.Clone(o.Exclude)
+	o.Folders, o.ExcludeFolders = slices.Clone(o.Folders), slices.Clone(o.ExcludeFolders)
 	o.ExcludeSenders = slices.Clone(o.ExcludeSenders)
 	for i, given := range o.ExcludeSenders {
 		sender := strings.TrimPrefix(strings.ToLower(strings.TrimSpace(given)), "@")
@@ -88,10 +88,8 @@ func (o Options) check() error {
 		return errors.New("no username; set it to the account's name or address")
 	case (o.Password == "") == (o.Token == nil):
 		return errors.New("set either a password or OAuth")
-	case slices.Contains(o.Include, "") || slices.Contains(o.Exclude, ""):
+	case slices.Contains(o.Folders, "") || slices.Contains(o.ExcludeFolders, ""):
 		return errors.New("a folder name is empty; remove it")
-	case o.Timeout < 0:
-		return errors.New("the timeout is negative; leave it out for the default")
 	}
 	return nil
 }

@@ -33,7 +33,7 @@ func (c *Connector) Parts(ctx context.Context, cursor connectors.CursorFunc, emi
 		parts = append(parts, connectors.Stream{Name: f.name})
 	}
 	// A misspelt name becomes a part that fails, where it is seen and stops no other.
-	for _, name := range c.options.Include {
+	for _, name := range c.options.Folders {
 		part := connectors.Stream{Name: name}
 		if !isGlob(name) && !slices.Contains(parts, part) && !slices.ContainsFunc(all, func(f folder) bool { return f.matches(name) }) {
 			parts = append(parts, part)

@@ -277,7 +277,7 @@ func TestForeignCursor(t *testing.T) {
 
 func TestJunkHasAVerdict(t *testing.T) {
 	f := setup(t)
-	f.options.Include = []string{inbox, "Junk"}
+	f.options.Folders = []string{inbox, "Junk"}
 	f.fill(inbox, "a")
 	f.fill("Junk", "b")
 	f.edit(always, `UIDVALIDITY \d+`, "UIDVALIDITY 77")

@@ -85,8 +85,8 @@ func TestHistoryAndEventsAreRoutedAlike(t *testing.T) {
 		want map[string]string
 	}{
 		"default":  {Options{}, map[string]string{"C1": "", "C2": "", "C3": ""}},
-		"private":  {Options{Private: true, Include: []string{"#Board", "C1", "D5"}}, map[string]string{"C1": "", "C4": ""}},
-		"direct":   {Options{Direct: true, Exclude: []string{"eng-*", "C3"}, Collection: "s-{channel}"}, map[string]string{"D5": "s-D5", "C6": "s-mpdm-a--b-1"}},
+		"private":  {Options{Private: true, Channels: []string{"#Board", "C1", "D5"}}, map[string]string{"C1": "", "C4": ""}},
+		"direct":   {Options{Direct: true, ExcludeChannels: []string{"eng-*", "C3"}, Collection: "s-{channel}"}, map[string]string{"D5": "s-D5", "C6": "s-mpdm-a--b-1"}},
 		"strength": {Options{Routes: map[string]string{"*": "all", "eng-*": "eng", "C2": "web"}}, map[string]string{"C1": "eng", "C2": "web", "C3": "all"}},
 	} {
 		t.Run(name, func(t *testing.T) {

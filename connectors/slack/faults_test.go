@@ -103,7 +103,7 @@ func TestOneRequestAMinuteGetsThere(t *testing.T) {
 }
 
 func TestChannelsThatCannotBeReadAreNamed(t *testing.T) {
-	f := newFixture(t, Options{Include: []string{"general", "sales", "genral"}})
+	f := newFixture(t, Options{Channels: []string{"general", "sales", "genral"}})
 	f.workspace.SetChannel(slacktest.Channel{ID: "C0SALES", Name: "sales", NotJoined: true})
 	f.workspace.Post(post{Channel: "C0SALES", Text: "quota"})
 	parts, err := f.Parts(t.Context(), f.cursor, f.emit)
@@ -184,9 +184,9 @@ func TestBadOptions(t *testing.T) {
 	for want, o := range map[string]Options{
 		"base URL is malformed":            {BaseURL: "slack.example"},
 		"holds a space":                    {Token: "Bearer xoxb-1"},
-		`"eng-[" is no channel`:            {Token: "x", Exclude: []string{"eng-["}},
+		`"eng-[" is no channel`:            {Token: "x", ExcludeChannels: []string{"eng-["}},
 		"unknown placeholder":              {Token: "x", Routes: map[string]string{"a": "{team}"}},
-		"events do not name their channel": {Exclude: []string{"random"}},
+		"events do not name their channel": {ExcludeChannels: []string{"random"}},
 	} {
 		if _, err := New(o); !strings.Contains(fmt.Sprint(err), want) {
 			t.Errorf("error %v, want %s", err, want)

@@ -30,10 +30,10 @@ type router struct {
 
 func newRouter(o Options) (router, error) {
 	r := router{
-		chosen: slackjson.Channels{Include: slices.Clone(o.Include), Exclude: slices.Clone(o.Exclude), Private: o.Private, Direct: o.Direct},
+		chosen: slackjson.Channels{Include: slices.Clone(o.Channels), Exclude: slices.Clone(o.ExcludeChannels), Private: o.Private, Direct: o.Direct},
 		routes: maps.Clone(o.Routes), patterns: slices.SortedFunc(maps.Keys(o.Routes), byStrength), fallback: o.Collection,
 	}
-	for _, pattern := range slices.Concat(o.Include, o.Exclude, r.patterns) {
+	for _, pattern := range slices.Concat(o.Channels, o.ExcludeChannels, r.patterns) {
 		if _, err := path.Match(pattern, ""); err != nil || pattern == "" {
 			return r, fmt.Errorf(`%q is no channel; give an id, a name, or a pattern such as "eng-*"`, pattern)
 		}

@@ -32,9 +32,9 @@ type Options struct {
 	Token string
 	// BaseURL is "https://slack.com/api" if empty.
 	BaseURL string
-	// Include chooses channels. Empty means all, new ones included. Exclude wins over it.
-	Include, Exclude []string
-	// Private and Direct admit private channels and direct messages, which Include alone does not.
+	// Channels are those to read. Empty means all, new ones included. ExcludeChannels wins.
+	Channels, ExcludeChannels []string
+	// Private and Direct admit private channels and direct messages, which Channels alone does not.
 	Private, Direct bool
 	// Routes gives channels their collections. An id or a whole name wins, and then
 	// the longest pattern. Other channels go to Collection, or else to the source's
