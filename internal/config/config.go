@@ -11,7 +11,6 @@ import (
 	"net"
 	"os"
 	"path/filepath"
-	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -26,6 +25,9 @@ const DefaultListen = "127.0.0.1:7464"
 
 // A Config holds the settings. The environment wins over the file.
 type Config struct {
+	// File is the one that was read, if any.
+	File string `toml:"-"`
+
 	Store       string             `toml:"store"`
 	Collection  string             `toml:"collection"`
 	Listen      string             `toml:"listen"`
@@ -44,12 +46,16 @@ type Embedding struct {
 	APIKeyFile string `toml:"api_key_file"`
 }
 
-// Load reads the file at path, or else the one that SKEIN_CONFIG names, if any.
-// An empty Store in the result means [DefaultStore].
+// Load reads the file at path, or else the one that SKEIN_CONFIG names, or else the
+// one in the user's config folder, if any. An empty Store in the result means [DefaultStore].
 func Load(path string) (*Config, error) {
-	var c Config
-	if path = cmp.Or(path, os.Getenv("SKEIN_CONFIG")); path != "" {
-		if err := c.read(path); err != nil {
+	c := Config{File: cmp.Or(path, os.Getenv("SKEIN_CONFIG"))}
+	// A broken link counts: to ignore it would send mail to another store.
+	if _, err := os.Lstat(defaultPath()); err == nil {
+		c.File = cmp.Or(c.File, defaultPath())
+	}
+	if c.File != "" {
+		if err := c.read(c.File); err != nil {
 			return nil, err
 		}
 	}
@@ -64,7 +70,7 @@ func Load(path string) (*Config, error) {
 func (c *Config) read(path string) error {
 	document, err := readText(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return fmt.Errorf("config %s: no such file; check the path, or start from config.example.toml", path)
+		return fmt.Errorf("config %s: no such file; check the path, or write one with `skein init`", path)
 	} else if err != nil {
 		return fmt.Errorf("config: %w", err)
 	}
@@ -163,37 +169,5 @@ func (e Embedding) APIKey() (string, error) {
 	return secret("embedding.api_key", e.APIKeyEnv, e.APIKeyFile)
 }
 
-// DefaultStore returns the path of the SQLite file in the user's data folder.
-func DefaultStore() (string, error) {
-	folder, err := dataFolder()
-	if err != nil {
-		return "", fmt.Errorf("find the default store: %w; name a file with --store", err)
-	}
-	return filepath.Join(folder, "skein", "skein.db"), nil
-}
-
-// TokenFile returns where a source that signs in keeps its token.
-func (s *Source) TokenFile() (string, error) {
-	if s.OAuth.TokenFile != "" {
-		return s.OAuth.TokenFile, nil
-	}
-	folder, err := dataFolder()
-	if err != nil {
-		return "", fmt.Errorf("find the token's folder: %w; set oauth.token_file", err)
-	}
-	return filepath.Join(folder, "skein", "tokens", s.Name+".json"), nil
-}
-
-func dataFolder() (string, error) {
-	if folder := os.Getenv("XDG_DATA_HOME"); folder != "" {
-		return folder, nil
-	}
-	switch runtime.GOOS {
-	case "darwin":
-		return os.UserConfigDir() // ~/Library/Application Support
-	case "windows":
-		return os.UserCacheDir() // %LocalAppData%, which does not roam
-	}
-	home, err := os.UserHomeDir()
-	return filepath.Join(home, ".local", "share"), err
-}
+// MetricsToken returns what a scraper must send, or "" if metrics are off.
+func MetricsToken() string { return strings.TrimSpace(os.Getenv("SKEIN_METRICS_TOKEN")) }

@@ -115,7 +115,7 @@ func (s *Source) CheckOutside(store string) error {
 // A name goes into a URL and a file's name.
 var sourceName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._-]{0,63}$`)
 
-var template = regexp.MustCompile(`\{[^}]*\}`)
+var placeholder = regexp.MustCompile(`\{[^}]*\}`)
 
 // placeholders are those that each type fills in a collection's name.
 var placeholders = map[string][]string{"agentmail": {"{inbox}", "{pod}"}, "slack": {"{channel}"}}
@@ -158,7 +158,7 @@ func (s *Source) check(t table) error {
 }
 
 func (s *Source) checkPlaceholders(t table, key, collection string) error {
-	for _, name := range template.FindAllString(collection, -1) {
+	for _, name := range placeholder.FindAllString(collection, -1) {
 		if !slices.Contains(placeholders[s.Type], name) {
 			return t.errorf(key, "nothing fills in %s; an agentmail source has {inbox} and {pod}, and a slack source {channel}", name)
 		}
