@@ -16,7 +16,8 @@ func (a *app) embedCommand() *cobra.Command {
 		Use:   "embed",
 		Short: "Make the vectors that search by meaning still lacks",
 		Long: `Embed works off the backlog of chunks that have no vector, each thread's opening
-message first. It is safe to interrupt, and imports and searches go on beside it.`,
+message first. It is safe to interrupt, and imports and searches go on beside it.
+Daemons and other commands that embed share the backlog with it.`,
 		Example: `  skein embed
   SKEIN_EMBEDDING_MODEL=sentence-transformers/all-MiniLM-L12-v2 skein embed --reset`,
 		Args: noArguments,
@@ -73,10 +74,13 @@ func (a *app) embed(ctx context.Context, collections ...store.Collection) (done 
 	if err != nil {
 		return 0, err
 	}
+	worker := backlog.Worker{Model: e, Member: a.join(ctx)}
+	defer worker.Member.Leave()
+	worker.Member.UseModel(e.Model())
 	bar := newCountProgress("Embedding", pending)
 	defer bar.clear()
 	for _, c := range collections {
-		n, err := backlog.Drain(ctx, c, e, func(n int) { bar.set(done + n) })
+		n, err := worker.Drain(ctx, c, func(n int) { bar.set(done + n) })
 		if done += n; err != nil {
 			return done, err
 		}

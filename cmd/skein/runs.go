@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"text/tabwriter"
 	"time"
@@ -11,6 +12,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/skein/skein/internal/journal"
+	"github.com/skein/skein/internal/lease"
+	"github.com/skein/skein/internal/runner"
 )
 
 func (a *app) runsCommand() *cobra.Command {
@@ -19,7 +22,8 @@ func (a *app) runsCommand() *cobra.Command {
 		Use:   "runs [SOURCE]",
 		Short: "Show how the sources are, and their latest runs",
 		Long: `Runs shows each inbox's or folder's last success, next run and error, the failing
-ones first, and then the latest runs. It covers all collections.`,
+ones first, then which process holds each source, and then the latest runs. It
+covers all collections.`,
 		Example:           "  skein runs\n  skein runs work --limit 50 --json",
 		Args:              needs(0, 1, "at most one source's name"),
 		ValidArgsFunction: a.completeSources,
@@ -37,19 +41,62 @@ ones first, and then the latest runs. It covers all collections.`,
 				return err
 			}
 			runs = runs[:min(uint(len(runs)), limit)]
-			return a.print(map[string]any{"parts": parts, "runs": runs}, func(p *printer) {
+			processes, err := a.processes(ctx, source)
+			if err != nil {
+				return err
+			}
+			return a.print(map[string]any{"parts": parts, "processes": processes, "runs": runs}, func(p *printer) {
 				if len(parts) == 0 {
 					notef("Nothing has run yet; `skein sync` and `skein serve` run the sources.")
 					return
 				}
 				p.parts(parts)
 				p.linef("")
+				p.processes(processes)
 				p.runs(runs)
 			})
 		}),
 	}
 	cmd.Flags().UintVarP(&limit, "limit", "n", 20, "most runs to show")
 	return cmd
+}
+
+// A worker is a process on the store, as users see it.
+type worker struct {
+	Host string `json:"host"`
+	PID  int    `json:"pid"`
+	// Address is empty for a command.
+	Address string    `json:"address,omitempty"`
+	Seen    time.Time `json:"seen"`
+	Silent  bool      `json:"silent,omitempty"`
+	Sources []string  `json:"sources"`
+}
+
+// processes returns the one that holds a source, or all for "".
+func (a *app) processes(ctx context.Context, source string) ([]worker, error) {
+	holders, err := lease.Holders(ctx, a.handle().System())
+	workers := []worker{}
+	for _, h := range holders {
+		if sources := runner.SourcesOf(h); source == "" || slices.Contains(sources, source) {
+			workers = append(workers, worker{h.Host, h.PID, h.Address, h.Seen, h.Silent(time.Now()), sources})
+		}
+	}
+	return workers, err
+}
+
+func (p *printer) processes(workers []worker) {
+	var rows [][]string
+	for _, w := range workers {
+		seen := moment(w.Seen, "")
+		if w.Silent {
+			seen += " (silent)"
+		}
+		rows = append(rows, []string{w.Host, fmt.Sprint(w.PID), cmp.Or(w.Address, "(a command)"), seen, cmp.Or(strings.Join(w.Sources, ", "), "none")})
+	}
+	if len(rows) > 0 {
+		p.table([]string{"HOST", "PID", "LISTENS ON", "LAST SEEN", "HOLDS"}, rows)
+		p.linef("")
+	}
 }
 
 func (p *printer) parts(parts []journal.Part) {

@@ -43,7 +43,7 @@ at /v1 and /mcp, and makes vectors in the background. Other commands work on the
 				return err
 			}
 			d := &daemon.Daemon{
-				Store: a.store, Sources: sources, Embedder: a.embedder(), NoEmbed: noEmbed, Decoder: push.Receiver{}, Hosts: a.config.Hosts, Log: a.logger(),
+				Store: a.store, Sources: sources, Embedder: a.embedder(), NoEmbed: noEmbed, Decoder: push.Receiver{}, Hosts: a.config.Hosts, Lease: a.config.Lease, Log: a.logger(),
 			}
 			return d.Serve(ctx, listener)
 		}),

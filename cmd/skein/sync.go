@@ -13,6 +13,7 @@ import (
 	"github.com/skein/skein/connectors"
 	"github.com/skein/skein/internal/daemon"
 	"github.com/skein/skein/internal/journal"
+	"github.com/skein/skein/internal/lease"
 	"github.com/skein/skein/internal/runner"
 	"github.com/skein/skein/internal/store"
 )
@@ -26,7 +27,8 @@ func (a *app) syncCommand() *cobra.Command {
 		Use:   "sync [SOURCE...]",
 		Short: "Bring the sources up to date, once",
 		Long: `Sync does one pass over the config's sources, or the named ones, and then embeds.
-It retries what may pass, and exits 1 if any inbox or folder still fails.
+It retries what may pass, and exits 1 if any inbox or folder still fails. A daemon
+lends it the source for the pass.
 
 "agentmail" needs no config: it reads AGENTMAIL_API_KEY, and honours
 AGENTMAIL_INBOX_ID and AGENTMAIL_AFTER.`,
@@ -84,6 +86,8 @@ func (a *app) syncOnce(ctx context.Context, sources []daemon.Source, pass runner
 		messages   int
 	)
 	defer bar.clear()
+	member := a.join(ctx)
+	defer member.Leave()
 	committed := func(b *connectors.Batch) {
 		mu.Lock()
 		defer mu.Unlock()
@@ -92,7 +96,7 @@ func (a *app) syncOnce(ctx context.Context, sources []daemon.Source, pass runner
 	}
 	for i, s := range sources {
 		all.Go(func() {
-			r := &runner.Runner{Source: s.Source, Store: a.store, Log: a.logger(), Committed: committed}
+			r := &runner.Runner{Source: s.Source, Store: a.store, Member: member, Log: a.logger(), Committed: committed}
 			run, err := r.Once(ctx, pass)
 			if runs[i] = *run; err != nil {
 				errs[i] = fmt.Errorf("%s: %w", s.Name, err)
@@ -101,6 +105,11 @@ func (a *app) syncOnce(ctx context.Context, sources []daemon.Source, pass runner
 	}
 	all.Wait()
 	return runs, cmp.Or(errs...)
+}
+
+// join lets a command share work with the daemons and the other commands on its store.
+func (a *app) join(ctx context.Context) *lease.Member {
+	return lease.Join(ctx, a.handle().System(), lease.Options{Length: a.config.Lease, Log: a.logger()})
 }
 
 func (a *app) reportRuns(ctx context.Context, runs []journal.Run) error {

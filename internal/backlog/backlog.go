@@ -6,66 +6,104 @@ package backlog
 import (
 	"context"
 	"errors"
-	"fmt"
+	"slices"
+	"time"
 
 	"github.com/skein/skein/internal/embedder"
 	"github.com/skein/skein/internal/index"
+	"github.com/skein/skein/internal/lease"
 	"github.com/skein/skein/internal/model"
 	"github.com/skein/skein/internal/store"
 )
 
-// batchChunks is a few seconds of work: the most that an interruption wastes.
-const batchChunks = 128
+const (
+	// batchChunks is a few seconds of work: the most that an interruption wastes.
+	batchChunks = 128
+	// othersPause is how often the chunks that other processes have are asked after.
+	othersPause = 250 * time.Millisecond
+)
 
-// CheckModel returns an error unless the named model made the collection's
-// vectors. Vectors of two models cannot be compared, even at the same length.
-func CheckModel(have model.Embedding, name string) error {
-	if have.Model == "" || have.Model == name {
-		return nil
-	}
-	return fmt.Errorf("the collection's vectors are from the model %s, not %s; go back to that model, or run `skein embed --reset` to embed everything with this one",
-		have.Model, name)
+// A Worker embeds with one model, from one goroutine.
+type Worker struct {
+	Model embedder.Embedder
+	// Member, if set, claims each step's chunks, so that processes share a backlog.
+	Member *lease.Member
 }
 
-// Drain embeds until the backlog is empty and returns the number of chunks that
-// it embedded. It calls progress with that number after each commit.
-func Drain(ctx context.Context, c store.Collection, e embedder.Embedder, progress func(done int)) (done int, err error) {
+// Drain is [Worker.Drain] for a process that has the store to itself.
+func Drain(ctx context.Context, c store.Collection, e embedder.Embedder, progress func(done int)) (int, error) {
+	return Worker{Model: e}.Drain(ctx, c, progress)
+}
+
+// Drain returns when the backlog is empty, with the number of chunks that this worker
+// embedded. It calls progress with that number after each commit.
+func (w Worker) Drain(ctx context.Context, c store.Collection, progress func(done int)) (done int, _ error) {
 	for {
-		n, err := Step(ctx, c, e, batchChunks)
-		if err != nil || n == 0 {
+		n, err := w.Step(ctx, c, batchChunks)
+		if err != nil {
 			return done, err
 		}
-		done += n
-		progress(done)
+		if n > 0 {
+			done += n
+			progress(done)
+			continue
+		}
+		if left, err := c.Backlog(ctx, 1); err != nil || len(left) == 0 {
+			return done, err
+		}
+		select {
+		case <-ctx.Done():
+			return done, ctx.Err()
+		case <-time.After(othersPause):
+		}
 	}
 }
 
 // Step embeds up to most chunks from the front of the backlog, and returns their
-// number, which is 0 only if the backlog is empty.
-func Step(ctx context.Context, c store.Collection, e embedder.Embedder, most int) (int, error) {
+// number, which is 0 only if other processes have all that are left.
+func (w Worker) Step(ctx context.Context, c store.Collection, most int) (n int, _ error) {
+	state, err := c.State(ctx)
+	if err != nil || state.Pending == 0 {
+		return 0, err
+	}
+	if err := CheckModel(state.Embedding, w.Model.Model()); err != nil {
+		return 0, err
+	}
 	// An edit can void one round, but its chunks are gone from the next.
 	for range 3 {
-		pending, err := c.Backlog(ctx, most)
+		pending, err := w.take(ctx, c, most)
 		if err != nil || len(pending) == 0 {
 			return 0, err
 		}
-		if n, err := embed(ctx, c, e, pending); n > 0 || err != nil {
+		n, err = embed(ctx, c, w.Model, pending)
+		// While more is left, the next claim replaces this one.
+		if w.Member != nil && (n < most || n >= state.Pending || err != nil) {
+			_ = w.Member.Unclaim(ctx) // If that fails, it still does.
+		}
+		if n > 0 || err != nil {
 			return n, err
 		}
 	}
 	return 0, errors.New("the backlog holds chunks that their messages do not have; run `skein check`")
 }
 
-// Reset gives the collection e's model, and returns all chunks to the backlog. It
-// tries the model first, so that a wrong name or address costs no vectors.
-func Reset(ctx context.Context, c store.Collection, e embedder.Embedder) error {
-	trial, err := e.Embed(ctx, []string{"skein"})
-	if err != nil {
-		return err
+// take returns the first chunks that nobody else has. A worker keeps its claim until its
+// vectors are committed, so a chunk that is on the backlog and not claimed is free.
+func (w Worker) take(ctx context.Context, c store.Collection, most int) (pending []store.Pending, err error) {
+	if w.Member == nil {
+		return c.Backlog(ctx, most)
 	}
-	return c.Update(ctx, func(context.Context, store.Reader) (*model.Changeset, error) {
-		return &model.Changeset{Embedding: &model.Embedding{Model: e.Model(), Dimensions: len(trial[0])}}, nil
+	queue := model.Digest(c.Name(), w.Model.Model())
+	err = w.Member.Claim(ctx, queue, func(ctx context.Context, taken map[model.ID]bool) (chunks []model.ID, err error) {
+		pending, err = c.Backlog(ctx, len(taken)+most)
+		pending = slices.DeleteFunc(pending, func(p store.Pending) bool { return taken[p.Chunk] })
+		pending = pending[:min(len(pending), most)]
+		for _, p := range pending {
+			chunks = append(chunks, p.Chunk)
+		}
+		return chunks, err
 	})
+	return pending, err
 }
 
 func embed(ctx context.Context, c store.Collection, e embedder.Embedder, pending []store.Pending) (int, error) {

@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/pelletier/go-toml/v2"
 	"golang.org/x/text/encoding/unicode"
@@ -34,8 +35,12 @@ type Config struct {
 	Hosts       []string           `toml:"hosts"`
 	TLSCertFile string             `toml:"tls_cert_file"`
 	TLSKeyFile  string             `toml:"tls_key_file"`
+	LeaseText   string             `toml:"lease"`
 	Embedding   Embedding          `toml:"embedding"`
 	Sources     map[string]*Source `toml:"sources"`
+
+	// Lease is LeaseText parsed, and zero for the default.
+	Lease time.Duration `toml:"-"`
 }
 
 // Embedding chooses the model.
@@ -112,7 +117,7 @@ func (c *Config) check(t table) error {
 		return t.errorf("hosts", `hosts takes bare names, as in hosts = ["skein.example.com"]`)
 	}
 	embedding := t.sub("embedding")
-	err := cmp.Or(t.collection(c.Collection), embedding.secrets("api_key"), embedding.webAddress("url", c.Embedding.URL))
+	err := cmp.Or(t.collection(c.Collection), c.parseLease(t), embedding.secrets("api_key"), embedding.webAddress("url", c.Embedding.URL))
 	for _, name := range slices.Sorted(maps.Keys(c.Sources)) {
 		s := cmp.Or(c.Sources[name], &Source{})
 		s.Name = name

@@ -42,6 +42,19 @@ func (s *Source) parseTiming(t table) (err error) {
 	return nil
 }
 
+// A lease leaves time for a few renewals, and keeps no work waiting for long.
+const minLease, maxLease = 2 * time.Second, time.Hour
+
+func (c *Config) parseLease(t table) (err error) {
+	if !t.has("lease") {
+		return nil
+	}
+	if c.Lease, err = time.ParseDuration(c.LeaseText); err != nil || c.Lease < minLease || c.Lease > maxLease {
+		return t.errorf("lease", `lease takes a time from 2 seconds to an hour; write it like "30s"`)
+	}
+	return nil
+}
+
 // parseSchedule takes five fields or a form such as "@every 30s", in local time or
 // behind CRON_TZ=ZONE.
 func parseSchedule(spec string) (s cron.Schedule, err error) {

@@ -17,6 +17,7 @@ import (
 	"github.com/skein/skein/internal/api"
 	"github.com/skein/skein/internal/audit"
 	"github.com/skein/skein/internal/embedder"
+	"github.com/skein/skein/internal/lease"
 	"github.com/skein/skein/internal/pace"
 	"github.com/skein/skein/internal/runner"
 	"github.com/skein/skein/internal/store"
@@ -50,27 +51,31 @@ type Daemon struct {
 	// Decoder reads the messages that come through the API.
 	Decoder connectors.Receiver
 	Hosts   api.Hosts
-	Log     *slog.Logger
+	// Lease is how long the daemon may be silent before others take its work. Zero means the default.
+	Lease time.Duration
+	Log   *slog.Logger
 }
 
 // Serve works until ctx ends, and then finishes the requests that it has begun.
 func (d *Daemon) Serve(ctx context.Context, listener net.Listener) error {
+	member := lease.Join(ctx, (*store.Handle)(d.Store).System(), lease.Options{Length: d.Lease, Address: listener.Addr().String(), Log: d.Log})
+	defer member.Leave()
 	ctx, cancel := context.WithCancel(ctx)
 	var background sync.WaitGroup
 	defer background.Wait()
 	defer cancel()
 
-	vectors := newVectorWorker((*store.Handle)(d.Store), d.Embedder, d.Log)
+	vectors := newVectorWorker((*store.Handle)(d.Store), member, d.Embedder, d.Log)
 	ctx = pace.Background(ctx, vectors.requests.recent)
 	if !d.NoEmbed {
 		background.Go(func() { vectors.work(ctx) })
+		background.Go(func() { vectors.succeed(ctx) })
 	}
-	background.Go(func() { d.keepUp(ctx) })
-	runners := map[string]*runner.Runner{}
+	background.Go(func() { d.keepUp(ctx, member) })
 	webhooks := http.NewServeMux()
 	for _, s := range d.Sources {
 		if s.WebhookSecrets != nil {
-			in := newIntake(d.Store, s.Source, vectors.notice, d.Log.With("source", s.Name))
+			in := newIntake(d.Store, member, s.Source, vectors.notice, d.Log.With("source", s.Name))
 			webhooks.Handle("/webhooks/"+s.Name, s.handler(in))
 			background.Go(func() { in.report(ctx) })
 			if fetcher, ok := s.Receiver.(connectors.Fetcher); ok {
@@ -78,21 +83,14 @@ func (d *Daemon) Serve(ctx context.Context, listener net.Listener) error {
 			}
 		}
 		if s.Connector != nil {
-			r := &runner.Runner{Source: s.Source, Store: d.Store, Log: d.Log, Committed: vectors.notice}
-			runners[s.Name] = r
+			r := &runner.Runner{Source: s.Source, Store: d.Store, Member: member, Log: d.Log, Committed: vectors.notice}
 			background.Go(func() { r.Serve(ctx) })
 		}
 	}
 
 	service := &access.Service{
-		Store: d.Store, Reads: &audit.ReadLog{System: (*store.Handle)(d.Store).System()}, Embedder: d.Embedder, Decoder: d.Decoder, Committed: vectors.notice,
-		Wake: func(source, part string) bool {
-			r := runners[source]
-			if r != nil {
-				r.Wake(part)
-			}
-			return r != nil
-		},
+		Store: d.Store, Reads: &audit.ReadLog{System: (*store.Handle)(d.Store).System()}, Embedder: vectors.open, Decoder: d.Decoder, Committed: vectors.notice,
+		Wake: func(source, part string) bool { return runner.Wake(member, source, part) },
 	}
 	routes := d.routes(service, webhooks)
 	// The log of reads outlives the last request.

@@ -2,16 +2,24 @@ package daemon
 
 import (
 	"context"
+	"log/slog"
+	"slices"
 	"sync"
 	"time"
 
 	"github.com/skein/skein/connectors"
+	"github.com/skein/skein/internal/lease"
 	"github.com/skein/skein/internal/model"
 	"github.com/skein/skein/internal/runner"
 	"github.com/skein/skein/internal/store"
+	"github.com/skein/skein/internal/wake"
 )
 
-const fetchesAtOnce = 8
+const (
+	fetchesAtOnce = 8
+	// jobSweep is how soon a job is found whose daemon died before it could tell of it.
+	jobSweep = time.Minute
+)
 
 // A job is an item that an event did not carry in full. Its record stays in the
 // store until the item is committed, so a restart loses none.
@@ -22,38 +30,69 @@ type job struct {
 
 func (in *intake) jobPrefix() string { return model.Digest(in.source.Name) + "/" }
 
-// fetchItems works off the source's jobs until ctx ends: those that earlier
-// processes left, and then each new one. A job that fails waits by itself.
+func (in *intake) fetchLease() string { return "fetch/" + in.source.Name }
+
+// fetchItems works off the source's jobs, whichever daemon left them, whenever this
+// one has the lease for that.
 func (in *intake) fetchItems(ctx context.Context, fetcher connectors.Fetcher) {
+	_ = in.member.Hold(ctx, in.fetchLease(), func(ctx context.Context, l *lease.Lease) { in.fetchTold(ctx, fetcher, &l.Told) }) // A daemon's only error is ctx's.
+}
+
+// fetchTold begins with all stored jobs, and then takes those whose keys it is told. A job
+// that fails waits by itself.
+func (in *intake) fetchTold(ctx context.Context, fetcher connectors.Fetcher, told *wake.Set[string]) {
 	var (
-		workers sync.WaitGroup
-		slots   = make(chan struct{}, fetchesAtOnce)
-		jobs    []job
+		workers  sync.WaitGroup
+		slots    = make(chan struct{}, fetchesAtOnce)
+		begun    = map[string]bool{}
+		finished wake.Set[string]
 	)
 	defer workers.Wait()
-	in.persist(ctx, "cannot read the items to fetch", func() (err error) {
-		jobs, err = store.Scan[job](ctx, in.system, model.FetchRecord, in.jobPrefix())
-		return err
-	})
-	for ctx.Err() == nil {
-		for _, j := range jobs {
-			workers.Go(func() {
-				defer in.health.fetch(j.Key, nil)
-				in.persist(ctx, "cannot fetch "+j.Item.ProviderID, func() error {
-					slots <- struct{}{}
-					defer func() { <-slots }()
-					err := in.fetch(ctx, fetcher, j)
-					in.health.fetch(j.Key, err)
-					return err
-				})
-			})
+	for keys, sweeps := []string{""}, time.Tick(jobSweep); ctx.Err() == nil; {
+		for _, key := range finished.Take() {
+			delete(begun, key)
+		}
+		for _, j := range in.jobs(ctx, keys) {
+			if !begun[j.Key] {
+				begun[j.Key] = true
+				workers.Go(func() { in.finish(ctx, fetcher, j, slots); finished.Add(j.Key) })
+			}
 		}
 		select {
 		case <-ctx.Done():
-		case <-in.toFetch.Added():
-			jobs = in.toFetch.Take()
+		case <-told.Added():
+			keys = told.Take()
+		case <-sweeps:
+			keys = []string{""}
 		}
 	}
+}
+
+// jobs returns the stored jobs with the given keys, among which "" stands for all.
+func (in *intake) jobs(ctx context.Context, keys []string) (jobs []job) {
+	persist(ctx, in.log, "cannot read the items to fetch", func() (err error) {
+		if slices.Contains(keys, "") {
+			jobs, err = store.Scan[job](ctx, in.system, model.FetchRecord, in.jobPrefix())
+			return err
+		}
+		found, err := store.GetAll[job](ctx, in.system, model.FetchRecord, keys...)
+		for _, j := range found {
+			jobs = append(jobs, *j)
+		}
+		return err
+	})
+	return jobs
+}
+
+func (in *intake) finish(ctx context.Context, fetcher connectors.Fetcher, j job, slots chan struct{}) {
+	defer in.health.fetch(j.Key, nil)
+	persist(ctx, in.log, "cannot fetch "+j.Item.ProviderID, func() error {
+		slots <- struct{}{}
+		defer func() { <-slots }()
+		err := in.fetch(ctx, fetcher, j)
+		in.health.fetch(j.Key, err)
+		return err
+	})
 }
 
 func (in *intake) fetch(ctx context.Context, fetcher connectors.Fetcher, j job) error {
@@ -75,10 +114,10 @@ func (in *intake) fetch(ctx context.Context, fetcher connectors.Fetcher, j job) 
 }
 
 // persist calls try until it succeeds or ctx ends.
-func (in *intake) persist(ctx context.Context, complaint string, try func() error) {
+func persist(ctx context.Context, log *slog.Logger, complaint string, try func() error) {
 	var retry runner.Retry
 	for err := try(); err != nil && ctx.Err() == nil; err = try() {
-		in.log.Warn(complaint, "error", err)
+		log.Warn(complaint, "error", err)
 		select {
 		case <-ctx.Done():
 		case <-time.After(retry.After(err)):

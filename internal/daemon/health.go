@@ -1,7 +1,6 @@
 package daemon
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -48,28 +47,25 @@ func (h *health) fetch(job string, err error) {
 	}
 }
 
-func (h *health) now() journal.Part {
+// now also reports whether the state has a fault that no successful event would mend.
+func (h *health) now() (state journal.Part, lasting bool) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	state := h.state
+	state = h.state
 	if len(h.stuck) > 0 && state.Error == "" {
 		state.Error = fmt.Sprintf("items still to fetch: %d; %v", len(h.stuck), h.stuck[slices.Min(slices.Collect(maps.Keys(h.stuck)))])
 	}
-	return state
+	return state, state.Permanent || len(h.stuck) > 0
 }
 
-// report keeps the webhooks' row of the journal current until ctx ends.
+// report keeps the webhooks' row of the journal current until ctx ends. All daemons write
+// that row, so a lasting fault is put back when another's success has covered it.
 func (in *intake) report(ctx context.Context) {
 	var saved journal.Part
-	parts, _ := journal.Parts(ctx, in.system, in.source.Name) // Without them, only the last success is forgotten.
-	if i := slices.IndexFunc(parts, func(p journal.Part) bool { return p.Webhooks }); i >= 0 {
-		saved = parts[i]
-	}
 	for ticks := time.Tick(journal.Heartbeat); ctx.Err() == nil; {
-		state := in.health.now()
-		state.Source, state.Webhooks, state.LastSuccess = in.source.Name, true, cmp.Or(state.LastSuccess, saved.LastSuccess)
-		state.Collection = in.source.Collection
-		if state != saved && journal.Save(ctx, in.system, journal.Entry{Parts: []journal.Part{state}}) == nil {
+		state, lasting := in.health.now()
+		state.Source, state.Webhooks, state.Collection = in.source.Name, true, in.source.Collection
+		if (state != saved || lasting && !in.shows(ctx, state.Error)) && journal.Save(ctx, in.system, journal.Entry{Parts: []journal.Part{state}}) == nil {
 			saved = state
 		}
 		select {
@@ -77,4 +73,9 @@ func (in *intake) report(ctx context.Context) {
 		case <-ticks:
 		}
 	}
+}
+
+func (in *intake) shows(ctx context.Context, fault string) bool {
+	parts, _ := journal.Parts(ctx, in.system, in.source.Name) // At worst the row is written again.
+	return slices.ContainsFunc(parts, func(p journal.Part) bool { return p.Webhooks && p.Error == fault })
 }

@@ -11,10 +11,10 @@ import (
 
 	"github.com/skein/skein/connectors"
 	"github.com/skein/skein/graph"
+	"github.com/skein/skein/internal/lease"
 	"github.com/skein/skein/internal/model"
 	"github.com/skein/skein/internal/runner"
 	"github.com/skein/skein/internal/store"
-	"github.com/skein/skein/internal/wake"
 	"github.com/skein/skein/sink"
 )
 
@@ -23,18 +23,17 @@ type intake struct {
 	source    runner.Source
 	store     *graph.Store
 	system    store.Collection
+	member    *lease.Member
 	committed func(*connectors.Batch)
 	log       *slog.Logger
 	health    health
 
 	batches grouper[connectors.Batch]
 	records grouper[[]model.Record]
-	// toFetch holds the jobs that are stored, and that the fetching loop has yet to see.
-	toFetch wake.Set[job]
 }
 
-func newIntake(s *graph.Store, source runner.Source, committed func(*connectors.Batch), log *slog.Logger) *intake {
-	in := &intake{source: source, store: s, system: (*store.Handle)(s).System(), committed: committed, log: log}
+func newIntake(s *graph.Store, member *lease.Member, source runner.Source, committed func(*connectors.Batch), log *slog.Logger) *intake {
+	in := &intake{source: source, store: s, system: (*store.Handle)(s).System(), member: member, committed: committed, log: log}
 	in.batches.flush, in.batches.size = in.flushBatches, items
 	in.records.size = func(records []model.Record) int { return len(records) }
 	in.records.flush = func(ctx context.Context, _ string, records [][]model.Record) error {
@@ -59,7 +58,7 @@ func (in *intake) commit(ctx context.Context, e connectors.Event) (err error) {
 		return err
 	}
 	for _, j := range jobs {
-		in.toFetch.Add(j)
+		in.member.Tell(in.fetchLease(), j.Key)
 	}
 	return nil
 }

@@ -15,16 +15,27 @@ import (
 
 	"github.com/skein/skein/connectors"
 	"github.com/skein/skein/connectors/push"
+	"github.com/skein/skein/graph"
 	"github.com/skein/skein/internal/agentmailtest"
 	"github.com/skein/skein/internal/graphtest"
+	"github.com/skein/skein/internal/lease"
 	"github.com/skein/skein/internal/model"
 	"github.com/skein/skein/internal/recall"
 	"github.com/skein/skein/internal/runner"
 	"github.com/skein/skein/internal/store"
 )
 
-func intakeOf(c graphtest.Collection) *intake {
-	return newIntake(c.Store, runner.Source{Name: c.Name(), Collection: c.Name()}, func(*connectors.Batch) {}, slog.New(slog.DiscardHandler))
+var quiet = slog.New(slog.DiscardHandler)
+
+// join returns the membership of a daemon that stops with the test.
+func join(t *testing.T, s *graph.Store) *lease.Member {
+	m := lease.Join(t.Context(), (*store.Handle)(s).System(), lease.Options{Address: "test", Log: quiet})
+	t.Cleanup(m.Leave)
+	return m
+}
+
+func intakeOf(t *testing.T, c graphtest.Collection) *intake {
+	return newIntake(c.Store, join(t, c.Store), runner.Source{Name: c.Name(), Collection: c.Name()}, func(*connectors.Batch) {}, quiet)
 }
 
 func TestWaitingWritesShareAFlush(t *testing.T) {
@@ -62,7 +73,9 @@ func TestAStalledStoreAnswersBeforeTheSenderGivesUp(t *testing.T) {
 func TestAStoreThatIsDownAnswers503(t *testing.T) {
 	graphtest.EachStore(t, func(t *testing.T, s graphtest.Store) {
 		source := Source{Receiver: push.Receiver{}, WebhookSecrets: func() ([]string, error) { return []string{agentmailtest.Secret}, nil }}
-		handler := source.handler(intakeOf(s.NewCollection(t)))
+		in := intakeOf(t, s.NewCollection(t))
+		handler := source.handler(in)
+		in.member.Leave()
 		s.Close()
 
 		const body = `{"message_id":"a","text":"Hello"}`
@@ -83,7 +96,7 @@ func (f fetcherFunc) Fetch(_ context.Context, item connectors.Item) (connectors.
 func TestAnItemThatCannotBeFetchedHoldsUpNoOther(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		c := graphtest.Open(t, filepath.Join(t.TempDir(), "skein.db")).NewCollection(t)
-		in := intakeOf(c)
+		in := intakeOf(t, c)
 		ctx, stop := context.WithCancel(t.Context())
 		var fetching sync.WaitGroup
 		fetching.Go(func() {

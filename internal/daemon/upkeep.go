@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/skein/skein/internal/forget"
+	"github.com/skein/skein/internal/lease"
 	"github.com/skein/skein/internal/memory"
 	"github.com/skein/skein/internal/store"
 )
@@ -15,24 +16,33 @@ const upkeepInterval = 6 * time.Hour
 
 var retention = memory.Agent{Writer: "retention", Admin: true}
 
-// keepUp finishes what a crash has left, and forgets what has expired: at once, and then now and again.
-func (d *Daemon) keepUp(ctx context.Context) {
+// keepUp finishes what a crash has left, and forgets what has expired: at once, when
+// another process has died, and now and again. Daemons take turns at it.
+func (d *Daemon) keepUp(ctx context.Context, member *lease.Member) {
 	h := (*store.Handle)(d.Store)
 	for wait := time.Duration(0); ; {
 		select {
 		case <-ctx.Done():
 			return
+		case <-member.Departed().Added():
+			member.Departed().Take()
 		case <-time.After(wait):
 		}
-		names, err := h.Collections(ctx)
-		for _, name := range names {
-			err = errors.Join(err, d.keepUpWith(ctx, h, name))
-		}
+		var err error
+		_ = member.Hold(ctx, "upkeep", func(ctx context.Context, _ *lease.Lease) { err = d.keepUpWithAll(ctx, h) }) // A daemon's only error is ctx's.
 		if wait = upkeepInterval; err != nil && ctx.Err() == nil {
 			d.Log.Warn("cannot finish forgetting; trying again soon", "error", err)
 			wait = 10 * time.Minute
 		}
 	}
+}
+
+func (d *Daemon) keepUpWithAll(ctx context.Context, h *store.Handle) error {
+	names, err := h.Collections(ctx)
+	for _, name := range names {
+		err = errors.Join(err, d.keepUpWith(ctx, h, name))
+	}
+	return err
 }
 
 func (d *Daemon) keepUpWith(ctx context.Context, h *store.Handle, name string) error {

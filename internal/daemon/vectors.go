@@ -2,6 +2,7 @@ package daemon
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"slices"
 	"time"
@@ -9,39 +10,58 @@ import (
 	"github.com/skein/skein/connectors"
 	"github.com/skein/skein/internal/backlog"
 	"github.com/skein/skein/internal/embedder"
+	"github.com/skein/skein/internal/lease"
 	"github.com/skein/skein/internal/runner"
 	"github.com/skein/skein/internal/store"
 	"github.com/skein/skein/internal/wake"
 )
 
 const (
-	// stepChunks is small, since live mail waits for the step under way.
-	stepChunks = 16
+	// A step grows until it takes about stepTime: live mail waits for the step under way,
+	// and each has a price in transactions.
+	minStepChunks, maxStepChunks = 16, 512
+	stepTime                     = 500 * time.Millisecond
+	// mismatchPause is how soon a collection with another model's vectors is looked at again.
+	mismatchPause = time.Minute
 	// pollInterval is how soon the backlog that another process leaves is noticed.
 	pollInterval = 5 * time.Second
 )
 
 // A vectorWorker works off the backlogs of all collections, a step of each in turn.
 type vectorWorker struct {
-	store *store.Handle
-	open  func(context.Context) (embedder.Embedder, error)
-	log   *slog.Logger
-	// live and backfilled hold the collections that have just got such mail.
-	live, backfilled wake.Set[string]
+	store  *store.Handle
+	member *lease.Member
+	model  func(context.Context) (embedder.Embedder, error)
+	log    *slog.Logger
+	// live and backfilled hold the collections that have just got such mail, and renewed
+	// those that have just got this model.
+	live, backfilled, renewed wake.Set[string]
 	// requests and backfills say whether the daemon is being called, and is storing old mail.
 	requests, backfills activity
 
 	// setbacks keeps a collection that fails, as with another model's vectors, from the others.
-	setbacks map[string]*setback
+	setbacks   map[string]*setback
+	stepChunks int
 }
 
 type setback struct {
 	runner.Retry
-	until time.Time
+	until    time.Time
+	mismatch bool
 }
 
-func newVectorWorker(s *store.Handle, open func(context.Context) (embedder.Embedder, error), log *slog.Logger) *vectorWorker {
-	return &vectorWorker{store: s, open: open, log: log, setbacks: map[string]*setback{}}
+func newVectorWorker(s *store.Handle, member *lease.Member, model func(context.Context) (embedder.Embedder, error), log *slog.Logger) *vectorWorker {
+	return &vectorWorker{store: s, member: member, model: model, log: log, setbacks: map[string]*setback{}, stepChunks: minStepChunks}
+}
+
+// open returns the daemon's model, whose vectors other daemons then leave alone.
+func (w *vectorWorker) open(ctx context.Context) (embedder.Embedder, error) {
+	e, err := w.model(ctx)
+	if err != nil {
+		return nil, err
+	}
+	w.member.UseModel(e.Model())
+	return backlog.Successor{Embedder: e}, nil
 }
 
 // notice may be called from any goroutine.
@@ -65,7 +85,14 @@ func (w *vectorWorker) work(ctx context.Context) {
 			names, _ := w.store.Backlogged(ctx)
 			queue, nextPoll = appendMissing(queue, names), time.Now().Add(pollInterval)
 		}
+		for _, name := range w.renewed.Take() {
+			delete(w.setbacks, name)
+			queue = appendMissing(queue, []string{name})
+		}
 		live := w.live.Take()
+		if len(live) > 0 {
+			w.stepChunks = minStepChunks
+		}
 		queue = appendMissing(appendMissing(live, queue), w.backfilled.Take())
 		// Words first: with callers and a backfill, no core is left for old mail's vectors.
 		if len(queue) == 0 || len(live) == 0 && w.requests.recent() && w.backfills.recent() {
@@ -73,6 +100,7 @@ func (w *vectorWorker) work(ctx context.Context) {
 			case <-ctx.Done():
 			case <-w.live.Added():
 			case <-w.backfilled.Added():
+			case <-w.renewed.Added():
 			case <-time.After(time.Until(nextPoll)):
 			}
 			continue
@@ -90,21 +118,37 @@ func (w *vectorWorker) step(ctx context.Context, name string) bool {
 	if s != nil && time.Now().Before(s.until) {
 		return false
 	}
-	n, err := w.embed(ctx, name)
+	began, most := time.Now(), w.stepChunks
+	n, err := w.embed(ctx, name, most)
 	if err == nil || ctx.Err() != nil {
 		delete(w.setbacks, name)
-		return n == stepChunks
+		if n == most {
+			w.stepChunks = nextStep(most, time.Since(began))
+		}
+		return n == most
 	}
 	if s == nil {
 		s = &setback{}
 		w.setbacks[name] = s
 	}
-	s.until = time.Now().Add(s.After(err))
-	w.log.Warn("cannot embed; the mail is found by keyword meanwhile", "collection", name, "error", err)
+	_, mismatch := errors.AsType[*backlog.MismatchError](err)
+	if !mismatch || !s.mismatch {
+		w.log.Warn("cannot embed; the mail is found by keyword meanwhile", "collection", name, "error", err)
+	}
+	if s.mismatch = mismatch; mismatch {
+		s.until = time.Now().Add(mismatchPause)
+	} else {
+		s.until = time.Now().Add(s.After(err))
+	}
 	return false
 }
 
-func (w *vectorWorker) embed(ctx context.Context, name string) (int, error) {
+func nextStep(chunks int, took time.Duration) int {
+	fitting := int(time.Duration(chunks) * stepTime / max(took, 1))
+	return max(minStepChunks, min(fitting, 2*chunks, maxStepChunks))
+}
+
+func (w *vectorWorker) embed(ctx context.Context, name string, most int) (int, error) {
 	c, err := w.store.Collection(name)
 	if err != nil {
 		return 0, err
@@ -113,7 +157,7 @@ func (w *vectorWorker) embed(ctx context.Context, name string) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	return backlog.Step(ctx, c, model, stepChunks)
+	return backlog.Worker{Model: model, Member: w.member}.Step(ctx, c, most)
 }
 
 func appendMissing(list, more []string) []string {

@@ -80,6 +80,15 @@ func Save(ctx context.Context, system store.Collection, e Entry) error {
 	return system.Update(ctx, func(ctx context.Context, r store.Reader) (*model.Changeset, error) {
 		changes := &model.Changeset{}
 		for _, p := range e.Parts {
+			if p.Webhooks { // Every daemon writes this one, and knows only its own successes.
+				stored, err := store.Get[Part](ctx, r, model.PartRecord, p.key())
+				if err != nil {
+					return nil, err
+				}
+				if stored.LastSuccess.After(p.LastSuccess) {
+					p.LastSuccess = stored.LastSuccess
+				}
+			}
 			changes.Records = append(changes.Records, model.JSONRecord(model.PartRecord, p.key(), p))
 		}
 		for _, p := range e.GoneParts {

@@ -73,6 +73,9 @@ const (
 	RunRecord   RecordKind = "run"
 	PartRecord  RecordKind = "part"
 	FetchRecord RecordKind = "fetch"
+	// LeaseRecord is there too, and says which running process works on what. It means
+	// nothing in a copy of the store.
+	LeaseRecord RecordKind = "lease"
 )
 
 // A Reject is an item of a source from which no message could be salvaged.

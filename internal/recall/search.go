@@ -62,6 +62,9 @@ func (s *Searcher) Search(ctx context.Context, q Query) (*Answer, error) {
 	if err != nil {
 		return nil, err
 	}
+	if s.superseded(ctx, q, state.Embedding) {
+		state.Embedding, state.Pending = model.Embedding{}, max(state.Pending, state.Messages)
+	}
 	p := probe{filter: filter, people: known}
 	var ranked []*scored
 	if !filter.IsZero() && !hasTerms(text) {
@@ -79,6 +82,17 @@ func (s *Searcher) Search(ctx context.Context, q Query) (*Answer, error) {
 	}
 	answer.Results, err = s.present(ctx, group(ranked, q), p.terms)
 	return answer, err
+}
+
+// superseded reports whether a hybrid search is to do without the vectors, since a
+// daemon's model has yet to make its own.
+func (s *Searcher) superseded(ctx context.Context, q Query, have model.Embedding) bool {
+	if q.Mode == Keyword || q.Mode == Semantic || have.Model == "" {
+		return false
+	}
+	e, _ := s.embedder(ctx) // The search reports a model that does not open.
+	_, succeeds := e.(backlog.Successor)
+	return succeeds && e.Model() != have.Model
 }
 
 // find fills in the probe, and returns the messages that match it, best first.

@@ -64,7 +64,7 @@ func (r *Runner) remove(ctx context.Context, suspects map[string][]model.ID) err
 		if err != nil {
 			return err
 		}
-		n, err := forget.IfUnsighted(ctx, c, ids)
+		n, err := forget.IfUnsighted(ctx, r.lease.Fence(c), ids)
 		if r.run.Removed += n; err != nil {
 			return err
 		}

@@ -17,7 +17,7 @@ func (r *Runner) listen(ctx context.Context, waiter connectors.Waiter) {
 	var retry Retry
 	for {
 		began := time.Now()
-		err := waiter.Wait(ctx, func(part connectors.Stream) { r.Wake(part.Name) })
+		err := waiter.Wait(ctx, func(part connectors.Stream) { r.wake(part.Name) })
 		if ctx.Err() != nil || errors.Is(err, errors.ErrUnsupported) {
 			return
 		}
@@ -26,7 +26,7 @@ func (r *Runner) listen(ctx context.Context, waiter connectors.Waiter) {
 			retry, level = Retry{}, slog.LevelInfo
 		}
 		if retry == (Retry{}) {
-			r.Wake("") // If the source is down, a turn puts that in the journal.
+			r.wake("") // If the source is down, a turn puts that in the journal.
 		}
 		wait := retry.After(err)
 		r.Log.Log(ctx, level, "not listening for news", "error", err, "retry_in", wait.Round(100*time.Millisecond))

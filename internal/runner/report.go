@@ -69,7 +69,7 @@ func (r *Runner) save(ctx context.Context) {
 			entry.Parts = append(entry.Parts, p.state)
 		}
 	}
-	if err := journal.Save(ctx, r.handle().System(), entry); err != nil {
+	if err := journal.Save(ctx, r.lease.Fence(r.handle().System()), entry); err != nil {
 		r.Log.Warn("cannot record the run", "error", err)
 		return
 	}

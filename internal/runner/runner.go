@@ -21,8 +21,8 @@ import (
 	"github.com/skein/skein/connectors"
 	"github.com/skein/skein/graph"
 	"github.com/skein/skein/internal/journal"
+	"github.com/skein/skein/internal/lease"
 	"github.com/skein/skein/internal/store"
-	"github.com/skein/skein/internal/wake"
 )
 
 const (
@@ -57,12 +57,16 @@ type Pass struct {
 type Runner struct {
 	Source
 	Store *graph.Store
-	Log   *slog.Logger
+	// Member takes the source's lease.
+	Member *lease.Member
+	Log    *slog.Logger
 	// Committed, if set, is told of each batch of messages that is committed. It
 	// is called from several goroutines, with the collection filled in.
 	Committed func(*connectors.Batch)
 
-	pass *Pass // nil in a daemon
+	// lease also collects the news of parts.
+	lease *lease.Lease
+	pass  *Pass // nil in a daemon
 	// parts begins with the root, whose turn lists the others.
 	parts []*part
 	gone  []journal.Part
@@ -74,12 +78,9 @@ type Runner struct {
 	trigger      string
 	turns        int
 	results      chan result
-	news         wake.Set[string]
 }
 
-// Once syncs the source until every part has caught up or failed. The error is
-// also in the run.
-func (r *Runner) Once(ctx context.Context, pass Pass) (*journal.Run, error) {
+func (r *Runner) once(ctx context.Context, pass Pass) (*journal.Run, error) {
 	r.pass = &pass
 	if pass.ConfirmDeletions {
 		r.start(ctx, confirmed)
@@ -95,8 +96,7 @@ func (r *Runner) Once(ctx context.Context, pass Pass) (*journal.Run, error) {
 	return r.lastRun, nil
 }
 
-// Serve syncs the source now, on its schedule and on news, until ctx ends.
-func (r *Runner) Serve(ctx context.Context) {
+func (r *Runner) serve(ctx context.Context) {
 	r.nextTick = r.Schedule.Next(time.Now())
 	r.start(ctx, "start")
 	var listening sync.WaitGroup
@@ -107,8 +107,8 @@ func (r *Runner) Serve(ctx context.Context) {
 	r.loop(ctx)
 }
 
-// Wake asks for a turn for a part, or for all with "". It may be called from any goroutine.
-func (r *Runner) Wake(part string) { r.news.Add(part) }
+// wake asks for a turn for a part, or for all with "". It may be called from any goroutine.
+func (r *Runner) wake(part string) { r.lease.Told.Add(part) }
 
 func (r *Runner) handle() *store.Handle { return (*store.Handle)(r.Store) }
 
@@ -159,8 +159,8 @@ func (r *Runner) loop(ctx context.Context) {
 			if r.count(result); ctx.Err() == nil {
 				r.settle(result)
 			}
-		case <-r.news.Added():
-			r.hear(r.news.Take())
+		case <-r.lease.Told.Added():
+			r.hear(r.lease.Told.Take())
 		case <-time.After(time.Until(r.nextEvent(now))):
 		}
 	}

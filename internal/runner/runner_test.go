@@ -18,6 +18,7 @@ import (
 	"github.com/skein/skein/connectors"
 	"github.com/skein/skein/internal/graphtest"
 	"github.com/skein/skein/internal/journal"
+	"github.com/skein/skein/internal/lease"
 	"github.com/skein/skein/internal/store"
 )
 
@@ -108,14 +109,20 @@ func onFakeClock(t *testing.T, test func(*rig)) {
 	synctest.Test(t, func(t *testing.T) { test(newRig(t, graphtest.Open(t, filepath.Join(t.TempDir(), "skein.db")))) })
 }
 
-func (g *rig) runner() *Runner {
+// runner returns a daemon's runner, or a command's if the address is empty.
+func (g *rig) runner(address string) *Runner {
+	log := slog.New(slog.DiscardHandler)
+	member := lease.Join(g.Context(), (*store.Handle)(g.c.Store).System(), lease.Options{Address: address, Log: log})
+	g.Cleanup(member.Leave)
 	source := Source{Name: g.c.Name(), Collection: g.c.Name(), Connector: g.upstream, Schedule: cron.Every(5 * time.Minute), RemoveDeleted: g.remove}
-	return &Runner{Source: source, Store: g.c.Store, Log: slog.New(slog.DiscardHandler)}
+	return &Runner{Source: source, Store: g.c.Store, Member: member, Log: log}
 }
 
 func (g *rig) once(pass Pass) *journal.Run {
 	g.Helper()
-	run, err := g.runner().Once(g.Context(), pass)
+	r := g.runner("")
+	defer r.Member.Leave()
+	run, err := r.Once(g.Context(), pass)
 	if (err == nil) != (run.Error == "") {
 		g.Fatalf("Once = %+v, %v", run, err)
 	}
@@ -125,7 +132,8 @@ func (g *rig) once(pass Pass) *journal.Run {
 func (g *rig) serve() (stop func()) {
 	ctx, cancel := context.WithCancel(g.Context())
 	var serving sync.WaitGroup
-	serving.Go(func() { g.runner().Serve(ctx) })
+	r := g.runner("daemon")
+	serving.Go(func() { r.Serve(ctx); r.Member.Leave() })
 	stop = func() { cancel(); serving.Wait() }
 	g.Cleanup(stop)
 	return stop
@@ -269,7 +277,7 @@ func TestASinglePassRetriesAndThenGivesUp(t *testing.T) {
 func TestAFailureIsExcusedByProgressAlone(t *testing.T) {
 	for pages, want := range map[int]int{1: maxFailuresOnce, 50: 30} {
 		onFakeClock(t, func(g *rig) {
-			r, turns := g.runner(), 0
+			r, turns := g.runner(""), 0
 			r.Connector = connectors.Func(func(ctx context.Context, _ connectors.CursorFunc, emit connectors.EmitFunc) error {
 				if turns++; turns == 30 {
 					return nil
