@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/base64"
 	"encoding/binary"
+	"maps"
 	"slices"
 	"strings"
 
@@ -13,6 +14,8 @@ import (
 
 const (
 	runWords = 6
+	// leastRuns keeps a stock phrase from passing for a quote.
+	leastRuns = 2
 	// maxQuoteRuns reaches past a signature and a block of headers, well into the quote.
 	maxQuoteRuns = 400
 	footerWords  = 50
@@ -24,11 +27,7 @@ func Quote(m *model.Message) string {
 	if m.Text == m.OwnText {
 		return ""
 	}
-	own := map[string]bool{}
-	for line := range strings.Lines(m.OwnText) {
-		own[strings.TrimSpace(line)] = true
-	}
-	quoted := slices.DeleteFunc(strings.Split(m.Text, "\n"), func(line string) bool { return own[strings.TrimSpace(line)] })
+	quoted := slices.DeleteFunc(strings.Split(m.Text, "\n"), analysis.LineOf(m.OwnText))
 	slices.SortStableFunc(quoted, func(a, b string) int { return cmp.Compare(depth(a), depth(b)) })
 
 	var words []uint16
@@ -64,7 +63,7 @@ func runsOf(words []uint16) (runs []uint32) {
 	return runs
 }
 
-// Quotes lists, for each run of words, where it occurs in some results of [Quote].
+// Quotes lists, for each run of words, where it first occurs in each of some results of [Quote].
 type Quotes map[uint32][]occurrence
 
 type occurrence struct{ quote, at int }
@@ -74,27 +73,33 @@ func (q Quotes) Add(number int, quote string) {
 	packed, _ := base64.StdEncoding.DecodeString(quote) // What is damaged matches nothing.
 	for at := range len(packed) / 4 {
 		run := binary.BigEndian.Uint32(packed[4*at:])
-		q[run] = append(q[run], occurrence{number, at})
+		if known := q[run]; len(known) == 0 || known[len(known)-1].quote != number {
+			q[run] = append(known, occurrence{number, at})
+		}
 	}
 }
 
-// Of returns the quotes that have two runs of f's mail, by number, and how far into each its
-// words begin. A fingerprint knows only the ends of a long text, which is what most replies quote.
-func (q Quotes) Of(f *Print) map[int]int {
+// An Overlap is what a quote has of a mail: so many of its distinct runs, from a position on.
+type Overlap struct{ At, Runs int }
+
+// Of returns the quotes that have at least two runs of f's mail, by number. A fingerprint
+// knows only the ends of a long text, which is what most replies quote.
+func (q Quotes) Of(f *Print) map[int]Overlap {
 	if f == nil {
 		return nil
 	}
 	own := runsOf(f.text.edges)
 	slices.Sort(own)
-	earliest, twice := map[int]int{}, map[int]int{}
+	overlaps := map[int]Overlap{}
 	for _, run := range slices.Compact(own) {
 		for _, o := range q[run] {
-			if at, seen := earliest[o.quote]; seen {
-				o.at = min(o.at, at)
-				twice[o.quote] = o.at
+			if known, seen := overlaps[o.quote]; seen {
+				overlaps[o.quote] = Overlap{min(known.At, o.at), known.Runs + 1}
+			} else {
+				overlaps[o.quote] = Overlap{o.at, 1}
 			}
-			earliest[o.quote] = o.at
 		}
 	}
-	return twice
+	maps.DeleteFunc(overlaps, func(_ int, o Overlap) bool { return o.Runs < leastRuns })
+	return overlaps
 }

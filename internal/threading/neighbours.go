@@ -16,10 +16,10 @@ import (
 // ones: all of each thread that they are in, or have a claim on, or that awaits
 // them.
 func Neighbours(ctx context.Context, r store.Reader, ns model.Namespace, messages []*model.Message) ([]*model.Message, error) {
-	threads, ids := idSet{}, idSet{}
+	threads, ids, a := idSet{}, idSet{}, newAnchorer(ns)
 	for _, m := range messages {
 		threads.add(m.Thread)
-		ids.add(Anchors(ns, m)...)
+		ids.add(a.anchors(m)...)
 	}
 	for _, m := range messages {
 		delete(ids, m.ID) // Its thread, if it has one, is known.

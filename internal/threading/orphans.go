@@ -41,7 +41,7 @@ func namesParent(m *model.Message) bool {
 func isOrphan(m *model.Message) bool { return m.Claims.Quote != "" && !namesParent(m) }
 
 // adoptions returns the parent of each orphan that has one.
-func adoptions(messages []*model.Message) map[*model.Message]*model.Message {
+func adoptions(messages []*model.Message) map[*model.Message]candidate {
 	quotes := map[string]fingerprint.Quotes{} // by topic
 	for i, m := range messages {
 		if !isOrphan(m) {
@@ -52,20 +52,35 @@ func adoptions(messages []*model.Message) map[*model.Message]*model.Message {
 		}
 		quotes[m.Claims.Topic].Add(i, m.Claims.Quote)
 	}
-	parents, quotedAt := map[*model.Message]*model.Message{}, map[*model.Message]int{}
+	parents := map[*model.Message]candidate{}
 	for _, m := range messages {
 		if quotes[m.Claims.Topic] == nil {
 			continue
 		}
-		for i, at := range quotes[m.Claims.Topic].Of(fingerprint.Parse(&m.Provenance)) {
-			orphan := messages[i]
-			best := parents[orphan]
-			if mayAnswer(orphan, m) && (best == nil || cmp.Or(cmp.Compare(at, quotedAt[orphan]), model.Chronological(best, m)) < 0) {
-				parents[orphan], quotedAt[orphan] = m, at
+		for i, overlap := range quotes[m.Claims.Topic].Of(fingerprint.Parse(&m.Provenance)) {
+			orphan, c := messages[i], candidate{m, overlap}
+			if best, found := parents[orphan]; mayAnswer(orphan, m) && (!found || c.beats(best, orphan.Date)) {
+				parents[orphan] = c
 			}
 		}
 	}
 	return parents
+}
+
+// A candidate is a mail that an orphan quotes.
+type candidate struct {
+	*model.Message
+	fingerprint.Overlap
+}
+
+// beats tells apart mails that open alike, as a form's do, by how much of each is quoted.
+// Among equals the parent is the last one before the reply.
+func (c candidate) beats(other candidate, replied time.Time) bool {
+	lateness := func(c candidate) time.Duration { return max(0, c.Date.Sub(replied)) }
+	return cmp.Or(
+		cmp.Compare(c.At, other.At), cmp.Compare(other.Runs, c.Runs),
+		cmp.Compare(lateness(c), lateness(other)), model.Chronological(other.Message, c.Message),
+	) < 0
 }
 
 func mayAnswer(reply, m *model.Message) bool {

@@ -34,18 +34,16 @@ func Place(ns model.Namespace, messages []*model.Message) {
 		thread := threadID(members)
 		byIndex := indexOwners(members)
 		for _, m := range members {
-			if m.Placement = parent(ns, m, byID, byIndex); adopted[m] != nil {
-				m.Placement = model.Placement{Parent: adopted[m].ID, ParentStored: true, Inferred: true}
+			if quoted, ok := adopted[m]; ok {
+				m.Placement = model.Placement{Parent: quoted.ID, ParentStored: true, Inferred: true}
+			} else {
+				m.Placement = parent(ns, m, byID, byIndex)
 			}
 			m.Thread = thread
 		}
 		breakCycles(members, byID)
 	}
 }
-
-// Anchors returns the ids at which m joins other messages: those it refers to,
-// stored or not, and its groups.
-func Anchors(ns model.Namespace, m *model.Message) []model.ID { return newAnchorer(ns).anchors(m) }
 
 // An anchorer derives the id of each message once, however many replies refer to it.
 type anchorer struct {
@@ -65,6 +63,8 @@ func (a anchorer) message(kind, messageID string) model.ID {
 	return id
 }
 
+// anchors returns the ids at which m joins other messages: those it refers to,
+// stored or not, and its groups.
 func (a anchorer) anchors(m *model.Message) []model.ID {
 	anchors := make([]model.ID, 0, len(m.Claims.Parents)+len(m.Claims.Ancestors))
 	if m.StandsIn {
@@ -85,7 +85,7 @@ func (a anchorer) anchors(m *model.Message) []model.ID {
 }
 
 // components groups the messages that their anchors, their quotes or their talk connect, by union-find.
-func components(ns model.Namespace, messages []*model.Message, adopted map[*model.Message]*model.Message) map[model.ID][]*model.Message {
+func components(ns model.Namespace, messages []*model.Message, adopted map[*model.Message]candidate) map[model.ID][]*model.Message {
 	up := map[model.ID]model.ID{}
 	root := func(id model.ID) model.ID {
 		top := id

@@ -68,16 +68,14 @@ var forwardedHeaders = regexp.MustCompile(`(?m)^[ *]*\pL+ ?[:：].*@.*\n[ *]*\pL
 
 // ownLines returns the test for the lines that m's sender wrote.
 func ownLines(m *model.Message) func(line) bool {
-	written, own := m.OwnText, map[string]bool{}
+	written := m.OwnText
 	if !isFresh(m) && strings.Contains(written, "@") {
 		if at := forwardedHeaders.FindStringIndex(written); at != nil {
 			written = written[:at[0]]
 		}
 	}
-	for l := range strings.Lines(written) {
-		own[strings.TrimSpace(l)] = true
-	}
-	return func(l line) bool { return !l.quoted && own[l.text] }
+	isOwn := analysis.LineOf(written)
+	return func(l line) bool { return !l.quoted && isOwn(l.text) }
 }
 
 func allOwn(line) bool { return true }
