@@ -22,6 +22,7 @@ import (
 
 const (
 	batchSize      = 32              // texts a request; the most that Text Embeddings Inference takes by default
+	maxTextBytes   = 8000            // OpenAI refuses over 8,192 tokens, and none is shorter than a byte
 	maxReplyBytes  = 32 << 20        // a batch of 4,096-value vectors is about 3 MiB
 	requestTimeout = 5 * time.Minute // a local server may have to load its model first
 )
@@ -82,6 +83,7 @@ func (r *remote) EmbedQuestion(ctx context.Context, question string) ([]float32,
 func (r *remote) embedBatch(ctx context.Context, texts []string) ([][]float32, error) {
 	input := make([]string, len(texts))
 	for i, text := range texts {
+		text = strings.ToValidUTF8(text[:min(len(text), maxTextBytes)], "")
 		input[i] = cmp.Or(text, " ") // OpenAI refuses an empty string
 	}
 	request, err := json.Marshal(map[string]any{"model": r.model, "input": input})

@@ -75,7 +75,8 @@ func openAI(w http.ResponseWriter, r *http.Request) {
 	err := json.NewDecoder(r.Body).Decode(&request)
 	if err != nil || r.Method != http.MethodPost || r.URL.Path != "/v1/embeddings" ||
 		r.Header.Get("Authorization") != "Bearer "+testKey ||
-		request.Model != "small" || len(request.Input) > batchSize || slices.Contains(request.Input, "") {
+		request.Model != "small" || len(request.Input) > batchSize || slices.Contains(request.Input, "") ||
+		slices.ContainsFunc(request.Input, func(text string) bool { return len(text) > 8192 }) {
 		http.Error(w, "malformed request", http.StatusBadRequest)
 		return
 	}
@@ -93,6 +94,13 @@ func wantFailure(t *testing.T, r *remote, texts int, want string) {
 	got := fmt.Sprint(err)
 	if !strings.Contains(got, want) || strings.Contains(got, "\n") || strings.Contains(got, "secret") {
 		t.Errorf("got %s, want one line with %q and no secret", got, want)
+	}
+}
+
+func TestRemoteCutsWhatAServerWouldRefuse(t *testing.T) {
+	r, _ := serve(t, openAI)
+	if _, err := r.EmbedQuestion(t.Context(), strings.Repeat("語", 20_000)); err != nil {
+		t.Error(err)
 	}
 }
 
