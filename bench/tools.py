@@ -12,6 +12,7 @@ from pathlib import Path
 
 MIB = 1 << 20
 RESULTS = 10
+SOME_REJECTED = 3
 # Both systems count memory in ru_maxrss, but in different units.
 RSS_UNIT = 1 if sys.platform == "darwin" else 1024
 
@@ -26,7 +27,8 @@ class Tool:
     # The folder that holds the index, unless a server does.
     home: Path | None
     setup: Command = ()
-    # The exit codes of a search that worked.
+    # The exit codes of an import and of a search that worked.
+    indexed: Sequence[int] = (0,)
     answered: Sequence[int] = (0,)
 
 
@@ -40,7 +42,7 @@ def skein_on_neo4j(binary: Path, mbox: Path, url: str) -> Tool:
 
 def skein_on(name: str, program: Command, mbox: Path, home: Path | None) -> Tool:
     search = [*program, "search", "--mode=keyword", f"--limit={RESULTS}"]
-    return Tool(name, [*program, "import", "--no-embed", mbox], search, home)
+    return Tool(name, [*program, "import", "--no-embed", mbox], search, home, indexed=(0, SOME_REJECTED))
 
 
 def mu(maildir: Path, home: Path) -> Tool:
@@ -115,7 +117,7 @@ def measure(tool: Tool, messages: int, queries: list[str]) -> Cost:
     if tool.setup:
         run(tool.setup)
     os.sync()  # No tool should pay for what was written before it.
-    indexing = run(tool.index)
+    indexing = run(tool.index, tool.indexed)
     disk = sum(path.stat().st_size for path in tool.home.rglob("*")) / MIB if tool.home else None
     searches = [run([*tool.search, *query.split()], tool.answered).seconds for query in queries]
     return Cost(tool.name, messages, indexing, disk, Latency.of(searches))
