@@ -80,6 +80,9 @@ func (j *judgement) sender(m *model.Message, s Signals) (allowed bool) {
 // signatures, since a sender can pass anything off as one.
 func (j *judgement) content(m *model.Message, hidden string) {
 	j.text("the sender's name", m.From.Name, address)
+	for _, a := range slices.Concat(m.To, m.Cc, m.Bcc) {
+		j.text("a recipient's name", a.Name, address)
+	}
 	j.text("the subject", m.Subject, address)
 	j.text("the text", m.Text, address)
 	if m.OwnText != m.Text {

@@ -56,6 +56,7 @@ func TestEveryPlaceIsRead(t *testing.T) {
 	for place, plant := range map[string]func(*model.Message){
 		"the subject":          func(m *model.Message) { m.Subject = injection },
 		"the sender's name":    func(m *model.Message) { m.From.Name = injection },
+		"a recipient's name":   func(m *model.Message) { m.Cc = []model.Address{{Name: injection}} },
 		"the text":             func(m *model.Message) { m.Text += "\n-- \n" + injection },
 		"an attachment":        func(m *model.Message) { m.Attach(injection) },
 		"an attachment's name": func(m *model.Message) { m.Attachments = []model.Attachment{{Name: injection}} },
