@@ -10,7 +10,6 @@ import (
 
 	"github.com/skein/skein/internal/check"
 	"github.com/skein/skein/internal/forget"
-	"github.com/skein/skein/internal/memory"
 	"github.com/skein/skein/internal/recall"
 	"github.com/skein/skein/internal/store"
 	"github.com/skein/skein/internal/view"
@@ -31,11 +30,11 @@ func (a *app) statsCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			held, err := a.desk().List(ctx)
+			held, err := a.desk().Count(ctx)
 			if err != nil {
 				return err
 			}
-			memories, err := a.shelf().Recall(ctx, operator, memory.Query{})
+			memories, err := a.shelf().Count(ctx, operator)
 			if err != nil {
 				return err
 			}
@@ -45,7 +44,7 @@ func (a *app) statsCommand() *cobra.Command {
 				Memories int    `json:"memories"`
 				Held     int    `json:"held"`
 				Model    string `json:"model,omitempty"`
-			}{a.collection.Name(), stats, len(memories.Memories), len(held), state.Embedding.Model}
+			}{a.collection.Name(), stats, memories, held, state.Embedding.Model}
 			return a.print(s, func(p *printer) {
 				row := func(name string, value any) { p.linef("%-19s %v", name, value) }
 				row("collection", s.Collection)
@@ -137,8 +136,8 @@ func (a *app) exportCommand() *cobra.Command {
 		Args: noArguments,
 		RunE: a.withCollection(func(ctx context.Context, _ []string) error {
 			a.noteIfEmpty(ctx)
-			if found, err := a.shelf().Recall(ctx, operator, memory.Query{}); err == nil && len(found.Memories) > 0 {
-				notef("An export carries no memories, and the collection has %d.", len(found.Memories))
+			if n, err := a.shelf().Count(ctx, operator); err == nil && n > 0 {
+				notef("An export carries no memories, and the collection has %d.", n)
 			}
 			// A bar would garble the lines on a terminal, and a reading command's bar in a pipe.
 			progress := func(int) {}

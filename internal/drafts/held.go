@@ -16,8 +16,8 @@ import (
 // A held message is no node. It waits in its family's record, where no search, thread
 // or count can meet it, and its sightings go on being kept.
 
-// HeldUnder returns the held messages of the given families.
-func HeldUnder(ctx context.Context, r store.Reader, families []model.ID) (held []*model.Message, _ error) {
+// heldUnder returns the held messages of the given families.
+func heldUnder(ctx context.Context, r store.Reader, families []model.ID) (held []*model.Message, _ error) {
 	found, err := store.GetAll[[]*model.Message](ctx, r, model.HeldRecord, uuid.UUIDs(families).Strings()...)
 	for _, family := range found {
 		held = append(held, *family...)
@@ -27,9 +27,24 @@ func HeldUnder(ctx context.Context, r store.Reader, families []model.ID) (held [
 
 // Held yields all held messages, with their text. It stops at the first error.
 func Held(ctx context.Context, r store.Reader) iter.Seq2[*model.Message, error] {
-	return func(yield func(*model.Message, error) bool) {
+	return heldAs[model.Message](ctx, r)
+}
+
+// CountHeld returns the number of held messages.
+func CountHeld(ctx context.Context, r store.Reader) (n int, _ error) {
+	for _, err := range heldAs[struct{}](ctx, r) {
+		if err != nil {
+			return 0, err
+		}
+		n++
+	}
+	return n, nil
+}
+
+func heldAs[T any](ctx context.Context, r store.Reader) iter.Seq2[*T, error] {
+	return func(yield func(*T, error) bool) {
 		for record, err := range store.EachRecord(ctx, r, model.HeldRecord, "") {
-			var family []*model.Message
+			var family []*T
 			if err == nil {
 				err = json.Unmarshal(record.Value, &family)
 			}

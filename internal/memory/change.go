@@ -2,6 +2,8 @@ package memory
 
 import (
 	"context"
+	"errors"
+	"reflect"
 	"slices"
 	"strings"
 	"time"
@@ -19,19 +21,7 @@ type Change struct {
 	Expires  *time.Time        `json:"expires,omitempty"`
 }
 
-// Update gives a memory a new version. A fact that has changed is better superseded,
-// so that the old value can still be asked for.
-func (s *Shelf) Update(ctx context.Context, agent Agent, id string, c Change) (Memory, error) {
-	known, err := s.mirror.Load(ctx, s.collection)
-	if err != nil {
-		return Memory{}, err
-	}
-	old, err := known.find(agent, id)
-	if err != nil {
-		return Memory{}, err
-	}
-	draft := old.clone()
-	v := draft.latest()
+func (c Change) apply(v *version) error {
 	if c.Text != "" {
 		v.Text = strings.TrimSpace(c.Text)
 	}
@@ -41,27 +31,50 @@ func (s *Shelf) Update(ctx context.Context, agent Agent, id string, c Change) (M
 	if c.Expires != nil {
 		v.Expires = c.Expires.UTC()
 	}
-	if err := v.check(); err != nil {
+	return v.check()
+}
+
+// Update gives a memory a new version. A fact that has changed is better superseded,
+// so that the old value can still be asked for.
+func (s *Shelf) Update(ctx context.Context, agent Agent, id string, c Change) (Memory, error) {
+	for {
+		if m, err := s.tryUpdate(ctx, agent, id, c); !errors.Is(err, errOvertaken) {
+			return m, err
+		}
+	}
+}
+
+var errOvertaken = errors.New("the memory has changed meanwhile")
+
+// tryUpdate screens and embeds outside the write lock, so another write may overtake it.
+func (s *Shelf) tryUpdate(ctx context.Context, agent Agent, id string, c Change) (Memory, error) {
+	_, old, err := s.open(ctx, agent, id, nil)
+	if err != nil {
+		return Memory{}, err
+	}
+	draft := old.clone()
+	v := draft.latest()
+	if err := c.apply(v); err != nil {
 		return Memory{}, err
 	}
 	if err := s.screen(ctx, draft); err != nil {
 		return Memory{}, err
 	}
+	if draft.searchable() != old.searchable() {
+		draft.Vector = s.vectorOf(ctx, draft)
+	}
 	return s.change(ctx, agent, "update memory", id, func(e *Edit, r *record) error {
-		if !agent.mayChange(r) {
+		switch {
+		case !agent.mayChange(r):
 			return errorf(Forbidden, "the memory is not this agent's alone to change; supersede it instead")
+		case !reflect.DeepEqual(r.latest(), old.latest()):
+			return errOvertaken
 		}
 		r = e.touch(r)
 		v.Stamp = model.Stamp{Writer: agent.Writer, Time: model.Now()}
 		r.Versions, r.Vector, r.Hold = append(r.Versions, *v), draft.Vector, r.Hold.With(draft.Hold)
 		return nil
 	})
-}
-
-// mayChange keeps new words from inheriting an authority that their writer could not give.
-func (a Agent) mayChange(r *record) bool {
-	outranks := func(other assertion) bool { return other.Upheld || other.Authority.Rank() > a.Trust.Rank() }
-	return a.Admin || r.Owner == a.Name && !r.Pinned && !slices.ContainsFunc(r.Assertions, outranks)
 }
 
 // Rate notes whether a recalled memory helped.

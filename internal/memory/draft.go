@@ -49,7 +49,7 @@ func (d *Draft) settle(agent Agent) error {
 	d.Observed, d.Expires = d.Observed.UTC().Truncate(time.Microsecond), d.Expires.UTC()
 	switch {
 	case !slices.Contains(Types, d.Type):
-		return errorf(Invalid, "unknown type %q; use one of %s", d.Type, strings.Join(Types, ", "))
+		return errUnknownType(d.Type)
 	case d.Authority.Rank() < 0:
 		return errorf(Invalid, "unknown authority %q; use casual, normal or approved", d.Authority)
 	case d.Visibility != "agent" && d.Visibility != "collection":

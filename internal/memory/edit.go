@@ -20,8 +20,10 @@ type Edit struct {
 // BeginEdit reads all memories, for a transaction that is about something else.
 func BeginEdit(ctx context.Context, r store.Reader) (*Edit, error) {
 	b, err := (&store.Mirror[record, *book]{Kind: model.MemoryRecord, Digest: bookOf}).Load(ctx, r)
-	return &Edit{b, map[model.ID]*record{}}, err
+	return newEdit(b), err
 }
+
+func newEdit(before *book) *Edit { return &Edit{before, map[model.ID]*record{}} }
 
 // touch returns a memory's copy, to be changed.
 func (e *Edit) touch(r *record) *record {

@@ -2,7 +2,6 @@ package memory
 
 import (
 	"cmp"
-	"fmt"
 	"time"
 
 	"github.com/skein/skein/internal/model"
@@ -67,43 +66,3 @@ func present(collection string, r *record, s *standing, asOf time.Time) Memory {
 	}
 	return m
 }
-
-// An Agent is whoever reads or writes.
-type Agent struct {
-	// Name owns private memories. Writer is the same with its key, as the audit log has it.
-	Name, Writer, Trace string
-	// Trust is the highest authority that it can give a memory.
-	Trust model.Authority
-	// Admin pins rules, and may look at, change and remove what others wrote.
-	Admin, Vault bool
-}
-
-// recalls reports whether r can be among the agent's answers.
-func (a Agent) recalls(r *record) bool {
-	return (r.Type != Vault || a.Vault) && (!r.Private || r.Owner == a.Name)
-}
-
-// An Error is the caller's to mend.
-type Error struct {
-	Kind    ErrorKind
-	Message string
-}
-
-func (e *Error) Error() string { return e.Message }
-
-// An ErrorKind classes an [Error].
-type ErrorKind int
-
-// The kinds of error.
-const (
-	Invalid ErrorKind = iota
-	Forbidden
-	NotFound
-)
-
-func errorf(kind ErrorKind, format string, args ...any) error {
-	return &Error{kind, fmt.Sprintf(format, args...)}
-}
-
-// The same answer serves what is absent and what is hidden.
-var errNoSuchMemory = &Error{NotFound, "no such memory; use an id from a recall"}

@@ -173,6 +173,11 @@ func TestWhoSeesWhat(t *testing.T) {
 	s.expect(ada, memory.Query{}, "secret | private")
 	s.expect(ada, memory.Query{Metadata: map[string]string{"of": "bank"}}, "secret")
 	s.expect(ben, memory.Query{}, "shared")
+	for by, want := range map[memory.Agent]int{ada: 2, ben: 1} {
+		if n, err := s.Count(t.Context(), by); n != want || err != nil {
+			t.Errorf("%s counts %d memories, with the error %v; want %d", by.Name, n, err, want)
+		}
+	}
 	s.expect(admin, memory.Query{AsOf: day(4)}, "over | shared")
 	_, err := s.Get(t.Context(), ben, private.ID.String(), nil)
 	refused(t, memory.NotFound, err)

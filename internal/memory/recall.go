@@ -3,26 +3,17 @@ package memory
 import (
 	"cmp"
 	"context"
-	"math"
 	"slices"
-	"strings"
 	"time"
 
-	"github.com/skein/skein/internal/analysis"
-	"github.com/skein/skein/internal/index"
 	"github.com/skein/skein/internal/model"
 	"github.com/skein/skein/internal/store"
 )
 
 const (
-	// A memory that has none of the question's words needs this cosine.
-	leastCosine = 0.25
 	// One is similar to another from this cosine on.
 	similarCosine = 0.6
 	mostSimilar   = 5
-	// Each vote moves a score by voteShare, and all of them by no more than mostVoted.
-	voteShare = 0.05
-	mostVoted = 0.25
 )
 
 // A Query asks for current memories. Without text it lists the latest.
@@ -48,7 +39,7 @@ type Recalled struct {
 // Recall answers q. Where only a superseded memory matches, its successor does.
 func (s *Shelf) Recall(ctx context.Context, agent Agent, q Query) (*Recalled, error) {
 	if q.Type != "" && !slices.Contains(Types, q.Type) {
-		return nil, errorf(Invalid, "unknown type %q; use one of %s", q.Type, strings.Join(Types, ", "))
+		return nil, errUnknownType(q.Type)
 	}
 	b, err := s.mirror.Load(ctx, s.collection)
 	if err != nil {
@@ -62,11 +53,8 @@ func (s *Shelf) Recall(ctx context.Context, agent Agent, q Query) (*Recalled, er
 	if err != nil {
 		return nil, err
 	}
-	out := &Recalled{Memories: []Memory{}}
-	scores, err := s.score(ctx, q, pool, &out.Pending)
-	if err != nil {
-		return nil, err
-	}
+	scores, pending := s.score(ctx, q, pool)
+	out := &Recalled{Memories: []Memory{}, Pending: pending}
 
 	best := map[model.ID]float64{}
 	for id, score := range scores {
@@ -81,7 +69,7 @@ func (s *Shelf) Recall(ctx context.Context, agent Agent, q Query) (*Recalled, er
 	for _, r := range pool {
 		if score, matches := best[r.ID]; matches {
 			if m := present(s.collection.Name(), r, standings[r.ID], q.AsOf); m.Status == Current {
-				m.Score = math.Round(1000*score*r.usefulness()) / 1000
+				m.Score = rounded(score * r.usefulness())
 				out.Memories = append(out.Memories, m)
 			}
 		}
@@ -125,78 +113,33 @@ func within(ctx context.Context, v store.View, records []*record) ([]*record, er
 	}), err
 }
 
-// score returns the records that match, each with the mean of its cosine and of the
-// share that it has of the question's words, weighed by their rarity.
-func (s *Shelf) score(ctx context.Context, q Query, pool []*record, pending *int) (map[model.ID]float64, error) {
-	listing, question := strings.TrimSpace(q.Text) == "", vector{}
-	if !listing && !q.Keyword && slices.ContainsFunc(pool, func(r *record) bool { return r.Vector.Model != "" }) {
-		var err error
-		if question, err = s.embed(ctx, q.Text); err != nil {
-			return nil, err
-		}
-	}
-	words, scores := wordShares(q.Text, pool), map[model.ID]float64{}
-	for i, r := range pool {
-		cosine := question.cosine(r.Vector)
-		if listing || words[i] > 0 || cosine >= leastCosine {
-			scores[r.ID] = (words[i] + max(cosine, 0)) / 2
-		}
-		if !listing && !q.Keyword && (r.Vector.Model == "" || r.Vector.Model != question.Model) {
-			*pending++
-		}
-	}
-	return scores, nil
-}
-
-func wordShares(question string, pool []*record) []float64 {
-	shares, total, seen := make([]float64, len(pool)), 0.0, map[string]bool{}
-	for _, term := range analysis.Terms(question) {
-		if seen[term] {
-			continue
-		}
-		seen[term] = true
-		var holders []int
-		for i, key := 0, index.KeyOf(term); i < len(pool); i++ {
-			if pool[i].profile.Use(key) != 0 {
-				holders = append(holders, i)
-			}
-		}
-		weight := math.Log1p(float64(len(pool)) / float64(max(len(holders), 1)))
-		for _, i := range holders {
-			shares[i] += weight
-		}
-		total += weight
-	}
-	for i := range shares {
-		shares[i] /= max(total, math.SmallestNonzeroFloat64)
-	}
-	return shares
-}
-
-func (r *record) usefulness() float64 {
-	var moved float64
-	for _, v := range r.Votes {
-		if v.Helpful {
-			moved += voteShare
-		} else {
-			moved -= voteShare
-		}
-	}
-	return 1 + min(max(moved, -mostVoted), mostVoted)
-}
-
 // similar returns the current memories nearest in meaning to r, of those that it could supersede.
 func (s *Shelf) similar(b *book, agent Agent, r *record) (similar []Memory) {
 	for _, other := range b.all {
 		if cosine := r.Vector.cosine(other.Vector); cosine >= similarCosine && other.ID != r.ID && agent.recalls(other) && (other.Type == Vault) == (r.Type == Vault) {
 			if m := s.show(b, agent, other); m.Status == Current {
-				m.Score = math.Round(1000*cosine) / 1000
+				m.Score = rounded(cosine)
 				similar = append(similar, m)
 			}
 		}
 	}
 	slices.SortStableFunc(similar, Ranked)
 	return similar[:min(len(similar), mostSimilar)]
+}
+
+// Count returns how many memories a recall without a question would list.
+func (s *Shelf) Count(ctx context.Context, agent Agent) (n int, _ error) {
+	b, err := s.mirror.Load(ctx, s.collection)
+	if err != nil {
+		return 0, err
+	}
+	now := time.Now()
+	for id, standing := range b.standings(agent.Name, time.Time{}) {
+		if r := b.byID[id]; standing.status == Current && agent.recalls(r) && !r.latest().expired(now) {
+			n++
+		}
+	}
+	return n, nil
 }
 
 // Pinned returns the current pinned rules, oldest first.

@@ -37,6 +37,7 @@ func (s *Shelf) Remember(ctx context.Context, agent Agent, d Draft, resolve Reso
 	if err := s.screen(ctx, fresh); err != nil {
 		return nil, err
 	}
+	fresh.Vector = s.vectorOf(ctx, fresh)
 	known, err := s.mirror.Load(ctx, s.collection)
 	if err != nil {
 		return nil, err
@@ -72,7 +73,7 @@ func (s *Shelf) Remember(ctx context.Context, agent Agent, d Draft, resolve Reso
 	return receipt, nil
 }
 
-// screen passes all of r's words through the gate, and embeds it.
+// screen passes all of r's words through the gate.
 func (s *Shelf) screen(ctx context.Context, r *record) error {
 	policy, err := gate.Load(ctx, s.collection)
 	if err != nil {
@@ -85,7 +86,6 @@ func (s *Shelf) screen(ctx context.Context, r *record) error {
 		r.Hold, v.Flags = r.Hold.With(hold), model.Union(v.Flags, flags)
 		return screened
 	})
-	r.Vector, _ = s.embed(ctx, r.searchable()) // Words first: without the model, CatchUp makes it later.
 	return nil
 }
 

@@ -26,7 +26,7 @@ func NewShelf(h *store.Handle, c store.Collection, open func(context.Context) (e
 	return &Shelf{c, open, store.MirrorOf(h, c.Name(), model.MemoryRecord, bookOf)}
 }
 
-// find returns the memory with an id, if the agent may look at it. What is held is for admins.
+// find returns the memory with an id, if the agent may look at it.
 func (b *book) find(agent Agent, id string) (*record, error) {
 	parsed, _ := uuid.Parse(strings.TrimSpace(id))
 	r := b.byID[parsed]
@@ -34,13 +34,6 @@ func (b *book) find(agent Agent, id string) (*record, error) {
 		return nil, errNoSuchMemory
 	}
 	return r, nil
-}
-
-func (a Agent) sees(b *book, r *record) bool {
-	if a.Admin {
-		return r.Type != Vault || a.Vault
-	}
-	return a.recalls(r) && (b.sound[r.ID] || r.Owner == a.Name)
 }
 
 func (s *Shelf) show(b *book, agent Agent, r *record) Memory {
@@ -58,7 +51,7 @@ func (s *Shelf) update(ctx context.Context, agent Agent, action string, change f
 		if err != nil {
 			return nil, err
 		}
-		e, changes := &Edit{before, map[model.ID]*record{}}, &model.Changeset{}
+		e, changes := newEdit(before), &model.Changeset{}
 		if err := change(ctx, r, e); err != nil {
 			return nil, err
 		}
@@ -83,4 +76,31 @@ func (s *Shelf) change(ctx context.Context, agent Agent, action, id string, chan
 		return Memory{}, err
 	}
 	return s.show(after, agent, after.byID[found.ID]), nil
+}
+
+// open returns the book and one memory in it. A view narrows as in a [Query].
+func (s *Shelf) open(ctx context.Context, agent Agent, id string, view store.View) (*book, *record, error) {
+	b, err := s.mirror.Load(ctx, s.collection)
+	if err != nil {
+		return nil, nil, err
+	}
+	r, err := b.find(agent, id)
+	if err != nil {
+		return nil, nil, err
+	}
+	if kept, err := within(ctx, view, []*record{r}); err != nil {
+		return nil, nil, err
+	} else if len(kept) == 0 {
+		return nil, nil, errNoSuchMemory
+	}
+	return b, r, nil
+}
+
+// Get returns a memory, whatever its status.
+func (s *Shelf) Get(ctx context.Context, agent Agent, id string, view store.View) (Memory, error) {
+	b, r, err := s.open(ctx, agent, id, view)
+	if err != nil {
+		return Memory{}, err
+	}
+	return s.show(b, agent, r), nil
 }

@@ -5,9 +5,13 @@ import (
 	"math"
 	"slices"
 
+	"github.com/skein/skein/internal/dot"
 	"github.com/skein/skein/internal/model"
 	"github.com/skein/skein/internal/store"
 )
+
+// catchUpBatch is how many vectors one transaction writes.
+const catchUpBatch = 50
 
 // A vector is kept as signed bytes, with the model that made it.
 type vector struct {
@@ -15,33 +19,70 @@ type vector struct {
 	Bytes []byte `json:"bytes"`
 }
 
-func (s *Shelf) embed(ctx context.Context, text string) (vector, error) {
-	e, err := s.embedder(ctx)
-	if err != nil {
-		return vector{}, err
+func newVector(model string, values []float32) vector {
+	v, peak := vector{model, make([]byte, len(values))}, max(slices.Max(values), -slices.Min(values))
+	for i, x := range values {
+		v.Bytes[i] = byte(int8(math.Round(float64(127 * x / peak))))
 	}
-	values, err := e.Embed(ctx, []string{text})
-	if err != nil {
-		return vector{}, err
-	}
-	v, peak := vector{Model: e.Model()}, max(slices.Max(values[0]), -slices.Min(values[0]))
-	for _, x := range values[0] {
-		v.Bytes = append(v.Bytes, byte(int8(math.Round(float64(127*x/peak)))))
-	}
-	return v, nil
+	return v
 }
 
-// cosine is 0 unless one model made both.
+// comparable reports whether one model made both.
+func (v vector) comparable(w vector) bool {
+	return v.Model != "" && v.Model == w.Model && len(v.Bytes) == len(w.Bytes)
+}
+
+// cosine is 0 unless the two are comparable.
 func (v vector) cosine(w vector) float64 {
-	if v.Model == "" || v.Model != w.Model || len(v.Bytes) != len(w.Bytes) {
+	if !v.comparable(w) {
 		return 0
 	}
-	var product, left, right int
-	for i, b := range v.Bytes {
-		x, y := int(int8(b)), int(int8(w.Bytes[i]))
-		product, left, right = product+x*y, left+x*x, right+y*y
+	return v.dot(w) / math.Sqrt(v.dot(v)*w.dot(w))
+}
+
+func (v vector) dot(w vector) float64 {
+	var product [1]int32
+	dot.Rows(product[:], v.Bytes, w.Bytes)
+	return float64(product[0])
+}
+
+func (s *Shelf) embed(ctx context.Context, records ...*record) ([]vector, error) {
+	e, err := s.embedder(ctx)
+	if err != nil {
+		return nil, err
 	}
-	return float64(product) / math.Sqrt(float64(left)*float64(right))
+	texts := make([]string, len(records))
+	for i, r := range records {
+		texts[i] = r.searchable()
+	}
+	all, err := e.Embed(ctx, texts)
+	vectors := make([]vector, len(all))
+	for i, values := range all {
+		vectors[i] = newVector(e.Model(), values)
+	}
+	return vectors, err
+}
+
+// vectorOf returns no vector if the model is not available. CatchUp makes it later.
+func (s *Shelf) vectorOf(ctx context.Context, r *record) vector {
+	made, err := s.embed(ctx, r)
+	if err != nil {
+		return vector{}
+	}
+	return made[0]
+}
+
+// embedQuestion returns no vector if the model is not available. Words still match then.
+func (s *Shelf) embedQuestion(ctx context.Context, question string) vector {
+	e, err := s.embedder(ctx)
+	if err != nil {
+		return vector{}
+	}
+	values, err := e.EmbedQuestion(ctx, question)
+	if err != nil {
+		return vector{}
+	}
+	return newVector(e.Model(), values)
 }
 
 // CatchUp embeds the memories that have no vector from the model, and returns their number.
@@ -55,31 +96,33 @@ func (s *Shelf) CatchUp(ctx context.Context) (done int, _ error) {
 		return 0, err
 	}
 	pending := slices.DeleteFunc(slices.Clone(b.all), func(r *record) bool { return r.Vector.Model == e.Model() })
-	for batch := range slices.Chunk(pending, 50) {
-		vectors := make([]vector, len(batch))
-		for i, r := range batch {
-			if vectors[i], err = s.embed(ctx, r.searchable()); err != nil {
-				return done, err
-			}
+	for batch := range slices.Chunk(pending, catchUpBatch) {
+		vectors, err := s.embed(ctx, batch...)
+		if err == nil {
+			err = s.putVectors(ctx, batch, vectors)
 		}
-		err := s.collection.Update(ctx, func(ctx context.Context, r store.Reader) (*model.Changeset, error) {
-			b, err := s.mirror.Load(ctx, r)
-			if err != nil {
-				return nil, err
-			}
-			edit, changes := &Edit{b, map[model.ID]*record{}}, &model.Changeset{}
-			for i, was := range batch {
-				if now := b.byID[was.ID]; now != nil && now.searchable() == was.searchable() {
-					edit.touch(now).Vector = vectors[i]
-				}
-			}
-			_, err = edit.Plan(ctx, r, changes)
-			return changes, err
-		})
 		if err != nil {
 			return done, err
 		}
 		done += len(batch)
 	}
 	return done, nil
+}
+
+// putVectors gives each record its vector, unless its words have changed meanwhile.
+func (s *Shelf) putVectors(ctx context.Context, records []*record, vectors []vector) error {
+	return s.collection.Update(ctx, func(ctx context.Context, r store.Reader) (*model.Changeset, error) {
+		b, err := s.mirror.Load(ctx, r)
+		if err != nil {
+			return nil, err
+		}
+		e, changes := newEdit(b), &model.Changeset{}
+		for i, was := range records {
+			if now := b.byID[was.ID]; now != nil && now.searchable() == was.searchable() {
+				e.touch(now).Vector = vectors[i]
+			}
+		}
+		_, err = e.Plan(ctx, r, changes)
+		return changes, err
+	})
 }

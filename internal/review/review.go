@@ -61,6 +61,16 @@ func (d Desk) List(ctx context.Context) ([]Item, error) {
 	return items, err
 }
 
+// Count returns how many items List would.
+func (d Desk) Count(ctx context.Context) (int, error) {
+	messages, err := drafts.CountHeld(ctx, d.Collection)
+	if err != nil {
+		return 0, err
+	}
+	memories, err := d.Shelf.Waiting(ctx, d.Agent)
+	return messages + len(memories), err
+}
+
 func levelOf(m memory.Memory) model.Level {
 	if m.Status == memory.InReview {
 		return model.Review
