@@ -40,7 +40,7 @@ func Identify(ctx context.Context, v store.View, name string) (*Identity, error)
 			who.OwnNames = append(who.OwnNames, h.Name)
 		}
 	}
-	who.Handles, err = census.HandlesOf(ctx, p)
+	who.Handles, err = census.handlesOf(ctx, p)
 	return who, err
 }
 

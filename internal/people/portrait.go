@@ -3,7 +3,6 @@ package people
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"maps"
 	"slices"
 	"time"
@@ -46,7 +45,7 @@ type Contact struct {
 
 // Portrait gathers a person's recent threads and frequent contacts.
 func (c *Census) Portrait(ctx context.Context, p *Person) (*Portrait, error) {
-	handles, err := c.HandlesOf(ctx, p)
+	handles, err := c.handlesOf(ctx, p)
 	if err != nil {
 		return nil, err
 	}
@@ -93,37 +92,4 @@ func (c *Census) contacts(p *Person, messages []*model.Message) []Contact {
 		contacts = append(contacts, Contact{other.ID, model.Address{Address: other.Handles[0].Address, Name: other.Name}, len(shared[other])})
 	}
 	return contacts
-}
-
-// HandlesOf returns all of a person's handles, as messages give them.
-func (c *Census) HandlesOf(ctx context.Context, p *Person) ([]string, error) {
-	handle, err := c.spell(ctx, p.Handles[0])
-	return c.directory.Handles(handle), err
-}
-
-// spell returns a handle as messages give it. For a bare name, only they know its chat.
-func (c *Census) spell(ctx context.Context, h Handle) (string, error) {
-	if h.Address != "" {
-		return h.Address, nil
-	}
-	ns := model.NamespaceOf(c.view.Name())
-	for handle := range c.directory.byHandle {
-		if ns.Person(handle) == h.ID {
-			return handle, nil
-		}
-	}
-	named := store.Filter{Any: [][]string{slices.Concat(index.PersonFacets("from", h.Name), index.PersonFacets("to", h.Name))}}
-	for page, err := range store.Pages(ctx, c.view, store.Page{Filter: named, Limit: recentMessages}) {
-		if err != nil {
-			return "", err
-		}
-		for _, m := range page {
-			for _, a := range m.Everyone() {
-				if ns.Person(m.Handle(a)) == h.ID {
-					return m.Handle(a), nil
-				}
-			}
-		}
-	}
-	return "", fmt.Errorf("%s: %w", h.ID, ErrNotFound)
 }
