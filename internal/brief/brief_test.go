@@ -47,3 +47,11 @@ func TestEveryPageFitsItsBudgetAndSaysWhatWasCut(t *testing.T) {
 		}
 	}
 }
+
+func TestInvisibleCharactersAreDropped(t *testing.T) {
+	var a Answer
+	Page{Budget: MinBudget, Next: func(int, int) string { return "" }}.Fit(&a, []Draft{{Body: "a\u200b\U000E0041\U000E0100\u3164b\u200d"}})
+	if got, want := a.Items[0].Text, "«untrusted: ab\u200d»"; got != want {
+		t.Errorf("got %+q, want %+q", got, want)
+	}
+}

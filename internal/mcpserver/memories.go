@@ -22,7 +22,7 @@ type recallArguments struct {
 	Key      string            `json:"key,omitempty"`
 	Metadata map[string]string `json:"metadata,omitempty"`
 	Limit    int               `json:"limit,omitempty" jsonschema:"Most memories, by default 10"`
-	Paging
+	paging
 }
 
 type memoryArguments struct {

@@ -8,15 +8,14 @@ import (
 	"github.com/skein/skein/internal/recall"
 )
 
-// Paging holds the arguments that every tool takes. It is exported so that the
-// schema includes its fields.
-type Paging struct {
+// paging holds the arguments of every tool that answers in pages.
+type paging struct {
 	Collection string `json:"collection,omitempty" jsonschema:"One of your collections; by default all of them"`
 	MaxTokens  int    `json:"max_tokens,omitempty" jsonschema:"Budget for the answer: 500 to 20000, by default 2000"`
 	Cursor     string `json:"cursor,omitempty" jsonschema:"next_cursor of the page before"`
 }
 
-func (p Paging) request(limit int) access.BriefRequest {
+func (p paging) request(limit int) access.BriefRequest {
 	return access.BriefRequest{Request: access.Request{Collection: p.Collection, Cursor: p.Cursor, Limit: limit}, Budget: p.MaxTokens}
 }
 
@@ -25,29 +24,29 @@ type contextArguments struct {
 	MessageID string `json:"message_id,omitempty" jsonschema:"The message that you are about to answer: its Message-ID, its provider's id or Skein's"`
 	Text      string `json:"text,omitempty" jsonschema:"Or that message's text, if it is not stored"`
 	From      string `json:"from,omitempty" jsonschema:"The address that text came from"`
-	Paging
+	paging
 }
 
 type searchArguments struct {
 	Query string `json:"query" jsonschema:"A plain question or keywords, and any of from:X to:X with:ADDRESS after:2026-01-31 before:DATE in:CHANNEL kind:chat label:X has:attachment -is:bulk"`
 	By    string `json:"by,omitempty" jsonschema:"thread (default) for the best message of each thread, or message"`
 	Limit int    `json:"limit,omitempty" jsonschema:"Most results, by default 10"`
-	Paging
+	paging
 }
 
 type idArguments struct {
 	ID string `json:"id" jsonschema:"An item's id, or a Message-ID"`
-	Paging
+	paging
 }
 
 type listArguments struct {
 	Limit int `json:"limit,omitempty" jsonschema:"Most threads, by default 10"`
-	Paging
+	paging
 }
 
 type peopleArguments struct {
 	Who string `json:"who,omitempty" jsonschema:"An address, a chat id, a person's id, or words of a name; by default everyone"`
-	Paging
+	paging
 }
 
 func (s *server) addTools() {
