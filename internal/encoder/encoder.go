@@ -71,12 +71,6 @@ func Load(dir, packed string) (*Encoder, error) {
 	return e, nil
 }
 
-// Tokenize returns the ids that the model reads for text: a first, such as [CLS],
-// as many pieces as the model's length allows, and a last.
-func (e *Encoder) Tokenize(text string) []int32 {
-	return e.tokenizer.tokenize(nil, text)
-}
-
 // Encode returns the mean of the vectors of text's tokens, which is not yet of
 // unit length. It runs on the calling goroutine alone.
 func (e *Encoder) Encode(text string) ([]float32, error) {

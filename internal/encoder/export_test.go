@@ -19,3 +19,9 @@ func (e *Encoder) Pass(text string) func() error {
 	p.ids = e.Tokenize(text)
 	return func() error { return p.run(e.weights) }
 }
+
+// Tokenize returns the ids that the model reads for text: a first, such as [CLS],
+// as many pieces as the model's length allows, and a last.
+func (e *Encoder) Tokenize(text string) []int32 {
+	return e.tokenizer.tokenize(nil, text)
+}
