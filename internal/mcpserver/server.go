@@ -11,6 +11,7 @@ import (
 
 	"github.com/skein/skein/internal/access"
 	"github.com/skein/skein/internal/brief"
+	"github.com/skein/skein/internal/version"
 )
 
 const instructions = `Skein is the memory of this inbox. Call context before you answer a message or a question about past mail.
@@ -23,7 +24,7 @@ type Opener func(context.Context) (*access.Session, error)
 // New returns a server with all tools.
 func New(open Opener, log *slog.Logger) *mcp.Server {
 	s := &server{
-		Server: mcp.NewServer(&mcp.Implementation{Name: "skein", Title: "Skein", Version: "1"}, &mcp.ServerOptions{Instructions: instructions}),
+		Server: mcp.NewServer(&mcp.Implementation{Name: "skein", Title: "Skein", Version: version.Current().Version}, &mcp.ServerOptions{Instructions: instructions}),
 		open:   open, log: log,
 	}
 	s.addTools()
