@@ -16,6 +16,7 @@ import (
 	"github.com/skein/skein/connectors/push"
 	"github.com/skein/skein/internal/config"
 	"github.com/skein/skein/internal/daemon"
+	"github.com/skein/skein/internal/monitor"
 	"github.com/skein/skein/internal/oauth"
 )
 
@@ -29,7 +30,9 @@ func (a *app) serveCommand() *cobra.Command {
 		Short: "Keep the store current, and serve agents over HTTP",
 		Long: `Serve syncs the config's sources, or the named ones, at once, on their schedules and
 whenever they have news. It takes webhooks at POST /webhooks/SOURCE, serves agents
-at /v1 and /mcp, and makes vectors in the background. Other commands work on the store meanwhile.`,
+at /v1 and /mcp, and makes vectors in the background. Other commands work on the store meanwhile.
+
+/healthz and /readyz need no key. /metrics takes the token in SKEIN_METRICS_TOKEN.`,
 		Example:           `  skein serve --config skein.toml`,
 		ValidArgsFunction: a.completeSources,
 		RunE: a.withCollection(func(ctx context.Context, names []string) error {
@@ -68,12 +71,7 @@ func (a *app) listen(ctx context.Context, address string) (net.Listener, error) 
 	return listener, nil
 }
 
-func (a *app) logger() *slog.Logger {
-	if a.json {
-		return slog.New(slog.NewJSONHandler(os.Stderr, nil))
-	}
-	return slog.New(slog.NewTextHandler(os.Stderr, nil))
-}
+func (a *app) logger() *slog.Logger { return monitor.NewLog(os.Stderr, a.json) }
 
 func (a *app) loginCommand() *cobra.Command {
 	return &cobra.Command{

@@ -1,0 +1,85 @@
+package monitor
+
+import (
+	"context"
+	"crypto/tls"
+	"fmt"
+	"io"
+	"log/slog"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/skein/skein/internal/store"
+)
+
+const (
+	readyPath    = "/readyz"
+	readyTimeout = 2 * time.Second
+	// readyLife is how long one answer of the store serves, since anyone may ask.
+	readyLife = time.Second
+)
+
+func answerOK(w http.ResponseWriter, _ *http.Request) {
+	_, _ = io.WriteString(w, "ok\n") // The client has gone.
+}
+
+// A readiness says whether the store answers. Why it does not is for the log alone.
+type readiness struct {
+	system store.Reader
+	log    *slog.Logger
+
+	mu    sync.Mutex
+	asked time.Time
+	down  bool
+}
+
+func (h *readiness) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if h.isDown() {
+		http.Error(w, "not ready", http.StatusServiceUnavailable)
+		return
+	}
+	answerOK(w, r)
+}
+
+func (h *readiness) isDown() bool {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if time.Since(h.asked) < readyLife {
+		return h.down
+	}
+	// A caller who hangs up must not decide the answer for the next.
+	ctx, cancel := context.WithTimeout(context.Background(), readyTimeout)
+	defer cancel()
+	_, err := h.system.State(ctx)
+	if err != nil && !h.down {
+		h.log.Error("the store does not answer", "error", err)
+	} else if err == nil && h.down {
+		h.log.Info("the store answers again")
+	}
+	h.asked, h.down = time.Now(), err != nil
+	return h.down
+}
+
+// AskReady returns nil if the daemon that listens on address is ready.
+func AskReady(ctx context.Context, address string, secure bool) error {
+	scheme := "http://"
+	if secure {
+		scheme = "https://"
+	}
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, scheme+address+readyPath, nil)
+	if err != nil {
+		return fmt.Errorf("%q is no address; write it as HOST:PORT", address)
+	}
+	// The certificate is for the daemon's public name, and nothing secret is sent or read.
+	client := http.Client{Timeout: 2 * readyTimeout, Transport: &http.Transport{TLSClientConfig: &tls.Config{InsecureSkipVerify: true}}}
+	response, err := client.Do(request)
+	if err != nil {
+		return fmt.Errorf("no daemon answers (%w); start `skein serve`, or set SKEIN_LISTEN to its address", err)
+	}
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusOK {
+		return fmt.Errorf("the daemon at %s answers %s; its log says why", address, response.Status)
+	}
+	return nil
+}
