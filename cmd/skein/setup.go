@@ -11,7 +11,7 @@ import (
 )
 
 func (a *app) setupCommands() []*cobra.Command {
-	return []*cobra.Command{a.initCommand(), a.loginCommand(), a.versionCommand()}
+	return []*cobra.Command{a.initCommand(), a.doctorCommand(), a.loginCommand(), a.versionCommand()}
 }
 
 func (a *app) initCommand() *cobra.Command {

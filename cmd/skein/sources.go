@@ -31,16 +31,14 @@ func (a *app) openSources(names []string) (sources []daemon.Source, closeAll fun
 	}
 	for _, settings := range chosen {
 		s := daemon.Source{Source: runner.Source{
-			Name: settings.Name, Collection: cmp.Or(settings.Collection, a.collection.Name()),
+			Name: settings.Name, Collection: cmp.Or(settings.Collection, a.collectionName, a.config.Collection),
 			Schedule: settings.Schedule, RemoveDeleted: settings.OnDelete == "remove",
 		}}
 		if settings.TakesWebhooks() {
 			s.WebhookSecrets = settings.WebhookSecrets
 		}
 		if err := a.connect(&s, settings); err != nil {
-			s.Connector = connectors.Func(func(context.Context, connectors.CursorFunc, connectors.EmitFunc) error {
-				return connectors.Permanent(err)
-			})
+			s.Connector = broken{connectors.Permanent(err)}
 		}
 		sources = append(sources, s)
 	}
@@ -52,6 +50,12 @@ func (a *app) openSources(names []string) (sources []daemon.Source, closeAll fun
 		}
 	}, nil
 }
+
+// A broken connector could not be set up, and says why at each use.
+type broken struct{ err error }
+
+func (b broken) Sync(context.Context, connectors.CursorFunc, connectors.EmitFunc) error { return b.err }
+func (b broken) Probe(context.Context) (string, []string, error)                        { return "", nil, b.err }
 
 // connect is the list of connectors.
 func (a *app) connect(s *daemon.Source, settings *config.Source) (err error) {

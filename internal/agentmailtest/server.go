@@ -25,6 +25,7 @@ type Server struct {
 	mu       sync.Mutex
 	keys     map[string]Scope
 	inboxes  []*inbox // newest first
+	webhooks []Webhook
 	sockets  map[*socket]bool
 	clock    time.Time
 	events   int
@@ -53,6 +54,9 @@ const (
 	GetMessage         Route = "GET /v0/inboxes/{inbox}/messages/{message}"
 	BatchGet           Route = "POST /v0/inboxes/{inbox}/messages/batch-get"
 	ListEvents         Route = "GET /v0/inboxes/{inbox}/events"
+	ListWebhooks       Route = "GET /v0/webhooks"
+	ListPodWebhooks    Route = "GET /v0/pods/{pod}/webhooks"
+	ListInboxWebhooks  Route = "GET /v0/inboxes/{inbox}/webhooks"
 	Socket             Route = "GET /v0"
 	Download           Route = "GET /cdn/{inbox}/{message}"
 	GetAttachment      Route = "GET /v0/inboxes/{inbox}/messages/{message}/attachments/{attachment}"
@@ -84,6 +88,7 @@ func New(t testing.TB) *Server {
 		Me: s.me, ListInboxes: s.listInboxes, ListPod: s.listInboxes, GetInbox: s.getInbox, ListMessages: s.listMessages,
 		GetMessage: s.getMessage, BatchGet: s.batchGet, ListEvents: s.listEvents, Download: s.download,
 		GetAttachment: s.getAttachment, DownloadAttachment: s.downloadAttachment,
+		ListWebhooks: s.listWebhooks, ListPodWebhooks: s.listWebhooks, ListInboxWebhooks: s.listWebhooks,
 	} {
 		mux.Handle(string(route), s.faulty(route, s.answering(answer)))
 	}

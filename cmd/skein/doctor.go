@@ -1,0 +1,90 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/skein/skein/internal/config"
+	"github.com/skein/skein/internal/doctor"
+	"github.com/skein/skein/internal/monitor"
+)
+
+func (a *app) doctorCommand() *cobra.Command {
+	var ready bool
+	cmd := &cobra.Command{
+		Use:   "doctor [SOURCE...]",
+		Short: "Try the config, store, model and sources, and name each fix",
+		Long: `Doctor tries the config, the store, the model, and the config's sources or the named
+ones. It syncs and stores nothing, goes on after a failure, and then exits 1.`,
+		Example: "  skein doctor\n  skein doctor work --json",
+		Args: func(cmd *cobra.Command, names []string) error {
+			if ready && len(names) > 0 {
+				return errors.New("--ready asks the daemon, and takes no source")
+			}
+			return refuseEmpty(cmd, "store", "collection")
+		},
+		ValidArgsFunction: a.completeSources,
+		RunE: func(cmd *cobra.Command, names []string) (err error) {
+			a.started = true
+			if a.config, err = config.Load(a.configPath); err != nil {
+				return a.diagnose(doctor.Unloadable(err))
+			} else if ready {
+				return monitor.AskReady(cmd.Context(), a.config.Listen, a.config.TLSCertFile != "")
+			}
+			return a.examine(cmd.Context(), names)
+		},
+	}
+	cmd.Flags().BoolVar(&ready, "ready", false, "only ask the running daemon's /readyz, as a container's health check")
+	return cmd
+}
+
+func (a *app) examine(ctx context.Context, names []string) (err error) {
+	if a.location = cmp.Or(a.location, a.config.Store); a.location == "" {
+		if a.location, err = config.DefaultStore(); err != nil {
+			return err
+		}
+	}
+	sources, closeSources, err := a.openSources(names)
+	if err != nil {
+		return err
+	}
+	defer closeSources()
+	findings := doctor.Examine(ctx, doctor.Setup{Config: a.config, Store: a.location, Sources: sources})
+	if ctx.Err() != nil {
+		return ctx.Err()
+	}
+	return a.diagnose(findings)
+}
+
+func (a *app) diagnose(findings []doctor.Finding) error {
+	failed := len(slices.DeleteFunc(slices.Clone(findings), func(f doctor.Finding) bool { return f.Status != doctor.Fail }))
+	err := a.print(map[string]any{"ok": failed == 0, "findings": findings}, func(p *printer) { p.findings(findings) })
+	if err == nil && failed > 0 {
+		err = fmt.Errorf("found %s", count(failed, "fault"))
+	}
+	return err
+}
+
+func (p *printer) findings(findings []doctor.Finding) {
+	name := func(f doctor.Finding) string { return strings.TrimSpace(f.Check + " " + f.Source) }
+	width := 0
+	for _, f := range findings {
+		width = max(width, len(name(f)))
+	}
+	for _, f := range findings {
+		var status any = faint("ok  ")
+		if f.Status != doctor.OK {
+			status = bold(strings.ToUpper(string(f.Status)))
+		}
+		p.linef("%s  %-*s  %s", status, width, name(f), f.Detail)
+		if f.Fix != "" {
+			p.linef("      %*s  -> %s", width, "", f.Fix)
+		}
+	}
+}

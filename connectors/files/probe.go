@@ -1,0 +1,44 @@
+package files
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+)
+
+// Probe walks each path as a sync would, and opens its files without importing them.
+func (w *watched) Probe(ctx context.Context) (found string, warnings []string, _ error) {
+	var (
+		faults []error
+		bytes  int64
+	)
+	for _, path := range w.paths {
+		p, err := newWatchedPlan(ctx, path, w.options)
+		if err != nil {
+			faults = append(faults, err)
+			continue
+		}
+		bytes += p.bytes
+		if closed := p.unreadable(ctx); len(closed) > 0 {
+			warnings = append(warnings, fmt.Sprintf("files or folders that cannot be read: %d, such as %v", len(closed), closed[0]))
+		}
+	}
+	return fmt.Sprintf("paths: %d, with %.1f MB", len(w.paths), float64(bytes)/1e6), warnings, errors.Join(append(faults, ctx.Err())...)
+}
+
+func (p *plan) unreadable(ctx context.Context) (faults []error) {
+	for _, s := range p.streams {
+		folder, ok := s.(*folderStream)
+		for i := 0; ok && i < len(folder.files) && ctx.Err() == nil; i++ {
+			if f := folder.files[i]; f.err != nil {
+				faults = append(faults, badPath(f.path, f.err))
+			} else if opened, err := os.Open(f.path); err != nil {
+				faults = append(faults, badPath(f.path, err))
+			} else {
+				opened.Close()
+			}
+		}
+	}
+	return faults
+}

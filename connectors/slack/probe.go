@@ -1,0 +1,74 @@
+package slack
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/skein/skein/connectors"
+	"github.com/skein/skein/connectors/internal/slackjson"
+)
+
+// Probe lists the channels and tries the token's scopes on one page of history for each
+// kind of channel. It returns what it found, what deserves a look, and the faults, joined.
+func (c *Connector) Probe(ctx context.Context) (found string, warnings []string, _ error) {
+	parts, err := c.Parts(ctx, nil, nil)
+	if err != nil {
+		return "", nil, err
+	}
+	var (
+		faults   []error
+		outside  []string
+		readable int
+		tried    = map[[3]bool]bool{} // Each kind needs a scope of its own.
+	)
+	for _, part := range parts {
+		channel, listed := c.names.channels().byTitle[part.Name]
+		switch kind := [3]bool{channel.IsPublic(), channel.IM, channel.GroupIM}; {
+		case !listed:
+			faults = append(faults, fmt.Errorf("%s: %s", part.Name, notVisible))
+		case c.api.isBot() && !channel.Joined && !channel.IM && !channel.GroupIM:
+			outside = append(outside, part.Name)
+		default:
+			if readable++; !tried[kind] {
+				tried[kind] = true
+				more, err := c.sample(ctx, channel)
+				warnings, faults = append(warnings, more...), append(faults, err)
+			}
+		}
+	}
+	if len(outside) > 0 {
+		warnings = append(warnings, fmt.Sprintf("%s: %s", some(outside), notJoined))
+	}
+	return fmt.Sprintf("channels to read: %d", readable), warnings, errors.Join(faults...)
+}
+
+// sample reads one message of a channel, with its author, and with a file if any has one.
+func (c *Connector) sample(ctx context.Context, channel slackjson.Channel) (warnings []string, _ error) {
+	var batch connectors.Batch
+	page, err := c.api.history(ctx, channel.ID, 0, 0)
+	if rows := slices.DeleteFunc(page.rows, func(r slackjson.Row) bool { return !r.IsMessage() }); len(rows) > 0 {
+		row := slices.MaxFunc(rows, func(a, b slackjson.Row) int { return cmp.Compare(len(a.Files()), len(b.Files())) })
+		err = c.add(ctx, &batch, channel, &row)
+	}
+	for _, reject := range batch.Rejects {
+		warnings = append(warnings, channel.Title()+": "+reject.Cause)
+	}
+	if connectors.RetryDelay(err) > 0 {
+		return append(warnings, channel.Title()+": Slack limits the rate, so its scopes were not tried; try again in a minute"), nil
+	} else if err != nil {
+		return warnings, fmt.Errorf("%s: %w", channel.Title(), err)
+	}
+	return slices.Compact(warnings), nil
+}
+
+func some(names []string) string {
+	const most = 5
+	if len(names) > most {
+		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)
+	}
+	return strings.Join(names, ", ")
+}
