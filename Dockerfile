@@ -3,10 +3,12 @@ WORKDIR /src
 COPY go.mod go.sum ./
 RUN go mod download
 COPY . .
-ARG TARGETOS TARGETARCH
+# The context has no Git history, so `skein version` knows only what VERSION says.
+ARG TARGETOS TARGETARCH VERSION
 # The final image has no shell, so the volume's folder is made here.
 RUN --mount=type=cache,target=/root/.cache/go-build \
-    CGO_ENABLED=0 GOOS=$TARGETOS GOARCH=$TARGETARCH go build -trimpath -ldflags="-s -w" -o /out/skein ./cmd/skein \
+    CGO_ENABLED=0 GOOS=$TARGETOS GOARCH=$TARGETARCH go build -trimpath -o /out/skein \
+    -ldflags="-s -w -X github.com/skein/skein/internal/version.stamped=$VERSION" ./cmd/skein \
     && mkdir -p /out/state
 
 # This base brings CA roots, time zones, /tmp and the user 65532.
@@ -20,5 +22,6 @@ ENV XDG_DATA_HOME=/var/lib/skein/data \
     SKEIN_LISTEN=0.0.0.0:7464
 VOLUME /var/lib/skein
 EXPOSE 7464
+HEALTHCHECK --timeout=10s --start-period=30s CMD ["skein", "doctor", "--ready"]
 ENTRYPOINT ["skein"]
 CMD ["serve"]

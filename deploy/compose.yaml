@@ -12,7 +12,7 @@ services:
       SKEIN_CONFIG: /etc/skein/config.toml
       SKEIN_STORE: bolt://neo4j:7687
       NEO4J_PASSWORD: ${NEO4J_PASSWORD:?set it in deploy/.env, with 8 characters or more}
-    env_file: # the secrets of the sources
+    env_file: # the secrets of the sources, and SKEIN_METRICS_TOKEN
       - path: .env
         required: false
     ports:
@@ -24,6 +24,11 @@ services:
     tmpfs: [/tmp]
     cap_drop: [ALL]
     security_opt: ["no-new-privileges:true"]
+    healthcheck: # /readyz
+      test: [CMD, skein, doctor, --ready]
+      interval: 10s
+      timeout: 10s
+      start_period: 30s
     stop_grace_period: 30s
 
   neo4j:
