@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 
 	"github.com/skein/skein/connectors"
+	"github.com/skein/skein/connectors/internal/valid"
 )
 
 // A run plays Skein's part in one Sync, and notes the first breach of contract.
@@ -80,7 +81,7 @@ func (r *run) emit(_ context.Context, batch connectors.Batch) error {
 
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.breach = cmp.Or(r.breach, r.allowed(batch), validBatch(batch))
+	r.breach = cmp.Or(r.breach, r.allowed(batch), valid.Batch(batch))
 	if r.emits++; r.emits == r.failAt || r.stopped {
 		r.stopped = true
 		return errInjected

@@ -1,12 +1,10 @@
 package files
 
 import (
-	"encoding/json"
 	"path/filepath"
 	"strings"
 	"testing"
 	"time"
-	"unicode/utf8"
 
 	"golang.org/x/text/encoding/unicode"
 
@@ -86,24 +84,4 @@ func TestJSONLinesAsPeopleSaveThem(t *testing.T) {
 		r := read(t, writeFile(t, content))
 		equal(t, name, append(r.ids(), r.rejects("")...), []string{"a", "é"})
 	}
-}
-
-func FuzzJSONLines(f *testing.F) {
-	f.Add(jsonl("a", "b"))
-	f.Add(`{"message_id":1,"text":"","date":"5 Mar 2024 9:00 pm EST","from":{"name":"a"},"to":["b@c"],"references":"<a><b>"}`)
-	f.Add("{\"restore\":1,\"message_id\":\"a\",\"attachments\":\"x\"}\r\n[\n\n")
-	f.Fuzz(func(t *testing.T, data string) {
-		lines := strings.Split(jsonl("first")+data, "\n")
-		for it := range testInput(strings.NewReader(strings.Join(lines, "\n"))).items() {
-			if !strings.Contains(lines[it.line-1], string(it.raw)) {
-				t.Fatalf("item %q is not line %d", it.raw, it.line)
-			}
-			lines[it.line-1] = ""
-			m, err := it.parse(it.raw)
-			if err == nil && (m.ID == "" || !json.Valid(it.raw) || !utf8.ValidString(m.ID+m.Text+m.OwnText)) {
-				t.Fatalf("line %q became %+v", it.raw, m)
-			}
-		}
-		equal(t, "lines that vanished", strings.Trim(strings.Join(lines, ""), whitespace+"\ufeff"), "")
-	})
 }

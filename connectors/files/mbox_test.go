@@ -1,15 +1,11 @@
 package files
 
 import (
-	"bytes"
 	"context"
 	"io"
-	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
-	"testing/iotest"
 	"time"
 )
 
@@ -86,27 +82,6 @@ func TestMboxMessage(t *testing.T) {
 	equal(t, "partial", []bool{r.Messages[1].Partial, r.Messages[2].Partial}, []bool{false, true})
 	equal(t, "rejects", len(r.Rejects), 1)
 	equal(t, "place of the empty message", r.Rejects[0].Place, path+":16")
-}
-
-func FuzzMbox(f *testing.F) {
-	samples, err := filepath.Glob("testdata/*.mbox")
-	must(f, err)
-	for _, sample := range samples {
-		content, err := os.ReadFile(sample)
-		must(f, err)
-		f.Add(content)
-	}
-	needsEscape := regexp.MustCompile(`(?m)^(>*From )`)
-	f.Fuzz(func(t *testing.T, data []byte) {
-		// However the bytes arrive, they are split alike.
-		file := append([]byte(envelope), data...)
-		equal(t, "byte by byte", rawItems(iotest.OneByteReader(bytes.NewReader(file))), rawItems(bytes.NewReader(file)))
-
-		// Any body that is written as mboxrd comes back as it was.
-		message := eml("a") + string(data) + "\n"
-		written := envelope + needsEscape.ReplaceAllString(message, ">$1") + "\n"
-		equal(t, "round trip", rawItems(strings.NewReader(written+written)), []string{message, message})
-	})
 }
 
 func BenchmarkMbox(b *testing.B) {

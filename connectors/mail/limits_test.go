@@ -3,11 +3,9 @@ package mail
 import (
 	"fmt"
 	"maps"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
-	"time"
 	"unicode/utf8"
 
 	"github.com/skein/skein/connectors/mail/internal/part"
@@ -72,38 +70,4 @@ func BenchmarkHostile(b *testing.B) {
 			}
 		})
 	}
-}
-
-func FuzzRead(f *testing.F) {
-	files, err := filepath.Glob("testdata/*.eml")
-	if err != nil {
-		f.Fatal(err)
-	}
-	for _, file := range files {
-		f.Add([]byte(testdata(f, filepath.Base(file))))
-	}
-	for _, raw := range hostile(200) {
-		f.Add([]byte(raw))
-	}
-	f.Fuzz(func(t *testing.T, raw []byte) {
-		m, err := Read(raw, time.Time{})
-		if err != nil {
-			return
-		}
-		if m.ID == "" {
-			t.Error("no id")
-		}
-		all := slices.Concat([]string{m.ID, m.Subject, m.Text, m.OwnText, m.InReplyTo, m.ProviderThread, m.List}, m.References, m.Sighting.Labels)
-		for _, a := range append(slices.Concat(m.To, m.Cc, m.Bcc), m.From) {
-			all = append(all, a.Address, a.Name)
-		}
-		for _, a := range m.Attachments {
-			all = append(all, a.Name, a.Type)
-		}
-		for _, s := range all {
-			if !utf8.ValidString(s) || strings.ContainsAny(s, "\x00\r") {
-				t.Errorf("not clean text: %q", s)
-			}
-		}
-	})
 }

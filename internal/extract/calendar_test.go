@@ -51,8 +51,3 @@ End: Sunday 1 March 2026`
 	check(t, "stray line.ics", []byte(strings.Replace(invitation, "LOCATION", "oops, a line\nLOCATION", 1)), want, errDamaged)
 	check(t, "cut.ics", []byte("METHOD:CANCEL\nBEGIN:VEVENT\nSUMMARY:Move"), "Event: Move\nStatus: cancelled", errDamaged)
 }
-
-func FuzzCalendar(f *testing.F) {
-	f.Add([]byte(invitation))
-	f.Fuzz(func(t *testing.T, content []byte) { wellFormed(t, readCalendar, content) })
-}

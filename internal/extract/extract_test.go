@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-	"unicode/utf8"
 )
 
 func sample(t testing.TB, name string) []byte {
@@ -100,16 +99,6 @@ func TestCancelledContextIsNoNote(t *testing.T) {
 	cancel()
 	if text, err := Text(ctx, "a.txt", "", []byte("a")); text != "" || !errors.Is(err, context.Canceled) {
 		t.Errorf("got %q, %v", text, err)
-	}
-}
-
-// wellFormed calls a reader without the guard, so that a panic shows.
-func wellFormed(t *testing.T, read reader, content []byte) {
-	t.Helper()
-	var first, second output
-	_, _ = read(t.Context(), &first, content), read(t.Context(), &second, content)
-	if text := first.text(); !utf8.ValidString(text) || strings.ContainsAny(text, "\r\x00") || text != second.text() {
-		t.Errorf("got %q, and then %q", text, second.text())
 	}
 }
 

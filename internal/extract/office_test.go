@@ -79,19 +79,3 @@ func TestPartsShareTheRoomToUnpack(t *testing.T) {
 		}
 	}
 }
-
-func FuzzProse(f *testing.F) {
-	f.Add(trackedChanges)
-	f.Add(`<presentation><sldIdLst><sldId id="1" r:id="slide"/></sldIdLst><tbl><tr><tc><p><t>a</t></p></tc></tr></tbl></presentation>`)
-	f.Fuzz(func(t *testing.T, part string) {
-		wellFormed(t, readOffice, officeFile(part, map[string]string{"slide": part}))
-	})
-}
-
-func FuzzWorkbook(f *testing.F) {
-	f.Add(`<row><c r="B1" t="s"><v>0</v></c><c s="0"><v>46082.5</v></c></row>`, "<si><t>a</t><rPh><t>b</t></rPh></si>", "[h]:mm;# ?/?")
-	f.Fuzz(func(t *testing.T, sheet, shared, code string) {
-		styles := `<numFmts><numFmt numFmtId="164" formatCode="` + code + `"/></numFmts><cellXfs><xf numFmtId="164"/></cellXfs>`
-		wellFormed(t, readOffice, officeFile(oneSheet, map[string]string{"worksheet": sheet, "sharedStrings": shared, "styles": styles}))
-	})
-}

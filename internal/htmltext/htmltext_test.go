@@ -12,6 +12,7 @@ func TestConvert(t *testing.T) {
 		"table":          {"<table><tr><td>a<td>b<tr><td>c</table>", "a b\nc"},
 		"list":           {"<ul><li>a<li><li>b</ul>c", "- a\n- b\nc"},
 		"pre":            {"<pre>a\n  b</pre>c  d", "a\n  b\n\nc d"},
+		"escaped CR":     {"<pre>a&#13;&#10;b&#13;c</pre>", "a\nb c"},
 		"unseen":         {"<title>t</title><style>p{}</style><script>s</script><!-- c --><img src=p alt=x><noscript><b>a</b></noscript>", "a"},
 		"hidden":         {`<div style="DISPLAY: none !important"><div>x</div>y</div><span class="a preheader">z</span><p hidden>w<p>a`, "a"},
 		"flattened":      {`<div style="max-height:0;overflow:hidden">x</div><div style="height:0;font-size:0">a</div>`, "a"},

@@ -35,7 +35,7 @@ func (w *writer) write(text []byte) {
 		switch {
 		case r == '\n' && w.pre:
 			w.breaks++
-		case unicode.IsSpace(r) && !w.pre:
+		case unicode.IsSpace(r) && !w.pre, r == '\r':
 			w.space = true
 		case r == '\u200C' || r == '\u200D':
 			w.joiner = r

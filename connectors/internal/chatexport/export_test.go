@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"unicode/utf8"
 
 	"github.com/google/go-cmp/cmp"
 	"github.com/google/go-cmp/cmp/cmpopts"
@@ -107,22 +106,3 @@ func TestOversizedMessageIsRefused(t *testing.T) {
 		equal(t, "error", fmt.Sprint(entries[0].Err), errTooLarge.Error())
 	}
 }
-
-func fuzz(f *testing.F, reader Reader, seeds ...string) {
-	for _, seed := range seeds {
-		f.Add(seed)
-	}
-	f.Fuzz(func(t *testing.T, text string) {
-		_, _ = Detect([]byte(text))
-		for e := range reader(Export{Open: opener(text)}) {
-			m := e.Message
-			if e.Err == nil && (m.ID == "" || m.ConversationID == "" || !utf8.ValidString(fmt.Sprint(m))) {
-				t.Errorf("line %d gives %+v", e.Line, m)
-			}
-		}
-	})
-}
-
-func FuzzDiscord(f *testing.F)  { fuzz(f, readDiscord, discordExport) }
-func FuzzTelegram(f *testing.F) { fuzz(f, readTelegram, telegramAccount) }
-func FuzzWhatsApp(f *testing.F) { fuzz(f, readWhatsApp, androidExport, iosExport) }

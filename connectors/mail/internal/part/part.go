@@ -1,7 +1,6 @@
 // Package part is the tolerant layer over go-message. It cuts a mail into MIME
 // parts and decodes them, and where go-message would stop at a fault it keeps
-// whatever can still be read. Nothing here returns an error. The tests of package
-// mail drive it with whole messages.
+// whatever can still be read. Nothing here returns an error.
 package part
 
 import (

@@ -1,4 +1,6 @@
-package connectortest
+// Package valid checks values against the contract in package connectors. It serves
+// connectortest, and the fuzz targets of the readers.
+package valid
 
 import (
 	"errors"
@@ -11,9 +13,10 @@ import (
 	"github.com/skein/skein/connectors"
 )
 
-func validBatch(batch connectors.Batch) error {
+// Batch returns the first rule that a batch breaks, or nil.
+func Batch(batch connectors.Batch) error {
 	for _, m := range batch.Messages {
-		if err := validMessage(m); err != nil {
+		if err := Message(m); err != nil {
 			return fmt.Errorf("message %q: %w", m.ID, err)
 		}
 	}
@@ -35,7 +38,8 @@ func validBatch(batch connectors.Batch) error {
 	return validStrings("Batch", reflect.ValueOf(batch))
 }
 
-func validMessage(m connectors.Message) error {
+// Message is [Batch] for one message.
+func Message(m connectors.Message) error {
 	switch {
 	case !isKind(m.Kind):
 		return fmt.Errorf("unknown Kind %q", m.Kind)
@@ -60,7 +64,7 @@ func validMessage(m connectors.Message) error {
 			return fmt.Errorf("attachment %q has Content but no Size", a.Name)
 		}
 	}
-	return nil
+	return validStrings("Message", reflect.ValueOf(m))
 }
 
 func isKind(k connectors.Kind) bool {
