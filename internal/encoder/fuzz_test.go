@@ -56,6 +56,7 @@ func FuzzCharMap(f *testing.F) {
 func FuzzSafetensors(f *testing.F) {
 	const header = `{"w":{"dtype":"F32","shape":[1,2],"data_offsets":[4,12]}}`
 	f.Add(append(binary.LittleEndian.AppendUint64(nil, uint64(len(header))), header+"123456789012"...))
+	f.Add(append(binary.LittleEndian.AppendUint64(nil, 1000), header...)) // The header claims more than the file has.
 	path := filepath.Join(f.TempDir(), WeightsFile)
 	f.Fuzz(func(t *testing.T, content []byte) {
 		if err := os.WriteFile(path, content, 0o600); err != nil {

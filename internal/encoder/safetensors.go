@@ -37,7 +37,7 @@ func readTensorFile(file *os.File) (*tensorFile, error) {
 		return nil, err
 	}
 	var length uint64
-	if binary.Read(file, binary.LittleEndian, &length) != nil || length > maxHeaderBytes {
+	if binary.Read(file, binary.LittleEndian, &length) != nil || length > maxHeaderBytes || int64(length) > info.Size()-int64(binary.Size(length)) {
 		return nil, errNotSafetensors
 	}
 	start := int64(binary.Size(length)) + int64(length)
