@@ -31,7 +31,7 @@ type Options struct {
 }
 
 // readerVersion rises with that of any reader, so that files are read again.
-const readerVersion = mail.Version + chatexport.Version
+const readerVersion = mail.Version + chatexport.Version + slackjson.Version
 
 // settings are the options of one plan.
 type settings struct {

@@ -13,6 +13,7 @@ import (
 func FuzzParse(f *testing.F) {
 	f.Add(`{"message_id":"<a@x>","text":"a\r\n> b","date":"5 Mar 2024 9:00 pm EST","from":"Ada <ada@x>","references":"<b><c>","labels":"x"}`)
 	f.Add(`{"message_id":1.0,"kind":"Chat","text":2,"to":[{"email":"b@x"},"@ben"],"attachments":["a",{"size":"n/a"}],"bulk":"1","in_reply_to":3}`)
+	f.Add(`{"message_id":"<<a@x>>","text":"Brackets were put around an id that had them."}`)
 	f.Add(`{"type":"memory","restore":{"format":1}}`)
 	f.Fuzz(func(t *testing.T, line string) {
 		m, err := Parse([]byte(line))

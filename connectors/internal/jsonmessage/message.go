@@ -106,8 +106,8 @@ var lineEnds = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 
 func bareID(id string) string {
 	id = strings.TrimSpace(id)
-	if strings.HasPrefix(id, "<") && strings.HasSuffix(id, ">") {
-		return strings.TrimSpace(id[1 : len(id)-1])
+	for strings.HasPrefix(id, "<") && strings.HasSuffix(id, ">") {
+		id = strings.TrimSpace(id[1 : len(id)-1])
 	}
 	return id
 }

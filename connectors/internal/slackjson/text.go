@@ -113,7 +113,7 @@ func joinMarkup(nodes []any, separator string) string {
 var (
 	token     = regexp.MustCompile(`<(?:[@#!]|[a-zA-Z][a-zA-Z0-9+.-]*:)[^<>]*>`)
 	escaper   = strings.NewReplacer("<", "&lt;", ">", "&gt;", "&", "&amp;")
-	unescaper = strings.NewReplacer("&lt;", "<", "&gt;", ">", "&amp;", "&", "\r\n", "\n")
+	unescaper = strings.NewReplacer("&lt;", "<", "&gt;", ">", "&amp;", "&", "\r\n", "\n", "\r", "\n")
 )
 
 // plain resolves tokens before it unescapes, so that a typed "<@U1>" stays as typed.
