@@ -1,12 +1,10 @@
 package files
 
 import (
-	"errors"
 	"fmt"
-	"io/fs"
+	"iter"
+	"slices"
 	"strconv"
-	"strings"
-	"unicode/utf8"
 
 	"github.com/skein/skein/connectors"
 )
@@ -73,43 +71,18 @@ func (it item) message() (m connectors.Message, err error) {
 	return m, err
 }
 
-// printable spells the bytes of a name that are not UTF-8 as \xNN, which keeps
-// different names apart.
-func printable(name string) string {
-	if utf8.ValidString(name) {
-		return name
-	}
-	var b strings.Builder
-	for name != "" {
-		r, n := utf8.DecodeRuneInString(name)
-		if r == utf8.RuneError && n == 1 {
-			fmt.Fprintf(&b, `\x%02x`, name[0])
-		} else {
-			b.WriteRune(r)
+// one yields a single item.
+func one(it item) iter.Seq[item] { return slices.Values([]item{it}) }
+
+// yieldAll reports whether yield wants more.
+func yieldAll(yield func(item) bool, items []item) bool {
+	for _, it := range items {
+		if !yield(it) {
+			return false
 		}
-		name = name[n:]
 	}
-	return b.String()
+	return true
 }
 
-// isSystemError reports whether err is the system's fault and not the content's.
-func isSystemError(err error) bool {
-	_, ok := errors.AsType[*fs.PathError](err)
-	return ok
-}
-
-// cause words err for a reader who has just been told the place.
-func cause(err error) string {
-	switch {
-	case !isSystemError(err):
-		return printable(err.Error())
-	case errors.Is(err, errScratch):
-		return printable(err.Error()) + "; set TMPDIR to a folder with room"
-	case errors.Is(err, fs.ErrNotExist):
-		return "no such file or folder; check the path"
-	case errors.Is(err, fs.ErrPermission):
-		return "permission denied; give this user read access"
-	}
-	pathErr, _ := errors.AsType[*fs.PathError](err)
-	return pathErr.Op + ": " + pathErr.Err.Error() + "; check the path and its disk"
-}
+// none yields no item.
+func none(func(item) bool) {}

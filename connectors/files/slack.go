@@ -16,15 +16,13 @@ import (
 )
 
 // What a Slack export consists of. Any other file among these is read by itself.
-const slackDay = "[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9].json"
-
 var (
 	slackLists = []string{
 		"channels.json", "groups.json", "mpims.json", "dms.json", "users.json", "org_users.json", "integration_logs.json",
 		"canvases.json", "content_flags.json", "file_conversations.json", "huddle_transcripts.json", "lists.json",
 	}
 	// The uploads that slackdump saves may be those of a private channel.
-	slackParts = slices.Concat(slackLists, []string{"*/" + slackDay, "__uploads/*/*", "*/attachments/F[0-9A-Z]*-*"})
+	slackParts = slices.Concat(slackLists, []string{"*/" + slackjson.DayFile, "__uploads/*/*", "*/attachments/F[0-9A-Z]*-*"})
 )
 
 var errUnlisted = errors.New("none of the export's lists names this channel, which may be private; add it to channels.json")

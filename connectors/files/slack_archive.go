@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/skein/skein/connectors/internal/slackjson"
 )
 
 // slackInZip returns the items of a zip's exports, at any depth, and the places of
@@ -74,7 +76,7 @@ func (in *input) looksLikeSlack() bool {
 	if slackUpload.MatchString(filepath.ToSlash(in.place)) {
 		return true
 	}
-	if !slices.Contains(slackLists, name) && !matchesAny([]string{slackDay}, name) {
+	if !slices.Contains(slackLists, name) && !matchesAny([]string{slackjson.DayFile}, name) {
 		return false
 	}
 	head, _ := in.Peek(headSize) // the reading proper reports errors

@@ -1,16 +1,12 @@
 package imap
 
 import (
-	"context"
-	"encoding/json"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/emersion/go-imap/v2"
 
-	"github.com/skein/skein/connectors"
 	"github.com/skein/skein/connectors/mail"
 )
 
@@ -86,19 +82,3 @@ func (s *state) isNarrowerThan(o Options) bool {
 }
 
 func (s *state) isBackfilled() bool { return s.Unread <= 1 && s.Unsifted == 0 }
-
-func loadCursor[T any](ctx context.Context, s *store, stream connectors.Stream) (value T, err error) {
-	cursor, err := s.load(ctx, stream)
-	if err != nil || cursor == "" {
-		return value, err
-	}
-	if err := json.Unmarshal([]byte(cursor), &value); err != nil {
-		return value, connectors.Permanent(fmt.Errorf("the cursor of %q is not an IMAP source's; give this source a name of its own", stream.Name))
-	}
-	return value, nil
-}
-
-func encodeCursor(value any) string {
-	text, _ := json.Marshal(value) // plain data, which cannot fail
-	return string(text)
-}

@@ -68,28 +68,3 @@ func (c *Connector) Close() error {
 	c.pool.close()
 	return nil
 }
-
-// A store is the caller's side of one call. Once it has failed, it is not
-// asked again.
-type store struct {
-	cursor connectors.CursorFunc
-	emit   connectors.EmitFunc
-	err    error
-}
-
-func (s *store) load(ctx context.Context, stream connectors.Stream) (cursor string, err error) {
-	if s.err == nil {
-		cursor, s.err = s.cursor(ctx, stream)
-	}
-	return cursor, s.err
-}
-
-func (s *store) commit(ctx context.Context, batch connectors.Batch) error {
-	if s.err == nil {
-		s.err = ctx.Err()
-	}
-	if s.err == nil {
-		s.err = s.emit(ctx, batch)
-	}
-	return s.err
-}

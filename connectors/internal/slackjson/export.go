@@ -15,7 +15,10 @@ import (
 	"github.com/skein/skein/connectors"
 )
 
-const dayFiles = "*/[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9].json"
+// DayFile is the pattern of the name of a file that holds a day of a channel.
+const DayFile = "[0-9][0-9][0-9][0-9]-[0-9][0-9]-[0-9][0-9].json"
+
+const dayFiles = "*/" + DayFile
 
 // lists are the files that name an export's channels, each with the kind that it holds.
 var lists = []struct {

@@ -51,7 +51,7 @@ func TestText(t *testing.T) {
 		`"text":"<@U1> <@U1|old> <@U2|ben> <@U3> <#C1|> <#C2|eng> <#C3>"`:                                                               "@Ada Park @Ada Park @ben @U3 #general #eng #C3",
 		`"text":"<!here> <!subteam^S1|@ops> <!date^1^{date}|1 January>"`:                                                                "@here @ops 1 January",
 		`"text":"<https://a.example?x&amp;y> <http://a.example|a.example> <https://a.example|docs>"`:                                    "https://a.example?x&y a.example docs (https://a.example)",
-		`"text":"<mailto:a@example.com|a@example.com> &lt;@U1&gt; &amp;lt; a <b> <>\r\r\nc"`:                                              "a@example.com <@U1> &lt; a <b> <>\n\nc",
+		`"text":"<mailto:a@example.com|a@example.com> &lt;@U1&gt; &amp;lt; a <b> <>\r\r\nc"`:                                            "a@example.com <@U1> &lt; a <b> <>\n\nc",
 		`"text":"See","attachments":[{"from_url":"u","title":"Preview"},{"is_share":true,"text":"F"}]`:                                  "See\nF",
 		`"bot_id":"B1","attachments":[{"fallback":"x","title":"Build","fields":[{"title":"State","value":"red"}]},{"fallback":"Only"}]`: "Build\nState: red\nOnly",
 		`"text":"Alert","blocks":[{"type":"header","text":{"text":"Alert"}},{"type":"section","text":"Disk","fields":[{"text":"91%"}]},
