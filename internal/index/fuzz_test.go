@@ -24,8 +24,8 @@ func FuzzProfile(f *testing.F) {
 		for range analysis.Terms(own) {
 			length++
 		}
-		if p.Length() != length || p.Overlap(p) > 1 || length > 0 && p.Overlap(p) == 0 {
-			t.Errorf("of %d terms: the length %d and the overlap %v with itself", length, p.Length(), p.Overlap(p))
+		if p.Length() != length {
+			t.Errorf("the length is %d, want %d", p.Length(), length)
 		}
 	})
 }

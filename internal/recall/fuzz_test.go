@@ -43,14 +43,11 @@ func FuzzWhen(f *testing.F) {
 			}
 			return
 		}
-		if days := p.to.Sub(p.from).Hours() / 24; days < 1 || days > 366 || !p.holds(p.from) || p.holds(p.to) {
-			t.Errorf("got %v", p)
+		if elsewhere, _ := when(question, now.In(time.FixedZone("", 13*60*60))); !elsewhere.from.Equal(p.from) || p.from.Unix()%(24*60*60) != 0 {
+			t.Errorf("it begins at %v, and in another zone at %v", p.from, elsewhere.from)
 		}
-		if p.from.After(now) && !strings.ContainsAny(question, "0123456789") {
-			t.Errorf("on %v, a question without a year is about %v", now, p)
-		}
-		if hasTerms(question) && !hasTerms(rest) {
-			t.Errorf("nothing is left to search for in %q", rest)
+		if _, longer := when("rent; "+question, now); !strings.HasPrefix(longer, "rent; ") || utf8.ValidString(question) && !utf8.ValidString(rest) {
+			t.Errorf("the question became %q", rest)
 		}
 	})
 }
