@@ -10,6 +10,7 @@ import (
 	"github.com/skein/skein/internal/model"
 	"github.com/skein/skein/internal/review"
 	"github.com/skein/skein/internal/store"
+	"github.com/skein/skein/internal/view"
 )
 
 // Everything here needs the role admin.
@@ -43,6 +44,24 @@ func (s *Session) Review(ctx context.Context, r Request) (*ReviewList, error) {
 		ids.add(desk.Collection.Name(), item.ID)
 	}
 	return out, s.record("review", []store.View{desk.Collection}, ids)
+}
+
+// Held returns the whole of a message that is held, which no other call shows.
+func (s *Session) Held(ctx context.Context, collection, id string) (*Message, error) {
+	c, err := s.one(keys.Admin, collection)
+	if err != nil {
+		return nil, err
+	}
+	named, err := review.Named(ctx, c, id)
+	if err != nil {
+		return nil, err
+	}
+	for _, m := range named {
+		if m.Hold != nil {
+			return &Message{c.Name(), view.MessageOf(m)}, s.record("review", []store.View{c}, shown{c.Name(): {m.ID.String()}})
+		}
+	}
+	return nil, errorf(NotFound, "no such message is held; use an id from the review queue")
 }
 
 // Hold takes messages and memories out of recall.

@@ -1,5 +1,5 @@
-// Package access is all that an agent can do, bounded by its key. HTTP and MCP are
-// two spellings of it, and hold no rules of their own.
+// Package access is all that an agent can do, bounded by its key. HTTP, MCP and the
+// console are spellings of it, and hold no rules of their own.
 //
 // A [Session] reaches the store only through the views that its key grants. A
 // request can choose among those, and can name no other.
@@ -113,6 +113,12 @@ func (s *Session) Traced(trace string) *Session {
 
 // Key returns the session's own key.
 func (s *Session) Key() keys.Key { return *s.key }
+
+// May returns the error that a call would get which needs a role in a collection.
+func (s *Session) May(least keys.Role, collection string) error {
+	_, err := s.granted(least, collection)
+	return err
+}
 
 // granted returns the collections in which the key has a role: all, or the one asked
 // for. A name is only ever compared with the key's own.

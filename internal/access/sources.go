@@ -57,10 +57,10 @@ func (s *Session) freshness(ctx context.Context, views []store.View) (sources []
 	return sources[:min(len(sources), maxFreshness)]
 }
 
-// ownParts returns the parts that feed the collections that the key may write. The
+// Parts returns the parts that feed the collections that the key may write. The
 // state of a source itself may tell of any of its parts, so it is left out where
 // others share the source, as with AgentMail and "{inbox}".
-func (s *Session) ownParts(ctx context.Context, asked string) ([]journal.Part, error) {
+func (s *Session) Parts(ctx context.Context, asked string) ([]journal.Part, error) {
 	names, grantErr := s.granted(keys.Write, asked)
 	all, err := journal.Parts(ctx, s.handle().System(), "")
 	if err := cmp.Or(grantErr, err); err != nil {
@@ -83,7 +83,7 @@ type SourceList struct {
 
 // Sources returns the state of each part that feeds the key's collections.
 func (s *Session) Sources(ctx context.Context, r Request) (out *SourceList, err error) {
-	own, err := s.ownParts(ctx, r.Collection)
+	own, err := s.Parts(ctx, r.Collection)
 	if out = new(SourceList); err == nil {
 		out.Parts, out.NextCursor, err = page(own, r.Cursor, r.limit())
 	}
@@ -111,7 +111,7 @@ func (s *Session) Runs(ctx context.Context, r Request) (out *RunList, _ error) {
 
 // Sync starts a sync of those parts of a source that feed the key's collections.
 func (s *Session) Sync(ctx context.Context, source string) error {
-	own, err := s.ownParts(ctx, "")
+	own, err := s.Parts(ctx, "")
 	if err != nil {
 		return err
 	}

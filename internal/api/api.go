@@ -55,7 +55,7 @@ func Handler(service *access.Service, hosts Hosts, log *slog.Logger) http.Handle
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Cache-Control", "no-store")
 		w.Header().Set("X-Content-Type-Options", "nosniff")
-		if err := hosts.check(r); err != nil {
+		if err := hosts.Check(r); err != nil {
 			writeProblem(w, huma.Error403Forbidden(err.Error()))
 			return
 		}

@@ -38,6 +38,10 @@ func (s *server) addGovernance() {
 		func(ctx context.Context, session *access.Session, in *listInput) (*access.ReviewList, error) {
 			return session.Review(ctx, in.request())
 		})
+	route(s, get("/v1/review/{id}", "get-held", "Get the whole of a message that is held (role admin)"),
+		func(ctx context.Context, session *access.Session, in *messageInput) (*access.Message, error) {
+			return session.Held(ctx, in.Collection, in.ID)
+		})
 	route(s, post("/v1/review/hold", "hold", "Hold messages, memories or a sender (role admin)", http.StatusOK),
 		func(ctx context.Context, session *access.Session, in *scoped[review.Selection]) (review.Decision, error) {
 			return session.Hold(ctx, in.Collection, in.Body)

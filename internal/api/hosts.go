@@ -13,7 +13,8 @@ import (
 // addresses. Refusing others keeps a web page from reaching it by DNS rebinding.
 type Hosts []string
 
-func (h Hosts) check(r *http.Request) error {
+// Check refuses a request to another name, or from a page of another origin.
+func (h Hosts) Check(r *http.Request) error {
 	name := (&url.URL{Host: r.Host}).Hostname()
 	if _, err := netip.ParseAddr(name); err != nil && name != "localhost" && !h.has(name) {
 		return errors.New("the daemon does not answer to this Host; add the name to hosts in its config")

@@ -88,6 +88,14 @@ func (s *server) addWrites() {
 		func(ctx context.Context, session *access.Session, in *listInput) (*access.RunList, error) {
 			return session.Runs(ctx, in.request())
 		})
+	route(s, get("/v1/stats", "get-stats", "Count what a collection holds (role write)"),
+		func(ctx context.Context, session *access.Session, in *Scope) (access.Stats, error) {
+			return session.Stats(ctx, in.Collection)
+		})
+	route(s, get("/v1/rejects", "list-rejects", "List the items that could not be read, the latest first (role write)"),
+		func(ctx context.Context, session *access.Session, in *listInput) (*access.RejectList, error) {
+			return session.Rejects(ctx, in.request())
+		})
 
 	route(s, post("/v1/keys", "create-key", "Make a key, with no more reach, rate or life than this one (role admin)", http.StatusCreated),
 		func(ctx context.Context, session *access.Session, in *struct{ Body keys.Terms }) (*access.NewKey, error) {

@@ -1,0 +1,38 @@
+package access
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/skein/skein/internal/recall"
+	"github.com/skein/skein/internal/store"
+	"github.com/skein/skein/internal/view"
+)
+
+// A Conversation is a page of a thread, within the shape of the whole.
+type Conversation struct {
+	// Thread has every message. Those outside the page have only their ids and reply edges.
+	recall.Thread
+	// Start and End bound the page in Messages.
+	Start, End int
+}
+
+// Conversation returns the page of a thread that has the message with an id, or else its first.
+func (s *Session) Conversation(ctx context.Context, r Request, id string) (*Conversation, error) {
+	v, t, err := lookUp(ctx, s, r, id, recall.ThreadOf)
+	if err != nil {
+		return nil, err
+	}
+	at := slices.IndexFunc(t.Messages, func(m recall.Reply) bool { return m.ID.String() == id || m.MessageID == strings.Trim(id, "<>") })
+	out, ids := &Conversation{Thread: *t, Start: max(at, 0) / r.limit() * r.limit()}, shown{}
+	out.End = min(out.Start+r.limit(), len(t.Messages))
+	for i, m := range out.Messages {
+		if out.Start <= i && i < out.End {
+			ids.add(v.Name(), m.ID)
+		} else {
+			out.Messages[i].Message = view.Message{ID: m.ID, ParentID: m.ParentID, ParentInferred: m.ParentInferred}
+		}
+	}
+	return out, s.record("get thread", []store.View{v}, ids)
+}

@@ -1,0 +1,81 @@
+package console
+
+import (
+	"net/http"
+	"net/url"
+	"path"
+	"strings"
+)
+
+const cookieName = "skein_console"
+
+func tokenOf(r *http.Request) string {
+	if cookie, err := r.Cookie(cookieName); err == nil {
+		return cookie.Value
+	}
+	return ""
+}
+
+// setToken sets the cookie, which lasts until the browser closes, or for "" removes it.
+func setToken(w http.ResponseWriter, r *http.Request, token string) {
+	cookie := &http.Cookie{
+		Name: cookieName, Value: token, Path: root, HttpOnly: true, SameSite: http.SameSiteLaxMode,
+		// Behind a proxy that ends TLS, the form's Origin still tells what the browser speaks.
+		Secure: r.TLS != nil || strings.HasPrefix(r.Header.Get("Origin"), "https:"),
+	}
+	if token == "" {
+		cookie.MaxAge = -1
+	}
+	http.SetCookie(w, cookie)
+}
+
+func sendToSignIn(w http.ResponseWriter, r *http.Request) {
+	target := root + "sign-in"
+	if r.Method == http.MethodGet && r.URL.Path != root {
+		target += "?next=" + url.QueryEscape(r.URL.RequestURI())
+	}
+	http.Redirect(w, r, target, http.StatusSeeOther)
+}
+
+// destination returns the page that was asked for before signing in, if it is one of the console's.
+func destination(r *http.Request) string {
+	next, err := url.ParseRequestURI(r.Form.Get("next"))
+	if err != nil {
+		return root
+	}
+	page := path.Clean(next.EscapedPath())
+	if !strings.HasPrefix(page, root) {
+		return root
+	}
+	return strings.TrimSuffix(page+"?"+next.Query().Encode(), "?")
+}
+
+func (s *server) askForKey(w http.ResponseWriter, r *http.Request, err error) {
+	s.render(w, "sign-in", frame{Page: destination(r)}, err)
+}
+
+func (s *server) signIn(w http.ResponseWriter, r *http.Request) {
+	var token string
+	session, err := s.service.Open(r.Context(), strings.TrimSpace(r.PostForm.Get("key")), "")
+	if err == nil {
+		err = s.service.SignOut(r.Context(), tokenOf(r))
+	}
+	if err == nil {
+		token, err = session.SignIn(r.Context())
+	}
+	if err != nil {
+		s.askForKey(w, r, err)
+		return
+	}
+	setToken(w, r, token)
+	http.Redirect(w, r, destination(r), http.StatusSeeOther)
+}
+
+func (s *server) signOut(w http.ResponseWriter, r *http.Request) {
+	setToken(w, r, "")
+	if err := s.service.SignOut(r.Context(), tokenOf(r)); err != nil {
+		s.render(w, "", frame{}, err)
+		return
+	}
+	sendToSignIn(w, r)
+}
