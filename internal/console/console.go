@@ -24,7 +24,7 @@ const (
 )
 
 //go:embed static templates
-var files embed.FS
+var assets embed.FS
 
 var headers = map[string]string{
 	"Content-Security-Policy":      "default-src 'none'; style-src 'self'; img-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'",
@@ -109,7 +109,7 @@ func (s *server) mux() *http.ServeMux {
 	mux := http.NewServeMux()
 	mux.Handle("GET /{$}", http.RedirectHandler(root, http.StatusSeeOther))
 	for _, name := range []string{"console.css", "icon.svg"} {
-		mux.HandleFunc("GET "+root+name, func(w http.ResponseWriter, r *http.Request) { http.ServeFileFS(w, r, files, "static/"+name) })
+		mux.HandleFunc("GET "+root+name, func(w http.ResponseWriter, r *http.Request) { http.ServeFileFS(w, r, assets, "static/"+name) })
 	}
 	mux.HandleFunc("GET "+root+"sign-in", func(w http.ResponseWriter, r *http.Request) { s.askForKey(w, r, nil) })
 	mux.HandleFunc("POST "+root+"sign-in", s.signIn)

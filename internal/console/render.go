@@ -101,11 +101,11 @@ func (s *server) problemOf(err error) *problem {
 
 // pages holds each page's template within the layout. Only a daemon pays for parsing them.
 var pages = sync.OnceValue(func() map[string]*template.Template {
-	layout := template.Must(template.New("layout.html").Funcs(functions()).ParseFS(files, "templates/*.html"))
-	names, _ := fs.Glob(files, "templates/pages/*.html") // The pattern is well formed.
+	layout := template.Must(template.New("layout.html").Funcs(functions()).ParseFS(assets, "templates/*.html"))
+	names, _ := fs.Glob(assets, "templates/pages/*.html") // The pattern is well formed.
 	byName := map[string]*template.Template{}
 	for _, name := range names {
-		byName[strings.TrimSuffix(path.Base(name), ".html")] = template.Must(template.Must(layout.Clone()).ParseFS(files, name))
+		byName[strings.TrimSuffix(path.Base(name), ".html")] = template.Must(template.Must(layout.Clone()).ParseFS(assets, name))
 	}
 	return byName
 })

@@ -1,0 +1,76 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/cookiejar"
+	"net/url"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/skein/skein/internal/graphtest"
+)
+
+// browse follows redirects, and returns the path and the text of the page that it reaches.
+func (p *process) browse(jar http.CookieJar, method, path string, form url.Values) (reached, page string) {
+	p.Helper()
+	request, err := http.NewRequestWithContext(p.Context(), method, "http://"+p.address+path, strings.NewReader(form.Encode()))
+	if err != nil {
+		p.Fatal(err)
+	}
+	request.Header = http.Header{"Accept": {"text/html"}, "Content-Type": {"application/x-www-form-urlencoded"}}
+	response, err := (&http.Client{Jar: jar}).Do(request)
+	if err != nil {
+		p.Fatal(err)
+	}
+	defer response.Body.Close()
+	text, err := io.ReadAll(response.Body)
+	if err != nil || response.StatusCode != http.StatusOK {
+		p.Fatalf("%s: %d %v\n%s", path, response.StatusCode, err, text)
+	}
+	return response.Request.URL.Path, string(text)
+}
+
+func TestASignInHoldsOnEveryDaemonUntilItsKeyIsRevoked(t *testing.T) {
+	graphtest.EachStore(t, func(t *testing.T, store graphtest.Store) {
+		sample, _ := filepath.Abs("../../examples/sample.mbox")
+		s := newSite(t, store, hookSource+fmt.Sprintf("[sources.$files]\ntype = 'files'\npaths = [%q]\n", sample))
+		var key struct{ ID, Key string }
+		if err := json.Unmarshal([]byte(s.run(0, "keys", "create", "ada", "--role", "write", "--json")), &key); err != nil {
+			t.Fatal(err)
+		}
+		s.env = append(s.env, "CONSOLE_KEY="+key.Key) // So that stop looks for it in the log.
+		first, second := s.serve("--no-embed", "$files"), s.serve("--no-embed", "$hook")
+		jar, _ := cookiejar.New(nil) // Cookies do not tell ports apart, so it serves both as a load balancer would.
+		pages := "/console/" + s.c.Name()
+
+		if reached, _ := first.browse(jar, http.MethodGet, "/", nil); reached != "/console/sign-in" {
+			t.Errorf("the root leads to %s", reached)
+		}
+		first.browse(jar, http.MethodPost, "/console/sign-in", url.Values{"key": {key.Key}})
+		s.awaitMessages(12)
+		if _, page := second.browse(jar, http.MethodGet, "/console", nil); !strings.Contains(page, "Workshop lease") {
+			t.Errorf("the other daemon shows %s", page)
+		}
+		shows := func(text string) func() bool {
+			return func() bool {
+				_, page := second.browse(jar, http.MethodGet, pages+"/sources", nil)
+				return strings.Contains(page, text)
+			}
+		}
+		s.eventually("the source's first success", shows("Last success"))
+		first.browse(jar, http.MethodPost, pages+"/sync?source="+s.prefix+"files", nil)
+		s.eventually("the run that was asked for", shows("trigger: news"))
+
+		s.run(0, "keys", "revoke", key.ID)
+		for _, p := range []*process{first, second} {
+			if reached, _ := p.browse(jar, http.MethodGet, pages+"/search", nil); reached != "/console/sign-in" {
+				t.Errorf("a revoked key reaches %s", reached)
+			}
+			p.stop()
+		}
+	})
+}
