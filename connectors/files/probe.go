@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
+
+	"github.com/dustin/go-humanize"
 )
 
 // Probe walks each path as a sync would, and opens its files without importing them.
@@ -24,7 +26,7 @@ func (w *watched) Probe(ctx context.Context) (found string, warnings []string, _
 			warnings = append(warnings, fmt.Sprintf("files or folders that cannot be read: %d, such as %v", len(closed), closed[0]))
 		}
 	}
-	return fmt.Sprintf("paths: %d, with %.1f MB", len(w.paths), float64(bytes)/1e6), warnings, errors.Join(append(faults, ctx.Err())...)
+	return fmt.Sprintf("paths: %d, with %s", len(w.paths), humanize.Bytes(uint64(bytes))), warnings, errors.Join(append(faults, ctx.Err())...)
 }
 
 func (p *plan) unreadable(ctx context.Context) (faults []error) {

@@ -90,5 +90,8 @@ func compare(have, current model.Embedding) error {
 		return fmt.Errorf("its vectors have %d values, and the model of that name now gives %d; serve the earlier model, or run `skein embed --reset`",
 			have.Dimensions, current.Dimensions)
 	}
-	return backlog.CheckModel(have, current.Model)
+	if backlog.CheckModel(have, current.Model) != nil {
+		return fmt.Errorf("its vectors are from the model %s; go back to that model, or have `skein serve` or `skein embed --reset` embed it again with this one", have.Model)
+	}
+	return nil
 }
