@@ -48,6 +48,16 @@ func (h *Handle) Collections(ctx context.Context) ([]string, error) {
 	return slices.DeleteFunc(names, func(name string) bool { return name == systemName }), err
 }
 
+// Same reports whether two handles lead to one store.
+func (h *Handle) Same(ctx context.Context, other *Handle) (bool, error) {
+	ours, err := h.backend.Identity(ctx)
+	if err != nil {
+		return false, err
+	}
+	theirs, err := other.backend.Identity(ctx)
+	return ours == theirs, err
+}
+
 // Scrub erases deleted data from the store's files, as [Backend] describes.
 func (h *Handle) Scrub(ctx context.Context) error { return h.backend.Scrub(ctx) }
 

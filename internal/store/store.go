@@ -19,6 +19,8 @@ type Backend interface {
 	Backlogged(ctx context.Context) ([]string, error)
 	// Collections returns the names of all collections that were ever written, in any order.
 	Collections(ctx context.Context) ([]string, error)
+	// Identity is the same for all that have this store open, by whatever name, and differs from another store's.
+	Identity(ctx context.Context) (string, error)
 	// Scrub leaves nothing in the store's files of what was deleted or replaced before
 	// the call, if the files are the back end's own. It may take as long as copying
 	// them, and keep writers waiting. After an error it is safe to call again.
@@ -81,6 +83,9 @@ type Collection interface {
 	Tally(ctx context.Context, f Filter) (messages, pending int, err error)
 	// Backlog returns up to limit chunks that have no vector, by rising priority.
 	Backlog(ctx context.Context, limit int) ([]Pending, error)
+	// Vectors returns those that the chunks have, each once, in any order. They are as exact
+	// as the store keeps them, so one that is written back is kept as it was.
+	Vectors(ctx context.Context, chunks []model.ID) ([]model.Vector, error)
 
 	// Stats counts the collection's nodes and edges.
 	Stats(ctx context.Context) (Stats, error)

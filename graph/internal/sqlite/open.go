@@ -24,7 +24,7 @@ var format1 string
 // migrations[n] turns format n into n+1. A released step never changes.
 var migrations = []string{format1}
 
-var errForeign = errors.New("it is not a Skein store; name another file with --store")
+var errForeign = errors.New("it is not a Skein store; name another file")
 
 type backend struct {
 	path string

@@ -54,6 +54,7 @@ func Run(t *testing.T, backend store.Backend) {
 		{"stored chunks keep their vector or place", testChunksSurvive},
 		{"vectors match nearest first", testMatchVector},
 		{"evidence names the nearest chunk", testEvidenceVector},
+		{"vectors are read by chunk, and survive being written back", testReadVectors},
 		{"a new embedding drops all vectors", testNewEmbedding},
 
 		{"a file's text comes on request", testFileText},

@@ -2,6 +2,7 @@ package storetest
 
 import (
 	"math"
+	"slices"
 
 	"github.com/skein/skein/internal/model"
 	"github.com/skein/skein/internal/store"
@@ -87,6 +88,28 @@ func testEvidenceVector(f *fixture) {
 	f.equal("embedded, with a pending chunk", f.evidence("pending", direction(narrow, 0)).Embedded, false)
 	f.equal("embedded, with no chunk", f.evidence("blank", direction(narrow, 0)).Embedded, false)
 	f.equal("embedded, with no vector in the query", f.evidence("a", nil).Embedded, false)
+}
+
+func testReadVectors(f *fixture) {
+	// Eight bits cannot tell this one's many small values from 0.
+	peaked := slices.Repeat([]float32{0.0038}, 2000)
+	peaked[0] = float32(math.Sqrt(1 - 1999*0.0038*0.0038))
+	e := model.Embedding{Model: "peaked", Dimensions: len(peaked)}
+	written := []model.Vector{f.vector("a", "one", e, 20), {Chunk: f.vector("a", "two", e, 0).Chunk, Values: peaked}}
+	f.add(f.draft("a", "one\ntwo\npending"))
+	f.apply(&model.Changeset{Embedding: &e, Vectors: written})
+
+	for _, v := range written {
+		chunks := []model.ID{v.Chunk, v.Chunk, f.vector("a", "pending", e, 0).Chunk, f.id("absent")}
+		read := ask(f, f.c.Vectors, chunks)
+		if len(read) != 1 || read[0].Chunk != v.Chunk || !slices.EqualFunc(read[0].Values, v.Values, func(x, y float32) bool { return max(x-y, y-x) < 0.02 }) {
+			f.Fatalf("read %d vectors, want only the one that was written", len(read))
+		}
+		f.equal("a neighbour's vectors", len(ask(f, f.neighbour().c.Vectors, chunks)), 0)
+	}
+	first := ask(f, f.c.Vectors, []model.ID{written[0].Chunk})
+	f.apply(&model.Changeset{Embedding: &e, Vectors: slices.Concat(first, ask(f, f.c.Vectors, []model.ID{written[1].Chunk}))})
+	f.equal("a vector that was written back", ask(f, f.c.Vectors, []model.ID{written[0].Chunk}), first)
 }
 
 func testNewEmbedding(f *fixture) {

@@ -1,0 +1,44 @@
+package sqlite
+
+import (
+	"context"
+	"database/sql"
+	"math"
+	"path/filepath"
+
+	"github.com/skein/skein/internal/model"
+)
+
+func (b *backend) Identity(context.Context) (string, error) { return filepath.EvalSymlinks(b.path) }
+
+func (r reader) Vectors(ctx context.Context, chunks []model.ID) ([]model.Vector, error) {
+	return collect(ctx, r.db, `
+		SELECT c.id, v.scale, v.bytes FROM chunk c CROSS JOIN vector v ON v.n = c.vector
+		WHERE c.collection = `+here+` AND c.id IN `+listed(":ids"),
+		r.args("ids", idList(chunks)),
+		func(rows *sql.Rows, v *model.Vector) error {
+			var (
+				scale float64
+				bytes sql.RawBytes
+			)
+			err := rows.Scan(&v.Chunk, &scale, &bytes)
+			v.Values = vector{float32(scale), bytes}.values()
+			return err
+		})
+}
+
+// values returns those from which [quantize] makes v again. Only where rounding has taken
+// them too far from unit length does that get another scale.
+func (v vector) values() []float32 {
+	values, squares := make([]float32, len(v.bytes)), 0.0
+	for i, b := range v.bytes {
+		values[i] = float32(int8(b)) * v.scale
+		squares += float64(values[i]) * float64(values[i])
+	}
+	if (model.Vector{Values: values}).Check(model.Embedding{Dimensions: len(values)}) != nil {
+		for i := range values {
+			values[i] /= float32(math.Sqrt(squares))
+		}
+	}
+	return values
+}
