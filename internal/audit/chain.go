@@ -61,7 +61,8 @@ func hashOf(r model.Record) string {
 	return hex.EncodeToString(sum[:])
 }
 
-func readHead(ctx context.Context, r store.Reader) (head Head, _ error) {
+// ReadHead returns the end of a collection's chain, which is zero before its first entry.
+func ReadHead(ctx context.Context, r store.Reader) (head Head, _ error) {
 	records, err := r.Records(ctx, store.RecordQuery{Kind: model.AuditRecord, Keys: []string{headKey}})
 	if err == nil && len(records) > 0 {
 		err = json.Unmarshal(records[0].Value, &head)
@@ -91,20 +92,30 @@ func Append(ctx context.Context, r store.Reader, changes *model.Changeset, e Ent
 	if len(e.IDs)+len(e.Removed)+e.Rejects == 0 {
 		return nil
 	}
-	head, err := readHead(ctx, r)
+	head, err := ReadHead(ctx, r)
 	if err != nil {
 		return fmt.Errorf("read the audit log: %w", err)
 	}
-	e.Seq, e.Previous, e.Time = head.Seq+1, head.Hash, model.Now()
-	record := model.JSONRecord(model.AuditRecord, entryKey(e.Seq), e)
-	changes.Records = append(changes.Records, record, model.JSONRecord(model.AuditRecord, headKey, Head{e.Seq, hashOf(record)}))
+	e.Time = model.Now()
+	record := head.extend(e)
+	changes.Records = append(changes.Records, record, head.record())
 	return nil
 }
+
+// extend makes e the chain's end, and returns its record.
+func (h *Head) extend(e Entry) model.Record {
+	e.Seq, e.Previous = h.Seq+1, h.Hash
+	record := model.JSONRecord(model.AuditRecord, entryKey(e.Seq), e)
+	*h = Head{e.Seq, hashOf(record)}
+	return record
+}
+
+func (h *Head) record() model.Record { return model.JSONRecord(model.AuditRecord, headKey, h) }
 
 // Verify follows the chain from its start, and returns its head. If kept is not
 // empty, some entry must have that hash.
 func Verify(ctx context.Context, r store.Reader, kept string) (Head, error) {
-	before, err := readHead(ctx, r)
+	before, err := ReadHead(ctx, r)
 	if err != nil {
 		return Head{}, err
 	}
@@ -125,7 +136,7 @@ func Verify(ctx context.Context, r store.Reader, kept string) (Head, error) {
 		found, passedHead = found || reached.Hash == kept, passedHead || reached == before
 	}
 	// The chain may have grown meanwhile, but never beyond its head.
-	switch after, err := readHead(ctx, r); {
+	switch after, err := ReadHead(ctx, r); {
 	case err != nil:
 		return Head{}, err
 	case !passedHead || reached.Seq > after.Seq:

@@ -69,7 +69,7 @@ func Find(ctx context.Context, c, system store.View, f Filter) ([]Entry, error) 
 		}
 	}
 	if !f.NoReads {
-		if err := scan(system, model.ReadsRecord, readsPrefix(c.Name())); err != nil {
+		if err := scan(system, model.ReadsRecord, ReadsPrefix(c.Name())); err != nil {
 			return nil, err
 		}
 	}

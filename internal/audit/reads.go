@@ -34,7 +34,8 @@ type ReadLog struct {
 	count   int
 }
 
-func readsPrefix(collection string) string { return model.Digest(collection) + "/" }
+// ReadsPrefix begins the keys of the records that hold a collection's reads.
+func ReadsPrefix(collection string) string { return model.Digest(collection) + "/" }
 
 // Add notes a read of a collection.
 func (l *ReadLog) Add(collection string, e Entry) error {
@@ -87,7 +88,7 @@ func (l *ReadLog) Flush(ctx context.Context) error {
 	var records []model.Record
 	for collection, entries := range batches {
 		// A UUIDv7 keeps the batches in the order of time.
-		records = append(records, model.JSONRecord(model.ReadsRecord, readsPrefix(collection)+uuid.Must(uuid.NewV7()).String(), entries))
+		records = append(records, model.JSONRecord(model.ReadsRecord, ReadsPrefix(collection)+uuid.Must(uuid.NewV7()).String(), entries))
 	}
 	err := store.Put(ctx, l.System, records...)
 

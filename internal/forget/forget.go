@@ -80,8 +80,9 @@ func Prepare(ctx context.Context, h *store.Handle, c store.Collection, agent mem
 	if err := f.findQuotes(ctx); err != nil {
 		return nil, err
 	}
-	f.tombstone = f.mason.Tombstone(earlier.Key())
-	f.Erases = f.tombstone != nil
+	if stone := f.mason.Tombstone(earlier.Key()); stone != nil {
+		f.tombstones, f.Erases = []*tombstone.Tombstone{stone}, true
+	}
 	f.editMemories = func(edit *memory.Edit) {
 		edit.ForgetAs(agent, slices.AppendSeq(f.memories(edit), maps.Keys(f.Doomed)))
 	}

@@ -23,6 +23,8 @@ const (
 	batchMessages = 500
 	// clockSlack allows for another process's clock, in finding what it wrote meanwhile.
 	clockSlack = 5 * time.Minute
+	// These end the actions of a job's first and last audit entries.
+	begun, finished = ", begun", ", finished"
 )
 
 // A job is what is left to do after the first transaction. It holds ids, and no text.
@@ -39,6 +41,8 @@ type job struct {
 	// Erases says that there is a tombstone to apply, and Scrubs that the files are to be rewritten.
 	Erases bool `json:"erases,omitempty"`
 	Scrubs bool `json:"scrubs,omitempty"`
+	// Adopted are the keys of its tombstones if another store made them. All that they bury goes.
+	Adopted []string `json:"adopted,omitempty"`
 }
 
 // A job has two records, since its progress changes with every step, and the rest is large.
@@ -46,7 +50,17 @@ func (j *job) key() string         { return "job/" + j.ID }
 func (j *job) progressKey() string { return "progress/" + j.ID }
 
 func (j *job) entry(stage string) audit.Entry {
-	return audit.Entry{Actor: j.Actor, Action: j.Action + stage, Run: j.ID}
+	e := audit.Entry{Actor: j.Actor, Action: j.Action + stage, Run: j.ID}
+	if j.Action == forgetSource {
+		e.Source = j.Undo.Source // No tombstone names it, and a restore must know.
+	}
+	return e
+}
+
+// Unfinished reports whether a collection has a job that is under way, or that a crash has left.
+func Unfinished(ctx context.Context, r store.Reader) (bool, error) {
+	jobs, err := r.Records(ctx, store.RecordQuery{Kind: model.JobRecord, Scan: true, Prefix: "job/", Limit: 1})
+	return len(jobs) > 0, err
 }
 
 // Finish completes the jobs that a crash has left in a collection.
@@ -78,7 +92,7 @@ func (j *job) finish(ctx context.Context, h *store.Handle, c store.Collection) (
 	if err == nil {
 		err = j.advance(ctx, c, func(ctx context.Context, r store.Reader, changes *model.Changeset) (Effect, error) {
 			changes.Records = []model.Record{{Kind: model.JobRecord, Key: j.key()}, {Kind: model.JobRecord, Key: j.progressKey()}}
-			return Effect{}, audit.Append(ctx, r, changes, j.entry(", finished"))
+			return Effect{}, audit.Append(ctx, r, changes, j.entry(finished))
 		})
 	}
 	if errors.Is(err, errFinished) {
@@ -90,11 +104,11 @@ func (j *job) finish(ctx context.Context, h *store.Handle, c store.Collection) (
 func (j *job) sweep(ctx context.Context, h *store.Handle, c store.Collection) error {
 	families, forgotten := j.Families, tombstone.NewSet()
 	if j.Erases {
-		since, err := written(ctx, c, audit.Filter{Action: "write", After: j.Planned.Add(-clockSlack)})
+		since, err := written(ctx, c, audit.Filter{After: j.Planned.Add(-clockSlack)})
 		if err != nil {
 			return err
 		}
-		if forgotten, err = tombstone.MirrorOf(h, c.Name()).Load(ctx, c); err != nil {
+		if forgotten, err = j.tombstonesIn(ctx, h, c); err != nil {
 			return err
 		}
 		families = model.Distinct(slices.Concat(families, since))
@@ -115,6 +129,18 @@ func (j *job) sweep(ctx context.Context, h *store.Handle, c store.Collection) er
 		}
 	}
 	return nil
+}
+
+// tombstonesIn returns those that the job applies.
+func (j *job) tombstonesIn(ctx context.Context, h *store.Handle, c store.Collection) (*tombstone.Set, error) {
+	if len(j.Adopted) == 0 {
+		return tombstone.MirrorOf(h, c.Name()).Load(ctx, c)
+	}
+	byKey, err := store.GetAll[tombstone.Tombstone](ctx, c, model.TombstoneRecord, j.Adopted...)
+	if err != nil {
+		return nil, err
+	}
+	return tombstone.Gather(byKey), nil
 }
 
 // advance commits a step together with the job's progress.

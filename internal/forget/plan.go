@@ -29,7 +29,7 @@ type Plan struct {
 	handle     *store.Handle
 	collection store.Collection
 
-	tombstone *tombstone.Tombstone
+	tombstones []*tombstone.Tombstone
 	// These say what the first transaction does, where they are set.
 	editMemories func(*memory.Edit)
 	erasesReject func(model.Reject) bool
@@ -43,13 +43,8 @@ func newPlan(h *store.Handle, c store.Collection, agent memory.Agent, action str
 	}}
 }
 
-// newlyForgotten returns the plan's own tombstone as a set.
-func (p *Plan) newlyForgotten() *tombstone.Set {
-	if p.tombstone == nil {
-		return tombstone.NewSet()
-	}
-	return tombstone.NewSet(p.tombstone)
-}
+// newlyForgotten returns the plan's own tombstones as a set.
+func (p *Plan) newlyForgotten() *tombstone.Set { return tombstone.NewSet(p.tombstones...) }
 
 // rehearse runs the steps without writing. It returns the messages that they would hold.
 func (p *Plan) rehearse(ctx context.Context) (held map[model.ID]bool, _ error) {
@@ -84,7 +79,7 @@ func (p *Plan) open(ctx context.Context, r store.Reader, changes *model.Changese
 	if err != nil {
 		return e, err
 	}
-	if p.editMemories(edit); p.tombstone != nil {
+	if p.editMemories(edit); p.Erases {
 		e.MemoriesRedacted = edit.Redact(p.newlyForgotten().RedactMemory)
 	}
 	memories, err := edit.Plan(ctx, r, changes)
@@ -109,15 +104,15 @@ func (p *Plan) Run(ctx context.Context) (Report, error) {
 	err := p.collection.Update(ctx, func(ctx context.Context, r store.Reader) (*model.Changeset, error) {
 		changes := &model.Changeset{}
 		effect, err := p.open(ctx, r, changes)
-		if err == nil && p.tombstone != nil {
-			err = tombstone.Plan(ctx, r, changes, p.tombstone)
+		if err == nil {
+			err = tombstone.Plan(ctx, r, changes, p.tombstones...)
 		}
 		if err != nil {
 			return nil, err
 		}
 		p.Observed = &effect
 		changes.Records = append(changes.Records, model.JSONRecord(model.JobRecord, p.key(), p.job), model.JSONRecord(model.JobRecord, p.progressKey(), effect))
-		return changes, audit.Append(ctx, r, changes, p.entry(", begun"))
+		return changes, audit.Append(ctx, r, changes, p.entry(begun))
 	})
 	if err != nil {
 		return p.Report, err

@@ -19,7 +19,7 @@ func (j *job) step(ctx context.Context, r store.Reader, forgotten *tombstone.Set
 	}
 	var dropped []*drafts.Draft
 	for _, d := range set.All() {
-		if j.Doomed[d.ID] || forgotten.Silences(&d.Message) {
+		if j.Doomed[d.ID] || forgotten.Silences(&d.Message) || len(j.Adopted) > 0 && forgotten.Buries(&d.Message) {
 			e.Messages, e.Attachments, dropped = e.Messages+1, e.Attachments+len(d.Attachments), append(dropped, d)
 			set.Drop(d)
 			continue

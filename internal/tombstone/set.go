@@ -85,6 +85,12 @@ func (s *Set) Silences(m *model.Message) bool {
 	return f.person(handleHash(m.Handle(m.From))) || f.person(handleHash(m.From.Email))
 }
 
+// Names reports whether a handle, or a full name, is a forgotten person's.
+func (s *Set) Names(who string) bool {
+	f := s.finder(time.Time{})
+	return f.person(handleHash(who)) || f.person(parse(who).whole(asName))
+}
+
 // A finder looks hashes up for one message, from one goroutine.
 type finder struct {
 	*Set

@@ -97,15 +97,21 @@ type Mirror = store.Mirror[Tombstone, *Set]
 
 // MirrorOf returns an open store's mirror for a collection.
 func MirrorOf(h *store.Handle, collection string) *Mirror {
-	return store.MirrorOf(h, collection, model.TombstoneRecord, func(byKey map[string]*Tombstone) *Set {
-		return NewSet(slices.Collect(maps.Values(byKey))...)
-	})
+	return store.MirrorOf(h, collection, model.TombstoneRecord, Gather)
+}
+
+// Gather returns the set of some stored tombstones.
+func Gather(byKey map[string]*Tombstone) *Set { return NewSet(slices.Collect(maps.Values(byKey))...) }
+
+// RecordKey returns the key of t's record, which is the same in every store.
+func (t *Tombstone) RecordKey() string {
+	return model.Digest(string(t.Key), string(t.Marks), string(t.Personal), t.Time.String())
 }
 
 // Plan adds to changes those of the tombstones that are not stored yet.
 func Plan(ctx context.Context, r store.Reader, changes *model.Changeset, tombstones ...*Tombstone) error {
 	for _, t := range tombstones {
-		key := model.Digest(string(t.Key), string(t.Marks), string(t.Personal), t.Time.String())
+		key := t.RecordKey()
 		stored, err := r.Records(ctx, store.RecordQuery{Kind: model.TombstoneRecord, Keys: []string{key}})
 		if err != nil {
 			return err
