@@ -1,0 +1,279 @@
+package transfer_test
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/skein/skein/connectors"
+	"github.com/skein/skein/internal/audit"
+	"github.com/skein/skein/internal/forget"
+	"github.com/skein/skein/internal/graphtest"
+	"github.com/skein/skein/internal/keys"
+	"github.com/skein/skein/internal/memory"
+	"github.com/skein/skein/internal/model"
+	"github.com/skein/skein/internal/people"
+	"github.com/skein/skein/internal/store"
+	"github.com/skein/skein/internal/transfer"
+)
+
+func refused(t *testing.T, method func(context.Context) (transfer.Report, error), cause string) {
+	t.Helper()
+	if _, err := method(t.Context()); err == nil || !strings.Contains(err.Error(), cause) {
+		t.Errorf("got %v, want an error with %q", err, cause)
+	}
+}
+
+// changes returns one write of each sort that can follow furnish.
+func (s *site) changes() []func() {
+	flagged, edited := answer.Sighting, line
+	flagged.Labels, edited.Text = []string{"flagged"}, "Lunch is in the park today."
+	return []func(){
+		func() { s.add(letter("late", 1, "fay", "I come late, and am dated early.")) },
+		func() { s.commit("work", connectors.Batch{Changed: []connectors.Sighting{flagged}}) },
+		func() { s.forget("person", "cyd@example.com") },
+		func() { s.remember(memory.Draft{Text: "Fay is late.", Sources: []string{"late"}}) },
+		func() { s.add(letter("absent", 1, "ada", "Unseen."), edited) },
+		func() { s.hold("file") },
+		func() { s.lose(gossip) },
+		func() { s.must(people.Join(s.t.Context(), s, local, []string{"fay@example.com", "bob@example.com"})) },
+	}
+}
+
+func TestMirror(t *testing.T) {
+	eachPair(t, func(t *testing.T, from, to *site) {
+		from.furnish()
+		id, key := from.newKey()
+		_, wider := from.newKey("another")
+		same(t, "first tally", from.run(from.into(to).Mirror), transfer.Tally{Collection: from.Name(), Messages: 11, Memories: 5})
+		to.equals(from)
+		same(t, "the keys that work", []bool{to.accepts(key), to.accepts(wider)}, []bool{true, false})
+
+		commits := to.spy.commits
+		from.run(from.into(to).Mirror)
+		same(t, "commits and scrubs of a repeat", []int{to.spy.commits - commits, to.spy.scrubs}, []int{0, 0})
+
+		for _, change := range from.changes() {
+			change()
+		}
+		from.embed("second")
+		from.must(keys.Revoke(t.Context(), from.handle.System(), local, id))
+		from.run(from.into(to).Mirror)
+		to.equals(from)
+		to.lacks("Quillfeather")
+		same(t, "the revoked key works", to.accepts(key), false)
+		same(t, "scrubs", to.spy.scrubs, 1)
+	})
+}
+
+func TestThereAndBackKeepsEachVector(t *testing.T) {
+	eachKind(t, func(t *testing.T, via *site) {
+		from := newSite(t, "sqlite", via.Name())
+		from.furnish()
+		from.run(from.into(via).Mirror)
+		same(t, "vectors", via.backUp().vectors(), from.vectors())
+	})
+}
+
+func TestMirrorOfManyBatches(t *testing.T) {
+	t.Parallel()
+	from := newSite(t, "sqlite", "mail")
+	var all []connectors.Message
+	for i := range 600 { // Each thread spans all pages, and its parts meet only in its latest message.
+		m := graphtest.Mail(fmt.Sprint(i), fmt.Sprint("Note ", i))
+		if m.Date = offer.Date.AddDate(0, 0, -i); i >= 30 {
+			m.InReplyTo = fmt.Sprint(i % 30)
+		}
+		all = append(all, m)
+	}
+	from.add(all[:30]...)
+	from.add(all[30:]...)
+	from.backUp().equals(from)
+
+	// More than the last round may copy arrives just before it.
+	to, burst := newSite(t, "sqlite", "mail"), all
+	to.spy.committing = func() error {
+		if from.spy.locks > 0 && to.state().Messages < from.state().Messages {
+			t.Error("the source's writers wait for a burst to be copied")
+		}
+		return nil
+	}
+	copying := from.into(to)
+	copying.Progress = func(done, total int) {
+		if done == total {
+			for i := range burst {
+				burst[i].ID += "b"
+				burst[i].Date = all[599].Date.AddDate(-1, 0, 0)
+			}
+			from.add(burst...)
+		}
+	}
+	same(t, "messages", from.run(copying.Mirror).Messages, 1200)
+	to.sound()
+}
+
+func TestMirrorResumes(t *testing.T) {
+	eachPair(t, func(t *testing.T, from, to *site) {
+		from.furnish()
+		to.limp(from.into(to).Mirror, func() {
+			if len(to.records(model.CursorRecord)) > 0 {
+				same(t, "messages behind a cursor", to.export(), from.export())
+			}
+			if to.state().Revision > 0 {
+				refused(t, to.into(from).Mirror, "unfinished copy")
+			}
+		})
+		to.equals(from)
+	})
+}
+
+func TestMirrorWhileTheSourceIsWritten(t *testing.T) {
+	eachPair(t, func(t *testing.T, from, to *site) {
+		from.furnish()
+		// All but the first come after the messages are copied: one before each read, and so some just before the last round.
+		changes, copying := from.changes(), from.into(to)
+		next := func() {
+			if len(changes) > 0 {
+				change := changes[0]
+				changes = changes[1:]
+				change()
+			}
+		}
+		copying.Progress = func(int, int) {
+			next()
+			next()
+			next()
+			next()
+			from.spy.reading = func() { next(); next() }
+		}
+		from.run(copying.Mirror)
+		from.spy.reading = nil
+		same(t, "changes left", len(changes), 0)
+		to.equals(from)
+		to.lacks("Quillfeather")
+		same(t, "scrubs", to.spy.scrubs, 1)
+	})
+}
+
+func TestMirrorBesideAWriter(t *testing.T) {
+	eachPair(t, func(t *testing.T, from, to *site) {
+		from.furnish()
+		writer, done := siteAt(t, from.spy.id, from.Name()), make(chan struct{})
+		cursors := map[string]int{writer.records(model.CursorRecord)[0]: writer.state().Messages}
+		go func() {
+			defer close(done)
+			for i := range 25 {
+				writer.add(letter(fmt.Sprint("live", i), 1, "fay", fmt.Sprint("Live note ", i), offer))
+				cursors[writer.records(model.CursorRecord)[0]] = writer.state().Messages
+			}
+		}()
+		from.run(from.into(to).Mirror)
+		<-done
+		to.sound()
+		same(t, "messages at the copy's cursor", to.state().Messages, cursors[to.records(model.CursorRecord)[0]])
+	})
+}
+
+func TestMirrorFinishesAForgetting(t *testing.T) {
+	t.Parallel()
+	from := newSite(t, "sqlite", "mail")
+	from.furnish()
+	plan, err := forget.Prepare(t.Context(), from.handle, from, admin, forget.Target{Type: "message", ID: "secret"})
+	from.must(err)
+	from.spy.committing = func() error {
+		from.spy.committing = func() error { return errCrash }
+		return nil
+	}
+	_, err = plan.Run(t.Context())
+	same(t, "the forgetting crashed", err != nil, true)
+	from.spy.committing = nil
+
+	backup := from.backUp()
+	backup.lacks("Quillfeather")
+	backup.equals(from)
+}
+
+func TestMirrorDestroysNothing(t *testing.T) {
+	eachPair(t, func(t *testing.T, from, to *site) {
+		from.add(offer)
+		from.run(from.into(to).Mirror)
+		to.add(secret)
+		refused(t, from.into(to).Mirror, "holds other data")
+		from.add(answer)
+		refused(t, to.into(from).Mirror, "holds other data")
+		to.has("Quillfeather")
+		to.lacks("budget")
+
+		other := newSite(t, "sqlite", from.Name())
+		copying := from.into(other)
+		copying.Progress = func(int, int) { other.add(spam) }
+		refused(t, copying.Mirror, "holds other data")
+		other.has("watches")
+	})
+}
+
+func TestMirrorKeepsABrokenLogBroken(t *testing.T) {
+	t.Parallel()
+	for _, seq := range []int{1, 2} {
+		from, to := newSite(t, "sqlite", "mail"), newSite(t, "sqlite", "mail")
+		from.add(offer)
+		from.add(answer)
+		from.must(store.Put(t.Context(), from, model.JSONRecord(model.AuditRecord, fmt.Sprintf("%016d", seq), audit.Entry{Seq: int64(seq)})))
+		from.run(from.into(to).Mirror)
+		same(t, "log", to.records(model.AuditRecord), from.records(model.AuditRecord))
+	}
+}
+
+func TestAStoreIsNotCopiedOntoItself(t *testing.T) {
+	graphtest.EachStore(t, func(t *testing.T, s graphtest.Store) {
+		alias := strings.Replace(s.Location, "bolt://", "neo4j://", 1)
+		if !strings.Contains(alias, "://") {
+			alias = filepath.Join(t.TempDir(), "link")
+			if err := os.Symlink(s.Location, alias); err != nil {
+				t.Fatal(err)
+			}
+		}
+		onto := &transfer.Transfer{From: (*store.Handle)(s.Store), To: (*store.Handle)(graphtest.Open(t, alias).Store), Collection: "none"}
+		refused(t, onto.Mirror, "the store itself")
+		refused(t, onto.Restore, "the store itself")
+	})
+}
+
+func TestBackupOfAWholeStore(t *testing.T) {
+	t.Parallel()
+	from, path := newSite(t, "sqlite", "mail"), filepath.Join(t.TempDir(), "backup.db")
+	second := &site{from.spy.Collection("second"), t, from.handle, from.spy}
+	from.add(offer, secret)
+	_, key := from.newKey("second")
+	from.must(store.Put(t.Context(), from.handle.System(), model.JSONRecord("lease", "work", "mine"), model.JSONRecord(model.FetchRecord, "item", "due")))
+
+	ctx, interrupt := context.WithCancel(t.Context())
+	_, err := transfer.Transfer{From: from.handle, Progress: func(int, int) { interrupt() }}.Backup(ctx, path, false)
+	if _, absent := os.Stat(path); err == nil || absent == nil {
+		t.Fatalf("an interrupted backup gave %v, and its file %v", err, absent)
+	}
+	stranger := newSite(t, "sqlite", "mail")
+	stranger.add(spam)
+	refused(t, func(ctx context.Context) (transfer.Report, error) {
+		return transfer.Transfer{From: stranger.handle}.Backup(ctx, path, false)
+	}, "left from a backup of something else")
+
+	from.forget("message", "secret")
+	report, err := transfer.Transfer{From: from.handle, Progress: func(int, int) { second.add(answer) }}.Backup(t.Context(), path, false)
+	from.must(err)
+	same(t, "messages copied", []int{report.Collections[0].Messages, report.Collections[1].Messages}, []int{0, 1})
+	files, _ := filepath.Glob(path + "*")
+	same(t, "files", files, []string{path})
+	bytes, err := os.ReadFile(path)
+	from.must(err)
+	same(t, "the file has the forgotten word", strings.Contains(strings.ToLower(string(bytes)), "quillfeather"), false)
+
+	backup := siteAt(t, path, "mail")
+	backup.equals(from)
+	same(t, "the key works", backup.accepts(key), true)
+	system := func(s *site) *site { return &site{s.handle.System(), t, s.handle, s.spy} }
+	same(t, "the system's records", system(backup).records(transfer.Kinds()...), system(from).records(model.FetchRecord, model.AuditRecord, model.KeyRecord))
+}

@@ -1,0 +1,128 @@
+package transfer
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"github.com/skein/skein/internal/drafts"
+	"github.com/skein/skein/internal/memory"
+	"github.com/skein/skein/internal/model"
+	"github.com/skein/skein/internal/store"
+)
+
+// noteSources notes the messages that the backup's memories rest on.
+func (r *restoration) noteSources(ctx context.Context) error {
+	theirs, err := valuesOf(ctx, r.from, allMemories)
+	if err != nil {
+		return err
+	}
+	memories, err := r.present(ctx, theirs)
+	r.awaited = map[model.ID]bool{}
+	for _, id := range messagesUnder(memories) {
+		r.awaited[id] = false
+	}
+	return err
+}
+
+func messagesUnder(memories []memory.Memory) (ids []model.ID) {
+	for _, m := range memories {
+		for _, s := range m.Sources {
+			if s.Type == memory.FromMessage {
+				ids = append(ids, s.ID)
+			}
+		}
+	}
+	return model.Distinct(ids)
+}
+
+func (r *restoration) restoreMemories(ctx context.Context) error {
+	theirs, err := valuesOf(ctx, r.from, allMemories)
+	if err != nil || len(theirs) == 0 {
+		return err
+	}
+	var written, lacked int
+	err = r.update(ctx, func(ctx context.Context, ours store.Reader) (changes *model.Changeset, _ error) {
+		stored, err := valuesOf(ctx, ours, allMemories)
+		if err != nil {
+			return nil, err
+		}
+		both := maps.Clone(theirs)
+		maps.Copy(both, stored)
+		if lacked = len(both) - len(stored); lacked > 0 {
+			if err := r.forgetAmong(ctx, ours, both, stored); err != nil {
+				return nil, err
+			}
+		}
+		changes, written, err = r.planMemories(ctx, ours, stored, both)
+		return changes, err
+	})
+	r.Memories, r.Forgotten = written, r.Forgotten+lacked-written
+	return err
+}
+
+// forgetAmong gives the memories that are not stored the fate that they would have had in the target.
+func (r *restoration) forgetAmong(ctx context.Context, ours store.Reader, memories, stored values) error {
+	all, err := r.present(ctx, memories)
+	if err != nil {
+		return err
+	}
+	incoming := slices.DeleteFunc(all, func(m memory.Memory) bool { return stored[m.ID.String()] != nil })
+	held, gone, err := r.locate(ctx, ours, messagesUnder(incoming))
+	if err != nil {
+		return err
+	}
+	for _, m := range incoming {
+		if r.forgotAll() || r.history.Memories[m.ID] || m.Subject != "" && r.since.Names(m.Subject) {
+			gone = append(gone, m.ID)
+		}
+	}
+	s, err := r.suppose(ctx, memories)
+	if err != nil {
+		return err
+	}
+	edit, err := memory.BeginEdit(ctx, s)
+	if err != nil {
+		return err
+	}
+	edit.SetHeld(held)
+	if edit.Forget(gone); !r.since.Empty() {
+		edit.Redact(r.since.RedactMemory)
+	}
+	changes := &model.Changeset{}
+	_, err = edit.Plan(ctx, s, changes)
+	for _, record := range changes.Records {
+		switch {
+		case record.Kind != model.MemoryRecord || stored[record.Key] != nil:
+		case record.Value == nil:
+			delete(memories, record.Key)
+		default:
+			memories[record.Key] = record.Value
+		}
+	}
+	return err
+}
+
+// locate says of some messages whether the target holds each or has it in the graph, and returns the rest.
+func (r *restoration) locate(ctx context.Context, ours store.Reader, ids []model.ID) (held map[model.ID]bool, gone []model.ID, _ error) {
+	inGraph, err := ours.Messages(ctx, store.Selection{IDs: ids})
+	if err != nil {
+		return nil, nil, err
+	}
+	held = map[model.ID]bool{}
+	for _, m := range inGraph {
+		held[m.ID] = false
+	}
+	if len(held) < len(ids) {
+		for m, err := range drafts.Held(ctx, ours) {
+			if err != nil {
+				return nil, nil, err
+			}
+			held[m.ID] = true
+		}
+	}
+	return held, slices.DeleteFunc(ids, func(id model.ID) bool {
+		_, found := held[id]
+		return found || r.awaited[id]
+	}), nil
+}

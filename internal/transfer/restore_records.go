@@ -1,0 +1,89 @@
+package transfer
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/skein/skein/internal/model"
+	"github.com/skein/skein/internal/people"
+	"github.com/skein/skein/internal/store"
+)
+
+// records restores what is left, the cursors last. Held messages, and the records that lead to
+// a message, have come with the messages.
+func (r *restoration) records(ctx context.Context) error {
+	for _, step := range []struct {
+		kind   model.RecordKind
+		choose choice
+	}{
+		{model.DeletedRecord, ifAbsent},
+		{model.SightingRecord, ifWithdrawal},
+		{model.SuccessorRecord, r.ifNoCycle},
+		{model.RejectRecord, r.ifUnread},
+		{model.CursorRecord, ifAbsent},
+	} {
+		if err := offer(ctx, r.from, r.to, step.kind, "", step.choose); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// ifWithdrawal chooses the sightings' records that lead to no message, and so came with none.
+func ifWithdrawal(_ context.Context, _ store.Reader, theirs model.Record, ours []byte) (bool, error) {
+	var sighting struct{ Withdrawn time.Time }
+	err := json.Unmarshal(theirs.Value, &sighting)
+	return ours == nil && !sighting.Withdrawn.IsZero(), err
+}
+
+// ifNoCycle chooses a successor unless the target's chain goes on from it in a way of its own.
+func (r *restoration) ifNoCycle(ctx context.Context, target store.Reader, theirs model.Record, ours []byte) (bool, error) {
+	heir := string(theirs.Value)
+	q := store.RecordQuery{Kind: model.SuccessorRecord, Keys: []string{heir}}
+	ourNext, err := valuesOf(ctx, target, q)
+	if err != nil || ours != nil || len(ourNext) == 0 {
+		return ours == nil, err
+	}
+	theirNext, err := valuesOf(ctx, r.from, q)
+	return bytes.Equal(ourNext[heir], theirNext[heir]), err
+}
+
+// ifUnread chooses the rejects of a stream that the target has not read itself. A reject may
+// name a message in words that no tombstone knows, so none comes back after a forgetting.
+func (r *restoration) ifUnread(ctx context.Context, target store.Reader, theirs model.Record, ours []byte) (bool, error) {
+	if err := r.catchUp(ctx, target); err != nil || ours != nil || r.forgotSince() {
+		return false, err
+	}
+	stream, _, _ := strings.Cut(theirs.Key, "/")
+	cursor, err := target.Records(ctx, store.RecordQuery{Kind: model.CursorRecord, Keys: []string{stream}})
+	return len(cursor) == 0, err
+}
+
+// restoreLinks adds those between handles that the target has neither joined, parted nor forgotten.
+func (r *restoration) restoreLinks(ctx context.Context) error {
+	return eachPage(ctx, r.from, model.LinkRecord, "", func(page []model.Record) error {
+		return r.update(ctx, func(ctx context.Context, ours store.Reader) (*model.Changeset, error) {
+			stored, err := valuesOf(ctx, ours, store.RecordQuery{Kind: model.LinkRecord, Keys: keysOf(page)})
+			if err != nil {
+				return nil, err
+			}
+			var links []people.Link
+			for _, record := range page {
+				var l people.Link
+				if err := json.Unmarshal(record.Value, &l); err != nil {
+					return nil, err
+				}
+				forgotten := slices.ContainsFunc(l.Ends[:], func(e people.End) bool { return r.since.Names(e.Handle) })
+				if stored[record.Key] == nil && !forgotten && !r.forgotAll() {
+					links = append(links, l)
+				}
+			}
+			changes := &model.Changeset{}
+			return changes, people.PlanLinks(ctx, ours, r.ns, links, changes)
+		})
+	})
+}
