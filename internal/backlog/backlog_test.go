@@ -2,15 +2,24 @@ package backlog_test
 
 import (
 	"context"
+	"fmt"
+	"log/slog"
 	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
+	"time"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/skein/skein/connectors"
 	"github.com/skein/skein/internal/backlog"
 	"github.com/skein/skein/internal/embedder"
 	"github.com/skein/skein/internal/embedder/embeddertest"
 	"github.com/skein/skein/internal/graphtest"
+	"github.com/skein/skein/internal/lease"
+	"github.com/skein/skein/internal/store"
 )
 
 // watched is the real model under a name, with a hook before each call.
@@ -92,6 +101,47 @@ func TestAnotherModelNeedsAReset(t *testing.T) {
 		}
 		if n := drain(t, c, other); n != 2 {
 			t.Errorf("embedded %d chunks after the reset, want 2", n)
+		}
+	})
+}
+
+func TestWorkersShareABacklogAndEmbedNothingTwice(t *testing.T) {
+	const workers, chunks = 3, 40
+	graphtest.EachStore(t, func(t *testing.T, s graphtest.Store) {
+		c := s.NewCollection(t)
+		var mails []connectors.Message
+		for i := range chunks {
+			mails = append(mails, graphtest.Mail(fmt.Sprint(i), fmt.Sprint(i)))
+		}
+		c.Add(mails...)
+
+		var (
+			all      errgroup.Group
+			embedded atomic.Int64
+			// The first steps are all under way at once, which takes three different claims.
+			underWay sync.WaitGroup
+		)
+		underWay.Add(workers)
+		for range workers {
+			member := lease.Join(t.Context(), (*store.Handle)(s.Store).System(), lease.Options{Length: time.Hour, Log: slog.New(slog.DiscardHandler)})
+			defer member.Leave()
+			begin := sync.OnceFunc(underWay.Done)
+			w := backlog.Worker{Member: member, Model: watched{embeddertest.Default(t), "m", func(texts []string) {
+				embedded.Add(int64(len(texts)))
+				begin()
+				underWay.Wait()
+			}}}
+			all.Go(func() error {
+				defer begin()
+				for {
+					if n, err := w.Step(t.Context(), c, 4); n == 0 || err != nil {
+						return err
+					}
+				}
+			})
+		}
+		if err := all.Wait(); err != nil || embedded.Load() != chunks || c.Now().Pending != 0 {
+			t.Errorf("embedded %d of %d chunks, with %d pending: %v", embedded.Load(), chunks, c.Now().Pending, err)
 		}
 	})
 }

@@ -119,3 +119,45 @@ func TestAnItemThatCannotBeFetchedHoldsUpNoOther(t *testing.T) {
 		}
 	})
 }
+
+func TestTheHolderFetchesForOtherDaemonsAndForDeadOnes(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		c := graphtest.Open(t, filepath.Join(t.TempDir(), "skein.db")).NewCollection(t)
+		var fetched sync.Map
+		start := func(name string) (*intake, func()) {
+			in := intakeOf(t, c)
+			ctx, cancel := context.WithCancel(t.Context())
+			var fetching sync.WaitGroup
+			fetching.Go(func() {
+				in.fetchItems(ctx, fetcherFunc(func(item connectors.Item) (connectors.Batch, error) {
+					if name == "first" && item.ProviderID == "left" {
+						return connectors.Batch{}, context.DeadlineExceeded
+					}
+					if _, again := fetched.LoadOrStore(item.ProviderID, name); again {
+						t.Errorf("%s was fetched twice", item.ProviderID)
+					}
+					return connectors.Batch{}, nil
+				}))
+			})
+			synctest.Wait()
+			return in, func() { cancel(); fetching.Wait() }
+		}
+		wantFetched := func(item string, by any) {
+			t.Helper()
+			<-time.After(3 * time.Second)
+			if got, _ := fetched.Load(item); got != by {
+				t.Errorf("%s was fetched by %v, want %v", item, got, by)
+			}
+		}
+		_, stopFirst := start("first")
+		second, stopSecond := start("second")
+		defer stopSecond()
+		if err := second.commit(t.Context(), connectors.Event{Fetch: []connectors.Item{{ProviderID: "told"}, {ProviderID: "left"}}}); err != nil {
+			t.Fatal(err)
+		}
+		wantFetched("told", "first")
+		wantFetched("left", nil)
+		stopFirst()
+		wantFetched("left", "second")
+	})
+}

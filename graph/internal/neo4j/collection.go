@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 
 	"github.com/neo4j/neo4j-go-driver/v5/neo4j"
@@ -17,10 +18,12 @@ type collection struct {
 	reader
 	backend *backend
 	name    string
+	// shedChunks is the constant, except in tests.
+	shedChunks int
 }
 
 func newCollection(b *backend, name string) *collection {
-	return &collection{reader: reader{b.alone(neo4j.AccessModeRead).within(name)}, backend: b, name: name}
+	return &collection{reader: reader{b.alone(neo4j.AccessModeRead).within(name)}, backend: b, name: name, shedChunks: shedChunks}
 }
 
 func (c *collection) Name() string { return c.name }
@@ -64,7 +67,7 @@ var errRollBack = errors.New("roll back")
 
 // locked runs work in a transaction that keeps other writers out of the collection.
 func (c *collection) locked(ctx context.Context, work func(querier, head) error) error {
-	err := c.backend.transact(ctx, neo4j.AccessModeWrite, func(query querier) error {
+	err := c.backend.lively(ctx, func(query querier) error {
 		query = query.within(c.name)
 		// Only a write takes the node's lock, which then lasts until the transaction ends.
 		rows, err := query(ctx, `MERGE (k:SkeinCollection {collection: $collection, id: `+headID+`}) SET k.locked = true REMOVE k.locked`+returnHead, nil)
@@ -80,7 +83,20 @@ func (c *collection) locked(ctx context.Context, work func(querier, head) error)
 }
 
 func (c *collection) Update(ctx context.Context, plan store.Plan) error {
-	return c.locked(ctx, func(query querier, h head) error {
+	former, err := c.update(ctx, plan, c.shedChunks)
+	if !errors.Is(err, errShedFirst) {
+		return err
+	}
+	if err := c.shedVectors(ctx, former); err != nil {
+		return err
+	}
+	_, err = c.update(ctx, plan, math.MaxInt)
+	return err
+}
+
+// update refuses to drop more than mostDropped vectors, and returns the head that it found.
+func (c *collection) update(ctx context.Context, plan store.Plan, mostDropped int) (found head, err error) {
+	err = c.locked(ctx, func(query querier, h head) error {
 		changes, err := plan(ctx, reader{query})
 		if err != nil {
 			return planError{err}
@@ -88,9 +104,24 @@ func (c *collection) Update(ctx context.Context, plan store.Plan) error {
 		if changes == nil || changes.Empty() {
 			return errRollBack
 		}
+		if found = h; changes.Embedding != nil && h.chunks-h.Pending > mostDropped {
+			return cmp.Or(checkEmbedding(*changes.Embedding), errShedFirst)
+		}
 		w := &writer{query: query, backend: c.backend, head: h, Changeset: changes, elements: map[node]string{}}
 		return w.apply(ctx)
 	})
+	return found, err
+}
+
+// Records asks a cluster's leader for the kinds of which a stale one would do harm. The
+// answer's bookmark also brings this process's later reads up to date, so a request whose
+// key has been checked sees what any other process had committed by then.
+func (c *collection) Records(ctx context.Context, q store.RecordQuery) ([]model.Record, error) {
+	switch q.Kind {
+	case model.KeyRecord, model.LeaseRecord, model.CursorRecord:
+		return reader{c.backend.alone(neo4j.AccessModeWrite).within(c.name)}.Records(ctx, q)
+	}
+	return c.reader.Records(ctx, q)
 }
 
 // whole is a querier for reads whose second column lies across an edge that

@@ -13,7 +13,7 @@ import (
 	"github.com/skein/skein/internal/model"
 )
 
-// transactionTimeout is how long a stalled process can keep a collection locked.
+// transactionTimeout bounds even a transaction that is at work. One that stalls is ended sooner.
 const transactionTimeout = 5 * time.Minute
 
 // fields are the parameters of a statement, or one map among them.
@@ -32,7 +32,7 @@ func (b *backend) session(ctx context.Context, mode neo4j.AccessMode) neo4j.Sess
 }
 
 // transact commits what work does, unless it fails. It retries a lost transaction.
-func (b *backend) transact(ctx context.Context, mode neo4j.AccessMode, work func(querier) error) error {
+func (b *backend) transact(ctx context.Context, mode neo4j.AccessMode, work func(querier) error, options ...func(*neo4j.TransactionConfig)) error {
 	session := b.session(ctx, mode)
 	defer session.Close(ctx)
 	execute := session.ExecuteWrite
@@ -44,7 +44,7 @@ func (b *backend) transact(ctx context.Context, mode neo4j.AccessMode, work func
 			result, err := tx.Run(ctx, cypher, params)
 			return rowsOf(ctx, result, err)
 		})
-	}, neo4j.WithTxTimeout(transactionTimeout))
+	}, append(options, neo4j.WithTxTimeout(transactionTimeout))...)
 	if err != nil && ctx.Err() != nil {
 		return ctx.Err() // The driver reports it as a lost connection.
 	}

@@ -9,6 +9,7 @@ package neo4j
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"net/url"
@@ -41,6 +42,9 @@ type backend struct {
 	driver   neo4j.DriverWithContext
 	database string
 	release  release
+	// process marks this one's writing transactions.
+	process string
+	watch   watch
 }
 
 // Open connects to a server and brings its store to the latest format.
@@ -96,7 +100,7 @@ func connect(ctx context.Context, o Options) (*backend, error) {
 	if err != nil {
 		return nil, fmt.Errorf("the Neo4j URL is not usable (%w); write it as neo4j://HOST:PORT", err)
 	}
-	b := &backend{driver: driver, database: o.Database}
+	b := &backend{driver: driver, database: o.Database, process: rand.Text()}
 	if err := b.greet(ctx); err != nil {
 		return nil, errors.Join(explain(err, address.Host, o), b.Close())
 	}
@@ -111,7 +115,8 @@ func (b *backend) greet(ctx context.Context) error {
 	if _, err := b.driver.GetServerInfo(brief); err != nil {
 		return err
 	}
-	session := b.session(ctx, neo4j.AccessModeRead)
+	// In a cluster, the leader's bookmark lets this process see all that was committed before it began.
+	session := b.session(ctx, neo4j.AccessModeWrite)
 	defer session.Close(ctx)
 	result, err := session.Run(ctx, `
 		CALL dbms.components() YIELD name, versions WHERE name = 'Neo4j Kernel'

@@ -44,13 +44,20 @@ func (h head) vectorIndex(r release) index {
 	return index{create, h.vectorIndexName(), fmt.Sprintf("FOR (c:%s) ON %s OPTIONS {indexConfig: {%s}}", h.vectorLabel(), on, config)}
 }
 
+func checkEmbedding(e model.Embedding) error {
+	if e.Dimensions < 1 || e.Dimensions > maxDimensions {
+		return fmt.Errorf("model %s gives %d values, and Neo4j indexes 1 to %d; choose another model", e.Model, e.Dimensions, maxDimensions)
+	}
+	return nil
+}
+
 // prepareVectors takes on a new embedding, and builds the vector index once the
 // collection is about to need it. That takes a transaction of its own, which
 // would wait for this one if any chunk had been touched yet.
 func (w *writer) prepareVectors(ctx context.Context) error {
 	if e := w.Embedding; e != nil {
-		if e.Dimensions < 1 || e.Dimensions > maxDimensions {
-			return fmt.Errorf("model %s gives %d values, and Neo4j indexes 1 to %d; choose another model", e.Model, e.Dimensions, maxDimensions)
+		if err := checkEmbedding(*e); err != nil {
+			return err
 		}
 		w.formerLabel = w.head.vectorLabel()
 		w.head.Embedding, w.head.Pending = *e, w.head.chunks

@@ -1,0 +1,161 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/skein/skein/internal/dovecottest"
+	"github.com/skein/skein/internal/embedder/embeddertest"
+	"github.com/skein/skein/internal/graphtest"
+	"github.com/skein/skein/internal/journal"
+	"github.com/skein/skein/internal/lease"
+	"github.com/skein/skein/internal/runner"
+	"github.com/skein/skein/internal/store"
+)
+
+func (s *site) system() store.Collection { return (*store.Handle)(s.c.Store).System() }
+
+// holder waits until one of the daemons holds a source.
+func (s *site) holder(source string, among ...*process) (found *process) {
+	s.Helper()
+	s.eventually("a daemon to take "+source, func() bool {
+		holders, err := lease.Holders(s.Context(), s.system())
+		if err != nil {
+			s.Fatal(err)
+		}
+		return slices.ContainsFunc(among, func(p *process) bool {
+			found = p
+			return slices.ContainsFunc(holders, func(h lease.Holder) bool {
+				return h.PID == p.cmd.Process.Pid && slices.Contains(runner.SourcesOf(h), s.prefix+source)
+			})
+		})
+	})
+	return found
+}
+
+// asAgent returns a function that calls a daemon's API with a new key, and gives the status and the body.
+func (s *site) asAgent() func(p *process, method, path string) string {
+	var created struct{ Key string }
+	if err := json.Unmarshal([]byte(s.run(0, "keys", "create", "agent", "--role", "write", "--json")), &created); err != nil {
+		s.Fatal(err)
+	}
+	return func(p *process, method, path string) string {
+		request, _ := http.NewRequestWithContext(s.Context(), method, "http://"+p.address+path, nil)
+		request.Header.Set("Authorization", "Bearer "+created.Key)
+		response, err := p.client.Do(request)
+		if err != nil {
+			s.Fatal(err)
+		}
+		defer response.Body.Close()
+		body, _ := io.ReadAll(response.Body)
+		return fmt.Sprintf("%d %s", response.StatusCode, body)
+	}
+}
+
+func TestProcessesShareASourceOnOneFile(t *testing.T) {
+	dovecot := dovecottest.Start(t)
+	// No lease runs out in this test, and no schedule comes round.
+	s := newSite(t, graphtest.Open(t, filepath.Join(t.TempDir(), "skein.db")), "lease = '1h'\n"+imapSource(dovecot)+"schedule = '@every 1h'\n", "PASSWORD="+dovecot.Password)
+	awaitRun := func(trigger string, after time.Time) {
+		t.Helper()
+		s.eventually("a run by "+trigger, func() bool {
+			runs, _ := journal.Runs(t.Context(), s.system(), "")
+			return slices.ContainsFunc(runs, func(r journal.Run) bool { return r.Trigger == trigger && r.Started.After(after) && !r.Finished.IsZero() })
+		})
+	}
+	first := s.serve("--no-embed")
+	awaitRun("start", time.Time{})
+	second, call := s.serve("--no-embed"), s.asAgent()
+	if out := s.run(0, "runs", "$imap"); !strings.Contains(out, first.address) || strings.Contains(out, second.address) {
+		t.Errorf("runs does not show the holder alone:\n%s", out)
+	}
+
+	asked := time.Now()
+	if answer := call(second, http.MethodPost, "/v1/sources/"+s.prefix+"imap/sync"); answer[0] != '2' {
+		t.Fatalf("sync now = %s", answer)
+	}
+	awaitRun("news", asked)
+
+	first.stop()
+	s.holder("imap", second)
+	if out := s.run(0, "sync", "$imap", "--from-start", "--no-embed"); !strings.Contains(out, "0 new") {
+		t.Errorf("sync beside a daemon:\n%s", out)
+	}
+	s.holder("imap", second)
+
+	_ = second.end(os.Kill)
+	s.serve("--no-embed")
+	dovecot.Deliver("INBOX", string(rawMail("a", "", "Hello")))
+	s.awaitMessages(1)
+}
+
+// modelServer serves the default model as an OpenAI-compatible server would, once opened has ended.
+func modelServer(opened context.Context, t *testing.T) *httptest.Server {
+	e := embeddertest.Default(t)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		var request struct{ Input []string }
+		err := json.NewDecoder(r.Body).Decode(&request)
+		var vectors [][]float32
+		if err == nil && opened.Err() != nil {
+			vectors, err = e.Embed(r.Context(), request.Input)
+		}
+		if err != nil || vectors == nil {
+			http.Error(w, "no such model", http.StatusNotFound)
+			return
+		}
+		var data []map[string]any
+		for i, v := range vectors {
+			data = append(data, map[string]any{"index": i, "embedding": v})
+		}
+		_ = json.NewEncoder(w).Encode(map[string]any{"data": data}) // The client reports a broken answer.
+	}))
+	t.Cleanup(server.Close)
+	return server
+}
+
+func TestANewModelTakesOverWhileKeywordsServe(t *testing.T) {
+	opened, open := context.WithCancel(t.Context())
+	defer open()
+	server := modelServer(opened, t)
+	s := newSite(t, graphtest.Open(t, filepath.Join(t.TempDir(), "skein.db")), "")
+	s.c.Add(graphtest.Mail("roof", "Rain comes through the ceiling."))
+	s.run(0, "embed")
+	s.run(0, "remember", "The landlord lives upstairs.")
+	before, call := s.c.Now(), s.asAgent()
+
+	s.env = append(s.env, "SKEIN_EMBEDDING_URL="+server.URL, "SKEIN_EMBEDDING_MODEL=next")
+	p := s.serve()
+	if answer := call(p, http.MethodGet, "/v1/search?q=ceiling"); !strings.Contains(answer, "Rain comes") || !strings.Contains(answer, `"pending_embeddings":1`) {
+		t.Errorf("a hybrid search = %s", answer)
+	}
+	if answer := call(p, http.MethodGet, "/v1/search?q=ceiling&mode=semantic"); answer[0] == '2' {
+		t.Errorf("a semantic search = %s", answer)
+	}
+	if out := s.run(1, "search", "ceiling"); !strings.Contains(out, "embed --reset") {
+		t.Errorf("a command's search: %s", out)
+	}
+	if now := s.c.Now(); now.Embedding != before.Embedding || now.Pending != 0 {
+		t.Errorf("a model that does not answer left %+v", now)
+	}
+
+	open()
+	s.eventually("the new vectors", func() bool { now := s.c.Now(); return now.Embedding.Model == "next" && now.Pending == 0 })
+	if answer := call(p, http.MethodGet, "/v1/search?q=leaking+roof"); !strings.Contains(answer, "Rain comes") || strings.Contains(answer, "pending_embeddings") {
+		t.Errorf("a search by meaning = %s", answer)
+	}
+	s.eventually("the memory's vector", func() bool {
+		answer := call(p, http.MethodGet, "/v1/memories?q=landlord")
+		return strings.Contains(answer, "upstairs") && !strings.Contains(answer, "pending_embeddings")
+	})
+	p.stop()
+}

@@ -1,0 +1,176 @@
+package neo4j
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/neo4j/neo4j-go-driver/v5/neo4j"
+	"golang.org/x/sync/errgroup"
+
+	"github.com/skein/skein/internal/model"
+	"github.com/skein/skein/internal/store"
+	"github.com/skein/skein/internal/store/storetest"
+)
+
+func note(key string) model.Record {
+	return model.Record{Kind: model.RejectRecord, Key: key, Value: []byte("1")}
+}
+
+func notes(t *testing.T, c store.Collection) []string {
+	records, err := c.Records(t.Context(), store.RecordQuery{Kind: model.RejectRecord, Scan: true})
+	check(t, err)
+	return each(records, func(r model.Record) string { return r.Key })
+}
+
+// A freezer is a driver whose transactions, like those of a paused process, send nothing while it is frozen.
+type freezer struct {
+	neo4j.DriverWithContext
+	frozen, thawed chan struct{}
+}
+
+func (f freezer) NewSession(ctx context.Context, c neo4j.SessionConfig) neo4j.SessionWithContext {
+	return frozenSession{f.DriverWithContext.NewSession(ctx, c), f}
+}
+
+type frozenSession struct {
+	neo4j.SessionWithContext
+	freezer
+}
+
+func (s frozenSession) Close(ctx context.Context) error { return s.SessionWithContext.Close(ctx) }
+
+func (s frozenSession) ExecuteWrite(ctx context.Context, work neo4j.ManagedTransactionWork, c ...func(*neo4j.TransactionConfig)) (any, error) {
+	return s.SessionWithContext.ExecuteWrite(ctx, func(tx neo4j.ManagedTransaction) (any, error) { return work(frozenTx{tx, s.freezer}) }, c...)
+}
+
+type frozenTx struct {
+	neo4j.ManagedTransaction
+	freezer
+}
+
+func (tx frozenTx) Run(ctx context.Context, cypher string, params fields) (neo4j.ResultWithContext, error) {
+	select {
+	case <-tx.frozen:
+		<-tx.thawed
+	default:
+	}
+	return tx.ManagedTransaction.Run(ctx, cypher, params)
+}
+
+func TestAPausedWriterLosesItsLockAndStartsAgain(t *testing.T) {
+	t.Parallel()
+	paused, name := open(t), storetest.RandomName()
+	other := open(t).Collection(name)
+	check(t, store.Put(t.Context(), other, note("first")))
+	f := freezer{paused.driver, make(chan struct{}), make(chan struct{})}
+	paused.driver = f
+
+	var writer errgroup.Group
+	var seen []int
+	writer.Go(func() error {
+		return paused.Collection(name).Update(t.Context(), func(ctx context.Context, r store.Reader) (*model.Changeset, error) {
+			records, err := r.Records(ctx, store.RecordQuery{Kind: model.RejectRecord, Scan: true})
+			if seen = append(seen, len(records)); len(seen) == 1 {
+				close(f.frozen)
+			}
+			return &model.Changeset{Records: []model.Record{note("paused")}}, err
+		})
+	})
+	<-f.frozen
+	ctx, cancel := context.WithTimeout(t.Context(), transactionTimeout/5)
+	defer cancel()
+	err := store.Put(ctx, other, note("other"))
+	close(f.thawed)
+	check(t, err)
+	check(t, writer.Wait())
+	equal(t, "records that each run of the plan saw", seen, []int{1, 2})
+	equal(t, "records", notes(t, other), []string{"first", "other", "paused"})
+}
+
+func TestASlowWriterKeepsItsLock(t *testing.T) {
+	t.Parallel()
+	slow, waiting := open(t), open(t)
+	name, runs := storetest.RandomName(), 0
+	var other errgroup.Group
+	check(t, slow.Collection(name).Update(t.Context(), func(ctx context.Context, _ store.Reader) (*model.Changeset, error) {
+		runs++
+		other.Go(func() error { return store.Put(ctx, waiting.Collection(name), note("other")) })
+		// The plan lasts until the other has looked at it more often than a stalled one would bear.
+		looks := map[time.Time]bool{}
+		for ticks := time.Tick(pulseInterval / 4); runs == 1 && len(looks) < idleLooks+3; <-ticks {
+			waiting.watch.mu.Lock()
+			looks[waiting.watch.looked] = true
+			waiting.watch.mu.Unlock()
+		}
+		return &model.Changeset{Records: []model.Record{note("slow")}}, nil
+	}))
+	check(t, other.Wait())
+	equal(t, "runs of the plan", runs, 1)
+}
+
+// One server cannot lag behind itself, so this checks what a cluster would be sent.
+func TestCheckingAKeyCatchesUpWithOtherProcesses(t *testing.T) {
+	o := testOptions(t)
+	o.URL = strings.Replace(o.URL, "bolt", "neo4j", 1)
+	routed := func() *backend {
+		b, err := connect(t.Context(), o)
+		check(t, err)
+		t.Cleanup(func() { b.Close() })
+		return b
+	}
+	open(t)
+	writer, reader, name := routed(), routed(), storetest.RandomName()
+	bookmarks := func(b *backend) []string {
+		marks, err := b.driver.ExecuteQueryBookmarkManager().GetBookmarks(t.Context())
+		check(t, err)
+		return marks
+	}
+	atStart := bookmarks(reader)
+	check(t, store.Put(t.Context(), writer.Collection(name), note("written")))
+	equal(t, "the writer's records", notes(t, writer.Collection(name)), []string{"written"})
+
+	statements := record(reader)
+	_, err := reader.Collection(storetest.RandomName()).Records(t.Context(), store.RecordQuery{Kind: model.KeyRecord, Keys: []string{"id"}})
+	check(t, err)
+	if len(statements.writes) != 1 {
+		t.Errorf("a key was read with %q in the leader's mode, want one statement", statements.writes)
+	}
+	if now := bookmarks(reader); len(atStart) == 0 || len(now) == 0 || slices.Equal(now, atStart) {
+		t.Errorf("the reader's bookmarks went from %q to %q, want them to move on", atStart, now)
+	}
+	equal(t, "the reader's records", notes(t, reader.Collection(name)), []string{"written"})
+}
+
+func TestANewModelDropsVectorsInPages(t *testing.T) {
+	b := open(t)
+	box := newMailbox(b)
+	check(t, box.Update(t.Context(), box.nextBatch(20)))
+	box.embedAll(t)
+	statements := record(b)
+	c := newCollection(b, box.Name())
+	c.shedChunks = 7
+	before, err := c.head(t.Context())
+	check(t, err)
+
+	if update(t.Context(), c, &model.Changeset{Embedding: &model.Embedding{Model: "wide", Dimensions: maxDimensions + 1}}) == nil {
+		t.Fatal("a model that is too wide was taken")
+	}
+	refused, err := c.State(t.Context())
+	check(t, err)
+	equal(t, "the state after a refusal", refused, before.State)
+
+	next := model.Embedding{Model: "next", Dimensions: 2}
+	check(t, update(t.Context(), c, &model.Changeset{Embedding: &next}))
+	statements.checkPlans(t, b)
+	after, err := c.State(t.Context())
+	check(t, err)
+	if after.Embedding != next || after.Pending != before.chunks || int(after.Revision-before.Revision) <= before.chunks/c.shedChunks {
+		t.Errorf("from %+v to %+v, want all chunks pending after a transaction for each page", before, after)
+	}
+	faults, err := c.Inspect(t.Context())
+	check(t, err)
+	equal(t, "faults", strings.Join(faults, "; "), "")
+}
