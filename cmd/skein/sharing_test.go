@@ -12,9 +12,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
-	"github.com/skein/skein/internal/dovecottest"
+	"github.com/skein/skein/internal/agentmailtest"
 	"github.com/skein/skein/internal/embedder/embeddertest"
 	"github.com/skein/skein/internal/graphtest"
 	"github.com/skein/skein/internal/journal"
@@ -63,50 +62,50 @@ func (s *site) asAgent() func(p *process, method, path string) string {
 }
 
 func TestProcessesShareASourceOnOneFile(t *testing.T) {
-	dovecot := dovecottest.Start(t)
-	// No lease runs out in this test, and no schedule comes round.
-	s := newSite(t, graphtest.Open(t, filepath.Join(t.TempDir(), "skein.db")), "lease = '1h'\n"+imapSource(dovecot)+"schedule = '@every 1h'\n", "PASSWORD="+dovecot.Password)
-	awaitRun := func(trigger string, after time.Time) {
-		t.Helper()
-		s.eventually("a run by "+trigger, func() bool {
+	agents := agentmailtest.New(t)
+	agents.Add(hosted("first", "", "Hello"))
+	// No lease runs out in this test, no schedule comes round, and the source sends no news.
+	s := newSite(t, graphtest.Open(t, filepath.Join(t.TempDir(), "skein.db")), "lease = '1h'\n"+agentMailSource(agents)+"schedule = '@every 1h'\n")
+	awaitRuns := func(n int) {
+		s.eventually(count(n, "run"), func() bool {
 			runs, _ := journal.Runs(t.Context(), s.system(), "")
-			return slices.ContainsFunc(runs, func(r journal.Run) bool { return r.Trigger == trigger && r.Started.After(after) && !r.Finished.IsZero() })
+			return len(runs) >= n && !runs[0].Finished.IsZero()
 		})
 	}
 	first := s.serve("--no-embed")
-	awaitRun("start", time.Time{})
+	awaitRuns(1)
 	second, call := s.serve("--no-embed"), s.asAgent()
-	if out := s.run(0, "runs", "$imap"); !strings.Contains(out, first.address) || strings.Contains(out, second.address) {
+	if out := s.run(0, "runs", "$agents"); !strings.Contains(out, first.address) || strings.Contains(out, second.address) {
 		t.Errorf("runs does not show the holder alone:\n%s", out)
 	}
 
-	asked := time.Now()
-	if answer := call(second, http.MethodPost, "/v1/sources/"+s.prefix+"imap/sync"); answer[0] != '2' {
-		t.Fatalf("sync now = %s", answer)
-	}
-	awaitRun("news", asked)
+	agents.Add(hosted("asked", "", "For a sync now"))
+	s.eventually("the other daemon to take the request", func() bool { return call(second, http.MethodPost, "/v1/sources/"+s.prefix+"agents/sync")[0] == '2' })
+	s.awaitMessages(2)
+	awaitRuns(2)
 
-	first.stop()
-	s.holder("imap", second)
-	if out := s.run(0, "sync", "$imap", "--from-start", "--no-embed"); !strings.Contains(out, "0 new") {
-		t.Errorf("sync beside a daemon:\n%s", out)
+	agents.Add(hosted("lent", "", "For a command"))
+	if out := s.run(0, "sync", "--no-embed"); !strings.Contains(out, "agents: 1 new") {
+		t.Errorf("sync beside two daemons:\n%s", out)
 	}
-	s.holder("imap", second)
+	first.stop()
+	s.holder("agents", second)
 
 	_ = second.end(os.Kill)
+	agents.Add(hosted("restarted", "", "After a crash"))
 	s.serve("--no-embed")
-	dovecot.Deliver("INBOX", string(rawMail("a", "", "Hello")))
-	s.awaitMessages(1)
+	s.awaitMessages(4)
 }
 
-// modelServer serves the default model as an OpenAI-compatible server would, once opened has ended.
-func modelServer(opened context.Context, t *testing.T) *httptest.Server {
+// modelServer serves the default model as an OpenAI-compatible server would. Until opened
+// has ended, it answers the one question alone.
+func modelServer(opened context.Context, t *testing.T, question string) *httptest.Server {
 	e := embeddertest.Default(t)
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		var request struct{ Input []string }
 		err := json.NewDecoder(r.Body).Decode(&request)
 		var vectors [][]float32
-		if err == nil && opened.Err() != nil {
+		if err == nil && (opened.Err() != nil || slices.Equal(request.Input, []string{question})) {
 			vectors, err = e.Embed(r.Context(), request.Input)
 		}
 		if err != nil || vectors == nil {
@@ -126,7 +125,7 @@ func modelServer(opened context.Context, t *testing.T) *httptest.Server {
 func TestANewModelTakesOverWhileKeywordsServe(t *testing.T) {
 	opened, open := context.WithCancel(t.Context())
 	defer open()
-	server := modelServer(opened, t)
+	server := modelServer(opened, t, "ceiling")
 	s := newSite(t, graphtest.Open(t, filepath.Join(t.TempDir(), "skein.db")), "")
 	s.c.Add(graphtest.Mail("roof", "Rain comes through the ceiling."))
 	s.run(0, "embed")
@@ -145,7 +144,7 @@ func TestANewModelTakesOverWhileKeywordsServe(t *testing.T) {
 		t.Errorf("a command's search: %s", out)
 	}
 	if now := s.c.Now(); now.Embedding != before.Embedding || now.Pending != 0 {
-		t.Errorf("a model that does not answer left %+v", now)
+		t.Errorf("a model that failed its trial left %+v", now)
 	}
 
 	open()

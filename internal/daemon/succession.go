@@ -101,7 +101,7 @@ func (w *vectorWorker) plan(ctx context.Context, name string) (*succession, erro
 		s.former, s.grace = state.Embedding.Model, min(time.Duration(state.Messages)*gracePerMessage, maxGrace)
 		s.due = time.Now().Add(s.grace)
 		w.log.Warn("the model has changed, so the collection will be embedded again; if that is a mistake, stop the daemon now",
-			"collection", name, "from", s.former, "to", e.Model(), "vectors_kept_for", s.grace.Round(time.Second))
+			"collection", name, "from", s.former, "to", e.Model(), "vectors_kept_for", s.grace.Round(time.Second).String())
 	} else if len(memories) == 0 {
 		return nil, nil
 	}
