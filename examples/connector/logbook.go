@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -16,7 +17,8 @@ import (
 //
 //	2026-01-05T09:04:00Z | ada | The pump in hall 2 leaks.
 type Logbook struct {
-	Path      string
+	Path string
+	// BatchSize is how many lines make a batch. Zero means 500.
 	BatchSize int
 }
 
@@ -36,7 +38,7 @@ func (l Logbook) Sync(ctx context.Context, cursor connectors.CursorFunc, emit co
 
 	done, _ := strconv.Atoi(saved) // No cursor reads as 0.
 	for done < len(lines) && ctx.Err() == nil {
-		end := min(done+l.BatchSize, len(lines))
+		end := min(done+cmp.Or(l.BatchSize, 500), len(lines))
 		batch := connectors.Batch{Stream: stream, Cursor: strconv.Itoa(end)}
 		for ; done < end; done++ {
 			addEntry(&batch, done+1, strings.TrimSpace(lines[done]))

@@ -35,6 +35,6 @@ func run(ctx context.Context, path, location string) (sink.Summary, error) {
 	return sink.Sync(ctx, store, sink.Source{
 		Name:       "logbook",
 		Collection: "default",
-		Connector:  Logbook{Path: path, BatchSize: 500},
+		Connector:  Logbook{Path: path},
 	})
 }
