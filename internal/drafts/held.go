@@ -16,8 +16,8 @@ import (
 // A held message is no node. It waits in its family's record, where no search, thread
 // or count can meet it, and its sightings go on being kept.
 
-// heldUnder returns the held messages of the given families.
-func heldUnder(ctx context.Context, r store.Reader, families []model.ID) (held []*model.Message, _ error) {
+// HeldUnder returns the held messages of the given families.
+func HeldUnder(ctx context.Context, r store.Reader, families []model.ID) (held []*model.Message, _ error) {
 	found, err := store.GetAll[[]*model.Message](ctx, r, model.HeldRecord, uuid.UUIDs(families).Strings()...)
 	for _, family := range found {
 		held = append(held, *family...)

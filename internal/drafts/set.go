@@ -65,7 +65,7 @@ func (s *Set) Load(ctx context.Context, ids []model.ID) error {
 			others = append(others, m.TwinOf)
 		}
 	}
-	held, err := heldUnder(ctx, s.reader, ids)
+	held, err := HeldUnder(ctx, s.reader, ids)
 	if err != nil {
 		return err
 	}
