@@ -74,7 +74,7 @@ func (a *app) rejectsCommand() *cobra.Command {
 		Args:    noArguments,
 		RunE: a.withCollection(func(ctx context.Context, _ []string) error {
 			if empty {
-				if err := forget.Rejects(ctx, a.collection); err != nil {
+				if err := forget.ClearRejects(ctx, a.collection); err != nil {
 					return err
 				}
 			}

@@ -1,3 +1,8 @@
+// Package forget takes things back: it forgets, for good, and rolls writes back.
+//
+// Either is a [Plan], which predicts its effect by rehearsing its own steps. Running it
+// commits the tombstone and a job in one transaction, and from then on nothing can bring
+// the forgotten back. The job's steps can be repeated, so any process can finish it.
 package forget
 
 import (

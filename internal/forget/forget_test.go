@@ -156,3 +156,12 @@ func TestAnInterruptedJobIsFinished(t *testing.T) {
 		}
 	})
 }
+
+func TestForgettingASourceThatWasRolledBack(t *testing.T) {
+	s := newSite(t, graphtest.Open(t, t.TempDir()+"/skein.db"))
+	s.sync("hook", "bad", letter("a", 1, "ada", "quokkapox"))
+	s.sync("mbox", "bad", letter("b", 2, "ben", "two"))
+	s.run(forget.Rollback(t.Context(), s.handle, s, admin, forget.Undo{Run: "bad"}))
+	equal(t, "effect", s.forget("source", "hook"), forget.Effect{Messages: 1})
+	equal(t, "its words are left", strings.Contains(s.export(), "quokkapox"), false)
+}

@@ -1,8 +1,3 @@
-// Package forget takes things back: it forgets, for good, and rolls writes back.
-//
-// Either is a [Plan], which predicts its effect by rehearsing its own steps. Running it
-// commits the tombstone and a job in one transaction, and from then on nothing can bring
-// the forgotten back. The job's steps can be repeated, so any process can finish it.
 package forget
 
 import (
@@ -162,7 +157,7 @@ func (j *job) advance(ctx context.Context, c store.Collection, step func(context
 	})
 }
 
-// written returns the messages, or the families of held ones, that some writes have touched.
+// written returns the sorted ids of the messages, or the families of held ones, that some writes have touched.
 func written(ctx context.Context, c store.Collection, f audit.Filter) (ids []model.ID, _ error) {
 	f.NoReads = true
 	entries, err := audit.Find(ctx, c, nil, f)

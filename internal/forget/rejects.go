@@ -9,8 +9,8 @@ import (
 	"github.com/skein/skein/internal/store"
 )
 
-// Rejects empties a collection's list of rejects.
-func Rejects(ctx context.Context, c store.Collection) error {
+// ClearRejects empties a collection's list of rejects.
+func ClearRejects(ctx context.Context, c store.Collection) error {
 	return c.Update(ctx, func(ctx context.Context, r store.Reader) (*model.Changeset, error) {
 		changes := &model.Changeset{}
 		if _, err := planRejects(ctx, r, func(model.Reject) bool { return true }, changes); err != nil {

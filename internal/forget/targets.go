@@ -6,8 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"time"
 
+	"github.com/skein/skein/internal/audit"
 	"github.com/skein/skein/internal/drafts"
 	"github.com/skein/skein/internal/gate"
 	"github.com/skein/skein/internal/index"
@@ -114,8 +114,17 @@ func (f *forgetting) source(ctx context.Context, name string) error {
 	for _, m := range kept {
 		f.doom(m)
 	}
+	// What is held may have lost its sightings too, as in a rollback. Only the log tells whose it was.
+	wrote, err := written(ctx, f.collection, audit.Filter{Action: "write", Source: name})
+	if err != nil {
+		return err
+	}
 	return f.doomAll(ctx, store.Filter{With: []string{index.Facet("source", name)}}, func(m *model.Message) bool {
 		sources := m.Sources()
+		if len(sources) == 0 {
+			_, found := slices.BinarySearchFunc(wrote, m.ID, model.CompareIDs)
+			return found
+		}
 		if slices.Contains(sources, name) {
 			f.Families = append(f.Families, drafts.Family(m))
 		}
@@ -131,7 +140,7 @@ func (f *forgetting) expired(ctx context.Context) error {
 		return err
 	}
 	f.unsay = f.mason.Unquote
-	cutoff := time.Now().AddDate(0, 0, -policy.RetentionDays)
+	cutoff := model.Now().AddDate(0, 0, -policy.RetentionDays)
 	isOld := func(m *model.Message) bool {
 		if m.Date.IsZero() {
 			return len(m.Sightings) > 0 && m.Sightings[0].Time.Before(cutoff)
