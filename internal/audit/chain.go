@@ -39,7 +39,7 @@ type Entry struct {
 	Action string `json:"action"`
 	Source string `json:"source,omitempty"`
 	Run    string `json:"run,omitempty"`
-	// IDs are of the messages, memories, people or keys that were written or shown.
+	// IDs are of the messages, memories, tombstones, people or keys that were written or shown.
 	IDs     []string `json:"ids,omitempty"`
 	Removed []string `json:"removed,omitempty"`
 	Rejects int      `json:"rejects,omitempty"`
@@ -62,12 +62,8 @@ func hashOf(r model.Record) string {
 }
 
 // ReadHead returns the end of a collection's chain, which is zero before its first entry.
-func ReadHead(ctx context.Context, r store.Reader) (head Head, _ error) {
-	records, err := r.Records(ctx, store.RecordQuery{Kind: model.AuditRecord, Keys: []string{headKey}})
-	if err == nil && len(records) > 0 {
-		err = json.Unmarshal(records[0].Value, &head)
-	}
-	return head, err
+func ReadHead(ctx context.Context, r store.Reader) (Head, error) {
+	return store.Get[Head](ctx, r, model.AuditRecord, headKey)
 }
 
 // Append adds an entry for changes to changes itself, so that both are committed
@@ -85,7 +81,8 @@ func Append(ctx context.Context, r store.Reader, changes *model.Changeset, e Ent
 			e.Rejects++
 		case governed && record.Value == nil && !slices.Contains(e.IDs, record.Key):
 			e.Removed = append(e.Removed, record.Key)
-		case governed && record.Value != nil, record.Kind == model.PolicyRecord, record.Kind == model.JobRecord && strings.HasPrefix(record.Key, "job/"):
+		case governed && record.Value != nil, record.Kind == model.PolicyRecord, record.Kind == model.TombstoneRecord,
+			record.Kind == model.JobRecord && strings.HasPrefix(record.Key, "job/"):
 			e.IDs = append(e.IDs, record.Key)
 		}
 	}

@@ -25,18 +25,33 @@ func Concludes(e audit.Entry) bool { return strings.HasSuffix(e.Action, finished
 type History struct {
 	// Memories holds those that were forgotten.
 	Memories map[model.ID]bool
-	// Sources and Collection say when each was last forgotten, and Anything when anything was.
-	Sources              map[string]time.Time
-	Collection, Anything time.Time
-	// End is the time of the log's latest entry.
-	End time.Time
+	// Collection says when that was last forgotten, and sources when each of them was.
+	Collection time.Time
+	sources    map[string]time.Time
 
-	seq int64
+	// runs holds the forgettings that it has noted, and known those that it overlooks.
+	runs, known map[string]bool
+	seq         int64
 }
 
 // NewHistory returns one that has read nothing.
 func NewHistory() *History {
-	return &History{Memories: map[model.ID]bool{}, Sources: map[string]time.Time{}}
+	return &History{Memories: map[model.ID]bool{}, sources: map[string]time.Time{}, runs: map[string]bool{}}
+}
+
+// Sequel returns a history for another log, which overlooks the forgettings that h has.
+func (h *History) Sequel() *History {
+	sequel := NewHistory()
+	sequel.known = h.runs
+	return sequel
+}
+
+// Empty reports whether nothing was forgotten.
+func (h *History) Empty() bool { return len(h.runs) == 0 }
+
+// Covers reports whether a sighting is older than a forgetting of its source or of the collection.
+func (h *History) Covers(s model.Sighting) bool {
+	return s.Time.Before(h.sources[s.Source]) || s.Time.Before(h.Collection)
 }
 
 // Read takes in what a collection's log has gained since the last call.
@@ -55,22 +70,17 @@ func (h *History) Read(ctx context.Context, r store.Reader) error {
 }
 
 func (h *History) note(e audit.Entry) {
-	latest := func(t time.Time) time.Time {
-		if t.After(e.Time) {
-			return t
-		}
-		return e.Time
-	}
-	h.seq, h.End = e.Seq, latest(h.End)
+	h.seq = e.Seq
 	action, first := strings.CutSuffix(e.Action, begun)
-	if !first || !strings.HasPrefix(action, "forget ") {
+	if !first || !strings.HasPrefix(action, "forget ") || h.known[e.Run] {
 		return
 	}
-	switch h.Anything = latest(h.Anything); action {
-	case forgetSource:
-		h.Sources[e.Source] = latest(h.Sources[e.Source])
-	case forgetCollection:
-		h.Collection = latest(h.Collection)
+	// A merged log is not in the order of time.
+	switch h.runs[e.Run] = true; {
+	case action == forgetSource && e.Time.After(h.sources[e.Source]):
+		h.sources[e.Source] = e.Time
+	case action == forgetCollection && e.Time.After(h.Collection):
+		h.Collection = e.Time
 	}
 	for _, removed := range e.Removed { // A job's first transaction removes no message.
 		if id, err := uuid.Parse(removed); err == nil {

@@ -8,14 +8,17 @@ import (
 	"github.com/skein/skein/internal/store"
 )
 
+// copyBatch is how many keys one transaction compares.
+const copyBatch = 500
+
 // Copy gives a system collection those keys of another that are wanted, and returns how many it
-// changes. A key that either has revoked ends up revoked.
+// changes. A key that either has revoked ends up revoked, wanted or not.
 func Copy(ctx context.Context, from store.Reader, into store.Collection, wanted func(*Key) bool) (changed int, _ error) {
 	theirs, err := store.Scan[record](ctx, from, model.KeyRecord, "")
 	if err != nil {
 		return 0, err
 	}
-	for batch := range slices.Chunk(slices.DeleteFunc(theirs, func(r record) bool { return !wanted(&r.Key) }), 500) {
+	for batch := range slices.Chunk(theirs, copyBatch) {
 		ids := make([]string, len(batch))
 		for i, r := range batch {
 			ids[i] = r.ID
@@ -25,7 +28,7 @@ func Copy(ctx context.Context, from store.Reader, into store.Collection, wanted 
 			ours, err := store.GetAll[record](ctx, reader, model.KeyRecord, ids...)
 			changes = &model.Changeset{}
 			for _, r := range batch {
-				if own := ours[r.ID]; own == nil || own.Revoked.IsZero() && !r.Revoked.IsZero() {
+				if own := ours[r.ID]; wanted(&r.Key) && own == nil || own != nil && own.Revoked.IsZero() && !r.Revoked.IsZero() {
 					changes.Records = append(changes.Records, model.JSONRecord(model.KeyRecord, r.ID, r))
 				}
 			}

@@ -7,7 +7,6 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"regexp"
@@ -173,7 +172,7 @@ func (r *record) write(ctx context.Context, reader store.Reader, by audit.Actor,
 // Revoke ends a key at once. It stays listed, so that the audit log can be read.
 func Revoke(ctx context.Context, system store.Collection, by audit.Actor, id string) error {
 	return system.Update(ctx, func(ctx context.Context, reader store.Reader) (*model.Changeset, error) {
-		r, err := read(ctx, reader, id)
+		r, err := store.Get[*record](ctx, reader, model.KeyRecord, id)
 		switch {
 		case err != nil:
 			return nil, err
@@ -190,7 +189,7 @@ func Revoke(ctx context.Context, system store.Collection, by audit.Actor, id str
 // Find returns the live key with the given secret, or [ErrUnknown].
 func Find(ctx context.Context, system store.Reader, secret string) (*Key, error) {
 	id, sum := hash(secret)
-	r, err := read(ctx, system, id)
+	r, err := store.Get[*record](ctx, system, model.KeyRecord, id)
 	if err != nil {
 		return nil, err
 	}
@@ -205,12 +204,4 @@ func List(ctx context.Context, system store.Reader) ([]Key, error) {
 	all, err := store.Scan[Key](ctx, system, model.KeyRecord, "")
 	slices.SortStableFunc(all, func(a, b Key) int { return a.Created.Compare(b.Created) })
 	return all, err
-}
-
-func read(ctx context.Context, system store.Reader, id string) (r *record, _ error) {
-	records, err := system.Records(ctx, store.RecordQuery{Kind: model.KeyRecord, Keys: []string{id}})
-	if err == nil && len(records) > 0 {
-		err = json.Unmarshal(records[0].Value, &r)
-	}
-	return r, err
 }

@@ -43,6 +43,9 @@ func (t Transfer) Backup(ctx context.Context, path string, replace bool) (Report
 	if inUse(partial) {
 		return report, fmt.Errorf("another process has %s open; run the backup again when that is done", partial)
 	}
+	if _, err := os.Stat(path); err == nil && slices.ContainsFunc(report.Collections, func(c *Tally) bool { return c.Incomplete }) {
+		return report, fmt.Errorf("this store holds an unfinished copy, which must not replace %s; finish the migration or restore that was interrupted, or choose another name", path)
+	}
 	if err := checkVacant(path, replace); err != nil {
 		return report, err
 	}
@@ -67,6 +70,9 @@ func (t *Transfer) fill(ctx context.Context) (Report, error) {
 
 // inUse reports whether a SQLite file is open, or was not closed: only then has it a log.
 func inUse(path string) bool {
+	if file, err := filepath.EvalSymlinks(path); err == nil {
+		path = file
+	}
 	_, err := os.Stat(path + "-wal")
 	return err == nil
 }

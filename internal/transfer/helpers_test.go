@@ -447,18 +447,23 @@ func (s *site) has(words ...string) {
 
 var errCrash = errors.New("crash")
 
+// crashAfter lets so many more commits pass.
+func (s *spy) crashAfter(commits int) {
+	last := s.commits + commits
+	s.committing = func() error {
+		if s.commits >= last {
+			return errCrash
+		}
+		return nil
+	}
+}
+
 // limp runs a transfer that crashes after each commit, until it has finished. It calls between after each crash.
 func (s *site) limp(method func(context.Context) (transfer.Report, error), between func()) {
 	s.t.Helper()
 	defer func() { s.spy.committing = nil }()
 	for allowed, crashes := 1, 0; ; crashes++ {
-		start := s.spy.commits
-		s.spy.committing = func() error {
-			if s.spy.commits-start >= allowed {
-				return errCrash
-			}
-			return nil
-		}
+		s.spy.crashAfter(allowed)
 		_, err := method(s.t.Context())
 		if !errors.Is(err, errCrash) {
 			if s.must(err); crashes < 3 {

@@ -11,7 +11,7 @@ import (
 type class int
 
 const (
-	// left records stay where they are: the target derives its own, or they tell of a process.
+	// left records stay where they are: the target derives its own, or they tell of a process or a browser.
 	left class = iota + 1
 	// plain records are compared whole in each round of a mirror.
 	plain
@@ -26,7 +26,8 @@ const (
 // classes has every kind of record. A restore takes each on terms of its own, so a new kind
 // that is not left also needs a line in [restoration.records].
 var classes = map[model.RecordKind]class{
-	model.AnchorRecord: left, model.TopicRecord: left, model.NewsRecord: left, model.JobRecord: left, "lease": left,
+	model.AnchorRecord: left, model.TopicRecord: left, model.NewsRecord: left, model.JobRecord: left,
+	model.LeaseRecord: left, "signin": left,
 
 	model.PolicyRecord: plain, model.RejectRecord: plain, model.DeletedRecord: plain,
 

@@ -1,6 +1,7 @@
 package transfer
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -82,27 +83,26 @@ type mirror struct {
 	hasText, scrubs bool
 }
 
-// A moment is a collection's state between two commits.
+// A moment is the source's state between two commits.
 type moment struct {
+	cursors       values
 	revision, seq int64
 	forgetting    bool
-}
-
-func momentOf(ctx context.Context, r store.Reader) (moment, error) {
-	state, stateErr := r.State(ctx)
-	head, headErr := audit.ReadHead(ctx, r)
-	forgetting, err := forget.Unfinished(ctx, r)
-	return moment{state.Revision, head.Seq, forgetting}, errors.Join(stateErr, headErr, err)
 }
 
 // hold calls do while nobody writes to the source. Without the lock, a read may see half a commit.
 func (m *mirror) hold(ctx context.Context, do func(now moment) error) error {
 	return m.from.Update(ctx, func(ctx context.Context, r store.Reader) (*model.Changeset, error) {
-		now, err := momentOf(ctx, r)
-		if err != nil {
+		// The cursors are read first, so that none is ahead of its messages even if the lock is lost.
+		// They are not read through r, whose transaction would not bring a cluster's later reads up to date.
+		cursors, cursorsErr := valuesOf(ctx, m.from, allCursors)
+		state, stateErr := r.State(ctx)
+		head, headErr := audit.ReadHead(ctx, r)
+		forgetting, err := forget.Unfinished(ctx, r)
+		if err := cmp.Or(cursorsErr, stateErr, headErr, err); err != nil {
 			return nil, err
 		}
-		return nil, do(now)
+		return nil, do(moment{cursors, state.Revision, head.Seq, forgetting})
 	})
 }
 
@@ -123,7 +123,7 @@ func (m *mirror) admit(ctx context.Context) error {
 		}
 		return errOtherData
 	}
-	ours, err := momentOf(ctx, m.to)
+	ours, err := audit.ReadHead(ctx, m.to)
 	if err != nil {
 		return err
 	}
@@ -131,7 +131,7 @@ func (m *mirror) admit(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if m.hasText, m.scrubs = ours.seq > 0, resumed; m.hasText && m.Incomplete && !resumed {
+	if m.hasText, m.scrubs = ours.Seq > 0, resumed; m.hasText && m.Incomplete && !resumed {
 		return errIncomplete
 	}
 	return m.to.guard(ctx, m.to)
@@ -185,18 +185,18 @@ func (m *mirror) settle(ctx context.Context) error {
 	return nil
 }
 
-// lastRound does nothing if there is too much to do. The cursors come last, so that none is
-// ever ahead of its messages.
+// lastRound does nothing if there is too much to do. It writes the cursors last, so that
+// an interrupted copy skips no mail.
 func (m *mirror) lastRound(ctx context.Context, before, now moment) (done bool, _ error) {
 	if behind, _, err := m.changes(ctx, m.reached, now.seq, mostBehind); err != nil || len(behind) > mostBehind || now.forgetting {
 		return false, err
 	}
-	if now != before {
+	if now.revision != before.revision {
 		if err := m.round(ctx, func(context.Context) (moment, error) { return now, nil }); err != nil {
 			return false, err
 		}
 	}
-	return true, m.copyKinds(ctx, model.CursorRecord)
+	return true, m.putCursors(ctx, now.cursors)
 }
 
 // round copies what has changed. It reads the memories before the moment up to which it follows

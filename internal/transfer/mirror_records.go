@@ -47,6 +47,15 @@ func (m *mirror) copyKeys(ctx context.Context, kind model.RecordKind, keys []str
 	return store.Put(ctx, m.to, records...)
 }
 
+var allCursors = store.RecordQuery{Kind: model.CursorRecord, Scan: true}
+
+func (m *mirror) putCursors(ctx context.Context, theirs values) error {
+	return m.to.Update(ctx, func(ctx context.Context, r store.Reader) (*model.Changeset, error) {
+		ours, err := valuesOf(ctx, r, allCursors)
+		return &model.Changeset{Records: ours.changesTo(theirs, model.CursorRecord)}, err
+	})
+}
+
 // copyTombstones removes none.
 func (m *mirror) copyTombstones(ctx context.Context) error {
 	theirs, err := store.Scan[*tombstone.Tombstone](ctx, m.from, model.TombstoneRecord, "")

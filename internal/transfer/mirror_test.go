@@ -2,6 +2,7 @@ package transfer_test
 
 import (
 	"context"
+	"crypto/rand"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -9,6 +10,8 @@ import (
 	"testing"
 
 	"github.com/skein/skein/connectors"
+	"github.com/skein/skein/connectors/files"
+	"github.com/skein/skein/graph"
 	"github.com/skein/skein/internal/audit"
 	"github.com/skein/skein/internal/forget"
 	"github.com/skein/skein/internal/graphtest"
@@ -18,6 +21,7 @@ import (
 	"github.com/skein/skein/internal/people"
 	"github.com/skein/skein/internal/store"
 	"github.com/skein/skein/internal/transfer"
+	"github.com/skein/skein/sink"
 )
 
 func refused(t *testing.T, method func(context.Context) (transfer.Report, error), cause string) {
@@ -177,16 +181,62 @@ func TestMirrorBesideAWriter(t *testing.T) {
 	})
 }
 
+// A lockless store lets a writer in whenever its cursors are read, as Neo4j does once it has
+// taken the holder of a lock for stalled.
+type lockless struct {
+	*spy
+	write func()
+}
+
+type unlocked struct {
+	store.Collection
+	write func()
+}
+
+func (l lockless) Collection(name string) store.Collection {
+	return unlocked{l.spy.Collection(name), l.write}
+}
+
+func (c unlocked) Update(ctx context.Context, plan store.Plan) error {
+	_, err := plan(ctx, c)
+	return err
+}
+
+func (c unlocked) Records(ctx context.Context, q store.RecordQuery) ([]model.Record, error) {
+	if q.Kind == model.CursorRecord {
+		c.write()
+	}
+	return c.Collection.Records(ctx, q)
+}
+
+func TestALostLockPutsNoCursorAhead(t *testing.T) {
+	t.Parallel()
+	from, to := newSite(t, "sqlite", "mail"), newSite(t, "sqlite", "mail")
+	from.add(offer)
+	write := func() { from.add(letter(rand.Text(), 1, "fay", "A note.")) }
+	from.run((&transfer.Transfer{From: store.NewHandle(lockless{from.spy, write}), To: to.handle}).Mirror)
+	to.equals(from)
+}
+
+func TestARevocationReachesAKeyThatIsNotCopied(t *testing.T) {
+	t.Parallel()
+	from, to := newSite(t, "sqlite", "mail"), newSite(t, "sqlite", "mail")
+	from.add(offer)
+	id, wider := from.newKey("another")
+	from.run((&transfer.Transfer{From: from.handle, To: to.handle}).Mirror)
+	worked := to.accepts(wider)
+	from.must(keys.Revoke(t.Context(), from.handle.System(), local, id))
+	from.run(from.into(to).Mirror)
+	same(t, "the key works before and after", []bool{worked, to.accepts(wider)}, []bool{true, false})
+}
+
 func TestMirrorFinishesAForgetting(t *testing.T) {
 	t.Parallel()
 	from := newSite(t, "sqlite", "mail")
 	from.furnish()
 	plan, err := forget.Prepare(t.Context(), from.handle, from, admin, forget.Target{Type: "message", ID: "secret"})
 	from.must(err)
-	from.spy.committing = func() error {
-		from.spy.committing = func() error { return errCrash }
-		return nil
-	}
+	from.spy.crashAfter(1)
 	_, err = plan.Run(t.Context())
 	same(t, "the forgetting crashed", err != nil, true)
 	from.spy.committing = nil
@@ -215,6 +265,18 @@ func TestMirrorDestroysNothing(t *testing.T) {
 	})
 }
 
+func TestMirrorHeedsImportedTombstones(t *testing.T) {
+	t.Parallel()
+	from, to := newSite(t, "sqlite", "mail"), newSite(t, "sqlite", "mail")
+	from.add(secret)
+	emptied := from.backUp()
+	emptied.forget("message", "secret")
+	export := &files.Connector{Paths: []string{"-"}, Stdin: strings.NewReader(emptied.export())}
+	_, err := sink.Sync(t.Context(), (*graph.Store)(to.handle), sink.Source{Name: "import", Collection: "mail", Connector: export, Restore: true})
+	to.must(err)
+	refused(t, from.into(to).Mirror, "holds other data")
+}
+
 func TestMirrorKeepsABrokenLogBroken(t *testing.T) {
 	t.Parallel()
 	for _, seq := range []int{1, 2} {
@@ -240,40 +302,4 @@ func TestAStoreIsNotCopiedOntoItself(t *testing.T) {
 		refused(t, onto.Mirror, "the store itself")
 		refused(t, onto.Restore, "the store itself")
 	})
-}
-
-func TestBackupOfAWholeStore(t *testing.T) {
-	t.Parallel()
-	from, path := newSite(t, "sqlite", "mail"), filepath.Join(t.TempDir(), "backup.db")
-	second := &site{from.spy.Collection("second"), t, from.handle, from.spy}
-	from.add(offer, secret)
-	_, key := from.newKey("second")
-	from.must(store.Put(t.Context(), from.handle.System(), model.JSONRecord("lease", "work", "mine"), model.JSONRecord(model.FetchRecord, "item", "due")))
-
-	ctx, interrupt := context.WithCancel(t.Context())
-	_, err := transfer.Transfer{From: from.handle, Progress: func(int, int) { interrupt() }}.Backup(ctx, path, false)
-	if _, absent := os.Stat(path); err == nil || absent == nil {
-		t.Fatalf("an interrupted backup gave %v, and its file %v", err, absent)
-	}
-	stranger := newSite(t, "sqlite", "mail")
-	stranger.add(spam)
-	refused(t, func(ctx context.Context) (transfer.Report, error) {
-		return transfer.Transfer{From: stranger.handle}.Backup(ctx, path, false)
-	}, "left from a backup of something else")
-
-	from.forget("message", "secret")
-	report, err := transfer.Transfer{From: from.handle, Progress: func(int, int) { second.add(answer) }}.Backup(t.Context(), path, false)
-	from.must(err)
-	same(t, "messages copied", []int{report.Collections[0].Messages, report.Collections[1].Messages}, []int{0, 1})
-	files, _ := filepath.Glob(path + "*")
-	same(t, "files", files, []string{path})
-	bytes, err := os.ReadFile(path)
-	from.must(err)
-	same(t, "the file has the forgotten word", strings.Contains(strings.ToLower(string(bytes)), "quillfeather"), false)
-
-	backup := siteAt(t, path, "mail")
-	backup.equals(from)
-	same(t, "the key works", backup.accepts(key), true)
-	system := func(s *site) *site { return &site{s.handle.System(), t, s.handle, s.spy} }
-	same(t, "the system's records", system(backup).records(transfer.Kinds()...), system(from).records(model.FetchRecord, model.AuditRecord, model.KeyRecord))
 }

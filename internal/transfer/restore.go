@@ -29,7 +29,7 @@ func (t *Transfer) restore(ctx context.Context, rehearsal bool) (report Report, 
 	}
 	run, all := uuid.Must(uuid.NewV7()).String(), make([]*restoration, len(pairs))
 	for i, p := range pairs {
-		p.to.rehearsal, all[i] = rehearsal, &restoration{pair: p, transfer: t, run: run, past: forget.NewHistory(), history: forget.NewHistory()}
+		p.to.rehearsal, all[i] = rehearsal, &restoration{pair: p, transfer: t, run: run}
 		report.Collections = append(report.Collections, &p.Tally)
 	}
 	if err := each(ctx, all, (*restoration).restore); err != nil {
@@ -53,11 +53,11 @@ type restoration struct {
 	transfer *Transfer
 	run      string
 
-	// past is what the backup has forgotten, and history what the target has.
-	past, history *forget.History
-	// since holds the target's tombstones that the backup lacks, as later last gave them.
-	since *tombstone.Set
-	later *tombstone.Mirror
+	// history and since are what the target has forgotten and the backup has not, by its log
+	// and by its tombstones. later keeps since current.
+	history *forget.History
+	since   *tombstone.Set
+	later   *tombstone.Mirror
 	// awaited holds the sources of the backup's memories, and whether a rehearsal has let each in.
 	awaited map[model.ID]bool
 }
@@ -66,7 +66,6 @@ type restoration struct {
 // cursors after their messages.
 func (r *restoration) restore(ctx context.Context) error {
 	err := inOrder(ctx, r.finishJobs,
-		func(ctx context.Context) error { return r.past.Read(ctx, r.from) },
 		func(ctx context.Context) error {
 			return audit.Merge(ctx, r.from, r.to, func(audit.Entry) bool { return true })
 		},
@@ -93,6 +92,11 @@ func (r *restoration) finishJobs(ctx context.Context) error {
 // adoptForgettings has the target forget what the backup has. A store that has been synced
 // afresh since a loss holds all that again.
 func (r *restoration) adoptForgettings(ctx context.Context) error {
+	past := forget.NewHistory()
+	if err := past.Read(ctx, r.from); err != nil {
+		return err
+	}
+	r.history = past.Sequel()
 	stones, err := store.Scan[*tombstone.Tombstone](ctx, r.from, model.TombstoneRecord, "")
 	if err != nil {
 		return err
@@ -111,7 +115,7 @@ func (r *restoration) adoptForgettings(ctx context.Context) error {
 		return err
 	}
 	stones = slices.DeleteFunc(stones, func(t *tombstone.Tombstone) bool { return ours[t.RecordKey()] != nil })
-	plan, err := forget.Adopt(ctx, r.transfer.To, r.to.Collection, operator, stones, slices.Collect(maps.Keys(r.past.Memories)))
+	plan, err := forget.Adopt(ctx, r.transfer.To, r.to.Collection, operator, stones, slices.Collect(maps.Keys(past.Memories)))
 	if plan == nil {
 		return err
 	}
@@ -133,14 +137,8 @@ func (r *restoration) catchUp(ctx context.Context, ours store.Reader) (err error
 	return r.history.Read(ctx, ours)
 }
 
-// These say what the target has forgotten since the backup was made.
-func (r *restoration) forgotSince() bool {
-	return !r.since.Empty() || r.history.Anything.After(r.past.End)
-}
-func (r *restoration) forgotAll() bool { return r.history.Collection.After(r.past.End) }
-func (r *restoration) forgotSource(name string) bool {
-	return r.history.Sources[name].After(r.past.End)
-}
+// forgotSince reports whether the target has forgotten anything that the backup has not.
+func (r *restoration) forgotSince() bool { return !r.since.Empty() || !r.history.Empty() }
 
 // update commits a plan that knows all that has been forgotten, with its audit entry.
 func (r *restoration) update(ctx context.Context, plan store.Plan) error {

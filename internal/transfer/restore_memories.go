@@ -73,7 +73,7 @@ func (r *restoration) forgetAmong(ctx context.Context, ours store.Reader, memori
 		return err
 	}
 	for _, m := range incoming {
-		if r.forgotAll() || r.history.Memories[m.ID] || m.Subject != "" && r.since.Names(m.Subject) {
+		if m.Observed.Before(r.history.Collection) || r.history.Memories[m.ID] || m.Subject != "" && r.since.Names(m.Subject) {
 			gone = append(gone, m.ID)
 		}
 	}

@@ -140,14 +140,14 @@ func (r *restoration) admit(set *drafts.Set, m *model.Message, taken map[string]
 	before, c := len(set.All()), drafts.Copy{Message: m, Restored: true}
 	set.Admit(c)
 	for _, d := range set.All()[before:] {
-		set.Strike(d, func(s model.Sighting) bool { return r.forgotSource(s.Source) })
+		set.Strike(d, r.history.Covers)
 	}
 	return set.Knows(c)
 }
 
 // withoutForgotten returns those of some messages that the target has not forgotten, and redacts them.
 func (r *restoration) withoutForgotten(ctx context.Context, ours store.Reader, messages []*model.Message) ([]*model.Message, error) {
-	if r.forgotAll() || len(messages) == 0 {
+	if len(messages) == 0 {
 		return nil, nil
 	}
 	deletions, abandoned := store.RecordQuery{Kind: model.DeletedRecord}, store.RecordQuery{Kind: model.UnsightedRecord}
@@ -168,12 +168,12 @@ func (r *restoration) withoutForgotten(ctx context.Context, ours store.Reader, m
 		return nil, err
 	}
 	messages = slices.DeleteFunc(slices.Clone(messages), func(m *model.Message) bool {
-		sources := m.Sources()
-		if len(sources) == 0 {
-			sources = []string{string(lastSource[m.ID.String()])}
+		sightings := slices.Clone(m.Sightings)
+		if len(sightings) == 0 {
+			sightings = []model.Sighting{{Source: string(lastSource[m.ID.String()])}}
 		}
 		return m.Editable && deleted[deletionKey(m)] != nil || !r.since.Empty() && r.since.Buries(m) ||
-			len(slices.DeleteFunc(sources, r.forgotSource)) == 0
+			len(slices.DeleteFunc(sightings, r.history.Covers)) == 0
 	})
 	if !r.since.Empty() {
 		pace.Each(ctx, len(messages), func(i int) { r.since.Redact(messages[i]) })

@@ -78,7 +78,7 @@ func (r *restoration) restoreLinks(ctx context.Context) error {
 					return nil, err
 				}
 				forgotten := slices.ContainsFunc(l.Ends[:], func(e people.End) bool { return r.since.Names(e.Handle) })
-				if stored[record.Key] == nil && !forgotten && !r.forgotAll() {
+				if stored[record.Key] == nil && !forgotten && r.history.Collection.IsZero() {
 					links = append(links, l)
 				}
 			}

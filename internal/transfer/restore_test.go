@@ -228,3 +228,24 @@ func TestRestoreOverAStoreThatWasSyncedAfresh(t *testing.T) {
 		same(t, "writes in the log", len(fresh.log("write")), len(backup.log("write"))+1)
 	})
 }
+
+// The backup is of a copy that went on, so its log ends later than the forgetting.
+func TestRestoreFromACopyThatNeverHeardOfAForgetting(t *testing.T) {
+	for what, id := range map[string]string{"source": "work", "collection": "mail"} {
+		t.Run(what, func(t *testing.T) {
+			t.Parallel()
+			live := newSite(t, "sqlite", "mail")
+			live.add(offer, secret)
+			live.remember(memory.Draft{Text: "A merger is near.", Sources: []string{"secret"}})
+			laptop := live.backUp()
+			live.lose(secret) // So it gets no tombstone.
+			live.forget(what, id)
+			laptop.add(spam)
+			laptop.remember(memory.Draft{Text: "Bob likes tea."})
+
+			live.restore(laptop)
+			live.lacks("walnut", "Quillfeather", "A merger")
+			live.has("watches", "likes tea")
+		})
+	}
+}
