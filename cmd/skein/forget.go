@@ -1,27 +1,16 @@
 package main
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/skein/skein/internal/forget"
 )
-
-// A consent holds the flags that forget and rollback share.
-type consent struct{ yes, dryRun bool }
-
-func (c *consent) addFlags(cmd *cobra.Command) {
-	cmd.Flags().BoolVar(&c.dryRun, "dry-run", false, "show the predicted effect, and change nothing")
-	cmd.Flags().BoolVarP(&c.yes, "yes", "y", false, "do not ask")
-}
 
 func (a *app) forgetCommand() *cobra.Command {
 	var (
@@ -113,8 +102,10 @@ func (a *app) carryOut(ctx context.Context, c consent, mayBeEmpty bool, planErr 
 		reports = append(reports, p.Report)
 	}
 	if !c.dryRun && len(plans) > 0 {
-		if err := a.confirm(ctx, c, reports[first:]); err != nil {
-			return err
+		if !c.yes {
+			if err := a.confirm(ctx, func(p *printer) { p.reports(reports[first:]) }); err != nil {
+				return err
+			}
 		}
 		for i, p := range plans {
 			var err error
@@ -124,27 +115,6 @@ func (a *app) carryOut(ctx context.Context, c consent, mayBeEmpty bool, planErr 
 		}
 	}
 	return a.print(map[string]any{"reports": append([]forget.Report{}, reports...)}, func(p *printer) { p.reports(reports) })
-}
-
-func (a *app) confirm(ctx context.Context, c consent, reports []forget.Report) error {
-	if c.yes {
-		return nil
-	}
-	p := &printer{Writer: bufio.NewWriter(os.Stderr)}
-	if p.reports(reports); !isTerminal(os.Stdin) {
-		a.started = false
-		return errors.Join(p.Flush(), errors.New("nothing was changed; add --yes to go ahead"))
-	}
-	fmt.Fprint(p, "Go ahead? [y/N] ")
-	if err := p.Flush(); err != nil {
-		return err
-	}
-	defer context.AfterFunc(ctx, func() { os.Exit(exitFailed) })() // Nothing else ends a read of the terminal.
-	answer, _ := bufio.NewReader(os.Stdin).ReadString('\n')
-	if !slices.Contains([]string{"y", "yes"}, strings.ToLower(strings.TrimSpace(answer))) {
-		return errors.New("nothing was changed")
-	}
-	return nil
 }
 
 func (p *printer) reports(reports []forget.Report) {

@@ -1,11 +1,8 @@
 package main
 
 import (
-	"bufio"
 	"cmp"
 	"context"
-	"errors"
-	"os"
 	"strconv"
 
 	"github.com/spf13/cobra"
@@ -25,7 +22,7 @@ func (a *app) backupCommand() *cobra.Command {
 		Use:   "backup FILE",
 		Short: "Copy the store into one file, also while it is in use",
 		Long: `Backup writes every collection, or the one that --collection names, with vectors, cursors,
-memories, keys and the audit log. The file is itself a store, and has no secrets. It gets
+memories, keys and the audit log. The file is itself a store. It gets
 its name once it is whole; after an interruption, the same command carries on.`,
 		Example: `  skein backup skein-$(date +%F).db
   skein backup acme.db --collection acme --replace`,
@@ -47,7 +44,7 @@ func (a *app) restoreCommand() *cobra.Command {
 		Use:   "restore FILE",
 		Short: "Bring back from a backup what the store lacks",
 		Long: `Restore adds what only the backup has, to every collection or the one that --collection
-names. Newer mail stays, what was forgotten stays forgotten, and revoked keys stay revoked.
+names. Newer mail stays, what either has forgotten goes, and revoked keys stay revoked.
 A daemon may run meanwhile. To go back to the backup's very state, restore into a new store.`,
 		Example: `  skein restore skein-2026-01-05.db --dry-run
   skein restore skein-2026-01-05.db --store neo4j://localhost:7687 --yes`,
@@ -59,31 +56,28 @@ A daemon may run meanwhile. To go back to the backup's very state, restore into 
 			}
 			defer func() { err = cmp.Or(err, backup.Close()) }()
 			t := &transfer.Transfer{From: (*store.Handle)(backup), To: a.handle()}
-			if c.dryRun {
-				return a.printTransfer(a.runTransfer(ctx, t, "Comparing", t.Rehearse))
-			}
-			if err := a.confirmRestore(ctx, c, t); err != nil {
-				return err
-			}
-			return a.printTransfer(a.runTransfer(ctx, t, "Restoring", t.Restore))
+			return a.restore(ctx, c, t)
 		}),
 	}
 	c.addFlags(cmd)
 	return cmd
 }
 
-func (a *app) confirmRestore(ctx context.Context, c consent, t *transfer.Transfer) error {
-	if c.yes {
-		return nil
+// restore shows what t would do and gets consent, unless it has that.
+func (a *app) restore(ctx context.Context, c consent, t *transfer.Transfer) error {
+	if c.dryRun || !c.yes {
+		predicted, err := a.runTransfer(ctx, t, "Comparing", t.Rehearse)
+		if err != nil {
+			return err
+		}
+		if notef("A restore into %s would do this:", a.location); c.dryRun {
+			return a.printTransfer(predicted, nil)
+		}
+		if err := a.confirm(ctx, func(p *printer) { p.transferred(predicted) }); err != nil {
+			return err
+		}
 	}
-	predicted, err := a.runTransfer(ctx, t, "Comparing", t.Rehearse)
-	if err != nil {
-		return err
-	}
-	p := &printer{Writer: bufio.NewWriter(os.Stderr)}
-	p.linef("A restore into %s would copy:", a.location)
-	p.transferred(predicted)
-	return errors.Join(p.Flush(), a.confirm(ctx, c, nil))
+	return a.printTransfer(a.runTransfer(ctx, t, "Restoring", t.Restore))
 }
 
 func (a *app) migrateCommand() *cobra.Command {
@@ -149,7 +143,7 @@ func (p *printer) transferred(r transfer.Report) {
 		}
 		for _, removed := range c.Removed.Counts() {
 			if removed.N > 0 {
-				p.linef("In %s, %s as in the original: %d", c.Collection, removed.Name, removed.N)
+				p.linef("In %s, %s, as in the original: %d", c.Collection, removed.Name, removed.N)
 			}
 		}
 		if c.Pending > 0 {
