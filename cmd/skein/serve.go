@@ -46,7 +46,8 @@ at /v1 and /mcp, and makes vectors in the background. Other commands work on the
 				return err
 			}
 			d := &daemon.Daemon{
-				Store: a.store, Sources: sources, Embedder: a.embedder(), NoEmbed: noEmbed, Decoder: push.Receiver{}, Hosts: a.config.Hosts, Lease: a.config.Lease, Log: a.logger(),
+				Store: a.store, Sources: sources, Embedder: a.embedder(), NoEmbed: noEmbed, Decoder: push.Receiver{},
+				Hosts: a.config.Hosts, MetricsToken: config.MetricsToken(), Lease: a.config.Lease, Log: a.logger(),
 			}
 			return d.Serve(ctx, listener)
 		}),

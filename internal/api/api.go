@@ -53,6 +53,7 @@ func Handler(service *access.Service, hosts Hosts, log *slog.Logger) http.Handle
 	document, _ := json.Marshal(s.OpenAPI()) // huma has built it from the same types.
 
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		_, r.Pattern = routes.Handler(r) // For the metrics, which see no copy of r.
 		w.Header().Set("Cache-Control", "no-store")
 		w.Header().Set("X-Content-Type-Options", "nosniff")
 		if err := hosts.Check(r); err != nil {
@@ -72,7 +73,7 @@ func Handler(service *access.Service, hosts Hosts, log *slog.Logger) http.Handle
 				problemWriter{w}.WriteHeader(http.StatusNotFound)
 				return
 			}
-			if _, pattern := routes.Handler(r); pattern == "" {
+			if r.Pattern == "" {
 				w = problemWriter{w}
 			}
 			routes.ServeHTTP(w, r.WithContext(context.WithValue(ctx, sessionKey{}, &caller{Session: session})))

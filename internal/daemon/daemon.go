@@ -24,14 +24,6 @@ import (
 	"github.com/skein/skein/webhook"
 )
 
-const (
-	headerTimeout = 10 * time.Second
-	// bodyTimeout lets the largest body through at about a megabyte a second.
-	bodyTimeout = time.Minute
-	// stopTimeout is longer than commitTimeout, so that requests under way get their answer.
-	stopTimeout = 12 * time.Second
-)
-
 // A Source is synced if it has a Connector, and takes webhooks if it has WebhookSecrets.
 type Source struct {
 	runner.Source
@@ -51,21 +43,25 @@ type Daemon struct {
 	// Decoder reads the messages that come through the API.
 	Decoder connectors.Receiver
 	Hosts   api.Hosts
+	// MetricsToken opens /metrics, which is off without one.
+	MetricsToken string
 	// Lease is how long the daemon may be silent before others take its work. Zero means the default.
 	Lease time.Duration
 	Log   *slog.Logger
 }
 
+func (d *Daemon) handle() *store.Handle { return (*store.Handle)(d.Store) }
+
 // Serve works until ctx ends, and then finishes the requests that it has begun.
 func (d *Daemon) Serve(ctx context.Context, listener net.Listener) error {
-	member := lease.Join(ctx, (*store.Handle)(d.Store).System(), lease.Options{Length: d.Lease, Address: listener.Addr().String(), Log: d.Log})
+	member := lease.Join(ctx, d.handle().System(), lease.Options{Length: d.Lease, Address: listener.Addr().String(), Log: d.Log})
 	defer member.Leave()
 	ctx, cancel := context.WithCancel(ctx)
 	var background sync.WaitGroup
 	defer background.Wait()
 	defer cancel()
 
-	vectors := newVectorWorker((*store.Handle)(d.Store), member, d.Embedder, d.Log)
+	vectors := newVectorWorker(d.handle(), member, d.Embedder, d.Log)
 	ctx = pace.Background(ctx, vectors.requests.recent)
 	if !d.NoEmbed {
 		background.Go(func() { vectors.work(ctx) })
@@ -76,7 +72,7 @@ func (d *Daemon) Serve(ctx context.Context, listener net.Listener) error {
 	for _, s := range d.Sources {
 		if s.WebhookSecrets != nil {
 			in := newIntake(d.Store, member, s.Source, vectors.notice, d.Log.With("source", s.Name))
-			webhooks.Handle("/webhooks/"+s.Name, s.handler(in))
+			webhooks.Handle("POST /webhooks/"+s.Name, s.handler(in))
 			background.Go(func() { in.report(ctx) })
 			if fetcher, ok := s.Receiver.(connectors.Fetcher); ok {
 				background.Go(func() { in.fetchItems(ctx, fetcher) })
@@ -89,7 +85,7 @@ func (d *Daemon) Serve(ctx context.Context, listener net.Listener) error {
 	}
 
 	service := &access.Service{
-		Store: d.Store, Reads: &audit.ReadLog{System: (*store.Handle)(d.Store).System()}, Embedder: vectors.open, Decoder: d.Decoder, Committed: vectors.notice,
+		Store: d.Store, Reads: &audit.ReadLog{System: d.handle().System()}, Embedder: vectors.open, Decoder: d.Decoder, Committed: vectors.notice,
 		Wake: func(source, part string) bool { return runner.Wake(member, source, part) },
 	}
 	routes := d.routes(service, webhooks)
@@ -100,44 +96,4 @@ func (d *Daemon) Serve(ctx context.Context, listener net.Listener) error {
 	err := d.serveHTTP(ctx, listener, d.monitored(vectors.requests.of(routes)))
 	endLog()
 	return errors.Join(err, <-logged)
-}
-
-// handler answers 503 for a source that is set up wrongly, so that its sender
-// keeps the events until that is mended.
-func (s Source) handler(in *intake) http.Handler {
-	secrets, err := s.WebhookSecrets()
-	if err == nil {
-		var handler http.Handler
-		if handler, err = webhook.NewHandler(webhook.Options{Scheme: s.WebhookScheme, Secrets: secrets, Receiver: s.Receiver, Commit: in.commit, Log: in.log}); err == nil {
-			return handler
-		}
-	}
-	in.log.Error("cannot take webhooks", "error", err)
-	in.health.broken(err)
-	return http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
-		in.log.Error("cannot take webhooks", "error", err)
-		http.Error(w, "the source is set up wrongly; the daemon's log says how", http.StatusServiceUnavailable)
-	})
-}
-
-func (d *Daemon) serveHTTP(ctx context.Context, listener net.Listener, routes http.Handler) error {
-	server := &http.Server{
-		Handler: routes, ErrorLog: slog.NewLogLogger(d.Log.Handler(), slog.LevelWarn),
-		ReadHeaderTimeout: headerTimeout, ReadTimeout: bodyTimeout, WriteTimeout: bodyTimeout + stopTimeout, MaxHeaderBytes: 64 << 10,
-	}
-	failed := make(chan error, 1)
-	go func() { failed <- server.Serve(listener) }()
-	d.Log.Info("listening", "address", listener.Addr().String(), "sources", len(d.Sources))
-	select {
-	case err := <-failed:
-		return err
-	case <-ctx.Done():
-	}
-	d.Log.Info("stopping")
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), stopTimeout)
-	defer cancel()
-	if err := server.Shutdown(ctx); !errors.Is(err, context.DeadlineExceeded) {
-		return err
-	}
-	return server.Close() // What is left has not been acknowledged, and will be sent again.
 }

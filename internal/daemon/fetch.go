@@ -86,7 +86,7 @@ func (in *intake) jobs(ctx context.Context, keys []string) (jobs []job) {
 
 func (in *intake) finish(ctx context.Context, fetcher connectors.Fetcher, j job, slots chan struct{}) {
 	defer in.health.fetch(j.Key, nil)
-	persist(ctx, in.log, "cannot fetch "+j.Item.ProviderID, func() error {
+	persist(ctx, in.log.With("item", j.Item.ProviderID), "cannot fetch an item", func() error {
 		slots <- struct{}{}
 		defer func() { <-slots }()
 		err := in.fetch(ctx, fetcher, j)

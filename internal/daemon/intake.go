@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"net/http"
 	"slices"
 
 	"github.com/google/uuid"
@@ -16,6 +17,7 @@ import (
 	"github.com/skein/skein/internal/runner"
 	"github.com/skein/skein/internal/store"
 	"github.com/skein/skein/sink"
+	"github.com/skein/skein/webhook"
 )
 
 // An intake commits the webhook events of one source.
@@ -40,6 +42,24 @@ func newIntake(s *graph.Store, member *lease.Member, source runner.Source, commi
 		return store.Put(ctx, in.system, slices.Concat(records...)...)
 	}
 	return in
+}
+
+// handler answers 503 for a source that is set up wrongly, so that its sender
+// keeps the events until that is mended.
+func (s Source) handler(in *intake) http.Handler {
+	secrets, err := s.WebhookSecrets()
+	if err == nil {
+		var handler http.Handler
+		if handler, err = webhook.NewHandler(webhook.Options{Scheme: s.WebhookScheme, Secrets: secrets, Receiver: s.Receiver, Commit: in.commit, Log: in.log}); err == nil {
+			return handler
+		}
+	}
+	in.log.Error("cannot take webhooks", "error", err)
+	in.health.broken(err)
+	return http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		in.log.Error("cannot take webhooks", "error", err)
+		http.Error(w, "the source is set up wrongly; the daemon's log says how", http.StatusServiceUnavailable)
+	})
 }
 
 // commit returns nil only when all of the event is durable.

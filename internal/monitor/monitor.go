@@ -35,7 +35,7 @@ func Handler(next http.Handler, o Options) http.Handler {
 		readyPath:  &readiness{system: o.Store.System(), log: o.Log},
 		"/metrics": behind(o.Token, promhttp.HandlerFor(registry, promhttp.HandlerOpts{})),
 	}
-	next = timed(next, o.Sources, registry)
+	next = timed(next, registry)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		handler := own[r.URL.Path]
 		switch {
