@@ -66,6 +66,7 @@ func (d *Daemon) Serve(ctx context.Context, listener net.Listener) error {
 	if !d.NoEmbed {
 		background.Go(func() { vectors.work(ctx) })
 		background.Go(func() { vectors.succeed(ctx) })
+		background.Go(func() { vectors.sweepMemories(ctx) })
 	}
 	background.Go(func() { d.keepUp(ctx, member) })
 	webhooks := http.NewServeMux()

@@ -2,7 +2,6 @@ package daemon
 
 import (
 	"context"
-	"log/slog"
 	"slices"
 	"sync"
 	"time"
@@ -10,7 +9,6 @@ import (
 	"github.com/skein/skein/connectors"
 	"github.com/skein/skein/internal/lease"
 	"github.com/skein/skein/internal/model"
-	"github.com/skein/skein/internal/runner"
 	"github.com/skein/skein/internal/store"
 	"github.com/skein/skein/internal/wake"
 )
@@ -111,16 +109,4 @@ func (in *intake) fetch(ctx context.Context, fetcher connectors.Fetcher, j job) 
 		return err
 	}
 	return in.records.write(ctx, "", []model.Record{{Kind: model.FetchRecord, Key: j.Key}})
-}
-
-// persist calls try until it succeeds or ctx ends.
-func persist(ctx context.Context, log *slog.Logger, complaint string, try func() error) {
-	var retry runner.Retry
-	for err := try(); err != nil && ctx.Err() == nil; err = try() {
-		log.Warn(complaint, "error", err)
-		select {
-		case <-ctx.Done():
-		case <-time.After(retry.After(err)):
-		}
-	}
 }

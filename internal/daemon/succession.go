@@ -2,14 +2,11 @@ package daemon
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"time"
 
 	"github.com/skein/skein/internal/backlog"
 	"github.com/skein/skein/internal/lease"
-	"github.com/skein/skein/internal/memory"
-	"github.com/skein/skein/internal/model"
 	"github.com/skein/skein/internal/runner"
 	"github.com/skein/skein/internal/store"
 )
@@ -25,10 +22,9 @@ const (
 // only at the start and happen once, so no two daemons can pass a collection back and forth.
 type succession struct {
 	collection store.Collection
-	// former is empty if only memories may need new vectors.
-	former string
-	grace  time.Duration
-	due    time.Time
+	former     string
+	grace      time.Duration
+	due        time.Time
 	// rival is the process that it was last seen to wait for.
 	rival string
 }
@@ -64,55 +60,38 @@ func (w *vectorWorker) succeed(ctx context.Context) {
 	}
 }
 
-// survey finds the collections with another model's vectors, or with memories. A store
-// that has neither needs no model.
-func (w *vectorWorker) survey(ctx context.Context) (planned []*succession, _ error) {
-	names, err := w.store.Collections(ctx)
-	if err != nil {
-		return nil, err
-	}
-	for _, name := range names {
-		s, err := w.plan(ctx, name)
-		if err != nil {
-			return nil, err
-		} else if s != nil {
-			planned = append(planned, s)
+// survey finds the collections with another model's vectors. A store without vectors needs no model.
+func (w *vectorWorker) survey(ctx context.Context) ([]*succession, error) {
+	var planned []*succession
+	err := eachCollection(ctx, w.store, func(ctx context.Context, c store.Collection) error {
+		state, err := c.State(ctx)
+		if state.Embedding.Model != "" {
+			grace := min(time.Duration(state.Messages)*gracePerMessage, maxGrace)
+			planned = append(planned, &succession{collection: c, former: state.Embedding.Model, grace: grace})
 		}
-	}
-	return planned, nil
-}
-
-func (w *vectorWorker) plan(ctx context.Context, name string) (*succession, error) {
-	c, err := w.store.Collection(name)
-	if err != nil {
-		return nil, err
-	}
-	state, stateErr := c.State(ctx)
-	memories, err := c.Records(ctx, store.RecordQuery{Kind: model.MemoryRecord, Scan: true, Limit: 1})
-	if err := errors.Join(stateErr, err); err != nil || state.Embedding.Model == "" && len(memories) == 0 {
+		return err
+	})
+	if err != nil || len(planned) == 0 {
 		return nil, err
 	}
 	e, err := w.open(ctx)
 	if err != nil {
 		return nil, err
 	}
-	s := &succession{collection: c}
-	if backlog.CheckModel(state.Embedding, e.Model()) != nil {
-		s.former, s.grace = state.Embedding.Model, min(time.Duration(state.Messages)*gracePerMessage, maxGrace)
+	planned = slices.DeleteFunc(planned, func(s *succession) bool { return s.former == e.Model() })
+	for _, s := range planned {
 		s.due = time.Now().Add(s.grace)
 		w.log.Warn("the model has changed, so the collection will be embedded again; if that is a mistake, stop the daemon now",
-			"collection", name, "from", s.former, "to", e.Model(), "vectors_kept_for", s.grace.Round(time.Second).String())
-	} else if len(memories) == 0 {
-		return nil, nil
+			"collection", s.collection.Name(), "from", s.former, "to", e.Model(), "vectors_kept_for", s.grace.Round(time.Second))
 	}
-	return s, nil
+	return planned, nil
 }
 
 // ripe reports whether the grace is over. It starts again for as long as another process
 // uses the former model, and is then long enough for that one to restart.
 func (w *vectorWorker) ripe(s *succession) bool {
 	peers, known := w.member.Peers()
-	if i := slices.IndexFunc(peers, func(p lease.Process) bool { return s.former != "" && p.Model == s.former }); i >= 0 {
+	if i := slices.IndexFunc(peers, func(p lease.Process) bool { return p.Model == s.former }); i >= 0 {
 		if s.due = time.Now().Add(max(s.grace, w.member.Length())); s.rival != peers[i].String() {
 			s.rival = peers[i].String()
 			w.log.Warn("the change of model waits for a process that uses the old one", "collection", s.collection.Name(), "process", s.rival)
@@ -121,24 +100,18 @@ func (w *vectorWorker) ripe(s *succession) bool {
 	return known && !time.Now().Before(s.due)
 }
 
-func (w *vectorWorker) carryOut(ctx context.Context, s *succession) (err error) {
+func (w *vectorWorker) carryOut(ctx context.Context, s *succession) error {
 	e, err := w.open(ctx)
 	if err != nil {
 		return err
 	}
-	refusal := w.member.Hold(ctx, "model/"+s.collection.Name(), func(ctx context.Context, l *lease.Lease) {
-		c := l.Fence(s.collection)
-		if s.former != "" {
-			if err = backlog.Replace(ctx, c, e, s.former); err != nil {
-				return
-			}
-			w.renewed.Add(c.Name())
-			w.log.Info("embedding again with the new model", "collection", c.Name())
+	return takeTurn(ctx, w.member, "model/"+s.collection.Name(), func(l *lease.Lease) error {
+		if err := backlog.Replace(ctx, l.Fence(s.collection), e, s.former); err != nil {
+			return err
 		}
-		var state store.State
-		if state, err = c.State(ctx); err == nil && backlog.CheckModel(state.Embedding, e.Model()) == nil {
-			_, err = memory.NewShelf(w.store, c, w.open).CatchUp(ctx)
-		}
+		w.renewed.Add(s.collection.Name())
+		w.log.Info("embedding again with the new model", "collection", s.collection.Name())
+		_ = w.embedMemories(ctx, s.collection) // The next sweep tries again, and reports.
+		return nil
 	})
-	return errors.Join(refusal, err)
 }
