@@ -60,7 +60,7 @@ func (d *door) must(err error) {
 // fill adds messages to a collection, with their vectors.
 func (d *door) fill(c graphtest.Collection, messages ...connectors.Message) graphtest.Collection {
 	c.Add(messages...)
-	_, err := backlog.Drain(d.Context(), c, embeddertest.Default(d), func(int) {})
+	_, err := backlog.Worker{Model: embeddertest.Default(d)}.Drain(d.Context(), c, func(int) {})
 	d.must(err)
 	return c
 }

@@ -30,11 +30,6 @@ type Worker struct {
 	Member *lease.Member
 }
 
-// Drain is [Worker.Drain] for a process that has the store to itself.
-func Drain(ctx context.Context, c store.Collection, e embedder.Embedder, progress func(done int)) (int, error) {
-	return Worker{Model: e}.Drain(ctx, c, progress)
-}
-
 // Drain returns when the backlog is empty, with the number of chunks that this worker
 // embedded. It calls progress with that number after each commit.
 func (w Worker) Drain(ctx context.Context, c store.Collection, progress func(done int)) (done int, _ error) {

@@ -68,7 +68,7 @@ func (s *site) sync(collection, source string, connector connectors.Connector) {
 func (s *site) embed(collection string) {
 	c, err := s.handle().Collection(collection)
 	s.must(err)
-	_, err = backlog.Drain(s.Context(), c, embeddertest.Default(s), func(int) {})
+	_, err = backlog.Worker{Model: embeddertest.Default(s)}.Drain(s.Context(), c, func(int) {})
 	s.must(err)
 }
 

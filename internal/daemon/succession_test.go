@@ -55,7 +55,7 @@ func withMailbox(t *testing.T, test func(mailbox)) {
 			mails = append(mails, graphtest.Mail(fmt.Sprint(i), fmt.Sprint("Mail ", i)))
 		}
 		c.Add(mails...)
-		if _, err := backlog.Drain(t.Context(), c, named("old"), func(int) {}); err != nil {
+		if _, err := (backlog.Worker{Model: named("old")}).Drain(t.Context(), c, func(int) {}); err != nil {
 			t.Fatal(err)
 		}
 		test(mailbox{t, c})

@@ -32,7 +32,7 @@ func newMailbox(t *testing.T, s graphtest.Store, messages ...connectors.Message)
 
 func (b mailbox) embed() mailbox {
 	b.t.Helper()
-	if _, err := backlog.Drain(b.t.Context(), b, embeddertest.Default(b.t), func(int) {}); err != nil {
+	if _, err := (backlog.Worker{Model: embeddertest.Default(b.t)}).Drain(b.t.Context(), b, func(int) {}); err != nil {
 		b.t.Fatal(err)
 	}
 	return b
