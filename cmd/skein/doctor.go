@@ -21,13 +21,13 @@ func (a *app) doctorCommand() *cobra.Command {
 		Use:   "doctor [SOURCE...]",
 		Short: "Try the config, store, model and sources, and name each fix",
 		Long: `Doctor tries the config, the store, the model, and the config's sources or the named
-ones. It syncs and stores nothing, goes on after a failure, and then exits 1.`,
+ones. It syncs nothing, goes on after a failure, and then exits 1.`,
 		Example: "  skein doctor\n  skein doctor work --json",
 		Args: func(cmd *cobra.Command, names []string) error {
 			if ready && len(names) > 0 {
 				return errors.New("--ready asks the daemon, and takes no source")
 			}
-			return refuseEmpty(cmd, "store", "collection")
+			return refuseEmpty(cmd, "config", "store", "collection")
 		},
 		ValidArgsFunction: a.completeSources,
 		RunE: func(cmd *cobra.Command, names []string) (err error) {

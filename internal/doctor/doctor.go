@@ -1,4 +1,4 @@
-// Package doctor tries a set-up without syncing or storing anything, and names the fix for each fault.
+// Package doctor tries a set-up without syncing anything, and names the fix for each fault.
 package doctor
 
 import (
