@@ -36,36 +36,36 @@ type deletions struct {
 
 // applyDeletions is called when a run is out of work. It reports whether it has
 // given the run more.
-func (r *Runner) applyDeletions(ctx context.Context) (more bool) {
-	suspects := r.deletions.suspects
-	r.deletions.suspects = nil
-	incomplete := slices.ContainsFunc(r.parts, func(p *part) bool { return p.state.Error != "" || p.Name != "" && p.state.Note != "" })
-	if !r.RemoveDeleted || incomplete || len(r.chosen()) < len(r.parts) {
+func (s *scheduler) applyDeletions(ctx context.Context) (more bool) {
+	suspects := s.deletions.suspects
+	s.deletions.suspects = nil
+	incomplete := slices.ContainsFunc(s.parts, func(p *part) bool { return p.state.Error != "" || p.Name != "" && p.state.Note != "" })
+	if !s.RemoveDeleted || incomplete || len(s.chosen()) < len(s.parts) {
 		return false
 	}
-	err := r.remove(ctx, suspects)
+	err := s.remove(ctx, suspects)
 	if err == nil {
-		err = r.findSuspects(ctx)
+		err = s.findSuspects(ctx)
 	}
 	if err != nil {
-		r.run.Error = "remove deleted mail: " + err.Error()
+		s.run.Error = "remove deleted mail: " + err.Error()
 	}
-	if err != nil || suspects != nil || len(r.deletions.suspects) == 0 {
-		r.deletions.suspects = nil
+	if err != nil || suspects != nil || len(s.deletions.suspects) == 0 {
+		s.deletions.suspects = nil
 		return false
 	}
-	r.request(r.parts[0], "")
+	s.request(s.parts[0], "")
 	return true
 }
 
-func (r *Runner) remove(ctx context.Context, suspects map[string][]model.ID) error {
+func (s *scheduler) remove(ctx context.Context, suspects map[string][]model.ID) error {
 	for name, ids := range suspects {
-		c, err := r.handle().Collection(name)
+		c, err := s.handle().Collection(name)
 		if err != nil {
 			return err
 		}
-		n, err := forget.IfUnsighted(ctx, r.lease.Fence(c), ids)
-		if r.run.Removed += n; err != nil {
+		n, err := forget.IfUnsighted(ctx, s.lease.Fence(c), ids)
+		if s.run.Removed += n; err != nil {
 			return err
 		}
 	}
@@ -73,25 +73,25 @@ func (r *Runner) remove(ctx context.Context, suspects map[string][]model.ID) err
 }
 
 // findSuspects notes the messages that may go, and tells the user of those that are held.
-func (r *Runner) findSuspects(ctx context.Context) error {
-	names := slices.Clone(r.deletions.formerCollections)
-	for _, p := range r.parts {
+func (s *scheduler) findSuspects(ctx context.Context) error {
+	names := slices.Clone(s.deletions.formerCollections)
+	for _, p := range s.parts {
 		names = append(names, p.state.Collection)
 	}
 	slices.Sort(names)
 	// A daemon hears of a mass deletion a few messages at a time.
-	recent, err := r.recentlyRemoved(ctx)
+	recent, err := s.recentlyRemoved(ctx)
 	if err != nil {
 		return err
 	}
 	held, all := 0, recent
-	r.deletions.suspects = map[string][]model.ID{}
+	s.deletions.suspects = map[string][]model.ID{}
 	for _, name := range slices.Compact(names) {
-		c, err := r.handle().Collection(name)
+		c, err := s.handle().Collection(name)
 		if err != nil {
 			return err
 		}
-		ids, err := forget.Unsighted(ctx, c, r.Name)
+		ids, err := forget.Unsighted(ctx, c, s.Name)
 		if err != nil {
 			return err
 		}
@@ -104,28 +104,28 @@ func (r *Runner) findSuspects(ctx context.Context) error {
 		}
 		all += len(ids)
 		deleted := recent + len(ids)
-		if mass := all > manyMessages || deleted > fewMessages && deleted > (state.Messages+recent)/10; mass && (r.pass == nil || !r.pass.ConfirmDeletions) {
+		if mass := all > manyMessages || deleted > fewMessages && deleted > (state.Messages+recent)/10; mass && (s.pass == nil || !s.pass.ConfirmDeletions) {
 			held += len(ids)
 		} else {
-			r.deletions.suspects[name] = ids
+			s.deletions.suspects[name] = ids
 		}
 	}
-	if root := r.parts[0]; root.state.HeldDeletions != held {
-		if root.state.HeldDeletions = held; held > 0 && r.pass == nil {
-			r.Log.Warn("a mass deletion is held until `skein sync "+r.Name+" --confirm-deletions`", "messages", held)
+	if root := s.parts[0]; root.state.HeldDeletions != held {
+		if root.state.HeldDeletions = held; held > 0 && s.pass == nil {
+			s.Log.Warn("a mass deletion is held until `skein sync "+s.Name+" --confirm-deletions`", "messages", held)
 		}
 	}
 	return nil
 }
 
-func (r *Runner) recentlyRemoved(ctx context.Context) (int, error) {
-	runs, err := journal.Runs(ctx, r.handle().System(), r.Name)
-	removed := r.run.Removed
+func (s *scheduler) recentlyRemoved(ctx context.Context) (int, error) {
+	runs, err := journal.Runs(ctx, s.handle().System(), s.Name)
+	removed := s.run.Removed
 	for _, run := range runs {
 		if run.Trigger == confirmed {
 			break
 		}
-		if run.ID != r.run.ID && time.Since(run.Saved) < window {
+		if run.ID != s.run.ID && time.Since(run.Saved) < window {
 			removed += run.Removed
 		}
 	}

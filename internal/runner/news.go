@@ -13,11 +13,11 @@ import (
 const steady = time.Minute
 
 // listen keeps a waiter waiting. While it is down, the schedule still polls.
-func (r *Runner) listen(ctx context.Context, waiter connectors.Waiter) {
+func (s *scheduler) listen(ctx context.Context, waiter connectors.Waiter) {
 	var retry Retry
 	for {
 		began := time.Now()
-		err := waiter.Wait(ctx, func(part connectors.Stream) { r.wake(part.Name) })
+		err := waiter.Wait(ctx, func(part connectors.Stream) { s.wake(part.Name) })
 		if ctx.Err() != nil || errors.Is(err, errors.ErrUnsupported) {
 			return
 		}
@@ -26,10 +26,10 @@ func (r *Runner) listen(ctx context.Context, waiter connectors.Waiter) {
 			retry, level = Retry{}, slog.LevelInfo
 		}
 		if retry == (Retry{}) {
-			r.wake("") // If the source is down, a turn puts that in the journal.
+			s.wake("") // If the source is down, a turn puts that in the journal.
 		}
 		wait := retry.After(err)
-		r.Log.Log(ctx, level, "not listening for news", "error", err, "retry_in", wait.Round(100*time.Millisecond))
+		s.Log.Log(ctx, level, "not listening for news", "error", err, "retry_in", wait.Round(100*time.Millisecond))
 		select {
 		case <-ctx.Done():
 			return

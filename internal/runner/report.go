@@ -15,26 +15,26 @@ import (
 // stamp returns t as the journal keeps it.
 func stamp(t time.Time) time.Time { return t.UTC().Truncate(time.Millisecond) }
 
-func (r *Runner) begin(now time.Time) {
-	r.run = &journal.Run{ID: uuid.Must(uuid.NewV7()).String(), Source: r.Name, Trigger: cmp.Or(r.trigger, "retry"), Started: stamp(now), Saved: stamp(now)}
-	r.trigger = ""
+func (s *scheduler) begin(now time.Time) {
+	s.run = &journal.Run{ID: uuid.Must(uuid.NewV7()).String(), Source: s.Name, Trigger: cmp.Or(s.trigger, "retry"), Started: stamp(now), Saved: stamp(now)}
+	s.trigger = ""
 }
 
-func (r *Runner) finish(ctx context.Context) {
-	run := r.run
-	run.Finished, run.Error = stamp(time.Now()), cmp.Or(run.Error, r.failures())
-	r.save(ctx)
-	r.run, r.lastRun = nil, run
-	if r.pass == nil && run.New+run.Updated+run.Rejected+run.Removed > 0 {
-		r.Log.Info("synced", "new", run.New, "updated", run.Updated, "rejected", run.Rejected, "removed", run.Removed)
+func (s *scheduler) finish(ctx context.Context) {
+	run := s.run
+	run.Finished, run.Error = stamp(time.Now()), cmp.Or(run.Error, s.failures())
+	s.save(ctx)
+	s.run, s.lastRun = nil, run
+	if s.pass == nil && run.New+run.Updated+run.Rejected+run.Removed > 0 {
+		s.Log.Info("synced", "new", run.New, "updated", run.Updated, "rejected", run.Rejected, "removed", run.Removed)
 	}
 }
 
 // failures describes the parts that are failing. Every run repeats them, also one
 // that only served a healthy part, so that they cannot hide.
-func (r *Runner) failures() string {
+func (s *scheduler) failures() string {
 	var failing []*part
-	for _, p := range r.chosen() {
+	for _, p := range s.chosen() {
 		if p.state.Error != "" {
 			failing = append(failing, p)
 		}
@@ -52,39 +52,39 @@ func (r *Runner) failures() string {
 
 // save writes the run, and the parts whose state has changed. A journal that
 // cannot be written does not stop the work; the next save makes up for it.
-func (r *Runner) save(ctx context.Context) {
-	if r.run != nil {
-		r.run.Saved, r.run.Collection = stamp(time.Now()), r.Collection
-		if slices.ContainsFunc(r.parts, func(p *part) bool { return p.state.Collection != r.Collection }) {
-			r.run.Collection = ""
+func (s *scheduler) save(ctx context.Context) {
+	if s.run != nil {
+		s.run.Saved, s.run.Collection = stamp(time.Now()), s.Collection
+		if slices.ContainsFunc(s.parts, func(p *part) bool { return p.state.Collection != s.Collection }) {
+			s.run.Collection = ""
 		}
 	}
-	entry := journal.Entry{Run: r.run, GoneParts: r.gone}
-	for _, p := range r.parts {
+	entry := journal.Entry{Run: s.run, GoneParts: s.gone}
+	for _, p := range s.parts {
 		// A single pass leaves the plans of a daemon as they are.
-		if r.pass == nil {
-			p.state.NextRun = r.nextRun(p)
+		if s.pass == nil {
+			p.state.NextRun = s.nextRun(p)
 		}
 		if p.state != p.saved {
 			entry.Parts = append(entry.Parts, p.state)
 		}
 	}
-	if err := journal.Save(ctx, r.lease.Fence(r.handle().System()), entry); err != nil {
-		r.Log.Warn("cannot record the run", "error", err)
+	if err := journal.Save(ctx, s.lease.Fence(s.handle().System()), entry); err != nil {
+		s.Log.Warn("cannot record the run", "error", err)
 		return
 	}
-	r.gone = nil
-	for _, p := range r.parts {
+	s.gone = nil
+	for _, p := range s.parts {
 		p.saved = p.state
 	}
 }
 
-func (r *Runner) nextRun(p *part) time.Time {
-	if root := r.parts[0]; root.failures > 0 && !p.due {
+func (s *scheduler) nextRun(p *part) time.Time {
+	if root := s.parts[0]; root.failures > 0 && !p.due {
 		p = root // No part gets a turn before the source answers again.
 	}
 	if p.due && p.failures > 0 {
 		return stamp(p.notBefore)
 	}
-	return stamp(r.nextTick)
+	return stamp(s.nextTick)
 }

@@ -24,34 +24,34 @@ type result struct {
 	err      error
 }
 
-func (r *Runner) startTurns(ctx context.Context, now time.Time) {
-	if now.Before(r.quietUntil) {
+func (s *scheduler) startTurns(ctx context.Context, now time.Time) {
+	if now.Before(s.quietUntil) {
 		return
 	}
-	ready := slices.DeleteFunc(slices.Clone(r.parts), func(p *part) bool { return !p.ready(now) })
+	ready := slices.DeleteFunc(slices.Clone(s.parts), func(p *part) bool { return !p.ready(now) })
 	slices.SortStableFunc(ready, func(a, b *part) int { return a.queued.Compare(b.queued) })
-	for _, p := range ready[:min(len(ready), turnsAtOnce-r.turns)] {
-		if r.run == nil {
-			r.begin(now)
+	for _, p := range ready[:min(len(ready), turnsAtOnce-s.turns)] {
+		if s.run == nil {
+			s.begin(now)
 		}
 		p.due, p.running = false, true
-		r.turns++
-		go func(stream connectors.Stream, run string) { r.results <- r.take(ctx, p, stream, run) }(p.Stream, r.run.ID)
+		s.turns++
+		go func(stream connectors.Stream, run string) { s.results <- s.take(ctx, p, stream, run) }(p.Stream, s.run.ID)
 	}
 }
 
 // take runs one turn. It is the only method that runs beside the loop.
-func (r *Runner) take(ctx context.Context, p *part, stream connectors.Stream, run string) result {
+func (s *scheduler) take(ctx context.Context, p *part, stream connectors.Stream, run string) result {
 	out := result{part: p}
 	work := func(ctx context.Context, cursor connectors.CursorFunc, emit connectors.EmitFunc) (err error) {
-		divided, isDivided := r.Connector.(connectors.Divided)
-		if r.pass != nil && r.pass.FromStart && (stream.Name != "" || !isDivided) {
+		divided, isDivided := s.Connector.(connectors.Divided)
+		if s.pass != nil && s.pass.FromStart && (stream.Name != "" || !isDivided) {
 			cursor, emit = p.fromStart(cursor, emit)
 		}
-		emit = r.observe(emit, &out)
+		emit = s.observe(emit, &out)
 		switch {
 		case !isDivided:
-			err = r.Connector.Sync(ctx, cursor, emit)
+			err = s.Connector.Sync(ctx, cursor, emit)
 		case stream.Name == "":
 			out.listed, err = divided.Parts(ctx, cursor, emit)
 		default:
@@ -59,7 +59,7 @@ func (r *Runner) take(ctx context.Context, p *part, stream connectors.Stream, ru
 		}
 		return err
 	}
-	out.summary, out.err = sink.Sync(ctx, r.Store, sink.Source{Name: r.Name, Collection: r.Collection, Run: run, Connector: connectors.Func(work)})
+	out.summary, out.err = sink.Sync(ctx, s.Store, sink.Source{Name: s.Name, Collection: s.Collection, Run: run, Connector: connectors.Func(work)})
 	return out
 }
 
@@ -80,15 +80,15 @@ func (p *part) fromStart(cursor connectors.CursorFunc, emit connectors.EmitFunc)
 		}
 }
 
-func (r *Runner) observe(emit connectors.EmitFunc, out *result) connectors.EmitFunc {
+func (s *scheduler) observe(emit connectors.EmitFunc, out *result) connectors.EmitFunc {
 	return func(ctx context.Context, b connectors.Batch) error {
 		err := emit(ctx, b)
 		if mark := progressMark(&b); err == nil && !out.part.marks[mark] {
 			out.part.marks[mark], out.advanced = true, true
 		}
-		if err == nil && len(b.Messages) > 0 && r.Committed != nil {
-			b.Stream.Collection = cmp.Or(b.Stream.Collection, r.Collection)
-			r.Committed(&b)
+		if err == nil && len(b.Messages) > 0 && s.Committed != nil {
+			b.Stream.Collection = cmp.Or(b.Stream.Collection, s.Collection)
+			s.Committed(&b)
 		}
 		return err
 	}
@@ -107,18 +107,18 @@ func progressMark(b *connectors.Batch) (mark string) {
 }
 
 // count ends a turn, and adds what it committed to the run.
-func (r *Runner) count(res result) {
-	r.turns--
+func (s *scheduler) count(res result) {
+	s.turns--
 	res.part.running = false
-	r.run.Summary = r.run.Plus(res.summary)
+	s.run.Summary = s.run.Plus(res.summary)
 }
 
 // settle decides what follows from a turn.
-func (r *Runner) settle(res result) {
+func (s *scheduler) settle(res result) {
 	p, now := res.part, time.Now()
 	if res.err == nil && p.Name == "" {
-		if err := r.adopt(res.listed); err != nil {
-			r.run.Error = err.Error() // The command is at fault, not the source.
+		if err := s.adopt(res.listed); err != nil {
+			s.run.Error = err.Error() // The command is at fault, not the source.
 		}
 	}
 	// Under a tight rate limit every turn fails, and yet the work gets done.
@@ -126,32 +126,32 @@ func (r *Runner) settle(res result) {
 		p.retry, p.failures = Retry{}, 0
 	}
 	if res.err != nil {
-		r.fail(p, res.err, now)
+		s.fail(p, res.err, now)
 		return
 	}
 	clear(p.marks)
 	p.state.LastSuccess, p.state.Error, p.state.Permanent, p.state.Note = stamp(now), "", false, res.turn.Paused
 	if res.turn.More {
 		p.state.Note = "catching up"
-		r.request(p, "")
+		s.request(p, "")
 	}
 }
 
-func (r *Runner) fail(p *part, err error, now time.Time) {
+func (s *scheduler) fail(p *part, err error, now time.Time) {
 	wait := p.retry.After(err)
 	p.failures++
 	p.notBefore = now.Add(wait)
 	p.state.Error, p.state.Permanent = err.Error(), connectors.IsPermanent(err)
 	// An upstream limits an account, not one of its parts.
-	if until := now.Add(connectors.RetryDelay(err)); until.After(r.quietUntil) {
-		r.quietUntil = until
+	if until := now.Add(connectors.RetryDelay(err)); until.After(s.quietUntil) {
+		s.quietUntil = until
 	}
 	switch {
-	case r.pass == nil:
-		r.request(p, "")
+	case s.pass == nil:
+		s.request(p, "")
 	case connectors.RetryDelay(err) > maxWaitOnce:
-		r.quietUntil = time.Time{}
-		for _, p := range r.parts {
+		s.quietUntil = time.Time{}
+		for _, p := range s.parts {
 			p.due = false
 		}
 		return
@@ -159,7 +159,7 @@ func (r *Runner) fail(p *part, err error, now time.Time) {
 		p.due = false
 		return
 	default:
-		r.request(p, "")
+		s.request(p, "")
 	}
-	r.Log.Warn("sync failed", "part", p.Name, "error", err, "retry_in", wait.Round(100*time.Millisecond))
+	s.Log.Warn("sync failed", "part", p.Name, "error", err, "retry_in", wait.Round(100*time.Millisecond))
 }
