@@ -61,8 +61,8 @@ covers all collections.`,
 	return cmd
 }
 
-// A worker is a process on the store, as users see it.
-type worker struct {
+// A processRow is a process on the store, as users see it.
+type processRow struct {
 	Host string `json:"host"`
 	PID  int    `json:"pid"`
 	// Address is empty for a command.
@@ -73,20 +73,20 @@ type worker struct {
 }
 
 // processes returns the one that holds a source, or all for "".
-func (a *app) processes(ctx context.Context, source string) ([]worker, error) {
+func (a *app) processes(ctx context.Context, source string) ([]processRow, error) {
 	holders, err := lease.Holders(ctx, a.handle().System())
-	workers := []worker{}
+	processes := []processRow{}
 	for _, h := range holders {
 		if sources := runner.SourcesOf(h); source == "" || slices.Contains(sources, source) {
-			workers = append(workers, worker{h.Host, h.PID, h.Address, h.Seen, h.Silent(time.Now()), sources})
+			processes = append(processes, processRow{h.Host, h.PID, h.Address, h.Seen, h.Silent(time.Now()), sources})
 		}
 	}
-	return workers, err
+	return processes, err
 }
 
-func (p *printer) processes(workers []worker) {
+func (p *printer) processes(processes []processRow) {
 	var rows [][]string
-	for _, w := range workers {
+	for _, w := range processes {
 		seen := moment(w.Seen, "")
 		if w.Silent {
 			seen += " (silent)"

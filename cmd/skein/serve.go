@@ -6,10 +6,8 @@ import (
 	"crypto/tls"
 	"fmt"
 	"log/slog"
-	"maps"
 	"net"
 	"os"
-	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -17,7 +15,7 @@ import (
 	"github.com/skein/skein/internal/config"
 	"github.com/skein/skein/internal/daemon"
 	"github.com/skein/skein/internal/monitor"
-	"github.com/skein/skein/internal/oauth"
+	"github.com/skein/skein/internal/version"
 )
 
 func (a *app) serveCommand() *cobra.Command {
@@ -30,10 +28,11 @@ func (a *app) serveCommand() *cobra.Command {
 		Short: "Keep the store current, and serve agents over HTTP",
 		Long: `Serve syncs the config's sources, or the named ones, at once, on their schedules and
 whenever they have news. It takes webhooks at POST /webhooks/SOURCE, serves agents
-at /v1 and /mcp, and makes vectors in the background. Other commands work on the store meanwhile.
+at /v1 and /mcp and the console at /console/, and makes vectors in the background.
+Other commands work on the store meanwhile.
 
 /healthz and /readyz need no key. /metrics takes the token in SKEIN_METRICS_TOKEN.`,
-		Example:           `  skein serve --config skein.toml`,
+		Example:           "  skein serve\n  skein serve work --config skein.toml --listen 0.0.0.0:7464",
 		ValidArgsFunction: a.completeSources,
 		RunE: a.withCollection(func(ctx context.Context, names []string) error {
 			sources, closeSources, err := a.openSources(names)
@@ -45,9 +44,11 @@ at /v1 and /mcp, and makes vectors in the background. Other commands work on the
 			if err != nil {
 				return err
 			}
+			log := a.logger()
+			log.Info("starting", "version", version.Current().Version, "config", cmp.Or(a.config.File, "none"), "store", a.location)
 			d := &daemon.Daemon{
 				Store: a.store, Sources: sources, Embedder: a.embedder(), NoEmbed: noEmbed, Decoder: push.Receiver{},
-				Hosts: a.config.Hosts, MetricsToken: config.MetricsToken(), Lease: a.config.Lease, Log: a.logger(),
+				Hosts: a.config.Hosts, MetricsToken: config.MetricsToken(), Lease: a.config.Lease, Log: log,
 			}
 			return d.Serve(ctx, listener)
 		}),
@@ -73,43 +74,3 @@ func (a *app) listen(ctx context.Context, address string) (net.Listener, error) 
 }
 
 func (a *app) logger() *slog.Logger { return monitor.NewLog(os.Stderr, a.json) }
-
-func (a *app) loginCommand() *cobra.Command {
-	return &cobra.Command{
-		Use:               "login SOURCE",
-		Short:             "Sign an IMAP source in to Gmail or Microsoft 365",
-		Long:              "Login gets a token for a source that has an oauth table, and keeps it in a file\nthat only you can read. A running daemon picks it up.",
-		Example:           "  skein login work --config skein.toml",
-		Args:              needs(1, 1, "one source's name"),
-		ValidArgsFunction: a.completeSources,
-		RunE: func(cmd *cobra.Command, names []string) error {
-			a.started = true
-			settings, err := config.Load(a.configPath)
-			if err != nil {
-				return err
-			}
-			chosen, err := settings.Choose(names...)
-			if err != nil {
-				return err
-			}
-			if chosen[0].OAuth == nil {
-				return fmt.Errorf("the source %s does not sign in; give it a [sources.%[1]s.oauth] table", names[0])
-			}
-			options, err := oauthOptions(chosen[0])
-			if err == nil {
-				err = oauth.Login(cmd.Context(), options, os.Stderr)
-			}
-			if err != nil {
-				return err
-			}
-			return a.print(map[string]string{"token_file": options.TokenFile}, func(p *printer) { p.linef("Signed in. The token is in %s.", options.TokenFile) })
-		},
-	}
-}
-
-func (a *app) completeSources(*cobra.Command, []string, string) (names []string, _ cobra.ShellCompDirective) {
-	if settings, err := config.Load(a.configPath); err == nil {
-		names = slices.Sorted(maps.Keys(settings.Sources))
-	}
-	return names, cobra.ShellCompDirectiveNoFileComp
-}

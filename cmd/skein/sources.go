@@ -7,7 +7,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"os"
+	"slices"
+
+	"github.com/spf13/cobra"
 
 	"github.com/skein/skein/connectors"
 	"github.com/skein/skein/connectors/agentmail"
@@ -49,6 +53,13 @@ func (a *app) openSources(names []string) (sources []daemon.Source, closeAll fun
 			}
 		}
 	}, nil
+}
+
+func (a *app) completeSources(*cobra.Command, []string, string) (names []string, _ cobra.ShellCompDirective) {
+	if settings, err := config.Load(a.configPath); err == nil {
+		names = slices.Sorted(maps.Keys(settings.Sources))
+	}
+	return names, cobra.ShellCompDirectiveNoFileComp
 }
 
 // A broken connector could not be set up, and says why at each use.
@@ -145,13 +156,4 @@ func connectIMAP(s *config.Source) (connectors.Connector, error) {
 		}
 	}
 	return imap.New(options)
-}
-
-func oauthOptions(s *config.Source) (oauth.Options, error) {
-	secret, secretErr := s.OAuth.ClientSecret()
-	file, fileErr := s.TokenFile()
-	return oauth.Options{
-		Provider: s.OAuth.Provider, ClientID: s.OAuth.ClientID, ClientSecret: secret, Tenant: s.OAuth.Tenant,
-		Username: s.Username, TokenFile: file, AuthorityURL: s.OAuth.AuthorityURL,
-	}, cmp.Or(secretErr, fileErr)
 }

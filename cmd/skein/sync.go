@@ -32,7 +32,7 @@ lends it the source for the pass.
 
 "agentmail" needs no config: it reads AGENTMAIL_API_KEY, and honours
 AGENTMAIL_INBOX_ID and AGENTMAIL_AFTER.`,
-		Example: `  skein sync --config skein.toml
+		Example: `  skein sync
   AGENTMAIL_API_KEY=am_... skein sync agentmail --collection '{inbox}'
   skein sync work --only INBOX --from-start`,
 		Args: func(_ *cobra.Command, names []string) error {
@@ -52,7 +52,7 @@ AGENTMAIL_INBOX_ID and AGENTMAIL_AFTER.`,
 			}
 			sources = slices.DeleteFunc(sources, func(s daemon.Source) bool { return s.Connector == nil })
 			if len(sources) == 0 {
-				return errors.New("there is no source to sync; name a config file that has one with --config (webhooks need `skein serve`)")
+				return errors.New("there is no source to sync; add one to the config, which `skein init` writes and --config names (webhooks need `skein serve`)")
 			}
 			runs, syncErr := a.syncOnce(ctx, sources, pass)
 			closeSources()

@@ -40,8 +40,6 @@ type frozenSession struct {
 	freezer
 }
 
-func (s frozenSession) Close(ctx context.Context) error { return s.SessionWithContext.Close(ctx) }
-
 func (s frozenSession) ExecuteWrite(ctx context.Context, work neo4j.ManagedTransactionWork, c ...func(*neo4j.TransactionConfig)) (any, error) {
 	return s.SessionWithContext.ExecuteWrite(ctx, func(tx neo4j.ManagedTransaction) (any, error) { return work(frozenTx{tx, s.freezer}) }, c...)
 }
