@@ -36,35 +36,33 @@ func tangledMailbox(t *testing.T, n int) string {
 func TestImportCarriesOnAfterASignal(t *testing.T) {
 	const mails = 4000
 	mbox := tangledMailbox(t, mails)
-	graphtest.EachStore(t, func(t *testing.T, s graphtest.Store) {
-		command := func(c graphtest.Collection) *exec.Cmd {
-			return exec.CommandContext(t.Context(), "skein", "import", mbox, "--no-embed", "--json", "--store", s.Location, "--collection", c.Name())
+	importing := func(s *site) *exec.Cmd { return s.command("import", mbox, "--no-embed", "--json") }
+	finish := func(s *site) (summary sink.Summary) {
+		out, err := importing(s).Output()
+		if err := errors.Join(err, json.Unmarshal(out, &summary)); err != nil {
+			s.Fatal(err)
 		}
-		finish := func(c graphtest.Collection) (summary sink.Summary) {
-			out, err := command(c).Output()
-			if err := errors.Join(err, json.Unmarshal(out, &summary)); err != nil {
-				t.Fatal(err)
-			}
-			return summary
-		}
-		whole := s.NewCollection(t)
+		return summary
+	}
+	graphtest.EachStore(t, func(t *testing.T, store graphtest.Store) {
+		whole := newSite(t, store, "")
 		finish(whole)
-		want := whole.Shape()
+		want := whole.c.Shape()
 
 		for _, signal := range []os.Signal{os.Kill, os.Interrupt} {
-			c := s.NewCollection(t)
-			first := command(c)
+			s := newSite(t, store, "")
+			first := importing(s)
 			if err := first.Start(); err != nil {
 				t.Fatal(err)
 			}
-			(&site{TB: t}).eventually("the first commit", func() bool { return c.Now().Messages > 0 })
+			s.eventually("the first commit", func() bool { return s.c.Now().Messages > 0 })
 			if err := first.Process.Signal(signal); err != nil || first.Wait() == nil {
 				t.Fatalf("%v did not stop the import: %v", signal, err)
 			}
-			if summary := finish(c); summary.New == 0 || summary.Unchanged == 0 || summary.New+summary.Unchanged != mails {
+			if summary := finish(s); summary.New == 0 || summary.Unchanged == 0 || summary.New+summary.Unchanged != mails {
 				t.Errorf("after %v, the second import gave %+v", signal, summary)
 			}
-			if diff := cmp.Diff(want, c.Shape()); diff != "" {
+			if diff := cmp.Diff(want, s.c.Shape()); diff != "" {
 				t.Errorf("after %v (-whole +resumed):\n%s", signal, diff)
 			}
 		}

@@ -18,6 +18,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/skein/skein/internal/access"
 	"github.com/skein/skein/internal/agentmailtest"
 	"github.com/skein/skein/internal/dovecottest"
 	"github.com/skein/skein/internal/graphtest"
@@ -44,6 +45,11 @@ func newSite(t testing.TB, s graphtest.Store, config string, env ...string) *sit
 	return site
 }
 
+// ownStore is for a test that looks at a whole store, or has a daemon embed all of it.
+func ownStore(t *testing.T) graphtest.Store {
+	return graphtest.Open(t, filepath.Join(t.TempDir(), "skein.db"))
+}
+
 const hookSource = "[sources.$hook]\ntype = 'webhook'\nwebhook_secret_env = 'SECRET'\n"
 
 func imapSource(d *dovecottest.Server) string {
@@ -60,7 +66,9 @@ func (s *site) command(args ...string) *exec.Cmd {
 		args[i] = strings.ReplaceAll(args[i], "$", s.prefix)
 	}
 	cmd := exec.CommandContext(s.Context(), "skein", args...)
-	cmd.Env = append(os.Environ(), s.env...)
+	// The developer's own settings stay out.
+	cmd.Env = slices.DeleteFunc(os.Environ(), func(v string) bool { return strings.HasPrefix(v, "SKEIN_") || strings.HasPrefix(v, "AGENTMAIL_") })
+	cmd.Env = append(cmd.Env, s.env...)
 	return cmd
 }
 
@@ -73,6 +81,15 @@ func (s *site) run(code int, args ...string) string {
 		s.Fatalf("skein %v exited %d, want %d:\n%s", args, cmd.ProcessState.ExitCode(), code, out)
 	}
 	return string(out)
+}
+
+func (s *site) adminKey() string {
+	s.Helper()
+	var key access.NewKey
+	if err := json.Unmarshal([]byte(s.run(0, "keys", "create", "admin", "--role", "admin", "--json")), &key); err != nil {
+		s.Fatal(err)
+	}
+	return key.Secret
 }
 
 // eventually waits for another process to bring something about.
@@ -149,6 +166,27 @@ func (p *process) stop() {
 			p.Errorf("the log holds %s", name)
 		}
 	}
+}
+
+// ask sends a request such as "GET /path", with a bearer token unless that is empty.
+func (p *process) ask(route, token, body string) (status int, answer string) {
+	p.Helper()
+	method, path, _ := strings.Cut(route, " ")
+	request, err := http.NewRequestWithContext(p.Context(), method, "http://"+p.address+path, strings.NewReader(body))
+	if err != nil {
+		p.Fatal(err)
+	}
+	request.Header = http.Header{"Content-Type": {"application/json"}, "Accept": {"application/json, text/event-stream"}}
+	if token != "" {
+		request.Header.Set("Authorization", "Bearer "+token)
+	}
+	response, err := p.client.Do(request)
+	if err != nil {
+		p.Fatal(err)
+	}
+	defer response.Body.Close()
+	text, _ := io.ReadAll(response.Body)
+	return response.StatusCode, string(text)
 }
 
 // post delivers a signed webhook and returns the status, or 0 if there is no answer.

@@ -17,14 +17,8 @@ import (
 	"github.com/skein/skein/internal/doctor"
 	"github.com/skein/skein/internal/dovecottest"
 	"github.com/skein/skein/internal/embedder/embeddertest"
-	"github.com/skein/skein/internal/graphtest"
 	"github.com/skein/skein/internal/slacktest"
 )
-
-// ownStore is for a test that looks at a whole store, and so cannot share one.
-func ownStore(t *testing.T) graphtest.Store {
-	return graphtest.Open(t, filepath.Join(t.TempDir(), "skein.db"))
-}
 
 // embeddingServer returns the setting that leads to a server with vectors of the given length.
 func embeddingServer(t *testing.T, values int) string {

@@ -45,6 +45,7 @@ func runScripts(t *testing.T, pattern, location string) {
 			for _, name := range []string{"HOME", "XDG_CACHE_HOME", "LocalAppData", "NEO4J_USERNAME", "NEO4J_PASSWORD", "NEO4J_DATABASE"} {
 				env.Setenv(name, os.Getenv(name))
 			}
+			env.Setenv("XDG_CONFIG_HOME", filepath.Join(env.WorkDir, "config"))
 			env.Setenv("XDG_DATA_HOME", filepath.Join(env.WorkDir, "data"))
 			env.Setenv("SKEIN_STORE", location)
 			env.Setenv("SKEIN_COLLECTION", "test-"+rand.Text())

@@ -11,42 +11,11 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/skein/skein/internal/access"
 	"github.com/skein/skein/internal/agentmailtest"
 	"github.com/skein/skein/internal/dovecottest"
 )
 
 const metricsToken = "token-of-the-scraper"
-
-// ask sends a request such as "GET /path", with a bearer token unless that is empty.
-func (p *process) ask(route, token, body string) (status int, answer string) {
-	p.Helper()
-	method, path, _ := strings.Cut(route, " ")
-	request, err := http.NewRequestWithContext(p.Context(), method, "http://"+p.address+path, strings.NewReader(body))
-	if err != nil {
-		p.Fatal(err)
-	}
-	request.Header = http.Header{"Content-Type": {"application/json"}, "Accept": {"application/json, text/event-stream"}}
-	if token != "" {
-		request.Header.Set("Authorization", "Bearer "+token)
-	}
-	response, err := p.client.Do(request)
-	if err != nil {
-		p.Fatal(err)
-	}
-	defer response.Body.Close()
-	text, _ := io.ReadAll(response.Body)
-	return response.StatusCode, string(text)
-}
-
-func (s *site) adminKey() string {
-	s.Helper()
-	var key access.NewKey
-	if err := json.Unmarshal([]byte(s.run(0, "keys", "create", "admin", "--role", "admin", "--json")), &key); err != nil {
-		s.Fatal(err)
-	}
-	return key.Secret
-}
 
 func TestHealthAndMetrics(t *testing.T) {
 	agents := agentmailtest.New(t)
@@ -69,6 +38,7 @@ func TestHealthAndMetrics(t *testing.T) {
 		{"GET /v1/search?q=rain", metricsToken, 401},
 		{"GET /v1/messages/b@example.com", key, 200},
 		{"GET //v1/messages/b@example.com", key, 404},
+		{"GET /console/sign-in", "", 200},
 		{"ada /ada@example.com", "", 401},
 		{"POST /webhooks/ada@example.com", "", 404},
 	} {
@@ -90,6 +60,7 @@ func TestHealthAndMetrics(t *testing.T) {
 		`skein_http_request_duration_seconds_count{code="200",route="GET /v1/search"} 1`,
 		`skein_http_request_duration_seconds_count{code="200",route="GET /v1/messages/{id}"} 1`,
 		`skein_http_request_duration_seconds_count{code="401",route="other"} 1`,
+		`skein_http_request_duration_seconds_count{code="200",route="/console/"} 1`,
 		`skein_build_info{.*} 1`, `go_goroutines \d+`,
 	} {
 		wanted := regexp.MustCompile("(?m)^" + line + "$")

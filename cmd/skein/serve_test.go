@@ -171,9 +171,8 @@ func TestBadDeliveries(t *testing.T) {
 
 func TestNewMailIsFoundByMeaningUnasked(t *testing.T) {
 	embeddertest.Default(t)
-	// The daemon would embed other tests' backlogs in a shared store.
-	folder, store := t.TempDir(), graphtest.Open(t, filepath.Join(t.TempDir(), "skein.db"))
-	s := newSite(t, store, hookSource+fmt.Sprintf("[sources.$files]\ntype = 'files'\npaths = [%q]\n", folder))
+	folder := t.TempDir()
+	s := newSite(t, ownStore(t), hookSource+fmt.Sprintf("[sources.$files]\ntype = 'files'\npaths = [%q]\n", folder))
 	p := s.serve()
 	p.deliver("hook", []byte(`{"message_id":"price","text":"I can take 15% off the regular price."}`))
 	if err := os.WriteFile(filepath.Join(folder, "new.eml"), rawMail("roof", "", "Rain comes through the ceiling."), 0o600); err != nil {

@@ -3,12 +3,9 @@ package main
 import (
 	"context"
 	"encoding/json"
-	"fmt"
-	"io"
 	"net/http"
 	"net/http/httptest"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -42,30 +39,11 @@ func (s *site) holder(source string, among ...*process) (found *process) {
 	return found
 }
 
-// asAgent returns a function that calls a daemon's API with a new key, and gives the status and the body.
-func (s *site) asAgent() func(p *process, method, path string) string {
-	var created struct{ Key string }
-	if err := json.Unmarshal([]byte(s.run(0, "keys", "create", "agent", "--role", "write", "--json")), &created); err != nil {
-		s.Fatal(err)
-	}
-	return func(p *process, method, path string) string {
-		request, _ := http.NewRequestWithContext(s.Context(), method, "http://"+p.address+path, nil)
-		request.Header.Set("Authorization", "Bearer "+created.Key)
-		response, err := p.client.Do(request)
-		if err != nil {
-			s.Fatal(err)
-		}
-		defer response.Body.Close()
-		body, _ := io.ReadAll(response.Body)
-		return fmt.Sprintf("%d %s", response.StatusCode, body)
-	}
-}
-
 func TestProcessesShareASourceOnOneFile(t *testing.T) {
 	agents := agentmailtest.New(t)
 	agents.Add(hosted("first", "", "Hello"))
 	// No lease runs out in this test, no schedule comes round, and the source sends no news.
-	s := newSite(t, graphtest.Open(t, filepath.Join(t.TempDir(), "skein.db")), "lease = '1h'\n"+agentMailSource(agents)+"schedule = '@every 1h'\n")
+	s := newSite(t, ownStore(t), "lease = '1h'\n"+agentMailSource(agents)+"schedule = '@every 1h'\n")
 	awaitRuns := func(n int) {
 		s.eventually(count(n, "run"), func() bool {
 			runs, _ := journal.Runs(t.Context(), s.system(), "")
@@ -74,13 +52,16 @@ func TestProcessesShareASourceOnOneFile(t *testing.T) {
 	}
 	first := s.serve("--no-embed")
 	awaitRuns(1)
-	second, call := s.serve("--no-embed"), s.asAgent()
+	second, key := s.serve("--no-embed"), s.adminKey()
 	if out := s.run(0, "runs", "$agents"); !strings.Contains(out, first.address) || strings.Contains(out, second.address) {
 		t.Errorf("runs does not show the holder alone:\n%s", out)
 	}
 
 	agents.Add(hosted("asked", "", "For a sync now"))
-	s.eventually("the other daemon to take the request", func() bool { return call(second, http.MethodPost, "/v1/sources/"+s.prefix+"agents/sync")[0] == '2' })
+	s.eventually("the other daemon to take the request", func() bool {
+		status, _ := second.ask("POST /v1/sources/"+s.prefix+"agents/sync", key, "")
+		return status/100 == 2
+	})
 	s.awaitMessages(2)
 	awaitRuns(2)
 
@@ -126,18 +107,18 @@ func TestANewModelTakesOverWhileKeywordsServe(t *testing.T) {
 	opened, open := context.WithCancel(t.Context())
 	defer open()
 	server := modelServer(opened, t, "ceiling")
-	s := newSite(t, graphtest.Open(t, filepath.Join(t.TempDir(), "skein.db")), "")
+	s := newSite(t, ownStore(t), "")
 	s.c.Add(graphtest.Mail("roof", "Rain comes through the ceiling."))
 	s.run(0, "embed")
 	s.run(0, "remember", "The landlord lives upstairs.")
-	before, call := s.c.Now(), s.asAgent()
+	before, key := s.c.Now(), s.adminKey()
 
 	s.env = append(s.env, "SKEIN_EMBEDDING_URL="+server.URL, "SKEIN_EMBEDDING_MODEL=next")
 	p := s.serve()
-	if answer := call(p, http.MethodGet, "/v1/search?q=ceiling"); !strings.Contains(answer, "Rain comes") || !strings.Contains(answer, `"pending_embeddings":1`) {
+	if _, answer := p.ask("GET /v1/search?q=ceiling", key, ""); !strings.Contains(answer, "Rain comes") || !strings.Contains(answer, `"pending_embeddings":1`) {
 		t.Errorf("a hybrid search = %s", answer)
 	}
-	if answer := call(p, http.MethodGet, "/v1/search?q=ceiling&mode=semantic"); answer[0] == '2' {
+	if status, answer := p.ask("GET /v1/search?q=ceiling&mode=semantic", key, ""); status == http.StatusOK {
 		t.Errorf("a semantic search = %s", answer)
 	}
 	if out := s.run(1, "search", "ceiling"); !strings.Contains(out, "embed --reset") {
@@ -149,11 +130,11 @@ func TestANewModelTakesOverWhileKeywordsServe(t *testing.T) {
 
 	open()
 	s.eventually("the new vectors", func() bool { now := s.c.Now(); return now.Embedding.Model == "next" && now.Pending == 0 })
-	if answer := call(p, http.MethodGet, "/v1/search?q=leaking+roof"); !strings.Contains(answer, "Rain comes") || strings.Contains(answer, "pending_embeddings") {
+	if _, answer := p.ask("GET /v1/search?q=leaking+roof", key, ""); !strings.Contains(answer, "Rain comes") || strings.Contains(answer, "pending_embeddings") {
 		t.Errorf("a search by meaning = %s", answer)
 	}
 	s.eventually("the memory's vector", func() bool {
-		answer := call(p, http.MethodGet, "/v1/memories?q=landlord")
+		_, answer := p.ask("GET /v1/memories?q=landlord", key, "")
 		return strings.Contains(answer, "upstairs") && !strings.Contains(answer, "pending_embeddings")
 	})
 	p.stop()
