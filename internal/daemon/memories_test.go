@@ -11,10 +11,11 @@ import (
 	"github.com/skein/skein/internal/embedder"
 	"github.com/skein/skein/internal/graphtest"
 	"github.com/skein/skein/internal/memory"
+	"github.com/skein/skein/internal/model"
 	"github.com/skein/skein/internal/store"
 )
 
-var admin = memory.Agent{Writer: "test", Admin: true}
+var agent = memory.Agent{Writer: "test", Trust: model.Normal}
 
 // shelf has the named model, or for "" one that is away.
 func (m mailbox) shelf(name named) *memory.Shelf {
@@ -28,7 +29,7 @@ func (m mailbox) shelf(name named) *memory.Shelf {
 
 func (m mailbox) remember(name named) {
 	m.Helper()
-	if _, err := m.shelf(name).Remember(m.Context(), admin, memory.Draft{Text: "Ada has a cat."}, nil); err != nil {
+	if _, err := m.shelf(name).Remember(m.Context(), agent, memory.Draft{Text: "Ada has a cat."}, nil); err != nil {
 		m.Fatal(err)
 	}
 }
@@ -37,7 +38,7 @@ func (m mailbox) wantMemoryAfter(d time.Duration, name named) {
 	m.Helper()
 	<-time.After(d)
 	synctest.Wait()
-	found, err := m.shelf(name).Recall(m.Context(), admin, memory.Query{Text: "cat"})
+	found, err := m.shelf(name).Recall(m.Context(), agent, memory.Query{Text: "cat"})
 	if err != nil || len(found.Memories) != 1 || found.Pending != 0 {
 		m.Fatalf("after %v, recall with the model %s = %+v, %v", d, name, found, err)
 	}
