@@ -66,7 +66,8 @@ func (a *app) completeSources(*cobra.Command, []string, string) (names []string,
 type broken struct{ err error }
 
 func (b broken) Sync(context.Context, connectors.CursorFunc, connectors.EmitFunc) error { return b.err }
-func (b broken) Probe(context.Context) (string, []string, error)                        { return "", nil, b.err }
+
+func (b broken) Probe(context.Context) (string, []string, error) { return "", nil, b.err }
 
 // connect is the list of connectors.
 func (a *app) connect(s *daemon.Source, settings *config.Source) (err error) {

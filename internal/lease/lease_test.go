@@ -102,31 +102,32 @@ func (f *fleet) pass(d time.Duration) {
 	synctest.Wait()
 }
 
-func (f *fleet) wantAfter(d time.Duration, name string, want *process) {
+// wantAfter checks who works under the lease "job".
+func (f *fleet) wantAfter(d time.Duration, want *process) {
 	f.Helper()
 	f.pass(d)
-	if got := f.working[name]; got != want {
-		f.Fatalf("after %v, %s is with %p, want %p", d, name, got, want)
+	if got := f.working["job"]; got != want {
+		f.Fatalf("after %v, the job is with %p, want %p", d, got, want)
 	}
 }
 
 func TestASilentHolderIsReplacedAndFenced(t *testing.T) {
 	onFakeClock(t, func(f *fleet) {
 		a, b := f.start("a", "job"), f.start("b", "job")
-		f.wantAfter(10*DefaultLength, "job", a)
+		f.wantAfter(10*DefaultLength, a)
 		stale := f.leases["job"].Fence(f.system)
 		write := func() error { return store.Put(f.Context(), stale, model.JSONRecord(model.RunRecord, "run", 1)) }
 		if err := write(); err != nil {
 			f.Fatal(err)
 		}
 		a.cut.Store(true)
-		f.wantAfter(DefaultLength/2, "job", a)
-		f.wantAfter(DefaultLength/2+2*time.Second, "job", b)
+		f.wantAfter(DefaultLength/2, a)
+		f.wantAfter(DefaultLength/2+2*time.Second, b)
 		a.cut.Store(false)
-		f.wantAfter(DefaultLength, "job", b)
+		f.wantAfter(DefaultLength, b)
 
 		b.stop()
-		f.wantAfter(time.Second, "job", a)
+		f.wantAfter(time.Second, a)
 		if err := write(); !errors.Is(err, ErrLost) {
 			f.Errorf("a write under the first tenure = %v, want ErrLost", err)
 		}
@@ -138,11 +139,11 @@ func TestAnOutageCostsNobodyALease(t *testing.T) {
 		a, b := f.start("a", "job"), f.start("b", "job")
 		a.cut.Store(true)
 		b.cut.Store(true)
-		f.wantAfter(time.Hour, "job", nil)
+		f.wantAfter(time.Hour, nil)
 		b.cut.Store(false)
 		f.pass(5 * time.Second)
 		a.cut.Store(false)
-		f.wantAfter(2*time.Second, "job", a)
+		f.wantAfter(2*time.Second, a)
 	})
 }
 
@@ -165,9 +166,9 @@ func TestOtherClocksDoNotMatter(t *testing.T) {
 				if near == nil {
 					near = f.start("near", "job")
 				}
-				f.wantAfter(DefaultLength/2, "job", nil)
+				f.wantAfter(DefaultLength/2, nil)
 			}
-			f.wantAfter(DefaultLength, "job", near)
+			f.wantAfter(DefaultLength, near)
 		})
 	}
 }
@@ -176,13 +177,13 @@ func TestACommandBorrowsFromADaemon(t *testing.T) {
 	onFakeClock(t, func(f *fleet) {
 		daemon := f.start("a", "job")
 		first := f.start("", "job")
-		f.wantAfter(6*time.Second, "job", first)
+		f.wantAfter(6*time.Second, first)
 		second := f.start("", "job")
-		f.wantAfter(time.Minute, "job", first)
+		f.wantAfter(time.Minute, first)
 		first.stop()
-		f.wantAfter(time.Second, "job", second)
+		f.wantAfter(time.Second, second)
 		second.stop()
-		f.wantAfter(time.Second, "job", daemon)
+		f.wantAfter(time.Second, daemon)
 	})
 }
 
@@ -225,7 +226,7 @@ func TestALoneDaemonWritesOnceAMinute(t *testing.T) {
 	onFakeClock(t, func(f *fleet) {
 		p := f.start("a", "job")
 		before := f.system.Now().Revision
-		f.wantAfter(10*time.Minute, "job", p)
+		f.wantAfter(10*time.Minute, p)
 		if writes := f.system.Now().Revision - before; writes != 10 || f.starts != 1 {
 			f.Errorf("%d writes and %d starts", writes, f.starts)
 		}

@@ -77,7 +77,7 @@ func TestReadinessGivesUpInTimeAndSparesTheStore(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		system, began := &hanging{stuck: true}, time.Now()
 		ready := &readiness{system: system, log: slog.New(slog.DiscardHandler)}
-		if !ready.isDown() || !ready.isDown() || system.asked != 1 || time.Since(began) != readyTimeout {
+		if first, second := ready.isDown(), ready.isDown(); !first || !second || system.asked != 1 || time.Since(began) != readyTimeout {
 			t.Errorf("the store was asked %d times in %v", system.asked, time.Since(began))
 		}
 		system.stuck = false
