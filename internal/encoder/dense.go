@@ -107,10 +107,3 @@ func weightScale(weights []float32) float32 {
 	}
 	return float32(max(largest/math.MaxInt8, heaviest/maxRunWeight, tiny))
 }
-
-// apply maps each row of in to that row of out.
-func (d *dense) apply(k *kernels, out matrix, in *codeMatrix) {
-	for i := range d.columns {
-		k.multiplyCodes(out.sliceCols(i*panelWidth, panelWidth), in, d.panel(i), &d.columns[i])
-	}
-}

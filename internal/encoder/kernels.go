@@ -17,8 +17,8 @@ type kernels struct {
 	rotate func(out, x []float32)
 	// quantize rounds x to the grid that just spans it.
 	quantize func(codes []byte, x []float32) (low, step float32)
-	// multiplyCodes sets out, which has panelWidth columns, to those of a [dense].
-	multiplyCodes func(out matrix, in *codeMatrix, panel []byte, c *columns)
+	// multiplyCodes maps each row of in to that row of out.
+	multiplyCodes func(out matrix, in *codeMatrix, d *dense)
 
 	// multiply sets out, which has panelWidth columns, to in·panel + bias.
 	multiply func(out, in matrix, panel, bias []float32)
@@ -35,6 +35,8 @@ var plainKernels = kernels{
 	rotate: rotate, quantize: quantize, multiplyCodes: multiplyCodes,
 	multiply: multiply, gelu: gelu, softmax: softmax, addNorm: addNorm,
 }
+
+func fastestKernels() kernels { return availableKernels()[0] }
 
 func rotate(out, x []float32) {
 	copy(out, x)
@@ -57,8 +59,14 @@ func quantize(codes []byte, x []float32) (low, step float32) {
 	return low, step
 }
 
-// multiplyCodes halves its work by holding two rows in the halves of an int64.
-func multiplyCodes(out matrix, in *codeMatrix, panel []byte, c *columns) {
+func multiplyCodes(out matrix, in *codeMatrix, d *dense) {
+	for i := range d.columns {
+		multiplyPanel(out.sliceCols(i*panelWidth, panelWidth), in, d.panel(i), &d.columns[i])
+	}
+}
+
+// multiplyPanel halves its work by holding two rows in the halves of an int64.
+func multiplyPanel(out matrix, in *codeMatrix, panel []byte, c *columns) {
 	for upper := 0; upper < len(in.grids); upper += 2 {
 		lower := min(upper+1, len(in.grids)-1)
 		for j, both := range sumTwoRows(in.row(upper), in.row(lower), panel) {

@@ -4,14 +4,21 @@ package encoder
 
 import "golang.org/x/sys/cpu"
 
-//go:generate go run -C asm . -out ../avx2_amd64.s -stubs ../avx2_amd64.go -pkg encoder
+//go:generate go run -C asm . -out ../generated_amd64.s -stubs ../generated_amd64.go -pkg encoder
 
-func fastestKernels() kernels {
+// availableKernels returns the kernels that this CPU can run, the fastest first.
+func availableKernels() []kernels {
 	if !cpu.X86.HasAVX2 || !cpu.X86.HasFMA {
-		return plainKernels
+		return []kernels{plainKernels}
 	}
-	return kernels{
-		rotate: rotateAVX2, quantize: quantizeAVX2, multiplyCodes: multiplyCodesChecked,
+	avx2 := kernels{
+		rotate: rotateAVX2, quantize: quantizeAVX2, multiplyCodes: byPanels(1, multiplyCodesAsm),
 		multiply: multiplyChecked, gelu: geluAVX2, softmax: softmaxAVX2, addNorm: addNormAVX2,
 	}
+	if !cpu.X86.HasAVX512VNNI {
+		return []kernels{avx2}
+	}
+	vnni := avx2
+	vnni.multiplyCodes = byPanels(2, multiplyCodesVNNI)
+	return []kernels{vnni, avx2}
 }

@@ -4,15 +4,15 @@ package encoder
 
 import "golang.org/x/sys/cpu"
 
-func fastestKernels() kernels {
+func availableKernels() []kernels {
 	k := kernels{
 		rotate: rotateNEON, quantize: quantizeNEON, multiplyCodes: multiplyCodes,
 		multiply: multiplyChecked, gelu: geluNEON, softmax: softmaxNEON, addNorm: addNorm,
 	}
 	if cpu.ARM64.HasASIMDDP {
-		k.multiplyCodes = multiplyCodesChecked
+		k.multiplyCodes = byPanels(1, multiplyCodesAsm)
 	}
-	return k
+	return []kernels{k}
 }
 
 // multiplyCodesAsm needs SDOT. The rest are base ARMv8.

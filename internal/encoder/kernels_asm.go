@@ -2,11 +2,19 @@
 
 package encoder
 
-// multiplyCodesChecked makes the bounds checks that the assembly does not.
-func multiplyCodesChecked(out matrix, in *codeMatrix, panel []byte, c *columns) {
-	rows := len(in.grids)
-	_, _, _ = out.row(rows - 1)[panelWidth-1], in.row(rows-1), panel[in.cols*panelWidth-1]
-	multiplyCodesAsm(&out.values[0], out.stride, &in.codes[0], rows, in.cols, &in.grids[0].low, &panel[0], &c.Scale[0])
+// byPanels makes a multiplyCodes of assembly that takes so many panels at once, and adds
+// the bounds checks that the assembly does not make.
+func byPanels(
+	panels int, kernel func(out *float32, outStride int, in *byte, rows, cols int, grids *float32, panel *byte, columns *float32),
+) func(matrix, *codeMatrix, *dense) {
+	return func(out matrix, in *codeMatrix, d *dense) {
+		rows := len(in.grids)
+		_, _, _ = out.row(rows - 1)[d.outputs()-1], in.row(rows-1), d.weights[in.cols*d.outputs()-1]
+		for i := 0; i < len(d.columns); i += panels {
+			_ = d.columns[i+panels-1]
+			kernel(&out.values[i*panelWidth], out.stride, &in.codes[0], rows, in.cols, &in.grids[0].low, &d.panel(i)[0], &d.columns[i].Scale[0])
+		}
+	}
 }
 
 // multiplyChecked makes the bounds checks that the assembly does not.

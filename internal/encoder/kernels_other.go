@@ -2,4 +2,4 @@
 
 package encoder
 
-func fastestKernels() kernels { return plainKernels }
+func availableKernels() []kernels { return []kernels{plainKernels} }

@@ -10,15 +10,18 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 )
 
-// agree runs both sets of kernels on copies of x, and compares all of x, so that a
-// write outside the part in use shows too.
+// agree runs each set of kernels and the plain ones on copies of x, and compares all of x,
+// so that a write outside the part in use shows too.
 func agree(t *testing.T, x []float32, tolerance float64, run func(k kernels, x []float32)) {
 	t.Helper()
-	got, want := slices.Clone(x), slices.Clone(x)
-	run(fastestKernels(), got)
+	want := slices.Clone(x)
 	run(plainKernels, want)
-	if diff := cmp.Diff(want, got, cmpopts.EquateApprox(tolerance, tolerance)); diff != "" {
-		t.Fatalf("-plain +fastest:\n%s", diff)
+	for i, k := range availableKernels() {
+		got := slices.Clone(x)
+		run(k, got)
+		if diff := cmp.Diff(want, got, cmpopts.EquateApprox(tolerance, tolerance)); diff != "" {
+			t.Fatalf("-plain +set %d:\n%s", i, diff)
+		}
 	}
 }
 
@@ -75,11 +78,11 @@ func TestRotateAndQuantizeAgreeWithPlain(t *testing.T) {
 	}
 }
 
-// denseOf returns a panel's worth of outputs, with the given rotated weights.
+// denseOf returns a block's worth of outputs, with the given rotated weights.
 func denseOf(inputs int, weights func(output int) []float32) dense {
-	d := newDense(inputs, panelWidth)
-	d.weights = make([]byte, inputs*panelWidth)
-	for j := range panelWidth {
+	d := newDense(inputs, blockSize)
+	d.weights = make([]byte, inputs*blockSize)
+	for j := range blockSize {
 		d.setOutput(j, weights(j), float32(j))
 	}
 	return d
@@ -87,7 +90,7 @@ func denseOf(inputs int, weights func(output int) []float32) dense {
 
 func TestMultiplyCodesAgreesWithPlain(t *testing.T) {
 	rng := rand.New(rand.NewPCG(4, 4))
-	for rows := 1; rows <= 10; rows++ {
+	for rows := 1; rows <= 20; rows++ {
 		for _, cols := range []int{64, 384} {
 			d := denseOf(cols, func(int) []float32 { return noise(rng, cols, 1) })
 			var in codeMatrix
@@ -95,9 +98,9 @@ func TestMultiplyCodesAgreesWithPlain(t *testing.T) {
 			for i := range rows {
 				in.setRow(&plainKernels, i, noise(rng, cols, 1))
 			}
-			stride := panelWidth + rng.IntN(9)
+			stride := blockSize + rng.IntN(9)
 			agree(t, noise(rng, (rows+1)*stride, 1), 1e-5, func(k kernels, out []float32) {
-				d.apply(&k, matrix{values: out, rows: rows, cols: panelWidth, stride: stride}, &in)
+				k.multiplyCodes(matrix{values: out, rows: rows, cols: blockSize, stride: stride}, &in, &d)
 			})
 		}
 	}
@@ -108,7 +111,7 @@ func TestNoInputOverflowsARun(t *testing.T) {
 	rng := rand.New(rand.NewPCG(5, 5))
 	for _, mean := range []float32{0, 1, -1, 100, -100} {
 		var in codeMatrix
-		in.reshape(2*panelWidth, blockSize)
+		in.reshape(2*blockSize, blockSize)
 		d := denseOf(blockSize, func(j int) []float32 {
 			weights := noise(rng, blockSize, 1)
 			for i := range weights {
@@ -119,10 +122,10 @@ func TestNoInputOverflowsARun(t *testing.T) {
 			return weights
 		})
 		var out matrix
-		out.reshape(len(in.grids), panelWidth)
+		out.reshape(len(in.grids), blockSize)
 		agree(t, out.values, 1e-5, func(k kernels, values []float32) {
 			out.values = values
-			d.apply(&k, out, &in)
+			k.multiplyCodes(out, &in, &d)
 		})
 	}
 }
@@ -132,7 +135,7 @@ func TestDenseSurvivesAnOutlier(t *testing.T) {
 	rng, k := rand.New(rand.NewPCG(6, 6)), fastestKernels()
 	x := noise(rng, inputs, 1)
 	x[7] = 100 // unrotated, it would leave the rest about eight codes
-	var want [panelWidth]float32
+	var want [blockSize]float32
 	d := denseOf(inputs, func(j int) []float32 {
 		weights := noise(rng, inputs, 1/math.Sqrt(inputs))
 		want[j] = float32(j)
@@ -145,9 +148,9 @@ func TestDenseSurvivesAnOutlier(t *testing.T) {
 	var in codeMatrix
 	var out matrix
 	in.reshape(1, inputs)
-	out.reshape(1, panelWidth)
+	out.reshape(1, blockSize)
 	in.setRow(&k, 0, x)
-	d.apply(&k, out, &in)
+	k.multiplyCodes(out, &in, &d)
 	if diff := cmp.Diff(want[:], out.values, cmpopts.EquateApprox(0, 0.2)); diff != "" {
 		t.Errorf("-exact +dense:\n%s", diff)
 	}

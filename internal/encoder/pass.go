@@ -68,19 +68,19 @@ func (p *pass) reshape(tokens int) {
 func (p *pass) transform(l *layer) {
 	k := p.kernels
 
-	l.query.apply(k, p.queries, &p.input)
-	l.key.apply(k, p.keys, &p.input)
-	l.value.apply(k, p.vals, &p.input)
+	k.multiplyCodes(p.queries, &p.input, &l.query)
+	k.multiplyCodes(p.keys, &p.input, &l.key)
+	k.multiplyCodes(p.vals, &p.input, &l.value)
 	for head := range p.config.Heads {
 		p.attend(head)
 	}
 	p.feed(p.attended, func(int, []float32) {})
-	l.merge.apply(k, p.update, &p.input)
+	k.multiplyCodes(p.update, &p.input, &l.merge)
 	p.addAndNormalize(p.update, l.attentionNorm)
 
-	l.expand.apply(k, p.expanded, &p.input)
+	k.multiplyCodes(p.expanded, &p.input, &l.expand)
 	p.feed(p.expanded, func(_ int, row []float32) { k.gelu(row) })
-	l.contract.apply(k, p.update, &p.input)
+	k.multiplyCodes(p.update, &p.input, &l.contract)
 	p.addAndNormalize(p.update, l.outputNorm)
 }
 

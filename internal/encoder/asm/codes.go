@@ -10,45 +10,53 @@ import (
 
 // These mirror dense.go.
 const (
-	blockSize = 64
-	maxCode   = 127
-	quad      = 4
-	runSize   = 16
-	tiny      = 1e-30
-	gridBytes = 2 * floatBytes
+	blockSize    = 64
+	maxCode      = 127
+	quad         = 4
+	runSize      = 16
+	tiny         = 1e-30
+	gridBytes    = 2 * floatBytes
+	columnsBytes = 3 * panelRowBytes
 )
 
 // A tile of 3 rows by 2 vectors has 6 narrow sums and 6 wide ones. With a row of
 // the panel, an input and a product, they fill the 16 registers.
 const codeTileRows = 3
 
-// codeProduct holds the registers of multiplyCodesAsm.
+// codeProduct holds the registers of a kernel that multiplies codes.
 type codeProduct struct {
 	out, outStride  Register // in bytes
 	in, cols, grids Register
 	panel, end      Register
+	panelBytes      Register
 	columns         Register
-	// ahead runs through the next panel, a cache line for every turn of the
-	// inner loop. Weights exceed the caches, and so arrive while this one is used.
-	ahead, aheadEnd Register
+	// ahead runs through the next panels, a cache line for every turn of the
+	// inner loop. Weights exceed the caches, and so arrive while these are used.
+	ahead    Register
+	aheadEnd Mem
 }
 
-func multiplyCodes() {
-	TEXT("multiplyCodesAsm", NOSPLIT, "func(out *float32, outStride int, in *byte, rows, cols int, grids *float32, panel *byte, columns *float32)")
+func beginCodeProduct(name string, panels int) codeProduct {
+	TEXT(name, NOSPLIT, "func(out *float32, outStride int, in *byte, rows, cols int, grids *float32, panel *byte, columns *float32)")
 	Pragma("noescape")
 	p := codeProduct{
 		out: param("out"), outStride: param("outStride"),
 		in: param("in"), cols: param("cols"), grids: param("grids"),
-		panel: param("panel"), end: GP64(),
+		panel: param("panel"), end: GP64(), panelBytes: GP64(),
 		columns: param("columns"),
-		ahead:   GP64(), aheadEnd: GP64(),
+		ahead:   GP64(), aheadEnd: AllocLocal(8),
 	}
 	SHLQ(U8(2), p.outStride)
-	size := GP64()
-	IMUL3Q(U8(2*lanes), p.cols, size)
-	LEAQ(Mem{Base: p.panel, Index: size, Scale: 1}, p.end)
-	MOVQ(p.end, p.ahead)
-	LEAQ(Mem{Base: p.end, Index: size, Scale: 1}, p.aheadEnd)
+	IMUL3Q(U8(2*lanes), p.cols, p.panelBytes)
+	LEAQ(Mem{Base: p.panel, Index: p.panelBytes, Scale: 1}, p.end)
+	LEAQ(Mem{Base: p.panel, Index: p.panelBytes, Scale: uint8(2 * panels)}, p.ahead)
+	MOVQ(p.ahead, p.aheadEnd)
+	LEAQ(Mem{Base: p.panel, Index: p.panelBytes, Scale: uint8(panels)}, p.ahead)
+	return p
+}
+
+func multiplyCodes() {
+	p := beginCodeProduct("multiplyCodesAsm", 1)
 	tiles(codeTileRows, p.tile)
 	finish()
 }
@@ -59,26 +67,30 @@ func (p codeProduct) tile(n int) {
 	for i := range sums {
 		sums[i] = [2]VecVirtual{zero(), zero()}
 	}
-	weights, in := GP64(), GP64()
+	p.eachRun(n, func(inputs []Mem, weights Register) { addRun(sums, inputs, weights) })
+	for _, sum := range sums {
+		p.store(YMM, sum)
+	}
+}
+
+// eachRun takes the next n rows through the panel, and gives body each run of both.
+func (p codeProduct) eachRun(n int, body func(inputs []Mem, weights Register)) {
+	weights := GP64()
 	MOVQ(p.panel, weights)
-	MOVQ(p.in, in)
+	inputs, pointers := reachRows(n, p.in, p.cols)
 
 	loop := fmt.Sprintf("tile%d", n)
 	Label(loop)
 	PREFETCHT1(Mem{Base: p.ahead})
-	addRun(sums, threeRows(in, p.cols), weights)
+	body(inputs, weights)
 	ADDQ(U8(panelRowBytes), p.ahead)
-	ADDQ(U8(runSize), in)
+	for _, pointer := range pointers {
+		ADDQ(U8(runSize), pointer)
+	}
 	ADDQ(U32(runSize/quad*panelRowBytes), weights)
 	CMPQ(weights, p.end)
 	JNE(LabelRef(loop))
 
-	for _, sum := range sums {
-		p.store(sum)
-		ADDQ(p.outStride, p.out)
-		ADDQ(p.cols, p.in)
-		ADDQ(U8(gridBytes), p.grids)
-	}
 	// Go round again rather than further ahead, which would evict what is in use.
 	CMPQ(p.ahead, p.aheadEnd)
 	CMOVQEQ(p.end, p.ahead)
@@ -112,21 +124,26 @@ func addRun(sums [][2]VecVirtual, inputs []Mem, weights Register) {
 	}
 }
 
-// store writes one row's sum·step·Scale + low·Total + Bias.
-func (p codeProduct) store(sum [2]VecVirtual) {
-	low, step := YMM(), YMM()
+// store writes one row's sum·step·Scale + low·Total + Bias, and moves to the next row.
+func (p codeProduct) store(register func() VecVirtual, sum [2]VecVirtual) {
+	low, step := register(), register()
 	VBROADCASTSS(Mem{Base: p.grids}, low)
 	VBROADCASTSS(Mem{Base: p.grids, Disp: floatBytes}, step)
 	for j, v := range sum {
-		scale := Mem{Base: p.columns, Disp: j * vectorBytes}
+		at := j * int(v.Size())
+		scale := Mem{Base: p.columns, Disp: at/panelRowBytes*columnsBytes + at%panelRowBytes}
 		total, bias := scale.Offset(panelRowBytes), scale.Offset(2*panelRowBytes)
 		VCVTDQ2PS(v, v)
 		VMULPS(step, v, v)
-		out := load(bias)
+		out := register()
+		VMOVUPS(bias, out)
 		VFMADD231PS(total, low, out)
 		VFMADD231PS(scale, v, out)
-		VMOVUPS(out, Mem{Base: p.out, Disp: j * vectorBytes})
+		VMOVUPS(out, Mem{Base: p.out, Disp: at})
 	}
+	ADDQ(p.outStride, p.out)
+	ADDQ(p.cols, p.in)
+	ADDQ(U8(gridBytes), p.grids)
 }
 
 // rotate holds a block in 8 registers. Three of its six rounds of sums and

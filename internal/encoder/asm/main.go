@@ -1,4 +1,4 @@
-// Command asm generates the encoder's AVX2 kernels. It is a module of its own,
+// Command asm generates the encoder's amd64 kernels. It is a module of its own,
 // so that Skein does not depend on avo. Run it with go generate.
 package main
 
@@ -21,6 +21,7 @@ const (
 func main() {
 	ConstraintExpr("!purego")
 	multiplyCodes()
+	multiplyCodesVNNI()
 	rotate()
 	quantize()
 	multiply()

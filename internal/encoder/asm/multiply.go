@@ -61,9 +61,21 @@ func tiles(height int, tile func(n int)) {
 	}
 }
 
-// threeRows returns the rows that an address can reach from one pointer.
-func threeRows(base, stride Register) []Mem {
-	return []Mem{{Base: base}, {Base: base, Index: stride, Scale: 1}, {Base: base, Index: stride, Scale: 2}}
+// reachRows returns the addresses of n rows, and the new pointers that they go by: one
+// for every three rows.
+func reachRows(n int, first, stride Register) (rows []Mem, pointers []Register) {
+	for i := 0; i < n; i += 3 {
+		pointer := GP64()
+		if i == 0 {
+			MOVQ(first, pointer)
+		} else {
+			LEAQ(rows[i-1], pointer)
+			ADDQ(stride, pointer)
+		}
+		rows = append(rows, Mem{Base: pointer}, Mem{Base: pointer, Index: stride, Scale: 1}, Mem{Base: pointer, Index: stride, Scale: 2})
+		pointers = append(pointers, pointer)
+	}
+	return rows, pointers
 }
 
 // tile computes the next n rows, and moves in and out past them.
@@ -73,12 +85,9 @@ func (p product) tile(n int) {
 		sums[i] = loadPair(Mem{Base: p.bias})
 	}
 
-	weights, upper, lower := GP64(), GP64(), GP64()
+	weights := GP64()
 	MOVQ(p.panel, weights)
-	MOVQ(p.in, upper)
-	LEAQ(Mem{Base: upper, Index: p.inStride, Scale: 2}, lower)
-	ADDQ(p.inStride, lower)
-	inputs := append(threeRows(upper, p.inStride), threeRows(lower, p.inStride)...)
+	inputs, pointers := reachRows(n, p.in, p.inStride)
 
 	loop := fmt.Sprintf("tile%d", n)
 	Label(loop)
@@ -91,8 +100,9 @@ func (p product) tile(n int) {
 			VFMADD231PS(w[1], x, sum[1])
 		}
 	}
-	ADDQ(U8(unroll*floatBytes), upper)
-	ADDQ(U8(unroll*floatBytes), lower)
+	for _, pointer := range pointers {
+		ADDQ(U8(unroll*floatBytes), pointer)
+	}
 	ADDQ(U32(unroll*panelRowBytes), weights)
 	CMPQ(weights, p.end)
 	JNE(LabelRef(loop))
