@@ -64,8 +64,8 @@ func (c config) check() error {
 		return fmt.Errorf("%s: a size is missing or too small", ConfigFile)
 	case c.Layers > maxLayers:
 		return unsupported("depth of %d layers, at most %d", c.Layers, maxLayers)
-	case c.Hidden%c.Heads != 0, c.headSize()%panelWidth != 0:
-		return unsupported("head size %d/%d, only multiples of %d", c.Hidden, c.Heads, panelWidth)
+	case c.Hidden%c.Heads != 0, c.headSize()%(2*panelWidth) != 0:
+		return unsupported("head size %d/%d, only multiples of %d", c.Hidden, c.Heads, 2*panelWidth)
 	case c.Hidden%blockSize != 0:
 		return unsupported("hidden size %d, only multiples of %d", c.Hidden, blockSize)
 	case c.Intermediate%blockSize != 0:

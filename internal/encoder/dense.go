@@ -76,6 +76,11 @@ func (d *dense) panel(i int) []byte {
 	return d.weights[i*panelWidth*d.inputs:][:panelWidth*d.inputs]
 }
 
+// slice returns the map to some of the outputs, which are whole panels.
+func (d *dense) slice(first, count int) dense {
+	return dense{d.inputs, d.weights[first*d.inputs:][:count*d.inputs], d.columns[first/panelWidth:][:count/panelWidth]}
+}
+
 // setOutput takes an output's weights, already rotated.
 func (d *dense) setOutput(output int, weights []float32, bias float32) {
 	panel, column := d.panel(output/panelWidth), output%panelWidth

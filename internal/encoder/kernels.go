@@ -18,7 +18,7 @@ type kernels struct {
 	// quantize rounds x to the grid that just spans it.
 	quantize func(codes []byte, x []float32) (low, step float32)
 	// multiplyCodes maps each row of in to that row of out.
-	multiplyCodes func(out matrix, in *codeMatrix, d *dense)
+	multiplyCodes func(out matrix, in *codeMatrix, d dense)
 
 	// multiply sets out, which has panelWidth columns, to in·panel + bias.
 	multiply func(out, in matrix, panel, bias []float32)
@@ -59,7 +59,7 @@ func quantize(codes []byte, x []float32) (low, step float32) {
 	return low, step
 }
 
-func multiplyCodes(out matrix, in *codeMatrix, d *dense) {
+func multiplyCodes(out matrix, in *codeMatrix, d dense) {
 	for i := range d.columns {
 		multiplyPanel(out.sliceCols(i*panelWidth, panelWidth), in, d.panel(i), &d.columns[i])
 	}

@@ -6,8 +6,8 @@ package encoder
 // the bounds checks that the assembly does not make.
 func byPanels(
 	panels int, kernel func(out *float32, outStride int, in *byte, rows, cols int, grids *float32, panel *byte, columns *float32),
-) func(matrix, *codeMatrix, *dense) {
-	return func(out matrix, in *codeMatrix, d *dense) {
+) func(matrix, *codeMatrix, dense) {
+	return func(out matrix, in *codeMatrix, d dense) {
 		rows := len(in.grids)
 		_, _, _ = out.row(rows - 1)[d.outputs()-1], in.row(rows-1), d.weights[in.cols*d.outputs()-1]
 		for i := 0; i < len(d.columns); i += panels {

@@ -100,7 +100,7 @@ func TestMultiplyCodesAgreesWithPlain(t *testing.T) {
 			}
 			stride := blockSize + rng.IntN(9)
 			agree(t, noise(rng, (rows+1)*stride, 1), 1e-5, func(k kernels, out []float32) {
-				k.multiplyCodes(matrix{values: out, rows: rows, cols: blockSize, stride: stride}, &in, &d)
+				k.multiplyCodes(matrix{values: out, rows: rows, cols: blockSize, stride: stride}, &in, d)
 			})
 		}
 	}
@@ -125,7 +125,7 @@ func TestNoInputOverflowsARun(t *testing.T) {
 		out.reshape(len(in.grids), blockSize)
 		agree(t, out.values, 1e-5, func(k kernels, values []float32) {
 			out.values = values
-			k.multiplyCodes(out, &in, &d)
+			k.multiplyCodes(out, &in, d)
 		})
 	}
 }
@@ -150,7 +150,7 @@ func TestDenseSurvivesAnOutlier(t *testing.T) {
 	in.reshape(1, inputs)
 	out.reshape(1, blockSize)
 	in.setRow(&k, 0, x)
-	k.multiplyCodes(out, &in, &d)
+	k.multiplyCodes(out, &in, d)
 	if diff := cmp.Diff(want[:], out.values, cmpopts.EquateApprox(0, 0.2)); diff != "" {
 		t.Errorf("-exact +dense:\n%s", diff)
 	}

@@ -75,7 +75,7 @@ func TestLoadRefuses(t *testing.T) {
 		{config, replace(`"gelu"`, `"relu"`), `unsupported activation "relu"`},
 		{config, replace("absolute", "alibi"), `unsupported position embedding "alibi"`},
 		{config, replace(": 384", ": 312"), "unsupported head size 312/12"},
-		{config, replace(`heads": 12`, `heads": 1, "hidden_size": 400`), "unsupported hidden size 400"},
+		{config, replace(`heads": 12`, `heads": 1, "hidden_size": 416`), "unsupported hidden size 416"},
 		{config, replace(": 1536", ": 1530"), "unsupported intermediate size 1530"},
 		{config, replace(`layers": 6`, `layers": 6000000000`), "unsupported depth"},
 		{config, replace(`heads": 12`, `heads": 0`), "a size is missing"},

@@ -12,7 +12,7 @@ type pass struct {
 	kernels *kernels
 
 	state, update       matrix
-	queries, keys, vals matrix
+	queries, keys, vals matrix // of one head
 	scores, attended    matrix
 	expanded            matrix
 	input               codeMatrix // what the next dense reads
@@ -49,8 +49,11 @@ func (p *pass) embed(w *weights) error {
 }
 
 func (p *pass) reshape(tokens int) {
-	for _, m := range []*matrix{&p.state, &p.update, &p.queries, &p.keys, &p.vals, &p.attended} {
+	for _, m := range []*matrix{&p.state, &p.update, &p.attended} {
 		m.reshape(tokens, p.config.Hidden)
+	}
+	for _, m := range []*matrix{&p.queries, &p.keys, &p.vals} {
+		m.reshape(tokens, p.config.headSize())
 	}
 	p.expanded.reshape(tokens, p.config.Intermediate)
 
@@ -68,19 +71,16 @@ func (p *pass) reshape(tokens int) {
 func (p *pass) transform(l *layer) {
 	k := p.kernels
 
-	k.multiplyCodes(p.queries, &p.input, &l.query)
-	k.multiplyCodes(p.keys, &p.input, &l.key)
-	k.multiplyCodes(p.vals, &p.input, &l.value)
 	for head := range p.config.Heads {
-		p.attend(head)
+		p.attend(l, head)
 	}
 	p.feed(p.attended, func(int, []float32) {})
-	k.multiplyCodes(p.update, &p.input, &l.merge)
+	k.multiplyCodes(p.update, &p.input, l.merge)
 	p.addAndNormalize(p.update, l.attentionNorm)
 
-	k.multiplyCodes(p.expanded, &p.input, &l.expand)
+	k.multiplyCodes(p.expanded, &p.input, l.expand)
 	p.feed(p.expanded, func(_ int, row []float32) { k.gelu(row) })
-	k.multiplyCodes(p.update, &p.input, &l.contract)
+	k.multiplyCodes(p.update, &p.input, l.contract)
 	p.addAndNormalize(p.update, l.outputNorm)
 }
 
@@ -94,24 +94,27 @@ func (p *pass) feed(m matrix, finish func(i int, row []float32)) {
 	}
 }
 
-// attend fills one head's columns of attended with softmax(Q·Kᵀ/√size)·V.
-func (p *pass) attend(head int) {
+// attend fills one head's columns of attended with softmax(Q·Kᵀ/√size)·V. It makes the
+// head's Q, K and V itself, so that they are still in the cache when they are used.
+func (p *pass) attend(l *layer, head int) {
 	tokens, size := p.state.rows, p.config.headSize()
-	ofHead := func(m matrix) matrix { return m.sliceCols(head*size, size) }
+	p.kernels.multiplyCodes(p.queries, &p.input, l.query.slice(head*size, size))
+	p.kernels.multiplyCodes(p.keys, &p.input, l.key.slice(head*size, size))
+	p.kernels.multiplyCodes(p.vals, &p.input, l.value.slice(head*size, size))
 
 	for first := 0; first < tokens; first += panelWidth {
-		packTransposed(p.match.panel(first), ofHead(p.keys).sliceRows(first, min(panelWidth, tokens-first)))
+		packTransposed(p.match.panel(first), p.keys.sliceRows(first, min(panelWidth, tokens-first)))
 	}
 	for first := 0; first < size; first += panelWidth {
-		pack(p.blend.panel(first), ofHead(p.vals).sliceCols(first, panelWidth))
+		pack(p.blend.panel(first), p.vals.sliceCols(first, panelWidth))
 	}
 
-	p.match.apply(p.kernels, p.scores, ofHead(p.queries))
+	p.match.apply(p.kernels, p.scores, p.queries)
 	scale := float32(1 / math.Sqrt(float64(size)))
 	for i := range tokens {
 		p.kernels.softmax(p.scores.row(i), scale)
 	}
-	p.blend.apply(p.kernels, ofHead(p.attended), p.scores)
+	p.blend.apply(p.kernels, p.attended.sliceCols(head*size, size), p.scores)
 }
 
 // addAndNormalize updates the state, and makes it the input.
