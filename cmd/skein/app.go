@@ -32,14 +32,14 @@ type app struct {
 // withCollection makes a command's action, which runs with the collection open.
 func (a *app) withCollection(action func(ctx context.Context, args []string) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) (err error) {
+		if err := refuseEmpty(cmd, "config", "store"); err != nil {
+			return err
+		}
 		// An empty shell variable must not send one customer's mail to the default.
 		if cmd.Flags().Changed("collection") {
 			if err := store.CheckName(a.collectionName); err != nil {
 				return err
 			}
-		}
-		if cmd.Flags().Changed("store") && a.location == "" {
-			return errors.New("--store is empty")
 		}
 		a.started = true
 		if err := a.openStore(cmd.Context()); err != nil {

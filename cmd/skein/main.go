@@ -9,8 +9,6 @@ import (
 	"os/signal"
 	"syscall"
 
-	"github.com/spf13/cobra"
-
 	"github.com/skein/skein/internal/forget"
 	"github.com/skein/skein/internal/memory"
 	"github.com/skein/skein/internal/recall"
@@ -59,38 +57,4 @@ func isMisuse(err error) bool {
 	_, badTarget := errors.AsType[forget.UsageError](err)
 	badMemory, _ := errors.AsType[*memory.Error](err)
 	return badQuery || badTarget || badMemory != nil && badMemory.Kind == memory.Invalid
-}
-
-func (a *app) rootCommand() *cobra.Command {
-	root := &cobra.Command{
-		Use:   "skein",
-		Short: "Skein keeps your mail, chat and documents in a graph, and finds threads by meaning.",
-		Example: `  skein import ~/Mail/inbox.mbox
-  skein search "what discount did the customer get?"`,
-		SilenceErrors: true,
-		SilenceUsage:  true,
-	}
-	flags := root.PersistentFlags()
-	flags.StringVar(&a.configPath, "config", "", "TOML `file` with settings (SKEIN_CONFIG)")
-	flags.StringVar(&a.location, "store", "", "SQLite `file` or Neo4j URL (SKEIN_STORE; default in your data folder)")
-	flags.StringVar(&a.collectionName, "collection", "", "`name` of the collection (SKEIN_COLLECTION; default \"default\")")
-	flags.BoolVar(&a.json, "json", false, "print JSON")
-
-	cobra.EnableCommandSorting = false
-	group := func(title string, commands ...*cobra.Command) {
-		root.AddGroup(&cobra.Group{ID: title, Title: title + ":"})
-		for _, c := range commands {
-			c.GroupID = title
-			root.AddCommand(c)
-		}
-	}
-	group("Set up", a.setupCommands()...)
-	group("Add", a.importCommand(), a.syncCommand(), a.serveCommand(), a.embedCommand())
-	group("Find", a.searchCommand(), a.showCommand(), a.threadCommand(), a.peopleCommand())
-	group("Remember", a.rememberCommand(), a.recallCommand(), a.whyCommand(), a.memoryCommand())
-	group("Govern", a.reviewCommand(), a.policyCommand(), a.forgetCommand(), a.rollbackCommand())
-	group("Agents", a.mcpCommand(), a.keysCommand(), a.auditCommand())
-	group("Look after", a.statsCommand(), a.runsCommand(), a.rejectsCommand(), a.checkCommand())
-	group("Move", a.transferCommands()...)
-	return root
 }

@@ -103,6 +103,9 @@ func (a *app) recallCommand() *cobra.Command {
 				if found.Withheld > 0 {
 					notef("%d out of date and withheld; `skein memory history ID` shows them.", found.Withheld)
 				}
+				if found.Pending > 0 {
+					notef("%s can be found by words only, until `skein embed` has run.", count(found.Pending, "memory"))
+				}
 			})
 		}),
 	}

@@ -10,7 +10,7 @@ import (
 
 var hasAssembly = runtime.GOARCH == "arm64" || cpu.X86.HasAVX2
 
-// rowsAsm needs at least one score, and a query of one or more whole lanes.
+// productAsm needs one or more whole lanes.
 //
 //go:noescape
-func rowsAsm(scores []int32, query []byte, rows *byte, stride int)
+func productAsm(a, b []byte) int32

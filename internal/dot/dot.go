@@ -1,28 +1,32 @@
 // Package dot multiplies vectors of signed bytes.
 package dot
 
+import "math"
+
 // lane is how many bytes the assembly takes at once.
 const lane = 16
 
-// Rows sets each of scores to the dot product of query with one row of rows, which
-// lie end to end and are each as long as query. Bytes are read as int8. Products
-// are exact for vectors of fewer than 2¹⁷ values. Rows panics if rows is too short.
-func Rows(scores []int32, query, rows []byte) {
-	if len(rows) < len(scores)*len(query) {
-		panic("dot: fewer rows than scores")
+// Quantize rounds values to signed bytes, which times the scale are about the values again.
+func Quantize(values []float32) (bytes []byte, scale float32) {
+	var peak float32
+	for _, x := range values {
+		peak = max(peak, x, -x)
 	}
-	done := 0
-	if hasAssembly && len(query) >= lane && len(scores) > 0 {
-		done = len(query) / lane * lane
-		rowsAsm(scores, query[:done], &rows[0], len(query))
-	} else {
-		clear(scores)
+	bytes, scale = make([]byte, len(values)), peak/math.MaxInt8
+	for i, x := range values {
+		bytes[i] = byte(int8(math.Round(float64(x / scale))))
 	}
-	if done < len(query) {
-		for i := range scores {
-			scores[i] += plain(query[done:], rows[i*len(query)+done:])
-		}
+	return bytes, scale
+}
+
+// Product returns the dot product of two vectors of one length, whose bytes are read
+// as int8. It is exact for fewer than 2¹⁷ values.
+func Product(a, b []byte) int32 {
+	whole := len(a) / lane * lane
+	if !hasAssembly || whole == 0 {
+		return plain(a, b)
 	}
+	return productAsm(a[:whole], b[:whole]) + plain(a[whole:], b[whole:])
 }
 
 func plain(a, b []byte) (sum int32) {

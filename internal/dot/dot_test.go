@@ -12,22 +12,11 @@ func noise(n int) []byte {
 	return b
 }
 
-func TestRowsAgreeWithPlain(t *testing.T) {
+func TestProductAgreesWithPlain(t *testing.T) {
 	for _, size := range []int{0, 1, 15, 16, 17, 100, 384} {
-		for count := range 5 {
-			query, rows := noise(size), noise(count*size + 1)[1:]
-			const untouched = 7
-			scores := []int32{untouched, untouched, untouched, untouched, untouched}
-			Rows(scores[:count], query, rows)
-			for i, got := range scores {
-				want := int32(untouched)
-				if i < count {
-					want = plain(query, rows[i*size:])
-				}
-				if got != want {
-					t.Errorf("row %d of %d, of %d bytes: got %d, want %d", i, count, size, got, want)
-				}
-			}
+		a, b := noise(size), noise(size + 1)[1:]
+		if got, want := Product(a, b), plain(a, b); got != want {
+			t.Errorf("%d bytes: got %d, want %d", size, got, want)
 		}
 	}
 }
@@ -35,18 +24,16 @@ func TestRowsAgreeWithPlain(t *testing.T) {
 func TestExtremesDoNotSaturate(t *testing.T) {
 	const size = 1<<17 - 1
 	lowest, highest := bytes.Repeat([]byte{0x80}, size), bytes.Repeat([]byte{0x7F}, size)
-	var got [2]int32
-	Rows(got[:], lowest, append(highest, lowest...))
+	got := [2]int32{Product(lowest, highest), Product(lowest, lowest)}
 	if want := [2]int32{-128 * 127 * size, 128 * 128 * size}; got != want {
 		t.Errorf("got %d, want %d", got, want)
 	}
 }
 
-func BenchmarkRows(b *testing.B) {
-	const count, size = 20_000, 384
-	scores, query, rows := make([]int32, count), noise(size), noise(count*size)
-	b.SetBytes(count * size)
+func BenchmarkProduct(b *testing.B) {
+	x, y := noise(384), noise(384)
+	b.SetBytes(int64(len(x)))
 	for b.Loop() {
-		Rows(scores, query, rows)
+		Product(x, y)
 	}
 }

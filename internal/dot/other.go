@@ -4,4 +4,4 @@ package dot
 
 const hasAssembly = false
 
-func rowsAsm([]int32, []byte, *byte, int) { panic("dot: no assembly") }
+func productAsm(_, _ []byte) int32 { panic("dot: no assembly") }

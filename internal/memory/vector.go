@@ -20,11 +20,8 @@ type vector struct {
 }
 
 func newVector(model string, values []float32) vector {
-	v, peak := vector{model, make([]byte, len(values))}, max(slices.Max(values), -slices.Min(values))
-	for i, x := range values {
-		v.Bytes[i] = byte(int8(math.Round(float64(127 * x / peak))))
-	}
-	return v
+	bytes, _ := dot.Quantize(values)
+	return vector{model, bytes}
 }
 
 // comparable reports whether one model made both.
@@ -40,11 +37,7 @@ func (v vector) cosine(w vector) float64 {
 	return v.dot(w) / math.Sqrt(v.dot(v)*w.dot(w))
 }
 
-func (v vector) dot(w vector) float64 {
-	var product [1]int32
-	dot.Rows(product[:], v.Bytes, w.Bytes)
-	return float64(product[0])
-}
+func (v vector) dot(w vector) float64 { return float64(dot.Product(v.Bytes, w.Bytes)) }
 
 func (s *Shelf) embed(ctx context.Context, records ...*record) ([]vector, error) {
 	e, err := s.embedder(ctx)

@@ -3,7 +3,6 @@ package sqlite
 import (
 	"context"
 	"database/sql"
-	"math"
 	"sync"
 
 	"github.com/skein/skein/internal/dot"
@@ -18,15 +17,8 @@ type vector struct {
 }
 
 func quantize(values []float32) vector {
-	var peak float32
-	for _, x := range values {
-		peak = max(peak, x, -x)
-	}
-	v := vector{scale: peak / 127, bytes: make([]byte, len(values))}
-	for i, x := range values {
-		v.bytes[i] = byte(int8(math.Round(float64(x / v.scale))))
-	}
-	return v
+	bytes, scale := dot.Quantize(values)
+	return vector{scale, bytes}
 }
 
 // cosine is 0 for vectors of different lengths, which a search can meet while
@@ -35,9 +27,7 @@ func (v vector) cosine(w vector) float32 {
 	if len(v.bytes) != len(w.bytes) {
 		return 0
 	}
-	var product [1]int32
-	dot.Rows(product[:], v.bytes, w.bytes)
-	return min(1, max(-1, float32(product[0])*v.scale*w.scale))
+	return min(1, max(-1, float32(dot.Product(v.bytes, w.bytes))*v.scale*w.scale))
 }
 
 type storedVector struct {

@@ -2,15 +2,10 @@
 
 #include "textflag.h"
 
-TEXT ·rowsAsm(SB), NOSPLIT, $0-64
-	MOVQ scores_base+0(FP), DI
-	MOVQ scores_len+8(FP), CX
-	MOVQ query_base+24(FP), SI
-	MOVQ query_len+32(FP), DX
-	MOVQ rows+48(FP), BX
-	MOVQ stride+56(FP), R8
-
-row:
+TEXT ·productAsm(SB), NOSPLIT, $0-52
+	MOVQ  a_base+0(FP), SI
+	MOVQ  a_len+8(FP), DX
+	MOVQ  b_base+24(FP), BX
 	VPXOR Y0, Y0, Y0
 	XORQ  AX, AX
 
@@ -29,10 +24,7 @@ lane:
 	VPADDD       X1, X0, X0
 	VPHADDD      X0, X0, X0
 	VPHADDD      X0, X0, X0
-	VMOVD        X0, (DI)
-	ADDQ         $4, DI
-	ADDQ         R8, BX
-	DECQ         CX
-	JNE          row
+	VMOVD        X0, AX
+	MOVL         AX, ret+48(FP)
 	VZEROUPPER
 	RET

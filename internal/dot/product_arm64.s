@@ -2,16 +2,10 @@
 
 #include "textflag.h"
 
-TEXT ·rowsAsm(SB), NOSPLIT, $0-64
-	MOVD scores_base+0(FP), R0
-	MOVD scores_len+8(FP), R1
-	MOVD rows+48(FP), R2
-	MOVD stride+56(FP), R3
-
-row:
-	MOVD  query_base+24(FP), R4
-	MOVD  query_len+32(FP), R5
-	MOVD  R2, R6
+TEXT ·productAsm(SB), NOSPLIT, $0-52
+	MOVD  a_base+0(FP), R4
+	MOVD  a_len+8(FP), R5
+	MOVD  b_base+24(FP), R6
 	VMOVI $0, V0.B16
 	VMOVI $0, V1.B16
 
@@ -25,10 +19,7 @@ lane:
 	SUBS   $16, R5
 	BNE    lane
 
-	VADD    V1.S4, V0.S4, V0.S4
-	VADDV   V0.S4, V0
-	FMOVS.P F0, 4(R0)
-	ADD     R3, R2
-	SUBS    $1, R1
-	BNE     row
+	VADD  V1.S4, V0.S4, V0.S4
+	VADDV V0.S4, V0
+	FMOVS F0, ret+48(FP)
 	RET
