@@ -28,6 +28,8 @@ type Answer struct {
 	Weak bool `json:"weak,omitempty"`
 	// PendingEmbeddings counts the chunks that could be found by their words only.
 	PendingEmbeddings int `json:"pending_embeddings,omitempty"`
+	// Vector is the question's, if the search had to embed it.
+	Vector []float32 `json:"-"`
 }
 
 // A Result is a thread with its best hits, best first.

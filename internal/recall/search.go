@@ -76,7 +76,7 @@ func (s *Searcher) Search(ctx context.Context, q Query) (*Answer, error) {
 		return nil, err
 	}
 	ranked = slices.DeleteFunc(ranked, func(s *scored) bool { return s.Message == q.Except })
-	answer := &Answer{Weak: len(p.terms)+len(p.vector) > 0 && isWeak(ranked, state.Messages)}
+	answer := &Answer{Vector: p.vector, Weak: len(p.terms)+len(p.vector) > 0 && isWeak(ranked, state.Messages)}
 	if q.Mode != Keyword {
 		answer.PendingEmbeddings = state.Pending
 	}
