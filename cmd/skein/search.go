@@ -88,15 +88,11 @@ func (a *app) search(ctx context.Context, searcher *recall.Searcher, q recall.Qu
 	if err != nil {
 		return err
 	}
-	out := access.Results{Answer: *answer}
-	if question := q.Unfiltered(); question != "" {
-		agent := operator
-		agent.Vault = false
-		found, err := a.shelf().Recall(ctx, agent, memory.Query{Text: question, Keyword: q.Mode == recall.Keyword})
-		if err != nil {
-			return err
-		}
-		out.Memories = found.Closest()
+	out, agent := access.Results{Answer: *answer}, operator
+	agent.Vault = false // Secrets are shown only when they are asked for.
+	out.Memories, err = access.Beside(q, answer, func(q memory.Query) (*memory.Recalled, error) { return a.shelf().Recall(ctx, agent, q) })
+	if err != nil {
+		return err
 	}
 	if !a.json && len(out.Memories) == 0 {
 		a.explain(ctx, answer)

@@ -93,7 +93,7 @@ func (s *Session) BriefSearch(ctx context.Context, r BriefRequest, q recall.Quer
 	if err != nil {
 		return nil, err
 	}
-	memories, err := s.beside(ctx, r.Collection, q)
+	memories, err := s.beside(ctx, r.Collection, q, found)
 	if err != nil {
 		return nil, err
 	}
@@ -103,7 +103,7 @@ func (s *Session) BriefSearch(ctx context.Context, r BriefRequest, q recall.Quer
 	}
 	rest, offset, _ := pageFrom(drafts, r.Cursor) // searchFrom has read the cursor.
 	p := byOffset(leastPassageBytes, offset, len(drafts))
-	drafts = rest[:min(len(rest), r.limit()+max(0, len(memories)-offset))]
+	drafts = first(rest, r.limit()+max(0, len(memories)-offset))
 	p.Capped = len(found.Results) == maxDepth
 	return s.answer(ctx, "search", r, views, &brief.Answer{Weak: found.Weak, PendingEmbeddings: found.PendingEmbeddings}, drafts, p)
 }
@@ -153,7 +153,7 @@ func (s *Session) BriefThread(ctx context.Context, r BriefRequest, id string) (*
 		return nil, err
 	}
 	var drafts []brief.Draft
-	for i, m := range rest[:min(len(rest), MaxLimit)] {
+	for i, m := range first(rest, maxLimit) {
 		d := draftOfMessage(v.Name(), m.Message)
 		if i == 0 {
 			d.ThreadSize = t.MessageCount
@@ -170,7 +170,7 @@ func (s *Session) BriefThreads(ctx context.Context, r BriefRequest) (*brief.Answ
 		return nil, err
 	}
 	var drafts []brief.Draft
-	for _, l := range recent[:min(len(recent), r.limit())] {
+	for _, l := range first(recent, r.limit()) {
 		d := draftOfMessage(l.collection, view.MessageOf(l.Message))
 		d.ThreadSize, d.Body = l.ThreadSize, recall.Opening(l.Message)
 		drafts = append(drafts, d)

@@ -72,7 +72,7 @@ func (s *Session) Context(ctx context.Context, r BriefRequest, topic Topic) (*br
 	if err != nil {
 		return nil, err
 	}
-	memories, err := s.beside(ctx, r.Collection, q)
+	memories, err := s.beside(ctx, r.Collection, q, found)
 	if err != nil {
 		return nil, err
 	}
@@ -216,7 +216,7 @@ func (g *gathering) samePeople(ctx context.Context, results []recall.Result) err
 		return err
 	}
 	others := slices.DeleteFunc(found.Results, func(r recall.Result) bool { return g.threads[r.ThreadID] })
-	for _, r := range others[:min(len(others), samePeople)] {
+	for _, r := range first(others, samePeople) {
 		g.add(r.Hits[0].ID, "other thread with the same person", draftOfResult(r))
 	}
 	return nil
@@ -229,5 +229,3 @@ func around(thread []*model.Message, id model.ID) (before, after []*model.Messag
 	}
 	return nil, nil
 }
-
-func last[T any](list []T, n int) []T { return list[max(0, len(list)-n):] }

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/skein/skein/internal/recall"
-	"github.com/skein/skein/internal/store"
 	"github.com/skein/skein/internal/view"
 )
 
@@ -25,14 +24,12 @@ func (s *Session) Conversation(ctx context.Context, r Request, id string) (*Conv
 		return nil, err
 	}
 	at := slices.IndexFunc(t.Messages, func(m recall.Reply) bool { return m.ID.String() == id || m.MessageID == strings.Trim(id, "<>") })
-	out, ids := &Conversation{Thread: *t, Start: max(at, 0) / r.limit() * r.limit()}, shown{}
+	out := &Conversation{Thread: *t, Start: max(at, 0) / r.limit() * r.limit()}
 	out.End = min(out.Start+r.limit(), len(t.Messages))
 	for i, m := range out.Messages {
-		if out.Start <= i && i < out.End {
-			ids.add(v.Name(), m.ID)
-		} else {
+		if i < out.Start || i >= out.End {
 			out.Messages[i].Message = view.Message{ID: m.ID, ParentID: m.ParentID, ParentInferred: m.ParentInferred}
 		}
 	}
-	return out, s.record("get thread", []store.View{v}, ids)
+	return out, s.recordThread(v, out.Messages[out.Start:out.End])
 }

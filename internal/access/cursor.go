@@ -40,8 +40,12 @@ func offsetOf(cursor string) (int, error) {
 // page returns up to limit items of a list from a cursor on, and the next cursor.
 func page[T any](list []T, cursor string, limit int) (items []T, next string, err error) {
 	rest, offset, err := pageFrom(list, cursor)
-	return append([]T{}, rest[:min(limit, len(rest))]...), offsetCursor(offset+limit, len(list)), err
+	return append([]T{}, first(rest, limit)...), offsetCursor(offset+limit, len(list)), err
 }
+
+func first[T any](list []T, n int) []T { return list[:min(len(list), n)] }
+
+func last[T any](list []T, n int) []T { return list[max(0, len(list)-n):] }
 
 // messageCursor returns a place in a listing by date, which new mail does not shift.
 func messageCursor(m *model.Message) string {

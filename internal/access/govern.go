@@ -58,7 +58,7 @@ func (s *Session) Held(ctx context.Context, collection, id string) (*Message, er
 	}
 	for _, m := range named {
 		if m.Hold != nil {
-			return &Message{c.Name(), view.MessageOf(m)}, s.record("review", []store.View{c}, shown{c.Name(): {m.ID.String()}})
+			return &Message{c.Name(), view.MessageOf(m)}, s.recordIn("review", c, m.ID)
 		}
 	}
 	return nil, errorf(NotFound, "no such message is held; use an id from the review queue")
@@ -146,20 +146,26 @@ func run(ctx context.Context, dryRun bool, plans ...*forget.Plan) (out Reports, 
 	return out, nil
 }
 
-// Policy returns a collection's policy, after replacing it if another is given.
-func (s *Session) Policy(ctx context.Context, collection string, replacement *gate.Policy) (*gate.Policy, error) {
+// Policy returns a collection's policy.
+func (s *Session) Policy(ctx context.Context, collection string) (*gate.Policy, error) {
 	c, err := s.one(keys.Admin, collection)
-	switch {
-	case err != nil:
+	if err != nil {
 		return nil, err
-	case replacement == nil:
-		return gate.Load(ctx, c)
+	}
+	return gate.Load(ctx, c)
+}
+
+// SetPolicy replaces a collection's policy.
+func (s *Session) SetPolicy(ctx context.Context, collection string, replacement gate.Policy) (*gate.Policy, error) {
+	c, err := s.one(keys.Admin, collection)
+	if err != nil {
+		return nil, err
 	}
 	if err := replacement.Check(); err != nil {
 		return nil, &Error{Invalid, err.Error()}
 	}
 	return gate.Change(ctx, c, s.actor, func(p *gate.Policy) error {
-		*p = *replacement
+		*p = replacement
 		return nil
 	})
 }

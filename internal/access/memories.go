@@ -26,13 +26,6 @@ func (s *Session) Remember(ctx context.Context, collection string, d memory.Draf
 	return receipt, s.record("remember", []store.View{sh.view}, shownMemories(shown{}, receipt.Similar))
 }
 
-func shownMemories(ids shown, memories []memory.Memory) shown {
-	for _, m := range memories {
-		ids.add(m.Collection, m.ID)
-	}
-	return ids
-}
-
 // A MemoryList is a page of current memories.
 type MemoryList struct {
 	memory.Recalled
@@ -61,6 +54,7 @@ func (s *Session) recall(ctx context.Context, collection string, q memory.Query)
 		if err != nil {
 			return nil, nil, forCaller(err)
 		}
+		q.Vector = found.Vector
 		views, all.Memories = append(views, sh.view), append(all.Memories, found.Memories...)
 		all.Withheld, all.Pending = all.Withheld+found.Withheld, all.Pending+found.Pending
 	}
@@ -68,17 +62,25 @@ func (s *Session) recall(ctx context.Context, collection string, q memory.Query)
 	return views, all, err
 }
 
-// beside returns the memories that go with the first page of a search.
-func (s *Session) beside(ctx context.Context, collection string, q recall.Query) ([]memory.Memory, error) {
+// Beside returns the few memories that are worth showing beside a search's answer, of those that find recalls.
+func Beside(q recall.Query, answer *recall.Answer, find func(memory.Query) (*memory.Recalled, error)) ([]memory.Memory, error) {
+	const most, leastScore = 3, 0.2
 	question := q.Unfiltered()
 	if question == "" {
 		return nil, nil
 	}
-	_, found, err := s.recall(ctx, collection, memory.Query{Text: question, Keyword: q.Mode == recall.Keyword})
+	found, err := find(memory.Query{Text: question, Keyword: q.Mode == recall.Keyword, Vector: answer.Vector})
 	if err != nil {
 		return nil, err
 	}
-	return found.Closest(), nil
+	return slices.DeleteFunc(first(found.Memories, most), func(m memory.Memory) bool { return m.Score < leastScore }), nil
+}
+
+func (s *Session) beside(ctx context.Context, collection string, q recall.Query, answer *recall.Answer) ([]memory.Memory, error) {
+	return Beside(q, answer, func(q memory.Query) (*memory.Recalled, error) {
+		_, found, err := s.recall(ctx, collection, q)
+		return found, err
+	})
 }
 
 // pinned returns the rules of every collection that the key reads.
@@ -96,10 +98,11 @@ func (s *Session) pinned(ctx context.Context) (rules []memory.Memory, _ error) {
 
 // Memory returns a memory, whatever its status.
 func (s *Session) Memory(ctx context.Context, collection, id string) (memory.Memory, error) {
-	return withMemory(ctx, s, keys.Read, collection, id, func(sh shelf) (memory.Memory, []model.ID, error) {
-		m, err := sh.Get(ctx, sh.agent, id, sh.within)
-		return m, nil, err
-	})
+	sh, m, err := s.findMemory(ctx, keys.Read, collection, id)
+	if err != nil {
+		return m, err
+	}
+	return m, s.recordMemory(sh, m.ID)
 }
 
 // History returns what has happened to a memory.

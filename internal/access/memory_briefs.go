@@ -29,7 +29,8 @@ func draftsOfMemories(why string, memories []memory.Memory) (drafts []brief.Draf
 }
 
 // fit answers with drafts that are logged already, or need not be.
-func fit(a *brief.Answer, drafts []brief.Draft) *brief.Answer {
+func fit(drafts []brief.Draft) *brief.Answer {
+	a := new(brief.Answer)
 	brief.Page{Budget: brief.DefaultBudget, LeastBytes: leastPassageBytes, Next: func(int, int) string { return "" }}.Fit(a, drafts)
 	return a
 }
@@ -45,7 +46,7 @@ func (s *Session) BriefRecall(ctx context.Context, r BriefRequest, q memory.Quer
 		return nil, err
 	}
 	return s.answer(ctx, "recall", r, views, &brief.Answer{Withheld: found.Withheld, PendingEmbeddings: found.Pending},
-		draftsOfMemories("", rest[:min(len(rest), r.limit())]), byOffset(leastMessageBytes, offset, len(found.Memories)))
+		draftsOfMemories("", first(rest, r.limit())), byOffset(leastMessageBytes, offset, len(found.Memories)))
 }
 
 // BriefRemember writes a memory, and answers with it and those like it.
@@ -62,7 +63,7 @@ func (s *Session) BriefRemember(ctx context.Context, collection string, d memory
 		outcome = append(outcome, fmt.Sprint("it supersedes ", r.Supersedes))
 	}
 	written := draftsOfMemories(strings.Join(append(outcome, r.Reasons...), "; "), []memory.Memory{r.Memory})
-	return fit(&brief.Answer{}, append(written, draftsOfMemories("similar and still current; supersede it if it is out of date", r.Similar)...)), nil
+	return fit(append(written, draftsOfMemories("similar and still current; supersede it if it is out of date", r.Similar)...)), nil
 }
 
 // BriefWhy is [Session.Why] within a budget.
@@ -79,5 +80,5 @@ func (s *Session) BriefWhy(ctx context.Context, collection, id string) (*brief.A
 		}
 		drafts = append(drafts, d)
 	}
-	return fit(&brief.Answer{}, drafts), err
+	return fit(drafts), err
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/skein/skein/internal/audit"
 	"github.com/skein/skein/internal/brief"
 	"github.com/skein/skein/internal/keys"
 	"github.com/skein/skein/internal/model"
@@ -17,10 +18,9 @@ import (
 // A Person is a person with their collection.
 type Person struct {
 	Collection string `json:"collection"`
-	people.Person
+	*people.Person
 
 	census *people.Census
-	person *people.Person
 }
 
 // A PersonList is a page of people, those with the most messages first.
@@ -45,7 +45,7 @@ func (s *Session) findPeople(ctx context.Context, r Request, query string) (view
 			return nil, nil, err
 		}
 		for _, p := range census.Find(query) {
-			found = append(found, Person{v.Name(), *p, census, p})
+			found = append(found, Person{v.Name(), p, census})
 		}
 	}
 	slices.SortStableFunc(found, func(a, b Person) int { return cmp.Compare(b.Messages, a.Messages) })
@@ -77,7 +77,7 @@ func (s *Session) Person(ctx context.Context, r Request, query string) (*Portrai
 		return nil, errorf(Conflict, "that fits %d people; use an id from the list of people", len(found))
 	}
 	p, ids := found[0], shown{}
-	portrait, err := p.census.Portrait(ctx, p.person)
+	portrait, err := p.census.Portrait(ctx, p.Person)
 	if err != nil {
 		return nil, err
 	}
@@ -96,10 +96,10 @@ func (s *Session) BriefPeople(ctx context.Context, r BriefRequest, query string)
 	}
 	var drafts []brief.Draft
 	for _, p := range found {
-		drafts = append(drafts, draftOfPerson(p.Collection, "person", &p.Person))
+		drafts = append(drafts, draftOfPerson(p.Collection, "person", p.Person))
 	}
 	if len(found) == 1 {
-		portrait, err := found[0].census.Portrait(ctx, found[0].person)
+		portrait, err := found[0].census.Portrait(ctx, found[0].Person)
 		if err != nil {
 			return nil, err
 		}
@@ -109,7 +109,7 @@ func (s *Session) BriefPeople(ctx context.Context, r BriefRequest, query string)
 	if err != nil {
 		return nil, err
 	}
-	return s.answer(ctx, "people", r, views, &brief.Answer{}, rest[:min(len(rest), MaxLimit)], byOffset(leastMessageBytes, offset, len(drafts)))
+	return s.answer(ctx, "people", r, views, &brief.Answer{}, first(rest, maxLimit), byOffset(leastMessageBytes, offset, len(drafts)))
 }
 
 func draftOfPerson(collection, why string, p *people.Person) brief.Draft {
@@ -137,15 +137,20 @@ func draftsOfPortrait(collection string, p *people.Portrait) (drafts []brief.Dra
 	return drafts
 }
 
-// Relink merges handles into one person, or splits them, and returns the first's person.
-func (s *Session) Relink(ctx context.Context, collection string, handles []string, merge bool) (*Portrait, error) {
+// Merge makes handles one person, and returns that person.
+func (s *Session) Merge(ctx context.Context, collection string, handles []string) (*Portrait, error) {
+	return s.relink(ctx, collection, handles, people.Join)
+}
+
+// Split parts handles, and returns the first's person.
+func (s *Session) Split(ctx context.Context, collection string, handles []string) (*Portrait, error) {
+	return s.relink(ctx, collection, handles, people.Part)
+}
+
+func (s *Session) relink(ctx context.Context, collection string, handles []string, do func(context.Context, store.Collection, audit.Actor, []string) error) (*Portrait, error) {
 	c, err := s.one(keys.Admin, collection)
 	if err != nil {
 		return nil, err
-	}
-	do := people.Part
-	if merge {
-		do = people.Join
 	}
 	if err := do(ctx, c, s.actor, handles); err != nil {
 		return nil, forCaller(err)

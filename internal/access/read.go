@@ -16,8 +16,8 @@ import (
 )
 
 const (
-	// MaxLimit bounds a page, and maxDepth how far a search can be paged.
-	MaxLimit     = 100
+	// maxLimit bounds a page, and maxDepth how far a search can be paged.
+	maxLimit     = 100
 	maxDepth     = 100
 	defaultLimit = 10
 )
@@ -33,7 +33,7 @@ type Request struct {
 	Limit      int
 }
 
-func (r Request) limit() int { return min(max(cmp.Or(r.Limit, defaultLimit), 1), MaxLimit) }
+func (r Request) limit() int { return min(max(cmp.Or(r.Limit, defaultLimit), 1), maxLimit) }
 
 // Results are a page of a search.
 type Results struct {
@@ -59,7 +59,7 @@ func (s *Session) Search(ctx context.Context, r Request, q recall.Query) (*Resul
 		}
 	}
 	if r.Cursor == "" {
-		if out.Memories, err = s.beside(ctx, r.Collection, q); err != nil {
+		if out.Memories, err = s.beside(ctx, r.Collection, q, answer); err != nil {
 			return nil, err
 		}
 	}
@@ -102,7 +102,7 @@ func (s *Session) Message(ctx context.Context, r Request, id string) (*Message, 
 	if err != nil {
 		return nil, err
 	}
-	return &Message{v.Name(), m}, s.record("get message", []store.View{v}, shown{v.Name(): {m.ID.String()}})
+	return &Message{v.Name(), m}, s.recordIn("get message", v, m.ID)
 }
 
 // lookUp returns the first of the key's views that has something under an id.
@@ -132,14 +132,19 @@ func (s *Session) Thread(ctx context.Context, r Request, id string) (*Thread, er
 	if err != nil {
 		return nil, err
 	}
-	out, ids := &Thread{Collection: v.Name(), Thread: *t}, shown{}
+	out := &Thread{Collection: v.Name(), Thread: *t}
 	if out.Messages, out.NextCursor, err = page(t.Messages, r.Cursor, r.limit()); err != nil {
 		return nil, err
 	}
-	for _, m := range out.Messages {
-		ids.add(v.Name(), m.ID)
+	return out, s.recordThread(v, out.Messages)
+}
+
+func (s *Session) recordThread(v store.View, page []recall.Reply) error {
+	ids := make([]model.ID, len(page))
+	for i, m := range page {
+		ids[i] = m.ID
 	}
-	return out, s.record("get thread", []store.View{v}, ids)
+	return s.recordIn("get thread", v, ids...)
 }
 
 // A ThreadList is a page of threads, the latest first.
@@ -200,5 +205,5 @@ func (s *Session) recent(ctx context.Context, r Request) ([]store.View, []latest
 		}
 	}
 	slices.SortFunc(all, func(a, b latest) int { return recall.Listed(b.Message, a.Message) })
-	return views, all[:min(len(all), r.limit()+1)], nil
+	return views, first(all, r.limit()+1), nil
 }

@@ -42,14 +42,14 @@ func (s *Session) shelves(least keys.Role, asked string) (all []shelf, _ error) 
 }
 
 func (s *Session) shelfOf(c store.Collection) shelf {
-	sh := shelf{Shelf: memory.NewShelf(s.handle(), c, s.Embedder), collection: c, agent: s.agentIn(c.Name()), view: s.viewOf(c)}
+	sh := shelf{Shelf: memory.NewShelf(s.handle(), c, s.service.Embedder), collection: c, agent: s.agentIn(c.Name()), view: s.viewOf(c)}
 	if s.key.Only != "" {
 		sh.within = sh.view
 	}
 	return sh
 }
 
-// oneShelf returns the shelf that a write is for.
+// oneShelf returns the shelf for a call that takes only one.
 func (s *Session) oneShelf(least keys.Role, asked string) (shelf, error) {
 	c, err := s.one(least, asked)
 	if err != nil {
@@ -58,26 +58,32 @@ func (s *Session) oneShelf(least keys.Role, asked string) (shelf, error) {
 	return s.shelfOf(c), nil
 }
 
-// withMemory calls do with the shelf that has a memory, and logs the memory as shown.
-func withMemory[T any](ctx context.Context, s *Session, least keys.Role, collection, id string, do func(shelf) (T, []model.ID, error)) (none T, _ error) {
+// findMemory returns a memory with the first of the key's shelves that has it.
+func (s *Session) findMemory(ctx context.Context, least keys.Role, collection, id string) (shelf, memory.Memory, error) {
 	shelves, err := s.shelves(least, collection)
+	for _, sh := range shelves {
+		var m memory.Memory
+		m, err = sh.Get(ctx, sh.agent, id, sh.within)
+		if _, absent := errors.AsType[*memory.Error](err); !absent {
+			return sh, m, err
+		}
+	}
+	return shelf{}, memory.Memory{}, forCaller(err)
+}
+
+func (s *Session) recordMemory(sh shelf, ids ...model.ID) error {
+	return s.recordIn("get memory", sh.view, model.Distinct(ids)...)
+}
+
+// withMemory calls do with the shelf that has a memory, and logs the memory as shown, with the ids that do returns.
+func withMemory[T any](ctx context.Context, s *Session, least keys.Role, collection, id string, do func(shelf) (T, []model.ID, error)) (none T, _ error) {
+	sh, m, err := s.findMemory(ctx, least, collection, id)
 	if err != nil {
 		return none, err
 	}
-	for _, sh := range shelves {
-		var m memory.Memory
-		if m, err = sh.Get(ctx, sh.agent, id, sh.within); err == nil {
-			out, others, err := do(sh)
-			if err != nil {
-				return none, forCaller(err)
-			}
-			ids := shown{}
-			ids.add(m.Collection, model.Distinct(append(others, m.ID))...)
-			return out, s.record("get memory", []store.View{sh.view}, ids)
-		}
-		if _, own := errors.AsType[*memory.Error](err); !own {
-			break
-		}
+	out, others, err := do(sh)
+	if err != nil {
+		return none, forCaller(err)
 	}
-	return none, forCaller(err)
+	return out, s.recordMemory(sh, append(others, m.ID)...)
 }

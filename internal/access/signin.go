@@ -23,7 +23,8 @@ const (
 	signInRecord model.RecordKind = "signin"
 )
 
-var errSignedOut = &Error{Unauthorized, "the sign-in has ended; sign in again"}
+// ErrSignedOut says that a token stands for no live key.
+var ErrSignedOut = &Error{Unauthorized, "the sign-in has ended; sign in again"}
 
 // A signIn lets a token stand for a key, so that a browser need not keep the key.
 type signIn struct {
@@ -65,19 +66,15 @@ func (s *Service) Resume(ctx context.Context, token string) (*Session, error) {
 	if err != nil {
 		return nil, err
 	} else if time.Now().After(in.Expires) {
-		return nil, errSignedOut
+		return nil, ErrSignedOut
 	}
 	key, err := store.Get[*keys.Key](ctx, system, model.KeyRecord, in.KeyID)
 	if err != nil {
 		return nil, err
 	} else if key == nil || !key.Live(time.Now()) {
-		return nil, errSignedOut
+		return nil, ErrSignedOut
 	}
-	session := s.session(key)
-	if err := session.Spend(); err != nil {
-		return nil, err
-	}
-	return session, nil
+	return s.session(key).admitted()
 }
 
 // SignOut ends a sign-in. A token that stands for none costs no write.

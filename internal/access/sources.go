@@ -39,7 +39,7 @@ func (s *Service) allParts(ctx context.Context) ([]journal.Part, error) {
 // freshness says how current the sources of the views are. An answer is worth
 // giving without it, so it has no error.
 func (s *Session) freshness(ctx context.Context, views []store.View) (sources []brief.Freshness) {
-	all, _ := s.allParts(ctx)
+	all, _ := s.service.allParts(ctx)
 	for _, p := range all {
 		if !slices.ContainsFunc(views, func(v store.View) bool { return v.Name() == p.Collection }) || p.Webhooks && p.Error == "" {
 			continue
@@ -54,7 +54,7 @@ func (s *Session) freshness(ctx context.Context, views []store.View) (sources []
 		sources[i].Synced, sources[i].Failing = sources[i].Synced.Truncate(time.Second), sources[i].Failing || p.Error != ""
 	}
 	slices.SortStableFunc(sources, func(a, b brief.Freshness) int { return a.Synced.Compare(b.Synced) })
-	return sources[:min(len(sources), maxFreshness)]
+	return first(sources, maxFreshness)
 }
 
 // Parts returns the parts that feed the collections that the key may write. The
@@ -120,7 +120,7 @@ func (s *Session) Sync(ctx context.Context, source string) error {
 		return errorf(NotFound, "no such source feeds the key's collections; use a name from the list of sources")
 	}
 	for _, p := range own {
-		if s.Wake == nil || !s.Wake(source, p.Name) {
+		if s.service.Wake == nil || !s.service.Wake(source, p.Name) {
 			return errorf(Conflict, "this daemon does not run that source; start it with the source in its config")
 		}
 	}

@@ -5,22 +5,16 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"log/slog"
-	"maps"
-	"math"
 	"net/http"
 	"path"
 	"reflect"
-	"slices"
-	"strconv"
 	"strings"
 	"sync/atomic"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
-	"github.com/skein/skein/connectors"
 	"github.com/skein/skein/internal/access"
 	"github.com/skein/skein/internal/mcpserver"
 )
@@ -48,7 +42,8 @@ func Handler(service *access.Service, hosts Hosts, log *slog.Logger) http.Handle
 	s.addPeople()
 	s.addMemories()
 	s.addGovernance()
-	s.addWrites()
+	s.addSources()
+	s.addKeys()
 	routes.Handle("/mcp", mcpserver.Handler(sessionForTool, maxBodyBytes, log))
 	document, _ := json.Marshal(s.OpenAPI()) // huma has built it from the same types.
 
@@ -135,67 +130,8 @@ func (s *server) authenticate(w http.ResponseWriter, r *http.Request) *access.Se
 	problem := s.problem(err)
 	if problem.GetStatus() == http.StatusUnauthorized {
 		w.Header().Set("WWW-Authenticate", `Bearer realm="skein"`)
-	} else if delay := connectors.RetryDelay(err); delay > 0 {
-		w.Header().Set("Retry-After", strconv.Itoa(int(math.Ceil(delay.Seconds()))))
 	}
+	SetRetryAfter(w, err)
 	writeProblem(w, problem)
 	return nil
-}
-
-var statuses = map[access.Kind]int{
-	access.Invalid: http.StatusUnprocessableEntity, access.Unauthorized: http.StatusUnauthorized, access.Forbidden: http.StatusForbidden,
-	access.NotFound: http.StatusNotFound, access.Conflict: http.StatusConflict, access.TooFast: http.StatusTooManyRequests,
-}
-
-// problem turns an error into RFC 9457's form. Skein's own go to the log alone.
-func (s *server) problem(err error) huma.StatusError {
-	if own, ok := errors.AsType[*access.Error](err); ok {
-		return huma.NewError(statuses[own.Kind], own.Message)
-	}
-	if !errors.Is(err, context.Canceled) {
-		s.log.Error("a request failed", "error", err)
-	}
-	return huma.Error503ServiceUnavailable(access.Unavailable)
-}
-
-func writeProblem(w http.ResponseWriter, problem huma.StatusError) {
-	w.Header().Set("Content-Type", "application/problem+json")
-	w.WriteHeader(problem.GetStatus())
-	_ = json.NewEncoder(w).Encode(problem) // The client has gone.
-}
-
-// A problemWriter turns the router's own 404 and 405 into problems.
-type problemWriter struct{ http.ResponseWriter }
-
-func (w problemWriter) WriteHeader(status int) {
-	writeProblem(w.ResponseWriter, huma.NewError(status, "no such route; "+DocumentPath+" lists them"))
-}
-
-func (problemWriter) Write(text []byte) (int, error) { return len(text), nil }
-
-// problemsOf lists an operation's error statuses. Without a list, the document
-// would allow any, and no test could hold the handlers to it.
-func problemsOf(op huma.Operation) []int {
-	all := append(slices.Sorted(maps.Values(statuses)), http.StatusServiceUnavailable)
-	if op.Method != http.MethodGet && op.Method != http.MethodDelete {
-		all = append(all, http.StatusBadRequest, http.StatusRequestTimeout, http.StatusRequestEntityTooLarge, http.StatusUnsupportedMediaType)
-	}
-	return all
-}
-
-// route adds an operation whose answer is the handler's result.
-func route[In, Out any](s *server, op huma.Operation, handle func(context.Context, *access.Session, *In) (Out, error)) {
-	op.MaxBodyBytes, op.BodyReadTimeout = cmp.Or(op.MaxBodyBytes, maxBodyBytes), access.Timeout
-	op.Errors = problemsOf(op)
-	op.Responses = map[string]*huma.Response{"431": { // net/http's own, before any handler.
-		Description: "The URL and headers are too large",
-		Content:     map[string]*huma.MediaType{"text/plain": {Schema: &huma.Schema{Type: huma.TypeString}}},
-	}}
-	huma.Register(s.API, op, func(ctx context.Context, in *In) (*struct{ Body Out }, error) {
-		out, err := handle(ctx, sessionOf(ctx), in)
-		if err != nil {
-			return nil, s.problem(err)
-		}
-		return &struct{ Body Out }{out}, nil
-	})
 }

@@ -64,6 +64,19 @@ func TestContextFindsTheAnswerEarlyInTheSameThread(t *testing.T) {
 	})
 }
 
+func TestContextKeepsToTheCollectionAskedFor(t *testing.T) {
+	eachDoor(t, func(d *door) {
+		asked, other := d.NewCollection(d), d.NewCollection(d)
+		asked.Add(letter("a", 1, "bob@example.com", us, "The lease is signed."))
+		other.Add(letter("b", 1, "bob@example.com", us, "The lease is void."))
+		_, secret := d.key(keys.Terms{}, keys.Read, asked, other)
+		answer := decode[brief.Answer](d, d.call(secret, http.MethodPost, "/v1/context?collection="+asked.Name(), fields{"question": "lease"}))
+		if len(answer.Items) != 1 || answer.Items[0].MessageID != "a" {
+			d.Errorf("context = %s", brief.JSON(answer))
+		}
+	})
+}
+
 func TestEachCallOfABatchCountsAgainstTheRate(t *testing.T) {
 	eachDoor(t, func(d *door) {
 		_, secret := d.key(keys.Terms{Rate: 2}, keys.Read, d.NewCollection(d))
@@ -94,8 +107,8 @@ func TestPagesCoverEverythingOnceAcrossCollections(t *testing.T) {
 					break
 				}
 			}
-			if slices.Sort(all); len(all) != want || len(slices.Compact(all)) != want {
-				d.Errorf("%s gave %d items, want %d distinct ones", what, len(all), want)
+			if distinct := slices.Compact(slices.Sorted(slices.Values(all))); len(all) != want || len(distinct) != want {
+				d.Errorf("%s gave %d items, %d of them distinct; want %d", what, len(all), len(distinct), want)
 			}
 		}
 		for name, tc := range map[string]struct {

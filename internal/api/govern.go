@@ -11,12 +11,6 @@ import (
 	"github.com/skein/skein/internal/review"
 )
 
-// A scoped is a request with a body, for one collection.
-type scoped[T any] struct {
-	Scope
-	Body T
-}
-
 type releaseRequest struct {
 	review.Selection
 	Levels []model.Level `json:"levels,omitempty" enum:"review,quarantine" doc:"Also releases everything that is held at these levels."`
@@ -60,10 +54,10 @@ func (s *server) addGovernance() {
 		})
 	route(s, get("/v1/policy", "get-policy", "Get the write gate's policy and the retention (role admin)"),
 		func(ctx context.Context, session *access.Session, in *Scope) (*gate.Policy, error) {
-			return session.Policy(ctx, in.Collection, nil)
+			return session.Policy(ctx, in.Collection)
 		})
 	route(s, operation(http.MethodPut, "/v1/policy", "set-policy", "Replace the policy (role admin)"),
 		func(ctx context.Context, session *access.Session, in *scoped[gate.Policy]) (*gate.Policy, error) {
-			return session.Policy(ctx, in.Collection, &in.Body)
+			return session.SetPolicy(ctx, in.Collection, in.Body)
 		})
 }

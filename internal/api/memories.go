@@ -6,8 +6,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/danielgtaylor/huma/v2"
-
 	"github.com/skein/skein/internal/access"
 	"github.com/skein/skein/internal/memory"
 )
@@ -50,10 +48,6 @@ type feedback struct {
 type feedbackInput struct {
 	OneMemory
 	Body feedback
-}
-
-func operation(method, path, id, summary string) huma.Operation {
-	return huma.Operation{Method: method, Path: path, OperationID: id, Summary: summary}
 }
 
 func (s *server) addMemories() {

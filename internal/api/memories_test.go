@@ -1,6 +1,7 @@
 package api
 
 import (
+	"context"
 	"fmt"
 	"net/http"
 	"slices"
@@ -9,6 +10,8 @@ import (
 
 	"github.com/skein/skein/internal/access"
 	"github.com/skein/skein/internal/brief"
+	"github.com/skein/skein/internal/embedder"
+	"github.com/skein/skein/internal/embedder/embeddertest"
 	"github.com/skein/skein/internal/graphtest"
 	"github.com/skein/skein/internal/keys"
 	"github.com/skein/skein/internal/memory"
@@ -147,6 +150,38 @@ func TestItIsNoErrorThatNothingHasExpired(t *testing.T) {
 		_, admin := d.key(keys.Terms{}, keys.Admin, d.NewCollection(d))
 		if done := decode[access.Reports](d, d.call(admin, http.MethodPost, "/v1/forget", fields{"type": "expired"})); done.Reports[0].Observed.Messages != 0 {
 			d.Errorf("reports = %+v", done)
+		}
+	})
+}
+
+// A countingModel counts the questions that it embeds.
+type countingModel struct {
+	embedder.Embedder
+	questions int
+}
+
+func (m *countingModel) EmbedQuestion(ctx context.Context, question string) ([]float32, error) {
+	m.questions++
+	return m.Embedder.EmbedQuestion(ctx, question)
+}
+
+func TestAQuestionIsEmbeddedOnce(t *testing.T) {
+	eachDoor(t, func(d *door) {
+		counted := &countingModel{Embedder: embeddertest.Default(d)}
+		d.service.Embedder = func(context.Context) (embedder.Embedder, error) { return counted, nil }
+		both := []graphtest.Collection{d.NewCollection(d), d.NewCollection(d)}
+		for _, c := range both {
+			_, writer := d.key(keys.Terms{}, keys.Write, d.fill(c, letter("offer", 1, us, "bob@example.com", "Mugs cost 14 euros.")))
+			d.remember(writer, memory.Draft{Text: "The price of a mug is 14 euros."})
+		}
+		_, reader := d.key(keys.Terms{}, keys.Read, both...)
+		for tool, field := range map[string]string{"search": "query", "context": "question", "recall": "query"} {
+			counted.questions = 0
+			// It shares no word with the memories, so only its vector can find them.
+			answer := brief.JSON(d.tool(reader, tool, fields{field: "What do cups cost?"}))
+			if counted.questions != 1 || strings.Count(answer, "The price of a mug") != 2 {
+				d.Errorf("%s embedded %d questions, and gave %s", tool, counted.questions, answer)
+			}
 		}
 	})
 }

@@ -33,10 +33,10 @@ func (s *server) addPeople() {
 		})
 	route(s, post("/v1/merges", "merge-people", "Make several handles one person (role admin)", http.StatusOK),
 		func(ctx context.Context, session *access.Session, in *scoped[relinkRequest]) (*access.Portrait, error) {
-			return session.Relink(ctx, in.Collection, in.Body.Handles, true)
+			return session.Merge(ctx, in.Collection, in.Body.Handles)
 		})
 	route(s, post("/v1/splits", "split-people", "Take a handle from its person, or undo the merge of several (role admin)", http.StatusOK),
 		func(ctx context.Context, session *access.Session, in *scoped[relinkRequest]) (*access.Portrait, error) {
-			return session.Relink(ctx, in.Collection, in.Body.Handles, false)
+			return session.Split(ctx, in.Collection, in.Body.Handles)
 		})
 }

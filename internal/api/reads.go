@@ -4,35 +4,10 @@ import (
 	"context"
 	"net/http"
 
-	"github.com/danielgtaylor/huma/v2"
-
 	"github.com/skein/skein/internal/access"
 	"github.com/skein/skein/internal/brief"
-	"github.com/skein/skein/internal/keys"
 	"github.com/skein/skein/internal/recall"
 )
-
-// Scope and Paging are exported so that huma sees their fields where they are embedded.
-type (
-	// Scope chooses among the key's collections.
-	Scope struct {
-		Collection string `query:"collection" doc:"One of the key's collections. By default, all of them."`
-	}
-	// Paging asks for one page.
-	Paging struct {
-		Limit  int    `query:"limit" minimum:"1" maximum:"100" default:"10"`
-		Cursor string `query:"cursor" doc:"The next_cursor of the page before."`
-	}
-)
-
-type listInput struct {
-	Scope
-	Paging
-}
-
-func (in listInput) request() access.Request {
-	return access.Request{Collection: in.Collection, Cursor: in.Cursor, Limit: in.Limit}
-}
 
 type searchInput struct {
 	Query string `query:"q" required:"true" minLength:"1" maxLength:"10000" doc:"A question, and any operators such as from:ada or after:2026-01."`
@@ -59,16 +34,7 @@ type contextRequest struct {
 	Text       string `json:"text,omitempty" doc:"Or that message's text."`
 	From       string `json:"from,omitempty" doc:"The address that text came from."`
 	MaxTokens  int    `json:"max_tokens,omitempty" minimum:"500" maximum:"20000" default:"2000"`
-	Collection string `json:"collection,omitempty"`
 	Cursor     string `json:"cursor,omitempty"`
-}
-
-func get(path, id, summary string) huma.Operation {
-	return huma.Operation{Method: http.MethodGet, Path: path, OperationID: id, Summary: summary}
-}
-
-func post(path, id, summary string, status int) huma.Operation {
-	return huma.Operation{Method: http.MethodPost, Path: path, OperationID: id, Summary: summary, DefaultStatus: status}
 }
 
 func (s *server) addReads() {
@@ -77,9 +43,9 @@ func (s *server) addReads() {
 			return session.Search(ctx, listInput{in.Scope, in.Paging}.request(), recall.Query{Text: in.Query, Mode: recall.Mode(in.Mode), By: recall.Grouping(in.By)})
 		})
 	route(s, post("/v1/context", "context", "Gather what to know before answering, within a budget of tokens", http.StatusOK),
-		func(ctx context.Context, session *access.Session, in *struct{ Body contextRequest }) (*brief.Answer, error) {
+		func(ctx context.Context, session *access.Session, in *scoped[contextRequest]) (*brief.Answer, error) {
 			b := in.Body
-			return session.Context(ctx, access.BriefRequest{Request: access.Request{Collection: b.Collection, Cursor: b.Cursor}, Budget: b.MaxTokens},
+			return session.Context(ctx, access.BriefRequest{Request: access.Request{Collection: in.Collection, Cursor: b.Cursor}, Budget: b.MaxTokens},
 				access.Topic{Question: b.Question, MessageID: b.MessageID, Text: b.Text, From: b.From})
 		})
 	route(s, get("/v1/messages/{id}", "get-message", "Get a message"),
@@ -93,9 +59,5 @@ func (s *server) addReads() {
 	route(s, get("/v1/threads", "list-threads", "List threads, the latest first"),
 		func(ctx context.Context, session *access.Session, in *listInput) (*access.ThreadList, error) {
 			return session.Threads(ctx, in.request())
-		})
-	route(s, get("/v1/key", "get-key", "Describe the key of this request"),
-		func(_ context.Context, session *access.Session, _ *struct{}) (keys.Key, error) {
-			return session.Key(), nil
 		})
 }

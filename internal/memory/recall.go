@@ -25,6 +25,8 @@ type Query struct {
 	Metadata           map[string]string
 	// Keyword leaves meaning, and so the model, out.
 	Keyword bool
+	// Vector, if set, is the model's for Text, and spares embedding it again.
+	Vector []float32
 	// Within, if set, keeps the pinned rules and the memories that rest on its messages alone.
 	Within store.View
 }
@@ -34,6 +36,8 @@ type Recalled struct {
 	Memories []Memory `json:"memories" nullable:"false"`
 	Withheld int      `json:"withheld" doc:"Matching memories that are superseded or expired."`
 	Pending  int      `json:"pending_embeddings,omitempty" doc:"Memories that could be found by their words only."`
+	// Vector is the question's, if it has been embedded.
+	Vector []float32 `json:"-"`
 }
 
 // Recall answers q. Where only a superseded memory matches, its successor does.
@@ -53,8 +57,8 @@ func (s *Shelf) Recall(ctx context.Context, agent Agent, q Query) (*Recalled, er
 	if err != nil {
 		return nil, err
 	}
-	scores, pending := s.score(ctx, q, pool)
-	out := &Recalled{Memories: []Memory{}, Pending: pending}
+	scores, pending := s.score(ctx, &q, pool)
+	out := &Recalled{Memories: []Memory{}, Pending: pending, Vector: q.Vector}
 
 	best := map[model.ID]float64{}
 	for id, score := range scores {
@@ -76,12 +80,6 @@ func (s *Shelf) Recall(ctx context.Context, agent Agent, q Query) (*Recalled, er
 	}
 	slices.SortStableFunc(out.Memories, Ranked)
 	return out, nil
-}
-
-// Closest returns the few memories that are worth showing beside a search's messages.
-func (r *Recalled) Closest() []Memory {
-	const most, leastScore = 3, 0.2
-	return slices.DeleteFunc(slices.Clone(r.Memories[:min(len(r.Memories), most)]), func(m Memory) bool { return m.Score < leastScore })
 }
 
 // Ranked orders memories by falling score, and then the latest first.

@@ -21,11 +21,11 @@ const (
 
 // score returns the records that match, each with the mean of its cosine and of the share
 // that it has of the question's words. It also counts those that only words could find.
-func (s *Shelf) score(ctx context.Context, q Query, pool []*record) (scores map[model.ID]float64, pending int) {
+func (s *Shelf) score(ctx context.Context, q *Query, pool []*record) (scores map[model.ID]float64, pending int) {
 	listing, question := strings.TrimSpace(q.Text) == "", vector{}
 	byMeaning := !listing && !q.Keyword
 	if byMeaning && slices.ContainsFunc(pool, func(r *record) bool { return r.Vector.Model != "" }) {
-		question = s.embedQuestion(ctx, q.Text)
+		question = s.embedQuestion(ctx, q)
 	}
 	words, scores := wordShares(q.Text, pool), map[model.ID]float64{}
 	for i, r := range pool {

@@ -65,17 +65,16 @@ func (s *Shelf) vectorOf(ctx context.Context, r *record) vector {
 	return made[0]
 }
 
-// embedQuestion returns no vector if the model is not available. Words still match then.
-func (s *Shelf) embedQuestion(ctx context.Context, question string) vector {
+// embedQuestion fills in q.Vector. It returns no vector if the model is not available, and words still match then.
+func (s *Shelf) embedQuestion(ctx context.Context, q *Query) vector {
 	e, err := s.embedder(ctx)
+	if err == nil && q.Vector == nil {
+		q.Vector, err = e.EmbedQuestion(ctx, q.Text)
+	}
 	if err != nil {
 		return vector{}
 	}
-	values, err := e.EmbedQuestion(ctx, question)
-	if err != nil {
-		return vector{}
-	}
-	return newVector(e.Model(), values)
+	return newVector(e.Model(), q.Vector)
 }
 
 // CatchUp embeds the memories that have no vector from the model, and returns their number.

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/skein/skein/internal/access"
-	"github.com/skein/skein/internal/keys"
 	"github.com/skein/skein/sink"
 )
 
@@ -36,12 +35,7 @@ type ingestRequest struct {
 	Raw      []string     `json:"raw,omitempty" maxItems:"1000" doc:"Whole RFC 5322 mails."`
 }
 
-type ingestInput struct {
-	Collection string `query:"collection" doc:"Needed if the key writes to several."`
-	Body       ingestRequest
-}
-
-func ingest(ctx context.Context, session *access.Session, in *ingestInput) (sink.Summary, error) {
+func ingest(ctx context.Context, session *access.Session, in *scoped[ingestRequest]) (sink.Summary, error) {
 	var bodies [][]byte
 	for _, m := range in.Body.Messages {
 		body, err := json.Marshal(m)
@@ -64,15 +58,7 @@ type syncStarted struct {
 	Source string `json:"source"`
 }
 
-type keyInput struct {
-	ID string `path:"id"`
-}
-
-type keyRevoked struct {
-	Revoked string `json:"revoked"`
-}
-
-func (s *server) addWrites() {
+func (s *server) addSources() {
 	add := post("/v1/messages", "ingest", "Store messages (role write)", http.StatusOK)
 	add.MaxBodyBytes = maxIngestBytes
 	route(s, add, ingest)
@@ -95,18 +81,5 @@ func (s *server) addWrites() {
 	route(s, get("/v1/rejects", "list-rejects", "List the items that could not be read, the latest first (role write)"),
 		func(ctx context.Context, session *access.Session, in *listInput) (*access.RejectList, error) {
 			return session.Rejects(ctx, in.request())
-		})
-
-	route(s, post("/v1/keys", "create-key", "Make a key, with no more reach, rate or life than this one (role admin)", http.StatusCreated),
-		func(ctx context.Context, session *access.Session, in *struct{ Body keys.Terms }) (*access.NewKey, error) {
-			return session.CreateKey(ctx, in.Body)
-		})
-	route(s, get("/v1/keys", "list-keys", "List the keys of the key's collections (role admin)"),
-		func(ctx context.Context, session *access.Session, in *Paging) (*access.KeyList, error) {
-			return session.Keys(ctx, listInput{Paging: *in}.request())
-		})
-	route(s, operation(http.MethodDelete, "/v1/keys/{id}", "revoke-key", "Revoke a key (role admin)"),
-		func(ctx context.Context, session *access.Session, in *keyInput) (keyRevoked, error) {
-			return keyRevoked{in.ID}, session.RevokeKey(ctx, in.ID)
 		})
 }

@@ -5,39 +5,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/skein/skein/connectors"
 	"github.com/skein/skein/internal/keys"
-	"github.com/skein/skein/sink"
 )
-
-// ingestSource names the sightings of what comes through the API.
-const ingestSource = "api"
-
-// Ingest stores messages, each in a form that a generic webhook takes, all or none.
-func (s *Session) Ingest(ctx context.Context, collection string, bodies [][]byte) (sink.Summary, error) {
-	c, err := s.one(keys.Write, collection)
-	if err != nil {
-		return sink.Summary{}, err
-	}
-	batch := connectors.Batch{Stream: connectors.Stream{Collection: c.Name()}, Live: true}
-	for i, body := range bodies {
-		event, err := s.Decoder.Receive("", body)
-		if err != nil {
-			return sink.Summary{}, errorf(Invalid, "message %d: %v", i+1, err)
-		} else if len(event.Batch.Messages) != 1 {
-			return sink.Summary{}, errorf(Invalid, "message %d is not one message; send each by itself", i+1)
-		}
-		batch.Messages = append(batch.Messages, event.Batch.Messages...)
-	}
-	for i := range batch.Messages {
-		batch.Messages[i].Sighting.Place = s.key.Agent
-	}
-	summary, err := sink.Sync(ctx, s.Store, sink.Source{Name: ingestSource, Writer: s.actor.By, Trace: s.actor.Trace, Connector: connectors.Only(batch)})
-	if err == nil {
-		s.Committed(&batch)
-	}
-	return summary, err
-}
 
 // A NewKey is a key with its secret.
 type NewKey struct {
@@ -69,7 +38,10 @@ func (s *Session) CreateKey(ctx context.Context, terms keys.Terms) (*NewKey, err
 		return nil, errorf(Forbidden, "a key can have no more trust than this one, and the vault only if this one has it")
 	}
 	key, secret, err := keys.Create(ctx, s.handle().System(), s.actor, terms)
-	return &NewKey{secret, *key}, err
+	if err != nil {
+		return nil, err
+	}
+	return &NewKey{secret, *key}, nil
 }
 
 // governs reports whether the session administers every collection of a key. One

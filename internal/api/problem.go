@@ -1,0 +1,69 @@
+package api
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"log/slog"
+	"maps"
+	"math"
+	"net/http"
+	"slices"
+	"strconv"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/skein/skein/connectors"
+	"github.com/skein/skein/internal/access"
+)
+
+var statuses = map[access.Kind]int{
+	access.Invalid: http.StatusUnprocessableEntity, access.Unauthorized: http.StatusUnauthorized, access.Forbidden: http.StatusForbidden,
+	access.NotFound: http.StatusNotFound, access.Conflict: http.StatusConflict, access.TooFast: http.StatusTooManyRequests,
+}
+
+// Explain returns the status and the words that answer an error. Skein's own go to the log alone.
+func Explain(err error, log *slog.Logger) (status int, detail string) {
+	if own, ok := errors.AsType[*access.Error](err); ok {
+		return statuses[own.Kind], own.Message
+	}
+	if !errors.Is(err, context.Canceled) {
+		log.Error("a request failed", "error", err)
+	}
+	return http.StatusServiceUnavailable, access.Unavailable
+}
+
+// SetRetryAfter tells the client how long to wait, if err says.
+func SetRetryAfter(w http.ResponseWriter, err error) {
+	if delay := connectors.RetryDelay(err); delay > 0 {
+		w.Header().Set("Retry-After", strconv.Itoa(int(math.Ceil(delay.Seconds()))))
+	}
+}
+
+// problem turns an error into RFC 9457's form.
+func (s *server) problem(err error) huma.StatusError { return huma.NewError(Explain(err, s.log)) }
+
+func writeProblem(w http.ResponseWriter, problem huma.StatusError) {
+	w.Header().Set("Content-Type", "application/problem+json")
+	w.WriteHeader(problem.GetStatus())
+	_ = json.NewEncoder(w).Encode(problem) // The client has gone.
+}
+
+// A problemWriter turns the router's own 404 and 405 into problems.
+type problemWriter struct{ http.ResponseWriter }
+
+func (w problemWriter) WriteHeader(status int) {
+	writeProblem(w.ResponseWriter, huma.NewError(status, "no such route; "+DocumentPath+" lists them"))
+}
+
+func (problemWriter) Write(text []byte) (int, error) { return len(text), nil }
+
+// problemsOf lists an operation's error statuses. Without a list, the document
+// would allow any, and no test could hold the handlers to it.
+func problemsOf(op huma.Operation) []int {
+	all := append(slices.Sorted(maps.Values(statuses)), http.StatusServiceUnavailable)
+	if op.Method != http.MethodGet && op.Method != http.MethodDelete {
+		all = append(all, http.StatusBadRequest, http.StatusRequestTimeout, http.StatusRequestEntityTooLarge, http.StatusUnsupportedMediaType)
+	}
+	return all
+}
