@@ -33,7 +33,7 @@ type browser struct {
 func (s *site) browse() *browser {
 	path, err := exec.LookPath("chromium")
 	if err != nil && os.Getenv("CI") == "true" {
-		s.Fatal(err)
+		s.Fatalf("%v; install Chromium", err)
 	} else if err != nil {
 		s.Skip("the console's browser tests need chromium on PATH")
 	}
@@ -128,8 +128,25 @@ func (b *browser) follow(selector string) { b.Helper(); b.load(200, b.click(sele
 // enter types into a field, and sends its form with the Enter key.
 func (b *browser) enter(status int, field, text string) {
 	b.Helper()
-	evaluate[bool](b, "(field => { field.focus(); field.select(); return true })(document.querySelector('[name=%s]'))", field)
+	b.focus("[name=" + field + "]")
 	b.load(status, chromedp.KeyEvent(text+kb.Enter))
+}
+
+func (b *browser) focus(selector string) {
+	b.Helper()
+	evaluate[bool](b, "(e => { e.focus(); e.select?.(); return true })(document.querySelector(%q))", selector)
+}
+
+// tabThrough checks that the Tab key reaches every control in view, and gives each a ring.
+func (b *browser) tabThrough() {
+	b.Helper()
+	const missed = "[...document.querySelectorAll('a, button, summary, input, select')].filter(e => e.checkVisibility() && !e.hadRing).map(e => e.outerHTML)"
+	evaluate[bool](b, "addEventListener('focusin', ({target: e}) => e.hadRing = getComputedStyle(e).outlineStyle === 'solid'), true")
+	const extra = 10 // A date has a stop for each of its parts.
+	b.do(chromedp.KeyEvent(strings.Repeat(kb.Tab, len(evaluate[[]string](b, missed))+extra)))
+	if missed := evaluate[[]string](b, missed); len(missed) > 0 {
+		b.Errorf("Tab does not reach, or shows no ring on: %.100q", missed)
+	}
 }
 
 func (b *browser) texts(selector string) []string {

@@ -8,6 +8,7 @@ package console
 import (
 	"context"
 	"embed"
+	"errors"
 	"log/slog"
 	"net/http"
 	"net/url"
@@ -47,6 +48,14 @@ type route struct {
 
 // A redirect is where an action leads.
 type redirect string
+
+// only returns a page or an error, and never both.
+func only[T any](page T, err error) (any, error) {
+	if err != nil {
+		return nil, err
+	}
+	return page, nil
+}
 
 func routes() []route {
 	const get, post = http.MethodGet, http.MethodPost
@@ -131,7 +140,7 @@ func (s *server) mux() *http.ServeMux {
 func (s *server) signedIn(route route) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		session, err := s.service.Resume(r.Context(), tokenOf(r))
-		if isKind(err, access.Unauthorized) {
+		if errors.Is(err, access.ErrSignedOut) {
 			sendToSignIn(w, r)
 			return
 		} else if err != nil {

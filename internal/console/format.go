@@ -21,8 +21,8 @@ const hues = 8
 func functions() template.FuncMap {
 	return template.FuncMap{
 		"addressOf": addressOf, "count": count, "number": number, "cut": cut, "quotes": quotes, "sentence": sentence,
-		"name": nameOf, "initials": initials, "hue": hueOf, "personLink": personLink, "join": strings.Join,
-		"ago":     humanize.Time,
+		"name": nameOf, "initials": initials, "hue": hueOf, "personLink": personLink, "agent": agentOf, "ago": ago,
+		"join":    strings.Join,
 		"size":    func(bytes int64) string { return humanize.Bytes(uint64(max(bytes, 0))) },
 		"subject": func(subject string) string { return cmp.Or(strings.TrimSpace(subject), "(no subject)") },
 		"address": func(name, address string) model.Address { return model.Address{Name: name, Address: address} },
@@ -37,6 +37,20 @@ func functions() template.FuncMap {
 func number(n int) string { return humanize.Comma(int64(n)) }
 
 func count(n int, noun string) string { return number(n) + " " + english.PluralWord(n, noun, "") }
+
+// ago says how far a time is from now, either way.
+func ago(t time.Time) string {
+	if ahead, future := strings.CutSuffix(humanize.Time(t), " from now"); future {
+		return "in " + ahead
+	}
+	return humanize.Time(t)
+}
+
+// agentOf returns a writer without its key's id.
+func agentOf(writer string) string {
+	agent, _, _ := strings.Cut(writer, "/")
+	return agent
+}
 
 func nameOf(a model.Address) string {
 	return cmp.Or(strings.TrimSpace(a.Name), a.Address, "Unknown sender")

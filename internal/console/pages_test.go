@@ -38,6 +38,7 @@ func TestPagesInChromium(t *testing.T) {
 		{"sign in", signInTour},
 		{"search", searchTour},
 		{"thread", threadTour},
+		{"keyboard", keyboardTour},
 		{"long thread", longThreadTour},
 		{"markup", markupTour},
 		{"people", peopleTour},
@@ -78,7 +79,8 @@ func (s *site) furnishPottery() {
 	s.must(journal.Save(s.Context(), s.system(), journal.Entry{
 		Run: &journal.Run{ID: "1", Source: "work", Collection: c, Trigger: "schedule", Started: now, Finished: now, Summary: sink.Summary{New: 12}},
 		Parts: []journal.Part{
-			{Source: "work", Name: "INBOX", Collection: c, LastSuccess: now.Add(-2 * time.Minute), NextRun: now.Add(time.Hour)},
+			{Source: "work", Collection: c, LastSuccess: now.Add(-2 * time.Minute)},
+			{Source: "work", Name: "INBOX", Collection: c, LastSuccess: now.Add(-2 * time.Minute), NextRun: now.Add(90 * time.Minute)},
 			{Source: "work", Name: "Sent", Collection: c, LastSuccess: now.Add(-2 * time.Minute), HeldDeletions: 140},
 			{Source: "archive", Collection: c, LastSuccess: now.Add(-3 * time.Hour), Error: "the server says " + markup, Permanent: true},
 			{Source: "chat", Collection: c, Webhooks: true, LastSuccess: now.Add(-9 * time.Minute)},
@@ -177,8 +179,19 @@ func threadTour(b *browser) {
 	b.shows(".message", "not here", "taken for its reply")
 	b.inspect("thread-gaps")
 	b.open(200, pottery+"thread?id=pallet-1@freight.example")
-	b.counts(".node", 1)
+	b.counts(".graph", 0)
 	b.inspect("thread-of-1")
+}
+
+func keyboardTour(b *browser) {
+	for _, page := range []string{"search?q=mugs&from=ada", "thread?id=mugs-1@cafe.example", "sources", "review"} {
+		b.open(200, pottery+page)
+		b.tabThrough()
+	}
+	b.open(200, pottery+"thread?id=mugs-1@cafe.example")
+	b.focus(".node:nth-of-type(2)")
+	b.do(chromedp.KeyEvent(kb.Enter), chromedp.KeyEvent(kb.Tab), chromedp.KeyEvent(kb.Tab), chromedp.KeyEvent(kb.Enter))
+	b.shows(".message:target details[open]", "> We open in March")
 }
 
 func longThreadTour(b *browser) {
@@ -260,7 +273,8 @@ func memoryTour(b *browser) {
 
 func sourcesTour(b *browser) {
 	b.open(200, pottery+"sources")
-	b.shows(".source", "the server says "+markup, "Needs you", "Last success 3 hours ago", "140 messages")
+	b.shows(".source", "the server says "+markup, "Needs you", "Last success 3 hours ago", "Next run in 1 hour", "140 messages")
+	b.counts(".part", 4)
 	b.shows(".plot .legend li", "work\n12", "archive\n7", "chat\n2")
 	b.counts(".source button", 2)
 	b.inspect("sources")
@@ -283,6 +297,8 @@ func reviewTour(b *browser) {
 	b.shows(".text", "<img src=x onerror=console.log(11)>")
 	b.inspect("held")
 	b.open(200, pottery+"review")
+	b.follow("#chosen > button")
+	b.shows("[role=status]", "Released nothing.")
 	b.do(b.click("[value='" + idOf("pottery", "cobalt-1@glazes.example") + "']"))
 	b.follow("#chosen > button")
 	b.shows("[role=status]", "Released 1 message.")

@@ -77,11 +77,15 @@ func sourcesOf(parts []journal.Part, now time.Time) (sources []*source) {
 			s = &source{Name: p.Source}
 			sources, byName[p.Source] = append(sources, s), s
 		}
-		if s.Pulls = s.Pulls || !p.Webhooks; len(s.Parts) < partsShown {
-			s.Parts = append(s.Parts, part{p, stateOf(p, now)})
-		} else {
-			s.More++
+		s.Pulls, s.Parts = s.Pulls || !p.Webhooks, append(s.Parts, part{p, stateOf(p, now)})
+	}
+	for _, s := range sources {
+		// Beside its inboxes or folders, the source itself is worth a row only if it has news.
+		if slices.ContainsFunc(s.Parts, func(p part) bool { return p.Name != "" && !p.Webhooks }) {
+			s.Parts = slices.DeleteFunc(s.Parts, func(p part) bool { return p.Name == "" && !p.Webhooks && p.State.severity == 0 && p.Note == "" })
 		}
+		s.More = max(0, len(s.Parts)-partsShown)
+		s.Parts = s.Parts[:len(s.Parts)-s.More]
 	}
 	return sources
 }

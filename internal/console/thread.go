@@ -81,11 +81,3 @@ func cardOf(m recall.Reply, terms highlighter) card {
 func showMessage(ctx context.Context, v *visit) (any, error) {
 	return only(v.Message(ctx, access.Request{Collection: v.collection}, v.field("id")))
 }
-
-// only returns a page or an error, and never both.
-func only[T any](page T, err error) (any, error) {
-	if err != nil {
-		return nil, err
-	}
-	return page, nil
-}
