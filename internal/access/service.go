@@ -115,4 +115,3 @@ func (s *Session) handle() *store.Handle { return s.service.handle() }
 
 // Key returns the session's own key.
 func (s *Session) Key() keys.Key { return *s.key }
-

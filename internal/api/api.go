@@ -82,18 +82,25 @@ func settings() huma.Config {
 	config.OpenAPIPath, config.DocsPath, config.SchemasPath, config.CreateHooks = "", "", "", nil
 	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"key": {Type: "http", Scheme: "bearer"}}
 	config.Security = []map[string][]string{{"key": {}}}
-	// Several packages have a Message or an Answer.
-	config.Components.Schemas = huma.NewMapRegistry("#/components/schemas/", func(t reflect.Type, hint string) string {
-		for t.Kind() == reflect.Pointer {
-			t = t.Elem()
-		}
-		name := huma.DefaultSchemaNamer(t, hint)
-		if name == "Freshness" || name == "Memory" {
-			return name
-		}
-		return map[string]string{"brief": "Context", "people": "People", "memory": "Memory", "review": "Review"}[path.Base(t.PkgPath())] + name
-	})
+	config.Components.Schemas = huma.NewMapRegistry("#/components/schemas/", schemaName)
 	return config
+}
+
+// Generated clients take their types' names from the document, where no package tells them apart.
+var (
+	schemaPrefixes = map[string]string{"brief": "Context", "people": "Person", "memory": "Memory", "review": "Review"}
+	schemaRenames  = map[string]string{
+		"ContextFreshness": "Freshness", "MemoryMemory": "Memory", "PersonPerson": "Namesake", "ErrorModel": "Problem",
+		"Actions": "PolicyActions", "Part": "SourcePart", "Summary": "IngestSummary", "Terms": "KeyTerms",
+	}
+)
+
+func schemaName(t reflect.Type, hint string) string {
+	for t.Kind() == reflect.Pointer {
+		t = t.Elem()
+	}
+	name := schemaPrefixes[path.Base(t.PkgPath())] + huma.DefaultSchemaNamer(t, hint)
+	return cmp.Or(schemaRenames[name], name)
 }
 
 type sessionKey struct{}

@@ -29,12 +29,12 @@ type threadInput struct {
 }
 
 type contextRequest struct {
-	Question   string `json:"question,omitempty" maxLength:"10000"`
-	MessageID  string `json:"message_id,omitempty" doc:"The message to answer: its Message-ID, its provider's id or its id."`
-	Text       string `json:"text,omitempty" doc:"Or that message's text."`
-	From       string `json:"from,omitempty" doc:"The address that text came from."`
-	MaxTokens  int    `json:"max_tokens,omitempty" minimum:"500" maximum:"20000" default:"2000"`
-	Cursor     string `json:"cursor,omitempty"`
+	Question  string `json:"question,omitempty" maxLength:"10000"`
+	MessageID string `json:"message_id,omitempty" doc:"The message to answer: its Message-ID, its provider's id or its id."`
+	Text      string `json:"text,omitempty" doc:"Or that message's text."`
+	From      string `json:"from,omitempty" doc:"The address that text came from."`
+	MaxTokens int    `json:"max_tokens,omitempty" minimum:"500" maximum:"20000" default:"2000"`
+	Cursor    string `json:"cursor,omitempty"`
 }
 
 func (s *server) addReads() {

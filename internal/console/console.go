@@ -102,13 +102,14 @@ func Handler(service *access.Service, hosts api.Hosts, log *slog.Logger) http.Ha
 		defer cancel()
 		r = r.WithContext(ctx)
 		r.Body = http.MaxBytesReader(w, r.Body, maxFormBytes)
-		if err := hosts.Check(r); err != nil {
+		switch err := hosts.Check(r); {
+		case err != nil:
 			http.Error(w, err.Error(), http.StatusForbidden) // The style sheet would be refused too.
-		} else if crossOrigin.Check(r) != nil {
+		case crossOrigin.Check(r) != nil:
 			s.render(w, "", frame{}, &access.Error{Kind: access.Forbidden, Message: "another site sent this form; use the console's own"})
-		} else if r.ParseForm() != nil {
+		case r.ParseForm() != nil:
 			s.render(w, "", frame{}, invalid("the address or the form is malformed or too large; go back, and send less"))
-		} else {
+		default:
 			mux.ServeHTTP(w, r)
 		}
 	})

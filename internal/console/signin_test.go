@@ -167,7 +167,7 @@ func TestRefusals(t *testing.T) {
 			}
 		}
 	}
-	s.must(s.Store.Close())
+	s.must(s.Close())
 	if w := s.send(token, get, acme+"search", nil); w.Code != http.StatusServiceUnavailable || !strings.Contains(w.Body.String(), "try again") {
 		t.Errorf("without a store: %d %s", w.Code, w.Body)
 	}
