@@ -20,8 +20,8 @@ import (
 )
 
 const (
-	// DocumentPath serves the OpenAPI document, which alone needs no key.
-	DocumentPath = "/v1/openapi.json"
+	// documentPath serves the OpenAPI document, which alone needs no key.
+	documentPath = "/v1/openapi.json"
 
 	maxBodyBytes   = 1 << 20
 	maxIngestBytes = 32 << 20
@@ -55,7 +55,7 @@ func Handler(service *access.Service, hosts Hosts, log *slog.Logger) http.Handle
 			writeProblem(w, huma.Error403Forbidden(err.Error()))
 			return
 		}
-		if r.URL.Path == DocumentPath && r.Method == http.MethodGet {
+		if r.URL.Path == documentPath && r.Method == http.MethodGet {
 			w.Header().Set("Content-Type", "application/json")
 			_, _ = w.Write(document) // The client has gone.
 			return

@@ -53,7 +53,7 @@ func writeProblem(w http.ResponseWriter, problem huma.StatusError) {
 type problemWriter struct{ http.ResponseWriter }
 
 func (w problemWriter) WriteHeader(status int) {
-	writeProblem(w.ResponseWriter, huma.NewError(status, "no such route; "+DocumentPath+" lists them"))
+	writeProblem(w.ResponseWriter, huma.NewError(status, "no such route; "+documentPath+" lists them"))
 }
 
 func (problemWriter) Write(text []byte) (int, error) { return len(text), nil }

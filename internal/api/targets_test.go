@@ -44,7 +44,7 @@ func (d *door) targets(secret string) (all []target) {
 			}
 		}
 		Components struct{ Schemas map[string]schema }
-	}](d, d.call("", http.MethodGet, DocumentPath, nil))
+	}](d, d.call("", http.MethodGet, documentPath, nil))
 	var resolve func(schema) schema
 	resolve = func(s schema) schema {
 		if s.Ref != "" {
