@@ -55,4 +55,5 @@ const (
 	NotFound
 	Conflict
 	TooFast
+	TooSlow
 )

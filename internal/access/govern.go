@@ -108,7 +108,7 @@ func (s *Session) Forget(ctx context.Context, collection string, t forget.Target
 	}
 	plans, err := forget.PersonEverywhere(ctx, s.handle(), names, s.agentIn(names[0]), t.ID)
 	if err != nil {
-		return Reports{}, forCaller(err)
+		return Reports{}, planningError(ctx, err)
 	}
 	return run(ctx, dryRun, plans...)
 }
@@ -127,9 +127,18 @@ func (s *Session) carryOut(ctx context.Context, collection string, dryRun bool, 
 	}
 	plan, err := prepare(desk)
 	if err != nil {
-		return Reports{}, forCaller(err)
+		return Reports{}, planningError(ctx, err)
 	}
 	return run(ctx, dryRun, plan)
+}
+
+// planningError names the way out where a plan takes too long. It reads the whole
+// collection, so trying again would not help.
+func planningError(ctx context.Context, err error) error {
+	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
+		return errorf(TooSlow, "the collection could not be read in time, and nothing was changed; use `skein forget` or `skein rollback`, which have no limit")
+	}
+	return forCaller(err)
 }
 
 func run(ctx context.Context, dryRun bool, plans ...*forget.Plan) (out Reports, err error) {

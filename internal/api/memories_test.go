@@ -3,6 +3,7 @@ package api
 import (
 	"context"
 	"fmt"
+	"log/slog"
 	"net/http"
 	"slices"
 	"strings"
@@ -12,6 +13,7 @@ import (
 	"github.com/skein/skein/internal/brief"
 	"github.com/skein/skein/internal/embedder"
 	"github.com/skein/skein/internal/embedder/embeddertest"
+	"github.com/skein/skein/internal/forget"
 	"github.com/skein/skein/internal/graphtest"
 	"github.com/skein/skein/internal/keys"
 	"github.com/skein/skein/internal/memory"
@@ -150,6 +152,20 @@ func TestItIsNoErrorThatNothingHasExpired(t *testing.T) {
 		_, admin := d.key(keys.Terms{}, keys.Admin, d.NewCollection(d))
 		if done := decode[access.Reports](d, d.call(admin, http.MethodPost, "/v1/forget", fields{"type": "expired"})); done.Reports[0].Observed.Messages != 0 {
 			d.Errorf("reports = %+v", done)
+		}
+	})
+}
+
+func TestAForgettingThatRunsOutOfTimeNamesTheCommand(t *testing.T) {
+	eachDoor(t, func(d *door) {
+		_, admin := d.key(keys.Terms{}, keys.Admin, d.NewCollection(d))
+		session, err := d.service.Open(d.Context(), admin, "")
+		d.must(err)
+		late, cancel := context.WithTimeout(d.Context(), 0)
+		defer cancel()
+		_, err = session.Forget(late, "", forget.Target{Type: "message", ID: "a"}, false, true)
+		if status, detail := Explain(err, slog.Default()); status != http.StatusServiceUnavailable || !strings.Contains(detail, "skein forget") {
+			d.Errorf("%d %s", status, detail)
 		}
 	})
 }

@@ -20,6 +20,7 @@ import (
 var statuses = map[access.Kind]int{
 	access.Invalid: http.StatusUnprocessableEntity, access.Unauthorized: http.StatusUnauthorized, access.Forbidden: http.StatusForbidden,
 	access.NotFound: http.StatusNotFound, access.Conflict: http.StatusConflict, access.TooFast: http.StatusTooManyRequests,
+	access.TooSlow: http.StatusServiceUnavailable,
 }
 
 // Explain returns the status and the words that answer an error. Skein's own go to the log alone.
@@ -61,7 +62,7 @@ func (problemWriter) Write(text []byte) (int, error) { return len(text), nil }
 // problemsOf lists an operation's error statuses. Without a list, the document
 // would allow any, and no test could hold the handlers to it.
 func problemsOf(op huma.Operation) []int {
-	all := append(slices.Sorted(maps.Values(statuses)), http.StatusServiceUnavailable)
+	all := slices.Sorted(maps.Values(statuses))
 	if op.Method != http.MethodGet && op.Method != http.MethodDelete {
 		all = append(all, http.StatusBadRequest, http.StatusRequestTimeout, http.StatusRequestEntityTooLarge, http.StatusUnsupportedMediaType)
 	}
