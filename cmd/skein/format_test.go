@@ -121,9 +121,9 @@ func makeFormat1(t *testing.T) {
 type frozenSite struct{ *site }
 
 func newFrozenSite(t *testing.T, location string) frozenSite {
-	return frozenSite{&site{TB: t, env: []string{
-		"SKEIN_CONFIG=", "SKEIN_STORE=" + location, "SKEIN_COLLECTION=" + format1, "SKEIN_LISTEN=127.0.0.1:0", "TOKEN=" + slacktest.BotToken,
-	}}}
+	s := newSite(t, ownStore(t), "", "TOKEN="+slacktest.BotToken)
+	s.env = append(s.env, "SKEIN_STORE="+location, "SKEIN_COLLECTION="+format1)
+	return frozenSite{s}
 }
 
 func (s frozenSite) prints(pattern string, args ...string) {
