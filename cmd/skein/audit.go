@@ -76,18 +76,25 @@ func (a *app) listAudit(ctx context.Context, log store.View, filter audit.Filter
 	return a.print(map[string]any{"entries": entries}, func(p *printer) {
 		var rows [][]string
 		for _, e := range entries {
-			what := count(len(e.IDs), "id")
-			if len(e.IDs) == 1 {
-				what = e.IDs[0]
-			}
-			if len(e.Removed) > 0 {
-				what += fmt.Sprintf(", %d removed", len(e.Removed))
-			}
-			if e.Rejects > 0 {
-				what += ", " + count(e.Rejects, "reject")
-			}
-			rows = append(rows, []string{moment(e.Time, ""), e.By, strings.TrimSpace(e.Action + " " + e.Source), what, e.Run, e.Trace})
+			rows = append(rows, []string{moment(e.Time, ""), e.By, strings.TrimSpace(e.Action + " " + e.Source), touched(e), e.Run, e.Trace})
 		}
 		p.table([]string{"TIME", "BY", "ACTION", "WHAT", "RUN", "TRACE"}, rows)
 	})
+}
+
+// touched sums up what an entry names.
+func touched(e audit.Entry) string {
+	var parts []string
+	if len(e.IDs) == 1 {
+		parts = append(parts, e.IDs[0])
+	} else if len(e.IDs) > 1 {
+		parts = append(parts, count(len(e.IDs), "id"))
+	}
+	if len(e.Removed) > 0 {
+		parts = append(parts, fmt.Sprintf("%d removed", len(e.Removed)))
+	}
+	if e.Rejects > 0 {
+		parts = append(parts, count(e.Rejects, "reject"))
+	}
+	return strings.Join(parts, ", ")
 }

@@ -97,6 +97,9 @@ func (a *app) carryOut(ctx context.Context, c consent, mayBeEmpty bool, planErr 
 	} else if planErr != nil {
 		return planErr
 	}
+	if len(reports)+len(plans) == 0 {
+		notef("Nothing to forget.")
+	}
 	first := len(reports)
 	for _, p := range plans {
 		reports = append(reports, p.Report)

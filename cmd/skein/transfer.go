@@ -3,6 +3,8 @@ package main
 import (
 	"cmp"
 	"context"
+	"fmt"
+	"regexp"
 	"strconv"
 
 	"github.com/spf13/cobra"
@@ -22,8 +24,8 @@ func (a *app) backupCommand() *cobra.Command {
 		Use:   "backup FILE",
 		Short: "Copy the store into one file, also while it is in use",
 		Long: `Backup writes every collection, or the one that --collection names, with vectors, cursors,
-memories, keys and the audit log. The file is itself a store. It gets
-its name once it is whole; after an interruption, the same command carries on.`,
+memories, keys and the audit log. The file is itself a store. It gets its name once it is
+whole; after an interruption, the same command carries on.`,
 		Example: `  skein backup skein-$(date +%F).db
   skein backup acme.db --collection acme --replace`,
 		Args: needs(1, 1, "the name of a file"),
@@ -80,6 +82,8 @@ func (a *app) restore(ctx context.Context, c consent, t *transfer.Transfer) erro
 	return a.printTransfer(a.runTransfer(ctx, t, "Restoring", t.Restore))
 }
 
+var bareAddress = regexp.MustCompile(`^[\w.-]+:\d+$`)
+
 func (a *app) migrateCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "migrate TARGET",
@@ -90,7 +94,12 @@ after an interruption, or to copy what has changed. It refuses to overwrite othe
 Neo4j's credentials come from NEO4J_USERNAME, NEO4J_PASSWORD and NEO4J_DATABASE.`,
 		Example: `  skein migrate neo4j://localhost:7687
   skein migrate laptop.db --store neo4j://localhost:7687 --collection acme`,
-		Args: needs(1, 1, "the store to copy to: a SQLite file or a Neo4j URL"),
+		Args: cobra.MatchAll(needs(1, 1, "the store to copy to: a SQLite file or a Neo4j URL"), func(_ *cobra.Command, args []string) error {
+			if bareAddress.MatchString(args[0]) {
+				return fmt.Errorf("that would be a file's name; for a server, write neo4j://%s", args[0])
+			}
+			return nil
+		}),
 		RunE: a.withCollection(func(ctx context.Context, args []string) (err error) {
 			target, err := graph.Open(ctx, args[0])
 			if err != nil {

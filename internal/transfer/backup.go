@@ -19,7 +19,7 @@ const partialSuffix = ".partial"
 
 // Backup mirrors the source into a new SQLite file, which gets its name only once it is whole.
 // It takes over what an interrupted backup has left, and ignores To.
-func (t Transfer) Backup(ctx context.Context, path string, replace bool) (Report, error) {
+func (t *Transfer) Backup(ctx context.Context, path string, replace bool) (Report, error) {
 	if err := checkVacant(path, replace); err != nil {
 		return Report{}, err
 	}
@@ -32,8 +32,9 @@ func (t Transfer) Backup(ctx context.Context, path string, replace bool) (Report
 	if err != nil {
 		return Report{}, err
 	}
-	t.To = (*store.Handle)(file)
-	report, err := t.fill(ctx)
+	into := *t
+	into.To = (*store.Handle)(file)
+	report, err := into.fill(ctx)
 	if errors.Is(err, errOtherData) || errors.Is(err, errIncomplete) {
 		err = fmt.Errorf("%s is left from a backup of something else; remove it, or choose another name", partial)
 	}
@@ -82,6 +83,8 @@ func checkVacant(path string, replace bool) error {
 	switch {
 	case strings.Contains(path, "://"):
 		return errors.New("a backup is a file; `skein migrate` copies to a server")
+	case path == "-":
+		return errors.New("a backup cannot go through a pipe; name a file")
 	case path == "" || os.IsPathSeparator(path[len(path)-1]) || err == nil && !info.Mode().IsRegular():
 		return fmt.Errorf("%q is no file's name; name one, such as %s", path, filepath.Join(path, "skein.backup"))
 	case inUse(path):

@@ -22,18 +22,18 @@ func TestBackupOfAWholeStore(t *testing.T) {
 		model.JSONRecord(model.LeaseRecord, "roster", "mine"), model.JSONRecord(model.LeaseRecord, "claim/1", "mine"), model.JSONRecord("signin", "token", "mine")))
 
 	ctx, interrupt := context.WithCancel(t.Context())
-	_, err := transfer.Transfer{From: from.handle, Progress: func(int, int) { interrupt() }}.Backup(ctx, path, false)
+	_, err := (&transfer.Transfer{From: from.handle, Progress: func(int, int) { interrupt() }}).Backup(ctx, path, false)
 	if _, absent := os.Stat(path); err == nil || absent == nil {
 		t.Fatalf("an interrupted backup gave %v, and its file %v", err, absent)
 	}
 	stranger := newSite(t, "sqlite", "mail")
 	stranger.add(spam)
 	refused(t, func(ctx context.Context) (transfer.Report, error) {
-		return transfer.Transfer{From: stranger.handle}.Backup(ctx, path, false)
+		return (&transfer.Transfer{From: stranger.handle}).Backup(ctx, path, false)
 	}, "left from a backup of something else")
 
 	from.forget("message", "secret")
-	report, err := transfer.Transfer{From: from.handle, Progress: func(int, int) { second.add(answer) }}.Backup(t.Context(), path, false)
+	report, err := (&transfer.Transfer{From: from.handle, Progress: func(int, int) { second.add(answer) }}).Backup(t.Context(), path, false)
 	from.must(err)
 	same(t, "messages copied", []int{report.Collections[0].Messages, report.Collections[1].Messages}, []int{0, 1})
 	files, _ := filepath.Glob(path + "*")
@@ -54,7 +54,7 @@ func TestHalfAStoreReplacesNoBackup(t *testing.T) {
 	whole, half, path := newSite(t, "sqlite", "mail"), newSite(t, "sqlite", "mail"), filepath.Join(t.TempDir(), "backup.db")
 	backUp := func(s *site) func(context.Context) (transfer.Report, error) {
 		return func(ctx context.Context) (transfer.Report, error) {
-			return transfer.Transfer{From: s.handle}.Backup(ctx, path, true)
+			return (&transfer.Transfer{From: s.handle}).Backup(ctx, path, true)
 		}
 	}
 	whole.add(offer)

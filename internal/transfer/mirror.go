@@ -201,12 +201,12 @@ func (m *mirror) lastRound(ctx context.Context, before, now moment) (done bool, 
 
 // round copies what has changed. It reads the memories before the moment up to which it follows
 // the messages, and writes them after, so that each finds its sources.
-func (m *mirror) round(ctx context.Context, moment func(context.Context) (moment, error)) error {
+func (m *mirror) round(ctx context.Context, present func(context.Context) (moment, error)) error {
 	memories, err := valuesOf(ctx, m.from, allMemories)
 	if err != nil {
 		return err
 	}
-	now, err := moment(ctx)
+	now, err := present(ctx)
 	if err != nil {
 		return err
 	}

@@ -73,7 +73,7 @@ func (r *restoration) restore(ctx context.Context) error {
 		func(ctx context.Context) error { return r.catchUp(ctx, r.to) }, // Most of the log is thus read without the lock.
 		func(ctx context.Context) error { return offer(ctx, r.from, r.to, model.PolicyRecord, "", ifAbsent) },
 		func(ctx context.Context) error { return r.takeModel(ctx, false) },
-		r.noteSources, r.restoreMessages, r.restoreHeld, r.restoreMemories, r.restoreLinks, r.records)
+		r.noteSources, r.restoreMessages, r.restoreHeld, r.restoreMemories, r.restoreLinks, r.restoreRecords)
 	if err != nil || r.to.rehearsal {
 		return err
 	}

@@ -13,9 +13,9 @@ import (
 	"github.com/skein/skein/internal/store"
 )
 
-// records restores what is left, the cursors last. Held messages, and the records that lead to
+// restoreRecords restores what is left, the cursors last. Held messages, and the records that lead to
 // a message, have come with the messages.
-func (r *restoration) records(ctx context.Context) error {
+func (r *restoration) restoreRecords(ctx context.Context) error {
 	for _, step := range []struct {
 		kind   model.RecordKind
 		choose choice
@@ -41,10 +41,10 @@ func ifWithdrawal(_ context.Context, _ store.Reader, theirs model.Record, ours [
 }
 
 // ifNoCycle chooses a successor unless the target's chain goes on from it in a way of its own.
-func (r *restoration) ifNoCycle(ctx context.Context, target store.Reader, theirs model.Record, ours []byte) (bool, error) {
+func (r *restoration) ifNoCycle(ctx context.Context, to store.Reader, theirs model.Record, ours []byte) (bool, error) {
 	heir := string(theirs.Value)
 	q := store.RecordQuery{Kind: model.SuccessorRecord, Keys: []string{heir}}
-	ourNext, err := valuesOf(ctx, target, q)
+	ourNext, err := valuesOf(ctx, to, q)
 	if err != nil || ours != nil || len(ourNext) == 0 {
 		return ours == nil, err
 	}
@@ -54,12 +54,12 @@ func (r *restoration) ifNoCycle(ctx context.Context, target store.Reader, theirs
 
 // ifUnread chooses the rejects of a stream that the target has not read itself. A reject may
 // name a message in words that no tombstone knows, so none comes back after a forgetting.
-func (r *restoration) ifUnread(ctx context.Context, target store.Reader, theirs model.Record, ours []byte) (bool, error) {
-	if err := r.catchUp(ctx, target); err != nil || ours != nil || r.forgotSince() {
+func (r *restoration) ifUnread(ctx context.Context, to store.Reader, theirs model.Record, ours []byte) (bool, error) {
+	if err := r.catchUp(ctx, to); err != nil || ours != nil || r.forgotSince() {
 		return false, err
 	}
 	stream, _, _ := strings.Cut(theirs.Key, "/")
-	cursor, err := target.Records(ctx, store.RecordQuery{Kind: model.CursorRecord, Keys: []string{stream}})
+	cursor, err := to.Records(ctx, store.RecordQuery{Kind: model.CursorRecord, Keys: []string{stream}})
 	return len(cursor) == 0, err
 }
 
