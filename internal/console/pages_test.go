@@ -273,7 +273,7 @@ func memoryTour(b *browser) {
 
 func sourcesTour(b *browser) {
 	b.open(200, pottery+"sources")
-	b.shows(".source", "the server says "+markup, "Needs you", "Last success 3 hours ago", "Next run in 1 hour", "140 messages")
+	b.shows(".source", "the server says "+markup, "Needs you", "skein sync archive", "Last success 3 hours ago", "Next run in 1 hour", "140 messages")
 	b.counts(".part", 4)
 	b.shows(".plot .legend li", "work\n12", "archive\n7", "chat\n2")
 	b.counts(".source button", 2)
