@@ -35,13 +35,20 @@ ones. It syncs nothing, goes on after a failure, and then exits 1.`,
 			if a.config, err = config.Load(a.configPath); err != nil {
 				return a.diagnose(doctor.Unloadable(err))
 			} else if ready {
-				return monitor.AskReady(cmd.Context(), a.config.Listen, a.config.TLSCertFile != "")
+				return a.askReady(cmd.Context())
 			}
 			return a.examine(cmd.Context(), names)
 		},
 	}
 	cmd.Flags().BoolVar(&ready, "ready", false, "only ask the running daemon's /readyz, as a container's health check")
 	return cmd
+}
+
+func (a *app) askReady(ctx context.Context) error {
+	if err := monitor.AskReady(ctx, a.config.Listen, a.config.TLSCertFile != ""); err != nil {
+		return err
+	}
+	return a.print(map[string]bool{"ok": true}, func(p *printer) { p.linef("The daemon at %s is ready.", a.config.Listen) })
 }
 
 func (a *app) examine(ctx context.Context, names []string) (err error) {

@@ -20,6 +20,9 @@ func (a *app) loginCommand() *cobra.Command {
 		Args:              needs(1, 1, "one source's name"),
 		ValidArgsFunction: a.completeSources,
 		RunE: func(cmd *cobra.Command, names []string) error {
+			if err := refuseEmpty(cmd, "config"); err != nil {
+				return err
+			}
 			a.started = true
 			settings, err := config.Load(a.configPath)
 			if err != nil {

@@ -74,7 +74,9 @@ func TestHealthAndMetrics(t *testing.T) {
 	}
 
 	s.env = append(s.env, "SKEIN_LISTEN="+p.address)
-	s.run(0, "doctor", "--ready")
+	if out := s.run(0, "doctor", "--ready", "--json"); out != `{"ok":true}`+"\n" {
+		t.Errorf("doctor --ready printed %s", out)
+	}
 	p.stop()
 	s.run(1, "doctor", "--ready")
 }
