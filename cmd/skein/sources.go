@@ -21,6 +21,7 @@ import (
 	"github.com/skein/skein/connectors/slack"
 	"github.com/skein/skein/internal/config"
 	"github.com/skein/skein/internal/daemon"
+	"github.com/skein/skein/internal/doctor"
 	"github.com/skein/skein/internal/oauth"
 	"github.com/skein/skein/internal/runner"
 	"github.com/skein/skein/webhook"
@@ -64,6 +65,8 @@ func (a *app) completeSources(*cobra.Command, []string, string) (names []string,
 
 // A broken connector could not be set up, and says why at each use.
 type broken struct{ err error }
+
+var _ doctor.Prober = broken{}
 
 func (b broken) Sync(context.Context, connectors.CursorFunc, connectors.EmitFunc) error { return b.err }
 

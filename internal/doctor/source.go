@@ -16,8 +16,8 @@ import (
 // webhookGrace is how late a delivery may be, and a provider's retries not count as silence.
 const webhookGrace = time.Hour
 
-// A prober tries its upstream without syncing.
-type prober interface {
+// A Prober tries its upstream without syncing.
+type Prober interface {
 	Probe(ctx context.Context) (found string, warnings []string, err error)
 }
 
@@ -28,7 +28,7 @@ type webhookProber interface {
 
 func checkSource(ctx context.Context, s daemon.Source, handle *store.Handle) (findings []Finding) {
 	var reached bool
-	if connector, ok := s.Connector.(prober); ok {
+	if connector, ok := s.Connector.(Prober); ok {
 		findings = run(ctx, Finding{Check: "source", Source: s.Name}, func(ctx context.Context) (o outcome) {
 			o.found, o.warnings, o.err = connector.Probe(ctx)
 			reached = o.found != ""
