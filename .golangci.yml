@@ -78,6 +78,12 @@ linters:
           deny:
             - { pkg: github.com/skein/skein/connectors/, desc: "the sink knows the contract, not the connectors" }
             - { pkg: github.com/skein/skein/internal/recall, desc: "writing does not depend on reading" }
+        scoped:
+          list-mode: lax
+          files: ["**/internal/api/**", "**/internal/mcpserver/**", "**/internal/console/**", "!$test"]
+          deny:
+            - { pkg: github.com/skein/skein/graph, desc: "what a key may do goes through internal/access" }
+            - { pkg: github.com/skein/skein/internal/store, desc: "what a key may do goes through internal/access" }
         inward:
           list-mode: lax
           files: ["**/internal/**", "!**/connectors/**", "!$test"]

@@ -132,12 +132,12 @@ func (a *app) exportCommand() *cobra.Command {
 		Short: "Write the collection as JSON Lines",
 		Long:  "Export writes a line for each message, oldest first. Importing the result into\nany store or collection rebuilds the same graph; vectors are made anew.",
 		Example: `  skein export | gzip > mail.jsonl.gz
-  skein export | skein import - --store neo4j://localhost:7687`,
+  skein export | skein import - --collection copy`,
 		Args: noArguments,
 		RunE: a.withCollection(func(ctx context.Context, _ []string) error {
 			a.noteIfEmpty(ctx)
 			if n, err := a.shelf().Count(ctx, operator); err == nil && n > 0 {
-				notef("An export carries no memories, and the collection has %d.", n)
+				notef("An export carries no memories, and the collection has %d; `skein backup` carries all.", n)
 			}
 			// A bar would garble the lines on a terminal, and a reading command's bar in a pipe.
 			progress := func(int) {}
