@@ -41,6 +41,7 @@ def skein_on_neo4j(binary: Path, mbox: Path, url: str) -> Tool:
 
 
 def skein_on(name: str, program: Command, mbox: Path, home: Path | None) -> Tool:
+    program = [*program, "--config", os.devnull]
     search = [*program, "search", "--mode=keyword", f"--limit={RESULTS}"]
     return Tool(name, [*program, "import", "--no-embed", mbox], search, home, indexed=(0, SOME_REJECTED))
 

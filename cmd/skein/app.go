@@ -49,7 +49,7 @@ func (a *app) withCollection(action func(ctx context.Context, args []string) err
 		if a.collection, err = a.handle().Collection(cmp.Or(a.collectionName, a.config.Collection)); err != nil {
 			return err
 		}
-		if cmd.Name() != "serve" { // It must start while the store is down, and does this itself.
+		if cmd.Name() != "serve" { // A daemon does this in the background, under a lease.
 			if err := a.resume(cmd.Context()); err != nil {
 				return err
 			}

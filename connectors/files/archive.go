@@ -80,7 +80,7 @@ func splitTar(in *input) iter.Seq[item] { return withoutMedia(in.fromTheFront(ta
 
 func tarMembers(in *input) iter.Seq[item] {
 	return func(yield func(item) bool) {
-		archive := tar.NewReader(in.Reader)
+		archive := tar.NewReader(endMarked{in.Reader})
 		for {
 			header, err := archive.Next()
 			if errors.Is(err, io.EOF) {
@@ -98,6 +98,18 @@ func tarMembers(in *input) iter.Seq[item] {
 			}
 		}
 	}
+}
+
+// An endMarked reader holds content that says where it ends, and so must not run out.
+// Package tar would take a cut between two members for the archive's end.
+type endMarked struct{ io.Reader }
+
+func (r endMarked) Read(p []byte) (int, error) {
+	n, err := r.Reader.Read(p)
+	if n == 0 && errors.Is(err, io.EOF) {
+		err = io.ErrUnexpectedEOF
+	}
+	return n, err
 }
 
 func (in *input) tarMember(content io.Reader, header *tar.Header) iter.Seq[item] {

@@ -32,6 +32,17 @@ func TestNestedArchives(t *testing.T) {
 	equal(t, "ids from a pipe", piped.ids(), r.ids())
 }
 
+func TestATarCutBetweenMembersSaysSo(t *testing.T) {
+	whole := tree{"a.eml": eml("a"), "b.eml": eml("b")}.tar(t)
+	second := strings.Index(whole, "b.eml")
+	for _, cut := range []int{second - 1, second} {
+		r := readAll(t, "mail.tar", whole[:cut])
+		if !slices.Equal(r.ids(), []string{"a"}) || len(r.Rejects) != 1 || !strings.HasPrefix(r.Rejects[0].Cause, "cut short") {
+			t.Errorf("cut at %d: got %q and the rejects %q", cut, r.ids(), r.Rejects)
+		}
+	}
+}
+
 func TestArchiveCutAnywhereKeepsWhatWasRead(t *testing.T) {
 	ids := numbered(0, 300)
 	members := tree{"a": mbox(ids[:150]...), "b": mbox(ids[150:]...)}

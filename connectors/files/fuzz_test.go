@@ -107,10 +107,10 @@ func FuzzCutArchives(f *testing.F) {
 	f.Add(strings.Repeat("PK\x03\x04", 200), uint16(1600))
 	f.Fuzz(func(t *testing.T, text string, cut uint16) {
 		mails := tree{"a.eml": eml("a") + text, "b.eml": eml("b")}
+		if isTar([]byte(mails["a.eml"])) {
+			return
+		}
 		for _, archive := range []string{mails.zip(t), gzipped(t, mails.tar(t)), mails.tar(t)} {
-			if isTar([]byte(mails["a.eml"])) {
-				return
-			}
 			equal(t, "whole", readAll(t, "a", archive).ids(), []string{"a", "b"})
 			// Nothing vanishes without a word.
 			at := 1 + int(cut)%(len(archive)-1)
