@@ -50,7 +50,10 @@ func (c *Connector) ProbeWebhooks(ctx context.Context, route string, secrets []s
 		return nil, fmt.Errorf("list webhooks: %w", err)
 	}
 	signs := func(h webhook) bool { return slices.Contains(secrets, h.Secret) }
-	leadsHere := func(h webhook) bool { u, err := url.Parse(h.URL); return err == nil && strings.HasSuffix(u.Path, route) }
+	leadsHere := func(h webhook) bool {
+		u, err := url.Parse(h.URL)
+		return err == nil && strings.HasSuffix(u.Path, route)
+	}
 	// Where some have the secret, the others with this route are another installation's.
 	ours := leadsHere
 	if slices.ContainsFunc(hooks, signs) {

@@ -61,5 +61,10 @@ func (w *wording) author(r *Row) connectors.Address {
 	user := w.names.User(id)
 	name := cmp.Or(user.name(), User{Profile: r.UserProfile}.name(), r.BotProfile.Name)
 	w.incomplete = w.incomplete || name == ""
-	return connectors.Address{Address: "slack:" + id, Name: name, Email: user.Profile.Email}
+	from := connectors.Address{Address: "slack:" + id, Name: name}
+	// A scrubbed export has one word in place of every address, which would make all its users one person.
+	if strings.Contains(user.Profile.Email, "@") {
+		from.Email = user.Profile.Email
+	}
+	return from
 }

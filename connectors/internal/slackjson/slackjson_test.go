@@ -46,6 +46,11 @@ func TestMapping(t *testing.T) {
 	equal(t, []bool{convert(t, `"user":"U2"`).Partial, convert(t, `"user":"U1","text":"<@U2>"`).Partial}, []bool{true, true})
 }
 
+func TestAProfileWithoutAMailAddressLinksNobody(t *testing.T) {
+	names := exportNames{map[string]User{"U1": {Profile: profile{RealName: "Ada", Email: "redacted"}}}, nil}
+	equal(t, Channel{ID: "C1"}.Message(&Row{User: "U1"}, names).From, connectors.Address{Address: "slack:U1", Name: "Ada"})
+}
+
 func TestText(t *testing.T) {
 	for fields, want := range map[string]string{
 		`"text":"<@U1> <@U1|old> <@U2|ben> <@U3> <#C1|> <#C2|eng> <#C3>"`:                                                               "@Ada Park @Ada Park @ben @U3 #general #eng #C3",
