@@ -39,7 +39,7 @@ func (b *backend) lively(ctx context.Context, work func(querier) error) (err err
 			err := work(p.run)
 			close(ended)
 			p.mu.Lock()
-			return cmp.Or(err, p.err)
+			return cmp.Or(p.err, err) // What work has read may be from after the lock was lost.
 		}, neo4j.WithTxMetadata(fields{"skein": b.process}))
 		if code := errorCode(err); code != "Terminated" && code != "LockClientStopped" {
 			break
