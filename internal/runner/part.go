@@ -3,6 +3,7 @@ package runner
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 
@@ -19,8 +20,8 @@ type part struct {
 	queued    time.Time
 	notBefore time.Time
 	retry     Retry
-	// failures counts the failed turns since the last progress.
-	failures int
+	// failures counts the failed turns since the last progress, and hurried the waits that users ended.
+	failures, hurried int
 	// marks are those of the batches since the last success. Only a turn under way adds to them.
 	marks map[string]bool
 	// restarted holds the streams whose cursors a pass from the start has replaced.
@@ -47,13 +48,17 @@ func (s *scheduler) request(p *part, trigger string) {
 
 // hear puts the parts with news at the front of the queue.
 func (s *scheduler) hear(news []string) {
-	for _, name := range news {
+	for _, word := range news {
+		name, asked := strings.CutPrefix(word, askedMark)
 		p := s.parts[max(0, s.indexOf(name))] // An unknown part calls for a new listing.
+		switch {
+		case !asked && p.state.Permanent && name != "":
+			p.notBefore = time.Time{} // The news may be the fix, such as a path that now exists.
+		case asked && p.hurried < maxHurried && time.Now().Before(p.notBefore):
+			p.notBefore, p.hurried = time.Time{}, p.hurried+1
+		}
 		s.request(p, "news")
 		p.queued = time.Time{}
-		if p.state.Permanent && name != "" {
-			p.notBefore = time.Time{} // The news may be the fix, such as a path that now exists.
-		}
 	}
 }
 

@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/google/uuid"
@@ -42,7 +43,7 @@ func (s *scheduler) failures() string {
 	switch {
 	case len(failing) == 0:
 		return ""
-	case failing[0].Name == "":
+	case failing[0].Name == "", len(failing) == 1 && strings.HasPrefix(failing[0].state.Error, failing[0].Name+": "):
 		return failing[0].state.Error
 	case len(failing) == 1:
 		return failing[0].Name + ": " + failing[0].state.Error

@@ -12,6 +12,10 @@ import (
 // the daemon notice the fix.
 const permanentPause = 30 * time.Minute
 
+// maxHurried is how often users may cut a failing part's wait short. An agent that asks in
+// a loop must not lock the account either.
+const maxHurried = 3
+
 // A Retry spaces out the attempts at something that fails.
 type Retry struct{ delays *backoff.ExponentialBackOff }
 

@@ -20,7 +20,11 @@ import (
 	"github.com/skein/skein/internal/lease"
 )
 
-const leasePrefix = "source/"
+const (
+	leasePrefix = "source/"
+	// askedMark goes before the name of a part whose turn a user has asked for.
+	askedMark = "\x00"
+)
 
 // A Source is a connector with its settings.
 type Source struct {
@@ -78,8 +82,10 @@ func (r *Runner) under(l *lease.Lease) *scheduler {
 }
 
 // Wake asks whichever process runs a source for a turn for a part, or for all with "".
-// It reports whether there is one.
-func Wake(m *lease.Member, source, part string) bool { return m.Tell(leasePrefix+source, part) }
+// That ends the wait after a failure. It reports whether there is such a process.
+func Wake(m *lease.Member, source, part string) bool {
+	return m.Tell(leasePrefix+source, askedMark+part)
+}
 
 // SourcesOf returns the sources that a process runs.
 func SourcesOf(h lease.Holder) []string {

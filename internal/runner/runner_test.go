@@ -207,6 +207,22 @@ func TestAPermanentErrorIsNotHammered(t *testing.T) {
 	})
 }
 
+func TestUsersMayEndAWaitAFewTimes(t *testing.T) {
+	onFakeClock(t, func(g *rig) {
+		g.behave = failing("a", 99, connectors.Permanent(errDown))
+		g.serve()
+		other := g.runner("127.0.0.1:2")
+		for asked := 1; asked <= maxHurried+2; asked++ {
+			g.pass(10 * time.Second)
+			Wake(other.Member, other.Name, "a")
+			g.pass(10 * time.Second)
+			if got, want := len(g.turnsOf("a")), 1+min(asked, maxHurried); got != want {
+				g.Fatalf("%d turns after %d requests, want %d", got, asked, want)
+			}
+		}
+	})
+}
+
 func TestRetryAfterQuietsTheWholeSource(t *testing.T) {
 	onFakeClock(t, func(g *rig) {
 		g.behave = failing("a", 1, connectors.RetryAfter(errDown, 90*time.Second))

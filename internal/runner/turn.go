@@ -123,7 +123,7 @@ func (s *scheduler) settle(res result) {
 	}
 	// Under a tight rate limit every turn fails, and yet the work gets done.
 	if res.err == nil || res.advanced {
-		p.retry, p.failures = Retry{}, 0
+		p.retry, p.failures, p.hurried = Retry{}, 0, 0
 	}
 	if res.err != nil {
 		s.fail(p, res.err, now)
