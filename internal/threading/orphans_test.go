@@ -46,3 +46,23 @@ func TestWhichMailAnOrphanAnswers(t *testing.T) {
 		}
 	}
 }
+
+func TestInACycleAGuessGivesWayToAHeader(t *testing.T) {
+	const log = "Error: the package does not build on this machine at all."
+	ns := model.NamespaceOf("test")
+	// The reply repeats what the question had pasted as a quote.
+	question, reply := mailAt(12, "What does this mean?", log), mailAt(13, log)
+	for _, replyID := range []string{"0", "z"} {
+		reply.MessageID, reply.Claims.Parents = replyID, []string{question.MessageID}
+		both := []*model.Message{question, reply}
+		for _, m := range both {
+			m.ID = ns.Message(m.Kind, m.MessageID)
+		}
+		if adoptions(both)[question].Message != reply {
+			t.Fatal("there is no cycle")
+		}
+		if Place(ns, both); reply.Parent != question.ID || question.ParentStored {
+			t.Errorf("with the id %s: the question has %+v, the reply %+v", replyID, question.Placement, reply.Placement)
+		}
+	}
+}

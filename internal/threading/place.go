@@ -178,7 +178,7 @@ func indexOwners(members []*model.Message) map[string]*model.Message {
 	return owners
 }
 
-// breakCycles takes the parent from the lowest message of each cycle.
+// breakCycles takes the parent from one message of each cycle.
 func breakCycles(members []*model.Message, byID map[model.ID]*model.Message) {
 	reachedFrom := make(map[*model.Message]*model.Message, len(members))
 	for _, start := range members {
@@ -189,14 +189,25 @@ func breakCycles(members []*model.Message, byID map[model.ID]*model.Message) {
 		if m == nil || reachedFrom[m] != start {
 			continue
 		}
-		lowest := m
+		weakest := m
 		for next := byID[m.Parent]; next != m; next = byID[next.Parent] {
-			if byKey(next, lowest) < 0 {
-				lowest = next
+			if yields(next, weakest) {
+				weakest = next
 			}
 		}
-		lowest.Placement = model.Placement{Thread: lowest.Thread}
+		weakest.Placement = model.Placement{Thread: weakest.Thread}
 	}
+}
+
+// yields reports whether a's edge goes before b's does. A guess gives way to a header.
+func yields(a, b *model.Message) bool {
+	switch {
+	case a.Inferred != b.Inferred:
+		return a.Inferred
+	case a.Inferred:
+		return model.Chronological(a, b) < 0
+	}
+	return byKey(a, b) < 0
 }
 
 // byKey orders messages by what every copy of them shares, in every collection.
