@@ -119,9 +119,6 @@ var selectFiles = `
 
 // loadFiles fills in the messages' Attached.
 func (r reader) loadFiles(ctx context.Context, messages []*model.Message) error {
-	if messages = slices.DeleteFunc(slices.Clone(messages), func(m *model.Message) bool { return len(m.Attachments) == 0 }); len(messages) == 0 {
-		return nil
-	}
 	rows, err := r.query(ctx, selectFiles, fields{"ids": each(messages, func(m *model.Message) string { return m.ID.String() })})
 	if err != nil {
 		return fmt.Errorf("read files: %w", err)
