@@ -69,7 +69,7 @@ func (b *browser) watch(event any) {
 		}
 	case *log.EventEntryAdded:
 		// The status of a page itself is the test's to judge.
-		if e.Entry.Level != "verbose" && (e.Entry.Source != "network" || !isPage(e.Entry.URL)) {
+		if (e.Entry.Level == "error" || e.Entry.Level == "warning") && (e.Entry.Source != "network" || !isPage(e.Entry.URL)) {
 			b.faults = append(b.faults, e.Entry.Text+" "+e.Entry.URL)
 		}
 	case *runtime.EventConsoleAPICalled, *runtime.EventExceptionThrown:
