@@ -9,19 +9,16 @@ import (
 	"github.com/skein/skein/internal/store"
 )
 
-// A deletion is kept under a hash of the message's key, which holds in any collection.
-func deletionKey(kind, id string) string { return model.Digest(kind, id) }
-
 // planDeletions records the batch's deletions, and drops the messages that these or
 // earlier ones name. Mail has no author who could delete it.
 func (c *commit) planDeletions(ctx context.Context, r store.Reader, set *drafts.Set, changes *model.Changeset) error {
 	fresh := slices.Clone(c.restored.Deletions)
 	for _, gone := range c.Deleted {
-		fresh = append(fresh, deletionKey(string(gone.Kind), clean(gone.ID)))
+		fresh = append(fresh, model.DeletionKey(string(gone.Kind), clean(gone.ID)))
 	}
 	editable, keys := slices.DeleteFunc(slices.Clone(set.All()), func(d *drafts.Draft) bool { return !d.Editable }), slices.Clone(fresh)
 	for _, d := range editable {
-		keys = append(keys, deletionKey(d.Kind, d.MessageID))
+		keys = append(keys, model.DeletionKey(d.Kind, d.MessageID))
 	}
 	deleted, err := store.GetAll[bool](ctx, r, model.DeletedRecord, keys...)
 	for _, key := range fresh {
@@ -30,7 +27,7 @@ func (c *commit) planDeletions(ctx context.Context, r store.Reader, set *drafts.
 		}
 	}
 	for _, d := range editable {
-		if deleted[deletionKey(d.Kind, d.MessageID)] != nil {
+		if deleted[model.DeletionKey(d.Kind, d.MessageID)] != nil {
 			set.Drop(d)
 		}
 	}

@@ -107,16 +107,16 @@ func (d *Draft) addClaims(incoming *model.Message) {
 	backing := map[string]model.Claims{}
 	maps.Copy(backing, d.Backing)
 	for _, s := range d.Sightings {
-		backing[sightingKey(s)] = claimsOf(&d.Message, s)
+		backing[SightingKey(s)] = claimsOf(&d.Message, s)
 	}
 	for _, s := range incoming.Sightings {
-		backing[sightingKey(s)] = backing[sightingKey(s)].With(claimsOf(incoming, s))
+		backing[SightingKey(s)] = backing[SightingKey(s)].With(claimsOf(incoming, s))
 	}
 	d.Claims, d.Backing = d.Claims.With(incoming.Claims), backing
 }
 
 func claimsOf(m *model.Message, s model.Sighting) model.Claims {
-	if own, ok := m.Backing[sightingKey(s)]; ok {
+	if own, ok := m.Backing[SightingKey(s)]; ok {
 		return own
 	}
 	return m.Claims

@@ -64,7 +64,7 @@ func (s *Set) holderRecords(ctx context.Context, named []model.Sighting, listing
 	var keys []string
 	for _, seen := range named {
 		if seen.ProviderID != "" {
-			keys = append(keys, sightingKey(seen))
+			keys = append(keys, SightingKey(seen))
 		}
 	}
 	if len(keys) > 0 {
@@ -87,7 +87,7 @@ func (s *Set) holderRecords(ctx context.Context, named []model.Sighting, listing
 // the index of each change whose message the store does not have in full.
 func (s *Set) Revise(news *News) (unknown []int) {
 	for i, changed := range news.Changed {
-		d, _ := s.sighted(sightingKey(changed))
+		d, _ := s.sighted(SightingKey(changed))
 		if d != nil {
 			s.sight(d, changed)
 		}
@@ -96,7 +96,7 @@ func (s *Set) Revise(news *News) (unknown []int) {
 		}
 	}
 	for _, removed := range news.Removed {
-		s.unsight(sightingKey(removed))
+		s.unsight(SightingKey(removed))
 	}
 	for _, withdrawn := range news.Withdrawn {
 		s.withdraw(withdrawn)
@@ -123,7 +123,7 @@ func (s *Set) Strike(d *Draft, struck func(model.Sighting) bool) (n int) {
 		if !struck(seen) {
 			return false
 		}
-		key := sightingKey(seen)
+		key := SightingKey(seen)
 		if _, read := s.holders[key]; !read && seen.ProviderID != "" {
 			s.storedHolders[key] = holderOf(d)
 		}

@@ -14,7 +14,8 @@ import (
 
 func placeKey(source, place string) string { return model.Digest(source, place) + "/" }
 
-func sightingKey(s model.Sighting) string {
+// SightingKey is the key of a sighting's record.
+func SightingKey(s model.Sighting) string {
 	return placeKey(s.Source, s.Place) + model.Digest(s.ProviderID)
 }
 
@@ -31,7 +32,7 @@ func holderOf(d *Draft) holder { return holder{Message: d.ID, TwinOf: d.TwinOf} 
 // sighted returns the message that has the sighting under key, or nil, and that sighting.
 func (s *Set) sighted(key string) (*Draft, model.Sighting) {
 	if d := s.byID[s.holders[key].Message]; d != nil {
-		if i := slices.IndexFunc(d.Sightings, func(seen model.Sighting) bool { return sightingKey(seen) == key }); i >= 0 {
+		if i := slices.IndexFunc(d.Sightings, func(seen model.Sighting) bool { return SightingKey(seen) == key }); i >= 0 {
 			return d, d.Sightings[i]
 		}
 	}
@@ -44,13 +45,13 @@ func outdated(seen model.Sighting, news time.Time) bool {
 }
 
 func (s *Set) withdrawnSince(seen model.Sighting) bool {
-	return seen.ProviderID != "" && outdated(seen, s.holders[sightingKey(seen)].Withdrawn)
+	return seen.ProviderID != "" && outdated(seen, s.holders[SightingKey(seen)].Withdrawn)
 }
 
 // sight adds a sighting to d, or brings its labels up to date.
 func (s *Set) sight(d *Draft, seen model.Sighting) {
 	if seen.ProviderID != "" {
-		key := sightingKey(seen)
+		key := SightingKey(seen)
 		if s.holders[key].Message != d.ID {
 			s.unsight(key) // The provider may have given its id to another message.
 		}
@@ -79,13 +80,13 @@ func (d *Draft) sightingIndex(seen model.Sighting) int {
 // unsight leaves the record of a withdrawal alone.
 func (s *Set) unsight(key string) {
 	if d, _ := s.sighted(key); d != nil {
-		d.Sightings = slices.DeleteFunc(slices.Clone(d.Sightings), func(seen model.Sighting) bool { return sightingKey(seen) == key })
+		d.Sightings = slices.DeleteFunc(slices.Clone(d.Sightings), func(seen model.Sighting) bool { return SightingKey(seen) == key })
 		delete(s.holders, key)
 	}
 }
 
 func (s *Set) withdraw(seen model.Sighting) {
-	key := sightingKey(seen)
+	key := SightingKey(seen)
 	d, known := s.sighted(key)
 	if outdated(seen, known.AsOf) || s.withdrawnSince(seen) {
 		return

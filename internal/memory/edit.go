@@ -53,12 +53,10 @@ func (e *Edit) plan(ctx context.Context, r store.Reader, changes *model.Changese
 	if len(e.changed) == 0 {
 		return e.before, effect, nil
 	}
+	changes.Records = append(changes.Records, e.writes()...)
 	for id, m := range e.changed {
 		if m == nil {
-			effect.Removed++
-			changes.Records, changes.DropMemories = append(changes.Records, model.Record{Kind: model.MemoryRecord, Key: id.String()}), append(changes.DropMemories, id)
-		} else if !reflect.DeepEqual(m, e.before.byID[id]) {
-			changes.Records = append(changes.Records, model.JSONRecord(model.MemoryRecord, id.String(), m))
+			effect.Removed, changes.DropMemories = effect.Removed+1, append(changes.DropMemories, id)
 		}
 	}
 	after := newBook(e.records())
@@ -78,6 +76,18 @@ func (e *Edit) plan(ctx context.Context, r store.Reader, changes *model.Changese
 		}
 	}
 	return after, effect, store.Announce(ctx, r, changes, model.MemoryRecord)
+}
+
+// writes returns the records that the edit changes or removes.
+func (e *Edit) writes() (records []model.Record) {
+	for id, m := range e.changed {
+		if m == nil {
+			records = append(records, model.Record{Kind: model.MemoryRecord, Key: id.String()})
+		} else if !reflect.DeepEqual(m, e.before.byID[id]) {
+			records = append(records, model.JSONRecord(model.MemoryRecord, id.String(), m))
+		}
+	}
+	return records
 }
 
 // replacements returns the memories that each one has superseded.

@@ -85,3 +85,6 @@ type Reject struct {
 	Cause  string    `json:"cause"`
 	Time   time.Time `json:"time"`
 }
+
+// DeletionKey is the key of the record that a message's author has deleted it. It holds in any collection.
+func DeletionKey(kind, messageID string) string { return Digest(kind, messageID) }

@@ -117,16 +117,11 @@ func (m *mirror) sightingKeys(ctx context.Context, ids []model.ID) (keys []strin
 		}
 		for _, d := range set.All() {
 			for _, s := range d.Sightings {
-				keys = append(keys, sightingKey(s))
+				keys = append(keys, drafts.SightingKey(s))
 			}
 		}
 	}
 	return keys, nil
-}
-
-// sightingKey is the key under which package drafts keeps a sighting's record.
-func sightingKey(s model.Sighting) string {
-	return model.Digest(s.Source, s.Place) + "/" + model.Digest(s.ProviderID)
 }
 
 // put makes some messages what they are in the source. The target derives its own threads

@@ -76,7 +76,7 @@ func (m *mirror) putMemories(ctx context.Context, theirs values) error {
 	err := m.to.Update(ctx, func(ctx context.Context, r store.Reader) (*model.Changeset, error) {
 		ours, err := valuesOf(ctx, r, allMemories)
 		if err == nil {
-			changes, written, err = m.planMemories(ctx, r, ours, theirs)
+			changes, written, err = planMemories(ctx, r, ours, theirs)
 		}
 		return changes, err
 	})

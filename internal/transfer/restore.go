@@ -9,6 +9,7 @@ import (
 
 	"github.com/skein/skein/internal/audit"
 	"github.com/skein/skein/internal/forget"
+	"github.com/skein/skein/internal/memory"
 	"github.com/skein/skein/internal/model"
 	"github.com/skein/skein/internal/store"
 	"github.com/skein/skein/internal/tombstone"
@@ -115,6 +116,7 @@ func (r *restoration) adoptForgettings(ctx context.Context) error {
 		return err
 	}
 	stones = slices.DeleteFunc(stones, func(t *tombstone.Tombstone) bool { return ours[t.RecordKey()] != nil })
+	operator := memory.Agent{Writer: audit.Local, Admin: true, Vault: true}
 	plan, err := forget.Adopt(ctx, r.transfer.To, r.to.Collection, operator, stones, slices.Collect(maps.Keys(past.Memories)))
 	if plan == nil {
 		return err

@@ -17,23 +17,20 @@ func (r *restoration) noteSources(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	memories, err := r.present(ctx, theirs)
+	nodes, err := memory.Nodes(theirs)
 	r.awaited = map[model.ID]bool{}
-	for _, id := range messagesUnder(memories) {
+	for _, id := range messagesUnder(nodes, theirs) {
 		r.awaited[id] = false
 	}
 	return err
 }
 
-func messagesUnder(memories []memory.Memory) (ids []model.ID) {
-	for _, m := range memories {
-		for _, s := range m.Sources {
-			if s.Type == memory.FromMessage {
-				ids = append(ids, s.ID)
-			}
-		}
+// messagesUnder returns those of the nodes' sources that are none of the memories.
+func messagesUnder(nodes map[string]model.MemoryNode, memories values) (ids []model.ID) {
+	for _, n := range nodes {
+		ids = append(ids, n.DerivedFrom...)
 	}
-	return model.Distinct(ids)
+	return slices.DeleteFunc(model.Distinct(ids), func(id model.ID) bool { return memories[id.String()] != nil })
 }
 
 func (r *restoration) restoreMemories(ctx context.Context) error {
@@ -54,7 +51,7 @@ func (r *restoration) restoreMemories(ctx context.Context) error {
 				return nil, err
 			}
 		}
-		changes, written, err = r.planMemories(ctx, ours, stored, both)
+		changes, written, err = planMemories(ctx, ours, stored, both)
 		return changes, err
 	})
 	r.Memories, r.Forgotten = written, r.Forgotten+lacked-written
@@ -63,12 +60,12 @@ func (r *restoration) restoreMemories(ctx context.Context) error {
 
 // forgetAmong gives the memories that are not stored the fate that they would have had in the target.
 func (r *restoration) forgetAmong(ctx context.Context, ours store.Reader, memories, stored values) error {
-	all, err := r.present(ctx, memories)
+	incoming, err := memory.Nodes(memories)
 	if err != nil {
 		return err
 	}
-	incoming := slices.DeleteFunc(all, func(m memory.Memory) bool { return stored[m.ID.String()] != nil })
-	held, gone, err := r.locate(ctx, ours, messagesUnder(incoming))
+	maps.DeleteFunc(incoming, func(key string, _ model.MemoryNode) bool { return stored[key] != nil })
+	held, gone, err := r.locate(ctx, ours, messagesUnder(incoming, memories))
 	if err != nil {
 		return err
 	}
@@ -77,27 +74,19 @@ func (r *restoration) forgetAmong(ctx context.Context, ours store.Reader, memori
 			gone = append(gone, m.ID)
 		}
 	}
-	s, err := r.suppose(ctx, memories)
-	if err != nil {
-		return err
-	}
-	edit, err := memory.BeginEdit(ctx, s)
-	if err != nil {
-		return err
-	}
-	edit.SetHeld(held)
-	if edit.Forget(gone); !r.since.Empty() {
-		edit.Redact(r.since.RedactMemory)
-	}
-	changes := &model.Changeset{}
-	_, err = edit.Plan(ctx, s, changes)
-	for _, record := range changes.Records {
+	changed, err := memory.Rewrite(memories, func(edit *memory.Edit) {
+		edit.SetHeld(held)
+		if edit.Forget(gone); !r.since.Empty() {
+			edit.Redact(r.since.RedactMemory)
+		}
+	})
+	for key, value := range changed {
 		switch {
-		case record.Kind != model.MemoryRecord || stored[record.Key] != nil:
-		case record.Value == nil:
-			delete(memories, record.Key)
+		case stored[key] != nil:
+		case value == nil:
+			delete(memories, key)
 		default:
-			memories[record.Key] = record.Value
+			memories[key] = value
 		}
 	}
 	return err

@@ -127,7 +127,7 @@ func providerIDs(set *drafts.Set) map[string]bool {
 	keys := map[string]bool{}
 	for _, d := range set.All() {
 		for _, s := range d.Sightings {
-			keys[sightingKey(s)] = s.ProviderID != ""
+			keys[drafts.SightingKey(s)] = s.ProviderID != ""
 		}
 	}
 	return keys
@@ -136,7 +136,7 @@ func providerIDs(set *drafts.Set) map[string]bool {
 // admit reports whether the set takes m, which it does not if its provider has withdrawn it since.
 func (r *restoration) admit(set *drafts.Set, m *model.Message, taken map[string]bool) bool {
 	// A provider's id that the target has on another message has been reused.
-	m.Sightings = slices.DeleteFunc(slices.Clone(m.Sightings), func(s model.Sighting) bool { return taken[sightingKey(s)] })
+	m.Sightings = slices.DeleteFunc(slices.Clone(m.Sightings), func(s model.Sighting) bool { return taken[drafts.SightingKey(s)] })
 	before, c := len(set.All()), drafts.Copy{Message: m, Restored: true}
 	set.Admit(c)
 	for _, d := range set.All()[before:] {
@@ -153,7 +153,7 @@ func (r *restoration) withoutForgotten(ctx context.Context, ours store.Reader, m
 	deletions, abandoned := store.RecordQuery{Kind: model.DeletedRecord}, store.RecordQuery{Kind: model.UnsightedRecord}
 	for _, m := range messages {
 		if m.Editable {
-			deletions.Keys = append(deletions.Keys, deletionKey(m))
+			deletions.Keys = append(deletions.Keys, model.DeletionKey(m.Kind, m.MessageID))
 		}
 		if len(m.Sightings) == 0 {
 			abandoned.Keys = append(abandoned.Keys, m.ID.String())
@@ -172,7 +172,7 @@ func (r *restoration) withoutForgotten(ctx context.Context, ours store.Reader, m
 		if len(sightings) == 0 {
 			sightings = []model.Sighting{{Source: string(lastSource[m.ID.String()])}}
 		}
-		return m.Editable && deleted[deletionKey(m)] != nil || !r.since.Empty() && r.since.Buries(m) ||
+		return m.Editable && deleted[model.DeletionKey(m.Kind, m.MessageID)] != nil || !r.since.Empty() && r.since.Buries(m) ||
 			len(slices.DeleteFunc(sightings, r.history.Covers)) == 0
 	})
 	if !r.since.Empty() {
@@ -180,6 +180,3 @@ func (r *restoration) withoutForgotten(ctx context.Context, ours store.Reader, m
 	}
 	return messages, nil
 }
-
-// deletionKey is the key under which the sink notes that a message's author has deleted it.
-func deletionKey(m *model.Message) string { return model.Digest(m.Kind, m.MessageID) }
