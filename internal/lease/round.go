@@ -70,6 +70,7 @@ func (a *attendance) round(ctx context.Context) (at time.Time, _ error) {
 	var (
 		struck  []string
 		renewed bool
+		heard   map[*Lease][]string
 	)
 	r, err := amend(ctx, a.system, func(r *roster) {
 		a.mu.Lock()
@@ -78,7 +79,7 @@ func (a *attendance) round(ctx context.Context) (at time.Time, _ error) {
 		renewed = a.renew(r, at)
 		r.settle()
 		a.handOver(r)
-		a.exchangeWords(r, sending)
+		heard = a.exchangeWords(r, sending)
 	})
 	a.mu.Lock()
 	defer a.mu.Unlock()
@@ -90,6 +91,11 @@ func (a *attendance) round(ctx context.Context) (at time.Time, _ error) {
 	}
 	if renewed {
 		a.renewed = at
+	}
+	for l, words := range heard {
+		for _, word := range words {
+			l.Told.Add(word)
+		}
 	}
 	for _, id := range struck {
 		a.departed.Add(id)
@@ -155,14 +161,13 @@ func (m *Member) handOver(r *roster) {
 }
 
 // exchangeWords leaves words for other holders, and takes those that were left for this one.
-func (m *Member) exchangeWords(r *roster, sending map[string][]string) {
+func (m *Member) exchangeWords(r *roster, sending map[string][]string) map[*Lease][]string {
+	heard := map[*Lease][]string{}
 	for name, t := range r.Leases {
 		t.Words = withWords(t.Words, sending[name]...)
 		if l := m.running(name); l != nil && l.grant == t.Grant {
-			for _, word := range t.Words {
-				l.Told.Add(word)
-			}
-			t.Words = nil
+			heard[l], t.Words = t.Words, nil
 		}
 	}
+	return heard
 }
