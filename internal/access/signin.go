@@ -3,8 +3,6 @@ package access
 import (
 	"context"
 	"crypto/rand"
-	"crypto/sha256"
-	"encoding/hex"
 	"slices"
 	"time"
 
@@ -34,15 +32,10 @@ type signIn struct {
 	Expires time.Time `json:"expires"`
 }
 
-func hashOfToken(token string) string {
-	sum := sha256.Sum256([]byte(token))
-	return hex.EncodeToString(sum[:])
-}
-
 // SignIn returns a token for [Service.Resume], and clears away the sign-ins that have ended.
 func (s *Session) SignIn(ctx context.Context) (token string, _ error) {
 	token = rand.Text()
-	fresh := signIn{hashOfToken(token), s.key.ID, model.Now().Add(signInLife)}
+	fresh := signIn{keys.Hash(token), s.key.ID, model.Now().Add(signInLife)}
 	return token, s.handle().System().Update(ctx, func(ctx context.Context, r store.Reader) (*model.Changeset, error) {
 		earlier, err := store.Scan[signIn](ctx, r, signInRecord, "")
 		slices.SortFunc(earlier, func(a, b signIn) int { return b.Expires.Compare(a.Expires) })
@@ -62,7 +55,7 @@ func (s *Session) SignIn(ctx context.Context) (token string, _ error) {
 // Resume is [Service.Open] for a sign-in's token. It too asks the store for the key every time.
 func (s *Service) Resume(ctx context.Context, token string) (*Session, error) {
 	system := s.handle().System()
-	in, err := store.Get[signIn](ctx, system, signInRecord, hashOfToken(token))
+	in, err := store.Get[signIn](ctx, system, signInRecord, keys.Hash(token))
 	if err != nil {
 		return nil, err
 	} else if time.Now().After(in.Expires) {
@@ -80,7 +73,7 @@ func (s *Service) Resume(ctx context.Context, token string) (*Session, error) {
 // SignOut ends a sign-in. A token that stands for none costs no write.
 func (s *Service) SignOut(ctx context.Context, token string) error {
 	system := s.handle().System()
-	in, err := store.Get[*signIn](ctx, system, signInRecord, hashOfToken(token))
+	in, err := store.Get[*signIn](ctx, system, signInRecord, keys.Hash(token))
 	if in == nil {
 		return err
 	}

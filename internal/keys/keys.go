@@ -147,9 +147,14 @@ type record struct {
 	Hash string `json:"hash"`
 }
 
-func hash(secret string) (id, sum string) {
+// Hash returns what is stored in place of a random secret.
+func Hash(secret string) string {
 	digest := sha256.Sum256([]byte(secret))
-	sum = hex.EncodeToString(digest[:])
+	return hex.EncodeToString(digest[:])
+}
+
+func hash(secret string) (id, sum string) {
+	sum = Hash(secret)
 	return sum[:16], sum
 }
 

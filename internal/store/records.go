@@ -31,23 +31,38 @@ func Put(ctx context.Context, c Collection, records ...model.Record) error {
 	})
 }
 
-// EachRecord yields the records of a kind whose keys start with prefix, in order,
-// holding a page of them at a time. It stops at the first error.
+// RecordPages yields the records of a kind whose keys start with prefix, in order, up to
+// size at a time. It stops at the first error.
+func RecordPages(ctx context.Context, r Reader, kind model.RecordKind, prefix string, size int) iter.Seq2[[]model.Record, error] {
+	return func(yield func([]model.Record, error) bool) {
+		for q := (RecordQuery{Kind: kind, Scan: true, Prefix: prefix, Limit: size}); ; {
+			page, err := r.Records(ctx, q)
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			if len(page) == 0 {
+				return
+			}
+			if q.After = page[len(page)-1].Key; !yield(page, nil) || len(page) < size {
+				return
+			}
+		}
+	}
+}
+
+// EachRecord is [RecordPages], a record at a time.
 func EachRecord(ctx context.Context, r Reader, kind model.RecordKind, prefix string) iter.Seq2[model.Record, error] {
 	return func(yield func(model.Record, error) bool) {
-		for q := (RecordQuery{Kind: kind, Scan: true, Prefix: prefix, Limit: 200}); ; {
-			page, err := r.Records(ctx, q)
+		for page, err := range RecordPages(ctx, r, kind, prefix, 200) {
 			if err != nil {
 				yield(model.Record{}, err)
 				return
 			}
 			for _, record := range page {
-				if q.After = record.Key; !yield(record, nil) {
+				if !yield(record, nil) {
 					return
 				}
-			}
-			if len(page) < q.Limit {
-				return
 			}
 		}
 	}

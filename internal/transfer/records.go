@@ -14,16 +14,15 @@ const pageRecords = 250
 
 // eachPage calls visit with the records of a kind whose keys start with prefix, some at a time.
 func eachPage(ctx context.Context, r store.Reader, kind model.RecordKind, prefix string, visit func([]model.Record) error) error {
-	for q := (store.RecordQuery{Kind: kind, Scan: true, Prefix: prefix, Limit: pageRecords}); ; {
-		page, err := r.Records(ctx, q)
-		if err != nil || len(page) == 0 {
-			return err
+	for page, err := range store.RecordPages(ctx, r, kind, prefix, pageRecords) {
+		if err == nil {
+			err = visit(page)
 		}
-		q.After = page[len(page)-1].Key
-		if err := visit(page); err != nil {
+		if err != nil {
 			return err
 		}
 	}
+	return nil
 }
 
 // values holds the values of some records by their keys.
