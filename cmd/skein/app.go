@@ -58,15 +58,6 @@ func (a *app) withCollection(action func(ctx context.Context, args []string) err
 	}
 }
 
-// resume keeps any command from showing what was to be forgotten.
-func (a *app) resume(ctx context.Context) (err error) {
-	a.resumed, err = forget.Finish(ctx, a.handle(), a.collection)
-	for _, r := range a.resumed {
-		notef("Finished an interrupted %s.", r.Action)
-	}
-	return err
-}
-
 func (a *app) openStore(ctx context.Context) (err error) {
 	if a.config, err = config.Load(a.configPath); err != nil {
 		return err

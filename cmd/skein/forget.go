@@ -143,3 +143,12 @@ func (p *printer) reports(reports []forget.Report) {
 		p.table(heads, rows)
 	}
 }
+
+// resume keeps any command from showing what was to be forgotten.
+func (a *app) resume(ctx context.Context) (err error) {
+	a.resumed, err = forget.Finish(ctx, a.handle(), a.collection)
+	for _, r := range a.resumed {
+		notef("Finished an interrupted %s.", r.Action)
+	}
+	return err
+}
