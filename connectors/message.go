@@ -61,6 +61,9 @@ type Message struct {
 	// Partial says that some of the content is missing, so that a fuller copy
 	// may replace this one.
 	Partial bool
+	// Notes say what was left out of the message or could not be read, one cause each.
+	// Agents take them for Skein's own words, so they never quote the message.
+	Notes []string
 
 	// Hidden is the text that the message's HTML holds and does not show. Verdict is
 	// why its provider distrusts it, such as "spam". Authentication holds the values of its

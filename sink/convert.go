@@ -19,7 +19,7 @@ func convert(in *connectors.Message) *model.Message {
 		Body: model.Body{Text: clean(in.Text), OwnText: clean(in.OwnText)},
 		Details: model.Details{
 			From: address(in.From), To: addresses(in.To), Cc: addresses(in.Cc), Bcc: addresses(in.Bcc),
-			Conversation: clean(in.Conversation), Bulk: in.Bulk,
+			Conversation: clean(in.Conversation), Bulk: in.Bulk, Notes: cleanSet(in.Notes...),
 			Provenance: model.Provenance{
 				Claims: claims(in), Editable: in.Editable, Edited: storable(in.Edited), Partial: in.Partial,
 				List: clean(in.List), Reader: in.Reader, Digest: clean(in.Digest),
@@ -51,9 +51,14 @@ func claims(in *connectors.Message) model.Claims {
 
 // contentDigest changes with any edit of m.
 func contentDigest(m *model.Message) string {
-	fields, _ := json.Marshal([]any{ // Plain values, which cannot fail.
+	values := []any{
 		m.Subject, m.Date, m.From, m.To, m.Cc, m.Bcc, m.Conversation, m.Attachments, m.Bulk, m.Partial, m.Claims, m.Edited,
-	})
+	}
+	// Stores hold digests that were made without this field, and those must still match.
+	if len(m.Notes) > 0 {
+		values = append(values, m.Notes)
+	}
+	fields, _ := json.Marshal(values) // Plain values, which cannot fail.
 	return model.Digest(string(fields), m.Text, m.OwnText)
 }
 

@@ -82,6 +82,9 @@ func (p *printer) message(m view.Message) {
 	for _, a := range m.Attachments {
 		field("Attachment", fmt.Sprintf("%s (%s, %s)", cmp.Or(a.Name, "unnamed"), a.Type, strings.TrimSuffix(count(int(a.Size), "byte")+"; "+a.Note, "; ")))
 	}
+	for _, note := range m.Notes {
+		field("Note", note)
+	}
 	for _, s := range m.Sightings {
 		field("Seen in", strings.TrimSpace(s.Source+" "+s.Place))
 	}

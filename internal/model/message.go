@@ -54,6 +54,8 @@ type Details struct {
 	Attachments  []Attachment `json:"attachments,omitempty"`
 	Bulk         bool         `json:"bulk,omitempty"`
 	Sightings    []Sighting   `json:"sightings,omitempty"`
+	// Notes say, in Skein's own words, what was left out or could not be read.
+	Notes []string `json:"notes,omitempty"`
 	Provenance
 }
 

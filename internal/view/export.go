@@ -69,6 +69,7 @@ func Restore(m *model.Message, line []byte) error {
 		From        model.Address    `json:"from"`
 		Attachments []Attachment     `json:"attachments"`
 		Sightings   []model.Sighting `json:"sightings"`
+		Notes       []string         `json:"notes"`
 		Restore     restore          `json:"restore"`
 	}
 	if err := decodeLine(line, &in, &in.Restore.Format); err != nil {
@@ -76,6 +77,7 @@ func Restore(m *model.Message, line []byte) error {
 	}
 	m.MessageID, m.Body = in.MessageID, model.Body{Text: in.Text, OwnText: in.OwnText}
 	m.From.Email, m.Attachments, m.Sightings, m.Provenance = in.From.Email, nil, in.Sightings, in.Restore.Provenance
+	m.Notes = in.Notes
 	for _, a := range in.Attachments {
 		a.Digest = m.Attach(a.Text)
 		m.Attachments = append(m.Attachments, a.Attachment)

@@ -32,6 +32,8 @@ type Message struct {
 	Attachments    []Attachment     `json:"attachments,omitempty"`
 	Bulk           bool             `json:"bulk,omitempty"`
 	Sightings      []model.Sighting `json:"sightings,omitempty"`
+	// Notes say, in Skein's own words, what was left out or could not be read.
+	Notes []string `json:"notes,omitempty"`
 	// Flags name the kinds of secret that the write gate found.
 	Flags []string `json:"flags,omitempty"`
 	// Held marks a message that is in no thread and no recall, for these Reasons.
@@ -52,6 +54,7 @@ func MessageOf(m *model.Message) Message {
 		Type: "message", ID: m.ID, MessageID: m.MessageID, Kind: m.Kind, ThreadID: m.Thread,
 		Date: m.Date, From: m.From, To: m.To, Cc: m.Cc, Bcc: m.Bcc, Subject: m.Subject, Conversation: m.Conversation,
 		Text: m.Text, OwnText: m.OwnText, Labels: m.Labels(), Bulk: m.Bulk, Sightings: m.Sightings, Flags: m.Flags,
+		Notes: m.Notes,
 	}
 	for _, a := range m.Attachments {
 		v.Attachments = append(v.Attachments, Attachment{a, m.Attached[a.Digest]})
