@@ -89,6 +89,9 @@ type Batch struct {
 	// Skipped counts the messages that the cursor showed to be unchanged, and
 	// that were therefore not read again. It serves the run's summary alone.
 	Skipped int
+	// LeftOut counts the messages that the connector did not emit because they are
+	// drafts, junk or trash, or are not mail at all. It too serves the summary alone.
+	LeftOut int
 	// OnUnknown, if set, is called before emit returns nil, with each of Changed
 	// whose message the store lacks, or has only in part. It tells the connector what to fetch.
 	OnUnknown func(Sighting)

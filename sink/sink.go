@@ -56,11 +56,20 @@ type Summary struct {
 	Held int `json:"held,omitempty"`
 	// Forgotten counts the copies that a tombstone or the collection's retention kept out.
 	Forgotten int `json:"forgotten,omitempty"`
+	// LeftOut counts the drafts, junk, trash and the like that the source did not hand over.
+	LeftOut int `json:"left_out,omitempty"`
 }
 
 // Plus returns the sum of two summaries.
 func (s Summary) Plus(t Summary) Summary {
-	return Summary{s.New + t.New, s.Updated + t.Updated, s.Unchanged + t.Unchanged, s.Rejected + t.Rejected, s.Held + t.Held, s.Forgotten + t.Forgotten}
+	s.New += t.New
+	s.Updated += t.Updated
+	s.Unchanged += t.Unchanged
+	s.Rejected += t.Rejected
+	s.Held += t.Held
+	s.Forgotten += t.Forgotten
+	s.LeftOut += t.LeftOut
+	return s
 }
 
 // Sync runs the source's connector once and commits what it emits. The summary
@@ -133,6 +142,7 @@ func (r *run) emit(ctx context.Context, batch connectors.Batch) error {
 	if err != nil {
 		return fmt.Errorf("commit: %w", err)
 	}
+	result.LeftOut = batch.LeftOut
 	if !batch.Live {
 		pace.Rest(ctx, time.Since(began))
 	}

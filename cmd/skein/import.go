@@ -114,6 +114,9 @@ func counts(s sink.Summary) string {
 	if s.Forgotten > 0 {
 		text += fmt.Sprintf(", %d forgotten", s.Forgotten)
 	}
+	if s.LeftOut > 0 {
+		text += fmt.Sprintf(", %d left out (drafts, junk or trash)", s.LeftOut)
+	}
 	if s.Held > 0 {
 		text += fmt.Sprintf("; %d held for `skein review`", s.Held)
 	}
