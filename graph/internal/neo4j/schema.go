@@ -39,6 +39,8 @@ var formats = [][]index{{
 	{"CREATE INDEX", "skein_chunk_backlog", "FOR (n:SkeinChunk) ON (n.collection, n.backlog)"},
 	{"CREATE FULLTEXT INDEX", "skein_terms", "FOR (n:SkeinMessage) ON EACH [n.terms] " +
 		"OPTIONS {indexConfig: {`fulltext.analyzer`: 'whitespace', `fulltext.eventually_consistent`: false}}"},
+}, {
+	// Format 2 has records that a reader of format 1 would misread.
 }}
 
 // migrate brings the store whose SkeinStore node has the given id through steps.

@@ -21,8 +21,11 @@ const applicationID = 0x536b6569
 //go:embed format1.sql
 var format1 string
 
+//go:embed format2.sql
+var format2 string
+
 // migrations[n] turns format n into n+1. A released step never changes.
-var migrations = []string{format1}
+var migrations = []string{format1, format2}
 
 var errForeign = errors.New("it is not a Skein store; name another file")
 

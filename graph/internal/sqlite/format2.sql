@@ -1,0 +1,1 @@
+-- Format 2 has records that a reader of format 1 would misread.
