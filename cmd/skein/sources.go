@@ -123,7 +123,7 @@ func connectSlack(s *daemon.Source, settings *config.Source) error {
 	c, err := slack.New(slack.Options{
 		Token: token, BaseURL: settings.BaseURL, Channels: settings.Channels, ExcludeChannels: settings.ExcludeChannels,
 		Private: settings.PrivateChannels, Direct: settings.DirectMessages, Routes: settings.Routes, Collection: s.Collection,
-		Since: settings.Since, Reconcile: settings.Reconcile,
+		Since: settings.Since, Reconcile: settings.Reconcile, TeamID: settings.TeamID,
 	})
 	if err != nil {
 		return cmp.Or(tokenErr, err)

@@ -72,17 +72,8 @@ type answer struct {
 	Channels []slackjson.Channel `json:"channels"`
 	Messages []slackjson.Row     `json:"messages"`
 	User     slackjson.User      `json:"user"`
-}
-
-func (c client) channels(ctx context.Context, kinds string) (all []slackjson.Channel, _ error) {
-	query := url.Values{"types": {kinds}, "limit": {strconv.Itoa(listSize)}}
-	for {
-		a, err := c.call(ctx, "conversations.list", query)
-		if all = append(all, a.Channels...); err != nil || a.Metadata.Next == "" {
-			return all, err
-		}
-		query.Set("cursor", a.Metadata.Next)
-	}
+	File     slackjson.File      `json:"file"`
+	Teams    []team              `json:"teams"`
 }
 
 // user returns the zero User for one whom Slack does not show, as from another organization.
@@ -101,7 +92,22 @@ type page struct {
 	more bool
 }
 
-// history returns the newest page between two times. Zero leaves an end open.
+// newest returns a channel's newest page, without what is older than since. It sends
+// no bound: given "oldest" alone, Slack answers with the oldest page instead.
+func (c client) newest(ctx context.Context, channel string, since slackjson.TS) (page, error) {
+	p, err := c.history(ctx, channel, 0, 0)
+	if err != nil {
+		return page{}, err
+	}
+	if len(p.rows) > 0 && p.rows[0].TS < since {
+		p.rows = slices.DeleteFunc(p.rows, func(r slackjson.Row) bool { return r.TS < since })
+		p.more = false
+	}
+	return p, nil
+}
+
+// history returns the newest page between two times. Zero leaves an end open, but
+// before may be zero only if after is.
 func (c client) history(ctx context.Context, channel string, after, before slackjson.TS) (page, error) {
 	return c.page(ctx, "conversations.history", url.Values{"channel": {channel}}, after, before)
 }

@@ -19,6 +19,8 @@ type directory struct {
 	roster atomic.Pointer[roster]
 	// relisting lets the events of a new channel share one listing.
 	relisting sync.Mutex
+	// foreign holds the ids of channels that turned out to be another workspace's than the chosen one.
+	foreign sync.Map
 }
 
 type knownUser struct {
@@ -27,7 +29,31 @@ type knownUser struct {
 }
 
 // A roster is the latest listing of channels.
-type roster struct{ byID, byTitle map[string]slackjson.Channel }
+type roster struct {
+	byID, byPart map[string]slackjson.Channel
+	// titles counts the channels of each title. In an organization, every workspace has a #general.
+	titles map[string]int
+}
+
+func newRoster(channels []slackjson.Channel) *roster {
+	r := &roster{byID: map[string]slackjson.Channel{}, byPart: map[string]slackjson.Channel{}, titles: map[string]int{}}
+	for _, channel := range channels {
+		r.titles[channel.Title()]++
+	}
+	for _, channel := range channels {
+		r.byID[channel.ID] = channel
+		r.byPart[r.partName(channel)] = channel
+	}
+	return r
+}
+
+// partName is the channel's title, followed by its id if another channel has the same title.
+func (r roster) partName(channel slackjson.Channel) string {
+	if r.titles[channel.Title()] > 1 {
+		return channel.Title() + " " + channel.ID
+	}
+	return channel.Title()
+}
 
 func (d *directory) channels() roster {
 	if r := d.roster.Load(); r != nil {
@@ -37,26 +63,31 @@ func (d *directory) channels() roster {
 }
 
 func (c *Connector) listChannels(ctx context.Context) ([]slackjson.Channel, error) {
-	channels, err := c.api.channels(ctx, c.router.kinds())
+	channels, err := c.api.channels(ctx, c.router.kinds(), c.teamID)
 	if err != nil {
 		return nil, err
 	}
-	r := roster{map[string]slackjson.Channel{}, map[string]slackjson.Channel{}}
-	for _, channel := range channels {
-		r.byID[channel.ID], r.byTitle[channel.Title()] = channel, channel
-	}
-	c.names.roster.Store(&r)
+	c.names.roster.Store(newRoster(channels))
 	return channels, nil
 }
 
-// learnChannel lists the channels again, unless the one with this id is known.
-func (c *Connector) learnChannel(ctx context.Context, id string) (err error) {
+// learnChannel lists the channels again, unless the one with this id is known, or known to be foreign.
+func (c *Connector) learnChannel(ctx context.Context, id string) error {
 	c.names.relisting.Lock()
 	defer c.names.relisting.Unlock()
-	if _, known := c.names.channels().byID[id]; !known {
-		_, err = c.listChannels(ctx)
+	_, known := c.names.channels().byID[id]
+	_, foreign := c.names.foreign.Load(id)
+	if known || foreign {
+		return nil
 	}
-	return err
+	if _, err := c.listChannels(ctx); err != nil {
+		return err
+	}
+	_, known = c.names.channels().byID[id]
+	if !known && c.teamID != "" {
+		c.names.foreign.Store(id, true)
+	}
+	return nil
 }
 
 // A lookup is the directory as one conversion sees it.

@@ -18,6 +18,8 @@ var errTooLarge = errors.New("the answer is over the limit")
 
 var tokenCodes = []string{"not_authed", "invalid_auth", "account_inactive", "token_revoked", "token_expired", "not_allowed_token_type"}
 
+var teamCodes = []string{"team_access_not_granted", "team_not_found"}
+
 // A refusal has an HTTP status other than 200, or else Slack's code for an error.
 type refusal struct {
 	status       int
@@ -42,6 +44,8 @@ func (r refusal) Error() string {
 		return fmt.Sprintf("Slack answered %d %s", r.status, http.StatusText(r.status))
 	case r.code == "missing_scope":
 		return fmt.Sprintf("the token lacks the scope %s; add it to the app, and install that again", r.needed)
+	case slices.Contains(teamCodes, r.code):
+		return fmt.Sprintf("the token does not reach this workspace (%s); check team_id, and that the app is added to the workspace", r.code)
 	case slices.Contains(tokenCodes, r.code):
 		return fmt.Sprintf("Slack refuses the token (%s); copy a bot or user token from the app's OAuth page", r.code)
 	}
@@ -75,7 +79,7 @@ func classed(err error) error {
 	switch {
 	case isFinal(err):
 		return connectors.Permanent(fmt.Errorf("%w; check the base URL, which ends in /api", err))
-	case hasCode(err, "missing_scope"), hasCode(err, tokenCodes...):
+	case hasCode(err, "missing_scope"), hasCode(err, tokenCodes...), hasCode(err, teamCodes...):
 		return connectors.Permanent(err)
 	case hasCode(err, "ratelimited"):
 		return connectors.RetryAfter(err, defaultDelay)

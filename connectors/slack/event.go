@@ -63,6 +63,7 @@ func (c *Connector) sketch(channel slackjson.Channel, listed bool, r *slackjson.
 	names := lookup{directory: &c.names}
 	m := channel.Message(r, &names)
 	complete = listed && !names.missed && !slices.ContainsFunc(r.Files(), func(f slackjson.File) bool { return c.api.textLink(f) != nil })
+	complete = complete && !r.HasFileStubs()
 	m.Partial = m.Partial || !complete
 	return connectors.Batch{Messages: []connectors.Message{m}}, complete
 }
@@ -82,6 +83,9 @@ func (c *Connector) Fetch(ctx context.Context, item connectors.Item) (b connecto
 	}
 	channel, listed := c.describe(e.channel)
 	collection, chosen := c.router.route(channel)
+	if !listed && c.teamID != "" {
+		return b, nil // An org-wide app gets the events of all its workspaces.
+	}
 	if !listed && c.router.needsNames {
 		return b, connectors.Permanent(errors.New("the token does not see the event's channel; check that it is of the same workspace and app"))
 	} else if !chosen {

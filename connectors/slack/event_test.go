@@ -120,3 +120,24 @@ func TestOtherDeliveries(t *testing.T) {
 		}
 	}
 }
+
+func TestFilesOfASlackConnectChannel(t *testing.T) {
+	f := newFixture(t, Options{})
+	f.workspace.SetChannel(slacktest.Channel{ID: slacktest.General, Name: "general", Connect: true})
+	f.say("so that all names are known")
+	f.sync()
+
+	p := f.workspace.Post(post{Text: "terms", Files: []slacktest.File{{Name: "terms.txt", Type: "text/plain", Content: "Net 30"}}})
+	e := f.receive(f.workspace.Event(p))
+	f.equal(f.messages[p.ID()].Partial, true)
+
+	f.answer("files.info", code("file_not_found"))
+	f.complete(e)
+	f.equal(f.messages[p.ID()].Partial, true)
+	f.equal(len(f.rejects), 1)
+
+	f.workspace.Intercept(nil)
+	f.complete(e)
+	f.equal(f.messages[p.ID()].Partial, false)
+	f.equal(f.messages[p.ID()].Attachments, []connectors.Attachment{{Name: "terms.txt", Type: "text/plain", Size: 6, Content: []byte("Net 30")}})
+}

@@ -20,7 +20,7 @@ const (
 // glance compares the channel's newest page with the last one, and plans the walks
 // for what that does not show. Threads come first, so the cursor passes no unread one.
 func (t *turn) glance(ctx context.Context) error {
-	p, err := t.api.history(ctx, t.channel.ID, t.since-1, 0)
+	p, err := t.api.newest(ctx, t.channel.ID, t.since)
 	if err != nil {
 		return err
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"slices"
 	"strings"
 
 	"github.com/skein/skein/connectors"
@@ -26,6 +27,10 @@ func (c *Connector) add(ctx context.Context, b *connectors.Batch, channel slackj
 	if !r.IsMessage() {
 		return nil
 	}
+	r, err := c.describeFiles(ctx, b, channel, *r)
+	if err != nil {
+		return err
+	}
 	names := lookup{directory: &c.names, ask: func(id string) (slackjson.User, error) { return c.api.user(ctx, id) }}
 	m := channel.Message(r, &names)
 	if names.err != nil {
@@ -45,6 +50,33 @@ func (c *Connector) add(ctx context.Context, b *connectors.Batch, channel slackj
 	}
 	b.Messages = append(b.Messages, m)
 	return nil
+}
+
+// fileCodes are the answers of files.info that asking again will not change.
+var fileCodes = []string{"file_not_found", "file_deleted", "not_visible", "access_denied", "no_permission", "missing_scope"}
+
+// describeFiles returns the row with Slack's full description in place of each file's stub.
+// A file that Slack will not describe stays a stub, and becomes a reject.
+func (c *Connector) describeFiles(ctx context.Context, b *connectors.Batch, channel slackjson.Channel, r slackjson.Row) (*slackjson.Row, error) {
+	r.FileList = slices.Clone(r.FileList)
+	for i, file := range r.FileList {
+		if !file.IsStub() {
+			continue
+		}
+		a, err := c.api.call(ctx, "files.info", url.Values{"file": {file.ID}})
+		switch {
+		case hasCode(err, fileCodes...):
+			b.Rejects = append(b.Rejects, connectors.Reject{
+				Place: fmt.Sprintf("%s %s %s", channel.Title(), r.TS, file.ID),
+				Cause: fmt.Sprintf("the message is kept without this file: %v", err),
+			})
+		case err != nil:
+			return nil, fmt.Errorf("look up a file of message %s: %w", r.TS, err)
+		default:
+			r.FileList[i] = a.File
+		}
+	}
+	return &r, nil
 }
 
 // textLink returns where Slack serves a file that may hold text, or nil.

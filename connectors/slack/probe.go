@@ -26,7 +26,7 @@ func (c *Connector) Probe(ctx context.Context) (found string, warnings []string,
 		tried    = map[[3]bool]bool{} // Each kind needs a scope of its own.
 	)
 	for _, part := range parts {
-		channel, listed := c.names.channels().byTitle[part.Name]
+		channel, listed := c.names.channels().byPart[part.Name]
 		switch kind := [3]bool{channel.IsPublic(), channel.IM, channel.GroupIM}; {
 		case !listed:
 			faults = append(faults, fmt.Errorf("%s: %s", part.Name, notVisible))
@@ -49,7 +49,7 @@ func (c *Connector) Probe(ctx context.Context) (found string, warnings []string,
 // sample reads one message of a channel, with its author, and with a file if any has one.
 func (c *Connector) sample(ctx context.Context, channel slackjson.Channel) (warnings []string, _ error) {
 	var batch connectors.Batch
-	page, err := c.api.history(ctx, channel.ID, 0, 0)
+	page, err := c.api.newest(ctx, channel.ID, 0)
 	if rows := slices.DeleteFunc(page.rows, func(r slackjson.Row) bool { return !r.IsMessage() }); len(rows) > 0 {
 		row := slices.MaxFunc(rows, func(a, b slackjson.Row) int { return cmp.Compare(len(a.Files()), len(b.Files())) })
 		err = c.add(ctx, &batch, channel, &row)

@@ -32,6 +32,7 @@ func newRouter(o Options) (router, error) {
 	r := router{
 		chosen: slackjson.Channels{Include: slices.Clone(o.Channels), Exclude: slices.Clone(o.ExcludeChannels), Private: o.Private, Direct: o.Direct},
 		routes: maps.Clone(o.Routes), patterns: slices.SortedFunc(maps.Keys(o.Routes), byStrength), fallback: o.Collection,
+		needsNames: o.TeamID != "",
 	}
 	for _, pattern := range slices.Concat(o.Channels, o.ExcludeChannels, r.patterns) {
 		if _, err := path.Match(pattern, ""); err != nil || pattern == "" {

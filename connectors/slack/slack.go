@@ -32,6 +32,8 @@ type Options struct {
 	Token string
 	// BaseURL is "https://slack.com/api" if empty.
 	BaseURL string
+	// TeamID keeps an org-wide token to one workspace. Empty means all that the token reaches.
+	TeamID string
 	// Channels are those to read. Empty means all, new ones included. ExcludeChannels wins.
 	Channels, ExcludeChannels []string
 	// Private and Direct admit private channels and direct messages, which Channels alone does not.
@@ -48,9 +50,10 @@ type Options struct {
 	Reconcile time.Duration
 }
 
-// A Connector reads one workspace. It has a part for each channel.
+// A Connector reads one workspace, or those of one organization. It has a part for each channel.
 type Connector struct {
 	api       client
+	teamID    string
 	router    router
 	names     directory
 	since     slackjson.TS
@@ -79,13 +82,15 @@ func New(o Options) (*Connector, error) {
 		return nil, fmt.Errorf("the base URL is malformed; want one like %s", defaultBaseURL)
 	case strings.ContainsFunc(o.Token, func(r rune) bool { return r <= ' ' || r > '~' }):
 		return nil, errors.New("the token holds a space or a character that no token has; copy it again")
+	case o.Token == "" && o.TeamID != "":
+		return nil, errors.New("only a token can tell which workspace a channel is in; give one, or remove team_id")
 	case o.Token == "" && router.needsNames:
 		return nil, errors.New("events do not name their channel; give a token, or choose and route channels by id, as in C024BE91L")
 	case o.Reconcile < 0:
 		return nil, fmt.Errorf("reconcile is %v; want a positive interval", o.Reconcile)
 	}
 	return &Connector{
-		api: newClient(base, o.Token), router: router, since: slackjson.At(o.Since), reconcile: cmp.Or(o.Reconcile, defaultReconcile),
+		api: newClient(base, o.Token), teamID: o.TeamID, router: router, since: slackjson.At(o.Since), reconcile: cmp.Or(o.Reconcile, defaultReconcile),
 	}, nil
 }
 
@@ -107,7 +112,7 @@ func (c *Connector) Parts(ctx context.Context, _ connectors.CursorFunc, _ connec
 	var parts []connectors.Stream
 	for _, channel := range channels {
 		if collection, chosen := c.router.route(channel); chosen {
-			parts = append(parts, connectors.Stream{Name: channel.Title(), Collection: collection})
+			parts = append(parts, connectors.Stream{Name: c.names.channels().partName(channel), Collection: collection})
 			c.paceOf(channel).current.Store(false)
 		}
 	}

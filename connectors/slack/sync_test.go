@@ -170,3 +170,24 @@ func TestARenamedChannelIsNotReadAgain(t *testing.T) {
 	f.sync()
 	f.equal(f.emitted, 1)
 }
+
+func TestSinceReadsEveryPageAfterIt(t *testing.T) {
+	since := time.Now().Add(-2 * time.Hour)
+	f := newFixture(t, Options{Since: since})
+	f.workspace.CapPages(2, false)
+	for i := range 5 {
+		f.workspace.Post(post{TS: slacktest.TS(since.Add(-time.Duration(i+1) * time.Hour)), Text: "too old"})
+	}
+	f.sync()
+	f.holds()
+	f.equal(f.workspace.Calls()["conversations.history"], 1)
+
+	for _, text := range []string{"a", "b", "c", "d", "e"} {
+		f.say(text)
+	}
+	f.sync()
+	f.holds("a", "b", "c", "d", "e")
+	f.say("f")
+	f.sync()
+	f.holds("a", "b", "c", "d", "e", "f")
+}

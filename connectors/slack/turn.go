@@ -50,7 +50,7 @@ type turn struct {
 
 // SyncPart reads a channel's newest page, or else a page of what is still to be read.
 func (c *Connector) SyncPart(ctx context.Context, part connectors.Stream, cursor connectors.CursorFunc, emit connectors.EmitFunc) (connectors.Turn, error) {
-	channel, listed := c.names.channels().byTitle[part.Name]
+	channel, listed := c.names.channels().byPart[part.Name]
 	if !listed {
 		return connectors.Turn{Paused: notVisible}, nil
 	} else if c.api.isBot() && !channel.Joined && !channel.IM && !channel.GroupIM {

@@ -50,6 +50,7 @@ type Source struct {
 
 	SlackTokenEnv   string            `toml:"token_env" for:"slack"`
 	SlackTokenFile  string            `toml:"token_file" for:"slack"`
+	TeamID          string            `toml:"team_id" for:"slack"`
 	Channels        []string          `toml:"channels" for:"slack files"`
 	ExcludeChannels []string          `toml:"exclude_channels" for:"slack files"`
 	PrivateChannels bool              `toml:"private_channels" for:"slack files"`

@@ -14,10 +14,12 @@ import (
 
 // parameters lists what each method takes.
 var parameters = map[string][]string{
-	"conversations.list":    {"types", "limit", "cursor"},
+	"conversations.list":    {"types", "team_id", "limit", "cursor"},
 	"conversations.history": {"channel", "oldest", "latest", "limit", "cursor"},
 	"conversations.replies": {"channel", "ts", "oldest", "latest", "limit", "cursor"},
 	"users.info":            {"user"},
+	"files.info":            {"file"},
+	"auth.teams.list":       {"limit", "cursor"},
 }
 
 var tsForm = regexp.MustCompile(`^\d{10}\.\d{6}$`)
@@ -41,7 +43,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	token := strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer ")
 	method, isMethod := strings.CutPrefix(r.URL.Path, "/api/")
 	switch {
-	case token != BotToken && token != UserToken:
+	case token != BotToken && token != UserToken && token != OrgToken:
 		Refuse(w, "invalid_auth")
 	case !isMethod:
 		s.calls["file"]++
@@ -50,7 +52,7 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		s.calls[method]++
 		s.check(method, r.URL.Query())
 		w.Header().Set("Content-Type", "application/json")
-		_, _ = w.Write(encode(s.answer(method, r.URL.Query(), token == BotToken)))
+		_, _ = w.Write(encode(s.answer(method, r.URL.Query(), token)))
 	}
 }
 
@@ -78,7 +80,7 @@ func (s *Server) serveFile(w http.ResponseWriter, r *http.Request) {
 	http.NotFound(w, r)
 }
 
-func (s *Server) answer(method string, query url.Values, bot bool) object {
+func (s *Server) answer(method string, query url.Values, token string) object {
 	switch method {
 	case "users.info":
 		if i := slices.IndexFunc(users, func(u User) bool { return u.ID == query.Get("user") }); i >= 0 {
@@ -86,24 +88,20 @@ func (s *Server) answer(method string, query url.Values, bot bool) object {
 		}
 		return failure("user_not_found")
 	case "conversations.list":
-		var channels []object
-		for _, c := range s.channels {
-			if slices.Contains(strings.Split(cmp.Or(query.Get("types"), "public_channel"), ","), c.kind()) {
-				channels = append(channels, c.object())
-			}
-		}
-		return s.page("channels", nil, channels, query)
+		return s.listChannels(query, token)
+	case "auth.teams.list":
+		return s.listTeams(query)
+	case "files.info":
+		return s.describeFile(query.Get("file"))
 	}
 	c, exists := s.channel(query.Get("channel"))
 	switch {
 	case !exists:
 		return failure("channel_not_found")
-	case bot && c.NotJoined:
+	case token != UserToken && c.NotJoined:
 		return failure("not_in_channel")
 	case method == "conversations.history":
-		rows := s.within(query, func(m *Message) bool { return m.Thread == "" || m.Subtype == "thread_broadcast" })
-		slices.Reverse(rows)
-		return s.page("messages", nil, rows, query)
+		return s.history(query)
 	}
 	i := s.index(Message{Channel: c.ID, TS: query.Get("ts")})
 	if i < 0 {
@@ -111,6 +109,69 @@ func (s *Server) answer(method string, query url.Values, bot bool) object {
 	}
 	root := s.messages[i]
 	return s.page("messages", []object{s.object(root)}, s.within(query, func(m *Message) bool { return m.Thread == root.TS }), query)
+}
+
+// history starts at the newest end of the range, unless it gets oldest without latest.
+// Within a page the newest message always comes first.
+func (s *Server) history(query url.Values) object {
+	rows := s.within(query, func(m *Message) bool { return m.Thread == "" || m.Subtype == "thread_broadcast" })
+	if query.Has("oldest") && !query.Has("latest") {
+		answer := s.page("messages", nil, rows, query)
+		page, _ := answer["messages"].([]object)
+		slices.Reverse(page)
+		return answer
+	}
+	slices.Reverse(rows)
+	return s.page("messages", nil, rows, query)
+}
+
+// listChannels needs team_id with an org-wide token, and ignores it with any other.
+func (s *Server) listChannels(query url.Values, token string) object {
+	wanted := Team
+	if token == OrgToken {
+		wanted = query.Get("team_id")
+	}
+	if wanted == "" {
+		return object{"ok": false, "error": "missing_argument", "arg": "team_id"}
+	}
+	if !slices.Contains(s.teams(), wanted) {
+		return failure("team_access_not_granted")
+	}
+	kinds := strings.Split(cmp.Or(query.Get("types"), "public_channel"), ",")
+	var channels []object
+	for _, c := range s.channels {
+		if slices.Contains(c.teams(), wanted) && slices.Contains(kinds, c.kind()) {
+			channels = append(channels, c.object())
+		}
+	}
+	return s.page("channels", nil, channels, query)
+}
+
+func (s *Server) teams() (ids []string) {
+	for _, c := range s.channels {
+		ids = append(ids, c.teams()...)
+	}
+	slices.Sort(ids)
+	return slices.Compact(ids)
+}
+
+func (s *Server) listTeams(query url.Values) object {
+	var teams []object
+	for _, id := range s.teams() {
+		teams = append(teams, object{"id": id, "name": "Workspace " + id})
+	}
+	return s.page("teams", nil, teams, query)
+}
+
+func (s *Server) describeFile(id string) object {
+	for _, m := range s.messages {
+		for _, f := range m.Files {
+			if fileID(m, f) == id {
+				return object{"ok": true, "file": s.fileObject(m, f)}
+			}
+		}
+	}
+	return failure("file_not_found")
 }
 
 func (s *Server) within(query url.Values, keep func(*Message) bool) (rows []object) {

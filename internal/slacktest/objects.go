@@ -14,8 +14,6 @@ import (
 	"time"
 )
 
-const team = "T0EXAMPLE"
-
 type object = map[string]any
 
 func encode(v any) []byte {
@@ -24,7 +22,7 @@ func encode(v any) []byte {
 }
 
 func (u User) object() object {
-	return object{"id": u.ID, "team_id": team, "name": u.ID, "real_name": u.Name, "profile": object{"real_name": u.Name, "display_name": "", "email": u.Email}}
+	return object{"id": u.ID, "team_id": Team, "name": u.ID, "real_name": u.Name, "profile": object{"real_name": u.Name, "display_name": "", "email": u.Email}}
 }
 
 func (c Channel) object() object {
@@ -49,8 +47,7 @@ func (s *Server) object(m *Message) object {
 	}
 	var files []object
 	for _, f := range m.Files {
-		link := cmp.Or(f.URL, s.origin+filePath(m, f))
-		files = append(files, object{"name": f.Name, "title": f.Name, "mimetype": f.Type, "size": len(f.Content), "mode": "hosted", "url_private": link})
+		files = append(files, s.fileObject(m, f))
 	}
 	if files != nil {
 		o["files"] = files
@@ -58,20 +55,46 @@ func (s *Server) object(m *Message) object {
 	return o
 }
 
+func (s *Server) fileObject(m *Message, f File) object {
+	return object{
+		"id": fileID(m, f), "name": f.Name, "title": f.Name, "mimetype": f.Type, "size": len(f.Content),
+		"mode": "hosted", "file_access": "visible", "url_private": cmp.Or(f.URL, s.origin+filePath(m, f)),
+	}
+}
+
+// eventObject is a message as events carry it. In a Slack Connect channel its files are stubs.
+func (s *Server) eventObject(m *Message) object {
+	o := s.object(m)
+	c, _ := s.channel(m.Channel)
+	if !c.Connect || len(m.Files) == 0 {
+		return o
+	}
+	var stubs []object
+	for _, f := range m.Files {
+		stubs = append(stubs, object{"id": fileID(m, f), "mode": "file_access", "file_access": "check_file_info"})
+	}
+	o["files"] = stubs
+	return o
+}
+
+func fileID(m *Message, f File) string {
+	return fmt.Sprintf("F%.5X", sha256.Sum256([]byte(filePath(m, f))))
+}
+
 func filePath(m *Message, f File) string { return path.Join("/files-pri", m.Channel, m.TS, f.Name) }
 
 // Event returns the delivery that tells of a message as it is now.
 func (s *Server) Event(m Message) []byte {
 	defer s.lock()()
-	return s.event(m.Channel, s.object(s.messages[s.index(m)]))
+	return s.event(m.Channel, s.eventObject(s.messages[s.index(m)]))
 }
 
 var channelTypes = map[string]string{"public_channel": "channel", "private_channel": "group", "mpim": "mpim", "im": "im"}
 
 func (s *Server) event(channel string, news object) []byte {
 	c, _ := s.channel(channel)
-	news["type"], news["channel"], news["channel_type"], news["event_ts"], news["team"] = "message", channel, channelTypes[c.kind()], news["ts"], team
-	return encode(object{"type": "event_callback", "team_id": team, "event_id": "Ev" + rand.Text(), "event_time": time.Now().Unix(), "event": news})
+	news["type"], news["channel"], news["channel_type"], news["event_ts"], news["team"] = "message", channel, channelTypes[c.kind()], news["ts"], Team
+	return encode(object{"type": "event_callback", "team_id": Team, "event_id": "Ev" + rand.Text(), "event_time": time.Now().Unix(), "event": news})
 }
 
 // Sign returns the headers of a delivery.

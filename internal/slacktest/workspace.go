@@ -19,7 +19,12 @@ const (
 	BotToken      = "xoxb-1-example"
 	UserToken     = "xoxp-1-example"
 	SigningSecret = "0123456789abcdef0123456789abcdef"
+	// OrgToken is a bot's that is installed in a whole Enterprise Grid organization.
+	OrgToken = "xoxb-2-example"
 )
+
+// Team is the workspace's id.
+const Team = "T0EXAMPLE"
 
 // A User is a member. Every workspace has Ada and Ben.
 type User struct{ ID, Name, Email string }
@@ -35,6 +40,17 @@ var (
 type Channel struct {
 	ID, Name, Kind string
 	NotJoined      bool
+	// Connect says that another organization shares the channel.
+	Connect bool
+	// Teams are the organization's workspaces that have the channel, by default Team alone.
+	Teams []string
+}
+
+func (c Channel) teams() []string {
+	if len(c.Teams) == 0 {
+		return []string{Team}
+	}
+	return c.Teams
 }
 
 func (c Channel) kind() string { return cmp.Or(c.Kind, "public_channel") }
@@ -116,7 +132,7 @@ func (s *Server) Edit(m Message, text string) []byte {
 	stored := s.messages[s.index(m)]
 	previous := s.object(stored)
 	stored.Text, stored.edited = text, TS(time.Now())
-	return s.event(m.Channel, object{"subtype": "message_changed", "hidden": true, "ts": stored.edited, "message": s.object(stored), "previous_message": previous})
+	return s.event(m.Channel, object{"subtype": "message_changed", "hidden": true, "ts": stored.edited, "message": s.eventObject(stored), "previous_message": previous})
 }
 
 // Delete removes a message, and returns the event that tells of it. A root with

@@ -27,7 +27,7 @@ func (c Channel) Deletion(ts TS) connectors.Deletion {
 }
 
 // Message converts a row for which IsMessage holds. The result is partial if a
-// user's name is missing, and has none of its files' contents.
+// user's name or a file's description is missing, and has none of its files' contents.
 func (c Channel) Message(r *Row, names Directory) connectors.Message {
 	w := wording{names: names}
 	m := connectors.Message{
@@ -36,7 +36,7 @@ func (c Channel) Message(r *Row, names Directory) connectors.Message {
 		Conversation: c.Title(), ConversationID: "slack:" + c.ID,
 		Reader: Version, Sighting: connectors.Sighting{Place: c.ID, ProviderID: r.TS.String()},
 	}
-	m.Partial = w.incomplete
+	m.Partial = w.incomplete || r.HasFileStubs()
 	// A root gets no mark, since it is the same message before and after its first reply.
 	if r.IsReply() {
 		m.InReplyTo = messageID(c.ID, r.ThreadTS)

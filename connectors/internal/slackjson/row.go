@@ -70,7 +70,16 @@ type File struct {
 	Size     int64  `json:"size"`
 	External bool   `json:"is_external"`
 	URL      string `json:"url_private"`
+
+	ID     string `json:"id"`
+	Access string `json:"file_access"`
 }
+
+// IsStub reports whether the file has only its id, as in events from Slack Connect channels.
+func (f File) IsStub() bool { return f.Access == "check_file_info" && f.Name+f.Title == "" }
+
+// HasFileStubs reports whether some of the row's files are still to be looked up.
+func (r *Row) HasFileStubs() bool { return slices.ContainsFunc(r.FileList, File.IsStub) }
 
 // Files returns the files that become the message's attachments, in their order.
 // One that is deleted, or hidden by the workspace's plan, has no name.
