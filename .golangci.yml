@@ -41,6 +41,7 @@ linters:
             - github.com/skein/skein/internal/extract
             - github.com/skein/skein/internal/htmltext
             - github.com/skein/skein/internal/pace
+            - github.com/skein/skein/internal/quote
             - github.com/skein/skein/internal/slacktest
           deny:
             - { pkg: github.com/skein/skein, desc: "a connector knows its upstream and the contract, never the store" }

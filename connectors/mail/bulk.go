@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/skein/skein/connectors"
-	"github.com/skein/skein/connectors/mail/internal/quote"
+	"github.com/skein/skein/internal/quote"
 )
 
 // list names the mailing list that delivered the message, by its List-Id or
