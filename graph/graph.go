@@ -27,23 +27,42 @@ type Store store.Handle
 // +ssc for TLS. Neo4j's credentials come from the environment: NEO4J_USERNAME
 // (by default neo4j), NEO4J_PASSWORD and NEO4J_DATABASE.
 func Open(ctx context.Context, location string) (*Store, error) {
-	backend, err := openBackend(ctx, location)
+	return open(ctx, location, openers{sqlite.Open, neo4j.Open})
+}
+
+// OpenExisting is [Open] for a program that only reads. Where there is no store, it
+// creates none and returns a [*MissingError].
+func OpenExisting(ctx context.Context, location string) (*Store, error) {
+	return open(ctx, location, openers{sqlite.OpenExisting, neo4j.OpenExisting})
+}
+
+// A MissingError says that there is no store at a location.
+type MissingError = store.MissingError
+
+// openers holds a way to open each kind of store.
+type openers struct {
+	sqlite func(context.Context, string) (store.Backend, error)
+	neo4j  func(context.Context, neo4j.Options) (store.Backend, error)
+}
+
+func open(ctx context.Context, location string, with openers) (*Store, error) {
+	backend, err := openBackend(ctx, location, with)
 	if err != nil {
 		return nil, err
 	}
 	return (*Store)(store.NewHandle(backend)), nil
 }
 
-func openBackend(ctx context.Context, location string) (store.Backend, error) {
+func openBackend(ctx context.Context, location string, with openers) (store.Backend, error) {
 	scheme, _, isURL := strings.Cut(location, "://")
 	family, _, _ := strings.Cut(strings.ToLower(scheme), "+")
 	switch {
 	case location == "":
 		return nil, errors.New("open store: no location; name a SQLite file or a neo4j:// URL")
 	case !isURL:
-		return sqlite.Open(ctx, location)
+		return with.sqlite(ctx, location)
 	case family == "neo4j", family == "bolt":
-		return neo4j.Open(ctx, neo4j.Options{
+		return with.neo4j(ctx, neo4j.Options{
 			URL:      location,
 			Username: cmp.Or(os.Getenv("NEO4J_USERNAME"), "neo4j"),
 			Password: os.Getenv("NEO4J_PASSWORD"),

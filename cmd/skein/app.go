@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"os"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
 
@@ -25,49 +27,98 @@ type app struct {
 	store      *graph.Store
 	collection store.Collection
 	model      func(context.Context) (embedder.Embedder, error)
+	// scratch is the folder of the empty store that stands in for a missing one in a dry run.
+	scratch string
 	// resumed reports on what a crash had left unfinished.
 	resumed []forget.Report
 }
 
 // withCollection makes a command's action, which runs with the collection open.
+// [requirementOf] says whether the store and the collection must exist already.
 func (a *app) withCollection(action func(ctx context.Context, args []string) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) (err error) {
-		if err := refuseEmpty(cmd, "config", "store"); err != nil {
+		if err := a.loadSettings(cmd); err != nil {
 			return err
 		}
-		// An empty shell variable must not send one customer's mail to the default.
-		if cmd.Flags().Changed("collection") {
-			if err := store.CheckName(a.collectionName); err != nil {
-				return err
-			}
-		}
-		a.started = true
-		if err := a.openStore(cmd.Context()); err != nil {
+		defer func() { err = cmp.Or(err, a.closeStore()) }()
+		if err := a.openCollection(cmd, requirementOf(cmd)); err != nil {
 			return err
-		}
-		defer func() { err = cmp.Or(err, a.store.Close()) }()
-		if a.collection, err = a.handle().Collection(cmp.Or(a.collectionName, a.config.Collection)); err != nil {
-			return err
-		}
-		if cmd.Name() != "serve" { // A daemon does this in the background, under a lease.
-			if err := a.resume(cmd.Context()); err != nil {
-				return err
-			}
 		}
 		return action(cmd.Context(), args)
 	}
 }
 
-func (a *app) openStore(ctx context.Context) (err error) {
-	if a.config, err = config.Load(a.configPath); err != nil {
+// loadSettings checks the flags that every command takes, and fills in the rest from the config.
+func (a *app) loadSettings(cmd *cobra.Command) (err error) {
+	if err := refuseEmpty(cmd, "config", "store"); err != nil {
 		return err
 	}
-	if a.location = cmp.Or(a.location, a.config.Store); a.location == "" {
-		if a.location, err = config.DefaultStore(); err != nil {
+	// An empty shell variable must not send one customer's mail to the default.
+	if cmd.Flags().Changed("collection") {
+		if err := store.CheckName(a.collectionName); err != nil {
 			return err
 		}
 	}
-	a.store, err = graph.Open(ctx, a.location)
+	a.started = true
+	if a.config, err = config.Load(a.configPath); err != nil {
+		return err
+	}
+	a.location = cmp.Or(a.location, a.config.Store)
+	if a.location == "" {
+		a.location, err = config.DefaultStore()
+	}
+	return err
+}
+
+func (a *app) openCollection(cmd *cobra.Command, required requirement) (err error) {
+	if err := a.openStore(cmd, required); err != nil {
+		return err
+	}
+	if a.collection, err = a.handle().Collection(cmp.Or(a.collectionName, a.config.Collection)); err != nil {
+		return err
+	}
+	if required == needsCollection {
+		if err := a.checkCollection(cmd.Context()); err != nil {
+			return err
+		}
+	}
+	if cmd.Name() != "serve" { // A daemon does this in the background, under a lease.
+		if err := a.resume(cmd.Context()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (a *app) openStore(cmd *cobra.Command, required requirement) (err error) {
+	a.store, err = graph.OpenExisting(cmd.Context(), a.location)
+	missing, ok := errors.AsType[*graph.MissingError](err)
+	if !ok {
+		return err
+	}
+	if required != needsNothing {
+		return explainMissingStore(missing, a.location)
+	}
+	location := a.location
+	if isOn(cmd, "dry-run") {
+		if a.scratch, err = os.MkdirTemp("", "skein-"); err != nil {
+			return err
+		}
+		location = filepath.Join(a.scratch, "empty.db")
+	} else if missing.EmptyFile {
+		notef("The file %s is empty, so this starts a new store in it. If it held one, `skein restore` brings that back from a backup.", a.location)
+	}
+	a.store, err = graph.Open(cmd.Context(), location)
+	return err
+}
+
+func (a *app) closeStore() (err error) {
+	if a.store != nil {
+		err = a.store.Close()
+	}
+	if a.scratch != "" {
+		err = errors.Join(err, os.RemoveAll(a.scratch))
+	}
 	return err
 }
 
@@ -91,7 +142,7 @@ func (a *app) openEmbedder(ctx context.Context) (embedder.Embedder, error) {
 	return embedder.Open(ctx, embedder.Options{Model: settings.Model, URL: settings.URL, APIKey: key, Progress: bar.update})
 }
 
-// noteIfEmpty keeps a mistyped store or collection from passing for a result.
+// noteIfEmpty says why a collection without messages has no result.
 func (a *app) noteIfEmpty(ctx context.Context) bool {
 	state, err := a.collection.State(ctx)
 	if err != nil || state.Messages > 0 {

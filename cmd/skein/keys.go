@@ -53,9 +53,16 @@ func (a *app) createKeyCommand() *cobra.Command {
 				a.started = false
 				return err
 			}
+			known, err := a.knownCollections(ctx)
+			if err != nil {
+				return err
+			}
 			key, secret, err := keys.Create(ctx, a.handle().System(), localActor, terms)
 			if err != nil {
 				return err
+			}
+			for _, grant := range key.Grants {
+				noteIfNew(grant.Collection, known)
 			}
 			return a.print(access.NewKey{Secret: secret, Key: *key}, func(p *printer) {
 				notef("Key %s for %s: %s. It is shown this once.", key.ID, key.Agent, reach(key))

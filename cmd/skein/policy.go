@@ -61,6 +61,10 @@ arrives from now on; retention also applies to what is stored. A flag may be rep
 				a.started = false
 				return errors.New("set takes at least one flag to change")
 			}
+			known, err := a.knownCollections(ctx)
+			if err != nil {
+				return err
+			}
 			policy, err := gate.Change(ctx, a.collection, localActor, func(p *gate.Policy) error {
 				err := apply(p)
 				a.started = err == nil
@@ -69,6 +73,7 @@ arrives from now on; retention also applies to what is stored. A flag may be rep
 			if err != nil {
 				return err
 			}
+			noteIfNew(a.collection.Name(), known)
 			return a.printPolicy(policy)
 		}),
 	}

@@ -34,14 +34,15 @@ and put -- before one that starts with "-".`,
   skein search 'lease from:"Ada Park" after:2026-01 -is:bulk'
   skein search invoice --has-attachment --by message --json`,
 		Args: func(cmd *cobra.Command, args []string) error {
-			if len(q.Conditions) > 0 {
-				return nil
+			q.Text = strings.Join(args, " ")
+			if err := q.Check(); err != nil || len(q.Conditions) > 0 {
+				return err
 			}
 			return needs(1, math.MaxInt, "a query or a filter")(cmd, args)
 		},
-		RunE: a.withCollection(func(ctx context.Context, args []string) error {
+		RunE: a.withCollection(func(ctx context.Context, _ []string) error {
 			searcher := recall.NewSearcher(a.collection, a.embedder())
-			if q.Text = strings.Join(args, " "); q.Text == "-" {
+			if q.Text == "-" {
 				return a.searchLines(ctx, searcher, q)
 			}
 			return a.search(ctx, searcher, q)
@@ -121,9 +122,6 @@ func (a *app) explain(ctx context.Context, answer *recall.Answer) {
 // searchLines answers each line of stdin. A bad query gets an answer too, so that
 // a program can pair lines with answers.
 func (a *app) searchLines(ctx context.Context, searcher *recall.Searcher, q recall.Query) error {
-	if err := q.Check(); err != nil {
-		return err
-	}
 	defer context.AfterFunc(ctx, func() { os.Exit(exitFailed) })() // Nothing else ends a read of the terminal.
 	var firstBad error
 	for lines := bufio.NewReader(os.Stdin); ; {

@@ -2,6 +2,8 @@ package access
 
 import (
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/skein/skein/internal/index"
 	"github.com/skein/skein/internal/keys"
@@ -25,9 +27,17 @@ func (s *Session) granted(least keys.Role, asked string) ([]string, error) {
 	case asked == "":
 		return names, nil
 	case !slices.Contains(names, asked):
-		return nil, errorf(NotFound, "the key has no such collection; leave the name out, or use one of its own")
+		return nil, errorf(NotFound, "the key has no such collection; leave the name out, or use one of its own: %s", quoteAll(names))
 	}
 	return []string{asked}, nil
+}
+
+func quoteAll(names []string) string {
+	quoted := make([]string, len(names))
+	for i, name := range names {
+		quoted[i] = strconv.Quote(name)
+	}
+	return strings.Join(quoted, ", ")
 }
 
 // one returns the collection for a call that takes only one.
@@ -36,7 +46,7 @@ func (s *Session) one(least keys.Role, asked string) (store.Collection, error) {
 	if err != nil {
 		return nil, err
 	} else if len(names) > 1 {
-		return nil, errorf(Invalid, "the key has the role %s in several collections; name one", least)
+		return nil, errorf(Invalid, "the key has the role %s in several collections; name one of %s", least, quoteAll(names))
 	}
 	return s.handle().Collection(names[0])
 }

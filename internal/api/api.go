@@ -114,7 +114,7 @@ type caller struct {
 func sessionOf(ctx context.Context) *access.Session { return ctx.Value(sessionKey{}).(*caller).Session }
 
 // sessionForTool counts each call of a JSON-RPC batch against the key's rate.
-func sessionForTool(ctx context.Context) (*access.Session, error) {
+func sessionForTool(ctx context.Context, _ bool) (*access.Session, error) {
 	c := ctx.Value(sessionKey{}).(*caller)
 	if c.toolCalls.Add(1) == 1 {
 		return c.Session, nil

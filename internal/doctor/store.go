@@ -12,16 +12,21 @@ import (
 	"github.com/skein/skein/internal/store"
 )
 
-// openStore returns nil for a file that is missing, since opening would create it.
+// openStore creates nothing. It returns nil where there is no store yet.
 func openStore(ctx context.Context, location string) (*store.Handle, outcome) {
 	if !strings.Contains(location, "://") {
-		if missing, err := isMissing(location); err != nil {
+		if err := checkWritable(location); err != nil {
 			return nil, outcome{err: err}
-		} else if missing {
-			return nil, outcome{warnings: []string{"there is none yet at " + location + "; the first import, sync or serve makes it, or name another with --store"}}
 		}
 	}
-	s, err := graph.Open(ctx, location)
+	s, err := graph.OpenExisting(ctx, location)
+	if missing, ok := errors.AsType[*graph.MissingError](err); ok {
+		warning := "there is none yet at " + missing.Location + "; the first import, sync or serve makes it, or name another with --store"
+		if missing.EmptyFile {
+			warning = missing.Error() + "; if it held one, replace it with a backup"
+		}
+		return nil, outcome{warnings: []string{warning}}
+	}
 	if err != nil {
 		return nil, outcome{err: err}
 	}
@@ -30,12 +35,12 @@ func openStore(ctx context.Context, location string) (*store.Handle, outcome) {
 	return handle, outcome{found: fmt.Sprintf("%s; collections: %d", location, len(names)), err: err}
 }
 
-// isMissing fails for a file that this user cannot write.
-func isMissing(path string) (bool, error) {
+// checkWritable fails for a file that is there, and that this user cannot write.
+func checkWritable(path string) error {
 	info, err := os.Stat(path)
 	switch {
-	case errors.Is(err, fs.ErrNotExist), err == nil && info.Mode().IsRegular() && info.Size() == 0:
-		return true, nil
+	case errors.Is(err, fs.ErrNotExist):
+		return nil
 	case err == nil && !info.IsDir():
 		var file *os.File
 		if file, err = os.OpenFile(path, os.O_RDWR, 0); err == nil {
@@ -43,7 +48,7 @@ func isMissing(path string) (bool, error) {
 		}
 	}
 	if err != nil {
-		return false, fmt.Errorf("%w; let this user read and write it, or name another with --store", err)
+		return fmt.Errorf("%w; let this user read and write it, or name another with --store", err)
 	}
-	return false, nil
+	return nil
 }

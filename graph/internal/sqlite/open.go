@@ -50,6 +50,18 @@ func Open(ctx context.Context, path string) (store.Backend, error) {
 }
 
 func open(ctx context.Context, path string, steps []string) (*backend, error) {
+	b, err := connectTo(path)
+	if err != nil {
+		return nil, err
+	}
+	if err := b.migrate(ctx, steps); err != nil {
+		return nil, errors.Join(err, b.Close())
+	}
+	return b, nil
+}
+
+// connectTo sets up the connections to a file, and creates an empty one if there is none.
+func connectTo(path string) (*backend, error) {
 	path, err := filepath.Abs(path)
 	if err != nil {
 		return nil, err
@@ -68,9 +80,6 @@ func open(ctx context.Context, path string, steps []string) (*backend, error) {
 	}
 	b.readers.SetMaxOpenConns(8)
 	b.readers.SetMaxIdleConns(8)
-	if err := b.migrate(ctx, steps); err != nil {
-		return nil, errors.Join(err, b.Close())
-	}
 	return b, nil
 }
 
