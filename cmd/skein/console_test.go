@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/http/cookiejar"
 	"net/url"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -72,5 +73,48 @@ func TestASignInHoldsOnEveryDaemonUntilItsKeyIsRevoked(t *testing.T) {
 			}
 			p.stop()
 		}
+	})
+}
+
+func TestSourcesThatCannotSyncSaySo(t *testing.T) {
+	graphtest.EachStore(t, func(t *testing.T, store graphtest.Store) {
+		sample, _ := filepath.Abs("../../examples/sample.mbox")
+		const locked = "[sources.$locked]\ntype = 'imap'\nhost = '127.0.0.1'\nusername = 'ada'\npassword_env = 'UNSET_PASSWORD'\n"
+		files := fmt.Sprintf("[sources.$files]\ntype = 'files'\npaths = [%q]\n", sample)
+		s := newSite(t, store, locked+files)
+		s.run(0, "sync", "$files")
+		shorter := filepath.Join(t.TempDir(), "skein.toml")
+		if err := os.WriteFile(shorter, []byte(strings.ReplaceAll(locked, "$", s.prefix)), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		s.env = append(s.env, "SKEIN_CONFIG="+shorter)
+		if out := s.run(0, "runs", "$files"); !strings.Contains(out, "not in the config") {
+			t.Errorf("runs shows %s", out)
+		}
+
+		var key struct{ Key string }
+		if err := json.Unmarshal([]byte(s.run(0, "keys", "create", "ada", "--role", "write", "--json")), &key); err != nil {
+			t.Fatal(err)
+		}
+		daemon := s.serve("--no-embed")
+		jar, _ := cookiejar.New(nil)
+		daemon.browse(jar, http.MethodPost, "/console/sign-in", url.Values{"key": {key.Key}})
+		var page string
+		awaitPage := func(text string, times int) {
+			s.eventually(text, func() bool {
+				_, page = daemon.browse(jar, http.MethodGet, "/console/"+s.c.Name()+"/sources", nil)
+				return strings.Count(page, text) == times
+			})
+		}
+		awaitPage("The config no longer has this source", 1)
+		awaitPage(">Failed<", 1)
+		for tries := 2; tries <= 4; tries++ {
+			daemon.browse(jar, http.MethodPost, "/console/"+s.c.Name()+"/sync?source="+s.prefix+"locked", nil)
+			awaitPage(">Failed<", tries)
+		}
+		if strings.Contains(page, "Healthy") || strings.Contains(page, "Sync now") || !strings.Contains(page, "It waits until") {
+			t.Errorf("the page is %s", page)
+		}
+		daemon.stop()
 	})
 }

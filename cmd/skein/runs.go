@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"path/filepath"
 	"slices"
 	"strings"
 	"text/tabwriter"
@@ -11,6 +12,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/skein/skein/internal/daemon"
 	"github.com/skein/skein/internal/journal"
 	"github.com/skein/skein/internal/lease"
 	"github.com/skein/skein/internal/runner"
@@ -45,6 +47,7 @@ covers all collections.`,
 			if err != nil {
 				return err
 			}
+			a.flagRemoved(parts, processes)
 			return a.print(map[string]any{"parts": parts, "processes": processes, "runs": runs}, func(p *printer) {
 				if len(parts) == 0 {
 					notef("Nothing has run yet; `skein sync` and `skein serve` run the sources.")
@@ -59,6 +62,39 @@ covers all collections.`,
 	}
 	cmd.Flags().UintVarP(&limit, "limit", "n", 20, "most runs to show")
 	return cmd
+}
+
+// daemonConfig returns what a daemon needs to tell which sources have been removed.
+func (a *app) daemonConfig() daemon.Config {
+	c := daemon.Config{File: a.config.File, Collections: []string{a.collection.Name()}}
+	if absolute, err := filepath.Abs(c.File); err == nil && c.File != "" {
+		c.File = absolute
+	}
+	for name, source := range a.config.Sources {
+		c.Sources = append(c.Sources, name)
+		if source.Collection != "" {
+			c.Collections = append(c.Collections, source.Collection)
+		}
+	}
+	return c
+}
+
+// flagRemoved flags the sources that the config lacks and no process runs. A daemon records
+// that when it starts, but a store that only `skein sync` feeds has no daemon.
+func (a *app) flagRemoved(parts []journal.Part, processes []processRow) {
+	config := a.daemonConfig()
+	if config.File == "" {
+		return
+	}
+	known := config.Sources
+	for _, process := range processes {
+		known = append(known, process.Sources...)
+	}
+	for i, part := range parts {
+		if (part.Config == "" || config.Had(part)) && !slices.Contains(known, part.Source) {
+			parts[i].Removed = true
+		}
+	}
 }
 
 // A processRow is a process on the store, as users see it.
@@ -108,6 +144,8 @@ func (p *printer) parts(parts []journal.Part) {
 		}
 		row := []string{partName(part), moment(part.LastSuccess, "never"), next}
 		switch {
+		case part.Removed:
+			others = append(others, append(row, "not in the config, so no longer synced"))
 		case part.Permanent:
 			failing = append(failing, append(row, "NEEDS YOU: "+part.Error))
 		case part.Error != "":
@@ -146,7 +184,9 @@ func outcome(r journal.Run) string {
 	if r.Removed > 0 {
 		text += fmt.Sprintf(", %d removed", r.Removed)
 	}
-	if r.Error != "" {
+	if r.Untried {
+		text += "; not tried, and still failing: " + r.Error
+	} else if r.Error != "" {
 		text += "; FAILED: " + r.Error
 	}
 	return text

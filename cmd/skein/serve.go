@@ -49,6 +49,7 @@ Other commands work on the store meanwhile.
 			d := &daemon.Daemon{
 				Store: a.store, Sources: sources, Embedder: a.embedder(), NoEmbed: noEmbed, Decoder: push.Receiver{},
 				Hosts: a.config.Hosts, MetricsToken: config.MetricsToken(), Lease: a.config.Lease, Log: log,
+				Config: a.daemonConfig(),
 			}
 			return d.Serve(ctx, listener)
 		}),

@@ -41,7 +41,7 @@ func (s *Service) allParts(ctx context.Context) ([]journal.Part, error) {
 func (s *Session) freshness(ctx context.Context, views []store.View) (sources []brief.Freshness) {
 	all, _ := s.service.allParts(ctx)
 	for _, p := range all {
-		if !slices.ContainsFunc(views, func(v store.View) bool { return v.Name() == p.Collection }) || p.Webhooks && p.Error == "" {
+		if !slices.ContainsFunc(views, func(v store.View) bool { return v.Name() == p.Collection }) || p.Removed || p.Webhooks && p.Error == "" {
 			continue
 		}
 		i := slices.IndexFunc(sources, func(f brief.Freshness) bool { return f.Source == p.Source })
@@ -110,6 +110,7 @@ func (s *Session) Runs(ctx context.Context, r Request) (out *RunList, _ error) {
 }
 
 // Sync starts a sync of those parts of a source that feed the key's collections.
+// It leaves out those that have to wait, and fails if all do.
 func (s *Session) Sync(ctx context.Context, source string) error {
 	own, err := s.Parts(ctx, "")
 	if err != nil {
@@ -119,10 +120,29 @@ func (s *Session) Sync(ctx context.Context, source string) error {
 	if len(own) == 0 {
 		return errorf(NotFound, "no such source feeds the key's collections; use a name from the list of sources")
 	}
-	for _, p := range own {
+	startable := journal.Startable(own, time.Now())
+	if len(startable) == 0 {
+		return errNotStarted(own)
+	}
+	for _, p := range startable {
 		if s.service.Wake == nil || !s.service.Wake(source, p.Name) {
 			return errorf(Conflict, "this daemon does not run that source; start it with the source in its config")
 		}
 	}
 	return nil
+}
+
+// errNotStarted says why none of a source's parts can start.
+func errNotStarted(parts []journal.Part) error {
+	var ends []time.Time
+	for _, p := range parts {
+		if !p.WaitUntil.IsZero() {
+			ends = append(ends, p.WaitUntil)
+		}
+	}
+	if len(ends) == 0 {
+		return errorf(Conflict, "no sync was started: the config no longer has that source; put it back, and restart `skein serve`")
+	}
+	return errorf(Conflict, "no sync was started: the source waits until %s, since it keeps failing or its provider has asked for a pause; `skein sync %s` tries at once",
+		slices.MinFunc(ends, time.Time.Compare).UTC().Format("2 Jan 2006, 15:04:05 UTC"), parts[0].Source)
 }

@@ -36,13 +36,17 @@ type source struct {
 	Parts []part
 	// More counts the parts that are left out.
 	More int
-	// Pulls says that there is something to sync, and not only webhooks.
-	Pulls bool
+	// CanSync says that "Sync now" would start something.
+	CanSync bool
+	// Removed says that the config has none of its parts.
+	Removed bool
 }
 
 type part struct {
 	journal.Part
 	State state
+	// Waits says that "Sync now" would leave it out.
+	Waits bool
 }
 
 // A state is how a part is doing. Tone is a class of the style sheet.
@@ -53,6 +57,8 @@ type state struct {
 
 func stateOf(p journal.Part, now time.Time) state {
 	switch {
+	case p.Removed:
+		return state{-1, "Removed", ""}
 	case p.Permanent:
 		return state{5, "Needs you", "bad"}
 	case p.Error != "":
@@ -63,6 +69,8 @@ func stateOf(p journal.Part, now time.Time) state {
 		return state{2, "Overdue", "warn"}
 	case p.LastSuccess.IsZero():
 		return state{1, "Waiting", ""}
+	case p.NextRun.IsZero() && !p.Webhooks:
+		return state{0, "Not scheduled", ""}
 	}
 	return state{0, "Healthy", "good"}
 }
@@ -70,19 +78,23 @@ func stateOf(p journal.Part, now time.Time) state {
 // sourcesOf groups parts by source, with the worst first at both levels.
 func sourcesOf(parts []journal.Part, now time.Time) (sources []*source) {
 	slices.SortStableFunc(parts, func(a, b journal.Part) int { return stateOf(b, now).severity - stateOf(a, now).severity })
-	byName := map[string]*source{}
+	byName := map[string][]journal.Part{}
 	for _, p := range parts {
-		s := byName[p.Source]
-		if s == nil {
-			s = &source{Name: p.Source}
-			sources, byName[p.Source] = append(sources, s), s
+		if byName[p.Source] == nil {
+			sources = append(sources, &source{Name: p.Source})
 		}
-		s.Pulls, s.Parts = s.Pulls || !p.Webhooks, append(s.Parts, part{p, stateOf(p, now)})
+		byName[p.Source] = append(byName[p.Source], p)
 	}
 	for _, s := range sources {
+		own := byName[s.Name]
+		s.CanSync = len(journal.Startable(own, now)) > 0
+		s.Removed = own[0].Removed // Removed parts sort last.
+		for _, p := range own {
+			s.Parts = append(s.Parts, part{Part: p, State: stateOf(p, now), Waits: now.Before(p.WaitUntil)})
+		}
 		// Beside its inboxes or folders, the source itself is worth a row only if it has news.
 		if slices.ContainsFunc(s.Parts, func(p part) bool { return p.Name != "" && !p.Webhooks }) {
-			s.Parts = slices.DeleteFunc(s.Parts, func(p part) bool { return p.Name == "" && !p.Webhooks && p.State.severity == 0 && p.Note == "" })
+			s.Parts = slices.DeleteFunc(s.Parts, func(p part) bool { return p.Name == "" && !p.Webhooks && p.State.severity <= 0 && p.Note == "" })
 		}
 		s.More = max(0, len(s.Parts)-partsShown)
 		s.Parts = s.Parts[:len(s.Parts)-s.More]

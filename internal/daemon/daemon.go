@@ -36,6 +36,7 @@ type Source struct {
 type Daemon struct {
 	Store   *graph.Store
 	Sources []Source
+	Config  Config
 	// Embedder returns the model. NoEmbed uses it for searches alone, and leaves the
 	// backlog to another process.
 	Embedder func(context.Context) (embedder.Embedder, error)
@@ -69,8 +70,10 @@ func (d *Daemon) Serve(ctx context.Context, listener net.Listener) error {
 		background.Go(func() { vectors.sweepMemories(ctx) })
 	}
 	background.Go(func() { d.keepUp(ctx, member) })
+	background.Go(func() { d.markRemovedSources(ctx) })
 	webhooks := http.NewServeMux()
 	for _, s := range d.Sources {
+		s.Config = d.Config.digest()
 		if s.WebhookSecrets != nil {
 			in := newIntake(d.Store, member, s.Source, vectors.notice, d.Log.With("source", s.Name))
 			webhooks.Handle("POST /webhooks/"+s.Name, s.handler(in))

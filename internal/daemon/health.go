@@ -59,13 +59,15 @@ func (h *health) now() (state journal.Part, lasting bool) {
 }
 
 // report keeps the webhooks' row of the journal current until ctx ends. All daemons write
-// that row, so a lasting fault is put back when another's success has covered it.
+// that row, so a lasting fault is put back when another's success has covered it. So is
+// the row itself, when a daemon with another config has marked it as removed.
 func (in *intake) report(ctx context.Context) {
 	var saved journal.Part
 	for ticks := time.Tick(journal.Heartbeat); ctx.Err() == nil; {
 		state, lasting := in.health.now()
 		state.Source, state.Webhooks, state.Collection = in.source.Name, true, in.source.Collection
-		if (state != saved || lasting && !in.shows(ctx, state.Error)) && journal.Save(ctx, in.system, journal.Entry{Parts: []journal.Part{state}}) == nil {
+		state.Config = in.source.Config
+		if (state != saved || !in.shows(ctx, state.Error, lasting)) && journal.Save(ctx, in.system, journal.Entry{Parts: []journal.Part{state}}) == nil {
 			saved = state
 		}
 		select {
@@ -75,7 +77,8 @@ func (in *intake) report(ctx context.Context) {
 	}
 }
 
-func (in *intake) shows(ctx context.Context, fault string) bool {
+// shows reports whether the journal has the webhooks' row, with the fault if that is lasting.
+func (in *intake) shows(ctx context.Context, fault string, lasting bool) bool {
 	parts, _ := journal.Parts(ctx, in.system, in.source.Name) // At worst the row is written again.
-	return slices.ContainsFunc(parts, func(p journal.Part) bool { return p.Webhooks && p.Error == fault })
+	return slices.ContainsFunc(parts, func(p journal.Part) bool { return p.Webhooks && !p.Removed && (!lasting || p.Error == fault) })
 }

@@ -36,11 +36,13 @@ type Run struct {
 	sink.Summary
 	Removed int    `json:"removed"`
 	Error   string `json:"error,omitempty"`
+	// Untried says that Error repeats an earlier failure: the run did not try the failing parts.
+	Untried bool `json:"untried,omitempty"`
 }
 
 // Idle reports whether the run found nothing to do.
 func (r *Run) Idle() bool {
-	return !r.Finished.IsZero() && r.New+r.Updated+r.Rejected+r.Removed == 0 && r.Error == ""
+	return !r.Finished.IsZero() && r.New+r.Updated+r.Rejected+r.Removed == 0 && (r.Error == "" || r.Untried)
 }
 
 // Abandoned reports whether the run's process has died.
@@ -57,7 +59,10 @@ type Part struct {
 	LastSuccess time.Time `json:"last_success,omitzero"`
 	// NextRun is zero if no daemon has planned one.
 	NextRun time.Time `json:"next_run,omitzero"`
-	Error   string    `json:"error,omitempty"`
+	// WaitUntil is set while a request to sync cannot start the part: the provider has
+	// asked for a pause, or the part has failed on each of several requests.
+	WaitUntil time.Time `json:"wait_until,omitzero"`
+	Error     string    `json:"error,omitempty"`
 	// Permanent says that Error needs the user.
 	Permanent bool `json:"permanent,omitempty"`
 	// Note tells of work that is left, such as a backfill.
@@ -66,6 +71,11 @@ type Part struct {
 	HeldDeletions int `json:"held_deletions,omitempty"`
 	// Webhooks marks the part that stands for the source's webhooks.
 	Webhooks bool `json:"webhooks,omitempty"`
+	// Config is a digest of the config file's path, if a daemon has run the source. Daemons
+	// with different files can share a store, and none may take another's source for removed.
+	Config string `json:"config,omitempty"`
+	// Removed says that the config no longer has it. The other fields tell how it last was.
+	Removed bool `json:"removed,omitempty"`
 }
 
 // An Entry is what one call of [Save] writes.

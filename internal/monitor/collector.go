@@ -100,7 +100,9 @@ func (c *storeCollector) read(report gauge) error {
 func reportSources(all []journal.Part, report gauge) {
 	bySource := map[string][]journal.Part{}
 	for _, p := range all {
-		bySource[p.Source] = append(bySource[p.Source], p)
+		if !p.Removed {
+			bySource[p.Source] = append(bySource[p.Source], p)
+		}
 	}
 	for source, parts := range bySource {
 		var (

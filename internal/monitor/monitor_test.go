@@ -131,6 +131,7 @@ func TestASourceIsAsFreshAsItsStalestPart(t *testing.T) {
 		{Source: "a", Name: "Sent", LastSuccess: time.Unix(20, 0), Error: "busy"},
 		{Source: "a", Webhooks: true, LastSuccess: time.Unix(10, 0)},
 		{Source: "b", Webhooks: true, Error: "no secret", Permanent: true},
+		{Source: "removed", Error: "no secret", Permanent: true, Removed: true},
 	}, func(desc *prometheus.Desc, value int64, labels ...string) {
 		got[names[desc]+" "+strings.Join(labels, " ")] = value
 	})

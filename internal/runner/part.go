@@ -22,6 +22,8 @@ type part struct {
 	retry     Retry
 	// failures counts the failed turns since the last progress, and hurried the waits that users ended.
 	failures, hurried int
+	// lastRun is the id of the run in which it last had a turn.
+	lastRun string
 	// marks are those of the batches since the last success. Only a turn under way adds to them.
 	marks map[string]bool
 	// restarted holds the streams whose cursors a pass from the start has replaced.
@@ -54,12 +56,29 @@ func (s *scheduler) hear(news []string) {
 		switch {
 		case !asked && p.state.Permanent && name != "":
 			p.notBefore = time.Time{} // The news may be the fix, such as a path that now exists.
-		case asked && p.hurried < maxHurried && time.Now().Before(p.notBefore):
+		case asked && !s.waitUntil(p).IsZero():
+			continue
+		case asked && time.Now().Before(p.notBefore):
 			p.notBefore, p.hurried = time.Time{}, p.hurried+1
 		}
 		s.request(p, "news")
 		p.queued = time.Time{}
 	}
+}
+
+// waitUntil returns the end of a wait that users cannot cut short, or zero if there is none.
+func (s *scheduler) waitUntil(p *part) time.Time {
+	if !p.listed {
+		p = s.parts[0] // A request for it goes to the root.
+	}
+	until := s.quietUntil
+	if p.hurried >= maxHurried && p.notBefore.After(until) {
+		until = p.notBefore
+	}
+	if !until.After(time.Now()) {
+		return time.Time{}
+	}
+	return stamp(until)
 }
 
 func (s *scheduler) indexOf(name string) int {

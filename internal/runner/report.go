@@ -23,7 +23,12 @@ func (s *scheduler) begin(now time.Time) {
 
 func (s *scheduler) finish(ctx context.Context) {
 	run := s.run
-	run.Finished, run.Error = stamp(time.Now()), cmp.Or(run.Error, s.failures())
+	run.Finished = stamp(time.Now())
+	if run.Error == "" {
+		run.Error = s.failures()
+		failedNow := slices.ContainsFunc(s.chosen(), func(p *part) bool { return p.state.Error != "" && p.lastRun == run.ID })
+		run.Untried = run.Error != "" && !failedNow
+	}
 	s.save(ctx)
 	s.run, s.lastRun = nil, run
 	if s.pass == nil && run.New+run.Updated+run.Rejected+run.Removed > 0 {
@@ -65,7 +70,9 @@ func (s *scheduler) save(ctx context.Context) {
 		// A single pass leaves the plans of a daemon as they are.
 		if s.pass == nil {
 			p.state.NextRun = s.nextRun(p)
+			p.state.Config = s.Config
 		}
+		p.state.WaitUntil = s.waitUntil(p)
 		if p.state != p.saved {
 			entry.Parts = append(entry.Parts, p.state)
 		}

@@ -33,6 +33,8 @@ type Source struct {
 	Schedule         cron.Schedule
 	// RemoveDeleted removes the messages whose last sighting the source has removed.
 	RemoveDeleted bool
+	// Config goes into the journal; see [journal.Part]. Only a daemon sets it.
+	Config string
 }
 
 // A Pass says how a single pass differs from the usual.

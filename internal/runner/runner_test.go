@@ -219,6 +219,38 @@ func TestUsersMayEndAWaitAFewTimes(t *testing.T) {
 			if got, want := len(g.turnsOf("a")), 1+min(asked, maxHurried); got != want {
 				g.Fatalf("%d turns after %d requests, want %d", got, asked, want)
 			}
+			parts, _ := g.journal()
+			if waits := !parts["a"].WaitUntil.IsZero(); waits != (asked >= maxHurried) || waits && !parts["a"].WaitUntil.Equal(parts["a"].NextRun) {
+				g.Errorf("after %d requests, the state is %+v", asked, parts["a"])
+			}
+		}
+	})
+}
+
+func TestOnlyARunThatTriedAPartReportsANewFailure(t *testing.T) {
+	onFakeClock(t, func(g *rig) {
+		g.behave = failing("a", 99, connectors.Permanent(errDown))
+		g.serve()
+		g.pass(45 * time.Minute)
+		_, runs := g.journal()
+		failed := slices.DeleteFunc(slices.Clone(runs), func(r journal.Run) bool { return r.Untried })
+		if tries := len(g.turnsOf("a")); len(failed) != tries || len(runs) != tries+1 || runs[0].Error != "a: down" {
+			g.Errorf("after %d tries, the runs are %+v", tries, runs)
+		}
+	})
+}
+
+func TestARemovedSourceIsRestoredByItsNextRun(t *testing.T) {
+	graphtest.EachStore(t, func(t *testing.T, s graphtest.Store) {
+		g := newRig(t, s)
+		g.once(Pass{})
+		err := journal.MarkRemoved(t.Context(), (*store.Handle)(g.c.Store).System(), func(p journal.Part) bool { return p.Source == g.c.Name() })
+		if parts, _ := g.journal(); err != nil || !parts[""].Removed || !parts["a"].Removed {
+			t.Fatalf("parts = %+v, %v", parts, err)
+		}
+		g.once(Pass{})
+		if parts, _ := g.journal(); parts[""].Removed || parts["a"].Removed {
+			t.Errorf("parts = %+v", parts)
 		}
 	})
 }
@@ -229,6 +261,10 @@ func TestRetryAfterQuietsTheWholeSource(t *testing.T) {
 		g.serve()
 		g.pass(time.Second)
 		g.news <- "b"
+		g.pass(10 * time.Second)
+		if parts, _ := g.journal(); time.Until(parts["b"].WaitUntil) != 79*time.Second {
+			g.Errorf("the other part's state is %+v", parts["b"])
+		}
 		g.pass(2 * time.Minute)
 		for _, folder := range []string{"a", "b"} {
 			if turns := g.turnsOf(folder); len(turns) != 2 || turns[1].Sub(turns[0]) != 90*time.Second {

@@ -89,6 +89,7 @@ func (s *scheduler) start(ctx context.Context, trigger string) {
 			s.parts = append(s.parts, p)
 		}
 		p.state, p.saved = state, state
+		p.state.Removed = false
 	}
 	s.parts[0].state.Collection = s.Collection
 	s.request(s.parts[0], trigger)

@@ -35,6 +35,7 @@ func (s *scheduler) startTurns(ctx context.Context, now time.Time) {
 			s.begin(now)
 		}
 		p.due, p.running = false, true
+		p.lastRun = s.run.ID
 		s.turns++
 		go func(stream connectors.Stream, run string) { s.results <- s.take(ctx, p, stream, run) }(p.Stream, s.run.ID)
 	}
