@@ -1,7 +1,8 @@
 // Package agentmail reads AgentMail's inboxes through its REST API, its webhook
 // events and its WebSocket. It changes nothing there.
 //
-// Mail that AgentMail holds, blocks or distrusts is never emitted.
+// Mail that AgentMail holds, blocks or calls spam is never emitted. Mail that
+// its scan does not clear gets a verdict, for the write gate.
 // docs/agentmail.md gives the rules and the limits.
 package agentmail
 
@@ -14,6 +15,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/skein/skein/connectors"
@@ -52,6 +54,8 @@ type Connector struct {
 	roster roster
 	// audits holds, by part, each *audit that is waiting for its next turn.
 	audits sync.Map
+	// includeRefused says that the key may not ask for restricted mail.
+	includeRefused atomic.Bool
 }
 
 var _ interface {

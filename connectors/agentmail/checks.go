@@ -1,6 +1,11 @@
 package agentmail
 
-import "fmt"
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+)
 
 // checks are AgentMail's results for a mail's sender.
 type checks struct {
@@ -12,11 +17,25 @@ type checks struct {
 	DMARCDomain string `json:"dmarc_domain"`
 }
 
-// headers spells c, which may be nil, as the Authentication-Results of the server "agentmail".
-func (c *checks) headers() []string {
-	if c == nil {
-		return nil
+// authentication spells m's results as the Authentication-Results of the server "agentmail".
+// Every mail gets that header, so that one without results counts as unproven.
+func (m *message) authentication(from string) string {
+	var c checks
+	switch {
+	case m.Checks != nil:
+		c = *m.Checks
+	case m.isOutgoing():
+		// AgentMail does not check the mail that it sends itself.
+		c = checks{DMARC: "pass", DMARCDomain: domainOf(m.Inbox)}
 	}
-	return []string{fmt.Sprintf("agentmail; spf=%s smtp.mailfrom=%q; dkim=%s header.d=%q; dmarc=%s header.from=%q",
-		c.SPF, c.SPFDomain, c.DKIM, c.DKIMDomain, c.DMARC, c.DMARCDomain)}
+	// Older results name no domains, but DMARC always speaks of the sender's.
+	c.DMARCDomain = cmp.Or(c.DMARCDomain, domainOf(from))
+	return fmt.Sprintf("agentmail; spf=%s smtp.mailfrom=%q; dkim=%s header.d=%q; dmarc=%s header.from=%q",
+		cmp.Or(c.SPF, "none"), c.SPFDomain, cmp.Or(c.DKIM, "none"), c.DKIMDomain, cmp.Or(c.DMARC, "none"), c.DMARCDomain)
 }
+
+func (m *message) isOutgoing() bool {
+	return slices.Contains(m.Labels, "sent") && !slices.Contains(m.Labels, "received")
+}
+
+func domainOf(address string) string { return address[strings.LastIndex(address, "@")+1:] }

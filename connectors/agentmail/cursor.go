@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"slices"
 	"time"
+
+	"github.com/skein/skein/connectors/mail"
 )
 
 // maxSpent bounds cursor.Spent.
@@ -12,6 +14,8 @@ const maxSpent = 100
 // A cursor is what is known of one inbox. A message that has been listed is
 // stored, rejected or withheld, or else its id is in one of the queues.
 type cursor struct {
+	// Reader is the version of the mail reader that the backfill was begun with.
+	Reader int `json:"reader"`
 	// Floor is the option Since that the backfill was begun with.
 	Floor time.Time `json:"floor,omitzero"`
 	// Newest dates the newest mail that was listed.
@@ -38,9 +42,15 @@ type cursor struct {
 
 // parseCursor starts afresh from a cursor that is empty or cannot be read, and
 // when earlier mail is wanted than before. That costs listings, but no bodies.
+// After an upgrade of the mail reader, the bodies are fetched again too.
 func parseCursor(saved string, since time.Time) (c cursor, fresh bool) {
 	if json.Unmarshal([]byte(saved), &c) != nil || c.Step < 0 || since.Before(c.Floor) {
-		return cursor{Floor: since, Audited: time.Now().UTC(), Backfill: &walk{After: since}}, true
+		return cursor{Reader: mail.Version, Floor: since, Audited: time.Now().UTC(), Backfill: &walk{After: since}}, true
+	}
+	if c.Reader < mail.Version {
+		c.Reader = mail.Version
+		c.Backfill = &walk{After: since, Reread: true}
+		c.Spent = nil
 	}
 	c.Floor = since
 	return c, false

@@ -44,10 +44,16 @@ func (c *Connector) Receive(_ string, body []byte) (connectors.Event, error) {
 }
 
 func (c *Connector) received(m *message) connectors.Event {
+	if c.opts.APIKey == "" && m.standing() == scanning {
+		m.Armor.Status = "unavailable" // Without a key, the verdict cannot be asked for.
+	}
 	switch standing := m.standing(); {
 	case standing == withheld:
 		return c.withdrawn(m)
 	case standing == scanning, c.opts.byPod():
+		return c.deferred(m)
+	case c.opts.APIKey != "" && m.Checks == nil:
+		// An event can lack the sender's checks, and the gate would hold a proven sender for that.
 		return c.deferred(m)
 	}
 	e := connectors.Event{Batch: connectors.Batch{Stream: c.route(m), Live: true, Messages: []connectors.Message{m.read()}}}

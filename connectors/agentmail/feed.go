@@ -103,14 +103,30 @@ func (t *turn) review(ctx context.Context, events []labelEvent) error {
 			t.Scanning.remove(id)
 		}
 	}
+	t.leftOut += countWithheld(events)
 	return t.withdrawHidden(ctx, events, shown)
+}
+
+// countWithheld returns how many mails the events give a label that keeps them out.
+func countWithheld(events []labelEvent) int {
+	var ids queue
+	for _, e := range events {
+		if e.withholds() {
+			ids.add(e.Message)
+		}
+	}
+	return len(ids)
+}
+
+func (e labelEvent) withholds() bool {
+	return e.Type == "label.added" && isWithheldLabel(e.Label) && e.Message != ""
 }
 
 // withdrawHidden withdraws the messages that a new label has hidden from the key.
 func (t *turn) withdrawHidden(ctx context.Context, events []labelEvent, shown map[string]*message) error {
 	var batch connectors.Batch
 	for _, e := range events {
-		if e.Type == "label.added" && isWithheldLabel(e.Label) && e.Message != "" && shown[e.Message] == nil {
+		if e.withholds() && shown[e.Message] == nil {
 			batch.Withdrawn = append(batch.Withdrawn, connectors.Sighting{Place: t.part.Name, ProviderID: e.Message, AsOf: e.At.Time})
 		}
 	}

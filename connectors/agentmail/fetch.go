@@ -15,7 +15,7 @@ import (
 const scanDelay = 5 * time.Second
 
 var (
-	errNoKey    = connectors.Permanent(errors.New("the event lacks the mail, or Agent Armor's verdict on it; give the source an API key"))
+	errNoKey    = connectors.Permanent(errors.New("the event lacks the mail; give the source an API key"))
 	errExpired  = connectors.Permanent(errors.New("the link to the body has expired; give the source an API key"))
 	errScanning = connectors.RetryAfter(errors.New("the mail is still being scanned by Agent Armor"), scanDelay)
 )

@@ -55,6 +55,7 @@ type fixture struct {
 	live     []string
 	listings []connectors.Listing
 	rejects  []connectors.Reject
+	leftOut  int
 }
 
 func newFixture(t *testing.T, o Options) *fixture {
@@ -107,6 +108,7 @@ func (f *fixture) emit(_ context.Context, b connectors.Batch) error {
 			return k.place == l.Place && !slices.Contains(l.ProviderIDs, k.id)
 		})
 	}
+	f.leftOut += b.LeftOut
 	f.listings, f.rejects = append(f.listings, b.Listings...), append(f.rejects, b.Rejects...)
 	return nil
 }

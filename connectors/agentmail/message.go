@@ -101,6 +101,20 @@ type armor struct {
 	Override any    `json:"manual_override"`
 }
 
+func (a *armor) isReleased() bool { return a.Override != nil && a.Override != false }
+
+// doubt says why the write gate should hold a mail, or is empty if the mail was cleared,
+// released or never up for a scan. A sender can make a scan fail, so that clears nothing.
+func (a *armor) doubt() string {
+	switch {
+	case a == nil, a.isReleased(), a.Status == "complete" && a.Verdict == "clear":
+		return ""
+	case a.Status == "complete":
+		return "flagged"
+	}
+	return "unscanned"
+}
+
 // A standing says whether a mail may be stored.
 type standing int
 
@@ -110,17 +124,14 @@ const (
 	withheld
 )
 
-// standing trusts the scan's own result, because its label can lag behind.
+// standing waits for a release only where AgentMail holds the mail, since it can
+// release no other. The rest of what its scan doubts is left to the write gate.
 func (m *message) standing() standing {
-	switch a := m.Armor; {
+	switch {
 	case slices.ContainsFunc(m.Labels, isWithheldLabel):
 		return withheld
-	case a == nil, a.Override != nil && a.Override != false:
-		return admitted
-	case a.Status == "pending":
+	case m.Armor != nil && m.Armor.Status == "pending" && !m.Armor.isReleased():
 		return scanning
-	case a.Status == "complete" && a.Verdict == "clear":
-		return admitted
 	}
-	return withheld
+	return admitted
 }

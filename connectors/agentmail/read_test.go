@@ -10,6 +10,8 @@ import (
 	"github.com/skein/skein/connectors"
 	"github.com/skein/skein/connectors/mail"
 	fake "github.com/skein/skein/internal/agentmailtest"
+	"github.com/skein/skein/internal/gate"
+	"github.com/skein/skein/internal/model"
 )
 
 func TestMailReadsAsItsRawCopyDoes(t *testing.T) {
@@ -64,7 +66,7 @@ func TestMailReadsAsItsRawCopyDoes(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		ownFields := cmpopts.IgnoreFields(connectors.Message{}, "Digest", "Sighting", "ProviderThread")
+		ownFields := cmpopts.IgnoreFields(connectors.Message{}, "Digest", "Sighting", "ProviderThread", "Authentication")
 		if diff := cmp.Diff(want, f.message("a"), ownFields); diff != "" {
 			t.Errorf("%s (-raw +AgentMail):\n%s", tt.name, diff)
 		}
@@ -81,16 +83,70 @@ func TestAttachedMailLeavesRoomForAFullerCopy(t *testing.T) {
 	}
 }
 
-func TestOnlyAgentMailsOwnChecksCount(t *testing.T) {
-	f, checked, unchecked := newFixture(t, Options{}), note("a"), note("b")
-	checked.Checks = map[string]string{"spf": "none", "dkim": "pass", "dkim_domain": "example.com", "dmarc": "none"}
-	for _, m := range []fake.Message{checked, unchecked} {
-		m.Headers = map[string]string{"Authentication-Results": "agentmail; dmarc=pass"}
-		f.Add(m)
+// passesAllowList asks a gate that trusts AgentMail, and admits only example.com.
+func passesAllowList(m connectors.Message) bool {
+	policy := gate.Policy{Allow: []string{"example.com"}, TrustedServers: []string{"agentmail"}}
+	policy.Actions.UnlistedSender = model.Review
+	screened := &model.Message{Kind: string(m.Kind)}
+	screened.From.Address = m.From.Address
+	policy.Screen(screened, gate.Signals{Authentication: m.Authentication})
+	return screened.Hold == nil
+}
+
+func TestOnlySendersThatAgentMailProvesPassTheAllowList(t *testing.T) {
+	for name, tt := range map[string]struct {
+		change func(*fake.Message)
+		want   bool
+	}{
+		"no results":             {func(m *fake.Message) { m.Unchecked = true }, false},
+		"empty results":          {func(m *fake.Message) { m.Checks = map[string]string{} }, false},
+		"DMARC without domain":   {func(m *fake.Message) { m.Checks = map[string]string{"dmarc": "pass"} }, true},
+		"DKIM without domain":    {func(m *fake.Message) { m.Checks = map[string]string{"dkim": "pass"} }, false},
+		"DKIM of the sender":     {func(m *fake.Message) { m.Checks = map[string]string{"dkim": "pass", "dkim_domain": "example.com"} }, true},
+		"DKIM of another":        {func(m *fake.Message) { m.Checks = map[string]string{"dkim": "pass", "dkim_domain": "example.net"} }, false},
+		"DMARC failed":           {func(m *fake.Message) { m.Checks = map[string]string{"dmarc": "fail"} }, false},
+		"sent by the inbox":      {func(m *fake.Message) { m.Labels = []string{"sent"} }, true},
+		"results by fetch alone": {func(m *fake.Message) { m.ChecksNotInEvents = true }, true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := newFixture(t, Options{})
+			m := note("a")
+			m.Headers = map[string]string{"Authentication-Results": "agentmail; dmarc=pass header.from=example.com"}
+			tt.change(&m)
+			f.Add(m)
+			e := f.receive("message.received", "a")
+			if len(e.Batch.Messages) == 0 {
+				if err := f.fetch(e); err != nil {
+					t.Fatal(err)
+				}
+			}
+			f.holds("a")
+			if got := passesAllowList(f.message("a")); got != tt.want {
+				t.Errorf("passes is %t with %q", got, f.message("a").Authentication)
+			}
+		})
 	}
-	f.sync()
-	want := [][]string{{`agentmail; spf=none smtp.mailfrom=""; dkim=pass header.d="example.com"; dmarc=none header.from=""`}, nil}
-	if diff := cmp.Diff(want, [][]string{f.message("a").Authentication, f.message("b").Authentication}); diff != "" {
-		t.Error(diff)
+}
+
+func TestAgentMailsUnsubscribeLinkIsNoSignOfBulk(t *testing.T) {
+	const link = "<https://api.agentmail.to/v0/unsubscribe/abc>"
+	for _, tt := range []struct {
+		headers map[string]string
+		want    bool
+	}{
+		{map[string]string{"List-Unsubscribe": link, "List-Unsubscribe-Post": "List-Unsubscribe=One-Click"}, false},
+		{map[string]string{"list-unsubscribe": " <https://api.agentmail.eu/v0/unsubscribe/abc>", "Feedback-ID": "::1:AmazonSES"}, false},
+		{map[string]string{"List-Unsubscribe": link, "Precedence": "bulk"}, true},
+		{map[string]string{"List-Unsubscribe": link + ", <mailto:leave@example.com>"}, true},
+		{map[string]string{"List-Unsubscribe": "<https://example.com/v0/unsubscribe/abc>"}, true},
+	} {
+		f := newFixture(t, Options{})
+		m := note("a")
+		m.Headers = tt.headers
+		f.Add(m)
+		f.sync()
+		if got := f.message("a").Bulk; got != tt.want {
+			t.Errorf("bulk is %t with %v", got, tt.headers)
+		}
 	}
 }

@@ -18,6 +18,7 @@ type turn struct {
 
 	saved     string // the cursor as it was last committed
 	restart   bool
+	leftOut   int // mails that stay out, for the next commit to report
 	commitErr error
 }
 
@@ -37,7 +38,7 @@ func (c *Connector) SyncPart(ctx context.Context, part connectors.Stream, cursor
 	}
 
 	err = t.takeSteps(ctx)
-	if t.commitErr == nil && t.String() != t.saved {
+	if t.commitErr == nil && (t.String() != t.saved || t.leftOut > 0) {
 		_ = t.commit(ctx, connectors.Batch{}) // It sets commitErr.
 	}
 	if t.commitErr != nil {
@@ -81,6 +82,8 @@ func (t *turn) takeSteps(ctx context.Context) (failure error) {
 // commit emits a batch with the cursor as it stands.
 func (t *turn) commit(ctx context.Context, batch connectors.Batch) error {
 	batch.Stream, batch.Cursor, batch.Restart = t.part, t.String(), t.restart
+	batch.LeftOut = t.leftOut
+	t.leftOut = 0
 	if t.commitErr = ctx.Err(); t.commitErr == nil {
 		t.commitErr = t.emit(ctx, batch)
 	}

@@ -3,6 +3,7 @@ package agentmail
 import (
 	"context"
 	"errors"
+	"net/http"
 	"slices"
 	"time"
 
@@ -26,6 +27,8 @@ type walk struct {
 	Ascending bool      `json:"ascending,omitempty"`
 	Token     string    `json:"token,omitempty"`
 	Restarts  int       `json:"restarts,omitempty"`
+	// Reread fetches even the mail that the store has.
+	Reread bool `json:"reread,omitempty"`
 }
 
 // An audit is a walk over a whole inbox. Its ids would not fit in a cursor, so a
@@ -56,7 +59,7 @@ func (t *turn) listNews(ctx context.Context) error {
 // listOld goes on with the backfill, or else with an audit if one is due.
 func (t *turn) listOld(ctx context.Context) error {
 	if t.Backfill != nil {
-		done, err := t.advance(ctx, t.Backfill, &t.Old, t.note)
+		done, err := t.advance(ctx, t.Backfill, &t.Old, t.noteOld)
 		if done {
 			t.Backfill = nil
 		}
@@ -69,6 +72,18 @@ func (t *turn) listOld(ctx context.Context) error {
 		t.audit, t.Spent = &audit{Listing: connectors.Listing{Place: t.part.Name, Started: time.Now()}}, nil
 	}
 	return t.advanceAudit(ctx, t.audit)
+}
+
+// noteOld takes in a mail that the backfill has listed. The feed counts what stays out later.
+func (t *turn) noteOld(m *message) {
+	t.note(m)
+	switch {
+	case m.ID == "" || t.opts.tooOld(m):
+	case m.standing() == withheld:
+		t.leftOut++
+	case m.standing() == admitted && t.Backfill.Reread:
+		t.Old.add(m.ID)
+	}
 }
 
 func (t *turn) advanceAudit(ctx context.Context, a *audit) error {
@@ -87,7 +102,7 @@ func (t *turn) advanceAudit(ctx context.Context, a *audit) error {
 // advance sifts the walk's next pages, until they have filled the queue.
 func (t *turn) advance(ctx context.Context, w *walk, into *queue, visit func(*message)) (done bool, err error) {
 	for n := 0; n < pagesPerTurn && len(*into) < pageSize; n++ {
-		items, next, err := t.api.page(ctx, t.part.Name, *w)
+		items, next, err := t.page(ctx, t.part.Name, *w)
 		if isBadToken(err, w.Token) {
 			if w.Token, w.Restarts = "", w.Restarts+1; w.Restarts > maxRestarts {
 				return false, errTokens
@@ -110,11 +125,28 @@ func (t *turn) advance(ctx context.Context, w *walk, into *queue, visit func(*me
 	return false, nil
 }
 
-// page asks for restricted mail too, in order to withdraw it.
-func (c client) page(ctx context.Context, inbox string, w walk) (items []message, next string, err error) {
+// page asks for restricted mail too, in order to withdraw it. Where the key may not,
+// it goes without: the feed also tells of stored mail that becomes restricted.
+func (c *Connector) page(ctx context.Context, inbox string, w walk) (items []message, next string, err error) {
+	if !c.includeRefused.Load() {
+		items, next, err = c.api.page(ctx, inbox, w, true)
+		if !hasStatus(err, http.StatusForbidden) {
+			return items, next, err
+		}
+	}
+	items, next, err = c.api.page(ctx, inbox, w, false)
+	if !hasStatus(err, http.StatusForbidden) {
+		c.includeRefused.Store(true)
+	}
+	return items, next, err
+}
+
+func (c client) page(ctx context.Context, inbox string, w walk, includeRestricted bool) (items []message, next string, err error) {
 	query := paging(w.Token)
-	for _, class := range []string{"spam", "blocked", "unauthenticated", "trash"} {
-		query.Set("include_"+class, "true")
+	if includeRestricted {
+		for _, class := range []string{"spam", "blocked", "unauthenticated", "trash"} {
+			query.Set("include_"+class, "true")
+		}
 	}
 	if w.Ascending {
 		query.Set("ascending", "true")

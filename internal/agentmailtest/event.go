@@ -32,6 +32,10 @@ func (s *Server) event(eventType string, m *stored) []byte {
 	case strings.HasPrefix(eventType, "message.security."):
 		e["message"] = object{"inbox_id": m.Inbox, "message_id": m.ID, "agent_armor": m.Armor}
 	default:
+		if m.ChecksNotInEvents {
+			m = new(*m)
+			m.Checks = nil
+		}
 		if m.Size > MaxEventBody {
 			m = m.withoutBody()
 			m.BodyURL = s.origin + "/cdn/" + url.PathEscape(m.Inbox) + "/" + url.PathEscape(m.ID) + "?signature=" + s.signature()

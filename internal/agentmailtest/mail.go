@@ -28,7 +28,13 @@ type Message struct {
 	Headers     map[string]string `json:"headers,omitempty"`
 	Attachments []Attachment      `json:"attachments,omitempty"`
 	Armor       *Armor            `json:"agent_armor,omitempty"`
-	Checks      map[string]string `json:"authentication_results,omitempty"`
+
+	// Checks are made up by Add for received mail, unless it is Unchecked, as is
+	// mail from before AgentMail kept its results.
+	Checks    map[string]string `json:"authentication_results,omitzero"`
+	Unchecked bool              `json:"-"`
+	// ChecksNotInEvents leaves the results out of the mail's events.
+	ChecksNotInEvents bool `json:"-"`
 }
 
 // An Attachment is a file of a mail.
@@ -62,6 +68,13 @@ func (m *stored) withoutBody() *stored {
 	item := *m
 	item.Text, item.HTML = "", ""
 	return &item
+}
+
+// listed is the mail as lists show it.
+func (m *stored) listed() *stored {
+	item := m.withoutBody()
+	item.Checks = nil
+	return item
 }
 
 func (m *stored) hasAny(labels []string) bool {
@@ -121,6 +134,9 @@ func (s *Server) Add(m Message) {
 	m.Timestamp = cmp.Or(m.Timestamp, now)
 	if m.Labels = slices.Clone(m.Labels); m.Labels == nil {
 		m.Labels = []string{"received", "unread"}
+	}
+	if m.Checks == nil && !m.Unchecked && !slices.Contains(m.Labels, "sent") {
+		m.Checks = map[string]string{"spf": "pass", "dkim": "pass", "dmarc": "pass"}
 	}
 	m.Attachments = slices.Clone(m.Attachments)
 	for i := range m.Attachments {

@@ -51,10 +51,15 @@ func (s *Server) listMessages(c call) (any, *refusal) {
 		return nil, invalid
 	}
 	unasked := slices.DeleteFunc(slices.Clone(restricted), func(label string) bool { return c.FormValue("include_"+label) == "true" })
+	for _, label := range c.scope.Hidden {
+		if c.scope.RefusesFlags && c.FormValue("include_"+label) == "true" {
+			return nil, &refusal{http.StatusForbidden, "missing_permission"}
+		}
+	}
 	var items []*stored
 	for _, m := range c.inbox.messages {
 		if m.Timestamp.After(after) && m.Timestamp.Before(before) && !m.hasAny(unasked) && !m.hasAny(c.scope.Hidden) {
-			items = append(items, m.withoutBody())
+			items = append(items, m.listed())
 		}
 	}
 	return page(s, c, "messages", items, func(m *stored) string { return m.Timestamp.UTC().Format(sortable) + m.ID })
@@ -86,7 +91,7 @@ func (s *Server) batchGet(c call) (any, *refusal) {
 	items := []*stored{}
 	for _, id := range request.IDs {
 		if m := c.message(id); m != nil {
-			items = append(items, m.withoutBody())
+			items = append(items, m.listed())
 		}
 	}
 	return object{"limit": maxBatchGet, "count": len(items), "messages": items}, nil

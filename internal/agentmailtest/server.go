@@ -39,6 +39,9 @@ type Scope struct {
 	Pod, Inbox string
 	// Hidden are the labels, such as "spam", whose mail the key may not read.
 	Hidden []string
+	// RefusesFlags answers 403 to a list that asks for hidden mail, as with include_spam.
+	// Otherwise that mail is just left out. AgentMail's documentation allows both readings.
+	RefusesFlags bool
 }
 
 // A Route is a kind of request.
