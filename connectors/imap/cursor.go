@@ -29,6 +29,11 @@ type state struct {
 	// Renumbered holds back listings while mail may still be stored under void UIDs alone.
 	Renumbered bool `json:"renumbered,omitzero"`
 
+	// MessageLimit is the server's limit on a command that was heeded when mail was passed.
+	MessageLimit int `json:"message_limit,omitzero"`
+	// OldestShown is the folder's first UID, while the server may be hiding older mail.
+	OldestShown imap.UID `json:"oldest_shown,omitzero"`
+
 	// Labels are current as of ModSeq or, without CONDSTORE, as in Flags.
 	ModSeq uint64   `json:"modseq,omitzero"`
 	Flags  snapshot `json:"flags,omitzero"`
@@ -55,7 +60,7 @@ func newState(box *mailbox, o Options, renumbered bool) state {
 	return state{
 		User: o.Username, Validity: box.UIDValidity,
 		Next: box.UIDNext, Unread: box.UIDNext,
-		Count: int(box.NumMessages), Relist: true, Renumbered: renumbered,
+		Count: int(box.NumMessages), Relist: true, Renumbered: renumbered, MessageLimit: box.messageLimit(),
 		Reader: mail.Version, Since: o.Since.UTC(), Senders: o.ExcludeSenders,
 	}
 }
@@ -79,6 +84,13 @@ func (s *state) revise(o Options) (restart bool) {
 
 func (s *state) isNarrowerThan(o Options) bool {
 	return s.Since.After(o.Since) || slices.ContainsFunc(s.Senders, func(sender string) bool { return !slices.Contains(o.ExcludeSenders, sender) })
+}
+
+// siftBelow has the backfill look for mail that the store lacks, among the UIDs before end.
+func (s *state) siftBelow(end imap.UID) {
+	if end > s.Unread {
+		s.Unsifted = max(s.Unsifted, end)
+	}
 }
 
 func (s *state) isBackfilled() bool { return s.Unread <= 1 && s.Unsifted == 0 }

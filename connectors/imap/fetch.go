@@ -119,7 +119,7 @@ func (r bodyRequest) options(withDate bool) imap.FetchOptions {
 // bodies calls got for each message, or failed where the fault is that message's
 // own. It calls neither for one that was expunged.
 func (m *mailbox) bodies(ctx context.Context, uids []imap.UID, r bodyRequest, got func(item), failed func(imap.UID, error)) error {
-	for group := range slices.Chunk(uids, fetchMessages) {
+	for group := range slices.Chunk(uids, m.perCommand(fetchMessages)) {
 		missing := slices.Clone(group)
 		err := m.fetch(ctx, imap.UIDSetNum(group...), r.options(true), r.limit, func(it item) {
 			if i := slices.Index(missing, it.uid); i >= 0 && it.body != nil && it.hasFlags {

@@ -79,13 +79,22 @@ func (m *mailbox) flags(ctx context.Context, s span, changedSince uint64) (all [
 	if s.isEmpty() || m.NumMessages == 0 {
 		return nil, nil
 	}
-	err = m.fetch(ctx, s.set(), imap.FetchOptions{Flags: true, ChangedSince: changedSince}, 0, func(it item) {
-		if it.hasFlags {
-			all = append(all, flagged{it.uid, it.flags})
+	spans, err := m.divide(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	for _, part := range spans {
+		err := m.fetch(ctx, part.set(), imap.FetchOptions{Flags: true, ChangedSince: changedSince}, 0, func(it item) {
+			if it.hasFlags {
+				all = append(all, flagged{it.uid, it.flags})
+			}
+		})
+		if err != nil {
+			return nil, err
 		}
-	})
+	}
 	slices.SortFunc(all, func(a, b flagged) int { return cmp.Compare(a.uid, b.uid) })
-	return all, err
+	return all, nil
 }
 
 // syncFlags emits the labels that have changed among the mail of earlier turns.

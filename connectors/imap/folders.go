@@ -41,7 +41,13 @@ var roles = []imap.MailboxAttr{
 	imap.MailboxAttrAll, imap.MailboxAttrSent, imap.MailboxAttrArchive,
 }
 
-func (f folder) isSide() bool { return sideRoles[f.role] != nil }
+func (f folder) isSide() bool { return sideRoles[f.role] != nil || f.role == roleSyncIssues }
+
+// mustBeNamed reports whether the folder is read only when the options name it without a wildcard.
+// Off Gmail, the folder of all mail may hold Junk, Trash and Drafts too, as on Proton Bridge.
+func (f folder) mustBeNamed() bool {
+	return f.isSide() || f.role == imap.MailboxAttrAll && !f.whole
+}
 
 func (f folder) label() string {
 	if f.name == inbox {
@@ -75,6 +81,7 @@ func (c *conn) list(ctx context.Context) ([]folder, error) {
 		}
 	}
 	assignSideRoles(folders)
+	markSyncIssues(folders)
 	slices.SortFunc(folders, func(a, b folder) int { return cmp.Or(a.rank()-b.rank(), strings.Compare(a.name, b.name)) })
 	return slices.Compact(folders), nil
 }
@@ -140,9 +147,9 @@ func (o Options) choose(folders []folder) ([]folder, error) {
 
 func (o Options) includes(f folder) bool {
 	if len(o.Folders) == 0 {
-		return !f.isSide()
+		return !f.mustBeNamed()
 	}
-	return slices.ContainsFunc(o.Folders, func(pattern string) bool { return f.matches(pattern) && (!f.isSide() || !isGlob(pattern)) })
+	return slices.ContainsFunc(o.Folders, func(pattern string) bool { return f.matches(pattern) && (!f.mustBeNamed() || !isGlob(pattern)) })
 }
 
 func (o Options) excludes(f folder) bool { return slices.ContainsFunc(o.ExcludeFolders, f.matches) }

@@ -32,11 +32,13 @@ func TestChoiceOfFolders(t *testing.T) {
 		include, exclude []string
 		want, err        string
 	}{
-		{name: "by attribute", f: other, folders: marked, want: "INBOX, Gesendet, Everything, Old/2020, Spam, Work"},
+		{name: "by attribute", f: other, folders: marked, want: "INBOX, Gesendet, Old/2020, Spam, Work"},
 		{name: "by name", f: other, folders: unmarked, want: "INBOX, Work.Drafts"},
 		{name: "globs", f: other, folders: marked, include: []string{"old/*", "W*"}, want: "Old/2020, Work"},
 		{name: "path", f: other, folders: unmarked, include: []string{"work/drafts"}, want: "Work.Drafts"},
 		{name: "role", f: other, folders: marked, include: []string{"Junk", "Entwürfe"}, want: "Entwürfe, Werbung"},
+		{name: "All by a wildcard", f: other, folders: marked, include: []string{"E*", "Work"}, want: "Work"},
+		{name: "All by name", f: other, folders: marked, include: []string{"All"}, want: "Everything"},
 		{name: "excluded", f: other, folders: marked, exclude: []string{"Sent", "All", "????", "inbox"}, want: "Old/2020"},
 		{name: "none", f: other, folders: marked, include: []string{"Play*"}, err: `some of ["INBOX", `},
 		{name: "Gmail", f: google, folders: gmail, want: "[Gmail]/All Mail"},
@@ -67,12 +69,26 @@ func TestChoiceOfFolders(t *testing.T) {
 }
 
 func TestAllMailLeavesOutDrafts(t *testing.T) {
-	f := setup(t, gmailServer)
-	f.fill("All", "a")
-	f.Deliver("All", letter("unsent"), imap.FlagDraft)
-	f.lists(`() "." INBOX`, `(\All) "." All`)
+	for _, settings := range [][]string{{gmailServer}, nil} {
+		f := setup(t, settings...)
+		f.options.Folders = []string{"All"}
+		f.fill("All", "a")
+		f.Deliver("All", letter("unsent"), imap.FlagDraft)
+		f.lists(`() "." INBOX`, `(\All) "." All`)
+		f.sync()
+		f.has("a")
+		equal(t, "left out", f.leftOut(), 1)
+	}
+}
+
+func TestProtonsAllMailLetsNoSpamIn(t *testing.T) {
+	f := setup(t)
+	f.fill(inbox, "a")
+	f.fill("Spam", "scam")
+	f.fill("All Mail", "a scam trashed unsent")
+	f.lists(`() "/" INBOX`, `(\Junk) "/" Spam`, `(\All) "/" "All Mail"`)
 	f.sync()
-	f.has("a")
+	f.holds("a Inbox Unread")
 }
 
 func TestMisspeltFolderFailsAlone(t *testing.T) {

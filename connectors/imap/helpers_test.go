@@ -222,6 +222,9 @@ func (m *memory) emit(_ context.Context, b connectors.Batch) error {
 			b.OnUnknown(s)
 		}
 	}
+	for _, s := range b.Withdrawn {
+		delete(m.sightings, [2]string{s.Place, s.ProviderID})
+	}
 	for _, l := range b.Listings {
 		maps.DeleteFunc(m.sightings, func(key [2]string, _ connectors.Message) bool {
 			return key[0] == l.Place && !slices.Contains(l.ProviderIDs, key[1])

@@ -4,9 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/emersion/go-imap/v2"
@@ -74,30 +71,6 @@ func (m *mailbox) hasGrown() bool {
 	return now != nil && now.NumMessages > m.NumMessages
 }
 
-// gmailCaps are the folder sizes to which Gmail's users can limit IMAP.
-var gmailCaps = []uint32{1000, 2000, 5000, 10000}
-
-// messageLimit returns the most messages that the server shows of a folder, or 0.
-func (m *mailbox) messageLimit() uint32 {
-	for capability := range m.caps {
-		if digits, ok := strings.CutPrefix(string(capability), "MESSAGELIMIT="); ok { // Yahoo
-			limit, _ := strconv.ParseUint(digits, 10, 32)
-			return uint32(limit)
-		}
-	}
-	return 0
-}
-
-func (m *mailbox) isAtLimit() bool {
-	limit := m.messageLimit()
-	return limit > 0 && m.NumMessages >= limit
-}
-
-// mayBeCapped reports whether the server may be hiding some of the folder.
-func (m *mailbox) mayBeCapped() bool {
-	return m.isAtLimit() || m.isGmail() && slices.Contains(gmailCaps, m.NumMessages)
-}
-
 // A span is the UIDs from first up to, but not including, end. It is never sent
 // when empty, since IMAP would turn it around.
 type span struct{ first, end imap.UID }
@@ -109,6 +82,26 @@ func (s span) set() imap.UIDSet { return imap.UIDSet{{Start: s.first, Stop: s.en
 // search returns a span's UIDs in ascending order. With since, it leaves out
 // most that are older: the server compares whole days, in a zone of its own.
 func (m *mailbox) search(ctx context.Context, s span, since time.Time) ([]imap.UID, error) {
+	if since.IsZero() {
+		return m.searchAll(ctx, s)
+	}
+	spans, err := m.divide(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	var uids []imap.UID
+	for _, part := range spans {
+		found, err := m.searchOnce(ctx, part, since)
+		if err != nil {
+			return nil, err
+		}
+		uids = append(uids, found...)
+	}
+	return uids, nil
+}
+
+// searchOnce is search in one command, which a server with a limit may cut short.
+func (m *mailbox) searchOnce(ctx context.Context, s span, since time.Time) ([]imap.UID, error) {
 	if s.isEmpty() {
 		return nil, nil
 	}

@@ -108,7 +108,7 @@ func TestYahooShowsPartOfAFolder(t *testing.T) {
 	f.sync()
 	f.Expunge(inbox, 1) // as it looks when a slides out of view
 	f.fill(inbox, "c")
-	equal(t, "notice", f.turn(inbox).Paused, "the server shows only 2 messages of a folder; move older mail to another")
+	equal(t, "notice", f.turn(inbox).Paused, "the server may be showing only the newest 2 messages; if the folder has more, move some to another")
 	f.has("a b c")
 }
 

@@ -3,6 +3,7 @@ package imap
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -14,6 +15,8 @@ import (
 	"github.com/skein/skein/connectors/mail"
 	"github.com/skein/skein/internal/pace"
 )
+
+var errDraft = errors.New("the mail is a draft")
 
 // A job is mail to read, in order.
 type job struct {
@@ -78,7 +81,7 @@ func (t *turn) plan(ctx context.Context, j *job, first bool) (*load, error) {
 		t.result.More = true
 		return nil, nil
 	}
-	if unsized := j.uids[len(j.sizes):min(len(j.uids), t.limits.batchMessages)]; len(unsized) > 0 {
+	if unsized := j.uids[len(j.sizes):min(len(j.uids), t.box.perCommand(t.limits.batchMessages))]; len(unsized) > 0 {
 		sizes, err := t.box.sizes(ctx, unsized)
 		if err != nil {
 			return nil, err
@@ -131,12 +134,14 @@ func (t *turn) download(ctx context.Context, l *load) error {
 	return err
 }
 
-// parse returns nil for a mail that is filtered out.
+// parse returns nil for a mail that the options filter out.
 func (t *turn) parse(it item, limit int64) (_ *connectors.Message, err error) {
-	// All Mail has every saved version of a draft.
-	isDraft := t.folder.whole && slices.Contains(it.flags.labels(), flagLabels[imap.FlagDraft])
-	if isDraft || !it.received.IsZero() && it.received.Before(t.options.Since) {
+	if !it.received.IsZero() && it.received.Before(t.options.Since) {
 		return nil, nil
+	}
+	// All Mail has every saved version of a draft.
+	if t.folder.role == imap.MailboxAttrAll && slices.Contains(it.flags.labels(), flagLabels[imap.FlagDraft]) {
+		return nil, errDraft
 	}
 	// Otherwise one message could stop every sync of its folder at the same spot.
 	defer func() {
@@ -147,6 +152,9 @@ func (t *turn) parse(it item, limit int64) (_ *connectors.Message, err error) {
 	m, err := mail.Read(it.body, it.received)
 	if err != nil || t.options.excludesSender(m.From.Address) {
 		return nil, err
+	}
+	if isStandIn(&m) {
+		return nil, errStandIn
 	}
 	m.Partial = m.Partial || int64(len(it.body)) == limit
 	if t.folder.role == imap.MailboxAttrJunk {
@@ -167,7 +175,13 @@ func (t *turn) unload(ctx context.Context, l *load, j *job) error {
 		if j.live && t.box.HighestModSeq == 0 {
 			t.state.Flags.add(o.uid, o.flags)
 		}
+		standIn := errors.Is(o.unreadable, errStandIn)
+		if standIn { // An older reader took it for a mail.
+			batch.Withdrawn = append(batch.Withdrawn, t.sighting(o.uid, o.flags))
+		}
 		switch {
+		case errors.Is(o.unreadable, errDraft), standIn && t.folder.holdsItems():
+			batch.LeftOut++
 		case o.unfetched != nil:
 			r.Unfetched = append(r.Unfetched, o.uid)
 			t.retryIn(firstRetry)

@@ -22,6 +22,7 @@ type script struct {
 	lock     sync.Mutex
 	answers  []rule
 	edits    []rule
+	rewriter func(line string) string
 	commands []string // without their tags
 	sockets  []net.Conn
 	heard    chan struct{}
@@ -54,11 +55,28 @@ func (s *script) edit(times int, pattern, replacement string) {
 	s.edits = append(s.edits, rule{regexp.MustCompile("(?s)" + pattern), replacement, times})
 }
 
+// rewrite changes each command, with its tag, on its way to Dovecot.
+func (s *script) rewrite(rewriter func(line string) string) {
+	s.lock.Lock()
+	defer s.lock.Unlock()
+	s.rewriter = rewriter
+}
+
+func (s *script) rewritten(line string) string {
+	s.lock.Lock()
+	defer s.lock.Unlock()
+	if s.rewriter == nil {
+		return line
+	}
+	return s.rewriter(line)
+}
+
 // behave drops all rules.
 func (s *script) behave() {
 	s.lock.Lock()
 	defer s.lock.Unlock()
 	s.answers, s.edits = nil, nil
+	s.rewriter = nil
 }
 
 // sent returns the recorded commands that match.
@@ -132,7 +150,7 @@ func (s *script) relayCommands(client, server net.Conn) {
 		tag, command, _ := strings.Cut(lines.Text(), " ")
 		reply, ok := s.reply(command)
 		if !ok {
-			fmt.Fprintf(server, "%s\r\n", lines.Text())
+			fmt.Fprintf(server, "%s\r\n", s.rewritten(lines.Text()))
 		} else if reply != "" {
 			send(client, strings.ReplaceAll(reply, "TAG", tag)+"\r\n")
 		}

@@ -40,13 +40,13 @@ func (t *turn) run(ctx context.Context) (err error) {
 	}
 	defer t.box.release()
 
-	for _, step := range []func(context.Context) error{t.begin, t.readNew, t.syncFlags, t.listExpunged, t.retryRejects, t.backfill, t.relist} {
+	for _, step := range []func(context.Context) error{t.begin, t.followLimits, t.readNew, t.syncFlags, t.listExpunged, t.retryRejects, t.backfill, t.relist} {
 		if err := step(ctx); err != nil {
 			return err
 		}
 	}
-	if t.box.isAtLimit() && t.result == (connectors.Turn{}) {
-		t.result.Paused = fmt.Sprintf("the server shows only %d messages of a folder; move older mail to another", t.box.messageLimit())
+	if t.box.isAtYahoosCap() && t.result == (connectors.Turn{}) {
+		t.result.Paused = fmt.Sprintf("the server may be showing only the newest %d messages; if the folder has more, move some to another", t.box.NumMessages)
 	}
 	if encodeCursor(t.state) == t.saved {
 		return nil

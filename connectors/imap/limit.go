@@ -1,0 +1,118 @@
+package imap
+
+import (
+	"context"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/emersion/go-imap/v2"
+)
+
+// Servers have two kinds of limit. MESSAGELIMIT (RFC 9738) caps the messages that one
+// command handles: past it the server returns a part, and still answers OK. Yahoo and
+// Gmail may also cap a folder, and show only its newest messages.
+
+// gmailCaps are the folder sizes to which Gmail's users can limit IMAP.
+var gmailCaps = []uint32{1000, 2000, 5000, 10000}
+
+// messageLimit returns the most messages that one command may handle, or 0 for any number.
+func (m *mailbox) messageLimit() int {
+	for capability := range m.caps {
+		if digits, ok := strings.CutPrefix(string(capability), "MESSAGELIMIT="); ok {
+			limit, _ := strconv.Atoi(digits)
+			return max(limit, 0)
+		}
+	}
+	return 0
+}
+
+// perCommand lowers a number of messages to what one command may handle.
+func (m *mailbox) perCommand(n int) int {
+	if limit := m.messageLimit(); limit > 0 {
+		return min(n, limit)
+	}
+	return n
+}
+
+// mayCut reports whether the server might handle only part of a command on the span.
+func (m *mailbox) mayCut(s span) bool {
+	limit := m.messageLimit()
+	return limit > 0 && !s.isEmpty() && int64(s.end-s.first) > int64(limit)
+}
+
+// searchAll returns all of a span's UIDs in ascending order. go-imap does not pass on
+// that an answer was cut short, so both sides of a long one are searched again.
+func (m *mailbox) searchAll(ctx context.Context, s span) ([]imap.UID, error) {
+	found, err := m.searchOnce(ctx, s, time.Time{})
+	if err != nil {
+		return nil, err
+	}
+	// Yahoo cuts only roughly at its limit.
+	if !m.mayCut(s) || 2*len(found) < m.messageLimit() {
+		return found, nil
+	}
+	below, err := m.searchAll(ctx, span{s.first, found[0]})
+	if err != nil {
+		return nil, err
+	}
+	above, err := m.searchAll(ctx, span{found[len(found)-1] + 1, s.end})
+	if err != nil {
+		return nil, err
+	}
+	return slices.Concat(below, found, above), nil
+}
+
+// divide returns ascending spans that hold all of a span's messages, each few enough for one command.
+func (m *mailbox) divide(ctx context.Context, s span) ([]span, error) {
+	if !m.mayCut(s) {
+		return []span{s}, nil
+	}
+	uids, err := m.searchAll(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	var spans []span
+	for group := range slices.Chunk(uids, m.messageLimit()) {
+		spans = append(spans, span{group[0], group[len(group)-1] + 1})
+	}
+	return spans, nil
+}
+
+// isAtYahoosCap reports whether the folder's size looks like a cap. Yahoo's is 1,000 or
+// 10,000 messages, as reports differ, and its MESSAGELIMIT is 1,000.
+func (m *mailbox) isAtYahoosCap() bool {
+	limit := m.messageLimit()
+	return limit > 0 && m.NumMessages > 0 && int(m.NumMessages)%limit == 0
+}
+
+// mayBeCapped reports whether the server may be hiding some of the folder.
+func (m *mailbox) mayBeCapped() bool {
+	return m.isAtYahoosCap() || m.isGmail() && slices.Contains(gmailCaps, m.NumMessages)
+}
+
+// followLimits has the backfill look again for mail that a limit may have kept from it.
+func (t *turn) followLimits(ctx context.Context) error {
+	if t.state.MessageLimit != t.box.messageLimit() {
+		t.state.MessageLimit = t.box.messageLimit()
+		t.state.siftBelow(t.state.Next)
+	}
+	if t.box.NumMessages == 0 || t.state.OldestShown == 0 && !t.box.mayBeCapped() {
+		return nil
+	}
+	var oldest imap.UID
+	err := t.box.fetch(ctx, imap.SeqSetNum(1), imap.FetchOptions{}, 0, func(it item) { oldest = it.uid })
+	if err != nil {
+		return err
+	}
+	// When mail leaves a capped folder, older mail comes into view.
+	if oldest < t.state.OldestShown {
+		t.state.siftBelow(t.state.OldestShown)
+	}
+	t.state.OldestShown = 0
+	if t.box.mayBeCapped() {
+		t.state.OldestShown = oldest
+	}
+	return nil
+}
