@@ -12,7 +12,8 @@ import (
 )
 
 func (a *app) loginCommand() *cobra.Command {
-	return &cobra.Command{
+	var deviceCode bool
+	cmd := &cobra.Command{
 		Use:               "login SOURCE",
 		Short:             "Sign an IMAP source in to Gmail or Microsoft 365",
 		Long:              "Login gets a token for a source that has an oauth table, and keeps it in a file\nthat only you can read. A running daemon picks it up.",
@@ -36,8 +37,13 @@ func (a *app) loginCommand() *cobra.Command {
 				return fmt.Errorf("the source %s does not sign in; give it a [sources.%[1]s.oauth] table", names[0])
 			}
 			options, err := oauthOptions(chosen[0])
-			if err == nil {
-				err = oauth.Login(cmd.Context(), options, os.Stderr)
+			if err != nil {
+				return err
+			}
+			if deviceCode {
+				err = oauth.LoginByDeviceCode(cmd.Context(), options, os.Stderr)
+			} else {
+				err = oauth.Login(cmd.Context(), options, os.Stdin, os.Stderr)
 			}
 			if err != nil {
 				return err
@@ -45,6 +51,8 @@ func (a *app) loginCommand() *cobra.Command {
 			return a.print(map[string]string{"token_file": options.TokenFile}, func(p *printer) { p.linef("Signed in. The token is in %s.", options.TokenFile) })
 		},
 	}
+	cmd.Flags().BoolVar(&deviceCode, "device-code", false, "Microsoft only: enter a code in any browser, if the organization allows it")
+	return cmd
 }
 
 func oauthOptions(s *config.Source) (oauth.Options, error) {

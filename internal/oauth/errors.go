@@ -44,10 +44,20 @@ func refusal(code, description string) error {
 	case "access_denied", "authorization_declined":
 		fix = runLogin + " and allow access"
 	}
+	if strings.Contains(description, deviceCodeBlocked) {
+		fix = "the organization may block device codes; " + runLoginInBrowser
+	}
 	// Microsoft follows the cause with lines of trace ids.
 	description, _, _ = strings.Cut(description, "\n")
 	said := strings.TrimSuffix(code+": "+strings.TrimSpace(description), ": ")
 	return connectors.Permanent(fmt.Errorf("the provider refused with %.300q; %s", said, fix))
 }
 
-const runLogin = "run `skein login SOURCE`"
+// deviceCodeBlocked is Microsoft's code for a sign-in that its security defaults forbid.
+// It can come at a refresh, a day after the sign-in worked.
+const deviceCodeBlocked = "AADSTS530035"
+
+const (
+	runLogin          = "run `skein login SOURCE`"
+	runLoginInBrowser = runLogin + " without --device-code"
+)

@@ -8,6 +8,7 @@ import (
 	"net/http/httptest"
 	"net/url"
 	"path/filepath"
+	"regexp"
 	"sync"
 	"testing"
 
@@ -28,6 +29,7 @@ type provider struct {
 	pending  int        // polls before the user has entered the device's code
 	life     int        // of access tokens, in seconds
 	rotate   bool
+	noDevice bool // as in a tenant with security defaults
 	issued   int
 	refresh  string           // the one refresh token that works
 	override http.HandlerFunc // of the token endpoint
@@ -38,6 +40,7 @@ func newProvider(t *testing.T, name string) *provider {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /o/oauth2/auth", p.authorize)
 	mux.HandleFunc("POST /token", p.token)
+	mux.HandleFunc("GET /acme/oauth2/v2.0/authorize", p.authorize)
 	mux.HandleFunc("POST /acme/oauth2/v2.0/devicecode", p.device)
 	mux.HandleFunc("POST /acme/oauth2/v2.0/token", p.token)
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -66,7 +69,14 @@ func answer(w http.ResponseWriter, status int, body fields) {
 	_ = json.NewEncoder(w).Encode(body)
 }
 
+var registered = regexp.MustCompile(`^http://localhost:\d+$`)
+
 func (p *provider) authorize(w http.ResponseWriter, r *http.Request) {
+	// The client is registered with http://localhost. Microsoft ignores only the port.
+	if p.Provider == "microsoft" && !registered.MatchString(r.FormValue("redirect_uri")) {
+		http.Error(w, "AADSTS50011: The redirect URI does not match", http.StatusBadRequest)
+		return
+	}
 	p.consent = r.URL.Query()
 	http.Redirect(w, r, r.FormValue("redirect_uri")+"?code=secret-code&state="+r.FormValue("state"), http.StatusFound)
 }
@@ -81,6 +91,10 @@ func (p *provider) device(w http.ResponseWriter, r *http.Request) {
 func (p *provider) token(w http.ResponseWriter, r *http.Request) {
 	if p.override != nil {
 		p.override(w, r)
+		return
+	}
+	if p.noDevice && r.FormValue("device_code") != "" {
+		answer(w, http.StatusBadRequest, fields{"error": "invalid_grant", "error_description": "AADSTS530035: Access has been blocked by security defaults."})
 		return
 	}
 	if code := p.refusal(r); code != "" {

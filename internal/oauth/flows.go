@@ -1,6 +1,7 @@
 package oauth
 
 import (
+	"bufio"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -9,12 +10,18 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"strings"
 
 	"golang.org/x/oauth2"
+
+	"github.com/skein/skein/connectors"
 )
 
 // deviceFlow has the user enter a code in any browser (RFC 8628).
 func (c *client) deviceFlow(ctx context.Context, prompt io.Writer) (*oauth2.Token, error) {
+	if c.Endpoint.DeviceAuthURL == "" {
+		return nil, connectors.Permanent(errors.New("this provider has no device code for mail; " + runLoginInBrowser))
+	}
 	device, err := c.DeviceAuth(ctx)
 	if err != nil {
 		return nil, c.explain(err)
@@ -27,22 +34,24 @@ func (c *client) deviceFlow(ctx context.Context, prompt io.Writer) (*oauth2.Toke
 	return token, c.explain(err, device.DeviceCode)
 }
 
-// redirectFlow has a browser bring the code to a port on loopback (RFC 8252).
-func (c *client) redirectFlow(ctx context.Context, prompt io.Writer) (*oauth2.Token, error) {
+// redirectFlow has a browser bring the code to a port on loopback (RFC 8252), with PKCE (RFC 7636).
+func (c *client) redirectFlow(ctx context.Context, typed io.Reader, prompt io.Writer) (*oauth2.Token, error) {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		return nil, err
 	}
-	state, verifier, answers := rand.Text(), oauth2.GenerateVerifier(), make(chan url.Values, 1)
+	state := rand.Text()
+	verifier := oauth2.GenerateVerifier()
+	answers := make(chan url.Values, 1)
 	server := &http.Server{Handler: callback(state, answers), ReadHeaderTimeout: requestTimeout}
 	defer server.Close()
 	go server.Serve(listener) //nolint:errcheck // It ends when the server is closed.
 
-	c.RedirectURL = "http://" + listener.Addr().String()
-	// Google gives a refresh token only when it has asked for consent.
-	page := c.AuthCodeURL(state, oauth2.S256ChallengeOption(verifier), oauth2.AccessTypeOffline, oauth2.ApprovalForce,
-		oauth2.SetAuthURLParam("login_hint", c.username))
-	fmt.Fprintf(prompt, "Open this address in a browser on this machine:\n\n%s\n\n", page)
+	c.RedirectURL = fmt.Sprintf("http://%s:%d", c.redirectHost, listener.Addr().(*net.TCPAddr).Port)
+	page := c.AuthCodeURL(state, append(c.pageOptions, oauth2.S256ChallengeOption(verifier))...)
+	fmt.Fprintf(prompt, "Open this address in a browser:\n\n%s\n\n"+
+		"If the browser is on another machine, its last page fails to load. Paste that page's address here.\n%s", page, c.advice)
+	go readPasted(typed, prompt, state, answers)
 
 	select {
 	case <-ctx.Done():
@@ -54,6 +63,32 @@ func (c *client) redirectFlow(ctx context.Context, prompt io.Writer) (*oauth2.To
 		}
 		token, err := c.Exchange(ctx, code, oauth2.VerifierOption(verifier))
 		return token, c.explain(err, code, verifier)
+	}
+}
+
+// readPasted passes on the first address that answers the request made with state.
+func readPasted(typed io.Reader, prompt io.Writer, state string, answers chan<- url.Values) {
+	for lines := bufio.NewScanner(typed); lines.Scan(); {
+		line := strings.TrimSpace(lines.Text())
+		if line == "" {
+			continue
+		}
+		_, query, _ := strings.Cut(line, "?")
+		query, _, _ = strings.Cut(query, "#")
+		answer, _ := url.ParseQuery(query) // What cannot be read fails the check below.
+		if answer.Get("state") == state && (answer.Has("code") || answer.Has("error")) {
+			offer(answers, answer)
+			return
+		}
+		fmt.Fprintln(prompt, "That is not the last page of this sign-in. Copy the whole address of the page that failed to load.")
+	}
+}
+
+// offer drops an answer if an earlier one is waiting.
+func offer(answers chan<- url.Values, answer url.Values) {
+	select {
+	case answers <- answer:
+	default:
 	}
 }
 
@@ -69,9 +104,6 @@ func callback(state string, answers chan<- url.Values) http.HandlerFunc {
 		w.Header().Set("Content-Length", fmt.Sprint(len(page)))
 		fmt.Fprint(w, page)
 		_ = http.NewResponseController(w).Flush() // the answer counts even if the browser has left
-		select {
-		case answers <- r.URL.Query():
-		default:
-		}
+		offer(answers, r.URL.Query())
 	}
 }

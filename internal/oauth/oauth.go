@@ -31,9 +31,24 @@ type Options struct {
 	AuthorityURL string
 }
 
-// Login has the user sign in, and saves the tokens. It tells prompt what to do,
-// and waits until that is done or ctx ends.
-func Login(ctx context.Context, o Options, prompt io.Writer) error {
+// Login has the user sign in with a browser, and saves the tokens. It tells prompt what to
+// do, and waits until that is done or ctx ends. If the browser is on another machine, the
+// user pastes its last address into typed, which may still be read after Login has returned.
+func Login(ctx context.Context, o Options, typed io.Reader, prompt io.Writer) error {
+	return login(ctx, o, func(ctx context.Context, c *client) (*oauth2.Token, error) {
+		return c.redirectFlow(ctx, typed, prompt)
+	})
+}
+
+// LoginByDeviceCode is Login with a code that the user enters in any browser. Only
+// Microsoft offers that for mail, and many of its tenants block it.
+func LoginByDeviceCode(ctx context.Context, o Options, prompt io.Writer) error {
+	return login(ctx, o, func(ctx context.Context, c *client) (*oauth2.Token, error) {
+		return c.deviceFlow(ctx, prompt)
+	})
+}
+
+func login(ctx context.Context, o Options, flow func(context.Context, *client) (*oauth2.Token, error)) error {
 	c, err := o.client()
 	if err != nil {
 		return err
@@ -43,11 +58,7 @@ func Login(ctx context.Context, o Options, prompt io.Writer) error {
 	if err := file.locked(ctx, func() error { return nil }); err != nil {
 		return err
 	}
-	flow := c.redirectFlow
-	if c.Endpoint.DeviceAuthURL != "" {
-		flow = c.deviceFlow
-	}
-	token, err := flow(withTimeouts(ctx), prompt)
+	token, err := flow(withTimeouts(ctx), c)
 	if err != nil {
 		return fmt.Errorf("sign in: %w", err)
 	}
@@ -60,21 +71,35 @@ func Login(ctx context.Context, o Options, prompt io.Writer) error {
 // A client is the user's registration with a provider.
 type client struct {
 	oauth2.Config
-	username string
+	// redirectHost is the name for loopback that the provider accepts in a redirect.
+	redirectHost string
+	// pageOptions go into the address of the sign-in page.
+	pageOptions []oauth2.AuthCodeOption
+	// advice is for a failure that only the browser would show.
+	advice string
 }
 
 func (o Options) client() (*client, error) {
-	c := &client{oauth2.Config{ClientID: o.ClientID, ClientSecret: o.ClientSecret}, o.Username}
+	c := &client{Config: oauth2.Config{ClientID: o.ClientID, ClientSecret: o.ClientSecret}}
 	authority := strings.TrimRight(o.AuthorityURL, "/")
 	switch o.Provider {
 	case "google":
 		c.Scopes = []string{"https://mail.google.com/"}
 		c.Endpoint.AuthURL = cmp.Or(authority, "https://accounts.google.com") + "/o/oauth2/auth"
 		c.Endpoint.TokenURL = cmp.Or(authority, "https://oauth2.googleapis.com") + "/token"
+		c.redirectHost = "127.0.0.1"
+		// Google gives a refresh token only when it has asked for consent.
+		c.pageOptions = []oauth2.AuthCodeOption{oauth2.AccessTypeOffline, oauth2.ApprovalForce, oauth2.SetAuthURLParam("login_hint", o.Username)}
 	case "microsoft":
 		c.Scopes = []string{"https://outlook.office.com/IMAP.AccessAsUser.All", "offline_access"}
 		base := cmp.Or(authority, "https://login.microsoftonline.com") + "/" + url.PathEscape(cmp.Or(o.Tenant, "common")) + "/oauth2/v2.0"
-		c.Endpoint.DeviceAuthURL, c.Endpoint.TokenURL = base+"/devicecode", base+"/token"
+		c.Endpoint.AuthURL = base + "/authorize"
+		c.Endpoint.DeviceAuthURL = base + "/devicecode"
+		c.Endpoint.TokenURL = base + "/token"
+		c.redirectHost = "localhost"
+		// The user chooses the account, since Username may be a shared mailbox, which cannot sign in.
+		c.pageOptions = []oauth2.AuthCodeOption{oauth2.SetAuthURLParam("prompt", "select_account")}
+		c.advice = "If Microsoft complains of the redirect address, add http://localhost to the app registration, as a desktop application.\n"
 	default:
 		return nil, connectors.Permanent(fmt.Errorf(`oauth.provider is %q; write "google" or "microsoft"`, o.Provider))
 	}

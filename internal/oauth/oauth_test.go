@@ -31,6 +31,8 @@ func (u user) Write(prompt []byte) (int, error) {
 	return len(prompt), err
 }
 
+func nothingTyped() io.Reader { return strings.NewReader("") }
+
 func browse(t *testing.T, address string) (status int) {
 	t.Helper()
 	response, err := http.Get(address)
@@ -41,7 +43,7 @@ func browse(t *testing.T, address string) (status int) {
 
 func (p *provider) login(t *testing.T) {
 	t.Helper()
-	must(t, oauth.Login(t.Context(), p.Options, user(func(page *url.URL) { browse(t, page.String()) })))
+	must(t, oauth.Login(t.Context(), p.Options, nothingTyped(), user(func(page *url.URL) { browse(t, page.String()) })))
 }
 
 func (p *provider) wantToken(t *testing.T, want string) {
@@ -73,7 +75,7 @@ func wantError(t *testing.T, err error, permanent bool, text string) {
 
 func TestGoogleLogin(t *testing.T) {
 	p := newProvider(t, "google")
-	must(t, oauth.Login(t.Context(), p.Options, user(func(page *url.URL) {
+	must(t, oauth.Login(t.Context(), p.Options, nothingTyped(), user(func(page *url.URL) {
 		equal(t, "status for another state", browse(t, page.Query().Get("redirect_uri")+"?code=stale&state=old"), http.StatusBadRequest)
 		equal(t, "status", browse(t, page.String()), http.StatusOK)
 	})))
@@ -90,12 +92,54 @@ func TestGoogleLogin(t *testing.T) {
 	}
 }
 
-func TestMicrosoftLogin(t *testing.T) {
+func TestMicrosoftLoginNeedsNoDeviceCode(t *testing.T) {
+	p := newProvider(t, "microsoft")
+	p.noDevice = true
+	p.life = 120
+	p.login(t)
+	for name, want := range map[string]string{
+		"scope": "https://outlook.office.com/IMAP.AccessAsUser.All offline_access", "code_challenge_method": "S256",
+		"prompt": "select_account", "login_hint": "", "access_type": "",
+	} {
+		equal(t, name, p.consent.Get(name), want)
+	}
+	p.wantToken(t, "secret-access-2")
+}
+
+func TestLoginWithABrowserOnAnotherMachine(t *testing.T) {
+	p := newProvider(t, "microsoft")
+	typed, keyboard := io.Pipe()
+	defer keyboard.Close()
+	browser := http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+	complaints := 0
+	must(t, oauth.Login(t.Context(), p.Options, typed, user(func(page *url.URL) {
+		if page.Host == "" {
+			complaints++
+			return
+		}
+		response, err := browser.Get(page.String())
+		must(t, err)
+		defer response.Body.Close()
+		go fmt.Fprintf(keyboard, "\n%s\nhttp://localhost/?code=stale&state=old\n %s \n", page, response.Header.Get("Location"))
+	})))
+	equal(t, "complaints", complaints, 2)
+	p.wantToken(t, "secret-access-1")
+}
+
+func TestRefusedDeviceCodeNamesTheBrowser(t *testing.T) {
+	t.Parallel() // The library polls once a second.
+	p := newProvider(t, "microsoft")
+	p.noDevice = true
+	wantError(t, oauth.LoginByDeviceCode(t.Context(), p.Options, io.Discard), true, "without --device-code")
+	wantError(t, oauth.LoginByDeviceCode(t.Context(), newProvider(t, "google").Options, io.Discard), true, "without --device-code")
+}
+
+func TestMicrosoftLoginByDeviceCode(t *testing.T) {
 	t.Parallel() // The library polls once a second.
 	p := newProvider(t, "microsoft")
 	p.pending = 1
 	var prompt strings.Builder
-	must(t, oauth.Login(t.Context(), p.Options, &prompt))
+	must(t, oauth.LoginByDeviceCode(t.Context(), p.Options, &prompt))
 	equal(t, "prompt", prompt.String(), "Open "+p.AuthorityURL+"/device and enter the code WXYZ-1234\n")
 	equal(t, "scope", p.consent.Get("scope"), "https://outlook.office.com/IMAP.AccessAsUser.All offline_access")
 	p.wantToken(t, "secret-access-1")
@@ -104,13 +148,13 @@ func TestMicrosoftLogin(t *testing.T) {
 func TestUnfinishedLoginKeepsTheLastOne(t *testing.T) {
 	p := newProvider(t, "google")
 	p.login(t)
-	wantError(t, oauth.Login(t.Context(), p.Options, user(func(page *url.URL) {
+	wantError(t, oauth.Login(t.Context(), p.Options, nothingTyped(), user(func(page *url.URL) {
 		browse(t, page.Query().Get("redirect_uri")+"?error=access_denied&state="+page.Query().Get("state"))
 	})), true, "allow access")
 
 	ctx, cancel := context.WithCancel(t.Context())
 	defer cancel()
-	equal(t, "cancelled", errors.Is(oauth.Login(ctx, p.Options, user(func(*url.URL) { cancel() })), context.Canceled), true)
+	equal(t, "cancelled", errors.Is(oauth.Login(ctx, p.Options, nothingTyped(), user(func(*url.URL) { cancel() })), context.Canceled), true)
 	p.wantToken(t, "secret-access-1")
 }
 
@@ -212,6 +256,6 @@ func TestBadOptions(t *testing.T) {
 	} {
 		o := newProvider(t, "microsoft").Options
 		spoil(&o)
-		wantError(t, oauth.Login(t.Context(), o, io.Discard), true, want)
+		wantError(t, oauth.Login(t.Context(), o, nothingTyped(), io.Discard), true, want)
 	}
 }
