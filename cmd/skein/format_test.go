@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"net/http"
@@ -39,7 +40,8 @@ func TestFormat1(t *testing.T) {
 		useFormat1(t, path)
 	})
 	t.Run("neo4j", func(t *testing.T) {
-		openRawNeo4j(t).load(readFile(t, frozen("neo4j.jsonl")))
+		// Format 1 kept the first name that it met, whoever gave it.
+		openRawNeo4j(t).load(bytes.ReplaceAll(readFile(t, frozen("neo4j.jsonl")), []byte(`"name":"Ben Okoro"`), []byte(`"name":"Dad"`)))
 		useFormat1(t, neo4jtest.Server(t))
 	})
 }
@@ -65,6 +67,8 @@ func useFormat1(t *testing.T, location string) {
 	// Threads, people and memories.
 	s.prints(`"message_count":3,.*"message_id":"headerless@cafe.example".*"parent_inferred":true`, "thread", "mugs-1@cafe.example", "--json")
 	s.prints(`"text":"For an order.*\\n\\n> We open in March`, "show", "mugs-2@pottery.example", "--json")
+	s.prints(`"name":"Ben Okoro","handles":\[\{[^}]*"ben@cafe.example"`, "people", "ben@cafe.example", "--json")
+	s.prints(`cleo@pottery.example`, "people", "Varga")
 	s.prints(`the fair`, "search", "from:ada@pottery.example kind:chat")
 	s.prints(`^\{"memories":\[\{[^}]*"text":"Ben pays 11.90 a mug.".*"withheld":1`, "recall", "what does a cup cost?", "--json")
 	s.prints(`14 euros`, "recall", "price", "--as-of", "2026-01-02")

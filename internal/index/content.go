@@ -74,20 +74,4 @@ func Searchable(m *model.Message, text string) string {
 }
 
 // People returns the participants of m.
-func People(ns model.Namespace, m *model.Message) []model.Participant {
-	var people []model.Participant
-	add := func(role model.Role, addresses ...model.Address) {
-		seen := map[string]bool{"": true}
-		for _, a := range addresses {
-			if h := m.Handle(a); !seen[h] {
-				seen[h] = true
-				people = append(people, model.Participant{Role: role, ID: ns.Person(h), Address: a})
-			}
-		}
-	}
-	add(model.Sent, m.From)
-	add(model.To, m.To...)
-	add(model.Cc, m.Cc...)
-	add(model.Bcc, m.Bcc...)
-	return people
-}
+func People(ns model.Namespace, m *model.Message) []model.Participant { return m.Participants(ns) }

@@ -74,7 +74,8 @@ type Content struct {
 	// backlog, and take the new offsets.
 	Chunks []Chunk
 	// People are distinct by role and id. A person is created on first mention,
-	// keeps the first name that is not empty, and goes with the last mention.
+	// bears the greatest [Participant.RankedName] among the mentions that are stored,
+	// and goes with the last mention.
 	People []Participant
 	// Files are distinct by id.
 	Files []File
@@ -123,13 +124,6 @@ const (
 	Cc   Role = "CC"
 	Bcc  Role = "BCC"
 )
-
-// A Participant is a person in one role.
-type Participant struct {
-	Role Role
-	ID   ID
-	Address
-}
 
 // A Link is the SAME_AS edge between two people. It mirrors a record, for those who
 // query the graph themselves: no read of a store depends on it, and a store that has

@@ -51,12 +51,27 @@ func (c *Census) add(p store.Presence, ns model.Namespace, linked []End) {
 		c.People, c.byHandle[p.ID] = append(c.People, person), person
 		for _, e := range linked {
 			if id := ns.Person(e.Handle); id != p.ID {
-				person.Handles, c.byHandle[id] = append(person.Handles, Handle{ID: id, Address: e.address().Address, Name: e.Name}), person
+				person.Handles = append(person.Handles, unseenHandle(id, e))
+				c.byHandle[id] = person
 			}
 		}
 	}
 	person.Handles[slices.IndexFunc(person.Handles, func(h Handle) bool { return h.ID == p.ID })] = Handle{p.ID, p.Address.Address, p.Name, p.Messages}
-	person.Name, person.Messages, person.Sent = cmp.Or(person.Name, p.Name), person.Messages+p.Messages, person.Sent+p.Sent
+	// A handle that has sent nothing bears a name that others gave it.
+	if p.Name != "" && (person.Name == "" || person.Sent == 0 && p.Sent > 0) {
+		person.Name = p.Name
+	}
+	person.Messages += p.Messages
+	person.Sent += p.Sent
+}
+
+// unseenHandle describes a linked handle that has no message. An address goes without
+// the name in the link, since the message that gave it may be gone.
+func unseenHandle(id model.ID, e End) Handle {
+	if model.IsBareName(e.Handle) {
+		return Handle{ID: id, Name: e.Name}
+	}
+	return Handle{ID: id, Address: e.Handle}
 }
 
 // Find returns the person with a handle's id or address, or else those with all the

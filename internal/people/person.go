@@ -19,7 +19,7 @@ func (e NameError) Error() string { return string(e) }
 
 // A Person is one or more handles.
 type Person struct {
-	// ID and Name are those of the handle with the most messages.
+	// ID is that of the handle with the most messages. So is Name, but a handle that has sent any comes first.
 	ID       model.ID `json:"id"`
 	Name     string   `json:"name,omitempty"`
 	Handles  []Handle `json:"handles" nullable:"false"`

@@ -16,8 +16,6 @@ const (
 	batchMessages = 250
 	mostMessages  = 1000
 	batchVectors  = 2000
-	// mostNames bounds the cache of people's names.
-	mostNames = 50_000
 )
 
 func idsOf(messages []*model.Message) []model.ID {
@@ -72,40 +70,6 @@ func joinWaiting(ctx context.Context, r store.Reader, fresh []*model.Message) er
 		m.Thread = cmp.Or(waiting[m.ID], m.Thread)
 	}
 	return err
-}
-
-// nameAsSource gives the people in some writes the names that they have in the source. A store
-// keeps the first name that it hears, and a copy arrives in another order.
-func (p *pair) nameAsSource(ctx context.Context, writes []model.Write) error {
-	if len(p.names) > mostNames {
-		clear(p.names)
-	}
-	var (
-		mentions []*model.Participant
-		unknown  []model.ID
-	)
-	for _, w := range writes {
-		for i := range cmp.Or(w.Content, &model.Content{}).People {
-			mention := &w.Content.People[i]
-			if _, known := p.names[mention.ID]; !known {
-				unknown = append(unknown, mention.ID)
-			}
-			mentions = append(mentions, mention)
-		}
-	}
-	if len(unknown) > 0 {
-		people, err := p.from.People(ctx, store.PeopleQuery{IDs: model.Distinct(unknown)})
-		if err != nil {
-			return err
-		}
-		for _, person := range people {
-			p.names[person.ID] = person.Name
-		}
-	}
-	for _, mention := range mentions {
-		mention.Name = cmp.Or(p.names[mention.ID], mention.Name)
-	}
-	return nil
 }
 
 // takeModel gives the target the source's model: if it has none, or whatever it has.

@@ -181,7 +181,7 @@ func (m *mirror) planMessages(ctx context.Context, r store.Reader, ours map[mode
 		content.Terms, content.Profile = index.Words(w)
 		changes.Writes[i] = model.Write{Message: w, New: ours[w.ID] == nil, Facets: index.Facets(w), Content: content}
 	})
-	return changes, m.nameAsSource(ctx, changes.Writes)
+	return changes, nil
 }
 
 // equal leaves out the placement, which is derived, and the files' text, for which their digests stand.

@@ -80,10 +80,8 @@ func (r *restoration) add(ctx context.Context, messages []*model.Message) error 
 		if changes.Records, err = r.from.Records(ctx, unsighted); err != nil {
 			return nil, err
 		}
-		if tally, err = set.Plan(ctx, "", false, changes); err != nil || r.forgotSince() { // A name may be from what was forgotten.
-			return changes, err
-		}
-		return changes, r.nameAsSource(ctx, changes.Writes)
+		tally, err = set.Plan(ctx, "", false, changes)
+		return changes, err
 	})
 	if err != nil {
 		return err

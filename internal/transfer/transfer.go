@@ -51,8 +51,6 @@ type pair struct {
 	from store.Collection
 	to   *target
 	ns   model.Namespace
-	// names holds those that the source gives some of its people.
-	names map[model.ID]string
 	// compared adds some messages to the progress.
 	compared func(n int)
 	Tally
@@ -106,7 +104,7 @@ func (t *Transfer) pairs(ctx context.Context, known []*pair) (pairs []*pair, _ e
 		if err != nil {
 			return nil, err
 		}
-		p := &pair{from: from, to: &target{Collection: to}, ns: model.NamespaceOf(name), names: map[model.ID]string{}, compared: compared}
+		p := &pair{from: from, to: &target{Collection: to}, ns: model.NamespaceOf(name), compared: compared}
 		if p.Incomplete, err = isUnfinished(ctx, from); err != nil {
 			return nil, err
 		}

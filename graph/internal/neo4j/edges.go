@@ -21,6 +21,8 @@ type edge struct {
 	from node
 	kind string
 	to   node
+	// rankedName is the name that an edge to or from a person offers for them, if any.
+	rankedName string
 }
 
 // put runs cypher with each of items as row, and remembers each node n that it
@@ -37,7 +39,7 @@ func put[T any](ctx context.Context, w *writer, label string, items []T, cypher 
 }
 
 func (w *writer) link(from node, kind string, to node) {
-	w.edges = append(w.edges, edge{from, kind, to})
+	w.edges = append(w.edges, edge{from: from, kind: kind, to: to})
 }
 
 // findEnds looks up the ends of the edges that this transaction has not met yet.
@@ -69,7 +71,12 @@ func (w *writer) createEdges(ctx context.Context) error {
 		if from == "" || to == "" {
 			return fmt.Errorf("%s from %s to %s lacks an end", e.kind, e.from.id, e.to.id)
 		}
-		byKind[e.kind] = append(byKind[e.kind], []string{from, to})
+		kind, values := e.kind, []string{from, to}
+		if e.rankedName != "" {
+			kind += " {ranked_name: row[2]}"
+			values = append(values, e.rankedName)
+		}
+		byKind[kind] = append(byKind[kind], values)
 	}
 	for kind, pairs := range byKind {
 		if _, err := unwind(ctx, w, pairs, `

@@ -108,10 +108,10 @@ func TestSchemaAsUsersSeeIt(t *testing.T) {
 	equal(t, "vectors", s.run(`MATCH (c:SkeinChunk {collection: $c}) RETURN c.embedding`), []string{"<nil>", "<nil>", "[0 1]"})
 
 	const people = `MATCH (p:SkeinPerson {collection: $c}) RETURN [p.address, p.name]`
-	equal(t, "people", s.run(people), []string{"[ada Ada]", "[bob Bob]", "[cy <nil>]"})
+	equal(t, "people", s.run(people), []string{"[ada Ada]", "[bob Robert]", "[cy <nil>]"})
 	s.answer.Content.People[1].Name = "Cy"
 	s.apply(&model.Changeset{Writes: []model.Write{s.answer}})
-	equal(t, "people after more mentions", s.run(people), []string{"[ada Ada]", "[bob Bob]", "[cy Cy]"})
+	equal(t, "people after more mentions", s.run(people), []string{"[ada Ada]", "[bob Robert]", "[cy Cy]"})
 }
 
 func TestUsersNodesAreLeftAlone(t *testing.T) {

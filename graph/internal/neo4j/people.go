@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"maps"
 	"math"
 	"slices"
 
@@ -21,39 +20,58 @@ const (
 func (w *writer) putPeople(ctx context.Context) error {
 	writes, replaced := w.contents()
 	former, err := unwind(ctx, w, replaced, seek("m", "SkeinMessage", "row")+`
-		MATCH (m)-[edge:SENT|TO|CC|BCC]-(p:SkeinPerson) DELETE edge RETURN DISTINCT p.id`)
+		MATCH (m)-[edge:SENT|TO|CC|BCC]-(p:SkeinPerson) WITH p, edge, edge.ranked_name = p.ranked_name AS gaveName
+		DELETE edge RETURN DISTINCT p.id, gaveName`)
 	if err != nil {
 		return err
 	}
-	w.formerPeople = each(former, func(r row) string { return r.text(0) })
-
-	people := map[model.ID]fields{}
-	for _, write := range writes {
-		for _, p := range write.Content.People {
-			if people[p.ID] == nil {
-				people[p.ID] = fields{"id": p.ID.String(), "address": orNull(p.Address.Address)}
-			}
-			if people[p.ID]["name"] == nil {
-				people[p.ID]["name"] = orNull(p.Name)
-			}
-			from, to := message(write.ID), node{"SkeinPerson", p.ID}
-			if p.Role == model.Sent {
-				from, to = to, from
-			}
-			w.link(from, string(p.Role), to)
+	for _, r := range former {
+		w.formerPeople = append(w.formerPeople, r.text(0))
+		if r.flag(1) {
+			w.renamedPeople = append(w.renamedPeople, r.text(0))
 		}
 	}
-	return put(ctx, w, "SkeinPerson", slices.Collect(maps.Values(people)), `
+
+	best := map[model.ID]model.Participant{}
+	for _, write := range writes {
+		for _, p := range write.Content.People {
+			rankedName := p.RankedName()
+			if rankedName >= best[p.ID].RankedName() {
+				best[p.ID] = p
+			}
+			e := edge{from: message(write.ID), kind: string(p.Role), to: node{"SkeinPerson", p.ID}, rankedName: rankedName}
+			if p.Role == model.Sent {
+				e.from, e.to = e.to, e.from
+			}
+			w.edges = append(w.edges, e)
+		}
+	}
+	var people []fields
+	for id, p := range best {
+		people = append(people, fields{"id": id.String(), "address": orNull(p.Address.Address), "name": p.Name, "rankedName": p.RankedName()})
+	}
+	return put(ctx, w, "SkeinPerson", people, `
 		MERGE (n:SkeinPerson {collection: $collection, id: row.id})
-		ON CREATE SET n.address = row.address, n.name = row.name
-		ON MATCH SET n.address = coalesce(n.address, row.address), n.name = coalesce(n.name, row.name)`)
+		ON CREATE SET n.address = row.address
+		FOREACH (better IN CASE WHEN row.rankedName > coalesce(n.ranked_name, '') THEN [row] ELSE [] END |
+			SET n.name = better.name, n.ranked_name = better.rankedName)`)
 }
 
-// dropUnmentioned leaves a linked person, but not the name, which came from a message.
+// chooseName names person n afresh from their messages, as [model.NameIn] would.
+const chooseName = `
+	OPTIONAL MATCH (n)-[edge:SENT|TO|CC|BCC]-(:SkeinMessage) WITH n, max(edge.ranked_name) AS best
+	SET n.ranked_name = best, n.name = substring(best, coalesce(size(split(best, ' ')[0]), 0) + 1)`
+
+func (w *writer) rename(ctx context.Context) error {
+	_, err := unwind(ctx, w, w.renamedPeople, seek("n", "SkeinPerson", "row")+chooseName)
+	return err
+}
+
+// dropUnmentioned leaves a linked person.
 func (w *writer) dropUnmentioned(ctx context.Context) error {
 	slices.Sort(w.formerPeople)
 	_, err := unwind(ctx, w, slices.Compact(w.formerPeople), seek("n", "SkeinPerson", "row")+`WHERE `+unmentioned+`
-		REMOVE n.name WITH n WHERE `+unlinked+` DETACH DELETE n`)
+		AND `+unlinked+` DETACH DELETE n`)
 	return err
 }
 

@@ -55,6 +55,11 @@ func (b *backend) migrate(ctx context.Context, id string, steps [][]index) error
 				return err
 			}
 		}
+		if id == storeID { // Only that store has collections.
+			if err := b.backfill(ctx, reaches); err != nil {
+				return err
+			}
+		}
 		// Another process may have gone further meanwhile.
 		_, err := b.alone(neo4j.AccessModeWrite)(ctx, `
 			MERGE (s:SkeinStore {collection: '', id: $id}) ON CREATE SET s.collections = 0

@@ -23,6 +23,8 @@ type writer struct {
 	newChunks []fields
 	// formerPeople and formerAttachments lost an edge, and go at the end unless one is left.
 	formerPeople, formerAttachments []string
+	// renamedPeople lost the message that gave them their name.
+	renamedPeople []string
 	// formerLabel is that of the vectors which a new embedding drops.
 	formerLabel string
 }
@@ -49,6 +51,7 @@ func (w *writer) apply(ctx context.Context) error {
 		{"write edges", w.createEdges},
 		{"drop nodes", w.dropNodes},
 		{"drop attachments", w.dropUnattached},
+		{"rename people", w.rename},
 		{"drop people", w.dropUnmentioned},
 		{"write memories", w.putMemories},
 		{"write records", w.putRecords},
@@ -88,7 +91,7 @@ func (w *writer) takeNumber(ctx context.Context) error {
 
 func (w *writer) putHead(ctx context.Context) error {
 	w.head.Revision++
-	_, err := w.query(ctx, seek("k", "SkeinCollection", headID)+`SET k += $head`, fields{"head": w.head.properties()})
+	_, err := w.query(ctx, seek("k", "SkeinCollection", headID)+`SET k += $head, k.format = $format`, fields{"head": w.head.properties(), "format": len(formats)})
 	return err
 }
 

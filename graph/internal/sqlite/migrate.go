@@ -34,7 +34,10 @@ func (b *backend) migrate(ctx context.Context, steps []string) error {
 	}
 	err = store.Migrate(found, steps, func(step string, reaches int) error {
 		_, err := tx.ExecContext(ctx, step+fmt.Sprintf("; PRAGMA application_id = %d; PRAGMA user_version = %d", applicationID, reaches))
-		return err
+		if err != nil || backfills[reaches] == nil {
+			return err
+		}
+		return backfills[reaches](ctx, tx)
 	})
 	if err != nil {
 		return err

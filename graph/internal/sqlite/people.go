@@ -11,23 +11,41 @@ import (
 
 // A person is a row that the writer has seen in this transaction.
 type person struct {
-	n    int64
-	name string
+	n          int64
+	rankedName string
 }
 
-// person returns the row number of a participant's person, creating or naming it.
-func (w *writer) person(p model.Participant) int64 {
+// mention links a message to one of its people, whom it creates or renames as needed.
+func (w *writer) mention(message int64, p model.Participant) {
+	offered := p.RankedName()
 	row, seen := w.people[p.ID]
-	if !seen && !w.scan([]any{&row.n, &row.name}, "SELECT n, name FROM person WHERE collection = ? AND id = ?", w.n, blob(p.ID)) {
-		row.name = p.Name
-		row.n = w.insert("INSERT INTO person (collection, id, address, name) VALUES (?, ?, ?, ?)", w.n, blob(p.ID), p.Address.Address, p.Name)
+	if !seen && !w.scan([]any{&row.n, &row.rankedName}, "SELECT n, ranked_name FROM person WHERE collection = ? AND id = ?", w.n, blob(p.ID)) {
+		row.rankedName = offered
+		row.n = w.insert("INSERT INTO person (collection, id, address, ranked_name) VALUES (?, ?, ?, ?)", w.n, blob(p.ID), p.Address.Address, offered)
 	}
-	if row.name == "" && p.Name != "" {
-		row.name = p.Name
-		w.exec("UPDATE person SET name = ? WHERE n = ?", p.Name, row.n)
+	if offered > row.rankedName {
+		row.rankedName = offered
+		w.exec("UPDATE person SET ranked_name = ? WHERE n = ?", offered, row.n)
 	}
 	w.people[p.ID] = row
-	return row.n
+	w.exec("INSERT INTO participant (message, role, person, ranked_name) VALUES (?, ?, ?, ?)", message, string(p.Role), row.n, offered)
+}
+
+// unmention deletes a message's edges to people, and notes whose name it gave.
+func (w *writer) unmention(message int64) {
+	renamed := w.numbers(`SELECT p.n FROM participant x CROSS JOIN person p ON p.n = x.person
+		WHERE x.message = ? AND x.ranked_name = p.ranked_name AND p.ranked_name <> ''`, message)
+	w.renamedPeople = append(w.renamedPeople, renamed...)
+	w.formerPeople = append(w.formerPeople, w.numbers("DELETE FROM participant WHERE message = ? RETURNING person", message)...)
+}
+
+// chooseNames is a statement that names people afresh from their messages.
+const chooseNames = `UPDATE person SET ranked_name = (SELECT coalesce(max(ranked_name), '') FROM participant WHERE person = person.n)`
+
+func (w *writer) rename() {
+	if len(w.renamedPeople) > 0 {
+		w.exec(chooseNames+" WHERE n IN (SELECT value FROM json_each(?))", numberList(w.renamedPeople))
+	}
 }
 
 func (w *writer) dropUnmentioned() {
@@ -51,9 +69,12 @@ func (r reader) People(ctx context.Context, q store.PeopleQuery) ([]store.Presen
 		where += " AND p.id IN " + listed(":ids")
 	}
 	return collect(ctx, r.db, `
-		SELECT p.id, p.address, iif(:named, p.name, ''), count(DISTINCT x.message) AS messages, sum(x.role = :sent)
+		SELECT p.id, p.address, iif(:named, p.ranked_name, ''), count(DISTINCT x.message) AS messages, sum(x.role = :sent)
 		FROM `+from+` WHERE p.collection = `+here+where+` GROUP BY p.id ORDER BY messages DESC, p.id `+limit(":limit"), args,
 		func(rows *sql.Rows, p *store.Presence) error {
-			return rows.Scan(&p.ID, &p.Address.Address, &p.Name, &p.Messages, &p.Sent)
+			var rankedName string
+			err := rows.Scan(&p.ID, &p.Address.Address, &rankedName, &p.Messages, &p.Sent)
+			p.Name = model.NameIn(rankedName)
+			return err
 		})
 }

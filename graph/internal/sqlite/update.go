@@ -48,7 +48,9 @@ type writer struct {
 	people map[model.ID]person
 	// formerPeople and formerFiles have lost a message. They go at the end, unless one is left.
 	formerPeople, formerFiles []int64
-	err                       error
+	// renamedPeople have lost the message that gave them their name.
+	renamedPeople []int64
+	err           error
 }
 
 func (w *writer) apply(name string, c *model.Changeset) {
@@ -60,6 +62,7 @@ func (w *writer) apply(name string, c *model.Changeset) {
 		w.dropMessage(id)
 	}
 	w.dropUnmentioned()
+	w.rename()
 	w.dropUnattached()
 	for _, m := range c.Moves {
 		w.exec("UPDATE message SET thread = ?, parent = ?, parent_stored = ?, inferred = ? WHERE collection = ? AND id = ?",

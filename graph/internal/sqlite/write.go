@@ -94,7 +94,7 @@ func (w *writer) writeContent(n int64, m model.Write, text []byte) {
 		}
 	}
 	for _, p := range m.Content.People {
-		w.exec("INSERT INTO participant VALUES (?, ?, ?)", n, string(p.Role), w.person(p))
+		w.mention(n, p)
 	}
 	for _, f := range m.Content.Files {
 		w.attach(n, f)
@@ -120,7 +120,7 @@ func (w *writer) messageNumber(id model.ID) (n int64, found bool) {
 
 // detach deletes a message's edges to people and files, and notes their ends.
 func (w *writer) detach(message int64) {
-	w.formerPeople = append(w.formerPeople, w.numbers("DELETE FROM participant WHERE message = ? RETURNING person", message)...)
+	w.unmention(message)
 	w.formerFiles = append(w.formerFiles, w.numbers("DELETE FROM attachment WHERE message = ? RETURNING file", message)...)
 }
 

@@ -40,7 +40,7 @@ func testPresence(f *fixture) {
 	a, b, c := f.draft("a", ""), f.draft("b", ""), f.draft("c", "")
 	a.Content.People = []model.Participant{ada, f.person(model.To, "ada", ""), f.person(model.Cc, "ada", ""), bob}
 	b.Content.People = []model.Participant{ada, cy}
-	c.Content.People = []model.Participant{f.person(model.To, "ada", "Other"), f.person(model.Sent, "cy", "")}
+	c.Content.People = []model.Participant{f.person(model.To, "ada", "Ad"), f.person(model.Sent, "cy", "")}
 	c.Facets = []string{"red"}
 	f.add(a, b, c)
 	people := func(q store.PeopleQuery) []store.Presence { return ask(f, f.c.People, q) }
@@ -66,7 +66,32 @@ func testPresence(f *fixture) {
 	moved := f.draft("d", "")
 	moved.Content.People = []model.Participant{f.person(model.To, "bob", "Robert")}
 	f.add(f.redraft("a", ""), moved)
-	f.equal("after the only mention moved", people(store.PeopleQuery{IDs: []model.ID{bob.ID}}), all[2:])
+	f.equal("after the only mention moved", people(store.PeopleQuery{IDs: []model.ID{bob.ID}}), []store.Presence{presence(bob, "Robert", 1, 0)})
+}
+
+func testNames(f *fixture) {
+	offer := func(w model.Write, rank, name string) model.Write {
+		p := f.person(model.To, "ada", name)
+		p.Rank = rank
+		w.Content.People = []model.Participant{p}
+		return w
+	}
+	name := func() string { return ask(f, f.c.People, store.PeopleQuery{})[0].Name }
+
+	f.add(offer(f.draft("a", ""), "2", "Ada Park"), offer(f.draft("b", ""), "1", "Mum"), offer(f.draft("c", ""), "9", ""))
+	f.equal("the best of a batch", name(), "Ada Park")
+	f.add(offer(f.draft("d", ""), "0", "Zed"))
+	f.equal("after a worse one", name(), "Ada Park")
+	f.add(offer(f.draft("e", ""), "3", "A. 公园"))
+	f.equal("after a better one", name(), "A. 公园")
+	f.drop("a")
+	f.equal("after another went", name(), "A. 公园")
+	f.add(offer(f.redraft("e", ""), "0", "Ada"))
+	f.equal("after its message was rewritten", name(), "Mum")
+	f.drop("b")
+	f.drop("d")
+	f.drop("e")
+	f.equal("after every name went", name(), "")
 }
 
 func testDrawings(f *fixture) {

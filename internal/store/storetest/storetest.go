@@ -32,6 +32,7 @@ func Run(t *testing.T, backend store.Backend) {
 		{"a write with content replaces it", testWriteContent},
 		{"people come and go with their mentions", testPeople},
 		{"people are counted by message", testPresence},
+		{"a person bears the best name on offer", testNames},
 		{"links and memories change no read", testDrawings},
 
 		{"an edge may end at a later write", testForwardEdge},
