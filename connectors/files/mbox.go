@@ -31,14 +31,7 @@ func isMbox(head []byte) bool {
 }
 
 func envelopeTime(fromLine []byte) time.Time {
-	text := string(bytes.TrimSpace(envelopeDate.Find(fromLine)))
-	for _, usual := range []string{time.ANSIC, time.RubyDate} { // far quicker than any spelling
-		if t, err := time.Parse(usual, text); err == nil {
-			return t.UTC()
-		}
-	}
-	t, _ := date.Parse(text) // zero if there is none
-	return t
+	return date.Salvage(string(envelopeDate.Find(fromLine)))
 }
 
 // An mboxSplitter reads every dialect of mbox by one rule, since a file does not
