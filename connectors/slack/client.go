@@ -92,15 +92,15 @@ type page struct {
 	more bool
 }
 
-// newest returns a channel's newest page, without what is older than since. It sends
+// newest returns a channel's newest page, without what is older than floor. It sends
 // no bound: given "oldest" alone, Slack answers with the oldest page instead.
-func (c client) newest(ctx context.Context, channel string, since slackjson.TS) (page, error) {
+func (c client) newest(ctx context.Context, channel string, floor slackjson.TS) (page, error) {
 	p, err := c.history(ctx, channel, 0, 0)
 	if err != nil {
 		return page{}, err
 	}
-	if len(p.rows) > 0 && p.rows[0].TS < since {
-		p.rows = slices.DeleteFunc(p.rows, func(r slackjson.Row) bool { return r.TS < since })
+	if len(p.rows) > 0 && p.rows[0].TS < floor {
+		p.rows = slices.DeleteFunc(p.rows, func(r slackjson.Row) bool { return r.TS < floor })
 		p.more = false
 	}
 	return p, nil

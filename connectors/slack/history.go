@@ -15,12 +15,17 @@ const (
 	clockSlack = 10 * time.Minute
 	// minRetention is the shortest time after which a workspace drops messages by itself.
 	minRetention = 24 * time.Hour
+	// lookback is how far before since roots are looked at, for the replies that they got after it.
+	lookback = 90 * 24 * time.Hour
 )
+
+// floor is where history is listed from, or zero for its beginning.
+func (c *Connector) floor() slackjson.TS { return slackjson.At(c.since.Time().Add(-lookback)) }
 
 // glance compares the channel's newest page with the last one, and plans the walks
 // for what that does not show. Threads come first, so the cursor passes no unread one.
 func (t *turn) glance(ctx context.Context) error {
-	p, err := t.api.newest(ctx, t.channel.ID, t.since)
+	p, err := t.api.newest(ctx, t.channel.ID, t.floor())
 	if err != nil {
 		return err
 	}
@@ -66,7 +71,7 @@ func (p page) proves(ts slackjson.TS) bool {
 func (t *turn) plan(newest page) {
 	s := &t.state
 	if newest.more && newest.rows[0].TS > s.Newest {
-		s.Spans = slices.Insert(s.Spans, 0, span{After: max(s.Newest, t.since-1), Before: newest.rows[0].TS})
+		s.Spans = slices.Insert(s.Spans, 0, span{After: max(s.Newest, t.floor()-1), Before: newest.rows[0].TS})
 	}
 	if len(newest.rows) > 0 {
 		s.Newest = max(s.Newest, newest.rows[len(newest.rows)-1].TS)
@@ -74,7 +79,7 @@ func (t *turn) plan(newest page) {
 	if s.Swept.IsZero() {
 		s.Swept = time.Now().UTC()
 	} else if len(s.Spans) == 0 && s.Newest != 0 && time.Since(s.Swept) >= t.reconcile {
-		s.Spans = []span{{After: max(0, t.since-1), Before: s.Newest + 1, EditedSince: slackjson.At(s.Swept.Add(-clockSlack))}}
+		s.Spans = []span{{After: max(0, t.floor()-1), Before: s.Newest + 1, EditedSince: slackjson.At(s.Swept.Add(-clockSlack))}}
 		s.Swept = time.Now().UTC()
 	}
 }

@@ -176,7 +176,7 @@ func TestSinceReadsEveryPageAfterIt(t *testing.T) {
 	f := newFixture(t, Options{Since: since})
 	f.workspace.CapPages(2, false)
 	for i := range 5 {
-		f.workspace.Post(post{TS: slacktest.TS(since.Add(-time.Duration(i+1) * time.Hour)), Text: "too old"})
+		f.workspace.Post(post{TS: slacktest.TS(since.AddDate(-1-i, 0, 0)), Text: "too old"})
 	}
 	f.sync()
 	f.holds()
@@ -190,4 +190,26 @@ func TestSinceReadsEveryPageAfterIt(t *testing.T) {
 	f.say("f")
 	f.sync()
 	f.holds("a", "b", "c", "d", "e", "f")
+}
+
+func TestSinceKeepsLaterRepliesToEarlierThreads(t *testing.T) {
+	since := time.Now().Add(-2 * time.Hour)
+	daysBefore := func(n int) string { return slacktest.TS(since.AddDate(0, 0, -n)) }
+	f := newFixture(t, Options{Since: since})
+	f.workspace.CapPages(2, false)
+	busy := f.workspace.Post(post{TS: daysBefore(30), Text: "early root"})
+	f.workspace.Post(post{TS: daysBefore(29), Thread: busy.TS, Text: "early reply"})
+	quiet := f.workspace.Post(post{TS: daysBefore(20), Text: "early root"})
+	f.workspace.Post(post{TS: daysBefore(19), Thread: quiet.TS, Text: "early reply"})
+	f.say("a")
+	f.say("b")
+	late := f.reply(busy, "late reply")
+	f.sync()
+	f.holds("a", "b", "late reply")
+	f.equal(f.workspace.Calls()["conversations.replies"], 1)
+
+	f.workspace.Delete(late)
+	f.reconcile = time.Nanosecond
+	f.sync()
+	f.holds("a", "b")
 }

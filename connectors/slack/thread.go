@@ -21,6 +21,9 @@ func (t *turn) syncThread(ctx context.Context, root slackjson.TS, current shape,
 	if err != nil {
 		return err
 	}
+	if saved == "" && current.Latest != 0 && current.Latest < t.since {
+		return nil // All its replies are too old.
+	}
 	state := decode[threadCursor](saved, t.since)
 	for state.After != 0 || state.Shape != current || state.isWatched(t.state.Swept) {
 		if t.threadPages++; t.threadPages > threadPagesPerTurn {

@@ -97,6 +97,9 @@ func (t *turn) commit(ctx context.Context, b connectors.Batch, rows []*slackjson
 	next := b.Cursor
 	b.Cursor, b.Restart = saved, saved == ""
 	for _, r := range rows {
+		if r.TS < t.since {
+			continue
+		}
 		if err := t.add(ctx, &b, t.channel, r); err != nil {
 			return err
 		}
