@@ -2,6 +2,7 @@ package imap
 
 import (
 	"context"
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -80,16 +81,23 @@ func (m *mailbox) divide(ctx context.Context, s span) ([]span, error) {
 	return spans, nil
 }
 
-// isAtYahoosCap reports whether the folder's size looks like a cap. Yahoo's is 1,000 or
-// 10,000 messages, as reports differ, and its MESSAGELIMIT is 1,000.
-func (m *mailbox) isAtYahoosCap() bool {
+// mayBeCapped reports whether the folder's size looks like a cap, which hides its older mail.
+// Yahoo's is 1,000 or 10,000 messages, as reports differ, and its MESSAGELIMIT is 1,000.
+func (m *mailbox) mayBeCapped() bool {
+	if m.isGmail() {
+		return slices.Contains(gmailCaps, m.NumMessages)
+	}
 	limit := m.messageLimit()
 	return limit > 0 && m.NumMessages > 0 && int(m.NumMessages)%limit == 0
 }
 
-// mayBeCapped reports whether the server may be hiding some of the folder.
-func (m *mailbox) mayBeCapped() bool {
-	return m.isAtYahoosCap() || m.isGmail() && slices.Contains(gmailCaps, m.NumMessages)
+// capNotice tells the user how to bring a capped folder's older mail into view.
+func (m *mailbox) capNotice() string {
+	fix := "move some to another"
+	if m.isGmail() {
+		fix = "lift the folder size limit in Gmail's IMAP settings"
+	}
+	return fmt.Sprintf("the server may be showing only the newest %d messages; if the folder has more, %s", m.NumMessages, fix)
 }
 
 // followLimits has the backfill look again for mail that a limit may have kept from it.

@@ -45,8 +45,8 @@ func (t *turn) run(ctx context.Context) (err error) {
 			return err
 		}
 	}
-	if t.box.isAtYahoosCap() && t.result == (connectors.Turn{}) {
-		t.result.Paused = fmt.Sprintf("the server may be showing only the newest %d messages; if the folder has more, move some to another", t.box.NumMessages)
+	if t.box.mayBeCapped() && t.result == (connectors.Turn{}) {
+		t.result.Paused = t.box.capNotice()
 	}
 	if encodeCursor(t.state) == t.saved {
 		return nil
