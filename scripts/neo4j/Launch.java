@@ -9,6 +9,7 @@ import java.util.Map;
 import org.neo4j.configuration.Config;
 import org.neo4j.dbms.api.DatabaseManagementService;
 import org.neo4j.dbms.api.DatabaseManagementServiceBuilder;
+import org.neo4j.kernel.internal.Version;
 
 /** A Neo4j Community server for tests, with Bolt on loopback and no other connection. */
 public final class Launch {
@@ -77,6 +78,10 @@ public final class Launch {
             if (known.contains(name)) {
                 settings.add(name + "=false");
             }
+        }
+        // From 2026.02 the neo4j.conf of a new install has this line. Without it the default is Cypher 5.
+        if (!Version.getNeo4jVersion().startsWith("5.")) {
+            settings.add("db.query.default_language=CYPHER_25");
         }
         return settings;
     }

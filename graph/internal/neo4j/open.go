@@ -127,7 +127,11 @@ func (b *backend) greet(ctx context.Context) error {
 		return err
 	}
 	version := row(found.Values).text(0)
-	b.release, b.database = parseRelease(version), cmp.Or(b.database, row(found.Values).text(1))
+	b.database = cmp.Or(b.database, row(found.Values).text(1))
+	b.release, err = releaseOf(ctx, session, version)
+	if err != nil {
+		return err
+	}
 	if b.release < oldestRelease {
 		return fmt.Errorf("version %s is too old; upgrade it to 5.26 or later", version)
 	}
@@ -164,6 +168,30 @@ const (
 	// From this release on, quantization has a type, whose default moves.
 	quantizationTypeRelease release = 2026_06
 )
+
+// probeFilteredVectors creates nothing. A server that cannot filter in a vector index refuses its syntax.
+const probeFilteredVectors = `CYPHER 25 EXPLAIN CREATE VECTOR INDEX skein_probe FOR (c:SkeinProbe) ON c.embedding WITH [c.collection]`
+
+// releaseOf returns the release whose features the server has. Aura calls itself
+// 5.27-aura whatever it runs, so it is asked for the feature instead.
+func releaseOf(ctx context.Context, session neo4j.SessionWithContext, version string) (release, error) {
+	if !strings.HasSuffix(version, "-aura") {
+		return parseRelease(version), nil
+	}
+	result, err := session.Run(ctx, probeFilteredVectors, nil)
+	if err == nil {
+		_, err = result.Consume(ctx)
+	}
+	if err == nil {
+		// Aura runs the current release, so it has the later features too.
+		return quantizationTypeRelease, nil
+	}
+	refusal, ok := errors.AsType[*neo4j.Neo4jError](err)
+	if ok && refusal.Classification() == "ClientError" {
+		return parseRelease(version), nil
+	}
+	return 0, err
+}
 
 func parseRelease(version string) release {
 	var major, minor release
