@@ -10,8 +10,6 @@ import (
 	"github.com/skein/skein/connectors"
 	"github.com/skein/skein/connectors/mail"
 	fake "github.com/skein/skein/internal/agentmailtest"
-	"github.com/skein/skein/internal/gate"
-	"github.com/skein/skein/internal/model"
 )
 
 func TestMailReadsAsItsRawCopyDoes(t *testing.T) {
@@ -83,30 +81,25 @@ func TestAttachedMailLeavesRoomForAFullerCopy(t *testing.T) {
 	}
 }
 
-// passesAllowList asks a gate that trusts AgentMail, and admits only example.com.
-func passesAllowList(m connectors.Message) bool {
-	policy := gate.Policy{Allow: []string{"example.com"}, TrustedServers: []string{"agentmail"}}
-	policy.Actions.UnlistedSender = model.Review
-	screened := &model.Message{Kind: string(m.Kind)}
-	screened.From.Address = m.From.Address
-	policy.Screen(screened, gate.Signals{Authentication: m.Authentication})
-	return screened.Hold == nil
-}
-
-func TestOnlySendersThatAgentMailProvesPassTheAllowList(t *testing.T) {
+func TestEveryMailHasAgentMailsOwnChecksAndNoOthers(t *testing.T) {
+	const (
+		unproven = `agentmail; spf=none smtp.mailfrom=""; dkim=none header.d=""; dmarc=none header.from="example.com"`
+		byDMARC  = `agentmail; spf=none smtp.mailfrom=""; dkim=none header.d=""; dmarc=pass header.from="example.com"`
+		byDKIM   = `agentmail; spf=none smtp.mailfrom=""; dkim=pass header.d="example.net"; dmarc=none header.from="example.com"`
+	)
 	for name, tt := range map[string]struct {
 		change func(*fake.Message)
-		want   bool
+		want   string
 	}{
-		"no results":             {func(m *fake.Message) { m.Unchecked = true }, false},
-		"empty results":          {func(m *fake.Message) { m.Checks = map[string]string{} }, false},
-		"DMARC without domain":   {func(m *fake.Message) { m.Checks = map[string]string{"dmarc": "pass"} }, true},
-		"DKIM without domain":    {func(m *fake.Message) { m.Checks = map[string]string{"dkim": "pass"} }, false},
-		"DKIM of the sender":     {func(m *fake.Message) { m.Checks = map[string]string{"dkim": "pass", "dkim_domain": "example.com"} }, true},
-		"DKIM of another":        {func(m *fake.Message) { m.Checks = map[string]string{"dkim": "pass", "dkim_domain": "example.net"} }, false},
-		"DMARC failed":           {func(m *fake.Message) { m.Checks = map[string]string{"dmarc": "fail"} }, false},
-		"sent by the inbox":      {func(m *fake.Message) { m.Labels = []string{"sent"} }, true},
-		"results by fetch alone": {func(m *fake.Message) { m.ChecksNotInEvents = true }, true},
+		"no results":           {func(m *fake.Message) { m.Unchecked = true }, unproven},
+		"empty results":        {func(m *fake.Message) { m.Checks = map[string]string{} }, unproven},
+		"DMARC without domain": {func(m *fake.Message) { m.Checks = map[string]string{"dmarc": "pass"} }, byDMARC},
+		"DKIM":                 {func(m *fake.Message) { m.Checks = map[string]string{"dkim": "pass", "dkim_domain": "example.net"} }, byDKIM},
+		"sent by the inbox":    {func(m *fake.Message) { m.Labels = []string{"sent"} }, byDMARC},
+		"results by fetch alone": {func(m *fake.Message) {
+			m.Checks = map[string]string{"dmarc": "pass"}
+			m.ChecksNotInEvents = true
+		}, byDMARC},
 	} {
 		t.Run(name, func(t *testing.T) {
 			f := newFixture(t, Options{})
@@ -120,9 +113,8 @@ func TestOnlySendersThatAgentMailProvesPassTheAllowList(t *testing.T) {
 					t.Fatal(err)
 				}
 			}
-			f.holds("a")
-			if got := passesAllowList(f.message("a")); got != tt.want {
-				t.Errorf("passes is %t with %q", got, f.message("a").Authentication)
+			if diff := cmp.Diff([]string{tt.want}, f.message("a").Authentication); diff != "" {
+				t.Error(diff)
 			}
 		})
 	}

@@ -14,12 +14,14 @@ import (
 // Exchange lists its calendar, contacts and the like as ordinary folders. For each item
 // that it cannot turn into mail it sends a stand-in, and it may do so for real mail too.
 
-var errStandIn = errors.New("Exchange cannot send this item as mail; read it in Outlook, or add the folder to exclude_folders if it holds no mail")
+var errStandIn = errors.New("the Exchange server cannot send this item as mail; read it in Outlook, or add the folder to exclude_folders if it holds no mail")
 
 // roleSyncIssues is for Outlook's logs and conflicting copies. No server sends this attribute.
 const roleSyncIssues imap.MailboxAttr = `\SyncIssues`
 
 // These match a path that is, or lies within, one of Exchange's folders.
+//
+//nolint:misspell // The names are in many languages.
 var (
 	itemFolder = regexp.MustCompile(`(?i)^(` +
 		`calendar|kalender|calendrier|calendario|calendário|agenda|календарь|日历|予定表|` +

@@ -14,9 +14,10 @@ import (
 
 var uidSetOfCommand = regexp.MustCompile(`^(\S+ UID (?:FETCH|SEARCH.* UID) )([\d:,]+)(.*)$`)
 
-// limitMessages has each command handle only the highest n of the messages that it
+// limitMessages has each command handle only the highest three of the messages that it
 // names, and still answer OK (RFC 9738). The folder's UIDs run from 1 to its last.
-func (f *fixture) limitMessages(n int) {
+func (f *fixture) limitMessages() {
+	const n = 3
 	f.edit(always, `^(\S+ OK )(Search|Fetch) `, fmt.Sprintf("${1}[MESSAGELIMIT %d] $2 ", n))
 	f.rewrite(func(line string) string {
 		parts := uidSetOfCommand.FindStringSubmatch(line)
@@ -45,7 +46,7 @@ func TestMessageLimitSkipsNothing(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			f := setup(t, capabilities)
 			f.limits = defaultLimits
-			f.limitMessages(3)
+			f.limitMessages()
 			f.fill(inbox, "a b c d e f g")
 			f.sync()
 			f.has("a b c d e f g")
@@ -80,7 +81,7 @@ func TestMessageLimitWithSince(t *testing.T) {
 	f := setup(t, "imap_capability = +MESSAGELIMIT=3")
 	f.limits = defaultLimits
 	f.options.Since = time.Now().AddDate(0, 0, -7)
-	f.limitMessages(3)
+	f.limitMessages()
 	f.fill(inbox, "a b")
 	for _, name := range []string{"w", "x", "y", "z", "zz"} {
 		f.DeliverAt(inbox, letter(name), time.Now().AddDate(-1, 0, 0))
@@ -92,14 +93,14 @@ func TestMessageLimitWithSince(t *testing.T) {
 func TestMailSkippedUnderAnUnheededLimitIsFound(t *testing.T) {
 	f := setup(t, "imap_capability = +MESSAGELIMIT=3")
 	f.limits = defaultLimits
-	f.limitMessages(3)
+	f.limitMessages()
 	f.edit(always, ` MESSAGELIMIT=3`, "")
 	f.fill(inbox, "a b c d e f g")
 	f.sync()
 	f.has("e f g")
 
 	f.behave()
-	f.limitMessages(3)
+	f.limitMessages()
 	f.restart()
 	f.sync()
 	f.has("a b c d e f g")
