@@ -81,8 +81,8 @@ func (t *turn) plan(ctx context.Context, j *job, first bool) (*load, error) {
 		t.result.More = true
 		return nil, nil
 	}
-	if unsized := j.uids[len(j.sizes):min(len(j.uids), t.box.perCommand(t.limits.batchMessages))]; len(unsized) > 0 {
-		sizes, err := t.box.sizes(ctx, unsized)
+	if end := min(len(j.uids), t.box.perCommand(t.limits.batchMessages)); end > len(j.sizes) {
+		sizes, err := t.box.sizes(ctx, j.uids[len(j.sizes):end])
 		if err != nil {
 			return nil, err
 		}
