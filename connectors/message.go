@@ -12,6 +12,15 @@ const (
 	Document Kind = "document"
 )
 
+// Limits on one message. Skein leaves out what passes them, and says so in the
+// message's notes, so a connector need not.
+const (
+	// MaxText is in bytes.
+	MaxText = 8 << 20
+	// MaxRecipients holds for each of To, Cc and Bcc.
+	MaxRecipients = 5000
+)
+
 // A Message is one mail, chat line or document, free of its source's format.
 // Kind and ID are required. Every string is valid UTF-8.
 type Message struct {

@@ -1,7 +1,7 @@
 package sink
 
 import (
-	"context"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -10,21 +10,36 @@ import (
 	"github.com/skein/skein/internal/model"
 )
 
-// attach gives m its attachments, with the text of those that can be read. What
-// cannot is noted, and never fails the message.
-func attach(ctx context.Context, m *model.Message, attachments []connectors.Attachment) {
+// readableFiles returns the attachments whose text may be read, in order.
+func readableFiles(attachments []connectors.Attachment) (files []extract.File) {
+	for _, a := range attachments {
+		if isReadable(a) {
+			files = append(files, extract.File{Name: a.Name, Type: a.Type, Content: a.Content})
+		}
+	}
+	return files
+}
+
+func isReadable(a connectors.Attachment) bool {
+	return a.Content != nil && extract.Supported(a.Name, a.Type)
+}
+
+// attach gives m its attachments, with what was read of the readable ones. What could
+// not be read is noted, and never fails the message.
+func attach(m *model.Message, attachments []connectors.Attachment, read []extract.Result) {
+	m.Notes = model.Union(m.Notes, budgetNotes(read))
 	for _, in := range attachments {
 		a := model.Attachment{Name: clean(in.Name), Type: clean(in.Type), Size: in.Size}
 		switch {
+		case isReadable(in):
+			a.Digest = m.Attach(read[0].Text)
+			if read[0].Note != nil {
+				a.Note = clean(read[0].Note.Error())
+			}
+			read = read[1:]
 		case in.Content == nil && (a.Size == 0 || isMedia(a.Type)):
 		case !extract.Supported(a.Name, a.Type):
 			a.Note = "its format is not read"
-		case in.Content != nil:
-			text, err := extract.Text(ctx, a.Name, a.Type, in.Content)
-			if err != nil {
-				a.Note = clean(err.Error())
-			}
-			a.Digest = m.Attach(text)
 		case in.Size > extract.MaxBytes:
 			a.Note = fmt.Sprintf("larger than %d MiB", extract.MaxBytes>>20)
 		default:
@@ -32,6 +47,20 @@ func attach(ctx context.Context, m *model.Message, attachments []connectors.Atta
 		}
 		m.Attachments = append(m.Attachments, a)
 	}
+}
+
+// budgetNotes sums up the files that the message's budget did not cover.
+func budgetNotes(read []extract.Result) (notes []string) {
+	files := map[string]int{} // by limit
+	for _, file := range read {
+		if over, ok := errors.AsType[*extract.LimitError](file.Note); ok {
+			files[over.Limit]++
+		}
+	}
+	for limit, n := range files {
+		notes = append(notes, fmt.Sprintf("text is missing from %d of the attachments: the message is over the limit of %s", n, limit))
+	}
+	return notes
 }
 
 func isMedia(mediaType string) bool {

@@ -21,7 +21,7 @@ import (
 )
 
 // prepare does the work that needs no store, before the transaction begins.
-func (r *run) prepare(ctx context.Context, batch *connectors.Batch, policy *gate.Policy) *commit {
+func (r *run) prepare(ctx context.Context, batch *connectors.Batch, messages []reading, policy *gate.Policy) *commit {
 	now, name := model.Now(), batch.Stream.Collection
 	c := &commit{Batch: batch, ns: model.NamespaceOf(name), source: r.Name, streamKey: r.streamKey(batch.Stream), tombstones: tombstone.MirrorOf(r.store, name)}
 	c.news = r.newsOf(batch, c.ns)
@@ -32,15 +32,15 @@ func (r *run) prepare(ctx context.Context, batch *connectors.Batch, policy *gate
 		reject(item.Place, item.Cause)
 	}
 
-	copies, errs := make([]*model.Message, len(batch.Messages)), make([]error, len(batch.Messages))
+	copies, errs := make([]*model.Message, len(messages)), make([]error, len(messages))
 	pace.Each(ctx, len(copies), func(i int) {
-		in := &batch.Messages[i]
+		in := &messages[i]
 		// An export has passed the gate, and says what came of that.
-		if copies[i], errs[i] = r.copyOf(ctx, in, now); copies[i] != nil && in.Export == nil {
+		if copies[i], errs[i] = r.copyOf(in, now); copies[i] != nil && in.Export == nil {
 			policy.Screen(copies[i], gate.Signals{Hidden: in.Hidden, Verdict: in.Verdict, Authentication: in.Authentication})
 		}
 	})
-	for i, in := range batch.Messages {
+	for i, in := range messages {
 		m, err := copies[i], errs[i]
 		if m == nil && err == nil {
 			err = view.RestoreOther(&c.restored, in.Export)
@@ -78,7 +78,7 @@ func (r *run) newsOf(batch *connectors.Batch, ns model.Namespace) drafts.News {
 
 // copyOf turns what a connector saw into a message without an identity or a place.
 // It returns nil for a line of an export that holds something else.
-func (r *run) copyOf(ctx context.Context, in *connectors.Message, now time.Time) (*model.Message, error) {
+func (r *run) copyOf(in *reading, now time.Time) (*model.Message, error) {
 	switch {
 	case in.Export != nil && !r.Restore:
 		return nil, errors.New("this is a line of an export; read it with skein import")
@@ -89,8 +89,8 @@ func (r *run) copyOf(ctx context.Context, in *connectors.Message, now time.Time)
 	case in.ID == "":
 		return nil, errors.New("the message has no id; its connector must give it one")
 	}
-	m := convert(in)
-	attach(ctx, m, in.Attachments)
+	m := convert(&in.Message)
+	attach(m, in.Attachments, in.files)
 	threading.Describe(m)
 	m.Sightings = []model.Sighting{sighting(r.Name, in.Sighting)}
 	m.Sightings[0].Time, m.Sightings[0].Run, m.Sightings[0].Writer = now, r.Run, r.Writer

@@ -114,8 +114,8 @@ func (r *run) cursor(ctx context.Context, stream connectors.Stream) (string, err
 	return cursor, err
 }
 
-func (r *run) emit(ctx context.Context, batch connectors.Batch) error {
-	batch.Stream.Collection = cmp.Or(batch.Stream.Collection, r.Collection)
+// write commits a batch in one transaction, with the given messages in place of its own.
+func (r *run) write(ctx context.Context, batch connectors.Batch, messages []reading) error {
 	collection, err := r.store.Collection(batch.Stream.Collection)
 	if err != nil {
 		return connectors.Permanent(err)
@@ -124,12 +124,11 @@ func (r *run) emit(ctx context.Context, batch connectors.Batch) error {
 	if err != nil {
 		return fmt.Errorf("commit: %w", err)
 	}
-	c := r.prepare(ctx, &batch, policy)
+	c := r.prepare(ctx, &batch, messages, policy)
 	r.mu.Lock()
 	c.cursorBefore = r.cursors[batch.Stream]
 	r.mu.Unlock()
 
-	c.news.Families = append(c.news.Families, c.excludedFamilies()...)
 	var result outcome
 	began := time.Now()
 	err = collection.Update(ctx, func(ctx context.Context, reader store.Reader) (_ *model.Changeset, err error) {

@@ -27,9 +27,8 @@ func (s fileStream) sync(ctx context.Context, out *batcher) error {
 	}
 	defer func() { out.done += s.size }()
 
-	from := parseFileCursor(saved, s.selectionKey())
-	out.batch = connectors.Batch{Stream: stream, Restart: from.Items == 0}
-	out.skip(from.tally())
+	from := parseFileCursor(saved)
+	out.batch = connectors.Batch{Stream: stream, Restart: from.Items == 0, Skipped: from.Messages}
 	if from.Stamp == s.stamp() {
 		out.batch.Restart = false
 		return out.flush(ctx, func() string { return saved }, s.size)
@@ -48,7 +47,7 @@ func (s fileStream) sync(ctx context.Context, out *batcher) error {
 // emits nothing and returns errRewritten.
 func (s fileStream) read(ctx context.Context, out *batcher, from fileCursor) error {
 	meter := s.newMeter(ctx)
-	at := position{digest: sha256.New(), tally: from.tally(), selection: s.selectionKey(), end: from.End}
+	at := position{digest: sha256.New(), tally: tally{messages: from.Messages}, end: from.End}
 	for it := range s.follow(meter, from.End) {
 		if err := ctx.Err(); err != nil {
 			return err

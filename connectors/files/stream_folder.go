@@ -72,13 +72,13 @@ func (s *folderStream) stillValid(known folderCursor) (_ folderCursor, stale boo
 
 // skipKnown counts the known files as skipped, and returns the others.
 func (s *folderStream) skipKnown(known folderCursor, out *batcher) (fresh []file) {
-	tallies := make(map[fileKey]tally, len(known))
+	messages := make(map[fileKey]int, len(known))
 	for _, e := range known {
-		tallies[e.key] = e.tally
+		messages[e.key] = e.messages
 	}
 	for _, f := range s.files {
-		if t, ok := tallies[f.key()]; ok {
-			out.skip(t)
+		if n, ok := messages[f.key()]; ok {
+			out.batch.Skipped += n
 			out.done += f.size
 		} else {
 			fresh = append(fresh, f)

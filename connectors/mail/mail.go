@@ -19,19 +19,20 @@ import (
 )
 
 // Version is what [Read] puts in Message.Reader. It rises when reading improves.
-const Version = 2
+const Version = 1
 
 // MaxSize is how many bytes of a mail are read. A longer one is marked Partial.
 const MaxSize = 256 << 20
 
 const (
-	maxDepth      = 32      // of nested multiparts and forwarded messages
-	maxParts      = 2000    // in one mail, at all depths
-	maxText       = 8 << 20 // bytes of Text
-	maxLine       = 4096    // bytes of a subject, name, address or label
-	maxIDLength   = 998     // the longest line that RFC 5322 allows
+	maxDepth      = 32   // of nested multiparts and forwarded messages
+	maxParts      = 2000 // in one mail, at all depths
+	maxText       = connectors.MaxText
+	maxLine       = 4096 // bytes of a subject, name, address or label
+	maxIDLength   = 998  // the longest line that RFC 5322 allows
 	maxReferences = 100
-	maxRecipients = 2000 // in each of To, Cc and Bcc
+	// One more recipient than Skein keeps is read, so that it notes the loss.
+	maxRecipients = connectors.MaxRecipients + 1
 	maxLabels     = 1000
 )
 

@@ -18,10 +18,11 @@ import (
 )
 
 const (
-	maxUnpacked = 128 << 20 // bytes of XML read from one archive
-	maxToken    = 8 << 20   // bytes of one tag, or of the text between two
-	maxDepth    = 256       // of nested elements
-	maxItems    = 1 << 17   // in a list of parts, slides, sheets or styles
+	maxUnpacked   = 128 << 20 // bytes of XML read from one archive
+	maxToken      = 8 << 20   // bytes of one tag, or of the text between two
+	maxDepth      = 256       // of nested elements
+	maxAttributes = 1024      // of one element
+	maxItems      = 1 << 17   // in a list of parts, slides, sheets or styles
 )
 
 var (
@@ -32,16 +33,17 @@ var (
 // An archive is an Office Open XML package (ECMA-376, part 2). Its parts are
 // streamed and never unpacked whole, so their stated sizes do not matter.
 type archive struct {
-	parts map[string]*zip.File
-	room  int // how many more bytes may be unpacked
+	parts  map[string]*zip.File
+	room   int // how many more bytes of this archive may be unpacked
+	budget *budget
 }
 
-func openArchive(content []byte) (*archive, error) {
+func openArchive(b *budget, content []byte) (*archive, error) {
 	z, err := zip.NewReader(bytes.NewReader(content), int64(len(content)))
 	if err != nil && !errors.Is(err, zip.ErrInsecurePath) {
 		return nil, errDamaged
 	}
-	a := &archive{parts: map[string]*zip.File{}, room: maxUnpacked}
+	a := &archive{parts: map[string]*zip.File{}, room: maxUnpacked, budget: b}
 	for _, f := range z.File {
 		a.parts[partKey(f.Name)] = f
 	}
@@ -91,7 +93,7 @@ func (a *archive) walk(ctx context.Context, part string, v visitor) error {
 		return errDamaged
 	}
 	defer r.Close()
-	m := &meter{r: transform.NewReader(r, unicode.BOMOverride(transform.Nop)), room: &a.room}
+	m := &meter{r: transform.NewReader(r, unicode.BOMOverride(transform.Nop)), archive: a}
 	d := xml.NewDecoder(m)
 	d.CharsetReader = func(_ string, r io.Reader) (io.Reader, error) { return r, nil } // UTF-16 is converted by now
 	var open stack
@@ -103,12 +105,18 @@ func (a *archive) walk(ctx context.Context, part string, v visitor) error {
 			return nil
 		case err != nil || ctx.Err() != nil:
 			return cmp.Or(m.exceeded, errDamaged)
-		case len(open) > maxDepth:
+		case len(open) > maxDepth, hasTooManyAttributes(token):
 			return errComplex
 		}
 		open = v.visit(open, token)
 	}
 	return nil
+}
+
+// hasTooManyAttributes bounds the namespaces that the decoder keeps for open elements.
+func hasTooManyAttributes(token xml.Token) bool {
+	start, ok := token.(xml.StartElement)
+	return ok && len(start.Attr) > maxAttributes
 }
 
 func (v visitor) visit(open stack, token xml.Token) stack {
@@ -130,23 +138,28 @@ func (v visitor) visit(open stack, token xml.Token) stack {
 	return open
 }
 
-// A meter stops reading at the limits of an archive and of a token.
+// A meter stops reading at the limits of a message, an archive and a token.
 type meter struct {
 	r        io.Reader
-	room     *int
+	archive  *archive
 	token    int
 	exceeded error
 }
 
 func (m *meter) Read(p []byte) (int, error) {
 	switch {
-	case *m.room <= 0:
+	case m.archive.budget.unpacked <= 0:
+		m.archive.budget.spent = errMessageUnpacked
+		m.exceeded = errMessageUnpacked
+	case m.archive.room <= 0:
 		m.exceeded = errUnpacked
 	case m.token > maxToken:
 		m.exceeded = errComplex
 	default:
 		n, err := m.r.Read(p)
-		*m.room, m.token = *m.room-n, m.token+n
+		m.archive.budget.unpacked -= n
+		m.archive.room -= n
+		m.token += n
 		return n, err
 	}
 	return 0, m.exceeded

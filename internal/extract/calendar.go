@@ -33,7 +33,7 @@ var entryKinds = map[string]string{"VEVENT": "Event", "VTODO": "Task", "VJOURNAL
 // readCalendar writes the entries of an iCalendar file (RFC 5545). It takes the
 // library's lines and not its tree, which one bad line would lose and endless
 // nesting would overflow.
-func readCalendar(ctx context.Context, out *output, content []byte) error {
+func readCalendar(ctx context.Context, _ *budget, out *output, content []byte) error {
 	text, note := decode(content)
 	lines := ics.NewCalendarStream(strings.NewReader(text))
 	c := calendar{out: out}

@@ -1,12 +1,17 @@
 // Package extract reads the text of attachments and documents, in process and
-// within fixed bounds of time and memory. docs/documents.md gives the formats and
-// the limits.
+// within fixed bounds of text, time and memory. docs/documents.md gives the formats
+// and the limits.
+//
+// The files of one message share one budget. Most need a small part of it, so they
+// are first read within a small budget, several messages at once. Those that need
+// more are read again, one message at a time, and so hold up no ordinary one.
 package extract
 
 import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"golang.org/x/sync/semaphore"
@@ -18,10 +23,10 @@ const MaxBytes = 32 << 20
 const (
 	maxText     = 4 << 20          // bytes of text from one file
 	maxTime     = 60 * time.Second // for one file
-	maxParallel = 4                // files at once, in the whole process
+	maxParallel = 4                // messages in each queue of the small budget that are read at once
 )
 
-// The notes that Text returns, which users read.
+// The notes on one file, which users read.
 var (
 	errUnsupported = errors.New("format not supported")
 	errTooLarge    = fmt.Errorf("larger than %d MiB", MaxBytes>>20)
@@ -31,58 +36,88 @@ var (
 	errEncrypted   = errors.New("encrypted")
 )
 
-// Supported reports whether a file of this name or media type is worth giving to
-// [Text]. Either may be empty.
-func Supported(name, mediaType string) bool { return declared(name, mediaType) != nil }
+// ErrCostly says that a message needs more than the small budget.
+var ErrCostly = errors.New("the message is too costly to read quickly")
 
-// Text returns the text of a file as valid UTF-8 with "\n" line ends. The same
-// file always gives the same text. It is safe for concurrent use.
-//
-// An error is either ctx's own, or a short note for the user, such as "encrypted".
-// A note may come with the text that could be read.
-func Text(ctx context.Context, name, mediaType string, content []byte) (string, error) {
-	read := readerFor(name, mediaType, content)
-	switch {
-	case read == nil:
-		return "", errUnsupported
-	case len(content) > MaxBytes:
-		return "", errTooLarge
-	}
-	var out output
-	err := guarded(ctx, read, &out, content)
-	switch {
-	case ctx.Err() != nil:
-		return "", ctx.Err()
-	case errors.Is(err, errSlow):
-		return "", err // how far it got depends on the machine
-	case out.full:
-		err = errCut
-	}
-	return out.text(), err
+// These bound the work of the whole process.
+var (
+	smallTurns = semaphore.NewWeighted(maxParallel)
+	// A PDF takes far longer than other files, so messages with one queue apart.
+	smallPDFTurns = semaphore.NewWeighted(maxParallel)
+	fullTurn      = semaphore.NewWeighted(1)
+)
+
+// A File is an attachment or a document. Its name or its type may be empty.
+type File struct {
+	Name, Type string
+	Content    []byte
 }
 
-// A reader writes the text of one format. It stops when out is full or ctx ends.
-// Its error is a note for the user.
-type reader func(ctx context.Context, out *output, content []byte) error
+// A Result is what was read of one file.
+type Result struct {
+	// Text is valid UTF-8 with "\n" line ends.
+	Text string
+	// Note, if not nil, tells the user why some or all of the text is missing. It is
+	// a [LimitError] if the cause is the budget of the whole message.
+	Note error
+}
 
-var turns = semaphore.NewWeighted(maxParallel)
+// Supported reports whether a file of this name or media type is worth reading.
+// Either may be empty.
+func Supported(name, mediaType string) bool { return declared(name, mediaType) != nil }
 
-// guarded runs read in its turn and within maxTime, and takes a panic for a sign of
-// a bad file.
-func guarded(ctx context.Context, read reader, out *output, content []byte) (err error) {
+// Read returns a result for each file of a message, whose body has already taken
+// bodyBytes of the budget. The same files always give the same results, unless time
+// runs out. Its only error is ctx's.
+func Read(ctx context.Context, bodyBytes int, files []File) ([]Result, error) {
+	if err := fullTurn.Acquire(ctx, 1); err != nil {
+		return nil, err
+	}
+	defer fullTurn.Release(1)
+	b := fullBudget()
+	b.text -= bodyBytes
+	results := b.readAll(ctx, files)
+	return results, ctx.Err()
+}
+
+// ReadQuickly returns what [Read] would, or else [ErrCostly]. It never waits for a Read.
+func ReadQuickly(ctx context.Context, bodyBytes int, files []File) ([]Result, error) {
+	b := smallBudget()
+	b.text -= bodyBytes
+	if b.text < 0 {
+		return nil, ErrCostly
+	}
+	if len(files) == 0 {
+		return nil, nil
+	}
+	turns := smallTurns
+	if slices.ContainsFunc(files, func(f File) bool { return mayBePDF(f.Content) }) {
+		turns = smallPDFTurns
+	}
 	if err := turns.Acquire(ctx, 1); err != nil {
-		return err
+		return nil, err
 	}
 	defer turns.Release(1)
-	ctx, cancel := context.WithTimeout(ctx, maxTime)
-	defer cancel()
-	defer func() {
-		if recover() != nil {
-			err = errDamaged
-		}
-		if err != nil && ctx.Err() != nil {
-			err = errSlow
-		}
-	}()
-	return read(ctx, out, content)
+	results := b.readAll(ctx, files)
+	if ctx.Err() != nil {
+		return nil, ctx.Err()
+	}
+	if b.spent != nil {
+		return nil, ErrCostly
+	}
+	return results, nil
+}
+
+// Text reads a file that stands alone. An error is either ctx's own, or the file's
+// note, which may come with the text that could be read.
+func Text(ctx context.Context, name, mediaType string, content []byte) (string, error) {
+	files := []File{{Name: name, Type: mediaType, Content: content}}
+	results, err := ReadQuickly(ctx, 0, files)
+	if errors.Is(err, ErrCostly) {
+		results, err = Read(ctx, 0, files)
+	}
+	if err != nil {
+		return "", err
+	}
+	return results[0].Text, results[0].Note
 }

@@ -9,8 +9,10 @@ import (
 // wellFormed calls a reader without the guard, so that a panic shows.
 func wellFormed(t *testing.T, read reader, content []byte) {
 	t.Helper()
-	var first, second output
-	_, _ = read(t.Context(), &first, content), read(t.Context(), &second, content)
+	first := output{room: maxText}
+	second := output{room: maxText}
+	_ = read(t.Context(), fullBudget(), &first, content)
+	_ = read(t.Context(), fullBudget(), &second, content)
 	if text := first.text(); !utf8.ValidString(text) || strings.ContainsAny(text, "\r\x00") || text != second.text() {
 		t.Errorf("got %q, and then %q", text, second.text())
 	}

@@ -11,8 +11,8 @@ import (
 var errOldOffice = errors.New("in the Office format from before 2007; save it in the current one")
 
 // readOffice reads a Word, Excel or PowerPoint file, whichever its main part is.
-func readOffice(ctx context.Context, out *output, content []byte) error {
-	a, err := openArchive(content)
+func readOffice(ctx context.Context, b *budget, out *output, content []byte) error {
+	a, err := openArchive(b, content)
 	if err != nil {
 		return err
 	}
@@ -43,7 +43,7 @@ func readOffice(ctx context.Context, out *output, content []byte) error {
 
 // refuseCompound names what a compound file is. Office wraps a document in one to
 // encrypt it, as a stream whose name is in UTF-16.
-func refuseCompound(_ context.Context, _ *output, content []byte) error {
+func refuseCompound(_ context.Context, _ *budget, _ *output, content []byte) error {
 	if bytes.Contains(content, []byte("E\x00n\x00c\x00r\x00y\x00p\x00t\x00e\x00d\x00P\x00")) {
 		return errEncrypted
 	}

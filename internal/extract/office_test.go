@@ -51,6 +51,7 @@ func TestWord(t *testing.T) {
 		"cut short":       {"<document><t>a</t><t", "a\n\nNote", errDamaged},
 		"deep":            {"<document><t>a</t>" + strings.Repeat("<p>", 2*maxDepth), "a\n\nNote", errComplex},
 		"long tag":        {"<document><t>a</t><p b='" + strings.Repeat("b", maxToken+1<<16), "a\n\nNote", errComplex},
+		"many attributes": {"<document><t>a</t><p" + strings.Repeat(" xmlns:a='b'", maxAttributes+1) + ">", "a\n\nNote", errComplex},
 		"another format":  {"<drawing/>", "", errUnsupported},
 	} {
 		check(t, name, officeFile(c.main, footnote), c.want, c.note)
@@ -68,7 +69,7 @@ func TestRepeatedStringIsCut(t *testing.T) {
 }
 
 func TestPartsShareTheRoomToUnpack(t *testing.T) {
-	a, err := openArchive(officeFile("<a>"+strings.Repeat("<b/>", 1<<13)+"</a>", nil))
+	a, err := openArchive(fullBudget(), officeFile("<a>"+strings.Repeat("<b/>", 1<<13)+"</a>", nil))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -9,9 +9,10 @@ import (
 // maxEmptyCells is how many empty cells in a row are shown.
 const maxEmptyCells = 16
 
-// An output collects a file's text up to maxText, without control characters and
+// An output collects a file's text up to its room, without control characters and
 // with "\n" line ends.
 type output struct {
+	room    int // bytes
 	buf     []byte
 	gap     string // is written only once more text follows
 	afterCR bool
@@ -31,7 +32,7 @@ func (o *output) write(text string) {
 		if crlf || unicode.IsControl(r) && r != '\n' && r != '\t' {
 			continue
 		}
-		if o.full = o.full || len(o.buf)+len(o.gap)+utf8.RuneLen(r) > maxText; o.full {
+		if o.full = o.full || len(o.buf)+len(o.gap)+utf8.RuneLen(r) > o.room; o.full {
 			return
 		}
 		o.buf, o.gap = utf8.AppendRune(append(o.buf, o.gap...), r), ""

@@ -23,40 +23,52 @@ var (
 	errBadPage   = fmt.Errorf("a page is damaged, or needs over %d MiB of memory", maxPDFMemory>>20)
 )
 
-func readPDF(ctx context.Context, out *output, content []byte) error {
-	if !bytes.Contains(content, []byte(pdfSignature)) {
+func mayBePDF(content []byte) bool { return bytes.Contains(content, []byte(pdfSignature)) }
+
+func readPDF(ctx context.Context, b *budget, out *output, content []byte) error {
+	if !mayBePDF(content) {
 		return errDamaged // without the cost of starting PDFium
 	}
-	return inSandbox(ctx, func(pdf pdfium.Pdfium) error {
-		opened, err := pdf.OpenDocument(&requests.OpenDocument{File: &content})
-		if errors.Is(err, pdferrors.ErrPassword) || errors.Is(err, pdferrors.ErrSecurity) {
-			return errEncrypted
+	memory := &sandboxMemory{limit: b.pdfMemory}
+	note := inSandbox(ctx, memory, func(pdf pdfium.Pdfium) error { return readPages(pdf, out, content) })
+
+	// PDFium unpacks in its own memory, so that is the measure of how far a PDF expands.
+	b.unpacked -= max(0, memory.wanted-usualPDFMemory)
+	if memory.wanted > memory.limit && memory.limit < maxPDFMemory {
+		b.spent = errMessageUnpacked
+	}
+	return note
+}
+
+func readPages(pdf pdfium.Pdfium, out *output, content []byte) error {
+	opened, err := pdf.OpenDocument(&requests.OpenDocument{File: &content})
+	if errors.Is(err, pdferrors.ErrPassword) || errors.Is(err, pdferrors.ErrSecurity) {
+		return errEncrypted
+	} else if err != nil {
+		return errDamaged
+	}
+	pages, err := pdf.FPDF_GetPageCount(&requests.FPDF_GetPageCount{Document: opened.Document})
+	if err != nil {
+		return errDamaged
+	}
+	var note error
+	for i := 0; i < min(pages.PageCount, maxPages) && !out.full; i++ {
+		text, err := pageText(pdf, requests.FPDF_LoadPage{Document: opened.Document, Index: i})
+		if errors.Is(err, pdferrors.ErrPage) {
+			note = errBadPage
 		} else if err != nil {
-			return errDamaged
+			return errBadPage // PDFium has crashed, or was stopped
 		}
-		pages, err := pdf.FPDF_GetPageCount(&requests.FPDF_GetPageCount{Document: opened.Document})
-		if err != nil {
-			return errDamaged
-		}
-		var note error
-		for i := 0; i < min(pages.PageCount, maxPages) && !out.full; i++ {
-			text, err := pageText(pdf, requests.FPDF_LoadPage{Document: opened.Document, Index: i})
-			if errors.Is(err, pdferrors.ErrPage) {
-				note = errBadPage
-			} else if err != nil {
-				return errBadPage // PDFium has crashed, or was stopped
-			}
-			out.separate("\n\n")
-			out.write(text)
-		}
-		switch {
-		case pages.PageCount > maxPages:
-			return errManyPages
-		case note == nil && out.text() == "":
-			return errScan
-		}
-		return note
-	})
+		out.separate("\n\n")
+		out.write(text)
+	}
+	switch {
+	case pages.PageCount > maxPages:
+		return errManyPages
+	case note == nil && out.text() == "":
+		return errScan
+	}
+	return note
 }
 
 // pageText takes a page's text in one call. The library's GetPageText makes one for

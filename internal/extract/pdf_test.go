@@ -37,10 +37,10 @@ func endlessPDF() []byte {
 }
 
 func TestEndlessPDFIsStoppedAndFreesItsPlace(t *testing.T) {
-	if err := inSandbox(t.Context(), func(pdfium.Pdfium) error { return nil }); err != nil {
+	if err := inSandbox(t.Context(), &sandboxMemory{limit: usualPDFMemory}, func(pdfium.Pdfium) error { return nil }); err != nil {
 		t.Fatal(err)
 	}
-	for range maxParallel + 1 {
+	for range maxParallel + 2 {
 		ctx, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond)
 		_, err := Text(ctx, "", "", endlessPDF())
 		if cancel(); !errors.Is(err, context.DeadlineExceeded) {

@@ -19,7 +19,7 @@ var (
 )
 
 // readPlain keeps text, Markdown and CSV as they are written.
-func readPlain(_ context.Context, out *output, content []byte) error {
+func readPlain(_ context.Context, _ *budget, out *output, content []byte) error {
 	text, err := decode(content)
 	out.write(text)
 	return err
@@ -38,7 +38,7 @@ func decode(content []byte) (string, error) {
 	}
 }
 
-func readHTML(_ context.Context, out *output, content []byte) error {
+func readHTML(_ context.Context, _ *budget, out *output, content []byte) error {
 	contentType := "text/html"
 	if utf8.Valid(content) { // a page's own label is stale once a mailer has converted it
 		contentType += ";charset=utf-8"

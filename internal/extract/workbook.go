@@ -3,12 +3,18 @@ package extract
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"math"
 	"strconv"
 	"strings"
 
 	"github.com/xuri/excelize/v2"
 )
+
+// maxShared bounds the bytes that a workbook's shared strings hold in memory.
+const maxShared = 8 * maxText
+
+var errManyStrings = fmt.Errorf("cut at %d MiB of cell text", maxShared>>20)
 
 // A workbook holds what the cells of an Excel file refer to.
 type workbook struct {
@@ -38,6 +44,9 @@ func (o office) readWorkbook(ctx context.Context) (note error) {
 	for _, part := range partsOf(o.related, "sharedStrings") {
 		note = cmp.Or(note, o.walk(ctx, part, w.sharedStrings()))
 	}
+	if w.isFull() {
+		note = cmp.Or(note, errManyStrings)
+	}
 	for _, s := range sheets {
 		o.out.separate("\n\n")
 		o.out.write(s.name)
@@ -59,7 +68,13 @@ func (w *workbook) sharedStrings() visitor {
 				w.ends = append(w.ends, int32(len(w.shared)))
 			}
 		},
+		done: w.isFull,
 	}
+}
+
+func (w *workbook) isFull() bool {
+	const bytesPerEnd = 4
+	return len(w.shared)+bytesPerEnd*len(w.ends) > maxShared
 }
 
 // isCellText leaves out the reading aids of Japanese text.
@@ -94,7 +109,7 @@ func (w *workbook) cells(out *output) visitor {
 			}
 		},
 		text: func(open stack, text []byte) {
-			if open.at("c", "v") || isCellText(open) {
+			if (open.at("c", "v") || isCellText(open)) && len(value) <= maxText {
 				value = append(value, text...)
 			}
 		},

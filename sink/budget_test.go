@@ -1,0 +1,166 @@
+package sink_test
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/skein/skein/connectors"
+	"github.com/skein/skein/internal/extract/extracttest"
+	"github.com/skein/skein/internal/graphtest"
+	"github.com/skein/skein/internal/recall"
+	"github.com/skein/skein/internal/view"
+)
+
+func withFiles(m connectors.Message, extension string, files ...[]byte) connectors.Message {
+	for i, content := range files {
+		m.Attachments = append(m.Attachments, connectors.Attachment{Name: fmt.Sprint(i, extension), Size: int64(len(content)), Content: content})
+	}
+	return m
+}
+
+// costly returns a mail with more text than ordinary mail has, and less than any limit.
+func costly(id string) connectors.Message {
+	return withFiles(graphtest.Mail(id, "See the file."), ".docx", extracttest.DOCX(strings.Repeat(id+" lease ", 100), 2000))
+}
+
+func shown(t *testing.T, c graphtest.Collection, id string) view.Message {
+	t.Helper()
+	m, err := recall.Message(t.Context(), c, id)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return m
+}
+
+func TestAttachmentsShareOneBudgetOfText(t *testing.T) {
+	var files [][]byte
+	for i := range 6 {
+		files = append(files, extracttest.LongDOCX(fmt.Sprint("house", i)))
+	}
+	m := withFiles(graphtest.Mail("a", "See the files."), ".docx", files...)
+	graphtest.EachStore(t, func(t *testing.T, s graphtest.Store) {
+		c := s.NewCollection(t)
+		c.Add(m)
+		got := shown(t, c, "a")
+		equal(t, "notes", strings.Join(got.Notes, "|"), "text is missing from 3 of the attachments: the message is over the limit of 16 MiB of text")
+		text := len(got.Text)
+		for _, a := range got.Attachments {
+			text += len(a.Text)
+		}
+		if text > 16<<20 || text < 16<<20-100 {
+			t.Errorf("%d bytes of text", text)
+		}
+		equal(t, "first file", got.Attachments[0].Note, "cut at 4 MiB of text")
+		equal(t, "last file", got.Attachments[5].Note, "over the limit of 16 MiB of text for one message")
+		equal(t, "second reading", c.Add(m).Unchanged, 1)
+	})
+}
+
+func TestManyOrdinaryAttachmentsAreReadWhole(t *testing.T) {
+	var files [][]byte
+	for i := range 200 {
+		files = append(files, extracttest.DOCX(fmt.Sprintf("Invoice %d is due at the end of the month.", i), 500))
+	}
+	for i := range 20 {
+		files = append(files, extracttest.PDF(fmt.Sprint("Receipt ", i), 0))
+	}
+	graphtest.EachStore(t, func(t *testing.T, s graphtest.Store) {
+		c := s.NewCollection(t)
+		c.Add(withFiles(graphtest.Mail("a", "See the files."), ".docx", files...))
+		got := shown(t, c, "a")
+		equal(t, "notes", len(got.Notes), 0)
+		equal(t, "attachments", len(got.Attachments), len(files))
+		for i, a := range got.Attachments {
+			whole := strings.Count(a.Text, fmt.Sprintf("Invoice %d is", i)) == 500 || a.Text == fmt.Sprint("Receipt ", i-200)
+			if !whole || a.Note != "" {
+				t.Errorf("file %d has the text %.30q and the note %q", i, a.Text, a.Note)
+			}
+		}
+	})
+}
+
+func TestDifferentWordsAreLimited(t *testing.T) {
+	var table []byte
+	for i := range 400_010 {
+		table = fmt.Appendf(table, "%d\n", i)
+	}
+	graphtest.EachStore(t, func(t *testing.T, s graphtest.Store) {
+		c := s.NewCollection(t)
+		c.Add(withFiles(graphtest.Mail("a", "1"), ".csv", table))
+		got := shown(t, c, "a")
+		equal(t, "notes", strings.Join(got.Notes, "|"), "text is missing from 1 of the attachments: the message is over the limit of 400000 different words")
+		equal(t, "lines", strings.Count(got.Attachments[0].Text, "\n"), 400_000)
+	})
+}
+
+func TestLimitsHoldForAnyConnectorAndAreNoted(t *testing.T) {
+	line := graphtest.Line("a", 0, "a"+strings.Repeat("é ", connectors.MaxText/2))
+	line.Subject = strings.Repeat("s ", 1<<20)
+	for i := range connectors.MaxRecipients + 1 {
+		line.Cc = append(line.Cc, connectors.Address{Address: fmt.Sprintf("m%d@example.org", i)})
+	}
+	line.To = line.Cc[:2]
+	graphtest.EachStore(t, func(t *testing.T, s graphtest.Store) {
+		c := s.NewCollection(t)
+		c.Add(line)
+		got := shown(t, c, "a")
+		equal(t, "notes", strings.Join(got.Notes, "|"),
+			"a subject, name or address is cut at 64 KiB|only the first 5000 recipients in Cc are kept|the text is cut at 8 MiB")
+		equal(t, "sizes", [4]int{len(got.Text), len(got.Subject), len(got.To), len(got.Cc)}, [4]int{connectors.MaxText - 1, 64 << 10, 2, 5000})
+	})
+}
+
+func TestCostlyMailIsCommittedAfterTheOrdinaryAndBeforeTheCursor(t *testing.T) {
+	stream := connectors.Stream{Name: "inbox"}
+	batch := connectors.Batch{
+		Stream: stream, Cursor: "end", Restart: true, Rejects: []connectors.Reject{{Place: "inbox:9", Cause: "no mail"}},
+		Messages: []connectors.Message{costly("one"), graphtest.Mail("plain", "Hello."), costly("two"), {Kind: connectors.Email}},
+	}
+	graphtest.EachStore(t, func(t *testing.T, s graphtest.Store) {
+		c := s.NewCollection(t)
+		summary := c.Commit(batch)
+		equal(t, "new and rejected", [2]int{summary.New, summary.Rejected}, [2]int{3, 2})
+		equal(t, "transactions", c.Now().Revision, 3)
+		seen := func(id string) int64 { return shown(t, c, id).Sightings[0].Time.UnixMicro() }
+		if seen("plain") > seen("one") {
+			t.Error("the ordinary mail waited for the costly one")
+		}
+		rejects, err := recall.Rejects(t.Context(), c)
+		if err != nil || len(rejects) != 2 {
+			t.Errorf("rejects = %v, %v", rejects, err)
+		}
+		_, err = c.Sync(connectors.Func(func(ctx context.Context, cursor connectors.CursorFunc, _ connectors.EmitFunc) error {
+			at, err := cursor(ctx, stream)
+			equal(t, "cursor", at, "end")
+			return err
+		}))
+		if err != nil {
+			t.Error(err)
+		}
+	})
+}
+
+func TestALaterEditWinsOverACostlyOne(t *testing.T) {
+	graphtest.EachStore(t, func(t *testing.T, s graphtest.Store) {
+		c := s.NewCollection(t)
+		c.Add(graphtest.Line("a", 0, strings.Repeat("draft ", 200_000)), graphtest.Line("a", 0, "final"))
+		equal(t, "text", fmt.Sprintf("%.20s", shown(t, c, "a").Text), "final")
+	})
+}
+
+func TestABatchOfSmallFilesWithMuchTextIsSplit(t *testing.T) {
+	const mails = 80
+	var batch []connectors.Message
+	for i := range mails {
+		batch = append(batch, withFiles(graphtest.Mail(fmt.Sprint(i), "See the file."), ".docx", extracttest.DOCX(strings.Repeat("lease ", 100), 800)))
+	}
+	graphtest.EachStore(t, func(t *testing.T, s graphtest.Store) {
+		c := s.NewCollection(t)
+		equal(t, "new", c.Add(batch...).New, mails)
+		if n := c.Now().Revision; n < 2 {
+			t.Errorf("%d transaction for 38 MB of text", n)
+		}
+	})
+}
