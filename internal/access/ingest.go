@@ -2,8 +2,10 @@ package access
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/skein/skein/connectors"
+	"github.com/skein/skein/internal/delivery"
 	"github.com/skein/skein/internal/keys"
 	"github.com/skein/skein/sink"
 )
@@ -11,7 +13,12 @@ import (
 // ingestSource names the sightings of what comes through the API.
 const ingestSource = "api"
 
-// Ingest stores messages, each in a form that a generic webhook takes, all or none.
+// ingests lets a costly message be stored although its request times out. Like the
+// memory that it bounds, it is one for the process.
+var ingests delivery.Tracker[sink.Summary]
+
+// Ingest stores messages, each in a form that a generic webhook takes. If one is
+// malformed, it stores none.
 func (s *Session) Ingest(ctx context.Context, collection string, bodies [][]byte) (sink.Summary, error) {
 	c, err := s.one(keys.Write, collection)
 	if err != nil {
@@ -30,9 +37,13 @@ func (s *Session) Ingest(ctx context.Context, collection string, bodies [][]byte
 	for i := range batch.Messages {
 		batch.Messages[i].Sighting.Place = s.key.Agent
 	}
-	summary, err := sink.Sync(ctx, s.service.Store, sink.Source{Name: ingestSource, Writer: s.actor.By, Trace: s.actor.Trace, Connector: connectors.Only(batch)})
-	if err == nil {
-		s.service.Committed(&batch)
-	}
-	return summary, err
+	source := sink.Source{Name: ingestSource, Writer: s.actor.By, Trace: s.actor.Trace, Connector: connectors.Only(batch)}
+	sender := fmt.Sprintf("%p %s", s.service.Store, s.actor.By)
+	return ingests.Commit(ctx, sender, batch, func(ctx context.Context) (sink.Summary, error) {
+		summary, err := sink.Sync(ctx, s.service.Store, source)
+		if err == nil {
+			s.service.Committed(&batch)
+		}
+		return summary, err
+	})
 }
