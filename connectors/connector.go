@@ -82,6 +82,9 @@ type Batch struct {
 	// Deleted names editable messages that their author has deleted. They go at once,
 	// whichever sources have seen them, and no copy brings them back.
 	Deleted []Deletion
+	// Excluded names the mail that was found among drafts, junk or trash, in case
+	// the store has it from before. LeftOut counts it too.
+	Excluded []Exclusion
 	// Listings remove every sighting that they leave out.
 	Listings []Listing
 	Rejects  []Reject
@@ -114,6 +117,18 @@ type Sighting struct {
 type Deletion struct {
 	Kind Kind
 	ID   string
+}
+
+// An Exclusion is a mail that a source has read and left out. Stored mail that has moved
+// to junk or drafts, and has no sighting left, goes at once.
+type Exclusion struct {
+	// ID, Digest and Sighting are those that its [Message] would have had.
+	ID, Digest string
+	Sighting   Sighting
+	// WholePlace says that all mail in the sighting's place is left out.
+	WholePlace bool
+	// Trash says that the user has deleted it, so the user decides whether a stored copy stays.
+	Trash bool
 }
 
 // A Listing names everything that a place holds. It must never come from a

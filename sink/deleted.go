@@ -10,8 +10,9 @@ import (
 )
 
 // planDeletions records the batch's deletions, and drops the messages that these or
-// earlier ones name. Mail has no author who could delete it.
+// earlier ones name. Mail has no author who could delete it, and goes only by an exclusion.
 func (c *commit) planDeletions(ctx context.Context, r store.Reader, set *drafts.Set, changes *model.Changeset) error {
+	c.planExclusions(set)
 	fresh := slices.Clone(c.restored.Deletions)
 	for _, gone := range c.Deleted {
 		fresh = append(fresh, model.DeletionKey(string(gone.Kind), clean(gone.ID)))

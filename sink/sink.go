@@ -129,6 +129,7 @@ func (r *run) write(ctx context.Context, batch connectors.Batch, messages []read
 	c.cursorBefore = r.cursors[batch.Stream]
 	r.mu.Unlock()
 
+	c.news.Families = append(c.news.Families, c.excludedFamilies()...)
 	var result outcome
 	began := time.Now()
 	err = collection.Update(ctx, func(ctx context.Context, reader store.Reader) (_ *model.Changeset, err error) {

@@ -34,6 +34,9 @@ func (a *app) importCommand() *cobra.Command {
   Documents  PDF, DOCX, XLSX, PPTX, HTML, iCalendar, .md, .txt, .csv
   Any kind   JSON Lines
 
+Drafts, junk and trash are left out and counted, unless you name their folder or
+use --include.
+
 Run it as often as you like: only what is new is added. It is safe to interrupt,
 and messages are found by keyword while their vectors are still being made.`,
 		Example: `  skein import takeout.zip
@@ -90,6 +93,7 @@ and messages are found by keyword while their vectors are still being made.`,
 	}
 	cmd.Flags().StringVar(&source, "source", "import", "`name` to record as where the messages came from")
 	cmd.Flags().BoolVar(&noEmbed, "no-embed", false, "leave the vectors for a later \"skein embed\"")
+	cmd.Flags().StringSliceVar(&options.Include, "include", nil, "read these `kinds` of mail too: drafts, junk, trash")
 	cmd.Flags().StringVar(&options.DateOrder, "date-order", "", "`order` of WhatsApp dates that fit both: dmy or mdy")
 	cmd.Flags().StringVar(&zone, "timezone", "UTC", "`zone` of chat times that name none, such as Europe/Berlin or Local")
 	cmd.Flags().StringSliceVar(&options.Channels, "channels", nil, "read only the Slack channels with these `names` or ids; * is a wildcard")

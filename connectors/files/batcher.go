@@ -22,8 +22,10 @@ type batcher struct {
 	batch connectors.Batch
 	done  int64 // bytes of the files that are finished
 	turn  turn
-	most  int               // items in a batch
-	note  func(line string) // may be nil
+	most  int // items in a batch
+
+	settings  *settings
+	explained map[leftOut]bool // the user has had a note on these
 
 	parsers sync.WaitGroup
 	pending []*parsed
@@ -42,12 +44,13 @@ type parsed struct {
 // A tally counts the outcomes of one file's items.
 type tally struct {
 	messages int
+	leftOut  int
 	rejected bool
 	retry    bool // the system refused a read, so another run may get further
 }
 
-func newBatcher(ctx context.Context, c *committer) *batcher {
-	b := &batcher{committer: c}
+func newBatcher(ctx context.Context, c *committer, s *settings) *batcher {
+	b := &batcher{committer: c, settings: s, explained: map[leftOut]bool{}}
 	b.pace(ctx)
 	return b
 }
@@ -79,9 +82,18 @@ func (b *batcher) add(it item, t *tally) {
 	}
 }
 
+// skip counts the items that a cursor shows to be unchanged. A watched source
+// would count them again at every look, and so never does.
+func (b *batcher) skip(known tally) {
+	if !b.settings.watched {
+		b.batch.Skipped += known.messages
+		b.batch.LeftOut += known.leftOut
+	}
+}
+
 // full reports whether it is time to flush.
 func (b *batcher) full() bool {
-	items := len(b.batch.Messages) + len(b.batch.Deleted) + len(b.batch.Rejects) + len(b.pending)
+	items := len(b.batch.Messages) + len(b.batch.Deleted) + len(b.batch.Excluded) + len(b.batch.Rejects) + len(b.pending)
 	return items >= b.most || b.text >= batchBytes*3/4
 }
 
@@ -89,9 +101,13 @@ func (b *batcher) full() bool {
 func (b *batcher) settle() {
 	b.parsers.Wait()
 	for _, p := range b.pending {
+		if why, ok := errors.AsType[leftOut](p.err); ok {
+			b.exclude(p, why)
+			continue
+		}
 		_, isRemark := errors.AsType[remark](p.err)
-		if isRemark && b.note != nil {
-			b.note(p.place + ": " + cause(p.err))
+		if isRemark && b.settings.Note != nil {
+			b.settings.Note(p.place + ": " + cause(p.err))
 		}
 		switch {
 		case p.err == nil || isRemark && p.message.ID != "":

@@ -47,8 +47,8 @@ func (p *plan) run(ctx context.Context, cursor connectors.CursorFunc, emit conne
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 
-	out := newBatcher(ctx, &committer{cursor: cursor, emit: emit, stop: stop, progress: progress})
-	out.turn, out.note = p.turn, p.settings.Note
+	out := newBatcher(ctx, &committer{cursor: cursor, emit: emit, stop: stop, progress: progress}, p.settings)
+	out.turn = p.turn
 	for _, s := range p.streams {
 		if err = out.turn.err(); err != nil {
 			break

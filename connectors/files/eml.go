@@ -7,13 +7,13 @@ import (
 
 	"github.com/skein/skein/connectors"
 	"github.com/skein/skein/connectors/internal/sniff"
-	"github.com/skein/skein/connectors/mail"
 )
 
 func isEml(head []byte) bool { return sniff.StartsWithHeader(bytes.TrimLeft(head, whitespace)) }
 
 func splitEml(in *input) iter.Seq[item] {
+	selected := in.settings.selectionAt(in.place)
 	return in.whole(func(raw []byte) (connectors.Message, error) {
-		return mail.Read(bytes.TrimLeft(raw, whitespace), time.Time{})
+		return selected.read(bytes.TrimLeft(raw, whitespace), time.Time{}, "")
 	})
 }

@@ -11,7 +11,6 @@ import (
 
 	"github.com/skein/skein/connectors"
 	"github.com/skein/skein/connectors/internal/sniff"
-	"github.com/skein/skein/connectors/mail"
 )
 
 // An Apple Mail .emlx file is a line with a length, a mail of that length, and
@@ -33,15 +32,17 @@ func isEmlx(head []byte) bool {
 
 func splitEmlx(in *input) iter.Seq[item] {
 	name := filepath.Base(in.place)
+	selected := in.settings.selectionAt(in.place)
 	return in.whole(func(raw []byte) (connectors.Message, error) {
 		content, plist, complete := cutEmlx(raw)
 		var received time.Time
 		if seconds, ok := findNumber(emlxReceived, plist); ok {
 			received = time.Unix(seconds, 0).UTC()
 		}
-		m, err := mail.Read(content, received)
+		flags, hasFlags := findNumber(emlxFlags, plist)
+		m, err := selected.read(content, received, emlxLetters(flags))
 		m.Partial = m.Partial || !complete || strings.Contains(name, ".partial.")
-		if flags, ok := findNumber(emlxFlags, plist); ok {
+		if hasFlags {
 			m.Sighting.ProviderID = printable(name) // so that a flag can also be taken off
 			m.Sighting.Labels = addLabels(m.Sighting.Labels, flagLabels(emlxLetters(flags))...)
 		}

@@ -11,10 +11,13 @@ import (
 // format and inside archives. To resume is to split the file again, which is
 // cheap, and to parse only what follows the items that are known.
 type fileCursor struct {
-	Reader   int    `json:"reader"`
-	Items    int    `json:"items"`
-	Messages int    `json:"messages"`
-	Digest   string `json:"digest"` // of the items
+	Reader   int `json:"reader"`
+	Items    int `json:"items"`
+	Messages int `json:"messages"`
+	LeftOut  int `json:"left_out,omitempty"`
+	// Selection says which mail was to be read.
+	Selection string `json:"selection"`
+	Digest    string `json:"digest"` // of the items
 	// Stamp is the size and time of a file that was read to its end, with the options.
 	Stamp string `json:"stamp,omitempty"`
 	// End is the last mail of a watched file. It is not among the items, so that
@@ -22,13 +25,16 @@ type fileCursor struct {
 	End openEnd `json:"end,omitzero"`
 }
 
-func parseFileCursor(saved string) fileCursor {
+// parseFileCursor returns the start of the file if it was read in another way.
+func parseFileCursor(saved, selection string) fileCursor {
 	var c fileCursor
-	if json.Unmarshal([]byte(saved), &c) != nil || c.Reader != readerVersion {
+	if json.Unmarshal([]byte(saved), &c) != nil || c.Reader != readerVersion || c.Selection != selection {
 		return fileCursor{End: c.End}
 	}
 	return c
 }
+
+func (c fileCursor) tally() tally { return tally{messages: c.Messages, leftOut: c.LeftOut} }
 
 func (c fileCursor) String() string {
 	text, _ := json.Marshal(c) // numbers and strings cannot fail
@@ -37,13 +43,14 @@ func (c fileCursor) String() string {
 
 // A position is how far a file has been split.
 type position struct {
-	items  int
-	digest hash.Hash
-	tally  tally
-	stamp  string
-	retry  bool
-	end    openEnd
-	last   tally // of the mail at the end
+	items     int
+	digest    hash.Hash
+	tally     tally
+	selection string
+	stamp     string
+	retry     bool
+	end       openEnd
+	last      tally // of the mail at the end
 }
 
 func (p *position) pass(it item) {
@@ -66,9 +73,12 @@ func (p *position) finish(it item, out *batcher) {
 func (p *position) sum() string { return hex.EncodeToString(p.digest.Sum(nil)) }
 
 func (p *position) cursor() string {
-	c := fileCursor{Reader: readerVersion, Items: p.items, Messages: p.tally.messages, Digest: p.sum(), End: p.end}
+	c := fileCursor{
+		Reader: readerVersion, Selection: p.selection,
+		Items: p.items, Messages: p.tally.messages, LeftOut: p.tally.leftOut, Digest: p.sum(), End: p.end,
+	}
 	if p.last.rejected { // Only a restart can take the reject back.
-		c.Items, c.Messages = 0, 0
+		c.Items, c.Messages, c.LeftOut = 0, 0, 0
 	}
 	if !p.retry {
 		c.Stamp = p.stamp

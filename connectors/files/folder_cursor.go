@@ -23,15 +23,22 @@ type folderEntry struct {
 type fileKey [8]byte
 
 func (f file) key() fileKey {
-	sum := sha256.Sum256(fmt.Appendln(nil, f.path, f.size, f.modified, f.err, f.settings.key))
+	sum := sha256.Sum256(fmt.Appendln(nil, f.path, f.size, f.modified, f.err, f.settings.key, f.selectionKey()))
 	return fileKey(sum[:])
+}
+
+// selectionKey changes when other mail of the file is to be read.
+func (f file) selectionKey() string {
+	selected := f.settings.selectionAt(f.path)
+	return fmt.Sprint(selected.folder.role, selected.wanted)
 }
 
 // An entry is written as its key and a varint: the messages, then these bits.
 const (
 	entryRejected = 1 << iota
 	entryRetry
-	entryBits = iota
+	entryLeftOut // a second varint follows, and counts them
+	entryBits    = iota
 )
 
 var folderCursorPrefix = fmt.Sprintf("files/%d:", readerVersion)
@@ -46,7 +53,13 @@ func (c folderCursor) String() string {
 		if e.retry || e.unfinished {
 			n |= entryRetry
 		}
+		if e.leftOut > 0 {
+			n |= entryLeftOut
+		}
 		data = binary.AppendUvarint(append(data, e.key[:]...), n)
+		if e.leftOut > 0 {
+			data = binary.AppendUvarint(data, uint64(e.leftOut))
+		}
 	}
 	return folderCursorPrefix + base64.RawStdEncoding.EncodeToString(data)
 }
@@ -66,7 +79,16 @@ func parseFolderCursor(saved string) (c folderCursor, ok bool) {
 			return nil, false
 		}
 		e.tally = tally{messages: int(n >> entryBits), rejected: n&entryRejected != 0, retry: n&entryRetry != 0}
-		c, data = append(c, &e), data[width:]
+		data = data[width:]
+		if n&entryLeftOut != 0 {
+			n, width = binary.Uvarint(data)
+			if width <= 0 {
+				return nil, false
+			}
+			e.leftOut = int(n)
+			data = data[width:]
+		}
+		c = append(c, &e)
 	}
 	return c, true
 }

@@ -163,7 +163,7 @@ func FuzzCursors(f *testing.F) {
 		equal(t, "of a folder", []any{again.String(), ok}, []any{folder.String(), true})
 		ends := parseOpenEnds(saved)
 		equal(t, "open ends", parseOpenEnds(strings.TrimPrefix(ends.String(), endsMark)), ends)
-		file := parseFileCursor(saved)
-		equal(t, "of a file", parseFileCursor(file.String()), file)
+		file := parseFileCursor(saved, "")
+		equal(t, "of a file", parseFileCursor(file.String(), ""), file)
 	})
 }

@@ -147,6 +147,7 @@ func (c cursors) try(ctx context.Context, connector connectors.Connector) (r res
 		r.Listings = append(r.Listings, b.Listings...)
 		r.Restart = r.Restart || b.Restart
 		r.Skipped += b.Skipped
+		r.LeftOut += b.LeftOut
 		return nil
 	})
 	return r, err
@@ -162,6 +163,13 @@ func (c cursors) sync(t testing.TB, paths ...string) result {
 func read(t testing.TB, paths ...string) result {
 	t.Helper()
 	return cursors{}.sync(t, paths...)
+}
+
+func readIncluding(t testing.TB, path string, kinds ...string) result {
+	t.Helper()
+	r, err := cursors{}.try(t.Context(), &Connector{Paths: []string{path}, Options: Options{Include: kinds}})
+	must(t, err)
+	return r
 }
 
 func must(t testing.TB, err error) {

@@ -15,7 +15,6 @@ import (
 
 	"github.com/skein/skein/connectors"
 	"github.com/skein/skein/connectors/internal/sniff"
-	"github.com/skein/skein/connectors/mail"
 )
 
 // A Maildir file is named TIME.UNIQUE:2,FLAGS. Where a file system forbids the
@@ -58,6 +57,7 @@ func cutFlags(name string) (unique, flags string) {
 
 func splitMaildirFile(in *input) iter.Seq[item] {
 	folder, name := filepath.Dir(filepath.Dir(in.place)), filepath.Base(in.place)
+	selected := in.settings.selectionAt(in.place)
 	return in.whole(func(raw []byte) (connectors.Message, error) {
 		if sniff.IsFromLine(raw) { // left by some delivery agents
 			_, raw, _ = bytes.Cut(raw, []byte("\n"))
@@ -66,8 +66,8 @@ func splitMaildirFile(in *input) iter.Seq[item] {
 		if seconds, ok := findNumber(maildirTime, []byte(name)); ok {
 			received = time.Unix(seconds, 0).UTC()
 		}
-		m, err := mail.Read(raw, received)
 		unique, flags := cutFlags(name)
+		m, err := selected.read(raw, received, flags)
 		labels := addLabels(m.Sighting.Labels, cmp.Or(in.maildir, folderLabel(folder)))
 		m.Sighting = connectors.Sighting{
 			Place:      printable(folder),

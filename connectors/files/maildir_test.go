@@ -21,7 +21,7 @@ func TestMaildirSightings(t *testing.T) {
 	}
 	dir := files.writeTo(t, t.TempDir())
 	for _, root := range []string{dir, writeFile(t, files.zip(t)), writeFile(t, files.tar(t))} {
-		r := read(t, root)
+		r := readIncluding(t, root, "drafts")
 		got := map[string]connectors.Sighting{}
 		for _, m := range r.Messages {
 			got[m.Subject] = m.Sighting

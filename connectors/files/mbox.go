@@ -6,12 +6,12 @@ import (
 	"io"
 	"iter"
 	"regexp"
+	"strings"
 	"time"
 
 	"github.com/skein/skein/connectors"
 	"github.com/skein/skein/connectors/internal/date"
 	"github.com/skein/skein/connectors/internal/sniff"
-	"github.com/skein/skein/connectors/mail"
 )
 
 var (
@@ -20,9 +20,6 @@ var (
 	envelopeDate = regexp.MustCompile(` (?:Mon|Tue|Wed|Thu|Fri|Sat|Sun),? +(?:\w{3} +\d\d?|\d\d? \w{3} \d{4}) +\d\d?:\d\d.*`)
 	// patchDate is the constant in the From line that git format-patch writes.
 	patchDate = []byte(" Mon Sep 17 00:00:00 2001")
-	// mozillaExpunged matches the status that Thunderbird gives a deleted
-	// message until the folder is compacted: bit 0x0008.
-	mozillaExpunged = regexp.MustCompile(`(?m)^X-Mozilla-Status: [[:xdigit:]]{3}[89a-fA-F]\r?$`)
 )
 
 func isMbox(head []byte) bool {
@@ -37,9 +34,10 @@ func envelopeTime(fromLine []byte) time.Time {
 // An mboxSplitter reads every dialect of mbox by one rule, since a file does not
 // say which it is in.
 type mboxSplitter struct {
-	in      *input
-	line    int  // the number of the last line read
-	patches bool // the file came from git format-patch
+	in       *input
+	selected selection
+	line     int  // the number of the last line read
+	patches  bool // the file came from git format-patch
 
 	// The message being gathered.
 	fromLine []byte
@@ -51,7 +49,7 @@ type mboxSplitter struct {
 
 func splitMbox(in *input) iter.Seq[item] {
 	return func(yield func(item) bool) {
-		s := mboxSplitter{in: in}
+		s := mboxSplitter{in: in, selected: in.settings.selectionAt(in.place)}
 		var err error
 		for err == nil {
 			var next []byte
@@ -146,26 +144,15 @@ func (s *mboxSplitter) begin(fromLine []byte) {
 // item takes the gathered message.
 func (s *mboxSplitter) item(cut bool) item {
 	fromLine := s.fromLine
+	selected := s.selected
 	it := item{place: s.in.place, line: s.start, partial: cut || s.open, cuttable: true}
 	it.raw, it.err = s.body.take()
 	it.parse = func(raw []byte) (connectors.Message, error) {
-		m, err := mail.Read(raw, envelopeTime(fromLine))
-		if isExpunged(raw) {
+		m, err := selected.read(raw, envelopeTime(fromLine), "")
+		if strings.Contains(headerFlags(raw), "T") {
 			m.Sighting.Labels = addLabels(m.Sighting.Labels, labelDeleted)
 		}
 		return m, err
 	}
 	return it
-}
-
-func isExpunged(raw []byte) bool {
-	for line := range bytes.Lines(raw) {
-		if sniff.IsEmptyLine(line) {
-			break
-		}
-		if bytes.HasPrefix(line, []byte("X-Mozilla-Status:")) {
-			return mozillaExpunged.Match(line)
-		}
-	}
-	return false
 }

@@ -73,7 +73,7 @@ func TestMboxSplitting(t *testing.T) {
 func TestMboxMessage(t *testing.T) {
 	path := writeFile(t, "From 1@xxx Tue Mar 05 09:00:00 +0200 2024\n"+eml("a")+"\n"+
 		envelope+"X-Mozilla-Status: 0009\n"+eml("b")+"\n"+envelope+"\n"+envelope+strings.TrimSpace(eml("c")))
-	r := read(t, path)
+	r := readIncluding(t, path, "trash")
 	equal(t, "ids", r.ids(), []string{"a", "b", "c"})
 	equal(t, "date", r.Messages[0].Date, time.Date(2024, 3, 5, 7, 0, 0, 0, time.UTC))
 	equal(t, "place", r.Messages[0].Sighting.Place, path)

@@ -2,16 +2,21 @@ package files
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/skein/skein/connectors"
 	"github.com/skein/skein/connectors/internal/chatexport"
+	"github.com/skein/skein/connectors/internal/folders"
 	"github.com/skein/skein/connectors/internal/slackjson"
 	"github.com/skein/skein/connectors/mail"
 )
 
-// Options say how to read chat exports. When one changes, files are read again.
+// Options say which mail to read, and how to read chat exports. When one changes, files are read again.
 type Options struct {
+	// Include names the kinds of mail to read that are otherwise left out: "drafts", "junk" and "trash".
+	Include []string
+
 	// DateOrder is "dmy" or "mdy", for a WhatsApp export whose dates fit both.
 	// Without it the likelier is taken, and Note is told.
 	DateOrder string
@@ -31,12 +36,19 @@ type Options struct {
 }
 
 // readerVersion rises with that of any reader, so that files are read again.
-const readerVersion = mail.Version + chatexport.Version + slackjson.Version
+const readerVersion = version + mail.Version + chatexport.Version + slackjson.Version
+
+// version rises when this package reads the same files in another way.
+const version = 1
 
 // settings are the options of one plan.
 type settings struct {
 	Options
 	watched bool
+	// included is Options.Include, checked.
+	included []folders.Role
+	// named holds the paths that the user gave.
+	named map[string]bool
 	// key stands for the options in cursors.
 	key string
 }
@@ -45,7 +57,13 @@ func newSettings(o Options, watched bool) (*settings, error) {
 	if order := chatexport.Order(o.DateOrder); order != "" && order != chatexport.DayFirst && order != chatexport.MonthFirst {
 		return nil, connectors.Permanent(fmt.Errorf("date order %q is unknown; use dmy or mdy", o.DateOrder))
 	}
-	s := &settings{Options: o, watched: watched}
+	s := &settings{Options: o, watched: watched, named: map[string]bool{}}
+	for _, name := range o.Include {
+		if !slices.Contains(folders.Roles, folders.Role(name)) {
+			return nil, connectors.Permanent(fmt.Errorf("%s has %q; use drafts, junk or trash", s.spell("--include", "include"), name))
+		}
+		s.included = append(s.included, folders.Role(name))
+	}
 	s.key = fmt.Sprintf("%q %q %q %q %t %t", o.DateOrder, o.Zone, o.Channels, o.ExcludeChannels, o.Private, o.Direct)
 	return s, nil
 }

@@ -23,7 +23,7 @@ type plan struct {
 	piped    bool
 	seen     map[string]bool          // named files, and folders by their real path
 	chosen   map[string]*folderStream // the single mails that were named, by folder
-	taken    map[string]bool          // the files that are read as part of a Slack export
+	taken    map[string]bool          // the paths that are read as part of a Slack export, or by another plan
 	walking  map[string]func() bool   // whether each folder that the walk is in holds a chat export
 
 	watched bool
@@ -56,6 +56,7 @@ func newPlan(ctx context.Context, paths []string, stdin io.Reader, o Options) (*
 			return nil, err
 		}
 	}
+	p.putLeftOutLast()
 	return p, nil
 }
 
@@ -76,6 +77,7 @@ func (p *plan) addStdin(stdin io.Reader) error {
 }
 
 func (p *plan) addPipe(place string, open func() (io.ReadCloser, error)) {
+	p.settings.named[place] = true
 	if !p.seen[place] {
 		p.seen[place], p.piped = true, true
 		p.streams = append(p.streams, pipeStream{place, open, p.settings})
@@ -91,6 +93,7 @@ func (p *plan) addPath(ctx context.Context, given string) error {
 	if err != nil {
 		return badPath(given, err)
 	}
+	p.settings.named[path] = true
 	switch {
 	case info.IsDir():
 		return badPath(path, p.addFolder(ctx, path))

@@ -16,7 +16,7 @@ func (w *watched) Probe(ctx context.Context) (found string, warnings []string, _
 		bytes  int64
 	)
 	for _, path := range w.paths {
-		p, err := newWatchedPlan(ctx, path, w.options)
+		p, err := w.newPlan(ctx, path)
 		if err != nil {
 			faults = append(faults, err)
 			continue

@@ -68,7 +68,7 @@ func slackItems(fsys fs.FS, place string, s *settings) iter.Seq[item] {
 			yield(item{place: place, err: damaged(err)})
 			return
 		}
-		if !yieldAll(yield, slices.Concat(leftOut(export, place, s), slackRejects(export.Rejects, place))) {
+		if !yieldAll(yield, slices.Concat(leftOutNote(export, place, s), slackRejects(export.Rejects, place))) {
 			return
 		}
 		for _, day := range export.Days() {
@@ -102,8 +102,8 @@ func slackRejects(rejects []connectors.Reject, root string) (items []item) {
 	return items
 }
 
-// leftOut tells the user of the channels that they may have wanted.
-func leftOut(export *slackjson.Export, place string, s *settings) (items []item) {
+// leftOutNote tells the user of the channels that they may have wanted.
+func leftOutNote(export *slackjson.Export, place string, s *settings) (items []item) {
 	tell := func(reason slackjson.Reason, what, advice string) {
 		if n := len(export.LeftOut[reason]); n > 0 {
 			if n > 1 {

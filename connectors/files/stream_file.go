@@ -27,8 +27,9 @@ func (s fileStream) sync(ctx context.Context, out *batcher) error {
 	}
 	defer func() { out.done += s.size }()
 
-	from := parseFileCursor(saved)
-	out.batch = connectors.Batch{Stream: stream, Restart: from.Items == 0, Skipped: from.Messages}
+	from := parseFileCursor(saved, s.selectionKey())
+	out.batch = connectors.Batch{Stream: stream, Restart: from.Items == 0}
+	out.skip(from.tally())
 	if from.Stamp == s.stamp() {
 		out.batch.Restart = false
 		return out.flush(ctx, func() string { return saved }, s.size)
@@ -47,7 +48,7 @@ func (s fileStream) sync(ctx context.Context, out *batcher) error {
 // emits nothing and returns errRewritten.
 func (s fileStream) read(ctx context.Context, out *batcher, from fileCursor) error {
 	meter := s.newMeter(ctx)
-	at := position{digest: sha256.New(), tally: tally{messages: from.Messages}, end: from.End}
+	at := position{digest: sha256.New(), tally: from.tally(), selection: s.selectionKey(), end: from.End}
 	for it := range s.follow(meter, from.End) {
 		if err := ctx.Err(); err != nil {
 			return err

@@ -72,13 +72,13 @@ func (s *folderStream) stillValid(known folderCursor) (_ folderCursor, stale boo
 
 // skipKnown counts the known files as skipped, and returns the others.
 func (s *folderStream) skipKnown(known folderCursor, out *batcher) (fresh []file) {
-	messages := make(map[fileKey]int, len(known))
+	tallies := make(map[fileKey]tally, len(known))
 	for _, e := range known {
-		messages[e.key] = e.messages
+		tallies[e.key] = e.tally
 	}
 	for _, f := range s.files {
-		if n, ok := messages[f.key()]; ok {
-			out.batch.Skipped += n
+		if t, ok := tallies[f.key()]; ok {
+			out.skip(t)
 			out.done += f.size
 		} else {
 			fresh = append(fresh, f)

@@ -63,15 +63,15 @@ func (w *watched) SyncPart(ctx context.Context, part connectors.Stream, cursor c
 	if i < 0 {
 		return connectors.Turn{}, badPath(part.Name, errors.New("not a path of this source; add it to the config"))
 	}
-	err := syncWatched(ctx, w.paths[i], w.options, &pass{cursor: cursor, emit: emit, cursors: map[connectors.Stream]string{}})
+	err := w.syncPath(ctx, w.paths[i], &pass{cursor: cursor, emit: emit, cursors: map[connectors.Stream]string{}})
 	if errors.Is(err, errTurnOver) {
 		return connectors.Turn{More: true}, nil
 	}
 	return connectors.Turn{}, err
 }
 
-func syncWatched(ctx context.Context, path string, o Options, to *pass) error {
-	p, err := newWatchedPlan(ctx, path, o)
+func (w *watched) syncPath(ctx context.Context, path string, to *pass) error {
+	p, err := w.newPlan(ctx, path)
 	if err != nil {
 		return err
 	}
@@ -96,16 +96,21 @@ func syncWatched(ctx context.Context, path string, o Options, to *pass) error {
 	return cmp.Or(known.save(ctx, to), outOfReach)
 }
 
-func newWatchedPlan(ctx context.Context, path string, o Options) (*plan, error) {
+func (w *watched) newPlan(ctx context.Context, path string) (*plan, error) {
 	if info, err := os.Stat(path); err == nil && !info.IsDir() && !info.Mode().IsRegular() {
 		return nil, badPath(path, errors.New("a pipe, socket or device cannot be watched; read it with skein import"))
 	}
-	p, err := emptyPlan(o, true)
+	p, err := emptyPlan(w.options, true)
 	if err != nil {
 		return nil, err
 	}
 	p.turn = turn{began: time.Now()}
+	// Another path, such as a Maildir's junk, may lie within this one. It has a plan of its own.
+	for _, other := range w.paths {
+		p.taken[other] = true
+	}
 	err = p.addPath(ctx, path)
+	p.putLeftOutLast()
 	return p, cmp.Or(ctx.Err(), err)
 }
 
@@ -122,14 +127,15 @@ func (p *pass) saved(ctx context.Context, stream connectors.Stream) (saved strin
 	return p.cursors[stream], err
 }
 
-// commit leaves out a batch that only counts what was skipped, or each new mail
+// commit leaves out a batch without news, or each new mail
 // would cost a transaction for every folder.
 func (p *pass) commit(ctx context.Context, b connectors.Batch) error {
-	news := len(b.Messages) + len(b.Rejects) + len(b.Listings) + len(b.Withdrawn) + len(b.Deleted)
+	news := len(b.Messages) + len(b.Rejects) + len(b.Listings) + len(b.Withdrawn) + len(b.Deleted) + len(b.Excluded)
 	if news == 0 && !b.Restart && b.Cursor == p.cursors[b.Stream] {
 		return ctx.Err()
 	}
-	b.Live, b.Skipped, p.cursors[b.Stream] = p.live, 0, b.Cursor
+	b.Live = p.live
+	p.cursors[b.Stream] = b.Cursor
 	if err := ctx.Err(); err != nil {
 		return err
 	}

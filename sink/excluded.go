@@ -1,0 +1,68 @@
+package sink
+
+import (
+	"slices"
+
+	"github.com/skein/skein/connectors"
+	"github.com/skein/skein/internal/drafts"
+	"github.com/skein/skein/internal/model"
+)
+
+// lastUnselectiveReader is the last version of the mail reader under which drafts, junk
+// and trash were stored unasked. What a later one has stored, the user has asked for.
+const lastUnselectiveReader = 1
+
+// excludedFamilies returns the ids under which the batch's excluded mail may be stored.
+func (c *commit) excludedFamilies() []model.ID {
+	ids := make([]model.ID, len(c.Excluded))
+	for i, e := range c.Excluded {
+		ids[i] = c.ns.Message(model.Email, clean(e.ID))
+	}
+	return ids
+}
+
+// planExclusions takes out the stored mail that the batch has found among drafts, junk or trash.
+func (c *commit) planExclusions(set *drafts.Set) {
+	excluded := map[model.ID][]connectors.Exclusion{}
+	for i, id := range c.excludedFamilies() {
+		excluded[id] = append(excluded[id], c.Excluded[i])
+	}
+	for _, d := range set.All() {
+		for _, e := range excluded[drafts.Family(&d.Message)] {
+			c.exclude(set, d, e)
+		}
+	}
+}
+
+// exclude applies an exclusion to a message under its id. Anyone can send junk under
+// the id of another's mail, so it takes the same file or the same bytes to remove one.
+func (c *commit) exclude(set *drafts.Set, d *drafts.Draft, e connectors.Exclusion) {
+	here := sighting(c.source, e.Sighting)
+	isHere := func(s model.Sighting) bool {
+		return s.Source == here.Source && s.Place == here.Place && s.ProviderID == here.ProviderID
+	}
+	sameBytes := d.Digest == e.Digest
+	unasked := d.Reader <= lastUnselectiveReader
+
+	switch {
+	case unasked && (sameBytes || e.WholePlace || here.ProviderID != "") && !c.hasCopy(d, isHere):
+		struck := set.Strike(d, isHere)
+		if struck > 0 && len(d.Sightings) == 0 {
+			set.Drop(d)
+		}
+	case e.Trash && !e.WholePlace && here.ProviderID != "":
+		// New labels show that the file has only now been marked as deleted.
+		set.Strike(d, func(s model.Sighting) bool { return isHere(s) && !slices.Equal(s.Labels, here.Labels) })
+	}
+	if !e.Trash && sameBytes && len(d.Sightings) == 0 {
+		set.Drop(d)
+	}
+}
+
+// hasCopy reports whether the batch brings a copy of d with such a sighting. An mbox
+// may hold a mail twice, once deleted and once not.
+func (c *commit) hasCopy(d *drafts.Draft, such func(model.Sighting) bool) bool {
+	return slices.ContainsFunc(c.news.Copies, func(m drafts.Copy) bool {
+		return m.MessageID == d.MessageID && slices.ContainsFunc(m.Sightings, such)
+	})
+}
