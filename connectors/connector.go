@@ -87,7 +87,9 @@ type Batch struct {
 	Excluded []Exclusion
 	// Listings remove every sighting that they leave out.
 	Listings []Listing
-	Rejects  []Reject
+	// Survey, if set, says which documents of a folder are still there.
+	Survey  *Survey
+	Rejects []Reject
 
 	// Skipped counts the messages that the cursor showed to be unchanged, and
 	// that were therefore not read again. It serves the run's summary alone.
@@ -139,6 +141,15 @@ type Listing struct {
 	// Started, if set, is when the read began. It spares the sightings that have
 	// reached the store since, as by a webhook.
 	Started time.Time
+}
+
+// A Survey is a look at the documents whose ids are paths below Root. A stored one whose
+// file is gone may have been renamed and edited, so it is held until the file is back.
+type Survey struct {
+	// Root ends in a separator.
+	Root string
+	// Has reports whether the file with such a path is there, if that is known.
+	Has func(id string) (has, known bool)
 }
 
 // A Reject is an item from which no message could be salvaged.

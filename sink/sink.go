@@ -129,6 +129,11 @@ func (r *run) write(ctx context.Context, batch connectors.Batch, messages []read
 	c.cursorBefore = r.cursors[batch.Stream]
 	r.mu.Unlock()
 
+	if batch.Survey != nil {
+		if err := r.applySurvey(ctx, collection, batch.Survey); err != nil {
+			return fmt.Errorf("look for documents that are gone: %w", err)
+		}
+	}
 	c.news.Families = append(c.news.Families, c.excludedFamilies()...)
 	var result outcome
 	began := time.Now()

@@ -25,6 +25,7 @@ type batcher struct {
 	most  int // items in a batch
 
 	settings  *settings
+	survey    *survey
 	explained map[leftOut]bool // the user has had a note on these
 
 	parsers sync.WaitGroup

@@ -49,6 +49,7 @@ func (p *plan) run(ctx context.Context, cursor connectors.CursorFunc, emit conne
 
 	out := newBatcher(ctx, &committer{cursor: cursor, emit: emit, stop: stop, progress: progress}, p.settings)
 	out.turn = p.turn
+	out.survey = p.survey
 	for _, s := range p.streams {
 		if err = out.turn.err(); err != nil {
 			break

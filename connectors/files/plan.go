@@ -26,6 +26,10 @@ type plan struct {
 	taken    map[string]bool          // the paths that are read as part of a Slack export, or by another plan
 	walking  map[string]func() bool   // whether each folder that the walk is in holds a chat export
 
+	survey *survey
+	// surveyed are the named paths that may hold several documents.
+	surveyed []string
+
 	watched bool
 	folders map[string]folder // the watched folders that could be listed, by place
 	turn    turn
@@ -34,7 +38,7 @@ type plan struct {
 func emptyPlan(o Options, watched bool) (*plan, error) {
 	s, err := newSettings(o, watched)
 	return &plan{
-		settings: s, watched: watched, seen: map[string]bool{}, chosen: map[string]*folderStream{},
+		settings: s, survey: newSurvey(), watched: watched, seen: map[string]bool{}, chosen: map[string]*folderStream{},
 		taken: map[string]bool{}, walking: map[string]func() bool{}, folders: map[string]folder{},
 	}, err
 }
@@ -57,7 +61,15 @@ func newPlan(ctx context.Context, paths []string, stdin io.Reader, o Options) (*
 		}
 	}
 	p.putLeftOutLast()
+	p.addSurveys()
 	return p, nil
+}
+
+// addSurveys ends the plan with a look for documents that are gone.
+func (p *plan) addSurveys() {
+	for _, path := range p.surveyed {
+		p.streams = append(p.streams, surveyStream{p.survey, path})
+	}
 }
 
 // total is the size of the input, or 0 if a pipe hides it.
@@ -96,6 +108,7 @@ func (p *plan) addPath(ctx context.Context, given string) error {
 	p.settings.named[path] = true
 	switch {
 	case info.IsDir():
+		p.surveyed = append(p.surveyed, path)
 		return badPath(path, p.addFolder(ctx, path))
 	case info.Mode().IsRegular():
 		return p.addNamedFile(ctx, p.newFile(path, info))
@@ -118,6 +131,10 @@ func (p *plan) addNamedFile(ctx context.Context, f file) error {
 		return nil
 	}
 	p.streams = append(p.streams, fileStream{f})
+	p.survey.addFile(f)
+	if inArchive.MatchString(folderStreamName(f.path)) {
+		p.surveyed = append(p.surveyed, f.path)
+	}
 	if holds == chats || holds == oneDocument { // known, and costly to begin
 		return nil
 	}

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -63,7 +64,6 @@ func TestUnchangedInputIsOneEmptyBatch(t *testing.T) {
 	} {
 		saved := cursors{}
 		first := saved.sync(t, paths...).batches
-		equal(t, "batches at first", len(first), 1)
 		equal(t, "batches", saved.sync(t, paths...).batches, []connectors.Batch{{Stream: first[0].Stream, Cursor: first[0].Cursor, Skipped: skipped}})
 	}
 }
@@ -121,11 +121,13 @@ func TestMendedFileWithdrawsOnlyItsOwnReject(t *testing.T) {
 func TestFileThatCouldNotBeOpenedIsTriedAgain(t *testing.T) {
 	dir, saved := tree{"a": eml("a"), "b": eml("b")}.writeTo(t, t.TempDir()), cursors{}
 	here, away := filepath.Join(dir, "b"), filepath.Join(t.TempDir(), "b")
+	moveAway := sync.OnceValue(func() error { return os.Rename(here, away) })
 	var rejects []connectors.Reject
 	must(t, (&Connector{Paths: []string{dir}}).Sync(t.Context(),
-		func(context.Context, connectors.Stream) (string, error) { return "", os.Rename(here, away) },
+		func(context.Context, connectors.Stream) (string, error) { return "", moveAway() },
 		func(_ context.Context, b connectors.Batch) error {
-			saved[b.Stream], rejects = b.Cursor, b.Rejects
+			saved[b.Stream] = b.Cursor
+			rejects = append(rejects, b.Rejects...)
 			return nil
 		}))
 	equal(t, "rejects", rejects, []connectors.Reject{{Place: here, Cause: "no such file or folder; check the path"}})

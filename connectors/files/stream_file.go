@@ -49,7 +49,7 @@ func (s fileStream) sync(ctx context.Context, out *batcher) error {
 func (s fileStream) read(ctx context.Context, out *batcher, from fileCursor) error {
 	meter := s.newMeter(ctx)
 	at := position{digest: sha256.New(), tally: from.tally(), selection: s.selectionKey(), end: from.End}
-	for it := range s.follow(meter, from.End) {
+	for it := range out.survey.watching(s.file, s.follow(meter, from.End)) {
 		if err := ctx.Err(); err != nil {
 			return err
 		}

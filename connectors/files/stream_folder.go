@@ -92,7 +92,7 @@ func (s *folderStream) skipKnown(known folderCursor, out *batcher) (fresh []file
 func readWhole(ctx context.Context, f file, entry *folderEntry, ends openEnds, out *batcher, cursor func() string) error {
 	meter := f.newMeter(ctx)
 	entry.unfinished = true
-	for it := range f.follow(meter, ends[f.nameKey()]) {
+	for it := range out.survey.watching(f, f.follow(meter, ends[f.nameKey()])) {
 		if err := ctx.Err(); err != nil {
 			return err
 		}

@@ -81,6 +81,7 @@ func (p *plan) addEntry(ctx context.Context, s *folderStream, path, maildir stri
 
 func (p *plan) addFile(ctx context.Context, s *folderStream, f file) {
 	p.bytes += f.size
+	p.survey.addFile(f)
 	if f.size >= ownStreamSize && f.maildir == "" && f.capacity(ctx) >= manyMessages {
 		p.streams = append(p.streams, fileStream{f})
 		s.large = append(s.large, f)

@@ -80,6 +80,9 @@ func (w *watched) syncPath(ctx context.Context, path string, to *pass) error {
 		return err
 	}
 	gone, outOfReach := known.compare(p)
+	if outOfReach == nil {
+		p.addSurveys()
+	}
 	// A folder is noted before it is read, so that no crash can hide its going.
 	if err := known.save(ctx, to); err != nil {
 		return err
@@ -131,7 +134,7 @@ func (p *pass) saved(ctx context.Context, stream connectors.Stream) (saved strin
 // would cost a transaction for every folder.
 func (p *pass) commit(ctx context.Context, b connectors.Batch) error {
 	news := len(b.Messages) + len(b.Rejects) + len(b.Listings) + len(b.Withdrawn) + len(b.Deleted) + len(b.Excluded)
-	if news == 0 && !b.Restart && b.Cursor == p.cursors[b.Stream] {
+	if news == 0 && b.Survey == nil && !b.Restart && b.Cursor == p.cursors[b.Stream] {
 		return ctx.Err()
 	}
 	b.Live = p.live
