@@ -101,7 +101,7 @@ func (a *app) recallCommand() *cobra.Command {
 					notef("Nothing found.")
 				}
 				if found.Withheld > 0 {
-					notef("%d out of date and withheld; `skein memory history ID` shows them.", found.Withheld)
+					notef("%d out of date and withheld; --past shows them.", found.Withheld)
 				}
 				if found.Pending > 0 {
 					notef("%s can be found by words only, until `skein embed` has run.", count(found.Pending, "memory"))
@@ -117,6 +117,7 @@ func (a *app) recallCommand() *cobra.Command {
 		}
 		return err
 	})
+	flags.BoolVar(&q.Past, "past", false, "also those that are superseded or have expired")
 	flags.StringVar(&q.Subject, "subject", "", "only about this")
 	flags.StringVar(&q.Key, "key", "", "only this fact")
 	flags.StringVar(&q.Type, "type", "", "only of this type; the vault's are shown only so")

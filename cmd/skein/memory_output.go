@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/skein/skein/internal/memory"
+	"github.com/skein/skein/internal/model"
 )
 
 func (p *printer) memories(memories []memory.Memory) {
@@ -46,6 +47,24 @@ func (p *printer) history(h *memory.History) {
 	if len(h.Values) > 1 {
 		p.linef("\n%s", bold("Its values, in the order observed:"))
 		p.memories(h.Values)
+	}
+	if len(h.Periods) > 1 {
+		p.linef("\n%s", bold("When each was current:"))
+		p.periods(h)
+	}
+}
+
+func (p *printer) periods(h *memory.History) {
+	texts := map[model.ID]string{}
+	for _, m := range h.Values {
+		texts[m.ID] = m.Text
+	}
+	for _, period := range h.Periods {
+		until := "now"
+		if !period.Until.IsZero() {
+			until = day(period.Until)
+		}
+		p.linef("%s to %-10s  %s", day(period.From), until, texts[period.ID])
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	"github.com/skein/skein/internal/keys"
 	"github.com/skein/skein/internal/model"
 	"github.com/skein/skein/internal/people"
+	"github.com/skein/skein/internal/recall"
 	"github.com/skein/skein/internal/store"
 )
 
@@ -65,22 +66,75 @@ func (s *Session) People(ctx context.Context, r Request, query string) (*PersonL
 	return out, s.record("list people", views, nil)
 }
 
-// Person returns the one person whom query fits.
-func (s *Session) Person(ctx context.Context, r Request, query string) (*Portrait, error) {
+func (s *Session) findPerson(ctx context.Context, r Request, query string) ([]store.View, Person, error) {
 	views, found, err := s.findPeople(ctx, r, query)
 	switch {
 	case err != nil:
-		return nil, err
+		return nil, Person{}, err
 	case len(found) == 0:
-		return nil, errorf(NotFound, "no such person; use an address or an id from the list of people")
+		return nil, Person{}, errorf(NotFound, "no such person; use an address or an id from the list of people")
 	case len(found) > 1:
-		return nil, errorf(Conflict, "that fits %d people; use an id from the list of people", len(found))
+		return nil, Person{}, errorf(Conflict, "that fits %d people; use an id from the list of people", len(found))
 	}
-	p, ids := found[0], shown{}
-	portrait, err := p.census.Portrait(ctx, p.Person)
+	return views, found[0], nil
+}
+
+// SenderOf returns the id of a message's sender. A name would not do: two chats may each have an Alex.
+func (s *Session) SenderOf(ctx context.Context, r Request, messageID string) (model.ID, error) {
+	v, m, err := lookUp(ctx, s, r, messageID, func(ctx context.Context, v store.View, id string) (*model.Message, error) {
+		m, err := recall.Stored(ctx, v, id)
+		if m == nil && err == nil {
+			return nil, recall.ErrNotFound
+		}
+		return m, err
+	})
+	if err != nil {
+		return model.None, err
+	}
+	return model.NamespaceOf(v.Name()).Person(m.Handle(m.From)), nil
+}
+
+// PersonThreads is a page of one person's threads, the latest first.
+type PersonThreads struct {
+	Person     *people.Person
+	Threads    []people.Thread
+	NextCursor string
+}
+
+// ThreadsOf lists the threads of the one person whom query fits.
+func (s *Session) ThreadsOf(ctx context.Context, r Request, query string) (*PersonThreads, error) {
+	offset, err := offsetOf(r.Cursor)
 	if err != nil {
 		return nil, err
 	}
+	views, p, err := s.findPerson(ctx, r, query)
+	if err != nil {
+		return nil, err
+	}
+	threads, err := p.census.Threads(ctx, p.Person, offset+r.limit()+1)
+	if err != nil {
+		return nil, forCaller(err)
+	}
+	out := &PersonThreads{Person: p.Person}
+	out.Threads, out.NextCursor, _ = page(threads, r.Cursor, r.limit()) // The cursor has been read above.
+	ids := shown{}
+	for _, t := range out.Threads {
+		ids.add(p.Collection, t.LatestID)
+	}
+	return out, s.record("list threads", views, ids)
+}
+
+// Person returns the one person whom query fits.
+func (s *Session) Person(ctx context.Context, r Request, query string) (*Portrait, error) {
+	views, p, err := s.findPerson(ctx, r, query)
+	if err != nil {
+		return nil, err
+	}
+	portrait, err := p.census.Portrait(ctx, p.Person)
+	if err != nil {
+		return nil, forCaller(err)
+	}
+	ids := shown{}
 	for _, t := range portrait.Threads {
 		ids.add(p.Collection, t.LatestID)
 	}
@@ -103,7 +157,11 @@ func (s *Session) BriefPeople(ctx context.Context, r BriefRequest, query string)
 		if err != nil {
 			return nil, err
 		}
-		drafts = append(drafts, draftsOfPortrait(found[0].Collection, portrait)...)
+		openings, err := s.Openings(ctx, found[0].Collection, people.ThreadIDs(portrait.Threads))
+		if err != nil {
+			return nil, err
+		}
+		drafts = append(drafts, draftsOfPortrait(found[0].Collection, portrait, openings)...)
 	}
 	rest, offset, err := pageFrom(drafts, r.Cursor)
 	if err != nil {
@@ -121,10 +179,10 @@ func draftOfPerson(collection, why string, p *people.Person) brief.Draft {
 	return brief.Draft{Item: item, Heading: []string{p.Name}, Body: strings.Join(handles, ", ")}
 }
 
-func draftsOfPortrait(collection string, p *people.Portrait) (drafts []brief.Draft) {
+func draftsOfPortrait(collection string, p *people.Portrait, openings map[model.ID]string) (drafts []brief.Draft) {
 	for _, t := range p.Threads {
 		d := brief.DraftOf(t.LatestID, "", nil, t.Date, model.Address{})
-		d.Collection, d.Why, d.Body = collection, "recent thread", t.Subject
+		d.Collection, d.Why, d.Body = collection, "recent thread", recall.Titled(t.Subject, openings[t.ThreadID])
 		drafts = append(drafts, d)
 	}
 	for _, c := range p.Contacts {

@@ -65,6 +65,7 @@ func routes() []route {
 		{get, "message", "search", keys.Read, showMessage},
 		{get, "people", "people", keys.Read, listPeople},
 		{get, "person", "people", keys.Read, showPerson},
+		{get, "threads", "people", keys.Read, listThreadsOf},
 		{get, "memories", "memories", keys.Read, listMemories},
 		{get, "memory", "memories", keys.Read, showMemory},
 		{get, "sources", "sources", keys.Write, listSources},

@@ -56,6 +56,26 @@ func TestSpansLoseNoText(t *testing.T) {
 	})
 }
 
+func TestAnyPassageLeavesTheTextWhole(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		text := rapid.StringOf(rapid.RuneFrom([]rune("ab >\n合é"))).Draw(t, "text")
+		offsets := rapid.IntRange(-2, len(text)+2)
+		b := bodyOf(text, highlighterOf("ab"), model.Span{Start: offsets.Draw(t, "start"), End: offsets.Draw(t, "end")}, 0)
+		if b == nil {
+			b = &body{}
+		}
+		var whole strings.Builder
+		for _, block := range slices.Concat(b.Before, b.Passage, b.After) {
+			for _, s := range block.Spans {
+				whole.WriteString(strings.ToValidUTF8(s.Text, "?"))
+			}
+		}
+		if whole.String() != strings.TrimSpace(text) {
+			t.Fatalf("body = %+v", b)
+		}
+	})
+}
+
 func TestControlsCannotSteerAPage(t *testing.T) {
 	if got := strings.Map(visible, "a\u202eb\u2067c\u2069\x1b\U000e0041\r\n\tשלום\u200d"); got != "a\ufffdbc\ufffd\ufffd\n\tשלום\u200d" {
 		t.Errorf("got %+q", got)

@@ -3,7 +3,6 @@ package console
 import (
 	"cmp"
 	"html/template"
-	"net/url"
 	"strings"
 	"time"
 	"unicode"
@@ -20,8 +19,8 @@ const hues = 8
 
 func functions() template.FuncMap {
 	return template.FuncMap{
-		"addressOf": addressOf, "count": count, "number": number, "cut": cut, "quotes": quotes, "sentence": sentence,
-		"name": nameOf, "initials": initials, "hue": hueOf, "personLink": personLink, "agent": agentOf, "ago": ago,
+		"addressOf": addressOf, "count": count, "number": number, "cut": cut, "sentence": sentence,
+		"name": nameOf, "initials": initials, "hue": hueOf, "hitLink": hitLink, "agent": agentOf, "ago": ago,
 		"join":    strings.Join,
 		"size":    func(bytes int64) string { return humanize.Bytes(uint64(max(bytes, 0))) },
 		"subject": func(subject string) string { return cmp.Or(strings.TrimSpace(subject), "(no subject)") },
@@ -67,11 +66,3 @@ func initials(a model.Address) string {
 
 // hueOf goes by the address, so that a borrowed name does not bring its owner's colour.
 func hueOf(a model.Address) int { return int(analysis.Checksum(cmp.Or(a.Address, a.Name)) % hues) }
-
-// personLink leads to a search for a bare name, which several people may have.
-func personLink(a model.Address) string {
-	if a.Address == "" {
-		return "people?q=" + url.QueryEscape(a.Name)
-	}
-	return "person?id=" + url.QueryEscape(a.Address)
-}

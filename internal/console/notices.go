@@ -11,9 +11,12 @@ import (
 
 // noticeFields tell a page what the action before it did. They hold no prose, so a
 // link cannot put words in the console's mouth.
-var noticeFields = []string{"done", "messages", "memories"}
+var noticeFields = []string{"done", "messages", "memories", "listed", "tried"}
 
-func (v *visit) notice() string {
+// A notice says what the action before a page did. Tone is a class of the style sheet.
+type notice struct{ Text, Tone string }
+
+func (v *visit) notice() *notice {
 	var counts []string
 	if n, _ := strconv.Atoi(v.field("messages")); n > 0 {
 		counts = append(counts, count(n, "message"))
@@ -21,12 +24,43 @@ func (v *visit) notice() string {
 	if n, _ := strconv.Atoi(v.field("memories")); n > 0 {
 		counts = append(counts, count(n, "memory"))
 	}
-	what := cmp.Or(strings.Join(counts, " and "), "nothing")
-	return map[string]string{
-		"release": "Released " + what + ".",
-		"hold":    "Put " + what + " on hold.",
-		"sync":    "The sync has started. Reload this page to follow it.",
-	}[v.field("done")]
+	what := strings.Join(counts, " and ")
+	bySender := v.field("listed") != ""
+	switch v.field("done") {
+	case "sync":
+		return &notice{"The sync has started. Reload this page to follow it.", "good"}
+	case "hold":
+		return holdNotice(what, bySender)
+	case "release":
+		return releaseNotice(what, bySender)
+	}
+	return nil
+}
+
+func holdNotice(what string, bySender bool) *notice {
+	const denied = "The sender is on the deny list, so what they send from now on is held."
+	switch {
+	case bySender && what == "":
+		return &notice{denied, "good"}
+	case bySender:
+		return &notice{"Put " + what + " on hold. " + denied, "good"}
+	case what == "":
+		return &notice{"That was on hold already.", "warn"}
+	}
+	return &notice{"Put " + what + " on hold.", "good"}
+}
+
+func releaseNotice(what string, bySender bool) *notice {
+	const allowed = "The sender is not on the deny list now."
+	switch {
+	case bySender && what == "":
+		return &notice{allowed, "good"}
+	case bySender:
+		return &notice{"Released " + what + ". " + allowed, "good"}
+	case what == "":
+		return &notice{"Nothing was released.", "warn"}
+	}
+	return &notice{"Released " + what + ".", "good"}
 }
 
 // A problem is an error as a page shows it.

@@ -82,7 +82,8 @@ func (s *site) furnishPottery() {
 			{Source: "work", Collection: c, LastSuccess: now.Add(-2 * time.Minute)},
 			{Source: "work", Name: "INBOX", Collection: c, LastSuccess: now.Add(-2 * time.Minute), NextRun: now.Add(90 * time.Minute)},
 			{Source: "work", Name: "Sent", Collection: c, LastSuccess: now.Add(-2 * time.Minute), HeldDeletions: 140},
-			{Source: "archive", Collection: c, LastSuccess: now.Add(-3 * time.Hour), Error: "the server says " + markup, Permanent: true},
+			{Source: "archive", Collection: c, LastSuccess: now.Add(-3 * time.Hour), Error: "the server says " + markup, Permanent: true, WaitUntil: now.Add(time.Hour)},
+			{Source: "former", Collection: c, LastSuccess: now.Add(-72 * time.Hour), Removed: true},
 			{Source: "chat", Collection: c, Webhooks: true, LastSuccess: now.Add(-9 * time.Minute)},
 		},
 	}))
@@ -161,7 +162,7 @@ func searchTour(b *browser) {
 func threadTour(b *browser) {
 	b.open(200, pottery+"search?q=glaze")
 	b.follow(".results h3 a")
-	b.shows(".message:target mark", "glaze")
+	b.shows(".message #passage mark", "glaze")
 	b.counts(".node", 4)
 	const second = ".message:nth-child(2)"
 	if own := b.texts(second + " > .text"); !slices.Equal(own, []string{"For an order that size I can take 15% off the regular price, so you would pay\n11.90 a mug."}) {
@@ -213,7 +214,7 @@ func longThreadTour(b *browser) {
 	}
 	b.open(200, root+"list/search?q=opinion+377&mode=keyword")
 	b.follow(".results h3 a")
-	b.shows(".message:target", "Opinion 377")
+	b.shows("#passage:target", "Opinion 377")
 }
 
 func markupTour(b *browser) {
@@ -274,9 +275,10 @@ func memoryTour(b *browser) {
 func sourcesTour(b *browser) {
 	b.open(200, pottery+"sources")
 	b.shows(".source", "the server says "+markup, "Needs you", "skein sync archive", "Last success 3 hours ago", "Next run in 1 hour", "140 messages")
-	b.counts(".part", 4)
+	b.shows(".source:last-of-type", "config no longer has", "Removed")
+	b.counts(".part", 5)
 	b.shows(".plot .legend li", "work\n12", "archive\n7", "chat\n2")
-	b.counts(".source button", 2)
+	b.counts(".source button", 1)
 	b.inspect("sources")
 	b.follow("[formaction='sync?source=work']")
 	if b.shows("[role=status]", "The sync has started"); !slices.Contains(b.woken, "work") {
@@ -298,7 +300,7 @@ func reviewTour(b *browser) {
 	b.inspect("held")
 	b.open(200, pottery+"review")
 	b.follow("#chosen > button")
-	b.shows("[role=status]", "Released nothing.")
+	b.shows("[role=status]", "Nothing was released.")
 	b.do(b.click("[value='" + idOf("pottery", "cobalt-1@glazes.example") + "']"))
 	b.follow("#chosen > button")
 	b.shows("[role=status]", "Released 1 message.")

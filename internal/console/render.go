@@ -22,7 +22,7 @@ type frame struct {
 	Collection, Section string
 	Write, Admin        bool
 	Form                url.Values
-	Notice              string
+	Notice              *notice
 	Problem             *problem
 	Page                any
 }

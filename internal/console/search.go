@@ -4,38 +4,63 @@ import (
 	"context"
 
 	"github.com/skein/skein/internal/access"
+	"github.com/skein/skein/internal/model"
 	"github.com/skein/skein/internal/recall"
 )
 
 type searchPage struct {
-	// Filters counts the fields that are set besides the question.
-	Filters int
+	Filters []filter
 	// Latest stands in for Found while nothing is asked.
 	Latest *access.ThreadList
 	Found  *access.Results
+	Titles threadTitles
 	Terms  highlighter
 	Pager  pager
 }
 
-func search(ctx context.Context, v *visit) (_ any, err error) {
+func search(ctx context.Context, v *visit) (any, error) {
 	q := recall.Query{Text: v.field("q"), Conditions: v.conditions(), Mode: recall.Mode(v.field("mode")), By: recall.Grouping(v.field("by"))}
-	page := &searchPage{Filters: len(q.Conditions), Terms: highlighterOf(q.Text)}
-	for _, option := range []string{"mode", "by"} {
-		if v.field(option) != "" {
-			page.Filters++
-		}
-	}
+	page := &searchPage{Filters: v.filters(searchFilters), Terms: highlighterOf(q.Text)}
+	var err error
 	if q.Text == "" && len(q.Conditions) == 0 {
-		if page.Latest, err = v.Threads(ctx, v.request(resultsPerPage)); err == nil {
-			page.Pager = v.pager(page.Latest.NextCursor)
-		}
-	} else if page.Found, err = v.Search(ctx, v.request(resultsPerPage), q); err == nil {
-		page.Pager = v.pager(page.Found.NextCursor)
+		err = page.listLatest(ctx, v)
+	} else {
+		err = page.find(ctx, v, q)
 	}
 	if err != nil {
 		return &searchPage{Filters: page.Filters}, err // An answer that could not be logged is withheld.
 	}
 	return page, nil
+}
+
+func (p *searchPage) listLatest(ctx context.Context, v *visit) (err error) {
+	p.Latest, err = v.Threads(ctx, v.request(resultsPerPage))
+	if err != nil {
+		return err
+	}
+	p.Pager = v.pager(p.Latest.NextCursor)
+	var threads []model.ID
+	for _, t := range p.Latest.Threads {
+		threads = append(threads, t.ThreadID)
+	}
+	p.Titles, err = v.Openings(ctx, v.collection, threads)
+	return err
+}
+
+func (p *searchPage) find(ctx context.Context, v *visit, q recall.Query) (err error) {
+	p.Found, err = v.Search(ctx, v.request(resultsPerPage), q)
+	if err != nil {
+		return err
+	}
+	p.Pager = v.pager(p.Found.NextCursor)
+	var threads []model.ID
+	for _, result := range p.Found.Results {
+		if result.Subject == "" || result.Hits[0].Kind == model.Chat {
+			threads = append(threads, result.ThreadID)
+		}
+	}
+	p.Titles, err = v.Openings(ctx, v.collection, threads)
+	return err
 }
 
 // conditions reads the form's filters, each of which is named after its operator.

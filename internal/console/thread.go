@@ -1,6 +1,7 @@
 package console
 
 import (
+	"cmp"
 	"context"
 	"strings"
 
@@ -14,8 +15,18 @@ import (
 // maxThreadText is how many characters of each message a thread shows. Its own page has all.
 const maxThreadText = 20_000
 
+// threadTitles holds the first words of the threads that have no subject.
+type threadTitles map[model.ID]string
+
+// Of returns what a thread is listed as.
+func (t threadTitles) Of(thread model.ID, subject string) string {
+	return cmp.Or(recall.Titled(strings.TrimSpace(subject), t[thread]), "(no subject)")
+}
+
 type threadPage struct {
 	*access.Conversation
+	Title string
+	Terms highlighter
 	Cards []card
 	Graph picture
 	Pager pager
@@ -28,14 +39,20 @@ func (p *threadPage) First() int { return p.Start + 1 }
 type card struct {
 	recall.Reply
 	// Own is the author's text, and Whole is all of the text if there is more.
-	Own   []span
-	Whole string
-	Cut   bool
+	Own, Whole *body
+	Cut        bool
+	// Unfolded says that Whole is shown at once.
+	Unfolded bool
 	// Retitled says that the subject is not the thread's.
 	Retitled bool
-	// ParentLink is set where the parent is not the message just above.
-	ParentLink string
-	Admin      bool
+	// Parent is set where the parent is not the message just above.
+	Parent *parentLink
+	Admin  bool
+}
+
+type parentLink struct {
+	From model.Address
+	Link string
 }
 
 func showThread(ctx context.Context, v *visit) (any, error) {
@@ -43,7 +60,14 @@ func showThread(ctx context.Context, v *visit) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	page := &threadPage{Conversation: c, Pager: pager{Number: c.Start/messagesPerPage + 1}}
+	openings, err := v.Openings(ctx, v.collection, []model.ID{c.ThreadID})
+	if err != nil {
+		return nil, err
+	}
+	page := &threadPage{
+		Conversation: c, Title: threadTitles(openings).Of(c.ThreadID, c.Subject),
+		Terms: highlighterOf(v.field("q")), Pager: pager{Number: c.Start/messagesPerPage + 1},
+	}
 	if c.Start > 0 {
 		page.Pager.Previous = "thread?id=" + c.Messages[c.Start-1].ID.String()
 	}
@@ -51,33 +75,55 @@ func showThread(ctx context.Context, v *visit) (any, error) {
 		page.Pager.Next = "thread?id=" + c.Messages[c.End].ID.String()
 	}
 	page.Graph = draw(c, page.Pager)
-	terms, above, shown := highlighterOf(v.field("q")), model.None, map[model.ID]bool{}
-	for _, m := range c.Messages[c.Start:c.End] {
-		card := cardOf(m, terms)
-		card.Admin, card.Retitled = v.has(keys.Admin), m.Subject != "" && analysis.Topic(m.Subject) != analysis.Topic(c.Subject)
-		if parent := m.ParentID.String(); m.ParentID != model.None && (m.ParentID != above || m.ParentInferred) {
-			if card.ParentLink = "#m-" + parent; !shown[m.ParentID] {
-				card.ParentLink = "thread?id=" + parent + card.ParentLink
+	return only(page, page.addCards(ctx, v))
+}
+
+func (p *threadPage) addCards(ctx context.Context, v *visit) error {
+	above := model.None
+	parents := map[model.ID]*parentLink{}
+	for _, m := range p.Messages[p.Start:p.End] {
+		card := v.cardOf(m, p.Terms)
+		card.Retitled = m.Subject != "" && analysis.Topic(m.Subject) != analysis.Topic(p.Subject)
+		if m.ParentID != model.None && (m.ParentID != above || m.ParentInferred) {
+			if parents[m.ParentID] == nil {
+				link, err := v.linkToEarlierPage(ctx, m.ParentID.String())
+				if err != nil {
+					return err
+				}
+				parents[m.ParentID] = link
 			}
+			card.Parent = parents[m.ParentID]
 		}
-		page.Cards, above, shown[m.ID] = append(page.Cards, card), m.ID, true
+		p.Cards = append(p.Cards, card)
+		parents[m.ID] = &parentLink{From: m.From, Link: "#m-" + m.ID.String()}
+		above = m.ID
 	}
-	return page, nil
+	return nil
 }
 
-func cardOf(m recall.Reply, terms highlighter) card {
-	own, whole := strings.TrimSpace(m.OwnText), strings.TrimSpace(m.Text)
-	c, shown := card{Reply: m}, cut(maxThreadText, own)
-	if own != "" {
-		c.Own = terms.Mark(shown)
+// linkToEarlierPage reads a message for its sender, which a conversation gives only for its own page.
+func (v *visit) linkToEarlierPage(ctx context.Context, id string) (*parentLink, error) {
+	m, err := v.Message(ctx, access.Request{Collection: v.collection}, id)
+	if err != nil {
+		return nil, err
 	}
-	if whole != own {
-		c.Whole = cut(maxThreadText, whole)
+	return &parentLink{From: m.From, Link: "thread?id=" + id + "#m-" + id}, nil
+}
+
+func (v *visit) cardOf(m recall.Reply, terms highlighter) card {
+	isHit := m.ID.String() == v.field("id")
+	var place recall.Place
+	if isHit {
+		place = v.place()
 	}
-	c.Cut = shown != own || c.Whole != "" && c.Whole != whole
+	c := card{Reply: m, Admin: v.has(keys.Admin)}
+	hasMore := strings.TrimSpace(m.Text) != strings.TrimSpace(m.OwnText)
+	c.Own = bodyOf(m.OwnText, terms, spanIn(place, recall.InOwnText), maxThreadText)
+	if hasMore {
+		c.Whole = bodyOf(m.Text, terms, spanIn(place, recall.InWholeText), maxThreadText)
+	}
+	c.Cut = c.Own != nil && c.Own.Cut || c.Whole != nil && c.Whole.Cut
+	matchesInQuote := isHit && !c.Own.hasMarks() && c.Whole.hasMarks()
+	c.Unfolded = c.Own == nil || place.Part == recall.InWholeText || matchesInQuote
 	return c
-}
-
-func showMessage(ctx context.Context, v *visit) (any, error) {
-	return only(v.Message(ctx, access.Request{Collection: v.collection}, v.field("id")))
 }

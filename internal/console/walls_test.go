@@ -32,6 +32,10 @@ func queriesFor(r route, bait string) (all []url.Values) {
 			all = append(all, url.Values{"type": {kind}, "id": {bait}, "consent": {consent}})
 		}
 		return all
+	case "person":
+		return []url.Values{{"id": {bait}}, {"sender_of": {bait}}}
+	case "review":
+		return []url.Values{{"done": {"release"}, "tried": {bait}}}
 	case "search":
 		return []url.Values{{"q": {bait}}, {"with": {bait}}}
 	}
@@ -129,7 +133,7 @@ func TestANarrowedKeyLearnsNothingOfOtherMail(t *testing.T) {
 func TestARoleGetsAndIsOfferedOnlyWhatItMay(t *testing.T) {
 	needs := map[string]keys.Role{
 		"search": keys.Read, "thread": keys.Read, "message": keys.Read, "people": keys.Read, "person": keys.Read, "memories": keys.Read, "memory": keys.Read,
-		"sources": keys.Write, "rejects": keys.Write, "sync": keys.Write,
+		"threads": keys.Read, "sources": keys.Write, "rejects": keys.Write, "sync": keys.Write,
 	} // All else needs an admin.
 	s, roles := onSQLite(t), []keys.Role{keys.Read, keys.Write, keys.Admin}
 	c := s.NewCollection(s)

@@ -14,6 +14,8 @@ type History struct {
 	Events []Event `json:"events" nullable:"false" doc:"In the order of writing."`
 	// Values are all memories of the same subject and key, and those that it replaced.
 	Values []Memory `json:"values" nullable:"false" doc:"In the order observed."`
+	// Periods say when each value was current. One that never was has none.
+	Periods []Period `json:"periods,omitempty" doc:"In order. A value that returned has several."`
 }
 
 // An Event is one write to a memory.
@@ -49,11 +51,19 @@ func (s *Shelf) History(ctx context.Context, agent Agent, id string, view store.
 		related := other == r || r.slot() != "" && other.slot() == r.slot() || b.own(other).other == r.ID || b.own(r).other == other.ID
 		return !related || !agent.sees(b, other)
 	}))
+	if err != nil {
+		return nil, err
+	}
+	viewer := agent.Name
+	if r.Private {
+		viewer = r.Owner // An admin may look at another's private memory.
+	}
+	h.Periods = b.periods(viewer, values, time.Now())
 	for _, other := range values {
 		h.Values = append(h.Values, s.show(b, agent, other))
 	}
 	slices.SortStableFunc(h.Values, func(x, y Memory) int { return x.Observed.Compare(y.Observed) })
-	return h, err
+	return h, nil
 }
 
 func (v vote) action() string {

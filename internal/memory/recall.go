@@ -23,6 +23,8 @@ type Query struct {
 	AsOf               time.Time
 	Type, Subject, Key string
 	Metadata           map[string]string
+	// Past adds the memories that are superseded or have expired.
+	Past bool
 	// Keyword leaves meaning, and so the model, out.
 	Keyword bool
 	// Vector, if set, is the model's for Text, and spares embedding it again.
@@ -62,7 +64,9 @@ func (s *Shelf) Recall(ctx context.Context, agent Agent, q Query) (*Recalled, er
 
 	best := map[model.ID]float64{}
 	for id, score := range scores {
-		if standings[id].status == Superseded || b.byID[id].versionAt(q.AsOf).expired(cmp.Or(q.AsOf, time.Now())) {
+		if q.Past {
+			best[id] = max(best[id], score)
+		} else if standings[id].status == Superseded || b.byID[id].versionAt(q.AsOf).expired(cmp.Or(q.AsOf, time.Now())) {
 			out.Withheld++
 		}
 		for hops := 0; standings[id].status == Superseded && hops < len(standings); hops++ {
@@ -72,7 +76,7 @@ func (s *Shelf) Recall(ctx context.Context, agent Agent, q Query) (*Recalled, er
 	}
 	for _, r := range pool {
 		if score, matches := best[r.ID]; matches {
-			if m := present(s.collection.Name(), r, standings[r.ID], q.AsOf); m.Status == Current {
+			if m := present(s.collection.Name(), r, standings[r.ID], q.AsOf); m.Status == Current || q.Past {
 				m.Score = rounded(score * r.usefulness())
 				out.Memories = append(out.Memories, m)
 			}

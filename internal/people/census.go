@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/skein/skein/internal/index"
 	"github.com/skein/skein/internal/model"
 	"github.com/skein/skein/internal/store"
 )
@@ -136,7 +135,7 @@ func (c *Census) spell(ctx context.Context, h Handle) (string, error) {
 			return handle, nil
 		}
 	}
-	named := store.Filter{Any: [][]string{slices.Concat(index.PersonFacets("from", h.Name), index.PersonFacets("to", h.Name))}}
+	named := bearingName(h.Name)
 	for page, err := range store.Pages(ctx, c.view, store.Page{Filter: named, Limit: recentMessages}) {
 		if err != nil {
 			return "", err

@@ -50,7 +50,7 @@ func (h Handle) is(query string) bool {
 
 // has is false for a whole address, which another that merely shares its words is not.
 func (h Handle) has(query string) bool {
-	if strings.Index(query, "@") > 0 {
+	if isAddress(query) {
 		return false
 	}
 	own, wanted := words(h.Name+" "+h.Address), words(query)

@@ -56,6 +56,7 @@ type Hit struct {
 	From         model.Address `json:"from,omitzero"`
 	Date         time.Time     `json:"date,omitzero"`
 	Passage      string        `json:"passage"`
+	Place        Place         `json:"-"`
 	// Quoted says that the passage is not from the message's own text.
 	Quoted bool `json:"quoted,omitempty"`
 	// Attachment names the file that the passage is from.
@@ -176,11 +177,12 @@ func hitOf(s *scored, messages map[model.ID]*model.Message, terms []term) Hit {
 		ID: m.ID, MessageID: m.MessageID, Kind: m.Kind, Service: m.Service(), Sources: m.Sources(), Conversation: m.Conversation,
 		From: m.From, Date: m.Date, ProviderIDs: view.ProviderIDs(m.Sightings),
 	}
-	if hit.Passage, hit.Attachment = filePassage(m, terms, s.Evidence); hit.Passage == "" {
+	hit.Passage, hit.Attachment, hit.Place = filePassage(m, terms, s.Evidence)
+	if hit.Passage == "" {
 		if s.File != "" {
 			s.Nearest = model.Span{}
 		}
-		hit.Passage, hit.Quoted = passage(m, terms, s.Nearest)
+		hit.Passage, hit.Quoted, hit.Place = passage(m, terms, s.Nearest)
 	}
 	for _, id := range s.around {
 		near := messages[id]

@@ -1,0 +1,62 @@
+package review
+
+import (
+	"context"
+	"errors"
+
+	"github.com/skein/skein/internal/memory"
+	"github.com/skein/skein/internal/model"
+)
+
+// Blockers returns, for each of the memories, the held messages and memories that it rests
+// on. Those have to be released first: releasing the memory alone does not free it.
+func (d Desk) Blockers(ctx context.Context, memories []model.ID) (map[model.ID][]Item, error) {
+	blockers := map[model.ID][]Item{}
+	if len(memories) == 0 {
+		return blockers, nil
+	}
+	items, err := d.List(ctx)
+	if err != nil {
+		return nil, err
+	}
+	held := map[model.ID]Item{}
+	for _, item := range items {
+		// A memory in conflict with another still counts as a source.
+		if item.ConflictsWith == model.None {
+			held[item.ID] = item
+		}
+	}
+	for _, id := range memories {
+		if held[id].Type != memory.FromMemory {
+			continue
+		}
+		hops, err := d.Shelf.Why(ctx, d.Agent, id.String(), nil)
+		if _, gone := errors.AsType[*memory.Error](err); gone {
+			continue // It was forgotten after the listing.
+		}
+		if err != nil {
+			return nil, err
+		}
+		blockers[id] = rootCauses(hops[1:], held)
+	}
+	return blockers, nil
+}
+
+// rootCauses returns the held hops that do not themselves rest on a held one.
+func rootCauses(hops []memory.Hop, held map[model.ID]Item) []Item {
+	skip := map[model.ID]bool{}
+	for _, hop := range hops {
+		if _, isHeld := held[hop.ID]; isHeld {
+			skip[hop.Of] = true
+		}
+	}
+	var causes []Item
+	for _, hop := range hops {
+		item, isHeld := held[hop.ID]
+		if isHeld && !skip[hop.ID] {
+			causes = append(causes, item)
+			skip[hop.ID] = true
+		}
+	}
+	return causes
+}
