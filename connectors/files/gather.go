@@ -8,6 +8,7 @@ import (
 	"iter"
 
 	"github.com/skein/skein/connectors"
+	"github.com/skein/skein/connectors/internal/jsonmessage"
 	"github.com/skein/skein/connectors/mail"
 )
 
@@ -22,12 +23,17 @@ type gatherer struct {
 	buffer []byte
 	spill  *scratchFile
 	size   int64
+	// isJSON lowers the limit to that of a message in JSON.
+	isJSON bool
 	err    error
 }
 
 // add leaves its errors to take, since the item must be read to its end.
 func (g *gatherer) add(p []byte) {
-	if g.size += int64(len(p)); g.size > mail.MaxSize {
+	g.size += int64(len(p))
+	if g.isJSON && g.size > jsonmessage.MaxSize+int64(len("\r\n")) {
+		g.err = jsonmessage.ErrTooLarge
+	} else if g.size > mail.MaxSize {
 		g.err = errTooLarge
 	}
 	if g.err != nil {

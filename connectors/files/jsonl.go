@@ -43,6 +43,7 @@ func splitJSONLines(in *input) iter.Seq[item] {
 		var g gatherer
 		for line := 1; ; line++ {
 			part, err := in.ReadSlice('\n')
+			g.isJSON = !jsonmessage.MayBeExport(part)
 			err = g.finishLine(in.Reader, part, err)
 			it := item{place: in.place, line: line, parse: jsonmessage.Parse, isLine: true}
 			if it.raw, it.err = g.take(); err != nil && !errors.Is(err, io.EOF) {

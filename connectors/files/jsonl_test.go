@@ -85,3 +85,24 @@ func TestJSONLinesAsPeopleSaveThem(t *testing.T) {
 		equal(t, name, append(r.ids(), r.rejects("")...), []string{"a", "é"})
 	}
 }
+
+func TestOversizedJSONLineIsAReject(t *testing.T) {
+	text := strings.Repeat("x", jsonmessage.MaxSize)
+	path := writeFile(t, jsonl("a")+
+		`{"message_id":"long","text":"`+text+`"}`+"\n"+
+		`{"type":"message","message_id":"typed","text":"`+text+`"}`+"\n"+
+		`{"message_id":"subject","text":"","subject":"`+text[:3<<20]+`"}`+"\n"+
+		`{"message_id":"list","text":"","attachments":[`+strings.Repeat("{},", 10_000)+`{}]}`+"\n"+
+		`{"message_id":"string","text":"","references":"`+strings.Repeat("<a> ", 10_001)+`"}`+"\n"+
+		`{"type":"message","message_id":"exported","text":"`+text+`","restore":{"format":1}}`+"\n"+
+		jsonl("b"))
+	r := read(t, path)
+	equal(t, "ids", r.ids(), []string{"a", "exported", "b"})
+	equal(t, "rejects", r.rejects(filepath.Dir(path)), []string{
+		"file:2: the JSON is larger than 32 MiB",
+		"file:3: the JSON is larger than 32 MiB",
+		`file:4: "subject" is larger than 2 MiB`,
+		`file:5: "attachments" has more than 10000 entries`,
+		`file:6: "references" has more than 10000 entries`,
+	})
+}

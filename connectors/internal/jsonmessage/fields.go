@@ -80,6 +80,9 @@ func (o *object) references() (ids []string) {
 	if len(texts) == 1 && o.fields["references"][0] == '"' {
 		texts = strings.Fields(strings.NewReplacer("><", "> <", ">,", "> ").Replace(texts[0]))
 	}
+	if len(texts) > maxEntries {
+		o.fail(`"references" has more than %d entries; shorten it`, maxEntries)
+	}
 	for _, text := range texts {
 		if id := bareID(text); id != "" {
 			ids = append(ids, id)
@@ -128,11 +131,25 @@ func (s *scalar) UnmarshalJSON(raw []byte) error {
 type list[T any] []T
 
 func (l *list[T]) UnmarshalJSON(raw []byte) error {
-	if raw[0] == '[' {
-		return json.Unmarshal(raw, (*[]T)(l))
+	if raw[0] != '[' {
+		*l = make(list[T], 1)
+		return json.Unmarshal(raw, &(*l)[0])
 	}
-	*l = make(list[T], 1)
-	return json.Unmarshal(raw, &(*l)[0])
+	entries := json.NewDecoder(bytes.NewReader(raw))
+	if _, err := entries.Token(); err != nil { // the opening bracket
+		return err
+	}
+	for entries.More() {
+		if len(*l) == maxEntries {
+			return errLongList
+		}
+		var entry T
+		if err := entries.Decode(&entry); err != nil {
+			return err
+		}
+		*l = append(*l, entry)
+	}
+	return nil
 }
 
 // people are an object with an address or a name, a list of addresses in a

@@ -8,6 +8,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -24,7 +25,17 @@ type object struct {
 
 // get decodes a field into v, if the object has it.
 func (o *object) get(name string, v any, want string) {
-	if o.has(name) && json.Unmarshal(o.fields[name], v) != nil {
+	if !o.has(name) {
+		return
+	}
+	if len(o.fields[name]) > maxField && !slices.Contains(longFields, name) {
+		o.fail("%q is larger than %d MiB; shorten it", name, maxField>>20)
+		return
+	}
+	err := json.Unmarshal(o.fields[name], v)
+	if errors.Is(err, errLongList) {
+		o.fail("%q has more than %d entries; shorten it", name, maxEntries)
+	} else if err != nil {
 		o.fail("%q is %s; write %s", name, excerpt(o.fields[name]), want)
 	}
 }
@@ -46,6 +57,9 @@ func excerpt(raw json.RawMessage) string {
 
 // Parse reads one object. If that is a line of an export, the result shares raw.
 func Parse(raw []byte) (connectors.Message, error) {
+	if len(raw) > MaxSize && !bytes.Contains(raw, exportMark) {
+		return connectors.Message{}, ErrTooLarge
+	}
 	if !utf8.Valid(raw) {
 		return connectors.Message{}, errors.New("not UTF-8; save it as UTF-8")
 	}
