@@ -139,7 +139,11 @@ func (r *run) write(ctx context.Context, batch connectors.Batch, messages []read
 	began := time.Now()
 	err = collection.Update(ctx, func(ctx context.Context, reader store.Reader) (_ *model.Changeset, err error) {
 		changes := &model.Changeset{}
-		if result, err = c.plan(ctx, reader, changes); err != nil {
+		scoped, err := c.withChatIDs(ctx, reader, changes)
+		if err != nil {
+			return nil, err
+		}
+		if result, err = scoped.plan(ctx, reader, changes); err != nil {
 			return nil, err
 		}
 		entry := audit.Entry{Actor: audit.Actor{By: r.Writer, Trace: r.Trace}, Action: "write", Source: r.Name, Run: r.Run}

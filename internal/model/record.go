@@ -46,6 +46,8 @@ const (
 	SuccessorRecord RecordKind = "successor"
 	// DeletedRecord marks a message that its author has deleted.
 	DeletedRecord RecordKind = "deleted"
+	// ChatRecord says which of the chats that number their own lines used an id first.
+	ChatRecord RecordKind = "chat"
 	// LinkRecord says that two handles are one person, or that they are not.
 	LinkRecord RecordKind = "link"
 	// HeldRecord holds the messages under one source's id that are kept out of the graph.

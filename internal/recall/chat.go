@@ -19,12 +19,14 @@ const (
 )
 
 // stretches splits the evidence of one conversation wherever lines may lie between that were not read.
+// A line without a date stands alone, since nothing says which lines were around it.
 func (n nominees) stretches(evidence []store.Evidence, lines []int) (all [][]int) {
 	nominated := func(i int) bool { return n.messages[evidence[i].Message] != model.None }
 	start := 0
 	for at := 1; at < len(lines); at++ {
 		inContext := at < threadContext && n.threads[evidence[lines[at]].Thread]
-		if !inContext && !slices.ContainsFunc(lines[max(at-reach, 0):min(at+reach, len(lines))], nominated) {
+		undated := evidence[lines[at-1]].Date.IsZero()
+		if undated || !inContext && !slices.ContainsFunc(lines[max(at-reach, 0):min(at+reach, len(lines))], nominated) {
 			all, start = append(all, lines[start:at]), at
 		}
 	}

@@ -27,7 +27,7 @@ const (
 // that is not left also needs a line in [restoration.restoreRecords].
 var classes = map[model.RecordKind]class{
 	model.AnchorRecord: left, model.TopicRecord: left, model.NewsRecord: left, model.JobRecord: left,
-	model.LeaseRecord: left, "signin": left,
+	model.LeaseRecord: left, "signin": left, model.ChatRecord: left,
 
 	model.PolicyRecord: plain, model.RejectRecord: plain, model.DeletedRecord: plain,
 

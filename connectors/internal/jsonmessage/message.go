@@ -110,8 +110,13 @@ func (o *object) message() connectors.Message {
 	if m.ID == "" {
 		o.fail(`no "message_id"; give each message an id of its own`)
 	}
+	// Without dates, no pause can divide a chat. A reply joins its parent's thread.
+	isReply := m.InReplyTo != "" || len(m.References) > 0
+	if m.Conversation != "" && m.Date.IsZero() && !isReply {
+		m.ProviderThread = "undated:" + m.Conversation
+	}
 	if m.Kind == connectors.Email && !o.has("own_text") {
-		m.OwnText = mail.OwnText(m.Text)
+		m.OwnText = mail.OwnText(m.Text[:min(len(m.Text), connectors.MaxText)]) // No more is stored.
 	}
 	return m
 }
