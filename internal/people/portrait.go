@@ -53,7 +53,7 @@ func (c *Census) Portrait(ctx context.Context, p *Person) (*Portrait, error) {
 	for _, handle := range handles {
 		facets = append(facets, index.Party(handle))
 	}
-	latest, err := c.view.List(ctx, store.Page{Filter: store.Filter{Any: [][]string{facets}}, NewestFirst: true, Limit: recentMessages})
+	latest, err := c.latest(ctx, store.Filter{Any: [][]string{facets}})
 	if err != nil {
 		return nil, err
 	}
@@ -70,6 +70,21 @@ func (c *Census) Portrait(ctx context.Context, p *Person) (*Portrait, error) {
 	members, err := c.view.Messages(ctx, store.Selection{Threads: threads})
 	portrait.Contacts = c.contacts(p, members)
 	return portrait, err
+}
+
+// latest returns the most recent of the messages that pass a filter.
+func (c *Census) latest(ctx context.Context, filter store.Filter) ([]*model.Message, error) {
+	var latest []*model.Message
+	for page, err := range store.NewHorizon().Latest(ctx, c.view, store.Page{Filter: filter, Limit: recentMessages}) {
+		if err != nil {
+			return nil, err
+		}
+		latest = append(latest, page...)
+		if len(latest) >= recentMessages {
+			return latest[:recentMessages], nil
+		}
+	}
+	return latest, nil
 }
 
 func (c *Census) contacts(p *Person, messages []*model.Message) []Contact {

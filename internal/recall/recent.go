@@ -1,7 +1,6 @@
 package recall
 
 import (
-	"cmp"
 	"context"
 	"slices"
 
@@ -16,17 +15,16 @@ type Latest struct {
 	ThreadSize    int
 }
 
-// Listed orders messages as a store lists them.
-func Listed(a, b *model.Message) int {
-	return cmp.Or(a.Date.Compare(b.Date), model.CompareIDs(a.ID, b.ID))
-}
+// Listed orders messages as [Recent] does, but from the least recent.
+func Listed(a, b *model.Message) int { return store.NewHorizon().Compare(a, b) }
 
 // Recent returns the latest message of each of up to limit threads, newest first,
-// beginning after resume if that is not nil.
+// beginning after resume if that is not nil. A date in the future counts as the oldest.
 func Recent(ctx context.Context, c store.View, resume *model.Message, limit int) ([]Latest, error) {
 	var recent []Latest
 	seen := map[model.ID]bool{}
-	for page, err := range store.Pages(ctx, c, store.Page{NewestFirst: true, Resume: resume, Limit: 3 * limit}) {
+	horizon := store.NewHorizon()
+	for page, err := range horizon.Latest(ctx, c, store.Page{Resume: resume, Limit: 3 * limit}) {
 		if err != nil {
 			return nil, err
 		}
@@ -42,7 +40,7 @@ func Recent(ctx context.Context, c store.View, resume *model.Message, limit int)
 		}
 		for _, m := range page {
 			// A thread with a later message was on an earlier page.
-			if all := members[m.Thread]; len(all) > 0 && slices.MaxFunc(all, Listed).ID == m.ID {
+			if all := members[m.Thread]; len(all) > 0 && slices.MaxFunc(all, horizon.Compare).ID == m.ID {
 				recent = append(recent, Latest{m, all[0].Title(), len(all)})
 			}
 		}

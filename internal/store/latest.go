@@ -1,0 +1,60 @@
+package store
+
+import (
+	"cmp"
+	"context"
+	"iter"
+	"time"
+
+	"github.com/skein/skein/internal/model"
+)
+
+// A Horizon is the latest date that a message can truthfully have. A sender chooses
+// the date, so one beyond the horizon says nothing of how recent the message is.
+//
+// It applies when messages are read. Stored dates stay as they were given, and so do
+// not depend on when a message arrived.
+type Horizon struct{ date time.Time }
+
+// NewHorizon allows for a clock in the wrong time zone.
+func NewHorizon() Horizon { return Horizon{model.Now().Add(14 * time.Hour)} }
+
+// IsBeyond reports whether a message is dated in the future.
+func (h Horizon) IsBeyond(m *model.Message) bool { return !m.Date.Before(h.date) }
+
+// Compare orders messages from the least recent: those dated in the future, those
+// without a date, and then the rest.
+func (h Horizon) Compare(a, b *model.Message) int {
+	switch {
+	case h.IsBeyond(a) && !h.IsBeyond(b):
+		return -1
+	case h.IsBeyond(b) && !h.IsBeyond(a):
+		return 1
+	}
+	return cmp.Or(a.Date.Compare(b.Date), model.CompareIDs(a.ID, b.ID))
+}
+
+// Latest is [Pages] from the most recent message down, in the order of [Horizon.Compare].
+func (h Horizon) Latest(ctx context.Context, c View, p Page) iter.Seq2[[]*model.Message, error] {
+	p.NewestFirst = true
+	past, future := p, p
+	if future.Filter.After.Before(h.date) {
+		future.Filter.After = h.date
+	}
+	runs := []Page{future}
+	if p.Resume == nil || !h.IsBeyond(p.Resume) {
+		// A filter by date would leave out the messages without one.
+		past.Resume = cmp.Or(p.Resume, &model.Message{Date: h.date})
+		future.Resume = nil
+		runs = []Page{past, future}
+	}
+	return func(yield func([]*model.Message, error) bool) {
+		for _, run := range runs {
+			for page, err := range Pages(ctx, c, run) {
+				if !yield(page, err) || err != nil {
+					return
+				}
+			}
+		}
+	}
+}
