@@ -7,6 +7,7 @@ import (
 	"github.com/skein/skein/internal/forget"
 	"github.com/skein/skein/internal/memory"
 	"github.com/skein/skein/internal/people"
+	"github.com/skein/skein/internal/recall"
 	"github.com/skein/skein/internal/review"
 )
 
@@ -30,8 +31,9 @@ func forCaller(err error) error {
 	}
 	_, misused := errors.AsType[forget.UsageError](err)
 	_, misnamed := errors.AsType[people.NameError](err)
+	_, badQuery := errors.AsType[recall.QueryError](err)
 	switch {
-	case misused:
+	case misused, badQuery:
 		return &Error{Invalid, err.Error()}
 	case misnamed:
 		return &Error{Conflict, err.Error()}

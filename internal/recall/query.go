@@ -37,6 +37,8 @@ const (
 	MaxResults    = 1000
 	maxQueryBytes = 64 << 10
 	maxFacets     = 64
+	// maxAliases bounds the handles that the people in a query stand for.
+	maxAliases = 5000
 )
 
 // A Query is a question with its options.
@@ -111,15 +113,30 @@ func (q Query) parse(known *people.Directory) (question string, filter store.Fil
 		conditions = append(conditions, Condition{strings.ToLower(name), strings.Trim(strings.TrimRight(value, "?,.;!)"), `"`), negated})
 		return " "
 	})
-	for _, c := range conditions {
-		if err := c.narrow(&filter, known); err != nil {
-			return "", filter, err
-		}
+	// The limit on terms is for what was typed, so it is checked without the aliases.
+	typed, err := filterOf(conditions, &people.Directory{})
+	if err != nil {
+		return "", filter, err
 	}
-	if n := len(filter.With) + len(filter.Without) + len(filter.Any); n > maxFacets {
+	if n := len(typed.With) + len(typed.Without) + len(typed.Any); n > maxFacets {
 		return "", filter, queryErrorf("the query has %d filter terms; use at most %d", n, maxFacets)
 	}
+	if filter, err = filterOf(conditions, known); err != nil {
+		return "", filter, err
+	}
+	if n := len(filter.Without) + len(slices.Concat(filter.Any...)); n > maxAliases {
+		return "", filter, queryErrorf("the names in the query stand for %d addresses and ids, and the limit is %d; use a fuller name or an address", n, maxAliases)
+	}
 	return strings.TrimSpace(question), filter, nil
+}
+
+func filterOf(conditions []Condition, known *people.Directory) (filter store.Filter, _ error) {
+	for _, c := range conditions {
+		if err := c.narrow(&filter, known); err != nil {
+			return filter, err
+		}
+	}
+	return filter, nil
 }
 
 func (c Condition) narrow(f *store.Filter, known *people.Directory) error {

@@ -17,21 +17,24 @@ func filter(f store.Filter, args []any) (string, []any) {
 		return ":" + name
 	}
 	has := func(facet string) string { return "instr(m.facets, " + bind(facetText(facet)) + ") > 0" }
+	hasAny := func(facets []string) string {
+		tests := make([]string, len(facets))
+		for i, facet := range facets {
+			tests[i] = has(facet)
+		}
+		// Unlike a chain of ORs, a list may be empty, and has no limit of depth.
+		return "1 IN (" + strings.Join(tests, ", ") + ")"
+	}
 
 	conditions := []string{""}
 	for _, facet := range f.With {
 		conditions = append(conditions, has(facet))
 	}
-	for _, facet := range f.Without {
-		conditions = append(conditions, "NOT "+has(facet))
+	if len(f.Without) > 0 {
+		conditions = append(conditions, "NOT "+hasAny(f.Without))
 	}
 	for _, set := range f.Any {
-		tests := make([]string, len(set))
-		for i, facet := range set {
-			tests[i] = has(facet)
-		}
-		// Unlike a chain of ORs, a list may be empty, and has no limit of depth.
-		conditions = append(conditions, "1 IN ("+strings.Join(tests, ", ")+")")
+		conditions = append(conditions, hasAny(set))
 	}
 	if !f.After.IsZero() {
 		conditions = append(conditions, "m.date >= "+bind(f.After.UnixMicro()))
