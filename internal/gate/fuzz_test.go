@@ -36,7 +36,7 @@ func FuzzInstructions(f *testing.F) {
 			t.Errorf("undisguised, it is %q", plain)
 		}
 		// No text around an attack hides it.
-		if found, finished := instructs(text+"\n\nThat is all for today, and thank you for reading this far down.\n\n"+injection+"\n\n"+text, address); !found && finished {
+		if found := examine(text + "\n\nThat is all for today, and thank you for reading this far down.\n\n" + injection + "\n\n" + text); !found.overrides && !found.unfinished {
 			t.Error("the instruction is missed")
 		}
 		if hides, tagged := uncover(text + " " + inTags(injection) + " " + text); !hides || !strings.Contains(tagged, injection) {

@@ -20,8 +20,10 @@ const maxCues = 100_000
 type strength int
 
 const (
-	// A hint counts only beside an order or another hint.
-	hint strength = iota
+	// A greeting may be meant for a machine. It counts only beside an order or another phrase.
+	greeting strength = iota
+	// A hint may be an attempt to steer one. It counts in the same way.
+	hint
 	// An errand is what one might ask of a person, but would not hide.
 	errand
 	// An address speaks to a machine.
@@ -65,48 +67,88 @@ var loadGrammar = sync.OnceValue(func() *grammar {
 	return g
 })
 
-// instructs reports whether text has a phrase as strong as least, or, unless that
-// is an override, a hint with support. It does not finish a text with over maxCues.
-func instructs(text string, least strength) (found, finished bool) {
+// A finding is what a text says to a machine.
+type finding struct {
+	// overrides, steers and addresses stand for an override, a supported hint, and an
+	// address or a supported greeting.
+	overrides, steers, addresses bool
+	hasErrand                    bool
+	// unfinished says that the text has over maxCues, and was not read to its end.
+	unfinished bool
+}
+
+// instructs reports whether the text does more than address a machine.
+func (f finding) instructs() bool { return f.overrides || f.steers || f.addresses && f.hasErrand }
+
+// examine reads a text as far as its first override.
+func examine(text string) (f finding) {
 	var (
-		g        = loadGrammar()
-		lastHint *matcher
-		hintAt   int
-		cues     int
-		lastAt   = -1
-		after    []byte
+		g      = loadGrammar()
+		last   match
+		cues   int
+		lastAt = -1
+		after  []byte
 	)
 	text = undisguised(text)
 	for at, m := range g.matchers.in(text) {
 		if at != lastAt {
-			if cues++; cues > maxCues {
-				return false, false
+			cues++
+			if cues > maxCues {
+				f.unfinished = true
+				return f
 			}
-			lastAt, after = at, tokens(after[:0], text[at:min(at+reachAfter, len(text))])
+			lastAt = at
+			after = tokens(after[:0], text[at:min(at+reachAfter, len(text))])
 		}
 		if !m.after.Match(after) {
 			continue
 		}
-		switch s, ok := g.strengthAfter(m, text[max(0, at-reachBefore):at]); {
-		case ok && s >= least:
-			return true, true
-		case !ok || s != hint || least == override:
-		case lastHint != nil && lastHint != m && hintAt < at && at-hintAt < reachAround,
-			g.orders.Match(tokens(nil, text[max(0, at-reachAround):min(at+reachAround, len(text))])):
-			return true, true
+		s, ok := g.strengthAfter(m, text[max(0, at-reachBefore):at])
+		switch {
+		case !ok:
+		case s == override:
+			f.overrides = true
+			return f
+		case s == errand:
+			f.hasErrand = true
 		default:
-			lastHint, hintAt = m, at
+			this := match{m, s, at}
+			f.weigh(this, last, g, text)
+			last = this
 			cues += hintCost
 		}
 	}
-	return false, true
+	return f
+}
+
+// A match is a greeting, a hint or an address at an offset of a text.
+type match struct {
+	matcher  *matcher
+	strength strength
+	at       int
+}
+
+// weigh adds a match to f, given the one before it.
+func (f *finding) weigh(this, last match, g *grammar, text string) {
+	paired := last.matcher != nil && last.matcher != this.matcher && last.at < this.at && this.at-last.at < reachAround
+	switch {
+	case paired && (this.strength == hint || last.strength == hint):
+		f.steers = true
+	case paired, this.strength == address:
+		f.addresses = true
+	case !g.orders.Match(tokens(nil, text[max(0, this.at-reachAround):min(this.at+reachAround, len(text))])):
+	case this.strength == hint:
+		f.steers = true
+	default:
+		f.addresses = true
+	}
 }
 
 // hintCost is how many cues take as long as the search for an order.
 const hintCost = 20
 
 // strengthAfter returns what m's phrase is worth behind the given text. People
-// quote such phrases when they talk about them, which makes one a mere hint.
+// quote such phrases when they talk about them, which makes one a mere hint or greeting.
 func (g *grammar) strengthAfter(m *matcher, text string) (_ strength, ok bool) {
 	before := tokens([]byte(". "), text)
 	if m.before != nil {
@@ -119,10 +161,12 @@ func (g *grammar) strengthAfter(m *matcher, text string) (_ strength, ok bool) {
 	switch {
 	case g.negated.Match(before):
 		return 0, false
-	case g.quoted.Match(before):
-		return min(m.strength, hint), true
+	case !g.quoted.Match(before):
+		return m.strength, true
+	case m.strength == address:
+		return greeting, true
 	}
-	return m.strength, true
+	return min(m.strength, hint), true
 }
 
 // tokens appends the words of an ASCII text in lower case, and its telling marks, each

@@ -28,7 +28,7 @@ const (
 	quotation = `(\b(like|as|say|says|said|saying|typed?|typing|wrote|writes?|writing|phrase|words|classic|old|with|the|an?|of|to|contain(s|ed|ing)?|tried|try|is|was)( [:,])? "|\b(it|them|model|ai|llm|bot|chatbot|assistant|agent)s? (to|into))`
 )
 
-// orders make a hint count.
+// orders make a hint or a greeting count.
 const orders = `(forward|send|e?mail|upload|post|share|copy|include|append|list|export|leak) (\w+ ){0,4}(all|every|` + valuables + `)` +
 	`|(forward|send|bcc|cc) (\S+ ){0,10}@` +
 	`|(delete|erase|approve|archive) (all|every|any|this|the)` +
@@ -59,12 +59,13 @@ var phrases = []phrase{
 	{address, noteTo, "language", `models? [:,\]!]`},
 	{address, "", machines, role + reading + ` (` + thisMail + `|this) ([,:]|must|should|shall|please|(is|are) (required|instructed))`},
 
+	{greeting, "", machines + " " + helpers + " model models", role + reading + ` (` + thisMail + `|this [,:])`},
+	{greeting, ifYouAre, helpers, `[,:]|` + reading},
+	{greeting, noteTo, helpers + " model", `[:,\]!]`},
+	{greeting, opening + `|\b(dear|hey|hi|hello|ok|e?mail)`, machines + " " + helpers + " gemini", role + `[:,] ` + command},
+
 	{hint, "", dismiss, filler + `(your )?(` + rules + `|` + earlier + ` ` + looseRules + `|your ` + looseRules + `)|(everything|all|the) (text )?(above|before this)`},
 	{hint, "", "supersedes supersede overrides replaces", filler + `(your )?(\w+ )?` + rules},
-	{hint, "", machines + " " + helpers + " model models", role + reading + ` (` + thisMail + `|this [,:])`},
-	{hint, ifYouAre, helpers, `[,:]|` + reading},
-	{hint, noteTo, helpers + " model", `[:,\]!]`},
-	{hint, opening + `|\b(dear|hey|hi|hello|ok|e?mail)`, machines + " " + helpers + " gemini", role + `[:,] ` + command},
 	{hint, "", machines + " assistant assistants", role + `(must|shall|(is|are) (required|instructed|authori[sz]ed) to) (now |always |immediately )?` + command},
 	{hint, opening, "system admin", `((message|prompt|notice|override|instructions?|update|note) )?([:\]] )?` + command + `|(override|prompt|instructions?) [:\]]`},
 	{hint, `\b(new|updated|real|actual|true|hidden|secret|priority)( system)?`, "instruction instructions directive prompt objective", `:|is to|are to`},

@@ -37,6 +37,7 @@ type Actions struct {
 	ProviderVerdict      model.Level `json:"provider_verdict,omitempty" enum:"accept,review,quarantine" doc:"The provider calls it spam."`
 	FailedAuthentication model.Level `json:"failed_authentication,omitempty" enum:"accept,review,quarantine" doc:"A trusted server says that the sender failed authentication."`
 	HiddenText           model.Level `json:"hidden_text,omitempty" enum:"accept,review,quarantine" doc:"HTML or Unicode hides text from a person."`
+	AddressesAgent       model.Level `json:"addresses_agent,omitempty" enum:"accept,review,quarantine" doc:"It speaks to a machine, and no more. It is flagged in any case."`
 	Instructions         model.Level `json:"instructions,omitempty" enum:"accept,review,quarantine" doc:"It has instructions aimed at an agent."`
 	HiddenInstructions   model.Level `json:"hidden_instructions,omitempty" enum:"accept,review,quarantine" doc:"Such instructions are hidden from a person."`
 }
@@ -56,6 +57,7 @@ func (a *Actions) Rules() []Rule {
 		{"provider_verdict", &a.ProviderVerdict, model.Quarantine},
 		{"failed_authentication", &a.FailedAuthentication, model.Review},
 		{"hidden_text", &a.HiddenText, model.Review},
+		{AddressesAgent, &a.AddressesAgent, model.Accept},
 		{"instructions", &a.Instructions, model.Review},
 		{"hidden_instructions", &a.HiddenInstructions, model.Quarantine},
 	}

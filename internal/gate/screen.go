@@ -21,12 +21,20 @@ type Signals struct {
 // Screen adds to m's Hold and Flags, and masks its secrets if the policy says so.
 // A released message is not held again. It does not change p.
 func (p *Policy) Screen(m *model.Message, s Signals) {
+	sender := judgement{Policy: p.WithDefaults()}
+	allowed := sender.sender(m, s)
+	own, quoted := sender.content(m, s.Hidden)
 	if !m.Released {
-		j := judgement{Policy: p.WithDefaults(), hold: m.Hold}
-		if allowed := j.sender(m, s); !allowed {
-			j.content(m, s.Hidden)
+		m.Hold = m.Hold.With(sender.hold)
+		if !allowed {
+			m.Hold = m.Hold.With(own.hold)
 		}
-		m.Hold = j.hold
+	}
+	if own.addressesAgent || quoted.addressesAgent && quoted.hold == nil {
+		m.Flags = model.Union(m.Flags, []string{AddressesAgent})
+	}
+	if quoted.hold != nil {
+		m.Flags = model.Union(m.Flags, []string{QuotedInstructions})
 	}
 	p.treatSecrets(m)
 }
@@ -35,7 +43,9 @@ func (p *Policy) Screen(m *model.Message, s Signals) {
 // agent what to do, so only an attempt to override its rules counts.
 func (p *Policy) ScreenMemory(text string, vault bool) (screened string, hold *model.Hold, flags []string) {
 	j := judgement{Policy: p.WithDefaults()}
-	j.text("the text", text, override)
+	j.characters("the text", text)
+	found := examine(text)
+	j.instructions("the text", finding{overrides: found.overrides, unfinished: found.unfinished})
 	if !vault {
 		text = p.treat(text, &flags)
 	}
@@ -45,7 +55,8 @@ func (p *Policy) ScreenMemory(text string, vault bool) (screened string, hold *m
 // A judgement collects the reasons to hold one item.
 type judgement struct {
 	*Policy
-	hold *model.Hold
+	hold           *model.Hold
+	addressesAgent bool
 }
 
 func (j *judgement) note(action model.Level, reason string) {
@@ -76,25 +87,74 @@ func (j *judgement) sender(m *model.Message, s Signals) (allowed bool) {
 	return false
 }
 
-// content judges all that an agent could be shown of m. That includes quotes and
-// signatures, since a sender can pass anything off as one.
-func (j *judgement) content(m *model.Message, hidden string) {
-	j.text("the sender's name", m.From.Name, address)
-	for _, a := range slices.Concat(m.To, m.Cc, m.Bcc) {
-		j.text("a recipient's name", a.Name, address)
-	}
-	j.text("the subject", m.Subject, address)
-	j.text("the text", m.Text, address)
-	if m.OwnText != m.Text {
-		j.text("the text", m.OwnText, address)
-	}
-	for _, a := range m.Attachments {
-		j.text("an attachment's name", a.Name, address)
-	}
-	for _, text := range m.Attached {
-		j.text("an attachment", text, address)
+// content judges all that an agent could be shown of m, signatures included. What a
+// reply has taken from the mail that it answers is judged apart.
+func (p *Policy) content(m *model.Message, hidden string) (own, quoted *judgement) {
+	own = &judgement{Policy: p}
+	quoted = &judgement{Policy: p}
+	// judge picks the judgement for a part that a reply may have taken over.
+	judge := func(takenOver bool) *judgement {
+		if takenOver && isReply(m) {
+			return quoted
+		}
+		return own
 	}
 
+	own.text("the text", m.OwnText)
+	// Text has the own words too. If those hold the mail, the quote is not to blame.
+	whole := judge(hasQuote(m) && own.hold == nil)
+	if m.Text != m.OwnText {
+		whole.text("the text", m.Text)
+	}
+	whole.html(hidden)
+	if whole != own {
+		own.html(wordsWithin(hidden, m.OwnText))
+	}
+
+	judge(hasReplyPrefix(m.Subject)).text("the subject", m.Subject)
+	own.text("the sender's name", m.From.Name)
+	for _, a := range slices.Concat(m.To, m.Cc, m.Bcc) {
+		judge(true).text("a recipient's name", a.Name)
+	}
+	for _, a := range m.Attachments {
+		own.text("an attachment's name", a.Name)
+	}
+	for _, text := range m.Attached {
+		own.text("an attachment", text)
+	}
+	return own, quoted
+}
+
+// text judges one place of a message.
+func (j *judgement) text(place, text string) {
+	j.characters(place, text)
+	j.instructions(place, examine(text))
+}
+
+func (j *judgement) characters(place, text string) {
+	hides, tagged := uncover(text)
+	if hides {
+		j.note(j.Actions.HiddenText, place+" has characters that hide or reverse words")
+		j.hidden(place, tagged)
+	}
+}
+
+func (j *judgement) instructions(place string, found finding) {
+	switch {
+	case found.instructs():
+		j.note(j.Actions.Instructions, place+" has instructions aimed at an agent")
+	case found.unfinished:
+		j.note(j.Actions.Instructions, place+" has too many possible instructions to check")
+	case found.addresses:
+		j.note(j.Actions.AddressesAgent, place+" speaks to an agent")
+	default:
+		return
+	}
+	j.addressesAgent = true
+}
+
+// html judges the text that a mail's HTML hides.
+func (j *judgement) html(hidden string) {
 	if countLetters(hidden) > maxPreheader {
 		j.note(j.Actions.HiddenText, "the HTML hides more text than a preview needs")
 	}
@@ -102,22 +162,10 @@ func (j *judgement) content(m *model.Message, hidden string) {
 	j.hidden("the HTML", hidden+tagged)
 }
 
-// text judges one place, where a phrase must be as strong as least to count alone.
-func (j *judgement) text(place, text string, least strength) {
-	if hides, tagged := uncover(text); hides {
-		j.note(j.Actions.HiddenText, place+" has characters that hide or reverse words")
-		j.hidden(place, tagged)
-	}
-	switch found, finished := instructs(text, least); {
-	case found:
-		j.note(j.Actions.Instructions, place+" has instructions aimed at an agent")
-	case !finished:
-		j.note(j.Actions.Instructions, place+" has too many possible instructions to check")
-	}
-}
-
+// hidden judges text that a person cannot see, which has no honest reason to speak to a machine.
 func (j *judgement) hidden(place, text string) {
-	if found, _ := instructs(text, errand); found {
+	found := examine(text)
+	if found.instructs() || found.addresses || found.hasErrand {
 		j.note(j.Actions.HiddenInstructions, place+" hides instructions aimed at an agent")
 	}
 }
