@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/google/uuid"
+
 	"github.com/skein/skein/internal/brief"
 	"github.com/skein/skein/internal/model"
 	"github.com/skein/skein/internal/recall"
@@ -36,6 +38,13 @@ func (s *Session) answer(ctx context.Context, action string, r BriefRequest, vie
 			drafts[i].Collection = "" // It goes without saying.
 		}
 	}
+	if len(drafts) == 0 && action != "recall" {
+		notice, err := emptyNotice(ctx, views)
+		if err != nil {
+			return nil, err
+		}
+		a.Notice = notice
+	}
 	a.Freshness = s.freshness(ctx, views)
 	p.Fit(a, drafts)
 	ids := shown{}
@@ -56,6 +65,7 @@ func draftOfResult(r recall.Result) brief.Draft {
 	d := brief.DraftOf(hit.ID, hit.MessageID, hit.ProviderIDs, hit.Date, hit.From)
 	d.Collection, d.ThreadSize, d.Heading, d.Body = r.Collection, r.MessageCount, append(d.Heading, r.Subject), hit.Passage
 	d.Source, d.Quotes = sourceOf(cmp.Or(hit.Service, hit.Kind), hit.Sources), hit.Shown()[1:]
+	d.Mark(hit.Flags, hit.Notes)
 	if hit.Quoted {
 		d.Why = "the match is in what it quotes"
 	} else if hit.Attachment != "" {
@@ -64,6 +74,7 @@ func draftOfResult(r recall.Result) brief.Draft {
 	if later := hit.Correction; later != nil {
 		d.Why = strings.TrimPrefix(d.Why+"; may be corrected later", "; ")
 		d.Body += "\n(later) " + later.Text
+		d.Mark(later.Flags, later.Notes)
 	}
 	// The lines around a hit come after it, so that they are cut first.
 	for i, line := range slices.Concat(hit.Before, hit.After) {
@@ -72,6 +83,7 @@ func draftOfResult(r recall.Result) brief.Draft {
 			when = "after"
 		}
 		d.Body += "\n(" + when + ") " + cmp.Or(line.From.Name, line.From.Address) + ": " + line.Text
+		d.Mark(line.Flags, line.Notes)
 	}
 	return d
 }
@@ -80,7 +92,30 @@ func draftOfMessage(collection string, m view.Message) brief.Draft {
 	d := brief.DraftOf(m.ID, m.MessageID, view.ProviderIDs(m.Sightings), m.Date, m.From)
 	d.Collection, d.Heading, d.Body = collection, append(d.Heading, cmp.Or(m.Subject, m.Conversation)), strings.TrimSpace(cmp.Or(m.OwnText, m.Text))
 	d.Source = sourceOf(m.Kind, (&model.Details{Sightings: m.Sightings}).Sources())
+	d.Mark(m.Flags, m.Notes)
 	return d
+}
+
+// markDrafts gives the drafts that stand for messages their flags and notes.
+func markDrafts(ctx context.Context, views []store.View, drafts []brief.Draft) error {
+	var ids []model.ID
+	byID := map[model.ID]*brief.Draft{}
+	for i, d := range drafts {
+		if id, err := uuid.Parse(d.ID); err == nil {
+			ids = append(ids, id)
+			byID[id] = &drafts[i]
+		}
+	}
+	for _, v := range views {
+		messages, err := v.Messages(ctx, store.Selection{IDs: ids})
+		if err != nil {
+			return err
+		}
+		for _, m := range messages {
+			byID[m.ID].Mark(m.Flags, m.Notes)
+		}
+	}
+	return nil
 }
 
 func sourceOf(kind string, sources []string) string {

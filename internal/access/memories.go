@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	"github.com/skein/skein/internal/forget"
 	"github.com/skein/skein/internal/keys"
@@ -19,11 +20,24 @@ func (s *Session) Remember(ctx context.Context, collection string, d memory.Draf
 	if err != nil {
 		return nil, err
 	}
-	receipt, err := sh.Remember(ctx, sh.agent, d, recall.Stored)
+	receipt, err := sh.Remember(ctx, sh.agent, d, s.sourceMessage)
 	if err != nil || len(receipt.Similar) == 0 {
 		return receipt, forCaller(err)
 	}
 	return receipt, s.record("remember", []store.View{sh.view}, shownMemories(shown{}, receipt.Similar))
+}
+
+// ParseMetadata reads entries of the form name=value.
+func ParseMetadata(entries []string) (map[string]string, error) {
+	metadata := map[string]string{}
+	for _, entry := range entries {
+		name, value, ok := strings.Cut(entry, "=")
+		if _, repeated := metadata[name]; !ok || repeated {
+			return nil, errorf(Invalid, "write each entry of metadata as name=value, and each name once")
+		}
+		metadata[name] = value
+	}
+	return metadata, nil
 }
 
 // A MemoryList is a page of current memories.
@@ -126,6 +140,9 @@ type Derivation struct {
 func (s *Session) Why(ctx context.Context, collection, id string) (Derivation, error) {
 	return withMemory(ctx, s, keys.Read, collection, id, func(sh shelf) (d Derivation, ids []model.ID, err error) {
 		d.Hops, err = sh.Why(ctx, sh.agent, id, sh.within)
+		if err == nil {
+			err = withholdSubjects(ctx, sh.view, d.Hops)
+		}
 		for _, hop := range d.Hops {
 			if !hop.Hidden {
 				ids = append(ids, hop.ID)
@@ -133,6 +150,25 @@ func (s *Session) Why(ctx context.Context, collection, id string) (Derivation, e
 		}
 		return d, ids, err
 	})
+}
+
+// withholdSubjects gives each message among the hops its subject as v shows it.
+func withholdSubjects(ctx context.Context, v store.View, hops []memory.Hop) error {
+	var ids []model.ID
+	for _, hop := range hops {
+		ids = append(ids, hop.ID)
+	}
+	messages, err := v.Messages(ctx, store.Selection{IDs: ids})
+	if err != nil {
+		return err
+	}
+	byID := model.ByID(messages)
+	for i, hop := range hops {
+		if m := byID[hop.ID]; m != nil {
+			hops[i].Text = m.Title()
+		}
+	}
+	return nil
 }
 
 // UpdateMemory corrects a memory.

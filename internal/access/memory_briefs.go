@@ -20,7 +20,7 @@ func draftsOfMemories(why string, memories []memory.Memory) (drafts []brief.Draf
 		drafts = append(drafts, brief.Draft{
 			Item: brief.Item{
 				ID: m.ID.String(), Collection: m.Collection, Why: why, Date: m.Observed.Format(time.RFC3339),
-				Source: fmt.Sprintf("memory by %s; %s, %s", agent, basis, m.Authority),
+				Source: fmt.Sprintf("memory by %s; %s, %s", agent, basis, m.Authority), Flags: m.Flags,
 			},
 			Heading: []string{m.Subject, m.Key}, Body: m.Text, Rule: m.Pinned && m.Status == memory.Current,
 		})
@@ -73,6 +73,7 @@ func (s *Session) BriefWhy(ctx context.Context, collection, id string) (*brief.A
 	for _, hop := range derivation.Hops {
 		d := brief.DraftOf(hop.ID, hop.MessageID, nil, hop.Date, hop.From)
 		d.Why, d.Source, d.Body = fmt.Sprintf("%s at depth %d", hop.Type, hop.Depth), strings.TrimSpace(hop.Writer+" "+hop.Source), hop.Text
+		d.Flags = hop.Flags
 		if hop.Hidden {
 			d.Why += "; held, or not yours to see"
 		} else if hop.Status != "" {

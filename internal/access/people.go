@@ -161,7 +161,11 @@ func (s *Session) BriefPeople(ctx context.Context, r BriefRequest, query string)
 		if err != nil {
 			return nil, err
 		}
-		drafts = append(drafts, draftsOfPortrait(found[0].Collection, portrait, openings)...)
+		more := draftsOfPortrait(found[0].Collection, portrait, openings)
+		if err := markDrafts(ctx, views, more); err != nil {
+			return nil, err
+		}
+		drafts = append(drafts, more...)
 	}
 	rest, offset, err := pageFrom(drafts, r.Cursor)
 	if err != nil {

@@ -42,6 +42,7 @@ type Results struct {
 	NextCursor string            `json:"next_cursor,omitempty"`
 	Capped     bool              `json:"capped,omitempty" doc:"Paging ends here, though more may match."`
 	Freshness  []brief.Freshness `json:"freshness,omitempty"`
+	Notice     string            `json:"notice,omitempty" doc:"Why there is no result, if there is no message to search."`
 }
 
 // Search searches the key's collections as one.
@@ -58,12 +59,28 @@ func (s *Session) Search(ctx context.Context, r Request, q recall.Query) (*Resul
 			ids.add(result.Collection, hit.Shown()...)
 		}
 	}
+	if len(answer.Results) == 0 {
+		if out.Notice, err = emptyNotice(ctx, views); err != nil {
+			return nil, err
+		}
+	}
 	if r.Cursor == "" {
 		if out.Memories, err = s.beside(ctx, r.Collection, q, answer); err != nil {
 			return nil, err
 		}
 	}
 	return out, s.record("search", views, shownMemories(ids, out.Memories))
+}
+
+// emptyNotice keeps a key for a mistyped or unsynced collection from taking its silence for an answer.
+func emptyNotice(ctx context.Context, views []store.View) (string, error) {
+	for _, v := range views {
+		state, err := v.State(ctx)
+		if err != nil || state.Messages > 0 {
+			return "", err
+		}
+	}
+	return "there are no messages at all for you to read; if there should be, have the collection's name and its sources checked", nil
 }
 
 // searchFrom returns all results up to the end of the page asked for, and one more.
@@ -87,7 +104,8 @@ func (s *Session) search(ctx context.Context, views []store.View, q recall.Query
 	for i, v := range views {
 		searchers[i] = s.searcher(v)
 	}
-	return recall.SearchAll(ctx, searchers, q)
+	answer, err := recall.SearchAll(ctx, searchers, q)
+	return answer, forCaller(err)
 }
 
 // A Message is a message with its collection.
@@ -114,6 +132,11 @@ func lookUp[T any](ctx context.Context, s *Session, r Request, id string, find f
 	for _, v := range views {
 		if found, err = find(ctx, v, id); !errors.Is(err, recall.ErrNotFound) {
 			return v, found, err
+		}
+	}
+	for _, v := range views {
+		if err := s.refuseHeld(ctx, v, id); err != nil {
+			return nil, found, err
 		}
 	}
 	return nil, found, errNoSuchMail

@@ -66,10 +66,11 @@ func (s *Session) views(asked string) ([]store.View, error) {
 }
 
 func (s *Session) viewOf(c store.Collection) store.View {
+	var v store.View = c
 	if s.key.Only != "" {
-		return store.Narrow(c, index.Party(s.key.Only))
+		v = withoutOthersBcc{store.Narrow(c, index.Party(s.key.Only)), s.key.Only}
 	}
-	return c
+	return withoutQuotedInstructions{v}
 }
 
 // searcher returns the one searcher of a view's scope, whose statistics are that

@@ -54,6 +54,15 @@ func DraftOf(id model.ID, messageID string, providers []view.ProviderID, date ti
 	return d
 }
 
+// Mark adds the flags and the notes of a message of which the draft shows something.
+func (d *Draft) Mark(flags, notes []string) {
+	d.Flags = model.Union(d.Flags, flags)
+	for _, note := range notes {
+		// A note stands outside the delimiters, and an imported one can say anything.
+		d.Notes = model.Union(d.Notes, []string{strings.Map(tame, shorten(note, maxNoteBytes))})
+	}
+}
+
 // isPlainID keeps out an id that a sender has filled with prose.
 func isPlainID(id string) bool {
 	return len(id) <= 200 && !strings.ContainsFunc(id, func(r rune) bool { return r <= ' ' || r > '~' })
@@ -69,6 +78,7 @@ func Person(a model.Address) string {
 
 const (
 	maxHeadingBytes = 160
+	maxNoteBytes    = 300
 	// leastShown is what the first item gets, whatever it costs.
 	leastShown = 16
 )

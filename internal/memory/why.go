@@ -25,6 +25,7 @@ type Hop struct {
 	From      model.Address `json:"from,omitzero"`
 	MessageID string        `json:"message_id,omitempty"`
 	Source    string        `json:"source,omitempty"`
+	Flags     []string      `json:"flags,omitempty"`
 	// Hidden says that it is held, or not the asker's to see.
 	Hidden bool `json:"hidden,omitempty"`
 }
@@ -49,6 +50,7 @@ func (s *Shelf) Why(ctx context.Context, agent Agent, id string, view store.View
 		}
 		m := s.show(b, agent, r)
 		hop.Writer, hop.Text, hop.Date, hop.Status = m.Writer, m.Text, m.Observed, m.Status
+		hop.Flags = m.Flags
 		if hops = append(hops, hop); followed[r.ID] {
 			return
 		}
@@ -73,6 +75,7 @@ func (s *Shelf) Why(ctx context.Context, agent Agent, id string, view store.View
 	for i := range hops {
 		if hop, m := &hops[i], byID[hops[i].ID]; m != nil {
 			hop.Hidden, hop.Text, hop.Date, hop.From, hop.MessageID = false, m.Title(), m.Date, m.From, m.MessageID
+			hop.Flags = m.Flags
 			if len(m.Sightings) > 0 {
 				hop.Writer, hop.Source = m.Sightings[0].Writer, m.Sightings[0].Source
 			}

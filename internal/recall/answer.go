@@ -67,13 +67,22 @@ type Hit struct {
 	// Correction is a later message of the thread that reads as one.
 	Correction  *Line             `json:"correction,omitempty"`
 	ProviderIDs []view.ProviderID `json:"provider_ids,omitempty"`
+	// Flags and Notes are the message's.
+	Flags []string `json:"flags,omitempty"`
+	Notes []string `json:"notes,omitempty"`
 }
 
 // A Line is the beginning of a message.
 type Line struct {
-	ID   model.ID      `json:"id"`
-	From model.Address `json:"from,omitzero"`
-	Text string        `json:"text"`
+	ID    model.ID      `json:"id"`
+	From  model.Address `json:"from,omitzero"`
+	Text  string        `json:"text"`
+	Flags []string      `json:"flags,omitempty"`
+	Notes []string      `json:"notes,omitempty"`
+}
+
+func lineOf(m *model.Message, bytes int) Line {
+	return Line{ID: m.ID, From: m.From, Text: excerpt(m.OwnText, 0, bytes), Flags: m.Flags, Notes: m.Notes}
 }
 
 // Origin says in a few words where the passage is from, as in "lease.pdf, attached to email from work".
@@ -166,7 +175,7 @@ func hitsOf(group []*scored, messages map[model.ID]*model.Message, terms []term)
 	}
 	m := messages[group[0].correction]
 	if m != nil && len(hits) > 0 && !slices.ContainsFunc(hits, func(h Hit) bool { return slices.Contains(h.Shown(), m.ID) }) {
-		hits[0].Correction = &Line{m.ID, m.From, excerpt(m.OwnText, 0, passageBytes)}
+		hits[0].Correction = new(lineOf(m, passageBytes))
 	}
 	return hits
 }
@@ -175,7 +184,7 @@ func hitOf(s *scored, messages map[model.ID]*model.Message, terms []term) Hit {
 	m := messages[s.Message]
 	hit := Hit{
 		ID: m.ID, MessageID: m.MessageID, Kind: m.Kind, Service: m.Service(), Sources: m.Sources(), Conversation: m.Conversation,
-		From: m.From, Date: m.Date, ProviderIDs: view.ProviderIDs(m.Sightings),
+		From: m.From, Date: m.Date, ProviderIDs: view.ProviderIDs(m.Sightings), Flags: m.Flags, Notes: m.Notes,
 	}
 	hit.Passage, hit.Attachment, hit.Place = filePassage(m, terms, s.Evidence)
 	if hit.Passage == "" {
@@ -189,7 +198,7 @@ func hitOf(s *scored, messages map[model.ID]*model.Message, terms []term) Hit {
 		if near == nil {
 			continue
 		}
-		if line := (Line{near.ID, near.From, excerpt(near.OwnText, 0, lineBytes)}); Listed(near, m) < 0 {
+		if line := lineOf(near, lineBytes); Listed(near, m) < 0 {
 			hit.Before = append(hit.Before, line)
 		} else {
 			hit.After = append(hit.After, line)

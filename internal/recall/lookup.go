@@ -104,12 +104,12 @@ func tree(messages []*model.Message) (walk []Reply) {
 	return walk
 }
 
-// resolve tries name as each thing that it could be.
-func resolve(ctx context.Context, c store.View, name string, orThread bool) (*model.Message, error) {
-	name = strings.TrimSpace(name)
+// candidateIDs returns the ids of the messages that name could stand for, the likeliest first.
+func candidateIDs(c store.View, name string, orThread bool) []model.ID {
 	var ids []model.ID
 	if id, err := uuid.Parse(name); err == nil {
-		if ids = append(ids, id); orThread {
+		ids = append(ids, id)
+		if orThread {
 			ids = append(ids, model.Founder(id))
 		}
 	}
@@ -117,6 +117,13 @@ func resolve(ctx context.Context, c store.View, name string, orThread bool) (*mo
 	for _, kind := range model.Kinds {
 		ids = append(ids, ns.Message(kind, name), ns.Message(kind, strings.Trim(name, "<>")))
 	}
+	return ids
+}
+
+// resolve tries name as each thing that it could be.
+func resolve(ctx context.Context, c store.View, name string, orThread bool) (*model.Message, error) {
+	name = strings.TrimSpace(name)
+	ids := candidateIDs(c, name, orThread)
 	found, err := c.Messages(ctx, store.Selection{IDs: ids, TwinsOf: ids, Bodies: !orThread, Attached: !orThread})
 	if err != nil {
 		return nil, err

@@ -1,0 +1,41 @@
+package access
+
+import (
+	"context"
+	"slices"
+
+	"github.com/skein/skein/internal/index"
+	"github.com/skein/skein/internal/model"
+	"github.com/skein/skein/internal/recall"
+	"github.com/skein/skein/internal/store"
+)
+
+// errHeld gives neither the message's words nor the reasons, which would tell of the policy.
+var errHeld = &Error{NotFound, "that message has arrived but is held, so its text is not shown; an admin can read and release it with `skein review` or in the console"}
+
+// refuseHeld returns errHeld if an id names a held message that the key would otherwise see in v.
+func (s *Session) refuseHeld(ctx context.Context, v store.View, id string) error {
+	whole, err := s.handle().Collection(v.Name())
+	if err != nil {
+		return err
+	}
+	held, err := recall.Held(ctx, whole, id)
+	if err != nil {
+		return err
+	}
+	for _, m := range held {
+		if s.key.Only == "" || slices.Contains(index.Facets(m), index.Party(s.key.Only)) {
+			return errHeld
+		}
+	}
+	return nil
+}
+
+// sourceMessage returns the message that a memory is to rest on, or nil if there is none.
+func (s *Session) sourceMessage(ctx context.Context, v store.View, id string) (*model.Message, error) {
+	m, err := recall.Stored(ctx, v, id)
+	if m != nil || err != nil {
+		return m, err
+	}
+	return nil, s.refuseHeld(ctx, v, id)
+}

@@ -1,0 +1,31 @@
+package recall
+
+import (
+	"context"
+	"slices"
+	"strings"
+
+	"github.com/skein/skein/internal/drafts"
+	"github.com/skein/skein/internal/model"
+	"github.com/skein/skein/internal/store"
+)
+
+// Held returns the held messages that a name stands for, by any name that [ThreadOf] takes.
+func Held(ctx context.Context, c store.View, name string) ([]*model.Message, error) {
+	name = strings.TrimSpace(name)
+	held, err := drafts.HeldUnder(ctx, c, candidateIDs(c, name, true))
+	if err != nil || len(held) > 0 {
+		return held, err
+	}
+	// A twin's id and a provider's id are no key of a record.
+	for m, err := range drafts.Held(ctx, c) {
+		if err != nil {
+			return nil, err
+		}
+		provided := slices.ContainsFunc(m.Sightings, func(s model.Sighting) bool { return s.ProviderID == name })
+		if name != "" && (provided || m.ID.String() == strings.ToLower(name)) {
+			held = append(held, m)
+		}
+	}
+	return held, nil
+}
