@@ -37,14 +37,18 @@ type server struct {
 // routing, so a new route cannot be left open.
 func Handler(service *access.Service, hosts Hosts, log *slog.Logger) http.Handler {
 	routes := http.NewServeMux()
-	s := &server{API: humago.New(routes, settings()), service: service, log: log}
+	s := &server{service: service, log: log}
+	config := settings()
+	config.Transformers = append(config.Transformers, s.nameKnownFields)
+	s.API = humago.New(routes, config)
+	s.UseMiddleware(s.refuseIgnoredInput)
 	s.addReads()
 	s.addPeople()
 	s.addMemories()
 	s.addGovernance()
 	s.addSources()
 	s.addKeys()
-	routes.Handle("/mcp", mcpserver.Handler(sessionForTool, maxBodyBytes, log))
+	routes.Handle("/mcp", withoutQuery(mcpserver.Handler(sessionForTool, maxBodyBytes, log)))
 	document, _ := json.Marshal(s.OpenAPI()) // huma has built it from the same types.
 
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

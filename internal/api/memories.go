@@ -3,7 +3,6 @@ package api
 import (
 	"context"
 	"net/http"
-	"strings"
 	"time"
 
 	"github.com/skein/skein/internal/access"
@@ -22,11 +21,11 @@ type recallInput struct {
 }
 
 func recallMemories(ctx context.Context, session *access.Session, in *recallInput) (*access.MemoryList, error) {
-	q := memory.Query{Text: in.Query, AsOf: in.AsOf, Type: in.Type, Subject: in.Subject, Key: in.Key, Metadata: map[string]string{}}
-	for _, entry := range in.Metadata {
-		name, value, _ := strings.Cut(entry, "=")
-		q.Metadata[name] = value
+	metadata, err := access.ParseMetadata(in.Metadata)
+	if err != nil {
+		return nil, err
 	}
+	q := memory.Query{Text: in.Query, AsOf: in.AsOf, Type: in.Type, Subject: in.Subject, Key: in.Key, Metadata: metadata}
 	return session.Recall(ctx, listInput{in.Scope, in.Paging}.request(), q)
 }
 

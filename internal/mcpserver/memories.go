@@ -2,7 +2,6 @@ package mcpserver
 
 import (
 	"context"
-	"time"
 
 	"github.com/skein/skein/internal/access"
 	"github.com/skein/skein/internal/brief"
@@ -11,17 +10,31 @@ import (
 
 type rememberArguments struct {
 	memory.Draft
+	// These three replace the draft's own.
+	Metadata   labels `json:"metadata,omitempty" jsonschema:"Labels to filter by, each as name=value"`
+	Observed   string `json:"observed,omitempty" jsonschema:"When it was so, as 2026-03-31 or in RFC 3339; by default the date of its latest message, or now"`
+	Expires    string `json:"expires,omitempty" jsonschema:"When it stops being so, as 2026-03-31 (that day's start) or in RFC 3339"`
 	Collection string `json:"collection,omitempty" jsonschema:"Needed if you write to several"`
 }
 
+func (in rememberArguments) draft() (d memory.Draft, err error) {
+	d = in.Draft
+	d.Metadata = in.Metadata
+	if d.Observed, err = parseTime("observed", in.Observed); err != nil {
+		return d, err
+	}
+	d.Expires, err = parseTime("expires", in.Expires)
+	return d, err
+}
+
 type recallArguments struct {
-	Query    string            `json:"query,omitempty" jsonschema:"What you want to know; by default the latest"`
-	AsOf     time.Time         `json:"as_of,omitzero" jsonschema:"Ask what was so at this RFC 3339 time"`
-	Type     string            `json:"type,omitempty"`
-	Subject  string            `json:"subject,omitempty"`
-	Key      string            `json:"key,omitempty"`
-	Metadata map[string]string `json:"metadata,omitempty"`
-	Limit    int               `json:"limit,omitempty" jsonschema:"Most memories, by default 10"`
+	Query    string `json:"query,omitempty" jsonschema:"What you want to know; by default the latest"`
+	AsOf     string `json:"as_of,omitempty" jsonschema:"Ask what was so then, as 2026-03-31 (that day's end) or in RFC 3339"`
+	Type     string `json:"type,omitempty"`
+	Subject  string `json:"subject,omitempty"`
+	Key      string `json:"key,omitempty"`
+	Metadata labels `json:"metadata,omitempty" jsonschema:"Only those with all these labels, each as name=value"`
+	Limit    int    `json:"limit,omitempty" jsonschema:"Most memories, by default 10"`
 	paging
 }
 
@@ -43,12 +56,20 @@ func (s *server) addMemoryTools() {
 		"Keeps one fact for later, with its sources. Give a subject and a key where the fact can change, so that a later value retires this one. "+
 			"The answer lists similar memories; name those that are out of date in supersedes.", false,
 		func(ctx context.Context, session *access.Session, in rememberArguments) (*brief.Answer, error) {
-			return session.BriefRemember(ctx, in.Collection, in.Draft)
+			d, err := in.draft()
+			if err != nil {
+				return nil, err
+			}
+			return session.BriefRemember(ctx, in.Collection, d)
 		})
 	addReader(s, "recall", "Recall facts",
 		"Returns the memories that hold now, or held at a time, best first, and counts the stale ones that it withheld.",
 		func(ctx context.Context, session *access.Session, in recallArguments) (*brief.Answer, error) {
-			return session.BriefRecall(ctx, in.request(in.Limit), memory.Query{Text: in.Query, AsOf: in.AsOf, Type: in.Type, Subject: in.Subject, Key: in.Key, Metadata: in.Metadata})
+			asOf, err := parseAsOf(in.AsOf)
+			if err != nil {
+				return nil, err
+			}
+			return session.BriefRecall(ctx, in.request(in.Limit), memory.Query{Text: in.Query, AsOf: asOf, Type: in.Type, Subject: in.Subject, Key: in.Key, Metadata: in.Metadata})
 		})
 	addReader(s, "why", "Trace a memory", "Walks a memory back to the messages that it rests on, with the writer at each step.",
 		func(ctx context.Context, session *access.Session, in memoryArguments) (*brief.Answer, error) {

@@ -52,27 +52,27 @@ type peopleArguments struct {
 func (s *server) addTools() {
 	addReader(s, "context", "Recall before answering",
 		"Start here. For a question, or the message that you are about to answer, returns the best passages, the later replies "+
-			"that may overturn them, and other threads with the same person. Give question, message_id or text.",
+			"that may overturn them, and other threads with the same person. Give question, message_id or text. "+flagsMeaning,
 		func(ctx context.Context, session *access.Session, in contextArguments) (*brief.Answer, error) {
 			return session.Context(ctx, in.request(0), access.Topic{Question: in.Question, MessageID: in.MessageID, Text: in.Text, From: in.From})
 		})
 	addReader(s, "search", "Search mail, chat and documents",
-		"Finds messages and attached files by meaning and by words, best first, each with the passage that matched. Operators alone list the newest that pass them.",
+		"Finds messages and attached files by meaning and by words, best first, each with the passage that matched. Operators alone list the newest that pass them. "+flagsMeaning,
 		func(ctx context.Context, session *access.Session, in searchArguments) (*brief.Answer, error) {
 			return session.BriefSearch(ctx, in.request(in.Limit), recall.Query{Text: in.Query, By: recall.Grouping(in.By)})
 		})
 	addReader(s, "get_thread", "Read a thread",
-		"Returns the conversation that a message belongs to, oldest first, without quotes and signatures.",
+		"Returns the conversation that a message belongs to, oldest first, without quotes and signatures. "+flagsMeaning,
 		func(ctx context.Context, session *access.Session, in idArguments) (*brief.Answer, error) {
 			return session.BriefThread(ctx, in.request(0), in.ID)
 		})
 	addReader(s, "get_message", "Read a message",
-		"Returns one whole message, with its recipients, what it quotes and the text of its attachments.",
+		"Returns one whole message, with its recipients, what it quotes and the text of its attachments. "+flagsMeaning,
 		func(ctx context.Context, session *access.Session, in idArguments) (*brief.Answer, error) {
 			return session.BriefMessage(ctx, in.request(0), in.ID)
 		})
 	addReader(s, "list_threads", "List recent threads",
-		"Returns the latest message of each thread, newest first.",
+		"Returns the latest message of each thread, newest first. "+flagsMeaning,
 		func(ctx context.Context, session *access.Session, in listArguments) (*brief.Answer, error) {
 			return session.BriefThreads(ctx, in.request(in.Limit))
 		})
