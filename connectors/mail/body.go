@@ -16,6 +16,7 @@ type body struct {
 	hidden      string
 	attachments []connectors.Attachment
 	partial     bool
+	notes       notes
 }
 
 // legible reports whether the body holds something other than binary noise.
@@ -33,6 +34,8 @@ func (b body) legible() bool {
 type content struct {
 	texts    []string
 	forwards []body
+	// notes are on the texts, and count only if those are used.
+	notes notes
 }
 
 // A walker reads a tree of parts within the limits of one mail.
@@ -43,6 +46,13 @@ type walker struct {
 	attachments []connectors.Attachment
 	partial     bool
 	hidden      []string
+	notes       notes
+}
+
+// leaveOut marks the mail as partial, and says why.
+func (w *walker) leaveOut(note string) {
+	w.partial = true
+	w.notes.add(note)
 }
 
 func readBody(h header, bulk bool) body {
@@ -51,9 +61,12 @@ func readBody(h header, bulk bool) body {
 	if bulk {
 		b.own = withoutURLs(b.own)
 	}
+	if len(b.text) > maxText {
+		w.leaveOut(noteText)
+	}
 	return body{
 		text: clip(b.text, maxText), own: clip(b.own, maxText), hidden: clip(paragraphs(w.hidden), maxText),
-		attachments: w.attachments, partial: w.partial || len(b.text) > maxText,
+		attachments: w.attachments, partial: w.partial, notes: w.notes,
 	}
 }
 
@@ -61,7 +74,9 @@ func readBody(h header, bulk bool) body {
 // quotes, so that a signature or a quote above a forward does not take it along.
 func (w *walker) message(h header, depth int) body {
 	var c content
+	w.notes.add(h.notes()...)
 	w.walk(&c, h.Part, depth)
+	w.notes.add(c.notes...)
 	text := paragraphs(c.texts)
 	texts := []string{text}
 	owns := []string{quote.Strip(text, quote.Mail{Role: h.role(), Author: h.from().Name})}
@@ -72,10 +87,13 @@ func (w *walker) message(h header, depth int) body {
 }
 
 func (w *walker) walk(c *content, p *part.Part, depth int) {
-	w.partial = w.partial || p.Clipped || isStub(p)
+	w.partial = w.partial || isStub(p) // Its attachment gets a note.
+	if p.Clipped {
+		w.leaveOut(noteHeader)
+	}
 	switch signed := p.Signed(); {
 	case depth > maxDepth:
-		w.partial = true
+		w.leaveOut(noteDepth)
 	case signed != nil:
 		w.walk(c, signed, depth+1)
 	case isMultipart(p):
@@ -91,7 +109,7 @@ func (w *walker) walk(c *content, p *part.Part, depth int) {
 
 func (w *walker) multipart(c *content, p *part.Part, depth int) {
 	if w.parts <= 0 {
-		w.partial = true
+		w.leaveOut(noteParts)
 		return
 	}
 	children, whole := p.Children(w.parts)
@@ -100,7 +118,11 @@ func (w *walker) multipart(c *content, p *part.Part, depth int) {
 		return
 	}
 	w.parts -= len(children)
-	w.partial = w.partial || !whole
+	if !whole && w.parts <= 0 {
+		w.leaveOut(noteParts)
+	} else if !whole {
+		w.leaveOut(noteUnclosed)
+	}
 	if p.Type == "multipart/alternative" {
 		w.alternative(c, children, depth+1)
 		return
@@ -114,10 +136,13 @@ func (w *walker) multipart(c *content, p *part.Part, depth int) {
 // text wins, unless it is a placeholder or the mail is bulk, whose plain part
 // spells out the preheader and the links that its HTML hides.
 func (w *walker) alternative(c *content, versions []*part.Part, depth int) {
-	var best string
+	var (
+		best      string
+		bestNotes notes
+	)
 	for _, p := range versions {
 		if p.Type == "text/html" && len(best) > maxPlaceholder && !w.bulk {
-			source, _ := p.Text(markupFactor * w.room)
+			source, _, _ := p.Text(markupFactor * w.room)
 			w.hidden = append(w.hidden, htmltext.Hidden(source))
 			continue
 		}
@@ -127,10 +152,12 @@ func (w *walker) alternative(c *content, versions []*part.Part, depth int) {
 		text := paragraphs(v.texts)
 		if best == "" || text != "" && p.Type != "text/plain" && (w.bulk || isPlaceholder(best, text)) {
 			best = text
+			bestNotes = v.notes
 		}
 	}
 	if best != "" {
 		c.texts = append(c.texts, best)
+		c.notes.add(bestNotes...)
 	}
 }
 
@@ -153,19 +180,23 @@ func (w *walker) text(c *content, p *part.Part) {
 	var (
 		text  string
 		whole bool
+		fault part.Fault
 	)
 	if p.Type == "text/html" {
 		var hidden string
-		text, whole = p.Text(markupFactor * w.room)
+		text, whole, fault = p.Text(markupFactor * w.room)
 		text, hidden = htmltext.Read(text, !w.bulk)
 		w.hidden = append(w.hidden, hidden)
 	} else {
 		var scrubbed []connectors.Attachment
-		text, whole = p.Text(w.room)
+		text, whole, fault = p.Text(w.room)
 		text, scrubbed = cutScrubbed(text, maxParts-len(w.attachments))
 		w.attachments = append(w.attachments, scrubbed...)
 	}
-	w.partial = w.partial || !whole
+	c.notes.addFault("the text", fault)
+	if !whole {
+		w.leaveOut(noteText)
+	}
 	if text = trimBlankLines(w.spend(text)); text != "" {
 		c.texts = append(c.texts, text)
 	}
@@ -173,7 +204,9 @@ func (w *walker) text(c *content, p *part.Part) {
 
 // spend returns as much of text as there is still room for.
 func (w *walker) spend(text string) string {
-	w.partial = w.partial || len(text) > w.room
+	if len(text) > w.room {
+		w.leaveOut(noteText)
+	}
 	text = clip(text, w.room)
 	w.room -= len(text)
 	return text

@@ -97,7 +97,8 @@ func (h header) gmailThread() string {
 	return ""
 }
 
-// gmailLabels reads the labels that Google Takeout writes as one CSV record.
+// gmailLabels reads the labels that Google Takeout writes as one CSV record. It
+// returns one more than maxLabels if there are too many.
 func (h header) gmailLabels() []string {
 	value := part.DecodeField(h.get("X-Gmail-Labels"), "")
 	if value == "" {
@@ -108,7 +109,7 @@ func (h header) gmailLabels() []string {
 	record, _ := r.Read() // with lazy quotes, any one line is a record
 	var labels []string
 	for _, label := range record {
-		if label = strings.TrimSpace(label); label != "" && len(labels) < maxLabels {
+		if label = strings.TrimSpace(label); label != "" && len(labels) <= maxLabels {
 			labels = append(labels, clip(label, maxLine))
 		}
 	}

@@ -51,6 +51,14 @@ func Read(raw []byte, received time.Time) (connectors.Message, error) {
 	if !h.isMail() && !body.legible() {
 		return connectors.Message{}, errNoMail
 	}
+	if len(raw) > MaxSize {
+		body.notes.add(noteSize)
+	}
+	labels := h.gmailLabels()
+	if len(labels) > maxLabels {
+		labels = labels[:maxLabels]
+		body.notes.add(noteLabels)
+	}
 	digest := sha256.Sum256(raw)
 	m := connectors.Message{
 		Kind:           connectors.Email,
@@ -69,11 +77,12 @@ func Read(raw []byte, received time.Time) (connectors.Message, error) {
 		List:           h.list(),
 		Bulk:           bulk,
 		Partial:        body.partial || len(raw) > MaxSize,
+		Notes:          body.notes,
 		Hidden:         body.hidden,
 		Authentication: h.authentication(),
 		Reader:         Version,
 		Digest:         hex.EncodeToString(digest[:12]),
-		Sighting:       connectors.Sighting{Labels: h.gmailLabels()},
+		Sighting:       connectors.Sighting{Labels: labels},
 	}
 	m.InReplyTo, m.References = h.ancestors(m.To, m.Cc)
 	m.Verdict = h.verdict(m.Sighting.Labels)

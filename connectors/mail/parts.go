@@ -21,7 +21,9 @@ var envelopeTypes = []string{
 var dataTypes = []string{"text/calendar", "text/csv", "text/directory", "text/rtf", "text/vcard", "text/x-vcard", "text/xml"}
 
 func (w *walker) attach(p *part.Part) {
-	a := connectors.Attachment{Name: clip(p.Filename(w.charset), maxLine), Type: clip(p.Type, maxLine), Size: p.Size()}
+	name, fault := p.ReadFilename(w.charset)
+	w.notes.addFault("an attachment's name", fault)
+	a := connectors.Attachment{Name: clip(name, maxLine), Type: clip(p.Type, maxLine), Size: p.Size()}
 	if isStub(p) {
 		// Apple counts the encoded bytes; base64 has 57 in each line of 76 and its end.
 		size, _ := strconv.ParseUint(p.Header.Get("X-Apple-Content-Length"), 10, 40)
@@ -30,20 +32,22 @@ func (w *walker) attach(p *part.Part) {
 		}
 	}
 	if a.Size <= extract.MaxBytes && !isStub(p) && !isMessage(p) && extract.Supported(a.Name, a.Type) {
-		a.Content = fileContent(p)
+		a.Content = w.fileContent(p)
 	}
 	w.attachments = append(w.attachments, a)
 }
 
 // fileContent returns a copy of an attached file. Text whose charset is declared
 // becomes UTF-8, since the declaration goes no further.
-func fileContent(p *part.Part) []byte {
+func (w *walker) fileContent(p *part.Part) []byte {
 	content := p.Content()
 	switch label := p.Params["charset"]; {
 	case len(content) == 0:
 		return nil
 	case label != "" && !extract.IsBinary(content):
-		return []byte(part.Decode(content, label))
+		text, fault := part.Decode(content, label)
+		w.notes.addFault("an attachment", fault)
+		return []byte(text)
 	case &content[0] == &p.Body[0]: // it had no transfer encoding
 		return bytes.Clone(content)
 	}

@@ -64,9 +64,9 @@ func firstToken(field string) string {
 
 // textParam decodes a parameter meant for people. It may be in the sections of
 // RFC 2231 or, against the rules but as often, in encoded words.
-func textParam(field, name, charset string) string {
+func textParam(field, name, charset string) (string, Fault) {
 	if !strings.Contains(field, "=") {
-		return ""
+		return "", ""
 	}
 	_, params := parseParams(field)
 	if whole, ok := params[name+"*"]; ok {
@@ -87,7 +87,7 @@ func textParam(field, name, charset string) string {
 		}
 	}
 	if len(joined) == 0 {
-		return DecodeField(params[name], charset)
+		return ReadField(params[name], charset)
 	}
-	return DecodeField(string(joined), charset)
+	return ReadField(string(joined), charset)
 }

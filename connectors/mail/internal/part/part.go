@@ -5,7 +5,6 @@ package part
 
 import (
 	"bytes"
-	"cmp"
 	"strings"
 
 	"github.com/emersion/go-message"
@@ -73,10 +72,17 @@ func (p *Part) Attached() bool {
 // Filename returns the part's file name, if it has one. Bytes that declare no
 // charset of their own are read in charset.
 func (p *Part) Filename(charset string) string {
-	return cmp.Or(
-		textParam(p.Header.Get("Content-Disposition"), "filename", charset),
-		textParam(p.Header.Get("Content-Type"), "name", charset),
-	)
+	name, _ := p.ReadFilename(charset)
+	return name
+}
+
+// ReadFilename is [Part.Filename] that also returns the name's fault.
+func (p *Part) ReadFilename(charset string) (string, Fault) {
+	name, fault := textParam(p.Header.Get("Content-Disposition"), "filename", charset)
+	if name != "" {
+		return name, fault
+	}
+	return textParam(p.Header.Get("Content-Type"), "name", charset)
 }
 
 // Children returns up to limit parts of a multipart. It is not whole if there

@@ -1,18 +1,16 @@
 package part
 
 import (
-	"bytes"
 	"regexp"
 	"strings"
-
-	"golang.org/x/net/html/charset"
+	"unicode/utf8"
 )
 
 var metaCharset = regexp.MustCompile(`(?i)<meta[^>]+charset\s*=\s*["']?([\w.:-]+)`)
 
 // Text returns the content as valid UTF-8 with "\n" line ends. If the content
 // is longer than limit bytes, the text is not whole.
-func (p *Part) Text(limit int) (text string, whole bool) {
+func (p *Part) Text(limit int) (text string, whole bool, fault Fault) {
 	content := p.Content()
 	label := p.Params["charset"]
 	if label == "" && p.Type == "text/html" { // HTML may declare its own
@@ -20,24 +18,17 @@ func (p *Part) Text(limit int) (text string, whole bool) {
 			label = string(m[1])
 		}
 	}
-	text = Decode(content[:min(len(content), limit)], label)
+	end := min(len(content), limit)
+	// A cut within a UTF-8 character would pass for a fault of the sender's.
+	for back := 1; back < utf8.UTFMax && end > 0 && end < len(content) && !utf8.RuneStart(content[end]); back++ {
+		end--
+	}
+	text, fault = Decode(content[:end], label)
 	text = strings.ReplaceAll(strings.ReplaceAll(text, "\r\n", "\n"), "\r", "\n")
 	if p.Type == "text/plain" && strings.EqualFold(p.Params["format"], "flowed") {
 		text = unflow(text, strings.EqualFold(p.Params["delsp"], "yes"))
 	}
-	return text, len(content) <= limit
-}
-
-// Decode is the one place where bytes become text. A label that the library
-// cannot read counts as undeclared, and undeclared means UTF-8.
-func Decode(b []byte, label string) string {
-	_, name := charset.Lookup(label)
-	if name == "" || name == "replacement" {
-		name = "utf-8"
-	}
-	encoding, _, _ := charset.DetermineEncoding(b, "text/plain;charset="+name)
-	b, _ = encoding.NewDecoder().Bytes(b) // bad bytes become U+FFFD, never an error
-	return strings.ReplaceAll(string(bytes.TrimPrefix(b, []byte("\uFEFF"))), "\x00", "")
+	return text, len(content) <= limit, fault
 }
 
 // unflow joins the soft-broken lines of format=flowed text (RFC 3676).

@@ -1,6 +1,7 @@
 package part
 
 import (
+	"cmp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -12,16 +13,28 @@ import (
 // Neighbouring encoded words (RFC 2047) are joined before they become text,
 // because mailers cut them in the middle of a character.
 func DecodeField(value, charset string) string {
+	text, _ := ReadField(value, charset)
+	return text
+}
+
+// ReadField is [DecodeField] that also returns the first fault.
+func ReadField(value, charset string) (string, Fault) {
 	if !strings.Contains(value, "=?") {
-		return oneLine(decodeRaw(value, charset))
+		text, fault := decodeRaw(value, charset)
+		return oneLine(text), fault
 	}
 	var (
-		b   strings.Builder
-		run word // the words seen since the last plain text
+		b     strings.Builder
+		first Fault
+		run   word // the words seen since the last plain text
 	)
+	write := func(text string, fault Fault) {
+		b.WriteString(text)
+		first = cmp.Or(first, fault)
+	}
 	flush := func() {
 		if len(run.data) > 0 {
-			b.WriteString(Decode(run.data, run.charset))
+			write(Decode(run.data, run.charset))
 		}
 		run = word{}
 	}
@@ -29,11 +42,12 @@ func DecodeField(value, charset string) string {
 		before, w, after, found := cutWord(value)
 		if !found {
 			flush()
-			return oneLine(b.String() + decodeRaw(value, charset))
+			write(decodeRaw(value, charset))
+			return oneLine(b.String()), first
 		}
 		if run.data == nil || strings.TrimSpace(before) != "" {
 			flush()
-			b.WriteString(decodeRaw(before, charset))
+			write(decodeRaw(before, charset))
 		} else if !strings.EqualFold(run.charset, w.charset) {
 			flush()
 		}
@@ -43,9 +57,9 @@ func DecodeField(value, charset string) string {
 
 // decodeRaw leaves UTF-8 alone, which RFC 6532 makes the charset of headers. An
 // escape is how ISO 2022 leaves ASCII.
-func decodeRaw(s, charset string) string {
+func decodeRaw(s, charset string) (string, Fault) {
 	if utf8.ValidString(s) && !strings.Contains(s, "\x1b") {
-		return s
+		return s, ""
 	}
 	return Decode([]byte(s), charset)
 }
