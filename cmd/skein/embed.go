@@ -74,7 +74,9 @@ func (a *app) embed(ctx context.Context, collections ...store.Collection) (done 
 	if err != nil {
 		return 0, err
 	}
-	worker := backlog.Worker{Model: e, Member: a.join(ctx)}
+	refused := 0
+	defer func() { noteRefused(refused) }()
+	worker := backlog.Worker{Model: e, Member: a.join(ctx), OnRefused: func(chunks int) { refused += chunks }}
 	defer worker.Member.Leave()
 	worker.Member.UseModel(e.Model())
 	bar := newCountProgress("Embedding", pending)
@@ -82,8 +84,14 @@ func (a *app) embed(ctx context.Context, collections ...store.Collection) (done 
 	for _, c := range collections {
 		n, err := worker.Drain(ctx, c, func(n int) { bar.set(done + n) })
 		if done += n; err != nil {
-			return done, err
+			return done - refused, err
 		}
 	}
-	return done, nil
+	return done - refused, nil
+}
+
+func noteRefused(chunks int) {
+	if chunks > 0 {
+		notef("The embedding server refused %s, which only words will find; `skein rejects` lists the messages.", count(chunks, "chunk"))
+	}
 }

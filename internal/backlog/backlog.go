@@ -28,6 +28,9 @@ type Worker struct {
 	Model embedder.Embedder
 	// Member, if set, claims each step's chunks, so that processes share a backlog.
 	Member *lease.Member
+	// OnRefused, if set, is told how many chunks of a step the model's server refused.
+	// Those leave the backlog too, and their messages are listed as rejects.
+	OnRefused func(chunks int)
 }
 
 // Drain returns when the backlog is empty, with the number of chunks that this worker
@@ -70,7 +73,7 @@ func (w Worker) Step(ctx context.Context, c store.Collection, most int) (n int, 
 		if err != nil || len(pending) == 0 {
 			return 0, err
 		}
-		n, err = embed(ctx, c, w.Model, pending)
+		n, err = w.embed(ctx, c, pending)
 		// While more is left, the next claim replaces this one.
 		if w.Member != nil && (n < most || n >= state.Pending || err != nil) {
 			_ = w.Member.Unclaim(ctx) // If that fails, it still does.
@@ -101,35 +104,42 @@ func (w Worker) take(ctx context.Context, c store.Collection, most int) (pending
 	return pending, err
 }
 
-func embed(ctx context.Context, c store.Collection, e embedder.Embedder, pending []store.Pending) (int, error) {
+func (w Worker) embed(ctx context.Context, c store.Collection, pending []store.Pending) (int, error) {
 	chunks, texts, err := textsOf(ctx, c, pending)
 	if err != nil || len(texts) == 0 {
 		return 0, err
 	}
-	values, err := e.Embed(ctx, texts)
-	if err != nil {
+	var refused map[int]string
+	values, err := w.Model.Embed(ctx, texts)
+	if refusal, ok := errors.AsType[*embedder.RefusedError](err); ok {
+		refused = refusal.Causes
+	} else if err != nil {
 		return 0, err
 	}
 	vectors := make([]model.Vector, len(chunks))
 	for i, chunk := range chunks {
-		vectors[i] = model.Vector{Chunk: chunk, Values: values[i]}
+		vectors[i] = model.Vector{Chunk: chunk.Chunk, Values: values[i]}
 	}
-	return len(vectors), c.Update(ctx, func(ctx context.Context, r store.Reader) (*model.Changeset, error) {
+	err = c.Update(ctx, func(ctx context.Context, r store.Reader) (*model.Changeset, error) {
 		state, err := r.State(ctx)
 		if err != nil {
 			return nil, err
 		}
-		changes := &model.Changeset{Vectors: vectors}
+		changes := &model.Changeset{Vectors: vectors, Records: refusalRecords(chunks, refused)}
 		if state.Embedding.Model == "" {
-			changes.Embedding = &model.Embedding{Model: e.Model(), Dimensions: len(values[0])}
+			changes.Embedding = &model.Embedding{Model: w.Model.Model(), Dimensions: len(values[0])}
 		}
-		return changes, CheckModel(state.Embedding, e.Model())
+		return changes, CheckModel(state.Embedding, w.Model.Model())
 	})
+	if err == nil && len(refused) > 0 && w.OnRefused != nil {
+		w.OnRefused(len(refused))
+	}
+	return len(vectors), err
 }
 
 // textsOf returns the text to embed for each chunk whose message has not been
 // edited since the backlog was read.
-func textsOf(ctx context.Context, r store.View, pending []store.Pending) (chunks []model.ID, texts []string, err error) {
+func textsOf(ctx context.Context, r store.View, pending []store.Pending) (chunks []store.Pending, texts []string, err error) {
 	selection := store.Selection{Bodies: true}
 	for _, p := range pending {
 		selection.IDs, selection.Attached = append(selection.IDs, p.Message), selection.Attached || p.File != ""
@@ -145,7 +155,7 @@ func textsOf(ctx context.Context, r store.View, pending []store.Pending) (chunks
 			continue
 		}
 		if text, id := index.ChunkText(ns, m, p.File, p.Span); id == p.Chunk {
-			chunks, texts = append(chunks, p.Chunk), append(texts, text)
+			chunks, texts = append(chunks, p), append(texts, text)
 		}
 	}
 	return chunks, texts, nil

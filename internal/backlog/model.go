@@ -51,6 +51,10 @@ func reset(ctx context.Context, c store.Collection, e embedder.Embedder, replace
 		if err != nil || !replaces(state.Embedding.Model) {
 			return nil, err
 		}
-		return &model.Changeset{Embedding: &model.Embedding{Model: e.Model(), Dimensions: len(trial[0])}}, nil
+		dropped, err := dropRefusals(ctx, r)
+		if err != nil {
+			return nil, err
+		}
+		return &model.Changeset{Embedding: &model.Embedding{Model: e.Model(), Dimensions: len(trial[0])}, Records: dropped}, nil
 	})
 }

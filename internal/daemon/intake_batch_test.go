@@ -51,6 +51,8 @@ func TestEveryFieldOfABatchReachesTheSink(t *testing.T) {
 			value.Set(reflect.MakeSlice(field.Type, 1, 1))
 		case reflect.Func:
 			value.Set(reflect.MakeFunc(field.Type, func([]reflect.Value) []reflect.Value { return nil }))
+		case reflect.Pointer:
+			value.Set(reflect.New(field.Type.Elem()))
 		case reflect.String:
 			value.SetString("a")
 		case reflect.Bool:

@@ -157,7 +157,10 @@ func (w *vectorWorker) embed(ctx context.Context, name string, most int) (int, e
 	if err != nil {
 		return 0, err
 	}
-	return backlog.Worker{Model: model, Member: w.member}.Step(ctx, c, most)
+	warn := func(chunks int) {
+		w.log.Warn("the embedding server refused some passages; `skein rejects` lists their messages", "collection", name, "passages", chunks)
+	}
+	return backlog.Worker{Model: model, Member: w.member, OnRefused: warn}.Step(ctx, c, most)
 }
 
 func appendMissing(list, more []string) []string {

@@ -42,7 +42,7 @@ func tryModel(ctx context.Context, settings config.Embedding) (none model.Embedd
 	if err := cmp.Or(context.Cause(ctx), err); err != nil {
 		return none, err
 	}
-	vector, err := e.EmbedQuestion(ctx, "skein")
+	vector, err := e.EmbedQuestion(embedder.Required(ctx), "skein")
 	if err != nil {
 		return none, err
 	}

@@ -17,10 +17,12 @@ type Embedder interface {
 	// folder. For a server it is the model's name.
 	Model() string
 	// Embed returns one unit-length, finite, non-zero vector per text, in order.
-	// It is safe for concurrent use, and honours ctx between texts.
+	// It is safe for concurrent use, and honours ctx between texts. A [RefusedError]
+	// comes with vectors.
 	Embed(ctx context.Context, texts []string) ([][]float32, error)
 	// EmbedQuestion returns the vector with which to search those from Embed. Some
-	// models read a question differently from a passage.
+	// models read a question differently from a passage. A server gets one attempt and
+	// [Patience], unless ctx is from [Required].
 	EmbedQuestion(ctx context.Context, question string) ([]float32, error)
 }
 

@@ -14,6 +14,7 @@ import (
 	"net/url"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"time"
 	"unicode"
 
@@ -34,6 +35,8 @@ type remote struct {
 	endpoint *url.URL
 	client   *http.Client
 	timer    backoff.Timer // nil for real time
+	// overdue counts the requests for questions that have outlasted Patience.
+	overdue atomic.Int64
 }
 
 func openRemote(opts Options) (Embedder, error) {
@@ -58,8 +61,9 @@ func (r *remote) Model() string { return r.model }
 
 func (r *remote) Embed(ctx context.Context, texts []string) ([][]float32, error) {
 	vectors := make([][]float32, 0, len(texts))
+	refused := map[int]string{}
 	for batch := range slices.Chunk(texts, batchSize) {
-		more, err := r.embedBatch(ctx, batch)
+		more, err := r.embedBatch(ctx, batch, len(vectors), refused)
 		if ctx.Err() != nil {
 			return nil, ctx.Err()
 		}
@@ -73,35 +77,34 @@ func (r *remote) Embed(ctx context.Context, texts []string) ([][]float32, error)
 			return nil, r.report(badReply(fmt.Errorf("vectors of %d and %d values", len(vectors[0]), len(v))))
 		}
 	}
+	if len(refused) > 0 {
+		return vectors, &RefusedError{Causes: refused}
+	}
 	return vectors, nil
 }
 
-func (r *remote) EmbedQuestion(ctx context.Context, question string) ([]float32, error) {
-	return only(r.Embed(ctx, []string{question}))
-}
-
-func (r *remote) embedBatch(ctx context.Context, texts []string) ([][]float32, error) {
+// request makes one attempt, and marks the errors that another would not mend.
+func (r *remote) request(ctx context.Context, texts []string) ([][]float32, error) {
 	input := make([]string, len(texts))
 	for i, text := range texts {
 		text = strings.ToValidUTF8(text[:min(len(text), maxTextBytes)], "")
 		input[i] = cmp.Or(text, " ") // OpenAI refuses an empty string
 	}
-	request, err := json.Marshal(map[string]any{"model": r.model, "input": input})
+	body, err := json.Marshal(map[string]any{"model": r.model, "input": input})
 	if err != nil {
-		return nil, err
+		return nil, backoff.Permanent(err)
 	}
-	reply, err := retry(ctx, r.timer, func() ([]byte, error) { return r.post(ctx, request) })
+	reply, err := r.post(ctx, body)
 	if err != nil {
 		return nil, err
 	}
 	vectors, err := parseVectors(reply, len(texts))
 	if err != nil {
-		return nil, badReply(err)
+		return nil, suspectError{backoff.Permanent(badReply(err)), "a bad reply"}
 	}
 	return vectors, nil
 }
 
-// post makes one attempt, and marks the errors that another would not mend.
 func (r *remote) post(ctx context.Context, body []byte) ([]byte, error) {
 	req, err := http.NewRequestWithContext(ctx, http.MethodPost, r.endpoint.String(), bytes.NewReader(body))
 	if err != nil {
@@ -119,6 +122,8 @@ func (r *remote) post(ctx context.Context, body []byte) ([]byte, error) {
 
 	reply, err := io.ReadAll(io.LimitReader(resp.Body, maxReplyBytes+1))
 	switch {
+	case slices.Contains(suspectStatuses, resp.StatusCode):
+		return nil, suspectError{statusError(resp, r.redact(string(reply))), fmt.Sprint("HTTP ", resp.StatusCode)}
 	case resp.StatusCode != http.StatusOK:
 		return nil, statusError(resp, r.redact(string(reply)))
 	case err != nil:

@@ -123,7 +123,7 @@ func TestRemoteBatchesAndKeepsOrder(t *testing.T) {
 
 func TestRemoteBacksOff(t *testing.T) {
 	inAMinute := time.Now().Add(time.Minute).UTC().Format(http.TimeFormat)
-	r, timer := serve(t, reply(429, "", "40"), hangUp, reply(503, "", inAMinute), reply(500, "", ""), reply(200, oneVector, ""))
+	r, timer := serve(t, reply(429, "", "40"), hangUp, reply(503, "", inAMinute), reply(502, "", ""), reply(200, oneVector, ""))
 	vectors, err := r.Embed(t.Context(), []string{"text"})
 	if err != nil || !slices.Equal(vectors[0], []float32{0.6, 0.8}) {
 		t.Fatalf("got %v, %v", vectors, err)
@@ -147,7 +147,7 @@ func TestRemoteFailures(t *testing.T) {
 		{reply(400, strings.Repeat("x", 190)+testKey, ""), 1, 0, "x[key]"},
 		{reply(404, `{"error":{"message":"no such model"}}`, ""), 1, 0, `HTTP 404 "no such model"; check the model's name`},
 		{ok("<html>"), 1, 0, "not a JSON list"},
-		{ok(oneVector), 2, 0, "1 vectors for 2 texts"},
+		{ok(`{"data":[]}`), 2, 0, "0 vectors for 2 texts"},
 		{ok(`{"data":[{"index":1,"embedding":[1]}]}`), 1, 0, "index 1 is repeated or out of range"},
 		{ok(`{"data":[{"embedding":[1]},{"embedding":[1]}]}`), 2, 0, "index 0 is repeated"},
 		{ok(`{"data":[{"embedding":[1]},{"index":1,"embedding":[1,2]}]}`), 2, 0, "vectors of 1 and 2 values"},

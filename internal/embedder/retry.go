@@ -22,17 +22,17 @@ type busyError struct {
 }
 
 // retry calls attempt until it succeeds, fails for good or has had its tries.
-func retry(ctx context.Context, timer backoff.Timer, attempt func() ([]byte, error)) ([]byte, error) {
+func retry(ctx context.Context, timer backoff.Timer, attempt func() ([][]float32, error)) ([][]float32, error) {
 	pauses := &politeBackOff{BackOff: backoff.NewExponentialBackOff(
 		backoff.WithInitialInterval(time.Second),
 		backoff.WithMultiplier(2),
 		backoff.WithMaxElapsedTime(requestTimeout),
 	)}
-	return backoff.RetryNotifyWithTimerAndData(func() ([]byte, error) {
-		reply, err := attempt()
+	return backoff.RetryNotifyWithTimerAndData(func() ([][]float32, error) {
+		vectors, err := attempt()
 		busy, _ := errors.AsType[busyError](err)
 		pauses.asked = busy.wait
-		return reply, err
+		return vectors, err
 	}, backoff.WithContext(backoff.WithMaxRetries(pauses, maxRetries), ctx), nil, timer)
 }
 

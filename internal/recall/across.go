@@ -12,6 +12,10 @@ func SearchAll(ctx context.Context, searchers []*Searcher, q Query) (*Answer, er
 			return nil, err
 		}
 		all.Results, all.PendingEmbeddings = merge(all.Results, answer.Results), all.PendingEmbeddings+answer.PendingEmbeddings
+		if answer.WordsOnly {
+			all.WordsOnly = true
+			all.ModelFault = answer.ModelFault
+		}
 		strong = strong || len(answer.Results) > 0 && !answer.Weak
 	}
 	all.Weak = len(all.Results) > 0 && !strong

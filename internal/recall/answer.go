@@ -28,6 +28,10 @@ type Answer struct {
 	Weak bool `json:"weak,omitempty"`
 	// PendingEmbeddings counts the chunks that could be found by their words only.
 	PendingEmbeddings int `json:"pending_embeddings,omitempty"`
+	// WordsOnly says that the embedding model failed, so that nothing was found by meaning.
+	WordsOnly bool `json:"words_only,omitempty"`
+	// ModelFault is that failure. It may name the server, and so is for the operator alone.
+	ModelFault error `json:"-"`
 	// Vector is the question's, if the search had to embed it.
 	Vector []float32 `json:"-"`
 }

@@ -9,6 +9,7 @@ package recall
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -45,6 +46,8 @@ type probe struct {
 	vector []float32
 	filter store.Filter
 	people *people.Directory
+	// modelFault is why a hybrid search has no vector, though the collection has.
+	modelFault error
 }
 
 // Search answers q. A query with operators and no word of weight lists the newest
@@ -77,6 +80,8 @@ func (s *Searcher) Search(ctx context.Context, q Query) (*Answer, error) {
 	}
 	ranked = slices.DeleteFunc(ranked, func(s *scored) bool { return s.Message == q.Except })
 	answer := &Answer{Vector: p.vector, Weak: len(p.terms)+len(p.vector) > 0 && isWeak(ranked, state.Messages)}
+	answer.WordsOnly = p.modelFault != nil
+	answer.ModelFault = p.modelFault
 	if q.Mode != Keyword {
 		answer.PendingEmbeddings = state.Pending
 	}
@@ -119,12 +124,18 @@ func (s *Searcher) find(ctx context.Context, q Query, asked question, state stor
 		return err
 	})
 	if q.Mode != Keyword && state.Embedding.Model != "" {
-		both.Go(func() (err error) {
-			if p.vector, err = s.embed(bothCtx, asked.text, state.Embedding, cmp.Or(q.vector, new([]float32))); err != nil {
+		both.Go(func() error {
+			vector, err := s.embed(bothCtx, q, asked.text, state.Embedding)
+			if canDoWithout(bothCtx, q, err) {
+				p.modelFault = err
+				return nil
+			}
+			if err != nil {
 				return err
 			}
+			p.vector = vector
 			match := match
-			match.Vector = p.vector
+			match.Vector = vector
 			byMeaning, err = s.collection.Match(bothCtx, match)
 			return err
 		})
@@ -144,7 +155,18 @@ func (s *Searcher) find(ctx context.Context, q Query, asked question, state stor
 	return varied(rank(evidence, chosen, p.terms, asked.period), q.By), nil
 }
 
-func (s *Searcher) embed(ctx context.Context, question string, have model.Embedding, vector *[]float32) ([]float32, error) {
+// canDoWithout reports whether a search goes on by words after the model's failure.
+// Another model's vectors are a mistake in the settings, which no wait will mend.
+func canDoWithout(ctx context.Context, q Query, failure error) bool {
+	_, mismatch := errors.AsType[*backlog.MismatchError](failure)
+	return failure != nil && q.Mode != Semantic && !mismatch && ctx.Err() == nil
+}
+
+func (s *Searcher) embed(ctx context.Context, q Query, question string, have model.Embedding) ([]float32, error) {
+	if q.Mode == Semantic {
+		ctx = embedder.Required(ctx)
+	}
+	vector := cmp.Or(q.vector, new([]float32))
 	e, err := s.embedder(ctx)
 	if err != nil {
 		return nil, fmt.Errorf("%w (--mode keyword needs no model)", err)
