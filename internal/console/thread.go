@@ -10,10 +10,14 @@ import (
 	"github.com/skein/skein/internal/keys"
 	"github.com/skein/skein/internal/model"
 	"github.com/skein/skein/internal/recall"
+	"github.com/skein/skein/internal/view"
 )
 
 // maxThreadText is how many characters of each message a thread shows. Its own page has all.
 const maxThreadText = 20_000
+
+// parentRunes is how many characters of its parent a reply shows.
+const parentRunes = 40
 
 // threadTitles holds the first words of the threads that have no subject.
 type threadTitles map[model.ID]string
@@ -45,14 +49,20 @@ type card struct {
 	Unfolded bool
 	// Retitled says that the subject is not the thread's.
 	Retitled bool
-	// Parent is set where the parent is not the message just above.
+	// Parent is nil where the order of the cards says enough.
 	Parent *parentLink
 	Admin  bool
 }
 
 type parentLink struct {
 	From model.Address
-	Link string
+	// Words are the first of its text.
+	Words, Link string
+}
+
+func linkTo(m view.Message, page string) *parentLink {
+	words := strings.Join(strings.Fields(cut(4*parentRunes, m.OwnText)), " ")
+	return &parentLink{From: m.From, Words: cut(parentRunes, words), Link: page + "#m-" + m.ID.String()}
 }
 
 func showThread(ctx context.Context, v *visit) (any, error) {
@@ -79,12 +89,12 @@ func showThread(ctx context.Context, v *visit) (any, error) {
 }
 
 func (p *threadPage) addCards(ctx context.Context, v *visit) error {
-	above := model.None
+	var above recall.Reply
 	parents := map[model.ID]*parentLink{}
 	for _, m := range p.Messages[p.Start:p.End] {
 		card := v.cardOf(m, p.Terms)
 		card.Retitled = m.Subject != "" && analysis.Topic(m.Subject) != analysis.Topic(p.Subject)
-		if m.ParentID != model.None && (m.ParentID != above || m.ParentInferred) {
+		if needsParentLink(m, above) {
 			if parents[m.ParentID] == nil {
 				link, err := v.linkToEarlierPage(ctx, m.ParentID.String())
 				if err != nil {
@@ -95,19 +105,32 @@ func (p *threadPage) addCards(ctx context.Context, v *visit) error {
 			card.Parent = parents[m.ParentID]
 		}
 		p.Cards = append(p.Cards, card)
-		parents[m.ID] = &parentLink{From: m.From, Link: "#m-" + m.ID.String()}
-		above = m.ID
+		parents[m.ID] = linkTo(m.Message, "")
+		above = m
 	}
 	return nil
 }
 
-// linkToEarlierPage reads a message for its sender, which a conversation gives only for its own page.
+// needsParentLink reports whether a reader could not tell from the message above what m answers.
+func needsParentLink(m, above recall.Reply) bool {
+	switch {
+	case m.ParentID == model.None:
+		return false
+	case m.ParentInferred:
+		return true
+	case m.Kind == model.Chat && m.ParentID == above.ParentID:
+		return false // Every line of a Slack thread is a reply to its first.
+	}
+	return m.ParentID != above.ID
+}
+
+// linkToEarlierPage reads a message for its sender and text, which a conversation gives only for its own page.
 func (v *visit) linkToEarlierPage(ctx context.Context, id string) (*parentLink, error) {
 	m, err := v.Message(ctx, access.Request{Collection: v.collection}, id)
 	if err != nil {
 		return nil, err
 	}
-	return &parentLink{From: m.From, Link: "thread?id=" + id + "#m-" + id}, nil
+	return linkTo(m.Message, "thread?id="+id), nil
 }
 
 func (v *visit) cardOf(m recall.Reply, terms highlighter) card {

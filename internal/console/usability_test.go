@@ -150,15 +150,17 @@ func repliesNameTheirParent(b *browser, collection string) {
 	}
 	b.add(collection, messages...)
 	b.open(200, addressOf(collection)+"thread?id=question")
-	b.shows(".message:nth-child(3) .meta a", "replies to Bob Stone")
+	b.shows(".message:nth-child(3) .meta a", "replies to Bob Stone: “Who can come?”")
 	b.follow("[rel=next]")
-	b.shows(".message:first-child .meta a", "replies to Bob Stone")
+	b.shows(".message:first-child .meta a", "replies to Bob Stone: “Who can come?”")
 }
 
 func chatThreadsAreToldApart(b *browser, collection string) {
 	answer := chatLine("#general", "Ben", 3, "Friday suits me.")
 	answer.InReplyTo = "#general1"
-	b.add(collection, chatLine("#general", "Ada", 1, "When is the release?"), chatLine("#general", "Ben", 2, "Lunch on Friday, anyone?"), answer)
+	thanks := chatLine("#general", "Ada", 4, "Thanks.")
+	thanks.InReplyTo = answer.InReplyTo
+	b.add(collection, thanks, chatLine("#general", "Ada", 1, "When is the release?"), chatLine("#general", "Ben", 2, "Lunch on Friday, anyone?"), answer)
 	want := []string{"#general: When is the release?", "#general: Lunch on Friday, anyone?"}
 	b.open(200, addressOf(collection)+"search")
 	b.shows("a.row strong", want...)
@@ -169,6 +171,8 @@ func chatThreadsAreToldApart(b *browser, collection string) {
 	b.shows("a.row strong", want...)
 	b.follow("a.row")
 	b.shows("h1", want[0])
+	b.counts(".message", 3)
+	b.counts(".message .meta a", 0) // Ada's last line does not read as a reply to herself.
 }
 
 func filtersLeaveResultsInView(b *browser, collection string) {

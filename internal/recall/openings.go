@@ -7,7 +7,7 @@ import (
 	"github.com/skein/skein/internal/store"
 )
 
-const openingBytes = 100
+const openingBytes = 60
 
 // Openings returns, by thread, the first words of each thread that has no subject. They tell
 // apart the threads of one chat, which are all named after it.
