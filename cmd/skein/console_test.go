@@ -118,3 +118,27 @@ func TestSourcesThatCannotSyncSaySo(t *testing.T) {
 		daemon.stop()
 	})
 }
+
+func TestCommandsTellChatThreadsApartAndShowPastMemories(t *testing.T) {
+	graphtest.EachStore(t, func(t *testing.T, store graphtest.Store) {
+		s := newSite(t, store, "")
+		shows := func(want string, args ...string) {
+			t.Helper()
+			if out := s.run(0, args...); !strings.Contains(out, want) {
+				t.Errorf("%q does not show %q:\n%s", args, want, out)
+			}
+		}
+		s.c.Add(graphtest.Line("1", 0, "Who has the van keys?"))
+		shows("#sales: Who has the van keys?", "people", "Ben")
+
+		var last struct{ ID string }
+		for month, city := range []string{"Oslo", "Rome", "Oslo"} {
+			out := s.run(0, "remember", city, "--subject", "Ada", "--key", "home", "--observed", fmt.Sprintf("2025-0%d-01", month+1), "--json")
+			if err := json.Unmarshal([]byte(out), &last); err != nil {
+				t.Fatal(err)
+			}
+		}
+		shows("2025-01-01 to 2025-02-01  Oslo", "memory", "history", last.ID)
+		shows("Rome", "recall", "--past")
+	})
+}

@@ -9,7 +9,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/skein/skein/internal/audit"
+	"github.com/skein/skein/internal/model"
 	"github.com/skein/skein/internal/people"
+	"github.com/skein/skein/internal/recall"
 	"github.com/skein/skein/internal/store"
 )
 
@@ -66,7 +68,11 @@ func (a *app) showPeople(ctx context.Context, query string, limit int) error {
 	if err != nil {
 		return err
 	}
-	return a.print(map[string]any{"people": []*people.Portrait{portrait}}, func(p *printer) { p.portrait(portrait) })
+	openings, err := recall.Openings(ctx, a.collection, people.ThreadIDs(portrait.Threads))
+	if err != nil {
+		return err
+	}
+	return a.print(map[string]any{"people": []*people.Portrait{portrait}}, func(p *printer) { p.portrait(portrait, openings) })
 }
 
 func (p *printer) people(margin string, all []*people.Person) {
@@ -79,14 +85,15 @@ func (p *printer) people(margin string, all []*people.Person) {
 	}
 }
 
-func (p *printer) portrait(person *people.Portrait) {
+func (p *printer) portrait(person *people.Portrait, openings map[model.ID]recall.Line) {
 	p.linef("%s  (%s, %d sent)", bold(cmp.Or(person.Name, "(no name)")), count(person.Messages, "message"), person.Sent)
 	for _, h := range person.Handles {
 		p.linef("  %6d  %s  %s", h.Messages, cmp.Or(h.Address, h.Name), faint(h.ID.String()))
 	}
 	p.linef("\nRecent threads")
 	for _, t := range person.Threads {
-		p.linef("  %s  %s  %s", day(t.Date), cmp.Or(t.Subject, noSubject), faint(t.ThreadID.String()))
+		title := recall.Titled(t.Subject, openings[t.ThreadID].Text)
+		p.linef("  %s  %s  %s", day(t.Date), cmp.Or(title, noSubject), faint(t.ThreadID.String()))
 	}
 	p.linef("\nContacts, by shared threads")
 	for _, c := range person.Contacts {

@@ -17,7 +17,7 @@ import (
 const maxThreadText = 20_000
 
 // parentRunes is how many characters of its parent a reply shows.
-const parentRunes = 40
+const parentRunes = 29
 
 // threadTitles holds the first words of the threads that have no subject.
 type threadTitles map[model.ID]string
