@@ -35,14 +35,24 @@ func (p *process) browse(jar http.CookieJar, method, path string, form url.Value
 	return response.Request.URL.Path, string(text)
 }
 
+// writeKey reads stdout alone, since the command may add a note on stderr.
+func (s *site) writeKey() (key struct{ ID, Key string }) {
+	s.Helper()
+	out, err := s.command("keys", "create", "ada", "--role", "write", "--json").Output()
+	if err != nil {
+		s.Fatal(err)
+	}
+	if err := json.Unmarshal(out, &key); err != nil {
+		s.Fatal(err)
+	}
+	return key
+}
+
 func TestASignInHoldsOnEveryDaemonUntilItsKeyIsRevoked(t *testing.T) {
 	graphtest.EachStore(t, func(t *testing.T, store graphtest.Store) {
 		sample, _ := filepath.Abs("../../examples/sample.mbox")
 		s := newSite(t, store, hookSource+fmt.Sprintf("[sources.$files]\ntype = 'files'\npaths = [%q]\n", sample))
-		var key struct{ ID, Key string }
-		if err := json.Unmarshal([]byte(s.run(0, "keys", "create", "ada", "--role", "write", "--json")), &key); err != nil {
-			t.Fatal(err)
-		}
+		key := s.writeKey()
 		s.env = append(s.env, "CONSOLE_KEY="+key.Key) // So that stop looks for it in the log.
 		first, second := s.serve("--no-embed", "$files"), s.serve("--no-embed", "$hook")
 		jar, _ := cookiejar.New(nil) // Cookies do not tell ports apart, so it serves both as a load balancer would.
@@ -92,10 +102,7 @@ func TestSourcesThatCannotSyncSaySo(t *testing.T) {
 			t.Errorf("runs shows %s", out)
 		}
 
-		var key struct{ Key string }
-		if err := json.Unmarshal([]byte(s.run(0, "keys", "create", "ada", "--role", "write", "--json")), &key); err != nil {
-			t.Fatal(err)
-		}
+		key := s.writeKey()
 		daemon := s.serve("--no-embed")
 		jar, _ := cookiejar.New(nil)
 		daemon.browse(jar, http.MethodPost, "/console/sign-in", url.Values{"key": {key.Key}})
