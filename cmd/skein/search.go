@@ -41,7 +41,7 @@ and put -- before one that starts with "-".`,
 			return needs(1, math.MaxInt, "a query or a filter")(cmd, args)
 		},
 		RunE: a.withCollection(func(ctx context.Context, _ []string) error {
-			searcher := recall.NewSearcher(a.collection, a.embedder())
+			searcher := recall.NewSearcher(access.WithoutQuotedInstructions(a.collection), a.embedder())
 			if q.Text == "-" {
 				return a.searchLines(ctx, searcher, q)
 			}
@@ -148,6 +148,9 @@ func (p *printer) results(results []recall.Result) {
 		p.linef("%d. %s  (%s)", i+1, bold(cmp.Or(r.Subject, noSubject)), count(r.MessageCount, "message"))
 		for _, hit := range r.Hits {
 			p.linef("   %s  %s  %s  %s", day(hit.Date), person(hit.From), hit.Origin(), faint(hit.ID.String()))
+			if len(hit.Flags) > 0 {
+				p.linef("   flagged: %s", strings.Join(hit.Flags, ", "))
+			}
 			p.lines(hit.Before)
 			if hit.Quoted {
 				p.wrapped("   > ", hit.Passage)

@@ -55,6 +55,11 @@ or by the id or Message-ID of any of its messages.`,
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: a.withCollection(func(ctx context.Context, args []string) error {
 			t, err := recall.ThreadOf(ctx, a.collection, args[0])
+			if errors.Is(err, recall.ErrNotFound) {
+				if held, _ := recall.Held(ctx, a.collection, args[0]); len(held) > 0 {
+					return fmt.Errorf("%q is held, and so in no thread; `skein show %s` prints it", args[0], held[0].ID)
+				}
+			}
 			if err != nil {
 				return err
 			}

@@ -6,8 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/google/uuid"
-
 	"github.com/skein/skein/internal/brief"
 	"github.com/skein/skein/internal/model"
 	"github.com/skein/skein/internal/recall"
@@ -94,28 +92,6 @@ func draftOfMessage(collection string, m view.Message) brief.Draft {
 	d.Source = sourceOf(m.Kind, (&model.Details{Sightings: m.Sightings}).Sources())
 	d.Mark(m.Flags, m.Notes)
 	return d
-}
-
-// markDrafts gives the drafts that stand for messages their flags and notes.
-func markDrafts(ctx context.Context, views []store.View, drafts []brief.Draft) error {
-	var ids []model.ID
-	byID := map[model.ID]*brief.Draft{}
-	for i, d := range drafts {
-		if id, err := uuid.Parse(d.ID); err == nil {
-			ids = append(ids, id)
-			byID[id] = &drafts[i]
-		}
-	}
-	for _, v := range views {
-		messages, err := v.Messages(ctx, store.Selection{IDs: ids})
-		if err != nil {
-			return err
-		}
-		for _, m := range messages {
-			byID[m.ID].Mark(m.Flags, m.Notes)
-		}
-	}
-	return nil
 }
 
 func sourceOf(kind string, sources []string) string {

@@ -162,7 +162,7 @@ func (s *Session) BriefPeople(ctx context.Context, r BriefRequest, query string)
 			return nil, err
 		}
 		more := draftsOfPortrait(found[0].Collection, portrait, openings)
-		if err := markDrafts(ctx, views, more); err != nil {
+		if err := s.markThreads(ctx, found[0].Collection, portrait.Threads, more); err != nil {
 			return nil, err
 		}
 		drafts = append(drafts, more...)

@@ -13,6 +13,9 @@ import (
 // took over from an earlier mail. Every read by a key goes through it.
 type withoutQuotedInstructions struct{ store.View }
 
+// WithoutQuotedInstructions returns that view of v, for a search on the command line, which an agent may run too.
+func WithoutQuotedInstructions(v store.View) store.View { return withoutQuotedInstructions{v} }
+
 func (v withoutQuotedInstructions) Messages(ctx context.Context, q store.Selection) ([]*model.Message, error) {
 	return withhold(v.View.Messages(ctx, q))
 }
