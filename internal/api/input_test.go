@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"testing"
 
@@ -99,7 +100,7 @@ func TestToolsTakeArgumentsAsModelsWriteThem(t *testing.T) {
 // checkPlain fails for what Gemini's or OpenAI's API refuses in a tool's schema.
 func (d *door) checkPlain(path string, s fields) {
 	for keyword := range s {
-		if !strings.Contains(" type description properties required items ", " "+keyword+" ") {
+		if !slices.Contains([]string{"type", "description", "properties", "required", "items"}, keyword) {
 			d.Errorf("%s has %s", path, keyword)
 		}
 	}
