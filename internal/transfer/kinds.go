@@ -27,9 +27,9 @@ const (
 // that is not left also needs a line in [restoration.restoreRecords].
 var classes = map[model.RecordKind]class{
 	model.AnchorRecord: left, model.TopicRecord: left, model.NewsRecord: left, model.JobRecord: left,
-	model.LeaseRecord: left, "signin": left, model.ChatRecord: left,
+	model.LeaseRecord: left, "signin": left,
 
-	model.PolicyRecord: plain, model.RejectRecord: plain, model.DeletedRecord: plain,
+	model.PolicyRecord: plain, model.RejectRecord: plain, model.DeletedRecord: plain, model.ChatRecord: plain,
 
 	model.HeldRecord: byMessage, model.UnsightedRecord: byMessage, model.SuccessorRecord: byMessage,
 

@@ -21,6 +21,7 @@ func (r *restoration) restoreRecords(ctx context.Context) error {
 		choose choice
 	}{
 		{model.DeletedRecord, ifAbsent},
+		{model.ChatRecord, ifAbsent},
 		{model.SightingRecord, ifWithdrawal},
 		{model.SuccessorRecord, r.ifNoCycle},
 		{model.RejectRecord, r.ifUnread},
