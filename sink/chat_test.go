@@ -1,8 +1,6 @@
 package sink_test
 
 import (
-	"errors"
-	"flag"
 	"fmt"
 	"slices"
 	"strings"
@@ -49,10 +47,7 @@ func TestPausesDivideTalk(t *testing.T) {
 
 func TestTheOrderOfChatDoesNotMatter(t *testing.T) {
 	s := graphtest.Open(t, t.TempDir()+"/skein.db")
-	if err := errors.Join(flag.Set("rapid.seed", "1"), flag.Set("rapid.checks", "60"), flag.Set("rapid.nofailfile", "true")); err != nil {
-		t.Fatal(err)
-	}
-	rapid.Check(t, func(t *rapid.T) {
+	graphtest.CheckProperty(t, 60, 60, func(t *rapid.T) {
 		var news []connectors.Batch
 		for n := range rapid.IntRange(2, 9).Draw(t, "lines") {
 			m := line(fmt.Sprint(n), rapid.IntRange(0, 200).Draw(t, "minute"), "first")

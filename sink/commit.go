@@ -7,10 +7,8 @@ import (
 	"github.com/skein/skein/connectors"
 	"github.com/skein/skein/internal/drafts"
 	"github.com/skein/skein/internal/model"
-	"github.com/skein/skein/internal/pace"
 	"github.com/skein/skein/internal/people"
 	"github.com/skein/skein/internal/store"
-	"github.com/skein/skein/internal/tombstone"
 	"github.com/skein/skein/internal/view"
 )
 
@@ -22,7 +20,7 @@ type commit struct {
 	source       string
 	streamKey    string
 	cursorBefore string
-	tombstones   *tombstone.Mirror
+	store        *store.Handle
 
 	news     drafts.News
 	restored view.Others
@@ -46,19 +44,28 @@ func (c *commit) plan(ctx context.Context, r store.Reader, changes *model.Change
 	if err := c.planRejects(ctx, r, changes); err != nil {
 		return out, err
 	}
-	set := drafts.New(r, c.ns, slices.ContainsFunc(c.news.Copies, func(m drafts.Copy) bool { return m.Hold != nil }))
+	forgotten, err := c.openTombstones(ctx, r)
+	if err != nil {
+		return out, err
+	}
+	mayHold := slices.ContainsFunc(c.news.Copies, func(m drafts.Copy) bool { return m.Hold != nil })
+	set := drafts.New(r, c.ns, mayHold || !forgotten.Empty())
 	if err := set.LoadFor(ctx, &c.news); err != nil {
 		return out, err
 	}
-	copies, err := c.withoutForgotten(ctx, r, set)
+	copies, err := c.withoutForgotten(ctx, forgotten, set)
 	if err != nil {
 		return out, err
 	}
 	links := slices.Clone(c.restored.Links)
 	for _, m := range copies {
-		if set.Admit(m); m.Hold == nil {
+		set.Admit(m)
+		if m.Hold == nil {
 			links = append(links, people.ProfileLinks(m.From)...)
 		}
+	}
+	if err := redact(ctx, forgotten, set, copies); err != nil {
+		return out, err
 	}
 	out.unknown = set.Revise(&c.news)
 	if err := c.planDeletions(ctx, r, set, changes); err != nil {
@@ -75,23 +82,5 @@ func (c *commit) plan(ctx context.Context, r store.Reader, changes *model.Change
 	if err := people.PlanLinks(ctx, r, c.ns, links, changes); err != nil {
 		return out, err
 	}
-	return out, tombstone.Plan(ctx, r, changes, c.restored.Tombstones...)
-}
-
-// withoutForgotten returns the copies that no tombstone keeps out, with the forgotten
-// words taken from them. It runs under the write lock, so that none slips past a forgetting.
-func (c *commit) withoutForgotten(ctx context.Context, r store.Reader, set *drafts.Set) ([]drafts.Copy, error) {
-	if len(c.news.Copies) == 0 {
-		return nil, nil
-	}
-	forgotten, err := c.tombstones.Load(ctx, r)
-	if err != nil || forgotten.Empty() {
-		return c.news.Copies, err
-	}
-	copies := slices.DeleteFunc(slices.Clone(c.news.Copies), func(m drafts.Copy) bool { return !set.Knows(m) && forgotten.Buries(m.Message) })
-	pace.Each(ctx, len(copies), func(i int) {
-		copies[i].Message = new(*copies[i].Message)
-		forgotten.Redact(copies[i].Message)
-	})
-	return copies, nil
+	return out, c.planTombstones(ctx, r, forgotten, changes)
 }

@@ -4,10 +4,8 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"flag"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -59,14 +57,7 @@ func replay(batches [][]connectors.Message, dieAt int) connectors.Func {
 
 func TestOrderDoesNotMatter(t *testing.T) {
 	graphtest.EachStore(t, func(t *testing.T, s graphtest.Store) {
-		checks := 150
-		if strings.HasSuffix(t.Name(), "neo4j") {
-			checks = 20
-		}
-		if err := errors.Join(flag.Set("rapid.seed", "1"), flag.Set("rapid.checks", strconv.Itoa(checks)), flag.Set("rapid.nofailfile", "true")); err != nil {
-			t.Fatal(err)
-		}
-		rapid.Check(t, func(t *rapid.T) {
+		graphtest.CheckProperty(t, 150, 20, func(t *rapid.T) {
 			messages := mailbox().Draw(t, "messages")
 			atOnce := s.NewCollection(t)
 			atOnce.Add(messages...)

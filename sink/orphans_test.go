@@ -1,8 +1,6 @@
 package sink_test
 
 import (
-	"errors"
-	"flag"
 	"fmt"
 	"strings"
 	"testing"
@@ -45,10 +43,7 @@ func TestAReplyWithoutHeadersFindsWhatItQuotes(t *testing.T) {
 
 func TestTheOrderOfOrphansDoesNotMatter(t *testing.T) {
 	s := graphtest.Open(t, t.TempDir()+"/skein.db")
-	if err := errors.Join(flag.Set("rapid.seed", "1"), flag.Set("rapid.checks", "60"), flag.Set("rapid.nofailfile", "true")); err != nil {
-		t.Fatal(err)
-	}
-	rapid.Check(t, func(t *rapid.T) {
+	graphtest.CheckProperty(t, 60, 60, func(t *rapid.T) {
 		id := rapid.Map(rapid.IntRange(0, 6), func(n int) string { return fmt.Sprint("m", n) })
 		var mails []connectors.Message
 		for n := range 7 {

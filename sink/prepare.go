@@ -16,14 +16,13 @@ import (
 	"github.com/skein/skein/internal/model"
 	"github.com/skein/skein/internal/pace"
 	"github.com/skein/skein/internal/threading"
-	"github.com/skein/skein/internal/tombstone"
 	"github.com/skein/skein/internal/view"
 )
 
 // prepare does the work that needs no store, before the transaction begins.
 func (r *run) prepare(ctx context.Context, batch *connectors.Batch, messages []reading, policy *gate.Policy) *commit {
 	now, name := model.Now(), batch.Stream.Collection
-	c := &commit{Batch: batch, ns: model.NamespaceOf(name), source: r.Name, streamKey: r.streamKey(batch.Stream), tombstones: tombstone.MirrorOf(r.store, name)}
+	c := &commit{Batch: batch, ns: model.NamespaceOf(name), source: r.Name, streamKey: r.streamKey(batch.Stream), store: r.store}
 	c.news = r.newsOf(batch, c.ns)
 	reject := func(place, cause string) {
 		c.rejects = append(c.rejects, model.Reject{Source: r.Name, Place: clean(place), Cause: clean(cause), Time: now})

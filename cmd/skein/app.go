@@ -83,9 +83,7 @@ func (a *app) openCollection(cmd *cobra.Command, required requirement) (err erro
 		}
 	}
 	if cmd.Name() != "serve" { // A daemon does this in the background, under a lease.
-		if err := a.resume(cmd.Context()); err != nil {
-			return err
-		}
+		a.resume(cmd.Context())
 	}
 	return nil
 }

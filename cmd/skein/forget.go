@@ -3,13 +3,12 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 	"slices"
-	"strconv"
 
 	"github.com/spf13/cobra"
 
 	"github.com/skein/skein/internal/forget"
+	"github.com/skein/skein/internal/memory"
 )
 
 func (a *app) forgetCommand() *cobra.Command {
@@ -22,9 +21,13 @@ func (a *app) forgetCommand() *cobra.Command {
 		Use:   "forget message|thread|person|memory|source|collection ID",
 		Short: "Remove something for good",
 		Long: `Forget removes messages with all that derives from them, takes their words out of the
-replies that quote them, and leaves a tombstone, so that no sync brings them back. A
-person is named by any of their addresses. "forget expired" applies the retention now.`,
+replies and forwards that quote them, and leaves tombstones, so that no sync brings them
+back. A person is named by any of their addresses. "forget expired" applies the retention.
+
+What only resembles or mentions them is listed under "Also mentions". It stays, unless
+--include or --redact names it.`,
 		Example: `  skein forget message m2@example.com --dry-run
+  skein forget person ada@example.com --phrase '555 0100' --redact all
   skein forget person ada@example.com --all-collections --yes`,
 		ValidArgs: forget.Types,
 		Args: func(_ *cobra.Command, args []string) error {
@@ -34,7 +37,8 @@ person is named by any of their addresses. "forget expired" applies the retentio
 			case len(args) != 2 || !slices.Contains(forget.Types, args[0]):
 				return errors.New("forget takes message, thread, person, memory, source or collection, and then its id")
 			default:
-				target = forget.Target{Type: args[0], ID: args[1]}
+				target.Type = args[0]
+				target.ID = args[1]
 			}
 			if everywhere && target.Type != "person" {
 				return errors.New("--all-collections is for a person")
@@ -45,19 +49,24 @@ person is named by any of their addresses. "forget expired" applies the retentio
 			return nil
 		},
 		RunE: a.withCollection(func(ctx context.Context, _ []string) error {
-			if !everywhere {
-				plan, err := forget.Prepare(ctx, a.handle(), a.collection, operator, target)
-				return a.carryOut(ctx, c, target.Type == "expired", err, plan)
-			}
-			names, err := a.handle().Collections(ctx)
-			if err != nil {
-				return err
-			}
-			plans, err := forget.PersonEverywhere(ctx, a.handle(), names, operator, target.ID)
-			return a.carryOut(ctx, c, false, err, plans...)
+			return a.carryOut(ctx, c, target.Type == "expired", func() ([]*forget.Plan, error) {
+				if !everywhere {
+					plan, err := forget.Prepare(ctx, a.handle(), a.collection, operator, target)
+					return []*forget.Plan{plan}, err
+				}
+				names, err := a.handle().Collections(ctx)
+				if err != nil {
+					return nil, err
+				}
+				return forget.PersonEverywhere(ctx, a.handle(), names, func(string) memory.Agent { return operator }, target)
+			})
 		}),
 	}
 	c.addFlags(cmd)
+	c.addApprovalFlag(cmd)
+	cmd.Flags().StringSliceVar(&target.Include, "include", nil, "forget the mentions with these `ids` too, or all")
+	cmd.Flags().StringSliceVar(&target.Redact, "redact", nil, "take only the words that were found out of the mentions with these `ids`, or all")
+	cmd.Flags().StringArrayVar(&target.Phrases, "phrase", nil, "also list what has these `words`, such as a phone number; repeat it for more")
 	cmd.Flags().BoolVar(&everywhere, "all-collections", false, "forget a person in every collection")
 	return cmd
 }
@@ -78,77 +87,76 @@ func (a *app) rollbackCommand() *cobra.Command {
 			if len(runs) > 0 {
 				undo.Run = runs[0]
 			}
-			plan, err := forget.Rollback(ctx, a.handle(), a.collection, operator, undo)
-			return a.carryOut(ctx, c, false, err, plan)
+			return a.carryOut(ctx, c, false, func() ([]*forget.Plan, error) {
+				plan, err := forget.Rollback(ctx, a.handle(), a.collection, operator, undo)
+				return []*forget.Plan{plan}, err
+			})
 		}),
 	}
 	cmd.Flags().StringVar(&undo.Key, "key", "", "the writes of the key with this `id`, or of this agent")
 	cmd.Flags().StringVar(&undo.Source, "source", "", "the writes of the source of this `name`")
 	timeFlag(cmd.Flags(), &undo.Since, "since", -1, "from this `time` on: a date, or a length such as 24h")
 	c.addFlags(cmd)
+	c.addApprovalFlag(cmd)
 	return cmd
 }
 
-// carryOut shows the plans, gets consent, runs them and reports.
-func (a *app) carryOut(ctx context.Context, c consent, mayBeEmpty bool, planErr error, plans ...*forget.Plan) error {
-	reports := slices.Clone(a.resumed)
-	if errors.Is(planErr, forget.ErrNothing) && (mayBeEmpty || len(reports) > 0) {
-		plans = nil // The same command has just been finished, or nothing has expired.
-	} else if planErr != nil {
-		return planErr
+// maxPreviews bounds how often a command starts again because mail keeps arriving that it would change.
+const maxPreviews = 5
+
+// carryOut makes the plans, gets consent, runs them and reports. If their effect has grown by
+// then, it starts again.
+func (a *app) carryOut(ctx context.Context, c consent, mayBeEmpty bool, prepare func() ([]*forget.Plan, error)) error {
+	reports := append([]forget.Report{}, a.resumed...)
+	for previews := 1; ; previews++ {
+		plans, err := prepare()
+		if errors.Is(err, forget.ErrNothing) && (mayBeEmpty || len(reports) > 0) {
+			break // The same command has just been finished, or nothing has expired.
+		}
+		if err != nil {
+			return err
+		}
+		if c.dryRun {
+			return a.printReports(append(reports, forget.Previews(plans)...), forget.Approval(plans...))
+		}
+		if err := a.approve(ctx, c, plans); err != nil {
+			return err
+		}
+		done, err := forget.RunAll(ctx, plans)
+		reports = append(reports, done...)
+		if err == nil {
+			break
+		}
+		if !errors.Is(err, forget.ErrGrown) || previews == maxPreviews {
+			return err
+		}
+		notef("More has arrived that this would change, so it starts again.")
 	}
-	if len(reports)+len(plans) == 0 {
+	if len(reports) == 0 {
 		notef("Nothing to forget.")
 	}
-	first := len(reports)
-	for _, p := range plans {
-		reports = append(reports, p.Report)
-	}
-	if !c.dryRun && len(plans) > 0 {
-		if !c.yes {
-			if err := a.confirm(ctx, func(p *printer) { p.reports(reports[first:]) }); err != nil {
-				return err
-			}
-		}
-		for i, p := range plans {
-			var err error
-			if reports[first+i], err = p.Run(ctx); err != nil {
-				return fmt.Errorf("%w; run the same command again to finish", err)
-			}
-		}
-	}
-	return a.print(map[string]any{"reports": append([]forget.Report{}, reports...)}, func(p *printer) { p.reports(reports) })
+	return a.printReports(reports, "")
 }
 
-func (p *printer) reports(reports []forget.Report) {
-	for _, r := range reports {
-		heads, effects := []string{r.Action + " in " + r.Collection, "PREDICTED"}, []forget.Effect{r.Predicted}
-		if r.Observed != nil {
-			heads, effects = append(heads, "OBSERVED"), append(effects, *r.Observed)
-		}
-		var rows [][]string
-		for i, count := range r.Predicted.Counts() {
-			row, some := []string{"  " + count.Name}, false
-			for _, e := range effects {
-				n := e.Counts()[i].N
-				row, some = append(row, strconv.Itoa(n)), some || n > 0
-			}
-			if some {
-				rows = append(rows, row)
-			}
-		}
-		if len(rows) == 0 {
-			rows = [][]string{{"  no change"}}
-		}
-		p.table(heads, rows)
+func (a *app) approve(ctx context.Context, c consent, plans []*forget.Plan) error {
+	switch {
+	case c.approval != "" && c.approval != forget.Approval(plans...):
+		return forget.ErrGrown
+	case c.approval != "" || c.yes:
+		return nil
 	}
+	return a.confirm(ctx, func(p *printer) { p.reports(forget.Previews(plans)) })
 }
 
-// resume keeps any command from showing what was to be forgotten.
-func (a *app) resume(ctx context.Context) (err error) {
-	a.resumed, err = forget.Finish(ctx, a.handle(), a.collection)
+// resume keeps a command from showing what an interrupted one was to forget. If that cannot
+// be finished now, as on a full disk, the command goes on.
+func (a *app) resume(ctx context.Context) {
+	var err error
+	a.resumed, err = forget.Resume(ctx, a.handle(), a.collection)
 	for _, r := range a.resumed {
 		notef("Finished an interrupted %s.", r.Action)
 	}
-	return err
+	if err != nil {
+		notef("Cannot yet %s.", err)
+	}
 }

@@ -37,7 +37,7 @@ func (a *app) reviewCommand() *cobra.Command {
 		what             review.Selection
 		all, quarantined bool
 	)
-	decide := func(use, short, done string, do func(context.Context) (review.Decision, error)) *cobra.Command {
+	decide := func(use, short, done, listed string, do func(context.Context) (review.Decision, error)) *cobra.Command {
 		sub := &cobra.Command{
 			Use: use, Short: short,
 			Args: func(_ *cobra.Command, ids []string) error {
@@ -53,6 +53,12 @@ func (a *app) reviewCommand() *cobra.Command {
 				}
 				return a.print(d, func(p *printer) {
 					p.linef("%s %s and %s.", done, count(d.Messages, "message"), count(d.Memories, "memory"))
+					if what.Sender != "" {
+						p.linef("%s is now %s the deny list.", what.Sender, listed)
+					}
+					for _, id := range d.BlockedBy {
+						p.linef("A memory stays held until its source %s is released.", id.String())
+					}
 				})
 			}),
 		}
@@ -60,10 +66,10 @@ func (a *app) reviewCommand() *cobra.Command {
 		cmd.AddCommand(sub)
 		return sub
 	}
-	decide("hold [ID...]", "Take messages or memories out of recall, with what rests on them", "Held", func(ctx context.Context) (review.Decision, error) {
+	decide("hold [ID...]", "Take messages or memories out of recall, with what rests on them", "Held", "on", func(ctx context.Context) (review.Decision, error) {
 		return a.desk().Hold(ctx, what)
 	})
-	release := decide("release [ID...]", "Let them in", "Released", func(ctx context.Context) (review.Decision, error) {
+	release := decide("release [ID...]", "Let them in", "Released", "off", func(ctx context.Context) (review.Decision, error) {
 		var levels []model.Level
 		if all {
 			levels = append(levels, model.Review)

@@ -9,6 +9,7 @@ import (
 	"github.com/skein/skein/internal/people"
 	"github.com/skein/skein/internal/recall"
 	"github.com/skein/skein/internal/review"
+	"github.com/skein/skein/internal/store"
 )
 
 // An Error is the caller's to mend. Its text never depends on what is out of the
@@ -35,7 +36,7 @@ func forCaller(err error) error {
 	switch {
 	case misused, badQuery:
 		return &Error{Invalid, err.Error()}
-	case misnamed:
+	case misnamed, errors.Is(err, forget.ErrGrown), errors.Is(err, store.ErrNoRoom):
 		return &Error{Conflict, err.Error()}
 	case errors.Is(err, people.ErrNotFound), errors.Is(err, review.ErrNotFound), errors.Is(err, forget.ErrNothing):
 		return &Error{NotFound, err.Error()}

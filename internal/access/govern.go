@@ -2,9 +2,7 @@ package access
 
 import (
 	"context"
-	"errors"
 
-	"github.com/skein/skein/internal/forget"
 	"github.com/skein/skein/internal/gate"
 	"github.com/skein/skein/internal/keys"
 	"github.com/skein/skein/internal/model"
@@ -82,77 +80,6 @@ func (s *Session) Release(ctx context.Context, collection string, what review.Se
 	}
 	done, err := desk.Release(ctx, what, levels...)
 	return done, forCaller(err)
-}
-
-// Reports hold one for each collection concerned.
-type Reports struct {
-	Reports []forget.Report `json:"reports" nullable:"false"`
-}
-
-// Forget forgets a target in one collection, or a person in all that the key administers.
-func (s *Session) Forget(ctx context.Context, collection string, t forget.Target, everywhere, dryRun bool) (Reports, error) {
-	if !everywhere {
-		return s.carryOut(ctx, collection, dryRun, func(d review.Desk) (*forget.Plan, error) {
-			plan, err := forget.Prepare(ctx, s.handle(), d.Collection, d.Agent, t)
-			if t.Type == "expired" && errors.Is(err, forget.ErrNothing) {
-				return plan, nil // A script may ask every night.
-			}
-			return plan, err
-		})
-	}
-	names, err := s.granted(keys.Admin, "")
-	if err != nil {
-		return Reports{}, err
-	} else if t.Type != "person" {
-		return Reports{}, errorf(Invalid, "only a person can be forgotten in all collections")
-	}
-	plans, err := forget.PersonEverywhere(ctx, s.handle(), names, s.agentIn(names[0]), t.ID)
-	if err != nil {
-		return Reports{}, planningError(ctx, err)
-	}
-	return run(ctx, dryRun, plans...)
-}
-
-// Rollback undoes some writes.
-func (s *Session) Rollback(ctx context.Context, collection string, u forget.Undo, dryRun bool) (Reports, error) {
-	return s.carryOut(ctx, collection, dryRun, func(d review.Desk) (*forget.Plan, error) {
-		return forget.Rollback(ctx, s.handle(), d.Collection, d.Agent, u)
-	})
-}
-
-func (s *Session) carryOut(ctx context.Context, collection string, dryRun bool, prepare func(review.Desk) (*forget.Plan, error)) (Reports, error) {
-	desk, err := s.desk(collection)
-	if err != nil {
-		return Reports{}, err
-	}
-	plan, err := prepare(desk)
-	if err != nil {
-		return Reports{}, planningError(ctx, err)
-	}
-	return run(ctx, dryRun, plan)
-}
-
-// planningError names the way out where a plan takes too long. It reads the whole
-// collection, so trying again would not help.
-func planningError(ctx context.Context, err error) error {
-	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
-		return errorf(TooSlow, "the collection could not be read in time, and nothing was changed; use `skein forget` or `skein rollback`, which have no limit")
-	}
-	return forCaller(err)
-}
-
-func run(ctx context.Context, dryRun bool, plans ...*forget.Plan) (out Reports, err error) {
-	for _, p := range plans {
-		report := p.Report
-		if !dryRun {
-			// What has begun is finished, even if the caller leaves.
-			if report, err = p.Run(context.WithoutCancel(ctx)); err != nil {
-				return out, err
-			}
-		}
-		out.Reports = append(out.Reports, report)
-	}
-	return out, nil
 }
 
 // Policy returns a collection's policy.

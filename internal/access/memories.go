@@ -203,6 +203,7 @@ func (s *Session) ForgetMemory(ctx context.Context, collection, id string) (Remo
 		if err != nil {
 			return out, nil, err
 		}
+		plan.Scrubs = false // Tidying one memory away is no reason to rewrite the whole store.
 		report, err := plan.Run(context.WithoutCancel(ctx))
 		out.Effect = *cmp.Or(report.Observed, &out.Effect)
 		return out, nil, err

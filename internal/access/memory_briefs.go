@@ -16,6 +16,9 @@ func draftsOfMemories(why string, memories []memory.Memory) (drafts []brief.Draf
 		if m.Inferred {
 			basis = "inferred"
 		}
+		if m.Status == memory.Superseded || m.Status == memory.Expired {
+			basis = string(m.Status) + ", " + basis
+		}
 		agent, _, _ := strings.Cut(m.Writer, "/")
 		drafts = append(drafts, brief.Draft{
 			Item: brief.Item{

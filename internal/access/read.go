@@ -185,6 +185,7 @@ type ThreadSummary struct {
 	LatestID     model.ID      `json:"latest_id"`
 	From         model.Address `json:"from,omitzero"`
 	Date         time.Time     `json:"date,omitzero"`
+	Opening      string        `json:"opening,omitempty" doc:"The first words of a thread without a subject of its own, as in a chat."`
 }
 
 // Threads lists threads by their latest message.
@@ -198,8 +199,18 @@ func (s *Session) Threads(ctx context.Context, r Request) (*ThreadList, error) {
 		recent = recent[:r.limit()]
 		out.NextCursor = messageCursor(recent[len(recent)-1].Message)
 	}
+	var untitled []model.ID
 	for _, l := range recent {
-		out.Threads = append(out.Threads, ThreadSummary{l.collection, l.Thread, l.ThreadSubject, l.ThreadSize, l.ID, l.From, l.Date})
+		if l.ThreadSubject == "" || l.ThreadSubject == l.Conversation {
+			untitled = append(untitled, l.Thread)
+		}
+	}
+	openings, err := s.Openings(ctx, r.Collection, untitled)
+	if err != nil {
+		return nil, err
+	}
+	for _, l := range recent {
+		out.Threads = append(out.Threads, ThreadSummary{l.collection, l.Thread, l.ThreadSubject, l.ThreadSize, l.ID, l.From, l.Date, openings[l.Thread]})
 		ids.add(l.collection, l.ID)
 	}
 	return out, s.record("list threads", views, ids)

@@ -2,7 +2,6 @@ package access
 
 import (
 	"context"
-	"slices"
 
 	"github.com/skein/skein/internal/gate"
 	"github.com/skein/skein/internal/model"
@@ -46,7 +45,7 @@ func (v withoutQuotedInstructions) Threads(ctx context.Context, ids []model.ID) 
 			return nil, err
 		}
 		if len(members) > 0 {
-			threads[i].Subject = slices.MinFunc(members, model.Chronological).Title()
+			threads[i].Subject = model.SubjectOf(members)
 		}
 	}
 	return threads, nil

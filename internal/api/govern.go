@@ -19,12 +19,12 @@ type releaseRequest struct {
 type forgetRequest struct {
 	forget.Target
 	AllCollections bool `json:"all_collections,omitempty" doc:"For a person: in every collection that the key administers."`
-	DryRun         bool `json:"dry_run,omitempty"`
+	access.Consent
 }
 
 type rollbackRequest struct {
 	forget.Undo
-	DryRun bool `json:"dry_run,omitempty"`
+	access.Consent
 }
 
 func (s *server) addGovernance() {
@@ -46,11 +46,11 @@ func (s *server) addGovernance() {
 		})
 	route(s, post("/v1/forget", "forget", "Forget something for good (role admin)", http.StatusOK),
 		func(ctx context.Context, session *access.Session, in *scoped[forgetRequest]) (access.Reports, error) {
-			return session.Forget(ctx, in.Collection, in.Body.Target, in.Body.AllCollections, in.Body.DryRun)
+			return session.Forget(ctx, in.Collection, in.Body.Target, in.Body.AllCollections, in.Body.Consent)
 		})
 	route(s, post("/v1/rollback", "rollback", "Undo a run, or a key's or a source's writes since a time (role admin)", http.StatusOK),
 		func(ctx context.Context, session *access.Session, in *scoped[rollbackRequest]) (access.Reports, error) {
-			return session.Rollback(ctx, in.Collection, in.Body.Undo, in.Body.DryRun)
+			return session.Rollback(ctx, in.Collection, in.Body.Undo, in.Body.Consent)
 		})
 	route(s, get("/v1/policy", "get-policy", "Get the write gate's policy and the retention (role admin)"),
 		func(ctx context.Context, session *access.Session, in *Scope) (*gate.Policy, error) {

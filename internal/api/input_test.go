@@ -43,7 +43,7 @@ func TestAnUnknownNameIsAnsweredWithThoseThatExist(t *testing.T) {
 			body           any
 			want           string
 		}{
-			{"GET", "/v1/memories?user_id=alice", nil, "user_id\\\"; its query parameters are q, as_of, type, subject, key, metadata, collection, limit, cursor"},
+			{"GET", "/v1/memories?user_id=alice", nil, "user_id\\\"; its query parameters are q, as_of, past, type, subject, key, metadata, collection, limit, cursor"},
 			{"GET", "/v1/search?q=x&from=y", nil, "its query parameters are q, mode, by"},
 			{"GET", "/v1/search?q=x&q=y", nil, "give it once"},
 			{"GET", "/v1/memories?subject=a;b", nil, "percent-encode"},

@@ -12,6 +12,7 @@ import (
 type recallInput struct {
 	Query    string    `query:"q" maxLength:"10000" doc:"A question. Without one, the latest are listed."`
 	AsOf     time.Time `query:"as_of" doc:"Asks what was current then."`
+	Past     bool      `query:"past" doc:"Adds those that are superseded or have expired."`
 	Type     string    `query:"type" enum:"core,episodic,semantic,procedural,resource,vault"`
 	Subject  string    `query:"subject"`
 	Key      string    `query:"key"`
@@ -25,7 +26,7 @@ func recallMemories(ctx context.Context, session *access.Session, in *recallInpu
 	if err != nil {
 		return nil, err
 	}
-	q := memory.Query{Text: in.Query, AsOf: in.AsOf, Type: in.Type, Subject: in.Subject, Key: in.Key, Metadata: metadata}
+	q := memory.Query{Text: in.Query, AsOf: in.AsOf, Past: in.Past, Type: in.Type, Subject: in.Subject, Key: in.Key, Metadata: metadata}
 	return session.Recall(ctx, listInput{in.Scope, in.Paging}.request(), q)
 }
 

@@ -163,7 +163,7 @@ func TestAForgettingThatRunsOutOfTimeNamesTheCommand(t *testing.T) {
 		d.must(err)
 		late, cancel := context.WithTimeout(d.Context(), 0)
 		defer cancel()
-		_, err = session.Forget(late, "", forget.Target{Type: "message", ID: "a"}, false, true)
+		_, err = session.Forget(late, "", forget.Target{Type: "message", ID: "a"}, false, access.Consent{DryRun: true})
 		if status, detail := Explain(err, slog.Default()); status != http.StatusServiceUnavailable || !strings.Contains(detail, "skein forget") {
 			d.Errorf("%d %s", status, detail)
 		}

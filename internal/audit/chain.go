@@ -39,10 +39,12 @@ type Entry struct {
 	Action string `json:"action"`
 	Source string `json:"source,omitempty"`
 	Run    string `json:"run,omitempty"`
-	// IDs are of the messages, memories, tombstones, people or keys that were written or shown.
+	// IDs are of the messages, memories, people or keys that were written or shown.
 	IDs     []string `json:"ids,omitempty"`
 	Removed []string `json:"removed,omitempty"`
 	Rejects int      `json:"rejects,omitempty"`
+	// Tombstones counts those that were written. Their keys would let a reader test an address.
+	Tombstones int `json:"tombstones,omitempty"`
 	// Previous is the SHA-256 of the write before, as stored.
 	Previous string `json:"previous,omitempty"`
 }
@@ -79,14 +81,16 @@ func Append(ctx context.Context, r store.Reader, changes *model.Changeset, e Ent
 		switch governed := record.Kind == model.HeldRecord || record.Kind == model.MemoryRecord; {
 		case record.Kind == model.RejectRecord:
 			e.Rejects++
+		case record.Kind == model.TombstoneRecord:
+			e.Tombstones++
 		case governed && record.Value == nil && !slices.Contains(e.IDs, record.Key):
 			e.Removed = append(e.Removed, record.Key)
-		case governed && record.Value != nil, record.Kind == model.PolicyRecord, record.Kind == model.TombstoneRecord,
+		case governed && record.Value != nil, record.Kind == model.PolicyRecord, record.Kind == model.Format1TombstoneRecord,
 			record.Kind == model.JobRecord && strings.HasPrefix(record.Key, "job/"):
 			e.IDs = append(e.IDs, record.Key)
 		}
 	}
-	if len(e.IDs)+len(e.Removed)+e.Rejects == 0 {
+	if len(e.IDs)+len(e.Removed)+e.Rejects+e.Tombstones == 0 {
 		return nil
 	}
 	head, err := ReadHead(ctx, r)

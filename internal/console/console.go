@@ -21,7 +21,7 @@ import (
 
 const (
 	root         = "/console/"
-	maxFormBytes = 64 << 10
+	maxFormBytes = 1 << 20 // The forget page sends an id for each mention that is chosen.
 )
 
 //go:embed static templates

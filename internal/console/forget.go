@@ -3,6 +3,7 @@ package console
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strings"
 
 	"github.com/skein/skein/internal/access"
@@ -19,18 +20,19 @@ type forgetPage struct {
 	// Several says that the key administers more than this collection.
 	Several, Everywhere bool
 	// Name is what the target is called, where its id does not say.
-	Name    string
-	Reports []report
-	Done    bool
+	Name     string
+	Reports  []report
+	Approval string
+	Done     bool
 }
 
-// A report holds those of a collection's counts that are not 0.
+// A report adds those of a collection's counts that are not 0.
 type report struct {
-	Collection, Run string
-	Changes         []change
+	forget.Report
+	Counts []tally
 }
 
-type change struct {
+type tally struct {
 	Name                string
 	Predicted, Observed int
 }
@@ -38,8 +40,11 @@ type change struct {
 func newForgetPage(v *visit) *forgetPage {
 	key := v.Key()
 	return &forgetPage{
-		Target: forget.Target{Type: v.field("type"), ID: v.field("id")}, Types: forget.Types,
-		Several: len(key.Collections(keys.Admin)) > 1, Everywhere: v.field("everywhere") != "",
+		Target: forget.Target{
+			Type: v.field("type"), ID: v.field("id"), Include: v.form["include"], Redact: v.form["redact"],
+			Phrases: slices.DeleteFunc(slices.Clone(v.form["phrase"]), func(phrase string) bool { return strings.TrimSpace(phrase) == "" }),
+		},
+		Types: forget.Types, Several: len(key.Collections(keys.Admin)) > 1, Everywhere: v.field("everywhere") != "",
 	}
 }
 
@@ -51,24 +56,39 @@ func previewForget(ctx context.Context, v *visit) (any, error) {
 	return page, page.preview(ctx, v)
 }
 
+// confirmForget also takes the choice among the mentions, which may be too long for an address.
 func confirmForget(ctx context.Context, v *visit) (any, error) {
 	page := newForgetPage(v)
+	approval := v.field("approval")
+	if approval == "" {
+		return page, page.preview(ctx, v)
+	}
 	if !strings.EqualFold(v.field("consent"), consent) {
 		return page, cmp.Or(page.preview(ctx, v), invalid("nothing was changed; type `"+consent+"` to go ahead"))
 	}
-	done, err := v.Forget(ctx, v.collection, page.Target, page.Everywhere, false)
-	if err == nil {
-		page.Reports, page.Done = reportsOf(done), true
+	done, err := v.Forget(ctx, v.collection, page.Target, page.Everywhere, access.Consent{Approval: approval})
+	if err != nil {
+		return page, cmp.Or(page.preview(ctx, v), err)
 	}
-	return page, err
+	page.Reports = reportsOf(done)
+	page.Done = true
+	return page, nil
 }
 
 func (p *forgetPage) preview(ctx context.Context, v *visit) error {
-	predicted, err := v.Forget(ctx, v.collection, p.Target, p.Everywhere, true)
-	if err == nil {
-		p.Reports, p.Name = reportsOf(predicted), v.describe(ctx, p.Target)
+	predicted, err := v.Forget(ctx, v.collection, p.Target, p.Everywhere, access.Consent{DryRun: true})
+	if err != nil {
+		return err
 	}
-	return err
+	p.Reports = reportsOf(predicted)
+	p.Approval = predicted.Approval
+	p.Name = v.describe(ctx, p.Target)
+	return nil
+}
+
+// HasMentions reports whether there are any to choose from.
+func (p *forgetPage) HasMentions() bool {
+	return slices.ContainsFunc(p.Reports, func(r report) bool { return len(r.Mentions) > 0 })
 }
 
 // describe names a target in words. One that cannot be read goes by its id alone.
@@ -105,10 +125,11 @@ func (v *visit) describe(ctx context.Context, t forget.Target) string {
 
 func reportsOf(all access.Reports) (reports []report) {
 	for _, r := range all.Reports {
-		shown, observed := report{Collection: r.Collection, Run: r.ID}, cmp.Or(r.Observed, &forget.Effect{}).Counts()
+		shown := report{Report: r}
+		observed := cmp.Or(r.Observed, &forget.Effect{}).Counts()
 		for i, predicted := range r.Predicted.Counts() {
 			if predicted.N+observed[i].N > 0 {
-				shown.Changes = append(shown.Changes, change{predicted.Name, predicted.N, observed[i].N})
+				shown.Counts = append(shown.Counts, tally{predicted.Name, predicted.N, observed[i].N})
 			}
 		}
 		reports = append(reports, shown)

@@ -39,12 +39,11 @@ func (p *searchPage) listLatest(ctx context.Context, v *visit) (err error) {
 		return err
 	}
 	p.Pager = v.pager(p.Latest.NextCursor)
-	var threads []model.ID
+	p.Titles = threadTitles{}
 	for _, t := range p.Latest.Threads {
-		threads = append(threads, t.ThreadID)
+		p.Titles[t.ThreadID] = t.Opening
 	}
-	p.Titles, err = v.Openings(ctx, v.collection, threads)
-	return err
+	return nil
 }
 
 func (p *searchPage) find(ctx context.Context, v *visit, q recall.Query) (err error) {

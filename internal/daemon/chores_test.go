@@ -17,7 +17,7 @@ func TestAChoreOutlastsTheLeaseThatItKeepsFromRenewal(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		c := graphtest.Open(t, filepath.Join(t.TempDir(), "skein.db")).NewCollection(t)
 		runs := 0
-		err := takeTurn(t.Context(), join(t, c.Store), "chore", func(*lease.Lease) error {
+		err := join(t, c.Store).Once(t.Context(), "chore", func(*lease.Lease) error {
 			runs++
 			return c.Update(t.Context(), func(context.Context, store.Reader) (*model.Changeset, error) {
 				<-time.After(10 * lease.DefaultLength)

@@ -19,7 +19,7 @@ const memorySweep = 5 * time.Minute
 // now and again. Daemons take turns at it.
 func (w *vectorWorker) sweepMemories(ctx context.Context) {
 	for ticks := time.Tick(memorySweep); ctx.Err() == nil; {
-		err := takeTurn(ctx, w.member, "memories", func(*lease.Lease) error { return eachCollection(ctx, w.store, w.embedMemories) })
+		err := w.member.Once(ctx, "memories", func(*lease.Lease) error { return eachCollection(ctx, w.store, w.embedMemories) })
 		if err != nil && ctx.Err() == nil {
 			w.log.Warn("cannot embed memories; they are found by their words meanwhile", "error", err)
 		}

@@ -105,7 +105,7 @@ func (w *vectorWorker) carryOut(ctx context.Context, s *succession) error {
 	if err != nil {
 		return err
 	}
-	return takeTurn(ctx, w.member, "model/"+s.collection.Name(), func(l *lease.Lease) error {
+	return w.member.Once(ctx, "model/"+s.collection.Name(), func(l *lease.Lease) error {
 		if err := backlog.Replace(ctx, l.Fence(s.collection), e, s.former); err != nil {
 			return err
 		}

@@ -26,7 +26,7 @@ func (d *Daemon) keepUp(ctx context.Context, member *lease.Member) {
 			member.Departed().Take()
 		case <-time.After(wait):
 		}
-		err := takeTurn(ctx, member, "upkeep", func(*lease.Lease) error { return eachCollection(ctx, d.handle(), d.keepUpWith) })
+		err := member.Once(ctx, "upkeep", func(*lease.Lease) error { return eachCollection(ctx, d.handle(), d.keepUpWith) })
 		if wait = upkeepInterval; err != nil && ctx.Err() == nil {
 			d.Log.Warn("cannot finish forgetting; trying again soon", "error", err)
 			wait = upkeepRetry
@@ -35,7 +35,7 @@ func (d *Daemon) keepUp(ctx context.Context, member *lease.Member) {
 }
 
 func (d *Daemon) keepUpWith(ctx context.Context, c store.Collection) error {
-	reports, err := forget.Finish(ctx, d.handle(), c)
+	reports, err := forget.Resume(ctx, d.handle(), c)
 	if err != nil {
 		return err
 	}

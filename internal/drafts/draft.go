@@ -13,17 +13,20 @@ import (
 // with the stored message and the copies, so they are replaced, never changed.
 type Draft struct {
 	model.Message
-	// Redacted says that its text or people were changed in place.
-	Redacted bool
 
 	// stored is the message before the transaction, in the graph or held, or nil.
 	stored *model.Message
+	// hasBody says that the stored message was read with its text.
+	hasBody bool
 	// copied says that a copy of the message was admitted.
 	copied bool
 	// withdrawn says that one of its sightings was taken back.
 	withdrawn bool
 	print     *fingerprint.Print
 }
+
+// Stored returns the message as it was before the transaction, or nil.
+func (d *Draft) Stored() *model.Message { return d.stored }
 
 // Dropped reports whether the message is to go altogether.
 func (d *Draft) Dropped() bool { return d.withdrawn && len(d.Sightings) == 0 }
@@ -37,12 +40,19 @@ func (d *Draft) changed() bool {
 	if d.stored == nil {
 		return !d.Dropped()
 	}
-	return d.Dropped() || d.Redacted || !reflect.DeepEqual(d.Details, d.stored.Details)
+	return d.Dropped() || d.textChanged() || !reflect.DeepEqual(d.Details, d.stored.Details)
+}
+
+// textChanged reports whether a stored message's text or people have changed, as by a redaction.
+func (d *Draft) textChanged() bool {
+	was := d.stored
+	return d.hasBody && (d.Text != was.Text || d.OwnText != was.OwnText || d.Subject != was.Subject || d.Conversation != was.Conversation ||
+		!slices.Equal(d.Attachments, was.Attachments) || !slices.Equal(d.Everyone(), was.Everyone()))
 }
 
 // rewritten reports whether the graph lacks the draft's text.
 func (d *Draft) rewritten() bool {
-	return !d.wasInGraph() || d.Redacted || d.Digest != d.stored.Digest || d.Reader != d.stored.Reader || d.Partial != d.stored.Partial ||
+	return !d.wasInGraph() || d.textChanged() || d.Digest != d.stored.Digest || d.Reader != d.stored.Reader || d.Partial != d.stored.Partial ||
 		d.Editable != d.stored.Editable || !slices.Equal(d.Attachments, d.stored.Attachments)
 }
 
@@ -58,21 +68,59 @@ func (d *Draft) merge(incoming *model.Message) {
 		return
 	case incoming.Editable && (d.hasSeenVersionOf(incoming) || d.outranks(incoming)): // Reading an old file again undoes no edit.
 		return
+	case d.refuses(incoming):
+		return
+	case d.isClearedBy(incoming):
+		d.replace(incoming)
+		d.Hold = nil
+		d.Claims = incoming.Claims
+		d.Backing = nil
 	case d.Editable:
 		d.edit(incoming)
 	case reread && len(d.Sightings) == 1: // No other copy stands behind the old claims.
 		d.replace(incoming)
 		d.Claims, d.Backing = incoming.Claims, nil
-	case reread, d.Partial && !incoming.Partial, d.Partial == incoming.Partial && hasMoreFiles(incoming, &d.Message):
+	case reread, d.isCompletedBy(incoming):
 		d.replace(incoming)
 		fallthrough
 	default:
 		d.addClaims(incoming)
 	}
-	// Any copy that the gate distrusts holds the message, whichever came first.
 	if !d.Released {
 		d.Hold = d.Hold.With(incoming.Hold)
 	}
+}
+
+// refuses reports whether a copy that the gate distrusts comes to a message that it has accepted.
+// Anyone who has a mail can send such a copy, so it must neither hide nor change the message. The
+// author's own edit may, and so may the provider's later word on the only item that there is.
+func (d *Draft) refuses(incoming *model.Message) bool {
+	isOnlyItem := len(d.Sightings) == 1 && d.isSameItem(incoming)
+	return incoming.Hold != nil && d.Hold == nil && !d.Released && !incoming.Editable && !isOnlyItem
+}
+
+// isClearedBy reports whether an accepted copy takes the place of the distrusted one that came
+// first. The order of the two then makes no difference.
+func (d *Draft) isClearedBy(incoming *model.Message) bool {
+	lacksSome := incoming.Partial && !d.Partial || hasMoreFiles(&d.Message, incoming)
+	return d.Hold != nil && d.Hold.ByGateAlone() && incoming.Hold == nil && !incoming.Editable && !lacksSome && !d.isSameItem(incoming)
+}
+
+// isSameItem reports whether a copy is one that its place has shown before.
+func (d *Draft) isSameItem(incoming *model.Message) bool {
+	return slices.ContainsFunc(incoming.Sightings, func(s model.Sighting) bool {
+		return d.sightingIndex(s) >= 0 && (s.ProviderID != "" || incoming.Digest == d.Digest)
+	})
+}
+
+// isCompletedBy reports whether a copy has text or files that the draft's lacked. One that merely
+// has more files must add no words, or a recipient could put theirs into the mail.
+func (d *Draft) isCompletedBy(incoming *model.Message) bool {
+	if d.Partial != incoming.Partial {
+		return d.Partial
+	}
+	sameText := fingerprint.SameText(d.print, fingerprint.Parse(&incoming.Provenance))
+	return hasMoreFiles(incoming, &d.Message) && d.From.Address == incoming.From.Address && (d.Partial || sameText)
 }
 
 // replace gives the draft a copy's content, and leaves what the store knows about it.

@@ -74,7 +74,7 @@ func (s *Set) Load(ctx context.Context, ids []model.ID) error {
 	slices.SortStableFunc(stored, func(a, b *model.Message) int { return strings.Compare(a.Variant, b.Variant) })
 	for _, m := range stored {
 		if !slices.Contains(others, m.TwinOf) && s.byID[m.ID] == nil {
-			s.add(&Draft{Message: *m, stored: m})
+			s.add(&Draft{Message: *m, stored: m, hasBody: s.bodies})
 		}
 	}
 	return s.Load(ctx, others)
@@ -95,6 +95,9 @@ type Copy struct {
 
 // Knows reports whether a copy is of a message that the set has.
 func (s *Set) Knows(c Copy) bool { return s.original(c.Message) != nil }
+
+// HasID reports whether the set has any message under a copy's id.
+func (s *Set) HasID(c Copy) bool { return len(s.families[s.ns.Message(c.Kind, c.MessageID)]) > 0 }
 
 // Admit merges a copy into the message that it is a copy of, or makes it a new one.
 func (s *Set) Admit(c Copy) {
@@ -126,8 +129,11 @@ func (s *Set) original(incoming *model.Message) *Draft {
 		func(d *Draft) bool { return d.Digest != "" && d.Digest == incoming.Digest },
 		func(d *Draft) bool { return fingerprint.Same(d.print, theirs) },
 	} {
-		if i := slices.IndexFunc(family, same); i >= 0 {
-			return family[i]
+		for _, d := range family {
+			// What a distrusted copy has beyond the accepted one waits for review as a message of its own.
+			if same(d) && !(d.refuses(incoming) && (d.Editable || d.isCompletedBy(incoming))) {
+				return d
+			}
 		}
 	}
 	return nil

@@ -107,6 +107,9 @@ func Same(a, b *Print) bool {
 	return a.datedWithin(sameMoment, b) && (a.text.surrounds(b.text) || b.text.surrounds(a.text) || crossPosted && a.text.differsInFooter(b.text))
 }
 
+// SameText reports whether a and b have the same words of own text, with none added.
+func SameText(a, b *Print) bool { return a != nil && b != nil && a.text.whole() == b.text.whole() }
+
 func agree(a, b uint32) bool { return a == b || a == 0 || b == 0 }
 
 func (f *Print) datedWithin(d time.Duration, other *Print) bool {

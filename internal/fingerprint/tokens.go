@@ -7,29 +7,35 @@ import "fmt"
 const trimmedParagraphs = 2
 
 // A tombstone cannot keep a fingerprint, whose hashes of single words give the words
-// away. It keeps keyed hashes of tokens instead, each of which covers the whole text.
+// away. It keeps hashes of tokens instead, each of which covers the whole text.
+
+// These tokens say nothing of the text. The first matches any copy, and the second any partial one.
+const (
+	AnyCopy     = "any"
+	PartialCopy = "partial"
+)
 
 // Kept returns the tokens that stand for a mail once it is forgotten.
 func (f *Print) Kept() []string {
 	if f == nil || f.partial {
-		return []string{"any"}
+		return []string{AnyCopy}
 	}
 	relay := "direct"
 	if f.list != "" {
 		relay = "relayed"
 	}
-	return append(f.tokens("inner", "outer", relay), "partial")
+	return append(f.tokens("inner", "outer", relay), PartialCopy)
 }
 
 // Tried returns tokens of which one is among those kept for any mail that f is a copy of.
 func (f *Print) Tried() []string {
 	switch {
 	case f == nil || f.partial:
-		return []string{"any", "partial"}
+		return []string{AnyCopy, PartialCopy}
 	case f.list != "":
-		return append(f.tokens("outer", "inner", "relayed", "direct"), "any")
+		return append(f.tokens("outer", "inner", "relayed", "direct"), AnyCopy)
 	}
-	return append(f.tokens("outer", "inner", "relayed"), "any")
+	return append(f.tokens("outer", "inner", "relayed"), AnyCopy)
 }
 
 // tokens follows [Same]. A list may change sender and attachments, so a relay stands in for those.

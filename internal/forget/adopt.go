@@ -5,56 +5,61 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/skein/skein/internal/drafts"
 	"github.com/skein/skein/internal/memory"
 	"github.com/skein/skein/internal/model"
 	"github.com/skein/skein/internal/store"
 	"github.com/skein/skein/internal/tombstone"
 )
 
-// Adopt plans to forget what a copy of the collection in another store has forgotten: all
-// that some of its tombstones stand for, and some memories. It returns nil if that is nothing.
-func Adopt(ctx context.Context, h *store.Handle, c store.Collection, agent memory.Agent, stones []*tombstone.Tombstone, memories []model.ID) (*Plan, error) {
-	f := &forgetting{Plan: newPlan(h, c, agent, "adopt tombstones")}
-	f.tombstones, f.Erases = stones, len(stones) > 0
-	for _, t := range stones {
-		f.Adopted = append(f.Adopted, t.RecordKey())
-	}
-	if f.Erases {
-		forgotten := f.newlyForgotten()
-		if err := f.findBuried(ctx, forgotten); err != nil {
-			return nil, err
-		}
-		f.erasesLinkOf = forgotten.Names
-		f.erasesReject = func(r model.Reject) bool { return forgotten.RedactMemory(r.Place+"\n"+r.Cause) != r.Place+"\n"+r.Cause }
-	}
-	f.editMemories = func(edit *memory.Edit) { edit.Forget(slices.AppendSeq(slices.Clone(memories), maps.Keys(f.Doomed))) }
-	if _, err := f.rehearse(ctx); err != nil {
-		return nil, err
-	}
-	if err := f.rehearseOpening(ctx); err != nil {
-		return nil, err
-	}
-	if f.Scrubs = f.Predicted != (Effect{}); !f.Scrubs && !f.Erases {
-		return nil, nil
-	}
-	return f.Plan, nil
+// Foreign is what a copy of a collection in another store has forgotten.
+type Foreign struct {
+	// Tombstones are by the keys of their records.
+	Tombstones map[string]*tombstone.Tombstone
+	Format1    []*tombstone.Format1
+	Memories   []model.ID
 }
 
-// findBuried dooms the messages that tombstones bury, and notes those that quote them.
-func (f *forgetting) findBuried(ctx context.Context, forgotten *tombstone.Set) error {
-	for page, err := range f.pages(ctx, store.Filter{}) {
-		if err != nil {
-			return err
-		}
-		for _, m := range page {
-			if forgotten.Buries(m) {
-				f.Doomed[m.ID] = true
-			}
-			if f.Doomed[m.ID] || forgotten.Redact(new(*m)) {
-				f.Families = append(f.Families, drafts.Family(m))
-			}
+// Adopt plans to forget the same here. It returns nil if there is nothing to do.
+func Adopt(ctx context.Context, h *store.Handle, c store.Collection, agent memory.Agent, theirs Foreign) (*Plan, error) {
+	p, err := newPlan(ctx, h, c, agent, "adopt tombstones")
+	if err != nil {
+		return nil, err
+	}
+	p.Scrubs = true
+	p.format1 = theirs.Format1
+	p.tombstones = tombstone.New(theirs.Format1...)
+	for key, t := range theirs.Tombstones {
+		p.tombstones.Add(key, t)
+	}
+	p.editMemories = func(edit *memory.Edit) {
+		edit.Forget(slices.AppendSeq(slices.Clone(theirs.Memories), maps.Keys(p.Removing)))
+	}
+	if !p.tombstones.Empty() {
+		if err := p.findKeptOut(ctx); err != nil {
+			return nil, err
 		}
 	}
-	return nil
+	if err := p.predict(ctx); err != nil {
+		return nil, err
+	}
+	if p.tombstones.Empty() && !p.findsAnything() {
+		return nil, nil
+	}
+	return p, nil
+}
+
+// findKeptOut marks the messages that the tombstones would have kept out, and finds their quotes.
+func (p *Plan) findKeptOut(ctx context.Context) error {
+	p.Redacts = true
+	p.takes = func(m *model.Message) bool { return p.tombstones.KeepsOut(m) != tombstone.NotRefused }
+	p.erasesLinkOf = p.tombstones.HasSender
+	err := p.eachMessage(ctx, store.Page{}, func(m *model.Message) {
+		if p.takes(m) {
+			p.Removing[m.ID] = true
+		}
+	})
+	if err != nil {
+		return err
+	}
+	return p.rehearseAll(ctx)
 }

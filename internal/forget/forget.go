@@ -1,7 +1,7 @@
 // Package forget takes things back: it forgets, for good, and rolls writes back.
 //
-// Either is a [Plan], which predicts its effect by rehearsing its own steps. Running it
-// commits the tombstone and a job in one transaction, and from then on nothing can bring
+// Either is a [Plan], which makes its preview by rehearsing its own steps. Running it
+// commits the tombstones and a job in one transaction, and from then on nothing can bring
 // the forgotten back. The job's steps can be repeated, so any process can finish it.
 package forget
 
@@ -9,48 +9,52 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"iter"
 	"maps"
 	"slices"
 	"strings"
 
 	"github.com/skein/skein/internal/drafts"
 	"github.com/skein/skein/internal/gate"
+	"github.com/skein/skein/internal/index"
 	"github.com/skein/skein/internal/memory"
 	"github.com/skein/skein/internal/model"
-	"github.com/skein/skein/internal/pace"
 	"github.com/skein/skein/internal/store"
-	"github.com/skein/skein/internal/tombstone"
 )
 
 // Types lists what can be forgotten. The last takes no id.
 var Types = []string{"message", "thread", "person", "memory", "source", "collection", "expired"}
 
+// All stands for every mention, in a [Target]'s Include or Redact.
+const All = "all"
+
 // A Target is something to forget.
 type Target struct {
 	Type string `json:"type" enum:"message,thread,person,memory,source,collection,expired"`
 	ID   string `json:"id,omitempty" doc:"An id, a Message-ID, an address, or the name of the source or collection."`
+
+	Phrases []string `json:"phrases,omitempty" maxItems:"100" doc:"Further words to list the mentions of, such as a phone number."`
+	Include []string `json:"include,omitempty" doc:"Ids from also_mentions, or \"all\". These are forgotten too."`
+	Redact  []string `json:"redact,omitempty" doc:"Ids from also_mentions, or \"all\". These stay, without the words that were found."`
 }
 
-// A forgetting is a plan in the making.
-type forgetting struct {
-	*Plan
-	agent memory.Agent
-	mason *tombstone.Mason
-	// memories returns those that go besides the ones resting on the messages.
-	memories func(*memory.Edit) []model.ID
-	// names are the ids and addresses by which a reject may mention what goes.
-	names []string
-	// unsay shows the mason the words of a message that goes.
-	unsay func(*model.Message)
-	// total says that nothing stays which could quote anything.
-	total bool
+// Prepare plans to forget a target. It reads the whole collection, to find the forwards and the
+// mentions. A plan that finds nothing comes with [ErrNothing].
+func Prepare(ctx context.Context, h *store.Handle, c store.Collection, agent memory.Agent, t Target) (*Plan, error) {
+	p, err := prepare(ctx, h, c, agent, t)
+	if err != nil {
+		return nil, err
+	}
+	if !p.findsAnything() {
+		what := strings.TrimSpace(t.Type + " " + t.ID)
+		return p, fmt.Errorf("%w: collection %q has nothing to forget as %s; check the id and the collection", ErrNothing, c.Name(), what)
+	}
+	return p, t.checkChoices(p)
 }
 
-// PersonEverywhere plans to forget a person in each of some collections.
-// Where they are unknown, the plan leaves a tombstone alone.
-func PersonEverywhere(ctx context.Context, h *store.Handle, names []string, agent memory.Agent, address string) (plans []*Plan, _ error) {
-	if !strings.ContainsAny(address, "@:") {
+// PersonEverywhere plans to forget a person in each of some collections. Where they are
+// unknown, the plan only keeps their mail out.
+func PersonEverywhere(ctx context.Context, h *store.Handle, names []string, agentIn func(collection string) memory.Agent, t Target) (plans []*Plan, _ error) {
+	if !strings.ContainsAny(t.ID, "@:") {
 		return nil, UsageError("across collections, a person is named by an address or a chat id")
 	}
 	for _, name := range names {
@@ -58,61 +62,16 @@ func PersonEverywhere(ctx context.Context, h *store.Handle, names []string, agen
 		if err != nil {
 			return nil, err
 		}
-		p, err := Prepare(ctx, h, c, agent, Target{"person", address})
-		if p == nil {
+		p, err := prepare(ctx, h, c, agentIn(name), t)
+		if err != nil {
 			return nil, err
 		}
 		plans = append(plans, p)
 	}
-	return plans, nil
-}
-
-// Prepare plans to forget a target. It reads the whole collection, to find the quotes.
-// A plan that would change nothing comes with [ErrNothing].
-func Prepare(ctx context.Context, h *store.Handle, c store.Collection, agent memory.Agent, t Target) (*Plan, error) {
-	mason := tombstone.NewMason()
-	f := &forgetting{
-		Plan: newPlan(h, c, agent, "forget "+t.Type), agent: agent,
-		mason: mason, unsay: mason.Unsay, memories: func(*memory.Edit) []model.ID { return nil },
+	if !slices.ContainsFunc(plans, (*Plan).findsAnything) {
+		return nil, fmt.Errorf("%w: no collection has anything of %s; check the address and the store", ErrNothing, t.ID)
 	}
-	earlier, err := tombstone.MirrorOf(h, c.Name()).Load(ctx, c)
-	if err != nil {
-		return nil, err
-	}
-	if err := f.choose(ctx, t); err != nil {
-		return nil, err
-	}
-	if err := f.findQuotes(ctx); err != nil {
-		return nil, err
-	}
-	if stone := f.mason.Tombstone(earlier.Key()); stone != nil {
-		f.tombstones, f.Erases = []*tombstone.Tombstone{stone}, true
-	}
-	f.editMemories = func(edit *memory.Edit) {
-		edit.ForgetAs(agent, slices.AppendSeq(f.memories(edit), maps.Keys(f.Doomed)))
-	}
-	f.erasesReject = f.rejectTest()
-	if _, err := f.rehearse(ctx); err != nil {
-		return nil, err
-	}
-	if err := f.rehearseOpening(ctx); err != nil {
-		return nil, err
-	}
-	// An agent's tidying of its own memories must not have the whole store rewritten.
-	if f.Scrubs = agent.Admin && f.Predicted != (Effect{}); f.Predicted == (Effect{}) {
-		return f.Plan, fmt.Errorf("%w: collection %q has nothing to forget as %s; check the id and the collection", ErrNothing, c.Name(), strings.TrimSpace(t.Type+" "+t.ID))
-	}
-	return f.Plan, nil
-}
-
-// rejectTest returns the test for the rejects that tell of what goes.
-func (f *forgetting) rejectTest() func(model.Reject) bool {
-	forgotten := f.newlyForgotten()
-	return func(r model.Reject) bool {
-		text := r.Place + "\n" + r.Cause
-		return f.total || r.Source == f.Undo.Source || forgotten.RedactMemory(text) != text ||
-			slices.ContainsFunc(f.names, func(name string) bool { return strings.Contains(text, name) })
-	}
+	return plans, t.checkChoices(plans...)
 }
 
 // Expired forgets what is older than a collection's retention, if anything is.
@@ -123,77 +82,126 @@ func Expired(ctx context.Context, h *store.Handle, c store.Collection, agent mem
 	plan, err := Prepare(ctx, h, c, agent, Target{Type: "expired"})
 	if errors.Is(err, ErrNothing) {
 		return nil, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, err
 	}
 	report, err := plan.Run(ctx)
 	return []Report{report}, err
 }
 
-// doom marks a message, read with its text, for removal.
-func (f *forgetting) doom(m *model.Message) {
-	f.Doomed[m.ID], f.Families = true, append(f.Families, drafts.Family(m))
-	if f.mason.Bury(m); !f.total {
-		f.unsay(m)
-		f.names = append(f.names, "("+m.MessageID+")")
+func prepare(ctx context.Context, h *store.Handle, c store.Collection, agent memory.Agent, t Target) (*Plan, error) {
+	p, err := newPlan(ctx, h, c, agent, "forget "+t.Type)
+	if err != nil {
+		return nil, err
+	}
+	f := &forgetting{Plan: p, senders: map[string]bool{}}
+	p.Scrubs = true
+	p.editMemories = f.forgetMemories
+	p.erasesReject = f.isAboutForgotten
+	if err := f.choose(ctx, t); err != nil {
+		return nil, err
+	}
+	if err := f.examine(ctx); err != nil {
+		return nil, err
+	}
+	if err := f.applyChoices(ctx, t); err != nil || len(p.chosen) == 0 {
+		return p, err
+	}
+	return p, f.examine(ctx) // The replies to an included message lose their quotes too.
+}
+
+// A forgetting is a plan in the making.
+type forgetting struct {
+	*Plan
+	// memoryIDs go besides the memories that rest on the messages.
+	memoryIDs []model.ID
+	// rejectNames are the ids and addresses by which a reject may mention what goes.
+	rejectNames []string
+	// ancestors and senders are those of the messages that go.
+	ancestors []model.ID
+	senders   map[string]bool
+}
+
+// remove marks a message for removal.
+func (f *forgetting) remove(m *model.Message) {
+	f.Removing[m.ID] = true
+	f.candidates = append(f.candidates, drafts.Family(m))
+	f.rejectNames = append(f.rejectNames, "("+m.MessageID+")")
+}
+
+// forget removes a message, which was read with its text, and takes its words out of quotes.
+func (f *forgetting) forget(m *model.Message) {
+	f.remove(m)
+	f.Redacts = true
+	f.tombstones.Forget(m)
+	f.senders[index.HandleFacet("from", m.Handle(m.From))] = true
+	f.ancestors = append(f.ancestors, m.Parent)
+	for _, id := range slices.Concat(m.Claims.Parents, m.Claims.Ancestors, []string{m.MessageID}) {
+		f.ancestors = append(f.ancestors, model.NamespaceOf(f.Collection).Message(m.Kind, id))
 	}
 }
 
-// pages yields the messages of the graph that pass a filter, and then all held ones, with their text.
-func (f *forgetting) pages(ctx context.Context, filter store.Filter) iter.Seq2[[]*model.Message, error] {
-	return func(yield func([]*model.Message, error) bool) {
-		for page, err := range store.Pages(ctx, f.collection, store.Page{Filter: filter, Limit: batchMessages, Bodies: true, Attached: true}) {
-			if !yield(page, err) {
-				return
-			}
-		}
-		for m, err := range drafts.Held(ctx, f.collection) {
-			if !yield([]*model.Message{m}, err) {
-				return
+// examine makes the preview for what has been marked so far.
+func (f *forgetting) examine(ctx context.Context) error {
+	if err := f.spare(ctx); err != nil {
+		return err
+	}
+	clear(f.messages)
+	var err error
+	if f.Redacts || !f.search.Empty() {
+		err = f.rehearseAll(ctx)
+	} else {
+		err = f.rehearse(ctx, f.candidates)
+	}
+	if err != nil {
+		return err
+	}
+	return f.predict(ctx)
+}
+
+// spare shows the tombstones the messages that may have the forgotten words in their own right.
+func (f *forgetting) spare(ctx context.Context) error {
+	const maxFilterTerms = 64
+	spare := func(messages []*model.Message) {
+		for _, m := range messages {
+			if !f.Removing[m.ID] {
+				f.tombstones.Spare(m)
 			}
 		}
 	}
-}
-
-// doomAll dooms the messages that pass a test. The filter only spares the store some reading.
-func (f *forgetting) doomAll(ctx context.Context, filter store.Filter, test func(*model.Message) bool) error {
-	for page, err := range f.pages(ctx, filter) {
+	for ids := range slices.Chunk(model.Distinct(f.ancestors), batchMessages) {
+		ancestors, err := f.collection.Messages(ctx, store.Selection{IDs: ids, TwinsOf: ids, Bodies: true, Attached: true})
 		if err != nil {
 			return err
 		}
-		for _, m := range page {
-			if test(m) {
-				f.doom(m)
+		spare(ancestors)
+	}
+	for senders := range slices.Chunk(slices.Collect(maps.Keys(f.senders)), maxFilterTerms) {
+		sent := store.Page{Filter: store.Filter{Any: [][]string{senders}}, Limit: batchMessages, Bodies: true}
+		for page, err := range store.Pages(ctx, f.collection, sent) {
+			if err != nil {
+				return err
 			}
+			spare(page)
 		}
 	}
 	return nil
 }
 
-// findQuotes shows the mason all that stays. A forward is in no thread of the original's.
-func (f *forgetting) findQuotes(ctx context.Context) error {
-	if f.mason.Silent() {
-		return nil
+func (f *forgetting) forgetMemories(edit *memory.Edit) {
+	ids := slices.AppendSeq(slices.Clone(f.memoryIDs), maps.Keys(f.Removing))
+	switch f.Action {
+	case forgetExpired:
+		edit.Expire(ids)
+	case forgetCollection:
+		edit.ForgetAs(f.agent, edit.IDs())
+	default:
+		edit.ForgetAs(f.agent, ids)
 	}
-	var findings []tombstone.Finding
-	for page, err := range f.pages(ctx, store.Filter{}) {
-		if err != nil {
-			return err
-		}
-		page = slices.DeleteFunc(slices.Clone(page), func(m *model.Message) bool { return f.Doomed[m.ID] })
-		found := make([]tombstone.Finding, len(page))
-		pace.Each(ctx, len(page), func(i int) { found[i] = f.mason.Examine(page[i]) })
-		for i, m := range page {
-			if found[i].Touched {
-				f.Families = append(f.Families, drafts.Family(m))
-			}
-			if m.Hold == nil { // What is held may have lied about its date.
-				findings = append(findings, found[i])
-			}
-		}
-	}
-	for _, finding := range findings {
-		f.mason.Spare(finding)
-	}
-	return nil
+}
+
+func (f *forgetting) isAboutForgotten(r model.Reject) bool {
+	mentions := func(name string) bool { return strings.Contains(r.Place, name) || strings.Contains(r.Cause, name) }
+	return f.Action == forgetCollection || r.Source == f.Undo.Source || slices.ContainsFunc(f.rejectNames, mentions)
 }

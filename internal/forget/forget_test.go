@@ -2,22 +2,15 @@ package forget_test
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
-	"os"
 	"strings"
 	"testing"
 
-	"github.com/skein/skein/connectors"
 	"github.com/skein/skein/connectors/files"
-	"github.com/skein/skein/internal/audit"
 	"github.com/skein/skein/internal/forget"
-	"github.com/skein/skein/internal/gate"
 	"github.com/skein/skein/internal/graphtest"
 	"github.com/skein/skein/internal/memory"
-	"github.com/skein/skein/internal/model"
-	"github.com/skein/skein/internal/store"
 )
 
 const secret = "My diagnosis is quokkapox, and the doctor says that I am to stay at home\nfor the next three weeks at least.\nquokkapox!"
@@ -25,10 +18,10 @@ const secret = "My diagnosis is quokkapox, and the doctor says that I am to stay
 func TestForgettingAPerson(t *testing.T) {
 	first := letter("first", 1, "ben", "How are you all doing with the plans for the spring fair this year?")
 	theirs := letter("theirs", 2, "ada", secret, first)
-	theirs.Subject, theirs.Attachments = "Quokkapox news", []connectors.Attachment{{Name: "note.txt", Size: 9, Content: []byte("quokkapox")}}
+	theirs.Subject = "Quokkapox news"
+	theirs.Attachments = attachment("note.txt", "quokkapox")
 	reply := letter("reply", 3, "cy", "Get well soon.", theirs)
-	forward := letter("forward", 4, "cy", "She says: "+strings.ReplaceAll(secret, "\n", " "))
-	forward.Attachments = theirs.Attachments
+	forward := forwarded("forward", 4, "cy", theirs)
 	late := letter("late", 5, "dee", "Me too.", reply)
 	late.Text = strings.Replace(late.Text, "says that I am", "says\n> > that I am", 1)
 
@@ -40,32 +33,26 @@ func TestForgettingAPerson(t *testing.T) {
 		s.remember("bot", memory.Draft{Text: "Someone is ill.", Sources: []string{"theirs", "reply"}})
 		s.remember("bot", memory.Draft{Text: "There is a fair.", Sources: []string{"first"}})
 
-		equal(t, "effect", s.forget("person", "Ada@example.com"), forget.Effect{Messages: 1, Attachments: 1, Redacted: 2, Memories: 2, MemoriesHeld: 1})
+		plan := s.prepare(forget.Target{Type: "person", ID: "Ada@example.com", Redact: []string{forget.All}})
+		equal(t, "effect", s.run(plan, nil), forget.Effect{Messages: 1, Attachments: 1, Redacted: 2, Memories: 2, MemoriesHeld: 1})
 		footed := theirs
 		footed.OwnText += "\n\nSent through the gateway."
-		equal(t, "kept out", s.sync("imap", "", theirs, footed, reply, late, letter("other", 9, "ada", "quokkapox")).Forgotten, 3)
+		reread := reply
+		reread.Reader++
+		equal(t, "kept out", s.sync("imap", "", theirs, footed, reread, late, letter("other", 9, "ada", "quokkapox")).Forgotten, 3)
 
 		equal(t, "threads", s.shape(), "first in first, reply -> (theirs) in first, forward in forward, late -> reply in first")
 		equal(t, "memories", fmt.Sprint(s.memories()), "[There is a fair.]")
-		all := strings.ToLower(s.export())
-		for _, name := range []string{"", "-wal"} {
-			file, _ := os.ReadFile(store.Location + name) // Neo4j has none.
-			all += strings.ToLower(string(file))
-		}
-		for _, gone := range []string{"quokkapox", "three weeks", "ada@example.com", "ada tester"} {
-			if i := strings.Index(all, gone); i >= 0 {
-				t.Errorf("%q is still there: %q", gone, all[max(0, i-200):i+50])
-			}
-		}
-		if text := s.All()[1].Text; !strings.Contains(text, "Get well soon.") || !strings.Contains(text, "spring fair") {
-			t.Errorf("others' words went too: %s", text)
-		}
+		s.lacks("quokkapox", "three weeks", "ada@example.com", "ada tester")
+		equal(t, "the reply", s.stored("reply").Text, "Get well soon.\n\n[forgotten] wrote:\n> [forgotten]!\n> \n> ben Tester <ben@example.com> wrote:\n> > "+first.Text)
 
 		copied := newSite(t, store)
 		_, err := copied.Sync(&files.Connector{Paths: []string{"-"}, Stdin: strings.NewReader(s.export())})
 		s.must(err)
 		equal(t, "kept out of a copy", copied.sync("imap", "", theirs).Forgotten, 1)
 		equal(t, "threads of a copy", copied.shape(), s.shape())
+		copied.sync("imap", "", letter("later", 6, "eli", "And me.", late))
+		copied.lacks("quokkapox")
 	})
 }
 
@@ -107,54 +94,6 @@ func TestTargets(t *testing.T) {
 		s.sync("third", "", a, b, c)
 		equal(t, "after forgetting a "+test.what, s.shape(), test.left)
 	}
-
-	s := newSite(t, store)
-	c.Date = model.Now()
-	s.sync("mbox", "", a, b, c)
-	_, err := gate.Change(t.Context(), s, audit.Actor{}, func(p *gate.Policy) error {
-		p.RetentionDays = 1
-		return nil
-	})
-	s.must(err)
-	_, err = forget.Expired(t.Context(), s.handle, s, admin)
-	s.must(err)
-	s.sync("mbox", "", a, letter("d", 4, "dee", "four"))
-	equal(t, "after retention", s.shape(), "c -> (b) in c")
-}
-
-// dying fails each write after so many.
-type dying struct {
-	store.Collection
-	writes *int
-}
-
-func (d dying) Update(ctx context.Context, plan store.Plan) error {
-	if *d.writes--; *d.writes < 0 {
-		return errors.New("killed")
-	}
-	return d.Collection.Update(ctx, plan)
-}
-
-func TestAnInterruptedJobIsFinished(t *testing.T) {
-	theirs := letter("theirs", 1, "ada", secret)
-	graphtest.EachStore(t, func(t *testing.T, store graphtest.Store) {
-		for writes := 1; writes <= 2; writes++ {
-			s := newSite(t, store)
-			s.sync("in", "", theirs, letter("reply", 2, "ben", "Oh dear.", theirs))
-			plan, err := forget.Prepare(t.Context(), s.handle, dying{s, new(writes)}, admin, forget.Target{Type: "message", ID: "theirs"})
-			s.must(err)
-			s.sync("in", "", letter("meanwhile", 3, "cy", "Oh no.", theirs))
-			if _, err := plan.Run(t.Context()); err == nil {
-				t.Fatal("the job was not interrupted")
-			}
-			reports, err := forget.Finish(t.Context(), s.handle, s)
-			if s.must(err); len(reports) != 1 || *reports[0].Observed != (forget.Effect{Messages: 1, Redacted: 2}) || strings.Contains(s.export(), "quokkapox") {
-				t.Errorf("after %d writes: %+v\n%s", writes, reports, s.export())
-			}
-			reports, err = forget.Finish(t.Context(), s.handle, s)
-			equal(t, "jobs left", fmt.Sprint(reports, err), "[] <nil>")
-		}
-	})
 }
 
 func TestForgettingASourceThatWasRolledBack(t *testing.T) {

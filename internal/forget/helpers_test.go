@@ -1,16 +1,19 @@
 package forget_test
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"os"
+	"slices"
 	"strings"
-	"testing"
 	"time"
 
 	"github.com/skein/skein/connectors"
 	"github.com/skein/skein/internal/audit"
 	"github.com/skein/skein/internal/embedder"
 	"github.com/skein/skein/internal/forget"
+	"github.com/skein/skein/internal/gate"
 	"github.com/skein/skein/internal/graphtest"
 	"github.com/skein/skein/internal/memory"
 	"github.com/skein/skein/internal/model"
@@ -34,22 +37,43 @@ func letter(id string, day int, from, text string, answers ...connectors.Message
 	return m
 }
 
-type site struct {
-	graphtest.Collection
-	t      *testing.T
-	handle *store.Handle
-	desk   review.Desk
+// forwarded returns a mail that passes another on, and has no header that names it.
+func forwarded(id string, day int, from string, original connectors.Message) connectors.Message {
+	text := "See below.\n\n---------- Forwarded message ----------\nFrom: " + original.From.Name + " <" + original.From.Address + ">\n" +
+		"Date: Mon, 5 Jan 2026\nSubject: " + original.Subject + "\n\n" + original.OwnText
+	m := letter(id, day, from, text)
+	m.Subject = "Fwd: " + original.Subject
+	m.Attachments = original.Attachments
+	return m
 }
 
-func newSite(t *testing.T, s graphtest.Store) site {
+func attachment(name, text string) []connectors.Attachment {
+	return []connectors.Attachment{{Name: name, Type: "text/plain", Size: int64(len(text)), Content: []byte(text)}}
+}
+
+// A tester is a test, or one run of a property.
+type tester interface {
+	graphtest.T
+	Errorf(format string, args ...any)
+}
+
+type site struct {
+	graphtest.Collection
+	t        tester
+	handle   *store.Handle
+	desk     review.Desk
+	location string
+}
+
+func newSite(t tester, s graphtest.Store) site {
 	c, h := s.NewCollection(t), (*store.Handle)(s.Store)
 	shelf := memory.NewShelf(h, c, func(context.Context) (embedder.Embedder, error) { return nil, errors.New("no model") })
-	return site{c, t, h, review.Desk{Collection: c, Shelf: shelf, Agent: admin}}
+	return site{c, t, h, review.Desk{Collection: c, Shelf: shelf, Agent: admin}, s.Location}
 }
 
 func (s site) must(err error) {
 	if s.t.Helper(); err != nil {
-		s.t.Fatal(err)
+		s.t.Fatalf("%v", err)
 	}
 }
 
@@ -82,7 +106,8 @@ func (s site) run(plan *forget.Plan, err error) forget.Effect {
 	s.t.Helper()
 	s.must(err)
 	report, err := plan.Run(s.t.Context())
-	if s.must(err); *report.Observed != report.Predicted {
+	s.must(err)
+	if *report.Observed != report.Predicted {
 		s.t.Errorf("predicted %+v, observed %+v", report.Predicted, *report.Observed)
 	}
 	_, err = audit.Verify(s.t.Context(), s, "")
@@ -99,6 +124,77 @@ func (s site) forget(what, id string) forget.Effect {
 	return s.run(forget.Prepare(s.t.Context(), s.handle, s, admin, forget.Target{Type: what, ID: id}))
 }
 
+func (s site) prepare(target forget.Target) *forget.Plan {
+	s.t.Helper()
+	plan, err := forget.Prepare(s.t.Context(), s.handle, s, admin, target)
+	s.must(err)
+	return plan
+}
+
+func (s site) setRetention(days int) {
+	s.t.Helper()
+	_, err := gate.Change(s.t.Context(), s, audit.Actor{}, func(p *gate.Policy) error {
+		p.RetentionDays = days
+		return nil
+	})
+	s.must(err)
+}
+
+// stored returns the only message with a Message-ID.
+func (s site) stored(messageID string) *model.Message {
+	s.t.Helper()
+	found, err := review.Named(s.t.Context(), s, messageID)
+	s.must(err)
+	if len(found) != 1 {
+		s.t.Fatalf("%d messages have the id %s", len(found), messageID)
+	}
+	return found[0]
+}
+
+// isWhole checks that some mails are stored, visible and as they were sent.
+func (s site) isWhole(mails ...connectors.Message) {
+	s.t.Helper()
+	for _, sent := range mails {
+		m := s.stored(sent.ID)
+		equal(s.t, sent.ID, m.Subject+"\n"+m.Text+"\n"+m.OwnText, sent.Subject+"\n"+sent.Text+"\n"+sent.OwnText)
+		equal(s.t, sent.ID+" is held", m.Hold != nil, false)
+		equal(s.t, "recipients of "+sent.ID, len(m.To)+len(m.Cc), len(sent.To)+len(sent.Cc))
+		for i, a := range sent.Attachments {
+			equal(s.t, "attachment of "+sent.ID, m.Attached[m.Attachments[i].Digest], string(a.Content))
+		}
+	}
+}
+
+// lacks checks that some words are in no export, no memory and no byte of a SQLite file.
+func (s site) lacks(words ...string) {
+	s.t.Helper()
+	all := s.export() + strings.Join(s.memories(), "\n")
+	for _, suffix := range []string{"", "-wal"} {
+		file, _ := os.ReadFile(s.location + suffix) // Neo4j has none.
+		all += string(file)
+	}
+	all = strings.ToLower(all)
+	for _, w := range words {
+		if i := strings.Index(all, w); i >= 0 {
+			s.t.Errorf("%q is still there: %q", w, all[max(0, i-200):min(len(all), i+50)])
+		}
+	}
+}
+
+// listed describes the items of a report, in sorted order.
+func listed(items []forget.Item) string {
+	var lines []string
+	for _, item := range items {
+		line := strings.TrimSpace(item.Change + " " + cmp.Or(item.MessageID, item.Opening))
+		for _, words := range item.Words {
+			line += " [" + words.In + ": " + words.Text + "]"
+		}
+		lines = append(lines, line)
+	}
+	slices.Sort(lines)
+	return strings.Join(lines, "\n")
+}
+
 func (s site) export() string {
 	var all strings.Builder
 	s.must(view.Export(s.t.Context(), s, &all, func(int) {}))
@@ -107,7 +203,7 @@ func (s site) export() string {
 
 func (s site) shape() string { return strings.Join(s.Shape(), ", ") }
 
-func equal[T comparable](t *testing.T, what string, got, want T) {
+func equal[T comparable](t tester, what string, got, want T) {
 	if t.Helper(); got != want {
 		t.Errorf("%s:\n got %+v\nwant %+v", what, got, want)
 	}

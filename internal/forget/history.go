@@ -12,8 +12,9 @@ import (
 	"github.com/skein/skein/internal/store"
 )
 
-// The actions that leave something to a [History].
+// The actions that differ from the others.
 const (
+	forgetExpired    = "forget expired"
 	forgetSource     = "forget source"
 	forgetCollection = "forget collection"
 )

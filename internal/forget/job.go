@@ -3,12 +3,14 @@ package forget
 import (
 	"context"
 	"errors"
+	"fmt"
+	"log/slog"
 	"slices"
-	"time"
 
 	"github.com/google/uuid"
 
 	"github.com/skein/skein/internal/audit"
+	"github.com/skein/skein/internal/lease"
 	"github.com/skein/skein/internal/model"
 	"github.com/skein/skein/internal/store"
 	"github.com/skein/skein/internal/tombstone"
@@ -16,33 +18,31 @@ import (
 
 const (
 	batchMessages = 500
-	// clockSlack allows for another process's clock, in finding what it wrote meanwhile.
-	clockSlack = 5 * time.Minute
 	// These end the actions of a job's first and last audit entries.
 	begun, finished = ", begun", ", finished"
+)
+
+// These begin the keys of a job's records. The job is large, and its progress changes with every
+// step. Once the steps are done, the scrub's record alone is left, which no copy has to wait for.
+const (
+	jobPrefix      = "job/"
+	progressPrefix = "progress/"
+	scrubPrefix    = "scrub/"
 )
 
 // A job is what is left to do after the first transaction. It holds ids, and no text.
 type job struct {
 	Report
 	Actor audit.Actor `json:"actor"`
-	// Planned is when the collection was read. What came since is looked at too.
-	Planned time.Time `json:"planned"`
-	// Families are to be looked at, and the Doomed among their messages removed.
+	// Families are to be edited, and those of their messages removed that are in Removing.
 	Families []model.ID        `json:"families,omitempty"`
-	Doomed   map[model.ID]bool `json:"doomed,omitempty"`
+	Removing map[model.ID]bool `json:"doomed,omitempty"`
 	// Undo names the sightings to withdraw.
 	Undo Undo `json:"undo,omitzero"`
-	// Erases says that there is a tombstone to apply, and Scrubs that the files are to be rewritten.
-	Erases bool `json:"erases,omitempty"`
-	Scrubs bool `json:"scrubs,omitempty"`
-	// Adopted are the keys of its tombstones if another store made them. All that they bury goes.
-	Adopted []string `json:"adopted,omitempty"`
+	// Redacts says that the tombstones are to be applied, and Scrubs that the files are to be rewritten.
+	Redacts bool `json:"erases,omitempty"`
+	Scrubs  bool `json:"scrubs,omitempty"`
 }
-
-// A job has two records, since its progress changes with every step, and the rest is large.
-func (j *job) key() string         { return "job/" + j.ID }
-func (j *job) progressKey() string { return "progress/" + j.ID }
 
 func (j *job) entry(stage string) audit.Entry {
 	e := audit.Entry{Actor: j.Actor, Action: j.Action + stage, Run: j.ID}
@@ -52,73 +52,93 @@ func (j *job) entry(stage string) audit.Entry {
 	return e
 }
 
-// Unfinished reports whether a collection has a job that is under way, or that a crash has left.
+func (j *job) leaseName() string { return "forget/" + j.ID }
+
+// underLease does some of the job's work, once no other process does.
+func (j *job) underLease(ctx context.Context, h *store.Handle, work func() error) error {
+	member := lease.Join(ctx, h.System(), lease.Options{Log: slog.New(slog.DiscardHandler)})
+	defer member.Leave()
+	return member.Once(ctx, j.leaseName(), func(*lease.Lease) error { return work() })
+}
+
+// Unfinished reports whether a collection has a job whose steps are not all done.
 func Unfinished(ctx context.Context, r store.Reader) (bool, error) {
-	jobs, err := r.Records(ctx, store.RecordQuery{Kind: model.JobRecord, Scan: true, Prefix: "job/", Limit: 1})
+	jobs, err := r.Records(ctx, store.RecordQuery{Kind: model.JobRecord, Scan: true, Prefix: jobPrefix, Limit: 1})
 	return len(jobs) > 0, err
 }
 
-// Finish completes the jobs that a crash has left in a collection.
-func Finish(ctx context.Context, h *store.Handle, c store.Collection) (reports []Report, _ error) {
-	jobs, err := store.Scan[job](ctx, c, model.JobRecord, "job/")
+// Await returns once the steps of a collection's jobs are done, by their own processes or by this one.
+func Await(ctx context.Context, h *store.Handle, c store.Collection) error {
+	jobs, err := store.Scan[job](ctx, c, model.JobRecord, jobPrefix)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	for _, j := range jobs {
-		report, err := j.finish(ctx, h, c)
+		if err := j.underLease(ctx, h, func() error { return j.sweep(ctx, h, c) }); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Resume completes the jobs that a crash or an error has left in a collection. It leaves
+// those alone that a process is still working on.
+func Resume(ctx context.Context, h *store.Handle, c store.Collection) (reports []Report, _ error) {
+	for _, prefix := range []string{jobPrefix, scrubPrefix} {
+		jobs, err := store.Scan[job](ctx, c, model.JobRecord, prefix)
 		if err != nil {
 			return reports, err
 		}
-		reports = append(reports, report)
+		for _, j := range jobs {
+			running, err := lease.Taken(ctx, h.System(), j.leaseName())
+			if err != nil {
+				return reports, err
+			}
+			if running {
+				continue
+			}
+			if err := j.underLease(ctx, h, func() error { return j.finish(ctx, h, c) }); err != nil {
+				return reports, fmt.Errorf("finish an interrupted %s: %w", j.Action, err)
+			}
+			reports = append(reports, j.Report)
+		}
 	}
 	return reports, nil
 }
 
-var errFinished = errors.New("another process has finished the job")
-
-func (j *job) finish(ctx context.Context, h *store.Handle, c store.Collection) (Report, error) {
-	err := j.sweep(ctx, h, c)
-	if err == nil && j.Action == rollback {
-		err = j.advance(ctx, c, j.freeMemories)
+func (j *job) finish(ctx context.Context, h *store.Handle, c store.Collection) error {
+	if err := j.sweep(ctx, h, c); err != nil {
+		return err
 	}
-	if err == nil && j.Scrubs {
-		err = h.Scrub(ctx)
+	pending, err := store.Get[*job](ctx, c, model.JobRecord, scrubPrefix+j.ID)
+	if err != nil || pending == nil {
+		return err
 	}
-	if err == nil {
-		err = j.advance(ctx, c, func(ctx context.Context, r store.Reader, changes *model.Changeset) (Effect, error) {
-			changes.Records = []model.Record{{Kind: model.JobRecord, Key: j.key()}, {Kind: model.JobRecord, Key: j.progressKey()}}
-			return Effect{}, audit.Append(ctx, r, changes, j.entry(finished))
-		})
+	if err := h.Scrub(ctx); err != nil {
+		return err
 	}
-	if errors.Is(err, errFinished) {
-		err = nil
-	}
-	return j.Report, err
+	return store.Put(ctx, c, model.Record{Kind: model.JobRecord, Key: scrubPrefix + j.ID})
 }
 
+// A stage plans one of a job's transactions.
+type stage func(context.Context, store.Reader, *model.Changeset) (Effect, error)
+
+// sweep does the steps, unless they are done.
 func (j *job) sweep(ctx context.Context, h *store.Handle, c store.Collection) error {
-	families, forgotten := j.Families, tombstone.NewSet()
-	if j.Erases {
-		since, err := written(ctx, c, audit.Filter{After: j.Planned.Add(-clockSlack)})
-		if err != nil {
-			return err
-		}
-		if forgotten, err = j.tombstonesIn(ctx, h, c); err != nil {
-			return err
-		}
-		families = model.Distinct(slices.Concat(families, since))
-	}
-	for batch := range slices.Chunk(families, batchMessages) {
-		err := j.advance(ctx, c, func(ctx context.Context, r store.Reader, changes *model.Changeset) (Effect, error) {
-			set, effect, err := j.step(ctx, r, forgotten, batch)
-			if err == nil {
-				_, err = set.Plan(ctx, "", false, changes)
-			}
-			if err != nil {
-				return effect, err
-			}
-			return effect, audit.Append(ctx, r, changes, j.entry(""))
+	var stages []stage
+	for batch := range slices.Chunk(j.Families, batchMessages) {
+		stages = append(stages, func(ctx context.Context, r store.Reader, changes *model.Changeset) (Effect, error) {
+			return j.edit(ctx, h, r, batch, changes)
 		})
+	}
+	if j.Action == rollback {
+		stages = append(stages, j.freeMemories)
+	}
+	for _, s := range append(stages, j.conclude) {
+		err := j.advance(ctx, c, s)
+		if errors.Is(err, errSwept) {
+			return nil
+		}
 		if err != nil {
 			return err
 		}
@@ -126,34 +146,61 @@ func (j *job) sweep(ctx context.Context, h *store.Handle, c store.Collection) er
 	return nil
 }
 
-// tombstonesIn returns those that the job applies.
-func (j *job) tombstonesIn(ctx context.Context, h *store.Handle, c store.Collection) (*tombstone.Set, error) {
-	if len(j.Adopted) == 0 {
-		return tombstone.MirrorOf(h, c.Name()).Load(ctx, c)
+// edit plans the step for some families.
+func (j *job) edit(ctx context.Context, h *store.Handle, r store.Reader, families []model.ID, changes *model.Changeset) (e Effect, err error) {
+	forgotten := tombstone.New()
+	if j.Redacts {
+		if forgotten, err = tombstone.Open(ctx, h, j.Collection, r); err != nil {
+			return e, err
+		}
 	}
-	byKey, err := store.GetAll[tombstone.Tombstone](ctx, c, model.TombstoneRecord, j.Adopted...)
+	set, changed, err := j.step(ctx, r, forgotten, families)
 	if err != nil {
-		return nil, err
+		return e, err
 	}
-	return tombstone.Gather(byKey), nil
+	for _, item := range changed {
+		e.add(item.effect)
+	}
+	if err := j.keepThreadsJoined(ctx, r, set); err != nil {
+		return e, err
+	}
+	if _, err := set.Plan(ctx, "", false, changes); err != nil {
+		return e, err
+	}
+	return e, audit.Append(ctx, r, changes, j.entry(""))
 }
 
-// advance commits a step together with the job's progress.
-func (j *job) advance(ctx context.Context, c store.Collection, step func(context.Context, store.Reader, *model.Changeset) (Effect, error)) error {
+func (j *job) conclude(ctx context.Context, r store.Reader, changes *model.Changeset) (Effect, error) {
+	changes.Records = []model.Record{{Kind: model.JobRecord, Key: jobPrefix + j.ID}, {Kind: model.JobRecord, Key: progressPrefix + j.ID}}
+	if j.Scrubs {
+		changes.Records = append(changes.Records, model.JSONRecord(model.JobRecord, scrubPrefix+j.ID, job{Report: j.Report}))
+	}
+	return Effect{}, audit.Append(ctx, r, changes, j.entry(finished))
+}
+
+var errSwept = errors.New("the job's steps are done")
+
+// advance commits a stage together with the job's progress.
+func (j *job) advance(ctx context.Context, c store.Collection, s stage) error {
 	return c.Update(ctx, func(ctx context.Context, r store.Reader) (*model.Changeset, error) {
-		observed, err := store.Get[*Effect](ctx, r, model.JobRecord, j.progressKey())
+		observed, err := store.Get[*Effect](ctx, r, model.JobRecord, progressPrefix+j.ID)
 		if err != nil {
 			return nil, err
-		} else if observed == nil {
-			return nil, errFinished
 		}
+		if observed == nil {
+			return nil, errSwept
+		}
+		j.Observed = observed
 		changes := &model.Changeset{}
-		effect, err := step(ctx, r, changes)
-		if j.Observed = observed; effect != (Effect{}) {
-			observed.add(effect)
-			changes.Records = append(changes.Records, model.JSONRecord(model.JobRecord, j.progressKey(), observed))
+		effect, err := s(ctx, r, changes)
+		if err != nil {
+			return nil, err
 		}
-		return changes, err
+		if effect != (Effect{}) {
+			observed.add(effect)
+			changes.Records = append(changes.Records, model.JSONRecord(model.JobRecord, progressPrefix+j.ID, observed))
+		}
+		return changes, nil
 	})
 }
 
@@ -162,11 +209,16 @@ func written(ctx context.Context, c store.Collection, f audit.Filter) (ids []mod
 	f.NoReads = true
 	entries, err := audit.Find(ctx, c, nil, f)
 	for _, e := range entries {
-		for _, text := range e.IDs {
-			if id, err := uuid.Parse(text); err == nil {
-				ids = append(ids, id)
-			}
-		}
+		ids = append(ids, idsIn(e)...)
 	}
 	return model.Distinct(ids), err
+}
+
+func idsIn(e audit.Entry) (ids []model.ID) {
+	for _, text := range e.IDs {
+		if id, err := uuid.Parse(text); err == nil {
+			ids = append(ids, id)
+		}
+	}
+	return ids
 }

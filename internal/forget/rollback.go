@@ -33,9 +33,9 @@ func (u Undo) apply(set *drafts.Set, d *drafts.Draft, distrusted bool) int {
 	n := set.Strike(d, u.covers)
 	switch {
 	case n > 0 && len(d.Sightings) == 0:
-		d.Hold = d.Hold.With(&model.Hold{Level: model.Quarantine, Reasons: []string{"it was rolled back"}})
+		d.Hold = d.Hold.With(&model.Hold{Level: model.Quarantine, Reasons: []string{model.RolledBack}})
 	case distrusted && d.Editor != nil && u.covers(*d.Editor):
-		d.Hold = d.Hold.With(&model.Hold{Level: model.Review, Reasons: []string{"its last edit was rolled back"}})
+		d.Hold = d.Hold.With(&model.Hold{Level: model.Review, Reasons: []string{model.EditRolledBack}})
 		d.Editor, d.Sightings = nil, slices.Clone(d.Sightings)
 		for i := range d.Sightings {
 			d.Sightings[i].Version = "" // Reading its source again now brings that source's text back.
@@ -61,17 +61,25 @@ func Rollback(ctx context.Context, h *store.Handle, c store.Collection, agent me
 	} else if len(ids) == 0 {
 		return nil, fmt.Errorf("%w: the audit log of this collection has no such writes; `skein audit --writes` lists runs and keys", ErrNothing)
 	}
-	p := newPlan(h, c, agent, rollback)
-	p.Undo, p.Families = u, ids
-	held, err := p.rehearse(ctx)
+	p, err := newPlan(ctx, h, c, agent, rollback)
 	if err != nil {
 		return nil, err
 	}
+	p.Undo = u
 	p.editMemories = func(edit *memory.Edit) {
-		edit.SetHeld(held)
+		nowHeld := map[model.ID]bool{}
+		for id, item := range p.messages {
+			if item.Change == held {
+				nowHeld[id] = true
+			}
+		}
+		edit.SetHeld(nowHeld)
 		edit.RollBack(func(s model.Stamp) bool { return u.covers(model.Sighting{Writer: s.Writer, Time: s.Time}) })
 	}
-	return p, p.rehearseOpening(ctx)
+	if err := p.rehearse(ctx, ids); err != nil {
+		return nil, err
+	}
+	return p, p.predict(ctx)
 }
 
 // freeMemories lets go of the memories that the first transaction held for a message that

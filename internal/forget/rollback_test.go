@@ -85,7 +85,7 @@ func TestHoldingASenderAndReleasingThem(t *testing.T) {
 		s.must(err)
 		equal(t, "a copy", copied.shape(), s.shape())
 		done, err := copied.desk.Release(t.Context(), review.Selection{}, model.Quarantine)
-		equal(t, "released in a copy", fmt.Sprint(done, err), "{2 0} <nil>")
+		equal(t, "released in a copy", fmt.Sprint(done, err), "{2 0 []} <nil>")
 
 		_, err = s.desk.Release(t.Context(), review.Selection{IDs: []string{"<b>"}})
 		s.must(err)

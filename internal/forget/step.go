@@ -11,66 +11,101 @@ import (
 	"github.com/skein/skein/internal/tombstone"
 )
 
-// step edits some families. It writes nothing, so a rehearsal calls it too.
-func (j *job) step(ctx context.Context, r store.Reader, forgotten *tombstone.Set, families []model.ID) (_ *drafts.Set, e Effect, _ error) {
+// step edits some families, and returns the messages that it changes. It writes nothing, so a
+// rehearsal calls it too.
+func (j *job) step(ctx context.Context, r store.Reader, forgotten *tombstone.Set, families []model.ID) (*drafts.Set, items, error) {
 	set := drafts.New(r, model.NamespaceOf(j.Collection), true)
 	if err := set.Load(ctx, families); err != nil {
-		return nil, e, err
+		return nil, nil, err
 	}
-	var dropped []*drafts.Draft
+	var lost map[model.ID][]tombstone.Passage
+	if j.Redacts {
+		var err error
+		if lost, err = set.Redact(ctx, forgotten, set.All()); err != nil {
+			return nil, nil, err
+		}
+	}
+
+	changed := items{}
 	for _, d := range set.All() {
-		if j.Doomed[d.ID] || forgotten.Silences(&d.Message) || len(j.Adopted) > 0 && forgotten.Buries(&d.Message) {
-			e.Messages, e.Attachments, dropped = e.Messages+1, e.Attachments+len(d.Attachments), append(dropped, d)
+		was := d.Stored()
+		if j.Removing[d.ID] {
 			set.Drop(d)
+			changed[d.ID] = messageItem(was, removed, nil)
+			changed[d.ID].effect = Effect{Messages: 1, Attachments: len(d.Attachments)}
 			continue
 		}
-		wasHeld := d.Hold != nil
-		if e.Sightings += j.Undo.apply(set, d, j.Action == rollback); d.Hold != nil && !wasHeld {
-			e.Held++
+		var (
+			e      Effect
+			change string
+		)
+		e.Sightings = j.Undo.apply(set, d, j.Action == rollback)
+		if e.Sightings > 0 {
+			change = edited
 		}
-		if d.Redacted = j.Erases && forgotten.Redact(&d.Message); d.Redacted {
-			e.Redacted++
+		if d.Hold != nil && was.Hold == nil {
+			e.Held = 1
+			change = held
+		}
+		if len(lost[d.ID]) > 0 {
+			e.Redacted = 1
+			change = redacted
+		}
+		if change != "" {
+			changed[d.ID] = messageItem(was, change, lost[d.ID])
+			changed[d.ID].effect = e
 		}
 	}
-	return set, e, j.bequeath(ctx, r, set, dropped)
+	return set, changed, nil
 }
 
-// bequeath gives the claims of removed messages to the earliest of their thread that
-// stays, so that what they joined stays joined, and later replies find it.
-func (j *job) bequeath(ctx context.Context, r store.Reader, set *drafts.Set, dropped []*drafts.Draft) error {
-	estates := map[model.ID]model.Claims{}
-	for _, d := range dropped {
-		claims := d.Claims.With(d.Inherited)
-		if claims.Channel, claims.Topic, claims.Quote = "", "", ""; d.Hold != nil || len(claims.Parents)+len(claims.Ancestors)+len(claims.Groups)+len(claims.Indexes) == 0 {
+// keepThreadsJoined gives the claims of removed messages to the earliest of their thread that stays,
+// so that their replies stay in that thread. If they have no reply, their claims go with them: a
+// stranger's mail that named two threads then no longer joins those.
+func (j *job) keepThreadsJoined(ctx context.Context, r store.Reader, set *drafts.Set) error {
+	claims := map[model.ID]model.Claims{} // by thread
+	for _, d := range set.All() {
+		c := d.Claims.With(d.Inherited)
+		c = model.Claims{Parents: c.Parents, Ancestors: c.Ancestors, Groups: c.Groups, Indexes: c.Indexes}
+		if !d.Dropped() || d.Hold != nil || len(c.Parents)+len(c.Ancestors)+len(c.Groups)+len(c.Indexes) == 0 {
 			continue
 		}
 		if !set.HasTwins(d) { // Otherwise the id is another message's too.
-			claims.Ancestors = model.Union(claims.Ancestors, []string{d.MessageID})
+			c.Ancestors = model.Union(c.Ancestors, []string{d.MessageID})
 		}
-		estates[d.Thread] = estates[d.Thread].With(claims)
+		claims[d.Thread] = claims[d.Thread].With(c)
 	}
-	if len(estates) == 0 {
+	if len(claims) == 0 {
 		return nil
 	}
-	members, err := r.Messages(ctx, store.Selection{Threads: slices.Collect(maps.Keys(estates))})
+	members, err := r.Messages(ctx, store.Selection{Threads: slices.Collect(maps.Keys(claims))})
 	if err != nil {
 		return err
 	}
 	slices.SortFunc(members, model.Chronological)
-	heirs := map[model.ID]model.Claims{}
-	for _, m := range members {
-		if estate, open := estates[m.Thread]; open && !j.Doomed[m.ID] && (set.Get(m.ID) == nil || !set.Get(m.ID).Dropped()) {
-			heirs[m.ID] = estate
-			delete(estates, m.Thread)
+	earliest := map[model.ID]model.ID{}
+	answered := map[model.ID]bool{}
+	for _, m := range slices.Backward(members) {
+		if !j.Removing[m.ID] {
+			earliest[m.Thread] = m.ID
+			answered[m.Thread] = answered[m.Thread] || j.answersRemoved(m)
 		}
 	}
-	if err := set.Load(ctx, slices.Collect(maps.Keys(heirs))); err != nil {
+	maps.DeleteFunc(earliest, func(thread, _ model.ID) bool { return !answered[thread] })
+	if err := set.Load(ctx, slices.Collect(maps.Values(earliest))); err != nil {
 		return err
 	}
-	for id, estate := range heirs {
-		if heir := set.Get(id); heir != nil {
-			heir.Inherited = heir.Inherited.With(estate)
+	for thread, id := range earliest {
+		if d := set.Get(id); d != nil {
+			d.Inherited = d.Inherited.With(claims[thread])
 		}
 	}
 	return nil
+}
+
+// answersRemoved reports whether m refers to a message that the job removes.
+func (j *job) answersRemoved(m *model.Message) bool {
+	ns := model.NamespaceOf(j.Collection)
+	named := slices.Concat(m.Claims.Parents, m.Claims.Ancestors, m.Inherited.Parents, m.Inherited.Ancestors)
+	return j.Removing[m.Parent] || slices.ContainsFunc(named, func(id string) bool { return j.Removing[ns.Message(m.Kind, id)] })
 }

@@ -19,10 +19,15 @@ import (
 	"github.com/skein/skein/internal/store"
 )
 
-// choose dooms what a target names.
+// choose marks what a target names.
 func (f *forgetting) choose(ctx context.Context, t Target) error {
 	if strings.TrimSpace(t.ID) == "" && t.Type != "expired" && slices.Contains(Types, t.Type) {
 		return UsageError("say which " + t.Type + " to forget")
+	}
+	for _, phrase := range t.Phrases {
+		if !f.search.AddPhrase(phrase) {
+			return UsageError(fmt.Sprintf("the phrase %q has no letters or digits to look for", phrase))
+		}
 	}
 	switch t.Type {
 	case "message":
@@ -33,74 +38,84 @@ func (f *forgetting) choose(ctx context.Context, t Target) error {
 		return f.person(ctx, t.ID)
 	case "memory":
 		m, err := memory.NewShelf(f.handle, f.collection, nil).Get(ctx, f.agent, t.ID, nil)
-		f.memories = func(*memory.Edit) []model.ID { return []model.ID{m.ID} }
+		f.memoryIDs = []model.ID{m.ID}
 		return err
 	case "source":
 		return f.source(ctx, t.ID)
 	case "collection":
-		if t.ID != f.Collection {
-			return UsageError("to forget a collection, give its own name as the id")
-		}
-		f.total, f.erasesLinkOf, f.memories = true, func(string) bool { return true }, func(e *memory.Edit) []model.ID { return e.IDs(nil) }
-		return f.doomAll(ctx, store.Filter{}, func(*model.Message) bool { return true })
+		return f.everything(ctx, t.ID)
 	case "expired":
 		return f.expired(ctx)
 	}
 	return UsageError(fmt.Sprintf("cannot forget a %q; use one of %s", t.Type, strings.Join(Types, ", ")))
 }
 
+// take forgets a message that the target names, and looks for what resembles it.
+func (f *forgetting) take(m *model.Message) {
+	f.forget(m)
+	f.search.AddMessage(m)
+}
+
 // message takes a Message-ID only if one message has it. The other may be the original.
 func (f *forgetting) message(ctx context.Context, name string) error {
 	found, err := review.Named(ctx, f.collection, name)
-	if len(found) > 1 {
-		var ids []string
-		for _, m := range found {
-			ids = append(ids, m.ID.String())
-		}
+	if err != nil {
+		return err
+	}
+	var ids []string
+	for _, m := range found {
+		ids = append(ids, m.ID.String())
+		f.take(m)
+	}
+	if len(ids) > 1 {
 		return UsageError("several messages have that Message-ID; name one of " + strings.Join(ids, ", "))
 	}
-	for _, m := range found {
-		f.doom(m)
-	}
-	return err
+	return nil
 }
 
 func (f *forgetting) thread(ctx context.Context, name string) error {
 	t, err := recall.ThreadOf(ctx, f.collection, name)
 	if errors.Is(err, recall.ErrNotFound) {
 		return nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return err
 	}
+	f.takes = func(m *model.Message) bool { return m.Thread == t.ThreadID }
 	members, err := f.collection.Messages(ctx, store.Selection{Threads: []model.ID{t.ThreadID}, Bodies: true, Attached: true})
 	for _, m := range members {
-		f.doom(m)
+		f.take(m)
 	}
 	return err
 }
 
-// person dooms what they sent. What others sent them stays, without their address.
+// person takes what they sent. Anyone can bear their name, so that only finds mentions.
 func (f *forgetting) person(ctx context.Context, name string) error {
 	who, err := people.Identify(ctx, f.collection, name)
 	if err != nil {
 		return err
 	}
-	f.mason.Person(who.Handles, who.OwnNames)
-	f.names = append(f.names, who.Handles...)
-	f.unsay = func(m *model.Message) {
-		f.mason.Unsay(m)
-		f.mason.Name(m.From.Name)
-	}
+	f.takes = who.Wrote
+	f.rejectNames = append(f.rejectNames, who.Handles...)
 	f.erasesLinkOf = func(handle string) bool { return slices.Contains(who.Handles, handle) }
-	f.memories = func(e *memory.Edit) []model.ID {
-		return e.IDs(func(subject string) bool {
-			return slices.ContainsFunc(slices.Concat(who.Handles, who.OwnNames), func(name string) bool { return strings.EqualFold(name, subject) })
-		})
+	for _, handle := range who.Handles {
+		f.tombstones.KeepOutSender(handle)
+		f.search.AddHandle(handle)
+		f.search.AddPhrase(model.NamespaceOf(f.Collection).Person(handle).String())
 	}
-	return f.doomAll(ctx, who.Sent(), who.Wrote)
+	for _, name := range who.Names {
+		f.search.AddName(name)
+	}
+	return f.eachMessage(ctx, store.Page{Filter: who.Sent(), Bodies: true, Attached: true}, func(m *model.Message) {
+		if who.Wrote(m) {
+			f.take(m)
+			f.sentByPerson[m.ID] = true
+			f.search.AddName(m.From.Name)
+		}
+	})
 }
 
-// source dooms what only that source has seen, and takes its sightings from the rest.
+// source takes what only that source has seen, and its sightings of the rest.
 func (f *forgetting) source(ctx context.Context, name string) error {
 	f.Undo = Undo{Source: name}
 	abandoned, err := Unsighted(ctx, f.collection, name)
@@ -112,54 +127,89 @@ func (f *forgetting) source(ctx context.Context, name string) error {
 		return err
 	}
 	for _, m := range kept {
-		f.doom(m)
+		f.take(m)
 	}
 	// What is held may have lost its sightings too, as in a rollback. Only the log tells whose it was.
 	wrote, err := written(ctx, f.collection, audit.Filter{Action: "write", Source: name})
 	if err != nil {
 		return err
 	}
-	return f.doomAll(ctx, store.Filter{With: []string{index.Facet("source", name)}}, func(m *model.Message) bool {
+	seen := store.Filter{With: []string{index.Facet("source", name)}}
+	return f.eachMessage(ctx, store.Page{Filter: seen, Bodies: true, Attached: true}, func(m *model.Message) {
 		sources := m.Sources()
-		if len(sources) == 0 {
-			_, found := slices.BinarySearchFunc(wrote, m.ID, model.CompareIDs)
-			return found
+		_, wroteIt := slices.BinarySearchFunc(wrote, m.ID, model.CompareIDs)
+		if slices.Equal(sources, []string{name}) || len(sources) == 0 && wroteIt {
+			f.take(m)
+		} else if slices.Contains(sources, name) {
+			f.candidates = append(f.candidates, drafts.Family(m))
 		}
-		if slices.Contains(sources, name) {
-			f.Families = append(f.Families, drafts.Family(m))
-		}
-		return slices.Equal(sources, []string{name})
 	})
 }
 
-// expired dooms what is older than the collection's retention. A message without a date
-// is as old as its first sighting.
+// everything leaves nothing that could quote a message, so the tombstones need no words.
+func (f *forgetting) everything(ctx context.Context, name string) error {
+	if name != f.Collection {
+		return UsageError("to forget a collection, give its own name as the id")
+	}
+	f.erasesLinkOf = func(string) bool { return true }
+	return f.eachMessage(ctx, store.Page{}, func(m *model.Message) {
+		f.remove(m)
+		f.tombstones.KeepOut(m)
+	})
+}
+
+// expired removes what is older than the collection's retention. A message without a date is as
+// old as its first sighting, and needs a tombstone. The retention itself keeps the others out.
 func (f *forgetting) expired(ctx context.Context) error {
 	policy, err := gate.Load(ctx, f.collection)
 	if err != nil || policy.RetentionDays == 0 {
 		return err
 	}
-	f.unsay = f.mason.Unquote
 	cutoff := model.Now().AddDate(0, 0, -policy.RetentionDays)
-	isOld := func(m *model.Message) bool {
-		if m.Date.IsZero() {
-			return len(m.Sightings) > 0 && m.Sightings[0].Time.Before(cutoff)
+	removeIfOld := func(m *model.Message) {
+		switch {
+		case !m.Date.IsZero() && m.Date.Before(cutoff):
+			f.remove(m)
+		case m.Date.IsZero() && len(m.Sightings) > 0 && m.Sightings[0].Time.Before(cutoff):
+			f.remove(m)
+			f.tombstones.KeepOut(m)
 		}
-		return m.Date.Before(cutoff)
 	}
-	// No filter passes the undated, but they are listed first.
-	for page, err := range store.Pages(ctx, f.collection, store.Page{Limit: batchMessages, Bodies: true, Attached: true}) {
+	// The undated are listed first, and then the oldest.
+	for page, err := range store.Pages(ctx, f.collection, store.Page{Limit: batchMessages}) {
 		if err != nil {
 			return err
 		}
 		for _, m := range page {
-			if m.Date.IsZero() && isOld(m) {
-				f.doom(m)
-			}
+			removeIfOld(m)
 		}
-		if !page[len(page)-1].Date.IsZero() {
+		if !page[len(page)-1].Date.Before(cutoff) {
 			break
 		}
 	}
-	return f.doomAll(ctx, store.Filter{Before: cutoff}, isOld)
+	return f.eachHeld(ctx, removeIfOld)
+}
+
+// eachMessage visits the messages of the graph that a page selects, and then all held ones.
+func (p *Plan) eachMessage(ctx context.Context, selected store.Page, visit func(*model.Message)) error {
+	selected.Limit = batchMessages
+	for page, err := range store.Pages(ctx, p.collection, selected) {
+		if err != nil {
+			return err
+		}
+		for _, m := range page {
+			visit(m)
+		}
+	}
+	return p.eachHeld(ctx, visit)
+}
+
+func (p *Plan) eachHeld(ctx context.Context, visit func(*model.Message)) error {
+	for m, err := range drafts.Held(ctx, p.collection) {
+		if err != nil {
+			return err
+		}
+		visit(m)
+	}
+	return nil
 }

@@ -67,7 +67,13 @@ func (j *judgement) note(action model.Level, reason string) {
 
 // sender judges where m comes from, and reports whether the allow list covers it.
 func (j *judgement) sender(m *model.Message, s Signals) (allowed bool) {
-	if s.Verdict != "" {
+	switch s.Verdict {
+	case "":
+	case "unscanned":
+		j.note(j.Actions.ProviderVerdict, "the provider could not scan it")
+	case "flagged":
+		j.note(j.Actions.ProviderVerdict, "the provider asks for a look at it")
+	default:
 		j.note(j.Actions.ProviderVerdict, "the provider marked it as spam or unsafe")
 	}
 	standing := j.authenticate(m, s.Authentication)

@@ -1,6 +1,7 @@
 package lease
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -64,6 +65,29 @@ func (m *Member) Hold(ctx context.Context, name string, work func(context.Contex
 			m.change(func() { h.lease = nil })
 		}
 	}
+}
+
+// Once runs a chore under a lease that only spares other processes the same work. The chore goes
+// on if the lease lapses: on SQLite, one long transaction of its own keeps the renewal
+// waiting, and would be cut short at every try.
+func (m *Member) Once(ctx context.Context, name string, chore func(*Lease) error) error {
+	ctx, done := context.WithCancel(ctx)
+	defer done()
+	var (
+		ran      bool
+		choreErr error
+	)
+	err := m.Hold(ctx, name, func(_ context.Context, l *Lease) {
+		if ctx.Err() == nil {
+			ran = true
+			choreErr = chore(l)
+			done()
+		}
+	})
+	if ran {
+		return choreErr
+	}
+	return cmp.Or(err, ctx.Err())
 }
 
 // change does something to the holds, which the roster is to learn at once.

@@ -81,3 +81,12 @@ func Holders(ctx context.Context, system store.Reader) ([]Holder, error) {
 	slices.SortFunc(holders, func(a, b Holder) int { return cmp.Or(cmp.Compare(a.Host, b.Host), cmp.Compare(a.PID, b.PID)) })
 	return holders, nil
 }
+
+// Taken reports whether a process that seems to be alive holds the named lease.
+func Taken(ctx context.Context, system store.Reader, name string) (bool, error) {
+	holders, err := Holders(ctx, system)
+	self := thisProcess("", 0)
+	return slices.ContainsFunc(holders, func(h Holder) bool {
+		return slices.Contains(h.Leases, name) && !h.Silent(time.Now()) && !self.survives(h.Process)
+	}), err
+}

@@ -30,6 +30,7 @@ func (in rememberArguments) draft() (d memory.Draft, err error) {
 type recallArguments struct {
 	Query    string `json:"query,omitempty" jsonschema:"What you want to know; by default the latest"`
 	AsOf     string `json:"as_of,omitempty" jsonschema:"Ask what was so then, as 2026-03-31 (that day's end) or in RFC 3339"`
+	Past     bool   `json:"past,omitempty" jsonschema:"Also the superseded and expired ones"`
 	Type     string `json:"type,omitempty"`
 	Subject  string `json:"subject,omitempty"`
 	Key      string `json:"key,omitempty"`
@@ -69,7 +70,7 @@ func (s *server) addMemoryTools() {
 			if err != nil {
 				return nil, err
 			}
-			return session.BriefRecall(ctx, in.request(in.Limit), memory.Query{Text: in.Query, AsOf: asOf, Type: in.Type, Subject: in.Subject, Key: in.Key, Metadata: in.Metadata})
+			return session.BriefRecall(ctx, in.request(in.Limit), memory.Query{Text: in.Query, AsOf: asOf, Past: in.Past, Type: in.Type, Subject: in.Subject, Key: in.Key, Metadata: in.Metadata})
 		})
 	addReader(s, "why", "Trace a memory", "Walks a memory back to the messages that it rests on, with the writer at each step.",
 		func(ctx context.Context, session *access.Session, in memoryArguments) (*brief.Answer, error) {

@@ -40,8 +40,12 @@ func (e *Edit) records() []*record {
 	return slices.DeleteFunc(slices.Collect(maps.Values(all)), func(r *record) bool { return r == nil })
 }
 
-// An Effect counts what an edit does.
-type Effect struct{ Removed, Held, Restored int }
+// An Effect names the memories that an edit changes. Each is in one list.
+type Effect struct {
+	Removed, Held []model.ID
+	// Restored are current again, and Edited have changed in some other way.
+	Restored, Edited []model.ID
+}
 
 // Plan adds the edit to changes, with the nodes of all memories whose status it moves.
 func (e *Edit) Plan(ctx context.Context, r store.Reader, changes *model.Changeset) (Effect, error) {
@@ -56,7 +60,8 @@ func (e *Edit) plan(ctx context.Context, r store.Reader, changes *model.Changese
 	changes.Records = append(changes.Records, e.writes()...)
 	for id, m := range e.changed {
 		if m == nil {
-			effect.Removed, changes.DropMemories = effect.Removed+1, append(changes.DropMemories, id)
+			effect.Removed = append(effect.Removed, id)
+			changes.DropMemories = append(changes.DropMemories, id)
 		}
 	}
 	after := newBook(e.records())
@@ -66,10 +71,13 @@ func (e *Edit) plan(ctx context.Context, r store.Reader, changes *model.Changese
 		if old := e.before.byID[m.ID]; old != nil {
 			was = e.before.own(old).status
 		}
-		if e.before.sound[m.ID] && !after.sound[m.ID] {
-			effect.Held++
-		} else if was != "" && was != Current && now == Current {
-			effect.Restored++
+		switch {
+		case e.before.sound[m.ID] && !after.sound[m.ID]:
+			effect.Held = append(effect.Held, m.ID)
+		case was != "" && was != Current && now == Current:
+			effect.Restored = append(effect.Restored, m.ID)
+		case e.changed[m.ID] != nil:
+			effect.Edited = append(effect.Edited, m.ID)
 		}
 		if e.changed[m.ID] != nil || now != was || !slices.Equal(replaced[m.ID], wasReplaced[m.ID]) {
 			changes.Memories = append(changes.Memories, node(m, after.own(m), replaced[m.ID]))

@@ -43,13 +43,21 @@ func (e *Edit) Recheck(ctx context.Context, r store.Reader) error {
 	return err
 }
 
-// Forget removes the memories among ids, and every memory that rests on those ids alone.
-// One that has other grounds loses those sources, and goes to review.
+// Forget removes the memories among ids, and every memory that rests on those ids alone. One that
+// has other grounds loses those sources. It goes to review, since its text may tell what was
+// forgotten, unless someone has asserted it without them.
 func (e *Edit) Forget(ids []model.ID) { e.ForgetAs(Agent{Admin: true}, ids) }
 
 // ForgetAs is Forget within an agent's rights. Unless it is an admin, it removes nothing that
-// another has asserted, and sends nothing to review that does not need the lost sources.
+// another has asserted.
 func (e *Edit) ForgetAs(agent Agent, ids []model.ID) {
+	e.removeSources(agent, ids, &model.Hold{Level: model.Review, Reasons: []string{"one of its sources was forgotten"}})
+}
+
+// Expire is Forget for messages that have merely aged, and sends nothing to review.
+func (e *Edit) Expire(ids []model.ID) { e.removeSources(Agent{Admin: true}, ids, nil) }
+
+func (e *Edit) removeSources(agent Agent, ids []model.ID, hold *model.Hold) {
 	gone := map[model.ID]bool{}
 	for _, id := range ids {
 		gone[id] = true
@@ -73,8 +81,9 @@ func (e *Edit) ForgetAs(agent Agent, ids []model.ID) {
 		if gone[r.ID] {
 			e.changed[r.ID] = nil
 		} else if slices.ContainsFunc(r.sources(), lost) {
-			if r = e.touch(r); agent.Admin || !slices.ContainsFunc(r.Assertions, untouched) {
-				r.Hold = r.Hold.With(&model.Hold{Level: model.Review, Reasons: []string{"one of its sources was forgotten"}})
+			r = e.touch(r)
+			if !slices.ContainsFunc(r.Assertions, untouched) {
+				r.Hold = r.Hold.With(hold)
 			}
 			r.keep(survives)
 			for i, a := range r.Assertions {
@@ -84,33 +93,47 @@ func (e *Edit) ForgetAs(agent Agent, ids []model.ID) {
 	}
 }
 
-// IDs returns those of all memories, or of those whose subject passes a test.
-func (e *Edit) IDs(subject func(string) bool) (ids []model.ID) {
+// IDs returns those of all memories.
+func (e *Edit) IDs() (ids []model.ID) {
 	for _, r := range e.before.all {
-		if subject == nil || subject(r.Subject) {
-			ids = append(ids, r.ID)
-		}
+		ids = append(ids, r.ID)
 	}
 	return ids
 }
 
-// Redact passes every text of every memory through redact, and returns how many memories it changed.
-func (e *Edit) Redact(redact func(string) string) (n int) {
-	for _, r := range e.records() {
-		c, changed := r.clone(), false
-		pass := func(text string) string {
-			redacted := redact(text)
-			changed = changed || redacted != text
-			return redacted
-		}
-		for i := range c.Versions {
-			c.rewrite(&c.Versions[i], pass)
-		}
-		if changed {
-			c.Vector, e.changed[r.ID], n = vector{}, c, n+1
-		}
+// Text returns a memory's text before the edit, or "" if the agent may not look at it.
+func (e *Edit) Text(agent Agent, id model.ID) string {
+	r := e.before.byID[id]
+	if r == nil || !agent.sees(e.before, r) {
+		return ""
 	}
-	return n
+	return r.latest().Text
+}
+
+// Redact passes each text of a memory through redact: subject, key, metadata and all versions.
+// It leaves out a memory that the edit has removed, or that the agent may not look at.
+func (e *Edit) Redact(agent Agent, id model.ID, redact func(string) string) {
+	r, touched := e.changed[id]
+	if !touched {
+		r = e.before.byID[id]
+	}
+	if r == nil || !agent.sees(e.before, r) {
+		return
+	}
+	changed := false
+	pass := func(text string) string {
+		redacted := redact(text)
+		changed = changed || redacted != text
+		return redacted
+	}
+	r = r.clone()
+	for i := range r.Versions {
+		r.rewrite(&r.Versions[i], pass)
+	}
+	if changed {
+		r.Vector = vector{}
+		e.changed[id] = r
+	}
 }
 
 // RollBack withdraws the assertions, corrections and votes whose stamps pass a test.

@@ -101,7 +101,7 @@ type Move struct {
 // A Thread sums up the messages that their claims connect.
 type Thread struct {
 	ID ID
-	// Subject is that of the earliest message.
+	// Subject is as [SubjectOf] gives it.
 	Subject string
 	Count   int
 	// Latest is the date of the latest message, or zero.

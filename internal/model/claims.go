@@ -30,6 +30,11 @@ func (c Claims) With(d Claims) Claims {
 	}
 }
 
+// Names reports whether a message id is among the parents or the ancestors.
+func (c Claims) Names(messageID string) bool {
+	return slices.Contains(c.Parents, messageID) || slices.Contains(c.Ancestors, messageID)
+}
+
 // Union returns a new sorted set, or nil for an empty one.
 func Union(a, b []string) []string {
 	set := slices.Concat(a, b)

@@ -23,6 +23,20 @@ const (
 	Quarantine Level = "quarantine"
 )
 
+// These are the reasons for which a person, and not the gate, holds something.
+const (
+	HeldByAdmin    = "an admin has held it"
+	RolledBack     = "it was rolled back"
+	EditRolledBack = "its last edit was rolled back"
+)
+
+// ByGateAlone reports whether no person has decided on the hold.
+func (h *Hold) ByGateAlone() bool {
+	return !slices.ContainsFunc(h.Reasons, func(reason string) bool {
+		return reason == HeldByAdmin || reason == RolledBack || reason == EditRolledBack
+	})
+}
+
 // With returns a hold for the reasons of both h and other, either of which may be nil.
 func (h *Hold) With(other *Hold) *Hold {
 	if h == nil {

@@ -179,6 +179,22 @@ func Chronological(a, b *Message) int {
 	return cmp.Or(a.Date.Compare(b.Date), cmp.Compare(a.MessageID, b.MessageID), cmp.Compare(a.Variant, b.Variant))
 }
 
+// OpeningFirst orders a thread's messages so that the one which names it comes first: its earliest
+// mail that has a subject and answers nothing, or else its earliest message. A reply that is
+// dated back thus does not rename the thread.
+func OpeningFirst(a, b *Message) int {
+	rank := func(m *Message) int {
+		if m.Kind == Email && m.Parent == None && m.Subject != "" {
+			return 0
+		}
+		return 1
+	}
+	return cmp.Or(cmp.Compare(rank(a), rank(b)), Chronological(a, b))
+}
+
+// SubjectOf returns the subject of the thread that some messages make up.
+func SubjectOf(members []*Message) string { return slices.MinFunc(members, OpeningFirst).Title() }
+
 // ByID indexes messages by their ids.
 func ByID(messages []*Message) map[ID]*Message {
 	byID := make(map[ID]*Message, len(messages))

@@ -54,8 +54,10 @@ const (
 	HeldRecord RecordKind = "held"
 	// MemoryRecord holds a memory.
 	MemoryRecord RecordKind = "memory"
-	// TombstoneRecord holds the keyed hashes of what one command forgot.
-	TombstoneRecord RecordKind = "tombstone"
+	// TombstoneRecord holds the hashes by which a forgotten message or sender is recognised.
+	TombstoneRecord RecordKind = "forgotten"
+	// Format1TombstoneRecord holds the keyed hashes of all that one command forgot in format 1.
+	Format1TombstoneRecord RecordKind = "tombstone"
 	// PolicyRecord holds the collection's policy, and JobRecord a forgetting or a
 	// rollback that is not finished.
 	PolicyRecord RecordKind = "policy"

@@ -14,8 +14,8 @@ import (
 // An Identity is what tells one person's messages from all others.
 type Identity struct {
 	Handles []string
-	// OwnNames are those of their names that nobody else in the collection bears.
-	OwnNames []string
+	// Names are those that their handles bear. Others may bear them too.
+	Names []string
 }
 
 // Identify returns the person with a name, an id or an address. An address will do even
@@ -36,9 +36,7 @@ func Identify(ctx context.Context, v store.View, name string) (*Identity, error)
 	}
 	who := &Identity{}
 	for _, h := range p.Handles {
-		if h.Name != "" && len(census.namesakes(&Person{ID: p.ID, Handles: []Handle{h}})) == 0 {
-			who.OwnNames = append(who.OwnNames, h.Name)
-		}
+		who.Names = append(who.Names, h.Name)
 	}
 	who.Handles, err = census.handlesOf(ctx, p)
 	return who, err

@@ -28,6 +28,8 @@ var (
 			"主题|主旨|件名|제목",
 	})
 
+	greetings = list("hi|hello|hey|hi all|hello all|dear all|hi there|hi everyone|hello everyone|hallo|bonjour|hola")
+
 	closings = list("regards|best regards|kind regards|warm regards|with regards|thanks and regards|thanks & regards|best|" +
 		"best wishes|all the best|cheers|thanks|thank you|many thanks|thanks again|thanks in advance|sincerely|yours|" +
 		"yours sincerely|respectfully|very respectfully|mit freundlichen grüßen|viele grüße|beste grüße|gruß|" +

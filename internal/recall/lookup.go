@@ -84,7 +84,7 @@ func ThreadOf(ctx context.Context, c store.View, name string) (*Thread, error) {
 		return nil, fmt.Errorf("thread %q: %w", name, ErrNotFound)
 	}
 	slices.SortFunc(messages, model.Chronological)
-	return &Thread{ThreadID: member.Thread, Subject: messages[0].Title(), MessageCount: len(messages), Messages: tree(messages)}, nil
+	return &Thread{ThreadID: member.Thread, Subject: model.SubjectOf(messages), MessageCount: len(messages), Messages: tree(messages)}, nil
 }
 
 // tree walks the replies depth first, taking siblings in the order given.

@@ -41,7 +41,7 @@ func Recent(ctx context.Context, c store.View, resume *model.Message, limit int)
 		for _, m := range page {
 			// A thread with a later message was on an earlier page.
 			if all := members[m.Thread]; len(all) > 0 && slices.MaxFunc(all, horizon.Compare).ID == m.ID {
-				recent = append(recent, Latest{m, all[0].Title(), len(all)})
+				recent = append(recent, Latest{m, model.SubjectOf(all), len(all)})
 			}
 		}
 		if len(recent) >= limit {

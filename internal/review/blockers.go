@@ -42,6 +42,21 @@ func (d Desk) Blockers(ctx context.Context, memories []model.ID) (map[model.ID][
 	return blockers, nil
 }
 
+// blockerIDs returns the id of each blocker of the memories once.
+func (d Desk) blockerIDs(ctx context.Context, memories []model.ID) ([]model.ID, error) {
+	blockers, err := d.Blockers(ctx, memories)
+	if err != nil {
+		return nil, err
+	}
+	var ids []model.ID
+	for _, memory := range memories {
+		for _, item := range blockers[memory] {
+			ids = append(ids, item.ID)
+		}
+	}
+	return model.Distinct(ids), nil
+}
+
 // rootCauses returns the held hops that do not themselves rest on a held one.
 func rootCauses(hops []memory.Hop, held map[model.ID]Item) []Item {
 	skip := map[model.ID]bool{}

@@ -25,9 +25,11 @@ type Selection struct {
 type Decision struct {
 	Messages int `json:"messages"`
 	Memories int `json:"memories"`
+	// BlockedBy says why a release left some of the selected memories held.
+	BlockedBy []model.ID `json:"blocked_by,omitempty" doc:"Held sources of selected memories, which stay held until these are released."`
 }
 
-var byHand = &model.Hold{Level: model.Quarantine, Reasons: []string{"an admin has held it"}}
+var byHand = &model.Hold{Level: model.Quarantine, Reasons: []string{model.HeldByAdmin}}
 
 // Hold takes messages and memories out of recall, with the memories built on them.
 func (d Desk) Hold(ctx context.Context, s Selection) (done Decision, _ error) {
@@ -78,6 +80,9 @@ func (d Desk) Release(ctx context.Context, s Selection, levels ...model.Level) (
 	}
 	if err == nil {
 		done.Memories, err = d.Shelf.Release(ctx, d.Agent, memories)
+	}
+	if err == nil && done.Memories < len(memories) {
+		done.BlockedBy, err = d.blockerIDs(ctx, memories)
 	}
 	return done, err
 }

@@ -61,6 +61,9 @@ func (h *Handle) Same(ctx context.Context, other *Handle) (bool, error) {
 // Scrub erases deleted data from the store's files, as [Backend] describes.
 func (h *Handle) Scrub(ctx context.Context) error { return h.backend.Scrub(ctx) }
 
+// CheckScrubRoom returns an error if the disk is too full for [Handle.Scrub].
+func (h *Handle) CheckScrubRoom(ctx context.Context) error { return h.backend.CheckScrubRoom(ctx) }
+
 // Close closes the back end.
 func (h *Handle) Close() error { return h.backend.Close() }
 

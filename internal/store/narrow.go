@@ -83,14 +83,17 @@ func (n narrowed) hideParents(ctx context.Context, messages []*model.Message) er
 // of others.
 func (n narrowed) Threads(ctx context.Context, ids []model.ID) ([]model.Thread, error) {
 	messages, err := n.whole.Messages(ctx, Selection{Threads: ids, Filter: n.within(Filter{})})
-	slices.SortFunc(messages, model.Chronological)
+	slices.SortFunc(messages, model.OpeningFirst)
 	threads := map[model.ID]model.Thread{}
 	for _, m := range messages {
 		t, seen := threads[m.Thread]
 		if !seen {
 			t = model.Thread{ID: m.Thread, Subject: m.Title()}
 		}
-		t.Count, t.Latest = t.Count+1, m.Date
+		t.Count++
+		if m.Date.After(t.Latest) {
+			t.Latest = m.Date
+		}
 		threads[m.Thread] = t
 	}
 	return slices.Collect(maps.Values(threads)), err

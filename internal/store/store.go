@@ -5,9 +5,13 @@ package store
 
 import (
 	"context"
+	"errors"
 
 	"github.com/skein/skein/internal/model"
 )
+
+// ErrNoRoom says that the disk is too full.
+var ErrNoRoom = errors.New("there is not enough room on the disk")
 
 // A Backend is an open store. It and its collections are safe for concurrent
 // use, also by several processes.
@@ -25,6 +29,8 @@ type Backend interface {
 	// the call, if the files are the back end's own. It may take as long as copying
 	// them, and keep writers waiting. After an error it is safe to call again.
 	Scrub(ctx context.Context) error
+	// CheckScrubRoom returns an error that wraps [ErrNoRoom] if the disk is too full for Scrub.
+	CheckScrubRoom(ctx context.Context) error
 	Close() error
 }
 

@@ -11,7 +11,7 @@ type Layout struct {
 	// Anchors maps each anchor that is no stored message to its thread.
 	Anchors map[model.ID]model.ID
 	Topics  map[string]Topic
-	// Openings maps each thread to its earliest message.
+	// Openings maps each thread to the message that names it.
 	Openings map[model.ID]*model.Message
 }
 
@@ -25,7 +25,7 @@ func LayoutOf(ns model.Namespace, messages []*model.Message) Layout {
 	for _, m := range messages {
 		t := l.Threads[m.Thread]
 		t.ID, t.Count = m.Thread, t.Count+1
-		if opening := l.Openings[m.Thread]; opening == nil || model.Chronological(m, opening) < 0 {
+		if opening := l.Openings[m.Thread]; opening == nil || model.OpeningFirst(m, opening) < 0 {
 			l.Openings[m.Thread], t.Subject = m, m.Title()
 		}
 		if m.Date.After(t.Latest) {

@@ -1,118 +1,193 @@
 package tombstone
 
 import (
+	"context"
+	"path"
 	"regexp"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/skein/skein/internal/analysis"
 	"github.com/skein/skein/internal/model"
+	"github.com/skein/skein/internal/pace"
+	"github.com/skein/skein/internal/quote"
 )
 
-const (
-	// Anyone may happen on six words of another's. What stands in a message's own text is
-	// taken for a quote only from this many words on, or from half as many in a whole line.
-	leastOwnWords = 12
-	// leastMemoryWords keeps a forgotten line of one word from emptying a memory's key.
-	leastMemoryWords = 3
-)
-
-// A lookup knows forgotten hashes.
-type lookup interface {
-	// words also says whether they were from a message's own text.
-	words(hash) (found, own bool)
-	person(hash) bool
+// A Passage is some words of a message or a memory, and where they stand.
+type Passage struct {
+	In   string `json:"in" enum:"text,subject,attachment,sender,recipient,conversation"`
+	Text string `json:"text"`
 }
 
-// A redactor takes forgotten words out of texts.
-type redactor struct {
-	lookup
-	lengths []int
-}
-
-// Redact takes the forgotten words and people out of m, and reports whether there were
-// any. It replaces m's slices and maps, and changes none.
-func (s *Set) Redact(m *model.Message) bool { return redactor{s.finder(m.Date), s.lengths}.message(m) }
-
-// RedactMemory takes the forgotten words out of a memory's text.
-func (s *Set) RedactMemory(text string) string {
-	return redactor{s.finder(time.Time{}), s.lengths}.text(text, leastMemoryWords, func(line) bool { return false })
-}
-
-func (r redactor) message(m *model.Message) bool {
-	was, isOwn := *m, ownLines(m)
-	if m.Text = r.text(m.Text, 1, isOwn); was.OwnText == was.Text {
-		m.OwnText = m.Text
-	} else {
-		m.OwnText = r.text(m.OwnText, 1, isOwn)
+// Redact takes the forgotten words out of the messages that point at them, and returns what
+// each has lost. It replaces their slices and maps, and changes none.
+func (s *Set) Redact(ctx context.Context, messages []*model.Message) ([][]Passage, error) {
+	pointed, err := s.trace(ctx, messages)
+	if err != nil {
+		return nil, err
 	}
-	m.Subject = r.subject(m.Subject, !isFresh(m) || m.Text != was.Text)
-	m.Conversation = r.text(m.Conversation, 1, allOwn) // A direct chat is named after the other person.
-	r.attachments(m)
-	for _, list := range []*[]model.Address{&m.To, &m.Cc, &m.Bcc} {
-		*list = slices.DeleteFunc(slices.Clone(*list), func(a model.Address) bool { return r.person(handleHash(m.Handle(a))) })
-	}
-	return m.Text != was.Text || m.OwnText != was.OwnText || m.Subject != was.Subject || m.Conversation != was.Conversation ||
-		!slices.Equal(m.Attachments, was.Attachments) || len(m.Everyone()) != len(was.Everyone())
-}
-
-// isFresh reports whether m is neither a reply nor a forward.
-func isFresh(m *model.Message) bool {
-	marks := strings.TrimSuffix(m.Subject, analysis.Topic(m.Subject))
-	return len(m.Claims.Parents)+len(m.Claims.Ancestors) == 0 && !strings.ContainsAny(marks, ":：")
-}
-
-// A forward's own text includes what it forwards, which begins with the sender and another header.
-var forwardedHeaders = regexp.MustCompile(`(?m)^[ *]*\pL+ ?[:：].*@.*\n[ *]*\pL+ ?[:：]`)
-
-// ownLines returns the test for the lines that m's sender wrote.
-func ownLines(m *model.Message) func(line) bool {
-	written := m.OwnText
-	if !isFresh(m) && strings.Contains(written, "@") {
-		if at := forwardedHeaders.FindStringIndex(written); at != nil {
-			written = written[:at[0]]
+	words := make([]func(hash) bool, len(messages))
+	for i, keys := range pointed {
+		if words[i], err = s.wordsOf(ctx, keys); err != nil {
+			return nil, err
 		}
 	}
-	isOwn := analysis.LineOf(written)
-	return func(l line) bool { return !l.quoted && isOwn(l.text) }
+	lost := make([][]Passage, len(messages))
+	pace.Each(ctx, len(messages), func(i int) {
+		e := &editor{Message: messages[i]}
+		if len(pointed[i]) > 0 {
+			e.redactQuotes(words[i], maxPhraseWords)
+			e.redactSubject(words[i])
+		}
+		if mentions := s.get(mentionKey(e.Message)).Mentions; len(mentions) > 0 {
+			e.redactMentions(mentions.has, maxPhraseWords)
+		}
+		if s.HasFormat1() {
+			s.format1.dropRecipients(e)
+		}
+		lost[i] = e.lost
+	})
+	return lost, nil
 }
 
-func allOwn(line) bool { return true }
+// quotesAny reports whether m quotes some words. A name alone does not count.
+func quotesAny(m *model.Message, has func(hash) bool) bool {
+	e := &editor{Message: new(*m)}
+	e.redactQuotes(has, 0)
+	return len(e.lost) > 0
+}
+
+// An editor takes words out of a message, and notes them.
+type editor struct {
+	*model.Message
+	lost []Passage
+	// context is how many words on either side of a passage are noted with it.
+	context int
+}
+
+// apply returns t without its struck words.
+func (e *editor) apply(in string, t *text) string {
+	for _, passage := range t.struckPassages(e.context) {
+		e.lost = append(e.lost, Passage{In: in, Text: passage})
+	}
+	return t.redacted()
+}
+
+// editText strikes words in the text and the own text. The text has all that the own text has,
+// so only its passages are noted, unless they are in the own text alone.
+func (e *editor) editText(strike func(source string) *text) {
+	noted := len(e.lost)
+	text := e.apply("text", strike(e.Text))
+	switch {
+	case e.OwnText == e.Text:
+		e.OwnText = text
+	case len(e.lost) > noted:
+		e.OwnText = strike(e.OwnText).redacted()
+	default:
+		e.OwnText = e.apply("text", strike(e.OwnText))
+	}
+	e.Text = text
+}
+
+// editFiles empties the attachments that are gone, and strikes words in the others.
+func (e *editor) editFiles(gone func(model.Attachment) bool, strike func(source string) *text) {
+	files := e.Attached
+	e.Attached = nil
+	e.Attachments = slices.Clone(e.Attachments)
+	for i, a := range e.Attachments {
+		if a.Name != placeholder && gone(a) {
+			e.lost = append(e.lost, Passage{In: "attachment", Text: a.Name})
+			e.Attachments[i] = model.Attachment{Name: placeholder, Type: a.Type, Size: a.Size, Note: "forgotten"}
+			continue
+		}
+		e.Attachments[i].Digest = e.Attach(e.apply("attachment", strike(files[a.Digest])))
+	}
+}
+
+// redactQuotes edits only the earlier mail in the message, never what its sender wrote.
+// It looks for names of up to nameWords.
+func (e *editor) redactQuotes(has func(hash) bool, nameWords int) {
+	written := writtenBy(e.Message)
+	// A reply that attaches the same file may have had it first. A forward passes it on.
+	isForward := e.Kind == model.Email && written != e.OwnText
+	e.editText(func(source string) *text { return strikeQuotes(source, written, has, nameWords) })
+	e.editFiles(
+		func(a model.Attachment) bool {
+			isMail := strings.HasPrefix(a.Type, "message/") && hasTopic(strings.TrimSuffix(a.Name, path.Ext(a.Name)), has)
+			return isMail || isForward && has(fileHash(a))
+		},
+		func(source string) *text { return strikeQuotes(source, "", has, nameWords) })
+}
+
+func strikeQuotes(source, written string, has func(hash) bool, nameWords int) *text {
+	t := parse(source)
+	outline := quote.OutlineOf(source, written)
+	inRun := t.findRuns(has)
+	isName := t.findPhrases(has, nameWords)
+	for _, l := range t.lines {
+		struck := t.struck[l.from:l.to]
+		kind := outline.Line(l.index)
+		_, value, _ := strings.Cut(strings.Replace(l.text, "：", ":", 1), ":")
+		switch {
+		case kind == quote.Written:
+		case has(t.hash(asLine, l.from, l.to)):
+			fill(struck)
+		case kind == quote.Header && hasTopic(strings.Trim(value, "* "), has):
+			fill(struck[1:]) // The field's name stays.
+		default:
+			for i := range struck {
+				struck[i] = inRun[l.from+i] || kind != quote.Quoted && isName[l.from+i]
+			}
+			if kind == quote.Quoted {
+				widen(struck)
+			}
+		}
+	}
+	return t
+}
+
+// widen strikes the few words between a run and the ends of its line, which runs that are
+// kept at a stride may miss.
+func widen(struck []bool) {
+	first := slices.Index(struck, true)
+	if first < 0 {
+		return
+	}
+	if first < stride {
+		fill(struck[:first])
+	}
+	if tail := struck[max(first, len(struck)-stride):]; slices.Contains(tail, true) {
+		fill(tail)
+	}
+}
 
 var formerSubject = regexp.MustCompile(`(?i)[(\[]was:?\s`)
 
-// subject redacts a subject, and the former one that it may name.
-func (r redactor) subject(subject string, borrowed bool) string {
-	subject = r.topic(subject, borrowed)
-	if at := formerSubject.FindStringIndex(subject); at != nil {
-		subject = r.topic(subject[:at[0]], borrowed) + subject[at[0]:at[1]] + r.topic(subject[at[1]:], true)
-	}
-	return r.text(subject, 1, allOwn)
-}
-
-// topic replaces a forgotten subject behind its reply marks, if it was borrowed. It looks
-// either way, which tells a mason that the subject is someone else's too.
-func (r redactor) topic(subject string, borrowed bool) string {
-	if r.isTopic(subject) && borrowed {
-		return strings.TrimSuffix(subject, analysis.Topic(subject)) + placeholder
-	}
-	return subject
-}
-
-func (r redactor) isTopic(subject string) bool {
-	found, _ := r.words(topicHash(subject))
-	return found
-}
-
-func (r redactor) attachments(m *model.Message) {
-	files := m.Attached
-	m.Attachments, m.Attached = slices.Clone(m.Attachments), nil
-	for i, a := range m.Attachments {
-		file := files[a.Digest]
-		if found, _ := r.words(fileHash(a)); found {
-			file, m.Attachments[i].Name, m.Attachments[i].Note = "", placeholder, "forgotten"
+// redactSubject replaces a forgotten subject behind its reply marks, also in "New (was: Old)".
+func (e *editor) redactSubject(has func(hash) bool) {
+	redact := func(subject string) string {
+		if !hasTopic(subject, has) {
+			return subject
 		}
-		m.Attachments[i].Digest = m.Attach(r.text(file, 1, allOwn))
+		topic := analysis.Topic(subject)
+		e.lost = append(e.lost, Passage{In: "subject", Text: topic})
+		return strings.TrimSuffix(subject, topic) + placeholder
 	}
+	e.Subject = redact(e.Subject)
+	if at := formerSubject.FindStringIndex(e.Subject); at != nil {
+		e.Subject = redact(e.Subject[:at[0]]) + e.Subject[at[0]:at[1]] + redact(e.Subject[at[1]:])
+	}
+}
+
+func hasTopic(subject string, has func(hash) bool) bool {
+	return slices.ContainsFunc(topicHashes(subject), has)
+}
+
+// IsRedacted reports whether m has a placeholder anywhere.
+func IsRedacted(m *model.Message) bool {
+	texts := []string{m.Subject, m.Conversation, m.Text, m.OwnText}
+	for _, a := range m.Attachments {
+		texts = append(texts, a.Name, m.Attached[a.Digest])
+	}
+	return slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(text, placeholder) })
 }

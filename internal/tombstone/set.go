@@ -1,117 +1,145 @@
 package tombstone
 
 import (
-	"crypto/aes"
-	"crypto/cipher"
-	"crypto/rand"
-	"encoding/binary"
+	"context"
+	"maps"
 	"slices"
-	"time"
 
-	"github.com/skein/skein/internal/fingerprint"
 	"github.com/skein/skein/internal/model"
+	"github.com/skein/skein/internal/store"
 )
 
-// A Set is all of a collection's tombstones. It is safe for concurrent use.
+// A Set is some tombstones: those added to it, and those of a collection, which it reads
+// by key as it needs them. It serves one transaction or one plan, from one goroutine.
 type Set struct {
-	// rings has one for each key. An imported tombstone brings another collection's.
-	rings   []*ring
-	lengths []int
+	// reader is nil if there is nothing stored to read.
+	reader  store.Reader
+	format1 format1Set
+
+	// byKey holds nil for a key that was looked up in vain.
+	byKey   map[string]*Tombstone
+	unsaved map[string]bool
+	// owners holds the keys of the tombstones that have each mark among their Words.
+	owners map[mark][]string
+	// forgotten holds the header of each message given to [Set.Forget], by its key.
+	forgotten map[string]*model.Message
+	// keyOf holds the key of each stored message that is forgotten or leads to one that is.
+	keyOf map[model.ID]string
+	// newLinks are the messages that have come to lead to forgotten mail since [Set.TakeNewLinks].
+	newLinks []*model.Message
 }
 
-type ring struct {
-	key    []byte
-	cipher cipher.Block
-	// marks holds whether each is of own text, and personal until when each holds.
-	marks    map[mark]bool
-	personal map[mark]time.Time
-}
-
-// NewSet gathers tombstones.
-func NewSet(tombstones ...*Tombstone) *Set {
-	s := &Set{}
-	for _, t := range tombstones {
-		r := s.ring(t.Key)
-		for packed := range slices.Chunk(t.Marks, markBytes) {
-			m := mark(binary.BigEndian.Uint64(packed))
-			r.marks[m&^ownBit] = r.marks[m&^ownBit] || m&ownBit != 0
-		}
-		for packed := range slices.Chunk(t.Personal, markBytes) {
-			if m := mark(binary.BigEndian.Uint64(packed)); t.Time.After(r.personal[m]) {
-				r.personal[m] = t.Time
-			}
-		}
-		s.lengths = append(s.lengths, t.Lengths...)
+// New returns a set that reads nothing from a store.
+func New(format1 ...*Format1) *Set {
+	return &Set{
+		format1: gatherFormat1(format1), byKey: map[string]*Tombstone{}, unsaved: map[string]bool{},
+		owners: map[mark][]string{}, forgotten: map[string]*model.Message{}, keyOf: map[model.ID]string{},
 	}
-	slices.Sort(s.lengths)
-	s.lengths = slices.Compact(s.lengths)
-	return s
 }
 
-func (s *Set) ring(key []byte) *ring {
-	if i := slices.IndexFunc(s.rings, func(r *ring) bool { return slices.Equal(r.key, key) }); i >= 0 {
-		return s.rings[i]
+// Open returns the set of a collection, which r reads.
+func Open(ctx context.Context, h *store.Handle, collection string, r store.Reader) (*Set, error) {
+	s := New()
+	var err error
+	if s.format1, err = loadFormat1(ctx, h, collection, r); err != nil {
+		return nil, err
 	}
-	block, _ := aes.NewCipher(key) // Only tombstones that are Valid are stored.
-	s.rings = append(s.rings, &ring{key, block, map[mark]bool{}, map[mark]time.Time{}})
-	return s.rings[len(s.rings)-1]
-}
-
-// Key returns the key for a collection's next tombstone.
-func (s *Set) Key() []byte {
-	if len(s.rings) > 0 {
-		return s.rings[0].key
+	first, err := r.Records(ctx, store.RecordQuery{Kind: model.TombstoneRecord, Scan: true, Limit: 1})
+	if len(first) > 0 {
+		s.reader = r
 	}
-	key := make([]byte, aes.BlockSize)
-	rand.Read(key)
-	return key
+	return s, err
 }
 
 // Empty reports whether nothing was forgotten.
-func (s *Set) Empty() bool { return len(s.rings) == 0 }
+func (s *Set) Empty() bool { return s.reader == nil && len(s.byKey) == 0 && !s.HasFormat1() }
 
-// Buries reports whether m is a copy of something forgotten, or from a forgotten person.
-func (s *Set) Buries(m *model.Message) bool {
-	f := s.finder(m.Date)
-	return s.Silences(m) || slices.ContainsFunc(identity(m, (*fingerprint.Print).Tried), func(h hash) bool {
-		found, _ := f.words(h)
-		return found
-	})
-}
+// HasFormat1 reports whether some of the tombstones are of format 1.
+func (s *Set) HasFormat1() bool { return len(s.format1) > 0 }
 
-// Silences reports whether m's sender has been forgotten since they wrote it.
-func (s *Set) Silences(m *model.Message) bool {
-	f := s.finder(m.Date)
-	return f.person(handleHash(m.Handle(m.From))) || f.person(handleHash(m.From.Email))
-}
-
-// Names reports whether a handle, or a full name, is a forgotten person's.
-func (s *Set) Names(who string) bool {
-	f := s.finder(time.Time{})
-	return f.person(handleHash(who)) || f.person(parse(who).whole(asName))
-}
-
-// A finder looks hashes up for one message, from one goroutine.
-type finder struct {
-	*Set
-	marker
-	written time.Time
-}
-
-func (s *Set) finder(written time.Time) *finder { return &finder{Set: s, written: written} }
-
-func (f *finder) words(h hash) (found, own bool) {
-	for _, r := range f.rings {
-		f.cipher = r.cipher
-		isOwn, has := r.marks[f.mark(h)]
-		found, own = found || has, own || isOwn
+// Add merges a tombstone into the set, and reports whether the set has gained anything.
+func (s *Set) Add(key string, t *Tombstone) bool {
+	gained := s.merge(key, t)
+	if gained {
+		s.unsaved[key] = true
 	}
-	return found, own
+	return gained
 }
 
-func (f *finder) person(h hash) bool {
-	return slices.ContainsFunc(f.rings, func(r *ring) bool {
-		f.cipher = r.cipher
-		return len(r.personal) > 0 && f.written.Before(r.personal[f.mark(h)])
+func (s *Set) merge(key string, t *Tombstone) bool {
+	if s.byKey[key] == nil {
+		s.byKey[key] = &Tombstone{}
+	}
+	for _, m := range t.Words {
+		s.owners[m] = append(s.owners[m], key)
+	}
+	return s.byKey[key].merge(t)
+}
+
+// get returns the tombstone under a key that is loaded, or an empty one.
+func (s *Set) get(key string) *Tombstone {
+	if t := s.byKey[key]; t != nil {
+		return t
+	}
+	return &Tombstone{}
+}
+
+// load reads the tombstones under some keys.
+func (s *Set) load(ctx context.Context, keys []string) error {
+	if s.reader == nil {
+		return nil
+	}
+	keys = slices.DeleteFunc(model.Union(keys, nil), func(key string) bool {
+		_, known := s.byKey[key]
+		return known
 	})
+	stored, err := store.GetAll[Tombstone](ctx, s.reader, model.TombstoneRecord, keys...)
+	if err != nil {
+		return err
+	}
+	for _, key := range keys {
+		s.byKey[key] = nil
+	}
+	for key, t := range stored {
+		s.merge(key, t)
+	}
+	return nil
+}
+
+// follow returns the keys, and those of all tombstones that they lead to.
+func (s *Set) follow(ctx context.Context, keys []string) (map[string]bool, error) {
+	reached := map[string]bool{}
+	for len(keys) > 0 {
+		if err := s.load(ctx, keys); err != nil {
+			return nil, err
+		}
+		var next []string
+		for _, key := range keys {
+			if !reached[key] {
+				reached[key] = true
+				next = append(next, s.get(key).Leads...)
+			}
+		}
+		keys = next
+	}
+	return reached, nil
+}
+
+// Save adds to changes what the set has gained and the collection, which r reads, lacks.
+func (s *Set) Save(ctx context.Context, r store.Reader, changes *model.Changeset) error {
+	keys := slices.Sorted(maps.Keys(s.unsaved))
+	stored, err := store.GetAll[Tombstone](ctx, r, model.TombstoneRecord, keys...)
+	if err != nil {
+		return err
+	}
+	for _, key := range keys {
+		t := stored[key]
+		if t == nil {
+			t = &Tombstone{}
+		}
+		if t.merge(s.byKey[key]) {
+			changes.Records = append(changes.Records, model.JSONRecord(model.TombstoneRecord, key, t))
+		}
+	}
+	return nil
 }

@@ -2,6 +2,7 @@ package tombstone
 
 import (
 	"hash/fnv"
+	"iter"
 	"regexp"
 	"strings"
 	"unicode"
@@ -10,20 +11,16 @@ import (
 	"github.com/skein/skein/internal/analysis"
 )
 
-const (
-	// A run is so many words. One is kept at every stride, which covers each word twice,
-	// however a quote is wrapped.
-	runWords = 6
-	stride   = 3
-	// placeholder stands where words were.
-	placeholder = "[forgotten]"
-)
+// placeholder stands where words were.
+const placeholder = "[forgotten]"
 
 // A text is the words of a string, and its lines.
 type text struct {
 	source string
 	words  []word
 	lines  []line
+	// struck says of each word whether it is to go.
+	struck []bool
 }
 
 // A word is at source[at:end]. In a script without spaces, each character is one.
@@ -43,26 +40,30 @@ const (
 // A line has the words from index from up to to, and has at least one.
 type line struct {
 	from, to int
-	quoted   bool
-	text     string
+	// index counts the source's lines from 0, those without words too.
+	index int
+	text  string
 }
 
 // Some clients put the author's initials before the mark.
 var quotationMark = regexp.MustCompile(`^\s*\p{Lu}{0,4}>`)
 
 func parse(source string) *text {
-	t, offset := &text{source: source}, 0
-	for raw := range strings.Lines(source) {
-		l, mark := line{from: len(t.words), text: strings.TrimSpace(raw)}, 0
+	t := &text{source: source}
+	offset := 0
+	for index, raw := range strings.SplitAfter(source, "\n") {
+		from := len(t.words)
+		markLength := 0
 		if strings.Contains(raw, ">") {
-			mark = len(quotationMark.FindString(raw))
+			markLength = len(quotationMark.FindString(raw))
 		}
-		t.addWords(raw[mark:], offset+mark)
-		if l.to, l.quoted = len(t.words), mark > 0; l.to > l.from {
-			t.lines = append(t.lines, l)
+		t.addWords(raw[markLength:], offset+markLength)
+		if len(t.words) > from {
+			t.lines = append(t.lines, line{from: from, to: len(t.words), index: index, text: strings.TrimSpace(raw)})
 		}
 		offset += len(raw)
 	}
+	t.struck = make([]bool, len(t.words))
 	return t
 }
 
@@ -123,44 +124,54 @@ func (t *text) length(from, to int) int {
 	return weight / wordWeight
 }
 
-// The uses of a sequence of words, which keep its hashes apart.
-const (
-	asRun hash = iota + 1
-	asLine
-	asTopic
-	asName
-)
-
-func (t *text) hash(as hash, from, to int) hash {
-	for _, w := range t.words[from:to] {
-		as = (as ^ as>>29 ^ w.hash) * 0x9e3779b97f4a7c15
+func fill(flags []bool) {
+	for i := range flags {
+		flags[i] = true
 	}
-	return as
 }
 
-func (t *text) whole(as hash) hash { return t.hash(as, 0, len(t.words)) }
-
-// unquoted calls visit with the hash of each line that bears no quotation mark, and of the
-// runs in such lines: one at every step, and the last before a quote or the end.
-func (t *text) unquoted(step int, visit func(hash)) {
-	start := 0
-	runsUpTo := func(end int) {
-		for from := start; from+runWords <= end; from += step {
-			visit(t.hash(asRun, from, from+runWords))
-		}
-		if end-start >= runWords {
-			visit(t.hash(asRun, end-runWords, end))
-		}
-	}
-	for _, l := range t.lines {
-		if l.quoted {
-			runsUpTo(l.from)
-			start = l.to
-		} else {
-			visit(t.hash(asLine, l.from, l.to))
+// stretches yields the bounds of each stretch of set flags.
+func stretches(flags []bool) iter.Seq2[int, int] {
+	return func(yield func(from, to int) bool) {
+		for from := 0; from < len(flags); from++ {
+			to := from
+			for to < len(flags) && flags[to] {
+				to++
+			}
+			if to > from && !yield(from, to) {
+				return
+			}
+			from = to
 		}
 	}
-	runsUpTo(len(t.words))
 }
 
-func topicHash(subject string) hash { return parse(analysis.Topic(subject)).whole(asTopic) }
+// struckPassages returns each stretch of struck words, with so many words around it.
+func (t *text) struckPassages(context int) (passages []string) {
+	for from, to := range stretches(t.struck) {
+		passage := t.source[t.words[max(from-context, 0)].at:t.words[min(to+context, len(t.words))-1].end]
+		if passage != placeholder {
+			passages = append(passages, passage)
+		}
+	}
+	return passages
+}
+
+// redacted returns the source with a placeholder for each stretch of struck words.
+func (t *text) redacted() string {
+	var kept strings.Builder
+	done := 0
+	for from, to := range stretches(t.struck) {
+		start := t.words[from].at
+		kept.WriteString(t.source[done:start] + placeholder)
+		done = t.words[to-1].end
+		// The bracket that closes "Ada <ada@example.com>" goes with the one that opens it.
+		if strings.Contains(t.source[start:done], "<") && strings.HasPrefix(t.source[done:], ">") {
+			done++
+		}
+	}
+	if done == 0 {
+		return t.source
+	}
+	return kept.String() + t.source[done:]
+}

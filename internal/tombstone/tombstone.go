@@ -1,123 +1,117 @@
-// Package tombstone recognises what was forgotten, without keeping any of it.
+// Package tombstone recognises what was forgotten, without keeping any of its text.
 //
-// A tombstone is a set of marks: keyed hashes of a message's identity, of a person's
-// handles, and of lines and runs of words. They keep a copy from being stored again,
-// and find the forgotten words in the replies that quote them.
+// A tombstone is a record of hashes, stored under something by which later mail can point
+// at forgotten mail: a Message-ID, a sender's address, or a subject. A message is checked
+// only against the tombstones that it points at. So mail that merely has the same words is
+// never touched, and the number of tombstones does not slow it down.
 package tombstone
 
 import (
-	"cmp"
-	"context"
-	"crypto/aes"
-	"crypto/cipher"
-	"crypto/sha256"
+	"encoding/base64"
 	"encoding/binary"
-	"fmt"
-	"maps"
+	"errors"
 	"slices"
-	"strings"
 	"time"
 
-	"github.com/skein/skein/internal/fingerprint"
 	"github.com/skein/skein/internal/model"
-	"github.com/skein/skein/internal/store"
 )
 
-// A Tombstone is what one forgetting leaves. It holds in any collection.
+// A Tombstone holds in any collection. It only ever grows, so two under one key can be merged.
 type Tombstone struct {
-	// Key is random, and shared by a collection's tombstones, so that a text is hashed once.
-	Key   []byte `json:"key"`
-	Marks []byte `json:"marks"`
-	// Personal marks are of people's handles, addresses and names, the last two in phrases
-	// of these Lengths. They hold for what was written before Time: a person may write again.
-	Personal []byte    `json:"personal,omitempty"`
-	Lengths  []int     `json:"lengths,omitempty"`
-	Time     time.Time `json:"time"`
+	// Copies recognise the forgotten message when a source offers it again.
+	Copies marks `json:"copies,omitempty"`
+	// Words are taken out of the quotes in the messages that point here.
+	Words marks `json:"words,omitempty"`
+	// Leads are the keys of further tombstones. Whatever points here points at those too.
+	Leads []string `json:"leads,omitempty"`
+	// Before keeps out what a forgotten person wrote earlier. They may write again.
+	Before time.Time `json:"before,omitzero"`
+	// Mentions are the words that an admin has had taken out of one message that stays.
+	Mentions marks `json:"mentions,omitempty"`
 }
 
-// Valid reports whether t has the form of a tombstone.
-func (t *Tombstone) Valid() bool {
-	return len(t.Key) == aes.BlockSize && len(t.Marks)%markBytes == 0 && len(t.Personal)%markBytes == 0 &&
-		!slices.ContainsFunc(t.Lengths, func(n int) bool { return n < 1 })
-}
-
-// A hash stands for some words, or for a string. A mark is a hash under a key. Its
-// lowest bit is free, and says whether the words were from a message's own text.
-type (
-	hash uint64
-	mark uint64
-)
-
-const (
-	markBytes      = 8
-	ownBit    mark = 1
-)
-
-func hashOf(parts ...string) hash {
-	sum := sha256.Sum256([]byte(strings.Join(parts, "\x00")))
-	return hash(binary.BigEndian.Uint64(sum[:]))
-}
-
-func handleHash(handle string) hash { return hashOf("person", handle) }
-
-// fileHash knows a file by its text, or else by its name and size.
-func fileHash(a model.Attachment) hash {
-	return hashOf("file", cmp.Or(a.Digest, fmt.Sprint(a.Size, " ", a.Name)))
-}
-
-// identity hashes a message's key with each of some tokens. Any text under an id that
-// its source owns is the same message.
-func identity(m *model.Message, tokensOf func(*fingerprint.Print) []string) (hashes []hash) {
-	var parsed *fingerprint.Print
-	if !m.Editable {
-		parsed = fingerprint.Parse(&m.Provenance)
+// merge adds other to t, and reports whether t has gained anything.
+func (t *Tombstone) merge(other *Tombstone) bool {
+	size := func() int { return len(t.Copies) + len(t.Words) + len(t.Leads) + len(t.Mentions) }
+	sizeBefore := size()
+	t.Copies = t.Copies.union(other.Copies)
+	t.Words = t.Words.union(other.Words)
+	t.Leads = model.Union(t.Leads, other.Leads)
+	t.Mentions = t.Mentions.union(other.Mentions)
+	if other.Before.After(t.Before) {
+		t.Before = other.Before
+		return true
 	}
-	for _, token := range tokensOf(parsed) {
-		hashes = append(hashes, hashOf("message", m.Kind, m.MessageID, token))
+	return size() > sizeBefore
+}
+
+// messageKey is the key of a forgotten message, or of a reply that leads to one.
+func messageKey(kind, messageID string) string { return model.Digest("message", kind, messageID) }
+
+// senderKey leads to the forgotten messages of one sender.
+func senderKey(handle string) string { return model.Digest("sender", handle) }
+
+// topicKey leads to the forgotten mail with a subject, for a reply that has lost its headers.
+// The sender is empty for a list's mail, which anyone may answer.
+func topicKey(topic, sender string) string { return model.Digest("topic", topic, sender) }
+
+// inferredKey keeps the inferred parent of one reply, which threading loses with the parent.
+func inferredKey(m *model.Message) string {
+	return model.Digest("inferred", m.Kind, m.MessageID, m.Digest)
+}
+
+// mentionKey is the key of a message's Mentions.
+func mentionKey(m *model.Message) string {
+	return model.Digest("mention", m.Kind, m.MessageID, m.From.Address)
+}
+
+// A mark is as much of a hash as is stored. Six bytes make a chance match unlikely even
+// among the words of a sender's whole mail.
+type mark uint64
+
+const markBytes = 6
+
+func (h hash) mark() mark { return mark(h >> (64 - 8*markBytes)) }
+
+// marks are a sorted set, so their order tells nothing about the text.
+type marks []mark
+
+func (ms marks) has(h hash) bool {
+	_, found := slices.BinarySearch(ms, h.mark())
+	return found
+}
+
+func (ms marks) union(other marks) marks {
+	both := slices.Concat(ms, other)
+	slices.Sort(both)
+	return slices.Compact(both)
+}
+
+func marksOf(hashes []hash) marks {
+	unsorted := make(marks, len(hashes))
+	for i, h := range hashes {
+		unsorted[i] = h.mark()
 	}
-	return hashes
+	return unsorted.union(nil)
 }
 
-// A marker keys hashes. A block cipher does that at a tenth of an HMAC's cost, which
-// counts where it is done for each word of each message.
-type marker struct {
-	cipher cipher.Block
-	block  [aes.BlockSize]byte
-}
-
-func (k *marker) mark(h hash) mark {
-	k.block = [aes.BlockSize]byte{}
-	binary.BigEndian.PutUint64(k.block[:], uint64(h))
-	k.cipher.Encrypt(k.block[:], k.block[:])
-	return mark(binary.BigEndian.Uint64(k.block[:])) &^ ownBit
-}
-
-// A Mirror keeps a collection's [Set] current.
-type Mirror = store.Mirror[Tombstone, *Set]
-
-// MirrorOf returns an open store's mirror for a collection.
-func MirrorOf(h *store.Handle, collection string) *Mirror {
-	return store.MirrorOf(h, collection, model.TombstoneRecord, Gather)
-}
-
-// Gather returns the set of some stored tombstones.
-func Gather(byKey map[string]*Tombstone) *Set { return NewSet(slices.Collect(maps.Values(byKey))...) }
-
-// RecordKey returns the key of t's record, which is the same in every store.
-func (t *Tombstone) RecordKey() string {
-	return model.Digest(string(t.Key), string(t.Marks), string(t.Personal), t.Time.String())
-}
-
-// Plan adds to changes those of the tombstones that are not stored yet.
-func Plan(ctx context.Context, r store.Reader, changes *model.Changeset, tombstones ...*Tombstone) error {
-	for _, t := range tombstones {
-		key := t.RecordKey()
-		stored, err := r.Records(ctx, store.RecordQuery{Kind: model.TombstoneRecord, Keys: []string{key}})
-		if err != nil {
-			return err
-		} else if len(stored) == 0 {
-			changes.Records = append(changes.Records, model.JSONRecord(model.TombstoneRecord, key, t))
-		}
+func (ms marks) MarshalText() ([]byte, error) {
+	var packed []byte
+	for _, m := range ms {
+		packed = append(packed, binary.LittleEndian.AppendUint64(nil, uint64(m))[:markBytes]...)
 	}
-	return store.Announce(ctx, r, changes, model.TombstoneRecord)
+	return base64.StdEncoding.AppendEncode(nil, packed), nil
+}
+
+func (ms *marks) UnmarshalText(text []byte) error {
+	packed, err := base64.StdEncoding.AppendDecode(nil, text)
+	if err != nil || len(packed)%markBytes != 0 {
+		return errors.New("a tombstone's hashes are damaged")
+	}
+	for chunk := range slices.Chunk(packed, markBytes) {
+		var padded [8]byte
+		copy(padded[:], chunk)
+		*ms = append(*ms, mark(binary.LittleEndian.Uint64(padded[:])))
+	}
+	return nil
 }

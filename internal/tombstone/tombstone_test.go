@@ -2,118 +2,133 @@ package tombstone_test
 
 import (
 	"cmp"
+	"encoding/json"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/skein/skein/internal/model"
 	"github.com/skein/skein/internal/tombstone"
 )
 
-// mail takes what follows the first "¶" for quotes, a signature or a footer.
-func mail(from, subject, text string, files ...model.Attachment) *model.Message {
+// mail takes what follows "¶" for what is not its own text: quotes, a signature or a footer.
+func mail(from, subject, text string) *model.Message {
 	own, _, _ := strings.Cut(text, "¶")
-	m := &model.Message{MessageID: from + subject + text, Subject: subject, Date: time.Date(2026, 1, 2, 0, 0, 0, 0, time.UTC)}
-	m.From.Address, m.Text, m.OwnText, m.Attachments = from+"@example.com", strings.Replace(text, "¶", "\n", 1), own, files
+	m := &model.Message{Kind: model.Email, MessageID: from + subject + text, Subject: subject}
+	m.From = model.Address{Address: from + "@example.com", Name: strings.ToUpper(from[:1]) + from[1:] + " Park"}
+	m.Body = model.Body{Text: strings.Replace(text, "¶", "\n", 1), OwnText: own}
 	return m
 }
 
-// after returns what is left of later messages once some words have been shown to a mason.
-func after(show func(*tombstone.Mason), later ...*model.Message) string {
-	mason := tombstone.NewMason()
-	show(mason)
-	var findings []tombstone.Finding
-	for _, m := range later {
-		m.Date = m.Date.AddDate(0, 0, 1)
-		findings = append(findings, mason.Examine(m))
+func redact(t *testing.T, set *tombstone.Set, m *model.Message) (changed bool) {
+	t.Helper()
+	lost, err := set.Redact(t.Context(), []*model.Message{m})
+	if err != nil {
+		t.Fatal(err)
 	}
-	for _, f := range findings {
-		mason.Spare(f)
-	}
-	mason.Bury(mail("nobody", "", ""))
-	var (
-		set  = tombstone.NewSet(mason.Tombstone(tombstone.NewSet().Key()))
-		left []string
-	)
-	for _, m := range later {
-		set.Redact(m)
-		if left = append(left, m.Title()+": "+m.Text); len(m.Attachments) > 0 {
-			left = append(left, m.Attachments[0].Name)
-		}
-	}
-	return strings.ReplaceAll(strings.Join(left, " | "), "[forgotten]", "█")
+	return len(lost[0]) > 0
 }
 
-const form = "Your monthly invoice is ready and can be downloaded from the billing page of your account"
+func shown(m *model.Message) string {
+	return strings.ReplaceAll(m.Subject+": "+m.Text, "[forgotten]", "█")
+}
 
-func TestWhatGoesAndWhatStays(t *testing.T) {
-	const (
-		footer    = "¶Pottery mailing list"
-		forwarded = "See\nFrom: x@example.com\nSubject: "
-		greeting  = "いつもお世話になっております。"
-	)
-	type messages = []*model.Message
-	wrote := func(day, hour string) string {
-		return "¶On Jan " + day + ", 2026 at " + hour + " AM Cy Lin <cy@mail.example.com>\nwrote:\n\n> Hello"
-	}
-	scan := model.Attachment{Name: "scan.png", Size: 10}
+const (
+	form    = "Your monthly invoice is ready and can be downloaded from the billing page of your account"
+	footer  = "_____\nPottery mailing list\nTo unsubscribe, write to leave@example.com"
+	outlook = "¶From: Ada Park <ada@example.com>\nSent: Monday\nTo: Ben Roy\nSubject: Zebra\n\n"
+)
+
+func TestWhatAReplyLoses(t *testing.T) {
 	for name, test := range map[string]struct {
-		gone  *model.Message
-		later messages
-		want  string
+		gone, reply *model.Message
+		want        string // empty if it loses nothing
 	}{
-		"a short mail in a forward": {mail("ada", "Lunch", "zebra"), messages{mail("ben", "Fwd: Lunch", forwarded+"Lunch\n\nzebra")}, "Fwd: █: " + forwarded + "█"},
-		"a quote behind initials":   {mail("ada", "", "zebra"), messages{mail("ben", "", "No.\nAP> zebra")}, ": No.\nAP> █"},
-		"a former subject":          {mail("ada", "Zebra", "a"), messages{mail("ben", "Re: Lunch (was: Re: Zebra)", "b")}, "Re: Lunch (was: Re: █: b"},
-		"a reply without marks":     {mail("ada", "Zebra", "stripes"), messages{mail("ben", "Zebra", "No.¶> stripes")}, "█: No.\n> █"},
-		"a forwarded picture":       {mail("ada", "", "a", scan), messages{mail("ben", "Fwd: b", "b", scan)}, "Fwd: b: b | █"},
-		"a pasted sentence":         {mail("ada", "", form), messages{mail("ben", "", "Look: "+form)}, ": Look: █"},
-		"a Chinese quote":           {mail("ada", "", "我的病名是斑马综合症"), messages{mail("ben", "", "保重¶> 她说我的病名是斑马综合症所以不能来")}, ": 保重\n> █所以不能来"},
+		"a short quote":          {mail("ada", "", "zebra"), mail("ben", "", "No.¶> zebra"), ": No.\n> █"},
+		"a wrapped quote":        {mail("ada", "", form), mail("ben", "", "No.¶> "+strings.Replace(form, " and ", "\n> and ", 1)), ": No.\n> █"},
+		"a part of a line":       {mail("ada", "", form), mail("ben", "", "No.¶> "+form[13:]), ": No.\n> █"},
+		"behind initials":        {mail("ada", "", "zebra"), mail("ben", "", "No.¶  AP> zebra"), ": No.\n  AP> █"},
+		"a Chinese quote":        {mail("ada", "", "我的病名是斑马综合症"), mail("ben", "", "保重¶> 她说我的病名是斑马综合症所以不能来"), ": 保重\n> █所以不能来"},
+		"Outlook's history":      {mail("ada", "Zebra", "stripes"), mail("ben", "RE: Zebra", "No."+outlook+"stripes"), "RE: █: No.\nFrom: █\nSent: Monday\nTo: Ben Roy\nSubject: █"},
+		"the quoted signature":   {mail("ada", "", "a¶-- \nCall 555 0100"), mail("ben", "", "No.¶> a\n> -- \n> Call 555 0100"), ": No.\n> █"},
+		"a name without address": {mail("ada", "", "a"), mail("ben", "", "Ada Park is right.¶Park, Ada wrote:\n> a"), ": Ada Park is right.\n█ wrote:\n> █"},
+		"a former subject":       {mail("ada", "Zebra", "a"), mail("ben", "Lunch (was: Re: Zebra)", "b"), "Lunch (was: Re: █: b"},
 
-		"a footer and a common subject": {
-			mail("ada", "Lunch", "Thanks"+footer),
-			messages{mail("ben", "Lunch", "Thanks"+footer), mail("cy", "Re: Lunch", "Welcome"+footer+"\n> Thanks")},
-			"",
-		},
-		"the sender's next invoice":  {mail("shop", "Invoice", form+"\n5"), messages{mail("shop", "Invoice", form+"\n7")}, ""},
-		"another's attribution line": {mail("ada", "", "a"+wrote("5", "9:04")), messages{mail("ben", "Re: x", "b"+wrote("5", "9:30"))}, ""},
-		"a Japanese greeting":        {mail("ada", "", greeting), messages{mail("ben", "Re: x", greeting)}, ""},
-		"a common Chinese phrase":    {mail("ada", "", "请查收附件中的文件"), messages{mail("ben", "Re: x", "你好，请查收附件中的文件，谢谢")}, ""},
+		"the same words of its own":  {gone: mail("ada", "", form), reply: mail("ben", "", form)},
+		"its own R session":          {gone: mail("ada", "", "> plot(x)"), reply: mail("ben", "", "I tried:\n> plot(x)")},
+		"its own signature":          {gone: mail("ada", "", "a¶-- \nThe Pottery, Elm Road"), reply: mail("ben", "", "b¶> c\n-- \nThe Pottery, Elm Road")},
+		"a list's footer":            {gone: mail("ada", "", "a¶"+footer), reply: mail("ben", "", "b¶> "+strings.ReplaceAll(footer, "\n", "\n> "))},
+		"another's closing":          {gone: mail("ada", "", "a\nThanks,"), reply: mail("ben", "", "b¶> c\n> Thanks,")},
+		"a subject of its own":       {gone: mail("ada", "Zebra", "a"), reply: mail("ben", "Lunch", "b")},
+		"a subject that came before": {gone: mail("ada", "Re: Zebra", "a"), reply: mail("ben", "Re: Zebra", "b")},
 	} {
-		want := cmp.Or(test.want, after(func(*tombstone.Mason) {}, test.later...))
-		if got := after(func(b *tombstone.Mason) { b.Unsay(test.gone) }, test.later...); got != want {
-			t.Errorf("%s:\n got %q\nwant %q", name, got, want)
+		set := tombstone.New()
+		set.Forget(test.gone)
+		test.reply.Claims.Parents = []string{test.gone.MessageID}
+		want := cmp.Or(test.want, shown(test.reply))
+		own := test.reply.OwnText
+		redact(t, set, test.reply)
+		if got := shown(test.reply); got != want || test.reply.OwnText != own {
+			t.Errorf("%s:\n got %q, with the own text %q\nwant %q", name, got, test.reply.OwnText, want)
+		}
+		// A job that is finished after a crash repeats its steps.
+		if redact(t, set, test.reply) {
+			t.Errorf("%s: a second pass leaves %q", name, shown(test.reply))
 		}
 	}
 }
 
-// A job that is finished after a crash repeats its steps.
-func TestRedactingAgainChangesNothing(t *testing.T) {
-	mason := tombstone.NewMason()
-	mason.Unsay(mail("ada", "", "Hello again\n[forgotten]"))
-	mason.Person(nil, []string{"Ada Park"})
-	set, m := tombstone.NewSet(mason.Tombstone(tombstone.NewSet().Key())), mail("ben", "", "b¶> Hello Ada Park again\nb\n> Hello again")
-	if !set.Redact(m) || set.Redact(m) {
-		t.Errorf("the second pass leaves %q", m.Text)
+func TestAForwardMustNameTheSender(t *testing.T) {
+	for from, loses := range map[string]bool{
+		"From: Ada Park <ada@example.com>":          true,
+		"From: Ada Park [mailto:ADA@example.com]":   true,
+		"*Von:* ada at example.com (Ada Park)":      true,
+		"From: Ada Park":                            false,
+		"From: Ada Park <ada@example.org>":          false,
+		"From: cy@example.com\nTo: ada@example.com": false,
+	} {
+		set := tombstone.New()
+		set.Forget(mail("ada", "Invoice", form))
+		forward := mail("ben", "Fwd: Invoice", form+"\n\nBegin forwarded message:\n\n"+from+"\nDate: Monday\n\n"+form)
+		redact(t, set, forward)
+		want := 2
+		if loses {
+			want = 1 // The sender's own copy stays.
+		}
+		if !strings.HasPrefix(forward.OwnText, form) || strings.Count(forward.Text, form) != want || strings.Count(forward.OwnText, form) != want {
+			t.Errorf("%s:\n%s", from, forward.Text)
+		}
 	}
 }
 
-func TestAgedMailLeavesOnlyQuotes(t *testing.T) {
-	old := mail("shop", "Invoice", form+"¶The Shop")
-	got := after(func(b *tombstone.Mason) { b.Unquote(old) }, mail("shop", "Re: Order", form+"¶The Shop"), mail("ben", "Re: Invoice", "Paid.¶> "+form))
-	if want := "Re: Order: " + form + "\nThe Shop | Re: █: Paid.\n> █"; got != want {
+func TestWordsThatAreAnothersAreSpared(t *testing.T) {
+	question := mail("ben", "Kiln", form)
+	gone := mail("ada", "Kiln", "You wrote:\n"+form+"\nzebra")
+	gone.Claims.Parents = []string{question.MessageID}
+	gone.ParentStored = true
+	set := tombstone.New()
+	set.Forget(gone)
+	set.Spare(question)
+
+	reply := mail("cy", "Re: Kiln", "Yes.¶> zebra\n\nBen wrote:\n> "+form)
+	reply.Claims.Parents = []string{gone.MessageID}
+	redact(t, set, reply)
+	if got, want := shown(reply), "Re: Kiln: Yes.\n> █\n\nBen wrote:\n> "+form; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
 
-func TestNames(t *testing.T) {
-	namesake, relay := mail("ben", "", "Ben Roy"), mail("list", "", "ada at example.com")
-	relay.Conversation = "Ada Park"
-	namesake.From.Name, relay.From.Name = "Roy, Ben", "ada@example.com"
-	got := after(func(b *tombstone.Mason) {
-		b.Person([]string{"ada@example.com"}, []string{"Ada Park", "山田太郎", "Ben Roy", "ada@example.com"})
-	}, mail("cy", "", "Park, Ada wrote to Ada. 山田太郎さんは来ます"), namesake, relay)
-	if want := ": █ wrote to Ada. █さんは来ます | : Ben Roy | █: █"; got != want {
-		t.Errorf("got %q, want %q", got, want)
+func TestTheSendersOtherMailIsSpared(t *testing.T) {
+	set := tombstone.New()
+	set.Forget(mail("shop", "Invoice", form+"\n\nIt is for 5 euros"))
+	set.Spare(mail("shop", "Invoice", form+"\n\nIt is for 7 euros"))
+	forward := mail("ben", "Fwd: Invoice", "From: shop@example.com\nDate: Monday\n\n"+form)
+	if redact(t, set, forward) {
+		t.Errorf("a forward of the other invoice reads %q", shown(forward))
+	}
+}
+
+func TestADamagedTombstoneIsAnError(t *testing.T) {
+	if err := json.Unmarshal([]byte(`{"words":"AAAA"}`), &tombstone.Tombstone{}); err == nil {
+		t.Error("half a mark was read")
 	}
 }

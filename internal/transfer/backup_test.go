@@ -19,7 +19,7 @@ func TestBackupOfAWholeStore(t *testing.T) {
 	from.add(offer, secret)
 	_, key := from.newKey("second")
 	from.must(store.Put(t.Context(), from.handle.System(), model.JSONRecord(model.FetchRecord, "item", "due"),
-		model.JSONRecord(model.LeaseRecord, "roster", "mine"), model.JSONRecord(model.LeaseRecord, "claim/1", "mine"), model.JSONRecord("signin", "token", "mine")))
+		model.JSONRecord(model.LeaseRecord, "claim/1", "mine"), model.JSONRecord("signin", "token", "mine")))
 
 	ctx, interrupt := context.WithCancel(t.Context())
 	_, err := (&transfer.Transfer{From: from.handle, Progress: func(int, int) { interrupt() }}).Backup(ctx, path, false)

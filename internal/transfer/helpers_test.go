@@ -94,12 +94,17 @@ func (c spied) Messages(ctx context.Context, q store.Selection) ([]*model.Messag
 }
 
 func (c spied) Update(ctx context.Context, plan store.Plan) error {
-	c.spy.locks++
-	defer func() { c.spy.locks-- }()
+	if c.Name() != c.spy.System().Name() { // A lease is kept there, from another goroutine.
+		c.spy.locks++
+		defer func() { c.spy.locks-- }()
+	}
 	return c.Collection.Update(ctx, func(ctx context.Context, r store.Reader) (*model.Changeset, error) {
 		changes, err := plan(ctx, r)
 		if err != nil || changes == nil || changes.Empty() {
 			return nil, err
+		}
+		if len(changes.Records) > 0 && changes.Records[0].Kind == model.LeaseRecord {
+			return changes, nil
 		}
 		if c.spy.committing != nil {
 			if err := c.spy.committing(); err != nil {
@@ -231,7 +236,12 @@ func (s *site) lose(messages ...connectors.Message) {
 
 func (s *site) forget(what, id string) {
 	s.t.Helper()
-	plan, err := forget.Prepare(s.t.Context(), s.handle, s, admin, forget.Target{Type: what, ID: id})
+	s.forgetTarget(forget.Target{Type: what, ID: id})
+}
+
+func (s *site) forgetTarget(target forget.Target) {
+	s.t.Helper()
+	plan, err := forget.Prepare(s.t.Context(), s.handle, s, admin, target)
 	s.must(err)
 	_, err = plan.Run(s.t.Context())
 	s.must(err)

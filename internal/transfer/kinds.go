@@ -36,7 +36,7 @@ var classes = map[model.RecordKind]class{
 	model.PartRecord: system, model.RunRecord: system, model.FetchRecord: system,
 
 	model.AuditRecord: particular, model.ReadsRecord: particular, model.KeyRecord: particular, model.CursorRecord: particular,
-	model.SightingRecord: particular, model.TombstoneRecord: particular, model.LinkRecord: particular, model.MemoryRecord: particular,
+	model.SightingRecord: particular, model.TombstoneRecord: particular, model.Format1TombstoneRecord: particular, model.LinkRecord: particular, model.MemoryRecord: particular,
 }
 
 func (c class) kinds() []model.RecordKind {

@@ -164,7 +164,7 @@ func (m *mirror) copyLog(ctx context.Context) error {
 // that is under way is finished first, so the copy has none of its words and no job.
 func (m *mirror) settle(ctx context.Context) error {
 	for settled := false; !settled; {
-		if _, err := forget.Finish(ctx, m.source, m.from); err != nil {
+		if err := forget.Await(ctx, m.source, m.from); err != nil {
 			return err
 		}
 		before, err := m.now(ctx)

@@ -56,15 +56,17 @@ func (m *mirror) putCursors(ctx context.Context, theirs values) error {
 	})
 }
 
-// copyTombstones removes none.
 func (m *mirror) copyTombstones(ctx context.Context) error {
-	theirs, err := store.Scan[*tombstone.Tombstone](ctx, m.from, model.TombstoneRecord, "")
+	if err := m.copyKinds(ctx, model.TombstoneRecord); err != nil {
+		return err
+	}
+	theirs, err := store.Scan[*tombstone.Format1](ctx, m.from, model.Format1TombstoneRecord, "")
 	if err != nil {
 		return err
 	}
 	return m.to.Update(ctx, func(ctx context.Context, r store.Reader) (*model.Changeset, error) {
 		changes := &model.Changeset{}
-		return changes, tombstone.Plan(ctx, r, changes, theirs...)
+		return changes, tombstone.SaveFormat1(ctx, r, changes, theirs)
 	})
 }
 

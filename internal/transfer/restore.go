@@ -12,7 +12,6 @@ import (
 	"github.com/skein/skein/internal/memory"
 	"github.com/skein/skein/internal/model"
 	"github.com/skein/skein/internal/store"
-	"github.com/skein/skein/internal/tombstone"
 )
 
 // Restore gives the target what only the source, a backup, has. What the target has stays as it
@@ -54,11 +53,10 @@ type restoration struct {
 	transfer *Transfer
 	run      string
 
-	// history and since are what the target has forgotten and the backup has not, by its log
-	// and by its tombstones. later keeps since current.
+	// history is what the target has forgotten and the backup has not, by its log.
 	history *forget.History
-	since   *tombstone.Set
-	later   *tombstone.Mirror
+	// moreTombstones says that the target had some that the backup lacks when the restore began.
+	moreTombstones bool
 	// awaited holds the sources of the backup's memories, and whether a rehearsal has let each in.
 	awaited map[model.ID]bool
 }
@@ -83,11 +81,10 @@ func (r *restoration) restore(ctx context.Context) error {
 
 // finishJobs leaves no half-done forgetting in the target, or in a backup that is a plain copy of a store.
 func (r *restoration) finishJobs(ctx context.Context) error {
-	if _, err := forget.Finish(ctx, r.transfer.From, r.from); err != nil || r.to.rehearsal {
+	if err := forget.Await(ctx, r.transfer.From, r.from); err != nil || r.to.rehearsal {
 		return err
 	}
-	_, err := forget.Finish(ctx, r.transfer.To, r.to.Collection)
-	return err
+	return forget.Await(ctx, r.transfer.To, r.to.Collection)
 }
 
 // adoptForgettings has the target forget what the backup has. A store that has been synced
@@ -98,26 +95,13 @@ func (r *restoration) adoptForgettings(ctx context.Context) error {
 		return err
 	}
 	r.history = past.Sequel()
-	stones, err := store.Scan[*tombstone.Tombstone](ctx, r.from, model.TombstoneRecord, "")
+	theirs, err := r.compareTombstones(ctx)
 	if err != nil {
 		return err
 	}
-	known := map[string]bool{}
-	for _, t := range stones {
-		known[t.RecordKey()] = true
-	}
-	r.later = &tombstone.Mirror{Kind: model.TombstoneRecord, Digest: func(byKey map[string]*tombstone.Tombstone) *tombstone.Set {
-		byKey = maps.Clone(byKey)
-		maps.DeleteFunc(byKey, func(key string, _ *tombstone.Tombstone) bool { return known[key] })
-		return tombstone.Gather(byKey)
-	}}
-	ours, err := valuesOf(ctx, r.to, store.RecordQuery{Kind: model.TombstoneRecord, Keys: slices.Collect(maps.Keys(known))})
-	if err != nil {
-		return err
-	}
-	stones = slices.DeleteFunc(stones, func(t *tombstone.Tombstone) bool { return ours[t.RecordKey()] != nil })
+	theirs.Memories = slices.Collect(maps.Keys(past.Memories))
 	operator := memory.Agent{Writer: audit.Local, Admin: true, Vault: true}
-	plan, err := forget.Adopt(ctx, r.transfer.To, r.to.Collection, operator, stones, slices.Collect(maps.Keys(past.Memories)))
+	plan, err := forget.Adopt(ctx, r.transfer.To, r.to.Collection, operator, theirs)
 	if plan == nil {
 		return err
 	}
@@ -132,15 +116,12 @@ func (r *restoration) adoptForgettings(ctx context.Context) error {
 }
 
 // catchUp learns what the target has forgotten by now.
-func (r *restoration) catchUp(ctx context.Context, ours store.Reader) (err error) {
-	if r.since, err = r.later.Load(ctx, ours); err != nil {
-		return err
-	}
+func (r *restoration) catchUp(ctx context.Context, ours store.Reader) error {
 	return r.history.Read(ctx, ours)
 }
 
 // forgotSince reports whether the target has forgotten anything that the backup has not.
-func (r *restoration) forgotSince() bool { return !r.since.Empty() || !r.history.Empty() }
+func (r *restoration) forgotSince() bool { return r.moreTombstones || !r.history.Empty() }
 
 // update commits a plan that knows all that has been forgotten, with its audit entry.
 func (r *restoration) update(ctx context.Context, plan store.Plan) error {

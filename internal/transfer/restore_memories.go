@@ -70,15 +70,13 @@ func (r *restoration) forgetAmong(ctx context.Context, ours store.Reader, memori
 		return err
 	}
 	for _, m := range incoming {
-		if m.Observed.Before(r.history.Collection) || r.history.Memories[m.ID] || m.Subject != "" && r.since.Names(m.Subject) {
+		if m.Observed.Before(r.history.Collection) || r.history.Memories[m.ID] {
 			gone = append(gone, m.ID)
 		}
 	}
 	changed, err := memory.Rewrite(memories, func(edit *memory.Edit) {
 		edit.SetHeld(held)
-		if edit.Forget(gone); !r.since.Empty() {
-			edit.Redact(r.since.RedactMemory)
-		}
+		edit.Forget(gone)
 	})
 	for key, value := range changed {
 		switch {

@@ -8,7 +8,6 @@ import (
 
 	"github.com/skein/skein/internal/drafts"
 	"github.com/skein/skein/internal/model"
-	"github.com/skein/skein/internal/pace"
 	"github.com/skein/skein/internal/store"
 )
 
@@ -165,16 +164,20 @@ func (r *restoration) withoutForgotten(ctx context.Context, ours store.Reader, m
 	if err != nil {
 		return nil, err
 	}
+	forgotten, err := r.openTombstones(ctx, ours, messages)
+	if err != nil {
+		return nil, err
+	}
 	messages = slices.DeleteFunc(slices.Clone(messages), func(m *model.Message) bool {
 		sightings := slices.Clone(m.Sightings)
 		if len(sightings) == 0 {
 			sightings = []model.Sighting{{Source: string(lastSource[m.ID.String()])}}
 		}
-		return m.Editable && deleted[model.DeletionKey(m.Kind, m.MessageID)] != nil || !r.since.Empty() && r.since.Buries(m) ||
+		return m.Editable && deleted[model.DeletionKey(m.Kind, m.MessageID)] != nil || forgotten.keepOut(m) ||
 			len(slices.DeleteFunc(sightings, r.history.Covers)) == 0
 	})
-	if !r.since.Empty() {
-		pace.Each(ctx, len(messages), func(i int) { r.since.Redact(messages[i]) })
+	if r.forgotSince() {
+		_, err = forgotten.ours.Redact(ctx, messages)
 	}
-	return messages, nil
+	return messages, err
 }

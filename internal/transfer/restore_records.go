@@ -72,17 +72,27 @@ func (r *restoration) restoreLinks(ctx context.Context) error {
 			if err != nil {
 				return nil, err
 			}
-			var links []people.Link
+			var (
+				links   []people.Link
+				handles []string
+			)
 			for _, record := range page {
 				var l people.Link
 				if err := json.Unmarshal(record.Value, &l); err != nil {
 					return nil, err
 				}
-				forgotten := slices.ContainsFunc(l.Ends[:], func(e people.End) bool { return r.since.Names(e.Handle) })
-				if stored[record.Key] == nil && !forgotten && r.history.Collection.IsZero() {
+				if stored[record.Key] == nil && r.history.Collection.IsZero() {
 					links = append(links, l)
+					handles = append(handles, l.Ends[0].Handle, l.Ends[1].Handle)
 				}
 			}
+			forgotten, err := r.openTombstones(ctx, ours, nil, handles...)
+			if err != nil {
+				return nil, err
+			}
+			links = slices.DeleteFunc(links, func(l people.Link) bool {
+				return forgotten.haveSender(l.Ends[0].Handle) || forgotten.haveSender(l.Ends[1].Handle)
+			})
 			changes := &model.Changeset{}
 			return changes, people.PlanLinks(ctx, ours, r.ns, links, changes)
 		})

@@ -6,6 +6,7 @@ import (
 
 	"github.com/skein/skein/connectors"
 	"github.com/skein/skein/internal/audit"
+	"github.com/skein/skein/internal/forget"
 	"github.com/skein/skein/internal/keys"
 	"github.com/skein/skein/internal/memory"
 	"github.com/skein/skein/internal/model"
@@ -100,9 +101,19 @@ func TestRestoreKeepsWhatWasForgottenSince(t *testing.T) {
 			[]string{"Quillfeather", "keep that to myself", "A merger"},
 		},
 		"person": {
-			func(s *site) { s.lose(gossip); s.forget("person", "cyd@example.com") },
-			[]string{"keep that to myself"},
-			[]string{"Quillfeather", "cyd@", "cyd Tester", "harbour", "likes tea"},
+			func(s *site) {
+				s.forgetTarget(forget.Target{Type: "person", ID: "cyd@example.com", Redact: []string{forget.All}})
+				s.lose(gossip)
+			},
+			[]string{"keep that to myself", "likes tea"},
+			[]string{"Quillfeather", "cyd@", "cyd Tester", "harbour"},
+		},
+		"person with their mentions": {
+			func(s *site) {
+				s.forgetTarget(forget.Target{Type: "person", ID: "cyd@example.com", Include: []string{forget.All}})
+			},
+			[]string{"walnut"},
+			[]string{"Quillfeather", "cyd@", "cyd Tester", "harbour", "likes tea", "keep that to myself"},
 		},
 		"source": {
 			func(s *site) { s.lose(secret, gossip); s.forget("source", "work") },

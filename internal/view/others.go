@@ -24,7 +24,7 @@ type otherLine struct {
 }
 
 func exportOthers(ctx context.Context, c store.Reader, lines *json.Encoder) error {
-	for _, kind := range []model.RecordKind{model.TombstoneRecord, model.DeletedRecord, model.LinkRecord} {
+	for _, kind := range []model.RecordKind{model.TombstoneRecord, model.Format1TombstoneRecord, model.DeletedRecord, model.LinkRecord} {
 		for record, err := range store.EachRecord(ctx, c, kind, "") {
 			if err != nil {
 				return err
@@ -41,9 +41,11 @@ func exportOthers(ctx context.Context, c store.Reader, lines *json.Encoder) erro
 
 // Others are what an export holds besides messages.
 type Others struct {
-	Deletions  []string
-	Links      []people.Link
-	Tombstones []*tombstone.Tombstone
+	Deletions []string
+	Links     []people.Link
+	// Tombstones are by the keys of their records.
+	Tombstones        map[string]*tombstone.Tombstone
+	Format1Tombstones []*tombstone.Format1
 }
 
 var recordKey = regexp.MustCompile(`^[!-~]{1,200}$`)
@@ -55,8 +57,9 @@ func RestoreOther(o *Others, raw []byte) error {
 		return err
 	}
 	var (
-		link  people.Link
-		stone tombstone.Tombstone
+		link    people.Link
+		stone   tombstone.Tombstone
+		format1 tombstone.Format1
 	)
 	switch {
 	case !recordKey.MatchString(line.Key):
@@ -66,8 +69,14 @@ func RestoreOther(o *Others, raw []byte) error {
 	case line.Type == model.LinkRecord && json.Unmarshal(line.Value, &link) == nil:
 		o.Links = append(o.Links, link)
 		return nil
-	case line.Type == model.TombstoneRecord && json.Unmarshal(line.Value, &stone) == nil && stone.Valid():
-		o.Tombstones = append(o.Tombstones, &stone)
+	case line.Type == model.TombstoneRecord && json.Unmarshal(line.Value, &stone) == nil:
+		if o.Tombstones == nil {
+			o.Tombstones = map[string]*tombstone.Tombstone{}
+		}
+		o.Tombstones[line.Key] = &stone
+		return nil
+	case line.Type == model.Format1TombstoneRecord && json.Unmarshal(line.Value, &format1) == nil && format1.Valid():
+		o.Format1Tombstones = append(o.Format1Tombstones, &format1)
 		return nil
 	}
 	return fmt.Errorf("the export line of type %q is damaged or unknown; export again, or upgrade skein", line.Type)

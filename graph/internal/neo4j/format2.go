@@ -12,7 +12,7 @@ import (
 
 // backfills hold the work besides indexes, by the format whose step they finish.
 // Each is run for every collection.
-var backfills = map[int]func(*collection, context.Context) error{2: (*collection).rankNames}
+var backfills = map[int]func(*collection, context.Context) error{2: (*collection).fillFormat2}
 
 // backfillBatch bounds the messages or people in one transaction of a backfill.
 const backfillBatch = 1000
@@ -38,6 +38,26 @@ func (b *backend) backfill(ctx context.Context, reaches int) error {
 		}
 	}
 	return nil
+}
+
+func (c *collection) fillFormat2(ctx context.Context) error {
+	if err := c.rankNames(ctx); err != nil {
+		return err
+	}
+	return c.renameThreads(ctx)
+}
+
+// renameThreads follows [model.SubjectOf]. Format 1 named a thread after its earliest message,
+// even if that was a reply.
+func (c *collection) renameThreads(ctx context.Context) error {
+	_, err := c.writeLocked(ctx, scan("t", "SkeinThread")+`AND t.message_count > 1
+		WITH t, COLLECT {
+			MATCH (m:SkeinMessage)-[:IN_THREAD]->(t)
+			WHERE m.kind = 'email' AND m.subject <> '' AND NOT EXISTS { (m)-[:REPLY_TO]->(:SkeinMessage|SkeinPlaceholder) }
+			RETURN m.subject ORDER BY m.date IS NOT NULL, m.date, m.message_id LIMIT 1
+		}[0] AS subject
+		WHERE subject <> t.subject SET t.subject = subject`, fields{})
+	return err
 }
 
 // rankNames names everyone from their messages. Format 1 kept the first name that it met.

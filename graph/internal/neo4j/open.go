@@ -74,6 +74,8 @@ func (b *backend) Collections(ctx context.Context) ([]string, error) {
 // Scrub does nothing: the files are the server's.
 func (b *backend) Scrub(context.Context) error { return nil }
 
+func (b *backend) CheckScrubRoom(context.Context) error { return nil }
+
 func (b *backend) Close() error { return b.driver.Close(context.Background()) }
 
 func connect(ctx context.Context, o Options) (*backend, error) {

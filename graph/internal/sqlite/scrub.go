@@ -29,6 +29,9 @@ func (b *backend) scrub(ctx context.Context, patience time.Duration) (err error)
 			err = fmt.Errorf("scrub %s: %w", b.path, err)
 		}
 	}()
+	if err := b.CheckScrubRoom(ctx); err != nil {
+		return err
+	}
 	db, err := connect(b.path, "PRAGMA synchronous = FULL")
 	if err != nil {
 		return err

@@ -1,0 +1,88 @@
+package main
+
+import (
+	"cmp"
+	"strconv"
+	"strings"
+
+	"github.com/skein/skein/internal/access"
+	"github.com/skein/skein/internal/forget"
+	"github.com/skein/skein/internal/memory"
+)
+
+func (a *app) printReports(reports []forget.Report, approval string) error {
+	return a.print(access.Reports{Reports: reports, Approval: approval}, func(p *printer) {
+		p.reports(reports)
+		if approval != "" {
+			p.linef("\nTo do exactly this, repeat the command with --approval %s in place of --dry-run.", approval)
+		}
+	})
+}
+
+// reports prints the counts last, where they stay in view after a long list.
+func (p *printer) reports(reports []forget.Report) {
+	for _, r := range reports {
+		p.items("Would change in "+r.Collection, r.Changes)
+		p.items("Also mentions in "+r.Collection, r.Mentions)
+		if len(r.Senders) > 0 {
+			var rows [][]string
+			for _, s := range r.Senders {
+				rows = append(rows, []string{"  " + person(s.Address), strconv.Itoa(s.Messages)})
+			}
+			p.table([]string{"Removes mail from", "MESSAGES"}, rows)
+			p.linef("")
+		}
+		p.counts(r)
+		if n := len(r.Mentions); n > 0 {
+			p.linef("\n%s left as listed. --include removes them, and --redact takes out the words that were found; each takes ids or \"all\".", count(n, "mention"))
+		}
+	}
+}
+
+func (p *printer) items(title string, items []forget.Item) {
+	if len(items) == 0 {
+		return
+	}
+	p.linef("%s", bold(title))
+	for _, item := range items {
+		what := strings.TrimSpace(item.Change + " " + item.Type)
+		if item.Type == memory.FromMemory {
+			p.linef("  %s  %s", what, faint(item.ID.String()))
+		} else {
+			p.linef("  %s  %s  %s  %s  %s", what, day(item.Date), person(item.From), cmp.Or(item.Subject, noSubject), faint(item.ID.String()))
+		}
+		if item.Type == memory.FromMemory || len(item.Words) == 0 {
+			p.block("      ", item.Opening)
+		}
+		for _, words := range item.Words {
+			p.linef("      %s %s", faint(words.In+":"), words.Text)
+		}
+	}
+	p.linef("")
+}
+
+func (p *printer) counts(r forget.Report) {
+	heads := []string{r.Action + " in " + r.Collection, "PREDICTED"}
+	effects := []forget.Effect{r.Predicted}
+	if r.Observed != nil {
+		heads = append(heads, "OBSERVED")
+		effects = append(effects, *r.Observed)
+	}
+	var rows [][]string
+	for i, count := range r.Predicted.Counts() {
+		row := []string{"  " + count.Name}
+		total := 0
+		for _, e := range effects {
+			n := e.Counts()[i].N
+			row = append(row, strconv.Itoa(n))
+			total += n
+		}
+		if total > 0 {
+			rows = append(rows, row)
+		}
+	}
+	if len(rows) == 0 {
+		rows = [][]string{{"  no change"}}
+	}
+	p.table(heads, rows)
+}

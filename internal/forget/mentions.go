@@ -1,0 +1,130 @@
+package forget
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/skein/skein/internal/drafts"
+	"github.com/skein/skein/internal/memory"
+	"github.com/skein/skein/internal/model"
+	"github.com/skein/skein/internal/pace"
+	"github.com/skein/skein/internal/tombstone"
+)
+
+// noteMentions lists those of some redacted messages that stay, and still resemble or name what goes.
+func (p *Plan) noteMentions(ctx context.Context, all []*drafts.Draft) {
+	if p.search.Empty() {
+		return
+	}
+	found := make([][]tombstone.Passage, len(all))
+	pace.Each(ctx, len(all), func(i int) { found[i] = p.search.InMessage(&all[i].Message) })
+	for i, d := range all {
+		// An answer may hold their details in words that no search knows.
+		answers := p.sentByPerson[d.Parent]
+		delete(p.mentions, d.ID)
+		if !d.Dropped() && p.chosen[d.ID] == nil && (answers || len(found[i]) > 0) {
+			p.mentions[d.ID] = messageItem(&d.Message, "", found[i])
+		}
+	}
+}
+
+// redactMemories redacts the memories that were chosen for it, and lists the others that the
+// search finds. It returns what the first have lost.
+func (p *Plan) redactMemories(edit *memory.Edit) map[model.ID][]tombstone.Passage {
+	lost := map[model.ID][]tombstone.Passage{}
+	if p.search.Empty() {
+		return lost
+	}
+	for _, id := range edit.IDs() {
+		var found []tombstone.Passage
+		edit.Redact(p.agent, id, func(text string) string {
+			without, passages := p.search.InMemory(text)
+			found = append(found, passages...)
+			if p.chosen[id] == nil {
+				return text
+			}
+			return without
+		})
+		delete(p.mentions, id)
+		switch {
+		case len(found) == 0:
+		case p.chosen[id] != nil:
+			lost[id] = found
+		default:
+			p.mentions[id] = memoryItem(id, edit.Text(p.agent, id), "", found)
+		}
+	}
+	return lost
+}
+
+// applyChoices marks the mentions that a target includes or redacts.
+func (f *forgetting) applyChoices(ctx context.Context, t Target) error {
+	var families []model.ID
+	for id, item := range f.mentions {
+		switch {
+		case t.choiceFor(item) == "":
+			continue
+		case item.Type == memory.FromMessage:
+			families = append(families, item.family)
+		case t.choiceFor(item) == removed:
+			f.memoryIDs = append(f.memoryIDs, id)
+		}
+		f.chosen[id] = item
+	}
+	for batch := range slices.Chunk(families, batchMessages) {
+		set := drafts.New(f.collection, model.NamespaceOf(f.Collection), true)
+		if err := set.Load(ctx, batch); err != nil {
+			return err
+		}
+		for _, d := range set.All() {
+			switch item := f.chosen[d.ID]; {
+			case item == nil:
+			case t.choiceFor(item) == removed:
+				f.forget(&d.Message)
+			default:
+				f.Redacts = true
+				f.tombstones.ForgetMentions(&d.Message, f.search)
+			}
+		}
+	}
+	return nil
+}
+
+// choiceFor returns what is to become of a mention, or "". An id wins over [All].
+func (t Target) choiceFor(mention *Item) string {
+	switch {
+	case slices.ContainsFunc(t.Include, mention.isNamed):
+		return removed
+	case slices.ContainsFunc(t.Redact, mention.isNamed):
+		return redacted
+	case slices.Contains(t.Include, All):
+		return removed
+	case slices.Contains(t.Redact, All):
+		return redacted
+	}
+	return ""
+}
+
+// isNamed takes no Message-ID, which a stranger's mail may share.
+func (item *Item) isNamed(id string) bool { return strings.EqualFold(id, item.ID.String()) }
+
+// checkChoices refuses a choice that the plans have not carried out.
+func (t Target) checkChoices(plans ...*Plan) error {
+	chosen := map[string]bool{All: true}
+	for _, p := range plans {
+		for id := range p.chosen {
+			chosen[id.String()] = true
+		}
+	}
+	for _, id := range slices.Concat(t.Include, t.Redact) {
+		if slices.Contains(t.Include, id) && slices.Contains(t.Redact, id) {
+			return UsageError(fmt.Sprintf("%q is both included and redacted; choose one", id))
+		}
+		if !chosen[strings.ToLower(id)] {
+			return UsageError(fmt.Sprintf("%q is not among the mentions; use an id that a dry run lists there, or %q", id, All))
+		}
+	}
+	return nil
+}

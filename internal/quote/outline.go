@@ -1,0 +1,154 @@
+package quote
+
+import (
+	"slices"
+	"strings"
+)
+
+// A Kind says whose a line is.
+type Kind uint8
+
+// The kinds of line.
+const (
+	// Written lines are the sender's own, signature included.
+	Written Kind = iota
+	// Quoted lines are the text of an earlier mail, quoted or forwarded.
+	Quoted
+	// Author lines say who wrote an earlier mail: "On Monday, Ada wrote:", or its From field.
+	Author
+	// Header lines are the other fields of an earlier mail, such as To and Subject.
+	Header
+)
+
+// An Outline gives the kind of each line of a text.
+type Outline []Kind
+
+// Line returns the kind of the line with an index from 0.
+func (o Outline) Line(index int) Kind { return o[min(index, len(o)-1)] }
+
+// WithoutForward returns a result of [Strip] without the mail that it forwards.
+func WithoutForward(ownText string) string {
+	lines := split(ownText)
+	markQuoted(lines)
+	for i := range lines {
+		if startsEarlierMail(lines[i:]) {
+			return join(lines[:i])
+		}
+	}
+	return ownText
+}
+
+// OutlineOf tells the sender's lines in text from those of earlier mail. The lines of
+// written are the sender's where they first stand, whatever they look like.
+func OutlineOf(text, written string) Outline {
+	lines := split(text)
+	markQuoted(lines)
+	outline := make(Outline, len(lines))
+	unmarked := false // whether earlier mail without quote marks has begun
+	for i, l := range lines {
+		unmarked = unmarked || startsEarlierMail(lines[i:]) || introducesUnmarkedQuote(lines[i:])
+		if unmarked || l.quoted {
+			outline[i] = Quoted
+		}
+	}
+	markIntroductions(withoutMarks(lines), outline)
+
+	left := countLines(written)
+	for i, l := range lines {
+		if left[l.text] > 0 {
+			left[l.text]--
+			outline[i] = Written
+		}
+	}
+	return outline
+}
+
+// Signature returns the sender's lines that [Strip] leaves out, without the footers and
+// notices that a program added.
+func Signature(text, ownText string) string {
+	lines := split(text)
+	outline := OutlineOf(text, WithoutForward(ownText))
+	for i := range lines {
+		lines[i].dropped = outline[i] != Written
+	}
+	dropBoilerplate(lines)
+	dropFooters(lines)
+	own := countLines(ownText)
+	for i, l := range lines {
+		lines[i].dropped = l.dropped || own[l.text] > 0
+	}
+	return join(lines)
+}
+
+// IsCourtesy reports whether a line is only a greeting or a closing, which anyone might write.
+func IsCourtesy(text string) bool {
+	return isClosing(text) || slices.Contains(greetings, strings.ToLower(strings.TrimRight(text, ",.! ")))
+}
+
+func startsEarlierMail(lines []line) bool {
+	first := lines[0]
+	return !first.blank() && !first.quoted && (isForwardMark(first.text) || historyHeader(lines) > 0)
+}
+
+func introducesUnmarkedQuote(lines []line) bool {
+	n := attribution(lines)
+	return n > 0 && !quoteFollows(skipBlank(lines[n:]))
+}
+
+// markIntroductions finds the attributions and header fields, at any depth of quoting.
+func markIntroductions(bare []line, outline Outline) {
+	for i, l := range bare {
+		end := i + 1
+		for j := end - attributionAtEnd(bare[:end]); j < end; j++ {
+			outline[j] = Author
+		}
+		if outline[i] != Quoted || l.blank() {
+			continue
+		}
+		hasAddress := strings.Contains(l.text, "@")
+		switch f := fieldOf(l.text); {
+		case f == from, hasAddress && (isForwardMark(l.text) || notesHeader(bare[i:]) > 0):
+			outline[i] = Author
+		case f != 0:
+			outline[i] = Header
+		case hasAddress && i > 0 && outline[i-1] == Header: // a long list of recipients goes on
+			outline[i] = Header
+		}
+	}
+}
+
+// attributionAtEnd counts the lines of an attribution with which lines ends.
+func attributionAtEnd(lines []line) int {
+	const maxWrapped, maxLength = 3, 400
+	if !hasAnySuffix(lines[len(lines)-1].text, []string{":", "：", " wrote"}) {
+		return 0
+	}
+	for n := min(len(lines), maxWrapped); n > 0; n-- {
+		block := lines[len(lines)-n:]
+		if slices.ContainsFunc(block, line.blank) || size(block) > maxLength || n > 1 && !opensAttribution(block) {
+			continue
+		}
+		if likely, _ := readAttribution(flatten(block)); likely {
+			return n
+		}
+	}
+	return 0
+}
+
+// withoutMarks returns the lines as they were before anyone quoted them.
+func withoutMarks(lines []line) []line {
+	bare := make([]line, len(lines))
+	for i, l := range lines {
+		text := strings.TrimLeft(l.text, ">| \t")
+		bare[i] = line{raw: text, text: text}
+	}
+	return bare
+}
+
+func countLines(text string) map[string]int {
+	counts := map[string]int{}
+	for l := range strings.Lines(text) {
+		counts[strings.TrimSpace(l)]++
+	}
+	return counts
+}

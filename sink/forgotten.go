@@ -1,0 +1,71 @@
+package sink
+
+import (
+	"context"
+
+	"github.com/skein/skein/internal/drafts"
+	"github.com/skein/skein/internal/model"
+	"github.com/skein/skein/internal/store"
+	"github.com/skein/skein/internal/tombstone"
+)
+
+// All of this runs under the write lock, so that no copy slips past a forgetting.
+
+func (c *commit) openTombstones(ctx context.Context, r store.Reader) (*tombstone.Set, error) {
+	if len(c.news.Copies) == 0 {
+		return tombstone.New(), nil
+	}
+	return tombstone.Open(ctx, c.store, c.Stream.Collection, r)
+}
+
+// withoutForgotten returns the copies that no tombstone keeps out.
+func (c *commit) withoutForgotten(ctx context.Context, forgotten *tombstone.Set, set *drafts.Set) ([]drafts.Copy, error) {
+	if forgotten.Empty() {
+		return c.news.Copies, nil
+	}
+	messages := make([]*model.Message, len(c.news.Copies))
+	for i, m := range c.news.Copies {
+		messages[i] = m.Message
+	}
+	if err := forgotten.LoadFor(ctx, messages); err != nil {
+		return nil, err
+	}
+	var admitted []drafts.Copy
+	for _, m := range c.news.Copies {
+		switch refusal := forgotten.KeepsOut(m.Message); {
+		case refusal == tombstone.NotRefused || set.Knows(m):
+			admitted = append(admitted, m)
+		case refusal == tombstone.ForgottenSender && !set.HasID(m):
+			// A backfill may bring more of a forgotten person's mail, and replies that quote it.
+			unseen := *m.Message
+			unseen.ID = c.ns.Message(m.Kind, m.MessageID)
+			forgotten.ForgetUnseen(&unseen)
+		}
+	}
+	return admitted, nil
+}
+
+// redact takes the forgotten words out of the admitted copies that point at them.
+func redact(ctx context.Context, forgotten *tombstone.Set, set *drafts.Set, copies []drafts.Copy) error {
+	if forgotten.Empty() {
+		return nil
+	}
+	if forgotten.HasFormat1() {
+		for _, m := range copies {
+			set.Unredact(m)
+		}
+	}
+	_, err := set.Redact(ctx, forgotten, set.WithNewText())
+	return err
+}
+
+// planTombstones saves those that the batch has added, and those that an export has brought.
+func (c *commit) planTombstones(ctx context.Context, r store.Reader, forgotten *tombstone.Set, changes *model.Changeset) error {
+	for key, t := range c.restored.Tombstones {
+		forgotten.Add(key, t)
+	}
+	if err := forgotten.Save(ctx, r, changes); err != nil {
+		return err
+	}
+	return tombstone.SaveFormat1(ctx, r, changes, c.restored.Format1Tombstones)
+}
