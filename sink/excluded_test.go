@@ -52,8 +52,8 @@ func (f folder) readers() map[string]connectors.Connector {
 	return map[string]connectors.Connector{"import": f.importer(), "watch": files.Watch(files.Options{}, f.path)}
 }
 
-func mailFile(id, text string) string {
-	return "From: ada@example.com\nMessage-ID: <" + id + ">\n\n" + text + "\n"
+func mailFile(id string) string {
+	return "From: ada@example.com\nMessage-ID: <" + id + ">\n\n" + invoice + "\n"
 }
 
 func storedIDs(c graphtest.Collection) (ids []string) {
@@ -71,7 +71,7 @@ func TestMailThatMovesThroughJunk(t *testing.T) {
 		f.must(os.Mkdir(f.at(".Work/new"), 0o700))
 		for name, reader := range f.readers() {
 			c := s.NewCollection(t)
-			f.write(inWork, mailFile("a", invoice))
+			f.write(inWork, mailFile("a"))
 			equal(t, name+": at first", f.syncTo(c, reader), sink.Summary{New: 1})
 
 			f.move(inWork, inJunk)
@@ -87,8 +87,8 @@ func TestMailThatMovesThroughJunk(t *testing.T) {
 func TestTrashIsADeletion(t *testing.T) {
 	graphtest.EachStore(t, func(t *testing.T, s graphtest.Store) {
 		c, f := s.NewCollection(t), newFolder(t)
-		f.write("cur/1709629200.M1.host:2,S", mailFile("flagged", invoice))
-		f.write("cur/1709629200.M2.host:2,S", mailFile("moved", invoice))
+		f.write("cur/1709629200.M1.host:2,S", mailFile("flagged"))
+		f.write("cur/1709629200.M2.host:2,S", mailFile("moved"))
 		f.syncTo(c, f.importer())
 		f.move("cur/1709629200.M1.host:2,S", "cur/1709629200.M1.host:2,ST")
 		f.move("cur/1709629200.M2.host:2,S", ".Trash/cur/1709629200.M2.host:2,S")
@@ -105,10 +105,10 @@ func TestTrashIsADeletion(t *testing.T) {
 func TestJunkUnderAnothersIDRemovesNothing(t *testing.T) {
 	graphtest.EachStore(t, func(t *testing.T, s graphtest.Store) {
 		c, f := s.NewCollection(t), newFolder(t)
-		f.write("cur/1709629200.M1.host:2,S", mailFile("a", invoice))
+		f.write("cur/1709629200.M1.host:2,S", mailFile("a"))
 		f.syncTo(c, f.importer())
 		f.must(os.Remove(f.at("cur/1709629200.M1.host:2,S")))
-		f.write(".Junk/cur/1709629200.M2.host:2,S", "X-Spam-Flag: YES\n"+mailFile("a", invoice))
+		f.write(".Junk/cur/1709629200.M2.host:2,S", "X-Spam-Flag: YES\n"+mailFile("a"))
 		equal(t, "left out", f.syncTo(c, f.importer()).LeftOut, 1)
 		equal(t, "stored", storedIDs(c), []string{"a"})
 	})
@@ -117,8 +117,8 @@ func TestJunkUnderAnothersIDRemovesNothing(t *testing.T) {
 func TestDraftsThatWereAskedForStay(t *testing.T) {
 	graphtest.EachStore(t, func(t *testing.T, s graphtest.Store) {
 		c, f := s.NewCollection(t), newFolder(t)
-		f.write(".Drafts/cur/1709629200.M1.host:2,DS", mailFile("draft", invoice))
-		f.write("cur/1709629200.M2.host:2,ST", mailFile("deleted", invoice))
+		f.write(".Drafts/cur/1709629200.M1.host:2,DS", mailFile("draft"))
+		f.write("cur/1709629200.M2.host:2,ST", mailFile("deleted"))
 		f.syncTo(c, &files.Connector{Paths: []string{f.path}, Options: files.Options{Include: []string{"drafts", "trash"}}})
 		equal(t, "summary", f.syncTo(c, f.importer()), sink.Summary{LeftOut: 2})
 		equal(t, "stored", storedIDs(c), []string{"deleted", "draft"})
@@ -136,11 +136,11 @@ func TestDraftsThatTheFirstReaderStoredGo(t *testing.T) {
 			m.Sighting = connectors.Sighting{Place: filepath.Join(f.path, place), ProviderID: providerID}
 			c.Add(m)
 		}
-		draft, kept := mailFile("draft", invoice), mailFile("kept", invoice)
+		draft, kept := mailFile("draft"), mailFile("kept")
 		f.write(".Drafts/cur/1709629200.M1.host:2,S", draft)
 		store(draft, ".Drafts", "1709629200.M1.host")
 
-		trash := "X-Gmail-Labels: Trash\n" + mailFile("trash", invoice)
+		trash := "X-Gmail-Labels: Trash\n" + mailFile("trash")
 		expunged := "X-Mozilla-Status: 0009\n" + kept
 		f.write("all.mbox", envelope+trash+"\n"+envelope+expunged+"\n"+envelope+kept+"\n")
 		store(trash, "all.mbox", "")

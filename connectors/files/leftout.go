@@ -122,7 +122,7 @@ var (
 
 // headerFlags returns the Maildir letters for the marks that mail programs put in a header.
 func headerFlags(raw []byte) string {
-	var flags string
+	var flags []byte
 	for line := range bytes.Lines(raw) {
 		if sniff.IsEmptyLine(line) {
 			break
@@ -131,13 +131,13 @@ func headerFlags(raw []byte) string {
 			continue
 		}
 		if deletedField.Match(line) {
-			flags += "T"
+			flags = append(flags, 'T')
 		}
 		if draftField.Match(line) {
-			flags += "D"
+			flags = append(flags, 'D')
 		}
 	}
-	return flags
+	return string(flags)
 }
 
 // exclude counts a mail that is left out, and says once for each folder how to get it.
@@ -169,5 +169,5 @@ func (p *plan) putLeftOutLast() {
 			first = append(first, s)
 		}
 	}
-	p.streams = append(first, last...)
+	p.streams = slices.Concat(first, last)
 }

@@ -20,6 +20,7 @@ const (
 // Roles lists them.
 var Roles = []Role{Drafts, Junk, Trash}
 
+//nolint:misspell // The names are in many languages.
 var usualNames = map[Role]string{
 	Drafts: `draft, drafts, entwurf, entwürfe, brouillon, brouillons, borrador, borradores, bozza, bozze, rascunho, rascunhos,
 		concepten, utkast, kladder, luonnokset, koncepty, wersje robocze, kopie robocze, piszkozatok, taslaklar, черновики, чернетки,
