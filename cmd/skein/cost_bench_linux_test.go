@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"math/rand/v2"
+	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -121,7 +122,8 @@ func benchCostlyWebhooks(b *testing.B, s *site, mails [][]byte) {
 	var senders sync.WaitGroup
 	for _, mail := range mails {
 		senders.Go(func() {
-			for p.post("hook", mail) == 503 { // It is sent again at once.
+			for again := true; again; {
+				again = p.post("hook", mail) == http.StatusServiceUnavailable
 			}
 		})
 	}
