@@ -80,9 +80,17 @@ func Signature(text, ownText string) string {
 	return join(lines)
 }
 
-// IsCourtesy reports whether a line is only a greeting or a closing, which anyone might write.
-func IsCourtesy(text string) bool {
-	return isClosing(text) || slices.Contains(greetings, strings.ToLower(strings.TrimRight(text, ",.! ")))
+// IsStock reports whether a line is one that any mail might have: a greeting, a closing, or
+// the mark above an earlier mail.
+func IsStock(text string) bool {
+	isGreeting := slices.Contains(greetings, strings.ToLower(strings.TrimRight(text, ",.! ")))
+	return isGreeting || isClosing(text) || isForwardMark(text) || isHistoryMark(text)
+}
+
+// IsFooter reports whether a line reads like one of a list's footer.
+func IsFooter(text string) bool {
+	text = strings.ToLower(text)
+	return hasLink(text) && containsAny(text, footerPhrases)
 }
 
 func startsEarlierMail(lines []line) bool {

@@ -51,7 +51,7 @@ func (s *Set) addWords(m *model.Message, hashes []hash) {
 		return
 	}
 	key := messageKey(m.Kind, m.MessageID)
-	s.Add(key, &Tombstone{Words: marksOf(hashes)})
+	s.Add(key, &Tombstone{Words: marksOf(append(hashes, authorHash(m.From.Address)))})
 	s.publish(m)
 	if m.Kind == model.Email && m.From.Address != "" {
 		s.Add(senderKey(m.From.Address), &Tombstone{Leads: []string{key}})

@@ -36,6 +36,9 @@ func hashOf(parts ...string) hash {
 
 func handleHash(handle string) hash { return hashOf("person", handle) }
 
+// authorHash stands for the address of a forgotten mail's sender, in the line above a quote.
+func authorHash(address string) hash { return hashOf("author", address) }
+
 func (h hash) with(w word) hash { return (h ^ h>>29 ^ w.hash) * 0x9e3779b97f4a7c15 }
 
 func (t *text) hash(as hash, from, to int) hash {
@@ -60,7 +63,7 @@ func (t *text) runs(step int) (hashes []hash) {
 // shortLines returns the hashes of the lines that may hold no run that is kept.
 func (t *text) shortLines() (hashes []hash) {
 	for _, l := range t.lines {
-		if l.to-l.from < runWords+stride-1 && !quote.IsCourtesy(l.text) {
+		if l.to-l.from < runWords+stride-1 && !quote.IsStock(l.text) {
 			hashes = append(hashes, t.hash(asLine, l.from, l.to))
 		}
 	}

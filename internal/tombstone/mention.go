@@ -4,7 +4,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/skein/skein/internal/analysis"
 	"github.com/skein/skein/internal/model"
+	"github.com/skein/skein/internal/quote"
 )
 
 const (
@@ -155,14 +157,29 @@ func strikeMentions(source string, has func(hash) bool, nameWords int) *text {
 	t.struck = t.findPhrases(has, nameWords)
 	inRun := t.findRuns(has)
 	for from, to := range stretches(inRun) {
-		if t.length(from, to) >= leastPastedWords {
+		if t.tellingLength(from, to) >= leastPastedWords {
 			fill(t.struck[from:to])
 		}
 	}
 	for _, l := range t.lines {
-		if !slices.Contains(inRun[l.from:l.to], false) && t.length(l.from, l.to) >= leastPastedWords/2 {
+		if !slices.Contains(inRun[l.from:l.to], false) && t.tellingLength(l.from, l.to) >= leastPastedWords/2 {
 			fill(t.struck[l.from:l.to])
 		}
 	}
 	return t
+}
+
+// tellingLength returns how many words of a spaced script those from index from up to to are
+// worth. Links and the footers of lists do not count, since all kinds of mail share them.
+func (t *text) tellingLength(from, to int) int {
+	weight := 0
+	for line := range strings.Lines(t.source[t.words[from].at:t.words[to-1].end]) {
+		if quote.IsFooter(line) {
+			continue
+		}
+		for _, w := range parse(analysis.WithoutURLs(line)).words {
+			weight += w.weight
+		}
+	}
+	return weight / wordWeight
 }

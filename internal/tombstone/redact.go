@@ -10,7 +10,6 @@ import (
 	"github.com/skein/skein/internal/analysis"
 	"github.com/skein/skein/internal/model"
 	"github.com/skein/skein/internal/pace"
-	"github.com/skein/skein/internal/quote"
 )
 
 // A Passage is some words of a message or a memory, and where they stand.
@@ -36,7 +35,7 @@ func (s *Set) Redact(ctx context.Context, messages []*model.Message) ([][]Passag
 	pace.Each(ctx, len(messages), func(i int) {
 		e := &editor{Message: messages[i]}
 		if len(pointed[i]) > 0 {
-			e.redactQuotes(words[i], maxPhraseWords)
+			e.redactQuotes(quoteFinder{has: words[i]})
 			e.redactSubject(words[i])
 		}
 		if mentions := s.get(mentionKey(e.Message)).Mentions; len(mentions) > 0 {
@@ -50,10 +49,10 @@ func (s *Set) Redact(ctx context.Context, messages []*model.Message) ([][]Passag
 	return lost, nil
 }
 
-// quotesAny reports whether m quotes some words. A name alone does not count.
+// quotesAny reports whether m quotes some words.
 func quotesAny(m *model.Message, has func(hash) bool) bool {
 	e := &editor{Message: new(*m)}
-	e.redactQuotes(has, 0)
+	e.redactQuotes(quoteFinder{has: has, strict: true})
 	return len(e.lost) > 0
 }
 
@@ -105,60 +104,17 @@ func (e *editor) editFiles(gone func(model.Attachment) bool, strike func(source 
 }
 
 // redactQuotes edits only the earlier mail in the message, never what its sender wrote.
-// It looks for names of up to nameWords.
-func (e *editor) redactQuotes(has func(hash) bool, nameWords int) {
+func (e *editor) redactQuotes(f quoteFinder) {
 	written := writtenBy(e.Message)
 	// A reply that attaches the same file may have had it first. A forward passes it on.
 	isForward := e.Kind == model.Email && written != e.OwnText
-	e.editText(func(source string) *text { return strikeQuotes(source, written, has, nameWords) })
+	e.editText(func(source string) *text { return f.strike(source, written) })
 	e.editFiles(
 		func(a model.Attachment) bool {
-			isMail := strings.HasPrefix(a.Type, "message/") && hasTopic(strings.TrimSuffix(a.Name, path.Ext(a.Name)), has)
-			return isMail || isForward && has(fileHash(a))
+			isMail := strings.HasPrefix(a.Type, "message/") && hasTopic(strings.TrimSuffix(a.Name, path.Ext(a.Name)), f.has)
+			return isMail || isForward && f.has(fileHash(a))
 		},
-		func(source string) *text { return strikeQuotes(source, "", has, nameWords) })
-}
-
-func strikeQuotes(source, written string, has func(hash) bool, nameWords int) *text {
-	t := parse(source)
-	outline := quote.OutlineOf(source, written)
-	inRun := t.findRuns(has)
-	isName := t.findPhrases(has, nameWords)
-	for _, l := range t.lines {
-		struck := t.struck[l.from:l.to]
-		kind := outline.Line(l.index)
-		_, value, _ := strings.Cut(strings.Replace(l.text, "：", ":", 1), ":")
-		switch {
-		case kind == quote.Written:
-		case has(t.hash(asLine, l.from, l.to)):
-			fill(struck)
-		case kind == quote.Header && hasTopic(strings.Trim(value, "* "), has):
-			fill(struck[1:]) // The field's name stays.
-		default:
-			for i := range struck {
-				struck[i] = inRun[l.from+i] || kind != quote.Quoted && isName[l.from+i]
-			}
-			if kind == quote.Quoted {
-				widen(struck)
-			}
-		}
-	}
-	return t
-}
-
-// widen strikes the few words between a run and the ends of its line, which runs that are
-// kept at a stride may miss.
-func widen(struck []bool) {
-	first := slices.Index(struck, true)
-	if first < 0 {
-		return
-	}
-	if first < stride {
-		fill(struck[:first])
-	}
-	if tail := struck[max(first, len(struck)-stride):]; slices.Contains(tail, true) {
-		fill(tail)
-	}
+		func(source string) *text { return f.strike(source, "") })
 }
 
 var formerSubject = regexp.MustCompile(`(?i)[(\[]was:?\s`)

@@ -115,15 +115,6 @@ func isSpaced(r rune) bool {
 	return weightOf(r) == wordWeight && (unicode.IsLetter(r) || unicode.IsNumber(r) || unicode.IsMark(r))
 }
 
-// length returns how many words of a spaced script those from index from up to to are worth.
-func (t *text) length(from, to int) int {
-	weight := 0
-	for _, w := range t.words[from:to] {
-		weight += w.weight
-	}
-	return weight / wordWeight
-}
-
 func fill(flags []bool) {
 	for i := range flags {
 		flags[i] = true

@@ -43,21 +43,24 @@ func TestWhatAReplyLoses(t *testing.T) {
 		gone, reply *model.Message
 		want        string // empty if it loses nothing
 	}{
-		"a short quote":          {mail("ada", "", "zebra"), mail("ben", "", "No.¶> zebra"), ": No.\n> █"},
-		"a wrapped quote":        {mail("ada", "", form), mail("ben", "", "No.¶> "+strings.Replace(form, " and ", "\n> and ", 1)), ": No.\n> █"},
-		"a part of a line":       {mail("ada", "", form), mail("ben", "", "No.¶> "+form[13:]), ": No.\n> █"},
-		"behind initials":        {mail("ada", "", "zebra"), mail("ben", "", "No.¶  AP> zebra"), ": No.\n  AP> █"},
-		"a Chinese quote":        {mail("ada", "", "我的病名是斑马综合症"), mail("ben", "", "保重¶> 她说我的病名是斑马综合症所以不能来"), ": 保重\n> █所以不能来"},
-		"Outlook's history":      {mail("ada", "Zebra", "stripes"), mail("ben", "RE: Zebra", "No."+outlook+"stripes"), "RE: █: No.\nFrom: █\nSent: Monday\nTo: Ben Roy\nSubject: █"},
-		"the quoted signature":   {mail("ada", "", "a¶-- \nCall 555 0100"), mail("ben", "", "No.¶> a\n> -- \n> Call 555 0100"), ": No.\n> █"},
-		"a name without address": {mail("ada", "", "a"), mail("ben", "", "Ada Park is right.¶Park, Ada wrote:\n> a"), ": Ada Park is right.\n█ wrote:\n> █"},
-		"a former subject":       {mail("ada", "Zebra", "a"), mail("ben", "Lunch (was: Re: Zebra)", "b"), "Lunch (was: Re: █: b"},
+		"a short quote":               {mail("ada", "", "zebra"), mail("ben", "", "No.¶> zebra"), ": No.\n> █"},
+		"a wrapped quote":             {mail("ada", "", form), mail("ben", "", "No.¶> "+strings.Replace(form, " and ", "\n> and ", 1)), ": No.\n> █"},
+		"a part of a line":            {mail("ada", "", form), mail("ben", "", "No.¶> "+form[13:]), ": No.\n> █"},
+		"behind initials":             {mail("ada", "", "zebra"), mail("ben", "", "No.¶  AP> zebra"), ": No.\n  AP> █"},
+		"a Chinese quote":             {mail("ada", "", "我的病名是斑马综合症"), mail("ben", "", "保重¶> 她说我的病名是斑马综合症所以不能来"), ": 保重\n> █所以不能来"},
+		"Outlook's history":           {mail("ada", "Zebra", "stripes"), mail("ben", "RE: Zebra", "No."+outlook+"stripes"), "RE: █: No.\nFrom: █\nSent: Monday\nTo: Ben Roy\nSubject: █"},
+		"the quoted signature":        {mail("ada", "", "a¶-- \nCall 555 0100"), mail("ben", "", "No.¶> a\n> -- \n> Call 555 0100"), ": No.\n> █"},
+		"a name without address":      {mail("ada", "", "a"), mail("ben", "", "Ada Park is right.¶Park, Ada wrote:\n> a"), ": Ada Park is right.\n█ wrote:\n> █"},
+		"a short mail above a footer": {mail("ada", "", "zebra"), mail("ben", "", "No."+outlook+"zebra\n"+footer), ": No.\nFrom: █\nSent: Monday\nTo: Ben Roy\nSubject: Zebra\n\n█\n" + footer},
+		"a former subject":            {mail("ada", "Zebra", "a"), mail("ben", "Lunch (was: Re: Zebra)", "b"), "Lunch (was: Re: █: b"},
 
 		"the same words of its own":  {gone: mail("ada", "", form), reply: mail("ben", "", form)},
 		"its own R session":          {gone: mail("ada", "", "> plot(x)"), reply: mail("ben", "", "I tried:\n> plot(x)")},
 		"its own signature":          {gone: mail("ada", "", "a¶-- \nThe Pottery, Elm Road"), reply: mail("ben", "", "b¶> c\n-- \nThe Pottery, Elm Road")},
 		"a list's footer":            {gone: mail("ada", "", "a¶"+footer), reply: mail("ben", "", "b¶> "+strings.ReplaceAll(footer, "\n", "\n> "))},
 		"another's closing":          {gone: mail("ada", "", "a\nThanks,"), reply: mail("ben", "", "b¶> c\n> Thanks,")},
+		"another's short line":       {gone: mail("ada", "", "Ben,\nzebra"), reply: mail("cy", "", "b¶Dee wrote:\n> Ben,\n> The van is booked.")},
+		"the mark of a forward":      {gone: mail("ada", "", "----- Original Message -----"), reply: mail("ben", "", "b¶----- Original Message -----")},
 		"a subject of its own":       {gone: mail("ada", "Zebra", "a"), reply: mail("ben", "Lunch", "b")},
 		"a subject that came before": {gone: mail("ada", "Re: Zebra", "a"), reply: mail("ben", "Re: Zebra", "b")},
 	} {
@@ -100,6 +103,16 @@ func TestAForwardMustNameTheSender(t *testing.T) {
 	}
 }
 
+func TestQuotingTheSendersOtherMailIsNotEnough(t *testing.T) {
+	set := tombstone.New()
+	set.Forget(mail("ada", "Invoice", "Hi Ben,\n"+form))
+	m := mail("ben", "Re: Van", "Yes.¶Ada Park <ada@example.com> wrote:\n> Hi Ben,\n> Is the van booked for the fair on Monday?\n"+
+		"> Cy <cy@example.com> wrote:\n>> "+form)
+	if redact(t, set, m) {
+		t.Errorf("it reads %q", shown(m))
+	}
+}
+
 func TestWordsThatAreAnothersAreSpared(t *testing.T) {
 	question := mail("ben", "Kiln", form)
 	gone := mail("ada", "Kiln", "You wrote:\n"+form+"\nzebra")
@@ -124,6 +137,29 @@ func TestTheSendersOtherMailIsSpared(t *testing.T) {
 	forward := mail("ben", "Fwd: Invoice", "From: shop@example.com\nDate: Monday\n\n"+form)
 	if redact(t, set, forward) {
 		t.Errorf("a forward of the other invoice reads %q", shown(forward))
+	}
+}
+
+func TestWhatCountsAsAMention(t *testing.T) {
+	const link = "https://kb.example.com/getting/started/with/the/kiln/and/its/many/settings"
+	search := tombstone.NewSearch()
+	search.AddMessage(mail("ada", "", form+"\n"+link+"\n"+footer))
+	search.AddName("Ada Park via Potters")
+	search.AddName("山田太郎")
+	search.AddHandle("ada@example.com")
+	for text, want := range map[string]bool{
+		"Look: " + form:               true,
+		"Ask Park, Ada.":              true,
+		"Write to ada at example.com": true,
+		"山田太郎さんは来ます":                  true,
+		"Ada is a language.":          false,
+		"It can be downloaded from the billing page, I think.": false,
+		link:   false,
+		footer: false,
+	} {
+		if got := search.InMessage(mail("ben", "", text)); len(got) > 0 != want {
+			t.Errorf("in %q it finds %q", text, got)
+		}
 	}
 }
 

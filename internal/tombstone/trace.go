@@ -57,16 +57,20 @@ func isPublic(m *model.Message) bool { return m.List != "" || len(m.Everyone()) 
 // Archives write " at " for the @ of an address.
 var addressPattern = regexp.MustCompile(`[\pL\pN][\pL\pN._%+'=-]*(?:@| at )[\pL\pN-]+(?:\.[\pL\pN-]+)+`)
 
+func addressesIn(line string) (addresses []string) {
+	for _, address := range addressPattern.FindAllString(line, maxAuthors) {
+		addresses = append(addresses, strings.ToLower(strings.Replace(address, " at ", "@", 1)))
+	}
+	return addresses
+}
+
 // quotedAuthors returns the addresses that m gives as the authors of mail that it quotes,
 // forwards or attaches.
 func quotedAuthors(m *model.Message) (addresses []string) {
 	collect := func(text string, outline quote.Outline) {
 		for i, line := range strings.Split(text, "\n") {
-			if outline.Line(i) != quote.Author {
-				continue
-			}
-			for _, address := range addressPattern.FindAllString(line, maxAuthors-len(addresses)) {
-				addresses = append(addresses, strings.ToLower(strings.Replace(address, " at ", "@", 1)))
+			if outline.Line(i) == quote.Author && len(addresses) < maxAuthors {
+				addresses = append(addresses, addressesIn(line)...)
 			}
 		}
 	}
