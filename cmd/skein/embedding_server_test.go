@@ -74,11 +74,17 @@ func TestSearchAnswersByWordsWhenTheEmbeddingServerFails(t *testing.T) {
 		s.wantIn(s.run(0, "search", "rent", "--json"), `"words_only":true`, "The rent is 1200.", "Rent is paid monthly.")
 		s.wantIn(s.run(0, "recall", "rent", "--json"), "Rent is paid monthly.", `"pending_embeddings":1`)
 
+		s.wantIn(s.run(0, "search", "rent"), "Searched by words only: embedding server", "HTTP 503")
+		s.run(0, "remember", "The deposit is 2400.")
+
 		key := s.adminKey()
 		p := s.serve("--no-embed")
 		_, answer := p.ask("GET /v1/search?q=rent&collection="+s.c.Name(), key, "")
 		s.wantIn(answer, `"words_only":true`, "The rent is 1200.")
-		if strings.Contains(answer, "127.0.0.1") {
+		_, toAgent := p.ask("POST /mcp", key, fmt.Sprintf(
+			`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"search","arguments":{"query":"rent","collection":%q}}}`, s.c.Name()))
+		s.wantIn(toAgent, `"words_only":true`, "The rent is 1200.")
+		if strings.Contains(answer+toAgent, "127.0.0.1") {
 			t.Errorf("the answer names the server: %s", answer)
 		}
 	})
@@ -103,8 +109,15 @@ func TestARefusedTextDoesNotStopTheBacklog(t *testing.T) {
 		s.wantIn(s.run(0, "search", "cellar"), "Rat poison")
 		s.run(0, "check")
 
+		server.down.Store(true)
+		s.run(0, "remember", "Keep poison from the cat.")
+		s.run(0, "remember", "The cat is black.")
+		server.down.Store(false)
+		s.wantIn(s.run(0, "embed"), "1 chunk embedded")
+		s.wantIn(s.run(0, "recall", "cat", "--json"), `"pending_embeddings":1`)
+
 		server.lenient.Store(true)
-		s.wantIn(s.run(0, "embed", "--reset"), "3 chunks embedded")
+		s.wantIn(s.run(0, "embed", "--reset"), "4 chunks embedded")
 		s.wantIn(s.run(0, "stats", "--json"), `"rejects":0`)
 	})
 }

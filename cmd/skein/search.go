@@ -95,6 +95,9 @@ func (a *app) search(ctx context.Context, searcher *recall.Searcher, q recall.Qu
 	if err != nil {
 		return err
 	}
+	if answer.WordsOnly {
+		notef("Searched by words only: %s", oneLine(answer.ModelFault.Error()))
+	}
 	if !a.json && len(out.Memories) == 0 {
 		a.explain(ctx, answer)
 	}

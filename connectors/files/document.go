@@ -85,6 +85,7 @@ func (in *input) readDocument(raw []byte) (connectors.Message, error) {
 		m.ID += fmt.Sprintf("#%.12x", sha256.Sum256(raw))
 	}
 	if err != nil {
+		m.Notes = []string{err.Error()}
 		return m, remark{fmt.Errorf("imported in part: %w", err)}
 	}
 	return m, nil

@@ -116,7 +116,7 @@ func (s *Session) BriefSearch(ctx context.Context, r BriefRequest, q recall.Quer
 	p := byOffset(leastPassageBytes, offset, len(drafts))
 	drafts = first(rest, r.limit()+max(0, len(memories)-offset))
 	p.Capped = len(found.Results) == maxDepth
-	return s.answer(ctx, "search", r, views, &brief.Answer{Weak: found.Weak, PendingEmbeddings: found.PendingEmbeddings}, drafts, p)
+	return s.answer(ctx, "search", r, views, &brief.Answer{Weak: found.Weak, WordsOnly: found.WordsOnly, PendingEmbeddings: found.PendingEmbeddings}, drafts, p)
 }
 
 // BriefMessage returns a whole message, quotes included, a page of its text at a time.

@@ -93,7 +93,7 @@ func (s *Session) Context(ctx context.Context, r BriefRequest, topic Topic) (*br
 	if err != nil {
 		return nil, err
 	}
-	return s.answer(ctx, "context", r, views, &brief.Answer{Weak: found.Weak, PendingEmbeddings: found.PendingEmbeddings}, rest, byOffset(leastContextBytes, offset, len(g.drafts)))
+	return s.answer(ctx, "context", r, views, &brief.Answer{Weak: found.Weak, WordsOnly: found.WordsOnly, PendingEmbeddings: found.PendingEmbeddings}, rest, byOffset(leastContextBytes, offset, len(g.drafts)))
 }
 
 // A gathering lists a context's items, each message once.

@@ -83,7 +83,7 @@ func Beside(q recall.Query, answer *recall.Answer, find func(memory.Query) (*mem
 	if question == "" {
 		return nil, nil
 	}
-	found, err := find(memory.Query{Text: question, Keyword: q.Mode == recall.Keyword, Vector: answer.Vector})
+	found, err := find(memory.Query{Text: question, Keyword: q.Mode == recall.Keyword || answer.WordsOnly, Vector: answer.Vector})
 	if err != nil {
 		return nil, err
 	}

@@ -19,6 +19,7 @@ type Answer struct {
 	Withheld   int         `json:"withheld,omitempty" jsonschema:"Matching memories that are out of date"`
 	Weak       bool        `json:"weak,omitempty" jsonschema:"No message matches well; there may be no answer"`
 	Notice     string      `json:"notice,omitempty" jsonschema:"Why there is no answer"`
+	WordsOnly  bool        `json:"words_only,omitempty" jsonschema:"Search by meaning is down; other words may find more"`
 	// PendingEmbeddings counts the chunks that could be found by their words only.
 	PendingEmbeddings int `json:"pending_embeddings,omitempty" jsonschema:"Passages not yet searchable by meaning"`
 }

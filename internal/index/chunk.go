@@ -49,13 +49,15 @@ func Chunks(m *model.Message, opening, live bool) []model.Chunk {
 // Files returns the texts of m's attachments, with their chunks. Those depend on
 // nothing of m's, since other messages share them.
 func Files(ns model.Namespace, m *model.Message, live bool) (files []model.File) {
+	earlier := 0 // chunks in the files before this one
 	for _, digest := range slices.Sorted(maps.Keys(m.Attached)) {
 		f := model.File{ID: ns.File(digest), Digest: digest, Text: m.Attached[digest]}
 		f.Chunks = cutChunks(f.ID, "", f.Text, maxChunks)
 		for i := range f.Chunks {
-			// A long file that has just arrived must not hold up the mail behind it.
-			f.Chunks[i].Priority = priority(m, i == 0, false, live && i < maxMailChunks)
+			// Long or many files that have just arrived must not hold up the mail behind them.
+			f.Chunks[i].Priority = priority(m, i == 0, false, live && earlier+i < maxMailChunks)
 		}
+		earlier += len(f.Chunks)
 		files = append(files, f)
 	}
 	return files

@@ -2,10 +2,12 @@ package memory
 
 import (
 	"context"
+	"errors"
 	"math"
 	"slices"
 
 	"github.com/skein/skein/internal/dot"
+	"github.com/skein/skein/internal/embedder"
 	"github.com/skein/skein/internal/model"
 	"github.com/skein/skein/internal/store"
 )
@@ -49,15 +51,30 @@ func (s *Shelf) embed(ctx context.Context, records ...*record) ([]vector, error)
 		texts[i] = r.searchable()
 	}
 	all, err := e.Embed(ctx, texts)
+	var refused map[int]string
+	if refusal, ok := errors.AsType[*embedder.RefusedError](err); ok {
+		refused = refusal.Causes
+	} else if err != nil {
+		return nil, err
+	}
+	// A memory that the server refuses gets no vector, and recall counts it as pending.
 	vectors := make([]vector, len(all))
 	for i, values := range all {
-		vectors[i] = newVector(e.Model(), values)
+		if refused[i] == "" {
+			vectors[i] = newVector(e.Model(), values)
+		}
 	}
-	return vectors, err
+	return vectors, nil
 }
 
 // vectorOf returns no vector if the model is not available. CatchUp makes it later.
 func (s *Shelf) vectorOf(ctx context.Context, r *record) vector {
+	// Opening the model may download it, which must not be cut short.
+	if _, err := s.embedder(ctx); err != nil {
+		return vector{}
+	}
+	ctx, cancel := context.WithTimeout(ctx, embedder.Patience)
+	defer cancel()
 	made, err := s.embed(ctx, r)
 	if err != nil {
 		return vector{}
@@ -96,7 +113,11 @@ func (s *Shelf) CatchUp(ctx context.Context) (done int, _ error) {
 		if err != nil {
 			return done, err
 		}
-		done += len(batch)
+		for _, v := range vectors {
+			if v.Model != "" {
+				done++
+			}
+		}
 	}
 	return done, nil
 }
@@ -110,7 +131,7 @@ func (s *Shelf) putVectors(ctx context.Context, records []*record, vectors []vec
 		}
 		e, changes := newEdit(b), &model.Changeset{}
 		for i, was := range records {
-			if now := b.byID[was.ID]; now != nil && now.searchable() == was.searchable() {
+			if now := b.byID[was.ID]; now != nil && now.searchable() == was.searchable() && vectors[i].Model != "" {
 				e.touch(now).Vector = vectors[i]
 			}
 		}
