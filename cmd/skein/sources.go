@@ -92,7 +92,7 @@ func (a *app) connect(s *daemon.Source, settings *config.Source) (err error) {
 func (a *app) watch(s *config.Source) connectors.Connector {
 	log := a.logger()
 	return files.Watch(files.Options{
-		DateOrder: s.DateOrder, Zone: s.Zone, Channels: s.Channels, ExcludeChannels: s.ExcludeChannels,
+		Include: s.Include, DateOrder: s.DateOrder, Zone: s.Zone, Channels: s.Channels, ExcludeChannels: s.ExcludeChannels,
 		Private: s.PrivateChannels, Direct: s.DirectMessages,
 		Note: func(line string) { log.Warn(line, "source", s.Name) },
 	}, s.Paths...)

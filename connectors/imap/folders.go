@@ -12,6 +12,7 @@ import (
 	"github.com/emersion/go-imap/v2"
 
 	"github.com/skein/skein/connectors"
+	usual "github.com/skein/skein/connectors/internal/folders"
 )
 
 const inbox = "INBOX"
@@ -28,12 +29,8 @@ type folder struct {
 
 // sideRoles are left out unless they are asked for. Their usual names count only
 // where the server gives no folder the role.
-var sideRoles = map[imap.MailboxAttr]*regexp.Regexp{
-	imap.MailboxAttrJunk: regexp.MustCompile(
-		`(?i)^(junk([ -]e-?mail| mail)?|spam|bulk( mail)?|courrier indésirable|correo no deseado|posta indesiderata|lixo eletrônico|ongewenste e-mail|спам|垃圾邮件|迷惑メール)$`),
-	imap.MailboxAttrTrash: regexp.MustCompile(
-		`(?i)^(trash|bin|deleted( items| messages)?|papierkorb|gelöschte (elemente|objekte)|corbeille|éléments supprimés|papelera|elementos eliminados|cestino|posta eliminata|lixeira|itens excluídos|verwijderde items|корзина|удаленные|已删除(邮件)?|ゴミ箱|削除済みアイテム)$`),
-	imap.MailboxAttrDrafts: regexp.MustCompile(`(?i)^(drafts?|entwürfe|brouillons|borradores|bozze|rascunhos|concepten|черновики|草稿箱?|下書き)$`),
+var sideRoles = map[imap.MailboxAttr]usual.Role{
+	imap.MailboxAttrJunk: usual.Junk, imap.MailboxAttrTrash: usual.Trash, imap.MailboxAttrDrafts: usual.Drafts,
 }
 
 var roles = []imap.MailboxAttr{
@@ -41,7 +38,7 @@ var roles = []imap.MailboxAttr{
 	imap.MailboxAttrAll, imap.MailboxAttrSent, imap.MailboxAttrArchive,
 }
 
-func (f folder) isSide() bool { return sideRoles[f.role] != nil || f.role == roleSyncIssues }
+func (f folder) isSide() bool { return sideRoles[f.role] != "" || f.role == roleSyncIssues }
 
 // mustBeNamed reports whether the folder is read only when the options name it without a wildcard.
 // Off Gmail, the folder of all mail may hold Junk, Trash and Drafts too, as on Proton Bridge.
@@ -102,11 +99,11 @@ func newFolder(entry *imap.ListData, gmail bool) folder {
 }
 
 func assignSideRoles(folders []folder) {
-	for role, usualName := range sideRoles {
+	for role, byName := range sideRoles {
 		marked := slices.ContainsFunc(folders, func(f folder) bool { return f.role == role })
 		var roots []string
 		for _, f := range folders {
-			if f.role == role || !marked && usualName.MatchString(strings.TrimPrefix(f.path, inbox+"/")) {
+			if f.role == role || !marked && usual.RoleOf(strings.TrimPrefix(f.path, inbox+"/")) == byName {
 				roots = append(roots, f.path+"/")
 			}
 		}

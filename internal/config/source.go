@@ -61,6 +61,7 @@ type Source struct {
 	WebhookSecretFile string `toml:"webhook_secret_file" for:"agentmail slack webhook"`
 
 	Paths     []string `toml:"paths" for:"files"`
+	Include   []string `toml:"include" for:"files"`
 	DateOrder string   `toml:"date_order" for:"files"`
 	ZoneText  string   `toml:"timezone" for:"files"`
 }

@@ -54,6 +54,18 @@ func TestFutureMailLeadsNoListOfThreads(t *testing.T) {
 	})
 }
 
+func TestFutureMailLeadsNoSearchWithoutWords(t *testing.T) {
+	graphtest.EachStore(t, func(t *testing.T, s graphtest.Store) {
+		var got []string
+		for _, result := range withFutureMail(t, s).ask("kind:email", recall.Keyword, recall.ByThread).Results {
+			got = append(got, result.Hits[0].MessageID)
+		}
+		if !slices.Equal(got, latestThreads) {
+			t.Errorf("the threads are %q, want %q", got, latestThreads)
+		}
+	})
+}
+
 func TestFutureMailLeadsNoPersonsThreads(t *testing.T) {
 	graphtest.EachStore(t, func(t *testing.T, s graphtest.Store) {
 		census, err := people.TakeCensus(t.Context(), withFutureMail(t, s))

@@ -185,7 +185,7 @@ func (s *Searcher) embed(ctx context.Context, q Query, question string, have mod
 // newest returns the latest messages that pass the filter, enough for q's results.
 func (s *Searcher) newest(ctx context.Context, q Query, filter store.Filter) (found []*scored, _ error) {
 	threads := map[model.ID]bool{}
-	for page, err := range store.Pages(ctx, s.collection, store.Page{Filter: filter, NewestFirst: true, Limit: 4 * q.Limit}) {
+	for page, err := range store.NewHorizon().Latest(ctx, s.collection, store.Page{Filter: filter, Limit: 4 * q.Limit}) {
 		if err != nil {
 			return nil, err
 		}
