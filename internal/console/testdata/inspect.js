@@ -8,7 +8,7 @@
     .forEach((e) => note("markup that is not the console's", e));
   if (/[\u202a-\u202e\u2066-\u2069]/.test(document.documentElement.textContent)) faults.add("a bidi control");
   if (all("main").length !== 1 || all("h1").length !== 1 || document.title.startsWith("·")) faults.add("not one main, h1 and title");
-  all("input, select").filter((e) => !e.labels.length && !e.ariaLabel && !e.ariaLabelledByElements?.length).forEach((e) => note("no label", e));
+  all("input:not([type=hidden]), select").filter((e) => !e.labels.length && !e.ariaLabel && !e.ariaLabelledByElements?.length).forEach((e) => note("no label", e));
   all("a, button, summary").filter((e) => !e.textContent.trim()).forEach((e) => note("no name", e));
   all("a[href^='#']").filter((e) => !document.getElementById(e.getAttribute("href").slice(1))).forEach((e) => note("no target", e));
 
