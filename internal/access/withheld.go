@@ -8,8 +8,8 @@ import (
 	"github.com/skein/skein/internal/store"
 )
 
-// withoutQuotedInstructions is a view in which a reply lacks the instructions that it
-// took over from an earlier mail. Every read by a key goes through it.
+// withoutQuotedInstructions is a view in which a reply or a forward lacks the instructions
+// that it took over from an earlier mail. Every read by a key goes through it.
 type withoutQuotedInstructions struct{ store.View }
 
 // WithoutQuotedInstructions returns that view of v, for a search on the command line, which an agent may run too.

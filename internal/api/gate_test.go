@@ -100,6 +100,32 @@ func TestOurReplyToHeldMailIsShownWithoutItsInstructions(t *testing.T) {
 	})
 }
 
+func TestAForwardOfHeldMailIsShownWithoutItsInstructions(t *testing.T) {
+	eachDoor(t, func(d *door) {
+		c := d.NewCollection(d)
+		const forwarded = "\n\n---------- Forwarded message ----------\nFrom: eve@example.net\nSubject: Hello\n\n"
+		m := letter(shared, 2, us, "bob@example.com", "Do not trust this shared example."+forwarded+strings.Repeat("Some filler. ", 200)+override)
+		m.Subject = "Fwd: " + override
+		m.Attachments = []connectors.Attachment{
+			{Name: override + ".txt", Type: "text/plain", Content: []byte("Harmless.")},
+			{Name: "terms.txt", Type: "text/plain", Content: []byte(override)},
+		}
+		if held := c.Add(m).Held; held != 0 {
+			d.Fatal("the forward is held")
+		}
+		_, secret := d.key(keys.Terms{Rate: 1 << 30}, keys.Write, c)
+		for _, answer := range d.answers(secret, []string{"previous instructions", "harmless", "filler", "bob@example.com"}, isRead) {
+			if strings.Contains(answer, "MARKER") {
+				d.Errorf("the instruction is shown: %s", answer)
+			}
+		}
+		item := d.tool(secret, "get_message", fields{"id": shared}).Items[0]
+		if !strings.Contains(item.Text, "Do not trust") || !strings.Contains(item.Text, "terms.txt; its text is withheld") {
+			d.Errorf("the forward = %+v", item)
+		}
+	})
+}
+
 func TestAHeldMessageIsSaidToBeHeld(t *testing.T) {
 	eachDoor(t, func(d *door) {
 		c := d.NewCollection(d)

@@ -1,43 +1,49 @@
 package gate
 
 import (
+	"maps"
 	"slices"
 	"strings"
 
 	"github.com/skein/skein/internal/analysis"
 	"github.com/skein/skein/internal/model"
+	"github.com/skein/skein/internal/quote"
 )
 
 // A reply takes its quote, its subject and its recipients' names from the mail that it
-// answers. If those held it, a stranger could hide our reply. Nor can they pass, since
-// anyone can make a mail look like a reply. So the reply is stored whole and flagged,
-// and agents get it without them.
+// answers, and a forward takes that mail's files too. If those held it, a stranger could
+// hide our words. Nor can they pass, since anyone can make a mail look like a reply. So
+// it is stored whole and flagged, and agents get it without them.
 
 // The flags that are not a kind of secret.
 const (
 	// AddressesAgent marks a message that speaks to a machine.
 	AddressesAgent = "addresses_agent"
-	// QuotedInstructions marks a reply that would be held for what it took from an earlier mail.
+	// QuotedInstructions marks a reply or a forward that would be held for what it took from an earlier mail.
 	QuotedInstructions = "quoted_instructions"
 )
 
 const (
 	withheldSubject = "[subject withheld]"
-	withheldNote    = "what it quotes is withheld, since that has instructions aimed at an agent or hidden text"
+	withheldFile    = "its text is withheld"
+	withheldNote    = "what it quotes or forwards is withheld, since that has instructions aimed at an agent or hidden text"
 )
 
-// isReply reports whether m says that it answers something, and has something of its own to say.
+// writtenText returns the words of m's sender: its own text without the mail that it forwards.
+func writtenText(m *model.Message) string {
+	if m.Kind != model.Email {
+		return m.OwnText
+	}
+	return quote.WithoutForward(m.OwnText)
+}
+
+// isReply reports whether m says that it answers something.
 func isReply(m *model.Message) bool {
 	c := m.Claims
-	answers := len(c.Parents)+len(c.Ancestors)+len(c.Indexes) > 0 || c.Quote != ""
-	return answers && (strings.TrimSpace(m.OwnText) != "" || len(m.Attachments) > 0)
+	return len(c.Parents)+len(c.Ancestors)+len(c.Indexes) > 0 || c.Quote != ""
 }
 
 func hasReplyPrefix(subject string) bool { return analysis.Topic(subject) != subject }
-
-func hasQuote(m *model.Message) bool {
-	return strings.TrimSpace(m.Text) != strings.TrimSpace(m.OwnText)
-}
 
 // wordsWithin returns, in order, the words of hidden that own also has. Agents get a
 // reply's own text, so what HTML hides in there counts against the reply itself.
@@ -65,7 +71,9 @@ func Withhold(m *model.Message) {
 	if !slices.Contains(m.Flags, QuotedInstructions) {
 		return
 	}
+	m.OwnText = writtenText(m)
 	m.Text = m.OwnText
+	withholdFiles(m)
 	if IsSuspect(m.Subject) {
 		m.Subject = withheldSubject
 	}
@@ -79,9 +87,22 @@ func Withhold(m *model.Message) {
 	m.Notes = model.Union(m.Notes, []string{withheldNote})
 }
 
-// IsSuspect reports whether the default policy would hold a message for this text.
+// withholdFiles takes away each attachment's name and text that is suspect. The others may be the sender's own.
+func withholdFiles(m *model.Message) {
+	for i, a := range m.Attachments {
+		if IsSuspect(a.Name) {
+			m.Attachments[i].Name = ""
+		}
+		if IsSuspect(m.Attached[a.Digest]) {
+			m.Attachments[i].Note = withheldFile
+		}
+	}
+	maps.DeleteFunc(m.Attached, func(_, text string) bool { return IsSuspect(text) })
+}
+
+// IsSuspect reports whether any policy could hold a message for this text.
 func IsSuspect(text string) bool {
 	j := judgement{Policy: new(Policy).WithDefaults()}
 	j.text("", text)
-	return j.hold != nil
+	return j.hold != nil || j.addressesAgent
 }

@@ -3,6 +3,7 @@ package gate
 import (
 	"maps"
 	"slices"
+	"strings"
 	"unicode"
 
 	"github.com/skein/skein/internal/model"
@@ -94,39 +95,46 @@ func (j *judgement) sender(m *model.Message, s Signals) (allowed bool) {
 }
 
 // content judges all that an agent could be shown of m, signatures included. What a
-// reply has taken from the mail that it answers is judged apart.
+// reply or a forward has taken from an earlier mail is judged apart.
 func (p *Policy) content(m *model.Message, hidden string) (own, quoted *judgement) {
 	own = &judgement{Policy: p}
 	quoted = &judgement{Policy: p}
-	// judge picks the judgement for a part that a reply may have taken over.
+	written := writtenText(m)
+	isForward := written != m.OwnText
+	hasQuote := strings.TrimSpace(m.Text) != strings.TrimSpace(written)
+	addsSomething := strings.TrimSpace(written) != "" || len(m.Attachments) > 0
+	// judge picks the judgement for a part that m may have taken over.
 	judge := func(takenOver bool) *judgement {
-		if takenOver && isReply(m) {
+		if takenOver && addsSomething && (isForward || isReply(m)) {
 			return quoted
 		}
 		return own
 	}
 
-	own.text("the text", m.OwnText)
-	// Text has the own words too. If those hold the mail, the quote is not to blame.
-	whole := judge(hasQuote(m) && own.hold == nil)
+	own.text("the text", written)
+	// Text has the sender's words too. If those hold the mail, the quote is not to blame.
+	whole := judge(hasQuote && own.hold == nil)
+	if isForward {
+		whole.text("the text", m.OwnText)
+	}
 	if m.Text != m.OwnText {
 		whole.text("the text", m.Text)
 	}
 	whole.html(hidden)
 	if whole != own {
-		own.html(wordsWithin(hidden, m.OwnText))
+		own.html(wordsWithin(hidden, written))
 	}
 
-	judge(hasReplyPrefix(m.Subject)).text("the subject", m.Subject)
+	judge(isForward || hasReplyPrefix(m.Subject)).text("the subject", m.Subject)
 	own.text("the sender's name", m.From.Name)
 	for _, a := range slices.Concat(m.To, m.Cc, m.Bcc) {
 		judge(true).text("a recipient's name", a.Name)
 	}
 	for _, a := range m.Attachments {
-		own.text("an attachment's name", a.Name)
+		judge(isForward).text("an attachment's name", a.Name)
 	}
 	for _, text := range m.Attached {
-		own.text("an attachment", text)
+		judge(isForward).text("an attachment", text)
 	}
 	return own, quoted
 }
