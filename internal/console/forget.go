@@ -60,7 +60,7 @@ func previewForget(ctx context.Context, v *visit) (any, error) {
 func confirmForget(ctx context.Context, v *visit) (any, error) {
 	page := newForgetPage(v)
 	approval := v.field("approval")
-	if approval == "" {
+	if approval == "" || v.field("preview") != "" {
 		return page, page.preview(ctx, v)
 	}
 	if !strings.EqualFold(v.field("consent"), consent) {

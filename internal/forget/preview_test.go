@@ -40,7 +40,7 @@ func TestThePreviewNamesEachChangeAndMention(t *testing.T) {
 		s := withMentions(t, store)
 		plan := s.prepare(ada)
 		equal(t, "changes", listed(plan.Preview().Changes), strings.Join([]string{
-			"redacted reply [text: Ada Park <ada@example.com] [text: " + strings.ReplaceAll(strings.TrimSuffix(secret, "!"), "\n", " > ") + "] [subject: About theirs]",
+			"redacted reply [text: Ada Park <ada@example.com] [text: " + strings.ReplaceAll(strings.TrimSuffix(secret, "!"), "\n", " ") + "] [subject: About theirs]",
 			"removed She is ill.",
 			"removed theirs",
 		}, "\n"))

@@ -137,12 +137,14 @@ func stretches(flags []bool) iter.Seq2[int, int] {
 	}
 }
 
-// struckPassages returns each stretch of struck words, with so many words around it.
+var quoteMarks = regexp.MustCompile(`\n[\s>]*`)
+
+// struckPassages returns each stretch of struck words, with so many words around it, on one line.
 func (t *text) struckPassages(context int) (passages []string) {
 	for from, to := range stretches(t.struck) {
 		passage := t.source[t.words[max(from-context, 0)].at:t.words[min(to+context, len(t.words))-1].end]
 		if passage != placeholder {
-			passages = append(passages, passage)
+			passages = append(passages, quoteMarks.ReplaceAllString(passage, " "))
 		}
 	}
 	return passages
