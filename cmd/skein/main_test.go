@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strconv"
 	"strings"
 	"testing"
@@ -53,8 +54,17 @@ func runScripts(t *testing.T, pattern, location string) {
 			env.Setenv("SAMPLE", filepath.Join(root, "examples", "sample.mbox"))
 			return nil
 		},
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "capture": capture},
 	})
+}
+
+// capture NAME PATTERN sets a variable to the pattern's group in the last stdout.
+func capture(ts *testscript.TestScript, _ bool, args []string) {
+	match := regexp.MustCompile(args[1]).FindStringSubmatch(ts.ReadFile("stdout"))
+	if match == nil {
+		ts.Fatalf("stdout does not match %s", args[1])
+	}
+	ts.Setenv(args[0], match[1])
 }
 
 // exits CODE ARG... runs skein and checks its exit code, and that a failure is one line.

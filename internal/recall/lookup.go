@@ -124,7 +124,9 @@ func candidateIDs(c store.View, name string, orThread bool) []model.ID {
 func resolve(ctx context.Context, c store.View, name string, orThread bool) (*model.Message, error) {
 	name = strings.TrimSpace(name)
 	ids := candidateIDs(c, name, orThread)
-	found, err := c.Messages(ctx, store.Selection{IDs: ids, TwinsOf: ids, Bodies: !orThread, Attached: !orThread})
+	// A message's own id names it alone. Its twins may be someone else's mail.
+	families := slices.DeleteFunc(slices.Clone(ids), func(id model.ID) bool { return strings.EqualFold(id.String(), name) })
+	found, err := c.Messages(ctx, store.Selection{IDs: ids, TwinsOf: families, Bodies: !orThread, Attached: !orThread})
 	if err != nil {
 		return nil, err
 	}
