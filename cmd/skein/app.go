@@ -14,6 +14,7 @@ import (
 	"github.com/skein/skein/internal/embedder"
 	"github.com/skein/skein/internal/forget"
 	"github.com/skein/skein/internal/store"
+	"github.com/skein/skein/internal/transfer"
 )
 
 // An app holds the flags that every command takes, and what they open.
@@ -29,6 +30,8 @@ type app struct {
 	model      func(context.Context) (embedder.Embedder, error)
 	// scratch is the folder of the empty store that stands in for a missing one in a dry run.
 	scratch string
+	// notice says why answers about the collection may be incomplete, if they may.
+	notice string
 	// resumed reports on what a crash had left unfinished.
 	resumed []forget.Report
 }
@@ -85,7 +88,20 @@ func (a *app) openCollection(cmd *cobra.Command, required requirement) (err erro
 	if cmd.Name() != "serve" { // A daemon does this in the background, under a lease.
 		a.resume(cmd.Context())
 	}
-	return nil
+	if cmd.Name() == "restore" { // It may be the one that finishes the copy.
+		return nil
+	}
+	return a.noteIfUnfinished(cmd.Context())
+}
+
+// noteIfUnfinished keeps half a copy from passing for the whole collection.
+func (a *app) noteIfUnfinished(ctx context.Context) error {
+	unfinished, err := transfer.IsUnfinished(ctx, a.collection)
+	if unfinished {
+		a.notice = transfer.UnfinishedNotice
+		notef("Note that %s.", a.notice)
+	}
+	return err
 }
 
 func (a *app) openStore(cmd *cobra.Command, required requirement) (err error) {

@@ -89,7 +89,7 @@ func (a *app) search(ctx context.Context, searcher *recall.Searcher, q recall.Qu
 	if err != nil {
 		return err
 	}
-	out, agent := access.Results{Answer: *answer}, operator
+	out, agent := access.Results{Answer: *answer, Notice: a.notice}, operator
 	agent.Vault = false // Secrets are shown only when they are asked for.
 	out.Memories, err = access.Beside(q, answer, func(q memory.Query) (*memory.Recalled, error) { return a.shelf().Recall(ctx, agent, q) })
 	if err != nil {

@@ -36,12 +36,14 @@ func (s *Session) answer(ctx context.Context, action string, r BriefRequest, vie
 			drafts[i].Collection = "" // It goes without saying.
 		}
 	}
-	if len(drafts) == 0 && action != "recall" {
-		notice, err := emptyNotice(ctx, views)
-		if err != nil {
-			return nil, err
-		}
-		a.Notice = notice
+	var err error
+	if action == "recall" { // Memories need no mail.
+		a.Notice, err = s.notice(ctx, views...)
+	} else {
+		a.Notice, err = s.mailNotice(ctx, views, len(drafts))
+	}
+	if err != nil {
+		return nil, err
 	}
 	a.Freshness = s.freshness(ctx, views)
 	p.Fit(a, drafts)

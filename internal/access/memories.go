@@ -44,6 +44,7 @@ func ParseMetadata(entries []string) (map[string]string, error) {
 type MemoryList struct {
 	memory.Recalled
 	NextCursor string `json:"next_cursor,omitempty"`
+	Notice     string `json:"notice,omitempty" doc:"Why the answer is empty or may be incomplete."`
 }
 
 // Recall searches the memories of the key's collections as one.
@@ -54,6 +55,9 @@ func (s *Session) Recall(ctx context.Context, r Request, q memory.Query) (*Memor
 	}
 	out := &MemoryList{Recalled: *all}
 	if out.Memories, out.NextCursor, err = page(all.Memories, r.Cursor, r.limit()); err != nil {
+		return nil, err
+	}
+	if out.Notice, err = s.notice(ctx, views...); err != nil {
 		return nil, err
 	}
 	return out, s.record("recall", views, shownMemories(shown{}, out.Memories))

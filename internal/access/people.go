@@ -28,12 +28,14 @@ type Person struct {
 type PersonList struct {
 	People     []Person `json:"people" nullable:"false"`
 	NextCursor string   `json:"next_cursor,omitempty"`
+	Notice     string   `json:"notice,omitempty" doc:"Why the answer is empty or may be incomplete."`
 }
 
 // A Portrait is what one collection knows of a person.
 type Portrait struct {
 	Collection string `json:"collection"`
 	people.Portrait
+	Notice string `json:"notice,omitempty" doc:"Why the answer is empty or may be incomplete."`
 }
 
 func (s *Session) findPeople(ctx context.Context, r Request, query string) (views []store.View, found []Person, err error) {
@@ -63,6 +65,9 @@ func (s *Session) People(ctx context.Context, r Request, query string) (*PersonL
 	if out.People, out.NextCursor, err = page(found, r.Cursor, r.limit()); err != nil {
 		return nil, err
 	}
+	if out.Notice, err = s.mailNotice(ctx, views, len(found)); err != nil {
+		return nil, err
+	}
 	return out, s.record("list people", views, nil)
 }
 
@@ -72,7 +77,7 @@ func (s *Session) findPerson(ctx context.Context, r Request, query string) ([]st
 	case err != nil:
 		return nil, Person{}, err
 	case len(found) == 0:
-		return nil, Person{}, errorf(NotFound, "no such person; use an address or an id from the list of people")
+		return nil, Person{}, s.notFound(ctx, views, "no such person; use an address or an id from the list of people")
 	case len(found) > 1:
 		return nil, Person{}, errorf(Conflict, "that fits %d people; use an id from the list of people", len(found))
 	}
@@ -138,7 +143,11 @@ func (s *Session) Person(ctx context.Context, r Request, query string) (*Portrai
 	for _, t := range portrait.Threads {
 		ids.add(p.Collection, t.LatestID)
 	}
-	return &Portrait{p.Collection, *portrait}, s.record("get person", views, ids)
+	notice, err := s.notice(ctx, views...)
+	if err != nil {
+		return nil, err
+	}
+	return &Portrait{p.Collection, *portrait, notice}, s.record("get person", views, ids)
 }
 
 // BriefPeople returns those whom query fits. If that is one person, their contacts

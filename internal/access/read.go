@@ -22,9 +22,6 @@ const (
 	defaultLimit = 10
 )
 
-// The same answer serves what is absent and what is out of scope.
-var errNoSuchMail = &Error{NotFound, "no such message or thread; use an id from a search"}
-
 // A Request holds the fields that reads share. The zero value of each is its default.
 type Request struct {
 	// Collection chooses one of the key's. Empty means all of them.
@@ -42,7 +39,7 @@ type Results struct {
 	NextCursor string            `json:"next_cursor,omitempty"`
 	Capped     bool              `json:"capped,omitempty" doc:"Paging ends here, though more may match."`
 	Freshness  []brief.Freshness `json:"freshness,omitempty"`
-	Notice     string            `json:"notice,omitempty" doc:"Why there is no result, if there is no message to search."`
+	Notice     string            `json:"notice,omitempty" doc:"Why the answer is empty or may be incomplete."`
 }
 
 // Search searches the key's collections as one.
@@ -59,10 +56,8 @@ func (s *Session) Search(ctx context.Context, r Request, q recall.Query) (*Resul
 			ids.add(result.Collection, hit.Shown()...)
 		}
 	}
-	if len(answer.Results) == 0 {
-		if out.Notice, err = emptyNotice(ctx, views); err != nil {
-			return nil, err
-		}
+	if out.Notice, err = s.mailNotice(ctx, views, len(answer.Results)); err != nil {
+		return nil, err
 	}
 	if r.Cursor == "" {
 		if out.Memories, err = s.beside(ctx, r.Collection, q, answer); err != nil {
@@ -70,17 +65,6 @@ func (s *Session) Search(ctx context.Context, r Request, q recall.Query) (*Resul
 		}
 	}
 	return out, s.record("search", views, shownMemories(ids, out.Memories))
-}
-
-// emptyNotice keeps a key for a mistyped or unsynced collection from taking its silence for an answer.
-func emptyNotice(ctx context.Context, views []store.View) (string, error) {
-	for _, v := range views {
-		state, err := v.State(ctx)
-		if err != nil || state.Messages > 0 {
-			return "", err
-		}
-	}
-	return "there are no messages at all for you to read; if there should be, have the collection's name and its sources checked", nil
 }
 
 // searchFrom returns all results up to the end of the page asked for, and one more.
@@ -139,7 +123,8 @@ func lookUp[T any](ctx context.Context, s *Session, r Request, id string, find f
 			return nil, found, err
 		}
 	}
-	return nil, found, errNoSuchMail
+	// The same answer serves what is absent and what is out of scope.
+	return nil, found, s.notFound(ctx, views, "no such message or thread; use an id from a search")
 }
 
 // A Thread is a page of a thread's messages.
@@ -147,6 +132,7 @@ type Thread struct {
 	Collection string `json:"collection"`
 	recall.Thread
 	NextCursor string `json:"next_cursor,omitempty"`
+	Notice     string `json:"notice,omitempty" doc:"Why the answer is empty or may be incomplete."`
 }
 
 // Thread returns the thread with an id, or that of a message.
@@ -157,6 +143,9 @@ func (s *Session) Thread(ctx context.Context, r Request, id string) (*Thread, er
 	}
 	out := &Thread{Collection: v.Name(), Thread: *t}
 	if out.Messages, out.NextCursor, err = page(t.Messages, r.Cursor, r.limit()); err != nil {
+		return nil, err
+	}
+	if out.Notice, err = s.notice(ctx, v); err != nil {
 		return nil, err
 	}
 	return out, s.recordThread(v, out.Messages)
@@ -174,6 +163,7 @@ func (s *Session) recordThread(v store.View, page []recall.Reply) error {
 type ThreadList struct {
 	Threads    []ThreadSummary `json:"threads" nullable:"false"`
 	NextCursor string          `json:"next_cursor,omitempty"`
+	Notice     string          `json:"notice,omitempty" doc:"Why the answer is empty or may be incomplete."`
 }
 
 // A ThreadSummary is a thread with its latest message.
@@ -212,6 +202,9 @@ func (s *Session) Threads(ctx context.Context, r Request) (*ThreadList, error) {
 	for _, l := range recent {
 		out.Threads = append(out.Threads, ThreadSummary{l.collection, l.Thread, l.ThreadSubject, l.ThreadSize, l.ID, l.From, l.Date, openings[l.Thread]})
 		ids.add(l.collection, l.ID)
+	}
+	if out.Notice, err = s.mailNotice(ctx, views, len(recent)); err != nil {
+		return nil, err
 	}
 	return out, s.record("list threads", views, ids)
 }

@@ -18,7 +18,7 @@ type Answer struct {
 	Freshness  []Freshness `json:"freshness,omitempty"`
 	Withheld   int         `json:"withheld,omitempty" jsonschema:"Matching memories that are out of date"`
 	Weak       bool        `json:"weak,omitempty" jsonschema:"No message matches well; there may be no answer"`
-	Notice     string      `json:"notice,omitempty" jsonschema:"Why there is no answer"`
+	Notice     string      `json:"notice,omitempty" jsonschema:"Why the answer is empty or may be incomplete"`
 	WordsOnly  bool        `json:"words_only,omitempty" jsonschema:"Search by meaning is down; other words may find more"`
 	// PendingEmbeddings counts the chunks that could be found by their words only.
 	PendingEmbeddings int `json:"pending_embeddings,omitempty" jsonschema:"Passages not yet searchable by meaning"`

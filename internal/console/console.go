@@ -152,6 +152,9 @@ func (s *server) signedIn(route route) http.Handler {
 		v, err := newVisit(session, r, route.least)
 		f := v.frame(route.section)
 		if err == nil {
+			f.Warning, err = session.Notice(r.Context(), v.collection)
+		}
+		if err == nil {
 			f.Page, err = route.handle(r.Context(), v)
 		}
 		if target, ok := f.Page.(redirect); ok {

@@ -25,6 +25,8 @@ type frame struct {
 	Notice              *notice
 	Problem             *problem
 	Page                any
+	// Warning is shown on every page of a collection that is not whole.
+	Warning string
 }
 
 func (v *visit) frame(section string) frame {

@@ -55,3 +55,21 @@ func TestASearchDoesNotWarnOfARemovedSource(t *testing.T) {
 		t.Errorf("the page is %s", page)
 	}
 }
+
+func TestPagesWarnOfAnUnfinishedCopy(t *testing.T) {
+	graphtest.EachStore(t, func(t *testing.T, on graphtest.Store) {
+		s := newSite(t, on)
+		c := s.NewCollection(t)
+		token := s.token(keys.Terms{}, keys.Read, c.Name())
+		warns := func() bool {
+			return strings.Contains(s.send(token, http.MethodGet, addressOf(c.Name())+"people", nil).Body.String(), "has not finished")
+		}
+		if warns() {
+			t.Error("a whole collection has the warning")
+		}
+		c.MarkUnfinished(t.Context())
+		if !warns() {
+			t.Error("an unfinished one has none")
+		}
+	})
+}

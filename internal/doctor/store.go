@@ -10,6 +10,7 @@ import (
 
 	"github.com/skein/skein/graph"
 	"github.com/skein/skein/internal/store"
+	"github.com/skein/skein/internal/transfer"
 )
 
 // openStore creates nothing. It returns nil where there is no store yet.
@@ -32,7 +33,29 @@ func openStore(ctx context.Context, location string) (*store.Handle, outcome) {
 	}
 	handle := (*store.Handle)(s)
 	names, err := handle.Collections(ctx)
-	return handle, outcome{found: fmt.Sprintf("%s; collections: %d", location, len(names)), err: err}
+	if err != nil {
+		return handle, outcome{err: err}
+	}
+	warnings, err := checkTransfers(ctx, handle, names)
+	return handle, outcome{found: fmt.Sprintf("%s; collections: %d", location, len(names)), warnings: warnings, err: err}
+}
+
+// checkTransfers warns of each collection that is an unfinished copy.
+func checkTransfers(ctx context.Context, handle *store.Handle, names []string) (warnings []string, _ error) {
+	for _, name := range names {
+		c, err := handle.Collection(name)
+		if err != nil {
+			return nil, err
+		}
+		unfinished, err := transfer.IsUnfinished(ctx, c)
+		if err != nil {
+			return nil, err
+		}
+		if unfinished {
+			warnings = append(warnings, fmt.Sprintf("%q: %s", name, transfer.UnfinishedNotice))
+		}
+	}
+	return warnings, nil
 }
 
 // checkWritable fails for a file that is there, and that this user cannot write.

@@ -127,7 +127,7 @@ func (m *mirror) admit(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	resumed, err := isUnfinished(ctx, m.to)
+	resumed, err := IsUnfinished(ctx, m.to)
 	if err != nil {
 		return err
 	}

@@ -11,7 +11,12 @@ import (
 // first, so without the mark half a copy would pass for a whole one, and could replace its original.
 var unfinished = model.JSONRecord(model.JobRecord, "transfer", true)
 
-func isUnfinished(ctx context.Context, r store.Reader) (bool, error) {
+// UnfinishedNotice is what to tell a reader of a collection for which [IsUnfinished] holds.
+const UnfinishedNotice = "a restore or a migration into this collection has not finished, so messages and memories may be missing; " +
+	"if it was interrupted, an admin must run it again"
+
+// IsUnfinished reports whether a transfer has begun to write to a collection, and has not ended.
+func IsUnfinished(ctx context.Context, r store.Reader) (bool, error) {
 	return store.Get[bool](ctx, r, unfinished.Kind, unfinished.Key)
 }
 
@@ -49,7 +54,7 @@ func (p *pair) finish(ctx context.Context) error {
 			return nil, err
 		}
 		p.Pending = state.Pending
-		if marked, err := isUnfinished(ctx, r); err != nil || !marked || p.Incomplete {
+		if marked, err := IsUnfinished(ctx, r); err != nil || !marked || p.Incomplete {
 			return nil, err
 		}
 		return &model.Changeset{Records: []model.Record{{Kind: unfinished.Kind, Key: unfinished.Key}}}, nil

@@ -105,7 +105,7 @@ func (t *Transfer) pairs(ctx context.Context, known []*pair) (pairs []*pair, _ e
 			return nil, err
 		}
 		p := &pair{from: from, to: &target{Collection: to}, ns: model.NamespaceOf(name), compared: compared}
-		if p.Incomplete, err = isUnfinished(ctx, from); err != nil {
+		if p.Incomplete, err = IsUnfinished(ctx, from); err != nil {
 			return nil, err
 		}
 		p.Collection, total, pairs = name, total+state.Messages, append(pairs, p)
