@@ -105,12 +105,14 @@ func (a *app) noteIfUnfinished(ctx context.Context) error {
 }
 
 func (a *app) openStore(cmd *cobra.Command, required requirement) (err error) {
-	a.store, err = graph.OpenExisting(cmd.Context(), a.location)
+	a.store, err = openExisting(cmd.Context(), a.location)
 	missing, ok := errors.AsType[*graph.MissingError](err)
 	if !ok {
 		return err
 	}
-	if required != needsNothing {
+	// An empty file may have held a store. A new one in its place would lack its keys,
+	// and a sync would bring back what it had forgotten.
+	if required != needsNothing || missing.EmptyFile && cmd.Name() != "restore" {
 		return explainMissingStore(missing, a.location)
 	}
 	location := a.location
@@ -119,8 +121,6 @@ func (a *app) openStore(cmd *cobra.Command, required requirement) (err error) {
 			return err
 		}
 		location = filepath.Join(a.scratch, "empty.db")
-	} else if missing.EmptyFile {
-		notef("The file %s is empty, so this starts a new store in it. If it held one, `skein restore` brings that back from a backup.", a.location)
 	}
 	a.store, err = graph.Open(cmd.Context(), location)
 	return err

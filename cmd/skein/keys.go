@@ -62,7 +62,7 @@ func (a *app) createKeyCommand() *cobra.Command {
 				return err
 			}
 			for _, grant := range key.Grants {
-				noteIfNew(grant.Collection, known)
+				a.noteIfNew(grant.Collection, known)
 			}
 			return a.print(access.NewKey{Secret: secret, Key: *key}, func(p *printer) {
 				notef("Key %s for %s: %s. It is shown this once.", key.ID, key.Agent, reach(key))

@@ -2,14 +2,17 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/agnivade/levenshtein"
+	"github.com/cenkalti/backoff/v4"
 	"github.com/spf13/cobra"
 
 	"github.com/skein/skein/graph"
@@ -51,10 +54,22 @@ func isOn(cmd *cobra.Command, flag string) bool {
 	return err == nil && on
 }
 
+// openExisting gives an empty file a second to fill, since another process may just be making the store.
+func openExisting(ctx context.Context, location string) (*graph.Store, error) {
+	retries := backoff.WithMaxRetries(backoff.NewConstantBackOff(50*time.Millisecond), 20)
+	return backoff.RetryWithData(func() (*graph.Store, error) {
+		s, err := graph.OpenExisting(ctx, location)
+		if missing, ok := errors.AsType[*graph.MissingError](err); ok && missing.EmptyFile {
+			return nil, err
+		}
+		return s, backoff.Permanent(err)
+	}, backoff.WithContext(retries, ctx))
+}
+
 // explainMissingStore adds the fix to the error, and names the stores that may have been meant.
 func explainMissingStore(missing *graph.MissingError, location string) error {
 	if missing.EmptyFile {
-		return fmt.Errorf("%w; if it held one, replace it with a backup, or else name another with --store", missing)
+		return fmt.Errorf("%w; if it held one, `skein restore` brings that back from a backup; to start a new one, delete the file first", missing)
 	}
 	if isServer(location) {
 		return fmt.Errorf("%w; correct --store or NEO4J_DATABASE, or start a store there with `skein import` or `skein sync`", missing)
@@ -131,8 +146,9 @@ func (a *app) knownCollections(ctx context.Context) ([]string, error) {
 }
 
 // noteIfNew shows a typo in a command that may name a collection before its first message.
-func noteIfNew(name string, known []string) {
-	if len(known) > 0 && !slices.Contains(known, name) {
+// A script that sets up collections needs no such hint.
+func (a *app) noteIfNew(name string, known []string) {
+	if !a.json && len(known) > 0 && !slices.Contains(known, name) {
 		notef("The collection %q is new; the store has %s.", name, listClosest(name, known))
 	}
 }

@@ -73,7 +73,7 @@ arrives from now on; retention also applies to what is stored. A flag may be rep
 			if err != nil {
 				return err
 			}
-			noteIfNew(a.collection.Name(), known)
+			a.noteIfNew(a.collection.Name(), known)
 			return a.printPolicy(policy)
 		}),
 	}

@@ -22,10 +22,10 @@ func openStore(ctx context.Context, location string) (*store.Handle, outcome) {
 	}
 	s, err := graph.OpenExisting(ctx, location)
 	if missing, ok := errors.AsType[*graph.MissingError](err); ok {
-		warning := "there is none yet at " + missing.Location + "; the first import, sync or serve makes it, or name another with --store"
 		if missing.EmptyFile {
-			warning = missing.Error() + "; if it held one, replace it with a backup"
+			return nil, outcome{err: fmt.Errorf("%w; restore a backup into it, or delete it to start anew", missing)}
 		}
+		warning := "there is none yet at " + missing.Location + "; the first import, sync or serve makes it, or name another with --store"
 		return nil, outcome{warnings: []string{warning}}
 	}
 	if err != nil {

@@ -16,10 +16,9 @@ func OpenExisting(ctx context.Context, path string) (store.Backend, error) {
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil, &store.MissingError{Location: path}
 	}
-	empty := &store.MissingError{Location: path, EmptyFile: true}
 	// SQLite must not see an empty file: it would delete the write-ahead log beside it.
 	if err == nil && info.Mode().IsRegular() && info.Size() == 0 {
-		return nil, empty
+		return nil, &store.MissingError{Location: path, EmptyFile: true}
 	}
 	b, err := connectTo(path)
 	if err != nil {
@@ -27,7 +26,8 @@ func OpenExisting(ctx context.Context, path string) (store.Backend, error) {
 	}
 	found, err := format(ctx, b.readers)
 	if err == nil && found == 0 {
-		return nil, errors.Join(empty, b.Close())
+		// A process has begun to make the store, and has written no table yet.
+		return nil, errors.Join(&store.MissingError{Location: path}, b.Close())
 	}
 	if err == nil {
 		err = b.migrate(ctx, migrations)
