@@ -63,6 +63,13 @@ or by the id or Message-ID of any of its messages.`,
 			if err != nil {
 				return err
 			}
+			held, err := recall.HeldParents(ctx, a.collection, t)
+			if err != nil {
+				return err
+			}
+			for _, m := range held {
+				notef("This thread answers a held message; `skein show %s` prints it.", m.ID)
+			}
 			return a.print(t, func(p *printer) { p.thread(t) })
 		}),
 	}

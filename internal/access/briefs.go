@@ -36,15 +36,12 @@ func (s *Session) answer(ctx context.Context, action string, r BriefRequest, vie
 			drafts[i].Collection = "" // It goes without saying.
 		}
 	}
-	var err error
-	if action == "recall" { // Memories need no mail.
-		a.Notice, err = s.notice(ctx, views...)
-	} else {
-		a.Notice, err = s.mailNotice(ctx, views, len(drafts))
-	}
+	// A recall without memories says nothing about the mail.
+	notice, err := s.mailNotice(ctx, views, len(drafts) == 0 && action != "recall")
 	if err != nil {
 		return nil, err
 	}
+	a.Notice = cmp.Or(notice, a.Notice)
 	a.Freshness = s.freshness(ctx, views)
 	p.Fit(a, drafts)
 	ids := shown{}
@@ -173,7 +170,11 @@ func (s *Session) BriefThread(ctx context.Context, r BriefRequest, id string) (*
 		}
 		drafts = append(drafts, d)
 	}
-	return s.answer(ctx, "get thread", r, []store.View{v}, &brief.Answer{}, drafts, byOffset(leastMessageBytes, offset, len(t.Messages)))
+	notice, err := s.heldNotice(ctx, v, t)
+	if err != nil {
+		return nil, err
+	}
+	return s.answer(ctx, "get thread", r, []store.View{v}, &brief.Answer{Notice: notice}, drafts, byOffset(leastMessageBytes, offset, len(t.Messages)))
 }
 
 // BriefThreads returns the latest message of each recent thread.

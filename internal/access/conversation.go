@@ -15,6 +15,8 @@ type Conversation struct {
 	recall.Thread
 	// Start and End bound the page in Messages.
 	Start, End int
+	// Notice says so if the thread answers a held message.
+	Notice string
 }
 
 // Conversation returns the page of a thread that has the message with an id, or else its first.
@@ -26,6 +28,9 @@ func (s *Session) Conversation(ctx context.Context, r Request, id string) (*Conv
 	at := slices.IndexFunc(t.Messages, func(m recall.Reply) bool { return m.ID.String() == id || m.MessageID == strings.Trim(id, "<>") })
 	out := &Conversation{Thread: *t, Start: max(at, 0) / r.limit() * r.limit()}
 	out.End = min(out.Start+r.limit(), len(t.Messages))
+	if out.Notice, err = s.heldNotice(ctx, v, t); err != nil {
+		return nil, err
+	}
 	for i, m := range out.Messages {
 		if i < out.Start || i >= out.End {
 			out.Messages[i].Message = view.Message{ID: m.ID, ParentID: m.ParentID, ParentInferred: m.ParentInferred}

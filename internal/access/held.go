@@ -23,12 +23,28 @@ func (s *Session) refuseHeld(ctx context.Context, v store.View, id string) error
 	if err != nil {
 		return err
 	}
-	for _, m := range held {
-		if s.key.Only == "" || slices.Contains(index.Facets(m), index.Party(s.key.Only)) {
-			return errHeld
-		}
+	if slices.ContainsFunc(held, s.inScope) {
+		return errHeld
 	}
 	return nil
+}
+
+// inScope reports whether the key would see a held message of its collection, were that released.
+func (s *Session) inScope(m *model.Message) bool {
+	return s.key.Only == "" || slices.Contains(index.Facets(m), index.Party(s.key.Only))
+}
+
+// heldNotice says so if t answers a held message that the key would otherwise see in v.
+func (s *Session) heldNotice(ctx context.Context, v store.View, t *recall.Thread) (string, error) {
+	whole, err := s.handle().Collection(v.Name())
+	if err != nil {
+		return "", err
+	}
+	held, err := recall.HeldParents(ctx, whole, t)
+	if err != nil || !slices.ContainsFunc(held, s.inScope) {
+		return "", err
+	}
+	return "a message that this thread answers is held, and so left out; an admin can read and release it", nil
 }
 
 // sourceMessage returns the message that a memory is to rest on, or nil if there is none.

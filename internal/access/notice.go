@@ -3,6 +3,7 @@ package access
 import (
 	"context"
 
+	"github.com/skein/skein/internal/recall"
 	"github.com/skein/skein/internal/store"
 	"github.com/skein/skein/internal/transfer"
 )
@@ -37,9 +38,9 @@ func (s *Session) notice(ctx context.Context, views ...store.View) (string, erro
 
 // mailNotice is [Session.notice] for an answer about mail. It also keeps a key for a mistyped
 // or unsynced collection from taking silence for an answer.
-func (s *Session) mailNotice(ctx context.Context, views []store.View, found int) (string, error) {
+func (s *Session) mailNotice(ctx context.Context, views []store.View, foundNothing bool) (string, error) {
 	notice, err := s.notice(ctx, views...)
-	if err != nil || notice != "" || found > 0 {
+	if err != nil || notice != "" || !foundNothing {
 		return notice, err
 	}
 	for _, v := range views {
@@ -49,6 +50,15 @@ func (s *Session) mailNotice(ctx context.Context, views []store.View, found int)
 		}
 	}
 	return "there are no messages at all for you to read; if there should be, have the collection's name and its sources checked", nil
+}
+
+// threadNotice is [Session.notice] for an answer about a thread.
+func (s *Session) threadNotice(ctx context.Context, v store.View, t *recall.Thread) (string, error) {
+	notice, err := s.notice(ctx, v)
+	if err != nil || notice != "" {
+		return notice, err
+	}
+	return s.heldNotice(ctx, v, t)
 }
 
 // notFound returns the error for what the views lack, with their notice.

@@ -65,7 +65,7 @@ func (s *Session) People(ctx context.Context, r Request, query string) (*PersonL
 	if out.People, out.NextCursor, err = page(found, r.Cursor, r.limit()); err != nil {
 		return nil, err
 	}
-	if out.Notice, err = s.mailNotice(ctx, views, len(found)); err != nil {
+	if out.Notice, err = s.mailNotice(ctx, views, len(found) == 0); err != nil {
 		return nil, err
 	}
 	return out, s.record("list people", views, nil)

@@ -56,7 +56,7 @@ func (s *Session) Search(ctx context.Context, r Request, q recall.Query) (*Resul
 			ids.add(result.Collection, hit.Shown()...)
 		}
 	}
-	if out.Notice, err = s.mailNotice(ctx, views, len(answer.Results)); err != nil {
+	if out.Notice, err = s.mailNotice(ctx, views, len(answer.Results) == 0); err != nil {
 		return nil, err
 	}
 	if r.Cursor == "" {
@@ -145,7 +145,7 @@ func (s *Session) Thread(ctx context.Context, r Request, id string) (*Thread, er
 	if out.Messages, out.NextCursor, err = page(t.Messages, r.Cursor, r.limit()); err != nil {
 		return nil, err
 	}
-	if out.Notice, err = s.notice(ctx, v); err != nil {
+	if out.Notice, err = s.threadNotice(ctx, v, t); err != nil {
 		return nil, err
 	}
 	return out, s.recordThread(v, out.Messages)
@@ -203,7 +203,7 @@ func (s *Session) Threads(ctx context.Context, r Request) (*ThreadList, error) {
 		out.Threads = append(out.Threads, ThreadSummary{l.collection, l.Thread, l.ThreadSubject, l.ThreadSize, l.ID, l.From, l.Date, openings[l.Thread]})
 		ids.add(l.collection, l.ID)
 	}
-	if out.Notice, err = s.mailNotice(ctx, views, len(recent)); err != nil {
+	if out.Notice, err = s.mailNotice(ctx, views, len(recent) == 0); err != nil {
 		return nil, err
 	}
 	return out, s.record("list threads", views, ids)

@@ -39,3 +39,26 @@ func TestAnswersFromAnUnfinishedCopySaySo(t *testing.T) {
 		check(narrowed, true)
 	})
 }
+
+func TestAThreadSaysThatItAnswersHeldMail(t *testing.T) {
+	eachDoor(t, func(d *door) {
+		c := d.NewCollection(d)
+		c.Add(letter("attack", 1, "eve@example.net", us, override),
+			letter("reply", 2, us, "bob@example.com", "Look at this.", "attack"),
+			letter("orphan", 3, us, "bob@example.com", "Agreed.", "absent"))
+		for _, tc := range []struct {
+			only, thread string
+			want         bool
+		}{{"", "reply", true}, {us, "reply", true}, {"bob@example.com", "reply", false}, {"", "orphan", false}} {
+			_, secret := d.key(keys.Terms{Only: tc.only}, keys.Read, c)
+			for _, answer := range []string{
+				d.call(secret, http.MethodGet, "/v1/threads/"+tc.thread, nil).Body.String(),
+				d.tool(secret, "get_thread", fields{"id": tc.thread}).Notice,
+			} {
+				if strings.Contains(answer, "is held") != tc.want {
+					d.Errorf("%+v: %q", tc, answer)
+				}
+			}
+		}
+	})
+}

@@ -10,6 +10,21 @@ import (
 	"github.com/skein/skein/internal/store"
 )
 
+// HeldParents returns the held messages that messages of t answer.
+func HeldParents(ctx context.Context, c store.View, t *Thread) ([]*model.Message, error) {
+	ns := model.NamespaceOf(c.Name())
+	var parents []model.ID
+	for _, m := range t.Messages {
+		if m.MissingParent != "" {
+			parents = append(parents, ns.Message(m.Kind, m.MissingParent))
+		}
+	}
+	if len(parents) == 0 {
+		return nil, nil
+	}
+	return drafts.HeldUnder(ctx, c, model.Distinct(parents))
+}
+
 // Held returns the held messages that a name stands for, by any name that [ThreadOf] takes.
 func Held(ctx context.Context, c store.View, name string) ([]*model.Message, error) {
 	name = strings.TrimSpace(name)
