@@ -112,11 +112,11 @@ func TestLimitsHoldForAnyConnectorAndAreNoted(t *testing.T) {
 	})
 }
 
-func TestCostlyMailIsCommittedAfterTheOrdinaryAndBeforeTheCursor(t *testing.T) {
+func TestCostlyMailIsCommittedAloneAndInOrder(t *testing.T) {
 	stream := connectors.Stream{Name: "inbox"}
 	batch := connectors.Batch{
 		Stream: stream, Cursor: "end", Restart: true, Rejects: []connectors.Reject{{Place: "inbox:9", Cause: "no mail"}},
-		Messages: []connectors.Message{costly("one"), graphtest.Mail("plain", "Hello."), costly("two"), {Kind: connectors.Email}},
+		Messages: []connectors.Message{costly("one"), graphtest.Mail("plain", "Hello."), {Kind: connectors.Email}, costly("two")},
 	}
 	graphtest.EachStore(t, func(t *testing.T, s graphtest.Store) {
 		c := s.NewCollection(t)
@@ -124,8 +124,8 @@ func TestCostlyMailIsCommittedAfterTheOrdinaryAndBeforeTheCursor(t *testing.T) {
 		equal(t, "new and rejected", [2]int{summary.New, summary.Rejected}, [2]int{3, 2})
 		equal(t, "transactions", c.Now().Revision, 3)
 		seen := func(id string) int64 { return shown(t, c, id).Sightings[0].Time.UnixMicro() }
-		if seen("plain") > seen("one") {
-			t.Error("the ordinary mail waited for the costly one")
+		if seen("one") > seen("plain") || seen("plain") > seen("two") {
+			t.Error("the mail was committed out of order")
 		}
 		rejects, err := recall.Rejects(t.Context(), c)
 		if err != nil || len(rejects) != 2 {
@@ -139,6 +139,51 @@ func TestCostlyMailIsCommittedAfterTheOrdinaryAndBeforeTheCursor(t *testing.T) {
 		if err != nil {
 			t.Error(err)
 		}
+	})
+}
+
+func TestABatchThatFailsHalfwayLeavesItsCursor(t *testing.T) {
+	stream := connectors.Stream{Name: "inbox"}
+	graphtest.EachStore(t, func(t *testing.T, s graphtest.Store) {
+		c := s.NewCollection(t)
+		c.Commit(connectors.Batch{Stream: stream, Cursor: "start"})
+		_, err := c.Sync(connectors.Func(func(ctx context.Context, cursor connectors.CursorFunc, emit connectors.EmitFunc) error {
+			if _, err := cursor(ctx, stream); err != nil {
+				return err
+			}
+			// A cursor that is not UTF-8 fails the last transaction alone.
+			batch := connectors.Batch{Stream: stream, Cursor: "\xff", Messages: []connectors.Message{costly("one"), graphtest.Mail("plain", "Hello.")}}
+			equal(t, "failed", emit(ctx, batch) != nil, true)
+			equal(t, "messages after the failure", c.Now().Messages, 1)
+			at, err := cursor(ctx, stream)
+			if err != nil {
+				return err
+			}
+			equal(t, "cursor", at, "start")
+			batch.Cursor = "end"
+			return emit(ctx, batch)
+		}))
+		equal(t, "error", err, nil)
+		equal(t, "messages", c.Now().Messages, 2)
+	})
+}
+
+// An mbox may hold a mail twice, once deleted and once not.
+func TestCostlyMailDoesNotPartACopyFromItsExclusion(t *testing.T) {
+	deleted := graphtest.Mail("twice", "Hello.")
+	deleted.Reader = 1
+	deleted.Digest = "deleted"
+	kept := deleted
+	kept.Reader = 2
+	kept.Digest = "kept"
+	graphtest.EachStore(t, func(t *testing.T, s graphtest.Store) {
+		c := s.NewCollection(t)
+		c.Add(deleted)
+		c.Commit(connectors.Batch{
+			Messages: []connectors.Message{kept, costly("one")},
+			Excluded: []connectors.Exclusion{{ID: deleted.ID, Digest: deleted.Digest, Sighting: deleted.Sighting, Trash: true}},
+		})
+		equal(t, "messages", c.Now().Messages, 2)
 	})
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"sync/atomic"
 
 	"golang.org/x/sync/semaphore"
@@ -25,75 +26,103 @@ var costlyTurn = semaphore.NewWeighted(1)
 type reading struct {
 	connectors.Message
 	files []extract.Result
+	// costly says that the message needs the full budget, and that its files are not read yet.
+	costly bool
 }
 
-// emit commits a batch, as a rule in one transaction. One with much text takes
-// several: the ordinary messages go first, and then each costly one by itself. The
-// cursor moves in the last, so an interruption only has the messages read again.
+// emit commits a batch, as a rule in one transaction. One with more text than memory
+// should hold is committed in parts, in order, as if the connector had sent smaller
+// batches. The cursor moves with the last, so an interruption only has it read again.
 func (r *run) emit(ctx context.Context, batch connectors.Batch) error {
 	batch.Stream.Collection = cmp.Or(batch.Stream.Collection, r.Collection)
 	q := queue{unread: batch.Messages}
 	for {
-		part, err := q.readOrdinary(ctx)
+		part, err := q.nextPart(ctx)
 		if err != nil {
 			return err
 		}
-		if len(q.unread) == 0 && len(q.costly) == 0 {
-			return r.write(ctx, batch, part)
+		if q.isEmpty() {
+			return r.writePart(ctx, batch, part)
 		}
-		if err := r.write(ctx, r.splitOff(&batch), part); err != nil {
-			return err
-		}
-		if len(q.unread) == 0 {
-			break
-		}
-	}
-	last := len(q.costly) - 1
-	for _, m := range q.costly[:last] {
-		if err := r.writeCostly(ctx, r.splitOff(&batch), m); err != nil {
+		if err := r.writePart(ctx, r.splitOff(&batch, part), part); err != nil {
 			return err
 		}
 	}
-	return r.writeCostly(ctx, batch, q.costly[last])
 }
 
-// splitOff returns the batch for a transaction before the last. The first of them
-// takes over the restart, which would otherwise drop the rejects of those before it.
-func (r *run) splitOff(batch *connectors.Batch) connectors.Batch {
+// splitOff takes from a batch what goes with a part before the last. All else, such
+// as deletions and listings, stays for the last, since it applies after the messages.
+func (r *run) splitOff(batch *connectors.Batch, part []reading) connectors.Batch {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	part := connectors.Batch{
-		Stream: batch.Stream, Cursor: r.cursors[batch.Stream], Live: batch.Live, Restart: batch.Restart, Rejects: batch.Rejects,
-	}
+	early := connectors.Batch{Stream: batch.Stream, Cursor: r.cursors[batch.Stream], Live: batch.Live}
+
+	// A restart in a later part would drop the rejects of those before it.
+	early.Restart = batch.Restart
+	early.Rejects = batch.Rejects
 	batch.Restart = false
 	batch.Rejects = nil
-	return part
+
+	// An exclusion spares a message only if it sees the copy that is not excluded.
+	var later []connectors.Exclusion
+	for _, e := range batch.Excluded {
+		if slices.ContainsFunc(part, func(m reading) bool { return m.ID == e.ID }) {
+			early.Excluded = append(early.Excluded, e)
+		} else {
+			later = append(later, e)
+		}
+	}
+	batch.Excluded = later
+	return early
 }
 
-func (r *run) writeCostly(ctx context.Context, batch connectors.Batch, m connectors.Message) error {
+// writePart commits ordinary messages, or reads and commits a costly one.
+func (r *run) writePart(ctx context.Context, batch connectors.Batch, part []reading) error {
+	if len(part) == 0 || !part[0].costly {
+		return r.write(ctx, batch, part)
+	}
 	if err := costlyTurn.Acquire(ctx, 1); err != nil {
 		return err
 	}
 	defer costlyTurn.Release(1)
+	m := part[0].Message
 	files, err := extract.Read(ctx, len(m.Text), readableFiles(m.Attachments))
 	if err != nil {
 		return err
 	}
-	return r.write(ctx, batch, []reading{withinWordLimit(reading{m, files})})
+	return r.write(ctx, batch, []reading{withinWordLimit(reading{Message: m, files: files})})
 }
 
-// A queue holds the messages of a batch that are not committed yet.
+// A queue holds the messages of a batch that are not committed yet: those that have
+// been read, and behind them the others.
 type queue struct {
+	read   []reading
 	unread []connectors.Message
-	// costly holds those that need the full budget, and those that must stay behind them.
-	costly []connectors.Message
-	// postponed has the message ids and provider ids of those.
-	postponed map[string]bool
 }
 
-// readOrdinary takes messages from the front of the queue until they hold maxPartText,
-// and returns those that are not costly.
-func (q *queue) readOrdinary(ctx context.Context) ([]reading, error) {
+func (q *queue) isEmpty() bool { return len(q.read) == 0 && len(q.unread) == 0 }
+
+// nextPart takes the messages for one transaction: a costly one, or the ordinary ones up to the next.
+func (q *queue) nextPart(ctx context.Context) ([]reading, error) {
+	if len(q.read) == 0 {
+		if err := q.readAhead(ctx); err != nil {
+			return nil, err
+		}
+	}
+	n := slices.IndexFunc(q.read, func(m reading) bool { return m.costly })
+	switch n {
+	case -1:
+		n = len(q.read)
+	case 0:
+		n = 1
+	}
+	part := q.read[:n]
+	q.read = q.read[n:]
+	return part, nil
+}
+
+// readAhead reads messages from the front of the queue until they hold maxPartText.
+func (q *queue) readAhead(ctx context.Context) error {
 	var text atomic.Int64
 	readings := make([]*reading, len(q.unread))
 	errs := make([]error, len(q.unread))
@@ -106,42 +135,21 @@ func (q *queue) readOrdinary(ctx context.Context) ([]reading, error) {
 			text.Add(int64(readings[i].textBytes()))
 		}
 	})
-
-	var part []reading
-	for i, m := range readings {
+	if err := cmp.Or(errs...); err != nil {
+		return err
+	}
+	q.read = nil
+	for _, m := range readings {
 		if m == nil {
 			break
 		}
-		q.unread = q.unread[1:]
-		switch {
-		case errors.Is(errs[i], extract.ErrCostly), q.followsCostly(&m.Message):
-			q.postpone(m.Message)
-		case errs[i] != nil:
-			return nil, errs[i]
-		default:
-			part = append(part, *m)
-		}
+		q.read = append(q.read, *m)
 	}
-	return part, nil
+	q.unread = q.unread[len(q.read):]
+	return nil
 }
 
-// followsCostly reports whether m has to wait for a postponed message, because of two
-// edits of one message, or two holders of one provider id, the later wins.
-func (q *queue) followsCostly(m *connectors.Message) bool {
-	return q.postponed[m.ID] || q.postponed[m.Sighting.ProviderID]
-}
-
-func (q *queue) postpone(m connectors.Message) {
-	if q.postponed == nil {
-		q.postponed = map[string]bool{}
-	}
-	q.costly = append(q.costly, m)
-	q.postponed[m.ID] = true
-	q.postponed[m.Sighting.ProviderID] = true
-	delete(q.postponed, "")
-}
-
-// readQuickly returns the message even with an error.
+// readQuickly reads a message's files within the small budget, or else marks it as costly.
 func readQuickly(ctx context.Context, m connectors.Message) (*reading, error) {
 	if m.Export != nil { // It is restored exactly as it was stored, attachments included.
 		m.Attachments = nil
@@ -149,7 +157,13 @@ func readQuickly(ctx context.Context, m connectors.Message) (*reading, error) {
 	}
 	m = withinLimits(m)
 	files, err := extract.ReadQuickly(ctx, len(m.Text), readableFiles(m.Attachments))
-	return &reading{m, files}, err
+	if errors.Is(err, extract.ErrCostly) {
+		return &reading{Message: m, costly: true}, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	return &reading{Message: m, files: files}, nil
 }
 
 func (m *reading) textBytes() int {

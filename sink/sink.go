@@ -1,7 +1,8 @@
 // Package sink is the one path from a connector to the graph.
 //
 // It gives each message its identity, merges copies, derives reply edges and
-// threads, and commits each batch with its cursor in one transaction. Any order,
+// threads, and commits each batch with its cursor in one transaction. A batch with
+// very much text takes several, in order, and its cursor is in the last. Any order,
 // batching, repetition or interruption of the same input ends in the same graph,
 // and what is unchanged is not written again.
 package sink
