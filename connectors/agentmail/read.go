@@ -20,12 +20,6 @@ import (
 // that it gives the same ids, people and own words as it does by IMAP.
 func (m *message) read() connectors.Message {
 	read, _ := mail.Read(m.rfc5322(), m.Timestamp.Time) // It cannot fail on a mail with a Message-ID.
-	if m.hasOwnUnsubscribeLink() {
-		// The digest stays that of the whole mail, by which the store knows an earlier reading.
-		digest := read.Digest
-		read, _ = mail.Read(m.withoutRelayHeaders().rfc5322(), m.Timestamp.Time)
-		read.Digest = digest
-	}
 	read.Sighting = m.sighting()
 	read.Authentication = []string{m.authentication(read.From.Address)} // Those among m.Headers may be the sender's own.
 	read.Verdict = cmp.Or(read.Verdict, m.Armor.doubt())

@@ -3,6 +3,7 @@ package mail
 import (
 	"bytes"
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -38,9 +39,18 @@ func (h header) bulk() bool {
 		return false
 	}
 	precedence := strings.ToLower(h.get("Precedence"))
-	return precedence == "bulk" || precedence == "junk" || h.invitesLeaving(sender) ||
-		h.hasAny("List-Unsubscribe", "Feedback-Id", "X-Campaign", "X-Campaignid")
+	switch {
+	case precedence == "bulk", precedence == "junk", h.hasAny("X-Campaign", "X-Campaignid"):
+		return true
+	case agentMailLink.MatchString(h.get("List-Unsubscribe")):
+		// AgentMail's relay, Amazon SES, also adds a Feedback-ID and a bounce address to every mail.
+		return false
+	}
+	return h.hasAny("List-Unsubscribe", "Feedback-Id") || h.invitesLeaving(sender)
 }
+
+// agentMailLink is the List-Unsubscribe that AgentMail puts on all it sends, one-to-one mail too.
+var agentMailLink = regexp.MustCompile(`^\s*<https://api\.agentmail\.(to|eu)/v0/unsubscribe/[^<>]*>\s*$`)
 
 // invitesLeaving knows a newsletter that has no list fields: it answers nothing,
 // its bounces go elsewhere than to its sender, and it ends on how to unsubscribe.

@@ -182,3 +182,17 @@ func TestRawHeaderIsUTF8WhateverTheBodyDeclares(t *testing.T) {
 		t.Errorf("Read = subject %q, text %q, %v", m.Subject, m.Text, err)
 	}
 }
+
+func TestAgentMailsUnsubscribeLinkIsNoSignOfBulk(t *testing.T) {
+	const link = "List-Unsubscribe: <https://api.agentmail.to/v0/unsubscribe/abc>"
+	for fields, want := range map[string]bool{
+		link: false,
+		link + "\nFeedback-ID: ::1:AmazonSES\nReturn-Path: <1@amazonses.com>": false,
+		"List-Unsubscribe:\n <https://api.agentmail.eu/v0/unsubscribe/abc>":   false,
+		link + "\nPrecedence: bulk":                                  true,
+		link + ", <mailto:leave@example.com>":                        true,
+		"List-Unsubscribe: <https://example.com/v0/unsubscribe/abc>": true,
+	} {
+		equal(t, fields, read(t, fields+"\nFrom: bot@agentmail.to\n\nHow do I unsubscribe?").Bulk, want)
+	}
+}
