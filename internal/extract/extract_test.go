@@ -73,6 +73,10 @@ func TestText(t *testing.T) {
 		{"a.txt", strings.Repeat("a", MaxBytes+1), "", errTooLarge},
 		{"a.html", "<meta charset=koi8-r><script>x</script><p>\xc4\xc1", "да", nil},
 		{"a.html", "<meta charset=koi8-r><p>да", "да", nil},
+		{"a.html", "<meta charset=iso-8859-1><p>caf\xe9", "café", nil},
+		{"a.html", "<p>caf\xe9", "café", errUndeclared},
+		{"a.html", "<meta charset=utf-8><p>caf\xe9", "caf\uFFFD", errCharset},
+		{"a.html", "<meta charset=shift_jis><p>a\xff", "a\uFFFD", errMisfit},
 		{"a.png", "PNG", "", errUnsupported},
 		{"a.docx", "\xD0\xCF\x11\xE0\xA1\xB1\x1A\xE1", "", errOldOffice},
 	} {

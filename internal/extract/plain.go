@@ -1,8 +1,10 @@
 package extract
 
 import (
+	"bytes"
 	"context"
 	"errors"
+	"regexp"
 	"strings"
 	"unicode/utf8"
 
@@ -14,8 +16,10 @@ import (
 )
 
 var (
-	errBinary  = errors.New("binary data, not text")
-	errCharset = errors.New("not UTF-8; some characters are lost")
+	errBinary     = errors.New("binary data, not text")
+	errCharset    = errors.New("not UTF-8; some characters are lost")
+	errUndeclared = errors.New("not UTF-8, and declares no charset; read as Windows-1252, so some characters may be wrong")
+	errMisfit     = errors.New("not valid in its charset; some characters are lost")
 )
 
 // readPlain keeps text, Markdown and CSV as they are written.
@@ -38,13 +42,30 @@ func decode(content []byte) (string, error) {
 	}
 }
 
+// metaCharset finds a declaration, which HTML wants within the first metaBytes.
+var metaCharset = regexp.MustCompile(`(?i)<meta[^>]+charset`)
+
+const metaBytes = 1024
+
 func readHTML(_ context.Context, _ *budget, out *output, content []byte) error {
+	isUTF8 := utf8.Valid(content)
 	contentType := "text/html"
-	if utf8.Valid(content) { // a page's own label is stale once a mailer has converted it
+	if isUTF8 { // a page's own label is stale once a mailer has converted it
 		contentType += ";charset=utf-8"
 	}
-	encoding, _, _ := charset.DetermineEncoding(content, contentType)
-	content, _ = encoding.NewDecoder().Bytes(content) // replaces, never fails
-	out.write(htmltext.Convert(string(content), false))
+	encoding, name, _ := charset.DetermineEncoding(content, contentType)
+	decoded, _ := encoding.NewDecoder().Bytes(content) // replaces, never fails
+	out.write(htmltext.Convert(string(decoded), false))
+
+	switch {
+	case isUTF8:
+		return nil
+	case name == "utf-8":
+		return errCharset
+	case name == "windows-1252" && !metaCharset.Match(content[:min(len(content), metaBytes)]):
+		return errUndeclared
+	case bytes.ContainsRune(decoded, utf8.RuneError):
+		return errMisfit
+	}
 	return nil
 }
