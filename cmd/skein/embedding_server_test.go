@@ -107,6 +107,9 @@ func TestARefusedTextDoesNotStopTheBacklog(t *testing.T) {
 		}
 		s.wantIn(s.run(0, "rejects"), "message "+s.c.All()[1].ID.String(), "HTTP 400", "skein embed --reset")
 		s.wantIn(s.run(0, "search", "cellar"), "Rat poison")
+		if out := s.run(0, "search", "hello", "--mode", "semantic"); strings.Contains(out, "Rat poison") {
+			t.Errorf("the refused text matches by meaning:\n%s", out)
+		}
 		s.run(0, "check")
 
 		server.down.Store(true)
@@ -119,5 +122,15 @@ func TestARefusedTextDoesNotStopTheBacklog(t *testing.T) {
 		server.lenient.Store(true)
 		s.wantIn(s.run(0, "embed", "--reset"), "4 chunks embedded")
 		s.wantIn(s.run(0, "stats", "--json"), `"rejects":0`)
+	})
+}
+
+func TestACollectionOfRefusedTextsKnowsItsModel(t *testing.T) {
+	graphtest.EachStore(t, func(t *testing.T, store graphtest.Store) {
+		s, _ := siteWithServer(t, store, &pickyServer{}, "Rat poison is in the cellar.")
+		if state := s.c.Now(); state.Pending != 0 || state.Embedding.Model != "small" || state.Embedding.Dimensions != 2 {
+			t.Errorf("state = %+v", state)
+		}
+		s.wantIn(s.run(0, "search", "cellar"), "Rat poison")
 	})
 }

@@ -109,13 +109,18 @@ func (w Worker) embed(ctx context.Context, c store.Collection, pending []store.P
 	if err != nil || len(texts) == 0 {
 		return 0, err
 	}
-	var refused map[int]string
 	values, err := w.Model.Embed(ctx, texts)
-	if refusal, ok := errors.AsType[*embedder.RefusedError](err); ok {
-		refused = refusal.Causes
-	} else if err != nil {
+	refusal, someRefused := errors.AsType[*embedder.RefusedError](err)
+	if err != nil && !someRefused {
 		return 0, err
 	}
+	var refused map[int]string
+	dimensions := len(values[0])
+	if someRefused {
+		refused = refusal.Causes
+		dimensions = refusal.Dimensions
+	}
+	// A refused chunk gets an empty vector.
 	vectors := make([]model.Vector, len(chunks))
 	for i, chunk := range chunks {
 		vectors[i] = model.Vector{Chunk: chunk.Chunk, Values: values[i]}
@@ -127,7 +132,7 @@ func (w Worker) embed(ctx context.Context, c store.Collection, pending []store.P
 		}
 		changes := &model.Changeset{Vectors: vectors, Records: refusalRecords(chunks, refused)}
 		if state.Embedding.Model == "" {
-			changes.Embedding = &model.Embedding{Model: w.Model.Model(), Dimensions: len(values[0])}
+			changes.Embedding = &model.Embedding{Model: w.Model.Model(), Dimensions: dimensions}
 		}
 		return changes, CheckModel(state.Embedding, w.Model.Model())
 	})

@@ -23,7 +23,7 @@ func refusalRecords(chunks []store.Pending, causes map[int]string) (records []mo
 		listed[chunk.Message] = true
 		records = append(records, model.JSONRecord(model.RejectRecord, refusalPrefix+chunk.Message.String(), model.Reject{
 			Source: "embedding", Place: "message " + chunk.Message.String(), Time: model.Now(),
-			Cause: fmt.Sprintf("the embedding server refused a passage (%s), which is stored and found by its words only; `skein embed --reset` tries again", cause),
+			Cause: fmt.Sprintf("the embedding server refused a passage (%s), which is stored and found by its words only; another model or `skein embed --reset` tries it again", cause),
 		}))
 	}
 	return records

@@ -18,7 +18,7 @@ type Embedder interface {
 	Model() string
 	// Embed returns one unit-length, finite, non-zero vector per text, in order.
 	// It is safe for concurrent use, and honours ctx between texts. A [RefusedError]
-	// comes with vectors.
+	// comes with the vectors of the other texts.
 	Embed(ctx context.Context, texts []string) ([][]float32, error)
 	// EmbedQuestion returns the vector with which to search those from Embed. Some
 	// models read a question differently from a passage. A server gets one attempt and

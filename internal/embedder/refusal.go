@@ -11,18 +11,20 @@ import (
 )
 
 const (
-	// probeText is one that any working server takes, and that no question is about.
-	probeText = "zqx vjk"
+	// probeText is one that any working server takes.
+	probeText = "hello"
 	// refusalTries keeps a passing fault from being blamed on a text.
 	refusalTries = 3
 )
 
 // A RefusedError says that a server which works would not embed some texts. It comes
-// with a vector for every text: a refused one has that of meaningless letters.
+// with the vectors of the other texts, and nil in the place of each refused one.
 type RefusedError struct {
 	// Causes are keyed by the text's index. They hold nothing that the server wrote,
 	// since that may quote the text.
 	Causes map[int]string
+	// Dimensions is the length of the model's vectors, even if it made none of these texts.
+	Dimensions int
 }
 
 func (e *RefusedError) Error() string {
@@ -52,7 +54,8 @@ type refusal struct {
 func (r *refusal) Error() string { return r.cause }
 
 // embedBatch halves a batch that is refused until it has found the texts to blame. It
-// adds those to refused, where texts[0] has the index first.
+// adds those to refused, where texts[0] has the index first. The probe's vector holds
+// their places, so that the caller learns the model's dimensions.
 func (r *remote) embedBatch(ctx context.Context, texts []string, first int, refused map[int]string) ([][]float32, error) {
 	for try := 1; ; try++ {
 		vectors, err := retry(ctx, r.timer, func() ([][]float32, error) { return r.requestOrProbe(ctx, texts) })

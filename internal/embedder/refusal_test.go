@@ -45,7 +45,7 @@ func TestARefusedTextCostsOnlyItself(t *testing.T) {
 			t.Fatalf("%s: %d vectors, %#v, after pauses of %v", cause, len(vectors), err, timer.pauses)
 		}
 		for i, v := range vectors {
-			if texts[i] != "poison" && int(v[0]/v[1]+0.5) != i {
+			if (v == nil) != (texts[i] == "poison") || v != nil && int(v[0]/v[1]+0.5) != i {
 				t.Errorf("%s: vector %d is %v", cause, i, v)
 			}
 		}

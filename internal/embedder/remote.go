@@ -77,10 +77,14 @@ func (r *remote) Embed(ctx context.Context, texts []string) ([][]float32, error)
 			return nil, r.report(badReply(fmt.Errorf("vectors of %d and %d values", len(vectors[0]), len(v))))
 		}
 	}
-	if len(refused) > 0 {
-		return vectors, &RefusedError{Causes: refused}
+	if len(refused) == 0 {
+		return vectors, nil
 	}
-	return vectors, nil
+	refusal := &RefusedError{Causes: refused, Dimensions: len(vectors[0])}
+	for i := range refused {
+		vectors[i] = nil
+	}
+	return vectors, refusal
 }
 
 // request makes one attempt, and marks the errors that another would not mend.

@@ -156,13 +156,18 @@ type Embedding struct {
 	Dimensions int
 }
 
-// A Vector has unit length and the dimensions of the collection's Embedding.
+// A Vector has unit length and the dimensions of the collection's Embedding. One
+// without Values says that the model has none for the chunk. That chunk leaves the
+// backlog until the next Embedding, and no search finds it by meaning.
 type Vector struct {
 	Chunk  ID
 	Values []float32
 }
 
-// Check returns an error unless v can be stored in a collection with Embedding e.
+// IsEmpty reports whether v has no Values.
+func (v Vector) IsEmpty() bool { return len(v.Values) == 0 }
+
+// Check returns an error unless v has Values that fit a collection with Embedding e.
 func (v Vector) Check(e Embedding) error {
 	if len(v.Values) != e.Dimensions {
 		return fmt.Errorf("a vector has %d values, and the collection's have %d", len(v.Values), e.Dimensions)

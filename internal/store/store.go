@@ -90,7 +90,7 @@ type Collection interface {
 	// Backlog returns up to limit chunks that have no vector, by rising priority.
 	Backlog(ctx context.Context, limit int) ([]Pending, error)
 	// Vectors returns those that the chunks have, each once, in any order. They are as exact
-	// as the store keeps them, so one that is written back is kept as it was.
+	// as the store keeps them, so one that is written back is kept as it was, even an empty one.
 	Vectors(ctx context.Context, chunks []model.ID) ([]model.Vector, error)
 
 	// Stats counts the collection's nodes and edges.

@@ -23,8 +23,8 @@ func (w *writer) contents() (writes []model.Write, replaced []string) {
 	return writes, replaced
 }
 
-// A chunk has a backlog property, equal to its priority, for as long as it has
-// no vector. The index on that property is the backlog.
+// A chunk has a backlog property, equal to its priority, until it gets a vector
+// or is marked as refused. The index on that property is the backlog.
 func (w *writer) putChunks(ctx context.Context) error {
 	writes, replaced := w.contents()
 	stale, err := w.storedChunks(ctx, "SkeinMessage", replaced)

@@ -56,7 +56,7 @@ var invariants = []invariant{
 	{"SkeinAttachment", "with an edge into another collection", abroad("SkeinChunk")},
 	{"SkeinAttachment", "without their text", `(n.digest IS NULL OR n.packed_text IS NULL) AND EXISTS { (n)-[:HAS_CHUNK]->(:SkeinChunk) }`},
 	{"SkeinChunk", "not of exactly one message or attachment", `COUNT { (:SkeinMessage|SkeinAttachment)-[:HAS_CHUNK]->(n) } <> 1`},
-	{"SkeinChunk", "out of step with the backlog", `(n.embedding IS NULL) = (n.backlog IS NULL)`},
+	{"SkeinChunk", "out of step with the backlog", `(n.embedding IS NULL AND n.refused IS NULL) = (n.backlog IS NULL)`},
 	{"SkeinChunk", "out of step with the vector index", `n.embedding IS NOT NULL AND (size(n.embedding) <> $dimensions OR NOT $vectorLabel IN labels(n))`},
 }
 

@@ -25,7 +25,7 @@ func (c *collection) shedVectors(ctx context.Context, former head) error {
 			rows, err := query(ctx, scan("c", "SkeinChunk")+`AND c.id > $after
 				WITH c ORDER BY c.collection ASC, c.id ASC LIMIT $limit
 				WITH c, c.backlog IS NULL AS embedded
-				CALL (c, embedded) { WITH c WHERE embedded SET c.backlog = c.priority REMOVE c.embedding, c:`+h.vectorLabel()+` }
+				CALL (c, embedded) { WITH c WHERE embedded SET c.backlog = c.priority REMOVE c.embedding, c.refused, c:`+h.vectorLabel()+` }
 				RETURN max(c.id), sum(toInteger(embedded))`, fields{"after": after, "limit": c.shedChunks})
 			if err != nil {
 				return err

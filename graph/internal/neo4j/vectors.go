@@ -64,6 +64,9 @@ func (w *writer) prepareVectors(ctx context.Context) error {
 		w.head.sharedIndex, w.head.indexed = w.backend.release >= filteredVectorsRelease, false
 	}
 	for _, v := range w.Vectors {
+		if v.IsEmpty() {
+			continue
+		}
 		if err := v.Check(w.head.Embedding); err != nil {
 			return err
 		}
@@ -80,18 +83,31 @@ func (w *writer) dropVectors(ctx context.Context) error {
 		return nil
 	}
 	_, err := w.query(ctx, scan("c", "SkeinChunk")+`AND c.backlog IS NULL
-		SET c.backlog = c.priority REMOVE c.embedding, c:`+w.formerLabel, nil)
+		SET c.backlog = c.priority REMOVE c.embedding, c.refused, c:`+w.formerLabel, nil)
 	return err
 }
 
 func (w *writer) putVectors(ctx context.Context) error {
-	rows := each(w.Vectors, func(v model.Vector) fields { return fields{"id": v.Chunk.String(), "values": vectorParam(v.Values)} })
+	var rows []fields
+	var empty []string
+	for _, v := range w.Vectors {
+		if v.IsEmpty() {
+			empty = append(empty, v.Chunk.String())
+		} else {
+			rows = append(rows, fields{"id": v.Chunk.String(), "values": vectorParam(v.Values)})
+		}
+	}
+	refused, err := unwind(ctx, w, empty, seek("c", "SkeinChunk", "row")+`WHERE c.backlog IS NOT NULL
+		SET c.refused = true REMOVE c.backlog RETURN DISTINCT c.id`)
+	if err != nil {
+		return err
+	}
 	// The procedure stores 32-bit floats, where SET would store 64.
 	embedded, err := unwind(ctx, w, rows, seek("c", "SkeinChunk", "row.id")+`WHERE c.backlog IS NOT NULL
 		SET c:`+w.head.vectorLabel()+` REMOVE c.backlog
 		WITH c, row CALL db.create.setNodeVectorProperty(c, 'embedding', row.values)
 		RETURN DISTINCT c.id`)
-	w.head.Pending -= len(embedded)
+	w.head.Pending -= len(embedded) + len(refused)
 	return err
 }
 

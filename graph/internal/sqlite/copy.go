@@ -13,8 +13,8 @@ func (b *backend) Identity(context.Context) (string, error) { return filepath.Ev
 
 func (r reader) Vectors(ctx context.Context, chunks []model.ID) ([]model.Vector, error) {
 	return collect(ctx, r.db, `
-		SELECT c.id, v.scale, v.bytes FROM chunk c CROSS JOIN vector v ON v.n = c.vector
-		WHERE c.collection = `+here+` AND c.id IN `+listed(":ids"),
+		SELECT c.id, coalesce(v.scale, 0), v.bytes FROM chunk c LEFT JOIN vector v ON v.n = c.vector
+		WHERE c.collection = `+here+` AND c.vector IS NOT NULL AND c.id IN `+listed(":ids"),
 		r.args("ids", idList(chunks)),
 		func(rows *sql.Rows, v *model.Vector) error {
 			var (

@@ -60,7 +60,7 @@ func (c *collection) compareChunks(ctx context.Context, evidence []store.Evidenc
 	}
 	return each(ctx, c.db, `
 		SELECT chunk.owner, chunk.start, chunk.stop, chunk.vector
-		FROM json_each(?) wanted CROSS JOIN chunk ON chunk.owner = wanted.value WHERE chunk.vector IS NOT NULL`,
+		FROM json_each(?) wanted CROSS JOIN chunk ON chunk.owner = wanted.value WHERE chunk.vector != `+emptyVector,
 		[]any{numberList(owners)}, func(rows *sql.Rows) error {
 			var owner, start, end, n int64
 			if err := rows.Scan(&owner, &start, &end, &n); err != nil {

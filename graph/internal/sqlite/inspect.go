@@ -40,7 +40,7 @@ var inspections = []struct{ fault, table, broken string }{
 	{"files without a message", "file", "NOT EXISTS (SELECT 1 FROM attachment a JOIN message m ON m.n = a.message WHERE a.file = x.n)"},
 	{"chunks without a message", "chunk", "owner >= 0 AND NOT EXISTS (SELECT 1 FROM message WHERE n = x.owner AND collection = x.collection)"},
 	{"chunks without a file", "chunk", "owner < 0 AND NOT EXISTS (SELECT 1 FROM file WHERE n = -x.owner AND collection = x.collection)"},
-	{"chunks whose vector is missing", "chunk", "vector IS NOT NULL AND NOT EXISTS (SELECT 1 FROM vector WHERE n = x.vector)"},
+	{"chunks whose vector is missing", "chunk", "vector != " + emptyVector + " AND NOT EXISTS (SELECT 1 FROM vector WHERE n = x.vector)"},
 	{"vectors without a chunk", "vector", "NOT EXISTS (SELECT 1 FROM chunk WHERE owner = x.owner AND vector = x.n)"},
 	{"vectors of the wrong length", "vector", "length(bytes) != (SELECT dimensions FROM collection WHERE n = x.collection)"},
 	{"counters that are out of step", "(SELECT n AS collection, messages, pending FROM collection)", `

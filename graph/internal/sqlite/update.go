@@ -101,6 +101,10 @@ func (w *writer) apply(name string, c *model.Changeset) {
 }
 
 func (w *writer) writeVector(v model.Vector) {
+	if v.IsEmpty() {
+		w.Pending -= w.exec("UPDATE chunk SET vector = "+emptyVector+" WHERE collection = ? AND id = ? AND vector IS NULL", w.n, blob(v.Chunk))
+		return
+	}
 	if w.err == nil {
 		w.err = v.Check(w.Embedding)
 	}

@@ -9,6 +9,9 @@ import (
 	"github.com/skein/skein/internal/store"
 )
 
+// emptyVector is what a chunk's vector column holds for an empty vector. No row has that number.
+const emptyVector = "0"
+
 // A vector is stored as signed bytes and one scale: a quarter of the size of
 // floats, and cosines stay within 0.01.
 type vector struct {

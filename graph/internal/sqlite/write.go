@@ -137,7 +137,9 @@ func (w *writer) dropChunks(owner int64, keep []model.Chunk) {
 	}
 	others := "FROM chunk WHERE owner = ? AND id NOT IN " + listed("?")
 	vectors := w.exec("DELETE FROM vector WHERE n IN (SELECT vector "+others+")", owner, idList(ids))
-	w.Pending -= w.exec("DELETE "+others, owner, idList(ids)) - vectors
+	for _, pending := range w.numbers("DELETE "+others+" RETURNING vector IS NULL", owner, idList(ids)) {
+		w.Pending -= int(pending)
+	}
 	if vectors > 0 {
 		w.vectorEpoch++
 	}

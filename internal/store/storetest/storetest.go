@@ -56,6 +56,7 @@ func Run(t *testing.T, backend store.Backend) {
 		{"vectors match nearest first", testMatchVector},
 		{"evidence names the nearest chunk", testEvidenceVector},
 		{"vectors are read by chunk, and survive being written back", testReadVectors},
+		{"an empty vector leaves the backlog and matches nothing", testEmptyVectors},
 		{"a new embedding drops all vectors", testNewEmbedding},
 
 		{"a file's text comes on request", testFileText},

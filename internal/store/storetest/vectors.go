@@ -112,6 +112,28 @@ func testReadVectors(f *fixture) {
 	f.equal("a vector that was written back", ask(f, f.c.Vectors, []model.ID{written[0].Chunk}), first)
 }
 
+func testEmptyVectors(f *fixture) {
+	f.add(f.draft("a", "one"), f.draft("refused", "kept\ngoes"))
+	empty := func(key, line string) model.Vector { return model.Vector{Chunk: f.vector(key, line, narrow, 0).Chunk} }
+	f.apply(&model.Changeset{Embedding: &narrow, Vectors: []model.Vector{f.vector("a", "one", narrow, 20), empty("refused", "kept"), empty("refused", "goes")}})
+	f.apply(&model.Changeset{Vectors: []model.Vector{empty("a", "one"), empty("refused", "kept")}})
+	f.equal("pending", f.state().Pending, 0)
+	f.equal("backlog", len(ask(f, f.c.Backlog, 9)), 0)
+	f.holds("match", f.matched(store.MatchQuery{Vector: direction(narrow, 0), Limit: 9}), "a")
+	f.equal("embedded", f.evidence("refused", direction(narrow, 0)).Embedded, false)
+	read := ask(f, f.c.Vectors, []model.ID{empty("refused", "kept").Chunk})
+	f.equal("read back as empty", len(read) == 1 && read[0].IsEmpty(), true)
+
+	f.add(f.redraft("refused", "kept"))
+	f.equal("stats after an edit", f.stats(), store.Stats{Messages: 2, Threads: 2, Chunks: 2})
+	f.equal("pending after an edit", f.state().Pending, 0)
+
+	f.apply(&model.Changeset{Embedding: &wide})
+	f.equal("pending under another model", f.state().Pending, 2)
+	f.apply(&model.Changeset{Vectors: []model.Vector{f.vector("refused", "kept", wide, 0)}})
+	f.holds("match under another model", f.matched(store.MatchQuery{Vector: direction(wide, 0), Limit: 9}), "refused")
+}
+
 func testNewEmbedding(f *fixture) {
 	a, b := f.draft("a", "one"), f.draft("b", "one")
 	f.addCrowd()
