@@ -50,9 +50,13 @@ func (c *Connector) Probe(ctx context.Context) (found string, warnings []string,
 func (c *Connector) sample(ctx context.Context, channel slackjson.Channel) (warnings []string, _ error) {
 	var batch connectors.Batch
 	page, err := c.api.newest(ctx, channel.ID, 0)
-	if rows := slices.DeleteFunc(page.rows, func(r slackjson.Row) bool { return !r.IsMessage() }); len(rows) > 0 {
+	rows := slices.DeleteFunc(page.rows, func(r slackjson.Row) bool { return !r.IsMessage() })
+	if len(rows) > 0 {
 		row := slices.MaxFunc(rows, func(a, b slackjson.Row) int { return cmp.Compare(len(a.Files()), len(b.Files())) })
 		err = c.add(ctx, &batch, channel, &row)
+	}
+	if err == nil && c.seesNoAddresses(ctx, rows) {
+		warnings = append(warnings, channel.Title()+": "+noAddresses)
 	}
 	for _, reject := range batch.Rejects {
 		warnings = append(warnings, channel.Title()+": "+reject.Cause)
@@ -63,6 +67,29 @@ func (c *Connector) sample(ctx context.Context, channel slackjson.Channel) (warn
 		return warnings, fmt.Errorf("%s: %w", channel.Title(), err)
 	}
 	return slices.Compact(warnings), nil
+}
+
+const noAddresses = "Slack gives no email address for its writers, so they are not joined to their mail; " +
+	"add the scope users:read.email to the app, and install that again"
+
+// seesNoAddresses reports whether Slack gives no address for the people who wrote the rows.
+// Without the scope it leaves addresses out and says nothing. It also does so for members
+// of other organizations, so several people are tried.
+func (c *Connector) seesNoAddresses(ctx context.Context, rows []slackjson.Row) bool {
+	const mostTried = 5
+	tried := map[string]bool{}
+	for _, r := range rows {
+		isPerson := r.User != "" && r.User != "USLACKBOT" && r.BotID == ""
+		if !isPerson || tried[r.User] || len(tried) == mostTried {
+			continue
+		}
+		tried[r.User] = true
+		user, err := c.api.user(ctx, r.User)
+		if err != nil || user.Profile.Email != "" {
+			return false
+		}
+	}
+	return len(tried) > 0
 }
 
 func some(names []string) string {
