@@ -94,7 +94,8 @@ func (t *turn) walk(ctx context.Context) error {
 	var changed []*slackjson.Row
 	for i := range p.rows {
 		r := &p.rows[i]
-		if (r.Edited.TS >= s.EditedSince || r.Deletes() != 0) && !t.state.Recent.has(r) {
+		mayDiffer := r.Edited.TS >= s.EditedSince || r.Deletes() != 0 || r.HasDeletedFiles()
+		if mayDiffer && !t.state.Recent.has(r) {
 			changed = append(changed, r)
 		}
 		if !r.IsReply() && (r.ThreadTS != 0 || r.ReplyCount > 0) {

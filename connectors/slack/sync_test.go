@@ -83,6 +83,24 @@ func TestASweepFindsOldChanges(t *testing.T) {
 	f.equal(f.emitted, 3)
 }
 
+func TestADeletedFileLeavesItsMessage(t *testing.T) {
+	f := newFixture(t, Options{})
+	f.workspace.CapPages(2, false)
+	files := []slacktest.File{{Name: "pay.txt", Type: "text/plain", Content: "Salaries"}}
+	old := f.workspace.Post(post{Text: "old", Files: files})
+	f.say("x")
+	recent := f.workspace.Post(post{Text: "recent", Files: files})
+	f.sync()
+	f.equal(len(f.messages[old.ID()].Attachments), 1)
+
+	f.workspace.DeleteFiles(old)
+	f.workspace.DeleteFiles(recent)
+	f.restart(Options{Token: slacktest.BotToken, Reconcile: time.Nanosecond})
+	f.sync()
+	f.equal(len(f.messages[old.ID()].Attachments), 0)
+	f.equal(len(f.messages[recent.ID()].Attachments), 0)
+}
+
 func TestTheCostOfPolling(t *testing.T) {
 	f := newFixture(t, Options{})
 	year := time.Now().AddDate(-1, 0, 0)

@@ -56,6 +56,9 @@ func (s *Server) object(m *Message) object {
 }
 
 func (s *Server) fileObject(m *Message, f File) object {
+	if m.filesDeleted {
+		return object{"id": fileID(m, f), "mode": "tombstone"}
+	}
 	return object{
 		"id": fileID(m, f), "name": f.Name, "title": f.Name, "mimetype": f.Type, "size": len(f.Content),
 		"mode": "hosted", "file_access": "visible", "url_private": cmp.Or(f.URL, s.origin+filePath(m, f)),

@@ -61,6 +61,7 @@ type Message struct {
 	User, Subtype, Text string
 	Files               []File
 	edited              string
+	filesDeleted        bool
 }
 
 // ID returns the id that Skein is to give the message.
@@ -133,6 +134,12 @@ func (s *Server) Edit(m Message, text string) []byte {
 	previous := s.object(stored)
 	stored.Text, stored.edited = text, TS(time.Now())
 	return s.event(m.Channel, object{"subtype": "message_changed", "hidden": true, "ts": stored.edited, "message": s.eventObject(stored), "previous_message": previous})
+}
+
+// DeleteFiles deletes a message's files, which Slack does not mark as an edit.
+func (s *Server) DeleteFiles(m Message) {
+	defer s.lock()()
+	s.messages[s.index(m)].filesDeleted = true
 }
 
 // Delete removes a message, and returns the event that tells of it. A root with

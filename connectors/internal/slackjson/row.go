@@ -73,6 +73,7 @@ type File struct {
 
 	ID     string `json:"id"`
 	Access string `json:"file_access"`
+	Mode   string `json:"mode"`
 }
 
 // IsStub reports whether the file has only its id, as in events from Slack Connect channels.
@@ -80,6 +81,11 @@ func (f File) IsStub() bool { return f.Access == "check_file_info" && f.Name+f.T
 
 // HasFileStubs reports whether some of the row's files are still to be looked up.
 func (r *Row) HasFileStubs() bool { return slices.ContainsFunc(r.FileList, File.IsStub) }
+
+// HasDeletedFiles reports whether a file of the row's was deleted, which Slack does not mark as an edit.
+func (r *Row) HasDeletedFiles() bool {
+	return slices.ContainsFunc(r.FileList, func(f File) bool { return f.Mode == "tombstone" })
+}
 
 // Files returns the files that become the message's attachments, in their order.
 // One that is deleted, or hidden by the workspace's plan, has no name.
