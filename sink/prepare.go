@@ -19,6 +19,10 @@ import (
 	"github.com/skein/skein/internal/view"
 )
 
+// longText is the size from which a message is analysed before its transaction. A shorter
+// one is analysed within it, and then only if the store turns out not to have it yet.
+const longText = 64 << 10
+
 // prepare does the work that needs no store, before the transaction begins.
 func (r *run) prepare(ctx context.Context, batch *connectors.Batch, messages []reading, policy *gate.Policy) *commit {
 	now, name := model.Now(), batch.Stream.Collection
@@ -37,6 +41,9 @@ func (r *run) prepare(ctx context.Context, batch *connectors.Batch, messages []r
 		// An export has passed the gate, and says what came of that.
 		if copies[i], errs[i] = r.copyOf(in, now); copies[i] != nil && in.Export == nil {
 			policy.Screen(copies[i], gate.Signals{Hidden: in.Hidden, Verdict: in.Verdict, Authentication: in.Authentication})
+		}
+		if m := copies[i]; m != nil && m.Hold == nil && in.textBytes() >= longText {
+			m.Analysis = drafts.Analyse(c.ns, m, batch.Live)
 		}
 	})
 	for i, in := range messages {

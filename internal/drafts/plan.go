@@ -57,9 +57,9 @@ func (s *Set) write(d *Draft, opening, live bool) model.Write {
 	m := &d.Message
 	w := model.Write{Message: m, New: !d.wasInGraph(), Facets: index.Facets(m)}
 	if d.rewritten() {
-		terms, profile := index.Words(m)
+		a := analysisOf(s.ns, m, live)
 		w.Content = &model.Content{
-			Terms: terms, Profile: profile, Chunks: index.Chunks(m, opening, live), People: index.People(s.ns, m), Files: index.Files(s.ns, m, live),
+			Terms: a.Terms, Profile: a.Profile, Files: a.Files, Chunks: index.Chunks(m, opening, live), People: index.People(s.ns, m),
 		}
 	}
 	return w

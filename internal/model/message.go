@@ -32,6 +32,19 @@ type Message struct {
 	Placement `json:"-"`
 	Details
 	Body
+
+	// Analysis is set only on a long message that is on its way into a store.
+	Analysis *Analysis `json:"-"`
+}
+
+// An Analysis holds the parts of a message's [Content] that take long to derive. It is
+// made before the transaction, so that other writers need not wait for it.
+type Analysis struct {
+	// Of is the message as it was analysed. The transaction may change it, as by a redaction.
+	Of      Message
+	Terms   []string
+	Profile []byte
+	Files   []File
 }
 
 // A Placement holds a message's IN_THREAD and REPLY_TO edges.
