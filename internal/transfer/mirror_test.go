@@ -243,6 +243,9 @@ func TestMirrorFinishesAForgetting(t *testing.T) {
 
 	backup := from.backUp()
 	backup.lacks("Quillfeather")
+	// A backup does not wait for the scrub of the original's files.
+	_, err = forget.Resume(t.Context(), from.handle, from)
+	from.must(err)
 	backup.equals(from)
 }
 
