@@ -123,7 +123,7 @@ type Deletion struct {
 }
 
 // An Exclusion is a mail that a source has read and left out. Stored mail that has moved
-// to junk or drafts, and has no sighting left, goes at once.
+// to junk or drafts, and has no sighting left, is held until it is read again.
 type Exclusion struct {
 	// ID, Digest and Sighting are those that its [Message] would have had.
 	ID, Digest string

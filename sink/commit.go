@@ -48,7 +48,7 @@ func (c *commit) plan(ctx context.Context, r store.Reader, changes *model.Change
 	if err != nil {
 		return out, err
 	}
-	mayHold := slices.ContainsFunc(c.news.Copies, func(m drafts.Copy) bool { return m.Hold != nil })
+	mayHold := len(c.Excluded) > 0 || slices.ContainsFunc(c.news.Copies, func(m drafts.Copy) bool { return m.Hold != nil })
 	set := drafts.New(r, c.ns, mayHold || !forgotten.Empty())
 	if err := set.LoadFor(ctx, &c.news); err != nil {
 		return out, err

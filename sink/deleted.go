@@ -10,7 +10,7 @@ import (
 )
 
 // planDeletions records the batch's deletions, and drops the messages that these or
-// earlier ones name. Mail has no author who could delete it, and goes only by an exclusion.
+// earlier ones name. Mail has no author who could delete it, but an exclusion may hold it.
 func (c *commit) planDeletions(ctx context.Context, r store.Reader, set *drafts.Set, changes *model.Changeset) error {
 	c.planExclusions(set)
 	fresh := slices.Clone(c.restored.Deletions)

@@ -12,6 +12,10 @@ import (
 // and trash were stored unasked. What a later one has stored, the user has asked for.
 const lastUnselectiveReader = 1
 
+// amongExcluded holds stored mail, since to remove it would delete the memories that rest
+// on it. A copy that is read later lifts the hold.
+var amongExcluded = &model.Hold{Level: model.Quarantine, Reasons: []string{"it is among drafts, junk or trash"}}
+
 // excludedFamilies returns the ids under which the batch's excluded mail may be stored.
 func (c *commit) excludedFamilies() []model.ID {
 	ids := make([]model.ID, len(c.Excluded))
@@ -21,7 +25,7 @@ func (c *commit) excludedFamilies() []model.ID {
 	return ids
 }
 
-// planExclusions takes out the stored mail that the batch has found among drafts, junk or trash.
+// planExclusions holds the stored mail that the batch has found among drafts, junk or trash.
 func (c *commit) planExclusions(set *drafts.Set) {
 	excluded := map[model.ID][]connectors.Exclusion{}
 	for i, id := range c.excludedFamilies() {
@@ -35,7 +39,7 @@ func (c *commit) planExclusions(set *drafts.Set) {
 }
 
 // exclude applies an exclusion to a message under its id. Anyone can send junk under
-// the id of another's mail, so it takes the same file or the same bytes to remove one.
+// the id of another's mail, so it takes the same file or the same bytes to hold one.
 func (c *commit) exclude(set *drafts.Set, d *drafts.Draft, e connectors.Exclusion) {
 	here := sighting(c.source, e.Sighting)
 	isHere := func(s model.Sighting) bool {
@@ -48,14 +52,20 @@ func (c *commit) exclude(set *drafts.Set, d *drafts.Draft, e connectors.Exclusio
 	case unasked && (sameBytes || e.WholePlace || here.ProviderID != "") && !c.hasCopy(d, isHere):
 		struck := set.Strike(d, isHere)
 		if struck > 0 && len(d.Sightings) == 0 {
-			set.Drop(d)
+			holdExcluded(d)
 		}
 	case e.Trash && !e.WholePlace && here.ProviderID != "":
 		// New labels show that the file has only now been marked as deleted.
 		set.Strike(d, func(s model.Sighting) bool { return isHere(s) && !slices.Equal(s.Labels, here.Labels) })
 	}
 	if !e.Trash && sameBytes && len(d.Sightings) == 0 {
-		set.Drop(d)
+		holdExcluded(d)
+	}
+}
+
+func holdExcluded(d *drafts.Draft) {
+	if !d.Released {
+		d.Hold = d.Hold.With(amongExcluded)
 	}
 }
 

@@ -76,10 +76,11 @@ func TestMailThatMovesThroughJunk(t *testing.T) {
 
 			f.move(inWork, inJunk)
 			equal(t, name+": left out", f.syncTo(c, reader).LeftOut, 1)
-			equal(t, name+": stored while in junk", len(c.Shape()), 0)
+			equal(t, name+": in recall while in junk", len(c.Shape()), 0)
 
 			f.move(inJunk, inWork)
-			equal(t, name+": out of junk", f.syncTo(c, reader), sink.Summary{New: 1})
+			equal(t, name+": out of junk", f.syncTo(c, reader), sink.Summary{Updated: 1})
+			equal(t, name+": in recall again", storedIDs(c), []string{"a"})
 		}
 	})
 }
@@ -125,7 +126,7 @@ func TestDraftsThatWereAskedForStay(t *testing.T) {
 	})
 }
 
-func TestDraftsThatTheFirstReaderStoredGo(t *testing.T) {
+func TestDraftsThatTheFirstReaderStoredAreHeld(t *testing.T) {
 	const envelope = "From ada@example.com Tue Mar  5 09:00:00 2024\n"
 	graphtest.EachStore(t, func(t *testing.T, s graphtest.Store) {
 		c, f := s.NewCollection(t), newFolder(t)
@@ -149,7 +150,16 @@ func TestDraftsThatTheFirstReaderStoredGo(t *testing.T) {
 		f.write("Junk", envelope+kept+"\n")
 		store(kept, "Junk", "")
 
-		equal(t, "left out", f.syncTo(c, f.importer()).LeftOut, 4)
-		equal(t, "stored", c.Shape(), []string{"kept in kept"})
+		summary := f.syncTo(c, f.importer())
+		equal(t, "left out", summary.LeftOut, 4)
+		equal(t, "held", summary.Held, 2)
+		equal(t, "in recall", c.Shape(), []string{"kept in kept"})
+
+		// The user may have imported them on purpose, and gets the very same messages back.
+		summary = f.syncTo(c, &files.Connector{Paths: []string{f.path}, Options: files.Options{Include: []string{"drafts", "trash"}}})
+		equal(t, "new on request", summary.New, 0)
+		equal(t, "in recall on request", storedIDs(c), []string{"draft", "kept", "trash"})
+		f.syncTo(c, f.importer())
+		equal(t, "in recall afterwards", storedIDs(c), []string{"draft", "kept", "trash"})
 	})
 }

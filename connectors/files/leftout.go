@@ -87,7 +87,11 @@ func (s selection) read(raw []byte, received time.Time, flags string) (connector
 	if s.folder.role != "" {
 		return m, s.folder
 	}
-	for _, role := range marks(m.Sighting.Labels, flags+headerFlags(raw)) {
+	var gmailLabels []string
+	if labelsField.Match(localHeader(raw)) {
+		gmailLabels = m.Sighting.Labels
+	}
+	for _, role := range marks(gmailLabels, flags+headerFlags(raw)) {
 		if !slices.Contains(s.wanted, role) {
 			return m, leftOut{role: role}
 		}
@@ -115,29 +119,37 @@ func marks(gmailLabels []string, flags string) []folders.Role {
 
 var (
 	// Thunderbird sets bit 0x0008 until the folder is compacted. Dovecot and mutt write X-Status.
-	deletedField = regexp.MustCompile(`^(X-Mozilla-Status: [[:xdigit:]]{3}[89a-fA-F]|X-Status: [AFT]*D[AFT]*)\s*$`)
+	deletedField = regexp.MustCompile(`(?m)^(X-Mozilla-Status: [[:xdigit:]]{3}[89a-fA-F]|X-Status: [AFT]*D[AFT]*)\s*$`)
 	// Outlook writes X-Unsent in the draft that it saves as a file.
-	draftField = regexp.MustCompile(`^(X-Unsent: 1|X-Status: [ADF]*T[ADF]*)\s*$`)
+	draftField    = regexp.MustCompile(`(?m)^(X-Unsent: 1|X-Status: [ADF]*T[ADF]*)\s*$`)
+	labelsField   = regexp.MustCompile(`(?m)^X-Gmail-Labels:`)
+	receivedField = regexp.MustCompile(`(?i)^Received:`)
 )
+
+// localHeader returns the fields above a mail's first Received. The user's own programs
+// wrote those, whereas any field below may be the sender's.
+func localHeader(raw []byte) []byte {
+	size := 0
+	for line := range bytes.Lines(raw) {
+		if sniff.IsEmptyLine(line) || receivedField.Match(line) {
+			break
+		}
+		size += len(line)
+	}
+	return raw[:size]
+}
 
 // headerFlags returns the Maildir letters for the marks that mail programs put in a header.
 func headerFlags(raw []byte) string {
-	var flags []byte
-	for line := range bytes.Lines(raw) {
-		if sniff.IsEmptyLine(line) {
-			break
-		}
-		if !bytes.HasPrefix(line, []byte("X-")) {
-			continue
-		}
-		if deletedField.Match(line) {
-			flags = append(flags, 'T')
-		}
-		if draftField.Match(line) {
-			flags = append(flags, 'D')
-		}
+	header := localHeader(raw)
+	flags := ""
+	if deletedField.Match(header) {
+		flags += "T"
 	}
-	return string(flags)
+	if draftField.Match(header) {
+		flags += "D"
+	}
+	return flags
 }
 
 // exclude counts a mail that is left out, and says once for each folder how to get it.

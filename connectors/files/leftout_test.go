@@ -130,3 +130,17 @@ func TestIncludeTakesOneKind(t *testing.T) {
 	_, err = cursors{}.try(t.Context(), &Connector{Paths: []string{dir}, Options: Options{Include: []string{"spam"}}})
 	equal(t, "error", fmt.Sprint(err), `--include has "spam"; use drafts, junk or trash`)
 }
+
+func TestSendersOwnMarksLeaveNothingOut(t *testing.T) {
+	const received = "Received: from example.com by example.org; Tue, 5 Mar 2024 09:00:00 +0000\n"
+	for _, field := range []string{"X-Status: D", "X-Status: T", "X-Unsent: 1", "X-Mozilla-Status: 0009", "X-Gmail-Labels: Spam"} {
+		dir := tree{
+			"cur/1709629200.M1.host:2,S": received + field + "\n" + eml("in"),
+			"saved/a.eml":                received + field + "\n" + eml("in"),
+			"saved/inbox":                marked("in", received+field) + marked("out", field+"\n"+strings.TrimSpace(received)),
+		}.writeTo(t, t.TempDir())
+		r := read(t, dir)
+		equal(t, field+": read", r.ids(), []string{"in", "in", "in"})
+		equal(t, field+": left out", r.LeftOut, 1)
+	}
+}
