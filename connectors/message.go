@@ -34,6 +34,13 @@ type Message struct {
 	// Edited is when an editable message got this text, if the source says. A copy
 	// never replaces one that was edited later, so copies may come in any order.
 	Edited time.Time
+	// NumberedByAccount says that another account of the service may have ID for another
+	// line. Date tells the two apart, and InReplyToDate their parents.
+	NumberedByAccount bool
+	// IDMayDiffer says that another export may have other ids for this line and its chat.
+	// Aliases then recognise it: a line is the stored one that came with any of them.
+	IDMayDiffer bool
+	Aliases     []string
 
 	// Date is when the message was written, or zero if nothing tells.
 	Date        time.Time
@@ -49,6 +56,8 @@ type Message struct {
 
 	// InReplyTo is the ID of the message that this one answers.
 	InReplyTo string
+	// InReplyToDate is the Date of that message, if known. Only NumberedByAccount needs it.
+	InReplyToDate time.Time
 	// References are the IDs of its ancestors, oldest first.
 	References []string
 	// ProviderThread is the provider's id for the thread, behind the provider's

@@ -2,134 +2,135 @@ package sink
 
 import (
 	"context"
-	"maps"
+	"reflect"
 	"slices"
 
+	"github.com/skein/skein/connectors"
 	"github.com/skein/skein/internal/drafts"
 	"github.com/skein/skein/internal/model"
 	"github.com/skein/skein/internal/store"
 )
 
-// Chats that come as JSON may each number their lines from 1. The first chat to use an id,
-// for a line or in a reply, keeps it as it is. Any other chat gets it with a suffix.
+// The id that a chat's line comes with is not always the one under which it is stored.
+// This file holds what the three causes of that share:
+//
+//   - Chats in JSON may each number their lines from 1 (chatids_json.go).
+//   - So may two accounts of one service (chatids_account.go).
+//   - An id that is a hash may differ between two exports (chatids_alias.go).
 
-// chatOf returns a short key for the chat within which a copy's ids hold, or "" if they
-// hold everywhere. A connector that gives its chats ids has made its lines' ids unique too.
-func chatOf(c drafts.Copy) string {
-	hasChatID := c.Claims.Channel != "" && c.Claims.Channel != c.Conversation
-	if !c.Editable || c.Conversation == "" || hasChatID || c.Restored {
-		return ""
-	}
-	return model.Digest(c.Conversation)[:12]
-}
-
-func suffixed(id, chat string) string { return id + "#" + chat }
-
-// idsIn returns the ids that a message has or refers to.
-func idsIn(m *model.Message) []string {
-	return slices.Concat([]string{m.MessageID}, m.Claims.Parents, m.Claims.Ancestors)
-}
-
-// chatIDs knows which chat has each of the ids in a batch.
-type chatIDs struct {
-	ns model.Namespace
-	// owners holds the records of the ids, by the key of each.
-	owners map[string]*string
-	// stored holds the messages under the ids that have no record, with or without a suffix.
-	stored  map[model.ID]*model.Message
-	changes *model.Changeset
-}
-
-// withChatIDs returns the commit with the ids of its chats' lines told apart.
+// withChatIDs returns the commit with each line under the ids that the store has for it.
 func (c *commit) withChatIDs(ctx context.Context, r store.Reader, changes *model.Changeset) (*commit, error) {
-	lines := slices.DeleteFunc(slices.Clone(c.news.Copies), func(m drafts.Copy) bool { return chatOf(m) == "" })
-	if len(lines) == 0 {
-		return c, nil
+	resolved := *c
+	resolved.news.Copies = slices.Clone(c.news.Copies)
+	var inJSON []*drafts.Copy
+	var numbered, aliased []line
+	for i := range resolved.news.Copies {
+		m := &resolved.news.Copies[i]
+		origin := c.origins[m.Message]
+		switch {
+		case m.Restored:
+		case origin.NumberedByAccount:
+			numbered = append(numbered, line{m, origin})
+		case origin.IDMayDiffer:
+			aliased = append(aliased, line{m, origin})
+		case chatOf(m.Message) != "":
+			inJSON = append(inJSON, m)
+		}
 	}
-	ids := chatIDs{ns: c.ns, changes: changes}
-	if err := ids.load(ctx, r, lines); err != nil {
+	x := &chatIDs{reader: r, ns: c.ns, changes: changes, records: map[string]string{}, stored: map[model.ID]*model.Message{}}
+	if err := x.separateChats(ctx, inJSON); err != nil {
 		return nil, err
 	}
-	scoped := *c
-	scoped.news.Copies = slices.Clone(c.news.Copies)
-	for i, m := range c.news.Copies {
-		if chat := chatOf(m); chat != "" {
-			scoped.news.Copies[i].Message = ids.within(chat, m.Message)
-		}
+	if err := x.separateAccounts(ctx, numbered); err != nil {
+		return nil, err
 	}
-	return &scoped, nil
+	if err := x.followAliases(ctx, aliased); err != nil {
+		return nil, err
+	}
+	return &resolved, nil
 }
 
-func (x *chatIDs) load(ctx context.Context, r store.Reader, lines []drafts.Copy) (err error) {
-	keys := map[string]bool{}
-	for _, m := range lines {
-		for _, id := range idsIn(m.Message) {
-			keys[model.Digest(m.Kind, id)] = true
-		}
-	}
-	x.owners, err = store.GetAll[string](ctx, r, model.ChatRecord, slices.Collect(maps.Keys(keys))...)
+// A line is a copy, with the message that its connector gave.
+type line struct {
+	*drafts.Copy
+	origin *connectors.Message
+}
+
+// chatIDs holds what the store knows about the ids in a batch.
+type chatIDs struct {
+	reader  store.Reader
+	ns      model.Namespace
+	changes *model.Changeset
+	// records holds the chat records that were loaded or added, by key.
+	records map[string]string
+	// stored holds the messages that were loaded, held ones too.
+	stored map[model.ID]*model.Message
+}
+
+func (x *chatIDs) loadRecords(ctx context.Context, keys []string) error {
+	found, err := store.GetAll[string](ctx, x.reader, model.ChatRecord, model.Union(keys, nil)...)
 	if err != nil {
 		return err
 	}
-
-	// Lines from an export or from a store of format 1 came without records.
-	var unrecorded []model.ID
-	for _, m := range lines {
-		for _, id := range idsIn(m.Message) {
-			if x.owners[model.Digest(m.Kind, id)] == nil {
-				unrecorded = append(unrecorded, x.ns.Message(m.Kind, id), x.ns.Message(m.Kind, suffixed(id, chatOf(m))))
-			}
-		}
+	for key, value := range found {
+		x.records[key] = *value
 	}
-	stored, err := r.Messages(ctx, store.Selection{IDs: unrecorded})
+	return nil
+}
+
+// recordOnce gives a key a value unless it has one, and returns the one that it then has.
+func (x *chatIDs) recordOnce(key, value string) string {
+	if first, found := x.records[key]; found {
+		return first
+	}
+	x.records[key] = value
+	x.changes.Records = append(x.changes.Records, model.JSONRecord(model.ChatRecord, key, value))
+	return value
+}
+
+func (x *chatIDs) loadMessages(ctx context.Context, ids []model.ID) error {
+	if len(ids) == 0 {
+		return nil
+	}
+	inGraph, err := x.reader.Messages(ctx, store.Selection{IDs: ids})
 	if err != nil {
 		return err
 	}
-	held, err := drafts.HeldUnder(ctx, r, unrecorded)
-	x.stored = model.ByID(append(stored, held...))
-	return err
+	held, err := drafts.HeldUnder(ctx, x.reader, ids)
+	if err != nil {
+		return err
+	}
+	for _, m := range slices.Concat(inGraph, held) {
+		x.stored[m.ID] = m
+	}
+	return nil
 }
 
-// within returns a line with its ids as its chat has them in the store.
-func (x *chatIDs) within(chat string, line *model.Message) *model.Message {
-	resolveAll := func(ids []string) (resolved []string) {
-		for _, id := range ids {
-			resolved = append(resolved, x.resolve(chat, line.Kind, id))
-		}
-		return model.Union(resolved, nil)
+// message returns the loaded message under an id, or nil.
+func (x *chatIDs) message(kind, id string) *model.Message { return x.stored[x.ns.Message(kind, id)] }
+
+func suffixed(id, suffix string) string { return id + "#" + suffix }
+
+// setIDs gives a copy another id and other claims. It leaves the message that the copy
+// points at alone, since a store may run the plan again.
+func setIDs(c *drafts.Copy, id string, claims model.Claims) {
+	if id == c.MessageID && reflect.DeepEqual(claims, c.Claims) {
+		return
 	}
-	m := *line
-	m.MessageID = x.resolve(chat, m.Kind, m.MessageID)
-	m.Claims.Parents = resolveAll(m.Claims.Parents)
-	m.Claims.Ancestors = resolveAll(m.Claims.Ancestors)
-	if slices.Equal(idsIn(&m), idsIn(line)) {
-		return line
-	}
+	m := *c.Message
+	m.MessageID = id
+	m.Claims = claims
 	m.Digest = contentDigest(&m)
 	m.Sightings = slices.Clone(m.Sightings)
 	m.Sightings[0].Version = m.Digest
-	return &m
+	c.Message = &m
 }
 
-// resolve returns the stored form of one of a chat's ids, and records the id's first use.
-func (x *chatIDs) resolve(chat, kind, id string) string {
-	key := model.Digest(kind, id)
-	if x.owners[key] == nil {
-		if x.stored[x.ns.Message(kind, suffixed(id, chat))] != nil {
-			return suffixed(id, chat)
-		}
-		owner := chat
-		if m := x.stored[x.ns.Message(kind, id)]; m != nil {
-			owner = chatOf(drafts.Copy{Message: m})
-		}
-		if owner == "" && kind != model.Chat { // Any chat may reply to a mail.
-			return id
-		}
-		x.owners[key] = &owner
-		x.changes.Records = append(x.changes.Records, model.JSONRecord(model.ChatRecord, key, owner))
+// mapIDs returns the set of what resolve makes of some ids.
+func mapIDs(ids []string, resolve func(id string) string) []string {
+	var resolved []string
+	for _, id := range ids {
+		resolved = append(resolved, resolve(id))
 	}
-	if *x.owners[key] != chat {
-		return suffixed(id, chat)
-	}
-	return id
+	return model.Union(resolved, nil)
 }

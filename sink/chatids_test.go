@@ -73,22 +73,27 @@ func TestChatsNumberTheirOwnLines(t *testing.T) {
 	})
 }
 
-// A store of format 1 has no record of whose ids are whose, and nor has one that an export has filled.
+// dropChatRecords leaves a collection as format 1 or an export would have filled it.
+func dropChatRecords(t *testing.T, c graphtest.Collection) {
+	t.Helper()
+	err := c.Update(t.Context(), func(ctx context.Context, r store.Reader) (*model.Changeset, error) {
+		records, err := r.Records(ctx, store.RecordQuery{Kind: model.ChatRecord, Scan: true})
+		for i := range records {
+			records[i].Value = nil
+		}
+		return &model.Changeset{Records: records}, err
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
 func TestStoredLinesKeepTheirIDs(t *testing.T) {
 	graphtest.EachStore(t, func(t *testing.T, s graphtest.Store) {
 		c := s.NewCollection(t)
 		ada, ben, cleo := posted(t, "ada", "1", ""), posted(t, "ben", "1", ""), posted(t, "cleo", "1", "")
 		c.Add(ben, cleo)
-		err := c.Update(t.Context(), func(ctx context.Context, r store.Reader) (*model.Changeset, error) {
-			records, err := r.Records(ctx, store.RecordQuery{Kind: model.ChatRecord, Scan: true})
-			for i := range records {
-				records[i].Value = nil
-			}
-			return &model.Changeset{Records: records}, err
-		})
-		if err != nil {
-			t.Fatal(err)
-		}
+		dropChatRecords(t, c)
 		equal(t, "summary", c.Add(ada, cleo, ben), sink.Summary{New: 1, Unchanged: 2})
 		equal(t, "the first id", storedIDs(c)[0], "1")
 	})
@@ -100,5 +105,51 @@ func TestLinesWithoutADateShareAThread(t *testing.T) {
 		c.Add(posted(t, "ada", "1", ""), posted(t, "ben", "1", ""))
 		c.Add(posted(t, "ada", "2", ""), posted(t, "ada", "3", `,"in_reply_to":"2"`))
 		equal(t, "lines", replies(c), []string{"ada 1 (3)", "ada 2 (3)", "ada 3 -> ada 2 (3)", "ben 1 (1)"})
+	})
+}
+
+func TestLinesWithoutAChatHaveIDsOfTheirOwn(t *testing.T) {
+	graphtest.EachStore(t, func(t *testing.T, s graphtest.Store) {
+		for _, kind := range []string{`,"kind":"chat"`, `,"kind":"email"`} {
+			lines := []connectors.Message{posted(t, "ada", "1", kind), posted(t, "", "1", kind), posted(t, "", "2", kind+`,"in_reply_to":"1"`)}
+			want := []string{" 1 (2)", " 2 ->  1 (2)", "ada 1 (1)"}
+			together := s.NewCollection(t)
+			together.Add(lines...)
+			equal(t, kind+" in one batch", replies(together), want)
+
+			for _, order := range [][]int{{0, 1, 2}, {1, 0, 2}, {2, 1, 0}} {
+				c := s.NewCollection(t)
+				for _, i := range order {
+					c.Add(lines[i])
+				}
+				equal(t, fmt.Sprint(kind, " in the order ", order), replies(c), want)
+				equal(t, "summary of a repeat", c.Add(lines...), sink.Summary{Unchanged: len(lines)})
+				dropChatRecords(t, c)
+				equal(t, "summary of a repeat without records", c.Add(lines...), sink.Summary{Unchanged: len(lines)})
+			}
+		}
+	})
+}
+
+func TestAReplyNeedNotNameItsChat(t *testing.T) {
+	graphtest.EachStore(t, func(t *testing.T, s graphtest.Store) {
+		c := s.NewCollection(t)
+		c.Add(posted(t, "ada", "1", ""), posted(t, "", "2", `,"in_reply_to":"1"`))
+		equal(t, "lines", replies(c), []string{" 2 -> ada 1 (2)", "ada 1 (2)"})
+	})
+}
+
+func TestLinesOfOneDateAreOrderedByNumber(t *testing.T) {
+	graphtest.EachStore(t, func(t *testing.T, s graphtest.Store) {
+		c := s.NewCollection(t)
+		c.Add(posted(t, "ben", "m-2", ""))
+		c.Add(posted(t, "ada", "m-10", ""), posted(t, "ada", "m-2", ""), posted(t, "ada", "m-009", ""), posted(t, "ada", "m-1", ""))
+		var texts []string
+		for _, m := range c.All() {
+			if m.Conversation == "ada" {
+				texts = append(texts, m.Text)
+			}
+		}
+		equal(t, "order", texts, []string{"ada m-1", "ada m-2", "ada m-009", "ada m-10"})
 	})
 }

@@ -27,6 +27,8 @@ type commit struct {
 	rejects  []model.Reject
 	// expired counts the copies that are older than the collection keeps.
 	expired int
+	// origins leads from each copy to the message that its connector gave.
+	origins map[*model.Message]*connectors.Message
 }
 
 // An outcome is what a plan has to tell the connector and the user.

@@ -28,6 +28,7 @@ func (r *run) prepare(ctx context.Context, batch *connectors.Batch, messages []r
 	now, name := model.Now(), batch.Stream.Collection
 	c := &commit{Batch: batch, ns: model.NamespaceOf(name), source: r.Name, streamKey: r.streamKey(batch.Stream), store: r.store}
 	c.news = r.newsOf(batch, c.ns)
+	c.origins = map[*model.Message]*connectors.Message{}
 	reject := func(place, cause string) {
 		c.rejects = append(c.rejects, model.Reject{Source: r.Name, Place: clean(place), Cause: clean(cause), Time: now})
 	}
@@ -59,6 +60,7 @@ func (r *run) prepare(ctx context.Context, batch *connectors.Batch, messages []r
 			c.expired++
 		default:
 			c.news.Copies = append(c.news.Copies, drafts.Copy{Message: m, Restored: in.Export != nil})
+			c.origins[m] = &messages[i].Message
 		}
 	}
 	return c

@@ -2,6 +2,7 @@ package model
 
 import (
 	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -189,6 +190,27 @@ func (d *Details) Labels() []string {
 // Chronological orders messages by date, and those of one date by their source's
 // ids, so that the order is the same in every collection.
 func Chronological(a, b *Message) int {
+	if order := a.Date.Compare(b.Date); order != 0 {
+		return order
+	}
+	return cmp.Or(cmp.Compare(a.sortID(), b.sortID()), byDateAndID(a, b))
+}
+
+var digits = regexp.MustCompile(`\d+`)
+
+// sortID returns the source's id in a form that puts a chat's line "2" before "10".
+func (m *Message) sortID() string {
+	if m.Conversation == "" {
+		return m.MessageID
+	}
+	return digits.ReplaceAllStringFunc(m.MessageID, func(number string) string {
+		const width = 20 // of the largest 64-bit number
+		return strings.Repeat("0", max(width-len(number), 0)) + number
+	})
+}
+
+// byDateAndID compares ids as text. Stores keep the subjects of threads, which depend on it.
+func byDateAndID(a, b *Message) int {
 	return cmp.Or(a.Date.Compare(b.Date), cmp.Compare(a.MessageID, b.MessageID), cmp.Compare(a.Variant, b.Variant))
 }
 
@@ -202,7 +224,7 @@ func OpeningFirst(a, b *Message) int {
 		}
 		return 1
 	}
-	return cmp.Or(cmp.Compare(rank(a), rank(b)), Chronological(a, b))
+	return cmp.Or(cmp.Compare(rank(a), rank(b)), byDateAndID(a, b))
 }
 
 // SubjectOf returns the subject of the thread that some messages make up.

@@ -46,7 +46,7 @@ const (
 	SuccessorRecord RecordKind = "successor"
 	// DeletedRecord marks a message that its author has deleted.
 	DeletedRecord RecordKind = "deleted"
-	// ChatRecord says which of the chats that number their own lines used an id first.
+	// ChatRecord leads from an id that a chat's line comes with to the one that it is stored under.
 	ChatRecord RecordKind = "chat"
 	// LinkRecord says that two handles are one person, or that they are not.
 	LinkRecord RecordKind = "link"

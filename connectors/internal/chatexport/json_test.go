@@ -83,10 +83,10 @@ func TestTelegram(t *testing.T) {
 	ada := connectors.Address{Address: "telegram:user7", Name: "Ada"}
 	equal(t, "errors", errs, nil)
 	equal(t, "messages", got, append(inChat("telegram:user8", "Ben",
-		connectors.Message{ID: "telegram:user8:2", Date: at(0, 0), Edited: at(5, 0), From: ada, Text: "See this (https://example.com)"},
+		connectors.Message{ID: "telegram:user8:2", Date: at(0, 0), Edited: at(5, 0), From: ada, Text: "See this (https://example.com)", NumberedByAccount: true},
 		connectors.Message{
 			ID: "telegram:user8:3", Date: at(0, time.Microsecond), InReplyTo: "telegram:user8:2", Attachments: recipe,
-			From: connectors.Address{Address: "telegram:user8"},
+			From: connectors.Address{Address: "telegram:user8"}, NumberedByAccount: true, InReplyToDate: at(0, 0),
 		}),
 		inChat("telegram:channel8", "Kiln", connectors.Message{
 			ID: "telegram:channel8:2", Date: at(0, 0), From: ada, Text: "Which day?\nFire\nFriday",

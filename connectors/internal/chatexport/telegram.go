@@ -87,7 +87,7 @@ func walkTelegramChat(w *walker, messages func(*telegramHeader) error, other fun
 
 func readTelegram(e Export) iter.Seq[Entry] {
 	return layout[telegramHeader](walkTelegram).read(e, func(w *walker, h *telegramHeader, yield func(Entry) bool) error {
-		c := telegramChat{chat: h.chat(), zone: e.zone(), times: sequence{}}
+		c := telegramChat{chat: h.chat(), zone: e.zone(), times: sequence{}, sent: map[string]int64{}}
 		return eachRow(w, yield, func(row *telegramRow) (Entry, bool) {
 			if row.Type == "service" || row.Type == "unsupported" {
 				return Entry{}, true
@@ -118,6 +118,21 @@ type telegramChat struct {
 	chat
 	zone  *time.Location
 	times sequence
+	// sent holds the Unix time of the latest messages that are numbered by account, by id.
+	sent map[string]int64
+}
+
+// noteNumber marks a message of a private chat or small group, which each account numbers for itself.
+func (c *telegramChat) noteNumber(m *connectors.Message) {
+	const remembered = 1 << 19
+	if len(c.sent) == remembered {
+		clear(c.sent)
+	}
+	c.sent[m.ID] = m.Date.Unix()
+	m.NumberedByAccount = true
+	if seconds, found := c.sent[m.InReplyTo]; found {
+		m.InReplyToDate = time.Unix(seconds, 0).UTC()
+	}
 }
 
 func (c *telegramChat) message(row *telegramRow) (connectors.Message, error) {
@@ -138,6 +153,9 @@ func (c *telegramChat) message(row *telegramRow) (connectors.Message, error) {
 		m.InReplyTo = c.id + ":" + string(row.ReplyTo)
 	}
 	m.Attachments = row.attachments()
+	if row.ID != "" && !strings.HasPrefix(c.id, "telegram:channel") {
+		c.noteNumber(&m)
+	}
 	return m, nil
 }
 

@@ -23,9 +23,15 @@ func readWhatsApp(e Export) iter.Seq[Entry] {
 		if guess != nil && !yield(Entry{Err: *guess}) {
 			return
 		}
+		withAliases(whatsAppEntries(e, c, order))(yield)
+	}
+}
+
+func whatsAppEntries(e Export, c chat, order Order) iter.Seq[anonymous] {
+	return func(yield func(anonymous) bool) {
 		ids, times := newNamer(), sequence{}
 		for p := range posts(e.Open()) {
-			entry := Entry{Line: p.line, Err: p.err, Growing: p.err == nil}
+			entry := anonymous{Entry: Entry{Line: p.line, Err: p.err, Growing: p.err == nil}}
 			if p.err == nil {
 				id := ids.next(p)
 				if p.author == "" {
@@ -33,6 +39,8 @@ func readWhatsApp(e Export) iter.Seq[Entry] {
 				}
 				sent := times.next(p.stamp.time(order, e.zone()))
 				entry.Message = c.message("whatsapp:"+id, sent, connectors.Address{Name: p.author}, p.text)
+				entry.Message.IDMayDiffer = true
+				entry.hash = ids.anonymous
 				for _, name := range p.files {
 					entry.Message.Attachments = append(entry.Message.Attachments, attachment(name, "", 0))
 				}
@@ -98,7 +106,8 @@ func submatch(pattern *regexp.Regexp, text string) string {
 type namer struct {
 	author        string
 	last, context string
-	begun         bool // there has been a message
+	anonymous     string // a hash of the last post that leaves out its author
+	begun         bool   // there has been a message
 	repeats       map[uint64]int
 	seed          maphash.Seed
 	year          int
@@ -115,9 +124,12 @@ func (n *namer) next(p post) string {
 	if p.author != n.author {
 		n.context = n.last
 	}
-	content := digest(p.stamp.key(), normal(p.author), normal(p.text))
+	text := normal(p.text)
+	content := digest(p.stamp.key(), normal(p.author), text)
 	n.author, n.begun = p.author, p.author != ""
-	n.last = content + strconv.Itoa(n.repeat(p.stamp, content))
+	repeat := strconv.Itoa(n.repeat(p.stamp, content))
+	n.last = content + repeat
+	n.anonymous = digest(p.stamp.key(), text, repeat)
 	return digest(n.context, n.last)
 }
 
