@@ -70,18 +70,24 @@ func (x *chatIDs) claim(chat, kind, id string) string {
 	if x.message(kind, suffixed(id, chat)) != nil {
 		return suffixed(id, chat)
 	}
-	// Lines from an export or from a store of format 1 came without records.
-	owner := chat
-	if m := x.message(kind, id); m != nil {
-		owner = chatOf(m)
+	var owner string
+	stored := x.message(kind, id)
+	switch {
+	case stored != nil:
+		owner = chatOf(stored)
+		if owner != "" && owner != noChat { // A line from an export or from format 1 has no record yet.
+			x.recordOnce(ownerKey(kind, id), owner)
+		}
+	case chat == noChat && kind != model.Chat: // A chat's reply may be waiting for this mail.
+		owner = chat
+	default:
+		owner = x.recordOnce(ownerKey(kind, id), chat)
 	}
-	if owner == "" && kind != model.Chat { // This is a copy of a mail, which it cannot edit.
+	isCopyOfMail := owner == "" && kind != model.Chat
+	if owner == chat || isCopyOfMail {
 		return id
 	}
-	if x.recordOnce(ownerKey(kind, id), owner) != chat {
-		return suffixed(id, chat)
-	}
-	return id
+	return suffixed(id, chat)
 }
 
 // reference returns the stored form of an id that a chat's line replies to.

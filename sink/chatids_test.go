@@ -153,3 +153,14 @@ func TestLinesOfOneDateAreOrderedByNumber(t *testing.T) {
 		equal(t, "order", texts, []string{"ada m-1", "ada m-2", "ada m-009", "ada m-10"})
 	})
 }
+
+func TestAChatMayAnswerAMailThatComesLater(t *testing.T) {
+	const mail = `,"kind":"email"`
+	graphtest.EachStore(t, func(t *testing.T, s graphtest.Store) {
+		c := s.NewCollection(t)
+		c.Add(posted(t, "ada", "2", mail+`,"in_reply_to":"1"`))
+		c.Add(posted(t, "", "1", mail))
+		equal(t, "lines", replies(c), []string{" 1 (2)", "ada 2 ->  1 (2)"})
+		equal(t, "the chat's own line under that id", c.Add(posted(t, "ada", "1", mail)), sink.Summary{New: 1})
+	})
+}
