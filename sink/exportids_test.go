@@ -56,10 +56,10 @@ func TestTelegramAccountsNumberTheirOwnMessages(t *testing.T) {
 	})
 }
 
-// whatsAppLines returns a chat in which Ada and a friend each write two lines by turns.
-func whatsAppLines(friend string, count int) []string {
+// whatsAppLines returns a chat of 50 lines, in which Ada and a friend each write two lines by turns.
+func whatsAppLines(friend string) []string {
 	var lines []string
-	for i := range count {
+	for i := range 50 {
 		author := []string{"Ada", friend}[i/2%2]
 		lines = append(lines, fmt.Sprintf("25/03/2024, 09:%02d - %s: line %d\n", i, author, i))
 	}
@@ -72,12 +72,12 @@ func importWhatsApp(t *testing.T, c graphtest.Collection, lines []string) sink.S
 }
 
 func TestWhatsAppExportsThatOverlapAreOneChat(t *testing.T) {
-	all := whatsAppLines("Ben", 50)
+	all := whatsAppLines("Ben")
 	for name, exports := range map[string][2][]string{
 		"begins later":         {all[:40], all[11:]},
 		"begins earlier":       {all[11:], all},
-		"renamed":              {all[:40], whatsAppLines("Ben Okoro", 50)},
-		"renamed and later":    {all[:40], whatsAppLines("Ben Okoro", 50)[11:]},
+		"renamed":              {all[:40], whatsAppLines("Ben Okoro")},
+		"renamed and later":    {all[:40], whatsAppLines("Ben Okoro")[11:]},
 		"has a line no longer": {all[:40], slices.Concat(all[:21], all[22:])},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -96,11 +96,11 @@ func TestWhatsAppExportsThatOverlapAreOneChat(t *testing.T) {
 func TestWhatsAppLinesWithoutRecordsAreNotDoubled(t *testing.T) {
 	graphtest.EachStore(t, func(t *testing.T, s graphtest.Store) {
 		c := s.NewCollection(t)
-		all := whatsAppLines("Ben", 50)
+		all := whatsAppLines("Ben")
 		importWhatsApp(t, c, all[:40])
 		dropChatRecords(t, c)
 		equal(t, "new in a longer export", importWhatsApp(t, c, all).New, 10)
-		equal(t, "new after a renaming", importWhatsApp(t, c, whatsAppLines("Ben Okoro", 50)).New, 0)
+		equal(t, "new after a renaming", importWhatsApp(t, c, whatsAppLines("Ben Okoro")).New, 0)
 	})
 }
 
