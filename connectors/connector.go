@@ -40,9 +40,10 @@ func Only(batch Batch) Connector {
 // is none. A connector asks before it emits its first batch for that stream.
 type CursorFunc func(ctx context.Context, stream Stream) (string, error)
 
-// An EmitFunc commits a batch and its cursor in one transaction, except that messages
-// with much text may go ahead in others. A nil return is the only acknowledgement. It
-// neither changes the batch nor keeps it.
+// An EmitFunc commits a batch and its cursor in one transaction. A batch with very much
+// text takes several, in the order of its messages, and the cursor is in the last. So
+// after an error some messages may be stored, but the cursor has not moved. A nil return
+// is the only acknowledgement. It neither changes the batch nor keeps it.
 type EmitFunc func(ctx context.Context, batch Batch) error
 
 // A Stream is a part of a source with a cursor of its own: a file, a folder, an
