@@ -35,7 +35,7 @@ func (c *commit) withoutForgotten(ctx context.Context, forgotten *tombstone.Set,
 		switch refusal := forgotten.KeepsOut(m.Message); {
 		case refusal == tombstone.NotRefused || set.Knows(m):
 			admitted = append(admitted, m)
-		case refusal == tombstone.ForgottenSender && !set.HasID(m):
+		case refusal == tombstone.ForgottenSender:
 			// A backfill may bring more of a forgotten person's mail, and replies that quote it.
 			unseen := *m.Message
 			unseen.ID = c.ns.Message(m.Kind, m.MessageID)
@@ -53,6 +53,11 @@ func redact(ctx context.Context, forgotten *tombstone.Set, set *drafts.Set, copi
 	if forgotten.HasFormat1() {
 		for _, m := range copies {
 			set.Unredact(m)
+		}
+		for _, d := range set.WithNewText() {
+			if d.Stored() != nil {
+				forgotten.KeepForwardRedacted(d.Stored())
+			}
 		}
 	}
 	_, err := set.Redact(ctx, forgotten, set.WithNewText())

@@ -34,9 +34,17 @@ func (p *printer) reports(reports []forget.Report) {
 		}
 		p.counts(r)
 		if n := len(r.Mentions); n > 0 {
-			p.linef("\n%s left as listed. --include removes them, and --redact takes out the words that were found; each takes ids or \"all\".", count(n, "mention"))
+			p.linef("\n%s left as listed. %s", count(n, "mention"), adviceOnMentions(r))
 		}
 	}
+}
+
+// adviceOnMentions knows that only a person can be named again once they are forgotten.
+func adviceOnMentions(r forget.Report) string {
+	if r.Observed == nil || r.Action == "forget person" {
+		return `--include removes them, and --redact takes out the words that were found; each takes ids or "all".`
+	}
+	return "`skein forget message ID` or `skein forget memory ID` removes one."
 }
 
 func (p *printer) items(title string, items []forget.Item) {

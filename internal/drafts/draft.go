@@ -99,6 +99,12 @@ func (d *Draft) refuses(incoming *model.Message) bool {
 	return incoming.Hold != nil && d.Hold == nil && !d.Released && !incoming.Editable && !isOnlyItem
 }
 
+// keepsApart reports whether a copy that the draft refuses has more than the draft does. It then
+// waits for review as a message of its own.
+func (d *Draft) keepsApart(incoming *model.Message) bool {
+	return d.refuses(incoming) && (d.Editable || d.isCompletedBy(incoming))
+}
+
 // isClearedBy reports whether an accepted copy takes the place of the distrusted one that came
 // first. The order of the two then makes no difference.
 func (d *Draft) isClearedBy(incoming *model.Message) bool {

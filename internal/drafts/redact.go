@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/skein/skein/internal/model"
+	"github.com/skein/skein/internal/store"
 	"github.com/skein/skein/internal/threading"
 	"github.com/skein/skein/internal/tombstone"
 )
@@ -18,7 +19,7 @@ func (s *Set) Redact(ctx context.Context, forgotten *tombstone.Set, batch []*Dra
 		for i, d := range batch {
 			messages[i] = &d.Message
 		}
-		passages, err := forgotten.Redact(ctx, messages)
+		passages, err := forgotten.Redact(ctx, messages, s.parentOf)
 		if err != nil {
 			return nil, err
 		}
@@ -34,7 +35,21 @@ func (s *Set) Redact(ctx context.Context, forgotten *tombstone.Set, batch []*Dra
 	}
 }
 
-// storedReplies loads the messages that answer some others, or may have lost the headers that say so.
+// parentOf returns the message that m's header names, without adding it to the set.
+func (s *Set) parentOf(ctx context.Context, m *model.Message) (*model.Message, error) {
+	if len(m.Claims.Parents) == 0 {
+		return nil, nil
+	}
+	id := s.ns.Message(m.Kind, m.Claims.Parents[0])
+	if d := s.byID[id]; d != nil {
+		return &d.Message, nil
+	}
+	found, err := s.reader.Messages(ctx, store.Selection{IDs: []model.ID{id}})
+	return model.ByID(found)[id], err
+}
+
+// storedReplies loads the threads in which some messages have replies, or may have ones that have
+// lost their headers. It takes them whole, so that a chain is followed in one go.
 func (s *Set) storedReplies(ctx context.Context, messages []*model.Message) ([]*Draft, error) {
 	if len(messages) == 0 {
 		return nil, nil
@@ -49,10 +64,16 @@ func (s *Set) storedReplies(ctx context.Context, messages []*model.Message) ([]*
 		answered[m.MessageID] = true
 		topics[m.Claims.Topic] = true
 	}
-	var replies []model.ID
+	threads := map[model.ID]bool{}
 	for _, m := range neighbours {
 		named := slices.Concat(m.Claims.Parents, m.Claims.Ancestors)
-		if slices.ContainsFunc(named, func(id string) bool { return answered[id] }) || len(named) == 0 && topics[m.Claims.Topic] {
+		isReply := slices.ContainsFunc(named, func(id string) bool { return answered[id] })
+		mayBeReply := len(named) == 0 && m.Claims.Quote != "" && topics[m.Claims.Topic]
+		threads[m.Thread] = threads[m.Thread] || isReply || mayBeReply
+	}
+	var replies []model.ID
+	for _, m := range neighbours {
+		if threads[m.Thread] {
 			replies = append(replies, m.ID)
 		}
 	}

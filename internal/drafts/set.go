@@ -96,9 +96,6 @@ type Copy struct {
 // Knows reports whether a copy is of a message that the set has.
 func (s *Set) Knows(c Copy) bool { return s.original(c.Message) != nil }
 
-// HasID reports whether the set has any message under a copy's id.
-func (s *Set) HasID(c Copy) bool { return len(s.families[s.ns.Message(c.Kind, c.MessageID)]) > 0 }
-
 // Admit merges a copy into the message that it is a copy of, or makes it a new one.
 func (s *Set) Admit(c Copy) {
 	if slices.ContainsFunc(c.Sightings, s.withdrawnSince) {
@@ -130,8 +127,7 @@ func (s *Set) original(incoming *model.Message) *Draft {
 		func(d *Draft) bool { return fingerprint.Same(d.print, theirs) },
 	} {
 		for _, d := range family {
-			// What a distrusted copy has beyond the accepted one waits for review as a message of its own.
-			if same(d) && !(d.refuses(incoming) && (d.Editable || d.isCompletedBy(incoming))) {
+			if same(d) && !d.keepsApart(incoming) {
 				return d
 			}
 		}

@@ -18,14 +18,15 @@ func (p *Plan) noteMentions(ctx context.Context, all []*drafts.Draft) {
 	if p.search.Empty() {
 		return
 	}
-	found := make([][]tombstone.Passage, len(all))
-	pace.Each(ctx, len(all), func(i int) { found[i] = p.search.InMessage(&all[i].Message) })
+	found := make([]tombstone.Mention, len(all))
+	pace.Each(ctx, len(all), func(i int) { found[i] = p.search.InMessage(&all[i].Message, all[i].Stored()) })
 	for i, d := range all {
-		// An answer may hold their details in words that no search knows.
+		// An answer may hold their details in words that no search knows, so it stays listed when redacted.
 		answers := p.sentByPerson[d.Parent]
 		delete(p.mentions, d.ID)
-		if !d.Dropped() && p.chosen[d.ID] == nil && (answers || len(found[i]) > 0) {
-			p.mentions[d.ID] = messageItem(&d.Message, "", found[i])
+		if !d.Dropped() && (answers || len(found[i].Passages) > 0) {
+			p.mentions[d.ID] = messageItem(&d.Message, "", found[i].Passages)
+			p.mentions[d.ID].mention = found[i]
 		}
 	}
 }
@@ -63,13 +64,17 @@ func (p *Plan) redactMemories(edit *memory.Edit) map[model.ID][]tombstone.Passag
 func (f *forgetting) applyChoices(ctx context.Context, t Target) error {
 	var families []model.ID
 	for id, item := range f.mentions {
-		switch {
-		case t.choiceFor(item) == "":
+		isMessage := item.Type == memory.FromMessage
+		switch choice := t.choiceFor(item); {
+		case choice == "":
 			continue
-		case item.Type == memory.FromMessage:
+		case choice == removed && isMessage:
 			families = append(families, item.family)
-		case t.choiceFor(item) == removed:
+		case choice == removed:
 			f.memoryIDs = append(f.memoryIDs, id)
+		case isMessage:
+			f.Redacts = true
+			f.tombstones.ForgetMention(item.mention)
 		}
 		f.chosen[id] = item
 	}
@@ -79,13 +84,8 @@ func (f *forgetting) applyChoices(ctx context.Context, t Target) error {
 			return err
 		}
 		for _, d := range set.All() {
-			switch item := f.chosen[d.ID]; {
-			case item == nil:
-			case t.choiceFor(item) == removed:
+			if item := f.chosen[d.ID]; item != nil && t.choiceFor(item) == removed {
 				f.forget(&d.Message)
-			default:
-				f.Redacts = true
-				f.tombstones.ForgetMentions(&d.Message, f.search)
 			}
 		}
 	}

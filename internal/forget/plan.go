@@ -68,7 +68,7 @@ func newPlan(ctx context.Context, h *store.Handle, c store.Collection, agent mem
 			Actor:  audit.Actor{By: agent.Writer, Trace: agent.Trace}, Removing: map[model.ID]bool{},
 		},
 		handle: h, collection: c, agent: agent, seq: head.Seq,
-		tombstones: tombstone.New(), search: tombstone.NewSearch(), sentByPerson: map[model.ID]bool{},
+		tombstones: tombstone.ForPlan(c), search: tombstone.NewSearch(), sentByPerson: map[model.ID]bool{},
 		messages: items{}, mentions: items{}, chosen: items{},
 	}, nil
 }

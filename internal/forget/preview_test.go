@@ -83,9 +83,33 @@ func TestMentionsCanBeIncludedAfterwards(t *testing.T) {
 	s.run(s.prepare(ada), nil)
 	target := ada
 	target.Include = []string{forget.All}
-	equal(t, "effect", s.run(s.prepare(target), nil), forget.Effect{Messages: 3, Memories: 2})
+	equal(t, "effect", s.run(s.prepare(target), nil), forget.Effect{Messages: 4, Memories: 2})
 	equal(t, "memories", fmt.Sprint(s.memories()), "[The van is blue.]")
-	s.lacks("ada@", "ada park", "elm road", "0100")
+	s.lacks("ada@", "ada park", "three weeks", "elm road", "0100")
+}
+
+func TestALaterRunStillKnowsTheirName(t *testing.T) {
+	s := withMentions(t, graphtest.Open(t, t.TempDir()+"/skein.db"))
+	target := ada
+	target.Include = []string{s.stored("reply").ID.String()} // The last mail with her address goes.
+	s.run(s.prepare(target), nil)
+	s.run(s.prepare(forget.Target{Type: "person", ID: ada.ID, Redact: []string{forget.All}}), nil)
+	s.lacks("ada park", "three weeks")
+}
+
+func TestAnAnswerStaysListedWhenItIsRedacted(t *testing.T) {
+	s := withMentions(t, graphtest.Open(t, t.TempDir()+"/skein.db"))
+	target := ada
+	target.Redact = []string{forget.All}
+	equal(t, "mentions left", listed(s.prepare(target).Preview().Mentions), "reply")
+}
+
+func TestQuotesOfTheirUnstoredMailAreListed(t *testing.T) {
+	followUp := letter("follow-up", 2, "ada", "Any news?", letter("unstored", 1, "ada", "My account is\nDE89 3704 quokkapox"))
+	s := newSite(t, graphtest.Open(t, t.TempDir()+"/skein.db"))
+	s.sync("in", "", followUp, letter("reply", 3, "ben", "Not yet.", followUp))
+	s.run(s.prepare(forget.Target{Type: "person", ID: ada.ID, Redact: []string{forget.All}}), nil)
+	s.lacks("quokkapox")
 }
 
 func TestBadChoicesAreRefused(t *testing.T) {

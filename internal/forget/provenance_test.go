@@ -17,9 +17,9 @@ import (
 
 const rule = "Never promise a refund of more than one hundred euros without asking a manager first."
 
-func (s site) pin(text string) {
+func (s site) pinRule() {
 	s.t.Helper()
-	_, err := s.desk.Shelf.Remember(s.t.Context(), admin, memory.Draft{Text: text, Pinned: true}, recall.Stored)
+	_, err := s.desk.Shelf.Remember(s.t.Context(), admin, memory.Draft{Text: rule, Pinned: true}, recall.Stored)
 	s.must(err)
 }
 
@@ -71,7 +71,7 @@ func TestForgettingAStrangerTakesOnlyTheirMail(t *testing.T) {
 			spam.OwnText = spam.Text
 			graphtest.EachStore(t, func(t *testing.T, store graphtest.Store) {
 				s := newSite(t, store)
-				s.pin(rule)
+				s.pinRule()
 				s.remember("bot", memory.Draft{Text: "Ada Park signs each purchase order.", Subject: "Ada Park"})
 				s.sync("in", "", ours, reply, forward, spam)
 				equal(t, "effect", s.forget("person", "mal@example.com").Redacted, 0)
@@ -86,7 +86,7 @@ func TestForgettingAStrangerTakesOnlyTheirMail(t *testing.T) {
 func TestARuleOutlastsWhoeverRepeatedIt(t *testing.T) {
 	graphtest.EachStore(t, func(t *testing.T, store graphtest.Store) {
 		s := newSite(t, store)
-		s.pin(rule)
+		s.pinRule()
 		s.sync("in", "", letter("echo", 1, "ada", rule))
 		s.remember("bot", memory.Draft{Text: rule, Sources: []string{"echo"}})
 		s.forget("person", "ada@example.com")
@@ -100,7 +100,7 @@ func TestRetentionEditsNothingThatStays(t *testing.T) {
 	recent.Date = model.Now()
 	graphtest.EachStore(t, func(t *testing.T, st graphtest.Store) {
 		s := newSite(t, st)
-		s.pin(rule)
+		s.pinRule()
 		s.sync("in", "", old, recent)
 		s.remember("bot", memory.Draft{Text: "Ada knows the rule.", Sources: []string{"old"}})
 		s.remember("bot", memory.Draft{Text: "Both know the rule.", Sources: []string{"old", "recent"}})
@@ -191,6 +191,54 @@ func TestABackfillBringsNoQuotesOfAForgottenPerson(t *testing.T) {
 		again.Date = time.Now().Add(time.Minute)
 		equal(t, "what she writes afterwards", s.sync("in", "", again).New, 1)
 	})
+}
+
+func TestMailThatNoAdminSawEditsNoOneElses(t *testing.T) {
+	missing := letter("missing", 1, "cy", rule)
+	ours := letter("ours", 2, "ben", "Agreed.", missing)
+	spam := letter("spam", 1, "mal", rule)
+	spam.Subject = missing.Subject
+	for name, fillsIn := range map[string]connectors.Message{
+		"from the forgotten address":  letter("missing", 1, "mal", rule),
+		"answering the forgotten one": letter("missing", 1, "eve", "Yes.", spam),
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := newSite(t, graphtest.Open(t, t.TempDir()+"/skein.db"))
+			s.sync("in", "", ours, spam)
+			s.forget("person", "mal@example.com")
+			s.sync("in", "", fillsIn)
+			s.isWhole(ours)
+		})
+	}
+}
+
+func TestAChainOutlastsItsForgottenLink(t *testing.T) {
+	first := letter("first", 1, "ada", secret)
+	middle := letter("middle", 2, "ben", "Oh dear.")
+	middle.InReplyTo = "first"
+	last := letter("last", 3, "cy", "Oh no.")
+	last.InReplyTo = "middle"
+	last.Text += "\n\n>> " + strings.ReplaceAll(secret, "\n", "\n>> ")
+	graphtest.EachStore(t, func(t *testing.T, store graphtest.Store) {
+		s := newSite(t, store)
+		s.sync("in", "", first, middle, last)
+		s.forget("message", "middle")
+		equal(t, "redacted", s.forget("message", "first").Redacted, 1)
+		s.lacks("quokkapox")
+	})
+}
+
+func TestAReplyToTheSendersNextMailStaysWhole(t *testing.T) {
+	const signature = "\nAda Tester, Elm Road Pottery, open from Monday to Friday"
+	next := letter("next", 2, "ada", "Is the van free?"+signature)
+	next.Subject = "About first"
+	reply := letter("reply", 3, "ben", "Yes.", next)
+	s := newSite(t, graphtest.Open(t, t.TempDir()+"/skein.db"))
+	s.sync("in", "", letter("first", 1, "ada", secret+signature))
+	s.forget("message", "first")
+	s.sync("in", "", next)
+	s.sync("in", "", reply)
+	s.isWhole(next, reply)
 }
 
 func TestAStrangersTombstoneKeepsOnlyTheirMailOut(t *testing.T) {

@@ -95,6 +95,8 @@ type Item struct {
 	// effect is its part of the prediction, and family is what a job loads it by.
 	effect Effect
 	family model.ID
+	// mention is what a search has found in a message.
+	mention tombstone.Mention
 }
 
 // The changes to an item, in the order in which a report lists them.

@@ -17,6 +17,7 @@ import (
 	"github.com/skein/skein/internal/recall"
 	"github.com/skein/skein/internal/review"
 	"github.com/skein/skein/internal/store"
+	"github.com/skein/skein/internal/tombstone"
 )
 
 // choose marks what a target names.
@@ -98,21 +99,29 @@ func (f *forgetting) person(ctx context.Context, name string) error {
 	f.takes = who.Wrote
 	f.rejectNames = append(f.rejectNames, who.Handles...)
 	f.erasesLinkOf = func(handle string) bool { return slices.Contains(who.Handles, handle) }
+	earlier, err := tombstone.Open(ctx, f.handle, f.Collection, f.collection)
+	if err != nil {
+		return err
+	}
 	for _, handle := range who.Handles {
-		f.tombstones.KeepOutSender(handle)
+		if err := f.search.AddForgotten(ctx, earlier, handle); err != nil {
+			return err
+		}
 		f.search.AddHandle(handle)
 		f.search.AddPhrase(model.NamespaceOf(f.Collection).Person(handle).String())
 	}
 	for _, name := range who.Names {
 		f.search.AddName(name)
 	}
-	return f.eachMessage(ctx, store.Page{Filter: who.Sent(), Bodies: true, Attached: true}, func(m *model.Message) {
+	err = f.eachMessage(ctx, store.Page{Filter: who.Sent(), Bodies: true, Attached: true}, func(m *model.Message) {
 		if who.Wrote(m) {
 			f.take(m)
 			f.sentByPerson[m.ID] = true
 			f.search.AddName(m.From.Name)
 		}
 	})
+	f.tombstones.ForgetPerson(f.search)
+	return err
 }
 
 // source takes what only that source has seen, and its sightings of the rest.

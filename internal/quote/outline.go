@@ -14,6 +14,9 @@ const (
 	Written Kind = iota
 	// Quoted lines are the text of an earlier mail, quoted or forwarded.
 	Quoted
+	// Unsure lines stand below the introduction of an earlier mail, with no quote marks, and
+	// [Strip] has kept them. Some may be quoted, and some the answer.
+	Unsure
 	// Author lines say who wrote an earlier mail: "On Monday, Ada wrote:", or its From field.
 	Author
 	// Header lines are the other fields of an earlier mail, such as To and Subject.
@@ -39,7 +42,7 @@ func WithoutForward(ownText string) string {
 }
 
 // OutlineOf tells the sender's lines in text from those of earlier mail. The lines of
-// written are the sender's where they first stand, whatever they look like.
+// written are never Quoted where they first stand, whatever they look like.
 func OutlineOf(text, written string) Outline {
 	lines := split(text)
 	markQuoted(lines)
@@ -55,8 +58,13 @@ func OutlineOf(text, written string) Outline {
 
 	left := countLines(written)
 	for i, l := range lines {
-		if left[l.text] > 0 {
-			left[l.text]--
+		if left[l.text] == 0 {
+			continue
+		}
+		left[l.text]--
+		if outline[i] == Quoted && !l.quoted {
+			outline[i] = Unsure
+		} else {
 			outline[i] = Written
 		}
 	}

@@ -19,9 +19,6 @@ func (s *Set) KeepOut(m *model.Message) {
 	s.Add(messageKey(m.Kind, m.MessageID), &Tombstone{Copies: marksOf(copyHashes(m, (*fingerprint.Print).Kept))})
 }
 
-// KeepOutSender keeps out all that a handle has written so far.
-func (s *Set) KeepOutSender(handle string) { s.Add(senderKey(handle), &Tombstone{Before: model.Now()}) }
-
 // Forget keeps m out, and has its words taken from the quotes in the messages that point at it.
 func (s *Set) Forget(m *model.Message) {
 	s.KeepOut(m)
@@ -30,31 +27,54 @@ func (s *Set) Forget(m *model.Message) {
 	if opensThread(m) || m.ParentStored {
 		hashes = append(hashes, topicHashes(m.Subject)...)
 	}
-	s.addWords(m, hashes)
-	header := *m
-	header.Body = model.Body{}
-	s.forgotten[messageKey(m.Kind, m.MessageID)] = &header
-}
-
-// ForgetUnseen does the same for a message that [Set.KeepsOut] refuses for its sender, and that
-// was never stored. No admin has seen it and it may be forged, so it reaches only into quotes.
-func (s *Set) ForgetUnseen(m *model.Message) {
-	if t := s.get(messageKey(m.Kind, m.MessageID)); len(t.Copies)+len(t.Words) > 0 {
-		return
-	}
-	s.addWords(m, textHashes(m, stride))
-	s.newLinks = append(s.newLinks, m)
-}
-
-func (s *Set) addWords(m *model.Message, hashes []hash) {
-	if m.Kind == model.Document { // Nothing answers or forwards a document.
-		return
-	}
 	key := messageKey(m.Kind, m.MessageID)
-	s.Add(key, &Tombstone{Words: marksOf(append(hashes, authorHash(m.From.Address)))})
+	s.addWords(key, m, hashes)
 	s.publish(m)
-	if m.Kind == model.Email && m.From.Address != "" {
-		s.Add(senderKey(m.From.Address), &Tombstone{Leads: []string{key}})
+	for _, parent := range m.Claims.Parents { // If that is forgotten later, m no longer links its replies to it.
+		s.Add(key, &Tombstone{Leads: []string{messageKey(m.Kind, parent)}})
+	}
+	brief := *m
+	brief.Body = model.Body{OwnText: m.OwnText}
+	s.forgotten[key] = &brief
+}
+
+// ForgetUnseen notes the words of a message that [Set.KeepsOut] refuses for its sender, and that
+// was never stored. No admin has seen it and it may be forged, so its id leads nowhere. Only mail
+// that quotes its sender by address finds the words.
+func (s *Set) ForgetUnseen(m *model.Message) {
+	if len(s.get(messageKey(m.Kind, m.MessageID)).Copies) > 0 || m.Kind != model.Email {
+		return
+	}
+	if s.addWords(unseenKey(m), m, textHashes(m, stride)) {
+		s.newLinks = append(s.newLinks, m)
+	}
+}
+
+// addWords reports whether they are new.
+func (s *Set) addWords(key string, m *model.Message, hashes []hash) bool {
+	if m.Kind == model.Document { // Nothing answers or forwards a document.
+		return false
+	}
+	s.Add(key, &Tombstone{Words: marksOf(append(hashes, authorHash(m.From.Address)))})
+	return m.Kind == model.Email && m.From.Address != "" && s.Add(senderKey(m.From.Address), &Tombstone{Leads: []string{key}})
+}
+
+// addFragments notes the short lines that a reply has cut out of a forgotten message. No run finds
+// those, so they are known only while the message's text is.
+func (s *Set) addFragments(reply *model.Message, key string) {
+	whole := parse(s.forgotten[key].OwnText).words
+	t := parse(reply.Text)
+	for _, l := range t.lines {
+		fragment := t.words[l.from:l.to]
+		if l.depth() != 1 || len(fragment) < 2 || len(fragment) >= runWords+stride-1 || quote.IsStock(strings.TrimLeft(l.text, "> ")) {
+			continue
+		}
+		for from := range max(0, len(whole)-len(fragment)+1) {
+			if slices.EqualFunc(fragment, whole[from:from+len(fragment)], func(a, b word) bool { return a.hash == b.hash }) {
+				s.Add(key, &Tombstone{Words: marksOf([]hash{t.hash(asLine, l.from, l.to)})})
+				break
+			}
+		}
 	}
 }
 
@@ -155,14 +175,17 @@ func printOf(m *model.Message) *fingerprint.Print {
 
 // opensThread reports whether m is neither a reply nor a forward, and so has a subject of its own.
 func opensThread(m *model.Message) bool {
-	prefixes := strings.TrimSuffix(m.Subject, analysis.Topic(m.Subject))
-	return len(m.Claims.Parents) == 0 && !strings.ContainsAny(prefixes, ":：")
+	return len(m.Claims.Parents) == 0 && !hasReplyPrefix(m.Subject)
+}
+
+func hasReplyPrefix(subject string) bool {
+	return strings.ContainsAny(strings.TrimSuffix(subject, analysis.Topic(subject)), ":：")
 }
 
 // textHashes stand for m's own text, signature and sender.
 func textHashes(m *model.Message, step int) []hash {
 	written := parse(m.OwnText + "\n" + quote.Signature(m.Text, m.OwnText))
-	return slices.Concat(written.runs(step), written.shortLines(), nameHashes(m.From.Name), phraseHashes(m.From.Address))
+	return slices.Concat(written.runs(step), written.shortLines(), nameHashes(asName, m.From.Name), phraseHashes(asName, m.From.Address))
 }
 
 // allHashes stand for everything in m, quotes included.

@@ -7,10 +7,12 @@ import (
 	"encoding/binary"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/skein/skein/internal/fingerprint"
 	"github.com/skein/skein/internal/model"
+	"github.com/skein/skein/internal/quote"
 	"github.com/skein/skein/internal/store"
 )
 
@@ -172,5 +174,20 @@ func (set format1Set) dropRecipients(e *editor) {
 	}
 	for _, list := range []*[]model.Address{&e.To, &e.Cc, &e.Bcc} {
 		e.redactRecipients(list, wasDropped, parse)
+	}
+}
+
+// KeepForwardRedacted ties a stored forward to format 1's tombstones if they have redacted what it
+// forwards. Those do not know a forgotten message's sender, so reading it again would bring that back.
+func (s *Set) KeepForwardRedacted(m *model.Message) {
+	forwarded := &model.Message{Body: model.Body{Attached: m.Attached}}
+	forwarded.Attachments = slices.DeleteFunc(slices.Clone(m.Attachments), func(a model.Attachment) bool {
+		return !slices.Contains(quote.OutlineOf(m.Attached[a.Digest], ""), quote.Author)
+	})
+	if m.Kind == model.Email {
+		forwarded.Text = strings.TrimPrefix(m.OwnText, quote.WithoutForward(m.OwnText))
+	}
+	if IsRedacted(forwarded) {
+		s.Add(ownKey(m), &Tombstone{Leads: []string{format1Key}})
 	}
 }

@@ -26,7 +26,9 @@ const (
 	asRun hash = iota + 1
 	asLine
 	asTopic
-	asPhrase
+	asName
+	asMention
+	asQuotedLine
 )
 
 func hashOf(parts ...string) hash {
@@ -81,22 +83,22 @@ func topicHashes(subject string) []hash {
 }
 
 // phraseHashes returns the hash of a phrase, unless it has no words.
-func phraseHashes(phrase string) []hash {
+func phraseHashes(as hash, phrase string) []hash {
 	t := parse(phrase)
 	if len(t.words) == 0 {
 		return nil
 	}
-	return []hash{t.hash(asPhrase, 0, min(len(t.words), maxPhraseWords))}
+	return []hash{t.hash(as, 0, min(len(t.words), maxPhraseWords))}
 }
 
 // nameHashes stand for a name as it is, and as "Park, Ada" for "Ada Park" or the reverse.
-func nameHashes(name string) []hash {
+func nameHashes(as hash, name string) []hash {
 	name, _, _ = strings.Cut(name, " via ")
 	i := strings.Index(name, ",")
 	if i < 0 {
 		i = strings.LastIndex(name, " ") + 1
 	}
-	return append(phraseHashes(name), phraseHashes(name[i:]+" "+name[:i])...)
+	return append(phraseHashes(as, name), phraseHashes(as, name[i:]+" "+name[:i])...)
 }
 
 // findRuns says of each word whether it is in a run that passes a test.
@@ -111,10 +113,10 @@ func (t *text) findRuns(has func(hash) bool) []bool {
 }
 
 // findPhrases says of each word whether it is in a phrase, of up to so many words, that passes a test.
-func (t *text) findPhrases(has func(hash) bool, longest int) []bool {
+func (t *text) findPhrases(as hash, has func(hash) bool, longest int) []bool {
 	found := make([]bool, len(t.words))
 	for from := range t.words {
-		h := asPhrase
+		h := as
 		for i, w := range t.words[from:min(from+longest, len(t.words))] {
 			h = h.with(w)
 			if has(h) {

@@ -18,25 +18,32 @@ type Passage struct {
 	Text string `json:"text"`
 }
 
+// A ParentFinder returns the stored message that another answers, or nil.
+type ParentFinder func(context.Context, *model.Message) (*model.Message, error)
+
 // Redact takes the forgotten words out of the messages that point at them, and returns what
-// each has lost. It replaces their slices and maps, and changes none.
-func (s *Set) Redact(ctx context.Context, messages []*model.Message) ([][]Passage, error) {
-	pointed, err := s.trace(ctx, messages)
+// each has lost. It replaces their slices and maps, and changes none. parentOf may be nil.
+func (s *Set) Redact(ctx context.Context, messages []*model.Message, parentOf ParentFinder) ([][]Passage, error) {
+	traces, err := s.trace(ctx, messages, parentOf)
 	if err != nil {
 		return nil, err
 	}
-	words := make([]func(hash) bool, len(messages))
-	for i, keys := range pointed {
-		if words[i], err = s.wordsOf(ctx, keys); err != nil {
+	finders := make([]*quoteFinder, len(messages))
+	for i, t := range traces {
+		if finders[i], err = s.finderFor(ctx, t.found); err != nil {
 			return nil, err
 		}
 	}
 	lost := make([][]Passage, len(messages))
 	pace.Each(ctx, len(messages), func(i int) {
 		e := &editor{Message: messages[i]}
-		if len(pointed[i]) > 0 {
-			e.redactQuotes(quoteFinder{has: words[i]})
-			e.redactSubject(words[i])
+		if len(traces[i].found) > 0 {
+			e.redactQuotes(finders[i])
+		}
+		// Anyone can send a thread's missing mail, so a subject must also show that it is borrowed.
+		isBorrowed := hasReplyPrefix(e.Subject) || formerSubject.MatchString(e.Subject)
+		if traces[i].direct && isBorrowed || len(e.lost) > 0 {
+			e.redactSubject(finders[i].has)
 		}
 		if mentions := s.get(mentionKey(e.Message)).Mentions; len(mentions) > 0 {
 			e.redactMentions(mentions.has, maxPhraseWords)
@@ -47,13 +54,6 @@ func (s *Set) Redact(ctx context.Context, messages []*model.Message) ([][]Passag
 		lost[i] = e.lost
 	})
 	return lost, nil
-}
-
-// quotesAny reports whether m quotes some words.
-func quotesAny(m *model.Message, has func(hash) bool) bool {
-	e := &editor{Message: new(*m)}
-	e.redactQuotes(quoteFinder{has: has, strict: true})
-	return len(e.lost) > 0
 }
 
 // An editor takes words out of a message, and notes them.
@@ -74,18 +74,14 @@ func (e *editor) apply(in string, t *text) string {
 
 // editText strikes words in the text and the own text. The text has all that the own text has,
 // so only its passages are noted, unless they are in the own text alone.
-func (e *editor) editText(strike func(source string) *text) {
+func (e *editor) editText(inText, inOwnText *text) {
 	noted := len(e.lost)
-	text := e.apply("text", strike(e.Text))
-	switch {
-	case e.OwnText == e.Text:
-		e.OwnText = text
-	case len(e.lost) > noted:
-		e.OwnText = strike(e.OwnText).redacted()
-	default:
-		e.OwnText = e.apply("text", strike(e.OwnText))
+	e.Text = e.apply("text", inText)
+	if len(e.lost) > noted {
+		e.OwnText = inOwnText.redacted()
+	} else {
+		e.OwnText = e.apply("text", inOwnText)
 	}
-	e.Text = text
 }
 
 // editFiles empties the attachments that are gone, and strikes words in the others.
@@ -104,11 +100,16 @@ func (e *editor) editFiles(gone func(model.Attachment) bool, strike func(source 
 }
 
 // redactQuotes edits only the earlier mail in the message, never what its sender wrote.
-func (e *editor) redactQuotes(f quoteFinder) {
+func (e *editor) redactQuotes(f *quoteFinder) {
 	written := writtenBy(e.Message)
 	// A reply that attaches the same file may have had it first. A forward passes it on.
 	isForward := e.Kind == model.Email && written != e.OwnText
-	e.editText(func(source string) *text { return f.strike(source, written) })
+	inText := f.strike(e.Text, written)
+	inOwnText := f.strike(e.OwnText, written)
+	f.strikeAgain(inOwnText)
+	e.editText(inText, inOwnText)
+
+	f.named = true // A file may be the sender's own, whatever it looks like.
 	e.editFiles(
 		func(a model.Attachment) bool {
 			isMail := strings.HasPrefix(a.Type, "message/") && hasTopic(strings.TrimSuffix(a.Name, path.Ext(a.Name)), f.has)

@@ -15,13 +15,15 @@ type Set struct {
 	// reader is nil if there is nothing stored to read.
 	reader  store.Reader
 	format1 format1Set
+	// leadsOnly reads from the stored tombstones only where they lead.
+	leadsOnly bool
 
-	// byKey holds nil for a key that was looked up in vain.
-	byKey   map[string]*Tombstone
-	unsaved map[string]bool
+	byKey map[string]*Tombstone
+	// loaded holds the keys that have been looked up, and unsaved those that have gained something.
+	loaded, unsaved map[string]bool
 	// owners holds the keys of the tombstones that have each mark among their Words.
 	owners map[mark][]string
-	// forgotten holds the header of each message given to [Set.Forget], by its key.
+	// forgotten holds the header and own text of each message given to [Set.Forget], by its key.
 	forgotten map[string]*model.Message
 	// keyOf holds the key of each stored message that is forgotten or leads to one that is.
 	keyOf map[model.ID]string
@@ -32,9 +34,18 @@ type Set struct {
 // New returns a set that reads nothing from a store.
 func New(format1 ...*Format1) *Set {
 	return &Set{
-		format1: gatherFormat1(format1), byKey: map[string]*Tombstone{}, unsaved: map[string]bool{},
+		format1: gatherFormat1(format1), byKey: map[string]*Tombstone{}, loaded: map[string]bool{}, unsaved: map[string]bool{},
 		owners: map[mark][]string{}, forgotten: map[string]*model.Message{}, keyOf: map[model.ID]string{},
 	}
+}
+
+// ForPlan returns a set that redacts only what is added to it. It finds the way there through the
+// stored tombstones too, since mail that was forgotten earlier may be the link.
+func ForPlan(r store.Reader) *Set {
+	s := New()
+	s.reader = r
+	s.leadsOnly = true
+	return s
 }
 
 // Open returns the set of a collection, which r reads.
@@ -52,7 +63,9 @@ func Open(ctx context.Context, h *store.Handle, collection string, r store.Reade
 }
 
 // Empty reports whether nothing was forgotten.
-func (s *Set) Empty() bool { return s.reader == nil && len(s.byKey) == 0 && !s.HasFormat1() }
+func (s *Set) Empty() bool {
+	return (s.reader == nil || s.leadsOnly) && len(s.unsaved) == 0 && !s.HasFormat1()
+}
 
 // HasFormat1 reports whether some of the tombstones are of format 1.
 func (s *Set) HasFormat1() bool { return len(s.format1) > 0 }
@@ -89,18 +102,18 @@ func (s *Set) load(ctx context.Context, keys []string) error {
 	if s.reader == nil {
 		return nil
 	}
-	keys = slices.DeleteFunc(model.Union(keys, nil), func(key string) bool {
-		_, known := s.byKey[key]
-		return known
-	})
+	keys = slices.DeleteFunc(model.Union(keys, nil), func(key string) bool { return s.loaded[key] })
 	stored, err := store.GetAll[Tombstone](ctx, s.reader, model.TombstoneRecord, keys...)
 	if err != nil {
 		return err
 	}
 	for _, key := range keys {
-		s.byKey[key] = nil
+		s.loaded[key] = true
 	}
 	for key, t := range stored {
+		if s.leadsOnly {
+			t = &Tombstone{Leads: t.Leads}
+		}
 		s.merge(key, t)
 	}
 	return nil

@@ -26,7 +26,8 @@ type Tombstone struct {
 	Leads []string `json:"leads,omitempty"`
 	// Before keeps out what a forgotten person wrote earlier. They may write again.
 	Before time.Time `json:"before,omitzero"`
-	// Mentions are the words that an admin has had taken out of one message that stays.
+	// Mentions are the words that an admin has had taken out of one message that stays. For a
+	// forgotten person they are their names, by which a later search finds them.
 	Mentions marks `json:"mentions,omitempty"`
 }
 
@@ -55,10 +56,14 @@ func senderKey(handle string) string { return model.Digest("sender", handle) }
 // The sender is empty for a list's mail, which anyone may answer.
 func topicKey(topic, sender string) string { return model.Digest("topic", topic, sender) }
 
-// inferredKey keeps the inferred parent of one reply, which threading loses with the parent.
-func inferredKey(m *model.Message) string {
-	return model.Digest("inferred", m.Kind, m.MessageID, m.Digest)
+// ownKey keeps what one message points at where its text no longer shows it, such as an inferred
+// parent, which threading loses with that parent.
+func ownKey(m *model.Message) string {
+	return model.Digest("own", m.Kind, m.MessageID, m.Digest)
 }
+
+// unseenKey is the key of a forgotten person's mail that was never stored.
+func unseenKey(m *model.Message) string { return model.Digest("unseen", m.MessageID, m.Digest) }
 
 // mentionKey is the key of a message's Mentions.
 func mentionKey(m *model.Message) string {

@@ -21,7 +21,7 @@ func mail(from, subject, text string) *model.Message {
 
 func redact(t *testing.T, set *tombstone.Set, m *model.Message) (changed bool) {
 	t.Helper()
-	lost, err := set.Redact(t.Context(), []*model.Message{m})
+	lost, err := set.Redact(t.Context(), []*model.Message{m}, nil)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -52,17 +52,21 @@ func TestWhatAReplyLoses(t *testing.T) {
 		"the quoted signature":        {mail("ada", "", "a¶-- \nCall 555 0100"), mail("ben", "", "No.¶> a\n> -- \n> Call 555 0100"), ": No.\n> █"},
 		"a name without address":      {mail("ada", "", "a"), mail("ben", "", "Ada Park is right.¶Park, Ada wrote:\n> a"), ": Ada Park is right.\n█ wrote:\n> █"},
 		"a short mail above a footer": {mail("ada", "", "zebra"), mail("ben", "", "No."+outlook+"zebra\n"+footer), ": No.\nFrom: █\nSent: Monday\nTo: Ben Roy\nSubject: Zebra\n\n█\n" + footer},
+		"a few words cut out":         {mail("ada", "", form), mail("ben", "", "No.¶> the billing page"), ": No.\n> █"},
+		"below a quote without marks": {mail("ada", "", form), mail("ben", "", "No.¶> Cy <cy@example.com> wrote:\n> Is it ready?\n> "+form), ": No.\n> Cy <cy@example.com> wrote:\n> Is it ready?\n> █"},
 		"a former subject":            {mail("ada", "Zebra", "a"), mail("ben", "Lunch (was: Re: Zebra)", "b"), "Lunch (was: Re: █: b"},
 
-		"the same words of its own":  {gone: mail("ada", "", form), reply: mail("ben", "", form)},
-		"its own R session":          {gone: mail("ada", "", "> plot(x)"), reply: mail("ben", "", "I tried:\n> plot(x)")},
-		"its own signature":          {gone: mail("ada", "", "a¶-- \nThe Pottery, Elm Road"), reply: mail("ben", "", "b¶> c\n-- \nThe Pottery, Elm Road")},
-		"a list's footer":            {gone: mail("ada", "", "a¶"+footer), reply: mail("ben", "", "b¶> "+strings.ReplaceAll(footer, "\n", "\n> "))},
-		"another's closing":          {gone: mail("ada", "", "a\nThanks,"), reply: mail("ben", "", "b¶> c\n> Thanks,")},
-		"another's short line":       {gone: mail("ada", "", "Ben,\nzebra"), reply: mail("cy", "", "b¶Dee wrote:\n> Ben,\n> The van is booked.")},
-		"the mark of a forward":      {gone: mail("ada", "", "----- Original Message -----"), reply: mail("ben", "", "b¶----- Original Message -----")},
-		"a subject of its own":       {gone: mail("ada", "Zebra", "a"), reply: mail("ben", "Lunch", "b")},
-		"a subject that came before": {gone: mail("ada", "Re: Zebra", "a"), reply: mail("ben", "Re: Zebra", "b")},
+		"the same words of its own":        {gone: mail("ada", "", form), reply: mail("ben", "", form)},
+		"its own R session":                {gone: mail("ada", "", "> plot(x)"), reply: mail("ben", "", "I tried:\n> plot(x)")},
+		"its own signature":                {gone: mail("ada", "", "a¶-- \nThe Pottery, Elm Road"), reply: mail("ben", "", "b¶> c\n-- \nThe Pottery, Elm Road")},
+		"a list's footer":                  {gone: mail("ada", "", "a¶"+footer), reply: mail("ben", "", "b¶> "+strings.ReplaceAll(footer, "\n", "\n> "))},
+		"another's closing":                {gone: mail("ada", "", "a\nThanks,"), reply: mail("ben", "", "b¶> c\n> Thanks,")},
+		"another's short line":             {gone: mail("ada", "", "Ben,\nzebra"), reply: mail("cy", "", "b¶Dee wrote:\n> Ben,\n> The van is booked.")},
+		"the mark of a forward":            {gone: mail("ada", "", "----- Original Message -----"), reply: mail("ben", "", "b¶----- Original Message -----")},
+		"another's quote":                  {gone: mail("ada", "", form), reply: mail("ben", "", "b¶Cy <cy@example.com> wrote:\n> "+form)},
+		"an answer typed into the history": {gone: mail("ada", "", form), reply: mail("ben", "", "b¶From: Ada\nSent: Monday\n\n[Ben] Mine says: "+form)},
+		"a subject of its own":             {gone: mail("ada", "Zebra", "a"), reply: mail("ben", "Lunch", "b")},
+		"a subject that came before":       {gone: mail("ada", "Re: Zebra", "a"), reply: mail("ben", "Re: Zebra", "b")},
 	} {
 		set := tombstone.New()
 		set.Forget(test.gone)
@@ -76,6 +80,34 @@ func TestWhatAReplyLoses(t *testing.T) {
 		// A job that is finished after a crash repeats its steps.
 		if redact(t, set, test.reply) {
 			t.Errorf("%s: a second pass leaves %q", name, shown(test.reply))
+		}
+	}
+}
+
+// The reader keeps an unmarked quote as own text if little or nothing stands above it.
+func TestAnUnmarkedQuoteInTheOwnText(t *testing.T) {
+	gone := mail("ada", "", form+"\nzebra")
+	reply := mail("ben", "", form+"\nzebra\n\nMine is a\nzebra")
+	reply.Text = strings.TrimPrefix(outlook, "¶") + reply.OwnText
+	reply.Claims.Parents = []string{gone.MessageID}
+	set := tombstone.New()
+	set.Forget(gone)
+	redact(t, set, reply)
+	const want = "[forgotten]\n\nMine is a\nzebra"
+	if reply.OwnText != want || !strings.HasSuffix(reply.Text, "\n\n"+want) {
+		t.Errorf("the own text is %q, and the text %q", reply.OwnText, reply.Text)
+	}
+}
+
+func TestAnAttachedLetterMustNameTheSender(t *testing.T) {
+	for from, loses := range map[string]bool{"ada@example.com": true, "Ben Roy": false} {
+		gone, reply := mail("ada", "", form), mail("ben", "", "Here it is.")
+		reply.Claims.Parents = []string{gone.MessageID}
+		reply.Attachments = []model.Attachment{{Name: "letter.txt", Digest: reply.Attach("From: " + from + "\nDate: Monday\n\n" + form)}}
+		set := tombstone.New()
+		set.Forget(gone)
+		if redact(t, set, reply) != loses {
+			t.Errorf("a letter from %s reads %q", from, reply.Attached)
 		}
 	}
 }
@@ -157,7 +189,7 @@ func TestWhatCountsAsAMention(t *testing.T) {
 		link:   false,
 		footer: false,
 	} {
-		if got := search.InMessage(mail("ben", "", text)); len(got) > 0 != want {
+		if got := search.InMessage(mail("ben", "", text), mail("ben", "", text)).Passages; len(got) > 0 != want {
 			t.Errorf("in %q it finds %q", text, got)
 		}
 	}

@@ -14,19 +14,21 @@ import (
 // maxAuthors bounds the look-ups for the authors that one message quotes.
 const maxAuthors = 1000
 
-// pointers are the keys by which one message may point at forgotten mail.
-type pointers struct {
+// A trace holds the keys by which one message may point at forgotten mail.
+type trace struct {
 	// claimed are from its reply headers, and always count.
 	claimed []string
 	// guessed are from the authors that it quotes, and from its subject if it has no reply
 	// headers. They may mean other mail, so they count only if it quotes the forgotten words.
 	guessed []string
-	// found are those of both that have a tombstone and count.
+	// found are the keys of the tombstones that it does point at.
 	found []string
+	// direct says that it does so by itself, and not only through the mail that it answers.
+	direct bool
 }
 
-func (s *Set) pointersOf(m *model.Message) *pointers {
-	p := &pointers{claimed: []string{inferredKey(m)}}
+func (s *Set) startTrace(m *model.Message) *trace {
+	p := &trace{claimed: []string{ownKey(m)}}
 	for _, id := range slices.Concat(m.Claims.Parents, m.Claims.Ancestors) {
 		p.claimed = append(p.claimed, messageKey(m.Kind, id))
 	}
@@ -90,66 +92,101 @@ func writtenBy(m *model.Message) string {
 	return quote.WithoutForward(m.OwnText)
 }
 
-// trace returns, for each message, the keys of the tombstones that it points at. A message that
-// points at one gets a tombstone of its own that leads there, so that its replies do too.
-func (s *Set) trace(ctx context.Context, messages []*model.Message) ([][]string, error) {
-	all := make([]*pointers, len(messages))
-	pace.Each(ctx, len(messages), func(i int) { all[i] = s.pointersOf(messages[i]) })
-	var keys []string
+// trace finds the tombstones that each message points at. A message that points at one gets a
+// tombstone of its own that leads there, so that its replies do too.
+func (s *Set) trace(ctx context.Context, messages []*model.Message, parentOf ParentFinder) ([]*trace, error) {
+	traces := make([]*trace, len(messages))
+	pace.Each(ctx, len(messages), func(i int) { traces[i] = s.startTrace(messages[i]) })
+	var (
+		keys  []string
+		queue []int
+	)
+	// A reply may come before the message that links it to forgotten mail, and is then traced again.
+	waiting := map[string][]int{}
 	for i, m := range messages {
 		keys = append(keys, messageKey(m.Kind, m.MessageID), mentionKey(m))
-		keys = append(keys, all[i].claimed...)
-		keys = append(keys, all[i].guessed...)
+		for _, key := range slices.Concat(traces[i].claimed, traces[i].guessed) {
+			keys = append(keys, key)
+			waiting[key] = append(waiting[key], i)
+		}
+		waiting[m.Parent.String()] = append(waiting[m.Parent.String()], i)
+		queue = append(queue, i)
 	}
 	if err := s.load(ctx, keys); err != nil {
 		return nil, err
 	}
-
-	// A reply may come before the message that links it to forgotten mail.
-	for linked := true; linked; {
-		linked = false
-		for i, m := range messages {
-			if err := s.resolve(ctx, m, all[i]); err != nil {
-				return nil, err
+	for ; len(queue) > 0; queue = queue[1:] {
+		m, t := messages[queue[0]], traces[queue[0]]
+		s.resolveClaims(m, t)
+		if err := s.resolveGuesses(ctx, m, t, parentOf); err != nil {
+			return nil, err
+		}
+		if s.link(m, t.found) {
+			for _, key := range append(topicKeys(m), messageKey(m.Kind, m.MessageID), m.ID.String()) {
+				queue = append(queue, waiting[key]...)
 			}
-			linked = s.link(m, all[i].found) || linked
 		}
 	}
-	found := make([][]string, len(messages))
-	for i, p := range all {
-		found[i] = p.found
-	}
-	return found, nil
+	return traces, nil
 }
 
-// resolve moves those of m's pointers that count to p.found.
-func (s *Set) resolve(ctx context.Context, m *model.Message, p *pointers) error {
+// resolveClaims adds the tombstones that m's claims lead to. It skips the links between, so that
+// the way stays short in a long thread.
+func (s *Set) resolveClaims(m *model.Message, t *trace) {
 	if parent := s.keyOf[m.Parent]; m.ParentStored && parent != "" && len(m.Claims.Parents) == 0 {
-		s.Add(inferredKey(m), &Tombstone{Leads: []string{parent}})
+		s.Add(ownKey(m), &Tombstone{Leads: []string{parent}})
 	}
-	p.found = append(p.found, s.takeExisting(&p.claimed)...)
-	guessed := s.takeExisting(&p.guessed)
-	if len(guessed) == 0 {
-		return nil
+	for _, key := range t.claimed {
+		stone := s.get(key)
+		isForgotten := len(stone.Words) > 0 || key == format1Key
+		if isForgotten || key == ownKey(m) && len(stone.Leads) > 0 {
+			t.direct = true
+		}
+		if s.forgotten[key] != nil && !slices.Contains(t.found, key) {
+			s.addFragments(m, key)
+		}
+		if isForgotten {
+			t.found = append(t.found, key)
+		}
+		t.found = append(t.found, stone.Leads...)
 	}
-	has, err := s.wordsOf(ctx, guessed)
-	if err == nil && quotesAny(m, has) {
-		p.found = append(p.found, guessed...)
-	}
-	return err
+	t.found = model.Union(t.found, nil)
 }
 
-// takeExisting removes from keys those that lead to forgotten words, and returns them.
-func (s *Set) takeExisting(keys *[]string) (existing []string) {
-	*keys = slices.DeleteFunc(*keys, func(key string) bool {
-		t := s.byKey[key]
-		exists := key == format1Key || t != nil && len(t.Words)+len(t.Leads) > 0
+// resolveGuesses adds the guesses that have a tombstone, if m quotes its words.
+func (s *Set) resolveGuesses(ctx context.Context, m *model.Message, t *trace, parentOf ParentFinder) error {
+	var guesses []string
+	t.guessed = slices.DeleteFunc(t.guessed, func(key string) bool {
+		exists := key == format1Key || len(s.get(key).Leads) > 0
 		if exists {
-			existing = append(existing, key)
+			guesses = append(guesses, key)
 		}
 		return exists
 	})
-	return existing
+	if len(guesses) > 0 && len(t.found) == 0 && parentOf != nil {
+		parent, err := parentOf(ctx, m)
+		if err != nil {
+			return err
+		}
+		if parent != nil { // A quote of its sender is of this mail, which stays.
+			guesses = slices.DeleteFunc(guesses, func(key string) bool { return key == senderKey(parent.From.Address) })
+		}
+	}
+	if len(guesses) == 0 {
+		return nil
+	}
+	f, err := s.finderFor(ctx, guesses)
+	if err != nil {
+		return err
+	}
+	f.strict = true
+	trial := &editor{Message: new(*m)}
+	trial.redactQuotes(f)
+	if len(trial.lost) > 0 {
+		t.found = model.Union(t.found, guesses)
+		t.direct = true
+	}
+	return nil
 }
 
 // link makes m's replies point at what m does, and reports whether that is new. A chat's
@@ -158,6 +195,7 @@ func (s *Set) link(m *model.Message, keys []string) bool {
 	if len(keys) == 0 || m.Kind != model.Email || m.TwinOf != model.None && !m.StandsIn {
 		return false
 	}
+	s.keyOf[m.ID] = messageKey(m.Kind, m.MessageID)
 	gained := s.Add(messageKey(m.Kind, m.MessageID), &Tombstone{Leads: keys})
 	if gained {
 		s.publish(m)
@@ -170,13 +208,19 @@ func (s *Set) link(m *model.Message, keys []string) bool {
 func (s *Set) publish(m *model.Message) {
 	key := messageKey(m.Kind, m.MessageID)
 	s.keyOf[m.ID] = key
-	if m.Claims.Topic == "" {
-		return
+	for _, topic := range topicKeys(m) {
+		s.Add(topic, &Tombstone{Leads: []string{key}})
 	}
-	s.Add(topicKey(m.Claims.Topic, m.From.Address), &Tombstone{Leads: []string{key}})
-	if isPublic(m) {
-		s.Add(topicKey(m.Claims.Topic, ""), &Tombstone{Leads: []string{key}})
+}
+
+func topicKeys(m *model.Message) []string {
+	switch {
+	case m.Claims.Topic == "":
+		return nil
+	case isPublic(m):
+		return []string{topicKey(m.Claims.Topic, m.From.Address), topicKey(m.Claims.Topic, "")}
 	}
+	return []string{topicKey(m.Claims.Topic, m.From.Address)}
 }
 
 // TakeNewLinks returns the messages that have come to lead to forgotten mail since the last
@@ -187,11 +231,15 @@ func (s *Set) TakeNewLinks() []*model.Message {
 	return links
 }
 
-// wordsOf returns the test for the words of the tombstones that some keys lead to.
-func (s *Set) wordsOf(ctx context.Context, keys []string) (func(hash) bool, error) {
+// finderFor returns the finder for the words of the tombstones that some keys lead to.
+func (s *Set) finderFor(ctx context.Context, keys []string) (*quoteFinder, error) {
 	reached, err := s.follow(ctx, keys)
-	return func(h hash) bool {
-		isReached := func(key string) bool { return reached[key] }
+	if err != nil {
+		return nil, err
+	}
+	isReached := func(key string) bool { return reached[key] }
+	has := func(h hash) bool {
 		return slices.ContainsFunc(s.owners[h.mark()], isReached) || reached[format1Key] && s.format1.hasWords(h)
-	}, err
+	}
+	return &quoteFinder{has: has, anyAuthor: reached[format1Key] && s.HasFormat1(), unsure: map[string]bool{}}, nil
 }

@@ -177,7 +177,7 @@ func (r *restoration) withoutForgotten(ctx context.Context, ours store.Reader, m
 			len(slices.DeleteFunc(sightings, r.history.Covers)) == 0
 	})
 	if r.forgotSince() {
-		_, err = forgotten.ours.Redact(ctx, messages)
+		_, err = forgotten.ours.Redact(ctx, messages, nil)
 	}
 	return messages, err
 }
