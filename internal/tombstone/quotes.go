@@ -154,17 +154,17 @@ func (f *quoteFinder) strikeQuote(t *text, b block, inRun []bool) {
 			widen(struck)
 		}
 		for from, to := range stretches(struck) {
-			inRuns += to - from
+			inRuns += t.tellingLength(l.from+from, l.from+to)
 		}
 		if !slices.Contains(struck, true) && f.has(t.hash(asLine, l.from, l.to)) {
 			inLines += len(struck)
 		}
 	}
-	if inRuns+inLines == 0 {
-		return
-	}
 	from := b.lines[0].from
 	to := b.lines[len(b.lines)-1].to
+	if inLines == 0 && !slices.Contains(t.struck[from:to], true) {
+		return
+	}
 	mostly := 2*(inRuns+inLines) >= t.tellingLength(from, to)
 	if f.strict && !mostly && inRuns < leastPastedWords {
 		clear(t.struck[from:to])
