@@ -110,7 +110,7 @@ func (v withoutOthersBcc) People(ctx context.Context, q store.PeopleQuery) ([]st
 			return nil, err
 		}
 		for _, m := range page {
-			countPeople(byID, index.People(ns, m))
+			countPeople(byID, m.Participants(ns))
 		}
 	}
 	var people []store.Presence

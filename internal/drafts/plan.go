@@ -59,7 +59,7 @@ func (s *Set) write(d *Draft, opening, live bool) model.Write {
 	if d.rewritten() {
 		a := analysisOf(s.ns, m, live)
 		w.Content = &model.Content{
-			Terms: a.Terms, Profile: a.Profile, Files: a.Files, Chunks: index.Chunks(m, opening, live), People: index.People(s.ns, m),
+			Terms: a.Terms, Profile: a.Profile, Files: a.Files, Chunks: index.Chunks(m, opening, live), People: m.Participants(s.ns),
 		}
 	}
 	return w

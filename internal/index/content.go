@@ -72,6 +72,3 @@ func Searchable(m *model.Message, text string) string {
 	}
 	return text
 }
-
-// People returns the participants of m.
-func People(ns model.Namespace, m *model.Message) []model.Participant { return m.Participants(ns) }

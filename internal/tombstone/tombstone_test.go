@@ -179,18 +179,18 @@ func TestWhatCountsAsAMention(t *testing.T) {
 	search.AddName("Ada Park via Potters")
 	search.AddName("山田太郎")
 	search.AddHandle("ada@example.com")
-	for text, want := range map[string]bool{
-		"Look: " + form:               true,
-		"Ask Park, Ada.":              true,
-		"Write to ada at example.com": true,
-		"山田太郎さんは来ます":                  true,
-		"Ada is a language.":          false,
-		"It can be downloaded from the billing page, I think.": false,
-		link:   false,
-		footer: false,
-	} {
-		if got := search.InMessage(mail("ben", "", text), mail("ben", "", text)).Passages; len(got) > 0 != want {
-			t.Errorf("in %q it finds %q", text, got)
+	finds := func(text string) bool {
+		m := mail("ben", "", text)
+		return len(search.InMessage(m, m).Passages) > 0
+	}
+	for _, text := range []string{"Look: " + form, "Ask Park, Ada.", "Write to ada at example.com", "山田太郎さんは来ます"} {
+		if !finds(text) {
+			t.Errorf("it finds nothing in %q", text)
+		}
+	}
+	for _, text := range []string{"Ada is a language.", "It can be downloaded from the billing page, I think.", link, footer} {
+		if finds(text) {
+			t.Errorf("it finds something in %q", text)
 		}
 	}
 }

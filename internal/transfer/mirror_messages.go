@@ -177,7 +177,7 @@ func (m *mirror) planMessages(ctx context.Context, r store.Reader, ours map[mode
 	}
 	pace.Each(ctx, len(edit.Relinked), func(i int) {
 		w := edit.Relinked[i]
-		content := &model.Content{Chunks: index.Chunks(w, openings[w.Thread] == w, false), People: index.People(m.ns, w), Files: index.Files(m.ns, w, false)}
+		content := &model.Content{Chunks: index.Chunks(w, openings[w.Thread] == w, false), People: w.Participants(m.ns), Files: index.Files(m.ns, w, false)}
 		content.Terms, content.Profile = index.Words(w)
 		changes.Writes[i] = model.Write{Message: w, New: ours[w.ID] == nil, Facets: index.Facets(w), Content: content}
 	})
