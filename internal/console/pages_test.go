@@ -334,7 +334,7 @@ func forgetTour(b *browser) {
 	b.shows("[role=alert]", "Nothing was changed")
 	b.do(b.click("input[type=checkbox][name=redact]"))
 	b.follow("#mentions .actions button")
-	b.counts("#mentions", 0)
+	b.counts("input[type=checkbox][name=redact]", 0)
 
 	b.sync("pottery", "work", connectors.Only(connectors.Batch{Messages: []connectors.Message{letter("more", "dev@lettings.example", "ada@pottery.example", "And the keys?")}}))
 	b.enter(409, "consent", consent)

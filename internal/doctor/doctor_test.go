@@ -9,6 +9,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"testing/synctest"
@@ -20,13 +21,16 @@ import (
 	"github.com/skein/skein/internal/graphtest"
 	"github.com/skein/skein/internal/journal"
 	"github.com/skein/skein/internal/store"
+	"github.com/skein/skein/internal/transfer"
 	"github.com/skein/skein/sink"
 )
 
 func TestAStoreThatExistsIsOpened(t *testing.T) {
 	graphtest.EachStore(t, func(t *testing.T, s graphtest.Store) {
 		handle, o := openStore(t.Context(), s.Location)
-		if handle == nil || o.err != nil || len(o.warnings) > 0 {
+		// Other tests leave unfinished copies on the Neo4j server that all share.
+		warnings := slices.DeleteFunc(o.warnings, func(w string) bool { return strings.HasSuffix(w, transfer.UnfinishedNotice) })
+		if handle == nil || o.err != nil || len(warnings) > 0 {
 			t.Fatalf("got %+v", o)
 		}
 		handle.Close()

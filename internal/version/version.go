@@ -8,7 +8,7 @@ import (
 	"runtime/debug"
 )
 
-const storeFormat = 1
+const storeFormat = 2
 
 // stamped is set with the linker's -X by a build that has no Git history, such as the image's.
 var stamped string
