@@ -39,7 +39,7 @@ func (c *commit) withoutForgotten(ctx context.Context, forgotten *tombstone.Set,
 			// A backfill may bring more of a forgotten person's mail, and replies that quote it.
 			unseen := *m.Message
 			unseen.ID = c.ns.Message(m.Kind, m.MessageID)
-			forgotten.ForgetUnseen(&unseen)
+			forgotten.ForgetUnseen(unseen)
 		}
 	}
 	return admitted, nil

@@ -178,6 +178,7 @@ func TestAnInferredReplyStaysRedactedWhenItIsReadAgain(t *testing.T) {
 func TestABackfillBringsNoQuotesOfAForgottenPerson(t *testing.T) {
 	unseen := letter("unseen", 2, "ada", secret)
 	early, late := letter("early", 3, "ben", "Oh dear.", unseen), letter("late", 4, "cy", "Oh no.", unseen)
+	late.Text = strings.Replace(late.Text, "<ada@example.com>", "via Potters", 1)
 	graphtest.EachStore(t, func(t *testing.T, store graphtest.Store) {
 		s := newSite(t, store)
 		s.sync("in", "", letter("seen", 1, "ada", "Hello."))
@@ -198,13 +199,22 @@ func TestMailThatNoAdminSawEditsNoOneElses(t *testing.T) {
 	ours := letter("ours", 2, "ben", "Agreed.", missing)
 	spam := letter("spam", 1, "mal", rule)
 	spam.Subject = missing.Subject
+	asCy := letter("missing", 1, "mal", rule)
+	asCy.From.Name = missing.From.Name
+	byName := letter("by-name", 2, "dee", "Agreed.", missing)
+	byName.Text = strings.Replace(byName.Text, " <cy@example.com>", "", 1)
 	for name, fillsIn := range map[string]connectors.Message{
 		"from the forgotten address":  letter("missing", 1, "mal", rule),
+		"under another's name":        asCy,
 		"answering the forgotten one": letter("missing", 1, "eve", "Yes.", spam),
 	} {
 		t.Run(name, func(t *testing.T) {
 			s := newSite(t, graphtest.Open(t, t.TempDir()+"/skein.db"))
 			s.sync("in", "", ours, spam)
+			if fillsIn.InReplyTo == "" { // Nothing tells a quote under a bare name from one of the mail between.
+				s.sync("in", "", byName)
+				defer s.isWhole(byName)
+			}
 			s.forget("person", "mal@example.com")
 			s.sync("in", "", fillsIn)
 			s.isWhole(ours)

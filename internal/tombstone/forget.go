@@ -39,13 +39,17 @@ func (s *Set) Forget(m *model.Message) {
 }
 
 // ForgetUnseen notes the words of a message that [Set.KeepsOut] refuses for its sender, and that
-// was never stored. No admin has seen it and it may be forged, so its id leads nowhere. Only mail
-// that quotes its sender by address finds the words.
-func (s *Set) ForgetUnseen(m *model.Message) {
+// was never stored. No admin has seen it and it may be forged, so only the quotes lead to it that
+// are said to be the sender's: by address, or in a reply by a name that they were forgotten under.
+func (s *Set) ForgetUnseen(unseen model.Message) {
+	m := &unseen
 	if len(s.get(messageKey(m.Kind, m.MessageID)).Copies) > 0 || m.Kind != model.Email {
 		return
 	}
-	if s.addWords(unseenKey(m), m, textHashes(m, stride)) {
+	if !slices.ContainsFunc(nameHashes(asMention, m.From.Name), s.get(senderKey(m.From.Address)).Mentions.has) {
+		m.From.Name = ""
+	}
+	if s.addWords(unseenKey(m.MessageID), m, textHashes(m, stride)) {
 		s.newLinks = append(s.newLinks, m)
 	}
 }

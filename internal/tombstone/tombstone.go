@@ -63,7 +63,7 @@ func ownKey(m *model.Message) string {
 }
 
 // unseenKey is the key of a forgotten person's mail that was never stored.
-func unseenKey(m *model.Message) string { return model.Digest("unseen", m.MessageID, m.Digest) }
+func unseenKey(messageID string) string { return model.Digest("unseen", messageID) }
 
 // mentionKey is the key of a message's Mentions.
 func mentionKey(m *model.Message) string {

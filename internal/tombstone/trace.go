@@ -18,8 +18,9 @@ const maxAuthors = 1000
 type trace struct {
 	// claimed are from its reply headers, and always count.
 	claimed []string
-	// guessed are from the authors that it quotes, and from its subject if it has no reply
-	// headers. They may mean other mail, so they count only if it quotes the forgotten words.
+	// guessed are from the authors that it quotes, from a parent that was never stored, and from
+	// its subject if it has no reply headers. They may mean other mail, so they count only if it
+	// quotes the forgotten words.
 	guessed []string
 	// found are the keys of the tombstones that it does point at.
 	found []string
@@ -31,6 +32,9 @@ func (s *Set) startTrace(m *model.Message) *trace {
 	p := &trace{claimed: []string{ownKey(m)}}
 	for _, id := range slices.Concat(m.Claims.Parents, m.Claims.Ancestors) {
 		p.claimed = append(p.claimed, messageKey(m.Kind, id))
+	}
+	if len(m.Claims.Parents) > 0 {
+		p.guessed = append(p.guessed, unseenKey(m.Claims.Parents[0]))
 	}
 	authors := quotedAuthors(m)
 	for _, address := range authors {
@@ -157,7 +161,7 @@ func (s *Set) resolveClaims(m *model.Message, t *trace) {
 func (s *Set) resolveGuesses(ctx context.Context, m *model.Message, t *trace, parentOf ParentFinder) error {
 	var guesses []string
 	t.guessed = slices.DeleteFunc(t.guessed, func(key string) bool {
-		exists := key == format1Key || len(s.get(key).Leads) > 0
+		exists := key == format1Key || len(s.get(key).Leads)+len(s.get(key).Words) > 0
 		if exists {
 			guesses = append(guesses, key)
 		}
@@ -180,6 +184,8 @@ func (s *Set) resolveGuesses(ctx context.Context, m *model.Message, t *trace, pa
 		return err
 	}
 	f.strict = true
+	// Anyone can send mail under a missing parent's id, so that alone says nothing of an unnamed quote.
+	f.named = len(m.Claims.Parents) > 0 && slices.Equal(guesses, []string{unseenKey(m.Claims.Parents[0])})
 	trial := &editor{Message: new(*m)}
 	trial.redactQuotes(f)
 	if len(trial.lost) > 0 {
