@@ -15,7 +15,6 @@ import (
 
 	"github.com/skein/skein/internal/drafts"
 	"github.com/skein/skein/internal/gate"
-	"github.com/skein/skein/internal/index"
 	"github.com/skein/skein/internal/memory"
 	"github.com/skein/skein/internal/model"
 	"github.com/skein/skein/internal/store"
@@ -135,7 +134,7 @@ func (f *forgetting) forget(m *model.Message) {
 	f.remove(m)
 	f.Redacts = true
 	f.tombstones.Forget(m)
-	f.senders[index.HandleFacet("from", m.Handle(m.From))] = true
+	f.senders[m.Handle(m.From)] = true
 	f.ancestors = append(f.ancestors, m.Parent)
 	for _, id := range slices.Concat(m.Claims.Parents, m.Claims.Ancestors, []string{m.MessageID}) {
 		f.ancestors = append(f.ancestors, model.NamespaceOf(f.Collection).Message(m.Kind, id))
@@ -162,28 +161,27 @@ func (f *forgetting) examine(ctx context.Context) error {
 
 // spare shows the tombstones the messages that may have the forgotten words in their own right.
 func (f *forgetting) spare(ctx context.Context) error {
-	const maxFilterTerms = 64
-	spare := func(messages []*model.Message) {
+	if !f.Redacts {
+		return nil
+	}
+	related := slices.Clone(f.ancestors)
+	err := f.eachMessage(ctx, store.Page{}, func(m *model.Message) {
+		if f.senders[m.Handle(m.From)] && !f.Removing[m.ID] {
+			related = append(related, m.ID)
+		}
+	})
+	if err != nil {
+		return err
+	}
+	for ids := range slices.Chunk(model.Distinct(related), batchMessages) {
+		messages, err := f.collection.Messages(ctx, store.Selection{IDs: ids, TwinsOf: ids, Bodies: true, Attached: true})
+		if err != nil {
+			return err
+		}
 		for _, m := range messages {
 			if !f.Removing[m.ID] {
 				f.tombstones.Spare(m)
 			}
-		}
-	}
-	for ids := range slices.Chunk(model.Distinct(f.ancestors), batchMessages) {
-		ancestors, err := f.collection.Messages(ctx, store.Selection{IDs: ids, TwinsOf: ids, Bodies: true, Attached: true})
-		if err != nil {
-			return err
-		}
-		spare(ancestors)
-	}
-	for senders := range slices.Chunk(slices.Collect(maps.Keys(f.senders)), maxFilterTerms) {
-		sent := store.Page{Filter: store.Filter{Any: [][]string{senders}}, Limit: batchMessages, Bodies: true}
-		for page, err := range store.Pages(ctx, f.collection, sent) {
-			if err != nil {
-				return err
-			}
-			spare(page)
 		}
 	}
 	return nil

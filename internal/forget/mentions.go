@@ -19,7 +19,11 @@ func (p *Plan) noteMentions(ctx context.Context, all []*drafts.Draft) {
 		return
 	}
 	found := make([]tombstone.Mention, len(all))
-	pace.Each(ctx, len(all), func(i int) { found[i] = p.search.InMessage(&all[i].Message, all[i].Stored()) })
+	pace.Each(ctx, len(all), func(i int) {
+		if d := all[i]; !d.Dropped() {
+			found[i] = p.search.InMessage(&d.Message, d.Stored())
+		}
+	})
 	for i, d := range all {
 		// An answer may hold their details in words that no search knows, so it stays listed when redacted.
 		answers := p.sentByPerson[d.Parent]

@@ -18,6 +18,11 @@ func (j *job) step(ctx context.Context, r store.Reader, forgotten *tombstone.Set
 	if err := set.Load(ctx, families); err != nil {
 		return nil, nil, err
 	}
+	for _, d := range set.All() {
+		if j.Removing[d.ID] {
+			d.Body = model.Body{} // It still links its replies, and needs no redaction.
+		}
+	}
 	var lost map[model.ID][]tombstone.Passage
 	if j.Redacts {
 		var err error

@@ -112,12 +112,12 @@ func (t *text) findRuns(has func(hash) bool) []bool {
 	return found
 }
 
-// findPhrases says of each word whether it is in a phrase, of up to so many words, that passes a test.
-func (t *text) findPhrases(as hash, has func(hash) bool, longest int) []bool {
-	found := make([]bool, len(t.words))
-	for from := range t.words {
+// findPhrases says of each of some words whether it is in a phrase, of up to so many words, that passes a test.
+func findPhrases(words []word, as hash, has func(hash) bool, longest int) []bool {
+	found := make([]bool, len(words))
+	for from := range words {
 		h := as
-		for i, w := range t.words[from:min(from+longest, len(t.words))] {
+		for i, w := range words[from:min(from+longest, len(words))] {
 			h = h.with(w)
 			if has(h) {
 				fill(found[from : from+i+1])

@@ -226,7 +226,7 @@ func (e *editor) redactRecipients(list *[]model.Address, has func(hash) bool, st
 
 func strikeMentions(source string, has func(hash) bool, nameWords int) *text {
 	t := parse(source)
-	t.struck = t.findPhrases(asMention, has, nameWords)
+	t.struck = findPhrases(t.words, asMention, has, nameWords)
 	inRun := t.findRuns(has)
 	for from, to := range stretches(inRun) {
 		if t.tellingLength(from, to) >= leastPastedWords {

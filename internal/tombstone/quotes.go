@@ -95,12 +95,11 @@ type quoteFinder struct {
 func (f *quoteFinder) strike(source, written string) *text {
 	t := parse(source)
 	inRun := t.findRuns(f.has)
-	isName := t.findPhrases(asName, f.has, maxPhraseWords)
-	for b := range t.blocks(written, func(introduction []line) author { return f.authorIn(introduction, isName) }) {
+	for b := range t.blocks(written, func(introduction []line) author { return f.authorIn(t, introduction) }) {
 		switch {
 		case f.named && b.by != forgottenAuthor:
 		case b.kind == quote.Author, b.kind == quote.Header:
-			f.strikeIntroduction(t, b, inRun, isName)
+			f.strikeIntroduction(t, b, inRun)
 		case b.kind == quote.Quoted && b.by != otherAuthor:
 			f.strikeQuote(t, b, inRun)
 		case b.kind == quote.Unsure && b.by == forgottenAuthor:
@@ -110,13 +109,18 @@ func (f *quoteFinder) strike(source, written string) *text {
 	return t
 }
 
-func (f *quoteFinder) authorIn(introduction []line, isName []bool) author {
+// findNames says of each word of some lines whether it is in the forgotten sender's name or address.
+func (f *quoteFinder) findNames(t *text, lines []line) []bool {
+	return findPhrases(t.words[lines[0].from:lines[len(lines)-1].to], asName, f.has, maxPhraseWords)
+}
+
+func (f *quoteFinder) authorIn(t *text, introduction []line) author {
 	isForgotten := func(address string) bool { return f.has(authorHash(address)) }
 	found := unknownAuthor
 	for _, l := range introduction {
 		addresses := addressesIn(l.text)
 		// A list may put its own address beside a poster's name.
-		hasName := slices.Contains(isName[l.from:l.to], true) && (len(addresses) == 0 || strings.Contains(l.text, " via "))
+		hasName := slices.Contains(f.findNames(t, []line{l}), true) && (len(addresses) == 0 || strings.Contains(l.text, " via "))
 		if hasName || slices.ContainsFunc(addresses, isForgotten) || f.anyAuthor {
 			return forgottenAuthor
 		}
@@ -127,10 +131,12 @@ func (f *quoteFinder) authorIn(introduction []line, isName []bool) author {
 	return found
 }
 
-func (f *quoteFinder) strikeIntroduction(t *text, b block, inRun, isName []bool) {
+func (f *quoteFinder) strikeIntroduction(t *text, b block, inRun []bool) {
+	isName := f.findNames(t, b.lines)
+	start := b.lines[0].from
 	for _, l := range b.lines {
 		for i := l.from; i < l.to && !f.strict; i++ {
-			t.struck[i] = b.by != otherAuthor && inRun[i] || isName[i] && (b.by != otherAuthor || b.kind == quote.Header)
+			t.struck[i] = b.by != otherAuthor && inRun[i] || isName[i-start] && (b.by != otherAuthor || b.kind == quote.Header)
 		}
 		// Another's mail has the subject from the forgotten one only as a reply or a forward.
 		_, value, _ := strings.Cut(strings.Replace(l.text, "：", ":", 1), ":")

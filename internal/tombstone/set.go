@@ -102,7 +102,8 @@ func (s *Set) load(ctx context.Context, keys []string) error {
 	if s.reader == nil {
 		return nil
 	}
-	keys = slices.DeleteFunc(model.Union(keys, nil), func(key string) bool { return s.loaded[key] })
+	keys = slices.DeleteFunc(slices.Clone(keys), func(key string) bool { return s.loaded[key] })
+	keys = model.Union(keys, nil)
 	stored, err := store.GetAll[Tombstone](ctx, s.reader, model.TombstoneRecord, keys...)
 	if err != nil {
 		return err
