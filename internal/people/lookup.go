@@ -25,20 +25,28 @@ func bearingName(name string) store.Filter {
 	return store.Filter{Any: [][]string{{"from:" + words[0], "to:" + words[0]}}}
 }
 
-// Threads returns up to limit of the threads that a person takes part in, the latest first.
-func (c *Census) Threads(ctx context.Context, p *Person, limit int) ([]Thread, error) {
+// filterFor returns the filter for the messages that a person has sent or received.
+func (c *Census) filterFor(ctx context.Context, p *Person) (store.Filter, error) {
 	handles, err := c.handlesOf(ctx, p)
 	if err != nil {
-		return nil, err
+		return store.Filter{}, err
 	}
 	var facets []string
 	for _, handle := range handles {
 		facets = append(facets, index.Party(handle))
 	}
+	return store.Filter{Any: [][]string{facets}}, nil
+}
+
+// Threads returns up to limit of the threads that a person takes part in, the latest first.
+func (c *Census) Threads(ctx context.Context, p *Person, limit int) ([]Thread, error) {
+	theirs, err := c.filterFor(ctx, p)
+	if err != nil {
+		return nil, err
+	}
 	var threads []Thread
 	seen := map[model.ID]bool{}
-	latest := store.Page{Filter: store.Filter{Any: [][]string{facets}}, NewestFirst: true, Limit: recentMessages}
-	for page, err := range store.Pages(ctx, c.view, latest) {
+	for page, err := range store.NewHorizon().Latest(ctx, c.view, store.Page{Filter: theirs, Limit: recentMessages}) {
 		if err != nil {
 			return nil, err
 		}

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/skein/skein/internal/index"
 	"github.com/skein/skein/internal/model"
 	"github.com/skein/skein/internal/store"
 )
@@ -45,15 +44,11 @@ type Contact struct {
 
 // Portrait gathers a person's recent threads and frequent contacts.
 func (c *Census) Portrait(ctx context.Context, p *Person) (*Portrait, error) {
-	handles, err := c.handlesOf(ctx, p)
+	theirs, err := c.filterFor(ctx, p)
 	if err != nil {
 		return nil, err
 	}
-	var facets []string
-	for _, handle := range handles {
-		facets = append(facets, index.Party(handle))
-	}
-	latest, err := c.latest(ctx, store.Filter{Any: [][]string{facets}})
+	latest, err := c.latest(ctx, theirs)
 	if err != nil {
 		return nil, err
 	}

@@ -76,12 +76,18 @@ func TestFutureMailLeadsNoPersonsThreads(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		var got []string
-		for _, thread := range portrait.Threads {
-			got = append(got, thread.Subject)
+		listed, err := census.Threads(t.Context(), census.People[0], 10)
+		if err != nil {
+			t.Fatal(err)
 		}
-		if !slices.Equal(got, latestThreads) {
-			t.Errorf("the threads are %q, want %q", got, latestThreads)
+		for name, threads := range map[string][]people.Thread{"portrait": portrait.Threads, "list": listed} {
+			var got []string
+			for _, thread := range threads {
+				got = append(got, thread.Subject)
+			}
+			if !slices.Equal(got, latestThreads) {
+				t.Errorf("the %s has the threads %q, want %q", name, got, latestThreads)
+			}
 		}
 	})
 }
