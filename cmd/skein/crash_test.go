@@ -38,9 +38,12 @@ func TestImportCarriesOnAfterASignal(t *testing.T) {
 	mbox := tangledMailbox(t, mails)
 	importing := func(s *site) *exec.Cmd { return s.command("import", mbox, "--no-embed", "--json") }
 	finish := func(s *site) (summary sink.Summary) {
-		out, err := importing(s).Output()
+		var stderr strings.Builder
+		cmd := importing(s)
+		cmd.Stderr = &stderr
+		out, err := cmd.Output()
 		if err := errors.Join(err, json.Unmarshal(out, &summary)); err != nil {
-			s.Fatal(err)
+			s.Fatalf("%v\n%s", err, &stderr)
 		}
 		return summary
 	}
