@@ -39,8 +39,9 @@ func (r *run) prepare(ctx context.Context, batch *connectors.Batch, messages []r
 	copies, errs := make([]*model.Message, len(messages)), make([]error, len(messages))
 	pace.Each(ctx, len(copies), func(i int) {
 		in := &messages[i]
+		copies[i], errs[i] = r.copyOf(in, now)
 		// An export has passed the gate, and says what came of that.
-		if copies[i], errs[i] = r.copyOf(in, now); copies[i] != nil && in.Export == nil {
+		if copies[i] != nil && in.Export == nil {
 			policy.Screen(copies[i], gate.Signals{Hidden: in.Hidden, Verdict: in.Verdict, Authentication: in.Authentication})
 		}
 		if m := copies[i]; m != nil && m.Hold == nil && in.textBytes() >= longText {

@@ -71,10 +71,10 @@ func (s *Session) carryOut(ctx context.Context, consent Consent, prepare func() 
 		return Reports{}, planningError(ctx, err)
 	}
 	var out Reports
-	switch approval := forget.Approval(plans...); {
+	switch {
 	case consent.DryRun:
-		out = Reports{Reports: forget.Previews(plans), Approval: approval}
-	case consent.Approval != "" && consent.Approval != approval:
+		out = Reports{Reports: forget.Previews(plans), Approval: forget.Approval(plans...)}
+	case consent.Approval != "" && consent.Approval != forget.Approval(plans...):
 		err = forget.ErrGrown
 	default:
 		// What has begun is finished, even if the caller leaves.

@@ -13,6 +13,11 @@ func Topic(subject string) string {
 	return subject[len(subjectPrefixes.FindString(subject)):]
 }
 
+// HasReplyMark reports whether a subject begins as a reply's or a forward's does. A list's tag alone is no such mark.
+func HasReplyMark(subject string) bool {
+	return strings.ContainsAny(subjectPrefixes.FindString(subject), ":：")
+}
+
 // WithoutURLs returns text with each web address blanked. Offsets stay as they are.
 func WithoutURLs(text string) string {
 	var blanked []byte

@@ -125,8 +125,10 @@ func (d *Draft) isCompletedBy(incoming *model.Message) bool {
 	if d.Partial != incoming.Partial {
 		return d.Partial
 	}
-	sameText := fingerprint.SameText(d.print, fingerprint.Parse(&incoming.Provenance))
-	return hasMoreFiles(incoming, &d.Message) && d.From.Address == incoming.From.Address && (d.Partial || sameText)
+	if !hasMoreFiles(incoming, &d.Message) || d.From.Address != incoming.From.Address {
+		return false
+	}
+	return d.Partial || fingerprint.SameText(d.print, fingerprint.Parse(&incoming.Provenance))
 }
 
 // replace gives the draft a copy's content, and leaves what the store knows about it.

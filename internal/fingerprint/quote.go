@@ -36,7 +36,7 @@ func Quote(m *model.Message) string {
 			break
 		}
 	}
-	isReply := strings.ContainsAny(strings.TrimSuffix(m.Subject, analysis.Topic(m.Subject)), ":：")
+	isReply := analysis.HasReplyMark(m.Subject)
 	if len(words) < footerWords && !isReply && !slices.ContainsFunc(quoted, func(line string) bool { return depth(line) > 0 }) {
 		return ""
 	}

@@ -179,11 +179,7 @@ func printOf(m *model.Message) *fingerprint.Print {
 
 // opensThread reports whether m is neither a reply nor a forward, and so has a subject of its own.
 func opensThread(m *model.Message) bool {
-	return len(m.Claims.Parents) == 0 && !hasReplyPrefix(m.Subject)
-}
-
-func hasReplyPrefix(subject string) bool {
-	return strings.ContainsAny(strings.TrimSuffix(subject, analysis.Topic(subject)), ":：")
+	return len(m.Claims.Parents) == 0 && !analysis.HasReplyMark(m.Subject)
 }
 
 // textHashes stand for m's own text, signature and sender.

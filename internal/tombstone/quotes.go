@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/skein/skein/internal/analysis"
 	"github.com/skein/skein/internal/quote"
 )
 
@@ -141,7 +142,7 @@ func (f *quoteFinder) strikeIntroduction(t *text, b block, inRun []bool) {
 		// Another's mail has the subject from the forgotten one only as a reply or a forward.
 		_, value, _ := strings.Cut(strings.Replace(l.text, "：", ":", 1), ":")
 		value = strings.Trim(value, "* ")
-		if hasTopic(value, f.has) && (b.by != otherAuthor || hasReplyPrefix(value) && !f.strict) {
+		if hasTopic(value, f.has) && (b.by != otherAuthor || analysis.HasReplyMark(value) && !f.strict) {
 			fill(t.struck[l.from+1 : l.to]) // The field's name stays.
 		}
 	}

@@ -30,6 +30,9 @@ func (s *Set) Redact(ctx context.Context, messages []*model.Message, parentOf Pa
 	}
 	finders := make([]*quoteFinder, len(messages))
 	for i, t := range traces {
+		if len(t.found) == 0 {
+			continue
+		}
 		if finders[i], err = s.finderFor(ctx, t.found); err != nil {
 			return nil, err
 		}
@@ -37,13 +40,13 @@ func (s *Set) Redact(ctx context.Context, messages []*model.Message, parentOf Pa
 	lost := make([][]Passage, len(messages))
 	pace.Each(ctx, len(messages), func(i int) {
 		e := &editor{Message: messages[i]}
-		if len(traces[i].found) > 0 {
-			e.redactQuotes(finders[i])
-		}
-		// Anyone can send a thread's missing mail, so a subject must also show that it is borrowed.
-		isBorrowed := hasReplyPrefix(e.Subject) || formerSubject.MatchString(e.Subject)
-		if traces[i].direct && isBorrowed || len(e.lost) > 0 {
-			e.redactSubject(finders[i].has)
+		if f := finders[i]; f != nil {
+			e.redactQuotes(f)
+			// Anyone can send a thread's missing mail, so a subject must also show that it is borrowed.
+			isBorrowed := analysis.HasReplyMark(e.Subject) || formerSubject.MatchString(e.Subject)
+			if traces[i].direct && isBorrowed || len(e.lost) > 0 {
+				e.redactSubject(f.has)
+			}
 		}
 		if mentions := s.get(mentionKey(e.Message)).Mentions; len(mentions) > 0 {
 			e.redactMentions(mentions.has, maxPhraseWords)
