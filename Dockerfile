@@ -8,7 +8,7 @@ ARG TARGETOS TARGETARCH VERSION
 # The final image has no shell, so the volume's folder is made here.
 RUN --mount=type=cache,target=/root/.cache/go-build \
     CGO_ENABLED=0 GOOS=$TARGETOS GOARCH=$TARGETARCH go build -trimpath -o /out/skein \
-    -ldflags="-s -w -X github.com/skein/skein/internal/version.stamped=$VERSION" ./cmd/skein \
+    -ldflags="-s -w -X github.com/skein/skein/internal/base/version.stamped=$VERSION" ./cmd/skein \
     && mkdir -p /out/state
 
 # This base brings CA roots, time zones, /tmp and the user 65532.

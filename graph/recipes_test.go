@@ -12,8 +12,8 @@ import (
 	"github.com/neo4j/neo4j-go-driver/v5/neo4j"
 
 	"github.com/skein/skein/connectors/files"
-	"github.com/skein/skein/internal/graphtest"
-	"github.com/skein/skein/internal/neo4jtest"
+	"github.com/skein/skein/internal/testkit/graphtest"
+	"github.com/skein/skein/internal/testkit/neo4jtest"
 )
 
 // recipeRows are what each recipe finds in the sample mailbox, by its heading.

@@ -6,27 +6,27 @@ import (
 	"strings"
 
 	"github.com/skein/skein/connectors"
-	"github.com/skein/skein/internal/extract"
-	"github.com/skein/skein/internal/model"
+	"github.com/skein/skein/internal/base/model"
+	"github.com/skein/skein/internal/text/filetext"
 )
 
 // readableFiles returns the attachments whose text may be read, in order.
-func readableFiles(attachments []connectors.Attachment) (files []extract.File) {
+func readableFiles(attachments []connectors.Attachment) (files []filetext.File) {
 	for _, a := range attachments {
 		if isReadable(a) {
-			files = append(files, extract.File{Name: a.Name, Type: a.Type, Content: a.Content})
+			files = append(files, filetext.File{Name: a.Name, Type: a.Type, Content: a.Content})
 		}
 	}
 	return files
 }
 
 func isReadable(a connectors.Attachment) bool {
-	return a.Content != nil && extract.Supported(a.Name, a.Type)
+	return a.Content != nil && filetext.Supported(a.Name, a.Type)
 }
 
 // attach gives m its attachments, with what was read of the readable ones. What could
 // not be read is noted, and never fails the message.
-func attach(m *model.Message, attachments []connectors.Attachment, read []extract.Result) {
+func attach(m *model.Message, attachments []connectors.Attachment, read []filetext.Result) {
 	m.Notes = model.Union(m.Notes, budgetNotes(read))
 	for _, in := range attachments {
 		a := model.Attachment{Name: clean(in.Name), Type: clean(in.Type), Size: in.Size}
@@ -38,10 +38,10 @@ func attach(m *model.Message, attachments []connectors.Attachment, read []extrac
 			}
 			read = read[1:]
 		case in.Content == nil && (a.Size == 0 || isMedia(a.Type)):
-		case !extract.Supported(a.Name, a.Type):
+		case !filetext.Supported(a.Name, a.Type):
 			a.Note = "its format is not read"
-		case in.Size > extract.MaxBytes:
-			a.Note = fmt.Sprintf("larger than %d MiB", extract.MaxBytes>>20)
+		case in.Size > filetext.MaxBytes:
+			a.Note = fmt.Sprintf("larger than %d MiB", filetext.MaxBytes>>20)
 		default:
 			a.Note = "the source gave its name only"
 		}
@@ -50,10 +50,10 @@ func attach(m *model.Message, attachments []connectors.Attachment, read []extrac
 }
 
 // budgetNotes sums up the files that the message's budget did not cover.
-func budgetNotes(read []extract.Result) (notes []string) {
+func budgetNotes(read []filetext.Result) (notes []string) {
 	files := map[string]int{} // by limit
 	for _, file := range read {
-		if over, ok := errors.AsType[*extract.LimitError](file.Note); ok {
+		if over, ok := errors.AsType[*filetext.LimitError](file.Note); ok {
 			files[over.Limit]++
 		}
 	}

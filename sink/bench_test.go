@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"github.com/skein/skein/connectors/files"
-	"github.com/skein/skein/internal/graphtest"
-	"github.com/skein/skein/internal/neo4jtest"
+	"github.com/skein/skein/internal/testkit/graphtest"
+	"github.com/skein/skein/internal/testkit/neo4jtest"
 )
 
 // BenchmarkImport imports the mail at SKEIN_BENCH_MAIL, or else the sample, until

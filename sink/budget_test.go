@@ -7,10 +7,10 @@ import (
 	"testing"
 
 	"github.com/skein/skein/connectors"
-	"github.com/skein/skein/internal/extract/extracttest"
-	"github.com/skein/skein/internal/graphtest"
-	"github.com/skein/skein/internal/recall"
-	"github.com/skein/skein/internal/view"
+	"github.com/skein/skein/internal/query/messagejson"
+	"github.com/skein/skein/internal/query/search"
+	"github.com/skein/skein/internal/testkit/graphtest"
+	"github.com/skein/skein/internal/text/filetext/filetexttest"
 )
 
 func withFiles(m connectors.Message, extension string, files ...[]byte) connectors.Message {
@@ -22,12 +22,12 @@ func withFiles(m connectors.Message, extension string, files ...[]byte) connecto
 
 // costly returns a mail with more text than ordinary mail has, and less than any limit.
 func costly(id string) connectors.Message {
-	return withFiles(graphtest.Mail(id, "See the file."), ".docx", extracttest.DOCX(strings.Repeat(id+" lease ", 100), 2000))
+	return withFiles(graphtest.Mail(id, "See the file."), ".docx", filetexttest.DOCX(strings.Repeat(id+" lease ", 100), 2000))
 }
 
-func shown(t *testing.T, c graphtest.Collection, id string) view.Message {
+func shown(t *testing.T, c graphtest.Collection, id string) messagejson.Message {
 	t.Helper()
-	m, err := recall.Message(t.Context(), c, id)
+	m, err := search.Message(t.Context(), c, id)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -37,7 +37,7 @@ func shown(t *testing.T, c graphtest.Collection, id string) view.Message {
 func TestAttachmentsShareOneBudgetOfText(t *testing.T) {
 	var files [][]byte
 	for i := range 6 {
-		files = append(files, extracttest.LongDOCX(fmt.Sprint("house", i)))
+		files = append(files, filetexttest.LongDOCX(fmt.Sprint("house", i)))
 	}
 	m := withFiles(graphtest.Mail("a", "See the files."), ".docx", files...)
 	graphtest.EachStore(t, func(t *testing.T, s graphtest.Store) {
@@ -61,10 +61,10 @@ func TestAttachmentsShareOneBudgetOfText(t *testing.T) {
 func TestManyOrdinaryAttachmentsAreReadWhole(t *testing.T) {
 	var files [][]byte
 	for i := range 200 {
-		files = append(files, extracttest.DOCX(fmt.Sprintf("Invoice %d is due at the end of the month.", i), 500))
+		files = append(files, filetexttest.DOCX(fmt.Sprintf("Invoice %d is due at the end of the month.", i), 500))
 	}
 	for i := range 20 {
-		files = append(files, extracttest.PDF(fmt.Sprint("Receipt ", i), 0))
+		files = append(files, filetexttest.PDF(fmt.Sprint("Receipt ", i), 0))
 	}
 	graphtest.EachStore(t, func(t *testing.T, s graphtest.Store) {
 		c := s.NewCollection(t)
@@ -127,7 +127,7 @@ func TestCostlyMailIsCommittedAloneAndInOrder(t *testing.T) {
 		if seen("one") > seen("plain") || seen("plain") > seen("two") {
 			t.Error("the mail was committed out of order")
 		}
-		rejects, err := recall.Rejects(t.Context(), c)
+		rejects, err := search.Rejects(t.Context(), c)
 		if err != nil || len(rejects) != 2 {
 			t.Errorf("rejects = %v, %v", rejects, err)
 		}
@@ -199,7 +199,7 @@ func TestABatchOfSmallFilesWithMuchTextIsSplit(t *testing.T) {
 	const mails = 80
 	var batch []connectors.Message
 	for i := range mails {
-		batch = append(batch, withFiles(graphtest.Mail(fmt.Sprint(i), "See the file."), ".docx", extracttest.DOCX(strings.Repeat("lease ", 100), 800)))
+		batch = append(batch, withFiles(graphtest.Mail(fmt.Sprint(i), "See the file."), ".docx", filetexttest.DOCX(strings.Repeat("lease ", 100), 800)))
 	}
 	graphtest.EachStore(t, func(t *testing.T, s graphtest.Store) {
 		c := s.NewCollection(t)

@@ -11,9 +11,9 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/skein/skein/connectors"
-	"github.com/skein/skein/internal/graphtest"
-	"github.com/skein/skein/internal/model"
+	"github.com/skein/skein/internal/base/model"
 	"github.com/skein/skein/internal/store"
+	"github.com/skein/skein/internal/testkit/graphtest"
 )
 
 var line = graphtest.Line

@@ -6,8 +6,8 @@ import (
 	"slices"
 
 	"github.com/skein/skein/connectors"
-	"github.com/skein/skein/internal/drafts"
-	"github.com/skein/skein/internal/model"
+	"github.com/skein/skein/internal/base/model"
+	"github.com/skein/skein/internal/domain/edits"
 	"github.com/skein/skein/internal/store"
 )
 
@@ -22,7 +22,7 @@ import (
 func (c *commit) withChatIDs(ctx context.Context, r store.Reader, changes *model.Changeset) (*commit, error) {
 	resolved := *c
 	resolved.news.Copies = slices.Clone(c.news.Copies)
-	var inJSON []*drafts.Copy
+	var inJSON []*edits.Copy
 	var numbered, aliased []line
 	for i := range resolved.news.Copies {
 		m := &resolved.news.Copies[i]
@@ -52,7 +52,7 @@ func (c *commit) withChatIDs(ctx context.Context, r store.Reader, changes *model
 
 // A line is a copy, with the message that its connector gave.
 type line struct {
-	*drafts.Copy
+	*edits.Copy
 	origin *connectors.Message
 }
 
@@ -96,7 +96,7 @@ func (x *chatIDs) loadMessages(ctx context.Context, ids []model.ID) error {
 	if err != nil {
 		return err
 	}
-	held, err := drafts.HeldUnder(ctx, x.reader, ids)
+	held, err := edits.HeldUnder(ctx, x.reader, ids)
 	if err != nil {
 		return err
 	}
@@ -113,7 +113,7 @@ func suffixed(id, suffix string) string { return id + "#" + suffix }
 
 // setIDs gives a copy another id and other claims. It leaves the message that the copy
 // points at alone, since a store may run the plan again.
-func setIDs(c *drafts.Copy, id string, claims model.Claims) {
+func setIDs(c *edits.Copy, id string, claims model.Claims) {
 	if id == c.MessageID && reflect.DeepEqual(claims, c.Claims) {
 		return
 	}

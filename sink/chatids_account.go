@@ -5,7 +5,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/skein/skein/internal/model"
+	"github.com/skein/skein/internal/base/model"
 )
 
 // The clocks of two time zones differ by a multiple of zoneStep, and by at most zoneSpan.

@@ -3,7 +3,7 @@ package sink
 import (
 	"context"
 
-	"github.com/skein/skein/internal/model"
+	"github.com/skein/skein/internal/base/model"
 )
 
 // followAliases gives each line the id under which an earlier export has stored it, if

@@ -4,8 +4,8 @@ import (
 	"context"
 	"slices"
 
-	"github.com/skein/skein/internal/drafts"
-	"github.com/skein/skein/internal/model"
+	"github.com/skein/skein/internal/base/model"
+	"github.com/skein/skein/internal/domain/edits"
 )
 
 // noChat stands for the chat of the lines that name none.
@@ -26,7 +26,7 @@ func chatOf(m *model.Message) string {
 
 // separateChats lets each chat number its own lines. The first chat to use an id, for a
 // line or in a reply, keeps it as it is. Any other chat gets it with a suffix.
-func (x *chatIDs) separateChats(ctx context.Context, lines []*drafts.Copy) error {
+func (x *chatIDs) separateChats(ctx context.Context, lines []*edits.Copy) error {
 	var keys []string
 	var ids []model.ID
 	for _, m := range lines {

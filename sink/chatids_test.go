@@ -8,9 +8,9 @@ import (
 
 	"github.com/skein/skein/connectors"
 	"github.com/skein/skein/connectors/push"
-	"github.com/skein/skein/internal/graphtest"
-	"github.com/skein/skein/internal/model"
+	"github.com/skein/skein/internal/base/model"
 	"github.com/skein/skein/internal/store"
+	"github.com/skein/skein/internal/testkit/graphtest"
 	"github.com/skein/skein/sink"
 )
 

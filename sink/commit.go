@@ -5,11 +5,11 @@ import (
 	"slices"
 
 	"github.com/skein/skein/connectors"
-	"github.com/skein/skein/internal/drafts"
-	"github.com/skein/skein/internal/model"
-	"github.com/skein/skein/internal/people"
+	"github.com/skein/skein/internal/base/model"
+	"github.com/skein/skein/internal/domain/edits"
+	"github.com/skein/skein/internal/domain/people"
+	"github.com/skein/skein/internal/query/messagejson"
 	"github.com/skein/skein/internal/store"
-	"github.com/skein/skein/internal/view"
 )
 
 // A commit is a batch made ready for its transaction. Planning leaves it as it
@@ -22,8 +22,8 @@ type commit struct {
 	cursorBefore string
 	store        *store.Handle
 
-	news     drafts.News
-	restored view.Others
+	news     edits.News
+	restored messagejson.Others
 	rejects  []model.Reject
 	// expired counts the copies that are older than the collection keeps.
 	expired int
@@ -50,8 +50,8 @@ func (c *commit) plan(ctx context.Context, r store.Reader, changes *model.Change
 	if err != nil {
 		return out, err
 	}
-	mayHold := len(c.Excluded) > 0 || slices.ContainsFunc(c.news.Copies, func(m drafts.Copy) bool { return m.Hold != nil })
-	set := drafts.New(r, c.ns, mayHold || !forgotten.Empty())
+	mayHold := len(c.Excluded) > 0 || slices.ContainsFunc(c.news.Copies, func(m edits.Copy) bool { return m.Hold != nil })
+	set := edits.New(r, c.ns, mayHold || !forgotten.Empty())
 	if err := set.LoadFor(ctx, &c.news); err != nil {
 		return out, err
 	}

@@ -10,7 +10,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/skein/skein/connectors"
-	"github.com/skein/skein/internal/model"
+	"github.com/skein/skein/internal/base/model"
 )
 
 func convert(in *connectors.Message) *model.Message {

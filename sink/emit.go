@@ -10,8 +10,8 @@ import (
 	"golang.org/x/sync/semaphore"
 
 	"github.com/skein/skein/connectors"
-	"github.com/skein/skein/internal/extract"
-	"github.com/skein/skein/internal/pace"
+	"github.com/skein/skein/internal/base/parallel"
+	"github.com/skein/skein/internal/text/filetext"
 )
 
 // maxPartText is about the most text that ordinary messages bring to one transaction.
@@ -25,7 +25,7 @@ var costlyTurn = semaphore.NewWeighted(1)
 // A reading is a message within its limits, with a result for each of its readable files.
 type reading struct {
 	connectors.Message
-	files []extract.Result
+	files []filetext.Result
 	// costly says that the message needs the full budget, and that its files are not read yet.
 	costly bool
 }
@@ -86,7 +86,7 @@ func (r *run) writePart(ctx context.Context, batch connectors.Batch, part []read
 	}
 	defer costlyTurn.Release(1)
 	m := part[0].Message
-	files, err := extract.Read(ctx, len(m.Text), readableFiles(m.Attachments))
+	files, err := filetext.Read(ctx, len(m.Text), readableFiles(m.Attachments))
 	if err != nil {
 		return err
 	}
@@ -126,7 +126,7 @@ func (q *queue) readAhead(ctx context.Context) error {
 	var text atomic.Int64
 	readings := make([]*reading, len(q.unread))
 	errs := make([]error, len(q.unread))
-	pace.Each(ctx, len(q.unread), func(i int) {
+	parallel.Each(ctx, len(q.unread), func(i int) {
 		if i > 0 && text.Load() >= maxPartText {
 			return
 		}
@@ -156,8 +156,8 @@ func readQuickly(ctx context.Context, m connectors.Message) (*reading, error) {
 		return &reading{Message: m}, nil
 	}
 	m = withinLimits(m)
-	files, err := extract.ReadQuickly(ctx, len(m.Text), readableFiles(m.Attachments))
-	if errors.Is(err, extract.ErrCostly) {
+	files, err := filetext.ReadQuickly(ctx, len(m.Text), readableFiles(m.Attachments))
+	if errors.Is(err, filetext.ErrCostly) {
 		return &reading{Message: m, costly: true}, nil
 	}
 	if err != nil {

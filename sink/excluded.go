@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"github.com/skein/skein/connectors"
-	"github.com/skein/skein/internal/drafts"
-	"github.com/skein/skein/internal/model"
+	"github.com/skein/skein/internal/base/model"
+	"github.com/skein/skein/internal/domain/edits"
 )
 
 // lastUnselectiveReader is the last version of the mail reader under which drafts, junk
@@ -26,13 +26,13 @@ func (c *commit) excludedFamilies() []model.ID {
 }
 
 // planExclusions holds the stored mail that the batch has found among drafts, junk or trash.
-func (c *commit) planExclusions(set *drafts.Set) {
+func (c *commit) planExclusions(set *edits.Set) {
 	excluded := map[model.ID][]connectors.Exclusion{}
 	for i, id := range c.excludedFamilies() {
 		excluded[id] = append(excluded[id], c.Excluded[i])
 	}
 	for _, d := range set.All() {
-		for _, e := range excluded[drafts.Family(&d.Message)] {
+		for _, e := range excluded[edits.Family(&d.Message)] {
 			c.exclude(set, d, e)
 		}
 	}
@@ -40,7 +40,7 @@ func (c *commit) planExclusions(set *drafts.Set) {
 
 // exclude applies an exclusion to a message under its id. Anyone can send junk under
 // the id of another's mail, so it takes the same file or the same bytes to hold one.
-func (c *commit) exclude(set *drafts.Set, d *drafts.Draft, e connectors.Exclusion) {
+func (c *commit) exclude(set *edits.Set, d *edits.Draft, e connectors.Exclusion) {
 	here := sighting(c.source, e.Sighting)
 	isHere := func(s model.Sighting) bool {
 		return s.Source == here.Source && s.Place == here.Place && s.ProviderID == here.ProviderID
@@ -63,7 +63,7 @@ func (c *commit) exclude(set *drafts.Set, d *drafts.Draft, e connectors.Exclusio
 	}
 }
 
-func holdExcluded(d *drafts.Draft) {
+func holdExcluded(d *edits.Draft) {
 	if !d.Released {
 		d.Hold = d.Hold.With(amongExcluded)
 	}
@@ -71,8 +71,8 @@ func holdExcluded(d *drafts.Draft) {
 
 // hasCopy reports whether the batch brings a copy of d with such a sighting. An mbox
 // may hold a mail twice, once deleted and once not.
-func (c *commit) hasCopy(d *drafts.Draft, such func(model.Sighting) bool) bool {
-	return slices.ContainsFunc(c.news.Copies, func(m drafts.Copy) bool {
+func (c *commit) hasCopy(d *edits.Draft, such func(model.Sighting) bool) bool {
+	return slices.ContainsFunc(c.news.Copies, func(m edits.Copy) bool {
 		return m.MessageID == d.MessageID && slices.ContainsFunc(m.Sightings, such)
 	})
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/skein/skein/connectors"
 	"github.com/skein/skein/connectors/files"
 	rfc5322 "github.com/skein/skein/connectors/mail"
-	"github.com/skein/skein/internal/graphtest"
+	"github.com/skein/skein/internal/testkit/graphtest"
 	"github.com/skein/skein/sink"
 )
 

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/skein/skein/connectors/files"
-	"github.com/skein/skein/internal/graphtest"
+	"github.com/skein/skein/internal/testkit/graphtest"
 	"github.com/skein/skein/sink"
 )
 

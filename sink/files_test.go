@@ -10,8 +10,8 @@ import (
 	"testing"
 
 	"github.com/skein/skein/connectors/files"
-	"github.com/skein/skein/internal/graphtest"
-	"github.com/skein/skein/internal/recall"
+	"github.com/skein/skein/internal/query/search"
+	"github.com/skein/skein/internal/testkit/graphtest"
 )
 
 const fromLine = "From ada@example.com Tue Mar  5 09:00:00 2024\n"
@@ -81,7 +81,7 @@ func (w watchedFolder) content() (lines []string) {
 	for _, m := range w.All() {
 		lines = append(lines, fmt.Sprintf("%s %q %q, partial %v, twin %q, sightings %d", m.MessageID, m.Subject, m.Text, m.Partial, m.Variant, len(m.Sightings)))
 	}
-	rejects, err := recall.Rejects(w.t.Context(), w)
+	rejects, err := search.Rejects(w.t.Context(), w)
 	w.must(err)
 	for _, r := range rejects {
 		lines = append(lines, r.Cause)

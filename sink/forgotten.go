@@ -3,10 +3,10 @@ package sink
 import (
 	"context"
 
-	"github.com/skein/skein/internal/drafts"
-	"github.com/skein/skein/internal/model"
+	"github.com/skein/skein/internal/base/model"
+	"github.com/skein/skein/internal/domain/edits"
+	"github.com/skein/skein/internal/domain/tombstone"
 	"github.com/skein/skein/internal/store"
-	"github.com/skein/skein/internal/tombstone"
 )
 
 // All of this runs under the write lock, so that no copy slips past a forgetting.
@@ -19,7 +19,7 @@ func (c *commit) openTombstones(ctx context.Context, r store.Reader) (*tombstone
 }
 
 // withoutForgotten returns the copies that no tombstone keeps out.
-func (c *commit) withoutForgotten(ctx context.Context, forgotten *tombstone.Set, set *drafts.Set) ([]drafts.Copy, error) {
+func (c *commit) withoutForgotten(ctx context.Context, forgotten *tombstone.Set, set *edits.Set) ([]edits.Copy, error) {
 	if forgotten.Empty() {
 		return c.news.Copies, nil
 	}
@@ -30,7 +30,7 @@ func (c *commit) withoutForgotten(ctx context.Context, forgotten *tombstone.Set,
 	if err := forgotten.LoadFor(ctx, messages); err != nil {
 		return nil, err
 	}
-	var admitted []drafts.Copy
+	var admitted []edits.Copy
 	for _, m := range c.news.Copies {
 		switch refusal := forgotten.KeepsOut(m.Message); {
 		case refusal == tombstone.NotRefused || set.Knows(m):
@@ -46,7 +46,7 @@ func (c *commit) withoutForgotten(ctx context.Context, forgotten *tombstone.Set,
 }
 
 // redact takes the forgotten words out of the admitted copies that point at them.
-func redact(ctx context.Context, forgotten *tombstone.Set, set *drafts.Set, copies []drafts.Copy) error {
+func redact(ctx context.Context, forgotten *tombstone.Set, set *edits.Set, copies []edits.Copy) error {
 	if forgotten.Empty() {
 		return nil
 	}

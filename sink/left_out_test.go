@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/skein/skein/connectors"
-	"github.com/skein/skein/internal/graphtest"
+	"github.com/skein/skein/internal/testkit/graphtest"
 	"github.com/skein/skein/sink"
 )
 

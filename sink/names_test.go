@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/skein/skein/connectors"
-	"github.com/skein/skein/internal/graphtest"
-	"github.com/skein/skein/internal/people"
+	"github.com/skein/skein/internal/domain/people"
+	"github.com/skein/skein/internal/testkit/graphtest"
 )
 
 const peter = "pk@example.org"

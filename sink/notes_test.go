@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"github.com/skein/skein/connectors"
-	"github.com/skein/skein/internal/graphtest"
-	"github.com/skein/skein/internal/view"
+	"github.com/skein/skein/internal/query/messagejson"
+	"github.com/skein/skein/internal/testkit/graphtest"
 )
 
 func TestNotesAreStoredExportedAndRestored(t *testing.T) {
@@ -20,7 +20,7 @@ func TestNotesAreStoredExportedAndRestored(t *testing.T) {
 		equal(t, "stored notes", strings.Join(original.All()[0].Notes, "|"), note)
 
 		var export bytes.Buffer
-		if err := view.Export(t.Context(), original, &export, func(int) {}); err != nil {
+		if err := messagejson.Export(t.Context(), original, &export, func(int) {}); err != nil {
 			t.Fatal(err)
 		}
 		restored := s.NewCollection(t)

@@ -15,8 +15,8 @@ import (
 
 	"github.com/skein/skein/connectors"
 	"github.com/skein/skein/connectors/files"
-	"github.com/skein/skein/internal/graphtest"
-	"github.com/skein/skein/internal/view"
+	"github.com/skein/skein/internal/query/messagejson"
+	"github.com/skein/skein/internal/testkit/graphtest"
 )
 
 // mailbox draws copies of a few mails, whose links may point anywhere: at absent
@@ -99,7 +99,7 @@ func describe(c graphtest.Collection) []string {
 // restored imports c's export into a new collection.
 func restored(t graphtest.T, s graphtest.Store, c graphtest.Collection) graphtest.Collection {
 	var export bytes.Buffer
-	if err := view.Export(t.Context(), c, &export, func(int) {}); err != nil {
+	if err := messagejson.Export(t.Context(), c, &export, func(int) {}); err != nil {
 		t.Fatalf("export: %v", err)
 	}
 	other := s.NewCollection(t)

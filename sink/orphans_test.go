@@ -10,7 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/skein/skein/connectors"
-	"github.com/skein/skein/internal/graphtest"
+	"github.com/skein/skein/internal/testkit/graphtest"
 )
 
 func wordsOf(id string) string { return strings.Repeat("so says "+id+" today ", 3) }

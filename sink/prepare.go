@@ -10,13 +10,13 @@ import (
 	"time"
 
 	"github.com/skein/skein/connectors"
-	"github.com/skein/skein/internal/drafts"
-	"github.com/skein/skein/internal/fingerprint"
-	"github.com/skein/skein/internal/gate"
-	"github.com/skein/skein/internal/model"
-	"github.com/skein/skein/internal/pace"
-	"github.com/skein/skein/internal/threading"
-	"github.com/skein/skein/internal/view"
+	"github.com/skein/skein/internal/base/model"
+	"github.com/skein/skein/internal/base/parallel"
+	"github.com/skein/skein/internal/domain/edits"
+	"github.com/skein/skein/internal/domain/gate"
+	"github.com/skein/skein/internal/domain/threading"
+	"github.com/skein/skein/internal/query/messagejson"
+	"github.com/skein/skein/internal/text/fingerprint"
 )
 
 // longText is the size from which a message is analysed before its transaction. A shorter
@@ -37,7 +37,7 @@ func (r *run) prepare(ctx context.Context, batch *connectors.Batch, messages []r
 	}
 
 	copies, errs := make([]*model.Message, len(messages)), make([]error, len(messages))
-	pace.Each(ctx, len(copies), func(i int) {
+	parallel.Each(ctx, len(copies), func(i int) {
 		in := &messages[i]
 		copies[i], errs[i] = r.copyOf(in, now)
 		// An export has passed the gate, and says what came of that.
@@ -45,13 +45,13 @@ func (r *run) prepare(ctx context.Context, batch *connectors.Batch, messages []r
 			policy.Screen(copies[i], gate.Signals{Hidden: in.Hidden, Verdict: in.Verdict, Authentication: in.Authentication})
 		}
 		if m := copies[i]; m != nil && m.Hold == nil && in.textBytes() >= longText {
-			m.Analysis = drafts.Analyse(c.ns, m, batch.Live)
+			m.Analysis = edits.Analyse(c.ns, m, batch.Live)
 		}
 	})
 	for i, in := range messages {
 		m, err := copies[i], errs[i]
 		if m == nil && err == nil {
-			err = view.RestoreOther(&c.restored, in.Export)
+			err = messagejson.RestoreOther(&c.restored, in.Export)
 		}
 		switch {
 		case err != nil:
@@ -60,7 +60,7 @@ func (r *run) prepare(ctx context.Context, batch *connectors.Batch, messages []r
 		case policy.RetentionDays > 0 && !m.Date.IsZero() && m.Date.Before(now.AddDate(0, 0, -policy.RetentionDays)):
 			c.expired++
 		default:
-			c.news.Copies = append(c.news.Copies, drafts.Copy{Message: m, Restored: in.Export != nil})
+			c.news.Copies = append(c.news.Copies, edits.Copy{Message: m, Restored: in.Export != nil})
 			c.origins[m] = &messages[i].Message
 		}
 	}
@@ -68,16 +68,16 @@ func (r *run) prepare(ctx context.Context, batch *connectors.Batch, messages []r
 }
 
 // newsOf returns all that a batch says besides its messages.
-func (r *run) newsOf(batch *connectors.Batch, ns model.Namespace) drafts.News {
+func (r *run) newsOf(batch *connectors.Batch, ns model.Namespace) edits.News {
 	sightings := func(in []connectors.Sighting) (out []model.Sighting) {
 		for _, s := range in {
 			out = append(out, sighting(r.Name, s))
 		}
 		return out
 	}
-	news := drafts.News{Changed: sightings(batch.Changed), Removed: sightings(batch.Removed), Withdrawn: sightings(batch.Withdrawn)}
+	news := edits.News{Changed: sightings(batch.Changed), Removed: sightings(batch.Removed), Withdrawn: sightings(batch.Withdrawn)}
 	for _, l := range batch.Listings {
-		news.Listings = append(news.Listings, drafts.Listing{Source: r.Name, Place: clean(l.Place), ProviderIDs: cleanSet(l.ProviderIDs...), Started: l.Started})
+		news.Listings = append(news.Listings, edits.Listing{Source: r.Name, Place: clean(l.Place), ProviderIDs: cleanSet(l.ProviderIDs...), Started: l.Started})
 	}
 	for _, gone := range batch.Deleted {
 		news.Families = append(news.Families, ns.Message(string(gone.Kind), clean(gone.ID)))
@@ -104,7 +104,7 @@ func (r *run) copyOf(in *reading, now time.Time) (*model.Message, error) {
 	m.Sightings = []model.Sighting{sighting(r.Name, in.Sighting)}
 	m.Sightings[0].Time, m.Sightings[0].Run, m.Sightings[0].Writer = now, r.Run, r.Writer
 	if in.Export != nil {
-		if err := view.Restore(m, in.Export); err != nil {
+		if err := messagejson.Restore(m, in.Export); err != nil {
 			return nil, err
 		}
 	}

@@ -19,11 +19,11 @@ import (
 
 	"github.com/skein/skein/connectors"
 	"github.com/skein/skein/graph"
-	"github.com/skein/skein/internal/audit"
-	"github.com/skein/skein/internal/gate"
-	"github.com/skein/skein/internal/model"
-	"github.com/skein/skein/internal/pace"
+	"github.com/skein/skein/internal/base/model"
+	"github.com/skein/skein/internal/base/parallel"
+	"github.com/skein/skein/internal/domain/gate"
 	"github.com/skein/skein/internal/store"
+	"github.com/skein/skein/internal/store/audit"
 )
 
 // ErrCursorMoved says that another process has synced the same stream meanwhile.
@@ -155,7 +155,7 @@ func (r *run) write(ctx context.Context, batch connectors.Batch, messages []read
 	}
 	result.LeftOut = batch.LeftOut
 	if !batch.Live {
-		pace.Rest(ctx, time.Since(began))
+		parallel.Rest(ctx, time.Since(began))
 	}
 	for _, i := range result.unknown {
 		if batch.OnUnknown != nil {

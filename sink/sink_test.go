@@ -10,8 +10,8 @@ import (
 	"time"
 
 	"github.com/skein/skein/connectors"
-	"github.com/skein/skein/internal/graphtest"
-	"github.com/skein/skein/internal/recall"
+	"github.com/skein/skein/internal/query/search"
+	"github.com/skein/skein/internal/testkit/graphtest"
 	"github.com/skein/skein/sink"
 )
 
@@ -76,7 +76,7 @@ func TestBadItemsAreKeptAsRejectsUntilARestart(t *testing.T) {
 	graphtest.EachStore(t, func(t *testing.T, s graphtest.Store) {
 		c, stream := s.NewCollection(t), connectors.Stream{Name: "file"}
 		places := func() (places []string) {
-			rejects, err := recall.Rejects(t.Context(), c)
+			rejects, err := search.Rejects(t.Context(), c)
 			if err != nil {
 				t.Fatal(err)
 			}

@@ -8,7 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/skein/skein/connectors"
-	"github.com/skein/skein/internal/model"
+	"github.com/skein/skein/internal/base/model"
 	"github.com/skein/skein/internal/store"
 )
 

@@ -7,11 +7,11 @@ import (
 	"strings"
 
 	"github.com/skein/skein/connectors"
-	"github.com/skein/skein/internal/audit"
-	"github.com/skein/skein/internal/drafts"
-	"github.com/skein/skein/internal/index"
-	"github.com/skein/skein/internal/model"
+	"github.com/skein/skein/internal/base/model"
+	"github.com/skein/skein/internal/domain/edits"
 	"github.com/skein/skein/internal/store"
+	"github.com/skein/skein/internal/store/audit"
+	"github.com/skein/skein/internal/text/index"
 )
 
 // fileGone holds a document, where to remove it would lose what may be its last copy.
@@ -32,9 +32,9 @@ func (r *run) applySurvey(ctx context.Context, c store.Collection, survey *conne
 	}
 	ids := slices.SortedFunc(maps.Keys(holds), model.CompareIDs)
 	for batch := range slices.Chunk(ids, surveyBatch) {
-		var tally drafts.Tally
+		var tally edits.Tally
 		err := c.Update(ctx, func(ctx context.Context, reader store.Reader) (*model.Changeset, error) {
-			set := drafts.New(reader, model.NamespaceOf(c.Name()), true)
+			set := edits.New(reader, model.NamespaceOf(c.Name()), true)
 			err := set.Load(ctx, batch)
 			if err != nil {
 				return nil, err
@@ -79,7 +79,7 @@ func (r *run) holdsAfter(ctx context.Context, c store.Collection, survey *connec
 			}
 		}
 	}
-	for m, err := range drafts.Held(ctx, c) {
+	for m, err := range edits.Held(ctx, c) {
 		if err != nil {
 			return nil, err
 		}

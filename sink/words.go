@@ -3,15 +3,15 @@ package sink
 import (
 	"fmt"
 
-	"github.com/skein/skein/internal/analysis"
-	"github.com/skein/skein/internal/extract"
+	"github.com/skein/skein/internal/text/analysis"
+	"github.com/skein/skein/internal/text/filetext"
 )
 
 // maxWords bounds the different words of a message and its files. Other writers wait
 // while each is indexed. Only tables of ids come near it, and only with megabytes of text.
 const maxWords = 400_000
 
-var errManyWords = &extract.LimitError{Limit: fmt.Sprintf("%d different words", maxWords)}
+var errManyWords = &filetext.LimitError{Limit: fmt.Sprintf("%d different words", maxWords)}
 
 // withinWordLimit ends each of m's texts before its first word that is over the limit.
 func withinWordLimit(m reading) reading {
@@ -26,7 +26,7 @@ func withinWordLimit(m reading) reading {
 	for i, file := range m.files {
 		kept := seen.admit(file.Text)
 		if len(kept) < len(file.Text) {
-			m.files[i] = extract.Result{Text: kept, Note: errManyWords}
+			m.files[i] = filetext.Result{Text: kept, Note: errManyWords}
 		}
 	}
 	return m

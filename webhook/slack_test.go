@@ -11,7 +11,7 @@ import (
 
 	"github.com/skein/skein/connectors"
 	"github.com/skein/skein/connectors/slack"
-	"github.com/skein/skein/internal/slacktest"
+	"github.com/skein/skein/internal/testkit/slacktest"
 )
 
 func TestKnownSlackSignature(t *testing.T) {

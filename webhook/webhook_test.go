@@ -16,7 +16,7 @@ import (
 	"time"
 
 	"github.com/skein/skein/connectors"
-	"github.com/skein/skein/internal/agentmailtest"
+	"github.com/skein/skein/internal/testkit/agentmailtest"
 )
 
 const (

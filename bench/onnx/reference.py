@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from bert import Bert
 from model import MODEL, ROOT, Model
 
-TESTDATA = ROOT / "internal/encoder/testdata"
+TESTDATA = ROOT / "internal/embed/encoder/testdata"
 
 LETTER = (
     "Thanks for sending the revised lease. We went through it on Tuesday and have two concerns. "
@@ -93,7 +93,7 @@ def write(path: Path, cases: list[dict[str, object]]) -> None:
 
 def write_vectors(name: str, model: Bert, question: str = "", passage: str = "") -> None:
     write(
-        ROOT / "internal/embedder/testdata" / name,
+        ROOT / "internal/embed/embedder/testdata" / name,
         [
             {"text": text, "question": pack(model.embed(question + text)), "passage": pack(model.embed(passage + text))}
             for text in (SENTENCES[2], SENTENCES[6], LETTER * 3)

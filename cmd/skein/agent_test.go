@@ -15,8 +15,8 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/skein/skein/internal/access"
-	"github.com/skein/skein/internal/graphtest"
+	"github.com/skein/skein/internal/service"
+	"github.com/skein/skein/internal/testkit/graphtest"
 )
 
 type bearer struct {
@@ -49,7 +49,7 @@ func TestAnAgentAsksOverStdioAndHTTPS(t *testing.T) {
 		s := newSite(t, store, settings)
 		s.run(0, "import", "../../examples/sample.mbox", "--no-embed")
 		p := s.serve("--no-embed")
-		var key access.NewKey
+		var key service.NewKey
 		if err := json.Unmarshal([]byte(s.run(0, "keys", "create", "replies", "--only", "ben@cafe.example", "--json")), &key); err != nil {
 			t.Fatal(err)
 		}

@@ -4,8 +4,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/skein/skein/internal/agentmailtest"
-	"github.com/skein/skein/internal/graphtest"
+	"github.com/skein/skein/internal/testkit/agentmailtest"
+	"github.com/skein/skein/internal/testkit/graphtest"
 )
 
 func TestMailThatAgentMailCannotVouchForWaitsForReview(t *testing.T) {

@@ -10,11 +10,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/skein/skein/graph"
-	"github.com/skein/skein/internal/config"
-	"github.com/skein/skein/internal/embedder"
-	"github.com/skein/skein/internal/forget"
+	"github.com/skein/skein/internal/embed/embedder"
+	"github.com/skein/skein/internal/govern/forget"
+	"github.com/skein/skein/internal/ops/config"
+	"github.com/skein/skein/internal/ops/transfer"
 	"github.com/skein/skein/internal/store"
-	"github.com/skein/skein/internal/transfer"
 )
 
 // An app holds the flags that every command takes, and what they open.

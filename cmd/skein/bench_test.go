@@ -12,10 +12,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/skein/skein/internal/dovecottest"
-	"github.com/skein/skein/internal/embedder/embeddertest"
-	"github.com/skein/skein/internal/graphtest"
-	"github.com/skein/skein/internal/neo4jtest"
+	"github.com/skein/skein/internal/embed/embedder/embeddertest"
+	"github.com/skein/skein/internal/testkit/dovecottest"
+	"github.com/skein/skein/internal/testkit/graphtest"
+	"github.com/skein/skein/internal/testkit/neo4jtest"
 )
 
 const senders = 32

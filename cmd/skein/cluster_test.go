@@ -14,10 +14,10 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/skein/skein/internal/dovecottest"
-	"github.com/skein/skein/internal/graphtest"
-	"github.com/skein/skein/internal/model"
-	"github.com/skein/skein/internal/neo4jtest"
+	"github.com/skein/skein/internal/base/model"
+	"github.com/skein/skein/internal/testkit/dovecottest"
+	"github.com/skein/skein/internal/testkit/graphtest"
+	"github.com/skein/skein/internal/testkit/neo4jtest"
 )
 
 // Traffic is the mails 0 to 3*wave-1, in five threads. Each answers one of the next wave if

@@ -12,7 +12,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/skein/skein/internal/graphtest"
+	"github.com/skein/skein/internal/testkit/graphtest"
 )
 
 // browse follows redirects, and returns the path and the text of the page that it reaches.

@@ -14,9 +14,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/skein/skein/internal/extract/extracttest"
-	"github.com/skein/skein/internal/graphtest"
-	"github.com/skein/skein/internal/neo4jtest"
+	"github.com/skein/skein/internal/testkit/graphtest"
+	"github.com/skein/skein/internal/testkit/neo4jtest"
+	"github.com/skein/skein/internal/text/filetext/filetexttest"
 )
 
 // costlyInputs make the mails that are sent at once.
@@ -37,17 +37,17 @@ func docxMails(mails, filesEach int) (all [][]byte) {
 	for m := range mails {
 		var files [][]byte
 		for f := range filesEach {
-			files = append(files, extracttest.LongDOCX(fmt.Sprintf("m%df%d", m, f)))
+			files = append(files, filetexttest.LongDOCX(fmt.Sprintf("m%df%d", m, f)))
 		}
-		all = append(all, extracttest.Mail(fmt.Sprint("costly", m), ".docx", files...))
+		all = append(all, filetexttest.Mail(fmt.Sprint("costly", m), ".docx", files...))
 	}
 	return all
 }
 
 func pdfMails(mails int) (all [][]byte) {
-	files := slices.Repeat([][]byte{extracttest.PDF("Lease", 300)}, 4)
+	files := slices.Repeat([][]byte{filetexttest.PDF("Lease", 300)}, 4)
 	for m := range mails {
-		all = append(all, extracttest.Mail(fmt.Sprint("costly", m), ".pdf", files...))
+		all = append(all, filetexttest.Mail(fmt.Sprint("costly", m), ".pdf", files...))
 	}
 	return all
 }
@@ -62,7 +62,7 @@ func distinctWordsMail() [][]byte {
 			files[i] = fmt.Appendf(files[i], "%d,%d\n", random.Uint32(), random.Uint32())
 		}
 	}
-	return [][]byte{extracttest.Mail("costly", ".csv", files...)}
+	return [][]byte{filetexttest.Mail("costly", ".csv", files...)}
 }
 
 func recipientsMail() [][]byte {
@@ -154,7 +154,7 @@ func benchCostlyWebhooks(b *testing.B, s *site, mails [][]byte) {
 // ordinaryMail has a small attachment every second time.
 func ordinaryMail(n int) []byte {
 	if n%2 == 0 {
-		return extracttest.Mail(fmt.Sprint(n), ".docx", extracttest.DOCX(fmt.Sprint("Order ", n), 100))
+		return filetexttest.Mail(fmt.Sprint(n), ".docx", filetexttest.DOCX(fmt.Sprint("Order ", n), 100))
 	}
 	return benchMail(int64(n))
 }

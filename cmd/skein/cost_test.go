@@ -9,13 +9,13 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/skein/skein/internal/extract/extracttest"
-	"github.com/skein/skein/internal/graphtest"
+	"github.com/skein/skein/internal/testkit/graphtest"
+	"github.com/skein/skein/internal/text/filetext/filetexttest"
 )
 
 func TestCostlyMailIsStoredWithANote(t *testing.T) {
-	docx := slices.Repeat([][]byte{extracttest.LongDOCX("the warehouse")}, 400)
-	pdf := slices.Repeat([][]byte{extracttest.PDF("Lease", 600)}, 4)
+	docx := slices.Repeat([][]byte{filetexttest.LongDOCX("the warehouse")}, 400)
+	pdf := slices.Repeat([][]byte{filetexttest.PDF("Lease", 600)}, 4)
 	graphtest.EachStore(t, func(t *testing.T, store graphtest.Store) {
 		s := newSite(t, store, hookSource)
 		p := s.serve("--no-embed")
@@ -28,11 +28,11 @@ func TestCostlyMailIsStoredWithANote(t *testing.T) {
 			{".pdf", pdf, "text is missing from 3 of the attachments: the message is over the limit of 256 MiB of unpacked data"},
 		} {
 			path := filepath.Join(t.TempDir(), "costly.eml")
-			if err := os.WriteFile(path, extracttest.Mail("imported"+c.extension, c.extension, c.files...), 0o600); err != nil {
+			if err := os.WriteFile(path, filetexttest.Mail("imported"+c.extension, c.extension, c.files...), 0o600); err != nil {
 				t.Fatal(err)
 			}
 			s.run(0, "import", path, "--no-embed")
-			posted := extracttest.Mail("posted"+c.extension, c.extension, c.files...)
+			posted := filetexttest.Mail("posted"+c.extension, c.extension, c.files...)
 			s.eventually("the webhook's success", func() bool { return p.post("hook", posted) == http.StatusNoContent })
 
 			for _, way := range []string{"imported", "posted"} {

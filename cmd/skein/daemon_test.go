@@ -18,10 +18,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/skein/skein/internal/access"
-	"github.com/skein/skein/internal/agentmailtest"
-	"github.com/skein/skein/internal/dovecottest"
-	"github.com/skein/skein/internal/graphtest"
+	"github.com/skein/skein/internal/service"
+	"github.com/skein/skein/internal/testkit/agentmailtest"
+	"github.com/skein/skein/internal/testkit/dovecottest"
+	"github.com/skein/skein/internal/testkit/graphtest"
 )
 
 // A site is a collection with a config, on which the real binary runs.
@@ -85,7 +85,7 @@ func (s *site) run(code int, args ...string) string {
 
 func (s *site) adminKey() string {
 	s.Helper()
-	var key access.NewKey
+	var key service.NewKey
 	if err := json.Unmarshal([]byte(s.run(0, "keys", "create", "admin", "--role", "admin", "--json")), &key); err != nil {
 		s.Fatal(err)
 	}

@@ -10,9 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/skein/skein/internal/config"
-	"github.com/skein/skein/internal/doctor"
-	"github.com/skein/skein/internal/monitor"
+	"github.com/skein/skein/internal/ops/config"
+	"github.com/skein/skein/internal/ops/doctor"
+	"github.com/skein/skein/internal/server/monitor"
 )
 
 func (a *app) doctorCommand() *cobra.Command {

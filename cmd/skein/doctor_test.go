@@ -13,11 +13,11 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/skein/skein/internal/agentmailtest"
-	"github.com/skein/skein/internal/doctor"
-	"github.com/skein/skein/internal/dovecottest"
-	"github.com/skein/skein/internal/embedder/embeddertest"
-	"github.com/skein/skein/internal/slacktest"
+	"github.com/skein/skein/internal/embed/embedder/embeddertest"
+	"github.com/skein/skein/internal/ops/doctor"
+	"github.com/skein/skein/internal/testkit/agentmailtest"
+	"github.com/skein/skein/internal/testkit/dovecottest"
+	"github.com/skein/skein/internal/testkit/slacktest"
 )
 
 // embeddingServer returns the setting that leads to a server with vectors of the given length.

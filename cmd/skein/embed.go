@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/skein/skein/internal/backlog"
+	"github.com/skein/skein/internal/embed/backlog"
 	"github.com/skein/skein/internal/store"
 )
 

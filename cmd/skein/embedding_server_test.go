@@ -12,7 +12,7 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/skein/skein/internal/graphtest"
+	"github.com/skein/skein/internal/testkit/graphtest"
 )
 
 // A pickyServer refuses the texts that hold "poison", and all while it is down.

@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/skein/skein/internal/forget"
-	"github.com/skein/skein/internal/memory"
+	"github.com/skein/skein/internal/domain/memory"
+	"github.com/skein/skein/internal/govern/forget"
 )
 
 func (a *app) forgetCommand() *cobra.Command {

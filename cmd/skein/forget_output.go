@@ -5,13 +5,13 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/skein/skein/internal/access"
-	"github.com/skein/skein/internal/forget"
-	"github.com/skein/skein/internal/memory"
+	"github.com/skein/skein/internal/domain/memory"
+	"github.com/skein/skein/internal/govern/forget"
+	"github.com/skein/skein/internal/service"
 )
 
 func (a *app) printReports(reports []forget.Report, approval string) error {
-	return a.print(access.Reports{Reports: reports, Approval: approval}, func(p *printer) {
+	return a.print(service.Reports{Reports: reports, Approval: approval}, func(p *printer) {
 		p.reports(reports)
 		if approval != "" {
 			p.linef("\nTo do exactly this, repeat the command with --approval %s in place of --dry-run.", approval)

@@ -12,8 +12,8 @@ import (
 
 	"github.com/neo4j/neo4j-go-driver/v5/neo4j"
 
-	"github.com/skein/skein/internal/model"
-	"github.com/skein/skein/internal/neo4jtest"
+	"github.com/skein/skein/internal/base/model"
+	"github.com/skein/skein/internal/testkit/neo4jtest"
 )
 
 // A dumpLine is an index, a node or an edge. Nodes are numbered from 1, in their order.

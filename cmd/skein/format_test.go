@@ -12,10 +12,10 @@ import (
 	"testing"
 
 	"github.com/skein/skein/connectors"
-	"github.com/skein/skein/internal/embedder/embeddertest"
-	"github.com/skein/skein/internal/graphtest"
-	"github.com/skein/skein/internal/neo4jtest"
-	"github.com/skein/skein/internal/slacktest"
+	"github.com/skein/skein/internal/embed/embedder/embeddertest"
+	"github.com/skein/skein/internal/testkit/graphtest"
+	"github.com/skein/skein/internal/testkit/neo4jtest"
+	"github.com/skein/skein/internal/testkit/slacktest"
 	"github.com/skein/skein/sink"
 )
 

@@ -10,9 +10,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/skein/skein/internal/access"
-	"github.com/skein/skein/internal/audit"
-	"github.com/skein/skein/internal/keys"
+	"github.com/skein/skein/internal/govern/keys"
+	"github.com/skein/skein/internal/service"
+	"github.com/skein/skein/internal/store/audit"
 )
 
 var localActor = audit.Actor{By: audit.Local}
@@ -64,7 +64,7 @@ func (a *app) createKeyCommand() *cobra.Command {
 			for _, grant := range key.Grants {
 				a.noteIfNew(grant.Collection, known)
 			}
-			return a.print(access.NewKey{Secret: secret, Key: *key}, func(p *printer) {
+			return a.print(service.NewKey{Secret: secret, Key: *key}, func(p *printer) {
 				notef("Key %s for %s: %s. It is shown this once.", key.ID, key.Agent, reach(key))
 				p.linef("%s", secret)
 			})

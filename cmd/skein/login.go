@@ -7,8 +7,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/skein/skein/internal/config"
-	"github.com/skein/skein/internal/oauth"
+	"github.com/skein/skein/internal/ops/config"
+	"github.com/skein/skein/internal/sources/oauth"
 )
 
 func (a *app) loginCommand() *cobra.Command {

@@ -9,9 +9,7 @@ import (
 	"os/signal"
 	"syscall"
 
-	"github.com/skein/skein/internal/forget"
-	"github.com/skein/skein/internal/memory"
-	"github.com/skein/skein/internal/recall"
+	"github.com/skein/skein/internal/base/usererr"
 )
 
 // The exit codes.
@@ -43,18 +41,11 @@ func run(ctx context.Context) int {
 		line = "interrupted; what was committed is kept, and the same command carries on from there"
 	case errors.Is(err, errRejected):
 		code = exitRejected
-	case isMisuse(err):
+	case usererr.Is(err, usererr.Invalid):
 		code = exitUsage
 	case !a.started:
 		code, line = exitUsage, fmt.Sprintf("%s; see `%s --help`", line, cmd.CommandPath())
 	}
 	fmt.Fprintln(os.Stderr, "skein:", oneLine(line))
 	return code
-}
-
-func isMisuse(err error) bool {
-	_, badQuery := errors.AsType[recall.QueryError](err)
-	_, badTarget := errors.AsType[forget.UsageError](err)
-	badMemory, _ := errors.AsType[*memory.Error](err)
-	return badQuery || badTarget || badMemory != nil && badMemory.Kind == memory.Invalid
 }

@@ -13,10 +13,11 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/skein/skein/graph"
-	"github.com/skein/skein/internal/access"
-	"github.com/skein/skein/internal/audit"
-	"github.com/skein/skein/internal/config"
-	"github.com/skein/skein/internal/mcpserver"
+	"github.com/skein/skein/internal/base/usererr"
+	"github.com/skein/skein/internal/ops/config"
+	"github.com/skein/skein/internal/server/mcpserver"
+	"github.com/skein/skein/internal/service"
+	"github.com/skein/skein/internal/store/audit"
 )
 
 func (a *app) mcpCommand() *cobra.Command {
@@ -53,7 +54,7 @@ type stdioAgent struct {
 
 	mu sync.Mutex
 	// service is nil until the store is open.
-	service   *access.Service
+	service   *service.Service
 	cancelLog context.CancelFunc
 	logged    chan error
 }
@@ -85,7 +86,7 @@ func isMissing(err error) bool {
 	return noStore || noCollection
 }
 
-func (s *stdioAgent) open(ctx context.Context, creates bool) (*access.Session, error) {
+func (s *stdioAgent) open(ctx context.Context, creates bool) (*service.Session, error) {
 	service, err := s.start(creates)
 	if err != nil {
 		return nil, err
@@ -104,7 +105,7 @@ func (s *stdioAgent) open(ctx context.Context, creates bool) (*access.Session, e
 }
 
 // openForTool words a missing store or collection for the agent.
-func (s *stdioAgent) openForTool(ctx context.Context, creates bool) (*access.Session, error) {
+func (s *stdioAgent) openForTool(ctx context.Context, creates bool) (*service.Session, error) {
 	session, err := s.open(ctx, creates)
 	if !isMissing(err) {
 		return session, err
@@ -119,11 +120,11 @@ func (s *stdioAgent) openForTool(ctx context.Context, creates bool) (*access.Ses
 			message += "; the store has " + listClosest(unknown.name, near)
 		}
 	}
-	return nil, &access.Error{Kind: access.NotFound, Message: message}
+	return nil, usererr.New(usererr.NotFound, message)
 }
 
 // start opens the store and begins to log reads, unless that is done.
-func (s *stdioAgent) start(creates bool) (*access.Service, error) {
+func (s *stdioAgent) start(creates bool) (*service.Service, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.service != nil {
@@ -138,7 +139,7 @@ func (s *stdioAgent) start(creates bool) (*access.Service, error) {
 		return nil, err
 	}
 	reads := &audit.ReadLog{System: a.handle().System()}
-	s.service = &access.Service{Store: a.store, Reads: reads, Embedder: a.embedder()}
+	s.service = &service.Service{Store: a.store, Reads: reads, Embedder: a.embedder()}
 	ctx, cancel := context.WithCancel(s.cmd.Context())
 	s.cancelLog = cancel
 	s.logged = make(chan error, 1)

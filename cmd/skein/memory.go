@@ -11,10 +11,10 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/skein/skein/internal/audit"
-	"github.com/skein/skein/internal/memory"
-	"github.com/skein/skein/internal/model"
-	"github.com/skein/skein/internal/recall"
+	"github.com/skein/skein/internal/base/model"
+	"github.com/skein/skein/internal/domain/memory"
+	"github.com/skein/skein/internal/query/search"
+	"github.com/skein/skein/internal/store/audit"
 )
 
 // operator is whoever has the store itself, and so every right.
@@ -53,7 +53,7 @@ func (a *app) rememberCommand() *cobra.Command {
 		Args: needs(1, math.MaxInt, "the text to remember"),
 		RunE: a.withCollection(func(ctx context.Context, words []string) error {
 			d.Text = strings.Join(words, " ")
-			r, err := a.shelf().Remember(ctx, operator, d, recall.Stored)
+			r, err := a.shelf().Remember(ctx, operator, d, search.Stored)
 			if err != nil {
 				return err
 			}

@@ -3,8 +3,8 @@ package main
 import (
 	"strings"
 
-	"github.com/skein/skein/internal/memory"
-	"github.com/skein/skein/internal/model"
+	"github.com/skein/skein/internal/base/model"
+	"github.com/skein/skein/internal/domain/memory"
 )
 
 func (p *printer) memories(memories []memory.Memory) {

@@ -16,8 +16,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/skein/skein/graph"
-	"github.com/skein/skein/internal/config"
-	"github.com/skein/skein/internal/keys"
+	"github.com/skein/skein/internal/govern/keys"
+	"github.com/skein/skein/internal/ops/config"
 )
 
 // A requirement says what must exist before a command runs. It turns a mistyped

@@ -11,8 +11,8 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"github.com/skein/skein/internal/agentmailtest"
-	"github.com/skein/skein/internal/dovecottest"
+	"github.com/skein/skein/internal/testkit/agentmailtest"
+	"github.com/skein/skein/internal/testkit/dovecottest"
 )
 
 const metricsToken = "token-of-the-scraper"

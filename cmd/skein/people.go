@@ -8,11 +8,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/skein/skein/internal/audit"
-	"github.com/skein/skein/internal/model"
-	"github.com/skein/skein/internal/people"
-	"github.com/skein/skein/internal/recall"
+	"github.com/skein/skein/internal/base/model"
+	"github.com/skein/skein/internal/domain/people"
+	"github.com/skein/skein/internal/query/search"
 	"github.com/skein/skein/internal/store"
+	"github.com/skein/skein/internal/store/audit"
 )
 
 func (a *app) peopleCommand() *cobra.Command {
@@ -68,7 +68,7 @@ func (a *app) showPeople(ctx context.Context, query string, limit int) error {
 	if err != nil {
 		return err
 	}
-	openings, err := recall.Openings(ctx, a.collection, people.ThreadIDs(portrait.Threads))
+	openings, err := search.Openings(ctx, a.collection, people.ThreadIDs(portrait.Threads))
 	if err != nil {
 		return err
 	}
@@ -85,14 +85,14 @@ func (p *printer) people(margin string, all []*people.Person) {
 	}
 }
 
-func (p *printer) portrait(person *people.Portrait, openings map[model.ID]recall.Line) {
+func (p *printer) portrait(person *people.Portrait, openings map[model.ID]search.Line) {
 	p.linef("%s  (%s, %d sent)", bold(cmp.Or(person.Name, "(no name)")), count(person.Messages, "message"), person.Sent)
 	for _, h := range person.Handles {
 		p.linef("  %6d  %s  %s", h.Messages, cmp.Or(h.Address, h.Name), faint(h.ID.String()))
 	}
 	p.linef("\nRecent threads")
 	for _, t := range person.Threads {
-		title := recall.Titled(t.Subject, openings[t.ThreadID].Text)
+		title := search.Titled(t.Subject, openings[t.ThreadID].Text)
 		p.linef("  %s  %s  %s", day(t.Date), cmp.Or(title, noSubject), faint(t.ThreadID.String()))
 	}
 	p.linef("\nContacts, by shared threads")

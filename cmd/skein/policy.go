@@ -11,8 +11,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/skein/skein/internal/gate"
-	"github.com/skein/skein/internal/model"
+	"github.com/skein/skein/internal/base/model"
+	"github.com/skein/skein/internal/domain/gate"
 )
 
 func (a *app) policyCommand() *cobra.Command {

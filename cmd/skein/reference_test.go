@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/skein/skein/internal/golden"
+	"github.com/skein/skein/internal/testkit/golden"
 )
 
 func TestTheReferenceIsCurrent(t *testing.T) {

@@ -8,8 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/skein/skein/internal/model"
-	"github.com/skein/skein/internal/review"
+	"github.com/skein/skein/internal/base/model"
+	"github.com/skein/skein/internal/govern/review"
 )
 
 func (a *app) desk() review.Desk {

@@ -12,10 +12,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/skein/skein/internal/daemon"
-	"github.com/skein/skein/internal/journal"
-	"github.com/skein/skein/internal/lease"
-	"github.com/skein/skein/internal/runner"
+	"github.com/skein/skein/internal/server/daemon"
+	"github.com/skein/skein/internal/sources/journal"
+	"github.com/skein/skein/internal/sources/runner"
+	"github.com/skein/skein/internal/store/lease"
 )
 
 func (a *app) runsCommand() *cobra.Command {

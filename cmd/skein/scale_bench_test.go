@@ -17,10 +17,10 @@ import (
 	"time"
 
 	"github.com/skein/skein/connectors"
-	"github.com/skein/skein/internal/embedder/embeddertest"
-	"github.com/skein/skein/internal/graphtest"
-	"github.com/skein/skein/internal/model"
+	"github.com/skein/skein/internal/base/model"
+	"github.com/skein/skein/internal/embed/embedder/embeddertest"
 	"github.com/skein/skein/internal/store"
+	"github.com/skein/skein/internal/testkit/graphtest"
 )
 
 // These benchmarks compare cases by their own metrics, so run them with -benchtime 1x.

@@ -13,13 +13,14 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/skein/skein/internal/access"
-	"github.com/skein/skein/internal/memory"
-	"github.com/skein/skein/internal/recall"
+	"github.com/skein/skein/internal/base/usererr"
+	"github.com/skein/skein/internal/domain/memory"
+	"github.com/skein/skein/internal/query/search"
+	"github.com/skein/skein/internal/service"
 )
 
 func (a *app) searchCommand() *cobra.Command {
-	var q recall.Query
+	var q search.Query
 	cmd := &cobra.Command{
 		Use:   "search QUERY",
 		Short: "Find threads by words and by meaning",
@@ -41,7 +42,7 @@ and put -- before one that starts with "-".`,
 			return needs(1, math.MaxInt, "a query or a filter")(cmd, args)
 		},
 		RunE: a.withCollection(func(ctx context.Context, _ []string) error {
-			searcher := recall.NewSearcher(access.WithoutQuotedInstructions(a.collection), a.embedder())
+			searcher := search.NewSearcher(service.WithoutQuotedInstructions(a.collection), a.embedder())
 			if q.Text == "-" {
 				return a.searchLines(ctx, searcher, q)
 			}
@@ -68,14 +69,14 @@ and put -- before one that starts with "-".`,
 		{"source", "from the source of this `name`"},
 	} {
 		flags.Func(f.operator, f.usage, func(value string) error {
-			q.Conditions = append(q.Conditions, recall.Condition{Operator: f.operator, Value: value})
+			q.Conditions = append(q.Conditions, search.Condition{Operator: f.operator, Value: value})
 			return nil
 		})
 	}
 	toggle := func(name, operator, value, usage string) {
 		flags.BoolFunc(name, usage, func(setting string) error {
 			on, err := strconv.ParseBool(setting)
-			q.Conditions = append(q.Conditions, recall.Condition{Operator: operator, Value: value, Negated: !on})
+			q.Conditions = append(q.Conditions, search.Condition{Operator: operator, Value: value, Negated: !on})
 			return err
 		})
 	}
@@ -84,14 +85,14 @@ and put -- before one that starts with "-".`,
 	return cmd
 }
 
-func (a *app) search(ctx context.Context, searcher *recall.Searcher, q recall.Query) error {
+func (a *app) search(ctx context.Context, searcher *search.Searcher, q search.Query) error {
 	answer, err := searcher.Search(ctx, q)
 	if err != nil {
 		return err
 	}
-	out, agent := access.Results{Answer: *answer, Notice: a.notice}, operator
+	out, agent := service.Results{Answer: *answer, Notice: a.notice}, operator
 	agent.Vault = false // Secrets are shown only when they are asked for.
-	out.Memories, err = access.Beside(q, answer, func(q memory.Query) (*memory.Recalled, error) { return a.shelf().Recall(ctx, agent, q) })
+	out.Memories, err = service.Beside(q, answer, func(q memory.Query) (*memory.Recalled, error) { return a.shelf().Recall(ctx, agent, q) })
 	if err != nil {
 		return err
 	}
@@ -110,7 +111,7 @@ func (a *app) search(ctx context.Context, searcher *recall.Searcher, q recall.Qu
 }
 
 // explain says on stderr why an answer may be less than the user hoped for.
-func (a *app) explain(ctx context.Context, answer *recall.Answer) {
+func (a *app) explain(ctx context.Context, answer *search.Answer) {
 	if n := answer.PendingEmbeddings; n > 0 {
 		notef("%s not yet found by meaning; `skein embed` catches up.", count(n, "chunk"))
 	}
@@ -124,7 +125,7 @@ func (a *app) explain(ctx context.Context, answer *recall.Answer) {
 
 // searchLines answers each line of stdin. A bad query gets an answer too, so that
 // a program can pair lines with answers.
-func (a *app) searchLines(ctx context.Context, searcher *recall.Searcher, q recall.Query) error {
+func (a *app) searchLines(ctx context.Context, searcher *search.Searcher, q search.Query) error {
 	defer context.AfterFunc(ctx, func() { os.Exit(exitFailed) })() // Nothing else ends a read of the terminal.
 	var firstBad error
 	for lines := bufio.NewReader(os.Stdin); ; {
@@ -136,9 +137,10 @@ func (a *app) searchLines(ctx context.Context, searcher *recall.Searcher, q reca
 		}
 		q.Text = line
 		err = a.search(ctx, searcher, q)
-		if bad, ok := errors.AsType[recall.QueryError](err); ok {
+		if usererr.Is(err, usererr.Invalid) {
+			bad := err.Error()
 			firstBad = cmp.Or(firstBad, err)
-			err = a.print(map[string]any{"results": []recall.Result{}, "error": bad}, func(*printer) { notef("%s", bad) })
+			err = a.print(map[string]any{"results": []search.Result{}, "error": bad}, func(*printer) { notef("%s", bad) })
 		}
 		if err != nil {
 			return err
@@ -146,7 +148,7 @@ func (a *app) searchLines(ctx context.Context, searcher *recall.Searcher, q reca
 	}
 }
 
-func (p *printer) results(results []recall.Result) {
+func (p *printer) results(results []search.Result) {
 	for i, r := range results {
 		p.linef("%d. %s  (%s)", i+1, bold(cmp.Or(r.Subject, noSubject)), count(r.MessageCount, "message"))
 		for _, hit := range r.Hits {
@@ -168,7 +170,7 @@ func (p *printer) results(results []recall.Result) {
 	}
 }
 
-func (p *printer) lines(lines []recall.Line) {
+func (p *printer) lines(lines []search.Line) {
 	for _, line := range lines {
 		p.linef("   | %s", faint(cmp.Or(line.From.Name, line.From.Address)+": "+line.Text))
 	}

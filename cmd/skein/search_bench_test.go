@@ -14,8 +14,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/skein/skein/internal/access"
-	"github.com/skein/skein/internal/graphtest"
+	"github.com/skein/skein/internal/service"
+	"github.com/skein/skein/internal/testkit/graphtest"
 )
 
 // BenchmarkSearch asks a warm daemon the questions in SKEIN_BENCH_QUESTIONS, one a
@@ -30,7 +30,7 @@ func BenchmarkSearch(b *testing.B) {
 
 	run := func(b *testing.B, clients int, config string, flags ...string) {
 		s := newSite(b, graphtest.Open(b, os.Getenv("SKEIN_STORE")), config)
-		var key access.NewKey
+		var key service.NewKey
 		if err := json.Unmarshal([]byte(s.run(0, "keys", "create", "bench", "--json", "--collection", cmp.Or(os.Getenv("SKEIN_COLLECTION"), "default"))), &key); err != nil {
 			b.Fatal(err)
 		}

@@ -11,9 +11,9 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/skein/skein/internal/graphtest"
-	"github.com/skein/skein/internal/recall"
-	"github.com/skein/skein/internal/slacktest"
+	"github.com/skein/skein/internal/query/search"
+	"github.com/skein/skein/internal/testkit/graphtest"
+	"github.com/skein/skein/internal/testkit/slacktest"
 )
 
 // mailWithLease writes a mail that has the word "lease" only in its PDF's name and text.
@@ -40,7 +40,7 @@ func TestOneQueryFindsMailSlackAndAnAttachment(t *testing.T) {
 		s.run(0, "import", "../../examples/sample.mbox", "--source", "work", "--no-embed")
 		s.run(0, "import", mailWithLease(t), "--source", "scans", "--no-embed")
 
-		var answer recall.Answer
+		var answer search.Answer
 		if err := json.Unmarshal([]byte(s.run(0, "search", "lease years", "--mode", "keyword", "--json")), &answer); err != nil {
 			t.Fatal(err)
 		}

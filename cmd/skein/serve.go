@@ -12,10 +12,10 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/skein/skein/connectors/push"
-	"github.com/skein/skein/internal/config"
-	"github.com/skein/skein/internal/daemon"
-	"github.com/skein/skein/internal/monitor"
-	"github.com/skein/skein/internal/version"
+	"github.com/skein/skein/internal/base/version"
+	"github.com/skein/skein/internal/ops/config"
+	"github.com/skein/skein/internal/server/daemon"
+	"github.com/skein/skein/internal/server/monitor"
 )
 
 func (a *app) serveCommand() *cobra.Command {

@@ -14,10 +14,10 @@ import (
 	"testing"
 	"time"
 
-	"github.com/skein/skein/internal/agentmailtest"
-	"github.com/skein/skein/internal/dovecottest"
-	"github.com/skein/skein/internal/embedder/embeddertest"
-	"github.com/skein/skein/internal/graphtest"
+	"github.com/skein/skein/internal/embed/embedder/embeddertest"
+	"github.com/skein/skein/internal/testkit/agentmailtest"
+	"github.com/skein/skein/internal/testkit/dovecottest"
+	"github.com/skein/skein/internal/testkit/graphtest"
 )
 
 const inbox = "bot@example.com"

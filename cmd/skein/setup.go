@@ -6,8 +6,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/skein/skein/internal/config"
-	"github.com/skein/skein/internal/version"
+	"github.com/skein/skein/internal/base/version"
+	"github.com/skein/skein/internal/ops/config"
 )
 
 func (a *app) setupCommands() []*cobra.Command {

@@ -10,13 +10,13 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/skein/skein/internal/agentmailtest"
-	"github.com/skein/skein/internal/embedder/embeddertest"
-	"github.com/skein/skein/internal/graphtest"
-	"github.com/skein/skein/internal/journal"
-	"github.com/skein/skein/internal/lease"
-	"github.com/skein/skein/internal/runner"
+	"github.com/skein/skein/internal/embed/embedder/embeddertest"
+	"github.com/skein/skein/internal/sources/journal"
+	"github.com/skein/skein/internal/sources/runner"
 	"github.com/skein/skein/internal/store"
+	"github.com/skein/skein/internal/store/lease"
+	"github.com/skein/skein/internal/testkit/agentmailtest"
+	"github.com/skein/skein/internal/testkit/graphtest"
 )
 
 func (s *site) system() store.Collection { return (*store.Handle)(s.c.Store).System() }

@@ -10,10 +10,10 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/skein/skein/internal/model"
-	"github.com/skein/skein/internal/recall"
-	"github.com/skein/skein/internal/review"
-	"github.com/skein/skein/internal/view"
+	"github.com/skein/skein/internal/base/model"
+	"github.com/skein/skein/internal/govern/review"
+	"github.com/skein/skein/internal/query/messagejson"
+	"github.com/skein/skein/internal/query/search"
 )
 
 // Replies deeper than this are indented no further, or a long exchange would run
@@ -30,10 +30,10 @@ func (a *app) showCommand() *cobra.Command {
 		Args:              needs(1, 1, "one id"),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: a.withCollection(func(ctx context.Context, args []string) error {
-			m, err := recall.Message(ctx, a.collection, args[0])
-			if errors.Is(err, recall.ErrNotFound) {
+			m, err := search.Message(ctx, a.collection, args[0])
+			if errors.Is(err, search.ErrNotFound) {
 				if held, _ := review.Named(ctx, a.collection, args[0]); len(held) > 0 {
-					m, err = view.MessageOf(held[0]), nil
+					m, err = messagejson.MessageOf(held[0]), nil
 				}
 			}
 			if err != nil {
@@ -54,16 +54,16 @@ or by the id or Message-ID of any of its messages.`,
 		Args:              needs(1, 1, "one id"),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: a.withCollection(func(ctx context.Context, args []string) error {
-			t, err := recall.ThreadOf(ctx, a.collection, args[0])
-			if errors.Is(err, recall.ErrNotFound) {
-				if held, _ := recall.Held(ctx, a.collection, args[0]); len(held) > 0 {
+			t, err := search.ThreadOf(ctx, a.collection, args[0])
+			if errors.Is(err, search.ErrNotFound) {
+				if held, _ := search.Held(ctx, a.collection, args[0]); len(held) > 0 {
 					return fmt.Errorf("%q is held, and so in no thread; `skein show %s` prints it", args[0], held[0].ID)
 				}
 			}
 			if err != nil {
 				return err
 			}
-			held, err := recall.HeldParents(ctx, a.collection, t)
+			held, err := search.HeldParents(ctx, a.collection, t)
 			if err != nil {
 				return err
 			}
@@ -75,7 +75,7 @@ or by the id or Message-ID of any of its messages.`,
 	}
 }
 
-func (p *printer) message(m view.Message) {
+func (p *printer) message(m messagejson.Message) {
 	field := func(name string, values ...string) {
 		if value := strings.Join(values, ", "); value != "" {
 			p.linef("%s %s", faint(fmt.Sprintf("%-12s", name+":")), value)
@@ -117,7 +117,7 @@ func (p *printer) message(m view.Message) {
 	}
 }
 
-func (p *printer) thread(t *recall.Thread) {
+func (p *printer) thread(t *search.Thread) {
 	p.linef("%s  (%s)  %s", bold(cmp.Or(t.Subject, noSubject)), count(t.MessageCount, "message"), faint(t.ThreadID.String()))
 	hasNextSibling := nextSiblings(t.Messages)
 	var rails []string // What each ancestor leaves in the margin.
@@ -152,7 +152,7 @@ func (p *printer) thread(t *recall.Thread) {
 }
 
 // nextSiblings reports for each reply whether its parent has a later one.
-func nextSiblings(replies []recall.Reply) []bool {
+func nextSiblings(replies []search.Reply) []bool {
 	has, open := make([]bool, len(replies)), []int(nil)
 	for i, m := range replies {
 		if m.Depth < len(open) {

@@ -11,8 +11,8 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
-	"github.com/skein/skein/internal/graphtest"
-	"github.com/skein/skein/internal/slacktest"
+	"github.com/skein/skein/internal/testkit/graphtest"
+	"github.com/skein/skein/internal/testkit/slacktest"
 )
 
 // newSlackSite has a source that polls and takes events, and one that takes events without a token.

@@ -19,11 +19,11 @@ import (
 	"github.com/skein/skein/connectors/imap"
 	"github.com/skein/skein/connectors/push"
 	"github.com/skein/skein/connectors/slack"
-	"github.com/skein/skein/internal/config"
-	"github.com/skein/skein/internal/daemon"
-	"github.com/skein/skein/internal/doctor"
-	"github.com/skein/skein/internal/oauth"
-	"github.com/skein/skein/internal/runner"
+	"github.com/skein/skein/internal/ops/config"
+	"github.com/skein/skein/internal/ops/doctor"
+	"github.com/skein/skein/internal/server/daemon"
+	"github.com/skein/skein/internal/sources/oauth"
+	"github.com/skein/skein/internal/sources/runner"
 	"github.com/skein/skein/webhook"
 )
 

@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/skein/skein/graph"
+	"github.com/skein/skein/internal/ops/transfer"
 	"github.com/skein/skein/internal/store"
-	"github.com/skein/skein/internal/transfer"
 )
 
 func (a *app) transferCommands() []*cobra.Command {

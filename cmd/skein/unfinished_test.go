@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/skein/skein/internal/graphtest"
+	"github.com/skein/skein/internal/testkit/graphtest"
 )
 
 func TestCommandsWarnOfAnUnfinishedCopy(t *testing.T) {

@@ -8,11 +8,11 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/skein/skein/internal/check"
-	"github.com/skein/skein/internal/forget"
-	"github.com/skein/skein/internal/recall"
+	"github.com/skein/skein/internal/govern/forget"
+	"github.com/skein/skein/internal/ops/check"
+	"github.com/skein/skein/internal/query/messagejson"
+	"github.com/skein/skein/internal/query/search"
 	"github.com/skein/skein/internal/store"
-	"github.com/skein/skein/internal/view"
 )
 
 func (a *app) statsCommand() *cobra.Command {
@@ -78,7 +78,7 @@ func (a *app) rejectsCommand() *cobra.Command {
 					return err
 				}
 			}
-			rejects, err := recall.Rejects(ctx, a.collection)
+			rejects, err := search.Rejects(ctx, a.collection)
 			if err != nil {
 				return err
 			}
@@ -149,7 +149,7 @@ func (a *app) exportCommand() *cobra.Command {
 				defer bar.clear()
 				progress = bar.set
 			}
-			return view.Export(ctx, a.collection, jsonOutput(), progress)
+			return messagejson.Export(ctx, a.collection, jsonOutput(), progress)
 		}),
 	}
 }

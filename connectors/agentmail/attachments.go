@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"net/http"
 
-	"github.com/skein/skein/internal/extract"
+	"github.com/skein/skein/internal/text/filetext"
 )
 
 const (
@@ -23,7 +23,7 @@ type file struct {
 }
 
 func (a attachment) hasText() bool {
-	return a.ID != "" && a.Size <= extract.MaxBytes && extract.Supported(a.Name, a.mediaType())
+	return a.ID != "" && a.Size <= filetext.MaxBytes && filetext.Supported(a.Name, a.mediaType())
 }
 
 // downloaded returns the size of the attachments that m holds. m may be nil.
@@ -48,7 +48,7 @@ func (c *Connector) wholeMessage(ctx context.Context, inbox, id string) (*messag
 		if !a.hasText() || a.Size > int64(room) {
 			continue
 		}
-		content, err := c.api.attachment(ctx, m, a.ID, min(room, extract.MaxBytes))
+		content, err := c.api.attachment(ctx, m, a.ID, min(room, filetext.MaxBytes))
 		if err != nil && !isUnobtainable(err) {
 			return m, fmt.Errorf("attachment %q: %w", a.Name, err)
 		}

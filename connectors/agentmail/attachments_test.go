@@ -6,8 +6,8 @@ import (
 	"net/http"
 	"testing"
 
-	fake "github.com/skein/skein/internal/agentmailtest"
-	"github.com/skein/skein/internal/extract"
+	fake "github.com/skein/skein/internal/testkit/agentmailtest"
+	"github.com/skein/skein/internal/text/filetext"
 )
 
 const terms = "The rent is 900."
@@ -17,7 +17,7 @@ func withFiles(name string) fake.Message {
 	m.Attachments = []fake.Attachment{
 		{Name: "terms.txt", Type: "application/octet-stream", Size: int64(len(terms)), Content: []byte(terms)},
 		{Name: "door.png", Type: "image/png", Size: 3, Content: []byte("PNG")},
-		{Name: "huge.pdf", Size: extract.MaxBytes + 1, Content: []byte("%PDF-")},
+		{Name: "huge.pdf", Size: filetext.MaxBytes + 1, Content: []byte("%PDF-")},
 	}
 	return m
 }

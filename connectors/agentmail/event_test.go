@@ -13,7 +13,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/skein/skein/connectors"
-	fake "github.com/skein/skein/internal/agentmailtest"
+	fake "github.com/skein/skein/internal/testkit/agentmailtest"
 )
 
 func large(name string) fake.Message {

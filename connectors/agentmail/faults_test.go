@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"github.com/skein/skein/connectors"
-	fake "github.com/skein/skein/internal/agentmailtest"
+	fake "github.com/skein/skein/internal/testkit/agentmailtest"
 )
 
 func TestRunsGetThroughFrequentFailures(t *testing.T) {

@@ -12,7 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/skein/skein/connectors"
-	fake "github.com/skein/skein/internal/agentmailtest"
+	fake "github.com/skein/skein/internal/testkit/agentmailtest"
 )
 
 const bot = "bot@example.com"

@@ -9,7 +9,7 @@ import (
 
 	"github.com/skein/skein/connectors"
 	"github.com/skein/skein/connectors/connectortest"
-	fake "github.com/skein/skein/internal/agentmailtest"
+	fake "github.com/skein/skein/internal/testkit/agentmailtest"
 )
 
 func TestConformance(t *testing.T) {

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/skein/skein/connectors"
-	fake "github.com/skein/skein/internal/agentmailtest"
+	fake "github.com/skein/skein/internal/testkit/agentmailtest"
 )
 
 var (

@@ -7,7 +7,7 @@ import (
 	"sync"
 
 	"github.com/skein/skein/connectors"
-	"github.com/skein/skein/internal/pace"
+	"github.com/skein/skein/internal/base/parallel"
 )
 
 // A batch ends at about these sizes.
@@ -58,8 +58,8 @@ func newBatcher(ctx context.Context, c *committer, s *settings) *batcher {
 
 // pace sets how the next batch is read. While others wait, a commit must be short too.
 func (b *batcher) pace(ctx context.Context) {
-	b.cores = make(cores, pace.Cores(ctx))
-	if b.most = batchItems; pace.Yielding(ctx) {
+	b.cores = make(cores, parallel.Cores(ctx))
+	if b.most = batchItems; parallel.Yielding(ctx) {
 		b.most /= 10
 	}
 }

@@ -5,7 +5,7 @@ import (
 	"sync"
 
 	"github.com/skein/skein/connectors"
-	"github.com/skein/skein/internal/pace"
+	"github.com/skein/skein/internal/base/parallel"
 )
 
 // A committer emits one batch in the background while the next is read. It
@@ -58,7 +58,7 @@ func (c *committer) commit(ctx context.Context, batch connectors.Batch, done int
 		}
 		c.progress(done)
 	})
-	if pace.Yielding(ctx) { // Reading on meanwhile would take a second core.
+	if parallel.Yielding(ctx) { // Reading on meanwhile would take a second core.
 		return c.wait()
 	}
 	return nil

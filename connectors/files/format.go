@@ -7,7 +7,7 @@ import (
 	"iter"
 	"slices"
 
-	"github.com/skein/skein/internal/extract"
+	"github.com/skein/skein/internal/text/filetext"
 )
 
 // A format is a kind of file that holds messages.
@@ -63,7 +63,7 @@ func (in *input) format() format {
 		return fixed(in.damage(err, 0))
 	case unwanted:
 		return fixed()
-	case extract.Supported(in.name(), textType(head)):
+	case filetext.Supported(in.name(), textType(head)):
 		return document
 	case errors.Is(err, io.EOF) && isBlank(head):
 		return fixed()

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/skein/skein/connectors"
-	"github.com/skein/skein/internal/dovecottest"
+	"github.com/skein/skein/internal/testkit/dovecottest"
 )
 
 // BenchmarkNewMail times the turn that follows a delivery.

@@ -16,7 +16,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/skein/skein/connectors"
-	"github.com/skein/skein/internal/dovecottest"
+	"github.com/skein/skein/internal/testkit/dovecottest"
 )
 
 var _ interface {

@@ -13,7 +13,7 @@ import (
 
 	"github.com/skein/skein/connectors"
 	"github.com/skein/skein/connectors/mail"
-	"github.com/skein/skein/internal/pace"
+	"github.com/skein/skein/internal/base/parallel"
 )
 
 var errDraft = errors.New("the mail is a draft")
@@ -117,7 +117,7 @@ func (t *turn) plan(ctx context.Context, j *job, first bool) (*load, error) {
 // download fetches a load and parses it on the cores that ctx allows. It leaves the state alone.
 func (t *turn) download(ctx context.Context, l *load) error {
 	var parsers errgroup.Group
-	parsers.SetLimit(pace.Cores(ctx))
+	parsers.SetLimit(parallel.Cores(ctx))
 	got := func(it item) {
 		o := &outcome{flagged: flagged{it.uid, it.flags}}
 		l.outcomes, l.unpaid = append(l.outcomes, o), l.unpaid+int64(len(it.body))

@@ -6,8 +6,8 @@ import (
 
 	"github.com/skein/skein/connectors"
 	"github.com/skein/skein/connectors/mail/internal/part"
-	"github.com/skein/skein/internal/htmltext"
-	"github.com/skein/skein/internal/quote"
+	"github.com/skein/skein/internal/text/htmltext"
+	"github.com/skein/skein/internal/text/quote"
 )
 
 // A body is what the parts of a mail add up to.

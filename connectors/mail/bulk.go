@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"github.com/skein/skein/connectors"
-	"github.com/skein/skein/internal/quote"
+	"github.com/skein/skein/internal/text/quote"
 )
 
 // list names the mailing list that delivered the message, by its List-Id or

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/skein/skein/connectors/mail/internal/part"
-	"github.com/skein/skein/internal/quote"
+	"github.com/skein/skein/internal/text/quote"
 )
 
 // A header reads the fields of a message, which may be a forwarded one.

@@ -15,7 +15,7 @@ import (
 
 	"github.com/skein/skein/connectors"
 	"github.com/skein/skein/connectors/mail/internal/part"
-	"github.com/skein/skein/internal/quote"
+	"github.com/skein/skein/internal/text/quote"
 )
 
 // Version is what [Read] puts in Message.Reader. It rises when reading improves.

@@ -8,7 +8,7 @@ import (
 
 	"github.com/skein/skein/connectors"
 	"github.com/skein/skein/connectors/mail/internal/part"
-	"github.com/skein/skein/internal/extract"
+	"github.com/skein/skein/internal/text/filetext"
 )
 
 // envelopeTypes are parts that serve the mail's transport, not its reader.
@@ -31,7 +31,7 @@ func (w *walker) attach(p *part.Part) {
 			a.Size = a.Size * 57 / 77
 		}
 	}
-	if a.Size <= extract.MaxBytes && !isStub(p) && !isMessage(p) && extract.Supported(a.Name, a.Type) {
+	if a.Size <= filetext.MaxBytes && !isStub(p) && !isMessage(p) && filetext.Supported(a.Name, a.Type) {
 		a.Content = w.fileContent(p)
 	}
 	w.attachments = append(w.attachments, a)
@@ -44,7 +44,7 @@ func (w *walker) fileContent(p *part.Part) []byte {
 	switch label := p.Params["charset"]; {
 	case len(content) == 0:
 		return nil
-	case label != "" && !extract.IsBinary(content):
+	case label != "" && !filetext.IsBinary(content):
 		text, fault := part.Decode(content, label)
 		w.notes.addFault("an attachment", fault)
 		return []byte(text)

@@ -6,7 +6,7 @@ import (
 
 	"github.com/skein/skein/connectors"
 	"github.com/skein/skein/connectors/internal/slackjson"
-	"github.com/skein/skein/internal/slacktest"
+	"github.com/skein/skein/internal/testkit/slacktest"
 )
 
 func TestThreeWaysAgree(t *testing.T) {

@@ -11,7 +11,7 @@ import (
 
 	"github.com/skein/skein/connectors"
 	"github.com/skein/skein/connectors/internal/slackjson"
-	"github.com/skein/skein/internal/slacktest"
+	"github.com/skein/skein/internal/testkit/slacktest"
 )
 
 // answer replaces the workspace's answers to the paths that hold part.

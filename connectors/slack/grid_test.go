@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/skein/skein/connectors"
-	"github.com/skein/skein/internal/slacktest"
+	"github.com/skein/skein/internal/testkit/slacktest"
 )
 
 // newGrid has two workspaces, each with a #general, and a channel that both share.

@@ -11,7 +11,7 @@ import (
 
 	"github.com/skein/skein/connectors"
 	"github.com/skein/skein/connectors/internal/slackjson"
-	"github.com/skein/skein/internal/extract"
+	"github.com/skein/skein/internal/text/filetext"
 )
 
 // errSignIn is how Slack refuses a file: with status 200 and a page of its own.
@@ -82,7 +82,7 @@ func (c *Connector) describeFiles(ctx context.Context, b *connectors.Batch, chan
 // textLink returns where Slack serves a file that may hold text, or nil.
 func (c client) textLink(f slackjson.File) *url.URL {
 	link, err := url.Parse(f.URL)
-	if err != nil || f.External || !c.servesFiles(link) || f.Size > extract.MaxBytes || !extract.Supported(cmp.Or(f.Name, f.Title), f.Type) {
+	if err != nil || f.External || !c.servesFiles(link) || f.Size > filetext.MaxBytes || !filetext.Supported(cmp.Or(f.Name, f.Title), f.Type) {
 		return nil
 	}
 	return link
@@ -94,7 +94,7 @@ func (c client) download(ctx context.Context, f slackjson.File) ([]byte, error) 
 	if link == nil {
 		return nil, nil
 	}
-	content, contentType, err := c.get(ctx, link, extract.MaxBytes)
+	content, contentType, err := c.get(ctx, link, filetext.MaxBytes)
 	if strings.HasPrefix(contentType, "text/html") && !strings.HasPrefix(f.Type, "text/html") && int64(len(content)) != f.Size {
 		return nil, errSignIn
 	}

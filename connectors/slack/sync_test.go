@@ -9,7 +9,7 @@ import (
 
 	"github.com/skein/skein/connectors"
 	"github.com/skein/skein/connectors/connectortest"
-	"github.com/skein/skein/internal/slacktest"
+	"github.com/skein/skein/internal/testkit/slacktest"
 )
 
 var alwaysSweep = Options{Reconcile: time.Nanosecond}

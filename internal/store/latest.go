@@ -6,7 +6,7 @@ import (
 	"iter"
 	"time"
 
-	"github.com/skein/skein/internal/model"
+	"github.com/skein/skein/internal/base/model"
 )
 
 // A Horizon is the latest date that a message can truthfully have. A sender chooses

@@ -5,7 +5,7 @@ import (
 	"maps"
 	"sync"
 
-	"github.com/skein/skein/internal/model"
+	"github.com/skein/skein/internal/base/model"
 )
 
 // newsKeys is how far a mirror may fall behind before it reads everything again.

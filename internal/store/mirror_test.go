@@ -6,9 +6,9 @@ import (
 	"maps"
 	"testing"
 
-	"github.com/skein/skein/internal/graphtest"
-	"github.com/skein/skein/internal/model"
+	"github.com/skein/skein/internal/base/model"
 	"github.com/skein/skein/internal/store"
+	"github.com/skein/skein/internal/testkit/graphtest"
 )
 
 func TestAMirrorKeepsUp(t *testing.T) {

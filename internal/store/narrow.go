@@ -5,7 +5,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/skein/skein/internal/model"
+	"github.com/skein/skein/internal/base/model"
 )
 
 // Narrow returns the view of c in which only the messages with a facet exist. The

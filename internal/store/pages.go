@@ -4,7 +4,7 @@ import (
 	"context"
 	"iter"
 
-	"github.com/skein/skein/internal/model"
+	"github.com/skein/skein/internal/base/model"
 )
 
 // Pages yields p and each page after it. It stops at the first error.

@@ -3,7 +3,7 @@ package store
 import (
 	"time"
 
-	"github.com/skein/skein/internal/model"
+	"github.com/skein/skein/internal/base/model"
 )
 
 // A Selection is the union of its parts, each of any length.

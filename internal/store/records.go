@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"iter"
 
-	"github.com/skein/skein/internal/model"
+	"github.com/skein/skein/internal/base/model"
 )
 
 // Scan decodes the JSON records of a kind whose keys start with prefix.

@@ -7,7 +7,7 @@ import (
 	"context"
 	"errors"
 
-	"github.com/skein/skein/internal/model"
+	"github.com/skein/skein/internal/base/model"
 )
 
 // ErrNoRoom says that the disk is too full.

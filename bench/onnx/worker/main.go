@@ -12,7 +12,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/skein/skein/internal/embedder"
+	"github.com/skein/skein/internal/embed/embedder"
 )
 
 func main() {

@@ -5,7 +5,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/skein/skein/internal/model"
+	"github.com/skein/skein/internal/base/model"
 )
 
 // contents returns the writes that have Content, and the ids of the messages whose earlier one goes.

@@ -3,7 +3,7 @@ package neo4j
 import (
 	"context"
 
-	"github.com/skein/skein/internal/model"
+	"github.com/skein/skein/internal/base/model"
 )
 
 // putLinks erases links and then draws others. It gives no person a name, so that

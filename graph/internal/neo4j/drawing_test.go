@@ -5,7 +5,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/skein/skein/internal/model"
+	"github.com/skein/skein/internal/base/model"
 )
 
 func (s *sample) link(from, to string, erase bool) model.Link {

@@ -9,10 +9,10 @@ import (
 
 	"github.com/neo4j/neo4j-go-driver/v5/neo4j"
 
-	"github.com/skein/skein/internal/model"
-	"github.com/skein/skein/internal/neo4jtest"
+	"github.com/skein/skein/internal/base/model"
 	"github.com/skein/skein/internal/store"
 	"github.com/skein/skein/internal/store/storetest"
+	"github.com/skein/skein/internal/testkit/neo4jtest"
 )
 
 func testOptions(t testing.TB) Options {

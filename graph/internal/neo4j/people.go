@@ -7,7 +7,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/skein/skein/internal/model"
+	"github.com/skein/skein/internal/base/model"
 	"github.com/skein/skein/internal/store"
 )
 

@@ -4,7 +4,7 @@ import (
 	"context"
 	"fmt"
 
-	"github.com/skein/skein/internal/model"
+	"github.com/skein/skein/internal/base/model"
 	"github.com/skein/skein/internal/store"
 )
 

@@ -6,7 +6,7 @@ import (
 	"math"
 	"path/filepath"
 
-	"github.com/skein/skein/internal/model"
+	"github.com/skein/skein/internal/base/model"
 )
 
 func (b *backend) Identity(context.Context) (string, error) { return filepath.EvalSymlinks(b.path) }

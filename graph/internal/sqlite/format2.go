@@ -7,7 +7,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/skein/skein/internal/model"
+	"github.com/skein/skein/internal/base/model"
 )
 
 // backfills hold the work that SQL alone cannot do, by the format whose step they finish.

@@ -5,7 +5,7 @@ import (
 	"database/sql"
 	"fmt"
 
-	"github.com/skein/skein/internal/model"
+	"github.com/skein/skein/internal/base/model"
 	"github.com/skein/skein/internal/store"
 )
 

@@ -9,7 +9,7 @@ import (
 
 	"github.com/segmentio/encoding/json" // Long threads are read whole, and it decodes them thrice as fast.
 
-	"github.com/skein/skein/internal/model"
+	"github.com/skein/skein/internal/base/model"
 	"github.com/skein/skein/internal/store"
 )
 

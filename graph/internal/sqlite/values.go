@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/skein/skein/internal/model"
+	"github.com/skein/skein/internal/base/model"
 )
 
 // A querier is a pool or a transaction.

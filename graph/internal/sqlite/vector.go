@@ -5,7 +5,7 @@ import (
 	"database/sql"
 	"sync"
 
-	"github.com/skein/skein/internal/dot"
+	"github.com/skein/skein/internal/base/int8vec"
 	"github.com/skein/skein/internal/store"
 )
 
@@ -20,7 +20,7 @@ type vector struct {
 }
 
 func quantize(values []float32) vector {
-	bytes, scale := dot.Quantize(values)
+	bytes, scale := int8vec.Quantize(values)
 	return vector{scale, bytes}
 }
 
@@ -30,7 +30,7 @@ func (v vector) cosine(w vector) float32 {
 	if len(v.bytes) != len(w.bytes) {
 		return 0
 	}
-	return min(1, max(-1, float32(dot.Product(v.bytes, w.bytes))*v.scale*w.scale))
+	return min(1, max(-1, float32(int8vec.Product(v.bytes, w.bytes))*v.scale*w.scale))
 }
 
 type storedVector struct {

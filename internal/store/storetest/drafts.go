@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/skein/skein/internal/model"
+	"github.com/skein/skein/internal/base/model"
 )
 
 func (f *fixture) id(key string) model.ID { return f.ns.Message("email", key) }

@@ -3,7 +3,7 @@ package storetest
 import (
 	"slices"
 
-	"github.com/skein/skein/internal/model"
+	"github.com/skein/skein/internal/base/model"
 	"github.com/skein/skein/internal/store"
 )
 

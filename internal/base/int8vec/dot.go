@@ -1,0 +1,37 @@
+// Package int8vec multiplies vectors of signed bytes.
+package int8vec
+
+import "math"
+
+// lane is how many bytes the assembly takes at once.
+const lane = 16
+
+// Quantize rounds values to signed bytes, which times the scale are about the values again.
+func Quantize(values []float32) (bytes []byte, scale float32) {
+	var peak float32
+	for _, x := range values {
+		peak = max(peak, x, -x)
+	}
+	bytes, scale = make([]byte, len(values)), peak/math.MaxInt8
+	for i, x := range values {
+		bytes[i] = byte(int8(math.Round(float64(x / scale))))
+	}
+	return bytes, scale
+}
+
+// Product returns the dot product of two vectors of one length, whose bytes are read
+// as int8. It is exact for fewer than 2¹⁷ values.
+func Product(a, b []byte) int32 {
+	whole := len(a) / lane * lane
+	if !hasAssembly || whole == 0 {
+		return plain(a, b)
+	}
+	return productAsm(a[:whole], b[:whole]) + plain(a[whole:], b[whole:])
+}
+
+func plain(a, b []byte) (sum int32) {
+	for i, x := range b[:len(a)] {
+		sum += int32(int8(a[i])) * int32(int8(x))
+	}
+	return sum
+}

@@ -1,0 +1,39 @@
+package int8vec
+
+import (
+	"bytes"
+	"math/rand/v2"
+	"testing"
+)
+
+func noise(n int) []byte {
+	b := make([]byte, n)
+	_, _ = rand.NewChaCha8([32]byte{byte(n)}).Read(b)
+	return b
+}
+
+func TestProductAgreesWithPlain(t *testing.T) {
+	for _, size := range []int{0, 1, 15, 16, 17, 100, 384} {
+		a, b := noise(size), noise(size + 1)[1:]
+		if got, want := Product(a, b), plain(a, b); got != want {
+			t.Errorf("%d bytes: got %d, want %d", size, got, want)
+		}
+	}
+}
+
+func TestExtremesDoNotSaturate(t *testing.T) {
+	const size = 1<<17 - 1
+	lowest, highest := bytes.Repeat([]byte{0x80}, size), bytes.Repeat([]byte{0x7F}, size)
+	got := [2]int32{Product(lowest, highest), Product(lowest, lowest)}
+	if want := [2]int32{-128 * 127 * size, 128 * 128 * size}; got != want {
+		t.Errorf("got %d, want %d", got, want)
+	}
+}
+
+func BenchmarkProduct(b *testing.B) {
+	x, y := noise(384), noise(384)
+	b.SetBytes(int64(len(x)))
+	for b.Loop() {
+		Product(x, y)
+	}
+}

@@ -1,0 +1,113 @@
+package edits
+
+import (
+	"context"
+	"slices"
+
+	"github.com/skein/skein/internal/base/model"
+	"github.com/skein/skein/internal/domain/threading"
+	"github.com/skein/skein/internal/domain/tombstone"
+	"github.com/skein/skein/internal/store"
+)
+
+// Redact takes the forgotten words out of some drafts, and out of the stored replies that point
+// at forgotten mail only through those. It returns what each has lost. The set must have bodies.
+func (s *Set) Redact(ctx context.Context, forgotten *tombstone.Set, batch []*Draft) (map[model.ID][]tombstone.Passage, error) {
+	lost := map[model.ID][]tombstone.Passage{}
+	for {
+		messages := make([]*model.Message, len(batch))
+		for i, d := range batch {
+			messages[i] = &d.Message
+		}
+		passages, err := forgotten.Redact(ctx, messages, s.parentOf)
+		if err != nil {
+			return nil, err
+		}
+		for i, d := range batch {
+			if len(passages[i]) > 0 {
+				lost[d.ID] = append(lost[d.ID], passages[i]...)
+			}
+		}
+		batch, err = s.storedReplies(ctx, forgotten.TakeNewLinks())
+		if err != nil || len(batch) == 0 {
+			return lost, err
+		}
+	}
+}
+
+// parentOf returns the message that m's header names, without adding it to the set.
+func (s *Set) parentOf(ctx context.Context, m *model.Message) (*model.Message, error) {
+	if len(m.Claims.Parents) == 0 {
+		return nil, nil
+	}
+	id := s.ns.Message(m.Kind, m.Claims.Parents[0])
+	if d := s.byID[id]; d != nil {
+		return &d.Message, nil
+	}
+	found, err := s.reader.Messages(ctx, store.Selection{IDs: []model.ID{id}})
+	return model.ByID(found)[id], err
+}
+
+// storedReplies loads the threads in which some messages have replies, or may have ones that have
+// lost their headers. It takes them whole, so that a chain is followed in one go.
+func (s *Set) storedReplies(ctx context.Context, messages []*model.Message) ([]*Draft, error) {
+	if len(messages) == 0 {
+		return nil, nil
+	}
+	neighbours, err := threading.Neighbours(ctx, s.reader, s.ns, messages)
+	if err != nil {
+		return nil, err
+	}
+	answered := map[string]bool{}
+	topics := map[string]bool{}
+	for _, m := range messages {
+		answered[m.MessageID] = true
+		topics[m.Claims.Topic] = true
+	}
+	threads := map[model.ID]bool{}
+	for _, m := range neighbours {
+		named := slices.Concat(m.Claims.Parents, m.Claims.Ancestors)
+		isReply := slices.ContainsFunc(named, func(id string) bool { return answered[id] })
+		mayBeReply := len(named) == 0 && m.Claims.Quote != "" && topics[m.Claims.Topic]
+		threads[m.Thread] = threads[m.Thread] || isReply || mayBeReply
+	}
+	var replies []model.ID
+	for _, m := range neighbours {
+		if threads[m.Thread] {
+			replies = append(replies, m.ID)
+		}
+	}
+	if err := s.Load(ctx, replies); err != nil {
+		return nil, err
+	}
+	var found []*Draft
+	for _, id := range replies {
+		if d := s.byID[id]; d != nil {
+			found = append(found, d)
+		}
+	}
+	return found, nil
+}
+
+// WithNewText returns the drafts whose text the store does not have yet.
+func (s *Set) WithNewText() []*Draft {
+	return slices.DeleteFunc(slices.Clone(s.all), func(d *Draft) bool { return d.stored != nil && !d.textChanged() })
+}
+
+// Unredact gives a stored message the text of a copy of the very same bytes, so that it can be
+// redacted afresh. That mends the mail which format 1 redacted for merely sharing some words.
+func (s *Set) Unredact(c Copy) {
+	d := s.original(c.Message)
+	if d == nil || c.Restored || c.Digest == "" || c.Reader < d.Reader || !tombstone.IsRedacted(&d.Message) {
+		return
+	}
+	// An editable message that came through an export has the digest of its redacted text.
+	neverEdited := d.Editable && d.Editor == nil && d.hasSeenVersionOf(c.Message)
+	if c.Digest != d.Digest && !neverEdited {
+		return
+	}
+	d.Subject = c.Subject
+	d.Conversation = c.Conversation
+	d.Body = c.Body
+	d.Attachments = c.Attachments
+}

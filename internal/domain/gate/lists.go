@@ -1,0 +1,89 @@
+package gate
+
+import (
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/skein/skein/internal/base/model"
+)
+
+const (
+	maxEntries = 10_000 // in each list
+	maxEntry   = 4096   // bytes, as for an address in a mail
+)
+
+var (
+	domainEntry = regexp.MustCompile(`^(?:\*?@|\*\.)?([\pL\pN-]+(?:\.[\pL\pN-]+)+)\.?$`)
+	// Only a chat's id, behind its provider's name, may have spaces.
+	handleEntry = regexp.MustCompile(`^(?:[^\s*<>,@]+(?:@[^\s*<>,]+)?|[a-z]+:.+)$`)
+	serverEntry = regexp.MustCompile(`^[\pL\pN._/-]+$`)
+)
+
+// Sender returns an entry of the allow or deny list in its stored form.
+func Sender(entry string) (string, error) {
+	if model.IsBareName(entry) {
+		return entry, nil
+	}
+	entry = strings.TrimSpace(entry)
+	if match := domainEntry.FindStringSubmatch(entry); match != nil {
+		return strings.ToLower(match[1]), nil
+	}
+	if !handleEntry.MatchString(entry) {
+		return "", fmt.Errorf("%.80q names no sender; write it like ada@example.com, example.com or slack:U023BECGF", entry)
+	}
+	return model.FoldAddress(entry), nil
+}
+
+// Server returns the name of a trusted server in its stored form.
+func Server(name string) (string, error) {
+	if name = strings.TrimSpace(name); !serverEntry.MatchString(name) {
+		return "", fmt.Errorf("%.80q names no server; give the first word of its Authentication-Results header, such as mx.google.com", name)
+	}
+	return strings.ToLower(name), nil
+}
+
+// checkList returns the stored forms of entries as a sorted set.
+func checkList(entries []string, stored func(string) (string, error)) (set []string, _ error) {
+	for _, entry := range entries {
+		if len(entry) > maxEntry {
+			return nil, fmt.Errorf("an entry has %d bytes; give at most %d", len(entry), maxEntry)
+		}
+		entry, err := stored(entry)
+		if err != nil {
+			return nil, err
+		}
+		set = append(set, entry)
+	}
+	if set = model.Union(set, nil); len(set) > maxEntries {
+		return nil, fmt.Errorf("%d entries are too many; give at most %d", len(set), maxEntries)
+	}
+	return set, nil
+}
+
+// namesSender reports whether a list has m's sender, or a domain that they are in.
+func namesSender(list []string, m *model.Message) bool {
+	return slices.ContainsFunc([]string{m.Handle(m.From), m.From.Email}, func(handle string) bool {
+		return handle != "" && slices.Contains(list, handle) || namesDomain(list, domainOf(handle))
+	})
+}
+
+func namesDomain(list []string, domain string) bool {
+	return domain != "" && slices.ContainsFunc(list, func(entry string) bool { return isWithin(domain, entry) })
+}
+
+// domainOf returns the domain of a mail address, and "" for any other handle.
+func domainOf(handle string) string {
+	at := strings.LastIndexByte(handle, '@')
+	if at < 0 || model.IsBareName(handle) {
+		return ""
+	}
+	return strings.TrimSuffix(handle[at+1:], ".")
+}
+
+// isWithin reports whether domain is parent, or lies under it.
+func isWithin(domain, parent string) bool {
+	rest, ok := strings.CutSuffix(domain, parent)
+	return ok && (rest == "" || strings.HasSuffix(rest, ".") && strings.Contains(parent, "."))
+}

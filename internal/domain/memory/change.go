@@ -1,0 +1,107 @@
+package memory
+
+import (
+	"context"
+	"errors"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/skein/skein/internal/base/model"
+	"github.com/skein/skein/internal/base/usererr"
+)
+
+// maxVotes is how many of the latest votes count.
+const maxVotes = 20
+
+// A Change corrects a memory. What it leaves out stays.
+type Change struct {
+	Text     string            `json:"text,omitempty"`
+	Metadata map[string]string `json:"metadata,omitempty" doc:"Replaces all of it."`
+	Expires  *time.Time        `json:"expires,omitempty"`
+}
+
+func (c Change) apply(v *version) error {
+	if c.Text != "" {
+		v.Text = strings.TrimSpace(c.Text)
+	}
+	if c.Metadata != nil {
+		v.Metadata = c.Metadata
+	}
+	if c.Expires != nil {
+		v.Expires = c.Expires.UTC()
+	}
+	return v.check()
+}
+
+// Update gives a memory a new version. A fact that has changed is better superseded,
+// so that the old value can still be asked for.
+func (s *Shelf) Update(ctx context.Context, agent Agent, id string, c Change) (Memory, error) {
+	for {
+		if m, err := s.tryUpdate(ctx, agent, id, c); !errors.Is(err, errOvertaken) {
+			return m, err
+		}
+	}
+}
+
+var errOvertaken = errors.New("the memory has changed meanwhile")
+
+// tryUpdate screens and embeds outside the write lock, so another write may overtake it.
+func (s *Shelf) tryUpdate(ctx context.Context, agent Agent, id string, c Change) (Memory, error) {
+	_, old, err := s.open(ctx, agent, id, nil)
+	if err != nil {
+		return Memory{}, err
+	}
+	draft := old.clone()
+	v := draft.latest()
+	if err := c.apply(v); err != nil {
+		return Memory{}, err
+	}
+	if err := s.screen(ctx, draft); err != nil {
+		return Memory{}, err
+	}
+	if draft.searchable() != old.searchable() {
+		draft.Vector = s.vectorOf(ctx, draft)
+	}
+	return s.change(ctx, agent, "update memory", id, func(e *Edit, r *record) error {
+		switch {
+		case !agent.mayChange(r):
+			return usererr.Errorf(usererr.Forbidden, "the memory is not this agent's alone to change; supersede it instead")
+		case !reflect.DeepEqual(r.latest(), old.latest()):
+			return errOvertaken
+		}
+		r = e.touch(r)
+		v.Stamp = model.Stamp{Writer: agent.Writer, Time: model.Now()}
+		r.Versions, r.Vector, r.Hold = append(r.Versions, *v), draft.Vector, r.Hold.With(draft.Hold)
+		return nil
+	})
+}
+
+// Rate notes whether a recalled memory helped.
+func (s *Shelf) Rate(ctx context.Context, agent Agent, id string, helpful bool) (Memory, error) {
+	return s.change(ctx, agent, "feedback", id, func(e *Edit, r *record) error {
+		r = e.touch(r)
+		r.Votes = append(r.Votes, vote{model.Stamp{Writer: agent.Writer, Time: model.Now()}, helpful})
+		r.Votes = r.Votes[max(0, len(r.Votes)-maxVotes):]
+		return nil
+	})
+}
+
+// Retract takes back what an agent has said of a memory, if others have said it too,
+// and reports whether that was so. Otherwise the memory is the agent's to forget.
+func (s *Shelf) Retract(ctx context.Context, agent Agent, id string) (retracted bool, _ error) {
+	_, err := s.change(ctx, agent, "retract memory", id, func(e *Edit, r *record) error {
+		byOther := func(a assertion) bool { return a.agent() != agent.Name }
+		switch {
+		case agent.Admin:
+		case r.Pinned || !slices.ContainsFunc(r.Assertions, func(a assertion) bool { return !byOther(a) }):
+			return usererr.Errorf(usererr.Forbidden, "the memory is another agent's, or pinned; supersede it instead, or use a key with the role admin")
+		case slices.ContainsFunc(r.Assertions, byOther):
+			e.touch(r).keep(byOther)
+			retracted = true
+		}
+		return nil
+	})
+	return retracted, err
+}

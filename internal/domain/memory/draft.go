@@ -1,0 +1,91 @@
+package memory
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/skein/skein/internal/base/model"
+	"github.com/skein/skein/internal/base/usererr"
+)
+
+// The limits of a memory.
+const (
+	maxTextBytes  = 16 << 10
+	maxLabelBytes = 500
+	maxEntries    = 100
+	// clockSlack is how far ahead of ours a writer's clock may be.
+	clockSlack = 24 * time.Hour
+)
+
+// A Draft is a memory to be written.
+type Draft struct {
+	Text       string            `json:"text" minLength:"1" jsonschema:"One fact, in a sentence that makes sense alone"`
+	Type       string            `json:"type,omitempty" enum:"core,episodic,semantic,procedural,resource,vault" jsonschema:"core, episodic, semantic (default), procedural, resource or vault"`
+	Subject    string            `json:"subject,omitempty" jsonschema:"Whom or what it is about"`
+	Key        string            `json:"key,omitempty" jsonschema:"Which fact about the subject, such as price. A later value retires the earlier one"`
+	Metadata   map[string]string `json:"metadata,omitempty" jsonschema:"Labels to filter by"`
+	Sources    []string          `json:"sources,omitempty" maxItems:"100" jsonschema:"Ids of the messages and memories that it rests on"`
+	Supersedes []string          `json:"supersedes,omitempty" maxItems:"100" jsonschema:"Ids of the memories that it replaces"`
+	Observed   time.Time         `json:"observed,omitzero" jsonschema:"When it was so; by default the date of its latest message, or now"`
+	Inferred   bool              `json:"inferred,omitempty" jsonschema:"It is your conclusion, and nobody said so"`
+	Authority  model.Authority   `json:"authority,omitempty" enum:"casual,normal,approved" jsonschema:"casual, normal (default) or approved; capped by your key"`
+	Visibility string            `json:"visibility,omitempty" enum:"agent,collection" jsonschema:"collection (default), or agent for yourself alone"`
+	Expires    time.Time         `json:"expires,omitzero" jsonschema:"When it stops being so"`
+	Pinned     bool              `json:"pinned,omitempty" jsonschema:"A rule that leads every context; admins only"`
+}
+
+// settle fills in the defaults, or says what is wrong.
+func (d *Draft) settle(agent Agent) error {
+	d.Text, d.Subject, d.Key = strings.TrimSpace(d.Text), strings.TrimSpace(d.Subject), strings.TrimSpace(d.Key)
+	d.Type, d.Visibility = cmp.Or(d.Type, "semantic"), cmp.Or(d.Visibility, "collection")
+	if d.Authority == "" && d.Pinned {
+		d.Authority = model.Approved
+	}
+	if d.Authority = cmp.Or(d.Authority, model.Normal); d.Authority.Rank() > agent.Trust.Rank() {
+		d.Authority = agent.Trust
+	}
+	d.Observed, d.Expires = d.Observed.UTC().Truncate(time.Microsecond), d.Expires.UTC()
+	switch {
+	case !slices.Contains(Types, d.Type):
+		return errUnknownType(d.Type)
+	case d.Authority.Rank() < 0:
+		return usererr.Errorf(usererr.Invalid, "unknown authority %q; use casual, normal or approved", d.Authority)
+	case d.Visibility != "agent" && d.Visibility != "collection":
+		return usererr.Errorf(usererr.Invalid, "unknown visibility %q; use agent or collection", d.Visibility)
+	case d.Type == Vault && !agent.Vault:
+		return usererr.Errorf(usererr.Forbidden, "the vault needs a key made with --vault")
+	case d.Pinned && !agent.Admin:
+		return usererr.Errorf(usererr.Forbidden, "pinning a rule needs a key with the role admin")
+	case d.Pinned && (d.Type == Vault || d.Visibility == "agent"):
+		return usererr.Errorf(usererr.Invalid, "a pinned rule is for every agent; make it neither private nor of the type vault")
+	case len(d.Subject) > maxLabelBytes || len(d.Key) > maxLabelBytes || !utf8.ValidString(d.Subject+d.Key):
+		return usererr.Errorf(usererr.Invalid, "the subject or the key is too long, or not UTF-8; use at most %d bytes", maxLabelBytes)
+	case len(d.Sources) > maxEntries || len(d.Supersedes) > maxEntries:
+		return usererr.Errorf(usererr.Invalid, "too many ids; give at most %d sources and %[1]d to supersede", maxEntries)
+	case time.Until(d.Observed) > clockSlack || d.Observed.Year() < 1:
+		return usererr.Errorf(usererr.Invalid, "the observed time is in the future, or out of range; give the time at which it was learnt")
+	}
+	return version{Text: d.Text, Metadata: d.Metadata, Expires: d.Expires}.check()
+}
+
+func (v version) check() error {
+	switch {
+	case v.Text == "":
+		return usererr.Errorf(usererr.Invalid, "the memory has no text; say what to remember")
+	case len(v.Text) > maxTextBytes || !utf8.ValidString(v.Text):
+		return usererr.Errorf(usererr.Invalid, "the text is too long, or not UTF-8; use at most %d bytes, or import it as a document", maxTextBytes)
+	case v.Expires.Year() < 1 || v.Expires.Year() > 9999:
+		return usererr.Errorf(usererr.Invalid, "the expiry is out of range; write it as RFC 3339, in UTC")
+	case len(v.Metadata) > maxEntries:
+		return usererr.Errorf(usererr.Invalid, "the metadata has %d entries; use at most %d", len(v.Metadata), maxEntries)
+	}
+	for name, value := range v.Metadata {
+		if name == "" || len(name) > maxLabelBytes || len(value) > maxLabelBytes {
+			return usererr.Errorf(usererr.Invalid, "a metadata entry has no name, or is too long; use at most %d bytes", maxLabelBytes)
+		}
+	}
+	return nil
+}

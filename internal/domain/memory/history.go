@@ -1,0 +1,74 @@
+package memory
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/skein/skein/internal/base/model"
+	"github.com/skein/skein/internal/store"
+)
+
+// A History is what has happened to a memory, and to the fact that it is a value of.
+type History struct {
+	Events []Event `json:"events" nullable:"false" doc:"In the order of writing."`
+	// Values are all memories of the same subject and key, and those that it replaced.
+	Values []Memory `json:"values" nullable:"false" doc:"In the order observed."`
+	// Periods say when each value was current. One that never was has none.
+	Periods []Period `json:"periods,omitempty" doc:"In order. A value that returned has several."`
+}
+
+// An Event is one write to a memory.
+type Event struct {
+	model.Stamp
+	Action    string    `json:"action" enum:"remembered,repeated,updated,helpful,unhelpful"`
+	Text      string    `json:"text,omitempty"`
+	Observed  time.Time `json:"observed,omitzero"`
+	Sources   []Source  `json:"sources,omitempty"`
+	Withdrawn bool      `json:"withdrawn,omitempty"`
+}
+
+// History returns a memory's history.
+func (s *Shelf) History(ctx context.Context, agent Agent, id string, view store.View) (*History, error) {
+	b, r, err := s.open(ctx, agent, id, view)
+	if err != nil {
+		return nil, err
+	}
+	h := &History{}
+	for _, a := range r.Assertions {
+		h.Events = append(h.Events, Event{Stamp: a.Stamp, Action: "repeated", Observed: a.Observed, Sources: a.Sources, Withdrawn: a.Withdrawn})
+	}
+	h.Events[0].Action, h.Events[0].Text = "remembered", r.Versions[0].Text
+	for _, v := range r.Versions[1:] {
+		h.Events = append(h.Events, Event{Stamp: v.Stamp, Action: "updated", Text: v.Text})
+	}
+	for _, v := range r.Votes {
+		h.Events = append(h.Events, Event{Stamp: v.Stamp, Action: v.action()})
+	}
+	slices.SortStableFunc(h.Events, func(x, y Event) int { return x.Time.Compare(y.Time) })
+
+	values, err := within(ctx, view, slices.DeleteFunc(slices.Clone(b.all), func(other *record) bool {
+		related := other == r || r.slot() != "" && other.slot() == r.slot() || b.own(other).other == r.ID || b.own(r).other == other.ID
+		return !related || !agent.sees(b, other)
+	}))
+	if err != nil {
+		return nil, err
+	}
+	viewer := agent.Name
+	if r.Private {
+		viewer = r.Owner // An admin may look at another's private memory.
+	}
+	h.Periods = b.periods(viewer, values, time.Now())
+	for _, other := range values {
+		h.Values = append(h.Values, s.show(b, agent, other))
+	}
+	slices.SortStableFunc(h.Values, func(x, y Memory) int { return x.Observed.Compare(y.Observed) })
+	return h, nil
+}
+
+func (v vote) action() string {
+	if v.Helpful {
+		return "helpful"
+	}
+	return "unhelpful"
+}

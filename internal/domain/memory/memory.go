@@ -1,0 +1,68 @@
+package memory
+
+import (
+	"cmp"
+	"time"
+
+	"github.com/skein/skein/internal/base/model"
+)
+
+// Vault is the type of the memories that need a permission of their own.
+const Vault = "vault"
+
+// Types lists the types of memory.
+var Types = []string{"core", "episodic", "semantic", "procedural", "resource", Vault}
+
+// A Memory is a memory as users see it.
+type Memory struct {
+	ID         model.ID          `json:"id"`
+	Collection string            `json:"collection"`
+	Text       string            `json:"text"`
+	Type       string            `json:"type"`
+	Subject    string            `json:"subject,omitempty"`
+	Key        string            `json:"key,omitempty"`
+	Metadata   map[string]string `json:"metadata,omitempty"`
+	Writer     string            `json:"writer"`
+	Sources    []Source          `json:"sources,omitempty"`
+	Observed   time.Time         `json:"observed"`
+	Inferred   bool              `json:"inferred"`
+	Authority  model.Authority   `json:"authority"`
+	Visibility string            `json:"visibility" enum:"agent,collection"`
+	Pinned     bool              `json:"pinned,omitempty"`
+	Expires    time.Time         `json:"expires,omitzero"`
+	Flags      []string          `json:"flags,omitempty"`
+
+	Status        Status   `json:"status" enum:"current,superseded,expired,review,held"`
+	Reasons       []string `json:"reasons,omitempty"`
+	SupersededBy  model.ID `json:"superseded_by,omitzero"`
+	ConflictsWith model.ID `json:"conflicts_with,omitzero"`
+	// Score compares the memories of one answer.
+	Score float64 `json:"score,omitempty"`
+}
+
+func present(collection string, r *record, s *standing, asOf time.Time) Memory {
+	v := r.versionAt(asOf)
+	m := Memory{
+		ID: r.ID, Collection: collection, Text: v.Text, Type: r.Type, Subject: r.Subject, Key: r.Key, Metadata: v.Metadata,
+		Writer: v.Writer, Sources: r.sources(), Observed: s.basis.Observed, Inferred: s.basis.Inferred, Authority: s.authority,
+		Visibility: "collection", Pinned: r.Pinned, Expires: v.Expires, Flags: v.Flags, Status: s.status,
+	}
+	if r.Private {
+		m.Visibility = "agent"
+	}
+	switch {
+	case r.Hold != nil:
+		m.Reasons = r.Hold.Reasons
+	case s.status == Held && s.basis.Withdrawn:
+		m.Reasons = []string{"it was rolled back"}
+	case s.status == Held:
+		m.Reasons = []string{"it rests on something that is held"}
+	case s.status == InReview:
+		m.ConflictsWith, m.Reasons = s.other, []string{"it contradicts a pinned rule or a memory of higher authority"}
+	case s.status == Superseded:
+		m.SupersededBy = s.other
+	case v.expired(cmp.Or(asOf, time.Now())):
+		m.Status = Expired
+	}
+	return m
+}

@@ -1,0 +1,55 @@
+package memory_test
+
+import (
+	"fmt"
+	"slices"
+	"testing"
+
+	"github.com/skein/skein/internal/base/model"
+	"github.com/skein/skein/internal/domain/memory"
+	"github.com/skein/skein/internal/testkit/graphtest"
+)
+
+func TestAValueThatReturnsHasAPeriodForEachTime(t *testing.T) {
+	graphtest.EachStore(t, func(t *testing.T, on graphtest.Store) {
+		s := newShelf(t, on, nil)
+		sale := fact("$199", 7)
+		sale.Expires = day(8)
+		rumour := fact("free", 4)
+		rumour.Authority = model.Casual
+		texts := map[model.ID]string{}
+		var last model.ID
+		for _, d := range []memory.Draft{fact("$299", 5), fact("$349", 3), fact("$299", 2), fact("$299", 1), rumour, sale, fact("$299", 9)} {
+			last = s.remember(admin, d).ID
+			texts[last] = d.Text
+		}
+		history, err := s.History(t.Context(), admin, last.String(), nil)
+		s.must(err)
+		var got []string
+		for _, p := range history.Periods {
+			period := fmt.Sprint(texts[p.ID], " from ", p.From.Day())
+			if !p.Until.IsZero() {
+				period += fmt.Sprint(" to ", p.Until.Day())
+			}
+			got = append(got, period)
+		}
+		want := []string{"$299 from 1 to 3", "$349 from 3 to 5", "$299 from 5 to 7", "$199 from 7 to 8", "$299 from 9"}
+		if !slices.Equal(got, want) {
+			t.Errorf("periods = %q, want %q", got, want)
+		}
+	})
+}
+
+func TestPastMemoriesAreRecalledOnRequest(t *testing.T) {
+	graphtest.EachStore(t, func(t *testing.T, on graphtest.Store) {
+		s := newShelf(t, on, nil)
+		s.remember(admin, fact("$299", 1))
+		s.remember(admin, fact("$349", 2))
+		s.remember(admin, memory.Draft{Text: "Sale", Observed: day(3), Expires: day(4)})
+		s.remember(agent("other"), memory.Draft{Text: "Private sale", Observed: day(3), Expires: day(4), Visibility: "agent"})
+		s.expect(admin, memory.Query{}, "$349")
+		if got, withheld := s.recall(admin, memory.Query{Past: true}); got != "Sale | $349 | $299" || withheld != 0 {
+			t.Errorf("recalled %q, and withheld %d", got, withheld)
+		}
+	})
+}

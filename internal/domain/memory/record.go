@@ -1,0 +1,171 @@
+// Package memory keeps what agents have learnt: where each fact came from, and
+// whether it still holds.
+//
+// A memory stores what was asserted, by whom and on what evidence, and never its
+// status. That is derived from all assertions in the order in which they were
+// observed. So arrival does not matter, any date can be asked about, and taking an
+// assertion back restores whatever it had displaced.
+package memory
+
+import (
+	"encoding/json"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/skein/skein/internal/base/model"
+	"github.com/skein/skein/internal/text/index"
+)
+
+// A record is a memory as it is stored. Those in a [book] are shared, and never change.
+type record struct {
+	ID      model.ID `json:"id"`
+	Type    string   `json:"type"`
+	Subject string   `json:"subject,omitempty"`
+	Key     string   `json:"key,omitempty"`
+	// Owner is the agent of its first assertion, and alone sees it if it is Private.
+	Owner   string `json:"owner"`
+	Private bool   `json:"private,omitempty"`
+	Pinned  bool   `json:"pinned,omitempty"`
+
+	// Versions end with today's. Neither they nor the assertions are ever none.
+	Versions   []version   `json:"versions"`
+	Assertions []assertion `json:"assertions"`
+	Votes      []vote      `json:"votes,omitempty"`
+	Hold       *model.Hold `json:"hold,omitempty"`
+	Vector     vector      `json:"vector,omitzero"`
+
+	profile index.Profile
+}
+
+type version struct {
+	model.Stamp
+	Text     string            `json:"text"`
+	Metadata map[string]string `json:"metadata,omitempty"`
+	Expires  time.Time         `json:"expires,omitzero"`
+	Flags    []string          `json:"flags,omitempty"`
+}
+
+// An assertion is one write of a memory. A repeat adds another.
+type assertion struct {
+	model.Stamp
+	Observed   time.Time       `json:"observed"`
+	Inferred   bool            `json:"inferred,omitempty"`
+	Authority  model.Authority `json:"authority"`
+	Sources    []Source        `json:"sources,omitempty"`
+	Supersedes []model.ID      `json:"supersedes,omitempty"`
+	// Admin says that its writer was one, and so may retire a pinned rule.
+	Admin bool `json:"admin,omitempty"`
+	// Upheld says that a reviewer let it replace something stronger.
+	Upheld bool `json:"upheld,omitempty"`
+	// Withdrawn says that it was rolled back.
+	Withdrawn bool `json:"withdrawn,omitempty"`
+}
+
+// agent returns the name of the assertion's writer, without the key.
+func (a assertion) agent() string {
+	name, _, _ := strings.Cut(a.Writer, "/")
+	return name
+}
+
+// A Source is a message or a memory that a memory rests on.
+type Source struct {
+	ID   model.ID `json:"id"`
+	Type string   `json:"type" enum:"message,memory"`
+	// Held marks a message that has been held since.
+	Held bool `json:"held,omitempty"`
+}
+
+// The types of source.
+const (
+	FromMessage = "message"
+	FromMemory  = "memory"
+)
+
+type vote struct {
+	model.Stamp
+	Helpful bool `json:"helpful"`
+}
+
+func (r *record) UnmarshalJSON(data []byte) error {
+	type plain record
+	if err := json.Unmarshal(data, (*plain)(r)); err != nil || len(r.Versions) == 0 {
+		return err
+	}
+	_, r.profile = index.Words(&model.Message{Body: model.Body{OwnText: r.searchable()}})
+	return nil
+}
+
+func (r *record) clone() *record {
+	c := *r
+	c.Versions, c.Assertions, c.Votes = slices.Clone(r.Versions), slices.Clone(r.Assertions), slices.Clone(r.Votes)
+	for i := range c.Assertions {
+		c.Assertions[i].Sources = slices.Clone(c.Assertions[i].Sources)
+	}
+	return &c
+}
+
+// keep drops the assertions that fail a test, which one must pass. The memory is then
+// the first remaining writer's.
+func (r *record) keep(test func(assertion) bool) {
+	r.Assertions = slices.DeleteFunc(r.Assertions, func(a assertion) bool { return !test(a) })
+	r.Owner, r.Versions[0].Writer = r.Assertions[0].agent(), r.Assertions[0].Writer
+}
+
+// rewrite passes the subject, the key and each text of one version through a function.
+func (r *record) rewrite(v *version, pass func(string) string) {
+	r.Subject, r.Key, v.Text = pass(r.Subject), pass(r.Key), pass(v.Text)
+	if was := v.Metadata; len(was) > 0 {
+		v.Metadata = map[string]string{}
+		for name, value := range was {
+			v.Metadata[pass(name)] = pass(value)
+		}
+	}
+}
+
+func (r *record) latest() *version { return &r.Versions[len(r.Versions)-1] }
+
+// versionAt returns the version of a moment, or the latest for the zero time.
+func (r *record) versionAt(t time.Time) *version {
+	i := len(r.Versions) - 1
+	for !t.IsZero() && i > 0 && r.Versions[i].Time.After(t) {
+		i--
+	}
+	return &r.Versions[i]
+}
+
+func (v *version) expired(at time.Time) bool { return !v.Expires.IsZero() && !at.Before(v.Expires) }
+
+func (r *record) searchable() string {
+	return strings.TrimSpace(r.Subject + " " + strings.ReplaceAll(r.Key, "_", " ") + "\n" + r.latest().Text)
+}
+
+// slot names the fact that r is a value of, or is empty. The vault's are its own, so
+// that a secret never displaces what its writer's peers can see.
+func (r *record) slot() string {
+	if r.Key == "" {
+		return ""
+	}
+	slot := fold(r.Subject) + "\x00" + fold(r.Key)
+	if r.Type == Vault {
+		slot += "\x00" + Vault
+	}
+	return slot
+}
+
+// fold drops only what cannot change a meaning: case, spacing and a final stop.
+func fold(text string) string {
+	return strings.TrimRight(strings.Join(strings.Fields(strings.ToLower(text)), " "), ".!")
+}
+
+// sources returns each of r's sources once.
+func (r *record) sources() (all []Source) {
+	for _, a := range r.Assertions {
+		for _, s := range a.Sources {
+			if !slices.Contains(all, s) {
+				all = append(all, s)
+			}
+		}
+	}
+	return all
+}

@@ -1,0 +1,85 @@
+package memory
+
+import (
+	"context"
+	"time"
+
+	"github.com/skein/skein/internal/base/model"
+	"github.com/skein/skein/internal/store"
+)
+
+// A Hop is a step from a memory back to the messages that it rests on.
+type Hop struct {
+	ID    model.ID `json:"id"`
+	Type  string   `json:"type" enum:"message,memory"`
+	Depth int      `json:"depth"`
+	// Of is the memory that cites it, and CitedBy the writer who did.
+	Of      model.ID `json:"of,omitzero"`
+	CitedBy string   `json:"cited_by,omitempty"`
+	// Writer wrote the memory, or ran the sync that first brought the message.
+	Writer string `json:"writer,omitempty"`
+	// Text is a memory's, or a message's subject.
+	Text      string        `json:"text,omitempty"`
+	Date      time.Time     `json:"date,omitzero"`
+	Status    Status        `json:"status,omitempty"`
+	From      model.Address `json:"from,omitzero"`
+	MessageID string        `json:"message_id,omitempty"`
+	Source    string        `json:"source,omitempty"`
+	Flags     []string      `json:"flags,omitempty"`
+	// Hidden says that it is held, or not the asker's to see.
+	Hidden bool `json:"hidden,omitempty"`
+}
+
+// Why walks from a memory to its sources, depth first. What several paths reach is
+// followed further once.
+func (s *Shelf) Why(ctx context.Context, agent Agent, id string, view store.View) (hops []Hop, _ error) {
+	b, start, err := s.open(ctx, agent, id, view)
+	if err != nil {
+		return nil, err
+	}
+	var (
+		messages store.Selection
+		followed = map[model.ID]bool{}
+		walk     func(Hop)
+	)
+	walk = func(hop Hop) {
+		r := b.byID[hop.ID]
+		if hop.Hidden = r == nil || !agent.sees(b, r) || view != nil && r != start; hop.Hidden {
+			hops, messages.IDs = append(hops, hop), append(messages.IDs, hop.ID)
+			return
+		}
+		m := s.show(b, agent, r)
+		hop.Writer, hop.Text, hop.Date, hop.Status = m.Writer, m.Text, m.Observed, m.Status
+		hop.Flags = m.Flags
+		if hops = append(hops, hop); followed[r.ID] {
+			return
+		}
+		followed[r.ID] = true
+		cited := map[model.ID]bool{}
+		for _, a := range r.Assertions {
+			for _, source := range a.Sources {
+				if !cited[source.ID] {
+					cited[source.ID] = true
+					walk(Hop{ID: source.ID, Type: source.Type, Depth: hop.Depth + 1, Of: r.ID, CitedBy: a.Writer})
+				}
+			}
+		}
+	}
+	walk(Hop{ID: start.ID, Type: FromMemory})
+
+	if view == nil {
+		view = s.collection
+	}
+	found, err := view.Messages(ctx, messages)
+	byID := model.ByID(found)
+	for i := range hops {
+		if hop, m := &hops[i], byID[hops[i].ID]; m != nil {
+			hop.Hidden, hop.Text, hop.Date, hop.From, hop.MessageID = false, m.Title(), m.Date, m.From, m.MessageID
+			hop.Flags = m.Flags
+			if len(m.Sightings) > 0 {
+				hop.Writer, hop.Source = m.Sightings[0].Writer, m.Sightings[0].Source
+			}
+		}
+	}
+	return hops, err
+}

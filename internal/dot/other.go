@@ -1,7 +1,0 @@
-//go:build !(amd64 || arm64) || purego
-
-package dot
-
-const hasAssembly = false
-
-func productAsm(_, _ []byte) int32 { panic("dot: no assembly") }

@@ -1,0 +1,103 @@
+package embedder
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/skein/skein/internal/embed/encoder"
+	"github.com/skein/skein/internal/embed/huggingface"
+)
+
+const (
+	defaultModel    = "sentence-transformers/all-MiniLM-L6-v2"
+	defaultRevision = "1110a243fdf4706b3f48f1d95db1a4f5529b4d41"
+	// folderName names any model from a folder, so that moving it changes nothing.
+	folderName = "folder"
+)
+
+// defaultSums has the SHA-256 of every file that the encoder reads.
+var defaultSums = map[string]string{
+	encoder.ConfigFile:    "953f9c0d463486b10a6871cc2fd59f223b2c70184f49815e7efbcab5d8908b41",
+	encoder.TokenizerFile: "be50c3628f2bf5bb5e3a7f17b1f74611b2561a3a27eeab05e5aa30f411572037",
+	encoder.WeightsFile:   "53aa51172d142c89d9012cce15ae4d6cc0ca6895895114379cacb4fab128d9db",
+	encoder.ModulesFile:   "84e40c8e006c9b1d6c122e02cba9b02458120b5fb0c87b746c41e0207cf642cf",
+	encoder.PoolingFile:   "4be450dde3b0273bb9787637cfbd28fe04a7ba6ab9d36ac48e92b11e350ffc23",
+	encoder.SentenceFile:  "fc1993fde0a95c24ec6c022539d41cf6e2f7c9721e5415d6fb6897472a9cd4b7",
+}
+
+// locate returns the name and the folder of a model, which it fetches if need be.
+func locate(ctx context.Context, opts Options) (name, dir string, err error) {
+	if info, err := os.Stat(opts.Model); err == nil && info.IsDir() {
+		return folderName, opts.Model, nil
+	}
+	if !huggingface.IsID(opts.Model) {
+		return "", "", fmt.Errorf("no such folder; name a model's folder, or a hub id such as %s", defaultModel)
+	}
+	dir, err = huggingface.Fetch(ctx, hubModel(opts.Model), opts.Progress)
+	return opts.Model, dir, err
+}
+
+func hubModel(id string) huggingface.Model {
+	revision, sums := "main", map[string]string(nil)
+	if id == defaultModel {
+		revision, sums = defaultRevision, defaultSums
+	}
+	required := func(name string) huggingface.File { return huggingface.File{Name: name, SHA256: sums[name]} }
+	optional := func(name string) huggingface.File {
+		return huggingface.File{Name: name, SHA256: sums[name], Optional: sums == nil}
+	}
+	return huggingface.Model{
+		ID:       id,
+		Revision: revision,
+		Settings: []huggingface.File{
+			required(encoder.ConfigFile), required(encoder.TokenizerFile),
+			optional(encoder.ModulesFile), optional(encoder.PoolingFile), optional(encoder.SentenceFile),
+		},
+		Vet:     vet,
+		Weights: required(encoder.WeightsFile),
+	}
+}
+
+func vet(dir string) error {
+	if err := encoder.Check(dir); err != nil {
+		return withFix(err, "check the model's id and HF_ENDPOINT")
+	}
+	return nil
+}
+
+// checksums returns the SHA-256 of each file in dir that shapes the vectors.
+func checksums(dir string) (map[string]string, error) {
+	sums := make(map[string]string)
+	for file := range defaultSums {
+		sum, err := huggingface.Checksum(filepath.Join(dir, file))
+		if errors.Is(err, fs.ErrNotExist) {
+			continue
+		}
+		if err != nil {
+			return nil, err
+		}
+		sums[file] = sum
+	}
+	return sums, nil
+}
+
+// identify returns a model's name and a digest of its files and prefixes. Stores
+// keep the result, so its form must not change.
+func identify(name string, sums map[string]string, p prefixes) string {
+	digest := sha256.New()
+	for _, file := range slices.Sorted(maps.Keys(sums)) {
+		fmt.Fprintf(digest, "%s  %s\n", sums[file], file)
+	}
+	fmt.Fprint(digest, p.question+p.passage)
+	if maps.Equal(sums, defaultSums) {
+		name = defaultModel
+	}
+	return fmt.Sprintf("%s@%.6x", name, digest.Sum(nil))
+}

@@ -1,0 +1,173 @@
+package forget
+
+import (
+	"context"
+	"encoding/json"
+	"maps"
+	"slices"
+
+	"github.com/google/uuid"
+
+	"github.com/skein/skein/internal/base/model"
+	"github.com/skein/skein/internal/base/usererr"
+	"github.com/skein/skein/internal/domain/edits"
+	"github.com/skein/skein/internal/domain/memory"
+	"github.com/skein/skein/internal/domain/people"
+	"github.com/skein/skein/internal/domain/tombstone"
+	"github.com/skein/skein/internal/store"
+	"github.com/skein/skein/internal/store/audit"
+)
+
+var (
+	// ErrNothing says that a target names nothing in a collection.
+	ErrNothing = usererr.New(usererr.NotFound, "nothing found")
+	// ErrGrown says that a plan would now change more than its preview showed.
+	ErrGrown = usererr.New(usererr.Conflict, "the effect is no longer the one that was previewed, so it was not carried out; look at a new preview")
+)
+
+// A Plan is a forgetting or a rollback that has not begun.
+type Plan struct {
+	job
+	handle     *store.Handle
+	collection store.Collection
+	agent      memory.Agent
+	// seq is where the audit log ended when the plan began to read.
+	seq int64
+
+	// tombstones are the plan's own, and format1 those that it adopts.
+	tombstones *tombstone.Set
+	format1    []*tombstone.Format1
+	search     *tombstone.Search
+	// candidates are the families that change even if nothing is redacted.
+	candidates   []model.ID
+	sentByPerson map[model.ID]bool
+	// takes reports whether the target covers a message that has come since the preview. It may be nil.
+	takes func(*model.Message) bool
+	// These say what the first transaction does. The last two may be nil.
+	editMemories func(*memory.Edit)
+	erasesReject func(model.Reject) bool
+	erasesLinkOf func(handle string) bool
+
+	// messages and memories would go or change. mentions stay, and chosen are those that do not.
+	messages, memories, mentions, chosen items
+}
+
+func newPlan(ctx context.Context, h *store.Handle, c store.Collection, agent memory.Agent, action string) (*Plan, error) {
+	head, err := audit.ReadHead(ctx, c)
+	if err != nil {
+		return nil, err
+	}
+	return &Plan{
+		job: job{
+			Report: Report{ID: uuid.NewString(), Collection: c.Name(), Action: action},
+			Actor:  audit.Actor{By: agent.Writer, Trace: agent.Trace}, Removing: map[model.ID]bool{},
+		},
+		handle: h, collection: c, agent: agent, seq: head.Seq,
+		tombstones: tombstone.ForPlan(c), search: tombstone.NewSearch(), sentByPerson: map[model.ID]bool{},
+		messages: items{}, mentions: items{}, chosen: items{},
+	}, nil
+}
+
+// Preview returns all that the plan would do, and what it would leave.
+func (p *Plan) Preview() Report {
+	r := p.Report
+	all := maps.Clone(p.messages)
+	maps.Copy(all, p.memories)
+	r.Changes = all.sorted()
+	r.Senders = sendersOf(r.Changes)
+	r.Mentions = p.mentions.sorted()
+	return r
+}
+
+// Previews returns the preview of each plan.
+func Previews(plans []*Plan) (reports []Report) {
+	for _, p := range plans {
+		reports = append(reports, p.Preview())
+	}
+	return reports
+}
+
+// Approval returns a token that is the same for any plans with the same effect.
+func Approval(plans ...*Plan) string {
+	var parts []string
+	for _, p := range plans {
+		effect, _ := json.Marshal([]any{p.Collection, p.Action, p.Predicted, p.Preview().Changes}) // Plain values cannot fail.
+		parts = append(parts, string(effect))
+	}
+	return model.Digest(parts...)
+}
+
+func (p *Plan) findsAnything() bool {
+	return p.Predicted != (Effect{}) || len(p.memories)+len(p.mentions)+len(p.chosen) > 0
+}
+
+// rehearseAll rehearses the steps on the whole collection, since a forward is in no thread of its original's.
+func (p *Plan) rehearseAll(ctx context.Context) error {
+	var families []model.ID
+	err := p.eachMessage(ctx, store.Page{}, func(m *model.Message) { families = append(families, edits.Family(m)) })
+	if err != nil {
+		return err
+	}
+	return p.rehearse(ctx, families)
+}
+
+// rehearse runs the steps on some families without writing, and notes what they would change.
+func (p *Plan) rehearse(ctx context.Context, families []model.ID) error {
+	for batch := range slices.Chunk(families, batchMessages) {
+		set, changed, err := p.step(ctx, p.collection, p.tombstones, batch)
+		if err != nil {
+			return err
+		}
+		maps.Copy(p.messages, changed)
+		p.noteMentions(ctx, set.All())
+	}
+	return nil
+}
+
+// predict rehearses the first transaction, and sums the effect up.
+func (p *Plan) predict(ctx context.Context) (err error) {
+	if p.Predicted, p.memories, err = p.open(ctx, p.collection, &model.Changeset{}); err != nil {
+		return err
+	}
+	p.Families = nil
+	for _, item := range p.messages {
+		p.Predicted.add(item.effect)
+		p.Families = append(p.Families, item.family)
+	}
+	p.Families = model.Distinct(p.Families)
+	return nil
+}
+
+// open plans all that is small enough for the first transaction, and returns the memories that it changes.
+func (p *Plan) open(ctx context.Context, r store.Reader, changes *model.Changeset) (e Effect, memories items, _ error) {
+	edit, err := memory.BeginEdit(ctx, r)
+	if err != nil {
+		return e, nil, err
+	}
+	p.editMemories(edit)
+	lost := p.redactMemories(edit)
+	effect, err := edit.Plan(ctx, r, changes)
+	if err != nil {
+		return e, nil, err
+	}
+	e = Effect{Memories: len(effect.Removed), MemoriesHeld: len(effect.Held), MemoriesRedacted: len(lost), MemoriesRestored: len(effect.Restored)}
+	memories = items{}
+	for change, ids := range map[string][]model.ID{removed: effect.Removed, held: effect.Held, restored: effect.Restored, edited: effect.Edited} {
+		for _, id := range ids {
+			memories[id] = memoryItem(id, edit.Text(p.agent, id), change, lost[id])
+			if change == edited && lost[id] != nil {
+				memories[id].Change = redacted
+			}
+		}
+	}
+
+	if p.erasesLinkOf != nil {
+		if e.Links, err = people.PlanErasure(ctx, r, model.NamespaceOf(p.Collection), p.erasesLinkOf, changes); err != nil {
+			return e, nil, err
+		}
+	}
+	if p.erasesReject != nil {
+		e.Rejects, err = planRejects(ctx, r, p.erasesReject, changes)
+	}
+	return e, memories, err
+}

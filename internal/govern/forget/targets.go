@@ -1,0 +1,224 @@
+package forget
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"github.com/skein/skein/internal/base/model"
+	"github.com/skein/skein/internal/base/usererr"
+	"github.com/skein/skein/internal/domain/edits"
+	"github.com/skein/skein/internal/domain/gate"
+	"github.com/skein/skein/internal/domain/memory"
+	"github.com/skein/skein/internal/domain/people"
+	"github.com/skein/skein/internal/domain/tombstone"
+	"github.com/skein/skein/internal/govern/review"
+	"github.com/skein/skein/internal/query/search"
+	"github.com/skein/skein/internal/store"
+	"github.com/skein/skein/internal/store/audit"
+	"github.com/skein/skein/internal/text/index"
+)
+
+// choose marks what a target names.
+func (f *forgetting) choose(ctx context.Context, t Target) error {
+	if strings.TrimSpace(t.ID) == "" && t.Type != "expired" && slices.Contains(Types, t.Type) {
+		return usererr.New(usererr.Invalid, "say which "+t.Type+" to forget")
+	}
+	for _, phrase := range t.Phrases {
+		if !f.search.AddPhrase(phrase) {
+			return usererr.Errorf(usererr.Invalid, "the phrase %q has no letters or digits to look for", phrase)
+		}
+	}
+	switch t.Type {
+	case "message":
+		return f.message(ctx, t.ID)
+	case "thread":
+		return f.thread(ctx, t.ID)
+	case "person":
+		return f.person(ctx, t.ID)
+	case "memory":
+		m, err := memory.NewShelf(f.handle, f.collection, nil).Get(ctx, f.agent, t.ID, nil)
+		f.memoryIDs = []model.ID{m.ID}
+		return err
+	case "source":
+		return f.source(ctx, t.ID)
+	case "collection":
+		return f.everything(ctx, t.ID)
+	case "expired":
+		return f.expired(ctx)
+	}
+	return usererr.Errorf(usererr.Invalid, "cannot forget a %q; use one of %s", t.Type, strings.Join(Types, ", "))
+}
+
+// take forgets a message that the target names, and looks for what resembles it.
+func (f *forgetting) take(m *model.Message) {
+	f.forget(m)
+	f.search.AddMessage(m)
+}
+
+// message takes a Message-ID only if one message has it. The other may be the original.
+func (f *forgetting) message(ctx context.Context, name string) error {
+	found, err := review.Named(ctx, f.collection, name)
+	if err != nil {
+		return err
+	}
+	var ids []string
+	for _, m := range found {
+		ids = append(ids, m.ID.String())
+		f.take(m)
+	}
+	if len(ids) > 1 {
+		return usererr.New(usererr.Invalid, "several messages have that Message-ID; name one of "+strings.Join(ids, ", "))
+	}
+	return nil
+}
+
+func (f *forgetting) thread(ctx context.Context, name string) error {
+	t, err := search.ThreadOf(ctx, f.collection, name)
+	if errors.Is(err, search.ErrNotFound) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	f.takes = func(m *model.Message) bool { return m.Thread == t.ThreadID }
+	members, err := f.collection.Messages(ctx, store.Selection{Threads: []model.ID{t.ThreadID}, Bodies: true, Attached: true})
+	for _, m := range members {
+		f.take(m)
+	}
+	return err
+}
+
+// person takes what they sent. Anyone can bear their name, so that only finds mentions.
+func (f *forgetting) person(ctx context.Context, name string) error {
+	who, err := people.Identify(ctx, f.collection, name)
+	if err != nil {
+		return err
+	}
+	f.takes = who.Wrote
+	f.rejectNames = append(f.rejectNames, who.Handles...)
+	f.erasesLinkOf = func(handle string) bool { return slices.Contains(who.Handles, handle) }
+	earlier, err := tombstone.Open(ctx, f.handle, f.Collection, f.collection)
+	if err != nil {
+		return err
+	}
+	for _, handle := range who.Handles {
+		if err := f.search.AddForgotten(ctx, earlier, handle); err != nil {
+			return err
+		}
+		f.search.AddHandle(handle)
+		f.search.AddPhrase(model.NamespaceOf(f.Collection).Person(handle).String())
+	}
+	for _, name := range who.Names {
+		f.search.AddName(name)
+	}
+	err = f.eachMessage(ctx, store.Page{Filter: who.Sent(), Bodies: true, Attached: true}, func(m *model.Message) {
+		if who.Wrote(m) {
+			f.take(m)
+			f.sentByPerson[m.ID] = true
+			f.search.AddName(m.From.Name)
+		}
+	})
+	f.tombstones.ForgetPerson(f.search)
+	return err
+}
+
+// source takes what only that source has seen, and its sightings of the rest.
+func (f *forgetting) source(ctx context.Context, name string) error {
+	f.Undo = Undo{Source: name}
+	abandoned, err := Unsighted(ctx, f.collection, name)
+	if err != nil {
+		return err
+	}
+	kept, err := f.collection.Messages(ctx, store.Selection{IDs: abandoned, Bodies: true, Attached: true})
+	if err != nil {
+		return err
+	}
+	for _, m := range kept {
+		f.take(m)
+	}
+	// What is held may have lost its sightings too, as in a rollback. Only the log tells whose it was.
+	wrote, err := written(ctx, f.collection, audit.Filter{Action: "write", Source: name})
+	if err != nil {
+		return err
+	}
+	seen := store.Filter{With: []string{index.Facet("source", name)}}
+	return f.eachMessage(ctx, store.Page{Filter: seen, Bodies: true, Attached: true}, func(m *model.Message) {
+		sources := m.Sources()
+		_, wroteIt := slices.BinarySearchFunc(wrote, m.ID, model.CompareIDs)
+		if slices.Equal(sources, []string{name}) || len(sources) == 0 && wroteIt {
+			f.take(m)
+		} else if slices.Contains(sources, name) {
+			f.candidates = append(f.candidates, edits.Family(m))
+		}
+	})
+}
+
+// everything leaves nothing that could quote a message, so the tombstones need no words.
+func (f *forgetting) everything(ctx context.Context, name string) error {
+	if name != f.Collection {
+		return usererr.New(usererr.Invalid, "to forget a collection, give its own name as the id")
+	}
+	f.erasesLinkOf = func(string) bool { return true }
+	return f.eachMessage(ctx, store.Page{}, func(m *model.Message) {
+		f.remove(m)
+		f.tombstones.KeepOut(m)
+	})
+}
+
+// expired removes what is older than the collection's retention. A message without a date is as
+// old as its first sighting, and needs a tombstone. The retention itself keeps the others out.
+func (f *forgetting) expired(ctx context.Context) error {
+	policy, err := gate.Load(ctx, f.collection)
+	if err != nil || policy.RetentionDays == 0 {
+		return err
+	}
+	cutoff := model.Now().AddDate(0, 0, -policy.RetentionDays)
+	removeIfOld := func(m *model.Message) {
+		switch {
+		case !m.Date.IsZero() && m.Date.Before(cutoff):
+			f.remove(m)
+		case m.Date.IsZero() && len(m.Sightings) > 0 && m.Sightings[0].Time.Before(cutoff):
+			f.remove(m)
+			f.tombstones.KeepOut(m)
+		}
+	}
+	// The undated are listed first, and then the oldest.
+	for page, err := range store.Pages(ctx, f.collection, store.Page{Limit: batchMessages}) {
+		if err != nil {
+			return err
+		}
+		for _, m := range page {
+			removeIfOld(m)
+		}
+		if !page[len(page)-1].Date.Before(cutoff) {
+			break
+		}
+	}
+	return f.eachHeld(ctx, removeIfOld)
+}
+
+// eachMessage visits the messages of the graph that a page selects, and then all held ones.
+func (p *Plan) eachMessage(ctx context.Context, selected store.Page, visit func(*model.Message)) error {
+	selected.Limit = batchMessages
+	for page, err := range store.Pages(ctx, p.collection, selected) {
+		if err != nil {
+			return err
+		}
+		for _, m := range page {
+			visit(m)
+		}
+	}
+	return p.eachHeld(ctx, visit)
+}
+
+func (p *Plan) eachHeld(ctx context.Context, visit func(*model.Message)) error {
+	for m, err := range edits.Held(ctx, p.collection) {
+		if err != nil {
+			return err
+		}
+		visit(m)
+	}
+	return nil
+}

@@ -1,0 +1,149 @@
+package config
+
+import (
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"testing"
+	"time"
+
+	"golang.org/x/text/encoding"
+	"golang.org/x/text/encoding/unicode"
+)
+
+func write(t *testing.T, name, content string) string {
+	t.Helper()
+	path := filepath.Join(t.TempDir(), name)
+	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	return path
+}
+
+func TestTheExampleLoadsHoweverItIsSaved(t *testing.T) {
+	example, err := os.ReadFile("../../../config.example.toml")
+	if err != nil {
+		t.Fatal(err)
+	}
+	path := write(t, "skein.toml", string(example))
+	clean, err := Load(path)
+	if err != nil {
+		t.Fatal(err)
+	}
+	work, forms := clean.Sources["work"], clean.Sources["forms"]
+	if len(clean.Sources) != 6 || work.Port != 993 || work.Since.Year() != 2024 || clean.Sources["agents"].Reconcile.Hours() != 24 {
+		t.Errorf("sources = %+v", clean.Sources)
+	}
+	if want := filepath.Join(filepath.Dir(path), "forms.secret"); forms.WebhookSecretFile != want {
+		t.Errorf("webhook_secret_file = %s, want %s", forms.WebhookSecretFile, want)
+	}
+
+	loose := "\r\n" + strings.TrimSpace(strings.ReplaceAll(string(example), "\n", " \t\r\n\r\n"))
+	for _, as := range []encoding.Encoding{
+		unicode.UTF8, unicode.UTF8BOM, unicode.UTF16(unicode.LittleEndian, unicode.UseBOM), unicode.UTF16(unicode.BigEndian, unicode.UseBOM),
+	} {
+		saved, _ := as.NewEncoder().Bytes([]byte(loose))
+		if err := os.WriteFile(path, saved, 0o600); err != nil {
+			t.Fatal(err)
+		}
+		if got, err := Load(path); !reflect.DeepEqual(got, clean) {
+			t.Errorf("as %v it gives %+v, %v", as, got, err)
+		}
+	}
+}
+
+func TestFaultsGiveTheirLineAndASuggestion(t *testing.T) {
+	const imap = "[sources.a]\ntype = 'imap'\nhost = 'h'\nusername = 'u'\npassword_env = 'P'\n"
+	const slack = "[sources.a]\ntype = 'slack'\ntoken_env = 'T'\n"
+	const files = "[sources.a]\ntype = 'files'\npaths = ['x']\n"
+	for content, want := range map[string]string{
+		files + "date_order = 'ymd'":                   `:4: date_order cannot be "ymd"; use one of dmy, mdy`,
+		files + "timezone =\u00a0'UTC'":                `:4: the line has a no-break space`,
+		files + "timezone = “UTC”":                     `:4: the line has a no-break space, a curly quote`,
+		files + "timezone = 'Berlin'":                  `:4: "Berlin" is no time zone`,
+		slack + "timezone = 'UTC'":                     `:4: timezone is for the type files, not slack`,
+		"[sources.a]\ntype = 'slack'":                  `:1: this table needs token_env or`,
+		slack + "token = 'hunter2'":                    `:4: unknown key "token"; a secret stays out of this file`,
+		slack + "collection = '{inbox}'":               `:4: nothing fills in {inbox}`,
+		slack + "routes = 'eng'":                       `:4: the value has the wrong type; write a table`,
+		slack + "[sources.a.routes]\neng = ''":         `:5: the collection's name is empty`,
+		slack + "routes = { eng = '{team}' }":          `:4: nothing fills in {team}`,
+		"\nlisten = 'localhost'":                       `:2: listen is no address; write it like`,
+		"[source.a]\ntype = 'imap'":                    `:1: unknown key "source"; did you mean "sources"?`,
+		imap + "shedule = '@daily'":                    `:6: unknown key "shedule"; did you mean "schedule"?`,
+		imap + "Since = 2030-01-01":                    `:6: unknown key "Since"; did you mean "since"?`,
+		imap + "since = { day = 1 }":                   `:6: unknown key "day"`,
+		imap + "ca_file = ''":                          `:6: ca_file is empty`,
+		imap + `ca_file = "C:\Users"`:                  `single quotes`,
+		imap + "schedule = '@every -5m'":               `it is negative`,
+		"listen = 'localhost:99999'":                   `:1: listen is no address`,
+		imap + "password = 'hunter2'":                  `:6: unknown key "password"; a secret stays out of this file`,
+		imap + "password = hunter2":                    `:6: `,
+		imap + "password_file = 'f'":                   `:6: both password_env and password_file`,
+		imap + "tls = 'startls'":                       `:6: tls cannot be "startls"; did you mean "starttls"?`,
+		imap + "on_delete = 'purge'":                   `:6: on_delete cannot be "purge"; use one of keep, remove`,
+		imap + "port = '993'":                          `:6: the value has the wrong type; write a number`,
+		imap + "port = 99999":                          `:6: `,
+		imap + "folders = 'INBOX'":                     `:6: the value has the wrong type; write a list`,
+		imap + "paths = ['x']":                         `:6: paths is for the type files, not imap`,
+		imap + "schedule = 'hourly'":                   `:6: "hourly" is no schedule`,
+		imap + "schedule = 5":                          `:6: `,
+		imap + "schedule = 'CRON_TZ=UTC'":              `:6: "CRON_TZ=UTC" is no schedule`,
+		imap + "schedule = 'CRON_TZ=Mars 0 * * * *'":   `bad location Mars`,
+		imap + "schedule = '0 0 30 2 *'":               `that day never comes`,
+		imap + "since = '01/02/2026'":                  `:6: "01/02/2026" is no date; put the year first`,
+		imap + "collection = '{inbox}'":                `:6: nothing fills in {inbox}`,
+		imap + "collection = ''":                       `:6: the collection's name is empty`,
+		imap + "[sources.a.oauth]\nclientid = 'c'":     `:7: unknown key "clientid"; did you mean "client_id"?`,
+		"\n[sources.a]\ntype = 'imap'":                 `:2: this table needs host`,
+		"\n[sources.a]":                                `:2: this table needs type`,
+		"[sources.a]\ntype = 'imap'\nhost = 'h:993'":   `:3: host must be a bare name`,
+		"[sources]\n\na = { type = 'IMAP' }":           `:3: type cannot be "IMAP"; did you mean "imap"?`,
+		"[sources.'a/b']\ntype = 'files'":              `:1: a source cannot be called "a/b"`,
+		"[sources.a]\ntype = 'files'\npaths = []":      `:3: paths must name`,
+		"[sources.a]\ntype = 'webhook'":                `:1: this table needs webhook_secret_env or`,
+		"[sources.a]\ntype='agentmail'\nreconcile='x'": `:3: "x" is no length of time`,
+	} {
+		_, err := Load(write(t, "skein.toml", content))
+		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
+			t.Errorf("%s\ngives %v\nwant  %s", content, err, want)
+		}
+	}
+}
+
+func TestScheduleKeepsItsZoneOverDaylightSaving(t *testing.T) {
+	s, err := parseSchedule("CRON_TZ=Europe/Paris 0 6 * * *")
+	if err != nil {
+		t.Fatal(err)
+	}
+	winter := s.Next(time.Date(2026, 3, 28, 0, 0, 0, 0, time.UTC))
+	if summer := s.Next(winter); winter.UTC().Hour() != 5 || summer.UTC().Hour() != 4 {
+		t.Errorf("runs at %v and %v", winter.UTC(), summer.UTC())
+	}
+}
+
+func TestSecretFiles(t *testing.T) {
+	if got, err := secret("password", "", write(t, "secret", "\ufeff pass word \r\n")); got != " pass word " || err != nil {
+		t.Errorf("secret = %q, %v", got, err)
+	}
+	for _, file := range []string{write(t, "empty", "\n"), "hunter2"} {
+		if _, err := secret("password", "", file); err == nil || strings.Contains(err.Error(), "hunter2") {
+			t.Errorf("secret from %s: %v", file, err)
+		}
+	}
+}
+
+func TestAgentMailNeedsNoFile(t *testing.T) {
+	t.Setenv("AGENTMAIL_API_KEY", "am_key")
+	t.Setenv("AGENTMAIL_INBOX_ID", "a@example.com, b@example.com")
+	t.Setenv("AGENTMAIL_AFTER", "2026-01-05T09:00:00Z")
+	chosen, err := new(Config).Choose("agentmail", "agentmail")
+	if err != nil || len(chosen) != 1 || len(chosen[0].Inboxes) != 2 || chosen[0].Since.Hour() != 9 {
+		t.Fatalf("Choose = %+v, %v", chosen, err)
+	}
+	t.Setenv("AGENTMAIL_AFTER", "yesterday")
+	if _, err := new(Config).Choose("agentmail"); err == nil || !strings.HasPrefix(err.Error(), "AGENTMAIL_AFTER") {
+		t.Errorf("Choose = %v", err)
+	}
+}

@@ -1,0 +1,120 @@
+// Package doctor tries a set-up without syncing anything, and names the fix for each fault.
+package doctor
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/skein/skein/internal/ops/config"
+	"github.com/skein/skein/internal/server/daemon"
+	"github.com/skein/skein/internal/store"
+)
+
+// patience is how long each check may take.
+const patience = 30 * time.Second
+
+// A Status says how a check went. Only Fail keeps something from working.
+type Status string
+
+// The statuses.
+const (
+	OK   Status = "ok"
+	Warn Status = "warn"
+	Fail Status = "fail"
+)
+
+// A Finding is one result of a check.
+type Finding struct {
+	// Check is config, tls, store, model, vectors, source or webhook.
+	Check  string `json:"check"`
+	Source string `json:"source,omitempty"`
+	Status Status `json:"status"`
+	Detail string `json:"detail"`
+	Fix    string `json:"fix,omitempty"`
+}
+
+// A Setup is what there is to try.
+type Setup struct {
+	Config  *config.Config
+	Store   string
+	Sources []daemon.Source
+}
+
+// Examine runs every check, whichever of them fail.
+func Examine(ctx context.Context, s Setup) []Finding {
+	findings := checkConfig(s.Config)
+	var handle *store.Handle // nil unless there is a store and it opens
+	findings = append(findings, run(ctx, Finding{Check: "store"}, func(ctx context.Context) (o outcome) {
+		handle, o = openStore(ctx, s.Store)
+		return o
+	})...)
+	if handle != nil {
+		defer handle.Close()
+	}
+
+	// Servers that are silent cost their patience side by side.
+	var all sync.WaitGroup
+	rest := make([][]Finding, 1+len(s.Sources))
+	all.Go(func() { rest[0] = checkModel(ctx, s.Config.Embedding, handle) })
+	for i, source := range s.Sources {
+		all.Go(func() { rest[1+i] = checkSource(ctx, source, handle) })
+	}
+	all.Wait()
+	return append(findings, slices.Concat(rest...)...)
+}
+
+// Unloadable is the finding for a config that does not load, and so leaves nothing else to try.
+func Unloadable(err error) []Finding { return outcome{err: err}.findings(Finding{Check: "config"}) }
+
+// An outcome is what a check has found if all is well, what deserves a look, and its faults, joined.
+type outcome struct {
+	found    string
+	warnings []string
+	err      error
+}
+
+func run(ctx context.Context, about Finding, check func(context.Context) outcome) []Finding {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	return check(ctx).findings(about)
+}
+
+func (o outcome) findings(about Finding) (all []Finding) {
+	add := func(status Status, text, usualFix string) {
+		f := about
+		f.Status, f.Detail, f.Fix = status, text, usualFix
+		// Skein words a fault as its cause, a semicolon and the fix.
+		if i := strings.LastIndex(text, "; "); i >= 0 && status != OK {
+			f.Detail, f.Fix = text[:i], text[i+2:]
+		}
+		all = append(all, f)
+	}
+	if o.err == nil && o.found != "" {
+		add(OK, o.found, "")
+	}
+	for _, err := range each(o.err) {
+		if errors.Is(err, context.DeadlineExceeded) {
+			add(Fail, fmt.Sprintf("no answer within %v; check its address or path, and the network", patience), "")
+		} else {
+			add(Fail, err.Error(), "check its settings and the network, or try again later")
+		}
+	}
+	for _, warning := range o.warnings {
+		add(Warn, warning, "")
+	}
+	return all
+}
+
+func each(err error) []error {
+	if joined, ok := err.(interface{ Unwrap() []error }); ok && strings.Contains(err.Error(), "\n") {
+		return joined.Unwrap()
+	} else if err != nil {
+		return []error{err}
+	}
+	return nil
+}

@@ -1,0 +1,97 @@
+package doctor
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/skein/skein/internal/base/model"
+	"github.com/skein/skein/internal/embed/backlog"
+	"github.com/skein/skein/internal/embed/embedder"
+	"github.com/skein/skein/internal/ops/config"
+	"github.com/skein/skein/internal/store"
+)
+
+var errNotFetched = errors.New("it is not fetched yet, and the hub has it; the first import, sync or search fetches it")
+
+func checkModel(ctx context.Context, settings config.Embedding, handle *store.Handle) []Finding {
+	var current model.Embedding
+	findings := run(ctx, Finding{Check: "model"}, func(ctx context.Context) (o outcome) {
+		if current, o.err = tryModel(ctx, settings); errors.Is(o.err, errNotFetched) {
+			return outcome{warnings: []string{o.err.Error()}}
+		}
+		o.found = fmt.Sprintf("%s, with %d values", current.Model, current.Dimensions)
+		return o
+	})
+	if handle == nil || current.Model == "" {
+		return findings
+	}
+	return append(findings, run(ctx, Finding{Check: "vectors"}, func(ctx context.Context) outcome { return checkVectors(ctx, handle, current) })...)
+}
+
+// tryModel embeds one word. It breaks off a download, which has then shown that it would work.
+func tryModel(ctx context.Context, settings config.Embedding) (none model.Embedding, _ error) {
+	key, err := settings.APIKey()
+	if err != nil {
+		return none, err
+	}
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	e, err := embedder.Open(ctx, embedder.Options{Model: settings.Model, URL: settings.URL, APIKey: key, Progress: func(int64, int64) { stop(errNotFetched) }})
+	if err := cmp.Or(context.Cause(ctx), err); err != nil {
+		return none, err
+	}
+	vector, err := e.EmbedQuestion(embedder.Required(ctx), "skein")
+	if err != nil {
+		return none, err
+	}
+	return model.Embedding{Model: e.Model(), Dimensions: len(vector)}, nil
+}
+
+// checkVectors looks at every collection, since a daemon has one model for them all.
+func checkVectors(ctx context.Context, handle *store.Handle, current model.Embedding) outcome {
+	names, err := handle.Collections(ctx)
+	if err != nil {
+		return outcome{err: err}
+	}
+	var (
+		mismatches []error
+		pending    int
+	)
+	for _, name := range names {
+		state, err := stateOf(ctx, handle, name)
+		if err != nil {
+			return outcome{err: err}
+		}
+		pending += state.Pending
+		if err := compare(state.Embedding, current); err != nil {
+			mismatches = append(mismatches, fmt.Errorf("%s: %w", name, err))
+		}
+	}
+	if len(mismatches) > 1 {
+		err = fmt.Errorf("%d collections do not match, first %w", len(mismatches), mismatches[0])
+	} else {
+		err = errors.Join(mismatches...)
+	}
+	return outcome{found: fmt.Sprintf("none is from another model; chunks still to embed: %d", pending), err: err}
+}
+
+func stateOf(ctx context.Context, handle *store.Handle, name string) (store.State, error) {
+	c, err := handle.Collection(name)
+	if err != nil {
+		return store.State{}, err
+	}
+	return c.State(ctx)
+}
+
+func compare(have, current model.Embedding) error {
+	if have.Model == current.Model && have.Dimensions != current.Dimensions {
+		return fmt.Errorf("its vectors have %d values, and the model of that name now gives %d; serve the earlier model, or run `skein embed --reset`",
+			have.Dimensions, current.Dimensions)
+	}
+	if backlog.CheckModel(have, current.Model) != nil {
+		return fmt.Errorf("its vectors are from the model %s; go back to that model, or have `skein serve` or `skein embed --reset` embed it again with this one", have.Model)
+	}
+	return nil
+}

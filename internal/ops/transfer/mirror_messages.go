@@ -1,0 +1,191 @@
+package transfer
+
+import (
+	"context"
+	"reflect"
+	"slices"
+
+	"github.com/google/uuid"
+
+	"github.com/skein/skein/internal/base/model"
+	"github.com/skein/skein/internal/base/parallel"
+	"github.com/skein/skein/internal/domain/edits"
+	"github.com/skein/skein/internal/domain/threading"
+	"github.com/skein/skein/internal/store"
+	"github.com/skein/skein/internal/store/audit"
+	"github.com/skein/skein/internal/text/index"
+)
+
+// absent returns those of some messages that r does not have.
+func absent(ctx context.Context, r store.Reader, messages []*model.Message) ([]*model.Message, error) {
+	found, err := r.Messages(ctx, store.Selection{IDs: idsOf(messages)})
+	has := model.ByID(found)
+	return slices.DeleteFunc(slices.Clone(messages), func(m *model.Message) bool { return has[m.ID] != nil }), err
+}
+
+// dropStrays removes the messages that the source no longer has.
+func (m *mirror) dropStrays(ctx context.Context) error {
+	for page, err := range store.Pages(ctx, m.to, store.Page{Limit: batchMessages}) {
+		if err == nil {
+			page, err = absent(ctx, m.from, page)
+		}
+		if err == nil && len(page) > 0 {
+			err = m.put(ctx, idsOf(page))
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (m *mirror) copyMessages(ctx context.Context) error {
+	for page, err := range store.Pages(ctx, m.from, store.Page{Limit: batchMessages}) {
+		if err != nil {
+			return err
+		}
+		fresh, err := absent(ctx, m.to, page)
+		if err != nil {
+			return err
+		}
+		if err := m.eachBatch(ctx, page, fresh, func(ids []model.ID) error { return m.put(ctx, ids) }); err != nil {
+			return err
+		}
+		m.compared(len(page))
+	}
+	return nil
+}
+
+// changes returns the ids that the source's audit entries name, from after one number to another.
+// It stops as soon as it has more than most, and returns how far it has come.
+func (m *mirror) changes(ctx context.Context, after, upTo int64, most int) (ids []model.ID, reached int64, _ error) {
+	for e, err := range audit.Between(ctx, m.from, after, upTo) {
+		if err != nil {
+			return nil, 0, err
+		}
+		for _, text := range slices.Concat(e.IDs, e.Removed) {
+			if id, err := uuid.Parse(text); err == nil {
+				ids = append(ids, id)
+			}
+		}
+		if len(ids) > most {
+			return ids, e.Seq, nil
+		}
+	}
+	return ids, upTo, nil
+}
+
+// follow copies again each message that has changed up to a moment, and its records.
+func (m *mirror) follow(ctx context.Context, to moment) error {
+	for m.reached < to.seq {
+		changed, seq, err := m.changes(ctx, m.reached, to.seq, batchMessages)
+		if err != nil {
+			return err
+		}
+		for ids := range slices.Chunk(model.Distinct(changed), mostMessages) {
+			if err := m.revisit(ctx, ids); err != nil {
+				return err
+			}
+		}
+		m.reached = seq
+	}
+	return nil
+}
+
+func (m *mirror) revisit(ctx context.Context, ids []model.ID) error {
+	sightings, err := m.sightingKeys(ctx, ids)
+	if err != nil {
+		return err
+	}
+	if err := m.put(ctx, ids); err != nil {
+		return err
+	}
+	for _, kind := range byMessage.kinds() {
+		if err := m.copyKeys(ctx, kind, uuid.UUIDs(ids).Strings()); err != nil {
+			return err
+		}
+	}
+	return m.copyKeys(ctx, model.SightingRecord, sightings)
+}
+
+// sightingKeys returns those of the records that lead to some messages, held or not, in either store.
+func (m *mirror) sightingKeys(ctx context.Context, ids []model.ID) (keys []string, _ error) {
+	for _, c := range []store.Reader{m.from, m.to} {
+		set := edits.New(c, m.ns, false)
+		if err := set.Load(ctx, ids); err != nil {
+			return nil, err
+		}
+		for _, d := range set.All() {
+			for _, s := range d.Sightings {
+				keys = append(keys, edits.SightingKey(s))
+			}
+		}
+	}
+	return keys, nil
+}
+
+// put makes some messages what they are in the source. The target derives its own threads
+// from their claims, so it is sound whichever others it has yet.
+func (m *mirror) put(ctx context.Context, ids []model.ID) error {
+	theirs, err := m.read(ctx, ids)
+	if err != nil {
+		return err
+	}
+	var changes *model.Changeset
+	err = m.to.Update(ctx, func(ctx context.Context, r store.Reader) (*model.Changeset, error) {
+		ours, err := r.Messages(ctx, store.Selection{IDs: ids, Bodies: true})
+		if err == nil {
+			changes, err = m.planMessages(ctx, r, model.ByID(ours), theirs)
+		}
+		return changes, err
+	})
+	if err != nil {
+		return err
+	}
+	m.Messages += len(changes.Writes)
+	m.Removed.Messages += len(changes.DropMessages)
+	return m.copyVectors(ctx, theirs)
+}
+
+func (m *mirror) planMessages(ctx context.Context, r store.Reader, ours map[model.ID]*model.Message, theirs []*model.Message) (*model.Changeset, error) {
+	var (
+		edit  threading.Edit
+		fresh []*model.Message
+	)
+	for _, wanted := range theirs {
+		wanted = new(*wanted) // The plan may run again.
+		switch stored := ours[wanted.ID]; {
+		case stored == nil:
+			fresh, edit.Relinked = append(fresh, wanted), append(edit.Relinked, wanted)
+		case !equal(*stored, *wanted):
+			wanted.Placement, edit.Relinked = stored.Placement, append(edit.Relinked, wanted)
+		}
+	}
+	kept := model.ByID(theirs)
+	for id, stored := range ours {
+		if kept[id] == nil {
+			edit.Removed = append(edit.Removed, stored)
+		}
+	}
+	if err := joinWaiting(ctx, r, fresh); err != nil {
+		return nil, err
+	}
+	changes := &model.Changeset{Writes: make([]model.Write, len(edit.Relinked))}
+	openings, err := threading.Plan(ctx, r, m.ns, edit, changes)
+	if err != nil {
+		return nil, err
+	}
+	parallel.Each(ctx, len(edit.Relinked), func(i int) {
+		w := edit.Relinked[i]
+		content := &model.Content{Chunks: index.Chunks(w, openings[w.Thread] == w, false), People: w.Participants(m.ns), Files: index.Files(m.ns, w, false)}
+		content.Terms, content.Profile = index.Words(w)
+		changes.Writes[i] = model.Write{Message: w, New: ours[w.ID] == nil, Facets: index.Facets(w), Content: content}
+	})
+	return changes, nil
+}
+
+// equal leaves out the placement, which is derived, and the files' text, for which their digests stand.
+func equal(a, b model.Message) bool {
+	a.Placement, a.Attached = b.Placement, b.Attached
+	return reflect.DeepEqual(a, b)
+}

@@ -1,0 +1,121 @@
+package transfer
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+
+	"github.com/skein/skein/internal/base/model"
+	"github.com/skein/skein/internal/domain/people"
+	"github.com/skein/skein/internal/domain/tombstone"
+	"github.com/skein/skein/internal/store"
+)
+
+// copyKinds makes all records of some kinds what they are in the source.
+func (m *mirror) copyKinds(ctx context.Context, kinds ...model.RecordKind) error {
+	for _, kind := range kinds {
+		for _, c := range []store.Reader{m.to, m.from} {
+			if err := eachPage(ctx, c, kind, "", func(page []model.Record) error { return m.copyKeys(ctx, kind, keysOf(page)) }); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// copyKeys makes some records what they are in the source, which may be absent.
+func (m *mirror) copyKeys(ctx context.Context, kind model.RecordKind, keys []string) error {
+	q := store.RecordQuery{Kind: kind, Keys: keys}
+	theirs, err := valuesOf(ctx, m.from, q)
+	if err != nil {
+		return err
+	}
+	ours, err := valuesOf(ctx, m.to, q)
+	if err != nil {
+		return err
+	}
+	records := ours.changesTo(theirs, kind)
+	if len(records) == 0 {
+		return nil
+	}
+	for _, r := range records {
+		var held []struct{}
+		if kind == model.HeldRecord && json.Unmarshal(r.Value, &held) == nil {
+			m.Messages += len(held)
+		}
+	}
+	return store.Put(ctx, m.to, records...)
+}
+
+var allCursors = store.RecordQuery{Kind: model.CursorRecord, Scan: true}
+
+func (m *mirror) putCursors(ctx context.Context, theirs values) error {
+	return m.to.Update(ctx, func(ctx context.Context, r store.Reader) (*model.Changeset, error) {
+		ours, err := valuesOf(ctx, r, allCursors)
+		return &model.Changeset{Records: ours.changesTo(theirs, model.CursorRecord)}, err
+	})
+}
+
+func (m *mirror) copyTombstones(ctx context.Context) error {
+	if err := m.copyKinds(ctx, model.TombstoneRecord); err != nil {
+		return err
+	}
+	theirs, err := store.Scan[*tombstone.Format1](ctx, m.from, model.Format1TombstoneRecord, "")
+	if err != nil {
+		return err
+	}
+	return m.to.Update(ctx, func(ctx context.Context, r store.Reader) (*model.Changeset, error) {
+		changes := &model.Changeset{}
+		return changes, tombstone.SaveFormat1(ctx, r, changes, theirs)
+	})
+}
+
+func (m *mirror) putMemories(ctx context.Context, theirs values) error {
+	var (
+		changes *model.Changeset
+		written int
+	)
+	err := m.to.Update(ctx, func(ctx context.Context, r store.Reader) (*model.Changeset, error) {
+		ours, err := valuesOf(ctx, r, allMemories)
+		if err == nil {
+			changes, written, err = planMemories(ctx, r, ours, theirs)
+		}
+		return changes, err
+	})
+	if err == nil {
+		m.Memories += written
+		m.Removed.Memories += len(changes.DropMemories)
+	}
+	return err
+}
+
+// copyLinks erases the links of each handle that has a stale one, and then adds what is missing.
+func (m *mirror) copyLinks(ctx context.Context) error {
+	theirs, err := store.Scan[people.Link](ctx, m.from, model.LinkRecord, "")
+	if err != nil {
+		return err
+	}
+	wanted := map[people.Link]bool{}
+	for _, l := range theirs {
+		wanted[l] = true
+	}
+	err = m.to.Update(ctx, func(ctx context.Context, r store.Reader) (*model.Changeset, error) {
+		ours, err := store.Scan[people.Link](ctx, r, model.LinkRecord, "")
+		if err != nil {
+			return nil, err
+		}
+		changes, stale := &model.Changeset{}, map[string]bool{}
+		for _, l := range slices.DeleteFunc(ours, func(l people.Link) bool { return wanted[l] }) {
+			stale[l.Ends[0].Handle] = true
+		}
+		_, err = people.PlanErasure(ctx, r, m.ns, func(handle string) bool { return stale[handle] }, changes)
+		return changes, err
+	})
+	if err != nil {
+		return err
+	}
+	return m.to.Update(ctx, func(ctx context.Context, r store.Reader) (*model.Changeset, error) {
+		changes := &model.Changeset{}
+		return changes, people.PlanLinks(ctx, r, m.ns, theirs, changes)
+	})
+}

@@ -1,0 +1,183 @@
+package transfer
+
+import (
+	"context"
+	"slices"
+
+	"github.com/google/uuid"
+
+	"github.com/skein/skein/internal/base/model"
+	"github.com/skein/skein/internal/domain/edits"
+	"github.com/skein/skein/internal/store"
+)
+
+func (r *restoration) restoreMessages(ctx context.Context) error {
+	for page, err := range store.Pages(ctx, r.from, store.Page{Limit: batchMessages}) {
+		if err != nil {
+			return err
+		}
+		lacking, err := r.survey(ctx, page)
+		if err == nil && !r.to.rehearsal {
+			err = r.eachBatch(ctx, page, lacking, func(ids []model.ID) error {
+				messages, err := r.read(ctx, ids)
+				if err != nil {
+					return err
+				}
+				return r.add(ctx, messages)
+			})
+		}
+		if err != nil {
+			return err
+		}
+		r.compared(len(page))
+	}
+	return nil
+}
+
+func (r *restoration) restoreHeld(ctx context.Context) error {
+	return eachPage(ctx, r.from, model.HeldRecord, "", func(page []model.Record) error {
+		families := make([]model.ID, len(page))
+		for i, record := range page {
+			families[i], _ = uuid.Parse(record.Key) // Any other key leads to no message.
+		}
+		held, err := edits.HeldUnder(ctx, r.from, families)
+		if err != nil {
+			return err
+		}
+		if lacking, err := r.survey(ctx, held); err != nil || len(lacking) == 0 || r.to.rehearsal {
+			return err
+		}
+		return r.add(ctx, held)
+	})
+}
+
+// survey returns those of the backup's messages that would be restored now. It meets each
+// message once, so it counts the forgotten, and all that a rehearsal counts.
+func (r *restoration) survey(ctx context.Context, messages []*model.Message) ([]*model.Message, error) {
+	_, lacking, forgotten, err := r.sift(ctx, r.to, messages)
+	if r.Forgotten += forgotten; r.to.rehearsal {
+		r.Messages += len(lacking)
+		for _, m := range lacking {
+			if _, awaited := r.awaited[m.ID]; awaited {
+				r.awaited[m.ID] = true
+			}
+		}
+	}
+	return lacking, err
+}
+
+// add commits those of the backup's messages that the target lacks and may have.
+func (r *restoration) add(ctx context.Context, messages []*model.Message) error {
+	var tally edits.Tally
+	err := r.update(ctx, func(ctx context.Context, ours store.Reader) (*model.Changeset, error) {
+		set, lacking, _, err := r.sift(ctx, ours, messages)
+		if err != nil {
+			return nil, err
+		}
+		unsighted := store.RecordQuery{Kind: model.UnsightedRecord, Keys: uuid.UUIDs(idsOf(lacking)).Strings()}
+		changes := &model.Changeset{}
+		if changes.Records, err = r.from.Records(ctx, unsighted); err != nil {
+			return nil, err
+		}
+		tally, err = set.Plan(ctx, "", false, changes)
+		return changes, err
+	})
+	if err != nil {
+		return err
+	}
+	r.Messages += tally.New
+	return r.copyVectors(ctx, messages)
+}
+
+// sift returns a set that has gained the messages which the target lacks, without the words
+// forgotten since. It also returns those, and the number of others that it keeps out.
+func (r *restoration) sift(ctx context.Context, ours store.Reader, messages []*model.Message) (_ *edits.Set, admitted []*model.Message, forgotten int, _ error) {
+	set, news := edits.New(ours, r.ns, false), &edits.News{}
+	for _, m := range messages {
+		news.Copies = append(news.Copies, edits.Copy{Message: m, Restored: true})
+	}
+	if err := set.LoadFor(ctx, news); err != nil {
+		return nil, nil, 0, err
+	}
+	var lacking []*model.Message
+	for _, c := range slices.DeleteFunc(news.Copies, set.Knows) {
+		lacking = append(lacking, new(*c.Message))
+	}
+	allowed, err := r.withoutForgotten(ctx, ours, lacking)
+	if err == nil {
+		err = joinWaiting(ctx, ours, allowed)
+	}
+	if err != nil {
+		return nil, nil, 0, err
+	}
+	taken := providerIDs(set)
+	for _, m := range allowed {
+		if r.admit(set, m, taken) {
+			admitted = append(admitted, m)
+		}
+	}
+	return set, admitted, len(lacking) - len(admitted), nil
+}
+
+// providerIDs returns the keys of the sightings by which providers know the messages of a set.
+func providerIDs(set *edits.Set) map[string]bool {
+	keys := map[string]bool{}
+	for _, d := range set.All() {
+		for _, s := range d.Sightings {
+			keys[edits.SightingKey(s)] = s.ProviderID != ""
+		}
+	}
+	return keys
+}
+
+// admit reports whether the set takes m, which it does not if its provider has withdrawn it since.
+func (r *restoration) admit(set *edits.Set, m *model.Message, taken map[string]bool) bool {
+	// A provider's id that the target has on another message has been reused.
+	m.Sightings = slices.DeleteFunc(slices.Clone(m.Sightings), func(s model.Sighting) bool { return taken[edits.SightingKey(s)] })
+	before, c := len(set.All()), edits.Copy{Message: m, Restored: true}
+	set.Admit(c)
+	for _, d := range set.All()[before:] {
+		set.Strike(d, r.history.Covers)
+	}
+	return set.Knows(c)
+}
+
+// withoutForgotten returns those of some messages that the target has not forgotten, and redacts them.
+func (r *restoration) withoutForgotten(ctx context.Context, ours store.Reader, messages []*model.Message) ([]*model.Message, error) {
+	if len(messages) == 0 {
+		return nil, nil
+	}
+	deletions, abandoned := store.RecordQuery{Kind: model.DeletedRecord}, store.RecordQuery{Kind: model.UnsightedRecord}
+	for _, m := range messages {
+		if m.Editable {
+			deletions.Keys = append(deletions.Keys, model.DeletionKey(m.Kind, m.MessageID))
+		}
+		if len(m.Sightings) == 0 {
+			abandoned.Keys = append(abandoned.Keys, m.ID.String())
+		}
+	}
+	deleted, err := valuesOf(ctx, ours, deletions)
+	if err != nil {
+		return nil, err
+	}
+	lastSource, err := valuesOf(ctx, r.from, abandoned)
+	if err != nil {
+		return nil, err
+	}
+	forgotten, err := r.openTombstones(ctx, ours, messages)
+	if err != nil {
+		return nil, err
+	}
+	messages = slices.DeleteFunc(slices.Clone(messages), func(m *model.Message) bool {
+		sightings := slices.Clone(m.Sightings)
+		if len(sightings) == 0 {
+			sightings = []model.Sighting{{Source: string(lastSource[m.ID.String()])}}
+		}
+		return m.Editable && deleted[model.DeletionKey(m.Kind, m.MessageID)] != nil || forgotten.keepOut(m) ||
+			len(slices.DeleteFunc(sightings, r.history.Covers)) == 0
+	})
+	if r.forgotSince() {
+		_, err = forgotten.ours.Redact(ctx, messages, nil)
+	}
+	return messages, err
+}

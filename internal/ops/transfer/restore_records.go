@@ -1,0 +1,100 @@
+package transfer
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/skein/skein/internal/base/model"
+	"github.com/skein/skein/internal/domain/people"
+	"github.com/skein/skein/internal/store"
+)
+
+// restoreRecords restores what is left, the cursors last. Held messages, and the records that lead to
+// a message, have come with the messages.
+func (r *restoration) restoreRecords(ctx context.Context) error {
+	for _, step := range []struct {
+		kind   model.RecordKind
+		choose choice
+	}{
+		{model.DeletedRecord, ifAbsent},
+		{model.ChatRecord, ifAbsent},
+		{model.SightingRecord, ifWithdrawal},
+		{model.SuccessorRecord, r.ifNoCycle},
+		{model.RejectRecord, r.ifUnread},
+		{model.CursorRecord, ifAbsent},
+	} {
+		if err := offer(ctx, r.from, r.to, step.kind, "", step.choose); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// ifWithdrawal chooses the sightings' records that lead to no message, and so came with none.
+func ifWithdrawal(_ context.Context, _ store.Reader, theirs model.Record, ours []byte) (bool, error) {
+	var sighting struct{ Withdrawn time.Time }
+	err := json.Unmarshal(theirs.Value, &sighting)
+	return ours == nil && !sighting.Withdrawn.IsZero(), err
+}
+
+// ifNoCycle chooses a successor unless the target's chain goes on from it in a way of its own.
+func (r *restoration) ifNoCycle(ctx context.Context, to store.Reader, theirs model.Record, ours []byte) (bool, error) {
+	heir := string(theirs.Value)
+	q := store.RecordQuery{Kind: model.SuccessorRecord, Keys: []string{heir}}
+	ourNext, err := valuesOf(ctx, to, q)
+	if err != nil || ours != nil || len(ourNext) == 0 {
+		return ours == nil, err
+	}
+	theirNext, err := valuesOf(ctx, r.from, q)
+	return bytes.Equal(ourNext[heir], theirNext[heir]), err
+}
+
+// ifUnread chooses the rejects of a stream that the target has not read itself. A reject may
+// name a message in words that no tombstone knows, so none comes back after a forgetting.
+func (r *restoration) ifUnread(ctx context.Context, to store.Reader, theirs model.Record, ours []byte) (bool, error) {
+	if err := r.catchUp(ctx, to); err != nil || ours != nil || r.forgotSince() {
+		return false, err
+	}
+	stream, _, _ := strings.Cut(theirs.Key, "/")
+	cursor, err := to.Records(ctx, store.RecordQuery{Kind: model.CursorRecord, Keys: []string{stream}})
+	return len(cursor) == 0, err
+}
+
+// restoreLinks adds those between handles that the target has neither joined, parted nor forgotten.
+func (r *restoration) restoreLinks(ctx context.Context) error {
+	return eachPage(ctx, r.from, model.LinkRecord, "", func(page []model.Record) error {
+		return r.update(ctx, func(ctx context.Context, ours store.Reader) (*model.Changeset, error) {
+			stored, err := valuesOf(ctx, ours, store.RecordQuery{Kind: model.LinkRecord, Keys: keysOf(page)})
+			if err != nil {
+				return nil, err
+			}
+			var (
+				links   []people.Link
+				handles []string
+			)
+			for _, record := range page {
+				var l people.Link
+				if err := json.Unmarshal(record.Value, &l); err != nil {
+					return nil, err
+				}
+				if stored[record.Key] == nil && r.history.Collection.IsZero() {
+					links = append(links, l)
+					handles = append(handles, l.Ends[0].Handle, l.Ends[1].Handle)
+				}
+			}
+			forgotten, err := r.openTombstones(ctx, ours, nil, handles...)
+			if err != nil {
+				return nil, err
+			}
+			links = slices.DeleteFunc(links, func(l people.Link) bool {
+				return forgotten.haveSender(l.Ends[0].Handle) || forgotten.haveSender(l.Ends[1].Handle)
+			})
+			changes := &model.Changeset{}
+			return changes, people.PlanLinks(ctx, ours, r.ns, links, changes)
+		})
+	})
+}

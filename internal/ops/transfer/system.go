@@ -1,0 +1,57 @@
+package transfer
+
+import (
+	"context"
+	"encoding/json"
+	"slices"
+
+	"github.com/skein/skein/internal/base/model"
+	"github.com/skein/skein/internal/govern/keys"
+	"github.com/skein/skein/internal/store"
+	"github.com/skein/skein/internal/store/audit"
+)
+
+// mergeSystem gives the target's system collection the source's keys, logs, and those of its
+// other records that are chosen. It removes nothing, and returns the number of keys changed.
+func (t *Transfer) mergeSystem(ctx context.Context, to store.Collection, choose choice) (changed int, err error) {
+	from, copied := t.From.System(), map[string]bool{}
+	// A key that reaches further would open the target's collections of the same names.
+	changed, err = keys.Copy(ctx, from, to, func(k *keys.Key) bool {
+		copied[k.ID] = !slices.ContainsFunc(k.Grants, func(g keys.Grant) bool { return !t.covers(g.Collection) })
+		return copied[k.ID]
+	})
+	if err != nil {
+		return changed, err
+	}
+	err = audit.Merge(ctx, from, to, func(e audit.Entry) bool {
+		return t.Collection == "" || slices.ContainsFunc(e.IDs, func(id string) bool { return copied[id] })
+	})
+	if err != nil {
+		return changed, err
+	}
+	for _, kind := range system.kinds() {
+		err := offer(ctx, from, to, kind, "", func(ctx context.Context, r store.Reader, theirs model.Record, ours []byte) (bool, error) {
+			if !t.concerns(theirs) {
+				return false, nil
+			}
+			return choose(ctx, r, theirs, ours)
+		})
+		if err != nil {
+			return changed, err
+		}
+	}
+	prefix := ""
+	if t.Collection != "" {
+		prefix = audit.ReadsPrefix(t.Collection)
+	}
+	return changed, offer(ctx, from, to, model.ReadsRecord, prefix, ifAbsent)
+}
+
+// concerns reports whether a run, a part or an item to fetch belongs to what is copied.
+func (t *Transfer) concerns(r model.Record) bool {
+	var of struct {
+		Collection string
+		Item       struct{ Collection string }
+	}
+	return t.Collection == "" || json.Unmarshal(r.Value, &of) == nil && (t.covers(of.Collection) || t.covers(of.Item.Collection))
+}

@@ -1,0 +1,86 @@
+// Package messagejson holds the JSON form of a message, which programs rely on: fields
+// may be added, but none is renamed or removed.
+package messagejson
+
+import (
+	"time"
+
+	"github.com/skein/skein/internal/base/model"
+)
+
+// A Message is a stored message as users see it.
+type Message struct {
+	Type      string   `json:"type"`
+	ID        model.ID `json:"id"`
+	MessageID string   `json:"message_id"`
+	Kind      string   `json:"kind"`
+	ThreadID  model.ID `json:"thread_id,omitzero"`
+	// ParentID is present only when the parent is a stored message.
+	ParentID model.ID `json:"parent_id,omitzero"`
+	// ParentInferred says that no header names the parent: the message quotes it.
+	ParentInferred bool             `json:"parent_inferred,omitempty"`
+	Date           time.Time        `json:"date,omitzero"`
+	From           model.Address    `json:"from,omitzero"`
+	To             []model.Address  `json:"to,omitempty"`
+	Cc             []model.Address  `json:"cc,omitempty"`
+	Bcc            []model.Address  `json:"bcc,omitempty"`
+	Subject        string           `json:"subject,omitempty"`
+	Conversation   string           `json:"conversation,omitempty"`
+	Text           string           `json:"text"`
+	OwnText        string           `json:"own_text"`
+	Labels         []string         `json:"labels,omitempty"`
+	Attachments    []Attachment     `json:"attachments,omitempty"`
+	Bulk           bool             `json:"bulk,omitempty"`
+	Sightings      []model.Sighting `json:"sightings,omitempty"`
+	// Notes say, in Skein's own words, what was left out or could not be read.
+	Notes []string `json:"notes,omitempty"`
+	// Flags name the kinds of secret that the write gate found.
+	Flags []string `json:"flags,omitempty"`
+	// Held marks a message that is in no thread and no recall, for these Reasons.
+	Held    bool     `json:"held,omitempty"`
+	Reasons []string `json:"reasons,omitempty"`
+}
+
+// An Attachment is a file that came with a message.
+type Attachment struct {
+	model.Attachment
+	// Text is given where one message is shown, and in an export.
+	Text string `json:"text,omitempty"`
+}
+
+// MessageOf returns the view of a message that was read with its body.
+func MessageOf(m *model.Message) Message {
+	v := Message{
+		Type: "message", ID: m.ID, MessageID: m.MessageID, Kind: m.Kind, ThreadID: m.Thread,
+		Date: m.Date, From: m.From, To: m.To, Cc: m.Cc, Bcc: m.Bcc, Subject: m.Subject, Conversation: m.Conversation,
+		Text: m.Text, OwnText: m.OwnText, Labels: m.Labels(), Bulk: m.Bulk, Sightings: m.Sightings, Flags: m.Flags,
+		Notes: m.Notes,
+	}
+	for _, a := range m.Attachments {
+		v.Attachments = append(v.Attachments, Attachment{a, m.Attached[a.Digest]})
+	}
+	if m.Hold != nil {
+		v.Held, v.Reasons = true, m.Hold.Reasons
+	}
+	if m.ParentStored {
+		v.ParentID, v.ParentInferred = m.Parent, m.Inferred
+	}
+	return v
+}
+
+// A ProviderID is how a source knows a message: an inbox or folder, and an id in it.
+type ProviderID struct {
+	Source string `json:"source"`
+	Place  string `json:"place"`
+	ID     string `json:"id"`
+}
+
+// ProviderIDs returns those of the sightings that have one.
+func ProviderIDs(sightings []model.Sighting) (ids []ProviderID) {
+	for _, s := range sightings {
+		if s.ProviderID != "" {
+			ids = append(ids, ProviderID{s.Source, s.Place, s.ProviderID})
+		}
+	}
+	return ids
+}

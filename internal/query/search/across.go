@@ -1,0 +1,46 @@
+package search
+
+import "context"
+
+// SearchAll searches several collections as one. The question is embedded once.
+func SearchAll(ctx context.Context, searchers []*Searcher, q Query) (*Answer, error) {
+	all, strong := &Answer{Results: []Result{}}, false
+	q.vector = &all.Vector
+	for _, s := range searchers {
+		answer, err := s.Search(ctx, q)
+		if err != nil {
+			return nil, err
+		}
+		all.Results, all.PendingEmbeddings = merge(all.Results, answer.Results), all.PendingEmbeddings+answer.PendingEmbeddings
+		if answer.WordsOnly {
+			all.WordsOnly = true
+			all.ModelFault = answer.ModelFault
+		}
+		strong = strong || len(answer.Results) > 0 && !answer.Weak
+	}
+	all.Weak = len(all.Results) > 0 && !strong
+	all.Results = all.Results[:min(len(all.Results), q.Limit)]
+	return all, nil
+}
+
+// merge keeps each list's own order, which is not by score alone. Sorting would undo
+// [varied], and make the first results depend on the limit, so that pages overlap.
+func merge(a, b []Result) []Result {
+	merged := make([]Result, 0, len(a)+len(b))
+	for len(a) > 0 && len(b) > 0 {
+		if b[0].outranks(a[0]) {
+			merged, b = append(merged, b[0]), b[1:]
+		} else {
+			merged, a = append(merged, a[0]), a[1:]
+		}
+	}
+	return append(append(merged, a...), b...)
+}
+
+// outranks goes by date in a listing by filters alone, which has no scores.
+func (r Result) outranks(other Result) bool {
+	if r.Score == 0 && other.Score == 0 {
+		return r.Hits[0].Date.After(other.Hits[0].Date)
+	}
+	return r.Score > other.Score
+}

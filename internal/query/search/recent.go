@@ -1,0 +1,84 @@
+package search
+
+import (
+	"context"
+	"slices"
+
+	"github.com/skein/skein/internal/base/model"
+	"github.com/skein/skein/internal/store"
+)
+
+// A Latest is the last message of a thread, with its body.
+type Latest struct {
+	*model.Message
+	ThreadSubject string
+	ThreadSize    int
+}
+
+// Listed orders messages as [Recent] does, but from the least recent.
+func Listed(a, b *model.Message) int { return store.NewHorizon().Compare(a, b) }
+
+// Recent returns the latest message of each of up to limit threads, newest first,
+// beginning after resume if that is not nil. A date in the future counts as the oldest.
+func Recent(ctx context.Context, c store.View, resume *model.Message, limit int) ([]Latest, error) {
+	var recent []Latest
+	seen := map[model.ID]bool{}
+	horizon := store.NewHorizon()
+	for page, err := range horizon.Latest(ctx, c, store.Page{Resume: resume, Limit: 3 * limit}) {
+		if err != nil {
+			return nil, err
+		}
+		var threads []model.ID
+		for _, m := range page {
+			if !seen[m.Thread] {
+				seen[m.Thread], threads = true, append(threads, m.Thread)
+			}
+		}
+		members, err := Members(ctx, c, threads)
+		if err != nil {
+			return nil, err
+		}
+		for _, m := range page {
+			// A thread with a later message was on an earlier page.
+			if all := members[m.Thread]; len(all) > 0 && slices.MaxFunc(all, horizon.Compare).ID == m.ID {
+				recent = append(recent, Latest{m, model.SubjectOf(all), len(all)})
+			}
+		}
+		if len(recent) >= limit {
+			break
+		}
+	}
+	recent = recent[:min(len(recent), limit)]
+	messages := make([]*model.Message, len(recent))
+	for i, l := range recent {
+		messages[i] = l.Message
+	}
+	return recent, LoadBodies(ctx, c, messages)
+}
+
+// Members returns the messages of each thread, oldest first, without their bodies.
+func Members(ctx context.Context, c store.View, threads []model.ID) (map[model.ID][]*model.Message, error) {
+	messages, err := c.Messages(ctx, store.Selection{Threads: threads})
+	slices.SortFunc(messages, model.Chronological)
+	members := map[model.ID][]*model.Message{}
+	for _, m := range messages {
+		members[m.Thread] = append(members[m.Thread], m)
+	}
+	return members, err
+}
+
+// LoadBodies gives messages their bodies.
+func LoadBodies(ctx context.Context, c store.View, messages []*model.Message) error {
+	selection := store.Selection{Bodies: true}
+	for _, m := range messages {
+		selection.IDs = append(selection.IDs, m.ID)
+	}
+	found, err := c.Messages(ctx, selection)
+	whole := model.ByID(found)
+	for _, m := range messages {
+		if w := whole[m.ID]; w != nil {
+			m.Body = w.Body
+		}
+	}
+	return err
+}

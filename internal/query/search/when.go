@@ -1,0 +1,124 @@
+package search
+
+import (
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// A period is the time that a question speaks of. The zero period holds no moment.
+type period struct{ from, to time.Time }
+
+func lasting(from time.Time, years, months, days int) period {
+	return period{from, from.AddDate(years, months, days)}
+}
+
+func (p period) holds(t time.Time) bool { return !t.Before(p.from) && t.Before(p.to) }
+
+// boundedBy returns the time "before", "after" or "since" the period.
+func (p period) boundedBy(preposition string, now time.Time) period {
+	switch strings.ToLower(preposition) {
+	case "before":
+		return period{time.Unix(0, 0), p.from}
+	case "after":
+		return period{p.to, now.AddDate(1, 0, 0)}
+	}
+	return period{p.from, now.AddDate(1, 0, 0)}
+}
+
+// words returns those under which all of the period's messages are indexed.
+func (p period) words() string {
+	switch last := p.to.Add(-time.Second); {
+	case p.from.Year() != last.Year():
+		return ""
+	case p.from.Month() != last.Month():
+		return last.Format("2006")
+	}
+	return p.from.Format("January 2006")
+}
+
+const (
+	month = `(jan(?:uary)?|feb(?:ruary)?|mar(?:ch)?|apr(?:il)?|may|june?|july?|aug(?:ust)?|sep(?:t|tember)?|oct(?:ober)?|nov(?:ember)?|dec(?:ember)?)`
+	year  = `((?:19|20)\d\d)`
+)
+
+var (
+	isoDay     = regexp.MustCompile(`\b` + year + `-\d\d-\d\d\b`)
+	datedMonth = regexp.MustCompile(`(?i)\b` + month + `\.?(?: \d\d?(?:st|nd|rd|th)?)?,?(?: of)? ` + year + `\b`)
+	// Alone, "may" and "march" are verbs, and 2024 may be any number, so those need a preposition.
+	namedYear    = regexp.MustCompile(`(?i)\b(?:in|during|before|after|since) ` + year + `\b`)
+	undatedMonth = regexp.MustCompile(`(?i)\b(in|during|last|this|before|after|since) ` + month + `\b`)
+	// With a capital in mid-sentence it is a name, as in "USA Today".
+	relativeStint = regexp.MustCompile(`(?:\b(?:last|this)|^(?:Last|This)) (?:week|month|year)\b|\b(?:yesterday|today)\b|^(?:Yesterday|Today)\b`)
+	bounded       = regexp.MustCompile(`(?i)\b(before|after|since) `)
+)
+
+// when finds the period that an English question names, counting from now in UTC. It also
+// returns the question without the words that no message of that period would have.
+func when(question string, now time.Time) (period, string) {
+	named, phrase, kept := findPeriod(question, now.UTC())
+	if phrase == "" {
+		return period{}, question
+	}
+	at := strings.Index(question, phrase)
+	for _, bound := range bounded.FindAllStringSubmatchIndex(question[:at+len(phrase)], -1) {
+		if bound[0] != at && bound[1] != at {
+			continue
+		}
+		return named.boundedBy(question[bound[2]:bound[3]], now), question[:bound[0]] + question[at+len(phrase):]
+	}
+	return named, question[:at] + kept + question[at+len(phrase):]
+}
+
+// findPeriod returns a period, the phrase that names it, and what of that stays true on any day.
+func findPeriod(question string, now time.Time) (_ period, phrase, kept string) {
+	if phrase := isoDay.FindString(question); phrase != "" {
+		if day, err := time.Parse(time.DateOnly, phrase); err == nil {
+			return lasting(day, 0, 0, 1), phrase, phrase
+		}
+	}
+	if m := datedMonth.FindStringSubmatch(question); m != nil {
+		year, _ := strconv.Atoi(m[2])
+		return lasting(firstOf(year, monthOf(m[1])), 0, 1, 0), m[0], m[0]
+	}
+	if m := namedYear.FindStringSubmatch(question); m != nil {
+		year, _ := strconv.Atoi(m[1])
+		return lasting(firstOf(year, time.January), 1, 0, 0), m[0], m[0]
+	}
+	if m := undatedMonth.FindStringSubmatch(question); m != nil {
+		year, named := now.Year(), monthOf(m[2])
+		if named > now.Month() || named == now.Month() && strings.EqualFold(m[1], "last") {
+			year--
+		}
+		return lasting(firstOf(year, named), 0, 1, 0), m[0], "in " + named.String()
+	}
+	phrase = relativeStint.FindString(question)
+	return relativePeriod(strings.Fields(strings.ToLower(phrase)), now), phrase, ""
+}
+
+func relativePeriod(words []string, now time.Time) period {
+	day, back := now.Truncate(24*time.Hour), 0
+	if slices.Contains(words, "last") || slices.Contains(words, "yesterday") {
+		back = -1
+	}
+	switch {
+	case slices.Contains(words, "week"):
+		return lasting(day.Truncate(7*24*time.Hour).AddDate(0, 0, 7*back), 0, 0, 7) // Time's weeks begin on Mondays.
+	case slices.Contains(words, "month"):
+		return lasting(firstOf(now.Year(), now.Month()).AddDate(0, back, 0), 0, 1, 0)
+	case slices.Contains(words, "year"):
+		return lasting(firstOf(now.Year()+back, time.January), 1, 0, 0)
+	}
+	return lasting(day.AddDate(0, 0, back), 0, 0, 1)
+}
+
+func firstOf(year int, month time.Month) time.Time {
+	return time.Date(year, month, 1, 0, 0, 0, 0, time.UTC)
+}
+
+func monthOf(name string) time.Month {
+	t, _ := time.Parse("Jan", name[:3])
+	return t.Month()
+}

@@ -1,0 +1,63 @@
+package api
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/skein/skein/internal/base/model"
+	"github.com/skein/skein/internal/domain/gate"
+	"github.com/skein/skein/internal/govern/forget"
+	"github.com/skein/skein/internal/govern/review"
+	"github.com/skein/skein/internal/service"
+)
+
+type releaseRequest struct {
+	review.Selection
+	Levels []model.Level `json:"levels,omitempty" enum:"review,quarantine" doc:"Also releases everything that is held at these levels."`
+}
+
+type forgetRequest struct {
+	forget.Target
+	AllCollections bool `json:"all_collections,omitempty" doc:"For a person: in every collection that the key administers."`
+	service.Consent
+}
+
+type rollbackRequest struct {
+	forget.Undo
+	service.Consent
+}
+
+func (s *server) addGovernance() {
+	route(s, get("/v1/review", "list-held", "List the messages and memories that are held (role admin)"),
+		func(ctx context.Context, session *service.Session, in *listInput) (*service.ReviewList, error) {
+			return session.Review(ctx, in.request())
+		})
+	route(s, get("/v1/review/{id}", "get-held", "Get the whole of a message that is held (role admin)"),
+		func(ctx context.Context, session *service.Session, in *messageInput) (*service.Message, error) {
+			return session.Held(ctx, in.Collection, in.ID)
+		})
+	route(s, post("/v1/review/hold", "hold", "Hold messages, memories or a sender (role admin)", http.StatusOK),
+		func(ctx context.Context, session *service.Session, in *scoped[review.Selection]) (review.Decision, error) {
+			return session.Hold(ctx, in.Collection, in.Body)
+		})
+	route(s, post("/v1/review/release", "release", "Release what is held, singly or in bulk (role admin)", http.StatusOK),
+		func(ctx context.Context, session *service.Session, in *scoped[releaseRequest]) (review.Decision, error) {
+			return session.Release(ctx, in.Collection, in.Body.Selection, in.Body.Levels)
+		})
+	route(s, post("/v1/forget", "forget", "Forget something for good (role admin)", http.StatusOK),
+		func(ctx context.Context, session *service.Session, in *scoped[forgetRequest]) (service.Reports, error) {
+			return session.Forget(ctx, in.Collection, in.Body.Target, in.Body.AllCollections, in.Body.Consent)
+		})
+	route(s, post("/v1/rollback", "rollback", "Undo a run, or a key's or a source's writes since a time (role admin)", http.StatusOK),
+		func(ctx context.Context, session *service.Session, in *scoped[rollbackRequest]) (service.Reports, error) {
+			return session.Rollback(ctx, in.Collection, in.Body.Undo, in.Body.Consent)
+		})
+	route(s, get("/v1/policy", "get-policy", "Get the write gate's policy and the retention (role admin)"),
+		func(ctx context.Context, session *service.Session, in *Scope) (*gate.Policy, error) {
+			return session.Policy(ctx, in.Collection)
+		})
+	route(s, operation(http.MethodPut, "/v1/policy", "set-policy", "Replace the policy (role admin)"),
+		func(ctx context.Context, session *service.Session, in *scoped[gate.Policy]) (*gate.Policy, error) {
+			return session.SetPolicy(ctx, in.Collection, in.Body)
+		})
+}

@@ -1,0 +1,83 @@
+package api
+
+import (
+	"context"
+	"net/http"
+	"time"
+
+	"github.com/skein/skein/internal/domain/memory"
+	"github.com/skein/skein/internal/service"
+)
+
+type recallInput struct {
+	Query    string    `query:"q" maxLength:"10000" doc:"A question. Without one, the latest are listed."`
+	AsOf     time.Time `query:"as_of" doc:"Asks what was current then."`
+	Past     bool      `query:"past" doc:"Adds those that are superseded or have expired."`
+	Type     string    `query:"type" enum:"core,episodic,semantic,procedural,resource,vault"`
+	Subject  string    `query:"subject"`
+	Key      string    `query:"key"`
+	Metadata []string  `query:"metadata,explode" doc:"NAME=VALUE, as often as needed."`
+	Scope
+	Paging
+}
+
+func recallMemories(ctx context.Context, session *service.Session, in *recallInput) (*service.MemoryList, error) {
+	metadata, err := service.ParseMetadata(in.Metadata)
+	if err != nil {
+		return nil, err
+	}
+	q := memory.Query{Text: in.Query, AsOf: in.AsOf, Past: in.Past, Type: in.Type, Subject: in.Subject, Key: in.Key, Metadata: metadata}
+	return session.Recall(ctx, listInput{in.Scope, in.Paging}.request(), q)
+}
+
+// OneMemory is exported for the same reason as [Scope].
+type OneMemory struct {
+	ID string `path:"id"`
+	Scope
+}
+
+type updateInput struct {
+	OneMemory
+	Body memory.Change
+}
+
+type feedback struct {
+	Helpful bool `json:"helpful"`
+}
+
+type feedbackInput struct {
+	OneMemory
+	Body feedback
+}
+
+func (s *server) addMemories() {
+	route(s, post("/v1/memories", "remember", "Write a memory (role write)", http.StatusOK),
+		func(ctx context.Context, session *service.Session, in *scoped[memory.Draft]) (*memory.Receipt, error) {
+			return session.Remember(ctx, in.Collection, in.Body)
+		})
+	route(s, get("/v1/memories", "recall", "Find current memories"), recallMemories)
+	route(s, get("/v1/memories/{id}", "get-memory", "Get a memory, whatever its status"),
+		func(ctx context.Context, session *service.Session, in *OneMemory) (memory.Memory, error) {
+			return session.Memory(ctx, in.Collection, in.ID)
+		})
+	route(s, operation(http.MethodPatch, "/v1/memories/{id}", "update-memory", "Correct one of the agent's own memories (role write)"),
+		func(ctx context.Context, session *service.Session, in *updateInput) (memory.Memory, error) {
+			return session.UpdateMemory(ctx, in.Collection, in.ID, in.Body)
+		})
+	route(s, operation(http.MethodDelete, "/v1/memories/{id}", "forget-memory", "Forget one of the agent's own memories (role write)"),
+		func(ctx context.Context, session *service.Session, in *OneMemory) (service.Removal, error) {
+			return session.ForgetMemory(ctx, in.Collection, in.ID)
+		})
+	route(s, get("/v1/memories/{id}/history", "get-history", "Get a memory's writes, and the other values of its fact"),
+		func(ctx context.Context, session *service.Session, in *OneMemory) (*memory.History, error) {
+			return session.History(ctx, in.Collection, in.ID)
+		})
+	route(s, get("/v1/memories/{id}/why", "why", "Walk a memory back to its messages"),
+		func(ctx context.Context, session *service.Session, in *OneMemory) (service.Derivation, error) {
+			return session.Why(ctx, in.Collection, in.ID)
+		})
+	route(s, post("/v1/memories/{id}/feedback", "give-feedback", "Say whether a recalled memory helped (role write)", http.StatusOK),
+		func(ctx context.Context, session *service.Session, in *feedbackInput) (memory.Memory, error) {
+			return session.Feedback(ctx, in.Collection, in.ID, in.Body.Helpful)
+		})
+}

@@ -1,0 +1,63 @@
+package api
+
+import (
+	"context"
+	"net/http"
+
+	"github.com/skein/skein/internal/query/search"
+	"github.com/skein/skein/internal/service"
+	"github.com/skein/skein/internal/service/brief"
+)
+
+type searchInput struct {
+	Query string `query:"q" required:"true" minLength:"1" maxLength:"10000" doc:"A question, and any operators such as from:ada or after:2026-01."`
+	Mode  string `query:"mode" enum:"hybrid,keyword,semantic" default:"hybrid"`
+	By    string `query:"by" enum:"thread,message" default:"thread"`
+	Scope
+	Paging
+}
+
+type messageInput struct {
+	ID string `path:"id" doc:"An id, or a message_id."`
+	Scope
+}
+
+type threadInput struct {
+	ID string `path:"id" doc:"A thread's id, or the id or message_id of one of its messages."`
+	Scope
+	Paging
+}
+
+type contextRequest struct {
+	Question  string `json:"question,omitempty" maxLength:"10000"`
+	MessageID string `json:"message_id,omitempty" doc:"The message to answer: its Message-ID, its provider's id or its id."`
+	Text      string `json:"text,omitempty" doc:"Or that message's text."`
+	From      string `json:"from,omitempty" doc:"The address that text came from."`
+	MaxTokens int    `json:"max_tokens,omitempty" minimum:"500" maximum:"20000" default:"2000"`
+	Cursor    string `json:"cursor,omitempty"`
+}
+
+func (s *server) addReads() {
+	route(s, get("/v1/search", "search", "Find threads by words and by meaning"),
+		func(ctx context.Context, session *service.Session, in *searchInput) (*service.Results, error) {
+			return session.Search(ctx, listInput{in.Scope, in.Paging}.request(), search.Query{Text: in.Query, Mode: search.Mode(in.Mode), By: search.Grouping(in.By)})
+		})
+	route(s, post("/v1/context", "context", "Gather what to know before answering, within a budget of tokens", http.StatusOK),
+		func(ctx context.Context, session *service.Session, in *scoped[contextRequest]) (*brief.Answer, error) {
+			b := in.Body
+			return session.Context(ctx, service.BriefRequest{Request: service.Request{Collection: in.Collection, Cursor: b.Cursor}, Budget: b.MaxTokens},
+				service.Topic{Question: b.Question, MessageID: b.MessageID, Text: b.Text, From: b.From})
+		})
+	route(s, get("/v1/messages/{id}", "get-message", "Get a message"),
+		func(ctx context.Context, session *service.Session, in *messageInput) (*service.Message, error) {
+			return session.Message(ctx, service.Request{Collection: in.Collection}, in.ID)
+		})
+	route(s, get("/v1/threads/{id}", "get-thread", "Get a thread, in the order of its reply tree"),
+		func(ctx context.Context, session *service.Session, in *threadInput) (*service.Thread, error) {
+			return session.Thread(ctx, listInput{in.Scope, in.Paging}.request(), in.ID)
+		})
+	route(s, get("/v1/threads", "list-threads", "List threads, the latest first"),
+		func(ctx context.Context, session *service.Session, in *listInput) (*service.ThreadList, error) {
+			return session.Threads(ctx, in.request())
+		})
+}

@@ -1,0 +1,68 @@
+package api
+
+import (
+	"cmp"
+	"context"
+	"net/http"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"github.com/skein/skein/internal/service"
+)
+
+// route adds an operation whose answer is the handler's result.
+func route[In, Out any](s *server, op huma.Operation, handle func(context.Context, *service.Session, *In) (Out, error)) {
+	op.MaxBodyBytes, op.BodyReadTimeout = cmp.Or(op.MaxBodyBytes, maxBodyBytes), service.Timeout
+	op.Errors = problemsOf(op)
+	op.Responses = map[string]*huma.Response{"431": { // net/http's own, before any handler.
+		Description: "The URL and headers are too large",
+		Content:     map[string]*huma.MediaType{"text/plain": {Schema: &huma.Schema{Type: huma.TypeString}}},
+	}}
+	huma.Register(s.API, op, func(ctx context.Context, in *In) (*struct{ Body Out }, error) {
+		out, err := handle(ctx, sessionOf(ctx), in)
+		if err != nil {
+			return nil, s.problem(err)
+		}
+		return &struct{ Body Out }{out}, nil
+	})
+}
+
+func operation(method, path, id, summary string) huma.Operation {
+	return huma.Operation{Method: method, Path: path, OperationID: id, Summary: summary}
+}
+
+func get(path, id, summary string) huma.Operation {
+	return huma.Operation{Method: http.MethodGet, Path: path, OperationID: id, Summary: summary}
+}
+
+func post(path, id, summary string, status int) huma.Operation {
+	return huma.Operation{Method: http.MethodPost, Path: path, OperationID: id, Summary: summary, DefaultStatus: status}
+}
+
+// Scope and Paging are exported so that huma sees their fields where they are embedded.
+type (
+	// Scope chooses among the key's collections.
+	Scope struct {
+		Collection string `query:"collection" doc:"One of the key's collections. By default all of them, where the route can take several."`
+	}
+	// Paging asks for one page.
+	Paging struct {
+		Limit  int    `query:"limit" minimum:"1" maximum:"100" default:"10"`
+		Cursor string `query:"cursor" doc:"The next_cursor of the page before."`
+	}
+)
+
+type listInput struct {
+	Scope
+	Paging
+}
+
+func (in listInput) request() service.Request {
+	return service.Request{Collection: in.Collection, Cursor: in.Cursor, Limit: in.Limit}
+}
+
+// A scoped is a request with a body, for one collection.
+type scoped[T any] struct {
+	Scope
+	Body T
+}

@@ -1,0 +1,153 @@
+package console
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/skein/skein/internal/base/model"
+	"github.com/skein/skein/internal/query/search"
+	"github.com/skein/skein/internal/service"
+)
+
+// The reply graph is drawn as a version history is: a row for each message, in reading
+// order, and a new lane only where the thread forks. The rows of other pages are squeezed
+// into a band above and below, so the picture has the whole shape and a bounded size.
+const (
+	rowHeight   = 28.0
+	laneWidth   = 14.0
+	allLanes    = 84.0 // Lanes move closer together to fit this.
+	leastBand   = 36.0
+	mostBand    = 140.0
+	squeezedRow = 4.0
+	margin      = 14.0
+	labelRunes  = 26
+)
+
+// A node is a message, or the placeholder of one that is absent.
+type node struct {
+	// Reply is the first that names a placeholder.
+	*search.Reply
+	Absent bool
+	X, Y   float64
+	Label  string
+
+	// index is the Reply's in its thread.
+	index   int
+	parent  *node
+	replies int
+	lane    int
+}
+
+// A band stands for the messages before or after the page.
+type band struct {
+	Y, Height   float64
+	Label, Link string
+}
+
+// A picture is a thread's reply graph, ready for SVG.
+type picture struct {
+	Height, LabelX float64
+	// Nodes are those of the page.
+	Nodes []*node
+	Bands []band
+	// These are paths, by what the edges in them rest on.
+	Stated, Inferred, ToAbsent string
+}
+
+// nodesOf returns the rows of a thread. Every parent comes before its replies.
+func nodesOf(messages []search.Reply) (nodes []*node) {
+	stored, absent := map[model.ID]*node{}, map[string]*node{}
+	for i := range messages {
+		m := &messages[i]
+		n := &node{Reply: m, index: i, parent: stored[m.ParentID]}
+		if name := m.MissingParent; name != "" {
+			if absent[name] == nil {
+				absent[name] = &node{Reply: m, index: i, Absent: true}
+				nodes = append(nodes, absent[name])
+			}
+			n.parent = absent[name]
+		}
+		if n.parent != nil {
+			n.parent.replies++
+		}
+		nodes, stored[m.ID] = append(nodes, n), n
+	}
+	return nodes
+}
+
+// assignLanes keeps a node's lane free of others until its last reply, which takes it over.
+func assignLanes(nodes []*node) (widest int) {
+	var awaited []int // By lane, the replies still to come.
+	for _, n := range nodes {
+		if n.parent != nil {
+			n.lane = n.parent.lane
+			awaited[n.lane]--
+		}
+		for n.lane < len(awaited) && awaited[n.lane] > 0 {
+			n.lane++
+		}
+		if n.lane == len(awaited) {
+			awaited = append(awaited, 0)
+		}
+		awaited[n.lane] = n.replies
+	}
+	return len(awaited) - 1
+}
+
+func draw(c *service.Conversation, pages pager) (p picture) {
+	nodes := nodesOf(c.Messages)
+	widest := float64(assignLanes(nodes))
+	step := min(laneWidth, allLanes/max(widest, 1))
+	p.LabelX = 2*margin + widest*step
+	rowOf := func(index int) int {
+		row, _ := slices.BinarySearchFunc(nodes, index, func(n *node, index int) int { return n.index - index })
+		return row
+	}
+	start, end := rowOf(c.Start), rowOf(c.End)
+	p.Nodes = nodes[start:end]
+	p.squeeze(nodes[:start], number(c.Start)+" earlier", pages.Previous)
+	p.stack(p.Nodes, rowHeight)
+	p.squeeze(nodes[end:], number(len(c.Messages)-c.End)+" later", pages.Next)
+	for _, n := range nodes {
+		n.X, n.Label = margin+float64(n.lane)*step, cut(labelRunes-int(p.LabelX/7), nameOf(n.From))
+	}
+	p.connect(nodes)
+	return p
+}
+
+func (p *picture) stack(nodes []*node, height float64) {
+	for _, n := range nodes {
+		n.Y, p.Height = p.Height+height/2, p.Height+height
+	}
+}
+
+func (p *picture) squeeze(nodes []*node, label, link string) {
+	if rows := float64(len(nodes)); rows > 0 {
+		height := min(max(rows*squeezedRow, leastBand), mostBand)
+		p.Bands = append(p.Bands, band{p.Height, height, label, link})
+		p.stack(nodes, height/rows)
+	}
+}
+
+// connect runs each edge down its parent's lane, and bends it into the reply.
+func (p *picture) connect(nodes []*node) {
+	var stated, inferred, toAbsent strings.Builder
+	reached := map[*node]float64{} // Siblings share a stem, and dashes must not be drawn twice.
+	for _, n := range nodes {
+		if n.parent == nil {
+			continue
+		}
+		path := &stated
+		if n.parent.Absent {
+			path = &toAbsent
+		} else if n.ParentInferred {
+			path = &inferred
+		}
+		x, y := n.parent.X, max(n.parent.Y, reached[n.parent])
+		bend := max(y, n.Y-rowHeight/2)
+		fmt.Fprintf(path, "M%.1f %.1fV%.1fQ%.1[1]f %.1[4]f %.1f %.1[4]f", x, y, bend, n.Y, n.X)
+		reached[n.parent] = bend
+	}
+	p.Stated, p.Inferred, p.ToAbsent = stated.String(), inferred.String(), toAbsent.String()
+}

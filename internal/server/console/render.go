@@ -1,0 +1,77 @@
+package console
+
+import (
+	"bytes"
+	"html/template"
+	"io/fs"
+	"net/http"
+	"net/url"
+	"path"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/skein/skein/internal/govern/keys"
+	"github.com/skein/skein/internal/server/api"
+)
+
+// A frame is what every template gets: a page, and what stands around it.
+type frame struct {
+	// Key is nil where nobody is signed in.
+	Key                 *keys.Key
+	Collection, Section string
+	Write, Admin        bool
+	Form                url.Values
+	Notice              *notice
+	Problem             *problem
+	Page                any
+	// Warning is shown on every page of a collection that is not whole.
+	Warning string
+}
+
+func (v *visit) frame(section string) frame {
+	return frame{
+		Key: new(v.Key()), Collection: v.collection, Section: section,
+		Write: v.has(keys.Write), Admin: v.has(keys.Admin), Form: v.form, Notice: v.notice(),
+	}
+}
+
+// Offers reports whether the key has the role for a section, which has a page of its own name.
+func (f frame) Offers(section string) bool {
+	return slices.ContainsFunc(routes(), func(r route) bool {
+		return r.name == section && slices.Contains(f.Key.Collections(r.least), f.Collection)
+	})
+}
+
+// pages holds each page's template within the layout. Only a daemon pays for parsing them.
+var pages = sync.OnceValue(func() map[string]*template.Template {
+	layout := template.Must(template.New("layout.html").Funcs(functions()).ParseFS(assets, "templates/*.html"))
+	names, _ := fs.Glob(assets, "templates/pages/*.html") // The pattern is well formed.
+	byName := map[string]*template.Template{}
+	for _, name := range names {
+		byName[strings.TrimSuffix(path.Base(name), ".html")] = template.Must(template.Must(layout.Clone()).ParseFS(assets, name))
+	}
+	return byName
+})
+
+// render writes a page, or without one, the error alone.
+func (s *server) render(w http.ResponseWriter, name string, f frame, err error) {
+	status := http.StatusOK
+	if err != nil {
+		f.Problem = problemOf(api.Explain(err, s.log))
+		status = f.Problem.Status
+		api.SetRetryAfter(w, err)
+	}
+	if f.Page == nil {
+		name = "problem"
+	}
+	var html bytes.Buffer
+	if err := pages()[name].Execute(&html, f); err != nil {
+		s.log.Error("cannot render a page", "page", name, "error", err)
+		http.Error(w, "the page cannot be shown; see the server's log", http.StatusInternalServerError)
+		return
+	}
+	w.Header().Set("Content-Type", "text/html; charset=utf-8")
+	w.WriteHeader(status)
+	_, _ = w.Write(bytes.Map(visible, html.Bytes())) // The client has gone.
+}

@@ -1,0 +1,104 @@
+package console
+
+import (
+	"context"
+	"net/url"
+	"slices"
+	"strconv"
+
+	"github.com/google/uuid"
+
+	"github.com/skein/skein/internal/base/model"
+	"github.com/skein/skein/internal/domain/memory"
+	"github.com/skein/skein/internal/govern/review"
+)
+
+type reviewPage struct {
+	Items []heldItem
+	// Blockers keep the memories held that the admin has just tried to release.
+	Blockers []review.Item
+	Pager    pager
+}
+
+type heldItem struct {
+	review.Item
+	Blockers []review.Item
+}
+
+func listHeld(ctx context.Context, v *visit) (any, error) {
+	list, err := v.Review(ctx, v.request(rowsPerPage))
+	if err != nil {
+		return nil, err
+	}
+	tried := parseIDs(v.form["tried"])
+	memories := slices.Clone(tried)
+	for _, item := range list.Items {
+		if item.Type == memory.FromMemory {
+			memories = append(memories, item.ID)
+		}
+	}
+	blockers, err := v.Blockers(ctx, v.collection, model.Distinct(memories))
+	if err != nil {
+		return nil, err
+	}
+	page := reviewPage{Pager: v.pager(list.NextCursor)}
+	for _, item := range list.Items {
+		page.Items = append(page.Items, heldItem{Item: item, Blockers: blockers[item.ID]})
+	}
+	for _, id := range tried {
+		for _, blocker := range blockers[id] {
+			if !slices.ContainsFunc(page.Blockers, func(b review.Item) bool { return b.ID == blocker.ID }) {
+				page.Blockers = append(page.Blockers, blocker)
+			}
+		}
+	}
+	return page, nil
+}
+
+// parseIDs leaves out what is no id, such as a Message-ID.
+func parseIDs(texts []string) []model.ID {
+	var ids []model.ID
+	for _, text := range texts {
+		if id, err := uuid.Parse(text); err == nil {
+			ids = append(ids, id)
+		}
+	}
+	return ids
+}
+
+func showHeld(ctx context.Context, v *visit) (any, error) {
+	m, err := v.Held(ctx, v.collection, v.field("id"))
+	if err != nil {
+		return nil, err
+	}
+	return v.messagePage(m), nil
+}
+
+func (v *visit) selection() review.Selection {
+	return review.Selection{IDs: v.form["id"], Sender: v.field("sender")}
+}
+
+func release(ctx context.Context, v *visit) (any, error) {
+	var levels []model.Level
+	for _, level := range v.form["level"] {
+		levels = append(levels, model.Level(level))
+	}
+	done, err := v.Release(ctx, v.collection, v.selection(), levels)
+	return only(v.toReview("release", done), err)
+}
+
+func hold(ctx context.Context, v *visit) (any, error) {
+	done, err := v.Hold(ctx, v.collection, v.selection())
+	return only(v.toReview("hold", done), err)
+}
+
+func (v *visit) toReview(action string, done review.Decision) redirect {
+	query := url.Values{"done": {action}, "messages": {strconv.Itoa(done.Messages)}, "memories": {strconv.Itoa(done.Memories)}}
+	if v.field("sender") != "" {
+		query.Set("listed", "yes")
+	}
+	if selected := v.form["id"]; action == "release" && done.Messages+done.Memories < len(selected) {
+		query["tried"] = selected
+	}
+	return v.to("review", query)
+}

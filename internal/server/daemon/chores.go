@@ -1,0 +1,39 @@
+package daemon
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"github.com/skein/skein/internal/sources/runner"
+	"github.com/skein/skein/internal/store"
+)
+
+// eachCollection visits all collections, whichever of them fail, and returns the first error.
+func eachCollection(ctx context.Context, h *store.Handle, visit func(context.Context, store.Collection) error) error {
+	names, first := h.Collections(ctx)
+	for _, name := range names {
+		c, err := h.Collection(name)
+		if err == nil {
+			err = visit(ctx, c)
+		}
+		if err != nil {
+			first = cmp.Or(first, fmt.Errorf("%s: %w", name, err))
+		}
+	}
+	return first
+}
+
+// persist calls try until it succeeds or ctx ends.
+func persist(ctx context.Context, log *slog.Logger, complaint string, try func() error) {
+	var retry runner.Retry
+	for err := try(); err != nil && ctx.Err() == nil; err = try() {
+		log.Warn(complaint, "error", err)
+		select {
+		case <-ctx.Done():
+		case <-time.After(retry.After(err)):
+		}
+	}
+}

@@ -1,0 +1,103 @@
+// Package daemon keeps a store current: it runs the sources, takes their webhooks,
+// makes the vectors and serves agents.
+package daemon
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"net"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/skein/skein/connectors"
+	"github.com/skein/skein/graph"
+	"github.com/skein/skein/internal/base/parallel"
+	"github.com/skein/skein/internal/embed/embedder"
+	"github.com/skein/skein/internal/server/api"
+	"github.com/skein/skein/internal/service"
+	"github.com/skein/skein/internal/sources/runner"
+	"github.com/skein/skein/internal/store"
+	"github.com/skein/skein/internal/store/audit"
+	"github.com/skein/skein/internal/store/lease"
+	"github.com/skein/skein/webhook"
+)
+
+// A Source is synced if it has a Connector, and takes webhooks if it has WebhookSecrets.
+type Source struct {
+	runner.Source
+	Receiver       connectors.Receiver
+	WebhookSecrets func() ([]string, error)
+	WebhookScheme  webhook.Scheme
+}
+
+// A Daemon serves one store.
+type Daemon struct {
+	Store   *graph.Store
+	Sources []Source
+	Config  Config
+	// Embedder returns the model. NoEmbed uses it for searches alone, and leaves the
+	// backlog to another process.
+	Embedder func(context.Context) (embedder.Embedder, error)
+	NoEmbed  bool
+	// Decoder reads the messages that come through the API.
+	Decoder connectors.Receiver
+	Hosts   api.Hosts
+	// MetricsToken opens /metrics, which is off without one.
+	MetricsToken string
+	// Lease is how long the daemon may be silent before others take its work. Zero means the default.
+	Lease time.Duration
+	Log   *slog.Logger
+}
+
+func (d *Daemon) handle() *store.Handle { return (*store.Handle)(d.Store) }
+
+// Serve works until ctx ends, and then finishes the requests that it has begun.
+func (d *Daemon) Serve(ctx context.Context, listener net.Listener) error {
+	member := lease.Join(ctx, d.handle().System(), lease.Options{Length: d.Lease, Address: listener.Addr().String(), Log: d.Log})
+	defer member.Leave()
+	ctx, cancel := context.WithCancel(ctx)
+	var background sync.WaitGroup
+	defer background.Wait()
+	defer cancel()
+
+	vectors := newVectorWorker(d.handle(), member, d.Embedder, d.Log)
+	ctx = parallel.Background(ctx, vectors.requests.recent)
+	if !d.NoEmbed {
+		background.Go(func() { vectors.work(ctx) })
+		background.Go(func() { vectors.succeed(ctx) })
+		background.Go(func() { vectors.sweepMemories(ctx) })
+	}
+	background.Go(func() { d.keepUp(ctx, member) })
+	background.Go(func() { d.markRemovedSources(ctx) })
+	webhooks := http.NewServeMux()
+	for _, s := range d.Sources {
+		s.Config = d.Config.digest()
+		if s.WebhookSecrets != nil {
+			in := newIntake(d.Store, member, s.Source, vectors.notice, d.Log.With("source", s.Name))
+			webhooks.Handle("POST /webhooks/"+s.Name, s.handler(in))
+			background.Go(func() { in.report(ctx) })
+			if fetcher, ok := s.Receiver.(connectors.Fetcher); ok {
+				background.Go(func() { in.fetchItems(ctx, fetcher) })
+			}
+		}
+		if s.Connector != nil {
+			r := &runner.Runner{Source: s.Source, Store: d.Store, Member: member, Log: d.Log, Committed: vectors.notice}
+			background.Go(func() { r.Serve(ctx) })
+		}
+	}
+
+	svc := &service.Service{
+		Store: d.Store, Reads: &audit.ReadLog{System: d.handle().System()}, Embedder: vectors.open, Decoder: d.Decoder, Committed: vectors.notice,
+		Wake: func(source, part string) bool { return runner.Wake(member, source, part) },
+	}
+	routes := d.routes(svc, webhooks)
+	// The log of reads outlives the last request.
+	logCtx, endLog := context.WithCancel(context.WithoutCancel(ctx))
+	logged := make(chan error, 1)
+	go func() { logged <- svc.Reads.Run(logCtx, d.Log) }()
+	err := d.serveHTTP(ctx, listener, d.monitored(vectors.requests.of(routes)))
+	endLog()
+	return errors.Join(err, <-logged)
+}

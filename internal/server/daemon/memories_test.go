@@ -1,0 +1,76 @@
+package daemon
+
+import (
+	"context"
+	"errors"
+	"path/filepath"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/skein/skein/internal/base/model"
+	"github.com/skein/skein/internal/domain/memory"
+	"github.com/skein/skein/internal/embed/embedder"
+	"github.com/skein/skein/internal/store"
+	"github.com/skein/skein/internal/testkit/graphtest"
+)
+
+var agent = memory.Agent{Writer: "test", Trust: model.Normal}
+
+// shelf has the named model, or for "" one that is away.
+func (m mailbox) shelf(name named) *memory.Shelf {
+	return memory.NewShelf((*store.Handle)(m.c.Store), m.c, func(context.Context) (embedder.Embedder, error) {
+		if name == "" {
+			return nil, errors.New("the model is away")
+		}
+		return name, nil
+	})
+}
+
+func (m mailbox) remember(name named) {
+	m.Helper()
+	if _, err := m.shelf(name).Remember(m.Context(), agent, memory.Draft{Text: "Ada has a cat."}, nil); err != nil {
+		m.Fatal(err)
+	}
+}
+
+func (m mailbox) wantMemoryAfter(d time.Duration, name named) {
+	m.Helper()
+	<-time.After(d)
+	synctest.Wait()
+	found, err := m.shelf(name).Recall(m.Context(), agent, memory.Query{Text: "cat"})
+	if err != nil || len(found.Memories) != 1 || found.Pending != 0 {
+		m.Fatalf("after %v, recall with the model %s = %+v, %v", d, name, found, err)
+	}
+}
+
+func TestAMemoryFromAnOutageGetsItsVector(t *testing.T) {
+	withMailbox(t, func(m mailbox) {
+		m.daemon("old")
+		m.remember("")
+		m.wantMemoryAfter(memorySweep, "old")
+	})
+}
+
+func TestMemoriesChangeModelWithTheMail(t *testing.T) {
+	withMailbox(t, func(m mailbox) {
+		m.remember("old")
+		m.daemon("new")
+		m.wantMemoryAfter(mailboxGrace-time.Second, "old")
+		m.wantMemoryAfter(2*time.Second, "new")
+	})
+}
+
+func TestDaemonsDoNotPassMemoriesBackAndForth(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		m := mailbox{t, graphtest.Open(t, filepath.Join(t.TempDir(), "skein.db")).NewCollection(t)}
+		m.remember("old")
+		before, stopOld := m.c.Now().Revision, m.daemon("old")
+		m.daemon("new")
+		if m.wantMemoryAfter(2*memorySweep, "old"); m.c.Now().Revision != before {
+			t.Error("the collection was written")
+		}
+		stopOld()
+		m.wantMemoryAfter(memorySweep, "new")
+	})
+}

@@ -1,0 +1,90 @@
+package mcpserver
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/google/jsonschema-go/jsonschema"
+
+	"github.com/skein/skein/internal/base/usererr"
+	"github.com/skein/skein/internal/service"
+)
+
+func invalid(format string, args ...any) error {
+	return usererr.Errorf(usererr.Invalid, format, args...)
+}
+
+// decodeArguments reads a call's arguments into in. A null counts as left out. Each
+// error is worded for the model, which is to mend its call.
+func decodeArguments(raw json.RawMessage, schema *jsonschema.Schema, in any) error {
+	var given map[string]any
+	if len(raw) > 0 && json.Unmarshal(raw, &given) != nil {
+		return invalid("the arguments are not an object; give them by name: %s", strings.Join(schema.PropertyOrder, ", "))
+	}
+	for _, name := range slices.Sorted(maps.Keys(given)) {
+		property := schema.Properties[name]
+		if property == nil {
+			return invalid("unknown argument %.100q; this tool takes %s", name, strings.Join(schema.PropertyOrder, ", "))
+		}
+		if given[name] == nil {
+			continue
+		}
+		// Encoding the value again also turns 10.0, as Gemini writes a number, into 10.
+		one, err := json.Marshal(map[string]any{name: given[name]})
+		if err != nil || json.Unmarshal(one, in) != nil {
+			return invalid("the argument %s must be %s", name, describe(name, property))
+		}
+	}
+	for _, name := range schema.Required {
+		if given[name] == nil {
+			return invalid("the argument %s is missing; it must be %s", name, describe(name, schema.Properties[name]))
+		}
+	}
+	return nil
+}
+
+func describe(name string, s *jsonschema.Schema) string {
+	if name == "metadata" {
+		return `a list such as ["name=value"]`
+	}
+	return map[string]string{"string": "a string", "integer": "a whole number", "boolean": "true or false", "array": "a list of strings"}[s.Type]
+}
+
+// labels are a memory's metadata. The schema asks for a list of "name=value", since some
+// APIs refuse an object whose properties are not named. An object is taken too.
+type labels map[string]string
+
+func (l *labels) UnmarshalJSON(raw []byte) error {
+	var entries []string
+	if json.Unmarshal(raw, &entries) != nil {
+		return json.Unmarshal(raw, (*map[string]string)(l))
+	}
+	parsed, err := service.ParseMetadata(entries)
+	*l = parsed
+	return err
+}
+
+// parseTime reads a date or a time, in UTC unless it names its zone. "" gives the zero time.
+func parseTime(argument, value string) (time.Time, error) {
+	if value == "" {
+		return time.Time{}, nil
+	}
+	for _, layout := range []string{time.DateOnly, time.RFC3339, "2006-01-02T15:04:05", time.DateTime, "2006-01-02T15:04", "2006-01-02 15:04", "2006-01-02T15:04Z07:00"} {
+		if t, err := time.Parse(layout, value); err == nil {
+			return t, nil
+		}
+	}
+	return time.Time{}, invalid("the argument %s is not a date; write it like 2026-03-31 or 2026-03-31T09:00:00Z", argument)
+}
+
+// parseAsOf is [parseTime], where a date means its end, as on the command line.
+func parseAsOf(value string) (time.Time, error) {
+	t, err := parseTime("as_of", value)
+	if err == nil && len(value) == len(time.DateOnly) {
+		t = t.AddDate(0, 0, 1).Add(-time.Microsecond)
+	}
+	return t, err
+}

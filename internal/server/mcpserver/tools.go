@@ -1,0 +1,84 @@
+package mcpserver
+
+import (
+	"context"
+
+	"github.com/skein/skein/internal/query/search"
+	"github.com/skein/skein/internal/service"
+	"github.com/skein/skein/internal/service/brief"
+)
+
+// paging holds the arguments of every tool that answers in pages.
+type paging struct {
+	Collection string `json:"collection,omitempty" jsonschema:"One of your collections; by default all of them"`
+	MaxTokens  int    `json:"max_tokens,omitempty" jsonschema:"Budget for the answer: 500 to 20000, by default 2000"`
+	Cursor     string `json:"cursor,omitempty" jsonschema:"next_cursor of the page before"`
+}
+
+func (p paging) request(limit int) service.BriefRequest {
+	return service.BriefRequest{Request: service.Request{Collection: p.Collection, Cursor: p.Cursor, Limit: limit}, Budget: p.MaxTokens}
+}
+
+type contextArguments struct {
+	Question  string `json:"question,omitempty" jsonschema:"What you want to know"`
+	MessageID string `json:"message_id,omitempty" jsonschema:"The message that you are about to answer: its Message-ID, its provider's id or Skein's"`
+	Text      string `json:"text,omitempty" jsonschema:"Or that message's text, if it is not stored"`
+	From      string `json:"from,omitempty" jsonschema:"The address that text came from"`
+	paging
+}
+
+type searchArguments struct {
+	Query string `json:"query" jsonschema:"A plain question or keywords, and any of from:X to:X with:ADDRESS after:2026-01-31 before:DATE in:CHANNEL kind:chat label:X has:attachment -is:bulk"`
+	By    string `json:"by,omitempty" jsonschema:"thread (default) for the best message of each thread, or message"`
+	Limit int    `json:"limit,omitempty" jsonschema:"Most results, by default 10"`
+	paging
+}
+
+type idArguments struct {
+	ID string `json:"id" jsonschema:"An item's id, or a Message-ID"`
+	paging
+}
+
+type listArguments struct {
+	Limit int `json:"limit,omitempty" jsonschema:"Most threads, by default 10"`
+	paging
+}
+
+type peopleArguments struct {
+	Who string `json:"who,omitempty" jsonschema:"An address, a chat id, a person's id, or words of a name; by default everyone"`
+	paging
+}
+
+func (s *server) addTools() {
+	addReader(s, "context", "Recall before answering",
+		"Start here. For a question, or the message that you are about to answer, returns the best passages, the later replies "+
+			"that may overturn them, and other threads with the same person. Give question, message_id or text. "+flagsMeaning,
+		func(ctx context.Context, session *service.Session, in contextArguments) (*brief.Answer, error) {
+			return session.Context(ctx, in.request(0), service.Topic{Question: in.Question, MessageID: in.MessageID, Text: in.Text, From: in.From})
+		})
+	addReader(s, "search", "Search mail, chat and documents",
+		"Finds messages and attached files by meaning and by words, best first, each with the passage that matched. Operators alone list the newest that pass them. "+flagsMeaning,
+		func(ctx context.Context, session *service.Session, in searchArguments) (*brief.Answer, error) {
+			return session.BriefSearch(ctx, in.request(in.Limit), search.Query{Text: in.Query, By: search.Grouping(in.By)})
+		})
+	addReader(s, "get_thread", "Read a thread",
+		"Returns the conversation that a message belongs to, oldest first, without quotes and signatures. "+flagsMeaning,
+		func(ctx context.Context, session *service.Session, in idArguments) (*brief.Answer, error) {
+			return session.BriefThread(ctx, in.request(0), in.ID)
+		})
+	addReader(s, "get_message", "Read a message",
+		"Returns one whole message, with its recipients, what it quotes and the text of its attachments. "+flagsMeaning,
+		func(ctx context.Context, session *service.Session, in idArguments) (*brief.Answer, error) {
+			return session.BriefMessage(ctx, in.request(0), in.ID)
+		})
+	addReader(s, "list_threads", "List recent threads",
+		"Returns the latest message of each thread, newest first. "+flagsMeaning,
+		func(ctx context.Context, session *service.Session, in listArguments) (*brief.Answer, error) {
+			return session.BriefThreads(ctx, in.request(in.Limit))
+		})
+	addReader(s, "people", "Look people up",
+		"Returns people with all of their addresses and chat ids. For one person, also their recent threads and frequent contacts.",
+		func(ctx context.Context, session *service.Session, in peopleArguments) (*brief.Answer, error) {
+			return session.BriefPeople(ctx, in.request(0), in.Who)
+		})
+}

@@ -1,0 +1,101 @@
+// Package runner decides when each part of a source is synced. Schedules, retries
+// and reporting are written here once, for every connector.
+//
+// Turns are handed out a few at a time, and each part has its own backoff, so one
+// that fails or has years to backfill holds up no other. A run lasts until no part has
+// work that it could do now: whatever falls due meanwhile joins it, so runs never overlap.
+package runner
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"strings"
+
+	"github.com/robfig/cron/v3"
+
+	"github.com/skein/skein/connectors"
+	"github.com/skein/skein/graph"
+	"github.com/skein/skein/internal/sources/journal"
+	"github.com/skein/skein/internal/store/lease"
+)
+
+const (
+	leasePrefix = "source/"
+	// askedMark goes before the name of a part whose turn a user has asked for.
+	askedMark = "\x00"
+)
+
+// A Source is a connector with its settings.
+type Source struct {
+	Name, Collection string
+	Connector        connectors.Connector
+	Schedule         cron.Schedule
+	// RemoveDeleted removes the messages whose last sighting the source has removed.
+	RemoveDeleted bool
+	// Config goes into the journal; see [journal.Part]. Only a daemon sets it.
+	Config string
+}
+
+// A Pass says how a single pass differs from the usual.
+type Pass struct {
+	// Only names the parts to sync. Empty means all.
+	Only []string
+	// FromStart disregards the cursors.
+	FromStart bool
+	// ConfirmDeletions lets a mass deletion through.
+	ConfirmDeletions bool
+}
+
+// A Runner runs one source, either [Runner.Once] or for good by [Runner.Serve].
+type Runner struct {
+	Source
+	Store *graph.Store
+	// Member takes the source's lease.
+	Member *lease.Member
+	Log    *slog.Logger
+	// Committed, if set, is told of each batch of messages that is committed. It
+	// is called from several goroutines, with the collection filled in.
+	Committed func(*connectors.Batch)
+}
+
+// Once takes the source's lease, from a daemon if need be, and syncs until every part has
+// caught up or failed. The error is also in the run.
+func (r *Runner) Once(ctx context.Context, pass Pass) (run *journal.Run, err error) {
+	refusal := r.Member.Hold(ctx, leasePrefix+r.Name, func(ctx context.Context, l *lease.Lease) {
+		run, err = r.under(l).once(ctx, pass)
+	})
+	if run == nil {
+		return &journal.Run{Source: r.Name, Error: refusal.Error()}, refusal
+	}
+	return run, cmp.Or(refusal, err)
+}
+
+// Serve syncs the source whenever it has its lease, until ctx ends: at once, on the
+// schedule and on news.
+func (r *Runner) Serve(ctx context.Context) {
+	_ = r.Member.Hold(ctx, leasePrefix+r.Name, func(ctx context.Context, l *lease.Lease) { r.under(l).serve(ctx) }) // A daemon's only error is ctx's.
+}
+
+func (r *Runner) under(l *lease.Lease) *scheduler {
+	s := &scheduler{Runner: *r, lease: l, results: make(chan result)}
+	s.Log = r.Log.With("source", r.Name)
+	return s
+}
+
+// Wake asks whichever process runs a source for a turn for a part, or for all with "".
+// That ends the wait after a failure. It reports whether there is such a process.
+func Wake(m *lease.Member, source, part string) bool {
+	return m.Tell(leasePrefix+source, askedMark+part)
+}
+
+// SourcesOf returns the sources that a process runs.
+func SourcesOf(h lease.Holder) []string {
+	sources := []string{}
+	for _, name := range h.Leases {
+		if source, ok := strings.CutPrefix(name, leasePrefix); ok {
+			sources = append(sources, source)
+		}
+	}
+	return sources
+}

@@ -1,0 +1,86 @@
+package filetext
+
+import (
+	"cmp"
+	"strconv"
+	"strings"
+
+	"github.com/xuri/excelize/v2"
+)
+
+const (
+	maxFormatCode = 255 // bytes, as in Excel
+	maxFormats    = 1024
+	scratchSheet  = "Sheet1"
+)
+
+// numberFormats shows numbers and dates in a workbook's formats. Excelize does that
+// well, but holds a file's parts and rows whole and so cannot be bounded. It
+// therefore gets only a scratch sheet, with a cell for each format.
+type numberFormats struct {
+	codes   map[string]string // of the workbook's own formats, by id
+	ids     []string          // of the format of each style
+	scratch *excelize.File
+	cells   map[string]string // in scratch, by id
+}
+
+func newNumberFormats() *numberFormats {
+	// Excel's short date follows the viewer's locale, so it gets a form that all can read.
+	scratch := excelize.NewFile(excelize.Options{ShortDatePattern: "yyyy-mm-dd"})
+	return &numberFormats{codes: map[string]string{}, scratch: scratch, cells: map[string]string{}}
+}
+
+func (n *numberFormats) close() { _ = n.scratch.Close() } // it has no file
+
+func (n *numberFormats) setDate1904(value string) {
+	on, _ := strconv.ParseBool(value)
+	_ = n.scratch.SetWorkbookProps(&excelize.WorkbookPropsOptions{Date1904: &on}) // only a bad workbook fails
+}
+
+func (n *numberFormats) styles() visitor {
+	return visitor{start: func(open stack, as attributes) {
+		switch code := as.get("formatCode"); {
+		case open.at("numFmts", "numFmt") && len(code) <= maxFormatCode && len(n.codes) < maxItems:
+			n.codes[as.get("numFmtId")] = code
+		case open.at("cellXfs", "xf") && len(n.ids) < maxItems:
+			n.ids = append(n.ids, as.get("numFmtId"))
+		}
+	}}
+}
+
+// format returns the plain number if the style has no format that can be applied.
+func (n *numberFormats) format(number float64, style string) string {
+	const excelDigits = 15
+	plain := strconv.FormatFloat(number, 'G', excelDigits, 64)
+	i, err := strconv.Atoi(cmp.Or(style, "0"))
+	if err != nil || i < 0 || i >= len(n.ids) {
+		return plain
+	}
+	cell := n.cell(n.ids[i])
+	if cell == "" || n.scratch.SetCellFloat(scratchSheet, cell, number, -1, 64) != nil {
+		return plain
+	}
+	shown, _ := n.scratch.GetCellValue(scratchSheet, cell)
+	return cmp.Or(strings.TrimSpace(shown), plain)
+}
+
+// cell returns the scratch cell that has a format, or "" if it needs or has none.
+func (n *numberFormats) cell(id string) string {
+	cell, known := n.cells[id]
+	code := n.codes[id]
+	if known || len(n.cells) == maxFormats || code == "" && id == "0" || strings.EqualFold(code, "General") {
+		return cell
+	}
+	var style excelize.Style
+	if code != "" {
+		style.CustomNumFmt = &code
+	} else {
+		style.NumFmt, _ = strconv.Atoi(id)
+	}
+	cell = "A" + strconv.Itoa(len(n.cells)+1)
+	if styleID, err := n.scratch.NewStyle(&style); err != nil || n.scratch.SetCellStyle(scratchSheet, cell, cell, styleID) != nil {
+		cell = ""
+	}
+	n.cells[id] = cell
+	return cell
+}

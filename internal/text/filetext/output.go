@@ -1,0 +1,68 @@
+package filetext
+
+import (
+	"strings"
+	"unicode"
+	"unicode/utf8"
+)
+
+// maxEmptyCells is how many empty cells in a row are shown.
+const maxEmptyCells = 16
+
+// An output collects a file's text up to its room, without control characters and
+// with "\n" line ends.
+type output struct {
+	room    int // bytes
+	buf     []byte
+	gap     string // is written only once more text follows
+	afterCR bool
+	full    bool // some text did not fit
+}
+
+func (o *output) write(text string) {
+	for _, r := range text {
+		crlf := o.afterCR && r == '\n'
+		o.afterCR = r == '\r'
+		switch r {
+		case '\r', '\v', '\f', '\u0085', '\u2028', '\u2029':
+			r = '\n'
+		case '\uFEFF', '\uFFFE', '\u00AD':
+			continue
+		}
+		if crlf || unicode.IsControl(r) && r != '\n' && r != '\t' {
+			continue
+		}
+		if o.full = o.full || len(o.buf)+len(o.gap)+utf8.RuneLen(r) > o.room; o.full {
+			return
+		}
+		o.buf, o.gap = utf8.AppendRune(append(o.buf, o.gap...), r), ""
+	}
+}
+
+// separate sets the next text off from the last. Of several calls in a row the
+// one with most line ends wins, so that empty paragraphs and pages leave no trace.
+func (o *output) separate(gap string) {
+	if o.gap == "" || strings.Count(gap, "\n") > strings.Count(o.gap, "\n") {
+		o.gap = gap
+	}
+}
+
+// endCell moves on to a table's next column.
+func (o *output) endCell() {
+	if len(o.gap) < maxEmptyCells {
+		o.gap = strings.TrimSuffix(o.gap, " ") + "\t"
+	}
+}
+
+// endRow moves on to the first column of a table's next row.
+func (o *output) endRow() {
+	o.gap = strings.Trim(o.gap, " \t")
+	o.separate("\n")
+}
+
+func (o *output) isFull() bool { return o.full }
+
+// text returns what was written, without blank lines around it.
+func (o *output) text() string {
+	return strings.TrimLeft(strings.TrimRightFunc(string(o.buf), unicode.IsSpace), "\n")
+}

@@ -1,0 +1,148 @@
+package filetext
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"strconv"
+	"strings"
+
+	"github.com/xuri/excelize/v2"
+)
+
+// maxShared bounds the bytes that a workbook's shared strings hold in memory.
+const maxShared = 8 * maxText
+
+var errManyStrings = fmt.Errorf("cut at %d MiB of cell text", maxShared>>20)
+
+// A workbook holds what the cells of an Excel file refer to.
+type workbook struct {
+	shared  []byte  // the shared strings, end to end
+	ends    []int32 // of each within shared
+	numbers *numberFormats
+}
+
+// readWorkbook writes each sheet's name and then its rows, with tabs between cells.
+func (o office) readWorkbook(ctx context.Context) (note error) {
+	type sheet struct{ name, part string }
+	var sheets []sheet
+	w := workbook{numbers: newNumberFormats()}
+	defer w.numbers.close()
+	parts := partsByID(o.related)
+	note = o.walk(ctx, o.main, visitor{start: func(open stack, as attributes) {
+		switch {
+		case open.at("workbook", "workbookPr"):
+			w.numbers.setDate1904(as.get("date1904"))
+		case open.at("sheets", "sheet") && len(sheets) < maxItems:
+			sheets = append(sheets, sheet{as.get("name"), parts[as.get("id")]})
+		}
+	}})
+	for _, part := range partsOf(o.related, "styles") {
+		note = cmp.Or(note, o.walk(ctx, part, w.numbers.styles()))
+	}
+	for _, part := range partsOf(o.related, "sharedStrings") {
+		note = cmp.Or(note, o.walk(ctx, part, w.sharedStrings()))
+	}
+	if w.isFull() {
+		note = cmp.Or(note, errManyStrings)
+	}
+	for _, s := range sheets {
+		o.out.separate("\n\n")
+		o.out.write(s.name)
+		o.out.separate("\n")
+		note = cmp.Or(note, o.walk(ctx, s.part, w.cells(o.out)))
+	}
+	return note
+}
+
+func (w *workbook) sharedStrings() visitor {
+	return visitor{
+		text: func(open stack, text []byte) {
+			if isCellText(open) {
+				w.shared = append(w.shared, text...)
+			}
+		},
+		end: func(open stack) {
+			if open.at("si") {
+				w.ends = append(w.ends, int32(len(w.shared)))
+			}
+		},
+		done: w.isFull,
+	}
+}
+
+func (w *workbook) isFull() bool {
+	const bytesPerEnd = 4
+	return len(w.shared)+bytesPerEnd*len(w.ends) > maxShared
+}
+
+// isCellText leaves out the reading aids of Japanese text.
+func isCellText(open stack) bool { return open.at("t") && !open.at("rPh", "t") }
+
+func (w *workbook) sharedString(index string) string {
+	switch i, err := strconv.Atoi(index); {
+	case err != nil || i < 0 || i >= len(w.ends):
+		return ""
+	case i == 0:
+		return string(w.shared[:w.ends[0]])
+	default:
+		return string(w.shared[w.ends[i-1]:w.ends[i]])
+	}
+}
+
+func (w *workbook) cells(out *output) visitor {
+	var (
+		kind, style string
+		value       []byte
+		column      int // of the last cell, from 1
+	)
+	return visitor{
+		start: func(open stack, as attributes) {
+			if open.at("row", "c") {
+				kind, style, value = as.get("t"), as.get("s"), value[:0]
+				stated, _, _ := excelize.CellNameToCoordinates(as.get("r"))
+				for range min(stated-column-1, maxEmptyCells) {
+					out.endCell()
+				}
+				column = max(stated, column+1)
+			}
+		},
+		text: func(open stack, text []byte) {
+			if (open.at("c", "v") || isCellText(open)) && len(value) <= maxText {
+				value = append(value, text...)
+			}
+		},
+		end: func(open stack) {
+			switch {
+			case open.at("row", "c"):
+				out.write(w.shown(kind, style, string(value)))
+				out.endCell()
+			case open.at("row"):
+				column = 0
+				out.endRow()
+			}
+		},
+		done: out.isFull,
+	}
+}
+
+// oneLine keeps a cell within its row. Excel spells a carriage return as _x000D_.
+var oneLine = strings.NewReplacer("_x000D_", "", "\r", "", "\n", " ", "\t", " ")
+
+// shown returns a cell as Excel shows it. A formula shows its last result.
+func (w *workbook) shown(kind, style, value string) string {
+	switch kind {
+	case "s":
+		value = w.sharedString(value)
+	case "b":
+		if truth, err := strconv.ParseBool(value); err == nil {
+			value = strings.ToUpper(strconv.FormatBool(truth))
+		}
+	case "", "n":
+		if number, err := strconv.ParseFloat(value, 64); err == nil && !math.IsNaN(number) && !math.IsInf(number, 0) {
+			value = w.numbers.format(number, style)
+		}
+	}
+	return oneLine.Replace(value)
+}

@@ -1,0 +1,115 @@
+package fingerprint
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/skein/skein/internal/text/analysis"
+)
+
+// edgeWords is the longest banner or footer that a copy may gain, and one more.
+const edgeWords = 81
+
+// opensParagraph is the low bit of a word's hash.
+const opensParagraph = 1
+
+// A sketch stands for a sequence of words. Its sum covers each word and each pair
+// of neighbours, so the words at the edges can be taken off it again.
+type sketch struct {
+	words uint32
+	sum   uint64
+	// edges are the hashes of the first and the last edgeWords words.
+	edges []uint16
+}
+
+// A core identifies what is left of a text without some words at its edges.
+type core struct {
+	words uint32
+	sum   uint64
+}
+
+func sketchOf(text string) sketch {
+	hashes := make([]uint16, 0, len(text)/5)
+	for paragraph := range strings.SplitSeq(text, "\n\n") {
+		start := len(hashes)
+		if hashes = appendWords(hashes, paragraph); len(hashes) > start {
+			hashes[start] |= opensParagraph
+		}
+	}
+	s := sketch{words: uint32(len(hashes)), sum: sum(hashes), edges: hashes}
+	if len(hashes) > 2*edgeWords {
+		s.edges = slices.Delete(hashes, edgeWords, len(hashes)-edgeWords)
+	}
+	return s
+}
+
+func appendWords(hashes []uint16, text string) []uint16 {
+	for _, word := range analysis.Words(text) {
+		if word != "at" { // Archives write it for the @ of an address.
+			hashes = append(hashes, uint16(analysis.Checksum(word))&^opensParagraph)
+		}
+	}
+	return hashes
+}
+
+func sum(hashes []uint16) (total uint64) {
+	for i, hash := range hashes {
+		total += mix(uint64(hash >> 1))
+		if i > 0 {
+			total += mix(1<<32 | uint64(hashes[i-1]>>1)<<16 | uint64(hash>>1))
+		}
+	}
+	return total
+}
+
+// mix spreads a small number over 64 bits, so that sums of different ones differ.
+func mix(x uint64) uint64 {
+	x = (x + 1) * 0x9e3779b97f4a7c15
+	return (x ^ x>>31) * 0x9e3779b97f4a7c15
+}
+
+func (s sketch) whole() core { return core{s.words, s.sum} }
+
+// without returns the core that is left without a head and a tail of so many
+// words, provided that each is made of whole paragraphs and something is left.
+func (s sketch) without(head, tail int) (core, bool) {
+	end := len(s.edges) - tail
+	if head >= edgeWords || tail >= edgeWords || head >= end ||
+		s.edges[head]&opensParagraph == 0 || tail > 0 && s.edges[end]&opensParagraph == 0 {
+		return core{}, false
+	}
+	// Each cut also takes the pair across it, and leaves the word behind it.
+	cut := sum(s.edges[:head+1]) - sum(s.edges[head:head+1]) + sum(s.edges[end-1:]) - sum(s.edges[end-1:end])
+	return core{s.words - uint32(head+tail), s.sum - cut}, true
+}
+
+// surrounds reports whether s is inner with paragraphs added before or after it.
+func (s sketch) surrounds(inner sketch) bool {
+	added := int(s.words) - int(inner.words)
+	for head := 0; head <= min(added, edgeWords); head++ {
+		if c, ok := s.without(head, added-head); ok && c == inner.whole() {
+			return true
+		}
+	}
+	return false
+}
+
+// differsInFooter reports whether s and other are equal but for their last paragraphs.
+func (s sketch) differsInFooter(other sketch) bool {
+	for tail := range edgeWords {
+		otherTail := tail + int(other.words) - int(s.words)
+		if c, ok := s.without(0, tail); ok && otherTail >= 0 {
+			if d, ok := other.without(0, otherTail); ok && c == d {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// beginsWith reports whether s starts as a partial copy does, as far as the edges
+// tell. The copy's last word may be cut.
+func (s sketch) beginsWith(partial sketch) bool {
+	n := min(max(len(partial.edges)-1, 0), edgeWords)
+	return n <= len(s.edges) && slices.EqualFunc(s.edges[:n], partial.edges[:n], func(a, b uint16) bool { return a>>1 == b>>1 })
+}

@@ -1,0 +1,146 @@
+package index
+
+import (
+	"maps"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/skein/skein/internal/base/model"
+	"github.com/skein/skein/internal/text/analysis"
+)
+
+const (
+	// chunkBytes is about 160 tokens of English, and stays within the default
+	// model's 256 for Chinese and Japanese.
+	chunkBytes = 720
+	topicBytes = 160
+	// maxMailChunks spares the encoder the pasted logs that most long mail is made
+	// of. The rest of such a mail is found by its words.
+	maxMailChunks = 12
+	maxChunks     = 2000
+)
+
+// The backlog's order. One vector for each thread brings most of what vectors
+// add to search, so openings go first.
+const (
+	priorityLive = iota
+	priorityOpening
+	priorityReply
+	priorityLaterChunk
+	priorityBulk
+)
+
+// Chunks cuts m's own text into chunks. opening says that m is the earliest of its
+// thread, and live that it has just arrived.
+func Chunks(m *model.Message, opening, live bool) []model.Chunk {
+	most := maxChunks
+	if m.Kind == model.Email {
+		most = maxMailChunks
+	}
+	chunks := cutChunks(m.ID, topicOf(m), m.OwnText, most)
+	for i := range chunks {
+		chunks[i].Priority = priority(m, i == 0, opening, live)
+	}
+	return chunks
+}
+
+// Files returns the texts of m's attachments, with their chunks. Those depend on
+// nothing of m's, since other messages share them.
+func Files(ns model.Namespace, m *model.Message, live bool) (files []model.File) {
+	earlier := 0 // chunks in the files before this one
+	for _, digest := range slices.Sorted(maps.Keys(m.Attached)) {
+		f := model.File{ID: ns.File(digest), Digest: digest, Text: m.Attached[digest]}
+		f.Chunks = cutChunks(f.ID, "", f.Text, maxChunks)
+		for i := range f.Chunks {
+			// Long or many files that have just arrived must not hold up the mail behind them.
+			f.Chunks[i].Priority = priority(m, i == 0, false, live && earlier+i < maxMailChunks)
+		}
+		earlier += len(f.Chunks)
+		files = append(files, f)
+	}
+	return files
+}
+
+func cutChunks(owner model.ID, topic, text string, most int) (chunks []model.Chunk) {
+	for start := 0; len(chunks) < most; {
+		span := nextSpan(text, start)
+		embedded := chunkText(topic, text[span.Start:span.End])
+		id := model.ChunkID(owner, embedded)
+		if embedded != "" && !slices.ContainsFunc(chunks, func(c model.Chunk) bool { return c.ID == id }) {
+			chunks = append(chunks, model.Chunk{ID: id, Span: span})
+		}
+		if start = span.End; strings.TrimSpace(text[start:]) == "" {
+			break
+		}
+	}
+	return chunks
+}
+
+func priority(m *model.Message, first, opening, live bool) int {
+	switch {
+	case m.Bulk:
+		return priorityBulk
+	case live:
+		return priorityLive
+	case !first:
+		return priorityLaterChunk
+	case opening:
+		return priorityOpening
+	}
+	return priorityReply
+}
+
+// ChunkText returns what is embedded for a span of m's own text, or of its file with
+// the given digest, and the id of that chunk. Both are zero if m has no such span.
+func ChunkText(ns model.Namespace, m *model.Message, file string, span model.Span) (string, model.ID) {
+	owner, topic, text := m.ID, topicOf(m), m.OwnText
+	if file != "" {
+		owner, topic, text = ns.File(file), "", m.Attached[file]
+	}
+	if span.End > len(text) {
+		return "", model.None
+	}
+	embedded := chunkText(topic, text[span.Start:span.End])
+	return embedded, model.ChunkID(owner, embedded)
+}
+
+// topicOf returns what goes before each chunk, to say what a short reply is about
+// or who speaks in a chat.
+func topicOf(m *model.Message) string {
+	topic := analysis.Topic(m.Subject)
+	if m.Kind == model.Chat && topic == "" {
+		topic = m.From.Name
+	}
+	return strings.ToValidUTF8(topic[:min(len(topic), topicBytes)], "")
+}
+
+func chunkText(topic, text string) string {
+	body := strings.Fields(analysis.WithoutURLs(text))
+	// A rule of dashes would cost a token for each of them.
+	body = slices.DeleteFunc(body, func(word string) bool { return len(word) > 3 && !strings.ContainsFunc(word, isAlphanumeric) })
+	return strings.TrimSpace(topic + "\n" + strings.Join(body, " "))
+}
+
+func isAlphanumeric(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
+
+// nextSpan returns the chunk that starts at or after start, and ends at the best
+// break in its second half.
+func nextSpan(text string, start int) model.Span {
+	start = len(text) - len(strings.TrimLeftFunc(text[start:], unicode.IsSpace))
+	// Overshoot a little rather than leave a greeting as a chunk of its own.
+	if len(text)-start <= chunkBytes+chunkBytes/4 {
+		return model.Span{Start: start, End: len(text)}
+	}
+	middle, end := start+chunkBytes/2, start+chunkBytes
+	for _, mark := range []string{"\n\n", ".\n", ". ", "。", "\n", " "} {
+		if i := strings.LastIndex(text[middle:end], mark); i >= 0 {
+			return model.Span{Start: start, End: middle + i + len(mark)}
+		}
+	}
+	for !utf8.RuneStart(text[end]) {
+		end--
+	}
+	return model.Span{Start: start, End: end}
+}

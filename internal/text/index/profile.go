@@ -1,0 +1,125 @@
+package index
+
+import (
+	"encoding/binary"
+	"slices"
+	"sort"
+
+	"github.com/skein/skein/internal/text/analysis"
+)
+
+// A Use says where in a message a term occurs. Zero means nowhere.
+type Use uint8
+
+// The low bits of a Use count occurrences in the own text; the others are these.
+const (
+	// InSubject also covers the names of attachments.
+	InSubject Use = 1 << (iota + 3)
+	// InFile marks the text of attachments.
+	InFile
+	InSender
+	// InDate marks the month's English name and the year.
+	InDate
+	inText
+
+	ownMask Use = 1<<3 - 1
+)
+
+// Own returns how often the term occurs in the own text, up to 7.
+func (u Use) Own() int { return int(u & ownMask) }
+
+// Has reports whether the flag is set.
+func (u Use) Has(flag Use) bool { return u&flag != 0 }
+
+// Quoted reports whether the body has the term only outside the own text.
+func (u Use) Quoted() bool { return u.Has(inText) && u.Own() == 0 }
+
+func (u Use) withOneMore() Use {
+	if u&ownMask == ownMask {
+		return u
+	}
+	return u + 1
+}
+
+// repeats is how often the term goes to the full-text index: more for a
+// message's own words than for those it quotes.
+func (u Use) repeats() int {
+	n := u.Own()
+	if u.Has(InSubject | InSender) {
+		n += 2
+	}
+	return min(max(n, 1), maxRepeats)
+}
+
+// A Key stands for a term in profiles.
+type Key uint32
+
+// KeyOf returns a term's key.
+func KeyOf(term string) Key { return Key(analysis.Checksum(term)) }
+
+// A Profile is a message's bag of terms, laid out so that ranking can look a
+// term up without decoding it: the lengths in terms of the own text and of the
+// files, and then each key, in rising order, with its Use.
+type Profile []byte
+
+const (
+	lengthBytes = 8
+	entryBytes  = 5
+)
+
+func newProfile(length, fileLength int, entries []entry) Profile {
+	packed := make([]uint64, len(entries))
+	for i, e := range entries {
+		packed[i] = uint64(KeyOf(e.term))<<8 | uint64(e.use)
+	}
+	slices.Sort(packed)
+	p := binary.BigEndian.AppendUint32(make([]byte, 0, lengthBytes+entryBytes*len(packed)), uint32(length))
+	p = binary.BigEndian.AppendUint32(p, uint32(fileLength))
+	for _, e := range packed {
+		p = append(binary.BigEndian.AppendUint32(p, uint32(e>>8)), byte(e))
+	}
+	return p
+}
+
+// Length returns the number of terms in the own text.
+func (p Profile) Length() int { return p.number(0) }
+
+// FileLength returns the number of terms in the attachments.
+func (p Profile) FileLength() int { return p.number(lengthBytes / 2) }
+
+func (p Profile) number(at int) int {
+	if len(p) < lengthBytes {
+		return 0
+	}
+	return int(binary.BigEndian.Uint32(p[at:]))
+}
+
+// Overlap returns the share of their distinct terms that two messages have in common:
+// those of their own texts, and those with one of the given flags.
+func (p Profile) Overlap(q Profile, also Use) float64 {
+	both, either, counted := 0, 0, ownMask|also
+	for e := range slices.Chunk(p[min(lengthBytes, len(p)):], entryBytes) {
+		if Use(e[entryBytes-1]).Has(counted) {
+			if either++; q.Use(Key(binary.BigEndian.Uint32(e))).Has(counted) {
+				both++
+			}
+		}
+	}
+	for e := range slices.Chunk(q[min(lengthBytes, len(q)):], entryBytes) {
+		if Use(e[entryBytes-1]).Has(counted) {
+			either++
+		}
+	}
+	return float64(both) / float64(max(either-both, 1))
+}
+
+// Use returns where the message has the term with the given key.
+func (p Profile) Use(key Key) Use {
+	entries := p[min(lengthBytes, len(p)):]
+	keyAt := func(i int) Key { return Key(binary.BigEndian.Uint32(entries[i*entryBytes:])) }
+	n := len(entries) / entryBytes
+	if i := sort.Search(n, func(i int) bool { return keyAt(i) >= key }); i < n && keyAt(i) == key {
+		return Use(entries[i*entryBytes+entryBytes-1])
+	}
+	return 0
+}
