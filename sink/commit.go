@@ -22,7 +22,7 @@ type commit struct {
 	cursorBefore string
 	store        *store.Handle
 
-	news     edits.News
+	news     edits.SourceUpdate
 	restored messagejson.Others
 	rejects  []model.Reject
 	// expired counts the copies that are older than the collection keeps.
@@ -61,7 +61,7 @@ func (c *commit) plan(ctx context.Context, r store.Reader, changes *model.Change
 	}
 	links := slices.Clone(c.restored.Links)
 	for _, m := range copies {
-		set.Admit(m)
+		set.AddCopy(m)
 		if m.Hold == nil {
 			links = append(links, people.ProfileLinks(m.From)...)
 		}

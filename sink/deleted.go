@@ -17,7 +17,7 @@ func (c *commit) planDeletions(ctx context.Context, r store.Reader, set *edits.S
 	for _, gone := range c.Deleted {
 		fresh = append(fresh, model.DeletionKey(string(gone.Kind), clean(gone.ID)))
 	}
-	editable, keys := slices.DeleteFunc(slices.Clone(set.All()), func(d *edits.Draft) bool { return !d.Editable }), slices.Clone(fresh)
+	editable, keys := slices.DeleteFunc(slices.Clone(set.All()), func(d *edits.Staged) bool { return !d.Editable }), slices.Clone(fresh)
 	for _, d := range editable {
 		keys = append(keys, model.DeletionKey(d.Kind, d.MessageID))
 	}

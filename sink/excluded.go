@@ -40,7 +40,7 @@ func (c *commit) planExclusions(set *edits.Set) {
 
 // exclude applies an exclusion to a message under its id. Anyone can send junk under
 // the id of another's mail, so it takes the same file or the same bytes to hold one.
-func (c *commit) exclude(set *edits.Set, d *edits.Draft, e connectors.Exclusion) {
+func (c *commit) exclude(set *edits.Set, d *edits.Staged, e connectors.Exclusion) {
 	here := sighting(c.source, e.Sighting)
 	isHere := func(s model.Sighting) bool {
 		return s.Source == here.Source && s.Place == here.Place && s.ProviderID == here.ProviderID
@@ -50,20 +50,20 @@ func (c *commit) exclude(set *edits.Set, d *edits.Draft, e connectors.Exclusion)
 
 	switch {
 	case unasked && (sameBytes || e.WholePlace || here.ProviderID != "") && !c.hasCopy(d, isHere):
-		struck := set.Strike(d, isHere)
+		struck := set.RemoveSightings(d, isHere)
 		if struck > 0 && len(d.Sightings) == 0 {
 			holdExcluded(d)
 		}
 	case e.Trash && !e.WholePlace && here.ProviderID != "":
 		// New labels show that the file has only now been marked as deleted.
-		set.Strike(d, func(s model.Sighting) bool { return isHere(s) && !slices.Equal(s.Labels, here.Labels) })
+		set.RemoveSightings(d, func(s model.Sighting) bool { return isHere(s) && !slices.Equal(s.Labels, here.Labels) })
 	}
 	if !e.Trash && sameBytes && len(d.Sightings) == 0 {
 		holdExcluded(d)
 	}
 }
 
-func holdExcluded(d *edits.Draft) {
+func holdExcluded(d *edits.Staged) {
 	if !d.Released {
 		d.Hold = d.Hold.With(amongExcluded)
 	}
@@ -71,7 +71,7 @@ func holdExcluded(d *edits.Draft) {
 
 // hasCopy reports whether the batch brings a copy of d with such a sighting. An mbox
 // may hold a mail twice, once deleted and once not.
-func (c *commit) hasCopy(d *edits.Draft, such func(model.Sighting) bool) bool {
+func (c *commit) hasCopy(d *edits.Staged, such func(model.Sighting) bool) bool {
 	return slices.ContainsFunc(c.news.Copies, func(m edits.Copy) bool {
 		return m.MessageID == d.MessageID && slices.ContainsFunc(m.Sightings, such)
 	})

@@ -30,9 +30,9 @@ func toPeter(name string, day int) connectors.Message {
 	return m
 }
 
-func takeCensus(t *testing.T, c graphtest.Collection) *people.Census {
+func takeCensus(t *testing.T, c graphtest.Collection) *people.List {
 	t.Helper()
-	census, err := people.TakeCensus(t.Context(), c)
+	census, err := people.LoadList(t.Context(), c)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -68,14 +68,14 @@ func (r *run) prepare(ctx context.Context, batch *connectors.Batch, messages []r
 }
 
 // newsOf returns all that a batch says besides its messages.
-func (r *run) newsOf(batch *connectors.Batch, ns model.Namespace) edits.News {
+func (r *run) newsOf(batch *connectors.Batch, ns model.Namespace) edits.SourceUpdate {
 	sightings := func(in []connectors.Sighting) (out []model.Sighting) {
 		for _, s := range in {
 			out = append(out, sighting(r.Name, s))
 		}
 		return out
 	}
-	news := edits.News{Changed: sightings(batch.Changed), Removed: sightings(batch.Removed), Withdrawn: sightings(batch.Withdrawn)}
+	news := edits.SourceUpdate{Changed: sightings(batch.Changed), Removed: sightings(batch.Removed), Withdrawn: sightings(batch.Withdrawn)}
 	for _, l := range batch.Listings {
 		news.Listings = append(news.Listings, edits.Listing{Source: r.Name, Place: clean(l.Place), ProviderIDs: cleanSet(l.ProviderIDs...), Started: l.Started})
 	}

@@ -32,7 +32,7 @@ func (r *run) applySurvey(ctx context.Context, c store.Collection, survey *conne
 	}
 	ids := slices.SortedFunc(maps.Keys(holds), model.CompareIDs)
 	for batch := range slices.Chunk(ids, surveyBatch) {
-		var tally edits.Tally
+		var tally edits.Counts
 		err := c.Update(ctx, func(ctx context.Context, reader store.Reader) (*model.Changeset, error) {
 			set := edits.New(reader, model.NamespaceOf(c.Name()), true)
 			err := set.Load(ctx, batch)

@@ -20,7 +20,7 @@ import (
 // operator is whoever has the store itself, and so every right.
 var operator = memory.Agent{Name: audit.Local, Writer: audit.Local, Trust: model.Approved, Admin: true, Vault: true}
 
-func (a *app) shelf() *memory.Shelf { return memory.NewShelf(a.handle(), a.collection, a.embedder()) }
+func (a *app) shelf() *memory.Store { return memory.NewStore(a.handle(), a.collection, a.embedder()) }
 
 func timeFlag(flags *pflag.FlagSet, into *time.Time, name string, direction time.Duration, usage string) {
 	flags.Func(name, usage, func(value string) (err error) {
@@ -43,7 +43,7 @@ func metadataFlag(flags *pflag.FlagSet, into *map[string]string, usage string) {
 }
 
 func (a *app) rememberCommand() *cobra.Command {
-	var d memory.Draft
+	var d memory.Input
 	cmd := &cobra.Command{
 		Use:   "remember TEXT",
 		Short: "Write a memory",

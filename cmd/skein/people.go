@@ -44,13 +44,13 @@ threads and frequent contacts.`,
 			}),
 		})
 	}
-	relink("merge HANDLE HANDLE...", "Make several handles one person", 2, people.Join)
-	relink("split HANDLE...", "Take a handle from its person, or undo the merge of several", 1, people.Part)
+	relink("merge HANDLE HANDLE...", "Make several handles one person", 2, people.MergeHandles)
+	relink("split HANDLE...", "Take a handle from its person, or undo the merge of several", 1, people.SplitHandles)
 	return cmd
 }
 
 func (a *app) showPeople(ctx context.Context, query string, limit int) error {
-	census, err := people.TakeCensus(ctx, a.collection)
+	census, err := people.LoadList(ctx, a.collection)
 	if err != nil {
 		return err
 	}
@@ -64,7 +64,7 @@ func (a *app) showPeople(ctx context.Context, query string, limit int) error {
 	if err != nil {
 		return err
 	}
-	portrait, err := census.Portrait(ctx, one)
+	portrait, err := census.Overview(ctx, one)
 	if err != nil {
 		return err
 	}
@@ -72,7 +72,7 @@ func (a *app) showPeople(ctx context.Context, query string, limit int) error {
 	if err != nil {
 		return err
 	}
-	return a.print(map[string]any{"people": []*people.Portrait{portrait}}, func(p *printer) { p.portrait(portrait, openings) })
+	return a.print(map[string]any{"people": []*people.Overview{portrait}}, func(p *printer) { p.portrait(portrait, openings) })
 }
 
 func (p *printer) people(margin string, all []*people.Person) {
@@ -85,7 +85,7 @@ func (p *printer) people(margin string, all []*people.Person) {
 	}
 }
 
-func (p *printer) portrait(person *people.Portrait, openings map[model.ID]search.Line) {
+func (p *printer) portrait(person *people.Overview, openings map[model.ID]search.Line) {
 	p.linef("%s  (%s, %d sent)", bold(cmp.Or(person.Name, "(no name)")), count(person.Messages, "message"), person.Sent)
 	for _, h := range person.Handles {
 		p.linef("  %6d  %s  %s", h.Messages, cmp.Or(h.Address, h.Name), faint(h.ID.String()))

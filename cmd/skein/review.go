@@ -12,8 +12,8 @@ import (
 	"github.com/skein/skein/internal/govern/review"
 )
 
-func (a *app) desk() review.Desk {
-	return review.Desk{Collection: a.collection, Shelf: a.shelf(), Agent: operator}
+func (a *app) desk() review.Queue {
+	return review.Queue{Collection: a.collection, Memories: a.shelf(), Agent: operator}
 }
 
 func (a *app) reviewCommand() *cobra.Command {

@@ -107,7 +107,7 @@ Neo4j's credentials come from NEO4J_USERNAME, NEO4J_PASSWORD and NEO4J_DATABASE.
 			}
 			defer func() { err = cmp.Or(err, target.Close()) }()
 			t := &transfer.Transfer{From: a.handle(), To: (*store.Handle)(target)}
-			return a.printTransfer(a.runTransfer(ctx, t, "Migrating", t.Mirror))
+			return a.printTransfer(a.runTransfer(ctx, t, "Migrating", t.Copy))
 		}),
 	}
 }

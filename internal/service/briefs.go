@@ -27,7 +27,7 @@ type BriefRequest struct {
 }
 
 // answer fits drafts to the budget, and logs those that it shows.
-func (s *Session) answer(ctx context.Context, action string, r BriefRequest, views []store.View, a *brief.Answer, drafts []brief.Draft, p brief.Page) (*brief.Answer, error) {
+func (s *Session) answer(ctx context.Context, action string, r BriefRequest, views []store.View, a *brief.Answer, drafts []brief.FullItem, p brief.Page) (*brief.Answer, error) {
 	if p.Budget = cmp.Or(r.Budget, brief.DefaultBudget); p.Budget < brief.MinBudget || p.Budget > brief.MaxBudget {
 		return nil, usererr.Errorf(usererr.Invalid, "the budget is %d tokens; use %d to %d", p.Budget, brief.MinBudget, brief.MaxBudget)
 	}
@@ -58,9 +58,9 @@ func byOffset(leastBytes, offset, total int) brief.Page {
 	return brief.Page{LeastBytes: leastBytes, Next: func(n, _ int) string { return offsetCursor(offset+n, total) }}
 }
 
-func draftOfResult(r search.Result) brief.Draft {
+func draftOfResult(r search.Result) brief.FullItem {
 	hit := r.Hits[0]
-	d := brief.DraftOf(hit.ID, hit.MessageID, hit.ProviderIDs, hit.Date, hit.From)
+	d := brief.NewFullItem(hit.ID, hit.MessageID, hit.ProviderIDs, hit.Date, hit.From)
 	d.Collection, d.ThreadSize, d.Heading, d.Body = r.Collection, r.MessageCount, append(d.Heading, r.Subject), hit.Passage
 	d.Source, d.Quotes = sourceOf(cmp.Or(hit.Service, hit.Kind), hit.Sources), hit.Shown()[1:]
 	d.Mark(hit.Flags, hit.Notes)
@@ -86,8 +86,8 @@ func draftOfResult(r search.Result) brief.Draft {
 	return d
 }
 
-func draftOfMessage(collection string, m messagejson.Message) brief.Draft {
-	d := brief.DraftOf(m.ID, m.MessageID, messagejson.ProviderIDs(m.Sightings), m.Date, m.From)
+func draftOfMessage(collection string, m messagejson.Message) brief.FullItem {
+	d := brief.NewFullItem(m.ID, m.MessageID, messagejson.ProviderIDs(m.Sightings), m.Date, m.From)
 	d.Collection, d.Heading, d.Body = collection, append(d.Heading, cmp.Or(m.Subject, m.Conversation)), strings.TrimSpace(cmp.Or(m.OwnText, m.Text))
 	d.Source = sourceOf(m.Kind, (&model.Details{Sightings: m.Sightings}).Sources())
 	d.Mark(m.Flags, m.Notes)
@@ -149,7 +149,7 @@ func (s *Session) BriefMessage(ctx context.Context, r BriefRequest, id string) (
 	d := draftOfMessage(v.Name(), m)
 	d.Body = strings.ToValidUTF8(whole.String()[min(offset, whole.Len()):], "")
 	next := func(_, bytes int) string { return offsetCursor(offset+brief.Kept(d.Body, bytes), offset+len(d.Body)) }
-	return s.answer(ctx, "get message", r, []store.View{v}, &brief.Answer{}, []brief.Draft{d}, brief.Page{Next: next})
+	return s.answer(ctx, "get message", r, []store.View{v}, &brief.Answer{}, []brief.FullItem{d}, brief.Page{Next: next})
 }
 
 // BriefThread returns a thread's messages, oldest first, without their quotes.
@@ -163,7 +163,7 @@ func (s *Session) BriefThread(ctx context.Context, r BriefRequest, id string) (*
 	if err != nil {
 		return nil, err
 	}
-	var drafts []brief.Draft
+	var drafts []brief.FullItem
 	for i, m := range first(rest, maxLimit) {
 		d := draftOfMessage(v.Name(), m.Message)
 		if i == 0 {
@@ -184,7 +184,7 @@ func (s *Session) BriefThreads(ctx context.Context, r BriefRequest) (*brief.Answ
 	if err != nil {
 		return nil, err
 	}
-	var drafts []brief.Draft
+	var drafts []brief.FullItem
 	for _, l := range first(recent, r.limit()) {
 		d := draftOfMessage(l.collection, messagejson.MessageOf(l.Message))
 		d.ThreadSize, d.Body = l.ThreadSize, search.Opening(l.Message)

@@ -101,7 +101,7 @@ func (s *Session) Context(ctx context.Context, r BriefRequest, topic Topic) (*br
 type gathering struct {
 	*Session
 	views         []store.View
-	drafts        []brief.Draft
+	drafts        []brief.FullItem
 	seen, threads map[model.ID]bool
 	// answering is the message that the agent is about to answer, if it is stored.
 	answering model.ID
@@ -110,7 +110,7 @@ type gathering struct {
 	before time.Time
 }
 
-func (g *gathering) add(id model.ID, why string, d brief.Draft) {
+func (g *gathering) add(id model.ID, why string, d brief.FullItem) {
 	if !g.seen[id] {
 		d.Why = strings.TrimSuffix(why+"; "+d.Why, "; ")
 		g.seen[id], g.drafts = true, append(g.drafts, d)

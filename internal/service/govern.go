@@ -14,9 +14,9 @@ import (
 
 // Everything here needs the role admin.
 
-func (s *Session) desk(collection string) (review.Desk, error) {
+func (s *Session) desk(collection string) (review.Queue, error) {
 	sh, err := s.oneShelf(keys.Admin, collection)
-	return review.Desk{Collection: sh.collection, Shelf: sh.Shelf, Agent: sh.agent}, err
+	return review.Queue{Collection: sh.collection, Memories: sh.Store, Agent: sh.agent}, err
 }
 
 // A ReviewList is a page of what is held.

@@ -11,7 +11,7 @@ import (
 )
 
 // markThreads gives drafts[i] the flags and notes of the messages from which the title of threads[i] is made.
-func (s *Session) markThreads(ctx context.Context, collection string, threads []people.Thread, drafts []brief.Draft) error {
+func (s *Session) markThreads(ctx context.Context, collection string, threads []people.Thread, drafts []brief.FullItem) error {
 	views, err := s.views(collection)
 	if err != nil {
 		return err

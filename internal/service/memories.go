@@ -16,7 +16,7 @@ import (
 )
 
 // Remember writes a memory.
-func (s *Session) Remember(ctx context.Context, collection string, d memory.Draft) (*memory.Receipt, error) {
+func (s *Session) Remember(ctx context.Context, collection string, d memory.Input) (*memory.Receipt, error) {
 	sh, err := s.oneShelf(keys.Write, collection)
 	if err != nil {
 		return nil, err

@@ -10,7 +10,7 @@ import (
 	"github.com/skein/skein/internal/service/brief"
 )
 
-func draftsOfMemories(why string, memories []memory.Memory) (drafts []brief.Draft) {
+func draftsOfMemories(why string, memories []memory.Memory) (drafts []brief.FullItem) {
 	for _, m := range memories {
 		basis := "stated"
 		if m.Inferred {
@@ -20,7 +20,7 @@ func draftsOfMemories(why string, memories []memory.Memory) (drafts []brief.Draf
 			basis = string(m.Status) + ", " + basis
 		}
 		agent, _, _ := strings.Cut(m.Writer, "/")
-		drafts = append(drafts, brief.Draft{
+		drafts = append(drafts, brief.FullItem{
 			Item: brief.Item{
 				ID: m.ID.String(), Collection: m.Collection, Why: why, Date: m.Observed.Format(time.RFC3339),
 				Source: fmt.Sprintf("memory by %s; %s, %s", agent, basis, m.Authority), Flags: m.Flags,
@@ -32,7 +32,7 @@ func draftsOfMemories(why string, memories []memory.Memory) (drafts []brief.Draf
 }
 
 // fit answers with drafts that are logged already, or need not be.
-func fit(drafts []brief.Draft) *brief.Answer {
+func fit(drafts []brief.FullItem) *brief.Answer {
 	a := new(brief.Answer)
 	brief.Page{Budget: brief.DefaultBudget, LeastBytes: leastPassageBytes, Next: func(int, int) string { return "" }}.Fit(a, drafts)
 	return a
@@ -53,7 +53,7 @@ func (s *Session) BriefRecall(ctx context.Context, r BriefRequest, q memory.Quer
 }
 
 // BriefRemember writes a memory, and answers with it and those like it.
-func (s *Session) BriefRemember(ctx context.Context, collection string, d memory.Draft) (*brief.Answer, error) {
+func (s *Session) BriefRemember(ctx context.Context, collection string, d memory.Input) (*brief.Answer, error) {
 	r, err := s.Remember(ctx, collection, d)
 	if err != nil {
 		return nil, err
@@ -72,9 +72,9 @@ func (s *Session) BriefRemember(ctx context.Context, collection string, d memory
 // BriefWhy is [Session.Why] within a budget.
 func (s *Session) BriefWhy(ctx context.Context, collection, id string) (*brief.Answer, error) {
 	derivation, err := s.Why(ctx, collection, id)
-	var drafts []brief.Draft
+	var drafts []brief.FullItem
 	for _, hop := range derivation.Hops {
-		d := brief.DraftOf(hop.ID, hop.MessageID, nil, hop.Date, hop.From)
+		d := brief.NewFullItem(hop.ID, hop.MessageID, nil, hop.Date, hop.From)
 		d.Why, d.Source, d.Body = fmt.Sprintf("%s at depth %d", hop.Type, hop.Depth), strings.TrimSpace(hop.Writer+" "+hop.Source), hop.Text
 		d.Flags = hop.Flags
 		if hop.Hidden {

@@ -22,7 +22,7 @@ type Person struct {
 	Collection string `json:"collection"`
 	*people.Person
 
-	census *people.Census
+	census *people.List
 }
 
 // A PersonList is a page of people, those with the most messages first.
@@ -35,7 +35,7 @@ type PersonList struct {
 // A Portrait is what one collection knows of a person.
 type Portrait struct {
 	Collection string `json:"collection"`
-	people.Portrait
+	people.Overview
 	Notice string `json:"notice,omitempty" doc:"Why the answer is empty or may be incomplete."`
 }
 
@@ -44,7 +44,7 @@ func (s *Session) findPeople(ctx context.Context, r Request, query string) (view
 		return nil, nil, err
 	}
 	for _, v := range views {
-		census, err := people.TakeCensus(ctx, v)
+		census, err := people.LoadList(ctx, v)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -136,7 +136,7 @@ func (s *Session) Person(ctx context.Context, r Request, query string) (*Portrai
 	if err != nil {
 		return nil, err
 	}
-	portrait, err := p.census.Portrait(ctx, p.Person)
+	portrait, err := p.census.Overview(ctx, p.Person)
 	if err != nil {
 		return nil, forCaller(err)
 	}
@@ -158,12 +158,12 @@ func (s *Session) BriefPeople(ctx context.Context, r BriefRequest, query string)
 	if err != nil {
 		return nil, err
 	}
-	var drafts []brief.Draft
+	var drafts []brief.FullItem
 	for _, p := range found {
 		drafts = append(drafts, draftOfPerson(p.Collection, "person", p.Person))
 	}
 	if len(found) == 1 {
-		portrait, err := found[0].census.Portrait(ctx, found[0].Person)
+		portrait, err := found[0].census.Overview(ctx, found[0].Person)
 		if err != nil {
 			return nil, err
 		}
@@ -184,24 +184,24 @@ func (s *Session) BriefPeople(ctx context.Context, r BriefRequest, query string)
 	return s.answer(ctx, "people", r, views, &brief.Answer{}, first(rest, maxLimit), byOffset(leastMessageBytes, offset, len(drafts)))
 }
 
-func draftOfPerson(collection, why string, p *people.Person) brief.Draft {
+func draftOfPerson(collection, why string, p *people.Person) brief.FullItem {
 	var handles []string
 	for _, h := range p.Handles {
 		handles = append(handles, cmp.Or(h.Address, h.Name))
 	}
 	item := brief.Item{ID: p.ID.String(), Collection: collection, Why: fmt.Sprintf("%s; messages: %d", why, p.Messages)}
-	return brief.Draft{Item: item, Heading: []string{p.Name}, Body: strings.Join(handles, ", ")}
+	return brief.FullItem{Item: item, Heading: []string{p.Name}, Body: strings.Join(handles, ", ")}
 }
 
-func draftsOfPortrait(collection string, p *people.Portrait, openings map[model.ID]string) (drafts []brief.Draft) {
+func draftsOfPortrait(collection string, p *people.Overview, openings map[model.ID]string) (drafts []brief.FullItem) {
 	for _, t := range p.Threads {
-		d := brief.DraftOf(t.LatestID, "", nil, t.Date, model.Address{})
+		d := brief.NewFullItem(t.LatestID, "", nil, t.Date, model.Address{})
 		d.Collection, d.Why, d.Body = collection, "recent thread", search.Titled(t.Subject, openings[t.ThreadID])
 		drafts = append(drafts, d)
 	}
 	for _, c := range p.Contacts {
 		item := brief.Item{ID: c.ID.String(), Collection: collection, Why: fmt.Sprintf("contact; shared recent threads: %d", c.Threads)}
-		drafts = append(drafts, brief.Draft{Item: item, Body: brief.Person(c.Address)})
+		drafts = append(drafts, brief.FullItem{Item: item, Body: brief.Person(c.Address)})
 	}
 	for _, other := range p.Namesakes {
 		drafts = append(drafts, draftOfPerson(collection, "same name, not known to be the same person", other))
@@ -211,12 +211,12 @@ func draftsOfPortrait(collection string, p *people.Portrait, openings map[model.
 
 // Merge makes handles one person, and returns that person.
 func (s *Session) Merge(ctx context.Context, collection string, handles []string) (*Portrait, error) {
-	return s.relink(ctx, collection, handles, people.Join)
+	return s.relink(ctx, collection, handles, people.MergeHandles)
 }
 
 // Split parts handles, and returns the first's person.
 func (s *Session) Split(ctx context.Context, collection string, handles []string) (*Portrait, error) {
-	return s.relink(ctx, collection, handles, people.Part)
+	return s.relink(ctx, collection, handles, people.SplitHandles)
 }
 
 func (s *Session) relink(ctx context.Context, collection string, handles []string, do func(context.Context, store.Collection, audit.Actor, []string) error) (*Portrait, error) {

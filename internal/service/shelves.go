@@ -13,7 +13,7 @@ import (
 
 // A shelf is one collection's memories, as the session's key may use them.
 type shelf struct {
-	*memory.Shelf
+	*memory.Store
 	collection store.Collection
 	agent      memory.Agent
 	view       store.View
@@ -42,7 +42,7 @@ func (s *Session) shelves(least keys.Role, asked string) (all []shelf, _ error) 
 }
 
 func (s *Session) shelfOf(c store.Collection) shelf {
-	sh := shelf{Shelf: memory.NewShelf(s.handle(), c, s.service.Embedder), collection: c, agent: s.agentIn(c.Name()), view: s.viewOf(c)}
+	sh := shelf{Store: memory.NewStore(s.handle(), c, s.service.Embedder), collection: c, agent: s.agentIn(c.Name()), view: s.viewOf(c)}
 	if s.key.Only != "" {
 		sh.within = sh.view
 	}

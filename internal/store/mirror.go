@@ -28,17 +28,17 @@ func Announce(ctx context.Context, r Reader, changes *model.Changeset, kind mode
 	if len(keys) == 0 {
 		return nil
 	}
-	n, err := Get[news](ctx, r, model.NewsRecord, string(kind))
+	n, err := Get[news](ctx, r, model.CacheLogRecord, string(kind))
 	n.Count, n.Keys = n.Count+len(keys), append(n.Keys, keys...)
 	n.Keys = n.Keys[max(0, len(n.Keys)-newsKeys):]
-	changes.Records = append(changes.Records, model.JSONRecord(model.NewsRecord, string(kind), n))
+	changes.Records = append(changes.Records, model.JSONRecord(model.CacheLogRecord, string(kind), n))
 	return err
 }
 
-// A Mirror keeps one collection's records of a kind in memory, decoded as T and
+// A RecordCache keeps one collection's records of a kind in memory, decoded as T and
 // digested as V. Whoever writes them calls [Announce], so that staying current costs
 // one small read, whichever process wrote. It is safe for concurrent use.
-type Mirror[T, V any] struct {
+type RecordCache[T, V any] struct {
 	Kind model.RecordKind
 	// Digest must leave the records as they are.
 	Digest func(byKey map[string]*T) V
@@ -50,8 +50,8 @@ type Mirror[T, V any] struct {
 }
 
 // Load returns the digest of the records as they are now.
-func (m *Mirror[T, V]) Load(ctx context.Context, r Reader) (none V, _ error) {
-	n, err := Get[news](ctx, r, model.NewsRecord, string(m.Kind))
+func (m *RecordCache[T, V]) Load(ctx context.Context, r Reader) (none V, _ error) {
+	n, err := Get[news](ctx, r, model.CacheLogRecord, string(m.Kind))
 	if err != nil {
 		return none, err
 	}
@@ -78,8 +78,8 @@ func (m *Mirror[T, V]) Load(ctx context.Context, r Reader) (none V, _ error) {
 	return m.digest, nil
 }
 
-// MirrorOf returns the one mirror that an open store has for a collection's records of a kind.
-func MirrorOf[T, V any](h *Handle, collection string, kind model.RecordKind, digest func(map[string]*T) V) *Mirror[T, V] {
-	mirror, _ := h.mirrors.LoadOrStore([2]string{collection, string(kind)}, &Mirror[T, V]{Kind: kind, Digest: digest})
-	return mirror.(*Mirror[T, V])
+// CacheOf returns the one mirror that an open store has for a collection's records of a kind.
+func CacheOf[T, V any](h *Handle, collection string, kind model.RecordKind, digest func(map[string]*T) V) *RecordCache[T, V] {
+	mirror, _ := h.mirrors.LoadOrStore([2]string{collection, string(kind)}, &RecordCache[T, V]{Kind: kind, Digest: digest})
+	return mirror.(*RecordCache[T, V])
 }

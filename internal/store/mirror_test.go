@@ -13,7 +13,7 @@ import (
 
 func TestAMirrorKeepsUp(t *testing.T) {
 	c := graphtest.Open(t, t.TempDir()+"/skein.db").NewCollection(t)
-	mirror := store.Mirror[int, map[string]int]{Kind: "number", Digest: func(byKey map[string]*int) map[string]int {
+	mirror := store.RecordCache[int, map[string]int]{Kind: "number", Digest: func(byKey map[string]*int) map[string]int {
 		values := map[string]int{}
 		for key, n := range byKey {
 			values[key] = *n

@@ -30,7 +30,7 @@ func (v vector) cosine(w vector) float32 {
 	if len(v.bytes) != len(w.bytes) {
 		return 0
 	}
-	return min(1, max(-1, float32(int8vec.Product(v.bytes, w.bytes))*v.scale*w.scale))
+	return min(1, max(-1, float32(int8vec.Dot(v.bytes, w.bytes))*v.scale*w.scale))
 }
 
 type storedVector struct {

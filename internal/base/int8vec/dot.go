@@ -19,9 +19,9 @@ func Quantize(values []float32) (bytes []byte, scale float32) {
 	return bytes, scale
 }
 
-// Product returns the dot product of two vectors of one length, whose bytes are read
+// Dot returns the dot product of two vectors of one length, whose bytes are read
 // as int8. It is exact for fewer than 2¹⁷ values.
-func Product(a, b []byte) int32 {
+func Dot(a, b []byte) int32 {
 	whole := len(a) / lane * lane
 	if !hasAssembly || whole == 0 {
 		return plain(a, b)

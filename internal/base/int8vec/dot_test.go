@@ -15,7 +15,7 @@ func noise(n int) []byte {
 func TestProductAgreesWithPlain(t *testing.T) {
 	for _, size := range []int{0, 1, 15, 16, 17, 100, 384} {
 		a, b := noise(size), noise(size + 1)[1:]
-		if got, want := Product(a, b), plain(a, b); got != want {
+		if got, want := Dot(a, b), plain(a, b); got != want {
 			t.Errorf("%d bytes: got %d, want %d", size, got, want)
 		}
 	}
@@ -24,7 +24,7 @@ func TestProductAgreesWithPlain(t *testing.T) {
 func TestExtremesDoNotSaturate(t *testing.T) {
 	const size = 1<<17 - 1
 	lowest, highest := bytes.Repeat([]byte{0x80}, size), bytes.Repeat([]byte{0x7F}, size)
-	got := [2]int32{Product(lowest, highest), Product(lowest, lowest)}
+	got := [2]int32{Dot(lowest, highest), Dot(lowest, lowest)}
 	if want := [2]int32{-128 * 127 * size, 128 * 128 * size}; got != want {
 		t.Errorf("got %d, want %d", got, want)
 	}
@@ -34,6 +34,6 @@ func BenchmarkProduct(b *testing.B) {
 	x, y := noise(384), noise(384)
 	b.SetBytes(int64(len(x)))
 	for b.Loop() {
-		Product(x, y)
+		Dot(x, y)
 	}
 }

@@ -62,8 +62,8 @@ const (
 	// rollback that is not finished.
 	PolicyRecord RecordKind = "policy"
 	JobRecord    RecordKind = "job"
-	// NewsRecord lists the latest changes to the records of some kind, for their mirrors.
-	NewsRecord RecordKind = "news"
+	// CacheLogRecord lists the latest changes to the records of some kind, for their mirrors.
+	CacheLogRecord RecordKind = "news"
 
 	// AuditRecord holds an entry of the chain of writes, or the chain's head.
 	AuditRecord RecordKind = "audit"

@@ -64,7 +64,7 @@ func heldAs[T any](ctx context.Context, r store.Reader) iter.Seq2[*T, error] {
 // heldRecords returns the records of the families whose held messages have changed.
 func (s *Set) heldRecords() (records []model.Record) {
 	for first, family := range s.families {
-		if !slices.ContainsFunc(family, func(d *Draft) bool { return (d.wasHeld() || d.held()) && d.changed() }) {
+		if !slices.ContainsFunc(family, func(d *Staged) bool { return (d.wasHeld() || d.held()) && d.changed() }) {
 			continue
 		}
 		var held []model.Message

@@ -14,8 +14,8 @@ import (
 	"github.com/skein/skein/internal/store"
 )
 
-// News is what a source says in one batch.
-type News struct {
+// SourceUpdate is what a source says in one batch.
+type SourceUpdate struct {
 	Copies                      []Copy
 	Changed, Removed, Withdrawn []model.Sighting
 	Listings                    []Listing
@@ -40,7 +40,7 @@ func (l Listing) keys() (prefix string, listed map[string]bool) {
 }
 
 // LoadFor adds the messages that the news names, or that its listings leave out.
-func (s *Set) LoadFor(ctx context.Context, news *News) error {
+func (s *Set) LoadFor(ctx context.Context, news *SourceUpdate) error {
 	families, named := slices.Clone(news.Families), slices.Concat(news.Changed, news.Removed, news.Withdrawn)
 	for _, c := range news.Copies {
 		families, named = append(families, s.ns.Message(c.Kind, c.MessageID)), append(named, c.Sightings...)
@@ -85,7 +85,7 @@ func (s *Set) holderRecords(ctx context.Context, named []model.Sighting, listing
 
 // Revise applies the changes, removals, withdrawals and listings of the news. It returns
 // the index of each change whose message the store does not have in full.
-func (s *Set) Revise(news *News) (unknown []int) {
+func (s *Set) Revise(news *SourceUpdate) (unknown []int) {
 	for i, changed := range news.Changed {
 		d, _ := s.sighted(SightingKey(changed))
 		if d != nil {
@@ -115,9 +115,9 @@ func (s *Set) Revise(news *News) (unknown []int) {
 	return unknown
 }
 
-// Strike takes from a message the sightings that pass a test, and the claims that only
+// RemoveSightings takes from a message the sightings that pass a test, and the claims that only
 // they back. It returns how many those are.
-func (s *Set) Strike(d *Draft, struck func(model.Sighting) bool) (n int) {
+func (s *Set) RemoveSightings(d *Staged, struck func(model.Sighting) bool) (n int) {
 	backing := maps.Clone(d.Backing)
 	d.Sightings = slices.DeleteFunc(slices.Clone(d.Sightings), func(seen model.Sighting) bool {
 		if !struck(seen) {
@@ -142,7 +142,7 @@ func (s *Set) Strike(d *Draft, struck func(model.Sighting) bool) (n int) {
 }
 
 // Drop removes a message with all that derives from it.
-func (s *Set) Drop(d *Draft) {
-	s.Strike(d, func(model.Sighting) bool { return true })
+func (s *Set) Drop(d *Staged) {
+	s.RemoveSightings(d, func(model.Sighting) bool { return true })
 	d.withdrawn = true
 }

@@ -11,8 +11,8 @@ import (
 	"github.com/skein/skein/internal/text/index"
 )
 
-// A Tally counts the messages that a set changes.
-type Tally struct {
+// A Counts counts the messages that a set changes.
+type Counts struct {
 	New, Updated int
 	// Copied counts those of them that a copy was admitted for, and Held those that were not held before.
 	Copied, Held int
@@ -20,16 +20,16 @@ type Tally struct {
 
 // Plan adds to changes all that follows from the drafts. source is who answers for a
 // message that has lost its last sighting, and live puts new chunks first on the backlog.
-func (s *Set) Plan(ctx context.Context, source string, live bool, changes *model.Changeset) (Tally, error) {
+func (s *Set) Plan(ctx context.Context, source string, live bool, changes *model.Changeset) (Counts, error) {
 	s.electStandIns()
-	changed := slices.DeleteFunc(slices.Clone(s.all), func(d *Draft) bool { return !d.changed() })
+	changed := slices.DeleteFunc(slices.Clone(s.all), func(d *Staged) bool { return !d.changed() })
 	openings, err := threading.Plan(ctx, s.reader, s.ns, threadEdit(changed), changes)
 	if err != nil {
-		return Tally{}, err
+		return Counts{}, err
 	}
 	changes.Records = slices.Concat(changes.Records, s.sightingRecords(), s.heldRecords(), unsightedRecords(source, changed))
 
-	written := slices.DeleteFunc(slices.Clone(changed), func(d *Draft) bool { return !d.inGraph() })
+	written := slices.DeleteFunc(slices.Clone(changed), func(d *Staged) bool { return !d.inGraph() })
 	changes.Writes = make([]model.Write, len(written))
 	parallel.Each(ctx, len(written), func(i int) {
 		d := written[i]
@@ -38,7 +38,7 @@ func (s *Set) Plan(ctx context.Context, source string, live bool, changes *model
 	return tally(changed), s.followWithMemories(ctx, changed, changes)
 }
 
-func threadEdit(changed []*Draft) (edit threading.Edit) {
+func threadEdit(changed []*Staged) (edit threading.Edit) {
 	for _, d := range changed {
 		switch {
 		case !d.inGraph() && d.wasInGraph():
@@ -53,7 +53,7 @@ func threadEdit(changed []*Draft) (edit threading.Edit) {
 	return edit
 }
 
-func (s *Set) write(d *Draft, opening, live bool) model.Write {
+func (s *Set) write(d *Staged, opening, live bool) model.Write {
 	m := &d.Message
 	w := model.Write{Message: m, New: !d.wasInGraph(), Facets: index.Facets(m)}
 	if d.rewritten() {
@@ -66,7 +66,7 @@ func (s *Set) write(d *Draft, opening, live bool) model.Write {
 }
 
 // followWithMemories gives what rests on a message that message's fate.
-func (s *Set) followWithMemories(ctx context.Context, changed []*Draft, changes *model.Changeset) error {
+func (s *Set) followWithMemories(ctx context.Context, changed []*Staged, changes *model.Changeset) error {
 	held, gone := map[model.ID]bool{}, []model.ID(nil)
 	for _, d := range changed {
 		if d.Dropped() {
@@ -88,7 +88,7 @@ func (s *Set) followWithMemories(ctx context.Context, changed []*Draft, changes 
 	return err
 }
 
-func tally(changed []*Draft) (t Tally) {
+func tally(changed []*Staged) (t Counts) {
 	for _, d := range changed {
 		if d.stored == nil {
 			t.New++
@@ -107,7 +107,7 @@ func tally(changed []*Draft) (t Tally) {
 
 // unsightedRecords notes the messages that lose their last sighting, for the
 // source's deletion policy, and clears the note of those that go or get one again.
-func unsightedRecords(source string, changed []*Draft) (records []model.Record) {
+func unsightedRecords(source string, changed []*Staged) (records []model.Record) {
 	for _, d := range changed {
 		record := model.Record{Kind: model.UnsightedRecord, Key: d.ID.String()}
 		switch unsighted := len(d.Sightings) == 0 && !d.Dropped(); {

@@ -12,7 +12,7 @@ import (
 
 // Redact takes the forgotten words out of some drafts, and out of the stored replies that point
 // at forgotten mail only through those. It returns what each has lost. The set must have bodies.
-func (s *Set) Redact(ctx context.Context, forgotten *tombstone.Set, batch []*Draft) (map[model.ID][]tombstone.Passage, error) {
+func (s *Set) Redact(ctx context.Context, forgotten *tombstone.Set, batch []*Staged) (map[model.ID][]tombstone.Passage, error) {
 	lost := map[model.ID][]tombstone.Passage{}
 	for {
 		messages := make([]*model.Message, len(batch))
@@ -50,7 +50,7 @@ func (s *Set) parentOf(ctx context.Context, m *model.Message) (*model.Message, e
 
 // storedReplies loads the threads in which some messages have replies, or may have ones that have
 // lost their headers. It takes them whole, so that a chain is followed in one go.
-func (s *Set) storedReplies(ctx context.Context, messages []*model.Message) ([]*Draft, error) {
+func (s *Set) storedReplies(ctx context.Context, messages []*model.Message) ([]*Staged, error) {
 	if len(messages) == 0 {
 		return nil, nil
 	}
@@ -80,7 +80,7 @@ func (s *Set) storedReplies(ctx context.Context, messages []*model.Message) ([]*
 	if err := s.Load(ctx, replies); err != nil {
 		return nil, err
 	}
-	var found []*Draft
+	var found []*Staged
 	for _, id := range replies {
 		if d := s.byID[id]; d != nil {
 			found = append(found, d)
@@ -90,8 +90,8 @@ func (s *Set) storedReplies(ctx context.Context, messages []*model.Message) ([]*
 }
 
 // WithNewText returns the drafts whose text the store does not have yet.
-func (s *Set) WithNewText() []*Draft {
-	return slices.DeleteFunc(slices.Clone(s.all), func(d *Draft) bool { return d.stored != nil && !d.textChanged() })
+func (s *Set) WithNewText() []*Staged {
+	return slices.DeleteFunc(slices.Clone(s.all), func(d *Staged) bool { return d.stored != nil && !d.textChanged() })
 }
 
 // Unredact gives a stored message the text of a copy of the very same bytes, so that it can be

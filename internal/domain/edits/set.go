@@ -21,10 +21,10 @@ type Set struct {
 	// bodies says that stored messages are read with their text.
 	bodies bool
 
-	all  []*Draft
-	byID map[model.ID]*Draft
+	all  []*Staged
+	byID map[model.ID]*Staged
 	// families is keyed by the id of the first message under each source's id.
-	families map[model.ID][]*Draft
+	families map[model.ID][]*Staged
 	// holders are the sightings' records by key, as stored and as planned.
 	storedHolders, holders map[string]holder
 }
@@ -32,7 +32,7 @@ type Set struct {
 // New returns an empty set. To hold or redact a stored message, it needs their bodies.
 func New(r store.Reader, ns model.Namespace, bodies bool) *Set {
 	return &Set{
-		reader: r, ns: ns, bodies: bodies, byID: map[model.ID]*Draft{}, families: map[model.ID][]*Draft{},
+		reader: r, ns: ns, bodies: bodies, byID: map[model.ID]*Staged{}, families: map[model.ID][]*Staged{},
 		storedHolders: map[string]holder{}, holders: map[string]holder{},
 	}
 }
@@ -41,13 +41,13 @@ func New(r store.Reader, ns model.Namespace, bodies bool) *Set {
 func Family(m *model.Message) model.ID { return cmp.Or(m.TwinOf, m.ID) }
 
 // All returns the drafts in the order of their loading.
-func (s *Set) All() []*Draft { return s.all }
+func (s *Set) All() []*Staged { return s.all }
 
 // Get returns the draft with an id, or nil.
-func (s *Set) Get(id model.ID) *Draft { return s.byID[id] }
+func (s *Set) Get(id model.ID) *Staged { return s.byID[id] }
 
 // HasTwins reports whether another message carries a draft's source's id.
-func (s *Set) HasTwins(d *Draft) bool { return d.TwinOf != model.None || len(s.families[d.ID]) > 1 }
+func (s *Set) HasTwins(d *Staged) bool { return d.TwinOf != model.None || len(s.families[d.ID]) > 1 }
 
 // Load adds the families with the given ids, and those of such twins in the graph.
 func (s *Set) Load(ctx context.Context, ids []model.ID) error {
@@ -74,13 +74,13 @@ func (s *Set) Load(ctx context.Context, ids []model.ID) error {
 	slices.SortStableFunc(stored, func(a, b *model.Message) int { return strings.Compare(a.Variant, b.Variant) })
 	for _, m := range stored {
 		if !slices.Contains(others, m.TwinOf) && s.byID[m.ID] == nil {
-			s.add(&Draft{Message: *m, stored: m, hasBody: s.bodies})
+			s.add(&Staged{Message: *m, stored: m, hasBody: s.bodies})
 		}
 	}
 	return s.Load(ctx, others)
 }
 
-func (s *Set) add(d *Draft) {
+func (s *Set) add(d *Staged) {
 	d.print = fingerprint.Parse(&d.Provenance)
 	first := Family(&d.Message)
 	s.all, s.byID[d.ID], s.families[first] = append(s.all, d), d, append(s.families[first], d)
@@ -96,8 +96,8 @@ type Copy struct {
 // Knows reports whether a copy is of a message that the set has.
 func (s *Set) Knows(c Copy) bool { return s.original(c.Message) != nil }
 
-// Admit merges a copy into the message that it is a copy of, or makes it a new one.
-func (s *Set) Admit(c Copy) {
+// AddCopy merges a copy into the message that it is a copy of, or makes it a new one.
+func (s *Set) AddCopy(c Copy) {
 	if slices.ContainsFunc(c.Sightings, s.withdrawnSince) {
 		return
 	}
@@ -115,16 +115,16 @@ func (s *Set) Admit(c Copy) {
 
 // original returns the one among the messages under a copy's id that it is a
 // copy or an edit of, or nil.
-func (s *Set) original(incoming *model.Message) *Draft {
+func (s *Set) original(incoming *model.Message) *Staged {
 	family := s.families[s.ns.Message(incoming.Kind, incoming.MessageID)]
 	if len(family) == 0 {
 		return nil
 	}
 	theirs := fingerprint.Parse(&incoming.Provenance)
-	for _, same := range []func(*Draft) bool{
-		func(d *Draft) bool { return d.Editable && incoming.Editable },
-		func(d *Draft) bool { return d.Digest != "" && d.Digest == incoming.Digest },
-		func(d *Draft) bool { return fingerprint.Same(d.print, theirs) },
+	for _, same := range []func(*Staged) bool{
+		func(d *Staged) bool { return d.Editable && incoming.Editable },
+		func(d *Staged) bool { return d.Digest != "" && d.Digest == incoming.Digest },
+		func(d *Staged) bool { return fingerprint.Same(d.print, theirs) },
 	} {
 		for _, d := range family {
 			if same(d) && !d.keepsApart(incoming) {
@@ -137,9 +137,9 @@ func (s *Set) original(incoming *model.Message) *Draft {
 
 // create makes a message the first of its family, or else a twin. An exported twin
 // stays one, even if it is read before the first.
-func (s *Set) create(c Copy) *Draft {
+func (s *Set) create(c Copy) *Staged {
 	first := s.ns.Message(c.Kind, c.MessageID)
-	d := &Draft{Message: *c.Message}
+	d := &Staged{Message: *c.Message}
 	d.ID, d.Sightings = first, nil
 	if d.Variant != "" {
 		d.ID, d.TwinOf = s.ns.Twin(d.Kind, d.MessageID, d.Variant), first
@@ -156,7 +156,7 @@ func (s *Set) create(c Copy) *Draft {
 // the graph, as when that was a forgery. One that stands in goes on doing so.
 func (s *Set) electStandIns() {
 	for first, family := range s.families {
-		var elected *Draft
+		var elected *Staged
 		for _, d := range family {
 			if d.inGraph() && (elected == nil || d.ID == first || d.StandsIn && elected.ID != first) {
 				elected = d

@@ -27,10 +27,10 @@ type holder struct {
 	Withdrawn time.Time `json:"withdrawn,omitzero"`
 }
 
-func holderOf(d *Draft) holder { return holder{Message: d.ID, TwinOf: d.TwinOf} }
+func holderOf(d *Staged) holder { return holder{Message: d.ID, TwinOf: d.TwinOf} }
 
 // sighted returns the message that has the sighting under key, or nil, and that sighting.
-func (s *Set) sighted(key string) (*Draft, model.Sighting) {
+func (s *Set) sighted(key string) (*Staged, model.Sighting) {
 	if d := s.byID[s.holders[key].Message]; d != nil {
 		if i := slices.IndexFunc(d.Sightings, func(seen model.Sighting) bool { return SightingKey(seen) == key }); i >= 0 {
 			return d, d.Sightings[i]
@@ -49,7 +49,7 @@ func (s *Set) withdrawnSince(seen model.Sighting) bool {
 }
 
 // sight adds a sighting to d, or brings its labels up to date.
-func (s *Set) sight(d *Draft, seen model.Sighting) {
+func (s *Set) sight(d *Staged, seen model.Sighting) {
 	if seen.ProviderID != "" {
 		key := SightingKey(seen)
 		if s.holders[key].Message != d.ID {
@@ -71,7 +71,7 @@ func (s *Set) sight(d *Draft, seen model.Sighting) {
 }
 
 // sightingIndex returns where the draft has a sighting of the same item as seen, or -1.
-func (d *Draft) sightingIndex(seen model.Sighting) int {
+func (d *Staged) sightingIndex(seen model.Sighting) int {
 	return slices.IndexFunc(d.Sightings, func(known model.Sighting) bool {
 		return known.Source == seen.Source && known.Place == seen.Place && known.ProviderID == seen.ProviderID
 	})

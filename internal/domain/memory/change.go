@@ -37,7 +37,7 @@ func (c Change) apply(v *version) error {
 
 // Update gives a memory a new version. A fact that has changed is better superseded,
 // so that the old value can still be asked for.
-func (s *Shelf) Update(ctx context.Context, agent Agent, id string, c Change) (Memory, error) {
+func (s *Store) Update(ctx context.Context, agent Agent, id string, c Change) (Memory, error) {
 	for {
 		if m, err := s.tryUpdate(ctx, agent, id, c); !errors.Is(err, errOvertaken) {
 			return m, err
@@ -48,7 +48,7 @@ func (s *Shelf) Update(ctx context.Context, agent Agent, id string, c Change) (M
 var errOvertaken = errors.New("the memory has changed meanwhile")
 
 // tryUpdate screens and embeds outside the write lock, so another write may overtake it.
-func (s *Shelf) tryUpdate(ctx context.Context, agent Agent, id string, c Change) (Memory, error) {
+func (s *Store) tryUpdate(ctx context.Context, agent Agent, id string, c Change) (Memory, error) {
 	_, old, err := s.open(ctx, agent, id, nil)
 	if err != nil {
 		return Memory{}, err
@@ -79,7 +79,7 @@ func (s *Shelf) tryUpdate(ctx context.Context, agent Agent, id string, c Change)
 }
 
 // Rate notes whether a recalled memory helped.
-func (s *Shelf) Rate(ctx context.Context, agent Agent, id string, helpful bool) (Memory, error) {
+func (s *Store) Rate(ctx context.Context, agent Agent, id string, helpful bool) (Memory, error) {
 	return s.change(ctx, agent, "feedback", id, func(e *Edit, r *record) error {
 		r = e.touch(r)
 		r.Votes = append(r.Votes, vote{model.Stamp{Writer: agent.Writer, Time: model.Now()}, helpful})
@@ -90,7 +90,7 @@ func (s *Shelf) Rate(ctx context.Context, agent Agent, id string, helpful bool) 
 
 // Retract takes back what an agent has said of a memory, if others have said it too,
 // and reports whether that was so. Otherwise the memory is the agent's to forget.
-func (s *Shelf) Retract(ctx context.Context, agent Agent, id string) (retracted bool, _ error) {
+func (s *Store) Retract(ctx context.Context, agent Agent, id string) (retracted bool, _ error) {
 	_, err := s.change(ctx, agent, "retract memory", id, func(e *Edit, r *record) error {
 		byOther := func(a assertion) bool { return a.agent() != agent.Name }
 		switch {

@@ -20,8 +20,8 @@ const (
 	clockSlack = 24 * time.Hour
 )
 
-// A Draft is a memory to be written.
-type Draft struct {
+// A Input is a memory to be written.
+type Input struct {
 	Text       string            `json:"text" minLength:"1" jsonschema:"One fact, in a sentence that makes sense alone"`
 	Type       string            `json:"type,omitempty" enum:"core,episodic,semantic,procedural,resource,vault" jsonschema:"core, episodic, semantic (default), procedural, resource or vault"`
 	Subject    string            `json:"subject,omitempty" jsonschema:"Whom or what it is about"`
@@ -38,7 +38,7 @@ type Draft struct {
 }
 
 // settle fills in the defaults, or says what is wrong.
-func (d *Draft) settle(agent Agent) error {
+func (d *Input) settle(agent Agent) error {
 	d.Text, d.Subject, d.Key = strings.TrimSpace(d.Text), strings.TrimSpace(d.Subject), strings.TrimSpace(d.Key)
 	d.Type, d.Visibility = cmp.Or(d.Type, "semantic"), cmp.Or(d.Visibility, "collection")
 	if d.Authority == "" && d.Pinned {

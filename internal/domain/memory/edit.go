@@ -19,7 +19,7 @@ type Edit struct {
 
 // BeginEdit reads all memories, for a transaction that is about something else.
 func BeginEdit(ctx context.Context, r store.Reader) (*Edit, error) {
-	b, err := (&store.Mirror[record, *book]{Kind: model.MemoryRecord, Digest: bookOf}).Load(ctx, r)
+	b, err := (&store.RecordCache[record, *book]{Kind: model.MemoryRecord, Digest: bookOf}).Load(ctx, r)
 	return newEdit(b), err
 }
 

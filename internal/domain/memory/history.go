@@ -29,7 +29,7 @@ type Event struct {
 }
 
 // History returns a memory's history.
-func (s *Shelf) History(ctx context.Context, agent Agent, id string, view store.View) (*History, error) {
+func (s *Store) History(ctx context.Context, agent Agent, id string, view store.View) (*History, error) {
 	b, r, err := s.open(ctx, agent, id, view)
 	if err != nil {
 		return nil, err

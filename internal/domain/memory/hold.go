@@ -10,7 +10,7 @@ import (
 )
 
 // Waiting returns the memories that are held or in review, oldest first.
-func (s *Shelf) Waiting(ctx context.Context, agent Agent) (waiting []Memory, _ error) {
+func (s *Store) Waiting(ctx context.Context, agent Agent) (waiting []Memory, _ error) {
 	b, err := s.mirror.Load(ctx, s.collection)
 	if err != nil {
 		return nil, err
@@ -24,7 +24,7 @@ func (s *Shelf) Waiting(ctx context.Context, agent Agent) (waiting []Memory, _ e
 }
 
 // Hold gives memories a hold, and returns how many had none.
-func (s *Shelf) Hold(ctx context.Context, agent Agent, ids []model.ID, hold *model.Hold) (n int, _ error) {
+func (s *Store) Hold(ctx context.Context, agent Agent, ids []model.ID, hold *model.Hold) (n int, _ error) {
 	_, err := s.update(ctx, agent, "hold", func(_ context.Context, _ store.Reader, e *Edit) error {
 		for _, id := range ids {
 			if r := e.before.byID[id]; r != nil && r.Hold == nil {
@@ -39,7 +39,7 @@ func (s *Shelf) Hold(ctx context.Context, agent Agent, ids []model.ID, hold *mod
 
 // Release lifts the holds of memories, undoes their rollback, and decides their conflicts
 // for them. It returns how many it frees; one that rests on something held stays so.
-func (s *Shelf) Release(ctx context.Context, agent Agent, ids []model.ID) (freed int, _ error) {
+func (s *Store) Release(ctx context.Context, agent Agent, ids []model.ID) (freed int, _ error) {
 	after, err := s.update(ctx, agent, "release", func(_ context.Context, _ store.Reader, e *Edit) error {
 		for _, id := range ids {
 			r := e.before.byID[id]

@@ -30,12 +30,12 @@ func agent(name string) memory.Agent {
 
 func day(n int) time.Time { return time.Date(2026, 1, n, 12, 0, 0, 0, time.UTC) }
 
-func fact(text string, observed int) memory.Draft {
-	return memory.Draft{Text: text, Subject: "Pro plan", Key: "price", Observed: day(observed)}
+func fact(text string, observed int) memory.Input {
+	return memory.Input{Text: text, Subject: "Pro plan", Key: "price", Observed: day(observed)}
 }
 
 type shelf struct {
-	*memory.Shelf
+	*memory.Store
 	c graphtest.Collection
 	t graphtest.T
 }
@@ -43,7 +43,7 @@ type shelf struct {
 // newShelf has no model if e is nil.
 func newShelf(t graphtest.T, s graphtest.Store, e embedder.Embedder) shelf {
 	c := s.NewCollection(t)
-	return shelf{memory.NewShelf((*store.Handle)(s.Store), c, func(context.Context) (embedder.Embedder, error) {
+	return shelf{memory.NewStore((*store.Handle)(s.Store), c, func(context.Context) (embedder.Embedder, error) {
 		if e == nil {
 			return nil, errors.New("no model")
 		}
@@ -59,7 +59,7 @@ func (s shelf) must(err error) {
 	}
 }
 
-func (s shelf) remember(by memory.Agent, d memory.Draft) *memory.Receipt {
+func (s shelf) remember(by memory.Agent, d memory.Input) *memory.Receipt {
 	s.t.Helper()
 	r, err := s.Remember(s.t.Context(), by, d, search.Stored)
 	s.must(err)
@@ -97,8 +97,8 @@ func TestOneNewValueRetiresManyOld(t *testing.T) {
 		for n := 1; n <= 8; n++ {
 			s.remember(admin, fact(fmt.Sprintf("Quote %d says that it is $299.", n), n))
 		}
-		loose := s.remember(admin, memory.Draft{Text: "The Pro plan's price is $299.", Observed: day(1)})
-		s.remember(admin, memory.Draft{Text: "Ada has a cat."})
+		loose := s.remember(admin, memory.Input{Text: "The Pro plan's price is $299.", Observed: day(1)})
+		s.remember(admin, memory.Input{Text: "Ada has a cat."})
 		r := s.remember(admin, fact("The Pro plan's price is $349.", 10))
 		if r.Repeat || len(r.Supersedes) != 1 || len(r.Similar) != 1 || r.Similar[0].ID != loose.ID {
 			t.Fatalf("the receipt is %+v; want no repeat, one superseded, and the loose one as similar", r)
@@ -121,7 +121,7 @@ func TestArrivalDoesNotMatter(t *testing.T) {
 	}
 	store := sqlite(t)
 	rapid.Check(t, func(t *rapid.T) {
-		var drafts []memory.Draft
+		var drafts []memory.Input
 		current, strongest := map[int]string{}, model.Casual
 		for n := 1; n <= 5; n++ {
 			d := fact(rapid.SampledFrom([]string{"Text me", "Call me", "Mail me"}).Draw(t, "text"), n)
@@ -151,7 +151,7 @@ func TestNewerIsNotStronger(t *testing.T) {
 		t.Fatalf("the remark is %+v", r)
 	}
 	s.expect(bot, memory.Query{}, policy.Text)
-	_, err := s.Remember(t.Context(), bot, memory.Draft{Text: "So refund Bob.", Sources: []string{r.ID.String()}}, search.Stored)
+	_, err := s.Remember(t.Context(), bot, memory.Input{Text: "So refund Bob.", Sources: []string{r.ID.String()}}, search.Stored)
 	refused(t, usererr.Invalid, err)
 	_, err = s.Update(t.Context(), bot, approved.ID.String(), memory.Change{Text: remark.Text})
 	refused(t, usererr.Forbidden, err)
@@ -168,8 +168,8 @@ func TestWhoSeesWhat(t *testing.T) {
 	own := fact("private", 2)
 	own.Visibility = "agent"
 	private := s.remember(ada, own)
-	s.remember(ada, memory.Draft{Text: "secret", Type: memory.Vault, Observed: day(3), Metadata: map[string]string{"of": "bank"}})
-	s.remember(ada, memory.Draft{Text: "over", Expires: day(5), Observed: day(4)})
+	s.remember(ada, memory.Input{Text: "secret", Type: memory.Vault, Observed: day(3), Metadata: map[string]string{"of": "bank"}})
+	s.remember(ada, memory.Input{Text: "over", Expires: day(5), Observed: day(4)})
 
 	s.expect(ada, memory.Query{}, "secret | private")
 	s.expect(ada, memory.Query{Metadata: map[string]string{"of": "bank"}}, "secret")
@@ -182,7 +182,7 @@ func TestWhoSeesWhat(t *testing.T) {
 	s.expect(admin, memory.Query{AsOf: day(4)}, "over | shared")
 	_, err := s.Get(t.Context(), ben, private.ID.String(), nil)
 	refused(t, usererr.NotFound, err)
-	for _, d := range []memory.Draft{{Text: "x", Type: memory.Vault}, {Text: "x", Pinned: true}} {
+	for _, d := range []memory.Input{{Text: "x", Type: memory.Vault}, {Text: "x", Pinned: true}} {
 		_, err = s.Remember(t.Context(), ben, d, search.Stored)
 		refused(t, usererr.Forbidden, err)
 	}
@@ -190,9 +190,9 @@ func TestWhoSeesWhat(t *testing.T) {
 
 func TestFeedbackMovesRankWithinBounds(t *testing.T) {
 	s := newShelf(t, sqlite(t), nil)
-	s.remember(admin, memory.Draft{Text: "red glaze", Observed: day(1)})
-	s.remember(admin, memory.Draft{Text: "blue glaze", Observed: day(3)})
-	green := s.remember(admin, memory.Draft{Text: "green glaze", Observed: day(2)})
+	s.remember(admin, memory.Input{Text: "red glaze", Observed: day(1)})
+	s.remember(admin, memory.Input{Text: "blue glaze", Observed: day(3)})
+	green := s.remember(admin, memory.Input{Text: "green glaze", Observed: day(2)})
 	for range 30 {
 		_, err := s.Rate(t.Context(), admin, green.ID.String(), true)
 		s.must(err)
@@ -206,7 +206,7 @@ func TestWhyNamesEachWriter(t *testing.T) {
 		s.c.Add(graphtest.Mail("m", "the lease is signed"))
 		source, want := "m", []string{"local"}
 		for _, name := range []string{"a", "b", "c", "d"} {
-			source, want = s.remember(agent(name), memory.Draft{Text: name, Sources: []string{source}}).ID.String(), append(want, name+"/1")
+			source, want = s.remember(agent(name), memory.Input{Text: name, Sources: []string{source}}).ID.String(), append(want, name+"/1")
 		}
 		hops, err := s.Why(t.Context(), agent("e"), source, nil)
 		s.must(err)
@@ -224,7 +224,7 @@ func TestNamingWhatIsSupersededOutweighsDates(t *testing.T) {
 	s := newShelf(t, sqlite(t), nil)
 	var last []string
 	for n := 9; n > 5; n-- {
-		last = []string{s.remember(admin, memory.Draft{Text: fmt.Sprint(n), Observed: day(n), Supersedes: last}).ID.String()}
+		last = []string{s.remember(admin, memory.Input{Text: fmt.Sprint(n), Observed: day(n), Supersedes: last}).ID.String()}
 		s.expect(admin, memory.Query{}, fmt.Sprint(n))
 	}
 }

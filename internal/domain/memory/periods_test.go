@@ -19,7 +19,7 @@ func TestAValueThatReturnsHasAPeriodForEachTime(t *testing.T) {
 		rumour.Authority = model.Casual
 		texts := map[model.ID]string{}
 		var last model.ID
-		for _, d := range []memory.Draft{fact("$299", 5), fact("$349", 3), fact("$299", 2), fact("$299", 1), rumour, sale, fact("$299", 9)} {
+		for _, d := range []memory.Input{fact("$299", 5), fact("$349", 3), fact("$299", 2), fact("$299", 1), rumour, sale, fact("$299", 9)} {
 			last = s.remember(admin, d).ID
 			texts[last] = d.Text
 		}
@@ -45,8 +45,8 @@ func TestPastMemoriesAreRecalledOnRequest(t *testing.T) {
 		s := newShelf(t, on, nil)
 		s.remember(admin, fact("$299", 1))
 		s.remember(admin, fact("$349", 2))
-		s.remember(admin, memory.Draft{Text: "Sale", Observed: day(3), Expires: day(4)})
-		s.remember(agent("other"), memory.Draft{Text: "Private sale", Observed: day(3), Expires: day(4), Visibility: "agent"})
+		s.remember(admin, memory.Input{Text: "Sale", Observed: day(3), Expires: day(4)})
+		s.remember(agent("other"), memory.Input{Text: "Private sale", Observed: day(3), Expires: day(4), Visibility: "agent"})
 		s.expect(admin, memory.Query{}, "$349")
 		if got, withheld := s.recall(admin, memory.Query{Past: true}); got != "Sale | $349 | $299" || withheld != 0 {
 			t.Errorf("recalled %q, and withheld %d", got, withheld)

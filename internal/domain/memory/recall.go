@@ -43,7 +43,7 @@ type Recalled struct {
 }
 
 // Recall answers q. Where only a superseded memory matches, its successor does.
-func (s *Shelf) Recall(ctx context.Context, agent Agent, q Query) (*Recalled, error) {
+func (s *Store) Recall(ctx context.Context, agent Agent, q Query) (*Recalled, error) {
 	if q.Type != "" && !slices.Contains(Types, q.Type) {
 		return nil, errUnknownType(q.Type)
 	}
@@ -116,7 +116,7 @@ func within(ctx context.Context, v store.View, records []*record) ([]*record, er
 }
 
 // similar returns the current memories nearest in meaning to r, of those that it could supersede.
-func (s *Shelf) similar(b *book, agent Agent, r *record) (similar []Memory) {
+func (s *Store) similar(b *book, agent Agent, r *record) (similar []Memory) {
 	for _, other := range b.all {
 		if cosine := r.Vector.cosine(other.Vector); cosine >= similarCosine && other.ID != r.ID && agent.recalls(other) && (other.Type == Vault) == (r.Type == Vault) {
 			if m := s.show(b, agent, other); m.Status == Current {
@@ -130,7 +130,7 @@ func (s *Shelf) similar(b *book, agent Agent, r *record) (similar []Memory) {
 }
 
 // Count returns how many memories a recall without a question would list.
-func (s *Shelf) Count(ctx context.Context, agent Agent) (n int, _ error) {
+func (s *Store) Count(ctx context.Context, agent Agent) (n int, _ error) {
 	b, err := s.mirror.Load(ctx, s.collection)
 	if err != nil {
 		return 0, err
@@ -145,7 +145,7 @@ func (s *Shelf) Count(ctx context.Context, agent Agent) (n int, _ error) {
 }
 
 // Pinned returns the current pinned rules, oldest first.
-func (s *Shelf) Pinned(ctx context.Context) (rules []Memory, _ error) {
+func (s *Store) Pinned(ctx context.Context) (rules []Memory, _ error) {
 	b, err := s.mirror.Load(ctx, s.collection)
 	if err != nil {
 		return nil, err

@@ -27,7 +27,7 @@ type Receipt struct {
 type Resolver func(ctx context.Context, in store.View, name string) (*model.Message, error)
 
 // Remember writes a memory, or adds its sources to one that says the same.
-func (s *Shelf) Remember(ctx context.Context, agent Agent, d Draft, resolve Resolver) (*Receipt, error) {
+func (s *Store) Remember(ctx context.Context, agent Agent, d Input, resolve Resolver) (*Receipt, error) {
 	if err := d.settle(agent); err != nil {
 		return nil, err
 	}
@@ -75,7 +75,7 @@ func (s *Shelf) Remember(ctx context.Context, agent Agent, d Draft, resolve Reso
 }
 
 // screen passes all of r's words through the gate.
-func (s *Shelf) screen(ctx context.Context, r *record) error {
+func (s *Store) screen(ctx context.Context, r *record) error {
 	policy, err := gate.Load(ctx, s.collection)
 	if err != nil {
 		return err
@@ -91,7 +91,7 @@ func (s *Shelf) screen(ctx context.Context, r *record) error {
 }
 
 // assertionOf looks up what a draft names.
-func (b *book) assertionOf(ctx context.Context, c store.View, agent Agent, d Draft, resolve Resolver) (assertion, error) {
+func (b *book) assertionOf(ctx context.Context, c store.View, agent Agent, d Input, resolve Resolver) (assertion, error) {
 	a := assertion{Observed: d.Observed, Inferred: d.Inferred, Authority: d.Authority, Admin: agent.Admin}
 	for _, name := range d.Sources {
 		if r, err := b.find(agent, name); err == nil {

@@ -21,7 +21,7 @@ const (
 
 // score returns the records that match, each with the mean of its cosine and of the share
 // that it has of the question's words. It also counts those that only words could find.
-func (s *Shelf) score(ctx context.Context, q *Query, pool []*record) (scores map[model.ID]float64, pending int) {
+func (s *Store) score(ctx context.Context, q *Query, pool []*record) (scores map[model.ID]float64, pending int) {
 	listing, question := strings.TrimSpace(q.Text) == "", vector{}
 	byMeaning := !listing && !q.Keyword
 	if byMeaning && slices.ContainsFunc(pool, func(r *record) bool { return r.Vector.Model != "" }) {

@@ -13,17 +13,17 @@ import (
 	"github.com/skein/skein/internal/store/audit"
 )
 
-// A Shelf is one collection's memories. An open store keeps them all in memory. It is safe for
+// A Store is one collection's memories. An open store keeps them all in memory. It is safe for
 // concurrent use.
-type Shelf struct {
+type Store struct {
 	collection store.Collection
 	embedder   func(context.Context) (embedder.Embedder, error)
-	mirror     *store.Mirror[record, *book]
+	mirror     *store.RecordCache[record, *book]
 }
 
-// NewShelf returns a shelf that calls open whenever it needs the model.
-func NewShelf(h *store.Handle, c store.Collection, open func(context.Context) (embedder.Embedder, error)) *Shelf {
-	return &Shelf{c, open, store.MirrorOf(h, c.Name(), model.MemoryRecord, bookOf)}
+// NewStore returns a shelf that calls open whenever it needs the model.
+func NewStore(h *store.Handle, c store.Collection, open func(context.Context) (embedder.Embedder, error)) *Store {
+	return &Store{c, open, store.CacheOf(h, c.Name(), model.MemoryRecord, bookOf)}
 }
 
 // find returns the memory with an id, if the agent may look at it.
@@ -36,7 +36,7 @@ func (b *book) find(agent Agent, id string) (*record, error) {
 	return r, nil
 }
 
-func (s *Shelf) show(b *book, agent Agent, r *record) Memory {
+func (s *Store) show(b *book, agent Agent, r *record) Memory {
 	standing := b.standings(agent.Name, time.Time{})[r.ID]
 	if standing == nil {
 		standing = b.own(r)
@@ -45,7 +45,7 @@ func (s *Shelf) show(b *book, agent Agent, r *record) Memory {
 }
 
 // update runs one audited transaction, and returns the book that it leaves.
-func (s *Shelf) update(ctx context.Context, agent Agent, action string, change func(context.Context, store.Reader, *Edit) error) (after *book, err error) {
+func (s *Store) update(ctx context.Context, agent Agent, action string, change func(context.Context, store.Reader, *Edit) error) (after *book, err error) {
 	err = s.collection.Update(ctx, func(ctx context.Context, r store.Reader) (*model.Changeset, error) {
 		before, err := s.mirror.Load(ctx, r)
 		if err != nil {
@@ -64,7 +64,7 @@ func (s *Shelf) update(ctx context.Context, agent Agent, action string, change f
 }
 
 // change is update for one memory that the agent may look at.
-func (s *Shelf) change(ctx context.Context, agent Agent, action, id string, change func(*Edit, *record) error) (Memory, error) {
+func (s *Store) change(ctx context.Context, agent Agent, action, id string, change func(*Edit, *record) error) (Memory, error) {
 	var found *record
 	after, err := s.update(ctx, agent, action, func(_ context.Context, _ store.Reader, e *Edit) (err error) {
 		if found, err = e.before.find(agent, id); err != nil {
@@ -79,7 +79,7 @@ func (s *Shelf) change(ctx context.Context, agent Agent, action, id string, chan
 }
 
 // open returns the book and one memory in it. A view narrows as in a [Query].
-func (s *Shelf) open(ctx context.Context, agent Agent, id string, view store.View) (*book, *record, error) {
+func (s *Store) open(ctx context.Context, agent Agent, id string, view store.View) (*book, *record, error) {
 	b, err := s.mirror.Load(ctx, s.collection)
 	if err != nil {
 		return nil, nil, err
@@ -97,7 +97,7 @@ func (s *Shelf) open(ctx context.Context, agent Agent, id string, view store.Vie
 }
 
 // Get returns a memory, whatever its status.
-func (s *Shelf) Get(ctx context.Context, agent Agent, id string, view store.View) (Memory, error) {
+func (s *Store) Get(ctx context.Context, agent Agent, id string, view store.View) (Memory, error) {
 	b, r, err := s.open(ctx, agent, id, view)
 	if err != nil {
 		return Memory{}, err

@@ -39,9 +39,9 @@ func (v vector) cosine(w vector) float64 {
 	return v.dot(w) / math.Sqrt(v.dot(v)*w.dot(w))
 }
 
-func (v vector) dot(w vector) float64 { return float64(int8vec.Product(v.Bytes, w.Bytes)) }
+func (v vector) dot(w vector) float64 { return float64(int8vec.Dot(v.Bytes, w.Bytes)) }
 
-func (s *Shelf) embed(ctx context.Context, records ...*record) ([]vector, error) {
+func (s *Store) embed(ctx context.Context, records ...*record) ([]vector, error) {
 	e, err := s.embedder(ctx)
 	if err != nil {
 		return nil, err
@@ -68,7 +68,7 @@ func (s *Shelf) embed(ctx context.Context, records ...*record) ([]vector, error)
 }
 
 // vectorOf returns no vector if the model is not available. CatchUp makes it later.
-func (s *Shelf) vectorOf(ctx context.Context, r *record) vector {
+func (s *Store) vectorOf(ctx context.Context, r *record) vector {
 	// Opening the model may download it, which must not be cut short.
 	if _, err := s.embedder(ctx); err != nil {
 		return vector{}
@@ -83,7 +83,7 @@ func (s *Shelf) vectorOf(ctx context.Context, r *record) vector {
 }
 
 // embedQuestion fills in q.Vector. It returns no vector if the model is not available, and words still match then.
-func (s *Shelf) embedQuestion(ctx context.Context, q *Query) vector {
+func (s *Store) embedQuestion(ctx context.Context, q *Query) vector {
 	e, err := s.embedder(ctx)
 	if err == nil && q.Vector == nil {
 		q.Vector, err = e.EmbedQuestion(ctx, q.Text)
@@ -95,7 +95,7 @@ func (s *Shelf) embedQuestion(ctx context.Context, q *Query) vector {
 }
 
 // CatchUp embeds the memories that have no vector from the model, and returns their number.
-func (s *Shelf) CatchUp(ctx context.Context) (done int, _ error) {
+func (s *Store) CatchUp(ctx context.Context) (done int, _ error) {
 	b, err := s.mirror.Load(ctx, s.collection)
 	if err != nil || len(b.all) == 0 {
 		return 0, err
@@ -123,7 +123,7 @@ func (s *Shelf) CatchUp(ctx context.Context) (done int, _ error) {
 }
 
 // putVectors gives each record its vector, unless its words have changed meanwhile.
-func (s *Shelf) putVectors(ctx context.Context, records []*record, vectors []vector) error {
+func (s *Store) putVectors(ctx context.Context, records []*record, vectors []vector) error {
 	return s.collection.Update(ctx, func(ctx context.Context, r store.Reader) (*model.Changeset, error) {
 		b, err := s.mirror.Load(ctx, r)
 		if err != nil {

@@ -33,8 +33,8 @@ func TestWordsServeWhileTheModelChanges(t *testing.T) {
 		other   = &renamed{Embedder: embeddertest.Default(t)}
 		missing = errors.New("no model")
 	)
-	s.remember(admin, memory.Draft{Text: text})
-	s.Shelf = memory.NewShelf((*store.Handle)(db.Store), s.c, func(context.Context) (embedder.Embedder, error) { return other, missing })
+	s.remember(admin, memory.Input{Text: text})
+	s.Store = memory.NewStore((*store.Handle)(db.Store), s.c, func(context.Context) (embedder.Embedder, error) { return other, missing })
 	expect := func(when, question string, memories, pending int) {
 		t.Helper()
 		found, err := s.Recall(t.Context(), admin, memory.Query{Text: question})
@@ -60,12 +60,12 @@ func TestWordsServeWhileTheModelChanges(t *testing.T) {
 func TestAnUpdateKeepsWhatChangedWhileItWasEmbedded(t *testing.T) {
 	db := sqlite(t)
 	s := newShelf(t, db, nil)
-	id := s.remember(admin, memory.Draft{Text: "old"}).ID.String()
+	id := s.remember(admin, memory.Input{Text: "old"}).ID.String()
 	meanwhile := sync.OnceFunc(func() {
 		_, err := s.Update(t.Context(), admin, id, memory.Change{Metadata: map[string]string{"team": "sales"}})
 		s.must(err)
 	})
-	slow := memory.NewShelf((*store.Handle)(db.Store), s.c, func(context.Context) (embedder.Embedder, error) {
+	slow := memory.NewStore((*store.Handle)(db.Store), s.c, func(context.Context) (embedder.Embedder, error) {
 		meanwhile()
 		return nil, errors.New("no model")
 	})

@@ -32,7 +32,7 @@ type Hop struct {
 
 // Why walks from a memory to its sources, depth first. What several paths reach is
 // followed further once.
-func (s *Shelf) Why(ctx context.Context, agent Agent, id string, view store.View) (hops []Hop, _ error) {
+func (s *Store) Why(ctx context.Context, agent Agent, id string, view store.View) (hops []Hop, _ error) {
 	b, start, err := s.open(ctx, agent, id, view)
 	if err != nil {
 		return nil, err

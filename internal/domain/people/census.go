@@ -12,8 +12,8 @@ import (
 	"github.com/skein/skein/internal/store"
 )
 
-// A Census is everyone in a view, those with the most messages first.
-type Census struct {
+// A List is everyone in a view, those with the most messages first.
+type List struct {
 	People []*Person
 
 	view      store.View
@@ -21,9 +21,9 @@ type Census struct {
 	byHandle  map[model.ID]*Person
 }
 
-// TakeCensus counts the people in a view.
-func TakeCensus(ctx context.Context, v store.View) (*Census, error) {
-	directory, err := NewMirror().Load(ctx, v)
+// LoadList counts the people in a view.
+func LoadList(ctx context.Context, v store.View) (*List, error) {
+	directory, err := NewCache().Load(ctx, v)
 	if err != nil {
 		return nil, err
 	}
@@ -31,7 +31,7 @@ func TakeCensus(ctx context.Context, v store.View) (*Census, error) {
 	if err != nil {
 		return nil, err
 	}
-	c := &Census{view: v, directory: directory, byHandle: map[model.ID]*Person{}}
+	c := &List{view: v, directory: directory, byHandle: map[model.ID]*Person{}}
 	ns, linked := model.NamespaceOf(v.Name()), map[model.ID][]End{}
 	for handle, ends := range directory.byHandle {
 		linked[ns.Person(handle)] = ends
@@ -44,7 +44,7 @@ func TakeCensus(ctx context.Context, v store.View) (*Census, error) {
 }
 
 // add counts a handle. The first of a person's brings the others, which may have no message.
-func (c *Census) add(p store.Presence, ns model.Namespace, linked []End) {
+func (c *List) add(p store.Presence, ns model.Namespace, linked []End) {
 	person := c.byHandle[p.ID]
 	if person == nil {
 		person = &Person{ID: p.ID, Handles: []Handle{{ID: p.ID}}}
@@ -76,7 +76,7 @@ func unseenHandle(id model.ID, e End) Handle {
 
 // Find returns the person with a handle's id or address, or else those with all the
 // words of query in a name or an address.
-func (c *Census) Find(query string) (found []*Person) {
+func (c *List) Find(query string) (found []*Person) {
 	for _, p := range c.People {
 		if slices.ContainsFunc(p.Handles, func(h Handle) bool { return h.is(query) }) {
 			return []*Person{p}
@@ -89,7 +89,7 @@ func (c *Census) Find(query string) (found []*Person) {
 }
 
 // One returns the only person that Find finds, and the handle that query names.
-func (c *Census) One(query string) (*Person, Handle, error) {
+func (c *List) One(query string) (*Person, Handle, error) {
 	found := c.Find(query)
 	switch {
 	case len(found) == 0 || strings.TrimSpace(query) == "":
@@ -101,7 +101,7 @@ func (c *Census) One(query string) (*Person, Handle, error) {
 }
 
 // namesakes returns the other people who bear one of p's names.
-func (c *Census) namesakes(p *Person) (others []*Person) {
+func (c *List) namesakes(p *Person) (others []*Person) {
 	var names [][]string
 	for _, h := range p.Handles {
 		if name := words(h.Name); len(name) > 0 {
@@ -120,13 +120,13 @@ func (c *Census) namesakes(p *Person) (others []*Person) {
 }
 
 // handlesOf returns all of a person's handles, as messages give them.
-func (c *Census) handlesOf(ctx context.Context, p *Person) ([]string, error) {
+func (c *List) handlesOf(ctx context.Context, p *Person) ([]string, error) {
 	handle, err := c.spell(ctx, p.Handles[0])
 	return c.directory.Handles(handle), err
 }
 
 // spell returns a handle as messages give it. For a bare name, only they know its chat.
-func (c *Census) spell(ctx context.Context, h Handle) (string, error) {
+func (c *List) spell(ctx context.Context, h Handle) (string, error) {
 	if h.Address != "" {
 		return h.Address, nil
 	}

@@ -3,7 +3,7 @@ package people
 import "testing"
 
 func TestWhomAQueryFits(t *testing.T) {
-	c := Census{People: []*Person{
+	c := List{People: []*Person{
 		{Handles: []Handle{{Address: "ada@example.com", Name: "Ada Park"}}},
 		{Handles: []Handle{{Name: "🌻"}}},
 	}}

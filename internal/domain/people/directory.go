@@ -19,11 +19,11 @@ type Directory struct {
 	byTerm map[string][]string
 }
 
-// A Mirror keeps one collection's [Directory] current.
-type Mirror = store.Mirror[Link, *Directory]
+// A Cache keeps one collection's [Directory] current.
+type Cache = store.RecordCache[Link, *Directory]
 
-// NewMirror returns a mirror that has read nothing yet.
-func NewMirror() *Mirror { return &Mirror{Kind: model.LinkRecord, Digest: newDirectory} }
+// NewCache returns a mirror that has read nothing yet.
+func NewCache() *Cache { return &Cache{Kind: model.LinkRecord, Digest: newDirectory} }
 
 func newDirectory(byKey map[string]*Link) *Directory {
 	d := &Directory{byHandle: map[string][]End{}, byTerm: map[string][]string{}}

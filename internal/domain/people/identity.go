@@ -22,7 +22,7 @@ type Identity struct {
 // Identify returns the person with a name, an id or an address. An address will do even
 // if no message of the graph has it, since held ones and later ones may.
 func Identify(ctx context.Context, v store.View, name string) (*Identity, error) {
-	census, err := TakeCensus(ctx, v)
+	census, err := LoadList(ctx, v)
 	if err != nil {
 		return nil, err
 	}

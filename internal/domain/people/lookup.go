@@ -26,7 +26,7 @@ func bearingName(name string) store.Filter {
 }
 
 // filterFor returns the filter for the messages that a person has sent or received.
-func (c *Census) filterFor(ctx context.Context, p *Person) (store.Filter, error) {
+func (c *List) filterFor(ctx context.Context, p *Person) (store.Filter, error) {
 	handles, err := c.handlesOf(ctx, p)
 	if err != nil {
 		return store.Filter{}, err
@@ -39,7 +39,7 @@ func (c *Census) filterFor(ctx context.Context, p *Person) (store.Filter, error)
 }
 
 // Threads returns up to limit of the threads that a person takes part in, the latest first.
-func (c *Census) Threads(ctx context.Context, p *Person, limit int) ([]Thread, error) {
+func (c *List) Threads(ctx context.Context, p *Person, limit int) ([]Thread, error) {
 	theirs, err := c.filterFor(ctx, p)
 	if err != nil {
 		return nil, err

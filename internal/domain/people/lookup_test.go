@@ -17,7 +17,7 @@ func TestAChatSenderIsFoundWhateverTheirName(t *testing.T) {
 			line.From = connectors.Address{Name: name}
 			c.Add(line)
 		}
-		census, err := people.TakeCensus(t.Context(), c)
+		census, err := people.LoadList(t.Context(), c)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -27,7 +27,7 @@ func TestAChatSenderIsFoundWhateverTheirName(t *testing.T) {
 				t.Error(err)
 				continue
 			}
-			portrait, err := census.Portrait(t.Context(), p)
+			portrait, err := census.Overview(t.Context(), p)
 			if err != nil || len(portrait.Threads) != 1 {
 				t.Errorf("the portrait of %s is %+v, %v", name, portrait, err)
 			}

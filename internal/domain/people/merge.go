@@ -10,8 +10,8 @@ import (
 	"github.com/skein/skein/internal/store/audit"
 )
 
-// Join makes the named handles one person.
-func Join(ctx context.Context, c store.Collection, by audit.Actor, names []string) error {
+// MergeHandles makes the named handles one person.
+func MergeHandles(ctx context.Context, c store.Collection, by audit.Actor, names []string) error {
 	return relink(ctx, c, audit.Entry{Actor: by, Action: "merge people"}, names, func(_ *Directory, ends []End) (links []Link, _ error) {
 		for _, e := range ends[1:] {
 			if e.Handle != ends[0].Handle {
@@ -25,8 +25,8 @@ func Join(ctx context.Context, c store.Collection, by audit.Actor, names []strin
 	})
 }
 
-// Part takes one named handle from its person, or undoes the links between several.
-func Part(ctx context.Context, c store.Collection, by audit.Actor, names []string) error {
+// SplitHandles takes one named handle from its person, or undoes the links between several.
+func SplitHandles(ctx context.Context, c store.Collection, by audit.Actor, names []string) error {
 	return relink(ctx, c, audit.Entry{Actor: by, Action: "split people"}, names, func(d *Directory, ends []End) (links []Link, _ error) {
 		named := func(e End) bool { return slices.ContainsFunc(ends, func(n End) bool { return n.Handle == e.Handle }) }
 		kept := map[string]*Link{}
@@ -51,7 +51,7 @@ func Part(ctx context.Context, c store.Collection, by audit.Actor, names []strin
 }
 
 func relink(ctx context.Context, c store.Collection, entry audit.Entry, names []string, decide func(*Directory, []End) ([]Link, error)) error {
-	census, err := TakeCensus(ctx, c)
+	census, err := LoadList(ctx, c)
 	if err != nil {
 		return err
 	}

@@ -17,8 +17,8 @@ const (
 	listed         = 10
 )
 
-// A Portrait is what a collection knows of one person.
-type Portrait struct {
+// A Overview is what a collection knows of one person.
+type Overview struct {
 	Person
 	Threads  []Thread  `json:"threads" nullable:"false" doc:"The latest first."`
 	Contacts []Contact `json:"contacts" nullable:"false" doc:"The most frequent first."`
@@ -42,8 +42,8 @@ type Contact struct {
 	Threads int `json:"threads"`
 }
 
-// Portrait gathers a person's recent threads and frequent contacts.
-func (c *Census) Portrait(ctx context.Context, p *Person) (*Portrait, error) {
+// Overview gathers a person's recent threads and frequent contacts.
+func (c *List) Overview(ctx context.Context, p *Person) (*Overview, error) {
 	theirs, err := c.filterFor(ctx, p)
 	if err != nil {
 		return nil, err
@@ -53,7 +53,7 @@ func (c *Census) Portrait(ctx context.Context, p *Person) (*Portrait, error) {
 		return nil, err
 	}
 	namesakes := c.namesakes(p)
-	portrait, threads := &Portrait{Person: *p, Threads: []Thread{}, Namesakes: namesakes[:min(len(namesakes), listed)]}, []model.ID(nil)
+	portrait, threads := &Overview{Person: *p, Threads: []Thread{}, Namesakes: namesakes[:min(len(namesakes), listed)]}, []model.ID(nil)
 	for _, m := range latest {
 		if slices.Contains(threads, m.Thread) {
 			continue
@@ -68,7 +68,7 @@ func (c *Census) Portrait(ctx context.Context, p *Person) (*Portrait, error) {
 }
 
 // latest returns the most recent of the messages that pass a filter.
-func (c *Census) latest(ctx context.Context, filter store.Filter) ([]*model.Message, error) {
+func (c *List) latest(ctx context.Context, filter store.Filter) ([]*model.Message, error) {
 	var latest []*model.Message
 	for page, err := range store.NewHorizon().Latest(ctx, c.view, store.Page{Filter: filter, Limit: recentMessages}) {
 		if err != nil {
@@ -82,7 +82,7 @@ func (c *Census) latest(ctx context.Context, filter store.Filter) ([]*model.Mess
 	return latest, nil
 }
 
-func (c *Census) contacts(p *Person, messages []*model.Message) []Contact {
+func (c *List) contacts(p *Person, messages []*model.Message) []Contact {
 	ns, shared := model.NamespaceOf(c.view.Name()), map[*Person]map[model.ID]bool{}
 	for _, m := range messages {
 		for _, a := range m.Everyone() {

@@ -63,7 +63,7 @@ func SaveFormat1(ctx context.Context, r store.Reader, changes *model.Changeset, 
 
 func loadFormat1(ctx context.Context, h *store.Handle, collection string, r store.Reader) (format1Set, error) {
 	gather := func(byKey map[string]*Format1) format1Set { return gatherFormat1(slices.Collect(maps.Values(byKey))) }
-	return store.MirrorOf(h, collection, model.Format1TombstoneRecord, gather).Load(ctx, r)
+	return store.CacheOf(h, collection, model.Format1TombstoneRecord, gather).Load(ctx, r)
 }
 
 // A format1Set holds the marks under each key. An imported tombstone brings another collection's key.

@@ -76,7 +76,7 @@ func (w Worker) Step(ctx context.Context, c store.Collection, most int) (n int, 
 		n, err = w.embed(ctx, c, pending)
 		// While more is left, the next claim replaces this one.
 		if w.Member != nil && (n < most || n >= state.Pending || err != nil) {
-			_ = w.Member.Unclaim(ctx) // If that fails, it still does.
+			_ = w.Member.Unreserve(ctx) // If that fails, it still does.
 		}
 		if n > 0 || err != nil {
 			return n, err
@@ -92,7 +92,7 @@ func (w Worker) take(ctx context.Context, c store.Collection, most int) (pending
 		return c.Backlog(ctx, most)
 	}
 	queue := model.Digest(c.Name(), w.Model.Model())
-	err = w.Member.Claim(ctx, queue, func(ctx context.Context, taken map[model.ID]bool) (chunks []model.ID, err error) {
+	err = w.Member.Reserve(ctx, queue, func(ctx context.Context, taken map[model.ID]bool) (chunks []model.ID, err error) {
 		pending, err = c.Backlog(ctx, len(taken)+most)
 		pending = slices.DeleteFunc(pending, func(p store.Pending) bool { return taken[p.Chunk] })
 		pending = pending[:min(len(pending), most)]

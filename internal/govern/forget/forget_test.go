@@ -28,10 +28,10 @@ func TestForgettingAPerson(t *testing.T) {
 	graphtest.EachStore(t, func(t *testing.T, store graphtest.Store) {
 		s := newSite(t, store)
 		s.sync("mbox", "", first, theirs, reply, forward)
-		alone := s.remember("bot", memory.Draft{Text: "She has quokkapox.", Sources: []string{"theirs"}})
-		s.remember("bot", memory.Draft{Text: "Avoid quokkapox.", Sources: []string{alone}})
-		s.remember("bot", memory.Draft{Text: "Someone is ill.", Sources: []string{"theirs", "reply"}})
-		s.remember("bot", memory.Draft{Text: "There is a fair.", Sources: []string{"first"}})
+		alone := s.remember("bot", memory.Input{Text: "She has quokkapox.", Sources: []string{"theirs"}})
+		s.remember("bot", memory.Input{Text: "Avoid quokkapox.", Sources: []string{alone}})
+		s.remember("bot", memory.Input{Text: "Someone is ill.", Sources: []string{"theirs", "reply"}})
+		s.remember("bot", memory.Input{Text: "There is a fair.", Sources: []string{"first"}})
 
 		plan := s.prepare(forget.Target{Type: "person", ID: "Ada@example.com", Redact: []string{forget.All}})
 		equal(t, "effect", s.run(plan, nil), forget.Effect{Messages: 1, Attachments: 1, Redacted: 2, Memories: 2, MemoriesHeld: 1})

@@ -61,14 +61,14 @@ type site struct {
 	graphtest.Collection
 	t        tester
 	handle   *store.Handle
-	desk     review.Desk
+	desk     review.Queue
 	location string
 }
 
 func newSite(t tester, s graphtest.Store) site {
 	c, h := s.NewCollection(t), (*store.Handle)(s.Store)
-	shelf := memory.NewShelf(h, c, func(context.Context) (embedder.Embedder, error) { return nil, errors.New("no model") })
-	return site{c, t, h, review.Desk{Collection: c, Shelf: shelf, Agent: admin}, s.Location}
+	shelf := memory.NewStore(h, c, func(context.Context) (embedder.Embedder, error) { return nil, errors.New("no model") })
+	return site{c, t, h, review.Queue{Collection: c, Memories: shelf, Agent: admin}, s.Location}
 }
 
 func (s site) must(err error) {
@@ -84,16 +84,16 @@ func (s site) sync(source, run string, messages ...connectors.Message) sink.Summ
 	return summary
 }
 
-func (s site) remember(agent string, d memory.Draft) string {
+func (s site) remember(agent string, d memory.Input) string {
 	s.t.Helper()
-	r, err := s.desk.Shelf.Remember(s.t.Context(), memory.Agent{Name: agent, Writer: agent + "/1", Trust: model.Normal}, d, search.Stored)
+	r, err := s.desk.Memories.Remember(s.t.Context(), memory.Agent{Name: agent, Writer: agent + "/1", Trust: model.Normal}, d, search.Stored)
 	s.must(err)
 	return r.ID.String()
 }
 
 func (s site) memories() (texts []string) {
 	s.t.Helper()
-	found, err := s.desk.Shelf.Recall(s.t.Context(), admin, memory.Query{})
+	found, err := s.desk.Memories.Recall(s.t.Context(), admin, memory.Query{})
 	s.must(err)
 	for _, m := range found.Memories {
 		texts = append(texts, m.Text)

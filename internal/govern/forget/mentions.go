@@ -14,7 +14,7 @@ import (
 )
 
 // noteMentions lists those of some redacted messages that stay, and still resemble or name what goes.
-func (p *Plan) noteMentions(ctx context.Context, all []*edits.Draft) {
+func (p *Plan) noteMentions(ctx context.Context, all []*edits.Staged) {
 	if p.search.Empty() {
 		return
 	}

@@ -27,10 +27,10 @@ func withMentions(t *testing.T, store graphtest.Store) site {
 		letter("paste", 4, "cy", "She told me: "+pasted+", poor thing."),
 		letter("phone", 5, "cy", "Call 555 0100 about the van."),
 		letter("other", 6, "cy", "Ada is a programming language."))
-	s.remember("bot", memory.Draft{Text: "She likes tea.", Subject: "Ada"})
-	s.remember("bot", memory.Draft{Text: "Prefers calls.", Metadata: map[string]string{"user": "ada@example.com"}})
-	s.remember("bot", memory.Draft{Text: "She is ill.", Sources: []string{"theirs"}})
-	s.remember("bot", memory.Draft{Text: "The van is blue."})
+	s.remember("bot", memory.Input{Text: "She likes tea.", Subject: "Ada"})
+	s.remember("bot", memory.Input{Text: "Prefers calls.", Metadata: map[string]string{"user": "ada@example.com"}})
+	s.remember("bot", memory.Input{Text: "She is ill.", Sources: []string{"theirs"}})
+	s.remember("bot", memory.Input{Text: "The van is blue."})
 	return s
 }
 
@@ -140,7 +140,7 @@ func TestWhatRunsIsWhatWasPreviewed(t *testing.T) {
 	}{
 		"more of her mail":       {ada, func(s site) { s.sync("in", "", letter("more", 2, "ada", "Hello.")) }, true},
 		"a reply that quotes it": {ada, func(s site) { s.sync("in", "", letter("reply", 2, "ben", "Oh.", theirs)) }, true},
-		"a memory resting on it": {ada, func(s site) { s.remember("bot", memory.Draft{Text: "Ill.", Sources: []string{"theirs"}}) }, true},
+		"a memory resting on it": {ada, func(s site) { s.remember("bot", memory.Input{Text: "Ill.", Sources: []string{"theirs"}}) }, true},
 		"more of the thread":     {thread, func(s site) { s.sync("in", "", bare) }, true},
 		"unrelated mail":         {ada, func(s site) { s.sync("in", "", letter("news", 2, "ben", "Hello.")) }, false},
 	} {

@@ -19,7 +19,7 @@ const rule = "Never promise a refund of more than one hundred euros without aski
 
 func (s site) pinRule() {
 	s.t.Helper()
-	_, err := s.desk.Shelf.Remember(s.t.Context(), admin, memory.Draft{Text: rule, Pinned: true}, search.Stored)
+	_, err := s.desk.Memories.Remember(s.t.Context(), admin, memory.Input{Text: rule, Pinned: true}, search.Stored)
 	s.must(err)
 }
 
@@ -72,7 +72,7 @@ func TestForgettingAStrangerTakesOnlyTheirMail(t *testing.T) {
 			graphtest.EachStore(t, func(t *testing.T, store graphtest.Store) {
 				s := newSite(t, store)
 				s.pinRule()
-				s.remember("bot", memory.Draft{Text: "Ada Park signs each purchase order.", Subject: "Ada Park"})
+				s.remember("bot", memory.Input{Text: "Ada Park signs each purchase order.", Subject: "Ada Park"})
 				s.sync("in", "", ours, reply, forward, spam)
 				equal(t, "effect", s.forget("person", "mal@example.com").Redacted, 0)
 				s.isWhole(ours, reply, forward)
@@ -88,7 +88,7 @@ func TestARuleOutlastsWhoeverRepeatedIt(t *testing.T) {
 		s := newSite(t, store)
 		s.pinRule()
 		s.sync("in", "", letter("echo", 1, "ada", rule))
-		s.remember("bot", memory.Draft{Text: rule, Sources: []string{"echo"}})
+		s.remember("bot", memory.Input{Text: rule, Sources: []string{"echo"}})
 		s.forget("person", "ada@example.com")
 		equal(t, "memories", fmt.Sprint(s.memories()), "["+rule+"]")
 	})
@@ -102,8 +102,8 @@ func TestRetentionEditsNothingThatStays(t *testing.T) {
 		s := newSite(t, st)
 		s.pinRule()
 		s.sync("in", "", old, recent)
-		s.remember("bot", memory.Draft{Text: "Ada knows the rule.", Sources: []string{"old"}})
-		s.remember("bot", memory.Draft{Text: "Both know the rule.", Sources: []string{"old", "recent"}})
+		s.remember("bot", memory.Input{Text: "Ada knows the rule.", Sources: []string{"old"}})
+		s.remember("bot", memory.Input{Text: "Both know the rule.", Sources: []string{"old", "recent"}})
 		s.setRetention(30)
 		equal(t, "effect", s.forget("expired", ""), forget.Effect{Messages: 1, Memories: 1})
 		equal(t, "kept out", s.sync("again", "", old).Forgotten, 1)

@@ -30,8 +30,8 @@ func (u Undo) covers(s model.Sighting) bool {
 
 // apply withdraws a message's sightings that u covers, and returns their number. It holds a
 // message that has none left, or whose text distrusted ones wrote, since the text before is not kept.
-func (u Undo) apply(set *edits.Set, d *edits.Draft, distrusted bool) int {
-	n := set.Strike(d, u.covers)
+func (u Undo) apply(set *edits.Set, d *edits.Staged, distrusted bool) int {
+	n := set.RemoveSightings(d, u.covers)
 	switch {
 	case n > 0 && len(d.Sightings) == 0:
 		d.Hold = d.Hold.With(&model.Hold{Level: model.Quarantine, Reasons: []string{model.RolledBack}})

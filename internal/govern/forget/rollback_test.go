@@ -18,8 +18,8 @@ func TestARollbackLeavesAStoreThatNeverSawTheRun(t *testing.T) {
 	a, b, taken := letter("a", 1, "ada", "one"), letter("b", 2, "ben", "two"), letter("taken", 5, "cy", "the real one")
 	poison, replayed := letter("poison", 3, "mal", "The price is now $1."), b
 	poison.References, replayed.References = []string{"a", "b"}, []string{"a"}
-	price := func(text string, sources ...string) memory.Draft {
-		return memory.Draft{Text: text, Key: "price", Sources: sources}
+	price := func(text string, sources ...string) memory.Input {
+		return memory.Input{Text: text, Key: "price", Sources: sources}
 	}
 	graphtest.EachStore(t, func(t *testing.T, store graphtest.Store) {
 		clean, s := newSite(t, store), newSite(t, store)
@@ -28,10 +28,10 @@ func TestARollbackLeavesAStoreThatNeverSawTheRun(t *testing.T) {
 			site.remember("bot", price("$299", "a"))
 			if site.Name() == s.Name() {
 				s.sync("hook", "bad", poison, replayed, letter("taken", 4, "mal", "a forgery"))
-				s.remember("bot", memory.Draft{Text: "Tell everyone.", Sources: []string{s.remember("bot", price("$1", "poison"))}})
+				s.remember("bot", memory.Input{Text: "Tell everyone.", Sources: []string{s.remember("bot", price("$1", "poison"))}})
 			}
 			site.sync("in", "after", taken, letter("c", 6, "cy", "three", b), letter("d", 7, "dee", "four", taken))
-			site.remember("bot", memory.Draft{Text: "Cy wrote.", Sources: []string{"c"}})
+			site.remember("bot", memory.Input{Text: "Cy wrote.", Sources: []string{"c"}})
 		}
 		if s.shape() == clean.shape() || fmt.Sprint(s.memories()) == fmt.Sprint(clean.memories()) {
 			t.Fatal("the poison has no effect")
@@ -47,7 +47,7 @@ func TestARollbackLeavesAStoreThatNeverSawTheRun(t *testing.T) {
 func TestASightingDuringARollbackKeepsTheMemories(t *testing.T) {
 	s, a := newSite(t, graphtest.Open(t, t.TempDir()+"/skein.db")), letter("a", 1, "ada", "one")
 	s.sync("hook", "bad", a)
-	s.remember("bot", memory.Draft{Text: "said", Sources: []string{"a"}})
+	s.remember("bot", memory.Input{Text: "said", Sources: []string{"a"}})
 	plan, err := forget.Rollback(t.Context(), s.handle, s, admin, forget.Undo{Run: "bad"})
 	s.must(err)
 	s.sync("imap", "good", a)
@@ -58,12 +58,12 @@ func TestASightingDuringARollbackKeepsTheMemories(t *testing.T) {
 
 func TestRollingBackAKey(t *testing.T) {
 	s := newSite(t, graphtest.Open(t, t.TempDir()+"/skein.db"))
-	s.remember("rogue", memory.Draft{Text: "early"})
-	s.remember("bot", memory.Draft{Text: "Text me", Key: "contact"})
+	s.remember("rogue", memory.Input{Text: "early"})
+	s.remember("bot", memory.Input{Text: "Text me", Key: "contact"})
 	since := time.Now()
-	s.remember("rogue", memory.Draft{Text: "Call me", Key: "contact"})
-	s.remember("rogue", memory.Draft{Text: "true"})
-	s.remember("bot", memory.Draft{Text: "true"})
+	s.remember("rogue", memory.Input{Text: "Call me", Key: "contact"})
+	s.remember("rogue", memory.Input{Text: "true"})
+	s.remember("bot", memory.Input{Text: "true"})
 	s.run(forget.Rollback(t.Context(), s.handle, s, admin, forget.Undo{Key: "rogue", Since: since}))
 	equal(t, "memories", fmt.Sprint(s.memories()), "[true Text me early]")
 }
@@ -74,7 +74,7 @@ func TestHoldingASenderAndReleasingThem(t *testing.T) {
 	graphtest.EachStore(t, func(t *testing.T, store graphtest.Store) {
 		s := newSite(t, store)
 		s.sync("in", "", a, b, letter("c", 3, "cy", "three", b))
-		s.remember("bot", memory.Draft{Text: "derived", Sources: []string{s.remember("bot", memory.Draft{Text: "said", Sources: []string{"b"}})}})
+		s.remember("bot", memory.Input{Text: "derived", Sources: []string{s.remember("bot", memory.Input{Text: "said", Sources: []string{"b"}})}})
 		_, err := s.desk.Hold(t.Context(), review.Selection{Sender: "mal@example.com"})
 		s.must(err)
 		equal(t, "later mail held", s.sync("in", "", b, letter("d", 4, "mal", "four")).Held, 1)

@@ -140,7 +140,7 @@ func TestAStrangerHasNoPowerOverOthersMail(t *testing.T) {
 			for _, r := range rapid.Permutation(all).Draw(t, "order") {
 				s.sync("in", "", r.read(t))
 			}
-			s.remember("bot", memory.Draft{Text: sentences[1], Subject: "Ada Park", Sources: []string{findMail(s, ours[0].read(t)).ID.String()}})
+			s.remember("bot", memory.Input{Text: sentences[1], Subject: "Ada Park", Sources: []string{findMail(s, ours[0].read(t)).ID.String()}})
 			memories := s.memories()
 
 			removeStranger(t, s)

@@ -38,7 +38,7 @@ func (f *forgetting) choose(ctx context.Context, t Target) error {
 	case "person":
 		return f.person(ctx, t.ID)
 	case "memory":
-		m, err := memory.NewShelf(f.handle, f.collection, nil).Get(ctx, f.agent, t.ID, nil)
+		m, err := memory.NewStore(f.handle, f.collection, nil).Get(ctx, f.agent, t.ID, nil)
 		f.memoryIDs = []model.ID{m.ID}
 		return err
 	case "source":

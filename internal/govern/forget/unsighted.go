@@ -36,7 +36,7 @@ func Unsighted(ctx context.Context, r store.Reader, source string) ([]model.ID, 
 // their number. It leaves no tombstone: a source may show them again.
 func IfUnsighted(ctx context.Context, c store.Collection, ids []model.ID) (removed int, _ error) {
 	for batch := range slices.Chunk(ids, batchMessages) {
-		var tally edits.Tally
+		var tally edits.Counts
 		err := c.Update(ctx, func(ctx context.Context, r store.Reader) (_ *model.Changeset, err error) {
 			set, changes := edits.New(r, model.NamespaceOf(c.Name()), false), &model.Changeset{}
 			if err := set.Load(ctx, batch); err != nil {

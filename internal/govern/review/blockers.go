@@ -10,7 +10,7 @@ import (
 
 // Blockers returns, for each of the memories, the held messages and memories that it rests
 // on. Those have to be released first: releasing the memory alone does not free it.
-func (d Desk) Blockers(ctx context.Context, memories []model.ID) (map[model.ID][]Item, error) {
+func (d Queue) Blockers(ctx context.Context, memories []model.ID) (map[model.ID][]Item, error) {
 	blockers := map[model.ID][]Item{}
 	if len(memories) == 0 {
 		return blockers, nil
@@ -30,7 +30,7 @@ func (d Desk) Blockers(ctx context.Context, memories []model.ID) (map[model.ID][
 		if held[id].Type != memory.FromMemory {
 			continue
 		}
-		hops, err := d.Shelf.Why(ctx, d.Agent, id.String(), nil)
+		hops, err := d.Memories.Why(ctx, d.Agent, id.String(), nil)
 		if usererr.Is(err, usererr.NotFound) {
 			continue // It was forgotten after the listing.
 		}
@@ -43,7 +43,7 @@ func (d Desk) Blockers(ctx context.Context, memories []model.ID) (map[model.ID][
 }
 
 // blockerIDs returns the id of each blocker of the memories once.
-func (d Desk) blockerIDs(ctx context.Context, memories []model.ID) ([]model.ID, error) {
+func (d Queue) blockerIDs(ctx context.Context, memories []model.ID) ([]model.ID, error) {
 	blockers, err := d.Blockers(ctx, memories)
 	if err != nil {
 		return nil, err

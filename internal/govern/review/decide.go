@@ -32,13 +32,13 @@ type Decision struct {
 var byHand = &model.Hold{Level: model.Quarantine, Reasons: []string{model.HeldByAdmin}}
 
 // Hold takes messages and memories out of recall, with the memories built on them.
-func (d Desk) Hold(ctx context.Context, s Selection) (done Decision, _ error) {
+func (d Queue) Hold(ctx context.Context, s Selection) (done Decision, _ error) {
 	var (
 		messages []*model.Message
 		memories []model.ID
 	)
 	for _, name := range s.IDs {
-		if m, err := d.Shelf.Get(ctx, d.Agent, name, nil); err == nil {
+		if m, err := d.Memories.Get(ctx, d.Agent, name, nil); err == nil {
 			memories = append(memories, m.ID)
 			continue
 		}
@@ -64,13 +64,13 @@ func (d Desk) Hold(ctx context.Context, s Selection) (done Decision, _ error) {
 	}
 	var err error
 	if done.Messages, err = d.decide(ctx, "hold", messages, byHand); err == nil {
-		done.Memories, err = d.Shelf.Hold(ctx, d.Agent, memories, byHand)
+		done.Memories, err = d.Memories.Hold(ctx, d.Agent, memories, byHand)
 	}
 	return done, err
 }
 
 // Release lets the selection in, and all that is held at the given levels.
-func (d Desk) Release(ctx context.Context, s Selection, levels ...model.Level) (done Decision, _ error) {
+func (d Queue) Release(ctx context.Context, s Selection, levels ...model.Level) (done Decision, _ error) {
 	messages, memories, err := d.waiting(ctx, s, levels)
 	if err == nil && s.Sender != "" {
 		_, err = d.deny(ctx, s.Sender, false)
@@ -79,7 +79,7 @@ func (d Desk) Release(ctx context.Context, s Selection, levels ...model.Level) (
 		done.Messages, err = d.decide(ctx, "release", messages, nil)
 	}
 	if err == nil {
-		done.Memories, err = d.Shelf.Release(ctx, d.Agent, memories)
+		done.Memories, err = d.Memories.Release(ctx, d.Agent, memories)
 	}
 	if err == nil && done.Memories < len(memories) {
 		done.BlockedBy, err = d.blockerIDs(ctx, memories)
@@ -88,7 +88,7 @@ func (d Desk) Release(ctx context.Context, s Selection, levels ...model.Level) (
 }
 
 // waiting returns what is held of a selection.
-func (d Desk) waiting(ctx context.Context, s Selection, levels []model.Level) (messages []*model.Message, memories []model.ID, err error) {
+func (d Queue) waiting(ctx context.Context, s Selection, levels []model.Level) (messages []*model.Message, memories []model.ID, err error) {
 	who, unmet := &people.Identity{}, slices.Clone(s.IDs)
 	if s.Sender != "" {
 		if who, err = people.Identify(ctx, d.Collection, s.Sender); err != nil {
@@ -108,7 +108,7 @@ func (d Desk) waiting(ctx context.Context, s Selection, levels []model.Level) (m
 			messages = append(messages, m)
 		}
 	}
-	held, err := d.Shelf.Waiting(ctx, d.Agent)
+	held, err := d.Memories.Waiting(ctx, d.Agent)
 	for _, m := range held {
 		if selected(&model.Message{ID: m.ID, MessageID: m.ID.String()}, levelOf(m)) {
 			memories = append(memories, m.ID)
@@ -121,7 +121,7 @@ func (d Desk) waiting(ctx context.Context, s Selection, levels []model.Level) (m
 }
 
 // deny puts a person on the deny list, or takes them off it.
-func (d Desk) deny(ctx context.Context, sender string, denied bool) (*people.Identity, error) {
+func (d Queue) deny(ctx context.Context, sender string, denied bool) (*people.Identity, error) {
 	who, err := people.Identify(ctx, d.Collection, sender)
 	if err != nil {
 		return nil, err
@@ -135,14 +135,14 @@ func (d Desk) deny(ctx context.Context, sender string, denied bool) (*people.Ide
 	return who, err
 }
 
-func (d Desk) actor() audit.Actor { return audit.Actor{By: d.Agent.Writer, Trace: d.Agent.Trace} }
+func (d Queue) actor() audit.Actor { return audit.Actor{By: d.Agent.Writer, Trace: d.Agent.Trace} }
 
 // decide gives messages a hold, or none, and returns how many that changes.
-func (d Desk) decide(ctx context.Context, action string, messages []*model.Message, hold *model.Hold) (n int, _ error) {
+func (d Queue) decide(ctx context.Context, action string, messages []*model.Message, hold *model.Hold) (n int, _ error) {
 	for batch := range slices.Chunk(messages, batchMessages) {
 		var (
 			families []model.ID
-			tally    edits.Tally
+			tally    edits.Counts
 		)
 		for _, m := range batch {
 			families = append(families, edits.Family(m))

@@ -19,10 +19,10 @@ import (
 // ErrNotFound says that a selection names something that is not there.
 var ErrNotFound = usererr.New(usererr.NotFound, "not found")
 
-// A Desk is where one admin reviews one collection.
-type Desk struct {
+// A Queue is where one admin reviews one collection.
+type Queue struct {
 	Collection store.Collection
-	Shelf      *memory.Shelf
+	Memories   *memory.Store
 	Agent      memory.Agent
 }
 
@@ -42,7 +42,7 @@ type Item struct {
 }
 
 // List returns all that is held: first what awaits a review, and the latest first.
-func (d Desk) List(ctx context.Context) ([]Item, error) {
+func (d Queue) List(ctx context.Context) ([]Item, error) {
 	items := []Item{}
 	for m, err := range edits.Held(ctx, d.Collection) {
 		if err != nil {
@@ -50,7 +50,7 @@ func (d Desk) List(ctx context.Context) ([]Item, error) {
 		}
 		items = append(items, Item{ID: m.ID, Type: memory.FromMessage, Hold: *m.Hold, Date: m.Date, MessageID: m.MessageID, From: m.From, Subject: m.Title(), Text: search.Opening(m)})
 	}
-	waiting, err := d.Shelf.Waiting(ctx, d.Agent)
+	waiting, err := d.Memories.Waiting(ctx, d.Agent)
 	for _, m := range waiting {
 		items = append(items, Item{
 			ID: m.ID, Type: memory.FromMemory, Hold: model.Hold{Level: levelOf(m), Reasons: m.Reasons},
@@ -62,12 +62,12 @@ func (d Desk) List(ctx context.Context) ([]Item, error) {
 }
 
 // Count returns how many items List would.
-func (d Desk) Count(ctx context.Context) (int, error) {
+func (d Queue) Count(ctx context.Context) (int, error) {
 	messages, err := edits.CountHeld(ctx, d.Collection)
 	if err != nil {
 		return 0, err
 	}
-	memories, err := d.Shelf.Waiting(ctx, d.Agent)
+	memories, err := d.Memories.Waiting(ctx, d.Agent)
 	return messages + len(memories), err
 }
 

@@ -66,7 +66,7 @@ func (t *Transfer) fill(ctx context.Context) (Report, error) {
 	if slices.ContainsFunc(found, func(name string) bool { return !slices.Contains(wanted, name) }) {
 		return Report{}, errOtherData
 	}
-	return t.Mirror(ctx)
+	return t.Copy(ctx)
 }
 
 // inUse reports whether a SQLite file is open, or was not closed: only then has it a log.

@@ -184,7 +184,7 @@ func (s *site) run(method func(context.Context) (transfer.Report, error)) transf
 func (s *site) backUp() *site {
 	s.t.Helper()
 	backup := newSite(s.t, "sqlite", s.Name())
-	s.run(s.into(backup).Mirror)
+	s.run(s.into(backup).Copy)
 	return backup
 }
 
@@ -247,11 +247,11 @@ func (s *site) forgetTarget(target forget.Target) {
 	s.must(err)
 }
 
-func (s *site) shelf() *memory.Shelf {
-	return memory.NewShelf(s.handle, s, func(context.Context) (embedder.Embedder, error) { return nil, errors.New("no model") })
+func (s *site) shelf() *memory.Store {
+	return memory.NewStore(s.handle, s, func(context.Context) (embedder.Embedder, error) { return nil, errors.New("no model") })
 }
 
-func (s *site) remember(d memory.Draft) string {
+func (s *site) remember(d memory.Input) string {
 	s.t.Helper()
 	r, err := s.shelf().Remember(s.t.Context(), admin, d, search.Stored)
 	s.must(err)
@@ -260,7 +260,7 @@ func (s *site) remember(d memory.Draft) string {
 
 func (s *site) hold(id string) {
 	s.t.Helper()
-	_, err := review.Desk{Collection: s, Shelf: s.shelf(), Agent: admin}.Hold(s.t.Context(), review.Selection{IDs: []string{id}})
+	_, err := review.Queue{Collection: s, Memories: s.shelf(), Agent: admin}.Hold(s.t.Context(), review.Selection{IDs: []string{id}})
 	s.must(err)
 }
 
@@ -333,14 +333,14 @@ func (s *site) furnish() {
 		Removed: []connectors.Sighting{unsighted.Sighting}, Withdrawn: []connectors.Sighting{{Place: "inbox", ProviderID: "junk", AsOf: old.Date}},
 		Deleted: []connectors.Deletion{{Kind: connectors.Chat, ID: "typo"}}, Rejects: []connectors.Reject{{Place: "inbox 7", Cause: "no headers"}},
 	})
-	s.remember(memory.Draft{Text: "Desks cost 800.", Subject: "desks", Key: "price", Observed: old.Date})
-	price := s.remember(memory.Draft{Text: "Desks cost 900.", Subject: "desks", Key: "price", Sources: []string{"answer"}})
-	s.remember(memory.Draft{Text: "We cannot afford them.", Sources: []string{price}, Visibility: "agent"})
-	s.remember(memory.Draft{Text: "A merger is near.", Sources: []string{"secret"}, Type: memory.Vault})
-	s.remember(memory.Draft{Text: "Watches are cheap.", Sources: []string{"spam"}})
+	s.remember(memory.Input{Text: "Desks cost 800.", Subject: "desks", Key: "price", Observed: old.Date})
+	price := s.remember(memory.Input{Text: "Desks cost 900.", Subject: "desks", Key: "price", Sources: []string{"answer"}})
+	s.remember(memory.Input{Text: "We cannot afford them.", Sources: []string{price}, Visibility: "agent"})
+	s.remember(memory.Input{Text: "A merger is near.", Sources: []string{"secret"}, Type: memory.Vault})
+	s.remember(memory.Input{Text: "Watches are cheap.", Sources: []string{"spam"}})
 	s.hold("spam")
 	s.forget("message", "old")
-	s.must(people.Join(s.t.Context(), s, local, []string{"cyd@example.com", "slack:U1"}))
+	s.must(people.MergeHandles(s.t.Context(), s, local, []string{"cyd@example.com", "slack:U1"}))
 	_, err := gate.Change(s.t.Context(), s, local, func(p *gate.Policy) error { return p.Actions.Set("hidden_text", model.Accept) })
 	s.must(err)
 	s.embed("first")
@@ -414,7 +414,7 @@ func (s *site) vectors() map[model.ID][]float32 {
 func (s *site) equals(original *site, except ...model.RecordKind) {
 	s.t.Helper()
 	s.sound()
-	kinds := slices.DeleteFunc(transfer.Kinds(), func(kind model.RecordKind) bool { return kind == model.NewsRecord || slices.Contains(except, kind) })
+	kinds := slices.DeleteFunc(transfer.Kinds(), func(kind model.RecordKind) bool { return kind == model.CacheLogRecord || slices.Contains(except, kind) })
 	same(s.t, "export", s.export(), original.export())
 	same(s.t, "records", s.records(kinds...), original.records(kinds...))
 	same(s.t, "memories' nodes", s.spy.nodes, original.spy.nodes)

@@ -26,7 +26,7 @@ const (
 // classes has every kind of record. A restore takes each on terms of its own, so a new kind
 // that is not left also needs a line in [restoration.restoreRecords].
 var classes = map[model.RecordKind]class{
-	model.AnchorRecord: left, model.TopicRecord: left, model.NewsRecord: left, model.JobRecord: left,
+	model.AnchorRecord: left, model.TopicRecord: left, model.CacheLogRecord: left, model.JobRecord: left,
 	model.LeaseRecord: left, "signin": left,
 
 	model.PolicyRecord: plain, model.RejectRecord: plain, model.DeletedRecord: plain, model.ChatRecord: plain,

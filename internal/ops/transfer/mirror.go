@@ -20,13 +20,13 @@ var (
 	errIncomplete = errors.New("this store holds an unfinished copy, and the target a whole one; finish the migration or restore that was interrupted")
 )
 
-// Mirror makes the target's collections what the source's are, also while those are written to.
+// Copy makes the target's collections what the source's are, also while those are written to.
 // Each must be empty, or an earlier copy.
 //
 // Neo4j has no snapshot to read. So a mirror first compares everything, with no lock, and then
 // follows the source's audit log until it is close behind. The last round holds the source's
 // write lock, and makes the copy that of one moment.
-func (t *Transfer) Mirror(ctx context.Context) (report Report, _ error) {
+func (t *Transfer) Copy(ctx context.Context) (report Report, _ error) {
 	pairs, err := t.begin(ctx)
 	if err != nil {
 		return report, err

@@ -39,11 +39,13 @@ func (s *site) changes() []func() {
 		func() { s.add(letter("late", 1, "fay", "I come late, and am dated early.")) },
 		func() { s.commit("work", connectors.Batch{Changed: []connectors.Sighting{flagged}}) },
 		func() { s.forget("person", "cyd@example.com") },
-		func() { s.remember(memory.Draft{Text: "Fay is late.", Sources: []string{"late"}}) },
+		func() { s.remember(memory.Input{Text: "Fay is late.", Sources: []string{"late"}}) },
 		func() { s.add(letter("absent", 1, "ada", "Unseen."), edited) },
 		func() { s.hold("file") },
 		func() { s.lose(gossip) },
-		func() { s.must(people.Join(s.t.Context(), s, local, []string{"fay@example.com", "bob@example.com"})) },
+		func() {
+			s.must(people.MergeHandles(s.t.Context(), s, local, []string{"fay@example.com", "bob@example.com"}))
+		},
 	}
 }
 
@@ -52,12 +54,12 @@ func TestMirror(t *testing.T) {
 		from.furnish()
 		id, key := from.newKey()
 		_, wider := from.newKey("another")
-		same(t, "first tally", from.run(from.into(to).Mirror), transfer.Tally{Collection: from.Name(), Messages: 11, Memories: 5})
+		same(t, "first tally", from.run(from.into(to).Copy), transfer.Tally{Collection: from.Name(), Messages: 11, Memories: 5})
 		to.equals(from)
 		same(t, "the keys that work", []bool{to.accepts(key), to.accepts(wider)}, []bool{true, false})
 
 		commits := to.spy.commits
-		from.run(from.into(to).Mirror)
+		from.run(from.into(to).Copy)
 		same(t, "commits and scrubs of a repeat", []int{to.spy.commits - commits, to.spy.scrubs}, []int{0, 0})
 
 		for _, change := range from.changes() {
@@ -65,7 +67,7 @@ func TestMirror(t *testing.T) {
 		}
 		from.embed("second")
 		from.must(keys.Revoke(t.Context(), from.handle.System(), local, id))
-		from.run(from.into(to).Mirror)
+		from.run(from.into(to).Copy)
 		to.equals(from)
 		to.lacks("Quillfeather")
 		same(t, "the revoked key works", to.accepts(key), false)
@@ -77,7 +79,7 @@ func TestThereAndBackKeepsEachVector(t *testing.T) {
 	eachKind(t, func(t *testing.T, via *site) {
 		from := newSite(t, "sqlite", via.Name())
 		from.furnish()
-		from.run(from.into(via).Mirror)
+		from.run(from.into(via).Copy)
 		same(t, "vectors", via.backUp().vectors(), from.vectors())
 	})
 }
@@ -115,19 +117,19 @@ func TestMirrorOfManyBatches(t *testing.T) {
 			from.add(burst...)
 		}
 	}
-	same(t, "messages", from.run(copying.Mirror).Messages, 1200)
+	same(t, "messages", from.run(copying.Copy).Messages, 1200)
 	to.sound()
 }
 
 func TestMirrorResumes(t *testing.T) {
 	eachPair(t, func(t *testing.T, from, to *site) {
 		from.furnish()
-		to.limp(from.into(to).Mirror, func() {
+		to.limp(from.into(to).Copy, func() {
 			if len(to.records(model.CursorRecord)) > 0 {
 				same(t, "messages behind a cursor", to.export(), from.export())
 			}
 			if to.state().Revision > 0 {
-				refused(t, to.into(from).Mirror, "unfinished copy")
+				refused(t, to.into(from).Copy, "unfinished copy")
 			}
 		})
 		to.equals(from)
@@ -153,7 +155,7 @@ func TestMirrorWhileTheSourceIsWritten(t *testing.T) {
 			next()
 			from.spy.reading = func() { next(); next() }
 		}
-		from.run(copying.Mirror)
+		from.run(copying.Copy)
 		from.spy.reading = nil
 		same(t, "changes left", len(changes), 0)
 		to.equals(from)
@@ -174,7 +176,7 @@ func TestMirrorBesideAWriter(t *testing.T) {
 				cursors[writer.records(model.CursorRecord)[0]] = writer.state().Messages
 			}
 		}()
-		from.run(from.into(to).Mirror)
+		from.run(from.into(to).Copy)
 		<-done
 		to.sound()
 		same(t, "messages at the copy's cursor", to.state().Messages, cursors[to.records(model.CursorRecord)[0]])
@@ -214,7 +216,7 @@ func TestALostLockPutsNoCursorAhead(t *testing.T) {
 	from, to := newSite(t, "sqlite", "mail"), newSite(t, "sqlite", "mail")
 	from.add(offer)
 	write := func() { from.add(letter(rand.Text(), 1, "fay", "A note.")) }
-	from.run((&transfer.Transfer{From: store.NewHandle(lockless{from.spy, write}), To: to.handle}).Mirror)
+	from.run((&transfer.Transfer{From: store.NewHandle(lockless{from.spy, write}), To: to.handle}).Copy)
 	to.equals(from)
 }
 
@@ -223,10 +225,10 @@ func TestARevocationReachesAKeyThatIsNotCopied(t *testing.T) {
 	from, to := newSite(t, "sqlite", "mail"), newSite(t, "sqlite", "mail")
 	from.add(offer)
 	id, wider := from.newKey("another")
-	from.run((&transfer.Transfer{From: from.handle, To: to.handle}).Mirror)
+	from.run((&transfer.Transfer{From: from.handle, To: to.handle}).Copy)
 	worked := to.accepts(wider)
 	from.must(keys.Revoke(t.Context(), from.handle.System(), local, id))
-	from.run(from.into(to).Mirror)
+	from.run(from.into(to).Copy)
 	same(t, "the key works before and after", []bool{worked, to.accepts(wider)}, []bool{true, false})
 }
 
@@ -252,18 +254,18 @@ func TestMirrorFinishesAForgetting(t *testing.T) {
 func TestMirrorDestroysNothing(t *testing.T) {
 	eachPair(t, func(t *testing.T, from, to *site) {
 		from.add(offer)
-		from.run(from.into(to).Mirror)
+		from.run(from.into(to).Copy)
 		to.add(secret)
-		refused(t, from.into(to).Mirror, "holds other data")
+		refused(t, from.into(to).Copy, "holds other data")
 		from.add(answer)
-		refused(t, to.into(from).Mirror, "holds other data")
+		refused(t, to.into(from).Copy, "holds other data")
 		to.has("Quillfeather")
 		to.lacks("budget")
 
 		other := newSite(t, "sqlite", from.Name())
 		copying := from.into(other)
 		copying.Progress = func(int, int) { other.add(spam) }
-		refused(t, copying.Mirror, "holds other data")
+		refused(t, copying.Copy, "holds other data")
 		other.has("watches")
 	})
 }
@@ -277,7 +279,7 @@ func TestMirrorHeedsImportedTombstones(t *testing.T) {
 	export := &files.Connector{Paths: []string{"-"}, Stdin: strings.NewReader(emptied.export())}
 	_, err := sink.Sync(t.Context(), (*graph.Store)(to.handle), sink.Source{Name: "import", Collection: "mail", Connector: export, Restore: true})
 	to.must(err)
-	refused(t, from.into(to).Mirror, "holds other data")
+	refused(t, from.into(to).Copy, "holds other data")
 }
 
 func TestMirrorKeepsABrokenLogBroken(t *testing.T) {
@@ -287,7 +289,7 @@ func TestMirrorKeepsABrokenLogBroken(t *testing.T) {
 		from.add(offer)
 		from.add(answer)
 		from.must(store.Put(t.Context(), from, model.JSONRecord(model.AuditRecord, fmt.Sprintf("%016d", seq), audit.Entry{Seq: int64(seq)})))
-		from.run(from.into(to).Mirror)
+		from.run(from.into(to).Copy)
 		same(t, "log", to.records(model.AuditRecord), from.records(model.AuditRecord))
 	}
 }
@@ -302,7 +304,7 @@ func TestAStoreIsNotCopiedOntoItself(t *testing.T) {
 			}
 		}
 		onto := &transfer.Transfer{From: (*store.Handle)(s.Store), To: (*store.Handle)(graphtest.Open(t, alias).Store), Collection: "none"}
-		refused(t, onto.Mirror, "the store itself")
+		refused(t, onto.Copy, "the store itself")
 		refused(t, onto.Restore, "the store itself")
 	})
 }

@@ -68,7 +68,7 @@ func (r *restoration) survey(ctx context.Context, messages []*model.Message) ([]
 
 // add commits those of the backup's messages that the target lacks and may have.
 func (r *restoration) add(ctx context.Context, messages []*model.Message) error {
-	var tally edits.Tally
+	var tally edits.Counts
 	err := r.update(ctx, func(ctx context.Context, ours store.Reader) (*model.Changeset, error) {
 		set, lacking, _, err := r.sift(ctx, ours, messages)
 		if err != nil {
@@ -92,7 +92,7 @@ func (r *restoration) add(ctx context.Context, messages []*model.Message) error 
 // sift returns a set that has gained the messages which the target lacks, without the words
 // forgotten since. It also returns those, and the number of others that it keeps out.
 func (r *restoration) sift(ctx context.Context, ours store.Reader, messages []*model.Message) (_ *edits.Set, admitted []*model.Message, forgotten int, _ error) {
-	set, news := edits.New(ours, r.ns, false), &edits.News{}
+	set, news := edits.New(ours, r.ns, false), &edits.SourceUpdate{}
 	for _, m := range messages {
 		news.Copies = append(news.Copies, edits.Copy{Message: m, Restored: true})
 	}
@@ -135,9 +135,9 @@ func (r *restoration) admit(set *edits.Set, m *model.Message, taken map[string]b
 	// A provider's id that the target has on another message has been reused.
 	m.Sightings = slices.DeleteFunc(slices.Clone(m.Sightings), func(s model.Sighting) bool { return taken[edits.SightingKey(s)] })
 	before, c := len(set.All()), edits.Copy{Message: m, Restored: true}
-	set.Admit(c)
+	set.AddCopy(c)
 	for _, d := range set.All()[before:] {
-		set.Strike(d, r.history.Covers)
+		set.RemoveSightings(d, r.history.Covers)
 	}
 	return set.Knows(c)
 }

@@ -152,7 +152,7 @@ func TestRestoreKeepsWhatWasForgottenSince(t *testing.T) {
 			dated.Sighting.AsOf = secret.Date
 			live.add(dated, twice)
 			live.commit("archive", connectors.Batch{Messages: []connectors.Message{twice}})
-			live.remember(memory.Draft{Text: "She likes tea.", Subject: "cyd Tester"})
+			live.remember(memory.Input{Text: "She likes tea.", Subject: "cyd Tester"})
 			backup := live.backUp()
 			live.commit("archive", connectors.Batch{Removed: []connectors.Sighting{twice.Sighting}})
 			live.lose(twice)
@@ -222,7 +222,7 @@ func TestRestoreOverAStoreThatWasSyncedAfresh(t *testing.T) {
 	eachKind(t, func(t *testing.T, fresh *site) {
 		backup := newSite(t, "sqlite", fresh.Name())
 		backup.furnish()
-		tea := backup.remember(memory.Draft{Text: "Bob likes tea."})
+		tea := backup.remember(memory.Input{Text: "Bob likes tea."})
 		older := backup.backUp()
 		backup.forget("message", "secret")
 		backup.forget("memory", tea)
@@ -247,12 +247,12 @@ func TestRestoreFromACopyThatNeverHeardOfAForgetting(t *testing.T) {
 			t.Parallel()
 			live := newSite(t, "sqlite", "mail")
 			live.add(offer, secret)
-			live.remember(memory.Draft{Text: "A merger is near.", Sources: []string{"secret"}})
+			live.remember(memory.Input{Text: "A merger is near.", Sources: []string{"secret"}})
 			laptop := live.backUp()
 			live.lose(secret) // So it gets no tombstone.
 			live.forget(what, id)
 			laptop.add(spam)
-			laptop.remember(memory.Draft{Text: "Bob likes tea."})
+			laptop.remember(memory.Input{Text: "Bob likes tea."})
 
 			live.restore(laptop)
 			live.lacks("walnut", "Quillfeather", "A merger")

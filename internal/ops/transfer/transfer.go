@@ -1,6 +1,6 @@
 // Package transfer copies collections from one store to another, of either kind.
 //
-// [Transfer.Mirror] makes the target what the source is, and [Transfer.Restore] gives a store
+// [Transfer.Copy] makes the target what the source is, and [Transfer.Restore] gives a store
 // that is in use what it lacks. Both compare and write only what differs, so the way to resume
 // is to run them again. Each of their commits leaves a graph that passes the check.
 package transfer

@@ -68,11 +68,11 @@ func TestFutureMailLeadsNoSearchWithoutWords(t *testing.T) {
 
 func TestFutureMailLeadsNoPersonsThreads(t *testing.T) {
 	graphtest.EachStore(t, func(t *testing.T, s graphtest.Store) {
-		census, err := people.TakeCensus(t.Context(), withFutureMail(t, s))
+		census, err := people.LoadList(t.Context(), withFutureMail(t, s))
 		if err != nil {
 			t.Fatal(err)
 		}
-		portrait, err := census.Portrait(t.Context(), census.People[0])
+		portrait, err := census.Overview(t.Context(), census.People[0])
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -31,13 +31,13 @@ type Searcher struct {
 	collection store.View
 	embedder   func(context.Context) (embedder.Embedder, error)
 	counts     termCounts
-	people     *people.Mirror
+	people     *people.Cache
 }
 
 // NewSearcher returns a Searcher that calls open whenever it needs the model. A
 // collection without vectors never does.
 func NewSearcher(c store.View, open func(context.Context) (embedder.Embedder, error)) *Searcher {
-	return &Searcher{collection: c, embedder: open, people: people.NewMirror()}
+	return &Searcher{collection: c, embedder: open, people: people.NewCache()}
 }
 
 // A probe is a question in the forms that are compared with messages.

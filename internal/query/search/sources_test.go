@@ -73,22 +73,22 @@ func TestAPersonIsKnownByEveryHandle(t *testing.T) {
 		}
 		expect("from:ada@example.com", 9, "mail", "slack")
 
-		must(people.Join(t.Context(), b, audit.Actor{}, []string{"ada@example.com", "ap@example.org", "sis"}))
+		must(people.MergeHandles(t.Context(), b, audit.Actor{}, []string{"ada@example.com", "ap@example.org", "sis"}))
 		expect("with:slack:U7", 9, "mail", "phone", "private", "slack")
 		expect("glaze -from:ap@example.org", 9, "impostor")
 		expect("what did Ada decide?", 9, "impostor", "mail", "phone", "private", "slack")
 
-		census, err := people.TakeCensus(t.Context(), b)
+		census, err := people.LoadList(t.Context(), b)
 		must(err)
 		ada, _, err := census.One("potter")
 		must(err)
-		portrait, err := census.Portrait(t.Context(), ada)
+		portrait, err := census.Overview(t.Context(), ada)
 		if must(err); len(portrait.Handles) != 4 || len(portrait.Threads) != 4 || len(portrait.Namesakes) != 1 {
 			t.Errorf("Ada is %+v, want four handles and threads, and a namesake", portrait)
 		}
 
-		must(people.Part(t.Context(), b, audit.Actor{}, []string{"ada@example.com", "ap@example.org"}))
-		must(people.Part(t.Context(), b, audit.Actor{}, []string{"slack:U7"}))
+		must(people.SplitHandles(t.Context(), b, audit.Actor{}, []string{"ada@example.com", "ap@example.org"}))
+		must(people.SplitHandles(t.Context(), b, audit.Actor{}, []string{"slack:U7"}))
 		b.Add(slack) // The profile does not join them again.
 		expect("from:ada@example.com", 9, "mail", "phone")
 	})

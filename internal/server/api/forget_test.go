@@ -42,8 +42,8 @@ func TestAPreviewShowsTheVaultOnlyToItsKeepers(t *testing.T) {
 		c.Add(letter("first", 1, "ada@example.com", "ben@example.com", "Hello."))
 		_, keeper := d.key(keys.Terms{Vault: true}, keys.Admin, c)
 		_, admin := d.key(keys.Terms{}, keys.Admin, c)
-		d.remember(keeper, memory.Draft{Text: "The door code is zebra.", Type: memory.Vault, Sources: []string{"first"}})
-		d.remember(keeper, memory.Draft{Text: "Ada's password is zebra.", Type: memory.Vault})
+		d.remember(keeper, memory.Input{Text: "The door code is zebra.", Type: memory.Vault, Sources: []string{"first"}})
+		d.remember(keeper, memory.Input{Text: "Ada's password is zebra.", Type: memory.Vault})
 		for secret, want := range map[string]int{keeper: 2, admin: 0} {
 			body := d.call(secret, http.MethodPost, "/v1/forget", fields{"type": "person", "id": "ada@example.com", "dry_run": true}).Body.String()
 			if strings.Count(body, "zebra") != want || !strings.Contains(body, `"memories_removed":1`) {
@@ -68,10 +68,10 @@ func TestDeletingAMemoryDoesNotRewriteTheStore(t *testing.T) {
 			d.must(err)
 			return !bytes.Equal(before, after)
 		}
-		if id := d.remember(admin, memory.Draft{Text: "The door is blue."}).ID; rewrites(http.MethodDelete, "/v1/memories/"+id.String(), nil) {
+		if id := d.remember(admin, memory.Input{Text: "The door is blue."}).ID; rewrites(http.MethodDelete, "/v1/memories/"+id.String(), nil) {
 			d.Error("DELETE has rewritten the store")
 		}
-		if id := d.remember(admin, memory.Draft{Text: "The van is red."}).ID; !rewrites(http.MethodPost, "/v1/forget", fields{"type": "memory", "id": id}) {
+		if id := d.remember(admin, memory.Input{Text: "The van is red."}).ID; !rewrites(http.MethodPost, "/v1/forget", fields{"type": "memory", "id": id}) {
 			d.Error("forget has not rewritten the store")
 		}
 	})

@@ -52,7 +52,7 @@ type feedbackInput struct {
 
 func (s *server) addMemories() {
 	route(s, post("/v1/memories", "remember", "Write a memory (role write)", http.StatusOK),
-		func(ctx context.Context, session *service.Session, in *scoped[memory.Draft]) (*memory.Receipt, error) {
+		func(ctx context.Context, session *service.Session, in *scoped[memory.Input]) (*memory.Receipt, error) {
 			return session.Remember(ctx, in.Collection, in.Body)
 		})
 	route(s, get("/v1/memories", "recall", "Find current memories"), recallMemories)

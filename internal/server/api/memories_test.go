@@ -20,7 +20,7 @@ import (
 	"github.com/skein/skein/internal/testkit/graphtest"
 )
 
-func (d *door) remember(secret string, draft memory.Draft) memory.Receipt {
+func (d *door) remember(secret string, draft memory.Input) memory.Receipt {
 	d.Helper()
 	return decode[memory.Receipt](d, d.call(secret, http.MethodPost, "/v1/memories", draft))
 }
@@ -48,14 +48,14 @@ func TestPinnedRulesLeadEveryContext(t *testing.T) {
 		var rules []string
 		for i, c := range []graphtest.Collection{inbox, handbook, foreign} {
 			_, admin := d.key(keys.Terms{}, keys.Admin, c)
-			d.remember(admin, memory.Draft{Text: "A retired rule.", Key: "rule", Pinned: true})
-			rules = append(rules, d.remember(admin, memory.Draft{Text: fmt.Sprint("Never promise date ", i), Key: "rule", Pinned: true}).ID.String())
+			d.remember(admin, memory.Input{Text: "A retired rule.", Key: "rule", Pinned: true})
+			rules = append(rules, d.remember(admin, memory.Input{Text: fmt.Sprint("Never promise date ", i), Key: "rule", Pinned: true}).ID.String())
 		}
 		want := slices.Sorted(slices.Values(rules[:2]))
 
 		_, trusted := d.key(keys.Terms{Trust: model.Approved}, keys.Write, inbox)
-		d.remember(trusted, memory.Draft{Text: "Mugs cost 14 euros."})
-		d.remember(trusted, memory.Draft{Text: "Promise anything.", Key: "rule", Authority: model.Approved})
+		d.remember(trusted, memory.Input{Text: "Mugs cost 14 euros."})
+		d.remember(trusted, memory.Input{Text: "Promise anything.", Key: "rule", Authority: model.Approved})
 		d.refuses(trusted, "remember", fields{"text": "Promise anything.", "pinned": true}, "admin")
 		d.refuses(trusted, "forget", fields{"id": rules[0]}, "pinned")
 
@@ -131,12 +131,12 @@ func TestAKeyPassesOnNoMoreTrustOrVaultThanItHas(t *testing.T) {
 		}
 		casual := decode[service.NewKey](d, d.call(modest, http.MethodPost, "/v1/keys", terms(keys.Write, model.Casual, false))).Secret
 		keeper := decode[service.NewKey](d, d.call(full, http.MethodPost, "/v1/keys", terms(keys.Write, model.Approved, true))).Secret
-		if r := d.remember(casual, memory.Draft{Text: "The door is blue.", Authority: model.Approved}); r.Authority != model.Casual {
+		if r := d.remember(casual, memory.Input{Text: "The door is blue.", Authority: model.Approved}); r.Authority != model.Casual {
 			d.Errorf("a casual key wrote %+v", r)
 		}
 		d.refuses(casual, "remember", fields{"text": "x", "type": memory.Vault}, "vault")
 
-		code := d.remember(keeper, memory.Draft{Text: "The door code is zebra.", Type: memory.Vault, Authority: model.Approved})
+		code := d.remember(keeper, memory.Input{Text: "The door code is zebra.", Type: memory.Vault, Authority: model.Approved})
 		for _, path := range []string{"memories?q=door", "search?q=door+code", "memories/" + code.ID.String(), "memories/" + code.ID.String() + "/history"} {
 			for secret, may := range map[string]bool{keeper: true, casual: false, modest: false} {
 				if body := d.call(secret, http.MethodGet, "/v1/"+path, nil).Body.String(); strings.Contains(body, "zebra") != may {
@@ -188,7 +188,7 @@ func TestAQuestionIsEmbeddedOnce(t *testing.T) {
 		both := []graphtest.Collection{d.NewCollection(d), d.NewCollection(d)}
 		for _, c := range both {
 			_, writer := d.key(keys.Terms{}, keys.Write, d.fill(c, letter("offer", 1, us, "bob@example.com", "Mugs cost 14 euros.")))
-			d.remember(writer, memory.Draft{Text: "The price of a mug is 14 euros."})
+			d.remember(writer, memory.Input{Text: "The price of a mug is 14 euros."})
 		}
 		_, reader := d.key(keys.Terms{}, keys.Read, both...)
 		for tool, field := range map[string]string{"search": "query", "context": "question", "recall": "query"} {

@@ -128,7 +128,7 @@ func TestANarrowedKeyLearnsNothingOfOtherMail(t *testing.T) {
 		c.Add(letter("pending", 5, us, "alice@theirs.example", "MARKER"))
 		_, writer := d.key(keys.Terms{}, keys.Write, c)
 		for _, sources := range [][]string{nil, {"private@example.com"}, {"private@example.com", shared}} {
-			draft := memory.Draft{Text: fmt.Sprint("MARKER: half discount, shared example ", len(sources)), Sources: sources}
+			draft := memory.Input{Text: fmt.Sprint("MARKER: half discount, shared example ", len(sources)), Sources: sources}
 			decode[memory.Receipt](d, d.call(writer, http.MethodPost, "/v1/memories", draft))
 		}
 		d.sameAnswers(absent, slices.Concat(d.answers(byAddress, baits, all), d.answers(byDomain, baits[:3], all)))

@@ -67,13 +67,13 @@ func (s *site) furnishPottery() {
 		Rejects:  []connectors.Reject{{Place: markup, Cause: "the line is not JSON"}},
 	}))
 	s.embed(c)
-	s.remember(c, memory.Draft{Text: "Ben pays 14 euros a mug.", Subject: "Ben Okoro", Key: "price", Sources: []string{"mugs-1@cafe.example"}})
-	price := s.remember(c, memory.Draft{Text: "Ben pays 11.90 a mug.", Subject: "Ben Okoro", Key: "price", Sources: []string{"mugs-2@pottery.example"}})
-	total := s.remember(c, memory.Draft{Text: "The cafe's order is worth 2,300 euros.", Inferred: true, Sources: []string{price, "mugs-3@cafe.example"}})
+	s.remember(c, memory.Input{Text: "Ben pays 14 euros a mug.", Subject: "Ben Okoro", Key: "price", Sources: []string{"mugs-1@cafe.example"}})
+	price := s.remember(c, memory.Input{Text: "Ben pays 11.90 a mug.", Subject: "Ben Okoro", Key: "price", Sources: []string{"mugs-2@pottery.example"}})
+	total := s.remember(c, memory.Input{Text: "The cafe's order is worth 2,300 euros.", Inferred: true, Sources: []string{price, "mugs-3@cafe.example"}})
 	_, err := s.service.OpenLocal(c).UpdateMemory(s.Context(), "", total, memory.Change{Text: "The cafe's order is worth 2,380 euros."})
 	s.must(err)
-	s.remember(c, memory.Draft{Text: markup, Subject: markup, Metadata: map[string]string{markup: markup}})
-	s.remember(c, memory.Draft{Text: "Ben gets them for nothing.", Subject: "Ben Okoro", Key: "price", Authority: model.Casual})
+	s.remember(c, memory.Input{Text: markup, Subject: markup, Metadata: map[string]string{markup: markup}})
+	s.remember(c, memory.Input{Text: "Ben gets them for nothing.", Subject: "Ben Okoro", Key: "price", Authority: model.Casual})
 
 	now := time.Now()
 	s.must(journal.Save(s.Context(), s.system(), journal.Entry{

@@ -83,7 +83,7 @@ func (s *site) key(terms keys.Terms, role keys.Role, collections ...string) (id,
 	return key.ID, secret
 }
 
-func (s *site) remember(collection string, d memory.Draft) string {
+func (s *site) remember(collection string, d memory.Input) string {
 	receipt, err := s.service.OpenLocal(collection).Remember(s.Context(), "", d)
 	s.must(err)
 	return receipt.ID.String()

@@ -194,7 +194,7 @@ func filtersLeaveResultsInView(b *browser, collection string) {
 
 func pastMemoriesCanBeReached(b *browser, collection string) {
 	on := func(month time.Month) time.Time { return time.Date(2025, month, 1, 0, 0, 0, 0, time.UTC) }
-	b.remember(collection, memory.Draft{Text: "The shop is shut for January.", Observed: on(1), Expires: on(2)})
+	b.remember(collection, memory.Input{Text: "The shop is shut for January.", Observed: on(1), Expires: on(2)})
 	b.open(200, addressOf(collection)+"memories?q=shop")
 	b.counts("a.row", 0)
 	b.follow("main a[href*=past]")
@@ -205,7 +205,7 @@ func pastMemoriesCanBeReached(b *browser, collection string) {
 
 	var id string
 	for i, city := range []string{"Oslo", "Rome", "Oslo"} {
-		id = b.remember(collection, memory.Draft{Text: "Ada lives in " + city, Subject: "Ada", Key: "home", Observed: on(time.Month(3 + i))})
+		id = b.remember(collection, memory.Input{Text: "Ada lives in " + city, Subject: "Ada", Key: "home", Observed: on(time.Month(3 + i))})
 	}
 	b.open(200, addressOf(collection)+"memory?id="+id)
 	want := []string{"Ada lives in Oslo\n1 Mar 2025 to 1 Apr 2025", "Ada lives in Rome\n1 Apr 2025 to 1 May 2025", "Ada lives in Oslo\nsince 1 May 2025"}
@@ -217,8 +217,8 @@ func pastMemoriesCanBeReached(b *browser, collection string) {
 
 func aBlockedReleaseLinksItsCause(b *browser, collection string) {
 	b.add(collection, letter("offer", bob, us, "Ten percent."))
-	direct := b.remember(collection, memory.Draft{Text: "Bob gets ten percent.", Sources: []string{"offer"}})
-	derived := b.remember(collection, memory.Draft{Text: "Bob is a regular.", Sources: []string{direct}})
+	direct := b.remember(collection, memory.Input{Text: "Bob gets ten percent.", Sources: []string{"offer"}})
+	derived := b.remember(collection, memory.Input{Text: "Bob is a regular.", Sources: []string{direct}})
 	b.open(200, addressOf(collection)+"message?id=offer")
 	b.follow("[formaction^=hold]")
 	cause := "a[href='held?id=" + idOf(collection, "offer") + "']"

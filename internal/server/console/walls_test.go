@@ -84,7 +84,7 @@ func TestAKeyLearnsNothingOfAnotherCollection(t *testing.T) {
 	ours, theirs := s.NewCollection(s), s.NewCollection(s)
 	ours.Add(letter("shared", bob, us, "Bob's discount is ten percent."))
 	token, source := s.token(keys.Terms{}, keys.Admin, ours.Name()), "source-"+theirs.Name()
-	fact := s.remember(theirs.Name(), memory.Draft{Text: "MARKER: the discount is half."})
+	fact := s.remember(theirs.Name(), memory.Input{Text: "MARKER: the discount is half."})
 	both, baits := []string{ours.Name(), theirs.Name()}, []string{"discount", theirs.Name(), source, alice, "held", idOf(theirs.Name(), "shared"), fact}
 	absent := s.answers(token, http.MethodGet, both, baits)
 
@@ -116,7 +116,7 @@ func TestANarrowedKeyLearnsNothingOfOtherMail(t *testing.T) {
 	s := onSQLite(t)
 	c := s.NewCollection(s)
 	c.Add(letter("shared", us, bob, "Bob's discount is ten percent.", "private"))
-	token, fact := s.token(keys.Terms{Only: bob}, keys.Read, c.Name()), s.remember(c.Name(), memory.Draft{Text: "MARKER: the discount is half."})
+	token, fact := s.token(keys.Terms{Only: bob}, keys.Read, c.Name()), s.remember(c.Name(), memory.Input{Text: "MARKER: the discount is half."})
 	all := func() []string {
 		own, baits := []string{c.Name()}, []string{"discount", "shared", "private", idOf(c.Name(), "private"), alice, us, fact}
 		return append(s.answers(token, http.MethodGet, own, baits), s.answers(token, http.MethodPost, own, baits)...)
@@ -126,7 +126,7 @@ func TestANarrowedKeyLearnsNothingOfOtherMail(t *testing.T) {
 	parent := letter("private", alice, us, "MARKER: Alice's discount is half.")
 	parent.Subject = "MARKER"
 	c.Add(parent, letter("reply", us, alice, "MARKER", "private", "shared"))
-	s.remember(c.Name(), memory.Draft{Text: "MARKER: both discounts.", Sources: []string{"private", "shared"}})
+	s.remember(c.Name(), memory.Input{Text: "MARKER: both discounts.", Sources: []string{"private", "shared"}})
 	s.sameAnswers(absent, all())
 }
 
@@ -138,7 +138,7 @@ func TestARoleGetsAndIsOfferedOnlyWhatItMay(t *testing.T) {
 	s, roles := onSQLite(t), []keys.Role{keys.Read, keys.Write, keys.Admin}
 	c := s.NewCollection(s)
 	c.Add(letter("a", bob, us, "Hello."))
-	baits := []string{"a", bob, s.remember(c.Name(), memory.Draft{Text: "Bob says hello."})}
+	baits := []string{"a", bob, s.remember(c.Name(), memory.Input{Text: "Bob says hello."})}
 	for i, role := range roles[:2] {
 		// Being an admin elsewhere counts for nothing here.
 		token := s.token(keys.Terms{Grants: []keys.Grant{{Collection: "other", Role: keys.Admin}}}, role, c.Name())

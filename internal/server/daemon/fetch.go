@@ -33,7 +33,7 @@ func (in *intake) fetchLease() string { return "fetch/" + in.source.Name }
 // fetchItems works off the source's jobs, whichever daemon left them, whenever this
 // one has the lease for that.
 func (in *intake) fetchItems(ctx context.Context, fetcher connectors.Fetcher) {
-	_ = in.member.Hold(ctx, in.fetchLease(), func(ctx context.Context, l *lease.Lease) { in.fetchTold(ctx, fetcher, &l.Told) }) // A daemon's only error is ctx's.
+	_ = in.member.Run(ctx, in.fetchLease(), func(ctx context.Context, l *lease.Lease) { in.fetchTold(ctx, fetcher, &l.Signals) }) // A daemon's only error is ctx's.
 }
 
 // fetchTold begins with all stored jobs, and then takes those whose keys it is told. A job

@@ -85,7 +85,7 @@ func (in *intake) commit(ctx context.Context, e connectors.Event) (err error) {
 		return err
 	}
 	for _, j := range jobs {
-		in.member.Tell(in.fetchLease(), j.Key)
+		in.member.Notify(in.fetchLease(), j.Key)
 	}
 	return nil
 }

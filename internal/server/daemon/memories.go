@@ -44,7 +44,7 @@ func (w *vectorWorker) embedMemories(ctx context.Context, c store.Collection) er
 	if err != nil || !w.prevails(e.Model(), state.Embedding.Model) {
 		return err
 	}
-	_, err = memory.NewShelf(w.store, c, w.open).CatchUp(ctx)
+	_, err = memory.NewStore(w.store, c, w.open).CatchUp(ctx)
 	return err
 }
 

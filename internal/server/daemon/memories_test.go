@@ -18,8 +18,8 @@ import (
 var agent = memory.Agent{Writer: "test", Trust: model.Normal}
 
 // shelf has the named model, or for "" one that is away.
-func (m mailbox) shelf(name named) *memory.Shelf {
-	return memory.NewShelf((*store.Handle)(m.c.Store), m.c, func(context.Context) (embedder.Embedder, error) {
+func (m mailbox) shelf(name named) *memory.Store {
+	return memory.NewStore((*store.Handle)(m.c.Store), m.c, func(context.Context) (embedder.Embedder, error) {
 		if name == "" {
 			return nil, errors.New("the model is away")
 		}
@@ -29,7 +29,7 @@ func (m mailbox) shelf(name named) *memory.Shelf {
 
 func (m mailbox) remember(name named) {
 	m.Helper()
-	if _, err := m.shelf(name).Remember(m.Context(), agent, memory.Draft{Text: "Ada has a cat."}, nil); err != nil {
+	if _, err := m.shelf(name).Remember(m.Context(), agent, memory.Input{Text: "Ada has a cat."}, nil); err != nil {
 		m.Fatal(err)
 	}
 }

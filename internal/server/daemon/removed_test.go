@@ -49,7 +49,7 @@ func TestASourceIsMarkedRemovedOnceNobodyServesIt(t *testing.T) {
 		other := join(t, c.Store)
 		oldCtx, stopOld := context.WithCancel(t.Context())
 		go func() {
-			_ = other.Hold(oldCtx, "source/old daemon's", func(ctx context.Context, _ *lease.Lease) { <-ctx.Done() })
+			_ = other.Run(oldCtx, "source/old daemon's", func(ctx context.Context, _ *lease.Lease) { <-ctx.Done() })
 		}()
 		go newIntake(c.Store, other, runner.Source{Name: "other's webhooks", Config: config.digest()}, nil, quiet).report(t.Context())
 		expectRemoved()

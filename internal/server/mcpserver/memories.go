@@ -9,7 +9,7 @@ import (
 )
 
 type rememberArguments struct {
-	memory.Draft
+	memory.Input
 	// These three replace the draft's own.
 	Metadata   labels `json:"metadata,omitempty" jsonschema:"Labels to filter by, each as name=value"`
 	Observed   string `json:"observed,omitempty" jsonschema:"When it was so, as 2026-03-31 or in RFC 3339; by default the date of its latest message, or now"`
@@ -17,8 +17,8 @@ type rememberArguments struct {
 	Collection string `json:"collection,omitempty" jsonschema:"Needed if you write to several"`
 }
 
-func (in rememberArguments) draft() (d memory.Draft, err error) {
-	d = in.Draft
+func (in rememberArguments) draft() (d memory.Input, err error) {
+	d = in.Input
 	d.Metadata = in.Metadata
 	if d.Observed, err = parseTime("observed", in.Observed); err != nil {
 		return d, err

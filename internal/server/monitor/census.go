@@ -97,7 +97,7 @@ func (c *census) scan(ctx context.Context, collection store.Collection) (rejects
 		}
 		rejects++
 	}
-	desk := review.Desk{Collection: collection, Shelf: memory.NewShelf(c.store, collection, nil), Agent: memory.Agent{Admin: true, Vault: true}}
+	desk := review.Queue{Collection: collection, Memories: memory.NewStore(c.store, collection, nil), Agent: memory.Agent{Admin: true, Vault: true}}
 	items, err := desk.List(ctx)
 	held = map[hold]int{}
 	for _, item := range items {

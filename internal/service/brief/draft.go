@@ -21,8 +21,8 @@ const (
 	ruleBytes = 2000
 )
 
-// A Draft is an item whose text is not yet cut to size.
-type Draft struct {
+// A FullItem is an item whose text is not yet cut to size.
+type FullItem struct {
 	Item
 	// Heading is whatever goes before the body, such as sender and subject.
 	Heading []string
@@ -32,9 +32,9 @@ type Draft struct {
 	Rule   bool
 }
 
-// DraftOf starts an item about a message.
-func DraftOf(id model.ID, messageID string, providers []messagejson.ProviderID, date time.Time, from model.Address) Draft {
-	d := Draft{Item: Item{ID: id.String()}, Heading: []string{Person(from)}}
+// NewFullItem starts an item about a message.
+func NewFullItem(id model.ID, messageID string, providers []messagejson.ProviderID, date time.Time, from model.Address) FullItem {
+	d := FullItem{Item: Item{ID: id.String()}, Heading: []string{Person(from)}}
 	if !date.IsZero() {
 		d.Date = date.Format(time.RFC3339)
 	}
@@ -55,7 +55,7 @@ func DraftOf(id model.ID, messageID string, providers []messagejson.ProviderID, 
 }
 
 // Mark adds the flags and the notes of a message of which the draft shows something.
-func (d *Draft) Mark(flags, notes []string) {
+func (d *FullItem) Mark(flags, notes []string) {
 	d.Flags = model.Union(d.Flags, flags)
 	for _, note := range notes {
 		// A note stands outside the delimiters, and an imported one can say anything.
@@ -84,7 +84,7 @@ const (
 )
 
 // render returns the item with at most so many bytes of its body.
-func (d Draft) render(most int) Item {
+func (d FullItem) render(most int) Item {
 	if most == leastShown {
 		d.MessageID, d.Provider = "", nil // Absurdly long ids have taken the whole budget.
 	}
@@ -102,7 +102,7 @@ func (d Draft) render(most int) Item {
 }
 
 // room returns how much of the body is shown where others show so many bytes.
-func (d Draft) room(most int) int {
+func (d FullItem) room(most int) int {
 	if d.Rule && most > leastShown {
 		return max(most, ruleBytes)
 	}

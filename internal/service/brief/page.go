@@ -30,7 +30,7 @@ type Page struct {
 
 // Fit fills a with as many drafts as fit, and then with as much of each as fits.
 // The first is shown whatever it costs.
-func (p Page) Fit(a *Answer, drafts []Draft) {
+func (p Page) Fit(a *Answer, drafts []FullItem) {
 	fits := func(n, bytes int) bool {
 		p.fill(a, drafts, n, bytes)
 		return Tokens(JSON(a)) <= p.Budget
@@ -40,7 +40,7 @@ func (p Page) Fit(a *Answer, drafts []Draft) {
 	p.fill(a, drafts, n, bytes)
 }
 
-func (p Page) fill(a *Answer, drafts []Draft, n, bytes int) {
+func (p Page) fill(a *Answer, drafts []FullItem, n, bytes int) {
 	a.Items, a.NextCursor = make([]Item, n), p.Next(n, bytes)
 	shortened := 0
 	for i, d := range drafts[:n] {

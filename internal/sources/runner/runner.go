@@ -62,7 +62,7 @@ type Runner struct {
 // Once takes the source's lease, from a daemon if need be, and syncs until every part has
 // caught up or failed. The error is also in the run.
 func (r *Runner) Once(ctx context.Context, pass Pass) (run *journal.Run, err error) {
-	refusal := r.Member.Hold(ctx, leasePrefix+r.Name, func(ctx context.Context, l *lease.Lease) {
+	refusal := r.Member.Run(ctx, leasePrefix+r.Name, func(ctx context.Context, l *lease.Lease) {
 		run, err = r.under(l).once(ctx, pass)
 	})
 	if run == nil {
@@ -74,7 +74,7 @@ func (r *Runner) Once(ctx context.Context, pass Pass) (run *journal.Run, err err
 // Serve syncs the source whenever it has its lease, until ctx ends: at once, on the
 // schedule and on news.
 func (r *Runner) Serve(ctx context.Context) {
-	_ = r.Member.Hold(ctx, leasePrefix+r.Name, func(ctx context.Context, l *lease.Lease) { r.under(l).serve(ctx) }) // A daemon's only error is ctx's.
+	_ = r.Member.Run(ctx, leasePrefix+r.Name, func(ctx context.Context, l *lease.Lease) { r.under(l).serve(ctx) }) // A daemon's only error is ctx's.
 }
 
 func (r *Runner) under(l *lease.Lease) *scheduler {
@@ -86,7 +86,7 @@ func (r *Runner) under(l *lease.Lease) *scheduler {
 // Wake asks whichever process runs a source for a turn for a part, or for all with "".
 // That ends the wait after a failure. It reports whether there is such a process.
 func Wake(m *lease.Member, source, part string) bool {
-	return m.Tell(leasePrefix+source, askedMark+part)
+	return m.Notify(leasePrefix+source, askedMark+part)
 }
 
 // SourcesOf returns the sources that a process runs.

@@ -71,7 +71,7 @@ func (s *scheduler) serve(ctx context.Context) {
 }
 
 // wake asks for a turn for a part, or for all with "". It may be called from any goroutine.
-func (s *scheduler) wake(part string) { s.lease.Told.Add(part) }
+func (s *scheduler) wake(part string) { s.lease.Signals.Add(part) }
 
 func (s *scheduler) handle() *store.Handle { return (*store.Handle)(s.Store) }
 
@@ -121,8 +121,8 @@ func (s *scheduler) loop(ctx context.Context) {
 			if s.count(result); ctx.Err() == nil {
 				s.settle(result)
 			}
-		case <-s.lease.Told.Added():
-			s.hear(s.lease.Told.Take())
+		case <-s.lease.Signals.Added():
+			s.hear(s.lease.Signals.Take())
 		case <-time.After(time.Until(s.nextEvent(now))):
 		}
 	}

@@ -18,9 +18,9 @@ type claim struct {
 	Pieces []model.ID `json:"pieces"`
 }
 
-// Claim replaces the member's claim with the pieces that choose picks from a queue, given
+// Reserve replaces the member's claim with the pieces that choose picks from a queue, given
 // those that others have. Nobody else claims while choose runs, and it may run again.
-func (m *Member) Claim(ctx context.Context, queue string, choose func(ctx context.Context, taken map[model.ID]bool) ([]model.ID, error)) error {
+func (m *Member) Reserve(ctx context.Context, queue string, choose func(ctx context.Context, taken map[model.ID]bool) ([]model.ID, error)) error {
 	return m.system.Update(ctx, func(ctx context.Context, reader store.Reader) (*model.Changeset, error) {
 		claims, err := store.Scan[claim](ctx, reader, model.LeaseRecord, claimPrefix)
 		if err != nil {
@@ -55,8 +55,8 @@ func (m *Member) enter(r *roster) {
 	}
 }
 
-// Unclaim leaves the member's pieces to the others.
-func (m *Member) Unclaim(ctx context.Context) error { return store.Put(ctx, m.system, m.noClaim()) }
+// Unreserve leaves the member's pieces to the others.
+func (m *Member) Unreserve(ctx context.Context) error { return store.Put(ctx, m.system, m.noClaim()) }
 
 func (m *Member) noClaim() model.Record {
 	return model.Record{Kind: model.LeaseRecord, Key: claimPrefix + m.id}

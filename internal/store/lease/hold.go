@@ -20,8 +20,8 @@ var ErrLost = errors.New("another process has taken the work over")
 
 // A Lease is the right to work on something, from one grant until its end.
 type Lease struct {
-	// Told collects the words of [Member.Tell].
-	Told wakeup.Set[string]
+	// Signals collects the words of [Member.Notify].
+	Signals wakeup.Set[string]
 
 	system store.Reader
 	name   string
@@ -30,7 +30,7 @@ type Lease struct {
 	end    context.CancelFunc
 }
 
-// A hold is one call of [Member.Hold].
+// A hold is one call of [Member.Run].
 type hold struct {
 	ctx     context.Context
 	granted chan *Lease
@@ -41,12 +41,12 @@ type hold struct {
 	announced bool
 }
 
-// Hold waits for the named lease, calls work, and releases the lease. If that has to go to
+// Run waits for the named lease, calls work, and releases the lease. If that has to go to
 // another process first, work's context ends, and work is called again when it comes back.
 // A member holds a name once at a time.
 //
 // The error is ctx's or, for a command, that of a store in which no lease can be taken.
-func (m *Member) Hold(ctx context.Context, name string, work func(context.Context, *Lease)) error {
+func (m *Member) Run(ctx context.Context, name string, work func(context.Context, *Lease)) error {
 	h := &hold{ctx: ctx, granted: make(chan *Lease, 1), refused: make(chan error, 1)}
 	m.change(func() { m.holds[name] = h })
 	defer m.change(func() { delete(m.holds, name) })
@@ -77,7 +77,7 @@ func (m *Member) Once(ctx context.Context, name string, chore func(*Lease) error
 		ran      bool
 		choreErr error
 	)
-	err := m.Hold(ctx, name, func(_ context.Context, l *Lease) {
+	err := m.Run(ctx, name, func(_ context.Context, l *Lease) {
 		if ctx.Err() == nil {
 			ran = true
 			choreErr = chore(l)
@@ -149,14 +149,14 @@ func (m *Member) refuse(err error) {
 	}
 }
 
-// Tell passes a word to the work under a lease, in whichever process, within two seconds
+// Notify passes a word to the work under a lease, in whichever process, within two seconds
 // or so. It reports whether any process wants the lease. Work that starts may have missed
 // words, and must take "" to stand for all.
-func (m *Member) Tell(name, word string) bool {
+func (m *Member) Notify(name, word string) bool {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	if l := m.running(name); l != nil && l.ctx.Err() == nil {
-		l.Told.Add(word)
+		l.Signals.Add(word)
 		return true
 	}
 	m.unsent[name] = withWords(m.unsent[name], word)

@@ -74,7 +74,7 @@ func (f *fleet) start(address string, names ...string) *process {
 	ctx, cancel := context.WithCancel(f.Context())
 	var holding sync.WaitGroup
 	for _, name := range names {
-		holding.Go(func() { _ = p.Hold(ctx, name, func(ctx context.Context, l *Lease) { f.work(ctx, p, l) }) })
+		holding.Go(func() { _ = p.Run(ctx, name, func(ctx context.Context, l *Lease) { f.work(ctx, p, l) }) })
 	}
 	p.stop = func() { cancel(); holding.Wait(); p.Leave() }
 	f.Cleanup(p.stop)
@@ -191,7 +191,7 @@ func TestACommandReportsAStoreThatFails(t *testing.T) {
 	onFakeClock(t, func(f *fleet) {
 		p := f.start("")
 		p.cut.Store(true)
-		if err := p.Hold(f.Context(), "job", func(context.Context, *Lease) { f.Error("work began") }); !errors.Is(err, errCut) {
+		if err := p.Run(f.Context(), "job", func(context.Context, *Lease) { f.Error("work began") }); !errors.Is(err, errCut) {
 			f.Errorf("Hold = %v", err)
 		}
 	})
@@ -237,18 +237,18 @@ func TestWordsReachTheHolder(t *testing.T) {
 	onFakeClock(t, func(f *fleet) {
 		f.start("a", "job")
 		other := f.start("b")
-		if !other.Tell("job", "inbox") || other.Tell("no job", "inbox") {
+		if !other.Notify("job", "inbox") || other.Notify("no job", "inbox") {
 			f.Error("Tell is wrong about who is there")
 		}
 		f.pass(2 * time.Second)
-		if got := f.leases["job"].Told.Take(); !slices.Equal(got, []string{"inbox"}) {
+		if got := f.leases["job"].Signals.Take(); !slices.Equal(got, []string{"inbox"}) {
 			f.Errorf("told %q", got)
 		}
 		for i := range maxWords + 1 {
-			other.Tell("job", fmt.Sprint(i))
+			other.Notify("job", fmt.Sprint(i))
 		}
 		f.pass(time.Minute)
-		if got := f.leases["job"].Told.Take(); !slices.Equal(got, []string{""}) {
+		if got := f.leases["job"].Signals.Take(); !slices.Equal(got, []string{""}) {
 			f.Errorf("told %q of many words", got)
 		}
 	})
@@ -258,7 +258,7 @@ func TestAClaimEndsWithItsMember(t *testing.T) {
 	onFakeClock(t, func(f *fleet) {
 		piece := model.NamespaceOf("c").File("piece")
 		free := func(p *process, queue string) (free bool) {
-			if err := p.Claim(f.Context(), queue, func(_ context.Context, taken map[model.ID]bool) ([]model.ID, error) {
+			if err := p.Reserve(f.Context(), queue, func(_ context.Context, taken map[model.ID]bool) ([]model.ID, error) {
 				if free = !taken[piece]; free {
 					return []model.ID{piece}, nil
 				}

@@ -94,7 +94,7 @@ func (a *attendance) round(ctx context.Context) (at time.Time, _ error) {
 	}
 	for l, words := range heard {
 		for _, word := range words {
-			l.Told.Add(word)
+			l.Signals.Add(word)
 		}
 	}
 	for _, id := range struck {
