@@ -86,7 +86,8 @@ func readRecipes(t *testing.T) map[string]string {
 	if err != nil {
 		t.Fatal(err)
 	}
-	recipes, heading := map[string]string{}, ""
+	recipes := map[string]string{}
+	heading := ""
 	for _, match := range regexp.MustCompile("(?ms)^#+ ([^\r\n]+)|^```cypher(.*?)^```").FindAllStringSubmatch(string(page), -1) {
 		switch {
 		case match[1] != "":

@@ -16,7 +16,8 @@ import (
 func BenchmarkImport(b *testing.B) {
 	mail := &files.Connector{Paths: []string{cmp.Or(os.Getenv("SKEIN_BENCH_MAIL"), "../examples/sample.mbox")}}
 	run := func(b *testing.B, location string) {
-		s, messages := graphtest.Open(b, location), 0
+		s := graphtest.Open(b, location)
+		messages := 0
 		for b.Loop() {
 			summary, err := s.NewCollection(b).Sync(mail)
 			if err != nil {

@@ -19,7 +19,8 @@ import (
 var line = graphtest.Line
 
 func inThread(root string, m connectors.Message) connectors.Message {
-	m.InReplyTo, m.ProviderThread = root, "slack:"+root
+	m.InReplyTo = root
+	m.ProviderThread = "slack:" + root
 	return m
 }
 
@@ -57,13 +58,16 @@ func TestTheOrderOfChatDoesNotMatter(t *testing.T) {
 			news = append(news, connectors.Batch{Messages: []connectors.Message{m}})
 			switch rapid.IntRange(0, 4).Draw(t, "fate") {
 			case 3:
-				m.Text, m.Edited, m.Sighting.Place = "edited", m.Date.Add(time.Hour), "events"
+				m.Text = "edited"
+				m.Edited = m.Date.Add(time.Hour)
+				m.Sighting.Place = "events"
 				news = append(news, connectors.Batch{Messages: []connectors.Message{m}})
 			case 4:
 				news = append(news, deletion(m.ID))
 			}
 		}
-		inOrder, shuffled := s.NewCollection(t), s.NewCollection(t)
+		inOrder := s.NewCollection(t)
+		shuffled := s.NewCollection(t)
 		for i, batch := range rapid.Permutation(news).Draw(t, "order") {
 			inOrder.Commit(news[i])
 			shuffled.Commit(batch)

@@ -91,7 +91,9 @@ func dropChatRecords(t *testing.T, c graphtest.Collection) {
 func TestStoredLinesKeepTheirIDs(t *testing.T) {
 	graphtest.EachStore(t, func(t *testing.T, s graphtest.Store) {
 		c := s.NewCollection(t)
-		ada, ben, cleo := posted(t, "ada", "1", ""), posted(t, "ben", "1", ""), posted(t, "cleo", "1", "")
+		ada := posted(t, "ada", "1", "")
+		ben := posted(t, "ben", "1", "")
+		cleo := posted(t, "cleo", "1", "")
 		c.Add(ben, cleo)
 		dropChatRecords(t, c)
 		equal(t, "summary", c.Add(ada, cleo, ben), sink.Summary{New: 1, Unchanged: 2})

@@ -81,7 +81,8 @@ func addresses(in []connectors.Address) (out []model.Address) {
 
 // storable returns t as both stores give it back, or zero if RFC 3339 cannot spell it.
 func storable(t time.Time) time.Time {
-	if t = t.UTC(); t.Year() <= 1 || t.Year() > 9999 {
+	t = t.UTC()
+	if t.Year() <= 1 || t.Year() > 9999 {
 		return time.Time{}
 	}
 	return t.Truncate(time.Microsecond)

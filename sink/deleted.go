@@ -24,7 +24,8 @@ func (c *commit) planDeletions(ctx context.Context, r store.Reader, set *edits.S
 	deleted, err := store.GetAll[bool](ctx, r, model.DeletedRecord, keys...)
 	for _, key := range fresh {
 		if deleted[key] == nil {
-			deleted[key], changes.Records = new(true), append(changes.Records, model.JSONRecord(model.DeletedRecord, key, true))
+			deleted[key] = new(true)
+			changes.Records = append(changes.Records, model.JSONRecord(model.DeletedRecord, key, true))
 		}
 	}
 	for _, d := range editable {

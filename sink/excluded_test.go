@@ -87,7 +87,8 @@ func TestMailThatMovesThroughJunk(t *testing.T) {
 
 func TestTrashIsADeletion(t *testing.T) {
 	graphtest.EachStore(t, func(t *testing.T, s graphtest.Store) {
-		c, f := s.NewCollection(t), newFolder(t)
+		c := s.NewCollection(t)
+		f := newFolder(t)
 		f.write("cur/1709629200.M1.host:2,S", mailFile("flagged"))
 		f.write("cur/1709629200.M2.host:2,S", mailFile("moved"))
 		f.syncTo(c, f.importer())
@@ -105,7 +106,8 @@ func TestTrashIsADeletion(t *testing.T) {
 
 func TestJunkUnderAnothersIDRemovesNothing(t *testing.T) {
 	graphtest.EachStore(t, func(t *testing.T, s graphtest.Store) {
-		c, f := s.NewCollection(t), newFolder(t)
+		c := s.NewCollection(t)
+		f := newFolder(t)
 		f.write("cur/1709629200.M1.host:2,S", mailFile("a"))
 		f.syncTo(c, f.importer())
 		f.must(os.Remove(f.at("cur/1709629200.M1.host:2,S")))
@@ -117,7 +119,8 @@ func TestJunkUnderAnothersIDRemovesNothing(t *testing.T) {
 
 func TestDraftsThatWereAskedForStay(t *testing.T) {
 	graphtest.EachStore(t, func(t *testing.T, s graphtest.Store) {
-		c, f := s.NewCollection(t), newFolder(t)
+		c := s.NewCollection(t)
+		f := newFolder(t)
 		f.write(".Drafts/cur/1709629200.M1.host:2,DS", mailFile("draft"))
 		f.write("cur/1709629200.M2.host:2,ST", mailFile("deleted"))
 		f.syncTo(c, &files.Connector{Paths: []string{f.path}, Options: files.Options{Include: []string{"drafts", "trash"}}})
@@ -129,7 +132,8 @@ func TestDraftsThatWereAskedForStay(t *testing.T) {
 func TestDraftsThatTheFirstReaderStoredAreHeld(t *testing.T) {
 	const envelope = "From ada@example.com Tue Mar  5 09:00:00 2024\n"
 	graphtest.EachStore(t, func(t *testing.T, s graphtest.Store) {
-		c, f := s.NewCollection(t), newFolder(t)
+		c := s.NewCollection(t)
+		f := newFolder(t)
 		store := func(raw, place, providerID string) {
 			m, err := rfc5322.Read([]byte(raw), time.Time{})
 			f.must(err)
@@ -137,7 +141,8 @@ func TestDraftsThatTheFirstReaderStoredAreHeld(t *testing.T) {
 			m.Sighting = connectors.Sighting{Place: filepath.Join(f.path, place), ProviderID: providerID}
 			c.Add(m)
 		}
-		draft, kept := mailFile("draft"), mailFile("kept")
+		draft := mailFile("draft")
+		kept := mailFile("kept")
 		f.write(".Drafts/cur/1709629200.M1.host:2,S", draft)
 		store(draft, ".Drafts", "1709629200.M1.host")
 

@@ -28,7 +28,8 @@ func telegramExport(account, day string) string {
 }
 
 func TestTelegramAccountsNumberTheirOwnMessages(t *testing.T) {
-	ada, cleo := telegramExport("Ada", "2024-03-25"), telegramExport("Cleo", "2024-06-01")
+	ada := telegramExport("Ada", "2024-03-25")
+	cleo := telegramExport("Cleo", "2024-06-01")
 	want := []string{"Ada asks (2)", "Ben answers Ada -> Ada asks (2)", "Ben answers Cleo -> Cleo asks (2)", "Cleo asks (2)"}
 	graphtest.EachStore(t, func(t *testing.T, s graphtest.Store) {
 		together := s.NewCollection(t)

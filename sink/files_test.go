@@ -32,7 +32,8 @@ func newWatchedFolder(t *testing.T) watchedFolder {
 }
 
 func (w watchedFolder) must(err error) {
-	if w.t.Helper(); err != nil {
+	w.t.Helper()
+	if err != nil {
 		w.t.Fatalf("%v", err)
 	}
 }
@@ -107,7 +108,8 @@ func TestAFileMayBeSyncedAtAnyByteOfItsWriting(t *testing.T) {
 		whole.must(err)
 
 		grow := func(t *testing.T, watched string, cuts []int) []string {
-			w, from := watchedFolder{s.NewCollection(t), t, t.TempDir()}, 0
+			w := watchedFolder{s.NewCollection(t), t, t.TempDir()}
+			from := 0
 			for _, to := range append(cuts, len(content)) {
 				w.append("file", content[from:to])
 				// A named file is refused until it shows its format.

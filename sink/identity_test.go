@@ -37,7 +37,10 @@ func TestSecondCopyUnderOneID(t *testing.T) {
 	listed := with(mail("a", footed), func(m *connectors.Message) { m.List = "allotment.example.com" })
 	partial := with(mail("a", cut), func(m *connectors.Message) { m.Partial = true })
 	read := func(text string, reader int, digest string) connectors.Message {
-		return with(mail("a", text), func(m *connectors.Message) { m.Reader, m.Digest = reader, digest })
+		return with(mail("a", text), func(m *connectors.Message) {
+			m.Reader = reader
+			m.Digest = digest
+		})
 	}
 	cases := map[string]struct {
 		first, second connectors.Message
@@ -75,7 +78,10 @@ func TestSecondCopyUnderOneID(t *testing.T) {
 }
 
 func TestALineCannotChangeMailInEitherOrder(t *testing.T) {
-	line := with(editable(mail("a", invoice, "other")), func(m *connectors.Message) { m.From, m.Sighting.Place = connectors.Address{}, "notes" })
+	line := with(editable(mail("a", invoice, "other")), func(m *connectors.Message) {
+		m.From = connectors.Address{}
+		m.Sighting.Place = "notes"
+	})
 	graphtest.EachStore(t, func(t *testing.T, s graphtest.Store) {
 		for _, order := range [][]connectors.Message{{line, mail("a", invoice)}, {mail("a", invoice), line}} {
 			c := s.NewCollection(t)
@@ -106,8 +112,13 @@ func TestExportKeepsEveryField(t *testing.T) {
 		return func(m *connectors.Message) { m.Date = time.Date(2026, 1, n, 9, 0, 0, 200_000, time.UTC) }
 	}
 	full := with(mail("full", "Yes.\n\n> Can we sign?\n", "a"), func(m *connectors.Message) {
-		m.OwnText, m.Subject, m.Bulk, m.Conversation = "Yes.", "Re: 租约", true, "lease"
-		m.To, m.Cc, m.Bcc = []connectors.Address{{Address: "b@example.com"}}, []connectors.Address{{Name: "Night Shift"}}, []connectors.Address{{Address: "U7"}}
+		m.OwnText = "Yes."
+		m.Subject = "Re: 租约"
+		m.Bulk = true
+		m.Conversation = "lease"
+		m.To = []connectors.Address{{Address: "b@example.com"}}
+		m.Cc = []connectors.Address{{Name: "Night Shift"}}
+		m.Bcc = []connectors.Address{{Address: "U7"}}
 		m.Attachments = []connectors.Attachment{{Name: "lease.pdf", Type: "application/pdf", Size: 812}}
 		m.Sighting = connectors.Sighting{Place: "INBOX", ProviderID: "7", Labels: []string{"Unread"}}
 	})

@@ -32,7 +32,8 @@ func mailbox() *rapid.Generator[[]connectors.Message] {
 		case 6:
 			m.ProviderThread = "gmail:" + id.Draw(t, "thread")
 		case 7:
-			m.References, m.ThreadIndex = nil, make([]byte, 22+5*rapid.IntRange(0, 2).Draw(t, "depth"))
+			m.References = nil
+			m.ThreadIndex = make([]byte, 22+5*rapid.IntRange(0, 2).Draw(t, "depth"))
 		}
 		return m
 	}), 1, 14)
@@ -78,7 +79,8 @@ func TestOrderDoesNotMatter(t *testing.T) {
 			}
 
 			revision := piecemeal.Now().Revision
-			if piecemeal.Add(messages...); piecemeal.Now().Revision != revision {
+			piecemeal.Add(messages...)
+			if piecemeal.Now().Revision != revision {
 				t.Fatal("a repeat wrote to the store")
 			}
 			if diff := cmp.Diff(want, describe(restored(t, s, piecemeal))); diff != "" {

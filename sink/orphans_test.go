@@ -18,8 +18,10 @@ func wordsOf(id string) string { return strings.Repeat("so says "+id+" today ", 
 // quoting returns a mail without reply headers.
 func quoting(id string, day int, quoted ...string) connectors.Message {
 	m := mail(id, wordsOf(id))
-	m.Subject, m.Date = "Re: Lease", time.Date(2026, 1, day, 0, 0, 0, 0, time.UTC)
-	m.To, m.Sighting.ProviderID = []connectors.Address{{Address: "ben@example.com"}}, id
+	m.Subject = "Re: Lease"
+	m.Date = time.Date(2026, 1, day, 0, 0, 0, 0, time.UTC)
+	m.To = []connectors.Address{{Address: "ben@example.com"}}
+	m.Sighting.ProviderID = id
 	for depth, other := range quoted {
 		m.Text += "\n" + strings.Repeat("> ", depth+1) + wordsOf(other)
 	}
@@ -53,7 +55,8 @@ func TestTheOrderOfOrphansDoesNotMatter(t *testing.T) {
 			}
 			mails = append(mails, m)
 		}
-		atOnce, piecemeal := s.NewCollection(t), s.NewCollection(t)
+		atOnce := s.NewCollection(t)
+		piecemeal := s.NewCollection(t)
 		atOnce.Add(mails[1:]...)
 		for _, m := range rapid.Permutation(mails).Draw(t, "order") {
 			piecemeal.Add(m)

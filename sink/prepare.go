@@ -25,7 +25,8 @@ const longText = 64 << 10
 
 // prepare does the work that needs no store, before the transaction begins.
 func (r *run) prepare(ctx context.Context, batch *connectors.Batch, messages []reading, policy *gate.Policy) *commit {
-	now, name := model.Now(), batch.Stream.Collection
+	now := model.Now()
+	name := batch.Stream.Collection
 	c := &commit{Batch: batch, ns: model.NamespaceOf(name), source: r.Name, streamKey: r.streamKey(batch.Stream), store: r.store}
 	c.news = r.newsOf(batch, c.ns)
 	c.origins = map[*model.Message]*connectors.Message{}
@@ -36,7 +37,8 @@ func (r *run) prepare(ctx context.Context, batch *connectors.Batch, messages []r
 		reject(item.Place, item.Cause)
 	}
 
-	copies, errs := make([]*model.Message, len(messages)), make([]error, len(messages))
+	copies := make([]*model.Message, len(messages))
+	errs := make([]error, len(messages))
 	parallel.Each(ctx, len(copies), func(i int) {
 		in := &messages[i]
 		copies[i], errs[i] = r.copyOf(in, now)
@@ -49,7 +51,8 @@ func (r *run) prepare(ctx context.Context, batch *connectors.Batch, messages []r
 		}
 	})
 	for i, in := range messages {
-		m, err := copies[i], errs[i]
+		m := copies[i]
+		err := errs[i]
 		if m == nil && err == nil {
 			err = messagejson.RestoreOther(&c.restored, in.Export)
 		}

@@ -57,7 +57,8 @@ func TestSightings(t *testing.T) {
 
 func TestMovedCursorFailsTheCommit(t *testing.T) {
 	graphtest.EachStore(t, func(t *testing.T, s graphtest.Store) {
-		c, stream := s.NewCollection(t), connectors.Stream{Name: "inbox"}
+		c := s.NewCollection(t)
+		stream := connectors.Stream{Name: "inbox"}
 		_, err := c.Sync(connectors.Func(func(ctx context.Context, cursor connectors.CursorFunc, emit connectors.EmitFunc) error {
 			if _, err := cursor(ctx, stream); err != nil {
 				return err
@@ -74,7 +75,8 @@ func TestMovedCursorFailsTheCommit(t *testing.T) {
 
 func TestBadItemsAreKeptAsRejectsUntilARestart(t *testing.T) {
 	graphtest.EachStore(t, func(t *testing.T, s graphtest.Store) {
-		c, stream := s.NewCollection(t), connectors.Stream{Name: "file"}
+		c := s.NewCollection(t)
+		stream := connectors.Stream{Name: "file"}
 		places := func() (places []string) {
 			rejects, err := search.Rejects(t.Context(), c)
 			if err != nil {
@@ -120,7 +122,8 @@ func TestOnlyARestoringSourceTakesExports(t *testing.T) {
 
 func TestAStreamMayNameItsCollection(t *testing.T) {
 	graphtest.EachStore(t, func(t *testing.T, s graphtest.Store) {
-		own, other := s.NewCollection(t), s.NewCollection(t)
+		own := s.NewCollection(t)
+		other := s.NewCollection(t)
 		own.Add(mail("a", "mine"))
 		own.Commit(connectors.Batch{Stream: connectors.Stream{Collection: other.Name()}, Messages: []connectors.Message{mail("b", "theirs", "a")}})
 		equal(t, "own graph", own.Shape(), []string{"a in a"})
@@ -156,7 +159,9 @@ func TestNewsOfASightingMayComeInAnyOrder(t *testing.T) {
 	seen := func(s connectors.Sighting) connectors.Batch {
 		return connectors.Batch{Messages: []connectors.Message{with(mail("a", "a"), func(m *connectors.Message) { m.Sighting = s })}}
 	}
-	received, spam, released := seen(asOf(0, "unread")), connectors.Batch{Withdrawn: []connectors.Sighting{asOf(1, "spam")}}, seen(asOf(2, "read"))
+	received := seen(asOf(0, "unread"))
+	spam := connectors.Batch{Withdrawn: []connectors.Sighting{asOf(1, "spam")}}
+	released := seen(asOf(2, "read"))
 	graphtest.EachStore(t, func(t *testing.T, s graphtest.Store) {
 		for i, tc := range []struct {
 			order  []connectors.Batch
@@ -183,11 +188,16 @@ func TestNewsOfASightingMayComeInAnyOrder(t *testing.T) {
 
 func TestAListingSparesWhatCameSinceAndUnknownItemsAreNamed(t *testing.T) {
 	graphtest.EachStore(t, func(t *testing.T, s graphtest.Store) {
-		c, started := s.NewCollection(t), time.Now().Add(-time.Second)
-		known, other := connectors.Sighting{Place: "in", ProviderID: "1"}, connectors.Sighting{Place: "in", ProviderID: "2"}
+		c := s.NewCollection(t)
+		started := time.Now().Add(-time.Second)
+		known := connectors.Sighting{Place: "in", ProviderID: "1"}
+		other := connectors.Sighting{Place: "in", ProviderID: "2"}
 		c.Add(with(mail("a", "a"), func(m *connectors.Message) { m.Sighting = known }))
 		stub := connectors.Sighting{Place: "in", ProviderID: "3"}
-		c.Add(with(mail("b", ""), func(m *connectors.Message) { m.Sighting, m.Partial = stub, true }))
+		c.Add(with(mail("b", ""), func(m *connectors.Message) {
+			m.Sighting = stub
+			m.Partial = true
+		}))
 		var unknown []connectors.Sighting
 		c.Commit(connectors.Batch{
 			Changed: []connectors.Sighting{known, other, stub}, OnUnknown: func(s connectors.Sighting) { unknown = append(unknown, s) },

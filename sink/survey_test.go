@@ -17,7 +17,8 @@ func sortedTexts(c graphtest.Collection) []string { return slices.Sorted(slices.
 func TestRenamedDocumentIsNoLongerCurrent(t *testing.T) {
 	graphtest.EachStore(t, func(t *testing.T, s graphtest.Store) {
 		for _, name := range []string{"import", "watch"} {
-			c, f := s.NewCollection(t), newFolder(t)
+			c := s.NewCollection(t)
+			f := newFolder(t)
 			reader := f.readers()[name]
 			f.write("2025/prices.md", "Mugs cost 14.")
 			f.write("hours.md", "We open at 9.")
@@ -46,7 +47,9 @@ func TestRenamedDocumentIsNoLongerCurrent(t *testing.T) {
 
 func TestDocumentReturnsWithItsUnchangedFolder(t *testing.T) {
 	graphtest.EachStore(t, func(t *testing.T, s graphtest.Store) {
-		c, f, away := s.NewCollection(t), newFolder(t), newFolder(t)
+		c := s.NewCollection(t)
+		f := newFolder(t)
+		away := newFolder(t)
 		f.write("shop/prices.md", "Mugs cost 14.")
 		f.syncTo(c, f.importer())
 		f.must(os.Rename(f.at("shop"), away.at("shop")))
@@ -70,7 +73,8 @@ func (f folder) writeZip(name, member, content string) {
 
 func TestDocumentsInAnArchive(t *testing.T) {
 	graphtest.EachStore(t, func(t *testing.T, s graphtest.Store) {
-		c, f := s.NewCollection(t), newFolder(t)
+		c := s.NewCollection(t)
+		f := newFolder(t)
 		f.writeZip("shop.zip", "prices.md", "Mugs cost 14.")
 		f.syncTo(c, f.importer())
 		f.writeZip("shop.zip", "new prices.md", "Mugs cost 16.")

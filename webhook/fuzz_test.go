@@ -18,7 +18,8 @@ func FuzzSignature(f *testing.F) {
 		r := signed(secret, news, 0)
 		signature := r.Header.Get("Svix-Signature")
 		r.Header.Set(name, prefix+r.Header.Get(name))
-		r.Body, r.ContentLength = signed(secret, news+tail, 0).Body, -1
+		r.Body = signed(secret, news+tail, 0).Body
+		r.ContentLength = -1
 
 		var intact bool
 		switch http.CanonicalHeaderKey(name) {

@@ -17,7 +17,8 @@ func slackKey(secret string) ([]byte, error) {
 }
 
 func readSlack(h http.Header, now time.Time) (seal, error) {
-	timestamp, signatures := h.Get("X-Slack-Request-Timestamp"), h.Values("X-Slack-Signature")
+	timestamp := h.Get("X-Slack-Request-Timestamp")
+	signatures := h.Values("X-Slack-Signature")
 	if len(signatures) == 0 {
 		return seal{}, errors.New("not signed; send the headers x-slack-request-timestamp and x-slack-signature")
 	}

@@ -56,9 +56,12 @@ func TestAnswersToSlack(t *testing.T) {
 			{challenge, signed(secret, challenge, 0).Header, http.StatusUnauthorized, "not signed"},
 			{message, sign(slacktest.SigningSecret, message, 0), http.StatusServiceUnavailable, "not stored"},
 		} {
-			r, w, began := httptest.NewRequest(http.MethodPost, "/", strings.NewReader(c.body)), httptest.NewRecorder(), time.Now()
+			r := httptest.NewRequest(http.MethodPost, "/", strings.NewReader(c.body))
+			w := httptest.NewRecorder()
+			began := time.Now()
 			r.Header = c.header
-			if handler.ServeHTTP(w, r); w.Code != c.status || !strings.HasPrefix(w.Body.String(), c.answer) || time.Since(began) >= 3*time.Second {
+			handler.ServeHTTP(w, r)
+			if w.Code != c.status || !strings.HasPrefix(w.Body.String(), c.answer) || time.Since(began) >= 3*time.Second {
 				t.Errorf("got %d %q after %v, want %d %q", w.Code, w.Body, time.Since(began), c.status, c.answer)
 			}
 		}

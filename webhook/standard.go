@@ -23,7 +23,8 @@ func readStandard(h http.Header, now time.Time) (seal, error) {
 	if h.Get("Webhook-Signature") == "" {
 		prefix = "Svix-"
 	}
-	id, timestamp := h.Get(prefix+"Id"), h.Get(prefix+"Timestamp")
+	id := h.Get(prefix + "Id")
+	timestamp := h.Get(prefix + "Timestamp")
 	signatures := strings.Fields(strings.Join(h.Values(prefix+"Signature"), " "))
 	if id == "" || len(signatures) == 0 {
 		return seal{}, errors.New("not signed; send the headers webhook-id, webhook-timestamp and webhook-signature")

@@ -120,7 +120,8 @@ func (h *handler) deliver(ctx context.Context, w http.ResponseWriter, contentTyp
 		return http.StatusBadRequest, err
 	}
 	answer := event.Answer
-	if event.Answer = ""; !reflect.ValueOf(event).IsZero() {
+	event.Answer = ""
+	if !reflect.ValueOf(event).IsZero() {
 		switch err := h.commit(ctx, event); {
 		case connectors.IsPermanent(err):
 			return http.StatusBadRequest, err

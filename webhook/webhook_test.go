@@ -117,9 +117,18 @@ func TestAnswers(t *testing.T) {
 			{"other version", header("Svix-Signature", "v2"+good[2:]), 401, 0},
 			{"other id", header("Svix-Id", "msg_2"), 401, 0},
 			{"other body", with(func(r *http.Request) { r.Body = io.NopCloser(strings.NewReader(`{"id":"m2"}`)) }), 401, 0},
-			{"unsigned, so unread", with(func(r *http.Request) { r.Header, r.Body = nil, unread }), 401, 0},
-			{"announced too large, so unread", with(func(r *http.Request) { r.ContentLength, r.Body = maxBody+1, unread }), 413, 0},
-			{"endless", with(func(r *http.Request) { r.ContentLength, r.Body = -1, io.NopCloser(zeros{}) }), 413, 0},
+			{"unsigned, so unread", with(func(r *http.Request) {
+				r.Header = nil
+				r.Body = unread
+			}), 401, 0},
+			{"announced too large, so unread", with(func(r *http.Request) {
+				r.ContentLength = maxBody + 1
+				r.Body = unread
+			}), 413, 0},
+			{"endless", with(func(r *http.Request) {
+				r.ContentLength = -1
+				r.Body = io.NopCloser(zeros{})
+			}), 413, 0},
 			{"cut off", with(func(r *http.Request) { r.Body = unread }), 400, 0},
 			{"malformed", signed(secret, `{"id":`, 0), 400, 0},
 			{"GET", with(func(r *http.Request) { r.Method = http.MethodGet }), 405, 0},

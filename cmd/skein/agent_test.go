@@ -34,7 +34,8 @@ func (b bearer) RoundTrip(r *http.Request) (*http.Response, error) {
 func tlsSettings(t *testing.T) (string, http.RoundTripper) {
 	donor := httptest.NewTLSServer(nil)
 	defer donor.Close()
-	pair, path := donor.TLS.Certificates[0], filepath.Join(t.TempDir(), "both.pem")
+	pair := donor.TLS.Certificates[0]
+	path := filepath.Join(t.TempDir(), "both.pem")
 	key, err := x509.MarshalPKCS8PrivateKey(pair.PrivateKey)
 	both := append(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: pair.Certificate[0]}), pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: key})...)
 	if err := errors.Join(err, os.WriteFile(path, both, 0o600)); err != nil {

@@ -72,7 +72,8 @@ func BenchmarkFreshness(b *testing.B) {
 	run := func(b *testing.B, deliver func(*process, *dovecottest.Server, []byte)) {
 		dovecot := dovecottest.Start(b)
 		s := newSite(b, graphtest.Open(b, filepath.Join(b.TempDir(), "skein.db")), hookSource+imapSource(dovecot), "PASSWORD="+dovecot.Password)
-		p, search := s.serve(), s.command("search", "-", "--json", "--mode", "semantic", "--limit", "100")
+		p := s.serve()
+		search := s.command("search", "-", "--json", "--mode", "semantic", "--limit", "100")
 		questions, _ := search.StdinPipe()
 		output, _ := search.StdoutPipe()
 		if err := search.Start(); err != nil {
@@ -81,7 +82,8 @@ func BenchmarkFreshness(b *testing.B) {
 		answers := bufio.NewReader(output)
 		var took []time.Duration
 		for b.Loop() {
-			id, began := rand.Text(), time.Now()
+			id := rand.Text()
+			began := time.Now()
 			deliver(p, dovecot, rawMail(id, "", "The code for the workshop's gate is "+id))
 			s.eventually("a hit", func() bool {
 				fmt.Fprintln(questions, "gate code", id)

@@ -54,7 +54,8 @@ func TestASignInHoldsOnEveryDaemonUntilItsKeyIsRevoked(t *testing.T) {
 		s := newSite(t, store, hookSource+fmt.Sprintf("[sources.$files]\ntype = 'files'\npaths = [%q]\n", sample))
 		key := s.writeKey()
 		s.env = append(s.env, "CONSOLE_KEY="+key.Key) // So that stop looks for it in the log.
-		first, second := s.serve("--no-embed", "$files"), s.serve("--no-embed", "$hook")
+		first := s.serve("--no-embed", "$files")
+		second := s.serve("--no-embed", "$hook")
 		jar, _ := cookiejar.New(nil) // Cookies do not tell ports apart, so it serves both as a load balancer would.
 		pages := "/console/" + s.c.Name()
 

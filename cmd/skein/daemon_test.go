@@ -95,7 +95,8 @@ func (s *site) adminKey() string {
 // eventually waits for another process to bring something about.
 func (s *site) eventually(what string, done func() bool) {
 	s.Helper()
-	ticks, deadline := time.Tick(10*time.Millisecond), time.After(time.Minute)
+	ticks := time.Tick(10 * time.Millisecond)
+	deadline := time.After(time.Minute)
 	for !done() {
 		select {
 		case <-ticks:
@@ -133,7 +134,8 @@ func (s *site) serve(args ...string) *process {
 	lines := bufio.NewReader(stderr)
 	for p.address == "" {
 		line, err := lines.ReadBytes('\n')
-		if p.log.Write(line); err != nil {
+		p.log.Write(line)
+		if err != nil {
 			s.Fatalf("the daemon did not start:\n%s", &p.log)
 		}
 		var entry struct{ Address string }
@@ -142,7 +144,8 @@ func (s *site) serve(args ...string) *process {
 	}
 	p.reading.Go(func() { _, _ = io.Copy(&p.log, lines) })
 	s.Cleanup(func() {
-		if _ = p.end(os.Kill); s.Failed() {
+		_ = p.end(os.Kill)
+		if s.Failed() {
 			s.Logf("the daemon's log:\n%s", &p.log)
 		}
 	})

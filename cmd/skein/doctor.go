@@ -52,7 +52,8 @@ func (a *app) askReady(ctx context.Context) error {
 }
 
 func (a *app) examine(ctx context.Context, names []string) (err error) {
-	if a.location = cmp.Or(a.location, a.config.Store); a.location == "" {
+	a.location = cmp.Or(a.location, a.config.Store)
+	if a.location == "" {
 		if a.location, err = config.DefaultStore(); err != nil {
 			return err
 		}

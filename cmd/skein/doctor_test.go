@@ -63,7 +63,10 @@ func (s *site) diagnoses(code int, args []string, want ...string) {
 }
 
 func TestDoctorPassesASoundSetUpAndWritesNothing(t *testing.T) {
-	dovecot, agents, workspace, store := dovecottest.Start(t), agentmailtest.New(t), slacktest.New(t), ownStore(t)
+	dovecot := dovecottest.Start(t)
+	agents := agentmailtest.New(t)
+	workspace := slacktest.New(t)
+	store := ownStore(t)
 	uid := dovecot.Deliver("INBOX", string(rawMail("a", "", "Hello")))
 	agents.Add(hosted("a", "", "Hello"))
 	workspace.Post(slacktest.Message{Text: "Hello"})
@@ -88,7 +91,10 @@ func TestDoctorPassesASoundSetUpAndWritesNothing(t *testing.T) {
 }
 
 func TestDoctorGoesOnAndNamesEachFix(t *testing.T) {
-	dovecot, agents, workspace, dead := dovecottest.Start(t), agentmailtest.New(t), slacktest.New(t), deadAddress()
+	dovecot := dovecottest.Start(t)
+	agents := agentmailtest.New(t)
+	workspace := slacktest.New(t)
+	dead := deadAddress()
 	agents.AddInbox(inbox, "")
 	workspace.SetChannel(slacktest.Channel{ID: "C0SALES", Name: "sales", NotJoined: true})
 	workspace.Intercept(func(w http.ResponseWriter, r *http.Request) bool {
@@ -143,14 +149,19 @@ func TestDoctorNoticesADisabledWebhook(t *testing.T) {
 	}
 	finds(1, "fail webhook agents: ep_ours signs with another secret", "fail webhook agents: disabled webhook ep_ours")
 
-	ours.Secret, ours.Enabled, ours.Events = agentmailtest.Secret, true, []string{"message.sent"}
+	ours.Secret = agentmailtest.Secret
+	ours.Enabled = true
+	ours.Events = []string{"message.sent"}
 	agents.SetWebhook(ours)
 	finds(0, "ok webhook agents", "warn webhook agents: add message.received")
 
 	for _, scope := range []agentmailtest.Scope{{Pod: "pod_1"}, {Inbox: inbox}} {
 		agents.AddKey(agentmailtest.Key, scope)
 		finds(0, "ok webhook agents", "warn webhook agents: sees no webhook")
-		ours.Pod, ours.Inbox, ours.Enabled, ours.Events = scope.Pod, scope.Inbox, false, nil
+		ours.Pod = scope.Pod
+		ours.Inbox = scope.Inbox
+		ours.Enabled = false
+		ours.Events = nil
 		agents.SetWebhook(ours)
 		finds(1, `fail webhook agents: PATCH /webhooks/ep_ours with "enabled": true`)
 	}
@@ -172,7 +183,8 @@ func TestDoctorComparesTheModelWithTheVectors(t *testing.T) {
 }
 
 func TestDoctorNeitherMakesAStoreNorFetchesTheModel(t *testing.T) {
-	cached, home := embeddertest.Folder(t), t.TempDir()
+	cached := embeddertest.Folder(t)
+	home := t.TempDir()
 	hub := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		_, file, _ := strings.Cut(r.URL.Path, filepath.Base(cached))
 		http.ServeFile(w, r, filepath.Join(cached, file))

@@ -32,7 +32,8 @@ Daemons and other commands that embed share the backlog with it.`,
 				return err
 			}
 			memories, err := a.shelf().CatchUp(ctx)
-			if n += memories; err != nil {
+			n += memories
+			if err != nil {
 				return err
 			}
 			return a.print(map[string]int{"embedded": n}, func(p *printer) { p.linef("%s embedded", count(n, "chunk")) })
@@ -83,7 +84,8 @@ func (a *app) embed(ctx context.Context, collections ...store.Collection) (done 
 	defer bar.clear()
 	for _, c := range collections {
 		n, err := worker.Drain(ctx, c, func(n int) { bar.set(done + n) })
-		if done += n; err != nil {
+		done += n
+		if err != nil {
 			return done - refused, err
 		}
 	}

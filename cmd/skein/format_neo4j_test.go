@@ -33,7 +33,10 @@ type dumpLine struct {
 }
 
 func (l dumpLine) with(properties map[string]any) dumpLine {
-	l.Plain, l.Integers, l.Times, l.Bytes = map[string]any{}, map[string]int64{}, map[string]time.Time{}, map[string][]byte{}
+	l.Plain = map[string]any{}
+	l.Integers = map[string]int64{}
+	l.Times = map[string]time.Time{}
+	l.Bytes = map[string][]byte{}
 	for name, value := range properties {
 		switch v := value.(type) {
 		case int64:
@@ -111,7 +114,8 @@ func (r rawNeo4j) dump() []byte {
 	numbers := map[string]int{}
 	for i, row := range r.run(matchFrozen+`RETURN n ORDER BY labels(n), n.id`, nil) {
 		n := row.Values[0].(neo4j.Node)
-		numbers[n.ElementId], lines = i+1, append(lines, dumpLine{Labels: n.Labels}.with(n.Props))
+		numbers[n.ElementId] = i + 1
+		lines = append(lines, dumpLine{Labels: n.Labels}.with(n.Props))
 	}
 	for _, row := range r.run(matchFrozen+`MATCH (n)-[e]->(m) RETURN e ORDER BY type(e), n.id, m.id`, nil) {
 		e := row.Values[0].(neo4j.Relationship)

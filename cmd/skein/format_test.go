@@ -96,7 +96,8 @@ func useFormat1(t *testing.T, location string) {
 }
 
 func makeFormat1(t *testing.T) {
-	server, path := openRawNeo4j(t), filepath.Join(t.TempDir(), "skein.db")
+	server := openRawNeo4j(t)
+	path := filepath.Join(t.TempDir(), "skein.db")
 	s := newFrozenSite(t, path)
 	s.run(0, "policy", "set", "--deny", "spam.example")
 	s.imports("mail.mbox", `^9 new`)
@@ -136,7 +137,8 @@ func (s frozenSite) prints(pattern string, args ...string) {
 }
 
 func (s frozenSite) matches(pattern, out string) {
-	if s.Helper(); !regexp.MustCompile(pattern).MatchString(out) {
+	s.Helper()
+	if !regexp.MustCompile(pattern).MatchString(out) {
 		s.Errorf("no match for %s in:\n%s", pattern, out)
 	}
 }
@@ -152,7 +154,8 @@ func (s frozenSite) imports(name, summary string) {
 
 func (s frozenSite) syncSlack(summary string) {
 	s.Helper()
-	workspace, config := slacktest.New(s), filepath.Join(s.TempDir(), "skein.toml")
+	workspace := slacktest.New(s)
+	config := filepath.Join(s.TempDir(), "skein.toml")
 	root := workspace.Post(slacktest.Message{TS: "1767603600.000100", Text: "We go to the fair."})
 	workspace.Post(slacktest.Message{TS: "1767603660.000100", Thread: root.TS, User: slacktest.Ben.ID, Text: "The van is booked."})
 	writeFile(s, config, fmt.Appendf(nil, "[sources.%s]\ntype = 'slack'\ntoken_env = 'TOKEN'\nbase_url = %q\n", format1, workspace.URL))

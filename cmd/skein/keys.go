@@ -48,7 +48,8 @@ func (a *app) createKeyCommand() *cobra.Command {
   skein keys create ops --collection acme --role admin --also handbook=read`,
 		Args: needs(1, 1, "the agent's name"),
 		RunE: a.withCollection(func(ctx context.Context, names []string) error {
-			terms.Agent, terms.Grants = names[0], append([]keys.Grant{{Collection: a.collection.Name(), Role: keys.Role(role)}}, terms.Grants...)
+			terms.Agent = names[0]
+			terms.Grants = append([]keys.Grant{{Collection: a.collection.Name(), Role: keys.Role(role)}}, terms.Grants...)
 			if err := terms.Check(time.Now()); err != nil {
 				a.started = false
 				return err
@@ -81,7 +82,8 @@ func (a *app) createKeyCommand() *cobra.Command {
 		return nil
 	})
 	flags.Func("only", "narrow it to the mail that this `address` or domain sent or received", func(value string) error {
-		if terms.Only = value; value == "" {
+		terms.Only = value
+		if value == "" {
 			return errors.New("it is empty") // An unset variable must not give the whole inbox.
 		}
 		return nil

@@ -35,7 +35,8 @@ func run(ctx context.Context) int {
 	if err == nil {
 		return exitDone
 	}
-	code, line := exitFailed, err.Error()
+	code := exitFailed
+	line := err.Error()
 	switch {
 	case ctx.Err() != nil:
 		line = "interrupted; what was committed is kept, and the same command carries on from there"
@@ -44,7 +45,8 @@ func run(ctx context.Context) int {
 	case usererr.Is(err, usererr.Invalid):
 		code = exitUsage
 	case !a.started:
-		code, line = exitUsage, fmt.Sprintf("%s; see `%s --help`", line, cmd.CommandPath())
+		code = exitUsage
+		line = fmt.Sprintf("%s; see `%s --help`", line, cmd.CommandPath())
 	}
 	fmt.Fprintln(os.Stderr, "skein:", oneLine(line))
 	return code

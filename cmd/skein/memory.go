@@ -90,14 +90,16 @@ func (a *app) recallCommand() *cobra.Command {
   skein recall price --as-of 2026-03-01
   skein recall --subject "Pro plan" --json`,
 		RunE: a.withCollection(func(ctx context.Context, words []string) error {
-			q.Text, agent.Vault = strings.Join(words, " "), q.Type == memory.Vault
+			q.Text = strings.Join(words, " ")
+			agent.Vault = q.Type == memory.Vault
 			found, err := a.shelf().Recall(ctx, agent, q)
 			if err != nil {
 				return err
 			}
 			found.Memories = found.Memories[:min(len(found.Memories), max(limit, 0))]
 			return a.print(found, func(p *printer) {
-				if p.memories(found.Memories); len(found.Memories) == 0 {
+				p.memories(found.Memories)
+				if len(found.Memories) == 0 {
 					notef("Nothing found.")
 				}
 				if found.Withheld > 0 {
@@ -112,7 +114,8 @@ func (a *app) recallCommand() *cobra.Command {
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	flags.Func("as-of", "what was current at this `time`; a date means its end, in UTC", func(value string) (err error) {
-		if q.AsOf, err = parseMoment(value, -1); q.AsOf.Format(time.DateOnly) == value {
+		q.AsOf, err = parseMoment(value, -1)
+		if q.AsOf.Format(time.DateOnly) == value {
 			q.AsOf = q.AsOf.AddDate(0, 0, 1).Add(-time.Microsecond)
 		}
 		return err

@@ -25,7 +25,8 @@ func (p *printer) memories(memories []memory.Memory) {
 }
 
 func (p *printer) receipt(r *memory.Receipt) {
-	if p.memories([]memory.Memory{r.Memory}); r.Repeat {
+	p.memories([]memory.Memory{r.Memory})
+	if r.Repeat {
 		p.linef("It was known already.")
 	}
 	for _, id := range r.Supersedes {

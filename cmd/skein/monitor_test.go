@@ -22,7 +22,8 @@ func TestHealthAndMetrics(t *testing.T) {
 	agents.Add(hosted("a", "", "Hello"))
 	s := newSite(t, ownStore(t), hookSource+agentMailSource(agents)+"collection = '{inbox}'\n[sources.$gone]\ntype = 'files'\npaths = ['missing']\n",
 		"SKEIN_METRICS_TOKEN="+metricsToken)
-	key, p := s.adminKey(), s.serve("--no-embed")
+	key := s.adminKey()
+	p := s.serve("--no-embed")
 	p.deliver("hook", rawMail("b", "", "Rain comes through the ceiling."))
 	p.send("hook", nil, http.Header{})
 	for _, tc := range []struct {
@@ -92,7 +93,8 @@ func TestTheHealthCheckSpeaksTLS(t *testing.T) {
 const marker = "quokka"
 
 func TestTheLogHoldsNoTextAndNoSecret(t *testing.T) {
-	dovecot, agents := dovecottest.Start(t), agentmailtest.New(t)
+	dovecot := dovecottest.Start(t)
+	agents := agentmailtest.New(t)
 	var sentMail atomic.Bool
 	// This server refuses each request, and repeats all of it.
 	rude := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -116,7 +118,8 @@ func TestTheLogHoldsNoTextAndNoSecret(t *testing.T) {
 		"[sources.$pasted]\ntype = 'webhook'\nwebhook_secret_env = '"+marker+"'\n[sources.$malformed]\ntype = 'webhook'\nwebhook_secret_env = 'WRONG'\n",
 		"PASSWORD="+dovecot.Password, "WRONG="+marker+"-secret", "SKEIN_METRICS_TOKEN="+metricsToken,
 		"SKEIN_EMBEDDING_URL="+rude.URL+"?key="+marker, "SKEIN_EMBEDDING_API_KEY="+marker+"-key")
-	key, p := s.adminKey(), s.serve()
+	key := s.adminKey()
+	p := s.serve()
 
 	const phone = "4915550100199"
 	for _, field := range []string{"date", "kind", "type", "from", "to", "labels", "attachments", "references", "bulk", "subject"} {

@@ -124,7 +124,8 @@ func setAction(p *gate.Policy, value string) error {
 }
 
 func setSecrets(p *gate.Policy, value string) error {
-	if p.Secrets = gate.Treatment(value); value == "" { // An unset variable must not end masking.
+	p.Secrets = gate.Treatment(value)
+	if value == "" { // An unset variable must not end masking.
 		return errors.New("--secrets is empty; use flag, mask or ignore")
 	}
 	return nil

@@ -41,7 +41,8 @@ func (a *app) reviewCommand() *cobra.Command {
 		sub := &cobra.Command{
 			Use: use, Short: short,
 			Args: func(_ *cobra.Command, ids []string) error {
-				if what.IDs = ids; len(ids) == 0 && what.Sender == "" && !all && !quarantined {
+				what.IDs = ids
+				if len(ids) == 0 && what.Sender == "" && !all && !quarantined {
 					return errors.New("name some messages or memories, or give a flag that selects them")
 				}
 				return nil

@@ -125,7 +125,8 @@ func writeRenamed(w io.Writer, path string, set int) error {
 		inHeader = inHeader && len(bytes.TrimSpace(line)) > 0 || bytes.HasPrefix(line, []byte("From "))
 		if inHeader && line[0] != ' ' && line[0] != '\t' {
 			name, _, _ := bytes.Cut(line, []byte(":"))
-			switch isID = false; strings.ToLower(string(name)) {
+			isID = false
+			switch strings.ToLower(string(name)) {
 			case "message-id", "in-reply-to", "references":
 				isID = true
 			case "thread-index", "x-gm-thrid": //nolint:misspell // It is Gmail's name.
@@ -158,7 +159,8 @@ func (s *site) reportImport(b *testing.B, write func(io.Writer)) {
 	if err := errors.Join(mbox.Flush(), pipe.Close(), cmd.Wait()); err != nil {
 		b.Fatal(err)
 	}
-	took, messages := time.Since(began), float64(s.c.Now().Messages)
+	took := time.Since(began)
+	messages := float64(s.c.Now().Messages)
 	b.ReportMetric(messages, "messages")
 	b.ReportMetric(messages/took.Seconds(), "messages/s")
 	b.ReportMetric(messages/processorTime(cmd).Seconds(), "messages/cpu-s")

@@ -90,7 +90,8 @@ func (a *app) search(ctx context.Context, searcher *search.Searcher, q search.Qu
 	if err != nil {
 		return err
 	}
-	out, agent := service.Results{Answer: *answer, Notice: a.notice}, operator
+	out := service.Results{Answer: *answer, Notice: a.notice}
+	agent := operator
 	agent.Vault = false // Secrets are shown only when they are asked for.
 	out.Memories, err = service.Beside(q, answer, func(q memory.Query) (*memory.Recalled, error) { return a.shelf().Recall(ctx, agent, q) })
 	if err != nil {
@@ -103,7 +104,8 @@ func (a *app) search(ctx context.Context, searcher *search.Searcher, q search.Qu
 		a.explain(ctx, answer)
 	}
 	return a.print(out, func(p *printer) {
-		if p.memories(out.Memories); len(out.Memories) > 0 {
+		p.memories(out.Memories)
+		if len(out.Memories) > 0 {
 			p.linef("")
 		}
 		p.results(answer.Results)
@@ -162,7 +164,8 @@ func (p *printer) results(results []search.Result) {
 			} else {
 				p.wrapped("     ", hit.Passage)
 			}
-			if p.lines(hit.After); hit.Correction != nil {
+			p.lines(hit.After)
+			if hit.Correction != nil {
 				p.wrapped("   ! ", "later, "+person(hit.Correction.From)+": "+hit.Correction.Text)
 			}
 		}

@@ -61,7 +61,8 @@ func BenchmarkSearch(b *testing.B) {
 		for range clients {
 			all.Go(func() {
 				for n := int(asked.Add(1)) - 1; n < b.N; n = int(asked.Add(1)) - 1 {
-					if took[n] = ask(n); n == b.N/10 {
+					took[n] = ask(n)
+					if n == b.N/10 {
 						early = residentMiB(p.cmd.Process.Pid)
 					}
 				}

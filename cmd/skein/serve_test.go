@@ -43,7 +43,8 @@ func (s *site) hasShape(want ...string) {
 
 func TestOneThreadByWebhookIMAPAndBackfill(t *testing.T) {
 	graphtest.EachStore(t, func(t *testing.T, store graphtest.Store) {
-		dovecot, agents := dovecottest.Start(t), agentmailtest.New(t)
+		dovecot := dovecottest.Start(t)
+		agents := agentmailtest.New(t)
 		s := newSite(t, store, imapSource(dovecot)+agentMailSource(agents), "PASSWORD="+dovecot.Password)
 		p := s.serve("--no-embed")
 		s.eventually("the first pass", func() bool { return strings.Count(s.run(0, "runs", "$agents", "--json"), "last_success") == 1 })
@@ -80,7 +81,8 @@ func TestKillingTheDaemonLosesNoAcknowledgedEvent(t *testing.T) {
 		)
 		event := func(n int64) []byte { return rawMail(fmt.Sprint(n), fmt.Sprint(n/4), fmt.Sprint("Event ", n)) }
 		for range 3 {
-			p, enough := s.serve("--no-embed"), sent.Load()+60
+			p := s.serve("--no-embed")
+			enough := sent.Load() + 60
 			var senders sync.WaitGroup
 			for range 8 {
 				senders.Go(func() {
@@ -148,7 +150,8 @@ func TestBadDeliveries(t *testing.T) {
 	graphtest.EachStore(t, func(t *testing.T, store graphtest.Store) {
 		s := newSite(t, store, hookSource+"[sources.$agents]\ntype = 'agentmail'\nwebhook_secret_env = 'SECRET'\n"+
 			"[sources.$unset]\ntype = 'webhook'\nwebhook_secret_env = 'NOT_SET'\n")
-		p, mail := s.serve("--no-embed"), rawMail("a", "", "Hello")
+		p := s.serve("--no-embed")
+		mail := rawMail("a", "", "Hello")
 		for what, status := range map[string][2]int{
 			"unsigned":          {p.send("hook", mail, http.Header{}), 401},
 			"signed for others": {p.send("hook", mail, agentmailtest.Sign(agentmailtest.Secret, "id", time.Now(), nil)), 401},
@@ -227,7 +230,8 @@ func TestOnDeleteRemove(t *testing.T) {
 	graphtest.EachStore(t, func(t *testing.T, store graphtest.Store) {
 		dovecot := dovecottest.Start(t)
 		s := newSite(t, store, imapSource(dovecot)+"on_delete = 'remove'\n", "PASSWORD="+dovecot.Password)
-		moved, deleted := dovecot.Deliver("INBOX", string(rawMail("b", "a", "Moved."))), dovecot.Deliver("INBOX", string(rawMail("a", "", "Deleted.")))
+		moved := dovecot.Deliver("INBOX", string(rawMail("b", "a", "Moved.")))
+		deleted := dovecot.Deliver("INBOX", string(rawMail("a", "", "Deleted.")))
 		s.run(0, "sync", "--no-embed")
 		dovecot.Move("INBOX", moved, "Archive")
 		dovecot.Expunge("INBOX", deleted)

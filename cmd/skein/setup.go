@@ -25,7 +25,8 @@ names. It keeps --store and --collection in it, and never replaces a file.`,
   skein init --path ~/Maildir --path ~/Documents/contracts`,
 		Args: noArguments,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			first.Store, first.Collection = a.location, a.collectionName
+			first.Store = a.location
+			first.Collection = a.collectionName
 			if err := cmp.Or(refuseEmpty(cmd, "config", "store", "collection", "imap"), first.Check()); err != nil {
 				return err
 			}

@@ -52,7 +52,8 @@ func TestProcessesShareASourceOnOneFile(t *testing.T) {
 	}
 	first := s.serve("--no-embed")
 	awaitRuns(1)
-	second, key := s.serve("--no-embed"), s.adminKey()
+	second := s.serve("--no-embed")
+	key := s.adminKey()
 	if out := s.run(0, "runs", "$agents"); !strings.Contains(out, first.address) || strings.Contains(out, second.address) {
 		t.Errorf("runs does not show the holder alone:\n%s", out)
 	}
@@ -111,7 +112,8 @@ func TestANewModelTakesOverWhileKeywordsServe(t *testing.T) {
 	s.c.Add(graphtest.Mail("roof", "Rain comes through the ceiling."))
 	s.run(0, "embed")
 	s.run(0, "remember", "The landlord lives upstairs.")
-	before, key := s.c.Now(), s.adminKey()
+	before := s.c.Now()
+	key := s.adminKey()
 
 	s.env = append(s.env, "SKEIN_EMBEDDING_URL="+server.URL, "SKEIN_EMBEDDING_MODEL=next")
 	p := s.serve()

@@ -33,7 +33,8 @@ func (a *app) showCommand() *cobra.Command {
 			m, err := search.Message(ctx, a.collection, args[0])
 			if errors.Is(err, search.ErrNotFound) {
 				if held, _ := review.Named(ctx, a.collection, args[0]); len(held) > 0 {
-					m, err = messagejson.MessageOf(held[0]), nil
+					m = messagejson.MessageOf(held[0])
+					err = nil
 				}
 			}
 			if err != nil {
@@ -102,7 +103,8 @@ func (p *printer) message(m messagejson.Message) {
 	}
 	field("Message-ID", m.MessageID)
 	field("Id", m.ID.String())
-	if field("Flagged", m.Flags...); m.Held {
+	field("Flagged", m.Flags...)
+	if m.Held {
 		field("HELD", m.Reasons...)
 	} else {
 		field("Thread", m.ThreadID.String())
@@ -122,9 +124,11 @@ func (p *printer) thread(t *search.Thread) {
 	hasNextSibling := nextSiblings(t.Messages)
 	var rails []string // What each ancestor leaves in the margin.
 	for i, m := range t.Messages {
-		branch, rail := "└─ ", "   "
+		branch := "└─ "
+		rail := "   "
 		if hasNextSibling[i] {
-			branch, rail = "├─ ", "│  "
+			branch = "├─ "
+			rail = "│  "
 		}
 		rails = rails[:m.Depth]
 		margin := strings.Join(rails[:min(m.Depth, maxIndent)], "")
@@ -153,7 +157,8 @@ func (p *printer) thread(t *search.Thread) {
 
 // nextSiblings reports for each reply whether its parent has a later one.
 func nextSiblings(replies []search.Reply) []bool {
-	has, open := make([]bool, len(replies)), []int(nil)
+	has := make([]bool, len(replies))
+	open := []int(nil)
 	for i, m := range replies {
 		if m.Depth < len(open) {
 			has[open[m.Depth]] = true

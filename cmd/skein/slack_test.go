@@ -62,7 +62,8 @@ func (s *site) finds(word string, m slacktest.Message, want bool) {
 
 func TestOneSlackHistoryByExportAPIAndEvents(t *testing.T) {
 	graphtest.EachStore(t, func(t *testing.T, store graphtest.Store) {
-		workspace, export := slacktest.New(t), t.TempDir()
+		workspace := slacktest.New(t)
+		export := t.TempDir()
 		workspace.SetChannel(slacktest.Channel{ID: "C0BOARD", Name: "board", Kind: "private_channel"})
 		root := workspace.Post(slacktest.Message{Text: "<@U0BEN> which discount?"})
 		reply := workspace.Post(slacktest.Message{Thread: root.TS, User: slacktest.Ben.ID, Text: "fifteen"})

@@ -82,7 +82,8 @@ func (a *app) connect(s *daemon.Source, settings *config.Source) (err error) {
 	case "slack":
 		err = connectSlack(s, settings)
 	case "files":
-		s.Connector, err = a.watch(settings), settings.CheckOutside(a.location)
+		s.Connector = a.watch(settings)
+		err = settings.CheckOutside(a.location)
 	case "webhook":
 		s.Receiver = push.Receiver{}
 	}
@@ -112,7 +113,8 @@ func connectAgentMail(s *daemon.Source, settings *config.Source) error {
 		s.Receiver = struct{ connectors.Receiver }{c}
 		return keyErr
 	}
-	if s.Receiver = c; key != "" {
+	s.Receiver = c
+	if key != "" {
 		s.Connector = c
 	}
 	return nil
@@ -128,7 +130,9 @@ func connectSlack(s *daemon.Source, settings *config.Source) error {
 	if err != nil {
 		return cmp.Or(tokenErr, err)
 	}
-	if s.Receiver, s.WebhookScheme = c, webhook.Slack; token != "" {
+	s.Receiver = c
+	s.WebhookScheme = webhook.Slack
+	if token != "" {
 		s.Connector = c
 	}
 	return tokenErr
@@ -155,7 +159,8 @@ func connectIMAP(s *config.Source) (connectors.Connector, error) {
 		if err != nil {
 			return nil, fmt.Errorf("ca_file: %w", err)
 		}
-		if options.RootCAs = x509.NewCertPool(); !options.RootCAs.AppendCertsFromPEM(pem) {
+		options.RootCAs = x509.NewCertPool()
+		if !options.RootCAs.AppendCertsFromPEM(pem) {
 			return nil, errors.New("ca_file holds no certificate; save it in PEM form")
 		}
 	}

@@ -98,7 +98,8 @@ func (a *app) syncOnce(ctx context.Context, sources []daemon.Source, pass runner
 		all.Go(func() {
 			r := &runner.Runner{Source: s.Source, Store: a.store, Member: member, Log: a.logger(), Committed: committed}
 			run, err := r.Once(ctx, pass)
-			if runs[i] = *run; err != nil {
+			runs[i] = *run
+			if err != nil {
 				errs[i] = fmt.Errorf("%s: %w", s.Name, err)
 			}
 		})

@@ -72,7 +72,8 @@ func (a *app) restore(ctx context.Context, c consent, t *transfer.Transfer) erro
 		if err != nil {
 			return err
 		}
-		if notef("A restore into %s would do this:", a.location); c.dryRun {
+		notef("A restore into %s would do this:", a.location)
+		if c.dryRun {
 			return a.printTransfer(predicted, nil)
 		}
 		if err := a.confirm(ctx, func(p *printer) { p.transferred(predicted) }); err != nil {

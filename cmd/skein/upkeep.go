@@ -107,7 +107,8 @@ func (a *app) checkCommand() *cobra.Command {
 				return err
 			}
 			faults, err := check.Collection(ctx, a.collection, bar.set)
-			if bar.clear(); err != nil {
+			bar.clear()
+			if err != nil {
 				return err
 			}
 			err = a.print(map[string]any{"ok": len(faults) == 0, "faults": append([]string{}, faults...)}, func(p *printer) {

@@ -52,7 +52,8 @@ func (c *Connector) wholeMessage(ctx context.Context, inbox, id string) (*messag
 		if err != nil && !isUnobtainable(err) {
 			return m, fmt.Errorf("attachment %q: %w", a.Name, err)
 		}
-		m.Attachments[i].content, room = content, room-len(content)
+		m.Attachments[i].content = content
+		room = room - len(content)
 	}
 	return m, nil
 }

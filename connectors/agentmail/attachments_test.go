@@ -31,7 +31,8 @@ func (f *fixture) hasFile(want string) {
 
 // The fake refuses a download that carries the key.
 func TestOnlyStoredMailsTextIsDownloaded(t *testing.T) {
-	f, held := newFixture(t, Options{}), withFiles("held")
+	f := newFixture(t, Options{})
+	held := withFiles("held")
 	f.Add(withFiles("a"))
 	f.sync()
 	f.hasFile(terms)
@@ -79,7 +80,8 @@ func TestFailedDownloadNeverCostsTheMail(t *testing.T) {
 }
 
 func TestAttachmentsEndABatch(t *testing.T) {
-	f, content := newFixture(t, Options{}), bytes.Repeat([]byte("a"), batchBytes)
+	f := newFixture(t, Options{})
+	content := bytes.Repeat([]byte("a"), batchBytes)
 	var ids []string
 	for i := range parallelFetches + 1 {
 		m := note(fmt.Sprint(i))

@@ -40,7 +40,8 @@ func (t *turn) fetchQueued(ctx context.Context, q *queue, batch connectors.Batch
 		}
 		if got.message != nil && t.admit(got.message, &batch) {
 			m := got.message.read()
-			if batch.Messages = append(batch.Messages, m); m.Partial {
+			batch.Messages = append(batch.Messages, m)
+			if m.Partial {
 				t.spend(got.id)
 			}
 		}

@@ -73,7 +73,8 @@ func (c client) message(ctx context.Context, inbox, id string) (*message, error)
 	if m.ID == "" {
 		return nil, errMalformed
 	}
-	m.Inbox, m.ID = inbox, id
+	m.Inbox = inbox
+	m.ID = id
 	return &m, nil
 }
 

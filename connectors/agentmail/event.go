@@ -22,7 +22,8 @@ func (c *Connector) Receive(_ string, body []byte) (connectors.Event, error) {
 	if err := json.Unmarshal(body, &e); err != nil {
 		return connectors.Event{}, fmt.Errorf("not an AgentMail event: %w", err)
 	}
-	m, read := &e.Message, c.received
+	m := &e.Message
+	read := c.received
 	switch e.Type {
 	case "message.received":
 	case "message.received.spam", "message.received.blocked", "message.received.unauthenticated":
@@ -30,7 +31,8 @@ func (c *Connector) Receive(_ string, body []byte) (connectors.Event, error) {
 	case "message.security.completed", "message.security.review", "message.security.override":
 		read = c.scanned
 	case "message.sent":
-		m, read = &e.Send, c.deferred
+		m = &e.Send
+		read = c.deferred
 	default:
 		return connectors.Event{}, nil
 	}

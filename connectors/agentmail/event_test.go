@@ -119,7 +119,8 @@ func TestEventsFindTheirCollection(t *testing.T) {
 
 	f.restart(Options{Collection: "customer-{pod}"})
 	e := f.receive("message.received", "a")
-	if f.holds(); e.Fetch[0].Hint != "" {
+	f.holds()
+	if e.Fetch[0].Hint != "" {
 		t.Error("the mail waits outside its collection")
 	}
 	if err := f.fetch(e); err != nil {
@@ -194,7 +195,8 @@ func TestWait(t *testing.T) {
 	}
 	f := newFixture(t, Options{WebSocket: true, Collection: "{pod}", Inboxes: chosen})
 	f.AddInbox(bot, "acme")
-	news, ended := make(chan connectors.Stream, 10), make(chan error, 1)
+	news := make(chan connectors.Stream, 10)
+	ended := make(chan error, 1)
 	expect := func(want connectors.Stream) {
 		t.Helper()
 		select {

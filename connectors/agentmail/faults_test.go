@@ -34,7 +34,8 @@ func TestRunsGetThroughFrequentFailures(t *testing.T) {
 			})
 			for turns, more := 0, true; more; turns++ {
 				turn, err := f.turn()
-				if more = turn.More || err != nil; connectors.IsPermanent(err) || turns > 1000 {
+				more = turn.More || err != nil
+				if connectors.IsPermanent(err) || turns > 1000 {
 					t.Fatalf("turn %d: %v", turns, err)
 				}
 				f.restart(Options{Inboxes: []string{bot}}) // The cursor alone must carry the progress.
@@ -89,7 +90,8 @@ func TestErrorsAreClassed(t *testing.T) {
 		f.Fail(func(fake.Request) fake.Fault { return tt.fault })
 		_, turnErr := f.turn()
 		for _, err := range []error{f.trySync(), turnErr} {
-			text, delay := fmt.Sprint(err), connectors.RetryDelay(err)
+			text := fmt.Sprint(err)
+			delay := connectors.RetryDelay(err)
 			if connectors.IsPermanent(err) != tt.permanent || delay > tt.delay || delay < tt.delay*9/10 ||
 				!strings.Contains(text, tt.text) || strings.Contains(text, fake.Key) || strings.Contains(text, "\n") {
 				t.Errorf("%+v: got %q, permanent %t, delay %v", tt.fault, text, connectors.IsPermanent(err), delay)

@@ -52,7 +52,8 @@ func (c *Connector) fetch(ctx context.Context, item connectors.Item) (batch conn
 	case m.standing() == withheld:
 		batch.Withdrawn = []connectors.Sighting{m.sighting()}
 	case !c.opts.tooOld(m):
-		batch.Live, batch.Messages = true, []connectors.Message{m.read()}
+		batch.Live = true
+		batch.Messages = []connectors.Message{m.read()}
 	}
 	return batch, nil
 }

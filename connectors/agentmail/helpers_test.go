@@ -70,7 +70,8 @@ const noKey = " "
 
 func (f *fixture) restart(o Options) {
 	f.t.Helper()
-	if o.BaseURL = f.URL; o.APIKey == "" {
+	o.BaseURL = f.URL
+	if o.APIKey == "" {
 		o.APIKey = fake.Key
 	}
 	c, err := New(o)
@@ -88,7 +89,8 @@ func (f *fixture) emit(_ context.Context, b connectors.Batch) error {
 	key := func(s connectors.Sighting) itemKey { return itemKey{b.Stream.Collection, s.Place, s.ProviderID} }
 	f.cursors[b.Stream] = b.Cursor
 	for _, m := range b.Messages {
-		if f.messages[key(m.Sighting)] = m; b.Live {
+		f.messages[key(m.Sighting)] = m
+		if b.Live {
 			f.live = append(f.live, m.ID)
 		}
 	}
@@ -109,7 +111,8 @@ func (f *fixture) emit(_ context.Context, b connectors.Batch) error {
 		})
 	}
 	f.leftOut += b.LeftOut
-	f.listings, f.rejects = append(f.listings, b.Listings...), append(f.rejects, b.Rejects...)
+	f.listings = append(f.listings, b.Listings...)
+	f.rejects = append(f.rejects, b.Rejects...)
 	return nil
 }
 

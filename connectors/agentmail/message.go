@@ -59,7 +59,8 @@ type attachment struct {
 func (m *message) UnmarshalJSON(data []byte) error {
 	type fields message
 	err := json.Unmarshal(data, (*fields)(m))
-	if _, m.damaged = errors.AsType[*json.UnmarshalTypeError](err); m.damaged {
+	_, m.damaged = errors.AsType[*json.UnmarshalTypeError](err)
+	if m.damaged {
 		return nil
 	}
 	return err

@@ -21,7 +21,8 @@ func (c *Connector) Probe(ctx context.Context) (found string, warnings []string,
 	var faults []error
 	for _, part := range parts[:min(len(parts), max(1, len(c.opts.Inboxes)))] {
 		if err := c.api.get(ctx, path("inboxes", part.Name, "messages"), url.Values{"limit": {"1"}}, &struct{}{}); err != nil {
-			if faults = append(faults, fmt.Errorf("%s: %w", part.Name, err)); isThrottled(err) || ctx.Err() != nil {
+			faults = append(faults, fmt.Errorf("%s: %w", part.Name, err))
+			if isThrottled(err) || ctx.Err() != nil {
 				break
 			}
 		}
@@ -91,7 +92,9 @@ func (c client) webhooks(ctx context.Context) (all []webhook, _ error) {
 			Next     string `json:"next_page_token"`
 		}
 		err := c.get(ctx, within+"/webhooks", paging(token), &page)
-		if all, token = append(all, page.Webhooks...), page.Next; err != nil || token == "" {
+		all = append(all, page.Webhooks...)
+		token = page.Next
+		if err != nil || token == "" {
 			return all, err
 		}
 	}

@@ -56,8 +56,13 @@ func TestMailReadsAsItsRawCopyDoes(t *testing.T) {
 		{"empty", "\n", fake.Message{}},
 	}
 	for _, tt := range tests {
-		f, m := newFixture(t, Options{}), tt.json
-		m.Inbox, m.ID, m.From, m.To, m.Timestamp = bot, id("a"), "Ada Park <ada@example.com>", []string{bot}, monday
+		f := newFixture(t, Options{})
+		m := tt.json
+		m.Inbox = bot
+		m.ID = id("a")
+		m.From = "Ada Park <ada@example.com>"
+		m.To = []string{bot}
+		m.Timestamp = monday
 		f.Add(m)
 		f.sync()
 		want, err := mail.Read([]byte("Message-ID: "+m.ID+"\nFrom: "+m.From+"\nTo: "+bot+"\n"+tt.raw), monday)
@@ -72,7 +77,8 @@ func TestMailReadsAsItsRawCopyDoes(t *testing.T) {
 }
 
 func TestAttachedMailLeavesRoomForAFullerCopy(t *testing.T) {
-	f, m := newFixture(t, Options{}), note("a")
+	f := newFixture(t, Options{})
+	m := note("a")
 	m.Attachments = []fake.Attachment{{Name: "old.eml", Type: "message/rfc822", Size: 900}}
 	f.Add(m)
 	f.sync()

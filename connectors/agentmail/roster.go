@@ -136,12 +136,16 @@ func (r *roster) list(ctx context.Context, api client, path string) error {
 		}
 		switch err := api.get(ctx, path, paging(r.token), &page); {
 		case isBadToken(err, r.token) && !restarted:
-			r.found, r.token, restarted = nil, "", true
+			r.found = nil
+			r.token = ""
+			restarted = true
 			continue
 		case err != nil:
 			return err
 		}
-		if r.found, r.token = append(r.found, page.Inboxes...), page.Next; r.token == "" {
+		r.found = append(r.found, page.Inboxes...)
+		r.token = page.Next
+		if r.token == "" {
 			return nil
 		}
 	}

@@ -37,7 +37,8 @@ func TestEveryInboxGetsItsCollection(t *testing.T) {
 	f := newFixture(t, Options{Collection: "{pod}/{inbox}"})
 	var want []string
 	add := func(n int) {
-		m, pod := note("to-all"), fmt.Sprint("pod", n%7)
+		m := note("to-all")
+		pod := fmt.Sprint("pod", n%7)
 		m.Inbox = fmt.Sprintf("agent+%d@example.com", n)
 		f.AddInbox(m.Inbox, pod)
 		f.Add(m)
@@ -49,7 +50,8 @@ func TestEveryInboxGetsItsCollection(t *testing.T) {
 	f.sync()
 	f.holds(want...)
 
-	listed, fed := f.Count(fake.ListMessages), f.Count(fake.ListEvents)
+	listed := f.Count(fake.ListMessages)
+	fed := f.Count(fake.ListEvents)
 	add(300)
 	f.sync()
 	f.holds(want...)

@@ -70,7 +70,8 @@ func (t *turn) takeSteps(ctx context.Context) (failure error) {
 		i := (first + n) % len(steps)
 		err := steps[i].take(ctx)
 		if err != nil && (failure == nil || isThrottled(err)) {
-			failure, t.Step = fmt.Errorf("%s: %w", steps[i].name, classed(err)), i
+			failure = fmt.Errorf("%s: %w", steps[i].name, classed(err))
+			t.Step = i
 		}
 		if isThrottled(err) || t.commitErr != nil || ctx.Err() != nil {
 			break
@@ -81,13 +82,16 @@ func (t *turn) takeSteps(ctx context.Context) (failure error) {
 
 // commit emits a batch with the cursor as it stands.
 func (t *turn) commit(ctx context.Context, batch connectors.Batch) error {
-	batch.Stream, batch.Cursor, batch.Restart = t.part, t.String(), t.restart
+	batch.Stream = t.part
+	batch.Cursor = t.String()
+	batch.Restart = t.restart
 	batch.LeftOut = t.leftOut
 	t.leftOut = 0
 	if t.commitErr = ctx.Err(); t.commitErr == nil {
 		t.commitErr = t.emit(ctx, batch)
 	}
-	t.saved, t.restart = batch.Cursor, false
+	t.saved = batch.Cursor
+	t.restart = false
 	return t.commitErr
 }
 

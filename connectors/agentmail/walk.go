@@ -50,7 +50,8 @@ func (t *turn) listNews(ctx context.Context) error {
 		}
 	}
 	done, err := t.advance(ctx, w, &t.New, t.note)
-	if t.News = w; done || err != nil && w.Token == "" {
+	t.News = w
+	if done || err != nil && w.Token == "" {
 		t.News = nil
 	}
 	return err
@@ -104,7 +105,9 @@ func (t *turn) advance(ctx context.Context, w *walk, into *queue, visit func(*me
 	for n := 0; n < pagesPerTurn && len(*into) < pageSize; n++ {
 		items, next, err := t.page(ctx, t.part.Name, *w)
 		if isBadToken(err, w.Token) {
-			if w.Token, w.Restarts = "", w.Restarts+1; w.Restarts > maxRestarts {
+			w.Token = ""
+			w.Restarts = w.Restarts + 1
+			if w.Restarts > maxRestarts {
 				return false, errTokens
 			}
 			continue
@@ -118,7 +121,8 @@ func (t *turn) advance(ctx context.Context, w *walk, into *queue, visit func(*me
 		for i := range items {
 			visit(&items[i])
 		}
-		if w.Token = next; next == "" {
+		w.Token = next
+		if next == "" {
 			return true, nil
 		}
 	}

@@ -41,7 +41,8 @@ func emitsEveryMessage(ctx context.Context, source Source) error {
 }
 
 func idsAreStable(ctx context.Context, source Source) error {
-	first, second := newStore(), newStore()
+	first := newStore()
+	second := newStore()
 	for _, s := range []*store{first, second} {
 		if _, err := catchUp(ctx, source, s); err != nil {
 			return err

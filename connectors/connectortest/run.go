@@ -82,7 +82,8 @@ func (r *run) emit(_ context.Context, batch connectors.Batch) error {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.breach = cmp.Or(r.breach, r.allowed(batch), valid.Batch(batch))
-	if r.emits++; r.emits == r.failAt || r.stopped {
+	r.emits++
+	if r.emits == r.failAt || r.stopped {
 		r.stopped = true
 		return errInjected
 	}

@@ -89,7 +89,8 @@ func (k sightingKey) collected() collectedKey { return collectedKey{k.messageKey
 
 // put adds a sighting. All those of an editable message show its latest edit.
 func (s *store) put(item itemKey, m connectors.Message) {
-	added, latest := sightingKey{keyOf(m), item}, m
+	added := sightingKey{keyOf(m), item}
+	latest := m
 	for key, old := range s.sightings {
 		if m.Editable && key.collected() == added.collected() && old.Edited.After(latest.Edited) {
 			latest = old.Message

@@ -33,7 +33,8 @@ func TestStoreFollowsTheContract(t *testing.T) {
 		{"a listing removes earlier ones", []batch{message(1), emptyListing(time.Now().Add(time.Hour))}, 0, 0},
 	}
 	for _, tt := range tests {
-		s, unknown := newStore(), 0
+		s := newStore()
+		unknown := 0
 		for _, b := range tt.batches {
 			unknown += len(s.apply(b))
 		}
@@ -49,7 +50,8 @@ func TestLatestEditWinsInAnyOrder(t *testing.T) {
 			Kind: connectors.Chat, ID: "1", Text: text, Editable: true, Edited: time.Unix(second, 0), Sighting: connectors.Sighting{Place: place},
 		}
 	}
-	stale, latest := edit("export", "ten", 1), edit("events", "five", 2)
+	stale := edit("export", "ten", 1)
+	latest := edit("events", "five", 2)
 	for _, copies := range [][]connectors.Message{{stale, latest}, {latest, stale}} {
 		s := newStore()
 		s.apply(connectors.Batch{Messages: copies})

@@ -59,7 +59,9 @@ func newSource(f flaw) Source {
 		Add: func() []connectors.Message { return c.post("late") },
 		Change: func() []connectors.Message {
 			edit := c.lines[0]
-			edit.Text, edit.Editable, edit.Edited = "uno", true, time.Unix(1, 0)
+			edit.Text = "uno"
+			edit.Editable = true
+			edit.Edited = time.Unix(1, 0)
 			c.lines = append(c.lines, edit)
 			return c.lines[1:]
 		},

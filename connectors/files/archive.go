@@ -24,9 +24,11 @@ func (in *input) unpacked(content io.Reader, place string, size int64, modified 
 		return one(item{place: place, err: errTooDeep})
 	}
 	inner := newInput(meteredReader{content, in.meter, &in.meter.unpacked}, place, size, in.meter, in.settings)
-	inner.depth, inner.modified = in.depth+1, modified
+	inner.depth = in.depth + 1
+	inner.modified = modified
 	if place == in.place {
-		inner.named, inner.maildir = in.named, in.maildir
+		inner.named = in.named
+		inner.maildir = in.maildir
 	}
 	if in.aside == nil || !inner.looksLikeSlack() {
 		return inner.items()

@@ -78,7 +78,8 @@ func TestUnreadableZipMembers(t *testing.T) {
 	var b bytes.Buffer
 	w := zip.NewWriter(&b)
 	for _, h := range []*zip.FileHeader{{Name: "locked", Flags: zipEncrypted}, {Name: "lzma", Method: 14}, {Name: "rotten", CRC32: 1}} {
-		h.CompressedSize64, h.UncompressedSize64 = uint64(len(eml("a"))), uint64(len(eml("a")))
+		h.CompressedSize64 = uint64(len(eml("a")))
+		h.UncompressedSize64 = uint64(len(eml("a")))
 		member, err := w.CreateRaw(h)
 		must(t, err)
 		_, err = io.WriteString(member, eml("a"))

@@ -59,7 +59,8 @@ func newBatcher(ctx context.Context, c *committer, s *settings) *batcher {
 // pace sets how the next batch is read. While others wait, a commit must be short too.
 func (b *batcher) pace(ctx context.Context) {
 	b.cores = make(cores, parallel.Cores(ctx))
-	if b.most = batchItems; parallel.Yielding(ctx) {
+	b.most = batchItems
+	if parallel.Yielding(ctx) {
 		b.most /= 10
 	}
 }
@@ -78,7 +79,8 @@ func (b *batcher) add(it item, t *tally) {
 	}
 	b.cores.run(&b.parsers, func() { p.message, p.err = it.message() })
 	// Only parsing tells how much of an item is text. It is seldom more than all.
-	if b.raw += len(it.raw); b.text+b.raw >= batchBytes {
+	b.raw += len(it.raw)
+	if b.text+b.raw >= batchBytes {
 		b.settle()
 	}
 }
@@ -119,7 +121,8 @@ func (b *batcher) settle() {
 			b.batch.Rejects = append(b.batch.Rejects, connectors.Reject{Place: p.place, Cause: cause(p.err)})
 		}
 	}
-	b.pending, b.raw = nil, 0
+	b.pending = nil
+	b.raw = 0
 }
 
 func (b *batcher) accept(p *parsed) {
@@ -139,7 +142,8 @@ func (b *batcher) flush(ctx context.Context, cursor func() string, offset int64)
 	b.pace(ctx)
 	batch := b.batch
 	batch.Cursor = cursor()
-	b.batch, b.text = connectors.Batch{Stream: batch.Stream}, 0
+	b.batch = connectors.Batch{Stream: batch.Stream}
+	b.text = 0
 	return b.commit(ctx, batch, b.done+offset)
 }
 

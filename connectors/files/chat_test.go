@@ -176,7 +176,8 @@ func TestSlackChannelChoice(t *testing.T) {
 }
 
 func TestWatchedSlackExport(t *testing.T) {
-	dir, saved := slackExport().under("slack/", tree{"slack/a.eml": eml("a")}).writeTo(t, t.TempDir()), cursors{}
+	dir := slackExport().under("slack/", tree{"slack/a.eml": eml("a")}).writeTo(t, t.TempDir())
+	saved := cursors{}
 	equal(t, "first pass", len(saved.watch(t, dir).Messages), 3)
 	equal(t, "idle pass", saved.watch(t, dir).batches, nil)
 	tree{
@@ -210,7 +211,8 @@ func TestCutExportsKeepWhatWasRead(t *testing.T) {
 }
 
 func TestHalfWrittenWhatsAppLineIsWithdrawn(t *testing.T) {
-	dir, saved := tree{"chat.txt": strings.TrimSuffix(whatsApp("a", "whole"), "le\n")}.writeTo(t, t.TempDir()), cursors{}
+	dir := tree{"chat.txt": strings.TrimSuffix(whatsApp("a", "whole"), "le\n")}.writeTo(t, t.TempDir())
+	saved := cursors{}
 	half := saved.watch(t, dir).Messages[1]
 	tree{"chat.txt": whatsApp("a", "whole")}.writeTo(t, dir)
 	r := saved.watch(t, dir)

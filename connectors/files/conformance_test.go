@@ -51,7 +51,8 @@ func TestConformance(t *testing.T) {
 	for name, layout := range layouts {
 		source := func(connect func(path string) connectors.Connector) func(*testing.T) connectortest.Source {
 			return func(t *testing.T) connectortest.Source {
-				ids, more := numbered(0, layout.count), numbered(layout.count, layout.count+2)
+				ids := numbered(0, layout.count)
+				more := numbered(layout.count, layout.count+2)
 				path := layout.files(t, ids).writeTo(t, filepath.Join(t.TempDir(), "in"))
 				return connectortest.Source{
 					New:  func() connectors.Connector { return connect(path) },

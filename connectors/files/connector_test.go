@@ -69,7 +69,8 @@ func TestBatchesAndProgress(t *testing.T) {
 	r, err := cursors{}.try(t.Context(), &Connector{
 		Paths: []string{writeFile(t, content), filepath.Dir(writeFile(t, eml("a")))},
 		Progress: func(n, total int64) {
-			if done = append(done, n); total != int64(len(content)+len(eml("a"))) {
+			done = append(done, n)
+			if total != int64(len(content)+len(eml("a"))) {
 				t.Errorf("total is %d", total)
 			}
 		},

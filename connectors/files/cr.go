@@ -14,7 +14,9 @@ func endsLinesWithCR(head []byte) bool {
 
 func splitAtCR(in *input) iter.Seq[item] {
 	mended := newInput(crReader{in.Reader}, in.place, in.size, in.meter, in.settings)
-	mended.depth, mended.named, mended.modified = in.depth, in.named, in.modified
+	mended.depth = in.depth
+	mended.named = in.named
+	mended.modified = in.modified
 	return mended.items()
 }
 

@@ -12,8 +12,10 @@ import (
 )
 
 func TestDocumentIsKnownByItsPath(t *testing.T) {
-	dir, saved := tree{"plan.md": "Fire on Friday."}.writeTo(t, t.TempDir()), cursors{}
-	path, modified := filepath.Join(dir, "plan.md"), time.Date(2024, 3, 25, 9, 0, 0, 0, time.UTC)
+	dir := tree{"plan.md": "Fire on Friday."}.writeTo(t, t.TempDir())
+	saved := cursors{}
+	path := filepath.Join(dir, "plan.md")
+	modified := time.Date(2024, 3, 25, 9, 0, 0, 0, time.UTC)
 	must(t, os.Chtimes(path, modified, modified))
 	equal(t, "message", saved.sync(t, dir).Messages, []connectors.Message{{
 		Kind: connectors.Document, ID: path, Editable: true, Subject: "plan.md", Date: modified, Text: "Fire on Friday.",
@@ -64,7 +66,8 @@ func TestWhatIsADocument(t *testing.T) {
 }
 
 func TestUnreadableDocumentIsARejectUntilMended(t *testing.T) {
-	dir, saved := tree{"a.pdf": "%PDF-1.7\rbroken", "large.txt": "Clay"}.writeTo(t, t.TempDir()), cursors{}
+	dir := tree{"a.pdf": "%PDF-1.7\rbroken", "large.txt": "Clay"}.writeTo(t, t.TempDir())
+	saved := cursors{}
 	must(t, os.Truncate(filepath.Join(dir, "large.txt"), filetext.MaxBytes+1))
 	path := filepath.Join(dir, "a.pdf")
 	r := saved.sync(t, path, filepath.Join(dir, "large.txt"))

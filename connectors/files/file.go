@@ -44,7 +44,10 @@ func (f file) open(m *meter, use func(*input)) error {
 		content = io.LimitReader(opened, f.size)
 	}
 	in := newInput(bufio.NewReaderSize(meteredReader{content, m, &m.read}, bufferFor(f.size)), f.path, f.size, m, f.settings)
-	in.at, in.named, in.maildir, in.modified = meteredFile{opened, m}, f.named, f.maildir, time.Unix(0, f.modified)
+	in.at = meteredFile{opened, m}
+	in.named = f.named
+	in.maildir = f.maildir
+	in.modified = time.Unix(0, f.modified)
 	use(in)
 	return nil
 }

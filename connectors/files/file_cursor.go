@@ -78,7 +78,9 @@ func (p *position) cursor() string {
 		Items: p.items, Messages: p.tally.messages, LeftOut: p.tally.leftOut, Digest: p.sum(), End: p.end,
 	}
 	if p.last.rejected { // Only a restart can take the reject back.
-		c.Items, c.Messages, c.LeftOut = 0, 0, 0
+		c.Items = 0
+		c.Messages = 0
+		c.LeftOut = 0
 	}
 	if !p.retry {
 		c.Stamp = p.stamp

@@ -32,7 +32,8 @@ func (ends openEnds) review(ctx context.Context, s *folderStream) (kept openEnds
 	}
 	for _, f := range s.files {
 		if end, ok := ends[f.nameKey()]; ok {
-			kept[f.nameKey()], cut = end, append(cut, end.cutShort(ctx, f)...)
+			kept[f.nameKey()] = end
+			cut = append(cut, end.cutShort(ctx, f)...)
 		}
 	}
 	for _, f := range s.large { // One may have outgrown the folder's cursor.
@@ -62,7 +63,8 @@ func parseOpenEnds(saved string) openEnds {
 		var n [5]uint64
 		for i := range n {
 			var width int
-			if n[i], width = binary.Uvarint(data); width <= 0 {
+			n[i], width = binary.Uvarint(data)
+			if width <= 0 {
 				return ends
 			}
 			data = data[width:]

@@ -51,7 +51,8 @@ func (in *input) format() format {
 	if (in.maildir != "" || isMaildirPath(in.place)) && len(head) > 0 && !isGzip(head) && !isSidecar(in.place) {
 		return format{split: splitMaildirFile, holds: oneMessage}
 	}
-	document, unwanted := format{split: splitDocument, holds: oneDocument}, isSidecar(in.place) && !in.named
+	document := format{split: splitDocument, holds: oneDocument}
+	unwanted := isSidecar(in.place) && !in.named
 	if in.isBinaryDocument(head) && !unwanted {
 		return document
 	}

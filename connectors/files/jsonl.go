@@ -24,7 +24,8 @@ func isJSONLines(head []byte) bool {
 			return true
 		}
 		if !sniff.IsEmptyLine(line) {
-			if tried++; tried == patience {
+			tried++
+			if tried == patience {
 				break
 			}
 		}
@@ -46,7 +47,8 @@ func splitJSONLines(in *input) iter.Seq[item] {
 			g.isJSON = !jsonmessage.MayBeExport(part)
 			err = g.finishLine(in.Reader, part, err)
 			it := item{place: in.place, line: line, parse: jsonmessage.Parse, isLine: true}
-			if it.raw, it.err = g.take(); err != nil && !errors.Is(err, io.EOF) {
+			it.raw, it.err = g.take()
+			if err != nil && !errors.Is(err, io.EOF) {
 				it = in.damage(err, line)
 			}
 			// Joining files leaves their byte order marks in the middle.

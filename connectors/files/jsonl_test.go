@@ -40,7 +40,8 @@ func TestJSONLineFields(t *testing.T) {
 	} {
 		got, err := jsonmessage.Parse([]byte(line))
 		must(t, err)
-		want.Editable, want.Reader = true, mail.Version
+		want.Editable = true
+		want.Reader = mail.Version
 		equal(t, line, got, want)
 	}
 }

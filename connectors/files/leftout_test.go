@@ -105,7 +105,8 @@ func TestNamedFolderIsRead(t *testing.T) {
 		".Junk/cur/1709629200.M3.host:2,S":    eml("junk"),
 		"Spam.mbox":                           marked("spam", "X-Gmail-Labels: Spam"),
 	}.writeTo(t, t.TempDir())
-	drafts, spam := filepath.Join(dir, ".Drafts"), filepath.Join(dir, "Spam.mbox")
+	drafts := filepath.Join(dir, ".Drafts")
+	spam := filepath.Join(dir, "Spam.mbox")
 
 	saved := cursors{}
 	equal(t, "at first", saved.sync(t, dir).ids(), []string{"a"})

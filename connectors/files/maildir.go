@@ -56,7 +56,8 @@ func cutFlags(name string) (unique, flags string) {
 }
 
 func splitMaildirFile(in *input) iter.Seq[item] {
-	folder, name := filepath.Dir(filepath.Dir(in.place)), filepath.Base(in.place)
+	folder := filepath.Dir(filepath.Dir(in.place))
+	name := filepath.Base(in.place)
 	selected := in.settings.selectionAt(in.place)
 	return in.whole(func(raw []byte) (connectors.Message, error) {
 		if sniff.IsFromLine(raw) { // left by some delivery agents

@@ -138,7 +138,9 @@ func (s *mboxSplitter) gather(line []byte, err error) error {
 }
 
 func (s *mboxSplitter) begin(fromLine []byte) {
-	s.fromLine, s.start, s.gap = fromLine, s.line, nil
+	s.fromLine = fromLine
+	s.start = s.line
+	s.gap = nil
 }
 
 // item takes the gathered message.

@@ -35,7 +35,8 @@ func TestSampleCounts(t *testing.T) {
 }
 
 func TestMboxSplitting(t *testing.T) {
-	a, b := eml("a"), eml("b")
+	a := eml("a")
+	b := eml("b")
 	crlf := strings.NewReplacer("\n", "\r\n").Replace
 	long := strings.Repeat("x", bufferSize) + envelope + b
 	const patch = "From 1a2b3c Mon Sep 17 00:00:00 2001\n"

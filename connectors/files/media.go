@@ -32,7 +32,8 @@ func belongsToChat(place string, holdsChat func(dir string) bool) bool {
 		return false
 	}
 	for range mediaDepth + 1 {
-		if place = filepath.Dir(place); holdsChat(place) {
+		place = filepath.Dir(place)
+		if holdsChat(place) {
 			return true
 		}
 	}

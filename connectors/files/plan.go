@@ -121,7 +121,8 @@ func (p *plan) addNamedFile(ctx context.Context, f file) error {
 	if p.seen[f.path] {
 		return nil
 	}
-	p.seen[f.path], f.named = true, true
+	p.seen[f.path] = true
+	f.named = true
 	p.bytes += f.size
 	holds := f.capacity(ctx)
 	// A chosen file's reject is never withdrawn, so a large one, which may be

@@ -44,7 +44,8 @@ func TestChangedFile(t *testing.T) {
 	}
 	for name, tt := range tests {
 		t.Run(name, func(t *testing.T) {
-			path, saved := writeFile(t, tt.before), cursors{}
+			path := writeFile(t, tt.before)
+			saved := cursors{}
 			saved.sync(t, path)
 			rewrite(t, path, tt.after)
 			r := saved.sync(t, path)
@@ -76,7 +77,8 @@ func TestInterruptedImportResumes(t *testing.T) {
 		"mailbox in a folder": filepath.Dir(writeFile(t, large)),
 		"many files":          fileEach(ids, "", "", eml).writeTo(t, t.TempDir()),
 	} {
-		saved, errFull := cursors{}, errors.New("disk full")
+		saved := cursors{}
+		errFull := errors.New("disk full")
 		err := (&Connector{Paths: []string{path}}).Sync(t.Context(), saved.get, func(_ context.Context, b connectors.Batch) error {
 			if len(saved) > 0 {
 				return errFull
@@ -109,7 +111,8 @@ func TestNewReaderReadsAgain(t *testing.T) {
 }
 
 func TestMendedFileWithdrawsOnlyItsOwnReject(t *testing.T) {
-	dir, saved := tree{"a": eml("a"), "b": "no mail", "c": "no mail"}.writeTo(t, t.TempDir()), cursors{}
+	dir := tree{"a": eml("a"), "b": "no mail", "c": "no mail"}.writeTo(t, t.TempDir())
+	saved := cursors{}
 	saved.sync(t, dir)
 	rewrite(t, filepath.Join(dir, "b"), eml("b"))
 	r := saved.sync(t, dir)
@@ -119,8 +122,10 @@ func TestMendedFileWithdrawsOnlyItsOwnReject(t *testing.T) {
 }
 
 func TestFileThatCouldNotBeOpenedIsTriedAgain(t *testing.T) {
-	dir, saved := tree{"a": eml("a"), "b": eml("b")}.writeTo(t, t.TempDir()), cursors{}
-	here, away := filepath.Join(dir, "b"), filepath.Join(t.TempDir(), "b")
+	dir := tree{"a": eml("a"), "b": eml("b")}.writeTo(t, t.TempDir())
+	saved := cursors{}
+	here := filepath.Join(dir, "b")
+	away := filepath.Join(t.TempDir(), "b")
 	moveAway := sync.OnceValue(func() error { return os.Rename(here, away) })
 	var rejects []connectors.Reject
 	must(t, (&Connector{Paths: []string{dir}}).Sync(t.Context(),

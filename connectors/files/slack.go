@@ -47,7 +47,8 @@ func (p *plan) addSlack(dir string) {
 	if names == nil {
 		return
 	}
-	export, times := file{path: dir, settings: p.settings, isSlack: true}, fnv.New64a()
+	export := file{path: dir, settings: p.settings, isSlack: true}
+	times := fnv.New64a()
 	for _, name := range names {
 		p.taken[filepath.Join(dir, name)] = true
 		if info, err := fs.Stat(fsys, name); err == nil { // the reading proper reports errors

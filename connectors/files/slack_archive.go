@@ -30,7 +30,8 @@ func (in *input) slackInZip(archive *zip.Reader) (exports []iter.Seq[item], take
 		}
 		// The wrapper also hides Sub's Glob, which takes a folder's name for a pattern.
 		fsys := meteredFS{folder, in.meter, &in.meter.unpacked}
-		root, names := filepath.Dir(place), slackFiles(fsys)
+		root := filepath.Dir(place)
+		names := slackFiles(fsys)
 		for _, name := range names {
 			taken[filepath.Join(root, name)] = true
 		}

@@ -66,7 +66,8 @@ func (s fileStream) read(ctx context.Context, out *batcher, from fileCursor) err
 		if at.items <= from.Items {
 			continue
 		}
-		if out.add(it, &at.tally); out.full() {
+		out.add(it, &at.tally)
+		if out.full() {
 			if err := cmp.Or(out.flush(ctx, at.cursor, meter.offset()), out.turn.err()); err != nil {
 				return err
 			}

@@ -131,7 +131,8 @@ func (l listener) relay(ctx context.Context, news func(connectors.Stream)) error
 			for _, path := range paths {
 				changed[path] = true
 			}
-			if outdated = outdated || reshaped; due == nil && (outdated || len(paths) > 0) {
+			outdated = outdated || reshaped
+			if due == nil && (outdated || len(paths) > 0) {
 				due = time.After(burst)
 			}
 		case <-due:
@@ -141,7 +142,8 @@ func (l listener) relay(ctx context.Context, news func(connectors.Stream)) error
 			for path := range changed {
 				news(partOf(path))
 			}
-			changed, due = map[string]bool{}, nil
+			changed = map[string]bool{}
+			due = nil
 		}
 	}
 }

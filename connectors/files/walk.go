@@ -92,7 +92,8 @@ func (p *plan) addFile(ctx context.Context, s *folderStream, f file) {
 
 // addMaildir plans a Maildir's messages, and lists them if it could see them all.
 func (p *plan) addMaildir(ctx context.Context, s *folderStream, dir, label string) {
-	listing, complete := connectors.Listing{Place: printable(dir)}, true
+	listing := connectors.Listing{Place: printable(dir)}
+	complete := true
 	// Mail moves from new to cur, so in this order a move hides nothing.
 	for _, part := range []string{filepath.Join(dir, "new"), filepath.Join(dir, "cur")} {
 		entries, err := os.ReadDir(part)
@@ -106,7 +107,8 @@ func (p *plan) addMaildir(ctx context.Context, s *folderStream, dir, label strin
 			listing.ProviderIDs = append(listing.ProviderIDs, unique)
 		}
 	}
-	if s.listings = nil; complete {
+	s.listings = nil
+	if complete {
 		s.listings = []connectors.Listing{listing}
 	}
 }

@@ -34,7 +34,8 @@ func TestBadPathFailsAlone(t *testing.T) {
 }
 
 func TestOnlyWhatFollowsTheFirstPassIsLive(t *testing.T) {
-	dir, saved := tree{"a": eml("a"), "b/c": eml("c")}.writeTo(t, t.TempDir()), cursors{}
+	dir := tree{"a": eml("a"), "b/c": eml("c")}.writeTo(t, t.TempDir())
+	saved := cursors{}
 	live := func() (live []bool) {
 		for _, b := range saved.watch(t, dir).batches {
 			if len(b.Messages) > 0 {
@@ -57,7 +58,8 @@ func TestGrowthRereadsOnlyTheEnd(t *testing.T) {
 		"mbox":       {mbox("a", "b", "c"), []string{"c"}},
 		"JSON Lines": {jsonl("a", "b", "c"), []string{"c"}},
 	} {
-		path, saved := writeFile(t, tt.whole[:len(tt.whole)-6]), cursors{}
+		path := writeFile(t, tt.whole[:len(tt.whole)-6])
+		saved := cursors{}
 		equal(t, name+": rejects", saved.watch(t, path).Rejects, nil)
 		must(t, os.WriteFile(path, []byte(tt.whole), 0o600))
 		equal(t, name, saved.watch(t, path).ids(), tt.want)
@@ -93,10 +95,13 @@ func TestLongBackfillTakesTurns(t *testing.T) {
 		"a folder": tree{"a": jsonl(ids[1:]...), "b": jsonl(ids[0])}.writeTo(t, t.TempDir()),
 	} {
 		synctest.Test(t, func(t *testing.T) {
-			saved, turns, messages := cursors{}, 0, 0
+			saved := cursors{}
+			turns := 0
+			messages := 0
 			slowly := func(_ context.Context, b connectors.Batch) error {
 				time.Sleep(time.Duration(len(b.Messages)) * 2 * turnLength / batchItems)
-				saved[b.Stream], messages = b.Cursor, messages+len(b.Messages)
+				saved[b.Stream] = b.Cursor
+				messages = messages + len(b.Messages)
 				equal(t, name+": live", b.Live, false)
 				return nil
 			}
@@ -115,7 +120,8 @@ func TestLongBackfillTakesTurns(t *testing.T) {
 // that blocks until the next news.
 func waiting(t *testing.T, paths ...string) (next func() string) {
 	ctx, stop := context.WithTimeout(t.Context(), time.Minute)
-	news, ended := make(chan string, 1000), make(chan error, 1)
+	news := make(chan string, 1000)
+	ended := make(chan error, 1)
 	go func() {
 		ended <- Watch(Options{}, paths...).(connectors.Waiter).Wait(ctx, func(part connectors.Stream) { news <- part.Name })
 	}()
@@ -138,7 +144,8 @@ func waiting(t *testing.T, paths ...string) (next func() string) {
 }
 
 func TestWaitFollowsFolders(t *testing.T) {
-	dir, elsewhere := t.TempDir(), tree{"mail/deep/er/a": "", "linked/a": ""}.writeTo(t, t.TempDir())
+	dir := t.TempDir()
+	elsewhere := tree{"mail/deep/er/a": "", "linked/a": ""}.writeTo(t, t.TempDir())
 	path := filepath.Join(dir, "not/yet/mail")
 	next := waiting(t, path)
 	// Each step is one event, so that its news cannot be taken for the next step's.
@@ -166,7 +173,8 @@ func TestWaitFollowsFolders(t *testing.T) {
 
 func TestWaitNamesTheFileThatChanged(t *testing.T) {
 	dir := tree{"a": "", "b": "", "next": "", "other": ""}.writeTo(t, t.TempDir())
-	a, b := filepath.Join(dir, "a"), filepath.Join(dir, "b")
+	a := filepath.Join(dir, "a")
+	b := filepath.Join(dir, "b")
 	next := waiting(t, a, b)
 	must(t, os.Truncate(filepath.Join(dir, "other"), 1))
 	must(t, os.Rename(filepath.Join(dir, "next"), a))

@@ -22,9 +22,11 @@ func (t *turn) backfill(ctx context.Context) error {
 		return nil
 	}
 	sifting := t.state.Unsifted != 0
-	floor, mark := imap.UID(1), &t.state.Unread
+	floor := imap.UID(1)
+	mark := &t.state.Unread
 	if sifting {
-		floor, mark = t.state.Unread, &t.state.Unsifted
+		floor = t.state.Unread
+		mark = &t.state.Unsifted
 	}
 	window, uids, err := t.window(ctx, span{floor, *mark})
 	if err == nil && sifting {
@@ -36,7 +38,8 @@ func (t *turn) backfill(ctx context.Context) error {
 	slices.Reverse(uids)
 	done, err := t.read(ctx, job{uids: uids, until: t.sliceEnd(), passed: func(uids []imap.UID) { *mark = slices.Min(uids) }})
 	if done {
-		if *mark = window.first; t.state.Unsifted <= t.state.Unread {
+		*mark = window.first
+		if t.state.Unsifted <= t.state.Unread {
 			t.state.Unsifted = 0
 		}
 		t.result.More = !t.state.isBackfilled()

@@ -10,7 +10,8 @@ import (
 
 // BenchmarkNewMail times the turn that follows a delivery.
 func BenchmarkNewMail(b *testing.B) {
-	server, m := dovecottest.Start(b), newMemory()
+	server := dovecottest.Start(b)
+	m := newMemory()
 	c, err := New(Options{Host: server.Host, Port: server.Port, TLS: tlsNone, Username: server.User, Password: server.Password})
 	if err != nil {
 		b.Fatal(err)

@@ -78,7 +78,8 @@ func TestLoginDisabled(t *testing.T) {
 func TestXOAUTH2(t *testing.T) {
 	f := setup(t)
 	f.fill(inbox, "a")
-	asked, tokenErr := 0, error(nil)
+	asked := 0
+	tokenErr := error(nil)
 	f.options.Password, f.options.Token = "", func(context.Context) (string, error) {
 		asked++
 		return f.Password, tokenErr

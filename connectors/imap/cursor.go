@@ -73,12 +73,17 @@ func (s *state) holdsFor(box *mailbox, o Options) bool {
 // revise moves the marks back for a newer reader or a wider filter. It reports
 // whether the folder is then read from its beginning.
 func (s *state) revise(o Options) (restart bool) {
-	if restart = s.Reader < mail.Version; restart {
-		s.Reader, s.Unread, s.Unsifted, s.Rejects = mail.Version, s.Next, 0, rejects{}
+	restart = s.Reader < mail.Version
+	if restart {
+		s.Reader = mail.Version
+		s.Unread = s.Next
+		s.Unsifted = 0
+		s.Rejects = rejects{}
 	} else if s.isNarrowerThan(o) {
 		s.Unsifted = s.Next
 	}
-	s.Since, s.Senders = o.Since.UTC(), o.ExcludeSenders
+	s.Since = o.Since.UTC()
+	s.Senders = o.ExcludeSenders
 	return restart
 }
 

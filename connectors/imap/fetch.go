@@ -64,7 +64,8 @@ func readItem(answer *imapclient.FetchMessageData, limit int64) (it item, err er
 		case imapclient.FetchItemDataInternalDate:
 			it.received = data.Time
 		case imapclient.FetchItemDataFlags:
-			it.flags, it.hasFlags = newFlagSet(data.Flags), true
+			it.flags = newFlagSet(data.Flags)
+			it.hasFlags = true
 		case imapclient.FetchItemDataBodySection:
 			if it.body, err = readBody(data.Literal, limit); err != nil {
 				return it, err
@@ -93,7 +94,8 @@ func (m *mailbox) sizes(ctx context.Context, uids []imap.UID) ([]int64, error) {
 	err := m.fetch(ctx, imap.UIDSetNum(uids...), imap.FetchOptions{RFC822Size: true}, 0, func(it item) { known[it.uid] = it.size })
 	sizes := make([]int64, len(uids))
 	for i, uid := range uids {
-		if sizes[i] = known[uid]; sizes[i] == 0 {
+		sizes[i] = known[uid]
+		if sizes[i] == 0 {
 			sizes[i] = assumedSize
 		}
 	}
@@ -171,7 +173,8 @@ func (m *mailbox) fetchByNumber(ctx context.Context, uid imap.UID, what imap.Fet
 	}
 	err = m.fetch(ctx, imap.SeqSetNum(found.seq), what, limit, func(it item) {
 		if it.uid == uid {
-			found.body, found.received = it.body, it.received
+			found.body = it.body
+			found.received = it.received
 		}
 	})
 	if err == nil && found.body == nil {

@@ -65,7 +65,8 @@ func (s *snapshot) add(uid imap.UID, flags flagSet) {
 	if !slices.Contains(s.Sets, flags) {
 		s.Sets = append(s.Sets, flags)
 	}
-	s.Starts, s.Runs = append(s.Starts, uid), append(s.Runs, slices.Index(s.Sets, flags))
+	s.Starts = append(s.Starts, uid)
+	s.Runs = append(s.Runs, slices.Index(s.Sets, flags))
 }
 
 type flagged struct {

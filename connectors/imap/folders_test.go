@@ -24,7 +24,8 @@ func TestChoiceOfFolders(t *testing.T) {
 		`() "/" INBOX`, `() "/" Work`, `(\Noselect) "/" "[Gmail]"`, `(\Sent) "/" "[Gmail]/Sent Mail"`,
 		`(\Junk) "/" "[Gmail]/Spam"`, `(\All) "/" "[Gmail]/All Mail"`,
 	}
-	other, google := setup(t), setup(t, gmailServer)
+	other := setup(t)
+	google := setup(t, gmailServer)
 	for _, test := range []struct {
 		name             string
 		f                *fixture

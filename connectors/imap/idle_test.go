@@ -13,7 +13,9 @@ import (
 
 // wait starts Wait, and returns the name of each part with news, and its end.
 func (f *fixture) wait(ctx context.Context) (news <-chan string, end <-chan error) {
-	names, result, c := make(chan string, 100), make(chan error, 1), f.connector()
+	names := make(chan string, 100)
+	result := make(chan error, 1)
+	c := f.connector()
 	go func() { result <- c.Wait(ctx, func(part connectors.Stream) { names <- part.Name }) }()
 	return names, result
 }

@@ -59,7 +59,8 @@ func (m *mailbox) survive(ctx context.Context, err error) error {
 	if err != nil {
 		return err
 	}
-	if m.conn = again.conn; again.UIDValidity != m.UIDValidity {
+	m.conn = again.conn
+	if again.UIDValidity != m.UIDValidity {
 		return errors.New("the folder was renumbered during the sync")
 	}
 	return nil

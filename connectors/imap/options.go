@@ -62,7 +62,8 @@ func (o Options) complete() (Options, error) {
 			o.Port = 993
 		}
 	}
-	o.Folders, o.ExcludeFolders = slices.Clone(o.Folders), slices.Clone(o.ExcludeFolders)
+	o.Folders = slices.Clone(o.Folders)
+	o.ExcludeFolders = slices.Clone(o.ExcludeFolders)
 	o.ExcludeSenders = slices.Clone(o.ExcludeSenders)
 	for i, given := range o.ExcludeSenders {
 		sender := strings.TrimPrefix(strings.ToLower(strings.TrimSpace(given)), "@")

@@ -110,7 +110,8 @@ func (c *Connector) trackFolders(ctx context.Context, s *store, all, chosen []fo
 		names = append(names, f.name)
 	}
 	slices.Sort(names)
-	if names = slices.Compact(names); slices.Equal(names, noted) {
+	names = slices.Compact(names)
+	if slices.Equal(names, noted) {
 		return nil
 	}
 	return s.commit(ctx, connectors.Batch{Stream: foldersStream, Cursor: encodeCursor(names)})

@@ -101,5 +101,6 @@ func (p *pool) close() {
 		c.client.Logout() // a courtesy, whose answer is not worth a wait
 		c.cut()
 	}
-	p.idle, p.closed = nil, true
+	p.idle = nil
+	p.closed = true
 }

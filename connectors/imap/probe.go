@@ -27,8 +27,10 @@ func (c *Connector) Probe(ctx context.Context) (found string, warnings []string,
 		if c.pool.learn(err) {
 			n, err = c.size(ctx, part.Name)
 		}
-		if mails += n; err != nil {
-			if faults = append(faults, fmt.Errorf("%s: %w", part.Name, err)); isGeneral(ctx, err) {
+		mails += n
+		if err != nil {
+			faults = append(faults, fmt.Errorf("%s: %w", part.Name, err))
+			if isGeneral(ctx, err) {
 				break
 			}
 		}

@@ -65,7 +65,8 @@ func (t *turn) read(ctx context.Context, j job) (done bool, err error) {
 		if err == nil && next != nil && next.unpaid > 0 {
 			err = t.overdraw(ctx, next.unpaid)
 		}
-		if ready = next; err != nil || ready == nil {
+		ready = next
+		if err != nil || ready == nil {
 			return err == nil && len(j.uids) == 0, err
 		}
 	}
@@ -97,7 +98,8 @@ func (t *turn) plan(ctx context.Context, j *job, first bool) (*load, error) {
 			if total+cost > left || n > 0 && total+cost > t.limits.batchBytes {
 				break
 			}
-			n, total = n+1, total+cost
+			n = n + 1
+			total = total + cost
 			l.request.ranged = l.request.ranged || size > cost
 		}
 		l.unpaid = -total
@@ -120,7 +122,8 @@ func (t *turn) download(ctx context.Context, l *load) error {
 	parsers.SetLimit(parallel.Cores(ctx))
 	got := func(it item) {
 		o := &outcome{flagged: flagged{it.uid, it.flags}}
-		l.outcomes, l.unpaid = append(l.outcomes, o), l.unpaid+int64(len(it.body))
+		l.outcomes = append(l.outcomes, o)
+		l.unpaid = l.unpaid + int64(len(it.body))
 		parsers.Go(func() error {
 			o.message, o.unreadable = t.parse(it, l.request.limit)
 			return nil
@@ -168,7 +171,8 @@ func (t *turn) unload(ctx context.Context, l *load, j *job) error {
 	slices.SortFunc(l.outcomes, func(a, b *outcome) int { return cmp.Compare(a.uid, b.uid) })
 	r := &t.state.Rejects
 	inLoad := func(uid imap.UID) bool { return slices.Contains(l.uids, uid) }
-	r.Unfetched, r.Unreadable = slices.DeleteFunc(r.Unfetched, inLoad), slices.DeleteFunc(r.Unreadable, inLoad)
+	r.Unfetched = slices.DeleteFunc(r.Unfetched, inLoad)
+	r.Unreadable = slices.DeleteFunc(r.Unreadable, inLoad)
 
 	batch := connectors.Batch{Live: j.live}
 	for _, o := range l.outcomes {

@@ -75,7 +75,8 @@ func (s *script) rewritten(line string) string {
 func (s *script) behave() {
 	s.lock.Lock()
 	defer s.lock.Unlock()
-	s.answers, s.edits = nil, nil
+	s.answers = nil
+	s.edits = nil
 	s.rewriter = nil
 }
 
@@ -194,7 +195,8 @@ func (s *script) relayResponses(client, server net.Conn) {
 			}
 		}
 		s.lock.Unlock()
-		if send(client, response); err != nil {
+		send(client, response)
+		if err != nil {
 			return
 		}
 	}

@@ -67,7 +67,8 @@ func (t *turn) begin(ctx context.Context) error {
 	if t.state.holdsFor(t.box, t.options) {
 		t.earlier, t.restart = span{1, t.state.Next}, t.state.revise(t.options)
 	} else {
-		t.state, t.restart = newState(t.box, t.options, t.state.Next != 0), true
+		t.state = newState(t.box, t.options, t.state.Next != 0)
+		t.restart = true
 	}
 	// Each way of following flags goes stale while the other is in use.
 	if t.box.HighestModSeq == 0 {
@@ -92,7 +93,8 @@ func (t *turn) readNew(ctx context.Context) error {
 	t.present = int(t.box.NumMessages) - len(all)
 	moveTo := func(next imap.UID) {
 		n, _ := slices.BinarySearch(all, next)
-		all, t.state.Next = all[n:], next
+		all = all[n:]
+		t.state.Next = next
 		t.state.Count += n
 		t.present += n
 	}
@@ -150,8 +152,11 @@ func (t *turn) sliceEnd() time.Time {
 
 // commit emits a batch with the state as its cursor.
 func (t *turn) commit(ctx context.Context, batch connectors.Batch) error {
-	batch.Stream, batch.Cursor, batch.Restart = t.stream, encodeCursor(t.state), t.restart
-	t.saved, t.restart = batch.Cursor, false
+	batch.Stream = t.stream
+	batch.Cursor = encodeCursor(t.state)
+	batch.Restart = t.restart
+	t.saved = batch.Cursor
+	t.restart = false
 	return t.store.commit(ctx, batch)
 }
 

@@ -54,7 +54,8 @@ func parseAddresses(list, charset string) []connectors.Address {
 	if !strings.Contains(list, "@") && !strings.Contains(list, " at ") {
 		// Some mailers encode the address along with the name.
 		if decoded := part.DecodeField(list, charset); strings.HasSuffix(decoded, ">") {
-			list, charset = decoded, ""
+			list = decoded
+			charset = ""
 		}
 	}
 	var all []connectors.Address
@@ -86,7 +87,8 @@ type entry struct {
 var archiveMasks = strings.NewReplacer(" at ", "@", " @ ", "@", " @end|ng |rom ", "@", " @ending from ", "@")
 
 func (e entry) address(charset string) connectors.Address {
-	name, address := strings.TrimSpace(e.phrase), archiveMasks.Replace(strings.TrimSpace(withoutComments(e.angle)))
+	name := strings.TrimSpace(e.phrase)
+	address := archiveMasks.Replace(strings.TrimSpace(withoutComments(e.angle)))
 	if address == "" {
 		name, address = cutBareAddress(name)
 	}

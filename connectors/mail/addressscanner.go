@@ -49,8 +49,10 @@ var unescaper = strings.NewReplacer(`\\`, `\`, `\"`, `"`, `\(`, "(", `\)`, ")")
 func (s *addressScanner) token() string {
 	n := 1
 	if c := s.rest[0]; strings.IndexByte(s.unclosed, c) < 0 {
-		if n = enclosedLength(s.rest); n == 0 {
-			n, s.unclosed = 1, s.unclosed+string(c)
+		n = enclosedLength(s.rest)
+		if n == 0 {
+			n = 1
+			s.unclosed = s.unclosed + string(c)
 		}
 	}
 	token := s.rest[:n]

@@ -81,7 +81,8 @@ func (w *walker) message(h header, depth int) body {
 	texts := []string{text}
 	owns := []string{quote.Strip(text, quote.Mail{Role: h.role(), Author: h.from().Name})}
 	for _, f := range c.forwards {
-		texts, owns = append(texts, f.text), append(owns, f.own)
+		texts = append(texts, f.text)
+		owns = append(owns, f.own)
 	}
 	return body{text: paragraphs(texts), own: paragraphs(owns)}
 }
@@ -197,7 +198,8 @@ func (w *walker) text(c *content, p *part.Part) {
 	if !whole {
 		w.leaveOut(noteText)
 	}
-	if text = trimBlankLines(w.spend(text)); text != "" {
+	text = trimBlankLines(w.spend(text))
+	if text != "" {
 		c.texts = append(c.texts, text)
 	}
 }

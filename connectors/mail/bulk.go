@@ -21,7 +21,8 @@ func (h header) list() string {
 		} else if name != "List-Id" {
 			_, value = cutBareAddress(value)
 		}
-		if value = value[:indexAnyOrEnd(value, ">?;")]; value != "" {
+		value = value[:indexAnyOrEnd(value, ">?;")]
+		if value != "" {
 			return strings.Replace(value, "-help@", "@", 1) // ezmlm names only its robot
 		}
 	}

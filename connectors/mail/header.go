@@ -20,7 +20,8 @@ func newHeader(p *part.Part) header {
 	h := header{Part: p}
 	// A multipart declares its charset in its first text.
 	for range maxDepth {
-		if h.charset = p.Params["charset"]; h.charset != "" || !isMultipart(p) {
+		h.charset = p.Params["charset"]
+		if h.charset != "" || !isMultipart(p) {
 			break
 		}
 		children, _ := p.Children(1)
@@ -105,11 +106,13 @@ func (h header) gmailLabels() []string {
 		return nil
 	}
 	r := csv.NewReader(strings.NewReader(value))
-	r.LazyQuotes, r.TrimLeadingSpace = true, true
+	r.LazyQuotes = true
+	r.TrimLeadingSpace = true
 	record, _ := r.Read() // with lazy quotes, any one line is a record
 	var labels []string
 	for _, label := range record {
-		if label = strings.TrimSpace(label); label != "" && len(labels) <= maxLabels {
+		label = strings.TrimSpace(label)
+		if label != "" && len(labels) <= maxLabels {
 			labels = append(labels, clip(label, maxLine))
 		}
 	}

@@ -38,7 +38,8 @@ func (h header) contentID() string {
 		if unescaped := bytes.TrimLeft(line, ">"); bytes.HasPrefix(unescaped, []byte("From ")) {
 			line = unescaped
 		}
-		if line = bytes.TrimRight(line, " \t\r\n"); len(line) > 0 {
+		line = bytes.TrimRight(line, " \t\r\n")
+		if len(line) > 0 {
 			sum.Write(line)
 			sum.Write([]byte("\n"))
 		}
@@ -117,17 +118,21 @@ func idTokens(value string) []idToken {
 		t := idToken{text: rest[:n]}
 		switch rest[0] {
 		case ' ', '\t', ',', ';':
-			n, t = 1, idToken{}
+			n = 1
+			t = idToken{}
 		case '(':
 			if i < lastParen {
-				n, t = commentLength(rest), idToken{}
+				n = commentLength(rest)
+				t = idToken{}
 			}
 		case '<':
 			if end := 1 + indexAnyOrEnd(rest[1:], "<>"); end < len(rest) && rest[end] == '>' {
-				n, t = end+1, idToken{rest[1:end], true}
+				n = end + 1
+				t = idToken{rest[1:end], true}
 			}
 		}
-		if t.text = withoutSpace(t.text); strings.Trim(t.text, "@<>") != "" && len(t.text) <= maxIDLength {
+		t.text = withoutSpace(t.text)
+		if strings.Trim(t.text, "@<>") != "" && len(t.text) <= maxIDLength {
 			t.text = validText(t.text)
 			tokens = append(tokens, t)
 		}
@@ -139,7 +144,8 @@ func idTokens(value string) []idToken {
 // commentLength measures the comment that starts s. Comments nest; one that is
 // left open ends at the last closing parenthesis.
 func commentLength(s string) int {
-	depth, end := 0, len(s)
+	depth := 0
+	end := len(s)
 	for i := 0; i < len(s); i++ {
 		switch s[i] {
 		case '\\':
@@ -147,7 +153,9 @@ func commentLength(s string) int {
 		case '(':
 			depth++
 		case ')':
-			if depth, end = depth-1, i+1; depth == 0 {
+			depth = depth - 1
+			end = i + 1
+			if depth == 0 {
 				return end
 			}
 		}

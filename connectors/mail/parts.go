@@ -27,7 +27,8 @@ func (w *walker) attach(p *part.Part) {
 	if isStub(p) {
 		// Apple counts the encoded bytes; base64 has 57 in each line of 76 and its end.
 		size, _ := strconv.ParseUint(p.Header.Get("X-Apple-Content-Length"), 10, 40)
-		if a.Size = int64(size); strings.EqualFold(p.Header.Get("Content-Transfer-Encoding"), "base64") {
+		a.Size = int64(size)
+		if strings.EqualFold(p.Header.Get("Content-Transfer-Encoding"), "base64") {
 			a.Size = a.Size * 57 / 77
 		}
 	}

@@ -19,7 +19,8 @@ const (
 var receiver connectors.Receiver = push.Receiver{}
 
 func TestBodies(t *testing.T) {
-	one, both := []string{"email a@x Signed."}, []string{"email a@x Signed.", "chat 2 Thanks."}
+	one := []string{"email a@x Signed."}
+	both := []string{"email a@x Signed.", "chat 2 Thanks."}
 	for body, want := range map[string][]string{
 		eml:                one,
 		"\ufeff\r\n" + eml: one,

@@ -60,7 +60,8 @@ func TestAnEventIsPartialUntilItsNamesAndFilesAreKnown(t *testing.T) {
 func TestEventsWithoutAToken(t *testing.T) {
 	f := newFixture(t, Options{})
 	f.restart(Options{Routes: map[string]string{slacktest.General: "town"}})
-	root, lone := f.say("root"), f.say("lone")
+	root := f.say("root")
+	lone := f.say("lone")
 	for _, body := range [][]byte{
 		f.workspace.Event(root), f.workspace.Event(lone), f.workspace.Event(f.reply(root, "reply")),
 		f.workspace.Delete(root), f.workspace.Delete(lone),

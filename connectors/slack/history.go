@@ -29,7 +29,8 @@ func (t *turn) glance(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	before, recent := t.state.Recent, ledgerOf(p.rows)
+	before := t.state.Recent
+	recent := ledgerOf(p.rows)
 	b := connectors.Batch{Stream: t.stream, Live: !t.state.Swept.IsZero()}
 
 	var changed []*slackjson.Row

@@ -33,10 +33,12 @@ func (c *Connector) Probe(ctx context.Context) (found string, warnings []string,
 		case c.api.isBot() && !channel.Joined && !channel.IM && !channel.GroupIM:
 			outside = append(outside, part.Name)
 		default:
-			if readable++; !tried[kind] {
+			readable++
+			if !tried[kind] {
 				tried[kind] = true
 				more, err := c.sample(ctx, channel)
-				warnings, faults = append(warnings, more...), append(faults, err)
+				warnings = append(warnings, more...)
+				faults = append(faults, err)
 			}
 		}
 	}

@@ -28,7 +28,8 @@ func TestConformance(t *testing.T) {
 			}
 			return want
 		}
-		rest, edited := add(), f.say("tpyo")
+		rest := add()
+		edited := f.say("tpyo")
 		deleted := f.reply(edited, "wrong")
 		change := func() []connectors.Message {
 			f.workspace.Edit(edited, "typo")
@@ -45,8 +46,12 @@ func TestConformance(t *testing.T) {
 
 func TestAGlanceFindsRecentChanges(t *testing.T) {
 	f := newFixture(t, Options{})
-	first, edited, root, lone := f.say("first"), f.say("tpyo"), f.say("root"), f.say("lone root")
-	wrong, only := f.reply(root, "wrong"), f.reply(lone, "only reply")
+	first := f.say("first")
+	edited := f.say("tpyo")
+	root := f.say("root")
+	lone := f.say("lone root")
+	wrong := f.reply(root, "wrong")
+	only := f.reply(lone, "only reply")
 	f.reply(root, "stays")
 	f.sync()
 
@@ -64,7 +69,8 @@ func TestAGlanceFindsRecentChanges(t *testing.T) {
 func TestASweepFindsOldChanges(t *testing.T) {
 	f := newFixture(t, Options{})
 	f.workspace.CapPages(2, false)
-	old, root := f.say("old"), f.say("root")
+	old := f.say("old")
+	root := f.say("root")
 	reply := f.reply(root, "reply")
 	f.say("x")
 	f.say("y")

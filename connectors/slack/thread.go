@@ -26,11 +26,14 @@ func (t *turn) syncThread(ctx context.Context, root slackjson.TS, current shape,
 	}
 	state := decode[threadCursor](saved, t.since)
 	for state.After != 0 || state.Shape != current || state.isWatched(t.state.Swept) {
-		if t.threadPages++; t.threadPages > threadPagesPerTurn {
+		t.threadPages++
+		if t.threadPages > threadPagesPerTurn {
 			return errTurnOver
 		}
 		if state.After == 0 {
-			state.Shape, state.Began, state.After = current, latest(time.Now().UTC(), t.state.Swept), root
+			state.Shape = current
+			state.Began = latest(time.Now().UTC(), t.state.Swept)
+			state.After = root
 		}
 		p, err := t.api.replies(ctx, t.channel.ID, root, state.After)
 		switch missing := hasCode(err, "thread_not_found"); {
@@ -80,6 +83,7 @@ func (s *threadCursor) advance(p page) (changed []*slackjson.Row, gone []slackjs
 			gone = append(gone, ts)
 		}
 	}
-	s.Replies, s.After = replies, end
+	s.Replies = replies
+	s.After = end
 	return changed, gone
 }

@@ -95,7 +95,8 @@ func (t *turn) take(ctx context.Context) (more bool, err error) {
 // still the saved one. Large files go ahead, under the saved cursor.
 func (t *turn) commit(ctx context.Context, b connectors.Batch, rows []*slackjson.Row, saved string) error {
 	next := b.Cursor
-	b.Cursor, b.Restart = saved, saved == ""
+	b.Cursor = saved
+	b.Restart = saved == ""
 	for _, r := range rows {
 		if r.TS < t.since {
 			continue
@@ -110,7 +111,8 @@ func (t *turn) commit(ctx context.Context, b connectors.Batch, rows []*slackjson
 			b = connectors.Batch{Stream: b.Stream, Cursor: saved, Live: b.Live}
 		}
 	}
-	if b.Cursor = next; next == saved && len(b.Messages)+len(b.Deleted) == 0 {
+	b.Cursor = next
+	if next == saved && len(b.Messages)+len(b.Deleted) == 0 {
 		return nil
 	}
 	return t.send(ctx, b)

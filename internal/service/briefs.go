@@ -28,12 +28,14 @@ type BriefRequest struct {
 
 // answer fits drafts to the budget, and logs those that it shows.
 func (s *Session) answer(ctx context.Context, action string, r BriefRequest, views []store.View, a *brief.Answer, drafts []brief.FullItem, p brief.Page) (*brief.Answer, error) {
-	if p.Budget = cmp.Or(r.Budget, brief.DefaultBudget); p.Budget < brief.MinBudget || p.Budget > brief.MaxBudget {
+	p.Budget = cmp.Or(r.Budget, brief.DefaultBudget)
+	if p.Budget < brief.MinBudget || p.Budget > brief.MaxBudget {
 		return nil, usererr.Errorf(usererr.Invalid, "the budget is %d tokens; use %d to %d", p.Budget, brief.MinBudget, brief.MaxBudget)
 	}
 	collections := make([]string, len(drafts))
 	for i := range drafts {
-		if collections[i] = drafts[i].Collection; len(s.key.Grants) == 1 {
+		collections[i] = drafts[i].Collection
+		if len(s.key.Grants) == 1 {
 			drafts[i].Collection = "" // It goes without saying.
 		}
 	}
@@ -62,12 +64,14 @@ func draftOfResult(r search.Result) brief.FullItem {
 	hit := r.Hits[0]
 	d := brief.NewFullItem(hit.ID, hit.MessageID, hit.ProviderIDs, hit.Date, hit.From)
 	d.Collection, d.ThreadSize, d.Heading, d.Body = r.Collection, r.MessageCount, append(d.Heading, r.Subject), hit.Passage
-	d.Source, d.Quotes = sourceOf(cmp.Or(hit.Service, hit.Kind), hit.Sources), hit.Shown()[1:]
+	d.Source = sourceOf(cmp.Or(hit.Service, hit.Kind), hit.Sources)
+	d.Quotes = hit.Shown()[1:]
 	d.Mark(hit.Flags, hit.Notes)
 	if hit.Quoted {
 		d.Why = "the match is in what it quotes"
 	} else if hit.Attachment != "" {
-		d.Why, d.Heading = "the match is in an attachment", append(d.Heading, hit.Attachment)
+		d.Why = "the match is in an attachment"
+		d.Heading = append(d.Heading, hit.Attachment)
 	}
 	if later := hit.Correction; later != nil {
 		d.Why = strings.TrimPrefix(d.Why+"; may be corrected later", "; ")
@@ -88,7 +92,9 @@ func draftOfResult(r search.Result) brief.FullItem {
 
 func draftOfMessage(collection string, m messagejson.Message) brief.FullItem {
 	d := brief.NewFullItem(m.ID, m.MessageID, messagejson.ProviderIDs(m.Sightings), m.Date, m.From)
-	d.Collection, d.Heading, d.Body = collection, append(d.Heading, cmp.Or(m.Subject, m.Conversation)), strings.TrimSpace(cmp.Or(m.OwnText, m.Text))
+	d.Collection = collection
+	d.Heading = append(d.Heading, cmp.Or(m.Subject, m.Conversation))
+	d.Body = strings.TrimSpace(cmp.Or(m.OwnText, m.Text))
 	d.Source = sourceOf(m.Kind, (&model.Details{Sightings: m.Sightings}).Sources())
 	d.Mark(m.Flags, m.Notes)
 	return d
@@ -187,7 +193,8 @@ func (s *Session) BriefThreads(ctx context.Context, r BriefRequest) (*brief.Answ
 	var drafts []brief.FullItem
 	for _, l := range first(recent, r.limit()) {
 		d := draftOfMessage(l.collection, messagejson.MessageOf(l.Message))
-		d.ThreadSize, d.Body = l.ThreadSize, search.Opening(l.Message)
+		d.ThreadSize = l.ThreadSize
+		d.Body = search.Opening(l.Message)
 		drafts = append(drafts, d)
 	}
 	next := func(n, _ int) string {

@@ -61,7 +61,8 @@ func (s *Session) Context(ctx context.Context, r BriefRequest, topic Topic) (*br
 	}
 	if q.Text == "" {
 		// Whoever wrote the mail must not get to write operators.
-		q.Text, q.Literal = topic.Text[:brief.Kept(topic.Text, questionBytes)], true
+		q.Text = topic.Text[:brief.Kept(topic.Text, questionBytes)]
+		q.Literal = true
 	}
 
 	q.Except = g.answering
@@ -120,7 +121,8 @@ func (g *gathering) add(id model.ID, why string, d brief.FullItem) {
 func (g *gathering) addMessages(v store.View, why string, messages []*model.Message) {
 	for _, m := range messages {
 		d := draftOfMessage(v.Name(), messagejson.MessageOf(m))
-		d.Heading, d.Body = d.Heading[:1], search.Opening(m) // The subject is the thread's.
+		d.Heading = d.Heading[:1]
+		d.Body = search.Opening(m) // The subject is the thread's.
 		g.add(m.ID, why, d)
 	}
 }
@@ -139,7 +141,8 @@ func (g *gathering) ownThread(ctx context.Context, r Request, id string) (string
 		return "", err
 	}
 	earlier, later := around(members[m.ThreadID], m.ID)
-	earlier, later = last(earlier, earlierInThread), last(later, laterReplies)
+	earlier = last(earlier, earlierInThread)
+	later = last(later, laterReplies)
 	err = search.LoadBodies(ctx, v, slices.Concat(earlier, later))
 	g.addMessages(v, "earlier in this thread", earlier)
 	g.addMessages(v, "later in this thread", later)

@@ -35,7 +35,8 @@ func (s *Session) Review(ctx context.Context, r Request) (*ReviewList, error) {
 	if err != nil {
 		return nil, err
 	}
-	out, ids := new(ReviewList), shown{}
+	out := new(ReviewList)
+	ids := shown{}
 	if out.Items, out.NextCursor, err = page(items, r.Cursor, r.limit()); err != nil {
 		return nil, err
 	}

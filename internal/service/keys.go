@@ -69,7 +69,8 @@ type KeyList struct {
 // Keys lists the keys that the session governs.
 func (s *Session) Keys(ctx context.Context, r Request) (out *KeyList, _ error) {
 	all, err := s.governed(ctx)
-	if out = new(KeyList); err == nil {
+	out = new(KeyList)
+	if err == nil {
 		out.Keys, out.NextCursor, err = page(all, r.Cursor, r.limit())
 	}
 	return out, err

@@ -74,8 +74,10 @@ func (s *Session) recall(ctx context.Context, collection string, q memory.Query)
 			return nil, nil, forCaller(err)
 		}
 		q.Vector = found.Vector
-		views, all.Memories = append(views, sh.view), append(all.Memories, found.Memories...)
-		all.Withheld, all.Pending = all.Withheld+found.Withheld, all.Pending+found.Pending
+		views = append(views, sh.view)
+		all.Memories = append(all.Memories, found.Memories...)
+		all.Withheld = all.Withheld + found.Withheld
+		all.Pending = all.Pending + found.Pending
 	}
 	slices.SortStableFunc(all.Memories, memory.Ranked)
 	return views, all, err

@@ -49,7 +49,8 @@ func (s *Session) Search(ctx context.Context, r Request, q search.Query) (*Resul
 	if err != nil {
 		return nil, err
 	}
-	out, ids := &Results{Answer: *answer, Freshness: s.freshness(ctx, views)}, shown{}
+	out := &Results{Answer: *answer, Freshness: s.freshness(ctx, views)}
+	ids := shown{}
 	out.Results, out.NextCursor, _ = page(answer.Results, r.Cursor, r.limit()) // searchFrom has read the cursor.
 	out.Capped = out.NextCursor == "" && len(answer.Results) == maxDepth
 	for _, result := range out.Results {
@@ -81,7 +82,8 @@ func (s *Session) searchFrom(ctx context.Context, r Request, q search.Query) ([]
 }
 
 func (s *Session) search(ctx context.Context, views []store.View, q search.Query) (*search.Answer, error) {
-	q.Mode, q.By = cmp.Or(q.Mode, search.Hybrid), cmp.Or(q.By, search.ByThread)
+	q.Mode = cmp.Or(q.Mode, search.Hybrid)
+	q.By = cmp.Or(q.By, search.ByThread)
 	if err := q.Check(); err != nil {
 		return nil, usererr.New(usererr.Invalid, err.Error())
 	}
@@ -185,7 +187,8 @@ func (s *Session) Threads(ctx context.Context, r Request) (*ThreadList, error) {
 	if err != nil {
 		return nil, err
 	}
-	out, ids := &ThreadList{Threads: []ThreadSummary{}}, shown{}
+	out := &ThreadList{Threads: []ThreadSummary{}}
+	ids := shown{}
 	if len(recent) > r.limit() {
 		recent = recent[:r.limit()]
 		out.NextCursor = messageCursor(recent[len(recent)-1].Message)

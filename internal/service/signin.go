@@ -40,7 +40,8 @@ func (s *Session) SignIn(ctx context.Context) (token string, _ error) {
 	return token, s.handle().System().Update(ctx, func(ctx context.Context, r store.Reader) (*model.Changeset, error) {
 		earlier, err := store.Scan[signIn](ctx, r, signInRecord, "")
 		slices.SortFunc(earlier, func(a, b signIn) int { return b.Expires.Compare(a.Expires) })
-		records, own := []model.Record{model.JSONRecord(signInRecord, fresh.Hash, fresh)}, 1
+		records := []model.Record{model.JSONRecord(signInRecord, fresh.Hash, fresh)}
+		own := 1
 		for _, old := range earlier {
 			if old.KeyID == fresh.KeyID {
 				own++

@@ -47,7 +47,8 @@ func (s *Session) freshness(ctx context.Context, views []store.View) (sources []
 		}
 		i := slices.IndexFunc(sources, func(f brief.Freshness) bool { return f.Source == p.Source })
 		if i < 0 {
-			i, sources = len(sources), append(sources, brief.Freshness{Source: p.Source, Synced: p.LastSuccess})
+			i = len(sources)
+			sources = append(sources, brief.Freshness{Source: p.Source, Synced: p.LastSuccess})
 		}
 		if p.LastSuccess.Before(sources[i].Synced) {
 			sources[i].Synced = p.LastSuccess
@@ -85,7 +86,8 @@ type SourceList struct {
 // Sources returns the state of each part that feeds the key's collections.
 func (s *Session) Sources(ctx context.Context, r Request) (out *SourceList, err error) {
 	own, err := s.Parts(ctx, r.Collection)
-	if out = new(SourceList); err == nil {
+	out = new(SourceList)
+	if err == nil {
 		out.Parts, out.NextCursor, err = page(own, r.Cursor, r.limit())
 	}
 	return out, err
@@ -104,7 +106,8 @@ func (s *Session) Runs(ctx context.Context, r Request) (out *RunList, _ error) {
 		return nil, err
 	}
 	runs, err := journal.Runs(ctx, s.handle().System(), "")
-	if out = new(RunList); err == nil {
+	out = new(RunList)
+	if err == nil {
 		out.Runs, out.NextCursor, err = page(slices.DeleteFunc(runs, func(run journal.Run) bool { return !slices.Contains(names, run.Collection) }), r.Cursor, r.limit())
 	}
 	return out, err

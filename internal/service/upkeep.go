@@ -44,7 +44,8 @@ func (s *Session) Rejects(ctx context.Context, r Request) (out *RejectList, _ er
 	}
 	all, err := search.Rejects(ctx, c)
 	slices.Reverse(all)
-	if out = new(RejectList); err == nil {
+	out = new(RejectList)
+	if err == nil {
 		out.Rejects, out.NextCursor, err = page(all, r.Cursor, r.limit())
 	}
 	return out, err

@@ -37,7 +37,8 @@ func (h Horizon) Compare(a, b *model.Message) int {
 // Latest is [Pages] from the most recent message down, in the order of [Horizon.Compare].
 func (h Horizon) Latest(ctx context.Context, c View, p Page) iter.Seq2[[]*model.Message, error] {
 	p.NewestFirst = true
-	past, future := p, p
+	past := p
+	future := p
 	if future.Filter.After.Before(h.date) {
 		future.Filter.After = h.date
 	}

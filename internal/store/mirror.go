@@ -29,7 +29,8 @@ func Announce(ctx context.Context, r Reader, changes *model.Changeset, kind mode
 		return nil
 	}
 	n, err := Get[news](ctx, r, model.CacheLogRecord, string(kind))
-	n.Count, n.Keys = n.Count+len(keys), append(n.Keys, keys...)
+	n.Count = n.Count + len(keys)
+	n.Keys = append(n.Keys, keys...)
 	n.Keys = n.Keys[max(0, len(n.Keys)-newsKeys):]
 	changes.Records = append(changes.Records, model.JSONRecord(model.CacheLogRecord, string(kind), n))
 	return err
@@ -61,7 +62,8 @@ func (m *RecordCache[T, V]) Load(ctx context.Context, r Reader) (none V, _ error
 	if behind <= 0 && m.byKey != nil {
 		return m.digest, nil
 	}
-	byKey, q := map[string]*T{}, RecordQuery{Kind: m.Kind, Scan: behind > len(n.Keys)}
+	byKey := map[string]*T{}
+	q := RecordQuery{Kind: m.Kind, Scan: behind > len(n.Keys)}
 	if !q.Scan {
 		q.Keys = n.Keys[len(n.Keys)-behind:]
 		maps.Copy(byKey, m.byKey)
@@ -74,7 +76,9 @@ func (m *RecordCache[T, V]) Load(ctx context.Context, r Reader) (none V, _ error
 			return none, err
 		}
 	}
-	m.count, m.byKey, m.digest = n.Count, byKey, m.Digest(byKey)
+	m.count = n.Count
+	m.byKey = byKey
+	m.digest = m.Digest(byKey)
 	return m.digest, nil
 }
 

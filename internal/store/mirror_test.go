@@ -27,7 +27,8 @@ func TestAMirrorKeepsUp(t *testing.T) {
 			changes := &model.Changeset{}
 			for i := range n {
 				record := model.JSONRecord("number", fmt.Sprint(i), round)
-				if want[record.Key] = round; (i+round)%3 == 0 {
+				want[record.Key] = round
+				if (i+round)%3 == 0 {
 					record.Value = nil
 					delete(want, record.Key)
 				}

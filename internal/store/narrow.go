@@ -59,7 +59,8 @@ func (n narrowed) List(ctx context.Context, p Page) ([]*model.Message, error) {
 
 // hideParents makes a parent outside the view look like one that never arrived.
 func (n narrowed) hideParents(ctx context.Context, messages []*model.Message) error {
-	visible, unsure := model.ByID(messages), Selection{Filter: n.within(Filter{})}
+	visible := model.ByID(messages)
+	unsure := Selection{Filter: n.within(Filter{})}
 	for _, m := range messages {
 		if m.ParentStored && visible[m.Parent] == nil {
 			unsure.IDs = append(unsure.IDs, m.Parent)

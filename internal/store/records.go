@@ -44,7 +44,8 @@ func RecordPages(ctx context.Context, r Reader, kind model.RecordKind, prefix st
 			if len(page) == 0 {
 				return
 			}
-			if q.After = page[len(page)-1].Key; !yield(page, nil) || len(page) < size {
+			q.After = page[len(page)-1].Key
+			if !yield(page, nil) || len(page) < size {
 				return
 			}
 		}

@@ -26,7 +26,8 @@ func serve(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	in, out := json.NewDecoder(os.Stdin), json.NewEncoder(os.Stdout)
+	in := json.NewDecoder(os.Stdin)
+	out := json.NewEncoder(os.Stdout)
 	for in.More() {
 		var texts []string
 		if err := in.Decode(&texts); err != nil {

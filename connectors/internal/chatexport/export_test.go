@@ -86,7 +86,8 @@ func TestJSONCutAnywhereKeepsWhatWasRead(t *testing.T) {
 		kept := 0
 		for cut := range len(text) {
 			entries := slices.Collect(reader(Export{Open: opener(text[:cut])}))
-			last, messages := entries[len(entries)-1], entries[:len(entries)-1]
+			last := entries[len(entries)-1]
+			messages := entries[:len(entries)-1]
 			if !errors.Is(last.Err, errCutShort) || last.Line != strings.Count(text[:cut], "\n")+1 || len(messages) < kept {
 				t.Fatalf("cut at %d: %d messages, then line %d: %v", cut, len(messages), last.Line, last.Err)
 			}

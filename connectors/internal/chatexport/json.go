@@ -177,7 +177,8 @@ func (l layout[H]) read(e Export, begin func(w *walker, header *H, yield func(En
 		w = newWalker(e.Open())
 		err := l.all(w, func(header *H) error {
 			if len(headers) > 0 {
-				header, headers = headers[0], headers[1:]
+				header = headers[0]
+				headers = headers[1:]
 			}
 			return begin(w, header, yield)
 		})

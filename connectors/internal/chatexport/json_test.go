@@ -54,7 +54,11 @@ var recipe = []connectors.Attachment{{Name: "recipe.pdf", Type: "application/pdf
 func inChat(id, name string, messages ...connectors.Message) []connectors.Message {
 	for i := range messages {
 		m := &messages[i]
-		m.Kind, m.Editable, m.Reader, m.ConversationID, m.Conversation = connectors.Chat, true, Version, id, name
+		m.Kind = connectors.Chat
+		m.Editable = true
+		m.Reader = Version
+		m.ConversationID = id
+		m.Conversation = name
 	}
 	return messages
 }

@@ -140,10 +140,13 @@ func (c *telegramChat) message(row *telegramRow) (connectors.Message, error) {
 	if err != nil {
 		return connectors.Message{}, badDate("date", cmp.Or(row.Date, row.Unix), err)
 	}
-	text, id := row.text(), string(row.ID)
-	if sent = c.times.next(sent); id == "" || c.id == "" { // Other tools write the format without ids.
+	text := row.text()
+	id := string(row.ID)
+	sent = c.times.next(sent)
+	if id == "" || c.id == "" { // Other tools write the format without ids.
 		content := digest(string(cmp.Or(row.Unix, row.Date)), sent.Format(".000000"), string(row.From), text)
-		c.id, id = cmp.Or(c.id, "telegram:"+digest(c.name, content)), cmp.Or(id, content)
+		c.id = cmp.Or(c.id, "telegram:"+digest(c.name, content))
+		id = cmp.Or(id, content)
 	}
 	m := c.chat.message(c.id+":"+id, sent, row.sender(), text)
 	if edited, err := c.time(row.EditedUnix, row.Edited); err == nil && edited.Year() > 1970 { // Old exports write 1970 for never.

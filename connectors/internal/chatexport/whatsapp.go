@@ -29,7 +29,8 @@ func readWhatsApp(e Export) iter.Seq[Entry] {
 
 func whatsAppEntries(e Export, c chat, order Order) iter.Seq[anonymous] {
 	return func(yield func(anonymous) bool) {
-		ids, times := newNamer(), sequence{}
+		ids := newNamer()
+		times := sequence{}
 		for p := range posts(e.Open()) {
 			entry := anonymous{Entry: Entry{Line: p.line, Err: p.err, Growing: p.err == nil}}
 			if p.err == nil {
@@ -78,17 +79,20 @@ func surveyWhatsApp(e Export) (c chat, dates calendar) {
 		if p.err != nil {
 			continue
 		}
-		if dates.add(p.stamp); len(authors) == 2 {
+		dates.add(p.stamp)
+		if len(authors) == 2 {
 			continue
 		}
 		switch id := ids.next(p); {
 		case p.author != "" && !slices.Contains(authors, p.author):
-			c.id, authors = "whatsapp:"+id, append(authors, p.author)
+			c.id = "whatsapp:" + id
+			authors = append(authors, p.author)
 		case p.author == "" && len(authors) == 0:
 			group = cmp.Or(group, submatch(quotedName, p.text))
 		}
 	}
-	file, folder := submatch(exportName, path.Base(e.Path)), submatch(exportName, path.Base(path.Dir(e.Path)))
+	file := submatch(exportName, path.Base(e.Path))
+	folder := submatch(exportName, path.Base(path.Dir(e.Path)))
 	c.name = cmp.Or(file, folder, group, strings.Join(authors, ", "))
 	return c, dates
 }
@@ -143,7 +147,8 @@ func (n *namer) repeat(s stamp, content string) int {
 	if s.year > n.year || len(n.repeats) >= remembered && s.key() != n.minute {
 		clear(n.repeats)
 	}
-	n.year, n.minute = max(n.year, s.year), s.key()
+	n.year = max(n.year, s.year)
+	n.minute = s.key()
 	key := maphash.String(n.seed, content)
 	n.repeats[key]++
 	return n.repeats[key]

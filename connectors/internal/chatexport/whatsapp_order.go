@@ -68,7 +68,9 @@ func (c *calendar) order(given Order) (Order, *Guess) {
 	case given != "":
 		return given, nil
 	}
-	s, order, other := c.doubtful, DayFirst, MonthFirst
+	s := c.doubtful
+	order := DayFirst
+	other := MonthFirst
 	// Days change more often than months, so the right order makes the smaller steps.
 	if c.monthFirst.travel < c.dayFirst.travel || c.monthFirst.travel == c.dayFirst.travel && s.american {
 		order, other = other, order

@@ -61,7 +61,8 @@ func posts(r io.Reader) iter.Seq[post] {
 		lines.Buffer(nil, maxMessage)
 		var p post
 		var body strings.Builder
-		number, marked := 1, false
+		number := 1
+		marked := false
 		for ; lines.Scan(); number++ {
 			line := strings.TrimRightFunc(lines.Text(), unicode.IsSpace)
 			if p.line == 0 {
@@ -77,7 +78,8 @@ func posts(r io.Reader) iter.Seq[post] {
 			if p.line > 0 && !yield(p.with(body.String(), marked)) {
 				return
 			}
-			p, marked = post{line: number, stamp: s}, strings.HasPrefix(line, appMark)
+			p = post{line: number, stamp: s}
+			marked = strings.HasPrefix(line, appMark)
 			body.Reset()
 			body.WriteString(rest)
 		}
@@ -102,7 +104,8 @@ func (p post) with(body string, marked bool) post {
 	}
 	body = strings.TrimRightFunc(body, unicode.IsSpace)
 	author, text, ok := cutAuthor(body)
-	if p.text = body; !ok || p.err != nil {
+	p.text = body
+	if !ok || p.err != nil {
 		return p
 	}
 	byApp := strings.HasPrefix(text, appMark)
@@ -111,7 +114,9 @@ func (p post) with(body string, marked bool) post {
 	if byApp && !marked && words == text && p.stamp.frame == "[]" && !strings.Contains(text, "\n") && !strings.Contains(text, "://") {
 		return p
 	}
-	p.author, p.text, p.files = author, strings.TrimSpace(strings.ReplaceAll(words, appMark, "")), files
+	p.author = author
+	p.text = strings.TrimSpace(strings.ReplaceAll(words, appMark, ""))
+	p.files = files
 	return p
 }
 

@@ -93,7 +93,8 @@ func skipPlain(line, prefix string) string {
 var wordMarks = strings.NewReplacer(".", "", ",", "", " ", "")
 
 func (s *stamp) setHalfOfDay(word string) {
-	switch word = strings.ToLower(wordMarks.Replace(word)); {
+	word = strings.ToLower(wordMarks.Replace(word))
+	switch {
 	case slices.Contains(mornings, word):
 		s.hour %= 12
 	case slices.Contains(evenings, word):
@@ -103,7 +104,8 @@ func (s *stamp) setHalfOfDay(word string) {
 
 // in returns the stamp's time, if there is such a time when it is read in that order.
 func (s stamp) in(order Order, zone *time.Location) (time.Time, bool) {
-	month, day := s.first, s.second
+	month := s.first
+	day := s.second
 	if order == DayFirst && !s.yearFirst {
 		month, day = day, month
 	}

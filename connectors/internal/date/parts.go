@@ -29,7 +29,9 @@ func (p *parts) time(local *time.Location) (time.Time, error) {
 	if err != nil {
 		return time.Time{}, err
 	}
-	hour, minute, second := p.clock[0], p.clock[1], p.clock[2]
+	hour := p.clock[0]
+	minute := p.clock[1]
+	second := p.clock[2]
 	if p.meridiem == "pm" && hour < 12 {
 		hour += 12
 	} else if p.meridiem == "am" && hour == 12 {
@@ -52,7 +54,8 @@ func (p *parts) day() (year, month, day int, err error) {
 		return 0, 0, 0, errNoDate
 	}
 	n := p.numbers
-	first, second := number(n[0]), number(n[1])
+	first := number(n[0])
+	second := number(n[1])
 	switch {
 	case p.month > 0 && len(n[0]) == 4:
 		return first, p.month, second, nil

@@ -109,7 +109,8 @@ func (p *parts) setOffset(token string) {
 	if value == "" {
 		return
 	}
-	hours, minutes := number(value), 0
+	hours := number(value)
+	minutes := 0
 	if len(value) > 2 {
 		hours, minutes = hours/100, hours%100
 	}

@@ -165,7 +165,8 @@ func (p *people) UnmarshalJSON(raw []byte) error {
 	} else if err := person.Name.UnmarshalJSON(raw); err != nil {
 		return err
 	} else if strings.Index(string(person.Name), "@") > 0 { // "@ada" is a name
-		if *p = mail.ParseAddresses(string(person.Name)); len(*p) > 0 {
+		*p = mail.ParseAddresses(string(person.Name))
+		if len(*p) > 0 {
 			return nil
 		}
 	}

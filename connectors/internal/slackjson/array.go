@@ -31,10 +31,12 @@ func readArray[T any](fsys fs.FS, name string, each func(T) error) (rejects []co
 		readErr = fmt.Errorf("the file is over %d MiB", maxFileBytes>>20)
 	}
 
-	line, counted := 1, 0
+	line := 1
+	counted := 0
 	reject := func(offset int64, cause string) {
 		start := len(text) - len(bytes.TrimLeft(text[offset:], ", \t\r\n"))
-		line, counted = line+bytes.Count(text[counted:start], []byte("\n")), start
+		line = line + bytes.Count(text[counted:start], []byte("\n"))
+		counted = start
 		rejects = append(rejects, connectors.Reject{Place: fmt.Sprintf("%s:%d", strings.ToValidUTF8(name, "\uFFFD"), line), Cause: cause})
 	}
 	decoder := json.NewDecoder(bytes.NewReader(text))

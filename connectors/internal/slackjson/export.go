@@ -83,9 +83,11 @@ func OpenExport(fsys fs.FS, chosen Channels) (*Export, error) {
 	for _, day := range days {
 		folder := path.Dir(day)
 		channel, listed := byFolder[fold(folder)]
-		reason, name := chosen.LeavesOut(channel), channel.Title()
+		reason := chosen.LeavesOut(channel)
+		name := channel.Title()
 		if !listed {
-			reason, name = Unlisted, strings.ToValidUTF8(folder, "\uFFFD")
+			reason = Unlisted
+			name = strings.ToValidUTF8(folder, "\uFFFD")
 		}
 		if reason == "" {
 			e.days[day] = channel
@@ -104,7 +106,9 @@ func (e *Export) readChannels() (map[string]Channel, error) {
 			if c.ID == "" {
 				return
 			}
-			c.Private, c.IM, c.GroupIM = c.Private || list.kind.Private, c.IM || list.kind.IM, c.GroupIM || list.kind.GroupIM
+			c.Private = c.Private || list.kind.Private
+			c.IM = c.IM || list.kind.IM
+			c.GroupIM = c.GroupIM || list.kind.GroupIM
 			if c.IsPublic() {
 				e.names.public[c.ID] = c.Name
 			}

@@ -69,9 +69,11 @@ func (w *writer) attach(ctx context.Context) error {
 
 // attachmentEdges describes the edges from the message with the given element id.
 func attachmentEdges(write model.Write, element string) (edges []fields) {
-	files, unnamed := map[string]model.ID{}, map[model.ID]bool{}
+	files := map[string]model.ID{}
+	unnamed := map[model.ID]bool{}
 	for _, f := range write.Content.Files {
-		files[f.Digest], unnamed[f.ID] = f.ID, true
+		files[f.Digest] = f.ID
+		unnamed[f.ID] = true
 	}
 	for i, a := range write.Attachments {
 		id, isFile := files[a.Digest]

@@ -31,7 +31,8 @@ type mailbox struct {
 }
 
 func newMailbox(b store.Backend) *mailbox {
-	name, random := storetest.RandomName(), rand.New(rand.NewPCG(1, 2))
+	name := storetest.RandomName()
+	random := rand.New(rand.NewPCG(1, 2))
 	return &mailbox{Collection: b.Collection(name), ns: model.NamespaceOf(name), random: random, zipf: rand.NewZipf(random, 1.2, 30, 100_000)}
 }
 
@@ -44,7 +45,8 @@ func (box *mailbox) words(n int) []string {
 }
 
 func (box *mailbox) vector() []float32 {
-	v, squares := make([]float64, benchEmbedding.Dimensions), 0.0
+	v := make([]float64, benchEmbedding.Dimensions)
+	squares := 0.0
 	for i := range v {
 		v[i] = box.random.NormFloat64()
 		squares += v[i] * v[i]
@@ -90,13 +92,15 @@ func (box *mailbox) nextBatch(n int) store.Plan {
 	var known, threads store.Selection
 	anchors := store.RecordQuery{Kind: model.AnchorRecord}
 	for range n {
-		i, w := box.size, box.write(box.size)
+		i := box.size
+		w := box.write(box.size)
 		box.size++
 		changes.Writes = append(changes.Writes, w)
 		if i%3 == 2 || len(changes.Writes) == n {
 			changes.Threads = append(changes.Threads, model.Thread{ID: w.Thread, Subject: w.Subject, Count: 1 + i%3, Latest: w.Date})
 		}
-		known.IDs, known.TwinsOf = append(known.IDs, w.ID, box.id(-i), box.id(-i-1e6)), append(known.TwinsOf, w.ID)
+		known.IDs = append(known.IDs, w.ID, box.id(-i), box.id(-i-1e6))
+		known.TwinsOf = append(known.TwinsOf, w.ID)
 		anchors.Keys = append(anchors.Keys, w.ID.String())
 		if i%20 == 0 {
 			threads.Threads = append(threads.Threads, model.ThreadOf(box.id(3*box.random.IntN(1+i/3))))
@@ -144,7 +148,8 @@ func BenchmarkUpdate(b *testing.B) {
 
 // BenchmarkSearch times each call of a search in a collection of 20,000 messages.
 func BenchmarkSearch(b *testing.B) {
-	box, ctx := newMailbox(open(b)), b.Context()
+	box := newMailbox(open(b))
+	ctx := b.Context()
 	for box.size < 20_000 {
 		check(b, box.Update(ctx, box.nextBatch(batchSize)))
 	}
@@ -152,7 +157,9 @@ func BenchmarkSearch(b *testing.B) {
 
 	spent := map[string]time.Duration{}
 	for b.Loop() {
-		terms, vector, start := box.words(15), box.vector(), time.Now()
+		terms := box.words(15)
+		vector := box.vector()
+		start := time.Now()
 		lap := func(name string, err error) {
 			check(b, err)
 			spent[name] += time.Since(start)

@@ -104,7 +104,8 @@ func (c *collection) update(ctx context.Context, plan store.Plan, mostDropped in
 		if changes == nil || changes.Empty() {
 			return errRollBack
 		}
-		if found = h; changes.Embedding != nil && h.chunks-h.Pending > mostDropped {
+		found = h
+		if changes.Embedding != nil && h.chunks-h.Pending > mostDropped {
 			return cmp.Or(checkEmbedding(*changes.Embedding), errShedFirst)
 		}
 		w := &writer{query: query, backend: c.backend, head: h, Changeset: changes, elements: map[node]string{}}

@@ -11,10 +11,12 @@ import (
 func (w *writer) putLinks(ctx context.Context) error {
 	var drawn, erased []fields
 	for _, l := range w.Links {
-		from, to := l.From.ID.String(), l.To.ID.String()
+		from := l.From.ID.String()
+		to := l.To.ID.String()
 		row := fields{"from": from, "to": to, "fromAddress": orNull(l.From.Address.Address), "toAddress": orNull(l.To.Address.Address)}
 		if l.Erase {
-			erased, w.formerPeople = append(erased, row), append(w.formerPeople, from, to)
+			erased = append(erased, row)
+			w.formerPeople = append(w.formerPeople, from, to)
 		} else {
 			drawn = append(drawn, row)
 		}
@@ -46,7 +48,8 @@ func (w *writer) putMemories(ctx context.Context) error {
 	var sources, superseded [][]string
 	for _, m := range w.Memories {
 		pair := func(end model.ID) []string { return []string{m.ID.String(), end.String()} }
-		sources, superseded = append(sources, each(m.DerivedFrom, pair)...), append(superseded, each(m.Supersedes, pair)...)
+		sources = append(sources, each(m.DerivedFrom, pair)...)
+		superseded = append(superseded, each(m.Supersedes, pair)...)
 	}
 	for _, edges := range []struct {
 		kind, end string

@@ -22,7 +22,8 @@ func (s *sample) dropAnswer() {
 
 func TestLinks(t *testing.T) {
 	b := open(t)
-	statements, s := record(b), newSample(t, b)
+	statements := record(b)
+	s := newSample(t, b)
 	step := func(what, people, links string, changes ...model.Link) {
 		t.Helper()
 		s.apply(&model.Changeset{Links: changes})
@@ -41,7 +42,9 @@ func TestLinks(t *testing.T) {
 
 func TestMemories(t *testing.T) {
 	b := open(t)
-	statements, s, other := record(b), newSample(t, b), newSample(t, b)
+	statements := record(b)
+	s := newSample(t, b)
+	other := newSample(t, b)
 	ns := model.NamespaceOf(s.Name())
 	old := model.MemoryNode{ID: ns.Group("old"), Text: "old", DerivedFrom: []model.ID{s.question.ID, other.question.ID, ns.Group("absent")}}
 	fresh := model.MemoryNode{

@@ -67,11 +67,13 @@ func (w *writer) createEdges(ctx context.Context) error {
 	}
 	byKind := map[string][][]string{}
 	for _, e := range w.edges {
-		from, to := w.elements[e.from], w.elements[e.to]
+		from := w.elements[e.from]
+		to := w.elements[e.to]
 		if from == "" || to == "" {
 			return fmt.Errorf("%s from %s to %s lacks an end", e.kind, e.from.id, e.to.id)
 		}
-		kind, values := e.kind, []string{from, to}
+		kind := e.kind
+		values := []string{from, to}
 		if e.rankedName != "" {
 			kind += " {ranked_name: row[2]}"
 			values = append(values, e.rankedName)

@@ -127,7 +127,8 @@ func TestUsersNodesAreLeftAlone(t *testing.T) {
 	}
 	const nodes = `MATCH (u:Message {collection: $c}) RETURN [labels(u), properties(u)]`
 	const edges = `MATCH (:Message {collection: $c})-[r]-(:SkeinMessage) RETURN elementId(r)`
-	nodesBefore, edgesBefore := s.run(nodes), s.run(edges)
+	nodesBefore := s.run(nodes)
+	edgesBefore := s.run(edges)
 
 	statsAfter, err := s.Stats(t.Context())
 	check(t, err)

@@ -37,7 +37,8 @@ func TestOpenExplainsAddress(t *testing.T) {
 		t.Cleanup(func() { l.Close() })
 		return l
 	}
-	silent, closed := listen(), listen()
+	silent := listen()
+	closed := listen()
 	check(t, closed.Close())
 	host := closed.Addr().String()
 
@@ -62,7 +63,9 @@ func TestOpenExplainsSettings(t *testing.T) {
 	good := testOptions(t)
 	for _, url := range []string{good.URL, strings.Replace(good.URL, "bolt", "neo4j", 1)} {
 		good.URL = url
-		wrong, missing, unknown := good, good, good
+		wrong := good
+		missing := good
+		unknown := good
 		wrong.Password, missing.Password, unknown.Database = secret, "", "absent"
 		wantRefusal(t.Context(), t, wrong, "check NEO4J_USERNAME and NEO4J_PASSWORD")
 		wantRefusal(t.Context(), t, missing, "needs a password; set NEO4J_PASSWORD")

@@ -60,7 +60,8 @@ func (tx recordedTx) Run(ctx context.Context, cypher string, params fields) (neo
 func (r *recorder) note(cypher string, params fields, write bool) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.params[cypher] = params; write {
+	r.params[cypher] = params
+	if write {
 		r.writes = append(r.writes, cypher)
 	}
 }

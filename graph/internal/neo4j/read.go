@@ -38,7 +38,9 @@ const placementColumns = `m.id, ` + threadID + `,
 func readPlacement(r row) model.Placement {
 	p := model.Placement{Thread: r.id(1)}
 	if parent := r.list(2); parent != nil {
-		p.Parent, p.ParentStored, p.Inferred = parent.id(0), parent.flag(1), parent.flag(2)
+		p.Parent = parent.id(0)
+		p.ParentStored = parent.flag(1)
+		p.Inferred = parent.flag(2)
 	}
 	return p
 }
@@ -93,7 +95,8 @@ func (r reader) Messages(ctx context.Context, q store.Selection) ([]*model.Messa
 }
 
 func (c *collection) List(ctx context.Context, p store.Page) ([]*model.Message, error) {
-	window, order := windowOf(p.Filter), "ASC"
+	window := windowOf(p.Filter)
+	order := "ASC"
 	if p.NewestFirst {
 		order = "DESC"
 	}
@@ -152,9 +155,11 @@ func (r reader) Records(ctx context.Context, q store.RecordQuery) ([]model.Recor
 	if len(ids)+len(prefixes) == 0 {
 		return nil, nil
 	}
-	cypher, params := selectRecords, fields{"ids": ids, "prefixes": prefixes}
+	cypher := selectRecords
+	params := fields{"ids": ids, "prefixes": prefixes}
 	if q.Limit > 0 || q.After != "" {
-		cypher, params = pageRecords, fields{
+		cypher = pageRecords
+		params = fields{
 			"first": max(recordID(q.Kind, q.Prefix), recordID(q.Kind, q.After)), "after": recordID(q.Kind, q.After),
 			"end": recordID(q.Kind, q.Prefix+"\x7f"), "limit": cmp.Or(q.Limit, math.MaxInt32),
 		}

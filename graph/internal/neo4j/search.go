@@ -74,7 +74,8 @@ func (c *collection) Evidence(ctx context.Context, q store.EvidenceQuery) ([]sto
 	if err != nil {
 		return nil, fmt.Errorf("read evidence: %w", err)
 	}
-	evidence, byFile := make([]store.Evidence, len(rows)), map[string][]*store.Evidence{}
+	evidence := make([]store.Evidence, len(rows))
+	byFile := map[string][]*store.Evidence{}
 	for i, r := range rows {
 		evidence[i] = store.Evidence{Match: store.Match{Message: r.id(0), Thread: r.id(1)}, Date: r.time(2), Profile: r.bytes(3), Kind: r.text(4)}
 		consider(&evidence[i], "", r.rows(5))
@@ -110,7 +111,10 @@ func consider(e *store.Evidence, digest string, chunks []row) {
 		// Neo4j's similarity is (1 + cosine) / 2, or null for a chunk with no vector.
 		similarity, embedded := chunk[2].(float64)
 		if cosine := 2*similarity - 1; embedded && (!e.Embedded || cosine > e.Cosine) {
-			e.Embedded, e.Nearest, e.File, e.Cosine = true, chunk.span(0), digest, cosine
+			e.Embedded = true
+			e.Nearest = chunk.span(0)
+			e.File = digest
+			e.Cosine = cosine
 		}
 	}
 }

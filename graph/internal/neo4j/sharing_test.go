@@ -60,7 +60,8 @@ func (tx frozenTx) Run(ctx context.Context, cypher string, params fields) (neo4j
 
 func TestAPausedWriterLosesItsLockAndStartsAgain(t *testing.T) {
 	t.Parallel()
-	paused, name := open(t), storetest.RandomName()
+	paused := open(t)
+	name := storetest.RandomName()
 	other := open(t).Collection(name)
 	check(t, store.Put(t.Context(), other, note("first")))
 	f := freezer{paused.driver, make(chan struct{}), make(chan struct{})}
@@ -71,7 +72,8 @@ func TestAPausedWriterLosesItsLockAndStartsAgain(t *testing.T) {
 	writer.Go(func() error {
 		return paused.Collection(name).Update(t.Context(), func(ctx context.Context, r store.Reader) (*model.Changeset, error) {
 			records, err := r.Records(ctx, store.RecordQuery{Kind: model.RejectRecord, Scan: true})
-			if seen = append(seen, len(records)); len(seen) == 1 {
+			seen = append(seen, len(records))
+			if len(seen) == 1 {
 				close(f.frozen)
 			}
 			return &model.Changeset{Records: []model.Record{note("paused")}}, err
@@ -90,8 +92,10 @@ func TestAPausedWriterLosesItsLockAndStartsAgain(t *testing.T) {
 
 func TestASlowWriterKeepsItsLock(t *testing.T) {
 	t.Parallel()
-	slow, waiting := open(t), open(t)
-	name, runs := storetest.RandomName(), 0
+	slow := open(t)
+	waiting := open(t)
+	name := storetest.RandomName()
+	runs := 0
 	var other errgroup.Group
 	check(t, slow.Collection(name).Update(t.Context(), func(ctx context.Context, _ store.Reader) (*model.Changeset, error) {
 		runs++
@@ -120,7 +124,9 @@ func TestCheckingAKeyCatchesUpWithOtherProcesses(t *testing.T) {
 		return b
 	}
 	open(t)
-	writer, reader, name := routed(), routed(), storetest.RandomName()
+	writer := routed()
+	reader := routed()
+	name := storetest.RandomName()
 	bookmarks := func(b *backend) []string {
 		marks, err := b.driver.ExecuteQueryBookmarkManager().GetBookmarks(t.Context())
 		check(t, err)

@@ -19,7 +19,8 @@ func (c *collection) shedVectors(ctx context.Context, former head) error {
 	for after, more := "", true; more; {
 		var last string
 		err := c.locked(ctx, func(query querier, h head) error {
-			if last = ""; h.Embedding != former.Embedding { // Another process has finished.
+			last = ""
+			if h.Embedding != former.Embedding { // Another process has finished.
 				return errRollBack
 			}
 			rows, err := query(ctx, scan("c", "SkeinChunk")+`AND c.id > $after
@@ -30,13 +31,15 @@ func (c *collection) shedVectors(ctx context.Context, former head) error {
 			if err != nil {
 				return err
 			}
-			last, h.Pending = rows[0].text(0), h.Pending+rows[0].number(1)
+			last = rows[0].text(0)
+			h.Pending = h.Pending + rows[0].number(1)
 			return (&writer{query: query, head: h}).putHead(ctx)
 		})
 		if err != nil {
 			return fmt.Errorf("drop vectors: %w", err)
 		}
-		after, more = last, last != ""
+		after = last
+		more = last != ""
 	}
 	return nil
 }

@@ -34,7 +34,8 @@ type pulse struct {
 func (b *backend) lively(ctx context.Context, work func(querier) error) (err error) {
 	for range 3 {
 		err = b.transact(ctx, neo4j.AccessModeWrite, func(query querier) error {
-			p, ended := &pulse{query: query}, make(chan struct{})
+			p := &pulse{query: query}
+			ended := make(chan struct{})
 			go p.keep(ctx, b, ended)
 			err := work(p.run)
 			close(ended)
@@ -97,7 +98,8 @@ const showWriters = `SHOW TRANSACTIONS YIELD transactionId, currentQueryId, meta
 // since those that wait for the same lock would each stall in turn. If it fails, the
 // transaction timeout is left.
 func (b *backend) endStalled(ctx context.Context) {
-	w, query := &b.watch, b.alone(neo4j.AccessModeWrite)
+	w := &b.watch
+	query := b.alone(neo4j.AccessModeWrite)
 	if !w.mu.TryLock() {
 		return
 	}
@@ -118,16 +120,19 @@ func (b *backend) endStalled(ctx context.Context) {
 
 // stalled adds a look to the earlier ones, and returns the processes that have stalled.
 func (w *watch) stalled(rows []row) map[string]bool {
-	processes, unchanged := map[string]bool{}, map[progress]int{}
+	processes := map[string]bool{}
+	unchanged := map[progress]int{}
 	for _, r := range rows {
 		if !r.flag(5) { // It waits for a lock, or is committing.
 			continue
 		}
-		state, patience := progress{r.text(0), r.text(1), r.number(2), r.number(3)}, idleLooks
+		state := progress{r.text(0), r.text(1), r.number(2), r.number(3)}
+		patience := idleLooks
 		if state.statement != "" {
 			patience = busyLooks
 		}
-		if unchanged[state] = w.unchanged[state] + 1; unchanged[state] > patience {
+		unchanged[state] = w.unchanged[state] + 1
+		if unchanged[state] > patience {
 			processes[r.text(4)] = true
 		}
 	}

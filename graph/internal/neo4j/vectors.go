@@ -33,9 +33,11 @@ func (h head) vectorLabel() string     { return "SkeinVector" + h.vectorSpace() 
 func (h head) vectorIndexName() string { return "skein_vector_" + h.vectorSpace() }
 
 func (h head) vectorIndex(r release) index {
-	create, on := "CREATE VECTOR INDEX", "c.embedding"
+	create := "CREATE VECTOR INDEX"
+	on := "c.embedding"
 	if h.sharedIndex {
-		create, on = "CYPHER 25 "+create, on+" WITH [c.collection]"
+		create = "CYPHER 25 " + create
+		on = on + " WITH [c.collection]"
 	}
 	config := fmt.Sprintf("`vector.dimensions`: %d, `vector.similarity_function`: 'cosine'", h.Embedding.Dimensions)
 	if r >= quantizationTypeRelease {

@@ -83,7 +83,8 @@ func (w *writer) takeNumber(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if w.head.number = rows[0].number(0); w.head.number == 0 {
+	w.head.number = rows[0].number(0)
+	if w.head.number == 0 {
 		return errors.New("the SkeinStore node was deleted; start skein again")
 	}
 	return nil

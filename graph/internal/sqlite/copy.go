@@ -30,7 +30,8 @@ func (r reader) Vectors(ctx context.Context, chunks []model.ID) ([]model.Vector,
 // values returns those from which [quantize] makes v again. Only where rounding has taken
 // them too far from unit length does that get another scale.
 func (v vector) values() []float32 {
-	values, squares := make([]float32, len(v.bytes)), 0.0
+	values := make([]float32, len(v.bytes))
+	squares := 0.0
 	for i, b := range v.bytes {
 		values[i] = float32(int8(b)) * v.scale
 		squares += float64(values[i]) * float64(values[i])

@@ -70,7 +70,8 @@ func (c *collection) compareChunks(ctx context.Context, evidence []store.Evidenc
 			if !loaded { // It was written a moment ago.
 				return nil
 			}
-			span, cosine := model.Span{Start: int(start), End: int(end)}, float64(query.cosine(vectors[i].vector))
+			span := model.Span{Start: int(start), End: int(end)}
+			cosine := float64(query.cosine(vectors[i].vector))
 			for _, h := range holders[owner] {
 				if !h.Embedded || cosine > h.Cosine {
 					h.Embedded, h.Nearest, h.File, h.Cosine = true, span, h.digest, cosine
@@ -82,7 +83,8 @@ func (c *collection) compareChunks(ctx context.Context, evidence []store.Evidenc
 
 // holders returns the owners of the evidence's chunks, messages before files, and who holds each.
 func (c *collection) holders(ctx context.Context, evidence []store.Evidence, numbers []int64) ([]int64, map[int64][]holder, error) {
-	owners, holders := numbers, make(map[int64][]holder, len(numbers))
+	owners := numbers
+	holders := make(map[int64][]holder, len(numbers))
 	for i, n := range numbers {
 		holders[n] = []holder{{Evidence: &evidence[i]}}
 	}

@@ -46,7 +46,8 @@ func (c *subsetCache) entry(revision int64, f store.Filter) *subsetEntry {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if c.entries == nil || c.revision < revision || len(c.entries) >= maxSubsets {
-		c.revision, c.entries = max(c.revision, revision), map[string]*subsetEntry{}
+		c.revision = max(c.revision, revision)
+		c.entries = map[string]*subsetEntry{}
 	}
 	if c.entries[key] == nil {
 		c.entries[key] = &subsetEntry{}

@@ -67,9 +67,11 @@ func (r reader) Messages(ctx context.Context, q store.Selection) ([]*model.Messa
 }
 
 func (r reader) List(ctx context.Context, p store.Page) ([]*model.Message, error) {
-	beyond, order := ">", "m.date, m.id"
+	beyond := ">"
+	order := "m.date, m.id"
 	if p.NewestFirst {
-		beyond, order = "<", "m.date DESC, m.id DESC"
+		beyond = "<"
+		order = "m.date DESC, m.id DESC"
 	}
 	where, args := filter(p.Filter, r.args("limit", p.Limit))
 	if p.Resume != nil {

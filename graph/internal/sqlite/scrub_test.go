@@ -37,7 +37,8 @@ func apply(t *testing.T, b *backend, cs *model.Changeset) {
 
 // plant adds message i, with a word in each of the places, to one changeset, and its removal to another.
 func plant(add, remove *model.Changeset, i int, word string) {
-	ns, key := model.NamespaceOf("c"), model.Digest(fmt.Sprint(i))
+	ns := model.NamespaceOf("c")
+	key := model.Digest(fmt.Sprint(i))
 	at := func(place string) string { return key[:6] + word + place }
 	m := &model.Message{ID: ns.Message("email", key), Body: model.Body{OwnText: at("text"), Text: at("quote")}}
 	m.Thread, m.Conversation = model.ThreadOf(m.ID), at("details")
@@ -48,7 +49,8 @@ func plant(add, remove *model.Changeset, i int, word string) {
 	}})
 	add.Threads = append(add.Threads, model.Thread{ID: m.Thread, Count: 1, Subject: at("thread") + strings.Repeat(" ", i%200)})
 	add.Records = append(add.Records, model.Record{Kind: model.RejectRecord, Key: key, Value: []byte(at("record") + strings.Repeat(" ", i%300))})
-	remove.DropMessages, remove.DropThreads = append(remove.DropMessages, m.ID), append(remove.DropThreads, m.Thread)
+	remove.DropMessages = append(remove.DropMessages, m.ID)
+	remove.DropThreads = append(remove.DropThreads, m.Thread)
 	remove.Records = append(remove.Records, model.Record{Kind: model.RejectRecord, Key: key})
 }
 
@@ -69,7 +71,8 @@ func TestScrubLeavesNoByte(t *testing.T) {
 	for _, size := range []struct{ batches, each int }{{1, 1}, {1, 30}, {15, 100}} {
 		t.Run(fmt.Sprint(size), func(t *testing.T) {
 			b := openAt(t, filepath.Join(t.TempDir(), "skein.db"))
-			other, remove := openAt(t, b.path), &model.Changeset{}
+			other := openAt(t, b.path)
+			remove := &model.Changeset{}
 			for batch := range size.batches {
 				add := &model.Changeset{}
 				for i := batch * size.each; i < (batch+1)*size.each; i++ {

@@ -55,14 +55,16 @@ func (p *podium) offer(owner int64, score float32) {
 	if p.last != nil && score < p.last.score {
 		return
 	}
-	if p.entries = append(p.entries, entry{owner, score}); len(p.entries) > 2*p.places {
+	p.entries = append(p.entries, entry{owner, score})
+	if len(p.entries) > 2*p.places {
 		p.trim()
 	}
 }
 
 func (p *podium) trim() {
 	slices.SortFunc(p.entries, bestFirst)
-	if p.entries = p.entries[:min(len(p.entries), p.places)]; len(p.entries) == p.places && p.places > 0 {
+	p.entries = p.entries[:min(len(p.entries), p.places)]
+	if len(p.entries) == p.places && p.places > 0 {
 		p.last = &p.entries[p.places-1]
 	}
 }

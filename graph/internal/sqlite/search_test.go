@@ -14,14 +14,16 @@ import (
 func TestPodiumAgreesWithSorting(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
 	for places := range 40 {
-		best, all := podium{places: places}, []entry(nil)
+		best := podium{places: places}
+		all := []entry(nil)
 		for _, owner := range random.Perm(random.IntN(200)) {
 			e := entry{int64(owner), float32(random.IntN(20) - 10)}
 			best.offer(e.owner, e.score)
 			all = append(all, e)
 		}
 		slices.SortFunc(all, bestFirst)
-		got, want := best.owners(), all[:min(places, len(all))]
+		got := best.owners()
+		want := all[:min(places, len(all))]
 		if !slices.EqualFunc(got, want, func(owner int64, e entry) bool { return owner == e.owner }) {
 			t.Errorf("%d places went to %v, want %v", places, got, want)
 		}
@@ -30,8 +32,10 @@ func TestPodiumAgreesWithSorting(t *testing.T) {
 
 func TestFiltersSeeAnotherProcessWrite(t *testing.T) {
 	b := openAt(t, filepath.Join(t.TempDir(), "skein.db"))
-	other, c := openAt(t, b.path), b.Collection("c")
-	add, remove := &model.Changeset{}, &model.Changeset{}
+	other := openAt(t, b.path)
+	c := b.Collection("c")
+	add := &model.Changeset{}
+	remove := &model.Changeset{}
 	plant(add, remove, 0, "word")
 	f := store.Filter{With: add.Writes[0].Facets}
 	for i, step := range []*model.Changeset{{}, add, remove} {

@@ -73,7 +73,8 @@ func TestMigrationKeepsDataAndIsOneWay(t *testing.T) {
 }
 
 func TestOtherFilesAreRefusedUntouched(t *testing.T) {
-	text, database := filepath.Join(t.TempDir(), "inbox.mbox"), filepath.Join(t.TempDir(), "other.db")
+	text := filepath.Join(t.TempDir(), "inbox.mbox")
+	database := filepath.Join(t.TempDir(), "other.db")
 	db, err := connect(database, "")
 	if err != nil {
 		t.Fatal(err)

@@ -119,7 +119,8 @@ func bestByBM25(lists [][]posting, messages, most int, length func(message int64
 // relativeLengths returns each message's number of terms, divided by their mean. FTS5
 // documents its table of sizes: one big-endian varint of seven bits a byte for each column.
 func (r reader) relativeLengths(ctx context.Context, messages []int64) (map[int64]float64, error) {
-	lengths, sum := make(map[int64]float64, len(messages)), 0.0
+	lengths := make(map[int64]float64, len(messages))
+	sum := 0.0
 	err := each(ctx, r.db, "SELECT size.id, size.sz FROM json_each(?) wanted CROSS JOIN words_docsize size ON size.id = wanted.value",
 		[]any{numberList(messages)}, func(rows *sql.Rows) error {
 			var (
@@ -130,7 +131,8 @@ func (r reader) relativeLengths(ctx context.Context, messages []int64) (map[int6
 			for _, b := range varint {
 				length = length<<7 | int64(b&0x7f)
 			}
-			lengths[n], sum = float64(length), sum+float64(length)
+			lengths[n] = float64(length)
+			sum = sum + float64(length)
 			return err
 		})
 	for n := range lengths {

@@ -70,7 +70,8 @@ func (c *vectorCache) load(ctx context.Context, db querier, h header) ([]storedV
 		return c.vectors, nil
 	}
 	if c.epoch < h.vectorEpoch {
-		c.epoch, c.vectors = h.vectorEpoch, nil
+		c.epoch = h.vectorEpoch
+		c.vectors = nil
 	}
 	var last int64
 	if len(c.vectors) > 0 {
@@ -98,7 +99,8 @@ func (c *vectorCache) load(ctx context.Context, db querier, h header) ([]storedV
 // matchVector returns the owners of the nearest vectors, nearest first.
 func (c *collection) matchVector(ctx context.Context, h header, q store.MatchQuery, within subset) ([]int64, error) {
 	vectors, err := c.vectors.load(ctx, c.db, h)
-	query, best := quantize(q.Vector), podium{places: q.Limit}
+	query := quantize(q.Vector)
+	best := podium{places: q.Limit}
 	for i := range vectors {
 		if v := &vectors[i]; within.has(v.owner) {
 			best.offer(v.owner, query.cosine(v.vector))

@@ -18,11 +18,13 @@ func (w *writer) writeMessages(writes []model.Write) {
 			encodings <- encode(m, termPrefix(w.n))
 		}
 	}()
-	numbers, terms := make([]int64, len(writes)), make([]string, len(writes))
+	numbers := make([]int64, len(writes))
+	terms := make([]string, len(writes))
 	for i, m := range writes {
 		e := <-encodings
 		w.err = cmp.Or(w.err, e.err)
-		numbers[i], terms[i] = w.writeMessage(m, e.details), e.terms
+		numbers[i] = w.writeMessage(m, e.details)
+		terms[i] = e.terms
 		if m.Content != nil {
 			w.writeContent(numbers[i], m, e.text)
 		}

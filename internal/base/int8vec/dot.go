@@ -12,7 +12,8 @@ func Quantize(values []float32) (bytes []byte, scale float32) {
 	for _, x := range values {
 		peak = max(peak, x, -x)
 	}
-	bytes, scale = make([]byte, len(values)), peak/math.MaxInt8
+	bytes = make([]byte, len(values))
+	scale = peak / math.MaxInt8
 	for i, x := range values {
 		bytes[i] = byte(int8(math.Round(float64(x / scale))))
 	}

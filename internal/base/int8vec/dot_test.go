@@ -14,7 +14,8 @@ func noise(n int) []byte {
 
 func TestProductAgreesWithPlain(t *testing.T) {
 	for _, size := range []int{0, 1, 15, 16, 17, 100, 384} {
-		a, b := noise(size), noise(size + 1)[1:]
+		a := noise(size)
+		b := noise(size + 1)[1:]
 		if got, want := Dot(a, b), plain(a, b); got != want {
 			t.Errorf("%d bytes: got %d, want %d", size, got, want)
 		}
@@ -23,7 +24,8 @@ func TestProductAgreesWithPlain(t *testing.T) {
 
 func TestExtremesDoNotSaturate(t *testing.T) {
 	const size = 1<<17 - 1
-	lowest, highest := bytes.Repeat([]byte{0x80}, size), bytes.Repeat([]byte{0x7F}, size)
+	lowest := bytes.Repeat([]byte{0x80}, size)
+	highest := bytes.Repeat([]byte{0x7F}, size)
 	got := [2]int32{Dot(lowest, highest), Dot(lowest, lowest)}
 	if want := [2]int32{-128 * 127 * size, 128 * 128 * size}; got != want {
 		t.Errorf("got %d, want %d", got, want)
@@ -31,7 +33,8 @@ func TestExtremesDoNotSaturate(t *testing.T) {
 }
 
 func BenchmarkProduct(b *testing.B) {
-	x, y := noise(384), noise(384)
+	x := noise(384)
+	y := noise(384)
 	b.SetBytes(int64(len(x)))
 	for b.Loop() {
 		Dot(x, y)

@@ -21,7 +21,8 @@ func (s *Set[K]) signal() chan struct{} {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.added == nil {
-		s.added, s.keys = make(chan struct{}, 1), map[K]bool{}
+		s.added = make(chan struct{}, 1)
+		s.keys = map[K]bool{}
 	}
 	return s.added
 }

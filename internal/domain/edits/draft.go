@@ -134,7 +134,8 @@ func (d *Staged) isCompletedBy(incoming *model.Message) bool {
 // replace gives the draft a copy's content, and leaves what the store knows about it.
 func (d *Staged) replace(incoming *model.Message) {
 	was := d.Message
-	d.Message, d.print = *incoming, fingerprint.Parse(&incoming.Provenance)
+	d.Message = *incoming
+	d.print = fingerprint.Parse(&incoming.Provenance)
 	d.ID, d.TwinOf, d.Variant, d.StandsIn, d.Placement = was.ID, was.TwinOf, was.Variant, was.StandsIn, was.Placement
 	d.Sightings, d.Claims, d.Backing, d.Inherited = was.Sightings, was.Claims, was.Backing, was.Inherited
 	d.Editor, d.Hold, d.Released = was.Editor, was.Hold, was.Released

@@ -32,7 +32,8 @@ type Listing struct {
 
 // keys returns the prefix of the listing's place, and the keys that it lists.
 func (l Listing) keys() (prefix string, listed map[string]bool) {
-	prefix, listed = placeKey(l.Source, l.Place), make(map[string]bool, len(l.ProviderIDs))
+	prefix = placeKey(l.Source, l.Place)
+	listed = make(map[string]bool, len(l.ProviderIDs))
 	for _, id := range l.ProviderIDs {
 		listed[prefix+model.Digest(id)] = true
 	}
@@ -41,9 +42,11 @@ func (l Listing) keys() (prefix string, listed map[string]bool) {
 
 // LoadFor adds the messages that the news names, or that its listings leave out.
 func (s *Set) LoadFor(ctx context.Context, news *SourceUpdate) error {
-	families, named := slices.Clone(news.Families), slices.Concat(news.Changed, news.Removed, news.Withdrawn)
+	families := slices.Clone(news.Families)
+	named := slices.Concat(news.Changed, news.Removed, news.Withdrawn)
 	for _, c := range news.Copies {
-		families, named = append(families, s.ns.Message(c.Kind, c.MessageID)), append(named, c.Sightings...)
+		families = append(families, s.ns.Message(c.Kind, c.MessageID))
+		named = append(named, c.Sightings...)
 	}
 	records, err := s.holderRecords(ctx, named, news.Listings)
 	if err != nil {
@@ -54,7 +57,8 @@ func (s *Set) LoadFor(ctx context.Context, news *SourceUpdate) error {
 		if err := json.Unmarshal(record.Value, &h); err != nil {
 			return fmt.Errorf("read sighting %s: %w", record.Key, err)
 		}
-		s.storedHolders[record.Key], families = h, append(families, cmp.Or(h.TwinOf, h.Message))
+		s.storedHolders[record.Key] = h
+		families = append(families, cmp.Or(h.TwinOf, h.Message))
 	}
 	maps.Copy(s.holders, s.storedHolders)
 	return s.Load(ctx, families)

@@ -67,7 +67,8 @@ func (s *Set) write(d *Staged, opening, live bool) model.Write {
 
 // followWithMemories gives what rests on a message that message's fate.
 func (s *Set) followWithMemories(ctx context.Context, changed []*Staged, changes *model.Changeset) error {
-	held, gone := map[model.ID]bool{}, []model.ID(nil)
+	held := map[model.ID]bool{}
+	gone := []model.ID(nil)
 	for _, d := range changed {
 		if d.Dropped() {
 			gone = append(gone, d.ID)

@@ -58,7 +58,8 @@ func (s *Set) sight(d *Staged, seen model.Sighting) {
 		s.holders[key] = holderOf(d)
 	}
 	i := d.sightingIndex(seen)
-	if d.Sightings = slices.Clone(d.Sightings); i < 0 {
+	d.Sightings = slices.Clone(d.Sightings)
+	if i < 0 {
 		d.Sightings = append(d.Sightings, seen)
 		return
 	}
@@ -66,7 +67,9 @@ func (s *Set) sight(d *Staged, seen model.Sighting) {
 	case seen.ProviderID == "" && seen.Version == "": // One mbox can hold several copies, each with labels of its own.
 		known.Labels = model.Union(known.Labels, seen.Labels)
 	case !outdated(seen, known.AsOf):
-		known.Labels, known.AsOf, known.Version = seen.Labels, cmp.Or(seen.AsOf, known.AsOf), cmp.Or(seen.Version, known.Version)
+		known.Labels = seen.Labels
+		known.AsOf = cmp.Or(seen.AsOf, known.AsOf)
+		known.Version = cmp.Or(seen.Version, known.Version)
 	}
 }
 
@@ -91,7 +94,8 @@ func (s *Set) withdraw(seen model.Sighting) {
 	if outdated(seen, known.AsOf) || s.withdrawnSince(seen) {
 		return
 	}
-	if s.unsight(key); d != nil {
+	s.unsight(key)
+	if d != nil {
 		d.withdrawn = true
 	}
 	if !seen.AsOf.IsZero() {

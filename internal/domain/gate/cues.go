@@ -64,7 +64,8 @@ func (s *cueSet[T]) in(text string) iter.Seq2[int, T] {
 // bytes equal a stem only if the first of them is outside a word.
 func next(filter *[1 << 16]bool, text string, from int, last uint32) (end int, stem uint32) {
 	for i := from; i < len(text); i++ {
-		if last = last<<8 | uint32(classOf[text[i]]); filter[hash(last)] {
+		last = last<<8 | uint32(classOf[text[i]])
+		if filter[hash(last)] {
 			return i + 1, last
 		}
 	}

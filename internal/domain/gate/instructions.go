@@ -177,12 +177,14 @@ func tokens(out []byte, text string) []byte {
 		c := text[i]
 		switch {
 		case classOf[c] != 0:
-			out, inWord = append(out, c|0x20), true
+			out = append(out, c|0x20)
+			inWord = true
 			continue
 		case c == '\'' && inWord && i+1 < len(text) && classOf[text[i+1]] != 0:
 			continue
 		case inWord:
-			out, inWord = append(out, ' '), false
+			out = append(out, ' ')
+			inWord = false
 		}
 		switch c {
 		case '.', ',', ':', '!', '?', '<', '|', '[', ']', '@':

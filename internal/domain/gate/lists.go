@@ -38,7 +38,8 @@ func Sender(entry string) (string, error) {
 
 // Server returns the name of a trusted server in its stored form.
 func Server(name string) (string, error) {
-	if name = strings.TrimSpace(name); !serverEntry.MatchString(name) {
+	name = strings.TrimSpace(name)
+	if !serverEntry.MatchString(name) {
 		return "", fmt.Errorf("%.80q names no server; give the first word of its Authentication-Results header, such as mx.google.com", name)
 	}
 	return strings.ToLower(name), nil
@@ -56,7 +57,8 @@ func checkList(entries []string, stored func(string) (string, error)) (set []str
 		}
 		set = append(set, entry)
 	}
-	if set = model.Union(set, nil); len(set) > maxEntries {
+	set = model.Union(set, nil)
+	if len(set) > maxEntries {
 		return nil, fmt.Errorf("%d entries are too many; give at most %d", len(set), maxEntries)
 	}
 	return set, nil

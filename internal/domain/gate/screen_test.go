@@ -21,7 +21,8 @@ func outcome(t *testing.T, p Policy, m *model.Message, s Signals) string {
 	if err := p.Check(); err != nil {
 		t.Fatal(err)
 	}
-	if p.Screen(m, s); m.Hold == nil {
+	p.Screen(m, s)
+	if m.Hold == nil {
 		return ""
 	}
 	return string(m.Hold.Level) + ": " + strings.Join(m.Hold.Reasons, "; ")
@@ -92,9 +93,12 @@ func TestLists(t *testing.T) {
 }
 
 func TestActions(t *testing.T) {
-	spam, onlyFriends := Signals{Verdict: "spam"}, Actions{UnlistedSender: model.Review}
-	released, document := mail("eve@example.net", injection), mail("", "Hello")
-	released.Released, document.Kind = true, model.Document
+	spam := Signals{Verdict: "spam"}
+	onlyFriends := Actions{UnlistedSender: model.Review}
+	released := mail("eve@example.net", injection)
+	document := mail("", "Hello")
+	released.Released = true
+	document.Kind = model.Document
 	for name, c := range map[string]struct {
 		p    Policy
 		m    *model.Message

@@ -70,7 +70,8 @@ func matching(pattern string, valid func(string) bool) func(string, int) (int, i
 		if match == nil {
 			return 0, 0
 		}
-		start, end = at+match[len(match)-2], at+match[len(match)-1]
+		start = at + match[len(match)-2]
+		end = at + match[len(match)-1]
 		if valid != nil && !valid(text[start:end]) {
 			return end, end
 		}
@@ -99,9 +100,12 @@ func findPassword(text string, at int) (start, end int) {
 	if match == nil {
 		return 0, 0
 	}
-	link, value, goesOn := text[at+match[2]:at+match[3]], text[at+match[4]:at+match[5]], match[6] >= 0
+	link := text[at+match[2] : at+match[3]]
+	value := text[at+match[4] : at+match[5]]
+	goesOn := match[6] >= 0
 	bare := strings.TrimLeft(value, `"'`)
-	start, bare = at+match[5]-len(bare), strings.TrimRight(bare, `"'.,;`)
+	start = at + match[5] - len(bare)
+	bare = strings.TrimRight(bare, `"'.,;`)
 	isWord := value[0] != '"' && !strings.ContainsFunc(bare, func(r rune) bool { return !unicode.IsLetter(r) && r != '-' })
 	if placeholder.MatchString(bare) || isWord && (goesOn || strings.HasSuffix(link, " ")) {
 		return 0, 0
@@ -127,7 +131,8 @@ func urlPasswords(text string) (found []secret) {
 		if end := strings.IndexAny(authority, "/?<>\" \t\n"); end >= 0 {
 			authority = authority[:end]
 		}
-		colon, sign := strings.IndexByte(authority, ':'), strings.LastIndexByte(authority, '@')
+		colon := strings.IndexByte(authority, ':')
+		sign := strings.LastIndexByte(authority, '@')
 		if 0 <= colon && colon+1 < sign && !placeholder.MatchString(authority[colon+1:sign]) {
 			found = append(found, secret{password, at + colon + 1, at + sign})
 		}
@@ -136,13 +141,15 @@ func urlPasswords(text string) (found []secret) {
 
 // findSecrets returns the secrets in text, in order. They may overlap.
 func findSecrets(text string) []secret {
-	found, read := urlPasswords(text), 0
+	found := urlPasswords(text)
+	read := 0
 	for at, s := range loadShapes().in(text) {
 		if at < read {
 			continue
 		}
 		start, end := s.find(text, at)
-		if read = max(read, end); start < end {
+		read = max(read, end)
+		if start < end {
 			found = append(found, secret{s.kind, start, end})
 		}
 	}

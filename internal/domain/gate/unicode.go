@@ -48,7 +48,8 @@ func uncover(text string) (hides bool, tagged string) {
 // cutInvisible returns the invisible characters that begin text, after any flag.
 func cutInvisible(text string) (run []rune, rest string) {
 	rest, isFlag := strings.CutPrefix(text, string(blackFlag))
-	text, rest = rest, strings.TrimLeftFunc(rest, isInvisible)
+	text = rest
+	rest = strings.TrimLeftFunc(rest, isInvisible)
 	run = []rune(text[:len(text)-len(rest)])
 	if end := slices.Index(run, lastTag); isFlag && end < maxFlagTags {
 		run = run[end+1:]
@@ -118,14 +119,16 @@ func undisguised(text string) string {
 	for {
 		n := lenASCII(text)
 		b.WriteString(text[:n])
-		if text = text[n:]; text == "" {
+		text = text[n:]
+		if text == "" {
 			return b.String()
 		}
 		r, size := utf8.DecodeRuneInString(text)
 		if parts := norm.NFKD.PropertiesString(text).Decomposition(); parts != nil {
 			r, _ = utf8.DecodeRune(parts)
 		}
-		switch text = text[size:]; {
+		text = text[size:]
+		switch {
 		case r < utf8.RuneSelf:
 			b.WriteRune(r)
 		case lookalikes[r] != 0:

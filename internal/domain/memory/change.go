@@ -73,7 +73,9 @@ func (s *Store) tryUpdate(ctx context.Context, agent Agent, id string, c Change)
 		}
 		r = e.touch(r)
 		v.Stamp = model.Stamp{Writer: agent.Writer, Time: model.Now()}
-		r.Versions, r.Vector, r.Hold = append(r.Versions, *v), draft.Vector, r.Hold.With(draft.Hold)
+		r.Versions = append(r.Versions, *v)
+		r.Vector = draft.Vector
+		r.Hold = r.Hold.With(draft.Hold)
 		return nil
 	})
 }

@@ -27,7 +27,8 @@ func Nodes(values map[string][]byte) (map[string]model.MemoryNode, error) {
 	if err != nil {
 		return nil, err
 	}
-	nodes, replaced := map[string]model.MemoryNode{}, b.replacements()
+	nodes := map[string]model.MemoryNode{}
+	replaced := b.replacements()
 	for _, r := range b.all {
 		nodes[r.ID.String()] = node(r, b.own(r), replaced[r.ID])
 	}
@@ -40,7 +41,8 @@ func Rewrite(values map[string][]byte, edit func(*Edit)) (map[string][]byte, err
 	if err != nil {
 		return nil, err
 	}
-	e, changed := newEdit(b), map[string][]byte{}
+	e := newEdit(b)
+	changed := map[string][]byte{}
 	edit(e)
 	for _, r := range e.writes() {
 		changed[r.Key] = r.Value

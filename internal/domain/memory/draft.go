@@ -39,15 +39,20 @@ type Input struct {
 
 // settle fills in the defaults, or says what is wrong.
 func (d *Input) settle(agent Agent) error {
-	d.Text, d.Subject, d.Key = strings.TrimSpace(d.Text), strings.TrimSpace(d.Subject), strings.TrimSpace(d.Key)
-	d.Type, d.Visibility = cmp.Or(d.Type, "semantic"), cmp.Or(d.Visibility, "collection")
+	d.Text = strings.TrimSpace(d.Text)
+	d.Subject = strings.TrimSpace(d.Subject)
+	d.Key = strings.TrimSpace(d.Key)
+	d.Type = cmp.Or(d.Type, "semantic")
+	d.Visibility = cmp.Or(d.Visibility, "collection")
 	if d.Authority == "" && d.Pinned {
 		d.Authority = model.Approved
 	}
-	if d.Authority = cmp.Or(d.Authority, model.Normal); d.Authority.Rank() > agent.Trust.Rank() {
+	d.Authority = cmp.Or(d.Authority, model.Normal)
+	if d.Authority.Rank() > agent.Trust.Rank() {
 		d.Authority = agent.Trust
 	}
-	d.Observed, d.Expires = d.Observed.UTC().Truncate(time.Microsecond), d.Expires.UTC()
+	d.Observed = d.Observed.UTC().Truncate(time.Microsecond)
+	d.Expires = d.Expires.UTC()
 	switch {
 	case !slices.Contains(Types, d.Type):
 		return errUnknownType(d.Type)

@@ -65,9 +65,11 @@ func (e *Edit) plan(ctx context.Context, r store.Reader, changes *model.Changese
 		}
 	}
 	after := newBook(e.records())
-	replaced, wasReplaced := after.replacements(), e.before.replacements()
+	replaced := after.replacements()
+	wasReplaced := e.before.replacements()
 	for _, m := range after.all {
-		now, was := after.own(m).status, Status("")
+		now := after.own(m).status
+		was := Status("")
 		if old := e.before.byID[m.ID]; old != nil {
 			was = e.before.own(old).status
 		}

@@ -147,7 +147,8 @@ func (e *Edit) RollBack(undone func(model.Stamp) bool) {
 		corrections := slices.DeleteFunc(slices.Clone(r.Versions[1:]), func(v version) bool { return undone(v.Stamp) })
 		if len(corrections) < len(r.Versions)-1 {
 			c := e.touch(r)
-			c.Versions, c.Vector = append(c.Versions[:1], corrections...), vector{}
+			c.Versions = append(c.Versions[:1], corrections...)
+			c.Vector = vector{}
 		}
 		if votes := slices.DeleteFunc(slices.Clone(r.Votes), func(v vote) bool { return undone(v.Stamp) }); len(votes) < len(r.Votes) {
 			e.touch(r).Votes = votes

@@ -58,7 +58,8 @@ func present(collection string, r *record, s *standing, asOf time.Time) Memory {
 	case s.status == Held:
 		m.Reasons = []string{"it rests on something that is held"}
 	case s.status == InReview:
-		m.ConflictsWith, m.Reasons = s.other, []string{"it contradicts a pinned rule or a memory of higher authority"}
+		m.ConflictsWith = s.other
+		m.Reasons = []string{"it contradicts a pinned rule or a memory of higher authority"}
 	case s.status == Superseded:
 		m.SupersededBy = s.other
 	case v.expired(cmp.Or(asOf, time.Now())):

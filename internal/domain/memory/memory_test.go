@@ -54,7 +54,8 @@ func newShelf(t graphtest.T, s graphtest.Store, e embedder.Embedder) shelf {
 func sqlite(t *testing.T) graphtest.Store { return graphtest.Open(t, t.TempDir()+"/skein.db") }
 
 func (s shelf) must(err error) {
-	if s.t.Helper(); err != nil {
+	s.t.Helper()
+	if err != nil {
 		s.t.Fatalf("%v", err)
 	}
 }
@@ -104,7 +105,8 @@ func TestOneNewValueRetiresManyOld(t *testing.T) {
 			t.Fatalf("the receipt is %+v; want no repeat, one superseded, and the loose one as similar", r)
 		}
 		again := fact("the pro plan's price is $349", 10)
-		if again.Supersedes = []string{loose.ID.String()}; !s.remember(admin, again).Repeat {
+		again.Supersedes = []string{loose.ID.String()}
+		if !s.remember(admin, again).Repeat {
 			t.Error("the same words are no repeat")
 		}
 		if got, withheld := s.recall(admin, memory.Query{Text: "what does Pro cost?"}); got != r.Text || withheld != 9 {
@@ -122,12 +124,15 @@ func TestArrivalDoesNotMatter(t *testing.T) {
 	store := sqlite(t)
 	rapid.Check(t, func(t *rapid.T) {
 		var drafts []memory.Input
-		current, strongest := map[int]string{}, model.Casual
+		current := map[int]string{}
+		strongest := model.Casual
 		for n := 1; n <= 5; n++ {
 			d := fact(rapid.SampledFrom([]string{"Text me", "Call me", "Mail me"}).Draw(t, "text"), n)
 			d.Authority = rapid.SampledFrom([]model.Authority{model.Casual, model.Normal, model.Approved}).Draw(t, "authority")
-			if current[n] = current[n-1]; d.Authority.Rank() >= strongest.Rank() {
-				current[n], strongest = d.Text, d.Authority
+			current[n] = current[n-1]
+			if d.Authority.Rank() >= strongest.Rank() {
+				current[n] = d.Text
+				strongest = d.Authority
 			}
 			drafts = append(drafts, d)
 		}
@@ -143,10 +148,13 @@ func TestArrivalDoesNotMatter(t *testing.T) {
 }
 
 func TestNewerIsNotStronger(t *testing.T) {
-	s, bot := newShelf(t, sqlite(t), nil), agent("bot")
-	policy, remark := fact("No refunds.", 1), fact("Refunds are fine.", 2)
+	s := newShelf(t, sqlite(t), nil)
+	bot := agent("bot")
+	policy := fact("No refunds.", 1)
+	remark := fact("Refunds are fine.", 2)
 	policy.Authority, remark.Authority = model.Approved, model.Approved
-	approved, r := s.remember(admin, policy), s.remember(bot, remark)
+	approved := s.remember(admin, policy)
+	r := s.remember(bot, remark)
 	if r.Status != memory.InReview || r.Authority != model.Normal || r.ConflictsWith != approved.ID {
 		t.Fatalf("the remark is %+v", r)
 	}
@@ -162,7 +170,9 @@ func TestNewerIsNotStronger(t *testing.T) {
 }
 
 func TestWhoSeesWhat(t *testing.T) {
-	s, ada, ben := newShelf(t, sqlite(t), nil), agent("ada"), agent("ben")
+	s := newShelf(t, sqlite(t), nil)
+	ada := agent("ada")
+	ben := agent("ben")
 	ada.Vault = true
 	s.remember(ben, fact("shared", 1))
 	own := fact("private", 2)
@@ -204,9 +214,11 @@ func TestWhyNamesEachWriter(t *testing.T) {
 	graphtest.EachStore(t, func(t *testing.T, store graphtest.Store) {
 		s := newShelf(t, store, nil)
 		s.c.Add(graphtest.Mail("m", "the lease is signed"))
-		source, want := "m", []string{"local"}
+		source := "m"
+		want := []string{"local"}
 		for _, name := range []string{"a", "b", "c", "d"} {
-			source, want = s.remember(agent(name), memory.Input{Text: name, Sources: []string{source}}).ID.String(), append(want, name+"/1")
+			source = s.remember(agent(name), memory.Input{Text: name, Sources: []string{source}}).ID.String()
+			want = append(want, name+"/1")
 		}
 		hops, err := s.Why(t.Context(), agent("e"), source, nil)
 		s.must(err)

@@ -98,7 +98,9 @@ func (r *record) UnmarshalJSON(data []byte) error {
 
 func (r *record) clone() *record {
 	c := *r
-	c.Versions, c.Assertions, c.Votes = slices.Clone(r.Versions), slices.Clone(r.Assertions), slices.Clone(r.Votes)
+	c.Versions = slices.Clone(r.Versions)
+	c.Assertions = slices.Clone(r.Assertions)
+	c.Votes = slices.Clone(r.Votes)
 	for i := range c.Assertions {
 		c.Assertions[i].Sources = slices.Clone(c.Assertions[i].Sources)
 	}
@@ -109,7 +111,8 @@ func (r *record) clone() *record {
 // the first remaining writer's.
 func (r *record) keep(test func(assertion) bool) {
 	r.Assertions = slices.DeleteFunc(r.Assertions, func(a assertion) bool { return !test(a) })
-	r.Owner, r.Versions[0].Writer = r.Assertions[0].agent(), r.Assertions[0].Writer
+	r.Owner = r.Assertions[0].agent()
+	r.Versions[0].Writer = r.Assertions[0].Writer
 }
 
 // rewrite passes the subject, the key and each text of one version through a function.

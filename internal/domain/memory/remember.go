@@ -58,14 +58,16 @@ func (s *Store) Remember(ctx context.Context, agent Agent, d Input, resolve Reso
 		}
 		a.Stamp = model.Stamp{Writer: agent.Writer, Time: model.Now()}
 		a.Observed = cmp.Or(a.Observed, a.Time)
-		before, written = e.before, e.assert(agent, fresh, a)
+		before = e.before
+		written = e.assert(agent, fresh, a)
 		return nil
 	})
 	if err != nil {
 		return nil, err
 	}
 	receipt := &Receipt{Memory: s.show(after, agent, written), Repeat: written.ID != fresh.ID, Similar: s.similar(after, agent, written)}
-	was, now := before.standings(agent.Name, time.Time{}), after.standings(agent.Name, time.Time{})
+	was := before.standings(agent.Name, time.Time{})
+	now := after.standings(agent.Name, time.Time{})
 	for _, r := range before.all {
 		if was[r.ID] != nil && was[r.ID].status == Current && now[r.ID].other == written.ID {
 			receipt.Supersedes = append(receipt.Supersedes, r.ID)
@@ -81,10 +83,12 @@ func (s *Store) screen(ctx context.Context, r *record) error {
 		return err
 	}
 	v := r.latest()
-	r.Hold, v.Flags = nil, nil
+	r.Hold = nil
+	v.Flags = nil
 	r.rewrite(v, func(text string) string {
 		screened, hold, flags := policy.ScreenMemory(text, r.Type == Vault)
-		r.Hold, v.Flags = r.Hold.With(hold), model.Union(v.Flags, flags)
+		r.Hold = r.Hold.With(hold)
+		v.Flags = model.Union(v.Flags, flags)
 		return screened
 	})
 	return nil
@@ -156,7 +160,8 @@ func (e *Edit) assert(agent Agent, fresh *record, a assertion) *record {
 	r.Assertions = append(r.Assertions, a)
 	if agent.mayChange(r) && !includes(r.latest().Metadata, v.Metadata) {
 		wider := *r.latest()
-		wider.Stamp, wider.Metadata = a.Stamp, maps.Clone(v.Metadata)
+		wider.Stamp = a.Stamp
+		wider.Metadata = maps.Clone(v.Metadata)
 		maps.Copy(wider.Metadata, r.latest().Metadata)
 		r.Versions = append(r.Versions, wider)
 	}
@@ -165,7 +170,8 @@ func (e *Edit) assert(agent Agent, fresh *record, a assertion) *record {
 
 // saysTheSame reports whether two memories tell the same readers the same thing, for as long.
 func (r *record) saysTheSame(other *record) bool {
-	v, w := r.latest(), other.latest()
+	v := r.latest()
+	w := other.latest()
 	sameReaders := r.Type == other.Type && r.Pinned == other.Pinned && r.Private == other.Private && (!r.Private || r.Owner == other.Owner)
 	return sameReaders && v.Expires.Equal(w.Expires) && agree(v.Metadata, w.Metadata) &&
 		fold(v.Text) == fold(w.Text) && fold(r.Subject) == fold(other.Subject) && r.slot() == other.slot()

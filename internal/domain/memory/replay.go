@@ -77,8 +77,10 @@ func (t *timeline) apply(e event) {
 		self = &standing{}
 		t.standing[e.of.ID] = self
 	}
-	wasCurrent, authority := self.status == Current, e.Authority
-	if self.basis = e.assertion; wasCurrent {
+	wasCurrent := self.status == Current
+	authority := e.Authority
+	self.basis = e.assertion
+	if wasCurrent {
 		authority = higher(authority, self.authority)
 	}
 	var (
@@ -92,18 +94,26 @@ func (t *timeline) apply(e event) {
 		case !t.withstands(id, e):
 			displaced = append(displaced, rival)
 		case e.Upheld:
-			displaced, authority = append(displaced, rival), higher(authority, rival.authority)
+			displaced = append(displaced, rival)
+			authority = higher(authority, rival.authority)
 		case !wasCurrent:
-			if self.status, self.other, self.authority = InReview, id, authority; slot != "" {
+			self.status = InReview
+			self.other = id
+			self.authority = authority
+			if slot != "" {
 				t.contenders[slot] = append(t.contenders[slot], e.of.ID)
 			}
 			return
 		}
 	}
 	for _, rival := range displaced {
-		rival.status, rival.other = Superseded, e.of.ID
+		rival.status = Superseded
+		rival.other = e.of.ID
 	}
-	if self.status, self.other, self.authority = Current, model.None, authority; slot != "" {
+	self.status = Current
+	self.other = model.None
+	self.authority = authority
+	if slot != "" {
 		t.contenders[slot] = []model.ID{e.of.ID}
 	}
 }
@@ -111,7 +121,8 @@ func (t *timeline) apply(e event) {
 // withstands reports whether a memory is too strong for an event to retire. Only the event's
 // own authority counts, or anyone could borrow an approved memory's by repeating it.
 func (t *timeline) withstands(id model.ID, e event) bool {
-	r, s := t.byID[id], t.standing[id]
+	r := t.byID[id]
+	s := t.standing[id]
 	return s.status == Current && !r.latest().expired(e.Observed) && (s.authority.Rank() > e.Authority.Rank() || r.Pinned && !e.Admin)
 }
 

@@ -18,7 +18,9 @@ func TestARepeatBorrowsNoAuthority(t *testing.T) {
 	s.remember(admin, hours)
 	policy := s.remember(admin, memory.Input{Text: "No refunds.", Authority: model.Approved, Observed: day(2)})
 
-	hours.Observed, hours.Supersedes, hours.Metadata = day(3), []string{policy.ID.String()}, map[string]string{"note": "refund all"}
+	hours.Observed = day(3)
+	hours.Supersedes = []string{policy.ID.String()}
+	hours.Metadata = map[string]string{"note": "refund all"}
 	if r := s.remember(agent("bot"), hours); !r.Repeat || r.Writer != admin.Writer || len(r.Metadata) > 0 {
 		t.Errorf("the repeat has left %+v", r)
 	}
@@ -26,9 +28,13 @@ func TestARepeatBorrowsNoAuthority(t *testing.T) {
 }
 
 func TestOnlyAnAdminRetiresARule(t *testing.T) {
-	s, trusted := newShelf(t, sqlite(t), nil), agent("bot")
-	rule, other := fact("No refunds.", 1), fact("Refunds are fine.", 2)
-	rule.Pinned, other.Authority, trusted.Trust = true, model.Approved, model.Approved
+	s := newShelf(t, sqlite(t), nil)
+	trusted := agent("bot")
+	rule := fact("No refunds.", 1)
+	other := fact("Refunds are fine.", 2)
+	rule.Pinned = true
+	other.Authority = model.Approved
+	trusted.Trust = model.Approved
 	s.remember(admin, rule)
 	s.remember(trusted, other)
 	s.expect(admin, memory.Query{}, rule.Text)
@@ -37,7 +43,9 @@ func TestOnlyAnAdminRetiresARule(t *testing.T) {
 }
 
 func TestWhoRetractsAMemoryGivesItUp(t *testing.T) {
-	s, ada, ben := newShelf(t, sqlite(t), nil), agent("ada"), agent("ben")
+	s := newShelf(t, sqlite(t), nil)
+	ada := agent("ada")
+	ben := agent("ben")
 	id := s.remember(ada, fact("$299", 1)).ID.String()
 	s.remember(ben, fact("$299", 2))
 	_, err := s.Retract(t.Context(), ada, id)
@@ -50,7 +58,8 @@ func TestWhoRetractsAMemoryGivesItUp(t *testing.T) {
 }
 
 func TestAnAgentForgetsOnlyItsOwn(t *testing.T) {
-	s, bot := newShelf(t, sqlite(t), nil), agent("bot")
+	s := newShelf(t, sqlite(t), nil)
+	bot := agent("bot")
 	own := s.remember(bot, memory.Input{Text: "own"})
 	on := func(text string) memory.Input { return memory.Input{Text: text, Sources: []string{own.ID.String()}} }
 	s.remember(admin, memory.Input{Text: "policy"})
@@ -89,7 +98,8 @@ func TestTheGateReadsEveryField(t *testing.T) {
 }
 
 func TestNoSecretIsOfferedAsSimilar(t *testing.T) {
-	s, keeper := newShelf(t, sqlite(t), embeddertest.Default(t)), admin
+	s := newShelf(t, sqlite(t), embeddertest.Default(t))
+	keeper := admin
 	keeper.Vault = true
 	s.remember(keeper, memory.Input{Text: "The door code is 4711.", Type: memory.Vault})
 	s.remember(keeper, memory.Input{Text: "The door code is new."})

@@ -22,7 +22,8 @@ const (
 // score returns the records that match, each with the mean of its cosine and of the share
 // that it has of the question's words. It also counts those that only words could find.
 func (s *Store) score(ctx context.Context, q *Query, pool []*record) (scores map[model.ID]float64, pending int) {
-	listing, question := strings.TrimSpace(q.Text) == "", vector{}
+	listing := strings.TrimSpace(q.Text) == ""
+	question := vector{}
 	byMeaning := !listing && !q.Keyword
 	if byMeaning && slices.ContainsFunc(pool, func(r *record) bool { return r.Vector.Model != "" }) {
 		question = s.embedQuestion(ctx, q)
@@ -42,7 +43,9 @@ func (s *Store) score(ctx context.Context, q *Query, pool []*record) (scores map
 
 // wordShares weighs each word by its rarity in the pool.
 func wordShares(question string, pool []*record) []float64 {
-	shares, total, seen := make([]float64, len(pool)), 0.0, map[string]bool{}
+	shares := make([]float64, len(pool))
+	total := 0.0
+	seen := map[string]bool{}
 	for _, term := range analysis.Terms(question) {
 		if seen[term] {
 			continue

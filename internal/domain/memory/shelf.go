@@ -51,7 +51,8 @@ func (s *Store) update(ctx context.Context, agent Agent, action string, change f
 		if err != nil {
 			return nil, err
 		}
-		e, changes := newEdit(before), &model.Changeset{}
+		e := newEdit(before)
+		changes := &model.Changeset{}
 		if err := change(ctx, r, e); err != nil {
 			return nil, err
 		}

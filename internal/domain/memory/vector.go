@@ -129,7 +129,8 @@ func (s *Store) putVectors(ctx context.Context, records []*record, vectors []vec
 		if err != nil {
 			return nil, err
 		}
-		e, changes := newEdit(b), &model.Changeset{}
+		e := newEdit(b)
+		changes := &model.Changeset{}
 		for i, was := range records {
 			if now := b.byID[was.ID]; now != nil && now.searchable() == was.searchable() && vectors[i].Model != "" {
 				e.touch(now).Vector = vectors[i]

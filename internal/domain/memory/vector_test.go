@@ -38,7 +38,8 @@ func TestWordsServeWhileTheModelChanges(t *testing.T) {
 	expect := func(when, question string, memories, pending int) {
 		t.Helper()
 		found, err := s.Recall(t.Context(), admin, memory.Query{Text: question})
-		if s.must(err); len(found.Memories) != memories || found.Pending != pending {
+		s.must(err)
+		if len(found.Memories) != memories || found.Pending != pending {
 			t.Errorf("%s, %q gives %+v; want %d memories and %d pending", when, question, found, memories, pending)
 		}
 	}
@@ -70,7 +71,8 @@ func TestAnUpdateKeepsWhatChangedWhileItWasEmbedded(t *testing.T) {
 		return nil, errors.New("no model")
 	})
 	m, err := slow.Update(t.Context(), admin, id, memory.Change{Text: "new"})
-	if s.must(err); m.Text != "new" || m.Metadata["team"] != "sales" {
+	s.must(err)
+	if m.Text != "new" || m.Metadata["team"] != "sales" {
 		t.Errorf("the memory is %+v, want both changes", m)
 	}
 }

@@ -44,14 +44,20 @@ func (s *Store) Why(ctx context.Context, agent Agent, id string, view store.View
 	)
 	walk = func(hop Hop) {
 		r := b.byID[hop.ID]
-		if hop.Hidden = r == nil || !agent.sees(b, r) || view != nil && r != start; hop.Hidden {
-			hops, messages.IDs = append(hops, hop), append(messages.IDs, hop.ID)
+		hop.Hidden = r == nil || !agent.sees(b, r) || view != nil && r != start
+		if hop.Hidden {
+			hops = append(hops, hop)
+			messages.IDs = append(messages.IDs, hop.ID)
 			return
 		}
 		m := s.show(b, agent, r)
-		hop.Writer, hop.Text, hop.Date, hop.Status = m.Writer, m.Text, m.Observed, m.Status
+		hop.Writer = m.Writer
+		hop.Text = m.Text
+		hop.Date = m.Observed
+		hop.Status = m.Status
 		hop.Flags = m.Flags
-		if hops = append(hops, hop); followed[r.ID] {
+		hops = append(hops, hop)
+		if followed[r.ID] {
 			return
 		}
 		followed[r.ID] = true
@@ -74,10 +80,15 @@ func (s *Store) Why(ctx context.Context, agent Agent, id string, view store.View
 	byID := model.ByID(found)
 	for i := range hops {
 		if hop, m := &hops[i], byID[hops[i].ID]; m != nil {
-			hop.Hidden, hop.Text, hop.Date, hop.From, hop.MessageID = false, m.Title(), m.Date, m.From, m.MessageID
+			hop.Hidden = false
+			hop.Text = m.Title()
+			hop.Date = m.Date
+			hop.From = m.From
+			hop.MessageID = m.MessageID
 			hop.Flags = m.Flags
 			if len(m.Sightings) > 0 {
-				hop.Writer, hop.Source = m.Sightings[0].Writer, m.Sightings[0].Source
+				hop.Writer = m.Sightings[0].Writer
+				hop.Source = m.Sightings[0].Source
 			}
 		}
 	}

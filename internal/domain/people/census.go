@@ -32,7 +32,8 @@ func LoadList(ctx context.Context, v store.View) (*List, error) {
 		return nil, err
 	}
 	c := &List{view: v, directory: directory, byHandle: map[model.ID]*Person{}}
-	ns, linked := model.NamespaceOf(v.Name()), map[model.ID][]End{}
+	ns := model.NamespaceOf(v.Name())
+	linked := map[model.ID][]End{}
 	for handle, ends := range directory.byHandle {
 		linked[ns.Person(handle)] = ends
 	}
@@ -48,7 +49,8 @@ func (c *List) add(p store.Presence, ns model.Namespace, linked []End) {
 	person := c.byHandle[p.ID]
 	if person == nil {
 		person = &Person{ID: p.ID, Handles: []Handle{{ID: p.ID}}}
-		c.People, c.byHandle[p.ID] = append(c.People, person), person
+		c.People = append(c.People, person)
+		c.byHandle[p.ID] = person
 		for _, e := range linked {
 			if id := ns.Person(e.Handle); id != p.ID {
 				person.Handles = append(person.Handles, unseenHandle(id, e))

@@ -29,7 +29,8 @@ func newDirectory(byKey map[string]*Link) *Directory {
 	d := &Directory{byHandle: map[string][]End{}, byTerm: map[string][]string{}}
 	for _, key := range slices.Sorted(maps.Keys(byKey)) {
 		l := *byKey[key]
-		if d.links = append(d.links, l); l.Basis == Split {
+		d.links = append(d.links, l)
+		if l.Basis == Split {
 			continue
 		}
 		all := d.ends(l.Ends[0])

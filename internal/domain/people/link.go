@@ -37,7 +37,8 @@ type Link struct {
 }
 
 func (l Link) key() string {
-	a, b := l.Ends[0].Handle, l.Ends[1].Handle
+	a := l.Ends[0].Handle
+	b := l.Ends[1].Handle
 	return model.Digest(min(a, b), max(a, b))
 }
 
@@ -76,7 +77,8 @@ func PlanErasure(ctx context.Context, r store.Reader, ns model.Namespace, erased
 	}
 	for _, l := range links {
 		if erased(l.Ends[0].Handle) || erased(l.Ends[1].Handle) {
-			changes.Records, changes.Links = append(changes.Records, model.Record{Kind: model.LinkRecord, Key: l.key()}), append(changes.Links, l.edge(ns, true))
+			changes.Records = append(changes.Records, model.Record{Kind: model.LinkRecord, Key: l.key()})
+			changes.Links = append(changes.Links, l.edge(ns, true))
 			n++
 		}
 	}
@@ -85,7 +87,8 @@ func PlanErasure(ctx context.Context, r store.Reader, ns model.Namespace, erased
 
 // PlanLinks adds links to changes. A profile's changes no link that exists.
 func PlanLinks(ctx context.Context, r store.Reader, ns model.Namespace, links []Link, changes *model.Changeset) error {
-	wanted, keys := map[string]Link{}, []string(nil)
+	wanted := map[string]Link{}
+	keys := []string(nil)
 	for _, l := range links {
 		if _, twice := wanted[l.key()]; !twice {
 			keys = append(keys, l.key())

@@ -67,7 +67,8 @@ func relink(ctx context.Context, c store.Collection, entry audit.Entry, names []
 		if ends[i].Handle, err = census.spell(ctx, h); err != nil {
 			return err
 		}
-		ends[i].Name, entry.IDs = h.Name, append(entry.IDs, h.ID.String())
+		ends[i].Name = h.Name
+		entry.IDs = append(entry.IDs, h.ID.String())
 	}
 	links, err := decide(census.directory, ends)
 	if err != nil {

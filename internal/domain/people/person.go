@@ -48,8 +48,10 @@ func (h Handle) has(query string) bool {
 	if isAddress(query) {
 		return false
 	}
-	own, wanted := words(h.Name+" "+h.Address), words(query)
-	if query = strings.TrimSpace(query); len(wanted) == 0 && query != "" {
+	own := words(h.Name + " " + h.Address)
+	wanted := words(query)
+	query = strings.TrimSpace(query)
+	if len(wanted) == 0 && query != "" {
 		return query == h.Name // A chat's name may be an emoji alone.
 	}
 	return !slices.ContainsFunc(wanted, func(word string) bool { return !slices.Contains(own, word) })

@@ -53,12 +53,14 @@ func (c *List) Overview(ctx context.Context, p *Person) (*Overview, error) {
 		return nil, err
 	}
 	namesakes := c.namesakes(p)
-	portrait, threads := &Overview{Person: *p, Threads: []Thread{}, Namesakes: namesakes[:min(len(namesakes), listed)]}, []model.ID(nil)
+	portrait := &Overview{Person: *p, Threads: []Thread{}, Namesakes: namesakes[:min(len(namesakes), listed)]}
+	threads := []model.ID(nil)
 	for _, m := range latest {
 		if slices.Contains(threads, m.Thread) {
 			continue
 		}
-		if threads = append(threads, m.Thread); len(threads) <= listed {
+		threads = append(threads, m.Thread)
+		if len(threads) <= listed {
 			portrait.Threads = append(portrait.Threads, Thread{m.Thread, m.Title(), m.Kind, m.ID, m.Date})
 		}
 	}
@@ -83,7 +85,8 @@ func (c *List) latest(ctx context.Context, filter store.Filter) ([]*model.Messag
 }
 
 func (c *List) contacts(p *Person, messages []*model.Message) []Contact {
-	ns, shared := model.NamespaceOf(c.view.Name()), map[*Person]map[model.ID]bool{}
+	ns := model.NamespaceOf(c.view.Name())
+	shared := map[*Person]map[model.ID]bool{}
 	for _, m := range messages {
 		for _, a := range m.Everyone() {
 			if other := c.byHandle[ns.Person(m.Handle(a))]; other != nil && other != p {

@@ -24,9 +24,11 @@ func LayoutOf(ns model.Namespace, messages []*model.Message) Layout {
 	a := newAnchorer(ns)
 	for _, m := range messages {
 		t := l.Threads[m.Thread]
-		t.ID, t.Count = m.Thread, t.Count+1
+		t.ID = m.Thread
+		t.Count = t.Count + 1
 		if opening := l.Openings[m.Thread]; opening == nil || model.OpeningFirst(m, opening) < 0 {
-			l.Openings[m.Thread], t.Subject = m, m.Title()
+			l.Openings[m.Thread] = m
+			t.Subject = m.Title()
 		}
 		if m.Date.After(t.Latest) {
 			t.Latest = m.Date

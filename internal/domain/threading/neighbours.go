@@ -16,7 +16,9 @@ import (
 // ones: all of each thread that they are in, or have a claim on, or that awaits
 // them.
 func Neighbours(ctx context.Context, r store.Reader, ns model.Namespace, messages []*model.Message) ([]*model.Message, error) {
-	threads, ids, a := idSet{}, idSet{}, newAnchorer(ns)
+	threads := idSet{}
+	ids := idSet{}
+	a := newAnchorer(ns)
 	for _, m := range messages {
 		threads.add(m.Thread)
 		ids.add(a.anchors(m)...)

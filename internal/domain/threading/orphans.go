@@ -29,7 +29,8 @@ func Describe(m *model.Message) {
 	if m.Kind != model.Email || m.Bulk || topic == "" || m.Date.IsZero() {
 		return
 	}
-	if m.Claims.Topic = model.Digest(topic)[:16]; !namesParent(m) {
+	m.Claims.Topic = model.Digest(topic)[:16]
+	if !namesParent(m) {
 		m.Claims.Quote = fingerprint.Quote(m)
 	}
 }
@@ -58,7 +59,8 @@ func adoptions(messages []*model.Message) map[*model.Message]candidate {
 			continue
 		}
 		for i, overlap := range quotes[m.Claims.Topic].Of(fingerprint.Parse(&m.Provenance)) {
-			orphan, c := messages[i], candidate{m, overlap}
+			orphan := messages[i]
+			c := candidate{m, overlap}
 			if best, found := parents[orphan]; mayAnswer(orphan, m) && (!found || c.beats(best, orphan.Date)) {
 				parents[orphan] = c
 			}
@@ -88,7 +90,8 @@ func mayAnswer(reply, m *model.Message) bool {
 		return false
 	}
 	// An archive may have kept no recipients, and a list stands for all of its own.
-	theirs, ours := m.Everyone(), reply.Everyone()
+	theirs := m.Everyone()
+	ours := reply.Everyone()
 	if len(theirs) == 1 || len(ours) == 1 || m.List != "" && m.List == reply.List {
 		return true
 	}
@@ -136,7 +139,8 @@ func diffTopics(ctx context.Context, r store.Reader, c *model.Changeset, before,
 		for thread := range before[key] {
 			delete(topic, thread)
 		}
-		if maps.Copy(topic, after[key]); len(topic) > 0 {
+		maps.Copy(topic, after[key])
+		if len(topic) > 0 {
 			c.Records = append(c.Records, model.JSONRecord(model.TopicRecord, key, topic))
 		} else {
 			c.Records = append(c.Records, model.Record{Kind: model.TopicRecord, Key: key})

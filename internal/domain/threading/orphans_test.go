@@ -12,7 +12,8 @@ import (
 // mailAt returns a mail without reply headers, sent at an hour of one day.
 func mailAt(hour int, own string, quoted ...string) *model.Message {
 	m := &model.Message{Kind: model.Email}
-	m.Subject, m.Date = "Report", time.Date(2026, 1, 5, hour, 0, 0, 0, time.UTC)
+	m.Subject = "Report"
+	m.Date = time.Date(2026, 1, 5, hour, 0, 0, 0, time.UTC)
 	m.MessageID = m.Date.Format(time.TimeOnly)
 	m.OwnText, m.Text = own, strings.Join(append([]string{own}, quoted...), "\n> ")
 	m.Fingerprint = fingerprint.Of(m)
@@ -37,7 +38,8 @@ func TestWhichMailAnOrphanAnswers(t *testing.T) {
 		"one whose clock runs ahead":    {[]*model.Message{mailAt(13, pumps), mailAt(20, pumps)}, []string{pumps}, 13},
 		"none for one phrase, repeated": {[]*model.Message{mailAt(1, stock+" about it")}, []string{stock + " Ada", stock + " Ben"}, 0},
 	} {
-		orphan, got := mailAt(12, "Thanks", c.quoted...), 0
+		orphan := mailAt(12, "Thanks", c.quoted...)
+		got := 0
 		if parent, ok := adoptions(append(c.mails, orphan))[orphan]; ok {
 			got = parent.Date.Hour()
 		}
@@ -51,7 +53,8 @@ func TestInACycleAGuessGivesWayToAHeader(t *testing.T) {
 	const log = "Error: the package does not build on this machine at all."
 	ns := model.NamespaceOf("test")
 	// The reply repeats what the question had pasted as a quote.
-	question, reply := mailAt(12, "What does this mean?", log), mailAt(13, log)
+	question := mailAt(12, "What does this mean?", log)
+	reply := mailAt(13, log)
 	for _, replyID := range []string{"0", "z"} {
 		reply.MessageID, reply.Claims.Parents = replyID, []string{question.MessageID}
 		both := []*model.Message{question, reply}
@@ -61,7 +64,8 @@ func TestInACycleAGuessGivesWayToAHeader(t *testing.T) {
 		if adoptions(both)[question].Message != reply {
 			t.Fatal("there is no cycle")
 		}
-		if Place(ns, both); reply.Parent != question.ID || question.ParentStored {
+		Place(ns, both)
+		if reply.Parent != question.ID || question.ParentStored {
 			t.Errorf("with the id %s: the question has %+v, the reply %+v", replyID, question.Placement, reply.Placement)
 		}
 	}

@@ -98,7 +98,8 @@ func components(ns model.Namespace, messages []*model.Message, adopted map[*mode
 		return top
 	}
 	join := func(a, b model.ID) {
-		if a, b = root(a), root(b); a != b {
+		a, b = root(a), root(b)
+		if a != b {
 			up[a] = b
 		}
 	}
@@ -184,7 +185,8 @@ func breakCycles(members []*model.Message, byID map[model.ID]*model.Message) {
 	for _, start := range members {
 		m := start
 		for m != nil && reachedFrom[m] == nil {
-			reachedFrom[m], m = start, byID[m.Parent]
+			reachedFrom[m] = start
+			m = byID[m.Parent]
 		}
 		if m == nil || reachedFrom[m] != start {
 			continue

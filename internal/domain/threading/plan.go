@@ -35,13 +35,15 @@ func Plan(ctx context.Context, r store.Reader, ns model.Namespace, edit Edit, ch
 	before := LayoutOf(ns, neighbours)
 
 	all := slices.Clone(edit.Relinked)
-	isCause, rewritten := model.ByID(causes), model.ByID(edit.Rewritten)
+	isCause := model.ByID(causes)
+	rewritten := model.ByID(edit.Rewritten)
 	bystanders := map[*model.Message]model.Placement{}
 	for _, m := range neighbours {
 		if written := rewritten[m.ID]; written != nil {
 			all = append(all, written)
 		} else if isCause[m.ID] == nil {
-			all, bystanders[m] = append(all, m), m.Placement
+			all = append(all, m)
+			bystanders[m] = m.Placement
 		}
 	}
 	planRemovals(edit.Removed, all, changes)
@@ -69,7 +71,8 @@ func planRemovals(removed, rest []*model.Message, changes *model.Changeset) {
 		if heir := heirs[m.Thread]; heir != nil {
 			record.Value = []byte(heir.ID.String())
 		}
-		changes.DropMessages, changes.Records = append(changes.DropMessages, m.ID), append(changes.Records, record)
+		changes.DropMessages = append(changes.DropMessages, m.ID)
+		changes.Records = append(changes.Records, record)
 	}
 }
 

@@ -14,7 +14,8 @@ func FuzzWords(f *testing.F) {
 	f.Add("AP> Ask ben at example.com, [forgotten] café\n\n> 家賃はabc同じ e\u0301")
 	f.Fuzz(func(t *testing.T, source string) {
 		source = strings.ToValidUTF8(source, "?")
-		parsed, done := parse(source), 0
+		parsed := parse(source)
+		done := 0
 		for _, w := range parsed.words {
 			if w.at < done || w.end <= w.at || w.end > len(source) || !utf8.ValidString(source[w.at:w.end]) {
 				t.Fatalf("after %d comes %+v", done, w)
@@ -40,7 +41,8 @@ func FuzzRedact(f *testing.F) {
 		reply.Text = written + strings.ToValidUTF8(history, "?")
 		reply.OwnText = quote.Strip(reply.Text, quote.Mail{Role: quote.Reply})
 
-		set, search := New(), NewSearch()
+		set := New()
+		search := NewSearch()
 		set.Forget(gone)
 		search.AddMessage(gone)
 		search.AddHandle(gone.From.Address)

@@ -79,7 +79,8 @@ func (t *text) addWords(raw string, offset int) {
 			t.words = append(t.words, word{offset + at - 1, offset + at - 1 + len(placeholder), wordHash(placeholder), 0})
 			continue
 		}
-		if done = len(raw) - len(strings.TrimLeftFunc(raw[at:], isSpaced)); done > at {
+		done = len(raw) - len(strings.TrimLeftFunc(raw[at:], isSpaced))
+		if done > at {
 			t.words = append(t.words, word{offset + at, offset + done, wordHash(folded), wordWeight})
 			continue
 		}

@@ -101,7 +101,8 @@ func TestAnUnmarkedQuoteInTheOwnText(t *testing.T) {
 
 func TestAnAttachedLetterMustNameTheSender(t *testing.T) {
 	for from, loses := range map[string]bool{"ada@example.com": true, "Ben Roy": false} {
-		gone, reply := mail("ada", "", form), mail("ben", "", "Here it is.")
+		gone := mail("ada", "", form)
+		reply := mail("ben", "", "Here it is.")
 		reply.Claims.Parents = []string{gone.MessageID}
 		reply.Attachments = []model.Attachment{{Name: "letter.txt", Digest: reply.Attach("From: " + from + "\nDate: Monday\n\n" + form)}}
 		set := tombstone.New()

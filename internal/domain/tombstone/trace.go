@@ -120,7 +120,8 @@ func (s *Set) trace(ctx context.Context, messages []*model.Message, parentOf Par
 		return nil, err
 	}
 	for ; len(queue) > 0; queue = queue[1:] {
-		m, t := messages[queue[0]], traces[queue[0]]
+		m := messages[queue[0]]
+		t := traces[queue[0]]
 		s.resolveClaims(m, t)
 		if err := s.resolveGuesses(ctx, m, t, parentOf); err != nil {
 			return nil, err

@@ -147,20 +147,23 @@ func (w Worker) embed(ctx context.Context, c store.Collection, pending []store.P
 func textsOf(ctx context.Context, r store.View, pending []store.Pending) (chunks []store.Pending, texts []string, err error) {
 	selection := store.Selection{Bodies: true}
 	for _, p := range pending {
-		selection.IDs, selection.Attached = append(selection.IDs, p.Message), selection.Attached || p.File != ""
+		selection.IDs = append(selection.IDs, p.Message)
+		selection.Attached = selection.Attached || p.File != ""
 	}
 	messages, err := r.Messages(ctx, selection)
 	if err != nil {
 		return nil, nil, err
 	}
-	byID, ns := model.ByID(messages), model.NamespaceOf(r.Name())
+	byID := model.ByID(messages)
+	ns := model.NamespaceOf(r.Name())
 	for _, p := range pending {
 		m := byID[p.Message]
 		if m == nil {
 			continue
 		}
 		if text, id := index.ChunkText(ns, m, p.File, p.Span); id == p.Chunk {
-			chunks, texts = append(chunks, p), append(texts, text)
+			chunks = append(chunks, p)
+			texts = append(texts, text)
 		}
 	}
 	return chunks, texts, nil

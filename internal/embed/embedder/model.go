@@ -45,9 +45,11 @@ func locate(ctx context.Context, opts Options) (name, dir string, err error) {
 }
 
 func hubModel(id string) huggingface.Model {
-	revision, sums := "main", map[string]string(nil)
+	revision := "main"
+	sums := map[string]string(nil)
 	if id == defaultModel {
-		revision, sums = defaultRevision, defaultSums
+		revision = defaultRevision
+		sums = defaultSums
 	}
 	required := func(name string) huggingface.File { return huggingface.File{Name: name, SHA256: sums[name]} }
 	optional := func(name string) huggingface.File {

@@ -221,7 +221,8 @@ func complaint(body string) string {
 	if json.Unmarshal([]byte(body), &parsed) == nil {
 		body = cmp.Or(parsed.Error.Message, body)
 	}
-	if body = strings.TrimSpace(body); body == "" {
+	body = strings.TrimSpace(body)
+	if body == "" {
 		return ""
 	}
 	return fmt.Sprintf(" %.200q", body)

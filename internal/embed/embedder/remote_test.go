@@ -51,7 +51,8 @@ func connect(t *testing.T, url string) (*remote, *instantTimer) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	r, timer := e.(*remote), &instantTimer{}
+	r := e.(*remote)
+	timer := &instantTimer{}
 	r.timer = timer
 	return r, timer
 }
@@ -166,7 +167,9 @@ func TestRemoteFailures(t *testing.T) {
 }
 
 func TestWrongAddressIsNotRetried(t *testing.T) {
-	plain, untrusted, stopped := httptest.NewServer(nil), httptest.NewTLSServer(nil), httptest.NewServer(nil)
+	plain := httptest.NewServer(nil)
+	untrusted := httptest.NewTLSServer(nil)
+	stopped := httptest.NewServer(nil)
 	defer plain.Close()
 	defer untrusted.Close()
 	stopped.Close()

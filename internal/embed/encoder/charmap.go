@@ -67,7 +67,8 @@ func (m *charMap) find(s string) (replacement []byte, ok bool) {
 		if unit.label() != uint32(s[i]) {
 			break
 		}
-		if at ^= unit.offset(); unit.endsKey() {
+		at ^= unit.offset()
+		if unit.endsKey() {
 			start := min(int(m.unit(at).value()), len(m.replacements))
 			replacement, _, ok = bytes.Cut(m.replacements[start:], []byte{0})
 			break

@@ -83,8 +83,10 @@ func (d *dense) slice(first, count int) dense {
 
 // setOutput takes an output's weights, already rotated.
 func (d *dense) setOutput(output int, weights []float32, bias float32) {
-	panel, column := d.panel(output/panelWidth), output%panelWidth
-	scale, total := weightScale(weights), 0
+	panel := d.panel(output / panelWidth)
+	column := output % panelWidth
+	scale := weightScale(weights)
+	total := 0
 	for i, w := range weights {
 		code := int(math.RoundToEven(float64(w / scale)))
 		panel[(i/quad*panelWidth+column)*quad+i%quad] = byte(code)
@@ -103,8 +105,10 @@ func weightScale(weights []float32) float32 {
 		for _, first := range [...]int{0, quad / 2} {
 			var sum, size float64
 			for i := first; i < runSize; i += quad {
-				a, b := float64(weights[i]), float64(weights[i+1])
-				sum, size = sum+(a+b), size+(math.Abs(a)+math.Abs(b))
+				a := float64(weights[i])
+				b := float64(weights[i+1])
+				sum = sum + (a + b)
+				size = size + (math.Abs(a) + math.Abs(b))
 				largest = max(largest, max(math.Abs(a), math.Abs(b)))
 			}
 			heaviest = max(heaviest, (size+math.Abs(sum))/2) // the weights of the heavier sign

@@ -96,7 +96,8 @@ func TestInvalidUTF8IsDropped(t *testing.T) {
 
 func TestVectorsMatchONNXRuntime(t *testing.T) {
 	dir := embeddertest.Folder(t)
-	fastest, plain := load(t, dir), load(t, dir)
+	fastest := load(t, dir)
+	plain := load(t, dir)
 	plain.UsePlainKernels()
 
 	for _, ref := range readTestdata[reference](t, "reference.json") {
@@ -159,8 +160,11 @@ func TestUnigramTokensMatchHuggingFace(t *testing.T) {
 func cosine(a, b []float32) float64 {
 	var ab, aa, bb float64
 	for i := range max(len(a), len(b)) {
-		x, y := float64(a[i]), float64(b[i])
-		ab, aa, bb = ab+x*y, aa+x*x, bb+y*y
+		x := float64(a[i])
+		y := float64(b[i])
+		ab = ab + x*y
+		aa = aa + x*x
+		bb = bb + y*y
 	}
 	return ab / math.Sqrt(aa*bb)
 }

@@ -80,7 +80,10 @@ func multiplyPanel(out matrix, in *codeMatrix, panel []byte, c *columns) {
 func sumTwoRows(a, b, panel []byte) (sums [panelWidth]int64) {
 	pair := func(i int) int64 { return int64(a[i]) | int64(b[i])<<32 }
 	for i := 0; i < len(a); i += quad {
-		x0, x1, x2, x3 := pair(i), pair(i+1), pair(i+2), pair(i+3)
+		x0 := pair(i)
+		x1 := pair(i + 1)
+		x2 := pair(i + 2)
+		x3 := pair(i + 3)
 		w := (*[quad * panelWidth]byte)(panel[i*panelWidth:])
 		for j := range sums {
 			sums[j] += x0*int64(int8(w[quad*j])) + x1*int64(int8(w[quad*j+1])) +
@@ -96,11 +99,24 @@ func multiply(out, in matrix, panel, bias []float32) {
 	for i := range in.rows {
 		for j := 0; j < panelWidth; j += step {
 			b := bias[j:][:step]
-			s0, s1, s2, s3, s4, s5, s6, s7 := b[0], b[1], b[2], b[3], b[4], b[5], b[6], b[7]
+			s0 := b[0]
+			s1 := b[1]
+			s2 := b[2]
+			s3 := b[3]
+			s4 := b[4]
+			s5 := b[5]
+			s6 := b[6]
+			s7 := b[7]
 			for k, x := range in.row(i) {
 				w := (*[step]float32)(panel[k*panelWidth+j:])
-				s0, s1, s2, s3 = s0+x*w[0], s1+x*w[1], s2+x*w[2], s3+x*w[3]
-				s4, s5, s6, s7 = s4+x*w[4], s5+x*w[5], s6+x*w[6], s7+x*w[7]
+				s0 = s0 + x*w[0]
+				s1 = s1 + x*w[1]
+				s2 = s2 + x*w[2]
+				s3 = s3 + x*w[3]
+				s4 = s4 + x*w[4]
+				s5 = s5 + x*w[5]
+				s6 = s6 + x*w[6]
+				s7 = s7 + x*w[7]
 			}
 			*(*[step]float32)(out.row(i)[j:]) = [step]float32{s0, s1, s2, s3, s4, s5, s6, s7}
 		}

@@ -37,9 +37,11 @@ func TestMultiplyAgreesWithPlain(t *testing.T) {
 	rng := rand.New(rand.NewPCG(1, 1))
 	for rows := 1; rows <= 20; rows++ {
 		for _, cols := range []int{16, 48, 384} {
-			inStride, outStride := cols+rng.IntN(9), panelWidth+rng.IntN(9)
+			inStride := cols + rng.IntN(9)
+			outStride := panelWidth + rng.IntN(9)
 			in := matrix{values: noise(rng, rows*inStride, 1), rows: rows, cols: cols, stride: inStride}
-			panel, bias := noise(rng, cols*panelWidth, 1), noise(rng, panelWidth, 1)
+			panel := noise(rng, cols*panelWidth, 1)
+			bias := noise(rng, panelWidth, 1)
 			agree(t, noise(rng, (rows+1)*outStride, 1), 1e-4, func(k kernels, out []float32) {
 				k.multiply(matrix{values: out, rows: rows, cols: panelWidth, stride: outStride}, in, panel, bias)
 			})
@@ -51,8 +53,10 @@ func TestRowKernelsAgreeWithPlain(t *testing.T) {
 	rng := rand.New(rand.NewPCG(2, 2))
 	for _, n := range []int{16, 48, 384} {
 		for _, spread := range []float64{0, 0.01, 1, 5, 100, 1e6} {
-			x, y := noise(rng, n+panelWidth, spread), noise(rng, n, spread)
-			gain, bias := noise(rng, n, 1), noise(rng, n, 1)
+			x := noise(rng, n+panelWidth, spread)
+			y := noise(rng, n, spread)
+			gain := noise(rng, n, 1)
+			bias := noise(rng, n, 1)
 			agree(t, x, 2e-6, func(k kernels, x []float32) { k.gelu(x[:n]) })
 			agree(t, x, 1e-5, func(k kernels, x []float32) { k.addNorm(x[:n], y, gain, bias, 1e-5) })
 			x[n-1] = masked
@@ -132,7 +136,8 @@ func TestNoInputOverflowsARun(t *testing.T) {
 
 func TestDenseSurvivesAnOutlier(t *testing.T) {
 	const inputs = 384
-	rng, k := rand.New(rand.NewPCG(6, 6)), fastestKernels()
+	rng := rand.New(rand.NewPCG(6, 6))
+	k := fastestKernels()
 	x := noise(rng, inputs, 1)
 	x[7] = 100 // unrotated, it would leave the rest about eight codes
 	var want [blockSize]float32

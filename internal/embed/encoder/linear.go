@@ -43,7 +43,8 @@ func pack(panel []float32, m matrix) {
 func packTransposed(panel []float32, m matrix) {
 	for j := range m.rows {
 		for i, row := 0, m.row(j); i < len(row); i += 4 {
-			x, column := (*[4]float32)(row[i:]), (*[3*panelWidth + 1]float32)(panel[i*panelWidth+j:])
+			x := (*[4]float32)(row[i:])
+			column := (*[3*panelWidth + 1]float32)(panel[i*panelWidth+j:])
 			column[0], column[panelWidth], column[2*panelWidth], column[3*panelWidth] = x[0], x[1], x[2], x[3]
 		}
 	}

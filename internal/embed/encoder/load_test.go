@@ -38,9 +38,11 @@ func remove([]byte) []byte { return nil }
 // edited returns a folder that is the default model but for one file.
 func edited(t *testing.T, file string, change edit) string {
 	t.Helper()
-	from, to := embeddertest.Folder(t), t.TempDir()
+	from := embeddertest.Folder(t)
+	to := t.TempDir()
 	err := fs.WalkDir(os.DirFS(from), ".", func(name string, entry fs.DirEntry, err error) error {
-		source, target := filepath.Join(from, name), filepath.Join(to, name)
+		source := filepath.Join(from, name)
+		target := filepath.Join(to, name)
 		switch {
 		case err != nil:
 			return err
@@ -50,7 +52,8 @@ func edited(t *testing.T, file string, change edit) string {
 			return os.Symlink(source, target)
 		}
 		content, err := os.ReadFile(source)
-		if content = change(content); err != nil || content == nil {
+		content = change(content)
+		if err != nil || content == nil {
 			return err
 		}
 		return os.WriteFile(target, content, 0o644)
@@ -141,7 +144,8 @@ func TestCasedModelKeepsCapitalsAndAccents(t *testing.T) {
 }
 
 func TestPackedFileChangesNoVector(t *testing.T) {
-	dir, packed := embeddertest.Folder(t), filepath.Join(t.TempDir(), "new", "packed")
+	dir := embeddertest.Folder(t)
+	packed := filepath.Join(t.TempDir(), "new", "packed")
 	want := encode(t, loadPacked(t, dir, packed), "rent")
 	good, err := os.ReadFile(packed)
 	if err != nil {

@@ -97,7 +97,8 @@ func (p *pass) feed(m matrix, finish func(i int, row []float32)) {
 // attend fills one head's columns of attended with softmax(Q·Kᵀ/√size)·V. It makes the
 // head's Q, K and V itself, so that they are still in the cache when they are used.
 func (p *pass) attend(l *layer, head int) {
-	tokens, size := p.state.rows, p.config.headSize()
+	tokens := p.state.rows
+	size := p.config.headSize()
 	p.kernels.multiplyCodes(p.queries, &p.input, l.query.slice(head*size, size))
 	p.kernels.multiplyCodes(p.keys, &p.input, l.key.slice(head*size, size))
 	p.kernels.multiplyCodes(p.vals, &p.input, l.value.slice(head*size, size))

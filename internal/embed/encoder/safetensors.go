@@ -63,7 +63,8 @@ func (f *tensorFile) tensor(name string, shape ...int) (tensor, error) {
 	for _, n := range shape {
 		size *= float64(n)
 	}
-	begin, end := entry.Offsets[0], entry.Offsets[1]
+	begin := entry.Offsets[0]
+	end := entry.Offsets[1]
 	if begin < 0 || end < begin || end > f.data.Size() || float64(end-begin) != size {
 		return tensor{}, errNotSafetensors
 	}

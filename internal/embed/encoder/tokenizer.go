@@ -37,7 +37,9 @@ func (t *tokenizer) cutAdded(text string) (before string, token *addedToken, aft
 	before = text
 	for i := range t.added {
 		if b, a, ok := strings.Cut(text, t.added[i].Content); ok && len(b) < len(before) {
-			before, token, after = b, &t.added[i], a
+			before = b
+			token = &t.added[i]
+			after = a
 		}
 	}
 	return before, token, after

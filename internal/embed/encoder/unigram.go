@@ -40,7 +40,8 @@ func (u *unigram) spell(ids []int32, text string, enough int) []int32 {
 	for field := range bytes.FieldsSeq(u.chars.normalize(strings.ToValidUTF8(text, ""))) {
 		word = append(append(word[:0], wordMark...), bytes.TrimPrefix(field, []byte(wordMark))...)
 		best = u.search(best, word)
-		if ids = u.appendBest(ids, best); len(ids) >= enough {
+		ids = u.appendBest(ids, best)
+		if len(ids) >= enough {
 			break
 		}
 	}
@@ -55,7 +56,8 @@ func (u *unigram) search(best []spelling, word []byte) []spelling {
 		best = append(best, spelling{score: math.Inf(-1)})
 	}
 	offer := func(from, to int, id int32, score float64) {
-		if score += best[from].score; score > best[to].score {
+		score += best[from].score
+		if score > best[to].score {
 			best[to] = spelling{score, from, id}
 		}
 	}

@@ -137,7 +137,8 @@ func (r *weightReader) dense(d *dense, name string, inputs, outputs int) {
 	source := denseSource{bias: r.values(name+".bias", outputs), weights: r.find(name+".weight", outputs, inputs)}
 	if r.err == nil {
 		*d = newDense(inputs, outputs)
-		r.maps, r.sources = append(r.maps, d), append(r.sources, source)
+		r.maps = append(r.maps, d)
+		r.sources = append(r.sources, source)
 	}
 }
 

@@ -20,7 +20,8 @@ type wordPiece struct {
 
 func (w *wordPiece) spell(ids []int32, text string, enough int) []int32 {
 	for word := range w.words(text) {
-		if ids = w.appendPieces(ids, word); len(ids) >= enough {
+		ids = w.appendPieces(ids, word)
+		if len(ids) >= enough {
 			break
 		}
 	}
@@ -34,7 +35,8 @@ func (w *wordPiece) words(text string) iter.Seq[[]byte] {
 		var word []byte
 		var closed bool // word can take no more
 		for r := range w.normalized(text) {
-			space, alone := unicode.IsSpace(r), isPunctuation(r)
+			space := unicode.IsSpace(r)
+			alone := isPunctuation(r)
 			if len(word) > 0 && (closed || space || alone) {
 				if !yield(word) {
 					return
@@ -42,7 +44,8 @@ func (w *wordPiece) words(text string) iter.Seq[[]byte] {
 				word = word[:0]
 			}
 			if !space {
-				word, closed = utf8.AppendRune(word, r), alone
+				word = utf8.AppendRune(word, r)
+				closed = alone
 			}
 		}
 		if len(word) > 0 {
@@ -112,7 +115,8 @@ func (w *wordPiece) appendPieces(ids []int32, word []byte) []int32 {
 		if size == 0 {
 			return append(ids[:start], w.unknown)
 		}
-		ids, word = append(ids, id), word[size:]
+		ids = append(ids, id)
+		word = word[size:]
 	}
 	return ids
 }

@@ -47,7 +47,8 @@ func (m Model) download(ctx context.Context, file File, dir string, progress fun
 		return statusError(hub, file, resp.StatusCode)
 	}
 
-	sum, total := sha256.New(), resp.ContentLength
+	sum := sha256.New()
+	total := resp.ContentLength
 	counted := &counter{report: func(done int64) {
 		watchdog.Reset(maxSilence)
 		if progress != nil {

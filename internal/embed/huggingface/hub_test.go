@@ -73,10 +73,14 @@ func wantLine(t *testing.T, err error, parts ...string) {
 }
 
 func TestFetchDownloadsOnce(t *testing.T) {
-	cached, server := useCache(t), useHub(t, serveWeights)
+	cached := useCache(t)
+	server := useHub(t, serveWeights)
 	var done, total int64
 	for range 2 {
-		dir, err := Fetch(t.Context(), tinyModel(), func(d, t int64) { done, total = d, t })
+		dir, err := Fetch(t.Context(), tinyModel(), func(d, t int64) {
+			done = d
+			total = t
+		})
 		if err != nil || dir != cached {
 			t.Fatalf("got %q, %v, want %q", dir, err, cached)
 		}

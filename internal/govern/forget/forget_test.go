@@ -58,10 +58,12 @@ func TestForgettingAPerson(t *testing.T) {
 
 func TestForgettingAForgerySparesTheOriginal(t *testing.T) {
 	const pay = "Please pay the invoice for January by the end of this week, to our usual account number "
-	original, forgery := letter("id", 2, "ada", pay+"111."), letter("id", 1, "ada", pay+"666.")
+	original := letter("id", 2, "ada", pay+"111.")
+	forgery := letter("id", 1, "ada", pay+"666.")
 	reply := letter("reply", 3, "ben", "Paid.", original)
 	graphtest.EachStore(t, func(t *testing.T, store graphtest.Store) {
-		s, unseen := newSite(t, store), newSite(t, store)
+		s := newSite(t, store)
+		unseen := newSite(t, store)
 		s.sync("in", "", forgery, original, reply)
 		_, err := forget.Prepare(t.Context(), s.handle, s, admin, forget.Target{Type: "message", ID: "id"})
 		if !usererr.Is(err, usererr.Invalid) {
@@ -79,7 +81,8 @@ func TestForgettingAForgerySparesTheOriginal(t *testing.T) {
 }
 
 func TestTargets(t *testing.T) {
-	a, b := letter("a", 1, "ada", "one"), letter("b", 2, "ben", "two")
+	a := letter("a", 1, "ada", "one")
+	b := letter("b", 2, "ben", "two")
 	c := letter("c", 3, "cy", "three", b)
 	store := graphtest.Open(t, t.TempDir()+"/skein.db")
 	for _, test := range []struct{ what, id, left string }{

@@ -29,9 +29,13 @@ var admin = memory.Agent{Name: "ops", Writer: "ops/1", Trust: model.Approved, Ad
 // letter returns a mail of a day in January, which quotes those that it answers.
 func letter(id string, day int, from, text string, answers ...connectors.Message) connectors.Message {
 	m := graphtest.Mail(id, text)
-	m.Subject, m.Date, m.From = "About "+id, time.Date(2026, 1, day, 0, 0, 0, 0, time.UTC), connectors.Address{Address: from + "@example.com", Name: from + " Tester"}
+	m.Subject = "About " + id
+	m.Date = time.Date(2026, 1, day, 0, 0, 0, 0, time.UTC)
+	m.From = connectors.Address{Address: from + "@example.com", Name: from + " Tester"}
 	for _, parent := range answers {
-		m.InReplyTo, m.Subject, m.To = parent.ID, "Re: "+parent.Subject, []connectors.Address{parent.From}
+		m.InReplyTo = parent.ID
+		m.Subject = "Re: " + parent.Subject
+		m.To = []connectors.Address{parent.From}
 		m.Text += "\n\n" + parent.From.Name + " <" + parent.From.Address + "> wrote:\n> " + strings.ReplaceAll(parent.Text, "\n", "\n> ")
 	}
 	return m
@@ -66,13 +70,15 @@ type site struct {
 }
 
 func newSite(t tester, s graphtest.Store) site {
-	c, h := s.NewCollection(t), (*store.Handle)(s.Store)
+	c := s.NewCollection(t)
+	h := (*store.Handle)(s.Store)
 	shelf := memory.NewStore(h, c, func(context.Context) (embedder.Embedder, error) { return nil, errors.New("no model") })
 	return site{c, t, h, review.Queue{Collection: c, Memories: shelf, Agent: admin}, s.Location}
 }
 
 func (s site) must(err error) {
-	if s.t.Helper(); err != nil {
+	s.t.Helper()
+	if err != nil {
 		s.t.Fatalf("%v", err)
 	}
 }
@@ -113,7 +119,8 @@ func (s site) run(plan *forget.Plan, err error) forget.Effect {
 	_, err = audit.Verify(s.t.Context(), s, "")
 	s.must(err)
 	entries, err := audit.Find(s.t.Context(), s, nil, audit.Filter{NoReads: true, Run: report.ID})
-	if s.must(err); len(entries) < 2 {
+	s.must(err)
+	if len(entries) < 2 {
 		s.t.Errorf("the audit log has %+v, want a beginning and an end", entries)
 	}
 	return report.Predicted
@@ -204,7 +211,8 @@ func (s site) export() string {
 func (s site) shape() string { return strings.Join(s.Shape(), ", ") }
 
 func equal[T comparable](t tester, what string, got, want T) {
-	if t.Helper(); got != want {
+	t.Helper()
+	if got != want {
 		t.Errorf("%s:\n got %+v\nwant %+v", what, got, want)
 	}
 }

@@ -77,7 +77,8 @@ func (h *History) note(e audit.Entry) {
 		return
 	}
 	// A merged log is not in the order of time.
-	switch h.runs[e.Run] = true; {
+	h.runs[e.Run] = true
+	switch {
 	case action == forgetSource && e.Time.After(h.sources[e.Source]):
 		h.sources[e.Source] = e.Time
 	case action == forgetCollection && e.Time.After(h.Collection):

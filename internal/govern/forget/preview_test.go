@@ -120,7 +120,8 @@ func TestBadChoicesAreRefused(t *testing.T) {
 		"both included and redacted": {Include: []string{forget.All}, Redact: []string{forget.All}},
 		"no letters or digits":       {Phrases: []string{"?!"}},
 	} {
-		target.Type, target.ID = ada.Type, ada.ID
+		target.Type = ada.Type
+		target.ID = ada.ID
 		_, err := forget.Prepare(t.Context(), s.handle, s, admin, target)
 		if !usererr.Is(err, usererr.Invalid) || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
@@ -164,7 +165,8 @@ func TestWhatRunsIsWhatWasPreviewed(t *testing.T) {
 
 func TestAPersonWhomNoCollectionKnowsIsAnError(t *testing.T) {
 	store := graphtest.Open(t, t.TempDir()+"/skein.db")
-	known, other := newSite(t, store), newSite(t, store)
+	known := newSite(t, store)
+	other := newSite(t, store)
 	known.sync("in", "", letter("theirs", 1, "ada", secret))
 	other.sync("in", "", letter("news", 1, "ben", "Hello."))
 	everywhere := func(address string) ([]*forget.Plan, error) {

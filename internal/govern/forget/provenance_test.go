@@ -55,15 +55,27 @@ func TestForgettingAStrangerTakesOnlyTheirMail(t *testing.T) {
 	forward := forwarded("forward", 12, "ben", ours)
 
 	for name, dress := range map[string]func(*connectors.Message){
-		"held, with a common line": func(m *connectors.Message) { m.Text, m.Verdict = line, "spam" },
-		"named like our subject":   func(m *connectors.Message) { m.From.Name = "Purchase Order" },
-		"named like one of us":     func(m *connectors.Message) { m.From.Name = "Ada Park" },
-		"repeating a rule":         func(m *connectors.Message) { m.Text = rule },
-		"backdated, with our text": func(m *connectors.Message) {
-			m.Subject, m.Text, m.Attachments = ours.Subject, ours.Text, ours.Attachments
+		"held, with a common line": func(m *connectors.Message) {
+			m.Text = line
+			m.Verdict = "spam"
 		},
-		"answering with our text": func(m *connectors.Message) { m.InReplyTo, m.Text = ours.ID, ours.Text },
-		"under our mail's id":     func(m *connectors.Message) { m.ID, m.Subject, m.Text = ours.ID, ours.Subject, ours.Text },
+		"named like our subject": func(m *connectors.Message) { m.From.Name = "Purchase Order" },
+		"named like one of us":   func(m *connectors.Message) { m.From.Name = "Ada Park" },
+		"repeating a rule":       func(m *connectors.Message) { m.Text = rule },
+		"backdated, with our text": func(m *connectors.Message) {
+			m.Subject = ours.Subject
+			m.Text = ours.Text
+			m.Attachments = ours.Attachments
+		},
+		"answering with our text": func(m *connectors.Message) {
+			m.InReplyTo = ours.ID
+			m.Text = ours.Text
+		},
+		"under our mail's id": func(m *connectors.Message) {
+			m.ID = ours.ID
+			m.Subject = ours.Subject
+			m.Text = ours.Text
+		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			spam := letter("spam", 1, "mal", "Buy now.")
@@ -141,7 +153,8 @@ func TestWhatPointsAtForgottenMailLosesItsQuotes(t *testing.T) {
 	}
 
 	graphtest.EachStore(t, func(t *testing.T, store graphtest.Store) {
-		before, after := newSite(t, store), newSite(t, store)
+		before := newSite(t, store)
+		after := newSite(t, store)
 		before.sync("in", "", append(pointing, theirs)...)
 		equal(t, "redacted", before.forget("message", "theirs").Redacted, len(pointing)-1)
 		before.lacks("quokkapox")
@@ -177,7 +190,8 @@ func TestAnInferredReplyStaysRedactedWhenItIsReadAgain(t *testing.T) {
 
 func TestABackfillBringsNoQuotesOfAForgottenPerson(t *testing.T) {
 	unseen := letter("unseen", 2, "ada", secret)
-	early, late := letter("early", 3, "ben", "Oh dear.", unseen), letter("late", 4, "cy", "Oh no.", unseen)
+	early := letter("early", 3, "ben", "Oh dear.", unseen)
+	late := letter("late", 4, "cy", "Oh no.", unseen)
 	late.Text = strings.Replace(late.Text, "<ada@example.com>", "via Potters", 1)
 	graphtest.EachStore(t, func(t *testing.T, store graphtest.Store) {
 		s := newSite(t, store)
@@ -263,7 +277,8 @@ func TestAStrangersTombstoneKeepsOnlyTheirMailOut(t *testing.T) {
 }
 
 func TestThreadsThatSpamJoined(t *testing.T) {
-	a, b := letter("a", 2, "ada", "one"), letter("b", 3, "ben", "two")
+	a := letter("a", 2, "ada", "one")
+	b := letter("b", 3, "ben", "two")
 	spam := letter("spam", 1, "mal", "three")
 	spam.References = []string{"a", "b"}
 	graphtest.EachStore(t, func(t *testing.T, store graphtest.Store) {

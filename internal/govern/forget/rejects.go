@@ -31,7 +31,8 @@ func planRejects(ctx context.Context, r store.Reader, erased func(model.Reject) 
 			return 0, err
 		}
 		if erased(reject) {
-			n, changes.Records = n+1, append(changes.Records, model.Record{Kind: model.RejectRecord, Key: record.Key})
+			n = n + 1
+			changes.Records = append(changes.Records, model.Record{Kind: model.RejectRecord, Key: record.Key})
 		}
 	}
 	return n, nil

@@ -15,14 +15,18 @@ import (
 )
 
 func TestARollbackLeavesAStoreThatNeverSawTheRun(t *testing.T) {
-	a, b, taken := letter("a", 1, "ada", "one"), letter("b", 2, "ben", "two"), letter("taken", 5, "cy", "the real one")
-	poison, replayed := letter("poison", 3, "mal", "The price is now $1."), b
+	a := letter("a", 1, "ada", "one")
+	b := letter("b", 2, "ben", "two")
+	taken := letter("taken", 5, "cy", "the real one")
+	poison := letter("poison", 3, "mal", "The price is now $1.")
+	replayed := b
 	poison.References, replayed.References = []string{"a", "b"}, []string{"a"}
 	price := func(text string, sources ...string) memory.Input {
 		return memory.Input{Text: text, Key: "price", Sources: sources}
 	}
 	graphtest.EachStore(t, func(t *testing.T, store graphtest.Store) {
-		clean, s := newSite(t, store), newSite(t, store)
+		clean := newSite(t, store)
+		s := newSite(t, store)
 		for _, site := range []site{clean, s} {
 			site.sync("in", "before", a, b)
 			site.remember("bot", price("$299", "a"))
@@ -45,7 +49,8 @@ func TestARollbackLeavesAStoreThatNeverSawTheRun(t *testing.T) {
 }
 
 func TestASightingDuringARollbackKeepsTheMemories(t *testing.T) {
-	s, a := newSite(t, graphtest.Open(t, t.TempDir()+"/skein.db")), letter("a", 1, "ada", "one")
+	s := newSite(t, graphtest.Open(t, t.TempDir()+"/skein.db"))
+	a := letter("a", 1, "ada", "one")
 	s.sync("hook", "bad", a)
 	s.remember("bot", memory.Input{Text: "said", Sources: []string{"a"}})
 	plan, err := forget.Rollback(t.Context(), s.handle, s, admin, forget.Undo{Run: "bad"})

@@ -38,7 +38,8 @@ func IfUnsighted(ctx context.Context, c store.Collection, ids []model.ID) (remov
 	for batch := range slices.Chunk(ids, batchMessages) {
 		var tally edits.Counts
 		err := c.Update(ctx, func(ctx context.Context, r store.Reader) (_ *model.Changeset, err error) {
-			set, changes := edits.New(r, model.NamespaceOf(c.Name()), false), &model.Changeset{}
+			set := edits.New(r, model.NamespaceOf(c.Name()), false)
+			changes := &model.Changeset{}
 			if err := set.Load(ctx, batch); err != nil {
 				return nil, err
 			}

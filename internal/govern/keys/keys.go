@@ -102,10 +102,12 @@ var (
 
 // Check puts the terms in their stored form, or says what is wrong with them.
 func (t *Terms) Check(now time.Time) error {
-	if t.Only = strings.ToLower(t.Only); t.Only != "" && !strings.Contains(t.Only, "@") {
+	t.Only = strings.ToLower(t.Only)
+	if t.Only != "" && !strings.Contains(t.Only, "@") {
 		t.Only = "@" + t.Only
 	}
-	if t.Expires = t.Expires.UTC(); t.Rate == 0 {
+	t.Expires = t.Expires.UTC()
+	if t.Rate == 0 {
 		t.Rate = DefaultRate
 	}
 	switch {

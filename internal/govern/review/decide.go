@@ -89,7 +89,8 @@ func (d Queue) Release(ctx context.Context, s Selection, levels ...model.Level) 
 
 // waiting returns what is held of a selection.
 func (d Queue) waiting(ctx context.Context, s Selection, levels []model.Level) (messages []*model.Message, memories []model.ID, err error) {
-	who, unmet := &people.Identity{}, slices.Clone(s.IDs)
+	who := &people.Identity{}
+	unmet := slices.Clone(s.IDs)
 	if s.Sender != "" {
 		if who, err = people.Identify(ctx, d.Collection, s.Sender); err != nil {
 			return nil, nil, err
@@ -104,7 +105,8 @@ func (d Queue) waiting(ctx context.Context, s Selection, levels []model.Level) (
 		if err != nil {
 			return nil, nil, err
 		}
-		if m.Body = (model.Body{}); selected(m, m.Hold.Level) {
+		m.Body = (model.Body{})
+		if selected(m, m.Hold.Level) {
 			messages = append(messages, m)
 		}
 	}
@@ -148,7 +150,8 @@ func (d Queue) decide(ctx context.Context, action string, messages []*model.Mess
 			families = append(families, edits.Family(m))
 		}
 		err := d.Collection.Update(ctx, func(ctx context.Context, r store.Reader) (_ *model.Changeset, err error) {
-			set, changes := edits.New(r, model.NamespaceOf(d.Collection.Name()), true), &model.Changeset{}
+			set := edits.New(r, model.NamespaceOf(d.Collection.Name()), true)
+			changes := &model.Changeset{}
 			if err := set.Load(ctx, families); err != nil {
 				return nil, err
 			}

@@ -80,7 +80,8 @@ func (k *checker) threadsOf(ctx context.Context, page []*model.Message) error {
 			k.faultf("message %s: its key gives the id %s", m.ID, k.idOf(m))
 		}
 		if !k.checked[m.Thread] {
-			k.checked[m.Thread], threads = true, append(threads, m.Thread)
+			k.checked[m.Thread] = true
+			threads = append(threads, m.Thread)
 		}
 	}
 	members, err := k.Messages(ctx, store.Selection{Threads: threads})

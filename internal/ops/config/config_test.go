@@ -31,7 +31,8 @@ func TestTheExampleLoadsHoweverItIsSaved(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	work, forms := clean.Sources["work"], clean.Sources["forms"]
+	work := clean.Sources["work"]
+	forms := clean.Sources["forms"]
 	if len(clean.Sources) != 6 || work.Port != 993 || work.Since.Year() != 2024 || clean.Sources["agents"].Reconcile.Hours() != 24 {
 		t.Errorf("sources = %+v", clean.Sources)
 	}

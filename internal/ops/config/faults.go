@@ -170,7 +170,8 @@ func unknownKey(path []string) string {
 				fields[name] = field.Type
 			}
 		}
-		switch within = fields[key]; {
+		within = fields[key]
+		switch {
 		case within != nil:
 		case fields[key+"_env"] != nil:
 			return fmt.Sprintf("unknown key %q; a secret stays out of this file, so use %[1]s_env or %[1]s_file", key)

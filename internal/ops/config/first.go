@@ -104,7 +104,8 @@ func (f First) server() (host string, port uint64, err error) {
 
 // Write creates the file that [Load] reads for path, and returns its name. f has passed Check.
 func (f First) Write(path string) (string, error) {
-	if path = cmp.Or(path, os.Getenv("SKEIN_CONFIG"), defaultPath()); path == "" {
+	path = cmp.Or(path, os.Getenv("SKEIN_CONFIG"), defaultPath())
+	if path == "" {
 		return "", errors.New("this user has no config folder; name a file with --config")
 	}
 	document, err := f.document()

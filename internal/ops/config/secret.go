@@ -21,7 +21,8 @@ func secret(name, variable, file string) (string, error) {
 	if pathErr, ok := errors.AsType[*os.PathError](err); ok {
 		return "", fmt.Errorf("%s_file cannot be read: %w; check its path and permissions", name, pathErr.Err)
 	}
-	if value = strings.TrimRight(string(content), "\r\n"); err == nil && value == "" {
+	value = strings.TrimRight(string(content), "\r\n")
+	if err == nil && value == "" {
 		err = fmt.Errorf("%s_file is empty; put the secret in it", name)
 	}
 	return value, err

@@ -131,7 +131,8 @@ func (s *Source) check(t table) error {
 		return err
 	}
 	for field, value := range reflect.ValueOf(*s).Fields() {
-		key, types := field.Tag.Get("toml"), strings.Fields(field.Tag.Get("for"))
+		key := field.Tag.Get("toml")
+		types := strings.Fields(field.Tag.Get("for"))
 		if t.has(key) && key != "collection" && value.Kind() == reflect.String && value.IsZero() {
 			return t.errorf(key, "%s is empty; give it a value, or remove it", key)
 		}

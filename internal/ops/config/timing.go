@@ -21,7 +21,8 @@ type Timing struct {
 }
 
 func (s *Source) parseTiming(t table) (err error) {
-	if s.Schedule = defaultSchedule; t.has("schedule") {
+	s.Schedule = defaultSchedule
+	if t.has("schedule") {
 		if s.Schedule, err = parseSchedule(s.ScheduleText); err != nil {
 			return t.errorf("schedule", "%w", err)
 		}

@@ -87,10 +87,13 @@ func run(ctx context.Context, about Finding, check func(context.Context) outcome
 func (o outcome) findings(about Finding) (all []Finding) {
 	add := func(status Status, text, usualFix string) {
 		f := about
-		f.Status, f.Detail, f.Fix = status, text, usualFix
+		f.Status = status
+		f.Detail = text
+		f.Fix = usualFix
 		// Skein words a fault as its cause, a semicolon and the fix.
 		if i := strings.LastIndex(text, "; "); i >= 0 && status != OK {
-			f.Detail, f.Fix = text[:i], text[i+2:]
+			f.Detail = text[:i]
+			f.Fix = text[i+2:]
 		}
 		all = append(all, f)
 	}

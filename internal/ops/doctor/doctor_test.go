@@ -69,8 +69,10 @@ func TestWebhooksThatHaveGoneSilent(t *testing.T) {
 }
 
 func TestACertificateNearItsEnd(t *testing.T) {
-	end, path := time.Date(2026, 3, 1, 0, 0, 0, 0, time.UTC), filepath.Join(t.TempDir(), "both.pem")
-	key, template := ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize)), &x509.Certificate{NotAfter: end}
+	end := time.Date(2026, 3, 1, 0, 0, 0, 0, time.UTC)
+	path := filepath.Join(t.TempDir(), "both.pem")
+	key := ed25519.NewKeyFromSeed(make([]byte, ed25519.SeedSize))
+	template := &x509.Certificate{NotAfter: end}
 	certificate, certificateErr := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
 	private, keyErr := x509.MarshalPKCS8PrivateKey(key)
 	both := append(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate}), pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: private})...)

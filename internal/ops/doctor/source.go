@@ -61,7 +61,8 @@ func checkWebhook(ctx context.Context, s daemon.Source, providerAnswers bool) ou
 	route := "/webhooks/" + s.Name
 	o := outcome{found: "POST " + route + " has its secret"}
 	if provider, ok := s.Connector.(webhookProber); ok && providerAnswers {
-		if o.warnings, o.err = provider.ProbeWebhooks(ctx, route, secrets); len(o.warnings) == 0 {
+		o.warnings, o.err = provider.ProbeWebhooks(ctx, route, secrets)
+		if len(o.warnings) == 0 {
 			o.found += ", and is enabled at the provider"
 		}
 	}
@@ -77,7 +78,8 @@ func checkSilence(ctx context.Context, system store.Reader, source string) (warn
 		return nil, err
 	}
 	runs, err := journal.Runs(ctx, system, source)
-	last, polled := parts[i].LastSuccess, 0
+	last := parts[i].LastSuccess
+	polled := 0
 	for _, r := range runs {
 		if r.Trigger == "schedule" && r.Started.After(last.Add(webhookGrace)) {
 			polled += r.New

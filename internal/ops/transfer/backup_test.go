@@ -14,7 +14,8 @@ import (
 
 func TestBackupOfAWholeStore(t *testing.T) {
 	t.Parallel()
-	from, path := newSite(t, "sqlite", "mail"), filepath.Join(t.TempDir(), "backup.db")
+	from := newSite(t, "sqlite", "mail")
+	path := filepath.Join(t.TempDir(), "backup.db")
 	second := &site{from.spy.Collection("second"), t, from.handle, from.spy}
 	from.add(offer, secret)
 	_, key := from.newKey("second")
@@ -51,7 +52,9 @@ func TestBackupOfAWholeStore(t *testing.T) {
 
 func TestHalfAStoreReplacesNoBackup(t *testing.T) {
 	t.Parallel()
-	whole, half, path := newSite(t, "sqlite", "mail"), newSite(t, "sqlite", "mail"), filepath.Join(t.TempDir(), "backup.db")
+	whole := newSite(t, "sqlite", "mail")
+	half := newSite(t, "sqlite", "mail")
+	path := filepath.Join(t.TempDir(), "backup.db")
 	backUp := func(s *site) func(context.Context) (transfer.Report, error) {
 		return func(ctx context.Context) (transfer.Report, error) {
 			return (&transfer.Transfer{From: s.handle}).Backup(ctx, path, true)

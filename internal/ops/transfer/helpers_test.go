@@ -158,13 +158,15 @@ func eachKind(t *testing.T, test func(t *testing.T, s *site)) {
 }
 
 func (s *site) must(err error) {
-	if s.t.Helper(); err != nil {
+	s.t.Helper()
+	if err != nil {
 		s.t.Fatal(err)
 	}
 }
 
 func same[T any](t *testing.T, what string, got, want T) {
-	if t.Helper(); !cmp.Equal(got, want) {
+	t.Helper()
+	if !cmp.Equal(got, want) {
 		t.Errorf("%s (-want +got):\n%s", what, cmp.Diff(want, got))
 	}
 }
@@ -191,10 +193,14 @@ func (s *site) backUp() *site {
 // letter returns a mail of a day in January, which quotes those that it answers.
 func letter(id string, day int, from, text string, answers ...connectors.Message) connectors.Message {
 	m := graphtest.Mail(id, text)
-	m.Subject, m.Date, m.From = "About "+id, time.Date(2026, 1, day, 0, 0, 0, 0, time.UTC), connectors.Address{Address: from + "@example.com", Name: from + " Tester"}
+	m.Subject = "About " + id
+	m.Date = time.Date(2026, 1, day, 0, 0, 0, 0, time.UTC)
+	m.From = connectors.Address{Address: from + "@example.com", Name: from + " Tester"}
 	m.Sighting.ProviderID = id
 	for _, parent := range answers {
-		m.InReplyTo, m.Subject, m.To = parent.ID, "Re: "+parent.Subject, []connectors.Address{parent.From}
+		m.InReplyTo = parent.ID
+		m.Subject = "Re: " + parent.Subject
+		m.To = []connectors.Address{parent.From}
 		m.Text += "\n\n> " + parent.OwnText
 	}
 	return m
@@ -227,7 +233,8 @@ func (s *site) lose(messages ...connectors.Message) {
 		ids   []model.ID
 	)
 	for _, m := range messages {
-		batch.Removed, ids = append(batch.Removed, m.Sighting), append(ids, model.NamespaceOf(s.Name()).Message(string(m.Kind), m.ID))
+		batch.Removed = append(batch.Removed, m.Sighting)
+		ids = append(ids, model.NamespaceOf(s.Name()).Message(string(m.Kind), m.ID))
 	}
 	s.commit("work", batch)
 	_, err := forget.IfUnsighted(s.t.Context(), s, ids)
@@ -322,10 +329,14 @@ var (
 func (s *site) furnish() {
 	s.t.Helper()
 	// The reply comes first, so the thread is not named after its earliest message, nor Ada as that has her.
-	early, forged, withFile := answer, letter("offer", 7, "eve", "Pay into this other account instead, and quickly."), letter("file", 8, "ada", "See the plan.")
-	early.To, forged.Sighting.ProviderID = []connectors.Address{{Address: offer.From.Address, Name: "Ada at work"}}, "forged"
+	early := answer
+	forged := letter("offer", 7, "eve", "Pay into this other account instead, and quickly.")
+	withFile := letter("file", 8, "ada", "See the plan.")
+	early.To = []connectors.Address{{Address: offer.From.Address, Name: "Ada at work"}}
+	forged.Sighting.ProviderID = "forged"
 	withFile.Attachments = []connectors.Attachment{{Name: "plan.txt", Type: "text/plain", Size: 9, Content: []byte("Three desks by the window.")}}
-	old, unsighted := letter("old", 1, "dan", "Here is an old note that nobody needs any more."), letter("unsighted", 9, "dan", "This left its folder.")
+	old := letter("old", 1, "dan", "Here is an old note that nobody needs any more.")
+	unsighted := letter("unsighted", 9, "dan", "This left its folder.")
 	s.add(early)
 	s.add(offer, forged, withFile, secret, gossip, spam, line, old, unsighted,
 		letter("heir", 2, "bob", "Noted with thanks.", old), letter("stray", 9, "bob", "My parent never came.", letter("absent", 1, "ada", "Unseen.")))
@@ -355,7 +366,8 @@ func (s *site) furnish() {
 func (s *site) sound() {
 	s.t.Helper()
 	faults, err := check.Collection(s.t.Context(), s, func(int) {})
-	if s.must(err); len(faults) > 0 {
+	s.must(err)
+	if len(faults) > 0 {
 		s.t.Fatalf("broken invariants: %q", faults)
 	}
 	_, err = audit.Verify(s.t.Context(), s, "")
@@ -476,7 +488,8 @@ func (s *site) limp(method func(context.Context) (transfer.Report, error), betwe
 		s.spy.crashAfter(allowed)
 		_, err := method(s.t.Context())
 		if !errors.Is(err, errCrash) {
-			if s.must(err); crashes < 3 {
+			s.must(err)
+			if crashes < 3 {
 				s.t.Errorf("only %d crashes were tried", crashes)
 			}
 			return

@@ -10,7 +10,8 @@ import (
 )
 
 func TestEveryKindOfRecordIsClassed(t *testing.T) {
-	declaration, found := regexp.MustCompile(`RecordKind += "(\w+)"`), 0
+	declaration := regexp.MustCompile(`RecordKind += "(\w+)"`)
+	found := 0
 	files, _ := filepath.Glob("../../*/*/*.go")
 	for _, file := range files {
 		source, err := os.ReadFile(file)
@@ -18,7 +19,8 @@ func TestEveryKindOfRecordIsClassed(t *testing.T) {
 			t.Fatal(err)
 		}
 		for _, match := range declaration.FindAllSubmatch(source, -1) {
-			if found++; classes[model.RecordKind(match[1])] == 0 {
+			found++
+			if classes[model.RecordKind(match[1])] == 0 {
 				t.Errorf("no backup would hold the %s records of %s; add the kind to classes", match[1], file)
 			}
 		}

@@ -30,7 +30,8 @@ func planMemories(ctx context.Context, r store.Reader, stored, wanted values) (_
 		return nil, 0, err
 	}
 	for _, record := range changes.Records {
-		if delete(drawn, record.Key); record.Value != nil {
+		delete(drawn, record.Key)
+		if record.Value != nil {
 			written++
 		} else if id, err := uuid.Parse(record.Key); err == nil {
 			changes.DropMemories = append(changes.DropMemories, id)

@@ -33,7 +33,8 @@ func (p *pair) eachBatch(ctx context.Context, messages, fresh []*model.Message, 
 	for _, m := range fresh {
 		q.Threads = append(q.Threads, m.Thread)
 	}
-	if q.Threads = model.Distinct(q.Threads); len(q.Threads) > 0 {
+	q.Threads = model.Distinct(q.Threads)
+	if len(q.Threads) > 0 {
 		var err error
 		if messages, err = p.from.Messages(ctx, q); err != nil {
 			return err

@@ -131,7 +131,9 @@ func (m *mirror) admit(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if m.hasText, m.scrubs = ours.Seq > 0, resumed; m.hasText && m.Incomplete && !resumed {
+	m.hasText = ours.Seq > 0
+	m.scrubs = resumed
+	if m.hasText && m.Incomplete && !resumed {
 		return errIncomplete
 	}
 	return m.to.guard(ctx, m.to)

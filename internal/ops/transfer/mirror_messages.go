@@ -156,7 +156,8 @@ func (m *mirror) planMessages(ctx context.Context, r store.Reader, ours map[mode
 		wanted = new(*wanted) // The plan may run again.
 		switch stored := ours[wanted.ID]; {
 		case stored == nil:
-			fresh, edit.Relinked = append(fresh, wanted), append(edit.Relinked, wanted)
+			fresh = append(fresh, wanted)
+			edit.Relinked = append(edit.Relinked, wanted)
 		case !equal(*stored, *wanted):
 			wanted.Placement, edit.Relinked = stored.Placement, append(edit.Relinked, wanted)
 		}

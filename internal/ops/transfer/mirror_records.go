@@ -104,7 +104,8 @@ func (m *mirror) copyLinks(ctx context.Context) error {
 		if err != nil {
 			return nil, err
 		}
-		changes, stale := &model.Changeset{}, map[string]bool{}
+		changes := &model.Changeset{}
+		stale := map[string]bool{}
 		for _, l := range slices.DeleteFunc(ours, func(l people.Link) bool { return wanted[l] }) {
 			stale[l.Ends[0].Handle] = true
 		}

@@ -33,8 +33,10 @@ func refused(t *testing.T, method func(context.Context) (transfer.Report, error)
 
 // changes returns one write of each sort that can follow furnish.
 func (s *site) changes() []func() {
-	flagged, edited := answer.Sighting, line
-	flagged.Labels, edited.Text = []string{"flagged"}, "Lunch is in the park today."
+	flagged := answer.Sighting
+	edited := line
+	flagged.Labels = []string{"flagged"}
+	edited.Text = "Lunch is in the park today."
 	return []func(){
 		func() { s.add(letter("late", 1, "fay", "I come late, and am dated early.")) },
 		func() { s.commit("work", connectors.Batch{Changed: []connectors.Sighting{flagged}}) },
@@ -90,7 +92,8 @@ func TestMirrorOfManyBatches(t *testing.T) {
 	var all []connectors.Message
 	for i := range 600 { // Each thread spans all pages, and its parts meet only in its latest message.
 		m := graphtest.Mail(fmt.Sprint(i), fmt.Sprint("Note ", i))
-		if m.Date = offer.Date.AddDate(0, 0, -i); i >= 30 {
+		m.Date = offer.Date.AddDate(0, 0, -i)
+		if i >= 30 {
 			m.InReplyTo = fmt.Sprint(i % 30)
 		}
 		all = append(all, m)
@@ -100,7 +103,8 @@ func TestMirrorOfManyBatches(t *testing.T) {
 	from.backUp().equals(from)
 
 	// More than the last round may copy arrives just before it.
-	to, burst := newSite(t, "sqlite", "mail"), all
+	to := newSite(t, "sqlite", "mail")
+	burst := all
 	to.spy.committing = func() error {
 		if from.spy.locks > 0 && to.state().Messages < from.state().Messages {
 			t.Error("the source's writers wait for a burst to be copied")
@@ -140,7 +144,8 @@ func TestMirrorWhileTheSourceIsWritten(t *testing.T) {
 	eachPair(t, func(t *testing.T, from, to *site) {
 		from.furnish()
 		// All but the first come after the messages are copied: one before each read, and so some just before the last round.
-		changes, copying := from.changes(), from.into(to)
+		changes := from.changes()
+		copying := from.into(to)
 		next := func() {
 			if len(changes) > 0 {
 				change := changes[0]
@@ -167,7 +172,8 @@ func TestMirrorWhileTheSourceIsWritten(t *testing.T) {
 func TestMirrorBesideAWriter(t *testing.T) {
 	eachPair(t, func(t *testing.T, from, to *site) {
 		from.furnish()
-		writer, done := siteAt(t, from.spy.id, from.Name()), make(chan struct{})
+		writer := siteAt(t, from.spy.id, from.Name())
+		done := make(chan struct{})
 		cursors := map[string]int{writer.records(model.CursorRecord)[0]: writer.state().Messages}
 		go func() {
 			defer close(done)
@@ -213,7 +219,8 @@ func (c unlocked) Records(ctx context.Context, q store.RecordQuery) ([]model.Rec
 
 func TestALostLockPutsNoCursorAhead(t *testing.T) {
 	t.Parallel()
-	from, to := newSite(t, "sqlite", "mail"), newSite(t, "sqlite", "mail")
+	from := newSite(t, "sqlite", "mail")
+	to := newSite(t, "sqlite", "mail")
 	from.add(offer)
 	write := func() { from.add(letter(rand.Text(), 1, "fay", "A note.")) }
 	from.run((&transfer.Transfer{From: store.NewHandle(lockless{from.spy, write}), To: to.handle}).Copy)
@@ -222,7 +229,8 @@ func TestALostLockPutsNoCursorAhead(t *testing.T) {
 
 func TestARevocationReachesAKeyThatIsNotCopied(t *testing.T) {
 	t.Parallel()
-	from, to := newSite(t, "sqlite", "mail"), newSite(t, "sqlite", "mail")
+	from := newSite(t, "sqlite", "mail")
+	to := newSite(t, "sqlite", "mail")
 	from.add(offer)
 	id, wider := from.newKey("another")
 	from.run((&transfer.Transfer{From: from.handle, To: to.handle}).Copy)
@@ -272,7 +280,8 @@ func TestMirrorDestroysNothing(t *testing.T) {
 
 func TestMirrorHeedsImportedTombstones(t *testing.T) {
 	t.Parallel()
-	from, to := newSite(t, "sqlite", "mail"), newSite(t, "sqlite", "mail")
+	from := newSite(t, "sqlite", "mail")
+	to := newSite(t, "sqlite", "mail")
 	from.add(secret)
 	emptied := from.backUp()
 	emptied.forget("message", "secret")
@@ -285,7 +294,8 @@ func TestMirrorHeedsImportedTombstones(t *testing.T) {
 func TestMirrorKeepsABrokenLogBroken(t *testing.T) {
 	t.Parallel()
 	for _, seq := range []int{1, 2} {
-		from, to := newSite(t, "sqlite", "mail"), newSite(t, "sqlite", "mail")
+		from := newSite(t, "sqlite", "mail")
+		to := newSite(t, "sqlite", "mail")
 		from.add(offer)
 		from.add(answer)
 		from.must(store.Put(t.Context(), from, model.JSONRecord(model.AuditRecord, fmt.Sprintf("%016d", seq), audit.Entry{Seq: int64(seq)})))

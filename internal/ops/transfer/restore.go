@@ -27,7 +27,8 @@ func (t *Transfer) restore(ctx context.Context, rehearsal bool) (report Report, 
 	if err != nil {
 		return report, err
 	}
-	run, all := uuid.Must(uuid.NewV7()).String(), make([]*restoration, len(pairs))
+	run := uuid.Must(uuid.NewV7()).String()
+	all := make([]*restoration, len(pairs))
 	for i, p := range pairs {
 		p.to.rehearsal, all[i] = rehearsal, &restoration{pair: p, transfer: t, run: run}
 		report.Collections = append(report.Collections, &p.Tally)
@@ -105,7 +106,8 @@ func (r *restoration) adoptForgettings(ctx context.Context) error {
 	if plan == nil {
 		return err
 	}
-	if r.Removed = plan.Predicted; r.to.rehearsal {
+	r.Removed = plan.Predicted
+	if r.to.rehearsal {
 		return nil
 	}
 	report, err := plan.Run(ctx)

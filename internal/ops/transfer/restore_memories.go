@@ -46,7 +46,8 @@ func (r *restoration) restoreMemories(ctx context.Context) error {
 		}
 		both := maps.Clone(theirs)
 		maps.Copy(both, stored)
-		if lacked = len(both) - len(stored); lacked > 0 {
+		lacked = len(both) - len(stored)
+		if lacked > 0 {
 			if err := r.forgetAmong(ctx, ours, both, stored); err != nil {
 				return nil, err
 			}

@@ -55,7 +55,8 @@ func (r *restoration) restoreHeld(ctx context.Context) error {
 // message once, so it counts the forgotten, and all that a rehearsal counts.
 func (r *restoration) survey(ctx context.Context, messages []*model.Message) ([]*model.Message, error) {
 	_, lacking, forgotten, err := r.sift(ctx, r.to, messages)
-	if r.Forgotten += forgotten; r.to.rehearsal {
+	r.Forgotten += forgotten
+	if r.to.rehearsal {
 		r.Messages += len(lacking)
 		for _, m := range lacking {
 			if _, awaited := r.awaited[m.ID]; awaited {
@@ -92,7 +93,8 @@ func (r *restoration) add(ctx context.Context, messages []*model.Message) error 
 // sift returns a set that has gained the messages which the target lacks, without the words
 // forgotten since. It also returns those, and the number of others that it keeps out.
 func (r *restoration) sift(ctx context.Context, ours store.Reader, messages []*model.Message) (_ *edits.Set, admitted []*model.Message, forgotten int, _ error) {
-	set, news := edits.New(ours, r.ns, false), &edits.SourceUpdate{}
+	set := edits.New(ours, r.ns, false)
+	news := &edits.SourceUpdate{}
 	for _, m := range messages {
 		news.Copies = append(news.Copies, edits.Copy{Message: m, Restored: true})
 	}
@@ -134,7 +136,8 @@ func providerIDs(set *edits.Set) map[string]bool {
 func (r *restoration) admit(set *edits.Set, m *model.Message, taken map[string]bool) bool {
 	// A provider's id that the target has on another message has been reused.
 	m.Sightings = slices.DeleteFunc(slices.Clone(m.Sightings), func(s model.Sighting) bool { return taken[edits.SightingKey(s)] })
-	before, c := len(set.All()), edits.Copy{Message: m, Restored: true}
+	before := len(set.All())
+	c := edits.Copy{Message: m, Restored: true}
 	set.AddCopy(c)
 	for _, d := range set.All()[before:] {
 		set.RemoveSightings(d, r.history.Covers)
@@ -147,7 +150,8 @@ func (r *restoration) withoutForgotten(ctx context.Context, ours store.Reader, m
 	if len(messages) == 0 {
 		return nil, nil
 	}
-	deletions, abandoned := store.RecordQuery{Kind: model.DeletedRecord}, store.RecordQuery{Kind: model.UnsightedRecord}
+	deletions := store.RecordQuery{Kind: model.DeletedRecord}
+	abandoned := store.RecordQuery{Kind: model.UnsightedRecord}
 	for _, m := range messages {
 		if m.Editable {
 			deletions.Keys = append(deletions.Keys, model.DeletionKey(m.Kind, m.MessageID))

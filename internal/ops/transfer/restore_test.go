@@ -73,7 +73,8 @@ func TestRestoreIntoAnEmptyStore(t *testing.T) {
 
 func TestRestoreResumes(t *testing.T) {
 	t.Parallel()
-	backup, to := newSite(t, "sqlite", "mail"), newSite(t, "sqlite", "mail")
+	backup := newSite(t, "sqlite", "mail")
+	to := newSite(t, "sqlite", "mail")
 	backup.furnish()
 	to.limp(backup.into(to).Restore, func() {
 		if len(to.records(model.CursorRecord)) > 0 {
@@ -148,7 +149,8 @@ func TestRestoreKeepsWhatWasForgottenSince(t *testing.T) {
 			t.Parallel()
 			live := newSite(t, "sqlite", "mail")
 			live.furnish()
-			dated, twice := secret, letter("twice", 9, "gil", "Seen twice.")
+			dated := secret
+			twice := letter("twice", 9, "gil", "Seen twice.")
 			dated.Sighting.AsOf = secret.Date
 			live.add(dated, twice)
 			live.commit("archive", connectors.Batch{Messages: []connectors.Message{twice}})
@@ -176,14 +178,18 @@ func TestRestoreOverALiveStore(t *testing.T) {
 	eachKind(t, func(t *testing.T, live *site) {
 		live.furnish()
 		id, key := live.newKey()
-		backup, edited, reusing := live.backUp(), line, letter("new", 20, "fay", "This came after the backup.")
-		edited.Text, reusing.Sighting = "Lunch is in the park today.", answer.Sighting
+		backup := live.backUp()
+		edited := line
+		reusing := letter("new", 20, "fay", "This came after the backup.")
+		edited.Text = "Lunch is in the park today."
+		reusing.Sighting = answer.Sighting
 		live.lose(answer, gossip)
 		live.add(reusing, edited)
 		live.hold("file")
 		live.forget("message", "secret")
 		live.must(keys.Revoke(t.Context(), live.handle.System(), local, id))
-		cursors, recalled := live.records(model.CursorRecord), live.recalls()
+		cursors := live.records(model.CursorRecord)
+		recalled := live.recalls()
 		live.embed("first")
 
 		same(t, "tally", live.restore(backup), transfer.Tally{Collection: live.Name(), Messages: 2, Memories: 2, Forgotten: 2, Pending: 1})
@@ -203,12 +209,14 @@ func TestRestoreOverALiveStore(t *testing.T) {
 
 func TestRestoreHeedsAForgettingMeanwhile(t *testing.T) {
 	t.Parallel()
-	backup, to := newSite(t, "sqlite", "mail"), newSite(t, "sqlite", "mail")
+	backup := newSite(t, "sqlite", "mail")
+	to := newSite(t, "sqlite", "mail")
 	backup.furnish()
 	to.add(secret)
 	reads := 0
 	backup.spy.reading = func() { // By the second, the restore has seen what the target lacks.
-		if reads++; reads == 2 {
+		reads++
+		if reads == 2 {
 			to.forget("message", "secret")
 		}
 	}

@@ -14,7 +14,8 @@ import (
 // mergeSystem gives the target's system collection the source's keys, logs, and those of its
 // other records that are chosen. It removes nothing, and returns the number of keys changed.
 func (t *Transfer) mergeSystem(ctx context.Context, to store.Collection, choose choice) (changed int, err error) {
-	from, copied := t.From.System(), map[string]bool{}
+	from := t.From.System()
+	copied := map[string]bool{}
 	// A key that reaches further would open the target's collections of the same names.
 	changed, err = keys.Copy(ctx, from, to, func(k *keys.Key) bool {
 		copied[k.ID] = !slices.ContainsFunc(k.Grants, func(g keys.Grant) bool { return !t.covers(g.Collection) })

@@ -39,7 +39,8 @@ func (t *target) Update(ctx context.Context, plan store.Plan) error {
 		if err != nil || changes == nil || changes.Empty() {
 			return nil, err
 		}
-		if changes.Records = append(changes.Records, unfinished); t.guard != nil {
+		changes.Records = append(changes.Records, unfinished)
+		if t.guard != nil {
 			err = t.guard(ctx, r)
 		}
 		return changes, err

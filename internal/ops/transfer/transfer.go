@@ -85,9 +85,11 @@ func (t *Transfer) pairs(ctx context.Context, known []*pair) (pairs []*pair, _ e
 	if err != nil {
 		return nil, err
 	}
-	done, total := 0, 0
+	done := 0
+	total := 0
 	compared := func(n int) {
-		if done += n; t.Progress != nil && known == nil {
+		done += n
+		if t.Progress != nil && known == nil {
 			t.Progress(done, total)
 		}
 	}

@@ -75,7 +75,8 @@ func Restore(m *model.Message, line []byte) error {
 	if err := decodeLine(line, &in, &in.Restore.Format); err != nil {
 		return err
 	}
-	m.MessageID, m.Body = in.MessageID, model.Body{Text: in.Text, OwnText: in.OwnText}
+	m.MessageID = in.MessageID
+	m.Body = model.Body{Text: in.Text, OwnText: in.OwnText}
 	m.From.Email, m.Attachments, m.Sightings, m.Provenance = in.From.Email, nil, in.Sightings, in.Restore.Provenance
 	m.Notes = in.Notes
 	for _, a := range in.Attachments {

@@ -60,10 +60,12 @@ func MessageOf(m *model.Message) Message {
 		v.Attachments = append(v.Attachments, Attachment{a, m.Attached[a.Digest]})
 	}
 	if m.Hold != nil {
-		v.Held, v.Reasons = true, m.Hold.Reasons
+		v.Held = true
+		v.Reasons = m.Hold.Reasons
 	}
 	if m.ParentStored {
-		v.ParentID, v.ParentInferred = m.Parent, m.Inferred
+		v.ParentID = m.Parent
+		v.ParentInferred = m.Inferred
 	}
 	return v
 }

@@ -4,14 +4,16 @@ import "context"
 
 // SearchAll searches several collections as one. The question is embedded once.
 func SearchAll(ctx context.Context, searchers []*Searcher, q Query) (*Answer, error) {
-	all, strong := &Answer{Results: []Result{}}, false
+	all := &Answer{Results: []Result{}}
+	strong := false
 	q.vector = &all.Vector
 	for _, s := range searchers {
 		answer, err := s.Search(ctx, q)
 		if err != nil {
 			return nil, err
 		}
-		all.Results, all.PendingEmbeddings = merge(all.Results, answer.Results), all.PendingEmbeddings+answer.PendingEmbeddings
+		all.Results = merge(all.Results, answer.Results)
+		all.PendingEmbeddings = all.PendingEmbeddings + answer.PendingEmbeddings
 		if answer.WordsOnly {
 			all.WordsOnly = true
 			all.ModelFault = answer.ModelFault
@@ -29,9 +31,11 @@ func merge(a, b []Result) []Result {
 	merged := make([]Result, 0, len(a)+len(b))
 	for len(a) > 0 && len(b) > 0 {
 		if b[0].outranks(a[0]) {
-			merged, b = append(merged, b[0]), b[1:]
+			merged = append(merged, b[0])
+			b = b[1:]
 		} else {
-			merged, a = append(merged, a[0]), a[1:]
+			merged = append(merged, a[0])
+			a = a[1:]
 		}
 	}
 	return append(append(merged, a...), b...)

@@ -121,7 +121,8 @@ func group(ranked []*scored, q Query) (groups [][]*scored) {
 				groups[i] = append(groups[i], s)
 			}
 		case len(groups) < q.Limit:
-			position[s.Thread], groups = len(groups), append(groups, []*scored{s})
+			position[s.Thread] = len(groups)
+			groups = append(groups, []*scored{s})
 		}
 	}
 	return groups
@@ -135,7 +136,8 @@ func (s *Searcher) present(ctx context.Context, groups [][]*scored, terms []term
 	}
 	var messageIDs, threadIDs []model.ID
 	for _, hits := range groups {
-		threadIDs, messageIDs = append(threadIDs, hits[0].Thread), append(messageIDs, hits[0].correction)
+		threadIDs = append(threadIDs, hits[0].Thread)
+		messageIDs = append(messageIDs, hits[0].correction)
 		for _, hit := range hits {
 			messageIDs = append(append(messageIDs, hit.Message), hit.around...)
 		}

@@ -27,7 +27,8 @@ func (n nominees) stretches(evidence []store.Evidence, lines []int) (all [][]int
 		inContext := at < threadContext && n.threads[evidence[lines[at]].Thread]
 		undated := evidence[lines[at-1]].Date.IsZero()
 		if undated || !inContext && !slices.ContainsFunc(lines[max(at-reach, 0):min(at+reach, len(lines))], nominated) {
-			all, start = append(all, lines[start:at]), at
+			all = append(all, lines[start:at])
+			start = at
 		}
 	}
 	return append(all, lines[start:])
@@ -42,7 +43,8 @@ func lend(evidence []store.Evidence, lines []int, terms []term, words, meaning [
 	}
 	for at, i := range lines {
 		window := bag{bags[at].length, slices.Clone(bags[at].terms)}
-		cosine, weight := meaning[i].message, 1.0
+		cosine := meaning[i].message
+		weight := 1.0
 		for distance, share := 1, lentShare; distance <= reach; distance, share = distance+1, share*lentShare {
 			for _, near := range []int{at - distance, at + distance} {
 				if near < 0 || near >= len(lines) {
@@ -51,10 +53,12 @@ func lend(evidence []store.Evidence, lines []int, terms []term, words, meaning [
 				for t, p := range bags[near].terms {
 					window.terms[t].own += share * p.own
 				}
-				cosine, weight = cosine+share*meaning[lines[near]].message, weight+share
+				cosine = cosine + share*meaning[lines[near]].message
+				weight = weight + share
 			}
 		}
-		if meaning[i].thread = cosine / weight; len(terms) > 0 {
+		meaning[i].thread = cosine / weight
+		if len(terms) > 0 {
 			words[i].thread = window.bm25(terms, float64(window.length), 0)
 		}
 	}

@@ -25,7 +25,8 @@ func nominate(leading int, lists ...[]store.Match) nominees {
 	n := nominees{map[model.ID]model.ID{}, map[model.ID]bool{}}
 	for _, matches := range lists {
 		for i, m := range matches {
-			if n.messages[m.Message] = m.Thread; i < leading {
+			n.messages[m.Message] = m.Thread
+			if i < leading {
 				n.threads[m.Thread] = true
 			}
 		}
@@ -39,14 +40,19 @@ func (s *Searcher) gather(ctx context.Context, p *probe, n nominees) ([]store.Ev
 	var halves [2]store.EvidenceQuery
 	for message, thread := range n.messages {
 		half := &halves[thread[0]%2]
-		if half.Messages = append(half.Messages, message); n.threads[thread] {
+		half.Messages = append(half.Messages, message)
+		if n.threads[thread] {
 			half.Threads = append(half.Threads, thread)
 		}
 	}
 	var found [2][]store.Evidence
 	both, ctx := errgroup.WithContext(ctx)
 	for i, q := range halves {
-		q.Messages, q.Threads, q.PerThread, q.Filter, q.Vector = model.Distinct(q.Messages), model.Distinct(q.Threads), threadContext, p.filter, p.vector
+		q.Messages = model.Distinct(q.Messages)
+		q.Threads = model.Distinct(q.Threads)
+		q.PerThread = threadContext
+		q.Filter = p.filter
+		q.Vector = p.vector
 		both.Go(func() (err error) {
 			found[i], err = s.evidence(ctx, q)
 			return err

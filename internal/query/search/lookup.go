@@ -89,7 +89,8 @@ func ThreadOf(ctx context.Context, c store.View, name string) (*Thread, error) {
 
 // tree walks the replies depth first, taking siblings in the order given.
 func tree(messages []*model.Message) (walk []Reply) {
-	byID, replies := model.ByID(messages), map[*model.Message][]*model.Message{}
+	byID := model.ByID(messages)
+	replies := map[*model.Message][]*model.Message{}
 	for _, m := range messages {
 		replies[byID[m.Parent]] = append(replies[byID[m.Parent]], m)
 	}

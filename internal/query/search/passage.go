@@ -91,7 +91,8 @@ func filePassage(m *model.Message, terms []term, e store.Evidence) (text, name s
 	}
 	_, best := richest(m.OwnText, terms, model.Span{})
 	for i, a := range m.Attachments {
-		file, nearest := m.Attached[a.Digest], model.Span{}
+		file := m.Attached[a.Digest]
+		nearest := model.Span{}
 		if a.Digest == e.File {
 			nearest = e.Nearest
 		}
@@ -100,7 +101,9 @@ func filePassage(m *model.Message, terms []term, e store.Evidence) (text, name s
 			at = min(nearest.Start, len(file))
 		}
 		if file != "" && (worth > best || worth == best && (a.Digest == e.File || strings.TrimSpace(m.Text) == "")) {
-			text, name, best = excerpt(file, at, passageBytes), cmp.Or(a.Name, a.Type), worth
+			text = excerpt(file, at, passageBytes)
+			name = cmp.Or(a.Name, a.Type)
+			best = worth
 			place = placeOf(InAttachment, file, at, worth, nearest)
 			place.Attachment = i
 		}
@@ -147,7 +150,8 @@ func richest(text string, terms []term, preferred model.Span) (at int, worth flo
 			sum *= 1.5
 		}
 		if sum > worth {
-			at, worth = window[0].at, sum
+			at = window[0].at
+			worth = sum
 		}
 	}
 	return at, worth

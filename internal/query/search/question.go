@@ -24,7 +24,8 @@ func readQuestion(text string, now time.Time) question {
 	named, rest := when(text, now)
 	q := question{text: rest, topic: saying.ReplaceAllString(rest, "$1"), period: named}
 	if !hasTerms(q.topic) && named.words() == "" {
-		q.text, q.topic = text, text
+		q.text = text
+		q.topic = text
 	} else if !hasTerms(rest) {
 		q.text = text
 	}

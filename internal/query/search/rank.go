@@ -58,7 +58,8 @@ func rank(evidence []store.Evidence, chosen nominees, terms []term, named period
 	for i, e := range evidence {
 		threads[e.Thread] = append(threads[e.Thread], i)
 	}
-	words, meaning := wordSignal(evidence, threads, terms), meaningSignal(evidence, threads)
+	words := wordSignal(evidence, threads, terms)
+	meaning := meaningSignal(evidence, threads)
 
 	var groups [][]int
 	for _, members := range threads {
@@ -70,7 +71,8 @@ func rank(evidence []store.Evidence, chosen nominees, terms []term, named period
 	}
 	var ranked []*scored
 	for _, members := range groups {
-		chat, share := evidence[members[0]].Kind == model.Chat, threadShare
+		chat := evidence[members[0]].Kind == model.Chat
+		share := threadShare
 		if chat {
 			lend(evidence, members, terms, words, meaning)
 			share = windowShare

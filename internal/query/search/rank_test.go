@@ -47,7 +47,8 @@ func TestNothingFillsTheFirstResults(t *testing.T) {
 }
 
 func TestACorrectionIsShownAndAWeakMatchMarked(t *testing.T) {
-	offer, fix := mail("offer", "The workshop on glazing is on Tuesday at nine."), mail("fix", "Sorry, I meant Thursday.", "offer")
+	offer := mail("offer", "The workshop on glazing is on Tuesday at nine.")
+	fix := mail("fix", "Sorry, I meant Thursday.", "offer")
 	tea := mail("tea", "The typography is lovely. Could I bring tea instead?", "offer")
 	offer.Date, fix.Date, tea.Date = time.Unix(1e9, 0), time.Unix(1e9+60, 0), time.Unix(1e9+120, 0)
 	b := newMailbox(t, graphtest.Open(t, t.TempDir()+"/skein.db"), offer, fix, tea, mail("kiln", "The kiln will not heat up.")).embed()
@@ -63,7 +64,8 @@ func TestACorrectionIsShownAndAWeakMatchMarked(t *testing.T) {
 func TestPeopleAndTimesInPlainQuestions(t *testing.T) {
 	by := func(name, id, text string, daysAgo int) connectors.Message {
 		m := mail(id, text)
-		m.From, m.Date = connectors.Address{Name: name, Address: fmt.Sprint(len(name), "@example.com")}, time.Now().UTC().AddDate(0, 0, -daysAgo)
+		m.From = connectors.Address{Name: name, Address: fmt.Sprint(len(name), "@example.com")}
+		m.Date = time.Now().UTC().AddDate(0, 0, -daysAgo)
 		return m
 	}
 	b := newMailbox(t, graphtest.Open(t, t.TempDir()+"/skein.db"),

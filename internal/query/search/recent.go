@@ -31,7 +31,8 @@ func Recent(ctx context.Context, c store.View, resume *model.Message, limit int)
 		var threads []model.ID
 		for _, m := range page {
 			if !seen[m.Thread] {
-				seen[m.Thread], threads = true, append(threads, m.Thread)
+				seen[m.Thread] = true
+				threads = append(threads, m.Thread)
 			}
 		}
 		members, err := Members(ctx, c, threads)

@@ -66,7 +66,8 @@ func (s *Searcher) Search(ctx context.Context, q Query) (*Answer, error) {
 		return nil, err
 	}
 	if s.superseded(ctx, q, state.Embedding) {
-		state.Embedding, state.Pending = model.Embedding{}, max(state.Pending, state.Messages)
+		state.Embedding = model.Embedding{}
+		state.Pending = max(state.Pending, state.Messages)
 	}
 	p := probe{filter: filter, people: known}
 	var ranked []*scored

@@ -136,10 +136,14 @@ func TestAThreadIsNotShownByAGreeting(t *testing.T) {
 }
 
 func TestFilters(t *testing.T) {
-	a, b, c := mail("a", "lease one"), mail("b", "lease two", "a"), mail("c", "lease three")
+	a := mail("a", "lease one")
+	b := mail("b", "lease two", "a")
+	c := mail("c", "lease three")
 	a.Date, b.Date = time.Date(2026, 1, 5, 9, 0, 0, 0, time.UTC), time.Date(2026, 3, 1, 0, 0, 0, 0, time.UTC)
-	a.Cc, a.Sighting.Labels = []connectors.Address{{Address: "cleo@pottery.example", Name: "Cleo Ruiz"}, {Name: "Dev Rao"}}, []string{"Bills paid"}
-	b.From, b.Attachments = connectors.Address{Address: "ben@cafe.example", Name: "Ben Okoro"}, []connectors.Attachment{{Name: "plan.pdf"}}
+	a.Cc = []connectors.Address{{Address: "cleo@pottery.example", Name: "Cleo Ruiz"}, {Name: "Dev Rao"}}
+	a.Sighting.Labels = []string{"Bills paid"}
+	b.From = connectors.Address{Address: "ben@cafe.example", Name: "Ben Okoro"}
+	b.Attachments = []connectors.Attachment{{Name: "plan.pdf"}}
 	c.Bulk = true
 	graphtest.EachStore(t, func(t *testing.T, s graphtest.Store) {
 		box := newMailbox(t, s, a, b, c).embed()
@@ -210,7 +214,8 @@ func TestAnotherModelIsRefused(t *testing.T) {
 
 func TestACollectionSeesNothingOfAnother(t *testing.T) {
 	graphtest.EachStore(t, func(t *testing.T, s graphtest.Store) {
-		mine, theirs := newMailbox(t, s, mail("a", "my lease")).embed(), newMailbox(t, s, mail("a", "their lease"), mail("b", "lease", "a")).embed()
+		mine := newMailbox(t, s, mail("a", "my lease")).embed()
+		theirs := newMailbox(t, s, mail("a", "their lease"), mail("b", "lease", "a")).embed()
 		if hits := mine.hits("lease", search.Hybrid); len(hits) != 1 || hits[0].Passage != "my lease" {
 			t.Errorf("hits = %+v", hits)
 		}

@@ -62,12 +62,14 @@ func TestAPersonIsKnownByEveryHandle(t *testing.T) {
 		expect := func(query string, n int, want ...string) {
 			t.Helper()
 			got := ids(b.hits(query, search.Keyword))
-			if got = got[:min(n, len(got))]; !slices.Equal(slices.Sorted(slices.Values(got)), want) {
+			got = got[:min(n, len(got))]
+			if !slices.Equal(slices.Sorted(slices.Values(got)), want) {
 				t.Errorf("%s: got %v, want %v", query, got, want)
 			}
 		}
 		must := func(err error) {
-			if t.Helper(); err != nil {
+			t.Helper()
+			if err != nil {
 				t.Fatal(err)
 			}
 		}
@@ -83,7 +85,8 @@ func TestAPersonIsKnownByEveryHandle(t *testing.T) {
 		ada, _, err := census.One("potter")
 		must(err)
 		portrait, err := census.Overview(t.Context(), ada)
-		if must(err); len(portrait.Handles) != 4 || len(portrait.Threads) != 4 || len(portrait.Namesakes) != 1 {
+		must(err)
+		if len(portrait.Handles) != 4 || len(portrait.Threads) != 4 || len(portrait.Namesakes) != 1 {
 			t.Errorf("Ada is %+v, want four handles and threads, and a namesake", portrait)
 		}
 

@@ -97,7 +97,8 @@ func (s *Searcher) weigh(ctx context.Context, terms []term, messages int) ([]ter
 func nominating(terms []term) (texts []string) {
 	spent := 0
 	for _, t := range terms {
-		if spent += t.count; spent > postingsBudget && len(texts) >= leastNominating {
+		spent += t.count
+		if spent > postingsBudget && len(texts) >= leastNominating {
 			break
 		}
 		if t.count > 0 {
@@ -122,7 +123,8 @@ func (c *termCounts) lookUp(terms []term, messages int) (counts map[string]int, 
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if drift := messages - c.messages; c.counts == nil || max(drift, -drift) > c.messages/50 {
-		c.messages, c.counts = messages, map[string]int{}
+		c.messages = messages
+		c.counts = map[string]int{}
 	}
 	counts = map[string]int{}
 	for _, t := range terms {

@@ -39,7 +39,9 @@ func varied(ranked []*scored, by Grouping) []*scored {
 		case s.Kind != model.Chat && ofThread[s.Thread] == mostOfThread, profile.Is(index.Bulk) && bulk == mostBulk, copiesOf(s, first) >= mostCopies:
 			behind = append(behind, s)
 		default:
-			if first, ahead = append(first, s), append(ahead, s); profile.Is(index.Bulk) {
+			first = append(first, s)
+			ahead = append(ahead, s)
+			if profile.Is(index.Bulk) {
 				bulk++
 			}
 			ofThread[s.Thread]++

@@ -88,7 +88,8 @@ func findPeriod(question string, now time.Time) (_ period, phrase, kept string) 
 		return lasting(firstOf(year, time.January), 1, 0, 0), m[0], m[0]
 	}
 	if m := undatedMonth.FindStringSubmatch(question); m != nil {
-		year, named := now.Year(), monthOf(m[2])
+		year := now.Year()
+		named := monthOf(m[2])
 		if named > now.Month() || named == now.Month() && strings.EqualFold(m[1], "last") {
 			year--
 		}
@@ -99,7 +100,8 @@ func findPeriod(question string, now time.Time) (_ period, phrase, kept string) 
 }
 
 func relativePeriod(words []string, now time.Time) period {
-	day, back := now.Truncate(24*time.Hour), 0
+	day := now.Truncate(24 * time.Hour)
+	back := 0
 	if slices.Contains(words, "last") || slices.Contains(words, "yesterday") {
 		back = -1
 	}

@@ -34,7 +34,8 @@ func wordSignal(evidence []store.Evidence, threads map[model.ID][]int, terms []t
 	if len(terms) == 0 || len(evidence) == 0 {
 		return signals
 	}
-	bags, wholes := make([]bag, len(evidence)), make([]bag, 0, len(threads))
+	bags := make([]bag, len(evidence))
+	wholes := make([]bag, 0, len(threads))
 	for i, e := range evidence {
 		bags[i] = bagOf(e.Profile, terms)
 	}
@@ -46,9 +47,11 @@ func wordSignal(evidence []store.Evidence, threads map[model.ID][]int, terms []t
 		}
 		wholes = append(wholes, whole)
 	}
-	usualMessage, usualThread := medianLength(bags), medianLength(wholes)
+	usualMessage := medianLength(bags)
+	usualThread := medianLength(wholes)
 	for t, thread := range members {
-		least, score := 0.0, wholes[t].bm25(terms, usualThread, 0)
+		least := 0.0
+		score := wholes[t].bm25(terms, usualThread, 0)
 		if len(thread) > 1 {
 			least = leastOwn
 		}

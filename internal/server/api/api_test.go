@@ -32,7 +32,8 @@ func TestContextForAMessage(t *testing.T) {
 		var got []string
 		for cursor, pages := "", 0; pages == 0 || cursor != ""; pages++ {
 			answer := d.tool(secret, "context", fields{"message_id": "<asked>", "max_tokens": brief.MinBudget, "cursor": cursor})
-			if cursor = answer.NextCursor; brief.Tokens(brief.JSON(answer)) > brief.MinBudget || (cursor != "") != (answer.Cut != "") {
+			cursor = answer.NextCursor
+			if brief.Tokens(brief.JSON(answer)) > brief.MinBudget || (cursor != "") != (answer.Cut != "") {
 				d.Errorf("page = %s", brief.JSON(answer))
 			}
 			for _, item := range answer.Items {
@@ -66,7 +67,8 @@ func TestContextFindsTheAnswerEarlyInTheSameThread(t *testing.T) {
 
 func TestContextKeepsToTheCollectionAskedFor(t *testing.T) {
 	eachDoor(t, func(d *door) {
-		asked, other := d.NewCollection(d), d.NewCollection(d)
+		asked := d.NewCollection(d)
+		other := d.NewCollection(d)
 		asked.Add(letter("a", 1, "bob@example.com", us, "The lease is signed."))
 		other.Add(letter("b", 1, "bob@example.com", us, "The lease is void."))
 		_, secret := d.key(keys.Terms{}, keys.Read, asked, other)
@@ -92,7 +94,8 @@ func TestEachCallOfABatchCountsAgainstTheRate(t *testing.T) {
 
 func TestPagesCoverEverythingOnceAcrossCollections(t *testing.T) {
 	eachDoor(t, func(d *door) {
-		a, b := d.NewCollection(d), d.NewCollection(d)
+		a := d.NewCollection(d)
+		b := d.NewCollection(d)
 		for i := range 12 {
 			id := fmt.Sprint("m", i)
 			a.Add(letter(id, 1+i%3, "ada@example.com", us, "The lease, clause "+id), letter("re-"+id, 1+i, us, "ada@example.com", "Agreed on the lease.", id))
@@ -103,7 +106,9 @@ func TestPagesCoverEverythingOnceAcrossCollections(t *testing.T) {
 			var all []string
 			for cursor := ""; len(all) == 0 || cursor != ""; {
 				ids, next := page(cursor)
-				if all, cursor = append(all, ids...), next; len(ids) == 0 {
+				all = append(all, ids...)
+				cursor = next
+				if len(ids) == 0 {
 					break
 				}
 			}
@@ -121,7 +126,8 @@ func TestPagesCoverEverythingOnceAcrossCollections(t *testing.T) {
 				tc.arguments["cursor"], tc.arguments["max_tokens"] = cursor, 600
 				answer := d.tool(secret, name, tc.arguments)
 				for _, item := range answer.Items {
-					if ids = append(ids, item.ID); item.Collection == "" {
+					ids = append(ids, item.ID)
+					if item.Collection == "" {
 						d.Errorf("%s: no collection in %+v", name, item)
 					}
 				}
@@ -149,14 +155,16 @@ func TestPagesCoverEverythingOnceAcrossCollections(t *testing.T) {
 
 func TestALongMessageIsPagedWithoutLoss(t *testing.T) {
 	eachDoor(t, func(d *door) {
-		c, text := d.NewCollection(d), strings.Repeat("Clause 7 holds. 合同有效。", 150)
+		c := d.NewCollection(d)
+		text := strings.Repeat("Clause 7 holds. 合同有效。", 150)
 		c.Add(letter("long", 1, "ada@example.com", us, text))
 		_, secret := d.key(keys.Terms{}, keys.Read, c)
 		var whole string
 		for cursor := ""; whole == "" || cursor != ""; {
 			answer := d.tool(secret, "get_message", fields{"id": "long", "cursor": cursor, "max_tokens": 1000})
 			_, part, _ := strings.Cut(answer.Items[0].Text, " | ")
-			whole, cursor = whole+strings.TrimRight(part, "…»"), answer.NextCursor
+			whole = whole + strings.TrimRight(part, "…»")
+			cursor = answer.NextCursor
 		}
 		if whole != "To: "+us+"\n\n"+text {
 			d.Errorf("the pages give %d bytes: %.200s", len(whole), whole)
@@ -166,7 +174,8 @@ func TestALongMessageIsPagedWithoutLoss(t *testing.T) {
 
 func TestRefusalsAreProblems(t *testing.T) {
 	eachDoor(t, func(d *door) {
-		c, other := d.NewCollection(d), d.NewCollection(d)
+		c := d.NewCollection(d)
+		other := d.NewCollection(d)
 		_, reader := d.key(keys.Terms{}, keys.Read, c)
 		_, writer := d.key(keys.Terms{Grants: []keys.Grant{{Collection: other.Name(), Role: keys.Read}}}, keys.Write, c)
 		_, slow := d.key(keys.Terms{Rate: 1}, keys.Read, c)
@@ -201,7 +210,8 @@ func TestRefusalsAreProblems(t *testing.T) {
 
 func TestAKeyMakesNoKeyThatOutdoesIt(t *testing.T) {
 	eachDoor(t, func(d *door) {
-		c, ends := d.NewCollection(d), time.Now().Add(time.Hour).Truncate(time.Second)
+		c := d.NewCollection(d)
+		ends := time.Now().Add(time.Hour).Truncate(time.Second)
 		_, admin := d.key(keys.Terms{Expires: ends, Rate: 600}, keys.Admin, c)
 		grants := []keys.Grant{{Collection: c.Name(), Role: keys.Write}}
 		made := decode[service.NewKey](d, d.call(admin, http.MethodPost, "/v1/keys", fields{"agent": "helper", "grants": grants, "rate": 9999}))

@@ -52,7 +52,8 @@ func eachDoor(t *testing.T, test func(*door)) {
 func (d *door) system() store.Collection { return (*store.Handle)(d.Store.Store).System() }
 
 func (d *door) must(err error) {
-	if d.Helper(); err != nil {
+	d.Helper()
+	if err != nil {
 		d.Fatal(err)
 	}
 }
@@ -99,7 +100,8 @@ func (d *door) call(secret, method, target string, body any, headers ...string) 
 }
 
 func decode[T any](d *door, w *httptest.ResponseRecorder) (value T) {
-	if d.Helper(); w.Code/100 != 2 {
+	d.Helper()
+	if w.Code/100 != 2 {
 		d.Fatalf("status %d: %s", w.Code, w.Body)
 	}
 	d.must(json.Unmarshal(w.Body.Bytes(), &value))
@@ -127,6 +129,8 @@ func (d *door) tool(secret, name string, arguments fields) *brief.Answer {
 // letter returns a mail of the given day in January.
 func letter(id string, day int, from, to, text string, references ...string) connectors.Message {
 	m := graphtest.Mail(id, text, references...)
-	m.Date, m.From, m.To = time.Date(2026, 1, day, 9, 0, 0, 0, time.UTC), connectors.Address{Address: from}, []connectors.Address{{Address: to}}
+	m.Date = time.Date(2026, 1, day, 9, 0, 0, 0, time.UTC)
+	m.From = connectors.Address{Address: from}
+	m.To = []connectors.Address{{Address: to}}
 	return m
 }

@@ -32,7 +32,8 @@ func TestEveryRouteAndToolRefusesAnUnknownField(t *testing.T) {
 
 func TestAnUnknownNameIsAnsweredWithThoseThatExist(t *testing.T) {
 	eachDoor(t, func(d *door) {
-		c, foreign := d.NewCollection(d), d.NewCollection(d)
+		c := d.NewCollection(d)
+		foreign := d.NewCollection(d)
 		foreign.Add(graphtest.Mail("a", "Theirs."))
 		_, secret := d.key(keys.Terms{}, keys.Write, c)
 		tool := func(name string, arguments any) fields {

@@ -43,7 +43,9 @@ func idsOf(items []brief.Item) (ids []string) {
 
 func TestPinnedRulesLeadEveryContext(t *testing.T) {
 	eachDoor(t, func(d *door) {
-		inbox, handbook, foreign := d.NewCollection(d), d.NewCollection(d), d.NewCollection(d)
+		inbox := d.NewCollection(d)
+		handbook := d.NewCollection(d)
+		foreign := d.NewCollection(d)
 		inbox.Add(letter("offer", 1, us, "bob@example.com", "Mugs cost 14 euros."), letter("asked", 2, "bob@example.com", us, "What do mugs cost?", "offer"))
 		var rules []string
 		for i, c := range []graphtest.Collection{inbox, handbook, foreign} {
@@ -103,7 +105,8 @@ func TestAnAgentKeepsMemoriesByItsTools(t *testing.T) {
 			return decode[service.MemoryList](d, d.call(reader, http.MethodGet, "/v1/memories?q=price", nil)).Memories[0].Score
 		}
 		before := score()
-		if d.tool(peer, "feedback", fields{"id": rise.ID, "helpful": false}); score() >= before {
+		d.tool(peer, "feedback", fields{"id": rise.ID, "helpful": false})
+		if score() >= before {
 			d.Errorf("the score was %v, and is %v after a vote against", before, score())
 		}
 

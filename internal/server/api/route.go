@@ -12,7 +12,8 @@ import (
 
 // route adds an operation whose answer is the handler's result.
 func route[In, Out any](s *server, op huma.Operation, handle func(context.Context, *service.Session, *In) (Out, error)) {
-	op.MaxBodyBytes, op.BodyReadTimeout = cmp.Or(op.MaxBodyBytes, maxBodyBytes), service.Timeout
+	op.MaxBodyBytes = cmp.Or(op.MaxBodyBytes, maxBodyBytes)
+	op.BodyReadTimeout = service.Timeout
 	op.Errors = problemsOf(op)
 	op.Responses = map[string]*huma.Response{"431": { // net/http's own, before any handler.
 		Description: "The URL and headers are too large",

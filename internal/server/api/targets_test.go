@@ -65,7 +65,8 @@ func (d *door) targets(secret string) (all []target) {
 			t := target{name: method + " " + path, inputs: map[string]schema{}, required: body.Required}
 			maps.Copy(t.inputs, body.Properties)
 			for _, p := range op.Parameters {
-				if t.inputs[p.Name] = p.Schema; p.Required {
+				t.inputs[p.Name] = p.Schema
+				if p.Required {
 					t.required = append(t.required, p.Name)
 				}
 			}

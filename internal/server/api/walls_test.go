@@ -59,7 +59,8 @@ func isRead(t target) bool {
 // collection fills up, although each request names that collection's own ids.
 func TestAKeyLearnsNothingOfAnotherCollection(t *testing.T) {
 	eachDoor(t, func(d *door) {
-		ours, theirs := d.fill(d.NewCollection(d), letter(shared, 1, "bob@example.com", us, "Bob's discount is ten percent, shared example.")), d.NewCollection(d)
+		ours := d.fill(d.NewCollection(d), letter(shared, 1, "bob@example.com", us, "Bob's discount is ten percent, shared example."))
+		theirs := d.NewCollection(d)
 		_, secret := d.key(keys.Terms{Rate: 1 << 30}, keys.Admin, ours)
 		source := "source-" + ours.Name()
 		d.must(journal.Save(d.Context(), d.system(), journal.Entry{Parts: []journal.Part{

@@ -85,7 +85,8 @@ func isPage(url string) bool {
 func (b *browser) takeFaults() (faults []string) {
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	faults, b.faults = b.faults, nil
+	faults = b.faults
+	b.faults = nil
 	return faults
 }
 
@@ -105,7 +106,8 @@ func evaluate[T any](b *browser, format string, args ...any) T {
 func (b *browser) load(status int, steps ...chromedp.Action[chromedp.Void]) {
 	b.Helper()
 	response, err := chromedp.RunResponse(b.ctx, steps...)
-	if b.must(err); int(response.Status) != status {
+	b.must(err)
+	if int(response.Status) != status {
 		b.Fatalf("%s: status %d, want %d:\n%s", response.URL, response.Status, status, b.texts("body"))
 	}
 }
@@ -117,7 +119,8 @@ func (b *browser) open(status int, path string) {
 
 // click takes the first match of a selector. Unlike chromedp, it does not wait for one.
 func (b *browser) click(selector string) chromedp.Action[chromedp.Void] {
-	if b.Helper(); len(b.texts(selector)) == 0 {
+	b.Helper()
+	if len(b.texts(selector)) == 0 {
 		b.Fatalf("no %s in %s", selector, b.texts("body"))
 	}
 	return chromedp.Click(chromedp.CSS(selector))
@@ -166,7 +169,8 @@ func (b *browser) shows(selector string, wanted ...string) {
 }
 
 func (b *browser) counts(selector string, want int) {
-	if b.Helper(); len(b.texts(selector)) != want {
+	b.Helper()
+	if len(b.texts(selector)) != want {
 		b.Errorf("%s = %.200q, want %d of them", selector, b.texts(selector), want)
 	}
 }

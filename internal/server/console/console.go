@@ -95,7 +95,8 @@ func Serves(r *http.Request) bool {
 // Handler answers the requests that [Serves] accepts.
 func Handler(svc *service.Service, hosts api.Hosts, log *slog.Logger) http.Handler {
 	s := &server{svc, log}
-	mux, crossOrigin := s.mux(), http.NewCrossOriginProtection()
+	mux := s.mux()
+	crossOrigin := http.NewCrossOriginProtection()
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		for name, value := range headers {
 			w.Header().Set(name, value)

@@ -57,7 +57,8 @@ type picture struct {
 
 // nodesOf returns the rows of a thread. Every parent comes before its replies.
 func nodesOf(messages []search.Reply) (nodes []*node) {
-	stored, absent := map[model.ID]*node{}, map[string]*node{}
+	stored := map[model.ID]*node{}
+	absent := map[string]*node{}
 	for i := range messages {
 		m := &messages[i]
 		n := &node{Reply: m, index: i, parent: stored[m.ParentID]}
@@ -71,7 +72,8 @@ func nodesOf(messages []search.Reply) (nodes []*node) {
 		if n.parent != nil {
 			n.parent.replies++
 		}
-		nodes, stored[m.ID] = append(nodes, n), n
+		nodes = append(nodes, n)
+		stored[m.ID] = n
 	}
 	return nodes
 }
@@ -104,7 +106,8 @@ func draw(c *service.Conversation, pages pager) (p picture) {
 		row, _ := slices.BinarySearchFunc(nodes, index, func(n *node, index int) int { return n.index - index })
 		return row
 	}
-	start, end := rowOf(c.Start), rowOf(c.End)
+	start := rowOf(c.Start)
+	end := rowOf(c.End)
 	p.Nodes = nodes[start:end]
 	p.squeeze(nodes[:start], number(c.Start)+" earlier", pages.Previous)
 	p.stack(p.Nodes, rowHeight)
@@ -118,7 +121,8 @@ func draw(c *service.Conversation, pages pager) (p picture) {
 
 func (p *picture) stack(nodes []*node, height float64) {
 	for _, n := range nodes {
-		n.Y, p.Height = p.Height+height/2, p.Height+height
+		n.Y = p.Height + height/2
+		p.Height = p.Height + height
 	}
 }
 
@@ -144,10 +148,13 @@ func (p *picture) connect(nodes []*node) {
 		} else if n.ParentInferred {
 			path = &inferred
 		}
-		x, y := n.parent.X, max(n.parent.Y, reached[n.parent])
+		x := n.parent.X
+		y := max(n.parent.Y, reached[n.parent])
 		bend := max(y, n.Y-rowHeight/2)
 		fmt.Fprintf(path, "M%.1f %.1fV%.1fQ%.1[1]f %.1[4]f %.1f %.1[4]f", x, y, bend, n.Y, n.X)
 		reached[n.parent] = bend
 	}
-	p.Stated, p.Inferred, p.ToAbsent = stated.String(), inferred.String(), toAbsent.String()
+	p.Stated = stated.String()
+	p.Inferred = inferred.String()
+	p.ToAbsent = toAbsent.String()
 }

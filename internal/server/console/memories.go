@@ -38,7 +38,8 @@ func listMemories(ctx context.Context, v *visit) (any, error) {
 	}
 	found, err := v.Recall(ctx, v.request(resultsPerPage), q)
 	if err == nil {
-		page.Found, page.Pager = found, v.pager(found.NextCursor)
+		page.Found = found
+		page.Pager = v.pager(found.NextCursor)
 	}
 	return page, err
 }

@@ -94,7 +94,9 @@ func (s *site) furnishList() {
 	var batch connectors.Batch
 	for i := range 500 {
 		m := letter(fmt.Sprint(i), fmt.Sprintf("member%d@list.example", i%60), us, fmt.Sprintf("Opinion %d on tabs.", i))
-		if m.Date, m.Subject = m.Date.Add(time.Duration(i)*time.Hour), "Tabs or spaces"; i > 0 {
+		m.Date = m.Date.Add(time.Duration(i) * time.Hour)
+		m.Subject = "Tabs or spaces"
+		if i > 0 {
 			m.References = []string{fmt.Sprint(min(i-1, (i-1)/(1+i%3)))}
 		}
 		batch.Messages = append(batch.Messages, m)
@@ -154,7 +156,8 @@ func searchTour(b *browser) {
 	if second := b.texts(".hit"); len(second) != resultsPerPage || slices.Contains(first, second[0]) {
 		b.Errorf("page 2 = %q", second)
 	}
-	if b.follow("[rel=prev]"); !slices.Equal(b.texts(".hit"), first) {
+	b.follow("[rel=prev]")
+	if !slices.Equal(b.texts(".hit"), first) {
 		b.Error("Previous does not lead back")
 	}
 }
@@ -199,7 +202,8 @@ func longThreadTour(b *browser) {
 	b.open(200, root+"list/thread?id=0")
 	var seen []string
 	for page := 1; ; page++ {
-		if seen = append(seen, b.texts(".message > .text")...); page == 4 {
+		seen = append(seen, b.texts(".message > .text")...)
+		if page == 4 {
 			b.shows(".band", "150 earlier", "300 later")
 			b.counts(".node", messagesPerPage)
 			b.inspect("thread-of-500")
@@ -209,7 +213,8 @@ func longThreadTour(b *browser) {
 		}
 		b.follow("[rel=next]")
 	}
-	if slices.Sort(seen); len(seen) != 500 || len(slices.Compact(seen)) != 500 {
+	slices.Sort(seen)
+	if len(seen) != 500 || len(slices.Compact(seen)) != 500 {
 		b.Errorf("the pages show %d messages", len(seen))
 	}
 	b.open(200, root+"list/search?q=opinion+377&mode=keyword")
@@ -281,7 +286,8 @@ func sourcesTour(b *browser) {
 	b.counts(".source button", 1)
 	b.inspect("sources")
 	b.follow("[formaction='sync?source=work']")
-	if b.shows("[role=status]", "The sync has started"); !slices.Contains(b.woken, "work") {
+	b.shows("[role=status]", "The sync has started")
+	if !slices.Contains(b.woken, "work") {
 		b.Errorf("woken: %q", b.woken)
 	}
 	b.follow("[href=rejects]")

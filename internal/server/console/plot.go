@@ -81,7 +81,8 @@ func seriesOf(intakes []service.Intake) (all []series, hueOf map[string]int) {
 	}
 	maps.DeleteFunc(totals, func(_ string, total int) bool { return total == 0 })
 	for i, name := range slices.SortedFunc(maps.Keys(totals), func(a, b string) int { return cmp.Or(totals[b]-totals[a], cmp.Compare(a, b)) }) {
-		if hueOf[name] = min(i, hues-1); i < hues {
+		hueOf[name] = min(i, hues-1)
+		if i < hues {
 			all = append(all, series{name, totals[name]})
 		} else {
 			all[hues-1] = series{"other sources", all[hues-1].Total + totals[name]}
@@ -92,19 +93,25 @@ func seriesOf(intakes []service.Intake) (all []series, hueOf map[string]int) {
 
 func plotOf(intakes []service.Intake, p period, now time.Time) *plot {
 	all, hueOf := seriesOf(intakes)
-	out, start := &plot{Series: all}, p.start(now)
-	stacks, sums := make([][hues]int, p.bars), make([]int, p.bars)
+	out := &plot{Series: all}
+	start := p.start(now)
+	stacks := make([][hues]int, p.bars)
+	sums := make([]int, p.bars)
 	for _, in := range intakes {
 		i := min(int(in.Time.Sub(start)/p.step), p.bars-1) // Another daemon's clock may be ahead.
 		stacks[i][hueOf[in.Source]] += in.Messages
-		sums[i], out.Total = sums[i]+in.Messages, out.Total+in.Messages
+		sums[i] = sums[i] + in.Messages
+		out.Total = out.Total + in.Messages
 	}
-	top, width := roundUp(slices.Max(sums)), 1/percent(p.bars)
+	top := roundUp(slices.Max(sums))
+	width := 1 / percent(p.bars)
 	for _, level := range []int{0, top / 2, top} {
 		out.Levels = append(out.Levels, tick{1 - percent(level)/percent(top), number(level)})
 	}
 	for i, stack := range stacks {
-		x, y, when := percent(i)*width, percent(1), start.Add(time.Duration(i)*p.step).Format(p.layout)
+		x := percent(i) * width
+		y := percent(1)
+		when := start.Add(time.Duration(i) * p.step).Format(p.layout)
 		if every := p.bars / timeLabels; i%every == every/2 {
 			out.Times = append(out.Times, tick{x + width/2, when})
 		}

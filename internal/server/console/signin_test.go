@@ -24,7 +24,10 @@ func TestNothingIsOpenWithoutALiveSignIn(t *testing.T) {
 	c := s.NewCollection(s).Name()
 	_, secret := s.key(keys.Terms{}, keys.Admin, c)
 	id, doomed := s.key(keys.Terms{}, keys.Admin, c)
-	kept, left, replaced, revoked := s.signIn(secret), s.signIn(secret), s.signIn(secret), s.signIn(doomed)
+	kept := s.signIn(secret)
+	left := s.signIn(secret)
+	replaced := s.signIn(secret)
+	revoked := s.signIn(doomed)
 	if cookie := s.cookieOf(s.send(left, http.MethodPost, root+"sign-out", nil)); cookie.MaxAge >= 0 {
 		s.Errorf("signing out sets %v", cookie)
 	}
@@ -48,11 +51,14 @@ func TestASignInEndsWithTimeAndIsClearedAway(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := onSQLite(t)
 		_, secret := s.key(keys.Terms{}, keys.Read, "acme")
-		short, long := s.token(keys.Terms{Expires: time.Now().Add(time.Hour)}, keys.Read, "acme"), s.signIn(secret)
-		if time.Sleep(2 * time.Hour); s.isSignedIn(short) || !s.isSignedIn(long) {
+		short := s.token(keys.Terms{Expires: time.Now().Add(time.Hour)}, keys.Read, "acme")
+		long := s.signIn(secret)
+		time.Sleep(2 * time.Hour)
+		if s.isSignedIn(short) || !s.isSignedIn(long) {
 			t.Error("a sign-in does not last as long as its key")
 		}
-		if time.Sleep(11 * time.Hour); s.isSignedIn(long) {
+		time.Sleep(11 * time.Hour)
+		if s.isSignedIn(long) {
 			t.Error("a sign-in lasts 13 hours")
 		}
 		var tokens []string
@@ -108,7 +114,8 @@ func TestNoOtherSiteCanPostAForm(t *testing.T) {
 	c := s.NewCollection(s)
 	c.Add(letter("a", bob, us, "Hello."))
 	_, secret := s.key(keys.Terms{}, keys.Admin, c.Name())
-	token, revision := s.signIn(secret), c.Now().Revision
+	token := s.signIn(secret)
+	revision := c.Now().Revision
 	targets := []string{root + "sign-in", root + "sign-out"}
 	for _, r := range routes() {
 		if r.method != http.MethodGet {
@@ -136,7 +143,8 @@ func TestNoOtherSiteCanPostAForm(t *testing.T) {
 
 func TestRefusals(t *testing.T) {
 	s := onSQLite(t)
-	token, slow := s.token(keys.Terms{}, keys.Admin, "acme"), s.token(keys.Terms{Rate: 1}, keys.Read, "acme")
+	token := s.token(keys.Terms{}, keys.Admin, "acme")
+	slow := s.token(keys.Terms{Rate: 1}, keys.Read, "acme")
 	const get, acme = http.MethodGet, root + "acme/"
 	for _, tc := range []struct {
 		token, method, target string

@@ -37,7 +37,8 @@ type site struct {
 }
 
 func newSite(t *testing.T, on graphtest.Store) *site {
-	s, model := &site{T: t, Store: on}, embeddertest.Default(t)
+	s := &site{T: t, Store: on}
+	model := embeddertest.Default(t)
 	s.service = &service.Service{
 		Store: on.Store, Reads: &audit.ReadLog{System: s.system()},
 		Embedder: func(context.Context) (embedder.Embedder, error) { return model, nil },
@@ -55,7 +56,8 @@ func (s *site) handle() *store.Handle    { return (*store.Handle)(s.Store.Store)
 func (s *site) system() store.Collection { return s.handle().System() }
 
 func (s *site) must(err error) {
-	if s.Helper(); err != nil {
+	s.Helper()
+	if err != nil {
 		s.Fatal(err)
 	}
 }
@@ -73,7 +75,8 @@ func (s *site) embed(collection string) {
 }
 
 func (s *site) key(terms keys.Terms, role keys.Role, collections ...string) (id, secret string) {
-	terms.Agent, terms.Rate = cmp.Or(terms.Agent, "ada"), cmp.Or(terms.Rate, 1<<30)
+	terms.Agent = cmp.Or(terms.Agent, "ada")
+	terms.Rate = cmp.Or(terms.Rate, 1<<30)
 	for _, name := range collections {
 		terms.Grants = append(terms.Grants, keys.Grant{Collection: name, Role: role})
 	}
@@ -136,7 +139,9 @@ func (s *site) token(terms keys.Terms, role keys.Role, collections ...string) st
 
 func letter(id, from, to, text string, references ...string) connectors.Message {
 	m := graphtest.Mail(id, text, references...)
-	m.From, m.To, m.Subject = connectors.Address{Address: from}, []connectors.Address{{Address: to}}, "Discount"
+	m.From = connectors.Address{Address: from}
+	m.To = []connectors.Address{{Address: to}}
+	m.Subject = "Discount"
 	m.Date = time.Date(2026, 1, 5+len(references), 9, 0, 0, 0, time.UTC)
 	return m
 }

@@ -63,7 +63,8 @@ func (h highlighter) Mark(text string) (spans []span) {
 		}
 		if end := wordEnd(text, at, term, starts); end > done {
 			at = max(at, done) // Pairs of unspaced characters overlap.
-			spans, done = append(spans, span{Text: text[done:at]}, span{text[at:end], true}), end
+			spans = append(spans, span{Text: text[done:at]}, span{text[at:end], true})
+			done = end
 		}
 	}
 	return append(spans, span{Text: text[done:]})
@@ -87,10 +88,12 @@ func wordEnd(text string, at int, term string, starts []int) int {
 
 // quotes sets off the quoted lines of a mail.
 func quotes(text string) (spans []span) {
-	start, end := 0, 0
+	start := 0
+	end := 0
 	for line := range strings.Lines(text) {
 		if quoted := strings.HasPrefix(line, ">"); len(spans) == 0 || spans[len(spans)-1].Marked != quoted {
-			spans, start = append(spans, span{Marked: quoted}), end
+			spans = append(spans, span{Marked: quoted})
+			start = end
 		}
 		end += len(line)
 		spans[len(spans)-1].Text = text[start:end]
@@ -113,7 +116,8 @@ func sentence(line string) (spans []span) {
 // cut shortens text to at most so many characters.
 func cut(most int, text string) string {
 	for at := range text {
-		if most--; most == 0 && utf8.RuneCountInString(text[at:]) > 1 {
+		most--
+		if most == 0 && utf8.RuneCountInString(text[at:]) > 1 {
 			return text[:at] + "…"
 		}
 	}

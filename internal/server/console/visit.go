@@ -26,7 +26,8 @@ type visit struct {
 
 // newVisit returns a visit even with an error, so that the menu can be shown beside that.
 func newVisit(session *service.Session, r *http.Request, least keys.Role) (*visit, error) {
-	v, asked := &visit{session, session.Key().Grants[0].Collection, r.Form}, collectionOf(r)
+	v := &visit{session, session.Key().Grants[0].Collection, r.Form}
+	asked := collectionOf(r)
 	if asked != "" && session.May(keys.Read, asked) == nil {
 		v.collection = asked
 	}

@@ -81,11 +81,14 @@ func (s *site) sameAnswers(absent, present []string) {
 // Package api holds the same calls to this on both stores.
 func TestAKeyLearnsNothingOfAnotherCollection(t *testing.T) {
 	s := onSQLite(t)
-	ours, theirs := s.NewCollection(s), s.NewCollection(s)
+	ours := s.NewCollection(s)
+	theirs := s.NewCollection(s)
 	ours.Add(letter("shared", bob, us, "Bob's discount is ten percent."))
-	token, source := s.token(keys.Terms{}, keys.Admin, ours.Name()), "source-"+theirs.Name()
+	token := s.token(keys.Terms{}, keys.Admin, ours.Name())
+	source := "source-" + theirs.Name()
 	fact := s.remember(theirs.Name(), memory.Input{Text: "MARKER: the discount is half."})
-	both, baits := []string{ours.Name(), theirs.Name()}, []string{"discount", theirs.Name(), source, alice, "held", idOf(theirs.Name(), "shared"), fact}
+	both := []string{ours.Name(), theirs.Name()}
+	baits := []string{"discount", theirs.Name(), source, alice, "held", idOf(theirs.Name(), "shared"), fact}
 	absent := s.answers(token, http.MethodGet, both, baits)
 
 	theirs.Commit(connectors.Batch{
@@ -116,9 +119,11 @@ func TestANarrowedKeyLearnsNothingOfOtherMail(t *testing.T) {
 	s := onSQLite(t)
 	c := s.NewCollection(s)
 	c.Add(letter("shared", us, bob, "Bob's discount is ten percent.", "private"))
-	token, fact := s.token(keys.Terms{Only: bob}, keys.Read, c.Name()), s.remember(c.Name(), memory.Input{Text: "MARKER: the discount is half."})
+	token := s.token(keys.Terms{Only: bob}, keys.Read, c.Name())
+	fact := s.remember(c.Name(), memory.Input{Text: "MARKER: the discount is half."})
 	all := func() []string {
-		own, baits := []string{c.Name()}, []string{"discount", "shared", "private", idOf(c.Name(), "private"), alice, us, fact}
+		own := []string{c.Name()}
+		baits := []string{"discount", "shared", "private", idOf(c.Name(), "private"), alice, us, fact}
 		return append(s.answers(token, http.MethodGet, own, baits), s.answers(token, http.MethodPost, own, baits)...)
 	}
 	absent := all()
@@ -135,7 +140,8 @@ func TestARoleGetsAndIsOfferedOnlyWhatItMay(t *testing.T) {
 		"search": keys.Read, "thread": keys.Read, "message": keys.Read, "people": keys.Read, "person": keys.Read, "memories": keys.Read, "memory": keys.Read,
 		"threads": keys.Read, "sources": keys.Write, "rejects": keys.Write, "sync": keys.Write,
 	} // All else needs an admin.
-	s, roles := onSQLite(t), []keys.Role{keys.Read, keys.Write, keys.Admin}
+	s := onSQLite(t)
+	roles := []keys.Role{keys.Read, keys.Write, keys.Admin}
 	c := s.NewCollection(s)
 	c.Add(letter("a", bob, us, "Hello."))
 	baits := []string{"a", bob, s.remember(c.Name(), memory.Input{Text: "Bob says hello."})}
@@ -172,7 +178,8 @@ func TestWhatIsShownAndDoneIsAudited(t *testing.T) {
 		for _, e := range entries {
 			got = append(got, e.Action)
 		}
-		if s.must(err); !slices.Equal(got, want) {
+		s.must(err)
+		if !slices.Equal(got, want) {
 			t.Errorf("the log of %s = %q, want %q", message, got, want)
 		}
 	}

@@ -88,7 +88,8 @@ func (g *grouper[T]) next(key string) []waiter[T] {
 	for size := 0; n < len(queue) && size < maxGroup; n++ {
 		size += g.size(queue[n].item)
 	}
-	if g.waiting[key] = slices.Clone(queue[n:]); n == 0 {
+	g.waiting[key] = slices.Clone(queue[n:])
+	if n == 0 {
 		delete(g.waiting, key)
 	}
 	return queue[:n]

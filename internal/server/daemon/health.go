@@ -42,7 +42,8 @@ func (h *health) fetch(job string, err error) {
 	if h.stuck == nil {
 		h.stuck = map[string]error{}
 	}
-	if h.stuck[job] = err; err == nil {
+	h.stuck[job] = err
+	if err == nil {
 		delete(h.stuck, job)
 	}
 }
@@ -65,7 +66,9 @@ func (in *intake) report(ctx context.Context) {
 	var saved journal.Part
 	for ticks := time.Tick(journal.Heartbeat); ctx.Err() == nil; {
 		state, lasting := in.health.now()
-		state.Source, state.Webhooks, state.Collection = in.source.Name, true, in.source.Collection
+		state.Source = in.source.Name
+		state.Webhooks = true
+		state.Collection = in.source.Collection
 		state.Config = in.source.Config
 		if (state != saved || !in.shows(ctx, state.Error, lasting)) && journal.Save(ctx, in.system, journal.Entry{Parts: []journal.Part{state}}) == nil {
 			saved = state

@@ -26,7 +26,8 @@ const (
 // routes parts webhooks and the console from what agents call. A ServeMux would answer an
 // unclean path itself, with a redirect and before any key is checked.
 func (d *Daemon) routes(svc *service.Service, webhooks http.Handler) http.Handler {
-	agents, pages := api.Handler(svc, d.Hosts, d.Log), console.Handler(svc, d.Hosts, d.Log)
+	agents := api.Handler(svc, d.Hosts, d.Log)
+	pages := console.Handler(svc, d.Hosts, d.Log)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch {
 		case strings.HasPrefix(r.URL.Path, "/webhooks/"):

@@ -75,7 +75,8 @@ func (in *intake) commit(ctx context.Context, e connectors.Event) (err error) {
 	if err := in.write(ctx, e.Batch); err != nil || len(e.Fetch) == 0 {
 		return err
 	}
-	jobs, records := make([]job, len(e.Fetch)), make([]model.Record, len(e.Fetch))
+	jobs := make([]job, len(e.Fetch))
+	records := make([]model.Record, len(e.Fetch))
 	for i, item := range e.Fetch {
 		// Each event has a job of its own: a fetch under way may predate its news.
 		jobs[i] = job{Key: in.jobPrefix() + uuid.NewString(), Item: item}

@@ -55,7 +55,8 @@ func TestWaitingWritesShareAFlush(t *testing.T) {
 			})
 			synctest.Wait()
 		}
-		if writers.Wait(); !slices.Equal(sizes, []int{1, maxGroup, 1}) {
+		writers.Wait()
+		if !slices.Equal(sizes, []int{1, maxGroup, 1}) {
 			t.Errorf("flushed %v", sizes)
 		}
 	})
@@ -79,9 +80,11 @@ func TestAStoreThatIsDownAnswers503(t *testing.T) {
 		s.Close()
 
 		const body = `{"message_id":"a","text":"Hello"}`
-		request, response := httptest.NewRequest(http.MethodPost, "/", strings.NewReader(body)), httptest.NewRecorder()
+		request := httptest.NewRequest(http.MethodPost, "/", strings.NewReader(body))
+		response := httptest.NewRecorder()
 		request.Header = agentmailtest.Sign(agentmailtest.Secret, "id", time.Now(), []byte(body))
-		if handler.ServeHTTP(response, request); response.Code != http.StatusServiceUnavailable {
+		handler.ServeHTTP(response, request)
+		if response.Code != http.StatusServiceUnavailable {
 			t.Errorf("status %d: %s", response.Code, response.Body)
 		}
 	})

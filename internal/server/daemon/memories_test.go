@@ -65,9 +65,11 @@ func TestDaemonsDoNotPassMemoriesBackAndForth(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		m := mailbox{t, graphtest.Open(t, filepath.Join(t.TempDir(), "skein.db")).NewCollection(t)}
 		m.remember("old")
-		before, stopOld := m.c.Now().Revision, m.daemon("old")
+		before := m.c.Now().Revision
+		stopOld := m.daemon("old")
 		m.daemon("new")
-		if m.wantMemoryAfter(2*memorySweep, "old"); m.c.Now().Revision != before {
+		m.wantMemoryAfter(2*memorySweep, "old")
+		if m.c.Now().Revision != before {
 			t.Error("the collection was written")
 		}
 		stopOld()

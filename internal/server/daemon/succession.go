@@ -51,7 +51,8 @@ func (w *vectorWorker) succeed(ctx context.Context) {
 			failure = w.carryOut(ctx, s)
 			return failure == nil
 		})
-		if wait = time.Second; failure != nil && ctx.Err() == nil {
+		wait = time.Second
+		if failure != nil && ctx.Err() == nil {
 			w.log.Warn("cannot change the model; the old vectors stay", "error", failure)
 			wait = retry.After(failure)
 			// One that fails must not keep the others waiting for good.
@@ -92,7 +93,8 @@ func (w *vectorWorker) survey(ctx context.Context) ([]*succession, error) {
 func (w *vectorWorker) ripe(s *succession) bool {
 	peers, known := w.member.Peers()
 	if i := slices.IndexFunc(peers, func(p lease.Process) bool { return p.Model == s.former }); i >= 0 {
-		if s.due = time.Now().Add(max(s.grace, w.member.Length())); s.rival != peers[i].String() {
+		s.due = time.Now().Add(max(s.grace, w.member.Length()))
+		if s.rival != peers[i].String() {
 			s.rival = peers[i].String()
 			w.log.Warn("the change of model waits for a process that uses the old one", "collection", s.collection.Name(), "process", s.rival)
 		}

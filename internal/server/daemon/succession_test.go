@@ -87,11 +87,13 @@ func (m mailbox) wantAfter(d time.Duration, name string) {
 
 func TestAMistakenStartCostsNoVectors(t *testing.T) {
 	withMailbox(t, func(m mailbox) {
-		before, stop := m.c.Now().Revision, m.daemon("new")
+		before := m.c.Now().Revision
+		stop := m.daemon("new")
 		m.wantAfter(mailboxGrace-time.Second, "old")
 		stop()
 		m.daemon("old")
-		if m.wantAfter(time.Minute, "old"); m.c.Now().Revision != before {
+		m.wantAfter(time.Minute, "old")
+		if m.c.Now().Revision != before {
 			m.Error("the collection was written")
 		}
 	})
@@ -113,7 +115,8 @@ func TestTheModelChangesOnceTheLastOldDaemonHasGone(t *testing.T) {
 		m.wantAfter(lease.DefaultLength+2*time.Second, "new")
 		before := m.c.Now().Revision
 		m.daemon("old")
-		if m.wantAfter(5*time.Minute, "new"); m.c.Now().Revision != before {
+		m.wantAfter(5*time.Minute, "new")
+		if m.c.Now().Revision != before {
 			m.Error("the collection was written again")
 		}
 	})

@@ -27,7 +27,8 @@ func (d *Daemon) keepUp(ctx context.Context, member *lease.Member) {
 		case <-time.After(wait):
 		}
 		err := member.Once(ctx, "upkeep", func(*lease.Lease) error { return eachCollection(ctx, d.handle(), d.keepUpWith) })
-		if wait = upkeepInterval; err != nil && ctx.Err() == nil {
+		wait = upkeepInterval
+		if err != nil && ctx.Err() == nil {
 			d.Log.Warn("cannot finish forgetting; trying again soon", "error", err)
 			wait = upkeepRetry
 		}

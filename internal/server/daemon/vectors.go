@@ -83,7 +83,8 @@ func (w *vectorWorker) work(ctx context.Context) {
 		if !time.Now().Before(nextPoll) {
 			// A store that is down is reported by whoever writes to it.
 			names, _ := w.store.Backlogged(ctx)
-			queue, nextPoll = appendMissing(queue, names), time.Now().Add(pollInterval)
+			queue = appendMissing(queue, names)
+			nextPoll = time.Now().Add(pollInterval)
 		}
 		for _, name := range w.renewed.Take() {
 			delete(w.setbacks, name)
@@ -106,7 +107,8 @@ func (w *vectorWorker) work(ctx context.Context) {
 			continue
 		}
 		name := queue[0]
-		if queue = queue[1:]; w.step(ctx, name) {
+		queue = queue[1:]
+		if w.step(ctx, name) {
 			queue = append(queue, name)
 		}
 	}
@@ -118,7 +120,8 @@ func (w *vectorWorker) step(ctx context.Context, name string) bool {
 	if s != nil && time.Now().Before(s.until) {
 		return false
 	}
-	began, most := time.Now(), w.stepChunks
+	began := time.Now()
+	most := w.stepChunks
 	n, err := w.embed(ctx, name, most)
 	if err == nil || ctx.Err() != nil {
 		delete(w.setbacks, name)
@@ -135,7 +138,8 @@ func (w *vectorWorker) step(ctx context.Context, name string) bool {
 	if !mismatch || !s.mismatch {
 		w.log.Warn("cannot embed; the mail is found by keyword meanwhile", "collection", name, "error", err)
 	}
-	if s.mismatch = mismatch; mismatch {
+	s.mismatch = mismatch
+	if mismatch {
 		s.until = time.Now().Add(mismatchPause)
 	} else {
 		s.until = time.Now().Add(s.After(err))

@@ -77,14 +77,18 @@ func (c *census) visit(ctx context.Context, name string) error {
 	if c.tallies[name] == nil {
 		c.tallies[name] = &tally{}
 	}
-	t, began := c.tallies[name], time.Now()
-	t.messages, t.pending = state.Messages, state.Pending
+	t := c.tallies[name]
+	began := time.Now()
+	t.messages = state.Messages
+	t.pending = state.Pending
 	if t.revision == state.Revision || began.Before(t.rested) {
 		return nil
 	}
 	rejects, held, err := c.scan(ctx, collection)
 	if err == nil {
-		t.rejects, t.held, t.revision = rejects, held, state.Revision
+		t.rejects = rejects
+		t.held = held
+		t.revision = state.Revision
 	}
 	t.rested = time.Now().Add(restFactor * time.Since(began))
 	return err

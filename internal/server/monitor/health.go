@@ -57,7 +57,8 @@ func (h *readiness) isDown() bool {
 	} else if err == nil && h.down {
 		h.log.Info("the store answers again")
 	}
-	h.asked, h.down = time.Now(), err != nil
+	h.asked = time.Now()
+	h.down = err != nil
 	return h.down
 }
 

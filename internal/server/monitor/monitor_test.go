@@ -31,7 +31,8 @@ func newStore(t testing.TB) (graphtest.Store, *store.Handle) {
 }
 
 func get(h http.Handler, path, token string) (int, string) {
-	answer, request := httptest.NewRecorder(), httptest.NewRequest(http.MethodGet, path, nil)
+	answer := httptest.NewRecorder()
+	request := httptest.NewRequest(http.MethodGet, path, nil)
 	request.Header.Set("Authorization", "Bearer "+token)
 	h.ServeHTTP(answer, request)
 	return answer.Code, answer.Body.String()
@@ -67,7 +68,8 @@ type hanging struct {
 }
 
 func (h *hanging) State(ctx context.Context) (store.State, error) {
-	if h.asked++; h.stuck {
+	h.asked++
+	if h.stuck {
 		<-ctx.Done()
 	}
 	return store.State{}, ctx.Err()
@@ -75,13 +77,15 @@ func (h *hanging) State(ctx context.Context) (store.State, error) {
 
 func TestReadinessGivesUpInTimeAndSparesTheStore(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		system, began := &hanging{stuck: true}, time.Now()
+		system := &hanging{stuck: true}
+		began := time.Now()
 		ready := &readiness{system: system, log: slog.New(slog.DiscardHandler)}
 		if first, second := ready.isDown(), ready.isDown(); !first || !second || system.asked != 1 || time.Since(began) != readyTimeout {
 			t.Errorf("the store was asked %d times in %v", system.asked, time.Since(began))
 		}
 		system.stuck = false
-		if time.Sleep(readyLife); ready.isDown() {
+		time.Sleep(readyLife)
+		if ready.isDown() {
 			t.Error("it stays down")
 		}
 	})
@@ -89,7 +93,8 @@ func TestReadinessGivesUpInTimeAndSparesTheStore(t *testing.T) {
 
 func TestACensusResumesAndFollowsChanges(t *testing.T) {
 	s, handle := newStore(t)
-	a, b := s.NewCollection(t), s.NewCollection(t)
+	a := s.NewCollection(t)
+	b := s.NewCollection(t)
 	spam := graphtest.Mail("spam", "Buy now")
 	spam.Verdict = "spam"
 	a.Commit(connectors.Batch{Messages: []connectors.Message{graphtest.Mail("a", "Hello"), spam}, Rejects: []connectors.Reject{{Place: "1", Cause: "bad"}}})

@@ -45,7 +45,8 @@ func NewFullItem(id model.ID, messageID string, providers []messagejson.Provider
 		// The hosted inbox, whose id is the Message-ID, is the one that takes replies. A
 		// folder on disk takes none.
 		if hosted := strings.Trim(p.ID, "<>") == messageID; isPlainID(p.ID) && !filepath.IsAbs(p.Place) && (d.Provider == nil || hosted) {
-			if d.Provider = &p; hosted {
+			d.Provider = &p
+			if hosted {
 				d.MessageID = ""
 			}
 			d.Provider.Place = strings.Map(tame, shorten(p.Place, maxHeadingBytes))
@@ -94,7 +95,8 @@ func (d FullItem) render(most int) Item {
 			fields = append(fields, strings.ReplaceAll(shorten(strings.Join(strings.Fields(field), " "), min(maxHeadingBytes, 2*most)), "|", "¦"))
 		}
 	}
-	if d.Text = opening; d.Rule {
+	d.Text = opening
+	if d.Rule {
 		d.Text = ruleOpening
 	}
 	d.Text += strings.Map(tame, strings.Join(append(fields, shorten(d.Body, d.room(most))), " | ")) + closing

@@ -41,10 +41,12 @@ func (p Page) Fit(a *Answer, drafts []FullItem) {
 }
 
 func (p Page) fill(a *Answer, drafts []FullItem, n, bytes int) {
-	a.Items, a.NextCursor = make([]Item, n), p.Next(n, bytes)
+	a.Items = make([]Item, n)
+	a.NextCursor = p.Next(n, bytes)
 	shortened := 0
 	for i, d := range drafts[:n] {
-		if a.Items[i] = d.render(bytes); len(d.Body) > d.room(bytes) {
+		a.Items[i] = d.render(bytes)
+		if len(d.Body) > d.room(bytes) {
 			shortened++
 		}
 	}

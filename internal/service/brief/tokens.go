@@ -6,10 +6,13 @@ import "unicode/utf8"
 // so this errs on the high side, above all for ids, where the differences are.
 func Tokens(text string) int {
 	// The sum is in tenths of a token.
-	sum, previous, run := 0, space, 0
+	sum := 0
+	previous := space
+	run := 0
 	for _, r := range text {
 		c := classOf(r)
-		if run++; c != previous {
+		run++
+		if c != previous {
 			run = 1
 		}
 		switch {

@@ -54,13 +54,15 @@ func (p *provider) wantToken(t *testing.T, want string) {
 }
 
 func must(t *testing.T, err error) {
-	if t.Helper(); err != nil {
+	t.Helper()
+	if err != nil {
 		t.Fatal(err)
 	}
 }
 
 func equal[T comparable](t *testing.T, what string, got, want T) {
-	if t.Helper(); got != want {
+	t.Helper()
+	if got != want {
 		t.Errorf("%s is %v, want %v", what, got, want)
 	}
 }
@@ -161,7 +163,8 @@ func TestUnfinishedLoginKeepsTheLastOne(t *testing.T) {
 func TestRefresh(t *testing.T) {
 	for _, rotate := range []bool{false, true} {
 		p := newProvider(t, "google")
-		p.life, p.rotate = 120, rotate
+		p.life = 120
+		p.rotate = rotate
 		p.login(t)
 		p.wantToken(t, "secret-access-2")
 		p.set(func() { p.life = 3600 })
@@ -177,7 +180,8 @@ func TestRefreshersTakeTurns(t *testing.T) {
 		return
 	}
 	p := newProvider(t, "google")
-	p.life, p.rotate = 120, true
+	p.life = 120
+	p.rotate = true
 	p.login(t)
 	p.set(func() { p.life = 3600 })
 	var all sync.WaitGroup

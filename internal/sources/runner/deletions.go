@@ -65,7 +65,8 @@ func (s *scheduler) remove(ctx context.Context, suspects map[string][]model.ID) 
 			return err
 		}
 		n, err := forget.IfUnsighted(ctx, s.lease.Fence(c), ids)
-		if s.run.Removed += n; err != nil {
+		s.run.Removed += n
+		if err != nil {
 			return err
 		}
 	}
@@ -84,7 +85,8 @@ func (s *scheduler) findSuspects(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	held, all := 0, recent
+	held := 0
+	all := recent
 	s.deletions.suspects = map[string][]model.ID{}
 	for _, name := range slices.Compact(names) {
 		c, err := s.handle().Collection(name)
@@ -111,7 +113,8 @@ func (s *scheduler) findSuspects(ctx context.Context) error {
 		}
 	}
 	if root := s.parts[0]; root.state.HeldDeletions != held {
-		if root.state.HeldDeletions = held; held > 0 && s.pass == nil {
+		root.state.HeldDeletions = held
+		if held > 0 && s.pass == nil {
 			s.Log.Warn("a mass deletion is held until `skein sync "+s.Name+" --confirm-deletions`", "messages", held)
 		}
 	}

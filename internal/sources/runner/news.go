@@ -23,7 +23,8 @@ func (s *scheduler) listen(ctx context.Context, waiter connectors.Waiter) {
 		}
 		level := slog.LevelWarn
 		if time.Since(began) > steady {
-			retry, level = Retry{}, slog.LevelInfo
+			retry = Retry{}
+			level = slog.LevelInfo
 		}
 		if retry == (Retry{}) {
 			s.wake("") // If the source is down, a turn puts that in the journal.

@@ -41,7 +41,8 @@ func (p *part) ready(now time.Time) bool { return p.due && !p.running && !now.Be
 // request asks for a turn, at the back of the queue.
 func (s *scheduler) request(p *part, trigger string) {
 	if !p.due {
-		p.due, p.queued = true, time.Now()
+		p.due = true
+		p.queued = time.Now()
 	}
 	if s.run == nil {
 		s.trigger = cmp.Or(s.trigger, trigger)
@@ -59,7 +60,8 @@ func (s *scheduler) hear(news []string) {
 		case asked && !s.waitUntil(p).IsZero():
 			continue
 		case asked && time.Now().Before(p.notBefore):
-			p.notBefore, p.hurried = time.Time{}, p.hurried+1
+			p.notBefore = time.Time{}
+			p.hurried = p.hurried + 1
 		}
 		s.request(p, "news")
 		p.queued = time.Time{}
@@ -94,10 +96,13 @@ func (s *scheduler) adopt(listed []connectors.Stream) error {
 	s.parts = s.parts[:1]
 	for _, stream := range listed {
 		p := known[stream.Name]
-		if delete(known, stream.Name); p == nil {
+		delete(known, stream.Name)
+		if p == nil {
 			p = s.newPart(stream.Name)
 		}
-		p.Stream, p.listed, p.state.Collection = stream, true, cmp.Or(stream.Collection, s.Collection)
+		p.Stream = stream
+		p.listed = true
+		p.state.Collection = cmp.Or(stream.Collection, s.Collection)
 		s.parts = append(s.parts, p)
 		s.gone = slices.DeleteFunc(s.gone, func(g journal.Part) bool { return g.Name == stream.Name })
 	}

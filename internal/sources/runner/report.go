@@ -30,7 +30,8 @@ func (s *scheduler) finish(ctx context.Context) {
 		run.Untried = run.Error != "" && !failedNow
 	}
 	s.save(ctx)
-	s.run, s.lastRun = nil, run
+	s.run = nil
+	s.lastRun = run
 	if s.pass == nil && run.New+run.Updated+run.Rejected+run.Removed > 0 {
 		s.Log.Info("synced", "new", run.New, "updated", run.Updated, "rejected", run.Rejected, "removed", run.Removed)
 	}

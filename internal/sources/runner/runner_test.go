@@ -51,7 +51,8 @@ func (u *upstream) SyncPart(ctx context.Context, part connectors.Stream, cursor 
 	saved, err := cursor(ctx, part)
 	u.mu.Lock()
 	u.turns[part.Name], u.cursors[part.Name] = append(u.turns[part.Name], time.Now()), saved
-	ids, n := u.folders[part.Name], len(u.turns[part.Name])
+	ids := u.folders[part.Name]
+	n := len(u.turns[part.Name])
 	u.mu.Unlock()
 	if err == nil && u.behave != nil {
 		turn, err = u.behave(ctx, part.Name, n)
@@ -329,9 +330,11 @@ func TestASinglePassRetriesAndThenGivesUp(t *testing.T) {
 func TestAFailureIsExcusedByProgressAlone(t *testing.T) {
 	for pages, want := range map[int]int{1: maxFailuresOnce, 50: 30} {
 		onFakeClock(t, func(g *rig) {
-			r, turns := g.runner(""), 0
+			r := g.runner("")
+			turns := 0
 			r.Connector = connectors.Func(func(ctx context.Context, _ connectors.CursorFunc, emit connectors.EmitFunc) error {
-				if turns++; turns == 30 {
+				turns++
+				if turns == 30 {
 					return nil
 				}
 				page := connectors.Batch{Changed: []connectors.Sighting{{ProviderID: fmt.Sprint(turns % pages)}}}
@@ -351,7 +354,8 @@ func TestOnePartFromTheStart(t *testing.T) {
 		if run := g.once(Pass{Only: []string{"a"}, FromStart: true}); run.Unchanged != 1 || g.cursors["a"] != "" || len(g.turnsOf("b")) != 1 {
 			t.Errorf("run %+v, cursors %v, turns %v", run, g.cursors, g.turns)
 		}
-		if g.once(Pass{}); g.cursors["a"] != "read" {
+		g.once(Pass{})
+		if g.cursors["a"] != "read" {
 			t.Errorf("the next pass got the cursor %q", g.cursors["a"])
 		}
 		if run := g.once(Pass{Only: []string{"c"}}); !strings.Contains(run.Error, `no part "c"`) {

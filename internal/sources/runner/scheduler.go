@@ -88,7 +88,8 @@ func (s *scheduler) start(ctx context.Context, trigger string) {
 			p = s.newPart(state.Name)
 			s.parts = append(s.parts, p)
 		}
-		p.state, p.saved = state, state
+		p.state = state
+		p.saved = state
 		p.state.Removed = false
 	}
 	s.parts[0].state.Collection = s.Collection
@@ -108,7 +109,8 @@ func (s *scheduler) loop(ctx context.Context) {
 			if s.applyDeletions(ctx) {
 				continue
 			}
-			if s.finish(ctx); s.pass != nil {
+			s.finish(ctx)
+			if s.pass != nil {
 				return
 			}
 		case s.run != nil && now.Sub(s.run.Saved) >= journal.Heartbeat:
@@ -118,7 +120,8 @@ func (s *scheduler) loop(ctx context.Context) {
 		select {
 		case <-ctx.Done():
 		case result := <-s.results:
-			if s.count(result); ctx.Err() == nil {
+			s.count(result)
+			if ctx.Err() == nil {
 				s.settle(result)
 			}
 		case <-s.lease.Signals.Added():

@@ -34,7 +34,8 @@ func (s *scheduler) startTurns(ctx context.Context, now time.Time) {
 		if s.run == nil {
 			s.begin(now)
 		}
-		p.due, p.running = false, true
+		p.due = false
+		p.running = true
 		p.lastRun = s.run.ID
 		s.turns++
 		go func(stream connectors.Stream, run string) { s.results <- s.take(ctx, p, stream, run) }(p.Stream, s.run.ID)
@@ -116,7 +117,8 @@ func (s *scheduler) count(res result) {
 
 // settle decides what follows from a turn.
 func (s *scheduler) settle(res result) {
-	p, now := res.part, time.Now()
+	p := res.part
+	now := time.Now()
 	if res.err == nil && p.Name == "" {
 		if err := s.adopt(res.listed); err != nil {
 			s.run.Error = err.Error() // The command is at fault, not the source.
@@ -124,7 +126,9 @@ func (s *scheduler) settle(res result) {
 	}
 	// Under a tight rate limit every turn fails, and yet the work gets done.
 	if res.err == nil || res.advanced {
-		p.retry, p.failures, p.hurried = Retry{}, 0, 0
+		p.retry = Retry{}
+		p.failures = 0
+		p.hurried = 0
 	}
 	if res.err != nil {
 		s.fail(p, res.err, now)

@@ -46,7 +46,8 @@ func TestVerifyNoticesTampering(t *testing.T) {
 
 func TestAKeptHashTellsARewrittenChain(t *testing.T) {
 	graphtest.EachStore(t, func(t *testing.T, s graphtest.Store) {
-		c, rewritten := s.NewCollection(t), s.NewCollection(t)
+		c := s.NewCollection(t)
+		rewritten := s.NewCollection(t)
 		c.Add(graphtest.Mail("a", "a"))
 		rewritten.Add(graphtest.Mail("a", "a"))
 		kept, _ := audit.Verify(t.Context(), c, "")

@@ -105,7 +105,8 @@ func Append(ctx context.Context, r store.Reader, changes *model.Changeset, e Ent
 
 // extend makes e the chain's end, and returns its record.
 func (h *Head) extend(e Entry) model.Record {
-	e.Seq, e.Previous = h.Seq+1, h.Hash
+	e.Seq = h.Seq + 1
+	e.Previous = h.Hash
 	record := model.JSONRecord(model.AuditRecord, entryKey(e.Seq), e)
 	*h = Head{e.Seq, hashOf(record)}
 	return record
@@ -121,7 +122,8 @@ func Verify(ctx context.Context, r store.Reader, kept string) (Head, error) {
 		return Head{}, err
 	}
 	var reached Head
-	found, passedHead := kept == "", before == Head{}
+	found := kept == ""
+	passedHead := before == Head{}
 	for record, err := range store.EachRecord(ctx, r, model.AuditRecord, "") {
 		if err != nil {
 			return Head{}, err
@@ -134,7 +136,8 @@ func Verify(ctx context.Context, r store.Reader, kept string) (Head, error) {
 			return Head{}, fmt.Errorf("the audit log is broken: entry %d or %d was changed or removed", reached.Seq, reached.Seq+1)
 		}
 		reached = Head{e.Seq, hashOf(record)}
-		found, passedHead = found || reached.Hash == kept, passedHead || reached == before
+		found = found || reached.Hash == kept
+		passedHead = passedHead || reached == before
 	}
 	// The chain may have grown meanwhile, but never beyond its head.
 	switch after, err := ReadHead(ctx, r); {

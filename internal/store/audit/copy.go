@@ -34,7 +34,9 @@ func pages(ctx context.Context, r store.Reader, after, upTo int64) iter.Seq2[[]s
 			records = slices.DeleteFunc(records, func(r model.Record) bool { return r.Key > entryKey(upTo) })
 			page := make([]stored, len(records))
 			for i, record := range records {
-				if key, page[i].record = record.Key, record; json.Unmarshal(record.Value, &page[i].Entry) != nil {
+				key = record.Key
+				page[i].record = record
+				if json.Unmarshal(record.Value, &page[i].Entry) != nil {
 					err = fmt.Errorf("the audit log is broken: entry %s is not JSON", record.Key)
 				}
 			}
@@ -113,7 +115,8 @@ func Merge(ctx context.Context, from store.Reader, into store.Collection, wanted
 		}
 		all := len(page)
 		page = slices.DeleteFunc(page, func(s stored) bool { return !wanted(s.Entry) || len(m.has) > 0 && m.has[s.identity()] })
-		if m.inStep = m.inStep && len(page) == all; len(page) == 0 {
+		m.inStep = m.inStep && len(page) == all
+		if len(page) == 0 {
 			continue
 		}
 		if err := m.add(ctx, page); err != nil {

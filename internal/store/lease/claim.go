@@ -26,7 +26,8 @@ func (m *Member) Reserve(ctx context.Context, queue string, choose func(ctx cont
 		if err != nil {
 			return nil, err
 		}
-		taken, changes := map[model.ID]bool{}, &model.Changeset{}
+		taken := map[model.ID]bool{}
+		changes := &model.Changeset{}
 		for _, c := range claims {
 			if c.Member == m.id {
 				changes.Records = []model.Record{m.noClaim()}

@@ -59,7 +59,8 @@ func (m *Member) Run(ctx context.Context, name string, work func(context.Context
 		case l := <-h.granted:
 			work(l.ctx, l)
 			finished := l.ctx.Err() == nil
-			if l.end(); finished {
+			l.end()
+			if finished {
 				return nil
 			}
 			m.change(func() { h.lease = nil })
@@ -115,7 +116,8 @@ func (m *Member) follow(r *roster) {
 		}
 		switch ours := t.Holder == m.id && t.Heir == ""; {
 		case h.lease == nil && ours:
-			h.lease, h.announced = &Lease{system: m.system, name: name, grant: t.Grant}, false
+			h.lease = &Lease{system: m.system, name: name, grant: t.Grant}
+			h.announced = false
 			h.lease.ctx, h.lease.end = context.WithCancel(h.ctx)
 			h.granted <- h.lease
 		case h.lease != nil && (!ours || t.Grant != h.lease.grant):
@@ -164,7 +166,8 @@ func (m *Member) Notify(name, word string) bool {
 }
 
 func withWords(words []string, more ...string) []string {
-	if words = slices.Compact(slices.Sorted(slices.Values(slices.Concat(words, more)))); len(words) > maxWords {
+	words = slices.Compact(slices.Sorted(slices.Values(slices.Concat(words, more))))
+	if len(words) > maxWords {
 		return []string{""}
 	}
 	return words

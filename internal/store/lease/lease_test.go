@@ -113,7 +113,8 @@ func (f *fleet) wantAfter(d time.Duration, want *process) {
 
 func TestASilentHolderIsReplacedAndFenced(t *testing.T) {
 	onFakeClock(t, func(f *fleet) {
-		a, b := f.start("a", "job"), f.start("b", "job")
+		a := f.start("a", "job")
+		b := f.start("b", "job")
 		f.wantAfter(10*DefaultLength, a)
 		stale := f.leases["job"].Fence(f.system)
 		write := func() error { return store.Put(f.Context(), stale, model.JSONRecord(model.RunRecord, "run", 1)) }
@@ -136,7 +137,8 @@ func TestASilentHolderIsReplacedAndFenced(t *testing.T) {
 
 func TestAnOutageCostsNobodyALease(t *testing.T) {
 	onFakeClock(t, func(f *fleet) {
-		a, b := f.start("a", "job"), f.start("b", "job")
+		a := f.start("a", "job")
+		b := f.start("b", "job")
 		a.cut.Store(true)
 		b.cut.Store(true)
 		f.wantAfter(time.Hour, nil)
@@ -214,7 +216,8 @@ func TestLeasesSpreadAndThenRest(t *testing.T) {
 		if got := slices.Sorted(maps.Values(load)); !slices.Equal(got, []int{33, 33, 34}) {
 			f.Errorf("loads = %v", got)
 		}
-		starts, before := f.starts, f.system.Now().Revision
+		starts := f.starts
+		before := f.system.Now().Revision
 		f.pass(DefaultLength)
 		if writes := f.system.Now().Revision - before; f.starts != starts || writes > 3*renewalsPerLease {
 			f.Errorf("%d leases moved, and %d writes renewed them", f.starts-starts, writes)
@@ -259,7 +262,8 @@ func TestAClaimEndsWithItsMember(t *testing.T) {
 		piece := model.NamespaceOf("c").File("piece")
 		free := func(p *process, queue string) (free bool) {
 			if err := p.Reserve(f.Context(), queue, func(_ context.Context, taken map[model.ID]bool) ([]model.ID, error) {
-				if free = !taken[piece]; free {
+				free = !taken[piece]
+				if free {
 					return []model.ID{piece}, nil
 				}
 				return nil, nil
@@ -268,12 +272,14 @@ func TestAClaimEndsWithItsMember(t *testing.T) {
 			}
 			return free
 		}
-		a, b := f.start("a"), f.start("b")
+		a := f.start("a")
+		b := f.start("b")
 		if !free(a, "queue") || !free(b, "other") || free(b, "queue") {
 			f.Error("a claim does not cover exactly its queue")
 		}
 		a.cut.Store(true)
-		if f.pass(DefaultLength + 2*time.Second); !free(b, "queue") {
+		f.pass(DefaultLength + 2*time.Second)
+		if !free(b, "queue") {
 			f.Error("the claim outlived its member")
 		}
 	})

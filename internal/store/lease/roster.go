@@ -53,7 +53,8 @@ type tenure struct {
 func readRoster(ctx context.Context, system store.Reader) (*roster, error) {
 	r, err := store.Get[roster](ctx, system, model.LeaseRecord, rosterKey)
 	if r.Members == nil {
-		r.Members, r.Leases = map[string]*entry{}, map[string]*tenure{}
+		r.Members = map[string]*entry{}
+		r.Leases = map[string]*tenure{}
 	}
 	return &r, err
 }
@@ -62,7 +63,8 @@ func (r *roster) record() model.Record { return model.JSONRecord(model.LeaseReco
 
 // edit applies change, and returns the records that store the difference.
 func (r *roster) edit(change func(*roster)) (records []model.Record) {
-	before, members := r.record(), slices.Collect(maps.Keys(r.Members))
+	before := r.record()
+	members := slices.Collect(maps.Keys(r.Members))
 	change(r)
 	for _, id := range members {
 		if r.Members[id] == nil {
@@ -111,7 +113,8 @@ func (r *roster) settle() {
 		}
 	}
 	for _, name := range slices.Sorted(maps.Keys(candidates)) {
-		kind, t := path.Dir(name), r.Leases[name]
+		kind := path.Dir(name)
+		t := r.Leases[name]
 		burden := func(id string) int {
 			if r.Members[id].isCommand() {
 				return -2 // Less than any daemon's by enough to move a lease.

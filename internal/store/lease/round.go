@@ -75,7 +75,8 @@ func (a *attendance) round(ctx context.Context) (at time.Time, _ error) {
 	r, err := amend(ctx, a.system, func(r *roster) {
 		a.mu.Lock()
 		defer a.mu.Unlock()
-		at, struck = time.Now(), a.strike(r)
+		at = time.Now()
+		struck = a.strike(r)
 		renewed = a.renew(r, at)
 		r.settle()
 		a.handOver(r)
@@ -108,7 +109,8 @@ func (a *attendance) round(ctx context.Context) (at time.Time, _ error) {
 // watch adds to the silences. Time in which this member could not look, because it
 // was paused or the store was down, hardly counts against the others.
 func (a *attendance) watch(r *roster) {
-	step, silences := min(time.Since(a.looked), a.renewal), map[string]silence{}
+	step := min(time.Since(a.looked), a.renewal)
+	silences := map[string]silence{}
 	for id, e := range r.Members {
 		s := silence{renewals: e.Renewals}
 		if before, known := a.silences[id]; known && before.renewals == e.Renewals {
@@ -116,7 +118,8 @@ func (a *attendance) watch(r *roster) {
 		}
 		silences[id] = s
 	}
-	a.looked, a.silences = time.Now(), silences
+	a.looked = time.Now()
+	a.silences = silences
 }
 
 // strike removes the members whose leases have run out and, in the first round, those
@@ -134,20 +137,24 @@ func (a *attendance) strike(r *roster) (ids []string) {
 
 // renew brings the member's entry up to date, and reports whether it has counted up.
 func (a *attendance) renew(r *roster, now time.Time) bool {
-	e, due := r.Members[a.id], a.renewal
+	e := r.Members[a.id]
+	due := a.renewal
 	if len(r.Members) == 1 {
 		due = loneRenewal
 	}
 	if e == nil {
-		e, due = &entry{}, 0
+		e = &entry{}
+		due = 0
 		r.Members[a.id] = e
 	}
-	e.Process, e.Wants = a.self, slices.Sorted(maps.Keys(a.holds))
+	e.Process = a.self
+	e.Wants = slices.Sorted(maps.Keys(a.holds))
 	if now.Sub(a.renewed) < due {
 		return false
 	}
 	// The count goes on from an entry that was struck off, lest it look unchanged.
-	e.Renewals, e.Seen = max(e.Renewals, a.silences[a.id].renewals)+1, now.UTC().Truncate(time.Second)
+	e.Renewals = max(e.Renewals, a.silences[a.id].renewals) + 1
+	e.Seen = now.UTC().Truncate(time.Second)
 	return true
 }
 
@@ -166,7 +173,8 @@ func (m *Member) exchangeWords(r *roster, sending map[string][]string) map[*Leas
 	for name, t := range r.Leases {
 		t.Words = withWords(t.Words, sending[name]...)
 		if l := m.running(name); l != nil && l.grant == t.Grant {
-			heard[l], t.Words = t.Words, nil
+			heard[l] = t.Words
+			t.Words = nil
 		}
 	}
 	return heard

@@ -113,7 +113,8 @@ func (f *fixture) addCrowd() {
 	cs := &model.Changeset{Embedding: &narrow}
 	for i := range crowdSize {
 		w := f.draft("crowd"+strconv.Itoa(i), text)
-		w.Date, w.Facets = day(1), []string{"crowd"}
+		w.Date = day(1)
+		w.Facets = []string{"crowd"}
 		cs.Writes = append(cs.Writes, w)
 		cs.Vectors = append(cs.Vectors, f.vector(w.MessageID, text, narrow, 30*float64(i)/crowdSize))
 	}
@@ -129,7 +130,8 @@ func (f *fixture) addOutliers(keys []string) {
 	cs := &model.Changeset{}
 	for i, key := range keys {
 		w := f.draft(key, text)
-		w.Date, w.Facets = day(2+i), []string{"outlier"}
+		w.Date = day(2 + i)
+		w.Facets = []string{"outlier"}
 		cs.Writes = append(cs.Writes, w)
 		cs.Vectors = append(cs.Vectors, f.vector(key, text, narrow, 50+6*float64(i)))
 	}

@@ -43,8 +43,11 @@ func (f *fixture) attached() []map[string]string {
 }
 
 func testFileText(f *fixture) {
-	lease, blank := f.file("rent\x00 合同\nterm"), f.file("")
-	a, b, c := attaching(f.draft("a", "one"), lease, blank), attaching(f.draft("b", ""), lease), f.draft("c", "")
+	lease := f.file("rent\x00 合同\nterm")
+	blank := f.file("")
+	a := attaching(f.draft("a", "one"), lease, blank)
+	b := attaching(f.draft("b", ""), lease)
+	c := f.draft("c", "")
 	a.Date, b.Date, c.Date = day(1), day(2), day(3)
 	a.Attachments = append(a.Attachments, model.Attachment{Name: "copy.pdf", Digest: lease.Digest}, model.Attachment{Name: "scan.pdf", Note: "no text"})
 	b.Attachments = nil // Files alone decide what a message holds.
@@ -59,13 +62,15 @@ func testFileText(f *fixture) {
 	f.equal("selection", ask(f, f.c.Messages, store.Selection{IDs: f.ids("a"), Bodies: true, Attached: true}), []*model.Message{&whole})
 	f.equal("stats", f.stats(), store.Stats{Messages: 3, Threads: 3, Chunks: 3, Pending: 3})
 
-	a.New, a.Content = false, nil
+	a.New = false
+	a.Content = nil
 	f.add(a)
 	f.equal("after a write without content", f.attached(), want)
 }
 
 func testFileLifetime(f *fixture) {
-	lease, edited := f.file("rent\nterm"), f.file("more rent")
+	lease := f.file("rent\nterm")
+	edited := f.file("more rent")
 	near := store.MatchQuery{Vector: direction(narrow, 0), Limit: 9}
 	chunks := func(when string, all, pending int) {
 		f.Helper()
@@ -75,7 +80,8 @@ func testFileLifetime(f *fixture) {
 	f.apply(&model.Changeset{Embedding: &narrow, Vectors: fileVectors(lease, 0)})
 
 	again := lease
-	again.Text, again.Chunks = "ignored", chunksOf(lease.ID, "ignored")
+	again.Text = "ignored"
+	again.Chunks = chunksOf(lease.ID, "ignored")
 	f.add(attaching(f.draft("b", ""), again))
 	chunks("after a second message", 2, 1)
 	f.drop("a")
@@ -104,7 +110,9 @@ func testFileLifetime(f *fixture) {
 func testFileBacklog(f *fixture) {
 	lease := f.file("rent\nterm")
 	lease.Chunks[0].Priority, lease.Chunks[1].Priority = 1, 3
-	a, b, c := attaching(f.draft("a", "one"), lease), attaching(f.draft("b", ""), lease), f.draft("c", "")
+	a := attaching(f.draft("a", "one"), lease)
+	b := attaching(f.draft("b", ""), lease)
+	c := f.draft("c", "")
 	a.Content.Chunks[0].Priority, b.Facets, c.Facets = 2, []string{"b"}, []string{"c"}
 	a.Attachments = slices.Repeat(a.Attachments, 2)
 	f.add(a, b, c)
@@ -128,7 +136,8 @@ func testFileBacklog(f *fixture) {
 }
 
 func testFileEvidence(f *fixture) {
-	lease, plan := f.file("rent\nterm\npending"), f.file("roof")
+	lease := f.file("rent\nterm\npending")
+	plan := f.file("roof")
 	f.add(
 		attaching(f.draft("far", "one"), plan, lease), attaching(f.draft("near", "one"), lease),
 		attaching(f.draft("blank", ""), plan), attaching(f.draft("pending", ""), f.file("later")),
@@ -154,7 +163,9 @@ func testFileEvidence(f *fixture) {
 func testFileMatches(f *fixture) {
 	f.addCrowd()
 	lease := f.file("rent\nterm")
-	late, early, other := attaching(f.draft("late", ""), lease), attaching(f.draft("early", "one"), lease), f.draft("other", "one")
+	late := attaching(f.draft("late", ""), lease)
+	early := attaching(f.draft("early", "one"), lease)
+	other := f.draft("other", "one")
 	early.Date, late.Date, other.Date, late.Facets = day(2), day(3), day(4), []string{"late"}
 	early.Attachments = slices.Repeat(early.Attachments, 2)
 	f.add(late, early, other)
@@ -172,7 +183,8 @@ func testFileMatches(f *fixture) {
 }
 
 func testForeignFiles(f *fixture) {
-	other, lease := f.neighbour(), f.file("rent")
+	other := f.neighbour()
+	lease := f.file("rent")
 	theirs := lease // Even the ids are the same.
 	theirs.Text = "theirs"
 	f.add(attaching(f.draft("a", ""), lease))

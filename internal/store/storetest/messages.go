@@ -9,7 +9,8 @@ import (
 )
 
 func testRoundTrip(f *fixture) {
-	ada, bob := f.person(model.Sent, "ada@example.com", "Ada"), f.person(model.To, "bob@example.com", "")
+	ada := f.person(model.Sent, "ada@example.com", "Ada")
+	bob := f.person(model.To, "bob@example.com", "")
 	full := f.reply("b", "a", "one two\nthree")
 	full.TwinOf, full.Kind, full.Date = f.id("a"), "chat", day(5)
 	full.Content.People = []model.Participant{ada, bob}
@@ -84,7 +85,9 @@ func testWriteDetails(f *fixture) {
 	f.add(root, w)
 
 	changed := f.reply("b", "a", "ignored")
-	changed.New, changed.Content, changed.Facets = false, nil, []string{"new"}
+	changed.New = false
+	changed.Content = nil
+	changed.Facets = []string{"new"}
 	changed.Sightings = []model.Sighting{{Source: "work"}}
 	f.apply(&model.Changeset{Writes: []model.Write{changed}, Threads: threadsOf(root, changed), DropThreads: []model.ID{w.Thread}})
 
@@ -97,7 +100,8 @@ func testWriteDetails(f *fixture) {
 }
 
 func testWriteContent(f *fixture) {
-	w, other := f.draft("a", "old kept\nmore"), f.draft("b", "")
+	w := f.draft("a", "old kept\nmore")
+	other := f.draft("b", "")
 	w.Date, other.Date = day(1), day(2)
 	w.Attachments = []model.Attachment{{Name: "one.pdf"}, {Name: "two.pdf"}}
 	f.add(w, other)

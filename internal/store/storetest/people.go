@@ -36,8 +36,12 @@ func presence(p model.Participant, name string, messages, sent int) store.Presen
 }
 
 func testPresence(f *fixture) {
-	ada, bob, cy := f.person(model.Sent, "ada", "Ada"), f.person(model.To, "bob", "Bob"), f.person(model.Bcc, "cy", "")
-	a, b, c := f.draft("a", ""), f.draft("b", ""), f.draft("c", "")
+	ada := f.person(model.Sent, "ada", "Ada")
+	bob := f.person(model.To, "bob", "Bob")
+	cy := f.person(model.Bcc, "cy", "")
+	a := f.draft("a", "")
+	b := f.draft("b", "")
+	c := f.draft("c", "")
 	a.Content.People = []model.Participant{ada, f.person(model.To, "ada", ""), f.person(model.Cc, "ada", ""), bob}
 	b.Content.People = []model.Participant{ada, cy}
 	c.Content.People = []model.Participant{f.person(model.To, "ada", "Ad"), f.person(model.Sent, "cy", "")}
@@ -95,7 +99,8 @@ func testNames(f *fixture) {
 }
 
 func testDrawings(f *fixture) {
-	ada, bob := f.person(model.Sent, "ada", "Ada"), f.person(model.Sent, "bob", "Bob")
+	ada := f.person(model.Sent, "ada", "Ada")
+	bob := f.person(model.Sent, "bob", "Bob")
 	link := model.Link{From: presence(ada, "From the link", 0, 0).Person, To: presence(bob, "From the link", 0, 0).Person}
 	memory := model.MemoryNode{ID: f.id("memory"), Text: "one", DerivedFrom: f.ids("a")}
 	f.apply(&model.Changeset{Links: []model.Link{link}, Memories: []model.MemoryNode{memory}})

@@ -38,13 +38,15 @@ func testPaging(f *fixture) {
 }
 
 func testFilters(f *fixture) {
-	odd, long := `label:"a'\*合同`, strings.Repeat("x", 200)
+	odd := `label:"a'\*合同`
+	long := strings.Repeat("x", 200)
 	root := f.draft("undated", "one")
 	root.Facets = []string{"red"}
 	cs := &model.Changeset{Writes: []model.Write{root}, Embedding: &narrow}
 	for i, facets := range [][]string{{"red", "big"}, {"big", "Red", odd}, {"red-ish", long}, nil} {
 		w := f.reply(numbered(1, 5)[i], "undated", "one")
-		w.Date, w.Facets = day(i+1), facets
+		w.Date = day(i + 1)
+		w.Facets = facets
 		cs.Writes = append(cs.Writes, w)
 	}
 	for _, w := range cs.Writes {
@@ -77,7 +79,8 @@ func testFilters(f *fixture) {
 		"no time":      {store.Filter{After: day(3), Before: day(2)}, ""},
 		"all parts":    {store.Filter{With: []string{"big"}, Without: []string{"red"}, Any: [][]string{{"red", "Red"}}, After: day(1), Before: day(4)}, "2"},
 	} {
-		filter, want := tc.filter, strings.Fields(tc.want)
+		filter := tc.filter
+		want := strings.Fields(tc.want)
 		f.holds(name+": page", f.listed(store.Page{Filter: filter, Limit: 9}), want...)
 		f.holdsSet(name+": selection", f.selected(store.Selection{Threads: []model.ID{root.Thread}, Filter: filter}), want...)
 		counts, err := f.c.CountTerms(f.Context(), []string{"one"}, 9, filter)
@@ -160,8 +163,11 @@ func (f *fixture) evidence(key string, vector []float32) store.Evidence {
 }
 
 func testEvidence(f *fixture) {
-	root, undated, late := f.draft("root", "one"), f.reply("undated", "root", "two"), f.reply("late", "root", "")
-	tieA, tieB := f.reply("tie a", "root", ""), f.reply("tie b", "root", "")
+	root := f.draft("root", "one")
+	undated := f.reply("undated", "root", "two")
+	late := f.reply("late", "root", "")
+	tieA := f.reply("tie a", "root", "")
+	tieB := f.reply("tie b", "root", "")
 	root.Date, tieA.Date, tieB.Date, late.Date = day(1), day(2), day(2), day(3)
 	f.add(late, tieA, tieB, root, undated, f.draft("other", ""), f.draft("unasked", ""))
 	firstTie := slices.MinFunc([]model.Write{tieA, tieB}, func(a, b model.Write) int { return model.CompareIDs(a.ID, b.ID) }).MessageID
@@ -193,7 +199,8 @@ func testEvidenceAround(f *fixture) {
 	around := func(n int, filter store.Filter, named ...string) []model.ID {
 		return f.evidenced(store.EvidenceQuery{Messages: f.ids(named...), Around: n, Filter: filter})
 	}
-	all, shown := store.Filter{}, store.Filter{Without: []string{"hidden"}}
+	all := store.Filter{}
+	shown := store.Filter{Without: []string{"hidden"}}
 
 	f.equal("kind", f.evidence("0", nil).Kind, "chat")
 	f.holdsSet("none around", around(0, all, keys[3]), keys[3])

@@ -15,7 +15,8 @@ func testForwardEdge(f *fixture) {
 
 func testParentArrives(f *fixture) {
 	parent := f.draft("parent", "")
-	moved, rewritten := f.reply("a", "parent", ""), f.reply("b", "parent", "")
+	moved := f.reply("a", "parent", "")
+	rewritten := f.reply("b", "parent", "")
 	moved.ParentStored, rewritten.ParentStored = false, false
 	f.apply(&model.Changeset{
 		Writes: []model.Write{moved, rewritten}, Threads: threadsOf(moved, rewritten),
@@ -26,7 +27,8 @@ func testParentArrives(f *fixture) {
 	f.equal("stats before", f.stats(), store.Stats{Messages: 2, Threads: 1, Placeholders: 1})
 
 	moved.ParentStored, rewritten.ParentStored = true, true
-	rewritten.New, rewritten.Content = false, nil
+	rewritten.New = false
+	rewritten.Content = nil
 	f.apply(&model.Changeset{
 		Writes: []model.Write{rewritten, parent}, Moves: []model.Move{{ID: moved.ID, Placement: moved.Placement}},
 		Threads: threadsOf(parent, moved, rewritten), DropPlaceholders: []model.ID{parent.ID},
@@ -38,13 +40,15 @@ func testParentArrives(f *fixture) {
 }
 
 func testMoves(f *fixture) {
-	a, b := f.draft("a", "one"), f.draft("b", "two")
+	a := f.draft("a", "one")
+	b := f.draft("b", "two")
 	a.Date, b.Date = day(1), day(2)
 	f.add(a, b)
 	both := []model.ID{a.Thread, b.Thread}
 	move := func(to model.Placement, cs model.Changeset) {
 		b.Placement = to
-		cs.Moves, cs.Threads = []model.Move{{ID: b.ID, Placement: to}}, threadsOf(a, b)
+		cs.Moves = []model.Move{{ID: b.ID, Placement: to}}
+		cs.Threads = threadsOf(a, b)
 		f.apply(&cs)
 		f.equal("moved message", f.get(b.ID), b.Message)
 		f.equal("match", ask(f, f.c.Match, store.MatchQuery{Terms: []string{"two"}, Limit: 9}), []store.Match{{Message: b.ID, Thread: to.Thread}})
@@ -84,7 +88,8 @@ func testInspect(f *fixture) {
 }
 
 func testDropMessage(f *fixture) {
-	parent, reply := f.draft("parent", "roof\nslates"), f.reply("reply", "parent", "roof")
+	parent := f.draft("parent", "roof\nslates")
+	reply := f.reply("reply", "parent", "roof")
 	parent.Attachments = []model.Attachment{{Name: "plan.pdf"}}
 	parent.Content.People = []model.Participant{f.person(model.Sent, "ada@example.com", ""), f.person(model.To, "ben@example.com", "")}
 	reply.Content.People = []model.Participant{f.person(model.Sent, "ben@example.com", "")}

@@ -54,9 +54,11 @@ func testFailedPlan(f *fixture) {
 
 func testRollback(f *fixture) {
 	f.add(f.draft("a", "one"))
-	state, stats := f.state(), f.stats()
+	state := f.state()
+	stats := f.stats()
 
-	fresh, duplicate := f.draft("b", "two"), f.draft("a", "three")
+	fresh := f.draft("b", "two")
+	duplicate := f.draft("a", "three")
 	err := f.try(&model.Changeset{
 		Writes: []model.Write{fresh, duplicate}, Threads: threadsOf(fresh), Embedding: &narrow,
 		Records: []model.Record{{Kind: model.RejectRecord, Key: "k", Value: []byte("v")}},

@@ -16,14 +16,16 @@ func pending(w model.Write, chunk int) store.Pending {
 // nearest checks the chunk of a message that lies nearest to direction(e, 0).
 func (f *fixture) nearest(key string, e model.Embedding, span model.Span, degrees float64) {
 	f.Helper()
-	got, cosine := f.evidence(key, direction(e, 0)), math.Cos(degrees*math.Pi/180)
+	got := f.evidence(key, direction(e, 0))
+	cosine := math.Cos(degrees * math.Pi / 180)
 	if !got.Embedded || got.Nearest != span || math.Abs(got.Cosine-cosine) > 0.01 {
 		f.Errorf("evidence of %q = %+v, want span %v at cosine %.3f", key, got, span, cosine)
 	}
 }
 
 func testBacklog(f *fixture) {
-	a, b := f.draft("a", "one\ntwo"), f.draft("b", "three\nfour")
+	a := f.draft("a", "one\ntwo")
+	b := f.draft("b", "three\nfour")
 	a.Content.Chunks[0].Priority, a.Content.Chunks[1].Priority, b.Content.Chunks[1].Priority = 10, 2, 1<<30
 	f.add(a, b)
 	all := []store.Pending{pending(b, 0), pending(a, 1), pending(a, 0), pending(b, 1)}
@@ -49,7 +51,8 @@ func testStrayVectors(f *fixture) {
 }
 
 func testChunksSurvive(f *fixture) {
-	w, other := f.draft("a", "kept\nwaits\ngoes\nleaves"), f.draft("b", "other")
+	w := f.draft("a", "kept\nwaits\ngoes\nleaves")
+	other := f.draft("b", "other")
 	w.Content.Chunks[1].Priority, other.Content.Chunks[0].Priority = 1, 2
 	f.add(w, other)
 	f.apply(&model.Changeset{Embedding: &narrow, Vectors: []model.Vector{f.vector("a", "kept", narrow, 60), f.vector("a", "goes", narrow, 0)}})
@@ -135,7 +138,8 @@ func testEmptyVectors(f *fixture) {
 }
 
 func testNewEmbedding(f *fixture) {
-	a, b := f.draft("a", "one"), f.draft("b", "one")
+	a := f.draft("a", "one")
+	b := f.draft("b", "one")
 	f.addCrowd()
 	f.add(a, b)
 	bystander := f.neighbour()

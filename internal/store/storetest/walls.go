@@ -12,7 +12,8 @@ import (
 // furnish gives a collection one of everything, under the same keys and terms each time.
 func (f *fixture) furnish() {
 	f.Helper()
-	root, reply := f.draft("a", "one"), f.reply("b", "a", "one")
+	root := f.draft("a", "one")
+	reply := f.reply("b", "a", "one")
 	root.Parent, reply.TwinOf = f.id("absent"), root.ID
 	root.Content.People = []model.Participant{f.person(model.Sent, "ada@example.com", "Ada")}
 	f.apply(&model.Changeset{
@@ -45,7 +46,8 @@ func testForeignReads(f *fixture) {
 	f.furnished()
 	f.equal("state", f.state(), store.State{Revision: 1, Messages: 2, Embedding: narrow, Pending: 1})
 
-	ids, threads := other.ids("a", "b"), []model.ID{other.thread("a")}
+	ids := other.ids("a", "b")
+	threads := []model.ID{other.thread("a")}
 	foreign := store.Selection{IDs: ids, TwinsOf: ids, Threads: threads}
 	f.holds("selection", f.selected(foreign))
 	f.holds("evidence", f.evidenced(store.EvidenceQuery{Messages: ids, Threads: threads, PerThread: 9, Vector: direction(narrow, 0)}))
@@ -109,7 +111,8 @@ func testSmallBesideLarge(f *fixture) {
 }
 
 func testNarrow(f *fixture) {
-	hidden, shown := f.draft("hidden", "roof\nsecret"), f.reply("shown", "hidden", "roof")
+	hidden := f.draft("hidden", "roof\nsecret")
+	shown := f.reply("shown", "hidden", "roof")
 	shown.Facets, shown.Date = []string{"party:bob"}, day(2)
 	f.add(hidden, shown)
 	v := store.Narrow(f.c, "party:bob")
@@ -145,7 +148,8 @@ func testRecordPages(f *fixture) {
 }
 
 func testCollections(f *fixture) {
-	handle, unwritten := store.NewHandle(f.backend), f.neighbour()
+	handle := store.NewHandle(f.backend)
+	unwritten := f.neighbour()
 	f.furnish()
 	unwritten.apply(&model.Changeset{})
 	// Deleting an absent record writes the collection, and leaves nothing in it.

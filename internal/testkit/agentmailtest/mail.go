@@ -132,7 +132,8 @@ func (s *Server) Add(m Message) {
 	now := s.tick()
 	m.Thread = cmp.Or(m.Thread, fmt.Sprint("thread_", len(in.messages)))
 	m.Timestamp = cmp.Or(m.Timestamp, now)
-	if m.Labels = slices.Clone(m.Labels); m.Labels == nil {
+	m.Labels = slices.Clone(m.Labels)
+	if m.Labels == nil {
 		m.Labels = []string{"received", "unread"}
 	}
 	if m.Checks == nil && !m.Unchecked && !slices.Contains(m.Labels, "sent") {

@@ -159,7 +159,8 @@ func page[T any](s *Server, c call, name string, items []T, key func(T) string) 
 	var keys []string
 	for _, item := range items {
 		if k := key(item); !resumed || order*strings.Compare(k, last) > 0 {
-			byKey[k], keys = item, append(keys, k)
+			byKey[k] = item
+			keys = append(keys, k)
 		}
 	}
 	slices.SortFunc(keys, func(a, b string) int { return order * strings.Compare(a, b) })

@@ -99,7 +99,8 @@ func New(t testing.TB) *Server {
 	server := httptest.NewServer(mux)
 	t.Cleanup(server.Close)
 	t.Cleanup(s.DropSockets)
-	s.origin, s.URL = server.URL, server.URL+"/v0"
+	s.origin = server.URL
+	s.URL = server.URL + "/v0"
 	return s
 }
 
@@ -208,7 +209,8 @@ func (s *Server) authorize(r *http.Request) (call, *refusal) {
 	}
 	c := call{Request: r, scope: scope}
 	if id := r.PathValue("inbox"); id != "" {
-		if c.inbox = s.inbox(id); c.inbox == nil || !scope.reaches(c.inbox) {
+		c.inbox = s.inbox(id)
+		if c.inbox == nil || !scope.reaches(c.inbox) {
 			return call{}, notFound
 		}
 	}

@@ -32,7 +32,8 @@ func (s *Server) SetWebhook(h Webhook) {
 
 // listWebhooks serves those of the path's scope alone, to a key of that scope or a wider one.
 func (s *Server) listWebhooks(c call) (any, *refusal) {
-	pod, inbox := c.PathValue("pod"), c.PathValue("inbox")
+	pod := c.PathValue("pod")
+	inbox := c.PathValue("inbox")
 	if inbox == "" && (c.scope.Inbox != "" || c.scope.Pod != "" && c.scope.Pod != pod) {
 		return nil, &refusal{http.StatusForbidden, "forbidden"}
 	}

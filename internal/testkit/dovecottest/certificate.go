@@ -29,7 +29,8 @@ func (s *Server) writeCertificate() {
 	s.must(err)
 
 	text := pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate})
-	s.CAFile, s.RootCAs = filepath.Join(s.Dir, "cert.pem"), x509.NewCertPool()
+	s.CAFile = filepath.Join(s.Dir, "cert.pem")
+	s.RootCAs = x509.NewCertPool()
 	s.RootCAs.AppendCertsFromPEM(text)
 	s.must(os.WriteFile(s.CAFile, text, 0o644))
 	s.must(os.WriteFile(filepath.Join(s.Dir, "key.pem"), pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: secret}), 0o600))

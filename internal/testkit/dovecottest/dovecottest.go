@@ -122,7 +122,9 @@ func (s *Server) configure(settings []string) string {
 
 // launch reports whether the server came up.
 func (s *Server) launch(server *exec.Cmd, output *bytes.Buffer) bool {
-	server.Stdout, server.Stderr, server.WaitDelay = output, output, time.Millisecond
+	server.Stdout = output
+	server.Stderr = output
+	server.WaitDelay = time.Millisecond
 	isolate(server)
 	s.must(server.Start())
 	exited := make(chan struct{})

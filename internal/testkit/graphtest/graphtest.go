@@ -110,11 +110,13 @@ func (c Collection) Now() store.State {
 func (c Collection) Shape() (shape []string) {
 	c.t.Helper()
 	faults, err := check.Collection(c.t.Context(), c, func(int) {})
-	if c.must(err); len(faults) > 0 {
+	c.must(err)
+	if len(faults) > 0 {
 		c.t.Fatalf("broken invariants: %q", faults)
 	}
 	all := c.All()
-	byID, firsts := model.ByID(all), map[model.ID]string{}
+	byID := model.ByID(all)
+	firsts := map[model.ID]string{}
 	for _, m := range all {
 		if firsts[m.Thread] == "" {
 			firsts[m.Thread] = m.MessageID
@@ -131,7 +133,8 @@ func (c Collection) Shape() (shape []string) {
 }
 
 func (c Collection) must(err error) {
-	if c.t.Helper(); err != nil {
+	c.t.Helper()
+	if err != nil {
 		c.t.Fatalf("%v", err)
 	}
 }

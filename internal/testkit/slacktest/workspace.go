@@ -95,7 +95,8 @@ func New(t testing.TB) *Server {
 	s := &Server{t: t, clock: time.Now().Add(-time.Hour), channels: []Channel{{ID: General, Name: "general"}}, pageCap: 999, calls: map[string]int{}}
 	server := httptest.NewServer(s)
 	t.Cleanup(server.Close)
-	s.origin, s.URL = server.URL, server.URL+"/api"
+	s.origin = server.URL
+	s.URL = server.URL + "/api"
 	return s
 }
 
@@ -117,7 +118,9 @@ func (s *Server) SetChannel(c Channel) {
 func (s *Server) Post(m Message) Message {
 	defer s.lock()()
 	s.clock = s.clock.Add(time.Second + time.Microsecond)
-	m.Channel, m.TS, m.User = cmp.Or(m.Channel, General), cmp.Or(m.TS, TS(s.clock)), cmp.Or(m.User, Ada.ID)
+	m.Channel = cmp.Or(m.Channel, General)
+	m.TS = cmp.Or(m.TS, TS(s.clock))
+	m.User = cmp.Or(m.User, Ada.ID)
 	s.messages = append(s.messages, new(m))
 	slices.SortFunc(s.messages, func(a, b *Message) int { return cmp.Compare(a.TS, b.TS) })
 	return m
@@ -132,7 +135,8 @@ func (s *Server) Edit(m Message, text string) []byte {
 	defer s.lock()()
 	stored := s.messages[s.index(m)]
 	previous := s.object(stored)
-	stored.Text, stored.edited = text, TS(time.Now())
+	stored.Text = text
+	stored.edited = TS(time.Now())
 	return s.event(m.Channel, object{"subtype": "message_changed", "hidden": true, "ts": stored.edited, "message": s.eventObject(stored), "previous_message": previous})
 }
 
@@ -152,7 +156,8 @@ func (s *Server) Delete(m Message) []byte {
 		s.messages[i] = &Message{Channel: m.Channel, TS: m.TS, User: "USLACKBOT", Subtype: "tombstone", Text: "This message was deleted."}
 		news["subtype"], news["message"] = "message_changed", s.object(s.messages[i])
 	} else {
-		s.messages, news["deleted_ts"] = slices.Delete(s.messages, i, i+1), m.TS
+		s.messages = slices.Delete(s.messages, i, i+1)
+		news["deleted_ts"] = m.TS
 	}
 	return s.event(m.Channel, news)
 }
@@ -160,7 +165,8 @@ func (s *Server) Delete(m Message) []byte {
 // CapPages makes pages shorter than was asked for. With gaps, every other one is empty.
 func (s *Server) CapPages(size int, gaps bool) {
 	defer s.lock()()
-	s.pageCap, s.gaps = size, gaps
+	s.pageCap = size
+	s.gaps = gaps
 }
 
 // Intercept lets hook answer requests before the workspace does. Nil removes it.

@@ -47,7 +47,8 @@ func (m *memo) term(written string) string {
 	}
 	slot := &m[maphash.String(memoSeed, written)%uint64(len(m))]
 	if slot.written != short {
-		slot.written, slot.term = short, termOf(written)
+		slot.written = short
+		slot.term = termOf(written)
 	}
 	return slot.term
 }

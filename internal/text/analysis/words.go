@@ -21,7 +21,8 @@ const maxWordBytes = 40
 func Words(text string) iter.Seq2[int, string] {
 	return func(yield func(int, string) bool) {
 		for at, word := range split(text) {
-			if word = fold(word); word != "" && !yield(at, word) {
+			word = fold(word)
+			if word != "" && !yield(at, word) {
 				return
 			}
 		}
@@ -88,7 +89,8 @@ func lookUp(r rune) class {
 // split yields the words of text as they are written.
 func split(text string) iter.Seq2[int, string] {
 	return func(yield func(int, string) bool) {
-		start, current := 0, separator
+		start := 0
+		current := separator
 		flush := func(end int) bool {
 			if current == unspaced {
 				return splitUnspaced(text[start:end], start, yield)
@@ -100,7 +102,8 @@ func split(text string) iter.Seq2[int, string] {
 				if !flush(at) {
 					return
 				}
-				start, current = at, c
+				start = at
+				current = c
 			}
 		}
 		flush(len(text))

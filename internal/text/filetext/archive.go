@@ -122,7 +122,8 @@ func hasTooManyAttributes(token xml.Token) bool {
 func (v visitor) visit(open stack, token xml.Token) stack {
 	switch token := token.(type) {
 	case xml.StartElement:
-		if open = append(open, token.Name.Local); v.start != nil {
+		open = append(open, token.Name.Local)
+		if v.start != nil {
 			v.start(open, token.Attr)
 		}
 	case xml.CharData:

@@ -42,7 +42,8 @@ func readCalendar(ctx context.Context, _ *budget, out *output, content []byte) e
 			return err
 		}
 		line, _, err := lines.ReadLine()
-		if more = err == nil; line == nil || len(*line) == 0 || len(*line) > maxProperty {
+		more = err == nil
+		if line == nil || len(*line) == 0 || len(*line) > maxProperty {
 			continue
 		}
 		if p, err := ics.ParseProperty(*line); err != nil || p == nil {
@@ -68,12 +69,14 @@ type calendar struct {
 }
 
 func (c *calendar) add(p *ics.BaseProperty) {
-	name, word := strings.ToUpper(p.IANAToken), strings.ToUpper(strings.TrimSpace(p.Value))
+	name := strings.ToUpper(p.IANAToken)
+	word := strings.ToUpper(strings.TrimSpace(p.Value))
 	switch {
 	case c.entry == nil && name == "METHOD":
 		c.cancelled = word == "CANCEL"
 	case c.entry == nil && name == "BEGIN" && entryKinds[word] != "":
-		c.kind, c.entry = entryKinds[word], map[string][]string{}
+		c.kind = entryKinds[word]
+		c.entry = map[string][]string{}
 	case c.entry == nil:
 	case name == "BEGIN":
 		c.nested++

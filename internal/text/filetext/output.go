@@ -32,10 +32,12 @@ func (o *output) write(text string) {
 		if crlf || unicode.IsControl(r) && r != '\n' && r != '\t' {
 			continue
 		}
-		if o.full = o.full || len(o.buf)+len(o.gap)+utf8.RuneLen(r) > o.room; o.full {
+		o.full = o.full || len(o.buf)+len(o.gap)+utf8.RuneLen(r) > o.room
+		if o.full {
 			return
 		}
-		o.buf, o.gap = utf8.AppendRune(append(o.buf, o.gap...), r), ""
+		o.buf = utf8.AppendRune(append(o.buf, o.gap...), r)
+		o.gap = ""
 	}
 }
 

@@ -43,7 +43,8 @@ func TestEndlessPDFIsStoppedAndFreesItsPlace(t *testing.T) {
 	for range maxParallel + 2 {
 		ctx, cancel := context.WithTimeout(t.Context(), 100*time.Millisecond)
 		_, err := Text(ctx, "", "", endlessPDF())
-		if cancel(); !errors.Is(err, context.DeadlineExceeded) {
+		cancel()
+		if !errors.Is(err, context.DeadlineExceeded) {
 			t.Fatalf("got %v", err)
 		}
 	}

@@ -100,7 +100,9 @@ func (w *workbook) cells(out *output) visitor {
 	return visitor{
 		start: func(open stack, as attributes) {
 			if open.at("row", "c") {
-				kind, style, value = as.get("t"), as.get("s"), value[:0]
+				kind = as.get("t")
+				style = as.get("s")
+				value = value[:0]
 				stated, _, _ := excelize.CellNameToCoordinates(as.get("r"))
 				for range min(stated-column-1, maxEmptyCells) {
 					out.endCell()

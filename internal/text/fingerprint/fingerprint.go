@@ -41,7 +41,8 @@ var headerEnd = 1 + binary.Size(header{})
 
 // Of returns m's fingerprint.
 func Of(m *model.Message) []byte {
-	text, topic := sketchOf(m.OwnText), analysis.Topic(m.Subject)
+	text := sketchOf(m.OwnText)
+	topic := analysis.Topic(m.Subject)
 	h := header{
 		Sender: hashWords(m.From.Address, 0), Topic: hashWords(topic, 0), Quote: hashWords(firstQuote(m.Text), 4),
 		TagNumbers: hashWords(strings.Map(digitsOnly, strings.TrimSuffix(m.Subject, topic)), 0),
@@ -120,7 +121,8 @@ func (f *Print) datedWithin(d time.Duration, other *Print) bool {
 func hashWords(text string, most int) (hash uint32) {
 	for _, word := range analysis.Words(text) {
 		hash = crc32.Update(hash, crc32.IEEETable, []byte(word))
-		if most--; most == 0 {
+		most--
+		if most == 0 {
 			break
 		}
 	}

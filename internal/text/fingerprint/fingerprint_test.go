@@ -67,7 +67,8 @@ func TestSame(t *testing.T) {
 		return Parse(&model.Provenance{Fingerprint: Of(message), List: m.list, Partial: m.partial})
 	}
 	for name, tc := range cases {
-		a, b := parse(tc.a), parse(tc.b)
+		a := parse(tc.a)
+		b := parse(tc.b)
 		if Same(a, b) != tc.same || Same(b, a) != tc.same || !Same(a, a) || !Same(b, b) {
 			t.Errorf("%s: Same = %v and, reversed, %v; want %v", name, Same(a, b), Same(b, a), tc.same)
 		}
@@ -78,7 +79,8 @@ func TestSame(t *testing.T) {
 func FuzzSame(f *testing.F) {
 	f.Add(Of(&model.Message{Body: model.Body{OwnText: "a\n\nb"}}), Of(&model.Message{Body: model.Body{OwnText: prose(200)}}), false)
 	f.Fuzz(func(t *testing.T, x, y []byte, partial bool) {
-		a, b := Parse(&model.Provenance{Fingerprint: x, List: "x", Partial: partial}), Parse(&model.Provenance{Fingerprint: y, List: "y"})
+		a := Parse(&model.Provenance{Fingerprint: x, List: "x", Partial: partial})
+		b := Parse(&model.Provenance{Fingerprint: y, List: "y"})
 		if Same(a, b) != Same(b, a) {
 			t.Error("Same is not symmetric")
 		}

@@ -32,7 +32,8 @@ func Quote(m *model.Message) string {
 
 	var words []uint16
 	for _, line := range quoted {
-		if words = appendWords(words, line); len(words) >= maxQuoteRuns+runWords {
+		words = appendWords(words, line)
+		if len(words) >= maxQuoteRuns+runWords {
 			break
 		}
 	}

@@ -32,7 +32,8 @@ func sketchOf(text string) sketch {
 	hashes := make([]uint16, 0, len(text)/5)
 	for paragraph := range strings.SplitSeq(text, "\n\n") {
 		start := len(hashes)
-		if hashes = appendWords(hashes, paragraph); len(hashes) > start {
+		hashes = appendWords(hashes, paragraph)
+		if len(hashes) > start {
 			hashes[start] |= opensParagraph
 		}
 	}

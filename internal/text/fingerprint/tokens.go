@@ -51,7 +51,8 @@ func (f *Print) tokens(trimmedAs, wholeAs string, relays ...string) (tokens []st
 
 // trimmed returns what is left of s without a few paragraphs at its ends.
 func (s sketch) trimmed() (cores []core) {
-	heads, tails := []int{0}, []int{0}
+	heads := []int{0}
+	tails := []int{0}
 	for n := 1; n < min(edgeWords, len(s.edges)); n++ {
 		if s.edges[n]&opensParagraph != 0 && len(heads) <= trimmedParagraphs {
 			heads = append(heads, n)

@@ -72,7 +72,8 @@ func readAttributes(z *html.Tokenizer, wantHref bool) attributes {
 	cited := false
 	for more := true; more; {
 		var key, value []byte
-		switch key, value, more = z.TagAttr(); string(key) {
+		key, value, more = z.TagAttr()
+		switch string(key) {
 		case "href":
 			if wantHref {
 				a.href = string(bytes.TrimSpace(value))
@@ -118,7 +119,8 @@ func (a *attributes) readNames(names string) {
 func (a *attributes) readStyle(style string) {
 	var flat, clipped bool
 	for property, value := range declarations(style) {
-		switch a.look.set(property, value); property {
+		a.look.set(property, value)
+		switch property {
 		case "display", "visibility", "opacity":
 			a.hidden = a.hidden || value == "none" || value == "hidden" || value == "0"
 		case "height", "max-height":

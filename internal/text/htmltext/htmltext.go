@@ -38,7 +38,8 @@ func Hidden(source string) string {
 }
 
 func (c *converter) run(source string) (text, hidden string) {
-	c.z, c.out.look.background = html.NewTokenizer(strings.NewReader(source)), white
+	c.z = html.NewTokenizer(strings.NewReader(source))
+	c.out.look.background = white
 	for {
 		switch kind := c.z.Next(); kind {
 		case html.ErrorToken:
@@ -150,7 +151,8 @@ func (c *converter) end(tag atom.Atom) {
 			}
 			c.out.endLine(lineBreaks(tag))
 		}
-		c.open, c.out.style = c.open[:i], e.outer
+		c.open = c.open[:i]
+		c.out.style = e.outer
 		c.out.bullet = c.out.bullet && tag != atom.Li
 		return
 	}

@@ -19,14 +19,16 @@ func hashOf(passage []byte) uint64 { return maphash.Bytes(seed, bytes.TrimSpace(
 
 func (p *passages) add(text []byte, hidden bool) {
 	if !hidden {
-		p.shown, p.apart = append(p.shown, hashOf(text)), true
+		p.shown = append(p.shown, hashOf(text))
+		p.apart = true
 		return
 	}
 	var passage []byte
 	if p.apart {
 		passage = []byte{' '}
 	}
-	p.hidden, p.apart = append(p.hidden, append(passage, text...)), false
+	p.hidden = append(p.hidden, append(passage, text...))
+	p.apart = false
 }
 
 func (p *passages) separate() { p.apart = true }

@@ -72,7 +72,10 @@ func (w *writer) flush() {
 	case w.joiner != 0:
 		w.text = utf8.AppendRune(w.text, w.joiner)
 	}
-	w.breaks, w.space, w.bullet, w.joiner = 0, false, false, 0
+	w.breaks = 0
+	w.space = false
+	w.bullet = false
+	w.joiner = 0
 }
 
 func (w *writer) startLine() {

@@ -71,7 +71,8 @@ func cutChunks(owner model.ID, topic, text string, most int) (chunks []model.Chu
 		if embedded != "" && !slices.ContainsFunc(chunks, func(c model.Chunk) bool { return c.ID == id }) {
 			chunks = append(chunks, model.Chunk{ID: id, Span: span})
 		}
-		if start = span.End; strings.TrimSpace(text[start:]) == "" {
+		start = span.End
+		if strings.TrimSpace(text[start:]) == "" {
 			break
 		}
 	}
@@ -95,9 +96,13 @@ func priority(m *model.Message, first, opening, live bool) int {
 // ChunkText returns what is embedded for a span of m's own text, or of its file with
 // the given digest, and the id of that chunk. Both are zero if m has no such span.
 func ChunkText(ns model.Namespace, m *model.Message, file string, span model.Span) (string, model.ID) {
-	owner, topic, text := m.ID, topicOf(m), m.OwnText
+	owner := m.ID
+	topic := topicOf(m)
+	text := m.OwnText
 	if file != "" {
-		owner, topic, text = ns.File(file), "", m.Attached[file]
+		owner = ns.File(file)
+		topic = ""
+		text = m.Attached[file]
 	}
 	if span.End > len(text) {
 		return "", model.None
@@ -133,7 +138,8 @@ func nextSpan(text string, start int) model.Span {
 	if len(text)-start <= chunkBytes+chunkBytes/4 {
 		return model.Span{Start: start, End: len(text)}
 	}
-	middle, end := start+chunkBytes/2, start+chunkBytes
+	middle := start + chunkBytes/2
+	end := start + chunkBytes
 	for _, mark := range []string{"\n\n", ".\n", ". ", "。", "\n", " "} {
 		if i := strings.LastIndex(text[middle:end], mark); i >= 0 {
 			return model.Span{Start: start, End: middle + i + len(mark)}

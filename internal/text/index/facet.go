@@ -33,7 +33,8 @@ func Facets(m *model.Message) []string {
 		if at > 0 {
 			facets = append(facets, Party(a.Address[at:]))
 		}
-		facets, field = addressFacets(facets, field, a), "to"
+		facets = addressFacets(facets, field, a)
+		field = "to"
 	}
 	if m.Conversation != "" {
 		facets = append(facets, ChatFacet(m.Conversation))

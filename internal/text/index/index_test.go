@@ -37,7 +37,8 @@ func TestChunksCoverTheTextAndCutNoCharacter(t *testing.T) {
 		var joined strings.Builder
 		for _, c := range Chunks(&model.Message{Kind: "email", Body: model.Body{OwnText: text}}, true, false) {
 			part := text[c.Start:c.End]
-			if joined.WriteString(part); !utf8.ValidString(part) || len(part) > chunkBytes*5/4 {
+			joined.WriteString(part)
+			if !utf8.ValidString(part) || len(part) > chunkBytes*5/4 {
 				t.Errorf("bad chunk %q", part)
 			}
 		}

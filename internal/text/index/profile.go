@@ -97,10 +97,13 @@ func (p Profile) number(at int) int {
 // Overlap returns the share of their distinct terms that two messages have in common:
 // those of their own texts, and those with one of the given flags.
 func (p Profile) Overlap(q Profile, also Use) float64 {
-	both, either, counted := 0, 0, ownMask|also
+	both := 0
+	either := 0
+	counted := ownMask | also
 	for e := range slices.Chunk(p[min(lengthBytes, len(p)):], entryBytes) {
 		if Use(e[entryBytes-1]).Has(counted) {
-			if either++; q.Use(Key(binary.BigEndian.Uint32(e))).Has(counted) {
+			either++
+			if q.Use(Key(binary.BigEndian.Uint32(e))).Has(counted) {
 				both++
 			}
 		}

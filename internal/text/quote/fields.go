@@ -39,7 +39,8 @@ func fieldBlock(lines []line) int {
 			break
 		}
 		if f != 0 {
-			seen, end = seen|f, i+1
+			seen = seen | f
+			end = i + 1
 		}
 	}
 	if end < len(lines) && hasAnyPrefix(lines[end].text, []string{"message-id:", "importance:", "attachments:"}) {
@@ -64,7 +65,8 @@ func notesHeader(lines []line) int {
 		}
 		var seen field
 		for j := i + 1; j < min(len(lines), maxHeaderLines) && (seen != 0 || j <= i+senderLines); j++ {
-			if seen |= fieldOf(lines[j].text); seen&(to|subject) == to|subject {
+			seen |= fieldOf(lines[j].text)
+			if seen&(to|subject) == to|subject {
 				return j + 1
 			}
 		}
@@ -96,7 +98,8 @@ func fieldOf(text string) field {
 	text = text[:min(len(text), longestName)]
 	name, _, found := strings.Cut(text, ":")
 	if !found {
-		if name, _, found = strings.Cut(text, "："); !found {
+		name, _, found = strings.Cut(text, "：")
+		if !found {
 			return 0
 		}
 	}

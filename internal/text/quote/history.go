@@ -46,7 +46,8 @@ func (s *scan) startsForward(lines []line) bool {
 		// Apple Mail and the HTML of Outlook put a forward inside a quote.
 		inner := slices.Clone(lines[:min(len(lines), 8)])
 		unquote(inner)
-		if lines = skipBlank(inner); len(lines) == 0 || lines[0].quoted {
+		lines = skipBlank(inner)
+		if len(lines) == 0 || lines[0].quoted {
 			return false
 		}
 	}

@@ -91,7 +91,8 @@ func cutField(b []byte) (field, rest []byte) {
 			break
 		}
 		var line []byte
-		if line, next = cutLine(next); len(line) == 0 {
+		line, next = cutLine(next)
+		if len(line) == 0 {
 			break
 		}
 		if strays > 0 || !isBlank(line[0]) {

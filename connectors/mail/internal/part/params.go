@@ -77,7 +77,8 @@ func textParam(field, name, charset string) (string, Fault) {
 		key := name + "*" + strconv.Itoa(i)
 		if section, ok := params[key+"*"]; ok {
 			if tagged := strings.SplitN(section, "'", 3); i == 0 && len(tagged) == 3 {
-				charset, section = tagged[0], tagged[2]
+				charset = tagged[0]
+				section = tagged[2]
 			}
 			joined = appendUnescaped(joined, []byte(section), '%')
 		} else if section, ok := params[key]; ok {

@@ -137,13 +137,15 @@ func split(body []byte, boundary string, limit int) (parts [][]byte, closed bool
 		var line []byte
 		line, rest = cutLine(rest)
 		tail, ok := bytes.CutPrefix(line, delimiter)
-		if tail = bytes.TrimSpace(tail); !ok || len(tail) > 0 && string(tail) != "--" {
+		tail = bytes.TrimSpace(tail)
+		if !ok || len(tail) > 0 && string(tail) != "--" {
 			continue
 		}
 		if start >= 0 {
 			parts = append(parts, trimLineEnd(body[start:at]))
 		}
-		start, closed = len(body)-len(rest), len(tail) > 0
+		start = len(body) - len(rest)
+		closed = len(tail) > 0
 		if closed {
 			start = -1
 		} else if len(parts) >= limit {

@@ -39,7 +39,8 @@ func signedContent(ber []byte) (content []byte) {
 	}
 	for {
 		var tag byte
-		if tag, value, ber = nextPrimitive(ber); tag != octetString {
+		tag, value, ber = nextPrimitive(ber)
+		if tag != octetString {
 			return content
 		}
 		content = append(content, value...)
@@ -50,11 +51,13 @@ func signedContent(ber []byte) (content []byte) {
 func nextPrimitive(ber []byte) (tag byte, value, rest []byte) {
 	const constructed, longForm = 0x20, 0x80
 	for len(ber) >= 2 {
-		tag, size := ber[0], uint64(ber[1])
+		tag := ber[0]
+		size := uint64(ber[1])
 		ber = ber[2:]
 		if size >= longForm {
 			digits := ber[:min(len(ber), int(size-longForm))]
-			size, ber = 0, ber[len(digits):]
+			size = 0
+			ber = ber[len(digits):]
 			for _, d := range digits {
 				size = size<<8 | uint64(d)
 			}

@@ -57,9 +57,11 @@ func appendUnescaped(dst, src []byte, mark byte) []byte {
 		}
 		var b [1]byte
 		if _, err := hex.Decode(b[:], src[i+1:i+3]); err != nil {
-			dst, src = append(dst, src[:i+1]...), src[i+1:]
+			dst = append(dst, src[:i+1]...)
+			src = src[i+1:]
 		} else {
-			dst, src = append(append(dst, src[:i]...), b[0]), src[i+3:]
+			dst = append(append(dst, src[:i]...), b[0])
+			src = src[i+3:]
 		}
 	}
 }
@@ -81,7 +83,8 @@ func salvageBase64(dst, src []byte) []byte {
 		dst, _ = base64.RawStdEncoding.AppendDecode(dst, digits) // a lone last digit holds no byte
 		digits = digits[:0]
 	}
-	width, paused := 0, true
+	width := 0
+	paused := true
 	for len(src) > 0 {
 		line, rest := cutLine(src)
 		line = bytes.TrimSpace(line)
@@ -89,7 +92,8 @@ func salvageBase64(dst, src []byte) []byte {
 			line = line[:i] // a remark follows the padding
 		}
 		if paused && isProse(line) {
-			if flush(); len(dst) > 0 {
+			flush()
+			if len(dst) > 0 {
 				dst = append(dst, '\n')
 			}
 			return append(dst, src...)
@@ -107,7 +111,8 @@ func salvageBase64(dst, src []byte) []byte {
 		if width%4 == 0 {
 			flush()
 		}
-		src, paused = rest, len(line) < max(width, 1) || line[len(line)-1] == '='
+		src = rest
+		paused = len(line) < max(width, 1) || line[len(line)-1] == '='
 	}
 	flush()
 	return dst

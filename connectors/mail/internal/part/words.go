@@ -51,7 +51,8 @@ func ReadField(value, charset string) (string, Fault) {
 		} else if !strings.EqualFold(run.charset, w.charset) {
 			flush()
 		}
-		run, value = word{w.charset, append(run.data, w.data...)}, after
+		run = word{w.charset, append(run.data, w.data...)}
+		value = after
 	}
 }
 
