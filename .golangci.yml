@@ -1,5 +1,12 @@
 version: "2"
 
+run:
+  allow-serial-runners: true
+
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
+
 linters:
   default: standard
   enable:
@@ -9,6 +16,7 @@ linters:
     - errorlint
     - gocritic
     - intrange
+    - lll
     - misspell
     - modernize
     - nilerr
@@ -23,6 +31,9 @@ linters:
     nolintlint:
       require-explanation: true
       require-specific: true
+    lll:
+      line-length: 130
+      tab-width: 2
     gocritic:
       enabled-checks: [initClause]
     # An area of internal/ imports only the areas before it:
@@ -218,7 +229,6 @@ linters:
             - github.com/skein/skein/internal/store
             - github.com/skein/skein/internal/text
             - github.com/skein/skein/internal/domain
-            - github.com/skein/skein/internal/query/messagejson
           deny:
             - { pkg: github.com/skein/skein, desc: "the sink knows no connector, no search and no model" }
         drivers:
@@ -247,6 +257,9 @@ linters:
   exclusions:
     presets: [std-error-handling]
     rules:
+      # A long string stays on one line, so that a search for it finds it. Tests keep a case to a line.
+      - { linters: [lll], source: '"[^"]{60,}"|`' }
+      - { linters: [lll], path: _test\.go }
       # avo is made to be dot-imported, so that a generator reads as assembly.
       - { path: internal/embed/encoder/asm/, linters: [revive], text: dot-imports }
 

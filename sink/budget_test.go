@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"github.com/skein/skein/connectors"
-	"github.com/skein/skein/internal/query/messagejson"
-	"github.com/skein/skein/internal/query/search"
+	"github.com/skein/skein/internal/domain/messagejson"
+	"github.com/skein/skein/internal/query/lookup"
 	"github.com/skein/skein/internal/testkit/graphtest"
 	"github.com/skein/skein/internal/text/filetext/filetexttest"
 )
@@ -27,7 +27,7 @@ func costly(id string) connectors.Message {
 
 func shown(t *testing.T, c graphtest.Collection, id string) messagejson.Message {
 	t.Helper()
-	m, err := search.Message(t.Context(), c, id)
+	m, err := lookup.Message(t.Context(), c, id)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -127,7 +127,7 @@ func TestCostlyMailIsCommittedAloneAndInOrder(t *testing.T) {
 		if seen("one") > seen("plain") || seen("plain") > seen("two") {
 			t.Error("the mail was committed out of order")
 		}
-		rejects, err := search.Rejects(t.Context(), c)
+		rejects, err := lookup.Rejects(t.Context(), c)
 		if err != nil || len(rejects) != 2 {
 			t.Errorf("rejects = %v, %v", rejects, err)
 		}

@@ -8,6 +8,7 @@ import (
 	"github.com/skein/skein/connectors"
 	"github.com/skein/skein/internal/base/model"
 	"github.com/skein/skein/internal/domain/edits"
+	"github.com/skein/skein/internal/domain/heldstore"
 	"github.com/skein/skein/internal/store"
 )
 
@@ -96,7 +97,7 @@ func (x *chatIDs) loadMessages(ctx context.Context, ids []model.ID) error {
 	if err != nil {
 		return err
 	}
-	held, err := edits.HeldUnder(ctx, x.reader, ids)
+	held, err := heldstore.InFamilies(ctx, x.reader, ids)
 	if err != nil {
 		return err
 	}

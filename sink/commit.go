@@ -7,8 +7,8 @@ import (
 	"github.com/skein/skein/connectors"
 	"github.com/skein/skein/internal/base/model"
 	"github.com/skein/skein/internal/domain/edits"
+	"github.com/skein/skein/internal/domain/export"
 	"github.com/skein/skein/internal/domain/people"
-	"github.com/skein/skein/internal/query/messagejson"
 	"github.com/skein/skein/internal/store"
 )
 
@@ -23,7 +23,7 @@ type commit struct {
 	store        *store.Handle
 
 	news     edits.SourceUpdate
-	restored messagejson.Others
+	restored export.Others
 	rejects  []model.Reject
 	// expired counts the copies that are older than the collection keeps.
 	expired int

@@ -10,7 +10,7 @@ import (
 	"testing"
 
 	"github.com/skein/skein/connectors/files"
-	"github.com/skein/skein/internal/query/search"
+	"github.com/skein/skein/internal/query/lookup"
 	"github.com/skein/skein/internal/testkit/graphtest"
 )
 
@@ -82,7 +82,7 @@ func (w watchedFolder) content() (lines []string) {
 	for _, m := range w.All() {
 		lines = append(lines, fmt.Sprintf("%s %q %q, partial %v, twin %q, sightings %d", m.MessageID, m.Subject, m.Text, m.Partial, m.Variant, len(m.Sightings)))
 	}
-	rejects, err := search.Rejects(w.t.Context(), w)
+	rejects, err := lookup.Rejects(w.t.Context(), w)
 	w.must(err)
 	for _, r := range rejects {
 		lines = append(lines, r.Cause)

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"github.com/skein/skein/connectors"
-	"github.com/skein/skein/internal/domain/edits"
+	"github.com/skein/skein/internal/domain/heldstore"
 	"github.com/skein/skein/internal/testkit/graphtest"
 )
 
@@ -18,7 +18,7 @@ func visibleAndHeld(t *testing.T, c graphtest.Collection) string {
 	for _, m := range c.All() {
 		visible = append(visible, m.Text)
 	}
-	for m, err := range edits.Held(t.Context(), c) {
+	for m, err := range heldstore.All(t.Context(), c) {
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/skein/skein/connectors"
-	"github.com/skein/skein/internal/query/messagejson"
+	"github.com/skein/skein/internal/domain/export"
 	"github.com/skein/skein/internal/testkit/graphtest"
 )
 
@@ -19,12 +19,12 @@ func TestNotesAreStoredExportedAndRestored(t *testing.T) {
 		original.Add(noted)
 		equal(t, "stored notes", strings.Join(original.All()[0].Notes, "|"), note)
 
-		var export bytes.Buffer
-		if err := messagejson.Export(t.Context(), original, &export, func(int) {}); err != nil {
+		var exported bytes.Buffer
+		if err := export.Write(t.Context(), original, &exported, func(int) {}); err != nil {
 			t.Fatal(err)
 		}
 		restored := s.NewCollection(t)
-		restored.Add(connectors.Message{Kind: connectors.Email, ID: "a", Export: export.Bytes()})
+		restored.Add(connectors.Message{Kind: connectors.Email, ID: "a", Export: exported.Bytes()})
 		equal(t, "restored notes", strings.Join(restored.All()[0].Notes, "|"), note)
 	})
 }

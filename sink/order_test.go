@@ -15,7 +15,7 @@ import (
 
 	"github.com/skein/skein/connectors"
 	"github.com/skein/skein/connectors/files"
-	"github.com/skein/skein/internal/query/messagejson"
+	"github.com/skein/skein/internal/domain/export"
 	"github.com/skein/skein/internal/testkit/graphtest"
 )
 
@@ -100,12 +100,12 @@ func describe(c graphtest.Collection) []string {
 
 // restored imports c's export into a new collection.
 func restored(t graphtest.T, s graphtest.Store, c graphtest.Collection) graphtest.Collection {
-	var export bytes.Buffer
-	if err := messagejson.Export(t.Context(), c, &export, func(int) {}); err != nil {
+	var exported bytes.Buffer
+	if err := export.Write(t.Context(), c, &exported, func(int) {}); err != nil {
 		t.Fatalf("export: %v", err)
 	}
 	other := s.NewCollection(t)
-	if summary, err := other.Sync(&files.Connector{Paths: []string{"-"}, Stdin: &export}); err != nil || summary.Rejected > 0 {
+	if summary, err := other.Sync(&files.Connector{Paths: []string{"-"}, Stdin: &exported}); err != nil || summary.Rejected > 0 {
 		t.Fatalf("import = %+v, %v", summary, err)
 	}
 	return other

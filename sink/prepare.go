@@ -13,9 +13,9 @@ import (
 	"github.com/skein/skein/internal/base/model"
 	"github.com/skein/skein/internal/base/parallel"
 	"github.com/skein/skein/internal/domain/edits"
+	"github.com/skein/skein/internal/domain/export"
 	"github.com/skein/skein/internal/domain/gate"
 	"github.com/skein/skein/internal/domain/threading"
-	"github.com/skein/skein/internal/query/messagejson"
 	"github.com/skein/skein/internal/text/fingerprint"
 )
 
@@ -54,7 +54,7 @@ func (r *run) prepare(ctx context.Context, batch *connectors.Batch, messages []r
 		m := copies[i]
 		err := errs[i]
 		if m == nil && err == nil {
-			err = messagejson.RestoreOther(&c.restored, in.Export)
+			err = export.RestoreOther(&c.restored, in.Export)
 		}
 		switch {
 		case err != nil:
@@ -107,7 +107,7 @@ func (r *run) copyOf(in *reading, now time.Time) (*model.Message, error) {
 	m.Sightings = []model.Sighting{sighting(r.Name, in.Sighting)}
 	m.Sightings[0].Time, m.Sightings[0].Run, m.Sightings[0].Writer = now, r.Run, r.Writer
 	if in.Export != nil {
-		if err := messagejson.Restore(m, in.Export); err != nil {
+		if err := export.Restore(m, in.Export); err != nil {
 			return nil, err
 		}
 	}

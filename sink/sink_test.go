@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/skein/skein/connectors"
-	"github.com/skein/skein/internal/query/search"
+	"github.com/skein/skein/internal/query/lookup"
 	"github.com/skein/skein/internal/testkit/graphtest"
 	"github.com/skein/skein/sink"
 )
@@ -78,7 +78,7 @@ func TestBadItemsAreKeptAsRejectsUntilARestart(t *testing.T) {
 		c := s.NewCollection(t)
 		stream := connectors.Stream{Name: "file"}
 		places := func() (places []string) {
-			rejects, err := search.Rejects(t.Context(), c)
+			rejects, err := lookup.Rejects(t.Context(), c)
 			if err != nil {
 				t.Fatal(err)
 			}

@@ -9,6 +9,7 @@ import (
 	"github.com/skein/skein/connectors"
 	"github.com/skein/skein/internal/base/model"
 	"github.com/skein/skein/internal/domain/edits"
+	"github.com/skein/skein/internal/domain/heldstore"
 	"github.com/skein/skein/internal/store"
 	"github.com/skein/skein/internal/store/audit"
 	"github.com/skein/skein/internal/text/index"
@@ -79,7 +80,7 @@ func (r *run) holdsAfter(ctx context.Context, c store.Collection, survey *connec
 			}
 		}
 	}
-	for m, err := range edits.Held(ctx, c) {
+	for m, err := range heldstore.All(ctx, c) {
 		if err != nil {
 			return nil, err
 		}

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/skein/skein/internal/domain/edits"
+	"github.com/skein/skein/internal/domain/heldstore"
 	"github.com/skein/skein/internal/testkit/graphtest"
 	"github.com/skein/skein/sink"
 )
@@ -28,7 +28,7 @@ func TestRenamedDocumentIsNoLongerCurrent(t *testing.T) {
 			f.write("2026/prices.md", "Mugs cost 16.")
 			equal(t, name+": held", f.syncTo(c, reader).Held, 1)
 			equal(t, name+": current", sortedTexts(c), []string{"Mugs cost 16.", "We open at 9."})
-			for m, err := range edits.Held(t.Context(), c) {
+			for m, err := range heldstore.All(t.Context(), c) {
 				f.must(err)
 				equal(t, name+": the old text", m.Text, "Mugs cost 14.")
 			}

@@ -7,7 +7,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/skein/skein/connectors"
-	"github.com/skein/skein/internal/query/search"
+	"github.com/skein/skein/internal/query/lookup"
 	"github.com/skein/skein/internal/testkit/graphtest"
 )
 
@@ -98,7 +98,7 @@ func TestThreadIDsOutliveMergeAndSplit(t *testing.T) {
 		first := c.All()
 		sizes := func() (sizes []int) {
 			for _, m := range first {
-				thread, err := search.ThreadOf(t.Context(), c, m.Thread.String())
+				thread, err := lookup.ThreadOf(t.Context(), c, m.Thread.String())
 				if err != nil {
 					t.Fatal(err)
 				}
@@ -129,7 +129,7 @@ func TestAThreadOutlivesItsRemovedMessages(t *testing.T) {
 		c.Commit(connectors.Batch{Withdrawn: []connectors.Sighting{at("a")}})
 		c.Commit(connectors.Batch{Withdrawn: []connectors.Sighting{at("b")}})
 		equal(t, "graph", c.Shape(), []string{"c -> (a) in c", "d -> (a) in c"})
-		if thread, err := search.ThreadOf(t.Context(), c, id); err != nil || thread.MessageCount != 2 {
+		if thread, err := lookup.ThreadOf(t.Context(), c, id); err != nil || thread.MessageCount != 2 {
 			t.Errorf("the first thread id gives %+v, %v", thread, err)
 		}
 		c.Add(item("a"))

@@ -93,7 +93,7 @@ def write(path: Path, cases: list[dict[str, object]]) -> None:
 
 def write_vectors(name: str, model: Bert, question: str = "", passage: str = "") -> None:
     write(
-        ROOT / "internal/embed/embedder/testdata" / name,
+        ROOT / "internal/embed/provider/testdata" / name,
         [
             {"text": text, "question": pack(model.embed(question + text)), "passage": pack(model.embed(passage + text))}
             for text in (SENTENCES[2], SENTENCES[6], LETTER * 3)

@@ -11,6 +11,7 @@ import (
 
 	"github.com/skein/skein/graph"
 	"github.com/skein/skein/internal/embed/embedder"
+	"github.com/skein/skein/internal/embed/provider"
 	"github.com/skein/skein/internal/govern/forget"
 	"github.com/skein/skein/internal/ops/config"
 	"github.com/skein/skein/internal/ops/transfer"
@@ -140,7 +141,7 @@ func (a *app) handle() *store.Handle { return (*store.Handle)(a.store) }
 
 func (a *app) embedder() func(context.Context) (embedder.Embedder, error) {
 	if a.model == nil {
-		a.model = embedder.Lazy(a.openEmbedder)
+		a.model = provider.Lazy(a.openEmbedder)
 	}
 	return a.model
 }
@@ -153,7 +154,7 @@ func (a *app) openEmbedder(ctx context.Context) (embedder.Embedder, error) {
 	}
 	bar := newBytesProgress("Fetching the model")
 	defer bar.clear()
-	return embedder.Open(ctx, embedder.Options{Model: settings.Model, URL: settings.URL, APIKey: key, Progress: bar.update})
+	return provider.Open(ctx, provider.Options{Model: settings.Model, URL: settings.URL, APIKey: key, Progress: bar.update})
 }
 
 // noteIfEmpty says why a collection without messages has no result.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/skein/skein/internal/query/search"
+	"github.com/skein/skein/internal/query/lookup"
 	"github.com/skein/skein/internal/store"
 	"github.com/skein/skein/internal/store/audit"
 )
@@ -63,7 +63,7 @@ pass it as --hash later to show that the chain was not rewritten.`,
 
 func (a *app) listAudit(ctx context.Context, log store.View, filter audit.Filter) error {
 	if filter.ID != "" {
-		id, err := search.IDOf(ctx, a.collection, filter.ID)
+		id, err := lookup.IDOf(ctx, a.collection, filter.ID)
 		if err != nil {
 			return err
 		}

@@ -12,8 +12,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/skein/skein/internal/embed/embedder/embeddertest"
 	"github.com/skein/skein/internal/testkit/dovecottest"
+	"github.com/skein/skein/internal/testkit/embeddertest"
 	"github.com/skein/skein/internal/testkit/graphtest"
 	"github.com/skein/skein/internal/testkit/neo4jtest"
 )

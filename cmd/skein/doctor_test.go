@@ -13,10 +13,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/skein/skein/internal/embed/embedder/embeddertest"
 	"github.com/skein/skein/internal/ops/doctor"
 	"github.com/skein/skein/internal/testkit/agentmailtest"
 	"github.com/skein/skein/internal/testkit/dovecottest"
+	"github.com/skein/skein/internal/testkit/embeddertest"
 	"github.com/skein/skein/internal/testkit/slacktest"
 )
 

@@ -12,7 +12,7 @@ import (
 	"testing"
 
 	"github.com/skein/skein/connectors"
-	"github.com/skein/skein/internal/embed/embedder/embeddertest"
+	"github.com/skein/skein/internal/testkit/embeddertest"
 	"github.com/skein/skein/internal/testkit/graphtest"
 	"github.com/skein/skein/internal/testkit/neo4jtest"
 	"github.com/skein/skein/internal/testkit/slacktest"

@@ -13,7 +13,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/skein/skein/connectors/files"
-	"github.com/skein/skein/internal/query/search"
+	"github.com/skein/skein/internal/query/lookup"
 	"github.com/skein/skein/sink"
 )
 
@@ -85,7 +85,7 @@ and messages are found by keyword while their vectors are still being made.`,
 			if summary.Rejected > 0 {
 				return errRejected
 			}
-			if earlier, err := search.Rejects(ctx, a.collection); err == nil && len(earlier) > 0 {
+			if earlier, err := lookup.Rejects(ctx, a.collection); err == nil && len(earlier) > 0 {
 				notef("The collection still has %s from before; `skein rejects` lists them.", count(len(earlier), "reject"))
 			}
 			return nil

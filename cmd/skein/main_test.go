@@ -13,7 +13,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/testscript"
 
-	"github.com/skein/skein/internal/embed/embedder/embeddertest"
+	"github.com/skein/skein/internal/testkit/embeddertest"
 	"github.com/skein/skein/internal/testkit/graphtest"
 )
 

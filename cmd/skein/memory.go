@@ -13,7 +13,7 @@ import (
 
 	"github.com/skein/skein/internal/base/model"
 	"github.com/skein/skein/internal/domain/memory"
-	"github.com/skein/skein/internal/query/search"
+	"github.com/skein/skein/internal/query/lookup"
 	"github.com/skein/skein/internal/store/audit"
 )
 
@@ -53,7 +53,7 @@ func (a *app) rememberCommand() *cobra.Command {
 		Args: needs(1, math.MaxInt, "the text to remember"),
 		RunE: a.withCollection(func(ctx context.Context, words []string) error {
 			d.Text = strings.Join(words, " ")
-			r, err := a.shelf().Remember(ctx, operator, d, search.Stored)
+			r, err := a.shelf().Remember(ctx, operator, d, lookup.Stored)
 			if err != nil {
 				return err
 			}

@@ -18,8 +18,8 @@ import (
 
 	"github.com/skein/skein/connectors"
 	"github.com/skein/skein/internal/base/model"
-	"github.com/skein/skein/internal/embed/embedder/embeddertest"
 	"github.com/skein/skein/internal/store"
+	"github.com/skein/skein/internal/testkit/embeddertest"
 	"github.com/skein/skein/internal/testkit/graphtest"
 )
 

@@ -14,9 +14,9 @@ import (
 	"testing"
 	"time"
 
-	"github.com/skein/skein/internal/embed/embedder/embeddertest"
 	"github.com/skein/skein/internal/testkit/agentmailtest"
 	"github.com/skein/skein/internal/testkit/dovecottest"
+	"github.com/skein/skein/internal/testkit/embeddertest"
 	"github.com/skein/skein/internal/testkit/graphtest"
 )
 

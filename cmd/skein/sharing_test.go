@@ -10,12 +10,12 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/skein/skein/internal/embed/embedder/embeddertest"
 	"github.com/skein/skein/internal/sources/journal"
 	"github.com/skein/skein/internal/sources/runner"
 	"github.com/skein/skein/internal/store"
 	"github.com/skein/skein/internal/store/lease"
 	"github.com/skein/skein/internal/testkit/agentmailtest"
+	"github.com/skein/skein/internal/testkit/embeddertest"
 	"github.com/skein/skein/internal/testkit/graphtest"
 )
 

@@ -11,9 +11,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/skein/skein/internal/base/model"
+	"github.com/skein/skein/internal/domain/messagejson"
 	"github.com/skein/skein/internal/govern/review"
-	"github.com/skein/skein/internal/query/messagejson"
-	"github.com/skein/skein/internal/query/search"
+	"github.com/skein/skein/internal/query/lookup"
 )
 
 // Replies deeper than this are indented no further, or a long exchange would run
@@ -30,8 +30,8 @@ func (a *app) showCommand() *cobra.Command {
 		Args:              needs(1, 1, "one id"),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: a.withCollection(func(ctx context.Context, args []string) error {
-			m, err := search.Message(ctx, a.collection, args[0])
-			if errors.Is(err, search.ErrNotFound) {
+			m, err := lookup.Message(ctx, a.collection, args[0])
+			if errors.Is(err, lookup.ErrNotFound) {
 				if held, _ := review.Named(ctx, a.collection, args[0]); len(held) > 0 {
 					m = messagejson.MessageOf(held[0])
 					err = nil
@@ -55,16 +55,16 @@ or by the id or Message-ID of any of its messages.`,
 		Args:              needs(1, 1, "one id"),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: a.withCollection(func(ctx context.Context, args []string) error {
-			t, err := search.ThreadOf(ctx, a.collection, args[0])
-			if errors.Is(err, search.ErrNotFound) {
-				if held, _ := search.Held(ctx, a.collection, args[0]); len(held) > 0 {
+			t, err := lookup.ThreadOf(ctx, a.collection, args[0])
+			if errors.Is(err, lookup.ErrNotFound) {
+				if held, _ := lookup.Held(ctx, a.collection, args[0]); len(held) > 0 {
 					return fmt.Errorf("%q is held, and so in no thread; `skein show %s` prints it", args[0], held[0].ID)
 				}
 			}
 			if err != nil {
 				return err
 			}
-			held, err := search.HeldParents(ctx, a.collection, t)
+			held, err := lookup.HeldParents(ctx, a.collection, t)
 			if err != nil {
 				return err
 			}
@@ -119,7 +119,7 @@ func (p *printer) message(m messagejson.Message) {
 	}
 }
 
-func (p *printer) thread(t *search.Thread) {
+func (p *printer) thread(t *lookup.Thread) {
 	p.linef("%s  (%s)  %s", bold(cmp.Or(t.Subject, noSubject)), count(t.MessageCount, "message"), faint(t.ThreadID.String()))
 	hasNextSibling := nextSiblings(t.Messages)
 	var rails []string // What each ancestor leaves in the margin.
@@ -156,7 +156,7 @@ func (p *printer) thread(t *search.Thread) {
 }
 
 // nextSiblings reports for each reply whether its parent has a later one.
-func nextSiblings(replies []search.Reply) []bool {
+func nextSiblings(replies []lookup.Reply) []bool {
 	has := make([]bool, len(replies))
 	open := []int(nil)
 	for i, m := range replies {

@@ -8,10 +8,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/skein/skein/internal/domain/export"
 	"github.com/skein/skein/internal/govern/forget"
 	"github.com/skein/skein/internal/ops/check"
-	"github.com/skein/skein/internal/query/messagejson"
-	"github.com/skein/skein/internal/query/search"
+	"github.com/skein/skein/internal/query/lookup"
 	"github.com/skein/skein/internal/store"
 )
 
@@ -78,7 +78,7 @@ func (a *app) rejectsCommand() *cobra.Command {
 					return err
 				}
 			}
-			rejects, err := search.Rejects(ctx, a.collection)
+			rejects, err := lookup.Rejects(ctx, a.collection)
 			if err != nil {
 				return err
 			}
@@ -150,7 +150,7 @@ func (a *app) exportCommand() *cobra.Command {
 				defer bar.clear()
 				progress = bar.set
 			}
-			return messagejson.Export(ctx, a.collection, jsonOutput(), progress)
+			return export.Write(ctx, a.collection, jsonOutput(), progress)
 		}),
 	}
 }

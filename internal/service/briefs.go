@@ -8,7 +8,8 @@ import (
 
 	"github.com/skein/skein/internal/base/model"
 	"github.com/skein/skein/internal/base/usererr"
-	"github.com/skein/skein/internal/query/messagejson"
+	"github.com/skein/skein/internal/domain/messagejson"
+	"github.com/skein/skein/internal/query/lookup"
 	"github.com/skein/skein/internal/query/search"
 	"github.com/skein/skein/internal/service/brief"
 	"github.com/skein/skein/internal/store"
@@ -127,7 +128,7 @@ func (s *Session) BriefSearch(ctx context.Context, r BriefRequest, q search.Quer
 
 // BriefMessage returns a whole message, quotes included, a page of its text at a time.
 func (s *Session) BriefMessage(ctx context.Context, r BriefRequest, id string) (*brief.Answer, error) {
-	v, m, findErr := lookUp(ctx, s, r.Request, id, search.Message)
+	v, m, findErr := lookUp(ctx, s, r.Request, id, lookup.Message)
 	offset, err := offsetOf(r.Cursor)
 	if err := cmp.Or(findErr, err); err != nil {
 		return nil, err
@@ -160,11 +161,11 @@ func (s *Session) BriefMessage(ctx context.Context, r BriefRequest, id string) (
 
 // BriefThread returns a thread's messages, oldest first, without their quotes.
 func (s *Session) BriefThread(ctx context.Context, r BriefRequest, id string) (*brief.Answer, error) {
-	v, t, err := lookUp(ctx, s, r.Request, id, search.ThreadOf)
+	v, t, err := lookUp(ctx, s, r.Request, id, lookup.ThreadOf)
 	if err != nil {
 		return nil, err
 	}
-	slices.SortStableFunc(t.Messages, func(a, b search.Reply) int { return a.Date.Compare(b.Date) })
+	slices.SortStableFunc(t.Messages, func(a, b lookup.Reply) int { return a.Date.Compare(b.Date) })
 	rest, offset, err := pageFrom(t.Messages, r.Cursor)
 	if err != nil {
 		return nil, err

@@ -11,7 +11,8 @@ import (
 	"github.com/skein/skein/internal/base/model"
 	"github.com/skein/skein/internal/base/usererr"
 	"github.com/skein/skein/internal/domain/memory"
-	"github.com/skein/skein/internal/query/messagejson"
+	"github.com/skein/skein/internal/domain/messagejson"
+	"github.com/skein/skein/internal/query/lookup"
 	"github.com/skein/skein/internal/query/search"
 	"github.com/skein/skein/internal/service/brief"
 	"github.com/skein/skein/internal/store"
@@ -130,20 +131,20 @@ func (g *gathering) addMessages(v store.View, why string, messages []*model.Mess
 // ownThread adds what was last said before the message to answer, and anything
 // since, and returns the message's words.
 func (g *gathering) ownThread(ctx context.Context, r Request, id string) (string, error) {
-	v, m, err := lookUp(ctx, g.Session, r, id, search.Message)
+	v, m, err := lookUp(ctx, g.Session, r, id, lookup.Message)
 	if err != nil {
 		return "", err
 	}
 	g.answering = m.ID
 	g.seen[m.ID], g.threads[m.ThreadID], g.person, g.before = true, true, m.From.Address, m.Date
-	members, err := search.Members(ctx, v, []model.ID{m.ThreadID})
+	members, err := lookup.Members(ctx, v, []model.ID{m.ThreadID})
 	if err != nil {
 		return "", err
 	}
 	earlier, later := around(members[m.ThreadID], m.ID)
 	earlier = last(earlier, earlierInThread)
 	later = last(later, laterReplies)
-	err = search.LoadBodies(ctx, v, slices.Concat(earlier, later))
+	err = lookup.LoadBodies(ctx, v, slices.Concat(earlier, later))
 	g.addMessages(v, "earlier in this thread", earlier)
 	g.addMessages(v, "later in this thread", later)
 	return m.Subject + "\n" + cmp.Or(m.OwnText, m.Text), err
@@ -162,7 +163,7 @@ func (g *gathering) matches(ctx context.Context, results []search.Result) error 
 		if len(threads) == 0 {
 			continue
 		}
-		members, err := search.Members(ctx, v, threads)
+		members, err := lookup.Members(ctx, v, threads)
 		if err != nil {
 			return err
 		}
@@ -173,7 +174,7 @@ func (g *gathering) matches(ctx context.Context, results []search.Result) error 
 				replies = append(replies, later[r.ThreadID]...)
 			}
 		}
-		if err := search.LoadBodies(ctx, v, replies); err != nil {
+		if err := lookup.LoadBodies(ctx, v, replies); err != nil {
 			return err
 		}
 	}

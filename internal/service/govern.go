@@ -6,9 +6,9 @@ import (
 	"github.com/skein/skein/internal/base/model"
 	"github.com/skein/skein/internal/base/usererr"
 	"github.com/skein/skein/internal/domain/gate"
+	"github.com/skein/skein/internal/domain/messagejson"
 	"github.com/skein/skein/internal/govern/keys"
 	"github.com/skein/skein/internal/govern/review"
-	"github.com/skein/skein/internal/query/messagejson"
 	"github.com/skein/skein/internal/store"
 )
 

@@ -6,7 +6,7 @@ import (
 
 	"github.com/skein/skein/internal/base/model"
 	"github.com/skein/skein/internal/base/usererr"
-	"github.com/skein/skein/internal/query/search"
+	"github.com/skein/skein/internal/query/lookup"
 	"github.com/skein/skein/internal/store"
 	"github.com/skein/skein/internal/text/index"
 )
@@ -20,7 +20,7 @@ func (s *Session) refuseHeld(ctx context.Context, v store.View, id string) error
 	if err != nil {
 		return err
 	}
-	held, err := search.Held(ctx, whole, id)
+	held, err := lookup.Held(ctx, whole, id)
 	if err != nil {
 		return err
 	}
@@ -36,12 +36,12 @@ func (s *Session) inScope(m *model.Message) bool {
 }
 
 // heldNotice says so if t answers a held message that the key would otherwise see in v.
-func (s *Session) heldNotice(ctx context.Context, v store.View, t *search.Thread) (string, error) {
+func (s *Session) heldNotice(ctx context.Context, v store.View, t *lookup.Thread) (string, error) {
 	whole, err := s.handle().Collection(v.Name())
 	if err != nil {
 		return "", err
 	}
-	held, err := search.HeldParents(ctx, whole, t)
+	held, err := lookup.HeldParents(ctx, whole, t)
 	if err != nil || !slices.ContainsFunc(held, s.inScope) {
 		return "", err
 	}
@@ -50,7 +50,7 @@ func (s *Session) heldNotice(ctx context.Context, v store.View, t *search.Thread
 
 // sourceMessage returns the message that a memory is to rest on, or nil if there is none.
 func (s *Session) sourceMessage(ctx context.Context, v store.View, id string) (*model.Message, error) {
-	m, err := search.Stored(ctx, v, id)
+	m, err := lookup.Stored(ctx, v, id)
 	if m != nil || err != nil {
 		return m, err
 	}

@@ -5,7 +5,7 @@ import (
 
 	"github.com/skein/skein/internal/base/usererr"
 	"github.com/skein/skein/internal/ops/transfer"
-	"github.com/skein/skein/internal/query/search"
+	"github.com/skein/skein/internal/query/lookup"
 	"github.com/skein/skein/internal/store"
 )
 
@@ -54,7 +54,7 @@ func (s *Session) mailNotice(ctx context.Context, views []store.View, foundNothi
 }
 
 // threadNotice is [Session.notice] for an answer about a thread.
-func (s *Session) threadNotice(ctx context.Context, v store.View, t *search.Thread) (string, error) {
+func (s *Session) threadNotice(ctx context.Context, v store.View, t *lookup.Thread) (string, error) {
 	notice, err := s.notice(ctx, v)
 	if err != nil || notice != "" {
 		return notice, err

@@ -11,6 +11,7 @@ import (
 	"github.com/skein/skein/internal/base/usererr"
 	"github.com/skein/skein/internal/domain/people"
 	"github.com/skein/skein/internal/govern/keys"
+	"github.com/skein/skein/internal/query/lookup"
 	"github.com/skein/skein/internal/query/search"
 	"github.com/skein/skein/internal/service/brief"
 	"github.com/skein/skein/internal/store"
@@ -88,9 +89,9 @@ func (s *Session) findPerson(ctx context.Context, r Request, query string) ([]st
 // SenderOf returns the id of a message's sender. A name would not do: two chats may each have an Alex.
 func (s *Session) SenderOf(ctx context.Context, r Request, messageID string) (model.ID, error) {
 	v, m, err := lookUp(ctx, s, r, messageID, func(ctx context.Context, v store.View, id string) (*model.Message, error) {
-		m, err := search.Stored(ctx, v, id)
+		m, err := lookup.Stored(ctx, v, id)
 		if m == nil && err == nil {
-			return nil, search.ErrNotFound
+			return nil, lookup.ErrNotFound
 		}
 		return m, err
 	})

@@ -10,7 +10,8 @@ import (
 	"github.com/skein/skein/internal/base/model"
 	"github.com/skein/skein/internal/base/usererr"
 	"github.com/skein/skein/internal/domain/memory"
-	"github.com/skein/skein/internal/query/messagejson"
+	"github.com/skein/skein/internal/domain/messagejson"
+	"github.com/skein/skein/internal/query/lookup"
 	"github.com/skein/skein/internal/query/search"
 	"github.com/skein/skein/internal/service/brief"
 	"github.com/skein/skein/internal/store"
@@ -103,7 +104,7 @@ type Message struct {
 
 // Message returns the message with an id, or with a message_id.
 func (s *Session) Message(ctx context.Context, r Request, id string) (*Message, error) {
-	v, m, err := lookUp(ctx, s, r, id, search.Message)
+	v, m, err := lookUp(ctx, s, r, id, lookup.Message)
 	if err != nil {
 		return nil, err
 	}
@@ -117,7 +118,7 @@ func lookUp[T any](ctx context.Context, s *Session, r Request, id string, find f
 		return nil, found, err
 	}
 	for _, v := range views {
-		if found, err = find(ctx, v, id); !errors.Is(err, search.ErrNotFound) {
+		if found, err = find(ctx, v, id); !errors.Is(err, lookup.ErrNotFound) {
 			return v, found, err
 		}
 	}
@@ -133,14 +134,14 @@ func lookUp[T any](ctx context.Context, s *Session, r Request, id string, find f
 // A Thread is a page of a thread's messages.
 type Thread struct {
 	Collection string `json:"collection"`
-	search.Thread
+	lookup.Thread
 	NextCursor string `json:"next_cursor,omitempty"`
 	Notice     string `json:"notice,omitempty" doc:"Why the answer is empty or may be incomplete."`
 }
 
 // Thread returns the thread with an id, or that of a message.
 func (s *Session) Thread(ctx context.Context, r Request, id string) (*Thread, error) {
-	v, t, err := lookUp(ctx, s, r, id, search.ThreadOf)
+	v, t, err := lookUp(ctx, s, r, id, lookup.ThreadOf)
 	if err != nil {
 		return nil, err
 	}
@@ -154,7 +155,7 @@ func (s *Session) Thread(ctx context.Context, r Request, id string) (*Thread, er
 	return out, s.recordThread(v, out.Messages)
 }
 
-func (s *Session) recordThread(v store.View, page []search.Reply) error {
+func (s *Session) recordThread(v store.View, page []lookup.Reply) error {
 	ids := make([]model.ID, len(page))
 	for i, m := range page {
 		ids[i] = m.ID
@@ -214,7 +215,7 @@ func (s *Session) Threads(ctx context.Context, r Request) (*ThreadList, error) {
 }
 
 type latest struct {
-	search.Latest
+	lookup.Latest
 	collection string
 }
 
@@ -227,7 +228,7 @@ func (s *Session) recent(ctx context.Context, r Request) ([]store.View, []latest
 	}
 	var all []latest
 	for _, v := range views {
-		recent, err := search.Recent(ctx, v, resume, r.limit()+1)
+		recent, err := lookup.Recent(ctx, v, resume, r.limit()+1)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -235,6 +236,6 @@ func (s *Session) recent(ctx context.Context, r Request) ([]store.View, []latest
 			all = append(all, latest{l, v.Name()})
 		}
 	}
-	slices.SortFunc(all, func(a, b latest) int { return search.Listed(b.Message, a.Message) })
+	slices.SortFunc(all, func(a, b latest) int { return lookup.Listed(b.Message, a.Message) })
 	return views, first(all, r.limit()+1), nil
 }

@@ -77,5 +77,9 @@ func (s *Session) viewOf(c store.Collection) store.View {
 // searcher returns the one searcher of a view's scope, whose statistics are that
 // scope's alone.
 func (s *Session) searcher(v store.View) *search.Searcher {
-	return s.service.searchers.get([2]string{v.Name(), s.key.Only}, func() *search.Searcher { return search.NewSearcher(v, s.service.Embedder) })
+	return s.service.searchers.get([2]string{v.Name(), s.key.Only}, func() *search.Searcher {
+		searcher := search.NewSearcher(v, s.service.Embedder)
+		searcher.ModelWillTakeOver = s.service.ModelWillTakeOver
+		return searcher
+	})
 }

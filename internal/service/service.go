@@ -37,6 +37,8 @@ type Service struct {
 	Reads *audit.ReadLog
 	// Embedder returns the model. It is called for each search that needs one.
 	Embedder func(context.Context) (embedder.Embedder, error)
+	// ModelWillTakeOver is as in a [search.Searcher].
+	ModelWillTakeOver bool
 
 	// These are set where there is a daemon. Decoder reads ingested messages, and
 	// Committed hears of them. Wake asks for a turn for a source's part, and reports

@@ -7,7 +7,7 @@ import (
 
 	"github.com/skein/skein/internal/base/model"
 	"github.com/skein/skein/internal/govern/keys"
-	"github.com/skein/skein/internal/query/search"
+	"github.com/skein/skein/internal/query/lookup"
 	"github.com/skein/skein/internal/store"
 	"github.com/skein/skein/internal/store/audit"
 )
@@ -42,7 +42,7 @@ func (s *Session) Rejects(ctx context.Context, r Request) (out *RejectList, _ er
 	if err != nil {
 		return nil, err
 	}
-	all, err := search.Rejects(ctx, c)
+	all, err := lookup.Rejects(ctx, c)
 	slices.Reverse(all)
 	out = new(RejectList)
 	if err == nil {

@@ -12,7 +12,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/skein/skein/internal/embed/embedder"
+	"github.com/skein/skein/internal/embed/provider"
 )
 
 func main() {
@@ -22,7 +22,7 @@ func main() {
 }
 
 func serve(ctx context.Context) error {
-	e, err := embedder.Open(ctx, embedder.Options{})
+	e, err := provider.Open(ctx, provider.Options{})
 	if err != nil {
 		return err
 	}

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"github.com/skein/skein/internal/base/model"
+	"github.com/skein/skein/internal/domain/heldstore"
 	"github.com/skein/skein/internal/store"
 	"github.com/skein/skein/internal/text/fingerprint"
 )
@@ -65,7 +66,7 @@ func (s *Set) Load(ctx context.Context, ids []model.ID) error {
 			others = append(others, m.TwinOf)
 		}
 	}
-	held, err := HeldUnder(ctx, s.reader, ids)
+	held, err := heldstore.InFamilies(ctx, s.reader, ids)
 	if err != nil {
 		return err
 	}

@@ -16,9 +16,9 @@ import (
 	"github.com/skein/skein/internal/base/usererr"
 	"github.com/skein/skein/internal/domain/memory"
 	"github.com/skein/skein/internal/embed/embedder"
-	"github.com/skein/skein/internal/embed/embedder/embeddertest"
-	"github.com/skein/skein/internal/query/search"
+	"github.com/skein/skein/internal/query/lookup"
 	"github.com/skein/skein/internal/store"
+	"github.com/skein/skein/internal/testkit/embeddertest"
 	"github.com/skein/skein/internal/testkit/graphtest"
 )
 
@@ -62,7 +62,7 @@ func (s shelf) must(err error) {
 
 func (s shelf) remember(by memory.Agent, d memory.Input) *memory.Receipt {
 	s.t.Helper()
-	r, err := s.Remember(s.t.Context(), by, d, search.Stored)
+	r, err := s.Remember(s.t.Context(), by, d, lookup.Stored)
 	s.must(err)
 	return r
 }
@@ -159,7 +159,7 @@ func TestNewerIsNotStronger(t *testing.T) {
 		t.Fatalf("the remark is %+v", r)
 	}
 	s.expect(bot, memory.Query{}, policy.Text)
-	_, err := s.Remember(t.Context(), bot, memory.Input{Text: "So refund Bob.", Sources: []string{r.ID.String()}}, search.Stored)
+	_, err := s.Remember(t.Context(), bot, memory.Input{Text: "So refund Bob.", Sources: []string{r.ID.String()}}, lookup.Stored)
 	refused(t, usererr.Invalid, err)
 	_, err = s.Update(t.Context(), bot, approved.ID.String(), memory.Change{Text: remark.Text})
 	refused(t, usererr.Forbidden, err)
@@ -193,7 +193,7 @@ func TestWhoSeesWhat(t *testing.T) {
 	_, err := s.Get(t.Context(), ben, private.ID.String(), nil)
 	refused(t, usererr.NotFound, err)
 	for _, d := range []memory.Input{{Text: "x", Type: memory.Vault}, {Text: "x", Pinned: true}} {
-		_, err = s.Remember(t.Context(), ben, d, search.Stored)
+		_, err = s.Remember(t.Context(), ben, d, lookup.Stored)
 		refused(t, usererr.Forbidden, err)
 	}
 }

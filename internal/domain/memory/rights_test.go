@@ -8,8 +8,8 @@ import (
 	"github.com/skein/skein/internal/base/model"
 	"github.com/skein/skein/internal/base/usererr"
 	"github.com/skein/skein/internal/domain/memory"
-	"github.com/skein/skein/internal/embed/embedder/embeddertest"
 	"github.com/skein/skein/internal/store"
+	"github.com/skein/skein/internal/testkit/embeddertest"
 )
 
 func TestARepeatBorrowsNoAuthority(t *testing.T) {

@@ -8,8 +8,8 @@ import (
 
 	"github.com/skein/skein/internal/domain/memory"
 	"github.com/skein/skein/internal/embed/embedder"
-	"github.com/skein/skein/internal/embed/embedder/embeddertest"
 	"github.com/skein/skein/internal/store"
+	"github.com/skein/skein/internal/testkit/embeddertest"
 )
 
 // renamed is a model under another identity, which counts the questions that it is asked.

@@ -16,9 +16,9 @@ import (
 	"github.com/skein/skein/connectors"
 	"github.com/skein/skein/internal/embed/backlog"
 	"github.com/skein/skein/internal/embed/embedder"
-	"github.com/skein/skein/internal/embed/embedder/embeddertest"
 	"github.com/skein/skein/internal/store"
 	"github.com/skein/skein/internal/store/lease"
+	"github.com/skein/skein/internal/testkit/embeddertest"
 	"github.com/skein/skein/internal/testkit/graphtest"
 )
 

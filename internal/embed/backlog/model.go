@@ -26,10 +26,6 @@ func CheckModel(have model.Embedding, name string) error {
 	return &MismatchError{have.Model, name}
 }
 
-// A Successor is a model that is expected to meet another's vectors, as a daemon's does
-// during a change of model. A hybrid search then does without them, and says so.
-type Successor struct{ embedder.Embedder }
-
 // Reset gives the collection e's model, and returns all chunks to the backlog. It
 // tries the model first, so that a wrong name or address costs no vectors.
 func Reset(ctx context.Context, c store.Collection, e embedder.Embedder) error {

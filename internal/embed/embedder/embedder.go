@@ -1,12 +1,11 @@
-// Package embedder turns texts into vectors, in process or through an
-// OpenAI-compatible server.
+// Package embedder is the contract of a model that turns texts into vectors. Package
+// provider has the implementations, so code that only uses a model does not link them.
 package embedder
 
 import (
-	"cmp"
 	"context"
-	"errors"
-	"math"
+	"fmt"
+	"time"
 )
 
 // An Embedder makes the vectors of one model.
@@ -26,49 +25,30 @@ type Embedder interface {
 	EmbedQuestion(ctx context.Context, question string) ([]float32, error)
 }
 
-// Options choose an Embedder. The zero value is the default model, in process.
-type Options struct {
-	// Model is a hub id or a folder or, with URL, the server's name for a model.
-	// Empty means the default.
-	Model string
-	// URL is the base of an OpenAI-compatible API. Empty means in process.
-	URL string
-	// APIKey is sent to URL as a bearer token.
-	APIKey string
-	// Progress, if not nil, follows the download of a model's weights, in bytes.
-	// The total is -1 if the hub does not give it.
-	Progress func(done, total int64)
+// Patience is how long work that can do without a vector waits for a server.
+const Patience = 3 * time.Second
+
+type requiredKey struct{}
+
+// Required marks the questions under ctx as of no use without a vector, so that a
+// slow or busy server gets more time for them.
+func Required(ctx context.Context) context.Context {
+	return context.WithValue(ctx, requiredKey{}, true)
 }
 
-// Open returns the Embedder that opts describe. It downloads a hub model that
-// is not yet in the user's cache, but does not contact a server at opts.URL.
-func Open(ctx context.Context, opts Options) (Embedder, error) {
-	opts.Model = cmp.Or(opts.Model, defaultModel)
-	if opts.URL != "" {
-		return openRemote(opts)
-	}
-	return openLocal(ctx, opts)
+// IsRequired reports whether ctx is from [Required].
+func IsRequired(ctx context.Context) bool { return ctx.Value(requiredKey{}) != nil }
+
+// A RefusedError says that a server which works would not embed some texts. It comes
+// with the vectors of the other texts, and nil in the place of each refused one.
+type RefusedError struct {
+	// Causes are keyed by the text's index. They hold nothing that the server wrote,
+	// since that may quote the text.
+	Causes map[int]string
+	// Dimensions is the length of the model's vectors, even if it made none of these texts.
+	Dimensions int
 }
 
-func only(vectors [][]float32, err error) ([]float32, error) {
-	if err != nil {
-		return nil, err
-	}
-	return vectors[0], nil
-}
-
-// normalize scales v to unit length.
-func normalize(v []float32) error {
-	var squares float64
-	for _, x := range v {
-		squares += float64(x) * float64(x)
-	}
-	length := math.Sqrt(squares)
-	if length == 0 || math.IsNaN(length) || math.IsInf(length, 0) {
-		return errors.New("a vector is zero or not finite")
-	}
-	for i, x := range v {
-		v[i] = float32(float64(x) / length)
-	}
-	return nil
+func (e *RefusedError) Error() string {
+	return fmt.Sprintf("the embedding server refused %d of the texts", len(e.Causes))
 }

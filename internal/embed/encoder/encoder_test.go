@@ -14,9 +14,9 @@ import (
 	"testing"
 	"unicode/utf8"
 
-	"github.com/skein/skein/internal/embed/embedder/embeddertest"
 	"github.com/skein/skein/internal/embed/encoder"
 	"github.com/skein/skein/internal/embed/huggingface"
+	"github.com/skein/skein/internal/testkit/embeddertest"
 )
 
 // A reference is what Hugging Face's tokenizer and ONNX Runtime make of a text.

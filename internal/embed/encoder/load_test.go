@@ -12,8 +12,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/skein/skein/internal/embed/embedder/embeddertest"
 	"github.com/skein/skein/internal/embed/encoder"
+	"github.com/skein/skein/internal/testkit/embeddertest"
 )
 
 // An edit returns a file's new content, or nil to remove the file.

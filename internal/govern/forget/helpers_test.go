@@ -11,13 +11,13 @@ import (
 
 	"github.com/skein/skein/connectors"
 	"github.com/skein/skein/internal/base/model"
+	"github.com/skein/skein/internal/domain/export"
 	"github.com/skein/skein/internal/domain/gate"
 	"github.com/skein/skein/internal/domain/memory"
 	"github.com/skein/skein/internal/embed/embedder"
 	"github.com/skein/skein/internal/govern/forget"
 	"github.com/skein/skein/internal/govern/review"
-	"github.com/skein/skein/internal/query/messagejson"
-	"github.com/skein/skein/internal/query/search"
+	"github.com/skein/skein/internal/query/lookup"
 	"github.com/skein/skein/internal/store"
 	"github.com/skein/skein/internal/store/audit"
 	"github.com/skein/skein/internal/testkit/graphtest"
@@ -92,7 +92,7 @@ func (s site) sync(source, run string, messages ...connectors.Message) sink.Summ
 
 func (s site) remember(agent string, d memory.Input) string {
 	s.t.Helper()
-	r, err := s.desk.Memories.Remember(s.t.Context(), memory.Agent{Name: agent, Writer: agent + "/1", Trust: model.Normal}, d, search.Stored)
+	r, err := s.desk.Memories.Remember(s.t.Context(), memory.Agent{Name: agent, Writer: agent + "/1", Trust: model.Normal}, d, lookup.Stored)
 	s.must(err)
 	return r.ID.String()
 }
@@ -204,7 +204,7 @@ func listed(items []forget.Item) string {
 
 func (s site) export() string {
 	var all strings.Builder
-	s.must(messagejson.Export(s.t.Context(), s, &all, func(int) {}))
+	s.must(export.Write(s.t.Context(), s, &all, func(int) {}))
 	return all.String()
 }
 

@@ -10,7 +10,7 @@ import (
 	"github.com/skein/skein/internal/base/model"
 	"github.com/skein/skein/internal/domain/memory"
 	"github.com/skein/skein/internal/govern/forget"
-	"github.com/skein/skein/internal/query/search"
+	"github.com/skein/skein/internal/query/lookup"
 	"github.com/skein/skein/internal/store"
 	"github.com/skein/skein/internal/testkit/graphtest"
 )
@@ -19,7 +19,7 @@ const rule = "Never promise a refund of more than one hundred euros without aski
 
 func (s site) pinRule() {
 	s.t.Helper()
-	_, err := s.desk.Memories.Remember(s.t.Context(), admin, memory.Input{Text: rule, Pinned: true}, search.Stored)
+	_, err := s.desk.Memories.Remember(s.t.Context(), admin, memory.Input{Text: rule, Pinned: true}, lookup.Stored)
 	s.must(err)
 }
 

@@ -10,11 +10,12 @@ import (
 	"github.com/skein/skein/internal/base/usererr"
 	"github.com/skein/skein/internal/domain/edits"
 	"github.com/skein/skein/internal/domain/gate"
+	"github.com/skein/skein/internal/domain/heldstore"
 	"github.com/skein/skein/internal/domain/memory"
 	"github.com/skein/skein/internal/domain/people"
 	"github.com/skein/skein/internal/domain/tombstone"
 	"github.com/skein/skein/internal/govern/review"
-	"github.com/skein/skein/internal/query/search"
+	"github.com/skein/skein/internal/query/lookup"
 	"github.com/skein/skein/internal/store"
 	"github.com/skein/skein/internal/store/audit"
 	"github.com/skein/skein/internal/text/index"
@@ -75,8 +76,8 @@ func (f *forgetting) message(ctx context.Context, name string) error {
 }
 
 func (f *forgetting) thread(ctx context.Context, name string) error {
-	t, err := search.ThreadOf(ctx, f.collection, name)
-	if errors.Is(err, search.ErrNotFound) {
+	t, err := lookup.ThreadOf(ctx, f.collection, name)
+	if errors.Is(err, lookup.ErrNotFound) {
 		return nil
 	}
 	if err != nil {
@@ -214,7 +215,7 @@ func (p *Plan) eachMessage(ctx context.Context, selected store.Page, visit func(
 }
 
 func (p *Plan) eachHeld(ctx context.Context, visit func(*model.Message)) error {
-	for m, err := range edits.Held(ctx, p.collection) {
+	for m, err := range heldstore.All(ctx, p.collection) {
 		if err != nil {
 			return err
 		}

@@ -8,6 +8,7 @@ import (
 	"github.com/skein/skein/internal/base/model"
 	"github.com/skein/skein/internal/domain/edits"
 	"github.com/skein/skein/internal/domain/gate"
+	"github.com/skein/skein/internal/domain/heldstore"
 	"github.com/skein/skein/internal/domain/people"
 	"github.com/skein/skein/internal/store"
 	"github.com/skein/skein/internal/store/audit"
@@ -101,7 +102,7 @@ func (d Queue) waiting(ctx context.Context, s Selection, levels []model.Level) (
 		unmet = slices.DeleteFunc(unmet, named)
 		return slices.ContainsFunc(s.IDs, named) || slices.Contains(levels, level) || who.Wrote(m)
 	}
-	for m, err := range edits.Held(ctx, d.Collection) {
+	for m, err := range heldstore.All(ctx, d.Collection) {
 		if err != nil {
 			return nil, nil, err
 		}

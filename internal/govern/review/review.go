@@ -11,7 +11,9 @@ import (
 	"github.com/skein/skein/internal/base/model"
 	"github.com/skein/skein/internal/base/usererr"
 	"github.com/skein/skein/internal/domain/edits"
+	"github.com/skein/skein/internal/domain/heldstore"
 	"github.com/skein/skein/internal/domain/memory"
+	"github.com/skein/skein/internal/query/lookup"
 	"github.com/skein/skein/internal/query/search"
 	"github.com/skein/skein/internal/store"
 )
@@ -44,7 +46,7 @@ type Item struct {
 // List returns all that is held: first what awaits a review, and the latest first.
 func (d Queue) List(ctx context.Context) ([]Item, error) {
 	items := []Item{}
-	for m, err := range edits.Held(ctx, d.Collection) {
+	for m, err := range heldstore.All(ctx, d.Collection) {
 		if err != nil {
 			return nil, err
 		}
@@ -63,7 +65,7 @@ func (d Queue) List(ctx context.Context) ([]Item, error) {
 
 // Count returns how many items List would.
 func (d Queue) Count(ctx context.Context) (int, error) {
-	messages, err := edits.CountHeld(ctx, d.Collection)
+	messages, err := heldstore.Count(ctx, d.Collection)
 	if err != nil {
 		return 0, err
 	}
@@ -81,7 +83,7 @@ func levelOf(m memory.Memory) model.Level {
 // Named returns the message with an id, or all with a Message-ID, held ones too, with their text.
 func Named(ctx context.Context, c store.View, name string) (found []*model.Message, _ error) {
 	name = strings.TrimSpace(name)
-	m, err := search.Stored(ctx, c, name)
+	m, err := lookup.Stored(ctx, c, name)
 	switch {
 	case err != nil:
 		return nil, err
@@ -93,7 +95,7 @@ func Named(ctx context.Context, c store.View, name string) (found []*model.Messa
 			return nil, err
 		}
 	}
-	for held, err := range edits.Held(ctx, c) {
+	for held, err := range heldstore.All(ctx, c) {
 		if err != nil {
 			return nil, err
 		}

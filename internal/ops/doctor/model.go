@@ -9,6 +9,7 @@ import (
 	"github.com/skein/skein/internal/base/model"
 	"github.com/skein/skein/internal/embed/backlog"
 	"github.com/skein/skein/internal/embed/embedder"
+	"github.com/skein/skein/internal/embed/provider"
 	"github.com/skein/skein/internal/ops/config"
 	"github.com/skein/skein/internal/store"
 )
@@ -38,7 +39,7 @@ func tryModel(ctx context.Context, settings config.Embedding) (none model.Embedd
 	}
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	e, err := embedder.Open(ctx, embedder.Options{Model: settings.Model, URL: settings.URL, APIKey: key, Progress: func(int64, int64) { stop(errNotFetched) }})
+	e, err := provider.Open(ctx, provider.Options{Model: settings.Model, URL: settings.URL, APIKey: key, Progress: func(int64, int64) { stop(errNotFetched) }})
 	if err := cmp.Or(context.Cause(ctx), err); err != nil {
 		return none, err
 	}

@@ -17,6 +17,7 @@ import (
 	"github.com/skein/skein/connectors"
 	"github.com/skein/skein/graph"
 	"github.com/skein/skein/internal/base/model"
+	"github.com/skein/skein/internal/domain/export"
 	"github.com/skein/skein/internal/domain/gate"
 	"github.com/skein/skein/internal/domain/memory"
 	"github.com/skein/skein/internal/domain/people"
@@ -26,8 +27,7 @@ import (
 	"github.com/skein/skein/internal/govern/review"
 	"github.com/skein/skein/internal/ops/check"
 	"github.com/skein/skein/internal/ops/transfer"
-	"github.com/skein/skein/internal/query/messagejson"
-	"github.com/skein/skein/internal/query/search"
+	"github.com/skein/skein/internal/query/lookup"
 	"github.com/skein/skein/internal/sources/journal"
 	"github.com/skein/skein/internal/store"
 	"github.com/skein/skein/internal/store/audit"
@@ -260,7 +260,7 @@ func (s *site) shelf() *memory.Store {
 
 func (s *site) remember(d memory.Input) string {
 	s.t.Helper()
-	r, err := s.shelf().Remember(s.t.Context(), admin, d, search.Stored)
+	r, err := s.shelf().Remember(s.t.Context(), admin, d, lookup.Stored)
 	s.must(err)
 	return r.ID.String()
 }
@@ -377,7 +377,7 @@ func (s *site) sound() {
 func (s *site) export() string {
 	s.t.Helper()
 	var all strings.Builder
-	s.must(messagejson.Export(s.t.Context(), s, &all, func(int) {}))
+	s.must(export.Write(s.t.Context(), s, &all, func(int) {}))
 	return all.String()
 }
 

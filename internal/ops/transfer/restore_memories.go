@@ -6,7 +6,7 @@ import (
 	"slices"
 
 	"github.com/skein/skein/internal/base/model"
-	"github.com/skein/skein/internal/domain/edits"
+	"github.com/skein/skein/internal/domain/heldstore"
 	"github.com/skein/skein/internal/domain/memory"
 	"github.com/skein/skein/internal/store"
 )
@@ -102,7 +102,7 @@ func (r *restoration) locate(ctx context.Context, ours store.Reader, ids []model
 		held[m.ID] = false
 	}
 	if len(held) < len(ids) {
-		for m, err := range edits.Held(ctx, ours) {
+		for m, err := range heldstore.All(ctx, ours) {
 			if err != nil {
 				return nil, nil, err
 			}

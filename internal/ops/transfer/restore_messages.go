@@ -8,6 +8,7 @@ import (
 
 	"github.com/skein/skein/internal/base/model"
 	"github.com/skein/skein/internal/domain/edits"
+	"github.com/skein/skein/internal/domain/heldstore"
 	"github.com/skein/skein/internal/store"
 )
 
@@ -40,7 +41,7 @@ func (r *restoration) restoreHeld(ctx context.Context) error {
 		for i, record := range page {
 			families[i], _ = uuid.Parse(record.Key) // Any other key leads to no message.
 		}
-		held, err := edits.HeldUnder(ctx, r.from, families)
+		held, err := heldstore.InFamilies(ctx, r.from, families)
 		if err != nil {
 			return err
 		}

@@ -11,7 +11,8 @@ import (
 
 	"github.com/skein/skein/internal/base/model"
 	"github.com/skein/skein/internal/base/parallel"
-	"github.com/skein/skein/internal/query/messagejson"
+	"github.com/skein/skein/internal/domain/messagejson"
+	"github.com/skein/skein/internal/query/lookup"
 	"github.com/skein/skein/internal/store"
 )
 
@@ -204,7 +205,7 @@ func hitOf(s *scored, messages map[model.ID]*model.Message, terms []term) Hit {
 		if near == nil {
 			continue
 		}
-		if line := lineOf(near, lineBytes); Listed(near, m) < 0 {
+		if line := lineOf(near, lineBytes); lookup.Listed(near, m) < 0 {
 			hit.Before = append(hit.Before, line)
 		} else {
 			hit.After = append(hit.After, line)

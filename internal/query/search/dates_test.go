@@ -8,6 +8,7 @@ import (
 	"github.com/skein/skein/connectors"
 	"github.com/skein/skein/internal/base/model"
 	"github.com/skein/skein/internal/domain/people"
+	"github.com/skein/skein/internal/query/lookup"
 	"github.com/skein/skein/internal/query/search"
 	"github.com/skein/skein/internal/testkit/graphtest"
 )
@@ -38,7 +39,7 @@ func TestFutureMailLeadsNoListOfThreads(t *testing.T) {
 			var got []string
 			var resume *model.Message
 			for range len(latestThreads) + 1 {
-				page, err := search.Recent(t.Context(), b, resume, pageSize)
+				page, err := lookup.Recent(t.Context(), b, resume, pageSize)
 				if err != nil {
 					t.Fatal(err)
 				}

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/skein/skein/internal/base/model"
+	"github.com/skein/skein/internal/query/lookup"
 	"github.com/skein/skein/internal/store"
 )
 
@@ -16,7 +17,7 @@ func Openings(ctx context.Context, c store.View, threads []model.ID) (map[model.
 	if len(threads) == 0 {
 		return openings, nil
 	}
-	members, err := Members(ctx, c, model.Distinct(threads))
+	members, err := lookup.Members(ctx, c, model.Distinct(threads))
 	if err != nil {
 		return nil, err
 	}
@@ -26,7 +27,7 @@ func Openings(ctx context.Context, c store.View, threads []model.ID) (map[model.
 			firsts = append(firsts, messages[0])
 		}
 	}
-	if err := LoadBodies(ctx, c, firsts); err != nil {
+	if err := lookup.LoadBodies(ctx, c, firsts); err != nil {
 		return nil, err
 	}
 	for _, m := range firsts {

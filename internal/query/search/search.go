@@ -28,6 +28,10 @@ const candidates = 100
 
 // A Searcher searches one collection. It is safe for concurrent use.
 type Searcher struct {
+	// ModelWillTakeOver says that this process is about to embed the collection again if another
+	// model made its vectors, as a daemon does. Until then, a hybrid search goes by words.
+	ModelWillTakeOver bool
+
 	collection store.View
 	embedder   func(context.Context) (embedder.Embedder, error)
 	counts     termCounts
@@ -93,12 +97,12 @@ func (s *Searcher) Search(ctx context.Context, q Query) (*Answer, error) {
 // superseded reports whether a hybrid search is to do without the vectors, since a
 // daemon's model has yet to make its own.
 func (s *Searcher) superseded(ctx context.Context, q Query, have model.Embedding) bool {
-	if q.Mode == Keyword || q.Mode == Semantic || have.Model == "" {
+	if !s.ModelWillTakeOver || q.Mode == Keyword || q.Mode == Semantic || have.Model == "" {
 		return false
 	}
-	e, _ := s.embedder(ctx) // The search reports a model that does not open.
-	_, succeeds := e.(backlog.Successor)
-	return succeeds && e.Model() != have.Model
+	e, err := s.embedder(ctx)
+	// If the model does not open, the search itself reports that.
+	return err == nil && e.Model() != have.Model
 }
 
 // find fills in the probe, and returns the messages that match it, best first.

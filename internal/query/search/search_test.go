@@ -13,8 +13,9 @@ import (
 	"github.com/skein/skein/internal/base/usererr"
 	"github.com/skein/skein/internal/embed/backlog"
 	"github.com/skein/skein/internal/embed/embedder"
-	"github.com/skein/skein/internal/embed/embedder/embeddertest"
+	"github.com/skein/skein/internal/query/lookup"
 	"github.com/skein/skein/internal/query/search"
+	"github.com/skein/skein/internal/testkit/embeddertest"
 	"github.com/skein/skein/internal/testkit/graphtest"
 )
 
@@ -221,7 +222,7 @@ func TestACollectionSeesNothingOfAnother(t *testing.T) {
 		}
 		m := theirs.All()[1]
 		for _, name := range []string{m.MessageID, m.ID.String(), m.Thread.String()} {
-			if _, err := search.ThreadOf(t.Context(), mine, name); !errors.Is(err, search.ErrNotFound) {
+			if _, err := lookup.ThreadOf(t.Context(), mine, name); !errors.Is(err, lookup.ErrNotFound) {
 				t.Errorf("ThreadOf(%s) = %v, want ErrNotFound", name, err)
 			}
 		}

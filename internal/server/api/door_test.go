@@ -16,12 +16,12 @@ import (
 	"github.com/skein/skein/connectors/push"
 	"github.com/skein/skein/internal/embed/backlog"
 	"github.com/skein/skein/internal/embed/embedder"
-	"github.com/skein/skein/internal/embed/embedder/embeddertest"
 	"github.com/skein/skein/internal/govern/keys"
 	"github.com/skein/skein/internal/service"
 	"github.com/skein/skein/internal/service/brief"
 	"github.com/skein/skein/internal/store"
 	"github.com/skein/skein/internal/store/audit"
+	"github.com/skein/skein/internal/testkit/embeddertest"
 	"github.com/skein/skein/internal/testkit/graphtest"
 )
 

@@ -12,11 +12,11 @@ import (
 	"github.com/skein/skein/internal/base/model"
 	"github.com/skein/skein/internal/domain/memory"
 	"github.com/skein/skein/internal/embed/embedder"
-	"github.com/skein/skein/internal/embed/embedder/embeddertest"
 	"github.com/skein/skein/internal/govern/forget"
 	"github.com/skein/skein/internal/govern/keys"
 	"github.com/skein/skein/internal/service"
 	"github.com/skein/skein/internal/service/brief"
+	"github.com/skein/skein/internal/testkit/embeddertest"
 	"github.com/skein/skein/internal/testkit/graphtest"
 )
 

@@ -10,7 +10,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/skein/skein/internal/base/model"
-	"github.com/skein/skein/internal/query/search"
+	"github.com/skein/skein/internal/query/lookup"
 	"github.com/skein/skein/internal/service"
 )
 
@@ -84,7 +84,7 @@ func TestControlsCannotSteerAPage(t *testing.T) {
 
 func TestNoEdgeRunsThroughAnotherMessage(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		messages := make([]search.Reply, rapid.IntRange(1, 40).Draw(t, "messages"))
+		messages := make([]lookup.Reply, rapid.IntRange(1, 40).Draw(t, "messages"))
 		for i := range messages {
 			messages[i].ID = model.ID{byte(i + 1)}
 			if parent := rapid.IntRange(-2, i).Draw(t, "parent"); parent < 0 {
@@ -93,7 +93,7 @@ func TestNoEdgeRunsThroughAnotherMessage(t *testing.T) {
 				messages[i].ParentID = model.ID{byte(parent)}
 			}
 		}
-		nodes := draw(&service.Conversation{Thread: search.Thread{Messages: messages}, End: len(messages)}, pager{}).Nodes
+		nodes := draw(&service.Conversation{Thread: lookup.Thread{Messages: messages}, End: len(messages)}, pager{}).Nodes
 		for row, n := range nodes {
 			if n.X > margin+allLanes+0.1 || n.parent == nil && !n.Absent && n.ParentID != model.None {
 				t.Fatalf("row %d is outside the lanes, or has lost its parent", row)
@@ -106,11 +106,11 @@ func TestNoEdgeRunsThroughAnotherMessage(t *testing.T) {
 }
 
 func TestAChainOfAnyLengthKeepsToOneLaneAndOneSize(t *testing.T) {
-	messages := make([]search.Reply, 5000)
+	messages := make([]lookup.Reply, 5000)
 	for i := range messages {
 		messages[i].ID, messages[i].ParentID = model.ID{byte((i + 1) >> 8), byte(i + 1)}, model.ID{byte(i >> 8), byte(i)}
 	}
-	p := draw(&service.Conversation{Thread: search.Thread{Messages: messages}, Start: 2000, End: 2050}, pager{})
+	p := draw(&service.Conversation{Thread: lookup.Thread{Messages: messages}, Start: 2000, End: 2050}, pager{})
 	if len(p.Nodes) != 50 || p.Nodes[49].X != margin || p.Height > 50*rowHeight+2*mostBand+1 {
 		t.Errorf("%d nodes, the last at %v, in a height of %v", len(p.Nodes), p.Nodes[49].X, p.Height)
 	}

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/skein/skein/internal/base/model"
-	"github.com/skein/skein/internal/query/search"
+	"github.com/skein/skein/internal/query/lookup"
 	"github.com/skein/skein/internal/service"
 )
 
@@ -27,7 +27,7 @@ const (
 // A node is a message, or the placeholder of one that is absent.
 type node struct {
 	// Reply is the first that names a placeholder.
-	*search.Reply
+	*lookup.Reply
 	Absent bool
 	X, Y   float64
 	Label  string
@@ -56,7 +56,7 @@ type picture struct {
 }
 
 // nodesOf returns the rows of a thread. Every parent comes before its replies.
-func nodesOf(messages []search.Reply) (nodes []*node) {
+func nodesOf(messages []lookup.Reply) (nodes []*node) {
 	stored := map[model.ID]*node{}
 	absent := map[string]*node{}
 	for i := range messages {

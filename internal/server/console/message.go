@@ -4,7 +4,7 @@ import (
 	"context"
 
 	"github.com/skein/skein/internal/base/model"
-	"github.com/skein/skein/internal/query/messagejson"
+	"github.com/skein/skein/internal/domain/messagejson"
 	"github.com/skein/skein/internal/query/search"
 	"github.com/skein/skein/internal/service"
 )

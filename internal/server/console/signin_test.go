@@ -9,10 +9,10 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/skein/skein/internal/embed/embedder/embeddertest"
 	"github.com/skein/skein/internal/govern/keys"
 	"github.com/skein/skein/internal/store"
 	"github.com/skein/skein/internal/store/audit"
+	"github.com/skein/skein/internal/testkit/embeddertest"
 )
 
 func (s *site) isSignedIn(token string) bool {

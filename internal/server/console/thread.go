@@ -6,8 +6,9 @@ import (
 	"strings"
 
 	"github.com/skein/skein/internal/base/model"
+	"github.com/skein/skein/internal/domain/messagejson"
 	"github.com/skein/skein/internal/govern/keys"
-	"github.com/skein/skein/internal/query/messagejson"
+	"github.com/skein/skein/internal/query/lookup"
 	"github.com/skein/skein/internal/query/search"
 	"github.com/skein/skein/internal/service"
 	"github.com/skein/skein/internal/text/analysis"
@@ -41,7 +42,7 @@ func (p *threadPage) First() int { return p.Start + 1 }
 
 // A card is a message as it is read.
 type card struct {
-	search.Reply
+	lookup.Reply
 	// Own is the author's text, and Whole is all of the text if there is more.
 	Own, Whole *body
 	Cut        bool
@@ -89,7 +90,7 @@ func showThread(ctx context.Context, v *visit) (any, error) {
 }
 
 func (p *threadPage) addCards(ctx context.Context, v *visit) error {
-	var above search.Reply
+	var above lookup.Reply
 	parents := map[model.ID]*parentLink{}
 	for _, m := range p.Messages[p.Start:p.End] {
 		card := v.cardOf(m, p.Terms)
@@ -112,7 +113,7 @@ func (p *threadPage) addCards(ctx context.Context, v *visit) error {
 }
 
 // needsParentLink reports whether a reader could not tell from the message above what m answers.
-func needsParentLink(m, above search.Reply) bool {
+func needsParentLink(m, above lookup.Reply) bool {
 	switch {
 	case m.ParentID == model.None:
 		return false
@@ -133,7 +134,7 @@ func (v *visit) linkToEarlierPage(ctx context.Context, id string) (*parentLink, 
 	return linkTo(m.Message, "thread?id="+id), nil
 }
 
-func (v *visit) cardOf(m search.Reply, terms highlighter) card {
+func (v *visit) cardOf(m lookup.Reply, terms highlighter) card {
 	isHit := m.ID.String() == v.field("id")
 	var place search.Place
 	if isHit {

@@ -90,7 +90,8 @@ func (d *Daemon) Serve(ctx context.Context, listener net.Listener) error {
 
 	svc := &service.Service{
 		Store: d.Store, Reads: &audit.ReadLog{System: d.handle().System()}, Embedder: vectors.open, Decoder: d.Decoder, Committed: vectors.notice,
-		Wake: func(source, part string) bool { return runner.Wake(member, source, part) },
+		ModelWillTakeOver: true,
+		Wake:              func(source, part string) bool { return runner.Wake(member, source, part) },
 	}
 	routes := d.routes(svc, webhooks)
 	// The log of reads outlives the last request.

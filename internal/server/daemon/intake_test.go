@@ -17,7 +17,7 @@ import (
 	"github.com/skein/skein/connectors/push"
 	"github.com/skein/skein/graph"
 	"github.com/skein/skein/internal/base/model"
-	"github.com/skein/skein/internal/query/search"
+	"github.com/skein/skein/internal/query/lookup"
 	"github.com/skein/skein/internal/sources/runner"
 	"github.com/skein/skein/internal/store"
 	"github.com/skein/skein/internal/store/lease"
@@ -115,7 +115,7 @@ func TestAnItemThatCannotBeFetchedHoldsUpNoOther(t *testing.T) {
 		stop()
 		fetching.Wait()
 
-		rejects, _ := search.Rejects(t.Context(), c)
+		rejects, _ := lookup.Rejects(t.Context(), c)
 		jobs, _ := store.Scan[job](t.Context(), in.system, model.FetchRecord, in.jobPrefix())
 		if c.Now().Messages != 1 || len(rejects) != 1 || len(jobs) != 1 || jobs[0].Item.ProviderID != "down" {
 			t.Errorf("%d messages, rejects %v, jobs %v", c.Now().Messages, rejects, jobs)

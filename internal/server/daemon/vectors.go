@@ -61,7 +61,7 @@ func (w *vectorWorker) open(ctx context.Context) (embedder.Embedder, error) {
 		return nil, err
 	}
 	w.member.UseModel(e.Model())
-	return backlog.Successor{Embedder: e}, nil
+	return e, nil
 }
 
 // notice may be called from any goroutine.

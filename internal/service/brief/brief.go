@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/skein/skein/internal/query/messagejson"
+	"github.com/skein/skein/internal/domain/messagejson"
 )
 
 // An Answer is one page of messages.

@@ -8,7 +8,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/skein/skein/internal/base/model"
-	"github.com/skein/skein/internal/query/messagejson"
+	"github.com/skein/skein/internal/domain/messagejson"
 )
 
 func TestStoredTextCannotCloseItsDelimiter(t *testing.T) {

@@ -7,7 +7,7 @@ import (
 	"unicode"
 
 	"github.com/skein/skein/internal/base/model"
-	"github.com/skein/skein/internal/query/messagejson"
+	"github.com/skein/skein/internal/domain/messagejson"
 )
 
 // Stored text stands between these. It never holds them itself, so it cannot end

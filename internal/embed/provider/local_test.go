@@ -1,4 +1,4 @@
-package embedder_test
+package provider_test
 
 import (
 	"context"
@@ -14,8 +14,8 @@ import (
 	"sync"
 	"testing"
 
-	"github.com/skein/skein/internal/embed/embedder"
-	"github.com/skein/skein/internal/embed/embedder/embeddertest"
+	"github.com/skein/skein/internal/embed/provider"
+	"github.com/skein/skein/internal/testkit/embeddertest"
 )
 
 // Stores record this, so a change would cost every user their vectors.
@@ -97,7 +97,7 @@ func useHub(t *testing.T, folder string) {
 
 func identity(t *testing.T, model string) string {
 	t.Helper()
-	e, err := embedder.Open(t.Context(), embedder.Options{Model: model})
+	e, err := provider.Open(t.Context(), provider.Options{Model: model})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -137,7 +137,7 @@ func TestOpenNamesCauseAndFix(t *testing.T) {
 		filepath.Join(folder, "typo"): "no such folder; name a model's folder, or a hub id",
 		t.TempDir():                   "no such file or directory; download the whole model",
 	} {
-		_, err := embedder.Open(t.Context(), embedder.Options{Model: model})
+		_, err := provider.Open(t.Context(), provider.Options{Model: model})
 		if got := fmt.Sprint(err); !strings.HasPrefix(got, "model "+model) || !strings.Contains(got, want) {
 			t.Errorf("got %s, want %s", got, want)
 		}

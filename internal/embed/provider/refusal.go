@@ -1,9 +1,8 @@
-package embedder
+package provider
 
 import (
 	"context"
 	"errors"
-	"fmt"
 	"net/http"
 	"slices"
 
@@ -16,20 +15,6 @@ const (
 	// refusalTries keeps a passing fault from being blamed on a text.
 	refusalTries = 3
 )
-
-// A RefusedError says that a server which works would not embed some texts. It comes
-// with the vectors of the other texts, and nil in the place of each refused one.
-type RefusedError struct {
-	// Causes are keyed by the text's index. They hold nothing that the server wrote,
-	// since that may quote the text.
-	Causes map[int]string
-	// Dimensions is the length of the model's vectors, even if it made none of these texts.
-	Dimensions int
-}
-
-func (e *RefusedError) Error() string {
-	return fmt.Sprintf("the embedding server refused %d of the texts", len(e.Causes))
-}
 
 // suspectStatuses are what servers answer for a text that they cannot take. Some answer
 // 500 for one that is too long, or that their model makes no numbers of.

@@ -1,32 +1,24 @@
-package embedder
+package provider
 
 import (
 	"context"
 	"fmt"
 	"time"
+
+	"github.com/skein/skein/internal/embed/embedder"
 )
 
 const (
-	// Patience is how long work that can do without a vector waits for a server.
-	Patience = 3 * time.Second
 	// questionTimeout ends the request for a question. It outlasts Patience, because a
 	// server may give up loading its model when the client hangs up.
 	questionTimeout = 25 * time.Second
 )
 
-var errOverdue = fmt.Errorf("no answer within %v; check the server", Patience)
-
-type requiredKey struct{}
-
-// Required marks the questions under ctx as of no use without a vector, so that a
-// slow or busy server gets more time for them.
-func Required(ctx context.Context) context.Context {
-	return context.WithValue(ctx, requiredKey{}, true)
-}
+var errOverdue = fmt.Errorf("no answer within %v; check the server", embedder.Patience)
 
 func (r *remote) EmbedQuestion(ctx context.Context, question string) ([]float32, error) {
 	ask := r.askPromptly
-	if ctx.Value(requiredKey{}) != nil {
+	if embedder.IsRequired(ctx) {
 		ask = r.askPatiently
 	}
 	vector, err := ask(ctx, question)
@@ -78,7 +70,7 @@ func (r *remote) askPromptly(ctx context.Context, question string) ([]float32, e
 		return vector, err
 	case <-ctx.Done():
 		return nil, ctx.Err()
-	case <-time.After(Patience):
+	case <-time.After(embedder.Patience):
 	}
 	r.overdue.Add(1)
 	go func() {

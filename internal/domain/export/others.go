@@ -1,4 +1,4 @@
-package messagejson
+package export
 
 import (
 	"context"

@@ -1,4 +1,5 @@
-package messagejson
+// Package export writes and reads the JSON Lines of `skein export`.
+package export
 
 import (
 	"context"
@@ -8,7 +9,8 @@ import (
 	"io"
 
 	"github.com/skein/skein/internal/base/model"
-	"github.com/skein/skein/internal/domain/edits"
+	"github.com/skein/skein/internal/domain/heldstore"
+	"github.com/skein/skein/internal/domain/messagejson"
 	"github.com/skein/skein/internal/store"
 )
 
@@ -16,7 +18,7 @@ import (
 const exportFormat = 1
 
 type exportLine struct {
-	Message
+	messagejson.Message
 	Restore restore `json:"restore"`
 }
 
@@ -27,9 +29,9 @@ type restore struct {
 	model.Provenance
 }
 
-// Export writes a collection as JSON Lines, oldest message first and held ones last, and calls
+// Write writes a collection as JSON Lines, oldest message first and held ones last, and calls
 // progress with the number written so far.
-func Export(ctx context.Context, c store.Collection, w io.Writer, progress func(done int)) error {
+func Write(ctx context.Context, c store.Collection, w io.Writer, progress func(done int)) error {
 	lines := json.NewEncoder(w)
 	lines.SetEscapeHTML(false)
 	if err := exportOthers(ctx, c, lines); err != nil {
@@ -41,16 +43,16 @@ func Export(ctx context.Context, c store.Collection, w io.Writer, progress func(
 			return err
 		}
 		for _, m := range page {
-			if err := lines.Encode(exportLine{MessageOf(m), restore{exportFormat, m.Provenance}}); err != nil {
+			if err := lines.Encode(exportLine{messagejson.MessageOf(m), restore{exportFormat, m.Provenance}}); err != nil {
 				return err
 			}
 		}
 		done += len(page)
 		progress(done)
 	}
-	for m, err := range edits.Held(ctx, c) {
+	for m, err := range heldstore.All(ctx, c) {
 		if err == nil {
-			err = lines.Encode(exportLine{MessageOf(m), restore{exportFormat, m.Provenance}})
+			err = lines.Encode(exportLine{messagejson.MessageOf(m), restore{exportFormat, m.Provenance}})
 		}
 		if err != nil {
 			return err
@@ -63,14 +65,14 @@ func Export(ctx context.Context, c store.Collection, w io.Writer, progress func(
 // was read from, exactly as they were stored.
 func Restore(m *model.Message, line []byte) error {
 	var in struct {
-		MessageID   string           `json:"message_id"`
-		Text        string           `json:"text"`
-		OwnText     string           `json:"own_text"`
-		From        model.Address    `json:"from"`
-		Attachments []Attachment     `json:"attachments"`
-		Sightings   []model.Sighting `json:"sightings"`
-		Notes       []string         `json:"notes"`
-		Restore     restore          `json:"restore"`
+		MessageID   string                   `json:"message_id"`
+		Text        string                   `json:"text"`
+		OwnText     string                   `json:"own_text"`
+		From        model.Address            `json:"from"`
+		Attachments []messagejson.Attachment `json:"attachments"`
+		Sightings   []model.Sighting         `json:"sightings"`
+		Notes       []string                 `json:"notes"`
+		Restore     restore                  `json:"restore"`
 	}
 	if err := decodeLine(line, &in, &in.Restore.Format); err != nil {
 		return err

@@ -1,4 +1,5 @@
-package search
+// Package lookup finds messages and threads by id, and lists the latest. It does no ranking.
+package lookup
 
 import (
 	"cmp"
@@ -11,8 +12,8 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/skein/skein/internal/base/model"
+	"github.com/skein/skein/internal/domain/messagejson"
 	"github.com/skein/skein/internal/domain/threading"
-	"github.com/skein/skein/internal/query/messagejson"
 	"github.com/skein/skein/internal/store"
 	"github.com/skein/skein/internal/text/index"
 )

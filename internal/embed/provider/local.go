@@ -1,4 +1,4 @@
-package embedder
+package provider
 
 import (
 	"context"
@@ -8,6 +8,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/skein/skein/internal/base/parallel"
+	"github.com/skein/skein/internal/embed/embedder"
 	"github.com/skein/skein/internal/embed/encoder"
 	"github.com/skein/skein/internal/embed/huggingface"
 )
@@ -19,7 +20,7 @@ type local struct {
 	encoder  *encoder.Encoder
 }
 
-func openLocal(ctx context.Context, opts Options) (Embedder, error) {
+func openLocal(ctx context.Context, opts Options) (embedder.Embedder, error) {
 	name, dir, err := locate(ctx, opts)
 	if err != nil {
 		return nil, fmt.Errorf("model %s: %w", opts.Model, err)

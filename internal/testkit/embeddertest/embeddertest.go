@@ -9,10 +9,11 @@ import (
 	"testing"
 
 	"github.com/skein/skein/internal/embed/embedder"
+	"github.com/skein/skein/internal/embed/provider"
 )
 
 var open = sync.OnceValues(func() (embedder.Embedder, error) {
-	return embedder.Open(context.Background(), embedder.Options{})
+	return provider.Open(context.Background(), provider.Options{})
 })
 
 // Default returns the default model, which it opens once per process. If the

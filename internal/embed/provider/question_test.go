@@ -1,4 +1,4 @@
-package embedder
+package provider
 
 import (
 	"context"
@@ -8,6 +8,8 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"github.com/skein/skein/internal/embed/embedder"
 )
 
 // slowServer answers in process after its delay, so that a test's clock can run.
@@ -37,14 +39,14 @@ func TestAServerThatHangsCostsOneShortWait(t *testing.T) {
 				t.Errorf("got %v after %v, want %q after %v", err, time.Since(began), wantErr, wantWait)
 			}
 		}
-		ask(t.Context(), Patience, "no answer within 3s")
+		ask(t.Context(), embedder.Patience, "no answer within 3s")
 		ask(t.Context(), 0, "no answer within 3s")
-		ask(Required(t.Context()), questionTimeout, "no answer within 25s")
+		ask(embedder.Required(t.Context()), questionTimeout, "no answer within 25s")
 
 		server.delay = time.Second
 		ask(t.Context(), time.Second, "")
-		server.delay = 2 * Patience
-		ask(Required(t.Context()), 2*Patience, "")
+		server.delay = 2 * embedder.Patience
+		ask(embedder.Required(t.Context()), 2*embedder.Patience, "")
 	})
 }
 
@@ -54,7 +56,7 @@ func TestAQuestionIsRetriedOnlyIfItsVectorIsRequired(t *testing.T) {
 	if _, err := r.EmbedQuestion(t.Context(), "rent"); err == nil || !strings.Contains(err.Error(), "HTTP 503") {
 		t.Errorf("got %v", err)
 	}
-	if _, err := r.EmbedQuestion(Required(t.Context()), "rent"); err != nil {
+	if _, err := r.EmbedQuestion(embedder.Required(t.Context()), "rent"); err != nil {
 		t.Error(err)
 	}
 }

@@ -1,4 +1,4 @@
-package embedder
+package provider
 
 import (
 	"bytes"
@@ -10,6 +10,8 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+
+	"github.com/skein/skein/internal/embed/embedder"
 )
 
 // refusing is [openAI], but answers with refuse if a request holds the text "poison".
@@ -40,7 +42,7 @@ func TestARefusedTextCostsOnlyItself(t *testing.T) {
 	} {
 		r, timer := serve(t, refusing(refuse))
 		vectors, err := r.Embed(t.Context(), texts)
-		refused, ok := errors.AsType[*RefusedError](err)
+		refused, ok := errors.AsType[*embedder.RefusedError](err)
 		if !ok || !maps.Equal(refused.Causes, map[int]string{5: cause, batchSize + 8: cause}) || len(vectors) != len(texts) || len(timer.pauses) > 0 {
 			t.Fatalf("%s: %d vectors, %#v, after pauses of %v", cause, len(vectors), err, timer.pauses)
 		}

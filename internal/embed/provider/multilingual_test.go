@@ -3,7 +3,7 @@
 // The model is 480 MB, so this runs only with -tags multilingual. The encoder's
 // tests always check its tokenizer, which is all that sets it apart.
 
-package embedder_test
+package provider_test
 
 import "testing"
 

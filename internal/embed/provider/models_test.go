@@ -1,4 +1,4 @@
-package embedder_test
+package provider_test
 
 import (
 	"encoding/binary"
@@ -8,13 +8,14 @@ import (
 	"testing"
 
 	"github.com/skein/skein/internal/embed/embedder"
-	"github.com/skein/skein/internal/embed/embedder/embeddertest"
 	"github.com/skein/skein/internal/embed/huggingface"
+	"github.com/skein/skein/internal/embed/provider"
+	"github.com/skein/skein/internal/testkit/embeddertest"
 )
 
 func fetch(t *testing.T, model string) embedder.Embedder {
 	t.Helper()
-	e, err := embedder.Open(t.Context(), embedder.Options{Model: model})
+	e, err := provider.Open(t.Context(), provider.Options{Model: model})
 	embeddertest.Need(t, err)
 	return e
 }

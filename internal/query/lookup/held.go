@@ -1,4 +1,4 @@
-package search
+package lookup
 
 import (
 	"context"
@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"github.com/skein/skein/internal/base/model"
-	"github.com/skein/skein/internal/domain/edits"
+	"github.com/skein/skein/internal/domain/heldstore"
 	"github.com/skein/skein/internal/store"
 )
 
@@ -22,25 +22,25 @@ func HeldParents(ctx context.Context, c store.View, t *Thread) ([]*model.Message
 	if len(parents) == 0 {
 		return nil, nil
 	}
-	return edits.HeldUnder(ctx, c, model.Distinct(parents))
+	return heldstore.InFamilies(ctx, c, model.Distinct(parents))
 }
 
 // Held returns the held messages that a name stands for, by any name that [ThreadOf] takes.
 func Held(ctx context.Context, c store.View, name string) ([]*model.Message, error) {
 	name = strings.TrimSpace(name)
-	held, err := edits.HeldUnder(ctx, c, candidateIDs(c, name, true))
-	if err != nil || len(held) > 0 {
-		return held, err
+	found, err := heldstore.InFamilies(ctx, c, candidateIDs(c, name, true))
+	if err != nil || len(found) > 0 {
+		return found, err
 	}
 	// A twin's id and a provider's id are no key of a record.
-	for m, err := range edits.Held(ctx, c) {
+	for m, err := range heldstore.All(ctx, c) {
 		if err != nil {
 			return nil, err
 		}
 		provided := slices.ContainsFunc(m.Sightings, func(s model.Sighting) bool { return s.ProviderID == name })
 		if name != "" && (provided || m.ID.String() == strings.ToLower(name)) {
-			held = append(held, m)
+			found = append(found, m)
 		}
 	}
-	return held, nil
+	return found, nil
 }

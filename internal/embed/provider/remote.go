@@ -1,4 +1,4 @@
-package embedder
+package provider
 
 import (
 	"bytes"
@@ -19,6 +19,8 @@ import (
 	"unicode"
 
 	"github.com/cenkalti/backoff/v4"
+
+	"github.com/skein/skein/internal/embed/embedder"
 )
 
 const (
@@ -39,7 +41,7 @@ type remote struct {
 	overdue atomic.Int64
 }
 
-func openRemote(opts Options) (Embedder, error) {
+func openRemote(opts Options) (embedder.Embedder, error) {
 	base, err := url.Parse(opts.URL)
 	if err != nil || base.Host == "" || (base.Scheme != "http" && base.Scheme != "https") {
 		// The URL may hold a secret, so it is not repeated.
@@ -80,7 +82,7 @@ func (r *remote) Embed(ctx context.Context, texts []string) ([][]float32, error)
 	if len(refused) == 0 {
 		return vectors, nil
 	}
-	refusal := &RefusedError{Causes: refused, Dimensions: len(vectors[0])}
+	refusal := &embedder.RefusedError{Causes: refused, Dimensions: len(vectors[0])}
 	for i := range refused {
 		vectors[i] = nil
 	}
