@@ -1,0 +1,47 @@
+// Package userdate reads the dates that users type: in a query, a flag, a form or the config.
+//
+// The year always comes first, so no date can be read in two ways. A date without a zone is in UTC.
+package userdate
+
+import (
+	"time"
+
+	"github.com/skein/skein/internal/base/usererr"
+)
+
+// A Period is the time that a date covers. For example, "2026-03" covers all of March.
+type Period struct {
+	// Start is the first instant of the period.
+	Start time.Time
+	// End is the first instant after it. It equals Start if the user gave a time of day.
+	End time.Time
+}
+
+// formats lists what Parse accepts, each with the length of the period that it names.
+var formats = []struct {
+	layout              string
+	years, months, days int
+}{
+	{layout: time.RFC3339},
+	{layout: "2006-01-02T15:04:05"},
+	{layout: "2006-01-02 15:04:05"},
+	{layout: "2006-01-02T15:04"},
+	{layout: "2006-01-02 15:04"},
+	{layout: "2006-1-2", days: 1},
+	{layout: "2006/1/2", days: 1},
+	{layout: "2006-1", months: 1},
+	{layout: "2006/1", months: 1},
+	{layout: "2006", years: 1},
+}
+
+// Parse reads a year, a month, a day or an instant. Its error is a [usererr.Invalid].
+func Parse(text string) (Period, error) {
+	for _, f := range formats {
+		start, err := time.Parse(f.layout, text)
+		if err == nil {
+			return Period{Start: start, End: start.AddDate(f.years, f.months, f.days)}, nil
+		}
+	}
+	return Period{}, usererr.Errorf(usererr.Invalid,
+		"%q is no date; put the year first, as in 2026-03-31, 2026-03 or 2026-03-31T09:00:00Z", text)
+}
