@@ -84,7 +84,7 @@ func (c *Connector) Sync(ctx context.Context, cursor connectors.CursorFunc, emit
 
 // Close closes the connections that are idle.
 func (c *Connector) Close() error {
-	c.api.http.CloseIdleConnections()
+	c.api.http.HTTP.CloseIdleConnections()
 	return nil
 }
 

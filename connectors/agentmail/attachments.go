@@ -16,12 +16,6 @@ const (
 	batchBytes = 4 << 20
 )
 
-// A file receives a download of at most limit bytes.
-type file struct {
-	limit   int
-	content []byte
-}
-
 func (a attachment) hasText() bool {
 	return a.ID != "" && a.Size <= filetext.MaxBytes && filetext.Supported(a.Name, a.mediaType())
 }
@@ -53,7 +47,7 @@ func (c *Connector) wholeMessage(ctx context.Context, inbox, id string) (*messag
 			return m, fmt.Errorf("attachment %q: %w", a.Name, err)
 		}
 		m.Attachments[i].content = content
-		room = room - len(content)
+		room -= len(content)
 	}
 	return m, nil
 }
@@ -66,9 +60,7 @@ func (c client) attachment(ctx context.Context, m *message, id string, limit int
 	if err := c.get(ctx, path("inboxes", m.Inbox, "messages", m.ID, "attachments", id), nil, &link); err != nil {
 		return nil, err
 	}
-	f := file{limit: limit}
-	err := c.download(ctx, link.URL, &f)
-	return f.content, err
+	return c.download(ctx, link.URL, int64(limit))
 }
 
 // isUnobtainable reports whether asking again would not bring an attachment. The

@@ -1,44 +1,30 @@
 package agentmail
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
-	"fmt"
-	"io"
-	"net/http"
 	"net/url"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/skein/skein/internal/base/httpclient"
 )
 
 const (
 	pageSize       = 100
 	maxBatchGet    = 500
 	maxReply       = 128 << 20 // bytes
-	maxRedirects   = 5
 	requestTimeout = time.Minute
-	idleConns      = 4 * parallelFetches // Skein syncs four parts at once.
 )
 
 // A client makes single requests to the REST API.
 type client struct {
-	http      *http.Client
+	http      *httpclient.Client
 	base, key string
 }
 
-func newClient(base, key string) client {
-	transport := &http.Transport{Proxy: http.ProxyFromEnvironment, MaxIdleConnsPerHost: idleConns, IdleConnTimeout: time.Minute}
-	stayEncrypted := func(next *http.Request, via []*http.Request) error {
-		if len(via) > maxRedirects || via[0].URL.Scheme == "https" && next.URL.Scheme != "https" {
-			return http.ErrUseLastResponse
-		}
-		return nil
-	}
-	return client{&http.Client{Transport: transport, CheckRedirect: stayEncrypted, Timeout: requestTimeout}, base, key}
-}
+func newClient(base, key string) client { return client{httpclient.New(requestTimeout), base, key} }
 
 // path escapes each segment, since a message's id may hold any character.
 func path(segments ...string) string {
@@ -81,9 +67,8 @@ func (c client) message(ctx context.Context, inbox, id string) (*message, error)
 // items returns the messages without their bodies. It leaves out those that are
 // deleted, or hidden from the key.
 func (c client) items(ctx context.Context, inbox string, ids []string) ([]message, error) {
-	body, _ := json.Marshal(map[string][]string{"message_ids": ids}) // Strings always encode.
 	var reply struct{ Messages []message }
-	err := c.call(ctx, http.MethodPost, path("inboxes", inbox, "messages", "batch-get"), body, &reply)
+	err := c.call(ctx, path("inboxes", inbox, "messages", "batch-get"), map[string][]string{"message_ids": ids}, &reply)
 	return reply.Messages, err
 }
 
@@ -91,66 +76,34 @@ func (c client) get(ctx context.Context, path string, query url.Values, reply an
 	if len(query) > 0 {
 		path += "?" + query.Encode()
 	}
-	return c.call(ctx, http.MethodGet, path, nil, reply)
+	return c.call(ctx, path, nil, reply)
 }
 
-func (c client) call(ctx context.Context, method, path string, body []byte, reply any) error {
-	r, err := http.NewRequestWithContext(ctx, method, c.base+path, bytes.NewReader(body))
+// call decodes the API's answer into reply. It posts body, unless that is nil.
+func (c client) call(ctx context.Context, path string, body, reply any) error {
+	answer, _, err := c.http.Read(ctx, httpclient.Request{URL: c.base + path, Token: c.key, JSON: body}, maxReply)
 	if err != nil {
-		return withoutURL(err)
+		return explain(err)
 	}
-	r.Header = c.authorization()
-	if body != nil {
-		r.Header.Set("Content-Type", "application/json")
-	}
-	return c.do(r, reply)
-}
-
-func (c client) authorization() http.Header {
-	return http.Header{"Authorization": {"Bearer " + c.key}}
-}
-
-// download follows a signed link. It leads to another host, which must not see the key.
-func (c client) download(ctx context.Context, link string, reply any) error {
-	r, err := http.NewRequestWithContext(ctx, http.MethodGet, link, nil)
-	if err != nil || r.URL.Scheme != "https" && (r.URL.Scheme != "http" || !strings.HasPrefix(c.base, "http:")) {
-		return errBadLink
-	}
-	return c.do(r, reply)
-}
-
-// do decodes an answer as JSON, unless reply is a *file.
-func (c client) do(r *http.Request, reply any) error {
-	response, err := c.http.Do(r)
-	if err != nil {
-		return withoutURL(err)
-	}
-	defer response.Body.Close()
-	limit := maxReply
-	raw, isFile := reply.(*file)
-	if isFile {
-		limit = raw.limit
-	}
-	body, err := io.ReadAll(io.LimitReader(response.Body, int64(limit)+1))
-	switch {
-	case response.StatusCode != http.StatusOK:
-		return refused(response, body)
-	case err != nil:
-		return fmt.Errorf("read AgentMail's answer: %w", err)
-	case len(body) > limit:
-		return fmt.Errorf("%w: it is over %d MiB", errMalformed, limit>>20)
-	case isFile:
-		raw.content = body
-	case json.Unmarshal(body, reply) != nil:
+	if json.Unmarshal(answer, reply) != nil {
 		return errMalformed
 	}
 	return nil
 }
 
-// withoutURL keeps a link's signature out of errors.
-func withoutURL(err error) error {
-	if failed, ok := errors.AsType[*url.Error](err); ok {
-		err = failed.Err
+// download follows a signed link. It leads to another host, which must not see the key.
+func (c client) download(ctx context.Context, link string, maxBytes int64) ([]byte, error) {
+	u, err := url.Parse(link)
+	if err != nil {
+		return nil, errBadLink
 	}
-	return fmt.Errorf("reach AgentMail: %w", err)
+	plainAllowed := u.Scheme == "http" && strings.HasPrefix(c.base, "http:")
+	if u.Scheme != "https" && !plainAllowed {
+		return nil, errBadLink
+	}
+	content, _, err := c.http.Read(ctx, httpclient.Request{URL: link}, maxBytes)
+	if err != nil {
+		return nil, explain(err)
+	}
+	return content, nil
 }

@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
-	"time"
 
 	"github.com/skein/skein/connectors"
+	"github.com/skein/skein/internal/base/httpclient"
 )
 
 var (
@@ -16,52 +16,37 @@ var (
 	errBadLink   = errors.New("the link to the body is not an HTTPS URL")
 )
 
-// A refusal is an answer other than 200. Its text is our own, because a server's
-// may repeat the key.
-type refusal struct {
-	status int
-	code   string
-}
-
-func refused(response *http.Response, body []byte) error {
-	var reply struct{ Code string }
-	_ = json.Unmarshal(body, &reply) // A gateway's answer has no code, and may not be JSON.
-	err := refusal{response.StatusCode, reply.Code}
-	if delay := retryDelay(response.Header); delay > 0 {
-		return connectors.RetryAfter(err, delay)
-	}
-	return err
-}
-
-func (r refusal) Error() string {
-	answer := fmt.Sprintf("AgentMail answered %d %s", r.status, http.StatusText(r.status))
+// explain names AgentMail in the error of a request, adds the fix, and passes on Retry-After.
+func explain(err error) error {
+	status, answered := errors.AsType[*httpclient.StatusError](err)
 	switch {
-	case r.code == "missing_permission":
-		return answer + "; give the API key the permissions inbox_read and message_read"
-	case r.status == http.StatusUnauthorized, r.status == http.StatusForbidden:
-		return answer + "; check the API key, and that the base URL is its region's"
-	case r.code == "not_found":
-		return answer + "; it is deleted, misspelled or out of the API key's scope"
-	case r.status == http.StatusNotFound:
-		return answer + "; check the base URL, which ends in /v0"
+	case answered:
+		err = fmt.Errorf("AgentMail answered %w %s%s", err, http.StatusText(status.Code), fixFor(status))
+		return connectors.RetryAfter(err, status.RetryAfter)
+	case errors.Is(err, httpclient.ErrTooLarge):
+		return fmt.Errorf("%w: %w", errMalformed, err)
 	}
-	return answer
+	return fmt.Errorf("reach AgentMail: %w", err)
 }
 
-func retryDelay(h http.Header) time.Duration {
-	if delay, err := time.ParseDuration(h.Get("Retry-After-Ms") + "ms"); err == nil {
-		return delay
+func fixFor(status *httpclient.StatusError) string {
+	var reply struct{ Code string }
+	_ = json.Unmarshal(status.Body, &reply) // A gateway's answer has no code, and may not be JSON.
+	switch {
+	case reply.Code == "missing_permission":
+		return "; give the API key the permissions inbox_read and message_read"
+	case status.Code == http.StatusUnauthorized, status.Code == http.StatusForbidden:
+		return "; check the API key, and that the base URL is its region's"
+	case reply.Code == "not_found":
+		return "; it is deleted, misspelled or out of the API key's scope"
+	case status.Code == http.StatusNotFound:
+		return "; check the base URL, which ends in /v0"
 	}
-	if date, err := http.ParseTime(h.Get("Retry-After")); err == nil {
-		return time.Until(date)
-	}
-	delay, _ := time.ParseDuration(h.Get("Retry-After") + "s")
-	return delay
+	return ""
 }
 
 func hasStatus(err error, statuses ...int) bool {
-	r, ok := errors.AsType[refusal](err)
-	return ok && slices.Contains(statuses, r.status)
+	return slices.Contains(statuses, httpclient.Status(err))
 }
 
 // classed marks the refusals that asking again will not change.

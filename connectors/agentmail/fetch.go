@@ -76,9 +76,14 @@ func (c *Connector) followLink(ctx context.Context, hint string) (*message, erro
 	if json.Unmarshal([]byte(hint), &m) != nil {
 		return nil, errNoKey
 	}
-	err := c.api.download(ctx, m.BodyURL, &m.body)
-	if hasStatus(err, http.StatusBadRequest, http.StatusUnauthorized, http.StatusForbidden, http.StatusNotFound, http.StatusGone) {
-		err = errExpired
+	content, err := c.api.download(ctx, m.BodyURL, maxReply)
+	switch {
+	case hasStatus(err, http.StatusBadRequest, http.StatusUnauthorized, http.StatusForbidden, http.StatusNotFound, http.StatusGone):
+		return nil, errExpired
+	case err != nil:
+		return nil, err
+	case json.Unmarshal(content, &m.body) != nil:
+		return nil, errMalformed
 	}
-	return &m, err
+	return &m, nil
 }

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/skein/skein/connectors"
+	"github.com/skein/skein/internal/base/httpclient"
 )
 
 const (
@@ -40,10 +41,11 @@ func (c *Connector) Wait(ctx context.Context, news func(part connectors.Stream))
 }
 
 func (c *Connector) dial(ctx context.Context) (*websocket.Conn, error) {
-	options := &websocket.DialOptions{HTTPClient: c.api.http, HTTPHeader: c.api.authorization()}
+	header := http.Header{"Authorization": {"Bearer " + c.api.key}}
+	options := &websocket.DialOptions{HTTPClient: c.api.http.HTTP, HTTPHeader: header}
 	conn, response, err := websocket.Dial(ctx, socketURL(c.opts.BaseURL), options) //nolint:bodyclose // Dial closes it.
 	if err != nil && response != nil && response.StatusCode != http.StatusSwitchingProtocols {
-		return nil, classed(refused(response, nil))
+		return nil, classed(explain(httpclient.NewStatusError(response)))
 	}
 	return conn, err
 }

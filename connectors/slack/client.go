@@ -3,9 +3,7 @@ package slack
 import (
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"net/url"
 	"slices"
@@ -14,36 +12,32 @@ import (
 	"time"
 
 	"github.com/skein/skein/connectors/internal/slackjson"
+	"github.com/skein/skein/internal/base/httpclient"
 )
 
 const (
 	pageSize       = 200
 	listSize       = 999
 	maxReply       = 64 << 20 // bytes
-	maxRedirects   = 5
 	requestTimeout = 2 * time.Minute
-	idleConns      = 8
 	fileOrigin     = "https://files.slack.com"
 )
 
 // A client makes single requests to the Web API.
 type client struct {
-	http  *http.Client
+	http  *httpclient.Client
 	base  *url.URL
 	token string
 }
 
 func newClient(base *url.URL, token string) client {
-	c := client{base: base, token: token}
-	c.http = &http.Client{
-		Transport: &http.Transport{Proxy: http.ProxyFromEnvironment, MaxIdleConnsPerHost: idleConns, IdleConnTimeout: time.Minute},
-		Timeout:   requestTimeout,
-		CheckRedirect: func(next *http.Request, via []*http.Request) error {
-			if len(via) > maxRedirects || !c.servesFiles(next.URL) {
-				return http.ErrUseLastResponse
-			}
-			return nil
-		},
+	c := client{http: httpclient.New(requestTimeout), base: base, token: token}
+	usualCheck := c.http.HTTP.CheckRedirect
+	c.http.HTTP.CheckRedirect = func(next *http.Request, via []*http.Request) error {
+		if !c.servesFiles(next.URL) {
+			return http.ErrUseLastResponse
+		}
+		return usualCheck(next, via)
 	}
 	return c
 }
@@ -148,30 +142,15 @@ func (c client) call(ctx context.Context, method string, query url.Values) (a an
 	case json.Unmarshal(body, &a) != nil || !a.OK && a.Error == "":
 		return answer{}, fmt.Errorf("the answer to %s is not Slack's; if this lasts, check the base URL", method)
 	case !a.OK:
-		return answer{}, classed(refusal{code: harmless(a.Error), needed: harmless(a.Needed)})
+		return answer{}, classed(apiError{code: sanitizeCode(a.Error), needed: sanitizeCode(a.Needed)})
 	}
 	return a, nil
 }
 
-func (c client) get(ctx context.Context, link *url.URL, limit int64) (body []byte, contentType string, _ error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, link.String(), nil)
+func (c client) get(ctx context.Context, link *url.URL, maxBytes int64) ([]byte, http.Header, error) {
+	body, header, err := c.http.Read(ctx, httpclient.Request{URL: link.String(), Token: c.token}, maxBytes)
 	if err != nil {
-		return nil, "", err
+		return nil, nil, explain(err)
 	}
-	request.Header.Set("Authorization", "Bearer "+c.token)
-	response, err := c.http.Do(request)
-	if failed, ok := errors.AsType[*url.Error](err); ok {
-		return nil, "", fmt.Errorf("reach Slack: %w", failed.Err) // A file's link may hold a token.
-	}
-	defer response.Body.Close()
-	if response.StatusCode != http.StatusOK {
-		return nil, "", refused(response)
-	}
-	body, err = io.ReadAll(io.LimitReader(response.Body, limit+1))
-	if err != nil {
-		return nil, "", fmt.Errorf("read Slack's answer: %w", err)
-	} else if int64(len(body)) > limit {
-		return nil, "", fmt.Errorf("%w of %d MiB", errTooLarge, limit>>20)
-	}
-	return body, response.Header.Get("Content-Type"), nil
+	return body, header, nil
 }

@@ -9,39 +9,24 @@ import (
 	"time"
 
 	"github.com/skein/skein/connectors"
+	"github.com/skein/skein/internal/base/httpclient"
 )
 
 // defaultDelay is for a limit that does not say how long it lasts. Slack counts by the minute.
 const defaultDelay = time.Minute
 
-var errTooLarge = errors.New("the answer is over the limit")
-
 var tokenCodes = []string{"not_authed", "invalid_auth", "account_inactive", "token_revoked", "token_expired", "not_allowed_token_type"}
 
 var teamCodes = []string{"team_access_not_granted", "team_not_found"}
 
-// A refusal has an HTTP status other than 200, or else Slack's code for an error.
-type refusal struct {
-	status       int
-	code, needed string
+// An apiError is an answer with status 200 and "ok": false.
+type apiError struct {
+	code   string
+	needed string // the scope that the token lacks
 }
 
-func refused(response *http.Response) error {
-	err := refusal{status: response.StatusCode}
-	delay, _ := time.ParseDuration(response.Header.Get("Retry-After") + "s")
-	if delay <= 0 && err.status == http.StatusTooManyRequests {
-		delay = defaultDelay
-	}
-	if delay > 0 {
-		return connectors.RetryAfter(err, delay)
-	}
-	return err
-}
-
-func (r refusal) Error() string {
+func (r apiError) Error() string {
 	switch {
-	case r.status != 0:
-		return fmt.Sprintf("Slack answered %d %s", r.status, http.StatusText(r.status))
 	case r.code == "missing_scope":
 		return fmt.Sprintf("the token lacks the scope %s; add it to the app, and install that again", r.needed)
 	case slices.Contains(teamCodes, r.code):
@@ -54,23 +39,33 @@ func (r refusal) Error() string {
 
 var codeForm = regexp.MustCompile(`^[a-z_.,:]{1,200}$`)
 
-// harmless lets only a code or a list of scopes into an error, so that no server can put the token there.
-func harmless(word string) string {
-	if !codeForm.MatchString(word) {
+// sanitizeCode lets only an error code or a list of scopes through, so that no server can put the token in an error.
+func sanitizeCode(code string) string {
+	if !codeForm.MatchString(code) {
 		return "(unreadable)"
 	}
-	return word
+	return code
 }
 
 func hasCode(err error, codes ...string) bool {
-	r, ok := errors.AsType[refusal](err)
+	r, ok := errors.AsType[apiError](err)
 	return ok && slices.Contains(codes, r.code)
 }
 
 // isFinal reports whether err is a status that asking again will not change.
-func isFinal(err error) bool {
-	r, ok := errors.AsType[refusal](err)
-	return ok && r.status != 0 && r.status < 500 && r.status != http.StatusTooManyRequests && r.status != http.StatusRequestTimeout
+func isFinal(err error) bool { return httpclient.Status(err) != 0 && !httpclient.IsTransient(err) }
+
+// explain names Slack in the error of a request, and marks a rate limit for the scheduler.
+func explain(err error) error {
+	status, answered := errors.AsType[*httpclient.StatusError](err)
+	if !answered {
+		return fmt.Errorf("reach Slack: %w", err)
+	}
+	err = fmt.Errorf("Slack answered %w %s", err, http.StatusText(status.Code)) //nolint:staticcheck // Slack is a name.
+	if status.RetryAfter == 0 && status.Code == http.StatusTooManyRequests {
+		return connectors.RetryAfter(err, defaultDelay)
+	}
+	return connectors.RetryAfter(err, status.RetryAfter)
 }
 
 // classed tells the runner what to do about a method's error. Any other, such as

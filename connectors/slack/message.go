@@ -11,6 +11,7 @@ import (
 
 	"github.com/skein/skein/connectors"
 	"github.com/skein/skein/connectors/internal/slackjson"
+	"github.com/skein/skein/internal/base/httpclient"
 	"github.com/skein/skein/internal/text/filetext"
 )
 
@@ -38,7 +39,7 @@ func (c *Connector) add(ctx context.Context, b *connectors.Batch, channel slackj
 	}
 	for i, file := range r.Files() {
 		content, err := c.api.download(ctx, file)
-		if isFinal(err) || errors.Is(err, errSignIn) || errors.Is(err, errTooLarge) {
+		if isFinal(err) || errors.Is(err, errSignIn) || errors.Is(err, httpclient.ErrTooLarge) {
 			b.Rejects = append(b.Rejects, connectors.Reject{
 				Place: fmt.Sprintf("%s %s %s", channel.Title(), r.TS, m.Attachments[i].Name),
 				Cause: fmt.Sprintf("the message is kept without this file's text: %v; check that the app has the scope files:read", err),
@@ -94,9 +95,13 @@ func (c client) download(ctx context.Context, f slackjson.File) ([]byte, error) 
 	if link == nil {
 		return nil, nil
 	}
-	content, contentType, err := c.get(ctx, link, filetext.MaxBytes)
-	if strings.HasPrefix(contentType, "text/html") && !strings.HasPrefix(f.Type, "text/html") && int64(len(content)) != f.Size {
+	content, header, err := c.get(ctx, link, filetext.MaxBytes)
+	if err != nil {
+		return nil, err
+	}
+	unexpectedHTML := strings.HasPrefix(header.Get("Content-Type"), "text/html") && !strings.HasPrefix(f.Type, "text/html")
+	if unexpectedHTML && int64(len(content)) != f.Size {
 		return nil, errSignIn
 	}
-	return content, err
+	return content, nil
 }

@@ -126,6 +126,6 @@ func (c *Connector) Parts(ctx context.Context, _ connectors.CursorFunc, _ connec
 
 // Close closes the connections that are idle.
 func (c *Connector) Close() error {
-	c.api.http.CloseIdleConnections()
+	c.api.http.HTTP.CloseIdleConnections()
 	return nil
 }

@@ -14,6 +14,8 @@ import (
 	"os"
 	"path/filepath"
 	"time"
+
+	"github.com/skein/skein/internal/base/httpclient"
 )
 
 const (
@@ -23,6 +25,9 @@ const (
 )
 
 var errSilent = fmt.Errorf("no data for %v", maxSilence)
+
+// client has no timeout, because a large file may take long. A download ends after maxSilence instead.
+var client = httpclient.New(0)
 
 // download saves one of m's files under dir.
 func (m Model) download(ctx context.Context, file File, dir string, progress func(done, total int64)) error {
@@ -35,17 +40,16 @@ func (m Model) download(ctx context.Context, file File, dir string, progress fun
 	watchdog := time.AfterFunc(maxSilence, func() { cancel(errSilent) })
 	defer watchdog.Stop()
 
-	resp, err := get(ctx, hub.JoinPath(m.ID, "resolve", m.Revision, file.Name))
-	if err != nil {
+	resp, err := client.Open(ctx, httpclient.Request{URL: hub.JoinPath(m.ID, "resolve", m.Revision, file.Name).String()})
+	switch status := httpclient.Status(err); {
+	case status == http.StatusNotFound && file.Optional:
+		return nil
+	case status != 0:
+		return statusError(hub, file, status)
+	case err != nil:
 		return networkError(ctx, hub, err)
 	}
 	defer resp.Body.Close()
-	if resp.StatusCode == http.StatusNotFound && file.Optional {
-		return nil
-	}
-	if resp.StatusCode != http.StatusOK {
-		return statusError(hub, file, resp.StatusCode)
-	}
 
 	sum := sha256.New()
 	total := resp.ContentLength
@@ -76,15 +80,7 @@ func endpoint() (*url.URL, error) {
 	return hub, nil
 }
 
-func get(ctx context.Context, address *url.URL) (*http.Response, error) {
-	req, err := http.NewRequestWithContext(ctx, http.MethodGet, address.String(), nil)
-	if err != nil {
-		return nil, err
-	}
-	return http.DefaultClient.Do(req)
-}
-
-// save syncs the file, so that the rename of its folder cannot outlast its data.
+// save writes a file and syncs it, so that a crash after its folder is renamed cannot leave it incomplete.
 func save(path string, content io.Reader) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
 		return err
@@ -110,13 +106,10 @@ func (c *counter) Write(p []byte) (int, error) {
 }
 
 func networkError(ctx context.Context, hub *url.URL, err error) error {
-	if wrapped, ok := errors.AsType[*url.Error](err); ok {
-		err = wrapped.Err // without the URL, which is long and may be signed
-	}
-	if ctx.Err() != nil {
-		if err = context.Cause(ctx); !errors.Is(err, errSilent) {
-			return ctx.Err()
-		}
+	if errors.Is(context.Cause(ctx), errSilent) {
+		err = errSilent
+	} else if ctx.Err() != nil {
+		return ctx.Err()
 	}
 	return fmt.Errorf("download from %s: %w; check the network, name a model folder, or import with --no-embed", hub.Host, err)
 }

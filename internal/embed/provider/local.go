@@ -27,7 +27,7 @@ func openLocal(ctx context.Context, opts Options) (embedder.Embedder, error) {
 	}
 	l, err := load(name, dir)
 	if err != nil {
-		return nil, fmt.Errorf("model %s: %w", opts.Model, withFix(err, repair(name, dir)))
+		return nil, fmt.Errorf("model %s: %w", opts.Model, withFix(err, repairAdvice(name, dir)))
 	}
 	return l, nil
 }
@@ -46,8 +46,8 @@ func load(name, dir string) (*local, error) {
 	return &local{identity: identify(name, sums, p), prefixes: p, encoder: enc}, nil
 }
 
-// repair says how to mend a model whose files are missing or damaged.
-func repair(name, dir string) string {
+// repairAdvice says how to mend a model whose files are missing or damaged.
+func repairAdvice(name, dir string) string {
 	if name == folderName {
 		return "download the whole model into that folder"
 	}

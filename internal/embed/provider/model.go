@@ -32,7 +32,7 @@ var defaultSums = map[string]string{
 	encoder.SentenceFile:  "fc1993fde0a95c24ec6c022539d41cf6e2f7c9721e5415d6fb6897472a9cd4b7",
 }
 
-// locate returns the name and the folder of a model, which it fetches if need be.
+// locate returns the name and the folder of a model, and downloads it if necessary.
 func locate(ctx context.Context, opts Options) (name, dir string, err error) {
 	if info, err := os.Stat(opts.Model); err == nil && info.IsDir() {
 		return folderName, opts.Model, nil
@@ -46,7 +46,7 @@ func locate(ctx context.Context, opts Options) (name, dir string, err error) {
 
 func hubModel(id string) huggingface.Model {
 	revision := "main"
-	sums := map[string]string(nil)
+	var sums map[string]string
 	if id == defaultModel {
 		revision = defaultRevision
 		sums = defaultSums
@@ -62,12 +62,12 @@ func hubModel(id string) huggingface.Model {
 			required(encoder.ConfigFile), required(encoder.TokenizerFile),
 			optional(encoder.ModulesFile), optional(encoder.PoolingFile), optional(encoder.SentenceFile),
 		},
-		Vet:     vet,
+		Check:   checkSettings,
 		Weights: required(encoder.WeightsFile),
 	}
 }
 
-func vet(dir string) error {
+func checkSettings(dir string) error {
 	if err := encoder.Check(dir); err != nil {
 		return withFix(err, "check the model's id and HF_ENDPOINT")
 	}

@@ -35,6 +35,7 @@ func Open(ctx context.Context, opts Options) (embedder.Embedder, error) {
 	return openLocal(ctx, opts)
 }
 
+// only returns the vector of a request for one text.
 func only(vectors [][]float32, err error) ([]float32, error) {
 	if err != nil {
 		return nil, err

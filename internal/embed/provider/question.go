@@ -17,9 +17,9 @@ const (
 var errOverdue = fmt.Errorf("no answer within %v; check the server", embedder.Patience)
 
 func (r *remote) EmbedQuestion(ctx context.Context, question string) ([]float32, error) {
-	ask := r.askPromptly
+	ask := r.askOnce
 	if embedder.IsRequired(ctx) {
-		ask = r.askPatiently
+		ask = r.askWithRetries
 	}
 	vector, err := ask(ctx, question)
 	if ctx.Err() != nil {
@@ -31,26 +31,29 @@ func (r *remote) EmbedQuestion(ctx context.Context, question string) ([]float32,
 	return vector, nil
 }
 
-func (r *remote) askPatiently(ctx context.Context, question string) ([]float32, error) {
+// askWithRetries is for a caller that cannot go on without the vector.
+func (r *remote) askWithRetries(ctx context.Context, question string) ([]float32, error) {
 	ctx, cancel := context.WithTimeout(ctx, questionTimeout)
 	defer cancel()
+	// When the time is up, the server's last complaint says more than the timeout does.
 	lastFailure := fmt.Errorf("no answer within %v; check the server", questionTimeout)
-	vector, err := only(retry(ctx, r.timer, func() ([][]float32, error) {
-		vectors, err := r.request(ctx, []string{question})
+	var vector []float32
+	err := r.client.Retry(ctx, func() (err error) {
+		vector, err = only(r.request(ctx, []string{question}))
 		if ctx.Err() == nil {
 			lastFailure = err
 		}
-		return vectors, err
-	}))
+		return err
+	})
 	if err != nil {
 		return nil, lastFailure
 	}
 	return vector, nil
 }
 
-// askPromptly makes one attempt. While an earlier one is overdue it makes none, so
+// askOnce makes one attempt. While an earlier one is overdue it makes none, so
 // that a server that hangs costs one wait, and not one for each search.
-func (r *remote) askPromptly(ctx context.Context, question string) ([]float32, error) {
+func (r *remote) askOnce(ctx context.Context, question string) ([]float32, error) {
 	if r.overdue.Load() > 0 {
 		return nil, errOverdue
 	}

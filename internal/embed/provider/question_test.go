@@ -30,7 +30,7 @@ func TestAServerThatHangsCostsOneShortWait(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r, _ := connect(t, "http://embeddings.test")
 		server := &slowServer{delay: time.Hour}
-		r.client.Transport = server
+		r.client.HTTP.Transport = server
 		ask := func(ctx context.Context, wantWait time.Duration, wantErr string) {
 			t.Helper()
 			began := time.Now()

@@ -5,19 +5,17 @@ import (
 	"errors"
 	"net/http"
 	"slices"
-
-	"github.com/cenkalti/backoff/v4"
 )
 
 const (
 	// probeText is one that any working server takes.
 	probeText = "hello"
-	// refusalTries keeps a passing fault from being blamed on a text.
+	// refusalTries is how often a text must be refused, so that a transient fault is not blamed on it.
 	refusalTries = 3
 )
 
 // suspectStatuses are what servers answer for a text that they cannot take. Some answer
-// 500 for one that is too long, or that their model makes no numbers of.
+// 500 for a text that is too long, or for which their model returns NaN.
 var suspectStatuses = []int{
 	http.StatusBadRequest, http.StatusForbidden, http.StatusRequestEntityTooLarge, http.StatusUnprocessableEntity, http.StatusInternalServerError,
 }
@@ -30,7 +28,8 @@ type suspectError struct {
 
 func (e suspectError) Unwrap() error { return e.error }
 
-// A refusal is a suspect failure of a server that has just embedded the probe.
+// A refusal means that the server failed on a request but embedded probeText right
+// afterwards, so a text of the request is to blame.
 type refusal struct {
 	cause       string
 	probeVector []float32
@@ -38,12 +37,16 @@ type refusal struct {
 
 func (r *refusal) Error() string { return r.cause }
 
-// embedBatch halves a batch that is refused until it has found the texts to blame. It
-// adds those to refused, where texts[0] has the index first. The probe's vector holds
-// their places, so that the caller learns the model's dimensions.
+// embedBatch embeds texts. If the server refuses the batch, it is split in halves until the
+// texts to blame are found. Those are added to refused, in which texts[0] has the index first.
+// They get the probe's vector as a placeholder, from which the caller learns the dimensions.
 func (r *remote) embedBatch(ctx context.Context, texts []string, first int, refused map[int]string) ([][]float32, error) {
 	for try := 1; ; try++ {
-		vectors, err := retry(ctx, r.timer, func() ([][]float32, error) { return r.requestOrProbe(ctx, texts) })
+		var vectors [][]float32
+		err := r.client.Retry(ctx, func() (err error) {
+			vectors, err = r.requestOrProbe(ctx, texts)
+			return err
+		})
 		refusal, isRefusal := errors.AsType[*refusal](err)
 		switch {
 		case !isRefusal:
@@ -70,8 +73,8 @@ func (r *remote) embedHalves(ctx context.Context, texts []string, first int, ref
 	return slices.Concat(front, back), nil
 }
 
-// requestOrProbe tells a refusal from a fault of the server's or the config's, which
-// may have the same status, by whether the server takes another text.
+// requestOrProbe makes one attempt. A bad text, a broken server and a wrong setting can all
+// give the same status, so after such a failure it checks whether the server takes probeText.
 func (r *remote) requestOrProbe(ctx context.Context, texts []string) ([][]float32, error) {
 	vectors, err := r.request(ctx, texts)
 	suspect, isSuspect := errors.AsType[suspectError](err)
@@ -82,5 +85,5 @@ func (r *remote) requestOrProbe(ctx context.Context, texts []string) ([][]float3
 	if probeErr != nil {
 		return nil, err
 	}
-	return nil, backoff.Permanent(&refusal{cause: suspect.cause, probeVector: probe})
+	return nil, &refusal{cause: suspect.cause, probeVector: probe}
 }

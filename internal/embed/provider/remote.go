@@ -1,15 +1,11 @@
 package provider
 
 import (
-	"bytes"
 	"cmp"
 	"context"
-	"crypto/tls"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
-	"net"
 	"net/http"
 	"net/url"
 	"slices"
@@ -18,8 +14,7 @@ import (
 	"time"
 	"unicode"
 
-	"github.com/cenkalti/backoff/v4"
-
+	"github.com/skein/skein/internal/base/httpclient"
 	"github.com/skein/skein/internal/embed/embedder"
 )
 
@@ -35,9 +30,8 @@ type remote struct {
 	model    string
 	key      string
 	endpoint *url.URL
-	client   *http.Client
-	timer    backoff.Timer // nil for real time
-	// overdue counts the requests for questions that have outlasted Patience.
+	client   *httpclient.Client
+	// overdue counts the questions that the server has left unanswered for longer than [embedder.Patience].
 	overdue atomic.Int64
 }
 
@@ -55,7 +49,7 @@ func openRemote(opts Options) (embedder.Embedder, error) {
 		model:    opts.Model,
 		key:      key,
 		endpoint: base.JoinPath("embeddings"),
-		client:   &http.Client{Timeout: requestTimeout},
+		client:   httpclient.New(requestTimeout),
 	}, nil
 }
 
@@ -89,55 +83,26 @@ func (r *remote) Embed(ctx context.Context, texts []string) ([][]float32, error)
 	return vectors, refusal
 }
 
-// request makes one attempt, and marks the errors that another would not mend.
+// request makes one attempt to embed texts.
 func (r *remote) request(ctx context.Context, texts []string) ([][]float32, error) {
 	input := make([]string, len(texts))
 	for i, text := range texts {
 		text = strings.ToValidUTF8(text[:min(len(text), maxTextBytes)], "")
 		input[i] = cmp.Or(text, " ") // OpenAI refuses an empty string
 	}
-	body, err := json.Marshal(map[string]any{"model": r.model, "input": input})
-	if err != nil {
-		return nil, backoff.Permanent(err)
+	request := httpclient.Request{URL: r.endpoint.String(), Token: r.key, JSON: map[string]any{"model": r.model, "input": input}}
+	reply, _, err := r.client.Read(ctx, request, maxReplyBytes)
+	if status := httpclient.Status(err); slices.Contains(suspectStatuses, status) {
+		return nil, suspectError{r.explain(err), fmt.Sprint("HTTP ", status)}
 	}
-	reply, err := r.post(ctx, body)
 	if err != nil {
-		return nil, err
+		return nil, r.explain(err)
 	}
 	vectors, err := parseVectors(reply, len(texts))
 	if err != nil {
-		return nil, suspectError{backoff.Permanent(badReply(err)), "a bad reply"}
+		return nil, suspectError{badReply(err), "a bad reply"}
 	}
 	return vectors, nil
-}
-
-func (r *remote) post(ctx context.Context, body []byte) ([]byte, error) {
-	req, err := http.NewRequestWithContext(ctx, http.MethodPost, r.endpoint.String(), bytes.NewReader(body))
-	if err != nil {
-		return nil, backoff.Permanent(err)
-	}
-	req.Header.Set("Content-Type", "application/json")
-	if r.key != "" {
-		req.Header.Set("Authorization", "Bearer "+r.key)
-	}
-	resp, err := r.client.Do(req)
-	if err != nil {
-		return nil, transportError(err)
-	}
-	defer resp.Body.Close()
-
-	reply, err := io.ReadAll(io.LimitReader(resp.Body, maxReplyBytes+1))
-	switch {
-	case slices.Contains(suspectStatuses, resp.StatusCode):
-		return nil, suspectError{statusError(resp, r.redact(string(reply))), fmt.Sprint("HTTP ", resp.StatusCode)}
-	case resp.StatusCode != http.StatusOK:
-		return nil, statusError(resp, r.redact(string(reply)))
-	case err != nil:
-		return nil, transportError(err)
-	case len(reply) > maxReplyBytes:
-		return nil, backoff.Permanent(badReply(fmt.Errorf("over %d MiB", maxReplyBytes>>20)))
-	}
-	return reply, nil
 }
 
 // parseVectors returns a reply's n vectors in the order of their texts.
@@ -167,7 +132,7 @@ func parseVectors(reply []byte, n int) ([][]float32, error) {
 	return vectors, nil
 }
 
-// report names the server. It flattens err, so that no caller can unwrap a secret.
+// report adds the server's address to err. It keeps only err's text, so that no caller can unwrap a secret.
 func (r *remote) report(err error) error {
 	public := url.URL{Scheme: r.endpoint.Scheme, Host: r.endpoint.Host, Path: r.endpoint.Path}
 	return errors.New(r.redact(fmt.Sprintf("embedding server %s: %v", &public, err)))
@@ -184,37 +149,31 @@ func badReply(cause error) error {
 	return fmt.Errorf("bad reply: %w; check that the URL is an OpenAI-compatible API and the model is for embeddings", cause)
 }
 
-func transportError(err error) error {
-	if wrapped, ok := errors.AsType[*url.Error](err); ok {
-		err = wrapped.Err // without the URL, whose query may hold a secret
-	}
-	if op, ok := errors.AsType[*net.OpError](err); ok && op.Op == "dial" {
-		return backoff.Permanent(fmt.Errorf("nothing answers (%w); start the server or correct the URL", op.Err))
-	}
-	if _, ok := errors.AsType[*tls.CertificateVerificationError](err); ok || errors.Is(err, http.ErrSchemeMismatch) {
-		return backoff.Permanent(fmt.Errorf("%w; check the URL and the server's certificate", err))
-	}
-	return fmt.Errorf("%w; check the server and try again", err)
-}
-
-func statusError(resp *http.Response, body string) error {
-	status := fmt.Sprintf("HTTP %d", resp.StatusCode)
-	switch code := resp.StatusCode; {
-	case code == http.StatusUnauthorized, code == http.StatusForbidden:
+// explain adds the fix to the error of a request.
+func (r *remote) explain(err error) error {
+	status, answered := errors.AsType[*httpclient.StatusError](err)
+	switch {
+	case errors.Is(err, httpclient.ErrTooLarge):
+		return badReply(err)
+	case httpclient.IsUnreachable(err):
+		return fmt.Errorf("nothing answers (%w); start the server or correct the URL", err)
+	case httpclient.IsTLSFailure(err):
+		return fmt.Errorf("%w; check the URL and the server's certificate", err)
+	case !answered:
+		return fmt.Errorf("%w; check the server and try again", err)
+	case status.Code == http.StatusUnauthorized, status.Code == http.StatusForbidden:
 		// The body is left out, because it may quote part of the key.
-		return backoff.Permanent(fmt.Errorf("%s; check the API key", status))
-	case code == http.StatusTooManyRequests, code >= http.StatusInternalServerError:
-		return busyError{
-			error: fmt.Errorf("%s%s; try again later", status, complaint(body)),
-			wait:  retryAfter(resp.Header),
-		}
-	default:
-		return backoff.Permanent(fmt.Errorf("%s%s; check the model's name and the URL, which often ends in /v1", status, complaint(body)))
+		return fmt.Errorf("%w; check the API key", err)
 	}
+	message := serverMessage(r.redact(string(status.Body)))
+	if httpclient.IsTransient(err) {
+		return fmt.Errorf("%w%s; try again later", err, message)
+	}
+	return fmt.Errorf("%w%s; check the model's name and the URL, which often ends in /v1", err, message)
 }
 
-// complaint quotes the start of the message in an error's body, if it has one.
-func complaint(body string) string {
+// serverMessage quotes the start of the message in an error's body, if it has one.
+func serverMessage(body string) string {
 	var parsed struct {
 		Error struct {
 			Message string `json:"message"`

@@ -12,6 +12,8 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/skein/skein/internal/base/httpclient"
 )
 
 const (
@@ -53,7 +55,7 @@ func connect(t *testing.T, url string) (*remote, *instantTimer) {
 	}
 	r := e.(*remote)
 	timer := &instantTimer{}
-	r.timer = timer
+	r.client.Timer = timer
 	return r, timer
 }
 
@@ -141,8 +143,8 @@ func TestRemoteFailures(t *testing.T) {
 		texts, retries int
 		want           string
 	}{
-		{reply(500, "out of\nmemory", ""), 1, maxRetries, `HTTP 500 "out of\nmemory"; try again later`},
-		{hangUp, 1, maxRetries, "check the server"},
+		{reply(500, "out of\nmemory", ""), 1, httpclient.MaxRetries, `HTTP 500 "out of\nmemory"; try again later`},
+		{hangUp, 1, httpclient.MaxRetries, "check the server"},
 		{reply(429, "", "86400"), 1, 0, "HTTP 429; try again later"},
 		{reply(401, "wrong key sk-secret-***", ""), 1, 0, "HTTP 401; check the API key"},
 		{reply(400, strings.Repeat("x", 190)+testKey, ""), 1, 0, "x[key]"},

@@ -24,13 +24,13 @@ func IsID(s string) bool { return idPattern.MatchString(s) }
 // A Model says what to fetch.
 type Model struct {
 	ID string
-	// Revision is a commit or a branch. A branch too is fetched only once.
+	// Revision is a commit or a branch. A branch is fetched once and never updated.
 	Revision string
 	// Settings are the small files, which come first.
 	Settings []File
-	// Vet, if not nil, sees a folder with the settings, and may refuse the model
+	// Check, if not nil, gets a folder with the settings, and may refuse the model
 	// before its weights are fetched.
-	Vet     func(dir string) error
+	Check   func(dir string) error
 	Weights File
 }
 
@@ -90,8 +90,8 @@ func (m Model) install(ctx context.Context, dir string, progress func(done, tota
 			return err
 		}
 	}
-	if m.Vet != nil {
-		if err := m.Vet(partial); err != nil {
+	if m.Check != nil {
+		if err := m.Check(partial); err != nil {
 			return err
 		}
 	}

@@ -171,7 +171,7 @@ func TestFetchOntoFullDisk(t *testing.T) {
 	useCache(t)
 	useHub(t, serveWeights)
 	m := tinyModel()
-	m.Vet = func(dir string) error { return os.Symlink("/dev/full", filepath.Join(dir, "weights")) }
+	m.Check = func(dir string) error { return os.Symlink("/dev/full", filepath.Join(dir, "weights")) }
 	_, err := Fetch(t.Context(), m, nil)
 	wantLine(t, err, "no space left", "free some space", "--no-embed")
 }
@@ -180,7 +180,7 @@ func TestRefusedModelCostsNoWeights(t *testing.T) {
 	useCache(t)
 	useHub(t, func(http.ResponseWriter, *http.Request) { t.Error("the weights were requested") })
 	m := tinyModel()
-	m.Vet = func(string) error { return errors.ErrUnsupported }
+	m.Check = func(string) error { return errors.ErrUnsupported }
 	if _, err := Fetch(t.Context(), m, nil); !errors.Is(err, errors.ErrUnsupported) {
 		t.Errorf("got %v", err)
 	}
