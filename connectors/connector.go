@@ -3,7 +3,7 @@
 // A connector reads its upstream and hands over batches. It never sees the
 // store, and it neither retries, deduplicates nor threads: Skein does those
 // once, for every source. Package connectortest checks a connector against
-// this contract.
+// this contract, and package sourcetype lets a config file name it.
 package connectors
 
 import (
@@ -51,7 +51,7 @@ type EmitFunc func(ctx context.Context, batch Batch) error
 type Stream struct {
 	// Name is unique within the source and the same in every run. A stream
 	// without a name, such as a pipe, keeps no cursor. A name that begins with "*"
-	// is for bookkeeping, such as a budget, which a sync from the start keeps.
+	// is for bookkeeping, such as a download budget: a sync from the start keeps its cursor.
 	Name string
 	// Collection routes the stream. Empty means the source's own collection.
 	Collection string
@@ -77,12 +77,12 @@ type Batch struct {
 	// Removed names sightings that are gone. The user decides whether a message
 	// stays when it has none left.
 	Removed []Sighting
-	// Withdrawn names sightings that should not have been: mail that the provider
-	// holds back or calls spam, or that was read half written. A message that has no
-	// others goes at once. With AsOf, no older copy brings it back.
+	// Withdrawn names sightings that should never have been stored: mail that the provider
+	// blocks or calls spam, or that was read half written. A message that has no other
+	// sighting is removed at once. With AsOf, no older copy brings it back.
 	Withdrawn []Sighting
-	// Deleted names editable messages that their author has deleted. They go at once,
-	// whichever sources have seen them, and no copy brings them back.
+	// Deleted names editable messages that their author has deleted. They are removed
+	// at once, whichever sources have seen them, and no copy brings them back.
 	Deleted []Deletion
 	// Excluded names the mail that was found among drafts, junk or trash, in case
 	// the store has it from before. LeftOut counts it too.
@@ -94,10 +94,10 @@ type Batch struct {
 	Rejects []Reject
 
 	// Skipped counts the messages that the cursor showed to be unchanged, and
-	// that were therefore not read again. It serves the run's summary alone.
+	// that were therefore not read again. Only the run's summary uses it.
 	Skipped int
 	// LeftOut counts the messages that the connector did not emit because they are
-	// drafts, junk or trash, or are not mail at all. It too serves the summary alone.
+	// drafts, junk or trash, or are not mail at all. Only the run's summary uses it.
 	LeftOut int
 	// OnUnknown, if set, is called before emit returns nil, with each of Changed
 	// whose message the store lacks, or has only in part. It tells the connector what to fetch.
@@ -112,8 +112,8 @@ type Sighting struct {
 	// one a sighting cannot be changed or removed, and a mail's labels only grow.
 	ProviderID string
 	Labels     []string
-	// AsOf is when the provider last changed the item, if it says. News of a
-	// sighting is ignored if the store has later news, so events may come in any order.
+	// AsOf is when the provider last changed the item, if it says. A change
+	// is ignored if the store has a later one, so events may come in any order.
 	AsOf time.Time
 }
 
@@ -145,8 +145,8 @@ type Listing struct {
 	Started time.Time
 }
 
-// A Survey is a look at the documents whose ids are paths below Root. A stored one whose
-// file is gone may have been renamed and edited, so it is held until the file is back.
+// A Survey says which of the documents below Root still exist; their ids are paths. A stored
+// document whose file is gone may have been renamed and edited, so it is held until the file is back.
 type Survey struct {
 	// Root ends in a separator.
 	Root string

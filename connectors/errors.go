@@ -5,8 +5,8 @@ import (
 	"time"
 )
 
-// Permanent marks err as one that no retry will mend, such as a missing path or
-// a wrong password. An error without the mark is taken to be passing.
+// Permanent marks err as one that no retry will fix, such as a missing path or
+// a wrong password. An error without the mark is taken to be temporary.
 func Permanent(err error) error {
 	if err == nil {
 		return nil

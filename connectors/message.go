@@ -2,7 +2,7 @@ package connectors
 
 import "time"
 
-// A Kind is a family of messages. Ids are unique within one kind.
+// A Kind tells mail from chat and documents. Ids are unique within one kind.
 type Kind string
 
 // The kinds of message.
@@ -12,7 +12,7 @@ const (
 	Document Kind = "document"
 )
 
-// Limits on one message. Skein leaves out what passes them, and says so in the
+// Limits on one message. Skein leaves out what exceeds them, and says so in the
 // message's notes, so a connector need not.
 const (
 	// MaxText is in bytes.

@@ -10,8 +10,8 @@ import (
 const (
 	// maxBody is above the largest mail that the big providers pass on.
 	maxBody = 64 << 20
-	// maxHeld bounds the bodies that a handler holds at once. A signature can only
-	// be checked at a body's end, so anyone may make it hold one.
+	// maxHeld bounds the bytes of all bodies that a handler has in memory. A signature can
+	// only be checked at a body's end, so anyone can make the handler read one.
 	maxHeld = 256 << 20
 	// reserved is the share of maxHeld that is kept for bodies up to smallBody, so
 	// that a few large uploads cannot shut out ordinary events.
@@ -25,7 +25,7 @@ var (
 	errBusy     = errors.New("too many bodies are being read at once")
 )
 
-// A budget counts the bytes that bodies hold.
+// A budget counts the bytes of the bodies that are in memory.
 type budget struct {
 	mu   sync.Mutex
 	held int

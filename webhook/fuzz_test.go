@@ -48,11 +48,11 @@ func FuzzForgedHeaders(f *testing.F) {
 			"X-Slack-Request-Timestamp": {timestamp}, "X-Slack-Signature": {signature},
 		}
 		for _, scheme := range schemes {
-			seal, err := scheme.read(h, time.Unix(now, 0))
+			headers, err := scheme.read(h, time.Unix(now, 0))
 			if seconds, _ := strconv.Atoi(timestamp); err == nil && (seconds < now-300 || seconds > now+300) {
 				t.Errorf("the timestamp %q passes", timestamp)
 			}
-			if err == nil && seal.fits([]byte(news), [][]byte{[]byte(secret)}) {
+			if err == nil && headers.match([]byte(news), [][]byte{[]byte(secret)}) {
 				t.Errorf("%v passes without the key", h)
 			}
 		}

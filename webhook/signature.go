@@ -1,6 +1,7 @@
 package webhook
 
 import (
+	"context"
 	"crypto/hmac"
 	"crypto/sha256"
 	"errors"
@@ -8,15 +9,14 @@ import (
 	"net/http"
 	"strconv"
 	"time"
+
+	"github.com/skein/skein/connectors"
 )
 
-const (
-	// tolerance is how far a delivery's timestamp may be from now, either way.
-	tolerance   = 5 * time.Minute
-	minKeyBytes = 16
-)
+// tolerance is how far a delivery's timestamp may be from now, either way.
+const tolerance = 5 * time.Minute
 
-// A Scheme is a way of signing deliveries.
+// A Scheme is a way of signing deliveries with a shared secret.
 type Scheme int
 
 const (
@@ -27,24 +27,39 @@ const (
 	Slack
 )
 
-type scheme struct {
+// Verifier returns a verifier that accepts what any of the secrets has signed.
+func (s Scheme) Verifier(secrets []string) (connectors.Verifier, error) {
+	format, known := schemes[s]
+	if !known {
+		return nil, fmt.Errorf("there is no webhook scheme %d", s)
+	}
+	keys, err := format.keys(secrets)
+	if err != nil {
+		return nil, err
+	}
+	return hmacVerifier{format: format, keys: keys}, nil
+}
+
+// A signatureFormat is what sets one scheme apart from another.
+type signatureFormat struct {
 	key  func(secret string) ([]byte, error)
-	read func(h http.Header, now time.Time) (seal, error)
-	// patience, if set, ends a commit before the sender gives up.
-	patience time.Duration
+	read func(h http.Header, now time.Time) (signedHeaders, error)
+	// timeout, if set, ends a commit before the sender gives up.
+	timeout time.Duration
 }
 
-var schemes = map[Scheme]scheme{
+var schemes = map[Scheme]signatureFormat{
 	Standard: {key: standardKey, read: readStandard},
-	Slack:    {key: slackKey, read: readSlack, patience: 2500 * time.Millisecond},
+	Slack:    {key: slackKey, read: readSlack, timeout: 2500 * time.Millisecond},
 }
 
-func (s scheme) keys(secrets []string) (keys [][]byte, _ error) {
+func (f signatureFormat) keys(secrets []string) ([][]byte, error) {
 	if len(secrets) == 0 {
 		return nil, errors.New("a webhook needs a signing secret")
 	}
+	var keys [][]byte
 	for i, secret := range secrets {
-		key, err := s.key(secret)
+		key, err := f.key(secret)
 		if err != nil {
 			return nil, fmt.Errorf("webhook secret %d is malformed; %w", i+1, err)
 		}
@@ -53,21 +68,40 @@ func (s scheme) keys(secrets []string) (keys [][]byte, _ error) {
 	return keys, nil
 }
 
-// A seal is what the headers claim about a delivery: that one of the signatures
-// spells the HMAC-SHA256 of the preamble and the body.
-type seal struct {
-	preamble   string
-	signatures []string
-	spell      func(sum []byte) string
+type hmacVerifier struct {
+	format signatureFormat
+	keys   [][]byte
 }
 
-// fits reports whether any of the keys made any of the seal's signatures.
-func (s seal) fits(body []byte, keys [][]byte) bool {
+func (v hmacVerifier) Verify(_ context.Context, request connectors.Request) (connectors.Verification, error) {
+	headers, err := v.format.read(request.Header, time.Now())
+	if err != nil {
+		return connectors.Verification{}, err
+	}
+	checkBody := func(body []byte) error {
+		if !headers.match(body, v.keys) {
+			return errors.New("no signature matches; check the signing secret")
+		}
+		return nil
+	}
+	return connectors.Verification{CheckBody: checkBody, Timeout: v.format.timeout}, nil
+}
+
+// signedHeaders hold a delivery's signatures. A valid one is the HMAC-SHA256 of
+// prefix and the body, written as encode writes it.
+type signedHeaders struct {
+	prefix     string
+	signatures []string
+	encode     func(sum []byte) string
+}
+
+// match reports whether any of the keys made any of the signatures.
+func (s signedHeaders) match(body []byte, keys [][]byte) bool {
 	for _, key := range keys {
 		mac := hmac.New(sha256.New, key)
-		mac.Write([]byte(s.preamble))
+		mac.Write([]byte(s.prefix))
 		mac.Write(body)
-		want := []byte(s.spell(mac.Sum(nil)))
+		want := []byte(s.encode(mac.Sum(nil)))
 		for _, signature := range s.signatures {
 			if hmac.Equal([]byte(signature), want) {
 				return true

@@ -1,4 +1,4 @@
-package webhook
+package webhook_test
 
 import (
 	"context"
@@ -11,18 +11,10 @@ import (
 
 	"github.com/skein/skein/connectors"
 	"github.com/skein/skein/connectors/slack"
+	"github.com/skein/skein/internal/testkit/agentmailtest"
 	"github.com/skein/skein/internal/testkit/slacktest"
+	"github.com/skein/skein/webhook"
 )
-
-func TestKnownSlackSignature(t *testing.T) {
-	h := http.Header{}
-	h.Set("X-Slack-Request-Timestamp", "1767225600")
-	h.Set("X-Slack-Signature", "v0=759fe67922b24f0fe219c8d9ca86b676cea630933a4816305ce5d0102d0f7ee1")
-	keys, _ := schemes[Slack].keys([]string{"example-secret"})
-	if s, err := readSlack(h, time.Unix(1767225600, 0)); err != nil || !s.fits([]byte(`{"a":1}`), keys) {
-		t.Errorf("the signature does not fit (error %v)", err)
-	}
-}
 
 func TestAnswersToSlack(t *testing.T) {
 	const (
@@ -34,8 +26,8 @@ func TestAnswersToSlack(t *testing.T) {
 		t.Fatal(err)
 	}
 	stalled := func(ctx context.Context, _ connectors.Event) error { <-ctx.Done(); return ctx.Err() }
-	options := Options{Scheme: Slack, Secrets: []string{slacktest.SigningSecret}, Receiver: receiver, Commit: stalled}
-	handler, err := NewHandler(options)
+	options := webhook.Options{Scheme: webhook.Slack, Secrets: []string{slacktest.SigningSecret}, Receiver: receiver, Commit: stalled}
+	handler, err := webhook.NewHandler(options)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -53,7 +45,7 @@ func TestAnswersToSlack(t *testing.T) {
 			{challenge, sign("other", challenge, 0), http.StatusUnauthorized, "no signature matches"},
 			{challenge, sign(slacktest.SigningSecret, message, 0), http.StatusUnauthorized, "no signature matches"},
 			{challenge, sign(slacktest.SigningSecret, challenge, 6*time.Minute), http.StatusUnauthorized, "the timestamp"},
-			{challenge, signed(secret, challenge, 0).Header, http.StatusUnauthorized, "not signed"},
+			{challenge, agentmailtest.Sign(agentmailtest.Secret, "msg_1", time.Now(), []byte(challenge)), http.StatusUnauthorized, "not signed"},
 			{message, sign(slacktest.SigningSecret, message, 0), http.StatusServiceUnavailable, "not stored"},
 		} {
 			r := httptest.NewRequest(http.MethodPost, "/", strings.NewReader(c.body))
@@ -68,7 +60,7 @@ func TestAnswersToSlack(t *testing.T) {
 	})
 
 	options.Secrets = []string{slacktest.BotToken}
-	if _, err := NewHandler(options); err == nil || strings.Contains(err.Error(), slacktest.BotToken) {
+	if _, err := webhook.NewHandler(options); err == nil || strings.Contains(err.Error(), slacktest.BotToken) {
 		t.Errorf("a token for a secret gives %v", err)
 	}
 }

@@ -9,6 +9,8 @@ import (
 	"time"
 )
 
+const minKeyBytes = 16
+
 func standardKey(secret string) ([]byte, error) {
 	encoded, prefixed := strings.CutPrefix(secret, "whsec_")
 	key, err := base64.RawStdEncoding.DecodeString(strings.TrimRight(encoded, "="))
@@ -18,7 +20,7 @@ func standardKey(secret string) ([]byte, error) {
 	return key, nil
 }
 
-func readStandard(h http.Header, now time.Time) (seal, error) {
+func readStandard(h http.Header, now time.Time) (signedHeaders, error) {
 	prefix := "Webhook-"
 	if h.Get("Webhook-Signature") == "" {
 		prefix = "Svix-"
@@ -27,8 +29,11 @@ func readStandard(h http.Header, now time.Time) (seal, error) {
 	timestamp := h.Get(prefix + "Timestamp")
 	signatures := strings.Fields(strings.Join(h.Values(prefix+"Signature"), " "))
 	if id == "" || len(signatures) == 0 {
-		return seal{}, errors.New("not signed; send the headers webhook-id, webhook-timestamp and webhook-signature")
+		return signedHeaders{}, errors.New("not signed; send the headers webhook-id, webhook-timestamp and webhook-signature")
 	}
-	spell := func(sum []byte) string { return "v1," + base64.StdEncoding.EncodeToString(sum) }
-	return seal{id + "." + timestamp + ".", signatures, spell}, checkTimestamp(timestamp, now)
+	if err := checkTimestamp(timestamp, now); err != nil {
+		return signedHeaders{}, err
+	}
+	encode := func(sum []byte) string { return "v1," + base64.StdEncoding.EncodeToString(sum) }
+	return signedHeaders{prefix: id + "." + timestamp + ".", signatures: signatures, encode: encode}, nil
 }

@@ -1,8 +1,9 @@
-// Package webhook takes signed events over HTTP, and answers with success only
+// Package webhook takes events over HTTP, and answers with success only
 // once they are committed.
 //
-// Signatures follow Standard Webhooks, under its own header names or Svix's, or
-// else Slack's scheme. What a body means is up to a [connectors.Receiver].
+// A [connectors.Verifier] proves who sent a request. This package has one for Standard
+// Webhooks, under its own header names or Svix's, and one for Slack; a connector can
+// bring its own. What a body means is up to a [connectors.Receiver].
 package webhook
 
 import (
@@ -21,123 +22,156 @@ import (
 // retryAfter is how many seconds a sender is asked to wait after a 503.
 const retryAfter = "5"
 
-// Options configure a handler. All but Scheme and Log are required.
+// Options configure a handler. It needs Receiver, Commit, and either Secrets or a Verifier.
 type Options struct {
 	Scheme Scheme
 	// Secrets have the form that Scheme says. Any of them may sign a delivery, so
 	// give the old and the new one during a rotation.
-	Secrets  []string
+	Secrets []string
+	// Verifier takes the place of Scheme and Secrets.
+	Verifier connectors.Verifier
 	Receiver connectors.Receiver
 	// Commit returns nil once the event is durable. It is called from many
 	// goroutines, and again for each repeated delivery. The sender is asked to try
 	// again unless the error is [connectors.Permanent].
 	Commit func(ctx context.Context, e connectors.Event) error
-	// Log hears of each delivery that is refused.
+	// Log gets a warning for each delivery that is refused.
 	Log *slog.Logger
 }
 
 // NewHandler returns a handler for one source's deliveries. It bounds their size
-// and the memory that they hold together; timeouts are left to the server.
+// and the memory that they take together; timeouts are left to the server.
 func NewHandler(o Options) (http.Handler, error) {
 	if o.Receiver == nil || o.Commit == nil {
 		return nil, errors.New("a webhook needs a receiver and a commit function")
 	}
-	scheme, known := schemes[o.Scheme]
-	if !known {
-		return nil, fmt.Errorf("there is no webhook scheme %d", o.Scheme)
+	if o.Verifier != nil && len(o.Secrets) > 0 {
+		return nil, errors.New("a webhook takes either secrets or a verifier")
 	}
-	keys, err := scheme.keys(o.Secrets)
-	if err != nil {
-		return nil, err
+	if o.Verifier == nil {
+		verifier, err := o.Scheme.Verifier(o.Secrets)
+		if err != nil {
+			return nil, err
+		}
+		o.Verifier = verifier
 	}
-	return &handler{scheme: scheme, keys: keys, receiver: o.Receiver, commit: o.Commit, log: cmp.Or(o.Log, slog.New(slog.DiscardHandler))}, nil
+	log := cmp.Or(o.Log, slog.New(slog.DiscardHandler))
+	return &handler{verifier: o.Verifier, receiver: o.Receiver, commit: o.Commit, log: log}, nil
 }
 
 type handler struct {
-	scheme   scheme
-	keys     [][]byte
+	verifier connectors.Verifier
 	receiver connectors.Receiver
 	commit   func(context.Context, connectors.Event) error
 	log      *slog.Logger
 	budget   budget
 }
 
+// A refusal is the reason why a request was not accepted, with its HTTP status.
+type refusal struct {
+	status int
+	cause  error
+}
+
 func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	if h.scheme.patience > 0 {
-		ctx, cancel := context.WithTimeout(r.Context(), h.scheme.patience)
-		defer cancel()
-		r = r.WithContext(ctx)
-	}
-	if status, err := h.accept(w, r); err != nil {
-		h.refuse(w, r, status, err)
+	answer, refused := h.accept(r)
+	switch {
+	case refused != nil:
+		h.refuse(w, r, refused)
+	case answer == "":
+		w.WriteHeader(http.StatusNoContent)
+	default:
+		// The answer repeats the sender's text, which no browser may take for a page.
+		w.Header().Set("Content-Type", "text/plain; charset=utf-8")
+		w.Header().Set("X-Content-Type-Options", "nosniff")
+		fmt.Fprint(w, answer)
 	}
 }
 
-func (h *handler) refuse(w http.ResponseWriter, r *http.Request, status int, err error) {
-	h.log.WarnContext(r.Context(), "webhook refused", "status", status, "from", r.RemoteAddr, "error", err)
-	reason := err.Error()
-	switch status {
+func (h *handler) refuse(w http.ResponseWriter, r *http.Request, refused *refusal) {
+	h.log.WarnContext(r.Context(), "webhook refused", "status", refused.status, "from", r.RemoteAddr, "error", refused.cause)
+	reason := refused.cause.Error()
+	switch refused.status {
 	case http.StatusMethodNotAllowed:
 		w.Header().Set("Allow", http.MethodPost)
 	case http.StatusServiceUnavailable:
 		w.Header().Set("Retry-After", retryAfter)
-		reason = "not stored; send it again" // The store's troubles are not the sender's to read.
+		reason = "not stored; send it again" // The cause is internal, so only the log gets it.
 	}
-	http.Error(w, reason, status)
+	http.Error(w, reason, refused.status)
 }
 
-// accept makes the checks that need no body first, so that most bad requests
-// cost no memory. It answers unless it returns an error.
-func (h *handler) accept(w http.ResponseWriter, r *http.Request) (status int, err error) {
+// accept verifies and commits a request, and returns the text to answer with, if any.
+// The checks that need no body come first, so that most bad requests cost no memory.
+func (h *handler) accept(r *http.Request) (string, *refusal) {
 	if r.Method != http.MethodPost {
-		return http.StatusMethodNotAllowed, errors.New("send events with POST")
+		return "", &refusal{http.StatusMethodNotAllowed, errors.New("send events with POST")}
 	}
 	if r.ContentLength > maxBody {
-		return http.StatusRequestEntityTooLarge, errTooLarge
+		return "", &refusal{http.StatusRequestEntityTooLarge, errTooLarge}
 	}
-	seal, err := h.scheme.read(r.Header, time.Now())
+	ctx := r.Context()
+	arrived := time.Now()
+	verification, err := h.verifier.Verify(ctx, connectors.Request{Header: r.Header, Query: r.URL.Query()})
 	if err != nil {
-		return http.StatusUnauthorized, err
+		return "", unverified(err)
 	}
+	if verification.Answer != "" {
+		return verification.Answer, nil
+	}
+	if verification.Timeout > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithDeadline(ctx, arrived.Add(verification.Timeout))
+		defer cancel()
+	}
+
 	body, err := h.budget.read(r.Body)
 	defer h.budget.release(body)
-	switch {
-	case errors.Is(err, errTooLarge):
-		return http.StatusRequestEntityTooLarge, err
-	case errors.Is(err, errBusy):
-		return http.StatusServiceUnavailable, err
-	case err != nil:
-		return http.StatusBadRequest, fmt.Errorf("read body: %w", err)
-	case !seal.fits(body, h.keys):
-		return http.StatusUnauthorized, errors.New("no signature matches; check the signing secret")
+	if err != nil {
+		return "", unread(err)
 	}
-	return h.deliver(r.Context(), w, r.Header.Get("Content-Type"), body)
+	if verification.CheckBody != nil {
+		if err := verification.CheckBody(body); err != nil {
+			return "", unverified(err)
+		}
+	}
+	return h.deliver(ctx, r.Header.Get("Content-Type"), body)
 }
 
-func (h *handler) deliver(ctx context.Context, w http.ResponseWriter, contentType string, body []byte) (status int, err error) {
+func unverified(err error) *refusal {
+	if connectors.RetryDelay(err) > 0 {
+		return &refusal{http.StatusServiceUnavailable, err}
+	}
+	return &refusal{http.StatusUnauthorized, err}
+}
+
+func unread(err error) *refusal {
+	switch {
+	case errors.Is(err, errTooLarge):
+		return &refusal{http.StatusRequestEntityTooLarge, err}
+	case errors.Is(err, errBusy):
+		return &refusal{http.StatusServiceUnavailable, err}
+	}
+	return &refusal{http.StatusBadRequest, fmt.Errorf("read body: %w", err)}
+}
+
+// deliver decodes a verified body, and commits the event unless it is empty.
+func (h *handler) deliver(ctx context.Context, contentType string, body []byte) (string, *refusal) {
 	event, err := h.receiver.Receive(contentType, body)
 	if err != nil {
-		return http.StatusBadRequest, err
+		return "", &refusal{http.StatusBadRequest, err}
 	}
 	answer := event.Answer
 	event.Answer = ""
-	if !reflect.ValueOf(event).IsZero() {
-		switch err := h.commit(ctx, event); {
-		case connectors.IsPermanent(err):
-			return http.StatusBadRequest, err
-		case err != nil:
-			return http.StatusServiceUnavailable, err
-		}
+	if reflect.ValueOf(event).IsZero() {
+		return answer, nil
 	}
-	succeed(w, answer)
-	return 0, nil
-}
-
-func succeed(w http.ResponseWriter, answer string) {
-	if answer == "" {
-		w.WriteHeader(http.StatusNoContent)
-		return
+	err = h.commit(ctx, event)
+	if connectors.IsPermanent(err) {
+		return "", &refusal{http.StatusBadRequest, err}
 	}
-	w.Header().Set("Content-Type", "text/plain; charset=utf-8")
-	fmt.Fprint(w, answer)
+	if err != nil {
+		return "", &refusal{http.StatusServiceUnavailable, err}
+	}
+	return answer, nil
 }

@@ -80,9 +80,19 @@ func TestKnownSignature(t *testing.T) {
 		h.Set(prefix+"id", "msg_1")
 		h.Set(prefix+"timestamp", "1767225600")
 		h.Set(prefix+"signature", "v1,jVfymzwzRl1TNy9U8xGJY5rQHG2uWls+awm+RTvqOEE=")
-		if s, err := readStandard(h, time.Unix(1767225600, 0)); err != nil || !s.fits([]byte(`{"a":1}`), keys) {
+		if s, err := readStandard(h, time.Unix(1767225600, 0)); err != nil || !s.match([]byte(`{"a":1}`), keys) {
 			t.Errorf("%s: the signature does not fit (error %v)", prefix, err)
 		}
+	}
+}
+
+func TestKnownSlackSignature(t *testing.T) {
+	h := http.Header{}
+	h.Set("X-Slack-Request-Timestamp", "1767225600")
+	h.Set("X-Slack-Signature", "v0=759fe67922b24f0fe219c8d9ca86b676cea630933a4816305ce5d0102d0f7ee1")
+	keys, _ := schemes[Slack].keys([]string{"example-secret"})
+	if s, err := readSlack(h, time.Unix(1767225600, 0)); err != nil || !s.match([]byte(`{"a":1}`), keys) {
+		t.Errorf("the signature does not fit (error %v)", err)
 	}
 }
 
@@ -203,6 +213,52 @@ func TestBadSecretsAreRefusedUnseen(t *testing.T) {
 		_, err := NewHandler(Options{Secrets: secrets, Receiver: byID{}, Commit: commit})
 		if err == nil || strings.Contains(err.Error(), "SECRET") {
 			t.Errorf("%q: got error %v", secrets, err)
+		}
+	}
+}
+
+// byToken takes the header Token for proof, and answers the handshake ?echo=TEXT.
+type byToken struct{}
+
+func (byToken) Verify(_ context.Context, r connectors.Request) (connectors.Verification, error) {
+	if r.Query.Has("echo") {
+		return connectors.Verification{Answer: r.Query.Get("echo")}, nil
+	}
+	switch r.Header.Get("Token") {
+	case "good":
+		return connectors.Verification{}, nil
+	case "of an unknown key":
+		return connectors.Verification{}, connectors.RetryAfter(errors.New("the key server is down"), time.Second)
+	}
+	return connectors.Verification{}, errors.New("wrong token")
+}
+
+func TestAConnectorsOwnVerifier(t *testing.T) {
+	for _, tt := range []struct {
+		target, token   string
+		status, commits int
+		answer          string
+	}{
+		{"/", "good", 204, 1, ""},
+		{"/", "bad", 401, 0, "wrong token\n"},
+		{"/", "of an unknown key", 503, 0, "not stored; send it again\n"},
+		{"/?echo=%3Cb%3Ea+b", "", 200, 0, "<b>a b"},
+	} {
+		commits := 0
+		commit := func(context.Context, connectors.Event) error { commits++; return nil }
+		handler, err := NewHandler(Options{Verifier: byToken{}, Receiver: byID{}, Commit: commit})
+		if err != nil {
+			t.Fatal(err)
+		}
+		r := httptest.NewRequest(http.MethodPost, tt.target, strings.NewReader(news))
+		r.Header.Set("Token", tt.token)
+		w := httptest.NewRecorder()
+		handler.ServeHTTP(w, r)
+		if w.Code != tt.status || commits != tt.commits || w.Body.String() != tt.answer {
+			t.Errorf("%+v: status %d, %d commits, answer %q", tt, w.Code, commits, w.Body)
+		}
+		if tt.answer != "" && (!strings.HasPrefix(w.Header().Get("Content-Type"), "text/plain") || w.Header().Get("X-Content-Type-Options") != "nosniff") {
+			t.Errorf("%+v: the answer is not plain text: %v", tt, w.Header())
 		}
 	}
 }
