@@ -14,16 +14,15 @@ import (
 func (a *app) loginCommand() *cobra.Command {
 	var deviceCode bool
 	cmd := &cobra.Command{
-		Use:               "login SOURCE",
-		Short:             "Sign an IMAP source in to Gmail or Microsoft 365",
-		Long:              "Login gets a token for a source that has an oauth table, and keeps it in a file\nthat only you can read. A running daemon picks it up.",
-		Example:           "  skein login work",
-		Args:              needs(1, 1, "one source's name"),
+		Use:     "login SOURCE",
+		Short:   "Sign an IMAP source in to Gmail or Microsoft 365",
+		Long:    "Login gets a token for a source that has an oauth table, and keeps it in a file\nthat only you can read. A running daemon picks it up.",
+		Example: "  skein login work",
+		Args: cobra.MatchAll(needs(1, 1, "one source's name"), func(cmd *cobra.Command, _ []string) error {
+			return refuseEmpty(cmd, "config")
+		}),
 		ValidArgsFunction: a.completeSources,
 		RunE: func(cmd *cobra.Command, names []string) error {
-			if err := refuseEmpty(cmd, "config"); err != nil {
-				return err
-			}
 			a.started = true
 			settings, err := config.Load(a.configPath)
 			if err != nil {

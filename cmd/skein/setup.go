@@ -23,13 +23,12 @@ func (a *app) initCommand() *cobra.Command {
 names. It keeps --store and --collection in it, and never replaces a file.`,
 		Example: `  skein init --imap imap.example.com --username ada@example.com
   skein init --path ~/Maildir --path ~/Documents/contracts`,
-		Args: noArguments,
-		RunE: func(cmd *cobra.Command, _ []string) error {
+		Args: cobra.MatchAll(noArguments, func(cmd *cobra.Command, _ []string) error {
 			first.Store = a.location
 			first.Collection = a.collectionName
-			if err := cmp.Or(refuseEmpty(cmd, "config", "store", "collection", "imap"), first.Check()); err != nil {
-				return err
-			}
+			return cmp.Or(refuseEmpty(cmd, "config", "store", "collection", "imap"), first.Check())
+		}),
+		RunE: func(*cobra.Command, []string) error {
 			a.started = true
 			path, err := first.Write(a.configPath)
 			if err != nil {
