@@ -109,8 +109,9 @@ type State struct {
 	Messages int
 	// Embedding is zero until a changeset sets it.
 	Embedding model.Embedding
-	// Pending counts the chunks that have no vector.
-	Pending int
+	// Pending counts the chunks that have no vector. PendingMemories of them belong to
+	// memories, and the rest to messages and their files.
+	Pending, PendingMemories int
 }
 
 // Stats are a collection's counts.

@@ -8,6 +8,8 @@ type MemoryNode struct {
 	ID                                       ID
 	Text, Type, Subject, Key, Status, Writer string
 	Observed                                 time.Time
+	// FormerStatus is the Status before the changeset, or empty for a new memory. It is not stored.
+	FormerStatus string
 	// DerivedFrom names messages and memories, and Supersedes memories. They replace
 	// the node's earlier edges. One that is absent once the changeset is applied gets
 	// no edge, and an edge goes with either of its ends.

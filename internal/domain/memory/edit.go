@@ -82,7 +82,9 @@ func (e *Edit) plan(ctx context.Context, r store.Reader, changes *model.Changese
 			effect.Edited = append(effect.Edited, m.ID)
 		}
 		if e.changed[m.ID] != nil || now != was || !slices.Equal(replaced[m.ID], wasReplaced[m.ID]) {
-			changes.Memories = append(changes.Memories, node(m, after.own(m), replaced[m.ID]))
+			n := node(m, after.own(m), replaced[m.ID])
+			n.FormerStatus = string(was)
+			changes.Memories = append(changes.Memories, n)
 		}
 	}
 	return after, effect, store.Announce(ctx, r, changes, model.MemoryRecord)
@@ -120,4 +122,16 @@ func node(r *record, s *standing, replaced []model.ID) model.MemoryNode {
 		n.DerivedFrom = append(n.DerivedFrom, source.ID)
 	}
 	return n
+}
+
+// Add adds those of the records that the collection lacks, and returns their ids. They may
+// come in any order: one that rests on a memory which has yet to come is held until then.
+func (e *Edit) Add(records []Record) (added []model.ID) {
+	for _, r := range records {
+		if e.before.byID[r.ID()] == nil && e.changed[r.ID()] == nil {
+			e.changed[r.ID()] = r.stored.clone()
+			added = append(added, r.ID())
+		}
+	}
+	return added
 }

@@ -31,6 +31,8 @@ type Query struct {
 	Vector []float32
 	// Within, if set, keeps the pinned rules and the memories that rest on its messages alone.
 	Within store.View
+	// Limit, if set, keeps the best so many.
+	Limit int
 }
 
 // Recalled are the current memories that match, best first.
@@ -83,6 +85,9 @@ func (s *Store) Recall(ctx context.Context, agent Agent, q Query) (*Recalled, er
 		}
 	}
 	slices.SortStableFunc(out.Memories, Ranked)
+	if q.Limit > 0 {
+		out.Memories = out.Memories[:min(len(out.Memories), q.Limit)]
+	}
 	return out, nil
 }
 

@@ -172,3 +172,21 @@ func (r *record) sources() (all []Source) {
 	}
 	return all
 }
+
+// sourceIDs returns the ids of r's sources of one type.
+func (r *record) sourceIDs(sourceType string) []model.ID {
+	var ids []model.ID
+	for _, a := range r.Assertions {
+		for _, s := range a.Sources {
+			if s.Type == sourceType {
+				ids = append(ids, s.ID)
+			}
+		}
+	}
+	return model.Distinct(ids)
+}
+
+// lastObserved returns the latest time at which any assertion says that r was so.
+func (r *record) lastObserved() time.Time {
+	return slices.MaxFunc(r.Assertions, func(a, b assertion) int { return a.Observed.Compare(b.Observed) }).Observed
+}

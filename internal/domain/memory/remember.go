@@ -196,3 +196,20 @@ func agree(a, b map[string]string) bool {
 	}
 	return true
 }
+
+// MaxBulk is the most inputs that [Store.RememberAll] takes.
+const MaxBulk = 1000
+
+// RememberAll writes many memories, and returns a receipt for each.
+func (s *Store) RememberAll(ctx context.Context, agent Agent, inputs []Input, resolve Resolver) ([]*Receipt, error) {
+	receipts := make([]*Receipt, len(inputs))
+	for i, input := range inputs {
+		receipt, err := s.Remember(ctx, agent, input, resolve)
+		if err != nil {
+			return nil, err
+		}
+		receipt.Similar = nil
+		receipts[i] = receipt
+	}
+	return receipts, nil
+}

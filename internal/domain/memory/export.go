@@ -1,0 +1,128 @@
+package memory
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"iter"
+	"slices"
+	"time"
+
+	"github.com/skein/skein/internal/base/model"
+	"github.com/skein/skein/internal/store"
+)
+
+// pageSize is how many memories are read at a time by whatever reads them all.
+const pageSize = 500
+
+// A Record is a memory with its whole history, on its way to another collection or store.
+// Its JSON is the stored form. It has no status, which the target derives, and no vector.
+type Record struct{ stored *record }
+
+// Pages yields all of a collection's memories in the order of their ids, whatever their
+// status or readers. It stops at the first error.
+func Pages(ctx context.Context, r store.Reader) iter.Seq2[[]Record, error] {
+	return func(yield func([]Record, error) bool) {
+		for page, err := range store.RecordPages(ctx, r, model.MemoryRecord, "", pageSize) {
+			var records []Record
+			if err == nil {
+				records, err = decodeAll(page)
+			}
+			if !yield(records, err) || err != nil {
+				return
+			}
+		}
+	}
+}
+
+// Read returns those of the named memories that a collection has.
+func Read(ctx context.Context, r store.Reader, ids []model.ID) ([]Record, error) {
+	if len(ids) == 0 {
+		return nil, nil
+	}
+	q := store.RecordQuery{Kind: model.MemoryRecord}
+	for _, id := range ids {
+		q.Keys = append(q.Keys, id.String())
+	}
+	found, err := r.Records(ctx, q)
+	if err != nil {
+		return nil, err
+	}
+	return decodeAll(found)
+}
+
+func decodeAll(stored []model.Record) ([]Record, error) {
+	records := make([]Record, len(stored))
+	for i, s := range stored {
+		records[i].stored = &record{}
+		if err := json.Unmarshal(s.Value, records[i].stored); err != nil {
+			return nil, fmt.Errorf("read memory %s: %w", s.Key, err)
+		}
+	}
+	return records, nil
+}
+
+// MarshalJSON returns the stored form.
+func (r Record) MarshalJSON() ([]byte, error) { return json.Marshal(r.stored) }
+
+// UnmarshalJSON refuses a memory that Skein cannot have written.
+func (r *Record) UnmarshalJSON(data []byte) error {
+	decoded := &record{}
+	if err := json.Unmarshal(data, decoded); err != nil {
+		return err
+	}
+	if err := decoded.check(); err != nil {
+		return err
+	}
+	r.stored = decoded
+	return nil
+}
+
+func (r *record) check() error {
+	switch {
+	case r.ID == model.None:
+		return errors.New("the memory has no id")
+	case len(r.Versions) == 0 || len(r.Assertions) == 0:
+		return errors.New("the memory has no version or no assertion")
+	case !slices.Contains(Types, r.Type):
+		return errUnknownType(r.Type)
+	}
+	for _, a := range r.Assertions {
+		if a.Authority.Rank() < 0 {
+			return fmt.Errorf("the memory has the unknown authority %q", a.Authority)
+		}
+	}
+	for _, s := range r.sources() {
+		if s.Type != FromMessage && s.Type != FromMemory {
+			return fmt.Errorf("the memory has a source of the unknown type %q", s.Type)
+		}
+	}
+	return nil
+}
+
+// ID returns the memory's id, which is the same in any collection.
+func (r Record) ID() model.ID { return r.stored.ID }
+
+// Type returns one of [Types].
+func (r Record) Type() string { return r.stored.Type }
+
+// Observed returns the latest time at which the memory was observed.
+func (r Record) Observed() time.Time { return r.stored.lastObserved() }
+
+// Sources returns the ids of the sources of a type, which is [FromMessage] or [FromMemory].
+func (r Record) Sources(sourceType string) []model.ID { return r.stored.sourceIDs(sourceType) }
+
+// WithMessages returns a copy whose source messages have the ids that rename gives them.
+// A message has another id in each collection.
+func (r Record) WithMessages(rename func(model.ID) model.ID) Record {
+	renamed := r.stored.clone()
+	for _, a := range renamed.Assertions {
+		for i, s := range a.Sources {
+			if s.Type == FromMessage {
+				a.Sources[i].ID = rename(s.ID)
+			}
+		}
+	}
+	return Record{renamed}
+}
