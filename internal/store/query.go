@@ -31,6 +31,8 @@ type RecordQuery struct {
 	// After and Limit, where set, page a scan without Keys.
 	After string
 	Limit int
+	// Backward pages such a scan by falling key. After then selects the keys below it.
+	Backward bool
 }
 
 // A Filter narrows a query before any limit applies. The zero Filter passes

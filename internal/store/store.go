@@ -42,7 +42,7 @@ type Reader interface {
 	State(ctx context.Context) (State, error)
 	// Messages returns each selected message once, in any order.
 	Messages(ctx context.Context, q Selection) ([]*model.Message, error)
-	// Records returns the selected records in the order of their keys.
+	// Records returns the selected records in the order of their keys, or in the reverse if q is Backward.
 	Records(ctx context.Context, q RecordQuery) ([]model.Record, error)
 }
 

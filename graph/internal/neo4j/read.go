@@ -143,8 +143,24 @@ var selectRecords = `
 	UNION
 	UNWIND $prefixes AS prefix` + scan("r", "SkeinRecord") + `AND r.id STARTS WITH prefix RETURN r.id AS id, r.value AS value`
 
-var pageRecords = scan("r", "SkeinRecord") + `AND r.id >= $first AND r.id < $end AND r.id <> $after
-	WITH r ORDER BY r.collection ASC, r.id ASC LIMIT $limit RETURN r.id, r.value`
+// recordPage returns the statement and the parameters for one page of a scan.
+func recordPage(q store.RecordQuery) (string, fields) {
+	first := recordID(q.Kind, q.Prefix)
+	end := recordID(q.Kind, q.Prefix+"\x7f")
+	after := recordID(q.Kind, q.After)
+	order := "ASC"
+	if q.Backward {
+		order = "DESC"
+		if q.After != "" {
+			end = min(end, after)
+		}
+	} else {
+		first = max(first, after)
+	}
+	cypher := scan("r", "SkeinRecord") + `AND r.id >= $first AND r.id < $end AND r.id <> $after
+		WITH r ORDER BY r.collection ` + order + `, r.id ` + order + ` LIMIT $limit RETURN r.id, r.value`
+	return cypher, fields{"first": first, "end": end, "after": after, "limit": cmp.Or(q.Limit, math.MaxInt32)}
+}
 
 func (r reader) Records(ctx context.Context, q store.RecordQuery) ([]model.Record, error) {
 	var prefixes []string
@@ -157,12 +173,8 @@ func (r reader) Records(ctx context.Context, q store.RecordQuery) ([]model.Recor
 	}
 	cypher := selectRecords
 	params := fields{"ids": ids, "prefixes": prefixes}
-	if q.Limit > 0 || q.After != "" {
-		cypher = pageRecords
-		params = fields{
-			"first": max(recordID(q.Kind, q.Prefix), recordID(q.Kind, q.After)), "after": recordID(q.Kind, q.After),
-			"end": recordID(q.Kind, q.Prefix+"\x7f"), "limit": cmp.Or(q.Limit, math.MaxInt32),
-		}
+	if q.Limit > 0 || q.After != "" || q.Backward {
+		cypher, params = recordPage(q)
 	}
 	rows, err := r.query(ctx, cypher, params)
 	if err != nil {
@@ -172,5 +184,8 @@ func (r reader) Records(ctx context.Context, q store.RecordQuery) ([]model.Recor
 		return model.Record{Kind: q.Kind, Key: strings.TrimPrefix(r.text(0), recordID(q.Kind, "")), Value: []byte(r.text(1))}
 	})
 	slices.SortFunc(records, func(a, b model.Record) int { return strings.Compare(a.Key, b.Key) })
+	if q.Backward {
+		slices.Reverse(records)
+	}
 	return records, nil
 }

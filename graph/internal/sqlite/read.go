@@ -128,10 +128,15 @@ func (r reader) Records(ctx context.Context, q store.RecordQuery) ([]model.Recor
 	}
 	const records = `SELECT key, value FROM record WHERE collection = ` + here + ` AND kind = :kind AND `
 	query := records + `key IN (SELECT value FROM json_each(:keys))`
-	if q.Scan {
-		query += ` UNION ` + records + `key >= max(:prefix, :after) AND key != :after AND key < :prefix || char(128)`
+	switch {
+	case q.Backward:
+		query = records + `key >= :prefix AND key < min(iif(:after = '', char(128), :after), :prefix || char(128)) ORDER BY key DESC `
+	case q.Scan:
+		query += ` UNION ` + records + `key >= max(:prefix, :after) AND key != :after AND key < :prefix || char(128) ORDER BY key `
+	default:
+		query += ` ORDER BY key `
 	}
-	return collect(ctx, r.db, query+` ORDER BY key `+limit(":limit"),
+	return collect(ctx, r.db, query+limit(":limit"),
 		r.args("kind", string(q.Kind), "keys", string(keys), "prefix", q.Prefix, "after", q.After, "limit", cmp.Or(q.Limit, -1)),
 		func(rows *sql.Rows, record *model.Record) error {
 			record.Kind = q.Kind

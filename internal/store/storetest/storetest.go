@@ -24,6 +24,7 @@ func Run(t *testing.T, backend store.Backend) {
 		{"readers see whole messages during updates", testConcurrentReads},
 		{"records", testRecords},
 		{"records come in pages", testRecordPages},
+		{"records are paged backward too", testRecordsBackward},
 
 		{"a message comes back as it was written", testRoundTrip},
 		{"awkward strings survive", testAwkwardStrings},

@@ -193,3 +193,23 @@ func testRecords(f *fixture) {
 	f.equal("the other kind", len(ask(f, f.c.Records, store.RecordQuery{Kind: model.CursorRecord, Scan: true})), 1)
 	f.equal("stats", f.stats(), store.Stats{Rejects: len(all) - 1})
 }
+
+func testRecordsBackward(f *fixture) {
+	record := func(key string) model.Record { return model.JSONRecord(model.RejectRecord, key, 1) }
+	f.apply(&model.Changeset{Records: each([]string{"a", "b/1", "b/2", "b/3", "c"}, record)})
+	for _, test := range []struct {
+		prefix, after string
+		limit         int
+		want          []string
+	}{
+		{"", "", 0, []string{"c", "b/3", "b/2", "b/1", "a"}},
+		{"b/", "", 2, []string{"b/3", "b/2"}},
+		{"b/", "b/2", 2, []string{"b/1"}},
+		{"b/", "z", 1, []string{"b/3"}},
+		{"b/", "a", 0, nil},
+	} {
+		q := store.RecordQuery{Kind: model.RejectRecord, Scan: true, Backward: true, Prefix: test.prefix, After: test.after, Limit: test.limit}
+		keys := each(ask(f, f.c.Records, q), func(r model.Record) string { return r.Key })
+		f.equal("the keys with the prefix "+test.prefix+" before "+test.after, keys, test.want)
+	}
+}
