@@ -6,9 +6,10 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 	"unicode"
 	"unicode/utf8"
+
+	lru "github.com/hashicorp/golang-lru/v2"
 )
 
 // maxNameBytes leaves room for any mail address.
@@ -21,22 +22,26 @@ const systemName = "skein:system"
 // cannot, which keeps the back end contract free to change.
 type Handle struct {
 	backend Backend
-	mirrors sync.Map // by collection and kind
+	// caches holds a *RecordCache for each collection and kind that was used lately.
+	caches *lru.Cache[cacheKey, any]
 }
 
 // NewHandle takes over an open back end.
-func NewHandle(b Backend) *Handle { return &Handle{backend: b} }
+func NewHandle(b Backend) *Handle {
+	caches, _ := lru.New[cacheKey, any](maxCaches) // Only a size below 1 fails.
+	return &Handle{backend: b, caches: caches}
+}
 
-// Collection scopes the store to the named collection.
+// Collection scopes the store to the named collection. Its commits also write the change feed.
 func (h *Handle) Collection(name string) (Collection, error) {
 	if err := CheckName(name); err != nil {
 		return nil, err
 	}
-	return h.backend.Collection(name), nil
+	return tracked{h.backend.Collection(name)}, nil
 }
 
 // System returns the collection of Skein's own records, which holds no messages.
-func (h *Handle) System() Collection { return h.backend.Collection(systemName) }
+func (h *Handle) System() Collection { return tracked{h.backend.Collection(systemName)} }
 
 // Backlogged returns the names of the collections that await vectors.
 func (h *Handle) Backlogged(ctx context.Context) ([]string, error) { return h.backend.Backlogged(ctx) }
@@ -44,8 +49,11 @@ func (h *Handle) Backlogged(ctx context.Context) ([]string, error) { return h.ba
 // Collections returns the sorted names of the written collections, without the system's.
 func (h *Handle) Collections(ctx context.Context) ([]string, error) {
 	names, err := h.backend.Collections(ctx)
+	if err != nil {
+		return nil, err
+	}
 	slices.Sort(names)
-	return slices.DeleteFunc(names, func(name string) bool { return name == systemName }), err
+	return slices.DeleteFunc(names, func(name string) bool { return name == systemName }), nil
 }
 
 // Same reports whether two handles lead to one store.
@@ -55,7 +63,10 @@ func (h *Handle) Same(ctx context.Context, other *Handle) (bool, error) {
 		return false, err
 	}
 	theirs, err := other.backend.Identity(ctx)
-	return ours == theirs, err
+	if err != nil {
+		return false, err
+	}
+	return ours == theirs, nil
 }
 
 // Scrub erases deleted data from the store's files, as [Backend] describes.

@@ -14,7 +14,7 @@ type Record struct {
 	Value []byte
 }
 
-// JSONRecord returns a record that holds value, which must be one that JSON can.
+// JSONRecord returns a record that holds value. It panics if JSON cannot encode the value.
 func JSONRecord(kind RecordKind, key string, value any) Record {
 	encoded, err := json.Marshal(value)
 	if err != nil {
@@ -23,63 +23,75 @@ func JSONRecord(kind RecordKind, key string, value any) Record {
 	return Record{Kind: kind, Key: key, Value: encoded}
 }
 
-// A RecordKind is a lower-case word that keeps the keys of records apart.
-type RecordKind string
+// The kinds of record in a user's collection. Each line says how the kind is copied, restored,
+// exported, audited, cached and forgotten; [KindRules] explains the answers. The names are stored, and cannot change.
+var (
+	// TombstoneRecord holds the hashes by which a forgotten message or sender is recognised.
+	TombstoneRecord = declare("forgotten", CopyFirst, RestoreCustom, ExportAsStored, AuditAsTombstone, NotCached, HoldsNoText)
+	// Format1TombstoneRecord holds the keyed hashes of all that one command forgot in format 1.
+	Format1TombstoneRecord = declare("tombstone", CopyFirst, RestoreCustom, ExportAsStored, AuditByKey, Cached, HoldsNoText)
+	// PolicyRecord holds the collection's policy.
+	PolicyRecord = declare("policy", CopyEachRound, RestoreFirst, NotExported, AuditByKey, NotCached, OperatorsOwn)
+	// DeletedRecord marks a message that its author has deleted.
+	DeletedRecord = declare("deleted", CopyEachRound, RestoreIfAbsent, ExportAsStored, NotAudited, NotCached, HoldsNoText)
+	// LinkRecord says that two handles are one person, or that they are not.
+	LinkRecord = declare("link", CopyCustom, RestoreCustom, ExportAsStored, NotAudited, Cached, ErasedByPlan)
+	// HeldRecord holds the messages of one family that the gate or an admin keeps out of the graph.
+	HeldRecord = declare("held", CopyWithMessage, RestoreCustom, ExportCustom, AuditByKey, NotCached, GoesWithMessage)
+	// MemoryRecord holds a memory.
+	MemoryRecord = declare("memory", CopyCustom, RestoreCustom, ExportCustom, AuditByKey, Cached, ErasedByPlan)
 
-// The kinds of record.
-const (
-	// CursorRecord holds a stream's cursor.
-	CursorRecord RecordKind = "cursor"
-	// RejectRecord holds a [Reject].
-	RejectRecord RecordKind = "reject"
-	// AnchorRecord holds the thread of the messages that claim an absent message
-	// or a group, so that the next one to name it finds them.
-	AnchorRecord RecordKind = "anchor"
-	// TopicRecord lists the threads that have a subject.
-	TopicRecord RecordKind = "topic"
+	// ChatRecord leads from the id that a chat's line comes with to the id that it is stored under.
+	ChatRecord = declare("chat", CopyEachRound, RestoreIfAbsent, NotExported, NotAudited, NotCached, HoldsNoText)
 	// SightingRecord leads from a provider's id to its message.
-	SightingRecord RecordKind = "sighting"
-	// UnsightedRecord names the source that took a message's last sighting.
-	UnsightedRecord RecordKind = "unsighted"
+	SightingRecord = declare("sighting", CopyCustom, RestoreIfChosen, NotExported, NotAudited, NotCached, GoesWithMessage)
+	// UnsightedRecord names the source that removed a message's last sighting.
+	UnsightedRecord = declare("unsighted", CopyWithMessage, RestoreCustom, NotExported, NotAudited, NotCached, GoesWithMessage)
 	// SuccessorRecord leads from a removed message to another of its thread, so
 	// that a thread id which it founded still resolves.
-	SuccessorRecord RecordKind = "successor"
-	// DeletedRecord marks a message that its author has deleted.
-	DeletedRecord RecordKind = "deleted"
-	// ChatRecord leads from an id that a chat's line comes with to the one that it is stored under.
-	ChatRecord RecordKind = "chat"
-	// LinkRecord says that two handles are one person, or that they are not.
-	LinkRecord RecordKind = "link"
-	// HeldRecord holds the messages under one source's id that are kept out of the graph.
-	HeldRecord RecordKind = "held"
-	// MemoryRecord holds a memory.
-	MemoryRecord RecordKind = "memory"
-	// TombstoneRecord holds the hashes by which a forgotten message or sender is recognised.
-	TombstoneRecord RecordKind = "forgotten"
-	// Format1TombstoneRecord holds the keyed hashes of all that one command forgot in format 1.
-	Format1TombstoneRecord RecordKind = "tombstone"
-	// PolicyRecord holds the collection's policy, and JobRecord a forgetting or a
-	// rollback that is not finished.
-	PolicyRecord RecordKind = "policy"
-	JobRecord    RecordKind = "job"
-	// CacheLogRecord lists the latest changes to the records of some kind, for their mirrors.
-	CacheLogRecord RecordKind = "news"
+	SuccessorRecord = declare("successor", CopyWithMessage, RestoreIfChosen, NotExported, NotAudited, NotCached, HoldsNoText)
+	// AnchorRecord holds the thread of the messages that claim an absent message
+	// or a group, so that the next one to name it finds them.
+	AnchorRecord = declare("anchor", NotCopied, NotRestored, NotExported, NotAudited, NotCached, GoesWithMessage)
+	// TopicRecord lists the threads that have a subject.
+	TopicRecord = declare("topic", NotCopied, NotRestored, NotExported, NotAudited, NotCached, GoesWithMessage)
 
-	// AuditRecord holds an entry of the chain of writes, or the chain's head.
-	AuditRecord RecordKind = "audit"
+	// RejectRecord holds a [Reject].
+	RejectRecord = declare("reject", CopyEachRound, RestoreIfChosen, NotExported, AuditAsReject, NotCached, ErasedByPlan)
+	// CursorRecord holds a stream's cursor.
+	CursorRecord = declare("cursor", CopyCustom, RestoreLast, NotExported, NotAudited, NotCached, OperatorsOwn)
+	// JobRecord holds a forgetting, a rollback or a transfer that is not finished.
+	JobRecord = declare("job", NotCopied, NotRestored, NotExported, NotAudited, NotCached, HoldsNoText)
 
-	// KeyRecord and ReadsRecord are in the system collection. They hold a key, and a
-	// batch of some collection's logged reads.
-	KeyRecord   RecordKind = "key"
-	ReadsRecord RecordKind = "reads"
-	// RunRecord, PartRecord and FetchRecord are there too. They hold
-	// a source's runs, the state of its parts, and the items that it has yet to fetch.
-	RunRecord   RecordKind = "run"
-	PartRecord  RecordKind = "part"
-	FetchRecord RecordKind = "fetch"
-	// LeaseRecord is there too, and says which running process works on what. It means
-	// nothing in a copy of the store.
-	LeaseRecord RecordKind = "lease"
+	// AuditRecord holds an entry of the chain of writes, or the chain's head. The system collection has a chain too.
+	AuditRecord = declare("audit", CopyCustom, RestoreCustom, NotExported, NotAudited, NotCached, HoldsNoText)
+	// AuditIndexRecord sums up a block of the chain, so that a search can skip the block.
+	AuditIndexRecord = declare("auditindex", NotCopied, NotRestored, NotExported, NotAudited, NotCached, HoldsNoText)
+	// FeedRecord holds an entry of the change feed, or the feed's head. Each store writes its own.
+	FeedRecord = declare("feed", NotCopied, NotRestored, NotExported, NotAudited, NotCached, HoldsNoText)
+	// FollowerRecord holds a follower's cursor. In another store the cursor is invalid, and so
+	// tells the follower that it has to compare what it once delivered.
+	FollowerRecord = declare("follower", CopyEachRound, RestoreIfAbsent, NotExported, NotAudited, NotCached, HoldsNoText)
+	// CacheLogRecord tells the caches of one kind which of its records changed last.
+	CacheLogRecord = declare("news", NotCopied, NotRestored, NotExported, NotAudited, NotCached, HoldsNoText)
+)
+
+// The kinds of record in the system collection.
+var (
+	// KeyRecord holds a key.
+	KeyRecord = declare("key", CopyCustom, RestoreCustom, NotExported, NotAudited, NotCached, OperatorsOwn)
+	// SignInRecord holds a browser's sign-in to the console.
+	SignInRecord = declare("signin", NotCopied, NotRestored, NotExported, NotAudited, NotCached, HoldsNoText)
+	// ReadsRecord holds a batch of some collection's logged reads.
+	ReadsRecord = declare("reads", CopyCustom, RestoreCustom, NotExported, NotAudited, NotCached, HoldsNoText)
+	// RunRecord holds one of a source's latest runs.
+	RunRecord = declare("run", CopyToSystem, RestoreIfAbsent, NotExported, NotAudited, NotCached, OperatorsOwn)
+	// PartRecord holds the state of a part of a source.
+	PartRecord = declare("part", CopyToSystem, RestoreIfAbsent, NotExported, NotAudited, NotCached, OperatorsOwn)
+	// FetchRecord holds an item that a webhook has announced, until it is fetched.
+	FetchRecord = declare("fetch", CopyToSystem, RestoreIfChosen, NotExported, NotAudited, NotCached, GoesWhenDone)
+	// LeaseRecord says which running process works on what.
+	LeaseRecord = declare("lease", NotCopied, NotRestored, NotExported, NotAudited, NotCached, HoldsNoText)
 )
 
 // A Reject is an item of a source from which no message could be salvaged.
@@ -90,5 +102,6 @@ type Reject struct {
 	Time   time.Time `json:"time"`
 }
 
-// DeletionKey is the key of the record that a message's author has deleted it. It holds in any collection.
+// DeletionKey is the key of the record which says that a message's author has deleted it.
+// It is the same in every collection.
 func DeletionKey(kind, messageID string) string { return Digest(kind, messageID) }

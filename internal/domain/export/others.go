@@ -24,7 +24,7 @@ type otherLine struct {
 }
 
 func exportOthers(ctx context.Context, c store.Reader, lines *json.Encoder) error {
-	for _, kind := range []model.RecordKind{model.TombstoneRecord, model.Format1TombstoneRecord, model.DeletedRecord, model.LinkRecord} {
+	for _, kind := range model.ExportAsStored.Kinds() {
 		for record, err := range store.EachRecord(ctx, c, kind, "") {
 			if err != nil {
 				return err

@@ -46,6 +46,9 @@ type job struct {
 
 func (j *job) entry(stage string) audit.Entry {
 	e := audit.Entry{Actor: j.Actor, Action: j.Action + stage, Run: j.ID}
+	if stage != "" {
+		e.IDs = []string{jobPrefix + j.ID}
+	}
 	if j.Action == forgetSource {
 		e.Source = j.Undo.Source // No tombstone names it, and a restore must know.
 	}

@@ -12,7 +12,6 @@ import (
 	"github.com/skein/skein/internal/base/usererr"
 	"github.com/skein/skein/internal/domain/edits"
 	"github.com/skein/skein/internal/domain/memory"
-	"github.com/skein/skein/internal/domain/people"
 	"github.com/skein/skein/internal/domain/tombstone"
 	"github.com/skein/skein/internal/store"
 	"github.com/skein/skein/internal/store/audit"
@@ -125,10 +124,13 @@ func (p *Plan) rehearse(ctx context.Context, families []model.ID) error {
 }
 
 // predict rehearses the first transaction, and sums the effect up.
-func (p *Plan) predict(ctx context.Context) (err error) {
-	if p.Predicted, p.memories, err = p.open(ctx, p.collection, &model.Changeset{}); err != nil {
+func (p *Plan) predict(ctx context.Context) error {
+	erased, err := p.planErasure(ctx, p.collection)
+	if err != nil {
 		return err
 	}
+	p.Predicted = erased.effect
+	p.memories = erased.memories
 	p.Families = nil
 	for _, item := range p.messages {
 		p.Predicted.add(item.effect)
@@ -138,36 +140,3 @@ func (p *Plan) predict(ctx context.Context) (err error) {
 	return nil
 }
 
-// open plans all that is small enough for the first transaction, and returns the memories that it changes.
-func (p *Plan) open(ctx context.Context, r store.Reader, changes *model.Changeset) (e Effect, memories items, _ error) {
-	edit, err := memory.BeginEdit(ctx, r)
-	if err != nil {
-		return e, nil, err
-	}
-	p.editMemories(edit)
-	lost := p.redactMemories(edit)
-	effect, err := edit.Plan(ctx, r, changes)
-	if err != nil {
-		return e, nil, err
-	}
-	e = Effect{Memories: len(effect.Removed), MemoriesHeld: len(effect.Held), MemoriesRedacted: len(lost), MemoriesRestored: len(effect.Restored)}
-	memories = items{}
-	for change, ids := range map[string][]model.ID{removed: effect.Removed, held: effect.Held, restored: effect.Restored, edited: effect.Edited} {
-		for _, id := range ids {
-			memories[id] = memoryItem(id, edit.Text(p.agent, id), change, lost[id])
-			if change == edited && lost[id] != nil {
-				memories[id].Change = redacted
-			}
-		}
-	}
-
-	if p.erasesLinkOf != nil {
-		if e.Links, err = people.PlanErasure(ctx, r, model.NamespaceOf(p.Collection), p.erasesLinkOf, changes); err != nil {
-			return e, nil, err
-		}
-	}
-	if p.erasesReject != nil {
-		e.Rejects, err = planRejects(ctx, r, p.erasesReject, changes)
-	}
-	return e, memories, err
-}

@@ -56,14 +56,14 @@ func (p *Plan) begin(ctx context.Context, r store.Reader) (*model.Changeset, err
 	if err := p.checkNewMessages(ctx, r); err != nil {
 		return nil, err
 	}
-	changes := &model.Changeset{}
-	effect, memories, err := p.open(ctx, r, changes)
+	erased, err := p.planErasure(ctx, r)
 	if err != nil {
 		return nil, err
 	}
-	if !memories.within(p.memories) {
+	if !erased.memories.within(p.memories) {
 		return nil, ErrGrown
 	}
+	changes := erased.changes
 	if err := p.tombstones.Save(ctx, r, changes); err != nil {
 		return nil, err
 	}
@@ -72,7 +72,7 @@ func (p *Plan) begin(ctx context.Context, r store.Reader) (*model.Changeset, err
 	}
 	changes.Records = append(changes.Records,
 		model.JSONRecord(model.JobRecord, jobPrefix+p.ID, p.job),
-		model.JSONRecord(model.JobRecord, progressPrefix+p.ID, effect))
+		model.JSONRecord(model.JobRecord, progressPrefix+p.ID, erased.effect))
 	return changes, audit.Append(ctx, r, changes, p.entry(begun))
 }
 

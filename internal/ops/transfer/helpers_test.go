@@ -117,6 +117,7 @@ func (c spied) Update(ctx context.Context, plan store.Plan) error {
 		}
 		for _, n := range changes.Memories {
 			n.Supersedes = model.Distinct(slices.Clone(n.Supersedes))
+			n.FormerStatus = "" // It is not stored.
 			c.spy.nodes[n.ID] = n
 		}
 		return changes, nil
@@ -426,7 +427,8 @@ func (s *site) vectors() map[model.ID][]float32 {
 func (s *site) equals(original *site, except ...model.RecordKind) {
 	s.t.Helper()
 	s.sound()
-	kinds := slices.DeleteFunc(transfer.Kinds(), func(kind model.RecordKind) bool { return kind == model.CacheLogRecord || slices.Contains(except, kind) })
+	except = append(except, model.CacheLogRecord, model.FeedRecord, model.AuditIndexRecord) // Each store writes its own.
+	kinds := slices.DeleteFunc(model.RecordKinds(), func(kind model.RecordKind) bool { return slices.Contains(except, kind) })
 	same(s.t, "export", s.export(), original.export())
 	same(s.t, "records", s.records(kinds...), original.records(kinds...))
 	same(s.t, "memories' nodes", s.spy.nodes, original.spy.nodes)

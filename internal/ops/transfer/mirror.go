@@ -146,11 +146,11 @@ func (m *mirror) compareAll(ctx context.Context) error {
 		return err
 	}
 	m.reached = start.seq
-	return inOrder(ctx, m.copyLog, m.copyTombstones,
+	return inOrder(ctx, m.copyLog, m.copyEarlyKinds,
 		func(ctx context.Context) error { return m.takeModel(ctx, true) },
 		m.dropStrays, m.copyMessages,
 		func(ctx context.Context) error {
-			return m.copyKinds(ctx, append(byMessage.kinds(), model.SightingRecord)...)
+			return m.copyKinds(ctx, append(model.CopyWithMessage.Kinds(), model.SightingRecord)...)
 		})
 }
 
@@ -212,9 +212,9 @@ func (m *mirror) round(ctx context.Context, present func(context.Context) (momen
 	if err != nil {
 		return err
 	}
-	return inOrder(ctx, m.copyLog, m.copyTombstones,
+	return inOrder(ctx, m.copyLog, m.copyEarlyKinds,
 		func(ctx context.Context) error { return m.follow(ctx, now) },
 		func(ctx context.Context) error { return m.putMemories(ctx, memories) },
-		func(ctx context.Context) error { return m.copyKinds(ctx, plain.kinds()...) },
+		func(ctx context.Context) error { return m.copyKinds(ctx, model.CopyEachRound.Kinds()...) },
 		m.copyLinks)
 }

@@ -100,7 +100,7 @@ func (m *mirror) revisit(ctx context.Context, ids []model.ID) error {
 	if err := m.put(ctx, ids); err != nil {
 		return err
 	}
-	for _, kind := range byMessage.kinds() {
+	for _, kind := range model.CopyWithMessage.Kinds() {
 		if err := m.copyKeys(ctx, kind, uuid.UUIDs(ids).Strings()); err != nil {
 			return err
 		}

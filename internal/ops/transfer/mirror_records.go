@@ -7,7 +7,6 @@ import (
 
 	"github.com/skein/skein/internal/base/model"
 	"github.com/skein/skein/internal/domain/people"
-	"github.com/skein/skein/internal/domain/tombstone"
 	"github.com/skein/skein/internal/store"
 )
 
@@ -56,18 +55,8 @@ func (m *mirror) putCursors(ctx context.Context, theirs values) error {
 	})
 }
 
-func (m *mirror) copyTombstones(ctx context.Context) error {
-	if err := m.copyKinds(ctx, model.TombstoneRecord); err != nil {
-		return err
-	}
-	theirs, err := store.Scan[*tombstone.Format1](ctx, m.from, model.Format1TombstoneRecord, "")
-	if err != nil {
-		return err
-	}
-	return m.to.Update(ctx, func(ctx context.Context, r store.Reader) (*model.Changeset, error) {
-		changes := &model.Changeset{}
-		return changes, tombstone.SaveFormat1(ctx, r, changes, theirs)
-	})
+func (m *mirror) copyEarlyKinds(ctx context.Context) error {
+	return m.copyKinds(ctx, model.CopyFirst.Kinds()...)
 }
 
 func (m *mirror) putMemories(ctx context.Context, theirs values) error {

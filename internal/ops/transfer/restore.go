@@ -42,9 +42,8 @@ func (t *Transfer) restore(ctx context.Context, rehearsal bool) (report Report, 
 	}
 	// An item to fetch holds its message's words, and no tombstone could tell them.
 	forgotten := slices.ContainsFunc(all, (*restoration).forgotSince)
-	report.Keys, err = t.mergeSystem(ctx, to, func(_ context.Context, _ store.Reader, theirs model.Record, ours []byte) (bool, error) {
-		return ours == nil && (theirs.Kind != model.FetchRecord || !forgotten), nil
-	})
+	unlessForgotten := func(context.Context, store.Reader, model.Record, []byte) (bool, error) { return !forgotten, nil }
+	report.Keys, err = t.mergeSystem(ctx, to, restoreChoice(map[model.RecordKind]choice{model.FetchRecord: unlessForgotten}))
 	return report, err
 }
 
@@ -71,9 +70,10 @@ func (r *restoration) restore(ctx context.Context) error {
 		},
 		r.adoptForgettings,
 		func(ctx context.Context) error { return r.catchUp(ctx, r.to) }, // Most of the log is thus read without the lock.
-		func(ctx context.Context) error { return offer(ctx, r.from, r.to, model.PolicyRecord, "", ifAbsent) },
+		r.restoreKinds(model.RestoreFirst),
 		func(ctx context.Context) error { return r.takeModel(ctx, false) },
-		r.noteSources, r.restoreMessages, r.restoreHeld, r.restoreMemories, r.restoreLinks, r.restoreRecords)
+		r.noteSources, r.restoreMessages, r.restoreHeld, r.restoreMemories, r.restoreLinks,
+		r.restoreKinds(model.RestoreIfAbsent, model.RestoreIfChosen, model.RestoreLast))
 	if err != nil || r.to.rehearsal {
 		return err
 	}

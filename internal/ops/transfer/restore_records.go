@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"fmt"
 	"slices"
 	"strings"
 	"time"
@@ -13,25 +14,45 @@ import (
 	"github.com/skein/skein/internal/store"
 )
 
-// restoreRecords restores what is left, the cursors last. Held messages, and the records that lead to
-// a message, have come with the messages.
-func (r *restoration) restoreRecords(ctx context.Context) error {
-	for _, step := range []struct {
-		kind   model.RecordKind
-		choose choice
-	}{
-		{model.DeletedRecord, ifAbsent},
-		{model.ChatRecord, ifAbsent},
-		{model.SightingRecord, ifWithdrawal},
-		{model.SuccessorRecord, r.ifNoCycle},
-		{model.RejectRecord, r.ifUnread},
-		{model.CursorRecord, ifAbsent},
-	} {
-		if err := offer(ctx, r.from, r.to, step.kind, "", step.choose); err != nil {
-			return err
-		}
+// restoreKinds returns a step that restores a collection's records of the kinds with some rules, in that order.
+func (r *restoration) restoreKinds(rules ...model.RestoreRule) func(context.Context) error {
+	conditions := map[model.RecordKind]choice{
+		model.SightingRecord:  ifWithdrawal,
+		model.SuccessorRecord: r.ifNoCycle,
+		model.RejectRecord:    r.ifUnread,
 	}
-	return nil
+	var kinds []model.RecordKind
+	for _, rule := range rules {
+		kinds = append(kinds, rule.Kinds()...)
+	}
+	return func(ctx context.Context) error {
+		for _, kind := range kinds {
+			if kind.Rules().Copy == model.CopyToSystem {
+				continue
+			}
+			if err := offer(ctx, r.from, r.to, kind, "", restoreChoice(conditions)); err != nil {
+				return err
+			}
+		}
+		return nil
+	}
+}
+
+// restoreChoice chooses records by the restore rule of their kind. conditions has one for
+// each kind that is declared [model.RestoreIfChosen].
+func restoreChoice(conditions map[model.RecordKind]choice) choice {
+	return func(ctx context.Context, to store.Reader, theirs model.Record, ours []byte) (bool, error) {
+		rule := theirs.Kind.Rules().Restore
+		switch {
+		case ours != nil || rule == model.NotRestored:
+			return false, nil
+		case rule != model.RestoreIfChosen:
+			return true, nil
+		case conditions[theirs.Kind] == nil:
+			return false, fmt.Errorf("the record kind %q has no condition for its restore; add one to package transfer", theirs.Kind)
+		}
+		return conditions[theirs.Kind](ctx, to, theirs, ours)
+	}
 }
 
 // ifWithdrawal chooses the sightings' records that lead to no message, and so came with none.

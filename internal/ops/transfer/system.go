@@ -30,7 +30,7 @@ func (t *Transfer) mergeSystem(ctx context.Context, to store.Collection, choose 
 	if err != nil {
 		return changed, err
 	}
-	for _, kind := range system.kinds() {
+	for _, kind := range model.CopyToSystem.Kinds() {
 		err := offer(ctx, from, to, kind, "", func(ctx context.Context, r store.Reader, theirs model.Record, ours []byte) (bool, error) {
 			if !t.concerns(theirs) {
 				return false, nil

@@ -9,7 +9,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/skein/skein/internal/base/model"
@@ -78,17 +77,7 @@ func Append(ctx context.Context, r store.Reader, changes *model.Changeset, e Ent
 		e.Removed = append(e.Removed, id.String())
 	}
 	for _, record := range changes.Records {
-		switch governed := record.Kind == model.HeldRecord || record.Kind == model.MemoryRecord; {
-		case record.Kind == model.RejectRecord:
-			e.Rejects++
-		case record.Kind == model.TombstoneRecord:
-			e.Tombstones++
-		case governed && record.Value == nil && !slices.Contains(e.IDs, record.Key):
-			e.Removed = append(e.Removed, record.Key)
-		case governed && record.Value != nil, record.Kind == model.PolicyRecord, record.Kind == model.Format1TombstoneRecord,
-			record.Kind == model.JobRecord && strings.HasPrefix(record.Key, "job/"):
-			e.IDs = append(e.IDs, record.Key)
-		}
+		e.note(record)
 	}
 	if len(e.IDs)+len(e.Removed)+e.Rejects+e.Tombstones == 0 {
 		return nil
@@ -101,6 +90,22 @@ func Append(ctx context.Context, r store.Reader, changes *model.Changeset, e Ent
 	record := head.extend(e)
 	changes.Records = append(changes.Records, record, head.record())
 	return nil
+}
+
+// note adds a record that is being written to the entry, as the record's kind demands.
+func (e *Entry) note(record model.Record) {
+	switch record.Kind.Rules().Audit {
+	case model.AuditAsReject:
+		e.Rejects++
+	case model.AuditAsTombstone:
+		e.Tombstones++
+	case model.AuditByKey:
+		if record.Value != nil {
+			e.IDs = append(e.IDs, record.Key)
+		} else if !slices.Contains(e.IDs, record.Key) { // A released message leaves its record, and is not removed.
+			e.Removed = append(e.Removed, record.Key)
+		}
+	}
 }
 
 // extend makes e the chain's end, and returns its record.
