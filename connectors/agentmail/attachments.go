@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"net/http"
 
-	"github.com/skein/skein/internal/text/filetext"
+	"github.com/skein/skein/internal/text/filetype"
 )
 
 const (
@@ -17,7 +17,7 @@ const (
 )
 
 func (a attachment) hasText() bool {
-	return a.ID != "" && a.Size <= filetext.MaxBytes && filetext.Supported(a.Name, a.mediaType())
+	return a.ID != "" && a.Size <= filetype.MaxBytes && filetype.Supported(a.Name, a.mediaType())
 }
 
 // downloaded returns the size of the attachments that m holds. m may be nil.
@@ -42,7 +42,7 @@ func (c *Connector) wholeMessage(ctx context.Context, inbox, id string) (*messag
 		if !a.hasText() || a.Size > int64(room) {
 			continue
 		}
-		content, err := c.api.attachment(ctx, m, a.ID, min(room, filetext.MaxBytes))
+		content, err := c.api.attachment(ctx, m, a.ID, min(room, filetype.MaxBytes))
 		if err != nil && !isUnobtainable(err) {
 			return m, fmt.Errorf("attachment %q: %w", a.Name, err)
 		}

@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	fake "github.com/skein/skein/internal/testkit/agentmailtest"
-	"github.com/skein/skein/internal/text/filetext"
+	"github.com/skein/skein/internal/text/filetype"
 )
 
 const terms = "The rent is 900."
@@ -17,7 +17,7 @@ func withFiles(name string) fake.Message {
 	m.Attachments = []fake.Attachment{
 		{Name: "terms.txt", Type: "application/octet-stream", Size: int64(len(terms)), Content: []byte(terms)},
 		{Name: "door.png", Type: "image/png", Size: 3, Content: []byte("PNG")},
-		{Name: "huge.pdf", Size: filetext.MaxBytes + 1, Content: []byte("%PDF-")},
+		{Name: "huge.pdf", Size: filetype.MaxBytes + 1, Content: []byte("%PDF-")},
 	}
 	return m
 }

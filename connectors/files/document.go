@@ -13,10 +13,11 @@ import (
 
 	"github.com/skein/skein/connectors"
 	"github.com/skein/skein/internal/text/filetext"
+	"github.com/skein/skein/internal/text/filetype"
 )
 
 var (
-	errLargeDocument = fmt.Errorf("document is larger than %d MiB; split it, or save its text alone", filetext.MaxBytes>>20)
+	errLargeDocument = fmt.Errorf("document is larger than %d MiB; split it, or save its text alone", filetype.MaxBytes>>20)
 	htmlStart        = regexp.MustCompile(`(?i)^\s*<(!doctype html|html)`)
 )
 
@@ -29,7 +30,7 @@ func (in *input) isBinaryDocument(head []byte) bool {
 		return bytes.HasPrefix(head, []byte("%PDF-"))
 	}
 	first := head[min(zipHeaderSize, len(head)):]
-	return bytes.HasPrefix(first, []byte("[Content_Types].xml")) || bytes.HasPrefix(first, []byte("_rels/")) || filetext.Supported(in.name(), "")
+	return bytes.HasPrefix(first, []byte("[Content_Types].xml")) || bytes.HasPrefix(first, []byte("_rels/")) || filetype.Supported(in.name(), "")
 }
 
 // textType returns the media type that a text's start shows. Plain text, Markdown and
@@ -45,15 +46,15 @@ func textType(head []byte) string {
 }
 
 func splitDocument(in *input) iter.Seq[item] {
-	if in.size > filetext.MaxBytes {
+	if in.size > filetype.MaxBytes {
 		return one(item{place: in.place, err: errLargeDocument})
 	}
 	return func(yield func(item) bool) {
 		// Half a document is not imported, since it would replace the whole.
-		switch raw, err := io.ReadAll(io.LimitReader(in.Reader, filetext.MaxBytes+1)); {
+		switch raw, err := io.ReadAll(io.LimitReader(in.Reader, filetype.MaxBytes+1)); {
 		case err != nil:
 			yield(in.damage(err, 0))
-		case len(raw) > filetext.MaxBytes:
+		case len(raw) > filetype.MaxBytes:
 			yield(item{place: in.place, err: errLargeDocument})
 		default:
 			yield(item{place: in.place, raw: raw, parse: in.readDocument, isDocument: true})

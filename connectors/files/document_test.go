@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"github.com/skein/skein/connectors"
-	"github.com/skein/skein/internal/text/filetext"
+	"github.com/skein/skein/internal/text/filetype"
 )
 
 func TestDocumentIsKnownByItsPath(t *testing.T) {
@@ -68,7 +68,7 @@ func TestWhatIsADocument(t *testing.T) {
 func TestUnreadableDocumentIsARejectUntilMended(t *testing.T) {
 	dir := tree{"a.pdf": "%PDF-1.7\rbroken", "large.txt": "Clay"}.writeTo(t, t.TempDir())
 	saved := cursors{}
-	must(t, os.Truncate(filepath.Join(dir, "large.txt"), filetext.MaxBytes+1))
+	must(t, os.Truncate(filepath.Join(dir, "large.txt"), filetype.MaxBytes+1))
 	path := filepath.Join(dir, "a.pdf")
 	r := saved.sync(t, path, filepath.Join(dir, "large.txt"))
 	equal(t, "rejects", r.rejects(dir), []string{"a.pdf: damaged", "large.txt: document is larger than 32 MiB"})

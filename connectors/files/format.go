@@ -7,7 +7,7 @@ import (
 	"iter"
 	"slices"
 
-	"github.com/skein/skein/internal/text/filetext"
+	"github.com/skein/skein/internal/text/filetype"
 )
 
 // A format is a kind of file that holds messages.
@@ -64,7 +64,7 @@ func (in *input) format() format {
 		return fixed(in.damage(err, 0))
 	case unwanted:
 		return fixed()
-	case filetext.Supported(in.name(), textType(head)):
+	case filetype.Supported(in.name(), textType(head)):
 		return document
 	case errors.Is(err, io.EOF) && isBlank(head):
 		return fixed()

@@ -8,7 +8,7 @@ import (
 
 	"github.com/skein/skein/connectors/internal/jsonmessage"
 	"github.com/skein/skein/connectors/internal/sniff"
-	"github.com/skein/skein/internal/text/filetext"
+	"github.com/skein/skein/internal/text/filetype"
 )
 
 // isJSONLines looks past a few lines, so that a bad first one is only a reject.
@@ -36,7 +36,7 @@ func isJSONLines(head []byte) bool {
 // onlyQuotesJSON tells a note with a line of JSON, or a sticker made of it, from JSON Lines.
 func (in *input) onlyQuotesJSON(head []byte) bool {
 	isMessage := bytes.Contains(head, []byte(`"message_id"`)) && (jsonObject.Match(head) || !bytes.Contains(head, []byte("```")))
-	return !isMessage && (filetext.Supported(in.name(), "") || isMedia(in.place))
+	return !isMessage && (filetype.Supported(in.name(), "") || isMedia(in.place))
 }
 
 func splitJSONLines(in *input) iter.Seq[item] {

@@ -12,7 +12,7 @@ import (
 	"github.com/skein/skein/connectors"
 	"github.com/skein/skein/connectors/internal/slackjson"
 	"github.com/skein/skein/internal/base/httpclient"
-	"github.com/skein/skein/internal/text/filetext"
+	"github.com/skein/skein/internal/text/filetype"
 )
 
 // errSignIn is how Slack refuses a file: with status 200 and a page of its own.
@@ -83,7 +83,7 @@ func (c *Connector) describeFiles(ctx context.Context, b *connectors.Batch, chan
 // textLink returns where Slack serves a file that may hold text, or nil.
 func (c client) textLink(f slackjson.File) *url.URL {
 	link, err := url.Parse(f.URL)
-	if err != nil || f.External || !c.servesFiles(link) || f.Size > filetext.MaxBytes || !filetext.Supported(cmp.Or(f.Name, f.Title), f.Type) {
+	if err != nil || f.External || !c.servesFiles(link) || f.Size > filetype.MaxBytes || !filetype.Supported(cmp.Or(f.Name, f.Title), f.Type) {
 		return nil
 	}
 	return link
@@ -95,7 +95,7 @@ func (c client) download(ctx context.Context, f slackjson.File) ([]byte, error) 
 	if link == nil {
 		return nil, nil
 	}
-	content, header, err := c.get(ctx, link, filetext.MaxBytes)
+	content, header, err := c.get(ctx, link, filetype.MaxBytes)
 	if err != nil {
 		return nil, err
 	}

@@ -54,7 +54,7 @@ func partKey(name string) string {
 	return strings.ToLower(path.Join("/", strings.ReplaceAll(name, `\`, "/")))
 }
 
-// A visitor is told of the elements of a part. Any of its functions may be nil.
+// A visitor receives the XML elements of a part. Any of its functions may be nil.
 // Each gets the local names of the open elements, outermost first.
 type visitor struct {
 	start func(open stack, attributes attributes)
@@ -73,7 +73,7 @@ func (s stack) at(names ...string) bool {
 
 type attributes []xml.Attr
 
-// get returns the attribute of a local name, and of id and r:id the latter.
+// get returns the attribute with a local name. One with a namespace wins, so "id" finds r:id before id.
 func (as attributes) get(name string) (value string) {
 	for _, a := range as {
 		if a.Name.Local == name && (value == "" || a.Name.Space != "") {
@@ -93,7 +93,7 @@ func (a *archive) walk(ctx context.Context, part string, v visitor) error {
 		return errDamaged
 	}
 	defer r.Close()
-	m := &meter{r: transform.NewReader(r, unicode.BOMOverride(transform.Nop)), archive: a}
+	m := &limitedReader{r: transform.NewReader(r, unicode.BOMOverride(transform.Nop)), archive: a}
 	d := xml.NewDecoder(m)
 	d.CharsetReader = func(_ string, r io.Reader) (io.Reader, error) { return r, nil } // UTF-16 is converted by now
 	var open stack
@@ -139,15 +139,15 @@ func (v visitor) visit(open stack, token xml.Token) stack {
 	return open
 }
 
-// A meter stops reading at the limits of a message, an archive and a token.
-type meter struct {
+// A limitedReader stops reading at the limits of a message, an archive and a token.
+type limitedReader struct {
 	r        io.Reader
 	archive  *archive
 	token    int
 	exceeded error
 }
 
-func (m *meter) Read(p []byte) (int, error) {
+func (m *limitedReader) Read(p []byte) (int, error) {
 	switch {
 	case m.archive.budget.unpacked <= 0:
 		m.archive.budget.spent = errMessageUnpacked

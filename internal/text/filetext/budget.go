@@ -4,6 +4,8 @@ import (
 	"context"
 	"fmt"
 	"time"
+
+	"github.com/skein/skein/internal/text/filetype"
 )
 
 // The limits for one message, with all of its files.
@@ -33,7 +35,7 @@ type budget struct {
 	// unpacked counts bytes that files expand to on the way to their text. A reader
 	// subtracts what it unpacks, and stops when none is left.
 	unpacked  int
-	pdfMemory int // bytes, for each PDF in turn
+	pdfMemory int // bytes, for each PDF
 	time      time.Duration
 	// spent is the first limit that was reached. No file is read after that.
 	spent *LimitError
@@ -53,6 +55,15 @@ func smallBudget() *budget {
 // left to unpack or ctx ends. Its error is a note for the user.
 type reader func(ctx context.Context, b *budget, out *output, content []byte) error
 
+var readers = map[filetype.Format]reader{
+	filetype.PDF:      readPDF,
+	filetype.Office:   readOffice,
+	filetype.Compound: refuseCompound,
+	filetype.Calendar: readCalendar,
+	filetype.HTML:     readHTML,
+	filetype.Plain:    readPlain,
+}
+
 func (b *budget) readAll(ctx context.Context, files []File) []Result {
 	ctx, cancel := context.WithTimeout(ctx, b.time)
 	defer cancel()
@@ -65,11 +76,11 @@ func (b *budget) readAll(ctx context.Context, files []File) []Result {
 
 // read reads one file and charges b for it. ctx ends when b's time is up.
 func (b *budget) read(ctx context.Context, f File) Result {
-	read := readerFor(f.Name, f.Type, f.Content)
+	read := readers[filetype.Detect(f.Name, f.Type, f.Content)]
 	switch {
 	case read == nil:
 		return Result{Note: errUnsupported}
-	case len(f.Content) > MaxBytes:
+	case len(f.Content) > filetype.MaxBytes:
 		return Result{Note: errTooLarge}
 	}
 	if b.spent == nil && b.unpacked <= 0 {
@@ -85,7 +96,7 @@ func (b *budget) read(ctx context.Context, f File) Result {
 	fileCtx, cancel := context.WithTimeout(ctx, maxTime)
 	defer cancel()
 	out := output{room: min(maxText, b.text)}
-	note := guarded(fileCtx, read, b, &out, f.Content)
+	note := readRecovering(fileCtx, read, b, &out, f.Content)
 
 	// A file that runs out of time keeps no text, since how far it got depends on the machine.
 	switch {
@@ -107,8 +118,8 @@ func (b *budget) read(ctx context.Context, f File) Result {
 	return Result{Text: text, Note: note}
 }
 
-// guarded takes a reader's panic for a sign of a bad file.
-func guarded(ctx context.Context, read reader, b *budget, out *output, content []byte) (note error) {
+// readRecovering calls read, and reports a panic as a damaged file.
+func readRecovering(ctx context.Context, read reader, b *budget, out *output, content []byte) (note error) {
 	defer func() {
 		if recover() != nil {
 			note = errDamaged

@@ -69,10 +69,10 @@ func TestCostlyFilesAreNotReadQuickly(t *testing.T) {
 }
 
 func TestOrdinaryFilesDoNotWaitForCostlyOnes(t *testing.T) {
-	if err := fullTurn.Acquire(t.Context(), 1); err != nil {
+	if err := fullQueue.Acquire(t.Context(), 1); err != nil {
 		t.Fatal(err)
 	}
-	defer fullTurn.Release(1)
+	defer fullQueue.Release(1)
 	check(t, "a.docx", filetexttest.DOCX("Lease", 1), "Lease", nil)
 }
 

@@ -1,7 +1,6 @@
 package filetext
 
 import (
-	"cmp"
 	"context"
 	"strings"
 	"time"
@@ -30,9 +29,8 @@ var entryFields = []struct{ property, label string }{
 
 var entryKinds = map[string]string{"VEVENT": "Event", "VTODO": "Task", "VJOURNAL": "Note"}
 
-// readCalendar writes the entries of an iCalendar file (RFC 5545). It takes the
-// library's lines and not its tree, which one bad line would lose and endless
-// nesting would overflow.
+// readCalendar writes the entries of an iCalendar file (RFC 5545). It uses only the library's
+// line parser, because its tree parser fails on one bad line and recurses without limit.
 func readCalendar(ctx context.Context, _ *budget, out *output, content []byte) error {
 	text, note := decode(content)
 	lines := ics.NewCalendarStream(strings.NewReader(text))
@@ -61,7 +59,7 @@ func readCalendar(ctx context.Context, _ *budget, out *output, content []byte) e
 
 type calendar struct {
 	out       *output
-	cancelled bool // the file calls off its entries
+	cancelled bool // the file has METHOD:CANCEL
 
 	kind   string
 	entry  map[string][]string // values by property; nil between entries
@@ -121,7 +119,7 @@ func readable(name string, p *ics.BaseProperty) string {
 func readableTime(value, zone string, isEnd bool) string {
 	const day = "Monday 2 January 2006"
 	if t, err := time.Parse("20060102", value); err == nil {
-		if isEnd { // it names the day after the last
+		if isEnd { // DTEND is exclusive.
 			t = t.AddDate(0, 0, -1)
 		}
 		return t.Format(day)
@@ -142,7 +140,7 @@ func readablePerson(uri, name, answer string) string {
 	if scheme, address, _ := strings.Cut(uri, ":"); strings.EqualFold(scheme, "mailto") {
 		person = address
 	}
-	if cmp.Or(name, person) != person {
+	if name != "" && name != person {
 		person = name + " <" + person + ">"
 	}
 	if answer != "" && answer != "NEEDS-ACTION" {

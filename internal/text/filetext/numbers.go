@@ -14,8 +14,8 @@ const (
 	scratchSheet  = "Sheet1"
 )
 
-// numberFormats shows numbers and dates in a workbook's formats. Excelize does that
-// well, but holds a file's parts and rows whole and so cannot be bounded. It
+// numberFormats formats numbers and dates as a workbook's styles say. Excelize does that
+// well, but it loads whole parts and rows, so its memory cannot be bounded. It
 // therefore gets only a scratch sheet, with a cell for each format.
 type numberFormats struct {
 	codes   map[string]string // of the workbook's own formats, by id

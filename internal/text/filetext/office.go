@@ -41,8 +41,8 @@ func readOffice(ctx context.Context, b *budget, out *output, content []byte) err
 	return cmp.Or(err, errUnsupported)
 }
 
-// refuseCompound names what a compound file is. Office wraps a document in one to
-// encrypt it, as a stream whose name is in UTF-16.
+// refuseCompound says why a compound file is not read. It is either an old Office file, or
+// an encrypted new one, which has a stream named "EncryptedPackage" in UTF-16.
 func refuseCompound(_ context.Context, _ *budget, _ *output, content []byte) error {
 	if bytes.Contains(content, []byte("E\x00n\x00c\x00r\x00y\x00p\x00t\x00e\x00d\x00P\x00")) {
 		return errEncrypted
@@ -58,7 +58,7 @@ type office struct {
 	related []link // from main
 }
 
-// readDocument writes a Word file's body, and then what stands around it.
+// readDocument writes a Word file's body, and then its notes, comments, headers and footers.
 func (o office) readDocument(ctx context.Context) error {
 	around := partsOf(o.related, "footnotes", "endnotes", "comments", "header", "footer")
 	return o.readProse(ctx, append([]string{o.main}, around...))
@@ -80,7 +80,7 @@ func (o office) readSlides(ctx context.Context) (note error) {
 	return note
 }
 
-// readProse writes parts that hold paragraphs. One that is damaged costs only itself.
+// readProse writes parts that hold paragraphs. It goes on after a damaged part.
 func (o office) readProse(ctx context.Context, parts []string) (note error) {
 	for _, part := range parts {
 		o.out.separate("\n\n")
@@ -89,15 +89,15 @@ func (o office) readProse(ctx context.Context, parts []string) (note error) {
 	return note
 }
 
-// unshown are elements whose text is a second copy, was struck out under tracked
+// skippedElements are elements whose text is a second copy, was struck out under tracked
 // changes, or is a slide's number or date.
-var unshown = []string{"Fallback", "del", "moveFrom", "rt", "fld"}
+var skippedElements = []string{"Fallback", "del", "moveFrom", "rt", "fld"}
 
 // prose writes the paragraphs and tables of WordprocessingML and DrawingML, which
 // name them alike. A table has a line for each row and a tab between cells.
 func prose(out *output) visitor {
 	write := func(open stack, text string) {
-		if !slices.ContainsFunc(open, func(name string) bool { return slices.Contains(unshown, name) }) {
+		if !slices.ContainsFunc(open, func(name string) bool { return slices.Contains(skippedElements, name) }) {
 			out.write(text)
 		}
 	}

@@ -9,7 +9,7 @@ import (
 // maxEmptyCells is how many empty cells in a row are shown.
 const maxEmptyCells = 16
 
-// An output collects a file's text up to its room, without control characters and
+// An output collects at most room bytes of a file's text, without control characters and
 // with "\n" line ends.
 type output struct {
 	room    int // bytes
@@ -41,8 +41,8 @@ func (o *output) write(text string) {
 	}
 }
 
-// separate sets the next text off from the last. Of several calls in a row the
-// one with most line ends wins, so that empty paragraphs and pages leave no trace.
+// separate puts gap before the next text. Of several calls in a row the one with
+// most line ends wins, so that empty paragraphs and pages add no blank lines.
 func (o *output) separate(gap string) {
 	if o.gap == "" || strings.Count(gap, "\n") > strings.Count(o.gap, "\n") {
 		o.gap = gap

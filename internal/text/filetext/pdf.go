@@ -10,12 +10,11 @@ import (
 	pdferrors "github.com/klippa-app/go-pdfium/errors"
 	"github.com/klippa-app/go-pdfium/requests"
 	"github.com/klippa-app/go-pdfium/responses"
+
+	"github.com/skein/skein/internal/text/filetype"
 )
 
-const (
-	pdfSignature = "%PDF-"
-	maxPages     = 1000
-)
+const maxPages = 1000
 
 var (
 	errScan      = errors.New("no text; it may be a scan")
@@ -23,7 +22,7 @@ var (
 	errBadPage   = fmt.Errorf("a page is damaged, or needs over %d MiB of memory", maxPDFMemory>>20)
 )
 
-func mayBePDF(content []byte) bool { return bytes.Contains(content, []byte(pdfSignature)) }
+func mayBePDF(content []byte) bool { return bytes.Contains(content, []byte(filetype.PDFSignature)) }
 
 func readPDF(ctx context.Context, b *budget, out *output, content []byte) error {
 	if !mayBePDF(content) {
@@ -94,8 +93,8 @@ func pageText(pdf pdfium.Pdfium, which requests.FPDF_LoadPage) (string, error) {
 	return got.Text, err
 }
 
-// loadFlat loads a page with what was filled into its form made part of it. Loading
-// a page closes the one before.
+// loadFlat loads a page and flattens it, which turns filled-in form fields into text.
+// Loading a page closes the one before.
 func loadFlat(pdf pdfium.Pdfium, which requests.FPDF_LoadPage) (*responses.FPDF_LoadPage, error) {
 	page, err := pdf.FPDF_LoadPage(&which)
 	if err != nil {

@@ -45,7 +45,7 @@ func inSandbox(ctx context.Context, memory *sandboxMemory, use func(pdfium.Pdfiu
 	s := &sandboxes
 	s.start.Do(func() {
 		s.ready = make(chan struct{})
-		go func() { // which, unlike the caller, cannot be interrupted
+		go func() { // Compiling cannot be interrupted, but the caller can stop waiting.
 			defer close(s.ready)
 			s.pool, s.err = compileCached()
 		}()
@@ -83,14 +83,19 @@ func startInstance(ctx context.Context, memory *sandboxMemory) (pdfium.Pdfium, e
 
 // compileCached keeps the machine code in the user's cache folder, if it can.
 func compileCached() (pdfium.Pool, error) {
-	if dir, err := os.UserCacheDir(); err == nil {
-		if cache, err := wazero.NewCompilationCacheWithDir(filepath.Join(dir, "skein", "pdfium")); err == nil {
-			if pool, err := compile(cache); err == nil {
-				return pool, nil
-			}
-		}
+	dir, err := os.UserCacheDir()
+	if err != nil {
+		return compile(nil)
 	}
-	return compile(nil)
+	cache, err := wazero.NewCompilationCacheWithDir(filepath.Join(dir, "skein", "pdfium"))
+	if err != nil {
+		return compile(nil)
+	}
+	pool, err := compile(cache)
+	if err != nil {
+		return compile(nil)
+	}
+	return pool, nil
 }
 
 func compile(cache wazero.CompilationCache) (pdfium.Pool, error) {
@@ -113,7 +118,7 @@ func compile(cache wazero.CompilationCache) (pdfium.Pool, error) {
 // costs only the pages that are touched, and goes back to the system with its PDF.
 type sandboxMemory struct {
 	limit int
-	// wanted is the largest size that PDFium has asked for, even in vain.
+	// wanted is the largest size that PDFium has asked for, even if it was refused.
 	wanted int
 	bytes  []byte
 }

@@ -42,7 +42,8 @@ func decode(content []byte) (string, error) {
 	}
 }
 
-// metaCharset finds a declaration, which HTML wants within the first metaBytes.
+// metaCharset finds a declaration, which HTML wants within the first metaBytes. It serves only
+// the note: DetermineEncoding gives the same answer for a declared and a guessed Windows-1252.
 var metaCharset = regexp.MustCompile(`(?i)<meta[^>]+charset`)
 
 const metaBytes = 1024
@@ -50,7 +51,7 @@ const metaBytes = 1024
 func readHTML(_ context.Context, _ *budget, out *output, content []byte) error {
 	isUTF8 := utf8.Valid(content)
 	contentType := "text/html"
-	if isUTF8 { // a page's own label is stale once a mailer has converted it
+	if isUTF8 { // A mailer that converts a page leaves its old <meta charset> in place.
 		contentType += ";charset=utf-8"
 	}
 	encoding, name, _ := charset.DetermineEncoding(content, contentType)

@@ -77,7 +77,7 @@ func (w *workbook) isFull() bool {
 	return len(w.shared)+bytesPerEnd*len(w.ends) > maxShared
 }
 
-// isCellText leaves out the reading aids of Japanese text.
+// isCellText reports whether the open element holds a cell's text, and not a Japanese reading aid (rPh).
 func isCellText(open stack) bool { return open.at("t") && !open.at("rPh", "t") }
 
 func (w *workbook) sharedString(index string) string {
@@ -118,7 +118,7 @@ func (w *workbook) cells(out *output) visitor {
 		end: func(open stack) {
 			switch {
 			case open.at("row", "c"):
-				out.write(w.shown(kind, style, string(value)))
+				out.write(w.display(kind, style, string(value)))
 				out.endCell()
 			case open.at("row"):
 				column = 0
@@ -132,8 +132,8 @@ func (w *workbook) cells(out *output) visitor {
 // oneLine keeps a cell within its row. Excel spells a carriage return as _x000D_.
 var oneLine = strings.NewReplacer("_x000D_", "", "\r", "", "\n", " ", "\t", " ")
 
-// shown returns a cell as Excel shows it. A formula shows its last result.
-func (w *workbook) shown(kind, style, value string) string {
+// display returns a cell as Excel shows it. A formula shows its last result.
+func (w *workbook) display(kind, style, value string) string {
 	switch kind {
 	case "s":
 		value = w.sharedString(value)

@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+
+	"github.com/skein/skein/internal/text/filetype"
 )
 
 func sample(t testing.TB, name string) []byte {
@@ -70,7 +72,7 @@ func TestText(t *testing.T) {
 		{"a.txt", "", "", nil},
 		{"a.txt", strings.Repeat("é", maxText/2), strings.Repeat("é", maxText/2), nil},
 		{"a.txt", "a" + strings.Repeat("é", maxText/2), "a" + strings.Repeat("é", maxText/2-1), errCut},
-		{"a.txt", strings.Repeat("a", MaxBytes+1), "", errTooLarge},
+		{"a.txt", strings.Repeat("a", filetype.MaxBytes+1), "", errTooLarge},
 		{"a.html", "<meta charset=koi8-r><script>x</script><p>\xc4\xc1", "да", nil},
 		{"a.html", "<meta charset=koi8-r><p>да", "да", nil},
 		{"a.html", "<meta charset=iso-8859-1><p>caf\xe9", "café", nil},
@@ -81,20 +83,6 @@ func TestText(t *testing.T) {
 		{"a.docx", "\xD0\xCF\x11\xE0\xA1\xB1\x1A\xE1", "", errOldOffice},
 	} {
 		check(t, c.name, []byte(c.content), c.want, c.note)
-	}
-}
-
-func TestSupported(t *testing.T) {
-	for c, want := range map[[2]string]bool{
-		{"Lease.PDF", "application/octet-stream"}: true,
-		{"", "Text/Calendar; method=REQUEST"}:     true,
-		{"a.csv", "application/vnd.ms-excel"}:     true,
-		{"a.xls", "application/vnd.ms-excel"}:     false,
-		{"pdf", ""}:                               false,
-	} {
-		if got := Supported(c[0], c[1]); got != want {
-			t.Errorf("%q: got %t", c, got)
-		}
 	}
 }
 

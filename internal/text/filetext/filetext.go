@@ -4,7 +4,7 @@
 //
 // The files of one message share one budget. Most need a small part of it, so they
 // are first read within a small budget, several messages at once. Those that need
-// more are read again, one message at a time, and so hold up no ordinary one.
+// more are read again, one message at a time, so that they do not delay ordinary mail.
 package filetext
 
 import (
@@ -15,21 +15,23 @@ import (
 	"time"
 
 	"golang.org/x/sync/semaphore"
+
+	"github.com/skein/skein/internal/text/filetype"
 )
 
 // MaxBytes is the size of the largest file that is read.
-const MaxBytes = 32 << 20
+const MaxBytes = filetype.MaxBytes
 
 const (
 	maxText     = 4 << 20          // bytes of text from one file
 	maxTime     = 60 * time.Second // for one file
-	maxParallel = 4                // messages in each queue of the small budget that are read at once
+	maxParallel = 4                // messages that are read at once with the small budget, in each of its queues
 )
 
 // The notes on one file, which users read.
 var (
 	errUnsupported = errors.New("format not supported")
-	errTooLarge    = fmt.Errorf("larger than %d MiB", MaxBytes>>20)
+	errTooLarge    = fmt.Errorf("larger than %d MiB", filetype.MaxBytes>>20)
 	errCut         = fmt.Errorf("cut at %d MiB of text", maxText>>20)
 	errSlow        = fmt.Errorf("not read within %d seconds", maxTime/time.Second)
 	errDamaged     = errors.New("damaged")
@@ -39,12 +41,12 @@ var (
 // ErrCostly says that a message needs more than the small budget.
 var ErrCostly = errors.New("the message is too costly to read quickly")
 
-// These bound the work of the whole process.
+// These queues limit how many messages the whole process reads at once.
 var (
-	smallTurns = semaphore.NewWeighted(maxParallel)
-	// A PDF takes far longer than other files, so messages with one queue apart.
-	smallPDFTurns = semaphore.NewWeighted(maxParallel)
-	fullTurn      = semaphore.NewWeighted(1)
+	smallQueue = semaphore.NewWeighted(maxParallel)
+	// A PDF takes far longer than other files, so messages with one have their own queue.
+	smallPDFQueue = semaphore.NewWeighted(maxParallel)
+	fullQueue     = semaphore.NewWeighted(1)
 )
 
 // A File is an attachment or a document. Its name or its type may be empty.
@@ -64,16 +66,16 @@ type Result struct {
 
 // Supported reports whether a file of this name or media type is worth reading.
 // Either may be empty.
-func Supported(name, mediaType string) bool { return declared(name, mediaType) != nil }
+func Supported(name, mediaType string) bool { return filetype.Supported(name, mediaType) }
 
 // Read returns a result for each file of a message, whose body has already taken
 // bodyBytes of the budget. The same files always give the same results, unless time
 // runs out. Its only error is ctx's.
 func Read(ctx context.Context, bodyBytes int, files []File) ([]Result, error) {
-	if err := fullTurn.Acquire(ctx, 1); err != nil {
+	if err := fullQueue.Acquire(ctx, 1); err != nil {
 		return nil, err
 	}
-	defer fullTurn.Release(1)
+	defer fullQueue.Release(1)
 	b := fullBudget()
 	b.text -= bodyBytes
 	results := b.readAll(ctx, files)
@@ -90,14 +92,14 @@ func ReadQuickly(ctx context.Context, bodyBytes int, files []File) ([]Result, er
 	if len(files) == 0 {
 		return nil, nil
 	}
-	turns := smallTurns
+	queue := smallQueue
 	if slices.ContainsFunc(files, func(f File) bool { return mayBePDF(f.Content) }) {
-		turns = smallPDFTurns
+		queue = smallPDFQueue
 	}
-	if err := turns.Acquire(ctx, 1); err != nil {
+	if err := queue.Acquire(ctx, 1); err != nil {
 		return nil, err
 	}
-	defer turns.Release(1)
+	defer queue.Release(1)
 	results := b.readAll(ctx, files)
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
@@ -108,8 +110,8 @@ func ReadQuickly(ctx context.Context, bodyBytes int, files []File) ([]Result, er
 	return results, nil
 }
 
-// Text reads a file that stands alone. An error is either ctx's own, or the file's
-// note, which may come with the text that could be read.
+// Text reads a single file that is part of no message. An error is either ctx's, or the
+// file's note, which may come with the text that could be read.
 func Text(ctx context.Context, name, mediaType string, content []byte) (string, error) {
 	files := []File{{Name: name, Type: mediaType, Content: content}}
 	results, err := ReadQuickly(ctx, 0, files)
