@@ -16,8 +16,8 @@ func (h header) addresses(name string) []connectors.Address {
 	return parseAddresses(strings.Join(h.Header.Values(name), ";"), h.charset)
 }
 
-// from returns the author. A list that has put its own address in From, to pass
-// DMARC, leaves "Ada via List" there and the author's address in another field.
+// from returns the author. To pass DMARC, a mailing list may put its own address in From, with
+// a name like "Ada via List". The author's address is then taken from another field.
 func (h header) from() connectors.Address {
 	sender := h.sender()
 	name, _, rewritten := strings.Cut(sender.Name, " via ")
@@ -103,8 +103,7 @@ func (e entry) address(charset string) connectors.Address {
 	return connectors.Address{Address: clip(address, maxLine), Name: clip(name, maxLine)}
 }
 
-// unquoted takes off the quotes that some mailers leave around a name, and a
-// stray opening one.
+// unquoted removes the quotes that some mailers leave around a name, or a single opening quote.
 func unquoted(name string) string {
 	if strings.HasPrefix(name, `"`) && strings.Count(name, `"`) == 1 {
 		return strings.TrimSpace(name[1:])

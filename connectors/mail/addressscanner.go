@@ -6,8 +6,8 @@ import "strings"
 type addressScanner struct {
 	rest    string
 	grouped bool // it has the semicolon that ends a group
-	// unclosed holds the opening marks that are known to have no partner ahead,
-	// so that a run of them costs one search and not one each.
+	// unclosed holds the opening marks, such as "(", that are known to have no closing
+	// mark ahead. Without it, a long run of them would take quadratic time.
 	unclosed string
 }
 
@@ -52,7 +52,7 @@ func (s *addressScanner) token() string {
 		n = enclosedLength(s.rest)
 		if n == 0 {
 			n = 1
-			s.unclosed = s.unclosed + string(c)
+			s.unclosed += string(c)
 		}
 	}
 	token := s.rest[:n]

@@ -10,7 +10,7 @@ import (
 	"github.com/skein/skein/internal/text/quote"
 )
 
-// A body is what the parts of a mail add up to.
+// A body is the text and the attachments of all of a mail's parts.
 type body struct {
 	text, own   string
 	hidden      string
@@ -70,8 +70,8 @@ func readBody(h header, bulk bool) body {
 	}
 }
 
-// message reads one message, and then those that it forwards. Each loses its own
-// quotes, so that a signature or a quote above a forward does not take it along.
+// message reads one message, and then those that it forwards. Quotes are stripped from each
+// separately, so that stripping a signature above a forward does not strip the forward too.
 func (w *walker) message(h header, depth int) body {
 	var c content
 	w.notes.add(h.notes()...)
@@ -133,9 +133,9 @@ func (w *walker) multipart(c *content, p *part.Part, depth int) {
 	}
 }
 
-// alternative keeps one version of the text and the attachments of all. Plain
-// text wins, unless it is a placeholder or the mail is bulk, whose plain part
-// spells out the preheader and the links that its HTML hides.
+// alternative keeps one version of the text, and the attachments of all. Plain text is
+// preferred, unless it is a placeholder or the mail is bulk. The plain version of
+// bulk mail is full of tracking links and preview text that its HTML hides.
 func (w *walker) alternative(c *content, versions []*part.Part, depth int) {
 	var (
 		best      string
@@ -169,12 +169,12 @@ func (w *walker) forward(c *content, p *part.Part, depth int) {
 	h := newHeader(p.Message())
 	inner := w.message(h, depth+1)
 	intro := h.introduction()
-	if (h.isMail() || inner.text != "") && w.spend(intro) != "" {
+	if (h.isMail() || inner.text != "") && w.takeRoom(intro) != "" {
 		c.forwards = append(c.forwards, body{text: intro + "\n\n" + inner.text, own: intro + "\n\n" + inner.own})
 	}
 }
 
-// markupFactor is how much longer than its text HTML may be, for it can hold images.
+// markupFactor is how much more HTML is read than there is room for text, since HTML may hold images.
 const markupFactor = 8
 
 func (w *walker) text(c *content, p *part.Part) {
@@ -198,14 +198,14 @@ func (w *walker) text(c *content, p *part.Part) {
 	if !whole {
 		w.leaveOut(noteText)
 	}
-	text = trimBlankLines(w.spend(text))
+	text = trimBlankLines(w.takeRoom(text))
 	if text != "" {
 		c.texts = append(c.texts, text)
 	}
 }
 
-// spend returns as much of text as there is still room for.
-func (w *walker) spend(text string) string {
+// takeRoom cuts text to the room that is left, and subtracts its length.
+func (w *walker) takeRoom(text string) string {
 	if len(text) > w.room {
 		w.leaveOut(noteText)
 	}

@@ -23,14 +23,13 @@ func (h header) list() string {
 		}
 		value = value[:indexAnyOrEnd(value, ">?;")]
 		if value != "" {
-			return strings.Replace(value, "-help@", "@", 1) // ezmlm names only its robot
+			return strings.Replace(value, "-help@", "@", 1) // ezmlm gives only the list's help address.
 		}
 	}
 	return ""
 }
 
-// bulk reports whether a program wrote the message, or sent it to a crowd that
-// cannot answer.
+// bulk reports whether a program wrote the message, or it is a mass mailing that expects no reply.
 func (h header) bulk() bool {
 	sender := h.sender().Address
 	switch {
@@ -47,15 +46,15 @@ func (h header) bulk() bool {
 		// AgentMail's relay, Amazon SES, also adds a Feedback-ID and a bounce address to every mail.
 		return false
 	}
-	return h.hasAny("List-Unsubscribe", "Feedback-Id") || h.invitesLeaving(sender)
+	return h.hasAny("List-Unsubscribe", "Feedback-Id") || h.looksLikeNewsletter(sender)
 }
 
 // agentMailLink is the List-Unsubscribe that AgentMail puts on all it sends, one-to-one mail too.
 var agentMailLink = regexp.MustCompile(`^\s*<https://api\.agentmail\.(to|eu)/v0/unsubscribe/[^<>]*>\s*$`)
 
-// invitesLeaving knows a newsletter that has no list fields: it answers nothing,
-// its bounces go elsewhere than to its sender, and it ends on how to unsubscribe.
-func (h header) invitesLeaving(sender string) bool {
+// looksLikeNewsletter recognises a newsletter without list fields: it is no reply, its
+// Return-Path differs from its sender, and the word "unsubscribe" is near its end.
+func (h header) looksLikeNewsletter(sender string) bool {
 	const tail = 8 << 10
 	bounces := h.addresses("Return-Path")
 	return len(bounces) > 0 && bounces[0].Address != sender && h.role() == quote.Opening &&
@@ -76,8 +75,8 @@ func (h header) discussion() bool {
 	if post := h.get("List-Post"); post != "" {
 		return !strings.HasPrefix(strings.ToUpper(post), "NO")
 	}
-	// Servers older than List-Post (RFC 2369) leave a field of their own, name
-	// themselves as the sender, or turn replies to the address that was written to.
+	// List servers older than List-Post (RFC 2369) add a field of their own, name
+	// themselves as the Sender, or set Reply-To to the list's address.
 	if h.hasAny("X-Beenthere", "X-Mailing-List", "Mailing-List", "X-List", "X-Loop", "X-Mailman-Version", "X-Listprocessor-Version") {
 		return true
 	}
@@ -94,7 +93,7 @@ var listRoles = []string{"owner-", "-owner@", "-request@", "-admin@"}
 
 var robots = []string{"mailerdaemon", "postmaster", "notification", "notifications", "newsletter", "newsletters"}
 
-// isRobot reports whether address is one at which nobody reads.
+// isRobot reports whether address belongs to a program, as noreply@example.com does.
 func isRobot(address string) bool {
 	local, _, _ := strings.Cut(address, "@")
 	local = separators.Replace(local)

@@ -13,24 +13,24 @@ const (
 	lastYear  = 2099
 )
 
-// date returns the first believable time among Date, the Received fields from
+// date returns the first plausible time among Date, the Received fields from
 // the newest down, and received.
 func (h header) date(received time.Time) time.Time {
-	if t := parseDate(h.get("Date")); believable(t) {
+	if t := parseDate(h.get("Date")); plausible(t) {
 		return t
 	}
 	for _, hop := range h.Header.Values("Received") {
-		if t := parseDate(hop[strings.LastIndexByte(hop, ';')+1:]); believable(t) {
+		if t := parseDate(hop[strings.LastIndexByte(hop, ';')+1:]); plausible(t) {
 			return t
 		}
 	}
-	if believable(received) {
+	if plausible(received) {
 		return received.UTC()
 	}
 	return time.Time{}
 }
 
-func believable(t time.Time) bool {
+func plausible(t time.Time) bool {
 	return firstYear <= t.UTC().Year() && t.UTC().Year() <= lastYear
 }
 

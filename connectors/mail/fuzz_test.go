@@ -45,7 +45,7 @@ func FuzzRead(f *testing.F) {
 		if all := strings.Join(lines, " "); !isClean(all+m.Text+m.OwnText+m.Hidden) || strings.Contains(all, "\n") {
 			t.Errorf("not clean text: %q", append(lines, m.Text, m.OwnText, m.Hidden))
 		}
-		if !m.Date.IsZero() && !believable(m.Date) {
+		if !m.Date.IsZero() && !plausible(m.Date) {
 			t.Errorf("dated %v", m.Date)
 		}
 		// Other line ends make no other mail of it.
@@ -94,7 +94,7 @@ func FuzzDate(f *testing.F) {
 	f.Add("25/3/24 9:00 pm Eastern Daylight Time", int16(840))
 	f.Fuzz(func(t *testing.T, field string, minutesEast int16) {
 		date := parseDate(field)
-		if !believable(date) {
+		if !plausible(date) {
 			return
 		}
 		local := date.In(time.FixedZone("", int(minutesEast)%(14*60+1)*60))

@@ -16,11 +16,12 @@ type header struct {
 	charset string // of raw 8-bit fields
 }
 
+// newHeader takes the charset of raw 8-bit fields from the body, since a header cannot declare one.
 func newHeader(p *part.Part) header {
 	h := header{Part: p}
 	// A multipart declares its charset in its first text.
 	for range maxDepth {
-		h.charset = p.Params["charset"]
+		h.charset = p.Param("charset")
 		if h.charset != "" || !isMultipart(p) {
 			break
 		}
@@ -57,8 +58,8 @@ var (
 	forwardPrefixes = strings.Fields("fw fwd wg tr rv enc i vb vl pd doorst ilt пересл 转发 轉寄 転送 전달")
 )
 
-// role tells from the subject's prefix, or else from the reply fields, how the
-// message stands to the earlier mail in its body.
+// role says whether the message is a reply, a forward or neither. It goes by the
+// subject's prefix, or else by the reply fields.
 func (h header) role() quote.Role {
 	prefix, _, found := strings.Cut(strings.ReplaceAll(h.line("Subject"), "：", ":"), ":")
 	prefix = strings.ToLower(strings.Trim(prefix[strings.LastIndexByte(prefix, ']')+1:], "[ "))
@@ -71,7 +72,7 @@ func (h header) role() quote.Role {
 	return quote.Opening
 }
 
-// introduction is what stands above the message when it is forwarded.
+// introduction returns the lines that are put above a forwarded message's text.
 func (h header) introduction() string {
 	lines := []string{"---------- Forwarded message ----------"}
 	for _, name := range []string{"From", "Date", "Subject", "To"} {

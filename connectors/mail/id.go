@@ -28,7 +28,7 @@ func (h header) messageID() string {
 }
 
 // contentID hashes what the author wrote, undecoded, and nothing that a relay
-// or an mbox changes. Stored ids rest on it, so it must never change.
+// or an mbox changes. Stored ids depend on it, so it must never change.
 func (h header) contentID() string {
 	sum := sha256.New()
 	for _, name := range []string{"From", "To", "Cc", "Date", "Subject"} {
@@ -47,8 +47,8 @@ func (h header) contentID() string {
 	return fmt.Sprintf("%x@skein.invalid", sum.Sum(nil)[:16])
 }
 
-// ancestors returns the parent's id and the References. A recipient's address
-// is never an id: taken for one, it would join all replies to that person.
+// ancestors returns the parent's id and the References. It skips a recipient's address,
+// which some mailers put there: as an id, it would join all replies to that person in one thread.
 func (h header) ancestors(to, cc []connectors.Address) (parent string, references []string) {
 	isID := func(id string) bool {
 		is := func(a connectors.Address) bool { return strings.EqualFold(a.Address, id) }
@@ -68,8 +68,8 @@ func (h header) ancestors(to, cc []connectors.Address) (parent string, reference
 	return parent, references
 }
 
-// parseIDs returns the ids in a field that may also hold prose. Of too many, it
-// keeps the first, which names the thread, and the last, which are nearest.
+// parseIDs returns the ids in a field that may also hold prose. If there are too many, it
+// keeps the first, which is the thread's root, and the last ones, which are the nearest ancestors.
 func parseIDs(value string) []string {
 	tokens := idTokens(value)
 	prose := slices.ContainsFunc(tokens, func(t idToken) bool { return !t.bracketed && !strings.Contains(t.text, "@") })
@@ -153,7 +153,7 @@ func commentLength(s string) int {
 		case '(':
 			depth++
 		case ')':
-			depth = depth - 1
+			depth--
 			end = i + 1
 			if depth == 0 {
 				return end

@@ -1,7 +1,7 @@
 // Package mail reads one RFC 5322 message into a [connectors.Message]. Every
 // connector that handles mail shares it, so a mail reads the same from any source.
 //
-// It salvages rather than refuses: a damaged field or part costs only itself.
+// If a field or part is damaged, the rest of the mail is still read.
 // A result depends on the arguments alone, never on the clock or the local zone.
 // docs/mail.md gives the rules and the limits.
 package mail
@@ -31,7 +31,7 @@ const (
 	maxLine       = 4096 // bytes of a subject, name, address or label
 	maxIDLength   = 998  // the longest line that RFC 5322 allows
 	maxReferences = 100
-	// One more recipient than Skein keeps is read, so that it notes the loss.
+	// One more recipient than Skein keeps is read, so that the sink sees the excess and notes it.
 	maxRecipients = connectors.MaxRecipients + 1
 	maxLabels     = 1000
 )

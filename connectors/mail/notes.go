@@ -37,7 +37,7 @@ func (n *notes) addFault(place string, fault part.Fault) {
 	}
 }
 
-// notes covers the fields that a reader is shown.
+// notes returns the faults of the fields that users see: the subject and the names.
 func (h header) notes() (n notes) {
 	subject, fault := part.ReadField(h.get("Subject"), h.charset)
 	n.addFault("the subject", fault)

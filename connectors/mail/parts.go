@@ -8,10 +8,10 @@ import (
 
 	"github.com/skein/skein/connectors"
 	"github.com/skein/skein/connectors/mail/internal/part"
-	"github.com/skein/skein/internal/text/filetext"
+	"github.com/skein/skein/internal/text/filetype"
 )
 
-// envelopeTypes are parts that serve the mail's transport, not its reader.
+// envelopeTypes are parts that a reader never sees, such as signatures. They are not attachments.
 var envelopeTypes = []string{
 	"application/pgp-signature", "application/pkcs7-signature", "application/x-pkcs7-signature",
 	"application/pgp-encrypted", "application/applefile", "text/rfc822-headers", "text/x-amp-html", "text/watch-html",
@@ -32,20 +32,20 @@ func (w *walker) attach(p *part.Part) {
 			a.Size = a.Size * 57 / 77
 		}
 	}
-	if a.Size <= filetext.MaxBytes && !isStub(p) && !isMessage(p) && filetext.Supported(a.Name, a.Type) {
+	if a.Size <= filetype.MaxBytes && !isStub(p) && !isMessage(p) && filetype.Supported(a.Name, a.Type) {
 		a.Content = w.fileContent(p)
 	}
 	w.attachments = append(w.attachments, a)
 }
 
-// fileContent returns a copy of an attached file. Text whose charset is declared
-// becomes UTF-8, since the declaration goes no further.
+// fileContent returns a copy of an attached file. Text with a declared charset is
+// converted to UTF-8 here, because an Attachment does not carry the charset.
 func (w *walker) fileContent(p *part.Part) []byte {
 	content := p.Content()
-	switch label := p.Params["charset"]; {
+	switch label := p.Param("charset"); {
 	case len(content) == 0:
 		return nil
-	case label != "" && !filetext.IsBinary(content):
+	case label != "" && !filetype.IsBinary(content):
 		text, fault := part.Decode(content, label)
 		w.notes.addFault("an attachment", fault)
 		return []byte(text)

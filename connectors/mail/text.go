@@ -41,7 +41,7 @@ func withoutURLs(text string) string {
 	}
 }
 
-// maxPlaceholder is the longest text that may be a mere pointer to the HTML.
+// maxPlaceholder is the longest plain text that may be a placeholder, such as "View this mail in a browser".
 const maxPlaceholder = 600
 
 // isPlaceholder reports whether plain says much less than rich, or something else.

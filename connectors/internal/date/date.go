@@ -27,14 +27,14 @@ func ParseIn(text string, local *time.Location) (time.Time, error) {
 	if err != nil {
 		return time.Time{}, err
 	}
-	if err := p.doubt(); err != nil {
+	if err := p.checkCertain(); err != nil {
 		return time.Time{}, err
 	}
 	return t, nil
 }
 
-// Salvage is [Parse] for a mail's header, which nobody can be asked to correct. It passes
-// over what it does not know, such as a zone with several meanings (RFC 5322, section 4.3).
+// Salvage is [Parse] for a mail's header, which the user cannot correct. It ignores what it
+// does not know, such as a zone name with several meanings (RFC 5322, section 4.3).
 // It returns the zero time if text names no day.
 func Salvage(text string) time.Time {
 	if t, ok := parseMachineDate(text, time.UTC); ok {
@@ -68,7 +68,7 @@ func parseMachineDate(text string, local *time.Location) (time.Time, bool) {
 	return time.Unix(seconds, int64(nanoseconds(m[2]+m[3]))).UTC(), true
 }
 
-// number is 0 for a part that is absent. Too large a number stays too large.
+// number converts digits. It returns 0 for none, and the largest int32 on overflow.
 func number(digits string) int {
 	n, _ := strconv.ParseUint(digits, 10, 31)
 	return int(n)

@@ -48,7 +48,8 @@ func (p *parts) time(local *time.Location) (time.Time, error) {
 	return time.Date(year, time.Month(month), day, hour, minute, second, p.nanoseconds, local).UTC(), nil
 }
 
-// day decides which number is which. Only with dots does the day always come first.
+// day decides which number is the year, the month and the day. 03.04.2024 is the third of
+// April, since the day comes first wherever dots are used, but 03/04/2024 is ambiguous.
 func (p *parts) day() (year, month, day int, err error) {
 	if p.dayParts() < 3 {
 		return 0, 0, 0, errNoDate
@@ -83,8 +84,8 @@ func fullYear(digits string) int {
 	return year
 }
 
-// doubt returns an error if reading the parts as a date takes a guess.
-func (p *parts) doubt() error {
+// checkCertain returns an error if reading the parts as a date takes a guess.
+func (p *parts) checkCertain() error {
 	// An unknown word may be the zone, unless a number gives that.
 	if p.dayParts() > 3 || p.hasUnknownWord && !p.hasOffset {
 		return errNoDate

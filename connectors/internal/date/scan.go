@@ -112,7 +112,8 @@ func (p *parts) setOffset(token string) {
 	hours := number(value)
 	minutes := 0
 	if len(value) > 2 {
-		hours, minutes = hours/100, hours%100
+		minutes = hours % 100
+		hours /= 100
 	}
 	if hours > 14 || minutes > 59 {
 		p.hasUnknownWord = true

@@ -34,13 +34,13 @@ func Decode(b []byte, label string) (string, Fault) {
 
 	label = strings.ToLower(strings.TrimSpace(label))
 	if !known && used == "utf-8" {
-		return text, unreadFault(b, label)
+		return text, unlabelledFault(b, label)
 	}
-	return text, misfitFault(b, text, label, used)
+	return text, mislabelledFault(b, text, label, used)
 }
 
-// shiftingCharsets are those that the library does not read, and that spell other
-// characters in ASCII behind a shift. Without a shift, their text is plain ASCII.
+// shiftingCharsets are charsets that the library does not read, and that write other characters
+// as ASCII after a shift sequence. A text without that sequence is plain ASCII, and loses nothing.
 var shiftingCharsets = []struct{ inLabel, name, shift string }{
 	{"utf-7", "UTF-7", "+"},
 	{"utf7", "UTF-7", "+"},
@@ -48,15 +48,15 @@ var shiftingCharsets = []struct{ inLabel, name, shift string }{
 	{"hz", "HZ", "~{"},
 }
 
-// unreadFault judges bytes that were read as UTF-8 for want of a usable label.
-func unreadFault(b []byte, label string) Fault {
+// unlabelledFault returns the fault of bytes that were read as UTF-8 because their label is missing or unknown.
+func unlabelledFault(b []byte, label string) Fault {
 	for _, c := range shiftingCharsets {
 		if strings.Contains(label, c.inLabel) && bytes.Contains(b, []byte(c.shift)) {
 			return Fault("is in " + c.name + ", which is not decoded; some characters are garbled")
 		}
 	}
 	switch {
-	case utf8.Valid(b) && !bytes.Contains(b, []byte("\x1b$")): // which is how ISO 2022 leaves ASCII
+	case utf8.Valid(b) && !bytes.Contains(b, []byte("\x1b$")): // ESC $ starts non-ASCII text in ISO 2022.
 		return ""
 	case label == "":
 		return faultUndeclared
@@ -64,8 +64,8 @@ func unreadFault(b []byte, label string) Fault {
 	return faultUnknown
 }
 
-// misfitFault judges bytes that were read as text in the named charset.
-func misfitFault(b []byte, text, label, name string) Fault {
+// mislabelledFault returns the fault of bytes that were read in the named charset but do not fit it.
+func mislabelledFault(b []byte, text, label, name string) Fault {
 	lost := strings.ContainsRune(text, utf8.RuneError)
 	if name == "utf-8" {
 		lost = !utf8.Valid(b) // The sender may have written U+FFFD.

@@ -122,3 +122,22 @@ func FuzzFlowed(f *testing.F) {
 		}
 	})
 }
+
+func TestSignedContentOutlastsADamagedSignature(t *testing.T) {
+	signed := "\x30\x80\x06\x09" + string(oidSignedData) + "\x06\x09" + string(oidData) + "\x24\x80\x04\x02hi\x00\x00"
+	for name, rest := range map[string]string{"cut short": "\xa0\x82\x03\x00\x30", "no certificate": "\xa0\x03\x02\x01\xfb\x00\x00"} {
+		if got := signedContent([]byte(signed + rest)); string(got) != "hi" {
+			t.Errorf("%s: got %q", name, got)
+		}
+	}
+}
+
+func TestParam(t *testing.T) {
+	for _, field := range []string{
+		`boundary="a=b"`, `BOUNDARY=a=b`, `boundary*0="a="; boundary*1=b`, `boundary*=us-ascii''a%3Db`, `x="; boundary=c" boundary=a=b (note)`,
+	} {
+		if got := entity("Content-Type: multipart/mixed; "+field, "").Param("boundary"); got != "a=b" {
+			t.Errorf("%s: got %q", field, got)
+		}
+	}
+}

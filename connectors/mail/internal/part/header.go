@@ -1,12 +1,10 @@
 package part
 
 import (
-	"bufio"
 	"bytes"
 	"slices"
-	"sync"
+	"strings"
 
-	"github.com/emersion/go-message"
 	"github.com/emersion/go-message/textproto"
 )
 
@@ -24,43 +22,32 @@ const (
 	maxFieldName = 100
 )
 
-// A scratch holds the buffers for reading one header.
-type scratch struct {
-	mended bytes.Buffer
-	reader bufio.Reader
-}
-
-var scratches = sync.Pool{New: func() any { return new(scratch) }}
-
-// readHeader hands go-message a mended copy of the header that starts raw.
-func readHeader(raw []byte) (h message.Header, body []byte, clipped bool) {
-	s := scratches.Get().(*scratch)
-	defer scratches.Put(s)
-	s.mended.Reset()
-
+// readHeader parses the header that starts raw. clipped says that a field was left out for a limit.
+func readHeader(raw []byte) (h textproto.Header, body []byte, clipped bool) {
+	type field struct{ name, value string }
+	var fields []field
+	size := 0
 	body = raw
-	for count := 0; ; {
-		name := fieldName(body)
-		if name == nil {
-			break
-		}
-		var field []byte
-		field, body = cutField(body)
+	for name := fieldName(body); name != nil; name = fieldName(body) {
+		var lines []byte
+		lines, body = cutField(body)
 		switch {
 		case isTransit(name):
-		case s.mended.Len()+len(field) > MaxHeaderSize, count >= MaxHeaderFields:
+		case size+len(lines) > MaxHeaderSize, len(fields) >= MaxHeaderFields:
 			clipped = true
 		default:
-			count++
-			unfold(&s.mended, field)
+			unfolded := unfold(lines)
+			size += len(unfolded) + 1
+			_, value, _ := strings.Cut(unfolded, ":")
+			fields = append(fields, field{string(name), strings.Trim(value, " \t")})
 		}
 	}
 	if line, rest := cutLine(body); len(line) == 0 {
 		body = rest
 	}
-
-	s.reader.Reset(&s.mended)
-	h.Header, _ = textproto.ReadHeader(&s.reader) // every line is now well formed
+	for _, f := range slices.Backward(fields) { // Add puts each field on top.
+		h.Add(f.name, f.value)
+	}
 	return h, body, clipped
 }
 
@@ -81,11 +68,12 @@ func fieldName(b []byte) []byte {
 	return b[:n]
 }
 
-// cutField returns the field that starts b. Lines that lost their indent belong
-// to it too, provided that another field follows them.
+// cutField returns the lines of the field that starts b. A line without an indent belongs
+// to it too if another field follows, since some mailers lose the indent.
 func cutField(b []byte) (field, rest []byte) {
 	_, rest = cutLine(b)
-	for next, strays := rest, 0; strays <= maxStrayLines; {
+	next := rest
+	for strays := 0; strays <= maxStrayLines; {
 		if fieldName(next) != nil {
 			rest = next
 			break
@@ -97,19 +85,25 @@ func cutField(b []byte) (field, rest []byte) {
 		}
 		if strays > 0 || !isBlank(line[0]) {
 			strays++
-		} else if rest = next; len(bytes.TrimSpace(line)) == 0 && fieldName(next) == nil && !startsBlank(next) {
-			break // the header's blank line has spaces in it
+			continue
+		}
+		rest = next
+		if len(bytes.TrimSpace(line)) == 0 && fieldName(next) == nil && !startsBlank(next) {
+			break // This is the blank line that ends the header, with spaces in it.
 		}
 	}
 	return b[:len(b)-len(rest)], rest
 }
 
-func unfold(dst *bytes.Buffer, field []byte) {
+// unfold joins a field's lines with spaces.
+func unfold(field []byte) string {
+	var b strings.Builder
+	b.Grow(len(field) + 1)
 	for line := range bytes.Lines(field) {
-		dst.Write(bytes.TrimSpace(line))
-		dst.WriteByte(' ')
+		b.Write(bytes.TrimSpace(line))
+		b.WriteByte(' ')
 	}
-	dst.WriteByte('\n')
+	return b.String()
 }
 
 // transitPrefixes name the signatures and filter verdicts that relays add. They
@@ -123,8 +117,9 @@ var verdictFields = []string{"authentication-results", "x-spam", "x-spam-flag", 
 
 func isTransit(name []byte) bool {
 	for _, prefix := range transitPrefixes {
-		if name[0]|0x20 == prefix[0] && hasPrefixFold(name, prefix) {
-			return !slices.ContainsFunc(verdictFields, func(field string) bool { return len(name) == len(field) && hasPrefixFold(name, field) })
+		sameInitial := name[0]|0x20 == prefix[0] // saves most of the comparisons
+		if sameInitial && hasPrefixFold(name, prefix) {
+			return !slices.Contains(verdictFields, strings.ToLower(string(name)))
 		}
 	}
 	return false

@@ -1,31 +1,38 @@
 package part
 
 import (
+	"cmp"
 	"strconv"
 	"strings"
 )
 
+// params are the parameters of a field, by lower-case name. RFC 2231 names keep their stars.
+type params map[string]string
+
 // parseParams reads a field such as Content-Type whose syntax may be broken:
 // missing semicolons and quotes, spaces in bare values, repeated names.
-// RFC 2231 names keep their stars.
-func parseParams(field string) (value string, params map[string]string) {
-	params = map[string]string{}
-	for rest := field; ; {
-		before, after, ok := strings.Cut(rest, "=")
+func parseParams(field string) params {
+	if !strings.Contains(field, "=") {
+		return nil
+	}
+	all := params{}
+	for {
+		before, after, ok := strings.Cut(field, "=")
 		if !ok {
-			return firstToken(field), params
+			return all
 		}
 		before = strings.TrimSpace(before)
 		name := strings.ToLower(before[strings.LastIndexAny(before, "; \t,:")+1:])
-		value, rest = cutValue(strings.TrimSpace(after), strings.Contains(name, "name"))
-		if _, repeated := params[name]; !repeated {
-			params[name] = value
+		var value string
+		value, field = cutValue(strings.TrimSpace(after), strings.Contains(name, "name"))
+		if _, repeated := all[name]; !repeated {
+			all[name] = value
 		}
 	}
 }
 
-// cutValue returns the parameter value that starts s. A bare one ends at a
-// semicolon or, unless it is spaced as file names are, at a space.
+// cutValue returns the parameter value that starts s. One without quotes ends at a semicolon
+// or a space. If spaced is set, as it is for file names, it may hold spaces.
 func cutValue(s string, spaced bool) (value, rest string) {
 	if strings.HasPrefix(s, `"`) {
 		var b strings.Builder
@@ -62,33 +69,37 @@ func firstToken(field string) string {
 	return strings.ToLower(field)
 }
 
-// textParam decodes a parameter meant for people. It may be in the sections of
-// RFC 2231 or, against the rules but as often, in encoded words.
-func textParam(field, name, charset string) (string, Fault) {
-	if !strings.Contains(field, "=") {
-		return "", ""
-	}
-	_, params := parseParams(field)
-	if whole, ok := params[name+"*"]; ok {
-		params[name+"*0*"] = whole
-	}
+// get returns a parameter's bytes, and the charset that it declares, if any. It joins
+// and unescapes the sections of RFC 2231, as in name*0*=utf-8”caf%C3; name*1*=%A9.
+func (p params) get(name string) (value, charset string) {
 	var joined []byte
 	for i := 0; ; i++ {
 		key := name + "*" + strconv.Itoa(i)
-		if section, ok := params[key+"*"]; ok {
+		section, escaped := p[key+"*"]
+		if whole, ok := p[name+"*"]; ok && i == 0 {
+			section = whole
+			escaped = true
+		}
+		if escaped {
 			if tagged := strings.SplitN(section, "'", 3); i == 0 && len(tagged) == 3 {
 				charset = tagged[0]
 				section = tagged[2]
 			}
 			joined = appendUnescaped(joined, []byte(section), '%')
-		} else if section, ok := params[key]; ok {
-			joined = append(joined, section...)
-		} else {
+			continue
+		}
+		section, ok := p[key]
+		if !ok {
 			break
 		}
+		joined = append(joined, section...)
 	}
-	if len(joined) == 0 {
-		return ReadField(params[name], charset)
-	}
-	return ReadField(string(joined), charset)
+	return cmp.Or(string(joined), p[name]), charset
+}
+
+// text decodes a parameter meant for people. Mailers often put encoded words in it,
+// although RFC 2047 forbids that. Bytes that declare no charset are read in fallback.
+func (p params) text(name, fallback string) (string, Fault) {
+	value, charset := p.get(name)
+	return ReadField(value, cmp.Or(charset, fallback))
 }

@@ -1,28 +1,30 @@
-// Package part is the tolerant layer over go-message. It cuts a mail into MIME
-// parts and decodes them, and where go-message would stop at a fault it keeps
-// whatever can still be read. Nothing here returns an error.
+// Package part is Skein's MIME parser. It cuts a mail into parts and decodes them. At a
+// fault it keeps whatever can still be read, so nothing here returns an error.
+//
+// go-message only holds the parsed header. Its parser, like enmime's, loses text or
+// addresses of damaged mail; docs/mail.md has the comparison.
 package part
 
 import (
 	"bytes"
 	"strings"
 
-	"github.com/emersion/go-message"
+	"github.com/emersion/go-message/textproto"
 )
 
 // A Part is a whole message or one entity within it.
 type Part struct {
 	// Header's values are unfolded but not decoded.
-	Header message.Header
+	Header textproto.Header
 	// Type is the lower-case media type, without parameters.
-	Type   string
-	Params map[string]string
+	Type string
 	// Body is still transfer-encoded, and shares the memory given to Parse.
 	Body []byte
 	// Clipped says that some of the header was over a limit.
 	Clipped bool
 
-	copies int // how many of the parts around it had to be decoded
+	params params // of Content-Type
+	copies int    // how many of the parts around it had to be decoded
 }
 
 // maxCopies bounds the memory that parts encoded within each other can take.
@@ -42,26 +44,22 @@ func Parse(raw []byte) *Part {
 	return parse(raw, "text/plain")
 }
 
-// maxTidyType is the longest Content-Type given to go-message, whose time on
-// one grows faster than its length.
-const maxTidyType = 1024
-
 func parse(raw []byte, defaultType string) *Part {
 	p := new(Part)
 	p.Header, p.Body, p.Clipped = readHeader(raw)
-	if field := p.Header.Get("Content-Type"); field != "" {
-		var err error
-		if len(field) <= maxTidyType {
-			p.Type, p.Params, err = p.Header.ContentType()
-		}
-		if err != nil || p.Type == "" {
-			p.Type, p.Params = parseParams(field)
-		}
-	}
+	contentType := p.Header.Get("Content-Type")
+	p.params = parseParams(contentType)
+	p.Type = firstToken(contentType)
 	if !strings.Contains(p.Type, "/") {
 		p.Type = defaultType
 	}
 	return p
+}
+
+// Param returns a parameter of the part's Content-Type, such as "charset", or "".
+func (p *Part) Param(name string) string {
+	value, _ := p.params.get(name)
+	return value
 }
 
 // Attached reports whether the sender marked the part as an attachment.
@@ -78,21 +76,21 @@ func (p *Part) Filename(charset string) string {
 
 // ReadFilename is [Part.Filename] that also returns the name's fault.
 func (p *Part) ReadFilename(charset string) (string, Fault) {
-	name, fault := textParam(p.Header.Get("Content-Disposition"), "filename", charset)
+	name, fault := parseParams(p.Header.Get("Content-Disposition")).text("filename", charset)
 	if name != "" {
 		return name, fault
 	}
-	return textParam(p.Header.Get("Content-Type"), "name", charset)
+	return p.params.text("name", charset)
 }
 
-// Children returns up to limit parts of a multipart. It is not whole if there
+// Children returns up to limit parts of a multipart. whole is false if there
 // were more, or if the closing boundary is missing.
 func (p *Part) Children(limit int) (children []*Part, whole bool) {
 	defaultType := "text/plain"
 	if p.Type == "multipart/digest" {
 		defaultType = "message/rfc822"
 	}
-	bodies, whole := split(p.Body, p.Params["boundary"], limit)
+	bodies, whole := split(p.Body, p.Param("boundary"), limit)
 	copies := p.copies
 	if len(bodies) == 0 {
 		// The boundary is wrong or missing, or the multipart was itself encoded.
@@ -116,7 +114,7 @@ func (p *Part) Message() *Part {
 	return m
 }
 
-// inner returns the content of a part that holds other parts, and their copies.
+// inner decodes a part that holds other parts, and returns the count of copies that those inherit.
 func (p *Part) inner() (body []byte, copies int) {
 	if e := p.encoding(); e != "base64" && e != "quoted-printable" || p.copies == maxCopies {
 		return p.Body, p.copies
@@ -124,7 +122,7 @@ func (p *Part) inner() (body []byte, copies int) {
 	return p.Content(), p.copies + 1
 }
 
-// split returns the stretches of body that follow an opening delimiter. It reads
+// split returns the pieces of body that follow an opening delimiter. It reads
 // on past a closing one, since some mailers nest parts under a single boundary.
 func split(body []byte, boundary string, limit int) (parts [][]byte, closed bool) {
 	if boundary == "" {

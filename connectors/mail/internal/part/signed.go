@@ -27,7 +27,9 @@ func (p *Part) Signed() *Part {
 }
 
 // signedContent joins the octet strings that follow the first data identifier.
-// Mailers write them in BER's indefinite lengths, which encoding/asn1 refuses.
+//
+// encoding/asn1 refuses the indefinite lengths that mailers write. smallstep/pkcs7 reads those, but
+// returns no content if the signature is cut short or crypto/x509 refuses a certificate.
 func signedContent(ber []byte) (content []byte) {
 	const octetString = 4
 	_, value, ber := nextPrimitive(ber)

@@ -56,8 +56,8 @@ func ReadField(value, charset string) (string, Fault) {
 	}
 }
 
-// decodeRaw leaves UTF-8 alone, which RFC 6532 makes the charset of headers. An
-// escape is how ISO 2022 leaves ASCII.
+// decodeRaw decodes header text outside encoded words. Valid UTF-8 stays as it is (RFC 6532),
+// unless it holds ESC, which marks it as ISO 2022.
 func decodeRaw(s, charset string) (string, Fault) {
 	if utf8.ValidString(s) && !strings.Contains(s, "\x1b") {
 		return s, ""
