@@ -8,11 +8,12 @@ import (
 	"github.com/skein/skein/internal/text/index"
 )
 
-// manyTerms is the number from which a full-text index takes terms faster if they are sorted.
+// manyTerms is the number of terms from which the full-text index is faster if they are sorted first.
 const manyTerms = 10_000
 
-// Analyse derives a message's terms and files. Set as the message's Analysis, the result
-// spares [Set.Plan] that work. live is as for Plan.
+// Analyse derives a message's index terms, ranking profile and files. That is slow for a long
+// message, so a caller can do it before the transaction and store the result in m.Analysis,
+// where [Set.Plan] finds it. live means the same as for Plan.
 func Analyse(ns model.Namespace, m *model.Message, live bool) *model.Analysis {
 	terms, profile := index.Words(m)
 	if len(terms) >= manyTerms {
@@ -21,7 +22,7 @@ func Analyse(ns model.Namespace, m *model.Message, live bool) *model.Analysis {
 	return &model.Analysis{Of: analysedPart(m), Terms: terms, Profile: profile, Files: index.Files(ns, m, live)}
 }
 
-// analysisOf returns the message's own Analysis if that still holds, or else a new one.
+// analysisOf returns m.Analysis if m has not changed since it was made, and a new analysis otherwise.
 func analysisOf(ns model.Namespace, m *model.Message, live bool) *model.Analysis {
 	if m.Analysis != nil && reflect.DeepEqual(m.Analysis.Of, analysedPart(m)) {
 		return m.Analysis
@@ -29,7 +30,7 @@ func analysisOf(ns model.Namespace, m *model.Message, live bool) *model.Analysis
 	return Analyse(ns, m, live)
 }
 
-// analysedPart returns m without the fields that a transaction sets and no analysis reads.
+// analysedPart returns the fields of m that an analysis depends on. It clears those that a transaction sets.
 func analysedPart(m *model.Message) model.Message {
 	part := *m
 	part.ID = model.None

@@ -6,15 +6,19 @@ import (
 	"github.com/skein/skein/internal/base/model"
 )
 
-// heldRecords returns the records of the families whose held messages have changed.
+// heldRecords returns the record of each family whose held messages have changed.
+// If a family has none left, the record has no value, which deletes it. The change feed reads
+// these records, as an array of messages under the family's id.
 func (s *Set) heldRecords() (records []model.Record) {
+	isHeldChange := func(d *Staged) bool { return (d.wasHeld() || d.held()) && d.changed() }
 	for first, family := range s.families {
-		if !slices.ContainsFunc(family, func(d *Staged) bool { return (d.wasHeld() || d.held()) && d.changed() }) {
+		if !slices.ContainsFunc(family, isHeldChange) {
 			continue
 		}
 		var held []model.Message
 		for _, d := range family {
-			if m := d.Message; d.held() {
+			if d.held() {
+				m := d.Message
 				m.Placement = model.Placement{}
 				held = append(held, m)
 			}

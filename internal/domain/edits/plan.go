@@ -11,17 +11,22 @@ import (
 	"github.com/skein/skein/internal/text/index"
 )
 
-// A Counts counts the messages that a set changes.
+// Counts says how many messages a set changes.
 type Counts struct {
 	New, Updated int
-	// Copied counts those of them that a copy was admitted for, and Held those that were not held before.
-	Copied, Held int
+	// Copied counts the changed messages to which a copy was added.
+	Copied int
+	// Held counts the messages that are held now and were not before.
+	Held int
 }
 
-// Plan adds to changes all that follows from the drafts. source is who answers for a
-// message that has lost its last sighting, and live puts new chunks first on the backlog.
+// Plan adds to changes everything that follows from the staged messages: their writes, their
+// threads, their records, and the effects on memories that cite them.
+//
+// source names the source whose deletion policy applies to a message that has lost its last
+// sighting. live puts the new chunks first on the backlog of vectors.
 func (s *Set) Plan(ctx context.Context, source string, live bool, changes *model.Changeset) (Counts, error) {
-	s.electStandIns()
+	s.chooseStandIns()
 	changed := slices.DeleteFunc(slices.Clone(s.all), func(d *Staged) bool { return !d.changed() })
 	openings, err := threading.Plan(ctx, s.reader, s.ns, threadEdit(changed), changes)
 	if err != nil {
@@ -33,17 +38,22 @@ func (s *Set) Plan(ctx context.Context, source string, live bool, changes *model
 	changes.Writes = make([]model.Write, len(written))
 	parallel.Each(ctx, len(written), func(i int) {
 		d := written[i]
-		changes.Writes[i] = s.write(d, openings[d.Thread] == &d.Message, live)
+		opensThread := openings[d.Thread] == &d.Message
+		changes.Writes[i] = s.write(d, opensThread, live)
 	})
-	return tally(changed), s.followWithMemories(ctx, changed, changes)
+	if err := s.planMemories(ctx, changed, changes); err != nil {
+		return Counts{}, err
+	}
+	return count(changed), nil
 }
 
+// threadEdit sorts the changed messages by what threading must do about them.
 func threadEdit(changed []*Staged) (edit threading.Edit) {
 	for _, d := range changed {
 		switch {
 		case !d.inGraph() && d.wasInGraph():
 			edit.Removed = append(edit.Removed, d.stored)
-		case !d.inGraph():
+		case !d.inGraph(): // It was in no thread, and joins none.
 		case d.affectsThreads():
 			edit.Relinked = append(edit.Relinked, &d.Message)
 		default:
@@ -53,22 +63,27 @@ func threadEdit(changed []*Staged) (edit threading.Edit) {
 	return edit
 }
 
-func (s *Set) write(d *Staged, opening, live bool) model.Write {
+// write returns the write of one message. It has content only if the text must be indexed.
+func (s *Set) write(d *Staged, opensThread, live bool) model.Write {
 	m := &d.Message
 	w := model.Write{Message: m, New: !d.wasInGraph(), Facets: index.Facets(m)}
-	if d.rewritten() {
+	if d.needsIndexing() {
 		a := analysisOf(s.ns, m, live)
 		w.Content = &model.Content{
-			Terms: a.Terms, Profile: a.Profile, Files: a.Files, Chunks: index.Chunks(m, opening, live), People: m.Participants(s.ns),
+			Terms:   a.Terms,
+			Profile: a.Profile,
+			Files:   a.Files,
+			Chunks:  index.Chunks(m, opensThread, live),
+			People:  m.Participants(s.ns),
 		}
 	}
 	return w
 }
 
-// followWithMemories gives what rests on a message that message's fate.
-func (s *Set) followWithMemories(ctx context.Context, changed []*Staged, changes *model.Changeset) error {
+// planMemories holds, releases or forgets the memories that cite a message which is held, released or deleted.
+func (s *Set) planMemories(ctx context.Context, changed []*Staged, changes *model.Changeset) error {
 	held := map[model.ID]bool{}
-	gone := []model.ID(nil)
+	var gone []model.ID
 	for _, d := range changed {
 		if d.Dropped() {
 			gone = append(gone, d.ID)
@@ -89,35 +104,36 @@ func (s *Set) followWithMemories(ctx context.Context, changed []*Staged, changes
 	return err
 }
 
-func tally(changed []*Staged) (t Counts) {
+func count(changed []*Staged) (counts Counts) {
 	for _, d := range changed {
 		if d.stored == nil {
-			t.New++
+			counts.New++
 		} else {
-			t.Updated++
+			counts.Updated++
 		}
 		if d.copied {
-			t.Copied++
+			counts.Copied++
 		}
 		if d.held() && !d.wasHeld() {
-			t.Held++
+			counts.Held++
 		}
 	}
-	return t
+	return counts
 }
 
-// unsightedRecords notes the messages that lose their last sighting, for the
-// source's deletion policy, and clears the note of those that go or get one again.
+// unsightedRecords keeps the list of messages that no source shows any more, on which a source's
+// deletion policy acts later. A message is listed when it loses its last sighting, and is taken
+// off the list when it is seen again or deleted.
 func unsightedRecords(source string, changed []*Staged) (records []model.Record) {
 	for _, d := range changed {
-		record := model.Record{Kind: model.UnsightedRecord, Key: d.ID.String()}
-		switch unsighted := len(d.Sightings) == 0 && !d.Dropped(); {
-		case unsighted && source != "" && (d.stored == nil || len(d.stored.Sightings) > 0):
-			record.Value = []byte(source)
-		case unsighted || d.stored == nil || len(d.stored.Sightings) > 0:
-			continue
+		was := d.stored != nil && len(d.stored.Sightings) == 0
+		is := len(d.Sightings) == 0 && !d.Dropped()
+		switch {
+		case is && !was && source != "":
+			records = append(records, model.Record{Kind: model.UnsightedRecord, Key: d.ID.String(), Value: []byte(source)})
+		case was && !is:
+			records = append(records, model.Record{Kind: model.UnsightedRecord, Key: d.ID.String()})
 		}
-		records = append(records, record)
 	}
 	return records
 }

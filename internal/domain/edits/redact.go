@@ -10,8 +10,11 @@ import (
 	"github.com/skein/skein/internal/store"
 )
 
-// Redact takes the forgotten words out of some drafts, and out of the stored replies that point
-// at forgotten mail only through those. It returns what each has lost. The set must have bodies.
+// Redact removes the quotes of forgotten mail from a batch of staged messages, and returns the
+// passages that each has lost. The set must have been made with bodies.
+//
+// A message of the batch may be the missing link between forgotten mail and replies that are
+// already stored. Redact loads and redacts those replies too, and then their replies.
 func (s *Set) Redact(ctx context.Context, forgotten *tombstone.Set, batch []*Staged) (map[model.ID][]tombstone.Passage, error) {
 	lost := map[model.ID][]tombstone.Passage{}
 	for {
@@ -29,13 +32,16 @@ func (s *Set) Redact(ctx context.Context, forgotten *tombstone.Set, batch []*Sta
 			}
 		}
 		batch, err = s.storedReplies(ctx, forgotten.TakeNewLinks())
-		if err != nil || len(batch) == 0 {
-			return lost, err
+		if err != nil {
+			return nil, err
+		}
+		if len(batch) == 0 {
+			return lost, nil
 		}
 	}
 }
 
-// parentOf returns the message that m's header names, without adding it to the set.
+// parentOf returns the message that m's reply header names, or nil. It does not add that message to the set.
 func (s *Set) parentOf(ctx context.Context, m *model.Message) (*model.Message, error) {
 	if len(m.Claims.Parents) == 0 {
 		return nil, nil
@@ -45,11 +51,14 @@ func (s *Set) parentOf(ctx context.Context, m *model.Message) (*model.Message, e
 		return &d.Message, nil
 	}
 	found, err := s.reader.Messages(ctx, store.Selection{IDs: []model.ID{id}})
-	return model.ByID(found)[id], err
+	if err != nil {
+		return nil, err
+	}
+	return model.ByID(found)[id], nil
 }
 
-// storedReplies loads the threads in which some messages have replies, or may have ones that have
-// lost their headers. It takes them whole, so that a chain is followed in one go.
+// storedReplies loads every thread that has a reply to one of the messages, or a mail without
+// reply headers that may be one. It loads whole threads, so that one pass covers a chain of replies.
 func (s *Set) storedReplies(ctx context.Context, messages []*model.Message) ([]*Staged, error) {
 	if len(messages) == 0 {
 		return nil, nil
@@ -89,19 +98,21 @@ func (s *Set) storedReplies(ctx context.Context, messages []*model.Message) ([]*
 	return found, nil
 }
 
-// WithNewText returns the drafts whose text the store does not have yet.
+// WithNewText returns the staged messages whose text the store does not have yet.
 func (s *Set) WithNewText() []*Staged {
 	return slices.DeleteFunc(slices.Clone(s.all), func(d *Staged) bool { return d.stored != nil && !d.textChanged() })
 }
 
-// Unredact gives a stored message the text of a copy of the very same bytes, so that it can be
-// redacted afresh. That mends the mail which format 1 redacted for merely sharing some words.
+// Unredact restores a redacted message's text from a copy of the same bytes, so that the caller
+// can redact it again by today's rules. Format 1 also redacted mail that merely shared some words
+// with forgotten mail, and this repairs such mail when its source is read again.
 func (s *Set) Unredact(c Copy) {
 	d := s.original(c.Message)
 	if d == nil || c.Restored || c.Digest == "" || c.Reader < d.Reader || !tombstone.IsRedacted(&d.Message) {
 		return
 	}
-	// An editable message that came through an export has the digest of its redacted text.
+	// An editable message that was restored from an export has the digest of its redacted text.
+	// Its sighting still has the digest of the original.
 	neverEdited := d.Editable && d.Editor == nil && d.hasSeenVersionOf(c.Message)
 	if c.Digest != d.Digest && !neverEdited {
 		return

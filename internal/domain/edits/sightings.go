@@ -8,54 +8,61 @@ import (
 	"github.com/skein/skein/internal/base/model"
 )
 
-// A sighting with a provider's id has a record that leads to its message, since
-// a source reports flags and deletions by that id alone. The records of one
-// place share a prefix, so that a listing can be compared with them.
+// A source reports new flags and deletions by the provider's id alone. So each sighting that has
+// such an id also has a record that points to its message. The keys of one place share a prefix,
+// so that a listing of the place can be compared with them.
 
 func placeKey(source, place string) string { return model.Digest(source, place) + "/" }
 
-// SightingKey is the key of a sighting's record.
+// SightingKey returns the key of a sighting's record.
 func SightingKey(s model.Sighting) string {
 	return placeKey(s.Source, s.Place) + model.Digest(s.ProviderID)
 }
 
-// A holder is such a record: the message, or else the time of a withdrawal.
-type holder struct {
+// A pointer is the value of a sighting's record. It has either Message or Withdrawn.
+type pointer struct {
 	Message model.ID `json:"message,omitzero"`
-	// TwinOf is the message's family, unless it is the first of that.
-	TwinOf    model.ID  `json:"twin_of,omitzero"`
+	// TwinOf is the message's family, if the message is a twin.
+	TwinOf model.ID `json:"twin_of,omitzero"`
+	// Withdrawn is when the source withdrew the item. It keeps an older event that
+	// arrives late from bringing the item back.
 	Withdrawn time.Time `json:"withdrawn,omitzero"`
 }
 
-func holderOf(d *Staged) holder { return holder{Message: d.ID, TwinOf: d.TwinOf} }
+func pointerTo(d *Staged) pointer { return pointer{Message: d.ID, TwinOf: d.TwinOf} }
 
-// sighted returns the message that has the sighting under key, or nil, and that sighting.
-func (s *Set) sighted(key string) (*Staged, model.Sighting) {
-	if d := s.byID[s.holders[key].Message]; d != nil {
-		if i := slices.IndexFunc(d.Sightings, func(seen model.Sighting) bool { return SightingKey(seen) == key }); i >= 0 {
-			return d, d.Sightings[i]
+// findSighting returns the sighting with a key, and its message. The message is nil if there is none.
+func (s *Set) findSighting(key string) (*Staged, model.Sighting) {
+	d := s.byID[s.pointers[key].Message]
+	if d == nil {
+		return nil, model.Sighting{}
+	}
+	for _, seen := range d.Sightings {
+		if SightingKey(seen) == key {
+			return d, seen
 		}
 	}
 	return nil, model.Sighting{}
 }
 
-// outdated reports whether seen is known to be older than news of the given time.
-func outdated(seen model.Sighting, news time.Time) bool {
-	return !seen.AsOf.IsZero() && seen.AsOf.Before(news)
+// olderThan reports whether a sighting describes its item as it was before t. It is false if the provider gave no time.
+func olderThan(seen model.Sighting, t time.Time) bool {
+	return !seen.AsOf.IsZero() && seen.AsOf.Before(t)
 }
 
+// withdrawnSince reports whether the item was withdrawn after the moment that seen describes.
 func (s *Set) withdrawnSince(seen model.Sighting) bool {
-	return seen.ProviderID != "" && outdated(seen, s.holders[SightingKey(seen)].Withdrawn)
+	return seen.ProviderID != "" && olderThan(seen, s.pointers[SightingKey(seen)].Withdrawn)
 }
 
-// sight adds a sighting to d, or brings its labels up to date.
-func (s *Set) sight(d *Staged, seen model.Sighting) {
+// addSighting adds a sighting to d. If d has it already, it updates the labels.
+func (s *Set) addSighting(d *Staged, seen model.Sighting) {
 	if seen.ProviderID != "" {
 		key := SightingKey(seen)
-		if s.holders[key].Message != d.ID {
-			s.unsight(key) // The provider may have given its id to another message.
+		if s.pointers[key].Message != d.ID {
+			s.removeSighting(key) // The provider may have used this id for another message before.
 		}
-		s.holders[key] = holderOf(d)
+		s.pointers[key] = pointerTo(d)
 	}
 	i := d.sightingIndex(seen)
 	d.Sightings = slices.Clone(d.Sightings)
@@ -63,55 +70,60 @@ func (s *Set) sight(d *Staged, seen model.Sighting) {
 		d.Sightings = append(d.Sightings, seen)
 		return
 	}
-	switch known := &d.Sightings[i]; {
-	case seen.ProviderID == "" && seen.Version == "": // One mbox can hold several copies, each with labels of its own.
+	known := &d.Sightings[i]
+	switch {
+	case seen.ProviderID == "" && seen.Version == "": // One mbox can have several copies, each with labels of its own.
 		known.Labels = model.Union(known.Labels, seen.Labels)
-	case !outdated(seen, known.AsOf):
+	case !olderThan(seen, known.AsOf):
 		known.Labels = seen.Labels
 		known.AsOf = cmp.Or(seen.AsOf, known.AsOf)
 		known.Version = cmp.Or(seen.Version, known.Version)
 	}
 }
 
-// sightingIndex returns where the draft has a sighting of the same item as seen, or -1.
+// sightingIndex returns the index of d's sighting of the same item as seen, or -1.
 func (d *Staged) sightingIndex(seen model.Sighting) int {
 	return slices.IndexFunc(d.Sightings, func(known model.Sighting) bool {
 		return known.Source == seen.Source && known.Place == seen.Place && known.ProviderID == seen.ProviderID
 	})
 }
 
-// unsight leaves the record of a withdrawal alone.
-func (s *Set) unsight(key string) {
-	if d, _ := s.sighted(key); d != nil {
-		d.Sightings = slices.DeleteFunc(slices.Clone(d.Sightings), func(seen model.Sighting) bool { return SightingKey(seen) == key })
-		delete(s.holders, key)
-	}
-}
-
-func (s *Set) withdraw(seen model.Sighting) {
-	key := SightingKey(seen)
-	d, known := s.sighted(key)
-	if outdated(seen, known.AsOf) || s.withdrawnSince(seen) {
+// removeSighting removes the sighting with a key, and its record. The record of a withdrawal stays.
+func (s *Set) removeSighting(key string) {
+	d, _ := s.findSighting(key)
+	if d == nil {
 		return
 	}
-	s.unsight(key)
+	d.Sightings = slices.DeleteFunc(slices.Clone(d.Sightings), func(seen model.Sighting) bool { return SightingKey(seen) == key })
+	delete(s.pointers, key)
+}
+
+// withdraw removes the sighting of an item that its source takes back, unless something newer
+// is known about the item. If that was the message's last sighting, the message is dropped.
+func (s *Set) withdraw(seen model.Sighting) {
+	key := SightingKey(seen)
+	d, known := s.findSighting(key)
+	if olderThan(seen, known.AsOf) || s.withdrawnSince(seen) {
+		return
+	}
+	s.removeSighting(key)
 	if d != nil {
 		d.withdrawn = true
 	}
 	if !seen.AsOf.IsZero() {
-		s.holders[key] = holder{Withdrawn: seen.AsOf}
+		s.pointers[key] = pointer{Withdrawn: seen.AsOf}
 	}
 }
 
-// sightingRecords returns the records that have changed.
+// sightingRecords returns the sighting records that must be written or deleted.
 func (s *Set) sightingRecords() (records []model.Record) {
-	for key, h := range s.holders {
-		if s.storedHolders[key] != h {
-			records = append(records, model.JSONRecord(model.SightingRecord, key, h))
+	for key, p := range s.pointers {
+		if s.storedPointers[key] != p {
+			records = append(records, model.JSONRecord(model.SightingRecord, key, p))
 		}
 	}
-	for key := range s.storedHolders {
-		if _, kept := s.holders[key]; !kept {
+	for key := range s.storedPointers {
+		if _, kept := s.pointers[key]; !kept {
 			records = append(records, model.Record{Kind: model.SightingRecord, Key: key})
 		}
 	}

@@ -1,6 +1,7 @@
 package people
 
 import (
+	"context"
 	"maps"
 	"slices"
 	"strings"
@@ -10,21 +11,38 @@ import (
 	"github.com/skein/skein/internal/text/analysis"
 )
 
-// A Directory holds the people who have several handles.
+// A Directory says which handles belong together. It knows only the people who have several
+// handles, so it stays small. The zero Directory knows none.
 type Directory struct {
+	// links has every link, splits included.
 	links []Link
-	// byHandle leads from each linked handle to all of its person's.
+	// byHandle maps each linked handle to all handles of its person.
 	byHandle map[string][]End
-	// byTerm leads from each term of a name to the handles that bear it.
+	// byTerm maps each term of a name to the handles with that name.
 	byTerm map[string][]string
 }
 
 // A Cache keeps one collection's [Directory] current.
 type Cache = store.RecordCache[Link, *Directory]
 
-// NewCache returns a mirror that has read nothing yet.
+// NewCache returns an empty cache.
 func NewCache() *Cache { return &Cache{Kind: model.LinkRecord, Digest: newDirectory} }
 
+// readDirectory reads all links, for a caller that needs the directory only once.
+func readDirectory(ctx context.Context, r store.Reader) (*Directory, error) {
+	links, err := store.Scan[Link](ctx, r, model.LinkRecord, "")
+	if err != nil {
+		return nil, err
+	}
+	byKey := make(map[string]*Link, len(links))
+	for _, l := range links {
+		byKey[l.key()] = &l
+	}
+	return newDirectory(byKey), nil
+}
+
+// newDirectory groups handles by their links. It takes the links in the order of their keys,
+// so that a person's handles always come in the same order.
 func newDirectory(byKey map[string]*Link) *Directory {
 	d := &Directory{byHandle: map[string][]End{}, byTerm: map[string][]string{}}
 	for _, key := range slices.Sorted(maps.Keys(byKey)) {
@@ -49,6 +67,7 @@ func newDirectory(byKey map[string]*Link) *Directory {
 	return d
 }
 
+// ends returns all handles of e's person, which is e alone if it has no link.
 func (d *Directory) ends(e End) []End {
 	if all := d.byHandle[e.Handle]; all != nil {
 		return all
@@ -64,13 +83,14 @@ func (d *Directory) Handles(handle string) (handles []string) {
 	return handles
 }
 
-// Called returns the handles of the linked people who have a name with all the terms.
+// Called returns all handles of the linked people whose name has all the terms.
 func (d *Directory) Called(terms ...string) (handles []string) {
 	if len(terms) == 0 {
 		return nil
 	}
 	for _, handle := range d.byTerm[terms[0]] {
-		if !slices.ContainsFunc(terms[1:], func(term string) bool { return !slices.Contains(d.byTerm[term], handle) }) {
+		lacks := func(term string) bool { return !slices.Contains(d.byTerm[term], handle) }
+		if !slices.ContainsFunc(terms[1:], lacks) {
 			handles = append(handles, d.Handles(handle)...)
 		}
 	}
@@ -86,7 +106,7 @@ func unbracket(person string) string {
 	return strings.Trim(person, " >")
 }
 
-// Named returns the handles of the linked people with this address, id or name.
+// Named returns all handles of the linked people with the given address, chat id or name.
 func (d *Directory) Named(person string) []string {
 	person = unbracket(person)
 	if handle := model.FoldAddress(person); d.byHandle[handle] != nil {

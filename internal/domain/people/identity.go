@@ -15,35 +15,41 @@ import (
 // An Identity is what tells one person's messages from all others.
 type Identity struct {
 	Handles []string
-	// Names are those that their handles bear. Others may bear them too.
+	// Names are the display names of those handles. Other people may have the same ones.
 	Names []string
 }
 
-// Identify returns the person with a name, an id or an address. An address will do even
-// if no message of the graph has it, since held ones and later ones may.
+// Identify returns the identity of the person with a name, an id or an address. It accepts an
+// address that no message in the graph has, since a held or a future message may have it.
 func Identify(ctx context.Context, v store.View, name string) (*Identity, error) {
-	census, err := LoadList(ctx, v)
+	if strings.HasPrefix(name, "@") { // It would match whoever happens to be the only person in that domain.
+		return nil, usererr.New(usererr.Conflict, "a person is named by a whole address, not a domain")
+	}
+	list, err := LoadList(ctx, v)
 	if err != nil {
 		return nil, err
 	}
-	if strings.HasPrefix(name, "@") { // It would fit anyone who is alone in that domain.
-		return nil, usererr.New(usererr.Conflict, "a person is named by a whole address, not a domain")
-	}
-	p, _, err := census.One(name)
+	p, _, err := list.One(name)
 	if errors.Is(err, ErrNotFound) && strings.IndexAny(name, "@:") > 0 {
-		return &Identity{Handles: census.directory.Handles(model.FoldAddress(strings.Trim(name, " <>")))}, nil
-	} else if err != nil {
+		handle := model.FoldAddress(strings.Trim(name, " <>"))
+		return &Identity{Handles: list.directory.Handles(handle)}, nil
+	}
+	if err != nil {
 		return nil, err
 	}
-	who := &Identity{}
+	handles, err := list.handlesOf(ctx, p)
+	if err != nil {
+		return nil, err
+	}
+	who := &Identity{Handles: handles}
 	for _, h := range p.Handles {
 		who.Names = append(who.Names, h.Name)
 	}
-	who.Handles, err = census.handlesOf(ctx, p)
-	return who, err
+	return who, nil
 }
 
-// Sent returns a filter that the person's messages pass, and few others.
+// Sent returns a filter that passes every message that the person has sent. It may pass a few
+// others, so check each message with [Identity.Wrote].
 func (who *Identity) Sent() store.Filter {
 	var facets []string
 	for _, handle := range who.Handles {

@@ -9,12 +9,13 @@ import (
 	"github.com/skein/skein/internal/text/analysis"
 )
 
-// ErrNotFound says that a collection has nobody by some name.
+// ErrNotFound means that nobody in the collection matches a query.
 var ErrNotFound = usererr.New(usererr.NotFound, "no such person")
 
 // A Person is one or more handles.
 type Person struct {
-	// ID is that of the handle with the most messages. So is Name, but a handle that has sent any comes first.
+	// ID is the id of the handle with the most messages. Name is that handle's name too,
+	// unless it has sent nothing and another handle has.
 	ID       model.ID `json:"id"`
 	Name     string   `json:"name,omitempty"`
 	Handles  []Handle `json:"handles" nullable:"false"`
@@ -30,35 +31,38 @@ type Handle struct {
 	Messages int      `json:"messages"`
 }
 
-// fitting returns the handle that query spells, or else those that have its words.
-func (p *Person) fitting(query string) []Handle {
+// matchingHandles returns the handle whose id or address is query, or else those that have its words.
+func (p *Person) matchingHandles(query string) []Handle {
 	if i := slices.IndexFunc(p.Handles, func(h Handle) bool { return h.is(query) }); i >= 0 {
 		return p.Handles[i : i+1]
 	}
-	return slices.DeleteFunc(slices.Clone(p.Handles), func(h Handle) bool { return !h.has(query) })
+	return slices.DeleteFunc(slices.Clone(p.Handles), func(h Handle) bool { return !h.hasWordsOf(query) })
 }
 
+// is reports whether query is the handle's address or id.
 func (h Handle) is(query string) bool {
 	query = model.FoldAddress(unbracket(query))
 	return query != "" && (query == h.Address || query == h.ID.String())
 }
 
-// has is false for a whole address, which another that merely shares its words is not.
-func (h Handle) has(query string) bool {
+// hasWordsOf reports whether the handle's name and address have all words of query. It is false
+// if query is a whole address: ada@example.com must not match ada.park@example.com.
+func (h Handle) hasWordsOf(query string) bool {
 	if isAddress(query) {
 		return false
 	}
-	own := words(h.Name + " " + h.Address)
-	wanted := words(query)
+	own := sortedWords(h.Name + " " + h.Address)
+	wanted := sortedWords(query)
 	query = strings.TrimSpace(query)
 	if len(wanted) == 0 && query != "" {
-		return query == h.Name // A chat's name may be an emoji alone.
+		return query == h.Name // A name in a chat may be just an emoji.
 	}
 	return !slices.ContainsFunc(wanted, func(word string) bool { return !slices.Contains(own, word) })
 }
 
-func words(text string) []string {
-	all := analysis.WordsOf(text)
-	slices.Sort(all) // Names are written both ways round.
-	return all
+// sortedWords returns the words of a name in sorted order, so that "Park, Ada" equals "Ada Park".
+func sortedWords(name string) []string {
+	words := analysis.WordsOf(name)
+	slices.Sort(words)
+	return words
 }

@@ -12,64 +12,95 @@ import (
 	"github.com/skein/skein/internal/store"
 )
 
-// Neighbours returns the stored messages that [Place] needs beside the given
-// ones: all of each thread that they are in, or have a claim on, or that awaits
-// them.
+// Neighbours returns the stored messages that [Place] needs in addition to the given ones. Those
+// are all members of each thread that a given message is in, has a claim on, or is claimed by.
 func Neighbours(ctx context.Context, r store.Reader, ns model.Namespace, messages []*model.Message) ([]*model.Message, error) {
-	threads := idSet{}
-	ids := idSet{}
-	a := newAnchorer(ns)
-	for _, m := range messages {
-		threads.add(m.Thread)
-		ids.add(a.anchors(m)...)
-	}
-	for _, m := range messages {
-		delete(ids, m.ID) // Its thread, if it has one, is known.
-	}
-	claimed, err := r.Messages(ctx, store.Selection{IDs: ids.list()})
+	threads, anchors, err := followClaims(ctx, r, ns, messages)
 	if err != nil {
 		return nil, err
-	}
-	for _, m := range claimed {
-		threads.add(m.Thread)
-		delete(ids, m.ID)
 	}
 	for _, m := range messages {
 		if m.Thread == model.None {
-			ids.add(m.ID)
+			anchors.add(m.ID) // Replies to a new message may have arrived before it.
 		}
 	}
-	ids.add(nearbySlots(ns, messages)...)
-	found, err := membersOf(ctx, r, threads, nil, ids.list(), messages)
+	anchors.add(nearbySlots(ns, messages)...)
+	if err := addThreads(ctx, r, threads, anchors.list(), messages); err != nil {
+		return nil, err
+	}
+	found, err := membersOf(ctx, r, threads)
 	if err != nil {
 		return nil, err
 	}
-	// A root that loses its last reply returns to the talk around it, and an orphan
-	// that loses its parent looks for another.
+
+	// Two kinds of message in those threads may now move to yet another thread. The root of a
+	// chat thread that loses its last reply joins the conversation around it, and an orphan that
+	// loses its parent looks for a new one.
 	_, roots := splitLines(ns, found)
-	causes := model.ByID(messages)
-	bereaved := slices.DeleteFunc(slices.Clone(found), func(m *model.Message) bool { return !isOrphan(m) || causes[m.Parent] == nil && m.Parent != model.None })
-	if len(roots)+len(bereaved) == 0 {
-		return found, nil
+	further := idSet{}
+	if err := addThreads(ctx, r, further, nearbySlots(ns, roots), unsettledOrphans(found, messages)); err != nil {
+		return nil, err
 	}
-	more, err := membersOf(ctx, r, idSet{}, threads, nearbySlots(ns, roots), bereaved)
-	return append(found, more...), err
+	for thread := range threads {
+		delete(further, thread)
+	}
+	more, err := membersOf(ctx, r, further)
+	if err != nil {
+		return nil, err
+	}
+	return append(found, more...), nil
 }
 
-// membersOf adds to threads those of the anchors, and those that some messages meet in their
-// topics. It returns the members of all that are not known already.
-func membersOf(ctx context.Context, r store.Reader, threads, known idSet, anchors []model.ID, messages []*model.Message) ([]*model.Message, error) {
-	anchored, err := StoredAnchors(ctx, r, anchors)
-	if err == nil {
-		err = topicThreads(ctx, r, messages, threads)
+// followClaims returns the threads of the messages and of the stored messages that they name.
+// It also returns their other anchors, which are not stored messages.
+func followClaims(
+	ctx context.Context, r store.Reader, ns model.Namespace, messages []*model.Message,
+) (threads, anchors idSet, err error) {
+	threads = idSet{}
+	anchors = idSet{}
+	a := newAnchorer(ns)
+	for _, m := range messages {
+		threads.add(m.Thread)
+		anchors.add(a.anchors(m)...)
 	}
+	for _, m := range messages {
+		delete(anchors, m.ID) // Its thread, if it has one, was added above.
+	}
+	claimed, err := r.Messages(ctx, store.Selection{IDs: anchors.list()})
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	threads.add(slices.Collect(maps.Values(anchored))...)
-	for thread := range known {
-		delete(threads, thread)
+	for _, m := range claimed {
+		threads.add(m.Thread)
+		delete(anchors, m.ID)
 	}
+	return threads, anchors, nil
+}
+
+// unsettledOrphans returns the orphans among found that have no parent, or whose parent is changing.
+func unsettledOrphans(found, changing []*model.Message) (orphans []*model.Message) {
+	byID := model.ByID(changing)
+	for _, m := range found {
+		if isOrphan(m) && (m.Parent == model.None || byID[m.Parent] != nil) {
+			orphans = append(orphans, m)
+		}
+	}
+	return orphans
+}
+
+// addThreads adds to threads those that the anchors lead to, and those that the messages may join by a quote.
+func addThreads(ctx context.Context, r store.Reader, threads idSet, anchors []model.ID, messages []*model.Message) error {
+	anchored, err := StoredAnchors(ctx, r, anchors)
+	if err != nil {
+		return err
+	}
+	for _, thread := range anchored {
+		threads.add(thread)
+	}
+	return addTopicThreads(ctx, r, threads, messages)
+}
+
+func membersOf(ctx context.Context, r store.Reader, threads idSet) ([]*model.Message, error) {
 	if len(threads) == 0 {
 		return nil, nil
 	}
@@ -88,16 +119,19 @@ func StoredAnchors(ctx context.Context, r store.Reader, anchors []model.ID) (map
 	threads := make(map[model.ID]model.ID, len(records))
 	for _, record := range records {
 		anchor, err := uuid.Parse(record.Key)
-		if err == nil {
-			threads[anchor], err = uuid.ParseBytes(record.Value)
-		}
 		if err != nil {
 			return nil, fmt.Errorf("read anchor %s: %w", record.Key, err)
 		}
+		thread, err := uuid.ParseBytes(record.Value)
+		if err != nil {
+			return nil, fmt.Errorf("read the thread of anchor %s: %w", record.Key, err)
+		}
+		threads[anchor] = thread
 	}
 	return threads, nil
 }
 
+// An idSet is a set of ids that never has [model.None].
 type idSet map[model.ID]struct{}
 
 func (s idSet) add(ids ...model.ID) {

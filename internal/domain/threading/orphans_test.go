@@ -40,7 +40,7 @@ func TestWhichMailAnOrphanAnswers(t *testing.T) {
 	} {
 		orphan := mailAt(12, "Thanks", c.quoted...)
 		got := 0
-		if parent, ok := adoptions(append(c.mails, orphan))[orphan]; ok {
+		if parent, ok := inferParents(append(c.mails, orphan))[orphan]; ok {
 			got = parent.Date.Hour()
 		}
 		if got != c.want {
@@ -61,7 +61,7 @@ func TestInACycleAGuessGivesWayToAHeader(t *testing.T) {
 		for _, m := range both {
 			m.ID = ns.Message(m.Kind, m.MessageID)
 		}
-		if adoptions(both)[question].Message != reply {
+		if inferParents(both)[question].Message != reply {
 			t.Fatal("there is no cycle")
 		}
 		Place(ns, both)

@@ -1,8 +1,21 @@
-// Package threading derives reply edges and threads from messages' claims.
+// Package threading derives reply edges and threads from the claims in messages.
 //
-// The result depends on the set of messages alone, never on the order in which
-// they came, and it is computed afresh for every thread that a change touches.
-// That is why threads can split as well as merge. A subject alone never links.
+// The result depends only on which messages there are, never on the order in which they came.
+// Every thread that a change touches is computed again from its messages, so threads can split
+// as well as merge. An equal subject alone never links two messages.
+//
+// Start reading at [Place], which has the rules and reads no store. [Plan] wraps it for a
+// transaction: it loads the affected threads, places their messages, and writes the difference.
+//
+// Terms:
+//   - A claim is what a message says about its place: In-Reply-To, References, Outlook's
+//     Thread-Index, or a provider's thread id. See [model.Claims].
+//   - An anchor is an id at which messages meet: that of a message which they name, stored or
+//     not, or one that stands for a provider's thread. Messages that share an anchor share a thread.
+//   - A placeholder stands for a parent that has not arrived.
+//   - An orphan is a reply without reply headers. Its parent is inferred from what it quotes (orphans.go).
+//   - A line is a chat message outside the provider's threads. Lines are grouped by time (chat.go).
+//   - A thread's founder is the message from whose id the thread's id is derived.
 package threading
 
 import (
@@ -12,32 +25,32 @@ import (
 	"github.com/skein/skein/internal/base/model"
 )
 
-// A Thread-Index is a root and then one block for each reply (MS-OXOMSG 2.2.1.3).
-// These are their lengths in hex.
+// A Thread-Index is a root followed by one block for each reply (MS-OXOMSG 2.2.1.3).
+// These are their lengths in hex digits.
 const (
 	indexRoot  = 2 * 22
 	indexBlock = 2 * 5
 )
 
-// Place sets the Placement of each message. The messages must be whole threads,
-// together with every thread that any of them has a claim on. A message's
-// present thread only decides which id a thread keeps.
+// Place sets the Placement of each message. The messages must make up whole threads, and include
+// every thread that any of them has a claim on; [Neighbours] loads those. The Placement that a
+// message already has only decides which id its thread keeps.
 func Place(ns model.Namespace, messages []*model.Message) {
 	byID := model.ByID(messages)
 	for _, m := range messages {
 		if m.StandsIn {
-			byID[m.TwinOf] = m
+			byID[m.TwinOf] = m // This twin receives the replies to its family's Message-ID.
 		}
 	}
-	adopted := adoptions(messages)
-	for _, members := range components(ns, messages, adopted) {
+	inferred := inferParents(messages)
+	for _, members := range groupIntoThreads(ns, messages, inferred) {
 		thread := threadID(members)
 		byIndex := indexOwners(members)
 		for _, m := range members {
-			if quoted, ok := adopted[m]; ok {
+			if quoted, ok := inferred[m]; ok {
 				m.Placement = model.Placement{Parent: quoted.ID, ParentStored: true, Inferred: true}
 			} else {
-				m.Placement = parent(ns, m, byID, byIndex)
+				m.Placement = claimedParent(ns, m, byID, byIndex)
 			}
 			m.Thread = thread
 		}
@@ -45,7 +58,8 @@ func Place(ns model.Namespace, messages []*model.Message) {
 	}
 }
 
-// An anchorer derives the id of each message once, however many replies refer to it.
+// An anchorer returns the anchors of messages. It caches the ids that it derives, because
+// the References of a long thread name the same messages many times.
 type anchorer struct {
 	ns  model.Namespace
 	ids map[[2]string]model.ID
@@ -63,8 +77,8 @@ func (a anchorer) message(kind, messageID string) model.ID {
 	return id
 }
 
-// anchors returns the ids at which m joins other messages: those it refers to,
-// stored or not, and its groups.
+// anchors returns the ids at which m joins other messages: those of the messages that it names,
+// stored or not, and those of its provider's thread and its Thread-Index root.
 func (a anchorer) anchors(m *model.Message) []model.ID {
 	anchors := make([]model.ID, 0, len(m.Claims.Parents)+len(m.Claims.Ancestors))
 	if m.StandsIn {
@@ -84,50 +98,62 @@ func (a anchorer) anchors(m *model.Message) []model.ID {
 	return anchors
 }
 
-// components groups the messages that their anchors, their quotes or their talk connect, by union-find.
-func components(ns model.Namespace, messages []*model.Message, adopted map[*model.Message]candidate) map[model.ID][]*model.Message {
-	up := map[model.ID]model.ID{}
-	root := func(id model.ID) model.ID {
-		top := id
-		for next, ok := up[top]; ok; next, ok = up[top] {
-			top = next
-		}
-		for id != top {
-			id, up[id] = up[id], top
-		}
-		return top
-	}
-	join := func(a, b model.ID) {
-		a, b = root(a), root(b)
-		if a != b {
-			up[a] = b
-		}
-	}
+// groupIntoThreads groups the messages that are connected by a shared anchor, by an inferred
+// parent, or by following each other in a chat. The keys of the result mean nothing.
+func groupIntoThreads(
+	ns model.Namespace, messages []*model.Message, inferred map[*model.Message]candidate,
+) map[model.ID][]*model.Message {
+	sets := unionFind{}
 	a := newAnchorer(ns)
 	for _, m := range messages {
 		for _, anchor := range a.anchors(m) {
-			join(m.ID, anchor)
+			sets.join(m.ID, anchor)
 		}
 	}
-	for orphan, parent := range adopted {
-		join(orphan.ID, parent.ID)
+	for orphan, parent := range inferred {
+		sets.join(orphan.ID, parent.ID)
 	}
-	talk, _ := splitLines(ns, messages)
-	for i := 1; i < len(talk); i++ {
-		if continues(talk[i-1], talk[i]) {
-			join(talk[i].ID, talk[i-1].ID)
+	lines, _ := splitLines(ns, messages)
+	for i := 1; i < len(lines); i++ {
+		if continues(lines[i-1], lines[i]) {
+			sets.join(lines[i].ID, lines[i-1].ID)
 		}
 	}
 	groups := map[model.ID][]*model.Message{}
 	for _, m := range messages {
-		top := root(m.ID)
-		groups[top] = append(groups[top], m)
+		root := sets.root(m.ID)
+		groups[root] = append(groups[root], m)
 	}
 	return groups
 }
 
-// threadID keeps the id that most members have, which moves the fewest. An id
-// always stays with its founder, so the parts of a split cannot both take it.
+// A unionFind keeps disjoint sets of ids. It maps each id to another of its set, except the set's root.
+type unionFind map[model.ID]model.ID
+
+func (u unionFind) root(id model.ID) model.ID {
+	root := id
+	for next, ok := u[root]; ok; next, ok = u[root] {
+		root = next
+	}
+	for id != root { // Shorten the path for the next call.
+		next := u[id]
+		u[id] = root
+		id = next
+	}
+	return root
+}
+
+func (u unionFind) join(a, b model.ID) {
+	a = u.root(a)
+	b = u.root(b)
+	if a != b {
+		u[a] = b
+	}
+}
+
+// threadID chooses a thread's id. It keeps the id that most members already have, so that a merge
+// moves the fewest messages, and a new thread is founded by its earliest message. Only the group
+// with the founder can keep an id, so the two halves of a split never get the same one.
 func threadID(members []*model.Message) model.ID {
 	size := map[model.ID]int{}
 	for _, m := range members {
@@ -142,9 +168,11 @@ func threadID(members []*model.Message) model.ID {
 	return model.ThreadOf(founder.ID)
 }
 
-// parent prefers a claimed parent that is stored, then a placeholder for one
-// that is not, and only without any such claim looks at Thread-Index.
-func parent(ns model.Namespace, m *model.Message, byID map[model.ID]*model.Message, byIndex map[string]*model.Message) model.Placement {
+// claimedParent returns the parent that m's headers name: a stored message if there is one, and
+// otherwise a placeholder. Thread-Index counts only if m has no other reply header.
+func claimedParent(
+	ns model.Namespace, m *model.Message, byID map[model.ID]*model.Message, byIndex map[string]*model.Message,
+) model.Placement {
 	for _, claimed := range m.Claims.Parents {
 		if id := ns.Message(m.Kind, claimed); byID[id] != nil {
 			return model.Placement{Parent: byID[id].ID, ParentStored: true}
@@ -157,15 +185,16 @@ func parent(ns model.Namespace, m *model.Message, byID map[model.ID]*model.Messa
 		if len(index) < indexRoot+indexBlock {
 			continue
 		}
-		if owner := byIndex[index[:len(index)-indexBlock]]; owner != nil {
+		parentIndex := index[:len(index)-indexBlock]
+		if owner := byIndex[parentIndex]; owner != nil {
 			return model.Placement{Parent: owner.ID, ParentStored: true}
 		}
 	}
 	return model.Placement{}
 }
 
-// indexOwners maps each Thread-Index to its message. Some clients copy the
-// header into their replies, so one that answers nothing is the likelier owner.
+// indexOwners maps each Thread-Index to its message. Some clients copy the header unchanged into
+// their replies, so of two messages with one index, the one that is not a reply owns it.
 func indexOwners(members []*model.Message) map[string]*model.Message {
 	owners := map[string]*model.Message{}
 	for _, m := range members {
@@ -179,7 +208,8 @@ func indexOwners(members []*model.Message) map[string]*model.Message {
 	return owners
 }
 
-// breakCycles takes the parent from one message of each cycle.
+// breakCycles removes one reply edge from each cycle, so that the replies form a forest.
+// It walks up from each message; a walk that meets its own path has found a cycle.
 func breakCycles(members []*model.Message, byID map[model.ID]*model.Message) {
 	reachedFrom := make(map[*model.Message]*model.Message, len(members))
 	for _, start := range members {
@@ -193,7 +223,7 @@ func breakCycles(members []*model.Message, byID map[model.ID]*model.Message) {
 		}
 		weakest := m
 		for next := byID[m.Parent]; next != m; next = byID[next.Parent] {
-			if yields(next, weakest) {
+			if hasWeakerEdge(next, weakest) {
 				weakest = next
 			}
 		}
@@ -201,8 +231,9 @@ func breakCycles(members []*model.Message, byID map[model.ID]*model.Message) {
 	}
 }
 
-// yields reports whether a's edge goes before b's does. A guess gives way to a header.
-func yields(a, b *model.Message) bool {
+// hasWeakerEdge reports whether a's reply edge should be cut rather than b's. An inferred edge
+// is weaker than one from a header, and of two inferred edges the earlier message's is weaker.
+func hasWeakerEdge(a, b *model.Message) bool {
 	switch {
 	case a.Inferred != b.Inferred:
 		return a.Inferred
@@ -212,8 +243,8 @@ func yields(a, b *model.Message) bool {
 	return byKey(a, b) < 0
 }
 
-// byKey orders messages by what every copy of them shares, in every collection.
-// Dates would not do, since copies can differ in them.
+// byKey orders messages by Message-ID and variant, which are the same in every copy and every
+// collection. Dates are not: two copies of one mail can have different ones.
 func byKey(a, b *model.Message) int {
 	return cmp.Or(cmp.Compare(a.MessageID, b.MessageID), cmp.Compare(a.Variant, b.Variant))
 }

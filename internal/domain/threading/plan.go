@@ -13,16 +13,16 @@ import (
 
 // An Edit lists the messages that a transaction writes or removes.
 type Edit struct {
-	// Relinked are new, or have another subject, date or claims.
+	// Relinked are the messages that are new, or whose text, date or claims have changed.
 	Relinked []*model.Message
-	// Rewritten are written for some other reason.
+	// Rewritten are written for a reason that cannot affect threads, such as a new label.
 	Rewritten []*model.Message
 	Removed   []*model.Message
 }
 
-// Plan sets the Placement of the edit's messages, and adds to changes all that
-// follows for other messages and for threads. It returns the opening message of
-// each thread that it derived.
+// Plan sets the Placement of the edit's messages. It adds to changes the moves of other messages,
+// and the changes of threads, placeholders and records. It returns the opening message of each
+// thread that it has computed, by thread id.
 func Plan(ctx context.Context, r store.Reader, ns model.Namespace, edit Edit, changes *model.Changeset) (map[model.ID]*model.Message, error) {
 	causes := slices.Concat(edit.Relinked, edit.Removed)
 	if len(causes) == 0 {
@@ -34,6 +34,7 @@ func Plan(ctx context.Context, r store.Reader, ns model.Namespace, edit Edit, ch
 	}
 	before := LayoutOf(ns, neighbours)
 
+	// all is the affected threads as they will be. Bystanders are the members that the edit does not write.
 	all := slices.Clone(edit.Relinked)
 	isCause := model.ByID(causes)
 	rewritten := model.ByID(edit.Rewritten)
@@ -55,29 +56,34 @@ func Plan(ctx context.Context, r store.Reader, ns model.Namespace, edit Edit, ch
 	}
 	after := LayoutOf(ns, all)
 	diffLayouts(changes, before, after)
-	return after.Openings, diffTopics(ctx, r, changes, before.Topics, after.Topics)
+	if err := diffTopics(ctx, r, changes, before.Topics, after.Topics); err != nil {
+		return nil, err
+	}
+	return after.Openings, nil
 }
 
-// planRemovals drops messages, and gives each a successor among the rest of its thread.
-func planRemovals(removed, rest []*model.Message, changes *model.Changeset) {
-	heirs := map[model.ID]*model.Message{}
-	for _, m := range rest {
-		if heir := heirs[m.Thread]; heir == nil || model.Chronological(m, heir) < 0 {
-			heirs[m.Thread] = m
+// planRemovals drops the removed messages. For each it records a successor, the earliest message
+// that remains in its thread, so that a thread id which the removed message founded still resolves.
+func planRemovals(removed, remaining []*model.Message, changes *model.Changeset) {
+	earliest := map[model.ID]*model.Message{} // by thread
+	for _, m := range remaining {
+		if other := earliest[m.Thread]; other == nil || model.Chronological(m, other) < 0 {
+			earliest[m.Thread] = m
 		}
 	}
 	for _, m := range removed {
 		record := model.Record{Kind: model.SuccessorRecord, Key: m.ID.String()}
-		if heir := heirs[m.Thread]; heir != nil {
-			record.Value = []byte(heir.ID.String())
+		if successor := earliest[m.Thread]; successor != nil {
+			record.Value = []byte(successor.ID.String())
 		}
 		changes.DropMessages = append(changes.DropMessages, m.ID)
 		changes.Records = append(changes.Records, record)
 	}
 }
 
-// Successor returns a stored message from the thread that a removed one was in, or
-// nil. A successor outlives the message before it, so the chain has an end.
+// Successor returns a stored message of the thread that a removed message was in, or nil. If the
+// recorded successor has been removed too, it follows that one's record. Each successor was
+// removed later than the message before it, so the chain has no cycle.
 func Successor(ctx context.Context, r store.Reader, removed model.ID) (*model.Message, error) {
 	records, err := r.Records(ctx, store.RecordQuery{Kind: model.SuccessorRecord, Keys: []string{removed.String()}})
 	if err != nil || len(records) == 0 {

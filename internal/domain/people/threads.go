@@ -15,9 +15,9 @@ func isAddress(query string) bool {
 	return strings.Index(query, "@") > 0 && !strings.Contains(unbracket(query), " ")
 }
 
-// bearingName returns a filter that every message from or to a bare name passes. The index
-// has the words of a name, so one without any, such as an emoji, filters nothing out.
-func bearingName(name string) store.Filter {
+// nameFilter returns a filter that passes every message from or to a bare name. Only the words
+// of a name are indexed, so for a name without words, such as an emoji, it passes everything.
+func nameFilter(name string) store.Filter {
 	words := analysis.WordsOf(name)
 	if len(words) == 0 {
 		return store.Filter{}
@@ -26,8 +26,8 @@ func bearingName(name string) store.Filter {
 }
 
 // filterFor returns the filter for the messages that a person has sent or received.
-func (c *List) filterFor(ctx context.Context, p *Person) (store.Filter, error) {
-	handles, err := c.handlesOf(ctx, p)
+func (l *List) filterFor(ctx context.Context, p *Person) (store.Filter, error) {
+	handles, err := l.handlesOf(ctx, p)
 	if err != nil {
 		return store.Filter{}, err
 	}
@@ -39,14 +39,14 @@ func (c *List) filterFor(ctx context.Context, p *Person) (store.Filter, error) {
 }
 
 // Threads returns up to limit of the threads that a person takes part in, the latest first.
-func (c *List) Threads(ctx context.Context, p *Person, limit int) ([]Thread, error) {
-	theirs, err := c.filterFor(ctx, p)
+func (l *List) Threads(ctx context.Context, p *Person, limit int) ([]Thread, error) {
+	theirs, err := l.filterFor(ctx, p)
 	if err != nil {
 		return nil, err
 	}
 	var threads []Thread
 	seen := map[model.ID]bool{}
-	for page, err := range store.NewHorizon().Latest(ctx, c.view, store.Page{Filter: theirs, Limit: recentMessages}) {
+	for page, err := range store.NewHorizon().Latest(ctx, l.view, store.Page{Filter: theirs, Limit: recentMessages}) {
 		if err != nil {
 			return nil, err
 		}
@@ -55,7 +55,7 @@ func (c *List) Threads(ctx context.Context, p *Person, limit int) ([]Thread, err
 				continue
 			}
 			seen[m.Thread] = true
-			threads = append(threads, Thread{ThreadID: m.Thread, Subject: m.Title(), Kind: m.Kind, LatestID: m.ID, Date: m.Date})
+			threads = append(threads, threadOf(m))
 			if len(threads) == limit {
 				return threads, nil
 			}

@@ -11,19 +11,21 @@ import (
 
 // pause is the longest silence within one conversation of a chat.
 //
-// Time is cut into slots of this length. The lines of a slot therefore share a
-// thread, and a new line can join only its own slot's and those on either side.
+// Time is cut into slots of this length, and each slot with lines has an anchor. All lines of a
+// slot are in one thread, and a new line can only join the threads of its own slot and of the two
+// next to it. So three look-ups find its neighbours.
 const pause = 30 * time.Minute
 
-// dayBreak ends the conversation of a chat that never pauses. It is the time after
-// midnight UTC at which most of Europe and the Americas have stopped talking.
+// dayBreak is the time of day, in UTC, at which a conversation ends even if the chat never
+// pauses. At that hour most of Europe and the Americas are quiet.
 const dayBreak = 6 * time.Hour
 
+// isLine reports whether m is a dated chat message outside the provider's threads.
 func isLine(m *model.Message) bool {
 	return m.Claims.Channel != "" && len(m.Claims.Groups) == 0 && !m.Date.IsZero()
 }
 
-// slot returns the anchor of the slot that lies offset slots from m's.
+// slot returns the anchor of m's time slot, or of the slot that is offset slots later.
 func slot(ns model.Namespace, m *model.Message, offset time.Duration) model.ID {
 	start := m.Date.Add(offset * pause).Truncate(pause)
 	return ns.Group("talk:" + strconv.FormatInt(start.Unix(), 10) + ":" + m.Claims.Channel)
@@ -39,9 +41,10 @@ func nearbySlots(ns model.Namespace, messages []*model.Message) (slots []model.I
 	return slots
 }
 
-// splitLines divides a chat's lines into its running talk, by channel and then by
-// date, and the roots of its provider's threads, which stand apart with their replies.
-func splitLines(ns model.Namespace, messages []*model.Message) (talk, roots []*model.Message) {
+// splitLines returns the lines among the messages, in two groups. Roots are the lines that have
+// replies in a provider's thread; each forms a thread with its replies. All others are the running
+// conversation, sorted by channel and then by date.
+func splitLines(ns model.Namespace, messages []*model.Message) (running, roots []*model.Message) {
 	isRoot := map[model.ID]bool{}
 	for _, m := range messages {
 		if m.Claims.Channel != "" && len(m.Claims.Groups) > 0 && len(m.Claims.Parents) > 0 {
@@ -54,16 +57,16 @@ func splitLines(ns model.Namespace, messages []*model.Message) (talk, roots []*m
 		case isRoot[m.ID]:
 			roots = append(roots, m)
 		default:
-			talk = append(talk, m)
+			running = append(running, m)
 		}
 	}
-	slices.SortFunc(talk, func(a, b *model.Message) int {
+	slices.SortFunc(running, func(a, b *model.Message) int {
 		return cmp.Or(cmp.Compare(a.Claims.Channel, b.Claims.Channel), a.Date.Compare(b.Date))
 	})
-	return talk, roots
+	return running, roots
 }
 
-// continues reports whether a line of talk goes on from the one before it.
+// continues reports whether line m belongs to the same conversation as the line before it.
 func continues(before, m *model.Message) bool {
 	day := func(t time.Time) time.Time { return t.Add(-dayBreak).Truncate(24 * time.Hour) }
 	return before.Claims.Channel == m.Claims.Channel && m.Date.Sub(before.Date) <= pause && day(before.Date).Equal(day(m.Date))

@@ -17,21 +17,21 @@ func TestAChatSenderIsFoundWhateverTheirName(t *testing.T) {
 			line.From = connectors.Address{Name: name}
 			c.Add(line)
 		}
-		census, err := people.LoadList(t.Context(), c)
+		list, err := people.LoadList(t.Context(), c)
 		if err != nil {
 			t.Fatal(err)
 		}
 		for _, name := range names {
-			p, _, err := census.One(name)
+			p, _, err := list.One(name)
 			if err != nil {
 				t.Error(err)
 				continue
 			}
-			portrait, err := census.Overview(t.Context(), p)
-			if err != nil || len(portrait.Threads) != 1 {
-				t.Errorf("the portrait of %s is %+v, %v", name, portrait, err)
+			overview, err := list.Overview(t.Context(), p)
+			if err != nil || len(overview.Threads) != 1 {
+				t.Errorf("the overview of %s is %+v, %v", name, overview, err)
 			}
-			threads, err := census.Threads(t.Context(), p, 10)
+			threads, err := list.Threads(t.Context(), p, 10)
 			if err != nil || len(threads) != 1 {
 				t.Errorf("the threads of %s are %+v, %v", name, threads, err)
 			}
