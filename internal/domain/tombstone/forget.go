@@ -14,23 +14,26 @@ import (
 	"github.com/skein/skein/internal/text/quote"
 )
 
-// KeepOut keeps copies of m from being stored again.
+// KeepOut makes [Set.KeepsOut] refuse any later copy of m.
 func (s *Set) KeepOut(m *model.Message) {
 	s.Add(messageKey(m.Kind, m.MessageID), &Tombstone{Copies: marksOf(copyHashes(m, (*fingerprint.Print).Kept))})
 }
 
-// Forget keeps m out, and has its words taken from the quotes in the messages that point at it.
+// Forget keeps m out, and records its words, so that [Set.Redact] removes them from the quotes in
+// the messages that point at m.
 func (s *Set) Forget(m *model.Message) {
 	s.KeepOut(m)
 	hashes := append(textHashes(m, stride), fileHashes(m)...)
-	// A reply's subject is its parent's, unless Spare learns otherwise from that parent.
+	// A reply usually has its parent's subject, which is not the reply's to take along. If the
+	// parent is stored, record the subject anyway: Spare takes it off again if the parent has it.
 	if opensThread(m) || m.ParentStored {
 		hashes = append(hashes, topicHashes(m.Subject)...)
 	}
 	key := messageKey(m.Kind, m.MessageID)
 	s.addWords(key, m, hashes)
-	s.publish(m)
-	for _, parent := range m.Claims.Parents { // If that is forgotten later, m no longer links its replies to it.
+	s.indexByTopic(m)
+	// If m's parent is forgotten later, m is no longer there to connect its own replies to it.
+	for _, parent := range m.Claims.Parents {
 		s.Add(key, &Tombstone{Leads: []string{messageKey(m.Kind, parent)}})
 	}
 	brief := *m
@@ -38,81 +41,107 @@ func (s *Set) Forget(m *model.Message) {
 	s.forgotten[key] = &brief
 }
 
-// ForgetUnseen notes the words of a message that [Set.KeepsOut] refuses for its sender, and that
-// was never stored. No admin has seen it and it may be forged, so only the quotes lead to it that
-// are said to be the sender's: by address, or in a reply by a name that they were forgotten under.
+// ForgetUnseen records the words of a mail that was never stored, because [Set.KeepsOut] refused
+// its sender. No admin has seen that mail, and it may be forged. So its words are removed only from
+// quotes that are attributed to the sender: by address, or in a direct reply by a name that the
+// sender had when they were forgotten.
 func (s *Set) ForgetUnseen(unseen model.Message) {
 	m := &unseen
 	if len(s.get(messageKey(m.Kind, m.MessageID)).Copies) > 0 || m.Kind != model.Email {
 		return
 	}
-	if !slices.ContainsFunc(nameHashes(asMention, m.From.Name), s.get(senderKey(m.From.Address)).Mentions.has) {
+	knownNames := s.get(senderKey(m.From.Address)).Mentions
+	if !slices.ContainsFunc(nameHashes(asMention, m.From.Name), knownNames.has) {
 		m.From.Name = ""
 	}
-	if s.addWords(unseenKey(m.MessageID), m, textHashes(m, stride)) {
+	isNew := s.addWords(unseenKey(m.MessageID), m, textHashes(m, stride))
+	if isNew {
 		s.newLinks = append(s.newLinks, m)
 	}
 }
 
-// addWords reports whether they are new.
-func (s *Set) addWords(key string, m *model.Message, hashes []hash) bool {
+// addWords stores the hashes of m's words under key, and makes the tombstone of a mail's sender
+// lead there. It reports whether that lead is new.
+func (s *Set) addWords(key string, m *model.Message, hashes []hash) (isNew bool) {
 	if m.Kind == model.Document { // Nothing answers or forwards a document.
 		return false
 	}
 	s.Add(key, &Tombstone{Words: marksOf(append(hashes, authorHash(m.From.Address)))})
-	return m.Kind == model.Email && m.From.Address != "" && s.Add(senderKey(m.From.Address), &Tombstone{Leads: []string{key}})
+	if m.Kind != model.Email || m.From.Address == "" {
+		return false
+	}
+	return s.Add(senderKey(m.From.Address), &Tombstone{Leads: []string{key}})
 }
 
-// addFragments notes the short lines that a reply has cut out of a forgotten message. No run finds
-// those, so they are known only while the message's text is.
+// addFragments records the short pieces that a reply has cut out of a forgotten message, such as
+// "> by Friday". They are too short to hold a run, so they can be recognised only now, while the
+// forgotten text is still at hand.
 func (s *Set) addFragments(reply *model.Message, key string) {
 	whole := parse(s.forgotten[key].OwnText).words
 	t := parse(reply.Text)
 	for _, l := range t.lines {
 		fragment := t.words[l.from:l.to]
-		if l.depth() != 1 || len(fragment) < 2 || len(fragment) >= runWords+stride-1 || quote.IsStock(strings.TrimLeft(l.text, "> ")) {
+		if l.depth() != 1 || len(fragment) < 2 || len(fragment) >= wordsToHoldRun {
 			continue
 		}
-		for from := range max(0, len(whole)-len(fragment)+1) {
-			if slices.EqualFunc(fragment, whole[from:from+len(fragment)], func(a, b word) bool { return a.hash == b.hash }) {
-				s.Add(key, &Tombstone{Words: marksOf([]hash{t.hash(asLine, l.from, l.to)})})
-				break
-			}
+		if !quote.IsStock(strings.TrimLeft(l.text, "> ")) && containsWords(whole, fragment) {
+			s.Add(key, &Tombstone{Words: marksOf([]hash{t.hash(asLine, l.from, l.to)})})
 		}
 	}
 }
 
-// Spare leaves in the quotes those forgotten words that are really from m, which stays. If Ada
-// repeats a sentence of the mail that she answers, forgetting her does not take it from its author.
-// The same holds for the original of a forgery, and for what the same sender wrote in other mail.
+// containsWords reports whether whole has the words of part, in a row.
+func containsWords(whole, part []word) bool {
+	for from := 0; from+len(part) <= len(whole); from++ {
+		if slices.EqualFunc(part, whole[from:from+len(part)], func(a, b word) bool { return a.hash == b.hash }) {
+			return true
+		}
+	}
+	return false
+}
+
+// Spare takes words off the new tombstones if they really come from m, a message that stays.
+// Call it after [Set.Forget]. There are three cases:
+//   - A forgotten message answers m. If Ada repeats a sentence of Ben's mail, forgetting her
+//     reply must not remove that sentence from other people's quotes of Ben.
+//   - A forgotten message has m's Message-ID, as a forgery of m does.
+//   - A forgotten message has m's sender, who wrote the same words in both.
 func (s *Set) Spare(m *model.Message) {
-	s.spare(allHashes(m), func(forgotten *model.Message) bool {
+	own := textHashes(m, 1)
+	whole := parse(m.Text)
+	everything := slices.Concat(own, fileHashes(m), whole.runs(1), whole.shortLines(), topicHashes(m.Subject))
+	s.removeWords(everything, func(forgotten *model.Message) bool {
 		return forgotten.MessageID == m.MessageID || forgotten.Parent == m.ID || forgotten.Claims.Names(m.MessageID)
 	})
 
-	// What the sender merely quotes or forwards is not theirs in m.
-	written := &model.Message{Body: model.Body{OwnText: quote.WithoutForward(m.OwnText), Text: m.Text}}
-	written.From = m.From
-	hashes := textHashes(written, 1)
-	if opensThread(m) {
-		hashes = append(hashes, topicHashes(m.Subject)...)
+	// The third case covers only what the sender wrote in m, and not what they forward.
+	if written := quote.WithoutForward(m.OwnText); written != m.OwnText {
+		withoutForward := *m
+		withoutForward.OwnText = written
+		own = textHashes(&withoutForward, 1)
 	}
-	s.spare(hashes, func(forgotten *model.Message) bool { return forgotten.Handle(forgotten.From) == m.Handle(m.From) })
+	if opensThread(m) {
+		own = append(own, topicHashes(m.Subject)...)
+	}
+	s.removeWords(own, func(forgotten *model.Message) bool { return forgotten.Handle(forgotten.From) == m.Handle(m.From) })
 }
 
-func (s *Set) spare(hashes []hash, from func(forgotten *model.Message) bool) {
+// removeWords takes the hashes off the tombstone of each forgotten message for which applies returns true.
+func (s *Set) removeWords(hashes []hash, applies func(forgotten *model.Message) bool) {
 	for _, m := range marksOf(hashes) {
-		if len(s.owners[m]) == 0 {
+		if len(s.keysByWord[m]) == 0 {
 			continue
 		}
-		s.owners[m] = slices.DeleteFunc(s.owners[m], func(key string) bool {
-			if !from(s.forgotten[key]) {
-				return false
+		var kept []string
+		for _, key := range s.keysByWord[m] {
+			if !applies(s.forgotten[key]) {
+				kept = append(kept, key)
+				continue
 			}
 			t := s.byKey[key]
 			t.Words = slices.DeleteFunc(t.Words, func(word mark) bool { return word == m })
-			return true
-		})
+		}
+		s.keysByWord[m] = kept
 	}
 }
 
@@ -138,13 +167,14 @@ func (s *Set) LoadFor(ctx context.Context, messages []*model.Message, handles ..
 	return s.load(ctx, keys)
 }
 
-// KeepsOut says whether m is refused, and why.
+// KeepsOut says whether m must not be stored, and why. Call [Set.LoadFor] first.
 func (s *Set) KeepsOut(m *model.Message) Refusal {
-	copies := s.get(messageKey(m.Kind, m.MessageID)).Copies
-	switch {
-	case m.Date.Before(s.senderForgotten(m.Handle(m.From))), m.Date.Before(s.senderForgotten(m.From.Email)):
+	if m.Date.Before(s.senderForgotten(m.Handle(m.From))) || m.Date.Before(s.senderForgotten(m.From.Email)) {
 		return ForgottenSender
-	case len(copies) > 0 && slices.ContainsFunc(copyHashes(m, (*fingerprint.Print).Tried), copies.has), s.format1.keepsOut(m):
+	}
+	copies := s.get(messageKey(m.Kind, m.MessageID)).Copies
+	isCopy := len(copies) > 0 && slices.ContainsFunc(copyHashes(m, (*fingerprint.Print).Tried), copies.has)
+	if isCopy || s.format1.keepsOut(m) {
 		return ForgottenMessage
 	}
 	return NotRefused
@@ -153,14 +183,17 @@ func (s *Set) KeepsOut(m *model.Message) Refusal {
 // HasSender reports whether a handle is a forgotten person's.
 func (s *Set) HasSender(handle string) bool { return !s.senderForgotten(handle).IsZero() }
 
+// senderForgotten returns when the person with a handle was last forgotten, or the zero time.
 func (s *Set) senderForgotten(handle string) time.Time {
 	return slices.MaxFunc([]time.Time{s.get(senderKey(handle)).Before, s.format1.senderForgotten(handle)}, time.Time.Compare)
 }
 
-// copyHashes identify a message among those under its id.
+// copyHashes returns the hashes that tell m from other mail with its Message-ID. tokensOf is
+// Print.Kept for storing a tombstone, and Print.Tried for checking a message against one.
 func copyHashes(m *model.Message, tokensOf func(*fingerprint.Print) []string) (hashes []hash) {
 	for _, token := range tokensOf(printOf(m)) {
-		// These match whatever the text, so a stranger's mail must not leave them for another's.
+		// These two tokens match any text. The sender is added, so that forgetting a
+		// stranger's mail does not keep out someone else's with the same Message-ID.
 		if m.Kind == model.Email && (token == fingerprint.AnyCopy || token == fingerprint.PartialCopy) {
 			token += m.From.Address
 		}
@@ -169,7 +202,7 @@ func copyHashes(m *model.Message, tokensOf func(*fingerprint.Print) []string) (h
 	return hashes
 }
 
-// printOf returns nil where a source owns the id, since any text under it is the same message.
+// printOf returns m's fingerprint. It returns nil for an editable message, since any text under its id is that message.
 func printOf(m *model.Message) *fingerprint.Print {
 	if m.Editable {
 		return nil
@@ -182,16 +215,10 @@ func opensThread(m *model.Message) bool {
 	return len(m.Claims.Parents) == 0 && !analysis.HasReplyMark(m.Subject)
 }
 
-// textHashes stand for m's own text, signature and sender.
+// textHashes returns the hashes of m's own text, signature and sender, with a run at every step words.
 func textHashes(m *model.Message, step int) []hash {
 	written := parse(m.OwnText + "\n" + quote.Signature(m.Text, m.OwnText))
 	return slices.Concat(written.runs(step), written.shortLines(), nameHashes(asName, m.From.Name), phraseHashes(asName, m.From.Address))
-}
-
-// allHashes stand for everything in m, quotes included.
-func allHashes(m *model.Message) []hash {
-	all := parse(m.Text)
-	return slices.Concat(textHashes(m, 1), fileHashes(m), all.runs(1), all.shortLines(), topicHashes(m.Subject))
 }
 
 func fileHashes(m *model.Message) (hashes []hash) {
@@ -201,7 +228,7 @@ func fileHashes(m *model.Message) (hashes []hash) {
 	return hashes
 }
 
-// fileHash knows a file by its text, or else by its name and size.
+// fileHash identifies a file by its text. If no text was read, it uses the name and size.
 func fileHash(a model.Attachment) hash {
 	return hashOf("file", cmp.Or(a.Digest, strconv.FormatInt(a.Size, 10)+" "+a.Name))
 }

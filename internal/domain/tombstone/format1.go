@@ -16,21 +16,23 @@ import (
 	"github.com/skein/skein/internal/text/quote"
 )
 
-// A Format1 is a tombstone of format 1: keyed hashes of all that one command forgot. It cannot
-// be converted, since it does not tell which hash is of which message. So a message that points
-// at any of that mail is checked against all of its words.
+// A Format1 is a tombstone as format 1 stored it: the keyed hashes of everything that one command
+// forgot. It cannot be converted, because it does not say which hash belongs to which message.
+// So a message that points at any of that mail is checked against all of its hashes.
 type Format1 struct {
+	// Key is the AES key with which the hashes were encrypted.
 	Key []byte `json:"key"`
-	// Marks are of messages' identities and words. The lowest bit is set for an author's own words.
+	// Marks are the hashes of messages' identities and words. The lowest bit is set for an author's own words.
 	Marks []byte `json:"marks"`
-	// Personal marks are of people's handles and names, which hold for what was written before Time.
-	Personal []byte    `json:"personal,omitempty"`
-	Lengths  []int     `json:"lengths,omitempty"`
-	Time     time.Time `json:"time"`
+	// Personal are the hashes of people's handles and names. They apply to what was written before Time.
+	Personal []byte `json:"personal,omitempty"`
+	// Lengths is not used any more. It is kept so that the record is copied whole.
+	Lengths []int     `json:"lengths,omitempty"`
+	Time    time.Time `json:"time"`
 }
 
 const (
-	// format1Key stands among a message's pointers for all tombstones of format 1.
+	// format1Key is not a record's key. In a trace or among Leads, it stands for all tombstones of format 1.
 	format1Key       = "format1"
 	format1MarkBytes = 8
 	ownWordsBit      = 1
@@ -58,7 +60,7 @@ func SaveFormat1(ctx context.Context, r store.Reader, changes *model.Changeset, 
 			changes.Records = append(changes.Records, model.JSONRecord(model.Format1TombstoneRecord, key, t))
 		}
 	}
-	return store.Announce(ctx, r, changes, model.Format1TombstoneRecord)
+	return nil
 }
 
 func loadFormat1(ctx context.Context, h *store.Handle, collection string, r store.Reader) (format1Set, error) {
@@ -66,14 +68,17 @@ func loadFormat1(ctx context.Context, h *store.Handle, collection string, r stor
 	return store.CacheOf(h, collection, model.Format1TombstoneRecord, gather).Load(ctx, r)
 }
 
-// A format1Set holds the marks under each key. An imported tombstone brings another collection's key.
+// A format1Set has the marks of format 1, by AES key. A collection has several keys if it has
+// imported another collection's tombstones.
 type format1Set map[string]*keyedMarks
 
 type keyedMarks struct {
 	cipher cipher.Block
-	// all and redacting are sorted. The second lacks what retention left, which edits nothing.
+	// all and redacting are sorted. redacting omits the marks that retention made, since
+	// expired mail is kept out but is not removed from quotes.
 	all, redacting []uint64
-	personal       map[uint64]time.Time
+	// personal maps the mark of a handle or a name to the time when that person was forgotten.
+	personal map[uint64]time.Time
 }
 
 func gatherFormat1(tombstones []*Format1) format1Set {
@@ -96,7 +101,7 @@ func gatherFormat1(tombstones []*Format1) format1Set {
 
 func (k *keyedMarks) add(t *Format1) {
 	start := len(k.all)
-	hasOwnWords := false // Retention marked none.
+	hasOwnWords := false // A tombstone that retention made has none.
 	for packed := range slices.Chunk(t.Marks, format1MarkBytes) {
 		m := binary.BigEndian.Uint64(packed)
 		hasOwnWords = hasOwnWords || m&ownWordsBit != 0
@@ -112,6 +117,7 @@ func (k *keyedMarks) add(t *Format1) {
 	}
 }
 
+// mark returns h as format 1 stored it under this key.
 func (k *keyedMarks) mark(h hash) uint64 {
 	var block [aes.BlockSize]byte
 	binary.BigEndian.PutUint64(block[:], uint64(h))
@@ -149,20 +155,34 @@ func (set format1Set) senderForgotten(handle string) (last time.Time) {
 	return last
 }
 
-// isAnswered reports whether m's headers name a forgotten message. Each left one of two tokens.
+// isAnswered reports whether m's reply headers name a forgotten message. Every forgotten
+// message has left one of two tokens that do not depend on its text.
 func (set format1Set) isAnswered(m *model.Message) bool {
-	return len(set) > 0 && slices.ContainsFunc(slices.Concat(m.Claims.Parents, m.Claims.Ancestors), func(id string) bool {
-		return set.hasWords(hashOf("message", m.Kind, id, fingerprint.AnyCopy)) || set.hasWords(hashOf("message", m.Kind, id, fingerprint.PartialCopy))
-	})
+	if len(set) == 0 {
+		return false
+	}
+	for _, id := range slices.Concat(m.Claims.Parents, m.Claims.Ancestors) {
+		for _, token := range []string{fingerprint.AnyCopy, fingerprint.PartialCopy} {
+			if set.hasWords(hashOf("message", m.Kind, id, token)) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 // mayBeQuoted reports whether m quotes a forgotten sender, or has a forgotten subject and no parent.
 func (set format1Set) mayBeQuoted(m *model.Message, authors []string) bool {
+	if len(set) == 0 {
+		return false
+	}
 	isForgotten := func(address string) bool { return !set.senderForgotten(address).IsZero() }
-	return len(set) > 0 && (slices.ContainsFunc(authors, isForgotten) || len(m.Claims.Parents) == 0 && !m.ParentStored && hasTopic(m.Subject, set.hasWords))
+	hasParent := len(m.Claims.Parents) > 0 || m.ParentStored
+	return slices.ContainsFunc(authors, isForgotten) || !hasParent && hasTopic(m.Subject, set.hasWords)
 }
 
-// dropRecipients keeps a person whom format 1 took out of a message's recipients from coming back.
+// dropRecipients removes forgotten people from a message's recipients. Format 1 did that when it
+// forgot them, and reading the message again must not bring them back.
 func (set format1Set) dropRecipients(e *editor) {
 	wasDropped := func(h hash) bool {
 		for _, k := range set {
@@ -173,12 +193,13 @@ func (set format1Set) dropRecipients(e *editor) {
 		return false
 	}
 	for _, list := range []*[]model.Address{&e.To, &e.Cc, &e.Bcc} {
-		e.redactRecipients(list, wasDropped, parse)
+		e.redactRecipients(list, wasDropped, parse) // parse strikes nothing, so the other names stay.
 	}
 }
 
-// KeepForwardRedacted ties a stored forward to format 1's tombstones if they have redacted what it
-// forwards. Those do not know a forgotten message's sender, so reading it again would bring that back.
+// KeepForwardRedacted makes a stored forward point at the tombstones of format 1, if those have
+// redacted the mail that it forwards. They do not record a forgotten message's sender, so without
+// this lead, reading the forward again would bring the text back.
 func (s *Set) KeepForwardRedacted(m *model.Message) {
 	forwarded := &model.Message{Body: model.Body{Attached: m.Attached}}
 	forwarded.Attachments = slices.DeleteFunc(slices.Clone(m.Attachments), func(a model.Attachment) bool {

@@ -9,19 +9,21 @@ import (
 	"github.com/skein/skein/internal/text/quote"
 )
 
-// A hash stands for some words, or for a string. Stored tombstones depend on how it is made.
+// A hash identifies a sequence of words, or a string. How it is made is part of the store's format.
 type hash uint64
 
 const (
-	// A run is so many words in a row. One is kept at every stride, which covers each word
-	// twice, however a quote is wrapped.
+	// runWords is the length of a run. A tombstone has the run that starts at every stride-th word.
+	// That covers each word twice, and does not depend on where a quote's lines are wrapped.
 	runWords = 6
 	stride   = 3
-	// maxPhraseWords is how much of a name, an address or another phrase is looked for.
+	// wordsToHoldRun is the length from which any piece of a text contains a stored run.
+	wordsToHoldRun = runWords + stride - 1
+	// maxPhraseWords is how many words of a name, an address or another phrase are looked for.
 	maxPhraseWords = 12
 )
 
-// The uses of a sequence of words, which keep its hashes apart.
+// These seed the hash of some words, so that the same words as a name and as a subject have different hashes.
 const (
 	asRun hash = iota + 1
 	asLine
@@ -38,11 +40,13 @@ func hashOf(parts ...string) hash {
 
 func handleHash(handle string) hash { return hashOf("person", handle) }
 
-// authorHash stands for the address of a forgotten mail's sender, in the line above a quote.
+// authorHash identifies a forgotten mail's sender, whose address may be in the line above a quote.
 func authorHash(address string) hash { return hashOf("author", address) }
 
+// with returns the hash of the words so far followed by w.
 func (h hash) with(w word) hash { return (h ^ h>>29 ^ w.hash) * 0x9e3779b97f4a7c15 }
 
+// hash returns the hash of t.words[from:to], from the seed as.
 func (t *text) hash(as hash, from, to int) hash {
 	for _, w := range t.words[from:to] {
 		as = as.with(w)
@@ -50,7 +54,7 @@ func (t *text) hash(as hash, from, to int) hash {
 	return as
 }
 
-// runs returns the hash of the run at every step, and of the last one.
+// runs returns the hash of the run that starts at every step-th word, and of the last run.
 func (t *text) runs(step int) (hashes []hash) {
 	last := len(t.words) - runWords
 	if last < 0 {
@@ -62,10 +66,11 @@ func (t *text) runs(step int) (hashes []hash) {
 	return append(hashes, t.hash(asRun, last, len(t.words)))
 }
 
-// shortLines returns the hashes of the lines that may hold no run that is kept.
+// shortLines returns the hash of each line that is too short to be sure to contain a stored run.
+// It skips the lines that anyone writes, such as "Best regards".
 func (t *text) shortLines() (hashes []hash) {
 	for _, l := range t.lines {
-		if l.to-l.from < runWords+stride-1 && !quote.IsStock(l.text) {
+		if l.to-l.from < wordsToHoldRun && !quote.IsStock(l.text) {
 			hashes = append(hashes, t.hash(asLine, l.from, l.to))
 		}
 	}
@@ -91,7 +96,7 @@ func phraseHashes(as hash, phrase string) []hash {
 	return []hash{t.hash(as, 0, min(len(t.words), maxPhraseWords))}
 }
 
-// nameHashes stand for a name as it is, and as "Park, Ada" for "Ada Park" or the reverse.
+// nameHashes returns the hashes of a name in both orders: "Ada Park" and "Park, Ada".
 func nameHashes(as hash, name string) []hash {
 	name, _, _ = strings.Cut(name, " via ")
 	i := strings.Index(name, ",")
@@ -101,7 +106,7 @@ func nameHashes(as hash, name string) []hash {
 	return append(phraseHashes(as, name), phraseHashes(as, name[i:]+" "+name[:i])...)
 }
 
-// findRuns says of each word whether it is in a run that passes a test.
+// findRuns returns a flag for each word, which is set if the word is in a run for which has returns true.
 func (t *text) findRuns(has func(hash) bool) []bool {
 	found := make([]bool, len(t.words))
 	for from := 0; from+runWords <= len(t.words); from++ {
@@ -112,7 +117,7 @@ func (t *text) findRuns(has func(hash) bool) []bool {
 	return found
 }
 
-// findPhrases says of each of some words whether it is in a phrase, of up to so many words, that passes a test.
+// findPhrases is like findRuns, for phrases of 1 to longest words.
 func findPhrases(words []word, as hash, has func(hash) bool, longest int) []bool {
 	found := make([]bool, len(words))
 	for from := range words {

@@ -11,27 +11,29 @@ import (
 )
 
 const (
-	// Anyone may happen on six words of another's. Text counts as pasted from this many words
-	// on, or from half as many if they fill a line.
-	leastPastedWords = 12
+	// minPastedWords is how many forgotten words in a row count as pasted. A single run could
+	// be chance. Half as many are enough if they fill a whole line.
+	minPastedWords = 12
 	// contextWords are shown on either side of a mention.
 	contextWords = 8
 )
 
-// A Search finds what resembles forgotten messages, or names a forgotten person. That is a
-// reason to list a message or a memory, and never to edit it unless an admin says so.
-// Once it is filled, it may be used from several goroutines.
+// A Search finds mentions: text that resembles forgotten messages or names a forgotten person, in
+// messages and memories that do not point at them. A mention is only listed. It is removed only if
+// an admin asks for that, through [Set.ForgetMention].
+//
+// After the last Add, a Search is safe for concurrent use.
 type Search struct {
+	// marks are what is looked for.
 	marks map[mark]bool
-	// names are those of the marks that stand for a person's names.
-	names []hash
-	// handles are the person's.
+	// names and handles are those of the person who is being forgotten, if any.
+	names   []hash
 	handles []string
-	// longest counts the words of the longest phrase.
+	// longest is the number of words in the longest phrase.
 	longest int
 }
 
-// NewSearch returns one that finds nothing.
+// NewSearch returns an empty search.
 func NewSearch() *Search { return &Search{marks: map[mark]bool{}} }
 
 // Empty reports whether there is nothing to look for.
@@ -47,7 +49,8 @@ func (s *Search) AddMessage(m *model.Message) {
 	}
 }
 
-// AddHandle looks for an address or a chat's id.
+// AddHandle looks for an address or a chat id. In memories it also looks for the part that
+// names the user, such as "ada" of ada@example.com.
 func (s *Search) AddHandle(handle string) {
 	s.handles = append(s.handles, handle)
 	s.add([]hash{handleHash(handle)})
@@ -87,7 +90,7 @@ func (s *Search) AddPhrase(phrase string) bool {
 	return n > 0
 }
 
-// AddForgotten looks for the words and names that an earlier forgetting of a handle has left in stored.
+// AddForgotten looks for the words and names that stored has from an earlier forgetting of a handle.
 func (s *Search) AddForgotten(ctx context.Context, stored *Set, handle string) error {
 	if err := stored.LoadFor(ctx, nil, handle); err != nil || !stored.HasSender(handle) {
 		return err
@@ -115,7 +118,8 @@ func (s *Search) add(hashes []hash) {
 
 func (s *Search) has(h hash) bool { return s.marks[h.mark()] }
 
-// inMemories turns the hash of a single word, which would match too much mail, into one that only memories match.
+// inMemories derives a hash that only [Search.InMemory] tries. It is for single words such as
+// a first name, which would match far too much mail.
 func inMemories(h hash) hash { return h.with(word{}) }
 
 func memoryHashes(phrase string) []hash {
@@ -128,13 +132,15 @@ func memoryHashes(phrase string) []hash {
 
 // A Mention is what a search has found in one message.
 type Mention struct {
-	// Passages have some words around them.
+	// Passages are the places found, each with a few words around it.
 	Passages []Passage
 	key      string
-	found    []hash
+	// found are the hashes that matched.
+	found []hash
 }
 
-// InMessage searches a message that has been redacted, and was stored before.
+// InMessage searches m, which has been through [Set.Redact]. stored is the same message before
+// that. It changes neither.
 func (s *Search) InMessage(m, stored *model.Message) Mention {
 	mention := Mention{key: mentionKey(m)}
 	quoted := s.linesQuotedFromPerson(m, stored)
@@ -150,8 +156,8 @@ func (s *Search) InMessage(m, stored *model.Message) Mention {
 	return mention
 }
 
-// linesQuotedFromPerson returns the lines that m still quotes as the person's. They are from mail
-// that was never stored, so no tombstone knows them.
+// linesQuotedFromPerson returns the hashes of the lines that m still quotes under the person's
+// name. They survived redaction because they come from mail that was never stored.
 func (s *Search) linesQuotedFromPerson(m, stored *model.Message) map[hash]bool {
 	isPerson := func(address string) bool { return slices.Contains(s.handles, address) }
 	if len(s.handles) == 0 || !slices.ContainsFunc(quotedAuthors(stored), isPerson) {
@@ -159,6 +165,7 @@ func (s *Search) linesQuotedFromPerson(m, stored *model.Message) map[hash]bool {
 	}
 	authorIn := func(introduction []line) author {
 		for _, l := range introduction {
+			// Redaction may have replaced the person's address with the placeholder.
 			if strings.Contains(l.text, placeholder) || slices.ContainsFunc(addressesIn(l.text), isPerson) {
 				return forgottenAuthor
 			}
@@ -169,7 +176,7 @@ func (s *Search) linesQuotedFromPerson(m, stored *model.Message) map[hash]bool {
 	t := parse(m.Text)
 	for b := range t.blocks(writtenBy(m), authorIn) {
 		for _, l := range b.lines {
-			if b.kind == quote.Quoted && b.by == forgottenAuthor && t.tellingLength(l.from, l.to) > 1 {
+			if b.kind == quote.Quoted && b.by == forgottenAuthor && t.weightedLength(l.from, l.to) > 1 {
 				lines[t.hash(asQuotedLine, l.from, l.to)] = true
 			}
 		}
@@ -177,24 +184,25 @@ func (s *Search) linesQuotedFromPerson(m, stored *model.Message) map[hash]bool {
 	return lines
 }
 
-// InMemory returns a memory's text without what the search finds, and those passages.
+// InMemory searches a memory's text. It returns the text without the mentions, and the mentions.
 func (s *Search) InMemory(source string) (redacted string, found []Passage) {
 	e := &editor{}
 	t := strikeMentions(source, func(h hash) bool { return s.has(h) || s.has(inMemories(h)) }, maxPhraseWords)
-	return e.apply("text", t), e.lost
+	redacted = e.apply("text", t)
+	return redacted, e.lost
 }
 
 // ForgetMention has [Set.Redact] take a mention out of its message, now and whenever that is read again.
 func (s *Set) ForgetMention(m Mention) { s.Add(m.key, &Tombstone{Mentions: marksOf(m.found)}) }
 
-// ForgetPerson keeps out all that the person of a search has written so far.
+// ForgetPerson keeps out every message by the search's handles that is dated before now.
 func (s *Set) ForgetPerson(search *Search) {
 	for _, handle := range search.handles {
 		s.Add(senderKey(handle), &Tombstone{Before: model.Now(), Mentions: marksOf(search.names)})
 	}
 }
 
-// redactMentions edits every part of the message. It looks for names of up to nameWords.
+// redactMentions removes mentions from every part of the message. It looks for phrases of up to nameWords words.
 func (e *editor) redactMentions(has func(hash) bool, nameWords int) {
 	strike := func(source string) *text { return strikeMentions(source, has, nameWords) }
 	e.redactRecipients(&e.To, has, strike)
@@ -210,7 +218,8 @@ func (e *editor) redactMentions(has func(hash) bool, nameWords int) {
 	}
 }
 
-// redactRecipients removes the person, and takes their name from another's address, such as a list's.
+// redactRecipients removes a forgotten person from a list of recipients. It also removes their
+// name where it stands beside another address, as in "Ada via Kilns <kilns@example.com>".
 func (e *editor) redactRecipients(list *[]model.Address, has func(hash) bool, strike func(string) *text) {
 	var kept []model.Address
 	for _, a := range *list {
@@ -224,17 +233,18 @@ func (e *editor) redactRecipients(list *[]model.Address, has func(hash) bool, st
 	*list = kept
 }
 
+// strikeMentions parses source and strikes the phrases, the pasted text and the quoted lines that has knows.
 func strikeMentions(source string, has func(hash) bool, nameWords int) *text {
 	t := parse(source)
 	t.struck = findPhrases(t.words, asMention, has, nameWords)
 	inRun := t.findRuns(has)
 	for from, to := range stretches(inRun) {
-		if t.tellingLength(from, to) >= leastPastedWords {
+		if t.weightedLength(from, to) >= minPastedWords {
 			fill(t.struck[from:to])
 		}
 	}
 	for _, l := range t.lines {
-		isPasted := !slices.Contains(inRun[l.from:l.to], false) && t.tellingLength(l.from, l.to) >= leastPastedWords/2
+		isPasted := !slices.Contains(inRun[l.from:l.to], false) && t.weightedLength(l.from, l.to) >= minPastedWords/2
 		if isPasted || has(t.hash(asQuotedLine, l.from, l.to)) {
 			fill(t.struck[l.from:l.to])
 		}
@@ -242,9 +252,9 @@ func strikeMentions(source string, has func(hash) bool, nameWords int) *text {
 	return t
 }
 
-// tellingLength returns how many words of a spaced script those from index from up to to are
-// worth. Links and the footers of lists do not count, since all kinds of mail share them.
-func (t *text) tellingLength(from, to int) int {
+// weightedLength returns how much evidence t.words[from:to] is, counted in English words. A Chinese
+// character counts as half a word. Links and list footers count as none, since unrelated mail shares them.
+func (t *text) weightedLength(from, to int) int {
 	weight := 0
 	for line := range strings.Lines(t.source[t.words[from].at:t.words[to-1].end]) {
 		if quote.IsFooter(line) {

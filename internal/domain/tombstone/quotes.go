@@ -9,7 +9,7 @@ import (
 	"github.com/skein/skein/internal/text/quote"
 )
 
-// An author is whose a quote is said to be.
+// An author says to whom a quote is attributed.
 type author int
 
 const (
@@ -18,7 +18,7 @@ const (
 	otherAuthor
 )
 
-// A block is a stretch of lines that are of one kind, and quoted equally deep.
+// A block is consecutive lines of one kind and one depth of quoting.
 type block struct {
 	lines []line
 	kind  quote.Kind
@@ -26,21 +26,17 @@ type block struct {
 	by author
 }
 
-// blocks divides a text. authorIn reads the lines that introduce an earlier mail.
+// blocks divides t into blocks. written is the sender's own text, as for [quote.OutlineOf].
+// authorIn judges the lines that introduce a quote, such as "On Monday, Ada wrote:".
 func (t *text) blocks(written string, authorIn func(introduction []line) author) iter.Seq[block] {
 	return func(yield func(block) bool) {
 		outline := quote.OutlineOf(t.source, written)
 		authors := map[int]author{} // by the depth of quoting
-		var introduction *block     // of the next quote
+		var introduction *block     // the last one, until its quote begins
 		for rest := t.lines; len(rest) > 0; {
-			b := block{kind: outline.Line(rest[0].index)}
-			depth := rest[0].depth()
-			n := 1
-			for n < len(rest) && outline.Line(rest[n].index) == b.kind && rest[n].depth() == depth {
-				n++
-			}
-			b.lines = rest[:n]
-			rest = rest[n:]
+			b := firstBlock(rest, outline)
+			depth := b.lines[0].depth()
+			rest = rest[len(b.lines):]
 
 			isQuote := b.kind == quote.Quoted || b.kind == quote.Unsure
 			switch {
@@ -63,8 +59,19 @@ func (t *text) blocks(written string, authorIn func(introduction []line) author)
 	}
 }
 
-// authorAt returns the author of the quote that b introduces. Where "Ben wrote:" has no deeper
-// quote below it, nothing marks where his words end and the answer to them begins.
+// firstBlock returns the block with which lines begins, without its author.
+func firstBlock(lines []line, outline quote.Outline) block {
+	kind := outline.Line(lines[0].index)
+	depth := lines[0].depth()
+	n := 1
+	for n < len(lines) && outline.Line(lines[n].index) == kind && lines[n].depth() == depth {
+		n++
+	}
+	return block{lines: lines[:n], kind: kind}
+}
+
+// authorAt returns the author of the quote, of the given depth, that b introduces. If the text
+// below "Ben wrote:" is not quoted any deeper, nothing shows where his words end, so its author is unknown.
 func (b *block) authorAt(depth int) author {
 	last := b.lines[len(b.lines)-1]
 	if b.by == otherAuthor && depth <= last.depth() && strings.HasSuffix(last.text, ":") {
@@ -73,32 +80,35 @@ func (b *block) authorAt(depth int) author {
 	return b.by
 }
 
+// depth counts the ">" marks with which the line begins.
 func (l line) depth() int {
 	return strings.Count(strings.TrimSuffix(l.text, strings.TrimLeft(l.text, "> ")), ">")
 }
 
-// A quoteFinder strikes forgotten words in the earlier mail that a text holds. It leaves alone
-// the quotes that are said to be someone else's.
+// A quoteFinder strikes forgotten words in the quoted and forwarded parts of a text.
+// It skips the quotes that are attributed to someone else.
 type quoteFinder struct {
+	// has reports whether a hash is in one of the tombstones that the message points at.
 	has func(hash) bool
-	// anyAuthor says that the forgotten senders are not known, so that no one counts as someone else.
+	// anyAuthor attributes every quote to the forgotten sender. Format 1 does not know who that was.
 	anyAuthor bool
-	// strict strikes only what shows that the forgotten mail itself is quoted. Its sender's name
-	// does not, nor does a quote under any other name.
+	// strict is for testing whether a message quotes the forgotten mail at all. It strikes only what
+	// proves that: not the sender's name, not a few shared words, and no quote under another name.
 	strict bool
-	// named strikes only in the quotes that are said to be the forgotten sender's.
-	named bool
-	// unsure holds the lines that it has struck although the own text has them.
-	unsure map[string]bool
+	// attributedOnly strikes only in the quotes that are attributed to the forgotten sender.
+	attributedOnly bool
+	// struckUnsure has the [quote.Unsure] lines that were struck in the text, for strikeUnsureAgain.
+	struckUnsure map[string]bool
 }
 
-// strike leaves the lines of written alone, but for those of an unmarked quote.
+// strike parses source and strikes its forgotten quotes. written is the sender's own text. Its
+// lines are not struck, unless they turn out to be a quote without quote marks.
 func (f *quoteFinder) strike(source, written string) *text {
 	t := parse(source)
 	inRun := t.findRuns(f.has)
 	for b := range t.blocks(written, func(introduction []line) author { return f.authorIn(t, introduction) }) {
 		switch {
-		case f.named && b.by != forgottenAuthor:
+		case f.attributedOnly && b.by != forgottenAuthor:
 		case b.kind == quote.Author, b.kind == quote.Header:
 			f.strikeIntroduction(t, b, inRun)
 		case b.kind == quote.Quoted && b.by != otherAuthor:
@@ -110,11 +120,13 @@ func (f *quoteFinder) strike(source, written string) *text {
 	return t
 }
 
-// findNames says of each word of some lines whether it is in the forgotten sender's name or address.
+// findNames returns a flag for each word of the lines, which is set in the forgotten sender's name or address.
 func (f *quoteFinder) findNames(t *text, lines []line) []bool {
 	return findPhrases(t.words[lines[0].from:lines[len(lines)-1].to], asName, f.has, maxPhraseWords)
 }
 
+// authorIn returns the author whom a quote's introduction names. A name counts only where no
+// address contradicts it, since two people can have one name.
 func (f *quoteFinder) authorIn(t *text, introduction []line) author {
 	isForgotten := func(address string) bool { return f.has(authorHash(address)) }
 	found := unknownAuthor
@@ -132,86 +144,107 @@ func (f *quoteFinder) authorIn(t *text, introduction []line) author {
 	return found
 }
 
+// strikeIntroduction strikes the forgotten sender and subject in an attribution line or a quoted header.
 func (f *quoteFinder) strikeIntroduction(t *text, b block, inRun []bool) {
+	mayBeForgotten := b.by != otherAuthor
 	isName := f.findNames(t, b.lines)
 	start := b.lines[0].from
 	for _, l := range b.lines {
 		for i := l.from; i < l.to && !f.strict; i++ {
-			t.struck[i] = b.by != otherAuthor && inRun[i] || isName[i-start] && (b.by != otherAuthor || b.kind == quote.Header)
+			if mayBeForgotten {
+				t.struck[i] = inRun[i] || isName[i-start]
+			} else { // Another person's mail may still have the forgotten sender in To or Cc.
+				t.struck[i] = b.kind == quote.Header && isName[i-start]
+			}
 		}
-		// Another's mail has the subject from the forgotten one only as a reply or a forward.
+		// Another person's mail has taken its subject from the forgotten one only if it is a reply or a forward.
 		_, value, _ := strings.Cut(strings.Replace(l.text, "：", ":", 1), ":")
 		value = strings.Trim(value, "* ")
-		if hasTopic(value, f.has) && (b.by != otherAuthor || analysis.HasReplyMark(value) && !f.strict) {
-			fill(t.struck[l.from+1 : l.to]) // The field's name stays.
+		if hasTopic(value, f.has) && (mayBeForgotten || analysis.HasReplyMark(value) && !f.strict) {
+			fill(t.struck[l.from+1 : l.to]) // The first word is the field's name, which stays.
 		}
 	}
 }
 
-// strikeQuote strikes the runs in some quoted lines. Anyone may write the same short line, so those
-// go only where the quote is evidently of the forgotten mail: it is said to be its sender's, or
-// has a run, or is made of such lines for the most part.
+// strikeQuote strikes the forgotten runs and short lines in a quoted block. Anyone may write the
+// same short line, so those are struck only with further evidence: the quote is attributed to the
+// forgotten sender, or contains a run, or consists mostly of such lines.
 func (f *quoteFinder) strikeQuote(t *text, b block, inRun []bool) {
-	var inRuns, inLines int // words
+	var wordsInRuns, wordsInShortLines int
 	for _, l := range b.lines {
-		struck := t.struck[l.from:l.to]
-		// Without quote marks, a line that begins with other words may be an answer typed into the history.
-		if first := slices.Index(inRun[l.from:l.to], true); first < stride || l.depth() > 0 {
-			copy(struck, inRun[l.from:l.to])
-			widen(struck)
-		}
-		for from, to := range stretches(struck) {
-			inRuns += t.tellingLength(l.from+from, l.from+to)
-		}
-		if !slices.Contains(struck, true) && f.has(t.hash(asLine, l.from, l.to)) {
-			inLines += len(struck)
+		wordsInRuns += t.strikeRuns(l, inRun)
+		if !slices.Contains(t.struck[l.from:l.to], true) && f.hasLine(t, l) {
+			wordsInShortLines += l.to - l.from
 		}
 	}
 	from := b.lines[0].from
 	to := b.lines[len(b.lines)-1].to
-	if inLines == 0 && !slices.Contains(t.struck[from:to], true) {
+	if wordsInShortLines == 0 && !slices.Contains(t.struck[from:to], true) {
 		return
 	}
-	mostly := 2*(inRuns+inLines) >= t.tellingLength(from, to)
-	if f.strict && !mostly && inRuns < leastPastedWords {
+	mostlyForgotten := 2*(wordsInRuns+wordsInShortLines) >= t.weightedLength(from, to)
+	if f.strict && !mostlyForgotten && wordsInRuns < minPastedWords {
 		clear(t.struck[from:to])
 		return
 	}
-	for _, l := range b.lines {
-		if (b.by == forgottenAuthor || inRuns > 0 || mostly) && f.has(t.hash(asLine, l.from, l.to)) {
-			fill(t.struck[l.from:l.to])
+	if b.by == forgottenAuthor || wordsInRuns > 0 || mostlyForgotten {
+		for _, l := range b.lines {
+			if f.hasLine(t, l) {
+				fill(t.struck[l.from:l.to])
+			}
 		}
 	}
 }
 
-// strikeUnsure strikes the lines that are the forgotten mail's in whole, where they first stand. A
-// short one must follow such a line. Whatever else there is may be an answer to the quote.
-func (f *quoteFinder) strikeUnsure(t *text, b block, inRun []bool) {
-	follows := false
-	for _, l := range b.lines {
-		struck := slices.Clone(inRun[l.from:l.to])
+// hasLine reports whether l is one of the forgotten short lines.
+func (f *quoteFinder) hasLine(t *text, l line) bool { return f.has(t.hash(asLine, l.from, l.to)) }
+
+// strikeRuns strikes the words of a quoted line that are in a forgotten run, and returns their weighted length.
+func (t *text) strikeRuns(l line, inRun []bool) (length int) {
+	struck := t.struck[l.from:l.to]
+	// A line without quote marks that begins with other words may be an answer typed into the quote.
+	if first := slices.Index(inRun[l.from:l.to], true); first < stride || l.depth() > 0 {
+		copy(struck, inRun[l.from:l.to])
 		widen(struck)
-		matches := !slices.Contains(struck, false) || follows && f.has(t.hash(asLine, l.from, l.to))
-		follows = matches && !f.unsure[l.text]
-		if follows {
-			fill(t.struck[l.from:l.to])
-			f.unsure[l.text] = true
+	}
+	for from, to := range stretches(struck) {
+		length += t.weightedLength(l.from+from, l.from+to)
+	}
+	return length
+}
+
+// strikeUnsure handles a quote without quote marks, which may be mixed with the answer to it.
+// It strikes only whole lines, and each only the first time that it occurs. It strikes a short
+// line only directly below another struck line.
+func (f *quoteFinder) strikeUnsure(t *text, b block, inRun []bool) {
+	belowStruck := false
+	for _, l := range b.lines {
+		covered := slices.Clone(inRun[l.from:l.to])
+		widen(covered)
+		isForgotten := !slices.Contains(covered, false) || belowStruck && f.hasLine(t, l)
+		if !isForgotten || f.struckUnsure[l.text] {
+			belowStruck = false
+			continue
 		}
+		fill(t.struck[l.from:l.to])
+		f.struckUnsure[l.text] = true
+		belowStruck = true
 	}
 }
 
-// strikeAgain strikes the same lines in the own text, which lacks their introduction.
-func (f *quoteFinder) strikeAgain(t *text) {
+// strikeUnsureAgain strikes in the own text the lines that strikeUnsure has struck in the whole
+// text. The own text has lost the introduction above them, so they do not look like a quote there.
+func (f *quoteFinder) strikeUnsureAgain(t *text) {
 	for _, l := range t.lines {
-		if f.unsure[l.text] {
+		if f.struckUnsure[l.text] {
 			fill(t.struck[l.from:l.to])
-			delete(f.unsure, l.text)
+			delete(f.struckUnsure, l.text)
 		}
 	}
 }
 
-// widen strikes the few words between a run and the ends of its line, which runs that are
-// kept at a stride may miss.
+// widen extends the struck words of a line to its start or end, if fewer than stride words are
+// left there. Only every stride-th run is stored, so runs can miss that many words at each end.
 func widen(struck []bool) {
 	first := slices.Index(struck, true)
 	if first < 0 {

@@ -12,7 +12,7 @@ import (
 	"github.com/skein/skein/internal/text/analysis"
 )
 
-// A Passage is some words of a message or a memory, and where they stand.
+// A Passage is a piece of a message or a memory, with the name of the field that it is in.
 type Passage struct {
 	In   string `json:"in" enum:"text,subject,attachment,sender,recipient,conversation"`
 	Text string `json:"text"`
@@ -21,8 +21,9 @@ type Passage struct {
 // A ParentFinder returns the stored message that another answers, or nil.
 type ParentFinder func(context.Context, *model.Message) (*model.Message, error)
 
-// Redact takes the forgotten words out of the messages that point at them, and returns what
-// each has lost. It replaces their slices and maps, and changes none. parentOf may be nil.
+// Redact removes forgotten words from those of the messages that point at forgotten mail, and
+// returns the passages that each has lost. It replaces a message's slices and maps, and never
+// changes them in place. parentOf may be nil.
 func (s *Set) Redact(ctx context.Context, messages []*model.Message, parentOf ParentFinder) ([][]Passage, error) {
 	traces, err := s.trace(ctx, messages, parentOf)
 	if err != nil {
@@ -33,7 +34,8 @@ func (s *Set) Redact(ctx context.Context, messages []*model.Message, parentOf Pa
 		if len(t.found) == 0 {
 			continue
 		}
-		if finders[i], err = s.finderFor(ctx, t.found); err != nil {
+		finders[i], err = s.finderFor(ctx, t.found)
+		if err != nil {
 			return nil, err
 		}
 	}
@@ -42,7 +44,8 @@ func (s *Set) Redact(ctx context.Context, messages []*model.Message, parentOf Pa
 		e := &editor{Message: messages[i]}
 		if f := finders[i]; f != nil {
 			e.redactQuotes(f)
-			// Anyone can send a thread's missing mail, so a subject must also show that it is borrowed.
+			// Anyone can send a mail under the id of a thread's missing parent. So pointing at
+			// forgotten mail is not enough: the subject must also look borrowed, or a quote was found.
 			isBorrowed := analysis.HasReplyMark(e.Subject) || formerSubject.MatchString(e.Subject)
 			if traces[i].direct && isBorrowed || len(e.lost) > 0 {
 				e.redactSubject(f.has)
@@ -59,15 +62,15 @@ func (s *Set) Redact(ctx context.Context, messages []*model.Message, parentOf Pa
 	return lost, nil
 }
 
-// An editor takes words out of a message, and notes them.
+// An editor removes words from a message, and collects what it has removed.
 type editor struct {
 	*model.Message
 	lost []Passage
-	// context is how many words on either side of a passage are noted with it.
+	// context is how many words on each side are collected with a passage.
 	context int
 }
 
-// apply returns t without its struck words.
+// apply returns t without its struck words, and collects those as passages of the field named in.
 func (e *editor) apply(in string, t *text) string {
 	for _, passage := range t.struckPassages(e.context) {
 		e.lost = append(e.lost, Passage{In: in, Text: passage})
@@ -75,8 +78,8 @@ func (e *editor) apply(in string, t *text) string {
 	return t.redacted()
 }
 
-// editText strikes words in the text and the own text. The text has all that the own text has,
-// so only its passages are noted, unless they are in the own text alone.
+// editText applies the struck words of the text and of the own text. The own text is part of the
+// text, so its passages are collected only if the text had none.
 func (e *editor) editText(inText, inOwnText *text) {
 	noted := len(e.lost)
 	e.Text = e.apply("text", inText)
@@ -87,7 +90,7 @@ func (e *editor) editText(inText, inOwnText *text) {
 	}
 }
 
-// editFiles empties the attachments that are gone, and strikes words in the others.
+// editFiles empties each attachment for which gone returns true, and strikes words in the others.
 func (e *editor) editFiles(gone func(model.Attachment) bool, strike func(source string) *text) {
 	files := e.Attached
 	e.Attached = nil
@@ -98,32 +101,33 @@ func (e *editor) editFiles(gone func(model.Attachment) bool, strike func(source 
 			e.Attachments[i] = model.Attachment{Name: placeholder, Type: a.Type, Size: a.Size, Note: "forgotten"}
 			continue
 		}
-		e.Attachments[i].Digest = e.Attach(e.apply("attachment", strike(files[a.Digest])))
+		redacted := e.apply("attachment", strike(files[a.Digest]))
+		e.Attachments[i].Digest = e.Attach(redacted)
 	}
 }
 
-// redactQuotes edits only the earlier mail in the message, never what its sender wrote.
+// redactQuotes edits only what the message quotes or forwards, never what its sender wrote.
 func (e *editor) redactQuotes(f *quoteFinder) {
 	written := writtenBy(e.Message)
-	// A reply that attaches the same file may have had it first. A forward passes it on.
 	isForward := e.Kind == model.Email && written != e.OwnText
 	inText := f.strike(e.Text, written)
 	inOwnText := f.strike(e.OwnText, written)
-	f.strikeAgain(inOwnText)
+	f.strikeUnsureAgain(inOwnText)
 	e.editText(inText, inOwnText)
 
-	f.named = true // A file may be the sender's own, whatever it looks like.
-	e.editFiles(
-		func(a model.Attachment) bool {
-			isMail := strings.HasPrefix(a.Type, "message/") && hasTopic(strings.TrimSuffix(a.Name, path.Ext(a.Name)), f.has)
-			return isMail || isForward && f.has(fileHash(a))
-		},
-		func(source string) *text { return f.strike(source, "") })
+	isForgottenFile := func(a model.Attachment) bool {
+		// An attached mail is named after its subject.
+		isForgottenMail := strings.HasPrefix(a.Type, "message/") && hasTopic(strings.TrimSuffix(a.Name, path.Ext(a.Name)), f.has)
+		// A forward passes a file on. Someone who attaches the same file to a reply may have had it first.
+		return isForgottenMail || isForward && f.has(fileHash(a))
+	}
+	f.attributedOnly = true // Text in a file may be the sender's own, even if it looks like a quote.
+	e.editFiles(isForgottenFile, func(source string) *text { return f.strike(source, "") })
 }
 
 var formerSubject = regexp.MustCompile(`(?i)[(\[]was:?\s`)
 
-// redactSubject replaces a forgotten subject behind its reply marks, also in "New (was: Old)".
+// redactSubject replaces a forgotten subject, and keeps its "Re:". It also handles both halves of "New (was: Old)".
 func (e *editor) redactSubject(has func(hash) bool) {
 	redact := func(subject string) string {
 		if !hasTopic(subject, has) {

@@ -9,38 +9,44 @@ import (
 	"github.com/skein/skein/internal/store"
 )
 
-// A Set is some tombstones: those added to it, and those of a collection, which it reads
-// by key as it needs them. It serves one transaction or one plan, from one goroutine.
+// A Set is the tombstones that one transaction or one plan works with: those added to it, and
+// those of a collection, which it reads by key when it needs them. It is not safe for concurrent use.
 type Set struct {
-	// reader is nil if there is nothing stored to read.
+	// reader is nil if there are no stored tombstones.
 	reader  store.Reader
 	format1 format1Set
-	// leadsOnly reads from the stored tombstones only where they lead.
+	// leadsOnly makes the set read only the Leads of stored tombstones.
 	leadsOnly bool
 
 	byKey map[string]*Tombstone
-	// loaded holds the keys that have been looked up, and unsaved those that have gained something.
+	// loaded has the keys that have been looked up, and unsaved those whose tombstones have grown.
 	loaded, unsaved map[string]bool
-	// owners holds the keys of the tombstones that have each mark among their Words.
-	owners map[mark][]string
-	// forgotten holds the header and own text of each message given to [Set.Forget], by its key.
+	// keysByWord maps each mark to the keys of the tombstones that have it among their Words.
+	keysByWord map[mark][]string
+	// forgotten has the header and own text of each message given to [Set.Forget], by its key.
 	forgotten map[string]*model.Message
-	// keyOf holds the key of each stored message that is forgotten or leads to one that is.
+	// keyOf has the key of each stored message that is forgotten, or points at one that is.
 	keyOf map[model.ID]string
-	// newLinks are the messages that have come to lead to forgotten mail since [Set.TakeNewLinks].
+	// newLinks are what [Set.TakeNewLinks] will return.
 	newLinks []*model.Message
 }
 
 // New returns a set that reads nothing from a store.
 func New(format1 ...*Format1) *Set {
 	return &Set{
-		format1: gatherFormat1(format1), byKey: map[string]*Tombstone{}, loaded: map[string]bool{}, unsaved: map[string]bool{},
-		owners: map[mark][]string{}, forgotten: map[string]*model.Message{}, keyOf: map[model.ID]string{},
+		format1:    gatherFormat1(format1),
+		byKey:      map[string]*Tombstone{},
+		loaded:     map[string]bool{},
+		unsaved:    map[string]bool{},
+		keysByWord: map[mark][]string{},
+		forgotten:  map[string]*model.Message{},
+		keyOf:      map[model.ID]string{},
 	}
 }
 
-// ForPlan returns a set that redacts only what is added to it. It finds the way there through the
-// stored tombstones too, since mail that was forgotten earlier may be the link.
+// ForPlan returns a set for planning one forget. It redacts only the words that are added to it.
+// It still follows the stored Leads, since a reply may reach the newly forgotten mail only
+// through mail that was forgotten earlier.
 func ForPlan(r store.Reader) *Set {
 	s := New()
 	s.reader = r
@@ -48,18 +54,22 @@ func ForPlan(r store.Reader) *Set {
 	return s
 }
 
-// Open returns the set of a collection, which r reads.
+// Open returns the tombstones of a collection, which r reads.
 func Open(ctx context.Context, h *store.Handle, collection string, r store.Reader) (*Set, error) {
-	s := New()
-	var err error
-	if s.format1, err = loadFormat1(ctx, h, collection, r); err != nil {
+	format1, err := loadFormat1(ctx, h, collection, r)
+	if err != nil {
 		return nil, err
 	}
 	first, err := r.Records(ctx, store.RecordQuery{Kind: model.TombstoneRecord, Scan: true, Limit: 1})
-	if len(first) > 0 {
+	if err != nil {
+		return nil, err
+	}
+	s := New()
+	s.format1 = format1
+	if len(first) > 0 { // Most collections have none, and then no key needs a look-up.
 		s.reader = r
 	}
-	return s, err
+	return s, nil
 }
 
 // Empty reports whether nothing was forgotten.
@@ -84,12 +94,12 @@ func (s *Set) merge(key string, t *Tombstone) bool {
 		s.byKey[key] = &Tombstone{}
 	}
 	for _, m := range t.Words {
-		s.owners[m] = append(s.owners[m], key)
+		s.keysByWord[m] = append(s.keysByWord[m], key)
 	}
 	return s.byKey[key].merge(t)
 }
 
-// get returns the tombstone under a key that is loaded, or an empty one.
+// get returns the tombstone under a key, or an empty one. The key must have been loaded.
 func (s *Set) get(key string) *Tombstone {
 	if t := s.byKey[key]; t != nil {
 		return t
@@ -139,7 +149,7 @@ func (s *Set) follow(ctx context.Context, keys []string) (map[string]bool, error
 	return reached, nil
 }
 
-// Save adds to changes what the set has gained and the collection, which r reads, lacks.
+// Save adds to changes each tombstone that has more in the set than in the collection, which r reads.
 func (s *Set) Save(ctx context.Context, r store.Reader, changes *model.Changeset) error {
 	keys := slices.Sorted(maps.Keys(s.unsaved))
 	stored, err := store.GetAll[Tombstone](ctx, r, model.TombstoneRecord, keys...)

@@ -14,38 +14,38 @@ import (
 // placeholder stands where words were.
 const placeholder = "[forgotten]"
 
-// A text is the words of a string, and its lines.
+// A text is a string divided into words and lines, in which words can be struck out.
 type text struct {
 	source string
 	words  []word
 	lines  []line
-	// struck says of each word whether it is to go.
+	// struck has a flag for each word, which is set if the word is to be removed.
 	struck []bool
 }
 
-// A word is at source[at:end]. In a script without spaces, each character is one.
+// A word is source[at:end]. In a script without spaces, each character counts as a word.
 type word struct {
 	at, end int
 	hash    hash
 	weight  int
 }
 
-// The weights say how much a word tells, and so how seldom two writers share it by chance.
+// A word's weight says how unlikely it is that two writers share it by chance.
 const (
 	wordWeight      = 6
 	ideographWeight = 3
 	syllableWeight  = 2
 )
 
-// A line has the words from index from up to to, and has at least one.
+// A line is text.words[from:to]. Lines without words are left out.
 type line struct {
 	from, to int
-	// index counts the source's lines from 0, those without words too.
+	// index is the line's number in the source, from 0, counting the lines without words too.
 	index int
 	text  string
 }
 
-// Some clients put the author's initials before the mark.
+// Some clients put the author's initials before the quote mark, as in "AP> ".
 var quotationMark = regexp.MustCompile(`^\s*\p{Lu}{0,4}>`)
 
 func parse(source string) *text {
@@ -67,29 +67,33 @@ func parse(source string) *text {
 	return t
 }
 
+// addWords appends the words of one line, which starts at offset in the source.
 func (t *text) addWords(raw string, offset int) {
+	add := func(at, end int, h hash, weight int) {
+		t.words = append(t.words, word{at: offset + at, end: offset + end, hash: h, weight: weight})
+	}
 	done := 0
 	for at, folded := range analysis.Words(raw) {
-		// Archives write "at" for the @ of an address.
+		// Archives write "at" for the @ of an address, so that word is ignored.
 		if at < done || folded == "at" {
 			continue
 		}
-		// A placeholder is a word, so that its neighbours form no new quote.
+		// A placeholder counts as a word, so that the words on its two sides do not form a new run.
 		if at > 0 && strings.HasPrefix(raw[at-1:], placeholder) {
-			t.words = append(t.words, word{offset + at - 1, offset + at - 1 + len(placeholder), wordHash(placeholder), 0})
+			add(at-1, at-1+len(placeholder), wordHash(placeholder), 0)
 			continue
 		}
 		done = len(raw) - len(strings.TrimLeftFunc(raw[at:], isSpaced))
 		if done > at {
-			t.words = append(t.words, word{offset + at, offset + done, wordHash(folded), wordWeight})
+			add(at, done, wordHash(folded), wordWeight)
 			continue
 		}
-		for _, r := range raw[at:] {
+		for _, r := range raw[at:] { // This script has no spaces.
 			weight := weightOf(r)
 			if weight == wordWeight {
 				break
 			}
-			t.words = append(t.words, word{offset + done, offset + done + utf8.RuneLen(r), hash(r), weight})
+			add(done, done+utf8.RuneLen(r), hash(r), weight)
 			done += utf8.RuneLen(r)
 		}
 	}
@@ -112,6 +116,7 @@ func weightOf(r rune) int {
 	return wordWeight
 }
 
+// isSpaced reports whether r is part of a word in a script that puts spaces between words.
 func isSpaced(r rune) bool {
 	return weightOf(r) == wordWeight && (unicode.IsLetter(r) || unicode.IsNumber(r) || unicode.IsMark(r))
 }
@@ -122,7 +127,7 @@ func fill(flags []bool) {
 	}
 }
 
-// stretches yields the bounds of each stretch of set flags.
+// stretches yields from and to for each longest flags[from:to] that is all true.
 func stretches(flags []bool) iter.Seq2[int, int] {
 	return func(yield func(from, to int) bool) {
 		for from := 0; from < len(flags); from++ {
@@ -140,10 +145,12 @@ func stretches(flags []bool) iter.Seq2[int, int] {
 
 var quoteMarks = regexp.MustCompile(`\n[\s>]*`)
 
-// struckPassages returns each stretch of struck words, with so many words around it, on one line.
+// struckPassages returns each stretch of struck words on one line, with context words on each side.
 func (t *text) struckPassages(context int) (passages []string) {
 	for from, to := range stretches(t.struck) {
-		passage := t.source[t.words[max(from-context, 0)].at:t.words[min(to+context, len(t.words))-1].end]
+		first := t.words[max(from-context, 0)]
+		last := t.words[min(to+context, len(t.words))-1]
+		passage := t.source[first.at:last.end]
 		if passage != placeholder {
 			passages = append(passages, quoteMarks.ReplaceAllString(passage, " "))
 		}

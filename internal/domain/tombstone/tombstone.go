@@ -1,9 +1,21 @@
-// Package tombstone recognises what was forgotten, without keeping any of its text.
+// Package tombstone recognises what was forgotten, without keeping any of its text. It keeps
+// forgotten messages from being stored again, and removes their words from quotes in other mail.
 //
-// A tombstone is a record of hashes, stored under something by which later mail can point
-// at forgotten mail: a Message-ID, a sender's address, or a subject. A message is checked
-// only against the tombstones that it points at. So mail that merely has the same words is
-// never touched, and the number of tombstones does not slow it down.
+// A tombstone is a record of hashes. Its key is something by which later mail can point at
+// forgotten mail: a Message-ID, a sender's address or a subject. A message is checked only against
+// the tombstones that it points at. So mail that merely has the same words is never edited, and
+// the cost does not grow with the number of tombstones.
+//
+// Start reading at [Set.Forget], which writes a tombstone, and then [Set.KeepsOut] and
+// [Set.Redact], which use them. trace.go finds the tombstones that a message points at, and
+// quotes.go decides which of its words go.
+//
+// Terms:
+//   - A run is six words in a row. Text is recognised by the hashes of its runs.
+//   - A mark is the part of a hash that is stored.
+//   - A lead is a reference from one tombstone to another.
+//   - To strike a word is to flag it for removal. To redact is to replace struck words with "[forgotten]".
+//   - A mention is forgotten text, or a forgotten name, in a message that points at no tombstone. See [Search].
 package tombstone
 
 import (
@@ -16,18 +28,19 @@ import (
 	"github.com/skein/skein/internal/base/model"
 )
 
-// A Tombstone holds in any collection. It only ever grows, so two under one key can be merged.
+// A Tombstone is the value of one record. It has no ids in it, so it is valid in any collection.
+// It only ever grows, so two with the same key can be merged.
 type Tombstone struct {
 	// Copies recognise the forgotten message when a source offers it again.
 	Copies marks `json:"copies,omitempty"`
-	// Words are taken out of the quotes in the messages that point here.
+	// Words are removed from the quotes in the messages that point here.
 	Words marks `json:"words,omitempty"`
-	// Leads are the keys of further tombstones. Whatever points here points at those too.
+	// Leads are the keys of further tombstones. A message that points here points at those too.
 	Leads []string `json:"leads,omitempty"`
-	// Before keeps out what a forgotten person wrote earlier. They may write again.
+	// Before is when a person was forgotten. Their earlier messages are kept out, and later ones are not.
 	Before time.Time `json:"before,omitzero"`
-	// Mentions are the words that an admin has had taken out of one message that stays. For a
-	// forgotten person they are their names, by which a later search finds them.
+	// Mentions, under a mentionKey, are the words that an admin has removed from a message that
+	// stays. Under a senderKey they are the person's names, for a later [Search].
 	Mentions marks `json:"mentions,omitempty"`
 }
 
@@ -46,18 +59,18 @@ func (t *Tombstone) merge(other *Tombstone) bool {
 	return size() > sizeBefore
 }
 
-// messageKey is the key of a forgotten message, or of a reply that leads to one.
+// messageKey is the key of a forgotten message, or of a reply that points at one.
 func messageKey(kind, messageID string) string { return model.Digest("message", kind, messageID) }
 
-// senderKey leads to the forgotten messages of one sender.
+// senderKey is the key of the tombstone that leads to all forgotten messages of one sender.
 func senderKey(handle string) string { return model.Digest("sender", handle) }
 
-// topicKey leads to the forgotten mail with a subject, for a reply that has lost its headers.
-// The sender is empty for a list's mail, which anyone may answer.
+// topicKey is the key of the tombstone that leads to a sender's forgotten mail with one subject.
+// Replies without reply headers use it. The sender is empty for a list's mail, which anyone may answer.
 func topicKey(topic, sender string) string { return model.Digest("topic", topic, sender) }
 
-// ownKey keeps what one message points at where its text no longer shows it, such as an inferred
-// parent, which threading loses with that parent.
+// ownKey is the key under which one message keeps the leads that it no longer shows itself. For
+// example, an inferred reply edge disappears when the parent is forgotten.
 func ownKey(m *model.Message) string {
 	return model.Digest("own", m.Kind, m.MessageID, m.Digest)
 }
@@ -70,15 +83,15 @@ func mentionKey(m *model.Message) string {
 	return model.Digest("mention", m.Kind, m.MessageID, m.From.Address)
 }
 
-// A mark is as much of a hash as is stored. Six bytes make a chance match unlikely even
-// among the words of a sender's whole mail.
+// A mark is the first six bytes of a hash. That makes a chance match unlikely, even among
+// the words of all of one sender's mail.
 type mark uint64
 
 const markBytes = 6
 
 func (h hash) mark() mark { return mark(h >> (64 - 8*markBytes)) }
 
-// marks are a sorted set, so their order tells nothing about the text.
+// marks are a sorted set, so their order reveals nothing about the text.
 type marks []mark
 
 func (ms marks) has(h hash) bool {

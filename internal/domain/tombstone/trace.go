@@ -14,47 +14,54 @@ import (
 // maxAuthors bounds the look-ups for the authors that one message quotes.
 const maxAuthors = 1000
 
-// A trace holds the keys by which one message may point at forgotten mail.
+// A trace collects the keys by which one message points at forgotten mail.
 type trace struct {
-	// claimed are from its reply headers, and always count.
+	// claimed are the keys from its reply headers. They always count.
 	claimed []string
-	// guessed are from the authors that it quotes, from a parent that was never stored, and from
-	// its subject if it has no reply headers. They may mean other mail, so they count only if it
-	// quotes the forgotten words.
+	// guessed are the keys from the authors that it quotes, from a parent that was never stored,
+	// and from its subject if it has no reply headers. They could refer to other mail, so they
+	// count only if the message really quotes the forgotten words.
 	guessed []string
-	// found are the keys of the tombstones that it does point at.
+	// found is the result: the keys of the tombstones that the message does point at.
 	found []string
-	// direct says that it does so by itself, and not only through the mail that it answers.
+	// direct is true if it points at one itself, and not only through the mail that it answers.
 	direct bool
 }
 
+// startTrace returns m's claimed and guessed keys. It reads no tombstone but those of format 1.
 func (s *Set) startTrace(m *model.Message) *trace {
-	p := &trace{claimed: []string{ownKey(m)}}
+	t := &trace{claimed: []string{ownKey(m)}}
 	for _, id := range slices.Concat(m.Claims.Parents, m.Claims.Ancestors) {
-		p.claimed = append(p.claimed, messageKey(m.Kind, id))
+		t.claimed = append(t.claimed, messageKey(m.Kind, id))
 	}
 	if len(m.Claims.Parents) > 0 {
-		p.guessed = append(p.guessed, unseenKey(m.Claims.Parents[0]))
+		t.guessed = append(t.guessed, unseenKey(m.Claims.Parents[0]))
 	}
 	authors := quotedAuthors(m)
 	for _, address := range authors {
-		p.guessed = append(p.guessed, senderKey(address))
+		t.guessed = append(t.guessed, senderKey(address))
 	}
 	if s.format1.isAnswered(m) {
-		p.claimed = append(p.claimed, format1Key)
+		t.claimed = append(t.claimed, format1Key)
 	} else if s.format1.mayBeQuoted(m, authors) {
-		p.guessed = append(p.guessed, format1Key)
+		t.guessed = append(t.guessed, format1Key)
 	}
+	t.guessed = append(t.guessed, guessesByTopic(m)...)
+	return t
+}
+
+// guessesByTopic returns the keys of the mail that m may answer, if it quotes something and has no parent.
+func guessesByTopic(m *model.Message) (keys []string) {
 	if len(m.Claims.Parents) > 0 || m.ParentStored || m.Claims.Topic == "" || m.Text == m.OwnText {
-		return p
+		return nil
 	}
 	for _, a := range m.Everyone() {
-		p.guessed = append(p.guessed, topicKey(m.Claims.Topic, a.Address))
+		keys = append(keys, topicKey(m.Claims.Topic, a.Address))
 	}
 	if isPublic(m) {
-		p.guessed = append(p.guessed, topicKey(m.Claims.Topic, ""))
+		keys = append(keys, topicKey(m.Claims.Topic, ""))
 	}
-	return p
+	return keys
 }
 
 // isPublic reports whether m is from a list, or from an archive that has kept no recipients.
@@ -87,8 +94,8 @@ func quotedAuthors(m *model.Message) (addresses []string) {
 	return model.Union(addresses, nil)
 }
 
-// writtenBy returns the text that is certain to be by m's sender. The own text of other
-// kinds than mail has its quotes still in it.
+// writtenBy returns the text that is certain to be by m's sender. That is none for a chat
+// message or a document, whose own text still has its quotes.
 func writtenBy(m *model.Message) string {
 	if m.Kind != model.Email {
 		return ""
@@ -97,7 +104,7 @@ func writtenBy(m *model.Message) string {
 }
 
 // trace finds the tombstones that each message points at. A message that points at one gets a
-// tombstone of its own that leads there, so that its replies do too.
+// tombstone of its own that leads there, so that its replies point there too.
 func (s *Set) trace(ctx context.Context, messages []*model.Message, parentOf ParentFinder) ([]*trace, error) {
 	traces := make([]*trace, len(messages))
 	parallel.Each(ctx, len(messages), func(i int) { traces[i] = s.startTrace(messages[i]) })
@@ -105,7 +112,8 @@ func (s *Set) trace(ctx context.Context, messages []*model.Message, parentOf Par
 		keys  []string
 		queue []int
 	)
-	// A reply may come before the message that links it to forgotten mail, and is then traced again.
+	// A reply may come before the message that connects it to forgotten mail. waiting lists the
+	// messages to trace again when a key, or their parent's id, gains a lead.
 	waiting := map[string][]int{}
 	for i, m := range messages {
 		keys = append(keys, messageKey(m.Kind, m.MessageID), mentionKey(m))
@@ -126,7 +134,8 @@ func (s *Set) trace(ctx context.Context, messages []*model.Message, parentOf Par
 		if err := s.resolveGuesses(ctx, m, t, parentOf); err != nil {
 			return nil, err
 		}
-		if s.link(m, t.found) {
+		gained := s.link(m, t.found)
+		if gained {
 			for _, key := range append(topicKeys(m), messageKey(m.Kind, m.MessageID), m.ID.String()) {
 				queue = append(queue, waiting[key]...)
 			}
@@ -135,16 +144,17 @@ func (s *Set) trace(ctx context.Context, messages []*model.Message, parentOf Par
 	return traces, nil
 }
 
-// resolveClaims adds the tombstones that m's claims lead to. It skips the links between, so that
-// the way stays short in a long thread.
+// resolveClaims adds to t.found the tombstones that m's claims lead to. For a reply in between,
+// it adds that reply's leads and not the reply, so that chains stay short in a long thread.
 func (s *Set) resolveClaims(m *model.Message, t *trace) {
+	// A parent that no header names is lost when it is deleted, so remember it under m's own key.
 	if parent := s.keyOf[m.Parent]; m.ParentStored && parent != "" && len(m.Claims.Parents) == 0 {
 		s.Add(ownKey(m), &Tombstone{Leads: []string{parent}})
 	}
 	for _, key := range t.claimed {
-		stone := s.get(key)
-		isForgotten := len(stone.Words) > 0 || key == format1Key
-		if isForgotten || key == ownKey(m) && len(stone.Leads) > 0 {
+		claimed := s.get(key)
+		isForgotten := len(claimed.Words) > 0 || key == format1Key
+		if isForgotten || key == ownKey(m) && len(claimed.Leads) > 0 {
 			t.direct = true
 		}
 		if s.forgotten[key] != nil && !slices.Contains(t.found, key) {
@@ -153,27 +163,20 @@ func (s *Set) resolveClaims(m *model.Message, t *trace) {
 		if isForgotten {
 			t.found = append(t.found, key)
 		}
-		t.found = append(t.found, stone.Leads...)
+		t.found = append(t.found, claimed.Leads...)
 	}
 	t.found = model.Union(t.found, nil)
 }
 
-// resolveGuesses adds the guesses that have a tombstone, if m quotes its words.
+// resolveGuesses adds to t.found the guessed keys that have a tombstone, if m quotes its words.
 func (s *Set) resolveGuesses(ctx context.Context, m *model.Message, t *trace, parentOf ParentFinder) error {
-	var guesses []string
-	t.guessed = slices.DeleteFunc(t.guessed, func(key string) bool {
-		exists := key == format1Key || len(s.get(key).Leads)+len(s.get(key).Words) > 0
-		if exists {
-			guesses = append(guesses, key)
-		}
-		return exists
-	})
+	guesses := s.takeGuesses(t)
 	if len(guesses) > 0 && len(t.found) == 0 && parentOf != nil {
 		parent, err := parentOf(ctx, m)
 		if err != nil {
 			return err
 		}
-		if parent != nil { // A quote of its sender is of this mail, which stays.
+		if parent != nil { // Where m quotes its parent's sender, it quotes the parent, which is not forgotten.
 			guesses = slices.DeleteFunc(guesses, func(key string) bool { return key == senderKey(parent.From.Address) })
 		}
 	}
@@ -185,8 +188,8 @@ func (s *Set) resolveGuesses(ctx context.Context, m *model.Message, t *trace, pa
 		return err
 	}
 	f.strict = true
-	// Anyone can send mail under a missing parent's id, so that alone says nothing of an unnamed quote.
-	f.named = len(m.Claims.Parents) > 0 && slices.Equal(guesses, []string{unseenKey(m.Claims.Parents[0])})
+	// Anyone can send mail under a missing parent's id. If that is the only guess, the quote must name the sender.
+	f.attributedOnly = len(m.Claims.Parents) > 0 && slices.Equal(guesses, []string{unseenKey(m.Claims.Parents[0])})
 	trial := &editor{Message: new(*m)}
 	trial.redactQuotes(f)
 	if len(trial.lost) > 0 {
@@ -196,8 +199,23 @@ func (s *Set) resolveGuesses(ctx context.Context, m *model.Message, t *trace, pa
 	return nil
 }
 
-// link makes m's replies point at what m does, and reports whether that is new. A chat's
-// lines do not carry their history along, and replies to a reused id go to its first message.
+// takeGuesses removes from t.guessed the keys that have a tombstone, and returns them.
+// The others stay, since they may get one before the message is traced again.
+func (s *Set) takeGuesses(t *trace) (taken []string) {
+	var left []string
+	for _, key := range t.guessed {
+		if guessed := s.get(key); key == format1Key || len(guessed.Leads)+len(guessed.Words) > 0 {
+			taken = append(taken, key)
+		} else {
+			left = append(left, key)
+		}
+	}
+	t.guessed = left
+	return taken
+}
+
+// link makes m's replies point at the given keys too, and reports whether that is new. It skips
+// chat, whose messages do not quote their history, and a twin that receives no replies.
 func (s *Set) link(m *model.Message, keys []string) bool {
 	if len(keys) == 0 || m.Kind != model.Email || m.TwinOf != model.None && !m.StandsIn {
 		return false
@@ -205,14 +223,14 @@ func (s *Set) link(m *model.Message, keys []string) bool {
 	s.keyOf[m.ID] = messageKey(m.Kind, m.MessageID)
 	gained := s.Add(messageKey(m.Kind, m.MessageID), &Tombstone{Leads: keys})
 	if gained {
-		s.publish(m)
+		s.indexByTopic(m)
 		s.newLinks = append(s.newLinks, m)
 	}
 	return gained
 }
 
-// publish lets the replies that have lost their headers find m's tombstone.
-func (s *Set) publish(m *model.Message) {
+// indexByTopic lets replies without reply headers find m's tombstone, by its subject or by m's id.
+func (s *Set) indexByTopic(m *model.Message) {
 	key := messageKey(m.Kind, m.MessageID)
 	s.keyOf[m.ID] = key
 	for _, topic := range topicKeys(m) {
@@ -230,15 +248,15 @@ func topicKeys(m *model.Message) []string {
 	return []string{topicKey(m.Claims.Topic, m.From.Address)}
 }
 
-// TakeNewLinks returns the messages that have come to lead to forgotten mail since the last
-// call. Their stored replies now point at it too, and are to be redacted.
+// TakeNewLinks returns the messages that have begun to point at forgotten mail since the last
+// call. Their stored replies now point at it too, so the caller must redact those.
 func (s *Set) TakeNewLinks() []*model.Message {
 	links := s.newLinks
 	s.newLinks = nil
 	return links
 }
 
-// finderFor returns the finder for the words of the tombstones that some keys lead to.
+// finderFor returns a finder for the words of the tombstones under the keys, and of all that those lead to.
 func (s *Set) finderFor(ctx context.Context, keys []string) (*quoteFinder, error) {
 	reached, err := s.follow(ctx, keys)
 	if err != nil {
@@ -246,7 +264,7 @@ func (s *Set) finderFor(ctx context.Context, keys []string) (*quoteFinder, error
 	}
 	isReached := func(key string) bool { return reached[key] }
 	has := func(h hash) bool {
-		return slices.ContainsFunc(s.owners[h.mark()], isReached) || reached[format1Key] && s.format1.hasWords(h)
+		return slices.ContainsFunc(s.keysByWord[h.mark()], isReached) || reached[format1Key] && s.format1.hasWords(h)
 	}
-	return &quoteFinder{has: has, anyAuthor: reached[format1Key] && s.HasFormat1(), unsure: map[string]bool{}}, nil
+	return &quoteFinder{has: has, anyAuthor: reached[format1Key] && s.HasFormat1(), struckUnsure: map[string]bool{}}, nil
 }
