@@ -25,14 +25,14 @@ func HeldParents(ctx context.Context, c store.View, t *Thread) ([]*model.Message
 	return heldstore.InFamilies(ctx, c, model.Distinct(parents))
 }
 
-// Held returns the held messages that a name stands for, by any name that [ThreadOf] takes.
+// Held returns the held messages with the given id, Message-ID, provider's id or thread id.
 func Held(ctx context.Context, c store.View, name string) ([]*model.Message, error) {
 	name = strings.TrimSpace(name)
-	found, err := heldstore.InFamilies(ctx, c, candidateIDs(c, name, true))
+	found, err := heldstore.InFamilies(ctx, c, candidateIDs(c, name, wantThread))
 	if err != nil || len(found) > 0 {
 		return found, err
 	}
-	// A twin's id and a provider's id are no key of a record.
+	// Held messages are stored by family, so finding one by a twin's id or a provider's id takes a scan.
 	for m, err := range heldstore.All(ctx, c) {
 		if err != nil {
 			return nil, err

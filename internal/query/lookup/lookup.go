@@ -1,8 +1,10 @@
-// Package lookup finds messages and threads by id, and lists the latest. It does no ranking.
+// Package lookup finds messages and threads by name, and lists the latest ones. It does no ranking.
+//
+// A name is whatever a user may have at hand: Skein's id of a message or a thread, a Message-ID
+// with or without angle brackets, or a provider's id. Start reading at [Message] and resolve.
 package lookup
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,44 +14,47 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/skein/skein/internal/base/model"
+	"github.com/skein/skein/internal/base/usererr"
 	"github.com/skein/skein/internal/domain/messagejson"
-	"github.com/skein/skein/internal/domain/threading"
 	"github.com/skein/skein/internal/store"
-	"github.com/skein/skein/internal/text/index"
 )
 
-// ErrNotFound says that a collection has nothing under an id.
-var ErrNotFound = errors.New("not found")
+// ErrNotFound means that a collection has nothing with a given name. The functions here wrap it.
+var ErrNotFound = usererr.New(usererr.NotFound, "not found")
 
-// Message returns the message with the given id, with that message_id, in brackets or
-// not, or else the latest to which a provider has given that id.
+// Message returns the message that has name as its id or its Message-ID. If there is none, it
+// returns the latest message that has name as a provider's id.
 func Message(ctx context.Context, c store.View, name string) (messagejson.Message, error) {
-	m, err := resolve(ctx, c, name, false)
+	m, err := resolve(ctx, c, name, wantMessage)
 	if err != nil {
 		return messagejson.Message{}, err
 	}
 	return messagejson.MessageOf(m), nil
 }
 
-// Stored is [Message] as the store has it. It returns nil for a name that stands for none.
+// Stored is like [Message], but returns the message as the store has it, or nil if there is none.
 func Stored(ctx context.Context, c store.View, name string) (*model.Message, error) {
-	m, err := resolve(ctx, c, name, false)
+	m, err := resolve(ctx, c, name, wantMessage)
 	if errors.Is(err, ErrNotFound) {
 		return nil, nil
 	}
 	return m, err
 }
 
-// IDOf returns the id that a name stands for, also if the message has been removed.
+// IDOf returns the id of the named message. If none is stored, it returns the id that a mail
+// with that name would have, so that the audit log can be searched for a removed message.
 func IDOf(ctx context.Context, c store.View, name string) (model.ID, error) {
-	m, err := resolve(ctx, c, name, false)
-	if !errors.Is(err, ErrNotFound) {
-		return cmp.Or(m, &model.Message{}).ID, err
+	m, err := Stored(ctx, c, name)
+	if err != nil {
+		return model.None, err
+	}
+	if m != nil {
+		return m.ID, nil
 	}
 	if id, err := uuid.Parse(name); err == nil {
 		return id, nil
 	}
-	return model.NamespaceOf(c.Name()).Message("email", strings.Trim(name, "<>")), nil
+	return model.NamespaceOf(c.Name()).Message(model.Email, strings.Trim(name, "<>")), nil
 }
 
 // A Thread is a whole conversation.
@@ -73,7 +78,7 @@ type Reply struct {
 // ThreadOf returns the thread with the given id, present or former, or the thread
 // of the message that [Message] would return.
 func ThreadOf(ctx context.Context, c store.View, name string) (*Thread, error) {
-	member, err := resolve(ctx, c, name, true)
+	member, err := resolve(ctx, c, name, wantThread)
 	if err != nil {
 		return nil, err
 	}
@@ -85,71 +90,28 @@ func ThreadOf(ctx context.Context, c store.View, name string) (*Thread, error) {
 		return nil, fmt.Errorf("thread %q: %w", name, ErrNotFound)
 	}
 	slices.SortFunc(messages, model.Chronological)
-	return &Thread{ThreadID: member.Thread, Subject: model.SubjectOf(messages), MessageCount: len(messages), Messages: tree(messages)}, nil
+	return &Thread{
+		ThreadID:     member.Thread,
+		Subject:      model.SubjectOf(messages),
+		MessageCount: len(messages),
+		Messages:     tree(messages),
+	}, nil
 }
 
 // tree walks the replies depth first, taking siblings in the order given.
 func tree(messages []*model.Message) (walk []Reply) {
 	byID := model.ByID(messages)
-	replies := map[*model.Message][]*model.Message{}
+	replies := map[*model.Message][]*model.Message{} // by parent; the roots are under nil
 	for _, m := range messages {
 		replies[byID[m.Parent]] = append(replies[byID[m.Parent]], m)
 	}
 	var visit func(parent *model.Message, depth int)
 	visit = func(parent *model.Message, depth int) {
 		for _, m := range replies[parent] {
-			walk = append(walk, Reply{messagejson.MessageOf(m), depth, m.MissingParent()})
+			walk = append(walk, Reply{Message: messagejson.MessageOf(m), Depth: depth, MissingParent: m.MissingParent()})
 			visit(m, depth+1)
 		}
 	}
 	visit(nil, 0)
 	return walk
-}
-
-// candidateIDs returns the ids of the messages that name could stand for, the likeliest first.
-func candidateIDs(c store.View, name string, orThread bool) []model.ID {
-	var ids []model.ID
-	if id, err := uuid.Parse(name); err == nil {
-		ids = append(ids, id)
-		if orThread {
-			ids = append(ids, model.Founder(id))
-		}
-	}
-	ns := model.NamespaceOf(c.Name())
-	for _, kind := range model.Kinds {
-		ids = append(ids, ns.Message(kind, name), ns.Message(kind, strings.Trim(name, "<>")))
-	}
-	return ids
-}
-
-// resolve tries name as each thing that it could be.
-func resolve(ctx context.Context, c store.View, name string, orThread bool) (*model.Message, error) {
-	name = strings.TrimSpace(name)
-	ids := candidateIDs(c, name, orThread)
-	// A message's own id names it alone. Its twins may be someone else's mail.
-	families := slices.DeleteFunc(slices.Clone(ids), func(id model.ID) bool { return strings.EqualFold(id.String(), name) })
-	found, err := c.Messages(ctx, store.Selection{IDs: ids, TwinsOf: families, Bodies: !orThread, Attached: !orThread})
-	if err != nil {
-		return nil, err
-	}
-	if len(found) > 0 {
-		// A twin stands in only for a first message that has been removed.
-		return slices.MinFunc(found, func(a, b *model.Message) int {
-			return cmp.Or(cmp.Compare(slices.Index(ids, cmp.Or(a.TwinOf, a.ID)), slices.Index(ids, cmp.Or(b.TwinOf, b.ID))), cmp.Compare(a.Variant, b.Variant))
-		}), nil
-	}
-	if thread, err := uuid.Parse(name); err == nil && orThread {
-		// The founder is out of view, or has been removed.
-		if members, err := c.Messages(ctx, store.Selection{Threads: []model.ID{thread}}); len(members) > 0 {
-			return members[0], err
-		}
-		if m, err := threading.Successor(ctx, c, model.Founder(thread)); m != nil || err != nil {
-			return m, err
-		}
-	}
-	provided := store.Page{Filter: store.Filter{With: []string{index.Provided(name)}}, NewestFirst: true, Limit: 1, Bodies: !orThread, Attached: !orThread}
-	if found, err = c.List(ctx, provided); len(found) > 0 || err != nil {
-		return cmp.Or(found...), err
-	}
-	return nil, fmt.Errorf("%q: %w in collection %q; use an id from `skein search`, or another --collection", name, ErrNotFound, c.Name())
 }

@@ -15,7 +15,7 @@ type Latest struct {
 	ThreadSize    int
 }
 
-// Listed orders messages as [Recent] does, but from the least recent.
+// Listed compares messages by date, oldest first. As in [Recent], a date in the future counts as the oldest.
 func Listed(a, b *model.Message) int { return store.NewHorizon().Compare(a, b) }
 
 // Recent returns the latest message of each of up to limit threads, newest first,
@@ -40,9 +40,10 @@ func Recent(ctx context.Context, c store.View, resume *model.Message, limit int)
 			return nil, err
 		}
 		for _, m := range page {
-			// A thread with a later message was on an earlier page.
-			if all := members[m.Thread]; len(all) > 0 && slices.MaxFunc(all, horizon.Compare).ID == m.ID {
-				recent = append(recent, Latest{m, model.SubjectOf(all), len(all)})
+			// A thread is listed at its latest message. If that is not m, it came earlier.
+			all := members[m.Thread]
+			if len(all) > 0 && slices.MaxFunc(all, horizon.Compare).ID == m.ID {
+				recent = append(recent, Latest{Message: m, ThreadSubject: model.SubjectOf(all), ThreadSize: len(all)})
 			}
 		}
 		if len(recent) >= limit {
@@ -54,32 +55,41 @@ func Recent(ctx context.Context, c store.View, resume *model.Message, limit int)
 	for i, l := range recent {
 		messages[i] = l.Message
 	}
-	return recent, LoadBodies(ctx, c, messages)
+	if err := LoadBodies(ctx, c, messages); err != nil {
+		return nil, err
+	}
+	return recent, nil
 }
 
 // Members returns the messages of each thread, oldest first, without their bodies.
 func Members(ctx context.Context, c store.View, threads []model.ID) (map[model.ID][]*model.Message, error) {
 	messages, err := c.Messages(ctx, store.Selection{Threads: threads})
+	if err != nil {
+		return nil, err
+	}
 	slices.SortFunc(messages, model.Chronological)
 	members := map[model.ID][]*model.Message{}
 	for _, m := range messages {
 		members[m.Thread] = append(members[m.Thread], m)
 	}
-	return members, err
+	return members, nil
 }
 
-// LoadBodies gives messages their bodies.
+// LoadBodies reads the text of messages that were loaded without it.
 func LoadBodies(ctx context.Context, c store.View, messages []*model.Message) error {
 	selection := store.Selection{Bodies: true}
 	for _, m := range messages {
 		selection.IDs = append(selection.IDs, m.ID)
 	}
 	found, err := c.Messages(ctx, selection)
+	if err != nil {
+		return err
+	}
 	whole := model.ByID(found)
 	for _, m := range messages {
 		if w := whole[m.ID]; w != nil {
 			m.Body = w.Body
 		}
 	}
-	return err
+	return nil
 }

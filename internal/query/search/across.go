@@ -13,7 +13,7 @@ func SearchAll(ctx context.Context, searchers []*Searcher, q Query) (*Answer, er
 			return nil, err
 		}
 		all.Results = merge(all.Results, answer.Results)
-		all.PendingEmbeddings = all.PendingEmbeddings + answer.PendingEmbeddings
+		all.PendingEmbeddings += answer.PendingEmbeddings
 		if answer.WordsOnly {
 			all.WordsOnly = true
 			all.ModelFault = answer.ModelFault
@@ -25,8 +25,9 @@ func SearchAll(ctx context.Context, searchers []*Searcher, q Query) (*Answer, er
 	return all, nil
 }
 
-// merge keeps each list's own order, which is not by score alone. Sorting would undo
-// [varied], and make the first results depend on the limit, so that pages overlap.
+// merge interleaves two lists of results and keeps the order within each. That order is not by
+// score alone. Sorting would undo [diversify] and make the first results depend on the limit, so
+// that pages would overlap.
 func merge(a, b []Result) []Result {
 	merged := make([]Result, 0, len(a)+len(b))
 	for len(a) > 0 && len(b) > 0 {
@@ -41,7 +42,7 @@ func merge(a, b []Result) []Result {
 	return append(append(merged, a...), b...)
 }
 
-// outranks goes by date in a listing by filters alone, which has no scores.
+// outranks compares by score. A query of filters alone has no scores, and then the later result wins.
 func (r Result) outranks(other Result) bool {
 	if r.Score == 0 && other.Score == 0 {
 		return r.Hits[0].Date.After(other.Hits[0].Date)

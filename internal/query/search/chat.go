@@ -7,67 +7,71 @@ import (
 	"github.com/skein/skein/internal/store"
 )
 
-// A line of chat often means nothing alone: "yes, 15% then". So the lines around it
-// speak for it, where the whole thread would for a mail.
+// A line of chat often means nothing alone: "yes, 15% then". So a line is scored together with a
+// window of the lines around it, in the way that a mail is scored together with its thread.
 const (
-	// reach is how many lines on each side lend their words.
-	reach = 2
-	// lentShare is what a word of the next line is worth, and it shrinks so with each line.
-	lentShare = 0.6
-	// windowShare is how much of a line's score comes from it and its neighbours together.
+	// windowLines is how many lines on each side are in the window.
+	windowLines = 2
+	// neighbourWeight is the weight of the adjacent line. It is multiplied in again for each further line.
+	neighbourWeight = 0.6
+	// windowShare is how much of a line's score comes from its window.
 	windowShare = 0.5
 )
 
-// stretches splits the evidence of one conversation wherever lines may lie between that were not read.
-// A line without a date stands alone, since nothing says which lines were around it.
-func (n nominees) stretches(evidence []store.Evidence, lines []int) (all [][]int) {
-	nominated := func(i int) bool { return n.messages[evidence[i].Message] != model.None }
+// contiguous splits the lines of one conversation, given as indexes into evidence, wherever lines
+// that were not read may lie between two of them. A search reads the first lines of a leading
+// thread, and the window around each candidate. A line without a date stands alone, since its
+// neighbours are unknown.
+func (c candidates) contiguous(evidence []store.Evidence, lines []int) (pieces [][]int) {
+	isCandidate := func(i int) bool { return c.messages[evidence[i].Message] != model.None }
 	start := 0
 	for at := 1; at < len(lines); at++ {
-		inContext := at < threadContext && n.threads[evidence[lines[at]].Thread]
-		undated := evidence[lines[at-1]].Date.IsZero()
-		if undated || !inContext && !slices.ContainsFunc(lines[max(at-reach, 0):min(at+reach, len(lines))], nominated) {
-			all = append(all, lines[start:at])
+		inContext := at < threadContext && c.threads[evidence[lines[at]].Thread]
+		inWindow := slices.ContainsFunc(lines[max(at-windowLines, 0):min(at+windowLines, len(lines))], isCandidate)
+		afterUndated := evidence[lines[at-1]].Date.IsZero()
+		if afterUndated || !inContext && !inWindow {
+			pieces = append(pieces, lines[start:at])
 			start = at
 		}
 	}
-	return append(all, lines[start:])
+	return append(pieces, lines[start:])
 }
 
-// lend replaces the thread's signals, for each line of one stretch, by those of
-// the line together with its neighbours.
-func lend(evidence []store.Evidence, lines []int, terms []term, words, meaning []signal) {
+// scoreWindows replaces the thread's score, in the signals of some contiguous lines, with that of each line's window.
+func scoreWindows(evidence []store.Evidence, lines []int, terms []term, words, meaning []signal) {
 	bags := make([]bag, len(lines))
 	for at, i := range lines {
 		bags[at] = bagOf(evidence[i].Profile, terms)
 	}
 	for at, i := range lines {
-		window := bag{bags[at].length, slices.Clone(bags[at].terms)}
-		cosine := meaning[i].message
+		window := bag{length: bags[at].length, terms: slices.Clone(bags[at].terms)}
+		cosines := meaning[i].message
+		totalWeight := 1.0
 		weight := 1.0
-		for distance, share := 1, lentShare; distance <= reach; distance, share = distance+1, share*lentShare {
+		for distance := 1; distance <= windowLines; distance++ {
+			weight *= neighbourWeight
 			for _, near := range []int{at - distance, at + distance} {
 				if near < 0 || near >= len(lines) {
 					continue
 				}
 				for t, p := range bags[near].terms {
-					window.terms[t].own += share * p.own
+					window.terms[t].own += weight * p.own
 				}
-				cosine = cosine + share*meaning[lines[near]].message
-				weight = weight + share
+				cosines += weight * meaning[lines[near]].message
+				totalWeight += weight
 			}
 		}
-		meaning[i].thread = cosine / weight
+		meaning[i].thread = cosines / totalWeight
 		if len(terms) > 0 {
 			words[i].thread = window.bm25(terms, float64(window.length), 0)
 		}
 	}
 }
 
-// neighbours returns the lines that are shown with the one at an index: two before it,
-// to which it may be the answer, and one after.
+// neighbours returns the lines that are shown with lines[at]: the two before it, which it may
+// answer, and the one after it.
 func neighbours(evidence []store.Evidence, lines []int, at int) (ids []model.ID) {
-	for near := max(at-reach, 0); near < min(at+2, len(lines)); near++ {
+	for near := max(at-windowLines, 0); near < min(at+2, len(lines)); near++ {
 		if near != at {
 			ids = append(ids, evidence[lines[near]].Message)
 		}

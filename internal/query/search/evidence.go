@@ -10,75 +10,85 @@ import (
 	"github.com/skein/skein/internal/store"
 )
 
-// threadContext is how many of a thread's first messages speak for it.
+// threadContext is how many of a thread's first messages are read in order to score the thread.
 const threadContext = 40
 
-// nominees are the messages that the indexes chose, with their threads, and the threads that are read with them.
-type nominees struct {
+// candidates are the messages that the store's indexes have proposed.
+type candidates struct {
+	// messages maps each candidate to its thread.
 	messages map[model.ID]model.ID
-	threads  map[model.ID]bool
+	// threads are the threads whose first messages are read too.
+	threads map[model.ID]bool
 }
 
-// nominate takes the threads of the leading so many in each list. Reading threads is
-// most of a search's cost, and seldom lifts a weaker candidate.
-func nominate(leading int, lists ...[]store.Match) nominees {
-	n := nominees{map[model.ID]model.ID{}, map[model.ID]bool{}}
+// collectCandidates joins the lists of matches. It takes the threads of only the first leading
+// matches in each: reading threads is most of a search's cost, and seldom lifts a weak candidate.
+func collectCandidates(leading int, lists ...[]store.Match) candidates {
+	c := candidates{messages: map[model.ID]model.ID{}, threads: map[model.ID]bool{}}
 	for _, matches := range lists {
 		for i, m := range matches {
-			n.messages[m.Message] = m.Thread
+			c.messages[m.Message] = m.Thread
 			if i < leading {
-				n.threads[m.Thread] = true
+				c.threads[m.Thread] = true
 			}
 		}
 	}
-	return n
+	return c
 }
 
-// gather returns the evidence of the nominees.
-func (s *Searcher) gather(ctx context.Context, p *probe, n nominees) ([]store.Evidence, error) {
-	// Nothing else runs beside this step, so it is done in two halves, which share no thread.
+// gatherEvidence reads the evidence of the candidates and their threads, and returns it in the order of [byDate].
+func (s *Searcher) gatherEvidence(ctx context.Context, p *probe, c candidates) ([]store.Evidence, error) {
+	// The search has nothing else to do meanwhile, so it reads two halves at once. They share no thread.
 	var halves [2]store.EvidenceQuery
-	for message, thread := range n.messages {
+	for message, thread := range c.messages {
 		half := &halves[thread[0]%2]
 		half.Messages = append(half.Messages, message)
-		if n.threads[thread] {
+		if c.threads[thread] {
 			half.Threads = append(half.Threads, thread)
 		}
 	}
 	var found [2][]store.Evidence
-	both, ctx := errgroup.WithContext(ctx)
+	reads, ctx := errgroup.WithContext(ctx)
 	for i, q := range halves {
 		q.Messages = model.Distinct(q.Messages)
 		q.Threads = model.Distinct(q.Threads)
 		q.PerThread = threadContext
 		q.Filter = p.filter
 		q.Vector = p.vector
-		both.Go(func() (err error) {
-			found[i], err = s.evidence(ctx, q)
+		reads.Go(func() (err error) {
+			found[i], err = s.readEvidence(ctx, q)
 			return err
 		})
 	}
-	err := both.Wait()
+	if err := reads.Wait(); err != nil {
+		return nil, err
+	}
 	all := slices.Concat(found[:]...)
 	slices.SortFunc(all, byDate)
-	return slices.CompactFunc(all, func(a, b store.Evidence) bool { return a.Message == b.Message }), err
+	return slices.CompactFunc(all, func(a, b store.Evidence) bool { return a.Message == b.Message }), nil
 }
 
-// evidence also reads the neighbours of the named messages that turn out to be lines of chat.
-func (s *Searcher) evidence(ctx context.Context, q store.EvidenceQuery) ([]store.Evidence, error) {
+// readEvidence answers q. For each of q's messages that turns out to be chat, it also reads the lines around it.
+func (s *Searcher) readEvidence(ctx context.Context, q store.EvidenceQuery) ([]store.Evidence, error) {
 	if len(q.Messages) == 0 {
 		return nil, nil
 	}
 	evidence, err := s.collection.Evidence(ctx, q)
-	lines := store.EvidenceQuery{Around: reach, Filter: q.Filter, Vector: q.Vector}
+	if err != nil {
+		return nil, err
+	}
+	windows := store.EvidenceQuery{Around: windowLines, Filter: q.Filter, Vector: q.Vector}
 	for _, e := range evidence {
 		if e.Kind == model.Chat && slices.Contains(q.Messages, e.Message) {
-			lines.Messages = append(lines.Messages, e.Message)
+			windows.Messages = append(windows.Messages, e.Message)
 		}
 	}
-	if err != nil || len(lines.Messages) == 0 {
-		return evidence, err
+	if len(windows.Messages) == 0 {
+		return evidence, nil
 	}
-	around, err := s.collection.Evidence(ctx, lines)
-	return append(evidence, around...), err
+	around, err := s.collection.Evidence(ctx, windows)
+	if err != nil {
+		return nil, err
+	}
+	return append(evidence, around...), nil
 }

@@ -36,17 +36,17 @@ func FuzzWhen(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, question string, seconds uint32) {
 		now := time.Unix(int64(seconds), 0)
-		p, rest := when(question, now)
+		p, rest := cutPeriod(question, now)
 		if p == (period{}) {
 			if rest != question {
 				t.Errorf("no period, but the question became %q", rest)
 			}
 			return
 		}
-		if elsewhere, _ := when(question, now.In(time.FixedZone("", 13*60*60))); !elsewhere.from.Equal(p.from) || p.from.Unix()%(24*60*60) != 0 {
+		if elsewhere, _ := cutPeriod(question, now.In(time.FixedZone("", 13*60*60))); !elsewhere.from.Equal(p.from) || p.from.Unix()%(24*60*60) != 0 {
 			t.Errorf("it begins at %v, and in another zone at %v", p.from, elsewhere.from)
 		}
-		if _, longer := when("rent; "+question, now); !strings.HasPrefix(longer, "rent; ") || utf8.ValidString(question) && !utf8.ValidString(rest) {
+		if _, longer := cutPeriod("rent; "+question, now); !strings.HasPrefix(longer, "rent; ") || utf8.ValidString(question) && !utf8.ValidString(rest) {
 			t.Errorf("the question became %q", rest)
 		}
 	})

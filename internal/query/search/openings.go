@@ -10,8 +10,8 @@ import (
 
 const openingBytes = 60
 
-// Openings returns, by thread, the first words of each thread that has no subject. They tell
-// apart the threads of one chat, which are all named after it.
+// Openings returns the first words of each of the threads that has no subject, by thread id.
+// All threads of a chat are named after that chat, and these words tell them apart.
 func Openings(ctx context.Context, c store.View, threads []model.ID) (map[model.ID]Line, error) {
 	openings := map[model.ID]Line{}
 	if len(threads) == 0 {

@@ -12,11 +12,13 @@ import (
 )
 
 const (
+	// passageBytes is the length of a hit's passage.
 	passageBytes = 320
 	// leadBytes is how far a passage may reach back for the start of its sentence.
 	leadBytes = 100
+	// lineBytes is the length of each chat line that is shown around a hit.
 	lineBytes = 160
-	// A passage is looked for this far into a text.
+	// scanBytes is how much of a text is searched for a passage.
 	scanBytes = 4 << 20
 )
 
@@ -39,10 +41,10 @@ type Place struct {
 	model.Span
 }
 
-// placeOf returns the place of the excerpt at an offset. Without a matching word it is
-// the whole chunk nearest in meaning, since any of its sentences may be the reason.
-func placeOf(part Part, text string, at int, worth float64, nearest model.Span) Place {
-	if worth > 0 {
+// placeOf returns the place of the passage that starts near at. If no word matched, so that weight
+// is 0, it returns the whole chunk nearest in meaning, since any of its sentences may be the reason.
+func placeOf(part Part, text string, at int, weight float64, nearest model.Span) Place {
+	if weight > 0 {
 		span, _ := excerptSpan(text, at, passageBytes)
 		return Place{Part: part, Span: span}
 	}
@@ -52,59 +54,68 @@ func placeOf(part Part, text string, at int, worth float64, nearest model.Span) 
 	return Place{}
 }
 
-// passage returns the stretch of m that best shows why it matched: the one
-// richest in the question's terms, or else the chunk nearest in meaning. It turns
-// to quoted text only where that matches far better and its original is not stored,
-// and then says first what the author wrote.
+// passage returns the piece of m's text that best shows why it matched: the one with the most
+// of the question's terms, or else the chunk nearest in meaning.
+//
+// It shows quoted text in two cases: m has no own text, or the quote matches far better and its
+// original is not stored. In the second case the passage begins with a little of the own text.
 func passage(m *model.Message, terms []term, nearest model.Span) (text string, quoted bool, place Place) {
-	// The sender's name would lead to the signature.
-	terms = slices.Clone(terms)
-	for _, name := range analysis.Terms(m.From.Name + " " + m.From.Address) {
-		terms = slices.DeleteFunc(terms, func(t term) bool { return t.text == name })
-	}
+	terms = withoutSender(terms, m.From)
 	own := index.Searchable(m, m.OwnText)
-	at, worth := richest(own, terms, nearest)
-	if blank := strings.TrimSpace(own) == ""; m.Text != m.OwnText && (blank || !m.ParentStored) {
+	at, weight := bestWindow(own, terms, nearest)
+	blank := strings.TrimSpace(own) == ""
+	if m.Text != m.OwnText && (blank || !m.ParentStored) {
 		whole := index.Searchable(m, m.Text)
-		wholeAt, wholeWorth := richest(whole, terms, model.Span{})
-		place = placeOf(InWholeText, whole, wholeAt, wholeWorth, model.Span{})
+		wholeAt, wholeWeight := bestWindow(whole, terms, model.Span{})
+		place = placeOf(InWholeText, whole, wholeAt, wholeWeight, model.Span{})
 		switch {
 		case blank:
 			return excerpt(whole, wholeAt, passageBytes), true, place
-		case wholeWorth > 3*worth && !matchesSubject(m, terms, wholeWorth):
+		case wholeWeight > 3*weight && !matchesSubject(m, terms, wholeWeight):
 			return excerpt(own, at, leadBytes) + " > " + excerpt(whole, wholeAt, passageBytes-leadBytes/2), true, place
 		}
 	}
-	if worth == 0 {
+	if weight == 0 {
 		at = min(nearest.Start, len(own))
 	}
-	// A match in the last line would show a farewell and no more.
+	// Start a little before the end, or a match in the last line would show only the sign-off.
 	at = max(0, min(at, len(own)-leadBytes))
-	return excerpt(own, at, passageBytes), false, placeOf(InOwnText, own, at, worth, nearest)
+	return excerpt(own, at, passageBytes), false, placeOf(InOwnText, own, at, weight, nearest)
 }
 
-// filePassage returns a passage of one of m's attachments, and that file's name, if
-// the file matches better than what m itself says: in words, or else in meaning.
+// withoutSender drops the terms of the sender's name and address, which would make the signature the best passage.
+func withoutSender(terms []term, sender model.Address) []term {
+	terms = slices.Clone(terms)
+	for _, name := range analysis.Terms(sender.Name + " " + sender.Address) {
+		terms = slices.DeleteFunc(terms, func(t term) bool { return t.text == name })
+	}
+	return terms
+}
+
+// filePassage returns a passage from one of m's attachments, with that file's name, if the file
+// matches the words better than m's own text does. On a tie the file wins if it has the chunk
+// nearest in meaning, or if m has no text. Otherwise text is empty.
 func filePassage(m *model.Message, terms []term, e store.Evidence) (text, name string, place Place) {
 	if len(m.Attached) == 0 {
 		return "", "", Place{}
 	}
-	_, best := richest(m.OwnText, terms, model.Span{})
+	_, best := bestWindow(m.OwnText, terms, model.Span{})
 	for i, a := range m.Attachments {
 		file := m.Attached[a.Digest]
 		nearest := model.Span{}
 		if a.Digest == e.File {
 			nearest = e.Nearest
 		}
-		at, worth := richest(file, terms, nearest)
-		if worth == 0 {
+		at, weight := bestWindow(file, terms, nearest)
+		if weight == 0 {
 			at = min(nearest.Start, len(file))
 		}
-		if file != "" && (worth > best || worth == best && (a.Digest == e.File || strings.TrimSpace(m.Text) == "")) {
+		winsTie := a.Digest == e.File || strings.TrimSpace(m.Text) == ""
+		if file != "" && (weight > best || weight == best && winsTie) {
 			text = excerpt(file, at, passageBytes)
 			name = cmp.Or(a.Name, a.Type)
-			best = worth
-			place = placeOf(InAttachment, file, at, worth, nearest)
+			best = weight
+			place = placeOf(InAttachment, file, at, weight, nearest)
 			place.Attachment = i
 		}
 	}
@@ -117,16 +128,17 @@ func Opening(m *model.Message) string {
 	return text
 }
 
-// matchesSubject reports whether m's subject accounts for a match of the
-// given worth. Quoted headers repeat it, and are not worth showing.
-func matchesSubject(m *model.Message, terms []term, worth float64) bool {
-	_, inHeaders := richest(m.Subject, terms, model.Span{})
-	return inHeaders >= worth
+// matchesSubject reports whether m's subject alone accounts for a match of the given weight.
+// The match is then probably in a quoted header, which is not worth showing.
+func matchesSubject(m *model.Message, terms []term, weight float64) bool {
+	_, inSubject := bestWindow(m.Subject, terms, model.Span{})
+	return inSubject >= weight
 }
 
-// richest returns where the stretch of text with the most weight of distinct
-// terms begins, and that weight. A stretch in the preferred span counts half more.
-func richest(text string, terms []term, preferred model.Span) (at int, worth float64) {
+// bestWindow slides a window over text and finds where the distinct terms in it weigh the most.
+// It returns the offset of that window's first term, and the weight. A window that ends in the
+// preferred span gets 1.5 times its weight.
+func bestWindow(text string, terms []term, preferred model.Span) (at int, weight float64) {
 	type occurrence struct{ at, term int }
 	var (
 		window []occurrence
@@ -139,8 +151,9 @@ func richest(text string, terms []term, preferred model.Span) (at int, worth flo
 		}
 		window = append(window, occurrence{offset, i})
 		counts[i]++
-		for ; offset-window[0].at > passageBytes-leadBytes; window = window[1:] {
+		for offset-window[0].at > passageBytes-leadBytes {
 			counts[window[0].term]--
+			window = window[1:]
 		}
 		var sum float64
 		for i, n := range counts {
@@ -149,12 +162,12 @@ func richest(text string, terms []term, preferred model.Span) (at int, worth flo
 		if preferred.Start <= offset && offset < preferred.End {
 			sum *= 1.5
 		}
-		if sum > worth {
+		if sum > weight {
 			at = window[0].at
-			worth = sum
+			weight = sum
 		}
 	}
-	return at, worth
+	return at, weight
 }
 
 // excerpt returns about size bytes of text on one line, from the start of the sentence
@@ -187,8 +200,8 @@ func excerptSpan(text string, at, size int) (span model.Span, cutBefore bool) {
 	return model.Span{Start: start, End: end}, cutBefore
 }
 
-// sentenceStart returns the nearest start of a sentence before at. If there is none
-// within reach it returns that of a word, and says that it cut the sentence.
+// sentenceStart returns the start of the sentence that at is in. If that is more than leadBytes
+// back, it returns the start of a word instead, and cut is true.
 func sentenceStart(text string, at int) (start int, cut bool) {
 	from := max(0, at-leadBytes)
 	start = -1

@@ -10,18 +10,21 @@ import (
 	"github.com/skein/skein/internal/text/analysis"
 )
 
-// A question is a query's text, read as English.
+// A question is a query's text without its operators, read as English.
 type question struct {
-	// text is what the model gets, and topic what is looked up by its words.
+	// text is what gets embedded, and topic is what gets looked up in the full-text index.
 	text, topic string
-	period      period
+	// period is the time that the question names, if any.
+	period period
 }
 
-// In "what did Ada say", the verb is no word of the answer.
+// saying matches the verb in "what did Ada say", which is not a word that the answer will have.
 var saying = regexp.MustCompile(`(?i)(\b(?:did|does|has|have) (?:\S+ ){1,4}?)(?:say|said|write|written|tell|told|mention|mentioned)\b`)
 
+// readQuestion takes the phrase that names a time, and a verb of saying, out of text. It keeps them
+// if nothing else would be left to search for.
 func readQuestion(text string, now time.Time) question {
-	named, rest := when(text, now)
+	named, rest := cutPeriod(text, now)
 	q := question{text: rest, topic: saying.ReplaceAllString(rest, "$1"), period: named}
 	if !hasTerms(q.topic) && named.words() == "" {
 		q.text = text
@@ -39,11 +42,11 @@ func hasTerms(text string) bool {
 	return false
 }
 
-// everyday are the terms of words that are also first names, or addresses such as support@.
+// everyday has the terms of common words that are also first names, or addresses such as support@.
 var everyday = strings.Fields("will may mark bill don sue pat rob grant chase support info sale help admin servic team news contact order account offic mail")
 
-// mayName reports whether a term, at an offset of the topic, can be meant as a sender.
-// An everyday word needs a capital in mid-sentence for that.
+// mayName reports whether the term at an offset of the topic may be a sender's name.
+// An everyday word may only if it has a capital in mid-sentence: "the Bill thread", but not "the bill".
 func (q question) mayName(term string, at int) bool {
 	return !slices.Contains(everyday, term) || at > 0 && unicode.IsUpper(rune(q.topic[at]))
 }

@@ -10,118 +10,154 @@ import (
 	"github.com/skein/skein/internal/text/index"
 )
 
-// wordShare is how much of a score comes from words, and not from meaning. It
-// evens out their ranges: a good match earns about a third of the most that words
-// can give, and has a cosine of about two thirds.
+// wordShare is how much of a score comes from words. The rest comes from meaning. The value evens
+// out their ranges: a good match has a word score of about a third, and a cosine of about two thirds.
 const wordShare = 0.7
 
 // threadShare is how much of a mail's score comes from its thread. A question seldom uses
 // the words of the one reply that answers it, but the thread as a whole does.
 const threadShare = 2.0 / 3
 
-// sizeWorth settles near ties for the longer thread, which has more places for an answer.
-const sizeWorth = 0.005
+// threadSizeBonus, times the log of a thread's size, decides near ties for the longer thread,
+// which has more places for an answer.
+const threadSizeBonus = 0.005
 
-// preference is added for being from the person, and again for being from the time, that
-// a question names. It settles near ties, and does not outweigh a better match.
-const preference = 0.05
+// namedBonus is added if a message is from the person that the question names, and again if it
+// is from the time that it names. It decides near ties, and does not outweigh a better match.
+const namedBonus = 0.05
 
-// A reply such as "Thanks, Ada" matches by its subject and its thread alone, and
-// should not be what shows that thread. A newsletter mentions everything.
 const (
+	// A courtesy is a reply of at most courtesyTerms terms, such as "Thanks, Ada". It matches only
+	// through its subject and its thread, so its score is lowered to let another message show the thread.
 	courtesyTerms = 4
 	courtesyShare = 0.7
-	bulkShare     = 0.85
+	// bulkShare lowers the score of newsletters, which mention everything.
+	bulkShare = 0.85
 )
 
-// A signal is how well a message matches in one respect, and how well its thread does.
+// A signal is one measure of a match, by words or by meaning, for a message and for its thread.
 type signal struct{ message, thread float64 }
 
+// blend returns the weighted mean of the two, in which the thread has the share ofThread.
 func (s signal) blend(ofThread float64) float64 { return (1-ofThread)*s.message + ofThread*s.thread }
 
 // A scored is a message with its score.
 type scored struct {
 	store.Evidence
 	score float64
-	// words is how well it matches in words alone.
+	// words is the score by words alone.
 	words float64
-	// around are the lines next to a line of chat, and correction is a later message that may overturn it.
-	around     []model.ID
+	// around are the lines to show with a line of chat.
+	around []model.ID
+	// correction is a later message that may overturn this one, or None.
 	correction model.ID
 }
 
-// rank orders the messages that match, best first. A score weighs words and meaning,
-// each for the message and for its thread. The evidence is in the order of [byDate], so
-// that the store's does not show, not even in rounding.
-func rank(evidence []store.Evidence, chosen nominees, terms []term, named period) []*scored {
+// rank scores the messages that match, and returns them best first. A score combines words and
+// meaning, each for the message and for its thread.
+//
+// evidence must be in the order of [byDate]. Sums of floats depend on their order, and both
+// stores must give exactly the same scores.
+func rank(evidence []store.Evidence, chosen candidates, terms []term, named period) []*scored {
 	threads := map[model.ID][]int{}
 	for i, e := range evidence {
 		threads[e.Thread] = append(threads[e.Thread], i)
 	}
-	words := wordSignal(evidence, threads, terms)
-	meaning := meaningSignal(evidence, threads)
-
-	var groups [][]int
-	for _, members := range threads {
-		if evidence[members[0]].Kind == model.Chat {
-			groups = append(groups, chosen.stretches(evidence, members)...)
-		} else {
-			groups = append(groups, members)
-		}
+	r := ranker{
+		evidence: evidence,
+		words:    wordSignal(evidence, threads, terms),
+		meaning:  meaningSignal(evidence, threads),
+		terms:    terms,
+		period:   named,
 	}
 	var ranked []*scored
-	for _, members := range groups {
-		chat := evidence[members[0]].Kind == model.Chat
-		share := threadShare
-		if chat {
-			lend(evidence, members, terms, words, meaning)
-			share = windowShare
+	for _, members := range threads {
+		if evidence[members[0]].Kind != model.Chat {
+			ranked = append(ranked, r.scoreThread(members)...)
+			continue
 		}
-		for at, i := range members {
-			e := evidence[i]
-			if words[i].message == 0 && !e.Embedded && (!chat || words[i].thread == 0) {
-				continue
-			}
-			s := &scored{Evidence: e, correction: correction(evidence, members[at+1:], chat)}
-			s.score = wordShare*words[i].blend(share) + (1-wordShare)*meaning[i].blend(share) + preferred(e, terms, named)
-			s.words = words[i].blend(share)
-			if !chat {
-				s.score += sizeWorth * math.Log(float64(len(members)))
-			}
-			switch {
-			case chat:
-				s.around = neighbours(evidence, members, at)
-			case len(members) > 1 && isCourtesy(e.Profile, terms):
-				s.score *= courtesyShare
-			case index.Profile(e.Profile).Is(index.Bulk):
-				s.score *= bulkShare
-			}
-			ranked = append(ranked, s)
+		for _, lines := range chosen.contiguous(evidence, members) {
+			ranked = append(ranked, r.scoreChat(lines)...)
 		}
 	}
-	slices.SortFunc(ranked, func(a, b *scored) int { return cmp.Or(cmp.Compare(b.score, a.score), byDate(a.Evidence, b.Evidence)) })
+	slices.SortFunc(ranked, func(a, b *scored) int {
+		return cmp.Or(cmp.Compare(b.score, a.score), byDate(a.Evidence, b.Evidence))
+	})
 	return ranked
 }
 
-// preferred gives half the preference for each of two words that name the sender.
-func preferred(e store.Evidence, terms []term, named period) (bonus float64) {
-	for _, t := range terms {
+// A ranker scores the messages of one search. Its methods take messages as indexes into evidence.
+type ranker struct {
+	evidence []store.Evidence
+	// words and meaning have one signal for each entry of evidence.
+	words, meaning []signal
+	terms          []term
+	period         period
+}
+
+// scoreThread scores the members of a thread of mail or documents.
+func (r *ranker) scoreThread(members []int) (matches []*scored) {
+	for at, i := range members {
+		e := r.evidence[i]
+		if r.words[i].message == 0 && !e.Embedded {
+			continue
+		}
+		s := r.score(i, threadShare)
+		s.score += threadSizeBonus * math.Log(float64(len(members)))
+		switch {
+		case len(members) > 1 && isCourtesy(e.Profile, r.terms):
+			s.score *= courtesyShare
+		case index.Profile(e.Profile).Is(index.Bulk):
+			s.score *= bulkShare
+		}
+		s.correction = findCorrection(r.evidence, members[at+1:])
+		matches = append(matches, s)
+	}
+	return matches
+}
+
+// scoreChat scores some contiguous lines of a chat.
+func (r *ranker) scoreChat(lines []int) (matches []*scored) {
+	scoreWindows(r.evidence, lines, r.terms, r.words, r.meaning)
+	for at, i := range lines {
+		if r.words[i] == (signal{}) && !r.evidence[i].Embedded {
+			continue
+		}
+		s := r.score(i, windowShare)
+		s.around = neighbours(r.evidence, lines, at)
+		// A chat soon changes its subject, so a correction must follow closely.
+		later := lines[at+1:]
+		s.correction = findCorrection(r.evidence, later[:min(len(later), 2*windowLines)])
+		matches = append(matches, s)
+	}
+	return matches
+}
+
+// score returns the basic score of a message, of which the share ofThread comes from its thread or window.
+func (r *ranker) score(i int, ofThread float64) *scored {
+	e := r.evidence[i]
+	words := r.words[i].blend(ofThread)
+	meaning := r.meaning[i].blend(ofThread)
+	return &scored{Evidence: e, words: words, score: wordShare*words + (1-wordShare)*meaning + r.bonus(e)}
+}
+
+// bonus rewards a message for being from the named person or period. Each term that names
+// the sender earns half of namedBonus, so a first and a last name earn all of it.
+func (r *ranker) bonus(e store.Evidence) (bonus float64) {
+	for _, t := range r.terms {
 		if t.namesSender(e.Profile) {
-			bonus = min(bonus+preference/2, preference)
+			bonus = min(bonus+namedBonus/2, namedBonus)
 		}
 	}
-	if named.holds(e.Date) {
-		bonus += preference
+	if r.period.contains(e.Date) {
+		bonus += namedBonus
 	}
 	return bonus
 }
 
-// correction returns the last of the later messages that says it is one, or else that reads
-// as one. Talk moves on, so in a chat it must follow closely.
-func correction(evidence []store.Evidence, later []int, chat bool) model.ID {
-	if chat {
-		later = later[:min(len(later), 2*reach)]
-	}
+// findCorrection returns the last of the later messages that says it is a correction. If there
+// is none, it returns the last that only sounds like one, or None.
+func findCorrection(evidence []store.Evidence, later []int) model.ID {
 	for _, trait := range []index.Trait{index.Corrects, index.Revises} {
 		for _, i := range slices.Backward(later) {
 			if index.Profile(evidence[i].Profile).Is(trait) {
@@ -136,8 +172,7 @@ func byDate(a, b store.Evidence) int {
 	return cmp.Or(a.Date.Compare(b.Date), model.CompareIDs(a.Message, b.Message))
 }
 
-// isCourtesy reports whether a message has next to no words of its own, and none of
-// the question's.
+// isCourtesy reports whether a message has hardly any words of its own, and none of the question's.
 func isCourtesy(profile index.Profile, terms []term) bool {
 	return profile.Length()+profile.FileLength() <= courtesyTerms && !slices.ContainsFunc(terms, func(t term) bool {
 		use := profile.Use(t.key)
@@ -145,8 +180,8 @@ func isCourtesy(profile index.Profile, terms []term) bool {
 	})
 }
 
-// meaningSignal returns each message's cosine, and its thread's: that of the
-// opening, which states the matter, together with the mean of all.
+// meaningSignal returns each message's cosine with the question, and its thread's. A thread's is
+// halfway between the mean of its messages and that of its first, which usually states the matter.
 func meaningSignal(evidence []store.Evidence, threads map[model.ID][]int) []signal {
 	cosines := func(members []int) (known []float64) {
 		for _, i := range members {
@@ -168,7 +203,7 @@ func meaningSignal(evidence []store.Evidence, threads map[model.ID][]int) []sign
 	}
 	typical := mean(all)
 	for _, members := range threads {
-		// What still waits for its vector is taken to be like the rest.
+		// A message that has no vector yet gets its thread's mean, and a thread without any gets the mean of all.
 		known := cosines(members)
 		if len(known) == 0 {
 			known = []float64{typical}

@@ -14,33 +14,34 @@ import (
 )
 
 const (
-	// maxTerms is as many as a store takes. A longer question is cut there.
+	// maxTerms is the most that a store accepts in one query. Further terms of a question are ignored.
 	maxTerms = 64
-	// A term is counted no further than this. Beyond it, it weighs little anyway.
+	// maxCount is where counting a term's messages stops. A term that is more common weighs little anyway.
 	maxCount = 20_000
-	// postingsBudget bounds how many index entries are read to nominate candidates.
-	// The rarest leastNominating terms are read whatever they cost.
-	postingsBudget  = 3000
-	leastNominating = 3
-	// Counts from this size on are slow to take and slow to change.
-	cachedFrom = 200
+	// postingsBudget bounds how many entries of the full-text index are read to find candidates.
+	// The minLookedUp rarest terms are read whatever they cost.
+	postingsBudget = 3000
+	minLookedUp    = 3
+	// minCachedCount is the count from which a term's count is cached. Such counts are slow to take and slow to change.
+	minCachedCount = 200
 )
 
-// A term is a word of the question.
+// A term is a word of the question, as it is indexed.
 type term struct {
 	text string
 	key  index.Key
-	// count is the number of messages that hold it, and weight its IDF.
+	// count is the number of messages that have the term, and weight is its inverse document frequency.
 	count  int
 	weight float64
-	// implied marks the month or year of a period that was named in other words.
+	// implied is true for a month or a year that the user did not type, as for "last week".
 	implied bool
-	// mayName says that it can be meant as a sender.
+	// mayName is true if the term may be a sender's name.
 	mayName bool
-	// senders are the terms of all handles of the people who have this word as a name.
+	// senders has an [index.SenderTerm] for each handle of the linked people with this name.
 	senders []string
 }
 
+// namesSender reports whether t names the sender of the message with profile p.
 func (t term) namesSender(p index.Profile) bool {
 	return t.mayName && p.Use(t.key).Has(index.InSender) ||
 		slices.ContainsFunc(t.senders, func(sender string) bool { return p.Use(index.KeyOf(sender)) != 0 })
@@ -69,7 +70,7 @@ func termsOf(q question, known *people.Directory) (terms []term) {
 	return terms
 }
 
-// weigh counts the terms, and returns them rarest first.
+// weigh sets the count and the weight of each term, and returns the terms rarest first.
 func (s *Searcher) weigh(ctx context.Context, terms []term, messages int) ([]term, error) {
 	counts, missing := s.counts.lookUp(terms, messages)
 	if len(missing) > 0 {
@@ -84,21 +85,22 @@ func (s *Searcher) weigh(ctx context.Context, terms []term, messages int) ([]ter
 	}
 	for i := range terms {
 		n := counts[terms[i].text]
-		terms[i].count, terms[i].weight = n, math.Log1p((float64(max(messages-n, 0))+0.5)/(float64(n)+0.5))
+		terms[i].count = n
+		terms[i].weight = math.Log1p((float64(max(messages-n, 0)) + 0.5) / (float64(n) + 0.5)) // as in BM25
 	}
-	// A word that nobody typed must not make every match look weak.
+	// An implied term that no message has would lower every score, and make the answer look weak.
 	terms = slices.DeleteFunc(terms, func(t term) bool { return t.implied && t.count == 0 })
 	slices.SortStableFunc(terms, func(a, b term) int { return cmp.Compare(a.count, b.count) })
 	return terms, nil
 }
 
-// nominating returns the rarest terms, as far as the budget goes. Common words
-// cost an index the most and tell it the least; they still count in the ranking.
-func nominating(terms []term) (texts []string) {
+// termsToLookUp returns the rarest terms, as far as postingsBudget allows, and the senders' terms.
+// Common words cost the index the most and select the least. They still count in the ranking.
+func termsToLookUp(terms []term) (texts []string) {
 	spent := 0
 	for _, t := range terms {
 		spent += t.count
-		if spent > postingsBudget && len(texts) >= leastNominating {
+		if spent > postingsBudget && len(texts) >= minLookedUp {
 			break
 		}
 		if t.count > 0 {
@@ -111,14 +113,14 @@ func nominating(terms []term) (texts []string) {
 	return texts[:min(len(texts), maxTerms)]
 }
 
-// termCounts remembers the counts of common terms while the collection stays
-// about the same size.
+// termCounts caches the counts of common terms, until the number of messages has changed by 2%.
 type termCounts struct {
 	mu       sync.Mutex
 	messages int
 	counts   map[string]int
 }
 
+// lookUp returns the cached counts of the terms, and the terms that have none.
 func (c *termCounts) lookUp(terms []term, messages int) (counts map[string]int, missing []string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -141,7 +143,7 @@ func (c *termCounts) keep(counts map[string]int) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for text, n := range counts {
-		if n >= cachedFrom {
+		if n >= minCachedCount {
 			c.counts[text] = n
 		}
 	}

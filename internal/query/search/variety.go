@@ -7,57 +7,69 @@ import (
 	"github.com/skein/skein/internal/text/index"
 )
 
-// The first results are what gets read, so no one thing may fill them.
+// People and agents read only the first results, so one thread, one repeated mail or a pile of
+// newsletters must not fill them.
 const (
+	// firstResults is how many results are diversified. Among them are at most maxPerThread hits
+	// of one mail thread, maxBulk newsletters, and maxCopies messages with the same text.
 	firstResults = 10
-	mostOfThread = 6
-	mostBulk     = 3
-	mostCopies   = 2
-	sameOverlap  = 0.9
-	// Many messages of fewer terms are alike, and are copies only with one sender and subject.
-	leastForCopy = 8
-	// What is moved back still comes before a match of less than this share of its score.
-	leastToPass   = 0.5
-	consideredMax = 300
+	maxPerThread = 6
+	maxBulk      = 3
+	maxCopies    = 2
+	// copyOverlap is the share of terms that two messages must have in common to count as copies.
+	copyOverlap = 0.9
+	// minCopyTerms is the length below which copies must also share sender and subject. Many short messages are alike.
+	minCopyTerms = 8
+	// minShareToPass is the share of a demoted message's score that another needs in order to pass it.
+	minShareToPass = 0.5
+	// maxConsidered bounds how far down the ranking diversify looks.
+	maxConsidered = 300
 )
 
-// varied moves copies, and what is too much of one thread of mail or of newsletters, behind
-// the first results. It drops nothing, and does not depend on a limit, so pages agree.
-func varied(ranked []*scored, by Grouping) []*scored {
+// diversify moves the messages that exceed those limits behind the first results. It drops
+// nothing and does not depend on the query's limit, so the pages of an answer do not overlap.
+func diversify(ranked []*scored, by Grouping) []*scored {
 	var (
-		first, ahead, behind []*scored
-		ofThread             = map[model.ID]int{}
-		bulk                 int
+		first     []*scored // the messages that each begin one of the first results
+		kept      []*scored // those, and further hits in the same results
+		demoted   []*scored
+		perThread = map[model.ID]int{}
+		bulk      int
 	)
 	for i, s := range ranked {
-		profile := index.Profile(s.Profile)
+		tooWeak := len(demoted) > 0 && s.score < minShareToPass*demoted[0].score
+		if len(first) == firstResults || i == maxConsidered || tooWeak {
+			return slices.Concat(kept, demoted, ranked[i:])
+		}
+		isBulk := index.Profile(s.Profile).Is(index.Bulk)
 		switch {
-		case len(first) == firstResults, i == consideredMax, len(behind) > 0 && s.score < leastToPass*behind[0].score:
-			return slices.Concat(ahead, behind, ranked[i:])
-		case by == ByThread && ofThread[s.Thread] > 0:
-			ahead = append(ahead, s)
-		case s.Kind != model.Chat && ofThread[s.Thread] == mostOfThread, profile.Is(index.Bulk) && bulk == mostBulk, copiesOf(s, first) >= mostCopies:
-			behind = append(behind, s)
+		case by == ByThread && perThread[s.Thread] > 0: // It joins its thread's result, and takes no place of its own.
+			kept = append(kept, s)
+		case s.Kind != model.Chat && perThread[s.Thread] == maxPerThread,
+			isBulk && bulk == maxBulk,
+			countCopies(s, first) >= maxCopies:
+			demoted = append(demoted, s)
 		default:
 			first = append(first, s)
-			ahead = append(ahead, s)
-			if profile.Is(index.Bulk) {
+			kept = append(kept, s)
+			if isBulk {
 				bulk++
 			}
-			ofThread[s.Thread]++
+			perThread[s.Thread]++
 		}
 	}
-	return append(ahead, behind...)
+	return append(kept, demoted...)
 }
 
-func copiesOf(s *scored, among []*scored) (n int) {
+// countCopies returns how many of the other messages have nearly the same terms as s.
+func countCopies(s *scored, others []*scored) (n int) {
 	profile := index.Profile(s.Profile)
 	var also index.Use
-	if profile.Length() < leastForCopy {
+	if profile.Length() < minCopyTerms {
 		also = index.InSender | index.InSubject
 	}
-	for _, other := range among {
-		if profile.Overlap(other.Profile, also) >= sameOverlap {
+	for _, other := range others {
+		if profile.Overlap(other.Profile, also) >= copyOverlap {
 			n++
 		}
 	}

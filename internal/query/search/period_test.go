@@ -26,7 +26,7 @@ func TestWhen(t *testing.T) {
 		"USA Today, This Week in Rust":  "0001-01-01 0001-01-01",
 		"may we march on port 2024 now": "0001-01-01 0001-01-01",
 	} {
-		if p, _ := when(question, thursday); p.from.UTC().Format(time.DateOnly)+" "+p.to.Format(time.DateOnly) != want {
+		if p, _ := cutPeriod(question, thursday); p.from.UTC().Format(time.DateOnly)+" "+p.to.Format(time.DateOnly) != want {
 			t.Errorf("%s: got %v, want %s", question, p, want)
 		}
 	}

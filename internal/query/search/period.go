@@ -8,14 +8,14 @@ import (
 	"time"
 )
 
-// A period is the time that a question speaks of. The zero period holds no moment.
+// A period is the time that a question speaks of. It includes from and excludes to. The zero period is empty.
 type period struct{ from, to time.Time }
 
 func lasting(from time.Time, years, months, days int) period {
 	return period{from, from.AddDate(years, months, days)}
 }
 
-func (p period) holds(t time.Time) bool { return !t.Before(p.from) && t.Before(p.to) }
+func (p period) contains(t time.Time) bool { return !t.Before(p.from) && t.Before(p.to) }
 
 // boundedBy returns the time "before", "after" or "since" the period.
 func (p period) boundedBy(preposition string, now time.Time) period {
@@ -28,9 +28,11 @@ func (p period) boundedBy(preposition string, now time.Time) period {
 	return period{p.from, now.AddDate(1, 0, 0)}
 }
 
-// words returns those under which all of the period's messages are indexed.
+// words returns the date words that every message of the period is indexed under: "March 2026"
+// within one month, "2026" within one year, and otherwise none.
 func (p period) words() string {
-	switch last := p.to.Add(-time.Second); {
+	last := p.to.Add(-time.Second)
+	switch {
 	case p.from.Year() != last.Year():
 		return ""
 	case p.from.Month() != last.Month():
@@ -50,29 +52,32 @@ var (
 	// Alone, "may" and "march" are verbs, and 2024 may be any number, so those need a preposition.
 	namedYear    = regexp.MustCompile(`(?i)\b(?:in|during|before|after|since) ` + year + `\b`)
 	undatedMonth = regexp.MustCompile(`(?i)\b(in|during|last|this|before|after|since) ` + month + `\b`)
-	// With a capital in mid-sentence it is a name, as in "USA Today".
-	relativeStint = regexp.MustCompile(`(?:\b(?:last|this)|^(?:Last|This)) (?:week|month|year)\b|\b(?:yesterday|today)\b|^(?:Yesterday|Today)\b`)
-	bounded       = regexp.MustCompile(`(?i)\b(before|after|since) `)
+	// In mid-sentence these must be in lower case. With a capital they are part of a name, as in "USA Today".
+	relativeTime = regexp.MustCompile(`(?:\b(?:last|this)|^(?:Last|This)) (?:week|month|year)\b|\b(?:yesterday|today)\b|^(?:Yesterday|Today)\b`)
+	bounded      = regexp.MustCompile(`(?i)\b(before|after|since) `)
 )
 
-// when finds the period that an English question names, counting from now in UTC. It also
-// returns the question without the words that no message of that period would have.
-func when(question string, now time.Time) (period, string) {
+// cutPeriod finds the period that an English question names, counting from now in UTC. It also
+// returns the question without the words that messages of that period would not have, such as "last week".
+func cutPeriod(question string, now time.Time) (period, string) {
 	named, phrase, kept := findPeriod(question, now.UTC())
 	if phrase == "" {
 		return period{}, question
 	}
-	at := strings.Index(question, phrase)
-	for _, bound := range bounded.FindAllStringSubmatchIndex(question[:at+len(phrase)], -1) {
-		if bound[0] != at && bound[1] != at {
-			continue
+	start := strings.Index(question, phrase)
+	end := start + len(phrase)
+	// "before", "after" or "since" may be the phrase's first word, or stand just before it.
+	for _, match := range bounded.FindAllStringSubmatchIndex(question[:end], -1) {
+		if match[0] == start || match[1] == start {
+			preposition := question[match[2]:match[3]]
+			return named.boundedBy(preposition, now), question[:match[0]] + question[end:]
 		}
-		return named.boundedBy(question[bound[2]:bound[3]], now), question[:bound[0]] + question[at+len(phrase):]
 	}
-	return named, question[:at] + kept + question[at+len(phrase):]
+	return named, question[:start] + kept + question[end:]
 }
 
-// findPeriod returns a period, the phrase that names it, and what of that stays true on any day.
+// findPeriod returns a period, the phrase that names it, and the words to search for in place of
+// the phrase: "in March" for "last March", and none for "yesterday". The phrase is empty if there is no period.
 func findPeriod(question string, now time.Time) (_ period, phrase, kept string) {
 	if phrase := isoDay.FindString(question); phrase != "" {
 		if day, err := time.Parse(time.DateOnly, phrase); err == nil {
@@ -95,10 +100,11 @@ func findPeriod(question string, now time.Time) (_ period, phrase, kept string) 
 		}
 		return lasting(firstOf(year, named), 0, 1, 0), m[0], "in " + named.String()
 	}
-	phrase = relativeStint.FindString(question)
+	phrase = relativeTime.FindString(question)
 	return relativePeriod(strings.Fields(strings.ToLower(phrase)), now), phrase, ""
 }
 
+// relativePeriod reads the lower-case words of a match of [relativeTime].
 func relativePeriod(words []string, now time.Time) period {
 	day := now.Truncate(24 * time.Hour)
 	back := 0
@@ -107,7 +113,8 @@ func relativePeriod(words []string, now time.Time) period {
 	}
 	switch {
 	case slices.Contains(words, "week"):
-		return lasting(day.Truncate(7*24*time.Hour).AddDate(0, 0, 7*back), 0, 0, 7) // Time's weeks begin on Mondays.
+		monday := day.Truncate(7 * 24 * time.Hour) // Go's zero time is a Monday.
+		return lasting(monday.AddDate(0, 0, 7*back), 0, 0, 7)
 	case slices.Contains(words, "month"):
 		return lasting(firstOf(now.Year(), now.Month()).AddDate(0, back, 0), 0, 1, 0)
 	case slices.Contains(words, "year"):
