@@ -1,7 +1,6 @@
 package agentmail
 
 import (
-	"encoding/json"
 	"slices"
 	"time"
 
@@ -37,28 +36,22 @@ type cursor struct {
 	Spent queue `json:"spent,omitempty"`
 
 	// Step is the one that failed in the last turn.
-	Step int `json:"step,omitempty"`
+	Step uint `json:"step,omitempty"`
 }
 
-// parseCursor starts afresh from a cursor that is empty or cannot be read, and
-// when earlier mail is wanted than before. That costs listings, but no bodies.
-// After an upgrade of the mail reader, the bodies are fetched again too.
-func parseCursor(saved string, since time.Time) (c cursor, fresh bool) {
-	if json.Unmarshal([]byte(saved), &c) != nil || c.Step < 0 || since.Before(c.Floor) {
-		return cursor{Reader: mail.Version, Floor: since, Audited: time.Now().UTC(), Backfill: &walk{After: since}}, true
-	}
+// newCursor starts a backfill. It costs listings, but no bodies of the mail that is already stored.
+func newCursor(since time.Time) cursor {
+	return cursor{Reader: mail.Version, Floor: since, Audited: time.Now().UTC(), Backfill: &walk{After: since}}
+}
+
+// update records the option Since. After an upgrade of the mail reader, it has all bodies fetched again.
+func (c *cursor) update(since time.Time) {
 	if c.Reader < mail.Version {
 		c.Reader = mail.Version
 		c.Backfill = &walk{After: since, Reread: true}
 		c.Spent = nil
 	}
 	c.Floor = since
-	return c, false
-}
-
-func (c *cursor) String() string {
-	encoded, _ := json.Marshal(c) // Its times have all been read from JSON or a clock.
-	return string(encoded)
 }
 
 func (c *cursor) unfinished() bool {

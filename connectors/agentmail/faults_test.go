@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/skein/skein/connectors"
+	"github.com/skein/skein/connectors/internal/checkpoint"
 	fake "github.com/skein/skein/internal/testkit/agentmailtest"
 )
 
@@ -178,5 +179,21 @@ func TestBadOptions(t *testing.T) {
 		if _, err := New(o); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "SECRET") {
 			t.Errorf("got error %v, want one with %q", err, want)
 		}
+	}
+}
+
+func TestUnreadableCursorIsReportedAndLosesNothing(t *testing.T) {
+	f := newFixture(t, Options{})
+	f.Add(note("old"))
+	f.sync()
+	f.Add(note("new"))
+	for stream := range f.cursors {
+		f.cursors[stream] = `{"step":-1}`
+	}
+	f.sync()
+	f.sync()
+	f.holds("old", "new")
+	if len(f.rejects) != 1 || f.rejects[0].Cause != checkpoint.Unreadable {
+		t.Errorf("the rejects are %q", f.rejects)
 	}
 }

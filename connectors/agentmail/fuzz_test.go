@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 
+	"github.com/skein/skein/connectors/internal/checkpoint"
 	"github.com/skein/skein/connectors/internal/valid"
 )
 
@@ -60,9 +60,13 @@ func FuzzCursor(f *testing.F) {
 	f.Add(`{"newest":"2026-01-05T09:00:00Z","backfill":{"token":"a"},"feed":{"done":"e1"},"new":["<a@x>"],"step":3}`)
 	f.Fuzz(func(t *testing.T, saved string) {
 		// An idle sync compares cursors as text.
-		c, _ := parseCursor(saved, time.Time{})
-		if again, fresh := parseCursor(c.String(), time.Time{}); c.String() != "" && (fresh || again.String() != c.String()) {
-			t.Errorf("%s changes when it is saved again", c.String())
+		var c, again cursor
+		if json.Unmarshal([]byte(saved), &c) != nil {
+			return
+		}
+		once := checkpoint.JSON(c)
+		if json.Valid([]byte(once)) && (json.Unmarshal([]byte(once), &again) != nil || checkpoint.JSON(again) != once) {
+			t.Errorf("%s changes when it is saved again", once)
 		}
 	})
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/skein/skein/connectors"
+	"github.com/skein/skein/connectors/internal/checkpoint"
 )
 
 // A turn is one call of SyncPart.
@@ -13,41 +14,53 @@ type turn struct {
 	*Connector
 	cursor
 	part  connectors.Stream
-	emit  connectors.EmitFunc
+	store *checkpoint.Store
 	audit *audit
 
-	saved     string // the cursor as it was last committed
-	restart   bool
-	leftOut   int // mails that stay out, for the next commit to report
-	commitErr error
+	restart bool
+	leftOut int // mails that stay out, for the next commit to report
 }
 
 // SyncPart syncs one inbox, up to a hundred new bodies and a hundred old ones.
-func (c *Connector) SyncPart(ctx context.Context, part connectors.Stream, cursor connectors.CursorFunc, emit connectors.EmitFunc) (connectors.Turn, error) {
+func (c *Connector) SyncPart(
+	ctx context.Context, part connectors.Stream, cursorOf connectors.CursorFunc, emit connectors.EmitFunc,
+) (connectors.Turn, error) {
 	if c.lacksPod(part) {
 		return connectors.Turn{}, errNoPod
 	}
-	saved, err := cursor(ctx, part)
-	if err != nil {
+	t := &turn{Connector: c, part: part, store: checkpoint.New(cursorOf, emit)}
+	if err := t.load(ctx); err != nil {
 		return connectors.Turn{}, err
 	}
-	t := &turn{Connector: c, part: part, emit: emit, saved: saved}
-	t.cursor, t.restart = parseCursor(saved, c.opts.Since)
-	if waiting, ok := c.audits.LoadAndDelete(part); ok && !t.restart {
-		t.audit = waiting.(*audit)
+	stepErr := t.takeSteps(ctx)
+	if checkpoint.JSON(t.cursor) != t.store.Saved(part) || t.leftOut > 0 {
+		_ = t.commit(ctx, connectors.Batch{}) // The store keeps the error.
 	}
-
-	err = t.takeSteps(ctx)
-	if t.commitErr == nil && (t.String() != t.saved || t.leftOut > 0) {
-		_ = t.commit(ctx, connectors.Batch{}) // It sets commitErr.
-	}
-	if t.commitErr != nil {
-		return connectors.Turn{}, t.commitErr
+	if err := t.store.Err(); err != nil {
+		return connectors.Turn{}, err
 	}
 	if t.audit != nil {
 		c.audits.Store(part, t.audit)
 	}
-	return connectors.Turn{More: t.unfinished() || t.audit != nil}, err
+	return connectors.Turn{More: t.unfinished() || t.audit != nil}, stepErr
+}
+
+// load takes up where the last pass stopped. It starts again if there was none, or if earlier mail is wanted now.
+func (t *turn) load(ctx context.Context) error {
+	saved, err := checkpoint.LoadJSON[cursor](ctx, t.store, t.part)
+	if err != nil {
+		return err
+	}
+	waiting, _ := t.audits.LoadAndDelete(t.part)
+	if t.store.Saved(t.part) == "" || t.opts.Since.Before(saved.Floor) {
+		t.cursor = newCursor(t.opts.Since)
+		t.restart = true
+		return nil
+	}
+	t.cursor = saved
+	t.update(t.opts.Since)
+	t.audit, _ = waiting.(*audit)
+	return nil
 }
 
 // takeSteps does news before backfill, except that it begins with a step that
@@ -67,13 +80,13 @@ func (t *turn) takeSteps(ctx context.Context) (failure error) {
 	first := t.Step
 	t.Step = 0
 	for n := range steps {
-		i := (first + n) % len(steps)
+		i := (first + uint(n)) % uint(len(steps))
 		err := steps[i].take(ctx)
 		if err != nil && (failure == nil || isThrottled(err)) {
 			failure = fmt.Errorf("%s: %w", steps[i].name, classed(err))
 			t.Step = i
 		}
-		if isThrottled(err) || t.commitErr != nil || ctx.Err() != nil {
+		if isThrottled(err) || t.store.Err() != nil || ctx.Err() != nil {
 			break
 		}
 	}
@@ -83,16 +96,12 @@ func (t *turn) takeSteps(ctx context.Context) (failure error) {
 // commit emits a batch with the cursor as it stands.
 func (t *turn) commit(ctx context.Context, batch connectors.Batch) error {
 	batch.Stream = t.part
-	batch.Cursor = t.String()
+	batch.Cursor = checkpoint.JSON(t.cursor)
 	batch.Restart = t.restart
 	batch.LeftOut = t.leftOut
 	t.leftOut = 0
-	if t.commitErr = ctx.Err(); t.commitErr == nil {
-		t.commitErr = t.emit(ctx, batch)
-	}
-	t.saved = batch.Cursor
 	t.restart = false
-	return t.commitErr
+	return t.store.Commit(ctx, batch)
 }
 
 // sift commits the labels of listed messages, and queues those that the store

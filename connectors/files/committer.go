@@ -5,14 +5,15 @@ import (
 	"sync"
 
 	"github.com/skein/skein/connectors"
+	"github.com/skein/skein/connectors/internal/checkpoint"
 	"github.com/skein/skein/internal/base/parallel"
 )
 
 // A committer emits one batch in the background while the next is read. It
 // never lets two calls into Skein overlap.
 type committer struct {
-	cursor   connectors.CursorFunc
-	emit     connectors.EmitFunc
+	store    *checkpoint.Store
+	emit     connectors.EmitFunc // ends in store.Commit
 	progress func(done int64)
 	stop     context.CancelFunc // wakes a reader that is blocked when emit fails
 
@@ -35,12 +36,12 @@ func (c cores) run(group *sync.WaitGroup, task func()) {
 	})
 }
 
-// saved returns the cursor last committed for a stream.
-func (c *committer) saved(ctx context.Context, stream connectors.Stream) (string, error) {
+// load returns the cursor last committed for a stream, or "" if there is none that is readable.
+func (c *committer) load(ctx context.Context, stream connectors.Stream, readable func(string) bool) (string, error) {
 	if err := c.wait(); err != nil {
 		return "", err
 	}
-	return c.cursor(ctx, stream)
+	return c.store.Load(ctx, stream, readable)
 }
 
 // commit starts to emit a batch that ends done bytes into the input.
@@ -52,7 +53,8 @@ func (c *committer) commit(ctx context.Context, batch connectors.Batch, done int
 		return err
 	}
 	c.cores.run(&c.running, func() {
-		if c.err = c.emit(ctx, batch); c.err != nil {
+		c.err = c.emit(ctx, batch)
+		if c.err != nil {
 			c.stop()
 			return
 		}

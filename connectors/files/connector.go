@@ -12,6 +12,7 @@ import (
 	"io"
 
 	"github.com/skein/skein/connectors"
+	"github.com/skein/skein/connectors/internal/checkpoint"
 )
 
 // A Connector reads mail files, chat exports, documents and JSON Lines, loose or in
@@ -35,7 +36,8 @@ func (c *Connector) Sync(ctx context.Context, cursor connectors.CursorFunc, emit
 	if err != nil {
 		return err
 	}
-	return p.run(ctx, cursor, emit, func(done int64) {
+	store := checkpoint.New(cursor, emit)
+	return p.run(ctx, store, store.Commit, func(done int64) {
 		if c.Progress != nil {
 			c.Progress(done, p.total())
 		}
@@ -43,11 +45,11 @@ func (c *Connector) Sync(ctx context.Context, cursor connectors.CursorFunc, emit
 }
 
 // run syncs the plan's streams in order.
-func (p *plan) run(ctx context.Context, cursor connectors.CursorFunc, emit connectors.EmitFunc, progress func(done int64)) (err error) {
+func (p *plan) run(ctx context.Context, store *checkpoint.Store, emit connectors.EmitFunc, progress func(done int64)) (err error) {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 
-	out := newBatcher(ctx, &committer{cursor: cursor, emit: emit, stop: stop, progress: progress}, p.settings)
+	out := newBatcher(ctx, &committer{store: store, emit: emit, stop: stop, progress: progress}, p.settings)
 	out.turn = p.turn
 	out.survey = p.survey
 	for _, s := range p.streams {

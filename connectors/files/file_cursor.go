@@ -5,6 +5,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"hash"
+
+	"github.com/skein/skein/connectors/internal/checkpoint"
 )
 
 // A fileCursor counts items and not bytes, so that it works alike in every
@@ -36,10 +38,9 @@ func parseFileCursor(saved, selection string) fileCursor {
 
 func (c fileCursor) tally() tally { return tally{messages: c.Messages, leftOut: c.LeftOut} }
 
-func (c fileCursor) String() string {
-	text, _ := json.Marshal(c) // numbers and strings cannot fail
-	return string(text)
-}
+func (c fileCursor) String() string { return checkpoint.JSON(c) }
+
+func isFileCursor(saved string) bool { return json.Unmarshal([]byte(saved), new(fileCursor)) == nil }
 
 // A position is how far a file has been split.
 type position struct {

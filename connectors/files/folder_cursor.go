@@ -92,3 +92,13 @@ func parseFolderCursor(saved string) (c folderCursor, ok bool) {
 	}
 	return c, true
 }
+
+// isFolderCursor also accepts the cursor of another reader, which is outdated but not damaged.
+func isFolderCursor(saved string) bool {
+	if !strings.HasPrefix(saved, folderCursorPrefix) {
+		return strings.HasPrefix(saved, "files/")
+	}
+	entries, _, _ := strings.Cut(saved, endsMark)
+	_, ok := parseFolderCursor(entries)
+	return ok
+}

@@ -3,7 +3,6 @@ package files
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -12,6 +11,7 @@ import (
 	"slices"
 
 	"github.com/skein/skein/connectors"
+	"github.com/skein/skein/connectors/internal/checkpoint"
 )
 
 // A folder is what the plan saw of a watched folder.
@@ -42,15 +42,20 @@ type inventory struct {
 }
 
 func loadInventory(ctx context.Context, path string, from *pass) (*inventory, error) {
-	inv := &inventory{stream: connectors.Stream{Name: "watch:" + printable(path)}, Folders: map[string]uint64{}}
-	saved, err := from.saved(ctx, inv.stream)
-	_ = json.Unmarshal([]byte(saved), inv) // without a cursor it starts empty
-	return inv, err
+	stream := connectors.Stream{Name: "watch:" + printable(path)}
+	inv, err := checkpoint.LoadJSON[inventory](ctx, from.store, stream)
+	if err != nil {
+		return nil, err
+	}
+	inv.stream = stream
+	if inv.Folders == nil {
+		inv.Folders = map[string]uint64{}
+	}
+	return &inv, nil
 }
 
 func (inv *inventory) save(ctx context.Context, to *pass) error {
-	text, _ := json.Marshal(inv) // numbers and strings cannot fail
-	return to.commit(ctx, connectors.Batch{Stream: inv.stream, Cursor: string(text)})
+	return to.commit(ctx, connectors.Batch{Stream: inv.stream, Cursor: checkpoint.JSON(inv)})
 }
 
 // compare notes the plan's folders, and returns the known ones that have been
@@ -84,7 +89,7 @@ func (inv *inventory) compare(p *plan) (gone []string, outOfReach error) {
 func (inv *inventory) remove(ctx context.Context, gone []string, to *pass) error {
 	for _, place := range gone {
 		stream := connectors.Stream{Name: folderStreamName(place)}
-		if _, err := to.saved(ctx, stream); err != nil {
+		if _, err := to.store.Load(ctx, stream, nil); err != nil {
 			return err
 		}
 		if err := to.commit(ctx, connectors.Batch{Stream: stream, Restart: true, Listings: []connectors.Listing{{Place: place}}}); err != nil {

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/skein/skein/connectors"
+	"github.com/skein/skein/connectors/internal/checkpoint"
 )
 
 // rewrite moves the file's time on, however coarse the system's clock is.
@@ -107,6 +108,22 @@ func TestNewReaderReadsAgain(t *testing.T) {
 		r := saved.sync(t, path)
 		equal(t, "ids", r.ids(), []string{"a"})
 		equal(t, "restart", r.Restart, true)
+		equal(t, "rejects", len(r.Rejects), 0)
+	}
+}
+
+func TestUnreadableCursorIsReportedAndLosesNothing(t *testing.T) {
+	path := writeFile(t, mbox("a"))
+	for _, damaged := range []string{"17", folderCursorPrefix + "!"} {
+		for _, path := range []string{path, filepath.Dir(path)} {
+			saved := cursors{}
+			stream := saved.sync(t, path).batches[0].Stream
+			saved[stream] = damaged
+			r := saved.sync(t, path)
+			equal(t, "ids", r.ids(), []string{"a"})
+			equal(t, "rejects", r.Rejects, []connectors.Reject{{Place: stream.Name, Cause: checkpoint.Unreadable}})
+			equal(t, "skipped afterwards", saved.sync(t, path).Skipped, 1)
+		}
 	}
 }
 

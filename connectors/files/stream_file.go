@@ -21,7 +21,7 @@ func (s fileStream) stamp() string {
 
 func (s fileStream) sync(ctx context.Context, out *batcher) error {
 	stream := connectors.Stream{Name: printable(s.path)}
-	saved, err := out.saved(ctx, stream)
+	saved, err := out.load(ctx, stream, isFileCursor)
 	if err != nil {
 		return err
 	}

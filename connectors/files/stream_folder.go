@@ -23,7 +23,7 @@ type folderStream struct {
 
 func (s *folderStream) sync(ctx context.Context, out *batcher) error {
 	stream := connectors.Stream{Name: printable(s.name)}
-	whole, err := out.saved(ctx, stream)
+	whole, err := out.load(ctx, stream, isFolderCursor)
 	if err != nil || whole == "" && len(s.files) == 0 {
 		return err
 	}

@@ -24,7 +24,7 @@ func (s pipeStream) sync(ctx context.Context, out *batcher) error {
 
 	noCursor := func() string { return "" }
 	out.batch = connectors.Batch{}
-	if _, err := out.saved(ctx, out.batch.Stream); err != nil {
+	if _, err := out.load(ctx, out.batch.Stream, nil); err != nil {
 		return err
 	}
 	for it := range in.items() {

@@ -100,7 +100,7 @@ func (s surveyStream) sync(ctx context.Context, out *batcher) error {
 	files := slices.DeleteFunc(slices.Sorted(maps.Keys(s.files)), func(path string) bool { return !isBelow(path) })
 	hasArchive := slices.ContainsFunc(files, func(path string) bool { return s.archives[path] != nil })
 	stream := connectors.Stream{Name: "documents:" + place}
-	saved, err := out.saved(ctx, stream)
+	saved, err := out.load(ctx, stream, nil)
 	if err != nil {
 		return err
 	}

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/skein/skein/connectors"
+	"github.com/skein/skein/connectors/internal/checkpoint"
 )
 
 // A watched source has paths that keep changing.
@@ -63,7 +64,7 @@ func (w *watched) SyncPart(ctx context.Context, part connectors.Stream, cursor c
 	if i < 0 {
 		return connectors.Turn{}, badPath(part.Name, errors.New("not a path of this source; add it to the config"))
 	}
-	err := w.syncPath(ctx, w.paths[i], &pass{cursor: cursor, emit: emit, cursors: map[connectors.Stream]string{}})
+	err := w.syncPath(ctx, w.paths[i], &pass{store: checkpoint.New(cursor, emit)})
 	if errors.Is(err, errTurnOver) {
 		return connectors.Turn{More: true}, nil
 	}
@@ -88,7 +89,7 @@ func (w *watched) syncPath(ctx context.Context, path string, to *pass) error {
 		return err
 	}
 	to.live = known.Complete
-	if err := p.run(ctx, to.saved, to.commit, func(int64) {}); err != nil {
+	if err := p.run(ctx, to.store, to.commit, func(int64) {}); err != nil {
 		return err
 	}
 	// This comes last, so that mail which has only moved always has a sighting.
@@ -117,30 +118,18 @@ func (w *watched) newPlan(ctx context.Context, path string) (*plan, error) {
 	return p, cmp.Or(ctx.Err(), err)
 }
 
-// A pass takes the batches of one look at a watched path to Skein.
+// A pass commits the batches of one sync of a watched path.
 type pass struct {
-	cursor  connectors.CursorFunc
-	emit    connectors.EmitFunc
-	cursors map[connectors.Stream]string
-	live    bool
+	store *checkpoint.Store
+	live  bool
 }
 
-func (p *pass) saved(ctx context.Context, stream connectors.Stream) (saved string, err error) {
-	p.cursors[stream], err = p.cursor(ctx, stream)
-	return p.cursors[stream], err
-}
-
-// commit leaves out a batch without news, or each new mail
-// would cost a transaction for every folder.
+// commit skips a batch that changes nothing. Otherwise each new mail would cost a transaction for every folder.
 func (p *pass) commit(ctx context.Context, b connectors.Batch) error {
-	news := len(b.Messages) + len(b.Rejects) + len(b.Listings) + len(b.Withdrawn) + len(b.Deleted) + len(b.Excluded)
-	if news == 0 && b.Survey == nil && !b.Restart && b.Cursor == p.cursors[b.Stream] {
+	changes := len(b.Messages) + len(b.Rejects) + len(b.Listings) + len(b.Withdrawn) + len(b.Deleted) + len(b.Excluded)
+	if changes == 0 && b.Survey == nil && !b.Restart && b.Cursor == p.store.Saved(b.Stream) {
 		return ctx.Err()
 	}
 	b.Live = p.live
-	p.cursors[b.Stream] = b.Cursor
-	if err := ctx.Err(); err != nil {
-		return err
-	}
-	return p.emit(ctx, b)
+	return p.store.Commit(ctx, b)
 }

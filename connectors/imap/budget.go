@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/skein/skein/connectors"
+	"github.com/skein/skein/connectors/internal/checkpoint"
 )
 
 const (
@@ -50,7 +51,7 @@ func (t *turn) spend(ctx context.Context, live bool, take func(left int64) int64
 	}
 	t.budget.Lock()
 	defer t.budget.Unlock()
-	spent, err := loadCursor[map[int64]int64](ctx, t.store, budgetStream)
+	spent, err := checkpoint.LoadJSON[map[int64]int64](ctx, t.store, budgetStream)
 	if err != nil {
 		return err
 	}
@@ -66,7 +67,7 @@ func (t *turn) spend(ctx context.Context, live bool, take func(left int64) int64
 	after := map[int64]int64{}
 	maps.Copy(after, spent)
 	after[now] += cost
-	return t.store.commit(ctx, connectors.Batch{Stream: budgetStream, Cursor: encodeCursor(after)})
+	return t.store.Commit(ctx, connectors.Batch{Stream: budgetStream, Cursor: checkpoint.JSON(after)})
 }
 
 // overdraw charges for mail that was larger than the server had said.

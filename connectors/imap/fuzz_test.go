@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	"github.com/emersion/go-imap/v2"
+
+	"github.com/skein/skein/connectors/internal/checkpoint"
 )
 
 // Each byte is a message: its high bits are the gap to its UID, and its low bits its flags.
@@ -22,7 +24,7 @@ func FuzzSnapshot(f *testing.F) {
 			want[uid] = newFlagSet(flags[m&3])
 			saved.Flags.add(uid, want[uid])
 		}
-		if err := json.Unmarshal([]byte(encodeCursor(saved)), &loaded); err != nil {
+		if err := json.Unmarshal([]byte(checkpoint.JSON(saved)), &loaded); err != nil {
 			t.Fatal(err)
 		}
 		for uid, flags := range want {

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/skein/skein/connectors"
+	"github.com/skein/skein/connectors/internal/checkpoint"
 )
 
 // A Connector reads one account. It is a [connectors.Divided] with a part for
@@ -56,7 +57,7 @@ func (c *Connector) SyncPart(ctx context.Context, part connectors.Stream, cursor
 	if err != nil {
 		return connectors.Turn{}, err
 	}
-	t := &turn{Connector: c, store: &store{cursor: cursor, emit: emit}, stream: part, folder: f}
+	t := &turn{Connector: c, store: checkpoint.New(cursor, emit), stream: part, folder: f}
 	if err = t.run(ctx); c.pool.learn(err) {
 		return connectors.Turn{More: true}, nil
 	}

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/skein/skein/connectors"
+	"github.com/skein/skein/connectors/internal/checkpoint"
 )
 
 // foldersStream keeps the names of the folders that have ever been read. No
@@ -24,7 +25,7 @@ func (c *Connector) Parts(ctx context.Context, cursor connectors.CursorFunc, emi
 	if err != nil {
 		return nil, err
 	}
-	if err := c.trackFolders(ctx, &store{cursor: cursor, emit: emit}, all, chosen); err != nil {
+	if err := c.trackFolders(ctx, checkpoint.New(cursor, emit), all, chosen); err != nil {
 		return nil, err
 	}
 
@@ -93,8 +94,8 @@ func listNames(folders []folder) string {
 
 // trackFolders notes the chosen folders, and empties the noted ones that have gone.
 // A folder that is merely no longer chosen keeps its mail.
-func (c *Connector) trackFolders(ctx context.Context, s *store, all, chosen []folder) error {
-	noted, err := loadCursor[[]string](ctx, s, foldersStream)
+func (c *Connector) trackFolders(ctx context.Context, s *checkpoint.Store, all, chosen []folder) error {
+	noted, err := checkpoint.LoadJSON[[]string](ctx, s, foldersStream)
 	if err != nil {
 		return err
 	}
@@ -114,7 +115,7 @@ func (c *Connector) trackFolders(ctx context.Context, s *store, all, chosen []fo
 	if slices.Equal(names, noted) {
 		return nil
 	}
-	return s.commit(ctx, connectors.Batch{Stream: foldersStream, Cursor: encodeCursor(names)})
+	return s.Commit(ctx, connectors.Batch{Stream: foldersStream, Cursor: checkpoint.JSON(names)})
 }
 
 // isGone confirms what a list suggests, since a list may be incomplete.
@@ -129,10 +130,10 @@ func (c *Connector) isGone(ctx context.Context, name string) bool {
 	return errors.Is(err, errRefused) && !connectors.IsPermanent(err) // not a refused sign-in
 }
 
-func emptyFolder(ctx context.Context, s *store, name string) error {
+func emptyFolder(ctx context.Context, s *checkpoint.Store, name string) error {
 	stream := connectors.Stream{Name: name}
-	if _, err := s.load(ctx, stream); err != nil {
+	if _, err := s.Load(ctx, stream, nil); err != nil {
 		return err
 	}
-	return s.commit(ctx, connectors.Batch{Stream: stream, Restart: true, Listings: []connectors.Listing{{Place: name}}})
+	return s.Commit(ctx, connectors.Batch{Stream: stream, Restart: true, Listings: []connectors.Listing{{Place: name}}})
 }

@@ -13,6 +13,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/skein/skein/connectors"
+	"github.com/skein/skein/connectors/internal/checkpoint"
 	"github.com/skein/skein/connectors/mail"
 )
 
@@ -269,10 +270,17 @@ func TestCommandLinesAreShort(t *testing.T) {
 	}
 }
 
-func TestForeignCursor(t *testing.T) {
+func TestUnreadableCursorIsReportedAndLosesNothing(t *testing.T) {
 	f := setup(t)
+	f.fill(inbox, "a b")
 	f.cursors[inbox] = "17"
-	wantError(t, f.trySync(), true, "a name of its own")
+	f.sync()
+	equal(t, "sightings", len(f.sightings), 2)
+	var rejects []connectors.Reject
+	for _, b := range f.batches {
+		rejects = append(rejects, b.Rejects...)
+	}
+	equal(t, "rejects", rejects, []connectors.Reject{{Place: inbox, Cause: checkpoint.Unreadable}})
 }
 
 func TestJunkHasAVerdict(t *testing.T) {

@@ -9,21 +9,21 @@ import (
 	"github.com/emersion/go-imap/v2"
 
 	"github.com/skein/skein/connectors"
+	"github.com/skein/skein/connectors/internal/checkpoint"
 )
 
 // A turn is one call of SyncPart. Its state never runs ahead of the next commit.
 type turn struct {
 	*Connector
-	store  *store
+	store  *checkpoint.Store
 	stream connectors.Stream
 	folder folder
 	box    *mailbox
 
 	state   state
-	saved   string // the cursor as last committed
-	restart bool   // the next batch is the first of a new reading
-	earlier span   // the mail that earlier turns may have emitted
-	present int    // how many messages now lie below state.Next
+	restart bool // the next batch is the first of a new reading
+	earlier span // the mail that earlier turns may have emitted
+	present int  // how many messages now lie below state.Next
 
 	started time.Time
 	result  connectors.Turn
@@ -31,10 +31,9 @@ type turn struct {
 
 func (t *turn) run(ctx context.Context) (err error) {
 	t.started = t.now()
-	if t.state, err = loadCursor[state](ctx, t.store, t.stream); err != nil {
+	if t.state, err = checkpoint.LoadJSON[state](ctx, t.store, t.stream); err != nil {
 		return err
 	}
-	t.saved = encodeCursor(t.state)
 	if t.box, err = t.pool.open(ctx, t.folder.name); err != nil {
 		return err
 	}
@@ -48,7 +47,7 @@ func (t *turn) run(ctx context.Context) (err error) {
 	if t.box.mayBeCapped() && t.result == (connectors.Turn{}) {
 		t.result.Paused = t.box.capNotice()
 	}
-	if encodeCursor(t.state) == t.saved {
+	if checkpoint.JSON(t.state) == t.store.Saved(t.stream) {
 		return nil
 	}
 	return t.commit(ctx, connectors.Batch{})
@@ -67,7 +66,9 @@ func (t *turn) begin(ctx context.Context) error {
 	if t.state.holdsFor(t.box, t.options) {
 		t.earlier, t.restart = span{1, t.state.Next}, t.state.revise(t.options)
 	} else {
-		t.state = newState(t.box, t.options, t.state.Next != 0)
+		// After an unreadable cursor too, stored mail may have UIDs that are void now.
+		renumbered := t.state.Next != 0 || t.store.WasUnreadable(t.stream)
+		t.state = newState(t.box, t.options, renumbered)
 		t.restart = true
 	}
 	// Each way of following flags goes stale while the other is in use.
@@ -153,11 +154,10 @@ func (t *turn) sliceEnd() time.Time {
 // commit emits a batch with the state as its cursor.
 func (t *turn) commit(ctx context.Context, batch connectors.Batch) error {
 	batch.Stream = t.stream
-	batch.Cursor = encodeCursor(t.state)
+	batch.Cursor = checkpoint.JSON(t.state)
 	batch.Restart = t.restart
-	t.saved = batch.Cursor
 	t.restart = false
-	return t.store.commit(ctx, batch)
+	return t.store.Commit(ctx, batch)
 }
 
 func (t *turn) providerID(uid imap.UID) string { return fmt.Sprintf("%d:%d", t.box.UIDValidity, uid) }

@@ -1,11 +1,13 @@
 package slack
 
 import (
-	"encoding/json"
+	"context"
 	"fmt"
 	"hash/crc32"
 	"time"
 
+	"github.com/skein/skein/connectors"
+	"github.com/skein/skein/connectors/internal/checkpoint"
 	"github.com/skein/skein/connectors/internal/slackjson"
 )
 
@@ -84,15 +86,15 @@ type stored[T any] struct {
 }
 
 func encode[T any](cursor T, since slackjson.TS) string {
-	text, _ := json.Marshal(stored[T]{slackjson.Version, since, cursor}) // These types always encode.
-	return string(text)
+	return checkpoint.JSON(stored[T]{slackjson.Version, since, cursor})
 }
 
-// decode returns the zero cursor for one that does not hold, so all is read again.
-func decode[T any](text string, since slackjson.TS) (cursor T) {
-	var s stored[T]
-	if json.Unmarshal([]byte(text), &s) == nil && s.Reader == slackjson.Version && s.Since == since {
-		cursor = s.At
+// load returns the zero cursor in place of one that is outdated, so that all is read again.
+func load[T any](ctx context.Context, store *checkpoint.Store, stream connectors.Stream, since slackjson.TS) (T, error) {
+	saved, err := checkpoint.LoadJSON[stored[T]](ctx, store, stream)
+	if err != nil || saved.Reader != slackjson.Version || saved.Since != since {
+		var zero T
+		return zero, err
 	}
-	return cursor
+	return saved.At, nil
 }

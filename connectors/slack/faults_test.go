@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/skein/skein/connectors"
+	"github.com/skein/skein/connectors/internal/checkpoint"
 	"github.com/skein/skein/connectors/internal/slackjson"
 	"github.com/skein/skein/internal/testkit/slacktest"
 )
@@ -192,4 +193,20 @@ func TestBadOptions(t *testing.T) {
 			t.Errorf("error %v, want %s", err, want)
 		}
 	}
+}
+
+func TestUnreadableCursorsAreReportedAndLoseNothing(t *testing.T) {
+	f := newFixture(t, Options{})
+	root := f.say("root")
+	f.reply(root, "reply")
+	f.sync()
+	f.reply(root, "later reply")
+	for stream := range f.cursors {
+		f.cursors[stream] = "17"
+	}
+	f.sync()
+	f.sync()
+	f.holds("root", "reply", "later reply")
+	f.equal(len(f.rejects), len(f.cursors))
+	f.equal(f.rejects[0].Cause, checkpoint.Unreadable)
 }

@@ -1,8 +1,10 @@
 package slack
 
 import (
+	"encoding/json"
 	"testing"
 
+	"github.com/skein/skein/connectors/internal/checkpoint"
 	"github.com/skein/skein/connectors/internal/valid"
 )
 
@@ -40,7 +42,12 @@ func FuzzCursor(f *testing.F) {
 	f.Add(`{"reader":1,"at":{"newest":"2.5","recent":{"1.5":{"sum":7,"thread":{"n":1,"last":"2.0"}}},"spans":[{"before":"1.5"}],"swept":"2026-01-05T09:00:00Z"}}`)
 	f.Fuzz(func(t *testing.T, saved string) {
 		// An idle sync compares cursors as text.
-		if once := encode(decode[channelCursor](saved, 0), 0); once != "" && encode(decode[channelCursor](once, 0), 0) != once {
+		var c, again stored[channelCursor]
+		if json.Unmarshal([]byte(saved), &c) != nil {
+			return
+		}
+		once := checkpoint.JSON(c)
+		if json.Valid([]byte(once)) && (json.Unmarshal([]byte(once), &again) != nil || checkpoint.JSON(again) != once) {
 			t.Errorf("%s changes when it is saved again", once)
 		}
 	})

@@ -58,7 +58,7 @@ func (t *turn) glance(ctx context.Context) error {
 	t.state.Recent = recent
 	t.plan(p)
 	b.Cursor = encode(t.state, t.since)
-	return t.commit(ctx, b, changed, t.saved)
+	return t.commit(ctx, b, changed)
 }
 
 // proves reports whether a message that the newest page lacks was deleted. The
@@ -110,5 +110,5 @@ func (t *turn) walk(ctx context.Context) error {
 	} else {
 		t.state.Spans = t.state.Spans[1:]
 	}
-	return t.commit(ctx, connectors.Batch{Stream: t.stream, Cursor: encode(t.state, t.since)}, changed, t.saved)
+	return t.commit(ctx, connectors.Batch{Stream: t.stream, Cursor: encode(t.state, t.since)}, changed)
 }

@@ -17,14 +17,13 @@ const threadWatch = 7 * 24 * time.Hour
 // so a page of history that is read again costs nothing for the threads that are done.
 func (t *turn) syncThread(ctx context.Context, root slackjson.TS, current shape, live bool) error {
 	stream := connectors.Stream{Name: t.stream.Name + "/" + root.String(), Collection: t.stream.Collection}
-	saved, err := t.cursor(ctx, stream)
+	state, err := load[threadCursor](ctx, t.store, stream, t.since)
 	if err != nil {
 		return err
 	}
-	if saved == "" && current.Latest != 0 && current.Latest < t.since {
+	if t.store.Saved(stream) == "" && current.Latest != 0 && current.Latest < t.since {
 		return nil // All its replies are too old.
 	}
-	state := decode[threadCursor](saved, t.since)
 	for state.After != 0 || state.Shape != current || state.isWatched(t.state.Swept) {
 		t.threadPages++
 		if t.threadPages > threadPagesPerTurn {
@@ -47,10 +46,9 @@ func (t *turn) syncThread(ctx context.Context, root slackjson.TS, current shape,
 		for _, ts := range gone {
 			b.Deleted = append(b.Deleted, t.channel.Deletion(ts))
 		}
-		if err := t.commit(ctx, b, changed, saved); err != nil {
+		if err := t.commit(ctx, b, changed); err != nil {
 			return err
 		}
-		saved = b.Cursor
 	}
 	return nil
 }

@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 
 	"github.com/skein/skein/connectors"
+	"github.com/skein/skein/connectors/internal/checkpoint"
 	"github.com/skein/skein/connectors/internal/slackjson"
 )
 
@@ -40,11 +41,9 @@ type turn struct {
 	*Connector
 	channel slackjson.Channel
 	stream  connectors.Stream
-	cursor  connectors.CursorFunc
-	emit    connectors.EmitFunc
+	store   *checkpoint.Store
 
 	state       channelCursor
-	saved       string
 	threadPages int
 }
 
@@ -56,7 +55,8 @@ func (c *Connector) SyncPart(ctx context.Context, part connectors.Stream, cursor
 	} else if c.api.isBot() && !channel.Joined && !channel.IM && !channel.GroupIM {
 		return connectors.Turn{Paused: notJoined}, nil
 	}
-	t := turn{Connector: c, channel: channel, stream: connectors.Stream{Name: channel.ID, Collection: part.Collection}, cursor: cursor, emit: emit}
+	stream := connectors.Stream{Name: channel.ID, Collection: part.Collection}
+	t := turn{Connector: c, channel: channel, stream: stream, store: checkpoint.New(cursor, emit)}
 	more, err := t.take(ctx)
 	switch {
 	case errors.Is(err, errTurnOver):
@@ -70,10 +70,10 @@ func (c *Connector) SyncPart(ctx context.Context, part connectors.Stream, cursor
 }
 
 func (t *turn) take(ctx context.Context) (more bool, err error) {
-	if t.saved, err = t.cursor(ctx, t.stream); err != nil {
+	t.state, err = load[channelCursor](ctx, t.store, t.stream, t.since)
+	if err != nil {
 		return false, err
 	}
-	t.state = decode[channelCursor](t.saved, t.since)
 	p := t.paceOf(t.channel)
 	walk := len(t.state.Spans) > 0 && (p.current.Load() || p.walkOwed.Load())
 	if walk {
@@ -93,7 +93,8 @@ func (t *turn) take(ctx context.Context) (more bool, err error) {
 
 // commit adds the rows to b, and emits it unless it is empty and its cursor is
 // still the saved one. Large files go ahead, under the saved cursor.
-func (t *turn) commit(ctx context.Context, b connectors.Batch, rows []*slackjson.Row, saved string) error {
+func (t *turn) commit(ctx context.Context, b connectors.Batch, rows []*slackjson.Row) error {
+	saved := t.store.Saved(b.Stream)
 	next := b.Cursor
 	b.Cursor = saved
 	b.Restart = saved == ""
@@ -105,7 +106,7 @@ func (t *turn) commit(ctx context.Context, b connectors.Batch, rows []*slackjson
 			return err
 		}
 		if contentBytes(b.Messages) >= maxBatchBytes {
-			if err := t.send(ctx, b); err != nil {
+			if err := t.store.Commit(ctx, b); err != nil {
 				return err
 			}
 			b = connectors.Batch{Stream: b.Stream, Cursor: saved, Live: b.Live}
@@ -115,14 +116,7 @@ func (t *turn) commit(ctx context.Context, b connectors.Batch, rows []*slackjson
 	if next == saved && len(b.Messages)+len(b.Deleted) == 0 {
 		return nil
 	}
-	return t.send(ctx, b)
-}
-
-func (t *turn) send(ctx context.Context, b connectors.Batch) error {
-	if err := ctx.Err(); err != nil {
-		return err
-	}
-	return t.emit(ctx, b)
+	return t.store.Commit(ctx, b)
 }
 
 func contentBytes(messages []connectors.Message) (n int) {
