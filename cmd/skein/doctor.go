@@ -5,14 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/skein/skein/internal/ops/config"
 	"github.com/skein/skein/internal/ops/doctor"
-	"github.com/skein/skein/internal/server/monitor"
 )
 
 func (a *app) doctorCommand() *cobra.Command {
@@ -32,9 +30,11 @@ ones. It syncs nothing, goes on after a failure, and then exits 1.`,
 		ValidArgsFunction: a.completeSources,
 		RunE: func(cmd *cobra.Command, names []string) (err error) {
 			a.started = true
-			if a.config, err = config.Load(a.configPath); err != nil {
+			a.config, err = config.Load(a.configPath)
+			if err != nil {
 				return a.diagnose(doctor.Unloadable(err))
-			} else if ready {
+			}
+			if ready {
 				return a.askReady(cmd.Context())
 			}
 			return a.examine(cmd.Context(), names)
@@ -45,7 +45,7 @@ ones. It syncs nothing, goes on after a failure, and then exits 1.`,
 }
 
 func (a *app) askReady(ctx context.Context) error {
-	if err := monitor.AskReady(ctx, a.config.Listen, a.config.TLSCertFile != ""); err != nil {
+	if err := doctor.AskReady(ctx, a.config); err != nil {
 		return err
 	}
 	return a.print(map[string]bool{"ok": true}, func(p *printer) { p.linef("The daemon at %s is ready.", a.config.Listen) })
@@ -54,24 +54,31 @@ func (a *app) askReady(ctx context.Context) error {
 func (a *app) examine(ctx context.Context, names []string) (err error) {
 	a.location = cmp.Or(a.location, a.config.Store)
 	if a.location == "" {
-		if a.location, err = config.DefaultStore(); err != nil {
+		a.location, err = config.DefaultStore()
+		if err != nil {
 			return err
 		}
 	}
-	sources, closeSources, err := a.openSources(names)
+	set, err := a.openSources(names)
 	if err != nil {
 		return err
 	}
-	defer closeSources()
-	findings := doctor.Examine(ctx, doctor.Setup{Config: a.config, Store: a.location, Sources: sources})
+	defer set.Close()
+	findings := doctor.Examine(ctx, doctor.Setup{Config: a.config, Store: a.location, Sources: set})
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}
 	return a.diagnose(findings)
 }
 
+// diagnose prints the findings, and returns an error if any check failed.
 func (a *app) diagnose(findings []doctor.Finding) error {
-	failed := len(slices.DeleteFunc(slices.Clone(findings), func(f doctor.Finding) bool { return f.Status != doctor.Fail }))
+	failed := 0
+	for _, f := range findings {
+		if f.Status == doctor.Fail {
+			failed++
+		}
+	}
 	err := a.print(map[string]any{"ok": failed == 0, "findings": findings}, func(p *printer) { p.findings(findings) })
 	if err == nil && failed > 0 {
 		err = fmt.Errorf("found %s", count(failed, "fault"))

@@ -123,7 +123,7 @@ func TestDoctorGoesOnAndNamesEachFix(t *testing.T) {
 		"PASSWORD="+dovecot.Password, "WRONG=not-the-secret", "TOKEN="+slacktest.BotToken, "SKEIN_EMBEDDING_URL=http://"+dead.String())
 
 	s.diagnoses(1, []string{"--store", os.Args[0] + "/skein.db"},
-		"ok config", "fail tls: matching pair", "fail store: --store", "fail model: -> start the server",
+		"ok config", "fail tls: matching pair", "fail store: name another store", "fail model: -> start the server",
 		`fail source a: Ivnoices: no such folder -> set folders to some of ["INBOX"`, "warn source a: matches no folder",
 		"fail source b: -> export it", "fail source c: -> check host and port", "fail source d: -> check username and password",
 		"fail source e: nobody@example.com", "fail source f: -> check the API key", "fail webhook f: whsec_",

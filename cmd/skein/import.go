@@ -12,18 +12,18 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/skein/skein/connectors/files"
 	"github.com/skein/skein/internal/query/lookup"
+	"github.com/skein/skein/internal/sources"
 	"github.com/skein/skein/sink"
 )
 
 func (a *app) importCommand() *cobra.Command {
 	var (
-		source  string
-		noEmbed bool
+		options sources.ImportOptions
 		zone    string
-		options files.Options
+		noEmbed bool
 	)
+	reading := &options.Files.Options
 	cmd := &cobra.Command{
 		Use:   "import PATH...",
 		Short: "Read mail files, chat exports and documents",
@@ -46,61 +46,78 @@ and messages are found by keyword while their vectors are still being made.`,
   xz -dc old.mbox.xz | skein import - --no-embed`,
 		Args: needs(1, math.MaxInt, "one or more paths"),
 		PreRunE: func(*cobra.Command, []string) (err error) {
-			if source == "" {
+			if options.Source == "" {
 				return errors.New("--source is empty")
 			}
-			if order := options.DateOrder; order != "" && order != "dmy" && order != "mdy" {
+			if order := reading.DateOrder; order != "" && order != "dmy" && order != "mdy" {
 				return fmt.Errorf("--date-order is %q, not dmy or mdy", order)
 			}
-			if options.Zone, err = time.LoadLocation(zone); err != nil {
+			reading.Zone, err = time.LoadLocation(zone)
+			if err != nil {
 				return fmt.Errorf("--timezone is %q, not a name such as Europe/Berlin or Local", zone)
 			}
 			return nil
 		},
 		RunE: a.withCollection(func(ctx context.Context, paths []string) error {
-			var notes []string // They wait for the bar to go.
-			options.Note = func(line string) { notes = append(notes, line) }
-			bar := newBytesProgress("Importing")
-			restore := collectLess()
-			summary, err := sink.Sync(ctx, a.store, sink.Source{
-				Name: source, Collection: a.collection.Name(), Restore: true,
-				Connector: &files.Connector{Paths: paths, Stdin: os.Stdin, Progress: bar.update, Options: options},
-			})
-			restore()
-			bar.clear()
-			for _, line := range notes {
-				notef("%s", line)
-			}
-			if err == nil || summary != (sink.Summary{}) {
-				err = cmp.Or(err, a.print(summary, func(p *printer) { p.linef("%s", counts(summary)) }))
-			}
+			options.Collection = a.defaultCollection()
+			options.Files.Paths = paths
+			summary, err := a.importFiles(ctx, options)
 			if err != nil {
 				return err
 			}
 			if !noEmbed {
-				if err := a.embedAfterWriting(ctx, a.collection); err != nil {
+				if err := a.embedCollections(ctx, options.Collection); err != nil {
 					return err
 				}
 			}
 			if summary.Rejected > 0 {
 				return errRejected
 			}
-			if earlier, err := lookup.Rejects(ctx, a.collection); err == nil && len(earlier) > 0 {
-				notef("The collection still has %s from before; `skein rejects` lists them.", count(len(earlier), "reject"))
-			}
+			a.noteEarlierRejects(ctx)
 			return nil
 		}),
 	}
-	cmd.Flags().StringVar(&source, "source", "import", "`name` to record as where the messages came from")
-	cmd.Flags().BoolVar(&noEmbed, "no-embed", false, "leave the vectors for a later \"skein embed\"")
-	cmd.Flags().StringSliceVar(&options.Include, "include", nil, "read these `kinds` of mail too: drafts, junk, trash")
-	cmd.Flags().StringVar(&options.DateOrder, "date-order", "", "`order` of WhatsApp dates that fit both: dmy or mdy")
-	cmd.Flags().StringVar(&zone, "timezone", "UTC", "`zone` of chat times that name none, such as Europe/Berlin or Local")
-	cmd.Flags().StringSliceVar(&options.Channels, "channels", nil, "read only the Slack channels with these `names` or ids; * is a wildcard")
-	cmd.Flags().StringSliceVar(&options.ExcludeChannels, "exclude-channels", nil, "leave out the Slack channels with these `names` or ids")
-	cmd.Flags().BoolVar(&options.Private, "private", false, "read Slack's private channels too")
-	cmd.Flags().BoolVar(&options.Direct, "direct", false, "read Slack's direct messages too")
+	flags := cmd.Flags()
+	flags.StringVar(&options.Source, "source", "import", "`name` to record as where the messages came from")
+	flags.BoolVar(&noEmbed, "no-embed", false, "leave the vectors for a later \"skein embed\"")
+	flags.StringSliceVar(&reading.Include, "include", nil, "read these `kinds` of mail too: drafts, junk, trash")
+	flags.StringVar(&reading.DateOrder, "date-order", "", "`order` of WhatsApp dates that fit both: dmy or mdy")
+	flags.StringVar(&zone, "timezone", "UTC", "`zone` of chat times that name none, such as Europe/Berlin or Local")
+	flags.StringSliceVar(&reading.Channels, "channels", nil, "read only the Slack channels with these `names` or ids; * is a wildcard")
+	flags.StringSliceVar(&reading.ExcludeChannels, "exclude-channels", nil, "leave out the Slack channels with these `names` or ids")
+	flags.BoolVar(&reading.Private, "private", false, "read Slack's private channels too")
+	flags.BoolVar(&reading.Direct, "direct", false, "read Slack's direct messages too")
 	return cmd
+}
+
+// importFiles shows the import's progress, and prints what it committed, also after an error.
+func (a *app) importFiles(ctx context.Context, options sources.ImportOptions) (sources.Summary, error) {
+	var notes []string // They are printed once the progress bar is gone.
+	bar := newBytesProgress("Importing")
+	options.Files.Stdin = os.Stdin
+	options.Files.Progress = bar.update
+	options.Files.Note = func(line string) { notes = append(notes, line) }
+
+	restore := collectLess()
+	summary, importErr := sources.Import(ctx, a.store, options)
+	restore()
+	bar.clear()
+
+	for _, line := range notes {
+		notef("%s", line)
+	}
+	if importErr != nil && summary == (sources.Summary{}) {
+		return summary, importErr
+	}
+	printErr := a.print(summary, func(p *printer) { p.linef("%s", counts(sink.Summary(summary))) })
+	return summary, cmp.Or(importErr, printErr)
+}
+
+// noteEarlierRejects is only a reminder, so it ignores an error.
+func (a *app) noteEarlierRejects(ctx context.Context) {
+	if earlier, err := lookup.Rejects(ctx, a.collection); err == nil && len(earlier) > 0 {
+		notef("The collection still has %s from before; `skein rejects` lists them.", count(len(earlier), "reject"))
+	}
 }
 
 // collectLess trades memory for speed until restore is called, unless GOGC is set.

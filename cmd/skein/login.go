@@ -1,14 +1,12 @@
 package main
 
 import (
-	"cmp"
-	"fmt"
 	"os"
 
 	"github.com/spf13/cobra"
 
 	"github.com/skein/skein/internal/ops/config"
-	"github.com/skein/skein/internal/sources/oauth"
+	"github.com/skein/skein/internal/sources"
 )
 
 func (a *app) loginCommand() *cobra.Command {
@@ -32,33 +30,15 @@ func (a *app) loginCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			if chosen[0].OAuth == nil {
-				return fmt.Errorf("the source %s does not sign in; give it a [sources.%[1]s.oauth] table", names[0])
-			}
-			options, err := oauthOptions(chosen[0])
-			if err != nil {
+			source := chosen[0]
+			options := sources.LoginOptions{ByDeviceCode: deviceCode, Prompt: os.Stderr, Typed: os.Stdin}
+			if err := sources.Login(cmd.Context(), source, options); err != nil {
 				return err
 			}
-			if deviceCode {
-				err = oauth.LoginByDeviceCode(cmd.Context(), options, os.Stderr)
-			} else {
-				err = oauth.Login(cmd.Context(), options, os.Stdin, os.Stderr)
-			}
-			if err != nil {
-				return err
-			}
-			return a.print(map[string]string{"token_file": options.TokenFile}, func(p *printer) { p.linef("Signed in. The token is in %s.", options.TokenFile) })
+			file := source.OAuth.TokenFile
+			return a.print(map[string]string{"token_file": file}, func(p *printer) { p.linef("Signed in. The token is in %s.", file) })
 		},
 	}
 	cmd.Flags().BoolVar(&deviceCode, "device-code", false, "Microsoft only: enter a code in any browser, if the organization allows it")
 	return cmd
-}
-
-func oauthOptions(s *config.Source) (oauth.Options, error) {
-	secret, secretErr := s.OAuth.ClientSecret()
-	file, fileErr := s.TokenFile()
-	return oauth.Options{
-		Provider: s.OAuth.Provider, ClientID: s.OAuth.ClientID, ClientSecret: secret, Tenant: s.OAuth.Tenant,
-		Username: s.Username, TokenFile: file, AuthorityURL: s.OAuth.AuthorityURL,
-	}, cmp.Or(secretErr, fileErr)
 }

@@ -4,18 +4,14 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"path/filepath"
-	"slices"
 	"strings"
 	"text/tabwriter"
 	"time"
 
 	"github.com/spf13/cobra"
 
-	"github.com/skein/skein/internal/server/daemon"
-	"github.com/skein/skein/internal/sources/journal"
-	"github.com/skein/skein/internal/sources/runner"
-	"github.com/skein/skein/internal/store/lease"
+	"github.com/skein/skein/internal/sources"
+	"github.com/skein/skein/sink"
 )
 
 func (a *app) runsCommand() *cobra.Command {
@@ -30,33 +26,19 @@ covers all collections.`,
 		Args:              needs(0, 1, "at most one source's name"),
 		ValidArgsFunction: a.completeSources,
 		RunE: a.withCollection(func(ctx context.Context, args []string) error {
-			source := strings.Join(args, "")
-			parts, err := journal.Parts(ctx, a.handle().System(), source)
+			status, err := sources.ReadStatus(ctx, a.store, a.configFile(), strings.Join(args, ""), limit)
 			if err != nil {
 				return err
 			}
-			if len(parts) == 0 && source != "" && a.config.Sources[source] == nil {
-				return fmt.Errorf("no source called %q has run; `skein runs` lists those that have", source)
-			}
-			runs, err := journal.Runs(ctx, a.handle().System(), source)
-			if err != nil {
-				return err
-			}
-			runs = runs[:min(uint(len(runs)), limit)]
-			processes, err := a.processes(ctx, source)
-			if err != nil {
-				return err
-			}
-			a.flagRemoved(parts, processes)
-			return a.print(map[string]any{"parts": parts, "processes": processes, "runs": runs}, func(p *printer) {
-				if len(parts) == 0 {
+			return a.print(status, func(p *printer) {
+				if len(status.Parts) == 0 {
 					notef("Nothing has run yet; `skein sync` and `skein serve` run the sources.")
 					return
 				}
-				p.parts(parts)
+				p.parts(status.Parts)
 				p.linef("")
-				p.processes(processes)
-				p.runs(runs)
+				p.processes(status.Processes)
+				p.runs(status.Runs)
 			})
 		}),
 	}
@@ -64,70 +46,16 @@ covers all collections.`,
 	return cmd
 }
 
-// daemonConfig returns what a daemon needs to tell which sources have been removed.
-func (a *app) daemonConfig() daemon.Config {
-	c := daemon.Config{File: a.config.File, Collections: []string{a.collection.Name()}}
-	if absolute, err := filepath.Abs(c.File); err == nil && c.File != "" {
-		c.File = absolute
-	}
-	for name, source := range a.config.Sources {
-		c.Sources = append(c.Sources, name)
-		if source.Collection != "" {
-			c.Collections = append(c.Collections, source.Collection)
-		}
-	}
-	return c
-}
-
-// flagRemoved flags the sources that the config lacks and no process runs. A daemon records
-// that when it starts, but a store that only `skein sync` feeds has no daemon.
-func (a *app) flagRemoved(parts []journal.Part, processes []processRow) {
-	config := a.daemonConfig()
-	if config.File == "" {
-		return
-	}
-	known := config.Sources
-	for _, process := range processes {
-		known = append(known, process.Sources...)
-	}
-	for i, part := range parts {
-		if (part.Config == "" || config.Had(part)) && !slices.Contains(known, part.Source) {
-			parts[i].Removed = true
-		}
-	}
-}
-
-// A processRow is a process on the store, as users see it.
-type processRow struct {
-	Host string `json:"host"`
-	PID  int    `json:"pid"`
-	// Address is empty for a command.
-	Address string    `json:"address,omitempty"`
-	Seen    time.Time `json:"seen"`
-	Silent  bool      `json:"silent,omitempty"`
-	Sources []string  `json:"sources"`
-}
-
-// processes returns the one that holds a source, or all for "".
-func (a *app) processes(ctx context.Context, source string) ([]processRow, error) {
-	holders, err := lease.Holders(ctx, a.handle().System())
-	processes := []processRow{}
-	for _, h := range holders {
-		if sources := runner.SourcesOf(h); source == "" || slices.Contains(sources, source) {
-			processes = append(processes, processRow{h.Host, h.PID, h.Address, h.Seen, h.Silent(time.Now()), sources})
-		}
-	}
-	return processes, err
-}
-
-func (p *printer) processes(processes []processRow) {
+func (p *printer) processes(processes []sources.Process) {
 	var rows [][]string
 	for _, w := range processes {
 		seen := moment(w.Seen, "")
 		if w.Silent {
 			seen += " (silent)"
 		}
-		rows = append(rows, []string{w.Host, fmt.Sprint(w.PID), cmp.Or(w.Address, "(a command)"), seen, cmp.Or(strings.Join(w.Sources, ", "), "none")})
+		address := cmp.Or(w.Address, "(a command)")
+		running := cmp.Or(strings.Join(w.Sources, ", "), "none")
+		rows = append(rows, []string{w.Host, fmt.Sprint(w.PID), address, seen, running})
 	}
 	if len(rows) > 0 {
 		p.table([]string{"HOST", "PID", "LISTENS ON", "LAST SEEN", "HOLDS"}, rows)
@@ -135,7 +63,7 @@ func (p *printer) processes(processes []processRow) {
 	}
 }
 
-func (p *printer) parts(parts []journal.Part) {
+func (p *printer) parts(parts []sources.Part) {
 	var failing, others [][]string
 	for _, part := range parts {
 		next := moment(part.NextRun, "not planned")
@@ -157,7 +85,7 @@ func (p *printer) parts(parts []journal.Part) {
 	p.table([]string{"SOURCE", "LAST SUCCESS", "NEXT RUN", "STATE"}, append(failing, others...))
 }
 
-func (p *printer) runs(runs []journal.Run) {
+func (p *printer) runs(runs []sources.Run) {
 	var rows [][]string
 	for _, r := range runs {
 		took := r.Finished.Sub(r.Started).Round(10 * time.Millisecond).String()
@@ -179,8 +107,8 @@ func (p *printer) table(heads []string, rows [][]string) {
 	columns.Flush()
 }
 
-func outcome(r journal.Run) string {
-	text := counts(r.Summary)
+func outcome(r sources.Run) string {
+	text := counts(sink.Summary(r.Summary))
 	if r.Removed > 0 {
 		text += fmt.Sprintf(", %d removed", r.Removed)
 	}
@@ -192,14 +120,14 @@ func outcome(r journal.Run) string {
 	return text
 }
 
-func partName(p journal.Part) string {
+func partName(p sources.Part) string {
 	if p.Webhooks {
 		return p.Source + " (webhooks)"
 	}
 	return strings.TrimSpace(p.Source + " " + p.Name)
 }
 
-func noteOf(p journal.Part) string {
+func noteOf(p sources.Part) string {
 	if p.HeldDeletions > 0 {
 		return fmt.Sprintf("%s gone from the source, and kept until `skein sync %s --confirm-deletions` finds every part in order",
 			count(p.HeldDeletions, "message"), p.Source)

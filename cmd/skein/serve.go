@@ -15,7 +15,6 @@ import (
 	"github.com/skein/skein/internal/base/version"
 	"github.com/skein/skein/internal/ops/config"
 	"github.com/skein/skein/internal/server/daemon"
-	"github.com/skein/skein/internal/server/monitor"
 )
 
 func (a *app) serveCommand() *cobra.Command {
@@ -35,11 +34,11 @@ Other commands work on the store meanwhile.
 		Example:           "  skein serve\n  skein serve work --config skein.toml --listen 0.0.0.0:7464",
 		ValidArgsFunction: a.completeSources,
 		RunE: a.withCollection(func(ctx context.Context, names []string) error {
-			sources, closeSources, err := a.openSources(names)
+			set, err := a.openSources(names)
 			if err != nil {
 				return err
 			}
-			defer closeSources()
+			defer set.Close()
 			listener, err := a.listen(ctx, cmp.Or(listen, a.config.Listen))
 			if err != nil {
 				return err
@@ -47,9 +46,9 @@ Other commands work on the store meanwhile.
 			log := a.logger()
 			log.Info("starting", "version", version.Current().Version, "config", cmp.Or(a.config.File, "none"), "store", a.location)
 			d := &daemon.Daemon{
-				Store: a.store, Sources: sources, Embedder: a.embedder(), NoEmbed: noEmbed, Decoder: push.Receiver{},
+				Store: a.store, Sources: set, Embedder: a.embedder(), NoEmbed: noEmbed, Decoder: push.Receiver{},
 				Hosts: a.config.Hosts, MetricsToken: config.MetricsToken(), Lease: a.config.Lease, Log: log,
-				Config: a.daemonConfig(),
+				Config: a.configFile(),
 			}
 			return d.Serve(ctx, listener)
 		}),
@@ -74,4 +73,4 @@ func (a *app) listen(ctx context.Context, address string) (net.Listener, error) 
 	return listener, nil
 }
 
-func (a *app) logger() *slog.Logger { return monitor.NewLog(os.Stderr, a.json) }
+func (a *app) logger() *slog.Logger { return daemon.NewLog(os.Stderr, a.json) }

@@ -1,11 +1,14 @@
 package main
 
 import (
-	"cmp"
+	"errors"
 	"fmt"
+	"io/fs"
+	"slices"
 
 	"github.com/spf13/cobra"
 
+	"github.com/skein/skein/connectors/sourcetype"
 	"github.com/skein/skein/internal/base/version"
 	"github.com/skein/skein/internal/ops/config"
 )
@@ -15,7 +18,8 @@ func (a *app) setupCommands() []*cobra.Command {
 }
 
 func (a *app) initCommand() *cobra.Command {
-	var first config.First
+	var first *config.First
+	starterFlags := map[string]*[]string{}
 	cmd := &cobra.Command{
 		Use:   "init",
 		Short: "Write a first config",
@@ -24,15 +28,24 @@ names. It keeps --store and --collection in it, and never replaces a file.`,
 		Example: `  skein init --imap imap.example.com --username ada@example.com
   skein init --path ~/Maildir --path ~/Documents/contracts`,
 		Args: cobra.MatchAll(noArguments, func(cmd *cobra.Command, _ []string) error {
-			first.Store = a.location
-			first.Collection = a.collectionName
-			return cmp.Or(refuseEmpty(cmd, "config", "store", "collection", "imap"), first.Check())
+			if err := refuseEmpty(cmd, "config", "store", "collection"); err != nil {
+				return err
+			}
+			values, err := starterValues(starterFlags)
+			if err != nil {
+				return err
+			}
+			first, err = config.NewFirst(a.location, a.collectionName, values)
+			return err
 		}),
 		RunE: func(*cobra.Command, []string) error {
 			a.started = true
 			path, err := first.Write(a.configPath)
+			if errors.Is(err, fs.ErrExist) {
+				return fmt.Errorf("%s exists; edit it, or name another file with --config", path)
+			}
 			if err != nil {
-				return err
+				return fmt.Errorf("%w; name another file with --config", err)
 			}
 			return a.print(map[string]string{"config": path}, func(p *printer) {
 				p.linef("Wrote %s", path)
@@ -40,11 +53,22 @@ names. It keeps --store and --collection in it, and never replaces a file.`,
 			})
 		},
 	}
-	flags := cmd.Flags()
-	flags.StringVar(&first.IMAP, "imap", "", "add the IMAP account at this `host`, or host:port")
-	flags.StringVar(&first.Username, "username", "", "the IMAP account's `name` or address")
-	flags.StringArrayVar(&first.Paths, "path", nil, "watch this file or `folder`; may be repeated")
+	for _, flag := range config.StarterFlags() {
+		starterFlags[flag.Name] = cmd.Flags().StringArray(flag.Name, nil, flag.Usage)
+	}
 	return cmd
+}
+
+// starterValues returns what the user gave for the flags of the source types.
+func starterValues(flags map[string]*[]string) (sourcetype.FlagValues, error) {
+	values := sourcetype.FlagValues{}
+	for name, given := range flags {
+		if slices.Contains(*given, "") {
+			return nil, fmt.Errorf("--%s is empty", name)
+		}
+		values[name] = *given
+	}
+	return values, nil
 }
 
 // refuseEmpty keeps an unset shell variable from passing for the default.
@@ -57,15 +81,16 @@ func refuseEmpty(cmd *cobra.Command, flags ...string) error {
 	return nil
 }
 
-func (p *printer) nextSteps(first config.First, elsewhere bool) {
+func (p *printer) nextSteps(first *config.First, elsewhere bool) {
 	step := func(command, purpose string) { p.linef("  %-26s %s", command, faint("# "+purpose)) }
 	p.linef("\nNext:")
 	if elsewhere {
 		step("export SKEIN_CONFIG=...", "that file, or give each command --config")
 	}
-	if first.IMAP != "" {
-		step("export "+config.FirstPasswordEnv+"=...", "Gmail and iCloud need an app password")
-	} else if len(first.Paths) == 0 {
+	for _, next := range first.NextSteps {
+		step(next.Command, next.Purpose)
+	}
+	if !first.HasSource {
 		step("skein import PATH", "add mail once, or put a source in the file")
 	}
 	step("skein doctor", "try the settings")

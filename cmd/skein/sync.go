@@ -5,22 +5,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
-	"sync"
 
 	"github.com/spf13/cobra"
 
-	"github.com/skein/skein/connectors"
-	"github.com/skein/skein/internal/server/daemon"
-	"github.com/skein/skein/internal/sources/journal"
-	"github.com/skein/skein/internal/sources/runner"
+	"github.com/skein/skein/internal/sources"
 	"github.com/skein/skein/internal/store"
 	"github.com/skein/skein/internal/store/lease"
 )
 
 func (a *app) syncCommand() *cobra.Command {
 	var (
-		pass    runner.Pass
+		pass    sources.SyncOptions
 		noEmbed bool
 	)
 	cmd := &cobra.Command{
@@ -46,23 +41,18 @@ AGENTMAIL_INBOX_ID and AGENTMAIL_AFTER.`,
 		},
 		ValidArgsFunction: a.completeSources,
 		RunE: a.withCollection(func(ctx context.Context, names []string) error {
-			sources, closeSources, err := a.openSources(names)
-			if err != nil {
-				return err
+			report, syncErr := a.syncSources(ctx, names, pass)
+			if len(report.Runs) == 0 {
+				return syncErr
 			}
-			sources = slices.DeleteFunc(sources, func(s daemon.Source) bool { return s.Connector == nil })
-			if len(sources) == 0 {
-				return errors.New("there is no source to sync; add one to the config, which `skein init` writes and --config names (webhooks need `skein serve`)")
-			}
-			runs, syncErr := a.syncOnce(ctx, sources, pass)
-			closeSources()
-			if err := a.reportRuns(ctx, runs); err != nil {
+			if err := a.printSync(report); err != nil {
 				return cmp.Or(syncErr, err)
 			}
 			if !noEmbed && ctx.Err() == nil {
-				syncErr = cmp.Or(syncErr, a.embedFor(ctx, sources))
+				embedErr := a.embedCollections(ctx, report.ToEmbed...)
+				syncErr = cmp.Or(syncErr, embedErr)
 			}
-			if syncErr == nil && slices.ContainsFunc(runs, func(r journal.Run) bool { return r.Rejected > 0 }) {
+			if syncErr == nil && report.HasRejects() {
 				return errRejected
 			}
 			return syncErr
@@ -76,81 +66,52 @@ AGENTMAIL_INBOX_ID and AGENTMAIL_AFTER.`,
 	return cmd
 }
 
-// syncOnce runs the sources side by side, and returns the first one's error.
-func (a *app) syncOnce(ctx context.Context, sources []daemon.Source, pass runner.Pass) ([]journal.Run, error) {
-	var (
-		runs, errs = make([]journal.Run, len(sources)), make([]error, len(sources))
-		all        sync.WaitGroup
-		mu         sync.Mutex
-		bar        = newCountProgress("Syncing", 0)
-		messages   int
-	)
+func (a *app) syncSources(ctx context.Context, names []string, options sources.SyncOptions) (sources.SyncReport, error) {
+	set, err := a.openSources(names)
+	if err != nil {
+		return sources.SyncReport{}, err
+	}
+	defer set.Close()
+	bar := newCountProgress("Syncing", 0)
 	defer bar.clear()
-	member := a.join(ctx)
-	defer member.Leave()
-	committed := func(b *connectors.Batch) {
-		mu.Lock()
-		defer mu.Unlock()
-		messages += len(b.Messages)
-		bar.set(messages)
+	options.Lease = a.config.Lease
+	options.Log = a.logger()
+	options.Progress = bar.set
+	report, err := sources.Sync(ctx, a.store, set, options)
+	if errors.Is(err, sources.ErrNothingToSync) {
+		err = fmt.Errorf("%w; add one to the config, which `skein init` writes and --config names (webhooks need `skein serve`)", err)
 	}
-	for i, s := range sources {
-		all.Go(func() {
-			r := &runner.Runner{Source: s.Source, Store: a.store, Member: member, Log: a.logger(), Committed: committed}
-			run, err := r.Once(ctx, pass)
-			runs[i] = *run
-			if err != nil {
-				errs[i] = fmt.Errorf("%s: %w", s.Name, err)
-			}
-		})
-	}
-	all.Wait()
-	return runs, cmp.Or(errs...)
+	return report, err
 }
 
-// join lets a command share work with the daemons and the other commands on its store.
-func (a *app) join(ctx context.Context) *lease.Member {
-	return lease.Join(ctx, a.handle().System(), lease.Options{Length: a.config.Lease, Log: a.logger()})
-}
-
-func (a *app) reportRuns(ctx context.Context, runs []journal.Run) error {
-	err := a.print(map[string]any{"runs": runs}, func(p *printer) {
-		for _, r := range runs {
+func (a *app) printSync(report sources.SyncReport) error {
+	err := a.print(map[string]any{"runs": report.Runs}, func(p *printer) {
+		for _, r := range report.Runs {
 			p.linef("%s: %s", r.Source, outcome(r))
 		}
 	})
-	for _, r := range runs {
-		parts, _ := journal.Parts(ctx, a.handle().System(), r.Source) // The notes are in `skein runs` too.
-		for _, part := range parts {
-			if note := noteOf(part); note != "" && part.Error == "" {
-				notef("%s: %s", partName(part), note)
-			}
+	for _, part := range report.Parts {
+		if note := noteOf(part); note != "" && part.Error == "" {
+			notef("%s: %s", partName(part), note)
 		}
 	}
 	return err
 }
 
-// embedFor drains the backlog of each collection that the sources write to.
-func (a *app) embedFor(ctx context.Context, sources []daemon.Source) error {
-	fed := map[string]bool{}
-	for _, s := range sources {
-		parts, err := journal.Parts(ctx, a.handle().System(), s.Name)
+// embedCollections makes the vectors that the named collections lack.
+func (a *app) embedCollections(ctx context.Context, names ...string) error {
+	var collections []store.Collection
+	for _, name := range names {
+		c, err := a.handle().Collection(name)
 		if err != nil {
 			return err
 		}
-		for _, part := range parts {
-			fed[part.Collection] = true
-		}
-	}
-	names, err := a.handle().Backlogged(ctx)
-	if err != nil {
-		return err
-	}
-	var collections []store.Collection
-	for _, name := range names {
-		if c, err := a.handle().Collection(name); err == nil && fed[name] {
-			collections = append(collections, c)
-		}
+		collections = append(collections, c)
 	}
 	return a.embedAfterWriting(ctx, collections...)
+}
+
+// join lets a command share work with the daemons and the other commands on its store.
+func (a *app) join(ctx context.Context) *lease.Member {
+	return lease.Join(ctx, a.handle().System(), lease.Options{Length: a.config.Lease, Log: a.logger()})
 }

@@ -1,165 +1,193 @@
 package config
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
-	"fmt"
-	"io/fs"
-	"net"
 	"os"
 	"path/filepath"
-	"slices"
-	"strconv"
 	"strings"
-	"text/template"
 	"unicode/utf8"
 
 	"github.com/pelletier/go-toml/v2"
 
+	"github.com/skein/skein/connectors/sourcetype"
+	"github.com/skein/skein/internal/sources"
 	"github.com/skein/skein/internal/store"
 )
 
-// FirstPasswordEnv is the variable from which a first config takes its IMAP password.
-const FirstPasswordEnv = "IMAP_PASSWORD"
-
-// First describes a first config. Its zero value has no source.
-type First struct {
-	Store, Collection string
-	// IMAP is a host, with or without a port.
-	IMAP, Username string
-	Paths          []string
+// StarterFlags returns the flags that the source types add to `skein init`.
+func StarterFlags() []sourcetype.Flag {
+	var flags []sourcetype.Flag
+	for _, sourceType := range sources.Types {
+		if sourceType.Starter != nil {
+			flags = append(flags, sourceType.Starter.Flags...)
+		}
+	}
+	return flags
 }
 
-const firstTemplate = `# Skein's settings. config.example.toml, which comes with Skein, shows every key.
-# "skein doctor" tries them. No secret goes in this file: name a variable or a file that holds it.
+// A First is the text of a first config file.
+type First struct {
+	// HasSource says that the user asked for at least one source.
+	HasSource bool
+	// NextSteps are what the user must do before those sources work.
+	NextSteps []sourcetype.Step
 
-# A SQLite file, or a Neo4j URL. By default a file in your data folder.
-{{with .Store}}{{set "store" .}}{{else}}# store = "neo4j://localhost:7687"{{end}}
+	text strings.Builder
+}
 
-# Nothing is searched or merged across collections.
-{{with .Collection}}{{set "collection" .}}{{else}}# collection = "default"{{end}}
+// NewFirst composes a first config. The store and the collection may be empty, and flags holds the
+// values of [StarterFlags]. An error is a mistake in what the user gave.
+func NewFirst(location, collection string, flags sourcetype.FlagValues) (*First, error) {
+	f := &First{}
+	f.comment("Skein's settings. config.example.toml, which comes with Skein, shows every key.")
+	f.comment(`"skein doctor" tries them. No secret goes in this file: name a variable or a file that holds it.`)
+	if err := cmp.Or(f.addStore(location), f.addCollection(collection)); err != nil {
+		return nil, err
+	}
+	for _, sourceType := range sources.Types {
+		if sourceType.Starter == nil {
+			continue
+		}
+		if err := f.addSource(sourceType, flags); err != nil {
+			return nil, err
+		}
+	}
+	return f, nil
+}
 
-{{if .Host -}}
-[sources.mail]
-type = 'imap'
-{{set "host" .Host}}
-{{with .Port}}{{set "port" .}}
-{{end}}{{if eq .Port 143}}tls = 'starttls'
-{{end}}{{set "username" .Username}}
-password_env = '` + FirstPasswordEnv + `'   # Or password_file. Microsoft 365 needs OAuth: see docs/login.md.
-# folders = ["INBOX", "Sent"]    # By default all but Junk, Trash and Drafts.
-# since = 2024-01-01
-{{else -}}
-# [sources.mail]
-# type = "imap"
-# host = "imap.example.com"
-# username = "ada@example.com"
-# password_env = "` + FirstPasswordEnv + `"
-{{end}}
-# Mail, chat exports and documents, watched for changes.
-{{with .Paths -}}
-[sources.files]
-type = 'files'
-{{set "paths" .}}
-{{else -}}
-# [sources.files]
-# type = "files"
-# paths = ["~/Maildir"]
-{{end -}}
-`
-
-// Check says what is wrong with f, in terms of the flags of `skein init`.
-func (f First) Check() error {
-	_, _, badServer := f.server()
+func (f *First) addStore(location string) (err error) {
+	f.section("A SQLite file, or a Neo4j URL. By default a file in your data folder.")
 	switch {
-	case (f.IMAP == "") != (f.Username == ""):
-		return errors.New("an IMAP account needs both --imap and --username")
-	case badServer != nil:
-		return badServer
-	case slices.Contains(f.Paths, ""):
-		return errors.New("--path is empty")
-	case strings.Contains(f.Store, "://") && strings.Contains(f.Store, "@"):
+	case location == "":
+		return f.set(commentedOut, sourcetype.Setting{Key: "store", Value: "neo4j://localhost:7687"})
+	case isURL(location) && strings.Contains(location, "@"):
 		return errors.New("the store's URL holds credentials; move them to NEO4J_USERNAME and NEO4J_PASSWORD")
-	case !utf8.ValidString(strings.Join(append([]string{f.Store, f.IMAP, f.Username}, f.Paths...), " ")):
+	case !isURL(location):
+		location, err = absolute(location)
+		if err != nil {
+			return err
+		}
+	}
+	return cmp.Or(checkUTF8(location), f.set(inForce, sourcetype.Setting{Key: "store", Value: location}))
+}
+
+func (f *First) addCollection(name string) error {
+	f.section("Nothing is searched or merged across collections.")
+	if name == "" {
+		return f.set(commentedOut, sourcetype.Setting{Key: "collection", Value: "default"})
+	}
+	if err := store.CheckName(name); err != nil {
+		return err
+	}
+	return f.set(inForce, sourcetype.Setting{Key: "collection", Value: name})
+}
+
+// addSource writes a source of the type if any of its flags is given, and else an example.
+func (f *First) addSource(sourceType *sourcetype.Type, flags sourcetype.FlagValues) error {
+	starter := sourceType.Starter
+	own, err := ownValues(starter, flags)
+	if err != nil {
+		return err
+	}
+	f.section(starter.About)
+	header := "[sources." + starter.Source + "]\n"
+	typeKey := sourcetype.Setting{Key: "type", Value: sourceType.Name}
+	if len(own) == 0 {
+		f.text.WriteString(commentedOut + header)
+		return cmp.Or(f.set(commentedOut, typeKey), f.set(commentedOut, starter.Example...))
+	}
+
+	start, err := starter.Start(own)
+	if err != nil {
+		return err
+	}
+	f.HasSource = true
+	if start.NextStep.Command != "" {
+		f.NextSteps = append(f.NextSteps, start.NextStep)
+	}
+	f.text.WriteString(header)
+	return cmp.Or(f.set(inForce, typeKey), f.set(inForce, start.Settings...), f.set(commentedOut, start.Optional...))
+}
+
+// ownValues returns the values of a starter's own flags, with absolute paths.
+func ownValues(starter *sourcetype.Starter, flags sourcetype.FlagValues) (sourcetype.FlagValues, error) {
+	own := sourcetype.FlagValues{}
+	for _, flag := range starter.Flags {
+		for _, value := range flags[flag.Name] {
+			var err error
+			if flag.IsPath {
+				value, err = absolute(value)
+			}
+			if err := cmp.Or(err, checkUTF8(value)); err != nil {
+				return nil, err
+			}
+			own[flag.Name] = append(own[flag.Name], value)
+		}
+	}
+	return own, nil
+}
+
+func checkUTF8(value string) error {
+	if !utf8.ValidString(value) {
 		return errors.New("a config holds only UTF-8; rename what is not")
-	case f.Collection != "":
-		return store.CheckName(f.Collection)
 	}
 	return nil
 }
 
-func (f First) server() (host string, port uint64, err error) {
-	host, digits, splitErr := net.SplitHostPort(f.IMAP)
-	if splitErr != nil {
-		host = f.IMAP
-	} else {
-		port, err = strconv.ParseUint(digits, 10, 16)
-	}
-	if err != nil || host == "" && f.IMAP != "" || strings.ContainsAny(host, ":/@ ") && net.ParseIP(host) == nil {
-		return "", 0, errors.New("--imap takes a server, as in imap.example.com or imap.example.com:143")
-	}
-	return host, port, nil
+// What goes before a setting.
+const (
+	inForce      = ""
+	commentedOut = "# "
+)
+
+func (f *First) comment(text string) { f.text.WriteString(commentedOut + text + "\n") }
+
+func (f *First) section(about string) {
+	f.text.WriteString("\n")
+	f.comment(about)
 }
 
-// Write creates the file that [Load] reads for path, and returns its name. f has passed Check.
-func (f First) Write(path string) (string, error) {
+func (f *First) set(prefix string, settings ...sourcetype.Setting) error {
+	for _, s := range settings {
+		line, err := toml.Marshal(map[string]any{s.Key: s.Value})
+		if err != nil {
+			return err
+		}
+		f.text.WriteString(prefix + strings.TrimSpace(string(line)))
+		if s.Comment != "" {
+			f.text.WriteString("   # " + s.Comment)
+		}
+		f.text.WriteString("\n")
+	}
+	return nil
+}
+
+// Write creates the file that [Load] reads for path, and returns its name. It never replaces a file:
+// then the error is [os.ErrExist], and the name is that of the file in the way.
+func (f *First) Write(path string) (string, error) {
 	path = cmp.Or(path, os.Getenv("SKEIN_CONFIG"), defaultPath())
 	if path == "" {
-		return "", errors.New("this user has no config folder; name a file with --config")
+		return "", errors.New("this user has no config folder")
 	}
-	document, err := f.document()
-	if err != nil {
-		return "", err
-	}
-	if err = os.MkdirAll(filepath.Dir(path), 0o700); err == nil {
-		err = create(path, document)
-	}
-	if errors.Is(err, fs.ErrExist) {
-		return "", fmt.Errorf("%s exists; edit it, or name another file with --config", path)
-	} else if err != nil {
-		return "", fmt.Errorf("%w; name another file with --config", err)
+	if err := create(path, f.text.String()); err != nil {
+		return path, err
 	}
 	return path, nil
 }
 
-func create(path string, content []byte) error {
+func create(path, content string) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
 		return err
 	}
-	_, err = file.Write(content)
-	if err = cmp.Or(err, file.Close()); err != nil {
+	_, err = file.WriteString(content)
+	err = cmp.Or(err, file.Close())
+	if err != nil {
 		_ = os.Remove(path) // Half a file would stop the next try.
 	}
 	return err
 }
-
-func (f First) document() (_ []byte, err error) {
-	// The file's paths would otherwise start from its own folder.
-	if f.Store != "" && !strings.Contains(f.Store, "://") {
-		f.Store, err = absolute(f.Store)
-	}
-	f.Paths = slices.Clone(f.Paths)
-	for i := 0; i < len(f.Paths) && err == nil; i++ {
-		f.Paths[i], err = absolute(f.Paths[i])
-	}
-	if err != nil {
-		return nil, err
-	}
-	set := func(key string, value any) (string, error) {
-		line, err := toml.Marshal(map[string]any{key: value})
-		return strings.TrimSpace(string(line)), err
-	}
-	host, port, _ := f.server()
-	var document bytes.Buffer
-	err = template.Must(template.New("").Funcs(template.FuncMap{"set": set}).Parse(firstTemplate)).Execute(&document, struct {
-		First
-		Host string
-		Port uint64
-	}{f, host, port})
-	return document.Bytes(), err
-}
-
-// absolute expands a "~/" that the shell has left, as in --path=~/Maildir.
-func absolute(path string) (string, error) { return filepath.Abs(beside("", path)) }

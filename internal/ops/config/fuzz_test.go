@@ -29,7 +29,7 @@ func FuzzLoad(f *testing.F) {
 			return
 		}
 		for name, s := range c.Sources {
-			if s.Name != name || !filepath.IsLocal(name) || s.Type == "" || s.Schedule == nil {
+			if s.Name != name || !filepath.IsLocal(name) || s.Config == nil || s.Schedule == nil {
 				t.Errorf("source %q is %+v", name, s)
 			}
 		}

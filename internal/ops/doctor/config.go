@@ -15,17 +15,22 @@ func checkConfig(c *config.Config) []Finding {
 	if c.File == "" {
 		file.found = "none; to sync a source, write one with `skein init`"
 	}
-	return append(file.findings(Finding{Check: "config"}), checkCertificate(c, time.Now()).findings(Finding{Check: "tls"})...)
+	certificate := checkCertificate(c, time.Now())
+	return append(file.findings(Finding{Check: "config"}), certificate.findings(Finding{Check: "tls"})...)
 }
 
 func checkCertificate(c *config.Config, now time.Time) outcome {
 	secure, err := c.TLS()
-	if secure == nil {
+	if err != nil {
 		return outcome{err: err}
+	}
+	if secure == nil {
+		return outcome{}
 	}
 	const fix = "renew it, and restart the daemon"
 	end := secure.Certificates[0].Leaf.NotAfter
-	switch day := end.UTC().Format(time.DateOnly); {
+	day := end.UTC().Format(time.DateOnly)
+	switch {
 	case now.After(end):
 		return outcome{err: fmt.Errorf("the certificate expired on %s; %s", day, fix)}
 	case now.Add(expiryNotice).After(end):

@@ -11,12 +11,12 @@ import (
 	"time"
 
 	"github.com/skein/skein/internal/ops/config"
-	"github.com/skein/skein/internal/server/daemon"
+	"github.com/skein/skein/internal/sources"
 	"github.com/skein/skein/internal/store"
 )
 
-// patience is how long each check may take.
-const patience = 30 * time.Second
+// checkTimeout is how long each check may take.
+const checkTimeout = 30 * time.Second
 
 // A Status says how a check went. Only Fail keeps something from working.
 type Status string
@@ -42,7 +42,7 @@ type Finding struct {
 type Setup struct {
 	Config  *config.Config
 	Store   string
-	Sources []daemon.Source
+	Sources sources.Set
 }
 
 // Examine runs every check, whichever of them fail.
@@ -57,7 +57,7 @@ func Examine(ctx context.Context, s Setup) []Finding {
 		defer handle.Close()
 	}
 
-	// Servers that are silent cost their patience side by side.
+	// These checks run side by side, so that silent servers cost one timeout in all.
 	var all sync.WaitGroup
 	rest := make([][]Finding, 1+len(s.Sources))
 	all.Go(func() { rest[0] = checkModel(ctx, s.Config.Embedding, handle) })
@@ -71,15 +71,17 @@ func Examine(ctx context.Context, s Setup) []Finding {
 // Unloadable is the finding for a config that does not load, and so leaves nothing else to try.
 func Unloadable(err error) []Finding { return outcome{err: err}.findings(Finding{Check: "config"}) }
 
-// An outcome is what a check has found if all is well, what deserves a look, and its faults, joined.
+// An outcome is the result of one check.
 type outcome struct {
+	// found is shown if there is no error.
 	found    string
 	warnings []string
-	err      error
+	// err may join several faults.
+	err error
 }
 
 func run(ctx context.Context, about Finding, check func(context.Context) outcome) []Finding {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
 	defer cancel()
 	return check(ctx).findings(about)
 }
@@ -90,7 +92,7 @@ func (o outcome) findings(about Finding) (all []Finding) {
 		f.Status = status
 		f.Detail = text
 		f.Fix = usualFix
-		// Skein words a fault as its cause, a semicolon and the fix.
+		// Skein writes a fault as its cause, a semicolon and the fix.
 		if i := strings.LastIndex(text, "; "); i >= 0 && status != OK {
 			f.Detail = text[:i]
 			f.Fix = text[i+2:]
@@ -100,9 +102,9 @@ func (o outcome) findings(about Finding) (all []Finding) {
 	if o.err == nil && o.found != "" {
 		add(OK, o.found, "")
 	}
-	for _, err := range each(o.err) {
+	for _, err := range splitFaults(o.err) {
 		if errors.Is(err, context.DeadlineExceeded) {
-			add(Fail, fmt.Sprintf("no answer within %v; check its address or path, and the network", patience), "")
+			add(Fail, fmt.Sprintf("no answer within %v; check its address or path, and the network", checkTimeout), "")
 		} else {
 			add(Fail, err.Error(), "check its settings and the network, or try again later")
 		}
@@ -113,11 +115,13 @@ func (o outcome) findings(about Finding) (all []Finding) {
 	return all
 }
 
-func each(err error) []error {
+// splitFaults undoes [errors.Join]. An error of one line that wraps several stays whole.
+func splitFaults(err error) []error {
+	if err == nil {
+		return nil
+	}
 	if joined, ok := err.(interface{ Unwrap() []error }); ok && strings.Contains(err.Error(), "\n") {
 		return joined.Unwrap()
-	} else if err != nil {
-		return []error{err}
 	}
-	return nil
+	return []error{err}
 }

@@ -22,7 +22,6 @@ import (
 	"github.com/skein/skein/internal/sources/journal"
 	"github.com/skein/skein/internal/store"
 	"github.com/skein/skein/internal/testkit/graphtest"
-	"github.com/skein/skein/sink"
 )
 
 func TestAStoreThatExistsIsOpened(t *testing.T) {
@@ -60,7 +59,7 @@ func TestWebhooksThatHaveGoneSilent(t *testing.T) {
 	}{{"schedule", time.Minute, 5, 0}, {"start", 9 * time.Hour, 5, 0}, {"schedule", 9 * time.Hour, 0, 0}, {"schedule", 9 * time.Hour, 1, 1}} {
 		saveErr := journal.Save(t.Context(), system, journal.Entry{
 			Parts: []journal.Part{{Source: "team", Webhooks: true, LastSuccess: last}},
-			Run:   &journal.Run{ID: uuid.NewString(), Source: "team", Trigger: tc.trigger, Started: last.Add(tc.after), Summary: sink.Summary{New: tc.new}},
+			Run:   &journal.Run{ID: uuid.NewString(), Source: "team", Trigger: tc.trigger, Started: last.Add(tc.after), Summary: journal.Summary{New: tc.new}},
 		})
 		if got, err := checkSilence(t.Context(), system, "team"); errors.Join(saveErr, err) != nil || len(got) != tc.warnings {
 			t.Errorf("after %+v: %q, %v, %v", tc, got, saveErr, err)

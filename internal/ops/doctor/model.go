@@ -18,20 +18,26 @@ var errNotFetched = errors.New("it is not fetched yet, and the hub has it; the f
 
 func checkModel(ctx context.Context, settings config.Embedding, handle *store.Handle) []Finding {
 	var current model.Embedding
-	findings := run(ctx, Finding{Check: "model"}, func(ctx context.Context) (o outcome) {
-		if current, o.err = tryModel(ctx, settings); errors.Is(o.err, errNotFetched) {
-			return outcome{warnings: []string{o.err.Error()}}
+	findings := run(ctx, Finding{Check: "model"}, func(ctx context.Context) outcome {
+		var err error
+		current, err = tryModel(ctx, settings)
+		if errors.Is(err, errNotFetched) {
+			return outcome{warnings: []string{err.Error()}}
 		}
-		o.found = fmt.Sprintf("%s, with %d values", current.Model, current.Dimensions)
-		return o
+		if err != nil {
+			return outcome{err: err}
+		}
+		return outcome{found: fmt.Sprintf("%s, with %d values", current.Model, current.Dimensions)}
 	})
 	if handle == nil || current.Model == "" {
 		return findings
 	}
-	return append(findings, run(ctx, Finding{Check: "vectors"}, func(ctx context.Context) outcome { return checkVectors(ctx, handle, current) })...)
+	vectors := run(ctx, Finding{Check: "vectors"}, func(ctx context.Context) outcome { return checkVectors(ctx, handle, current) })
+	return append(findings, vectors...)
 }
 
-// tryModel embeds one word. It breaks off a download, which has then shown that it would work.
+// tryModel embeds one word. If the model must be downloaded first, it stops
+// at the first bytes, which show that the download would work.
 func tryModel(ctx context.Context, settings config.Embedding) (none model.Embedding, _ error) {
 	key, err := settings.APIKey()
 	if err != nil {
@@ -39,7 +45,8 @@ func tryModel(ctx context.Context, settings config.Embedding) (none model.Embedd
 	}
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	e, err := provider.Open(ctx, provider.Options{Model: settings.Model, URL: settings.URL, APIKey: key, Progress: func(int64, int64) { stop(errNotFetched) }})
+	stopDownload := func(int64, int64) { stop(errNotFetched) }
+	e, err := provider.Open(ctx, provider.Options{Model: settings.Model, URL: settings.URL, APIKey: key, Progress: stopDownload})
 	if err := cmp.Or(context.Cause(ctx), err); err != nil {
 		return none, err
 	}

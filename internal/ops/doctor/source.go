@@ -7,61 +7,63 @@ import (
 	"time"
 
 	"github.com/skein/skein/connectors"
-	"github.com/skein/skein/internal/server/daemon"
+	"github.com/skein/skein/internal/sources"
 	"github.com/skein/skein/internal/sources/journal"
 	"github.com/skein/skein/internal/store"
-	"github.com/skein/skein/webhook"
 )
 
-// webhookGrace is how late a delivery may be, and a provider's retries not count as silence.
+// webhookGrace is how late a delivery may be, as when the provider retries, before it counts as missing.
 const webhookGrace = time.Hour
 
-// A Prober tries its upstream without syncing.
-type Prober interface {
-	Probe(ctx context.Context) (found string, warnings []string, err error)
-}
-
-// A webhookProber asks its provider how the webhooks are that lead to a route.
-type webhookProber interface {
-	ProbeWebhooks(ctx context.Context, route string, secrets []string) (warnings []string, err error)
-}
-
-func checkSource(ctx context.Context, s daemon.Source, handle *store.Handle) (findings []Finding) {
-	var reached bool
-	if connector, ok := s.Connector.(Prober); ok {
-		findings = run(ctx, Finding{Check: "source", Source: s.Name}, func(ctx context.Context) (o outcome) {
-			o.found, o.warnings, o.err = connector.Probe(ctx)
-			reached = o.found != ""
-			return o
+func checkSource(ctx context.Context, s sources.Source, handle *store.Handle) []Finding {
+	var findings []Finding
+	reached := false
+	if s.Connector != nil {
+		findings = run(ctx, Finding{Check: "source", Source: s.Name}, func(ctx context.Context) outcome {
+			prober, ok := s.Connector.(connectors.Prober)
+			if !ok {
+				return outcome{warnings: []string{"its settings load, but its type cannot try them; `skein sync " + s.Name + "` does"}}
+			}
+			found, warnings, err := prober.Probe(ctx)
+			reached = found != ""
+			return outcome{found: found, warnings: warnings, err: err}
 		})
 	}
-	if s.WebhookSecrets == nil {
+	if s.Webhook == nil {
 		return findings
 	}
-	return append(findings, run(ctx, Finding{Check: "webhook", Source: s.Name}, func(ctx context.Context) outcome {
+	webhook := run(ctx, Finding{Check: "webhook", Source: s.Name}, func(ctx context.Context) outcome {
 		o := checkWebhook(ctx, s, reached)
-		if handle != nil && o.err == nil {
-			var more []string
-			more, o.err = checkSilence(ctx, handle.System(), s.Name)
-			o.warnings = append(o.warnings, more...)
+		if handle == nil || o.err != nil {
+			return o
 		}
+		warnings, err := checkSilence(ctx, handle.System(), s.Name)
+		o.warnings = append(o.warnings, warnings...)
+		o.err = err
 		return o
-	})...)
+	})
+	return append(findings, webhook...)
 }
 
-func checkWebhook(ctx context.Context, s daemon.Source, providerAnswers bool) outcome {
-	secrets, err := s.WebhookSecrets()
-	if err != nil || s.Receiver == nil { // The source's own finding says why it has none.
+// checkWebhook builds the handler as the daemon would, and asks the provider if that has been reached.
+func checkWebhook(ctx context.Context, s sources.Source, reached bool) outcome {
+	secrets, err := s.Webhook.Secrets()
+	if err != nil {
 		return outcome{err: err}
 	}
-	commit := func(context.Context, connectors.Event) error { return nil }
-	if _, err := webhook.NewHandler(webhook.Options{Scheme: s.WebhookScheme, Secrets: secrets, Receiver: s.Receiver, Commit: commit}); err != nil {
+	if s.Webhook.Receiver == nil && s.Connector != nil {
+		return outcome{} // The source could not be built, and its own finding says why.
+	}
+	discard := func(context.Context, connectors.Event) error { return nil }
+	if _, err := s.Webhook.Handler(discard, nil); err != nil {
 		return outcome{err: err}
 	}
-	route := "/webhooks/" + s.Name
-	o := outcome{found: "POST " + route + " has its secret"}
-	if provider, ok := s.Connector.(webhookProber); ok && providerAnswers {
-		o.warnings, o.err = provider.ProbeWebhooks(ctx, route, secrets)
+	o := outcome{found: "POST " + s.WebhookRoute() + " has its secret"}
+	if len(secrets) == 0 {
+		o.found = "POST " + s.WebhookRoute() + " has its verifier"
+	}
+	if provider, ok := s.Connector.(connectors.WebhookProber); ok && reached {
+		o.warnings, o.err = provider.ProbeWebhooks(ctx, s.WebhookRoute(), secrets)
 		if len(o.warnings) == 0 {
 			o.found += ", and is enabled at the provider"
 		}
@@ -69,25 +71,32 @@ func checkWebhook(ctx context.Context, s daemon.Source, providerAnswers bool) ou
 	return o
 }
 
-// checkSilence notices deliveries that have stopped while polling still finds messages.
-// It is the only sign that Slack gives of having disabled them.
+// checkSilence warns if deliveries have stopped while polling still finds messages.
+// That is the only sign that Slack gives of having disabled them.
 func checkSilence(ctx context.Context, system store.Reader, source string) (warnings []string, _ error) {
 	parts, err := journal.Parts(ctx, system, source)
-	i := slices.IndexFunc(parts, func(p journal.Part) bool { return p.Webhooks && !p.LastSuccess.IsZero() })
-	if i < 0 {
+	if err != nil {
 		return nil, err
 	}
+	i := slices.IndexFunc(parts, func(p journal.Part) bool { return p.Webhooks && !p.LastSuccess.IsZero() })
+	if i < 0 {
+		return nil, nil
+	}
+	lastDelivery := parts[i].LastSuccess
 	runs, err := journal.Runs(ctx, system, source)
-	last := parts[i].LastSuccess
+	if err != nil {
+		return nil, err
+	}
 	polled := 0
 	for _, r := range runs {
-		if r.Trigger == "schedule" && r.Started.After(last.Add(webhookGrace)) {
+		if r.Trigger == "schedule" && r.Started.After(lastDelivery.Add(webhookGrace)) {
 			polled += r.New
 		}
 	}
-	if polled > 0 {
-		warnings = []string{fmt.Sprintf("none has come since %s, yet polling has found new messages (%d); "+
-			"see that the provider can reach the daemon, and has not disabled the webhook", last.Format(time.RFC3339), polled)}
+	if polled == 0 {
+		return nil, nil
 	}
-	return warnings, err
+	warning := fmt.Sprintf("none has come since %s, yet polling has found new messages (%d); "+
+		"see that the provider can reach the daemon, and has not disabled the webhook", lastDelivery.Format(time.RFC3339), polled)
+	return []string{warning}, nil
 }

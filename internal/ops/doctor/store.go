@@ -25,7 +25,7 @@ func openStore(ctx context.Context, location string) (*store.Handle, outcome) {
 		if missing.EmptyFile {
 			return nil, outcome{err: fmt.Errorf("%w; restore a backup into it, or delete it to start anew", missing)}
 		}
-		warning := "there is none yet at " + missing.Location + "; the first import, sync or serve makes it, or name another with --store"
+		warning := "there is none yet at " + missing.Location + "; the first import, sync or serve makes it, or name another store"
 		return nil, outcome{warnings: []string{warning}}
 	}
 	if err != nil {
@@ -60,18 +60,15 @@ func checkTransfers(ctx context.Context, handle *store.Handle, names []string) (
 
 // checkWritable fails for a file that is there, and that this user cannot write.
 func checkWritable(path string) error {
-	info, err := os.Stat(path)
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
+	if info, err := os.Stat(path); err == nil && info.IsDir() {
+		return nil // Opening the store gives the better message for a folder.
+	}
+	file, err := os.OpenFile(path, os.O_RDWR, 0)
+	if errors.Is(err, fs.ErrNotExist) {
 		return nil
-	case err == nil && !info.IsDir():
-		var file *os.File
-		if file, err = os.OpenFile(path, os.O_RDWR, 0); err == nil {
-			file.Close()
-		}
 	}
 	if err != nil {
-		return fmt.Errorf("%w; let this user read and write it, or name another with --store", err)
+		return fmt.Errorf("%w; let this user read and write it, or name another store", err)
 	}
-	return nil
+	return file.Close()
 }

@@ -16,7 +16,6 @@ import (
 	"github.com/skein/skein/internal/govern/keys"
 	"github.com/skein/skein/internal/sources/journal"
 	"github.com/skein/skein/internal/testkit/graphtest"
-	"github.com/skein/skein/sink"
 )
 
 const (
@@ -77,7 +76,7 @@ func (s *site) furnishPottery() {
 
 	now := time.Now()
 	s.must(journal.Save(s.Context(), s.system(), journal.Entry{
-		Run: &journal.Run{ID: "1", Source: "work", Collection: c, Trigger: "schedule", Started: now, Finished: now, Summary: sink.Summary{New: 12}},
+		Run: &journal.Run{ID: "1", Source: "work", Collection: c, Trigger: "schedule", Started: now, Finished: now, Summary: journal.Summary{New: 12}},
 		Parts: []journal.Part{
 			{Source: "work", Collection: c, LastSuccess: now.Add(-2 * time.Minute)},
 			{Source: "work", Name: "INBOX", Collection: c, LastSuccess: now.Add(-2 * time.Minute), NextRun: now.Add(90 * time.Minute)},

@@ -6,17 +6,17 @@ import (
 	"time"
 )
 
-// lull is how long after something has happened more of it is expected.
-const lull = 3 * time.Second
+// activeFor is how long an activity counts as going on after it was last noted.
+const activeFor = 3 * time.Second
 
-// An activity knows whether something is going on. It is safe for concurrent use.
+// An activity tells whether something, such as a request, has happened lately. It is safe for concurrent use.
 type activity struct{ last atomic.Int64 }
 
 func (a *activity) note() { a.last.Store(time.Now().UnixNano()) }
 
-func (a *activity) recent() bool { return time.Since(time.Unix(0, a.last.Load())) < lull }
+func (a *activity) recent() bool { return time.Since(time.Unix(0, a.last.Load())) < activeFor }
 
-// of notes each request to next.
+// of returns a handler that notes each request, and passes it to next.
 func (a *activity) of(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		a.note()

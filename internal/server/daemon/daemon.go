@@ -17,26 +17,18 @@ import (
 	"github.com/skein/skein/internal/embed/embedder"
 	"github.com/skein/skein/internal/server/api"
 	"github.com/skein/skein/internal/service"
+	"github.com/skein/skein/internal/sources"
 	"github.com/skein/skein/internal/sources/runner"
 	"github.com/skein/skein/internal/store"
 	"github.com/skein/skein/internal/store/audit"
 	"github.com/skein/skein/internal/store/lease"
-	"github.com/skein/skein/webhook"
 )
-
-// A Source is synced if it has a Connector, and takes webhooks if it has WebhookSecrets.
-type Source struct {
-	runner.Source
-	Receiver       connectors.Receiver
-	WebhookSecrets func() ([]string, error)
-	WebhookScheme  webhook.Scheme
-}
 
 // A Daemon serves one store.
 type Daemon struct {
 	Store   *graph.Store
-	Sources []Source
-	Config  Config
+	Sources sources.Set
+	Config  sources.ConfigFile
 	// Embedder returns the model. NoEmbed uses it for searches alone, and leaves the
 	// backlog to another process.
 	Embedder func(context.Context) (embedder.Embedder, error)
@@ -69,16 +61,16 @@ func (d *Daemon) Serve(ctx context.Context, listener net.Listener) error {
 		background.Go(func() { vectors.succeed(ctx) })
 		background.Go(func() { vectors.sweepMemories(ctx) })
 	}
-	background.Go(func() { d.keepUp(ctx, member) })
+	background.Go(func() { d.runUpkeep(ctx, member) })
 	background.Go(func() { d.markRemovedSources(ctx) })
 	webhooks := http.NewServeMux()
 	for _, s := range d.Sources {
-		s.Config = d.Config.digest()
-		if s.WebhookSecrets != nil {
+		s.Config = d.Config.Digest()
+		if s.Webhook != nil {
 			in := newIntake(d.Store, member, s.Source, vectors.notice, d.Log.With("source", s.Name))
-			webhooks.Handle("POST /webhooks/"+s.Name, s.handler(in))
+			webhooks.Handle("POST "+s.WebhookRoute(), in.handler(s.Webhook))
 			background.Go(func() { in.report(ctx) })
-			if fetcher, ok := s.Receiver.(connectors.Fetcher); ok {
+			if fetcher, ok := s.Webhook.Receiver.(connectors.Fetcher); ok {
 				background.Go(func() { in.fetchItems(ctx, fetcher) })
 			}
 		}

@@ -6,6 +6,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/google/uuid"
+
 	"github.com/skein/skein/connectors"
 	"github.com/skein/skein/internal/base/model"
 	"github.com/skein/skein/internal/base/wakeup"
@@ -15,8 +17,10 @@ import (
 
 const (
 	fetchesAtOnce = 8
-	// jobSweep is how soon a job is found whose daemon died before it could tell of it.
+	// jobSweep is how soon a job is found whose daemon died before it could notify the fetcher.
 	jobSweep = time.Minute
+	// allJobs stands for every key, as "" does among a lease's signals.
+	allJobs = ""
 )
 
 // A job is an item that an event did not carry in full. Its record stays in the
@@ -30,69 +34,102 @@ func (in *intake) jobPrefix() string { return model.Digest(in.source.Name) + "/"
 
 func (in *intake) fetchLease() string { return "fetch/" + in.source.Name }
 
-// fetchItems works off the source's jobs, whichever daemon left them, whenever this
-// one has the lease for that.
-func (in *intake) fetchItems(ctx context.Context, fetcher connectors.Fetcher) {
-	_ = in.member.Run(ctx, in.fetchLease(), func(ctx context.Context, l *lease.Lease) { in.fetchTold(ctx, fetcher, &l.Signals) }) // A daemon's only error is ctx's.
+// addJobs stores a job for each item, and tells the daemon that fetches them.
+func (in *intake) addJobs(ctx context.Context, items []connectors.Item) error {
+	if len(items) == 0 {
+		return nil
+	}
+	records := make([]model.Record, len(items))
+	for i, item := range items {
+		// Each event gets a job of its own, because a fetch that is under way may miss this change.
+		key := in.jobPrefix() + uuid.NewString()
+		records[i] = model.JSONRecord(model.FetchRecord, key, job{Key: key, Item: item})
+	}
+	if err := in.records.write(ctx, "", records); err != nil {
+		return err
+	}
+	for _, record := range records {
+		in.member.Notify(in.fetchLease(), record.Key)
+	}
+	return nil
 }
 
-// fetchTold begins with all stored jobs, and then takes those whose keys it is told. A job
-// that fails waits by itself.
-func (in *intake) fetchTold(ctx context.Context, fetcher connectors.Fetcher, told *wakeup.Set[string]) {
+// fetchItems works off the source's jobs, whichever daemon stored them, whenever this
+// one has the lease for that.
+func (in *intake) fetchItems(ctx context.Context, fetcher connectors.Fetcher) {
+	// A daemon's only error is ctx's.
+	_ = in.member.Run(ctx, in.fetchLease(), func(ctx context.Context, l *lease.Lease) { in.runJobs(ctx, fetcher, &l.Signals) })
+}
+
+// runJobs starts all stored jobs, and then those whose keys are added to notified. Each job
+// has its own goroutine, so one that fails and waits delays no other.
+func (in *intake) runJobs(ctx context.Context, fetcher connectors.Fetcher, notified *wakeup.Set[string]) {
 	var (
 		workers  sync.WaitGroup
 		slots    = make(chan struct{}, fetchesAtOnce)
-		begun    = map[string]bool{}
+		started  = map[string]bool{}
 		finished wakeup.Set[string]
+		keys     = []string{allJobs}
+		sweeps   = time.Tick(jobSweep)
 	)
 	defer workers.Wait()
-	for keys, sweeps := []string{""}, time.Tick(jobSweep); ctx.Err() == nil; {
+	for ctx.Err() == nil {
 		for _, key := range finished.Take() {
-			delete(begun, key)
+			delete(started, key)
 		}
-		for _, j := range in.jobs(ctx, keys) {
-			if !begun[j.Key] {
-				begun[j.Key] = true
-				workers.Go(func() { in.finish(ctx, fetcher, j, slots); finished.Add(j.Key) })
+		for _, j := range in.loadJobs(ctx, keys) {
+			if started[j.Key] {
+				continue
 			}
+			started[j.Key] = true
+			workers.Go(func() {
+				in.runJob(ctx, fetcher, j, slots)
+				finished.Add(j.Key)
+			})
 		}
 		select {
 		case <-ctx.Done():
-		case <-told.Added():
-			keys = told.Take()
+		case <-notified.Added():
+			keys = notified.Take()
 		case <-sweeps:
-			keys = []string{""}
+			keys = []string{allJobs}
 		}
 	}
 }
 
-// jobs returns the stored jobs with the given keys, among which "" stands for all.
-func (in *intake) jobs(ctx context.Context, keys []string) (jobs []job) {
+// loadJobs returns the stored jobs with the given keys.
+func (in *intake) loadJobs(ctx context.Context, keys []string) []job {
+	var jobs []job
 	persist(ctx, in.log, "cannot read the items to fetch", func() (err error) {
-		if slices.Contains(keys, "") {
+		if slices.Contains(keys, allJobs) {
 			jobs, err = store.Scan[job](ctx, in.system, model.FetchRecord, in.jobPrefix())
 			return err
 		}
 		found, err := store.GetAll[job](ctx, in.system, model.FetchRecord, keys...)
+		if err != nil {
+			return err
+		}
 		for _, j := range found {
 			jobs = append(jobs, *j)
 		}
-		return err
+		return nil
 	})
 	return jobs
 }
 
-func (in *intake) finish(ctx context.Context, fetcher connectors.Fetcher, j job, slots chan struct{}) {
-	defer in.health.fetch(j.Key, nil)
+// runJob tries a job until it succeeds or ctx ends. Each try takes one of the slots.
+func (in *intake) runJob(ctx context.Context, fetcher connectors.Fetcher, j job, slots chan struct{}) {
+	defer in.health.recordFetch(j.Key, nil)
 	persist(ctx, in.log.With("item", j.Item.ProviderID), "cannot fetch an item", func() error {
 		slots <- struct{}{}
 		defer func() { <-slots }()
 		err := in.fetch(ctx, fetcher, j)
-		in.health.fetch(j.Key, err)
+		in.health.recordFetch(j.Key, err)
 		return err
 	})
 }
 
+// fetch commits a job's item, or a reject if it can never be fetched, and then deletes the job.
 func (in *intake) fetch(ctx context.Context, fetcher connectors.Fetcher, j job) error {
 	if err := ctx.Err(); err != nil {
 		return err

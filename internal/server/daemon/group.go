@@ -33,7 +33,7 @@ type waiter[T any] struct {
 	gone func() bool
 }
 
-// write returns once item is flushed, or cannot be known to be.
+// write returns nil once item is flushed. After a timeout, the item may still be flushed.
 func (g *grouper[T]) write(ctx context.Context, key string, item T) error {
 	ctx, cancel := context.WithTimeout(ctx, commitTimeout)
 	defer cancel()
@@ -58,13 +58,14 @@ func (g *grouper[T]) write(ctx context.Context, key string, item T) error {
 	}
 }
 
+// drain flushes the groups of a key until none is waiting.
 func (g *grouper[T]) drain(key string) {
 	for group := g.next(key); len(group) > 0; group = g.next(key) {
 		items := make([]T, len(group))
 		for i, w := range group {
 			items[i] = w.item
 		}
-		// No one caller's context may end the write of all.
+		// The write is shared, so no single caller's context may end it.
 		ctx, cancel := context.WithTimeout(context.Background(), commitTimeout)
 		began := time.Now()
 		err := g.flush(ctx, key, items)
@@ -72,14 +73,15 @@ func (g *grouper[T]) drain(key string) {
 		for _, w := range group {
 			w.done <- err
 		}
-		// Those just answered are about to send again. Without a moment for them, the
-		// senders would split into two halves that take turns.
+		// The senders that were just answered are about to send again. Without a short wait
+		// for them, the senders would settle into two alternating groups of half the size.
 		if len(group) > 1 {
 			time.Sleep(min(time.Since(began)/8, maxLinger))
 		}
 	}
 }
 
+// next takes a group from the front of the key's queue.
 func (g *grouper[T]) next(key string) []waiter[T] {
 	g.mu.Lock()
 	defer g.mu.Unlock()

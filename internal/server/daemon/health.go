@@ -20,23 +20,25 @@ type health struct {
 	stuck map[string]error
 }
 
-func (h *health) broken(err error) {
+func (h *health) setBroken(err error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	h.state.Error, h.state.Permanent = err.Error(), true
+	h.state.Error = err.Error()
+	h.state.Permanent = true
 }
 
-func (h *health) event(err error) {
+func (h *health) recordEvent(err error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if err == nil {
-		h.state.LastSuccess, h.state.Error = time.Now().UTC().Truncate(time.Second), ""
-	} else if !connectors.IsPermanent(err) { // That one is the sender's fault.
+		h.state.LastSuccess = time.Now().UTC().Truncate(time.Second)
+		h.state.Error = ""
+	} else if !connectors.IsPermanent(err) { // A permanent error is the sender's fault, not the source's.
 		h.state.Error = err.Error()
 	}
 }
 
-func (h *health) fetch(job string, err error) {
+func (h *health) recordFetch(job string, err error) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	if h.stuck == nil {
@@ -48,30 +50,34 @@ func (h *health) fetch(job string, err error) {
 	}
 }
 
-// now also reports whether the state has a fault that no successful event would mend.
-func (h *health) now() (state journal.Part, lasting bool) {
+// current returns the state, and whether it has a fault that a successful event would not clear.
+func (h *health) current() (state journal.Part, lasting bool) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	state = h.state
 	if len(h.stuck) > 0 && state.Error == "" {
-		state.Error = fmt.Sprintf("items still to fetch: %d; %v", len(h.stuck), h.stuck[slices.Min(slices.Collect(maps.Keys(h.stuck)))])
+		first := slices.Min(slices.Collect(maps.Keys(h.stuck)))
+		state.Error = fmt.Sprintf("items still to fetch: %d; %v", len(h.stuck), h.stuck[first])
 	}
 	return state, state.Permanent || len(h.stuck) > 0
 }
 
 // report keeps the webhooks' row of the journal current until ctx ends. All daemons write
-// that row, so a lasting fault is put back when another's success has covered it. So is
-// the row itself, when a daemon with another config has marked it as removed.
+// that row, so this one writes it again if another has overwritten a lasting fault with
+// a success, or has marked the row as removed because its own config lacks the source.
 func (in *intake) report(ctx context.Context) {
 	var saved journal.Part
 	for ticks := time.Tick(journal.Heartbeat); ctx.Err() == nil; {
-		state, lasting := in.health.now()
+		state, lasting := in.health.current()
 		state.Source = in.source.Name
 		state.Webhooks = true
 		state.Collection = in.source.Collection
 		state.Config = in.source.Config
-		if (state != saved || !in.shows(ctx, state.Error, lasting)) && journal.Save(ctx, in.system, journal.Entry{Parts: []journal.Part{state}}) == nil {
-			saved = state
+		if state != saved || !in.journalShows(ctx, state.Error, lasting) {
+			// After an error, the next tick tries again.
+			if err := journal.Save(ctx, in.system, journal.Entry{Parts: []journal.Part{state}}); err == nil {
+				saved = state
+			}
 		}
 		select {
 		case <-ctx.Done():
@@ -80,8 +86,10 @@ func (in *intake) report(ctx context.Context) {
 	}
 }
 
-// shows reports whether the journal has the webhooks' row, with the fault if that is lasting.
-func (in *intake) shows(ctx context.Context, fault string, lasting bool) bool {
+// journalShows reports whether the journal has the webhooks' row, with the fault if that is lasting.
+func (in *intake) journalShows(ctx context.Context, fault string, lasting bool) bool {
 	parts, _ := journal.Parts(ctx, in.system, in.source.Name) // At worst the row is written again.
-	return slices.ContainsFunc(parts, func(p journal.Part) bool { return p.Webhooks && !p.Removed && (!lasting || p.Error == fault) })
+	return slices.ContainsFunc(parts, func(p journal.Part) bool {
+		return p.Webhooks && !p.Removed && (!lasting || p.Error == fault)
+	})
 }

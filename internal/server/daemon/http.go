@@ -23,7 +23,7 @@ const (
 	stopTimeout = 12 * time.Second
 )
 
-// routes parts webhooks and the console from what agents call. A ServeMux would answer an
+// routes separates webhooks and the console from what agents call. A ServeMux would answer an
 // unclean path itself, with a redirect and before any key is checked.
 func (d *Daemon) routes(svc *service.Service, webhooks http.Handler) http.Handler {
 	agents := api.Handler(svc, d.Hosts, d.Log)
@@ -52,8 +52,12 @@ func (d *Daemon) monitored(next http.Handler) http.Handler {
 
 func (d *Daemon) serveHTTP(ctx context.Context, listener net.Listener, routes http.Handler) error {
 	server := &http.Server{
-		Handler: routes, ErrorLog: slog.NewLogLogger(d.Log.Handler(), slog.LevelWarn),
-		ReadHeaderTimeout: headerTimeout, ReadTimeout: bodyTimeout, WriteTimeout: bodyTimeout + stopTimeout, MaxHeaderBytes: 64 << 10,
+		Handler:           routes,
+		ErrorLog:          slog.NewLogLogger(d.Log.Handler(), slog.LevelWarn),
+		ReadHeaderTimeout: headerTimeout,
+		ReadTimeout:       bodyTimeout,
+		WriteTimeout:      bodyTimeout + stopTimeout,
+		MaxHeaderBytes:    64 << 10,
 	}
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(listener) }()

@@ -9,20 +9,18 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/google/uuid"
-
 	"github.com/skein/skein/connectors"
 	"github.com/skein/skein/graph"
 	"github.com/skein/skein/internal/base/model"
+	"github.com/skein/skein/internal/sources"
 	"github.com/skein/skein/internal/sources/delivery"
 	"github.com/skein/skein/internal/sources/runner"
 	"github.com/skein/skein/internal/store"
 	"github.com/skein/skein/internal/store/lease"
 	"github.com/skein/skein/sink"
-	"github.com/skein/skein/webhook"
 )
 
-// maxGrouped is the most bytes that an event may hold and still share a transaction.
+// maxGrouped is the most bytes that an event may have and still share a transaction.
 const maxGrouped = 256 << 10
 
 // An intake commits the webhook events of one source.
@@ -41,9 +39,12 @@ type intake struct {
 	records grouper[[]model.Record]
 }
 
-func newIntake(s *graph.Store, member *lease.Member, source runner.Source, committed func(*connectors.Batch), log *slog.Logger) *intake {
+func newIntake(
+	s *graph.Store, member *lease.Member, source runner.Source, committed func(*connectors.Batch), log *slog.Logger,
+) *intake {
 	in := &intake{source: source, store: s, system: (*store.Handle)(s).System(), member: member, committed: committed, log: log}
-	in.batches.flush, in.batches.size = in.flushBatches, items
+	in.batches.flush = in.flushBatches
+	in.batches.size = countItems
 	in.records.size = func(records []model.Record) int { return len(records) }
 	in.records.flush = func(ctx context.Context, _ string, records [][]model.Record) error {
 		return store.Put(ctx, in.system, slices.Concat(records...)...)
@@ -51,50 +52,43 @@ func newIntake(s *graph.Store, member *lease.Member, source runner.Source, commi
 	return in
 }
 
-// handler answers 503 for a source that is set up wrongly, so that its sender
-// keeps the events until that is mended.
-func (s Source) handler(in *intake) http.Handler {
-	secrets, err := s.WebhookSecrets()
+// handler returns the source's route. For a source that is set up wrongly it answers 503,
+// so that the sender keeps the events until that is fixed.
+func (in *intake) handler(webhook *sources.Webhook) http.Handler {
+	handler, err := webhook.Handler(in.commit, in.log)
 	if err == nil {
-		var handler http.Handler
-		if handler, err = webhook.NewHandler(webhook.Options{Scheme: s.WebhookScheme, Secrets: secrets, Receiver: s.Receiver, Commit: in.commit, Log: in.log}); err == nil {
-			return handler
-		}
+		return handler
 	}
 	in.log.Error("cannot take webhooks", "error", err)
-	in.health.broken(err)
+	in.health.setBroken(err)
 	return http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		in.log.Error("cannot take webhooks", "error", err)
 		http.Error(w, "the source is set up wrongly; the daemon's log says how", http.StatusServiceUnavailable)
 	})
 }
 
-// commit returns nil only when all of the event is durable.
+// commit returns nil only when the event's batch and its items to fetch are durable.
+// The parts that it names are synced afterwards, by whichever daemon runs the source.
 func (in *intake) commit(ctx context.Context, e connectors.Event) (err error) {
-	defer func() { in.health.event(err) }()
-	if err := in.write(ctx, e.Batch); err != nil || len(e.Fetch) == 0 {
+	defer func() { in.health.recordEvent(err) }()
+	if err := in.write(ctx, e.Batch); err != nil {
 		return err
 	}
-	jobs := make([]job, len(e.Fetch))
-	records := make([]model.Record, len(e.Fetch))
-	for i, item := range e.Fetch {
-		// Each event has a job of its own: a fetch under way may predate its news.
-		jobs[i] = job{Key: in.jobPrefix() + uuid.NewString(), Item: item}
-		records[i] = model.JSONRecord(model.FetchRecord, jobs[i].Key, jobs[i])
-	}
-	if err := in.records.write(ctx, "", records); err != nil {
+	if err := in.addJobs(ctx, e.Fetch); err != nil {
 		return err
 	}
-	for _, j := range jobs {
-		in.member.Notify(in.fetchLease(), j.Key)
+	for _, part := range e.Sync {
+		runner.NotifyChange(in.member, in.source.Name, part)
 	}
 	return nil
 }
 
+// write commits a batch, together with those of other events if it can.
 func (in *intake) write(ctx context.Context, b connectors.Batch) error {
 	b.Stream = connectors.Stream{Collection: cmp.Or(b.Stream.Collection, in.source.Collection)}
 	b.Live = true
-	switch n := items(b); {
+	n := countItems(b)
+	switch {
 	case n > maxGroup:
 		return connectors.Permanent(fmt.Errorf("the event has %d messages; send at most %d at a time", n, maxGroup))
 	case !isMergeable(b) || mayBeCostly(b):
@@ -105,11 +99,11 @@ func (in *intake) write(ctx context.Context, b connectors.Batch) error {
 	return in.batches.write(ctx, b.Stream.Collection, b)
 }
 
-func items(b connectors.Batch) int {
+func countItems(b connectors.Batch) int {
 	return len(b.Messages) + len(b.Changed) + len(b.Removed) + len(b.Withdrawn) + len(b.Deleted) + len(b.Rejects)
 }
 
-// mayBeCostly reports whether b could hold up the events that it shared a transaction with.
+// mayBeCostly reports whether b could delay the events that it shared a transaction with.
 func mayBeCostly(b connectors.Batch) bool {
 	for _, m := range b.Messages {
 		if slices.ContainsFunc(m.Attachments, func(a connectors.Attachment) bool { return a.Content != nil }) {
@@ -134,7 +128,7 @@ func merge(batches ...connectors.Batch) connectors.Batch {
 	return all
 }
 
-// concat returns more itself, and no copy, if there is nothing before it.
+// concat is append, except that it copies nothing if list is empty.
 func concat[T any](list, more []T) []T {
 	if len(list) == 0 {
 		return slices.Clip(more)
@@ -174,8 +168,9 @@ func (in *intake) writeAlone(ctx context.Context, b connectors.Batch) error {
 
 func (in *intake) sync(ctx context.Context, b connectors.Batch) error {
 	_, err := sink.Sync(ctx, in.store, sink.Source{Name: in.source.Name, Connector: connectors.Only(b)})
-	if err == nil {
-		in.committed(&b)
+	if err != nil {
+		return err
 	}
-	return err
+	in.committed(&b)
+	return nil
 }

@@ -15,9 +15,11 @@ import (
 
 	"github.com/skein/skein/connectors"
 	"github.com/skein/skein/connectors/push"
+	"github.com/skein/skein/connectors/sourcetype"
 	"github.com/skein/skein/graph"
 	"github.com/skein/skein/internal/base/model"
 	"github.com/skein/skein/internal/query/lookup"
+	"github.com/skein/skein/internal/sources"
 	"github.com/skein/skein/internal/sources/runner"
 	"github.com/skein/skein/internal/store"
 	"github.com/skein/skein/internal/store/lease"
@@ -73,9 +75,10 @@ func TestAStalledStoreAnswersBeforeTheSenderGivesUp(t *testing.T) {
 
 func TestAStoreThatIsDownAnswers503(t *testing.T) {
 	graphtest.EachStore(t, func(t *testing.T, s graphtest.Store) {
-		source := Source{Receiver: push.Receiver{}, WebhookSecrets: func() ([]string, error) { return []string{agentmailtest.Secret}, nil }}
+		t.Setenv("SECRET", agentmailtest.Secret)
+		webhook := &sources.Webhook{Webhook: sourcetype.Webhook{Receiver: push.Receiver{}, Secret: sourcetype.Secret{Variable: "SECRET"}}}
 		in := intakeOf(t, s.NewCollection(t))
-		handler := source.handler(in)
+		handler := in.handler(webhook)
 		in.member.Leave()
 		s.Close()
 

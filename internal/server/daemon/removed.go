@@ -5,28 +5,11 @@ import (
 	"slices"
 	"time"
 
-	"github.com/skein/skein/internal/base/model"
+	"github.com/skein/skein/internal/sources"
 	"github.com/skein/skein/internal/sources/journal"
 	"github.com/skein/skein/internal/sources/runner"
 	"github.com/skein/skein/internal/store/lease"
 )
-
-// Config tells what the config file names, including sources that this daemon does not serve.
-type Config struct {
-	File                 string
-	Sources, Collections []string
-}
-
-func (c Config) digest() string { return model.Digest(c.File) }
-
-// Had reports whether a part came from this file. If no daemon has recorded its file,
-// the part's collection decides.
-func (c Config) Had(p journal.Part) bool {
-	if p.Config == "" {
-		return slices.Contains(c.Collections, p.Collection)
-	}
-	return p.Config == c.digest()
-}
 
 // markRemovedSources marks, in the journal, the sources that the config no longer has. One
 // that another process still runs, as in a rolling restart, is marked once that has stopped.
@@ -87,13 +70,13 @@ func (d *Daemon) isConfigured(p journal.Part) bool {
 	case s == nil:
 		return slices.Contains(d.Config.Sources, p.Source)
 	case p.Webhooks:
-		return s.WebhookSecrets != nil
+		return s.Webhook != nil
 	}
 	return s.Connector != nil
 }
 
 // source returns the source of that name, or nil if this daemon does not serve it.
-func (d *Daemon) source(name string) *Source {
+func (d *Daemon) source(name string) *sources.Source {
 	for i := range d.Sources {
 		if d.Sources[i].Name == name {
 			return &d.Sources[i]

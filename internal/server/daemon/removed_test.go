@@ -8,6 +8,7 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/skein/skein/internal/sources"
 	"github.com/skein/skein/internal/sources/journal"
 	"github.com/skein/skein/internal/sources/runner"
 	"github.com/skein/skein/internal/store/lease"
@@ -17,13 +18,13 @@ import (
 func TestASourceIsMarkedRemovedOnceNobodyServesIt(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		c := graphtest.Open(t, filepath.Join(t.TempDir(), "skein.db")).NewCollection(t)
-		config := Config{File: "/etc/skein.toml", Sources: []string{"not served here"}, Collections: []string{"ours"}}
+		config := sources.ConfigFile{Path: "/etc/skein.toml", Sources: []string{"not served here"}, Collections: []string{"ours"}}
 		d := &Daemon{Store: c.Store, Log: quiet, Config: config}
 		err := journal.Save(t.Context(), d.handle().System(), journal.Entry{Parts: []journal.Part{
-			{Source: "gone", Config: config.digest()},
+			{Source: "gone", Config: config.Digest()},
 			{Source: "gone, and never served", Collection: "ours"},
-			{Source: "not served here", Config: config.digest()},
-			{Source: "old daemon's", Config: config.digest()},
+			{Source: "not served here", Config: config.Digest()},
+			{Source: "old daemon's", Config: config.Digest()},
 			{Source: "another file's", Collection: "ours", Config: "other"},
 			{Source: "another command's", Collection: "theirs"},
 		}})
@@ -51,7 +52,7 @@ func TestASourceIsMarkedRemovedOnceNobodyServesIt(t *testing.T) {
 		go func() {
 			_ = other.Run(oldCtx, "source/old daemon's", func(ctx context.Context, _ *lease.Lease) { <-ctx.Done() })
 		}()
-		go newIntake(c.Store, other, runner.Source{Name: "other's webhooks", Config: config.digest()}, nil, quiet).report(t.Context())
+		go newIntake(c.Store, other, runner.Source{Name: "other's webhooks", Config: config.Digest()}, nil, quiet).report(t.Context())
 		expectRemoved()
 
 		go d.markRemovedSources(t.Context())

@@ -10,15 +10,17 @@ import (
 	"github.com/skein/skein/internal/store/lease"
 )
 
-// A forgetting reads its whole collection and may rewrite the store, so retention runs seldom.
+// Forgetting reads its whole collection and may rewrite the store, so retention runs seldom.
 const upkeepInterval, upkeepRetry = 6 * time.Hour, 10 * time.Minute
 
 var retention = memory.Agent{Writer: "retention", Admin: true}
 
-// keepUp finishes what a crash has left, and forgets what has expired: at once, when
-// another process has died, and now and again. Daemons take turns at it.
-func (d *Daemon) keepUp(ctx context.Context, member *lease.Member) {
-	for wait := time.Duration(0); ; {
+// runUpkeep finishes the forgetting that a crash interrupted, and forgets what has expired:
+// at once, whenever another process has died, and every upkeepInterval.
+// One daemon does it at a time.
+func (d *Daemon) runUpkeep(ctx context.Context, member *lease.Member) {
+	var wait time.Duration
+	for {
 		select {
 		case <-ctx.Done():
 			return
@@ -26,7 +28,7 @@ func (d *Daemon) keepUp(ctx context.Context, member *lease.Member) {
 			member.Departed().Take()
 		case <-time.After(wait):
 		}
-		err := member.Once(ctx, "upkeep", func(*lease.Lease) error { return eachCollection(ctx, d.handle(), d.keepUpWith) })
+		err := member.Once(ctx, "upkeep", func(*lease.Lease) error { return eachCollection(ctx, d.handle(), d.upkeepCollection) })
 		wait = upkeepInterval
 		if err != nil && ctx.Err() == nil {
 			d.Log.Warn("cannot finish forgetting; trying again soon", "error", err)
@@ -35,13 +37,13 @@ func (d *Daemon) keepUp(ctx context.Context, member *lease.Member) {
 	}
 }
 
-func (d *Daemon) keepUpWith(ctx context.Context, c store.Collection) error {
+func (d *Daemon) upkeepCollection(ctx context.Context, c store.Collection) error {
 	reports, err := forget.Resume(ctx, d.handle(), c)
 	if err != nil {
 		return err
 	}
 	expired, err := forget.Expired(ctx, d.handle(), c, retention)
-	for _, r := range append(reports, expired...) {
+	for _, r := range append(reports, expired...) { // What was done before an error is logged too.
 		d.Log.Info(r.Action, "collection", c.Name(), "run", r.ID, "messages", r.Predicted.Messages)
 	}
 	return err

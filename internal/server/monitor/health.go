@@ -2,8 +2,6 @@ package monitor
 
 import (
 	"context"
-	"crypto/tls"
-	"fmt"
 	"io"
 	"log/slog"
 	"net/http"
@@ -60,27 +58,4 @@ func (h *readiness) isDown() bool {
 	h.asked = time.Now()
 	h.down = err != nil
 	return h.down
-}
-
-// AskReady returns nil if the daemon that listens on address is ready.
-func AskReady(ctx context.Context, address string, secure bool) error {
-	scheme := "http://"
-	if secure {
-		scheme = "https://"
-	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, scheme+address+readyPath, nil)
-	if err != nil {
-		return fmt.Errorf("%q is no address; write it as HOST:PORT", address)
-	}
-	// The certificate is for the daemon's public name, and nothing secret is sent or read.
-	client := http.Client{Timeout: 2 * readyTimeout, Transport: &http.Transport{TLSClientConfig: &tls.Config{InsecureSkipVerify: true}}}
-	response, err := client.Do(request)
-	if err != nil {
-		return fmt.Errorf("no daemon answers (%w); start `skein serve`, or set SKEIN_LISTEN to its address", err)
-	}
-	defer response.Body.Close()
-	if response.StatusCode != http.StatusOK {
-		return fmt.Errorf("the daemon at %s answers %s; its log says why", address, response.Status)
-	}
-	return nil
 }

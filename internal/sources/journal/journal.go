@@ -11,7 +11,6 @@ import (
 
 	"github.com/skein/skein/internal/base/model"
 	"github.com/skein/skein/internal/store"
-	"github.com/skein/skein/sink"
 )
 
 // keptRuns is how many runs of each source are kept.
@@ -27,13 +26,13 @@ type Run struct {
 	Source string `json:"source"`
 	// Collection is set if the source fed just that one.
 	Collection string `json:"collection,omitempty"`
-	// Trigger is start, schedule, news, retry, command or confirmation.
+	// Trigger is start, schedule, news (the source announced a change), retry, command or confirmation.
 	Trigger string    `json:"trigger"`
 	Started time.Time `json:"started"`
 	// Saved is the last sign of life, and Finished is zero until the run ends.
 	Saved    time.Time `json:"saved"`
 	Finished time.Time `json:"finished,omitzero"`
-	sink.Summary
+	Summary
 	Removed int    `json:"removed"`
 	Error   string `json:"error,omitempty"`
 	// Untried says that Error repeats an earlier failure: the run did not try the failing parts.
@@ -65,7 +64,7 @@ type Part struct {
 	Error     string    `json:"error,omitempty"`
 	// Permanent says that Error needs the user.
 	Permanent bool `json:"permanent,omitempty"`
-	// Note tells of work that is left, such as a backfill.
+	// Note describes work that is left, such as a backfill.
 	Note string `json:"note,omitempty"`
 	// HeldDeletions counts the messages that await `skein sync --confirm-deletions`.
 	HeldDeletions int `json:"held_deletions,omitempty"`
@@ -84,13 +83,14 @@ type Entry struct {
 	Parts, GoneParts []Part
 }
 
-// Save writes an entry. Of the runs that found nothing to do it keeps the last
-// alone, so that they do not push out the others.
+// Save writes an entry. Of the runs that found nothing to do it keeps only the
+// last, so that they do not push out the others.
 func Save(ctx context.Context, system store.Collection, e Entry) error {
 	return system.Update(ctx, func(ctx context.Context, r store.Reader) (*model.Changeset, error) {
 		changes := &model.Changeset{}
 		for _, p := range e.Parts {
-			if p.Webhooks { // Every daemon writes this one, and knows only its own successes.
+			// Every daemon writes the webhooks' part, and knows only its own successes.
+			if p.Webhooks {
 				stored, err := store.Get[Part](ctx, r, model.PartRecord, p.key())
 				if err != nil {
 					return nil, err
@@ -112,27 +112,36 @@ func Save(ctx context.Context, system store.Collection, e Entry) error {
 			return changes, nil
 		}
 		earlier, err := Runs(ctx, r, e.Run.Source)
+		if err != nil {
+			return nil, err
+		}
 		for i, old := range earlier {
 			if old.ID != e.Run.ID && (old.Idle() || i >= keptRuns) {
 				changes.Records = append(changes.Records, model.Record{Kind: model.RunRecord, Key: old.key()})
 			}
 		}
-		return changes, err
+		return changes, nil
 	})
 }
 
 // Runs returns the runs of a source, or of all for "", latest first.
 func Runs(ctx context.Context, system store.Reader, source string) ([]Run, error) {
 	runs, err := store.Scan[Run](ctx, system, model.RunRecord, prefix(source))
+	if err != nil {
+		return nil, err
+	}
 	slices.SortFunc(runs, func(a, b Run) int { return cmp.Compare(b.ID, a.ID) })
-	return runs, err
+	return runs, nil
 }
 
 // Parts returns the parts of a source, or of all for "", by source and name.
 func Parts(ctx context.Context, system store.Reader, source string) ([]Part, error) {
 	parts, err := store.Scan[Part](ctx, system, model.PartRecord, prefix(source))
+	if err != nil {
+		return nil, err
+	}
 	slices.SortFunc(parts, func(a, b Part) int { return cmp.Or(cmp.Compare(a.Source, b.Source), cmp.Compare(a.Name, b.Name)) })
-	return parts, err
+	return parts, nil
 }
 
 func prefix(source string) string {
@@ -143,6 +152,7 @@ func prefix(source string) string {
 }
 
 func (r *Run) key() string { return prefix(r.Source) + r.ID }
+
 func (p *Part) key() string {
 	return prefix(p.Source) + model.Digest(p.Name, strconv.FormatBool(p.Webhooks))
 }

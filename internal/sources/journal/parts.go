@@ -11,10 +11,10 @@ import (
 
 // Startable returns those of one source's parts that a request to sync would start.
 func Startable(parts []Part, now time.Time) []Part {
-	pulled := slices.DeleteFunc(slices.Clone(parts), func(p Part) bool { return p.Webhooks || p.Removed })
-	ready := slices.DeleteFunc(slices.Clone(pulled), func(p Part) bool { return now.Before(p.WaitUntil) })
+	polled := slices.DeleteFunc(slices.Clone(parts), func(p Part) bool { return p.Webhooks || p.Removed })
+	ready := slices.DeleteFunc(slices.Clone(polled), func(p Part) bool { return now.Before(p.WaitUntil) })
 	// Listing the folders is no sync if every folder has to wait.
-	onlyListing := len(pulled) > 1 && len(ready) == 1 && ready[0].Name == "" && ready[0].Error == ""
+	onlyListing := len(polled) > 1 && len(ready) == 1 && ready[0].Name == "" && ready[0].Error == ""
 	if onlyListing {
 		return nil
 	}

@@ -4,27 +4,27 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"strconv"
 	"strings"
-	"time"
 
 	"golang.org/x/oauth2"
 
 	"github.com/skein/skein/connectors"
+	"github.com/skein/skein/internal/base/httpclient"
 )
 
-// explain words and classes a request's error, if any. The library's own text may
-// quote a whole response, and a provider's may quote the secrets that were sent.
+// explain turns a request's error into one that is safe to show and is marked as
+// permanent or not. The library's own text may quote a whole response, and a provider's
+// may quote the secrets that were sent.
 func (c *client) explain(err error, sent ...string) error {
 	answer, ok := errors.AsType[*oauth2.RetrieveError](err)
 	if !ok {
 		return err
 	}
 	status := answer.Response.StatusCode
-	if status >= 500 || status == http.StatusTooManyRequests || answer.ErrorCode == "" || answer.ErrorCode == "temporarily_unavailable" {
-		seconds, _ := strconv.Atoi(answer.Response.Header.Get("Retry-After")) // 0 leaves it to the backoff
+	overloaded := status >= 500 || status == http.StatusTooManyRequests
+	if overloaded || answer.ErrorCode == "" || answer.ErrorCode == "temporarily_unavailable" {
 		err := fmt.Errorf("the sign-in server answered with status %d; try again later", status)
-		return connectors.RetryAfter(err, time.Duration(seconds)*time.Second)
+		return connectors.RetryAfter(err, httpclient.RetryAfter(answer.Response.Header))
 	}
 	description := answer.ErrorDescription
 	for _, secret := range append(sent, c.ClientSecret) {
@@ -35,7 +35,7 @@ func (c *client) explain(err error, sent ...string) error {
 	return refusal(answer.ErrorCode, description)
 }
 
-// refusal words an error code of RFC 6749 or RFC 8628.
+// refusal describes an error code of RFC 6749 or RFC 8628.
 func refusal(code, description string) error {
 	fix := "check the source's oauth settings against docs/login.md"
 	switch code {

@@ -48,7 +48,7 @@ func newProvider(t *testing.T, name string) *provider {
 	}))
 	t.Cleanup(server.Close)
 	p.Options = oauth.Options{
-		Provider: name, ClientID: "client", Tenant: "acme", Username: "ada@example.com",
+		Provider: name, ClientID: "client", Tenant: "acme", Username: "ada@example.com", Scopes: []string{"mail.read"},
 		AuthorityURL: server.URL, TokenFile: filepath.Join(t.TempDir(), "tokens", "work.json"),
 	}
 	if name == "google" {

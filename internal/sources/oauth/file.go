@@ -22,14 +22,16 @@ const lockPoll = 20 * time.Millisecond
 // only ever replaced whole.
 type tokenFile string
 
-func (f tokenFile) read() (g grant, _ error) {
+func (f tokenFile) read() (grant, error) {
 	content, err := os.ReadFile(string(f))
-	switch {
-	case errors.Is(err, fs.ErrNotExist):
+	if errors.Is(err, fs.ErrNotExist) {
 		return grant{}, connectors.Permanent(errors.New("not signed in; " + runLogin))
-	case err != nil:
+	}
+	if err != nil {
 		return grant{}, fileError(err)
-	case json.Unmarshal(content, &g) != nil || g.RefreshToken == "":
+	}
+	var g grant
+	if err := json.Unmarshal(content, &g); err != nil || g.RefreshToken == "" {
 		return grant{}, connectors.Permanent(fmt.Errorf("%s is damaged; %s", f, runLogin))
 	}
 	return g, nil
@@ -42,9 +44,11 @@ func (f tokenFile) locked(ctx context.Context, do func() error) error {
 	}
 	lock := flock.New(string(f) + ".lock")
 	defer lock.Close()
-	if _, err := lock.TryLockContext(ctx, lockPoll); ctx.Err() != nil {
+	_, err := lock.TryLockContext(ctx, lockPoll)
+	if ctx.Err() != nil {
 		return ctx.Err()
-	} else if err != nil {
+	}
+	if err != nil {
 		return fileError(err)
 	}
 	return do()

@@ -31,7 +31,10 @@ func (c *client) deviceFlow(ctx context.Context, prompt io.Writer) (*oauth2.Toke
 	if errors.Is(err, context.DeadlineExceeded) && ctx.Err() == nil {
 		return nil, errors.New("timed out; " + runLogin + " again")
 	}
-	return token, c.explain(err, device.DeviceCode)
+	if err != nil {
+		return nil, c.explain(err, device.DeviceCode)
+	}
+	return token, nil
 }
 
 // redirectFlow has a browser bring the code to a port on loopback (RFC 8252), with PKCE (RFC 7636).
@@ -62,7 +65,10 @@ func (c *client) redirectFlow(ctx context.Context, typed io.Reader, prompt io.Wr
 			return nil, refusal(answer.Get("error"), answer.Get("error_description"))
 		}
 		token, err := c.Exchange(ctx, code, oauth2.VerifierOption(verifier))
-		return token, c.explain(err, code, verifier)
+		if err != nil {
+			return nil, c.explain(err, code, verifier)
+		}
+		return token, nil
 	}
 }
 

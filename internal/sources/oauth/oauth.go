@@ -1,5 +1,5 @@
-// Package oauth signs in to Gmail and Microsoft 365, and keeps the access token
-// for IMAP fresh. Tokens live in a file that only the user can read.
+// Package oauth signs a user in to Google or Microsoft, and keeps the access token
+// fresh. Tokens live in a file that only the user can read.
 package oauth
 
 import (
@@ -9,24 +9,31 @@ import (
 	"fmt"
 	"io"
 	"net"
-	"net/http"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
 	"golang.org/x/oauth2"
 
 	"github.com/skein/skein/connectors"
+	"github.com/skein/skein/connectors/sourcetype"
+	"github.com/skein/skein/internal/base/httpclient"
 )
 
 const requestTimeout = 30 * time.Second
 
 // Options name an account, and the client through which the user reaches it.
 type Options struct {
-	// Provider is "google" or "microsoft".
-	Provider                                 string
-	ClientID, ClientSecret, Tenant, Username string
-	TokenFile                                string
+	// Provider is [sourcetype.Google] or [sourcetype.Microsoft].
+	Provider string
+	// Scopes are what the source's type needs. Offline access is added to them.
+	Scopes []string
+	// Username, if set, is the account that Google's sign-in page suggests.
+	Username string
+
+	ClientID, ClientSecret, Tenant string
+	TokenFile                      string
 	// AuthorityURL replaces the provider's sign-in host, as for a national cloud.
 	AuthorityURL string
 }
@@ -53,7 +60,7 @@ func login(ctx context.Context, o Options, flow func(context.Context, *client) (
 	if err != nil {
 		return err
 	}
-	// A folder that cannot be written should not cost a sign-in.
+	// Try the folder first, so that the user does not sign in for nothing.
 	file := tokenFile(o.TokenFile)
 	if err := file.locked(ctx, func() error { return nil }); err != nil {
 		return err
@@ -65,7 +72,7 @@ func login(ctx context.Context, o Options, flow func(context.Context, *client) (
 	if token.RefreshToken == "" {
 		return errors.New("sign in: the provider gave no refresh token; allow the client offline access")
 	}
-	return file.locked(ctx, func() error { return file.write(c.grant(token)) })
+	return file.locked(ctx, func() error { return file.write(c.grant(token, c.Scopes)) })
 }
 
 // A client is the user's registration with a provider.
@@ -75,24 +82,27 @@ type client struct {
 	redirectHost string
 	// pageOptions go into the address of the sign-in page.
 	pageOptions []oauth2.AuthCodeOption
-	// advice is for a failure that only the browser would show.
+	// advice is printed with that address. It covers a failure that only the browser would show.
 	advice string
 }
 
 func (o Options) client() (*client, error) {
-	c := &client{Config: oauth2.Config{ClientID: o.ClientID, ClientSecret: o.ClientSecret}}
+	c := &client{Config: oauth2.Config{ClientID: o.ClientID, ClientSecret: o.ClientSecret, Scopes: o.Scopes}}
 	authority := strings.TrimRight(o.AuthorityURL, "/")
 	switch o.Provider {
-	case "google":
-		c.Scopes = []string{"https://mail.google.com/"}
+	case sourcetype.Google:
 		c.Endpoint.AuthURL = cmp.Or(authority, "https://accounts.google.com") + "/o/oauth2/auth"
 		c.Endpoint.TokenURL = cmp.Or(authority, "https://oauth2.googleapis.com") + "/token"
 		c.redirectHost = "127.0.0.1"
 		// Google gives a refresh token only when it has asked for consent.
-		c.pageOptions = []oauth2.AuthCodeOption{oauth2.AccessTypeOffline, oauth2.ApprovalForce, oauth2.SetAuthURLParam("login_hint", o.Username)}
-	case "microsoft":
-		c.Scopes = []string{"https://outlook.office.com/IMAP.AccessAsUser.All", "offline_access"}
-		base := cmp.Or(authority, "https://login.microsoftonline.com") + "/" + url.PathEscape(cmp.Or(o.Tenant, "common")) + "/oauth2/v2.0"
+		c.pageOptions = []oauth2.AuthCodeOption{oauth2.AccessTypeOffline, oauth2.ApprovalForce}
+		if o.Username != "" {
+			c.pageOptions = append(c.pageOptions, oauth2.SetAuthURLParam("login_hint", o.Username))
+		}
+	case sourcetype.Microsoft:
+		c.Scopes = slices.Concat(o.Scopes, []string{"offline_access"})
+		tenant := url.PathEscape(cmp.Or(o.Tenant, "common"))
+		base := cmp.Or(authority, "https://login.microsoftonline.com") + "/" + tenant + "/oauth2/v2.0"
 		c.Endpoint.AuthURL = base + "/authorize"
 		c.Endpoint.DeviceAuthURL = base + "/devicecode"
 		c.Endpoint.TokenURL = base + "/token"
@@ -104,7 +114,10 @@ func (o Options) client() (*client, error) {
 		return nil, connectors.Permanent(fmt.Errorf(`oauth.provider is %q; write "google" or "microsoft"`, o.Provider))
 	}
 	c.Endpoint.AuthStyle = oauth2.AuthStyleInParams
-	return c, connectors.Permanent(o.check())
+	if err := o.check(); err != nil {
+		return nil, connectors.Permanent(err)
+	}
+	return c, nil
 }
 
 func (o Options) check() error {
@@ -130,5 +143,5 @@ func isPrivate(rawURL string) bool {
 }
 
 func withTimeouts(ctx context.Context) context.Context {
-	return context.WithValue(ctx, oauth2.HTTPClient, &http.Client{Timeout: requestTimeout})
+	return context.WithValue(ctx, oauth2.HTTPClient, httpclient.New(requestTimeout).HTTP)
 }

@@ -83,7 +83,7 @@ func TestGoogleLogin(t *testing.T) {
 	})))
 	p.wantToken(t, "secret-access-1")
 	for name, want := range map[string]string{
-		"scope": "https://mail.google.com/", "access_type": "offline", "prompt": "consent", "code_challenge_method": "S256", "login_hint": p.Username,
+		"scope": "mail.read", "access_type": "offline", "prompt": "consent", "code_challenge_method": "S256", "login_hint": p.Username,
 	} {
 		equal(t, name, p.consent.Get(name), want)
 	}
@@ -100,7 +100,7 @@ func TestMicrosoftLoginNeedsNoDeviceCode(t *testing.T) {
 	p.life = 120
 	p.login(t)
 	for name, want := range map[string]string{
-		"scope": "https://outlook.office.com/IMAP.AccessAsUser.All offline_access", "code_challenge_method": "S256",
+		"scope": "mail.read offline_access", "code_challenge_method": "S256",
 		"prompt": "select_account", "login_hint": "", "access_type": "",
 	} {
 		equal(t, name, p.consent.Get(name), want)
@@ -143,7 +143,7 @@ func TestMicrosoftLoginByDeviceCode(t *testing.T) {
 	var prompt strings.Builder
 	must(t, oauth.LoginByDeviceCode(t.Context(), p.Options, &prompt))
 	equal(t, "prompt", prompt.String(), "Open "+p.AuthorityURL+"/device and enter the code WXYZ-1234\n")
-	equal(t, "scope", p.consent.Get("scope"), "https://outlook.office.com/IMAP.AccessAsUser.All offline_access")
+	equal(t, "scope", p.consent.Get("scope"), "mail.read offline_access")
 	p.wantToken(t, "secret-access-1")
 }
 
@@ -173,7 +173,7 @@ func TestRefresh(t *testing.T) {
 	}
 }
 
-func TestRefreshersTakeTurns(t *testing.T) {
+func TestOneProcessRefreshesAtATime(t *testing.T) {
 	if file := os.Getenv("TEST_TOKEN_FILE"); file != "" {
 		p := provider{Options: oauth.Options{Provider: "google", ClientID: "client", ClientSecret: "secret-of-client", TokenFile: file, AuthorityURL: os.Getenv("TEST_AUTHORITY")}}
 		p.wantToken(t, "secret-access-2")
@@ -249,6 +249,29 @@ func TestPassingFaults(t *testing.T) {
 	}
 	p.set(func() { p.override = nil })
 	p.wantToken(t, "secret-access-2")
+}
+
+func TestOtherScopesNeedAnotherSignIn(t *testing.T) {
+	p := newProvider(t, "microsoft")
+	p.life = 120 // Too short to be handed out, so the scopes must outlast a refresh.
+	p.login(t)
+	p.wantToken(t, "secret-access-2")
+
+	p.Scopes = []string{"calendar.read"}
+	_, err := oauth.Tokens(p.Options)(t.Context())
+	wantError(t, err, true, "needs more access")
+	p.login(t)
+	_, err = oauth.Tokens(p.Options)(t.Context())
+	must(t, err)
+}
+
+func TestATokenFileWithoutScopesIsAccepted(t *testing.T) {
+	p := newProvider(t, "google")
+	p.TokenFile = filepath.Join(t.TempDir(), "work.json")
+	saved := fmt.Sprintf(`{"issuer":%q,"client_id":"client","refresh_token":"r","access_token":"saved","expiry":%q}`,
+		p.AuthorityURL+"/token", time.Now().Add(time.Hour).Format(time.RFC3339))
+	must(t, os.WriteFile(p.TokenFile, []byte(saved), 0o600))
+	p.wantToken(t, "saved")
 }
 
 func TestBadOptions(t *testing.T) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"golang.org/x/oauth2"
@@ -24,51 +25,81 @@ func Tokens(o Options) func(ctx context.Context) (string, error) {
 		if err != nil {
 			return "", err
 		}
-		file := tokenFile(o.TokenFile)
-		g, err := c.load(file)
-		if err != nil || g.lasts() {
-			return g.AccessToken, err
-		}
-		// A refresh token may be good for one use, so refreshers take turns.
-		err = file.locked(ctx, func() (err error) {
-			if g, err = c.load(file); err != nil || g.lasts() {
-				return err
-			}
-			if g, err = c.refresh(ctx, g); err != nil {
-				return fmt.Errorf("refresh the access token: %w", err)
-			}
-			return file.write(g)
-		})
-		if err != nil {
-			return "", err
-		}
-		return g.AccessToken, nil
+		return c.accessToken(ctx, tokenFile(o.TokenFile))
 	}
 }
 
-// A grant is what a sign-in leaves behind.
+func (c *client) accessToken(ctx context.Context, file tokenFile) (string, error) {
+	g, err := c.load(file)
+	if err != nil {
+		return "", err
+	}
+	if g.isFresh() {
+		return g.AccessToken, nil
+	}
+	// A refresh token may be good for one use only, so one process refreshes at a time.
+	// Those that waited for it find a fresh token in the file.
+	err = file.locked(ctx, func() error {
+		g, err = c.load(file)
+		if err != nil || g.isFresh() {
+			return err
+		}
+		g, err = c.refresh(ctx, g)
+		if err != nil {
+			return fmt.Errorf("refresh the access token: %w", err)
+		}
+		return file.write(g)
+	})
+	if err != nil {
+		return "", err
+	}
+	return g.AccessToken, nil
+}
+
+// A grant is the content of a token file.
 type grant struct {
 	// Issuer and ClientID keep the tokens from going to another provider when the
 	// config changes.
-	Issuer       string    `json:"issuer"`
-	ClientID     string    `json:"client_id"`
+	Issuer   string `json:"issuer"`
+	ClientID string `json:"client_id"`
+	// Scopes are those that the user agreed to. A file that lacks them is taken to have enough.
+	Scopes       []string  `json:"scopes,omitempty"`
 	RefreshToken string    `json:"refresh_token"`
 	AccessToken  string    `json:"access_token"`
 	Expiry       time.Time `json:"expiry"`
 }
 
-func (g grant) lasts() bool { return time.Until(g.Expiry) > minLife }
+func (g grant) isFresh() bool { return time.Until(g.Expiry) > minLife }
 
-func (c *client) grant(t *oauth2.Token) grant {
-	return grant{c.Endpoint.TokenURL, c.ClientID, t.RefreshToken, t.AccessToken, t.Expiry}
+func (g grant) covers(scopes []string) bool {
+	missing := slices.ContainsFunc(scopes, func(scope string) bool { return !slices.Contains(g.Scopes, scope) })
+	return len(g.Scopes) == 0 || !missing
 }
 
+func (c *client) grant(t *oauth2.Token, scopes []string) grant {
+	return grant{
+		Issuer:       c.Endpoint.TokenURL,
+		ClientID:     c.ClientID,
+		Scopes:       scopes,
+		RefreshToken: t.RefreshToken,
+		AccessToken:  t.AccessToken,
+		Expiry:       t.Expiry,
+	}
+}
+
+// load reads a grant, and refuses one that was made for other settings.
 func (c *client) load(file tokenFile) (grant, error) {
 	g, err := file.read()
-	if err == nil && (g.Issuer != c.Endpoint.TokenURL || g.ClientID != c.ClientID) {
+	if err != nil {
+		return grant{}, err
+	}
+	if g.Issuer != c.Endpoint.TokenURL || g.ClientID != c.ClientID {
 		return grant{}, connectors.Permanent(errors.New("the oauth settings have changed since the last sign-in; " + runLogin))
 	}
-	return g, err
+	if !g.covers(c.Scopes) {
+		return grant{}, connectors.Permanent(errors.New("the source needs more access than the last sign-in gave; " + runLogin))
+	}
+	return g, nil
 }
 
 // refresh keeps the old refresh token unless the provider sends a new one.
@@ -77,5 +108,5 @@ func (c *client) refresh(ctx context.Context, old grant) (grant, error) {
 	if err != nil {
 		return grant{}, c.explain(err, old.RefreshToken)
 	}
-	return c.grant(token), nil
+	return c.grant(token, old.Scopes), nil
 }

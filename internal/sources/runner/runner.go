@@ -83,8 +83,17 @@ func (r *Runner) under(l *lease.Lease) *scheduler {
 	return s
 }
 
-// Wake asks whichever process runs a source for a turn for a part, or for all with "".
-// That ends the wait after a failure. It reports whether there is such a process.
+// NotifyChange tells whichever process runs a source that a part has changed, or any part for "".
+// The part is synced next, but one that is failing still waits out its backoff.
+func NotifyChange(m *lease.Member, source, part string) {
+	if strings.HasPrefix(part, askedMark) {
+		part = "" // No part has such a name.
+	}
+	m.Notify(leasePrefix+source, part)
+}
+
+// Wake is [NotifyChange] at a user's request, which also ends the wait after a failure.
+// It reports whether any process runs the source.
 func Wake(m *lease.Member, source, part string) bool {
 	return m.Notify(leasePrefix+source, askedMark+part)
 }

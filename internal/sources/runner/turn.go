@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/skein/skein/connectors"
+	"github.com/skein/skein/internal/sources/journal"
 	"github.com/skein/skein/sink"
 )
 
@@ -112,7 +113,7 @@ func progressMark(b *connectors.Batch) (mark string) {
 func (s *scheduler) count(res result) {
 	s.turns--
 	res.part.running = false
-	s.run.Summary = s.run.Plus(res.summary)
+	s.run.Summary = journal.Summary(sink.Summary(s.run.Summary).Plus(res.summary))
 }
 
 // settle decides what follows from a turn.

@@ -1,4 +1,4 @@
-package monitor
+package daemon
 
 import (
 	"io"
@@ -9,8 +9,8 @@ import (
 
 // NewLog returns a log of key=value lines, or of JSON.
 //
-// An error may quote what a sender or a server wrote, for the one who gets it as an
-// answer. The log travels further and is beyond `skein forget`, so it leaves out what is quoted.
+// An error may quote what a sender or a server wrote, which helps the caller who gets it.
+// But logs are copied elsewhere, and `skein forget` cannot reach them, so the log leaves out what is quoted.
 func NewLog(w io.Writer, json bool) *slog.Logger {
 	options := &slog.HandlerOptions{ReplaceAttr: forLog}
 	if json {
@@ -20,7 +20,8 @@ func NewLog(w io.Writer, json bool) *slog.Logger {
 }
 
 func forLog(_ []string, a slog.Attr) slog.Attr {
-	switch _, isError := a.Value.Any().(error); {
+	_, isError := a.Value.Any().(error)
+	switch {
 	case isError, a.Key == "error", a.Key == slog.MessageKey:
 		return slog.String(a.Key, withoutQuotations(a.Value.String()))
 	case a.Value.Kind() == slog.KindTime:
@@ -31,8 +32,8 @@ func forLog(_ []string, a slog.Attr) slog.Attr {
 	return a
 }
 
-// quotation matches our own advice, as in tls = "starttls", or else a string, which may be
-// cut short, with the number that a JSON field of that name is said to be.
+// quotation matches one of two things. The first is our own advice, as in `tls = "starttls"`, which stays.
+// The second is a quoted string, perhaps cut short, with any number after it, as in `"from" is 4915550100`.
 var quotation = regexp.MustCompile(` = "[a-z]+"|"(?s:\\.|[^"\\])*"?( is \[?-?\d[\d.,\]]*)?`)
 
 func withoutQuotations(text string) string {

@@ -13,11 +13,11 @@ import (
 	"github.com/skein/skein/internal/testkit/graphtest"
 )
 
-func TestAChoreOutlastsTheLeaseThatItKeepsFromRenewal(t *testing.T) {
+func TestAJobOutlastsTheLeaseThatItKeepsFromRenewal(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		c := graphtest.Open(t, filepath.Join(t.TempDir(), "skein.db")).NewCollection(t)
 		runs := 0
-		err := join(t, c.Store).Once(t.Context(), "chore", func(*lease.Lease) error {
+		err := join(t, c.Store).Once(t.Context(), "job", func(*lease.Lease) error {
 			runs++
 			return c.Update(t.Context(), func(context.Context, store.Reader) (*model.Changeset, error) {
 				<-time.After(10 * lease.DefaultLength)

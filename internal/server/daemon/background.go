@@ -26,11 +26,15 @@ func eachCollection(ctx context.Context, h *store.Handle, visit func(context.Con
 	return first
 }
 
-// persist calls try until it succeeds or ctx ends.
-func persist(ctx context.Context, log *slog.Logger, complaint string, try func() error) {
+// persist calls try until it succeeds or ctx ends. It logs the warning at each failure.
+func persist(ctx context.Context, log *slog.Logger, warning string, try func() error) {
 	var retry runner.Retry
-	for err := try(); err != nil && ctx.Err() == nil; err = try() {
-		log.Warn(complaint, "error", err)
+	for {
+		err := try()
+		if err == nil || ctx.Err() != nil {
+			return
+		}
+		log.Warn(warning, "error", err)
 		select {
 		case <-ctx.Done():
 		case <-time.After(retry.After(err)):

@@ -1,0 +1,119 @@
+package sources
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/skein/skein/connectors"
+	"github.com/skein/skein/graph"
+	"github.com/skein/skein/internal/sources/journal"
+	"github.com/skein/skein/internal/sources/runner"
+	"github.com/skein/skein/internal/store"
+	"github.com/skein/skein/internal/store/lease"
+)
+
+// ErrNothingToSync says that no source has anything to poll.
+var ErrNothingToSync = errors.New("there is no source to sync")
+
+// SyncOptions say how [Sync] works.
+type SyncOptions struct {
+	runner.Pass
+	// Lease is how long this process may be silent before a daemon takes the sources back.
+	// Zero means the default.
+	Lease time.Duration
+	Log   *slog.Logger
+	// Progress, if set, is told how many messages are committed so far, from one goroutine at a time.
+	Progress func(messages int)
+}
+
+// A SyncReport says what a pass did.
+type SyncReport struct {
+	// Runs has one run for each source.
+	Runs []Run
+	// Parts says how the sources' parts are after the pass.
+	Parts []Part
+	// ToEmbed names the collections that the sources feed and that have a backlog of vectors.
+	ToEmbed []string
+}
+
+// HasRejects reports whether any source set an item aside.
+func (r SyncReport) HasRejects() bool {
+	return slices.ContainsFunc(r.Runs, func(run Run) bool { return run.Rejected > 0 })
+}
+
+// Sync makes one pass over the sources, side by side. It borrows each from the daemon that
+// runs it, if any. The error is that of the first source that failed; the report holds even then.
+func Sync(ctx context.Context, into *graph.Store, set Set, o SyncOptions) (SyncReport, error) {
+	polled := slices.DeleteFunc(slices.Clone(set), func(s Source) bool { return s.Connector == nil })
+	if len(polled) == 0 {
+		return SyncReport{}, ErrNothingToSync
+	}
+	runs, syncErr := runAll(ctx, into, polled, o)
+	report := SyncReport{Runs: runs}
+	reportErr := report.addState(ctx, (*store.Handle)(into))
+	return report, cmp.Or(syncErr, reportErr)
+}
+
+func runAll(ctx context.Context, into *graph.Store, set Set, o SyncOptions) ([]Run, error) {
+	member := lease.Join(ctx, (*store.Handle)(into).System(), lease.Options{Length: o.Lease, Log: o.Log})
+	defer member.Leave()
+
+	committed := countMessages(o.Progress)
+	runs := make([]Run, len(set))
+	errs := make([]error, len(set))
+	var all sync.WaitGroup
+	for i, s := range set {
+		all.Go(func() {
+			r := &runner.Runner{Source: s.Source, Store: into, Member: member, Log: o.Log, Committed: committed}
+			run, err := r.Once(ctx, o.Pass)
+			runs[i] = *run
+			if err != nil {
+				errs[i] = fmt.Errorf("%s: %w", s.Name, err)
+			}
+		})
+	}
+	all.Wait()
+	return runs, cmp.Or(errs...)
+}
+
+// countMessages returns a function that adds up the batches' messages for progress.
+func countMessages(progress func(messages int)) func(*connectors.Batch) {
+	if progress == nil {
+		return nil
+	}
+	var mu sync.Mutex
+	total := 0
+	return func(b *connectors.Batch) {
+		mu.Lock()
+		defer mu.Unlock()
+		total += len(b.Messages)
+		progress(total)
+	}
+}
+
+// addState fills in Parts and ToEmbed.
+func (r *SyncReport) addState(ctx context.Context, handle *store.Handle) error {
+	for _, run := range r.Runs {
+		parts, err := journal.Parts(ctx, handle.System(), run.Source)
+		if err != nil {
+			return err
+		}
+		r.Parts = append(r.Parts, parts...)
+	}
+	fed := map[string]bool{}
+	for _, part := range r.Parts {
+		fed[part.Collection] = true
+	}
+	backlogged, err := handle.Backlogged(ctx)
+	if err != nil {
+		return err
+	}
+	r.ToEmbed = slices.DeleteFunc(backlogged, func(name string) bool { return !fed[name] })
+	return nil
+}
