@@ -8,8 +8,8 @@ import (
 	"slices"
 )
 
-// rules are those that take a scenario. What holds for every call is checked by
-// a run as it goes.
+// rules lists the parts of the contract that need a scenario. A run checks the
+// rest at every call.
 var rules = []struct {
 	name  string
 	check func(context.Context, Source) error
@@ -26,13 +26,16 @@ var rules = []struct {
 
 var errInjected = errors.New("connectortest: injected error")
 
-// catchUp syncs into a store, which must then hold just what the source has.
+// catchUp syncs into a store, which must then have just what the source has.
 func catchUp(ctx context.Context, source Source, into *store) (*run, error) {
 	r := &run{store: into}
 	if err := r.sync(ctx, source, nil); err != nil {
 		return nil, err
 	}
-	return r, into.holds(source.Want)
+	if err := into.check(source.Want); err != nil {
+		return nil, err
+	}
+	return r, nil
 }
 
 func emitsEveryMessage(ctx context.Context, source Source) error {

@@ -13,7 +13,7 @@ import (
 	"github.com/skein/skein/connectors/internal/valid"
 )
 
-// A run plays Skein's part in one Sync, and notes the first breach of contract.
+// A run stands in for Skein in one Sync, and notes the first breach of contract.
 type run struct {
 	store      *store
 	failCursor bool
@@ -44,7 +44,7 @@ func (r *run) sync(ctx context.Context, source Source, want error) error {
 	switch {
 	case r.breach != nil:
 		return r.breach
-	case want == nil || !r.stopped: // a run may take fewer calls than the last
+	case want == nil || !r.stopped: // it ended before the emit that was to fail
 		return got
 	case !errors.Is(got, want):
 		return fmt.Errorf("Sync returned %q, which does not wrap %q", fmt.Sprint(got), want.Error())
@@ -71,7 +71,8 @@ func (r *run) cursor(_ context.Context, stream connectors.Stream) (string, error
 
 func (r *run) emit(_ context.Context, batch connectors.Batch) error {
 	defer r.emitting.Add(-1)
-	if r.emitting.Add(1) > 1 {
+	concurrent := r.emitting.Add(1)
+	if concurrent > 1 {
 		r.fail(errors.New("emit was called from two goroutines at once"))
 	}
 	// A real commit takes a while. Let any other goroutine show itself.

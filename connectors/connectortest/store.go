@@ -14,7 +14,7 @@ import (
 type store struct {
 	cursors   map[connectors.Stream]string
 	sightings map[sightingKey]stored
-	// asOf dates the latest news of each item, also after it was withdrawn.
+	// asOf is the time of each item's latest change, also after it was withdrawn.
 	asOf    map[itemKey]time.Time
 	deleted map[collectedKey]bool
 }
@@ -57,17 +57,24 @@ func (s *store) apply(batch connectors.Batch) (unknown []connectors.Sighting) {
 	}
 	collection := batch.Stream.Collection
 	for _, m := range batch.Messages {
-		if item, fresh := s.hear(collection, m.Sighting); fresh && !s.deleted[collectedKey{keyOf(m), collection}] {
+		item, fresh := s.noteChange(collection, m.Sighting)
+		if fresh && !s.deleted[collectedKey{keyOf(m), collection}] {
 			s.put(item, m)
 		}
 	}
 	for _, changed := range batch.Changed {
-		if item, fresh := s.hear(collection, changed); fresh && !s.change(item, changed) {
+		item, fresh := s.noteChange(collection, changed)
+		if !fresh {
+			continue
+		}
+		known := s.change(item, changed)
+		if !known {
 			unknown = append(unknown, changed)
 		}
 	}
 	for _, gone := range slices.Concat(batch.Removed, batch.Withdrawn) {
-		if item, fresh := s.hear(collection, gone); fresh {
+		item, fresh := s.noteChange(collection, gone)
+		if fresh {
 			maps.DeleteFunc(s.sightings, func(key sightingKey, _ stored) bool { return key.itemKey == item })
 		}
 	}
@@ -105,23 +112,24 @@ func (s *store) put(item itemKey, m connectors.Message) {
 	}
 }
 
-// hear notes news of a sighting, which is fresh unless the store has later news.
-func (s *store) hear(collection string, news connectors.Sighting) (item itemKey, fresh bool) {
-	item = itemKey{collection, news.Place, news.ProviderID}
-	if news.AsOf.IsZero() || news.ProviderID == "" {
+// noteChange records the time of a change to a sighting. The change is fresh unless the store has a later one.
+func (s *store) noteChange(collection string, seen connectors.Sighting) (item itemKey, fresh bool) {
+	item = itemKey{collection, seen.Place, seen.ProviderID}
+	if seen.AsOf.IsZero() || seen.ProviderID == "" {
 		return item, true
 	}
-	if news.AsOf.Before(s.asOf[item]) {
+	if seen.AsOf.Before(s.asOf[item]) {
 		return item, false
 	}
-	s.asOf[item] = news.AsOf
+	s.asOf[item] = seen.AsOf
 	return item, true
 }
 
 func (s *store) change(item itemKey, to connectors.Sighting) (known bool) {
 	for key, m := range s.sightings {
 		if key.itemKey == item {
-			m.Sighting, known = to, !m.Partial
+			m.Sighting = to
+			known = !m.Partial
 			s.sightings[key] = m
 		}
 	}
@@ -145,8 +153,8 @@ func (s *store) names() []string {
 	return names
 }
 
-// holds checks that the messages with a sighting are the wanted ones.
-func (s *store) holds(want []connectors.Message) error {
+// check fails unless the messages with a sighting are the wanted ones.
+func (s *store) check(want []connectors.Message) error {
 	copies := map[messageKey][]connectors.Message{}
 	for key, m := range s.sightings {
 		copies[key.messageKey] = append(copies[key.messageKey], m.Message)
@@ -175,17 +183,19 @@ func differs(got, want connectors.Message) error {
 // compare reports the first field that is set in want and differs in got.
 func compare(name string, got, want reflect.Value) error {
 	equal := reflect.DeepEqual(got.Interface(), want.Interface())
-	if date, ok := reflect.TypeAssert[time.Time](want); ok {
+	date, isDate := reflect.TypeAssert[time.Time](want)
+	switch {
+	case isDate:
 		gotDate, _ := reflect.TypeAssert[time.Time](got)
 		equal = date.Equal(gotDate)
-	} else if want.Kind() == reflect.Struct {
+	case want.Kind() == reflect.Struct:
 		for i := range want.NumField() {
 			if err := compare(name+"."+want.Type().Field(i).Name, got.Field(i), want.Field(i)); err != nil {
 				return err
 			}
 		}
 		return nil
-	} else if want.Kind() == reflect.Slice && want.Type().Elem().Kind() == reflect.Struct && got.Len() == want.Len() {
+	case want.Kind() == reflect.Slice && want.Type().Elem().Kind() == reflect.Struct && got.Len() == want.Len():
 		for i := range want.Len() {
 			if err := compare(fmt.Sprintf("%s[%d]", name, i), got.Index(i), want.Index(i)); err != nil {
 				return err

@@ -60,7 +60,10 @@ func read(body []byte) ([]connectors.Message, error) {
 		return nil, errNeither
 	}
 	m, err := mail.Read(text, time.Time{})
-	return []connectors.Message{m}, err
+	if err != nil {
+		return nil, err
+	}
+	return []connectors.Message{m}, nil
 }
 
 func readJSON(body []byte) ([]connectors.Message, error) {
@@ -70,7 +73,8 @@ func readJSON(body []byte) ([]connectors.Message, error) {
 	}
 	messages := make([]connectors.Message, len(values))
 	for i, value := range values {
-		if messages[i], err = readObject(value); err != nil {
+		messages[i], err = readObject(value)
+		if err != nil {
 			return nil, fmt.Errorf("message %d: %w", i+1, err)
 		}
 	}
@@ -78,19 +82,26 @@ func readJSON(body []byte) ([]connectors.Message, error) {
 }
 
 // splitJSON returns the values in body, with an array's elements in its place.
-func splitJSON(body []byte) (values []json.RawMessage, _ error) {
-	for decoder := json.NewDecoder(bytes.NewReader(body)); ; {
+func splitJSON(body []byte) ([]json.RawMessage, error) {
+	var values []json.RawMessage
+	decoder := json.NewDecoder(bytes.NewReader(body))
+	for {
 		var value json.RawMessage
 		err := decoder.Decode(&value)
-		elements := []json.RawMessage{value}
-		if err == nil && value[0] == '[' {
-			elements = nil
-			err = json.Unmarshal(value, &elements)
-		}
 		if errors.Is(err, io.EOF) {
 			return values, nil
-		} else if err != nil {
-			return nil, fmt.Errorf("bad JSON from line %d (%w); send an object, an array or JSON Lines", nextLine(body, decoder.InputOffset()), err)
+		}
+		if err != nil {
+			line := nextLine(body, decoder.InputOffset())
+			return nil, fmt.Errorf("bad JSON from line %d (%w); send an object, an array or JSON Lines", line, err)
+		}
+		if value[0] != '[' {
+			values = append(values, value)
+			continue
+		}
+		var elements []json.RawMessage
+		if err := json.Unmarshal(value, &elements); err != nil {
+			return nil, err
 		}
 		values = append(values, elements...)
 	}
@@ -107,8 +118,8 @@ func readObject(value json.RawMessage) (connectors.Message, error) {
 		return connectors.Message{}, errors.New(`not an object; write {"message_id": …, "text": …}`)
 	}
 	m, err := jsonmessage.Parse(value)
-	if m.Export != nil {
-		err = errors.New(`"restore" marks a line of an export; read it with skein import`)
+	if m.Export != nil { // This is the more useful error, also for a line that has others.
+		return connectors.Message{}, errors.New(`"restore" marks a line of an export; read it with skein import`)
 	}
 	return m, err
 }

@@ -35,7 +35,7 @@ type Tracker[T any] struct {
 type job[T any] struct {
 	cancel  context.CancelFunc
 	waiters int
-	// charged is what the job has added to unattended.
+	// charged is how many bytes the job has added to Tracker.unattended.
 	charged int
 
 	done   chan struct{}
@@ -45,7 +45,9 @@ type job[T any] struct {
 
 // Commit calls commit, unless an equal batch from the same sender is already being
 // committed, or was committed after its sender had left. It waits until ctx ends.
-func (t *Tracker[T]) Commit(ctx context.Context, sender string, batch connectors.Batch, commit func(context.Context) (T, error)) (T, error) {
+func (t *Tracker[T]) Commit(
+	ctx context.Context, sender string, batch connectors.Batch, commit func(context.Context) (T, error),
+) (T, error) {
 	key := keyOf(sender, batch)
 	j := t.join(ctx, key, commit)
 	select {
@@ -59,6 +61,7 @@ func (t *Tracker[T]) Commit(ctx context.Context, sender string, batch connectors
 	}
 }
 
+// join returns the job with that key, which it starts if there is none.
 func (t *Tracker[T]) join(ctx context.Context, key string, commit func(context.Context) (T, error)) *job[T] {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -100,7 +103,7 @@ func (t *Tracker[T]) leave(key string, j *job[T], size int) {
 	switch {
 	case j.isDone():
 		t.expire(key, j)
-	case j.waiters > 0 || j.charged > 0:
+	case j.waiters > 0 || j.charged > 0: // It goes on as it is.
 	case t.unattended+size <= maxUnattended:
 		j.charged = size
 		t.unattended += size
@@ -131,7 +134,7 @@ func (j *job[T]) isDone() bool {
 	}
 }
 
-// Size returns about how many bytes a batch holds.
+// Size returns about how many bytes a batch has.
 func Size(batch connectors.Batch) (n int) {
 	for _, m := range batch.Messages {
 		n += len(m.Text) + len(m.OwnText) + len(m.Hidden)

@@ -10,17 +10,17 @@ import (
 	"github.com/skein/skein/internal/sources/journal"
 )
 
-// Deletions wait for the user once those within a window take more than fewMessages,
-// and also more than a tenth of a collection or more than manyMessages. An emptied
-// folder looks the same as a broken server.
+// A broken server can look the same as an emptied folder, so a mass deletion waits for the user.
+// Deletions are a mass if, within deletionWindow, they come to more than manyMessages in the
+// source, or to more than fewMessages and a tenth of one collection.
 const (
-	fewMessages  = 10
-	manyMessages = 500
-	window       = time.Hour
+	fewMessages    = 10
+	manyMessages   = 500
+	deletionWindow = time.Hour
 )
 
-// confirmed is the trigger of a run that may carry out a mass deletion.
-const confirmed = "confirmation"
+// confirmedTrigger is the trigger of a run that may carry out a mass deletion.
+const confirmedTrigger = "confirmation"
 
 // deletions is the state of the policy on_delete = "remove".
 //
@@ -30,36 +30,40 @@ const confirmed = "confirmation"
 type deletions struct {
 	// formerCollections are those of parts that have gone.
 	formerCollections []string
-	// suspects holds, by collection, the messages that the pass under way decides on.
-	suspects map[string][]model.ID
+	// candidates holds, by collection, the messages that the pass under way decides on.
+	candidates map[string][]model.ID
 }
 
 // applyDeletions is called when a run is out of work. It reports whether it has
 // given the run more.
 func (s *scheduler) applyDeletions(ctx context.Context) (more bool) {
-	suspects := s.deletions.suspects
-	s.deletions.suspects = nil
-	incomplete := slices.ContainsFunc(s.parts, func(p *part) bool { return p.state.Error != "" || p.Name != "" && p.state.Note != "" })
+	candidates := s.deletions.candidates
+	s.deletions.candidates = nil
+	incomplete := slices.ContainsFunc(s.parts, (*part).isBehind)
 	if !s.RemoveDeleted || incomplete || len(s.chosen()) < len(s.parts) {
 		return false
 	}
-	err := s.remove(ctx, suspects)
+	err := s.remove(ctx, candidates)
 	if err == nil {
-		err = s.findSuspects(ctx)
+		err = s.findCandidates(ctx)
 	}
 	if err != nil {
 		s.run.Error = "remove deleted mail: " + err.Error()
 	}
-	if err != nil || suspects != nil || len(s.deletions.suspects) == 0 {
-		s.deletions.suspects = nil
+	// If this was the second look already, new candidates wait for the next run.
+	if err != nil || candidates != nil || len(s.deletions.candidates) == 0 {
+		s.deletions.candidates = nil
 		return false
 	}
-	s.request(s.parts[0], "")
+	s.request(s.root(), "")
 	return true
 }
 
-func (s *scheduler) remove(ctx context.Context, suspects map[string][]model.ID) error {
-	for name, ids := range suspects {
+// isBehind reports whether the part fails or has work left. A message may have moved to such a part unseen.
+func (p *part) isBehind() bool { return p.state.Error != "" || p.Name != "" && p.state.Note != "" }
+
+func (s *scheduler) remove(ctx context.Context, candidates map[string][]model.ID) error {
+	for name, ids := range candidates {
 		c, err := s.handle().Collection(name)
 		if err != nil {
 			return err
@@ -73,21 +77,22 @@ func (s *scheduler) remove(ctx context.Context, suspects map[string][]model.ID) 
 	return nil
 }
 
-// findSuspects notes the messages that may go, and tells the user of those that are held.
-func (s *scheduler) findSuspects(ctx context.Context) error {
+// findCandidates notes the messages that may be removed, and tells the user of those that await confirmation.
+func (s *scheduler) findCandidates(ctx context.Context) error {
 	names := slices.Clone(s.deletions.formerCollections)
 	for _, p := range s.parts {
 		names = append(names, p.state.Collection)
 	}
 	slices.Sort(names)
-	// A daemon hears of a mass deletion a few messages at a time.
+	// A daemon learns of a mass deletion a few messages at a time, so recent removals count too.
 	recent, err := s.recentlyRemoved(ctx)
 	if err != nil {
 		return err
 	}
-	held := 0
-	all := recent
-	s.deletions.suspects = map[string][]model.ID{}
+	confirmed := s.pass != nil && s.pass.ConfirmDeletions
+	waiting := 0
+	inSource := recent
+	s.deletions.candidates = map[string][]model.ID{}
 	for _, name := range slices.Compact(names) {
 		c, err := s.handle().Collection(name)
 		if err != nil {
@@ -104,33 +109,39 @@ func (s *scheduler) findSuspects(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		all += len(ids)
-		deleted := recent + len(ids)
-		if mass := all > manyMessages || deleted > fewMessages && deleted > (state.Messages+recent)/10; mass && (s.pass == nil || !s.pass.ConfirmDeletions) {
-			held += len(ids)
+		inSource += len(ids)
+		inCollection := recent + len(ids)
+		tenth := (state.Messages + recent) / 10
+		isMass := inSource > manyMessages || inCollection > fewMessages && inCollection > tenth
+		if isMass && !confirmed {
+			waiting += len(ids)
 		} else {
-			s.deletions.suspects[name] = ids
+			s.deletions.candidates[name] = ids
 		}
 	}
-	if root := s.parts[0]; root.state.HeldDeletions != held {
-		root.state.HeldDeletions = held
-		if held > 0 && s.pass == nil {
-			s.Log.Warn("a mass deletion is held until `skein sync "+s.Name+" --confirm-deletions`", "messages", held)
+	if root := s.root(); root.state.HeldDeletions != waiting {
+		root.state.HeldDeletions = waiting
+		if waiting > 0 && s.pass == nil {
+			s.Log.Warn("a mass deletion waits for `skein sync "+s.Name+" --confirm-deletions`", "messages", waiting)
 		}
 	}
 	return nil
 }
 
+// recentlyRemoved counts the removals within deletionWindow, since the user last confirmed any.
 func (s *scheduler) recentlyRemoved(ctx context.Context) (int, error) {
 	runs, err := journal.Runs(ctx, s.handle().System(), s.Name)
+	if err != nil {
+		return 0, err
+	}
 	removed := s.run.Removed
 	for _, run := range runs {
-		if run.Trigger == confirmed {
+		if run.Trigger == confirmedTrigger {
 			break
 		}
-		if run.ID != s.run.ID && time.Since(run.Saved) < window {
+		if run.ID != s.run.ID && time.Since(run.Saved) < deletionWindow {
 			removed += run.Removed
 		}
 	}
-	return removed, err
+	return removed, nil
 }

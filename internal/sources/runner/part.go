@@ -14,31 +14,40 @@ import (
 // A part is a unit of scheduling.
 type part struct {
 	connectors.Stream
-	// listed is false for a part that is known only from the journal, which gets no turn.
-	listed, due, running bool
-	// queued orders the parts that are due. News takes the zero time, and goes first.
+	// listed is false for a part that is known only from the journal, which is not synced.
+	listed bool
+	// due says that the part waits for a sync, and running that one is under way.
+	due, running bool
+	// queued orders the parts that are due. A part with an announced change has the zero time, and so goes first.
 	queued    time.Time
 	notBefore time.Time
 	retry     Retry
-	// failures counts the failed turns since the last progress, and hurried the waits that users ended.
-	failures, hurried int
-	// lastRun is the id of the run in which it last had a turn.
+	// failures counts the failed syncs since the last progress.
+	failures int
+	// skippedWaits counts how often, since then, a user has ended the wait after a failure.
+	skippedWaits int
+	// lastRun is the id of the run in which it was last synced.
 	lastRun string
-	// marks are those of the batches since the last success. Only a turn under way adds to them.
-	marks map[string]bool
+	// seenBatches has the fingerprints of the batches since the last success. Only the running sync adds to it.
+	seenBatches map[string]bool
 	// restarted holds the streams whose cursors a pass from the start has replaced.
 	restarted sync.Map
 
+	// state is how the part is now, and saved what the journal has.
 	state, saved journal.Part
 }
 
 func (s *scheduler) newPart(name string) *part {
-	return &part{Stream: connectors.Stream{Name: name}, marks: map[string]bool{}, state: journal.Part{Source: s.Name, Name: name}}
+	return &part{
+		Stream:      connectors.Stream{Name: name},
+		seenBatches: map[string]bool{},
+		state:       journal.Part{Source: s.Name, Name: name},
+	}
 }
 
 func (p *part) ready(now time.Time) bool { return p.due && !p.running && !now.Before(p.notBefore) }
 
-// request asks for a turn, at the back of the queue.
+// request queues a part for a sync. The trigger names the run, if this request starts one.
 func (s *scheduler) request(p *part, trigger string) {
 	if !p.due {
 		p.due = true
@@ -49,19 +58,19 @@ func (s *scheduler) request(p *part, trigger string) {
 	}
 }
 
-// hear puts the parts with news at the front of the queue.
-func (s *scheduler) hear(news []string) {
-	for _, word := range news {
-		name, asked := strings.CutPrefix(word, askedMark)
-		p := s.parts[max(0, s.indexOf(name))] // An unknown part calls for a new listing.
+// handleSignals puts the parts that the signals name at the front of the queue.
+func (s *scheduler) handleSignals(signals []string) {
+	for _, signal := range signals {
+		name, byUser := strings.CutPrefix(signal, userRequestPrefix)
+		p := s.listedPart(name)
 		switch {
-		case !asked && p.state.Permanent && name != "":
-			p.notBefore = time.Time{} // The news may be the fix, such as a path that now exists.
-		case asked && !s.waitUntil(p).IsZero():
+		case !byUser && p.state.Permanent && name != "":
+			p.notBefore = time.Time{} // The change may be the fix, such as a path that now exists.
+		case byUser && !s.waitUntil(p).IsZero():
 			continue
-		case asked && time.Now().Before(p.notBefore):
+		case byUser && time.Now().Before(p.notBefore):
 			p.notBefore = time.Time{}
-			p.hurried = p.hurried + 1
+			p.skippedWaits++
 		}
 		s.request(p, "news")
 		p.queued = time.Time{}
@@ -71,24 +80,33 @@ func (s *scheduler) hear(news []string) {
 // waitUntil returns the end of a wait that users cannot cut short, or zero if there is none.
 func (s *scheduler) waitUntil(p *part) time.Time {
 	if !p.listed {
-		p = s.parts[0] // A request for it goes to the root.
+		p = s.root() // A request for it goes to the root.
 	}
-	until := s.quietUntil
-	if p.hurried >= maxHurried && p.notBefore.After(until) {
+	until := s.pausedUntil
+	if p.skippedWaits >= maxSkippedWaits && p.notBefore.After(until) {
 		until = p.notBefore
 	}
 	if !until.After(time.Now()) {
 		return time.Time{}
 	}
-	return stamp(until)
+	return journalTime(until)
 }
 
-func (s *scheduler) indexOf(name string) int {
-	return slices.IndexFunc(s.parts, func(p *part) bool { return p.listed && p.Name == name })
+// root returns the part that stands for the whole source. Syncing it lists the other parts.
+func (s *scheduler) root() *part { return s.parts[0] }
+
+// listedPart returns the part of that name. For an unknown name it returns the root, whose sync may find the part.
+func (s *scheduler) listedPart(name string) *part {
+	for _, p := range s.parts {
+		if p.listed && p.Name == name {
+			return p
+		}
+	}
+	return s.root()
 }
 
-// adopt makes the parts those of a listing, and asks for a turn for each.
-func (s *scheduler) adopt(listed []connectors.Stream) error {
+// setParts replaces the parts with those that the source has listed, and queues them.
+func (s *scheduler) setParts(listed []connectors.Stream) error {
 	known := map[string]*part{}
 	for _, p := range s.parts[1:] {
 		known[p.Name] = p
@@ -128,5 +146,6 @@ func (s *scheduler) chosen() []*part {
 	if s.pass == nil || len(s.pass.Only) == 0 {
 		return s.parts
 	}
-	return slices.DeleteFunc(slices.Clone(s.parts), func(p *part) bool { return p.Name != "" && !slices.Contains(s.pass.Only, p.Name) })
+	leftOut := func(p *part) bool { return p.Name != "" && !slices.Contains(s.pass.Only, p.Name) }
+	return slices.DeleteFunc(slices.Clone(s.parts), leftOut)
 }

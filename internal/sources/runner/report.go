@@ -13,17 +13,23 @@ import (
 	"github.com/skein/skein/internal/sources/journal"
 )
 
-// stamp returns t as the journal keeps it.
-func stamp(t time.Time) time.Time { return t.UTC().Truncate(time.Millisecond) }
+// journalTime returns t as the journal keeps it.
+func journalTime(t time.Time) time.Time { return t.UTC().Truncate(time.Millisecond) }
 
-func (s *scheduler) begin(now time.Time) {
-	s.run = &journal.Run{ID: uuid.Must(uuid.NewV7()).String(), Source: s.Name, Trigger: cmp.Or(s.trigger, "retry"), Started: stamp(now), Saved: stamp(now)}
+func (s *scheduler) beginRun(now time.Time) {
+	s.run = &journal.Run{
+		ID:      uuid.Must(uuid.NewV7()).String(),
+		Source:  s.Name,
+		Trigger: cmp.Or(s.trigger, "retry"),
+		Started: journalTime(now),
+		Saved:   journalTime(now),
+	}
 	s.trigger = ""
 }
 
-func (s *scheduler) finish(ctx context.Context) {
+func (s *scheduler) finishRun(ctx context.Context) {
 	run := s.run
-	run.Finished = stamp(time.Now())
+	run.Finished = journalTime(time.Now())
 	if run.Error == "" {
 		run.Error = s.failures()
 		failedNow := slices.ContainsFunc(s.chosen(), func(p *part) bool { return p.state.Error != "" && p.lastRun == run.ID })
@@ -38,7 +44,7 @@ func (s *scheduler) finish(ctx context.Context) {
 }
 
 // failures describes the parts that are failing. Every run repeats them, also one
-// that only served a healthy part, so that they cannot hide.
+// that only served a healthy part, so that the latest run never looks better than the source is.
 func (s *scheduler) failures() string {
 	var failing []*part
 	for _, p := range s.chosen() {
@@ -46,22 +52,26 @@ func (s *scheduler) failures() string {
 			failing = append(failing, p)
 		}
 	}
-	switch {
-	case len(failing) == 0:
+	if len(failing) == 0 {
 		return ""
-	case failing[0].Name == "", len(failing) == 1 && strings.HasPrefix(failing[0].state.Error, failing[0].Name+": "):
-		return failing[0].state.Error
-	case len(failing) == 1:
-		return failing[0].Name + ": " + failing[0].state.Error
 	}
-	return fmt.Sprintf("%d parts fail, first %s: %s", len(failing), failing[0].Name, failing[0].state.Error)
+	name := failing[0].Name
+	cause := failing[0].state.Error
+	switch {
+	case name == "":
+		return cause
+	case len(failing) == 1:
+		return name + ": " + strings.TrimPrefix(cause, name+": ")
+	}
+	return fmt.Sprintf("%d parts fail, first %s: %s", len(failing), name, cause)
 }
 
 // save writes the run, and the parts whose state has changed. A journal that
 // cannot be written does not stop the work; the next save makes up for it.
 func (s *scheduler) save(ctx context.Context) {
 	if s.run != nil {
-		s.run.Saved, s.run.Collection = stamp(time.Now()), s.Collection
+		s.run.Saved = journalTime(time.Now())
+		s.run.Collection = s.Collection
 		if slices.ContainsFunc(s.parts, func(p *part) bool { return p.state.Collection != s.Collection }) {
 			s.run.Collection = ""
 		}
@@ -89,11 +99,11 @@ func (s *scheduler) save(ctx context.Context) {
 }
 
 func (s *scheduler) nextRun(p *part) time.Time {
-	if root := s.parts[0]; root.failures > 0 && !p.due {
-		p = root // No part gets a turn before the source answers again.
+	if root := s.root(); root.failures > 0 && !p.due {
+		p = root // No part is synced before the source answers again.
 	}
 	if p.due && p.failures > 0 {
-		return stamp(p.notBefore)
+		return journalTime(p.notBefore)
 	}
-	return stamp(s.nextTick)
+	return journalTime(s.nextTick)
 }

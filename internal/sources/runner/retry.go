@@ -12,9 +12,9 @@ import (
 // the daemon notice the fix.
 const permanentPause = 30 * time.Minute
 
-// maxHurried is how often users may cut a failing part's wait short. An agent that asks in
+// maxSkippedWaits is how often users may cut a failing part's wait short. An agent that asks in
 // a loop must not lock the account either.
-const maxHurried = 3
+const maxSkippedWaits = 3
 
 // A Retry spaces out the attempts at something that fails.
 type Retry struct{ delays *backoff.ExponentialBackOff }
@@ -26,8 +26,12 @@ func (r *Retry) After(err error) time.Duration {
 		return permanentPause
 	}
 	if r.delays == nil {
-		r.delays = backoff.NewExponentialBackOff(backoff.WithInitialInterval(500*time.Millisecond), backoff.WithMultiplier(2),
-			backoff.WithMaxInterval(10*time.Minute), backoff.WithMaxElapsedTime(0))
+		r.delays = backoff.NewExponentialBackOff(
+			backoff.WithInitialInterval(500*time.Millisecond),
+			backoff.WithMultiplier(2),
+			backoff.WithMaxInterval(10*time.Minute),
+			backoff.WithMaxElapsedTime(0),
+		)
 	}
 	return max(r.delays.NextBackOff(), connectors.RetryDelay(err))
 }

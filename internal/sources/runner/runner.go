@@ -1,9 +1,9 @@
 // Package runner decides when each part of a source is synced. Schedules, retries
 // and reporting are written here once, for every connector.
 //
-// Turns are handed out a few at a time, and each part has its own backoff, so one
-// that fails or has years to backfill holds up no other. A run lasts until no part has
-// work that it could do now: whatever falls due meanwhile joins it, so runs never overlap.
+// A few parts are synced at a time, each for a few seconds, and each part has its own backoff.
+// So a part that fails, or has years to backfill, delays no other. A run lasts until no part has
+// work that it could do now. Whatever falls due meanwhile joins it, so runs never overlap.
 package runner
 
 import (
@@ -22,8 +22,8 @@ import (
 
 const (
 	leasePrefix = "source/"
-	// askedMark goes before the name of a part whose turn a user has asked for.
-	askedMark = "\x00"
+	// userRequestPrefix goes before the part's name in a signal that comes from a user, not from the source.
+	userRequestPrefix = "\x00"
 )
 
 // A Source is a connector with its settings.
@@ -33,7 +33,7 @@ type Source struct {
 	Schedule         cron.Schedule
 	// RemoveDeleted removes the messages whose last sighting the source has removed.
 	RemoveDeleted bool
-	// Config goes into the journal; see [journal.Part]. Only a daemon sets it.
+	// Config identifies the config file in the journal; see [journal.Part]. Only a daemon sets it.
 	Config string
 }
 
@@ -47,14 +47,14 @@ type Pass struct {
 	ConfirmDeletions bool
 }
 
-// A Runner runs one source, either [Runner.Once] or for good by [Runner.Serve].
+// A Runner runs one source, either [Runner.Once] or until it is stopped, by [Runner.Serve].
 type Runner struct {
 	Source
 	Store *graph.Store
 	// Member takes the source's lease.
 	Member *lease.Member
 	Log    *slog.Logger
-	// Committed, if set, is told of each batch of messages that is committed. It
+	// Committed, if set, is called with each batch of messages that is committed. It
 	// is called from several goroutines, with the collection filled in.
 	Committed func(*connectors.Batch)
 }
@@ -62,22 +62,23 @@ type Runner struct {
 // Once takes the source's lease, from a daemon if need be, and syncs until every part has
 // caught up or failed. The error is also in the run.
 func (r *Runner) Once(ctx context.Context, pass Pass) (run *journal.Run, err error) {
-	refusal := r.Member.Run(ctx, leasePrefix+r.Name, func(ctx context.Context, l *lease.Lease) {
-		run, err = r.under(l).once(ctx, pass)
+	leaseErr := r.Member.Run(ctx, leasePrefix+r.Name, func(ctx context.Context, l *lease.Lease) {
+		run, err = r.newScheduler(l).once(ctx, pass)
 	})
 	if run == nil {
-		return &journal.Run{Source: r.Name, Error: refusal.Error()}, refusal
+		return &journal.Run{Source: r.Name, Error: leaseErr.Error()}, leaseErr
 	}
-	return run, cmp.Or(refusal, err)
+	return run, cmp.Or(leaseErr, err)
 }
 
 // Serve syncs the source whenever it has its lease, until ctx ends: at once, on the
-// schedule and on news.
+// schedule, and when the source announces a change.
 func (r *Runner) Serve(ctx context.Context) {
-	_ = r.Member.Run(ctx, leasePrefix+r.Name, func(ctx context.Context, l *lease.Lease) { r.under(l).serve(ctx) }) // A daemon's only error is ctx's.
+	// A daemon's only error is ctx's.
+	_ = r.Member.Run(ctx, leasePrefix+r.Name, func(ctx context.Context, l *lease.Lease) { r.newScheduler(l).serve(ctx) })
 }
 
-func (r *Runner) under(l *lease.Lease) *scheduler {
+func (r *Runner) newScheduler(l *lease.Lease) *scheduler {
 	s := &scheduler{Runner: *r, lease: l, results: make(chan result)}
 	s.Log = r.Log.With("source", r.Name)
 	return s
@@ -86,7 +87,7 @@ func (r *Runner) under(l *lease.Lease) *scheduler {
 // NotifyChange tells whichever process runs a source that a part has changed, or any part for "".
 // The part is synced next, but one that is failing still waits out its backoff.
 func NotifyChange(m *lease.Member, source, part string) {
-	if strings.HasPrefix(part, askedMark) {
+	if strings.HasPrefix(part, userRequestPrefix) {
 		part = "" // No part has such a name.
 	}
 	m.Notify(leasePrefix+source, part)
@@ -95,7 +96,7 @@ func NotifyChange(m *lease.Member, source, part string) {
 // Wake is [NotifyChange] at a user's request, which also ends the wait after a failure.
 // It reports whether any process runs the source.
 func Wake(m *lease.Member, source, part string) bool {
-	return m.Notify(leasePrefix+source, askedMark+part)
+	return m.Notify(leasePrefix+source, userRequestPrefix+part)
 }
 
 // SourcesOf returns the sources that a process runs.

@@ -22,15 +22,15 @@ import (
 	"github.com/skein/skein/internal/testkit/graphtest"
 )
 
-// An upstream is a source of folders, which each turn lists in full.
+// An upstream is a source of folders, which each sync lists in full.
 type upstream struct {
 	mu      sync.Mutex
 	folders map[string][]string
-	// behave, if set, runs at the start of each turn, and may end it.
+	// behave, if set, runs at the start of each sync, and may end it.
 	behave  func(ctx context.Context, folder string, turn int) (connectors.Turn, error)
-	turns   map[string][]time.Time
+	syncs   map[string][]time.Time
 	cursors map[string]string
-	news    chan string
+	changes chan string
 }
 
 func (u *upstream) Sync(ctx context.Context, cursor connectors.CursorFunc, emit connectors.EmitFunc) error {
@@ -50,9 +50,9 @@ func (u *upstream) Parts(context.Context, connectors.CursorFunc, connectors.Emit
 func (u *upstream) SyncPart(ctx context.Context, part connectors.Stream, cursor connectors.CursorFunc, emit connectors.EmitFunc) (turn connectors.Turn, _ error) {
 	saved, err := cursor(ctx, part)
 	u.mu.Lock()
-	u.turns[part.Name], u.cursors[part.Name] = append(u.turns[part.Name], time.Now()), saved
+	u.syncs[part.Name], u.cursors[part.Name] = append(u.syncs[part.Name], time.Now()), saved
 	ids := u.folders[part.Name]
-	n := len(u.turns[part.Name])
+	n := len(u.syncs[part.Name])
 	u.mu.Unlock()
 	if err == nil && u.behave != nil {
 		turn, err = u.behave(ctx, part.Name, n)
@@ -69,13 +69,13 @@ func (u *upstream) SyncPart(ctx context.Context, part connectors.Stream, cursor 
 	return turn, emit(ctx, batch)
 }
 
-func (u *upstream) Wait(ctx context.Context, news func(connectors.Stream)) error {
+func (u *upstream) Wait(ctx context.Context, changes func(connectors.Stream)) error {
 	for {
 		select {
 		case <-ctx.Done():
 			return ctx.Err()
-		case folder := <-u.news:
-			news(connectors.Stream{Name: folder})
+		case folder := <-u.changes:
+			changes(connectors.Stream{Name: folder})
 		}
 	}
 }
@@ -86,10 +86,10 @@ func (u *upstream) set(folder string, ids ...string) {
 	u.folders[folder] = ids
 }
 
-func (u *upstream) turnsOf(folder string) []time.Time {
+func (u *upstream) syncsOf(folder string) []time.Time {
 	u.mu.Lock()
 	defer u.mu.Unlock()
-	return u.turns[folder]
+	return u.syncs[folder]
 }
 
 // A rig runs an upstream into a store.
@@ -101,7 +101,7 @@ type rig struct {
 }
 
 func newRig(t *testing.T, s graphtest.Store) *rig {
-	u := &upstream{folders: map[string][]string{"a": {"1"}, "b": {"2"}}, turns: map[string][]time.Time{}, cursors: map[string]string{}, news: make(chan string)}
+	u := &upstream{folders: map[string][]string{"a": {"1"}, "b": {"2"}}, syncs: map[string][]time.Time{}, cursors: map[string]string{}, changes: make(chan string)}
 	return &rig{T: t, upstream: u, c: s.NewCollection(t)}
 }
 
@@ -175,12 +175,12 @@ func TestAFailingPartBacksOffAloneAndStaysInView(t *testing.T) {
 		g.behave = failing("a", 12, errDown)
 		g.serve()
 		g.pass(11 * time.Minute)
-		if turns := g.turnsOf("b"); len(turns) != 3 || turns[2].Sub(turns[0]) != 10*time.Minute {
-			g.Errorf("the healthy part ran at %v, want every 5 minutes", turns)
+		if syncs := g.syncsOf("b"); len(syncs) != 3 || syncs[2].Sub(syncs[0]) != 10*time.Minute {
+			g.Errorf("the healthy part ran at %v, want every 5 minutes", syncs)
 		}
-		turns := g.turnsOf("a")
-		if n := len(turns); n < 9 || n > 12 || turns[n-1].Sub(turns[n-2]) < time.Minute {
-			g.Errorf("the failing part ran at %v, want doubling pauses", turns)
+		syncs := g.syncsOf("a")
+		if n := len(syncs); n < 9 || n > 12 || syncs[n-1].Sub(syncs[n-2]) < time.Minute {
+			g.Errorf("the failing part ran at %v, want doubling pauses", syncs)
 		}
 		parts, runs := g.journal()
 		if a := parts["a"]; a.Error != "down" || !a.LastSuccess.IsZero() || !a.NextRun.After(time.Now()) || parts["b"].LastSuccess.IsZero() {
@@ -202,8 +202,8 @@ func TestAPermanentErrorIsNotHammered(t *testing.T) {
 		g.behave = failing("a", 99, connectors.Permanent(errDown))
 		g.serve()
 		g.pass(59 * time.Minute)
-		if parts, _ := g.journal(); len(g.turnsOf("a")) != 2 || !parts["a"].Permanent {
-			g.Errorf("%d turns in an hour, state %+v", len(g.turnsOf("a")), parts["a"])
+		if parts, _ := g.journal(); len(g.syncsOf("a")) != 2 || !parts["a"].Permanent {
+			g.Errorf("%d syncs in an hour, state %+v", len(g.syncsOf("a")), parts["a"])
 		}
 	})
 }
@@ -213,15 +213,15 @@ func TestUsersMayEndAWaitAFewTimes(t *testing.T) {
 		g.behave = failing("a", 99, connectors.Permanent(errDown))
 		g.serve()
 		other := g.runner("127.0.0.1:2")
-		for asked := 1; asked <= maxHurried+2; asked++ {
+		for asked := 1; asked <= maxSkippedWaits+2; asked++ {
 			g.pass(10 * time.Second)
 			Wake(other.Member, other.Name, "a")
 			g.pass(10 * time.Second)
-			if got, want := len(g.turnsOf("a")), 1+min(asked, maxHurried); got != want {
-				g.Fatalf("%d turns after %d requests, want %d", got, asked, want)
+			if got, want := len(g.syncsOf("a")), 1+min(asked, maxSkippedWaits); got != want {
+				g.Fatalf("%d syncs after %d requests, want %d", got, asked, want)
 			}
 			parts, _ := g.journal()
-			if waits := !parts["a"].WaitUntil.IsZero(); waits != (asked >= maxHurried) || waits && !parts["a"].WaitUntil.Equal(parts["a"].NextRun) {
+			if waits := !parts["a"].WaitUntil.IsZero(); waits != (asked >= maxSkippedWaits) || waits && !parts["a"].WaitUntil.Equal(parts["a"].NextRun) {
 				g.Errorf("after %d requests, the state is %+v", asked, parts["a"])
 			}
 		}
@@ -235,7 +235,7 @@ func TestOnlyARunThatTriedAPartReportsANewFailure(t *testing.T) {
 		g.pass(45 * time.Minute)
 		_, runs := g.journal()
 		failed := slices.DeleteFunc(slices.Clone(runs), func(r journal.Run) bool { return r.Untried })
-		if tries := len(g.turnsOf("a")); len(failed) != tries || len(runs) != tries+1 || runs[0].Error != "a: down" {
+		if tries := len(g.syncsOf("a")); len(failed) != tries || len(runs) != tries+1 || runs[0].Error != "a: down" {
 			g.Errorf("after %d tries, the runs are %+v", tries, runs)
 		}
 	})
@@ -261,21 +261,21 @@ func TestRetryAfterQuietsTheWholeSource(t *testing.T) {
 		g.behave = failing("a", 1, connectors.RetryAfter(errDown, 90*time.Second))
 		g.serve()
 		g.pass(time.Second)
-		g.news <- "b"
+		g.changes <- "b"
 		g.pass(10 * time.Second)
 		if parts, _ := g.journal(); time.Until(parts["b"].WaitUntil) != 79*time.Second {
 			g.Errorf("the other part's state is %+v", parts["b"])
 		}
 		g.pass(2 * time.Minute)
 		for _, folder := range []string{"a", "b"} {
-			if turns := g.turnsOf(folder); len(turns) != 2 || turns[1].Sub(turns[0]) != 90*time.Second {
-				g.Errorf("%s ran at %v", folder, turns)
+			if syncs := g.syncsOf(folder); len(syncs) != 2 || syncs[1].Sub(syncs[0]) != 90*time.Second {
+				g.Errorf("%s ran at %v", folder, syncs)
 			}
 		}
 	})
 }
 
-func TestALongBackfillHoldsUpNoNewsAndRunsNeverOverlap(t *testing.T) {
+func TestALongBackfillDelaysNoNewMailAndRunsNeverOverlap(t *testing.T) {
 	onFakeClock(t, func(g *rig) {
 		g.behave = func(ctx context.Context, folder string, _ int) (connectors.Turn, error) {
 			if folder != "a" {
@@ -290,10 +290,10 @@ func TestALongBackfillHoldsUpNoNewsAndRunsNeverOverlap(t *testing.T) {
 		stop := g.serve()
 		g.pass(20 * time.Minute)
 		g.set("new", "3")
-		g.news <- "new"
+		g.changes <- "new"
 		g.pass(0)
-		if n, turns := g.c.Now().Messages, len(g.turnsOf("a")); n != 3 || turns != 3 {
-			g.Errorf("%d messages and %d turns of the backfill, want 3 and 3", n, turns)
+		if n, syncs := g.c.Now().Messages, len(g.syncsOf("a")); n != 3 || syncs != 3 {
+			g.Errorf("%d messages and %d syncs of the backfill, want 3 and 3", n, syncs)
 		}
 		if _, runs := g.journal(); len(runs) != 1 || !runs[0].Finished.IsZero() || runs[0].Abandoned(time.Now()) {
 			g.Errorf("runs = %+v, want one under way", runs)
@@ -309,7 +309,7 @@ func TestASinglePassRetriesAndThenGivesUp(t *testing.T) {
 	for name, tc := range map[string]struct {
 		times int
 		err   error
-		turns int
+		syncs int
 		ok    bool
 	}{
 		"passing":     {3, errDown, 4, true},
@@ -320,8 +320,8 @@ func TestASinglePassRetriesAndThenGivesUp(t *testing.T) {
 	} {
 		onFakeClock(t, func(g *rig) {
 			g.behave = failing("a", tc.times, tc.err)
-			if run := g.once(Pass{}); (run.Error == "") != tc.ok || len(g.turnsOf("a")) != tc.turns || run.New == 0 {
-				g.Errorf("%s: %d turns, run %+v", name, len(g.turnsOf("a")), run)
+			if run := g.once(Pass{}); (run.Error == "") != tc.ok || len(g.syncsOf("a")) != tc.syncs || run.New == 0 {
+				g.Errorf("%s: %d syncs, run %+v", name, len(g.syncsOf("a")), run)
 			}
 		})
 	}
@@ -331,17 +331,17 @@ func TestAFailureIsExcusedByProgressAlone(t *testing.T) {
 	for pages, want := range map[int]int{1: maxFailuresOnce, 50: 30} {
 		onFakeClock(t, func(g *rig) {
 			r := g.runner("")
-			turns := 0
+			syncs := 0
 			r.Connector = connectors.Func(func(ctx context.Context, _ connectors.CursorFunc, emit connectors.EmitFunc) error {
-				turns++
-				if turns == 30 {
+				syncs++
+				if syncs == 30 {
 					return nil
 				}
-				page := connectors.Batch{Changed: []connectors.Sighting{{ProviderID: fmt.Sprint(turns % pages)}}}
+				page := connectors.Batch{Changed: []connectors.Sighting{{ProviderID: fmt.Sprint(syncs % pages)}}}
 				return errors.Join(emit(ctx, page), errDown)
 			})
-			if _, err := r.Once(g.Context(), Pass{}); turns != want {
-				g.Errorf("with %d pages: %d turns, %v; want %d", pages, turns, err, want)
+			if _, err := r.Once(g.Context(), Pass{}); syncs != want {
+				g.Errorf("with %d pages: %d syncs, %v; want %d", pages, syncs, err, want)
 			}
 		})
 	}
@@ -351,8 +351,8 @@ func TestOnePartFromTheStart(t *testing.T) {
 	graphtest.EachStore(t, func(t *testing.T, s graphtest.Store) {
 		g := newRig(t, s)
 		g.once(Pass{})
-		if run := g.once(Pass{Only: []string{"a"}, FromStart: true}); run.Unchanged != 1 || g.cursors["a"] != "" || len(g.turnsOf("b")) != 1 {
-			t.Errorf("run %+v, cursors %v, turns %v", run, g.cursors, g.turns)
+		if run := g.once(Pass{Only: []string{"a"}, FromStart: true}); run.Unchanged != 1 || g.cursors["a"] != "" || len(g.syncsOf("b")) != 1 {
+			t.Errorf("run %+v, cursors %v, syncs %v", run, g.cursors, g.syncs)
 		}
 		g.once(Pass{})
 		if g.cursors["a"] != "read" {
@@ -376,9 +376,9 @@ func TestAMassDeletionIsHeldWhenItTricklesIn(t *testing.T) {
 		for i := range ids {
 			g.pass(time.Second)
 			g.set("a", ids[i+1:]...)
-			g.news <- "a"
+			g.changes <- "a"
 		}
-		g.pass(3 * window)
+		g.pass(3 * deletionWindow)
 		if parts, _ := g.journal(); g.c.Now().Messages != 41-fewMessages || parts[""].HeldDeletions != 40-fewMessages {
 			g.Errorf("%d messages, state %+v", g.c.Now().Messages, parts[""])
 		}

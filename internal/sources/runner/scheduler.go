@@ -15,8 +15,8 @@ import (
 )
 
 const (
-	// turnsAtOnce is the bound that connectors.Divided promises.
-	turnsAtOnce = 4
+	// syncsAtOnce is the bound that connectors.Divided promises.
+	syncsAtOnce = 4
 	// A single pass gives a part up after so many failures in a row, and rather
 	// than wait longer than maxWaitOnce.
 	maxFailuresOnce = 5
@@ -24,36 +24,43 @@ const (
 )
 
 // A scheduler is a source's state for as long as one lease lasts, since another process
-// may work on the source between two. One goroutine owns it.
+// may work on the source before the next lease. One goroutine owns it.
 type scheduler struct {
 	Runner
-	// lease also collects the news of parts.
+	// lease also collects signals, each of which names a part to sync.
 	lease *lease.Lease
 	pass  *Pass // nil in a daemon
-	// parts begins with the root, whose turn lists the others.
+	// parts begins with the root, whose sync lists the others.
 	parts []*part
-	gone  []journal.Part
-	// quietUntil is when the upstream takes requests again.
-	quietUntil, nextTick time.Time
-	deletions            deletions
+	// gone holds the parts that the source no longer lists, until they are deleted from the journal.
+	gone []journal.Part
+	// pausedUntil is when the upstream takes requests again.
+	pausedUntil time.Time
+	// nextTick is the next scheduled sync.
+	nextTick  time.Time
+	deletions deletions
 
+	// run is nil between runs.
 	run, lastRun *journal.Run
-	trigger      string
-	turns        int
-	results      chan result
+	// trigger is what the next run is started by.
+	trigger string
+	// active counts the syncs under way, each of which sends one result.
+	active  int
+	results chan result
 }
 
 func (s *scheduler) once(ctx context.Context, pass Pass) (*journal.Run, error) {
 	s.pass = &pass
 	if pass.ConfirmDeletions {
-		s.start(ctx, confirmed)
+		s.start(ctx, confirmedTrigger)
 	} else {
 		s.start(ctx, "command")
 	}
 	s.loop(ctx)
 	if ctx.Err() != nil {
 		return s.lastRun, ctx.Err()
-	} else if s.lastRun.Error != "" {
+	}
+	if s.lastRun.Error != "" {
 		return s.lastRun, errors.New(s.lastRun.Error)
 	}
 	return s.lastRun, nil
@@ -70,12 +77,12 @@ func (s *scheduler) serve(ctx context.Context) {
 	s.loop(ctx)
 }
 
-// wake asks for a turn for a part, or for all with "". It may be called from any goroutine.
+// wake asks for a sync of a part, or for all with "". It may be called from any goroutine.
 func (s *scheduler) wake(part string) { s.lease.Signals.Add(part) }
 
 func (s *scheduler) handle() *store.Handle { return (*store.Handle)(s.Store) }
 
-// start takes over the parts' states from earlier processes, and asks for a first turn.
+// start takes over the parts' states from earlier processes, and queues the root.
 func (s *scheduler) start(ctx context.Context, trigger string) {
 	s.parts = []*part{s.newPart("")}
 	saved, err := journal.Parts(ctx, s.handle().System(), s.Name)
@@ -83,7 +90,7 @@ func (s *scheduler) start(ctx context.Context, trigger string) {
 		s.Log.Warn("cannot read the source's state", "error", err)
 	}
 	for _, state := range slices.DeleteFunc(saved, func(p journal.Part) bool { return p.Webhooks }) {
-		p := s.parts[0]
+		p := s.root()
 		if state.Name != "" {
 			p = s.newPart(state.Name)
 			s.parts = append(s.parts, p)
@@ -92,24 +99,25 @@ func (s *scheduler) start(ctx context.Context, trigger string) {
 		p.saved = state
 		p.state.Removed = false
 	}
-	s.parts[0].state.Collection = s.Collection
-	s.request(s.parts[0], trigger)
+	s.root().state.Collection = s.Collection
+	s.request(s.root(), trigger)
 }
 
+// loop starts the syncs that are due, and handles their results, until ctx ends or a single pass is over.
 func (s *scheduler) loop(ctx context.Context) {
 	for ctx.Err() == nil {
 		now := time.Now()
 		if !s.nextTick.IsZero() && !now.Before(s.nextTick) {
 			s.nextTick = s.Schedule.Next(now)
-			s.request(s.parts[0], "schedule")
+			s.request(s.root(), "schedule")
 		}
-		s.startTurns(ctx, now)
+		s.startSyncs(ctx, now)
 		switch {
 		case s.run != nil && s.outOfWork():
 			if s.applyDeletions(ctx) {
 				continue
 			}
-			s.finish(ctx)
+			s.finishRun(ctx)
 			if s.pass != nil {
 				return
 			}
@@ -120,12 +128,12 @@ func (s *scheduler) loop(ctx context.Context) {
 		select {
 		case <-ctx.Done():
 		case result := <-s.results:
-			s.count(result)
+			s.addResult(result)
 			if ctx.Err() == nil {
-				s.settle(result)
+				s.handleResult(result)
 			}
 		case <-s.lease.Signals.Added():
-			s.hear(s.lease.Signals.Take())
+			s.handleSignals(s.lease.Signals.Take())
 		case <-time.After(time.Until(s.nextEvent(now))):
 		}
 	}
@@ -135,13 +143,14 @@ func (s *scheduler) loop(ctx context.Context) {
 // outOfWork reports whether the run is over. A daemon leaves a retry to a later
 // run, but a single pass waits for it.
 func (s *scheduler) outOfWork() bool {
-	return s.turns == 0 && !slices.ContainsFunc(s.parts, func(p *part) bool { return p.due && (s.pass != nil || p.failures == 0) })
+	belongsToRun := func(p *part) bool { return p.due && (s.pass != nil || p.failures == 0) }
+	return s.active == 0 && !slices.ContainsFunc(s.parts, belongsToRun)
 }
 
-// nextEvent returns when the loop has something to do unasked. It looks at the
+// nextEvent returns when the loop has something to do without a signal or a result. It looks at the
 // clock at least once a minute, since a machine may have slept.
 func (s *scheduler) nextEvent(now time.Time) time.Time {
-	times := []time.Time{now.Add(time.Minute), s.nextTick, s.quietUntil}
+	times := []time.Time{now.Add(time.Minute), s.nextTick, s.pausedUntil}
 	if s.run != nil {
 		times = append(times, s.run.Saved.Add(journal.Heartbeat))
 	}
@@ -150,13 +159,14 @@ func (s *scheduler) nextEvent(now time.Time) time.Time {
 			times = append(times, p.notBefore)
 		}
 	}
-	return slices.MinFunc(slices.DeleteFunc(times, func(t time.Time) bool { return !t.After(now) }), time.Time.Compare)
+	future := slices.DeleteFunc(times, func(t time.Time) bool { return !t.After(now) })
+	return slices.MinFunc(future, time.Time.Compare)
 }
 
-// stop waits for the turns that ctx has cut short, and leaves the journal truthful.
+// stop waits for the syncs that ctx has cut short, and records that nothing is planned any more.
 func (s *scheduler) stop(ctx context.Context) {
-	for s.turns > 0 {
-		s.count(<-s.results)
+	for s.active > 0 {
+		s.addResult(<-s.results)
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), 5*time.Second)
 	defer cancel()
@@ -165,11 +175,11 @@ func (s *scheduler) stop(ctx context.Context) {
 		p.due = false
 	}
 	if s.pass != nil && s.run == nil {
-		s.begin(time.Now())
+		s.beginRun(time.Now())
 	}
 	if s.run != nil {
 		s.run.Error = "interrupted; the next run carries on"
-		s.finish(ctx)
+		s.finishRun(ctx)
 	} else {
 		s.save(ctx)
 	}

@@ -9,10 +9,10 @@ import (
 	"github.com/skein/skein/connectors"
 )
 
-// steady is how long a connection must have lasted for its loss to be routine.
-const steady = time.Minute
+// stableAfter is how long a connection must have lasted for its loss to be routine.
+const stableAfter = time.Minute
 
-// listen keeps a waiter waiting. While it is down, the schedule still polls.
+// listen calls Wait again whenever it ends. While the connection is down, the schedule still polls.
 func (s *scheduler) listen(ctx context.Context, waiter connectors.Waiter) {
 	var retry Retry
 	for {
@@ -22,15 +22,15 @@ func (s *scheduler) listen(ctx context.Context, waiter connectors.Waiter) {
 			return
 		}
 		level := slog.LevelWarn
-		if time.Since(began) > steady {
+		if time.Since(began) > stableAfter {
 			retry = Retry{}
 			level = slog.LevelInfo
 		}
 		if retry == (Retry{}) {
-			s.wake("") // If the source is down, a turn puts that in the journal.
+			s.wake("") // If the source is down, this sync fails and so records that in the journal.
 		}
 		wait := retry.After(err)
-		s.Log.Log(ctx, level, "not listening for news", "error", err, "retry_in", wait.Round(100*time.Millisecond))
+		s.Log.Log(ctx, level, "not listening for changes", "error", err, "retry_in", wait.Round(100*time.Millisecond))
 		select {
 		case <-ctx.Done():
 			return
