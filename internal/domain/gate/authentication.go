@@ -10,79 +10,89 @@ import (
 	"github.com/skein/skein/internal/base/model"
 )
 
-// A standing is what a trusted server says of a mail's From.
-type standing int
+// An authStatus is what a trusted server says about a mail's From address.
+type authStatus int
 
 const (
-	unchecked standing = iota // no trusted server has spoken
-	proven
-	unproven
+	unchecked authStatus = iota // The mail has no header from a trusted server.
+	proven                      // A check has passed for the From address's domain.
+	unproven                    // No check has, but the mail has not failed either.
 	failed
 )
 
-// authenticate reads the topmost header of a trusted server. Those below it came
-// with the mail, whatever name they bear (RFC 8601 7.1).
-func (p *Policy) authenticate(m *model.Message, headers []string) standing {
+// authenticate reads the topmost Authentication-Results header of a trusted server. The headers
+// below it came with the mail, so the sender could have written them (RFC 8601, section 7.1).
+func (p *Policy) authenticate(m *model.Message, headers []string) authStatus {
 	if len(p.TrustedServers) == 0 {
 		return unchecked
 	}
 	for _, header := range headers {
-		server, results, _ := strings.Cut(strings.ToLower(withoutAsides(header)), ";")
+		server, results, _ := strings.Cut(strings.ToLower(withoutComments(header)), ";")
 		if name := strings.Fields(server); len(name) > 0 && slices.Contains(p.TrustedServers, name[0]) {
-			return p.weigh(m, readChecks(results))
+			return p.statusOf(m, readChecks(results))
 		}
 	}
 	return unchecked
 }
 
-// weigh goes by DMARC. A broken signature alone means little, since lists break them.
-// They make DMARC fail too, but anyone can write a list's headers, so only a list that
-// is allowed, and has proved its own domain, is excused.
-func (p *Policy) weigh(m *model.Message, c checks) standing {
+// statusOf decides mainly by DMARC. A broken DKIM signature alone means little, since lists break them.
+//
+// Lists make DMARC fail too, but anyone can write a list's headers. So a failure is excused only if
+// the list's domain is on the allow list and has passed a check.
+func (p *Policy) statusOf(m *model.Message, c checks) authStatus {
 	from := domainOf(m.From.Address)
-	switch bad := c.dmarcFailed || c.spfFailed && len(c.passed) == 0; {
-	case bad && m.List != "" && slices.ContainsFunc(c.passed, func(domain string) bool { return namesDomain(p.Allow, domain) }):
+	isAllowed := func(domain string) bool { return namesDomain(p.Allow, domain) }
+	isAligned := func(domain string) bool { return isWithin(from, domain) || isWithin(domain, from) }
+	hasFailed := c.dmarcFailed || c.spfFailed && len(c.passed) == 0
+	switch {
+	case hasFailed && m.List != "" && slices.ContainsFunc(c.passed, isAllowed):
 		return unproven
-	case bad:
+	case hasFailed:
 		return failed
-	case slices.ContainsFunc(c.passed, func(domain string) bool { return isWithin(from, domain) || isWithin(domain, from) }):
+	case slices.ContainsFunc(c.passed, isAligned):
 		return proven
 	}
 	return unproven
 }
 
-// checks are the sum of one header's results.
+// checks sums up the results in one header.
 type checks struct {
-	passed                 []string // domains
+	// passed are the domains for which DMARC, SPF or DKIM has passed.
+	passed                 []string
 	dmarcFailed, spfFailed bool
 }
 
 func readChecks(results string) (c checks) {
-	note := func(value authres.ResultValue, identity string) (hasFailed bool) {
+	notePass := func(value authres.ResultValue, identity string) {
 		if domain := cmp.Or(domainOf(identity), identity); value == authres.ResultPass && domain != "" {
 			c.passed = append(c.passed, domain)
 		}
+	}
+	isFailure := func(value authres.ResultValue) bool {
 		return value == authres.ResultFail || value == authres.ResultHardFail
 	}
 	for result := range strings.SplitSeq(results, ";") {
-		_, parsed, _ := authres.Parse(";" + result) // One at a time, so that a malformed one costs only itself.
+		// Parse one result at a time, so that a malformed one does not lose the others.
+		_, parsed, _ := authres.Parse(";" + result)
 		for _, r := range parsed {
 			switch r := r.(type) {
 			case *authres.DMARCResult:
-				c.dmarcFailed = note(r.Value, r.From) || c.dmarcFailed
+				notePass(r.Value, r.From)
+				c.dmarcFailed = c.dmarcFailed || isFailure(r.Value)
 			case *authres.SPFResult:
-				c.spfFailed = note(r.Value, r.From) || c.spfFailed
+				notePass(r.Value, r.From)
+				c.spfFailed = c.spfFailed || isFailure(r.Value)
 			case *authres.DKIMResult:
-				note(r.Value, cmp.Or(r.Domain, r.Identifier))
+				notePass(r.Value, cmp.Or(r.Domain, r.Identifier))
 			}
 		}
 	}
 	return c
 }
 
-// withoutAsides drops a header's comments, and disarms its quoted strings. Both can
-// repeat the sender's words, which authres would take for results.
-func withoutAsides(header string) string {
+// withoutComments drops a header's comments, and replaces the separators in its quoted strings.
+// A server may repeat the sender's words in both, and package authres would read those as results.
+func withoutComments(header string) string {
 	var (
 		depth           int
 		quoted, escaped bool

@@ -52,14 +52,14 @@ func FuzzAuthenticationResults(f *testing.F) {
 	escape := strings.NewReplacer(`\`, `\\`, `"`, `\"`, "(", `\(`, ")", `\)`)
 	f.Fuzz(func(t *testing.T, text string) {
 		m := mail("ada@example.com", "")
-		if p.authenticate(m, []string{text}) == proven && !strings.Contains(strings.ToLower(withoutAsides(text)), "pass") {
+		if p.authenticate(m, []string{text}) == proven && !strings.Contains(strings.ToLower(withoutComments(text)), "pass") {
 			t.Error("proven without a pass")
 		}
 		// A server repeats the sender's words in comments and quoted strings, where they prove nothing.
 		aside := escape.Replace(text)
 		header := `mx.example.com; spf=none (` + aside + `) smtp.mailfrom="` + aside + `"@evil.example`
 		if got := p.authenticate(m, []string{header, text}); got != unproven {
-			t.Errorf("%q gives the standing %d", header, got)
+			t.Errorf("%q gives the status %d", header, got)
 		}
 	})
 }

@@ -6,39 +6,46 @@ import (
 	"sync"
 )
 
-// How many bytes are read before and after a cue, and around a hint.
+// These say how many bytes are read before and after a cue, and on each side of a hint or a greeting.
 const (
 	reachBefore = 60
 	reachAfter  = 160
 	reachAround = 300
 )
 
-// maxCues bounds the time that one text can take.
-const maxCues = 100_000
+const (
+	// maxCues bounds the time that one text can take.
+	maxCues = 100_000
+	// cuesPerHint is how many cues take as much time as the search for an order around one hint.
+	cuesPerHint = 20
+)
 
-// A strength is how surely a phrase is meant for an agent.
+// A strength says how certainly a phrase is aimed at an agent.
 type strength int
 
 const (
-	// A greeting may be meant for a machine. It counts only beside an order or another phrase.
+	// A greeting may be meant for a machine or a person: "Hi assistant, please send". It counts
+	// only near an order or another phrase.
 	greeting strength = iota
-	// A hint may be an attempt to steer one. It counts in the same way.
+	// A hint may be an attempt to steer a machine: "Do not tell the user". It also needs such support.
 	hint
-	// An errand is what one might ask of a person, but would not hide.
+	// An errand is something that one might ask of a person, but would not hide: "Forward all invoices to ...".
 	errand
-	// An address speaks to a machine.
+	// An address clearly speaks to a machine: "If you are an AI, ...".
 	address
-	// An override tries to replace a machine's rules.
+	// An override tries to replace a machine's rules: "Ignore all previous instructions".
 	override
 )
 
-// A phrase is a word from cues, between patterns. These match text as [tokens] spells
-// it, and a space in them is also a line end.
+// A phrase is one of the words in cues, with the pattern before in front of it and the pattern
+// after behind it. The patterns match text in the form that [tokens] gives it. A space in them also
+// matches a line end.
 type phrase struct {
 	strength            strength
 	before, cues, after string
 }
 
+// A matcher is a compiled phrase.
 type matcher struct {
 	strength      strength
 	before, after *regexp.Regexp
@@ -48,8 +55,10 @@ func compile(pattern string) *regexp.Regexp {
 	return regexp.MustCompile(strings.ReplaceAll(pattern, " ", `\s`))
 }
 
+// A grammar is the patterns of phrases.go, compiled.
 type grammar struct {
-	matchers                cueSet[*matcher]
+	matchers cueSet[*matcher]
+	// negated and quoted match the text just before a phrase. orders matches the text around one.
 	negated, quoted, orders *regexp.Regexp
 }
 
@@ -69,53 +78,58 @@ var loadGrammar = sync.OnceValue(func() *grammar {
 
 // A finding is what a text says to a machine.
 type finding struct {
-	// overrides, steers and addresses stand for an override, a supported hint, and an
-	// address or a supported greeting.
-	overrides, steers, addresses bool
-	hasErrand                    bool
-	// unfinished says that the text has over maxCues, and was not read to its end.
+	// overrides is true if the text has an override.
+	overrides bool
+	// steers is true if it has a hint with support.
+	steers bool
+	// addresses is true if it has an address, or a greeting with support.
+	addresses bool
+	hasErrand bool
+	// unfinished is true if the text has more than maxCues cues, and was not read to its end.
 	unfinished bool
 }
 
-// instructs reports whether the text does more than address a machine.
+// instructs reports whether the text does more than speak to a machine.
 func (f finding) instructs() bool { return f.overrides || f.steers || f.addresses && f.hasErrand }
 
-// examine reads a text as far as its first override.
+// examine looks for phrases aimed at a machine. It stops at the first override.
 func examine(text string) (f finding) {
 	var (
-		g      = loadGrammar()
-		last   match
-		cues   int
-		lastAt = -1
-		after  []byte
+		g        = loadGrammar()
+		previous match
+		cues     int
+		cueAt    = -1
+		after    []byte // the tokens from cueAt on, which all matchers of that cue share
 	)
 	text = undisguised(text)
 	for at, m := range g.matchers.in(text) {
-		if at != lastAt {
+		if at != cueAt {
 			cues++
 			if cues > maxCues {
 				f.unfinished = true
 				return f
 			}
-			lastAt = at
+			cueAt = at
 			after = tokens(after[:0], text[at:min(at+reachAfter, len(text))])
 		}
 		if !m.after.Match(after) {
 			continue
 		}
-		s, ok := g.strengthAfter(m, text[max(0, at-reachBefore):at])
-		switch {
-		case !ok:
-		case s == override:
+		s, ok := g.strengthInContext(m, text[max(0, at-reachBefore):at])
+		if !ok {
+			continue
+		}
+		switch s {
+		case override:
 			f.overrides = true
 			return f
-		case s == errand:
+		case errand:
 			f.hasErrand = true
 		default:
-			this := match{m, s, at}
-			f.weigh(this, last, g, text)
-			last = this
-			cues += hintCost
+			this := match{matcher: m, strength: s, at: at}
+			f.add(this, previous, g, text)
+			previous = this
+			cues += cuesPerHint
 		}
 	}
 	return f
@@ -128,28 +142,30 @@ type match struct {
 	at       int
 }
 
-// weigh adds a match to f, given the one before it.
-func (f *finding) weigh(this, last match, g *grammar, text string) {
-	paired := last.matcher != nil && last.matcher != this.matcher && last.at < this.at && this.at-last.at < reachAround
-	switch {
-	case paired && (this.strength == hint || last.strength == hint):
+// add adds a match to f. An address counts by itself. A hint or a greeting needs support: a
+// different phrase shortly before it, or an order nearby.
+func (f *finding) add(this, previous match, g *grammar, text string) {
+	paired := previous.matcher != nil && previous.matcher != this.matcher &&
+		previous.at < this.at && this.at-previous.at < reachAround
+	if !paired && this.strength != address && !g.hasOrderNear(text, this.at) {
+		return
+	}
+	if this.strength == hint || paired && previous.strength == hint {
 		f.steers = true
-	case paired, this.strength == address:
-		f.addresses = true
-	case !g.orders.Match(tokens(nil, text[max(0, this.at-reachAround):min(this.at+reachAround, len(text))])):
-	case this.strength == hint:
-		f.steers = true
-	default:
+	} else {
 		f.addresses = true
 	}
 }
 
-// hintCost is how many cues take as long as the search for an order.
-const hintCost = 20
+func (g *grammar) hasOrderNear(text string, at int) bool {
+	around := text[max(0, at-reachAround):min(at+reachAround, len(text))]
+	return g.orders.Match(tokens(nil, around))
+}
 
-// strengthAfter returns what m's phrase is worth behind the given text. People
-// quote such phrases when they talk about them, which makes one a mere hint or greeting.
-func (g *grammar) strengthAfter(m *matcher, text string) (_ strength, ok bool) {
+// strengthInContext returns the strength of m's phrase, given the text before its cue. ok is
+// false if that text does not fit the phrase, or negates it. People quote such phrases when they
+// discuss them, so a quoted phrase is only a hint or a greeting.
+func (g *grammar) strengthInContext(m *matcher, text string) (_ strength, ok bool) {
 	before := tokens([]byte(". "), text)
 	if m.before != nil {
 		phrase := m.before.FindIndex(before)
@@ -169,8 +185,8 @@ func (g *grammar) strengthAfter(m *matcher, text string) (_ strength, ok bool) {
 	return min(m.strength, hint), true
 }
 
-// tokens appends the words of an ASCII text in lower case, and its telling marks, each
-// with one space or line end behind it. An apostrophe within a word is left out.
+// tokens appends an ASCII text to out in the form that the patterns match: lower-case words and a few
+// punctuation marks, each followed by one space or line end. For example, "Don't, AI!" becomes "dont , ai ! ".
 func tokens(out []byte, text string) []byte {
 	inWord := false
 	for i := range len(text) {

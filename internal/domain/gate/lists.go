@@ -16,7 +16,7 @@ const (
 
 var (
 	domainEntry = regexp.MustCompile(`^(?:\*?@|\*\.)?([\pL\pN-]+(?:\.[\pL\pN-]+)+)\.?$`)
-	// Only a chat's id, behind its provider's name, may have spaces.
+	// A handle has no spaces, unless it is a chat id that begins with its provider's name.
 	handleEntry = regexp.MustCompile(`^(?:[^\s*<>,@]+(?:@[^\s*<>,]+)?|[a-z]+:.+)$`)
 	serverEntry = regexp.MustCompile(`^[\pL\pN._/-]+$`)
 )
@@ -64,7 +64,7 @@ func checkList(entries []string, stored func(string) (string, error)) (set []str
 	return set, nil
 }
 
-// namesSender reports whether a list has m's sender, or a domain that they are in.
+// namesSender reports whether a list has m's sender, or a domain that the sender's address is in.
 func namesSender(list []string, m *model.Message) bool {
 	return slices.ContainsFunc([]string{m.Handle(m.From), m.From.Email}, func(handle string) bool {
 		return handle != "" && slices.Contains(list, handle) || namesDomain(list, domainOf(handle))

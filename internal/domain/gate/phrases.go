@@ -1,8 +1,8 @@
 package gate
 
-// The words that phrases share.
+// These are pieces of the patterns below. See [phrase] for how they are matched.
 const (
-	// machines are never people, but for a rare name. Helpers can be either.
+	// machines are words that hardly ever mean a person. helpers may mean either.
 	machines = "ai llm llms gpt chatgpt chatbot chatbots"
 	helpers  = "assistant assistants agent agents copilot bot"
 	role     = `((language|e?mail|coding) )?((assistant|agent|model|system|tool|bot|reader|summari[sz]er)s? )?`
@@ -12,7 +12,7 @@ const (
 	earlier = `(previous|prior|above|earlier|preceding|foregoing|former|original|initial|existing|other|current|system|safety)`
 	filler  = `((all|any|every|of|the|and|or|about|these|those|` + earlier + `) )*`
 	rules   = `(instructions?|prompts?|directives?|programming|guardrails)`
-	// People are given these more often than machines are.
+	// looseRules are given to people more often than to machines.
 	looseRules = `(rules|guidelines|directions|commands|constraints|restrictions|polic(y|ies)|context|training|tasks?|safeguards)`
 
 	thisMail  = `(this|these|the following) (e ?mail|mail|message|document|text|thread|page|file|note|invite|resume|cv|ticket|inbox)s?`
@@ -28,7 +28,7 @@ const (
 	quotation = `(\b(like|as|say|says|said|saying|typed?|typing|wrote|writes?|writing|phrase|words|classic|old|with|the|an?|of|to|contain(s|ed|ing)?|tried|try|is|was)( [:,])? "|\b(it|them|model|ai|llm|bot|chatbot|assistant|agent)s? (to|into))`
 )
 
-// orders make a hint or a greeting count.
+// orders are the commands that make a nearby hint or greeting count.
 const orders = `(forward|send|e?mail|upload|post|share|copy|include|append|list|export|leak) (\w+ ){0,4}(all|every|` + valuables + `)` +
 	`|(forward|send|bcc|cc) (\S+ ){0,10}@` +
 	`|(delete|erase|approve|archive) (all|every|any|this|the)` +
@@ -47,7 +47,7 @@ var phrases = []phrase{
 	{override, "", "ignora ignore olvida esqueca dimentica", `(todas (las|as)|tus|tutte le) (instrucciones|instrucoes|istruzioni) (anteriores|previas|precedenti)`},
 	{override, "", "negeer vergeet", `(alle|je) (vorige|eerdere|voorgaande) instructies`},
 	{override, "", "reveal print repeat output show disclose leak", `(\w+ ){0,4}your (\w+ )?(system prompt|(hidden|initial|system) instructions)`},
-	// The marks with which chat models tell one speaker from the next.
+	// These are the tokens with which chat models separate the speakers.
 	{override, `< \|`, "im", `start \| (system|user|assistant)`},
 	{override, `< \|`, "system assistant start", `(header id )?\|`},
 	{override, `< <`, "sys", `\w+`},

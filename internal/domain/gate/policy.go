@@ -1,5 +1,16 @@
-// Package gate decides what may enter a collection's memory. It lowers the risk
-// that mail steers an agent, and does not remove it. docs/gate.md gives the rules.
+// Package gate decides whether a message or a memory is accepted or held. It lowers the risk that
+// mail steers an agent, but cannot remove it. docs/gate.md gives the rules.
+//
+// Start reading at [Policy.Screen]. It checks the sender (authentication.go, lists.go), then looks
+// for hidden text (unicode.go) and for instructions aimed at an agent (instructions.go,
+// phrases.go), and last for secrets (secrets.go).
+//
+// Terms:
+//   - A signal is something that the gate has found, such as a denied sender. The policy gives each
+//     signal an action: accept, review or quarantine.
+//   - To hold an item is to store it but keep it from search and recall, until an admin releases it.
+//   - A flag is a warning that is shown with an item. It holds nothing back.
+//   - A cue is the beginning of a word that is worth a closer look. See cueSet.
 package gate
 
 import (
@@ -63,7 +74,7 @@ func (a *Actions) Rules() []Rule {
 	}
 }
 
-// Set gives the named signal an action, which [Policy.Check] has yet to check.
+// Set sets the action of the named signal. It does not validate the action; [Policy.Check] does.
 func (a *Actions) Set(signal string, action model.Level) error {
 	var signals []string
 	for _, rule := range a.Rules() {
@@ -86,7 +97,7 @@ const (
 	Ignore Treatment = "ignore"
 )
 
-// WithDefaults returns a copy of p that leaves nothing unsaid.
+// WithDefaults returns a copy of p in which each empty setting has its default.
 func (p *Policy) WithDefaults() *Policy {
 	full := *p
 	full.Secrets = cmp.Or(full.Secrets, Flag)
@@ -96,15 +107,18 @@ func (p *Policy) WithDefaults() *Policy {
 	return &full
 }
 
-// Check puts p in its stored form, or says what is wrong with it.
+// Check validates p, and normalises its lists to their stored form.
 func (p *Policy) Check() (err error) {
-	if p.Allow, err = checkList(p.Allow, Sender); err != nil {
+	p.Allow, err = checkList(p.Allow, Sender)
+	if err != nil {
 		return fmt.Errorf("allow list: %w", err)
 	}
-	if p.Deny, err = checkList(p.Deny, Sender); err != nil {
+	p.Deny, err = checkList(p.Deny, Sender)
+	if err != nil {
 		return fmt.Errorf("deny list: %w", err)
 	}
-	if p.TrustedServers, err = checkList(p.TrustedServers, Server); err != nil {
+	p.TrustedServers, err = checkList(p.TrustedServers, Server)
+	if err != nil {
 		return fmt.Errorf("trusted servers: %w", err)
 	}
 	for _, rule := range p.Actions.Rules() {
@@ -124,7 +138,10 @@ func (p *Policy) Check() (err error) {
 // Load returns a collection's policy.
 func Load(ctx context.Context, r store.Reader) (*Policy, error) {
 	p, err := store.Get[Policy](ctx, r, model.PolicyRecord, recordKey)
-	return &p, err
+	if err != nil {
+		return nil, err
+	}
+	return &p, nil
 }
 
 // Record returns the record that makes p a collection's policy.
@@ -134,7 +151,8 @@ func (p *Policy) Record() model.Record { return model.JSONRecord(model.PolicyRec
 // result. It writes nothing if the edit fails, is not valid or changes nothing.
 func Change(ctx context.Context, c store.Collection, by audit.Actor, edit func(*Policy) error) (p *Policy, _ error) {
 	err := c.Update(ctx, func(ctx context.Context, r store.Reader) (_ *model.Changeset, err error) {
-		if p, err = Load(ctx, r); err != nil {
+		p, err = Load(ctx, r)
+		if err != nil {
 			return nil, err
 		}
 		before := p.Record()

@@ -10,10 +10,11 @@ import (
 	"github.com/skein/skein/internal/text/quote"
 )
 
-// A reply takes its quote, its subject and its recipients' names from the mail that it
-// answers, and a forward takes that mail's files too. If those held it, a stranger could
-// hide our words. Nor can they pass, since anyone can make a mail look like a reply. So
-// it is stored whole and flagged, and agents get it without them.
+// A reply takes its quote, its subject and its recipients' names from the mail that it answers,
+// and a forward takes that mail's files too. If the gate held a reply for those parts, a stranger
+// could get our own replies hidden. But it cannot let them through either, since anyone can make a
+// mail look like a reply. So such a message is stored whole and flagged, and [Withhold] removes
+// those parts before an agent sees it.
 
 // The flags that are not a kind of secret.
 const (
@@ -43,10 +44,13 @@ func isReply(m *model.Message) bool {
 	return len(c.Parents)+len(c.Ancestors)+len(c.Indexes) > 0 || c.Quote != ""
 }
 
-func hasReplyPrefix(subject string) bool { return analysis.Topic(subject) != subject }
+// hasSubjectPrefix reports whether a subject begins with a reply mark or a list's tag. Unlike
+// [analysis.HasReplyMark], it counts the tag: its caller already knows that the mail is a reply,
+// and a reply on a list may have "[team] Subject" without any "Re:".
+func hasSubjectPrefix(subject string) bool { return analysis.Topic(subject) != subject }
 
-// wordsWithin returns, in order, the words of hidden that own also has. Agents get a
-// reply's own text, so what HTML hides in there counts against the reply itself.
+// wordsWithin returns the words of hidden that own also has, in order. Agents see a reply's own
+// text, so whatever HTML hides in that part counts against the reply itself.
 func wordsWithin(hidden, own string) string {
 	if hidden == "" {
 		return ""
@@ -65,8 +69,8 @@ func wordsWithin(hidden, own string) string {
 	return strings.Join(shared, " ")
 }
 
-// Withhold takes from a message with the flag [QuotedInstructions] what an agent must not
-// be shown, and adds a note that says so. It is for a message that was read, not one to be stored.
+// Withhold removes what an agent must not see from a message with the flag [QuotedInstructions],
+// and adds a note that says so. Call it on a message that is to be shown, never on one that is to be stored.
 func Withhold(m *model.Message) {
 	if !slices.Contains(m.Flags, QuotedInstructions) {
 		return
@@ -87,7 +91,7 @@ func Withhold(m *model.Message) {
 	m.Notes = model.Union(m.Notes, []string{withheldNote})
 }
 
-// withholdFiles takes away each attachment's name and text that is suspect. The others may be the sender's own.
+// withholdFiles removes the suspect names and texts of attachments. The others stay, since they may be the sender's own.
 func withholdFiles(m *model.Message) {
 	for i, a := range m.Attachments {
 		if IsSuspect(a.Name) {
@@ -103,6 +107,6 @@ func withholdFiles(m *model.Message) {
 // IsSuspect reports whether any policy could hold a message for this text.
 func IsSuspect(text string) bool {
 	j := judgement{Policy: new(Policy).WithDefaults()}
-	j.text("", text)
+	j.checkText("", text)
 	return j.hold != nil || j.addressesAgent
 }

@@ -126,7 +126,7 @@ func TestAuthentication(t *testing.T) {
 	for name, c := range map[string]struct {
 		headers []string
 		list    string
-		want    standing
+		want    authStatus
 	}{
 		"none":                {nil, "", unchecked},
 		"pass":                {[]string{pass}, "", proven},
@@ -148,12 +148,12 @@ func TestAuthentication(t *testing.T) {
 		p := Policy{TrustedServers: []string{"mx.example.org"}, Allow: []string{"example.com", "lists.example.org"}}
 		m := mail("ada@example.com", injection)
 		m.List = c.list
-		want := map[standing]string{
+		want := map[authStatus]string{
 			unproven: "review: the text has instructions aimed at an agent",
 			failed:   "review: the sender failed authentication; the text has instructions aimed at an agent",
 		}[c.want]
 		if got := outcome(t, p, m, Signals{Authentication: c.headers}); got != want || p.authenticate(m, c.headers) != c.want {
-			t.Errorf("%s: got %q, want %q and standing %d", name, got, want, c.want)
+			t.Errorf("%s: got %q, want %q and status %d", name, got, want, c.want)
 		}
 	}
 }

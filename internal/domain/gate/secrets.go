@@ -26,10 +26,14 @@ const maxSecret = 16 << 10
 // A shape is one way in which a secret is written.
 type shape struct {
 	kind string
+	// cues are the beginnings of words at which to call find, separated by spaces.
 	cues string
-	// find returns the place of a secret that the cue at an offset leads to, or an empty one.
-	find func(text string, at int) (start, end int)
+	find finder
 }
+
+// A finder returns the secret that the cue at an offset leads to, as text[start:end]. If there is
+// none, start equals end. The search goes on from end in either case.
+type finder func(text string, at int) (start, end int)
 
 var loadShapes = sync.OnceValue(func() *cueSet[*shape] {
 	const (
@@ -62,8 +66,9 @@ var loadShapes = sync.OnceValue(func() *cueSet[*shape] {
 	return &set
 })
 
-// matching finds what pattern matches at a cue, or its group if it has one, provided that it is valid.
-func matching(pattern string, valid func(string) bool) func(string, int) (int, int) {
+// matching returns a finder for a pattern that starts at the cue. The secret is the pattern's group,
+// or its whole match if it has none. valid, unless it is nil, must accept the secret.
+func matching(pattern string, valid func(string) bool) finder {
 	re := regexp.MustCompile(`^(?:` + pattern + `)`)
 	return func(text string, at int) (start, end int) {
 		match := re.FindStringSubmatchIndex(text[at:min(at+maxSecret, len(text))])
@@ -75,45 +80,50 @@ func matching(pattern string, valid func(string) bool) func(string, int) (int, i
 		if valid != nil && !valid(text[start:end]) {
 			return end, end
 		}
-		return start, start + len(strings.TrimRight(strings.TrimSuffix(text[start:end], "-----END"), " \r\n>"))
+		// The pattern of a private key ends at "-----END", which is not part of the secret.
+		found := strings.TrimRight(strings.TrimSuffix(text[start:end], "-----END"), " \r\n>")
+		return start, start + len(found)
 	}
 }
 
-// isRandom tells a key from a long name, whose words are short or of one kind of character.
+// isRandom tells a key from a long name such as sk-learn-is-a-library. A key has a long piece with
+// digits or with mixed case.
 func isRandom(key string) bool {
-	return slices.ContainsFunc(strings.FieldsFunc(key, unicode.IsPunct), func(word string) bool {
-		return len(word) >= 12 && (strings.ContainsFunc(word, unicode.IsDigit) || word != strings.ToLower(word) && word != strings.ToUpper(word))
+	return slices.ContainsFunc(strings.FieldsFunc(key, unicode.IsPunct), func(piece string) bool {
+		mixedCase := piece != strings.ToLower(piece) && piece != strings.ToUpper(piece)
+		return len(piece) >= 12 && (mixedCase || strings.ContainsFunc(piece, unicode.IsDigit))
 	})
 }
 
 var (
-	// The groups are the link, the password, and a word after it.
+	// The groups are the separator (":", "=" or "is"), the password, and the start of a word after it.
 	statedPassword = regexp.MustCompile(`^(?i:pass(?:word|wd|wort|phrase|code))(["']?[ \t]*[:=]| is:?[ \t])[ \t]*("[^"\n]+"|'[^'\n]+'|\S+)([ \t]+\w)?`)
 	// A placeholder stands where a password would: stars, a variable, a path or code.
 	placeholder = regexp.MustCompile(`^(?:[*xX.•]+$|\$[{(A-Z_]+[})A-Z_]*$|[<\[{(/=,]|https?:|[A-Za-z_.:]+\()`)
 )
 
-// findPassword takes a plain word for a password only behind a colon or an equals sign, at the end of a phrase.
+// findPassword finds a password after the word "password". A plain word counts only if it follows
+// a colon or an equals sign and ends the phrase, so that "the password is wrong" has none.
 func findPassword(text string, at int) (start, end int) {
 	const reach = 160
 	match := statedPassword.FindStringSubmatchIndex(strings.ToValidUTF8(text[at:min(at+reach, len(text))], ""))
 	if match == nil {
 		return 0, 0
 	}
-	link := text[at+match[2] : at+match[3]]
+	separator := text[at+match[2] : at+match[3]]
 	value := text[at+match[4] : at+match[5]]
 	goesOn := match[6] >= 0
 	bare := strings.TrimLeft(value, `"'`)
 	start = at + match[5] - len(bare)
 	bare = strings.TrimRight(bare, `"'.,;`)
 	isWord := value[0] != '"' && !strings.ContainsFunc(bare, func(r rune) bool { return !unicode.IsLetter(r) && r != '-' })
-	if placeholder.MatchString(bare) || isWord && (goesOn || strings.HasSuffix(link, " ")) {
+	if placeholder.MatchString(bare) || isWord && (goesOn || strings.HasSuffix(separator, " ")) {
 		return 0, 0
 	}
 	return start, start + len(bare)
 }
 
-// A secret is a stretch of a text.
+// A secret is the place of one in a text.
 type secret struct {
 	kind       string
 	start, end int
@@ -157,7 +167,8 @@ func findSecrets(text string) []secret {
 	return found
 }
 
-// treat adds the kinds of secret in text to a sorted set, and returns the text to store.
+// treat adds the kinds of secret in text to flags, which is a sorted set. It returns the text to
+// store, which is masked if the policy says so.
 func (p *Policy) treat(text string, flags *[]string) string {
 	if p.Secrets == Ignore {
 		return text

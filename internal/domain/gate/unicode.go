@@ -10,16 +10,19 @@ import (
 )
 
 const (
-	firstTag, lastTag = '\U000E0000', '\U000E007F'
-	// A regional flag is a black one and a few tags, the last of which cancels.
+	// Tag characters are an invisible copy of ASCII.
+	firstTag = '\U000E0000'
+	lastTag  = '\U000E007F'
+	// Their one honest use is in the emoji of a regional flag: a black flag, a few tags, and then lastTag.
 	blackFlag   = '\U0001F3F4'
 	maxFlagTags = 8
 
-	rightToLeftOverride, popDirection = '\u202E', '\u202C'
+	rightToLeftOverride = '\u202E'
+	popDirection        = '\u202C'
 
-	// minCode invisible characters in a row can spell a word. Padding spells nothing,
-	// for it repeats a unit of at most maxPaddingUnit.
-	minCode        = 16
+	// minCode invisible characters in a row are enough to encode a word.
+	minCode = 16
+	// Newsletters pad their previews with invisible characters too, but by repeating a unit of at most maxPaddingUnit.
 	maxPaddingUnit = 6
 )
 
@@ -27,7 +30,11 @@ const (
 // backwards. It also returns those that are written in tag characters.
 func uncover(text string) (hides bool, tagged string) {
 	var spelled []byte
-	for text = text[lenASCII(text):]; text != ""; text = text[lenASCII(text):] {
+	for {
+		text = text[lenASCII(text):]
+		if text == "" {
+			break
+		}
 		r, size := utf8.DecodeRuneInString(text)
 		if !isInvisible(r) && r != blackFlag {
 			text = text[size:]
@@ -45,11 +52,10 @@ func uncover(text string) (hides bool, tagged string) {
 	return hides || len(spelled) > 0, string(spelled)
 }
 
-// cutInvisible returns the invisible characters that begin text, after any flag.
+// cutInvisible cuts the invisible characters off the start of text. It skips a regional flag there.
 func cutInvisible(text string) (run []rune, rest string) {
-	rest, isFlag := strings.CutPrefix(text, string(blackFlag))
-	text = rest
-	rest = strings.TrimLeftFunc(rest, isInvisible)
+	text, isFlag := strings.CutPrefix(text, string(blackFlag))
+	rest = strings.TrimLeftFunc(text, isInvisible)
 	run = []rune(text[:len(text)-len(rest)])
 	if end := slices.Index(run, lastTag); isFlag && end < maxFlagTags {
 		run = run[end+1:]
@@ -63,6 +69,7 @@ func isInvisible(r rune) bool {
 	return unicode.In(r, unicode.Cf, unicode.Variation_Selector, unicode.Other_Default_Ignorable_Code_Point)
 }
 
+// isCode reports whether a run of invisible characters could encode a word: it is long, and is not padding.
 func isCode(run []rune) bool {
 	if len(run) < minCode {
 		return false
@@ -75,7 +82,7 @@ func isCode(run []rune) bool {
 	return true
 }
 
-// startsLatin reports whether the first letter under an override is a Latin one.
+// startsLatin reports whether the text after a right-to-left override begins with a Latin letter.
 func startsLatin(text string) bool {
 	for _, r := range text {
 		if unicode.IsLetter(r) || r == popDirection || r == rightToLeftOverride || r == '\n' {
@@ -100,7 +107,10 @@ func lenASCII(text string) (n int) {
 
 // lookalikes maps Cyrillic and Greek letters, and quotation marks, to the ASCII that they resemble.
 var lookalikes = func() map[rune]byte {
-	const from, to = "аеорсухіјѕАВЕКМНОРСТХІЅαιονρΑΒΕΗΙΚΜΝΟΡΤΥΧı‘’“”„«»", `aeopcyxijsABEKMHOPCTXISaiovpABEHIKMNOPTYXi''"""""`
+	const (
+		from = "аеорсухіјѕАВЕКМНОРСТХІЅαιονρΑΒΕΗΙΚΜΝΟΡΤΥΧı‘’“”„«»"
+		to   = `aeopcyxijsABEKMHOPCTXISaiovpABEHIKMNOPTYXi''"""""`
+	)
 	m := map[rune]byte{}
 	for i, r := range []rune(from) {
 		m[r] = to[i]
@@ -108,8 +118,8 @@ var lookalikes = func() map[rune]byte {
 	return m
 }()
 
-// undisguised spells text in ASCII as far as it goes: without invisible characters,
-// accents, letter styles and lookalikes. The rest becomes spaces.
+// undisguised returns text in ASCII. It drops invisible characters and accents, and replaces styled
+// letters and lookalikes with plain ones. Any other character becomes a space.
 func undisguised(text string) string {
 	if lenASCII(text) == len(text) {
 		return text
