@@ -2,7 +2,7 @@ package analysis
 
 import "strings"
 
-// LineOf returns the test of whether text has a line, however that is indented.
+// LineOf returns a function that reports whether text has a given line. It ignores the space around lines.
 func LineOf(text string) func(line string) bool {
 	lines := map[string]bool{}
 	for line := range strings.Lines(text) {

@@ -24,15 +24,15 @@ func Terms(text string) iter.Seq2[int, string] {
 	}
 }
 
-// A memo remembers the terms of written words. Mail repeats itself, and folding
-// and stemming would otherwise be most of an import's work. Each word has one
-// slot, so a look-up touches memory once, where a map would do so thrice.
+// A memo caches the terms of words as they are written. Mail repeats itself, and folding and
+// stemming would otherwise be most of an import's work. Each word has one possible slot, so a
+// look-up touches memory once, where a map would touch it three times.
 type memo [1 << 16]struct {
 	written shortWord
 	term    string
 }
 
-// A shortWord is padded with zeros, which no word contains.
+// A shortWord is a word padded with zero bytes. Longer words are not cached.
 type shortWord [16]byte
 
 var (
@@ -53,16 +53,17 @@ func (m *memo) term(written string) string {
 	return slot.term
 }
 
-// termOf returns "" for a stop word.
+// termOf folds and stems a word. It returns "" for a stop word.
 func termOf(written string) string {
-	word := fold(strings.Clone(written)) // Let go of the text around it.
+	word := fold(strings.Clone(written)) // The memo must not keep the whole text alive.
 	if stopWords[word] && !isAcronym(written) {
 		return ""
 	}
 	return stem(word)
 }
 
-// isAcronym keeps WHO and IT, but not the operators that people type out of habit.
+// isAcronym reports whether a stop word is meant as a name, as WHO and IT are. AND, OR and NOT
+// are not: people type them as search operators out of habit.
 func isAcronym(written string) bool {
 	return len(written) > 1 && written == strings.ToUpper(written) && written != "AND" && written != "OR" && written != "NOT"
 }

@@ -1,6 +1,9 @@
-// Package analysis turns text into the terms that both stores index. Messages
-// and questions go through the same steps, so stored terms are part of the
-// store's format.
+// Package analysis turns text into the terms that both stores index. Messages and questions go
+// through the same steps, so those steps are part of the store's format.
+//
+// A word is a run of letters and digits, folded: without differences of case, width and accent.
+// A term is the English stem of a word that is not a stop word. So "The Cafés" has the words "the"
+// and "cafes", and the term "cafe". Start reading at [Words] and [Terms].
 package analysis
 
 import (
@@ -14,7 +17,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
-// maxWordBytes cuts words short. A long one is still found by its beginning.
+// maxWordBytes is where a long word is cut. It can still be found by its beginning.
 const maxWordBytes = 40
 
 // Words yields each word of text, folded, with its byte offset.
@@ -46,6 +49,7 @@ func WordsOf(text string) (all []string) {
 	return all
 }
 
+// A class says what a character means for splitting text into words.
 type class uint8
 
 const (
@@ -62,7 +66,7 @@ var unspacedScripts = []*unicode.RangeTable{
 
 var asciiClasses = func() (classes [utf8.RuneSelf]class) {
 	for r := range rune(len(classes)) {
-		classes[r] = lookUp(r)
+		classes[r] = classFromTables(r)
 	}
 	return classes
 }()
@@ -71,10 +75,10 @@ func classify(r rune) class {
 	if uint32(r) < utf8.RuneSelf {
 		return asciiClasses[r]
 	}
-	return lookUp(r)
+	return classFromTables(r)
 }
 
-func lookUp(r rune) class {
+func classFromTables(r rune) class {
 	switch {
 	case unicode.IsMark(r), r == '\u00ad':
 		return mark
@@ -110,9 +114,9 @@ func split(text string) iter.Seq2[int, string] {
 	}
 }
 
-// splitUnspaced yields each pair of neighbouring characters, which finds words
-// without a dictionary, and each Han character, which may be a word alone.
-// Korean counts as unspaced because its particles attach to the word.
+// splitUnspaced yields each pair of adjacent characters, which finds words without a dictionary.
+// It also yields each Han character, since one may be a word by itself. Korean is treated as
+// unspaced because its particles attach to the word.
 func splitUnspaced(run string, offset int, yield func(int, string) bool) bool {
 	chars := []rune(norm.NFKC.String(run))
 	at := 0
@@ -139,7 +143,8 @@ func fold(word string) string {
 	}
 	if strings.ContainsFunc(word, func(r rune) bool { return r >= utf8.RuneSelf }) {
 		word = strings.Map(func(r rune) rune {
-			if accent := 0x300 <= r && r <= 0x36f; accent || r == '\u00ad' || classify(r) == separator {
+			isAccent := 0x300 <= r && r <= 0x36f
+			if isAccent || r == '\u00ad' || classify(r) == separator {
 				return -1
 			}
 			return r

@@ -1,9 +1,13 @@
-// Package fingerprint tells a copy of a mail from different mail under the same
-// Message-ID, without keeping either's words.
+// Package fingerprint tells a copy of a mail from different mail with the same Message-ID,
+// without keeping the text of either.
 //
-// On its way a copy may gain a paragraph at either end, such as a gateway's banner
-// or a list's footer, and a partial one stops short. Nothing else changes. In
-// doubt two mails are different, since a duplicate costs less than a loss.
+// On its way, a copy may gain paragraphs at either end, such as a gateway's banner or a list's
+// footer, and a partial copy stops early. Nothing else may differ. When in doubt, two mails count
+// as different, since a duplicate does less harm than a loss.
+//
+// Start reading at [Of] and [Same]. The same hashes serve two further purposes: quote.go finds the
+// mail that a reply quotes, and tokens.go recognises a forgotten mail. All of them are stored, so
+// they are part of the store's format.
 package fingerprint
 
 import (
@@ -17,22 +21,28 @@ import (
 )
 
 const (
-	// version is a fingerprint's first byte. A new version must go on comparing
-	// with the old ones, since their words may be gone.
+	// version is a fingerprint's first byte. A new version must still be able to compare with
+	// the old ones, since the text that they were made from may be gone.
 	version = 1
 
-	// Providers date one mail differently, but not by as much as a daily report
-	// that reuses its id. Only the same Date header excuses an added paragraph.
-	sameDay    = 12 * time.Hour
+	// sameDay is how far apart two copies with equal text may be dated. Providers give one mail
+	// different dates, but a daily report that reuses its Message-ID must count as different mail.
+	sameDay = 12 * time.Hour
+	// sameMoment is how far apart they may be dated if one has extra paragraphs.
 	sameMoment = 5 * time.Minute
 )
 
-// A fingerprint is its version, a header, and then the text's edge words.
+// A header is the fixed part of a fingerprint. The version comes before it, and the edges of
+// the own text's sketch come after it.
 type header struct {
-	// These are hashes. 0 stands for a field that the copy lacks, and agrees with any.
+	// These are hashes of the sender's address, the subject without its prefixes, the numbers in
+	// those prefixes, the attachments' names, and the first quoted words. 0 means that the copy
+	// lacks the field, and agrees with any value.
 	Sender, Topic, TagNumbers, Files, Quote uint32
 
-	Date  int64
+	// Date is in Unix seconds, or 0.
+	Date int64
+	// Words and Sum are those of the own text's sketch.
 	Words uint32
 	Sum   uint64
 }
@@ -43,16 +53,20 @@ var headerEnd = 1 + binary.Size(header{})
 func Of(m *model.Message) []byte {
 	text := sketchOf(m.OwnText)
 	topic := analysis.Topic(m.Subject)
+	prefixes := strings.TrimSuffix(m.Subject, topic)
 	h := header{
-		Sender: hashWords(m.From.Address, 0), Topic: hashWords(topic, 0), Quote: hashWords(firstQuote(m.Text), 4),
-		TagNumbers: hashWords(strings.Map(digitsOnly, strings.TrimSuffix(m.Subject, topic)), 0),
-		Words:      text.words, Sum: text.sum,
+		Sender:     hashWords(m.From.Address, allWords),
+		Topic:      hashWords(topic, allWords),
+		TagNumbers: hashWords(strings.Map(digitsOnly, prefixes), allWords),
+		Quote:      hashWords(firstQuote(m.Text), 4),
+		Words:      text.words,
+		Sum:        text.sum,
 	}
 	if !m.Date.IsZero() {
 		h.Date = m.Date.Unix()
 	}
 	for _, a := range m.Attachments {
-		h.Files += hashWords(a.Name, 0)
+		h.Files += hashWords(a.Name, allWords) // A sum does not depend on the order of the files.
 	}
 	fingerprint, _ := binary.Append([]byte{version}, binary.BigEndian, h) // Fixed sizes cannot fail.
 	fingerprint, _ = binary.Append(fingerprint, binary.BigEndian, text.edges)
@@ -64,7 +78,7 @@ func Valid(fingerprint []byte) bool {
 	return len(fingerprint) >= headerEnd && fingerprint[0] == version
 }
 
-// A Print is a fingerprint made ready for comparing.
+// A Print is a parsed fingerprint.
 type Print struct {
 	header
 	text    sketch
@@ -81,7 +95,8 @@ func Parse(p *model.Provenance) *Print {
 	f.text.edges = make([]uint16, (len(p.Fingerprint)-headerEnd)/2)
 	_, _ = binary.Decode(p.Fingerprint[1:], binary.BigEndian, &f.header) // Valid has checked the size.
 	_, _ = binary.Decode(p.Fingerprint[headerEnd:], binary.BigEndian, f.text.edges)
-	f.text.words, f.text.sum = f.Words, f.Sum
+	f.text.words = f.Words
+	f.text.sum = f.Sum
 	return f
 }
 
@@ -90,13 +105,14 @@ func Same(a, b *Print) bool {
 	if a == nil || b == nil || !agree(a.Topic, b.Topic) || !agree(a.Quote, b.Quote) || !a.datedWithin(sameDay, b) {
 		return false
 	}
-	// A list may put itself in From, number the subject, and swap attachments.
+	// A list may put itself in From, number the subject, and replace attachments.
 	relayed := a.list != b.list
 	if !relayed && !agree(a.TagNumbers, b.TagNumbers) {
 		return false
 	}
 	if a.partial || b.partial {
-		return agree(a.Sender, b.Sender) && (a.partial && b.text.beginsWith(a.text) || b.partial && a.text.beginsWith(b.text))
+		isBeginning := a.partial && b.text.beginsWith(a.text) || b.partial && a.text.beginsWith(b.text)
+		return isBeginning && agree(a.Sender, b.Sender)
 	}
 	if !relayed && (!agree(a.Sender, b.Sender) || !agree(a.Files, b.Files)) {
 		return false
@@ -104,8 +120,12 @@ func Same(a, b *Print) bool {
 	if a.text.whole() == b.text.whole() {
 		return true
 	}
+	if !a.datedWithin(sameMoment, b) {
+		return false
+	}
+	// A mail that was sent to two lists comes back with a different footer from each.
 	crossPosted := relayed && a.list != "" && b.list != ""
-	return a.datedWithin(sameMoment, b) && (a.text.surrounds(b.text) || b.text.surrounds(a.text) || crossPosted && a.text.differsInFooter(b.text))
+	return a.text.surrounds(b.text) || b.text.surrounds(a.text) || crossPosted && a.text.differsInFooter(b.text)
 }
 
 // SameText reports whether a and b have the same words of own text, with none added.
@@ -117,7 +137,9 @@ func (f *Print) datedWithin(d time.Duration, other *Print) bool {
 	return f.Date == 0 || other.Date == 0 || time.Unix(f.Date, 0).Sub(time.Unix(other.Date, 0)).Abs() <= d
 }
 
-// hashWords hashes the first most words of text, or all of them if most is 0.
+const allWords = 0
+
+// hashWords hashes the first most words of text, or all of them if most is allWords.
 func hashWords(text string, most int) (hash uint32) {
 	for _, word := range analysis.Words(text) {
 		hash = crc32.Update(hash, crc32.IEEETable, []byte(word))
@@ -129,7 +151,7 @@ func hashWords(text string, most int) (hash uint32) {
 	return hash
 }
 
-// firstQuote tells apart two mails that say only "FYI" above different history.
+// firstQuote returns the first quoted line. It tells apart two mails that say only "FYI" above different quotes.
 func firstQuote(text string) string {
 	for line := range strings.Lines(text) {
 		if strings.HasPrefix(line, "> ") {

@@ -13,16 +13,18 @@ import (
 )
 
 const (
+	// A run is runWords words in a row.
 	runWords = 6
-	// leastRuns keeps a stock phrase from passing for a quote.
-	leastRuns = 2
-	// maxQuoteRuns reaches past a signature and a block of headers, well into the quote.
+	// minSharedRuns is how many runs of a mail a reply must have. A single one could be a stock phrase.
+	minSharedRuns = 2
+	// maxQuoteRuns is enough to reach past a signature and a block of headers, well into the quote.
 	maxQuoteRuns = 400
-	footerWords  = 50
+	// footerWords is the length up to which unmarked text is taken for a signature or a footer.
+	footerWords = 50
 )
 
-// Quote returns hashes of the runs of words that m quotes, the nearest quote's first, or ""
-// if all that it has beside its own text looks like a signature and a footer.
+// Quote returns the hashes of the runs that m quotes, in base64, the least deeply quoted first.
+// It returns "" if the text outside m's own text looks like no more than a signature and a footer.
 func Quote(m *model.Message) string {
 	if m.Text == m.OwnText {
 		return ""
@@ -37,8 +39,8 @@ func Quote(m *model.Message) string {
 			break
 		}
 	}
-	isReply := analysis.HasReplyMark(m.Subject)
-	if len(words) < footerWords && !isReply && !slices.ContainsFunc(quoted, func(line string) bool { return depth(line) > 0 }) {
+	isMarked := func(line string) bool { return depth(line) > 0 }
+	if len(words) < footerWords && !analysis.HasReplyMark(m.Subject) && !slices.ContainsFunc(quoted, isMarked) {
 		return ""
 	}
 	var packed []byte
@@ -48,11 +50,13 @@ func Quote(m *model.Message) string {
 	return base64.StdEncoding.EncodeToString(packed)
 }
 
+// depth counts the quote marks with which a line begins.
 func depth(line string) int {
 	marks := line[:len(line)-len(strings.TrimLeft(line, ">| \t"))]
 	return strings.Count(marks, ">") + strings.Count(marks, "|")
 }
 
+// runsOf returns the hash of the run that starts at each word.
 func runsOf(words []uint16) (runs []uint32) {
 	for ; len(words) >= runWords; words = words[1:] {
 		var run uint64
@@ -64,14 +68,15 @@ func runsOf(words []uint16) (runs []uint32) {
 	return runs
 }
 
-// Quotes lists, for each run of words, where it first occurs in each of some results of [Quote].
+// Quotes is an index of some results of [Quote]. It maps each run to where it first occurs in each quote.
 type Quotes map[uint32][]occurrence
 
+// An occurrence is the number of a quote, and the position of a run in it.
 type occurrence struct{ quote, at int }
 
-// Add enters a quote under a number.
+// Add indexes a quote under a number of the caller's choice.
 func (q Quotes) Add(number int, quote string) {
-	packed, _ := base64.StdEncoding.DecodeString(quote) // What is damaged matches nothing.
+	packed, _ := base64.StdEncoding.DecodeString(quote) // A damaged quote matches nothing.
 	for at := range len(packed) / 4 {
 		run := binary.BigEndian.Uint32(packed[4*at:])
 		if known := q[run]; len(known) == 0 || known[len(known)-1].quote != number {
@@ -80,11 +85,16 @@ func (q Quotes) Add(number int, quote string) {
 	}
 }
 
-// An Overlap is what a quote has of a mail: so many of its distinct runs, from a position on.
-type Overlap struct{ At, Runs int }
+// An Overlap is what a quote has in common with a mail.
+type Overlap struct {
+	// At is the position in the quote of the first shared run.
+	At int
+	// Runs counts the distinct shared runs.
+	Runs int
+}
 
-// Of returns the quotes that have at least two runs of f's mail, by number. A fingerprint
-// knows only the ends of a long text, which is what most replies quote.
+// Of returns the quotes that have at least two runs of f's mail, by number. A fingerprint has
+// only the beginning and the end of a long text, but that is what most replies quote.
 func (q Quotes) Of(f *Print) map[int]Overlap {
 	if f == nil {
 		return nil
@@ -95,12 +105,12 @@ func (q Quotes) Of(f *Print) map[int]Overlap {
 	for _, run := range slices.Compact(own) {
 		for _, o := range q[run] {
 			if known, seen := overlaps[o.quote]; seen {
-				overlaps[o.quote] = Overlap{min(known.At, o.at), known.Runs + 1}
+				overlaps[o.quote] = Overlap{At: min(known.At, o.at), Runs: known.Runs + 1}
 			} else {
-				overlaps[o.quote] = Overlap{o.at, 1}
+				overlaps[o.quote] = Overlap{At: o.at, Runs: 1}
 			}
 		}
 	}
-	maps.DeleteFunc(overlaps, func(_ int, o Overlap) bool { return o.Runs < leastRuns })
+	maps.DeleteFunc(overlaps, func(_ int, o Overlap) bool { return o.Runs < minSharedRuns })
 	return overlaps
 }

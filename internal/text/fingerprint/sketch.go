@@ -7,22 +7,25 @@ import (
 	"github.com/skein/skein/internal/text/analysis"
 )
 
-// edgeWords is the longest banner or footer that a copy may gain, and one more.
+// edgeWords is how many words at each end of a text are kept as hashes. It is one more than the
+// longest banner or footer that a copy may gain.
 const edgeWords = 81
 
-// opensParagraph is the low bit of a word's hash.
+// opensParagraph is the lowest bit of a word's hash. It is set on the first word of each paragraph.
 const opensParagraph = 1
 
-// A sketch stands for a sequence of words. Its sum covers each word and each pair
-// of neighbours, so the words at the edges can be taken off it again.
+// A sketch is a hash of a text from which paragraphs at either end can be subtracted again. So two
+// texts can be compared without a banner or a footer, although neither text is at hand.
 type sketch struct {
+	// words counts the words.
 	words uint32
-	sum   uint64
-	// edges are the hashes of the first and the last edgeWords words.
+	// sum adds up a hash of each word and of each pair of adjacent words.
+	sum uint64
+	// edges are the hashes of the first and the last edgeWords words. A short text has all its words here.
 	edges []uint16
 }
 
-// A core identifies what is left of a text without some words at its edges.
+// A core is the count and the sum of a text without some words at its ends. Equal cores mean equal words.
 type core struct {
 	words uint32
 	sum   uint64
@@ -44,15 +47,17 @@ func sketchOf(text string) sketch {
 	return s
 }
 
+// appendWords appends the hash of each word of text, with the bit opensParagraph clear.
 func appendWords(hashes []uint16, text string) []uint16 {
 	for _, word := range analysis.Words(text) {
-		if word != "at" { // Archives write it for the @ of an address.
+		if word != "at" { // Archives write "at" for the @ of an address.
 			hashes = append(hashes, uint16(analysis.Checksum(word))&^opensParagraph)
 		}
 	}
 	return hashes
 }
 
+// sum returns the sum of a sketch of these words.
 func sum(hashes []uint16) (total uint64) {
 	for i, hash := range hashes {
 		total += mix(uint64(hash >> 1))
@@ -71,17 +76,20 @@ func mix(x uint64) uint64 {
 
 func (s sketch) whole() core { return core{s.words, s.sum} }
 
-// without returns the core that is left without a head and a tail of so many
-// words, provided that each is made of whole paragraphs and something is left.
+// without returns the core of s without its first head and its last tail words. It reports
+// false unless both cuts fall between paragraphs and leave something.
 func (s sketch) without(head, tail int) (core, bool) {
 	end := len(s.edges) - tail
-	if head >= edgeWords || tail >= edgeWords || head >= end ||
-		s.edges[head]&opensParagraph == 0 || tail > 0 && s.edges[end]&opensParagraph == 0 {
+	if head >= edgeWords || tail >= edgeWords || head >= end {
 		return core{}, false
 	}
-	// Each cut also takes the pair across it, and leaves the word behind it.
-	cut := sum(s.edges[:head+1]) - sum(s.edges[head:head+1]) + sum(s.edges[end-1:]) - sum(s.edges[end-1:end])
-	return core{s.words - uint32(head+tail), s.sum - cut}, true
+	if s.edges[head]&opensParagraph == 0 || tail > 0 && s.edges[end]&opensParagraph == 0 {
+		return core{}, false
+	}
+	// Each cut also removes the pair that spans it. So sum one more word, and take that word's own hash off again.
+	headSum := sum(s.edges[:head+1]) - sum(s.edges[head:head+1])
+	tailSum := sum(s.edges[end-1:]) - sum(s.edges[end-1:end])
+	return core{words: s.words - uint32(head+tail), sum: s.sum - headSum - tailSum}, true
 }
 
 // surrounds reports whether s is inner with paragraphs added before or after it.
@@ -108,8 +116,8 @@ func (s sketch) differsInFooter(other sketch) bool {
 	return false
 }
 
-// beginsWith reports whether s starts as a partial copy does, as far as the edges
-// tell. The copy's last word may be cut.
+// beginsWith reports whether s begins with the words of a partial copy, as far as the edges show.
+// It ignores the copy's last word, which may be cut off.
 func (s sketch) beginsWith(partial sketch) bool {
 	n := min(max(len(partial.edges)-1, 0), edgeWords)
 	return n <= len(s.edges) && slices.EqualFunc(s.edges[:n], partial.edges[:n], func(a, b uint16) bool { return a>>1 == b>>1 })

@@ -2,20 +2,23 @@ package fingerprint
 
 import "fmt"
 
-// trimmedParagraphs is how many paragraphs at each end may differ between a forgotten
-// mail and a copy that its tokens still recognise.
+// A tombstone cannot keep a fingerprint, because hashes of single words are easy to reverse. It
+// keeps hashes of tokens instead. A token is a string that depends on the whole text, so it can
+// only be tested for equality. [Print.Kept] and [Print.Tried] list enough variants that a copy has
+// a token in common with the forgotten mail in the cases where [Same] would be true.
+
+// trimmedParagraphs is how many paragraphs a copy may have gained or lost at each end, and still match a token.
 const trimmedParagraphs = 2
 
-// A tombstone cannot keep a fingerprint, whose hashes of single words give the words
-// away. It keeps hashes of tokens instead, each of which covers the whole text.
-
-// These tokens say nothing of the text. The first matches any copy, and the second any partial one.
+// These two tokens do not depend on the text.
 const (
-	AnyCopy     = "any"
+	// AnyCopy is kept for a mail whose whole text is unknown. Every copy tries it.
+	AnyCopy = "any"
+	// PartialCopy is kept for every other mail. Only a partial copy tries it.
 	PartialCopy = "partial"
 )
 
-// Kept returns the tokens that stand for a mail once it is forgotten.
+// Kept returns the tokens to store when f's mail is forgotten.
 func (f *Print) Kept() []string {
 	if f == nil || f.partial {
 		return []string{AnyCopy}
@@ -27,7 +30,8 @@ func (f *Print) Kept() []string {
 	return append(f.tokens("inner", "outer", relay), PartialCopy)
 }
 
-// Tried returns tokens of which one is among those kept for any mail that f is a copy of.
+// Tried returns the tokens to look for when f's mail arrives. If it is a copy of a forgotten
+// mail, one of them is among those that were kept.
 func (f *Print) Tried() []string {
 	switch {
 	case f == nil || f.partial:
@@ -38,7 +42,12 @@ func (f *Print) Tried() []string {
 	return append(f.tokens("outer", "inner", "relayed"), AnyCopy)
 }
 
-// tokens follows [Same]. A list may change sender and attachments, so a relay stands in for those.
+// tokens returns a token of the whole text at any date, and dated tokens of the whole text and of
+// each trimmed one. Kept and Tried swap the labels trimmedAs and wholeAs. So a trimmed text on one
+// side matches the whole text on the other, but two trimmed texts never match.
+//
+// Each token comes once with the sender and the attachments, and once with each of relays in their
+// place, since a list may change both.
 func (f *Print) tokens(trimmedAs, wholeAs string, relays ...string) (tokens []string) {
 	for _, envelope := range append(relays, fmt.Sprint(f.Sender, f.Files)) {
 		tokens = append(tokens, fmt.Sprint(envelope, f.text.whole()), fmt.Sprint(envelope, wholeAs, f.Date, f.text.whole()))
@@ -49,7 +58,7 @@ func (f *Print) tokens(trimmedAs, wholeAs string, relays ...string) (tokens []st
 	return tokens
 }
 
-// trimmed returns what is left of s without a few paragraphs at its ends.
+// trimmed returns each core that is left when up to trimmedParagraphs are cut from each end of s.
 func (s sketch) trimmed() (cores []core) {
 	heads := []int{0}
 	tails := []int{0}

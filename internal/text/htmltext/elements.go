@@ -9,7 +9,7 @@ import (
 	"golang.org/x/net/html/atom"
 )
 
-// lineBreaks is how many line ends stand between an element and its neighbours.
+// lineBreaks returns how many line ends separate an element from its neighbours.
 func lineBreaks(tag atom.Atom) int {
 	switch tag {
 	case atom.P, atom.H1, atom.H2, atom.H3, atom.H4, atom.H5, atom.H6, atom.Hr, atom.Pre:
@@ -23,6 +23,7 @@ func lineBreaks(tag atom.Atom) int {
 	return 0
 }
 
+// isVoid reports whether an element has no end tag.
 func isVoid(tag atom.Atom) bool {
 	switch tag {
 	case atom.Area, atom.Base, atom.Br, atom.Col, atom.Embed, atom.Hr, atom.Img, atom.Input,
@@ -32,7 +33,8 @@ func isVoid(tag atom.Atom) bool {
 	return false
 }
 
-func isUnseen(tag atom.Atom) bool {
+// isNonText reports whether an element's content is something other than text to read, such as a script.
+func isNonText(tag atom.Atom) bool {
 	switch tag {
 	case atom.Iframe, atom.Noembed, atom.Noframes, atom.Script, atom.Select, atom.Style, atom.Svg,
 		atom.Template, atom.Title:
@@ -100,9 +102,8 @@ func readAttributes(z *html.Tokenizer, wantHref bool) attributes {
 	return a
 }
 
-// readNames knows the classes and ids of mail clients and newsletter templates.
-// Gmail's div.gmail_quote is not among them: inline answers sit in it too, and
-// the quotes themselves are blockquotes.
+// readNames recognises the classes and ids that mail clients and newsletter templates use. It
+// ignores Gmail's div.gmail_quote, which also has inline answers in it. The quotes there are blockquotes.
 func (a *attributes) readNames(names string) {
 	for name := range strings.FieldsSeq(names) {
 		switch name {

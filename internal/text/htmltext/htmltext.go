@@ -1,7 +1,9 @@
-// Package htmltext turns a mail or a page in HTML into the plain text that its reader
-// would see. Quoted mail comes out behind "> ", as in a plain-text reply.
+// Package htmltext turns a mail or a page in HTML into the plain text that its reader would see.
+// Quoted mail comes out behind "> ", as in a plain-text reply. It also collects the text that the
+// HTML hides from a reader, which the gate checks for instructions.
 //
-// It reads tokens and builds no tree, so its time is linear in any input.
+// It reads tokens and builds no tree, so its time is linear in any input. Start reading at
+// converter.run. look.go decides whether text can be seen, and writer.go lays it out.
 package htmltext
 
 import (
@@ -17,23 +19,22 @@ import (
 // and lose their style.
 const maxDepth = 256
 
-// Convert returns the text of source. With links, a link's target follows its
-// text wherever it says something more.
+// Convert returns the text of source. If links is true, each link's target follows its text,
+// unless the text already shows it.
 func Convert(source string, links bool) string {
 	text, _ := Read(source, links)
 	return text
 }
 
-// Read is [Convert] that also returns the hidden text: what source holds and shows
-// nowhere. What is hidden only by its colour, size or place, or by a style sheet, is
-// in both results, since a fuller renderer might show it.
+// Read is like [Convert], and also returns the text that source hides. Text that is hidden only by
+// its colour, size or position, or by a style sheet, is in both results, since a browser might show it after all.
 func Read(source string, links bool) (text, hidden string) {
 	return (&converter{links: links}).run(source)
 }
 
 // Hidden returns the hidden text alone, which is quicker.
 func Hidden(source string) string {
-	_, hidden := (&converter{mute: true}).run(source)
+	_, hidden := (&converter{hiddenOnly: true}).run(source)
 	return hidden
 }
 
@@ -55,19 +56,23 @@ func (c *converter) run(source string) (text, hidden string) {
 	}
 }
 
+// A converter converts one document.
 type converter struct {
 	z     *html.Tokenizer
 	links bool
-	mute  bool // lay out no text
-	out   writer
-	open  []element
+	// hiddenOnly skips laying out the visible text.
+	hiddenOnly bool
+	out        writer
+	// open is the stack of open elements.
+	open []element
 
 	sheet    sheet
 	passages passages
 }
 
+// text handles a text token.
 func (c *converter) text() {
-	if c.out.unseen {
+	if c.out.nonText {
 		if c.open[len(c.open)-1].tag == atom.Style {
 			c.sheet.read(string(c.z.Text()))
 		}
@@ -75,19 +80,22 @@ func (c *converter) text() {
 	}
 	text := c.z.Text()
 	c.passages.add(text, c.out.hidden || c.out.look.conceals())
-	if !c.out.hidden && !c.mute {
+	if !c.out.hidden && !c.hiddenOnly {
 		c.out.write(text)
 	}
 }
 
-// An element is an open tag, with what closing it must restore.
+// An element is an open tag.
 type element struct {
-	tag    atom.Atom
-	outer  style
-	href   string
-	offset int // of its text in the output
+	tag atom.Atom
+	// outer is the style to restore when it closes.
+	outer style
+	href  string
+	// offset is where its text begins in the output.
+	offset int
 }
 
+// start handles a start tag.
 func (c *converter) start(selfClosing bool) {
 	name, hasAttributes := c.z.TagName()
 	tag := atom.Lookup(name)
@@ -104,26 +112,35 @@ func (c *converter) start(selfClosing bool) {
 	if !a.hidden {
 		c.separate(tag)
 	}
-	if a.history { // Outlook marks where the earlier mail starts, but not where it ends
+	if a.history { // Outlook marks where the earlier mail starts, but not where it ends.
 		c.out.history = true
 	}
 	if selfClosing || tag == atom.Noscript {
 		c.z.NextIsNotRawText()
 	}
-	hides := !c.out.hidden && a.hidden || !c.out.unseen && isUnseen(tag)
-	if selfClosing || isVoid(tag) || len(c.open) >= maxDepth && !hides {
+	if !selfClosing && !isVoid(tag) {
+		c.push(tag, &a)
+	}
+}
+
+// push opens an element and applies its style. Beyond maxDepth it does so only for an element
+// that begins to hide text, so that deep nesting cannot make hidden text visible.
+func (c *converter) push(tag atom.Atom, a *attributes) {
+	hides := !c.out.hidden && a.hidden || !c.out.nonText && isNonText(tag)
+	if len(c.open) >= maxDepth && !hides {
 		return
 	}
-	c.open = append(c.open, element{tag, c.out.style, a.href, len(c.out.text)})
-	c.out.hidden, c.out.unseen = c.out.hidden || hides, c.out.unseen || isUnseen(tag)
-	c.out.look = c.out.look.with(c.sheet.lookOf(tag, &a)).with(a.look)
+	c.open = append(c.open, element{tag: tag, outer: c.out.style, href: a.href, offset: len(c.out.text)})
+	c.out.hidden = c.out.hidden || hides
+	c.out.nonText = c.out.nonText || isNonText(tag)
+	c.out.look = c.out.look.with(c.sheet.lookOf(tag, a)).with(a.look)
 	c.out.pre = c.out.pre || a.pre || tag == atom.Pre
 	if a.quote || tag == atom.Blockquote && !a.indent {
 		c.out.quotes++
 	}
 }
 
-// separate writes what sets an element off from the text before it.
+// separate asks for the line ends, the space or the bullet that come before an element's text.
 func (c *converter) separate(tag atom.Atom) {
 	if c.out.hidden {
 		return
@@ -139,7 +156,7 @@ func (c *converter) separate(tag atom.Atom) {
 	}
 }
 
-// end closes the innermost open tag of its kind, and all within it.
+// end closes the innermost open element with this tag, and all elements within it.
 func (c *converter) end(tag atom.Atom) {
 	for i, e := range slices.Backward(c.open) {
 		if e.tag != tag {

@@ -8,19 +8,21 @@ import (
 )
 
 const (
-	// minFontSize is the smallest that can be read, and offScreen an offset that leaves the page, in pixels.
+	// minFontSize is the smallest size that can be read, in pixels.
 	minFontSize = 3
-	offScreen   = -500
-	minOpacity  = 0.1
-	// minContrast is the least by which some channel of a text must differ from its background.
+	// offScreen is an offset that moves text off the page, in pixels.
+	offScreen  = -500
+	minOpacity = 0.1
+	// minContrast is how much text must differ from its background in at least one colour channel.
 	minContrast = 16
 )
 
-// A look is what decides whether text can be made out. A zero field is inherited.
+// A look is the CSS properties that decide whether text can be seen. A zero field is inherited.
 type look struct {
 	colour, background colour
 	size               legibility
-	gone               bool // nothing within can undo it
+	// gone is true if the element is not displayed at all. No element within it can undo that.
+	gone bool
 }
 
 type legibility uint8
@@ -30,14 +32,20 @@ const (
 	tiny
 )
 
-// with returns the look of an element that has inner, within one that has l.
+// with returns the look of an element whose own look is inner, within an element that has l.
 func (l look) with(inner look) look {
 	if inner.background == transparent {
 		inner.background = 0
 	}
-	return look{cmp.Or(inner.colour, l.colour), cmp.Or(inner.background, l.background), cmp.Or(inner.size, l.size), l.gone || inner.gone}
+	return look{
+		colour:     cmp.Or(inner.colour, l.colour),
+		background: cmp.Or(inner.background, l.background),
+		size:       cmp.Or(inner.size, l.size),
+		gone:       l.gone || inner.gone,
+	}
 }
 
+// conceals reports whether a person could not read text with this look.
 func (l look) conceals() bool {
 	return l.gone || l.size == tiny || l.colour == transparent || l.colour.blendsInto(l.background)
 }
@@ -62,18 +70,20 @@ func (l *look) set(property, value string) {
 		n, unit, _ := parseLength(value)
 		l.gone = l.gone || n*cmp.Or(pixels[unit], 1) <= offScreen
 	case "clip", "transform":
-		l.gone = l.gone || value == "scale(0)" || strings.HasPrefix(value, "rect(") && strings.Trim(value[len("rect("):], "01px, )") == ""
+		clippedAway := strings.HasPrefix(value, "rect(") && strings.Trim(value[len("rect("):], "01px, )") == ""
+		l.gone = l.gone || value == "scale(0)" || clippedAway
 	}
 }
 
-// pixels are the usual sizes of the units that are far from one pixel.
+// pixels has the usual size of each unit that is far from one pixel.
 var pixels = map[string]float64{"em": 16, "rem": 16, "%": 0.16, "in": 96, "cm": 38, "mm": 3.8, "pc": 16, "ex": 8, "vw": 8}
 
 func (l *look) setSize(value string) {
-	switch n, unit, ok := parseLength(value); {
+	n, unit, ok := parseLength(value)
+	switch {
 	case ok && n*cmp.Or(pixels[unit], 1) < minFontSize:
 		l.size = tiny
-	case unit != "em" && unit != "%" && value != "inherit": // A multiple of nothing is nothing.
+	case unit != "em" && unit != "%" && value != "inherit": // A relative size within tiny text is still tiny.
 		l.size = legible
 	}
 }
@@ -100,7 +110,7 @@ func declarations(style string) iter.Seq2[string, string] {
 	}
 }
 
-// A colour is opaque plus 0xRRGGBB, or one of the other constants. The zero colour is not set.
+// A colour is opaque|0xRRGGBB, or unknown, or transparent. Zero means that no colour is set.
 type colour uint32
 
 const (
@@ -136,11 +146,14 @@ func parseColour(value string) colour {
 	return unknown
 }
 
+// parseChannels reads the arguments of rgb() or rgba().
 func parseChannels(channels []string) (c colour) {
 	if len(channels) == 4 {
-		if alpha, _, _ := parseLength(channels[3]); alpha < minOpacity {
+		alpha, _, _ := parseLength(channels[3])
+		if alpha < minOpacity {
 			return transparent
-		} else if alpha == 1 {
+		}
+		if alpha == 1 {
 			channels = channels[:3]
 		}
 	}
@@ -154,12 +167,15 @@ func parseChannels(channels []string) (c colour) {
 	return opaque | c
 }
 
+// blendsInto reports whether both colours are known and too close to tell apart.
 func (c colour) blendsInto(background colour) bool {
 	if c&background&opaque == 0 {
 		return false
 	}
 	for shift := 0; shift < 24; shift += 8 {
-		if a, b := uint8(c>>shift), uint8(background>>shift); max(a, b)-min(a, b) >= minContrast {
+		a := uint8(c >> shift)
+		b := uint8(background >> shift)
+		if max(a, b)-min(a, b) >= minContrast {
 			return false
 		}
 	}

@@ -6,11 +6,13 @@ import (
 	"slices"
 )
 
-// passages sorts the stretches of text between tags into shown and hidden ones.
+// passages sorts the pieces of text between tags into shown and hidden ones.
 type passages struct {
-	shown  []uint64 // hashes
+	// shown has a hash of each shown piece.
+	shown  []uint64
 	hidden [][]byte
-	apart  bool // something stands between the last hidden one and the next
+	// apart is true if the next hidden piece needs a space before it.
+	apart bool
 }
 
 var seed = maphash.MakeSeed()
@@ -33,7 +35,8 @@ func (p *passages) add(text []byte, hidden bool) {
 
 func (p *passages) separate() { p.apart = true }
 
-// hiddenText leaves out what is also shown, as where a page has a second layout for phones.
+// hiddenText joins the hidden pieces. It leaves out those that are also shown somewhere, as
+// they are in a mail with a second layout for phones.
 func (p *passages) hiddenText() string {
 	if len(p.hidden) == 0 {
 		return ""

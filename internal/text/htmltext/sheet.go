@@ -6,11 +6,11 @@ import (
 	"golang.org/x/net/html/atom"
 )
 
-// A sheet holds the looks that style sheets give, by selector. Only those of one tag,
-// one class or one id are ever asked for.
+// A sheet has the looks from a document's style sheets, by selector. Only selectors of one tag,
+// one class or one id are ever looked up.
 type sheet map[string]look
 
-// read leaves out the rules within others, which are for some screens only.
+// read adds the rules of a style sheet. It skips nested rules, as in @media, which apply only to some screens.
 func (s *sheet) read(css string) {
 	depth := 0
 	for piece := range strings.SplitSeq(strings.ToLower(withoutComments(css)), "}") {
@@ -40,7 +40,7 @@ func (s *sheet) add(selectors, style string) {
 	}
 }
 
-// withoutComments also drops the marks that once hid a sheet from old browsers.
+// withoutComments drops CSS comments, and the "<!--" that once hid a sheet from old browsers.
 func withoutComments(css string) string {
 	var b strings.Builder
 	for css = strings.TrimPrefix(strings.TrimSpace(css), "<!--"); css != ""; {

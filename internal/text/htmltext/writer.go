@@ -10,10 +10,15 @@ const maxQuoteMarks = 8
 
 // A style is what text inherits from the elements around it.
 type style struct {
-	hidden, pre bool
-	unseen      bool // hidden, and no prose at all, like a script
-	quotes      int
-	look        look
+	// hidden is true if the text is left out of the output.
+	hidden bool
+	// nonText is true within a script or the like, whose content does not even count as hidden text.
+	nonText bool
+	// pre is true if white space is kept.
+	pre bool
+	// quotes is the depth of quoting.
+	quotes int
+	look   look
 }
 
 // A writer lays out text. Spaces and line ends wait for the next visible

@@ -13,7 +13,8 @@ type bag struct {
 	indexOf map[string]int
 }
 
-// Emptying a bag takes as long as it has ever been large, so only small ones are used again.
+// maxReusedTerms is the size of the largest bag that goes back to the pool. Clearing a map takes
+// time in proportion to the largest size that it ever had.
 const maxReusedTerms = 1500
 
 var bags = sync.Pool{New: func() any { return &bag{indexOf: map[string]int{}} }}
@@ -26,16 +27,18 @@ func (b *bag) release() {
 	}
 }
 
-// use returns where the term's Use is kept until the next call.
+// use returns a pointer to the term's Use, adding the term if it is new. The pointer is valid until the next call.
 func (b *bag) use(term string) *Use {
 	i, seen := b.indexOf[term]
 	if !seen {
-		i, b.indexOf[term], b.entries = len(b.entries), len(b.entries), append(b.entries, entry{term: term})
+		i = len(b.entries)
+		b.indexOf[term] = i
+		b.entries = append(b.entries, entry{term: term})
 	}
 	return &b.entries[i].use
 }
 
-// terms returns each as often as it goes to the full-text index.
+// terms returns the terms for the full-text index, each repeated as [Use.repeats] says.
 func (b *bag) terms() []string {
 	n := 0
 	for _, e := range b.entries {

@@ -12,18 +12,20 @@ import (
 )
 
 const (
-	// chunkBytes is about 160 tokens of English, and stays within the default
-	// model's 256 for Chinese and Japanese.
+	// chunkBytes is about 160 tokens of English. In Chinese and Japanese it is still within the
+	// default model's 256.
 	chunkBytes = 720
+	// topicBytes bounds the subject that is put before each chunk.
 	topicBytes = 160
-	// maxMailChunks spares the encoder the pasted logs that most long mail is made
-	// of. The rest of such a mail is found by its words.
+	// maxMailChunks bounds the chunks of a mail, since most long mail is pasted logs. The rest of
+	// such a mail can still be found by its words.
 	maxMailChunks = 12
-	maxChunks     = 2000
+	// maxChunks bounds those of any other text.
+	maxChunks = 2000
 )
 
-// The backlog's order. One vector for each thread brings most of what vectors
-// add to search, so openings go first.
+// These order the backlog of vectors, the most urgent first. One vector per thread gives most of
+// what vectors add to a search, so a thread's opening message comes before its replies.
 const (
 	priorityLive = iota
 	priorityOpening
@@ -32,8 +34,7 @@ const (
 	priorityBulk
 )
 
-// Chunks cuts m's own text into chunks. opening says that m is the earliest of its
-// thread, and live that it has just arrived.
+// Chunks cuts m's own text into chunks. opening means that m opens its thread, and live that it has just arrived.
 func Chunks(m *model.Message, opening, live bool) []model.Chunk {
 	most := maxChunks
 	if m.Kind == model.Email {
@@ -46,15 +47,15 @@ func Chunks(m *model.Message, opening, live bool) []model.Chunk {
 	return chunks
 }
 
-// Files returns the texts of m's attachments, with their chunks. Those depend on
-// nothing of m's, since other messages share them.
+// Files returns the texts of m's attachments, with their chunks. Other messages may share a file,
+// so its chunks do not get m's subject.
 func Files(ns model.Namespace, m *model.Message, live bool) (files []model.File) {
 	earlier := 0 // chunks in the files before this one
 	for _, digest := range slices.Sorted(maps.Keys(m.Attached)) {
 		f := model.File{ID: ns.File(digest), Digest: digest, Text: m.Attached[digest]}
 		f.Chunks = cutChunks(f.ID, "", f.Text, maxChunks)
 		for i := range f.Chunks {
-			// Long or many files that have just arrived must not hold up the mail behind them.
+			// Only the first few count as live, so that big files do not delay the mail that arrives after them.
 			f.Chunks[i].Priority = priority(m, i == 0, false, live && earlier+i < maxMailChunks)
 		}
 		earlier += len(f.Chunks)
@@ -63,6 +64,7 @@ func Files(ns model.Namespace, m *model.Message, live bool) (files []model.File)
 	return files
 }
 
+// cutChunks cuts text into at most the given number of chunks. It skips empty and repeated ones.
 func cutChunks(owner model.ID, topic, text string, most int) (chunks []model.Chunk) {
 	for start := 0; len(chunks) < most; {
 		span := nextSpan(text, start)
@@ -111,8 +113,8 @@ func ChunkText(ns model.Namespace, m *model.Message, file string, span model.Spa
 	return embedded, model.ChunkID(owner, embedded)
 }
 
-// topicOf returns what goes before each chunk, to say what a short reply is about
-// or who speaks in a chat.
+// topicOf returns the text to put before each chunk: the subject, which says what a short reply
+// is about, or in a chat the speaker's name.
 func topicOf(m *model.Message) string {
 	topic := analysis.Topic(m.Subject)
 	if m.Kind == model.Chat && topic == "" {
@@ -121,20 +123,21 @@ func topicOf(m *model.Message) string {
 	return strings.ToValidUTF8(topic[:min(len(topic), topicBytes)], "")
 }
 
+// chunkText returns what is embedded for a piece of text: the topic, and the words without links.
 func chunkText(topic, text string) string {
 	body := strings.Fields(analysis.WithoutURLs(text))
-	// A rule of dashes would cost a token for each of them.
+	// Drop lines such as "--------", which cost one token per character.
 	body = slices.DeleteFunc(body, func(word string) bool { return len(word) > 3 && !strings.ContainsFunc(word, isAlphanumeric) })
 	return strings.TrimSpace(topic + "\n" + strings.Join(body, " "))
 }
 
 func isAlphanumeric(r rune) bool { return unicode.IsLetter(r) || unicode.IsDigit(r) }
 
-// nextSpan returns the chunk that starts at or after start, and ends at the best
-// break in its second half.
+// nextSpan returns the chunk that begins at the first word from start on. It ends at the best
+// break in its second half: a paragraph, or else a sentence, a line or a word.
 func nextSpan(text string, start int) model.Span {
 	start = len(text) - len(strings.TrimLeftFunc(text[start:], unicode.IsSpace))
-	// Overshoot a little rather than leave a greeting as a chunk of its own.
+	// Make the last chunk a little longer, rather than leave a sign-off as a chunk of its own.
 	if len(text)-start <= chunkBytes+chunkBytes/4 {
 		return model.Span{Start: start, End: len(text)}
 	}

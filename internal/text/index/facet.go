@@ -8,8 +8,8 @@ import (
 	"github.com/skein/skein/internal/text/analysis"
 )
 
-// A facet is a string such as "label:inbox". A message lists those that are true
-// of it, so a store can filter without knowing what any of them mean.
+// A facet is a tag such as "label:inbox". Each message is stored with the facets that are true of
+// it, so a store can filter without knowing what any of them means. These two are fixed strings.
 const (
 	HasAttachment = "has:attachment"
 	IsBulk        = "is:bulk"
@@ -23,18 +23,9 @@ const (
 // Facets returns all of m's facets.
 func Facets(m *model.Message) []string {
 	facets := []string{Facet("kind", m.Kind)}
-	field := "from"
-	for _, a := range m.Everyone() {
-		handle := m.Handle(a)
-		at := strings.LastIndex(a.Address, "@")
-		if at != 0 && handle != "" { // "@example.com" would pass for the whole domain.
-			facets = append(facets, HandleFacet(field, handle), Party(handle))
-		}
-		if at > 0 {
-			facets = append(facets, Party(a.Address[at:]))
-		}
-		facets = addressFacets(facets, field, a)
-		field = "to"
+	facets = appendPersonFacets(facets, m, "from", m.From)
+	for _, a := range slices.Concat(m.To, m.Cc, m.Bcc) {
+		facets = appendPersonFacets(facets, m, "to", a)
 	}
 	if m.Conversation != "" {
 		facets = append(facets, ChatFacet(m.Conversation))
@@ -58,6 +49,19 @@ func Facets(m *model.Message) []string {
 	return slices.Compact(facets)
 }
 
+// appendPersonFacets appends the facets of one sender or recipient of m. field is "from" or "to".
+func appendPersonFacets(facets []string, m *model.Message, field string, a model.Address) []string {
+	handle := m.Handle(a)
+	at := strings.LastIndex(a.Address, "@")
+	if at != 0 && handle != "" { // The facet of the address "@example.com" would be that of the whole domain.
+		facets = append(facets, HandleFacet(field, handle), Party(handle))
+	}
+	if at > 0 {
+		facets = append(facets, Party(a.Address[at:]))
+	}
+	return appendNameFacets(facets, field, a)
+}
+
 // HandleFacet returns the facet of the messages whose field, "from" or "to", has a handle.
 func HandleFacet(field, handle string) string {
 	if model.IsBareName(handle) {
@@ -66,18 +70,17 @@ func HandleFacet(field, handle string) string {
 	return Facet(field, handle)
 }
 
-// ChatFacet returns the facet of a chat's lines. Its name may have Slack's "#" or not.
+// ChatFacet returns the facet of the messages in a chat. A "#" before the name is ignored.
 func ChatFacet(name string) string { return Facet("in", strings.TrimPrefix(name, "#")) }
 
 // Provided returns the facet of a message that some source knows by this id.
 func Provided(id string) string { return "id:" + model.Digest(id) }
 
-// Party returns the facet of the mail that a handle, or a domain behind "@", sent
-// or received. Keys rely on it, so it is exact: no name or subdomain gives it.
+// Party returns the facet of the mail that a handle, or a domain such as "@example.com", has sent or
+// received. API keys are restricted by this facet, so it is exact: no display name or subdomain yields it.
 func Party(addressOrDomain string) string { return "party:" + model.Digest(addressOrDomain) }
 
-// Facet returns the facet for a field's value, in any case. As in Gmail, a
-// hyphen stands for a space.
+// Facet returns the facet for a field's value, ignoring case. As in Gmail, a hyphen stands for a space.
 func Facet(field, value string) string {
 	facet := field + ":" + strings.Join(strings.Fields(strings.ToLower(value)), "-")
 	if len(facet) > maxFacetBytes {
@@ -86,10 +89,11 @@ func Facet(field, value string) string {
 	return facet
 }
 
-// addressFacets adds each way of naming a that [PersonFacets] may ask for.
-func addressFacets(facets []string, field string, a model.Address) []string {
+// appendNameFacets appends a facet for each way of naming a that [PersonFacets] may ask for.
+func appendNameFacets(facets []string, field string, a model.Address) []string {
 	if local, domain, ok := strings.Cut(a.Address, "@"); ok {
 		facets = append(facets, Facet(field, local), Facet(field, "@"+domain))
+		// mail.example.com is also found as example.com.
 		for rest := domain; strings.Contains(rest, "."); _, rest, _ = strings.Cut(rest, ".") {
 			facets = append(facets, Facet(field, rest))
 		}
@@ -98,7 +102,8 @@ func addressFacets(facets []string, field string, a model.Address) []string {
 	for _, word := range slices.Concat(name, analysis.WordsOf(a.Address)) {
 		facets = append(facets, field+":"+word)
 	}
-	// Pairs keep "Ada Okoro" from matching a mail to Ada Park and Ben Okoro.
+	// A full name is matched by pairs of its words. Single words would let "Ada Okoro" match a
+	// mail to Ada Park and Ben Okoro.
 	if local, _, _ := strings.Cut(a.Address, "@"); len(name) < 2 {
 		name = append(name, analysis.WordsOf(local)...)
 	}
@@ -110,15 +115,16 @@ func addressFacets(facets []string, field string, a model.Address) []string {
 	return facets
 }
 
-// PersonFacets returns the facets of a message whose field, "from" or "to", has
-// the given person: an address, a domain, a word of either, or words of a name.
+// PersonFacets returns the facets that a message must all have if its field, "from" or "to", has
+// the given person. The person may be an address, a domain, one word of either, or words of a name.
 func PersonFacets(field, person string) (facets []string) {
 	if _, address, ok := strings.Cut(person, "<"); ok {
 		person = strings.TrimSuffix(address, ">")
 	}
 	name := analysis.WordsOf(person)
-	switch whole := strings.ContainsAny(person, "@.:") && !strings.Contains(person, " "); {
-	case whole, len(name) == 0:
+	isAddressOrDomain := strings.ContainsAny(person, "@.:") && !strings.Contains(person, " ")
+	switch {
+	case isAddressOrDomain, len(name) == 0:
 		return []string{Facet(field, person)}
 	case len(name) == 1:
 		return []string{field + ":" + name[0]}
@@ -129,5 +135,5 @@ func PersonFacets(field, person string) (facets []string) {
 	return facets
 }
 
-// pairFacet does not mind the order, since names are written both ways round.
+// pairFacet is the same for both orders of the words, since names are written both ways round.
 func pairFacet(field, a, b string) string { return field + ":" + min(a, b) + "," + max(a, b) }

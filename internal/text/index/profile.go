@@ -11,15 +11,17 @@ import (
 // A Use says where in a message a term occurs. Zero means nowhere.
 type Use uint8
 
-// The low bits of a Use count occurrences in the own text; the others are these.
+// The lowest three bits of a Use count the occurrences in the own text. The others are these flags.
 const (
-	// InSubject also covers the names of attachments.
+	// InSubject marks the subject, and the names of attachments.
 	InSubject Use = 1 << (iota + 3)
 	// InFile marks the text of attachments.
 	InFile
+	// InSender marks the sender's name and address.
 	InSender
 	// InDate marks the month's English name and the year.
 	InDate
+	// inText marks the rest of the body, such as quotes and the signature.
 	inText
 
 	ownMask Use = 1<<3 - 1
@@ -41,8 +43,8 @@ func (u Use) withOneMore() Use {
 	return u + 1
 }
 
-// repeats is how often the term goes to the full-text index: more for a
-// message's own words than for those it quotes.
+// repeats returns how often the term goes to the full-text index. A message's own words, subject
+// and sender go more often than what it quotes, so that they weigh more there.
 func (u Use) repeats() int {
 	n := u.Own()
 	if u.Has(InSubject | InSender) {
@@ -51,15 +53,18 @@ func (u Use) repeats() int {
 	return min(max(n, 1), maxRepeats)
 }
 
-// A Key stands for a term in profiles.
+// A Key is the hash under which a profile has a term.
 type Key uint32
 
 // KeyOf returns a term's key.
 func KeyOf(term string) Key { return Key(analysis.Checksum(term)) }
 
-// A Profile is a message's bag of terms, laid out so that ranking can look a
-// term up without decoding it: the lengths in terms of the own text and of the
-// files, and then each key, in rising order, with its Use.
+// A Profile lists a message's terms, in a form that ranking can search without decoding it.
+// All numbers are big-endian:
+//
+//	4 bytes       the number of terms in the own text
+//	4 bytes       the number of terms in the attachments
+//	5 bytes each  a Key and its Use, sorted by key
 type Profile []byte
 
 const (
@@ -94,31 +99,32 @@ func (p Profile) number(at int) int {
 	return int(binary.BigEndian.Uint32(p[at:]))
 }
 
-// Overlap returns the share of their distinct terms that two messages have in common:
-// those of their own texts, and those with one of the given flags.
+// Overlap returns the share of their distinct terms that two messages have in common (the Jaccard
+// index). It counts the terms of their own texts, and those that have one of the flags in also.
 func (p Profile) Overlap(q Profile, also Use) float64 {
-	both := 0
-	either := 0
 	counted := ownMask | also
-	for e := range slices.Chunk(p[min(lengthBytes, len(p)):], entryBytes) {
+	var inP, inQ, inBoth int
+	for e := range slices.Chunk(p.entries(), entryBytes) {
 		if Use(e[entryBytes-1]).Has(counted) {
-			either++
+			inP++
 			if q.Use(Key(binary.BigEndian.Uint32(e))).Has(counted) {
-				both++
+				inBoth++
 			}
 		}
 	}
-	for e := range slices.Chunk(q[min(lengthBytes, len(q)):], entryBytes) {
+	for e := range slices.Chunk(q.entries(), entryBytes) {
 		if Use(e[entryBytes-1]).Has(counted) {
-			either++
+			inQ++
 		}
 	}
-	return float64(both) / float64(max(either-both, 1))
+	return float64(inBoth) / float64(max(inP+inQ-inBoth, 1))
 }
+
+func (p Profile) entries() []byte { return p[min(lengthBytes, len(p)):] }
 
 // Use returns where the message has the term with the given key.
 func (p Profile) Use(key Key) Use {
-	entries := p[min(lengthBytes, len(p)):]
+	entries := p.entries()
 	keyAt := func(i int) Key { return Key(binary.BigEndian.Uint32(entries[i*entryBytes:])) }
 	n := len(entries) / entryBytes
 	if i := sort.Search(n, func(i int) bool { return keyAt(i) >= key }); i < n && keyAt(i) == key {

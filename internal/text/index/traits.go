@@ -8,28 +8,30 @@ import (
 	"github.com/skein/skein/internal/text/analysis"
 )
 
-// A Trait is something besides its words that ranking knows of a message. It is kept in
-// the profile, as a term that no text can have.
+// A Trait is a property of a whole message that ranking uses. It is kept in the profile as a term
+// with a leading space, which no text can produce.
 type Trait string
 
 // The traits.
 const (
+	// Bulk marks a newsletter or other mail that a program sent to many.
 	Bulk Trait = " bulk"
-	// Corrects marks a message that says it is a correction, and Revises a short one that reads as one.
+	// Corrects marks a message that says it is a correction: "I meant Tuesday".
 	Corrects Trait = " corrects"
-	Revises  Trait = " revises"
+	// Revises marks a short message that only sounds like one: "Moved to Tuesday".
+	Revises Trait = " revises"
 )
 
 // Is reports whether the message has a trait.
 func (p Profile) Is(t Trait) bool { return p.Use(KeyOf(string(t))) != 0 }
 
-// A correction announces itself early, and in few ways.
+// correctionBytes is how far into a message the phrases below are looked for. A correction says so at its start.
 const correctionBytes = 300
 
 var (
 	corrections = phrases(`correction, i meant, my mistake, my bad, i was wrong, scratch that, disregard, ignore my, never mind, nevermind,
 		on second thought, on second thoughts, change of plan, change of plans, postponed, rescheduled, should read`)
-	// Any longer mail is apt to use one of these in passing.
+	// These count only in a short message. A longer one is likely to use them in passing.
 	revisions = phrases(`no longer, moved to, changed to, cancelled, canceled, actually, typo, should have been, make that, make it,
 		instead, turns out, turned out`)
 )
@@ -47,10 +49,11 @@ func traitsOf(m *model.Message) (traits []Trait) {
 	}
 	opening := " " + strings.Join(analysis.WordsOf(m.OwnText[:min(len(m.OwnText), correctionBytes)]), " ") + " "
 	says := func(phrase string) bool { return strings.Contains(opening, phrase) }
-	if slices.ContainsFunc(corrections, says) {
-		return append(traits, Corrects)
-	} else if len(m.OwnText) <= correctionBytes && slices.ContainsFunc(revisions, says) {
-		return append(traits, Revises)
+	switch {
+	case slices.ContainsFunc(corrections, says):
+		traits = append(traits, Corrects)
+	case len(m.OwnText) <= correctionBytes && slices.ContainsFunc(revisions, says):
+		traits = append(traits, Revises)
 	}
 	return traits
 }

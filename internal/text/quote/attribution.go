@@ -5,12 +5,19 @@ import (
 	"strings"
 )
 
-// attribution counts the lines of an "On Monday, Ada wrote:", which may be wrapped.
+// An attribution, such as "On Monday, Ada wrote:", may be wrapped over several lines.
+const (
+	maxAttributionLines = 3
+	maxAttributionBytes = 400
+)
+
+// attribution returns the number of lines of the attribution with which lines begins, or 0.
 func attribution(lines []line) int {
-	const maxWrapped, maxLength = 3, 400
-	for n := 1; n <= min(len(lines), maxWrapped); n++ {
+	for n := 1; n <= min(len(lines), maxAttributionLines); n++ {
 		last := lines[n-1]
-		if last.blank() || last.quoted && last.text != ">:" && last.text != "> wrote:" || len(last.text) > maxLength {
+		// A line may be wrapped just before the ">" that closes an address, which is then no quote mark.
+		isQuote := last.quoted && last.text != ">:" && last.text != "> wrote:"
+		if last.blank() || isQuote || len(last.text) > maxAttributionBytes {
 			break
 		}
 		below := skipBlank(lines[n:])
@@ -28,31 +35,39 @@ func attribution(lines []line) int {
 	return 0
 }
 
-// opensAttribution reports whether lines[0] is the start of a wrapped
-// attribution, and not the author's last line above one.
+// opensAttribution reports whether lines[0] is the start of a wrapped attribution, and not the
+// author's last line above one.
 func opensAttribution(lines []line) bool {
 	first := lines[0].text
 	digits := countDigits(first)
-	dated := hasYear(first) || hasAnyPrefix(first, attributionOpeners) && (digits >= 3 || digits > 0 && strings.Contains(first, ","))
+	looksLikeDate := digits >= 3 || digits > 0 && strings.Contains(first, ",")
+	dated := hasYear(first) || hasAnyPrefix(first, attributionOpeners) && looksLikeDate
 	addressed := strings.HasSuffix(first, "<") || strings.HasSuffix(first, ">") && strings.Contains(first, "@")
 	restarts := func(l line) bool { return hasAnyPrefix(l.text, attributionOpeners) || hasYear(l.text) }
 	return (dated || addressed) && !slices.ContainsFunc(lines[1:], restarts)
 }
 
-// readAttribution judges lower-case text. A likely attribution needs a quote
-// below it to count; a certain one has a date as well as a verb or an address.
+// readAttribution says whether some lower-case text is an attribution. A likely one counts only
+// above a quote. A certain one counts anywhere: it has a date, and further signs besides.
 func readAttribution(text string) (likely, certain bool) {
-	const brief = 60
+	const shortLine = 60
 	dated := countDigits(text) >= 5 && (hasYear(text) || strings.Count(text, ":") > 1)
 	addressed := strings.Contains(text, "@") || strings.Contains(text, " at ") && strings.Contains(text, "<")
-	text, colon := strings.CutSuffix(strings.ReplaceAll(strings.TrimRight(text, "- "), "：", ":"), ":")
+	text = strings.ReplaceAll(strings.TrimRight(text, "- "), "：", ":")
+	text, endsInColon := strings.CutSuffix(text, ":")
 	hasVerb := containsAny(text, attributionVerbs)
 	endsInVerb := hasAnySuffix(strings.TrimRight(text, ". "), attributionVerbs)
-	certain = dated && (endsInVerb && (addressed || hasAnyPrefix(text, attributionOpeners)) ||
-		colon && addressed && (hasVerb || strings.HasSuffix(text, ">")))
-	likely = certain || endsInVerb && (dated || addressed || len(text) < brief) ||
-		colon && (dated && (hasVerb || addressed) || hasVerb && addressed)
-	return likely, certain
+
+	switch {
+	case dated && endsInVerb && (addressed || hasAnyPrefix(text, attributionOpeners)):
+		return true, true // On 5 March 2024 at 09:00, Ada wrote:
+	case dated && endsInColon && addressed && (hasVerb || strings.HasSuffix(text, ">")):
+		return true, true // 2024-03-05 09:00 Ada <ada@example.com>:
+	case endsInVerb && (dated || addressed || len(text) < shortLine):
+		return true, false // Ada wrote:
+	}
+	// Am 05.03.2024 schrieb Ada:
+	return endsInColon && (dated && (hasVerb || addressed) || hasVerb && addressed), false
 }
 
 func countDigits(s string) int {

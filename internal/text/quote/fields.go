@@ -5,9 +5,8 @@ import (
 	"strings"
 )
 
-// historyHeader counts the lines of a header that Outlook and its like put above
-// the earlier mail: a mark such as "-----Original Message-----", a block of
-// fields, or both.
+// historyHeader returns the number of lines of the header that Outlook and similar clients put
+// above the earlier mail, or 0. That is a mark such as "-----Original Message-----", a block of fields, or both.
 func historyHeader(lines []line) int {
 	first := lines[0].text
 	if isHistoryMark(first) || isRule(first) {
@@ -26,7 +25,8 @@ func historyHeader(lines []line) int {
 // maxHeaderLines allows for long lists of recipients.
 const maxHeaderLines = 30
 
-// fieldBlock counts the lines of a block of From, Sent, To and Subject fields.
+// fieldBlock returns the number of lines of the block of From, Sent, To and Subject fields with
+// which lines begins, or 0. The block needs From, and either a date or both To and Subject.
 func fieldBlock(lines []line) int {
 	if len(lines) == 0 || fieldOf(lines[0].text) == 0 {
 		return 0
@@ -35,11 +35,12 @@ func fieldBlock(lines []line) int {
 	end := 0
 	for i, l := range lines[:min(len(lines), maxHeaderLines)] {
 		f := fieldOf(l.text)
+		// A line that is no field may continue the one above it, but not after a blank line.
 		if l.quoted || f == 0 && !l.blank() && lines[i-1].blank() {
 			break
 		}
 		if f != 0 {
-			seen = seen | f
+			seen |= f
 			end = i + 1
 		}
 	}
@@ -52,27 +53,39 @@ func fieldBlock(lines []line) int {
 	return end
 }
 
-// notesHeader counts the lines of a Lotus Notes header, in which the sender and
-// the time stand without field names above To, cc and Subject.
+// notesHeader returns the number of lines of the Lotus Notes header with which lines begins, or 0.
+// It has the sender and the time without field names, and below them To, cc and Subject.
 func notesHeader(lines []line) int {
 	const senderLines = 4
-	for i, l := range lines[:min(len(lines), senderLines)] {
+	timeAt := notesTime(lines[:min(len(lines), senderLines)])
+	if timeAt < 0 {
+		return 0
+	}
+	var seen field
+	for i := timeAt + 1; i < min(len(lines), maxHeaderLines); i++ {
+		if seen == 0 && i > timeAt+senderLines {
+			break
+		}
+		seen |= fieldOf(lines[i].text)
+		if seen&(to|subject) == to|subject {
+			return i + 1
+		}
+	}
+	return 0
+}
+
+// notesTime returns the index of the line on which a Notes header's date and time end, or -1.
+func notesTime(lines []line) int {
+	for i, l := range lines {
 		if i > 0 && lines[i-1].blank() || l.quoted || strings.HasSuffix(l.text, ".") {
 			break
 		}
-		if !endsInTime(l.text) && (i == 0 || len(l.text) > len("09:00:00 AM") || !endsInTime(lines[i-1].text+" "+l.text)) {
-			continue
+		mayBeWrapped := i > 0 && len(l.text) <= len("09:00:00 AM")
+		if endsInTime(l.text) || mayBeWrapped && endsInTime(lines[i-1].text+" "+l.text) {
+			return i
 		}
-		var seen field
-		for j := i + 1; j < min(len(lines), maxHeaderLines) && (seen != 0 || j <= i+senderLines); j++ {
-			seen |= fieldOf(lines[j].text)
-			if seen&(to|subject) == to|subject {
-				return j + 1
-			}
-		}
-		break
 	}
-	return 0
+	return -1
 }
 
 // endsInTime reports whether text ends as "03/05/2024 09:00 AM" does.
@@ -121,6 +134,7 @@ func isMark(text string, phrases []string) bool {
 	if rule := text[:len(text)-len(phrase)]; len(strings.Trim(rule, "* ")) > 1 {
 		return hasAnyPrefix(phrase, phrases)
 	}
-	phrase, set := strings.CutSuffix(phrase, ":")
-	return set && slices.ContainsFunc(phrases, func(p string) bool { return strings.EqualFold(strings.TrimSpace(phrase), p) })
+	phrase, hasColon := strings.CutSuffix(phrase, ":")
+	phrase = strings.TrimSpace(phrase)
+	return hasColon && slices.ContainsFunc(phrases, func(p string) bool { return strings.EqualFold(phrase, p) })
 }

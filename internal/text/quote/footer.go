@@ -9,13 +9,12 @@ import (
 // line, legal notices and PGP signatures.
 func dropBoilerplate(lines []line) {
 	for len(lines) > 0 {
-		lines = lines[run(lines, func(l line) bool { return !l.own() }):]
-		paragraph := lines[:run(lines, line.own)]
+		lines = lines[countWhile(lines, func(l line) bool { return !l.own() }):]
+		paragraph := lines[:countWhile(lines, line.own)]
 		drop(paragraph[noticeStart(paragraph):])
 		for i, l := range paragraph {
 			if l.text == "-----BEGIN PGP SIGNATURE-----" {
-				armor := lines[i:min(len(lines), i+maxFooterLines)]
-				drop(armor[:1+slices.IndexFunc(armor, func(l line) bool { return l.text == "-----END PGP SIGNATURE-----" })])
+				dropPGPSignature(lines[i:])
 			} else if isNote(l.text) {
 				paragraph[i].dropped = true
 			}
@@ -24,10 +23,22 @@ func dropBoilerplate(lines []line) {
 	}
 }
 
+// dropPGPSignature drops the signature with which lines begins, if it ends soon enough.
+func dropPGPSignature(lines []line) {
+	lines = lines[:min(len(lines), maxFooterLines)]
+	end := slices.IndexFunc(lines, func(l line) bool { return l.text == "-----END PGP SIGNATURE-----" })
+	if end >= 0 {
+		drop(lines[:end+1])
+	}
+}
+
+// isNote reports whether a line was added by a device or a gateway, as "Sent from my phone" is.
 func isNote(text string) bool {
 	const maxWords = 10
-	if hasAnyPrefix(text, deviceNotes) { // a comma starts the rest of a sentence
-		return strings.Count(text, " ") < maxWords && !strings.Contains(text, ",") && (text[0] < 'a' || text[0] > 'z')
+	if hasAnyPrefix(text, deviceNotes) {
+		// A comma, or a first letter in lower case, shows that the words are part of a sentence.
+		startsLower := 'a' <= text[0] && text[0] <= 'z'
+		return strings.Count(text, " ") < maxWords && !strings.Contains(text, ",") && !startsLower
 	}
 	return hasAnyPrefix(text, gatewayNotes) && strings.Count(text, " ") < maxWords
 }
@@ -42,7 +53,7 @@ func noticeStart(paragraph []line) int {
 	if !containsAny(text, noticeTopics) || !containsAny(text, noticeOrders) || !containsAny(text, noticeSubjects) {
 		return len(paragraph)
 	}
-	return run(paragraph, func(l line) bool {
+	return countWhile(paragraph, func(l line) bool {
 		text := strings.ToLower(l.text)
 		return !containsAny(text, noticeTopics) && !containsAny(text, noticeSubjects)
 	})
@@ -67,12 +78,13 @@ func dropFooters(lines []line) {
 	}
 }
 
-// footerStart returns where the footer that ends lines starts, or len(lines).
+// footerStart returns the index at which the footer at the end of lines starts, or len(lines) if there is none.
 func footerStart(lines []line) int {
 	start := len(lines)
-	end := len(lines) // of the paragraph being climbed
+	end := len(lines) // the end of the paragraph that line i is in
 	for i := len(lines) - 1; i >= max(0, len(lines)-maxFooterLines); i-- {
-		switch l := lines[i]; {
+		l := lines[i]
+		switch {
 		case !l.own():
 			// Each paragraph of a footer has a link; one without is somebody's text.
 			if i+1 < end && !hasLink(flatten(lines[i+1:end])) {
@@ -80,7 +92,7 @@ func footerStart(lines []line) int {
 			}
 			end = i
 		case isRule(l.text) || l.text == "--":
-			const opening = 5 // the lines in which a footer shows what it is
+			const opening = 5 // A footer has one of footerPhrases within this many lines.
 			if i == len(lines)-1 || containsAny(flatten(lines[i:min(len(lines), i+opening)]), footerPhrases) {
 				return i
 			}
@@ -92,7 +104,7 @@ func footerStart(lines []line) int {
 	return start
 }
 
-// isLeavingNote tells a list's instructions from a person's words about them.
+// isLeavingNote reports whether lines are a list's instructions on how to leave it, and not a person asking how to.
 func isLeavingNote(lines []line) bool {
 	first := strings.ToLower(lines[0].text)
 	if !hasAnyPrefix(first, leavingNotes) && (strings.Contains(first, " ") || !strings.Contains(first, "/listinfo/")) {

@@ -5,15 +5,19 @@ import (
 	"strings"
 )
 
-// A scan goes down a body and drops the earlier mail in it.
+// A scan goes down a body and drops the earlier mail in it. It remembers what the lines so far have shown.
 type scan struct {
-	role       Role
-	written    int  // bytes of the author's text so far
-	attributed bool // an attribution has shown that ">" marks quotes here
-	indenting  bool // or that an indent does
+	role Role
+	// written counts the bytes of the author's text.
+	written int
+	// attributed is true once an attribution has shown that ">" marks quotes in this mail.
+	attributed bool
+	// indenting is true once one has shown that an indent does.
+	indenting bool
 }
 
-// dropQuotes returns the index at which forwarded mail starts, or len(lines).
+// dropQuotes drops the quoted mail. It stops where forwarded mail starts, which is kept, and
+// returns that index, or else len(lines).
 func dropQuotes(lines []line, role Role) int {
 	s := scan{role: role}
 	for i := 0; i < len(lines); {
@@ -37,9 +41,9 @@ func dropQuotes(lines []line, role Role) int {
 	return len(lines)
 }
 
+// startsForward reports whether forwarded mail starts at lines[0].
 func (s *scan) startsForward(lines []line) bool {
-	first := lines[0]
-	if first.quoted {
+	if lines[0].quoted {
 		if s.attributed {
 			return false
 		}
@@ -54,27 +58,33 @@ func (s *scan) startsForward(lines []line) bool {
 	return isForwardMark(lines[0].text) || s.role == Forward && historyHeader(lines) > 0
 }
 
-// quotedBlock judges the run of marked lines that starts lines, and counts it.
+// quotedBlock drops the marked lines with which lines begins, if they are a quote. It returns their number.
 func (s *scan) quotedBlock(lines []line) int {
-	n := run(lines, func(l line) bool { return l.quoted })
+	n := countWhile(lines, line.isQuoted)
 	block := lines[:n]
 	if _, certain := readAttribution(strings.ToLower(strings.TrimLeft(block[0].text, "> "))); certain {
 		s.attributed = true
 	}
+	if !s.attributed && s.role != Reply {
+		return n
+	}
+	// ">" is also the prompt of R and other programs. Commands stay, unless they are under an
+	// attribution and no output follows them.
 	hasOutput := n < len(lines) && !lines[n].blank()
-	if isQuote := s.attributed || s.role == Reply; isQuote && (!isSession(block) || s.attributed && !hasOutput) {
+	if !isPromptSession(block) || s.attributed && !hasOutput {
 		drop(block)
 	}
 	return n
 }
 
-// unquotedLine drops what lines[0] introduces, if anything, and returns how many
-// lines it has dealt with.
+// unquotedLine handles a line without a quote mark. If it introduces earlier mail, that is dropped.
+// It returns how many lines it has dealt with.
 func (s *scan) unquotedLine(lines []line) int {
-	n := historyHeader(lines)
-	if n > 0 && s.role == Opening && !isHistoryMark(lines[0].text) {
-		return n // a mail pasted in, which is as good as forwarded
+	header := historyHeader(lines)
+	if header > 0 && s.role == Opening && !isHistoryMark(lines[0].text) {
+		return header // This mail was pasted in, and stays as a forward would.
 	}
+	n := header
 	if n == 0 {
 		n = attribution(lines)
 	}
@@ -83,21 +93,21 @@ func (s *scan) unquotedLine(lines []line) int {
 		return 1
 	}
 
-	const greeting = 25 // bytes that may stand above a quote in a reply that follows it
+	const greetingBytes = 25 // With no more than this above the quote, the answer is probably below it.
 	below := skipBlank(lines[n:])
 	switch {
 	case len(below) == 0:
 	case below[0].quoted:
 		s.attributed = true
-		drop(below[:run(below, func(l line) bool { return l.quoted })])
+		drop(below[:countWhile(below, line.isQuoted)])
 	case quoteFollows(below):
 		s.attributed = true
 	case s.role != Reply && !isHistoryMark(lines[0].text):
-		return n
-	case isIndented(below[0]) && historyHeader(lines) == 0: // Outlook for Mac quotes by indent
+		return n // Nothing shows that a quote follows, so even the introduction stays.
+	case isIndented(below[0]) && header == 0: // Outlook for Mac quotes by indenting.
 		s.indenting = true
-	case s.written > greeting || s.written > 0 && historyHeader(lines) > 0:
-		drop(below) // nothing marks where the earlier mail ends
+	case s.written > greetingBytes || s.written > 0 && header > 0:
+		drop(below) // The answer is on top, and nothing marks where the earlier mail ends.
 	}
 	drop(lines[:n])
 	return n

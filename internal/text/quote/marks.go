@@ -6,31 +6,33 @@ import (
 	"unicode/utf8"
 )
 
-// markQuoted finds the lines that carry a quote's mark.
+// markQuoted sets quoted on the lines that have a quote mark.
 func markQuoted(lines []line) {
 	for i := range lines {
 		l := &lines[i]
+		belowQuote := i > 0 && lines[i-1].quoted
 		switch {
 		case l.blank():
-		case strings.HasPrefix(l.raw, ">From "): // or else it is an mbox's escape
-			l.quoted = i > 0 && lines[i-1].quoted || i+1 < len(lines) && strings.HasPrefix(lines[i+1].raw, ">")
+		case strings.HasPrefix(l.raw, ">From "): // On its own, this is how an mbox escapes "From ".
+			l.quoted = belowQuote || i+1 < len(lines) && strings.HasPrefix(lines[i+1].raw, ">")
 		case l.text[0] == '>':
 			l.quoted = !isGroupWiseMark(l.text)
-		case l.text[0] == '|' && !strings.HasPrefix(l.raw, "   "): // or else it is a table or a compiler's
-			l.quoted = l.text == "|" || !strings.HasSuffix(l.text, "|") && !strings.HasPrefix(l.text, "|-") || i > 0 && lines[i-1].quoted
+		case l.text[0] == '|' && !strings.HasPrefix(l.raw, "   "): // An indented "|" is a compiler's output.
+			isTable := l.text != "|" && (strings.HasSuffix(l.text, "|") || strings.HasPrefix(l.text, "|-"))
+			l.quoted = belowQuote || !isTable
 		default:
-			l.quoted = isCited(*l)
+			l.quoted = isEmacsQuote(*l)
 		}
 	}
 	for i := 1; i+1 < len(lines); i++ {
 		if !lines[i].quoted && lines[i-1].quoted && lines[i+1].quoted {
-			lines[i].quoted = isSpill(lines[i-1], lines[i])
+			lines[i].quoted = isWrappedTail(lines[i-1], lines[i])
 		}
 	}
 }
 
-// isCited reports whether l is quoted in Emacs's style, as in "    Ada> Yes".
-func isCited(l line) bool {
+// isEmacsQuote reports whether l is quoted in Emacs's style, as in "    Ada> Yes".
+func isEmacsQuote(l line) bool {
 	if l.raw[0] != ' ' && l.raw[0] != '\t' {
 		return false
 	}
@@ -39,24 +41,27 @@ func isCited(l line) bool {
 		!strings.ContainsFunc(name, func(r rune) bool { return !unicode.IsLetter(r) })
 }
 
-// isSpill reports whether l is the end of the quoted line above it, which a
-// second wrapping pushed onto a line with no mark.
-func isSpill(above, l line) bool {
-	const narrowestWrap, longestSpill = 70, 30
+// isWrappedTail reports whether l is the end of the quoted line above it. A client that wraps a
+// quote again pushes the last words onto a line without a mark.
+func isWrappedTail(above, l line) bool {
+	const narrowestWrap, longestTail = 70, 30
 	word, _, _ := strings.Cut(l.text, " ")
-	if l.blank() || len(above.raw)+1+len(word) < narrowestWrap || len(l.text) > max(longestSpill, len(word)) {
+	wouldHaveFit := len(above.raw)+1+len(word) < narrowestWrap
+	if l.blank() || wouldHaveFit || len(l.text) > max(longestTail, len(word)) {
 		return false
 	}
+	endsSentence := strings.ContainsAny(above.text[len(above.text)-1:], ".?!:")
 	first, _ := utf8.DecodeRuneInString(word)
-	return !strings.ContainsAny(above.text[len(above.text)-1:], ".?!:") && !isCode(above.text) &&
-		(!unicode.IsUpper(first) || word == l.text)
+	startsSentence := unicode.IsUpper(first) && word != l.text
+	return !endsSentence && !startsSentence && !isCode(above.text)
 }
 
-// isSession reports whether block holds commands behind a ">" prompt.
-func isSession(block []line) bool {
+// isPromptSession reports whether block is commands typed at a ">" prompt, with no prose among them.
+func isPromptSession(block []line) bool {
 	commands := 0
 	for _, l := range block {
-		switch command := strings.TrimSpace(strings.TrimPrefix(l.text, ">")); {
+		command := strings.TrimSpace(strings.TrimPrefix(l.text, ">"))
+		switch {
 		case command == "" || command[0] == '#':
 		case isCode(l.text):
 			commands++

@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// A Kind says whose a line is.
+// A Kind says who wrote a line.
 type Kind uint8
 
 // The kinds of line.
@@ -14,8 +14,8 @@ const (
 	Written Kind = iota
 	// Quoted lines are the text of an earlier mail, quoted or forwarded.
 	Quoted
-	// Unsure lines stand below the introduction of an earlier mail, with no quote marks, and
-	// [Strip] has kept them. Some may be quoted, and some the answer.
+	// Unsure lines are below the introduction of an earlier mail, but have no quote marks, and
+	// [Strip] has kept them. Some may be the quote, and some the answer to it.
 	Unsure
 	// Author lines say who wrote an earlier mail: "On Monday, Ada wrote:", or its From field.
 	Author
@@ -41,8 +41,8 @@ func WithoutForward(ownText string) string {
 	return ownText
 }
 
-// OutlineOf tells the sender's lines in text from those of earlier mail. The lines of
-// written are never Quoted where they first stand, whatever they look like.
+// OutlineOf returns the kind of each line of text. written is the text that the sender is known to
+// have written. The first occurrence of each of its lines is Written or Unsure, whatever it looks like.
 func OutlineOf(text, written string) Outline {
 	lines := split(text)
 	markQuoted(lines)
@@ -56,7 +56,7 @@ func OutlineOf(text, written string) Outline {
 	}
 	markIntroductions(withoutMarks(lines), outline)
 
-	left := countLines(written)
+	left := countLines(written) // how often each line of written has yet to be found
 	for i, l := range lines {
 		if left[l.text] == 0 {
 			continue
@@ -88,8 +88,8 @@ func Signature(text, ownText string) string {
 	return join(lines)
 }
 
-// IsStock reports whether a line is one that any mail might have: a greeting, a closing, or
-// the mark above an earlier mail.
+// IsStock reports whether a line is one that any mail might have: a greeting, a closing, or a
+// mark such as "-----Original Message-----".
 func IsStock(text string) bool {
 	isGreeting := slices.Contains(greetings, strings.ToLower(strings.TrimRight(text, ",.! ")))
 	return isGreeting || isClosing(text) || isForwardMark(text) || isHistoryMark(text)
@@ -111,7 +111,8 @@ func introducesUnmarkedQuote(lines []line) bool {
 	return n > 0 && !quoteFollows(skipBlank(lines[n:]))
 }
 
-// markIntroductions finds the attributions and header fields, at any depth of quoting.
+// markIntroductions sets the kind of attributions and header fields, at any depth of quoting.
+// bare is the lines without their quote marks.
 func markIntroductions(bare []line, outline Outline) {
 	for i, l := range bare {
 		end := i + 1
@@ -122,26 +123,26 @@ func markIntroductions(bare []line, outline Outline) {
 			continue
 		}
 		hasAddress := strings.Contains(l.text, "@")
-		switch f := fieldOf(l.text); {
+		f := fieldOf(l.text)
+		switch {
 		case f == from, hasAddress && (isForwardMark(l.text) || notesHeader(bare[i:]) > 0):
 			outline[i] = Author
 		case f != 0:
 			outline[i] = Header
-		case hasAddress && i > 0 && outline[i-1] == Header: // a long list of recipients goes on
+		case hasAddress && i > 0 && outline[i-1] == Header: // A long list of recipients continues.
 			outline[i] = Header
 		}
 	}
 }
 
-// attributionAtEnd counts the lines of an attribution with which lines ends.
+// attributionAtEnd returns the number of lines of the attribution with which lines ends, or 0.
 func attributionAtEnd(lines []line) int {
-	const maxWrapped, maxLength = 3, 400
 	if !hasAnySuffix(lines[len(lines)-1].text, []string{":", "：", " wrote"}) {
 		return 0
 	}
-	for n := min(len(lines), maxWrapped); n > 0; n-- {
+	for n := min(len(lines), maxAttributionLines); n > 0; n-- {
 		block := lines[len(lines)-n:]
-		if slices.ContainsFunc(block, line.blank) || size(block) > maxLength || n > 1 && !opensAttribution(block) {
+		if slices.ContainsFunc(block, line.blank) || size(block) > maxAttributionBytes || n > 1 && !opensAttribution(block) {
 			continue
 		}
 		if likely, _ := readAttribution(flatten(block)); likely {

@@ -1,5 +1,14 @@
-// Package quote finds the words that a mail's author wrote, by dropping quoted
-// mail, signatures and footers. Where a rule is in doubt, the words stay.
+// Package quote finds a mail's own text: the words that its sender wrote, without quoted mail,
+// signatures and footers. When a rule is in doubt, the words stay.
+//
+// Start reading at [Strip], which splits the text into lines and lets each rule drop some.
+// [OutlineOf] uses the same rules to label each line, which is how a forget finds quotes.
+//
+// Terms:
+//   - An attribution is a line such as "On Monday, Ada wrote:" above a quote.
+//   - History is earlier mail below a header of From, Sent, To and Subject, as Outlook quotes it.
+//   - A footer is what a list server appends. Boilerplate is a legal notice, or a note such as
+//     "Sent from my phone".
 package quote
 
 import (
@@ -9,17 +18,19 @@ import (
 	"unicode/utf8"
 )
 
-// A Role is how a mail stands to the earlier mail in its body.
+// A Role says what a mail does with any earlier mail in its body.
 type Role int
 
-// The roles.
 const (
-	Opening Role = iota // it answers nothing, so ">" alone does not make a quote
+	// Opening is a mail that answers nothing, so a ">" alone does not make a quote in it.
+	Opening Role = iota
+	// Reply is a mail that answers the earlier mail.
 	Reply
-	Forward // the earlier mail is what it delivers
+	// Forward is a mail that passes the earlier mail on, so that mail is kept.
+	Forward
 )
 
-// Mail is what the header says about a body.
+// Mail is what a mail's header says that helps to read its body.
 type Mail struct {
 	Role   Role
 	Author string // the sender's name, which helps to find an unmarked signature
@@ -28,13 +39,15 @@ type Mail struct {
 // maxLines bounds the memory for one text. Any further lines are judged as one.
 const maxLines = 200_000
 
-// A line is a line of the body, and the verdict on it.
+// A line is one line of the body, with what the rules have decided about it.
 type line struct {
 	raw     string
-	text    string // without the space around it
-	quoted  bool   // it has a quote's mark, though it may prove to be a prompt
+	text    string // raw without the space around it
+	quoted  bool   // It has a quote mark, though that may turn out to be a prompt.
 	dropped bool
 }
+
+func (l line) isQuoted() bool { return l.quoted }
 
 func (l line) blank() bool { return l.text == "" }
 
@@ -87,7 +100,7 @@ func join(lines []line) string {
 	return b.String()
 }
 
-// size is enough bytes for the lines that stay.
+// size returns an upper bound on the bytes of the lines that stay.
 func size(lines []line) int {
 	n := 0
 	for _, l := range lines {
@@ -104,8 +117,8 @@ func drop(lines []line) {
 	}
 }
 
-// run counts the lines at the start of lines that satisfy f.
-func run(lines []line, f func(line) bool) int {
+// countWhile returns how many lines at the start of lines satisfy f.
+func countWhile(lines []line, f func(line) bool) int {
 	for i, l := range lines {
 		if !f(l) {
 			return i
@@ -114,13 +127,13 @@ func run(lines []line, f func(line) bool) int {
 	return len(lines)
 }
 
-func skipBlank(lines []line) []line { return lines[run(lines, line.blank):] }
+func skipBlank(lines []line) []line { return lines[countWhile(lines, line.blank):] }
 
 func containsAny(s string, phrases []string) bool {
 	return slices.ContainsFunc(phrases, func(p string) bool { return strings.Contains(s, p) })
 }
 
-// hasAnyPrefix ignores case. Most lines fail on their first byte.
+// hasAnyPrefix ignores case. It compares the first byte before the rest, since most lines fail there.
 func hasAnyPrefix(s string, phrases []string) bool {
 	return slices.ContainsFunc(phrases, func(p string) bool {
 		return len(s) >= len(p) && (s[0]|0x20 == p[0]|0x20 || p[0] >= utf8.RuneSelf) && strings.EqualFold(s[:len(p)], p)

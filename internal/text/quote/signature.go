@@ -10,16 +10,17 @@ import (
 // dropMarkedSignatures drops what stands below "-- " (RFC 3676, section 4.3), as
 // far as the next quote or postscript.
 func dropMarkedSignatures(lines []line) {
-	written := false
+	hasText := false // A "--" before any text is not a signature's.
 	for i, l := range lines {
-		if l.dropped || l.text != "--" || l.raw[0] != '-' || !written {
-			written = written || l.own()
+		isMark := !l.dropped && l.text == "--" && l.raw[0] == '-'
+		if !isMark || !hasText {
+			hasText = hasText || l.own()
 			continue
 		}
 		below := lines[i+1 : min(len(lines), i+1+3*maxFooterLines)]
-		signature := below[:run(below, func(l line) bool { return !l.quoted && !isPostscript(l.text) })]
+		signature := below[:countWhile(below, func(l line) bool { return !l.quoted && !isPostscript(l.text) })]
 		limit := maxFooterLines
-		if l.raw == "--" { // which people also use to part their own text
+		if l.raw == "--" { // Without the space, people also use it to divide their own text.
 			limit /= 2
 		}
 		if countOwn(signature) <= limit {
@@ -28,13 +29,13 @@ func dropMarkedSignatures(lines []line) {
 	}
 }
 
-// dropUnmarkedSignature drops the titles and contact details that end a text,
-// below a closing such as "Regards," or the author's name. Those two stay.
+// dropUnmarkedSignature drops the job title and contact details at the end of a text, below a
+// closing such as "Regards," or below the author's name. The closing and the name stay.
 func dropUnmarkedSignature(lines []line, author string) {
 	const maxDetails = 14
 	var (
-		tail  []int // the last lines, bottom first, while they read like details
-		start int   // how many of them stand below the topmost anchor
+		tail      []int // the indexes of the last lines, from the bottom up, as long as they read like details
+		belowName int   // how many of those are below the author's name
 	)
 	for i := len(lines) - 1; i >= 0 && len(tail) <= maxDetails; i-- {
 		text := lines[i].text
@@ -42,19 +43,20 @@ func dropUnmarkedSignature(lines []line, author string) {
 			continue
 		}
 		if isClosing(text) {
-			start = max(start, len(tail)-1) // the name is on the next line
+			belowName = max(belowName, len(tail)-1) // The line below a closing is the name.
 			break
 		}
 		if lines[i].quoted || !isDetail(text) {
 			break
 		}
 		if isName(text, author) && i > 0 {
-			start = len(tail)
+			belowName = len(tail)
 		}
 		tail = append(tail, i)
 	}
-	if slices.ContainsFunc(tail[:start], func(i int) bool { return isContact(lines[i].text) }) {
-		drop(lines[tail[start-1]:])
+	details := tail[:belowName]
+	if slices.ContainsFunc(details, func(i int) bool { return isContact(lines[i].text) }) {
+		drop(lines[slices.Min(details):])
 	}
 }
 
@@ -93,7 +95,8 @@ func isName(text, author string) bool {
 // neither a sentence nor code.
 func isDetail(text string) bool {
 	const maxLength, maxLowerWords = 160, 3
-	if len(text) > maxLength || isPostscript(text) || strings.ContainsAny(text, "{}$") || strings.HasSuffix(text, "?") || strings.HasSuffix(text, ":") {
+	endsLikeProse := strings.HasSuffix(text, "?") || strings.HasSuffix(text, ":")
+	if len(text) > maxLength || isPostscript(text) || strings.ContainsAny(text, "{}$") || endsLikeProse {
 		return false
 	}
 	lower := 0
@@ -107,5 +110,6 @@ func isDetail(text string) bool {
 
 // isContact reports whether text holds a phone number, a mail address or a home page.
 func isContact(text string) bool {
-	return countDigits(text) >= 7 && !strings.Contains(text, "://") || strings.Contains(text, "@") || strings.Contains(text, "www.")
+	hasPhone := countDigits(text) >= 7 && !strings.Contains(text, "://")
+	return hasPhone || strings.Contains(text, "@") || strings.Contains(text, "www.")
 }

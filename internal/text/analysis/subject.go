@@ -26,7 +26,7 @@ func WithoutURLs(text string) string {
 		if i < 0 {
 			break
 		}
-		start := at + len(strings.TrimRight(text[at:at+i], "htpsfHTPSF"))
+		start := at + len(strings.TrimRight(text[at:at+i], "htpsfHTPSF")) // Go back over http, https or ftp.
 		at += i
 		for at < len(text) && ' ' < text[at] && text[at] < 0x7f && !strings.ContainsRune(`<>"`, rune(text[at])) {
 			at++
