@@ -10,7 +10,7 @@ import (
 
 var hasAssembly = runtime.GOARCH == "arm64" || cpu.X86.HasAVX2
 
-// productAsm needs one or more whole lanes.
+// productAsm returns the dot product. The length must be a positive multiple of lane.
 //
 //go:noescape
 func productAsm(a, b []byte) int32

@@ -1,12 +1,12 @@
-// Package int8vec multiplies vectors of signed bytes.
+// Package int8vec stores vectors as signed bytes, a quarter of their size as floats, and multiplies them.
 package int8vec
 
 import "math"
 
-// lane is how many bytes the assembly takes at once.
+// lane is how many bytes the assembly multiplies at once.
 const lane = 16
 
-// Quantize rounds values to signed bytes, which times the scale are about the values again.
+// Quantize rounds values to signed bytes. Each byte times scale is about the original value.
 func Quantize(values []float32) (bytes []byte, scale float32) {
 	var peak float32
 	for _, x := range values {
@@ -25,12 +25,12 @@ func Quantize(values []float32) (bytes []byte, scale float32) {
 func Dot(a, b []byte) int32 {
 	whole := len(a) / lane * lane
 	if !hasAssembly || whole == 0 {
-		return plain(a, b)
+		return productGo(a, b)
 	}
-	return productAsm(a[:whole], b[:whole]) + plain(a[whole:], b[whole:])
+	return productAsm(a[:whole], b[:whole]) + productGo(a[whole:], b[whole:])
 }
 
-func plain(a, b []byte) (sum int32) {
+func productGo(a, b []byte) (sum int32) {
 	for i, x := range b[:len(a)] {
 		sum += int32(int8(a[i])) * int32(int8(x))
 	}

@@ -16,7 +16,7 @@ func TestProductAgreesWithPlain(t *testing.T) {
 	for _, size := range []int{0, 1, 15, 16, 17, 100, 384} {
 		a := noise(size)
 		b := noise(size + 1)[1:]
-		if got, want := Dot(a, b), plain(a, b); got != want {
+		if got, want := Dot(a, b), productGo(a, b); got != want {
 			t.Errorf("%d bytes: got %d, want %d", size, got, want)
 		}
 	}

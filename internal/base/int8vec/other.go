@@ -4,4 +4,4 @@ package int8vec
 
 const hasAssembly = false
 
-func productAsm(_, _ []byte) int32 { panic("dot: no assembly") }
+func productAsm(_, _ []byte) int32 { panic("int8vec: no assembly") }

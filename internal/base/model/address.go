@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// An Address is one handle of a person.
+// An Address is a sender or a recipient: a mail address or a chat id, a display name, or both.
 type Address struct {
 	Address string `json:"address,omitempty"`
 	Name    string `json:"name,omitempty"`
@@ -21,8 +21,9 @@ func FoldAddress(address string) string {
 	return address
 }
 
-// Handle returns what makes one of the message's addresses one person, or "" for an
-// empty one. Anyone can type a name, so a bare name holds only within its chat.
+// Handle returns the string that identifies the person behind one of the message's addresses, or ""
+// if a is empty. That is the address if there is one. Anyone can type any name, so the handle of
+// a bare name includes the chat in which it was used.
 func (d *Details) Handle(a Address) string {
 	if a.Address == "" && a.Name != "" {
 		return "\x00" + d.Claims.Channel + "\x00" + a.Name

@@ -2,21 +2,21 @@ package model
 
 import "slices"
 
-// Claims are what the copies of a message say about its place among others.
-// Each list is a sorted set, so that the order of the copies does not show.
+// Claims are what the copies of a message say about its place among other messages. Threads are
+// derived from them. Each list is a sorted set, so the order in which copies came makes no difference.
 type Claims struct {
-	// Parents are message ids. There are several only where copies disagree.
+	// Parents are the Message-IDs that it answers. There are several only if copies disagree.
 	Parents []string `json:"parents,omitempty"`
-	// Ancestors are the other message ids from References.
+	// Ancestors are the other Message-IDs in References.
 	Ancestors []string `json:"ancestors,omitempty"`
 	// Groups are providers' thread ids.
 	Groups []string `json:"groups,omitempty"`
 	// Indexes are Outlook's Thread-Index values, in hex.
 	Indexes []string `json:"indexes,omitempty"`
-	// Channel identifies the chat in which a line was said.
+	// Channel identifies the chat that a message is in.
 	Channel string `json:"channel,omitempty"`
-	// Topic is a hash of a mail's subject, and Quote holds hashes of what it quotes if no
-	// header says what it answers. Together they lead to its parent.
+	// Topic is a hash of a mail's subject. Quote has hashes of what it quotes, if no header names
+	// its parent. Threading infers the parent from the two.
 	Topic string `json:"topic,omitempty"`
 	Quote string `json:"quote,omitempty"`
 }
@@ -35,7 +35,7 @@ func (c Claims) Names(messageID string) bool {
 	return slices.Contains(c.Parents, messageID) || slices.Contains(c.Ancestors, messageID)
 }
 
-// Union returns a new sorted set, or nil for an empty one.
+// Union returns the strings of a and b as a new sorted set. It returns nil if both are empty.
 func Union(a, b []string) []string {
 	set := slices.Concat(a, b)
 	slices.Sort(set)

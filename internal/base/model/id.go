@@ -1,5 +1,17 @@
-// Package model holds the nodes and edges of the graph, and the changeset that
-// moves it from one state to the next.
+// Package model defines what Skein stores: messages, people, threads and records, and the
+// [Changeset] that one transaction writes. It has no logic that needs a store.
+//
+// Start reading at [Message], and then [Changeset].
+//
+// Terms:
+//   - A collection is one mailbox's or one team's data. Nothing is shared between collections.
+//   - A source is a configured place that messages come from, such as an IMAP account.
+//   - A copy is a message as one source shows it, and a [Sighting] records where that was.
+//   - A claim is a reply header or a thread id in a message. See [Claims].
+//   - A family is all messages with one Message-ID. If different mail reuses the id, the later
+//     message is a twin of the first.
+//   - A message's own text is what its sender wrote, without quotes and signature.
+//   - A handle identifies a person: a mail address, a chat id, or a name within one chat.
 package model
 
 import (
@@ -28,7 +40,7 @@ func Distinct(ids []ID) []ID {
 	return slices.Compact(ids)
 }
 
-// Stored ids derive from this value, so it can never change.
+// All stored ids derive from rootNamespace, so it can never change.
 var rootNamespace = uuid.MustParse("5c6b1f0e-8a3d-5e47-9b21-736b65696e00")
 
 // A Namespace derives the ids of one collection.
@@ -39,13 +51,13 @@ func NamespaceOf(collection string) Namespace {
 	return Namespace{derive(rootNamespace, collection)}
 }
 
-// Message returns the id of the first message under a source's id. A
-// placeholder has the id that its message will get.
+// Message returns the id of the first message with a Message-ID. A placeholder has the id that
+// its message will get.
 func (n Namespace) Message(kind, messageID string) ID {
 	return derive(n.id, "message", kind, messageID)
 }
 
-// Twin returns the id of a further, different message under the same source's id.
+// Twin returns the id of a later, different message with the same Message-ID.
 func (n Namespace) Twin(kind, messageID, variant string) ID {
 	return derive(n.id, "twin", variant, kind, messageID)
 }
@@ -53,20 +65,21 @@ func (n Namespace) Twin(kind, messageID, variant string) ID {
 // Person returns the id of the person with the given handle.
 func (n Namespace) Person(handle string) ID { return derive(n.id, "person", handle) }
 
-// Group returns the id under which messages with the same group claim meet.
+// Group returns the anchor at which messages with the same group key meet, such as a provider's thread id.
 func (n Namespace) Group(key string) ID { return derive(n.id, "group", key) }
 
 // File returns the id of the attached text with the given digest.
 func (n Namespace) File(digest string) ID { return derive(n.id, "file", digest) }
 
-// ChunkID returns the id of a message's or a file's chunk. It covers the text to embed, so
-// a changed chunk is another chunk and can never get the old text's vector.
+// ChunkID returns the id of a chunk of a message or a file. It depends on the text to embed, so a
+// changed chunk has a new id and can never get the old text's vector.
 func ChunkID(owner ID, text string) ID { return derive(owner, "chunk", text) }
 
-// ThreadOf returns the id of the thread that a message founds.
+// ThreadOf returns the id of the thread that a message founds. It inverts the bits of the
+// message's id, and [Founder] inverts them again.
 //
-// [Founder] undoes it. Any id that a thread ever had therefore leads to a
-// message, and from there to today's thread, with no table of aliases.
+// So every id that a thread ever had leads to a message, and from there to that message's current
+// thread. Old thread ids keep working after a merge, without a table of aliases.
 func ThreadOf(founder ID) ID {
 	for i := range founder {
 		if i != 6 && i != 8 { // These hold the UUID's version and variant.
@@ -76,7 +89,7 @@ func ThreadOf(founder ID) ID {
 	return founder
 }
 
-// Founder returns the message after which a thread is named.
+// Founder returns the id of the message from which a thread's id was derived.
 func Founder(thread ID) ID { return ThreadOf(thread) }
 
 // Digest returns a short ASCII key for strings of any length and content.

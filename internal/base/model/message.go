@@ -18,13 +18,13 @@ const (
 // Kinds lists them.
 var Kinds = []string{Email, Chat, Document}
 
-// A Message is a stored mail, chat line or document. Its JSON is how it is kept while held.
+// A Message is a stored mail, chat line or document. A held message is stored as this JSON.
 type Message struct {
 	ID ID `json:"id"`
-	// TwinOf is set on a message that reuses the MessageID of an earlier,
-	// different one, and names that one.
-	TwinOf    ID     `json:"twin_of,omitzero"`
-	Kind      string `json:"kind"`
+	// TwinOf is set on a message that reuses the MessageID of an earlier, different one. It is that one's ID.
+	TwinOf ID     `json:"twin_of,omitzero"`
+	Kind   string `json:"kind"`
+	// MessageID is a mail's Message-ID without its brackets, or the id that another source gives.
 	MessageID string `json:"message_id"`
 	Subject   string `json:"subject,omitempty"`
 	// Date is in UTC and whole microseconds, or zero if unknown.
@@ -34,14 +34,14 @@ type Message struct {
 	Details
 	Body
 
-	// Analysis is set only on a long message that is on its way into a store.
+	// Analysis is set only on a long message that is about to be written.
 	Analysis *Analysis `json:"-"`
 }
 
 // An Analysis holds the parts of a message's [Content] that take long to derive. It is
 // made before the transaction, so that other writers need not wait for it.
 type Analysis struct {
-	// Of is the message as it was analysed. The transaction may change it, as by a redaction.
+	// Of is the message as it was analysed. If the transaction changes it, as a redaction does, it is analysed again.
 	Of      Message
 	Terms   []string
 	Profile []byte
@@ -51,10 +51,10 @@ type Analysis struct {
 // A Placement holds a message's IN_THREAD and REPLY_TO edges.
 type Placement struct {
 	Thread ID
-	// Parent is a message if ParentStored, else a placeholder, or None.
+	// Parent is the id of a message if ParentStored is true. Otherwise it is a placeholder's, or None.
 	Parent       ID
 	ParentStored bool
-	// Inferred says that no header names the parent: the message quotes it.
+	// Inferred is true if no header names the parent, and it was found by what the message quotes.
 	Inferred bool
 }
 
@@ -68,7 +68,7 @@ type Details struct {
 	Attachments  []Attachment `json:"attachments,omitempty"`
 	Bulk         bool         `json:"bulk,omitempty"`
 	Sightings    []Sighting   `json:"sightings,omitempty"`
-	// Notes say, in Skein's own words, what was left out or could not be read.
+	// Notes say what was left out or could not be read. Skein writes them, and they quote nothing.
 	Notes []string `json:"notes,omitempty"`
 	Provenance
 }
@@ -78,41 +78,50 @@ type Details struct {
 type Provenance struct {
 	Claims      Claims `json:"claims,omitzero"`
 	Fingerprint []byte `json:"fingerprint,omitempty"`
-	// Variant tells twins apart, and is empty on the first message under an id.
+	// Variant tells twins apart. It is empty on the first message of a family.
 	Variant string `json:"variant,omitempty"`
-	// Editable is true as long as only sources that own their ids gave the message.
+	// Editable is true if a later copy may replace the text. That holds as long as all copies
+	// came from sources that own their ids, as a chat does. Anyone can reuse a mail's id.
 	Editable bool `json:"editable,omitempty"`
-	// Edited is when the source says that the stored text was written, if it was not the first.
+	// Edited is when the text was last edited, according to the source. It is zero if it never was.
 	Edited time.Time `json:"edited,omitzero"`
-	// Partial, List, Reader and Digest describe the copy whose text is stored.
-	Partial bool   `json:"partial,omitempty"`
-	List    string `json:"list,omitempty"`
-	Reader  int    `json:"reader,omitempty"`
-	Digest  string `json:"digest,omitempty"`
-	// Editor is the sighting that last edited the text, with the time and run of that edit.
+
+	// The next four describe the copy whose text is stored.
+
+	// Partial is true if the source gave only the beginning of the text.
+	Partial bool `json:"partial,omitempty"`
+	// List is the mailing list that delivered the copy.
+	List string `json:"list,omitempty"`
+	// Reader is the version of the code that parsed the copy. A newer version reads it again.
+	Reader int `json:"reader,omitempty"`
+	// Digest is a hash of the copy as the source gave it.
+	Digest string `json:"digest,omitempty"`
+
+	// Editor is the sighting that last edited the text, with the time and the run of that edit.
 	Editor *Sighting `json:"editor,omitempty"`
 
-	// Backing holds each sighting's own claims, by its key, once copies have differed in
-	// them. A sighting without an entry backs them all.
+	// Backing has the claims that each sighting made, by the sighting's key. It is set only once
+	// two copies have differed. A sighting without an entry made all of Claims.
 	Backing map[string]Claims `json:"backing,omitempty"`
-	// Inherited are the claims of forgotten messages, which keep their thread joined.
+	// Inherited are claims taken over from forgotten messages, so that their thread does not fall apart.
 	Inherited Claims `json:"inherited,omitzero"`
-	// StandsIn marks the twin that gets the replies while the first is not in the graph.
+	// StandsIn marks the twin that receives the family's replies while the first message is held or deleted.
 	StandsIn bool `json:"stands_in,omitempty"`
 
-	// Hold is set on a message that is kept out of the graph. Released says that someone
-	// has let it in, so that the gate does not hold it again.
-	Hold     *Hold `json:"hold,omitempty"`
-	Released bool  `json:"released,omitempty"`
-	// Flags name the kinds of secret that the gate found in it.
+	// Hold is set on a message that is kept out of the graph.
+	Hold *Hold `json:"hold,omitempty"`
+	// Released is true if an admin has released the message, so that the gate does not hold it again.
+	Released bool `json:"released,omitempty"`
+	// Flags are the gate's warnings, such as the kinds of secret that it found.
 	Flags []string `json:"flags,omitempty"`
 }
 
 // A Body is a message's text. Queries load it only on request.
 type Body struct {
+	// Text is the whole text, and OwnText the part that the sender wrote, without quotes and signature.
 	Text    string `json:"text"`
 	OwnText string `json:"own_text"`
-	// Attached holds the text of attachments by their Digest. It is loaded on a request of its own.
+	// Attached has the text of attachments, by their Digest. A query must ask for it separately.
 	Attached map[string]string `json:"attached,omitempty"`
 }
 
@@ -142,15 +151,17 @@ type Attachment struct {
 
 // A Sighting records that a source showed a message in some place.
 type Sighting struct {
-	Source     string   `json:"source"`
-	Place      string   `json:"place,omitempty"`
+	Source string `json:"source"`
+	// Place is a folder, an inbox, a channel or a file.
+	Place string `json:"place,omitempty"`
+	// ProviderID is the provider's id of the item in that place, such as an IMAP UID.
 	ProviderID string   `json:"provider_id,omitempty"`
 	Labels     []string `json:"labels,omitempty"`
-	// AsOf is when the provider last changed the item, if it said.
+	// AsOf is when the provider last changed the item, if the provider gives that.
 	AsOf time.Time `json:"as_of,omitzero"`
-	// Version identifies the text that an editable message last had there.
+	// Version is the Digest that an editable message last had in this place.
 	Version string `json:"version,omitempty"`
-	// Time, Run and Writer tell of the first time that it was seen there.
+	// Time, Run and Writer say when, in which run and by whom it was first seen in this place.
 	Time   time.Time `json:"time,omitzero"`
 	Run    string    `json:"run,omitempty"`
 	Writer string    `json:"writer,omitempty"`
@@ -159,7 +170,7 @@ type Sighting struct {
 // Title returns the subject, or else the name of the chat.
 func (m *Message) Title() string { return cmp.Or(m.Subject, m.Conversation) }
 
-// Service returns the provider's name that a connector has put before its chat's id, or "".
+// Service returns a chat's provider, such as "slack" for the channel "slack:C024BE91L", or "".
 func (d *Details) Service() string {
 	if service, _, ok := strings.Cut(d.Claims.Channel, ":"); ok && d.Claims.Channel != d.Conversation {
 		return service
@@ -187,8 +198,8 @@ func (d *Details) Labels() []string {
 	return slices.Compact(labels)
 }
 
-// Chronological orders messages by date, and those of one date by their source's
-// ids, so that the order is the same in every collection.
+// Chronological orders messages by date, and those of one date by MessageID, so that the order
+// is the same in every collection.
 func Chronological(a, b *Message) int {
 	if order := a.Date.Compare(b.Date); order != 0 {
 		return order
@@ -198,7 +209,7 @@ func Chronological(a, b *Message) int {
 
 var digits = regexp.MustCompile(`\d+`)
 
-// sortID returns the source's id in a form that puts a chat's line "2" before "10".
+// sortID returns MessageID in a form that puts a chat's line "2" before "10".
 func (m *Message) sortID() string {
 	if m.Conversation == "" {
 		return m.MessageID
@@ -209,14 +220,15 @@ func (m *Message) sortID() string {
 	})
 }
 
-// byDateAndID compares ids as text. Stores keep the subjects of threads, which depend on it.
+// byDateAndID orders by date, and then by MessageID as plain text. It decides which message gives
+// a thread its subject. Subjects are stored, so this order must not change.
 func byDateAndID(a, b *Message) int {
 	return cmp.Or(a.Date.Compare(b.Date), cmp.Compare(a.MessageID, b.MessageID), cmp.Compare(a.Variant, b.Variant))
 }
 
-// OpeningFirst orders a thread's messages so that the one which names it comes first: its earliest
-// mail that has a subject and answers nothing, or else its earliest message. A reply that is
-// dated back thus does not rename the thread.
+// OpeningFirst orders a thread's messages so that the one which gives it its subject comes first.
+// That is the earliest mail that has a subject and answers nothing, or else the earliest message.
+// So a reply with a false early date cannot rename the thread.
 func OpeningFirst(a, b *Message) int {
 	rank := func(m *Message) int {
 		if m.Kind == Email && m.Parent == None && m.Subject != "" {

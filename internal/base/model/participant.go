@@ -8,19 +8,17 @@ import (
 	"unicode"
 )
 
-// A Participant is a person in one role of a message, with the name that the
-// message offers for them.
+// A Participant is a person in one role of a message, with the display name that the message gives them.
 type Participant struct {
 	Role Role
 	ID   ID
 	Address
-	// Rank orders the names that messages offer for one person. It has no spaces.
+	// Rank orders the names that different messages give one person. It has no spaces.
 	Rank string
 }
 
-// RankedName returns the name behind its rank, or "" if there is no name. A person
-// bears the greatest of their messages' ranked names, so the order in which those
-// arrive makes no difference.
+// RankedName returns the rank, a space and the name, or "" if there is no name. A store gives a
+// person the greatest ranked name among their messages, so the order of arrival makes no difference.
 func (p Participant) RankedName() string {
 	if p.Name == "" {
 		return ""
@@ -56,9 +54,9 @@ func (m *Message) Participants(ns Namespace) []Participant {
 	return people
 }
 
-// nameRank puts the name that a person last sent under first. Next comes the name
-// under which someone first wrote to them, and last the one that bulk mail has for them.
-// Stores keep ranks, so a change here needs a migration.
+// nameRank ranks the name that m gives a person in a role. The best is the name under which they
+// last sent a message. Next is the first name under which someone wrote to them, and last is the
+// first that bulk mail used. Ranks are stored, so a change here needs a migration.
 func (m *Message) nameRank(role Role) string {
 	seconds := min(max(m.Date.Unix(), 0), math.MaxUint32)
 	if role == Sent {
@@ -74,8 +72,8 @@ func (m *Message) nameRank(role Role) string {
 	return fmt.Sprintf("2%08x", age)
 }
 
-// ownersName returns what a's name says about the owner of its address. A list that
-// sends under its own address puts the poster's name there, often as "Ada via Kilns".
+// ownersName returns the part of a's name that belongs to the owner of the address. A list that
+// sends under its own address puts the poster's name there, so "Ada via Kilns" gives "Kilns".
 func (m *Message) ownersName(a Address) string {
 	if !strings.Contains(a.Address, "@") {
 		return a.Name

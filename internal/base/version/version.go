@@ -19,7 +19,7 @@ type Build struct {
 	Version string `json:"version"`
 	// Commit is empty where Go does not record it, as for a tag from `go install`.
 	Commit string `json:"commit,omitempty"`
-	// StoreFormat is the one that it writes, and the latest that it reads.
+	// StoreFormat is the format that this build writes, and the latest that it can read.
 	StoreFormat int    `json:"store_format"`
 	Go          string `json:"go"`
 	Platform    string `json:"platform"`

@@ -17,12 +17,16 @@ import (
 )
 
 // InFamilies returns the held messages of the given families.
-func InFamilies(ctx context.Context, r store.Reader, families []model.ID) (messages []*model.Message, _ error) {
+func InFamilies(ctx context.Context, r store.Reader, families []model.ID) ([]*model.Message, error) {
 	found, err := store.GetAll[[]*model.Message](ctx, r, model.HeldRecord, uuid.UUIDs(families).Strings()...)
+	if err != nil {
+		return nil, err
+	}
+	var messages []*model.Message
 	for _, family := range found {
 		messages = append(messages, *family...)
 	}
-	return messages, err
+	return messages, nil
 }
 
 // All yields all held messages, with their text. It stops at the first error.
@@ -41,6 +45,7 @@ func Count(ctx context.Context, r store.Reader) (n int, _ error) {
 	return n, nil
 }
 
+// decodeAll yields each held message, decoded as a T.
 func decodeAll[T any](ctx context.Context, r store.Reader) iter.Seq2[*T, error] {
 	return func(yield func(*T, error) bool) {
 		for record, err := range store.EachRecord(ctx, r, model.HeldRecord, "") {

@@ -17,7 +17,7 @@ type Message struct {
 	ThreadID  model.ID `json:"thread_id,omitzero"`
 	// ParentID is present only when the parent is a stored message.
 	ParentID model.ID `json:"parent_id,omitzero"`
-	// ParentInferred says that no header names the parent: the message quotes it.
+	// ParentInferred is true if no header names the parent, and it was found by what the message quotes.
 	ParentInferred bool             `json:"parent_inferred,omitempty"`
 	Date           time.Time        `json:"date,omitzero"`
 	From           model.Address    `json:"from,omitzero"`
@@ -32,11 +32,11 @@ type Message struct {
 	Attachments    []Attachment     `json:"attachments,omitempty"`
 	Bulk           bool             `json:"bulk,omitempty"`
 	Sightings      []model.Sighting `json:"sightings,omitempty"`
-	// Notes say, in Skein's own words, what was left out or could not be read.
+	// Notes say what was left out or could not be read. Skein writes them, and they quote nothing.
 	Notes []string `json:"notes,omitempty"`
-	// Flags name the kinds of secret that the write gate found.
+	// Flags are the gate's warnings, such as the kinds of secret that it found.
 	Flags []string `json:"flags,omitempty"`
-	// Held marks a message that is in no thread and no recall, for these Reasons.
+	// Held is true for a message that is kept out of threads and searches. Reasons say why.
 	Held    bool     `json:"held,omitempty"`
 	Reasons []string `json:"reasons,omitempty"`
 }
@@ -48,16 +48,31 @@ type Attachment struct {
 	Text string `json:"text,omitempty"`
 }
 
-// MessageOf returns the view of a message that was read with its body.
+// MessageOf returns the JSON form of a message that was read with its body.
 func MessageOf(m *model.Message) Message {
 	v := Message{
-		Type: "message", ID: m.ID, MessageID: m.MessageID, Kind: m.Kind, ThreadID: m.Thread,
-		Date: m.Date, From: m.From, To: m.To, Cc: m.Cc, Bcc: m.Bcc, Subject: m.Subject, Conversation: m.Conversation,
-		Text: m.Text, OwnText: m.OwnText, Labels: m.Labels(), Bulk: m.Bulk, Sightings: m.Sightings, Flags: m.Flags,
-		Notes: m.Notes,
+		Type:         "message",
+		ID:           m.ID,
+		MessageID:    m.MessageID,
+		Kind:         m.Kind,
+		ThreadID:     m.Thread,
+		Date:         m.Date,
+		From:         m.From,
+		To:           m.To,
+		Cc:           m.Cc,
+		Bcc:          m.Bcc,
+		Subject:      m.Subject,
+		Conversation: m.Conversation,
+		Text:         m.Text,
+		OwnText:      m.OwnText,
+		Labels:       m.Labels(),
+		Bulk:         m.Bulk,
+		Sightings:    m.Sightings,
+		Notes:        m.Notes,
+		Flags:        m.Flags,
 	}
 	for _, a := range m.Attachments {
-		v.Attachments = append(v.Attachments, Attachment{a, m.Attached[a.Digest]})
+		v.Attachments = append(v.Attachments, Attachment{Attachment: a, Text: m.Attached[a.Digest]})
 	}
 	if m.Hold != nil {
 		v.Held = true
@@ -77,11 +92,11 @@ type ProviderID struct {
 	ID     string `json:"id"`
 }
 
-// ProviderIDs returns those of the sightings that have one.
+// ProviderIDs returns the provider's id of each sighting that has one.
 func ProviderIDs(sightings []model.Sighting) (ids []ProviderID) {
 	for _, s := range sightings {
 		if s.ProviderID != "" {
-			ids = append(ids, ProviderID{s.Source, s.Place, s.ProviderID})
+			ids = append(ids, ProviderID{Source: s.Source, Place: s.Place, ID: s.ProviderID})
 		}
 	}
 	return ids

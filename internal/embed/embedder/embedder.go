@@ -10,28 +10,27 @@ import (
 
 // An Embedder makes the vectors of one model.
 type Embedder interface {
-	// Model identifies what makes the vectors, so that those of different models
-	// are never mixed. In process it is a name and a digest of the model's
-	// files, and the default model has the same one from the hub as from a
-	// folder. For a server it is the model's name.
+	// Model identifies the model, so that vectors of different models are never mixed. For a model
+	// that runs in this process it is a name and a digest of the model's files, and it is the same
+	// whether the default model was downloaded or read from a folder. For a server it is the model's name.
 	Model() string
 	// Embed returns one unit-length, finite, non-zero vector per text, in order.
 	// It is safe for concurrent use, and honours ctx between texts. A [RefusedError]
 	// comes with the vectors of the other texts.
 	Embed(ctx context.Context, texts []string) ([][]float32, error)
-	// EmbedQuestion returns the vector with which to search those from Embed. Some
-	// models read a question differently from a passage. A server gets one attempt and
+	// EmbedQuestion returns the vector with which to search those from Embed. Some models read
+	// a question differently from a passage. A server gets one attempt, which may take as long as
 	// [Patience], unless ctx is from [Required].
 	EmbedQuestion(ctx context.Context, question string) ([]float32, error)
 }
 
-// Patience is how long work that can do without a vector waits for a server.
+// Patience is how long to wait for an embedding server if the caller can do without the vector.
 const Patience = 3 * time.Second
 
 type requiredKey struct{}
 
-// Required marks the questions under ctx as of no use without a vector, so that a
-// slow or busy server gets more time for them.
+// Required returns a context that says that the caller cannot do without the vector, as in a
+// semantic search. A slow or busy server then gets more time.
 func Required(ctx context.Context) context.Context {
 	return context.WithValue(ctx, requiredKey{}, true)
 }
@@ -39,11 +38,11 @@ func Required(ctx context.Context) context.Context {
 // IsRequired reports whether ctx is from [Required].
 func IsRequired(ctx context.Context) bool { return ctx.Value(requiredKey{}) != nil }
 
-// A RefusedError says that a server which works would not embed some texts. It comes
-// with the vectors of the other texts, and nil in the place of each refused one.
+// A RefusedError means that a working server would not embed some of the texts. Embed returns it
+// together with the other texts' vectors, and with nil in the place of each refused one.
 type RefusedError struct {
-	// Causes are keyed by the text's index. They hold nothing that the server wrote,
-	// since that may quote the text.
+	// Causes are keyed by the text's index. They include nothing that the server wrote, since
+	// that may quote the text.
 	Causes map[int]string
 	// Dimensions is the length of the model's vectors, even if it made none of these texts.
 	Dimensions int

@@ -19,6 +19,7 @@ type charMap struct {
 	replacements []byte
 }
 
+// A trieUnit is one cell of the double array. Its methods read darts-clone's bit fields.
 type trieUnit uint32
 
 func (u trieUnit) label() uint32  { return uint32(u) & (1<<31 | 0xFF) }
@@ -32,10 +33,13 @@ func parseCharMap(data []byte) (charMap, error) {
 	if len(data) < unitBytes || int64(binary.LittleEndian.Uint32(data)) > int64(len(data)-unitBytes) {
 		return charMap{}, errors.New("the character map is cut short")
 	}
-	size, data := binary.LittleEndian.Uint32(data), data[unitBytes:]
+	size := binary.LittleEndian.Uint32(data)
+	data = data[unitBytes:]
 	m := charMap{trie: make([]trieUnit, size/unitBytes), replacements: data[size:]}
-	_, err := binary.Decode(data, binary.LittleEndian, m.trie)
-	return m, err
+	if _, err := binary.Decode(data, binary.LittleEndian, m.trie); err != nil {
+		return charMap{}, err
+	}
+	return m, nil
 }
 
 func (m *charMap) normalize(text string) []byte {
@@ -58,7 +62,7 @@ func (m *charMap) normalize(text string) []byte {
 	return out
 }
 
-// find returns the replacement for the shortest start of s that has one.
+// find returns the replacement for the shortest prefix of s that has one.
 func (m *charMap) find(s string) (replacement []byte, ok bool) {
 	at := m.unit(0).offset()
 	for i := 0; i < len(s) && s[i] != 0; i++ {
@@ -77,7 +81,7 @@ func (m *charMap) find(s string) (replacement []byte, ok bool) {
 	return replacement, ok
 }
 
-// unit matches nothing outside the trie, where only a damaged one leads.
+// unit returns the cell at an index. Only a damaged trie leads outside itself, and that matches nothing.
 func (m *charMap) unit(at uint32) trieUnit {
 	if at >= uint32(len(m.trie)) {
 		return 0

@@ -47,7 +47,10 @@ func readConfig(dir string) (config, error) {
 		return config{}, err
 	}
 	c.MaxTokens = min(cmp.Or(c.MaxTokens, c.Positions), c.Positions)
-	return c, cmp.Or(c.check(), checkModules(dir), checkPooling(dir))
+	if err := cmp.Or(c.check(), checkModules(dir), checkPooling(dir)); err != nil {
+		return config{}, err
+	}
+	return c, nil
 }
 
 func (c config) check() error {
@@ -83,7 +86,8 @@ func checkModules(dir string) error {
 		return err
 	}
 	for _, module := range modules {
-		switch class := module.Type[strings.LastIndex(module.Type, ".")+1:]; class {
+		class := module.Type[strings.LastIndex(module.Type, ".")+1:]
+		switch class {
 		case "Transformer", "Pooling", "Normalize":
 		default:
 			return unsupported("module %q", class)
@@ -92,7 +96,7 @@ func checkModules(dir string) error {
 	return nil
 }
 
-// checkPooling reads both spellings: a flag for each mode, or one mode by name.
+// checkPooling refuses any pooling but the mean. The file may name one mode, or have a flag for each mode.
 func checkPooling(dir string) error {
 	var settings map[string]any
 	if err := readOptionalJSON(dir, PoolingFile, &settings); err != nil {

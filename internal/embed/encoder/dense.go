@@ -2,39 +2,40 @@ package encoder
 
 import "math"
 
-// The layers' weights multiply in integers. Two measures make that both fast and
-// close to float32.
+// The dense layers multiply in integers. Two measures make that both fast and close to float32.
 //
-// A few channels of BERT's activations are many times the size of the rest, and
-// would leave them only a few codes. So inputs and weights are both rotated first,
-// which spreads such a channel over its block and leaves their product as it was.
+// First, a few channels of BERT's activations are many times larger than the rest. Quantised as
+// they are, they would use up the range and leave the others only a few distinct values. So inputs
+// and weights are both rotated first. That spreads a large channel over its block, and does not
+// change their product.
 //
-// AVX2 multiplies bytes into 16-bit sums, and widening those costs as much again.
-// So inputs get 7 bits, and weights a scale at which a whole run fits in 16 bits.
+// Second, AVX2 multiplies bytes into 16-bit sums, and widening those to 32 bits costs as much as
+// the multiplication. So inputs get 7 bits, and weights get a scale at which a run of 16 inputs
+// can be summed before widening, without overflow.
 const (
 	// blockSize is how many values are rotated together.
 	blockSize = 64
-	// maxCode is the highest input. It is the same as a signed or an unsigned byte.
+	// maxCode is the largest quantised input. It reads the same as a signed and as an unsigned byte.
 	maxCode = 127
 	// quad is how many inputs of one output lie together in a panel: a 32-bit lane.
 	quad = 4
 	// runSize is how many inputs are summed before widening. The first halves of
 	// their quads share one 16-bit sum, and the second halves another.
 	runSize = 16
-	// maxRunWeight bounds the weights of one sign in such a sum, before each is
-	// rounded by up to a half.
+	// maxRunWeight bounds the total of the weights of one sign in such a sum. It leaves room for
+	// rounding each weight up by a half.
 	maxRunWeight = math.MaxInt16/maxCode - runSize/4
 )
 
-// A grid says what the codes of a row stand for: low + step·code.
+// A grid maps the codes of one row back to values: low + step·code.
 type grid struct{ low, step float32 }
 
-// A codeMatrix holds rotated rows as codes from 0 to maxCode.
+// A codeMatrix is a quantised matrix: its rows are rotated, and rounded to codes from 0 to maxCode.
 type codeMatrix struct {
 	codes   []byte
 	grids   []grid // one for each row
 	cols    int
-	rotated []float32
+	rotated []float32 // scratch space for one row
 }
 
 // reshape reuses m's memory where it can, and leaves the values undefined.
@@ -44,12 +45,13 @@ func (m *codeMatrix) reshape(rows, cols int) {
 
 func (m *codeMatrix) row(i int) []byte { return m.codes[i*m.cols:][:m.cols] }
 
+// setRow rotates and quantises x into row i.
 func (m *codeMatrix) setRow(k *kernels, i int, x []float32) {
 	k.rotate(m.rotated, x[:m.cols])
 	m.grids[i].low, m.grids[i].step = k.quantize(m.row(i), m.rotated)
 }
 
-// A dense is the map x·W + bias, with W rotated and rounded to signed bytes.
+// A dense is a fully connected layer, x·W + bias, with W rotated and rounded to signed bytes.
 type dense struct {
 	inputs int
 	// weights has a panel for every panelWidth outputs. A panel has the first quad
@@ -58,14 +60,14 @@ type dense struct {
 	columns []columns // one for each panel
 }
 
-// columns turn a panel's integer sums into outputs. The assembly knows this layout.
+// columns has the factors that turn a panel's integer sums into outputs. The assembly depends on this layout.
 type columns struct{ Scale, Total, Bias [panelWidth]float32 }
 
 func (c *columns) output(j int, g grid, sum int32) float32 {
 	return g.low*c.Total[j] + c.Bias[j] + float32(sum)*g.step*c.Scale[j]
 }
 
-// newDense returns a shape, without room for its weights.
+// newDense returns a layer of the given shape. Its weights are not allocated yet.
 func newDense(inputs, outputs int) dense {
 	return dense{inputs: inputs, columns: make([]columns, outputs/panelWidth)}
 }
@@ -76,12 +78,16 @@ func (d *dense) panel(i int) []byte {
 	return d.weights[i*panelWidth*d.inputs:][:panelWidth*d.inputs]
 }
 
-// slice returns the map to some of the outputs, which are whole panels.
+// slice returns the part of d that makes count outputs from first on. Both must be multiples of panelWidth.
 func (d *dense) slice(first, count int) dense {
-	return dense{d.inputs, d.weights[first*d.inputs:][:count*d.inputs], d.columns[first/panelWidth:][:count/panelWidth]}
+	return dense{
+		inputs:  d.inputs,
+		weights: d.weights[first*d.inputs:][:count*d.inputs],
+		columns: d.columns[first/panelWidth:][:count/panelWidth],
+	}
 }
 
-// setOutput takes an output's weights, already rotated.
+// setOutput quantises and stores the weights of one output. They must be rotated already.
 func (d *dense) setOutput(output int, weights []float32, bias float32) {
 	panel := d.panel(output / panelWidth)
 	column := output % panelWidth
@@ -92,9 +98,11 @@ func (d *dense) setOutput(output int, weights []float32, bias float32) {
 		panel[(i/quad*panelWidth+column)*quad+i%quad] = byte(code)
 		total += code
 	}
-	scale /= blockSize // what rotating both sides multiplies their product by
+	scale /= blockSize // Rotating both sides has multiplied their product by blockSize.
 	c := &d.columns[output/panelWidth]
-	c.Scale[column], c.Total[column], c.Bias[column] = scale, scale*float32(total), bias
+	c.Scale[column] = scale
+	c.Total[column] = scale * float32(total)
+	c.Bias[column] = bias
 }
 
 // weightScale returns the finest step at which every weight fits in a byte, and
@@ -107,11 +115,11 @@ func weightScale(weights []float32) float32 {
 			for i := first; i < runSize; i += quad {
 				a := float64(weights[i])
 				b := float64(weights[i+1])
-				sum = sum + (a + b)
-				size = size + (math.Abs(a) + math.Abs(b))
+				sum += a + b
+				size += math.Abs(a) + math.Abs(b)
 				largest = max(largest, max(math.Abs(a), math.Abs(b)))
 			}
-			heaviest = max(heaviest, (size+math.Abs(sum))/2) // the weights of the heavier sign
+			heaviest = max(heaviest, (size+math.Abs(sum))/2) // the larger of the positive and the negative total
 		}
 	}
 	return float32(max(largest/math.MaxInt8, heaviest/maxRunWeight, tiny))

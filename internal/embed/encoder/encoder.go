@@ -1,8 +1,17 @@
-// Package encoder runs a BERT sentence encoder, such as all-MiniLM-L6-v2, from
-// the files that sentence-transformers saves.
+// Package encoder runs a BERT sentence encoder, such as all-MiniLM-L6-v2, from the files that
+// sentence-transformers saves.
 //
-// The layers' weights are rounded to 8 bits, and the rest is float32. It runs in
-// assembly on arm64 and on amd64 with AVX2 and FMA, and elsewhere in plain Go.
+// The layers' weights are rounded to 8 bits, and the rest is float32. The inner loops are in
+// assembly on arm64, and on amd64 with AVX2 and FMA. Elsewhere they are plain Go.
+//
+// Start reading at [Encoder.Encode]. It turns a text into token ids (tokenizer.go) and takes those
+// through the model (pass.go). dense.go explains the integer arithmetic.
+//
+// Terms:
+//   - A kernel is one of the inner loops. kernels.go has a plain version of each.
+//   - A code is an activation rounded to 7 bits.
+//   - A panel is the weights of 16 outputs, laid out in the order in which a kernel reads them.
+//   - To pack weights is to round them and arrange them in panels.
 package encoder
 
 import (
@@ -38,18 +47,17 @@ type Encoder struct {
 // dir. It needs every file but the weights.
 func Check(dir string) error {
 	c, err := readConfig(dir)
-	if err == nil {
-		_, err = readTokenizer(dir, c)
+	if err != nil {
+		return err
 	}
+	_, err = readTokenizer(dir, c)
 	return err
 }
 
-// Load reads the model in dir. The file of weights stays open for as long as
-// the Encoder is reachable.
+// Load reads the model in dir. The file of weights stays open for as long as the Encoder is reachable.
 //
-// Most of the time goes into packing the weights. Unless packed is empty, Load
-// keeps the result in that file if it can, and takes it from there next time. The
-// caller must choose a path that changes with the model's files.
+// Most of the time goes into packing the weights. If packed is not empty, it is the path of a file
+// in which Load caches the result. The caller must choose a path that changes with the model's files.
 func Load(dir, packed string) (*Encoder, error) {
 	c, err := readConfig(dir)
 	if err != nil {
@@ -61,7 +69,8 @@ func Load(dir, packed string) (*Encoder, error) {
 	var reading sync.WaitGroup
 	var tokenizerErr error
 	reading.Go(func() { e.tokenizer, tokenizerErr = readTokenizer(dir, c) })
-	if e.weights, err = readWeights(filepath.Join(dir, WeightsFile), packed, c); err != nil {
+	e.weights, err = readWeights(filepath.Join(dir, WeightsFile), packed, c)
+	if err != nil {
 		err = fmt.Errorf("%s: %w", WeightsFile, err)
 	}
 	reading.Wait()

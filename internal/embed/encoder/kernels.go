@@ -8,16 +8,15 @@ import (
 // tiny stands in for a step of zero, so that dividing by it is harmless.
 const tiny = 1e-30
 
-// kernels are the loops in which the time goes, for one kind of CPU. The length
-// of every slice and row is a positive multiple of panelWidth, and for the
-// first three, of blockSize.
+// kernels are the inner loops, for one kind of CPU. The length of every slice and row is a positive
+// multiple of panelWidth. For the first three kernels it is also a multiple of blockSize.
 type kernels struct {
 	// rotate sets each block of out to the Walsh–Hadamard transform of that of x,
 	// which is a rotation that also multiplies lengths by √blockSize.
 	rotate func(out, x []float32)
-	// quantize rounds x to the grid that just spans it.
+	// quantize rounds x to codes, on the grid that runs from x's smallest to its largest value.
 	quantize func(codes []byte, x []float32) (low, step float32)
-	// multiplyCodes maps each row of in to that row of out.
+	// multiplyCodes applies d to each row of in, and writes the result to the same row of out.
 	multiplyCodes func(out matrix, in *codeMatrix, d dense)
 
 	// multiply sets out, which has panelWidth columns, to in·panel + bias.
@@ -30,7 +29,7 @@ type kernels struct {
 	addNorm func(x, y, gain, bias []float32, epsilon float32)
 }
 
-// plainKernels run anywhere, and are the measure of the others.
+// plainKernels run on any CPU. The tests compare the others with them.
 var plainKernels = kernels{
 	rotate: rotate, quantize: quantize, multiplyCodes: multiplyCodes,
 	multiply: multiply, gelu: gelu, softmax: softmax, addNorm: addNorm,
@@ -65,7 +64,7 @@ func multiplyCodes(out matrix, in *codeMatrix, d dense) {
 	}
 }
 
-// multiplyPanel halves its work by holding two rows in the halves of an int64.
+// multiplyPanel does two rows at once, one in each half of an int64.
 func multiplyPanel(out matrix, in *codeMatrix, panel []byte, c *columns) {
 	for upper := 0; upper < len(in.grids); upper += 2 {
 		lower := min(upper+1, len(in.grids)-1)
@@ -94,7 +93,7 @@ func sumTwoRows(a, b, panel []byte) (sums [panelWidth]int64) {
 }
 
 func multiply(out, in matrix, panel, bias []float32) {
-	// Eight sums in variables of their own stay in registers, as an array would not.
+	// Eight sums in separate variables stay in registers. An array would not.
 	const step = 8
 	for i := range in.rows {
 		for j := 0; j < panelWidth; j += step {
@@ -109,14 +108,14 @@ func multiply(out, in matrix, panel, bias []float32) {
 			s7 := b[7]
 			for k, x := range in.row(i) {
 				w := (*[step]float32)(panel[k*panelWidth+j:])
-				s0 = s0 + x*w[0]
-				s1 = s1 + x*w[1]
-				s2 = s2 + x*w[2]
-				s3 = s3 + x*w[3]
-				s4 = s4 + x*w[4]
-				s5 = s5 + x*w[5]
-				s6 = s6 + x*w[6]
-				s7 = s7 + x*w[7]
+				s0 += x * w[0]
+				s1 += x * w[1]
+				s2 += x * w[2]
+				s3 += x * w[3]
+				s4 += x * w[4]
+				s5 += x * w[5]
+				s6 += x * w[6]
+				s7 += x * w[7]
 			}
 			*(*[step]float32)(out.row(i)[j:]) = [step]float32{s0, s1, s2, s3, s4, s5, s6, s7}
 		}

@@ -8,9 +8,9 @@ import (
 	"path/filepath"
 )
 
-// A packed file keeps a model's dense maps as the kernels read them: the weights
-// and the columns of each in turn, and then a checksum. It is the same on every
-// platform. A file that is missing, damaged or of another version costs only time.
+// A packed file caches a model's dense layers as the kernels read them: the weights and the columns
+// of each layer in turn, and then a checksum. It is the same on every platform. If it is missing,
+// damaged or of another version, the weights are packed again.
 
 // packedVersion must rise with any change to how weights are rounded or laid out.
 const packedVersion = 1
@@ -19,25 +19,25 @@ func packedChecksum(data []byte) uint32 {
 	return crc32.Update(packedVersion, crc32.IEEETable, data)
 }
 
-func packedSize(maps []*dense) int {
+func packedSize(layers []*dense) int {
 	size := crc32.Size
-	for _, d := range maps {
+	for _, d := range layers {
 		size += d.inputs*d.outputs() + binary.Size(d.columns)
 	}
 	return size
 }
 
-// readPacked fills maps, which have their shapes, and reports whether it could.
-func readPacked(path string, maps []*dense) bool {
+// readPacked fills the layers, whose shapes must be set, and reports whether it could.
+func readPacked(path string, layers []*dense) bool {
 	data, err := os.ReadFile(path)
-	if err != nil || len(data) != packedSize(maps) {
+	if err != nil || len(data) != packedSize(layers) {
 		return false
 	}
 	end := len(data) - crc32.Size
 	if binary.LittleEndian.Uint32(data[end:]) != packedChecksum(data[:end]) {
 		return false
 	}
-	for _, d := range maps {
+	for _, d := range layers {
 		d.weights = data[:d.inputs*d.outputs()]
 		n, err := binary.Decode(data[len(d.weights):], binary.LittleEndian, d.columns)
 		if err != nil {
@@ -48,11 +48,13 @@ func readPacked(path string, maps []*dense) bool {
 	return true
 }
 
-// writePacked replaces the file at once. The checksum makes up for not syncing it.
-func writePacked(path string, maps []*dense) (err error) {
-	data := make([]byte, 0, packedSize(maps))
-	for _, d := range maps {
-		if data, err = binary.Append(append(data, d.weights...), binary.LittleEndian, d.columns); err != nil {
+// writePacked replaces the file atomically. It does not sync, since the checksum detects a torn file.
+func writePacked(path string, layers []*dense) (err error) {
+	data := make([]byte, 0, packedSize(layers))
+	for _, d := range layers {
+		data = append(data, d.weights...)
+		data, err = binary.Append(data, binary.LittleEndian, d.columns)
+		if err != nil {
 			return err
 		}
 	}
@@ -67,7 +69,7 @@ func writePacked(path string, maps []*dense) (err error) {
 	}
 	defer os.Remove(file.Name())
 	_, err = file.Write(data)
-	// Like the model, it may be cached by one user for others to read.
+	// One user may fill the cache for others, so the file is readable by all, as the model is.
 	if err := cmp.Or(err, file.Chmod(0o644), file.Close()); err != nil {
 		return err
 	}

@@ -5,20 +5,26 @@ import "math"
 // masked is a score so low that softmax gives it no weight.
 const masked = -1e30
 
-// A pass takes one text through the model. Its matrices have a row for each
-// token, and their memory serves the next text too.
+// A pass takes one text through the model. Its matrices have a row for each token, and their
+// memory is reused for the next text.
 type pass struct {
 	config  config
 	kernels *kernels
 
-	state, update       matrix
-	queries, keys, vals matrix // of one head
-	scores, attended    matrix
-	expanded            matrix
-	input               codeMatrix // what the next dense reads
-	match, blend        linear     // one head's keys and values
-	ids                 []int32
-	buf                 []byte
+	ids []int32
+	// state has each token's vector so far, and update is what a step adds to it.
+	state, update matrix
+	// input is the quantised matrix that the next dense layer reads.
+	input codeMatrix
+
+	// These belong to the attention head that is being computed.
+	queries, keys, values, scores matrix
+	packedKeys, packedValues      linear
+
+	// attended has the outputs of all heads, and expanded is the wide middle of the feed-forward step.
+	attended, expanded matrix
+	// buf is scratch space for reading the weights file.
+	buf []byte
 }
 
 // run leaves the vectors of the tokens p.ids in the state.
@@ -32,7 +38,7 @@ func (p *pass) run(w *weights) error {
 	return nil
 }
 
-// embed sets the state to the tokens' vectors, before any context.
+// embed sets the state to the embeddings of the tokens and their positions.
 func (p *pass) embed(w *weights) error {
 	p.reshape(len(p.ids))
 	for i, id := range p.ids {
@@ -52,7 +58,7 @@ func (p *pass) reshape(tokens int) {
 	for _, m := range []*matrix{&p.state, &p.update, &p.attended} {
 		m.reshape(tokens, p.config.Hidden)
 	}
-	for _, m := range []*matrix{&p.queries, &p.keys, &p.vals} {
+	for _, m := range []*matrix{&p.queries, &p.keys, &p.values} {
 		m.reshape(tokens, p.config.headSize())
 	}
 	p.expanded.reshape(tokens, p.config.Intermediate)
@@ -60,33 +66,33 @@ func (p *pass) reshape(tokens int) {
 	// As keys, the tokens are padded to whole panels, and the padding is masked.
 	padded := (tokens + panelWidth - 1) / panelWidth * panelWidth
 	p.scores.reshape(tokens, padded)
-	p.match.reshape(p.config.headSize(), padded)
-	p.blend.reshape(padded, p.config.headSize())
+	p.packedKeys.reshape(p.config.headSize(), padded)
+	p.packedValues.reshape(padded, p.config.headSize())
 	for i := tokens; i < padded; i++ {
-		p.match.bias[i] = masked
+		p.packedKeys.bias[i] = masked
 	}
 }
 
-// transform takes the state through one layer.
+// transform takes the state through one layer: attention, and then the feed-forward step.
 func (p *pass) transform(l *layer) {
 	k := p.kernels
 
 	for head := range p.config.Heads {
 		p.attend(l, head)
 	}
-	p.feed(p.attended, func(int, []float32) {})
+	p.setInput(p.attended, func(int, []float32) {})
 	k.multiplyCodes(p.update, &p.input, l.merge)
 	p.addAndNormalize(p.update, l.attentionNorm)
 
 	k.multiplyCodes(p.expanded, &p.input, l.expand)
-	p.feed(p.expanded, func(_ int, row []float32) { k.gelu(row) })
+	p.setInput(p.expanded, func(_ int, row []float32) { k.gelu(row) })
 	k.multiplyCodes(p.update, &p.input, l.contract)
 	p.addAndNormalize(p.update, l.outputNorm)
 }
 
-// feed makes m the input. It finishes and quantizes a row at a time, so that the
-// row leaves the nearest cache only once.
-func (p *pass) feed(m matrix, finish func(i int, row []float32)) {
+// setInput calls finish on each row of m, and quantises the row into p.input. Doing both
+// together keeps the row in the CPU's nearest cache.
+func (p *pass) setInput(m matrix, finish func(i int, row []float32)) {
 	p.input.reshape(m.rows, m.cols)
 	for i := range m.rows {
 		finish(i, m.row(i))
@@ -101,26 +107,26 @@ func (p *pass) attend(l *layer, head int) {
 	size := p.config.headSize()
 	p.kernels.multiplyCodes(p.queries, &p.input, l.query.slice(head*size, size))
 	p.kernels.multiplyCodes(p.keys, &p.input, l.key.slice(head*size, size))
-	p.kernels.multiplyCodes(p.vals, &p.input, l.value.slice(head*size, size))
+	p.kernels.multiplyCodes(p.values, &p.input, l.value.slice(head*size, size))
 
 	for first := 0; first < tokens; first += panelWidth {
-		packTransposed(p.match.panel(first), p.keys.sliceRows(first, min(panelWidth, tokens-first)))
+		packTransposed(p.packedKeys.panel(first), p.keys.sliceRows(first, min(panelWidth, tokens-first)))
 	}
 	for first := 0; first < size; first += panelWidth {
-		pack(p.blend.panel(first), p.vals.sliceCols(first, panelWidth))
+		pack(p.packedValues.panel(first), p.values.sliceCols(first, panelWidth))
 	}
 
-	p.match.apply(p.kernels, p.scores, p.queries)
+	p.packedKeys.apply(p.kernels, p.scores, p.queries)
 	scale := float32(1 / math.Sqrt(float64(size)))
 	for i := range tokens {
 		p.kernels.softmax(p.scores.row(i), scale)
 	}
-	p.blend.apply(p.kernels, p.attended.sliceCols(head*size, size), p.scores)
+	p.packedValues.apply(p.kernels, p.attended.sliceCols(head*size, size), p.scores)
 }
 
-// addAndNormalize updates the state, and makes it the input.
+// addAndNormalize adds update to the state, normalises it, and makes it the next input.
 func (p *pass) addAndNormalize(update matrix, n layerNorm) {
-	p.feed(p.state, func(i int, row []float32) {
+	p.setInput(p.state, func(i int, row []float32) {
 		p.kernels.addNorm(row, update.row(i), n.gain, n.bias, p.config.Epsilon)
 	})
 }

@@ -37,7 +37,10 @@ func readTensorFile(file *os.File) (*tensorFile, error) {
 		return nil, err
 	}
 	var length uint64
-	if binary.Read(file, binary.LittleEndian, &length) != nil || length > maxHeaderBytes || int64(length) > info.Size()-int64(binary.Size(length)) {
+	if err := binary.Read(file, binary.LittleEndian, &length); err != nil {
+		return nil, errNotSafetensors
+	}
+	if length > maxHeaderBytes || int64(length) > info.Size()-int64(binary.Size(length)) {
 		return nil, errNotSafetensors
 	}
 	start := int64(binary.Size(length)) + int64(length)
@@ -59,7 +62,7 @@ func (f *tensorFile) tensor(name string, shape ...int) (tensor, error) {
 	case !slices.Equal(entry.Shape, shape):
 		return tensor{}, fmt.Errorf("tensor %s is %v, but %s says %v", name, entry.Shape, ConfigFile, shape)
 	}
-	size := float64(floatBytes) // cannot overflow, whatever the shape
+	size := float64(floatBytes) // A float cannot overflow, whatever the shape.
 	for _, n := range shape {
 		size *= float64(n)
 	}

@@ -2,28 +2,28 @@ package encoder
 
 import "strings"
 
-// A tokenizer gives the ids that Hugging Face's gives. It reads a text only as
-// far as the model will.
+// A tokenizer gives the same ids as Hugging Face's. It reads only as much of a text as the model can take.
 type tokenizer struct {
-	speller
-	added       []addedToken // longest first
+	splitter
+	added []addedToken // longest first
+	// first and last are the ids that enclose every text, such as those of [CLS] and [SEP].
 	first, last int32
 	maxTokens   int
 }
 
-// A speller is a vocabulary, and its way of cutting text into pieces.
-type speller interface {
-	// spell appends the ids of text, and may stop once there are enough in all.
-	spell(ids []int32, text string, enough int) []int32
+// A splitter is a vocabulary of pieces, with its algorithm for cutting text into them.
+type splitter interface {
+	// appendIDs appends the ids of text's pieces. It may stop once ids has enough of them.
+	appendIDs(ids []int32, text string, enough int) []int32
 }
 
-// tokenize reuses the memory of ids.
+// tokenize returns the ids of text. It reuses the memory of ids.
 func (t *tokenizer) tokenize(ids []int32, text string) []int32 {
-	room := t.maxTokens - 1 // the last id has its place
+	room := t.maxTokens - 1 // One place is kept for t.last.
 	ids = append(ids[:0], t.first)
 	for text != "" && len(ids) < room {
 		plain, token, rest := t.cutAdded(text)
-		ids = t.spell(ids, plain, room)
+		ids = t.appendIDs(ids, plain, room)
 		if token != nil {
 			ids = append(ids, token.ID)
 		}

@@ -15,8 +15,7 @@ const (
 	unknownPenalty = 10
 )
 
-// A unigram is SentencePiece's speller: it cuts each word into the pieces that
-// are likeliest together.
+// A unigram is SentencePiece's splitter. It cuts each word into the pieces that are likeliest together.
 type unigram struct {
 	chars   charMap
 	pieces  map[string]int32
@@ -27,18 +26,19 @@ type unigram struct {
 	unknownScore float64
 }
 
-// A spelling is the best way found to spell the start of a word.
-type spelling struct {
+// A segmentation is the best way found so far to cut a prefix of a word into pieces.
+type segmentation struct {
 	score float64
 	from  int   // where its last piece begins
 	id    int32 // of that piece
 }
 
-func (u *unigram) spell(ids []int32, text string, enough int) []int32 {
+func (u *unigram) appendIDs(ids []int32, text string, enough int) []int32 {
 	var word []byte
-	var best []spelling
+	var best []segmentation
 	for field := range bytes.FieldsSeq(u.chars.normalize(strings.ToValidUTF8(text, ""))) {
-		word = append(append(word[:0], wordMark...), bytes.TrimPrefix(field, []byte(wordMark))...)
+		word = append(word[:0], wordMark...)
+		word = append(word, bytes.TrimPrefix(field, []byte(wordMark))...)
 		best = u.search(best, word)
 		ids = u.appendBest(ids, best)
 		if len(ids) >= enough {
@@ -48,17 +48,17 @@ func (u *unigram) spell(ids []int32, text string, enough int) []int32 {
 	return ids
 }
 
-// search returns the best spelling of each start of word, by its length. This is
-// Viterbi's algorithm. It reuses the memory of best.
-func (u *unigram) search(best []spelling, word []byte) []spelling {
-	best = append(best[:0], spelling{})
+// search returns the best segmentation of each prefix of word, indexed by the prefix's length.
+// This is Viterbi's algorithm. It reuses the memory of best.
+func (u *unigram) search(best []segmentation, word []byte) []segmentation {
+	best = append(best[:0], segmentation{})
 	for range word {
-		best = append(best, spelling{score: math.Inf(-1)})
+		best = append(best, segmentation{score: math.Inf(-1)})
 	}
 	offer := func(from, to int, id int32, score float64) {
 		score += best[from].score
 		if score > best[to].score {
-			best[to] = spelling{score, from, id}
+			best[to] = segmentation{score: score, from: from, id: id}
 		}
 	}
 	for from := 0; from < len(word); {
@@ -74,8 +74,8 @@ func (u *unigram) search(best []spelling, word []byte) []spelling {
 	return best
 }
 
-// appendBest follows the whole word's spelling back. A run of unknown characters is one id.
-func (u *unigram) appendBest(ids []int32, best []spelling) []int32 {
+// appendBest appends the ids of the whole word's segmentation. A run of unknown characters becomes one id.
+func (u *unigram) appendBest(ids []int32, best []segmentation) []int32 {
 	start := len(ids)
 	for at := len(best) - 1; at > 0; at = best[at].from {
 		if id := best[at].id; id != u.unknown || len(ids) == start || ids[len(ids)-1] != id {

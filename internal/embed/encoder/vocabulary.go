@@ -8,7 +8,7 @@ import (
 	"slices"
 )
 
-// tokenizerSpec is the part of a TokenizerFile that bears on one text's ids.
+// tokenizerSpec is the part of a TokenizerFile that affects the ids of a single text.
 type tokenizerSpec struct {
 	AddedTokens []addedToken `json:"added_tokens"`
 	Normalizer  struct {
@@ -109,8 +109,10 @@ func (s *tokenizerSpec) wordPiece(c config) (*tokenizer, error) {
 		stripAccents: *cmp.Or(n.StripAccents, &n.Lowercase),
 		lowerCase:    n.Lowercase || c.LowerCase,
 	}
-	t := &tokenizer{speller: w, added: s.AddedTokens, first: pieces["[CLS]"], last: pieces["[SEP]"], maxTokens: c.MaxTokens}
-	return t, s.checkPieces(pieces, c.Vocabulary, "[CLS]", "[SEP]", s.Model.Unknown)
+	if err := s.checkPieces(pieces, c.Vocabulary, "[CLS]", "[SEP]", s.Model.Unknown); err != nil {
+		return nil, err
+	}
+	return &tokenizer{splitter: w, added: s.AddedTokens, first: pieces["[CLS]"], last: pieces["[SEP]"], maxTokens: c.MaxTokens}, nil
 }
 
 func (s *tokenizerSpec) unigram(c config) (*tokenizer, error) {
@@ -140,14 +142,18 @@ func (s *tokenizerSpec) unigram(c config) (*tokenizer, error) {
 		if !isText || !isNumber {
 			return nil, fmt.Errorf("entry %d of the vocabulary is not a piece and a score", id)
 		}
-		u.pieces[piece], u.scores, u.longest = int32(id), append(u.scores, score), max(u.longest, len(piece))
+		u.pieces[piece] = int32(id)
+		u.scores = append(u.scores, score)
+		u.longest = max(u.longest, len(piece))
 	}
 	u.unknownScore = slices.Min(u.scores) - unknownPenalty
-	t := &tokenizer{speller: u, added: s.AddedTokens, first: u.pieces["<s>"], last: u.pieces["</s>"], maxTokens: c.MaxTokens}
-	return t, s.checkPieces(u.pieces, c.Vocabulary, "<s>", "</s>")
+	if err := s.checkPieces(u.pieces, c.Vocabulary, "<s>", "</s>"); err != nil {
+		return nil, err
+	}
+	return &tokenizer{splitter: u, added: s.AddedTokens, first: u.pieces["<s>"], last: u.pieces["</s>"], maxTokens: c.MaxTokens}, nil
 }
 
-// checkPieces wants the needed pieces to be there, and every id to be below size.
+// checkPieces returns an error unless the vocabulary has the needed pieces, and every id is below size.
 func (s *tokenizerSpec) checkPieces(pieces map[string]int32, size int, needed ...string) error {
 	for _, piece := range needed {
 		if _, ok := pieces[piece]; !ok {

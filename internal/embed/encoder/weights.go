@@ -11,7 +11,7 @@ import (
 
 // weights are a model's parameters.
 type weights struct {
-	// The vectors of words are half of a small model, and a text needs few of
+	// words are the token embeddings. They are half of a small model, and a text needs few of
 	// them, so they stay on disk.
 	words     tensor
 	positions matrix
@@ -53,7 +53,10 @@ func readWeights(path, packed string, c config) (w *weights, err error) {
 	if r.err != nil {
 		return nil, r.err
 	}
-	return w, r.fill(packed)
+	if err := r.fill(packed); err != nil {
+		return nil, err
+	}
+	return w, nil
 }
 
 // A weightReader reads tensors by name. After an error it reads no more.
@@ -62,8 +65,8 @@ type weightReader struct {
 	buf  []byte
 	err  error
 
-	// maps have their shapes, and wait to be filled from their sources.
-	maps    []*dense
+	// layers have their shapes, and are filled later from sources, which has the same order.
+	layers  []*dense
 	sources []denseSource
 }
 
@@ -72,24 +75,26 @@ type denseSource struct {
 	bias    []float32
 }
 
-// fill takes the maps from the packed file if it can, and otherwise writes that.
+// fill reads the layers from the packed file if it can. Otherwise it packs them and writes that file.
 func (r *weightReader) fill(packed string) error {
-	if readPacked(packed, r.maps) {
+	if readPacked(packed, r.layers) {
 		return nil
 	}
 	var group errgroup.Group
 	group.SetLimit(runtime.GOMAXPROCS(0))
 	for i, source := range r.sources {
-		group.Go(func() error { return source.pack(r.maps[i]) })
+		group.Go(func() error { return source.pack(r.layers[i]) })
 	}
-	err := group.Wait()
-	if err == nil && packed != "" {
-		_ = writePacked(packed, r.maps) // a cache may be full or read-only
+	if err := group.Wait(); err != nil {
+		return err
 	}
-	return err
+	if packed != "" {
+		_ = writePacked(packed, r.layers) // The cache may be full or read-only, and the model works without it.
+	}
+	return nil
 }
 
-// pack takes a panel at a time, so that the float32 weights are never held whole.
+// pack reads and packs one panel at a time, so that the float32 weights are never all in memory.
 func (s denseSource) pack(d *dense) error {
 	var block matrix
 	var buf []byte
@@ -137,7 +142,7 @@ func (r *weightReader) dense(d *dense, name string, inputs, outputs int) {
 	source := denseSource{bias: r.values(name+".bias", outputs), weights: r.find(name+".weight", outputs, inputs)}
 	if r.err == nil {
 		*d = newDense(inputs, outputs)
-		r.maps = append(r.maps, d)
+		r.layers = append(r.layers, d)
 		r.sources = append(r.sources, source)
 	}
 }

@@ -8,7 +8,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
-// A wordPiece is BERT's speller: it takes the longest piece at each step.
+// A wordPiece is BERT's splitter. It takes the longest piece at each step.
 type wordPiece struct {
 	pieces       map[string]int32
 	unknown      int32
@@ -18,7 +18,7 @@ type wordPiece struct {
 	splitChinese, stripAccents, lowerCase bool
 }
 
-func (w *wordPiece) spell(ids []int32, text string, enough int) []int32 {
+func (w *wordPiece) appendIDs(ids []int32, text string, enough int) []int32 {
 	for word := range w.words(text) {
 		ids = w.appendPieces(ids, word)
 		if len(ids) >= enough {
@@ -33,7 +33,7 @@ func (w *wordPiece) spell(ids []int32, text string, enough int) []int32 {
 func (w *wordPiece) words(text string) iter.Seq[[]byte] {
 	return func(yield func([]byte) bool) {
 		var word []byte
-		var closed bool // word can take no more
+		var closed bool // The word is a punctuation mark, so nothing may be added to it.
 		for r := range w.normalized(text) {
 			space := unicode.IsSpace(r)
 			alone := isPunctuation(r)
@@ -74,7 +74,9 @@ func (w *wordPiece) appendNormalized(runes []rune, r rune) []rune {
 	case isIgnored(r):
 		return runes
 	case w.splitChinese && isChinese(r):
-		return append(w.appendStripped(append(runes, ' '), r), ' ')
+		runes = append(runes, ' ') // Each ideograph is a word of its own.
+		runes = w.appendStripped(runes, r)
+		return append(runes, ' ')
 	default:
 		return w.appendStripped(runes, r)
 	}
@@ -103,8 +105,8 @@ func (w *wordPiece) appendCased(runes []rune, r rune) []rune {
 	}
 }
 
-// appendPieces spells word with the longest piece at each step. A word that
-// cannot be spelt to its end is unknown as a whole.
+// appendPieces cuts word into the longest piece at each step. If some part of it matches no
+// piece, the whole word is unknown.
 func (w *wordPiece) appendPieces(ids []int32, word []byte) []int32 {
 	if utf8.RuneCount(word) > w.maxWordRunes {
 		return append(ids, w.unknown)
@@ -121,7 +123,7 @@ func (w *wordPiece) appendPieces(ids []int32, word []byte) []int32 {
 	return ids
 }
 
-// longestPiece returns the longest start of word that is a piece behind prefix.
+// longestPiece returns the longest start of word that is in the vocabulary when prefix is put before it.
 func (w *wordPiece) longestPiece(prefix string, word []byte) (id int32, size int) {
 	key := append(append(make([]byte, 0, 128), prefix...), word...)
 	for size = len(word); size > 0; size-- {

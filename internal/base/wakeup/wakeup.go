@@ -1,4 +1,4 @@
-// Package wakeup tells a loop what needs its attention, without making anyone wait.
+// Package wakeup lets goroutines tell a loop which keys need its attention, without ever blocking them.
 package wakeup
 
 import (
@@ -7,7 +7,7 @@ import (
 	"sync"
 )
 
-// A Set collects keys, each once however often it is added. The zero Set is empty.
+// A Set collects keys until the loop takes them. The zero Set is empty and ready to use.
 type Set[K comparable] struct {
 	mu    sync.Mutex
 	keys  map[K]bool
@@ -17,6 +17,7 @@ type Set[K comparable] struct {
 // Added returns a channel that receives after an Add.
 func (s *Set[K]) Added() <-chan struct{} { return s.signal() }
 
+// signal returns the channel, and initialises the set on first use.
 func (s *Set[K]) signal() chan struct{} {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -1,4 +1,5 @@
-// Package parallel lets background work make room for work that someone is waiting for.
+// Package parallel spreads work over the cores, and lets background work such as a backfill
+// yield to requests that someone is waiting for.
 package parallel
 
 import (
@@ -11,19 +12,19 @@ import (
 
 type busyKey struct{}
 
-// Background marks the work under ctx as able to wait whenever busy reports true.
+// Background marks the work under ctx as background work. It yields whenever busy reports true.
 func Background(ctx context.Context, busy func() bool) context.Context {
 	return context.WithValue(ctx, busyKey{}, busy)
 }
 
-// Yielding reports whether the work under ctx is to make room now.
+// Yielding reports whether the work under ctx should yield now.
 func Yielding(ctx context.Context) bool {
 	busy, ok := ctx.Value(busyKey{}).(func() bool)
 	return ok && busy()
 }
 
-// Rest waits as long as some work has taken, if that is to make room. A database server
-// spends more than one core on a write, whatever its client does.
+// Rest sleeps for as long as the last piece of work took, if the work under ctx should yield.
+// Using fewer cores is not enough for writes, since a database server spends its own cores on them.
 func Rest(ctx context.Context, worked time.Duration) {
 	if !Yielding(ctx) {
 		return
@@ -42,7 +43,7 @@ func Cores(ctx context.Context) int {
 	return runtime.GOMAXPROCS(0)
 }
 
-// Each calls do for each of 0 to n-1, on the cores that ctx allows.
+// Each calls do for each i from 0 to n-1, on as many goroutines as [Cores] allows, and waits for all calls.
 func Each(ctx context.Context, n int, do func(i int)) {
 	var (
 		next    atomic.Int64
@@ -50,7 +51,11 @@ func Each(ctx context.Context, n int, do func(i int)) {
 	)
 	for range min(n, Cores(ctx)) {
 		workers.Go(func() {
-			for i := int(next.Add(1)) - 1; i < n; i = int(next.Add(1)) - 1 {
+			for {
+				i := int(next.Add(1)) - 1
+				if i >= n {
+					return
+				}
 				do(i)
 			}
 		})

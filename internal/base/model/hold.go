@@ -5,18 +5,17 @@ import (
 	"time"
 )
 
-// A Hold keeps a message or a memory out of recall until someone releases it.
+// A Hold keeps a message or a memory from search and recall until an admin releases it.
 type Hold struct {
 	Level Level `json:"level" enum:"review,quarantine"`
-	// Reasons are Skein's own words, and quote nothing.
+	// Reasons are written by Skein, and never quote the held item.
 	Reasons []string `json:"reasons" nullable:"false"`
 }
 
 // A Level is what the write gate decides.
 type Level string
 
-// The levels. Both kinds of hold have the same effect: review asks for a look, and
-// quarantine does not expect one.
+// The levels. Review and Quarantine both hold the item. Review asks an admin to look at it, and Quarantine does not.
 const (
 	Accept     Level = "accept"
 	Review     Level = "review"
@@ -30,7 +29,7 @@ const (
 	EditRolledBack = "its last edit was rolled back"
 )
 
-// ByGateAlone reports whether no person has decided on the hold.
+// ByGateAlone reports whether all of the hold's reasons are the gate's, and none is a person's decision.
 func (h *Hold) ByGateAlone() bool {
 	return !slices.ContainsFunc(h.Reasons, func(reason string) bool {
 		return reason == HeldByAdmin || reason == RolledBack || reason == EditRolledBack
@@ -41,7 +40,8 @@ func (h *Hold) ByGateAlone() bool {
 func (h *Hold) With(other *Hold) *Hold {
 	if h == nil {
 		return other
-	} else if other == nil {
+	}
+	if other == nil {
 		return h
 	}
 	both := &Hold{Level: h.Level, Reasons: slices.Concat(h.Reasons, other.Reasons)}
@@ -53,7 +53,7 @@ func (h *Hold) With(other *Hold) *Hold {
 	return both
 }
 
-// An Authority says how much a memory's word counts.
+// An Authority says how much a memory counts when it contradicts another.
 type Authority string
 
 // The authorities.
@@ -72,5 +72,5 @@ type Stamp struct {
 	Time   time.Time `json:"time"`
 }
 
-// Now returns the present as both stores keep it.
+// Now returns the current time as both stores keep it: in UTC and whole microseconds.
 func Now() time.Time { return time.Now().UTC().Truncate(time.Microsecond) }
