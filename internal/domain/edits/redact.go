@@ -107,7 +107,7 @@ func (s *Set) WithNewText() []*Staged {
 // can redact it again by today's rules. Format 1 also redacted mail that merely shared some words
 // with forgotten mail, and this repairs such mail when its source is read again.
 func (s *Set) Unredact(c Copy) {
-	d := s.original(c.Message)
+	d := s.Original(c.Message)
 	if d == nil || c.Restored || c.Digest == "" || c.Reader < d.Reader || !tombstone.IsRedacted(&d.Message) {
 		return
 	}

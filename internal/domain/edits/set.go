@@ -116,14 +116,14 @@ type Copy struct {
 }
 
 // Knows reports whether a copy is of a message that the set has.
-func (s *Set) Knows(c Copy) bool { return s.original(c.Message) != nil }
+func (s *Set) Knows(c Copy) bool { return s.Original(c.Message) != nil }
 
 // AddCopy merges a copy into the message that it is a copy of, or else stages it as a new message.
 func (s *Set) AddCopy(c Copy) {
 	if slices.ContainsFunc(c.Sightings, s.withdrawnSince) {
 		return // The source withdrew the item after this copy was made.
 	}
-	d := s.original(c.Message)
+	d := s.Original(c.Message)
 	if d == nil {
 		d = s.create(c)
 	} else {
@@ -135,8 +135,8 @@ func (s *Set) AddCopy(c Copy) {
 	}
 }
 
-// original returns the member of a copy's family that it is a copy or an edit of, or nil.
-func (s *Set) original(incoming *model.Message) *Staged {
+// Original returns the member of a copy's family that it is a copy or an edit of, or nil.
+func (s *Set) Original(incoming *model.Message) *Staged {
 	family := s.families[s.ns.Message(incoming.Kind, incoming.MessageID)]
 	if len(family) == 0 {
 		return nil
