@@ -3,19 +3,12 @@ package main
 import (
 	"cmp"
 	"context"
-	"errors"
-	"os"
-	"path/filepath"
 
 	"github.com/spf13/cobra"
 
 	"github.com/skein/skein/graph"
-	"github.com/skein/skein/internal/embed/embedder"
-	"github.com/skein/skein/internal/embed/provider"
-	"github.com/skein/skein/internal/govern/forget"
 	"github.com/skein/skein/internal/ops/config"
-	"github.com/skein/skein/internal/ops/transfer"
-	"github.com/skein/skein/internal/store"
+	"github.com/skein/skein/internal/service"
 )
 
 // An app holds the flags that every command takes, and what they open.
@@ -23,29 +16,20 @@ type app struct {
 	configPath, location, collectionName string
 	json                                 bool
 
-	// started is set once the command line is found to be right.
-	started    bool
-	config     *config.Config
-	store      *graph.Store
-	collection store.Collection
-	model      func(context.Context) (embedder.Embedder, error)
-	// scratch is the folder of the empty store that stands in for a missing one in a dry run.
-	scratch string
-	// notice says why answers about the collection may be incomplete, if they may.
-	notice string
-	// resumed reports on what a crash had left unfinished.
-	resumed []forget.Report
+	config   *config.Config
+	store    *graph.Store
+	operator *service.Operator
 }
 
-// withCollection makes a command's action, which runs with the collection open.
+// withCollection makes a command's action, which runs with the operator's session open.
 // [requirementOf] says whether the store and the collection must exist already.
 func (a *app) withCollection(action func(ctx context.Context, args []string) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) (err error) {
 		if err := a.loadSettings(cmd); err != nil {
 			return err
 		}
-		defer func() { err = cmp.Or(err, a.closeStore()) }()
-		if err := a.openCollection(cmd, requirementOf(cmd)); err != nil {
+		defer func() { err = cmp.Or(err, a.close()) }()
+		if err := a.open(cmd, requirementOf(cmd)); err != nil {
 			return err
 		}
 		return action(cmd.Context(), args)
@@ -55,16 +39,16 @@ func (a *app) withCollection(action func(ctx context.Context, args []string) err
 // loadSettings checks the flags that every command takes, and fills in the rest from the config.
 func (a *app) loadSettings(cmd *cobra.Command) (err error) {
 	if err := refuseEmpty(cmd, "config", "store"); err != nil {
-		return err
+		return usageError{err}
 	}
-	// An empty shell variable must not send one customer's mail to the default.
+	// An empty shell variable must not send one customer's mail to the default collection.
 	if cmd.Flags().Changed("collection") {
-		if err := store.CheckName(a.collectionName); err != nil {
-			return err
+		if err := service.CheckCollectionName(a.collectionName); err != nil {
+			return usageError{err}
 		}
 	}
-	a.started = true
-	if a.config, err = config.Load(a.configPath); err != nil {
+	a.config, err = config.Load(a.configPath)
+	if err != nil {
 		return err
 	}
 	a.location = cmp.Or(a.location, a.config.Store)
@@ -74,107 +58,77 @@ func (a *app) loadSettings(cmd *cobra.Command) (err error) {
 	return err
 }
 
-func (a *app) openCollection(cmd *cobra.Command, required requirement) (err error) {
-	if err := a.openStore(cmd, required); err != nil {
-		return err
+// open opens the operator's session, and warns if the collection is not in order.
+func (a *app) open(cmd *cobra.Command, required requirement) error {
+	ctx := cmd.Context()
+	isRestore := cmd.Name() == "restore"
+	download := newBytesProgress("Fetching the model")
+	operator, err := service.OpenOperator(ctx, service.OperatorOptions{
+		Config:             a.config,
+		Location:           a.location,
+		Collection:         cmp.Or(a.collectionName, a.config.Collection),
+		Log:                a.logger(),
+		Create:             required == needsNothing,
+		OverwriteEmptyFile: isRestore,
+		DryRun:             isOn(cmd, "dry-run"),
+		OnDownload:         download.update,
+		AfterDownload:      download.clear,
+	})
+	if err != nil {
+		return explainMissing(err, a.location)
 	}
-	if a.collection, err = a.handle().Collection(cmp.Or(a.collectionName, a.config.Collection)); err != nil {
-		return err
-	}
+	a.operator = operator
+	a.store = operator.Service().Store
+
 	if required == needsCollection {
-		if err := a.checkCollection(cmd.Context()); err != nil {
-			return err
+		if err := operator.CheckCollection(ctx); err != nil {
+			return explainMissing(err, a.location)
 		}
 	}
 	if cmd.Name() != "serve" { // A daemon does this in the background, under a lease.
-		a.resume(cmd.Context())
+		a.resumeInterrupted(ctx)
 	}
-	if cmd.Name() == "restore" { // It may be the one that finishes the copy.
+	if isRestore { // It may be about to finish the copy that the notice would warn of.
 		return nil
 	}
-	return a.noteIfUnfinished(cmd.Context())
-}
-
-// noteIfUnfinished keeps half a copy from passing for the whole collection.
-func (a *app) noteIfUnfinished(ctx context.Context) error {
-	unfinished, err := transfer.IsUnfinished(ctx, a.collection)
-	if unfinished {
-		a.notice = transfer.UnfinishedNotice
-		notef("Note that %s.", a.notice)
-	}
-	return err
-}
-
-func (a *app) openStore(cmd *cobra.Command, required requirement) (err error) {
-	a.store, err = openExisting(cmd.Context(), a.location)
-	missing, ok := errors.AsType[*graph.MissingError](err)
-	if !ok {
+	notice, err := operator.Notice(ctx, "")
+	if err != nil {
 		return err
 	}
-	// An empty file may have held a store. A new one in its place would lack its keys,
-	// and a sync would bring back what it had forgotten.
-	if required != needsNothing || missing.EmptyFile && cmd.Name() != "restore" {
-		return explainMissingStore(missing, a.location)
+	if notice != "" {
+		notef("Note that %s.", notice)
 	}
-	location := a.location
-	if isOn(cmd, "dry-run") {
-		if a.scratch, err = os.MkdirTemp("", "skein-"); err != nil {
-			return err
-		}
-		location = filepath.Join(a.scratch, "empty.db")
-	}
-	a.store, err = graph.Open(cmd.Context(), location)
-	return err
+	return nil
 }
 
-func (a *app) closeStore() (err error) {
-	if a.store != nil {
-		err = a.store.Close()
+// resumeInterrupted keeps a command from showing what an interrupted one was to forget. If that
+// cannot be finished now, as on a full disk, the command goes on.
+func (a *app) resumeInterrupted(ctx context.Context) {
+	reports, err := a.operator.ResumeInterrupted(ctx)
+	for _, r := range reports {
+		notef("Finished an interrupted %s.", r.Action)
 	}
-	if a.scratch != "" {
-		err = errors.Join(err, os.RemoveAll(a.scratch))
-	}
-	return err
-}
-
-func (a *app) handle() *store.Handle { return (*store.Handle)(a.store) }
-
-func (a *app) embedder() func(context.Context) (embedder.Embedder, error) {
-	if a.model == nil {
-		a.model = provider.Lazy(a.openEmbedder)
-	}
-	return a.model
-}
-
-func (a *app) openEmbedder(ctx context.Context) (embedder.Embedder, error) {
-	settings := a.config.Embedding
-	key, err := settings.APIKey()
 	if err != nil {
-		return nil, err
+		notef("Cannot yet %s.", err)
 	}
-	bar := newBytesProgress("Fetching the model")
-	defer bar.clear()
-	return provider.Open(ctx, provider.Options{Model: settings.Model, URL: settings.URL, APIKey: key, Progress: bar.update})
 }
 
-// noteIfEmpty says why a collection without messages has no result.
+func (a *app) close() error {
+	if a.operator == nil {
+		return nil
+	}
+	return a.operator.Close()
+}
+
+// noteIfEmpty says so if the collection has no messages, and reports whether it did.
 func (a *app) noteIfEmpty(ctx context.Context) bool {
-	state, err := a.collection.State(ctx)
-	if err != nil || state.Messages > 0 {
+	messages, err := a.operator.MessageCount(ctx)
+	if err != nil || messages > 0 {
 		return false
 	}
-	notef("The collection %q in %s is empty; `skein import` adds mail.", a.collection.Name(), a.location)
+	notef("The collection %q in %s is empty; `skein import` adds mail.", a.operator.Collection(), a.location)
 	return true
 }
 
-// needs accepts from least to most arguments, and otherwise says what is wanted.
-func needs(least, most int, what string) cobra.PositionalArgs {
-	return func(cmd *cobra.Command, args []string) error {
-		if len(args) < least || len(args) > most {
-			return errors.New(cmd.Name() + " takes " + what)
-		}
-		return nil
-	}
-}
-
-var noArguments = needs(0, 0, "no arguments")
+// everything asks the service for a whole list.
+var everything = service.Request{Limit: service.All}

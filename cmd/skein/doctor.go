@@ -29,7 +29,6 @@ ones. It syncs nothing, goes on after a failure, and then exits 1.`,
 		},
 		ValidArgsFunction: a.completeSources,
 		RunE: func(cmd *cobra.Command, names []string) (err error) {
-			a.started = true
 			a.config, err = config.Load(a.configPath)
 			if err != nil {
 				return a.diagnose(doctor.Unloadable(err))

@@ -5,9 +5,6 @@ import (
 	"fmt"
 
 	"github.com/spf13/cobra"
-
-	"github.com/skein/skein/internal/embed/backlog"
-	"github.com/skein/skein/internal/store"
 )
 
 func (a *app) embedCommand() *cobra.Command {
@@ -22,74 +19,30 @@ Daemons and other commands that embed share the backlog with it.`,
   SKEIN_EMBEDDING_MODEL=sentence-transformers/all-MiniLM-L12-v2 skein embed --reset`,
 		Args: noArguments,
 		RunE: a.withCollection(func(ctx context.Context, _ []string) error {
-			if reset {
-				if err := a.resetVectors(ctx); err != nil {
-					return err
-				}
-			}
-			n, err := a.embed(ctx, a.collection)
+			bar := newProgress("Embedding")
+			embedded, err := a.operator.Embed(ctx, reset, bar.count)
+			bar.clear()
+			noteRefused(embedded.Refused)
 			if err != nil {
 				return err
 			}
-			memories, err := a.shelf().CatchUp(ctx)
-			n += memories
-			if err != nil {
-				return err
-			}
-			return a.print(map[string]int{"embedded": n}, func(p *printer) { p.linef("%s embedded", count(n, "chunk")) })
+			return a.print(embedded, func(p *printer) { p.linef("%s embedded", count(embedded.Chunks, "chunk")) })
 		}),
 	}
 	cmd.Flags().BoolVar(&reset, "reset", false, "drop the collection's vectors first, to change the model")
 	return cmd
 }
 
-func (a *app) resetVectors(ctx context.Context) error {
-	e, err := a.embedder()(ctx)
+// embedAfterWriting makes the vectors of the named collections, for a command that has stored mail in them.
+func (a *app) embedAfterWriting(ctx context.Context, collections ...string) error {
+	bar := newProgress("Embedding")
+	embedded, err := a.operator.EmbedBacklogs(ctx, collections, bar.count)
+	bar.clear()
+	noteRefused(embedded.Refused)
 	if err != nil {
-		return err
-	}
-	return backlog.Reset(ctx, a.collection, e)
-}
-
-func (a *app) embedAfterWriting(ctx context.Context, collections ...store.Collection) error {
-	if _, err := a.embed(ctx, collections...); err != nil {
 		return fmt.Errorf("the mail is stored and found by keyword, but `skein embed` has yet to run: %w", err)
 	}
 	return nil
-}
-
-// embed drains the collections' backlogs. Empty ones need no model.
-func (a *app) embed(ctx context.Context, collections ...store.Collection) (done int, _ error) {
-	pending := 0
-	for _, c := range collections {
-		state, err := c.State(ctx)
-		if err != nil {
-			return 0, err
-		}
-		pending += state.Pending
-	}
-	if pending == 0 {
-		return 0, nil
-	}
-	e, err := a.embedder()(ctx)
-	if err != nil {
-		return 0, err
-	}
-	refused := 0
-	defer func() { noteRefused(refused) }()
-	worker := backlog.Worker{Model: e, Member: a.join(ctx), OnRefused: func(chunks int) { refused += chunks }}
-	defer worker.Member.Leave()
-	worker.Member.UseModel(e.Model())
-	bar := newCountProgress("Embedding", pending)
-	defer bar.clear()
-	for _, c := range collections {
-		n, err := worker.Drain(ctx, c, func(n int) { bar.set(done + n) })
-		done += n
-		if err != nil {
-			return done - refused, err
-		}
-	}
-	return done - refused, nil
 }
 
 func noteRefused(chunks int) {

@@ -7,13 +7,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/skein/skein/internal/domain/memory"
 	"github.com/skein/skein/internal/govern/forget"
 )
 
 func (a *app) forgetCommand() *cobra.Command {
 	var (
-		c          consent
+		flags      consentFlags
 		everywhere bool
 		target     forget.Target
 	)
@@ -49,21 +48,14 @@ What only resembles or mentions them is listed under "Also mentions". It stays, 
 			return nil
 		},
 		RunE: a.withCollection(func(ctx context.Context, _ []string) error {
-			return a.carryOut(ctx, c, target.Type == "expired", func() ([]*forget.Plan, error) {
-				if !everywhere {
-					plan, err := forget.Prepare(ctx, a.handle(), a.collection, operator, target)
-					return []*forget.Plan{plan}, err
-				}
-				names, err := a.handle().Collections(ctx)
-				if err != nil {
-					return nil, err
-				}
-				return forget.PersonEverywhere(ctx, a.handle(), names, func(string) memory.Agent { return operator }, target)
-			})
+			reports, err := a.operator.Forget(ctx, "", target, everywhere, flags.consent(ctx))
+			if err != nil {
+				return err
+			}
+			return a.printReports(reports)
 		}),
 	}
-	c.addFlags(cmd)
-	c.addApprovalFlag(cmd)
+	flags.addWithApproval(cmd)
 	cmd.Flags().StringSliceVar(&target.Include, "include", nil, "forget the mentions with these `ids` too, or all")
 	cmd.Flags().StringSliceVar(&target.Redact, "redact", nil, "take only the words that were found out of the mentions with these `ids`, or all")
 	cmd.Flags().StringArrayVar(&target.Phrases, "phrase", nil, "also list what has these `words`, such as a phone number; repeat it for more")
@@ -73,8 +65,8 @@ What only resembles or mentions them is listed under "Also mentions". It stays, 
 
 func (a *app) rollbackCommand() *cobra.Command {
 	var (
-		c    consent
-		undo forget.Undo
+		flags consentFlags
+		undo  forget.Undo
 	)
 	cmd := &cobra.Command{
 		Use:   "rollback [RUN]",
@@ -87,76 +79,16 @@ func (a *app) rollbackCommand() *cobra.Command {
 			if len(runs) > 0 {
 				undo.Run = runs[0]
 			}
-			return a.carryOut(ctx, c, false, func() ([]*forget.Plan, error) {
-				plan, err := forget.Rollback(ctx, a.handle(), a.collection, operator, undo)
-				return []*forget.Plan{plan}, err
-			})
+			reports, err := a.operator.Rollback(ctx, "", undo, flags.consent(ctx))
+			if err != nil {
+				return err
+			}
+			return a.printReports(reports)
 		}),
 	}
 	cmd.Flags().StringVar(&undo.Key, "key", "", "the writes of the key with this `id`, or of this agent")
 	cmd.Flags().StringVar(&undo.Source, "source", "", "the writes of the source of this `name`")
-	timeFlag(cmd.Flags(), &undo.Since, "since", -1, "from this `time` on: a date, or a length such as 24h")
-	c.addFlags(cmd)
-	c.addApprovalFlag(cmd)
+	timeFlag(cmd.Flags(), &undo.Since, "since", pastTime, "from this `time` on: a date, or a length such as 24h")
+	flags.addWithApproval(cmd)
 	return cmd
-}
-
-// maxPreviews bounds how often a command starts again because mail keeps arriving that it would change.
-const maxPreviews = 5
-
-// carryOut makes the plans, gets consent, runs them and reports. If their effect has grown by
-// then, it starts again.
-func (a *app) carryOut(ctx context.Context, c consent, mayBeEmpty bool, prepare func() ([]*forget.Plan, error)) error {
-	reports := append([]forget.Report{}, a.resumed...)
-	for previews := 1; ; previews++ {
-		plans, err := prepare()
-		if errors.Is(err, forget.ErrNothing) && (mayBeEmpty || len(reports) > 0) {
-			break // The same command has just been finished, or nothing has expired.
-		}
-		if err != nil {
-			return err
-		}
-		if c.dryRun {
-			return a.printReports(append(reports, forget.Previews(plans)...), forget.Approval(plans...))
-		}
-		if err := a.approve(ctx, c, plans); err != nil {
-			return err
-		}
-		done, err := forget.RunAll(ctx, plans)
-		reports = append(reports, done...)
-		if err == nil {
-			break
-		}
-		if !errors.Is(err, forget.ErrGrown) || previews == maxPreviews {
-			return err
-		}
-		notef("More has arrived that this would change, so it starts again.")
-	}
-	if len(reports) == 0 {
-		notef("Nothing to forget.")
-	}
-	return a.printReports(reports, "")
-}
-
-func (a *app) approve(ctx context.Context, c consent, plans []*forget.Plan) error {
-	switch {
-	case c.approval != "" && c.approval != forget.Approval(plans...):
-		return forget.ErrGrown
-	case c.approval != "" || c.yes:
-		return nil
-	}
-	return a.confirm(ctx, func(p *printer) { p.reports(forget.Previews(plans)) })
-}
-
-// resume keeps a command from showing what an interrupted one was to forget. If that cannot
-// be finished now, as on a full disk, the command goes on.
-func (a *app) resume(ctx context.Context) {
-	var err error
-	a.resumed, err = forget.Resume(ctx, a.handle(), a.collection)
-	for _, r := range a.resumed {
-		notef("Finished an interrupted %s.", r.Action)
-	}
-	if err != nil {
-		notef("Cannot yet %s.", err)
-	}
 }

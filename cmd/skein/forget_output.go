@@ -10,11 +10,14 @@ import (
 	"github.com/skein/skein/internal/service"
 )
 
-func (a *app) printReports(reports []forget.Report, approval string) error {
-	return a.print(service.Reports{Reports: reports, Approval: approval}, func(p *printer) {
-		p.reports(reports)
-		if approval != "" {
-			p.linef("\nTo do exactly this, repeat the command with --approval %s in place of --dry-run.", approval)
+func (a *app) printReports(r service.Reports) error {
+	if len(r.Reports) == 0 {
+		notef("Nothing to forget.")
+	}
+	return a.print(r, func(p *printer) {
+		p.reports(r.Reports)
+		if r.Approval != "" {
+			p.linef("\nTo do exactly this, repeat the command with --approval %s in place of --dry-run.", r.Approval)
 		}
 	})
 }
@@ -39,7 +42,8 @@ func (p *printer) reports(reports []forget.Report) {
 	}
 }
 
-// adviceOnMentions knows that only a person can be named again once they are forgotten.
+// adviceOnMentions says how to remove the mentions that a report lists. After the forget, the
+// same command can be repeated with --include only for a person, since any other target is gone.
 func adviceOnMentions(r forget.Report) string {
 	if r.Observed == nil || r.Action == "forget person" {
 		return `--include removes them, and --redact takes out the words that were found; each takes ids or "all".`
@@ -57,7 +61,8 @@ func (p *printer) items(title string, items []forget.Item) {
 		if item.Type == memory.FromMemory {
 			p.linef("  %s  %s", what, faint(item.ID.String()))
 		} else {
-			p.linef("  %s  %s  %s  %s  %s", what, day(item.Date), person(item.From), cmp.Or(item.Subject, noSubject), faint(item.ID.String()))
+			subject := cmp.Or(item.Subject, noSubject)
+			p.linef("  %s  %s  %s  %s  %s", what, day(item.Date), person(item.From), subject, faint(item.ID.String()))
 		}
 		if item.Type == memory.FromMemory || len(item.Words) == 0 {
 			p.block("      ", item.Opening)

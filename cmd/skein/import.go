@@ -12,7 +12,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/skein/skein/internal/query/lookup"
 	"github.com/skein/skein/internal/sources"
 	"github.com/skein/skein/sink"
 )
@@ -66,7 +65,7 @@ and messages are found by keyword while their vectors are still being made.`,
 				return err
 			}
 			if !noEmbed {
-				if err := a.embedCollections(ctx, options.Collection); err != nil {
+				if err := a.embedAfterWriting(ctx, options.Collection); err != nil {
 					return err
 				}
 			}
@@ -115,8 +114,8 @@ func (a *app) importFiles(ctx context.Context, options sources.ImportOptions) (s
 
 // noteEarlierRejects is only a reminder, so it ignores an error.
 func (a *app) noteEarlierRejects(ctx context.Context) {
-	if earlier, err := lookup.Rejects(ctx, a.collection); err == nil && len(earlier) > 0 {
-		notef("The collection still has %s from before; `skein rejects` lists them.", count(len(earlier), "reject"))
+	if earlier, err := a.operator.Rejects(ctx, everything); err == nil && len(earlier.Rejects) > 0 {
+		notef("The collection still has %s from before; `skein rejects` lists them.", count(len(earlier.Rejects), "reject"))
 	}
 }
 

@@ -21,7 +21,6 @@ func (a *app) loginCommand() *cobra.Command {
 		}),
 		ValidArgsFunction: a.completeSources,
 		RunE: func(cmd *cobra.Command, names []string) error {
-			a.started = true
 			settings, err := config.Load(a.configPath)
 			if err != nil {
 				return err

@@ -1,9 +1,10 @@
 // Command skein syncs mail and chat into a graph memory that agents query by meaning.
+//
+// This package only reads flags and prints. Each command calls package service as the operator.
 package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"os/signal"
@@ -12,17 +13,6 @@ import (
 	"github.com/skein/skein/internal/base/usererr"
 )
 
-// The exit codes.
-const (
-	exitDone     = 0
-	exitFailed   = 1
-	exitUsage    = 2
-	exitRejected = 3
-)
-
-// errRejected ends a command that finished, but set some items aside.
-var errRejected = errors.New("some items were rejected; `skein rejects` lists each with its cause")
-
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
 	context.AfterFunc(ctx, stop) // A second signal ends the process at once, which is safe too.
@@ -30,24 +20,17 @@ func main() {
 }
 
 func run(ctx context.Context) int {
-	a := &app{}
-	cmd, err := a.rootCommand().ExecuteContextC(ctx)
+	root := new(app).rootCommand()
+	markRunErrors(root)
+	cmd, err := root.ExecuteContextC(ctx)
 	if err == nil {
 		return exitDone
 	}
-	code := exitFailed
-	line := err.Error()
-	switch {
-	case ctx.Err() != nil:
-		line = "interrupted; what was committed is kept, and the same command carries on from there"
-	case errors.Is(err, errRejected):
-		code = exitRejected
-	case usererr.Is(err, usererr.Invalid):
-		code = exitUsage
-	case !a.started:
-		code = exitUsage
-		line = fmt.Sprintf("%s; see `%s --help`", line, cmd.CommandPath())
+	if ctx.Err() != nil {
+		err = errInterrupted
+	} else if isUsageError(err) {
+		err = usererr.Errorf(usererr.Invalid, "%v; see `%s --help`", err, cmd.CommandPath())
 	}
-	fmt.Fprintln(os.Stderr, "skein:", oneLine(line))
-	return code
+	fmt.Fprintln(os.Stderr, "skein:", oneLine(err.Error()))
+	return exitCode(err)
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"slices"
 	"sync"
@@ -17,7 +16,6 @@ import (
 	"github.com/skein/skein/internal/ops/config"
 	"github.com/skein/skein/internal/server/mcpserver"
 	"github.com/skein/skein/internal/service"
-	"github.com/skein/skein/internal/store/audit"
 )
 
 func (a *app) mcpCommand() *cobra.Command {
@@ -36,16 +34,16 @@ with an error that says so.`,
 				return err
 			}
 			agent := &stdioAgent{app: a, cmd: cmd}
-			// Set but empty is a mistake, and must not give the whole collection.
+			// A variable that is set but empty counts as a wrong key. It must not give the whole collection.
 			agent.secret, agent.hasKey = os.LookupEnv("SKEIN_KEY")
 			err := agent.serve(cmd.Context())
-			return cmp.Or(agent.stopLog(), err, a.closeStore())
+			return cmp.Or(agent.stopLog(), err, a.close())
 		},
 	}
 }
 
-// A stdioAgent opens the store when it can. A host hides why a server failed to start,
-// so a mistyped name reaches the user best as a tool's error.
+// A stdioAgent serves MCP even if the store or the collection is missing, and tries to open them at each call.
+// An MCP host hides why a server failed to start, so a mistyped name reaches the user best as a tool's error.
 type stdioAgent struct {
 	app    *app
 	cmd    *cobra.Command
@@ -82,43 +80,47 @@ func (s *stdioAgent) isFirstUse() bool {
 
 func isMissing(err error) bool {
 	_, noStore := errors.AsType[*graph.MissingError](err)
-	_, noCollection := errors.AsType[*unknownCollectionError](err)
+	_, noCollection := errors.AsType[*service.UnknownCollectionError](err)
 	return noStore || noCollection
 }
 
+// open returns the session for one call. creates says that the call may make the store and the collection.
 func (s *stdioAgent) open(ctx context.Context, creates bool) (*service.Session, error) {
-	service, err := s.start(creates)
+	svc, err := s.start(creates)
 	if err != nil {
 		return nil, err
 	}
 	if s.hasKey {
-		return service.Open(ctx, s.secret, "")
+		return svc.Open(ctx, s.secret, "")
 	}
 	if !creates {
-		err = s.app.checkCollection(ctx)
+		err := s.app.operator.CheckCollection(ctx)
+		// In a store without collections, no other can have been meant.
+		unknown, isUnknown := errors.AsType[*service.UnknownCollectionError](err)
+		isEmptyStore := isUnknown && len(unknown.Known) == 0
+		if err != nil && !isEmptyStore {
+			return nil, explainMissing(err, s.app.location)
+		}
 	}
-	// In a store without collections, no other can have been meant.
-	if unknown, ok := errors.AsType[*unknownCollectionError](err); ok && len(unknown.known) == 0 {
-		err = nil
-	}
-	return service.OpenLocal(s.app.collection.Name()), err
+	return svc.OpenLocal(s.app.operator.Collection()), nil
 }
 
-// openForTool words a missing store or collection for the agent.
+// openForTool is open, with a missing store or collection as a mistake that the agent is told of.
 func (s *stdioAgent) openForTool(ctx context.Context, creates bool) (*service.Session, error) {
 	session, err := s.open(ctx, creates)
 	if !isMissing(err) {
 		return session, err
 	}
-	message := err.Error()
-	if unknown, ok := errors.AsType[*unknownCollectionError](err); ok {
-		// The other collections may be other customers'. The agent hears only of those that look like a typo.
-		const typo = 2
-		near := slices.DeleteFunc(unknown.known, func(name string) bool { return editDistance(name, unknown.name) > typo })
-		message = fmt.Sprintf("there is no collection %q; correct --collection in the settings of this MCP server, whose log lists the store's collections", unknown.name)
-		if len(near) > 0 {
-			message += "; the store has " + listClosest(unknown.name, near)
-		}
+	unknown, ok := errors.AsType[*service.UnknownCollectionError](err)
+	if !ok {
+		return nil, usererr.New(usererr.NotFound, err.Error())
+	}
+	message := unknown.Error() + "; correct --collection in the settings of this MCP server, whose log lists the store's collections"
+	// The other collections may be other customers'. The agent hears only of those that look like a typo.
+	const maxTypoDistance = 2
+	near := slices.DeleteFunc(unknown.Known, func(name string) bool { return editDistance(name, unknown.Name) > maxTypoDistance })
+	if len(near) > 0 {
+		message += "; the store has " + listClosest(unknown.Name, near)
 	}
 	return nil, usererr.New(usererr.NotFound, message)
 }
@@ -134,16 +136,15 @@ func (s *stdioAgent) start(creates bool) (*service.Service, error) {
 	if creates {
 		required = needsNothing
 	}
-	a := s.app
-	if err := a.openCollection(s.cmd, required); err != nil {
+	if err := s.app.open(s.cmd, required); err != nil {
 		return nil, err
 	}
-	reads := &audit.ReadLog{System: a.handle().System()}
-	s.service = &service.Service{Store: a.store, Reads: reads, Embedder: a.embedder()}
+	svc := s.app.operator.Service()
 	ctx, cancel := context.WithCancel(s.cmd.Context())
+	s.service = svc
 	s.cancelLog = cancel
 	s.logged = make(chan error, 1)
-	go func() { s.logged <- reads.Run(ctx, a.logger()) }()
+	go func() { s.logged <- svc.Reads.Run(ctx, s.app.logger()) }()
 	return s.service, nil
 }
 

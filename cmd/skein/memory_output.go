@@ -5,27 +5,46 @@ import (
 
 	"github.com/skein/skein/internal/base/model"
 	"github.com/skein/skein/internal/domain/memory"
+	"github.com/skein/skein/internal/service"
 )
+
+func (p *printer) memory(m memory.Memory) {
+	about := []string{day(m.Observed), "by " + m.Writer, m.Type, string(m.Authority)}
+	if m.Key != "" || m.Subject != "" {
+		about = append(about, strings.Trim(m.Subject+": "+m.Key, ": "))
+	}
+	if m.Pinned {
+		about = append(about, "pinned")
+	}
+	if m.Status != memory.Current {
+		about = append(about, strings.ToUpper(string(m.Status)))
+		about = append(about, m.Reasons...)
+	}
+	p.wrapped("", m.Text)
+	p.linef("  %s", faint(strings.Join(about, ", ")+"  "+m.ID.String()))
+}
 
 func (p *printer) memories(memories []memory.Memory) {
 	for _, m := range memories {
-		about := []string{day(m.Observed), "by " + m.Writer, m.Type, string(m.Authority)}
-		if m.Key != "" || m.Subject != "" {
-			about = append(about, strings.Trim(m.Subject+": "+m.Key, ": "))
-		}
-		if m.Pinned {
-			about = append(about, "pinned")
-		}
-		if m.Status != memory.Current {
-			about = append(append(about, strings.ToUpper(string(m.Status))), m.Reasons...)
-		}
-		p.wrapped("", m.Text)
-		p.linef("  %s", faint(strings.Join(about, ", ")+"  "+m.ID.String()))
+		p.memory(m)
+	}
+}
+
+func (p *printer) recalled(found *service.MemoryList) {
+	p.memories(found.Memories)
+	if len(found.Memories) == 0 {
+		notef("Nothing found.")
+	}
+	if found.Withheld > 0 {
+		notef("%d out of date and withheld; --past shows them.", found.Withheld)
+	}
+	if found.Pending > 0 {
+		notef("%s can be found by words only, until `skein embed` has run.", count(found.Pending, "memory"))
 	}
 }
 
 func (p *printer) receipt(r *memory.Receipt) {
-	p.memories([]memory.Memory{r.Memory})
+	p.memory(r.Memory)
 	if r.Repeat {
 		p.linef("It was known already.")
 	}
@@ -72,13 +91,14 @@ func (p *printer) periods(h *memory.History) {
 func (p *printer) hops(hops []memory.Hop) {
 	for _, hop := range hops {
 		margin := strings.Repeat("   ", min(hop.Depth, maxIndent))
+		id := faint(hop.ID.String())
 		switch {
 		case hop.Hidden:
-			p.linef("%sa %s that is held  %s", margin, hop.Type, faint(hop.ID.String()))
+			p.linef("%sa %s that is held  %s", margin, hop.Type, id)
 		case hop.Type == memory.FromMessage:
-			p.linef("%smessage from %s, %s, stored by %s from %s  %s", margin, person(hop.From), day(hop.Date), hop.Writer, hop.Source, faint(hop.ID.String()))
+			p.linef("%smessage from %s, %s, stored by %s from %s  %s", margin, person(hop.From), day(hop.Date), hop.Writer, hop.Source, id)
 		default:
-			p.linef("%smemory by %s, %s, %s  %s", margin, hop.Writer, day(hop.Date), string(hop.Status), faint(hop.ID.String()))
+			p.linef("%smemory by %s, %s, %s  %s", margin, hop.Writer, day(hop.Date), string(hop.Status), id)
 		}
 		p.wrapped(margin+"  ", hop.Text)
 	}

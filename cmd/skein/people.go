@@ -8,11 +8,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/skein/skein/internal/base/model"
-	"github.com/skein/skein/internal/domain/people"
-	"github.com/skein/skein/internal/query/search"
-	"github.com/skein/skein/internal/store"
-	"github.com/skein/skein/internal/store/audit"
+	"github.com/skein/skein/internal/base/usererr"
+	"github.com/skein/skein/internal/service"
 )
 
 func (a *app) peopleCommand() *cobra.Command {
@@ -32,75 +29,86 @@ threads and frequent contacts.`,
 		}),
 	}
 	cmd.Flags().IntVarP(&limit, "limit", "n", 20, "most people to list")
-	relink := func(use, short string, least int, do func(context.Context, store.Collection, audit.Actor, []string) error) {
-		cmd.AddCommand(&cobra.Command{
-			Use: use, Short: short,
-			Args: needs(least, math.MaxInt, "at least "+count(least, "handle")),
-			RunE: a.withCollection(func(ctx context.Context, names []string) error {
-				if err := do(ctx, a.collection, localActor, names); err != nil {
-					return err
-				}
-				return a.showPeople(ctx, names[0], limit)
-			}),
-		})
-	}
-	relink("merge HANDLE HANDLE...", "Make several handles one person", 2, people.MergeHandles)
-	relink("split HANDLE...", "Take a handle from its person, or undo the merge of several", 1, people.SplitHandles)
+	cmd.AddCommand(
+		a.relinkCommand("merge HANDLE HANDLE...", "Make several handles one person", 2, (*service.Session).Merge),
+		a.relinkCommand("split HANDLE...", "Take a handle from its person, or undo the merge of several", 1, (*service.Session).Split),
+	)
 	return cmd
 }
 
+// A relinker changes which handles are one person, and returns the first handle's person.
+type relinker func(s *service.Session, ctx context.Context, collection string, handles []string) (*service.PersonOverview, error)
+
+func (a *app) relinkCommand(use, short string, minHandles int, relink relinker) *cobra.Command {
+	return &cobra.Command{
+		Use:   use,
+		Short: short,
+		Args:  needs(minHandles, math.MaxInt, "at least "+count(minHandles, "handle")),
+		RunE: a.withCollection(func(ctx context.Context, handles []string) error {
+			overview, err := relink(a.operator.Session, ctx, "", handles)
+			if err != nil {
+				return err
+			}
+			return a.printPerson(ctx, overview)
+		}),
+	}
+}
+
 func (a *app) showPeople(ctx context.Context, query string, limit int) error {
-	census, err := people.LoadList(ctx, a.collection)
-	if err != nil {
+	list, overview, err := a.operator.WhoIs(ctx, service.Request{Limit: limit}, query)
+	switch {
+	case err != nil:
 		return err
+	case query != "" && overview != nil:
+		return a.printPerson(ctx, overview)
+	case query != "" && list.Total == 0:
+		return usererr.Errorf(usererr.NotFound, "%q: no such person; use an address or an id from the list of people", query)
 	}
-	found := census.Find(query)
-	if query == "" || len(found) > 1 {
-		found = append([]*people.Person{}, found[:min(len(found), max(limit, 0))]...)
-		a.noteIfEmpty(ctx)
-		return a.print(map[string]any{"people": found}, func(p *printer) { p.people("", found) })
-	}
-	one, _, err := census.One(query)
-	if err != nil {
-		return err
-	}
-	portrait, err := census.Overview(ctx, one)
-	if err != nil {
-		return err
-	}
-	openings, err := search.Openings(ctx, a.collection, people.ThreadIDs(portrait.Threads))
-	if err != nil {
-		return err
-	}
-	return a.print(map[string]any{"people": []*people.Overview{portrait}}, func(p *printer) { p.portrait(portrait, openings) })
-}
-
-func (p *printer) people(margin string, all []*people.Person) {
-	for _, person := range all {
-		var handles []string
-		for _, h := range person.Handles {
-			handles = append(handles, cmp.Or(h.Address, h.ID.String()))
+	a.noteIfEmpty(ctx)
+	return a.print(list, func(p *printer) {
+		for _, person := range list.People {
+			p.personRow("", person)
 		}
-		p.linef("%s%6d  %s  %s", margin, person.Messages, bold(cmp.Or(person.Name, "(no name)")), strings.Join(handles, ", "))
-	}
+	})
 }
 
-func (p *printer) portrait(person *people.Overview, openings map[model.ID]search.Line) {
-	p.linef("%s  (%s, %d sent)", bold(cmp.Or(person.Name, "(no name)")), count(person.Messages, "message"), person.Sent)
+func (a *app) printPerson(ctx context.Context, overview *service.PersonOverview) error {
+	openings, err := a.operator.Openings(ctx, "", overview.ThreadIDs())
+	if err != nil {
+		return err
+	}
+	listOfOne := map[string]any{"people": []*service.PersonOverview{overview}}
+	return a.print(listOfOne, func(p *printer) { p.overview(overview, openings) })
+}
+
+const noName = "(no name)"
+
+func (p *printer) personRow(margin string, person service.Person) {
+	var handles []string
+	for _, h := range person.Handles {
+		handles = append(handles, cmp.Or(h.Address, h.ID.String()))
+	}
+	p.linef("%s%6d  %s  %s", margin, person.Messages, bold(cmp.Or(person.Name, noName)), strings.Join(handles, ", "))
+}
+
+func (p *printer) overview(person *service.PersonOverview, openings service.Openings) {
+	p.linef("%s  (%s, %d sent)", bold(cmp.Or(person.Name, noName)), count(person.Messages, "message"), person.Sent)
 	for _, h := range person.Handles {
 		p.linef("  %6d  %s  %s", h.Messages, cmp.Or(h.Address, h.Name), faint(h.ID.String()))
 	}
 	p.linef("\nRecent threads")
 	for _, t := range person.Threads {
-		title := search.Titled(t.Subject, openings[t.ThreadID].Text)
-		p.linef("  %s  %s  %s", day(t.Date), cmp.Or(title, noSubject), faint(t.ThreadID.String()))
+		title := cmp.Or(openings.Title(t.ThreadID, t.Subject), noSubject)
+		p.linef("  %s  %s  %s", day(t.Date), title, faint(t.ThreadID.String()))
 	}
 	p.linef("\nContacts, by shared threads")
 	for _, c := range person.Contacts {
-		p.linef("  %6d  %s", c.Threads, spell(c.Address)[0])
+		p.linef("  %6d  %s", c.Threads, formatAddress(c.Address))
 	}
 	if len(person.Namesakes) > 0 {
 		p.linef("\nOf the same name; `skein people merge` joins them, if you know that they are one")
-		p.people("  ", person.Namesakes)
+	}
+	for _, namesake := range person.Namesakes {
+		p.personRow("  ", service.Person{Person: namesake})
 	}
 }

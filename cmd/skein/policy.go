@@ -4,15 +4,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/skein/skein/internal/base/model"
-	"github.com/skein/skein/internal/domain/gate"
+	"github.com/skein/skein/internal/service"
 )
 
 func (a *app) policyCommand() *cobra.Command {
@@ -23,30 +21,15 @@ func (a *app) policyCommand() *cobra.Command {
   skein policy set --deny spam.example --secrets mask`,
 		Args: noArguments,
 		RunE: a.withCollection(func(ctx context.Context, _ []string) error {
-			policy, err := gate.Load(ctx, a.collection)
-			if err != nil {
-				return err
-			}
-			return a.printPolicy(policy)
+			return a.showPolicy(ctx)
 		}),
 	}
 	cmd.AddCommand(a.setPolicyCommand())
 	return cmd
 }
 
-// A policyEdit applies one flag's value.
-type policyEdit func(p *gate.Policy, value string) error
-
 func (a *app) setPolicyCommand() *cobra.Command {
-	var edits []func(*gate.Policy) error
-	apply := func(p *gate.Policy) error {
-		for _, edit := range edits {
-			if err := edit(p); err != nil {
-				return err
-			}
-		}
-		return p.Check()
-	}
+	var flags policyFlags
 	cmd := &cobra.Command{
 		Use:   "set",
 		Short: "Change the collection's policy",
@@ -55,121 +38,113 @@ arrives from now on; retention also applies to what is stored. A flag may be rep
 		Example: `  skein policy set --deny mallory@example.net --allow example.com
   skein policy set --trust-server mx.google.com --on failed_authentication=quarantine
   skein policy set --secrets mask --retention-days 365`,
-		Args: noArguments,
+		Args: cobra.MatchAll(noArguments, flags.check),
 		RunE: a.withCollection(func(ctx context.Context, _ []string) error {
-			if len(edits) == 0 {
-				a.started = false
-				return errors.New("set takes at least one flag to change")
-			}
-			known, err := a.knownCollections(ctx)
+			known, err := a.operator.Collections(ctx)
 			if err != nil {
 				return err
 			}
-			policy, err := gate.Change(ctx, a.collection, localActor, func(p *gate.Policy) error {
-				err := apply(p)
-				a.started = err == nil
-				return err
-			})
-			if err != nil {
-				return err
+			if _, err := a.operator.EditPolicy(ctx, "", flags.edits...); err != nil {
+				return asUsageError(err)
 			}
-			a.noteIfNew(a.collection.Name(), known)
-			return a.printPolicy(policy)
+			a.noteIfNew(a.operator.Collection(), known)
+			return a.showPolicy(ctx)
 		}),
 	}
-	flag := func(name, usage string, edit policyEdit) {
-		cmd.Flags().Func(name, usage, func(value string) error {
-			edits = append(edits, func(p *gate.Policy) error { return edit(p, value) })
-			return nil
-		})
-	}
-	list := func(name, usage string, of func(*gate.Policy) *[]string, stored func(string) (string, error)) {
-		flag(name, usage, func(p *gate.Policy, entry string) error { return addEntry(of(p), entry, stored) })
-		flag("remove-"+name, "take back an `entry` of --"+name, func(p *gate.Policy, entry string) error { return removeEntry(of(p), entry, stored) })
-	}
-	list("deny", "hold all from this `sender`: an address, chat id or domain", func(p *gate.Policy) *[]string { return &p.Deny }, gate.Sender)
-	list("allow", "hold nothing from this `sender` for its content", func(p *gate.Policy) *[]string { return &p.Allow }, gate.Sender)
-	list("trust-server", "believe the Authentication-Results of this `server`", func(p *gate.Policy) *[]string { return &p.TrustedServers }, gate.Server)
-	flag("on", "a `signal=action`: accept, review or quarantine", setAction)
-	flag("secrets", "the `treatment` of keys, passwords and card numbers: flag, mask or ignore", setSecrets)
-	flag("retention-days", "forget messages older than so many `days`; 0 keeps them", setRetention)
+	flags.addList(cmd, "deny", "hold all from this `sender`: an address, chat id or domain", service.DenyList)
+	flags.addList(cmd, "allow", "hold nothing from this `sender` for its content", service.AllowList)
+	flags.addList(cmd, "trust-server", "believe the Authentication-Results of this `server`", service.TrustedServers)
+	flags.add(cmd, "on", "a `signal=action`: accept, review or quarantine", parseAction)
+	flags.add(cmd, "secrets", "the `treatment` of keys, passwords and card numbers: flag, mask or ignore", parseSecrets)
+	flags.add(cmd, "retention-days", "forget messages older than so many `days`; 0 keeps them", parseRetention)
 	return cmd
 }
 
-func addEntry(list *[]string, entry string, stored func(string) (string, error)) error {
-	entry, err := stored(entry)
-	*list = append(*list, entry)
-	return err
+// policyFlags collects the edits that the flags ask for, in the order given.
+type policyFlags struct {
+	edits []service.PolicyEdit
+	// err is that of the first value which could not be read.
+	err error
 }
 
-func removeEntry(list *[]string, entry string, stored func(string) (string, error)) error {
-	// A bare name is given as it is printed.
-	i := slices.IndexFunc(*list, func(listed string) bool {
-		form, _ := stored(entry)
-		return listed == form || spellEntry(listed) == entry
+func (f *policyFlags) add(cmd *cobra.Command, name, usage string, parse func(string) (service.PolicyEdit, error)) {
+	cmd.Flags().Func(name, usage, func(value string) error {
+		edit, err := parse(value)
+		f.edits = append(f.edits, edit)
+		f.err = cmp.Or(f.err, err)
+		return nil
 	})
-	if i < 0 {
-		return fmt.Errorf("%q is not on that list; `skein policy` shows it", entry)
-	}
-	*list = slices.Delete(*list, i, i+1)
-	return nil
 }
 
-func setAction(p *gate.Policy, value string) error {
+// addList adds the flags that put an entry on a list and take one off.
+func (f *policyFlags) addList(cmd *cobra.Command, name, usage string, list service.PolicyList) {
+	add := func(entry string) (service.PolicyEdit, error) { return list.Add(entry), nil }
+	remove := func(entry string) (service.PolicyEdit, error) { return list.Remove(entry), nil }
+	f.add(cmd, name, usage, add)
+	f.add(cmd, "remove-"+name, "take back an `entry` of --"+name, remove)
+}
+
+func (f *policyFlags) check(*cobra.Command, []string) error {
+	if len(f.edits) == 0 {
+		return errors.New("set takes at least one flag to change")
+	}
+	return f.err
+}
+
+func parseAction(value string) (service.PolicyEdit, error) {
 	signal, action, _ := strings.Cut(value, "=")
 	if action == "" {
-		return errors.New("write --on as signal=action, as in hidden_text=quarantine")
+		return nil, errors.New("write --on as signal=action, as in hidden_text=quarantine")
 	}
-	return p.Actions.Set(signal, model.Level(action))
+	return service.SetAction(signal, model.Level(action)), nil
 }
 
-func setSecrets(p *gate.Policy, value string) error {
-	p.Secrets = gate.Treatment(value)
+func parseSecrets(value string) (service.PolicyEdit, error) {
 	if value == "" { // An unset variable must not end masking.
-		return errors.New("--secrets is empty; use flag, mask or ignore")
+		return nil, errors.New("--secrets is empty; use flag, mask or ignore")
 	}
-	return nil
+	return service.SetSecrets(value), nil
 }
 
-func setRetention(p *gate.Policy, value string) (err error) {
-	if p.RetentionDays, err = strconv.Atoi(value); err != nil {
-		return errors.New("--retention-days takes a whole number, such as 365")
+func parseRetention(value string) (service.PolicyEdit, error) {
+	days, err := strconv.Atoi(value)
+	if err != nil {
+		return nil, errors.New("--retention-days takes a whole number, such as 365")
 	}
-	return nil
+	return service.SetRetention(days), nil
 }
 
-// spellEntry makes the handle of a bare name fit to print.
-func spellEntry(entry string) string {
-	if !model.IsBareName(entry) {
-		return entry
+// showPolicy prints the policy with every default filled in.
+func (a *app) showPolicy(ctx context.Context) error {
+	stored, err := a.operator.Policy(ctx, "")
+	if err != nil {
+		return err
 	}
-	chat, name, _ := strings.Cut(entry[1:], "\x00")
-	return strings.TrimSuffix(name+" in "+chat, " in ")
-}
-
-func (a *app) printPolicy(policy *gate.Policy) error {
-	policy = policy.WithDefaults()
+	policy := stored.WithDefaults()
 	return a.print(policy, func(p *printer) {
-		list := func(title string, entries []string) {
-			var spelled []string
-			for _, entry := range entries {
-				spelled = append(spelled, spellEntry(entry))
-			}
-			p.linef("%-17s%s", title, cmp.Or(strings.Join(spelled, ", "), "none"))
-		}
-		list("Allow", policy.Allow)
-		list("Deny", policy.Deny)
-		list("Trusted servers", policy.TrustedServers)
-		p.linef("%-17s%s", "Secrets", string(policy.Secrets))
 		retention := "for good"
 		if policy.RetentionDays > 0 {
 			retention = count(policy.RetentionDays, "day")
 		}
-		p.linef("%-17s%s\n", "Retention", retention)
+		row := func(title, value string) { p.linef("%-17s%s", title, value) }
+		row("Allow", formatPolicyList(policy.Allow))
+		row("Deny", formatPolicyList(policy.Deny))
+		row("Trusted servers", formatPolicyList(policy.TrustedServers))
+		row("Secrets", string(policy.Secrets))
+		row("Retention", retention)
+		p.linef("")
 		var rows [][]string
 		for _, rule := range policy.Actions.Rules() {
 			rows = append(rows, []string{rule.Signal, string(*rule.Action)})
 		}
 		p.table([]string{"SIGNAL", "ACTION"}, rows)
 	})
+}
+
+func formatPolicyList(entries []string) string {
+	formatted := make([]string, len(entries))
+	for i, entry := range entries {
+		formatted[i] = service.FormatPolicyEntry(entry)
+	}
+	return cmp.Or(strings.Join(formatted, ", "), "none")
 }

@@ -19,11 +19,20 @@ func newBytesProgress(title string) *progress {
 	return &progress{options: []progressbar.Option{progressbar.OptionSetDescription(title), progressbar.OptionShowBytes(true)}}
 }
 
+// newProgress returns a bar that learns its total from [progress.count].
+func newProgress(title string) *progress {
+	return &progress{options: []progressbar.Option{progressbar.OptionSetDescription(title)}}
+}
+
+// newCountProgress shows a bar at once, for [progress.set] to move.
 func newCountProgress(title string, total int) *progress {
-	p := &progress{options: []progressbar.Option{progressbar.OptionSetDescription(title)}, total: int64(total)}
+	p := newProgress(title)
+	p.total = int64(total)
 	p.set(0)
 	return p
 }
+
+func (p *progress) count(done, total int) { p.update(int64(done), int64(total)) }
 
 func (p *progress) set(done int) { p.update(int64(done), p.total) }
 
@@ -49,5 +58,6 @@ func (p *progress) update(done, total int64) {
 func (p *progress) clear() {
 	if p.bar != nil {
 		_ = p.bar.Clear()
+		p.bar = nil
 	}
 }

@@ -12,9 +12,9 @@ import (
 	"strings"
 
 	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
 
 	"github.com/skein/skein/internal/base/usererr"
-	"github.com/skein/skein/internal/domain/memory"
 	"github.com/skein/skein/internal/query/search"
 	"github.com/skein/skein/internal/service"
 )
@@ -42,73 +42,69 @@ and put -- before one that starts with "-".`,
 			return needs(1, math.MaxInt, "a query or a filter")(cmd, args)
 		},
 		RunE: a.withCollection(func(ctx context.Context, _ []string) error {
-			searcher := search.NewSearcher(service.WithoutQuotedInstructions(a.collection), a.embedder())
 			if q.Text == "-" {
-				return a.searchLines(ctx, searcher, q)
+				return a.searchLines(ctx, q)
 			}
-			return a.search(ctx, searcher, q)
+			return a.search(ctx, q)
 		}),
 	}
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	flags.IntVarP(&q.Limit, "limit", "n", 10, "most results to show")
-	choice := func(value *string, name, usage string, choices ...string) {
-		flags.StringVar(value, name, choices[0], usage+": "+strings.Join(choices, ", "))
-		cobra.CheckErr(cmd.RegisterFlagCompletionFunc(name, cobra.FixedCompletions(choices, cobra.ShellCompDirectiveNoFileComp)))
-	}
-	choice((*string)(&q.Mode), "mode", "what to compare", "hybrid", "keyword", "semantic")
-	choice((*string)(&q.By), "by", "what one result is", "thread", "message")
-	for _, f := range []struct{ operator, usage string }{
-		{"from", "sent by this `person`: an address, a domain or a name"},
-		{"to", "sent or copied to this `person`"},
-		{"after", "on or after this `date`, such as 2026-03-31 (UTC)"},
-		{"before", "before this `date`"},
-		{"in", "in the chat of this `name`"},
-		{"kind", "of this `kind`: email, chat or document"},
-		{"label", "with this `label`"},
-		{"source", "from the source of this `name`"},
-	} {
-		flags.Func(f.operator, f.usage, func(value string) error {
-			q.Conditions = append(q.Conditions, search.Condition{Operator: f.operator, Value: value})
+	choiceFlag(cmd, (*string)(&q.Mode), "mode", "what to compare", "hybrid", "keyword", "semantic")
+	choiceFlag(cmd, (*string)(&q.By), "by", "what one result is", "thread", "message")
+	addFilterFlags(flags, &q)
+	return cmd
+}
+
+// addFilterFlags adds the flags that stand for the query's operators.
+func addFilterFlags(flags *pflag.FlagSet, q *search.Query) {
+	filter := func(operator, usage string) {
+		flags.Func(operator, usage, func(value string) error {
+			q.Conditions = append(q.Conditions, search.Condition{Operator: operator, Value: value})
 			return nil
 		})
 	}
+	filter("from", "sent by this `person`: an address, a domain or a name")
+	filter("to", "sent or copied to this `person`")
+	filter("after", "on or after this `date`, such as 2026-03-31 (UTC)")
+	filter("before", "before this `date`")
+	filter("in", "in the chat of this `name`")
+	filter("kind", "of this `kind`: email, chat or document")
+	filter("label", "with this `label`")
+	filter("source", "from the source of this `name`")
+
 	toggle := func(name, operator, value, usage string) {
 		flags.BoolFunc(name, usage, func(setting string) error {
 			on, err := strconv.ParseBool(setting)
+			if err != nil {
+				return err
+			}
 			q.Conditions = append(q.Conditions, search.Condition{Operator: operator, Value: value, Negated: !on})
-			return err
+			return nil
 		})
 	}
 	toggle("has-attachment", "has", "attachment", "with an attachment")
 	toggle("bulk", "is", "bulk", "only newsletters and notifications; --bulk=false leaves them out")
-	return cmd
 }
 
-func (a *app) search(ctx context.Context, searcher *search.Searcher, q search.Query) error {
-	answer, err := searcher.Search(ctx, q)
+func (a *app) search(ctx context.Context, q search.Query) error {
+	found, err := a.operator.Search(ctx, service.Request{Limit: q.Limit}, q)
 	if err != nil {
 		return err
 	}
-	out := service.Results{Answer: *answer, Notice: a.notice}
-	agent := operator
-	agent.Vault = false // Secrets are shown only when they are asked for.
-	out.Memories, err = service.Beside(q, answer, func(q memory.Query) (*memory.Recalled, error) { return a.shelf().Recall(ctx, agent, q) })
-	if err != nil {
-		return err
+	if found.WordsOnly {
+		notef("Searched by words only: %s", found.ModelFault)
 	}
-	if answer.WordsOnly {
-		notef("Searched by words only: %s", oneLine(answer.ModelFault.Error()))
+	if !a.json && len(found.Memories) == 0 {
+		a.explain(ctx, &found.Answer)
 	}
-	if !a.json && len(out.Memories) == 0 {
-		a.explain(ctx, answer)
-	}
-	return a.print(out, func(p *printer) {
-		p.memories(out.Memories)
-		if len(out.Memories) > 0 {
+	return a.print(found, func(p *printer) {
+		p.memories(found.Memories)
+		if len(found.Memories) > 0 {
 			p.linef("")
 		}
-		p.results(answer.Results)
+		p.results(found.Results)
 	})
 }
 
@@ -127,18 +123,21 @@ func (a *app) explain(ctx context.Context, answer *search.Answer) {
 
 // searchLines answers each line of stdin. A bad query gets an answer too, so that
 // a program can pair lines with answers.
-func (a *app) searchLines(ctx context.Context, searcher *search.Searcher, q search.Query) error {
-	defer context.AfterFunc(ctx, func() { os.Exit(exitFailed) })() // Nothing else ends a read of the terminal.
+func (a *app) searchLines(ctx context.Context, q search.Query) error {
+	stop := exitOnInterrupt(ctx)
+	defer stop()
 	var firstBad error
-	for lines := bufio.NewReader(os.Stdin); ; {
+	lines := bufio.NewReader(os.Stdin)
+	for {
 		line, err := lines.ReadString('\n')
-		if line == "" && errors.Is(err, io.EOF) {
-			return firstBad
-		} else if err != nil && !errors.Is(err, io.EOF) {
+		if err != nil && !errors.Is(err, io.EOF) {
 			return err
 		}
+		if line == "" {
+			return firstBad
+		}
 		q.Text = line
-		err = a.search(ctx, searcher, q)
+		err = a.search(ctx, q)
 		if usererr.Is(err, usererr.Invalid) {
 			bad := err.Error()
 			firstBad = cmp.Or(firstBad, err)

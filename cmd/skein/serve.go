@@ -46,7 +46,7 @@ Other commands work on the store meanwhile.
 			log := a.logger()
 			log.Info("starting", "version", version.Current().Version, "config", cmp.Or(a.config.File, "none"), "store", a.location)
 			d := &daemon.Daemon{
-				Store: a.store, Sources: set, Embedder: a.embedder(), NoEmbed: noEmbed, Decoder: push.Receiver{},
+				Store: a.store, Sources: set, Embedder: a.operator.Service().Embedder, NoEmbed: noEmbed, Decoder: push.Receiver{},
 				Hosts: a.config.Hosts, MetricsToken: config.MetricsToken(), Lease: a.config.Lease, Log: log,
 				Config: a.configFile(),
 			}

@@ -39,7 +39,6 @@ names. It keeps --store and --collection in it, and never replaces a file.`,
 			return err
 		}),
 		RunE: func(*cobra.Command, []string) error {
-			a.started = true
 			path, err := first.Write(a.configPath)
 			if errors.Is(err, fs.ErrExist) {
 				return fmt.Errorf("%s exists; edit it, or name another file with --config", path)
@@ -104,7 +103,6 @@ func (a *app) versionCommand() *cobra.Command {
 		Short: "Show the version",
 		Args:  noArguments,
 		RunE: func(*cobra.Command, []string) error {
-			a.started = true
 			b := version.Current()
 			return a.print(b, func(p *printer) {
 				p.linef("skein %s", b.Version)

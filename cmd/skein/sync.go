@@ -9,8 +9,6 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/skein/skein/internal/sources"
-	"github.com/skein/skein/internal/store"
-	"github.com/skein/skein/internal/store/lease"
 )
 
 func (a *app) syncCommand() *cobra.Command {
@@ -49,7 +47,7 @@ AGENTMAIL_INBOX_ID and AGENTMAIL_AFTER.`,
 				return cmp.Or(syncErr, err)
 			}
 			if !noEmbed && ctx.Err() == nil {
-				embedErr := a.embedCollections(ctx, report.ToEmbed...)
+				embedErr := a.embedAfterWriting(ctx, report.ToEmbed...)
 				syncErr = cmp.Or(syncErr, embedErr)
 			}
 			if syncErr == nil && report.HasRejects() {
@@ -96,22 +94,4 @@ func (a *app) printSync(report sources.SyncReport) error {
 		}
 	}
 	return err
-}
-
-// embedCollections makes the vectors that the named collections lack.
-func (a *app) embedCollections(ctx context.Context, names ...string) error {
-	var collections []store.Collection
-	for _, name := range names {
-		c, err := a.handle().Collection(name)
-		if err != nil {
-			return err
-		}
-		collections = append(collections, c)
-	}
-	return a.embedAfterWriting(ctx, collections...)
-}
-
-// join lets a command share work with the daemons and the other commands on its store.
-func (a *app) join(ctx context.Context) *lease.Member {
-	return lease.Join(ctx, a.handle().System(), lease.Options{Length: a.config.Lease, Log: a.logger()})
 }

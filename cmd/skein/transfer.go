@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"regexp"
@@ -9,9 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/skein/skein/graph"
-	"github.com/skein/skein/internal/ops/transfer"
-	"github.com/skein/skein/internal/store"
+	"github.com/skein/skein/internal/service"
 )
 
 func (a *app) transferCommands() []*cobra.Command {
@@ -30,10 +27,13 @@ whole; after an interruption, the same command carries on.`,
   skein backup acme.db --collection acme --replace`,
 		Args: needs(1, 1, "the name of a file"),
 		RunE: a.withCollection(func(ctx context.Context, args []string) error {
-			t := &transfer.Transfer{From: a.handle()}
-			return a.printTransfer(a.runTransfer(ctx, t, "Backing up", func(ctx context.Context) (transfer.Report, error) {
-				return t.Backup(ctx, args[0], replace)
-			}))
+			report, err := a.transfer("Backing up", args[0], func(r service.TransferRequest) (service.TransferReport, error) {
+				return a.operator.Backup(ctx, r, replace)
+			})
+			if err != nil {
+				return err
+			}
+			return a.printTransfer(report)
 		}),
 	}
 	cmd.Flags().BoolVar(&replace, "replace", false, "replace the file if it exists, once the new backup is whole")
@@ -41,7 +41,7 @@ whole; after an interruption, the same command carries on.`,
 }
 
 func (a *app) restoreCommand() *cobra.Command {
-	var c consent
+	var flags consentFlags
 	cmd := &cobra.Command{
 		Use:   "restore FILE",
 		Short: "Bring back from a backup what the store lacks",
@@ -51,39 +51,48 @@ A daemon may run meanwhile. To go back to the backup's very state, restore into 
 		Example: `  skein restore skein-2026-01-05.db --dry-run
   skein restore skein-2026-01-05.db --store neo4j://localhost:7687 --yes`,
 		Args: needs(1, 1, "the name of a backup"),
-		RunE: a.withCollection(func(ctx context.Context, args []string) (err error) {
-			backup, err := transfer.OpenBackup(ctx, args[0])
-			if err != nil {
-				return err
-			}
-			defer func() { err = cmp.Or(err, backup.Close()) }()
-			t := &transfer.Transfer{From: (*store.Handle)(backup), To: a.handle()}
-			return a.restore(ctx, c, t)
-		}),
+		RunE: a.withCollection(func(ctx context.Context, args []string) error { return a.restore(ctx, args[0], flags) }),
 	}
-	c.addFlags(cmd)
+	flags.add(cmd)
 	return cmd
 }
 
-// restore shows what t would do and gets consent, unless it has that.
-func (a *app) restore(ctx context.Context, c consent, t *transfer.Transfer) error {
-	if c.dryRun || !c.yes {
-		predicted, err := a.runTransfer(ctx, t, "Comparing", t.Rehearse)
+// restore first shows what it would do and asks, unless the flags say to go ahead.
+func (a *app) restore(ctx context.Context, file string, flags consentFlags) error {
+	run := func(title string, dryRun bool) (service.TransferReport, error) {
+		return a.transfer(title, file, func(r service.TransferRequest) (service.TransferReport, error) {
+			return a.operator.Restore(ctx, r, dryRun)
+		})
+	}
+	if flags.dryRun || !flags.yes {
+		predicted, err := run("Comparing", true)
 		if err != nil {
 			return err
 		}
 		notef("A restore into %s would do this:", a.location)
-		if c.dryRun {
-			return a.printTransfer(predicted, nil)
+		if flags.dryRun {
+			return a.printTransfer(predicted)
 		}
-		if err := a.confirm(ctx, func(p *printer) { p.transferred(predicted) }); err != nil {
+		if err := confirm(ctx, func(p *printer) { p.transferred(predicted) }); err != nil {
 			return err
 		}
 	}
-	return a.printTransfer(a.runTransfer(ctx, t, "Restoring", t.Restore))
+	report, err := run("Restoring", false)
+	if err != nil {
+		return err
+	}
+	return a.printTransfer(report)
 }
 
 var bareAddress = regexp.MustCompile(`^[\w.-]+:\d+$`)
+
+// refuseBareAddress keeps localhost:7687 from becoming a SQLite file of that name.
+func refuseBareAddress(_ *cobra.Command, args []string) error {
+	if bareAddress.MatchString(args[0]) {
+		return fmt.Errorf("that would be a file's name; for a server, write neo4j://%s", args[0])
+	}
+	return nil
+}
 
 func (a *app) migrateCommand() *cobra.Command {
 	return &cobra.Command{
@@ -95,50 +104,37 @@ after an interruption, or to copy what has changed. It refuses to overwrite othe
 Neo4j's credentials come from NEO4J_USERNAME, NEO4J_PASSWORD and NEO4J_DATABASE.`,
 		Example: `  skein migrate neo4j://localhost:7687
   skein migrate laptop.db --store neo4j://localhost:7687 --collection acme`,
-		Args: cobra.MatchAll(needs(1, 1, "the store to copy to: a SQLite file or a Neo4j URL"), func(_ *cobra.Command, args []string) error {
-			if bareAddress.MatchString(args[0]) {
-				return fmt.Errorf("that would be a file's name; for a server, write neo4j://%s", args[0])
-			}
-			return nil
-		}),
-		RunE: a.withCollection(func(ctx context.Context, args []string) (err error) {
-			target, err := graph.Open(ctx, args[0])
+		Args: cobra.MatchAll(needs(1, 1, "the store to copy to: a SQLite file or a Neo4j URL"), refuseBareAddress),
+		RunE: a.withCollection(func(ctx context.Context, args []string) error {
+			report, err := a.transfer("Migrating", args[0], func(r service.TransferRequest) (service.TransferReport, error) {
+				return a.operator.Migrate(ctx, r)
+			})
 			if err != nil {
 				return err
 			}
-			defer func() { err = cmp.Or(err, target.Close()) }()
-			t := &transfer.Transfer{From: a.handle(), To: (*store.Handle)(target)}
-			return a.printTransfer(a.runTransfer(ctx, t, "Migrating", t.Copy))
+			return a.printTransfer(report)
 		}),
 	}
 }
 
-// runTransfer runs one of t's methods under a bar. Only the flag narrows it to a collection: a
-// default from the environment must not leave the others out of a backup.
-func (a *app) runTransfer(ctx context.Context, t *transfer.Transfer, title string, run func(context.Context) (transfer.Report, error)) (transfer.Report, error) {
-	var bar *progress
-	t.Collection, t.Progress = a.collectionName, func(done, total int) {
-		if bar == nil {
-			bar = newCountProgress(title, total)
-		}
-		bar.set(done)
-	}
-	defer collectLess()()
-	report, err := run(ctx)
-	if bar != nil {
-		bar.clear()
-	}
-	return report, err
+// A transferFunc carries out a backup, a restore or a migration.
+type transferFunc func(service.TransferRequest) (service.TransferReport, error)
+
+// transfer calls run under a progress bar. Only the flag --collection narrows the request: a
+// default from the environment must not leave the other collections out of a backup.
+func (a *app) transfer(title, location string, run transferFunc) (service.TransferReport, error) {
+	bar := newProgress(title)
+	defer bar.clear()
+	restoreGC := collectLess()
+	defer restoreGC()
+	return run(service.TransferRequest{Location: location, Collection: a.collectionName, Progress: bar.count})
 }
 
-func (a *app) printTransfer(r transfer.Report, err error) error {
-	if err != nil {
-		return err
-	}
+func (a *app) printTransfer(r service.TransferReport) error {
 	return a.print(r, func(p *printer) { p.transferred(r) })
 }
 
-func (p *printer) transferred(r transfer.Report) {
+func (p *printer) transferred(r service.TransferReport) {
 	var rows [][]string
 	for _, c := range r.Collections {
 		rows = append(rows, []string{c.Collection, strconv.Itoa(c.Messages), strconv.Itoa(c.Memories)})

@@ -5,14 +5,11 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"slices"
 
 	"github.com/spf13/cobra"
 
-	"github.com/skein/skein/internal/domain/export"
-	"github.com/skein/skein/internal/govern/forget"
-	"github.com/skein/skein/internal/ops/check"
-	"github.com/skein/skein/internal/query/lookup"
-	"github.com/skein/skein/internal/store"
+	"github.com/skein/skein/internal/service"
 )
 
 func (a *app) statsCommand() *cobra.Command {
@@ -22,46 +19,29 @@ func (a *app) statsCommand() *cobra.Command {
 		Example: "  skein stats --collection acme --json",
 		Args:    noArguments,
 		RunE: a.withCollection(func(ctx context.Context, _ []string) error {
-			stats, err := a.collection.Stats(ctx)
+			stats, err := a.operator.Stats(ctx, "")
 			if err != nil {
 				return err
 			}
-			state, err := a.collection.State(ctx)
-			if err != nil {
-				return err
-			}
-			held, err := a.desk().Count(ctx)
-			if err != nil {
-				return err
-			}
-			memories, err := a.shelf().Count(ctx, operator)
-			if err != nil {
-				return err
-			}
-			s := struct {
-				Collection string `json:"collection"`
-				store.Stats
-				Memories int    `json:"memories"`
-				Held     int    `json:"held"`
-				Model    string `json:"model,omitempty"`
-			}{a.collection.Name(), stats, memories, held, state.Embedding.Model}
-			return a.print(s, func(p *printer) {
-				row := func(name string, value any) { p.linef("%-19s %v", name, value) }
-				row("collection", s.Collection)
-				row("messages", s.Messages)
-				row("threads", s.Threads)
-				row("reply edges", s.ReplyEdges)
-				row("missing parents", s.Placeholders)
-				row("people", s.People)
-				row("chunks", s.Chunks)
-				row("pending embeddings", s.Pending)
-				row("rejects", s.Rejects)
-				row("current memories", s.Memories)
-				row("held", s.Held)
-				row("model", cmp.Or(s.Model, "none yet"))
-			})
+			return a.print(stats, func(p *printer) { p.stats(stats) })
 		}),
 	}
+}
+
+func (p *printer) stats(s service.Stats) {
+	row := func(name string, value any) { p.linef("%-19s %v", name, value) }
+	row("collection", s.Collection)
+	row("messages", s.Messages)
+	row("threads", s.Threads)
+	row("reply edges", s.ReplyEdges)
+	row("missing parents", s.Placeholders)
+	row("people", s.People)
+	row("chunks", s.Chunks)
+	row("pending embeddings", s.Pending)
+	row("rejects", s.Rejects)
+	row("current memories", s.Memories)
+	row("held", s.Held)
+	row("model", cmp.Or(s.Model, "none yet"))
 }
 
 func (a *app) rejectsCommand() *cobra.Command {
@@ -74,16 +54,17 @@ func (a *app) rejectsCommand() *cobra.Command {
 		Args:    noArguments,
 		RunE: a.withCollection(func(ctx context.Context, _ []string) error {
 			if empty {
-				if err := forget.ClearRejects(ctx, a.collection); err != nil {
+				if err := a.operator.ClearRejects(ctx); err != nil {
 					return err
 				}
 			}
-			rejects, err := lookup.Rejects(ctx, a.collection)
+			list, err := a.operator.Rejects(ctx, everything)
 			if err != nil {
 				return err
 			}
-			return a.print(map[string]any{"rejects": rejects}, func(p *printer) {
-				for _, r := range rejects {
+			slices.Reverse(list.Rejects) // In a terminal the latest comes last.
+			return a.print(list, func(p *printer) {
+				for _, r := range list.Rejects {
 					p.linef("%s: %s", r.Place, r.Cause)
 				}
 			})
@@ -102,28 +83,30 @@ func (a *app) checkCommand() *cobra.Command {
 		Args:    noArguments,
 		RunE: a.withCollection(func(ctx context.Context, _ []string) error {
 			a.noteIfEmpty(ctx)
-			bar, err := a.messageProgress(ctx, "Checking")
-			if err != nil {
-				return err
-			}
-			faults, err := check.Collection(ctx, a.collection, bar.set)
+			bar := newProgress("Checking")
+			result, err := a.operator.Check(ctx, bar.count)
 			bar.clear()
 			if err != nil {
 				return err
 			}
-			err = a.print(map[string]any{"ok": len(faults) == 0, "faults": append([]string{}, faults...)}, func(p *printer) {
-				for _, fault := range faults {
-					p.linef("%s", fault)
-				}
-				if len(faults) == 0 {
-					p.linef("ok")
-				}
-			})
-			if err == nil && len(faults) > 0 {
-				return fmt.Errorf("%s found; `skein export`, imported into a new collection, rebuilds the graph", count(len(faults), "fault"))
+			if err := a.print(result, func(p *printer) { p.checkResult(result) }); err != nil {
+				return err
 			}
-			return err
+			if !result.OK {
+				faults := count(len(result.Faults), "fault")
+				return fmt.Errorf("%s found; `skein export`, imported into a new collection, rebuilds the graph", faults)
+			}
+			return nil
 		}),
+	}
+}
+
+func (p *printer) checkResult(result service.CheckResult) {
+	for _, fault := range result.Faults {
+		p.linef("%s", fault)
+	}
+	if result.OK {
+		p.linef("ok")
 	}
 }
 
@@ -137,25 +120,17 @@ func (a *app) exportCommand() *cobra.Command {
 		Args: noArguments,
 		RunE: a.withCollection(func(ctx context.Context, _ []string) error {
 			a.noteIfEmpty(ctx)
-			if n, err := a.shelf().Count(ctx, operator); err == nil && n > 0 {
-				notef("An export carries no memories, and the collection has %d; `skein backup` carries all.", n)
+			if stats, err := a.operator.Stats(ctx, ""); err == nil && stats.Memories > 0 {
+				notef("An export carries no memories, and the collection has %d; `skein backup` carries all.", stats.Memories)
 			}
-			// A bar would garble the lines on a terminal, and a reading command's bar in a pipe.
-			progress := func(int) {}
+			// A bar would garble the lines on a terminal, or the bar of the command that reads a pipe.
+			progress := func(_, _ int) {}
 			if info, err := os.Stdout.Stat(); err == nil && info.Mode().IsRegular() {
-				bar, err := a.messageProgress(ctx, "Exporting")
-				if err != nil {
-					return err
-				}
+				bar := newProgress("Exporting")
 				defer bar.clear()
-				progress = bar.set
+				progress = bar.count
 			}
-			return export.Write(ctx, a.collection, jsonOutput(), progress)
+			return a.operator.Export(ctx, jsonOutput(), progress)
 		}),
 	}
-}
-
-func (a *app) messageProgress(ctx context.Context, title string) (*progress, error) {
-	state, err := a.collection.State(ctx)
-	return newCountProgress(title, state.Messages), err
 }

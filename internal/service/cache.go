@@ -6,11 +6,11 @@ import (
 	"github.com/hashicorp/golang-lru/v2/simplelru"
 )
 
-// cacheSize is far above the number of keys in use at once, though not above all
-// that a daemon sees where each correspondent gets one.
+// cacheSize is far above the number of keys in use at once. A daemon that makes a key for
+// each correspondent sees more than this over time, so the caches must drop some.
 const cacheSize = 4096
 
-// A cache keeps the values that were used last. The zero cache is empty.
+// A cache keeps the [cacheSize] values that were used last. The zero cache is empty.
 type cache[K comparable, V any] struct {
 	mu     sync.Mutex
 	values *simplelru.LRU[K, V]

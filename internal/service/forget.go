@@ -8,36 +8,51 @@ import (
 	"github.com/skein/skein/internal/base/usererr"
 	"github.com/skein/skein/internal/govern/forget"
 	"github.com/skein/skein/internal/govern/keys"
-	"github.com/skein/skein/internal/store/audit"
+	"github.com/skein/skein/internal/store"
 )
 
-// Reports hold one for each collection concerned.
+// maxPlans bounds how often a forget is planned again because mail keeps arriving that it would change.
+const maxPlans = 5
+
+// Reports hold one report for each collection concerned.
 type Reports struct {
 	Reports  []forget.Report `json:"reports" nullable:"false"`
 	Approval string          `json:"approval,omitempty" doc:"From a dry run. Send it back to run only what these reports show."`
 }
 
-// Consent says whether to go ahead with a forgetting or a rollback.
+// Consent says whether to go ahead with a forget or a rollback.
 type Consent struct {
 	DryRun   bool   `json:"dry_run,omitempty"`
 	Approval string `json:"approval,omitempty" doc:"That of a dry run. If the effect is another by now, nothing is changed and the answer is 409."`
+
+	// Confirm, if set, is shown the predicted effect before each run, and can stop it with an error.
+	// again says that more has arrived since the last prediction.
+	Confirm func(predicted []forget.Report, again bool) error `json:"-"`
 }
 
-// Forget forgets a target in one collection, or a person in all that the key administers.
+// A planner works out what a forget or a rollback would change now, in each collection concerned.
+type planner func() ([]*forget.Plan, error)
+
+// Forget removes a target from one collection, or a person from all that the session administers.
 func (s *Session) Forget(ctx context.Context, collection string, t forget.Target, everywhere bool, consent Consent) (Reports, error) {
 	if everywhere {
 		return s.forgetEverywhere(ctx, t, consent)
 	}
-	desk, err := s.desk(collection)
+	c, err := s.oneCollection(keys.Admin, collection)
 	if err != nil {
 		return Reports{}, err
 	}
 	return s.carryOut(ctx, consent, func() ([]*forget.Plan, error) {
-		plan, err := forget.Prepare(ctx, s.handle(), desk.Collection, desk.Agent, t)
-		if t.Type == "expired" && errors.Is(err, forget.ErrNothing) {
-			err = nil // A script may ask every night.
+		plan, err := forget.Prepare(ctx, s.handle(), c, s.agentIn(c.Name()), t)
+		// A script may apply the retention every night, so it is no mistake if nothing has expired.
+		nothingExpired := t.Type == "expired" && errors.Is(err, forget.ErrNothing)
+		switch {
+		case nothingExpired && s.operator:
+			return nil, nil // The command has no report then, and asks for no consent.
+		case nothingExpired, err == nil:
+			return []*forget.Plan{plan}, nil
 		}
-		return []*forget.Plan{plan}, err
+		return nil, err
 	})
 }
 
@@ -47,71 +62,106 @@ func (s *Session) forgetEverywhere(ctx context.Context, t forget.Target, consent
 		return Reports{}, err
 	}
 	if t.Type != "person" {
-		return Reports{}, usererr.Errorf(usererr.Invalid, "only a person can be forgotten in all collections")
+		return Reports{}, usererr.New(usererr.Invalid, "only a person can be forgotten in all collections")
 	}
 	return s.carryOut(ctx, consent, func() ([]*forget.Plan, error) {
+		if s.operator {
+			names, err = s.handle().Collections(ctx)
+			if err != nil {
+				return nil, err
+			}
+		}
 		return forget.PersonEverywhere(ctx, s.handle(), names, s.agentIn, t)
 	})
 }
 
 // Rollback undoes some writes.
-func (s *Session) Rollback(ctx context.Context, collection string, u forget.Undo, consent Consent) (Reports, error) {
-	desk, err := s.desk(collection)
+func (s *Session) Rollback(ctx context.Context, collection string, undo forget.Undo, consent Consent) (Reports, error) {
+	c, err := s.oneCollection(keys.Admin, collection)
 	if err != nil {
 		return Reports{}, err
 	}
 	return s.carryOut(ctx, consent, func() ([]*forget.Plan, error) {
-		plan, err := forget.Rollback(ctx, s.handle(), desk.Collection, desk.Agent, u)
-		return []*forget.Plan{plan}, err
+		plan, err := forget.Rollback(ctx, s.handle(), c, s.agentIn(c.Name()), undo)
+		if err != nil {
+			return nil, err
+		}
+		return []*forget.Plan{plan}, nil
 	})
 }
 
-func (s *Session) carryOut(ctx context.Context, consent Consent, prepare func() ([]*forget.Plan, error)) (Reports, error) {
-	plans, err := prepare()
-	if err != nil {
-		return Reports{}, planningError(ctx, err)
+// carryOut makes the plans, checks the consent and runs them. If their effect has grown by
+// then, it starts again.
+func (s *Session) carryOut(ctx context.Context, consent Consent, plan planner) (Reports, error) {
+	reports := append([]forget.Report{}, s.resumed...)
+	for attempt := 1; ; attempt++ {
+		plans, err := plan()
+		// The target may be gone because this very command has just finished removing it.
+		finished := errors.Is(err, forget.ErrNothing) && len(reports) > 0
+		if err != nil && !finished {
+			return Reports{}, explainTimeout(ctx, err)
+		}
+		if finished || len(plans) == 0 {
+			break
+		}
+		if consent.DryRun {
+			reports = append(reports, forget.Previews(plans)...)
+			return Reports{Reports: reports, Approval: forget.Approval(plans...)}, s.logReports(reports)
+		}
+		if err := consent.check(plans, attempt > 1); err != nil {
+			return Reports{}, err
+		}
+		done, err := s.runPlans(ctx, plans)
+		reports = append(reports, done...)
+		if err == nil {
+			break
+		}
+		// An approval covers only its own preview. The error then also says which collections are done.
+		if !errors.Is(err, forget.ErrGrown) || consent.Approval != "" || attempt == maxPlans {
+			return Reports{}, err
+		}
 	}
-	var out Reports
-	switch {
-	case consent.DryRun:
-		out = Reports{Reports: forget.Previews(plans), Approval: forget.Approval(plans...)}
-	case consent.Approval != "" && consent.Approval != forget.Approval(plans...):
-		err = forget.ErrGrown
-	default:
-		// What has begun is finished, even if the caller leaves.
-		out.Reports, err = forget.RunAll(context.WithoutCancel(ctx), plans)
-	}
-	if errors.Is(err, forget.ErrGrown) && consent.Approval == "" && len(out.Reports) == 0 {
-		return s.carryOut(ctx, consent, prepare) // The caller has approved whatever the target covers.
-	}
-	if err != nil {
-		return Reports{}, forCaller(err)
-	}
-	return out, s.recordReports(out.Reports)
+	return Reports{Reports: reports}, s.logReports(reports)
 }
 
-// planningError names the way out where a plan takes too long. It reads the whole
+func (c Consent) check(plans []*forget.Plan, again bool) error {
+	if c.Approval != "" && c.Approval != forget.Approval(plans...) {
+		return forget.ErrGrown
+	}
+	if c.Confirm == nil {
+		return nil
+	}
+	return c.Confirm(forget.Previews(plans), again)
+}
+
+func (s *Session) runPlans(ctx context.Context, plans []*forget.Plan) ([]forget.Report, error) {
+	// A daemon finishes what it has begun even if the client hangs up. The operator can interrupt.
+	if !s.operator {
+		ctx = context.WithoutCancel(ctx)
+	}
+	reports, err := forget.RunAll(ctx, plans)
+	if errors.Is(err, store.ErrNoRoom) {
+		return reports, usererr.New(usererr.Conflict, err.Error()) // An admin can free some room.
+	}
+	return reports, err
+}
+
+// explainTimeout names the way out if planning took too long. A plan reads the whole
 // collection, so trying again would not help.
-func planningError(ctx context.Context, err error) error {
+func explainTimeout(ctx context.Context, err error) error {
 	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
-		return usererr.Errorf(usererr.TooSlow, "the collection could not be read in time, and nothing was changed; use `skein forget` or `skein rollback`, which have no limit")
+		return usererr.New(usererr.TooSlow, "the collection could not be read in time, and nothing was changed; use `skein forget` or `skein rollback`, which have no limit")
 	}
-	return forCaller(err)
+	return err
 }
 
-// recordReports logs the messages and memories whose words some reports show.
-func (s *Session) recordReports(reports []forget.Report) error {
+// logReports logs the messages and memories whose words some reports show.
+func (s *Session) logReports(reports []forget.Report) error {
+	shown := Shown{}
 	for _, r := range reports {
-		e := audit.Entry{Actor: s.actor, Action: "preview"}
 		for _, item := range slices.Concat(r.Changes, r.Mentions) {
-			e.IDs = append(e.IDs, item.ID.String())
-		}
-		if len(e.IDs) == 0 {
-			continue
-		}
-		if err := s.service.Reads.Add(r.Collection, e); err != nil {
-			return err
+			shown.Add(r.Collection, item.ID)
 		}
 	}
-	return nil
+	return s.logRead("preview", shown)
 }

@@ -11,10 +11,17 @@ import (
 	"github.com/skein/skein/internal/text/index"
 )
 
-// errHeld gives neither the message's words nor the reasons, which would tell of the policy.
-var errHeld = usererr.New(usererr.NotFound, "that message has arrived but is held, so its text is not shown; an admin can read and release it with `skein review` or in the console")
+// A HeldError is the mistake of asking for a message that is held. Its text has neither the
+// message's words nor the reasons for the hold, which would tell of the policy.
+type HeldError struct{ ID model.ID }
 
-// refuseHeld returns errHeld if an id names a held message that the key would otherwise see in v.
+func (e *HeldError) Error() string { return e.Unwrap().Error() }
+
+func (e *HeldError) Unwrap() error {
+	return usererr.New(usererr.NotFound, "that message has arrived but is held, so its text is not shown; an admin can read and release it with `skein review` or in the console")
+}
+
+// refuseHeld returns a [HeldError] if an id names a held message that the key would otherwise see in v.
 func (s *Session) refuseHeld(ctx context.Context, v store.View, id string) error {
 	whole, err := s.handle().Collection(v.Name())
 	if err != nil {
@@ -24,31 +31,44 @@ func (s *Session) refuseHeld(ctx context.Context, v store.View, id string) error
 	if err != nil {
 		return err
 	}
-	if slices.ContainsFunc(held, s.inScope) {
-		return errHeld
+	if ids := s.inScope(held); len(ids) > 0 {
+		return &HeldError{ID: ids[0]}
 	}
 	return nil
 }
 
-// inScope reports whether the key would see a held message of its collection, were that released.
-func (s *Session) inScope(m *model.Message) bool {
-	return s.key.Only == "" || slices.Contains(index.Facets(m), index.Party(s.key.Only))
+// inScope returns the ids of those held messages that the key would see if they were released.
+func (s *Session) inScope(held []*model.Message) []model.ID {
+	var ids []model.ID
+	for _, m := range held {
+		if s.key.Only == "" || slices.Contains(index.Facets(m), index.Party(s.key.Only)) {
+			ids = append(ids, m.ID)
+		}
+	}
+	return ids
 }
 
-// heldNotice says so if t answers a held message that the key would otherwise see in v.
-func (s *Session) heldNotice(ctx context.Context, v store.View, t *lookup.Thread) (string, error) {
+// heldParents returns the held messages that t answers, if the key would otherwise see them in v.
+func (s *Session) heldParents(ctx context.Context, v store.View, t *lookup.Thread) ([]model.ID, error) {
 	whole, err := s.handle().Collection(v.Name())
 	if err != nil {
-		return "", err
+		return nil, err
 	}
 	held, err := lookup.HeldParents(ctx, whole, t)
-	if err != nil || !slices.ContainsFunc(held, s.inScope) {
-		return "", err
+	if err != nil {
+		return nil, err
 	}
-	return "a message that this thread answers is held, and so left out; an admin can read and release it", nil
+	return s.inScope(held), nil
 }
 
-// sourceMessage returns the message that a memory is to rest on, or nil if there is none.
+func heldNotice(heldParents []model.ID) string {
+	if len(heldParents) == 0 {
+		return ""
+	}
+	return "a message that this thread answers is held, and so left out; an admin can read and release it"
+}
+
+// sourceMessage returns the message that a new memory names as its source, or nil if there is none.
 func (s *Session) sourceMessage(ctx context.Context, v store.View, id string) (*model.Message, error) {
 	m, err := lookup.Stored(ctx, v, id)
 	if m != nil || err != nil {

@@ -5,9 +5,31 @@ import (
 
 	"github.com/skein/skein/internal/base/usererr"
 	"github.com/skein/skein/internal/ops/transfer"
-	"github.com/skein/skein/internal/query/lookup"
 	"github.com/skein/skein/internal/store"
 )
+
+// Caveats say why an answer may lack something.
+type Caveats struct {
+	Freshness []Freshness `json:"freshness,omitempty"`
+	Notice    string      `json:"notice,omitempty" doc:"Why the answer is empty or may be incomplete."`
+}
+
+// Caveats returns those of an answer about a collection's mail, or about all of the key's for "".
+func (s *Session) Caveats(ctx context.Context, collection string, foundNothing bool) (Caveats, error) {
+	views, err := s.views(collection)
+	if err != nil {
+		return Caveats{}, err
+	}
+	return s.caveats(ctx, views, foundNothing)
+}
+
+func (s *Session) caveats(ctx context.Context, views []store.View, foundNothing bool) (Caveats, error) {
+	notice, err := s.mailNotice(ctx, views, foundNothing)
+	if err != nil {
+		return Caveats{}, err
+	}
+	return Caveats{Freshness: s.freshness(ctx, views), Notice: notice}, nil
+}
 
 // Notice returns what every answer about a collection must warn of, or "".
 func (s *Session) Notice(ctx context.Context, collection string) (string, error) {
@@ -18,11 +40,11 @@ func (s *Session) Notice(ctx context.Context, collection string) (string, error)
 	return s.notice(ctx, views...)
 }
 
-// notice keeps half a copy from passing for the whole. It costs one read by key for each view.
+// notice warns if a restore or a migration into one of the views has not finished.
+// It costs one read by key for each view.
 func (s *Session) notice(ctx context.Context, views ...store.View) (string, error) {
 	for _, v := range views {
-		// A narrowed view has no records.
-		whole, err := s.handle().Collection(v.Name())
+		whole, err := s.handle().Collection(v.Name()) // A narrowed view has no records.
 		if err != nil {
 			return "", err
 		}
@@ -37,8 +59,8 @@ func (s *Session) notice(ctx context.Context, views ...store.View) (string, erro
 	return "", nil
 }
 
-// mailNotice is [Session.notice] for an answer about mail. It also keeps a key for a mistyped
-// or unsynced collection from taking silence for an answer.
+// mailNotice is [Session.notice] for an answer about mail. If nothing was found, it also says
+// whether there is no mail at all, as in a collection that is mistyped or was never synced.
 func (s *Session) mailNotice(ctx context.Context, views []store.View, foundNothing bool) (string, error) {
 	notice, err := s.notice(ctx, views...)
 	if err != nil || notice != "" || !foundNothing {
@@ -53,16 +75,7 @@ func (s *Session) mailNotice(ctx context.Context, views []store.View, foundNothi
 	return "there are no messages at all for you to read; if there should be, have the collection's name and its sources checked", nil
 }
 
-// threadNotice is [Session.notice] for an answer about a thread.
-func (s *Session) threadNotice(ctx context.Context, v store.View, t *lookup.Thread) (string, error) {
-	notice, err := s.notice(ctx, v)
-	if err != nil || notice != "" {
-		return notice, err
-	}
-	return s.heldNotice(ctx, v, t)
-}
-
-// notFound returns the error for what the views lack, with their notice.
+// notFound returns the mistake of asking for something that the views lack, with their notice.
 func (s *Session) notFound(ctx context.Context, views []store.View, message string) error {
 	notice, err := s.notice(ctx, views...)
 	if err != nil {

@@ -3,19 +3,14 @@ package service
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/skein/skein/internal/base/model"
 	"github.com/skein/skein/internal/base/usererr"
 	"github.com/skein/skein/internal/domain/people"
 	"github.com/skein/skein/internal/govern/keys"
 	"github.com/skein/skein/internal/query/lookup"
-	"github.com/skein/skein/internal/query/search"
-	"github.com/skein/skein/internal/service/brief"
 	"github.com/skein/skein/internal/store"
-	"github.com/skein/skein/internal/store/audit"
 )
 
 // A Person is a person with their collection.
@@ -23,7 +18,8 @@ type Person struct {
 	Collection string `json:"collection"`
 	*people.Person
 
-	census *people.List
+	// list is the collection's people, among whom this one was found.
+	list *people.List
 }
 
 // A PersonList is a page of people, those with the most messages first.
@@ -31,46 +27,69 @@ type PersonList struct {
 	People     []Person `json:"people" nullable:"false"`
 	NextCursor string   `json:"next_cursor,omitempty"`
 	Notice     string   `json:"notice,omitempty" doc:"Why the answer is empty or may be incomplete."`
+	// Total counts the people on all pages.
+	Total int `json:"-"`
 }
 
-// A Portrait is what one collection knows of a person.
-type Portrait struct {
+// A PersonOverview is what one collection knows of a person.
+type PersonOverview struct {
 	Collection string `json:"collection"`
 	people.Overview
 	Notice string `json:"notice,omitempty" doc:"Why the answer is empty or may be incomplete."`
 }
 
-func (s *Session) findPeople(ctx context.Context, r Request, query string) (views []store.View, found []Person, err error) {
-	if views, err = s.views(r.Collection); err != nil {
-		return nil, nil, err
-	}
-	for _, v := range views {
-		census, err := people.LoadList(ctx, v)
-		if err != nil {
-			return nil, nil, err
-		}
-		for _, p := range census.Find(query) {
-			found = append(found, Person{v.Name(), p, census})
-		}
-	}
-	slices.SortStableFunc(found, func(a, b Person) int { return cmp.Compare(b.Messages, a.Messages) })
-	return views, found, nil
-}
+// ThreadIDs returns those of the person's recent threads.
+func (p *PersonOverview) ThreadIDs() []model.ID { return people.ThreadIDs(p.Threads) }
 
-// People lists everyone, or those whom query fits.
+// People lists those whom query fits, or everyone for "".
 func (s *Session) People(ctx context.Context, r Request, query string) (*PersonList, error) {
 	views, found, err := s.findPeople(ctx, r, query)
 	if err != nil {
 		return nil, err
 	}
-	out := new(PersonList)
-	if out.People, out.NextCursor, err = page(found, r.Cursor, r.limit()); err != nil {
+	return s.listPeople(ctx, r, views, found)
+}
+
+// Person returns the one person whom query fits.
+func (s *Session) Person(ctx context.Context, r Request, query string) (*PersonOverview, error) {
+	views, p, err := s.findPerson(ctx, r, query)
+	if err != nil {
 		return nil, err
 	}
-	if out.Notice, err = s.mailNotice(ctx, views, len(found) == 0); err != nil {
-		return nil, err
+	return s.overview(ctx, views, p)
+}
+
+// WhoIs is [Session.People]. If query fits exactly one person, it also returns their overview.
+func (s *Session) WhoIs(ctx context.Context, r Request, query string) (*PersonList, *PersonOverview, error) {
+	views, found, err := s.findPeople(ctx, r, query)
+	if err != nil {
+		return nil, nil, err
 	}
-	return out, s.record("list people", views, nil)
+	list, err := s.listPeople(ctx, r, views, found)
+	if err != nil || len(found) != 1 {
+		return list, nil, err
+	}
+	overview, err := s.overview(ctx, views, found[0])
+	return list, overview, err
+}
+
+func (s *Session) findPeople(ctx context.Context, r Request, query string) ([]store.View, []Person, error) {
+	views, err := s.views(r.Collection)
+	if err != nil {
+		return nil, nil, err
+	}
+	var found []Person
+	for _, v := range views {
+		list, err := people.LoadList(ctx, v)
+		if err != nil {
+			return nil, nil, err
+		}
+		for _, p := range list.Find(query) {
+			found = append(found, Person{Collection: v.Name(), Person: p, list: list})
+		}
+	}
+	slices.SortStableFunc(found, func(a, b Person) int { return cmp.Compare(b.Messages, a.Messages) })
+	return views, found, nil
 }
 
 func (s *Session) findPerson(ctx context.Context, r Request, query string) ([]store.View, Person, error) {
@@ -84,6 +103,35 @@ func (s *Session) findPerson(ctx context.Context, r Request, query string) ([]st
 		return nil, Person{}, usererr.Errorf(usererr.Conflict, "that fits %d people; use an id from the list of people", len(found))
 	}
 	return views, found[0], nil
+}
+
+func (s *Session) listPeople(ctx context.Context, r Request, views []store.View, found []Person) (*PersonList, error) {
+	page, next, err := pageOf(s, found, r)
+	if err != nil {
+		return nil, err
+	}
+	notice, err := s.mailNotice(ctx, views, len(found) == 0)
+	if err != nil {
+		return nil, err
+	}
+	list := &PersonList{People: page, NextCursor: next, Notice: notice, Total: len(found)}
+	return list, s.logRead("list people", shownIn(views...))
+}
+
+func (s *Session) overview(ctx context.Context, views []store.View, p Person) (*PersonOverview, error) {
+	overview, err := p.list.Overview(ctx, p.Person)
+	if err != nil {
+		return nil, err
+	}
+	notice, err := s.notice(ctx, views...)
+	if err != nil {
+		return nil, err
+	}
+	shown := shownIn(views...)
+	for _, t := range overview.Threads {
+		shown.Add(p.Collection, t.LatestID)
+	}
+	return &PersonOverview{Collection: p.Collection, Overview: *overview, Notice: notice}, s.logRead("get person", shown)
 }
 
 // SenderOf returns the id of a message's sender. A name would not do: two chats may each have an Alex.
@@ -110,7 +158,7 @@ type PersonThreads struct {
 
 // ThreadsOf lists the threads of the one person whom query fits.
 func (s *Session) ThreadsOf(ctx context.Context, r Request, query string) (*PersonThreads, error) {
-	offset, err := offsetOf(r.Cursor)
+	depth, err := s.depth(r)
 	if err != nil {
 		return nil, err
 	}
@@ -118,115 +166,41 @@ func (s *Session) ThreadsOf(ctx context.Context, r Request, query string) (*Pers
 	if err != nil {
 		return nil, err
 	}
-	threads, err := p.census.Threads(ctx, p.Person, offset+r.limit()+1)
-	if err != nil {
-		return nil, forCaller(err)
-	}
-	out := &PersonThreads{Person: p.Person}
-	out.Threads, out.NextCursor, _ = page(threads, r.Cursor, r.limit()) // The cursor has been read above.
-	ids := shown{}
-	for _, t := range out.Threads {
-		ids.add(p.Collection, t.LatestID)
-	}
-	return out, s.record("list threads", views, ids)
-}
-
-// Person returns the one person whom query fits.
-func (s *Session) Person(ctx context.Context, r Request, query string) (*Portrait, error) {
-	views, p, err := s.findPerson(ctx, r, query)
+	threads, err := p.list.Threads(ctx, p.Person, depth)
 	if err != nil {
 		return nil, err
 	}
-	portrait, err := p.census.Overview(ctx, p.Person)
-	if err != nil {
-		return nil, forCaller(err)
-	}
-	ids := shown{}
-	for _, t := range portrait.Threads {
-		ids.add(p.Collection, t.LatestID)
-	}
-	notice, err := s.notice(ctx, views...)
+	page, next, err := pageOf(s, threads, r)
 	if err != nil {
 		return nil, err
 	}
-	return &Portrait{p.Collection, *portrait, notice}, s.record("get person", views, ids)
+	shown := shownIn(views...)
+	for _, t := range page {
+		shown.Add(p.Collection, t.LatestID)
+	}
+	return &PersonThreads{Person: p.Person, Threads: page, NextCursor: next}, s.logRead("list threads", shown)
 }
 
-// BriefPeople returns those whom query fits. If that is one person, their contacts
-// and recent threads follow.
-func (s *Session) BriefPeople(ctx context.Context, r BriefRequest, query string) (*brief.Answer, error) {
-	views, found, err := s.findPeople(ctx, r.Request, query)
+// Merge makes several handles one person, and returns that person.
+func (s *Session) Merge(ctx context.Context, collection string, handles []string) (*PersonOverview, error) {
+	c, err := s.oneCollection(keys.Admin, collection)
 	if err != nil {
 		return nil, err
 	}
-	var drafts []brief.FullItem
-	for _, p := range found {
-		drafts = append(drafts, draftOfPerson(p.Collection, "person", p.Person))
+	if err := people.MergeHandles(ctx, c, s.actor, handles); err != nil {
+		return nil, err
 	}
-	if len(found) == 1 {
-		portrait, err := found[0].census.Overview(ctx, found[0].Person)
-		if err != nil {
-			return nil, err
-		}
-		openings, err := s.Openings(ctx, found[0].Collection, people.ThreadIDs(portrait.Threads))
-		if err != nil {
-			return nil, err
-		}
-		more := draftsOfPortrait(found[0].Collection, portrait, openings)
-		if err := s.markThreads(ctx, found[0].Collection, portrait.Threads, more); err != nil {
-			return nil, err
-		}
-		drafts = append(drafts, more...)
-	}
-	rest, offset, err := pageFrom(drafts, r.Cursor)
+	return s.Person(ctx, Request{Collection: c.Name()}, handles[0])
+}
+
+// Split takes a handle from its person, or undoes the merge of several. It returns the first one's person.
+func (s *Session) Split(ctx context.Context, collection string, handles []string) (*PersonOverview, error) {
+	c, err := s.oneCollection(keys.Admin, collection)
 	if err != nil {
 		return nil, err
 	}
-	return s.answer(ctx, "people", r, views, &brief.Answer{}, first(rest, maxLimit), byOffset(leastMessageBytes, offset, len(drafts)))
-}
-
-func draftOfPerson(collection, why string, p *people.Person) brief.FullItem {
-	var handles []string
-	for _, h := range p.Handles {
-		handles = append(handles, cmp.Or(h.Address, h.Name))
-	}
-	item := brief.Item{ID: p.ID.String(), Collection: collection, Why: fmt.Sprintf("%s; messages: %d", why, p.Messages)}
-	return brief.FullItem{Item: item, Heading: []string{p.Name}, Body: strings.Join(handles, ", ")}
-}
-
-func draftsOfPortrait(collection string, p *people.Overview, openings map[model.ID]string) (drafts []brief.FullItem) {
-	for _, t := range p.Threads {
-		d := brief.NewFullItem(t.LatestID, "", nil, t.Date, model.Address{})
-		d.Collection, d.Why, d.Body = collection, "recent thread", search.Titled(t.Subject, openings[t.ThreadID])
-		drafts = append(drafts, d)
-	}
-	for _, c := range p.Contacts {
-		item := brief.Item{ID: c.ID.String(), Collection: collection, Why: fmt.Sprintf("contact; shared recent threads: %d", c.Threads)}
-		drafts = append(drafts, brief.FullItem{Item: item, Body: brief.Person(c.Address)})
-	}
-	for _, other := range p.Namesakes {
-		drafts = append(drafts, draftOfPerson(collection, "same name, not known to be the same person", other))
-	}
-	return drafts
-}
-
-// Merge makes handles one person, and returns that person.
-func (s *Session) Merge(ctx context.Context, collection string, handles []string) (*Portrait, error) {
-	return s.relink(ctx, collection, handles, people.MergeHandles)
-}
-
-// Split parts handles, and returns the first's person.
-func (s *Session) Split(ctx context.Context, collection string, handles []string) (*Portrait, error) {
-	return s.relink(ctx, collection, handles, people.SplitHandles)
-}
-
-func (s *Session) relink(ctx context.Context, collection string, handles []string, do func(context.Context, store.Collection, audit.Actor, []string) error) (*Portrait, error) {
-	c, err := s.one(keys.Admin, collection)
-	if err != nil {
+	if err := people.SplitHandles(ctx, c, s.actor, handles); err != nil {
 		return nil, err
-	}
-	if err := do(ctx, c, s.actor, handles); err != nil {
-		return nil, forCaller(err)
 	}
 	return s.Person(ctx, Request{Collection: c.Name()}, handles[0])
 }

@@ -6,29 +6,32 @@ import (
 	"strings"
 
 	"github.com/skein/skein/internal/base/usererr"
+	"github.com/skein/skein/internal/domain/memory"
 	"github.com/skein/skein/internal/govern/keys"
-	"github.com/skein/skein/internal/query/search"
 	"github.com/skein/skein/internal/store"
 	"github.com/skein/skein/internal/text/index"
 )
 
-// May returns the error that a call would get which needs a role in a collection.
-func (s *Session) May(least keys.Role, collection string) error {
-	_, err := s.granted(least, collection)
+// May returns the error that a call would get if it needs a role in a collection.
+func (s *Session) May(role keys.Role, collection string) error {
+	_, err := s.granted(role, collection)
 	return err
 }
 
-// granted returns the collections in which the key has a role: all, or the one asked
-// for. A name is only ever compared with the key's own.
-func (s *Session) granted(least keys.Role, asked string) ([]string, error) {
-	names := s.key.Collections(least)
+// granted returns the collections in which the key has at least a role: the one asked for, or
+// all of them for "". It never looks a name up in the store, so a key cannot probe for other names.
+func (s *Session) granted(role keys.Role, asked string) ([]string, error) {
+	names := s.key.Collections(role)
+	hasRole := slices.Contains(names, asked)
+	hasLesserRole := !hasRole && slices.Contains(s.key.Collections(keys.Read), asked)
 	switch {
-	case len(names) == 0 || slices.Contains(s.key.Collections(keys.Read), asked) && !slices.Contains(names, asked):
-		return nil, usererr.Errorf(usererr.Forbidden, "this needs a key with the role %s", least)
+	case len(names) == 0 || hasLesserRole:
+		return nil, usererr.Errorf(usererr.Forbidden, "this needs a key with the role %s", role)
 	case asked == "":
 		return names, nil
-	case !slices.Contains(names, asked):
-		return nil, usererr.Errorf(usererr.NotFound, "the key has no such collection; leave the name out, or use one of its own: %s", quoteAll(names))
+	case !hasRole:
+		return nil, usererr.Errorf(usererr.NotFound,
+			"the key has no such collection; leave the name out, or use one of its own: %s", quoteAll(names))
 	}
 	return []string{asked}, nil
 }
@@ -41,45 +44,91 @@ func quoteAll(names []string) string {
 	return strings.Join(quoted, ", ")
 }
 
-// one returns the collection for a call that takes only one.
-func (s *Session) one(least keys.Role, asked string) (store.Collection, error) {
-	names, err := s.granted(least, asked)
+// collections opens those that [Session.granted] names.
+func (s *Session) collections(role keys.Role, asked string) ([]store.Collection, error) {
+	names, err := s.granted(role, asked)
 	if err != nil {
 		return nil, err
-	} else if len(names) > 1 {
-		return nil, usererr.Errorf(usererr.Invalid, "the key has the role %s in several collections; name one of %s", least, quoteAll(names))
+	}
+	collections := make([]store.Collection, len(names))
+	for i, name := range names {
+		collections[i], err = s.handle().Collection(name)
+		if err != nil {
+			return nil, err
+		}
+	}
+	return collections, nil
+}
+
+// oneCollection is for a call that works on one collection. A key with several has to name it.
+func (s *Session) oneCollection(role keys.Role, asked string) (store.Collection, error) {
+	names, err := s.granted(role, asked)
+	if err != nil {
+		return nil, err
+	}
+	if len(names) > 1 {
+		return nil, usererr.Errorf(usererr.Invalid,
+			"the key has the role %s in several collections; name one of %s", role, quoteAll(names))
 	}
 	return s.handle().Collection(names[0])
 }
 
-// views returns what the key may read: of all its collections, or of the one asked for.
+// views returns what the key may read of the collection asked for, or of all its collections for "".
 func (s *Session) views(asked string) ([]store.View, error) {
-	names, err := s.granted(keys.Read, asked)
-	views := make([]store.View, len(names))
-	for i, name := range names {
-		c, err := s.handle().Collection(name)
-		if err != nil {
-			return nil, err
-		}
+	collections, err := s.collections(keys.Read, asked)
+	if err != nil {
+		return nil, err
+	}
+	views := make([]store.View, len(collections))
+	for i, c := range collections {
 		views[i] = s.viewOf(c)
 	}
-	return views, err
+	return views, nil
 }
 
+// viewOf returns a collection without what the session may not see.
 func (s *Session) viewOf(c store.Collection) store.View {
-	var v store.View = c
-	if s.key.Only != "" {
-		v = withoutOthersBcc{store.Narrow(c, index.Party(s.key.Only)), s.key.Only}
+	switch {
+	case s.operator:
+		return c
+	case s.key.Only != "":
+		narrowed := store.Narrow(c, index.Party(s.key.Only))
+		return withoutQuotedInstructions{withoutOthersBcc{view: narrowed, party: s.key.Only}}
 	}
-	return withoutQuotedInstructions{v}
+	return withoutQuotedInstructions{c}
 }
 
-// searcher returns the one searcher of a view's scope, whose statistics are that
-// scope's alone.
-func (s *Session) searcher(v store.View) *search.Searcher {
-	return s.service.searchers.get([2]string{v.Name(), s.key.Only}, func() *search.Searcher {
-		searcher := search.NewSearcher(v, s.service.Embedder)
-		searcher.ModelWillTakeOver = s.service.ModelWillTakeOver
-		return searcher
-	})
+// agentIn returns the session's rights over the memories of a collection.
+func (s *Session) agentIn(collection string) memory.Agent {
+	return memory.Agent{
+		Name:   s.key.Agent,
+		Writer: s.actor.By,
+		Trace:  s.actor.Trace,
+		Trust:  s.key.TrustIn(collection),
+		Admin:  s.operator || slices.Contains(s.key.Collections(keys.Admin), collection),
+		Vault:  s.key.Vault,
+	}
+}
+
+// A memoryScope is one collection's memories, with the session's rights over them.
+type memoryScope struct {
+	*memory.Store
+	collection store.Collection
+	agent      memory.Agent
+	view       store.View
+	// narrowed is the view if the key is narrowed, and otherwise nil.
+	narrowed store.View
+}
+
+func (s *Session) memoriesOf(c store.Collection) memoryScope {
+	scope := memoryScope{
+		Store:      memory.NewStore(s.handle(), c, s.service.Embedder),
+		collection: c,
+		agent:      s.agentIn(c.Name()),
+		view:       s.viewOf(c),
+	}
+	if s.key.Only != "" {
+		scope.narrowed = scope.view
+	}
+	return scope
 }

@@ -17,15 +17,13 @@ const (
 	signInLife = 12 * time.Hour
 	// maxSignIns bounds those of one key. One more ends the oldest.
 	maxSignIns = 50
-
-	// signInRecord is in the system collection, so that every daemon honours it.
-	signInRecord model.RecordKind = "signin"
 )
 
 // ErrSignedOut says that a token stands for no live key.
 var ErrSignedOut = usererr.New(usererr.Unauthorized, "the sign-in has ended; sign in again")
 
-// A signIn lets a token stand for a key, so that a browser need not keep the key.
+// A signIn lets a token stand for a key, so that a browser need not keep the key. It is
+// stored in the system collection, so that every daemon honours it.
 type signIn struct {
 	// Hash is the token's, and the key of the record.
 	Hash    string    `json:"hash"`
@@ -33,51 +31,70 @@ type signIn struct {
 	Expires time.Time `json:"expires"`
 }
 
-// SignIn returns a token for [Service.Resume], and clears away the sign-ins that have ended.
-func (s *Session) SignIn(ctx context.Context) (token string, _ error) {
-	token = rand.Text()
-	fresh := signIn{keys.Hash(token), s.key.ID, model.Now().Add(signInLife)}
-	return token, s.handle().System().Update(ctx, func(ctx context.Context, r store.Reader) (*model.Changeset, error) {
-		earlier, err := store.Scan[signIn](ctx, r, signInRecord, "")
-		slices.SortFunc(earlier, func(a, b signIn) int { return b.Expires.Compare(a.Expires) })
-		records := []model.Record{model.JSONRecord(signInRecord, fresh.Hash, fresh)}
-		own := 1
-		for _, old := range earlier {
-			if old.KeyID == fresh.KeyID {
-				own++
-			}
-			if time.Now().After(old.Expires) || old.KeyID == fresh.KeyID && own > maxSignIns {
-				records = append(records, model.Record{Kind: signInRecord, Key: old.Hash})
-			}
+// SignIn returns a token for [Service.Resume], and deletes the sign-ins that have ended.
+func (s *Session) SignIn(ctx context.Context) (string, error) {
+	token := rand.Text()
+	fresh := signIn{Hash: keys.Hash(token), KeyID: s.key.ID, Expires: model.Now().Add(signInLife)}
+	err := s.handle().System().Update(ctx, func(ctx context.Context, r store.Reader) (*model.Changeset, error) {
+		earlier, err := store.Scan[signIn](ctx, r, model.SignInRecord, "")
+		if err != nil {
+			return nil, err
 		}
-		return &model.Changeset{Records: records}, err
+		records := []model.Record{model.JSONRecord(model.SignInRecord, fresh.Hash, fresh)}
+		for _, old := range endedBy(fresh, earlier) {
+			records = append(records, model.Record{Kind: model.SignInRecord, Key: old.Hash})
+		}
+		return &model.Changeset{Records: records}, nil
 	})
+	if err != nil {
+		return "", err
+	}
+	return token, nil
 }
 
-// Resume is [Service.Open] for a sign-in's token. It too asks the store for the key every time.
+// endedBy returns the earlier sign-ins that have expired, and those that a fresh one takes over the limit.
+func endedBy(fresh signIn, earlier []signIn) []signIn {
+	slices.SortFunc(earlier, func(a, b signIn) int { return b.Expires.Compare(a.Expires) })
+	var ended []signIn
+	ofSameKey := 1
+	for _, old := range earlier {
+		if old.KeyID == fresh.KeyID {
+			ofSameKey++
+		}
+		overLimit := old.KeyID == fresh.KeyID && ofSameKey > maxSignIns
+		if overLimit || time.Now().After(old.Expires) {
+			ended = append(ended, old)
+		}
+	}
+	return ended
+}
+
+// Resume is [Service.Open] for a sign-in's token. It too reads the key from the store every time.
 func (s *Service) Resume(ctx context.Context, token string) (*Session, error) {
 	system := s.handle().System()
-	in, err := store.Get[signIn](ctx, system, signInRecord, keys.Hash(token))
+	in, err := store.Get[signIn](ctx, system, model.SignInRecord, keys.Hash(token))
 	if err != nil {
 		return nil, err
-	} else if time.Now().After(in.Expires) {
+	}
+	if time.Now().After(in.Expires) { // An unknown token has the zero time.
 		return nil, ErrSignedOut
 	}
-	key, err := store.Get[*keys.Key](ctx, system, model.KeyRecord, in.KeyID)
+	key, err := keys.Get(ctx, system, in.KeyID)
 	if err != nil {
 		return nil, err
-	} else if key == nil || !key.Live(time.Now()) {
+	}
+	if key == nil || !key.Live(time.Now()) {
 		return nil, ErrSignedOut
 	}
-	return s.session(key).admitted()
+	return s.admit(key, "")
 }
 
-// SignOut ends a sign-in. A token that stands for none costs no write.
+// SignOut ends a sign-in. An unknown token costs no write.
 func (s *Service) SignOut(ctx context.Context, token string) error {
 	system := s.handle().System()
-	in, err := store.Get[*signIn](ctx, system, signInRecord, keys.Hash(token))
-	if in == nil {
+	in, err := store.Get[*signIn](ctx, system, model.SignInRecord, keys.Hash(token))
+	if err != nil || in == nil {
 		return err
 	}
-	return store.Put(ctx, system, model.Record{Kind: signInRecord, Key: in.Hash})
+	return store.Put(ctx, system, model.Record{Kind: model.SignInRecord, Key: in.Hash})
 }

@@ -67,7 +67,7 @@ func TestANarrowedKeyKeepsItsOwnBccAndFullPages(t *testing.T) {
 			if bcc := decode[service.Message](d, d.call(secret, http.MethodGet, "/v1/messages/open", nil)).Bcc; len(bcc) != 1 || bcc[0].Address != "bob@example.com" {
 				d.Errorf("%s: bcc = %v", only, bcc)
 			}
-			if n := decode[service.Portrait](d, d.call(secret, http.MethodGet, "/v1/people/"+carol.Address, nil)).Messages; n != 1 {
+			if n := decode[service.PersonOverview](d, d.call(secret, http.MethodGet, "/v1/people/"+carol.Address, nil)).Messages; n != 1 {
 				d.Errorf("%s: Carol has %d messages, want 1", only, n)
 			}
 		}

@@ -17,6 +17,7 @@ import (
 	"github.com/skein/skein/internal/embed/backlog"
 	"github.com/skein/skein/internal/embed/embedder"
 	"github.com/skein/skein/internal/govern/keys"
+	"github.com/skein/skein/internal/server/web"
 	"github.com/skein/skein/internal/service"
 	"github.com/skein/skein/internal/service/brief"
 	"github.com/skein/skein/internal/store"
@@ -44,7 +45,7 @@ func eachDoor(t *testing.T, test func(*door)) {
 			Embedder: func(context.Context) (embedder.Embedder, error) { return model, nil },
 			Wake:     func(source, part string) bool { d.woken = append(d.woken, source+" "+part); return true },
 		}
-		d.handler = Handler(d.service, Hosts{"skein.example.com"}, slog.New(slog.NewTextHandler(t.Output(), nil)))
+		d.handler = Handler(d.service, web.Hosts{"skein.example.com"}, slog.New(slog.NewTextHandler(t.Output(), nil)))
 		test(d)
 	})
 }

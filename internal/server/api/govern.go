@@ -4,17 +4,11 @@ import (
 	"context"
 	"net/http"
 
-	"github.com/skein/skein/internal/base/model"
 	"github.com/skein/skein/internal/domain/gate"
 	"github.com/skein/skein/internal/govern/forget"
 	"github.com/skein/skein/internal/govern/review"
 	"github.com/skein/skein/internal/service"
 )
-
-type releaseRequest struct {
-	review.Selection
-	Levels []model.Level `json:"levels,omitempty" enum:"review,quarantine" doc:"Also releases everything that is held at these levels."`
-}
 
 type forgetRequest struct {
 	forget.Target
@@ -37,12 +31,12 @@ func (s *server) addGovernance() {
 			return session.Held(ctx, in.Collection, in.ID)
 		})
 	route(s, post("/v1/review/hold", "hold", "Hold messages, memories or a sender (role admin)", http.StatusOK),
-		func(ctx context.Context, session *service.Session, in *scoped[review.Selection]) (review.Decision, error) {
+		func(ctx context.Context, session *service.Session, in *scoped[service.HoldRequest]) (review.Decision, error) {
 			return session.Hold(ctx, in.Collection, in.Body)
 		})
 	route(s, post("/v1/review/release", "release", "Release what is held, singly or in bulk (role admin)", http.StatusOK),
-		func(ctx context.Context, session *service.Session, in *scoped[releaseRequest]) (review.Decision, error) {
-			return session.Release(ctx, in.Collection, in.Body.Selection, in.Body.Levels)
+		func(ctx context.Context, session *service.Session, in *scoped[service.ReleaseRequest]) (review.Decision, error) {
+			return session.Release(ctx, in.Collection, in.Body)
 		})
 	route(s, post("/v1/forget", "forget", "Forget something for good (role admin)", http.StatusOK),
 		func(ctx context.Context, session *service.Session, in *scoped[forgetRequest]) (service.Reports, error) {
@@ -58,6 +52,6 @@ func (s *server) addGovernance() {
 		})
 	route(s, operation(http.MethodPut, "/v1/policy", "set-policy", "Replace the policy (role admin)"),
 		func(ctx context.Context, session *service.Session, in *scoped[gate.Policy]) (*gate.Policy, error) {
-			return session.SetPolicy(ctx, in.Collection, in.Body)
+			return session.EditPolicy(ctx, in.Collection, service.ReplacePolicy(in.Body))
 		})
 }

@@ -26,11 +26,14 @@ func recallMemories(ctx context.Context, session *service.Session, in *recallInp
 	if err != nil {
 		return nil, err
 	}
-	q := memory.Query{Text: in.Query, AsOf: in.AsOf, Past: in.Past, Type: in.Type, Subject: in.Subject, Key: in.Key, Metadata: metadata}
-	return session.Recall(ctx, listInput{in.Scope, in.Paging}.request(), q)
+	q := memory.Query{
+		Text: in.Query, AsOf: in.AsOf, Past: in.Past,
+		Type: in.Type, Subject: in.Subject, Key: in.Key, Metadata: metadata,
+	}
+	return session.Recall(ctx, request(in.Scope, in.Paging), q)
 }
 
-// OneMemory is exported for the same reason as [Scope].
+// OneMemory names a memory. It is exported so that huma sees its fields where it is embedded.
 type OneMemory struct {
 	ID string `path:"id"`
 	Scope

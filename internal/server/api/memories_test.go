@@ -14,6 +14,7 @@ import (
 	"github.com/skein/skein/internal/embed/embedder"
 	"github.com/skein/skein/internal/govern/forget"
 	"github.com/skein/skein/internal/govern/keys"
+	"github.com/skein/skein/internal/server/web"
 	"github.com/skein/skein/internal/service"
 	"github.com/skein/skein/internal/service/brief"
 	"github.com/skein/skein/internal/testkit/embeddertest"
@@ -167,7 +168,7 @@ func TestAForgettingThatRunsOutOfTimeNamesTheCommand(t *testing.T) {
 		late, cancel := context.WithTimeout(d.Context(), 0)
 		defer cancel()
 		_, err = session.Forget(late, "", forget.Target{Type: "message", ID: "a"}, false, service.Consent{DryRun: true})
-		if status, detail := Explain(err, slog.Default()); status != http.StatusServiceUnavailable || !strings.Contains(detail, "skein forget") {
+		if status, detail := web.Explain(err, slog.Default()); status != http.StatusServiceUnavailable || !strings.Contains(detail, "skein forget") {
 			d.Errorf("%d %s", status, detail)
 		}
 	})

@@ -25,18 +25,18 @@ type relinkRequest struct {
 func (s *server) addPeople() {
 	route(s, get("/v1/people", "list-people", "List people, those with the most messages first"),
 		func(ctx context.Context, session *service.Session, in *peopleInput) (*service.PersonList, error) {
-			return session.People(ctx, listInput{in.Scope, in.Paging}.request(), in.Query)
+			return session.People(ctx, request(in.Scope, in.Paging), in.Query)
 		})
 	route(s, get("/v1/people/{id}", "get-person", "Get a person's handles, recent threads and frequent contacts"),
-		func(ctx context.Context, session *service.Session, in *personInput) (*service.Portrait, error) {
+		func(ctx context.Context, session *service.Session, in *personInput) (*service.PersonOverview, error) {
 			return session.Person(ctx, service.Request{Collection: in.Collection}, in.ID)
 		})
 	route(s, post("/v1/merges", "merge-people", "Make several handles one person (role admin)", http.StatusOK),
-		func(ctx context.Context, session *service.Session, in *scoped[relinkRequest]) (*service.Portrait, error) {
+		func(ctx context.Context, session *service.Session, in *scoped[relinkRequest]) (*service.PersonOverview, error) {
 			return session.Merge(ctx, in.Collection, in.Body.Handles)
 		})
 	route(s, post("/v1/splits", "split-people", "Take a handle from its person, or undo the merge of several (role admin)", http.StatusOK),
-		func(ctx context.Context, session *service.Session, in *scoped[relinkRequest]) (*service.Portrait, error) {
+		func(ctx context.Context, session *service.Session, in *scoped[relinkRequest]) (*service.PersonOverview, error) {
 			return session.Split(ctx, in.Collection, in.Body.Handles)
 		})
 }

@@ -40,13 +40,15 @@ type contextRequest struct {
 func (s *server) addReads() {
 	route(s, get("/v1/search", "search", "Find threads by words and by meaning"),
 		func(ctx context.Context, session *service.Session, in *searchInput) (*service.Results, error) {
-			return session.Search(ctx, listInput{in.Scope, in.Paging}.request(), search.Query{Text: in.Query, Mode: search.Mode(in.Mode), By: search.Grouping(in.By)})
+			q := search.Query{Text: in.Query, Mode: search.Mode(in.Mode), By: search.Grouping(in.By)}
+			return session.Search(ctx, request(in.Scope, in.Paging), q)
 		})
 	route(s, post("/v1/context", "context", "Gather what to know before answering, within a budget of tokens", http.StatusOK),
 		func(ctx context.Context, session *service.Session, in *scoped[contextRequest]) (*brief.Answer, error) {
-			b := in.Body
-			return session.Context(ctx, service.BriefRequest{Request: service.Request{Collection: in.Collection, Cursor: b.Cursor}, Budget: b.MaxTokens},
-				service.Topic{Question: b.Question, MessageID: b.MessageID, Text: b.Text, From: b.From})
+			body := in.Body
+			r := brief.Request{Request: service.Request{Collection: in.Collection, Cursor: body.Cursor}, Budget: body.MaxTokens}
+			topic := brief.Topic{Question: body.Question, MessageID: body.MessageID, Text: body.Text, From: body.From}
+			return brief.Context(ctx, session, r, topic)
 		})
 	route(s, get("/v1/messages/{id}", "get-message", "Get a message"),
 		func(ctx context.Context, session *service.Session, in *messageInput) (*service.Message, error) {
@@ -54,7 +56,7 @@ func (s *server) addReads() {
 		})
 	route(s, get("/v1/threads/{id}", "get-thread", "Get a thread, in the order of its reply tree"),
 		func(ctx context.Context, session *service.Session, in *threadInput) (*service.Thread, error) {
-			return session.Thread(ctx, listInput{in.Scope, in.Paging}.request(), in.ID)
+			return session.Thread(ctx, request(in.Scope, in.Paging), in.ID)
 		})
 	route(s, get("/v1/threads", "list-threads", "List threads, the latest first"),
 		func(ctx context.Context, session *service.Session, in *listInput) (*service.ThreadList, error) {

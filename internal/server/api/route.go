@@ -15,7 +15,7 @@ func route[In, Out any](s *server, op huma.Operation, handle func(context.Contex
 	op.MaxBodyBytes = cmp.Or(op.MaxBodyBytes, maxBodyBytes)
 	op.BodyReadTimeout = service.Timeout
 	op.Errors = problemsOf(op)
-	op.Responses = map[string]*huma.Response{"431": { // net/http's own, before any handler.
+	op.Responses = map[string]*huma.Response{"431": { // net/http sends this itself, before any handler runs.
 		Description: "The URL and headers are too large",
 		Content:     map[string]*huma.MediaType{"text/plain": {Schema: &huma.Schema{Type: huma.TypeString}}},
 	}}
@@ -33,7 +33,7 @@ func operation(method, path, id, summary string) huma.Operation {
 }
 
 func get(path, id, summary string) huma.Operation {
-	return huma.Operation{Method: http.MethodGet, Path: path, OperationID: id, Summary: summary}
+	return operation(http.MethodGet, path, id, summary)
 }
 
 func post(path, id, summary string, status int) huma.Operation {
@@ -58,11 +58,13 @@ type listInput struct {
 	Paging
 }
 
-func (in listInput) request() service.Request {
-	return service.Request{Collection: in.Collection, Cursor: in.Cursor, Limit: in.Limit}
+func (in listInput) request() service.Request { return request(in.Scope, in.Paging) }
+
+func request(scope Scope, paging Paging) service.Request {
+	return service.Request{Collection: scope.Collection, Cursor: paging.Cursor, Limit: paging.Limit}
 }
 
-// A scoped is a request with a body, for one collection.
+// scoped is the input of a route that takes a body and a collection.
 type scoped[T any] struct {
 	Scope
 	Body T

@@ -11,7 +11,7 @@ import (
 	"github.com/skein/skein/sink"
 )
 
-// newMessage has no field for what only an export carries, and takes no others.
+// A newMessage lacks the fields that only an export carries, such as sightings, so a key cannot forge those.
 type newMessage struct {
 	MessageID    string       `json:"message_id" minLength:"1" doc:"New text under a known id is an edit. Mail from a mail source cannot be edited."`
 	Text         string       `json:"text"`
@@ -61,7 +61,7 @@ type syncStarted struct {
 
 func (s *server) addSources() {
 	add := post("/v1/messages", "ingest", "Store messages (role write)", http.StatusOK)
-	add.MaxBodyBytes = maxIngestBytes
+	add.MaxBodyBytes = maxBulkBytes
 	route(s, add, ingest)
 	route(s, get("/v1/sources", "list-sources", "List the inboxes and folders that feed the key's collections (role write)"),
 		func(ctx context.Context, session *service.Session, in *listInput) (*service.SourceList, error) {

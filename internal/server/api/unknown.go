@@ -15,8 +15,8 @@ import (
 	"github.com/danielgtaylor/huma/v2/validation"
 )
 
-// An input that is ignored gives an answer to another question, such as everyone's
-// memories for ?user_id=alice. So each one is refused, with the names that exist.
+// Ignoring an input would answer another question than the caller's: ?user_id=alice would return
+// everyone's memories. So each unknown input is refused, with a list of the names that exist.
 
 // refuseIgnoredInput is a middleware that refuses what an operation would not read.
 func (s *server) refuseIgnoredInput(ctx huma.Context, next func(huma.Context)) {
@@ -26,7 +26,7 @@ func (s *server) refuseIgnoredInput(ctx huma.Context, next func(huma.Context)) {
 		err = fmt.Errorf("this route reads no body; %s", listParameters(op.Parameters))
 	}
 	if err != nil {
-		_ = huma.WriteErr(s.API, ctx, http.StatusUnprocessableEntity, err.Error()) // The client has gone.
+		_ = huma.WriteErr(s.API, ctx, http.StatusUnprocessableEntity, err.Error()) // It fails only if the client has gone.
 		return
 	}
 	next(ctx)
@@ -73,9 +73,9 @@ func listParameters(parameters []*huma.Param) string {
 	return "its query parameters are " + strings.Join(names, ", ")
 }
 
-// hasContent reports whether a body says anything. Some clients send an empty object with every request.
+// hasContent reports whether a body holds any input. Some clients send an empty object with every request.
 func hasContent(body io.Reader) bool {
-	start, _ := io.ReadAll(io.LimitReader(body, 64)) // What cannot be read says nothing.
+	start, _ := io.ReadAll(io.LimitReader(body, 64)) // A body that cannot be read counts as empty.
 	content := string(bytes.Join(bytes.Fields(start), nil))
 	return content != "" && content != "{}" && content != "null"
 }

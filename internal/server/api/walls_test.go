@@ -11,6 +11,7 @@ import (
 	"github.com/skein/skein/internal/base/model"
 	"github.com/skein/skein/internal/domain/memory"
 	"github.com/skein/skein/internal/govern/keys"
+	"github.com/skein/skein/internal/service"
 	"github.com/skein/skein/internal/sources/journal"
 )
 
@@ -142,7 +143,7 @@ func TestNothingIsOpenWithoutALiveKey(t *testing.T) {
 		id, secret := d.key(keys.Terms{}, keys.Admin, c)
 		_, expired := d.key(keys.Terms{Expires: time.Now().Add(-time.Minute)}, keys.Admin, c)
 		targets := d.targets(secret)
-		decode[keyRevoked](d, d.call(secret, http.MethodDelete, "/v1/keys/"+id, nil))
+		decode[service.KeyRevoked](d, d.call(secret, http.MethodDelete, "/v1/keys/"+id, nil))
 		for _, t := range targets {
 			for _, key := range []string{"", "skein_guess", id, expired, secret} {
 				if answer := t.send(key, t.probes("x", nil, 1)[0]); !strings.HasPrefix(answer, "401 ") {

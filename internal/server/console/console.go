@@ -16,7 +16,7 @@ import (
 
 	"github.com/skein/skein/internal/base/usererr"
 	"github.com/skein/skein/internal/govern/keys"
-	"github.com/skein/skein/internal/server/api"
+	"github.com/skein/skein/internal/server/web"
 	"github.com/skein/skein/internal/service"
 )
 
@@ -93,7 +93,7 @@ func Serves(r *http.Request) bool {
 }
 
 // Handler answers the requests that [Serves] accepts.
-func Handler(svc *service.Service, hosts api.Hosts, log *slog.Logger) http.Handler {
+func Handler(svc *service.Service, hosts web.Hosts, log *slog.Logger) http.Handler {
 	s := &server{svc, log}
 	mux := s.mux()
 	crossOrigin := http.NewCrossOriginProtection()

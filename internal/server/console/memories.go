@@ -30,11 +30,11 @@ func listMemories(ctx context.Context, v *visit) (any, error) {
 		}
 	}
 	if date := v.field("as_of"); date != "" {
-		day, err := time.Parse(time.DateOnly, date)
+		asOf, err := service.ParseAsOf(date)
 		if err != nil {
 			return page, invalid("that is not a date; put the year first, as in 2026-03-31")
 		}
-		q.AsOf = day.AddDate(0, 0, 1).Add(-time.Microsecond) // A date means its end, as on the command line.
+		q.AsOf = asOf
 	}
 	found, err := v.Recall(ctx, v.request(resultsPerPage), q)
 	if err == nil {

@@ -22,7 +22,7 @@ func listPeople(ctx context.Context, v *visit) (any, error) {
 }
 
 type personPage struct {
-	*service.Portrait
+	*service.PersonOverview
 	Titles threadTitles
 }
 
@@ -31,14 +31,20 @@ func showPerson(ctx context.Context, v *visit) (any, error) {
 	request := service.Request{Collection: v.collection}
 	if message := v.field("sender_of"); message != "" {
 		id, err := v.SenderOf(ctx, request, message)
-		return only(v.to("person", url.Values{"id": {id.String()}}), err)
+		if err != nil {
+			return nil, err
+		}
+		return v.to("person", url.Values{"id": {id.String()}}), nil
 	}
-	portrait, err := v.Person(ctx, request, v.field("id"))
+	overview, err := v.Person(ctx, request, v.field("id"))
 	if err != nil {
 		return nil, err
 	}
-	openings, err := v.Openings(ctx, v.collection, people.ThreadIDs(portrait.Threads))
-	return only(personPage{Portrait: portrait, Titles: openings}, err)
+	openings, err := v.Openings(ctx, v.collection, overview.ThreadIDs())
+	if err != nil {
+		return nil, err
+	}
+	return personPage{PersonOverview: overview, Titles: threadTitles(openings)}, nil
 }
 
 type threadsPage struct {
@@ -53,5 +59,8 @@ func listThreadsOf(ctx context.Context, v *visit) (any, error) {
 		return nil, err
 	}
 	openings, err := v.Openings(ctx, v.collection, people.ThreadIDs(list.Threads))
-	return only(threadsPage{PersonThreads: list, Titles: openings, Pager: v.pager(list.NextCursor)}, err)
+	if err != nil {
+		return nil, err
+	}
+	return threadsPage{PersonThreads: list, Titles: threadTitles(openings), Pager: v.pager(list.NextCursor)}, nil
 }

@@ -12,7 +12,7 @@ import (
 	"sync"
 
 	"github.com/skein/skein/internal/govern/keys"
-	"github.com/skein/skein/internal/server/api"
+	"github.com/skein/skein/internal/server/web"
 )
 
 // A frame is what every template gets: a page, and what stands around it.
@@ -58,9 +58,9 @@ var pages = sync.OnceValue(func() map[string]*template.Template {
 func (s *server) render(w http.ResponseWriter, name string, f frame, err error) {
 	status := http.StatusOK
 	if err != nil {
-		f.Problem = problemOf(api.Explain(err, s.log))
+		f.Problem = problemOf(web.Explain(err, s.log))
 		status = f.Problem.Status
-		api.SetRetryAfter(w, err)
+		web.SetRetryAfter(w, err)
 	}
 	if f.Page == nil {
 		name = "problem"

@@ -11,6 +11,7 @@ import (
 	"github.com/skein/skein/internal/base/model"
 	"github.com/skein/skein/internal/domain/memory"
 	"github.com/skein/skein/internal/govern/review"
+	"github.com/skein/skein/internal/service"
 )
 
 type reviewPage struct {
@@ -79,17 +80,23 @@ func (v *visit) selection() review.Selection {
 }
 
 func release(ctx context.Context, v *visit) (any, error) {
-	var levels []model.Level
+	what := service.ReleaseRequest{Selection: v.selection()}
 	for _, level := range v.form["level"] {
-		levels = append(levels, model.Level(level))
+		what.Levels = append(what.Levels, model.Level(level))
 	}
-	done, err := v.Release(ctx, v.collection, v.selection(), levels)
-	return only(v.toReview("release", done), err)
+	done, err := v.Release(ctx, v.collection, what)
+	if err != nil {
+		return nil, err
+	}
+	return v.toReview("release", done), nil
 }
 
 func hold(ctx context.Context, v *visit) (any, error) {
-	done, err := v.Hold(ctx, v.collection, v.selection())
-	return only(v.toReview("hold", done), err)
+	done, err := v.Hold(ctx, v.collection, service.HoldRequest{Selection: v.selection()})
+	if err != nil {
+		return nil, err
+	}
+	return v.toReview("hold", done), nil
 }
 
 func (v *visit) toReview(action string, done review.Decision) redirect {

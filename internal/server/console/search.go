@@ -41,7 +41,7 @@ func (p *searchPage) listLatest(ctx context.Context, v *visit) (err error) {
 	p.Pager = v.pager(p.Latest.NextCursor)
 	p.Titles = threadTitles{}
 	for _, t := range p.Latest.Threads {
-		p.Titles[t.ThreadID] = t.Opening
+		p.Titles[t.ThreadID] = search.Line{Text: t.Opening}
 	}
 	return nil
 }
@@ -58,8 +58,12 @@ func (p *searchPage) find(ctx context.Context, v *visit, q search.Query) (err er
 			threads = append(threads, result.ThreadID)
 		}
 	}
-	p.Titles, err = v.Openings(ctx, v.collection, threads)
-	return err
+	openings, err := v.Openings(ctx, v.collection, threads)
+	if err != nil {
+		return err
+	}
+	p.Titles = threadTitles(openings)
+	return nil
 }
 
 // conditions reads the form's filters, each of which is named after its operator.

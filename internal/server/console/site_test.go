@@ -18,7 +18,7 @@ import (
 	"github.com/skein/skein/internal/embed/backlog"
 	"github.com/skein/skein/internal/embed/embedder"
 	"github.com/skein/skein/internal/govern/keys"
-	"github.com/skein/skein/internal/server/api"
+	"github.com/skein/skein/internal/server/web"
 	"github.com/skein/skein/internal/service"
 	"github.com/skein/skein/internal/store"
 	"github.com/skein/skein/internal/store/audit"
@@ -44,7 +44,7 @@ func newSite(t *testing.T, on graphtest.Store) *site {
 		Embedder: func(context.Context) (embedder.Embedder, error) { return model, nil },
 		Wake:     func(source, _ string) bool { s.woken = append(s.woken, source); return true },
 	}
-	s.handler = Handler(s.service, api.Hosts{"skein.example.com"}, slog.New(slog.NewTextHandler(t.Output(), nil)))
+	s.handler = Handler(s.service, web.Hosts{"skein.example.com"}, slog.New(slog.NewTextHandler(t.Output(), nil)))
 	return s
 }
 

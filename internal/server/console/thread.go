@@ -21,11 +21,11 @@ const maxThreadText = 20_000
 const parentRunes = 29
 
 // threadTitles holds the first words of the threads that have no subject.
-type threadTitles map[model.ID]string
+type threadTitles service.Openings
 
 // Of returns what a thread is listed as.
 func (t threadTitles) Of(thread model.ID, subject string) string {
-	return cmp.Or(search.Titled(strings.TrimSpace(subject), t[thread]), "(no subject)")
+	return cmp.Or(service.Openings(t).Title(thread, strings.TrimSpace(subject)), "(no subject)")
 }
 
 type threadPage struct {

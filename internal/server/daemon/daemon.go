@@ -15,7 +15,7 @@ import (
 	"github.com/skein/skein/graph"
 	"github.com/skein/skein/internal/base/parallel"
 	"github.com/skein/skein/internal/embed/embedder"
-	"github.com/skein/skein/internal/server/api"
+	"github.com/skein/skein/internal/server/web"
 	"github.com/skein/skein/internal/service"
 	"github.com/skein/skein/internal/sources"
 	"github.com/skein/skein/internal/sources/runner"
@@ -35,7 +35,7 @@ type Daemon struct {
 	NoEmbed  bool
 	// Decoder reads the messages that come through the API.
 	Decoder connectors.Receiver
-	Hosts   api.Hosts
+	Hosts   web.Hosts
 	// MetricsToken opens /metrics, which is off without one.
 	MetricsToken string
 	// Lease is how long the daemon may be silent before others take its work. Zero means the default.

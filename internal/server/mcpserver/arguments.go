@@ -18,7 +18,7 @@ func invalid(format string, args ...any) error {
 }
 
 // decodeArguments reads a call's arguments into in. A null counts as left out. Each
-// error is worded for the model, which is to mend its call.
+// error is worded so that the model can correct its call.
 func decodeArguments(raw json.RawMessage, schema *jsonschema.Schema, in any) error {
 	var given map[string]any
 	if len(raw) > 0 && json.Unmarshal(raw, &given) != nil {
@@ -50,7 +50,14 @@ func describe(name string, s *jsonschema.Schema) string {
 	if name == "metadata" {
 		return `a list such as ["name=value"]`
 	}
-	return map[string]string{"string": "a string", "integer": "a whole number", "boolean": "true or false", "array": "a list of strings"}[s.Type]
+	return typeNames[s.Type]
+}
+
+var typeNames = map[string]string{
+	"string":  "a string",
+	"integer": "a whole number",
+	"boolean": "true or false",
+	"array":   "a list of strings",
 }
 
 // labels are a memory's metadata. The schema asks for a list of "name=value", since some
@@ -63,28 +70,21 @@ func (l *labels) UnmarshalJSON(raw []byte) error {
 		return json.Unmarshal(raw, (*map[string]string)(l))
 	}
 	parsed, err := service.ParseMetadata(entries)
+	if err != nil {
+		return err
+	}
 	*l = parsed
-	return err
+	return nil
 }
 
-// parseTime reads a date or a time, in UTC unless it names its zone. "" gives the zero time.
-func parseTime(argument, value string) (time.Time, error) {
+// parseTime reads an argument with one of the service's parsers. "" gives the zero time.
+func parseTime(argument, value string, parse func(string) (time.Time, error)) (time.Time, error) {
 	if value == "" {
 		return time.Time{}, nil
 	}
-	for _, layout := range []string{time.DateOnly, time.RFC3339, "2006-01-02T15:04:05", time.DateTime, "2006-01-02T15:04", "2006-01-02 15:04", "2006-01-02T15:04Z07:00"} {
-		if t, err := time.Parse(layout, value); err == nil {
-			return t, nil
-		}
+	t, err := parse(value)
+	if err != nil {
+		return time.Time{}, invalid("the argument %s is not a date; write it like 2026-03-31 or 2026-03-31T09:00:00Z", argument)
 	}
-	return time.Time{}, invalid("the argument %s is not a date; write it like 2026-03-31 or 2026-03-31T09:00:00Z", argument)
-}
-
-// parseAsOf is [parseTime], where a date means its end, as on the command line.
-func parseAsOf(value string) (time.Time, error) {
-	t, err := parseTime("as_of", value)
-	if err == nil && len(value) == len(time.DateOnly) {
-		t = t.AddDate(0, 0, 1).Add(-time.Microsecond)
-	}
-	return t, err
+	return t, nil
 }

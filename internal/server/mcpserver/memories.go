@@ -10,21 +10,27 @@ import (
 
 type rememberArguments struct {
 	memory.Input
-	// These three replace the draft's own.
+	// These three replace the fields of Input, in forms that are easier for a model to write.
 	Metadata   labels `json:"metadata,omitempty" jsonschema:"Labels to filter by, each as name=value"`
 	Observed   string `json:"observed,omitempty" jsonschema:"When it was so, as 2026-03-31 or in RFC 3339; by default the date of its latest message, or now"`
 	Expires    string `json:"expires,omitempty" jsonschema:"When it stops being so, as 2026-03-31 (that day's start) or in RFC 3339"`
 	Collection string `json:"collection,omitempty" jsonschema:"Needed if you write to several"`
 }
 
-func (in rememberArguments) draft() (d memory.Input, err error) {
-	d = in.Input
-	d.Metadata = in.Metadata
-	if d.Observed, err = parseTime("observed", in.Observed); err != nil {
-		return d, err
+func remember(ctx context.Context, session *service.Session, in rememberArguments) (*brief.Answer, error) {
+	observed, err := parseTime("observed", in.Observed, service.ParseTime)
+	if err != nil {
+		return nil, err
 	}
-	d.Expires, err = parseTime("expires", in.Expires)
-	return d, err
+	expires, err := parseTime("expires", in.Expires, service.ParseTime)
+	if err != nil {
+		return nil, err
+	}
+	input := in.Input
+	input.Metadata = in.Metadata
+	input.Observed = observed
+	input.Expires = expires
+	return brief.Remember(ctx, session, in.Collection, input)
 }
 
 type recallArguments struct {
@@ -37,6 +43,17 @@ type recallArguments struct {
 	Metadata labels `json:"metadata,omitempty" jsonschema:"Only those with all these labels, each as name=value"`
 	Limit    int    `json:"limit,omitempty" jsonschema:"Most memories, by default 10"`
 	paging
+}
+
+func recall(ctx context.Context, session *service.Session, in recallArguments) (*brief.Answer, error) {
+	asOf, err := parseTime("as_of", in.AsOf, service.ParseAsOf)
+	if err != nil {
+		return nil, err
+	}
+	return brief.Recall(ctx, session, in.request(in.Limit), memory.Query{
+		Text: in.Query, AsOf: asOf, Past: in.Past,
+		Type: in.Type, Subject: in.Subject, Key: in.Key, Metadata: in.Metadata,
+	})
 }
 
 type memoryArguments struct {
@@ -56,25 +73,13 @@ func (s *server) addMemoryTools() {
 	addWriter(s, "remember", "Remember a fact",
 		"Keeps one fact for later, with its sources. Give a subject and a key where the fact can change, so that a later value retires this one. "+
 			"The answer lists similar memories; name those that are out of date in supersedes.", false,
-		func(ctx context.Context, session *service.Session, in rememberArguments) (*brief.Answer, error) {
-			d, err := in.draft()
-			if err != nil {
-				return nil, err
-			}
-			return session.BriefRemember(ctx, in.Collection, d)
-		})
+		remember)
 	addReader(s, "recall", "Recall facts",
 		"Returns the memories that hold now, or held at a time, best first, and counts the stale ones that it withheld.",
-		func(ctx context.Context, session *service.Session, in recallArguments) (*brief.Answer, error) {
-			asOf, err := parseAsOf(in.AsOf)
-			if err != nil {
-				return nil, err
-			}
-			return session.BriefRecall(ctx, in.request(in.Limit), memory.Query{Text: in.Query, AsOf: asOf, Past: in.Past, Type: in.Type, Subject: in.Subject, Key: in.Key, Metadata: in.Metadata})
-		})
+		recall)
 	addReader(s, "why", "Trace a memory", "Walks a memory back to the messages that it rests on, with the writer at each step.",
 		func(ctx context.Context, session *service.Session, in memoryArguments) (*brief.Answer, error) {
-			return session.BriefWhy(ctx, "", in.ID)
+			return brief.Why(ctx, session, "", in.ID)
 		})
 	addWriter(s, "feedback", "Rate a memory", "Says whether a recalled memory helped, which moves its rank a little.", false,
 		func(ctx context.Context, session *service.Session, in feedbackArguments) (*noted, error) {

@@ -9,8 +9,8 @@ import (
 	"github.com/skein/skein/internal/base/model"
 )
 
-// schemaOf returns T's schema in the form that every model's API takes. One tool with
-// another makes a host's every request fail.
+// schemaOf returns T's schema in a form that every model's API takes. A host sends all its tools
+// with each request, so one schema that the API refuses would make every request fail.
 func schemaOf[T any]() *jsonschema.Schema {
 	schema, err := jsonschema.For[T](&jsonschema.ForOptions{TypeSchemas: map[reflect.Type]*jsonschema.Schema{
 		reflect.TypeFor[model.ID](): {Type: "string"},

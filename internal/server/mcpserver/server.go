@@ -1,4 +1,4 @@
-// Package mcpserver offers recall to agents as Model Context Protocol tools.
+// Package mcpserver offers search and memory to agents as Model Context Protocol tools.
 package mcpserver
 
 import (
@@ -9,7 +9,6 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"github.com/skein/skein/internal/base/usererr"
 	"github.com/skein/skein/internal/base/version"
 	"github.com/skein/skein/internal/service"
 	"github.com/skein/skein/internal/service/brief"
@@ -31,10 +30,8 @@ type Opener func(ctx context.Context, creates bool) (*service.Session, error)
 
 // New returns a server with all tools.
 func New(open Opener, log *slog.Logger) *mcp.Server {
-	s := &server{
-		Server: mcp.NewServer(&mcp.Implementation{Name: "skein", Title: "Skein", Version: version.Current().Version}, &mcp.ServerOptions{Instructions: instructions}),
-		open:   open, log: log,
-	}
+	identity := &mcp.Implementation{Name: "skein", Title: "Skein", Version: version.Current().Version}
+	s := &server{Server: mcp.NewServer(identity, &mcp.ServerOptions{Instructions: instructions}), open: open, log: log}
 	s.addTools()
 	s.addMemoryTools()
 	return s.Server
@@ -45,7 +42,11 @@ func New(open Opener, log *slog.Logger) *mcp.Server {
 func Handler(open Opener, maxBodyBytes int64, log *slog.Logger) http.Handler {
 	s := New(open, log)
 	return mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return s }, &mcp.StreamableHTTPOptions{
-		Stateless: true, JSONResponse: true, DisableLocalhostProtection: true, MaxRequestBodyBytes: maxBodyBytes, PropagateRequestCancellation: true,
+		Stateless:                    true,
+		JSONResponse:                 true,
+		DisableLocalhostProtection:   true,
+		MaxRequestBodyBytes:          maxBodyBytes,
+		PropagateRequestCancellation: true,
 	})
 }
 
@@ -55,24 +56,23 @@ type server struct {
 	log  *slog.Logger
 }
 
+// A handler answers one call of a tool.
+type handler[In, Out any] func(context.Context, *service.Session, In) (*Out, error)
+
 // addReader adds a tool that changes nothing.
-func addReader[In any](s *server, name, title, description string, read func(context.Context, *service.Session, In) (*brief.Answer, error)) {
-	add(s, &mcp.Tool{
-		Name: name, Title: title, Description: description,
-		Annotations: &mcp.ToolAnnotations{ReadOnlyHint: true, IdempotentHint: true, DestructiveHint: new(false), OpenWorldHint: new(false)},
-	}, read)
+func addReader[In any](s *server, name, title, description string, read handler[In, brief.Answer]) {
+	hints := &mcp.ToolAnnotations{ReadOnlyHint: true, IdempotentHint: true, DestructiveHint: new(false), OpenWorldHint: new(false)}
+	add(s, &mcp.Tool{Name: name, Title: title, Description: description, Annotations: hints}, read)
 }
 
 // addWriter adds a tool that changes memories.
-func addWriter[In, Out any](s *server, name, title, description string, destructive bool, write func(context.Context, *service.Session, In) (*Out, error)) {
-	add(s, &mcp.Tool{
-		Name: name, Title: title, Description: description,
-		Annotations: &mcp.ToolAnnotations{DestructiveHint: &destructive, OpenWorldHint: new(false)},
-	}, write)
+func addWriter[In, Out any](s *server, name, title, description string, destructive bool, write handler[In, Out]) {
+	hints := &mcp.ToolAnnotations{DestructiveHint: &destructive, OpenWorldHint: new(false)}
+	add(s, &mcp.Tool{Name: name, Title: title, Description: description, Annotations: hints}, write)
 }
 
-// add does without the SDK's typed tools, whose schemas some hosts refuse and whose errors are Go's own.
-func add[In, Out any](s *server, tool *mcp.Tool, call func(context.Context, *service.Session, In) (*Out, error)) {
+// add does not use the SDK's typed tools: some hosts refuse their schemas, and their errors name Go's types.
+func add[In, Out any](s *server, tool *mcp.Tool, call handler[In, Out]) {
 	arguments := schemaOf[In]()
 	tool.InputSchema = arguments
 	tool.OutputSchema = schemaOf[Out]()
@@ -94,7 +94,7 @@ func add[In, Out any](s *server, tool *mcp.Tool, call func(context.Context, *ser
 		result := new(mcp.CallToolResult)
 		answer, err := run(ctx, request.Params)
 		if err != nil {
-			result.SetError(s.forCaller(tool.Name, err))
+			result.SetError(s.explain(tool.Name, err))
 		} else {
 			// brief.JSON does not spell < and > as escapes, which cost several tokens each.
 			result.Content = []mcp.Content{&mcp.TextContent{Text: brief.JSON(answer)}}
@@ -104,9 +104,10 @@ func add[In, Out any](s *server, tool *mcp.Tool, call func(context.Context, *ser
 	})
 }
 
-func (s *server) forCaller(tool string, err error) error {
-	if own, ok := errors.AsType[*usererr.Error](err); ok {
-		return own
+// explain returns what the agent is told of an error. The text of Skein's own failures goes only to the log.
+func (s *server) explain(tool string, err error) error {
+	if mistake := service.Mistake(err); mistake != nil {
+		return mistake
 	}
 	s.log.Error("a tool failed", "tool", tool, "error", err)
 	return errors.New(service.Unavailable)

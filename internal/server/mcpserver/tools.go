@@ -15,8 +15,8 @@ type paging struct {
 	Cursor     string `json:"cursor,omitempty" jsonschema:"next_cursor of the page before"`
 }
 
-func (p paging) request(limit int) service.BriefRequest {
-	return service.BriefRequest{Request: service.Request{Collection: p.Collection, Cursor: p.Cursor, Limit: limit}, Budget: p.MaxTokens}
+func (p paging) request(limit int) brief.Request {
+	return brief.Request{Request: service.Request{Collection: p.Collection, Cursor: p.Cursor, Limit: limit}, Budget: p.MaxTokens}
 }
 
 type contextArguments struct {
@@ -54,31 +54,32 @@ func (s *server) addTools() {
 		"Start here. For a question, or the message that you are about to answer, returns the best passages, the later replies "+
 			"that may overturn them, and other threads with the same person. Give question, message_id or text. "+flagsMeaning,
 		func(ctx context.Context, session *service.Session, in contextArguments) (*brief.Answer, error) {
-			return session.Context(ctx, in.request(0), service.Topic{Question: in.Question, MessageID: in.MessageID, Text: in.Text, From: in.From})
+			topic := brief.Topic{Question: in.Question, MessageID: in.MessageID, Text: in.Text, From: in.From}
+			return brief.Context(ctx, session, in.request(0), topic)
 		})
 	addReader(s, "search", "Search mail, chat and documents",
 		"Finds messages and attached files by meaning and by words, best first, each with the passage that matched. Operators alone list the newest that pass them. "+flagsMeaning,
 		func(ctx context.Context, session *service.Session, in searchArguments) (*brief.Answer, error) {
-			return session.BriefSearch(ctx, in.request(in.Limit), search.Query{Text: in.Query, By: search.Grouping(in.By)})
+			return brief.Search(ctx, session, in.request(in.Limit), search.Query{Text: in.Query, By: search.Grouping(in.By)})
 		})
 	addReader(s, "get_thread", "Read a thread",
 		"Returns the conversation that a message belongs to, oldest first, without quotes and signatures. "+flagsMeaning,
 		func(ctx context.Context, session *service.Session, in idArguments) (*brief.Answer, error) {
-			return session.BriefThread(ctx, in.request(0), in.ID)
+			return brief.Thread(ctx, session, in.request(0), in.ID)
 		})
 	addReader(s, "get_message", "Read a message",
 		"Returns one whole message, with its recipients, what it quotes and the text of its attachments. "+flagsMeaning,
 		func(ctx context.Context, session *service.Session, in idArguments) (*brief.Answer, error) {
-			return session.BriefMessage(ctx, in.request(0), in.ID)
+			return brief.Message(ctx, session, in.request(0), in.ID)
 		})
 	addReader(s, "list_threads", "List recent threads",
 		"Returns the latest message of each thread, newest first. "+flagsMeaning,
 		func(ctx context.Context, session *service.Session, in listArguments) (*brief.Answer, error) {
-			return session.BriefThreads(ctx, in.request(in.Limit))
+			return brief.Threads(ctx, session, in.request(in.Limit))
 		})
 	addReader(s, "people", "Look people up",
 		"Returns people with all of their addresses and chat ids. For one person, also their recent threads and frequent contacts.",
 		func(ctx context.Context, session *service.Session, in peopleArguments) (*brief.Answer, error) {
-			return session.BriefPeople(ctx, in.request(0), in.Who)
+			return brief.People(ctx, session, in.request(0), in.Who)
 		})
 }

@@ -1,25 +1,28 @@
-// Package brief shapes answers for a language model: few tokens, within a budget,
-// with everything that a sender wrote set apart from what Skein says.
+// Package brief shapes answers for a language model: within a budget of tokens, and with
+// everything that a sender wrote set apart from what Skein says.
+//
+// It has no access to the store. Each answer is made from the ordinary reads of a [service.Session]:
+// they become a list of items with their whole text, and the list is then cut to fit the budget.
 package brief
 
 import (
 	"encoding/json"
 	"strings"
-	"time"
 
 	"github.com/skein/skein/internal/domain/messagejson"
+	"github.com/skein/skein/internal/service"
 )
 
-// An Answer is one page of messages.
+// An Answer is one page of items.
 type Answer struct {
-	Items      []Item      `json:"items" nullable:"false"`
-	Cut        string      `json:"cut,omitempty" jsonschema:"What was shortened or left out"`
-	NextCursor string      `json:"next_cursor,omitempty" jsonschema:"Repeat the call with this as cursor to get more"`
-	Freshness  []Freshness `json:"freshness,omitempty"`
-	Withheld   int         `json:"withheld,omitempty" jsonschema:"Matching memories that are out of date"`
-	Weak       bool        `json:"weak,omitempty" jsonschema:"No message matches well; there may be no answer"`
-	Notice     string      `json:"notice,omitempty" jsonschema:"Why the answer is empty or may be incomplete"`
-	WordsOnly  bool        `json:"words_only,omitempty" jsonschema:"Search by meaning is down; other words may find more"`
+	Items      []Item              `json:"items" nullable:"false"`
+	Cut        string              `json:"cut,omitempty" jsonschema:"What was shortened or left out"`
+	NextCursor string              `json:"next_cursor,omitempty" jsonschema:"Repeat the call with this as cursor to get more"`
+	Freshness  []service.Freshness `json:"freshness,omitempty"`
+	Withheld   int                 `json:"withheld,omitempty" jsonschema:"Matching memories that are out of date"`
+	Weak       bool                `json:"weak,omitempty" jsonschema:"No message matches well; there may be no answer"`
+	Notice     string              `json:"notice,omitempty" jsonschema:"Why the answer is empty or may be incomplete"`
+	WordsOnly  bool                `json:"words_only,omitempty" jsonschema:"Search by meaning is down; other words may find more"`
 	// PendingEmbeddings counts the chunks that could be found by their words only.
 	PendingEmbeddings int `json:"pending_embeddings,omitempty" jsonschema:"Passages not yet searchable by meaning"`
 }
@@ -33,15 +36,7 @@ func JSON(a any) string {
 	return text.String()
 }
 
-// Freshness says how current a source is.
-type Freshness struct {
-	Source string `json:"source"`
-	// Synced is the last success of the part that is furthest behind.
-	Synced  time.Time `json:"synced,omitzero" jsonschema:"Mail after this time may be missing"`
-	Failing bool      `json:"failing,omitempty"`
-}
-
-// An Item is a message, or a passage of one.
+// An Item is a message, a passage of one, a memory or a person.
 type Item struct {
 	ID         string `json:"id" jsonschema:"Cite this; get_message and get_thread take it"`
 	Collection string `json:"collection,omitempty"`

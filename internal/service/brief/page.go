@@ -15,38 +15,45 @@ const (
 
 const maxBytesPerToken = 8
 
-// A Page says how to fit drafts to a budget.
-type Page struct {
-	Budget int
-	// LeastBytes is the least of a body worth showing. Drafts that cannot have that
+// A page says how to fit items to a budget.
+type page struct {
+	budget int
+	// minBytes is the least of a body that is worth showing. Items that cannot have that
 	// much are left for the next page.
-	LeastBytes int
-	// Next returns the cursor that follows so many drafts, shown with up to so many
+	minBytes int
+	// next returns the cursor that follows so many items, shown with up to so many
 	// bytes of each body, or "" at the end.
-	Next func(drafts, bytes int) string
-	// Capped says that there is more than the last page will show.
-	Capped bool
+	next func(items, bytes int) string
+	// capped says that there is more than the last page will show.
+	capped bool
+	// namesCollections makes each item say which collection it is from.
+	namesCollections bool
 }
 
-// Fit fills a with as many drafts as fit, and then with as much of each as fits.
-// The first is shown whatever it costs.
-func (p Page) Fit(a *Answer, drafts []FullItem) {
+// fit fills a with as many items as fit, and then with as much of each as fits.
+// The first item is shown whatever it costs.
+func (p page) fit(a *Answer, items []fullItem) {
 	fits := func(n, bytes int) bool {
-		p.fill(a, drafts, n, bytes)
-		return Tokens(JSON(a)) <= p.Budget
+		p.fill(a, items, n, bytes)
+		return Tokens(JSON(a)) <= p.budget
 	}
-	n := max(min(1, len(drafts)), sort.Search(len(drafts), func(i int) bool { return !fits(i+1, p.LeastBytes) }))
-	bytes := leastShown + sort.Search(p.Budget*maxBytesPerToken, func(i int) bool { return !fits(n, leastShown+i+1) })
-	p.fill(a, drafts, n, bytes)
+	n := sort.Search(len(items), func(i int) bool { return !fits(i+1, p.minBytes) })
+	n = max(n, min(1, len(items)))
+	extra := sort.Search(p.budget*maxBytesPerToken, func(i int) bool { return !fits(n, floorBytes+i+1) })
+	p.fill(a, items, n, floorBytes+extra)
 }
 
-func (p Page) fill(a *Answer, drafts []FullItem, n, bytes int) {
+// fill gives a the first n items, with up to so many bytes of each body.
+func (p page) fill(a *Answer, items []fullItem, n, bytes int) {
 	a.Items = make([]Item, n)
-	a.NextCursor = p.Next(n, bytes)
+	a.NextCursor = p.next(n, bytes)
 	shortened := 0
-	for i, d := range drafts[:n] {
-		a.Items[i] = d.render(bytes)
-		if len(d.Body) > d.room(bytes) {
+	for i, item := range items[:n] {
+		a.Items[i] = item.render(bytes)
+		if p.namesCollections {
+			a.Items[i].Collection = item.collection
+		}
+		if len(item.body) > item.bodyLimit(bytes) {
 			shortened++
 		}
 	}
@@ -54,10 +61,10 @@ func (p Page) fill(a *Answer, drafts []FullItem, n, bytes int) {
 	if shortened > 0 {
 		cuts = append(cuts, fmt.Sprintf("%d shortened at …", shortened))
 	}
-	if left := len(drafts) - n; left > 0 {
+	if left := len(items) - n; left > 0 {
 		cuts = append(cuts, fmt.Sprintf("%d left for the next page", left))
 	}
-	if p.Capped && a.NextCursor == "" {
+	if p.capped && a.NextCursor == "" {
 		cuts = append(cuts, "more may match; narrow the query")
 	}
 	a.Cut = strings.Join(cuts, "; ")

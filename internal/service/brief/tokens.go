@@ -31,7 +31,7 @@ func Tokens(text string) int {
 	return (sum + 9) / 10
 }
 
-// Letters that run on beyond longestWord are no word that a model knows.
+// A run of more than longestWord letters is not a word that a model knows, and costs more.
 const longestWord = 12
 
 type class int

@@ -11,9 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/skein/skein/internal/base/model"
-	"github.com/skein/skein/internal/domain/messagejson"
-	"github.com/skein/skein/internal/govern/review"
-	"github.com/skein/skein/internal/query/lookup"
+	"github.com/skein/skein/internal/service"
 )
 
 // Replies deeper than this are indented no further, or a long exchange would run
@@ -30,13 +28,7 @@ func (a *app) showCommand() *cobra.Command {
 		Args:              needs(1, 1, "one id"),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: a.withCollection(func(ctx context.Context, args []string) error {
-			m, err := lookup.Message(ctx, a.collection, args[0])
-			if errors.Is(err, lookup.ErrNotFound) {
-				if held, _ := review.Named(ctx, a.collection, args[0]); len(held) > 0 {
-					m = messagejson.MessageOf(held[0])
-					err = nil
-				}
-			}
+			m, err := a.operator.Message(ctx, service.Request{}, args[0])
 			if err != nil {
 				return err
 			}
@@ -55,37 +47,31 @@ or by the id or Message-ID of any of its messages.`,
 		Args:              needs(1, 1, "one id"),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: a.withCollection(func(ctx context.Context, args []string) error {
-			t, err := lookup.ThreadOf(ctx, a.collection, args[0])
-			if errors.Is(err, lookup.ErrNotFound) {
-				if held, _ := lookup.Held(ctx, a.collection, args[0]); len(held) > 0 {
-					return fmt.Errorf("%q is held, and so in no thread; `skein show %s` prints it", args[0], held[0].ID)
-				}
+			t, err := a.operator.Thread(ctx, everything, args[0])
+			if held, ok := errors.AsType[*service.HeldError](err); ok {
+				return fmt.Errorf("%q is held, and so in no thread; `skein show %s` prints it", args[0], held.ID)
 			}
 			if err != nil {
 				return err
 			}
-			held, err := lookup.HeldParents(ctx, a.collection, t)
-			if err != nil {
-				return err
-			}
-			for _, m := range held {
-				notef("This thread answers a held message; `skein show %s` prints it.", m.ID)
+			for _, id := range t.HeldParents {
+				notef("This thread answers a held message; `skein show %s` prints it.", id)
 			}
 			return a.print(t, func(p *printer) { p.thread(t) })
 		}),
 	}
 }
 
-func (p *printer) message(m messagejson.Message) {
+func (p *printer) message(m *service.Message) {
 	field := func(name string, values ...string) {
 		if value := strings.Join(values, ", "); value != "" {
 			p.linef("%s %s", faint(fmt.Sprintf("%-12s", name+":")), value)
 		}
 	}
-	field("From", spell(m.From)...)
-	field("To", spell(m.To...)...)
-	field("Cc", spell(m.Cc...)...)
-	field("Bcc", spell(m.Bcc...)...)
+	field("From", formatAddress(m.From))
+	field("To", formatAddresses(m.To)...)
+	field("Cc", formatAddresses(m.Cc)...)
+	field("Bcc", formatAddresses(m.Bcc)...)
 	if !m.Date.IsZero() {
 		field("Date", m.Date.Format(time.RFC3339))
 	}
@@ -93,7 +79,8 @@ func (p *printer) message(m messagejson.Message) {
 	field("Chat", m.Conversation)
 	field("Labels", m.Labels...)
 	for _, a := range m.Attachments {
-		field("Attachment", fmt.Sprintf("%s (%s, %s)", cmp.Or(a.Name, "unnamed"), a.Type, strings.TrimSuffix(count(int(a.Size), "byte")+"; "+a.Note, "; ")))
+		sizeAndNote := strings.TrimSuffix(count(int(a.Size), "byte")+"; "+a.Note, "; ")
+		field("Attachment", fmt.Sprintf("%s (%s, %s)", cmp.Or(a.Name, "unnamed"), a.Type, sizeAndNote))
 	}
 	for _, note := range m.Notes {
 		field("Note", note)
@@ -119,10 +106,10 @@ func (p *printer) message(m messagejson.Message) {
 	}
 }
 
-func (p *printer) thread(t *lookup.Thread) {
+func (p *printer) thread(t *service.Thread) {
 	p.linef("%s  (%s)  %s", bold(cmp.Or(t.Subject, noSubject)), count(t.MessageCount, "message"), faint(t.ThreadID.String()))
-	hasNextSibling := nextSiblings(t.Messages)
-	var rails []string // What each ancestor leaves in the margin.
+	hasNextSibling := nextSiblings(t)
+	var rails []string // For each ancestor, the line that it draws in the margin of its replies.
 	for i, m := range t.Messages {
 		branch := "└─ "
 		rail := "   "
@@ -155,28 +142,33 @@ func (p *printer) thread(t *lookup.Thread) {
 	}
 }
 
-// nextSiblings reports for each reply whether its parent has a later one.
-func nextSiblings(replies []lookup.Reply) []bool {
-	has := make([]bool, len(replies))
-	open := []int(nil)
-	for i, m := range replies {
-		if m.Depth < len(open) {
-			has[open[m.Depth]] = true
+// nextSiblings reports for each message of a thread whether its parent has a later reply.
+func nextSiblings(t *service.Thread) []bool {
+	has := make([]bool, len(t.Messages))
+	var path []int // The index of the latest message at each depth.
+	for i, m := range t.Messages {
+		if m.Depth < len(path) {
+			has[path[m.Depth]] = true
 		}
-		open = append(open[:m.Depth], i)
+		path = append(path[:m.Depth], i)
 	}
 	return has
 }
 
-func spell(addresses ...model.Address) (names []string) {
-	for _, a := range addresses {
-		if a.Name != "" && a.Address != "" {
-			names = append(names, a.Name+" <"+a.Address+">")
-		} else {
-			names = append(names, a.Name+a.Address)
-		}
+func formatAddress(a model.Address) string {
+	if a.Name != "" && a.Address != "" {
+		return a.Name + " <" + a.Address + ">"
 	}
-	return names
+	return a.Name + a.Address
 }
 
-func person(a model.Address) string { return cmp.Or(spell(a)[0], "(no sender)") }
+func formatAddresses(addresses []model.Address) []string {
+	formatted := make([]string, len(addresses))
+	for i, a := range addresses {
+		formatted[i] = formatAddress(a)
+	}
+	return formatted
+}
+
+// person names the sender of a message.
+func person(a model.Address) string { return cmp.Or(formatAddress(a), "(no sender)") }

@@ -49,7 +49,10 @@ func (v withoutOthersBcc) Messages(ctx context.Context, q store.Selection) ([]*m
 	exact := q.Filter
 	q.Filter = loosen(exact)
 	messages, err := v.view.Messages(ctx, q)
-	return v.passing(messages, exact), err
+	if err != nil {
+		return nil, err
+	}
+	return v.passing(messages, exact), nil
 }
 
 func (v withoutOthersBcc) List(ctx context.Context, p store.Page) ([]*model.Message, error) {
@@ -163,17 +166,17 @@ func (v withoutOthersBcc) isOwn(a model.Address) bool {
 }
 
 // keepPassing returns the items whose messages pass f.
-func keepPassing[T any](ctx context.Context, v store.View, items []T, f store.Filter, messageOf func(T) model.ID) ([]T, error) {
+func keepPassing[T any](ctx context.Context, v store.View, items []T, f store.Filter, idOf func(T) model.ID) ([]T, error) {
 	selection := store.Selection{Filter: f}
 	for _, item := range items {
-		selection.IDs = append(selection.IDs, messageOf(item))
+		selection.IDs = append(selection.IDs, idOf(item))
 	}
 	messages, err := v.Messages(ctx, selection)
 	if err != nil {
 		return nil, err
 	}
 	passed := model.ByID(messages)
-	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return passed[messageOf(item)] == nil }), nil
+	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return passed[idOf(item)] == nil }), nil
 }
 
 // isRecipientFacet reports whether a Bcc can give a message the facet.

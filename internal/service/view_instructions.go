@@ -12,9 +12,6 @@ import (
 // that it took over from an earlier mail. Every read by a key goes through it.
 type withoutQuotedInstructions struct{ store.View }
 
-// WithoutQuotedInstructions returns that view of v, for a search on the command line, which an agent may run too.
-func WithoutQuotedInstructions(v store.View) store.View { return withoutQuotedInstructions{v} }
-
 func (v withoutQuotedInstructions) Messages(ctx context.Context, q store.Selection) ([]*model.Message, error) {
 	return withhold(v.View.Messages(ctx, q))
 }
@@ -24,13 +21,17 @@ func (v withoutQuotedInstructions) List(ctx context.Context, p store.Page) ([]*m
 }
 
 func withhold(messages []*model.Message, err error) ([]*model.Message, error) {
+	if err != nil {
+		return nil, err
+	}
 	for _, m := range messages {
 		gate.Withhold(m)
 	}
-	return messages, err
+	return messages, nil
 }
 
-// Threads withholds a subject where its message does. The reply leads its thread while the earlier mail is held.
+// Threads withholds a thread's subject if the message that it comes from does. That happens while the
+// mail with the instructions is held, and a reply to it is the thread's first message.
 func (v withoutQuotedInstructions) Threads(ctx context.Context, ids []model.ID) ([]model.Thread, error) {
 	threads, err := v.View.Threads(ctx, ids)
 	if err != nil {
@@ -53,11 +54,14 @@ func (v withoutQuotedInstructions) Threads(ctx context.Context, ids []model.ID) 
 
 // People leaves out a name that is an instruction, which a reply's To can have brought in.
 func (v withoutQuotedInstructions) People(ctx context.Context, q store.PeopleQuery) ([]store.Presence, error) {
-	people, err := v.View.People(ctx, q)
-	for i, p := range people {
+	found, err := v.View.People(ctx, q)
+	if err != nil {
+		return nil, err
+	}
+	for i, p := range found {
 		if gate.IsSuspect(p.Name) {
-			people[i].Name = ""
+			found[i].Name = ""
 		}
 	}
-	return people, err
+	return found, nil
 }

@@ -1,0 +1,116 @@
+package brief
+
+import (
+	"context"
+	"fmt"
+	"strings"
+
+	"github.com/skein/skein/internal/domain/memory"
+	"github.com/skein/skein/internal/service"
+	"github.com/skein/skein/internal/service/cursor"
+)
+
+// Recall returns the memories that match, best first.
+func Recall(ctx context.Context, s *service.Session, r Request, q memory.Query) (*Answer, error) {
+	return compose(ctx, s, "recall", r, func(reads *service.Session) (*material, error) {
+		offset, err := cursor.Offset(r.Cursor)
+		if err != nil {
+			return nil, err
+		}
+		found, err := reads.Recall(ctx, r.upTo(offset+r.PageSize()+1), q)
+		if err != nil {
+			return nil, err
+		}
+		m, err := fromCursor(memoryItems("", found.Memories), r.Cursor, r.PageSize(), minMessageBytes)
+		if err != nil {
+			return nil, err
+		}
+		m.Withheld = found.Withheld
+		m.PendingEmbeddings = found.Pending
+		m.memoriesOnly = true
+		return m, nil
+	})
+}
+
+// Remember writes a memory, and answers with it and the similar ones.
+func Remember(ctx context.Context, s *service.Session, collection string, in memory.Input) (*Answer, error) {
+	receipt, err := s.Remember(ctx, collection, in)
+	if err != nil {
+		return nil, err
+	}
+	outcome := []string{string(receipt.Status)}
+	if receipt.Repeat {
+		outcome = append(outcome, "it was known already")
+	}
+	if len(receipt.Supersedes) > 0 {
+		outcome = append(outcome, fmt.Sprint("it supersedes ", receipt.Supersedes))
+	}
+	outcome = append(outcome, receipt.Reasons...)
+	written := memoryItem(strings.Join(outcome, "; "), receipt.Memory)
+	similar := memoryItems("similar and still current; supersede it if it is out of date", receipt.Similar)
+	return singlePage(append([]fullItem{written}, similar...)), nil
+}
+
+// Why returns a memory and its sources, depth first.
+func Why(ctx context.Context, s *service.Session, collection, id string) (*Answer, error) {
+	derivation, err := s.Why(ctx, collection, id)
+	if err != nil {
+		return nil, err
+	}
+	items := make([]fullItem, len(derivation.Hops))
+	for i, hop := range derivation.Hops {
+		items[i] = hopItem(hop)
+	}
+	return singlePage(items), nil
+}
+
+// singlePage fits items that the session has logged already to the default budget.
+func singlePage(items []fullItem) *Answer {
+	noNextPage := func(int, int) string { return "" }
+	answer := &Answer{}
+	page{budget: DefaultBudget, minBytes: minPassageBytes, next: noNextPage, namesCollections: true}.fit(answer, items)
+	return answer
+}
+
+func memoryItems(why string, memories []memory.Memory) []fullItem {
+	items := make([]fullItem, len(memories))
+	for i, m := range memories {
+		items[i] = memoryItem(why, m)
+	}
+	return items
+}
+
+func memoryItem(why string, m memory.Memory) fullItem {
+	basis := "stated"
+	if m.Inferred {
+		basis = "inferred"
+	}
+	if m.Status == memory.Superseded || m.Status == memory.Expired {
+		basis = string(m.Status) + ", " + basis
+	}
+	agent, _, _ := strings.Cut(m.Writer, "/")
+	item := newItem(m.Collection, m.ID, m.Observed)
+	item.Why = why
+	item.Source = fmt.Sprintf("memory by %s; %s, %s", agent, basis, m.Authority)
+	item.Flags = m.Flags
+	item.heading = []string{m.Subject, m.Key}
+	item.body = m.Text
+	item.isRule = m.Pinned && m.Status == memory.Current
+	return item
+}
+
+func hopItem(hop memory.Hop) fullItem {
+	item := newItem("", hop.ID, hop.Date)
+	item.setReplyIDs(hop.MessageID, nil)
+	item.Why = fmt.Sprintf("%s at depth %d", hop.Type, hop.Depth)
+	if hop.Hidden {
+		item.Why += "; held, or not yours to see"
+	} else if hop.Status != "" {
+		item.Why += "; " + string(hop.Status)
+	}
+	item.Source = strings.TrimSpace(hop.Writer + " " + hop.Source)
+	item.Flags = hop.Flags
+	item.heading = []string{nameOf(hop.From)}
+	item.body = hop.Text
+	return item
+}

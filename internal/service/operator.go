@@ -1,0 +1,205 @@
+package service
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"slices"
+	"time"
+
+	"github.com/cenkalti/backoff/v4"
+
+	"github.com/skein/skein/graph"
+	"github.com/skein/skein/internal/base/model"
+	"github.com/skein/skein/internal/embed/embedder"
+	"github.com/skein/skein/internal/embed/provider"
+	"github.com/skein/skein/internal/govern/forget"
+	"github.com/skein/skein/internal/govern/keys"
+	"github.com/skein/skein/internal/ops/config"
+	"github.com/skein/skein/internal/store"
+	"github.com/skein/skein/internal/store/audit"
+)
+
+// OperatorName is the operator's name as an agent, and in the audit log.
+const OperatorName = audit.Local
+
+// An Operator is the session of the command line, whose user can open the store's files anyway.
+//
+// It has every right in one collection, and governs the keys of all. The audit log names its
+// writes "local". Its reads are not logged, limited in rate or time, or cut into pages.
+type Operator struct {
+	*Session
+	collection store.Collection
+	config     *config.Config
+	log        *slog.Logger
+	// scratch is the folder of the empty store that stands in for a missing one in a dry run.
+	scratch string
+}
+
+// OperatorOptions say what [OpenOperator] opens.
+type OperatorOptions struct {
+	Config *config.Config
+	// Location is a SQLite file or a Neo4j URL.
+	Location   string
+	Collection string
+	Log        *slog.Logger
+
+	// Create makes the store if there is none.
+	Create bool
+	// OverwriteEmptyFile lets Create use a file of 0 bytes. Such a file may have held a store, and a
+	// new one in its place would lack the keys and tombstones, so only a restore should set this.
+	OverwriteEmptyFile bool
+	// DryRun makes Create use a temporary store, which Close removes.
+	DryRun bool
+
+	// OnDownload is called while the model is being fetched, and AfterDownload when it is open.
+	OnDownload    func(done, total int64)
+	AfterDownload func()
+}
+
+// OpenOperator opens a store for the command line. The model is opened when it is first needed.
+// If there is no store, and none is to be made, the error is a [graph.MissingError].
+func OpenOperator(ctx context.Context, options OperatorOptions) (*Operator, error) {
+	if err := store.CheckName(options.Collection); err != nil {
+		return nil, err
+	}
+	o := &Operator{config: options.Config, log: options.Log}
+	opened, err := o.openStore(ctx, options)
+	if err != nil {
+		return nil, errors.Join(err, os.RemoveAll(o.scratch))
+	}
+	svc := &Service{Store: opened, Embedder: provider.Lazy(options.openModel)}
+	svc.Reads = &audit.ReadLog{System: svc.handle().System()}
+	o.Session = svc.newSession(&keys.Key{Terms: keys.Terms{
+		Agent:  OperatorName,
+		Grants: []keys.Grant{{Collection: options.Collection, Role: keys.Admin}},
+		Trust:  model.Approved,
+		Vault:  true,
+	}})
+	o.operator = true
+	o.collection, err = svc.handle().Collection(options.Collection)
+	if err != nil {
+		return nil, errors.Join(err, o.Close())
+	}
+	return o, nil
+}
+
+func (o *Operator) openStore(ctx context.Context, options OperatorOptions) (*graph.Store, error) {
+	opened, err := openExisting(ctx, options.Location)
+	missing, isMissing := errors.AsType[*graph.MissingError](err)
+	if !isMissing || !options.Create || missing.EmptyFile && !options.OverwriteEmptyFile {
+		return opened, err
+	}
+	if !options.DryRun {
+		return graph.Open(ctx, options.Location)
+	}
+	o.scratch, err = os.MkdirTemp("", "skein-")
+	if err != nil {
+		return nil, err
+	}
+	return graph.Open(ctx, filepath.Join(o.scratch, "empty.db"))
+}
+
+// openExisting gives an empty file a second to fill, since another process may just be making the store.
+func openExisting(ctx context.Context, location string) (*graph.Store, error) {
+	retries := backoff.WithMaxRetries(backoff.NewConstantBackOff(50*time.Millisecond), 20)
+	return backoff.RetryWithData(func() (*graph.Store, error) {
+		opened, err := graph.OpenExisting(ctx, location)
+		if missing, ok := errors.AsType[*graph.MissingError](err); ok && missing.EmptyFile {
+			return nil, err
+		}
+		return opened, backoff.Permanent(err)
+	}, backoff.WithContext(retries, ctx))
+}
+
+func (options OperatorOptions) openModel(ctx context.Context) (embedder.Embedder, error) {
+	settings := options.Config.Embedding
+	key, err := settings.APIKey()
+	if err != nil {
+		return nil, err
+	}
+	if options.AfterDownload != nil {
+		defer options.AfterDownload()
+	}
+	return provider.Open(ctx, provider.Options{Model: settings.Model, URL: settings.URL, APIKey: key, Progress: options.OnDownload})
+}
+
+// Close closes the store.
+func (o *Operator) Close() error {
+	return errors.Join(o.service.Store.Close(), os.RemoveAll(o.scratch)) // RemoveAll does nothing for "".
+}
+
+// Service returns the service of the operator's store, in which agents can open sessions of their own.
+func (o *Operator) Service() *Service { return o.service }
+
+// Collection returns the name of the operator's collection.
+func (o *Operator) Collection() string { return o.collection.Name() }
+
+// AsAgent returns a session that recalls the private memories of the named agent instead of the operator's own.
+func (o *Operator) AsAgent(name string) *Session {
+	key := o.Key()
+	key.Agent = name
+	session := *o.Session
+	session.key = &key
+	return &session
+}
+
+// ResumeInterrupted finishes the forgets and rollbacks that a crash has left in the collection.
+// If the same command is repeated, its reports begin with these.
+func (o *Operator) ResumeInterrupted(ctx context.Context) ([]forget.Report, error) {
+	reports, err := forget.Resume(ctx, o.handle(), o.collection)
+	o.resumed = reports
+	return reports, err
+}
+
+// CheckCollectionName returns a mistake unless name can name a collection.
+func CheckCollectionName(name string) error { return invalid(store.CheckName(name)) }
+
+// An UnknownCollectionError says that a store has no collection of some name.
+type UnknownCollectionError struct {
+	Name string
+	// Known are the collections that it does have.
+	Known []string
+}
+
+func (e *UnknownCollectionError) Error() string {
+	return fmt.Sprintf("there is no collection %q", e.Name)
+}
+
+// CheckCollection returns an [UnknownCollectionError] unless the operator's collection has been
+// written to or has a key. In a store without collections, the config's default passes too.
+func (o *Operator) CheckCollection(ctx context.Context) error {
+	state, err := o.collection.State(ctx)
+	if err != nil || state.Revision > 0 {
+		return err
+	}
+	known, err := o.Collections(ctx)
+	if err != nil {
+		return err
+	}
+	name := o.Collection()
+	if slices.Contains(known, name) || len(known) == 0 && name == o.config.Collection {
+		return nil
+	}
+	return &UnknownCollectionError{Name: name, Known: known}
+}
+
+// Collections returns those that have been written to, and those that only have a key so far.
+func (o *Operator) Collections(ctx context.Context) ([]string, error) {
+	names, err := o.handle().Collections(ctx)
+	if err != nil {
+		return nil, err
+	}
+	all, err := keys.List(ctx, o.handle().System())
+	if err != nil {
+		return nil, err
+	}
+	for _, key := range all {
+		names = append(names, key.Collections(keys.Read)...)
+	}
+	slices.Sort(names)
+	return slices.Compact(names), nil
+}

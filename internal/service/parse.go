@@ -1,0 +1,39 @@
+package service
+
+import (
+	"strings"
+	"time"
+
+	"github.com/skein/skein/internal/base/userdate"
+	"github.com/skein/skein/internal/base/usererr"
+)
+
+// ParseTime reads a date or a time, in UTC unless it names its zone. A date means its start.
+func ParseTime(text string) (time.Time, error) {
+	period, err := userdate.Parse(text)
+	return period.Start, err
+}
+
+// ParseAsOf is [ParseTime] for the question "what was so then?". There a date means its end, so
+// that the answer includes what was learnt on that day.
+func ParseAsOf(text string) (time.Time, error) {
+	period, err := userdate.Parse(text)
+	if err != nil || period.End.Equal(period.Start) {
+		return period.Start, err
+	}
+	return period.End.Add(-time.Microsecond), nil
+}
+
+// ParseMetadata reads entries of the form name=value.
+func ParseMetadata(entries []string) (map[string]string, error) {
+	metadata := map[string]string{}
+	for _, entry := range entries {
+		name, value, ok := strings.Cut(entry, "=")
+		_, repeated := metadata[name]
+		if !ok || repeated {
+			return nil, usererr.New(usererr.Invalid, "write each entry of metadata as name=value, and each name once")
+		}
+		metadata[name] = value
+	}
+	return metadata, nil
+}

@@ -1,0 +1,225 @@
+package service
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/skein/skein/internal/base/model"
+	"github.com/skein/skein/internal/domain/messagejson"
+	"github.com/skein/skein/internal/query/lookup"
+	"github.com/skein/skein/internal/query/search"
+	"github.com/skein/skein/internal/service/cursor"
+	"github.com/skein/skein/internal/store"
+)
+
+// A Thread is a page of a thread's messages.
+type Thread struct {
+	Collection string `json:"collection"`
+	lookup.Thread
+	NextCursor string `json:"next_cursor,omitempty"`
+	Notice     string `json:"notice,omitempty" doc:"Why the answer is empty or may be incomplete."`
+	// HeldParents are the held messages that the thread answers.
+	HeldParents []model.ID `json:"-"`
+}
+
+// Thread returns the thread with an id, or that of a message.
+func (s *Session) Thread(ctx context.Context, r Request, id string) (*Thread, error) {
+	v, t, err := lookUp(ctx, s, r, id, lookup.ThreadOf)
+	if err != nil {
+		return nil, err
+	}
+	out := &Thread{Collection: v.Name(), Thread: *t}
+	out.Messages, out.NextCursor, err = pageOf(s, t.Messages, r)
+	if err != nil {
+		return nil, err
+	}
+	out.HeldParents, err = s.heldParents(ctx, v, t)
+	if err != nil {
+		return nil, err
+	}
+	notice, err := s.notice(ctx, v)
+	if err != nil {
+		return nil, err
+	}
+	out.Notice = cmp.Or(notice, heldNotice(out.HeldParents))
+	return out, s.logThread(v, out.Messages)
+}
+
+func (s *Session) logThread(v store.View, page []lookup.Reply) error {
+	ids := make([]model.ID, len(page))
+	for i, m := range page {
+		ids[i] = m.ID
+	}
+	return s.logReadIn("get thread", v, ids...)
+}
+
+// A Conversation is a page of a thread, with the reply edges of the whole thread.
+type Conversation struct {
+	// Thread has every message. Those outside the page have only their ids and reply edges.
+	lookup.Thread
+	// Start and End bound the page in Messages.
+	Start, End int
+	// Notice says so if the thread answers a held message.
+	Notice string
+}
+
+// Conversation returns the page of a thread that has the message with an id, or else the first page.
+func (s *Session) Conversation(ctx context.Context, r Request, id string) (*Conversation, error) {
+	v, t, err := lookUp(ctx, s, r, id, lookup.ThreadOf)
+	if err != nil {
+		return nil, err
+	}
+	held, err := s.heldParents(ctx, v, t)
+	if err != nil {
+		return nil, err
+	}
+	at := slices.IndexFunc(t.Messages, func(m lookup.Reply) bool {
+		return m.ID.String() == id || m.MessageID == strings.Trim(id, "<>")
+	})
+	size := r.PageSize()
+	start := max(at, 0) / size * size
+	out := &Conversation{Thread: *t, Start: start, End: min(start+size, len(t.Messages)), Notice: heldNotice(held)}
+	for i, m := range out.Messages {
+		if i < out.Start || i >= out.End {
+			out.Messages[i].Message = messagejson.Message{ID: m.ID, ParentID: m.ParentID, ParentInferred: m.ParentInferred}
+		}
+	}
+	return out, s.logThread(v, out.Messages[out.Start:out.End])
+}
+
+// Members returns the messages of each of some threads, oldest first and without their text.
+func (s *Session) Members(ctx context.Context, collection string, threads []model.ID) (map[model.ID][]*model.Message, error) {
+	views, err := s.views(collection)
+	if err != nil || len(threads) == 0 {
+		return nil, err
+	}
+	byThread := map[model.ID][]*model.Message{}
+	shown := shownIn(views...)
+	for _, v := range views {
+		found, err := lookup.Members(ctx, v, threads)
+		if err != nil {
+			return nil, err
+		}
+		for thread, members := range found {
+			byThread[thread] = members
+			for _, m := range members {
+				shown.Add(v.Name(), m.ID)
+			}
+		}
+	}
+	return byThread, s.logRead("get thread", shown)
+}
+
+// Openings holds, by thread, the first words of threads that have no subject, as in a chat.
+type Openings map[model.ID]search.Line
+
+// Title returns what a thread is listed as: its subject, followed by its first words if it has an opening.
+func (o Openings) Title(thread model.ID, subject string) string {
+	return search.Titled(subject, o[thread].Text)
+}
+
+// Openings returns the openings of those of some threads that have no subject.
+func (s *Session) Openings(ctx context.Context, collection string, threads []model.ID) (Openings, error) {
+	views, err := s.views(collection)
+	if err != nil {
+		return nil, err
+	}
+	openings := Openings{}
+	shown := Shown{}
+	for _, v := range views {
+		found, err := search.Openings(ctx, v, threads)
+		if err != nil {
+			return nil, err
+		}
+		for thread, line := range found {
+			openings[thread] = line
+			shown.Add(v.Name(), line.ID)
+		}
+	}
+	return openings, s.logRead("list threads", shown)
+}
+
+// A ThreadList is a page of threads, the latest first.
+type ThreadList struct {
+	Threads    []ThreadSummary `json:"threads" nullable:"false"`
+	NextCursor string          `json:"next_cursor,omitempty"`
+	Notice     string          `json:"notice,omitempty" doc:"Why the answer is empty or may be incomplete."`
+}
+
+// A ThreadSummary is a thread with its latest message.
+type ThreadSummary struct {
+	Collection   string        `json:"collection"`
+	ThreadID     model.ID      `json:"thread_id"`
+	Subject      string        `json:"subject"`
+	MessageCount int           `json:"message_count"`
+	LatestID     model.ID      `json:"latest_id"`
+	From         model.Address `json:"from,omitzero"`
+	Date         time.Time     `json:"date,omitzero"`
+	Opening      string        `json:"opening,omitempty" doc:"The first words of a thread without a subject of its own, as in a chat."`
+	// Latest is the message with LatestID.
+	Latest *model.Message `json:"-"`
+}
+
+// Threads lists threads by their latest message. It always answers in pages.
+func (s *Session) Threads(ctx context.Context, r Request) (*ThreadList, error) {
+	views, err := s.views(r.Collection)
+	if err != nil {
+		return nil, err
+	}
+	out, err := latestThreads(ctx, views, r)
+	if err != nil {
+		return nil, err
+	}
+	var untitled []model.ID
+	for _, t := range out.Threads {
+		if t.Subject == "" || t.Subject == t.Latest.Conversation {
+			untitled = append(untitled, t.ThreadID)
+		}
+	}
+	openings, err := s.Openings(ctx, r.Collection, untitled)
+	if err != nil {
+		return nil, err
+	}
+	shown := shownIn(views...)
+	for i, t := range out.Threads {
+		out.Threads[i].Opening = openings[t.ThreadID].Text
+		shown.Add(t.Collection, t.LatestID)
+	}
+	out.Notice, err = s.mailNotice(ctx, views, len(out.Threads) == 0)
+	if err != nil {
+		return nil, err
+	}
+	return out, s.logRead("list threads", shown)
+}
+
+// latestThreads merges the views' threads into the page that r asks for.
+func latestThreads(ctx context.Context, views []store.View, r Request) (*ThreadList, error) {
+	after, err := cursor.Message(r.Cursor)
+	if err != nil {
+		return nil, err
+	}
+	size := r.PageSize()
+	out := &ThreadList{Threads: []ThreadSummary{}}
+	for _, v := range views {
+		recent, err := lookup.Recent(ctx, v, after, size+1)
+		if err != nil {
+			return nil, err
+		}
+		for _, m := range recent {
+			out.Threads = append(out.Threads, ThreadSummary{
+				Collection: v.Name(), ThreadID: m.Thread, Subject: m.ThreadSubject, MessageCount: m.ThreadSize,
+				LatestID: m.ID, From: m.From, Date: m.Date, Latest: m.Message,
+			})
+		}
+	}
+	slices.SortFunc(out.Threads, func(a, b ThreadSummary) int { return lookup.Listed(b.Latest, a.Latest) })
+	if len(out.Threads) > size {
+		out.Threads = out.Threads[:size]
+		last := out.Threads[size-1]
+		out.NextCursor = cursor.After(last.Date, last.LatestID)
+	}
+	return out, nil
+}
