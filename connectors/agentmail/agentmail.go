@@ -11,7 +11,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/url"
 	"slices"
 	"strings"
 	"sync"
@@ -19,6 +18,7 @@ import (
 	"time"
 
 	"github.com/skein/skein/connectors"
+	"github.com/skein/skein/internal/base/httpclient"
 )
 
 const (
@@ -51,9 +51,9 @@ type Options struct {
 type Connector struct {
 	opts   Options
 	api    client
-	roster roster
-	// audits holds, by part, each *audit that is waiting for its next turn.
-	audits sync.Map
+	finder inboxFinder
+	// reconciliations holds each unfinished *reconciliation between two passes, by part.
+	reconciliations sync.Map
 	// includeRefused says that the key may not ask for restricted mail.
 	includeRefused atomic.Bool
 }
@@ -89,10 +89,11 @@ func (c *Connector) Close() error {
 }
 
 func (o *Options) check() error {
+	_, isBase := httpclient.ParseBaseURL(o.BaseURL)
 	switch {
-	case strings.ContainsFunc(o.APIKey, func(r rune) bool { return r <= ' ' || r > '~' }):
+	case !httpclient.IsToken(o.APIKey):
 		return errors.New("the API key holds a space or a character that no key has; copy it again")
-	case !isWebAddress(o.BaseURL):
+	case !isBase:
 		return fmt.Errorf("the base URL is malformed; want one like %s", defaultBaseURL)
 	case slices.Contains(o.Inboxes, ""):
 		return errors.New("one of the inboxes is empty; give its address")
@@ -106,11 +107,6 @@ func (o *Options) check() error {
 		return fmt.Errorf("reconcile is %v; want a positive interval", o.Reconcile)
 	}
 	return nil
-}
-
-func isWebAddress(s string) bool {
-	u, err := url.Parse(s)
-	return err == nil && (u.Scheme == "https" || u.Scheme == "http") && u.Host != "" && u.User == nil && !strings.ContainsAny(s, "?#")
 }
 
 func (o *Options) byPod() bool { return strings.Contains(o.Collection, "{pod}") }

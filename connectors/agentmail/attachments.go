@@ -34,7 +34,7 @@ func (m *message) downloaded() (size int64) {
 // If one of those is worth asking for again, it returns the mail with the error.
 func (c *Connector) wholeMessage(ctx context.Context, inbox, id string) (*message, error) {
 	m, err := c.api.message(ctx, inbox, id)
-	if err != nil || m.standing() != admitted || c.opts.tooOld(m) {
+	if err != nil || m.status() != admitted || c.opts.tooOld(m) {
 		return m, err
 	}
 	room := mailBytes
@@ -63,8 +63,8 @@ func (c client) attachment(ctx context.Context, m *message, id string, limit int
 	return c.download(ctx, link.URL, int64(limit))
 }
 
-// isUnobtainable reports whether asking again would not bring an attachment. The
-// key has just got its mail, so a refusal is not the key's fault.
+// isUnobtainable reports whether asking again would not bring an attachment. That includes
+// 401 and 403: the same key has just fetched the mail, so the key is not the problem.
 func isUnobtainable(err error) bool {
-	return isUnreadable(err) || errors.Is(err, errBadLink) || hasStatus(err, http.StatusUnauthorized, http.StatusForbidden, http.StatusGone)
+	return isUnreadable(err) || errors.Is(err, errBadLink) || isDenied(err) || hasStatus(err, http.StatusGone)
 }

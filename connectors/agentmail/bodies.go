@@ -14,49 +14,49 @@ import (
 // parallelFetches is how many bodies of one inbox are asked for at once.
 const parallelFetches = 4
 
-func (t *turn) fetchNew(ctx context.Context) error {
-	return t.fetchQueued(ctx, &t.New, connectors.Batch{Live: true})
+func (p *pass) fetchNew(ctx context.Context) error {
+	return p.fetchQueued(ctx, &p.New, connectors.Batch{Live: true})
 }
 
-func (t *turn) fetchOld(ctx context.Context) error {
-	return t.fetchQueued(ctx, &t.Old, connectors.Batch{})
+func (p *pass) fetchOld(ctx context.Context) error {
+	return p.fetchQueued(ctx, &p.Old, connectors.Batch{})
 }
 
 // fetchQueued commits what it can get of the queue's first messages. One that
-// fails goes to the back, so that it cannot hold up the others. If only an attachment
+// fails goes to the back, so that it cannot block the others. If only an attachment
 // failed, the rest of it is committed meanwhile.
-func (t *turn) fetchQueued(ctx context.Context, q *queue, batch connectors.Batch) (failure error) {
-	for _, got := range t.messages(ctx, t.part.Name, (*q)[:min(len(*q), pageSize)]) {
+func (p *pass) fetchQueued(ctx context.Context, q *queue, batch connectors.Batch) (failure error) {
+	for _, got := range p.messages(ctx, p.part.Name, (*q)[:min(len(*q), pageSize)]) {
 		q.remove(got.id)
 		switch {
 		case isUnreadable(got.err):
-			batch.Rejects = append(batch.Rejects, connectors.Reject{Place: t.part.Name + "/" + got.id, Cause: got.err.Error()})
-			t.spend(got.id)
+			batch.Rejects = append(batch.Rejects, connectors.Reject{Place: p.part.Name + "/" + got.id, Cause: got.err.Error()})
+			p.markIncomplete(got.id)
 		case got.err != nil:
 			q.add(got.id)
 			if failure == nil || isThrottled(got.err) {
 				failure = fmt.Errorf("%q: %w", got.id, got.err)
 			}
 		}
-		if got.message != nil && t.admit(got.message, &batch) {
+		if got.message != nil && p.admit(got.message, &batch) {
 			m := got.message.read()
 			batch.Messages = append(batch.Messages, m)
 			if m.Partial {
-				t.spend(got.id)
+				p.markIncomplete(got.id)
 			}
 		}
 	}
 	if len(batch.Messages)+len(batch.Withdrawn)+len(batch.Rejects) > 0 {
-		if err := t.commit(ctx, batch); err != nil {
+		if err := p.commit(ctx, batch); err != nil {
 			return err
 		}
 	}
 	return failure
 }
 
-func (t *turn) spend(id string) {
-	t.Spent.add(id)
-	t.Spent = t.Spent[max(0, len(t.Spent)-maxSpent):]
+func (p *pass) markIncomplete(id string) {
+	p.Incomplete.add(id)
+	p.Incomplete = p.Incomplete[max(0, len(p.Incomplete)-maxIncomplete):]
 }
 
 type fetched struct {
@@ -65,23 +65,25 @@ type fetched struct {
 	err     error
 }
 
-// messages stops asking at the first failure that is not one message's own, or at
-// batchBytes, and returns a result for each id that it did ask for.
+// messages fetches several mails at once, and returns a result for each that it asked for. It stops
+// asking after batchBytes of attachments, or after a failure that is not due to one message.
 func (c *Connector) messages(ctx context.Context, inbox string, ids []string) []fetched {
 	var (
 		results = make([]fetched, len(ids))
 		failed  atomic.Bool
-		held    atomic.Int64
+		size    atomic.Int64 // of the attachments so far
 		group   errgroup.Group
 	)
 	group.SetLimit(parallelFetches)
 	for i, id := range ids {
 		group.Go(func() error {
-			if !failed.Load() && held.Load() < batchBytes {
+			if !failed.Load() && size.Load() < batchBytes {
 				m, err := c.wholeMessage(ctx, inbox, id)
 				results[i] = fetched{id, m, err}
-				held.Add(m.downloaded())
-				failed.CompareAndSwap(false, err != nil && !isUnreadable(err))
+				size.Add(m.downloaded())
+				if err != nil && !isUnreadable(err) {
+					failed.Store(true)
+				}
 			}
 			return nil
 		})

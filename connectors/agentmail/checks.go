@@ -17,8 +17,8 @@ type checks struct {
 	DMARCDomain string `json:"dmarc_domain"`
 }
 
-// authentication spells m's results as the Authentication-Results of the server "agentmail".
-// Every mail gets that header, so that one without results counts as unproven.
+// authentication writes m's results as an Authentication-Results field of the server "agentmail".
+// Every mail gets one, so that the gate takes a mail without results for unauthenticated.
 func (m *message) authentication(from string) string {
 	var c checks
 	switch {

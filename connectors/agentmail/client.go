@@ -43,12 +43,15 @@ func paging(token string) url.Values {
 	return query
 }
 
-func (c client) inbox(ctx context.Context, id string) (found inbox, err error) {
-	err = c.get(ctx, path("inboxes", id), nil, &found)
-	if err == nil && found.ID == "" {
-		err = errMalformed
+func (c client) inbox(ctx context.Context, id string) (inbox, error) {
+	var found inbox
+	if err := c.get(ctx, path("inboxes", id), nil, &found); err != nil {
+		return inbox{}, err
 	}
-	return found, err
+	if found.ID == "" {
+		return inbox{}, errMalformed
+	}
+	return found, nil
 }
 
 func (c client) message(ctx context.Context, inbox, id string) (*message, error) {

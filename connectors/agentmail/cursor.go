@@ -7,41 +7,41 @@ import (
 	"github.com/skein/skein/connectors/mail"
 )
 
-// maxSpent bounds cursor.Spent.
-const maxSpent = 100
+// maxIncomplete bounds cursor.Incomplete.
+const maxIncomplete = 100
 
 // A cursor is what is known of one inbox. A message that has been listed is
 // stored, rejected or withheld, or else its id is in one of the queues.
 type cursor struct {
 	// Reader is the version of the mail reader that the backfill was begun with.
 	Reader int `json:"reader"`
-	// Floor is the option Since that the backfill was begun with.
-	Floor time.Time `json:"floor,omitzero"`
+	// Since is the option Since at the last sync.
+	Since time.Time `json:"floor,omitzero"`
 	// Newest dates the newest mail that was listed.
 	Newest time.Time `json:"newest,omitzero"`
-	// Audited is when the last full listing began.
-	Audited time.Time `json:"audited,omitzero"`
+	// Reconciled is when the last full listing began.
+	Reconciled time.Time `json:"audited,omitzero"`
 
-	// News and Backfill are the walks that are under way.
-	News     *walk `json:"news,omitempty"`
-	Backfill *walk `json:"backfill,omitempty"`
-	Feed     *feed `json:"feed,omitempty"`
+	// Recent and Backfill are the unfinished walks over new and old mail. Feed is the position in the label events.
+	Recent   *walk         `json:"news,omitempty"`
+	Backfill *walk         `json:"backfill,omitempty"`
+	Feed     *feedPosition `json:"feed,omitempty"`
 
 	// New and Old wait for their bodies, and Scanning for Agent Armor's verdict.
 	New      queue `json:"new,omitempty"`
 	Old      queue `json:"old,omitempty"`
 	Scanning queue `json:"scanning,omitempty"`
-	// Spent are the latest messages that a fetch did not get in full. They are
-	// tried again by an audit, and not each time that they are listed as news.
-	Spent queue `json:"spent,omitempty"`
+	// Incomplete are the latest messages that could not be fetched in full. They are tried
+	// again at the next reconciliation, and not each time that they are listed as new.
+	Incomplete queue `json:"spent,omitempty"`
 
-	// Step is the one that failed in the last turn.
+	// Step is the index of the step that failed in the last pass.
 	Step uint `json:"step,omitempty"`
 }
 
 // newCursor starts a backfill. It costs listings, but no bodies of the mail that is already stored.
 func newCursor(since time.Time) cursor {
-	return cursor{Reader: mail.Version, Floor: since, Audited: time.Now().UTC(), Backfill: &walk{After: since}}
+	return cursor{Reader: mail.Version, Since: since, Reconciled: time.Now().UTC(), Backfill: &walk{After: since}}
 }
 
 // update records the option Since. After an upgrade of the mail reader, it has all bodies fetched again.
@@ -49,17 +49,17 @@ func (c *cursor) update(since time.Time) {
 	if c.Reader < mail.Version {
 		c.Reader = mail.Version
 		c.Backfill = &walk{After: since, Reread: true}
-		c.Spent = nil
+		c.Incomplete = nil
 	}
-	c.Floor = since
+	c.Since = since
 }
 
 func (c *cursor) unfinished() bool {
-	return c.News != nil || c.Backfill != nil || c.Feed.unfinished() || len(c.New)+len(c.Old) > 0
+	return c.Recent != nil || c.Backfill != nil || c.Feed.unfinished() || len(c.New)+len(c.Old) > 0
 }
 
-// note moves Newest on. A sender's wrong clock cannot move it into the future.
-func (c *cursor) note(m *message) {
+// noteDate advances Newest. It takes the earlier of m's two dates, so that a sender's wrong clock cannot move it into the future.
+func (c *cursor) noteDate(m *message) {
 	if at := slices.MinFunc([]time.Time{m.Timestamp.Time, m.Created.Time}, time.Time.Compare); at.After(c.Newest) {
 		c.Newest = at.UTC()
 	}

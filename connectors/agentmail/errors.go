@@ -49,13 +49,20 @@ func hasStatus(err error, statuses ...int) bool {
 	return slices.Contains(statuses, httpclient.Status(err))
 }
 
-// classed marks the refusals that asking again will not change.
-func classed(err error) error {
-	if hasStatus(err, http.StatusBadRequest, http.StatusUnauthorized, http.StatusForbidden, http.StatusNotFound, http.StatusUnprocessableEntity) {
+// classify marks the refusals that asking again will not change.
+func classify(err error) error {
+	if isBadRequest(err) || isDenied(err) {
 		return connectors.Permanent(err)
 	}
 	return err
 }
+
+// isBadRequest reports whether AgentMail found fault with what was asked for.
+func isBadRequest(err error) bool {
+	return hasStatus(err, http.StatusBadRequest, http.StatusNotFound, http.StatusUnprocessableEntity)
+}
+
+func isDenied(err error) bool { return hasStatus(err, http.StatusUnauthorized, http.StatusForbidden) }
 
 // isThrottled reports whether AgentMail wants no further request for now.
 func isThrottled(err error) bool {
@@ -64,7 +71,7 @@ func isThrottled(err error) bool {
 
 // isUnreadable reports whether the fault lies with the one message that was asked for.
 func isUnreadable(err error) bool {
-	return errors.Is(err, errMalformed) || hasStatus(err, http.StatusBadRequest, http.StatusNotFound, http.StatusUnprocessableEntity)
+	return errors.Is(err, errMalformed) || isBadRequest(err)
 }
 
 func isBadToken(err error, token string) bool {

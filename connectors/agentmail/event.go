@@ -45,14 +45,15 @@ func (c *Connector) Receive(_ string, body []byte) (connectors.Event, error) {
 	return read(m), nil
 }
 
+// received stores what the event carries of a new mail, and leaves the rest to Fetch.
 func (c *Connector) received(m *message) connectors.Event {
-	if c.opts.APIKey == "" && m.standing() == scanning {
+	if c.opts.APIKey == "" && m.status() == scanning {
 		m.Armor.Status = "unavailable" // Without a key, the verdict cannot be asked for.
 	}
-	switch standing := m.standing(); {
-	case standing == withheld:
+	switch status := m.status(); {
+	case status == withheld:
 		return c.withdrawn(m)
-	case standing == scanning, c.opts.byPod():
+	case status == scanning, c.opts.byPod():
 		return c.deferred(m)
 	case c.opts.APIKey != "" && m.Checks == nil:
 		// An event can lack the sender's checks, and the gate would hold a proven sender for that.
@@ -78,8 +79,8 @@ func (c *Connector) received(m *message) connectors.Event {
 	return e
 }
 
-// withdrawn takes m out. Where only a request could tell its collection, it leaves
-// that to the next sync.
+// withdrawn removes m from the store. If the collection depends on the pod, which takes
+// a request to learn, it leaves that to the next sync.
 func (c *Connector) withdrawn(m *message) connectors.Event {
 	if c.opts.byPod() {
 		return connectors.Event{}
@@ -87,8 +88,8 @@ func (c *Connector) withdrawn(m *message) connectors.Event {
 	return connectors.Event{Batch: connectors.Batch{Stream: c.route(m), Withdrawn: []connectors.Sighting{m.sighting()}}}
 }
 
-// scanned looks again at a mail that a scan has flagged or a person has released.
-// The event is not dated, so it cannot be trusted to be the last word.
+// scanned has a mail fetched again after a scan has flagged it or a person has released it.
+// The event has no date, so its verdict may already be out of date.
 func (c *Connector) scanned(m *message) connectors.Event {
 	if c.opts.APIKey == "" || m.Armor != nil && m.Armor.Verdict == "clear" {
 		return connectors.Event{}

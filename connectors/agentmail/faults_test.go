@@ -101,7 +101,7 @@ func TestErrorsAreClassed(t *testing.T) {
 	}
 }
 
-func TestThrottlingEndsATurn(t *testing.T) {
+func TestThrottlingEndsAPass(t *testing.T) {
 	f := newFixture(t, Options{})
 	fill(f.Server, pageSize)
 	f.failIf(fake.Fault{Status: 429}, func(r fake.Request) bool { return r.Route == fake.GetMessage })

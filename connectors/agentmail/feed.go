@@ -9,35 +9,35 @@ import (
 	"github.com/skein/skein/connectors"
 )
 
-// A feed is a position in an inbox's label events, which come newest first.
-type feed struct {
-	// Done is the id of the event up to which all are handled.
+// A feedPosition is a position in an inbox's label events, which come newest first.
+type feedPosition struct {
+	// Done is the id of the newest event that has been handled, with all before it.
 	Done string `json:"done,omitempty"`
-	// Head and Token belong to a read that is on its way back to Done.
+	// While a read is on its way back to Done, Head is the event at which it began, and Token names its next page.
 	Head  string `json:"head,omitempty"`
 	Token string `json:"token,omitempty"`
 }
 
-func (f *feed) unfinished() bool { return f != nil && f.Token != "" }
+func (f *feedPosition) unfinished() bool { return f != nil && f.Token != "" }
 
 type labelEvent struct {
-	ID      string  `json:"event_id"`
-	Type    string  `json:"event_type"`
-	Message string  `json:"message_id"`
-	Label   string  `json:"label"`
-	At      instant `json:"event_at"`
+	ID      string      `json:"event_id"`
+	Type    string      `json:"event_type"`
+	Message string      `json:"message_id"`
+	Label   string      `json:"label"`
+	At      lenientTime `json:"event_at"`
 }
 
 // readFeed handles a page of events.
-func (t *turn) readFeed(ctx context.Context) error {
+func (p *pass) readFeed(ctx context.Context) error {
 	var page struct {
 		Events []labelEvent
 		Next   string `json:"next_page_token"`
 	}
-	f := *cmp.Or(t.Feed, &feed{})
-	switch err := t.api.get(ctx, path("inboxes", t.part.Name, "events"), paging(f.Token), &page); {
+	f := *cmp.Or(p.Feed, &feedPosition{})
+	switch err := p.api.get(ctx, path("inboxes", p.part.Name, "events"), paging(f.Token), &page); {
 	case isBadToken(err, f.Token):
-		t.skipFeedTo(f.Head)
+		p.skipFeedTo(f.Head)
 		return nil
 	case err != nil:
 		return err
@@ -45,11 +45,11 @@ func (t *turn) readFeed(ctx context.Context) error {
 		f.Head = page.Events[0].ID
 	}
 	switch {
-	case t.Feed == nil && t.Newest.IsZero(): // The backfill will see what these events did.
-		t.Feed = &feed{Done: f.Head}
+	case p.Feed == nil && p.Newest.IsZero(): // The backfill will see what these events did.
+		p.Feed = &feedPosition{Done: f.Head}
 		return nil
-	case t.Feed == nil:
-		t.skipFeedTo(f.Head)
+	case p.Feed == nil:
+		p.skipFeedTo(f.Head)
 		return nil
 	}
 
@@ -57,28 +57,31 @@ func (t *turn) readFeed(ctx context.Context) error {
 	if end >= 0 {
 		page.Events = page.Events[:end]
 	}
-	switch err := t.review(ctx, page.Events); {
-	case err != nil:
+	if err := p.refresh(ctx, page.Events); err != nil {
 		return err
+	}
+	switch {
 	case end < 0 && page.Next != "":
-		t.Feed = &feed{Done: f.Done, Head: f.Head, Token: page.Next}
-	case end < 0 && f.Done != "": // It has expired, and so may later ones.
-		t.skipFeedTo(f.Head)
+		p.Feed = &feedPosition{Done: f.Done, Head: f.Head, Token: page.Next}
+	case end < 0 && f.Done != "": // That event has expired, and later ones may have too.
+		p.skipFeedTo(f.Head)
 	default:
-		t.Feed = &feed{Done: f.Head}
+		p.Feed = &feedPosition{Done: f.Head}
 	}
 	return nil
 }
 
-// skipFeedTo gives up on earlier events, and has an audit find what they did.
-func (t *turn) skipFeedTo(id string) {
-	t.Feed, t.Audited, t.audit = &feed{Done: id}, time.Time{}, nil
+// skipFeedTo gives up on the events before id, and makes a reconciliation due to find what they changed.
+func (p *pass) skipFeedTo(id string) {
+	p.Feed = &feedPosition{Done: id}
+	p.Reconciled = time.Time{}
+	p.reconciliation = nil
 }
 
-// review asks for the present state of the messages that the events name, and of
+// refresh asks for the present state of the messages that the events name, and of
 // those that were being scanned, since a clear verdict makes no event.
-func (t *turn) review(ctx context.Context, events []labelEvent) error {
-	ids := slices.Clone(t.Scanning[:min(len(t.Scanning), maxBatchGet-pageSize)])
+func (p *pass) refresh(ctx context.Context, events []labelEvent) error {
+	ids := slices.Clone(p.Scanning[:min(len(p.Scanning), maxBatchGet-pageSize)])
 	for _, e := range events {
 		if e.Message != "" {
 			ids.add(e.Message)
@@ -87,11 +90,11 @@ func (t *turn) review(ctx context.Context, events []labelEvent) error {
 	if len(ids) == 0 {
 		return nil
 	}
-	items, err := t.api.items(ctx, t.part.Name, ids)
-	if err == nil {
-		err = t.sift(ctx, items, &t.New)
-	}
+	items, err := p.api.items(ctx, p.part.Name, ids)
 	if err != nil {
+		return err
+	}
+	if err := p.commitListed(ctx, items, &p.New); err != nil {
 		return err
 	}
 	shown := make(map[string]*message, len(items))
@@ -99,12 +102,12 @@ func (t *turn) review(ctx context.Context, events []labelEvent) error {
 		shown[items[i].ID] = &items[i]
 	}
 	for _, id := range ids {
-		if m := shown[id]; m == nil || m.standing() != scanning {
-			t.Scanning.remove(id)
+		if m := shown[id]; m == nil || m.status() != scanning {
+			p.Scanning.remove(id)
 		}
 	}
-	t.leftOut += countWithheld(events)
-	return t.withdrawHidden(ctx, events, shown)
+	p.leftOut += countWithheld(events)
+	return p.withdrawHidden(ctx, events, shown)
 }
 
 // countWithheld returns how many mails the events give a label that keeps them out.
@@ -123,15 +126,15 @@ func (e labelEvent) withholds() bool {
 }
 
 // withdrawHidden withdraws the messages that a new label has hidden from the key.
-func (t *turn) withdrawHidden(ctx context.Context, events []labelEvent, shown map[string]*message) error {
+func (p *pass) withdrawHidden(ctx context.Context, events []labelEvent, shown map[string]*message) error {
 	var batch connectors.Batch
 	for _, e := range events {
 		if e.withholds() && shown[e.Message] == nil {
-			batch.Withdrawn = append(batch.Withdrawn, connectors.Sighting{Place: t.part.Name, ProviderID: e.Message, AsOf: e.At.Time})
+			batch.Withdrawn = append(batch.Withdrawn, connectors.Sighting{Place: p.part.Name, ProviderID: e.Message, AsOf: e.At.Time})
 		}
 	}
 	if len(batch.Withdrawn) == 0 {
 		return nil
 	}
-	return t.commit(ctx, batch)
+	return p.commit(ctx, batch)
 }

@@ -21,8 +21,8 @@ var (
 )
 
 // Fetch gets a mail that an event did not carry. The batch names its collection,
-// which the item does not if it depends on the pod. A key that is refused is a
-// passing error here, so that the item waits for a better one.
+// which the item does not if it depends on the pod. A refused API key is not a
+// permanent error here, so that the item is fetched once the user has corrected the key.
 func (c *Connector) Fetch(ctx context.Context, item connectors.Item) (connectors.Batch, error) {
 	batch, err := c.fetch(ctx, item)
 	if isUnreadable(err) || errors.Is(err, errBadLink) {
@@ -47,9 +47,9 @@ func (c *Connector) fetch(ctx context.Context, item connectors.Item) (batch conn
 	switch {
 	case err != nil:
 		return batch, err
-	case m.standing() == scanning:
+	case m.status() == scanning:
 		return batch, errScanning
-	case m.standing() == withheld:
+	case m.status() == withheld:
 		batch.Withdrawn = []connectors.Sighting{m.sighting()}
 	case !c.opts.tooOld(m):
 		batch.Live = true
@@ -64,10 +64,13 @@ func (c *Connector) collectionOf(ctx context.Context, id string) (string, error)
 		return c.opts.collection(inbox{ID: id}), nil
 	}
 	found, err := c.api.inbox(ctx, id)
-	if err == nil && found.Pod == "" {
-		err = errNoPod
+	if err != nil {
+		return "", err
 	}
-	return c.opts.collection(found), err
+	if found.Pod == "" {
+		return "", errNoPod
+	}
+	return c.opts.collection(found), nil
 }
 
 // followLink completes the message that an event gave as a hint.

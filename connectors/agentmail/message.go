@@ -11,14 +11,14 @@ import (
 
 // A message is AgentMail's form of a mail. In a list it has no body.
 type message struct {
-	Inbox     string  `json:"inbox_id"`
-	ID        string  `json:"message_id"`
-	Thread    string  `json:"thread_id"`
-	Labels    list    `json:"labels"`
-	Armor     *armor  `json:"agent_armor"`
-	Timestamp instant `json:"timestamp"`
-	Created   instant `json:"created_at"`
-	Updated   instant `json:"updated_at"`
+	Inbox     string      `json:"inbox_id"`
+	ID        string      `json:"message_id"`
+	Thread    string      `json:"thread_id"`
+	Labels    list        `json:"labels"`
+	Armor     *armor      `json:"agent_armor"`
+	Timestamp lenientTime `json:"timestamp"`
+	Created   lenientTime `json:"created_at"`
+	Updated   lenientTime `json:"updated_at"`
 
 	From        list            `json:"from"`
 	OldFrom     list            `json:"from_"`
@@ -77,10 +77,10 @@ func (l *list) UnmarshalJSON(data []byte) error {
 	return nil
 }
 
-// An instant is a time that is zero if it cannot be read.
-type instant struct{ time.Time }
+// An lenientTime is a time that is zero if it cannot be read.
+type lenientTime struct{ time.Time }
 
-func (i *instant) UnmarshalJSON(data []byte) error {
+func (i *lenientTime) UnmarshalJSON(data []byte) error {
 	_ = i.Time.UnmarshalJSON(data)
 	return nil
 }
@@ -89,8 +89,8 @@ func (m *message) sighting() connectors.Sighting {
 	return connectors.Sighting{Place: m.Inbox, ProviderID: m.ID, Labels: m.Labels, AsOf: m.Updated.Time}
 }
 
-// withheldLabels keep a mail out of the store. They include every label that can
-// hide mail from a key, so a listing never lacks stored mail for want of a permission.
+// withheldLabels keep a mail out of the store. They include every label that can hide mail
+// from a key, so a missing permission never makes a listing leave out stored mail.
 var withheldLabels = []string{"spam", "blocked", "unauthenticated", "trash", "agent-armor-held"}
 
 func isWithheldLabel(label string) bool { return slices.Contains(withheldLabels, label) }
@@ -104,9 +104,9 @@ type armor struct {
 
 func (a *armor) isReleased() bool { return a.Override != nil && a.Override != false }
 
-// doubt says why the write gate should hold a mail, or is empty if the mail was cleared,
-// released or never up for a scan. A sender can make a scan fail, so that clears nothing.
-func (a *armor) doubt() string {
+// verdict says why the write gate should hold a mail. It is empty if the mail was cleared, released
+// or not subject to a scan. A failed scan does not clear a mail, since a sender can make it fail.
+func (a *armor) verdict() string {
 	switch {
 	case a == nil, a.isReleased(), a.Status == "complete" && a.Verdict == "clear":
 		return ""
@@ -116,18 +116,18 @@ func (a *armor) doubt() string {
 	return "unscanned"
 }
 
-// A standing says whether a mail may be stored.
-type standing int
+// A status says whether a mail may be stored.
+type status int
 
 const (
-	admitted standing = iota
+	admitted status = iota
 	scanning
 	withheld
 )
 
-// standing waits for a release only where AgentMail holds the mail, since it can
-// release no other. The rest of what its scan doubts is left to the write gate.
-func (m *message) standing() standing {
+// status withholds a flagged mail only if AgentMail itself holds it, since AgentMail can release
+// no other. Other flagged mail is admitted with a verdict, for the write gate.
+func (m *message) status() status {
 	switch {
 	case slices.ContainsFunc(m.Labels, isWithheldLabel):
 		return withheld

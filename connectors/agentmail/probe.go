@@ -12,7 +12,7 @@ import (
 )
 
 // Probe lists the inboxes, and tries those that the options name, or else the first. It
-// reads no body. It returns what it found, what deserves a look, and the faults, joined.
+// reads no body. It returns a summary, warnings, and the errors, joined.
 func (c *Connector) Probe(ctx context.Context) (found string, warnings []string, _ error) {
 	parts, err := c.Parts(ctx, nil, nil)
 	if err != nil {
@@ -41,13 +41,14 @@ type webhook struct {
 	Events  []string `json:"event_types"`
 }
 
-// ProbeWebhooks asks AgentMail how those of its webhooks are that lead to a URL ending in
-// route, or sign with one of the secrets. It returns what deserves a look, and the faults, joined.
+// ProbeWebhooks checks the webhooks at AgentMail that sign with one of the secrets, or else those
+// whose URL ends in route. It returns warnings, and the errors, joined.
 func (c *Connector) ProbeWebhooks(ctx context.Context, route string, secrets []string) (warnings []string, _ error) {
 	hooks, err := c.api.webhooks(ctx)
 	if hasStatus(err, http.StatusForbidden) {
 		return []string{"the API key may not list webhooks, so a disabled one goes unseen; give it the permission webhook_read"}, nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return nil, fmt.Errorf("list webhooks: %w", err)
 	}
 	signs := func(h webhook) bool { return slices.Contains(secrets, h.Secret) }
@@ -60,7 +61,8 @@ func (c *Connector) ProbeWebhooks(ctx context.Context, route string, secrets []s
 	if slices.ContainsFunc(hooks, signs) {
 		ours = signs
 	}
-	if hooks = slices.DeleteFunc(hooks, func(h webhook) bool { return !ours(h) }); len(hooks) == 0 {
+	hooks = slices.DeleteFunc(hooks, func(h webhook) bool { return !ours(h) })
+	if len(hooks) == 0 {
 		return []string{"the API key sees no webhook for this source; create one at AgentMail for https://YOUR-HOST" + route}, nil
 	}
 	var faults []error
@@ -73,7 +75,8 @@ func (c *Connector) ProbeWebhooks(ctx context.Context, route string, secrets []s
 				`see that it can reach the daemon, then PATCH /webhooks/%[1]s with "enabled": true and its event_types`, h.ID))
 		}
 	}
-	if !slices.ContainsFunc(hooks, func(h webhook) bool { return len(h.Events) == 0 || slices.Contains(h.Events, "message.received") }) {
+	bringsMail := func(h webhook) bool { return len(h.Events) == 0 || slices.Contains(h.Events, "message.received") }
+	if !slices.ContainsFunc(hooks, bringsMail) {
 		warnings = []string{"no webhook brings new mail; add message.received to the event_types of " + hooks[0].ID}
 	}
 	return warnings, errors.Join(faults...)
@@ -85,17 +88,25 @@ func (c client) webhooks(ctx context.Context) (all []webhook, _ error) {
 	if err := c.get(ctx, "/auth/me", nil, &s); err != nil {
 		return nil, err
 	}
-	within := map[string]string{"pod": path("pods", cmp.Or(s.Pod, s.ID)), "inbox": path("inboxes", cmp.Or(s.Inbox, s.ID))}[s.Type]
+	within := ""
+	switch s.Type {
+	case "pod":
+		within = path("pods", cmp.Or(s.Pod, s.ID))
+	case "inbox":
+		within = path("inboxes", cmp.Or(s.Inbox, s.ID))
+	}
 	for token := ""; ; {
 		var page struct {
 			Webhooks []webhook
 			Next     string `json:"next_page_token"`
 		}
-		err := c.get(ctx, within+"/webhooks", paging(token), &page)
+		if err := c.get(ctx, within+"/webhooks", paging(token), &page); err != nil {
+			return nil, err
+		}
 		all = append(all, page.Webhooks...)
 		token = page.Next
-		if err != nil || token == "" {
-			return all, err
+		if token == "" {
+			return all, nil
 		}
 	}
 }

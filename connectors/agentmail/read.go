@@ -16,13 +16,13 @@ import (
 	"github.com/skein/skein/connectors/mail"
 )
 
-// read puts the mail together again and hands it to the reader of all mail, so
-// that it gives the same ids, people and own words as it does by IMAP.
+// read rebuilds the raw mail and parses it with package mail, so that it gets
+// the same ids, people and own text as it would by IMAP.
 func (m *message) read() connectors.Message {
 	read, _ := mail.Read(m.rfc5322(), m.Timestamp.Time) // It cannot fail on a mail with a Message-ID.
 	read.Sighting = m.sighting()
 	read.Authentication = []string{m.authentication(read.From.Address)} // Those among m.Headers may be the sender's own.
-	read.Verdict = cmp.Or(read.Verdict, m.Armor.doubt())
+	read.Verdict = cmp.Or(read.Verdict, m.Armor.verdict())
 	if m.Thread != "" {
 		read.ProviderThread = "agentmail:" + m.Inbox + "/" + m.Thread
 	}
@@ -30,9 +30,10 @@ func (m *message) read() connectors.Message {
 	rest := read.Attachments
 	for _, a := range m.Attachments {
 		if len(rest) > 0 && rest[0].Type == a.mediaType() {
-			rest[0].Size, rest = a.Size, rest[1:]
+			rest[0].Size = a.Size
+			rest = rest[1:]
 		}
-		// A raw copy would have the words of an attached mail too.
+		// The text of an attached mail is missing here, so a raw copy from another source should replace this one.
 		read.Partial = read.Partial || strings.HasPrefix(a.mediaType(), "message/")
 	}
 	read.Partial = read.Partial || m.damaged
@@ -63,8 +64,8 @@ var (
 	oneLine   = strings.NewReplacer("\r", " ", "\n", " ")
 )
 
-// writeHeader writes the message's own fields, and then those of its original
-// header that they leave open, which tell of lists, robots and threads.
+// writeHeader writes AgentMail's parsed fields, and then the other fields of the original
+// header, such as List-Id and Auto-Submitted.
 func (m *message) writeHeader(b *bytes.Buffer) {
 	written := map[string]bool{}
 	write := func(name string, values ...string) {

@@ -114,7 +114,7 @@ func TestIDsAreEscaped(t *testing.T) {
 	f.holds(name)
 }
 
-func TestNewsComesBeforeBackfill(t *testing.T) {
+func TestNewMailComesBeforeBackfill(t *testing.T) {
 	f := newFixture(t, Options{})
 	old := fill(f.Server, 3*pageSize)
 	if turn, err := f.turn(); err != nil || !turn.More {
@@ -153,7 +153,7 @@ func TestMailOutOfOrderIsFound(t *testing.T) {
 	f.requests(fake.GetMessage, 4)
 }
 
-func TestFloodOfNews(t *testing.T) {
+func TestFloodOfNewMail(t *testing.T) {
 	f := newFixture(t, Options{})
 	f.Add(note("first"))
 	f.sync()
@@ -200,11 +200,11 @@ func TestLabelChanges(t *testing.T) {
 	}
 	f.requests(fake.GetMessage, len(old))
 	if len(f.listings) > 0 {
-		t.Error("it took an audit")
+		t.Error("it took a reconciliation")
 	}
 }
 
-func TestGapInTheFeedBringsAnAudit(t *testing.T) {
+func TestGapInTheFeedBringsAReconciliation(t *testing.T) {
 	f := newFixture(t, Options{})
 	old := fill(f.Server, 3)
 	f.sync()
@@ -214,11 +214,11 @@ func TestGapInTheFeedBringsAnAudit(t *testing.T) {
 	f.sync()
 	f.holds(old[:2]...)
 	if len(f.listings) != 1 {
-		t.Errorf("%d audits, want 1", len(f.listings))
+		t.Errorf("%d reconciliations, want 1", len(f.listings))
 	}
 }
 
-func TestAuditFindsDeletions(t *testing.T) {
+func TestReconciliationFindsDeletions(t *testing.T) {
 	f := newFixture(t, Options{})
 	old := fill(f.Server, pageSize+20)
 	f.sync()

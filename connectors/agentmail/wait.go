@@ -25,18 +25,19 @@ const (
 
 // Wait listens on the WebSocket. Its events only prompt a sync, which also makes
 // up for those that were missed while it was down.
-func (c *Connector) Wait(ctx context.Context, news func(part connectors.Stream)) error {
+func (c *Connector) Wait(ctx context.Context, notify func(part connectors.Stream)) error {
 	if !c.opts.WebSocket {
 		return errors.ErrUnsupported
 	}
 	conn, err := c.dial(ctx)
-	if err == nil {
-		defer func() { _ = conn.CloseNow() }()
-		group, ctx := errgroup.WithContext(ctx)
-		group.Go(func() error { return keepAlive(ctx, conn) })
-		group.Go(func() error { return c.listen(ctx, conn, news) })
-		err = group.Wait()
+	if err != nil {
+		return cmp.Or(ctx.Err(), fmt.Errorf("WebSocket: %w", err))
 	}
+	defer func() { _ = conn.CloseNow() }()
+	group, groupCtx := errgroup.WithContext(ctx)
+	group.Go(func() error { return keepAlive(groupCtx, conn) })
+	group.Go(func() error { return c.listen(groupCtx, conn, notify) })
+	err = group.Wait()
 	return cmp.Or(ctx.Err(), fmt.Errorf("WebSocket: %w", err))
 }
 
@@ -45,7 +46,7 @@ func (c *Connector) dial(ctx context.Context) (*websocket.Conn, error) {
 	options := &websocket.DialOptions{HTTPClient: c.api.http.HTTP, HTTPHeader: header}
 	conn, response, err := websocket.Dial(ctx, socketURL(c.opts.BaseURL), options) //nolint:bodyclose // Dial closes it.
 	if err != nil && response != nil && response.StatusCode != http.StatusSwitchingProtocols {
-		return nil, classed(explain(httpclient.NewStatusError(response)))
+		return nil, classify(explain(httpclient.NewStatusError(response)))
 	}
 	return conn, err
 }
@@ -57,7 +58,7 @@ func socketURL(baseURL string) string {
 
 // listen subscribes to all that the key can reach, because a subscription may
 // name ten inboxes at most.
-func (c *Connector) listen(ctx context.Context, conn *websocket.Conn, news func(connectors.Stream)) error {
+func (c *Connector) listen(ctx context.Context, conn *websocket.Conn, notify func(connectors.Stream)) error {
 	conn.SetReadLimit(maxFrame)
 	if err := conn.Write(ctx, websocket.MessageText, []byte(`{"type":"subscribe"}`)); err != nil {
 		return err
@@ -72,14 +73,14 @@ func (c *Connector) listen(ctx context.Context, conn *websocket.Conn, news func(
 			Kind string `json:"type"`
 			Name string `json:"name"`
 		}
-		_ = json.Unmarshal(data, &frame) // What cannot be read is left to the schedule.
+		_ = json.Unmarshal(data, &frame) // The next scheduled sync makes up for a frame that cannot be read.
 		switch inbox := cmp.Or(frame.Message.Inbox, frame.Send.Inbox); {
 		case frame.Kind == "error":
 			return fmt.Errorf("AgentMail answered %.40q", frame.Name)
 		case frame.Kind == "subscribed":
-			news(connectors.Stream{})
+			notify(connectors.Stream{})
 		case inbox != "" && c.opts.chosen(inbox):
-			news(c.knownPart(inbox))
+			notify(c.knownPart(inbox))
 		}
 	}
 }

@@ -11,10 +11,10 @@ import (
 )
 
 const (
-	// overlap is how far before the newest mail news is looked for, since mail does
-	// not arrive in the order of its timestamps. The feed tells of any that is later still.
+	// overlap is how long before the newest known mail the search for new mail begins, since mail does
+	// not arrive in the order of its timestamps. The label events show any that is later still.
 	overlap      = 10 * time.Minute
-	pagesPerTurn = 10
+	pagesPerPass = 10
 	// maxRestarts is how often a walk may lose its page token before that is an error.
 	maxRestarts = 2
 )
@@ -31,91 +31,93 @@ type walk struct {
 	Reread bool `json:"reread,omitempty"`
 }
 
-// An audit is a walk over a whole inbox. Its ids would not fit in a cursor, so a
-// new process begins it again.
-type audit struct {
+// A reconciliation is a walk over a whole inbox, which finds deleted mail. Its ids would not
+// fit in a cursor, so they are kept in memory, and a new process starts it again.
+type reconciliation struct {
 	walk
 	connectors.Listing
 }
 
-func (t *turn) listNews(ctx context.Context) error {
-	if t.Newest.IsZero() && t.Backfill != nil {
-		return nil // The backfill's first page is the news.
+func (p *pass) listNew(ctx context.Context) error {
+	if p.Newest.IsZero() && p.Backfill != nil {
+		return nil // The backfill's first page has the newest mail.
 	}
-	w := t.News
+	w := p.Recent
 	if w == nil {
-		w = &walk{After: t.opts.Since, Ascending: true}
-		if recent := t.Newest.Add(-overlap); recent.After(w.After) {
+		w = &walk{After: p.opts.Since, Ascending: true}
+		if recent := p.Newest.Add(-overlap); recent.After(w.After) {
 			w.After = recent
 		}
 	}
-	done, err := t.advance(ctx, w, &t.New, t.note)
-	t.News = w
+	done, err := p.advance(ctx, w, &p.New, p.noteDate)
+	p.Recent = w
 	if done || err != nil && w.Token == "" {
-		t.News = nil
+		p.Recent = nil
 	}
 	return err
 }
 
-// listOld goes on with the backfill, or else with an audit if one is due.
-func (t *turn) listOld(ctx context.Context) error {
-	if t.Backfill != nil {
-		done, err := t.advance(ctx, t.Backfill, &t.Old, t.noteOld)
+// listOld goes on with the backfill, or else with a reconciliation if one is due.
+func (p *pass) listOld(ctx context.Context) error {
+	if p.Backfill != nil {
+		done, err := p.advance(ctx, p.Backfill, &p.Old, p.noteOld)
 		if done {
-			t.Backfill = nil
+			p.Backfill = nil
 		}
 		return err
 	}
-	if t.audit == nil {
-		if time.Since(t.Audited) < t.opts.Reconcile {
+	if p.reconciliation == nil {
+		if time.Since(p.Reconciled) < p.opts.Reconcile {
 			return nil
 		}
-		t.audit, t.Spent = &audit{Listing: connectors.Listing{Place: t.part.Name, Started: time.Now()}}, nil
+		p.reconciliation = &reconciliation{Listing: connectors.Listing{Place: p.part.Name, Started: time.Now()}}
+		p.Incomplete = nil
 	}
-	return t.advanceAudit(ctx, t.audit)
+	return p.advanceReconciliation(ctx, p.reconciliation)
 }
 
-// noteOld takes in a mail that the backfill has listed. The feed counts what stays out later.
-func (t *turn) noteOld(m *message) {
-	t.note(m)
+// noteOld handles a mail that the backfill has listed. Mail that is withheld later is counted from the label events.
+func (p *pass) noteOld(m *message) {
+	p.noteDate(m)
 	switch {
-	case m.ID == "" || t.opts.tooOld(m):
-	case m.standing() == withheld:
-		t.leftOut++
-	case m.standing() == admitted && t.Backfill.Reread:
-		t.Old.add(m.ID)
+	case m.ID == "" || p.opts.tooOld(m):
+	case m.status() == withheld:
+		p.leftOut++
+	case m.status() == admitted && p.Backfill.Reread:
+		p.Old.add(m.ID)
 	}
 }
 
-func (t *turn) advanceAudit(ctx context.Context, a *audit) error {
-	done, err := t.advance(ctx, &a.walk, &t.Old, func(m *message) { a.ProviderIDs = append(a.ProviderIDs, m.ID) })
+func (p *pass) advanceReconciliation(ctx context.Context, a *reconciliation) error {
+	done, err := p.advance(ctx, &a.walk, &p.Old, func(m *message) { a.ProviderIDs = append(a.ProviderIDs, m.ID) })
 	if !done {
 		return err
 	}
-	t.audit, t.Audited = nil, a.Started.UTC()
+	p.reconciliation = nil
+	p.Reconciled = a.Started.UTC()
 	if slices.Contains(a.ProviderIDs, "") { // That item could be any of the stored ones.
 		reject := connectors.Reject{Place: a.Place, Cause: "AgentMail lists a message without an id, so deletions cannot be told"}
-		return t.commit(ctx, connectors.Batch{Rejects: []connectors.Reject{reject}})
+		return p.commit(ctx, connectors.Batch{Rejects: []connectors.Reject{reject}})
 	}
-	return t.commit(ctx, connectors.Batch{Listings: []connectors.Listing{a.Listing}})
+	return p.commit(ctx, connectors.Batch{Listings: []connectors.Listing{a.Listing}})
 }
 
-// advance sifts the walk's next pages, until they have filled the queue.
-func (t *turn) advance(ctx context.Context, w *walk, into *queue, visit func(*message)) (done bool, err error) {
-	for n := 0; n < pagesPerTurn && len(*into) < pageSize; n++ {
-		items, next, err := t.page(ctx, t.part.Name, *w)
+// advance reads the walk's next pages until the queue is full, and calls visit for each message.
+func (p *pass) advance(ctx context.Context, w *walk, into *queue, visit func(*message)) (done bool, err error) {
+	for n := 0; n < pagesPerPass && len(*into) < pageSize; n++ {
+		items, next, err := p.page(ctx, p.part.Name, *w)
 		if isBadToken(err, w.Token) {
 			w.Token = ""
-			w.Restarts = w.Restarts + 1
+			w.Restarts++
 			if w.Restarts > maxRestarts {
 				return false, errTokens
 			}
 			continue
 		}
-		if err == nil {
-			err = t.sift(ctx, items, into)
-		}
 		if err != nil {
+			return false, err
+		}
+		if err := p.commitListed(ctx, items, into); err != nil {
 			return false, err
 		}
 		for i := range items {
@@ -129,8 +131,8 @@ func (t *turn) advance(ctx context.Context, w *walk, into *queue, visit func(*me
 	return false, nil
 }
 
-// page asks for restricted mail too, in order to withdraw it. Where the key may not,
-// it goes without: the feed also tells of stored mail that becomes restricted.
+// page also asks for spam and other restricted mail, in order to withdraw it. If the key may not
+// do that, it asks without: the label events also show stored mail that becomes restricted.
 func (c *Connector) page(ctx context.Context, inbox string, w walk) (items []message, next string, err error) {
 	if !c.includeRefused.Load() {
 		items, next, err = c.api.page(ctx, inbox, w, true)
@@ -145,7 +147,9 @@ func (c *Connector) page(ctx context.Context, inbox string, w walk) (items []mes
 	return items, next, err
 }
 
-func (c client) page(ctx context.Context, inbox string, w walk, includeRestricted bool) (items []message, next string, err error) {
+func (c client) page(
+	ctx context.Context, inbox string, w walk, includeRestricted bool,
+) (items []message, next string, err error) {
 	query := paging(w.Token)
 	if includeRestricted {
 		for _, class := range []string{"spam", "blocked", "unauthenticated", "trash"} {
@@ -162,9 +166,11 @@ func (c client) page(ctx context.Context, inbox string, w walk, includeRestricte
 		Messages []message
 		Next     string `json:"next_page_token"`
 	}
-	err = c.get(ctx, path("inboxes", inbox, "messages"), query, &page)
-	if err == nil && page.Messages == nil { // It must not pass for an empty inbox.
-		err = errMalformed
+	if err := c.get(ctx, path("inboxes", inbox, "messages"), query, &page); err != nil {
+		return nil, "", err
 	}
-	return page.Messages, page.Next, err
+	if page.Messages == nil { // Taken for an empty inbox, this would remove all its sightings.
+		return nil, "", errMalformed
+	}
+	return page.Messages, page.Next, nil
 }

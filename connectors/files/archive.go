@@ -30,10 +30,10 @@ func (in *input) unpacked(content io.Reader, place string, size int64, modified 
 		inner.named = in.named
 		inner.maildir = in.maildir
 	}
-	if in.aside == nil || !inner.looksLikeSlack() {
+	if in.spool == nil || !inner.looksLikeSlack() {
 		return inner.items()
 	}
-	if err := in.aside.add(in.memberName(place), inner); err != nil {
+	if err := in.spool.add(in.memberName(place), inner); err != nil {
 		return one(inner.damage(err, 0))
 	}
 	return none
@@ -78,16 +78,17 @@ func isTar(head []byte) bool {
 	return bytes.HasPrefix(magic, []byte("ustar\x00")) || bytes.HasPrefix(magic, []byte("ustar  \x00"))
 }
 
-func splitTar(in *input) iter.Seq[item] { return withoutMedia(in.fromTheFront(tarMembers)) }
+func splitTar(in *input) iter.Seq[item] { return withoutMedia(in.splitSequentially(tarMembers)) }
 
 func tarMembers(in *input) iter.Seq[item] {
 	return func(yield func(item) bool) {
-		archive := tar.NewReader(endMarked{in.Reader})
+		archive := tar.NewReader(noEOFReader{in.Reader})
 		for {
 			header, err := archive.Next()
 			if errors.Is(err, io.EOF) {
-				// A gzip around the archive checks its sum only at its own end.
-				if _, err = io.Copy(io.Discard, in.Reader); err == nil {
+				// A gzip around the archive verifies its checksum only at its own end.
+				_, err = io.Copy(io.Discard, in.Reader)
+				if err == nil {
 					return
 				}
 			}
@@ -102,11 +103,11 @@ func tarMembers(in *input) iter.Seq[item] {
 	}
 }
 
-// An endMarked reader holds content that says where it ends, and so must not run out.
-// Package tar would take a cut between two members for the archive's end.
-type endMarked struct{ io.Reader }
+// A noEOFReader turns io.EOF into io.ErrUnexpectedEOF. A whole tar has an end marker, but package
+// tar would also take a file that is cut between two members for complete.
+type noEOFReader struct{ io.Reader }
 
-func (r endMarked) Read(p []byte) (int, error) {
+func (r noEOFReader) Read(p []byte) (int, error) {
 	n, err := r.Reader.Read(p)
 	if n == 0 && errors.Is(err, io.EOF) {
 		err = io.ErrUnexpectedEOF

@@ -19,10 +19,10 @@ const (
 // A batcher parses items in parallel and gathers the results in order.
 type batcher struct {
 	*committer
-	batch connectors.Batch
-	done  int64 // bytes of the files that are finished
-	turn  turn
-	most  int // items in a batch
+	batch     connectors.Batch
+	done      int64 // bytes of the files that are finished
+	timeLimit timeLimit
+	maxItems  int // items in a batch
 
 	settings  *settings
 	survey    *survey
@@ -52,16 +52,16 @@ type tally struct {
 
 func newBatcher(ctx context.Context, c *committer, s *settings) *batcher {
 	b := &batcher{committer: c, settings: s, explained: map[leftOut]bool{}}
-	b.pace(ctx)
+	b.setLimits(ctx)
 	return b
 }
 
-// pace sets how the next batch is read. While others wait, a commit must be short too.
-func (b *batcher) pace(ctx context.Context) {
+// setLimits sizes the next batch. While the daemon is serving requests, batches are small, so that commits are short.
+func (b *batcher) setLimits(ctx context.Context) {
 	b.cores = make(cores, parallel.Cores(ctx))
-	b.most = batchItems
+	b.maxItems = batchItems
 	if parallel.Yielding(ctx) {
-		b.most /= 10
+		b.maxItems /= 10
 	}
 }
 
@@ -78,10 +78,10 @@ func (b *batcher) add(it item, t *tally) {
 		b.batch.Removed = append(b.batch.Removed, *it.closes)
 	}
 	b.cores.run(&b.parsers, func() { p.message, p.err = it.message() })
-	// Only parsing tells how much of an item is text. It is seldom more than all.
+	// Until an item is parsed, its raw size serves as an estimate of its text.
 	b.raw += len(it.raw)
 	if b.text+b.raw >= batchBytes {
-		b.settle()
+		b.collect()
 	}
 }
 
@@ -97,25 +97,25 @@ func (b *batcher) skip(known tally) {
 // full reports whether it is time to flush.
 func (b *batcher) full() bool {
 	items := len(b.batch.Messages) + len(b.batch.Deleted) + len(b.batch.Excluded) + len(b.batch.Rejects) + len(b.pending)
-	return items >= b.most || b.text >= batchBytes*3/4
+	return items >= b.maxItems || b.text >= batchBytes*3/4
 }
 
-// settle waits for the pending items and moves them into the batch.
-func (b *batcher) settle() {
+// collect waits for the pending items and moves them into the batch.
+func (b *batcher) collect() {
 	b.parsers.Wait()
 	for _, p := range b.pending {
 		if why, ok := errors.AsType[leftOut](p.err); ok {
 			b.exclude(p, why)
 			continue
 		}
-		_, isRemark := errors.AsType[remark](p.err)
-		if isRemark && b.settings.Note != nil {
+		_, isNotice := errors.AsType[notice](p.err)
+		if isNotice && b.settings.Note != nil {
 			b.settings.Note(p.place + ": " + cause(p.err))
 		}
 		switch {
-		case p.err == nil || isRemark && p.message.ID != "":
+		case p.err == nil || isNotice && p.message.ID != "":
 			b.accept(p)
-		case !isRemark:
+		case !isNotice:
 			p.tally.rejected = true
 			p.tally.retry = p.tally.retry || isSystemError(p.err)
 			b.batch.Rejects = append(b.batch.Rejects, connectors.Reject{Place: p.place, Cause: cause(p.err)})
@@ -127,7 +127,7 @@ func (b *batcher) settle() {
 
 func (b *batcher) accept(p *parsed) {
 	p.tally.messages++
-	b.turn.noteMessage()
+	b.timeLimit.noteMessage()
 	b.text += len(p.message.Text) + len(p.message.Export)
 	for _, a := range p.message.Attachments {
 		b.text += len(a.Content)
@@ -138,8 +138,8 @@ func (b *batcher) accept(p *parsed) {
 // flush commits the batch and opens the stream's next. The current file has
 // been read up to offset.
 func (b *batcher) flush(ctx context.Context, cursor func() string, offset int64) error {
-	b.settle()
-	b.pace(ctx)
+	b.collect()
+	b.setLimits(ctx)
 	batch := b.batch
 	batch.Cursor = cursor()
 	b.batch = connectors.Batch{Stream: batch.Stream}
@@ -147,8 +147,8 @@ func (b *batcher) flush(ctx context.Context, cursor func() string, offset int64)
 	return b.commit(ctx, batch, b.done+offset)
 }
 
-// withdraw takes back messages that were cut short. It commits at once, since
-// the whole ones would otherwise become second messages under the same ids.
+// withdraw removes messages that were read before they were complete. It commits at once,
+// or else the complete ones would be stored as twins of them.
 func (b *batcher) withdraw(ctx context.Context, stream connectors.Stream, cursor string, cut []connectors.Sighting) error {
 	if len(cut) == 0 {
 		return nil
@@ -156,9 +156,8 @@ func (b *batcher) withdraw(ctx context.Context, stream connectors.Stream, cursor
 	return b.commit(ctx, connectors.Batch{Stream: stream, Cursor: cursor, Withdrawn: cut}, b.done)
 }
 
-// close waits for all work. An error of emit's explains, and so replaces, the
-// error that ended the reading.
+// close waits for all work. If emit has failed, it returns that error, since that is what ended the reading.
 func (b *batcher) close(readErr error) error {
-	b.settle()
+	b.collect()
 	return cmp.Or(b.wait(), readErr)
 }

@@ -18,7 +18,7 @@ func (in *input) chatFormat(head []byte) (_ format, ok bool) {
 	if err != nil {
 		return fixed(item{place: in.place, err: err}), true
 	}
-	return format{split: func(in *input) iter.Seq[item] { return in.splitChat(read) }, holds: chats}, read != nil
+	return format{split: func(in *input) iter.Seq[item] { return in.splitChat(read) }, capacity: chats}, read != nil
 }
 
 func (in *input) splitChat(read chatexport.Reader) iter.Seq[item] {
@@ -45,8 +45,8 @@ func (in *input) chatItem(e chatexport.Entry) item {
 		return in.damage(unread.Err, e.Line)
 	}
 	if guess, ok := errors.AsType[chatexport.Guess](e.Err); ok {
-		advice := in.settings.spell("--date-order "+string(guess.Other), fmt.Sprintf("date_order = %q", guess.Other))
-		return item{place: in.place, err: remark{fmt.Errorf("%w; if that is wrong, use %s", guess, advice)}}
+		advice := in.settings.optionName("--date-order "+string(guess.Other), fmt.Sprintf("date_order = %q", guess.Other))
+		return item{place: in.place, err: notice{fmt.Errorf("%w; if that is wrong, use %s", guess, advice)}}
 	}
 	if e.Err != nil {
 		return item{place: in.place, line: e.Line, err: e.Err}
@@ -56,8 +56,8 @@ func (in *input) chatItem(e chatexport.Entry) item {
 	return it
 }
 
-// rereading lends use a way to read the input from its beginning again and again.
-// Unless it is on disk already or small, that takes a temporary file.
+// rereading calls use with a function that returns the input from its beginning, any number of times.
+// An input that is neither on disk nor small is copied to a temporary file for that.
 func (in *input) rereading(use func(open func() io.Reader)) error {
 	if in.at != nil {
 		use(func() io.Reader {
@@ -76,14 +76,14 @@ func (in *input) rereading(use func(open func() io.Reader)) error {
 	}
 	defer scratch.Close()
 	size, err := io.Copy(scratch, in.Reader)
-	use(func() io.Reader { return io.MultiReader(io.NewSectionReader(scratch, 0, size), ending{err}) })
+	use(func() io.Reader { return io.MultiReader(io.NewSectionReader(scratch, 0, size), errorReader{err}) })
 	return nil
 }
 
-// An ending is how the reading of something that has been copied ended.
-type ending struct{ err error }
+// An errorReader repeats the error with which a copy ended, or io.EOF if there was none.
+type errorReader struct{ err error }
 
-func (e ending) Read([]byte) (int, error) {
+func (e errorReader) Read([]byte) (int, error) {
 	if e.err == nil {
 		return 0, io.EOF
 	}

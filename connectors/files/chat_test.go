@@ -171,7 +171,7 @@ func TestSlackChannelChoice(t *testing.T) {
 		r, _ = saved.with(t, Options{Private: true, Direct: true}, path)
 		equal(t, "read and skipped", []int{len(r.Messages), r.Skipped}, []int{0, 4})
 		_, notes = saved.with(t, Options{Channels: []string{"genral"}}, path)
-		equal(t, "a slip is noted", len(notes) == 1 && strings.Contains(notes[0], "#general"), true)
+		equal(t, "a typo is noted", len(notes) == 1 && strings.Contains(notes[0], "#general"), true)
 	}
 }
 

@@ -17,8 +17,8 @@ type committer struct {
 	progress func(done int64)
 	stop     context.CancelFunc // wakes a reader that is blocked when emit fails
 
-	// A commit takes one of the parsers' cores. Parsing then stretches over the whole
-	// commit, much of which can use no second core.
+	// A commit counts as one of the parsers, so that the next batch is parsed during the whole
+	// commit, much of which can use only one core.
 	cores   cores
 	running sync.WaitGroup
 	err     error

@@ -45,22 +45,22 @@ func (c *Connector) Sync(ctx context.Context, cursor connectors.CursorFunc, emit
 }
 
 // run syncs the plan's streams in order.
-func (p *plan) run(ctx context.Context, store *checkpoint.Store, emit connectors.EmitFunc, progress func(done int64)) (err error) {
+func (p *plan) run(ctx context.Context, store *checkpoint.Store, emit connectors.EmitFunc, progress func(done int64)) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 
 	out := newBatcher(ctx, &committer{store: store, emit: emit, stop: stop, progress: progress}, p.settings)
-	out.turn = p.turn
+	out.timeLimit = p.timeLimit
 	out.survey = p.survey
 	for _, s := range p.streams {
-		if err = out.turn.err(); err != nil {
-			break
+		if err := out.timeLimit.err(); err != nil {
+			return out.close(err)
 		}
-		if err = s.sync(ctx, out); err != nil {
-			break
+		if err := s.sync(ctx, out); err != nil {
+			return out.close(err)
 		}
 	}
-	return out.close(err)
+	return out.close(nil)
 }
 
 // A stream is a part of the input that has a cursor of its own.

@@ -13,11 +13,11 @@ func endsLinesWithCR(head []byte) bool {
 }
 
 func splitAtCR(in *input) iter.Seq[item] {
-	mended := newInput(crReader{in.Reader}, in.place, in.size, in.meter, in.settings)
-	mended.depth = in.depth
-	mended.named = in.named
-	mended.modified = in.modified
-	return mended.items()
+	converted := newInput(crReader{in.Reader}, in.place, in.size, in.meter, in.settings)
+	converted.depth = in.depth
+	converted.named = in.named
+	converted.modified = in.modified
+	return converted.items()
 }
 
 // A crReader turns each "\r" into "\n".

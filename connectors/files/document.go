@@ -24,13 +24,14 @@ var (
 // name is that of the content, which may have been compressed.
 func (in *input) name() string { return strings.TrimSuffix(filepath.Base(in.place), ".gz") }
 
-// isBinaryDocument finds the documents that could pass for another format.
+// isBinaryDocument recognises PDF and Office files. It comes first, since an Office file is also a zip.
 func (in *input) isBinaryDocument(head []byte) bool {
 	if !bytes.HasPrefix(head, []byte(zipMemberMark)) {
-		return bytes.HasPrefix(head, []byte("%PDF-"))
+		return bytes.HasPrefix(head, []byte(filetype.PDFSignature))
 	}
 	first := head[min(zipHeaderSize, len(head)):]
-	return bytes.HasPrefix(first, []byte("[Content_Types].xml")) || bytes.HasPrefix(first, []byte("_rels/")) || filetype.Supported(in.name(), "")
+	isOffice := bytes.HasPrefix(first, []byte("[Content_Types].xml")) || bytes.HasPrefix(first, []byte("_rels/"))
+	return isOffice || filetype.Supported(in.name(), "")
 }
 
 // textType returns the media type that a text's start shows. Plain text, Markdown and
@@ -82,12 +83,12 @@ func (in *input) readDocument(raw []byte) (connectors.Message, error) {
 	if in.modified.Year() < 1980 { // An archive has left the time out.
 		m.Date = time.Time{}
 	}
-	if in.meter.size == unknownSize { // One document from a pipe is no edit of the last.
+	if in.meter.size == unknownSize { // All documents from a pipe have one place, but must not replace each other.
 		m.ID += fmt.Sprintf("#%.12x", sha256.Sum256(raw))
 	}
 	if err != nil {
 		m.Notes = []string{err.Error()}
-		return m, remark{fmt.Errorf("imported in part: %w", err)}
+		return m, notice{fmt.Errorf("imported in part: %w", err)}
 	}
 	return m, nil
 }

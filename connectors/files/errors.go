@@ -9,7 +9,7 @@ import (
 	"unicode/utf8"
 )
 
-// damaged gives a decompressor's error its fix.
+// damaged adds the fix to the error of a read, such as a decompressor's.
 func damaged(err error) error {
 	switch {
 	case errors.Is(err, io.ErrUnexpectedEOF):
@@ -47,7 +47,7 @@ func isSystemError(err error) bool {
 	return ok
 }
 
-// cause words err for a reader who has just been told the place.
+// cause returns err's text without the path, which the caller shows as the place.
 func cause(err error) string {
 	switch {
 	case !isSystemError(err):

@@ -15,7 +15,7 @@ type file struct {
 	path     string // absolute
 	size     int64
 	modified int64  // in Unix nanoseconds
-	err      error  // why it cannot be read, if that is plain already
+	err      error  // why it cannot be read, if that is known already
 	named    bool   // see input
 	maildir  string // see input
 	watched  bool   // it may be half written
@@ -29,7 +29,7 @@ func (p *plan) newFile(path string, info fs.FileInfo) file {
 
 func (f file) newMeter(ctx context.Context) *meter { return &meter{ctx: ctx, size: f.size} }
 
-// open lends the file's content to use.
+// open calls use with the file's content, and closes the file afterwards.
 func (f file) open(m *meter, use func(*input)) error {
 	if f.err != nil {
 		return f.err
@@ -58,16 +58,18 @@ func (f file) items(m *meter) iter.Seq[item] {
 		return slackItems(meteredFS{os.DirFS(f.path), m, &m.read}, f.path, f.settings)
 	}
 	return func(yield func(item) bool) {
-		if err := f.open(m, func(in *input) { in.items()(yield) }); err != nil {
+		err := f.open(m, func(in *input) { in.items()(yield) })
+		if err != nil {
 			yield(item{place: f.path, err: err})
 		}
 	}
 }
 
 // capacity looks at the file's first bytes alone.
-func (f file) capacity(ctx context.Context) (holds capacity) {
-	if f.open(f.newMeter(ctx), func(in *input) { holds = in.format().holds }) != nil {
+func (f file) capacity(ctx context.Context) (found capacity) {
+	err := f.open(f.newMeter(ctx), func(in *input) { found = in.format().capacity })
+	if err != nil {
 		return noMessage
 	}
-	return holds
+	return found
 }

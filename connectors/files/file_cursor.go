@@ -9,9 +9,9 @@ import (
 	"github.com/skein/skein/connectors/internal/checkpoint"
 )
 
-// A fileCursor counts items and not bytes, so that it works alike in every
-// format and inside archives. To resume is to split the file again, which is
-// cheap, and to parse only what follows the items that are known.
+// A fileCursor counts items and not bytes, so that it works alike in every format and
+// inside archives. To resume, the file is split again, which is cheap, and only the
+// items after the known ones are parsed.
 type fileCursor struct {
 	Reader   int `json:"reader"`
 	Items    int `json:"items"`
@@ -22,12 +22,12 @@ type fileCursor struct {
 	Digest    string `json:"digest"` // of the items
 	// Stamp is the size and time of a file that was read to its end, with the options.
 	Stamp string `json:"stamp,omitempty"`
-	// End is the last mail of a watched file. It is not among the items, so that
-	// its growth does not have them all read again.
+	// End is the last mail of a watched file. It is not counted in Items or Digest,
+	// or else the whole file would be read again whenever that mail grows.
 	End openEnd `json:"end,omitzero"`
 }
 
-// parseFileCursor returns the start of the file if it was read in another way.
+// parseFileCursor returns a cursor at the file's start if saved is from another reader or selection.
 func parseFileCursor(saved, selection string) fileCursor {
 	var c fileCursor
 	if json.Unmarshal([]byte(saved), &c) != nil || c.Reader != readerVersion || c.Selection != selection {
@@ -54,7 +54,7 @@ type position struct {
 	last      tally // of the mail at the end
 }
 
-func (p *position) pass(it item) {
+func (p *position) advance(it item) {
 	p.items++
 	p.retry = p.retry || isSystemError(it.err)
 	fmt.Fprintln(p.digest, it.place, it.line, it.partial, it.err, len(it.raw))
@@ -63,7 +63,7 @@ func (p *position) pass(it item) {
 
 // finish takes the last item of a watched file, without counting it.
 func (p *position) finish(it item, out *batcher) {
-	if it.held {
+	if it.deferred {
 		p.retry = true
 		return
 	}
@@ -78,7 +78,7 @@ func (p *position) cursor() string {
 		Reader: readerVersion, Selection: p.selection,
 		Items: p.items, Messages: p.tally.messages, LeftOut: p.tally.leftOut, Digest: p.sum(), End: p.end,
 	}
-	if p.last.rejected { // Only a restart can take the reject back.
+	if p.last.rejected { // The mail may yet be completed, and only a restart removes its reject.
 		c.Items = 0
 		c.Messages = 0
 		c.LeftOut = 0

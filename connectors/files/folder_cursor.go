@@ -8,9 +8,9 @@ import (
 	"strings"
 )
 
-// A folderCursor lists the files that were read, at 12 characters each. A
-// count would be shorter, but in a live Maildir every deletion and every flag
-// would then have the whole folder read again.
+// A folderCursor lists the files that were read, at 12 characters each. A count would be
+// shorter, but then every deletion or changed flag in a Maildir would cause the whole
+// folder to be read again.
 type folderCursor []*folderEntry
 
 type folderEntry struct {
@@ -64,7 +64,7 @@ func (c folderCursor) String() string {
 	return folderCursorPrefix + base64.RawStdEncoding.EncodeToString(data)
 }
 
-// parseFolderCursor fails for no cursor, and for that of another reader.
+// parseFolderCursor fails if saved is empty, damaged or from another version of the reader.
 func parseFolderCursor(saved string) (c folderCursor, ok bool) {
 	text, ok := strings.CutPrefix(saved, folderCursorPrefix)
 	data, err := base64.RawStdEncoding.DecodeString(text)

@@ -11,8 +11,8 @@ import (
 	"github.com/skein/skein/connectors"
 )
 
-// openEnds are those of a watched folder's files, by nameKey. They follow the
-// folder's cursor, behind endsMark.
+// openEnds holds the [openEnd] of each file of a watched folder, by nameKey. They are
+// stored after the folder's cursor, with endsMark between.
 type openEnds map[uint64]openEnd
 
 const endsMark = " "
@@ -23,9 +23,9 @@ func (f file) nameKey() uint64 {
 	return binary.BigEndian.Uint64(sum[:])
 }
 
-// review returns the ends that the folder still needs, and the sightings of the
+// check returns the ends that the folder still needs, and the sightings of the
 // mails that prove to have been cut short.
-func (ends openEnds) review(ctx context.Context, s *folderStream) (kept openEnds, cut []connectors.Sighting) {
+func (ends openEnds) check(ctx context.Context, s *folderStream) (kept openEnds, cut []connectors.Sighting) {
 	kept = openEnds{}
 	if len(ends) == 0 {
 		return kept, nil

@@ -16,8 +16,8 @@ type format struct {
 	matches func(head []byte) bool
 	// split yields the file's items in order, and the same ones every time. It
 	// reports damage as an item.
-	split func(in *input) iter.Seq[item]
-	holds capacity
+	split    func(in *input) iter.Seq[item]
+	capacity capacity
 }
 
 // A capacity is how many messages a file of some format can hold.
@@ -34,13 +34,13 @@ const (
 // formats lists the archives and mail files, which their first bytes show. The first match wins.
 func formats() []format {
 	return []format{
-		{matches: isGzip, split: splitGzip, holds: manyMessages},
-		{matches: isZip, split: splitZip, holds: manyMessages},
-		{matches: isTar, split: splitTar, holds: manyMessages},
-		{matches: endsLinesWithCR, split: splitAtCR, holds: manyMessages},
-		{matches: isMbox, split: splitMbox, holds: manyMessages},
-		{matches: isEmlx, split: splitEmlx, holds: oneMessage},
-		{matches: isEml, split: splitEml, holds: oneMessage},
+		{matches: isGzip, split: splitGzip, capacity: manyMessages},
+		{matches: isZip, split: splitZip, capacity: manyMessages},
+		{matches: isTar, split: splitTar, capacity: manyMessages},
+		{matches: endsLinesWithCR, split: splitAtCR, capacity: manyMessages},
+		{matches: isMbox, split: splitMbox, capacity: manyMessages},
+		{matches: isEmlx, split: splitEmlx, capacity: oneMessage},
+		{matches: isEml, split: splitEml, capacity: oneMessage},
 	}
 }
 
@@ -49,9 +49,9 @@ func formats() []format {
 func (in *input) format() format {
 	head, err := in.Peek(headSize)
 	if (in.maildir != "" || isMaildirPath(in.place)) && len(head) > 0 && !isGzip(head) && !isSidecar(in.place) {
-		return format{split: splitMaildirFile, holds: oneMessage}
+		return format{split: splitMaildirFile, capacity: oneMessage}
 	}
-	document := format{split: splitDocument, holds: oneDocument}
+	document := format{split: splitDocument, capacity: oneDocument}
 	unwanted := isSidecar(in.place) && !in.named
 	if in.isBinaryDocument(head) && !unwanted {
 		return document
@@ -84,10 +84,10 @@ func (in *input) messageFormat(head []byte) (_ format, ok bool) {
 	if f, ok := in.chatFormat(head); ok {
 		return f, true
 	}
-	return format{split: splitJSONLines, holds: manyMessages}, isJSONLines(head) && !in.onlyQuotesJSON(head)
+	return format{split: splitJSONLines, capacity: manyMessages}, isJSONLines(head) && !in.onlyQuotesJSON(head)
 }
 
-// fixed is the format that yields the given items, whatever the content.
+// fixed returns a format that yields the given items, whatever the content.
 func fixed(items ...item) format {
 	return format{split: func(*input) iter.Seq[item] { return slices.Values(items) }}
 }

@@ -19,16 +19,16 @@ const (
 	// markSize is how many bytes before its former end show that a file has only
 	// been added to.
 	markSize = 4 << 10
-	// stalled is how long after the last write half a line of JSON becomes a reject.
-	stalled = time.Minute
+	// halfLineWait is how long after the last write an incomplete line of JSON becomes a reject.
+	halfLineWait = time.Minute
 )
 
 // An openEnd is the last mail of a watched file, as it was when it was read.
 //
-// Nothing shows whether such a mail is whole, and a writer may pause for any time.
-// So it is stored at once, under a sighting that can be withdrawn if more of it
-// comes. To mark it Partial would not do: the cut may fall in its Message-ID, or
-// change the hash that stands in for one.
+// Nothing shows whether such a mail is complete, and a writer may pause for any time.
+// So it is stored at once, under a sighting that is withdrawn if the mail grows.
+// Marking it Partial would not be enough: the cut may fall in its Message-ID, or
+// change the hash that serves as its id.
 type openEnd struct {
 	Size int64  `json:"size"` // of the file
 	Mark uint32 `json:"mark"` // see file.mark
@@ -64,8 +64,8 @@ func (e openEnd) sighting(f file) connectors.Sighting {
 	return connectors.Sighting{Place: printable(f.path), ProviderID: fmt.Sprintf("%d-%08x", e.Line, e.Sum)}
 }
 
-// cutShort returns the mail's sighting if what f has gained since changes the mail.
-// A file that was rewritten takes nothing back: its old mail may have been whole.
+// cutShort returns the mail's sighting if the bytes appended to f since have changed the mail.
+// It returns nothing for a file that was rewritten, since the old mail may have been complete.
 func (e openEnd) cutShort(ctx context.Context, f file) []connectors.Sighting {
 	if e.Size == 0 || f.size <= e.Size || f.mark(e.Size) != e.Mark {
 		return nil
@@ -81,8 +81,8 @@ func (e openEnd) cutShort(ctx context.Context, f file) []connectors.Sighting {
 	return nil
 }
 
-// follow is items, with care for the end of a watched file, which was at was when
-// the file was last read. A Maildir needs none: its files arrive whole.
+// follow is [file.items], but treats the last item of a watched file as possibly incomplete. was is the
+// file's end at the last reading. A Maildir needs no such care, since its files appear whole.
 func (f file) follow(m *meter, was openEnd) iter.Seq[item] {
 	if !f.watched || f.maildir != "" || isMaildirPath(f.path) {
 		return f.items(m)
@@ -107,7 +107,7 @@ func (f file) follow(m *meter, was openEnd) iter.Seq[item] {
 	}
 }
 
-// leaveOpen prepares a file's last item for what may yet be written.
+// leaveOpen marks a file's last item, so that it can be replaced if more of it is written.
 func (f file) leaveOpen(last item) item {
 	switch {
 	case last.err != nil || last.place != f.path:
@@ -117,7 +117,7 @@ func (f file) leaveOpen(last item) item {
 	case last.isDocument:
 		last.sighting = openEnd{}.sighting(f)
 	case last.isLine:
-		last.held = !json.Valid(last.raw) && time.Since(time.Unix(0, f.modified)).Abs() < stalled
+		last.deferred = !json.Valid(last.raw) && time.Since(time.Unix(0, f.modified)).Abs() < halfLineWait
 	}
 	return last
 }

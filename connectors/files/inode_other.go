@@ -2,5 +2,5 @@
 
 package files
 
-// inode is not needed where a drive takes its paths with it when it goes.
+// inode is not needed on Windows, where a removed drive leaves no empty mount point behind.
 func inode(string) uint64 { return 0 }

@@ -29,7 +29,7 @@ type input struct {
 
 	modified time.Time // zero in a pipe
 	settings *settings
-	aside    *sideZip // set in an archive that is read from the front
+	spool    *slackSpool // set in an archive that is read sequentially
 }
 
 const unknownSize = -1
@@ -42,7 +42,7 @@ func decoded(r io.Reader) io.Reader {
 	return transform.NewReader(r, unicode.BOMOverride(transform.Nop))
 }
 
-// bufferFor spares a small file a large buffer.
+// bufferFor returns a buffer size that is no larger than a small file needs.
 func bufferFor(size int64) int {
 	if size == unknownSize {
 		return bufferSize

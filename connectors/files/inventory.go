@@ -32,7 +32,7 @@ func newFolder(dir string, entries []fs.DirEntry) folder {
 }
 
 // An inventory is the cursor of a watched path as a whole. It remembers the
-// folders, since one that has gone cannot say so itself.
+// folders, so that a later sync can tell which have been deleted.
 type inventory struct {
 	stream connectors.Stream
 	// Complete says that the path has once been read to its end.
@@ -58,22 +58,23 @@ func (inv *inventory) save(ctx context.Context, to *pass) error {
 	return to.commit(ctx, connectors.Batch{Stream: inv.stream, Cursor: checkpoint.JSON(inv)})
 }
 
-// compare notes the plan's folders, and returns the known ones that have been
-// deleted or emptied. Those that are merely out of reach leave the plan, and give an error.
-func (inv *inventory) compare(p *plan) (gone []string, outOfReach error) {
+// compare records the plan's folders, and returns the known ones that have been deleted or emptied.
+// A folder that is only unreachable, as on a disk that is not mounted, gives an error instead.
+func (inv *inventory) compare(p *plan) (gone []string, unreachable error) {
 	for _, place := range slices.Sorted(maps.Keys(inv.Folders)) { // parents first
 		now, listed := p.folders[place]
 		switch {
 		case listed && now.empty && now.inode != inv.Folders[place]:
 			// This is what a mount point looks like without its disk.
 			p.dropFolder(place)
-			outOfReach = cmp.Or(outOfReach, fmt.Errorf("%s: an empty folder stands in its place; mount it again, or put any file in it if the mail is gone", place))
+			const fix = "mount it again, or put any file in it if the mail is gone"
+			unreachable = cmp.Or(unreachable, fmt.Errorf("%s: an empty folder stands in its place; %s", place, fix))
 		case listed && now.empty || !listed && p.lacks(place):
 			gone = append(gone, place)
 		case !listed:
 			// It may be readable, if a link has let the walk see it by another name.
 			if _, err := os.ReadDir(place); err != nil {
-				outOfReach = cmp.Or(outOfReach, fmt.Errorf("%s: %s", place, cause(err)))
+				unreachable = cmp.Or(unreachable, fmt.Errorf("%s: %s", place, cause(err)))
 			}
 		}
 	}
@@ -82,7 +83,7 @@ func (inv *inventory) compare(p *plan) (gone []string, outOfReach error) {
 			inv.Folders[place] = now.inode
 		}
 	}
-	return gone, outOfReach
+	return gone, unreachable
 }
 
 // remove takes away the sightings, rejects and cursors of deleted folders.
@@ -92,7 +93,8 @@ func (inv *inventory) remove(ctx context.Context, gone []string, to *pass) error
 		if _, err := to.store.Load(ctx, stream, nil); err != nil {
 			return err
 		}
-		if err := to.commit(ctx, connectors.Batch{Stream: stream, Restart: true, Listings: []connectors.Listing{{Place: place}}}); err != nil {
+		emptied := connectors.Batch{Stream: stream, Restart: true, Listings: []connectors.Listing{{Place: place}}}
+		if err := to.commit(ctx, emptied); err != nil {
 			return err
 		}
 		delete(inv.Folders, place)

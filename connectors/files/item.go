@@ -18,28 +18,28 @@ type item struct {
 	parse   func(raw []byte) (connectors.Message, error)
 	partial bool // its end may be missing
 	err     error
-	ready   *connectors.Message  // if splitting took parsing too
+	ready   *connectors.Message  // set if splitting has parsed it already
 	deletes *connectors.Deletion // instead of a message
 
-	// How a watched file's last item may be half written.
-	cuttable   bool // any part of it reads as another message, as with mail
-	isLine     bool // of JSON, which shows whether it is whole
-	isDocument bool // so the whole is an edit of the part
+	// These say what happens if the item is the last of a watched file, and only half written.
+	cuttable   bool // the half reads as a different message, as with mail
+	isLine     bool // it is a line of JSON, so the half does not parse
+	isDocument bool // the whole later replaces the half, as an edit
 
 	// What [file.follow] adds in a watched file.
 	sighting connectors.Sighting  // replaces the place and the provider's id
 	end      *openEnd             // set on the file's last mail
-	closes   *connectors.Sighting // what it had while it was the last
-	held     bool                 // it is left for the next look
+	closes   *connectors.Sighting // the sighting that it had while it was the last, to be removed
+	deferred bool                 // it is left for the next sync
 }
 
-// ready returns the item of a message that needs no parsing. Its bytes serve cursors alone.
+// ready returns the item of a message that is already parsed. Its raw bytes only feed the cursor's digest.
 func ready(place string, line int, m connectors.Message) item {
 	raw := fmt.Appendln(nil, m.ID, m.Date.UnixNano(), m.From, m.ConversationID, m.Conversation, m.InReplyTo, m.Attachments, m.Text)
 	return item{place: place, line: line, raw: raw, ready: &m}
 }
 
-// where leads a person to the item.
+// where returns the item's place and line, as in "inbox.mbox:1204".
 func (it item) where() string {
 	if it.line == 0 {
 		return printable(it.place)
@@ -64,7 +64,8 @@ func (it item) message() (m connectors.Message, err error) {
 	}
 	m.Partial = m.Partial || it.partial
 	if it.sighting.Place != "" {
-		m.Sighting.Place, m.Sighting.ProviderID = it.sighting.Place, it.sighting.ProviderID
+		m.Sighting.Place = it.sighting.Place
+		m.Sighting.ProviderID = it.sighting.ProviderID
 	} else if m.Sighting.Place == "" {
 		m.Sighting.Place = printable(it.place)
 	}

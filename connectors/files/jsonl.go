@@ -14,7 +14,7 @@ import (
 // isJSONLines looks past a few lines, so that a bad first one is only a reject.
 // Indented JSON has no line that starts with both a brace and a key.
 func isJSONLines(head []byte) bool {
-	const patience = 5
+	const maxLines = 5
 	if jsonArray.Match(head) {
 		return false
 	}
@@ -25,7 +25,7 @@ func isJSONLines(head []byte) bool {
 		}
 		if !sniff.IsEmptyLine(line) {
 			tried++
-			if tried == patience {
+			if tried == maxLines {
 				break
 			}
 		}
@@ -33,7 +33,8 @@ func isJSONLines(head []byte) bool {
 	return false
 }
 
-// onlyQuotesJSON tells a note with a line of JSON, or a sticker made of it, from JSON Lines.
+// onlyQuotesJSON reports whether a file that looks like JSON Lines is really a document that
+// quotes a line of JSON, or a chat's sticker in a JSON format.
 func (in *input) onlyQuotesJSON(head []byte) bool {
 	isMessage := bytes.Contains(head, []byte(`"message_id"`)) && (jsonObject.Match(head) || !bytes.Contains(head, []byte("```")))
 	return !isMessage && (filetype.Supported(in.name(), "") || isMedia(in.place))
@@ -41,19 +42,23 @@ func (in *input) onlyQuotesJSON(head []byte) bool {
 
 func splitJSONLines(in *input) iter.Seq[item] {
 	return func(yield func(item) bool) {
-		var g gatherer
+		var buf itemBuffer
 		for line := 1; ; line++ {
 			part, err := in.ReadSlice('\n')
-			g.isJSON = !jsonmessage.MayBeExport(part)
-			err = g.finishLine(in.Reader, part, err)
+			buf.isJSON = !jsonmessage.MayBeExport(part)
+			err = buf.finishLine(in.Reader, part, err)
 			it := item{place: in.place, line: line, parse: jsonmessage.Parse, isLine: true}
-			it.raw, it.err = g.take()
+			it.raw, it.err = buf.take()
 			if err != nil && !errors.Is(err, io.EOF) {
 				it = in.damage(err, line)
 			}
 			// Joining files leaves their byte order marks in the middle.
 			it.raw = bytes.Trim(it.raw, whitespace+"\ufeff")
-			if (len(it.raw) > 0 || it.err != nil) && !yield(it) || err != nil {
+			isBlankLine := len(it.raw) == 0 && it.err == nil
+			if !isBlankLine && !yield(it) {
+				return
+			}
+			if err != nil {
 				return
 			}
 		}

@@ -16,7 +16,7 @@ import (
 	"github.com/skein/skein/connectors/mail"
 )
 
-// A leftOut is the error that comes with a draft, junk or trash. It is no reject.
+// A leftOut is the error that comes with a mail which is a draft, junk or trash. It does not become a reject.
 type leftOut struct {
 	role folders.Role
 	// folder is the one whose name gives the role, or "" if the mail's own marks do.
@@ -34,7 +34,7 @@ type selection struct {
 }
 
 // selectionAt looks at the folders from place up to the path that the user named.
-// To name a folder of drafts, junk or trash is to ask for all that it holds.
+// If the user named a folder of drafts, junk or trash, all its mail is read.
 func (s *settings) selectionAt(place string) selection {
 	found := selection{wanted: s.included}
 	path := place
@@ -155,7 +155,7 @@ func headerFlags(raw []byte) string {
 // exclude counts a mail that is left out, and says once for each folder how to get it.
 func (b *batcher) exclude(p *parsed, why leftOut) {
 	p.tally.leftOut++
-	b.turn.noteMessage()
+	b.timeLimit.noteMessage()
 	b.batch.LeftOut++
 	b.batch.Excluded = append(b.batch.Excluded, connectors.Exclusion{
 		ID: p.message.ID, Digest: p.message.Digest, Sighting: p.message.Sighting,
@@ -165,7 +165,7 @@ func (b *batcher) exclude(p *parsed, why leftOut) {
 		return
 	}
 	b.explained[why] = true
-	option := b.settings.spell("--include "+string(why.role), fmt.Sprintf("include = [%q]", why.role))
+	option := b.settings.optionName("--include "+string(why.role), fmt.Sprintf("include = [%q]", why.role))
 	b.settings.Note(fmt.Sprintf("%s: %v; to read such mail, use %s", cmp.Or(printable(why.folder), p.place), why, option))
 }
 

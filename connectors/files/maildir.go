@@ -47,7 +47,7 @@ func isMaildirName(name string) bool {
 	return maildirTime.MatchString(name) || maildirFlags.MatchString(name)
 }
 
-// cutFlags parts a file's name into what stays the same for life, and its flags.
+// cutFlags splits a Maildir file's name into its unique part, which never changes, and its flags.
 func cutFlags(name string) (unique, flags string) {
 	if at := maildirFlags.FindStringSubmatchIndex(name); at != nil {
 		return printable(name[:at[0]]), name[at[2]:]

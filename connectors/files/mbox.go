@@ -42,7 +42,7 @@ type mboxSplitter struct {
 	// The message being gathered.
 	fromLine []byte
 	start    int
-	body     gatherer
+	body     itemBuffer
 	gap      []byte // an empty line, held back as it may belong to the next From line
 	open     bool   // its last line has no end
 }
@@ -92,9 +92,8 @@ func (s *mboxSplitter) readMessage() (fromLine []byte, err error) {
 	return nil, err
 }
 
-// separates reports whether a From line starts a message. Many writers leave
-// those in a body unescaped, so it must look like an envelope, and a header
-// must follow.
+// separates reports whether a From line starts a message. Many programs do not escape
+// such lines in a body, so it must look like an envelope, and a header must follow.
 func (s *mboxSplitter) separates(line []byte) bool {
 	if s.fromLine == nil {
 		s.patches = bytes.Contains(line, patchDate)
@@ -112,7 +111,7 @@ func (s *mboxSplitter) separates(line []byte) bool {
 	if sniff.StartsWithHeader(ahead) {
 		return true
 	}
-	// A header of rare fields, or none at all, needs every other sign.
+	// Without one of the usual header fields below it, the line must have a date, and an empty line above.
 	_, isField := sniff.FieldName(ahead)
 	return dated && s.gap != nil && (isField || sender(line) == sender(s.fromLine))
 }
@@ -125,7 +124,7 @@ func (s *mboxSplitter) gather(line []byte, err error) error {
 	s.body.add(s.gap)
 	s.gap = nil
 	if sniff.IsEmptyLine(line) {
-		s.gap = []byte("\r\n")[2-len(line):]
+		s.gap = bytes.Clone(line)
 		return err
 	}
 	// mboxrd adds one ">" to any depth of quoting; mboxo does so at depth 0.

@@ -27,24 +27,26 @@ func isMedia(place string) bool {
 }
 
 // belongsToChat reports whether a file is one of the media of an export nearby.
-func belongsToChat(place string, holdsChat func(dir string) bool) bool {
+func belongsToChat(place string, hasChat func(dir string) bool) bool {
 	if !isMedia(place) {
 		return false
 	}
 	for range mediaDepth + 1 {
 		place = filepath.Dir(place)
-		if holdsChat(place) {
+		if hasChat(place) {
 			return true
 		}
 	}
 	return false
 }
 
-// noteFolder lets holdsChat look into a folder, which it does only when it meets media.
-func (p *plan) noteFolder(ctx context.Context, dir string, entries []fs.DirEntry) (forget func()) {
+// enterFolder lets hasChat answer for dir until leave is called. The folder is searched
+// for a chat export only if the walk meets media.
+func (p *plan) enterFolder(ctx context.Context, dir string, entries []fs.DirEntry) (leave func()) {
 	p.walking[dir] = sync.OnceValue(func() bool {
 		return slices.ContainsFunc(entries, func(entry fs.DirEntry) bool {
-			if ext := strings.ToLower(filepath.Ext(entry.Name())); ext != ".txt" && ext != ".json" || !entry.Type().IsRegular() {
+			ext := strings.ToLower(filepath.Ext(entry.Name()))
+			if ext != ".txt" && ext != ".json" || !entry.Type().IsRegular() {
 				return false
 			}
 			info, err := entry.Info()
@@ -54,10 +56,10 @@ func (p *plan) noteFolder(ctx context.Context, dir string, entries []fs.DirEntry
 	return func() { delete(p.walking, dir) }
 }
 
-func (p *plan) holdsChat(dir string) bool { return p.walking[dir] != nil && p.walking[dir]() }
+func (p *plan) hasChat(dir string) bool { return p.walking[dir] != nil && p.walking[dir]() }
 
-// withoutMedia holds back the rejects of an archive's media until it is known where
-// its chats are.
+// withoutMedia drops the rejects for the media of an archive's chat exports. It yields those
+// for other media last, since only then is it known which folders have chats.
 func withoutMedia(items iter.Seq[item]) iter.Seq[item] {
 	return func(yield func(item) bool) {
 		var media []item

@@ -60,7 +60,8 @@ func newSettings(o Options, watched bool) (*settings, error) {
 	s := &settings{Options: o, watched: watched, named: map[string]bool{}}
 	for _, name := range o.Include {
 		if !slices.Contains(folders.Roles, folders.Role(name)) {
-			return nil, connectors.Permanent(fmt.Errorf("%s has %q; use drafts, junk or trash", s.spell("--include", "include"), name))
+			option := s.optionName("--include", "include")
+			return nil, connectors.Permanent(fmt.Errorf("%s has %q; use drafts, junk or trash", option, name))
 		}
 		s.included = append(s.included, folders.Role(name))
 	}
@@ -72,14 +73,14 @@ func (s *settings) channels() slackjson.Channels {
 	return slackjson.Channels{Include: s.Channels, Exclude: s.ExcludeChannels, Private: s.Private, Direct: s.Direct}
 }
 
-// spell words an option as the user gives it: as a flag of skein import, or as a line
+// optionName returns an option as the user writes it: as a flag of skein import, or as a line
 // in the config of a watched source.
-func (s *settings) spell(flag, line string) string {
+func (s *settings) optionName(flag, line string) string {
 	if s.watched {
 		return line
 	}
 	return flag
 }
 
-// A remark is an item's error that goes to [Options.Note], and is no reject.
-type remark struct{ error }
+// A notice is an item's error that is passed to [Options.Note], and does not become a reject.
+type notice struct{ error }

@@ -30,20 +30,23 @@ type plan struct {
 	// surveyed are the named paths that may hold several documents.
 	surveyed []string
 
-	watched bool
-	folders map[string]folder // the watched folders that could be listed, by place
-	turn    turn
+	watched   bool
+	folders   map[string]folder // the watched folders that could be listed, by place
+	timeLimit timeLimit
 }
 
 func emptyPlan(o Options, watched bool) (*plan, error) {
 	s, err := newSettings(o, watched)
+	if err != nil {
+		return nil, err
+	}
 	return &plan{
 		settings: s, survey: newSurvey(), watched: watched, seen: map[string]bool{}, chosen: map[string]*folderStream{},
 		taken: map[string]bool{}, walking: map[string]func() bool{}, folders: map[string]folder{},
-	}, err
+	}, nil
 }
 
-// newPlan checks every path, so that a slip in the last costs no import.
+// newPlan checks every path before any is read, so that a typo in the last one is reported at once.
 func newPlan(ctx context.Context, paths []string, stdin io.Reader, o Options) (*plan, error) {
 	p, err := emptyPlan(o, false)
 	if err != nil {
@@ -91,7 +94,8 @@ func (p *plan) addStdin(stdin io.Reader) error {
 func (p *plan) addPipe(place string, open func() (io.ReadCloser, error)) {
 	p.settings.named[place] = true
 	if !p.seen[place] {
-		p.seen[place], p.piped = true, true
+		p.seen[place] = true
+		p.piped = true
 		p.streams = append(p.streams, pipeStream{place, open, p.settings})
 	}
 }
@@ -124,11 +128,11 @@ func (p *plan) addNamedFile(ctx context.Context, f file) error {
 	p.seen[f.path] = true
 	f.named = true
 	p.bytes += f.size
-	holds := f.capacity(ctx)
-	// A chosen file's reject is never withdrawn, so a large one, which may be
-	// too large, goes alone. Watched paths are synced apart, and share no cursor.
-	if !p.watched && f.size < ownStreamSize && holds == oneMessage {
-		p.choose(f)
+	found := f.capacity(ctx)
+	// Small single mails share a stream. A large one gets its own, because it may be rejected for its
+	// size, and a reject in the shared stream is never cleared. Watched paths never share a cursor.
+	if !p.watched && f.size < ownStreamSize && found == oneMessage {
+		p.addSingleMail(f)
 		return nil
 	}
 	p.streams = append(p.streams, fileStream{f})
@@ -136,17 +140,17 @@ func (p *plan) addNamedFile(ctx context.Context, f file) error {
 	if inArchive.MatchString(folderStreamName(f.path)) {
 		p.surveyed = append(p.surveyed, f.path)
 	}
-	if holds == chats || holds == oneDocument { // known, and costly to begin
+	if found == chats || found == oneDocument { // The format is known, and the first item would be costly.
 		return nil
 	}
 	for first := range f.items(f.newMeter(ctx)) {
-		return refusal(f.path, first)
+		return unreadablePathError(f.path, first)
 	}
 	return nil
 }
 
-// choose lets the thousands of mails that "*.eml" may name share batches.
-func (p *plan) choose(f file) {
+// addSingleMail puts f in one stream with the other named mails of its folder, since "*.eml" may name thousands.
+func (p *plan) addSingleMail(f file) {
 	name := filepath.Join(filepath.Dir(f.path), "*")
 	s := p.chosen[name]
 	if s == nil {
@@ -157,15 +161,15 @@ func (p *plan) choose(f file) {
 	s.files = append(s.files, f)
 }
 
-// refusal returns an error if an item shows that a named path cannot be read at all.
-func refusal(path string, it item) error {
+// unreadablePathError returns an error if an item shows that a named path cannot be read at all.
+func unreadablePathError(path string, it item) error {
 	if it.place == path && it.line == 0 && (isUnknownFormat(it.err) || isSystemError(it.err)) {
 		return badPath(path, it.err)
 	}
 	return nil
 }
 
-// badPath words the error, if any, for a path that the user gave.
+// badPath returns a permanent error about a path that the user gave, or nil if err is nil.
 func badPath(path string, err error) error {
 	if err == nil {
 		return nil

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 
 	"github.com/dustin/go-humanize"
 )
@@ -26,19 +25,22 @@ func (w *watched) Probe(ctx context.Context) (found string, warnings []string, _
 			warnings = append(warnings, fmt.Sprintf("files or folders that cannot be read: %d, such as %v", len(closed), closed[0]))
 		}
 	}
-	return fmt.Sprintf("paths: %d, with %s", len(w.paths), humanize.Bytes(uint64(bytes))), warnings, errors.Join(append(faults, ctx.Err())...)
+	found = fmt.Sprintf("paths: %d, with %s", len(w.paths), humanize.Bytes(uint64(bytes)))
+	return found, warnings, errors.Join(append(faults, ctx.Err())...)
 }
 
 func (p *plan) unreadable(ctx context.Context) (faults []error) {
 	for _, s := range p.streams {
 		folder, ok := s.(*folderStream)
-		for i := 0; ok && i < len(folder.files) && ctx.Err() == nil; i++ {
-			if f := folder.files[i]; f.err != nil {
-				faults = append(faults, badPath(f.path, f.err))
-			} else if opened, err := os.Open(f.path); err != nil {
+		if !ok {
+			continue
+		}
+		for _, f := range folder.files {
+			if ctx.Err() != nil {
+				return faults
+			}
+			if err := f.open(f.newMeter(ctx), func(*input) {}); err != nil {
 				faults = append(faults, badPath(f.path, err))
-			} else {
-				opened.Close()
 			}
 		}
 	}

@@ -8,8 +8,8 @@ import (
 
 var errScratch = errors.New("temporary file")
 
-// A scratchFile holds what is too large for memory. Its write errors say that
-// they are not the input's.
+// A scratchFile holds what is too large for memory. Its write errors wrap errScratch,
+// so that they are not blamed on the input.
 type scratchFile struct {
 	file *os.File
 	size int64
@@ -21,7 +21,7 @@ func newScratchFile() (*scratchFile, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", errScratch, err)
 	}
-	// Where an open file can be removed, not even a kill leaves mail behind.
+	// The file is removed at once if the system allows that, so that a killed process leaves no mail behind.
 	return &scratchFile{file: file, gone: os.Remove(file.Name()) == nil}, nil
 }
 

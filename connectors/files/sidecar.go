@@ -27,8 +27,8 @@ var (
 	temporaryFiles = []string{"*.tmp", "*.part", "*.partial", "*.filepart", "*.crdownload", "*.swp", "*.lock", ".*.??????"}
 )
 
-// isSidecar reports whether a file has a sidecar's name. Its content has the
-// last word: dovecot.mbox is mail.
+// isSidecar reports whether a file has a sidecar's name. Such a file is still read
+// if its content is mail, as that of dovecot.mbox may be.
 func isSidecar(place string) bool {
 	return matchesAny(sidecarFiles, filepath.Base(place))
 }

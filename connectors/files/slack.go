@@ -39,8 +39,8 @@ func slackFiles(fsys fs.FS) (names []string) {
 	return names
 }
 
-// addSlack plans a folder that is an export as if it were one file, and keeps the
-// walk from its parts.
+// addSlack plans a folder that is a Slack export as if it were one file, and marks
+// its files as taken, so that the walk skips them.
 func (p *plan) addSlack(dir string) {
 	fsys := os.DirFS(dir)
 	names := slackFiles(fsys)
@@ -51,7 +51,7 @@ func (p *plan) addSlack(dir string) {
 	times := fnv.New64a()
 	for _, name := range names {
 		p.taken[filepath.Join(dir, name)] = true
-		if info, err := fs.Stat(fsys, name); err == nil { // the reading proper reports errors
+		if info, err := fs.Stat(fsys, name); err == nil { // the real read reports errors
 			export.size += info.Size()
 			fmt.Fprintln(times, name, info.Size(), info.ModTime().UnixNano())
 		}
@@ -110,11 +110,13 @@ func leftOutNote(export *slackjson.Export, place string, s *settings) (items []i
 			if n > 1 {
 				what += "s"
 			}
-			items = append(items, item{place: place, err: remark{fmt.Errorf("left out %d %s; %s", n, what, advice)}})
+			items = append(items, item{place: place, err: notice{fmt.Errorf("left out %d %s; %s", n, what, advice)}})
 		}
 	}
-	tell(slackjson.Private, "private channel", "to read such channels, use "+s.spell("--private", "private_channels = true"))
-	tell(slackjson.Direct, "direct conversation", "to read direct messages, use "+s.spell("--direct", "direct_messages = true"))
+	private := s.optionName("--private", "private_channels = true")
+	direct := s.optionName("--direct", "direct_messages = true")
+	tell(slackjson.Private, "private channel", "to read such channels, use "+private)
+	tell(slackjson.Direct, "direct conversation", "to read direct messages, use "+direct)
 	if len(export.Days()) == 0 {
 		tell(slackjson.NotChosen, "channel", "none is left, so choose among "+strings.Join(export.LeftOut[slackjson.NotChosen], ", "))
 	}

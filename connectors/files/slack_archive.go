@@ -49,26 +49,26 @@ func (in *input) memberName(place string) string {
 
 var slackUpload = regexp.MustCompile(`/__uploads/[^/]+/[^/]+$|/attachments/F[0-9A-Z]+-[^/]+$`)
 
-// A sideZip gathers what looks like Slack's from an archive that can only be read from
-// the front, since an export's lists may come after its messages.
-type sideZip struct {
+// A slackSpool is a temporary zip. It collects the members that look like Slack's from an archive that
+// can only be read sequentially, such as a tar, since an export's lists may come after its messages.
+type slackSpool struct {
 	scratch *scratchFile
 	writer  *zip.Writer
 }
 
-// fromTheFront yields the items that split finds in an archive, and then those of
-// the members that were put aside.
-func (in *input) fromTheFront(split func(in *input) iter.Seq[item]) iter.Seq[item] {
+// splitSequentially yields the items that split finds in an archive, and then those of
+// the members that went to the spool.
+func (in *input) splitSequentially(split func(in *input) iter.Seq[item]) iter.Seq[item] {
 	return func(yield func(item) bool) {
 		front := *in
-		front.aside = &sideZip{}
-		defer front.aside.close()
+		front.spool = &slackSpool{}
+		defer front.spool.close()
 		for it := range split(&front) {
 			if !yield(it) {
 				return
 			}
 		}
-		front.aside.items(in)(yield)
+		front.spool.items(in)(yield)
 	}
 }
 
@@ -80,12 +80,12 @@ func (in *input) looksLikeSlack() bool {
 	if !slices.Contains(slackLists, name) && !matchesAny([]string{slackjson.DayFile}, name) {
 		return false
 	}
-	head, _ := in.Peek(headSize) // the reading proper reports errors
+	head, _ := in.Peek(headSize) // the real read reports errors
 	return jsonArray.Match(head)
 }
 
 // add keeps as much of a member as can be read.
-func (z *sideZip) add(name string, content *input) (err error) {
+func (z *slackSpool) add(name string, content *input) (err error) {
 	if z.scratch == nil {
 		if z.scratch, err = newScratchFile(); err != nil {
 			return err
@@ -100,7 +100,7 @@ func (z *sideZip) add(name string, content *input) (err error) {
 	return err
 }
 
-func (z *sideZip) items(in *input) iter.Seq[item] {
+func (z *slackSpool) items(in *input) iter.Seq[item] {
 	if z.scratch == nil {
 		return none
 	}
@@ -110,7 +110,7 @@ func (z *sideZip) items(in *input) iter.Seq[item] {
 	return in.zipMembers(z.scratch, z.scratch.size)
 }
 
-func (z *sideZip) close() {
+func (z *slackSpool) close() {
 	if z.scratch != nil {
 		z.scratch.Close()
 	}

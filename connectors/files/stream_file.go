@@ -1,7 +1,6 @@
 package files
 
 import (
-	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -53,13 +52,13 @@ func (s fileStream) read(ctx context.Context, out *batcher, from fileCursor) err
 		if err := ctx.Err(); err != nil {
 			return err
 		}
-		if it.held || it.end != nil {
+		if it.deferred || it.end != nil {
 			if at.items >= from.Items {
 				at.finish(it, out)
 			}
 			break
 		}
-		at.pass(it)
+		at.advance(it)
 		if at.items == from.Items && at.sum() != from.Digest {
 			return errRewritten
 		}
@@ -68,7 +67,10 @@ func (s fileStream) read(ctx context.Context, out *batcher, from fileCursor) err
 		}
 		out.add(it, &at.tally)
 		if out.full() {
-			if err := cmp.Or(out.flush(ctx, at.cursor, meter.offset()), out.turn.err()); err != nil {
+			if err := out.flush(ctx, at.cursor, meter.offset()); err != nil {
+				return err
+			}
+			if err := out.timeLimit.err(); err != nil {
 				return err
 			}
 		}

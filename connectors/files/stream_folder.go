@@ -9,8 +9,8 @@ import (
 	"github.com/skein/skein/connectors"
 )
 
-// A folderStream is files of one folder that share batches and a cursor. A file
-// is either known, or read whole.
+// A folderStream is the files of one folder, which share batches and a cursor.
+// Each file is either skipped as known, or read whole.
 type folderStream struct {
 	name     string
 	files    []file
@@ -28,7 +28,7 @@ func (s *folderStream) sync(ctx context.Context, out *batcher) error {
 		return err
 	}
 	saved, savedEnds, _ := strings.Cut(whole, endsMark)
-	ends, cut := parseOpenEnds(savedEnds).review(ctx, s)
+	ends, cut := parseOpenEnds(savedEnds).check(ctx, s)
 	if err := out.withdraw(ctx, stream, whole, cut); err != nil {
 		return err
 	}
@@ -42,7 +42,7 @@ func (s *folderStream) sync(ctx context.Context, out *batcher) error {
 		out.batch.Listings = s.listings
 	}
 	for _, f := range fresh {
-		if over := out.turn.err(); over != nil {
+		if over := out.timeLimit.err(); over != nil {
 			return cmp.Or(out.flush(ctx, cursor, 0), over)
 		}
 		entry := &folderEntry{key: f.key()}
@@ -54,9 +54,9 @@ func (s *folderStream) sync(ctx context.Context, out *batcher) error {
 	return out.flush(ctx, cursor, 0)
 }
 
-// stillValid drops the entries of files that have changed or gone, and reports
-// whether a reject went with them. Rejects can only be withdrawn all at once, so
-// the other files that have any are then dropped too, and read again.
+// stillValid drops the entries of files that have changed or gone. stale says that one of those had
+// a reject. Rejects can only be cleared for a whole stream, so the other files with rejects are
+// then dropped too, and read again.
 func (s *folderStream) stillValid(known folderCursor) (_ folderCursor, stale bool) {
 	present := make(map[fileKey]bool, len(s.files))
 	for _, f := range s.files {
@@ -87,8 +87,8 @@ func (s *folderStream) skipKnown(known folderCursor, out *batcher) (fresh []file
 	return fresh
 }
 
-// readWhole adds a file's items to the batch. A batch that fills up is held
-// until the next item, so that it seldom ends within a file.
+// readWhole adds a file's items to the batch. A full batch is flushed only when another
+// item follows, so that a batch seldom ends within a file.
 func readWhole(ctx context.Context, f file, entry *folderEntry, ends openEnds, out *batcher, cursor func() string) error {
 	meter := f.newMeter(ctx)
 	entry.unfinished = true
@@ -104,7 +104,7 @@ func readWhole(ctx context.Context, f file, entry *folderEntry, ends openEnds, o
 		if it.end != nil {
 			ends[f.nameKey()] = *it.end
 		}
-		if it.held {
+		if it.deferred {
 			entry.retry = true
 		} else {
 			out.add(it, &entry.tally)

@@ -28,7 +28,7 @@ func (s pipeStream) sync(ctx context.Context, out *batcher) error {
 		return err
 	}
 	for it := range in.items() {
-		if err := cmp.Or(ctx.Err(), refusal(s.place, it)); err != nil {
+		if err := cmp.Or(ctx.Err(), unreadablePathError(s.place, it)); err != nil {
 			return err
 		}
 		out.add(it, &tally{})

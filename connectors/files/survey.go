@@ -57,8 +57,8 @@ func (s *survey) watching(f file, items iter.Seq[item]) iter.Seq[item] {
 
 var inArchive = regexp.MustCompile(`(?i)\.(zip|tar|tgz|gz)[/\\]`)
 
-// has is [connectors.Survey.Has]. Nothing is known of the documents in an archive that
-// was not read, or that has been deleted, as downloads are.
+// has is [connectors.Survey.Has]. The answer is unknown for a document in an archive that was
+// not read in this run, or that has been deleted, since users often delete an archive after importing it.
 func (s *survey) has(id string) (has, known bool) {
 	if s.files[id] {
 		return true, true
@@ -86,8 +86,8 @@ func (m members) has(id string) (has, known bool) {
 	return false, true
 }
 
-// A surveyStream hands the survey of a named path to the store. It follows all other
-// streams. Its cursor sums up the path's files, so that the store looks only after a change.
+// A surveyStream emits the survey of a named path, after all other streams. Its cursor is a
+// hash of the path's file names, so that the store checks its documents only after a change.
 type surveyStream struct {
 	*survey
 	path string

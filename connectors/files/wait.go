@@ -16,45 +16,45 @@ import (
 	"github.com/skein/skein/connectors"
 )
 
-// burst is how long changes are gathered before they are told.
-const burst = 50 * time.Millisecond
+// debounce is how long changes are collected before they are reported.
+const debounce = 50 * time.Millisecond
 
 // Wait implements [connectors.Waiter]. It cannot see what other machines write to
 // a network disk; the schedule finds that.
-func (w *watched) Wait(ctx context.Context, news func(part connectors.Stream)) error {
-	// Watches are on single folders and do not follow a move, so they are all set
-	// anew whenever a folder comes or goes.
+func (w *watched) Wait(ctx context.Context, notify func(part connectors.Stream)) error {
+	// A watch covers one folder and does not follow a move, so all watches are set
+	// again whenever a folder appears or disappears.
 	for {
-		if err := w.listen(ctx, news); err != nil {
+		if err := w.listen(ctx, notify); err != nil {
 			return explainLimit(err)
 		}
 	}
 }
 
 // listen returns nil when its watches are out of date.
-func (w *watched) listen(ctx context.Context, news func(connectors.Stream)) error {
+func (w *watched) listen(ctx context.Context, notify func(connectors.Stream)) error {
 	watcher, err := fsnotify.NewWatcher()
 	if err != nil {
 		return err
 	}
 	defer watcher.Close()
-	l := listener{watcher, map[string]bool{}, map[string][]string{}, map[string][]string{}}
+	l := listener{Watcher: watcher, watching: map[string]bool{}, folders: map[string][]string{}, entries: map[string][]string{}}
 	for _, path := range w.paths {
 		if err := l.add(path); err != nil {
 			return err
 		}
 	}
-	news(connectors.Stream{})
-	return l.relay(ctx, news)
+	notify(connectors.Stream{})
+	return l.relay(ctx, notify)
 }
 
-// A listener knows which watched paths an event concerns. Its keys are free of
-// links, since the system has one watch for a folder however it is reached.
+// A listener maps file system events to the source's paths. Its keys have their symbolic
+// links resolved, since the system keeps one watch for a folder however it is reached.
 type listener struct {
 	*fsnotify.Watcher
 	watching map[string]bool
-	folders  map[string][]string // all of whose entries matter
-	entries  map[string][]string // the paths themselves, and what is missing above them
+	folders  map[string][]string // by folder, the paths that a change to any entry in it concerns
+	entries  map[string][]string // by entry, the paths that are that entry, or will lie below it once it exists
 }
 
 func (l listener) add(path string) error {
@@ -72,7 +72,7 @@ func (l listener) add(path string) error {
 	return l.addFolder(path, path)
 }
 
-// addEntry watches an entry from its folder, which also sees it appear or be replaced.
+// addEntry watches the folder that an entry is in, so that it also sees the entry appear or be replaced.
 func (l listener) addEntry(entry, path string) error {
 	parent := filepath.Dir(entry)
 	if _, err := os.Stat(parent); err != nil && parent != entry {
@@ -81,12 +81,12 @@ func (l listener) addEntry(entry, path string) error {
 		}
 	}
 	dir, err := filepath.EvalSymlinks(parent)
-	if err == nil {
-		entry = filepath.Join(dir, filepath.Base(entry))
-		l.entries[entry] = append(l.entries[entry], path)
-		err = l.watch(dir)
+	if err != nil {
+		return ignoreUnreachable(err)
 	}
-	return unlessOutOfReach(err)
+	entry = filepath.Join(dir, filepath.Base(entry))
+	l.entries[entry] = append(l.entries[entry], path)
+	return ignoreUnreachable(l.watch(dir))
 }
 
 // addFolder watches a folder before it lists it, so that no new subfolder is missed.
@@ -97,7 +97,7 @@ func (l listener) addFolder(dir, path string) error {
 	}
 	l.folders[dir] = append(l.folders[dir], path)
 	if err := l.watch(dir); err != nil {
-		return unlessOutOfReach(err)
+		return ignoreUnreachable(err)
 	}
 	entries, err := os.ReadDir(dir)
 	for _, entry := range entries {
@@ -107,11 +107,11 @@ func (l listener) addFolder(dir, path string) error {
 			}
 		}
 	}
-	return unlessOutOfReach(err)
+	return ignoreUnreachable(err)
 }
 
-// relay tells of each burst of events, until one changes the folders.
-func (l listener) relay(ctx context.Context, news func(connectors.Stream)) error {
+// relay reports each burst of events. It returns nil after a burst that adds or removes a folder.
+func (l listener) relay(ctx context.Context, notify func(connectors.Stream)) error {
 	var (
 		changed  = map[string]bool{}
 		outdated bool
@@ -127,20 +127,20 @@ func (l listener) relay(ctx context.Context, news func(connectors.Stream)) error
 			}
 			return err
 		case event := <-l.Events:
-			paths, reshaped := l.concerns(event)
+			paths, foldersChanged := l.concerns(event)
 			for _, path := range paths {
 				changed[path] = true
 			}
-			outdated = outdated || reshaped
+			outdated = outdated || foldersChanged
 			if due == nil && (outdated || len(paths) > 0) {
-				due = time.After(burst)
+				due = time.After(debounce)
 			}
 		case <-due:
 			if outdated {
 				return nil
 			}
 			for path := range changed {
-				news(partOf(path))
+				notify(partOf(path))
 			}
 			changed = map[string]bool{}
 			due = nil
@@ -148,9 +148,8 @@ func (l listener) relay(ctx context.Context, news func(connectors.Stream)) error
 	}
 }
 
-// concerns returns the paths that an event may have changed, and whether it calls
-// for other watches.
-func (l listener) concerns(event fsnotify.Event) (paths []string, reshaped bool) {
+// concerns returns the paths that an event may have changed, and whether the watches must be set again.
+func (l listener) concerns(event fsnotify.Event) (paths []string, foldersChanged bool) {
 	name := filepath.Clean(event.Name)
 	paths = slices.Concat(l.entries[name], l.folders[filepath.Dir(name)])
 	switch {
@@ -175,15 +174,15 @@ func isFolder(path string) bool {
 	return err == nil && info.IsDir()
 }
 
-// unlessOutOfReach drops the errors that a sync of the same path will report.
-func unlessOutOfReach(err error) error {
+// ignoreUnreachable drops the errors that a sync of the same path will report.
+func ignoreUnreachable(err error) error {
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, fs.ErrPermission) || errors.Is(err, syscall.ENOTDIR) {
 		return nil
 	}
 	return err
 }
 
-// explainLimit rewords the errors that would speak of a full disk or of open files.
+// explainLimit rewords inotify's errors, whose own texts, such as "no space left on device", mislead.
 func explainLimit(err error) error {
 	const format = "watch files: %s; until then only the schedule finds changes"
 	switch {

@@ -31,7 +31,8 @@ func (p *plan) addFolder(ctx context.Context, dir string) error {
 	}
 	p.seen[resolved] = true
 	p.addSlack(dir)
-	defer p.noteFolder(ctx, dir, slices.Clone(entries))()
+	leave := p.enterFolder(ctx, dir, slices.Clone(entries))
+	defer leave()
 	s := &folderStream{name: folderStreamName(dir)}
 	p.streams = append(p.streams, s)
 	if p.watched {
@@ -58,7 +59,7 @@ func folderStreamName(dir string) string { return dir + string(filepath.Separato
 
 // addEntry plans one entry of the folder that s reads.
 func (p *plan) addEntry(ctx context.Context, s *folderStream, path, maildir string) {
-	if ctx.Err() != nil || p.taken[path] || belongsToChat(path, p.holdsChat) {
+	if ctx.Err() != nil || p.taken[path] || belongsToChat(path, p.hasChat) {
 		return
 	}
 	info, err := os.Stat(path)
@@ -74,7 +75,7 @@ func (p *plan) addEntry(ctx context.Context, s *folderStream, path, maildir stri
 		err = p.addFolder(ctx, path)
 	}
 	if err != nil && !isSidecar(path) {
-		// The next walk shows whether this has mended, so it needs no retry.
+		// The error is not marked for a retry, since every walk tries the entry again.
 		s.files = append(s.files, file{path: path, err: errors.New(cause(err)), settings: p.settings})
 	}
 }
@@ -119,7 +120,7 @@ func isAbsent(path string) bool {
 	return errors.Is(err, fs.ErrNotExist)
 }
 
-// maildirLabel knows the top of a Maildir++ tree for the inbox, whatever its name.
+// maildirLabel returns a Maildir's label. The top of a Maildir++ tree is the inbox, whatever its name.
 func maildirLabel(dir string, entries []fs.DirEntry) string {
 	for _, entry := range entries {
 		if !strings.HasPrefix(entry.Name(), ".") {

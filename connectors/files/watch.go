@@ -27,7 +27,7 @@ type watched struct {
 func Watch(o Options, paths ...string) connectors.Connector {
 	w := &watched{options: o}
 	for _, path := range paths {
-		// An empty path is a slip, not the working folder. SyncPart reports it.
+		// An empty path is a mistake, and does not mean the working folder. SyncPart reports it.
 		if abs, err := filepath.Abs(path); err == nil && path != "" {
 			path = abs
 		}
@@ -59,13 +59,15 @@ func (w *watched) Parts(context.Context, connectors.CursorFunc, connectors.EmitF
 }
 
 // SyncPart implements [connectors.Divided].
-func (w *watched) SyncPart(ctx context.Context, part connectors.Stream, cursor connectors.CursorFunc, emit connectors.EmitFunc) (connectors.Turn, error) {
+func (w *watched) SyncPart(
+	ctx context.Context, part connectors.Stream, cursor connectors.CursorFunc, emit connectors.EmitFunc,
+) (connectors.Turn, error) {
 	i := slices.IndexFunc(w.paths, func(path string) bool { return partOf(path).Name == part.Name })
 	if i < 0 {
 		return connectors.Turn{}, badPath(part.Name, errors.New("not a path of this source; add it to the config"))
 	}
 	err := w.syncPath(ctx, w.paths[i], &pass{store: checkpoint.New(cursor, emit)})
-	if errors.Is(err, errTurnOver) {
+	if errors.Is(err, errTimeUp) {
 		return connectors.Turn{More: true}, nil
 	}
 	return connectors.Turn{}, err
@@ -80,11 +82,11 @@ func (w *watched) syncPath(ctx context.Context, path string, to *pass) error {
 	if err != nil {
 		return err
 	}
-	gone, outOfReach := known.compare(p)
-	if outOfReach == nil {
+	gone, unreachable := known.compare(p)
+	if unreachable == nil {
 		p.addSurveys()
 	}
-	// A folder is noted before it is read, so that no crash can hide its going.
+	// A folder is recorded before it is read, so that its deletion is noticed even after a crash.
 	if err := known.save(ctx, to); err != nil {
 		return err
 	}
@@ -97,7 +99,7 @@ func (w *watched) syncPath(ctx context.Context, path string, to *pass) error {
 		return err
 	}
 	known.Complete = true
-	return cmp.Or(known.save(ctx, to), outOfReach)
+	return cmp.Or(known.save(ctx, to), unreachable)
 }
 
 func (w *watched) newPlan(ctx context.Context, path string) (*plan, error) {
@@ -108,7 +110,7 @@ func (w *watched) newPlan(ctx context.Context, path string) (*plan, error) {
 	if err != nil {
 		return nil, err
 	}
-	p.turn = turn{began: time.Now()}
+	p.timeLimit = timeLimit{began: time.Now()}
 	// Another path, such as a Maildir's junk, may lie within this one. It has a plan of its own.
 	for _, other := range w.paths {
 		p.taken[other] = true

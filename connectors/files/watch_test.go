@@ -73,7 +73,7 @@ func TestAbandonedHalfLineBecomesAReject(t *testing.T) {
 			must(t, os.Chtimes(path, time.Time{}, time.Now()))
 			saved := cursors{}
 			equal(t, "rejects at first", len(saved.watch(t, watched).Rejects), 0)
-			time.Sleep(stalled)
+			time.Sleep(halfLineWait)
 			equal(t, "rejects later", len(saved.watch(t, watched).Rejects), 1)
 		})
 	}
@@ -87,11 +87,11 @@ func TestHalfAnArchiveGivesOnlyWholeMail(t *testing.T) {
 	equal(t, "rejected", len(r.Rejects) > 0, true)
 }
 
-func TestLongBackfillTakesTurns(t *testing.T) {
+func TestLongBackfillTakesSeveralPasses(t *testing.T) {
 	ids := numbered(0, 3*batchItems+1)
 	for name, path := range map[string]string{
 		"one file": writeFile(t, jsonl(ids...)),
-		// A folder's small file cannot be resumed, so a turn must not end within it.
+		// A folder's small file cannot be resumed, so a pass must not end within it.
 		"a folder": tree{"a": jsonl(ids[1:]...), "b": jsonl(ids[0])}.writeTo(t, t.TempDir()),
 	} {
 		synctest.Test(t, func(t *testing.T) {
@@ -99,9 +99,9 @@ func TestLongBackfillTakesTurns(t *testing.T) {
 			turns := 0
 			messages := 0
 			slowly := func(_ context.Context, b connectors.Batch) error {
-				time.Sleep(time.Duration(len(b.Messages)) * 2 * turnLength / batchItems)
+				time.Sleep(time.Duration(len(b.Messages)) * 2 * minReadTime / batchItems)
 				saved[b.Stream] = b.Cursor
-				messages = messages + len(b.Messages)
+				messages += len(b.Messages)
 				equal(t, name+": live", b.Live, false)
 				return nil
 			}

@@ -19,7 +19,7 @@ var (
 	errZipMethod = errors.New("compressed by a rare method; unpack the zip first")
 )
 
-// isZip leaves out OpenDocument files and e-books, which are zips with a telling first member.
+// isZip is false for OpenDocument files and e-books, which are zips whose first member is "mimetype".
 func isZip(head []byte) bool {
 	if bytes.HasPrefix(head[min(zipHeaderSize, len(head)):], []byte("mimetypeapplication/")) {
 		return false
@@ -40,12 +40,13 @@ func splitZip(in *input) iter.Seq[item] {
 		}
 		defer scratch.Close()
 
-		switch size, err := io.Copy(scratch, in.Reader); {
-		case isSystemError(err) || errors.Is(err, errExpansion):
+		size, err := io.Copy(scratch, in.Reader)
+		if isSystemError(err) || errors.Is(err, errExpansion) {
 			yield(in.damage(err, 0))
-		default: // other damage shows in the copy
-			withoutMedia(in.zipMembers(scratch, size))(yield)
+			return
 		}
+		// After any other error the copy is cut short, and zipMembers reports that.
+		withoutMedia(in.zipMembers(scratch, size))(yield)
 	}
 }
 
@@ -55,7 +56,7 @@ func (in *input) zipMembers(file io.ReaderAt, size int64) iter.Seq[item] {
 		return one(in.damage(err, 0))
 	}
 	if err != nil {
-		return in.fromTheFront(func(in *input) iter.Seq[item] { return in.salvageZip(io.NewSectionReader(file, 0, size)) })
+		return in.splitSequentially(func(in *input) iter.Seq[item] { return in.salvageZip(io.NewSectionReader(file, 0, size)) })
 	}
 	return func(yield func(item) bool) {
 		exports, taken := in.slackInZip(archive)

@@ -34,7 +34,8 @@ func (in *input) salvageZip(file io.Reader) iter.Seq[item] {
 			if !ok {
 				break
 			}
-			if place, wanted := in.memberPlace(name); wanted && !in.forward(in.unpacked(content, place, unknownSize, in.modified), yield) {
+			place, wanted := in.memberPlace(name)
+			if wanted && !in.forward(in.unpacked(content, place, unknownSize, in.modified), yield) {
 				return
 			}
 			if _, err := io.Copy(io.Discard, meteredReader{content, in.meter, &in.meter.unpacked}); err != nil {
@@ -69,10 +70,11 @@ func nextZipMember(r *bufio.Reader) (name string, content io.Reader, ok bool) {
 		return "", nil, false
 	}
 	name = string(fields[:h.NameLen])
+	sizeIsStated := h.Flags&sizeFollows == 0 || h.PackedSize > 0 || strings.HasSuffix(name, "/")
 	switch {
 	case h.Method == zip.Deflate:
 		return name, flate.NewReader(r), true // given a ByteReader, it reads no byte too many
-	case h.Method == zip.Store && h.PackedSize != math.MaxUint32 && (h.Flags&sizeFollows == 0 || h.PackedSize > 0 || strings.HasSuffix(name, "/")):
+	case h.Method == zip.Store && h.PackedSize != math.MaxUint32 && sizeIsStated:
 		return name, exactReader{&io.LimitedReader{R: r, N: int64(h.PackedSize)}}, true
 	}
 	return "", nil, false

@@ -8,7 +8,7 @@ import (
 	"github.com/skein/skein/internal/testkit/dovecottest"
 )
 
-// BenchmarkNewMail times the turn that follows a delivery.
+// BenchmarkNewMail times the pass that follows a delivery.
 func BenchmarkNewMail(b *testing.B) {
 	server := dovecottest.Start(b)
 	m := newMemory()

@@ -43,7 +43,7 @@ func TestBudgetPausesBackfillAndLeavesRoomForNewMail(t *testing.T) {
 	f.has("a b c d e f g h i j k l x y")
 }
 
-func TestConcurrentTurnsShareTheBudget(t *testing.T) {
+func TestConcurrentPassesShareTheBudget(t *testing.T) {
 	f := setup(t)
 	f.options.DailyBytes = 20 * letterSize
 	c := f.connector()
@@ -101,7 +101,7 @@ func TestDefaultBudget(t *testing.T) {
 		daily, want int64
 	}{{"X-GM-EXT-1", 0, 2000e6}, {"X-GM-EXT-1", -1, unlimited}, {"IDLE", 0, unlimited}} {
 		box := &mailbox{conn: &conn{caps: imap.CapSet{test.capability: {}}}}
-		turn := turn{Connector: &Connector{options: Options{DailyBytes: test.daily}}, box: box}
+		turn := pass{Connector: &Connector{options: Options{DailyBytes: test.daily}}, box: box}
 		equal(t, "allowance", turn.allowance(true), test.want)
 	}
 }

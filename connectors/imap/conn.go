@@ -17,42 +17,47 @@ import (
 
 // A conn is a connection that has signed in. It runs one command at a time.
 type conn struct {
-	*wire
+	*socket
 	client *imapclient.Client
 	caps   imap.CapSet
-	// condStore says that CONDSTORE was asked for, which lasts until the end.
+	// condStore says that CONDSTORE was enabled, which cannot be undone on a connection.
 	condStore bool
 }
 
-// dial connects and signs in. The handler, if any, gets what the server says unasked.
-func dial(ctx context.Context, o Options, handler *imapclient.UnilateralDataHandler) (_ *conn, err error) {
+// dial connects and signs in. The handler, if any, gets the server's unsolicited responses.
+func dial(ctx context.Context, o Options, handler *imapclient.UnilateralDataHandler) (*conn, error) {
 	secret := o.Password
 	if o.Token != nil {
-		if secret, err = o.Token(ctx); err != nil {
+		token, err := o.Token(ctx)
+		if err != nil {
 			return nil, err
 		}
+		secret = token
 	}
-	socket, err := (&net.Dialer{Timeout: o.timeout}).DialContext(ctx, "tcp", o.address())
+	raw, err := (&net.Dialer{Timeout: o.timeout}).DialContext(ctx, "tcp", o.address())
 	if err != nil {
 		return nil, fmt.Errorf("%w; check host and port", err)
 	}
-	c := &conn{wire: newWire(socket, o.timeout)}
-	if err = c.do(ctx, func() error { return c.greet(o, handler) }); err != nil {
-		err = explainGreeting(err, o)
-	} else if err = c.do(ctx, func() error { return c.signIn(o, secret) }); err != nil {
-		err = explainSignIn(err, o)
-	} else {
-		// Capabilities grow at sign-in, and go-imap's copy may lag.
-		err = c.do(ctx, func() (err error) {
-			c.caps, err = c.client.Capability().Wait()
-			return err
-		})
-	}
-	if err != nil {
-		c.cut()
+	c := &conn{socket: newSocket(raw, o.timeout)}
+	if err := c.start(ctx, o, secret, handler); err != nil {
+		c.abort()
 		return nil, err
 	}
 	return c, nil
+}
+
+func (c *conn) start(ctx context.Context, o Options, secret string, handler *imapclient.UnilateralDataHandler) error {
+	if err := c.do(ctx, func() error { return c.greet(o, handler) }); err != nil {
+		return explainGreeting(err, o)
+	}
+	if err := c.do(ctx, func() error { return c.signIn(o, secret) }); err != nil {
+		return explainSignIn(err, o)
+	}
+	// A server has more capabilities after sign-in, and go-imap's copy may be out of date.
+	return c.do(ctx, func() (err error) {
+		c.caps, err = c.client.Capability().Wait()
+		return err
+	})
 }
 
 func (c *conn) greet(o Options, handler *imapclient.UnilateralDataHandler) (err error) {
@@ -62,16 +67,16 @@ func (c *conn) greet(o Options, handler *imapclient.UnilateralDataHandler) (err 
 	}
 	switch o.TLS {
 	case tlsStart:
-		c.client, err = imapclient.NewStartTLS(c.wire, options)
+		c.client, err = imapclient.NewStartTLS(c.socket, options)
 		return err
 	case tlsImplicit:
-		secured := tls.Client(c.wire, options.TLSConfig)
+		secured := tls.Client(c.socket, options.TLSConfig)
 		if err := secured.Handshake(); err != nil {
 			return err
 		}
 		c.client = imapclient.New(secured, options)
 	default:
-		c.client = imapclient.New(c.wire, options)
+		c.client = imapclient.New(c.socket, options)
 	}
 	return c.client.WaitGreeting()
 }
@@ -110,8 +115,10 @@ func (c *conn) do(ctx context.Context, command func() error) error {
 	if err := ctx.Err(); err != nil {
 		return err
 	}
-	defer context.AfterFunc(ctx, c.cut)()
-	defer c.watch()()
+	stopOnCancel := context.AfterFunc(ctx, c.abort)
+	defer stopOnCancel()
+	stopWatchdog := c.watch()
+	defer stopWatchdog()
 
 	err := command()
 	if err == nil {
@@ -120,7 +127,7 @@ func (c *conn) do(ctx context.Context, command func() error) error {
 	if refusal, ok := errors.AsType[*imap.Error](err); ok {
 		return explainRefusal(refusal)
 	}
-	c.cut()
+	c.abort()
 	switch {
 	case ctx.Err() != nil:
 		return ctx.Err()

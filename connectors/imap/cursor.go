@@ -10,43 +10,47 @@ import (
 	"github.com/skein/skein/connectors/mail"
 )
 
-// A state is a folder's cursor. Three marks divide its UIDs:
+// A state is a folder's cursor. Three marks divide the folder's UIDs into four ranges:
 //
-//	1 ... to be read ... Unread ... to be sifted ... Unsifted ... done ... Next ... new
+//	below Unread         the backfill has yet to download them
+//	Unread to Unchecked  some may be missing from the store, as after a filter was widened
+//	Unchecked to Next    done
+//	from Next            new mail
 type state struct {
 	// User and Validity say whose UIDs these are. Some servers give every INBOX one UIDVALIDITY.
 	User     string `json:"user"`
 	Validity uint32 `json:"validity"`
 
-	Next     imap.UID `json:"next"`
-	Unread   imap.UID `json:"unread"`
-	Unsifted imap.UID `json:"unsifted,omitzero"`
+	Next      imap.UID `json:"next"`
+	Unread    imap.UID `json:"unread"`
+	Unchecked imap.UID `json:"unsifted,omitzero"`
 
-	// Count is how many messages lay below Next. Fewer means that some have gone.
+	// Count is how many messages had a UID below Next. If there are fewer now, some were expunged.
 	Count int `json:"count"`
-	// Relist asks for a listing when backfill ends, to clear what an earlier cursor left.
+	// Relist asks for a listing when the backfill ends, to remove the sightings that an earlier cursor left.
 	Relist bool `json:"relist,omitzero"`
-	// Renumbered holds back listings while mail may still be stored under void UIDs alone.
+	// Renumbered delays listings after UIDVALIDITY has changed. Until the folder has been read again,
+	// a listing would remove the only sighting of mail that is still there.
 	Renumbered bool `json:"renumbered,omitzero"`
 
-	// MessageLimit is the server's limit on a command that was heeded when mail was passed.
+	// MessageLimit is the server's MESSAGELIMIT at the last sync. If it changes, older mail is checked again.
 	MessageLimit int `json:"message_limit,omitzero"`
 	// OldestShown is the folder's first UID, while the server may be hiding older mail.
 	OldestShown imap.UID `json:"oldest_shown,omitzero"`
 
-	// Labels are current as of ModSeq or, without CONDSTORE, as in Flags.
+	// ModSeq is the mod-sequence up to which flags are synced. Without CONDSTORE, Flags has them all instead.
 	ModSeq uint64   `json:"modseq,omitzero"`
 	Flags  snapshot `json:"flags,omitzero"`
 
 	Rejects rejects `json:"rejects,omitzero"`
 
-	// The reader and the filters under which mail was passed.
+	// Reader, Since and Senders are the version of the mail reader and the filters at the last sync.
 	Reader  int       `json:"reader"`
 	Since   time.Time `json:"since,omitzero"`
 	Senders []string  `json:"senders,omitempty"`
 }
 
-// rejects are the messages that marks have passed, but that the store lacks.
+// rejects are the messages that the marks have passed, but that could not be stored.
 type rejects struct {
 	Unfetched  []imap.UID `json:"unfetched,omitempty"`
 	Unreadable []imap.UID `json:"unreadable,omitempty"`
@@ -55,7 +59,7 @@ type rejects struct {
 	Wait time.Duration `json:"wait,omitzero"`
 }
 
-// newState leaves all that the folder holds now to backfill.
+// newState returns a cursor that leaves all of the folder's present mail to the backfill.
 func newState(box *mailbox, o Options, renumbered bool) state {
 	return state{
 		User: o.Username, Validity: box.UIDValidity,
@@ -65,22 +69,22 @@ func newState(box *mailbox, o Options, renumbered bool) state {
 	}
 }
 
-// holdsFor reports whether the state's UIDs still mean what they did.
-func (s *state) holdsFor(box *mailbox, o Options) bool {
+// isValidFor reports whether the state's UIDs still name the same messages.
+func (s *state) isValidFor(box *mailbox, o Options) bool {
 	return strings.EqualFold(s.User, o.Username) && s.Validity == box.UIDValidity && s.Next <= box.UIDNext
 }
 
-// revise moves the marks back for a newer reader or a wider filter. It reports
-// whether the folder is then read from its beginning.
-func (s *state) revise(o Options) (restart bool) {
+// applyOptions moves the marks back if the mail reader is newer, or the filters let more through.
+// It reports whether the folder is then read from its beginning.
+func (s *state) applyOptions(o Options) (restart bool) {
 	restart = s.Reader < mail.Version
 	if restart {
 		s.Reader = mail.Version
 		s.Unread = s.Next
-		s.Unsifted = 0
+		s.Unchecked = 0
 		s.Rejects = rejects{}
 	} else if s.isNarrowerThan(o) {
-		s.Unsifted = s.Next
+		s.Unchecked = s.Next
 	}
 	s.Since = o.Since.UTC()
 	s.Senders = o.ExcludeSenders
@@ -88,14 +92,15 @@ func (s *state) revise(o Options) (restart bool) {
 }
 
 func (s *state) isNarrowerThan(o Options) bool {
-	return s.Since.After(o.Since) || slices.ContainsFunc(s.Senders, func(sender string) bool { return !slices.Contains(o.ExcludeSenders, sender) })
+	noLongerExcluded := func(sender string) bool { return !slices.Contains(o.ExcludeSenders, sender) }
+	return s.Since.After(o.Since) || slices.ContainsFunc(s.Senders, noLongerExcluded)
 }
 
-// siftBelow has the backfill look for mail that the store lacks, among the UIDs before end.
-func (s *state) siftBelow(end imap.UID) {
+// recheckBelow has the backfill look for mail that the store lacks, among the UIDs before end.
+func (s *state) recheckBelow(end imap.UID) {
 	if end > s.Unread {
-		s.Unsifted = max(s.Unsifted, end)
+		s.Unchecked = max(s.Unchecked, end)
 	}
 }
 
-func (s *state) isBackfilled() bool { return s.Unread <= 1 && s.Unsifted == 0 }
+func (s *state) isBackfilled() bool { return s.Unread <= 1 && s.Unchecked == 0 }

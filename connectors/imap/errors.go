@@ -35,7 +35,7 @@ var (
 	backoffText = regexp.MustCompile(`(?i)backoff time: (\d+) milliseconds`) // Microsoft 365
 )
 
-// explainRefusal classes a NO or BAD. Only errRefused can be the fault of what was asked.
+// explainRefusal classifies a NO or BAD. Only errRefused can be due to one message or folder.
 func explainRefusal(refusal *imap.Error) error {
 	words := strings.ToValidUTF8(strings.TrimPrefix(refusal.Error(), "imap: "), "\uFFFD")
 	if match := backoffText.FindStringSubmatch(words); match != nil {
@@ -56,7 +56,7 @@ func explainRefusal(refusal *imap.Error) error {
 	return fmt.Errorf("%w (%s)", errRefused, words)
 }
 
-// explainLoss words an error that ended the connection.
+// explainLoss describes an error that ended the connection.
 func explainLoss(err error) error {
 	switch {
 	case connectors.IsPermanent(err):
@@ -91,7 +91,7 @@ func explainSignIn(err error, o Options) error {
 	return connectors.Permanent(fmt.Errorf("%w; check username and password (Gmail and iCloud need an app password, Microsoft 365 needs OAuth)", err))
 }
 
-// isGeneral reports whether err surely has nothing to do with one message or folder.
-func isGeneral(ctx context.Context, err error) bool {
+// affectsAll reports whether err is certainly not due to one message or folder.
+func affectsAll(ctx context.Context, err error) bool {
 	return ctx.Err() != nil || errors.Is(err, errBusy) || errors.Is(err, errModSeq)
 }

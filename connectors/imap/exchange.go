@@ -12,9 +12,9 @@ import (
 )
 
 // Exchange lists its calendar, contacts and the like as ordinary folders. For each item
-// that it cannot turn into mail it sends a stand-in, and it may do so for real mail too.
+// that it cannot turn into mail it sends a placeholder, and it may do so for real mail too.
 
-var errStandIn = errors.New("the Exchange server cannot send this item as mail; read it in Outlook, or add the folder to exclude_folders if it holds no mail")
+var errPlaceholder = errors.New("the Exchange server cannot send this item as mail; read it in Outlook, or add the folder to exclude_folders if it holds no mail")
 
 // roleSyncIssues is for Outlook's logs and conflicting copies. No server sends this attribute.
 const roleSyncIssues imap.MailboxAttr = `\SyncIssues`
@@ -34,21 +34,21 @@ var (
 		`problemi di sincronizzazione|problemas de sincronização|synchronisatieproblemen|ошибки синхронизации|同步问题|同期の問題)(/|$)`)
 )
 
-// isStandIn goes by the sender, whose name comes without an address. The subject is
+// isPlaceholder checks the sender, which is a name without an address. The subject is
 // localized, but names the protocol in every language.
-func isStandIn(m *connectors.Message) bool {
+func isPlaceholder(m *connectors.Message) bool {
 	sender := m.From.Name + m.From.Address
 	return strings.HasPrefix(strings.ToLower(sender), "microsoft exchange server") && !strings.Contains(sender, "@") &&
 		strings.Contains(m.Subject, "IMAP4")
 }
 
-// holdsItems reports whether a stand-in in the folder is for an appointment or the like, and not
+// isForNonMail reports whether a placeholder in the folder is for an appointment or the like, and not
 // for a mail. Such a folder is still read, since on another server it may well hold mail.
-func (f folder) holdsItems() bool { return itemFolder.MatchString(f.path) }
+func (f folder) isForNonMail() bool { return itemFolder.MatchString(f.path) }
 
 // markSyncIssues gives Sync Issues its role, in an account that has Exchange's other folders too.
 func markSyncIssues(folders []folder) {
-	if !slices.ContainsFunc(folders, folder.holdsItems) {
+	if !slices.ContainsFunc(folders, folder.isForNonMail) {
 		return
 	}
 	for i, f := range folders {

@@ -42,5 +42,5 @@ func TestMailThatExchangeCannotSendIsAReject(t *testing.T) {
 	f.Deliver(inbox, standIn("Microsoft Exchange Server <bo@example.com>")) // written by a person
 	f.sync()
 	equal(t, "stored mails", len(f.sightings), 1)
-	equal(t, "rejects", f.rejects[inbox], []connectors.Reject{{Place: "INBOX, UID 1", Cause: errStandIn.Error()}})
+	equal(t, "rejects", f.rejects[inbox], []connectors.Reject{{Place: "INBOX, UID 1", Cause: errPlaceholder.Error()}})
 }

@@ -41,7 +41,7 @@ func (m *mailbox) fetch(ctx context.Context, set imap.NumSet, what imap.FetchOpt
 		for answer := command.Next(); answer != nil; answer = command.Next() {
 			it, err := readItem(answer, limit)
 			if err != nil {
-				return err // and leave the command, whose reader has lost its place
+				return err // The command is not closed, since its reader has lost its place in the answer.
 			}
 			each(it)
 		}
@@ -87,8 +87,8 @@ func readBody(literal imap.LiteralReader, limit int64) ([]byte, error) {
 	return body, err
 }
 
-// sizes returns the size of each message. They only serve to plan, so a message
-// that makes the command fail costs no more than accuracy.
+// sizes returns the size of each message. They only serve to plan batches, so if
+// one message makes the command fail, the missing sizes are assumed.
 func (m *mailbox) sizes(ctx context.Context, uids []imap.UID) ([]int64, error) {
 	known := make(map[imap.UID]int64, len(uids))
 	err := m.fetch(ctx, imap.UIDSetNum(uids...), imap.FetchOptions{RFC822Size: true}, 0, func(it item) { known[it.uid] = it.size })
@@ -99,7 +99,7 @@ func (m *mailbox) sizes(ctx context.Context, uids []imap.UID) ([]int64, error) {
 			sizes[i] = assumedSize
 		}
 	}
-	return sizes, m.survive(ctx, err)
+	return sizes, m.recoverFrom(ctx, err)
 }
 
 // A bodyRequest says how much of a message to read.
@@ -118,9 +118,12 @@ func (r bodyRequest) options(withDate bool) imap.FetchOptions {
 	return imap.FetchOptions{Flags: true, InternalDate: withDate, BodySection: []*imap.FetchItemBodySection{section}}
 }
 
+// A failureFunc is told why a message could not be fetched.
+type failureFunc func(uid imap.UID, err error)
+
 // bodies calls got for each message, or failed where the fault is that message's
 // own. It calls neither for one that was expunged.
-func (m *mailbox) bodies(ctx context.Context, uids []imap.UID, r bodyRequest, got func(item), failed func(imap.UID, error)) error {
+func (m *mailbox) bodies(ctx context.Context, uids []imap.UID, r bodyRequest, got func(item), failed failureFunc) error {
 	for group := range slices.Chunk(uids, m.perCommand(fetchMessages)) {
 		missing := slices.Clone(group)
 		err := m.fetch(ctx, imap.UIDSetNum(group...), r.options(true), r.limit, func(it item) {
@@ -129,7 +132,7 @@ func (m *mailbox) bodies(ctx context.Context, uids []imap.UID, r bodyRequest, go
 				got(it)
 			}
 		})
-		if err := m.survive(ctx, err); err != nil {
+		if err := m.recoverFrom(ctx, err); err != nil {
 			return err
 		}
 		for _, uid := range missing {
@@ -141,23 +144,24 @@ func (m *mailbox) bodies(ctx context.Context, uids []imap.UID, r bodyRequest, go
 	return nil
 }
 
-// bodyAlone asks for a message that its group did not bring. The last try leaves
-// out the date, since go-imap hangs up on a malformed one.
-func (m *mailbox) bodyAlone(ctx context.Context, uid imap.UID, r bodyRequest, got func(item), failed func(imap.UID, error)) error {
+// bodyAlone fetches a message that was missing from its group's answer. The second try does
+// not ask for the date, since go-imap closes the connection on a malformed one.
+func (m *mailbox) bodyAlone(ctx context.Context, uid imap.UID, r bodyRequest, got func(item), failed failureFunc) error {
 	var fault error
 	for _, withDate := range []bool{true, false} {
 		var it item
-		if it, fault = m.fetchByNumber(ctx, uid, r.options(withDate), r.limit); fault == nil {
+		it, fault = m.fetchByNumber(ctx, uid, r.options(withDate), r.limit)
+		if fault == nil {
 			if it.body != nil {
 				got(it)
 			}
 			return nil
 		}
-		if err := m.survive(ctx, fault); err != nil {
+		if err := m.recoverFrom(ctx, fault); err != nil {
 			return err
 		}
 	}
-	if err := m.blame(ctx, uid, fault); err != nil {
+	if err := m.checkServer(ctx, uid, fault); err != nil {
 		return err
 	}
 	failed(uid, fault)
@@ -183,21 +187,21 @@ func (m *mailbox) fetchByNumber(ctx context.Context, uid imap.UID, what imap.Fet
 	return found, err
 }
 
-// blame returns nil if a fault is one message's own: if the server can still
-// send the start of another. Otherwise the server or the line is down, and
-// nothing may be passed over.
-func (m *mailbox) blame(ctx context.Context, uid imap.UID, fault error) error {
+// checkServer tells a fault of one message from one of the server. It returns nil if the server can
+// still send the start of another message. Otherwise it returns an error, and no mail may be skipped.
+func (m *mailbox) checkServer(ctx context.Context, uid imap.UID, fault error) error {
 	if m.NumMessages == 1 && (errors.Is(fault, errNoBody) || errors.Is(fault, errRefused)) {
 		return nil
 	}
 	sample := bodyRequest{limit: 1 << 10, ranged: true}
 	for _, seq := range slices.Compact([]uint32{1, (m.NumMessages + 1) / 2, m.NumMessages}) {
 		works := false
-		err := m.fetch(ctx, imap.SeqSetNum(seq), sample.options(false), sample.limit, func(it item) { works = it.uid != uid && it.body != nil })
+		check := func(it item) { works = it.uid != uid && it.body != nil }
+		err := m.fetch(ctx, imap.SeqSetNum(seq), sample.options(false), sample.limit, check)
 		if works && err == nil {
 			return nil
 		}
-		if err := m.survive(ctx, err); err != nil {
+		if err := m.recoverFrom(ctx, err); err != nil {
 			return err
 		}
 	}

@@ -98,30 +98,30 @@ func (m *mailbox) flags(ctx context.Context, s span, changedSince uint64) (all [
 	return all, nil
 }
 
-// syncFlags emits the labels that have changed among the mail of earlier turns.
-func (t *turn) syncFlags(ctx context.Context) error {
-	if t.box.HighestModSeq == 0 {
-		return t.scanFlags(ctx)
+// syncFlags emits the labels that have changed among the mail of earlier passes.
+func (p *pass) syncFlags(ctx context.Context) error {
+	if p.box.HighestModSeq == 0 {
+		return p.scanFlags(ctx)
 	}
-	if since := t.state.ModSeq; since != t.box.HighestModSeq {
-		if since > t.box.HighestModSeq { // the server has lost its count
+	if since := p.state.ModSeq; since != p.box.HighestModSeq {
+		if since > p.box.HighestModSeq { // The server has reset its counter.
 			since = 0
 		}
-		changed, err := t.box.flags(ctx, t.earlier, since)
+		changed, err := p.box.flags(ctx, p.earlier, since)
 		if err != nil {
 			return err
 		}
-		if err := t.relabel(ctx, changed, nil); err != nil {
+		if err := p.relabel(ctx, changed, nil); err != nil {
 			return err
 		}
 	}
-	t.state.ModSeq = t.box.HighestModSeq
+	p.state.ModSeq = p.box.HighestModSeq
 	return nil
 }
 
-// scanFlags compares all flags with the snapshot, for want of CONDSTORE.
-func (t *turn) scanFlags(ctx context.Context) error {
-	all, err := t.box.flags(ctx, span{1, t.state.Next}, 0)
+// scanFlags compares all flags with the snapshot. It serves servers without CONDSTORE.
+func (p *pass) scanFlags(ctx context.Context) error {
+	all, err := p.box.flags(ctx, span{1, p.state.Next}, 0)
 	if err != nil {
 		return err
 	}
@@ -129,24 +129,25 @@ func (t *turn) scanFlags(ctx context.Context) error {
 	var changed []flagged
 	for _, m := range all {
 		now.add(m.uid, m.flags)
-		if before, ok := t.state.Flags.at(m.uid); m.uid < t.earlier.end && !ok || ok && before != m.flags {
+		before, known := p.state.Flags.at(m.uid)
+		if known && before != m.flags || !known && m.uid < p.earlier.end {
 			changed = append(changed, m)
 		}
 	}
-	if err := t.relabel(ctx, changed, nil); err != nil {
+	if err := p.relabel(ctx, changed, nil); err != nil {
 		return err
 	}
-	t.state.Flags = now
+	p.state.Flags = now
 	return nil
 }
 
-func (t *turn) relabel(ctx context.Context, messages []flagged, onUnknown func(connectors.Sighting)) error {
+func (p *pass) relabel(ctx context.Context, messages []flagged, onUnknown func(connectors.Sighting)) error {
 	for group := range slices.Chunk(messages, changesPerBatch) {
 		batch := connectors.Batch{OnUnknown: onUnknown}
 		for _, m := range group {
-			batch.Changed = append(batch.Changed, t.sighting(m.uid, m.flags))
+			batch.Changed = append(batch.Changed, p.sighting(m.uid, m.flags))
 		}
-		if err := t.commit(ctx, batch); err != nil {
+		if err := p.commit(ctx, batch); err != nil {
 			return err
 		}
 	}

@@ -23,13 +23,13 @@ type folder struct {
 	path string // with "/" between levels
 	// role is the folder's special use. What lies within Junk, Trash or Drafts shares theirs.
 	role imap.MailboxAttr
-	// whole marks Gmail's All Mail, of which every label is a view.
-	whole bool
+	// isAllMail marks Gmail's All Mail, which has the mail of every label.
+	isAllMail bool
 }
 
-// sideRoles are left out unless they are asked for. Their usual names count only
-// where the server gives no folder the role.
-var sideRoles = map[imap.MailboxAttr]usual.Role{
+// leftOutRoles are not read unless the user names them. A folder gets one of them by its
+// name, such as "Spam", only if the server has marked no folder with that role.
+var leftOutRoles = map[imap.MailboxAttr]usual.Role{
 	imap.MailboxAttrJunk: usual.Junk, imap.MailboxAttrTrash: usual.Trash, imap.MailboxAttrDrafts: usual.Drafts,
 }
 
@@ -38,12 +38,12 @@ var roles = []imap.MailboxAttr{
 	imap.MailboxAttrAll, imap.MailboxAttrSent, imap.MailboxAttrArchive,
 }
 
-func (f folder) isSide() bool { return sideRoles[f.role] != "" || f.role == roleSyncIssues }
+func (f folder) hasLeftOutRole() bool { return leftOutRoles[f.role] != "" || f.role == roleSyncIssues }
 
 // mustBeNamed reports whether the folder is read only when the options name it without a wildcard.
 // Off Gmail, the folder of all mail may hold Junk, Trash and Drafts too, as on Proton Bridge.
 func (f folder) mustBeNamed() bool {
-	return f.isSide() || f.role == imap.MailboxAttrAll && !f.whole
+	return f.hasLeftOutRole() || f.role == imap.MailboxAttrAll && !f.isAllMail
 }
 
 func (f folder) label() string {
@@ -64,7 +64,7 @@ func (c *conn) list(ctx context.Context) ([]folder, error) {
 	}
 	specialUse := c.caps.Has(imap.CapSpecialUse)
 	err := list(specialUse)
-	if specialUse && errors.Is(err, errRefused) { // Proton
+	if specialUse && errors.Is(err, errRefused) { // Proton Bridge offers the option, and refuses it.
 		err = list(false)
 	}
 	if err != nil {
@@ -77,7 +77,7 @@ func (c *conn) list(ctx context.Context) ([]folder, error) {
 			folders = append(folders, newFolder(entry, c.isGmail()))
 		}
 	}
-	assignSideRoles(folders)
+	assignLeftOutRoles(folders)
 	markSyncIssues(folders)
 	slices.SortFunc(folders, func(a, b folder) int { return cmp.Or(a.rank()-b.rank(), strings.Compare(a.name, b.name)) })
 	return slices.Compact(folders), nil
@@ -94,12 +94,12 @@ func newFolder(entry *imap.ListData, gmail bool) folder {
 	if i := slices.IndexFunc(roles, func(role imap.MailboxAttr) bool { return slices.Contains(entry.Attrs, role) }); i >= 0 {
 		f.role = roles[i]
 	}
-	f.whole = gmail && f.role == imap.MailboxAttrAll
+	f.isAllMail = gmail && f.role == imap.MailboxAttrAll
 	return f
 }
 
-func assignSideRoles(folders []folder) {
-	for role, byName := range sideRoles {
+func assignLeftOutRoles(folders []folder) {
+	for role, byName := range leftOutRoles {
 		marked := slices.ContainsFunc(folders, func(f folder) bool { return f.role == role })
 		var roots []string
 		for _, f := range folders {
@@ -115,9 +115,10 @@ func assignSideRoles(folders []folder) {
 	}
 }
 
+// rank orders folders by urgency, the lowest first.
 func (f folder) rank() int {
 	switch {
-	case f.whole:
+	case f.isAllMail:
 		return 0
 	case f.name == inbox:
 		return 1
@@ -130,13 +131,14 @@ func (f folder) rank() int {
 // choose returns the folders that the options ask for.
 func (o Options) choose(folders []folder) ([]folder, error) {
 	chosen := slices.DeleteFunc(slices.Clone(folders), func(f folder) bool { return !o.includes(f) || o.excludes(f) })
-	if len(chosen) == 0 || !chosen[0].whole {
+	if len(chosen) == 0 || !chosen[0].isAllMail {
 		return chosen, nil
 	}
-	isLabel := func(f folder) bool { return !f.whole && !f.isSide() }
+	isLabel := func(f folder) bool { return !f.isAllMail && !f.hasLeftOutRole() }
 	for _, f := range folders {
 		if isLabel(f) && o.excludes(f) {
-			return nil, connectors.Permanent(fmt.Errorf("%q is excluded, but %q holds its mail too; exclude both, or name the labels to read in folders", f.name, chosen[0].name))
+			const format = "%q is excluded, but %q holds its mail too; exclude both, or name the labels to read in folders"
+			return nil, connectors.Permanent(fmt.Errorf(format, f.name, chosen[0].name))
 		}
 	}
 	return slices.DeleteFunc(chosen, isLabel), nil
@@ -146,7 +148,9 @@ func (o Options) includes(f folder) bool {
 	if len(o.Folders) == 0 {
 		return !f.mustBeNamed()
 	}
-	return slices.ContainsFunc(o.Folders, func(pattern string) bool { return f.matches(pattern) && (!f.mustBeNamed() || !isGlob(pattern)) })
+	return slices.ContainsFunc(o.Folders, func(pattern string) bool {
+		return f.matches(pattern) && (!f.mustBeNamed() || !isGlob(pattern))
+	})
 }
 
 func (o Options) excludes(f folder) bool { return slices.ContainsFunc(o.ExcludeFolders, f.matches) }

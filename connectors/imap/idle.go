@@ -22,28 +22,29 @@ const (
 
 // Wait watches the most urgent folder with IDLE, on a connection of its own: All
 // Mail on Gmail, and otherwise INBOX if that is read. The others must be polled.
-func (c *Connector) Wait(ctx context.Context, news func(part connectors.Stream)) error {
+func (c *Connector) Wait(ctx context.Context, notify func(part connectors.Stream)) error {
 	var watched atomic.Pointer[connectors.Stream]
-	conn, err := c.pool.dial(ctx, onAnyNews(func() {
+	conn, err := c.pool.dial(ctx, onAnyChange(func() {
 		if part := watched.Load(); part != nil {
-			news(*part)
+			notify(*part)
 		}
 	}))
 	if err != nil {
 		return err
 	}
-	defer conn.cut()
+	defer conn.abort()
 	defer watched.Store(nil)
 
 	name, err := c.openUrgent(ctx, conn)
-	if c.pool.learn(err) {
-		conn.cut()
-		return c.Wait(ctx, news)
-	} else if err != nil {
+	if c.pool.noteQuirk(err) {
+		conn.abort()
+		return c.Wait(ctx, notify)
+	}
+	if err != nil {
 		return err
 	}
 	watched.Store(&connectors.Stream{Name: name})
-	listening := func() { news(connectors.Stream{}) }
+	listening := func() { notify(connectors.Stream{}) }
 	for {
 		if err := conn.idle(ctx, min(idleTimeouts*c.options.timeout, longestIdle), listening); err != nil {
 			return err
@@ -52,7 +53,7 @@ func (c *Connector) Wait(ctx context.Context, news func(part connectors.Stream))
 	}
 }
 
-func onAnyNews(signal func()) *imapclient.UnilateralDataHandler {
+func onAnyChange(signal func()) *imapclient.UnilateralDataHandler {
 	return &imapclient.UnilateralDataHandler{
 		Expunge: func(uint32) { signal() },
 		Mailbox: func(*imapclient.UnilateralDataMailbox) { signal() },
@@ -63,6 +64,7 @@ func onAnyNews(signal func()) *imapclient.UnilateralDataHandler {
 	}
 }
 
+// openUrgent opens the most urgent of the chosen folders.
 func (c *Connector) openUrgent(ctx context.Context, conn *conn) (name string, err error) {
 	if !conn.caps.Has(imap.CapIdle) {
 		return "", fmt.Errorf("the server has no IDLE: %w", errors.ErrUnsupported)

@@ -30,11 +30,11 @@ type limits struct {
 	message       int64 // bytes that are read of one mail
 	batchBytes    int64
 	batchMessages int           // at most 700, whose UIDs fill a command line of 8 KB
-	window        uint32        // UIDs that a turn of backfill looks at first
-	turn          time.Duration // after which a turn starts no further batch
+	window        uint32        // UIDs that a pass of the backfill searches at first
+	passTime      time.Duration // after which a pass starts no further batch
 }
 
-var defaultLimits = limits{message: 64 << 20, batchBytes: 4 << 20, batchMessages: 500, window: 5000, turn: 3 * time.Second}
+var defaultLimits = limits{message: 64 << 20, batchBytes: 4 << 20, batchMessages: 500, window: 5000, passTime: 3 * time.Second}
 
 // New checks the options. It does not connect.
 func New(options Options) (*Connector, error) {
@@ -52,16 +52,19 @@ func (c *Connector) Sync(ctx context.Context, cursor connectors.CursorFunc, emit
 
 // SyncPart emits a folder's new mail, then its changed flags and expunges, and
 // then a slice of its older mail, newest first.
-func (c *Connector) SyncPart(ctx context.Context, part connectors.Stream, cursor connectors.CursorFunc, emit connectors.EmitFunc) (connectors.Turn, error) {
+func (c *Connector) SyncPart(
+	ctx context.Context, part connectors.Stream, cursor connectors.CursorFunc, emit connectors.EmitFunc,
+) (connectors.Turn, error) {
 	f, err := c.folder(ctx, part.Name)
 	if err != nil {
 		return connectors.Turn{}, err
 	}
-	t := &turn{Connector: c, store: checkpoint.New(cursor, emit), stream: part, folder: f}
-	if err = t.run(ctx); c.pool.learn(err) {
+	p := &pass{Connector: c, store: checkpoint.New(cursor, emit), stream: part, folder: f}
+	err = p.run(ctx)
+	if c.pool.noteQuirk(err) {
 		return connectors.Turn{More: true}, nil
 	}
-	return t.result, err
+	return p.result, err
 }
 
 // Close closes the connections that are kept between calls.

@@ -37,8 +37,8 @@ func (m *mailbox) perCommand(n int) int {
 	return n
 }
 
-// mayCut reports whether the server might handle only part of a command on the span.
-func (m *mailbox) mayCut(s span) bool {
+// mayTruncate reports whether the server might handle only part of a command on the span.
+func (m *mailbox) mayTruncate(s span) bool {
 	limit := m.messageLimit()
 	return limit > 0 && !s.isEmpty() && int64(s.end-s.first) > int64(limit)
 }
@@ -51,7 +51,7 @@ func (m *mailbox) searchAll(ctx context.Context, s span) ([]imap.UID, error) {
 		return nil, err
 	}
 	// Yahoo cuts only roughly at its limit.
-	if !m.mayCut(s) || 2*len(found) < m.messageLimit() {
+	if !m.mayTruncate(s) || 2*len(found) < m.messageLimit() {
 		return found, nil
 	}
 	below, err := m.searchAll(ctx, span{s.first, found[0]})
@@ -67,7 +67,7 @@ func (m *mailbox) searchAll(ctx context.Context, s span) ([]imap.UID, error) {
 
 // divide returns ascending spans that hold all of a span's messages, each few enough for one command.
 func (m *mailbox) divide(ctx context.Context, s span) ([]span, error) {
-	if !m.mayCut(s) {
+	if !m.mayTruncate(s) {
 		return []span{s}, nil
 	}
 	uids, err := m.searchAll(ctx, s)
@@ -100,27 +100,27 @@ func (m *mailbox) capNotice() string {
 	return fmt.Sprintf("the server may be showing only the newest %d messages; if the folder has more, %s", m.NumMessages, fix)
 }
 
-// followLimits has the backfill look again for mail that a limit may have kept from it.
-func (t *turn) followLimits(ctx context.Context) error {
-	if t.state.MessageLimit != t.box.messageLimit() {
-		t.state.MessageLimit = t.box.messageLimit()
-		t.state.siftBelow(t.state.Next)
+// followLimits makes the backfill check again for mail that a server's limit may have hidden.
+func (p *pass) followLimits(ctx context.Context) error {
+	if p.state.MessageLimit != p.box.messageLimit() {
+		p.state.MessageLimit = p.box.messageLimit()
+		p.state.recheckBelow(p.state.Next)
 	}
-	if t.box.NumMessages == 0 || t.state.OldestShown == 0 && !t.box.mayBeCapped() {
+	if p.box.NumMessages == 0 || p.state.OldestShown == 0 && !p.box.mayBeCapped() {
 		return nil
 	}
 	var oldest imap.UID
-	err := t.box.fetch(ctx, imap.SeqSetNum(1), imap.FetchOptions{}, 0, func(it item) { oldest = it.uid })
+	err := p.box.fetch(ctx, imap.SeqSetNum(1), imap.FetchOptions{}, 0, func(it item) { oldest = it.uid })
 	if err != nil {
 		return err
 	}
 	// When mail leaves a capped folder, older mail comes into view.
-	if oldest < t.state.OldestShown {
-		t.state.siftBelow(t.state.OldestShown)
+	if oldest < p.state.OldestShown {
+		p.state.recheckBelow(p.state.OldestShown)
 	}
-	t.state.OldestShown = 0
-	if t.box.mayBeCapped() {
-		t.state.OldestShown = oldest
+	p.state.OldestShown = 0
+	if p.box.mayBeCapped() {
+		p.state.OldestShown = oldest
 	}
 	return nil
 }

@@ -46,10 +46,10 @@ func (p *pool) open(ctx context.Context, name string) (*mailbox, error) {
 
 func (m *mailbox) release() { m.pool.put(m.conn) }
 
-// survive returns nil if work can go on after a command's error, and reconnects
-// if need be. Dovecot, for one, hangs up when it cannot read a message.
-func (m *mailbox) survive(ctx context.Context, err error) error {
-	if err == nil || isGeneral(ctx, err) {
+// recoverFrom returns nil if work can go on after a command's error, and reconnects
+// if necessary. Dovecot, for one, hangs up when it cannot read a message.
+func (m *mailbox) recoverFrom(ctx context.Context, err error) error {
+	if err == nil || affectsAll(ctx, err) {
 		return err
 	}
 	if m.alive() {
@@ -72,8 +72,8 @@ func (m *mailbox) hasGrown() bool {
 	return now != nil && now.NumMessages > m.NumMessages
 }
 
-// A span is the UIDs from first up to, but not including, end. It is never sent
-// when empty, since IMAP would turn it around.
+// A span is the UIDs from first up to, but not including, end. An empty one must not
+// be sent, since IMAP reads the range 5:4 as 4:5.
 type span struct{ first, end imap.UID }
 
 func (s span) isEmpty() bool { return s.first >= s.end }
@@ -114,7 +114,7 @@ func (m *mailbox) searchOnce(ctx context.Context, s span, since time.Time) ([]im
 	var uids []imap.UID
 	for _, r := range found {
 		for uid := max(r.Start, s.first); uid <= r.Stop && uid < s.end; uid++ {
-			if len(uids) > int(m.NumMessages) { // before "1:4294967295" fills the memory
+			if len(uids) > int(m.NumMessages) { // An answer of "1:4294967295" would fill the memory.
 				return nil, errors.New("search: the server found more mail than the folder holds")
 			}
 			uids = append(uids, uid)
@@ -133,9 +133,9 @@ func (m *mailbox) inferUIDNext(ctx context.Context, atLeast imap.UID) error {
 	return err
 }
 
-// find runs a search, which must have a UID range, or iCloud answers with other numbers.
+// find runs a search. The criteria must have a UID range, since iCloud otherwise does not answer with UIDs.
 func (m *mailbox) find(ctx context.Context, criteria imap.SearchCriteria) (found imap.UIDSet, err error) {
-	if m.NumMessages == 0 { // where several servers refuse to search
+	if m.NumMessages == 0 { // Several servers refuse to search an empty folder.
 		return nil, nil
 	}
 	err = m.do(ctx, func() error {

@@ -16,7 +16,9 @@ import (
 var foldersStream = connectors.Stream{Name: "*folders"}
 
 // Parts lists the folders to read, and empties those that were deleted or renamed.
-func (c *Connector) Parts(ctx context.Context, cursor connectors.CursorFunc, emit connectors.EmitFunc) ([]connectors.Stream, error) {
+func (c *Connector) Parts(
+	ctx context.Context, cursor connectors.CursorFunc, emit connectors.EmitFunc,
+) ([]connectors.Stream, error) {
 	all, err := c.listFolders(ctx)
 	if err != nil {
 		return nil, err
@@ -33,10 +35,11 @@ func (c *Connector) Parts(ctx context.Context, cursor connectors.CursorFunc, emi
 	for _, f := range chosen {
 		parts = append(parts, connectors.Stream{Name: f.name})
 	}
-	// A misspelt name becomes a part that fails, where it is seen and stops no other.
+	// A misspelt name becomes a part that fails. The user sees the error, and the other folders still sync.
 	for _, name := range c.options.Folders {
 		part := connectors.Stream{Name: name}
-		if !isGlob(name) && !slices.Contains(parts, part) && !slices.ContainsFunc(all, func(f folder) bool { return f.matches(name) }) {
+		exists := slices.ContainsFunc(all, func(f folder) bool { return f.matches(name) })
+		if !exists && !isGlob(name) && !slices.Contains(parts, part) {
 			parts = append(parts, part)
 		}
 	}
@@ -67,8 +70,11 @@ func (c *Connector) folder(ctx context.Context, name string) (folder, error) {
 		}
 	}
 	all, err := c.listFolders(ctx)
-	if f, ok := findFolder(all, name); ok || err != nil {
-		return f, err
+	if err != nil {
+		return folder{}, err
+	}
+	if f, ok := findFolder(all, name); ok {
+		return f, nil
 	}
 	return folder{}, connectors.Permanent(fmt.Errorf("no such folder; set folders to some of %s", listNames(all)))
 }
@@ -92,8 +98,8 @@ func listNames(folders []folder) string {
 	return "[" + strings.Join(names, ", ") + "]"
 }
 
-// trackFolders notes the chosen folders, and empties the noted ones that have gone.
-// A folder that is merely no longer chosen keeps its mail.
+// trackFolders remembers the chosen folders, and removes the sightings of remembered ones that
+// no longer exist. A folder that is only no longer chosen keeps its mail.
 func (c *Connector) trackFolders(ctx context.Context, s *checkpoint.Store, all, chosen []folder) error {
 	noted, err := checkpoint.LoadJSON[[]string](ctx, s, foldersStream)
 	if err != nil {
@@ -118,7 +124,7 @@ func (c *Connector) trackFolders(ctx context.Context, s *checkpoint.Store, all, 
 	return s.Commit(ctx, connectors.Batch{Stream: foldersStream, Cursor: checkpoint.JSON(names)})
 }
 
-// isGone confirms what a list suggests, since a list may be incomplete.
+// isGone tries to open a folder that LIST has left out, since a list may be incomplete.
 func (c *Connector) isGone(ctx context.Context, name string) bool {
 	if name == inbox { // which cannot be deleted
 		return false

@@ -10,7 +10,7 @@ import (
 	"github.com/emersion/go-imap/v2/imapclient"
 )
 
-// maxIdle is as many connections as there can be turns at once.
+// maxIdle is how many parts Skein syncs at once.
 const maxIdle = 4
 
 // A pool keeps connections between calls, and what it has learnt of the server.
@@ -23,16 +23,16 @@ type pool struct {
 	closed bool
 }
 
-// take returns a connection on which first has succeeded. A kept connection may
-// have been dropped, or its token expired, so a failure there does not count.
+// take returns a connection on which first has succeeded. If first fails on an idle connection,
+// take tries a new one, since the server may have dropped the old one or its token may have expired.
 func (p *pool) take(ctx context.Context, first func(*conn) error) (*conn, error) {
 	if c := p.pop(); c != nil {
 		err := first(c)
 		if err == nil {
 			return c, nil
 		}
-		c.cut()
-		if isGeneral(ctx, err) {
+		c.abort()
+		if affectsAll(ctx, err) {
 			return nil, err
 		}
 	}
@@ -41,7 +41,7 @@ func (p *pool) take(ctx context.Context, first func(*conn) error) (*conn, error)
 		return nil, err
 	}
 	if err := first(c); err != nil {
-		c.cut()
+		c.abort()
 		return nil, err
 	}
 	return c, nil
@@ -59,15 +59,22 @@ func (p *pool) dial(ctx context.Context, handler *imapclient.UnilateralDataHandl
 		return err
 	})
 	if err != nil {
-		c.cut()
+		c.abort()
 		return nil, err
 	}
 	return c, nil
 }
 
-// learn reports whether err shows a quirk that new connections will now avoid.
-func (p *pool) learn(err error) bool {
-	return errors.Is(err, errModSeq) && !p.noCondStore.Swap(true) || errors.Is(err, errNeedsID) && !p.needsID.Swap(true)
+// noteQuirk reports whether err shows a quirk of the server that was not known yet.
+// New connections work around it, so the caller should try again.
+func (p *pool) noteQuirk(err error) bool {
+	switch {
+	case errors.Is(err, errModSeq):
+		return p.noCondStore.CompareAndSwap(false, true)
+	case errors.Is(err, errNeedsID):
+		return p.needsID.CompareAndSwap(false, true)
+	}
+	return false
 }
 
 func (p *pool) pop() *conn {
@@ -79,7 +86,7 @@ func (p *pool) pop() *conn {
 		if c.alive() && (!c.condStore || !p.noCondStore.Load()) {
 			return c
 		}
-		c.cut()
+		c.abort()
 	}
 	return nil
 }
@@ -88,7 +95,7 @@ func (p *pool) put(c *conn) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.closed || len(p.idle) == maxIdle || !c.alive() {
-		c.cut()
+		c.abort()
 		return
 	}
 	p.idle = append(p.idle, c)
@@ -98,8 +105,8 @@ func (p *pool) close() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for _, c := range p.idle {
-		c.client.Logout() // a courtesy, whose answer is not worth a wait
-		c.cut()
+		c.client.Logout() // Its answer is not awaited.
+		c.abort()
 	}
 	p.idle = nil
 	p.closed = true

@@ -10,7 +10,7 @@ import (
 )
 
 // Probe signs in and opens each chosen folder, without reading any mail. It returns
-// what it found, what deserves a look, and the faults, joined.
+// a summary, warnings, and the errors of all folders, joined.
 func (c *Connector) Probe(ctx context.Context) (found string, warnings []string, _ error) {
 	parts, err := c.Parts(ctx,
 		func(context.Context, connectors.Stream) (string, error) { return "", nil },
@@ -24,18 +24,19 @@ func (c *Connector) Probe(ctx context.Context) (found string, warnings []string,
 	)
 	for _, part := range parts {
 		n, err := c.size(ctx, part.Name)
-		if c.pool.learn(err) {
+		if c.pool.noteQuirk(err) {
 			n, err = c.size(ctx, part.Name)
 		}
 		mails += n
 		if err != nil {
 			faults = append(faults, fmt.Errorf("%s: %w", part.Name, err))
-			if isGeneral(ctx, err) {
+			if affectsAll(ctx, err) {
 				break
 			}
 		}
 	}
-	return fmt.Sprintf("signed in as %s; folders: %d, mails: %d", c.options.Username, len(parts), mails), c.warnings(), errors.Join(faults...)
+	found = fmt.Sprintf("signed in as %s; folders: %d, mails: %d", c.options.Username, len(parts), mails)
+	return found, c.warnings(), errors.Join(faults...)
 }
 
 func (c *Connector) size(ctx context.Context, name string) (int, error) {
@@ -52,7 +53,7 @@ func (c *Connector) size(ctx context.Context, name string) (int, error) {
 	return int(box.NumMessages), nil
 }
 
-// warnings names the exclusions that exclude nothing, since a slip there lets mail in unseen.
+// warnings names the exclusions that match no folder, since a typo there silently lets mail in.
 func (c *Connector) warnings() (warnings []string) {
 	all := *c.folders.Load()
 	for _, pattern := range c.options.ExcludeFolders {

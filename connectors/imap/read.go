@@ -29,8 +29,8 @@ type job struct {
 	sizes []int64 // of the first uids
 }
 
-// A load is one batch on its way from the server to the store.
-type load struct {
+// A chunk is the mail of one batch, from the request to the commit.
+type chunk struct {
 	uids     []imap.UID
 	request  bodyRequest
 	unpaid   int64 // bytes downloaded beyond those charged to the budget
@@ -45,105 +45,121 @@ type outcome struct {
 }
 
 // read emits a job's mail, and downloads each batch while the one before is
-// committed. It reports whether it got to the end; t.result says why not.
-func (t *turn) read(ctx context.Context, j job) (done bool, err error) {
-	var ready *load
+// committed. It reports whether it got to the end; p.result says why not.
+func (p *pass) read(ctx context.Context, j job) (done bool, err error) {
+	var ready *chunk
 	for {
-		next, planErr := t.plan(ctx, &j, ready == nil)
-		downloadCtx, cancel := context.WithCancel(ctx)
-		var download errgroup.Group
-		if next != nil {
-			download.Go(func() error { return t.download(downloadCtx, next) })
+		next, planErr := p.plan(ctx, &j, ready == nil)
+		// What is downloaded already is committed, even if planning has failed.
+		err := p.commitAndDownload(ctx, &j, ready, next)
+		if err := cmp.Or(err, planErr); err != nil {
+			return false, err
 		}
-		if ready != nil {
-			if err = t.unload(ctx, ready, &j); err != nil {
-				cancel()
+		if next == nil {
+			return len(j.uids) == 0, nil
+		}
+		if next.unpaid > 0 {
+			if err := p.chargeExtra(ctx, next.unpaid); err != nil {
+				return false, err
 			}
 		}
-		err = cmp.Or(err, planErr, download.Wait())
-		cancel()
-		if err == nil && next != nil && next.unpaid > 0 {
-			err = t.overdraw(ctx, next.unpaid)
-		}
 		ready = next
-		if err != nil || ready == nil {
-			return err == nil && len(j.uids) == 0, err
-		}
 	}
 }
 
-// plan takes the next batch off a job and charges it to the budget. It returns nil
-// when the job, the time or the budget is at an end, or new mail is waiting.
-func (t *turn) plan(ctx context.Context, j *job, first bool) (*load, error) {
+// commitAndDownload commits ready while it downloads next. Either may be nil.
+func (p *pass) commitAndDownload(ctx context.Context, j *job, ready, next *chunk) error {
+	downloadCtx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	var download errgroup.Group
+	if next != nil {
+		download.Go(func() error { return p.download(downloadCtx, next) })
+	}
+	var commitErr error
+	if ready != nil {
+		commitErr = p.commitChunk(ctx, ready, j)
+	}
+	if commitErr != nil {
+		cancel()
+	}
+	downloadErr := download.Wait()
+	return cmp.Or(commitErr, downloadErr)
+}
+
+// plan takes the next batch off a job and charges it to the budget. It returns nil if
+// the job is done, the time or the budget is used up, or new mail is waiting.
+func (p *pass) plan(ctx context.Context, j *job, first bool) (*chunk, error) {
 	if len(j.uids) == 0 {
 		return nil, nil
 	}
-	if !first && !j.until.IsZero() && (!t.now().Before(j.until) || t.box.hasGrown()) {
-		t.result.More = true
+	if !first && !j.until.IsZero() && (!p.now().Before(j.until) || p.box.hasGrown()) {
+		p.result.More = true
 		return nil, nil
 	}
-	if end := min(len(j.uids), t.box.perCommand(t.limits.batchMessages)); end > len(j.sizes) {
-		sizes, err := t.box.sizes(ctx, j.uids[len(j.sizes):end])
+	if end := min(len(j.uids), p.box.perCommand(p.limits.batchMessages)); end > len(j.sizes) {
+		sizes, err := p.box.sizes(ctx, j.uids[len(j.sizes):end])
 		if err != nil {
 			return nil, err
 		}
 		j.sizes = append(j.sizes, sizes...)
 	}
 
-	l := &load{request: bodyRequest{limit: min(t.limits.message, t.allowance(false))}}
+	c := &chunk{request: bodyRequest{limit: min(p.limits.message, p.allowance(false))}}
 	n := 0
-	err := t.spend(ctx, j.live, func(left int64) (total int64) {
+	err := p.spend(ctx, j.live, func(left int64) (total int64) {
 		for _, size := range j.sizes {
-			cost := min(size, l.request.limit)
-			if total+cost > left || n > 0 && total+cost > t.limits.batchBytes {
+			cost := min(size, c.request.limit)
+			if total+cost > left || n > 0 && total+cost > p.limits.batchBytes {
 				break
 			}
-			n = n + 1
-			total = total + cost
-			l.request.ranged = l.request.ranged || size > cost
+			n++
+			total += cost
+			c.request.ranged = c.request.ranged || size > cost
 		}
-		l.unpaid = -total
+		c.unpaid = -total
 		return total
 	})
 	if err != nil {
 		return nil, err
 	}
 	if n == 0 {
-		t.result.Paused = t.budgetNotice(j.live)
+		p.result.Paused = p.budgetNotice(j.live)
 		return nil, nil
 	}
-	l.uids, j.uids, j.sizes = j.uids[:n], j.uids[n:], j.sizes[n:]
-	return l, nil
+	c.uids = j.uids[:n]
+	j.uids = j.uids[n:]
+	j.sizes = j.sizes[n:]
+	return c, nil
 }
 
-// download fetches a load and parses it on the cores that ctx allows. It leaves the state alone.
-func (t *turn) download(ctx context.Context, l *load) error {
+// download fetches and parses a chunk. It runs beside a commit, so it must not touch the state.
+func (p *pass) download(ctx context.Context, c *chunk) error {
 	var parsers errgroup.Group
 	parsers.SetLimit(parallel.Cores(ctx))
 	got := func(it item) {
 		o := &outcome{flagged: flagged{it.uid, it.flags}}
-		l.outcomes = append(l.outcomes, o)
-		l.unpaid = l.unpaid + int64(len(it.body))
+		c.outcomes = append(c.outcomes, o)
+		c.unpaid += int64(len(it.body))
 		parsers.Go(func() error {
-			o.message, o.unreadable = t.parse(it, l.request.limit)
+			o.message, o.unreadable = p.parse(it, c.request.limit)
 			return nil
 		})
 	}
 	failed := func(uid imap.UID, err error) {
-		l.outcomes = append(l.outcomes, &outcome{flagged: flagged{uid: uid}, unfetched: err})
+		c.outcomes = append(c.outcomes, &outcome{flagged: flagged{uid: uid}, unfetched: err})
 	}
-	err := t.box.bodies(ctx, l.uids, l.request, got, failed)
+	err := p.box.bodies(ctx, c.uids, c.request, got, failed)
 	_ = parsers.Wait() // each error is in its outcome
 	return err
 }
 
 // parse returns nil for a mail that the options filter out.
-func (t *turn) parse(it item, limit int64) (_ *connectors.Message, err error) {
-	if !it.received.IsZero() && it.received.Before(t.options.Since) {
+func (p *pass) parse(it item, limit int64) (_ *connectors.Message, err error) {
+	if !it.received.IsZero() && it.received.Before(p.options.Since) {
 		return nil, nil
 	}
 	// All Mail has every saved version of a draft.
-	if t.folder.role == imap.MailboxAttrAll && slices.Contains(it.flags.labels(), flagLabels[imap.FlagDraft]) {
+	if p.folder.role == imap.MailboxAttrAll && slices.Contains(it.flags.labels(), flagLabels[imap.FlagDraft]) {
 		return nil, errDraft
 	}
 	// Otherwise one message could stop every sync of its folder at the same spot.
@@ -153,64 +169,64 @@ func (t *turn) parse(it item, limit int64) (_ *connectors.Message, err error) {
 		}
 	}()
 	m, err := mail.Read(it.body, it.received)
-	if err != nil || t.options.excludesSender(m.From.Address) {
+	if err != nil || p.options.excludesSender(m.From.Address) {
 		return nil, err
 	}
-	if isStandIn(&m) {
-		return nil, errStandIn
+	if isPlaceholder(&m) {
+		return nil, errPlaceholder
 	}
 	m.Partial = m.Partial || int64(len(it.body)) == limit
-	if t.folder.role == imap.MailboxAttrJunk {
+	if p.folder.role == imap.MailboxAttrJunk {
 		m.Verdict = "spam"
 	}
 	return &m, nil
 }
 
-// unload commits a load, together with the state that has passed it.
-func (t *turn) unload(ctx context.Context, l *load, j *job) error {
-	slices.SortFunc(l.outcomes, func(a, b *outcome) int { return cmp.Compare(a.uid, b.uid) })
-	r := &t.state.Rejects
-	inLoad := func(uid imap.UID) bool { return slices.Contains(l.uids, uid) }
+// commitChunk moves the state past a chunk, and commits the two together.
+func (p *pass) commitChunk(ctx context.Context, c *chunk, j *job) error {
+	slices.SortFunc(c.outcomes, func(a, b *outcome) int { return cmp.Compare(a.uid, b.uid) })
+	r := &p.state.Rejects
+	inLoad := func(uid imap.UID) bool { return slices.Contains(c.uids, uid) }
 	r.Unfetched = slices.DeleteFunc(r.Unfetched, inLoad)
 	r.Unreadable = slices.DeleteFunc(r.Unreadable, inLoad)
 
 	batch := connectors.Batch{Live: j.live}
-	for _, o := range l.outcomes {
-		if j.live && t.box.HighestModSeq == 0 {
-			t.state.Flags.add(o.uid, o.flags)
+	for _, o := range c.outcomes {
+		if j.live && p.box.HighestModSeq == 0 {
+			p.state.Flags.add(o.uid, o.flags)
 		}
-		standIn := errors.Is(o.unreadable, errStandIn)
-		if standIn { // An older reader took it for a mail.
-			batch.Withdrawn = append(batch.Withdrawn, t.sighting(o.uid, o.flags))
+		placeholder := errors.Is(o.unreadable, errPlaceholder)
+		if placeholder { // An older version of Skein may have stored it as a mail.
+			batch.Withdrawn = append(batch.Withdrawn, p.sighting(o.uid, o.flags))
 		}
 		switch {
-		case errors.Is(o.unreadable, errDraft), standIn && t.folder.holdsItems():
+		case errors.Is(o.unreadable, errDraft), placeholder && p.folder.isForNonMail():
 			batch.LeftOut++
 		case o.unfetched != nil:
 			r.Unfetched = append(r.Unfetched, o.uid)
-			t.retryIn(firstRetry)
-			batch.Rejects = append(batch.Rejects, t.reject(o.uid, fmt.Sprintf("%v; it will be asked for again", o.unfetched)))
+			p.retryIn(firstRetry)
+			batch.Rejects = append(batch.Rejects, p.reject(o.uid, fmt.Sprintf("%v; it will be asked for again", o.unfetched)))
 		case o.unreadable != nil:
 			r.Unreadable = append(r.Unreadable, o.uid)
-			batch.Rejects = append(batch.Rejects, t.reject(o.uid, o.unreadable.Error()))
+			batch.Rejects = append(batch.Rejects, p.reject(o.uid, o.unreadable.Error()))
 		case o.message != nil:
-			o.message.Sighting = t.sighting(o.uid, t.flagsToEmit(o.uid, o.flags))
+			o.message.Sighting = p.sighting(o.uid, p.flagsToEmit(o.uid, o.flags))
 			batch.Messages = append(batch.Messages, *o.message)
 		}
 	}
-	j.passed(l.uids)
-	return t.commit(ctx, batch)
+	j.passed(c.uids)
+	return p.commit(ctx, batch)
 }
 
-// flagsToEmit prefers the snapshot to fresher flags. The store must agree with it,
-// or the next scan could miss a change.
-func (t *turn) flagsToEmit(uid imap.UID, fetched flagSet) flagSet {
-	if flags, ok := t.state.Flags.at(uid); ok {
+// flagsToEmit returns the snapshot's flags, even if the fetched ones are newer. The next scan
+// compares with the snapshot, so it could miss a change if the store had other flags.
+func (p *pass) flagsToEmit(uid imap.UID, fetched flagSet) flagSet {
+	if flags, ok := p.state.Flags.at(uid); ok {
 		return flags
 	}
 	return fetched
 }
 
-func (t *turn) reject(uid imap.UID, cause string) connectors.Reject {
-	return connectors.Reject{Place: fmt.Sprintf("%s, UID %d", t.folder.name, uid), Cause: cause}
+func (p *pass) reject(uid imap.UID, cause string) connectors.Reject {
+	return connectors.Reject{Place: fmt.Sprintf("%s, UID %d", p.folder.name, uid), Cause: cause}
 }

@@ -51,7 +51,7 @@ func TestSighting(t *testing.T) {
 func TestNewMailThenChangesThenBackfillNewestFirst(t *testing.T) {
 	eachKindOfServer(t, func(t *testing.T, settings []string) {
 		f := setup(t, settings...)
-		f.limits.turn = 0
+		f.limits.passTime = 0
 		f.fill(inbox, "a b c d e f")
 		equal(t, "turn", f.turn(inbox), connectors.Turn{More: true})
 		f.emitted("e f")
@@ -117,11 +117,11 @@ func TestMovesAndExpunges(t *testing.T) {
 	})
 }
 
-// Whatever the user does between turns, the store ends as a first sync would leave it.
+// Whatever the user does between passes, the store ends as a first sync would leave it.
 func TestEndsAsAFirstSyncWould(t *testing.T) {
 	eachKindOfServer(t, func(t *testing.T, settings []string) {
 		f := setup(t, settings...)
-		f.limits.turn = 0
+		f.limits.passTime = 0
 		actions := rapid.SliceOfN(rapid.IntRange(0, 9999), 120, 120).Example(1)
 		f.fill(inbox, "a b c d e f g h i j")
 		uids := []imap.UID{1, 2, 3, 4, 5, 6, 7, 8, 9, 10}
@@ -149,7 +149,7 @@ func TestEndsAsAFirstSyncWould(t *testing.T) {
 
 func TestRenumberedFolderIsListedOnlyOnceItIsReadAgain(t *testing.T) {
 	f := setup(t)
-	f.limits.turn = 0
+	f.limits.passTime = 0
 	f.fill("Work", "a b c gone")
 	f.sync()
 	f.Delete("Work")

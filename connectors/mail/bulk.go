@@ -77,7 +77,7 @@ func (h header) discussion() bool {
 	}
 	// List servers older than List-Post (RFC 2369) add a field of their own, name
 	// themselves as the Sender, or set Reply-To to the list's address.
-	if h.hasAny("X-Beenthere", "X-Mailing-List", "Mailing-List", "X-List", "X-Loop", "X-Mailman-Version", "X-Listprocessor-Version") {
+	if h.hasAny(oldListFields...) {
 		return true
 	}
 	sender := strings.ToLower(h.get("Sender"))
@@ -87,6 +87,10 @@ func (h header) discussion() bool {
 	replyTo := h.addresses("Reply-To")
 	return len(replyTo) > 0 && replyTo[0].Address != h.sender().Address &&
 		slices.ContainsFunc(h.addresses("To"), func(a connectors.Address) bool { return a.Address == replyTo[0].Address })
+}
+
+var oldListFields = []string{
+	"X-Beenthere", "X-Mailing-List", "Mailing-List", "X-List", "X-Loop", "X-Mailman-Version", "X-Listprocessor-Version",
 }
 
 var listRoles = []string{"owner-", "-owner@", "-request@", "-admin@"}

@@ -9,11 +9,12 @@ import (
 
 // The notes on a mail that was not read whole.
 var (
-	noteSize     = fmt.Sprintf("the mail is cut at %d MiB", MaxSize>>20)
-	noteText     = fmt.Sprintf("the text is cut at %d MiB", maxText>>20)
-	noteParts    = fmt.Sprintf("only the first %d MIME parts are read", maxParts)
-	noteDepth    = fmt.Sprintf("MIME parts nested deeper than %d levels are not read", maxDepth)
-	noteHeader   = fmt.Sprintf("header fields beyond %d MiB or the first %d are not read", part.MaxHeaderSize>>20, part.MaxHeaderFields)
+	noteSize   = fmt.Sprintf("the mail is cut at %d MiB", MaxSize>>20)
+	noteText   = fmt.Sprintf("the text is cut at %d MiB", maxText>>20)
+	noteParts  = fmt.Sprintf("only the first %d MIME parts are read", maxParts)
+	noteDepth  = fmt.Sprintf("MIME parts nested deeper than %d levels are not read", maxDepth)
+	noteHeader = fmt.Sprintf("header fields beyond %d MiB or the first %d are not read",
+		part.MaxHeaderSize>>20, part.MaxHeaderFields)
 	noteSubject  = fmt.Sprintf("the subject is cut at %d bytes", maxLine)
 	noteLabels   = fmt.Sprintf("only the first %d labels are kept", maxLabels)
 	noteUnclosed = "the mail lacks its closing MIME boundary, so its end may be missing"

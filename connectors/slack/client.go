@@ -1,6 +1,7 @@
 package slack
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -23,7 +24,8 @@ const (
 	fileOrigin     = "https://files.slack.com"
 )
 
-// A client makes single requests to the Web API.
+// A client makes single requests to the Web API. It is not slack-go/slack, which loses a whole
+// page for one field of an unexpected type; docs/slack.md has the comparison.
 type client struct {
 	http  *httpclient.Client
 	base  *url.URL
@@ -42,8 +44,8 @@ func newClient(base *url.URL, token string) client {
 	return c
 }
 
-// servesFiles reports whether a link may be followed with the token. Members
-// control a file's link, so it must lead neither elsewhere nor to a method.
+// servesFiles reports whether a link may be followed with the token. Any member can set a
+// file's link, so it must not lead to another host, nor to a method of Slack's API.
 func (c client) servesFiles(link *url.URL) bool {
 	if link.Scheme+"://"+link.Host == fileOrigin {
 		return true
@@ -51,10 +53,13 @@ func (c client) servesFiles(link *url.URL) bool {
 	return c.base.String() != defaultBaseURL && link.Scheme == c.base.Scheme && link.Host == c.base.Host
 }
 
-func (c client) isBot() bool { return strings.Contains(c.token, "xoxb-") }
+// mustJoin reports whether the token is a bot's that cannot read the channel until it is invited.
+func (c client) mustJoin(channel slackjson.Channel) bool {
+	return strings.Contains(c.token, "xoxb-") && !channel.Joined && !channel.IM && !channel.GroupIM
+}
 
-// An answer has the fields of every method that is called.
-type answer struct {
+// A response has the fields of all the methods that are called.
+type response struct {
 	OK       bool   `json:"ok"`
 	Error    string `json:"error"`
 	Needed   string `json:"needed"`
@@ -79,8 +84,8 @@ func (c client) user(ctx context.Context, id string) (slackjson.User, error) {
 	return a.User, err
 }
 
-// A page is a stretch of a channel or a thread, oldest first. It is empty only if
-// there is no more.
+// A page is consecutive rows of a channel or a thread, oldest first. It is empty only if
+// there are no more.
 type page struct {
 	rows []slackjson.Row
 	more bool
@@ -100,49 +105,57 @@ func (c client) newest(ctx context.Context, channel string, floor slackjson.TS) 
 	return p, nil
 }
 
-// history returns the newest page between two times. Zero leaves an end open, but
-// before may be zero only if after is.
+// history returns the newest page between two times. Zero means no bound.
+// If after is set, before must be set too; see newest.
 func (c client) history(ctx context.Context, channel string, after, before slackjson.TS) (page, error) {
 	return c.page(ctx, "conversations.history", url.Values{"channel": {channel}}, after, before)
 }
 
-// replies returns the oldest page after a time, which is the root's or later.
+// replies returns a thread's oldest page after a time, which must not be before the root's.
 func (c client) replies(ctx context.Context, channel string, root, after slackjson.TS) (page, error) {
 	return c.page(ctx, "conversations.replies", url.Values{"channel": {channel}, "ts": {root.String()}}, after, 0)
 }
 
-// page follows Slack's cursor only past empty pages. Callers go on by time
-// instead, since a time can be stored and a cursor expires.
+// page returns the first page that is not empty. Callers ask for the next page by time and
+// not by Slack's cursor, since that expires and so cannot be stored.
 func (c client) page(ctx context.Context, method string, query url.Values, after, before slackjson.TS) (page, error) {
 	query.Set("limit", strconv.Itoa(pageSize))
-	for name, bound := range map[string]slackjson.TS{"oldest": after, "latest": before} {
-		if bound > 0 {
-			query.Set(name, bound.String())
-		}
+	if after > 0 {
+		query.Set("oldest", after.String())
 	}
+	if before > 0 {
+		query.Set("latest", before.String())
+	}
+	// A thread's root comes with every page, whatever the bounds.
+	outOfBounds := func(r slackjson.Row) bool { return r.TS <= max(0, after) || before > 0 && r.TS >= before }
 	for {
 		a, err := c.call(ctx, method, query)
-		// A thread's root comes with every page, whatever the bounds.
-		rows := slices.DeleteFunc(a.Messages, func(r slackjson.Row) bool { return r.TS <= max(0, after) || before > 0 && r.TS >= before })
-		if err != nil || len(rows) > 0 || a.Metadata.Next == "" {
-			slices.SortFunc(rows, func(a, b slackjson.Row) int { return a.TS.Time().Compare(b.TS.Time()) })
-			return page{rows, len(rows) > 0 && (a.HasMore || a.Metadata.Next != "")}, err
+		if err != nil {
+			return page{}, err
+		}
+		rows := slices.DeleteFunc(a.Messages, outOfBounds)
+		if len(rows) > 0 {
+			slices.SortFunc(rows, func(a, b slackjson.Row) int { return cmp.Compare(a.TS, b.TS) })
+			return page{rows: rows, more: a.HasMore || a.Metadata.Next != ""}, nil
+		}
+		if a.Metadata.Next == "" {
+			return page{}, nil
 		}
 		query.Set("cursor", a.Metadata.Next)
 	}
 }
 
-func (c client) call(ctx context.Context, method string, query url.Values) (a answer, _ error) {
+func (c client) call(ctx context.Context, method string, query url.Values) (a response, _ error) {
 	link := c.base.JoinPath(method)
 	link.RawQuery = query.Encode()
 	body, _, err := c.get(ctx, link, maxReply)
 	switch {
 	case err != nil:
-		return a, classed(err)
+		return a, classify(err)
 	case json.Unmarshal(body, &a) != nil || !a.OK && a.Error == "":
-		return answer{}, fmt.Errorf("the answer to %s is not Slack's; if this lasts, check the base URL", method)
+		return response{}, fmt.Errorf("the answer to %s is not Slack's; if this lasts, check the base URL", method)
 	case !a.OK:
-		return answer{}, classed(apiError{code: sanitizeCode(a.Error), needed: sanitizeCode(a.Needed)})
+		return response{}, classify(apiError{code: sanitizeCode(a.Error), needed: sanitizeCode(a.Needed)})
 	}
 	return a, nil
 }

@@ -11,19 +11,19 @@ import (
 	"github.com/skein/skein/connectors/internal/slackjson"
 )
 
-// A channelCursor is kept under the channel's id, so that it outlasts a renaming.
+// A channelCursor is stored under the channel's id, so that it stays when the channel is renamed.
 type channelCursor struct {
-	// Newest is the latest row that was read. All before it are read, or in a span.
+	// Newest is the latest row that was read. Every earlier row has been read, or is in one of Spans.
 	Newest slackjson.TS `json:"newest,omitzero"`
 	// Recent is the newest page as it was last seen.
-	Recent ledger `json:"recent,omitempty"`
-	// Spans are still to be walked, the most urgent first.
+	Recent snapshot `json:"recent,omitempty"`
+	// Spans are still to be read, the most urgent first.
 	Spans []span `json:"spans,omitempty"`
-	// Swept is when the latest walk over the whole history began.
-	Swept time.Time `json:"swept"`
+	// Reconciled is when the latest reading of the whole history began.
+	Reconciled time.Time `json:"swept"`
 }
 
-// A span is the history between two times, without them. A walk lowers Before.
+// A span is the history between two times, both exclusive. It is read backwards, by lowering Before.
 type span struct {
 	After  slackjson.TS `json:"after,omitzero"`
 	Before slackjson.TS `json:"before"`
@@ -33,52 +33,52 @@ type span struct {
 
 // A threadCursor is kept under the channel's id and the root's time.
 type threadCursor struct {
-	// Began is when the latest reading did, and Shape what the root said then.
-	Began time.Time `json:"began"`
-	Shape shape     `json:"shape"`
+	// Began is when the latest reading of the thread began, and Summary what its root said then.
+	Began   time.Time    `json:"began"`
+	Summary replySummary `json:"shape"`
 	// After is how far a reading has come, and zero once it is done.
 	After   slackjson.TS `json:"after,omitzero"`
-	Replies ledger       `json:"replies,omitempty"`
+	Replies snapshot     `json:"replies,omitempty"`
 }
 
-// A shape is what a root tells of its replies. A new or a deleted one changes it, but an edit does not.
-type shape struct {
+// A replySummary is what a root says of its replies. A new or deleted reply changes it, but an edit does not.
+type replySummary struct {
 	Count  int          `json:"n"`
 	Latest slackjson.TS `json:"last"`
 }
 
-func shapeOf(r *slackjson.Row) shape { return shape{r.ReplyCount, r.LatestReply} }
+func summaryOf(r *slackjson.Row) replySummary { return replySummary{r.ReplyCount, r.LatestReply} }
 
-// A ledger notes rows as they were last seen. Slack has no feed of changes, so
-// only a comparison shows them.
-type ledger map[slackjson.TS]note
+// A snapshot records rows as they were last seen. Slack does not report changes, so
+// they are found by comparing with it.
+type snapshot map[slackjson.TS]rowState
 
-type note struct {
+type rowState struct {
 	// Sum covers the content, since a bot can rewrite a message without marking an edit.
-	Sum   uint32 `json:"sum"`
-	Shape shape  `json:"thread,omitzero"`
-	Reply bool   `json:"reply,omitempty"`
+	Sum     uint32       `json:"sum"`
+	Summary replySummary `json:"thread,omitzero"`
+	Reply   bool         `json:"reply,omitempty"`
 }
 
-func noteOf(r *slackjson.Row) note {
+func stateOf(r *slackjson.Row) rowState {
 	content := fmt.Append(nil, r.Subtype, r.Edited, r.Text, r.Blocks, r.Cards, r.Files())
-	return note{crc32.ChecksumIEEE(content), shapeOf(r), r.IsReply()}
+	return rowState{crc32.ChecksumIEEE(content), summaryOf(r), r.IsReply()}
 }
 
-func (l ledger) has(r *slackjson.Row) bool {
-	known, ok := l[r.TS]
-	return ok && known.Sum == noteOf(r).Sum
+func (snap snapshot) has(r *slackjson.Row) bool {
+	known, ok := snap[r.TS]
+	return ok && known.Sum == stateOf(r).Sum
 }
 
-func ledgerOf(rows []slackjson.Row) ledger {
-	l := ledger{}
+func snapshotOf(rows []slackjson.Row) snapshot {
+	snap := snapshot{}
 	for i := range rows {
-		l[rows[i].TS] = noteOf(&rows[i])
+		snap[rows[i].TS] = stateOf(&rows[i])
 	}
-	return l
+	return snap
 }
 
-// A stored cursor holds only for the reader and the start date that made it.
+// A stored cursor is valid only for the reader's version and the option Since with which it was made.
 type stored[T any] struct {
 	Reader int          `json:"reader"`
 	Since  slackjson.TS `json:"since,omitzero"`

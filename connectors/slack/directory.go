@@ -12,11 +12,11 @@ import (
 // userLifetime is how long a user's name and address are taken to hold.
 const userLifetime = 24 * time.Hour
 
-// A directory remembers the names behind ids. It asks for users one by one, since
-// listing a large workspace costs more than those who write in it.
+// A directory caches the names behind ids. It asks for users one by one, since a large
+// workspace has far more members than writers.
 type directory struct {
 	users  sync.Map // of knownUser, by id
-	roster atomic.Pointer[roster]
+	listed atomic.Pointer[channelList]
 	// relisting lets the events of a new channel share one listing.
 	relisting sync.Mutex
 	// foreign holds the ids of channels that turned out to be another workspace's than the chosen one.
@@ -28,15 +28,15 @@ type knownUser struct {
 	asked time.Time
 }
 
-// A roster is the latest listing of channels.
-type roster struct {
+// A channelList is the latest listing of channels.
+type channelList struct {
 	byID, byPart map[string]slackjson.Channel
 	// titles counts the channels of each title. In an organization, every workspace has a #general.
 	titles map[string]int
 }
 
-func newRoster(channels []slackjson.Channel) *roster {
-	r := &roster{byID: map[string]slackjson.Channel{}, byPart: map[string]slackjson.Channel{}, titles: map[string]int{}}
+func newChannelList(channels []slackjson.Channel) *channelList {
+	r := &channelList{byID: map[string]slackjson.Channel{}, byPart: map[string]slackjson.Channel{}, titles: map[string]int{}}
 	for _, channel := range channels {
 		r.titles[channel.Title()]++
 	}
@@ -48,18 +48,18 @@ func newRoster(channels []slackjson.Channel) *roster {
 }
 
 // partName is the channel's title, followed by its id if another channel has the same title.
-func (r roster) partName(channel slackjson.Channel) string {
+func (r channelList) partName(channel slackjson.Channel) string {
 	if r.titles[channel.Title()] > 1 {
 		return channel.Title() + " " + channel.ID
 	}
 	return channel.Title()
 }
 
-func (d *directory) channels() roster {
-	if r := d.roster.Load(); r != nil {
+func (d *directory) channels() channelList {
+	if r := d.listed.Load(); r != nil {
 		return *r
 	}
-	return roster{}
+	return channelList{}
 }
 
 func (c *Connector) listChannels(ctx context.Context) ([]slackjson.Channel, error) {
@@ -67,7 +67,7 @@ func (c *Connector) listChannels(ctx context.Context) ([]slackjson.Channel, erro
 	if err != nil {
 		return nil, err
 	}
-	c.names.roster.Store(newRoster(channels))
+	c.names.listed.Store(newChannelList(channels))
 	return channels, nil
 }
 
@@ -90,7 +90,7 @@ func (c *Connector) learnChannel(ctx context.Context, id string) error {
 	return nil
 }
 
-// A lookup is the directory as one conversion sees it.
+// A lookup serves the conversion of one message, and records whether a user's name was missing.
 type lookup struct {
 	*directory
 	// ask gets a user who is not remembered. It is nil where no I/O is allowed.
@@ -109,7 +109,8 @@ func (l *lookup) User(id string) slackjson.User {
 		l.missed = true
 		return known.User
 	}
-	if known.User, l.err = l.ask(id); l.err == nil {
+	known.User, l.err = l.ask(id)
+	if l.err == nil {
 		l.users.Store(id, knownUser{known.User, time.Now()})
 	}
 	return known.User

@@ -15,7 +15,9 @@ import (
 // defaultDelay is for a limit that does not say how long it lasts. Slack counts by the minute.
 const defaultDelay = time.Minute
 
-var tokenCodes = []string{"not_authed", "invalid_auth", "account_inactive", "token_revoked", "token_expired", "not_allowed_token_type"}
+var tokenCodes = []string{
+	"not_authed", "invalid_auth", "account_inactive", "token_revoked", "token_expired", "not_allowed_token_type",
+}
 
 var teamCodes = []string{"team_access_not_granted", "team_not_found"}
 
@@ -25,16 +27,16 @@ type apiError struct {
 	needed string // the scope that the token lacks
 }
 
-func (r apiError) Error() string {
+func (e apiError) Error() string {
 	switch {
-	case r.code == "missing_scope":
-		return fmt.Sprintf("the token lacks the scope %s; add it to the app, and install that again", r.needed)
-	case slices.Contains(teamCodes, r.code):
-		return fmt.Sprintf("the token does not reach this workspace (%s); check team_id, and that the app is added to the workspace", r.code)
-	case slices.Contains(tokenCodes, r.code):
-		return fmt.Sprintf("Slack refuses the token (%s); copy a bot or user token from the app's OAuth page", r.code)
+	case e.code == "missing_scope":
+		return fmt.Sprintf("the token lacks the scope %s; add it to the app, and install that again", e.needed)
+	case slices.Contains(teamCodes, e.code):
+		return fmt.Sprintf("the token does not reach this workspace (%s); check team_id, and that the app is added to the workspace", e.code)
+	case slices.Contains(tokenCodes, e.code):
+		return fmt.Sprintf("Slack refuses the token (%s); copy a bot or user token from the app's OAuth page", e.code)
 	}
-	return "Slack answered " + r.code
+	return "Slack answered " + e.code
 }
 
 var codeForm = regexp.MustCompile(`^[a-z_.,:]{1,200}$`)
@@ -48,8 +50,8 @@ func sanitizeCode(code string) string {
 }
 
 func hasCode(err error, codes ...string) bool {
-	r, ok := errors.AsType[apiError](err)
-	return ok && slices.Contains(codes, r.code)
+	e, ok := errors.AsType[apiError](err)
+	return ok && slices.Contains(codes, e.code)
 }
 
 // isFinal reports whether err is a status that asking again will not change.
@@ -68,9 +70,9 @@ func explain(err error) error {
 	return connectors.RetryAfter(err, status.RetryAfter)
 }
 
-// classed tells the runner what to do about a method's error. Any other, such as
-// invalid_cursor, passes: the next try starts from a stored time.
-func classed(err error) error {
+// classify marks a method's error as permanent, or as a rate limit. Any other error,
+// such as invalid_cursor, is transient: the next try starts from a stored time.
+func classify(err error) error {
 	switch {
 	case isFinal(err):
 		return connectors.Permanent(fmt.Errorf("%w; check the base URL, which ends in /api", err))

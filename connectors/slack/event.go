@@ -12,7 +12,7 @@ import (
 
 var errMalformed = errors.New("the body is not an event of Slack's")
 
-// An event is news of one message.
+// An event reports a new, edited or deleted message.
 type event struct {
 	channel slackjson.Channel
 	row     slackjson.Row
@@ -31,7 +31,8 @@ func (c *Connector) Receive(_ string, body []byte) (connectors.Event, error) {
 	}
 	if envelope.Type == "url_verification" {
 		return connectors.Event{Answer: envelope.Challenge}, nil
-	} else if envelope.Type != "event_callback" {
+	}
+	if envelope.Type != "event_callback" {
 		return connectors.Event{}, nil
 	}
 	e, err := parseEvent(envelope.Event)
@@ -43,11 +44,12 @@ func (c *Connector) Receive(_ string, body []byte) (connectors.Event, error) {
 	collection, chosen := c.router.route(channel)
 	item := connectors.Item{Collection: collection, Place: channel.ID, ProviderID: e.row.TS.String(), Hint: string(envelope.Event)}
 	if !listed && c.router.needsNames {
-		return connectors.Event{Fetch: []connectors.Item{item}}, nil // Nothing may be stored before it is known where.
-	} else if !chosen {
+		return connectors.Event{Fetch: []connectors.Item{item}}, nil // The collection depends on the channel's name.
+	}
+	if !chosen {
 		return connectors.Event{}, nil
 	}
-	batch, complete := c.sketch(channel, listed, &e.row)
+	batch, complete := c.convertOffline(channel, listed, &e.row)
 	batch.Stream.Collection = collection
 	if complete || c.api.token == "" {
 		return connectors.Event{Batch: batch}, nil
@@ -55,21 +57,21 @@ func (c *Connector) Receive(_ string, body []byte) (connectors.Event, error) {
 	return connectors.Event{Batch: batch, Fetch: []connectors.Item{item}}, nil
 }
 
-// sketch returns as much of a row as can be had without I/O.
-func (c *Connector) sketch(channel slackjson.Channel, listed bool, r *slackjson.Row) (b connectors.Batch, complete bool) {
+// convertOffline converts a row without I/O. complete is false if a name or a file is still to be fetched.
+func (c *Connector) convertOffline(channel slackjson.Channel, listed bool, r *slackjson.Row) (b connectors.Batch, complete bool) {
 	if gone := r.Deletes(); gone != 0 {
 		return connectors.Batch{Deleted: []connectors.Deletion{channel.Deletion(gone)}}, true
 	}
 	names := lookup{directory: &c.names}
 	m := channel.Message(r, &names)
-	complete = listed && !names.missed && !slices.ContainsFunc(r.Files(), func(f slackjson.File) bool { return c.api.textLink(f) != nil })
-	complete = complete && !r.HasFileStubs()
+	needsDownload := slices.ContainsFunc(r.Files(), func(f slackjson.File) bool { return c.api.textLink(f) != nil })
+	complete = listed && !names.missed && !needsDownload && !r.HasFileStubs()
 	m.Partial = m.Partial || !complete
 	return connectors.Batch{Messages: []connectors.Message{m}}, complete
 }
 
-// Fetch completes an event with names and files. The item holds the message
-// itself, since Slack may allow one request for history a minute.
+// Fetch completes an event with names and files. The item's hint is the event itself,
+// so that no request for history is needed: Slack may allow only one a minute.
 func (c *Connector) Fetch(ctx context.Context, item connectors.Item) (b connectors.Batch, _ error) {
 	e, err := parseEvent([]byte(item.Hint))
 	if err != nil {
@@ -88,7 +90,8 @@ func (c *Connector) Fetch(ctx context.Context, item connectors.Item) (b connecto
 	}
 	if !listed && c.router.needsNames {
 		return b, connectors.Permanent(errors.New("the token does not see the event's channel; check that it is of the same workspace and app"))
-	} else if !chosen {
+	}
+	if !chosen {
 		return b, nil
 	}
 	b.Stream.Collection = collection
@@ -104,7 +107,8 @@ func parseEvent(data []byte) (e event, _ error) {
 	var kind struct{ Type string }
 	if json.Unmarshal(data, &kind) != nil {
 		return e, errMalformed
-	} else if kind.Type != "message" {
+	}
+	if kind.Type != "message" {
 		return e, nil
 	}
 	var outer struct {

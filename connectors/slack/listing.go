@@ -28,14 +28,14 @@ func (c client) teamChannels(ctx context.Context, kinds, teamID string) ([]slack
 		query.Set("team_id", teamID)
 	}
 	var channels []slackjson.Channel
-	err := c.eachPage(ctx, "conversations.list", query, func(a answer) { channels = append(channels, a.Channels...) })
+	err := c.eachPage(ctx, "conversations.list", query, func(a response) { channels = append(channels, a.Channels...) })
 	return channels, err
 }
 
 // orgChannels returns each channel once, though several workspaces may share it.
 func (c client) orgChannels(ctx context.Context, kinds string) ([]slackjson.Channel, error) {
 	var teams []team
-	err := c.eachPage(ctx, "auth.teams.list", url.Values{}, func(a answer) { teams = append(teams, a.Teams...) })
+	err := c.eachPage(ctx, "auth.teams.list", url.Values{}, func(a response) { teams = append(teams, a.Teams...) })
 	if err != nil {
 		return nil, err
 	}
@@ -57,7 +57,7 @@ func (c client) orgChannels(ctx context.Context, kinds string) ([]slackjson.Chan
 }
 
 // eachPage calls a method until its list ends.
-func (c client) eachPage(ctx context.Context, method string, query url.Values, visit func(answer)) error {
+func (c client) eachPage(ctx context.Context, method string, query url.Values, visit func(response)) error {
 	query.Set("limit", strconv.Itoa(listSize))
 	for {
 		a, err := c.call(ctx, method, query)

@@ -58,7 +58,9 @@ var fileCodes = []string{"file_not_found", "file_deleted", "not_visible", "acces
 
 // describeFiles returns the row with Slack's full description in place of each file's stub.
 // A file that Slack will not describe stays a stub, and becomes a reject.
-func (c *Connector) describeFiles(ctx context.Context, b *connectors.Batch, channel slackjson.Channel, r slackjson.Row) (*slackjson.Row, error) {
+func (c *Connector) describeFiles(
+	ctx context.Context, b *connectors.Batch, channel slackjson.Channel, r slackjson.Row,
+) (*slackjson.Row, error) {
 	r.FileList = slices.Clone(r.FileList)
 	for i, file := range r.FileList {
 		if !file.IsStub() {
@@ -83,7 +85,10 @@ func (c *Connector) describeFiles(ctx context.Context, b *connectors.Batch, chan
 // textLink returns where Slack serves a file that may hold text, or nil.
 func (c client) textLink(f slackjson.File) *url.URL {
 	link, err := url.Parse(f.URL)
-	if err != nil || f.External || !c.servesFiles(link) || f.Size > filetype.MaxBytes || !filetype.Supported(cmp.Or(f.Name, f.Title), f.Type) {
+	if err != nil || f.External || !c.servesFiles(link) {
+		return nil
+	}
+	if f.Size > filetype.MaxBytes || !filetype.Supported(cmp.Or(f.Name, f.Title), f.Type) {
 		return nil
 	}
 	return link

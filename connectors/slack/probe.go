@@ -13,7 +13,7 @@ import (
 )
 
 // Probe lists the channels and tries the token's scopes on one page of history for each
-// kind of channel. It returns what it found, what deserves a look, and the faults, joined.
+// kind of channel. It returns a summary, warnings, and the errors, joined.
 func (c *Connector) Probe(ctx context.Context) (found string, warnings []string, _ error) {
 	parts, err := c.Parts(ctx, nil, nil)
 	if err != nil {
@@ -30,7 +30,7 @@ func (c *Connector) Probe(ctx context.Context) (found string, warnings []string,
 		switch kind := [3]bool{channel.IsPublic(), channel.IM, channel.GroupIM}; {
 		case !listed:
 			faults = append(faults, fmt.Errorf("%s: %s", part.Name, notVisible))
-		case c.api.isBot() && !channel.Joined && !channel.IM && !channel.GroupIM:
+		case c.api.mustJoin(channel):
 			outside = append(outside, part.Name)
 		default:
 			readable++
@@ -43,7 +43,7 @@ func (c *Connector) Probe(ctx context.Context) (found string, warnings []string,
 		}
 	}
 	if len(outside) > 0 {
-		warnings = append(warnings, fmt.Sprintf("%s: %s", some(outside), notJoined))
+		warnings = append(warnings, fmt.Sprintf("%s: %s", abbreviate(outside), notJoined))
 	}
 	return fmt.Sprintf("channels to read: %d", readable), warnings, errors.Join(faults...)
 }
@@ -65,7 +65,8 @@ func (c *Connector) sample(ctx context.Context, channel slackjson.Channel) (warn
 	}
 	if connectors.RetryDelay(err) > 0 {
 		return append(warnings, channel.Title()+": Slack limits the rate, so its scopes were not tried; try again in a minute"), nil
-	} else if err != nil {
+	}
+	if err != nil {
 		return warnings, fmt.Errorf("%s: %w", channel.Title(), err)
 	}
 	return slices.Compact(warnings), nil
@@ -94,7 +95,7 @@ func (c *Connector) seesNoAddresses(ctx context.Context, rows []slackjson.Row) b
 	return len(tried) > 0
 }
 
-func some(names []string) string {
+func abbreviate(names []string) string {
 	const most = 5
 	if len(names) > most {
 		return fmt.Sprintf("%s and %d more", strings.Join(names[:most], ", "), len(names)-most)

@@ -21,7 +21,7 @@ var channelID = regexp.MustCompile(`^[CGD][A-Z0-9]+$`)
 type router struct {
 	chosen slackjson.Channels
 	routes map[string]string
-	// patterns are the keys of routes, the strongest first.
+	// patterns are the keys of routes, the most specific first.
 	patterns []string
 	fallback string
 	// needsNames says that a channel's id is not enough to decide.
@@ -30,8 +30,12 @@ type router struct {
 
 func newRouter(o Options) (router, error) {
 	r := router{
-		chosen: slackjson.Channels{Include: slices.Clone(o.Channels), Exclude: slices.Clone(o.ExcludeChannels), Private: o.Private, Direct: o.Direct},
-		routes: maps.Clone(o.Routes), patterns: slices.SortedFunc(maps.Keys(o.Routes), byStrength), fallback: o.Collection,
+		chosen: slackjson.Channels{
+			Include: slices.Clone(o.Channels), Exclude: slices.Clone(o.ExcludeChannels), Private: o.Private, Direct: o.Direct,
+		},
+		routes:     maps.Clone(o.Routes),
+		patterns:   slices.SortedFunc(maps.Keys(o.Routes), bySpecificity),
+		fallback:   o.Collection,
 		needsNames: o.TeamID != "",
 	}
 	for _, pattern := range slices.Concat(o.Channels, o.ExcludeChannels, r.patterns) {
@@ -49,7 +53,7 @@ func newRouter(o Options) (router, error) {
 	return r, nil
 }
 
-func byStrength(a, b string) int {
+func bySpecificity(a, b string) int {
 	rank := func(pattern string) int {
 		switch {
 		case channelID.MatchString(pattern):
@@ -75,7 +79,7 @@ func (r router) admitsKind(c slackjson.Channel) bool {
 	return slackjson.Channels{Private: r.chosen.Private, Direct: r.chosen.Direct}.LeavesOut(c) == ""
 }
 
-// kinds returns the types to list. Each needs a scope of its own, so it asks for no more than it reads.
+// kinds returns the types of channel to list. It names only those that are read, since each needs its own scope.
 func (r router) kinds() string {
 	kinds := "public_channel"
 	if r.chosen.Private {

@@ -9,7 +9,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/url"
 	"slices"
 	"strings"
 	"sync"
@@ -17,6 +16,7 @@ import (
 
 	"github.com/skein/skein/connectors"
 	"github.com/skein/skein/connectors/internal/slackjson"
+	"github.com/skein/skein/internal/base/httpclient"
 )
 
 const (
@@ -58,8 +58,8 @@ type Connector struct {
 	names     directory
 	since     slackjson.TS
 	reconcile time.Duration
-	// paces holds a *pace for each channel's id.
-	paces sync.Map
+	// schedules holds a *schedule for each channel's id.
+	schedules sync.Map
 }
 
 var _ interface {
@@ -76,11 +76,11 @@ func New(o Options) (*Connector, error) {
 	if err != nil {
 		return nil, err
 	}
-	base, err := url.Parse(o.BaseURL)
+	base, isBase := httpclient.ParseBaseURL(o.BaseURL)
 	switch {
-	case err != nil || base.Host == "" || base.Scheme != "https" && base.Scheme != "http" || base.User != nil || strings.ContainsAny(o.BaseURL, "?#"):
+	case !isBase:
 		return nil, fmt.Errorf("the base URL is malformed; want one like %s", defaultBaseURL)
-	case strings.ContainsFunc(o.Token, func(r rune) bool { return r <= ' ' || r > '~' }):
+	case !httpclient.IsToken(o.Token):
 		return nil, errors.New("the token holds a space or a character that no token has; copy it again")
 	case o.Token == "" && o.TeamID != "":
 		return nil, errors.New("only a token can tell which workspace a channel is in; give one, or remove team_id")
@@ -90,7 +90,11 @@ func New(o Options) (*Connector, error) {
 		return nil, fmt.Errorf("reconcile is %v; want a positive interval", o.Reconcile)
 	}
 	return &Connector{
-		api: newClient(base, o.Token), teamID: o.TeamID, router: router, since: slackjson.At(o.Since), reconcile: cmp.Or(o.Reconcile, defaultReconcile),
+		api:       newClient(base, o.Token),
+		teamID:    o.TeamID,
+		router:    router,
+		since:     slackjson.At(o.Since),
+		reconcile: cmp.Or(o.Reconcile, defaultReconcile),
 	}, nil
 }
 
@@ -99,8 +103,8 @@ func (c *Connector) Sync(ctx context.Context, cursor connectors.CursorFunc, emit
 	return connectors.SyncParts(ctx, c, cursor, emit)
 }
 
-// Parts lists the chosen channels by name, as in "#general". A choice that
-// matches none gets a part too, which says so.
+// Parts lists the chosen channels by name, as in "#general". An entry of Options.Channels
+// that matches no channel gets a part too, whose sync tells the user so.
 func (c *Connector) Parts(ctx context.Context, _ connectors.CursorFunc, _ connectors.EmitFunc) ([]connectors.Stream, error) {
 	if c.api.token == "" {
 		return nil, connectors.Permanent(errors.New("the source has no token; give it one to read history"))
@@ -113,7 +117,7 @@ func (c *Connector) Parts(ctx context.Context, _ connectors.CursorFunc, _ connec
 	for _, channel := range channels {
 		if collection, chosen := c.router.route(channel); chosen {
 			parts = append(parts, connectors.Stream{Name: c.names.channels().partName(channel), Collection: collection})
-			c.paceOf(channel).current.Store(false)
+			c.scheduleOf(channel).checkedNewest.Store(false)
 		}
 	}
 	for _, pattern := range slices.Compact(slices.Sorted(slices.Values(c.router.chosen.Include))) {

@@ -44,7 +44,7 @@ func TestConformance(t *testing.T) {
 	})
 }
 
-func TestAGlanceFindsRecentChanges(t *testing.T) {
+func TestTheNewestPageShowsRecentChanges(t *testing.T) {
 	f := newFixture(t, Options{})
 	first := f.say("first")
 	edited := f.say("tpyo")
@@ -66,7 +66,7 @@ func TestAGlanceFindsRecentChanges(t *testing.T) {
 	f.equal(f.emitted, 2)
 }
 
-func TestASweepFindsOldChanges(t *testing.T) {
+func TestAReconciliationFindsOldChanges(t *testing.T) {
 	f := newFixture(t, Options{})
 	f.workspace.CapPages(2, false)
 	old := f.say("old")
@@ -163,7 +163,7 @@ func TestPollingFollowsRandomTalk(t *testing.T) {
 			f.sync()
 		}
 	}
-	f.sync() // This one may be taken up by new messages, and the next is sure to sweep.
+	f.sync() // This one may be taken up by new messages, and the next is sure to reconcile.
 	f.sync()
 	var want []string
 	for _, p := range posts {

@@ -10,72 +10,74 @@ import (
 	"github.com/skein/skein/connectors/internal/slackjson"
 )
 
-// threadWatch is how long after its last reply each sweep reads a thread again, for edits.
+// threadWatch is how long after its last reply each reconciliation reads a thread again, to find edits.
 const threadWatch = 7 * 24 * time.Hour
 
 // syncThread reads a thread if it may have changed. Each has a cursor of its own,
 // so a page of history that is read again costs nothing for the threads that are done.
-func (t *turn) syncThread(ctx context.Context, root slackjson.TS, current shape, live bool) error {
-	stream := connectors.Stream{Name: t.stream.Name + "/" + root.String(), Collection: t.stream.Collection}
-	state, err := load[threadCursor](ctx, t.store, stream, t.since)
+func (p *pass) syncThread(ctx context.Context, root slackjson.TS, summary replySummary, live bool) error {
+	stream := connectors.Stream{Name: p.stream.Name + "/" + root.String(), Collection: p.stream.Collection}
+	state, err := load[threadCursor](ctx, p.store, stream, p.since)
 	if err != nil {
 		return err
 	}
-	if t.store.Saved(stream) == "" && current.Latest != 0 && current.Latest < t.since {
+	if p.store.Saved(stream) == "" && summary.Latest != 0 && summary.Latest < p.since {
 		return nil // All its replies are too old.
 	}
-	for state.After != 0 || state.Shape != current || state.isWatched(t.state.Swept) {
-		t.threadPages++
-		if t.threadPages > threadPagesPerTurn {
-			return errTurnOver
+	for state.After != 0 || state.Summary != summary || state.needsRecheck(p.state.Reconciled) {
+		p.threadPages++
+		if p.threadPages > threadPagesPerPass {
+			return errPassOver
 		}
 		if state.After == 0 {
-			state.Shape = current
-			state.Began = latest(time.Now().UTC(), t.state.Swept)
+			state.Summary = summary
+			state.Began = time.Now().UTC()
+			if state.Began.Before(p.state.Reconciled) { // A clock that was set back must not keep the thread due for ever.
+				state.Began = p.state.Reconciled
+			}
 			state.After = root
 		}
-		p, err := t.api.replies(ctx, t.channel.ID, root, state.After)
-		switch missing := hasCode(err, "thread_not_found"); {
-		case missing && current.Count > 0:
-			return nil // It went a moment ago, and the next glance tells how.
+		pg, err := p.api.replies(ctx, p.channel.ID, root, state.After)
+		missing := hasCode(err, "thread_not_found")
+		switch {
+		case missing && summary.Count > 0:
+			return nil // It was deleted a moment ago. The next look at the newest page finds that.
 		case err != nil && !missing:
 			return err
 		}
-		changed, gone := state.advance(p)
-		b := connectors.Batch{Stream: stream, Cursor: encode(state, t.since), Live: live}
+		changed, gone := state.advance(pg)
+		b := connectors.Batch{Stream: stream, Cursor: encode(state, p.since), Live: live}
 		for _, ts := range gone {
-			b.Deleted = append(b.Deleted, t.channel.Deletion(ts))
+			b.Deleted = append(b.Deleted, p.channel.Deletion(ts))
 		}
-		if err := t.commit(ctx, b, changed); err != nil {
+		if err := p.commit(ctx, b, changed); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// latest keeps a clock that was set back from making a thread due for ever.
-func latest(times ...time.Time) time.Time { return slices.MaxFunc(times, time.Time.Compare) }
-
-// isWatched reports whether the thread was last read before the sweep began, and was young then.
-func (s *threadCursor) isWatched(sweep time.Time) bool {
-	return s.Began.Before(sweep) && s.Shape.Count > 0 && s.Began.Sub(s.Shape.Latest.Time()) < threadWatch
+// needsRecheck reports whether the thread was last read before the latest reconciliation began,
+// and had a recent reply at that time.
+func (s *threadCursor) needsRecheck(reconciled time.Time) bool {
+	return s.Began.Before(reconciled) && s.Summary.Count > 0 && s.Began.Sub(s.Summary.Latest.Time()) < threadWatch
 }
 
-// advance takes in the next page. It returns the replies that are new or edited,
-// and those that have left the stretch which the page covers.
-func (s *threadCursor) advance(p page) (changed []*slackjson.Row, gone []slackjson.TS) {
-	for i := range p.rows {
-		if !s.Replies.has(&p.rows[i]) {
-			changed = append(changed, &p.rows[i])
+// advance moves the cursor past a page. It returns the replies that are new or edited,
+// and those that are missing from the time range which the page covers.
+func (s *threadCursor) advance(pg page) (changed []*slackjson.Row, gone []slackjson.TS) {
+	for i := range pg.rows {
+		if !s.Replies.has(&pg.rows[i]) {
+			changed = append(changed, &pg.rows[i])
 		}
 	}
 	var end slackjson.TS
-	if p.more {
-		end = p.rows[len(p.rows)-1].TS
+	if pg.more {
+		end = pg.rows[len(pg.rows)-1].TS
 	}
-	replies := ledgerOf(p.rows)
+	replies := snapshotOf(pg.rows)
 	for _, ts := range slices.Sorted(maps.Keys(s.Replies)) {
-		if ts <= s.After || p.more && ts > end {
+		if ts <= s.After || pg.more && ts > end {
 			replies[ts] = s.Replies[ts]
 		} else if _, present := replies[ts]; !present {
 			gone = append(gone, ts)

@@ -38,13 +38,13 @@ type Export struct {
 	Path string
 	// Zone is that of times which name none. Nil means UTC.
 	Zone *time.Location
-	// Order applies where the file's own dates leave it open.
+	// Order applies if the file's dates fit both orders.
 	Order Order
 }
 
 func (e Export) zone() *time.Location { return cmp.Or(e.Zone, time.UTC) }
 
-// An Entry is a message, or what stands in its place.
+// An Entry is a message, or an error.
 type Entry struct {
 	Line    int // where it starts, or 0 for the whole file
 	Message connectors.Message
@@ -117,8 +117,8 @@ func digest(parts ...string) string {
 	return hex.EncodeToString(sum[:12])
 }
 
-// A sequence keeps the order of messages that a coarse clock gives one time. It
-// counts by time and not by run, as a slow delivery can put a line out of place.
+// A sequence keeps the order of messages that have the same timestamp, as they often do in exports that give
+// only minutes. It keeps a count for each timestamp, since a late delivery can separate equal ones.
 type sequence map[int64]time.Duration
 
 // next returns t, a microsecond later for each earlier message at t.

@@ -36,12 +36,12 @@ func newWalker(source io.Reader) *walker {
 	return w
 }
 
-// Read serves the decoder, which would gather a value of any size.
+// Read feeds the decoder. It fails at maxMessage, since the decoder would buffer a value of any size.
 func (w *walker) Read(p []byte) (int, error) {
 	if w.taken-w.decoder.InputOffset() > maxMessage {
 		return 0, errTooLarge
 	}
-	const step = 4 << 10 // line counts what the decoder has not used yet
+	const step = 4 << 10 // Small reads keep the method line cheap, since it scans the decoder's buffer.
 	n, err := w.source.Read(p[:min(len(p), step)])
 	w.taken += int64(n)
 	_, _ = w.lines.Write(p[:n])
@@ -115,7 +115,7 @@ func (w *walker) skip() error {
 // decode takes what it can of the next value.
 func (w *walker) decode(v any) error { return lenient(w.decoder.Decode(v)) }
 
-// lenient forgives a field of the wrong type, as the other fields are filled all the same.
+// lenient ignores a field of the wrong type, since encoding/json fills the other fields all the same.
 func lenient(err error) error {
 	if _, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		return nil
@@ -144,11 +144,11 @@ func eachRow[T any](w *walker, yield func(Entry) bool, convert func(row *T) (e E
 	})
 }
 
-// A layout walks a file's next root. It calls messages at each chat's array of them,
-// with the chat's header H, which is complete only when the chat has ended.
+// A layout walks the next top-level value of a file. It calls messages at each chat's array of
+// messages, with the chat's header H. The header is complete only when the chat's object has ended.
 type layout[H any] func(w *walker, messages func(header *H) error) error
 
-// all takes root after root, as files that were joined have several.
+// all walks every top-level value. A file has several if exports were concatenated.
 func (l layout[H]) all(w *walker, messages func(header *H) error) error {
 	for {
 		if err := l(w, messages); err != nil {

@@ -98,8 +98,8 @@ func readTelegram(e Export) iter.Seq[Entry] {
 	})
 }
 
-// chat spells the id as Telegram spells a peer's, since users, groups and channels
-// are numbered apart.
+// chat puts the kind of peer in the id, as Telegram does, since a user, a group and a
+// channel may have the same number.
 func (h *telegramHeader) chat() chat {
 	c := chat{name: string(cmp.Or(h.name, scalar(strings.ReplaceAll(string(h.kind), "_", " ")), "Telegram chat"))}
 	switch kind := string(h.kind); {
@@ -122,8 +122,9 @@ type telegramChat struct {
 	sent map[string]int64
 }
 
-// noteNumber marks a message of a private chat or small group, which each account numbers for itself.
-func (c *telegramChat) noteNumber(m *connectors.Message) {
+// markAccountNumbered marks a message of a private chat or small group. Each account numbers those
+// messages for itself, so the id alone does not identify one across exports.
+func (c *telegramChat) markAccountNumbered(m *connectors.Message) {
 	const remembered = 1 << 19
 	if len(c.sent) == remembered {
 		clear(c.sent)
@@ -157,7 +158,7 @@ func (c *telegramChat) message(row *telegramRow) (connectors.Message, error) {
 	}
 	m.Attachments = row.attachments()
 	if row.ID != "" && !strings.HasPrefix(c.id, "telegram:channel") {
-		c.noteNumber(&m)
+		c.markAccountNumbered(&m)
 	}
 	return m, nil
 }
@@ -184,7 +185,9 @@ func (row *telegramRow) sender() connectors.Address {
 
 func (row *telegramRow) text() string {
 	contact := strings.Join(strings.Fields(row.Contact.First+" "+row.Contact.Last+" "+row.Contact.Phone), " ")
-	lines := []string{string(cmp.Or(row.Text, row.Entities)), richText(row.Rich), row.Place, row.Address, contact, string(row.Poll.Question)}
+	lines := []string{
+		string(cmp.Or(row.Text, row.Entities)), richText(row.Rich), row.Place, row.Address, contact, string(row.Poll.Question),
+	}
 	for _, answer := range row.Poll.Answers {
 		lines = append(lines, string(answer.Text))
 	}

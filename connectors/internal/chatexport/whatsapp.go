@@ -18,7 +18,7 @@ import (
 
 func readWhatsApp(e Export) iter.Seq[Entry] {
 	return func(yield func(Entry) bool) {
-		c, dates := surveyWhatsApp(e)
+		c, dates := scanWhatsApp(e)
 		order, guess := dates.order(e.Order)
 		if guess != nil && !yield(Entry{Err: *guess}) {
 			return
@@ -27,12 +27,12 @@ func readWhatsApp(e Export) iter.Seq[Entry] {
 	}
 }
 
-func whatsAppEntries(e Export, c chat, order Order) iter.Seq[anonymous] {
-	return func(yield func(anonymous) bool) {
-		ids := newNamer()
+func whatsAppEntries(e Export, c chat, order Order) iter.Seq[hashedEntry] {
+	return func(yield func(hashedEntry) bool) {
+		ids := newIDMaker()
 		times := sequence{}
 		for p := range posts(e.Open()) {
-			entry := anonymous{Entry: Entry{Line: p.line, Err: p.err, Growing: p.err == nil}}
+			entry := hashedEntry{Entry: Entry{Line: p.line, Err: p.err, Growing: p.err == nil}}
 			if p.err == nil {
 				id := ids.next(p)
 				if p.author == "" {
@@ -41,7 +41,7 @@ func whatsAppEntries(e Export, c chat, order Order) iter.Seq[anonymous] {
 				sent := times.next(p.stamp.time(order, e.zone()))
 				entry.Message = c.message("whatsapp:"+id, sent, connectors.Address{Name: p.author}, p.text)
 				entry.Message.IDMayDiffer = true
-				entry.hash = ids.anonymous
+				entry.hash = ids.withoutAuthor
 				for _, name := range p.files {
 					entry.Message.Attachments = append(entry.Message.Attachments, attachment(name, "", 0))
 				}
@@ -69,12 +69,12 @@ var (
 	quotedName = regexp.MustCompile(`["“„«](.+)["“”»]$`)
 )
 
-// surveyWhatsApp learns what only the whole file tells. The chat's id is that of its
-// first answer, as one message may open many chats.
-func surveyWhatsApp(e Export) (c chat, dates calendar) {
+// scanWhatsApp reads the whole file to learn the chat's name and id, and the order of its dates. The id is
+// that of the first message by a second author, since the same opening message may be sent to many chats.
+func scanWhatsApp(e Export) (c chat, dates dateStats) {
 	var authors []string
 	var group string
-	ids := newNamer()
+	ids := newIDMaker()
 	for p := range posts(e.Open()) {
 		if p.err != nil {
 			continue
@@ -104,13 +104,13 @@ func submatch(pattern *regexp.Regexp, text string) string {
 	return ""
 }
 
-// A namer gives posts the ids that WhatsApp leaves out. An id is made of the post and
-// of the last one by somebody else. That tells apart the same words sent to two chats,
-// and yet lets an export begin later, or lack a line, with all other ids unchanged.
-type namer struct {
+// An idMaker makes the ids that WhatsApp's exports lack. An id is a hash of the post and of the last post
+// by somebody else. So the same words sent to two chats get two ids, and yet most ids stay the same
+// if an export begins later or lacks a line.
+type idMaker struct {
 	author        string
 	last, context string
-	anonymous     string // a hash of the last post that leaves out its author
+	withoutAuthor string // a hash of the last post that leaves out its author
 	begun         bool   // there has been a message
 	repeats       map[uint64]int
 	seed          maphash.Seed
@@ -118,10 +118,10 @@ type namer struct {
 	minute        string
 }
 
-func newNamer() *namer { return &namer{repeats: map[uint64]int{}, seed: maphash.MakeSeed()} }
+func newIDMaker() *idMaker { return &idMaker{repeats: map[uint64]int{}, seed: maphash.MakeSeed()} }
 
 // next ignores notices, except for those that open the chat.
-func (n *namer) next(p post) string {
+func (n *idMaker) next(p post) string {
 	if p.author == "" && n.begun {
 		return ""
 	}
@@ -130,19 +130,20 @@ func (n *namer) next(p post) string {
 	}
 	text := normal(p.text)
 	content := digest(p.stamp.key(), normal(p.author), text)
-	n.author, n.begun = p.author, p.author != ""
+	n.author = p.author
+	n.begun = p.author != ""
 	repeat := strconv.Itoa(n.repeat(p.stamp, content))
 	n.last = content + repeat
-	n.anonymous = digest(p.stamp.key(), text, repeat)
+	n.withoutAuthor = digest(p.stamp.key(), text, repeat)
 	return digest(n.context, n.last)
 }
 
 // normal undoes what an editor may do to spaces and accents.
 func normal(text string) string { return norm.NFC.String(strings.Join(strings.Fields(text), " ")) }
 
-// repeat counts the earlier posts with the same content. They are remembered for the
-// year, since the key of 1 February is that of 2 January.
-func (n *namer) repeat(s stamp, content string) int {
+// repeat numbers the posts with the same content, from 1. Counts are kept for a whole year,
+// since [stamp.key] is the same for 1 February and 2 January.
+func (n *idMaker) repeat(s stamp, content string) int {
 	const remembered = 1 << 20
 	if s.year > n.year || len(n.repeats) >= remembered && s.key() != n.minute {
 		clear(n.repeats)

@@ -7,38 +7,38 @@ import (
 )
 
 // A message's id depends on names, and on the line before it. Its two aliases hold no names:
-// one is made of the turns before it, and one of the turns after it. So a message is
+// one is made of the runs before it, and one of the runs after it. So a message is
 // recognised after a contact was renamed, and in an export that begins later.
 const (
-	// aliasTurns is enough turns that two chats never have them alike to the minute.
-	aliasTurns = 4
-	// maxTurn bounds the entries that wait for their aliases.
-	maxTurn = 1000
+	// aliasRuns is how many runs an alias covers. Two chats do not share that many, to the word and the minute.
+	aliasRuns = 4
+	// maxRun bounds the entries that wait for their aliases.
+	maxRun = 1000
 )
 
-// An anonymous is an entry, with a hash of its minute, text and repeats if it is a message.
-type anonymous struct {
+// A hashedEntry is an entry with, if it is a message, a hash of its minute, text and repeat count, but not its author.
+type hashedEntry struct {
 	Entry
 	hash string
 }
 
-// A turn is what one sender wrote before another did.
-type turn struct {
-	entries []anonymous
+// A run is the consecutive entries of one sender.
+type run struct {
+	entries []hashedEntry
 	hash    string
 }
 
-// withAliases holds each entry back until the turns after it have been read.
-func withAliases(entries iter.Seq[anonymous]) iter.Seq[Entry] {
+// withAliases holds each entry back until the runs after it have been read.
+func withAliases(entries iter.Seq[hashedEntry]) iter.Seq[Entry] {
 	return func(yield func(Entry) bool) {
-		var before []string // the hashes of the latest turns that were yielded
-		var waiting []turn
+		var before []string // the hashes of the latest runs that were yielded
+		var waiting []run
 		yieldFirst := func() bool {
 			first := waiting[0]
 			waiting = waiting[1:]
 			var after []string
-			for _, t := range waiting {
-				after = append(after, t.hash)
+			for _, r := range waiting {
+				after = append(after, r.hash)
 			}
 			for i, e := range first.entries {
 				if e.Err == nil {
@@ -49,12 +49,12 @@ func withAliases(entries iter.Seq[anonymous]) iter.Seq[Entry] {
 				}
 			}
 			before = append(before, first.hash)
-			before = before[max(len(before)-aliasTurns, 0):]
+			before = before[max(len(before)-aliasRuns, 0):]
 			return true
 		}
-		for t := range turns(entries) {
-			waiting = append(waiting, t)
-			if len(waiting) > aliasTurns && !yieldFirst() {
+		for r := range runs(entries) {
+			waiting = append(waiting, r)
+			if len(waiting) > aliasRuns && !yieldFirst() {
 				return
 			}
 		}
@@ -66,34 +66,34 @@ func withAliases(entries iter.Seq[anonymous]) iter.Seq[Entry] {
 	}
 }
 
-// alias names the entry that lies at some distance before or after some turns, if those are enough.
-func alias(side string, turnHashes []string, e anonymous, distance int) []string {
-	if len(turnHashes) < aliasTurns {
+// alias names the entry that lies at some distance before or after some runs, if those are enough.
+func alias(side string, runHashes []string, e hashedEntry, distance int) []string {
+	if len(runHashes) < aliasRuns {
 		return nil
 	}
-	return []string{"whatsapp:" + digest(side, digest(turnHashes...), e.hash, strconv.Itoa(distance))}
+	return []string{"whatsapp:" + digest(side, digest(runHashes...), e.hash, strconv.Itoa(distance))}
 }
 
-func turns(entries iter.Seq[anonymous]) iter.Seq[turn] {
-	return func(yield func(turn) bool) {
-		var t turn
+func runs(entries iter.Seq[hashedEntry]) iter.Seq[run] {
+	return func(yield func(run) bool) {
+		var r run
 		sender := ""
 		for e := range entries {
 			isOther := e.Err == nil && e.Message.From.Name != sender
-			if len(t.entries) == maxTurn || len(t.entries) > 0 && isOther {
-				if !yield(t) {
+			if len(r.entries) == maxRun || len(r.entries) > 0 && isOther {
+				if !yield(r) {
 					return
 				}
-				t = turn{}
+				r = run{}
 			}
 			if isOther {
 				sender = e.Message.From.Name
 			}
-			t.entries = append(t.entries, e)
-			t.hash = digest(t.hash, e.hash)
+			r.entries = append(r.entries, e)
+			r.hash = digest(r.hash, e.hash)
 		}
-		if len(t.entries) > 0 {
-			yield(t)
+		if len(r.entries) > 0 {
+			yield(r)
 		}
 	}
 }

@@ -26,14 +26,14 @@ func (g Guess) Error() string {
 	return fmt.Sprintf("day and month cannot be told apart, so %s was read as %s", g.Written, g.Read.Format("2 January 2006"))
 }
 
-// A reading is how a file's dates look in one order.
-type reading struct {
+// orderStats say how well a file's dates fit one order.
+type orderStats struct {
 	invalid int
 	last    time.Time
 	travel  float64 // hours from each date to the next, forwards or back
 }
 
-func (r *reading) add(t time.Time, valid bool) {
+func (r *orderStats) add(t time.Time, valid bool) {
 	if !valid {
 		r.invalid++
 		return
@@ -44,13 +44,13 @@ func (r *reading) add(t time.Time, valid bool) {
 	r.last = t
 }
 
-// A calendar gathers what a file's dates say about their order.
-type calendar struct {
-	dayFirst, monthFirst reading
+// dateStats collect the evidence for the order of a file's dates.
+type dateStats struct {
+	dayFirst, monthFirst orderStats
 	doubtful             *stamp // the first that the orders disagree on
 }
 
-func (c *calendar) add(s stamp) {
+func (c *dateStats) add(s stamp) {
 	c.dayFirst.add(s.in(DayFirst, time.UTC))
 	c.monthFirst.add(s.in(MonthFirst, time.UTC))
 	if c.doubtful == nil && !s.yearFirst && s.first != s.second {
@@ -58,8 +58,9 @@ func (c *calendar) add(s stamp) {
 	}
 }
 
-// order lets the dates themselves overrule the user, whose files may be of both orders.
-func (c *calendar) order(given Order) (Order, *Guess) {
+// order returns the order in which more dates are valid. Only in a tie does it use given, since one
+// import may have files of both orders. If that is empty too, it guesses.
+func (c *dateStats) order(given Order) (Order, *Guess) {
 	switch {
 	case c.doubtful == nil || c.dayFirst.invalid < c.monthFirst.invalid:
 		return DayFirst, nil

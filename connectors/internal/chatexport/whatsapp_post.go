@@ -53,8 +53,8 @@ func isWhatsApp(head []byte) bool {
 	return false
 }
 
-// posts splits an export. A stamp in another frame than the file's first is one
-// that somebody typed or pasted.
+// posts splits an export. A stamp with other punctuation than the file's first one does not
+// start a post, since somebody has typed or pasted it.
 func posts(r io.Reader) iter.Seq[post] {
 	return func(yield func(post) bool) {
 		lines := bufio.NewScanner(r)
@@ -110,8 +110,9 @@ func (p post) with(body string, marked bool) post {
 	}
 	byApp := strings.HasPrefix(text, appMark)
 	words, files := cutFiles(text)
-	// iOS puts a name before its notices. Polls and places are marked alike.
-	if byApp && !marked && words == text && p.stamp.frame == "[]" && !strings.Contains(text, "\n") && !strings.Contains(text, "://") {
+	// On iOS a notice has an author too. Polls and locations have the same mark, but have several lines or a link.
+	isPollOrLocation := strings.Contains(text, "\n") || strings.Contains(text, "://")
+	if byApp && !marked && words == text && p.stamp.frame == "[]" && !isPollOrLocation {
 		return p
 	}
 	p.author = author

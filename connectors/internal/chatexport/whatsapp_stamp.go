@@ -59,10 +59,16 @@ func cutStamp(line string) (s stamp, rest string, ok bool) {
 	if m == nil {
 		return stamp{}, "", false
 	}
-	number := func(i int) int { n, _ := strconv.Atoi(m[i]); return n } // 0 for a part that is absent
+	number := func(i int) int {
+		n, _ := strconv.Atoi(m[i]) // 0 for a part that is absent
+		return n
+	}
 	s = stamp{year: number(5), first: number(2), second: number(4), hour: number(7), minute: number(8), seconds: number(9)}
 	if len(m[2]) == 4 {
-		s.year, s.first, s.second, s.yearFirst = s.first, s.second, s.year, true
+		s.year = number(2)
+		s.first = number(4)
+		s.second = number(5)
+		s.yearFirst = true
 	}
 	if s.year < 100 {
 		s.year += 2000
@@ -73,7 +79,8 @@ func cutStamp(line string) (s stamp, rest string, ok bool) {
 	s.american = m[3] == "/" && m[2][0] != '0' && m[4][0] != '0' && len(m[5]) == 2
 	_, dayFirst := s.in(DayFirst, time.UTC)
 	_, monthFirst := s.in(MonthFirst, time.UTC)
-	return s, skipPlain(line, m[0]), (dayFirst || monthFirst) && (m[1] == "[") == strings.HasSuffix(s.frame, "]")
+	bracketsMatch := (m[1] == "[") == strings.HasSuffix(s.frame, "]")
+	return s, skipPlain(line, m[0]), (dayFirst || monthFirst) && bracketsMatch
 }
 
 // skipPlain returns line without the start that plainRune turns into prefix.
@@ -114,8 +121,8 @@ func (s stamp) in(order Order, zone *time.Location) (time.Time, bool) {
 	return time.Date(s.year, time.Month(month), day, s.hour, s.minute, s.seconds, 0, zone), valid
 }
 
-// key is the same in every spelling, zone and order, so that to correct one of
-// those changes no id.
+// key is the same in every spelling, zone and order of day and month, so that no id
+// changes when the user corrects the zone or the order.
 func (s stamp) key() string {
 	key := make([]byte, 0, len("2024 12 31 23 59 "))
 	for _, n := range []int{s.year, min(s.first, s.second), max(s.first, s.second), s.hour, s.minute} {

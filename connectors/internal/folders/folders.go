@@ -7,7 +7,7 @@ import (
 	"golang.org/x/text/unicode/norm"
 )
 
-// A Role is a kind of mail that stays out of recall unless the user asks for it.
+// A Role is a kind of mail that is not read unless the user asks for it.
 type Role string
 
 // The roles.

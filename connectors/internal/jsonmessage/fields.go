@@ -158,13 +158,15 @@ type people []connectors.Address
 
 func (p *people) UnmarshalJSON(raw []byte) error {
 	var person struct{ Address, Email, Name scalar }
-	if raw[0] == '{' {
-		if err := json.Unmarshal(raw, &person); err != nil {
-			return err
-		}
-	} else if err := person.Name.UnmarshalJSON(raw); err != nil {
+	isObject := raw[0] == '{'
+	var into any = &person.Name
+	if isObject {
+		into = &person
+	}
+	if err := json.Unmarshal(raw, into); err != nil {
 		return err
-	} else if strings.Index(string(person.Name), "@") > 0 { // "@ada" is a name
+	}
+	if !isObject && strings.Index(string(person.Name), "@") > 0 { // "@ada" is a name
 		*p = mail.ParseAddresses(string(person.Name))
 		if len(*p) > 0 {
 			return nil

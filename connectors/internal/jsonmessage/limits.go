@@ -23,7 +23,7 @@ var ErrTooLarge = fmt.Errorf("the JSON is larger than %d MiB; split its text ove
 var errLongList = errors.New("too many entries")
 
 // exportMark is in every line of an export. Such a line may be larger than MaxSize,
-// since all that a store holds must be able to return to one.
+// so that everything that was exported can be imported again.
 var exportMark = []byte(`"restore":{"format":`)
 
 // MayBeExport reports whether a line that starts so could be one of an export.

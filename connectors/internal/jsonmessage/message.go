@@ -110,7 +110,8 @@ func (o *object) message() connectors.Message {
 	if m.ID == "" {
 		o.fail(`no "message_id"; give each message an id of its own`)
 	}
-	// Without dates, no pause can divide a chat. A reply joins its parent's thread.
+	// A chat is divided into threads at its pauses. Without dates there are none, so it becomes one thread.
+	// A reply needs no such help, since it joins its parent's thread.
 	isReply := m.InReplyTo != "" || len(m.References) > 0
 	if m.Conversation != "" && m.Date.IsZero() && !isReply {
 		m.ProviderThread = "undated:" + m.Conversation

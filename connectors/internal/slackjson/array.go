@@ -18,8 +18,8 @@ import (
 // maxFileBytes bounds one file of an export. A list of 100,000 users has about 200 MB.
 const maxFileBytes = 512 << 20
 
-// readArray calls each with the items of the JSON array in a file. An item that
-// each refuses is a reject, and so is the place beyond which nothing can be read.
+// readArray calls each with the items of the JSON array in a file. It returns a reject for every
+// item for which each fails, and one for the place where the file is damaged, if it is.
 func readArray[T any](fsys fs.FS, name string, each func(T) error) (rejects []connectors.Reject, _ error) {
 	file, err := fsys.Open(name)
 	if err != nil {
@@ -35,9 +35,10 @@ func readArray[T any](fsys fs.FS, name string, each func(T) error) (rejects []co
 	counted := 0
 	reject := func(offset int64, cause string) {
 		start := len(text) - len(bytes.TrimLeft(text[offset:], ", \t\r\n"))
-		line = line + bytes.Count(text[counted:start], []byte("\n"))
+		line += bytes.Count(text[counted:start], []byte("\n"))
 		counted = start
-		rejects = append(rejects, connectors.Reject{Place: fmt.Sprintf("%s:%d", strings.ToValidUTF8(name, "\uFFFD"), line), Cause: cause})
+		place := fmt.Sprintf("%s:%d", strings.ToValidUTF8(name, "\uFFFD"), line)
+		rejects = append(rejects, connectors.Reject{Place: place, Cause: cause})
 	}
 	decoder := json.NewDecoder(bytes.NewReader(text))
 	offset, err := decodeArray(decoder, func(item T, offset int64) {

@@ -80,6 +80,9 @@ func OpenExport(fsys fs.FS, chosen Channels) (*Export, error) {
 		return nil, err
 	}
 	days, err := fs.Glob(fsys, dayFiles)
+	if err != nil {
+		return nil, err
+	}
 	for _, day := range days {
 		folder := path.Dir(day)
 		channel, listed := byFolder[fold(folder)]
@@ -95,7 +98,7 @@ func OpenExport(fsys fs.FS, chosen Channels) (*Export, error) {
 			e.LeftOut[reason] = append(e.LeftOut[reason], name)
 		}
 	}
-	return e, err
+	return e, nil
 }
 
 // readChannels returns the channels under each name that their folders may have.
@@ -123,11 +126,15 @@ func (e *Export) readChannels() (map[string]Channel, error) {
 	return byFolder, nil
 }
 
+var zipCodePages = []*charmap.Charmap{
+	charmap.CodePage437, charmap.CodePage850, charmap.CodePage866, charmap.Windows1252, charmap.ISO8859_1, charmap.Macintosh,
+}
+
 // spellings returns a name, and what unzip tools make of it: Slack's archives do
 // not declare their names to be UTF-8.
 func spellings(name string) []string {
 	all := []string{name}
-	for _, page := range []*charmap.Charmap{charmap.CodePage437, charmap.CodePage850, charmap.CodePage866, charmap.Windows1252, charmap.ISO8859_1, charmap.Macintosh} {
+	for _, page := range zipCodePages {
 		misread, _ := page.NewDecoder().String(name) // Every byte decodes.
 		all = append(all, misread)
 	}
@@ -137,7 +144,10 @@ func spellings(name string) []string {
 func fold(name string) string { return strings.ToLower(norm.NFC.String(name)) }
 
 func readList[T any](e *Export, file string, each func(T)) error {
-	rejects, err := readArray(e.fsys, file, func(item T) error { each(item); return nil })
+	rejects, err := readArray(e.fsys, file, func(item T) error {
+		each(item)
+		return nil
+	})
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}

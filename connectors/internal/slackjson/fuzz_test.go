@@ -33,7 +33,7 @@ func FuzzExport(f *testing.F) {
 func FuzzMarkup(f *testing.F) {
 	f.Add("<@U1|ada> <#C1> <!subteam^S1> <https://a.example|a.example> &amp;lt; <b>")
 	f.Fuzz(func(t *testing.T, text string) {
-		w := wording{names: exportNames{}}
+		w := textWriter{names: exportNames{}}
 		if got := w.plain(text); strings.Contains(got, "\r") {
 			t.Errorf("got %q", got)
 		}

@@ -13,7 +13,7 @@ const Version = 1
 // A Directory gives the names behind ids, and zero for an id that it does not know.
 type Directory interface {
 	User(id string) User
-	// PublicChannel keeps the names of private ones out of other channels' text.
+	// PublicChannel returns "" for a private channel, whose name must not appear in other channels' text.
 	PublicChannel(id string) string
 }
 
@@ -29,7 +29,7 @@ func (c Channel) Deletion(ts TS) connectors.Deletion {
 // Message converts a row for which IsMessage holds. The result is partial if a
 // user's name or a file's description is missing, and has none of its files' contents.
 func (c Channel) Message(r *Row, names Directory) connectors.Message {
-	w := wording{names: names}
+	w := textWriter{names: names}
 	m := connectors.Message{
 		Kind: connectors.Chat, ID: messageID(c.ID, r.TS), Editable: true, Edited: r.Edited.TS.Time(),
 		Date: r.TS.Time(), From: w.author(r), Text: w.body(r),
@@ -37,7 +37,7 @@ func (c Channel) Message(r *Row, names Directory) connectors.Message {
 		Reader: Version, Sighting: connectors.Sighting{Place: c.ID, ProviderID: r.TS.String()},
 	}
 	m.Partial = w.incomplete || r.HasFileStubs()
-	// A root gets no mark, since it is the same message before and after its first reply.
+	// A root gets no ProviderThread, so that it does not change when it gets its first reply.
 	if r.IsReply() {
 		m.InReplyTo = messageID(c.ID, r.ThreadTS)
 		m.ProviderThread = m.InReplyTo
@@ -49,7 +49,7 @@ func (c Channel) Message(r *Row, names Directory) connectors.Message {
 	return m
 }
 
-func (w *wording) author(r *Row) connectors.Address {
+func (w *textWriter) author(r *Row) connectors.Address {
 	id := cmp.Or(r.User, r.Comment.User)
 	if id == "" {
 		from := connectors.Address{Name: cmp.Or(r.Username, r.BotProfile.Name)}

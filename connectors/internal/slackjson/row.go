@@ -11,8 +11,8 @@ import (
 	"strings"
 )
 
-// A Row is one of Slack's message objects. It may also be a notice, or news of
-// another message.
+// A Row is one of Slack's message objects. It may also be a notice, or report that
+// another message was changed or deleted.
 type Row struct {
 	Type     string `json:"type"`
 	Subtype  string `json:"subtype"`
@@ -55,6 +55,7 @@ func (r *Row) UnmarshalJSON(data []byte) error {
 	return salvage(json.Unmarshal(data, (*plain)(r)))
 }
 
+// salvage ignores a field of the wrong type, since encoding/json fills the other fields all the same.
 func salvage(err error) error {
 	if _, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		return nil
@@ -97,15 +98,15 @@ func (r *Row) Files() []File {
 	return slices.DeleteFunc(slices.Clone(files), func(f File) bool { return f.Name+f.Title == "" })
 }
 
-// notices begin the subtypes that Slack writes itself. Its list is open, so an
-// unknown subtype counts as a message.
+// notices are the prefixes of the subtypes that Slack writes itself. Slack keeps adding
+// subtypes, so an unknown one counts as a message.
 var notices = []string{
 	"channel_", "group_", "message_", "tombstone", "pinned_item", "unpinned_item", "ekm_access_denied",
 	"bot_add", "bot_remove", "bot_enable", "bot_disable", "reminder_", "app_conversation_", "joiner_notification",
 	"huddle_thread", "sh_room_", "tabbed_canvas_updated",
 }
 
-// Fault says why the row is not even a notice, or is nil.
+// Fault returns an error if the row is neither a message nor a notice.
 func (r *Row) Fault() error {
 	switch {
 	case r.Type != "" && !strings.EqualFold(r.Type, "message"):

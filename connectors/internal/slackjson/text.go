@@ -7,8 +7,8 @@ import (
 	"strings"
 )
 
-// A wording turns one row's markup into plain text.
-type wording struct {
+// A textWriter turns one row's markup into plain text.
+type textWriter struct {
 	names Directory
 	// incomplete says that a user's name was missing.
 	incomplete bool
@@ -32,7 +32,7 @@ type card struct {
 }
 
 // body leaves out previews, which Slack adds later and without marking an edit.
-func (w *wording) body(r *Row) string {
+func (w *textWriter) body(r *Row) string {
 	w.add(r.Text)
 	w.addBlocks(r.Blocks, r.Text != "")
 	byBot := r.BotID != "" || r.Subtype == "bot_message"
@@ -45,13 +45,13 @@ func (w *wording) body(r *Row) string {
 }
 
 // add takes a piece once, since a bot's text often repeats one of its blocks.
-func (w *wording) add(markup string) {
+func (w *textWriter) add(markup string) {
 	if piece := strings.TrimSpace(w.plain(markup)); piece != "" && !slices.Contains(w.pieces, piece) {
 		w.pieces = append(w.pieces, piece)
 	}
 }
 
-func (w *wording) addCard(c card) {
+func (w *textWriter) addCard(c card) {
 	w.add(c.Pretext)
 	w.add(c.Title)
 	w.add(c.Text)
@@ -65,7 +65,7 @@ func (w *wording) addCard(c card) {
 }
 
 // addBlocks leaves out buttons and menus, and rich text where the row's text repeats it.
-func (w *wording) addBlocks(blocks []any, haveText bool) {
+func (w *textWriter) addBlocks(blocks []any, haveText bool) {
 	for _, block := range blocks {
 		object, _ := block.(map[string]any)
 		if kind := object["type"]; kind != "actions" && (kind != "rich_text" || !haveText) {
@@ -117,11 +117,11 @@ var (
 )
 
 // plain resolves tokens before it unescapes, so that a typed "<@U1>" stays as typed.
-func (w *wording) plain(markup string) string {
+func (w *textWriter) plain(markup string) string {
 	return unescaper.Replace(token.ReplaceAllStringFunc(markup, w.resolve))
 }
 
-func (w *wording) resolve(token string) string {
+func (w *textWriter) resolve(token string) string {
 	target, label, _ := strings.Cut(token[1:len(token)-1], "|")
 	switch id := target[1:]; target[0] {
 	case '@':

@@ -11,6 +11,8 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"net/url"
+	"strings"
 	"time"
 
 	"github.com/cenkalti/backoff/v4"
@@ -112,4 +114,18 @@ func (r Request) build(ctx context.Context) (*http.Request, error) {
 	}
 	request.Header = header
 	return request, nil
+}
+
+// ParseBaseURL accepts an HTTP or HTTPS address without credentials, query or fragment.
+func ParseBaseURL(s string) (_ *url.URL, ok bool) {
+	u, err := url.Parse(s)
+	if err != nil || u.Host == "" || u.User != nil || strings.ContainsAny(s, "?#") {
+		return nil, false
+	}
+	return u, u.Scheme == "https" || u.Scheme == "http"
+}
+
+// IsToken reports whether s has only characters that a bearer token can have.
+func IsToken(s string) bool {
+	return !strings.ContainsFunc(s, func(r rune) bool { return r <= ' ' || r > '~' })
 }

@@ -46,7 +46,7 @@ func load(name, dir string) (*local, error) {
 	return &local{identity: identify(name, sums, p), prefixes: p, encoder: enc}, nil
 }
 
-// repairAdvice says how to mend a model whose files are missing or damaged.
+// repairAdvice says how to repair a model whose files are missing or damaged.
 func repairAdvice(name, dir string) string {
 	if name == folderName {
 		return "download the whole model into that folder"
@@ -81,7 +81,8 @@ func (l *local) embed(ctx context.Context, prefix string, texts []string) ([][]f
 			break
 		}
 		group.Go(func() (err error) {
-			if vectors[i], err = l.encoder.Encode(prefix + text); err != nil {
+			vectors[i], err = l.encoder.Encode(prefix + text)
+			if err != nil {
 				return err
 			}
 			return normalize(vectors[i])

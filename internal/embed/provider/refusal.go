@@ -17,7 +17,8 @@ const (
 // suspectStatuses are what servers answer for a text that they cannot take. Some answer
 // 500 for a text that is too long, or for which their model returns NaN.
 var suspectStatuses = []int{
-	http.StatusBadRequest, http.StatusForbidden, http.StatusRequestEntityTooLarge, http.StatusUnprocessableEntity, http.StatusInternalServerError,
+	http.StatusBadRequest, http.StatusForbidden, http.StatusRequestEntityTooLarge,
+	http.StatusUnprocessableEntity, http.StatusInternalServerError,
 }
 
 // A suspectError is a failure that one text of the request may have caused.

@@ -26,7 +26,9 @@ func (s *Server) event(eventType string, m *stored) []byte {
 	e := object{"type": "event", "event_type": eventType, "event_id": s.eventID()}
 	switch {
 	case eventType == "message.sent":
-		e["send"] = object{"inbox_id": m.Inbox, "thread_id": m.Thread, "message_id": m.ID, "timestamp": m.Timestamp, "recipients": m.To}
+		e["send"] = object{
+			"inbox_id": m.Inbox, "thread_id": m.Thread, "message_id": m.ID, "timestamp": m.Timestamp, "recipients": m.To,
+		}
 	case eventType == "message.security.override":
 		e["message"] = object{"inbox_id": m.Inbox, "message_id": m.ID, "manual_override": m.Armor.Override}
 	case strings.HasPrefix(eventType, "message.security."):
@@ -40,7 +42,8 @@ func (s *Server) event(eventType string, m *stored) []byte {
 			m = m.withoutBody()
 			m.BodyURL = s.origin + "/cdn/" + url.PathEscape(m.Inbox) + "/" + url.PathEscape(m.ID) + "?signature=" + s.signature()
 		}
-		e["message"], e["thread"] = m, object{"inbox_id": m.Inbox, "thread_id": m.Thread, "last_message_id": m.ID}
+		e["message"] = m
+		e["thread"] = object{"inbox_id": m.Inbox, "thread_id": m.Thread, "last_message_id": m.ID}
 	}
 	return encode(e)
 }

@@ -66,7 +66,8 @@ type stored struct {
 
 func (m *stored) withoutBody() *stored {
 	item := *m
-	item.Text, item.HTML = "", ""
+	item.Text = ""
+	item.HTML = ""
 	return &item
 }
 
@@ -143,7 +144,10 @@ func (s *Server) Add(m Message) {
 	for i := range m.Attachments {
 		m.Attachments[i].ID = fmt.Sprint("att_", i)
 	}
-	added := &stored{Message: m, Preview: fmt.Sprintf("%.*s", previewLength, m.Text), Size: len(m.Text) + len(m.HTML), Created: now, Updated: now}
+	added := &stored{
+		Message: m, Preview: fmt.Sprintf("%.*s", previewLength, m.Text), Size: len(m.Text) + len(m.HTML),
+		Created: now, Updated: now,
+	}
 	in.messages[m.ID] = added
 	for _, label := range m.Labels {
 		s.log("label.added", added, label)
@@ -204,6 +208,9 @@ func (s *Server) eventID() string {
 
 // tick returns the time, later at each call.
 func (s *Server) tick() time.Time {
-	s.clock = slices.MaxFunc([]time.Time{time.Now().UTC().Truncate(time.Microsecond), s.clock.Add(time.Microsecond)}, time.Time.Compare)
+	s.clock = s.clock.Add(time.Microsecond)
+	if now := time.Now().UTC().Truncate(time.Microsecond); now.After(s.clock) {
+		s.clock = now
+	}
 	return s.clock
 }

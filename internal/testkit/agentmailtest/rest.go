@@ -24,10 +24,14 @@ var restricted = []string{"spam", "blocked", "unauthenticated", "trash"}
 func (s *Server) me(c call) (any, *refusal) {
 	reply := object{"scope_type": "organization", "scope_id": "org_1", "organization_id": "org_1"}
 	if c.scope.Pod != "" {
-		reply["scope_type"], reply["scope_id"], reply["pod_id"] = "pod", c.scope.Pod, c.scope.Pod
+		reply["scope_type"] = "pod"
+		reply["scope_id"] = c.scope.Pod
+		reply["pod_id"] = c.scope.Pod
 	}
 	if c.scope.Inbox != "" {
-		reply["scope_type"], reply["scope_id"], reply["inbox_id"] = "inbox", c.scope.Inbox, c.scope.Inbox
+		reply["scope_type"] = "inbox"
+		reply["scope_id"] = c.scope.Inbox
+		reply["inbox_id"] = c.scope.Inbox
 	}
 	return reply, nil
 }
@@ -50,7 +54,8 @@ func (s *Server) listMessages(c call) (any, *refusal) {
 	if errAfter != nil || errBefore != nil || c.Form.Has("labels") { // No encoding of labels is safe.
 		return nil, invalid
 	}
-	unasked := slices.DeleteFunc(slices.Clone(restricted), func(label string) bool { return c.FormValue("include_"+label) == "true" })
+	isIncluded := func(label string) bool { return c.FormValue("include_"+label) == "true" }
+	unasked := slices.DeleteFunc(slices.Clone(restricted), isIncluded)
 	for _, label := range c.scope.Hidden {
 		if c.scope.RefusesFlags && c.FormValue("include_"+label) == "true" {
 			return nil, &refusal{http.StatusForbidden, "missing_permission"}

@@ -135,7 +135,9 @@ func (s *Server) Expire() {
 
 func (s *Server) faulty(route Route, next http.HandlerFunc) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		fault := s.count(Request{Route: route, Inbox: r.PathValue("inbox"), Message: r.PathValue("message"), PageToken: r.FormValue("page_token")})
+		fault := s.count(Request{
+			Route: route, Inbox: r.PathValue("inbox"), Message: r.PathValue("message"), PageToken: r.FormValue("page_token"),
+		})
 		if fault.RetryAfter != "" {
 			w.Header().Set("Retry-After", fault.RetryAfter)
 		}
@@ -249,7 +251,8 @@ var (
 func (r *refusal) write(w http.ResponseWriter) {
 	reply := object{"message": http.StatusText(r.status)}
 	if r.code != "" {
-		reply["name"], reply["code"] = "Error", r.code
+		reply["name"] = "Error"
+		reply["code"] = r.code
 	}
 	w.WriteHeader(r.status)
 	_, _ = w.Write(encode(reply))

@@ -58,7 +58,8 @@ func Start(t testing.TB, settings ...string) *Server {
 	// Another process may take a port before Dovecot does.
 	var output bytes.Buffer
 	for range 3 {
-		s.Port, s.TLSPort = s.freePort(), s.freePort()
+		s.Port = s.freePort()
+		s.TLSPort = s.freePort()
 		if s.launch(exec.Command(program, "-F", "-c", s.configure(settings)), &output) {
 			return s
 		}

@@ -44,7 +44,8 @@ func (s *Server) DeliverAt(folder, mail string, received time.Time, flags ...ima
 // Create makes a folder, unless it exists.
 func (s *Server) Create(folder string) {
 	s.t.Helper()
-	if err := s.client.Create(folder, nil).Wait(); err != nil && !strings.Contains(err.Error(), string(imap.ResponseCodeAlreadyExists)) {
+	err := s.client.Create(folder, nil).Wait()
+	if err != nil && !strings.Contains(err.Error(), string(imap.ResponseCodeAlreadyExists)) {
 		s.must(err)
 	}
 }

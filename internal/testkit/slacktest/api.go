@@ -61,7 +61,8 @@ func (s *Server) check(method string, query url.Values) {
 		value := query.Get(name)
 		limit, _ := strconv.Atoi(value)
 		isTime := name == "ts" || name == "oldest" || name == "latest"
-		if !slices.Contains(parameters[method], name) || isTime && !tsForm.MatchString(value) || name == "limit" && (limit < 1 || limit > 999) {
+		badLimit := name == "limit" && (limit < 1 || limit > 999)
+		if !slices.Contains(parameters[method], name) || isTime && !tsForm.MatchString(value) || badLimit {
 			s.t.Errorf("%s does not take %s=%s", method, name, value)
 		}
 	}
@@ -108,7 +109,8 @@ func (s *Server) answer(method string, query url.Values, token string) object {
 		return failure("thread_not_found")
 	}
 	root := s.messages[i]
-	return s.page("messages", []object{s.object(root)}, s.within(query, func(m *Message) bool { return m.Thread == root.TS }), query)
+	replies := s.within(query, func(m *Message) bool { return m.Thread == root.TS })
+	return s.page("messages", []object{s.object(root)}, replies, query)
 }
 
 // history starts at the newest end of the range, unless it gets oldest without latest.
@@ -188,22 +190,23 @@ func (s *Server) page(key string, lead, items []object, query url.Values) object
 	request := maps.Clone(query)
 	request.Del("cursor")
 	var (
-		start, turn int
-		issuedFor   = request.Encode()
+		start, pageNumber int
+		issuedFor         = request.Encode()
 	)
 	if cursor := query.Get("cursor"); cursor != "" {
-		if _, err := fmt.Sscan(cursor, &start, &turn, &issuedFor); err != nil || issuedFor != request.Encode() || start > len(items) {
+		_, err := fmt.Sscan(cursor, &start, &pageNumber, &issuedFor)
+		if err != nil || issuedFor != request.Encode() || start > len(items) {
 			return failure("invalid_cursor")
 		}
 	}
 	limit, _ := strconv.Atoi(cmp.Or(query.Get("limit"), "100"))
 	end := min(start+min(limit, s.pageCap), len(items))
-	if s.gaps && turn%2 == 0 {
+	if s.gaps && pageNumber%2 == 0 {
 		end = start
 	}
 	next := ""
 	if end < len(items) {
-		next = fmt.Sprint(end, turn+1, " "+issuedFor)
+		next = fmt.Sprint(end, pageNumber+1, " "+issuedFor)
 	}
 	return object{"ok": true, key: append(append([]object{}, lead...), items[start:end]...), "has_more": next != "", "response_metadata": object{"next_cursor": next}}
 }

@@ -22,14 +22,20 @@ func encode(v any) []byte {
 }
 
 func (u User) object() object {
-	return object{"id": u.ID, "team_id": Team, "name": u.ID, "real_name": u.Name, "profile": object{"real_name": u.Name, "display_name": "", "email": u.Email}}
+	return object{
+		"id": u.ID, "team_id": Team, "name": u.ID, "real_name": u.Name,
+		"profile": object{"real_name": u.Name, "display_name": "", "email": u.Email},
+	}
 }
 
 func (c Channel) object() object {
 	if c.Kind == "im" {
 		return object{"id": c.ID, "is_im": true, "user": Ben.ID}
 	}
-	return object{"id": c.ID, "name": c.Name, "is_private": c.kind() != "public_channel", "is_mpim": c.Kind == "mpim", "is_member": !c.NotJoined}
+	return object{
+		"id": c.ID, "name": c.Name, "is_private": c.kind() != "public_channel", "is_mpim": c.Kind == "mpim",
+		"is_member": !c.NotJoined,
+	}
 }
 
 func (s *Server) object(m *Message) object {
@@ -43,7 +49,9 @@ func (s *Server) object(m *Message) object {
 	if m.Thread != "" {
 		o["thread_ts"] = m.Thread
 	} else if replies := s.repliesTo(m); len(replies) > 0 {
-		o["thread_ts"], o["reply_count"], o["latest_reply"] = m.TS, len(replies), replies[len(replies)-1].TS
+		o["thread_ts"] = m.TS
+		o["reply_count"] = len(replies)
+		o["latest_reply"] = replies[len(replies)-1].TS
 	}
 	var files []object
 	for _, f := range m.Files {
@@ -94,10 +102,17 @@ func (s *Server) Event(m Message) []byte {
 
 var channelTypes = map[string]string{"public_channel": "channel", "private_channel": "group", "mpim": "mpim", "im": "im"}
 
-func (s *Server) event(channel string, news object) []byte {
+func (s *Server) event(channel string, fields object) []byte {
 	c, _ := s.channel(channel)
-	news["type"], news["channel"], news["channel_type"], news["event_ts"], news["team"] = "message", channel, channelTypes[c.kind()], news["ts"], Team
-	return encode(object{"type": "event_callback", "team_id": Team, "event_id": "Ev" + rand.Text(), "event_time": time.Now().Unix(), "event": news})
+	fields["type"] = "message"
+	fields["channel"] = channel
+	fields["channel_type"] = channelTypes[c.kind()]
+	fields["event_ts"] = fields["ts"]
+	fields["team"] = Team
+	return encode(object{
+		"type": "event_callback", "team_id": Team, "event_id": "Ev" + rand.Text(),
+		"event_time": time.Now().Unix(), "event": fields,
+	})
 }
 
 // Sign returns the headers of a delivery.
@@ -111,7 +126,9 @@ func Sign(secret string, at time.Time, body []byte) http.Header {
 	}
 }
 
-var listFiles = map[string]string{"public_channel": "channels.json", "private_channel": "groups.json", "mpim": "mpims.json", "im": "dms.json"}
+var listFiles = map[string]string{
+	"public_channel": "channels.json", "private_channel": "groups.json", "mpim": "mpims.json", "im": "dms.json",
+}
 
 // Export returns a full export of the workspace as it is now.
 func (s *Server) Export() fstest.MapFS {
@@ -121,7 +138,8 @@ func (s *Server) Export() fstest.MapFS {
 		arrays["users.json"] = append(arrays["users.json"], u.object())
 	}
 	for _, c := range s.channels {
-		arrays[listFiles[c.kind()]] = append(arrays[listFiles[c.kind()]], object{"id": c.ID, "name": c.Name, "members": []string{Ada.ID, Ben.ID}})
+		file := listFiles[c.kind()]
+		arrays[file] = append(arrays[file], object{"id": c.ID, "name": c.Name, "members": []string{Ada.ID, Ben.ID}})
 	}
 	for _, m := range s.messages {
 		c, _ := s.channel(m.Channel)

@@ -92,7 +92,10 @@ const General = "C0GENERAL"
 
 // New starts a workspace whose clock is an hour behind.
 func New(t testing.TB) *Server {
-	s := &Server{t: t, clock: time.Now().Add(-time.Hour), channels: []Channel{{ID: General, Name: "general"}}, pageCap: 999, calls: map[string]int{}}
+	s := &Server{
+		t: t, clock: time.Now().Add(-time.Hour), channels: []Channel{{ID: General, Name: "general"}},
+		pageCap: 999, calls: map[string]int{},
+	}
 	server := httptest.NewServer(s)
 	t.Cleanup(server.Close)
 	s.origin = server.URL
@@ -137,7 +140,10 @@ func (s *Server) Edit(m Message, text string) []byte {
 	previous := s.object(stored)
 	stored.Text = text
 	stored.edited = TS(time.Now())
-	return s.event(m.Channel, object{"subtype": "message_changed", "hidden": true, "ts": stored.edited, "message": s.eventObject(stored), "previous_message": previous})
+	return s.event(m.Channel, object{
+		"subtype": "message_changed", "hidden": true, "ts": stored.edited, "message": s.eventObject(stored),
+		"previous_message": previous,
+	})
 }
 
 // DeleteFiles deletes a message's files, which Slack does not mark as an edit.
@@ -151,15 +157,18 @@ func (s *Server) DeleteFiles(m Message) {
 func (s *Server) Delete(m Message) []byte {
 	defer s.lock()()
 	i := s.index(m)
-	news := object{"subtype": "message_deleted", "hidden": true, "ts": TS(time.Now()), "previous_message": s.object(s.messages[i])}
+	fields := object{"subtype": "message_deleted", "hidden": true, "ts": TS(time.Now()), "previous_message": s.object(s.messages[i])}
 	if len(s.repliesTo(s.messages[i])) > 0 {
-		s.messages[i] = &Message{Channel: m.Channel, TS: m.TS, User: "USLACKBOT", Subtype: "tombstone", Text: "This message was deleted."}
-		news["subtype"], news["message"] = "message_changed", s.object(s.messages[i])
+		s.messages[i] = &Message{
+			Channel: m.Channel, TS: m.TS, User: "USLACKBOT", Subtype: "tombstone", Text: "This message was deleted.",
+		}
+		fields["subtype"] = "message_changed"
+		fields["message"] = s.object(s.messages[i])
 	} else {
 		s.messages = slices.Delete(s.messages, i, i+1)
-		news["deleted_ts"] = m.TS
+		fields["deleted_ts"] = m.TS
 	}
-	return s.event(m.Channel, news)
+	return s.event(m.Channel, fields)
 }
 
 // CapPages makes pages shorter than was asked for. With gaps, every other one is empty.
@@ -190,5 +199,6 @@ func (s *Server) channel(id string) (Channel, bool) {
 }
 
 func (s *Server) repliesTo(root *Message) []*Message {
-	return slices.DeleteFunc(slices.Clone(s.messages), func(m *Message) bool { return m.Channel != root.Channel || m.Thread != root.TS })
+	isElsewhere := func(m *Message) bool { return m.Channel != root.Channel || m.Thread != root.TS }
+	return slices.DeleteFunc(slices.Clone(s.messages), isElsewhere)
 }

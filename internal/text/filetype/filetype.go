@@ -42,7 +42,10 @@ var formats = []struct {
 	{
 		Office,
 		[]string{".docx", ".docm", ".dotx", ".xlsx", ".xlsm", ".xltx", ".pptx", ".pptm", ".ppsx"},
-		[]string{officeType + "wordprocessingml.document", officeType + "spreadsheetml.sheet", officeType + "presentationml.presentation"},
+		[]string{
+			officeType + "wordprocessingml.document", officeType + "spreadsheetml.sheet",
+			officeType + "presentationml.presentation",
+		},
 	},
 	{Calendar, []string{".ics", ".ical"}, []string{"text/calendar", "application/ics"}},
 	{HTML, []string{".html", ".htm", ".xhtml"}, []string{"text/html", "application/xhtml+xml"}},

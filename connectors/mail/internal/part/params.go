@@ -52,9 +52,9 @@ func cutValue(s string, spaced bool) (value, rest string) {
 		ends = ";"
 	}
 	if i := strings.IndexAny(s, ends); i >= 0 {
-		s, rest = s[:i], s[i:]
+		return strings.TrimSpace(s[:i]), s[i:]
 	}
-	return strings.TrimSpace(s), rest
+	return strings.TrimSpace(s), ""
 }
 
 // firstToken returns the lower-case word that starts a field.

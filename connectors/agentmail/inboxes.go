@@ -26,9 +26,9 @@ type scope struct {
 	Inbox string `json:"inbox_id"`
 }
 
-// A roster finds the inboxes. After a passing error it goes on where it stopped,
-// so that a long list gets through a tight rate limit.
-type roster struct {
+// An inboxFinder lists the inboxes. After a transient error it resumes where it stopped,
+// so that a long list can be completed under a tight rate limit.
+type inboxFinder struct {
 	mu    sync.Mutex
 	scope *scope
 	found []inbox
@@ -38,15 +38,15 @@ type roster struct {
 	parts atomic.Pointer[map[string]connectors.Stream]
 }
 
-// Parts returns a part for each inbox, and none without an API key. The mail of
-// an inbox that has gone stays, since a key with less reach would look the same.
+// Parts returns a part for each inbox, and none without an API key. It does not remove the mail
+// of an inbox that is no longer listed, since the key's scope may only have been narrowed.
 func (c *Connector) Parts(ctx context.Context, _ connectors.CursorFunc, _ connectors.EmitFunc) ([]connectors.Stream, error) {
 	if c.opts.APIKey == "" {
 		return nil, nil
 	}
-	inboxes, err := c.roster.inboxes(ctx, c.api, c.opts.Inboxes)
+	inboxes, err := c.finder.inboxes(ctx, c.api, c.opts.Inboxes)
 	if err != nil {
-		return nil, fmt.Errorf("list inboxes: %w", classed(err))
+		return nil, fmt.Errorf("list inboxes: %w", classify(err))
 	}
 	var parts []connectors.Stream
 	byInbox := make(map[string]connectors.Stream, len(inboxes))
@@ -56,7 +56,7 @@ func (c *Connector) Parts(ctx context.Context, _ connectors.CursorFunc, _ connec
 			parts = append(parts, byInbox[key])
 		}
 	}
-	c.roster.parts.Store(&byInbox)
+	c.finder.parts.Store(&byInbox)
 	return parts, nil
 }
 
@@ -76,7 +76,7 @@ func (c *Connector) lacksPod(part connectors.Stream) bool {
 
 // knownPart returns an inbox's part, or the zero Stream if Parts has yet to find it.
 func (c *Connector) knownPart(inbox string) connectors.Stream {
-	if parts := c.roster.parts.Load(); parts != nil {
+	if parts := c.finder.parts.Load(); parts != nil {
 		if part := (*parts)[strings.ToLower(inbox)]; !c.lacksPod(part) {
 			return part
 		}
@@ -84,68 +84,68 @@ func (c *Connector) knownPart(inbox string) connectors.Stream {
 	return connectors.Stream{}
 }
 
-func (r *roster) inboxes(ctx context.Context, api client, chosen []string) ([]inbox, error) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if err := r.find(ctx, api, chosen); err != nil {
+func (f *inboxFinder) inboxes(ctx context.Context, api client, chosen []string) ([]inbox, error) {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if err := f.find(ctx, api, chosen); err != nil {
 		return nil, err
 	}
-	found := r.found
-	r.found = nil
+	found := f.found
+	f.found = nil
 	return found, nil
 }
 
-func (r *roster) find(ctx context.Context, api client, chosen []string) error {
+func (f *inboxFinder) find(ctx context.Context, api client, chosen []string) error {
 	if len(chosen) > 0 {
-		return r.lookUp(ctx, api, chosen)
+		return f.lookUp(ctx, api, chosen)
 	}
-	if r.scope == nil {
+	if f.scope == nil {
 		var s scope
 		if err := api.get(ctx, "/auth/me", nil, &s); err != nil {
 			return err
 		}
-		r.scope = &s
+		f.scope = &s
 	}
-	switch s := r.scope; s.Type {
+	switch s := f.scope; s.Type {
 	case "inbox":
-		return r.lookUp(ctx, api, []string{cmp.Or(s.Inbox, s.ID)})
+		return f.lookUp(ctx, api, []string{cmp.Or(s.Inbox, s.ID)})
 	case "pod":
-		return r.list(ctx, api, path("pods", cmp.Or(s.Pod, s.ID), "inboxes"))
+		return f.list(ctx, api, path("pods", cmp.Or(s.Pod, s.ID), "inboxes"))
 	}
-	return r.list(ctx, api, "/inboxes")
+	return f.list(ctx, api, "/inboxes")
 }
 
-func (r *roster) lookUp(ctx context.Context, api client, ids []string) error {
-	for _, id := range ids[len(r.found):] {
+func (f *inboxFinder) lookUp(ctx context.Context, api client, ids []string) error {
+	for _, id := range ids[len(f.found):] {
 		found, err := api.inbox(ctx, id)
 		if hasStatus(err, http.StatusNotFound) {
-			found = inbox{ID: id} // It fails as a part, apart from the others.
+			found = inbox{ID: id} // Its own sync reports the error, and the other inboxes go on.
 		} else if err != nil {
 			return err
 		}
-		r.found = append(r.found, found)
+		f.found = append(f.found, found)
 	}
 	return nil
 }
 
-func (r *roster) list(ctx context.Context, api client, path string) error {
+func (f *inboxFinder) list(ctx context.Context, api client, path string) error {
 	for restarted := false; ; {
 		var page struct {
 			Inboxes []inbox
 			Next    string `json:"next_page_token"`
 		}
-		switch err := api.get(ctx, path, paging(r.token), &page); {
-		case isBadToken(err, r.token) && !restarted:
-			r.found = nil
-			r.token = ""
+		switch err := api.get(ctx, path, paging(f.token), &page); {
+		case isBadToken(err, f.token) && !restarted:
+			f.found = nil
+			f.token = ""
 			restarted = true
 			continue
 		case err != nil:
 			return err
 		}
-		r.found = append(r.found, page.Inboxes...)
-		r.token = page.Next
-		if r.token == "" {
+		f.found = append(f.found, page.Inboxes...)
+		f.token = page.Next
+		if f.token == "" {
 			return nil
 		}
 	}
