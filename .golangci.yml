@@ -198,6 +198,7 @@ linters:
           files: ["**/connectors/**"]
           allow:
             - github.com/skein/skein/connectors
+            - github.com/skein/skein/webhook
             - github.com/skein/skein/internal/base
             - github.com/skein/skein/internal/text
             - github.com/skein/skein/internal/testkit
