@@ -1,5 +1,5 @@
-// Logbook is an example of a connector that lives outside Skein. It syncs a
-// logbook into a store:
+// Logbook is an example of a program that runs a connector without the skein command. It
+// syncs a logbook into a store:
 //
 //	go run . sample.log logbook.db
 package main
@@ -10,6 +10,7 @@ import (
 	"log"
 	"os"
 
+	"example.com/logbook/logbook"
 	"github.com/skein/skein/graph"
 	"github.com/skein/skein/sink"
 )
@@ -35,6 +36,6 @@ func run(ctx context.Context, path, location string) (sink.Summary, error) {
 	return sink.Sync(ctx, store, sink.Source{
 		Name:       "logbook",
 		Collection: "default",
-		Connector:  Logbook{Path: path},
+		Connector:  logbook.Connector{Path: path},
 	})
 }
