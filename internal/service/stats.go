@@ -73,16 +73,16 @@ func (s *Session) Rejects(ctx context.Context, r Request) (*RejectList, error) {
 	return &RejectList{Rejects: page, NextCursor: next}, nil
 }
 
-// An Intake is one commit of a source, with the count of messages that it added or changed.
-type Intake struct {
+// A Commit is one transaction of a source, with the count of messages that it added or changed.
+type Commit struct {
 	Time     time.Time
 	Source   string
 	Messages int
 }
 
-// Intakes returns a collection's commits since a time. They come from the audit log,
+// Commits returns a collection's commits since a time. They come from the audit log,
 // since webhooks, imports and the API leave no run in the journal.
-func (s *Session) Intakes(ctx context.Context, collection string, since time.Time) ([]Intake, error) {
+func (s *Session) Commits(ctx context.Context, collection string, since time.Time) ([]Commit, error) {
 	c, err := s.oneCollection(keys.Write, collection)
 	if err != nil {
 		return nil, err
@@ -91,9 +91,9 @@ func (s *Session) Intakes(ctx context.Context, collection string, since time.Tim
 	if err != nil {
 		return nil, err
 	}
-	intakes := make([]Intake, len(writes))
+	commits := make([]Commit, len(writes))
 	for i, e := range writes {
-		intakes[i] = Intake{Time: e.Time, Source: e.Source, Messages: len(e.IDs)}
+		commits[i] = Commit{Time: e.Time, Source: e.Source, Messages: len(e.IDs)}
 	}
-	return intakes, nil
+	return commits, nil
 }

@@ -1,5 +1,5 @@
-// Package console serves people what package api serves agents: [service], spelled as
-// web pages. They are rendered here, and have no script.
+// Package console offers the use cases of package service to people, as web pages. The pages are
+// rendered on the server, and have no script.
 //
 // A page's address is /console/COLLECTION/NAME, with all else in the query. Pages can
 // therefore link to each other by name alone, and a link never leaves its collection.
@@ -41,22 +41,15 @@ type route struct {
 	method, name string
 	// section is the entry of the menu that it belongs to.
 	section string
-	least   keys.Role
-	// handle returns a [redirect], or what the template of the route's name shows. If that
-	// comes with an error, the page is shown with it, so that its form can be mended.
+	// role is the lowest that may use it.
+	role keys.Role
+	// handle returns a [redirect], or the data for the template with the route's name. If it returns
+	// both data and an error, the page shows the error, so that the user can correct the form.
 	handle func(context.Context, *visit) (any, error)
 }
 
 // A redirect is where an action leads.
 type redirect string
-
-// only returns a page or an error, and never both.
-func only[T any](page T, err error) (any, error) {
-	if err != nil {
-		return nil, err
-	}
-	return page, nil
-}
 
 func routes() []route {
 	const get, post = http.MethodGet, http.MethodPost
@@ -86,10 +79,10 @@ type server struct {
 	log     *slog.Logger
 }
 
-// Serves reports whether a request is for the console, as is a browser's for the root.
+// Serves reports whether a request is for the console. A browser's request for "/" is too.
 func Serves(r *http.Request) bool {
-	return strings.HasPrefix(r.URL.Path+"/", root) ||
-		r.URL.Path == "/" && r.Method == http.MethodGet && strings.Contains(r.Header.Get("Accept"), "text/html")
+	fromBrowser := r.Method == http.MethodGet && strings.Contains(r.Header.Get("Accept"), "text/html")
+	return strings.HasPrefix(r.URL.Path+"/", root) || r.URL.Path == "/" && fromBrowser
 }
 
 // Handler answers the requests that [Serves] accepts.
@@ -105,16 +98,20 @@ func Handler(svc *service.Service, hosts web.Hosts, log *slog.Logger) http.Handl
 		defer cancel()
 		r = r.WithContext(ctx)
 		r.Body = http.MaxBytesReader(w, r.Body, maxFormBytes)
-		switch err := hosts.Check(r); {
-		case err != nil:
-			http.Error(w, err.Error(), http.StatusForbidden) // The style sheet would be refused too.
-		case crossOrigin.Check(r) != nil:
-			s.render(w, "", frame{}, usererr.New(usererr.Forbidden, "another site sent this form; use the console's own"))
-		case r.ParseForm() != nil:
-			s.render(w, "", frame{}, invalid("the address or the form is malformed or too large; go back, and send less"))
-		default:
-			mux.ServeHTTP(w, r)
+		if err := hosts.Check(r); err != nil {
+			// This is plain text, since a page's style sheet would be refused too.
+			http.Error(w, err.Error(), http.StatusForbidden)
+			return
 		}
+		if err := crossOrigin.Check(r); err != nil {
+			s.renderError(w, usererr.New(usererr.Forbidden, "another site sent this form; use the console's own"))
+			return
+		}
+		if err := r.ParseForm(); err != nil {
+			s.renderError(w, invalid("the address or the form is malformed or too large; go back, and send less"))
+			return
+		}
+		mux.ServeHTTP(w, r)
 	})
 }
 
@@ -122,22 +119,28 @@ func (s *server) mux() *http.ServeMux {
 	mux := http.NewServeMux()
 	mux.Handle("GET /{$}", http.RedirectHandler(root, http.StatusSeeOther))
 	for _, name := range []string{"console.css", "icon.svg"} {
-		mux.HandleFunc("GET "+root+name, func(w http.ResponseWriter, r *http.Request) { http.ServeFileFS(w, r, assets, "static/"+name) })
+		mux.HandleFunc("GET "+root+name, func(w http.ResponseWriter, r *http.Request) {
+			http.ServeFileFS(w, r, assets, "static/"+name)
+		})
 	}
 	mux.HandleFunc("GET "+root+"sign-in", func(w http.ResponseWriter, r *http.Request) { s.askForKey(w, r, nil) })
 	mux.HandleFunc("POST "+root+"sign-in", s.signIn)
 	mux.HandleFunc("POST "+root+"sign-out", s.signOut)
 
-	home := s.signedIn(route{least: keys.Read, handle: func(_ context.Context, v *visit) (any, error) { return v.to("search", nil), nil }})
+	home := s.signedIn(route{role: keys.Read, handle: goToSearch})
 	mux.Handle("GET "+root+"{$}", home)
 	mux.Handle("GET "+root+"{collection}/{$}", home)
 	for _, r := range routes() {
 		mux.Handle(r.method+" "+root+"{collection}/"+r.name, s.signedIn(r))
 	}
-	mux.Handle(root, s.signedIn(route{least: keys.Read, handle: func(context.Context, *visit) (any, error) {
-		return nil, usererr.New(usererr.NotFound, "no such page; choose one from the menu")
-	}}))
+	mux.Handle(root, s.signedIn(route{role: keys.Read, handle: noSuchPage}))
 	return mux
+}
+
+func goToSearch(_ context.Context, v *visit) (any, error) { return v.to("search", nil), nil }
+
+func noSuchPage(context.Context, *visit) (any, error) {
+	return nil, usererr.New(usererr.NotFound, "no such page; choose one from the menu")
 }
 
 // signedIn serves a route to a key that has its role, and sends a stranger to sign in.
@@ -147,18 +150,12 @@ func (s *server) signedIn(route route) http.Handler {
 		if errors.Is(err, service.ErrSignedOut) {
 			sendToSignIn(w, r)
 			return
-		} else if err != nil {
-			s.render(w, "", frame{}, err)
+		}
+		if err != nil {
+			s.renderError(w, err)
 			return
 		}
-		v, err := newVisit(session, r, route.least)
-		f := v.frame(route.section)
-		if err == nil {
-			f.Warning, err = session.Notice(r.Context(), v.collection)
-		}
-		if err == nil {
-			f.Page, err = route.handle(r.Context(), v)
-		}
+		f, err := route.run(session, r)
 		if target, ok := f.Page.(redirect); ok {
 			http.Redirect(w, r, string(target), http.StatusSeeOther)
 			return
@@ -167,7 +164,23 @@ func (s *server) signedIn(route route) http.Handler {
 	})
 }
 
-// addressOf returns that of a collection's pages. A tilde goes before a name that
+// run returns a frame even with an error, so that the menu is shown beside the error.
+func (route route) run(session *service.Session, r *http.Request) (frame, error) {
+	v := newVisit(session, r)
+	f := v.frame(route.section)
+	if err := session.May(route.role, collectionOf(r)); err != nil {
+		return f, err
+	}
+	warning, err := session.Notice(r.Context(), v.collection)
+	if err != nil {
+		return f, err
+	}
+	f.Warning = warning
+	f.Page, err = route.handle(r.Context(), v)
+	return f, err
+}
+
+// addressOf returns the path of a collection's pages. A tilde goes before a name that
 // a browser could take for a step in the path, such as "..".
 func addressOf(collection string) string {
 	if strings.IndexAny(collection, "./~") == 0 {

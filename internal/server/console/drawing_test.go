@@ -44,7 +44,7 @@ func TestMarkedWordsAreThoseThatTheSearchMatches(t *testing.T) {
 func TestSpansLoseNoText(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		text := rapid.StringOf(rapid.OneOf(rapid.RuneFrom([]rune("ab >\n合同ｶﾞ㍿é\u0301\u00ad")), rapid.Rune())).Draw(t, "text")
-		for _, spans := range [][]span{highlighterOf(text).Mark(text), quotes(text)} {
+		for _, spans := range [][]span{highlighterOf(text).Mark(text), markQuotes(text)} {
 			var whole strings.Builder
 			for _, s := range spans {
 				whole.WriteString(strings.ToValidUTF8(s.Text, "?"))
@@ -95,7 +95,7 @@ func TestNoEdgeRunsThroughAnotherMessage(t *testing.T) {
 		}
 		nodes := draw(&service.Conversation{Thread: lookup.Thread{Messages: messages}, End: len(messages)}, pager{}).Nodes
 		for row, n := range nodes {
-			if n.X > margin+allLanes+0.1 || n.parent == nil && !n.Absent && n.ParentID != model.None {
+			if n.X > margin+maxLanesWidth+0.1 || n.parent == nil && !n.Absent && n.ParentID != model.None {
 				t.Fatalf("row %d is outside the lanes, or has lost its parent", row)
 			}
 			if n.parent != nil && slices.ContainsFunc(nodes[slices.Index(nodes, n.parent)+1:row], func(between *node) bool { return between.X == n.parent.X }) {
@@ -111,20 +111,20 @@ func TestAChainOfAnyLengthKeepsToOneLaneAndOneSize(t *testing.T) {
 		messages[i].ID, messages[i].ParentID = model.ID{byte((i + 1) >> 8), byte(i + 1)}, model.ID{byte(i >> 8), byte(i)}
 	}
 	p := draw(&service.Conversation{Thread: lookup.Thread{Messages: messages}, Start: 2000, End: 2050}, pager{})
-	if len(p.Nodes) != 50 || p.Nodes[49].X != margin || p.Height > 50*rowHeight+2*mostBand+1 {
+	if len(p.Nodes) != 50 || p.Nodes[49].X != margin || p.Height > 50*rowHeight+2*maxBandHeight+1 {
 		t.Errorf("%d nodes, the last at %v, in a height of %v", len(p.Nodes), p.Nodes[49].X, p.Height)
 	}
 }
 
 func TestThePlotStacksSourcesInTheirHour(t *testing.T) {
 	now := time.Date(2026, 3, 1, 12, 30, 0, 0, time.UTC)
-	intakes := []service.Intake{
+	commits := []service.Commit{
 		{Time: now.Add(-23 * time.Hour), Source: "work", Messages: 50},
 		{Time: now, Source: "chat", Messages: 10},
 		{Time: now.Add(time.Hour), Source: "work", Messages: 25},
 		{Time: now, Source: "rejects alone"},
 	}
-	p := plotOf(intakes, periodOf("day"), now)
+	p := plotOf(commits, periodOf("day"), now)
 	var got []string
 	for _, b := range p.Bars {
 		got = append(got, fmt.Sprint(b.Title, " ", b.Y, " ", b.Height))
@@ -135,9 +135,9 @@ func TestThePlotStacksSourcesInTheirHour(t *testing.T) {
 	}
 
 	for i := range 10 {
-		intakes = append(intakes, service.Intake{Time: now, Source: fmt.Sprint("small", i), Messages: 1})
+		commits = append(commits, service.Commit{Time: now, Source: fmt.Sprint("small", i), Messages: 1})
 	}
-	if all := plotOf(intakes, periodOf("day"), now).Series; len(all) != hues || all[hues-1] != (series{"other sources", 5}) {
+	if all := plotOf(commits, periodOf("day"), now).Series; len(all) != hues || all[hues-1] != (series{"other sources", 5}) {
 		t.Errorf("series = %v", all)
 	}
 }

@@ -11,15 +11,15 @@ import (
 	"github.com/skein/skein/internal/service"
 )
 
-// consent is what must be typed to go ahead.
-const consent = "forget"
+// confirmWord is what must be typed to go ahead.
+const confirmWord = "forget"
 
 type forgetPage struct {
 	forget.Target
 	Types []string
 	// Several says that the key administers more than this collection.
 	Several, Everywhere bool
-	// Name is what the target is called, where its id does not say.
+	// Name describes the target in words.
 	Name     string
 	Reports  []report
 	Approval string
@@ -29,22 +29,28 @@ type forgetPage struct {
 // A report adds those of a collection's counts that are not 0.
 type report struct {
 	forget.Report
-	Counts []tally
+	Counts []countRow
 }
 
-type tally struct {
+type countRow struct {
 	Name                string
 	Predicted, Observed int
 }
 
 func newForgetPage(v *visit) *forgetPage {
 	key := v.Key()
+	isBlank := func(phrase string) bool { return strings.TrimSpace(phrase) == "" }
 	return &forgetPage{
 		Target: forget.Target{
-			Type: v.field("type"), ID: v.field("id"), Include: v.form["include"], Redact: v.form["redact"],
-			Phrases: slices.DeleteFunc(slices.Clone(v.form["phrase"]), func(phrase string) bool { return strings.TrimSpace(phrase) == "" }),
+			Type:    v.field("type"),
+			ID:      v.field("id"),
+			Include: v.form["include"],
+			Redact:  v.form["redact"],
+			Phrases: slices.DeleteFunc(slices.Clone(v.form["phrase"]), isBlank),
 		},
-		Types: forget.Types, Several: len(key.Collections(keys.Admin)) > 1, Everywhere: v.field("everywhere") != "",
+		Types:      forget.Types,
+		Several:    len(key.Collections(keys.Admin)) > 1,
+		Everywhere: v.field("everywhere") != "",
 	}
 }
 
@@ -56,15 +62,16 @@ func previewForget(ctx context.Context, v *visit) (any, error) {
 	return page, page.preview(ctx, v)
 }
 
-// confirmForget also takes the choice among the mentions, which may be too long for an address.
+// confirmForget carries out a previewed forget. It also previews again after a choice among the
+// mentions, since their ids may be too many for a URL.
 func confirmForget(ctx context.Context, v *visit) (any, error) {
 	page := newForgetPage(v)
 	approval := v.field("approval")
 	if approval == "" || v.field("preview") != "" {
 		return page, page.preview(ctx, v)
 	}
-	if !strings.EqualFold(v.field("consent"), consent) {
-		return page, cmp.Or(page.preview(ctx, v), invalid("nothing was changed; type `"+consent+"` to go ahead"))
+	if !strings.EqualFold(v.field("consent"), confirmWord) {
+		return page, cmp.Or(page.preview(ctx, v), invalid("nothing was changed; type `"+confirmWord+"` to go ahead"))
 	}
 	done, err := v.Forget(ctx, v.collection, page.Target, page.Everywhere, service.Consent{Approval: approval})
 	if err != nil {
@@ -91,7 +98,7 @@ func (p *forgetPage) HasMentions() bool {
 	return slices.ContainsFunc(p.Reports, func(r report) bool { return len(r.Mentions) > 0 })
 }
 
-// describe names a target in words. One that cannot be read goes by its id alone.
+// describe names a target in words. It returns "" for one that cannot be read.
 func (v *visit) describe(ctx context.Context, t forget.Target) string {
 	first := service.Request{Collection: v.collection, Limit: 1}
 	switch t.Type {
@@ -129,7 +136,7 @@ func reportsOf(all service.Reports) (reports []report) {
 		observed := cmp.Or(r.Observed, &forget.Effect{}).Counts()
 		for i, predicted := range r.Predicted.Counts() {
 			if predicted.N+observed[i].N > 0 {
-				shown.Counts = append(shown.Counts, tally{predicted.Name, predicted.N, observed[i].N})
+				shown.Counts = append(shown.Counts, countRow{Name: predicted.Name, Predicted: predicted.N, Observed: observed[i].N})
 			}
 		}
 		reports = append(reports, shown)

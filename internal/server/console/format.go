@@ -58,11 +58,11 @@ func nameOf(a model.Address) string {
 func initials(a model.Address) string {
 	name, _, _ := strings.Cut(cmp.Or(a.Name, a.Address), "@")
 	var letters []rune
-	for _, word := range strings.FieldsFunc(name, func(r rune) bool { return !unicode.In(r, unicode.L, unicode.N, unicode.M) }) {
+	for _, word := range strings.FieldsFunc(name, isSeparator) {
 		letters = append(letters, unicode.ToUpper([]rune(word)[0]))
 	}
 	return cmp.Or(string(letters[:min(len(letters), 2)]), "?")
 }
 
-// hueOf goes by the address, so that a borrowed name does not bring its owner's colour.
+// hueOf depends on the address, so that a sender who uses another's name does not get their colour.
 func hueOf(a model.Address) int { return int(analysis.Checksum(cmp.Or(a.Address, a.Name)) % hues) }

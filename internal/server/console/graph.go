@@ -10,23 +10,24 @@ import (
 	"github.com/skein/skein/internal/service"
 )
 
-// The reply graph is drawn as a version history is: a row for each message, in reading
+// The reply graph is drawn like `git log --graph`: a row for each message, in reading
 // order, and a new lane only where the thread forks. The rows of other pages are squeezed
 // into a band above and below, so the picture has the whole shape and a bounded size.
 const (
-	rowHeight   = 28.0
-	laneWidth   = 14.0
-	allLanes    = 84.0 // Lanes move closer together to fit this.
-	leastBand   = 36.0
-	mostBand    = 140.0
-	squeezedRow = 4.0
-	margin      = 14.0
-	labelRunes  = 26
+	rowHeight     = 28.0
+	laneWidth     = 14.0
+	maxLanesWidth = 84.0 // Lanes move closer together to fit this.
+	minBandHeight = 36.0
+	maxBandHeight = 140.0
+	squeezedRow   = 4.0
+	margin        = 14.0
+	labelRunes    = 26
+	runeWidth     = 7.0
 )
 
 // A node is a message, or the placeholder of one that is absent.
 type node struct {
-	// Reply is the first that names a placeholder.
+	// Reply is the message, or for a placeholder, the first message that answers it.
 	*lookup.Reply
 	Absent bool
 	X, Y   float64
@@ -51,7 +52,7 @@ type picture struct {
 	// Nodes are those of the page.
 	Nodes []*node
 	Bands []band
-	// These are paths, by what the edges in them rest on.
+	// These SVG paths have the edges that headers state, those inferred from quotes, and those to placeholders.
 	Stated, Inferred, ToAbsent string
 }
 
@@ -78,30 +79,30 @@ func nodesOf(messages []lookup.Reply) (nodes []*node) {
 	return nodes
 }
 
-// assignLanes keeps a node's lane free of others until its last reply, which takes it over.
-func assignLanes(nodes []*node) (widest int) {
-	var awaited []int // By lane, the replies still to come.
+// assignLanes reserves each node's lane until its last reply, which takes the lane over.
+func assignLanes(nodes []*node) (lastLane int) {
+	var repliesLeft []int // By lane, the replies still to come.
 	for _, n := range nodes {
 		if n.parent != nil {
 			n.lane = n.parent.lane
-			awaited[n.lane]--
+			repliesLeft[n.lane]--
 		}
-		for n.lane < len(awaited) && awaited[n.lane] > 0 {
+		for n.lane < len(repliesLeft) && repliesLeft[n.lane] > 0 {
 			n.lane++
 		}
-		if n.lane == len(awaited) {
-			awaited = append(awaited, 0)
+		if n.lane == len(repliesLeft) {
+			repliesLeft = append(repliesLeft, 0)
 		}
-		awaited[n.lane] = n.replies
+		repliesLeft[n.lane] = n.replies
 	}
-	return len(awaited) - 1
+	return len(repliesLeft) - 1
 }
 
 func draw(c *service.Conversation, pages pager) (p picture) {
 	nodes := nodesOf(c.Messages)
-	widest := float64(assignLanes(nodes))
-	step := min(laneWidth, allLanes/max(widest, 1))
-	p.LabelX = 2*margin + widest*step
+	lastLane := float64(assignLanes(nodes))
+	step := min(laneWidth, maxLanesWidth/max(lastLane, 1))
+	p.LabelX = 2*margin + lastLane*step
 	rowOf := func(index int) int {
 		row, _ := slices.BinarySearchFunc(nodes, index, func(n *node, index int) int { return n.index - index })
 		return row
@@ -113,31 +114,36 @@ func draw(c *service.Conversation, pages pager) (p picture) {
 	p.stack(p.Nodes, rowHeight)
 	p.squeeze(nodes[end:], number(len(c.Messages)-c.End)+" later", pages.Next)
 	for _, n := range nodes {
-		n.X, n.Label = margin+float64(n.lane)*step, cut(labelRunes-int(p.LabelX/7), nameOf(n.From))
+		n.X = margin + float64(n.lane)*step
+		n.Label = cut(labelRunes-int(p.LabelX/runeWidth), nameOf(n.From))
 	}
 	p.connect(nodes)
 	return p
 }
 
+// stack places nodes below those so far, in rows of the given height.
 func (p *picture) stack(nodes []*node, height float64) {
 	for _, n := range nodes {
 		n.Y = p.Height + height/2
-		p.Height = p.Height + height
+		p.Height += height
 	}
 }
 
+// squeeze places the nodes of other pages in one band.
 func (p *picture) squeeze(nodes []*node, label, link string) {
-	if rows := float64(len(nodes)); rows > 0 {
-		height := min(max(rows*squeezedRow, leastBand), mostBand)
-		p.Bands = append(p.Bands, band{p.Height, height, label, link})
-		p.stack(nodes, height/rows)
+	if len(nodes) == 0 {
+		return
 	}
+	rows := float64(len(nodes))
+	height := min(max(rows*squeezedRow, minBandHeight), maxBandHeight)
+	p.Bands = append(p.Bands, band{Y: p.Height, Height: height, Label: label, Link: link})
+	p.stack(nodes, height/rows)
 }
 
 // connect runs each edge down its parent's lane, and bends it into the reply.
 func (p *picture) connect(nodes []*node) {
 	var stated, inferred, toAbsent strings.Builder
-	reached := map[*node]float64{} // Siblings share a stem, and dashes must not be drawn twice.
+	reached := map[*node]float64{} // How far down each parent's line is drawn. Drawing it twice would fill its dashes.
 	for _, n := range nodes {
 		if n.parent == nil {
 			continue

@@ -37,17 +37,18 @@ func listMemories(ctx context.Context, v *visit) (any, error) {
 		q.AsOf = asOf
 	}
 	found, err := v.Recall(ctx, v.request(resultsPerPage), q)
-	if err == nil {
-		page.Found = found
-		page.Pager = v.pager(found.NextCursor)
+	if err != nil {
+		return page, err
 	}
-	return page, err
+	page.Found = found
+	page.Pager = v.pager(found.NextCursor)
+	return page, nil
 }
 
 type memoryPage struct {
 	memory.Memory
 	*memory.History
-	// Hops are what it rests on, without the memory itself.
+	// Hops are its sources, without the memory itself.
 	Hops []memory.Hop
 	// Blockers are the held sources that keep it held. Only an admin gets them.
 	Blockers []review.Item
@@ -70,7 +71,7 @@ func (p memoryPage) ValueRows() []valueRow {
 	for _, period := range p.Periods {
 		row := valueRow{Memory: byID[period.ID], From: period.From, Until: period.Until}
 		if !period.Until.IsZero() && row.Status == memory.Current {
-			row.Status = memory.Superseded // It was, until it returned.
+			row.Status = memory.Superseded // The value is current again, but this period of it has ended.
 		}
 		rows = append(rows, row)
 		listed[period.ID] = true

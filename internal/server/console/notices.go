@@ -3,14 +3,13 @@ package console
 import (
 	"cmp"
 	"net/http"
-	"strconv"
 	"strings"
 
 	"github.com/skein/skein/internal/base/usererr"
 )
 
-// noticeFields tell a page what the action before it did. They hold no prose, so a
-// link cannot put words in the console's mouth.
+// noticeFields tell a page what the action before it did. They hold no free text, so a
+// crafted link cannot make the console show a false message.
 var noticeFields = []string{"done", "messages", "memories", "listed", "tried"}
 
 // A notice says what the action before a page did. Tone is a class of the style sheet.
@@ -18,10 +17,10 @@ type notice struct{ Text, Tone string }
 
 func (v *visit) notice() *notice {
 	var counts []string
-	if n, _ := strconv.Atoi(v.field("messages")); n > 0 {
+	if n := v.intField("messages"); n > 0 {
 		counts = append(counts, count(n, "message"))
 	}
-	if n, _ := strconv.Atoi(v.field("memories")); n > 0 {
+	if n := v.intField("memories"); n > 0 {
 		counts = append(counts, count(n, "memory"))
 	}
 	what := strings.Join(counts, " and ")

@@ -342,9 +342,9 @@ func forgetTour(b *browser) {
 	b.counts("input[type=checkbox][name=redact]", 0)
 
 	b.sync("pottery", "work", connectors.Only(connectors.Batch{Messages: []connectors.Message{letter("more", "dev@lettings.example", "ada@pottery.example", "And the keys?")}}))
-	b.enter(409, "consent", consent)
+	b.enter(409, "consent", confirmWord)
 	b.shows("main", "no longer the one that was previewed", "Messages removed\t2", "And the keys?")
-	b.enter(200, "consent", consent)
+	b.enter(200, "consent", confirmWord)
 	b.shows("tr", "Messages removed\t2\t2")
 	b.inspect("forget-done")
 	b.open(404, pottery+"message?id=lease-1@lettings.example")

@@ -29,14 +29,13 @@ func hitLink(hit search.Hit, question string) string {
 	return page + "?" + query.Encode() + "#passage"
 }
 
-// place reads what [hitLink] wrote. A field that is no number counts as 0, and at worst
-// nothing is marked.
+// place reads what [hitLink] wrote. With wrong values, at worst nothing is marked.
 func (v *visit) place() search.Place {
-	place := search.Place{Part: search.Part(v.field("part"))}
-	place.Attachment, _ = strconv.Atoi(v.field("file"))
-	place.Start, _ = strconv.Atoi(v.field("start"))
-	place.End, _ = strconv.Atoi(v.field("end"))
-	return place
+	return search.Place{
+		Part:       search.Part(v.field("part")),
+		Attachment: v.intField("file"),
+		Span:       model.Span{Start: v.intField("start"), End: v.intField("end")},
+	}
 }
 
 // spanIn returns the place's span if it is in that part, and else an empty one.
@@ -79,7 +78,7 @@ func bodyOf(text string, terms highlighter, passage model.Span, limit int) *body
 	start = min(start, len(text))
 	from := runeStart(text, max(passage.Start, start))
 	to := runeStart(text, max(passage.End, from))
-	runs := quotes(text)
+	runs := markQuotes(text)
 	b.Before = blocksOf(runs, start, from, terms)
 	b.Passage = blocksOf(runs, from, to, terms)
 	b.After = blocksOf(runs, to, len(text), terms)

@@ -12,9 +12,12 @@ import (
 )
 
 const (
-	// Each label of the time axis stands under the middle of one such part of it.
+	// timeLabels is how many labels the time axis has. Each is centred under its share of the bars.
 	timeLabels = 6
-	barGap     = 0.2
+	// barGap is the part of a bar's width that stays empty.
+	barGap = 0.2
+	// minBarHeight keeps one message visible beside a backfill of thousands.
+	minBarHeight = 0.01
 )
 
 // A period is a stretch of time up to now, in bars.
@@ -52,7 +55,7 @@ type plot struct {
 	Times, Levels []tick
 }
 
-// A series is a source's share. Its index is its hue.
+// A series is one source's messages. Its index is its hue.
 type series struct {
 	Name  string
 	Total int
@@ -73,59 +76,83 @@ type percent float64
 
 func (p percent) String() string { return fmt.Sprintf("%.2f%%", 100*float64(p)) }
 
-// seriesOf returns the sources by falling total, and each one's hue. The smallest share the last.
-func seriesOf(intakes []service.Intake) (all []series, hueOf map[string]int) {
-	totals, hueOf := map[string]int{}, map[string]int{}
-	for _, in := range intakes {
-		totals[in.Source] += in.Messages
+// seriesOf returns the sources, the largest first, and the hue of each. If there are more
+// sources than hues, the smallest are summed in the last series.
+func seriesOf(commits []service.Commit) (all []series, hueOf map[string]int) {
+	totals := map[string]int{}
+	for _, commit := range commits {
+		if commit.Messages > 0 {
+			totals[commit.Source] += commit.Messages
+		}
 	}
-	maps.DeleteFunc(totals, func(_ string, total int) bool { return total == 0 })
-	for i, name := range slices.SortedFunc(maps.Keys(totals), func(a, b string) int { return cmp.Or(totals[b]-totals[a], cmp.Compare(a, b)) }) {
+	largestFirst := func(a, b string) int { return cmp.Or(totals[b]-totals[a], cmp.Compare(a, b)) }
+	hueOf = map[string]int{}
+	for i, name := range slices.SortedFunc(maps.Keys(totals), largestFirst) {
 		hueOf[name] = min(i, hues-1)
 		if i < hues {
-			all = append(all, series{name, totals[name]})
-		} else {
-			all[hues-1] = series{"other sources", all[hues-1].Total + totals[name]}
+			all = append(all, series{Name: name, Total: totals[name]})
+			continue
 		}
+		all[hues-1].Name = "other sources"
+		all[hues-1].Total += totals[name]
 	}
 	return all, hueOf
 }
 
-func plotOf(intakes []service.Intake, p period, now time.Time) *plot {
-	all, hueOf := seriesOf(intakes)
+func plotOf(commits []service.Commit, p period, now time.Time) *plot {
+	all, hueOf := seriesOf(commits)
 	out := &plot{Series: all}
 	start := p.start(now)
-	stacks := make([][hues]int, p.bars)
+	stacks := make([]stack, p.bars)
 	sums := make([]int, p.bars)
-	for _, in := range intakes {
-		i := min(int(in.Time.Sub(start)/p.step), p.bars-1) // Another daemon's clock may be ahead.
-		stacks[i][hueOf[in.Source]] += in.Messages
-		sums[i] = sums[i] + in.Messages
-		out.Total = out.Total + in.Messages
+	for _, commit := range commits {
+		i := min(int(commit.Time.Sub(start)/p.step), p.bars-1) // Another daemon's clock may be ahead.
+		stacks[i][hueOf[commit.Source]] += commit.Messages
+		sums[i] += commit.Messages
+		out.Total += commit.Messages
 	}
+
 	top := roundUp(slices.Max(sums))
-	width := 1 / percent(p.bars)
 	for _, level := range []int{0, top / 2, top} {
-		out.Levels = append(out.Levels, tick{1 - percent(level)/percent(top), number(level)})
+		out.Levels = append(out.Levels, tick{At: 1 - percent(level)/percent(top), Label: number(level)})
 	}
-	for i, stack := range stacks {
+	width := 1 / percent(p.bars)
+	barsPerLabel := p.bars / timeLabels
+	for i, counts := range stacks {
 		x := percent(i) * width
-		y := percent(1)
 		when := start.Add(time.Duration(i) * p.step).Format(p.layout)
-		if every := p.bars / timeLabels; i%every == every/2 {
-			out.Times = append(out.Times, tick{x + width/2, when})
+		if i%barsPerLabel == barsPerLabel/2 {
+			out.Times = append(out.Times, tick{At: x + width/2, Label: when})
 		}
-		for hue, n := range stack {
-			if height := max(percent(n)/percent(top), 0.01); n > 0 { // One message shows beside a backfill.
-				y -= height
-				out.Bars = append(out.Bars, bar{x + width*barGap/2, y, width * (1 - barGap), height, hue, when + ": " + count(n, "message") + " from " + all[hue].Name})
-			}
-		}
+		out.addStack(counts, top, x, width, when)
 	}
 	return out
 }
 
-// roundUp returns a round number from n up whose half is whole.
+// A stack counts the messages of one step of time, by hue.
+type stack [hues]int
+
+// addStack adds a bar for each series, from the bottom up. top is the count at the top of the plot.
+func (p *plot) addStack(counts stack, top int, x, width percent, when string) {
+	y := percent(1)
+	for hue, n := range counts {
+		if n == 0 {
+			continue
+		}
+		height := max(percent(n)/percent(top), minBarHeight)
+		y -= height
+		p.Bars = append(p.Bars, bar{
+			X:      x + width*barGap/2,
+			Y:      y,
+			Width:  width * (1 - barGap),
+			Height: height,
+			Hue:    hue,
+			Title:  when + ": " + count(n, "message") + " from " + p.Series[hue].Name,
+		})
+	}
+}
+
+// roundUp returns a round, even number of at least n, so that the middle of the axis is a whole number.
 func roundUp(n int) int {
 	step := 2 * max(1, int(math.Pow10(len(fmt.Sprint(n))-1))/2)
 	return max(1, (n+step-1)/step) * step

@@ -15,7 +15,7 @@ import (
 	"github.com/skein/skein/internal/server/web"
 )
 
-// A frame is what every template gets: a page, and what stands around it.
+// A frame is what every template gets: a page's own data, and that of the layout around it.
 type frame struct {
 	// Key is nil where nobody is signed in.
 	Key                 *keys.Key
@@ -25,7 +25,7 @@ type frame struct {
 	Notice              *notice
 	Problem             *problem
 	Page                any
-	// Warning is shown on every page of a collection that is not whole.
+	// Warning is shown on every page while a restore or a migration into the collection is unfinished.
 	Warning string
 }
 
@@ -39,7 +39,7 @@ func (v *visit) frame(section string) frame {
 // Offers reports whether the key has the role for a section, which has a page of its own name.
 func (f frame) Offers(section string) bool {
 	return slices.ContainsFunc(routes(), func(r route) bool {
-		return r.name == section && slices.Contains(f.Key.Collections(r.least), f.Collection)
+		return r.name == section && slices.Contains(f.Key.Collections(r.role), f.Collection)
 	})
 }
 
@@ -49,12 +49,16 @@ var pages = sync.OnceValue(func() map[string]*template.Template {
 	names, _ := fs.Glob(assets, "templates/pages/*.html") // The pattern is well formed.
 	byName := map[string]*template.Template{}
 	for _, name := range names {
-		byName[strings.TrimSuffix(path.Base(name), ".html")] = template.Must(template.Must(layout.Clone()).ParseFS(assets, name))
+		page := template.Must(layout.Clone())
+		byName[strings.TrimSuffix(path.Base(name), ".html")] = template.Must(page.ParseFS(assets, name))
 	}
 	return byName
 })
 
-// render writes a page, or without one, the error alone.
+// renderError writes a page with only an error, and no menu.
+func (s *server) renderError(w http.ResponseWriter, err error) { s.render(w, "", frame{}, err) }
+
+// render writes the named page, with the error if there is one. If f has no Page, it shows only the error.
 func (s *server) render(w http.ResponseWriter, name string, f frame, err error) {
 	status := http.StatusOK
 	if err != nil {
@@ -73,5 +77,5 @@ func (s *server) render(w http.ResponseWriter, name string, f frame, err error) 
 	}
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
 	w.WriteHeader(status)
-	_, _ = w.Write(bytes.Map(visible, html.Bytes())) // The client has gone.
+	_, _ = w.Write(bytes.Map(visible, html.Bytes())) // It fails only if the client has gone.
 }

@@ -16,7 +16,7 @@ import (
 
 type reviewPage struct {
 	Items []heldItem
-	// Blockers keep the memories held that the admin has just tried to release.
+	// Blockers are the held sources of the memories that the admin has just failed to release.
 	Blockers []review.Item
 	Pager    pager
 }
@@ -99,12 +99,18 @@ func hold(ctx context.Context, v *visit) (any, error) {
 	return v.toReview("hold", done), nil
 }
 
+// toReview returns to the review page, which says what the action did.
 func (v *visit) toReview(action string, done review.Decision) redirect {
-	query := url.Values{"done": {action}, "messages": {strconv.Itoa(done.Messages)}, "memories": {strconv.Itoa(done.Memories)}}
+	query := url.Values{
+		"done":     {action},
+		"messages": {strconv.Itoa(done.Messages)},
+		"memories": {strconv.Itoa(done.Memories)},
+	}
 	if v.field("sender") != "" {
 		query.Set("listed", "yes")
 	}
-	if selected := v.form["id"]; action == "release" && done.Messages+done.Memories < len(selected) {
+	selected := v.form["id"]
+	if action == "release" && done.Messages+done.Memories < len(selected) {
 		query["tried"] = selected
 	}
 	return v.to("review", query)

@@ -10,7 +10,7 @@ import (
 
 type searchPage struct {
 	Filters []filter
-	// Latest stands in for Found while nothing is asked.
+	// Latest is shown instead of Found if the form is empty.
 	Latest *service.ThreadList
 	Found  *service.Results
 	Titles threadTitles
@@ -19,7 +19,12 @@ type searchPage struct {
 }
 
 func showSearch(ctx context.Context, v *visit) (any, error) {
-	q := search.Query{Text: v.field("q"), Conditions: v.conditions(), Mode: search.Mode(v.field("mode")), By: search.Grouping(v.field("by"))}
+	q := search.Query{
+		Text:       v.field("q"),
+		Conditions: v.conditions(),
+		Mode:       search.Mode(v.field("mode")),
+		By:         search.Grouping(v.field("by")),
+	}
 	page := &searchPage{Filters: v.filters(searchFilters), Terms: highlighterOf(q.Text)}
 	var err error
 	if q.Text == "" && len(q.Conditions) == 0 {

@@ -55,14 +55,7 @@ func (s *server) askForKey(w http.ResponseWriter, r *http.Request, err error) {
 }
 
 func (s *server) signIn(w http.ResponseWriter, r *http.Request) {
-	var token string
-	session, err := s.service.Open(r.Context(), strings.TrimSpace(r.PostForm.Get("key")), "")
-	if err == nil {
-		err = s.service.SignOut(r.Context(), tokenOf(r))
-	}
-	if err == nil {
-		token, err = session.SignIn(r.Context())
-	}
+	token, err := s.newToken(r)
 	if err != nil {
 		s.askForKey(w, r, err)
 		return
@@ -71,10 +64,22 @@ func (s *server) signIn(w http.ResponseWriter, r *http.Request) {
 	http.Redirect(w, r, destination(r), http.StatusSeeOther)
 }
 
+// newToken checks the key in the form, ends the browser's earlier sign-in, and starts a new one.
+func (s *server) newToken(r *http.Request) (string, error) {
+	session, err := s.service.Open(r.Context(), strings.TrimSpace(r.PostForm.Get("key")), "")
+	if err != nil {
+		return "", err
+	}
+	if err := s.service.SignOut(r.Context(), tokenOf(r)); err != nil {
+		return "", err
+	}
+	return session.SignIn(r.Context())
+}
+
 func (s *server) signOut(w http.ResponseWriter, r *http.Request) {
 	setToken(w, r, "")
 	if err := s.service.SignOut(r.Context(), tokenOf(r)); err != nil {
-		s.render(w, "", frame{}, err)
+		s.renderError(w, err)
 		return
 	}
 	sendToSignIn(w, r)

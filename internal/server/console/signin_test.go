@@ -122,7 +122,7 @@ func TestNoOtherSiteCanPostAForm(t *testing.T) {
 			targets = append(targets, addressOf(c.Name())+r.name)
 		}
 	}
-	form := url.Values{"key": {secret}, "id": {"a"}, "type": {"message"}, "consent": {consent}}
+	form := url.Values{"key": {secret}, "id": {"a"}, "type": {"message"}, "consent": {confirmWord}}
 	for _, target := range targets {
 		for _, headers := range [][]string{
 			{"Sec-Fetch-Site", "cross-site"},

@@ -1,7 +1,6 @@
 package console
 
 import (
-	"cmp"
 	"context"
 	"net/url"
 	"slices"
@@ -12,10 +11,10 @@ import (
 )
 
 const (
-	// partsShown bounds a source's rows. Those in trouble come first.
+	// partsShown bounds a source's rows. The failing ones come first.
 	partsShown = 50
 	runsShown  = 10
-	// plotTimeout keeps a very long audit log from costing the rest of the page.
+	// plotTimeout lets the page appear without its plot if the period has very many commits.
 	plotTimeout = 5 * time.Second
 )
 
@@ -30,7 +29,7 @@ type sourcesPage struct {
 	Now  time.Time
 }
 
-// A source is the parts of one that feed the collection.
+// A source is shown with those of its parts that feed the collection.
 type source struct {
 	Name  string
 	Parts []part
@@ -86,44 +85,73 @@ func sourcesOf(parts []journal.Part, now time.Time) (sources []*source) {
 		byName[p.Source] = append(byName[p.Source], p)
 	}
 	for _, s := range sources {
-		own := byName[s.Name]
-		s.CanSync = len(journal.Startable(own, now)) > 0
-		s.Removed = own[0].Removed // Removed parts sort last.
-		for _, p := range own {
-			s.Parts = append(s.Parts, part{Part: p, State: stateOf(p, now), Waits: now.Before(p.WaitUntil)})
-		}
-		// Beside its inboxes or folders, the source itself is worth a row only if it has news.
-		if slices.ContainsFunc(s.Parts, func(p part) bool { return p.Name != "" && !p.Webhooks }) {
-			s.Parts = slices.DeleteFunc(s.Parts, func(p part) bool { return p.Name == "" && !p.Webhooks && p.State.severity <= 0 && p.Note == "" })
-		}
-		s.More = max(0, len(s.Parts)-partsShown)
-		s.Parts = s.Parts[:len(s.Parts)-s.More]
+		s.setParts(byName[s.Name], now)
 	}
 	return sources
 }
 
+// setParts takes the source's parts, the worst first.
+func (s *source) setParts(parts []journal.Part, now time.Time) {
+	s.CanSync = len(journal.Startable(parts, now)) > 0
+	s.Removed = parts[0].Removed // Removed parts sort last.
+	hasFolders := slices.ContainsFunc(parts, func(p journal.Part) bool { return p.Name != "" && !p.Webhooks })
+	for _, p := range parts {
+		row := part{Part: p, State: stateOf(p, now), Waits: now.Before(p.WaitUntil)}
+		isWholeSource := p.Name == "" && !p.Webhooks
+		needsAttention := row.State.severity > 0 || p.Note != ""
+		if hasFolders && isWholeSource && !needsAttention {
+			continue
+		}
+		s.Parts = append(s.Parts, row)
+	}
+	s.More = max(0, len(s.Parts)-partsShown)
+	s.Parts = s.Parts[:len(s.Parts)-s.More]
+}
+
 func listSources(ctx context.Context, v *visit) (any, error) {
-	stats, statsErr := v.Stats(ctx, v.collection)
-	parts, partsErr := v.Parts(ctx, v.collection)
+	stats, err := v.Stats(ctx, v.collection)
+	if err != nil {
+		return nil, err
+	}
+	parts, err := v.Parts(ctx, v.collection)
+	if err != nil {
+		return nil, err
+	}
 	runs, err := v.Runs(ctx, service.Request{Collection: v.collection, Limit: runsShown})
-	if err := cmp.Or(statsErr, partsErr, err); err != nil {
+	if err != nil {
 		return nil, err
 	}
 	now := time.Now().UTC()
-	page := &sourcesPage{Stats: stats, Sources: sourcesOf(parts, now), Runs: runs.Runs, Periods: periods, Period: periodOf(v.field("period")), Now: now}
-
-	ctx, cancel := context.WithTimeout(ctx, plotTimeout)
-	defer cancel()
-	if intakes, err := v.Intakes(ctx, v.collection, page.Period.start(now)); err == nil {
-		page.Plot = plotOf(intakes, page.Period, now)
-	} else if ctx.Err() == nil {
+	shown := periodOf(v.field("period"))
+	chart, err := v.plot(ctx, shown, now)
+	if err != nil {
 		return nil, err
 	}
-	return page, nil
+	return &sourcesPage{
+		Stats: stats, Sources: sourcesOf(parts, now), Runs: runs.Runs,
+		Periods: periods, Period: shown, Plot: chart, Now: now,
+	}, nil
+}
+
+// plot returns nil if the audit log takes too long to read.
+func (v *visit) plot(ctx context.Context, p period, now time.Time) (*plot, error) {
+	ctx, cancel := context.WithTimeout(ctx, plotTimeout)
+	defer cancel()
+	commits, err := v.Commits(ctx, v.collection, p.start(now))
+	if err != nil && ctx.Err() == nil {
+		return nil, err
+	}
+	if err != nil {
+		return nil, nil //nolint:nilerr // The page says that time ran out.
+	}
+	return plotOf(commits, p, now), nil
 }
 
 func startSync(ctx context.Context, v *visit) (any, error) {
-	return only(v.to("sources", url.Values{"done": {"sync"}}), v.Sync(ctx, v.form.Get("source")))
+	if err := v.Sync(ctx, v.form.Get("source")); err != nil {
+		return nil, err
+	}
+	return v.to("sources", url.Values{"done": {"sync"}}), nil
 }
 
 type rejectsPage struct {

@@ -11,8 +11,9 @@ import (
 	"github.com/skein/skein/internal/text/analysis"
 )
 
-// visible keeps stored text from steering how a page reads. It is applied to the whole
-// page, so that no field can be missed; values that must come back exactly travel in URLs.
+// visible drops or replaces the characters with which stored text could reorder or hide part of a page.
+// It is applied to the whole page, so that no field can be missed. A value that has to come
+// back unchanged is therefore put in a URL, where it is percent-encoded.
 func visible(r rune) rune {
 	switch {
 	case r == '\n', r == '\t':
@@ -25,7 +26,7 @@ func visible(r rune) rune {
 	return r
 }
 
-// A span is a stretch of text that is either set off or plain. Templates get spans and
+// A span is a stretch of text that is either marked or plain. Templates get spans and
 // never HTML, so all of it passes through their escaping.
 type span struct {
 	Text   string
@@ -47,7 +48,7 @@ func highlighterOf(query string) highlighter {
 	return h
 }
 
-// Mark sets off the words of text that the search takes for the question's.
+// Mark marks the words of text that match a term of the question.
 func (h highlighter) Mark(text string) (spans []span) {
 	if len(h) == 0 {
 		return []span{{Text: text}}
@@ -61,23 +62,25 @@ func (h highlighter) Mark(text string) (spans []span) {
 		if !h[term] {
 			continue
 		}
-		if end := wordEnd(text, at, term, starts); end > done {
-			at = max(at, done) // Pairs of unspaced characters overlap.
-			spans = append(spans, span{Text: text[done:at]}, span{text[at:end], true})
-			done = end
+		end := wordEnd(text, at, term, starts)
+		if end <= done {
+			continue
 		}
+		at = max(at, done) // In a script without spaces, the terms are overlapping pairs of characters.
+		spans = append(spans, span{Text: text[done:at]}, span{Text: text[at:end], Marked: true})
+		done = end
 	}
 	return append(spans, span{Text: text[done:]})
 }
 
-// wordEnd returns where the word ends that gave a term: before the next word or separator,
-// or in an unspaced script, with the term itself.
+// wordEnd returns the end of the word that a term came from: the next word or separator, or in
+// a script without spaces, the end of the term itself. starts has the offsets of all words.
 func wordEnd(text string, at int, term string, starts []int) int {
 	end := len(text)
 	if next, _ := slices.BinarySearch(starts, at+1); next < len(starts) {
 		end = starts[next]
 	}
-	if i := strings.IndexFunc(text[at:end], func(r rune) bool { return !unicode.In(r, unicode.L, unicode.N, unicode.M) }); i >= 0 {
+	if i := strings.IndexFunc(text[at:end], isSeparator); i >= 0 {
 		end = at + i
 	}
 	if strings.HasPrefix(text[at:], term) {
@@ -86,12 +89,15 @@ func wordEnd(text string, at int, term string, starts []int) int {
 	return end
 }
 
-// quotes sets off the quoted lines of a mail.
-func quotes(text string) (spans []span) {
+func isSeparator(r rune) bool { return !unicode.In(r, unicode.L, unicode.N, unicode.M) }
+
+// markQuotes splits a mail into runs of lines, and marks those that are quoted.
+func markQuotes(text string) (spans []span) {
 	start := 0
 	end := 0
 	for line := range strings.Lines(text) {
-		if quoted := strings.HasPrefix(line, ">"); len(spans) == 0 || spans[len(spans)-1].Marked != quoted {
+		quoted := strings.HasPrefix(line, ">")
+		if len(spans) == 0 || spans[len(spans)-1].Marked != quoted {
 			spans = append(spans, span{Marked: quoted})
 			start = end
 		}
@@ -101,23 +107,24 @@ func quotes(text string) (spans []span) {
 	return spans
 }
 
-// sentence makes one of an error's line, and sets off what that has in backticks.
+// sentence gives an error's text a capital and a full stop, and marks what it has in backticks.
 func sentence(line string) (spans []span) {
 	if line == "" {
 		return nil
 	}
 	first, size := utf8.DecodeRuneInString(line)
-	for i, text := range strings.Split(string(unicode.ToUpper(first))+strings.TrimSuffix(line[size:], ".")+".", "`") {
-		spans = append(spans, span{text, i%2 == 1})
+	line = string(unicode.ToUpper(first)) + strings.TrimSuffix(line[size:], ".") + "."
+	for i, text := range strings.Split(line, "`") {
+		spans = append(spans, span{Text: text, Marked: i%2 == 1})
 	}
 	return spans
 }
 
-// cut shortens text to at most so many characters.
-func cut(most int, text string) string {
+// cut shortens text to at most limit characters.
+func cut(limit int, text string) string {
 	for at := range text {
-		most--
-		if most == 0 && utf8.RuneCountInString(text[at:]) > 1 {
+		limit--
+		if limit == 0 && utf8.RuneCountInString(text[at:]) > 1 {
 			return text[:at] + "…"
 		}
 	}

@@ -40,7 +40,7 @@ type threadPage struct {
 // First numbers the page's first message, from 1.
 func (p *threadPage) First() int { return p.Start + 1 }
 
-// A card is a message as it is read.
+// A card shows one message of a thread.
 type card struct {
 	lookup.Reply
 	// Own is the author's text, and Whole is all of the text if there is more.
@@ -50,7 +50,7 @@ type card struct {
 	Unfolded bool
 	// Retitled says that the subject is not the thread's.
 	Retitled bool
-	// Parent is nil where the order of the cards says enough.
+	// Parent is nil if the order of the cards already shows what the message answers.
 	Parent *parentLink
 	Admin  bool
 }
@@ -76,8 +76,10 @@ func showThread(ctx context.Context, v *visit) (any, error) {
 		return nil, err
 	}
 	page := &threadPage{
-		Conversation: c, Title: threadTitles(openings).Of(c.ThreadID, c.Subject),
-		Terms: highlighterOf(v.field("q")), Pager: pager{Number: c.Start/messagesPerPage + 1},
+		Conversation: c,
+		Title:        threadTitles(openings).Of(c.ThreadID, c.Subject),
+		Terms:        highlighterOf(v.field("q")),
+		Pager:        pager{Number: c.Start/messagesPerPage + 1},
 	}
 	if c.Start > 0 {
 		page.Pager.Previous = "thread?id=" + c.Messages[c.Start-1].ID.String()
@@ -86,7 +88,10 @@ func showThread(ctx context.Context, v *visit) (any, error) {
 		page.Pager.Next = "thread?id=" + c.Messages[c.End].ID.String()
 	}
 	page.Graph = draw(c, page.Pager)
-	return only(page, page.addCards(ctx, v))
+	if err := page.addCards(ctx, v); err != nil {
+		return nil, err
+	}
+	return page, nil
 }
 
 func (p *threadPage) addCards(ctx context.Context, v *visit) error {

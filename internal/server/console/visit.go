@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/skein/skein/internal/govern/keys"
@@ -24,31 +25,37 @@ type visit struct {
 	form       url.Values
 }
 
-// newVisit returns a visit even with an error, so that the menu can be shown beside that.
-func newVisit(session *service.Session, r *http.Request, least keys.Role) (*visit, error) {
-	v := &visit{session, session.Key().Grants[0].Collection, r.Form}
+// newVisit uses the key's first collection if the request names none that the key can read.
+func newVisit(session *service.Session, r *http.Request) *visit {
+	v := &visit{Session: session, collection: session.Key().Grants[0].Collection, form: r.Form}
 	asked := collectionOf(r)
 	if asked != "" && session.May(keys.Read, asked) == nil {
 		v.collection = asked
 	}
-	return v, session.May(least, asked)
+	return v
 }
 
 func (v *visit) field(name string) string { return strings.TrimSpace(v.form.Get(name)) }
 
+// intField returns 0 for a field that is not a number.
+func (v *visit) intField(name string) int {
+	n, _ := strconv.Atoi(v.field(name))
+	return n
+}
+
 func (v *visit) has(role keys.Role) bool { return v.May(role, v.collection) == nil }
 
-// to returns the way to one of the collection's pages.
+// to returns a redirect to one of the collection's pages.
 func (v *visit) to(page string, query url.Values) redirect {
 	return redirect(strings.TrimSuffix(addressOf(v.collection)+page+"?"+query.Encode(), "?"))
 }
 
 // request asks for the visit's page of a list. A cursor leads only forwards, so the
-// address keeps those of all pages so far.
+// address keeps the cursors of all pages so far.
 func (v *visit) request(limit int) service.Request {
 	r := service.Request{Collection: v.collection, Limit: limit}
-	if trail := v.form["cursor"]; len(trail) > 0 {
-		r.Cursor = trail[len(trail)-1]
+	if cursors := v.form["cursor"]; len(cursors) > 0 {
+		r.Cursor = cursors[len(cursors)-1]
 	}
 	return r
 }
@@ -60,23 +67,23 @@ type pager struct {
 }
 
 func (v *visit) pager(nextCursor string) pager {
-	trail := v.form["cursor"]
-	link := func(trail []string) string {
+	cursors := v.form["cursor"]
+	link := func(cursors []string) string {
 		query := url.Values{}
 		for name, values := range v.form {
 			if v.field(name) != "" && !slices.Contains(noticeFields, name) {
 				query[name] = values
 			}
 		}
-		query["cursor"] = trail
+		query["cursor"] = cursors
 		return "?" + query.Encode()
 	}
-	p := pager{Number: len(trail) + 1}
-	if len(trail) > 0 {
-		p.Previous = link(trail[:len(trail)-1])
+	p := pager{Number: len(cursors) + 1}
+	if len(cursors) > 0 {
+		p.Previous = link(cursors[:len(cursors)-1])
 	}
 	if nextCursor != "" {
-		p.Next = link(append(slices.Clip(trail), nextCursor))
+		p.Next = link(append(slices.Clip(cursors), nextCursor))
 	}
 	return p
 }

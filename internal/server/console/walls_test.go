@@ -29,7 +29,7 @@ func queriesFor(r route, bait string) (all []url.Values) {
 	switch r.name {
 	case "forget":
 		for _, kind := range []string{"message", "thread", "person", "memory", "source", "collection"} {
-			all = append(all, url.Values{"type": {kind}, "id": {bait}, "consent": {consent}})
+			all = append(all, url.Values{"type": {kind}, "id": {bait}, "consent": {confirmWord}})
 		}
 		return all
 	case "person":

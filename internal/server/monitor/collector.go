@@ -39,15 +39,15 @@ var (
 // A gauge reports one value.
 type gauge func(desc *prometheus.Desc, value int64, labels ...string)
 
-// A storeCollector reports from the store, so that every daemon tells of them all.
+// A storeCollector takes its values from the store, so each daemon also reports on the others' sources.
 type storeCollector struct {
 	Options
 	mu     sync.Mutex
-	census census
+	totals totaller
 }
 
 func newStoreCollector(o Options) *storeCollector {
-	return &storeCollector{Options: o, census: census{store: o.Store, budget: censusBudget, tallies: map[string]*tally{}}}
+	return &storeCollector{Options: o, totals: totaller{store: o.Store, budget: countBudget}}
 }
 
 // Describe says nothing, which Prometheus allows of a collector whose metrics come and go.
@@ -79,24 +79,26 @@ func (c *storeCollector) read(report gauge) error {
 
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if err := c.census.advance(ctx); err != nil {
+	if err := c.totals.advance(ctx); err != nil {
 		return err
 	}
-	if sum, whole := c.census.total(); whole {
-		report(collections, int64(len(c.census.tallies)))
-		report(messages, int64(sum.messages))
-		report(pending, int64(sum.pending))
-		report(rejects, int64(sum.rejects))
-		for _, what := range []string{memory.FromMessage, memory.FromMemory} {
-			for _, level := range []model.Level{model.Review, model.Quarantine} {
-				report(heldItems, int64(sum.held[hold{what, level}]), what, string(level))
-			}
+	sum, complete := c.totals.total()
+	if !complete {
+		return nil
+	}
+	report(collections, int64(len(c.totals.latest)))
+	report(messages, int64(sum.messages))
+	report(pending, int64(sum.pending))
+	report(rejects, int64(sum.rejects))
+	for _, itemType := range []string{memory.FromMessage, memory.FromMemory} {
+		for _, level := range []model.Level{model.Review, model.Quarantine} {
+			report(heldItems, int64(sum.held[heldKind{itemType, level}]), itemType, string(level))
 		}
 	}
 	return nil
 }
 
-// reportSources sums each source's parts, whose names may be addresses.
+// reportSources sums over each source's parts. A part's name is no label, since it may be a mail address.
 func reportSources(all []journal.Part, report gauge) {
 	bySource := map[string][]journal.Part{}
 	for _, p := range all {
@@ -113,7 +115,8 @@ func reportSources(all []journal.Part, report gauge) {
 		for _, p := range parts {
 			states[stateOf(p)]++
 			deletions += int64(p.HeldDeletions)
-			if at := max(0, p.LastSuccess.Unix()); p.Webhooks {
+			at := max(0, p.LastSuccess.Unix())
+			if p.Webhooks {
 				report(lastWebhook, at, source)
 			} else {
 				successes = append(successes, at)

@@ -14,15 +14,15 @@ import (
 const (
 	readyPath    = "/readyz"
 	readyTimeout = 2 * time.Second
-	// readyLife is how long one answer of the store serves, since anyone may ask.
+	// readyLife is how long the store's answer is cached. The route needs no key, so it must be cheap.
 	readyLife = time.Second
 )
 
 func answerOK(w http.ResponseWriter, _ *http.Request) {
-	_, _ = io.WriteString(w, "ok\n") // The client has gone.
+	_, _ = io.WriteString(w, "ok\n") // It fails only if the client has gone.
 }
 
-// A readiness says whether the store answers. Why it does not is for the log alone.
+// A readiness says whether the store answers. The cause of a failure goes only to the log.
 type readiness struct {
 	system store.Reader
 	log    *slog.Logger

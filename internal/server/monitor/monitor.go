@@ -1,5 +1,5 @@
-// Package monitor shows an operator how a daemon is: by health routes, metrics and
-// a log. None of them holds stored text, and no metric names a collection.
+// Package monitor serves a daemon's health routes and metrics. They hold no stored text,
+// and no metric names a collection.
 package monitor
 
 import (
@@ -19,7 +19,7 @@ import (
 // Options describe the daemon to monitor.
 type Options struct {
 	Store *store.Handle
-	// Sources names those that it runs.
+	// Sources are the names of the sources that it runs.
 	Sources []string
 	// Token opens /metrics, which is off without one.
 	Token string
@@ -29,11 +29,16 @@ type Options struct {
 // Handler serves /healthz, /readyz and /metrics, and times next on any other path.
 func Handler(next http.Handler, o Options) http.Handler {
 	registry := prometheus.NewRegistry()
-	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}), buildInfo(), newStoreCollector(o))
+	registry.MustRegister(
+		collectors.NewGoCollector(),
+		collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
+		buildInfo(),
+		newStoreCollector(o),
+	)
 	own := map[string]http.Handler{
 		"/healthz": http.HandlerFunc(answerOK),
 		readyPath:  &readiness{system: o.Store.System(), log: o.Log},
-		"/metrics": behind(o.Token, promhttp.HandlerFor(registry, promhttp.HandlerOpts{})),
+		"/metrics": requireToken(o.Token, promhttp.HandlerFor(registry, promhttp.HandlerOpts{})),
 	}
 	next = timed(next, registry)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -51,9 +56,10 @@ func Handler(next http.Handler, o Options) http.Handler {
 	})
 }
 
-// behind admits those who send the token. A key would not do, since metrics sum over
-// every wall and must outlast the store; nor would loopback, where a proxy's callers come from.
-func behind(token string, next http.Handler) http.Handler {
+// requireToken refuses a request without the token. An agent's key would not do: metrics cover all
+// collections, and must work while the store is down. Nor is loopback trusted, since a proxy's
+// callers come from there.
+func requireToken(token string, next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		scheme, sent, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 		switch {

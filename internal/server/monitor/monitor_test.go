@@ -89,7 +89,7 @@ func TestReadinessGivesUpInTimeAndSparesTheStore(t *testing.T) {
 	})
 }
 
-func TestACensusResumesAndFollowsChanges(t *testing.T) {
+func TestCountingResumesAndFollowsChanges(t *testing.T) {
 	s, handle := newStore(t)
 	a := s.NewCollection(t)
 	b := s.NewCollection(t)
@@ -98,30 +98,30 @@ func TestACensusResumesAndFollowsChanges(t *testing.T) {
 	a.Commit(connectors.Batch{Messages: []connectors.Message{graphtest.Mail("a", "Hello"), spam}, Rejects: []connectors.Reject{{Place: "1", Cause: "bad"}}})
 	b.Commit(connectors.Batch{Messages: []connectors.Message{graphtest.Mail("b", "Hello")}, Rejects: []connectors.Reject{{Place: "2", Cause: "bad"}}})
 
-	c := census{store: handle, tallies: map[string]*tally{}} // With no budget, it takes one collection at a time.
-	step := func() (tally, bool) {
+	c := totaller{store: handle} // With no budget, it takes one collection at a time.
+	step := func() (counts, bool) {
 		if err := c.advance(t.Context()); err != nil {
 			t.Fatal(err)
 		}
 		return c.total()
 	}
-	if _, whole := step(); whole {
-		t.Error("half a round passes for a whole one")
+	if _, complete := step(); complete {
+		t.Error("half a round passes for a complete one")
 	}
-	if sum, whole := step(); !whole || sum.messages != 2 || sum.pending != 2 || sum.rejects != 2 ||
-		!maps.Equal(sum.held, map[hold]int{{memory.FromMessage, model.Quarantine}: 1}) {
-		t.Errorf("total = %+v, %v", sum, whole)
+	if sum, complete := step(); !complete || sum.messages != 2 || sum.pending != 2 || sum.rejects != 2 ||
+		!maps.Equal(sum.held, map[heldKind]int{{memory.FromMessage, model.Quarantine}: 1}) {
+		t.Errorf("total = %+v, %v", sum, complete)
 	}
 
 	b.Commit(connectors.Batch{Messages: []connectors.Message{graphtest.Mail("c", "Again")}, Rejects: []connectors.Reject{{Place: "3", Cause: "bad"}}})
 	for _, tc := range []struct {
-		rested  time.Time
-		rejects int
+		nextScan time.Time
+		rejects  int
 	}{{time.Now().Add(time.Hour), 2}, {time.Time{}, 3}} {
-		c.tallies[b.Name()].rested = tc.rested
+		c.latest[b.Name()].nextScan = tc.nextScan
 		step()
-		if sum, whole := step(); !whole || sum.messages != 3 || sum.rejects != tc.rejects {
-			t.Errorf("rested at %v, total = %+v", tc.rested, sum)
+		if sum, complete := step(); !complete || sum.messages != 3 || sum.rejects != tc.rejects {
+			t.Errorf("with the next scan at %v, total = %+v", tc.nextScan, sum)
 		}
 	}
 }
