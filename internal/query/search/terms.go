@@ -24,6 +24,8 @@ const (
 	minLookedUp    = 3
 	// minCachedCount is the count from which a term's count is cached. Such counts are slow to take and slow to change.
 	minCachedCount = 200
+	// maxCachedTerms bounds the cached counts of one searcher.
+	maxCachedTerms = 4096
 )
 
 // A term is a word of the question, as it is indexed.
@@ -114,6 +116,7 @@ func termsToLookUp(terms []term) (texts []string) {
 }
 
 // termCounts caches the counts of common terms, until the number of messages has changed by 2%.
+// Once it is full, further terms are counted at each search.
 type termCounts struct {
 	mu       sync.Mutex
 	messages int
@@ -143,7 +146,7 @@ func (c *termCounts) keep(counts map[string]int) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	for text, n := range counts {
-		if n >= minCachedCount {
+		if n >= minCachedCount && len(c.counts) < maxCachedTerms {
 			c.counts[text] = n
 		}
 	}
