@@ -51,6 +51,11 @@ func (a *app) loadSettings(cmd *cobra.Command) (err error) {
 	if err != nil {
 		return err
 	}
+	return a.chooseStore()
+}
+
+// chooseStore sets the store's location: that of the flag, or else the config's, or else the default.
+func (a *app) chooseStore() (err error) {
 	a.location = cmp.Or(a.location, a.config.Store)
 	if a.location == "" {
 		a.location, err = config.DefaultStore()
@@ -66,7 +71,7 @@ func (a *app) open(cmd *cobra.Command, required requirement) error {
 	operator, err := service.OpenOperator(ctx, service.OperatorOptions{
 		Config:             a.config,
 		Location:           a.location,
-		Collection:         cmp.Or(a.collectionName, a.config.Collection),
+		Collection:         a.defaultCollection(),
 		Log:                a.logger(),
 		Create:             required == needsNothing,
 		OverwriteEmptyFile: isRestore,

@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -50,13 +49,9 @@ func (a *app) askReady(ctx context.Context) error {
 	return a.print(map[string]bool{"ok": true}, func(p *printer) { p.linef("The daemon at %s is ready.", a.config.Listen) })
 }
 
-func (a *app) examine(ctx context.Context, names []string) (err error) {
-	a.location = cmp.Or(a.location, a.config.Store)
-	if a.location == "" {
-		a.location, err = config.DefaultStore()
-		if err != nil {
-			return err
-		}
+func (a *app) examine(ctx context.Context, names []string) error {
+	if err := a.chooseStore(); err != nil {
+		return err
 	}
 	set, err := a.openSources(names)
 	if err != nil {

@@ -12,10 +12,10 @@ import (
 	"github.com/skein/skein/internal/service"
 )
 
-// needs accepts from least to most arguments, and otherwise says what is wanted.
-func needs(least, most int, what string) cobra.PositionalArgs {
+// needs accepts from minArgs to maxArgs arguments, and otherwise says what is wanted.
+func needs(minArgs, maxArgs int, what string) cobra.PositionalArgs {
 	return func(cmd *cobra.Command, args []string) error {
-		if len(args) < least || len(args) > most {
+		if len(args) < minArgs || len(args) > maxArgs {
 			return errors.New(cmd.Name() + " takes " + what)
 		}
 		return nil

@@ -97,7 +97,7 @@ func (a *app) importFiles(ctx context.Context, options sources.ImportOptions) (s
 	options.Files.Progress = bar.update
 	options.Files.Note = func(line string) { notes = append(notes, line) }
 
-	restore := collectLess()
+	restore := relaxGC()
 	summary, importErr := sources.Import(ctx, a.store, options)
 	restore()
 	bar.clear()
@@ -108,20 +108,21 @@ func (a *app) importFiles(ctx context.Context, options sources.ImportOptions) (s
 	if importErr != nil && summary == (sources.Summary{}) {
 		return summary, importErr
 	}
-	printErr := a.print(summary, func(p *printer) { p.linef("%s", counts(sink.Summary(summary))) })
+	printErr := a.print(summary, func(p *printer) { p.linef("%s", formatSummary(sink.Summary(summary))) })
 	return summary, cmp.Or(importErr, printErr)
 }
 
 // noteEarlierRejects is only a reminder, so it ignores an error.
 func (a *app) noteEarlierRejects(ctx context.Context) {
-	if earlier, err := a.operator.Rejects(ctx, everything); err == nil && len(earlier.Rejects) > 0 {
+	earlier, err := a.operator.Rejects(ctx, everything)
+	if err == nil && len(earlier.Rejects) > 0 {
 		notef("The collection still has %s from before; `skein rejects` lists them.", count(len(earlier.Rejects), "reject"))
 	}
 }
 
-// collectLess trades memory for speed until restore is called, unless GOGC is set.
+// relaxGC trades memory for speed until restore is called, unless GOGC is set.
 // An import makes much garbage and keeps little.
-func collectLess() (restore func()) {
+func relaxGC() (restore func()) {
 	if os.Getenv("GOGC") != "" {
 		return func() {}
 	}
@@ -129,7 +130,7 @@ func collectLess() (restore func()) {
 	return func() { debug.SetGCPercent(before) }
 }
 
-func counts(s sink.Summary) string {
+func formatSummary(s sink.Summary) string {
 	text := fmt.Sprintf("%d new, %d updated, %d unchanged, %d rejected", s.New, s.Updated, s.Unchanged, s.Rejected)
 	if s.Forgotten > 0 {
 		text += fmt.Sprintf(", %d forgotten", s.Forgotten)

@@ -103,7 +103,7 @@ func (a *app) noteIfNew(name string, known []string) {
 
 // listClosest quotes up to ten names, those most like the wanted one first.
 func listClosest(wanted string, names []string) string {
-	const most = 10
+	const limit = 10
 	distance := map[string]int{}
 	for _, name := range names {
 		distance[name] = editDistance(wanted, name)
@@ -111,12 +111,12 @@ func listClosest(wanted string, names []string) string {
 	closest := slices.Clone(names)
 	slices.SortStableFunc(closest, func(a, b string) int { return distance[a] - distance[b] })
 	var quoted []string
-	for _, name := range closest[:min(most, len(closest))] {
+	for _, name := range closest[:min(limit, len(closest))] {
 		quoted = append(quoted, strconv.Quote(name))
 	}
 	list := strings.Join(quoted, ", ")
-	if len(names) > most {
-		list += fmt.Sprintf(" and %d more", len(names)-most)
+	if len(names) > limit {
+		list += fmt.Sprintf(" and %d more", len(names)-limit)
 	}
 	return list
 }

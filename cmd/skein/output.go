@@ -7,10 +7,12 @@ import (
 	"io"
 	"os"
 	"regexp"
+	"strconv"
 	"strings"
 	"time"
 	"unicode"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/rivo/uniseg"
 	"golang.org/x/term"
 )
@@ -32,7 +34,9 @@ type c1Escaper struct{ io.Writer }
 var c1Controls = regexp.MustCompile(`[\x{80}-\x{9f}]`)
 
 func (w c1Escaper) Write(line []byte) (int, error) {
-	_, err := w.Writer.Write(c1Controls.ReplaceAllFunc(line, func(c []byte) []byte { return fmt.Appendf(nil, `\u%04x`, c[1]) }))
+	// In UTF-8, the second byte of a C1 control is its code point.
+	escape := func(control []byte) []byte { return fmt.Appendf(nil, `\u%04x`, control[1]) }
+	_, err := w.Writer.Write(c1Controls.ReplaceAllFunc(line, escape))
 	return len(line), err
 }
 
@@ -132,12 +136,8 @@ func notef(format string, values ...any) {
 
 func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
 
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %s", n, strings.Replace(noun+"s", "rys", "ries", 1))
-}
+// count returns a number with its noun, as in "1 memory" or "2 memories".
+func count(n int, noun string) string { return strconv.Itoa(n) + " " + english.PluralWord(n, noun, "") }
 
 func day(t time.Time) string    { return dateOr(t, time.DateOnly) }
 func minute(t time.Time) string { return dateOr(t, "2006-01-02 15:04 UTC") }

@@ -21,7 +21,11 @@ func (a *app) policyCommand() *cobra.Command {
   skein policy set --deny spam.example --secrets mask`,
 		Args: noArguments,
 		RunE: a.withCollection(func(ctx context.Context, _ []string) error {
-			return a.showPolicy(ctx)
+			policy, err := a.operator.Policy(ctx, "")
+			if err != nil {
+				return err
+			}
+			return a.printPolicy(policy)
 		}),
 	}
 	cmd.AddCommand(a.setPolicyCommand())
@@ -44,11 +48,12 @@ arrives from now on; retention also applies to what is stored. A flag may be rep
 			if err != nil {
 				return err
 			}
-			if _, err := a.operator.EditPolicy(ctx, "", flags.edits...); err != nil {
+			policy, err := a.operator.EditPolicy(ctx, "", flags.edits...)
+			if err != nil {
 				return asUsageError(err)
 			}
 			a.noteIfNew(a.operator.Collection(), known)
-			return a.showPolicy(ctx)
+			return a.printPolicy(policy)
 		}),
 	}
 	flags.addList(cmd, "deny", "hold all from this `sender`: an address, chat id or domain", service.DenyList)
@@ -114,13 +119,7 @@ func parseRetention(value string) (service.PolicyEdit, error) {
 	return service.SetRetention(days), nil
 }
 
-// showPolicy prints the policy with every default filled in.
-func (a *app) showPolicy(ctx context.Context) error {
-	stored, err := a.operator.Policy(ctx, "")
-	if err != nil {
-		return err
-	}
-	policy := stored.WithDefaults()
+func (a *app) printPolicy(policy *service.Policy) error {
 	return a.print(policy, func(p *printer) {
 		retention := "for good"
 		if policy.RetentionDays > 0 {

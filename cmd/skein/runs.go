@@ -48,14 +48,14 @@ covers all collections.`,
 
 func (p *printer) processes(processes []sources.Process) {
 	var rows [][]string
-	for _, w := range processes {
-		seen := moment(w.Seen, "")
-		if w.Silent {
+	for _, process := range processes {
+		seen := moment(process.Seen, "")
+		if process.Silent {
 			seen += " (silent)"
 		}
-		address := cmp.Or(w.Address, "(a command)")
-		running := cmp.Or(strings.Join(w.Sources, ", "), "none")
-		rows = append(rows, []string{w.Host, fmt.Sprint(w.PID), address, seen, running})
+		address := cmp.Or(process.Address, "(a command)")
+		running := cmp.Or(strings.Join(process.Sources, ", "), "none")
+		rows = append(rows, []string{process.Host, fmt.Sprint(process.PID), address, seen, running})
 	}
 	if len(rows) > 0 {
 		p.table([]string{"HOST", "PID", "LISTENS ON", "LAST SEEN", "HOLDS"}, rows)
@@ -99,16 +99,16 @@ func (p *printer) runs(runs []sources.Run) {
 	p.table([]string{"RUN OF", "STARTED", "BY", "TOOK", "ID", "RESULT"}, rows)
 }
 
-func (p *printer) table(heads []string, rows [][]string) {
+func (p *printer) table(headings []string, rows [][]string) {
 	columns := tabwriter.NewWriter(p, 0, 0, 2, ' ', 0)
-	for _, row := range append([][]string{heads}, rows...) {
+	for _, row := range append([][]string{headings}, rows...) {
 		fmt.Fprintln(columns, oneLine(strings.Join(row, "\t")))
 	}
 	columns.Flush()
 }
 
 func outcome(r sources.Run) string {
-	text := counts(sink.Summary(r.Summary))
+	text := formatSummary(sink.Summary(r.Summary))
 	if r.Removed > 0 {
 		text += fmt.Sprintf(", %d removed", r.Removed)
 	}

@@ -125,7 +125,7 @@ type transferFunc func(service.TransferRequest) (service.TransferReport, error)
 func (a *app) transfer(title, location string, run transferFunc) (service.TransferReport, error) {
 	bar := newProgress(title)
 	defer bar.clear()
-	restoreGC := collectLess()
+	restoreGC := relaxGC()
 	defer restoreGC()
 	return run(service.TransferRequest{Location: location, Collection: a.collectionName, Progress: bar.count})
 }
@@ -145,7 +145,7 @@ func (p *printer) transferred(r service.TransferReport) {
 	}
 	for _, c := range r.Collections {
 		if c.Forgotten > 0 {
-			p.linef("In %s, forgotten since and kept out: %d", c.Collection, c.Forgotten)
+			p.linef("In %s, not restored because forgotten after the backup was made: %d", c.Collection, c.Forgotten)
 		}
 		for _, removed := range c.Removed.Counts() {
 			if removed.N > 0 {

@@ -11,22 +11,30 @@ import (
 	"github.com/skein/skein/internal/govern/keys"
 )
 
-// Policy returns a collection's policy. It needs the role admin.
-func (s *Session) Policy(ctx context.Context, collection string) (*gate.Policy, error) {
+// A Policy says what the write gate holds in a collection, and for how long messages are kept.
+type Policy = gate.Policy
+
+// Policy returns a collection's policy, with every default filled in. It needs the role admin.
+func (s *Session) Policy(ctx context.Context, collection string) (*Policy, error) {
 	c, err := s.oneCollection(keys.Admin, collection)
 	if err != nil {
 		return nil, err
 	}
-	return gate.Load(ctx, c)
+	policy, err := gate.Load(ctx, c)
+	if err != nil {
+		return nil, err
+	}
+	return policy.WithDefaults(), nil
 }
 
-// EditPolicy applies edits in order, and stores the result if all succeed. It needs the role admin.
-func (s *Session) EditPolicy(ctx context.Context, collection string, edits ...PolicyEdit) (*gate.Policy, error) {
+// EditPolicy applies edits in order, and stores the result if all succeed.
+// It returns what [Session.Policy] then would, and needs the role admin.
+func (s *Session) EditPolicy(ctx context.Context, collection string, edits ...PolicyEdit) (*Policy, error) {
 	c, err := s.oneCollection(keys.Admin, collection)
 	if err != nil {
 		return nil, err
 	}
-	return gate.Change(ctx, c, s.actor, func(p *gate.Policy) error {
+	policy, err := gate.Change(ctx, c, s.actor, func(p *gate.Policy) error {
 		for _, edit := range edits {
 			if err := edit(p); err != nil {
 				return invalid(err)
@@ -34,6 +42,10 @@ func (s *Session) EditPolicy(ctx context.Context, collection string, edits ...Po
 		}
 		return invalid(p.Check())
 	})
+	if err != nil {
+		return nil, err
+	}
+	return policy.WithDefaults(), nil
 }
 
 // A PolicyEdit is one change to a policy. Its error is the caller's mistake.
