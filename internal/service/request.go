@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 
+	"github.com/skein/skein/internal/base/usererr"
 	"github.com/skein/skein/internal/service/cursor"
 )
 
@@ -46,6 +47,9 @@ func (s *Session) depth(r Request) (int, error) {
 
 // pageOf returns the items of a list that r asks for, never as nil, and the cursor of the next page.
 func pageOf[T any](s *Session, list []T, r Request) (items []T, next string, err error) {
+	if s.operator && r.Limit < 1 { // An empty list would pass for an answer.
+		return nil, "", usererr.Errorf(usererr.Invalid, "the limit is %d; use 1 or more", r.Limit)
+	}
 	if !s.isPaged() {
 		return append([]T{}, first(list, max(r.Limit, 0))...), "", nil
 	}
