@@ -130,7 +130,7 @@ func TestASilentHolderIsReplacedAndFenced(t *testing.T) {
 		b.stop()
 		f.wantAfter(time.Second, a)
 		if err := write(); !errors.Is(err, ErrLost) {
-			f.Errorf("a write under the first tenure = %v, want ErrLost", err)
+			f.Errorf("a write under the first grant = %v, want ErrLost", err)
 		}
 	})
 }
@@ -158,11 +158,11 @@ func TestOtherClocksDoNotMatter(t *testing.T) {
 				}
 				r.Members["far"].Renewals++
 				r.Members["far"].Seen = time.Now().Add(skew)
-				r.settle()
+				r.assignLeases()
 			}
 			var near *process
 			for range 20 {
-				if _, err := amend(f.Context(), f.system, renew); err != nil {
+				if _, err := updateRoster(f.Context(), f.system, renew); err != nil {
 					f.Fatal(err)
 				}
 				if near == nil {
@@ -194,7 +194,7 @@ func TestACommandReportsAStoreThatFails(t *testing.T) {
 		p := f.start("")
 		p.cut.Store(true)
 		if err := p.Run(f.Context(), "job", func(context.Context, *Lease) { f.Error("work began") }); !errors.Is(err, errCut) {
-			f.Errorf("Hold = %v", err)
+			f.Errorf("Run = %v", err)
 		}
 	})
 }
@@ -236,35 +236,35 @@ func TestALoneDaemonWritesOnceAMinute(t *testing.T) {
 	})
 }
 
-func TestWordsReachTheHolder(t *testing.T) {
+func TestSignalsReachTheHolder(t *testing.T) {
 	onFakeClock(t, func(f *fleet) {
 		f.start("a", "job")
 		other := f.start("b")
 		if !other.Notify("job", "inbox") || other.Notify("no job", "inbox") {
-			f.Error("Tell is wrong about who is there")
+			f.Error("Notify is wrong about who is there")
 		}
 		f.pass(2 * time.Second)
 		if got := f.leases["job"].Signals.Take(); !slices.Equal(got, []string{"inbox"}) {
 			f.Errorf("told %q", got)
 		}
-		for i := range maxWords + 1 {
+		for i := range maxSignals + 1 {
 			other.Notify("job", fmt.Sprint(i))
 		}
 		f.pass(time.Minute)
 		if got := f.leases["job"].Signals.Take(); !slices.Equal(got, []string{""}) {
-			f.Errorf("told %q of many words", got)
+			f.Errorf("told %q of many signals", got)
 		}
 	})
 }
 
-func TestAClaimEndsWithItsMember(t *testing.T) {
+func TestAReservationEndsWithItsMember(t *testing.T) {
 	onFakeClock(t, func(f *fleet) {
-		piece := model.NamespaceOf("c").File("piece")
+		item := model.NamespaceOf("c").File("item")
 		free := func(p *process, queue string) (free bool) {
 			if err := p.Reserve(f.Context(), queue, func(_ context.Context, taken map[model.ID]bool) ([]model.ID, error) {
-				free = !taken[piece]
+				free = !taken[item]
 				if free {
-					return []model.ID{piece}, nil
+					return []model.ID{item}, nil
 				}
 				return nil, nil
 			}); err != nil {
@@ -275,12 +275,12 @@ func TestAClaimEndsWithItsMember(t *testing.T) {
 		a := f.start("a")
 		b := f.start("b")
 		if !free(a, "queue") || !free(b, "other") || free(b, "queue") {
-			f.Error("a claim does not cover exactly its queue")
+			f.Error("a reservation does not cover exactly its queue")
 		}
 		a.cut.Store(true)
 		f.pass(DefaultLength + 2*time.Second)
 		if !free(b, "queue") {
-			f.Error("the claim outlived its member")
+			f.Error("the reservation outlived its member")
 		}
 	})
 }
@@ -290,16 +290,16 @@ func TestWhoIsKnownToHaveEnded(t *testing.T) {
 	if err := child.Run(); err != nil {
 		t.Fatal(err)
 	}
-	self := Process{Host: "here", PID: os.Getpid(), Life: "now"}
+	self := Process{Host: "here", PID: os.Getpid(), Incarnation: "now"}
 	for other, want := range map[Process]bool{
 		self: false,
-		{Host: "here", PID: self.PID, Life: "earlier"}: true,
-		{Host: "here", PID: child.Process.Pid}:         true,
-		{Host: "here", PID: os.Getppid()}:              false,
-		{Host: "there", PID: child.Process.Pid}:        false,
+		{Host: "here", PID: self.PID, Incarnation: "earlier"}: true,
+		{Host: "here", PID: child.Process.Pid}:                true,
+		{Host: "here", PID: os.Getppid()}:                     false,
+		{Host: "there", PID: child.Process.Pid}:               false,
 	} {
-		if self.survives(other) != want {
-			t.Errorf("survives(%#v) = %v", other, !want)
+		if self.seesEnded(other) != want {
+			t.Errorf("seesEnded(%#v) = %v", other, !want)
 		}
 	}
 }

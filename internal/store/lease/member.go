@@ -1,9 +1,9 @@
-// Package lease lets the processes of one store divide its work, so that each job is
-// done by one of them at a time and outlives it.
+// Package lease lets the processes that share a store divide its work, so that one process
+// at a time does each job, and another takes over if that one dies.
 //
-// One record, the roster, lists the processes and what each holds. A process renews all
-// its leases by counting up a number there, and is struck off by whoever has watched
-// that number stand still for a lease's length. No two clocks are ever compared.
+// One record, the roster, lists the processes and their leases. A process renews all of its
+// leases at once by raising a counter there. Any other process that sees the counter stand still
+// for a lease's length expels it from the roster. So no two machines' clocks are ever compared.
 package lease
 
 import (
@@ -40,39 +40,49 @@ type Member struct {
 	id     string
 	log    *slog.Logger
 	leave  func()
-	// hurry asks for a round before its time.
-	hurry    wakeup.Set[struct{}]
+	// beatNow asks for a beat before its time.
+	beatNow  wakeup.Set[struct{}]
 	departed wakeup.Set[string]
 
-	mu    sync.Mutex
-	self  Process
-	holds map[string]*hold
-	// unsent holds, by lease, the words that its holder has yet to be left.
+	mu   sync.Mutex
+	self Process
+	// requests holds the calls of Run, by the lease's name.
+	requests map[string]*request
+	// unsent holds the signals that the next beat will put on the roster, by the lease's name.
 	unsent map[string][]string
-	// view is the roster as of the last round, and nil before the first.
-	view *roster
+	// roster is as the last beat left it, and nil before the first.
+	roster *roster
 }
 
 // Join keeps the process on the roster until [Member.Leave]. It does not wait for the store.
 func Join(ctx context.Context, system store.Collection, o Options) *Member {
 	m := &Member{
 		system: system, id: rand.Text(), log: o.Log, self: thisProcess(o.Address, cmp.Or(o.Length, DefaultLength)),
-		holds: map[string]*hold{}, unsent: map[string][]string{},
+		requests: map[string]*request{}, unsent: map[string][]string{},
 	}
-	// The leases last while their work winds down.
-	ctx, stop := context.WithCancel(context.WithoutCancel(ctx))
-	var attending sync.WaitGroup
-	attending.Go(func() { m.attend(ctx) })
+	// The heartbeat outlasts ctx, so that the leases stay while their work winds down.
+	ctx = context.WithoutCancel(ctx)
+	beating, stop := context.WithCancel(ctx)
+	var background sync.WaitGroup
+	background.Go(func() { m.runHeartbeat(beating) })
 	m.leave = sync.OnceFunc(func() {
 		stop()
-		attending.Wait()
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), leaveTimeout)
-		defer cancel()
-		if _, err := amend(ctx, system, func(r *roster) { delete(r.Members, m.id); r.settle() }); err != nil {
-			m.log.Warn("cannot release the leases; they will run out", "error", err)
-		}
+		background.Wait()
+		m.leaveRoster(ctx)
 	})
 	return m
+}
+
+func (m *Member) leaveRoster(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, leaveTimeout)
+	defer cancel()
+	_, err := updateRoster(ctx, m.system, func(r *roster) {
+		delete(r.Members, m.id)
+		r.assignLeases()
+	})
+	if err != nil {
+		m.log.Warn("cannot release the leases; they will run out", "error", err)
+	}
 }
 
 // Leave passes the member's leases on at once. Its work must have returned.
@@ -81,7 +91,7 @@ func (m *Member) Leave() { m.leave() }
 // Length is how long the member's leases outlast it.
 func (m *Member) Length() time.Duration { return m.self.Length }
 
-// Departed collects the ids of the processes that this one has struck off.
+// Departed collects the ids of the processes that this one has expelled for their silence.
 func (m *Member) Departed() *wakeup.Set[string] { return &m.departed }
 
 // UseModel lets the others know which model this process embeds with.
@@ -90,7 +100,7 @@ func (m *Member) UseModel(name string) {
 	defer m.mu.Unlock()
 	if m.self.Model != name {
 		m.self.Model = name
-		m.hurry.Add(struct{}{})
+		m.beatNow.Add(struct{}{})
 	}
 }
 
@@ -98,10 +108,10 @@ func (m *Member) UseModel(name string) {
 func (m *Member) Peers() (peers []Process, known bool) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	if m.view == nil {
+	if m.roster == nil {
 		return nil, false
 	}
-	for id, e := range m.view.Members {
+	for id, e := range m.roster.Members {
 		if id != m.id {
 			peers = append(peers, e.Process)
 		}

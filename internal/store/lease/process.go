@@ -15,14 +15,14 @@ import (
 	"github.com/skein/skein/internal/store"
 )
 
-// life tells this process from an earlier one with its number, as in a restarted container.
-var life = rand.Text()
+// incarnation tells this process from an earlier one with the same PID, as in a restarted container.
+var incarnation = rand.Text()
 
 // A Process is a daemon or a command on the roster.
 type Process struct {
-	Host string `json:"host"`
-	PID  int    `json:"pid"`
-	Life string `json:"life"`
+	Host        string `json:"host"`
+	PID         int    `json:"pid"`
+	Incarnation string `json:"life"`
 	// Address is empty for a command.
 	Address string `json:"address,omitempty"`
 	// Model is empty until the process has opened one.
@@ -32,21 +32,21 @@ type Process struct {
 
 func thisProcess(address string, length time.Duration) Process {
 	host, _ := os.Hostname() // Without one, a restart waits for the old leases to run out.
-	return Process{Host: host, PID: os.Getpid(), Life: life, Address: address, Length: length}
+	return Process{Host: host, PID: os.Getpid(), Incarnation: incarnation, Address: address, Length: length}
 }
 
 func (p Process) String() string { return fmt.Sprintf("%s pid %d", p.Host, p.PID) }
 
 func (p Process) isCommand() bool { return p.Address == "" }
 
-// survives reports whether other ran on p's machine and has ended. Machines that share
-// a name can mislead it, which costs the other its leases once, as a pause would.
-func (p Process) survives(other Process) bool {
+// seesEnded reports whether other ran on p's machine and has ended. It can be wrong if two
+// machines share a name. The other process then loses its leases once, as after a long pause.
+func (p Process) seesEnded(other Process) bool {
 	if p.Host == "" || p.Host != other.Host {
 		return false
 	}
 	if p.PID == other.PID {
-		return p.Life != other.Life
+		return p.Incarnation != other.Incarnation
 	}
 	found, err := os.FindProcess(other.PID)
 	if err != nil {
@@ -64,10 +64,10 @@ type Holder struct {
 	Leases []string
 }
 
-// Silent reports whether the process has probably died, with no other there to strike it off.
+// Silent reports whether the process has probably died, and no other was there to expel it.
 func (h Holder) Silent(now time.Time) bool { return now.Sub(h.Seen) > 2*loneRenewal+h.Length }
 
-// Holders returns the processes on the roster, by host and number.
+// Holders returns the processes on the roster, by host and PID.
 func Holders(ctx context.Context, system store.Reader) ([]Holder, error) {
 	r, err := readRoster(ctx, system)
 	if err != nil {
@@ -75,7 +75,8 @@ func Holders(ctx context.Context, system store.Reader) ([]Holder, error) {
 	}
 	var holders []Holder
 	for id, e := range r.Members {
-		held := slices.DeleteFunc(slices.Sorted(maps.Keys(r.Leases)), func(name string) bool { return r.Leases[name].Holder != id })
+		held := slices.Sorted(maps.Keys(r.Leases))
+		held = slices.DeleteFunc(held, func(name string) bool { return r.Leases[name].Holder != id })
 		holders = append(holders, Holder{e.Process, e.Seen, held})
 	}
 	slices.SortFunc(holders, func(a, b Holder) int { return cmp.Or(cmp.Compare(a.Host, b.Host), cmp.Compare(a.PID, b.PID)) })
@@ -85,8 +86,11 @@ func Holders(ctx context.Context, system store.Reader) ([]Holder, error) {
 // Taken reports whether a process that seems to be alive holds the named lease.
 func Taken(ctx context.Context, system store.Reader, name string) (bool, error) {
 	holders, err := Holders(ctx, system)
+	if err != nil {
+		return false, err
+	}
 	self := thisProcess("", 0)
 	return slices.ContainsFunc(holders, func(h Holder) bool {
-		return slices.Contains(h.Leases, name) && !h.Silent(time.Now()) && !self.survives(h.Process)
-	}), err
+		return slices.Contains(h.Leases, name) && !h.Silent(time.Now()) && !self.seesEnded(h.Process)
+	}), nil
 }
