@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"slices"
+	"strings"
 
 	"github.com/google/uuid"
 
@@ -16,10 +17,15 @@ import (
 	"github.com/skein/skein/internal/store/lease"
 )
 
+// batchMessages is how many families one transaction edits.
+const batchMessages = 500
+
+// A forgetting's action is forgetAction and the type of its target. These are the ones with rules of their own.
 const (
-	batchMessages = 500
-	// These end the actions of a job's first and last audit entries.
-	begun, finished = ", begun", ", finished"
+	forgetAction     = "forget "
+	forgetExpired    = forgetAction + "expired"
+	forgetSource     = forgetAction + "source"
+	forgetCollection = forgetAction + "collection"
 )
 
 // These begin the keys of a job's records. The job is large, and its progress changes with every
@@ -44,13 +50,23 @@ type job struct {
 	Scrubs  bool `json:"scrubs,omitempty"`
 }
 
-func (j *job) entry(stage string) audit.Entry {
-	e := audit.Entry{Actor: j.Actor, Action: j.Action + stage, Run: j.ID}
-	if stage != "" {
-		e.IDs = []string{jobPrefix + j.ID}
-	}
+// entry returns the audit entry for one of the job's transactions.
+func (j *job) entry() audit.Entry {
+	e := audit.Entry{Actor: j.Actor, Action: j.Action, Run: j.ID}
 	if j.Action == forgetSource {
-		e.Source = j.Undo.Source // No tombstone names it, and a restore must know.
+		e.Source = j.Undo.Source // No tombstone names the source, and a restore must know it.
+	}
+	return e
+}
+
+// entryAt returns the audit entry for the job's first or last transaction.
+func (j *job) entryAt(stage audit.Stage) audit.Entry {
+	e := j.entry()
+	e.Action += ", " + string(stage)
+	e.Stage = stage
+	e.IDs = []string{jobPrefix + j.ID}
+	if target, forgets := strings.CutPrefix(j.Action, forgetAction); forgets {
+		e.Forgets = target
 	}
 	return e
 }
@@ -170,7 +186,7 @@ func (j *job) edit(ctx context.Context, h *store.Handle, r store.Reader, familie
 	if _, err := set.Plan(ctx, "", false, changes); err != nil {
 		return e, err
 	}
-	return e, audit.Append(ctx, r, changes, j.entry(""))
+	return e, audit.Append(ctx, r, changes, j.entry())
 }
 
 func (j *job) conclude(ctx context.Context, r store.Reader, changes *model.Changeset) (Effect, error) {
@@ -178,7 +194,7 @@ func (j *job) conclude(ctx context.Context, r store.Reader, changes *model.Chang
 	if j.Scrubs {
 		changes.Records = append(changes.Records, model.JSONRecord(model.JobRecord, scrubPrefix+j.ID, job{Report: j.Report}))
 	}
-	return Effect{}, audit.Append(ctx, r, changes, j.entry(finished))
+	return Effect{}, audit.Append(ctx, r, changes, j.entryAt(audit.Finished))
 }
 
 var errSwept = errors.New("the job's steps are done")

@@ -96,5 +96,5 @@ func (j *job) freeMemories(ctx context.Context, r store.Reader, changes *model.C
 	if err != nil {
 		return Effect{}, err
 	}
-	return Effect{}, audit.Append(ctx, r, changes, j.entry(""))
+	return Effect{}, audit.Append(ctx, r, changes, j.entry())
 }

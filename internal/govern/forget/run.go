@@ -73,7 +73,7 @@ func (p *Plan) begin(ctx context.Context, r store.Reader) (*model.Changeset, err
 	changes.Records = append(changes.Records,
 		model.JSONRecord(model.JobRecord, jobPrefix+p.ID, p.job),
 		model.JSONRecord(model.JobRecord, progressPrefix+p.ID, erased.effect))
-	return changes, audit.Append(ctx, r, changes, p.entry(begun))
+	return changes, audit.Append(ctx, r, changes, p.entryAt(audit.Begun))
 }
 
 // checkNewMessages returns [ErrGrown] if the plan would take or change a message that has been

@@ -157,7 +157,7 @@ func (m *mirror) compareAll(ctx context.Context) error {
 func (m *mirror) copyLog(ctx context.Context) error {
 	defer func() { m.hasText = true }()
 	return audit.Merge(ctx, m.from, m.to, func(e audit.Entry) bool {
-		m.scrubs = m.scrubs || m.hasText && forget.Concludes(e)
+		m.scrubs = m.scrubs || m.hasText && e.EndsJob()
 		return true
 	})
 }

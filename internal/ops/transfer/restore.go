@@ -54,7 +54,7 @@ type restoration struct {
 	run      string
 
 	// history is what the target has forgotten and the backup has not, by its log.
-	history *forget.History
+	history *audit.History
 	// moreTombstones says that the target had some that the backup lacks when the restore began.
 	moreTombstones bool
 	// awaited holds the sources of the backup's memories, and whether a rehearsal has let each in.
@@ -91,11 +91,11 @@ func (r *restoration) finishJobs(ctx context.Context) error {
 // adoptForgettings has the target forget what the backup has. A store that has been synced
 // afresh since a loss holds all that again.
 func (r *restoration) adoptForgettings(ctx context.Context) error {
-	past := forget.NewHistory()
+	past := audit.NewHistory()
 	if err := past.Read(ctx, r.from); err != nil {
 		return err
 	}
-	r.history = past.Sequel()
+	r.history = audit.NewHistoryBeyond(past)
 	theirs, err := r.compareTombstones(ctx)
 	if err != nil {
 		return err

@@ -1,5 +1,3 @@
-// Package audit records who wrote to a collection and who was shown what. It holds
-// ids and names, never the text of a message or a query.
 package audit
 
 import (
@@ -7,46 +5,23 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"encoding/json"
+	"errors"
 	"fmt"
-	"slices"
-	"time"
+	"iter"
+	"strconv"
 
 	"github.com/skein/skein/internal/base/model"
 	"github.com/skein/skein/internal/store"
 )
 
-// Local is the actor of whatever reaches the store without a key.
-const Local = "local"
+const (
+	// headKey names the record of the chain's end. It sorts after every entry.
+	headKey = "head"
+	// pageEntries is small, since an entry of an import names hundreds of messages.
+	pageEntries = 100
+)
 
-// headKey names the record of the chain's end. It sorts after every entry.
-const headKey = "head"
-
-// An Actor is who did something.
-type Actor struct {
-	// By is "AGENT/KEY-ID", or [Local].
-	By string `json:"by"`
-	// Trace is the caller's own id for its request.
-	Trace string `json:"trace,omitempty"`
-}
-
-// An Entry is one write or one read.
-type Entry struct {
-	// Seq numbers a collection's writes from 1. A read has none.
-	Seq  int64     `json:"seq,omitempty"`
-	Time time.Time `json:"time"`
-	Actor
-	Action string `json:"action"`
-	Source string `json:"source,omitempty"`
-	Run    string `json:"run,omitempty"`
-	// IDs are of the messages, memories, people or keys that were written or shown.
-	IDs     []string `json:"ids,omitempty"`
-	Removed []string `json:"removed,omitempty"`
-	Rejects int      `json:"rejects,omitempty"`
-	// Tombstones counts those that were written. Their keys would let a reader test an address.
-	Tombstones int `json:"tombstones,omitempty"`
-	// Previous is the SHA-256 of the write before, as stored.
-	Previous string `json:"previous,omitempty"`
-}
+var errBroken = errors.New("the audit log is broken")
 
 // A Head is the end of a chain. Whoever keeps a copy elsewhere can tell if the
 // chain up to it has been rewritten.
@@ -67,45 +42,28 @@ func ReadHead(ctx context.Context, r store.Reader) (Head, error) {
 	return store.Get[Head](ctx, r, model.AuditRecord, headKey)
 }
 
-// Append adds an entry for changes to changes itself, so that both are committed
-// or neither. It fills in the messages and memories, and adds nothing if nothing of note happens.
+// Append adds an entry for changes to changes itself, so that both are committed or neither.
+// It fills in the messages and memories, and adds nothing if the entry would name or count nothing.
 func Append(ctx context.Context, r store.Reader, changes *model.Changeset, e Entry) error {
-	for _, w := range changes.Writes {
-		e.IDs = append(e.IDs, w.ID.String())
-	}
-	for _, id := range changes.DropMessages {
-		e.Removed = append(e.Removed, id.String())
-	}
-	for _, record := range changes.Records {
-		e.note(record)
-	}
-	if len(e.IDs)+len(e.Removed)+e.Rejects+e.Tombstones == 0 {
+	e.describe(changes)
+	if e.isEmpty() {
 		return nil
 	}
 	head, err := ReadHead(ctx, r)
 	if err != nil {
 		return fmt.Errorf("read the audit log: %w", err)
 	}
+	if head.Seq > 0 && head.Seq%blockEntries == 0 {
+		summaries, err := nextSummaries(ctx, r, head.Seq)
+		if err != nil {
+			return fmt.Errorf("index the audit log: %w", err)
+		}
+		changes.Records = append(changes.Records, summaries...)
+	}
 	e.Time = model.Now()
 	record := head.extend(e)
 	changes.Records = append(changes.Records, record, head.record())
 	return nil
-}
-
-// note adds a record that is being written to the entry, as the record's kind demands.
-func (e *Entry) note(record model.Record) {
-	switch record.Kind.Rules().Audit {
-	case model.AuditAsReject:
-		e.Rejects++
-	case model.AuditAsTombstone:
-		e.Tombstones++
-	case model.AuditByKey:
-		if record.Value != nil {
-			e.IDs = append(e.IDs, record.Key)
-		} else if !slices.Contains(e.IDs, record.Key) { // A released message leaves its record, and is not removed.
-			e.Removed = append(e.Removed, record.Key)
-		}
-	}
 }
 
 // extend makes e the chain's end, and returns its record.
@@ -119,39 +77,72 @@ func (h *Head) extend(e Entry) model.Record {
 
 func (h *Head) record() model.Record { return model.JSONRecord(model.AuditRecord, headKey, h) }
 
-// Verify follows the chain from its start, and returns its head. If kept is not
-// empty, some entry must have that hash.
-func Verify(ctx context.Context, r store.Reader, kept string) (Head, error) {
-	before, err := ReadHead(ctx, r)
+// A storedEntry comes with its record, whose bytes the chain vouches for.
+type storedEntry struct {
+	Entry
+	record model.Record
+	// number is what the record's key says. In a chain that verifies, it equals Seq.
+	number int64
+}
+
+// readPage returns the first entries, at most pageEntries, after one number and up to another.
+func readPage(ctx context.Context, r store.Reader, after, upTo int64) ([]storedEntry, error) {
+	if after >= upTo {
+		return nil, nil
+	}
+	limit := int(min(pageEntries, upTo-after))
+	records, err := r.Records(ctx, store.RecordQuery{Kind: model.AuditRecord, Scan: true, After: entryKey(after), Limit: limit})
 	if err != nil {
-		return Head{}, err
+		return nil, err
 	}
-	var reached Head
-	found := kept == ""
-	passedHead := before == Head{}
-	for record, err := range store.EachRecord(ctx, r, model.AuditRecord, "") {
-		if err != nil {
-			return Head{}, err
+	var page []storedEntry
+	for _, record := range records {
+		if record.Key > entryKey(upTo) {
+			break
 		}
-		if record.Key == headKey {
-			continue
+		number, err := strconv.ParseInt(record.Key, 10, 64)
+		s := storedEntry{record: record, number: number}
+		if err != nil || entryKey(number) != record.Key || json.Unmarshal(record.Value, &s.Entry) != nil {
+			return nil, fmt.Errorf("%w: entry %s is damaged", errBroken, record.Key)
 		}
-		var e Entry
-		if json.Unmarshal(record.Value, &e) != nil || e.Seq != reached.Seq+1 || e.Previous != reached.Hash {
-			return Head{}, fmt.Errorf("the audit log is broken: entry %d or %d was changed or removed", reached.Seq, reached.Seq+1)
-		}
-		reached = Head{e.Seq, hashOf(record)}
-		found = found || reached.Hash == kept
-		passedHead = passedHead || reached == before
+		page = append(page, s)
 	}
-	// The chain may have grown meanwhile, but never beyond its head.
-	switch after, err := ReadHead(ctx, r); {
-	case err != nil:
-		return Head{}, err
-	case !passedHead || reached.Seq > after.Seq:
-		return Head{}, fmt.Errorf("the audit log is broken: it was changed, cut off or extended at entry %d", reached.Seq)
-	case !found:
-		return Head{}, fmt.Errorf("the audit log has no entry with the hash %s: it was rewritten, or the hash is another log's", kept)
+	return page, nil
+}
+
+// pages yields the entries after one number and up to another. It stops at the first error.
+func pages(ctx context.Context, r store.Reader, after, upTo int64) iter.Seq2[[]storedEntry, error] {
+	return func(yield func([]storedEntry, error) bool) {
+		for {
+			page, err := readPage(ctx, r, after, upTo)
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			if len(page) == 0 {
+				return
+			}
+			after = page[len(page)-1].number
+			if !yield(page, nil) {
+				return
+			}
+		}
 	}
-	return reached, nil
+}
+
+// Between yields the writes after one number and up to another. It stops at the first error.
+func Between(ctx context.Context, r store.Reader, after, upTo int64) iter.Seq2[Entry, error] {
+	return func(yield func(Entry, error) bool) {
+		for page, err := range pages(ctx, r, after, upTo) {
+			if err != nil {
+				yield(Entry{}, err)
+				return
+			}
+			for _, s := range page {
+				if !yield(s.Entry, nil) {
+					return
+				}
+			}
+		}
+	}
 }

@@ -9,8 +9,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/google/uuid"
-
 	"github.com/skein/skein/internal/base/model"
 	"github.com/skein/skein/internal/store"
 )
@@ -19,6 +17,8 @@ const (
 	flushInterval = time.Second
 	flushTimeout  = 15 * time.Second
 	maxWaiting    = 50_000
+	// pruningInterval is how often a flush looks for a collection's expired reads.
+	pruningInterval = 24 * time.Hour
 )
 
 // ErrBehind refuses a read that could not be recorded.
@@ -29,13 +29,13 @@ var ErrBehind = errors.New("the audit log cannot be written; try again when the 
 type ReadLog struct {
 	System store.Collection
 
-	mu      sync.Mutex
+	mu sync.Mutex
+	// waiting holds the reads that are not written yet, by collection. count includes those that a flush has taken.
 	waiting map[string][]Entry
 	count   int
+	// pruned says when each collection was last found to have no expired reads.
+	pruned map[string]time.Time
 }
-
-// ReadsPrefix begins the keys of the records that hold a collection's reads.
-func ReadsPrefix(collection string) string { return model.Digest(collection) + "/" }
 
 // Add notes a read of a collection.
 func (l *ReadLog) Add(collection string, e Entry) error {
@@ -48,7 +48,8 @@ func (l *ReadLog) Add(collection string, e Entry) error {
 		l.waiting = map[string][]Entry{}
 	}
 	e.Time = model.Now()
-	l.waiting[collection], l.count = append(l.waiting[collection], e), l.count+1
+	l.waiting[collection] = append(l.waiting[collection], e)
+	l.count++
 	return nil
 }
 
@@ -60,7 +61,8 @@ func (l *ReadLog) Run(ctx context.Context, log *slog.Logger) error {
 		defer cancel()
 		return l.Flush(ctx)
 	}
-	for ticks := time.Tick(flushInterval); ; {
+	ticks := time.Tick(flushInterval)
+	for {
 		select {
 		case <-ticks:
 			if err := flush(); err != nil {
@@ -85,12 +87,7 @@ func (l *ReadLog) Flush(ctx context.Context) error {
 		return nil
 	}
 
-	var records []model.Record
-	for collection, entries := range batches {
-		// A UUIDv7 keeps the batches in the order of time.
-		records = append(records, model.JSONRecord(model.ReadsRecord, ReadsPrefix(collection)+uuid.Must(uuid.NewV7()).String(), entries))
-	}
-	err := store.Put(ctx, l.System, records...)
+	err := l.write(ctx, batches)
 
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -102,4 +99,39 @@ func (l *ReadLog) Flush(ctx context.Context) error {
 		}
 	}
 	return err
+}
+
+// write stores reads, and deletes some expired ones of the same collections, so that a store without a daemon stays bounded.
+func (l *ReadLog) write(ctx context.Context, byCollection map[string][]Entry) error {
+	var records []model.Record
+	for collection, entries := range byCollection {
+		deletions, err := l.expired(ctx, collection)
+		if err != nil {
+			return err
+		}
+		records = append(records, deletions...)
+		records = append(records, batchRecords(collection, entries)...)
+	}
+	return store.Put(ctx, l.System, records...)
+}
+
+// expired is [expiredBatches], but does not look again soon after it has found none.
+func (l *ReadLog) expired(ctx context.Context, collection string) ([]model.Record, error) {
+	l.mu.Lock()
+	due := time.Since(l.pruned[collection]) >= pruningInterval
+	l.mu.Unlock()
+	if !due {
+		return nil, nil
+	}
+	deletions, err := expiredBatches(ctx, l.System, collection)
+	if err != nil || len(deletions) > 0 {
+		return deletions, err
+	}
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.pruned == nil {
+		l.pruned = map[string]time.Time{}
+	}
+	l.pruned[collection] = time.Now()
+	return nil, nil
 }
