@@ -91,7 +91,7 @@ func Expired(ctx context.Context, h *store.Handle, c store.Collection, agent mem
 }
 
 func prepare(ctx context.Context, h *store.Handle, c store.Collection, agent memory.Agent, t Target) (*Plan, error) {
-	p, err := newPlan(ctx, h, c, agent, "forget "+t.Type)
+	p, err := newPlan(ctx, h, c, agent, forgetAction+t.Type)
 	if err != nil {
 		return nil, err
 	}
@@ -165,14 +165,15 @@ func (f *forgetting) spare(ctx context.Context) error {
 	if !f.Redacts {
 		return nil
 	}
-	related := slices.Clone(f.ancestors)
-	err := f.eachMessage(ctx, store.Page{}, func(m *model.Message) {
-		if f.senders[m.Handle(m.From)] && !f.Removing[m.ID] {
-			related = append(related, m.ID)
-		}
-	})
+	all, err := f.listing(ctx)
 	if err != nil {
 		return err
+	}
+	related := slices.Clone(f.ancestors)
+	for _, m := range all {
+		if f.senders[m.sender] && !f.Removing[m.id] {
+			related = append(related, m.id)
+		}
 	}
 	for ids := range slices.Chunk(model.Distinct(related), batchMessages) {
 		messages, err := f.collection.Messages(ctx, store.Selection{IDs: ids, TwinsOf: ids, Bodies: true, Attached: true})

@@ -10,7 +10,6 @@ import (
 
 	"github.com/skein/skein/internal/base/model"
 	"github.com/skein/skein/internal/base/usererr"
-	"github.com/skein/skein/internal/domain/edits"
 	"github.com/skein/skein/internal/domain/memory"
 	"github.com/skein/skein/internal/domain/tombstone"
 	"github.com/skein/skein/internal/store"
@@ -37,6 +36,8 @@ type Plan struct {
 	tombstones *tombstone.Set
 	format1    []*tombstone.Format1
 	search     *tombstone.Search
+	// listed holds all of the collection's messages, once [Plan.listing] has read them.
+	listed []listedMessage
 	// candidates are the families that change even if nothing is redacted.
 	candidates   []model.ID
 	sentByPerson map[model.ID]bool
@@ -102,10 +103,13 @@ func (p *Plan) findsAnything() bool {
 
 // rehearseAll rehearses the steps on the whole collection, since a forward is in no thread of its original's.
 func (p *Plan) rehearseAll(ctx context.Context) error {
-	var families []model.ID
-	err := p.eachMessage(ctx, store.Page{}, func(m *model.Message) { families = append(families, edits.Family(m)) })
+	all, err := p.listing(ctx)
 	if err != nil {
 		return err
+	}
+	families := make([]model.ID, len(all))
+	for i, m := range all {
+		families[i] = m.family
 	}
 	return p.rehearse(ctx, families)
 }
@@ -139,4 +143,3 @@ func (p *Plan) predict(ctx context.Context) error {
 	p.Families = model.Distinct(p.Families)
 	return nil
 }
-

@@ -10,7 +10,6 @@ import (
 	"github.com/skein/skein/internal/base/usererr"
 	"github.com/skein/skein/internal/domain/edits"
 	"github.com/skein/skein/internal/domain/gate"
-	"github.com/skein/skein/internal/domain/heldstore"
 	"github.com/skein/skein/internal/domain/memory"
 	"github.com/skein/skein/internal/domain/people"
 	"github.com/skein/skein/internal/domain/tombstone"
@@ -139,21 +138,33 @@ func (f *forgetting) source(ctx context.Context, name string) error {
 	for _, m := range kept {
 		f.take(m)
 	}
-	// What is held may have lost its sightings too, as in a rollback. Only the log tells whose it was.
+	var unsighted []*model.Message
+	seen := store.Filter{With: []string{index.Facet("source", name)}}
+	err = f.eachMessage(ctx, store.Page{Filter: seen, Bodies: true, Attached: true}, func(m *model.Message) {
+		sources := m.Sources()
+		switch {
+		case len(sources) == 0:
+			unsighted = append(unsighted, m)
+		case slices.Equal(sources, []string{name}):
+			f.take(m)
+		case slices.Contains(sources, name):
+			f.candidates = append(f.candidates, edits.Family(m))
+		}
+	})
+	if err != nil || len(unsighted) == 0 {
+		return err
+	}
+	// A held message may have lost its sightings, as in a rollback. Only the audit log tells which source wrote it.
 	wrote, err := written(ctx, f.collection, audit.Filter{Action: "write", Source: name})
 	if err != nil {
 		return err
 	}
-	seen := store.Filter{With: []string{index.Facet("source", name)}}
-	return f.eachMessage(ctx, store.Page{Filter: seen, Bodies: true, Attached: true}, func(m *model.Message) {
-		sources := m.Sources()
-		_, wroteIt := slices.BinarySearchFunc(wrote, m.ID, model.CompareIDs)
-		if slices.Equal(sources, []string{name}) || len(sources) == 0 && wroteIt {
+	for _, m := range unsighted {
+		if _, found := slices.BinarySearchFunc(wrote, m.ID, model.CompareIDs); found {
 			f.take(m)
-		} else if slices.Contains(sources, name) {
-			f.candidates = append(f.candidates, edits.Family(m))
 		}
-	})
+	}
+	return nil
 }
 
 // everything leaves nothing that could quote a message, so the tombstones need no words.
@@ -198,28 +209,4 @@ func (f *forgetting) expired(ctx context.Context) error {
 		}
 	}
 	return f.eachHeld(ctx, removeIfOld)
-}
-
-// eachMessage visits the messages of the graph that a page selects, and then all held ones.
-func (p *Plan) eachMessage(ctx context.Context, selected store.Page, visit func(*model.Message)) error {
-	selected.Limit = batchMessages
-	for page, err := range store.Pages(ctx, p.collection, selected) {
-		if err != nil {
-			return err
-		}
-		for _, m := range page {
-			visit(m)
-		}
-	}
-	return p.eachHeld(ctx, visit)
-}
-
-func (p *Plan) eachHeld(ctx context.Context, visit func(*model.Message)) error {
-	for m, err := range heldstore.All(ctx, p.collection) {
-		if err != nil {
-			return err
-		}
-		visit(m)
-	}
-	return nil
 }
