@@ -9,7 +9,7 @@ type Change struct {
 	Thread ID `json:"thread,omitzero"`
 	// FormerThread is the thread that the message has left, by being moved, held or removed.
 	FormerThread ID `json:"former_thread,omitzero"`
-	// Status is the memory's status after the change, unless the memory is removed.
+	// Status is the memory's status after the change, unless the memory is removed. A feed's opening listing has none.
 	Status string `json:"status,omitempty"`
 }
 

@@ -56,8 +56,11 @@ type Collection struct {
 }
 
 // NewCollection returns an empty collection.
-func (s Store) NewCollection(t T) Collection {
-	c, err := (*store.Handle)(s.Store).Collection("test-" + rand.Text())
+func (s Store) NewCollection(t T) Collection { return s.Named(t, "test-"+rand.Text()) }
+
+// Named returns the collection with a name.
+func (s Store) Named(t T, name string) Collection {
+	c, err := (*store.Handle)(s.Store).Collection(name)
 	if err != nil {
 		t.Fatalf("%v", err)
 	}

@@ -9,7 +9,5 @@ import (
 
 // MarkUnfinished leaves the collection as an interrupted restore or migration does.
 func (c Collection) MarkUnfinished(ctx context.Context) {
-	c.must(c.Update(ctx, func(context.Context, store.Reader) (*model.Changeset, error) {
-		return &model.Changeset{Records: []model.Record{model.JSONRecord(model.JobRecord, "transfer", true)}}, nil
-	}))
+	c.must(store.Put(ctx, c, model.JSONRecord(model.JobRecord, "transfer", true)))
 }
