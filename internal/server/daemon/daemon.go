@@ -62,6 +62,7 @@ func (d *Daemon) Serve(ctx context.Context, listener net.Listener) error {
 		background.Go(func() { vectors.sweepMemories(ctx) })
 	}
 	background.Go(func() { d.runUpkeep(ctx, member) })
+	background.Go(func() { d.runPruning(ctx, member) })
 	background.Go(func() { d.markRemovedSources(ctx) })
 	webhooks := http.NewServeMux()
 	for _, s := range d.Sources {
