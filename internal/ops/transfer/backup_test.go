@@ -47,7 +47,8 @@ func TestBackupOfAWholeStore(t *testing.T) {
 	backup.equals(from)
 	same(t, "the key works", backup.accepts(key), true)
 	system := func(s *site) *site { return &site{s.handle.System(), t, s.handle, s.spy} }
-	same(t, "the system's records", system(backup).records(model.RecordKinds()...), system(from).records(model.FetchRecord, model.AuditRecord, model.KeyRecord))
+	carried := system(from).records(model.AuditRecord, model.KeyRecord, model.FetchRecord)
+	same(t, "the system's records", system(backup).records(model.RecordKinds()...), carried)
 }
 
 func TestHalfAStoreReplacesNoBackup(t *testing.T) {
