@@ -25,7 +25,7 @@ const (
 )
 
 // A client makes single requests to the Web API. It is not slack-go/slack, which loses a whole
-// page for one field of an unexpected type; docs/slack.md has the comparison.
+// page for one field of an unexpected type; docs/architecture.md has the comparison.
 type client struct {
 	http  *httpclient.Client
 	base  *url.URL

@@ -2,7 +2,7 @@
 // fault it keeps whatever can still be read, so nothing here returns an error.
 //
 // go-message only holds the parsed header. Its parser, like enmime's, loses text or
-// addresses of damaged mail; docs/mail.md has the comparison.
+// addresses of damaged mail; docs/architecture.md has the comparison.
 package part
 
 import (
