@@ -133,6 +133,7 @@ linters:
           files: ["**/internal/ops/**", "!$test"]
           allow:
             - github.com/skein/skein/connectors$
+            - github.com/skein/skein/connectors/sourcetype
             - github.com/skein/skein/graph
             - github.com/skein/skein/sink
             - github.com/skein/skein/webhook

@@ -83,7 +83,7 @@ func (s *Session) search(ctx context.Context, views []store.View, q search.Query
 	for i, v := range views {
 		searchers[i] = s.searcher(v)
 	}
-	return search.SearchAll(ctx, searchers, q)
+	return search.Across(ctx, searchers, q)
 }
 
 // A searchScope is the mail that a searcher sees: a collection, or one party's mail in it.

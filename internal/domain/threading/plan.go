@@ -23,7 +23,9 @@ type Edit struct {
 // Plan sets the Placement of the edit's messages. It adds to changes the moves of other messages,
 // and the changes of threads, placeholders and records. It returns the opening message of each
 // thread that it has computed, by thread id.
-func Plan(ctx context.Context, r store.Reader, ns model.Namespace, edit Edit, changes *model.Changeset) (map[model.ID]*model.Message, error) {
+func Plan(
+	ctx context.Context, r store.Reader, ns model.Namespace, edit Edit, changes *model.Changeset,
+) (map[model.ID]*model.Message, error) {
 	causes := slices.Concat(edit.Relinked, edit.Removed)
 	if len(causes) == 0 {
 		return nil, nil

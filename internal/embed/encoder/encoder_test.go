@@ -162,9 +162,9 @@ func cosine(a, b []float32) float64 {
 	for i := range max(len(a), len(b)) {
 		x := float64(a[i])
 		y := float64(b[i])
-		ab = ab + x*y
-		aa = aa + x*x
-		bb = bb + y*y
+		ab += x * y
+		aa += x * x
+		bb += y * y
 	}
 	return ab / math.Sqrt(aa*bb)
 }

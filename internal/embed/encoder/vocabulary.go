@@ -150,7 +150,13 @@ func (s *tokenizerSpec) unigram(c config) (*tokenizer, error) {
 	if err := s.checkPieces(u.pieces, c.Vocabulary, "<s>", "</s>"); err != nil {
 		return nil, err
 	}
-	return &tokenizer{splitter: u, added: s.AddedTokens, first: u.pieces["<s>"], last: u.pieces["</s>"], maxTokens: c.MaxTokens}, nil
+	return &tokenizer{
+		splitter:  u,
+		added:     s.AddedTokens,
+		first:     u.pieces["<s>"],
+		last:      u.pieces["</s>"],
+		maxTokens: c.MaxTokens,
+	}, nil
 }
 
 // checkPieces returns an error unless the vocabulary has the needed pieces, and every id is below size.

@@ -15,9 +15,9 @@ import (
 	"github.com/skein/skein/internal/sources"
 )
 
-func write(t *testing.T, name, content string) string {
+func writeConfig(t *testing.T, content string) string {
 	t.Helper()
-	path := filepath.Join(t.TempDir(), name)
+	path := filepath.Join(t.TempDir(), "skein.toml")
 	if err := os.WriteFile(path, []byte(content), 0o600); err != nil {
 		t.Fatal(err)
 	}
@@ -34,7 +34,7 @@ func TestTheExampleLoadsHoweverItIsSaved(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	path := write(t, "skein.toml", string(example))
+	path := writeConfig(t, string(example))
 	clean, err := Load(path)
 	if err != nil {
 		t.Fatal(err)
@@ -137,7 +137,7 @@ func TestFaultsGiveTheirLineAndASuggestion(t *testing.T) {
 		"[sources.a]\ntype = 'webhook'":                      `:1: this table needs webhook_secret_env or`,
 		"[sources.a]\ntype='agentmail'\nreconcile='x'":       `:3: "x" is no length of time`,
 	} {
-		_, err := Load(write(t, "skein.toml", content))
+		_, err := Load(writeConfig(t, content))
 		if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("%s\ngives %v\nwant  %s", content, err, want)
 		}

@@ -38,7 +38,7 @@ func (t table) fieldsOf(structs ...any) fields {
 			if key == "" {
 				continue
 			}
-			if secret, ok := value.Addr().Interface().(*sourcetype.Secret); ok {
+			if secret, ok := reflect.TypeAssert[*sourcetype.Secret](value.Addr()); ok {
 				secret.Name = t.prefix + key
 				all[key+"_env"] = field{value: reflect.ValueOf(&secret.Variable).Elem()}
 				all[key+"_file"] = field{value: reflect.ValueOf(&secret.File).Elem(), isPath: true}

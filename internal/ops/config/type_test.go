@@ -48,7 +48,7 @@ func (*calendar) Open(env sourcetype.Env) (sourcetype.Source, error) {
 }
 
 func TestANewTypeNeedsOnlyItsStruct(t *testing.T) {
-	c := &Config{File: write(t, "skein.toml", `[sources.rooms]
+	c := &Config{File: writeConfig(t, `[sources.rooms]
 type = "calendar"
 name = "Rooms"
 ports = [1, 2]
@@ -129,7 +129,7 @@ func TestTheExamplesInAFirstConfigLoad(t *testing.T) {
 			uncommented = append(uncommented, strings.TrimPrefix(line, "# "))
 		}
 	}
-	c, err := Load(write(t, "skein.toml", strings.Join(uncommented, "")))
+	c, err := Load(writeConfig(t, strings.Join(uncommented, "")))
 	if err != nil {
 		t.Fatal(err)
 	}

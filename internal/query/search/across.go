@@ -2,8 +2,8 @@ package search
 
 import "context"
 
-// SearchAll searches several collections as one. The question is embedded once.
-func SearchAll(ctx context.Context, searchers []*Searcher, q Query) (*Answer, error) {
+// Across searches several collections as one. The question is embedded once.
+func Across(ctx context.Context, searchers []*Searcher, q Query) (*Answer, error) {
 	all := &Answer{Results: []Result{}}
 	strong := false
 	q.vector = &all.Vector

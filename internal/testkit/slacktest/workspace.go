@@ -157,7 +157,12 @@ func (s *Server) DeleteFiles(m Message) {
 func (s *Server) Delete(m Message) []byte {
 	defer s.lock()()
 	i := s.index(m)
-	fields := object{"subtype": "message_deleted", "hidden": true, "ts": TS(time.Now()), "previous_message": s.object(s.messages[i])}
+	fields := object{
+		"subtype":          "message_deleted",
+		"hidden":           true,
+		"ts":               TS(time.Now()),
+		"previous_message": s.object(s.messages[i]),
+	}
 	if len(s.repliesTo(s.messages[i])) > 0 {
 		s.messages[i] = &Message{
 			Channel: m.Channel, TS: m.TS, User: "USLACKBOT", Subtype: "tombstone", Text: "This message was deleted.",

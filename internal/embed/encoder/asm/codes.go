@@ -126,13 +126,15 @@ func addRun(sums [][2]VecVirtual, inputs []Mem, weights Register) {
 
 // store writes one row's sum·step·Scale + low·Total + Bias, and moves to the next row.
 func (p codeProduct) store(register func() VecVirtual, sum [2]VecVirtual) {
-	low, step := register(), register()
+	low := register()
+	step := register()
 	VBROADCASTSS(Mem{Base: p.grids}, low)
 	VBROADCASTSS(Mem{Base: p.grids, Disp: floatBytes}, step)
 	for j, v := range sum {
 		at := j * int(v.Size())
 		scale := Mem{Base: p.columns, Disp: at/panelRowBytes*columnsBytes + at%panelRowBytes}
-		total, bias := scale.Offset(panelRowBytes), scale.Offset(2*panelRowBytes)
+		total := scale.Offset(panelRowBytes)
+		bias := scale.Offset(2 * panelRowBytes)
 		VCVTDQ2PS(v, v)
 		VMULPS(step, v, v)
 		out := register()
@@ -151,12 +153,14 @@ func (p codeProduct) store(register func() VecVirtual, sum [2]VecVirtual) {
 func rotate() {
 	TEXT("rotateAVX2", NOSPLIT, "func(out, x []float32)")
 	Pragma("noescape")
-	out, x := loadSlice("out"), loadSlice("x")
+	out := loadSlice("out")
+	x := loadSlice("x")
 	signs := []VecVirtual{load(alternating(1)), load(alternating(2)), load(alternating(4))}
 	x.every(blockSize, "block", func(i Register) {
 		block := make([]VecVirtual, blockSize/lanes)
 		for j := range block {
-			v, other := load(x.at(i).Offset(j*vectorBytes)), YMM()
+			v := load(x.at(i).Offset(j * vectorBytes))
+			other := YMM()
 			VPERMILPS(U8(0b10_11_00_01), v, other)
 			VFMADD213PS(other, signs[0], v)
 			VPERMILPS(U8(0b01_00_11_10), v, other)
@@ -185,8 +189,10 @@ func rotate() {
 func quantize() {
 	TEXT("quantizeAVX2", NOSPLIT, "func(codes []byte, x []float32) (low, step float32)")
 	Pragma("noescape")
-	codes, x := loadSlice("codes"), loadSlice("x")
-	low, step := load(Mem{Base: x.base}), load(Mem{Base: x.base})
+	codes := loadSlice("codes")
+	x := loadSlice("x")
+	low := load(Mem{Base: x.base})
+	step := load(Mem{Base: x.base})
 	x.each("bounds", func(i Register) {
 		VMINPS(x.at(i), low, low)
 		VMAXPS(x.at(i), step, step)
@@ -198,7 +204,8 @@ func quantize() {
 	VMAXPS(constant(tiny), step, step)
 
 	// Packing works on each half of a register apart, which order undoes.
-	scale, order := reciprocal(step), load(vector("packOrder", [lanes]uint32{0, 4, 1, 5, 2, 6, 3, 7}))
+	scale := reciprocal(step)
+	order := load(vector("packOrder", [lanes]uint32{0, 4, 1, 5, 2, 6, 3, 7}))
 	x.every(vectorBytes, "round", func(i Register) {
 		var v [floatBytes]VecVirtual
 		for j := range v {

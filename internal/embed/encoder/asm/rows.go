@@ -14,9 +14,11 @@ import (
 func gelu() {
 	TEXT("geluAVX2", NOSPLIT, "func(x []float32)")
 	Pragma("noescape")
-	x, zeros := loadSlice("x"), zero()
+	x := loadSlice("x")
+	zeros := zero()
 	x.each("loop", func(i Register) {
-		v, abs := load(x.at(i)), YMM()
+		v := load(x.at(i))
+		abs := YMM()
 		VSUBPS(v, zeros, abs)
 		VMAXPS(v, abs, abs)
 		p := polynomial(abs, 1, 0.0498673470, 0.0211410061, 0.0032776263, 0.0000380036, 0.0000488906, 0.0000053830)
@@ -34,7 +36,8 @@ func gelu() {
 func softmax() {
 	TEXT("softmaxAVX2", NOSPLIT, "func(x []float32, scale float32)")
 	Pragma("noescape")
-	x, scale := loadSlice("x"), broadcast("scale")
+	x := loadSlice("x")
+	scale := broadcast("scale")
 	VMULPS(constant(math.Log2E), scale, scale)
 
 	peak := load(Mem{Base: x.base})
@@ -70,7 +73,8 @@ func exp2(x VecVirtual) VecVirtual {
 		degree       = 6
 	)
 	VMAXPS(constant(floor), x, x)
-	whole, rounded := YMM(), YMM()
+	whole := YMM()
+	rounded := YMM()
 	VCVTPS2DQ(x, whole)
 	VCVTDQ2PS(whole, rounded)
 	VSUBPS(rounded, x, x)
@@ -88,7 +92,10 @@ func exp2(x VecVirtual) VecVirtual {
 func addNorm() {
 	TEXT("addNormAVX2", NOSPLIT, "func(x, y, gain, bias []float32, epsilon float32)")
 	Pragma("noescape")
-	x, y, gain, bias := loadSlice("x"), loadSlice("y"), loadSlice("gain"), loadSlice("bias")
+	x := loadSlice("x")
+	y := loadSlice("y")
+	gain := loadSlice("gain")
+	bias := loadSlice("bias")
 	count := zero()
 	VCVTSI2SSQ(x.length, count.AsX(), count.AsX())
 	VBROADCASTSS(count.AsX(), count)

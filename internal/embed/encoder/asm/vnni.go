@@ -29,7 +29,8 @@ func (p codeProduct) vnniTile(n int) {
 	}
 	p.eachRun(n, func(inputs []Mem, weights Register) {
 		for k := range runSize / quad {
-			first, w := Mem{Base: weights, Disp: k * panelRowBytes}, [vnniPanels]VecVirtual{ZMM(), ZMM()}
+			first := Mem{Base: weights, Disp: k * panelRowBytes}
+			w := [vnniPanels]VecVirtual{ZMM(), ZMM()}
 			VMOVUPS(first, w[0])
 			VMOVUPS(first.Idx(p.panelBytes, 1), w[1])
 			for i := range sums {
