@@ -214,7 +214,7 @@ linters:
             - { pkg: github.com/skein/skein, desc: "the handler knows the contract, and commits through a function" }
         graph:
           list-mode: lax
-          files: ["**/graph/**", "!$test"]
+          files: ["**/graph/internal/**", "!$test"]
           allow:
             - github.com/skein/skein/graph/internal
             - github.com/skein/skein/internal/base

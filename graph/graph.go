@@ -14,6 +14,7 @@ import (
 
 	"github.com/skein/skein/graph/internal/neo4j"
 	"github.com/skein/skein/graph/internal/sqlite"
+	"github.com/skein/skein/internal/domain/memory"
 	"github.com/skein/skein/internal/store"
 )
 
@@ -50,7 +51,12 @@ func open(ctx context.Context, location string, with openers) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	return (*Store)(store.NewHandle(backend)), nil
+	handle := store.NewHandle(backend)
+	// A back end migrates its own layout. What takes Skein's logic to derive is done here, once for both.
+	if err := memory.Upgrade(ctx, handle); err != nil {
+		return nil, errors.Join(fmt.Errorf("open store: %w", err), handle.Close())
+	}
+	return (*Store)(handle), nil
 }
 
 func openBackend(ctx context.Context, location string, with openers) (store.Backend, error) {

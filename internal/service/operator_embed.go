@@ -27,13 +27,7 @@ func (o *Operator) Embed(ctx context.Context, reset bool, progress Progress) (Em
 			return Embedded{}, err
 		}
 	}
-	embedded, err := o.EmbedBacklogs(ctx, []string{o.Collection()}, progress)
-	if err != nil {
-		return embedded, err
-	}
-	memories, err := o.memoriesOf(o.collection).CatchUp(ctx)
-	embedded.Chunks += memories
-	return embedded, err
+	return o.EmbedBacklogs(ctx, []string{o.Collection()}, progress)
 }
 
 // EmbedBacklogs works off the backlogs of the named collections, sharing the work with any

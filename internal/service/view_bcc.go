@@ -34,6 +34,10 @@ func (v withoutOthersBcc) Records(ctx context.Context, q store.RecordQuery) ([]m
 	return v.view.Records(ctx, q)
 }
 
+func (v withoutOthersBcc) Memories(ctx context.Context, f store.Filter, limit int) ([]model.ID, error) {
+	return v.view.Memories(ctx, f, limit)
+}
+
 func (v withoutOthersBcc) Threads(ctx context.Context, ids []model.ID) ([]model.Thread, error) {
 	return v.view.Threads(ctx, ids)
 }

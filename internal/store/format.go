@@ -1,6 +1,11 @@
 package store
 
-import "fmt"
+import (
+	"context"
+	"fmt"
+
+	"github.com/skein/skein/internal/base/model"
+)
 
 // A NewerFormatError refuses a store that a later release has written.
 type NewerFormatError struct{ Found, Known int }
@@ -22,4 +27,10 @@ func Migrate[Step any](found int, steps []Step, apply func(step Step, reaches in
 		}
 	}
 	return nil
+}
+
+// CollectionsWith returns the names of the collections that have a record. A migration that
+// needs more than a back end knows finds its work with it.
+func (h *Handle) CollectionsWith(ctx context.Context, kind model.RecordKind, key string) ([]string, error) {
+	return h.backend.CollectionsWith(ctx, kind, key)
 }

@@ -39,6 +39,9 @@ func (n narrowed) State(ctx context.Context) (State, error) {
 // Records has none: they belong to no message.
 func (narrowed) Records(context.Context, RecordQuery) ([]model.Record, error) { return nil, nil }
 
+// Memories has none either.
+func (narrowed) Memories(context.Context, Filter, int) ([]model.ID, error) { return nil, nil }
+
 func (n narrowed) Messages(ctx context.Context, q Selection) ([]*model.Message, error) {
 	q.Filter = n.within(q.Filter)
 	messages, err := n.whole.Messages(ctx, q)

@@ -63,8 +63,19 @@ type Page struct {
 	Bodies, Attached bool
 }
 
-// A MatchQuery has either up to 64 Terms or a Vector of the collection's
-// Embedding. With neither, it matches nothing.
+// MaxMemoryFacets is the most facets in one filter of memories.
+const MaxMemoryFacets = 500
+
+// A MemoryTally counts the memories that pass a filter.
+type MemoryTally struct {
+	// Pending of the Memories are on the backlog.
+	Memories, Pending int
+	// Holders says, for each term, how many of the Memories hold it.
+	Holders []int
+}
+
+// A MatchQuery has up to 64 Terms or a Vector of the collection's Embedding. With
+// neither, it matches nothing. Only a query of memories may have both.
 type MatchQuery struct {
 	Terms  []string
 	Vector []float32
@@ -115,6 +126,9 @@ type Pending struct {
 	// File is the digest of the chunk's file, or empty for the own text.
 	File string
 	model.Span
+	// Memory is set instead of Message for a memory's chunk, which comes with its Text.
+	Memory model.ID
+	Text   string
 }
 
 // A PeopleQuery selects, of the people in messages that pass Filter, those with the

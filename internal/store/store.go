@@ -23,6 +23,8 @@ type Backend interface {
 	Backlogged(ctx context.Context) ([]string, error)
 	// Collections returns the names of all collections that were ever written, in any order.
 	Collections(ctx context.Context) ([]string, error)
+	// CollectionsWith returns the names of the collections that have a record, in any order.
+	CollectionsWith(ctx context.Context, kind model.RecordKind, key string) ([]string, error)
 	// Identity is the same for all that have this store open, by whatever name, and differs from another store's.
 	Identity(ctx context.Context) (string, error)
 	// Scrub leaves nothing in the store's files of what was deleted or replaced before
@@ -44,12 +46,16 @@ type Reader interface {
 	Messages(ctx context.Context, q Selection) ([]*model.Message, error)
 	// Records returns the selected records in the order of their keys, or in the reverse if q is Backward.
 	Records(ctx context.Context, q RecordQuery) ([]model.Record, error)
+	// Memories returns the ids of the memories that pass f, by falling date and then by
+	// falling id. A limit of 0 returns all. A filter of memories has no dates, and at
+	// most [MaxMemoryFacets] facets.
+	Memories(ctx context.Context, f Filter, limit int) ([]model.ID, error)
 }
 
 // A Plan reads a collection, from one goroutine, and decides what to write.
 type Plan func(ctx context.Context, r Reader) (*model.Changeset, error)
 
-// A View is a collection, or a part of one, as recall reads it. A read may see part
+// A View is a collection, or a part of one, as search reads it. A read may see part
 // of a commit, but never a message without its thread.
 type View interface {
 	Reader
@@ -75,7 +81,8 @@ type View interface {
 	People(ctx context.Context, q PeopleQuery) ([]Presence, error)
 }
 
-// A Collection is the only way to a store's data.
+// A Collection is the only way to a store's data. Its memories take no part in any method
+// about messages, but share their backlog and their Embedding.
 type Collection interface {
 	View
 
@@ -93,6 +100,16 @@ type Collection interface {
 	// as the store keeps them, so one that is written back is kept as it was, even an empty one.
 	Vectors(ctx context.Context, chunks []model.ID) ([]model.Vector, error)
 
+	// TallyMemories counts the memories that pass f, and those of them that hold each term.
+	TallyMemories(ctx context.Context, terms []string, f Filter) (MemoryTally, error)
+	// MatchMemories returns, in any order, up to q.Limit memories that pass q.Filter. With Terms
+	// they are those that hold the most and the rarest of them, and a Vector may then break
+	// ties. With only a Vector they are the nearest, which may be approximate. It returns
+	// fewer than q.Limit only if no more match.
+	MatchMemories(ctx context.Context, q MatchQuery) ([]model.ID, error)
+	// MemoryEntries returns the named memories' entries as they were written.
+	MemoryEntries(ctx context.Context, ids []model.ID) (map[model.ID]model.MemoryEntry, error)
+
 	// Stats counts the collection's nodes and edges.
 	Stats(ctx context.Context) (Stats, error)
 	// Inspect describes each way in which the back end's own layout is broken: a
@@ -107,6 +124,7 @@ type State struct {
 	// Revision rises by one with each Update that writes.
 	Revision int64
 	Messages int
+	Memories int
 	// Embedding is zero until a changeset sets it.
 	Embedding model.Embedding
 	// Pending counts the chunks that have no vector. PendingMemories of them belong to
@@ -114,7 +132,7 @@ type State struct {
 	Pending, PendingMemories int
 }
 
-// Stats are a collection's counts.
+// Stats are a collection's counts. They leave out memories and their chunks.
 type Stats struct {
 	Messages int `json:"messages"`
 	Threads  int `json:"threads"`

@@ -98,11 +98,11 @@ func (w *writer) dropUnattached(ctx context.Context) error {
 		return err
 	}
 	ids := each(rows, func(r row) string { return r.text(0) })
-	chunks, err := w.storedChunks(ctx, "SkeinAttachment", ids)
+	chunks, err := w.storedChunks(ctx, &w.head.chunks, "SkeinAttachment", ids)
 	if err != nil {
 		return err
 	}
-	if err := w.dropChunks(ctx, chunks); err != nil {
+	if err := w.dropChunks(ctx, &w.head.chunks, chunks); err != nil {
 		return err
 	}
 	return w.drop(ctx, "SkeinAttachment", ids)

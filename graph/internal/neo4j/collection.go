@@ -18,49 +18,15 @@ type collection struct {
 	reader
 	backend *backend
 	name    string
-	// shedChunks is the constant, except in tests.
-	shedChunks int
+	// resetBatch is the constant, except in tests.
+	resetBatch int
 }
 
 func newCollection(b *backend, name string) *collection {
-	return &collection{reader: reader{b.alone(neo4j.AccessModeRead).within(name)}, backend: b, name: name, shedChunks: shedChunks}
+	return &collection{reader: reader{b.alone(neo4j.AccessModeRead).within(name)}, backend: b, name: name, resetBatch: resetBatch}
 }
 
 func (c *collection) Name() string { return c.name }
-
-// A head is what a collection's SkeinCollection node holds.
-type head struct {
-	store.State
-	// number sets the collection's terms and vectors apart. It is 0 until the first write.
-	number int
-	chunks int
-	// sharedIndex says which kind of vector index the collection uses, and indexed
-	// whether that has been built.
-	sharedIndex, indexed bool
-}
-
-// The id of each collection's SkeinCollection node, as a Cypher literal.
-const headID = "'collection'"
-
-const returnHead = ` RETURN k.revision, k.messages, k.model, k.dimensions, k.pending, k.number, k.chunks, k.shared_index, k.indexed`
-
-func readHead(r row) head {
-	return head{
-		State: store.State{
-			Revision: int64(r.number(0)), Messages: r.number(1), Pending: r.number(4),
-			Embedding: model.Embedding{Model: r.text(2), Dimensions: r.number(3)},
-		},
-		number: r.number(5), chunks: r.number(6), sharedIndex: r.flag(7), indexed: r.flag(8),
-	}
-}
-
-func (h head) properties() fields {
-	return fields{
-		"revision": h.Revision, "messages": h.Messages, "pending": h.Pending,
-		"model": h.Embedding.Model, "dimensions": h.Embedding.Dimensions,
-		"number": h.number, "chunks": h.chunks, "shared_index": h.sharedIndex, "indexed": h.indexed,
-	}
-}
 
 // errRollBack ends a transaction that has nothing to keep.
 var errRollBack = errors.New("roll back")
@@ -83,11 +49,11 @@ func (c *collection) locked(ctx context.Context, work func(querier, head) error)
 }
 
 func (c *collection) Update(ctx context.Context, plan store.Plan) error {
-	former, err := c.update(ctx, plan, c.shedChunks)
-	if !errors.Is(err, errShedFirst) {
+	former, err := c.update(ctx, plan, c.resetBatch)
+	if !errors.Is(err, errTooManyVectors) {
 		return err
 	}
-	if err := c.shedVectors(ctx, former); err != nil {
+	if err := c.dropVectorsInBatches(ctx, former); err != nil {
 		return err
 	}
 	_, err = c.update(ctx, plan, math.MaxInt)
@@ -105,8 +71,8 @@ func (c *collection) update(ctx context.Context, plan store.Plan, mostDropped in
 			return errRollBack
 		}
 		found = h
-		if changes.Embedding != nil && h.chunks-h.Pending > mostDropped {
-			return cmp.Or(checkEmbedding(*changes.Embedding), errShedFirst)
+		if changes.Embedding != nil && h.chunks.embedded()+h.memoryChunks.embedded() > mostDropped {
+			return cmp.Or(checkEmbedding(*changes.Embedding), errTooManyVectors)
 		}
 		w := &writer{query: query, backend: c.backend, head: h, Changeset: changes, elements: map[node]string{}}
 		return w.apply(ctx)
@@ -119,10 +85,25 @@ func (c *collection) update(ctx context.Context, plan store.Plan, mostDropped in
 // key has been checked sees what any other process had committed by then.
 func (c *collection) Records(ctx context.Context, q store.RecordQuery) ([]model.Record, error) {
 	switch q.Kind {
-	case model.KeyRecord, model.LeaseRecord, model.CursorRecord:
+	case model.KeyRecord, model.LeaseRecord, model.CursorRecord, model.FollowerRecord:
 		return reader{c.backend.alone(neo4j.AccessModeWrite).within(c.name)}.Records(ctx, q)
+	case model.FeedRecord:
+		return c.feedRecords(ctx, q)
 	}
 	return c.reader.Records(ctx, q)
+}
+
+// feedRecords returns a change only once its commit is wholly visible, since whoever reads it
+// looks its message up next. Taking the lock waits for that.
+func (c *collection) feedRecords(ctx context.Context, q store.RecordQuery) ([]model.Record, error) {
+	records, err := c.reader.Records(ctx, q)
+	if err != nil || !q.Scan || len(records) == 0 {
+		return records, err
+	}
+	if err := c.locked(ctx, func(querier, head) error { return errRollBack }); err != nil {
+		return nil, err
+	}
+	return records, nil
 }
 
 // whole is a querier for reads whose second column lies across an edge that

@@ -27,7 +27,7 @@ func (w *writer) contents() (writes []model.Write, replaced []string) {
 // or is marked as refused. The index on that property is the backlog.
 func (w *writer) putChunks(ctx context.Context) error {
 	writes, replaced := w.contents()
-	stale, err := w.storedChunks(ctx, "SkeinMessage", replaced)
+	stale, err := w.storedChunks(ctx, &w.head.chunks, "SkeinMessage", replaced)
 	if err != nil {
 		return err
 	}
@@ -42,7 +42,7 @@ func (w *writer) putChunks(ctx context.Context) error {
 			}
 		}
 	}
-	if err := w.dropChunks(ctx, stale); err != nil {
+	if err := w.dropChunks(ctx, &w.head.chunks, stale); err != nil {
 		return err
 	}
 	if _, err := unwind(ctx, w, kept, seek("c", "SkeinChunk", "row.id")+`SET c.start = row.start, c.end = row.end`); err != nil {
@@ -60,14 +60,14 @@ func chunkProperties(c model.Chunk) fields {
 func (w *writer) addChunk(owner node, c model.Chunk) {
 	w.newChunks = append(w.newChunks, chunkProperties(c))
 	w.link(owner, "HAS_CHUNK", node{"SkeinChunk", c.ID})
-	w.head.chunks++
-	w.head.Pending++
+	w.head.chunks.total++
+	w.head.chunks.pending++
 }
 
 // storedChunks says of each chunk of the owners, which have a label, whether it is on the backlog.
-func (w *writer) storedChunks(ctx context.Context, label string, owners []string) (map[model.ID]bool, error) {
+func (w *writer) storedChunks(ctx context.Context, set *chunkSet, label string, owners []string) (map[model.ID]bool, error) {
 	rows, err := unwind(ctx, w, owners, seek("owner", label, "row")+`
-		MATCH (owner)-[:HAS_CHUNK]->(c:SkeinChunk) RETURN c.id, c.backlog IS NOT NULL`)
+		MATCH (owner)-[:HAS_CHUNK]->(c:`+set.label+`) RETURN c.id, c.backlog IS NOT NULL`)
 	pending := make(map[model.ID]bool, len(rows))
 	for _, r := range rows {
 		pending[r.id(0)] = r.flag(1)
@@ -76,12 +76,12 @@ func (w *writer) storedChunks(ctx context.Context, label string, owners []string
 }
 
 // dropChunks takes chunks as storedChunks returns them.
-func (w *writer) dropChunks(ctx context.Context, chunks map[model.ID]bool) error {
+func (w *writer) dropChunks(ctx context.Context, set *chunkSet, chunks map[model.ID]bool) error {
 	for _, pending := range chunks {
-		w.head.chunks--
+		set.total--
 		if pending {
-			w.head.Pending--
+			set.pending--
 		}
 	}
-	return w.drop(ctx, "SkeinChunk", idParams(slices.Collect(maps.Keys(chunks))))
+	return w.drop(ctx, set.label, idParams(slices.Collect(maps.Keys(chunks))))
 }

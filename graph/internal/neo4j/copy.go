@@ -19,8 +19,10 @@ func (b *backend) Identity(ctx context.Context) (string, error) {
 }
 
 func (c *collection) Vectors(ctx context.Context, chunks []model.ID) ([]model.Vector, error) {
-	rows, err := c.whole(ctx, `UNWIND $ids AS id WITH DISTINCT id`+seek("c", "SkeinChunk", "id")+`
-		WHERE c.backlog IS NULL RETURN c.id, c.embedding`, fields{"ids": idParams(chunks)})
+	ofLabel := func(label string) string {
+		return `UNWIND $ids AS id WITH DISTINCT id` + seek("c", label, "id") + `WHERE c.backlog IS NULL RETURN c.id, c.embedding`
+	}
+	rows, err := c.whole(ctx, ofLabel("SkeinChunk")+` UNION ALL `+ofLabel("SkeinMemoryChunk"), fields{"ids": idParams(chunks)})
 	if err != nil {
 		return nil, fmt.Errorf("read vectors: %w", err)
 	}

@@ -132,6 +132,11 @@ func (r row) list(i int) row       { return column[[]any](r, i) }
 func (r row) number(i int) int     { return int(column[int64](r, i)) }
 func (r row) time(i int) time.Time { return column[time.Time](r, i).UTC() }
 
+// texts reads a list of strings.
+func (r row) texts(i int) []string {
+	return each(r.list(i), func(item any) string { return row{item}.text(0) })
+}
+
 // rows reads a list of lists.
 func (r row) rows(i int) []row {
 	return each(r.list(i), func(item any) row { return column[[]any](row{item}, 0) })

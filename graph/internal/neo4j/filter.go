@@ -51,10 +51,16 @@ func (w window) past(position string, backwards bool) window {
 const passes = `($unfiltered OR ` + passesInOrder + `) `
 
 // passesInOrder is passes in a form that bounds a scan by position.
-const passesInOrder = `m.position >= $first AND m.position < $end
-	AND all(facet IN $with WHERE facet IN m.facets) AND none(facet IN $without WHERE facet IN m.facets)
+const passesInOrder = `m.position >= $first AND m.position < $end AND ` + hasFacets
+
+// hasFacets is true if the message or memory m has the facets that [facetParams] asks for.
+const hasFacets = `all(facet IN $with WHERE facet IN m.facets) AND none(facet IN $without WHERE facet IN m.facets)
 	AND all(choice IN $any WHERE any(facet IN choice WHERE facet IN m.facets)) `
 
+func facetParams(f store.Filter) fields {
+	return fields{"with": f.With, "without": f.Without, "any": f.Any}
+}
+
 func filterParams(f store.Filter, w window) fields {
-	return fields{"unfiltered": f.IsZero(), "first": w.first, "end": w.end, "with": f.With, "without": f.Without, "any": f.Any}
+	return merged(facetParams(f), fields{"unfiltered": f.IsZero(), "first": w.first, "end": w.end})
 }

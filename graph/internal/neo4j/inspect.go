@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"strconv"
 
 	"github.com/skein/skein/internal/base/model"
 	"github.com/skein/skein/internal/store"
@@ -41,6 +42,14 @@ func abroad(labels string) string {
 	return `EXISTS { (n)--(other:` + labels + `) WHERE other.collection <> $collection }`
 }
 
+// offBacklog is true if chunk n is on the backlog with a vector, or off it without.
+const offBacklog = `(n.embedding IS NULL AND n.refused IS NULL) = (n.backlog IS NULL)`
+
+// offVectorIndex is true if chunk n has a vector that the index on a label would not hold.
+func offVectorIndex(label string) string {
+	return `n.embedding IS NOT NULL AND (size(n.embedding) <> $dimensions OR NOT ` + label + ` IN labels(n))`
+}
+
 var invariants = []invariant{
 	{"SkeinMessage", "not in exactly one thread", `COUNT { (n)-[:IN_THREAD]->(:SkeinThread) } <> 1`},
 	{"SkeinMessage", "with several parents", `COUNT { (n)-[:REPLY_TO]->(:SkeinMessage|SkeinPlaceholder) } > 1`},
@@ -51,13 +60,19 @@ var invariants = []invariant{
 	{"SkeinPlaceholder", "with no reply", `NOT EXISTS { (:SkeinMessage)-[:REPLY_TO]->(n) }`},
 	{"SkeinPerson", "with no message or link", unmentioned + ` AND ` + unlinked},
 	{"SkeinPerson", "with a link into another collection", abroad("SkeinPerson")},
-	{"SkeinMemory", "with an edge into another collection", abroad("SkeinMessage|SkeinMemory")},
+	{"SkeinMemory", "with an edge into another collection", abroad("SkeinMessage|SkeinMemory|SkeinMemoryChunk")},
+	{"SkeinMemory", "without exactly one chunk", `COUNT { (n)-[:HAS_CHUNK]->(:SkeinMemoryChunk) } <> 1`},
+	{"SkeinMemory", "out of step with the full-text index", `n.tokens IS NULL OR
+		any(facet IN n.facets WHERE NOT $number + '` + facetMark + `' + facet IN split(n.tokens, ' '))`},
+	{"SkeinMemoryChunk", "not of exactly one memory", `COUNT { (:SkeinMemory)-[:HAS_CHUNK]->(n) } <> 1`},
+	{"SkeinMemoryChunk", "out of step with the backlog", offBacklog},
+	{"SkeinMemoryChunk", "out of step with the vector index", offVectorIndex("$memoryVectorLabel")},
 	{"SkeinAttachment", "with no message", unattached},
 	{"SkeinAttachment", "with an edge into another collection", abroad("SkeinChunk")},
 	{"SkeinAttachment", "without their text", `(n.digest IS NULL OR n.packed_text IS NULL) AND EXISTS { (n)-[:HAS_CHUNK]->(:SkeinChunk) }`},
 	{"SkeinChunk", "not of exactly one message or attachment", `COUNT { (:SkeinMessage|SkeinAttachment)-[:HAS_CHUNK]->(n) } <> 1`},
-	{"SkeinChunk", "out of step with the backlog", `(n.embedding IS NULL AND n.refused IS NULL) = (n.backlog IS NULL)`},
-	{"SkeinChunk", "out of step with the vector index", `n.embedding IS NOT NULL AND (size(n.embedding) <> $dimensions OR NOT $vectorLabel IN labels(n))`},
+	{"SkeinChunk", "out of step with the backlog", offBacklog},
+	{"SkeinChunk", "out of step with the vector index", offVectorIndex("$vectorLabel")},
 }
 
 // Inspect holds the collection's lock, so that a write cannot look like a fault.
@@ -77,9 +92,12 @@ func (c *collection) Inspect(ctx context.Context) (faults []string, err error) {
 }
 
 func inspectNodes(ctx context.Context, query querier, h head) (faults []string, err error) {
+	params := fields{
+		"number": strconv.Itoa(h.number), "dimensions": h.embedding.Dimensions,
+		"vectorLabel": h.vectorLabel(h.chunks), "memoryVectorLabel": h.vectorLabel(h.memoryChunks),
+	}
 	for _, v := range invariants {
-		rows, err := query(ctx, scan("n", v.label)+`AND (`+v.broken+`) RETURN count(n), min(n.id)`,
-			fields{"dimensions": h.Embedding.Dimensions, "vectorLabel": h.vectorLabel()})
+		rows, err := query(ctx, scan("n", v.label)+`AND (`+v.broken+`) RETURN count(n), min(n.id)`, params)
 		if err != nil {
 			return nil, err
 		}
@@ -95,9 +113,11 @@ func inspectCounters(ctx context.Context, query querier, h head) (faults []strin
 		what, match string
 		says        int
 	}{
-		{"messages", scan("n", "SkeinMessage"), h.Messages},
-		{"chunks", scan("n", "SkeinChunk"), h.chunks},
-		{"pending chunks", scanBy("n", "SkeinChunk", "backlog"), h.Pending},
+		{"messages", scan("n", "SkeinMessage"), h.messages},
+		{"chunks", scan("n", "SkeinChunk"), h.chunks.total},
+		{"pending chunks", scanBy("n", "SkeinChunk", "backlog"), h.chunks.pending},
+		{"memories", scan("n", "SkeinMemory"), h.memoryChunks.total},
+		{"pending memories", scanBy("n", "SkeinMemoryChunk", "backlog"), h.memoryChunks.pending},
 	} {
 		rows, err := query(ctx, counter.match+`RETURN count(n)`, nil)
 		if err != nil {
@@ -112,8 +132,10 @@ func inspectCounters(ctx context.Context, query querier, h head) (faults []strin
 
 func inspectIndexes(ctx context.Context, query querier, h head) (faults []string, err error) {
 	names := each(slices.Concat(formats...), func(ix index) string { return ix.name })
-	if h.indexed {
-		names = append(names, h.vectorIndexName())
+	for _, set := range h.chunkSets() {
+		if set.indexed {
+			names = append(names, h.vectorIndexName(*set))
+		}
 	}
 	rows, err := query(ctx, `SHOW INDEXES YIELD name, state WHERE state = 'ONLINE' RETURN collect(name)`, nil)
 	if err != nil {

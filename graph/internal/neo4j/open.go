@@ -20,6 +20,7 @@ import (
 	"github.com/neo4j/neo4j-go-driver/v5/neo4j/config"
 	"github.com/neo4j/neo4j-go-driver/v5/neo4j/notifications"
 
+	"github.com/skein/skein/internal/base/model"
 	"github.com/skein/skein/internal/store"
 )
 
@@ -62,12 +63,19 @@ func Open(ctx context.Context, o Options) (store.Backend, error) {
 func (b *backend) Collection(name string) store.Collection { return newCollection(b, name) }
 
 func (b *backend) Backlogged(ctx context.Context) ([]string, error) {
-	rows, err := b.alone(neo4j.AccessModeRead)(ctx, `MATCH (k:SkeinCollection) WHERE k.pending > 0 RETURN k.collection`, nil)
+	rows, err := b.alone(neo4j.AccessModeRead)(ctx, `MATCH (k:SkeinCollection) WHERE k.pending > 0 OR k.pending_memories > 0 RETURN k.collection`, nil)
 	return each(rows, func(r row) string { return r.text(0) }), err
 }
 
 func (b *backend) Collections(ctx context.Context) ([]string, error) {
 	rows, err := b.alone(neo4j.AccessModeRead)(ctx, `MATCH (k:SkeinCollection) RETURN k.collection`, nil)
+	return each(rows, func(r row) string { return r.text(0) }), err
+}
+
+func (b *backend) CollectionsWith(ctx context.Context, kind model.RecordKind, key string) ([]string, error) {
+	rows, err := b.alone(neo4j.AccessModeRead)(ctx, `MATCH (k:SkeinCollection)
+		MATCH (r:SkeinRecord {collection: k.collection, id: $id}) USING INDEX SEEK r:SkeinRecord(collection, id)
+		RETURN k.collection`, fields{"id": recordID(kind, key)})
 	return each(rows, func(r row) string { return r.text(0) }), err
 }
 

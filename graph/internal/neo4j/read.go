@@ -26,7 +26,7 @@ func (r reader) head(ctx context.Context) (head, error) {
 
 func (r reader) State(ctx context.Context) (store.State, error) {
 	h, err := r.head(ctx)
-	return h.State, err
+	return h.state(), err
 }
 
 // threadID is the id of the thread of message m.

@@ -30,7 +30,7 @@ func TestAuraGetsTheVectorIndexThatItCanRun(t *testing.T) {
 	box.embedAll(t)
 	h, err := newCollection(b, box.Name()).head(t.Context())
 	check(t, err)
-	equal(t, "has an index", h.indexed, true)
+	equal(t, "has an index", h.chunks.indexed, true)
 	equal(t, "shares the index", h.sharedIndex, canFilter)
 	equal(t, "indexes left by the probe", len(run(t, b, `SHOW INDEXES YIELD name WHERE name = 'skein_probe' RETURN name`, nil)), 0)
 }

@@ -20,6 +20,12 @@ func uniqueKey(name, label string) index {
 	return index{"CREATE CONSTRAINT", name, "FOR (n:" + label + ") REQUIRE (n.collection, n.id) IS UNIQUE"}
 }
 
+// fullText indexes a property that holds tokens between spaces. A commit is in it when it returns.
+func fullText(name, label, property string) index {
+	const options = "OPTIONS {indexConfig: {`fulltext.analyzer`: 'whitespace', `fulltext.eventually_consistent`: false}}"
+	return index{"CREATE FULLTEXT INDEX", name, "FOR (n:" + label + ") ON EACH [n." + property + "] " + options}
+}
+
 // formats[n] turns format n into n+1. A step must be safe to repeat, and to run
 // in two processes at once.
 var formats = [][]index{{
@@ -37,10 +43,11 @@ var formats = [][]index{{
 	{"CREATE INDEX", "skein_message_twin", "FOR (n:SkeinMessage) ON (n.collection, n.twin_of)"},
 	{"CREATE INDEX", "skein_attachment_digest", "FOR (n:SkeinAttachment) ON (n.collection, n.digest)"},
 	{"CREATE INDEX", "skein_chunk_backlog", "FOR (n:SkeinChunk) ON (n.collection, n.backlog)"},
-	{"CREATE FULLTEXT INDEX", "skein_terms", "FOR (n:SkeinMessage) ON EACH [n.terms] " +
-		"OPTIONS {indexConfig: {`fulltext.analyzer`: 'whitespace', `fulltext.eventually_consistent`: false}}"},
+	fullText("skein_terms", "SkeinMessage", "terms"),
 }, {
-	// Format 2 has records that a reader of format 1 would misread.
+	uniqueKey("skein_memory_chunk", "SkeinMemoryChunk"),
+	{"CREATE INDEX", "skein_memory_chunk_backlog", "FOR (n:SkeinMemoryChunk) ON (n.collection, n.backlog)"},
+	fullText("skein_memory_tokens", "SkeinMemory", "tokens"),
 }}
 
 // migrate brings the store whose SkeinStore node has the given id through steps.

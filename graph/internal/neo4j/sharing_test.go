@@ -155,7 +155,7 @@ func TestANewModelDropsVectorsInPages(t *testing.T) {
 	box.embedAll(t)
 	statements := record(b)
 	c := newCollection(b, box.Name())
-	c.shedChunks = 7
+	c.resetBatch = 7
 	before, err := c.head(t.Context())
 	check(t, err)
 
@@ -164,14 +164,14 @@ func TestANewModelDropsVectorsInPages(t *testing.T) {
 	}
 	refused, err := c.State(t.Context())
 	check(t, err)
-	equal(t, "the state after a refusal", refused, before.State)
+	equal(t, "the state after a refusal", refused, before.state())
 
 	next := model.Embedding{Model: "next", Dimensions: 2}
 	check(t, update(t.Context(), c, &model.Changeset{Embedding: &next}))
 	statements.checkPlans(t, b)
 	after, err := c.State(t.Context())
 	check(t, err)
-	if after.Embedding != next || after.Pending != before.chunks || int(after.Revision-before.Revision) <= before.chunks/c.shedChunks {
+	if after.Embedding != next || after.Pending != before.chunks.total || int(after.Revision-before.revision) <= before.chunks.total/c.resetBatch {
 		t.Errorf("from %+v to %+v, want all chunks pending after a transaction for each page", before, after)
 	}
 	faults, err := c.Inspect(t.Context())

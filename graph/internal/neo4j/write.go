@@ -18,15 +18,15 @@ type writer struct {
 	head    head
 
 	// elements are Neo4j's own ids, which hold only within the transaction.
-	elements  map[node]string
-	edges     []edge
-	newChunks []fields
+	elements                   map[node]string
+	edges                      []edge
+	newChunks, newMemoryChunks []fields
 	// formerPeople and formerAttachments lost an edge, and go at the end unless one is left.
 	formerPeople, formerAttachments []string
 	// renamedPeople lost the message that gave them their name.
 	renamedPeople []string
-	// formerLabel is that of the vectors which a new embedding drops.
-	formerLabel string
+	// former is the head before a new embedding, and names the vectors to drop.
+	former head
 }
 
 // apply makes nodes before the edges that need them, and drops nodes after their edges.
@@ -49,11 +49,13 @@ func (w *writer) apply(ctx context.Context) error {
 		{"write people", w.putPeople},
 		{"write links", w.putLinks},
 		{"write edges", w.createEdges},
+		{"drop memories' chunks", w.dropStaleMemoryChunks},
 		{"drop nodes", w.dropNodes},
 		{"drop attachments", w.dropUnattached},
 		{"rename people", w.rename},
 		{"drop people", w.dropUnmentioned},
 		{"write memories", w.putMemories},
+		{"write memories' chunks", w.putMemoryChunks},
 		{"write records", w.putRecords},
 		{"write vectors", w.putVectors},
 		{"write counters", w.putHead},
@@ -91,7 +93,7 @@ func (w *writer) takeNumber(ctx context.Context) error {
 }
 
 func (w *writer) putHead(ctx context.Context) error {
-	w.head.Revision++
+	w.head.revision++
 	_, err := w.query(ctx, seek("k", "SkeinCollection", headID)+`SET k += $head, k.format = $format`, fields{"head": w.head.properties(), "format": len(formats)})
 	return err
 }
@@ -123,7 +125,7 @@ func (w *writer) putMessages(ctx context.Context) error {
 			replaced = append(replaced, row)
 		}
 	}
-	w.head.Messages += len(created)
+	w.head.messages += len(created)
 	// Properties that are named in CREATE cost less than those that are set from a map.
 	if err := put(ctx, w, "SkeinMessage", created, `CREATE (n:SkeinMessage {
 		collection: $collection, id: row.id, position: row.position, facets: row.facets, date: row.date, profile: row.profile,
@@ -136,15 +138,20 @@ func (w *writer) putMessages(ctx context.Context) error {
 
 func messageProperties(w model.Write, collection int) (fields, error) {
 	details, err := json.Marshal(w.Details)
+	if err != nil {
+		return nil, err
+	}
 	row := fields{
 		"id": w.ID.String(), "position": position(w.Date, w.ID), "facets": w.Facets, "date": timeParam(w.Date),
 		"kind": w.Kind, "message_id": w.MessageID, "subject": w.Subject, "twin_of": idParam(w.TwinOf), "details": string(details),
 	}
 	if w.Content != nil {
-		row["own_text"], row["packed_text"] = w.OwnText, store.PackText(w.Body)
-		row["terms"], row["profile"] = termsProperty(collection, w.Content.Terms), w.Content.Profile
+		row["own_text"] = w.OwnText
+		row["packed_text"] = store.PackText(w.Body)
+		row["terms"] = termsProperty(collection, w.Content.Terms)
+		row["profile"] = w.Content.Profile
 	}
-	return row, err
+	return row, nil
 }
 
 // drop deletes nodes with their edges, since a user's own edge must not keep one alive.
@@ -158,7 +165,7 @@ func (w *writer) dropNodes(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	w.head.Messages -= len(dropped)
+	w.head.messages -= len(dropped)
 	if err := w.drop(ctx, "SkeinThread", idParams(w.DropThreads)); err != nil {
 		return err
 	}

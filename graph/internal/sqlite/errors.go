@@ -27,7 +27,7 @@ func explain(err error) error {
 	case codes.SQLITE_BUSY:
 		fix = "another process has been writing to the store for a minute; try again when it is done"
 	case codes.SQLITE_READONLY, codes.SQLITE_CANTOPEN, codes.SQLITE_PERM:
-		fix = "make the file and its folder writable, or name another with --store"
+		fix = "make the file and its folder writable, or name another store"
 	case codes.SQLITE_CORRUPT:
 		fix = "restore the file from a backup, or import into a new one"
 	default:

@@ -12,8 +12,8 @@ import (
 
 func (c *collection) Evidence(ctx context.Context, q store.EvidenceQuery) ([]store.Evidence, error) {
 	where, args := filter(q.Filter, c.args("messages", idList(q.Messages), "threads", idList(q.Threads), "most", q.PerThread, "around", q.Around))
-	named := `SELECT n FROM message m WHERE collection = ` + here + ` AND id IN ` + listed(":messages") + where
-	members := `SELECT n FROM message m INDEXED BY message_by_thread WHERE collection = ` + here + where + ` AND thread = `
+	named := `SELECT n FROM message m WHERE collection = ` + thisCollection + ` AND id IN ` + listed(":messages") + where
+	members := `SELECT n FROM message m INDEXED BY message_by_thread WHERE collection = ` + thisCollection + where + ` AND thread = `
 	selected := named + ` UNION ALL SELECT member.n FROM json_each(:threads) wanted CROSS JOIN message member
 		WHERE member.n IN (` + members + `unhex(wanted.value) ORDER BY date, id ` + limit(":most") + `)`
 	beside := func(side string) string {
@@ -54,7 +54,7 @@ func (c *collection) compareChunks(ctx context.Context, evidence []store.Evidenc
 	if err != nil {
 		return err
 	}
-	vectors, err := c.vectors.load(ctx, c.db, h)
+	vectors, err := c.loadVectors(ctx, h)
 	if err != nil {
 		return err
 	}
@@ -74,7 +74,10 @@ func (c *collection) compareChunks(ctx context.Context, evidence []store.Evidenc
 			cosine := float64(query.cosine(vectors[i].vector))
 			for _, h := range holders[owner] {
 				if !h.Embedded || cosine > h.Cosine {
-					h.Embedded, h.Nearest, h.File, h.Cosine = true, span, h.digest, cosine
+					h.Embedded = true
+					h.Nearest = span
+					h.File = h.digest
+					h.Cosine = cosine
 				}
 			}
 			return nil

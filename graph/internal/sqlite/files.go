@@ -38,7 +38,7 @@ func (r reader) loadFiles(ctx context.Context, messages []*model.Message) error 
 	return each(ctx, r.db, `
 		SELECT file.digest, file.text, held.indexes FROM (
 			SELECT a.file, json_group_array(wanted.key) AS indexes FROM json_each(:ids) wanted
-			CROSS JOIN message m ON m.collection = `+here+` AND m.id = unhex(wanted.value)
+			CROSS JOIN message m ON m.collection = `+thisCollection+` AND m.id = unhex(wanted.value)
 			CROSS JOIN attachment a ON a.message = m.n GROUP BY a.file
 		) held CROSS JOIN file ON file.n = held.file`,
 		r.args("ids", idList(ids)), func(rows *sql.Rows) error {

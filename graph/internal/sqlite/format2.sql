@@ -11,3 +11,51 @@ UPDATE thread SET subject = coalesce((
     WHERE m.collection = thread.collection AND m.thread = thread.id AND m.kind = 'email' AND m.parent IS NULL AND m.subject != ''
     ORDER BY m.date, m.message_id LIMIT 1
 ), subject) WHERE count > 1;
+
+-- The index of memories. Package memory fills it from the records that format 1 left.
+-- last_memory counts the numbers that were given out, so that none is used twice.
+ALTER TABLE collection ADD COLUMN memories INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE collection ADD COLUMN pending_memories INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE collection ADD COLUMN last_memory INTEGER NOT NULL DEFAULT 0;
+
+-- n has the collection's number in its upper 32 bits, so one collection's numbers are adjacent.
+-- 64 adjacent numbers are a block. tags lists the memory's terms and facets.
+CREATE TABLE memory (
+    n          INTEGER PRIMARY KEY,
+    collection INTEGER NOT NULL,
+    id         BLOB NOT NULL,
+    date       INTEGER NOT NULL,
+    chunk      BLOB NOT NULL,
+    chunk_text TEXT NOT NULL,
+    tags       TEXT NOT NULL
+) STRICT;
+CREATE UNIQUE INDEX memory_by_id ON memory (collection, id);
+CREATE INDEX memory_by_chunk ON memory (collection, chunk);
+CREATE INDEX memory_by_date ON memory (collection, date, id);
+
+-- bits says which memories of a block have the tag. It is never 0.
+CREATE TABLE memory_tag (
+    collection INTEGER NOT NULL,
+    tag        TEXT NOT NULL,
+    block      INTEGER NOT NULL,
+    bits       INTEGER NOT NULL,
+    PRIMARY KEY (collection, tag, block)
+) STRICT, WITHOUT ROWID;
+
+-- n is the memory's. A memory on the backlog has no row, and an empty vector has no bytes.
+CREATE TABLE memory_vector (
+    n     INTEGER PRIMARY KEY,
+    scale REAL NOT NULL,
+    bytes BLOB NOT NULL
+) STRICT;
+
+-- signs holds 64 sketches end to end, and present says which of them are in use.
+-- revision is the collection's at the last change, so that a reader can fetch only what is new.
+CREATE TABLE memory_sketch (
+    block      INTEGER PRIMARY KEY,
+    collection INTEGER NOT NULL,
+    revision   INTEGER NOT NULL,
+    present    INTEGER NOT NULL,
+    signs      BLOB NOT NULL
+) STRICT;
+CREATE INDEX memory_sketch_by_revision ON memory_sketch (collection, revision);

@@ -10,8 +10,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"sync"
 
+	"github.com/skein/skein/internal/base/model"
 	"github.com/skein/skein/internal/store"
 )
 
@@ -35,9 +35,7 @@ type backend struct {
 	// queue in Go instead of polling the file's lock.
 	writer  *sql.DB
 	readers *sql.DB
-
-	mu          sync.Mutex
-	collections map[string]*collection
+	caches  *cachePool
 }
 
 // Open opens the store at path, and creates or migrates it as needed.
@@ -69,7 +67,7 @@ func connectTo(path string) (*backend, error) {
 	if err := createPrivately(path); err != nil {
 		return nil, err
 	}
-	b := &backend{path: path, collections: map[string]*collection{}}
+	b := &backend{path: path, caches: newCachePool(maxCachedCollections, maxCachedBytes)}
 	// Each batch of an import touches much the same index pages, so rarer checkpoints copy far less.
 	if b.writer, err = connect(path, "PRAGMA synchronous = FULL", "page_size(8192)", "cache_size(-16384)", "wal_autocheckpoint(8192)", "journal_size_limit(33554432)"); err != nil {
 		return nil, err
@@ -87,7 +85,7 @@ func connectTo(path string) (*backend, error) {
 // will hold mail. SQLite gives its side files the same mode.
 func createPrivately(path string) error {
 	if info, err := os.Stat(path); err == nil && info.IsDir() {
-		return errors.New("it is a folder; name a file in it with --store")
+		return errors.New("it is a folder; name a file in it")
 	}
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
@@ -102,23 +100,23 @@ func createPrivately(path string) error {
 }
 
 func (b *backend) Collection(name string) store.Collection {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	c := b.collections[name]
-	if c == nil {
-		c = &collection{backend: b, reader: reader{db: b.readers, name: name}}
-		b.collections[name] = c
-	}
-	return c
+	return &collection{backend: b, reader: reader{db: b.readers, name: name}}
 }
 
 func (b *backend) Backlogged(ctx context.Context) ([]string, error) {
-	return collect(ctx, b.readers, "SELECT name FROM collection WHERE pending > 0", nil, scanValue[string])
+	return collect(ctx, b.readers, "SELECT name FROM collection WHERE pending + pending_memories > 0", nil, scanValue[string])
 }
 
 func (b *backend) Collections(ctx context.Context) ([]string, error) {
 	return collect(ctx, b.readers, "SELECT name FROM collection", nil, scanValue[string])
 }
+
+func (b *backend) CollectionsWith(ctx context.Context, kind model.RecordKind, key string) ([]string, error) {
+	const holders = "SELECT name FROM collection c CROSS JOIN record r ON r.collection = c.n AND r.kind = ? AND r.key = ?"
+	return collect(ctx, b.readers, holders, []any{string(kind), key}, scanValue[string])
+}
+
+func (b *backend) Identity(context.Context) (string, error) { return filepath.EvalSymlinks(b.path) }
 
 func (b *backend) Close() error {
 	return errors.Join(b.readers.Close(), b.writer.Close())
@@ -127,8 +125,9 @@ func (b *backend) Close() error {
 type collection struct {
 	reader
 	backend *backend
-	vectors vectorCache
-	subsets subsetCache
 }
 
 func (c *collection) Name() string { return c.name }
+
+// cache is looked up for each use, so that a collection which a caller keeps does not keep its cache.
+func (c *collection) cache() *cache { return c.backend.caches.of(c.name) }

@@ -61,7 +61,7 @@ func (r reader) People(ctx context.Context, q store.PeopleQuery) ([]store.Presen
 	from := "person p CROSS JOIN participant x ON x.person = p.n"
 	switch {
 	case where != "" && len(q.IDs) == 0:
-		from = "message m CROSS JOIN participant x ON x.message = m.n AND m.collection = " + here + " CROSS JOIN person p ON p.n = x.person"
+		from = "message m CROSS JOIN participant x ON x.message = m.n AND m.collection = " + thisCollection + " CROSS JOIN person p ON p.n = x.person"
 	case where != "":
 		from += " CROSS JOIN message m ON m.n = x.message"
 	}
@@ -70,7 +70,7 @@ func (r reader) People(ctx context.Context, q store.PeopleQuery) ([]store.Presen
 	}
 	return collect(ctx, r.db, `
 		SELECT p.id, p.address, iif(:named, p.ranked_name, ''), count(DISTINCT x.message) AS messages, sum(x.role = :sent)
-		FROM `+from+` WHERE p.collection = `+here+where+` GROUP BY p.id ORDER BY messages DESC, p.id `+limit(":limit"), args,
+		FROM `+from+` WHERE p.collection = `+thisCollection+where+` GROUP BY p.id ORDER BY messages DESC, p.id `+limit(":limit"), args,
 		func(rows *sql.Rows, p *store.Presence) error {
 			var rankedName string
 			err := rows.Scan(&p.ID, &p.Address.Address, &rankedName, &p.Messages, &p.Sent)

@@ -19,8 +19,8 @@ type reader struct {
 	name string
 }
 
-// here is the number of the reader's collection, in a query made with [reader.args].
-const here = "(SELECT n FROM collection WHERE name = :collection)"
+// thisCollection is the number of the reader's collection, in a query made with [reader.args].
+const thisCollection = "(SELECT n FROM collection WHERE name = :collection)"
 
 // args names a query's parameters, given as pairs, and adds the collection's.
 func (r reader) args(pairs ...any) []any {
@@ -31,17 +31,20 @@ func (r reader) args(pairs ...any) []any {
 	return args
 }
 
-// header is a collection's own row. It is zero for a collection never written.
+// A header is a collection's own row. It is zero for a collection that was never written.
+// Unlike in the result of [reader.State], its Pending leaves out the memories.
 type header struct {
 	store.State
-	n, vectorEpoch int64
+	n, vectorEpoch, lastMemory int64
 }
 
 func (r reader) header(ctx context.Context) (header, error) {
 	var h header
 	err := r.db.QueryRowContext(ctx, `
-		SELECT n, revision, messages, pending, model, dimensions, vector_epoch FROM collection WHERE name = ?`, r.name,
-	).Scan(&h.n, &h.Revision, &h.Messages, &h.Pending, &h.Embedding.Model, &h.Embedding.Dimensions, &h.vectorEpoch)
+		SELECT n, revision, messages, pending, model, dimensions, vector_epoch, memories, pending_memories, last_memory
+		FROM collection WHERE name = ?`, r.name,
+	).Scan(&h.n, &h.Revision, &h.Messages, &h.Pending, &h.Embedding.Model, &h.Embedding.Dimensions, &h.vectorEpoch,
+		&h.Memories, &h.PendingMemories, &h.lastMemory)
 	if errors.Is(err, sql.ErrNoRows) {
 		return h, nil
 	}
@@ -50,16 +53,17 @@ func (r reader) header(ctx context.Context) (header, error) {
 
 func (r reader) State(ctx context.Context) (store.State, error) {
 	h, err := r.header(ctx)
+	h.Pending += h.PendingMemories
 	return h.State, err
 }
 
 func (r reader) Messages(ctx context.Context, q store.Selection) ([]*model.Message, error) {
 	where, args := filter(q.Filter, r.args("ids", idList(q.IDs), "twins", idList(q.TwinsOf), "threads", idList(q.Threads)))
 	messages, err := r.messages(ctx, q.Bodies, `m.n IN (
-		SELECT n FROM message WHERE collection = `+here+` AND id IN `+listed(":ids")+`
+		SELECT n FROM message WHERE collection = `+thisCollection+` AND id IN `+listed(":ids")+`
 		UNION ALL SELECT n FROM message INDEXED BY message_by_twin
-			WHERE collection = `+here+` AND twin_of IS NOT NULL AND twin_of IN `+listed(":twins")+`
-		UNION ALL SELECT n FROM message WHERE collection = `+here+` AND thread IN `+listed(":threads")+`)`+where, args)
+			WHERE collection = `+thisCollection+` AND twin_of IS NOT NULL AND twin_of IN `+listed(":twins")+`
+		UNION ALL SELECT n FROM message WHERE collection = `+thisCollection+` AND thread IN `+listed(":threads")+`)`+where, args)
 	if err == nil && q.Attached {
 		err = r.loadFiles(ctx, messages)
 	}
@@ -78,7 +82,7 @@ func (r reader) List(ctx context.Context, p store.Page) ([]*model.Message, error
 		where += " AND (m.date, m.id) " + beyond + " (:date, :id)"
 		args = append(args, sql.Named("date", p.Resume.Date.UnixMicro()), sql.Named("id", p.Resume.ID[:]))
 	}
-	messages, err := r.messages(ctx, p.Bodies, "m.collection = "+here+where+" ORDER BY "+order+" "+limit(":limit"), args)
+	messages, err := r.messages(ctx, p.Bodies, "m.collection = "+thisCollection+where+" ORDER BY "+order+" "+limit(":limit"), args)
 	if err == nil && p.Attached {
 		err = r.loadFiles(ctx, messages)
 	}
@@ -114,7 +118,7 @@ func (r reader) messages(ctx context.Context, bodies bool, where string, args []
 }
 
 func (r reader) Threads(ctx context.Context, ids []model.ID) ([]model.Thread, error) {
-	return collect(ctx, r.db, `SELECT id, subject, count, latest FROM thread WHERE collection = `+here+` AND id IN `+listed(":ids"),
+	return collect(ctx, r.db, `SELECT id, subject, count, latest FROM thread WHERE collection = `+thisCollection+` AND id IN `+listed(":ids"),
 		r.args("ids", idList(ids)),
 		func(rows *sql.Rows, t *model.Thread) error {
 			return rows.Scan(&t.ID, &t.Subject, &t.Count, (*micros)(&t.Latest))
@@ -126,7 +130,7 @@ func (r reader) Records(ctx context.Context, q store.RecordQuery) ([]model.Recor
 	if err != nil {
 		return nil, err
 	}
-	const records = `SELECT key, value FROM record WHERE collection = ` + here + ` AND kind = :kind AND `
+	const records = `SELECT key, value FROM record WHERE collection = ` + thisCollection + ` AND kind = :kind AND `
 	query := records + `key IN (SELECT value FROM json_each(:keys))`
 	switch {
 	case q.Backward:
@@ -141,17 +145,5 @@ func (r reader) Records(ctx context.Context, q store.RecordQuery) ([]model.Recor
 		func(rows *sql.Rows, record *model.Record) error {
 			record.Kind = q.Kind
 			return rows.Scan(&record.Key, &record.Value)
-		})
-}
-
-func (r reader) Backlog(ctx context.Context, most int) ([]store.Pending, error) {
-	return collect(ctx, r.db, `
-		SELECT c.id, m.id, coalesce(file.digest, ''), c.start, c.stop
-		FROM chunk c INDEXED BY backlog LEFT JOIN file ON file.n = -c.owner
-		CROSS JOIN message m ON m.n = iif(c.owner > 0, c.owner, (SELECT min(message) FROM attachment WHERE file = -c.owner))
-		WHERE c.collection = `+here+` AND c.vector IS NULL ORDER BY c.priority `+limit(":limit"),
-		r.args("limit", most),
-		func(rows *sql.Rows, p *store.Pending) error {
-			return rows.Scan(&p.Chunk, &p.Message, &p.File, &p.Start, &p.End)
 		})
 }

@@ -14,8 +14,8 @@ import (
 const (
 	// scrubPatience is how long Scrub waits for others to let go of the write-ahead log.
 	scrubPatience = time.Minute
-	// checkpointTurn is how much of that it keeps writers out at a time.
-	checkpointTurn = time.Second
+	// checkpointWait is how long one attempt at a checkpoint may keep writers out.
+	checkpointWait = time.Second
 )
 
 var errLogInUse = errors.New("another reader or writer holds its write-ahead log, which may still have deleted data; close that program and try again")
@@ -53,11 +53,11 @@ func (b *backend) scrub(ctx context.Context, patience time.Duration) (err error)
 // VACUUM: a row that moves between pages may leave a copy which no deletion zeroes.
 func (b *backend) rewrite(ctx context.Context, conn *sql.Conn) error {
 	// This process's writers then queue, instead of timing out on the file's lock.
-	turn, err := b.writer.Conn(ctx)
+	writer, err := b.writer.Conn(ctx)
 	if err != nil {
 		return explain(err)
 	}
-	defer turn.Close()
+	defer writer.Close()
 	// VACUUM's copy of the store need not fit in memory.
 	_, err = conn.ExecContext(ctx, "PRAGMA temp_store = FILE; INSERT INTO words (words) VALUES ('optimize'); VACUUM")
 	if c := code(err); c == codes.SQLITE_FULL || c == codes.SQLITE_IOERR {
@@ -66,12 +66,12 @@ func (b *backend) rewrite(ctx context.Context, conn *sql.Conn) error {
 	return explain(err)
 }
 
-// truncateLog copies the log into the file, over the pages of old, and empties it.
+// truncateLog copies the log into the file, over the old pages, and empties it.
 func truncateLog(ctx context.Context, conn *sql.Conn, patience time.Duration) error {
-	if _, err := conn.ExecContext(ctx, fmt.Sprint("PRAGMA busy_timeout = ", min(patience, checkpointTurn).Milliseconds())); err != nil {
+	if _, err := conn.ExecContext(ctx, fmt.Sprint("PRAGMA busy_timeout = ", min(patience, checkpointWait).Milliseconds())); err != nil {
 		return explain(err)
 	}
-	pauses := backoff.NewExponentialBackOff(backoff.WithInitialInterval(checkpointTurn/10), backoff.WithMaxInterval(checkpointTurn), backoff.WithMaxElapsedTime(patience))
+	pauses := backoff.NewExponentialBackOff(backoff.WithInitialInterval(checkpointWait/10), backoff.WithMaxInterval(checkpointWait), backoff.WithMaxElapsedTime(patience))
 	return backoff.Retry(func() error {
 		var busy bool
 		err := conn.QueryRowContext(ctx, "PRAGMA wal_checkpoint(TRUNCATE)").Scan(&busy, new(int), new(int))

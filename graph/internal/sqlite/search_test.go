@@ -14,7 +14,7 @@ import (
 func TestPodiumAgreesWithSorting(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
 	for places := range 40 {
-		best := podium{places: places}
+		best := topK{k: places}
 		all := []entry(nil)
 		for _, owner := range random.Perm(random.IntN(200)) {
 			e := entry{int64(owner), float32(random.IntN(20) - 10)}

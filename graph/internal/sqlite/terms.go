@@ -109,7 +109,7 @@ func bestByBM25(lists [][]posting, messages, most int, length func(message int64
 			}
 		}
 	}
-	best := podium{places: most}
+	best := topK{k: most}
 	for n, score := range scores {
 		best.offer(n, float32(score))
 	}
@@ -132,7 +132,7 @@ func (r reader) relativeLengths(ctx context.Context, messages []int64) (map[int6
 				length = length<<7 | int64(b&0x7f)
 			}
 			lengths[n] = float64(length)
-			sum = sum + float64(length)
+			sum += float64(length)
 			return err
 		})
 	for n := range lengths {

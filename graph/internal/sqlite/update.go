@@ -27,7 +27,7 @@ func (c *collection) Update(ctx context.Context, plan store.Plan) error {
 	if err != nil {
 		return failed(err)
 	}
-	w := writer{header: h, tx: tx, people: map[model.ID]person{}}
+	w := writer{header: h, tx: tx, people: map[model.ID]person{}, tags: map[tagWord]tagChange{}, sketches: map[int64]*sketchBlock{}}
 	w.apply(c.name, changes)
 	if w.err == nil {
 		w.err = tx.Commit()
@@ -50,13 +50,17 @@ type writer struct {
 	formerPeople, formerFiles []int64
 	// renamedPeople have lost the message that gave them their name.
 	renamedPeople []int64
-	err           error
+	// tags and sketches gather the changes to the memories' index, so that each row is written once.
+	tags     map[tagWord]tagChange
+	sketches map[int64]*sketchBlock
+	err      error
 }
 
 func (w *writer) apply(name string, c *model.Changeset) {
 	if w.n == 0 {
 		w.n = w.insert("INSERT INTO collection (name) VALUES (?)", name)
 	}
+	w.Revision++
 	w.writeMessages(c.Writes)
 	for _, id := range c.DropMessages {
 		w.dropMessage(id)
@@ -87,26 +91,40 @@ func (w *writer) apply(name string, c *model.Changeset) {
 			w.exec("INSERT OR REPLACE INTO record VALUES (?, ?, ?, ?)", w.n, string(r.Kind), r.Key, r.Value)
 		}
 	}
+	for _, m := range c.Memories {
+		w.writeMemory(m.ID, m.Entry)
+	}
+	for _, id := range c.DropMemories {
+		w.dropMemory(id)
+	}
 	if c.Embedding != nil {
 		w.Embedding = *c.Embedding
 		w.Pending += w.exec("UPDATE chunk SET vector = NULL WHERE collection = ? AND vector IS NOT NULL", w.n)
 		w.exec("DELETE FROM vector WHERE collection = ?", w.n)
 		w.vectorEpoch++
+		w.resetMemoryVectors()
 	}
 	for _, v := range c.Vectors {
 		w.writeVector(v)
 	}
-	w.exec(`UPDATE collection SET revision = revision + 1, messages = ?, pending = ?, model = ?, dimensions = ?, vector_epoch = ? WHERE n = ?`,
-		w.Messages, w.Pending, w.Embedding.Model, w.Embedding.Dimensions, w.vectorEpoch, w.n)
+	w.flushTags()
+	w.flushSketches()
+	w.exec(`UPDATE collection SET revision = ?, messages = ?, pending = ?, model = ?, dimensions = ?, vector_epoch = ?,
+		memories = ?, pending_memories = ?, last_memory = ? WHERE n = ?`,
+		w.Revision, w.Messages, w.Pending, w.Embedding.Model, w.Embedding.Dimensions, w.vectorEpoch,
+		w.Memories, w.PendingMemories, w.lastMemory, w.n)
 }
 
 func (w *writer) writeVector(v model.Vector) {
+	if w.err == nil && !v.IsEmpty() {
+		w.err = v.Check(w.Embedding)
+	}
+	if w.writeMemoryVector(v) {
+		return
+	}
 	if v.IsEmpty() {
 		w.Pending -= w.exec("UPDATE chunk SET vector = "+emptyVector+" WHERE collection = ? AND id = ? AND vector IS NULL", w.n, blob(v.Chunk))
 		return
-	}
-	if w.err == nil {
-		w.err = v.Check(w.Embedding)
 	}
 	var chunk, owner int64
 	if !w.scan([]any{&chunk, &owner}, "SELECT n, owner FROM chunk WHERE collection = ? AND id = ? AND vector IS NULL", w.n, blob(v.Chunk)) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"sync"
+	"unsafe"
 
 	"github.com/skein/skein/internal/base/int8vec"
 	"github.com/skein/skein/internal/store"
@@ -45,7 +46,8 @@ type vectorCache struct {
 	revision, epoch int64
 	vectors         []storedVector
 	// slab holds the latest vectors' bytes end to end, since a scan waits mostly for memory.
-	slab []byte
+	slab  []byte
+	bytes byteCount
 }
 
 // slabVectors is the most vectors in one slab.
@@ -59,6 +61,7 @@ func (c *vectorCache) add(v storedVector) {
 	c.slab = append(c.slab, v.bytes...)
 	v.bytes = c.slab[start:]
 	c.vectors = append(c.vectors, v)
+	c.bytes.Add(int64(len(v.bytes)) + int64(unsafe.Sizeof(v)))
 }
 
 // load fetches the vectors written since the last call and returns all of them,
@@ -72,6 +75,7 @@ func (c *vectorCache) load(ctx context.Context, db querier, h header) ([]storedV
 	if c.epoch < h.vectorEpoch {
 		c.epoch = h.vectorEpoch
 		c.vectors = nil
+		c.bytes.Store(0)
 	}
 	var last int64
 	if len(c.vectors) > 0 {
@@ -96,15 +100,24 @@ func (c *vectorCache) load(ctx context.Context, db querier, h header) ([]storedV
 	return c.vectors, err
 }
 
+// loadVectors returns the vectors of all of the collection's messages and files.
+func (c *collection) loadVectors(ctx context.Context, h header) ([]storedVector, error) {
+	defer c.backend.caches.trim()
+	return c.cache().vectors.load(ctx, c.db, h)
+}
+
 // matchVector returns the owners of the nearest vectors, nearest first.
 func (c *collection) matchVector(ctx context.Context, h header, q store.MatchQuery, within subset) ([]int64, error) {
-	vectors, err := c.vectors.load(ctx, c.db, h)
+	vectors, err := c.loadVectors(ctx, h)
+	if err != nil {
+		return nil, err
+	}
 	query := quantize(q.Vector)
-	best := podium{places: q.Limit}
+	best := topK{k: q.Limit}
 	for i := range vectors {
 		if v := &vectors[i]; within.has(v.owner) {
 			best.offer(v.owner, query.cosine(v.vector))
 		}
 	}
-	return best.owners(), err
+	return best.owners(), nil
 }

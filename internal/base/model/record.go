@@ -39,7 +39,7 @@ var (
 	// HeldRecord holds the messages of one family that the gate or an admin keeps out of the graph.
 	HeldRecord = declare("held", CopyWithMessage, RestoreCustom, ExportCustom, AuditByKey, NotCached, GoesWithMessage)
 	// MemoryRecord holds a memory.
-	MemoryRecord = declare("memory", CopyCustom, RestoreCustom, ExportCustom, AuditByKey, Cached, ErasedByPlan)
+	MemoryRecord = declare("memory", CopyCustom, RestoreCustom, ExportCustom, AuditByKey, NotCached, ErasedByPlan)
 
 	// ChatRecord leads from the id that a chat's line comes with to the id that it is stored under.
 	ChatRecord = declare("chat", CopyEachRound, RestoreIfAbsent, NotExported, NotAudited, NotCached, HoldsNoText)

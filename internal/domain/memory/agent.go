@@ -22,14 +22,15 @@ func (a Agent) recalls(r *record) bool {
 }
 
 // sees reports whether the agent may look at r by its id. What is held is for admins and its owner.
-func (a Agent) sees(b *book, r *record) bool {
+func (a Agent) sees(r *record, usable bool) bool {
 	if a.Admin {
 		return r.Type != Vault || a.Vault
 	}
-	return a.recalls(r) && (b.sound[r.ID] || r.Owner == a.Name)
+	return a.recalls(r) && (usable || r.Owner == a.Name)
 }
 
-// mayChange keeps new words from inheriting an authority that their writer could not give.
+// mayChange reports whether the agent may correct r. New words inherit r's authority, so an
+// agent may not correct a memory that someone of higher trust has asserted too.
 func (a Agent) mayChange(r *record) bool {
 	outranks := func(other assertion) bool { return other.Upheld || other.Authority.Rank() > a.Trust.Rank() }
 	return a.Admin || r.Owner == a.Name && !r.Pinned && !slices.ContainsFunc(r.Assertions, outranks)

@@ -39,7 +39,8 @@ func (c Change) apply(v *version) error {
 // so that the old value can still be asked for.
 func (s *Store) Update(ctx context.Context, agent Agent, id string, c Change) (Memory, error) {
 	for {
-		if m, err := s.tryUpdate(ctx, agent, id, c); !errors.Is(err, errOvertaken) {
+		m, err := s.tryUpdate(ctx, agent, id, c)
+		if !errors.Is(err, errOvertaken) {
 			return m, err
 		}
 	}
@@ -53,57 +54,58 @@ func (s *Store) tryUpdate(ctx context.Context, agent Agent, id string, c Change)
 	if err != nil {
 		return Memory{}, err
 	}
-	draft := old.clone()
-	v := draft.latest()
-	if err := c.apply(v); err != nil {
+	corrected := old.clone()
+	if err := c.apply(corrected.latest()); err != nil {
 		return Memory{}, err
 	}
-	if err := s.screen(ctx, draft); err != nil {
+	screen, err := s.screener(ctx)
+	if err != nil {
 		return Memory{}, err
 	}
-	if draft.searchable() != old.searchable() {
-		draft.Vector = s.vectorOf(ctx, draft)
-	}
-	return s.change(ctx, agent, "update memory", id, func(e *Edit, r *record) error {
+	screen(corrected)
+	m := mutation{action: "update memory", apply: func(r *record) error {
 		switch {
 		case !agent.mayChange(r):
 			return usererr.Errorf(usererr.Forbidden, "the memory is not this agent's alone to change; supersede it instead")
-		case !reflect.DeepEqual(r.latest(), old.latest()):
+		case !reflect.DeepEqual(r.latest(), old.latest()) || r.searchable() != old.searchable():
 			return errOvertaken
 		}
-		r = e.touch(r)
+		v := *corrected.latest()
 		v.Stamp = model.Stamp{Writer: agent.Writer, Time: model.Now()}
-		r.Versions = append(r.Versions, *v)
-		r.Vector = draft.Vector
-		r.Hold = r.Hold.With(draft.Hold)
+		r.Versions = append(r.Versions, v)
+		r.Hold = r.Hold.With(corrected.Hold)
 		return nil
-	})
+	}}
+	if corrected.searchable() != old.searchable() {
+		m.vector = s.vectorOf(ctx, corrected)
+	}
+	return s.mutate(ctx, agent, id, m)
 }
 
 // Rate notes whether a recalled memory helped.
 func (s *Store) Rate(ctx context.Context, agent Agent, id string, helpful bool) (Memory, error) {
-	return s.change(ctx, agent, "feedback", id, func(e *Edit, r *record) error {
-		r = e.touch(r)
+	return s.mutate(ctx, agent, id, mutation{action: "feedback", apply: func(r *record) error {
 		r.Votes = append(r.Votes, vote{model.Stamp{Writer: agent.Writer, Time: model.Now()}, helpful})
 		r.Votes = r.Votes[max(0, len(r.Votes)-maxVotes):]
 		return nil
-	})
+	}})
 }
 
 // Retract takes back what an agent has said of a memory, if others have said it too,
 // and reports whether that was so. Otherwise the memory is the agent's to forget.
-func (s *Store) Retract(ctx context.Context, agent Agent, id string) (retracted bool, _ error) {
-	_, err := s.change(ctx, agent, "retract memory", id, func(e *Edit, r *record) error {
-		byOther := func(a assertion) bool { return a.agent() != agent.Name }
-		switch {
-		case agent.Admin:
-		case r.Pinned || !slices.ContainsFunc(r.Assertions, func(a assertion) bool { return !byOther(a) }):
+func (s *Store) Retract(ctx context.Context, agent Agent, id string) (bool, error) {
+	byAgent := func(a assertion) bool { return a.agent() == agent.Name }
+	byOther := func(a assertion) bool { return !byAgent(a) }
+	retracted := false
+	_, err := s.mutate(ctx, agent, id, mutation{action: "retract memory", apply: func(r *record) error {
+		if !agent.Admin && (r.Pinned || !slices.ContainsFunc(r.Assertions, byAgent)) {
 			return usererr.Errorf(usererr.Forbidden, "the memory is another agent's, or pinned; supersede it instead, or use a key with the role admin")
-		case slices.ContainsFunc(r.Assertions, byOther):
-			e.touch(r).keep(byOther)
-			retracted = true
+		}
+		retracted = !agent.Admin && slices.ContainsFunc(r.Assertions, byOther)
+		if retracted {
+			r.keep(byOther)
 		}
 		return nil
-	})
+	}})
 	return retracted, err
 }

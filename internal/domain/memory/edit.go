@@ -2,6 +2,7 @@ package memory
 
 import (
 	"context"
+	"iter"
 	"maps"
 	"reflect"
 	"slices"
@@ -10,128 +11,194 @@ import (
 	"github.com/skein/skein/internal/store"
 )
 
-// An Edit gathers one transaction's changes to memories.
+// An Edit gathers one transaction's changes to memories, and reads only the memories that
+// they concern. If a read fails, later calls do nothing, and [Edit.Plan] returns the error.
 type Edit struct {
-	before *book
-	// changed holds nil for a memory that is removed.
-	changed map[model.ID]*record
+	*loader
+	// ctx is the transaction's, which the edit does not outlive.
+	ctx context.Context
+	err error
+	// page holds the stored memories that [Edit.All] is passing through.
+	page map[model.ID]*record
 }
 
-// BeginEdit reads all memories, for a transaction that is about something else.
+// BeginEdit starts an edit within a transaction that may be about something else.
 func BeginEdit(ctx context.Context, r store.Reader) (*Edit, error) {
-	b, err := (&store.RecordCache[record, *book]{Kind: model.MemoryRecord, Digest: bookOf}).Load(ctx, r)
-	return newEdit(b), err
+	return newEdit(ctx, r), ctx.Err()
 }
 
-func newEdit(before *book) *Edit { return &Edit{before, map[model.ID]*record{}} }
+func newEdit(ctx context.Context, r store.Reader) *Edit { return &Edit{loader: newLoader(r), ctx: ctx} }
 
-// touch returns a memory's copy, to be changed.
-func (e *Edit) touch(r *record) *record {
-	if e.changed[r.ID] == nil {
-		e.changed[r.ID] = r.clone()
+// try runs a step unless an earlier one has failed, and keeps its error.
+func (e *Edit) try(step func(ctx context.Context) error) {
+	if e.err == nil {
+		e.err = step(e.ctx)
 	}
-	return e.changed[r.ID]
 }
 
-// records returns all memories as the edit has them so far.
-func (e *Edit) records() []*record {
-	all := maps.Clone(e.before.byID)
-	maps.Copy(all, e.changed)
-	return slices.DeleteFunc(slices.Collect(maps.Values(all)), func(r *record) bool { return r == nil })
+// change edits a copy of r, which must be the memory as the edit has it so far.
+func (e *Edit) change(r *record, edit func(*record)) {
+	edited := r.clone()
+	edit(edited)
+	e.put(edited)
 }
 
-// An Effect names the memories that an edit changes. Each is in one list.
-type Effect struct {
-	Removed, Held []model.ID
-	// Restored are current again, and Edited have changed in some other way.
-	Restored, Edited []model.ID
-}
-
-// Plan adds the edit to changes, with the nodes of all memories whose status it moves.
-func (e *Edit) Plan(ctx context.Context, r store.Reader, changes *model.Changeset) (Effect, error) {
-	_, effect, err := e.plan(ctx, r, changes)
-	return effect, err
-}
-
-func (e *Edit) plan(ctx context.Context, r store.Reader, changes *model.Changeset) (_ *book, effect Effect, _ error) {
-	if len(e.changed) == 0 {
-		return e.before, effect, nil
+// get returns a memory as the edit has it so far, or nil.
+func (e *Edit) get(ctx context.Context, id model.ID) (*record, error) {
+	if r, edited := e.edited[id]; edited {
+		return r, nil
 	}
-	changes.Records = append(changes.Records, e.writes()...)
-	for id, m := range e.changed {
-		if m == nil {
-			effect.Removed = append(effect.Removed, id)
-			changes.DropMemories = append(changes.DropMemories, id)
+	if r := e.page[id]; r != nil {
+		return r, nil
+	}
+	if err := e.fetch(ctx, []model.ID{id}); err != nil {
+		return nil, err
+	}
+	return e.stored[id], nil
+}
+
+// All yields the id of each stored memory. It holds one page of them at a time.
+func (e *Edit) All() iter.Seq[model.ID] {
+	return func(yield func(model.ID) bool) {
+		defer func() { e.page = nil }()
+		for page, err := range Pages(e.ctx, e.reader) {
+			e.try(func(context.Context) error { return err })
+			e.page = map[model.ID]*record{}
+			for _, r := range page {
+				e.page[r.ID()] = r.stored
+				if e.err != nil || !yield(r.ID()) {
+					return
+				}
+			}
 		}
 	}
-	after := newBook(e.records())
-	replaced := after.replacements()
-	wasReplaced := e.before.replacements()
-	for _, m := range after.all {
-		now := after.own(m).status
-		was := Status("")
-		if old := e.before.byID[m.ID]; old != nil {
-			was = e.before.own(old).status
-		}
-		switch {
-		case e.before.sound[m.ID] && !after.sound[m.ID]:
-			effect.Held = append(effect.Held, m.ID)
-		case was != "" && was != Current && now == Current:
-			effect.Restored = append(effect.Restored, m.ID)
-		case e.changed[m.ID] != nil:
-			effect.Edited = append(effect.Edited, m.ID)
-		}
-		if e.changed[m.ID] != nil || now != was || !slices.Equal(replaced[m.ID], wasReplaced[m.ID]) {
-			n := node(m, after.own(m), replaced[m.ID])
-			n.FormerStatus = string(was)
-			changes.Memories = append(changes.Memories, n)
-		}
-	}
-	return after, effect, store.Announce(ctx, r, changes, model.MemoryRecord)
 }
 
-// writes returns the records that the edit changes or removes.
-func (e *Edit) writes() (records []model.Record) {
-	for id, m := range e.changed {
-		if m == nil {
-			records = append(records, model.Record{Kind: model.MemoryRecord, Key: id.String()})
-		} else if !reflect.DeepEqual(m, e.before.byID[id]) {
-			records = append(records, model.JSONRecord(model.MemoryRecord, id.String(), m))
-		}
-	}
-	return records
-}
-
-// replacements returns the memories that each one has superseded.
-func (b *book) replacements() map[model.ID][]model.ID {
-	replaced := map[model.ID][]model.ID{}
-	for _, r := range b.all {
-		if s := b.own(r); s.status == Superseded {
-			replaced[s.other] = append(replaced[s.other], r.ID)
-		}
-	}
-	return replaced
-}
-
-func node(r *record, s *standing, replaced []model.ID) model.MemoryNode {
-	n := model.MemoryNode{
-		ID: r.ID, Text: r.latest().Text, Type: r.Type, Subject: r.Subject, Key: r.Key,
-		Status: string(s.status), Writer: r.latest().Writer, Observed: s.basis.Observed, Supersedes: replaced,
-	}
-	for _, source := range r.sources() {
-		n.DerivedFrom = append(n.DerivedFrom, source.ID)
-	}
-	return n
+// IDs returns those of all stored memories.
+func (e *Edit) IDs() (ids []model.ID) {
+	e.try(func(ctx context.Context) (err error) {
+		ids, err = e.reader.Memories(ctx, store.Filter{}, 0)
+		return err
+	})
+	return ids
 }
 
 // Add adds those of the records that the collection lacks, and returns their ids. They may
 // come in any order: one that rests on a memory which has yet to come is held until then.
 func (e *Edit) Add(records []Record) (added []model.ID) {
+	e.try(func(ctx context.Context) error { return e.fetch(ctx, IDsOf(records)) })
 	for _, r := range records {
-		if e.before.byID[r.ID()] == nil && e.changed[r.ID()] == nil {
-			e.changed[r.ID()] = r.stored.clone()
+		if e.err == nil && e.current(r.ID()) == nil {
+			e.put(r.stored)
 			added = append(added, r.ID())
 		}
 	}
 	return added
+}
+
+// Replace makes the records and the removals exactly those of another store, of which this is a copy.
+func (e *Edit) Replace(records []Record, removed []model.ID) {
+	for _, r := range records {
+		e.put(r.stored)
+	}
+	for _, id := range removed {
+		e.edited[id] = nil
+	}
+}
+
+// An Effect names the memories that an edit changes. Each is in one list.
+type Effect struct {
+	Removed, Held []model.ID
+	// Restored are current again, and Edited are new or have changed in some other way.
+	Restored, Edited []model.ID
+}
+
+// Plan adds the edit to changes: the records that it writes or removes, and the nodes of all
+// memories whose status or edges change with them. The edit has its own reader, so r is that one.
+func (e *Edit) Plan(ctx context.Context, _ store.Reader, changes *model.Changeset) (Effect, error) {
+	if e.err != nil {
+		return Effect{}, e.err
+	}
+	before, after, err := e.affected(ctx)
+	if err != nil {
+		return Effect{}, err
+	}
+	var effect Effect
+	for _, r := range before.all {
+		if after.byID[r.ID] == nil {
+			effect.Removed = append(effect.Removed, r.ID)
+			changes.DropMemories = append(changes.DropMemories, r.ID)
+			changes.Records = append(changes.Records, model.Record{Kind: model.MemoryRecord, Key: r.ID.String()})
+		}
+	}
+	for _, r := range after.all {
+		old := before.byID[r.ID]
+		now := after.derive(r)
+		var was derived
+		if old != nil {
+			was = before.derive(old)
+		}
+		switch {
+		case before.usable[r.ID] && !after.usable[r.ID]:
+			effect.Held = append(effect.Held, r.ID)
+		case old != nil && was.status != Current && now.status == Current:
+			effect.Restored = append(effect.Restored, r.ID)
+		case r != old:
+			effect.Edited = append(effect.Edited, r.ID)
+		}
+		rewritten := r != old && !reflect.DeepEqual(r, old)
+		if rewritten {
+			changes.Records = append(changes.Records, model.JSONRecord(model.MemoryRecord, r.ID.String(), r))
+		}
+		if rewritten || !reflect.DeepEqual(now, was) {
+			node := now.node(r)
+			node.FormerStatus = string(was.status)
+			changes.Memories = append(changes.Memories, node)
+		}
+	}
+	return effect, nil
+}
+
+// affected returns all memories whose status the edit can change, as they are stored and as
+// it leaves them. They are the closure of what it edits, and of what rests on a memory that
+// comes, goes, is held or is freed.
+func (e *Edit) affected(ctx context.Context) (before, after *snapshot, _ error) {
+	seeds := slices.Collect(maps.Keys(e.edited))
+	for {
+		ids, err := e.closure(ctx, seeds)
+		if err != nil {
+			return nil, nil, err
+		}
+		before = snapshotOf(ids, e.original)
+		after = snapshotOf(ids, e.current)
+		moved := slices.DeleteFunc(slices.Clone(ids), func(id model.ID) bool {
+			return before.usable[id] == after.usable[id] && (before.byID[id] == nil) == (after.byID[id] == nil)
+		})
+		dependants, err := e.dependantsAtAnyDepth(ctx, moved)
+		if err != nil {
+			return nil, nil, err
+		}
+		seeds = model.Distinct(append(dependants, ids...))
+		if len(seeds) == len(ids) {
+			return before, after, nil
+		}
+	}
+}
+
+// dependantsAtAnyDepth saves [Edit.affected] a replay for each step down a long chain of sources.
+func (e *Edit) dependantsAtAnyDepth(ctx context.Context, sources []model.ID) ([]model.ID, error) {
+	var all []model.ID
+	seen := map[model.ID]bool{}
+	for len(sources) > 0 {
+		dependants, err := e.dependants(ctx, sources)
+		if err != nil {
+			return nil, err
+		}
+		sources = slices.DeleteFunc(dependants, func(id model.ID) bool { return seen[id] })
+		for _, id := range sources {
+			seen[id] = true
+		}
+		all = append(all, sources...)
+	}
+	return all, nil
 }

@@ -2,12 +2,14 @@ package memory
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"iter"
+	"reflect"
 	"slices"
 	"time"
+
+	"github.com/segmentio/encoding/json" // A recall decodes many records, and this is thrice as fast.
 
 	"github.com/skein/skein/internal/base/model"
 	"github.com/skein/skein/internal/store"
@@ -59,6 +61,9 @@ func decodeAll(stored []model.Record) ([]Record, error) {
 		if err := json.Unmarshal(s.Value, records[i].stored); err != nil {
 			return nil, fmt.Errorf("read memory %s: %w", s.Key, err)
 		}
+		if len(records[i].stored.Versions) == 0 || len(records[i].stored.Assertions) == 0 {
+			return nil, fmt.Errorf("read memory %s: it has no version or no assertion; restore the store from a backup", s.Key)
+		}
 	}
 	return records, nil
 }
@@ -104,6 +109,21 @@ func (r *record) check() error {
 // ID returns the memory's id, which is the same in any collection.
 func (r Record) ID() model.ID { return r.stored.ID }
 
+// IDsOf returns the ids of some records.
+func IDsOf(records []Record) []model.ID {
+	ids := make([]model.ID, len(records))
+	for i, r := range records {
+		ids[i] = r.ID()
+	}
+	return ids
+}
+
+// Equal reports whether two records hold the same.
+func (r Record) Equal(other Record) bool { return reflect.DeepEqual(r.stored, other.stored) }
+
+// Chunk returns the id under which a store keeps the memory's vector.
+func (r Record) Chunk() model.ID { return r.stored.chunk() }
+
 // Type returns one of [Types].
 func (r Record) Type() string { return r.stored.Type }
 
@@ -117,11 +137,9 @@ func (r Record) Sources(sourceType string) []model.ID { return r.stored.sourceID
 // A message has another id in each collection.
 func (r Record) WithMessages(rename func(model.ID) model.ID) Record {
 	renamed := r.stored.clone()
-	for _, a := range renamed.Assertions {
-		for i, s := range a.Sources {
-			if s.Type == FromMessage {
-				a.Sources[i].ID = rename(s.ID)
-			}
+	for s := range renamed.eachSource() {
+		if s.Type == FromMessage {
+			s.ID = rename(s.ID)
 		}
 	}
 	return Record{renamed}

@@ -36,9 +36,11 @@ func (s *Store) History(ctx context.Context, agent Agent, id string, view store.
 	}
 	h := &History{}
 	for _, a := range r.Assertions {
-		h.Events = append(h.Events, Event{Stamp: a.Stamp, Action: "repeated", Observed: a.Observed, Sources: a.Sources, Withdrawn: a.Withdrawn})
+		event := Event{Stamp: a.Stamp, Action: "repeated", Observed: a.Observed, Sources: a.Sources, Withdrawn: a.Withdrawn}
+		h.Events = append(h.Events, event)
 	}
-	h.Events[0].Action, h.Events[0].Text = "remembered", r.Versions[0].Text
+	h.Events[0].Action = "remembered"
+	h.Events[0].Text = r.Versions[0].Text
 	for _, v := range r.Versions[1:] {
 		h.Events = append(h.Events, Event{Stamp: v.Stamp, Action: "updated", Text: v.Text})
 	}
@@ -48,8 +50,9 @@ func (s *Store) History(ctx context.Context, agent Agent, id string, view store.
 	slices.SortStableFunc(h.Events, func(x, y Event) int { return x.Time.Compare(y.Time) })
 
 	values, err := within(ctx, view, slices.DeleteFunc(slices.Clone(b.all), func(other *record) bool {
-		related := other == r || r.slot() != "" && other.slot() == r.slot() || b.own(other).other == r.ID || b.own(r).other == other.ID
-		return !related || !agent.sees(b, other)
+		sameSlot := r.slot() != "" && other.slot() == r.slot()
+		related := other == r || sameSlot || b.own(other).other == r.ID || b.own(r).other == other.ID
+		return !related || !agent.sees(other, b.usable[other.ID])
 	}))
 	if err != nil {
 		return nil, err

@@ -6,60 +6,82 @@ import (
 	"time"
 
 	"github.com/skein/skein/internal/base/model"
-	"github.com/skein/skein/internal/store"
 )
 
 // Waiting returns the memories that are held or in review, oldest first.
-func (s *Store) Waiting(ctx context.Context, agent Agent) (waiting []Memory, _ error) {
-	b, err := s.mirror.Load(ctx, s.collection)
+func (s *Store) Waiting(ctx context.Context, agent Agent) ([]Memory, error) {
+	b, err := s.selecting(ctx, having(waitingFacet))
 	if err != nil {
 		return nil, err
 	}
+	var waiting []Memory
 	for _, r := range b.all {
-		if standing := b.own(r); agent.sees(b, r) && (standing.status == Held || standing.status == InReview) {
-			waiting = append(waiting, present(s.collection.Name(), r, standing, time.Time{}))
+		state := b.own(r)
+		if agent.sees(r, b.usable[r.ID]) && (state.status == Held || state.status == InReview) {
+			waiting = append(waiting, present(s.collection.Name(), r, state, time.Time{}))
 		}
 	}
 	return waiting, nil
 }
 
 // Hold gives memories a hold, and returns how many had none.
-func (s *Store) Hold(ctx context.Context, agent Agent, ids []model.ID, hold *model.Hold) (n int, _ error) {
-	_, err := s.update(ctx, agent, "hold", func(_ context.Context, _ store.Reader, e *Edit) error {
+func (s *Store) Hold(ctx context.Context, agent Agent, ids []model.ID, hold *model.Hold) (int, error) {
+	held := 0
+	err := s.update(ctx, agent, "hold", func(ctx context.Context, e *Edit, _ *model.Changeset) error {
+		if err := e.fetch(ctx, ids); err != nil {
+			return err
+		}
 		for _, id := range ids {
-			if r := e.before.byID[id]; r != nil && r.Hold == nil {
-				e.touch(r).Hold = hold
+			if r := e.current(id); r != nil && r.Hold == nil {
+				e.change(r, func(r *record) { r.Hold = hold })
 			}
 		}
-		n = len(e.changed)
+		held = len(e.edited)
 		return nil
 	})
-	return n, err
+	return held, err
 }
 
-// Release lifts the holds of memories, undoes their rollback, and decides their conflicts
-// for them. It returns how many it frees; one that rests on something held stays so.
-func (s *Store) Release(ctx context.Context, agent Agent, ids []model.ID) (freed int, _ error) {
-	after, err := s.update(ctx, agent, "release", func(_ context.Context, _ store.Reader, e *Edit) error {
+// Release lifts the holds of memories, undoes their rollback, and settles their conflicts in
+// their favour. It returns how many it frees. One that rests on something held stays held.
+func (s *Store) Release(ctx context.Context, agent Agent, ids []model.ID) (int, error) {
+	freed := 0
+	err := s.update(ctx, agent, "release", func(ctx context.Context, e *Edit, _ *model.Changeset) error {
+		before, err := e.snapshot(ctx, ids...)
+		if err != nil {
+			return err
+		}
 		for _, id := range ids {
-			r := e.before.byID[id]
-			if r == nil {
-				continue
+			if r := before.byID[id]; r != nil {
+				inConflict := before.usable[id] && before.own(r).status == InReview
+				e.change(r, func(r *record) { r.release(inConflict) })
 			}
-			inConflict := e.before.sound[id] && e.before.own(r).status == InReview
-			rolledBack := !slices.ContainsFunc(r.Assertions, func(a assertion) bool { return !a.Withdrawn })
-			r = e.touch(r)
-			r.Hold = nil
-			for i, a := range r.Assertions {
-				r.Assertions[i].Withdrawn, r.Assertions[i].Upheld = a.Withdrawn && !rolledBack, a.Upheld || inConflict
+		}
+		after, err := e.snapshot(ctx, ids...)
+		if err != nil {
+			return err
+		}
+		freed = 0
+		for _, id := range ids {
+			if after.usable[id] {
+				freed++
 			}
 		}
 		return nil
 	})
-	for _, id := range ids {
-		if err == nil && after.sound[id] {
-			freed++
-		}
+	if err != nil {
+		return 0, err
 	}
-	return freed, err
+	return freed, nil
+}
+
+func (r *record) release(inConflict bool) {
+	// A memory with an assertion left was not rolled back as a whole, and its withdrawn ones stay so.
+	rolledBack := !slices.ContainsFunc(r.Assertions, func(a assertion) bool { return !a.Withdrawn })
+	r.Hold = nil
+	for i := range r.Assertions {
+		a := &r.Assertions[i]
+		a.Withdrawn = a.Withdrawn && !rolledBack
+		a.Upheld = a.Upheld || inConflict
+	}
 }

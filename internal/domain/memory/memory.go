@@ -40,7 +40,7 @@ type Memory struct {
 	Score float64 `json:"score,omitempty"`
 }
 
-func present(collection string, r *record, s *standing, asOf time.Time) Memory {
+func present(collection string, r *record, s *state, asOf time.Time) Memory {
 	v := r.versionAt(asOf)
 	m := Memory{
 		ID: r.ID, Collection: collection, Text: v.Text, Type: r.Type, Subject: r.Subject, Key: r.Key, Metadata: v.Metadata,

@@ -15,26 +15,26 @@ type Period struct {
 
 // periods returns when each of the values was current for an agent, in order. A value
 // that returns is one memory with several periods.
-func (b *book) periods(agent string, values []*record, now time.Time) []Period {
+func (b *snapshot) periods(agent string, values []*record, now time.Time) []Period {
 	wanted := map[model.ID]bool{}
 	for _, r := range values {
 		wanted[r.ID] = true
 	}
 	var periods []Period
 	open := map[model.ID]int{} // The index of each period that has not ended.
-	t := timeline{book: b, standing: map[model.ID]*standing{}, contenders: map[string][]model.ID{}}
-	for _, e := range inTurn(b.eventsFor(agent)) {
+	t := b.newTimeline()
+	for _, e := range b.events(agent, time.Time{}) {
 		t.apply(e)
 		for id, i := range open {
-			if t.standing[id].status != Current {
-				periods[i].Until = e.turn
+			if t.state[id].status != Current {
+				periods[i].Until = e.effective
 				delete(open, id)
 			}
 		}
 		id := e.of.ID
-		if _, isOpen := open[id]; wanted[id] && !isOpen && t.standing[id].status == Current {
+		if _, isOpen := open[id]; wanted[id] && !isOpen && t.state[id].status == Current {
 			open[id] = len(periods)
-			periods = append(periods, Period{ID: id, From: e.turn})
+			periods = append(periods, Period{ID: id, From: e.effective})
 		}
 	}
 	for i, p := range periods {
@@ -44,20 +44,4 @@ func (b *book) periods(agent string, values []*record, now time.Time) []Period {
 		}
 	}
 	return periods
-}
-
-// eventsFor returns the assertions that count, of the memories that an agent sees.
-func (b *book) eventsFor(agent string) []event {
-	var events []event
-	for _, r := range b.all {
-		if r.Private && r.Owner != agent || !b.sound[r.ID] {
-			continue
-		}
-		for i, a := range r.Assertions {
-			if b.counts(a) {
-				events = append(events, event{assertion: &r.Assertions[i], of: r, turn: a.Observed})
-			}
-		}
-	}
-	return events
 }

@@ -12,7 +12,7 @@ import (
 
 func TestAValueThatReturnsHasAPeriodForEachTime(t *testing.T) {
 	graphtest.EachStore(t, func(t *testing.T, on graphtest.Store) {
-		s := newShelf(t, on, nil)
+		f := newFixture(t, on, nil)
 		sale := fact("$199", 7)
 		sale.Expires = day(8)
 		rumour := fact("free", 4)
@@ -20,11 +20,11 @@ func TestAValueThatReturnsHasAPeriodForEachTime(t *testing.T) {
 		texts := map[model.ID]string{}
 		var last model.ID
 		for _, d := range []memory.Input{fact("$299", 5), fact("$349", 3), fact("$299", 2), fact("$299", 1), rumour, sale, fact("$299", 9)} {
-			last = s.remember(admin, d).ID
+			last = f.remember(admin, d).ID
 			texts[last] = d.Text
 		}
-		history, err := s.History(t.Context(), admin, last.String(), nil)
-		s.must(err)
+		history, err := f.History(t.Context(), admin, last.String(), nil)
+		f.must(err)
 		var got []string
 		for _, p := range history.Periods {
 			period := fmt.Sprint(texts[p.ID], " from ", p.From.Day())
@@ -42,13 +42,13 @@ func TestAValueThatReturnsHasAPeriodForEachTime(t *testing.T) {
 
 func TestPastMemoriesAreRecalledOnRequest(t *testing.T) {
 	graphtest.EachStore(t, func(t *testing.T, on graphtest.Store) {
-		s := newShelf(t, on, nil)
-		s.remember(admin, fact("$299", 1))
-		s.remember(admin, fact("$349", 2))
-		s.remember(admin, memory.Input{Text: "Sale", Observed: day(3), Expires: day(4)})
-		s.remember(agent("other"), memory.Input{Text: "Private sale", Observed: day(3), Expires: day(4), Visibility: "agent"})
-		s.expect(admin, memory.Query{}, "$349")
-		if got, withheld := s.recall(admin, memory.Query{Past: true}); got != "Sale | $349 | $299" || withheld != 0 {
+		f := newFixture(t, on, nil)
+		f.remember(admin, fact("$299", 1))
+		f.remember(admin, fact("$349", 2))
+		f.remember(admin, memory.Input{Text: "Sale", Observed: day(3), Expires: day(4)})
+		f.remember(agent("other"), memory.Input{Text: "Private sale", Observed: day(3), Expires: day(4), Visibility: "agent"})
+		f.expect(admin, memory.Query{}, "$349")
+		if got, withheld := f.recall(admin, memory.Query{Past: true}); got != "Sale | $349 | $299" || withheld != 0 {
 			t.Errorf("recalled %q, and withheld %d", got, withheld)
 		}
 	})

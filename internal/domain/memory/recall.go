@@ -4,16 +4,11 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/skein/skein/internal/base/model"
 	"github.com/skein/skein/internal/store"
-)
-
-const (
-	// One is similar to another from this cosine on.
-	similarCosine = 0.6
-	mostSimilar   = 5
 )
 
 // A Query asks for current memories. Without text it lists the latest.
@@ -31,7 +26,8 @@ type Query struct {
 	Vector []float32
 	// Within, if set, keeps the pinned rules and the memories that rest on its messages alone.
 	Within store.View
-	// Limit, if set, keeps the best so many.
+	// Limit keeps the best so many, and lets the store's index choose the memories to score.
+	// With 0, every memory that passes the filters is read.
 	Limit int
 }
 
@@ -44,124 +40,144 @@ type Recalled struct {
 	Vector []float32 `json:"-"`
 }
 
-// Recall answers q. Where only a superseded memory matches, its successor does.
+// A recall is a query that is being answered.
+type recall struct {
+	*Store
+	Query
+	agent  Agent
+	loader *loader
+	filter store.Filter
+	terms  []string
+	// question is nil unless it can be compared with the memories' vectors.
+	question []float32
+}
+
+// Recall answers q. Where only a superseded memory matches, the one that replaced it does.
 func (s *Store) Recall(ctx context.Context, agent Agent, q Query) (*Recalled, error) {
 	if q.Type != "" && !slices.Contains(Types, q.Type) {
 		return nil, errUnknownType(q.Type)
 	}
-	b, err := s.mirror.Load(ctx, s.collection)
+	state, err := s.collection.State(ctx)
 	if err != nil {
 		return nil, err
 	}
-	standings := b.standings(agent.Name, q.AsOf)
-	pool, err := within(ctx, q.Within, slices.DeleteFunc(slices.Clone(b.all), func(r *record) bool {
-		standing := standings[r.ID]
-		return standing == nil || standing.status != Current && standing.status != Superseded || !agent.recalls(r) || !q.passes(r)
-	}))
+	if state.Memories == 0 {
+		return &Recalled{Memories: []Memory{}, Vector: q.Vector}, nil
+	}
+	k := &recall{Store: s, Query: q, agent: agent, loader: newLoader(s.collection), filter: q.filter(agent), terms: termsOf(q.Text)}
+	if q.byMeaning() {
+		k.question = s.embedQuestion(ctx, &k.Query, state)
+	}
+	out, err := k.run(ctx)
 	if err != nil {
 		return nil, err
 	}
-	scores, pending := s.score(ctx, &q, pool)
-	out := &Recalled{Memories: []Memory{}, Pending: pending, Vector: q.Vector}
-
-	best := map[model.ID]float64{}
-	for id, score := range scores {
-		if q.Past {
-			best[id] = max(best[id], score)
-		} else if standings[id].status == Superseded || b.byID[id].versionAt(q.AsOf).expired(cmp.Or(q.AsOf, time.Now())) {
-			out.Withheld++
-		}
-		for hops := 0; standings[id].status == Superseded && hops < len(standings); hops++ {
-			id = standings[id].other
-		}
-		best[id] = max(best[id], score)
-	}
-	for _, r := range pool {
-		if score, matches := best[r.ID]; matches {
-			if m := present(s.collection.Name(), r, standings[r.ID], q.AsOf); m.Status == Current || q.Past {
-				m.Score = rounded(score * r.usefulness())
-				out.Memories = append(out.Memories, m)
-			}
-		}
-	}
-	slices.SortStableFunc(out.Memories, Ranked)
 	if q.Limit > 0 {
 		out.Memories = out.Memories[:min(len(out.Memories), q.Limit)]
 	}
 	return out, nil
 }
 
-// Ranked orders memories by falling score, and then the latest first.
-func Ranked(a, b Memory) int {
-	return cmp.Or(cmp.Compare(b.Score, a.Score), b.Observed.Compare(a.Observed))
-}
+func (q Query) listing() bool   { return strings.TrimSpace(q.Text) == "" }
+func (q Query) byMeaning() bool { return !q.listing() && !q.Keyword }
 
-func (q Query) passes(r *record) bool {
-	return (q.Type == "" || q.Type == r.Type) && (q.Subject == "" || fold(q.Subject) == fold(r.Subject)) &&
-		(q.Key == "" || fold(q.Key) == fold(r.Key)) && includes(r.versionAt(q.AsOf).Metadata, q.Metadata)
-}
-
-// within keeps what a narrowed key may know of. A nil view keeps all.
-func within(ctx context.Context, v store.View, records []*record) ([]*record, error) {
-	if v == nil || len(records) == 0 {
-		return records, nil
-	}
-	var sources store.Selection
-	for _, r := range records {
-		for _, s := range r.sources() {
-			sources.IDs = append(sources.IDs, s.ID)
+// run scores ever more candidates, until they give a full answer or there are no more.
+func (k *recall) run(ctx context.Context) (*Recalled, error) {
+	if k.Limit <= 0 || k.Within != nil {
+		c, err := k.everyCandidate(ctx)
+		if err != nil {
+			return nil, err
 		}
+		out, _, err := k.answer(ctx, c)
+		return out, err
 	}
-	messages, err := v.Messages(ctx, sources)
-	inView := model.ByID(messages)
-	return slices.DeleteFunc(records, func(r *record) bool {
-		sources := r.sources()
-		return !r.Pinned && (len(sources) == 0 || slices.ContainsFunc(sources, func(s Source) bool { return inView[s.ID] == nil }))
-	}), err
-}
-
-// similar returns the current memories nearest in meaning to r, of those that it could supersede.
-func (s *Store) similar(b *book, agent Agent, r *record) (similar []Memory) {
-	for _, other := range b.all {
-		if cosine := r.Vector.cosine(other.Vector); cosine >= similarCosine && other.ID != r.ID && agent.recalls(other) && (other.Type == Vault) == (r.Type == Vault) {
-			if m := s.show(b, agent, other); m.Status == Current {
-				m.Score = rounded(cosine)
-				similar = append(similar, m)
-			}
-		}
-	}
-	slices.SortStableFunc(similar, Ranked)
-	return similar[:min(len(similar), mostSimilar)]
-}
-
-// Count returns how many memories a recall without a question would list.
-func (s *Store) Count(ctx context.Context, agent Agent) (n int, _ error) {
-	b, err := s.mirror.Load(ctx, s.collection)
-	if err != nil {
-		return 0, err
-	}
-	now := time.Now()
-	for id, standing := range b.standings(agent.Name, time.Time{}) {
-		if r := b.byID[id]; standing.status == Current && agent.recalls(r) && !r.latest().expired(now) {
-			n++
-		}
-	}
-	return n, nil
-}
-
-// Pinned returns the current pinned rules, oldest first.
-func (s *Store) Pinned(ctx context.Context) (rules []Memory, _ error) {
-	b, err := s.mirror.Load(ctx, s.collection)
+	tally, err := k.collection.TallyMemories(ctx, k.terms, k.filter)
 	if err != nil {
 		return nil, err
 	}
-	for _, r := range b.all {
-		if !r.Pinned {
-			continue
+	for n := max(minCandidates, 2*min(k.Limit, tally.Memories)); ; n *= widening {
+		c, err := k.nominate(ctx, tally, n)
+		if err != nil {
+			return nil, err
 		}
-		if m := s.show(b, Agent{}, r); m.Status == Current {
-			rules = append(rules, m)
+		out, cosines, err := k.answer(ctx, c)
+		if err != nil || k.suffice(c, out.Memories, cosines) {
+			return out, err
 		}
 	}
-	return rules, nil
+}
+
+// answer replays the candidates' facts, scores the candidates, and returns all that match with the candidates' cosines.
+func (k *recall) answer(ctx context.Context, c candidates) (*Recalled, map[model.ID]float64, error) {
+	b, err := k.loader.snapshot(ctx, c.ids...)
+	if err != nil {
+		return nil, nil, err
+	}
+	states := b.states(k.agent.Name, k.AsOf)
+	nominated := existing(c.ids, k.loader.current)
+	cosines, err := k.cosines(ctx, k.question, nominated)
+	if err != nil {
+		return nil, nil, err
+	}
+	pool := slices.DeleteFunc(nominated, func(r *record) bool { return !k.admits(r, states[r.ID]) })
+	scores := k.score(pool, c.tally, cosines)
+	out := &Recalled{Memories: []Memory{}, Pending: k.pending(pool, c.tally, cosines), Vector: k.Vector}
+
+	best := map[model.ID]float64{}
+	now := cmp.Or(k.AsOf, time.Now())
+	for id, score := range scores {
+		if k.Past {
+			best[id] = max(best[id], score)
+		} else if states[id].status == Superseded || b.byID[id].versionAt(k.AsOf).expired(now) {
+			out.Withheld++
+		}
+		latest := replacement(states, id)
+		best[latest] = max(best[latest], score)
+	}
+	// The replacement of a memory in a narrowed view may be outside it.
+	matching := slices.DeleteFunc(slices.Clone(b.all), func(r *record) bool {
+		_, matches := best[r.ID]
+		return !matches || !k.admits(r, states[r.ID])
+	})
+	matching, err = within(ctx, k.Within, matching)
+	if err != nil {
+		return nil, nil, err
+	}
+	for _, r := range matching {
+		m := present(k.collection.Name(), r, states[r.ID], k.AsOf)
+		if m.Status == Current || k.Past {
+			m.Score = rounded(best[r.ID] * r.usefulness())
+			out.Memories = append(out.Memories, m)
+		}
+	}
+	slices.SortStableFunc(out.Memories, Ranked)
+	return out, cosines, nil
+}
+
+// replacement follows a superseded memory to the last that replaced it. Any other is its own.
+func replacement(states map[model.ID]*state, id model.ID) model.ID {
+	for hops := 0; states[id].status == Superseded && hops < len(states); hops++ {
+		id = states[id].other
+	}
+	return id
+}
+
+// admits reports whether a memory with a state passes the query's filters, for its agent.
+func (k *recall) admits(r *record, s *state) bool {
+	switch {
+	case s == nil || s.status != Current && s.status != Superseded || !k.agent.recalls(r):
+		return false
+	case k.Type != "" && k.Type != r.Type:
+		return false
+	case k.Subject != "" && fold(k.Subject) != fold(r.Subject):
+		return false
+	case k.Key != "" && fold(k.Key) != fold(r.Key):
+		return false
+	}
+	return includes(r.versionAt(k.AsOf).Metadata, k.Metadata)
+}
+
+// Ranked orders memories by falling score, and then the latest first.
+func Ranked(a, b Memory) int {
+	return cmp.Or(cmp.Compare(b.Score, a.Score), b.Observed.Compare(a.Observed))
 }

@@ -1,23 +1,26 @@
 // Package memory keeps what agents have learnt: where each fact came from, and
 // whether it still holds.
 //
-// A memory stores what was asserted, by whom and on what evidence, and never its
+// A record stores what was asserted, by whom and on what evidence, and never a
 // status. That is derived from all assertions in the order in which they were
 // observed. So arrival does not matter, any date can be asked about, and taking an
 // assertion back restores whatever it had displaced.
+//
+// A status depends only on the memory's own fact and sources, so each call loads and replays
+// just those (loader.go, snapshot.go, replay.go). A write also puts the statuses that it changes
+// in the store's index, as facets (facets.go), and a recall finds its candidates there.
 package memory
 
 import (
-	"encoding/json"
+	"iter"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/skein/skein/internal/base/model"
-	"github.com/skein/skein/internal/text/index"
 )
 
-// A record is a memory as it is stored. Those in a [book] are shared, and never change.
+// A record is a memory as it is stored. Snapshots share it, so an edit changes a clone.
 type record struct {
 	ID      model.ID `json:"id"`
 	Type    string   `json:"type"`
@@ -28,14 +31,11 @@ type record struct {
 	Private bool   `json:"private,omitempty"`
 	Pinned  bool   `json:"pinned,omitempty"`
 
-	// Versions end with today's. Neither they nor the assertions are ever none.
+	// A record has at least one version, the last of which is today's, and at least one assertion.
 	Versions   []version   `json:"versions"`
 	Assertions []assertion `json:"assertions"`
 	Votes      []vote      `json:"votes,omitempty"`
 	Hold       *model.Hold `json:"hold,omitempty"`
-	Vector     vector      `json:"vector,omitzero"`
-
-	profile index.Profile
 }
 
 type version struct {
@@ -54,7 +54,7 @@ type assertion struct {
 	Authority  model.Authority `json:"authority"`
 	Sources    []Source        `json:"sources,omitempty"`
 	Supersedes []model.ID      `json:"supersedes,omitempty"`
-	// Admin says that its writer was one, and so may retire a pinned rule.
+	// Admin says that its writer was an admin, and so may retire a pinned rule.
 	Admin bool `json:"admin,omitempty"`
 	// Upheld says that a reviewer let it replace something stronger.
 	Upheld bool `json:"upheld,omitempty"`
@@ -87,15 +87,6 @@ type vote struct {
 	Helpful bool `json:"helpful"`
 }
 
-func (r *record) UnmarshalJSON(data []byte) error {
-	type plain record
-	if err := json.Unmarshal(data, (*plain)(r)); err != nil || len(r.Versions) == 0 {
-		return err
-	}
-	_, r.profile = index.Words(&model.Message{Body: model.Body{OwnText: r.searchable()}})
-	return nil
-}
-
 func (r *record) clone() *record {
 	c := *r
 	c.Versions = slices.Clone(r.Versions)
@@ -107,8 +98,8 @@ func (r *record) clone() *record {
 	return &c
 }
 
-// keep drops the assertions that fail a test, which one must pass. The memory is then
-// the first remaining writer's.
+// keep drops the assertions that fail a test. At least one must pass, and the writer of the
+// first that does becomes the memory's owner.
 func (r *record) keep(test func(assertion) bool) {
 	r.Assertions = slices.DeleteFunc(r.Assertions, func(a assertion) bool { return !test(a) })
 	r.Owner = r.Assertions[0].agent()
@@ -117,7 +108,9 @@ func (r *record) keep(test func(assertion) bool) {
 
 // rewrite passes the subject, the key and each text of one version through a function.
 func (r *record) rewrite(v *version, pass func(string) string) {
-	r.Subject, r.Key, v.Text = pass(r.Subject), pass(r.Key), pass(v.Text)
+	r.Subject = pass(r.Subject)
+	r.Key = pass(r.Key)
+	v.Text = pass(v.Text)
 	if was := v.Metadata; len(was) > 0 {
 		v.Metadata = map[string]string{}
 		for name, value := range was {
@@ -139,12 +132,14 @@ func (r *record) versionAt(t time.Time) *version {
 
 func (v *version) expired(at time.Time) bool { return !v.Expires.IsZero() && !at.Before(v.Expires) }
 
+// searchable returns the text that is indexed and embedded.
 func (r *record) searchable() string {
 	return strings.TrimSpace(r.Subject + " " + strings.ReplaceAll(r.Key, "_", " ") + "\n" + r.latest().Text)
 }
 
-// slot names the fact that r is a value of, or is empty. The vault's are its own, so
-// that a secret never displaces what its writer's peers can see.
+// slot names the fact that r is a value of, or is empty. Memories compete only within a
+// slot, so whatever must keep them apart belongs in it: the vault has slots of its own, and a
+// secret never displaces what its writer's peers can see.
 func (r *record) slot() string {
 	if r.Key == "" {
 		return ""
@@ -161,29 +156,70 @@ func fold(text string) string {
 	return strings.TrimRight(strings.Join(strings.Fields(strings.ToLower(text)), " "), ".!")
 }
 
-// sources returns each of r's sources once.
-func (r *record) sources() (all []Source) {
-	for _, a := range r.Assertions {
-		for _, s := range a.Sources {
-			if !slices.Contains(all, s) {
-				all = append(all, s)
+// eachSource yields the sources of all assertions in place, repeats included.
+func (r *record) eachSource() iter.Seq[*Source] {
+	return func(yield func(*Source) bool) {
+		for _, a := range r.Assertions {
+			for i := range a.Sources {
+				if !yield(&a.Sources[i]) {
+					return
+				}
 			}
+		}
+	}
+}
+
+// sources returns each of r's sources once.
+func (r *record) sources() []Source {
+	var all []Source
+	seen := map[Source]bool{}
+	for s := range r.eachSource() {
+		if !seen[*s] {
+			seen[*s] = true
+			all = append(all, *s)
 		}
 	}
 	return all
 }
 
-// sourceIDs returns the ids of r's sources of one type.
+// sourceIDs returns the ids of the assertion's sources of one type.
+func (a assertion) sourceIDs(sourceType string) []model.ID {
+	var ids []model.ID
+	for _, s := range a.Sources {
+		if s.Type == sourceType {
+			ids = append(ids, s.ID)
+		}
+	}
+	return ids
+}
+
+// sourceIDs returns the ids of r's sources of one type, each once.
 func (r *record) sourceIDs(sourceType string) []model.ID {
 	var ids []model.ID
 	for _, a := range r.Assertions {
-		for _, s := range a.Sources {
-			if s.Type == sourceType {
-				ids = append(ids, s.ID)
-			}
-		}
+		ids = append(ids, a.sourceIDs(sourceType)...)
 	}
 	return model.Distinct(ids)
+}
+
+// heldSources returns the ids of r's source messages that are held.
+func (r *record) heldSources() []model.ID {
+	var ids []model.ID
+	for s := range r.eachSource() {
+		if s.Held {
+			ids = append(ids, s.ID)
+		}
+	}
+	return ids
+}
+
+// supersedes returns the memories that r's assertions name as superseded.
+func (r *record) supersedes() []model.ID {
+	var ids []model.ID
+	for _, a := range r.Assertions {
+		ids = append(ids, a.Supersedes...)
+	}
+	return ids
 }
 
 // lastObserved returns the latest time at which any assertion says that r was so.

@@ -3,17 +3,18 @@ package memory
 import (
 	"cmp"
 	"context"
+	"errors"
 	"maps"
 	"slices"
 	"time"
 
-	"github.com/google/uuid"
-
 	"github.com/skein/skein/internal/base/model"
 	"github.com/skein/skein/internal/base/usererr"
-	"github.com/skein/skein/internal/domain/gate"
 	"github.com/skein/skein/internal/store"
 )
+
+// MaxBulk is the most inputs that [Store.RememberAll] takes.
+const MaxBulk = 1000
 
 // A Receipt is the reply to a write.
 type Receipt struct {
@@ -23,52 +24,168 @@ type Receipt struct {
 	Similar    []Memory   `json:"similar,omitempty" doc:"Current memories that this one may be meant to replace."`
 }
 
-// A Resolver returns the message that a name stands for, or nil.
-type Resolver func(ctx context.Context, in store.View, name string) (*model.Message, error)
-
-// Remember writes a memory, or adds its sources to one that says the same.
-func (s *Store) Remember(ctx context.Context, agent Agent, d Input, resolve Resolver) (*Receipt, error) {
-	if err := d.settle(agent); err != nil {
-		return nil, err
+// Remember writes a memory, or adds its sources to one that says the same. If the collection's
+// model is available, the memory is found by meaning at once, and the receipt lists similar ones.
+func (s *Store) Remember(ctx context.Context, agent Agent, in Input, resolve Resolver) (*Receipt, error) {
+	writes, err := s.prepare(ctx, agent, []Input{in}, resolve)
+	if err != nil {
+		return nil, withoutIndex(err)
 	}
-	fresh := &record{
-		ID: uuid.New(), Type: d.Type, Subject: d.Subject, Key: d.Key, Owner: agent.Name, Private: d.Visibility == "agent", Pinned: d.Pinned,
-		Versions: []version{{Text: d.Text, Metadata: d.Metadata, Expires: d.Expires}},
+	writes[0].vector = s.vectorOf(ctx, writes[0].fresh)
+	receipts, err := s.commit(ctx, agent, writes)
+	if err != nil {
+		return nil, withoutIndex(err)
 	}
-	if err := s.screen(ctx, fresh); err != nil {
-		return nil, err
-	}
-	fresh.Vector = s.vectorOf(ctx, fresh)
-	known, err := s.mirror.Load(ctx, s.collection)
+	receipt := receipts[0]
+	receipt.Similar, err = s.similar(ctx, agent, receipt.Memory, writes[0].vector)
 	if err != nil {
 		return nil, err
 	}
-	a, err := known.assertionOf(ctx, s.collection, agent, d, resolve)
+	return receipt, nil
+}
+
+func withoutIndex(err error) error {
+	if bad, ok := errors.AsType[*InputError](err); ok {
+		return bad.Err
+	}
+	return err
+}
+
+// RememberAll writes up to [MaxBulk] memories in one transaction, as if one by one and in order.
+// If one is refused, it writes none and returns an [InputError]. It needs no model: the
+// memories' vectors go on the backlog, and the receipts list no similar ones.
+func (s *Store) RememberAll(ctx context.Context, agent Agent, inputs []Input, resolve Resolver) ([]*Receipt, error) {
+	if len(inputs) > MaxBulk {
+		return nil, usererr.Errorf(usererr.Invalid, "there are %d memories; write at most %d at a time", len(inputs), MaxBulk)
+	}
+	writes, err := s.prepare(ctx, agent, inputs, resolve)
 	if err != nil {
 		return nil, err
 	}
+	return s.commit(ctx, agent, writes)
+}
 
-	var (
-		written *record
-		before  *book
-	)
-	after, err := s.update(ctx, agent, "remember", func(ctx context.Context, r store.Reader, e *Edit) error {
-		if err := e.before.checkSources(ctx, r, a.Sources); err != nil {
+func (s *Store) commit(ctx context.Context, agent Agent, writes []write) ([]*Receipt, error) {
+	receipts := make([]*Receipt, len(writes))
+	err := s.update(ctx, agent, "remember", func(ctx context.Context, e *Edit, changes *model.Changeset) error {
+		if err := e.prefetch(ctx, writes); err != nil {
 			return err
 		}
-		a.Stamp = model.Stamp{Writer: agent.Writer, Time: model.Now()}
-		a.Observed = cmp.Or(a.Observed, a.Time)
-		before = e.before
-		written = e.assert(agent, fresh, a)
+		if err := checkMessages(ctx, e.reader, writes); err != nil {
+			return err
+		}
+		stamp := model.Stamp{Writer: agent.Writer}
+		for i, w := range writes {
+			// The time of writing breaks ties, so each write needs a later one than the last.
+			stamp.Time = later(model.Now(), stamp.Time.Add(time.Microsecond))
+			w.assertion.Stamp = stamp
+			w.assertion.Observed = cmp.Or(w.assertion.Observed, stamp.Time)
+			receipt, err := s.apply(ctx, e, agent, w)
+			if err != nil {
+				return atIndex(i, err)
+			}
+			receipts[i] = receipt
+			// A repeat may be spelt differently. This chunk is then not its own, and the store ignores the vector.
+			chunk := model.ChunkID(receipt.ID, w.fresh.searchable())
+			if err := w.vector.plan(ctx, e.reader, chunk, changes); err != nil {
+				return err
+			}
+		}
 		return nil
 	})
 	if err != nil {
 		return nil, err
 	}
-	receipt := &Receipt{Memory: s.show(after, agent, written), Repeat: written.ID != fresh.ID, Similar: s.similar(after, agent, written)}
-	was := before.standings(agent.Name, time.Time{})
-	now := after.standings(agent.Name, time.Time{})
-	for _, r := range before.all {
+	return receipts, nil
+}
+
+func later(a, b time.Time) time.Time {
+	if b.After(a) {
+		return b
+	}
+	return a
+}
+
+// rivalLinks lead to the memories that a write may repeat, or compete with for a slot.
+func (w write) rivalLinks() []string {
+	if slot := w.fresh.slot(); slot != "" {
+		return []string{w.fresh.repeatLink(), slotLink(slot)}
+	}
+	return []string{w.fresh.repeatLink()}
+}
+
+// named returns the memories that a write names.
+func (w write) named() []model.ID {
+	return append(w.assertion.sourceIDs(FromMemory), w.assertion.Supersedes...)
+}
+
+// prefetch reads all that the writes concern in a few queries, where each would otherwise make its own.
+func (e *Edit) prefetch(ctx context.Context, writes []write) error {
+	var (
+		links []string
+		named []model.ID
+	)
+	for _, w := range writes {
+		e.reserve(w.fresh.ID)
+		links = append(links, w.rivalLinks()...)
+		named = append(named, w.named()...)
+	}
+	rivals, err := e.linked(ctx, links)
+	if err != nil {
+		return err
+	}
+	_, err = e.closure(ctx, append(rivals, named...))
+	return err
+}
+
+// checkMessages runs under the write lock, so no source is held or forgotten after it.
+func checkMessages(ctx context.Context, r store.Reader, writes []write) error {
+	var sources []model.ID
+	for _, w := range writes {
+		sources = append(sources, w.assertion.sourceIDs(FromMessage)...)
+	}
+	if len(sources) == 0 {
+		return nil
+	}
+	found, err := r.Messages(ctx, store.Selection{IDs: model.Distinct(sources)})
+	if err != nil {
+		return err
+	}
+	stored := model.ByID(found)
+	for i, w := range writes {
+		if slices.ContainsFunc(w.assertion.sourceIDs(FromMessage), func(id model.ID) bool { return stored[id] == nil }) {
+			return atIndex(i, usererr.New(usererr.NotFound, "a source has just been held or removed; search again"))
+		}
+	}
+	return nil
+}
+
+// apply adds one write to the edit, and replays its fact before and after to tell what it has changed.
+func (s *Store) apply(ctx context.Context, e *Edit, agent Agent, w write) (*Receipt, error) {
+	rivals, err := e.linked(ctx, w.rivalLinks())
+	if err != nil {
+		return nil, err
+	}
+	before, err := e.snapshot(ctx, append(rivals, w.named()...)...)
+	if err != nil {
+		return nil, err
+	}
+	for _, id := range w.assertion.sourceIDs(FromMemory) {
+		if !before.usable[id] || before.own(before.byID[id]).status == InReview {
+			return nil, usererr.Errorf(usererr.Invalid, "the source %s is held; it can be one once `skein review` has released it", id)
+		}
+	}
+	written := w.applyTo(before.repeatOf(w.fresh), agent)
+	e.put(written)
+	after, err := e.snapshot(ctx, written.ID)
+	if err != nil {
+		return nil, err
+	}
+
+	receipt := &Receipt{Memory: s.show(after, agent, written), Repeat: written.ID != w.fresh.ID}
+	was := before.states(agent.Name, time.Time{})
+	now := after.states(agent.Name, time.Time{})
+	for _, r := range after.all {
 		if was[r.ID] != nil && was[r.ID].status == Current && now[r.ID].other == written.ID {
 			receipt.Supersedes = append(receipt.Supersedes, r.ID)
 		}
@@ -76,105 +193,45 @@ func (s *Store) Remember(ctx context.Context, agent Agent, d Input, resolve Reso
 	return receipt, nil
 }
 
-// screen passes all of r's words through the gate.
-func (s *Store) screen(ctx context.Context, r *record) error {
-	policy, err := gate.Load(ctx, s.collection)
-	if err != nil {
-		return err
+// repeatOf returns the oldest memory that says exactly what fresh does, or nil. Nothing less
+// than equal words is a repeat: "$349" is very like "$299".
+func (b *snapshot) repeatOf(fresh *record) *record {
+	link := fresh.repeatLink()
+	text := fold(fresh.latest().Text)
+	for _, r := range b.all {
+		// What the gate holds repeats only what is held itself, and the rest only what is usable.
+		alike := b.usable[r.ID]
+		if fresh.Hold != nil {
+			alike = r.Hold != nil
+		}
+		if alike && fold(r.latest().Text) == text && r.repeatLink() == link && agree(r.latest().Metadata, fresh.latest().Metadata) {
+			return r
+		}
 	}
-	v := r.latest()
-	r.Hold = nil
-	v.Flags = nil
-	r.rewrite(v, func(text string) string {
-		screened, hold, flags := policy.ScreenMemory(text, r.Type == Vault)
-		r.Hold = r.Hold.With(hold)
-		v.Flags = model.Union(v.Flags, flags)
-		return screened
-	})
 	return nil
 }
 
-// assertionOf looks up what a draft names.
-func (b *book) assertionOf(ctx context.Context, c store.View, agent Agent, d Input, resolve Resolver) (assertion, error) {
-	a := assertion{Observed: d.Observed, Inferred: d.Inferred, Authority: d.Authority, Admin: agent.Admin}
-	for _, name := range d.Sources {
-		if r, err := b.find(agent, name); err == nil {
-			a.Sources = append(a.Sources, Source{ID: r.ID, Type: FromMemory})
-			continue
-		}
-		m, err := resolve(ctx, c, name)
-		if err != nil {
-			return a, err
-		} else if m == nil {
-			return a, usererr.Errorf(usererr.NotFound, "the source %q is no message or memory here, or is held; use an id from a search", name)
-		}
-		// A sender chooses the date, and must not get to outlast what is said later.
-		if d.Observed.IsZero() && m.Date.After(a.Observed) && m.Date.Before(time.Now()) {
-			a.Observed = m.Date
-		}
-		a.Sources = append(a.Sources, Source{ID: m.ID, Type: FromMessage})
+// applyTo returns a copy of the repeated memory with the write's assertion added, or else the new memory.
+func (w write) applyTo(repeated *record, agent Agent) *record {
+	a := w.assertion
+	if repeated == nil {
+		r := w.fresh.clone()
+		r.Versions[0].Stamp = a.Stamp
+		r.Assertions = []assertion{a}
+		return r
 	}
-	for _, name := range d.Supersedes {
-		r, err := b.find(agent, name)
-		if err != nil || !agent.recalls(r) || (r.Type == Vault) != (d.Type == Vault) {
-			return a, usererr.Errorf(usererr.NotFound, "%q is no memory that this one can supersede; use an id from a recall", name)
-		}
-		a.Supersedes = append(a.Supersedes, r.ID)
-	}
-	return a, nil
-}
-
-// checkSources runs under the write lock, so no source is held or forgotten meanwhile.
-func (b *book) checkSources(ctx context.Context, r store.Reader, sources []Source) error {
-	var messages []model.ID
-	for _, s := range sources {
-		if s.Type == FromMessage {
-			messages = append(messages, s.ID)
-		} else if !b.sound[s.ID] || b.own(b.byID[s.ID]).status == InReview {
-			return usererr.Errorf(usererr.Invalid, "the source %s is held; it can be one once `skein review` has released it", s.ID)
-		}
-	}
-	if len(messages) == 0 {
-		return nil
-	}
-	found, err := r.Messages(ctx, store.Selection{IDs: messages})
-	if stored := model.ByID(found); err == nil && slices.ContainsFunc(messages, func(id model.ID) bool { return stored[id] == nil }) {
-		return usererr.Errorf(usererr.NotFound, "a source has just been held or removed; search again")
-	}
-	return err
-}
-
-// assert adds an assertion to the memory that says exactly what fresh does, or else to
-// fresh. Nothing less than equal words is a repeat: "$349" is very like "$299".
-func (e *Edit) assert(agent Agent, fresh *record, a assertion) *record {
-	v := fresh.latest()
-	i := slices.IndexFunc(e.before.all, func(r *record) bool {
-		return r.saysTheSame(fresh) && (r.Hold == nil) == (fresh.Hold == nil) && e.before.sound[r.ID] == (fresh.Hold == nil)
-	})
-	if i < 0 {
-		v.Stamp, fresh.Assertions, e.changed[fresh.ID] = a.Stamp, []assertion{a}, fresh
-		return fresh
-	}
-	r := e.touch(e.before.all[i])
+	r := repeated.clone()
 	a.Sources = slices.DeleteFunc(slices.Clone(a.Sources), func(s Source) bool { return s.ID == r.ID })
 	r.Assertions = append(r.Assertions, a)
-	if agent.mayChange(r) && !includes(r.latest().Metadata, v.Metadata) {
+	offered := w.fresh.latest().Metadata
+	if agent.mayChange(r) && !includes(r.latest().Metadata, offered) {
 		wider := *r.latest()
 		wider.Stamp = a.Stamp
-		wider.Metadata = maps.Clone(v.Metadata)
+		wider.Metadata = maps.Clone(offered)
 		maps.Copy(wider.Metadata, r.latest().Metadata)
 		r.Versions = append(r.Versions, wider)
 	}
 	return r
-}
-
-// saysTheSame reports whether two memories tell the same readers the same thing, for as long.
-func (r *record) saysTheSame(other *record) bool {
-	v := r.latest()
-	w := other.latest()
-	sameReaders := r.Type == other.Type && r.Pinned == other.Pinned && r.Private == other.Private && (!r.Private || r.Owner == other.Owner)
-	return sameReaders && v.Expires.Equal(w.Expires) && agree(v.Metadata, w.Metadata) &&
-		fold(v.Text) == fold(w.Text) && fold(r.Subject) == fold(other.Subject) && r.slot() == other.slot()
 }
 
 // includes reports whether all has each entry of some.
@@ -195,21 +252,4 @@ func agree(a, b map[string]string) bool {
 		}
 	}
 	return true
-}
-
-// MaxBulk is the most inputs that [Store.RememberAll] takes.
-const MaxBulk = 1000
-
-// RememberAll writes many memories, and returns a receipt for each.
-func (s *Store) RememberAll(ctx context.Context, agent Agent, inputs []Input, resolve Resolver) ([]*Receipt, error) {
-	receipts := make([]*Receipt, len(inputs))
-	for i, input := range inputs {
-		receipt, err := s.Remember(ctx, agent, input, resolve)
-		if err != nil {
-			return nil, err
-		}
-		receipt.Similar = nil
-		receipts[i] = receipt
-	}
-	return receipts, nil
 }

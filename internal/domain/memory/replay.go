@@ -8,74 +8,88 @@ import (
 	"github.com/skein/skein/internal/base/model"
 )
 
-// An event is an assertion with its turn: when it takes effect.
+// An event is an assertion that counts.
 type event struct {
 	*assertion
-	of   *record
-	turn time.Time
+	of *record
+	// effective is when it takes effect, which is no earlier than it was observed.
+	effective time.Time
 }
 
 // A timeline is the state of a replay.
 type timeline struct {
-	*book
-	standing map[model.ID]*standing
+	*snapshot
+	state map[model.ID]*state
 	// contenders holds each slot's current memory, and those in conflict with it.
 	contenders map[string][]model.ID
 }
 
-// replay derives the standings of what an agent sees from the assertions observed by a moment.
-func (b *book) replay(agent string, asOf time.Time) map[model.ID]*standing {
-	t := timeline{book: b, standing: map[model.ID]*standing{}, contenders: map[string][]model.ID{}}
+func (b *snapshot) newTimeline() *timeline {
+	return &timeline{snapshot: b, state: map[model.ID]*state{}, contenders: map[string][]model.ID{}}
+}
+
+// replay derives the states of what an agent sees from the assertions observed by a moment.
+func (b *snapshot) replay(agent string, asOf time.Time) map[model.ID]*state {
+	t := b.newTimeline()
+	for _, r := range b.all {
+		if b.usable[r.ID] || r.Private && r.Owner != agent {
+			continue
+		}
+		held := &state{status: Held, basis: &r.Assertions[0], authority: r.Assertions[0].Authority}
+		if r.Hold != nil && r.Hold.Level == model.Review {
+			held.status = InReview
+		}
+		t.state[r.ID] = held
+	}
+	for _, e := range b.events(agent, asOf) {
+		t.apply(e)
+	}
+	return t.state
+}
+
+// events returns, in order, the assertions that count and were observed by a moment, of the memories that an agent sees.
+func (b *snapshot) events(agent string, asOf time.Time) []event {
 	var events []event
 	for _, r := range b.all {
-		switch {
-		case r.Private && r.Owner != agent:
-		case !b.sound[r.ID]:
-			t.standing[r.ID] = &standing{status: Held, basis: &r.Assertions[0], authority: r.Assertions[0].Authority}
-			if r.Hold != nil && r.Hold.Level == model.Review {
-				t.standing[r.ID].status = InReview
-			}
-		default:
-			for i, a := range r.Assertions {
-				if b.counts(a) && (asOf.IsZero() || !a.Observed.After(asOf)) {
-					events = append(events, event{&r.Assertions[i], r, a.Observed})
-				}
+		if !b.usable[r.ID] || r.Private && r.Owner != agent {
+			continue
+		}
+		for i, a := range r.Assertions {
+			if b.counts(a) && (asOf.IsZero() || !a.Observed.After(asOf)) {
+				events = append(events, event{assertion: &r.Assertions[i], of: r, effective: a.Observed})
 			}
 		}
 	}
-	for _, e := range inTurn(events) {
-		t.apply(e)
-	}
-	return t.standing
+	return inEffectOrder(events)
 }
 
-// inTurn orders events as they were observed, but none before what it names as superseded.
-func inTurn(events []event) []event {
+// inEffectOrder orders events as they were observed, but none before what it names as superseded.
+func inEffectOrder(events []event) []event {
 	slices.SortStableFunc(events, func(x, y event) int { return x.Time.Compare(y.Time) })
-	lastTurn := map[model.ID]time.Time{}
+	lastEffective := map[model.ID]time.Time{}
 	for i := range events {
 		e := &events[i]
 		for _, id := range e.Supersedes {
-			if lastTurn[id].After(e.turn) {
-				e.turn = lastTurn[id]
+			if lastEffective[id].After(e.effective) {
+				e.effective = lastEffective[id]
 			}
 		}
-		if e.turn.After(lastTurn[e.of.ID]) {
-			lastTurn[e.of.ID] = e.turn
+		if e.effective.After(lastEffective[e.of.ID]) {
+			lastEffective[e.of.ID] = e.effective
 		}
 	}
-	slices.SortFunc(events, func(x, y event) int {
-		return cmp.Or(x.turn.Compare(y.turn), x.Time.Compare(y.Time), model.CompareIDs(x.of.ID, y.of.ID))
+	slices.SortStableFunc(events, func(x, y event) int {
+		return cmp.Or(x.effective.Compare(y.effective), x.Time.Compare(y.Time), model.CompareIDs(x.of.ID, y.of.ID))
 	})
 	return events
 }
 
 // apply makes an event's memory current, unless something stronger stands in its way.
 func (t *timeline) apply(e event) {
-	self := t.standing[e.of.ID]
+	self := t.state[e.of.ID]
 	if self == nil {
-		self = &standing{}
-		t.standing[e.of.ID] = self
+		self = &state{}
+		t.state[e.of.ID] = self
 	}
 	wasCurrent := self.status == Current
 	authority := e.Authority
@@ -85,12 +99,12 @@ func (t *timeline) apply(e event) {
 	}
 	var (
 		slot      = e.of.slot()
-		displaced []*standing
+		displaced []*state
 	)
 	for _, id := range slices.Concat(t.contenders[slot], e.Supersedes) {
-		rival := t.standing[id]
+		rival := t.state[id]
 		switch {
-		case rival == nil || rival == self || !t.sound[id] || rival.status == Superseded:
+		case rival == nil || rival == self || !t.usable[id] || rival.status == Superseded:
 		case !t.withstands(id, e):
 			displaced = append(displaced, rival)
 		case e.Upheld:
@@ -122,7 +136,7 @@ func (t *timeline) apply(e event) {
 // own authority counts, or anyone could borrow an approved memory's by repeating it.
 func (t *timeline) withstands(id model.ID, e event) bool {
 	r := t.byID[id]
-	s := t.standing[id]
+	s := t.state[id]
 	return s.status == Current && !r.latest().expired(e.Observed) && (s.authority.Rank() > e.Authority.Rank() || r.Pinned && !e.Admin)
 }
 

@@ -1,14 +1,11 @@
 package memory
 
 import (
-	"context"
 	"math"
 	"slices"
-	"strings"
 
 	"github.com/skein/skein/internal/base/model"
-	"github.com/skein/skein/internal/text/analysis"
-	"github.com/skein/skein/internal/text/index"
+	"github.com/skein/skein/internal/store"
 )
 
 const (
@@ -19,46 +16,40 @@ const (
 	mostVoted = 0.25
 )
 
-// score returns the records that match, each with the mean of its cosine and of the share
-// that it has of the question's words. It also counts those that only words could find.
-func (s *Store) score(ctx context.Context, q *Query, pool []*record) (scores map[model.ID]float64, pending int) {
-	listing := strings.TrimSpace(q.Text) == ""
-	question := vector{}
-	byMeaning := !listing && !q.Keyword
-	if byMeaning && slices.ContainsFunc(pool, func(r *record) bool { return r.Vector.Model != "" }) {
-		question = s.embedQuestion(ctx, q)
-	}
-	words, scores := wordShares(q.Text, pool), map[model.ID]float64{}
+// score returns those of the pool that match, each with the mean of its cosine and of the share
+// that it has of the question's words. Without a tally, the pool is all that passes the filters.
+func (k *recall) score(pool []*record, tally *store.MemoryTally, cosines map[model.ID]float64) map[model.ID]float64 {
+	shares := wordShares(k.terms, pool, tally)
+	scores := map[model.ID]float64{}
 	for i, r := range pool {
-		cosine := question.cosine(r.Vector)
-		if listing || words[i] > 0 || cosine >= leastCosine {
-			scores[r.ID] = (words[i] + max(cosine, 0)) / 2
-		}
-		if byMeaning && !question.comparable(r.Vector) {
-			pending++
+		if k.listing() || shares[i] > 0 || cosines[r.ID] >= leastCosine {
+			scores[r.ID] = (shares[i] + max(cosines[r.ID], 0)) / 2
 		}
 	}
-	return scores, pending
+	return scores
 }
 
-// wordShares weighs each word by its rarity in the pool.
-func wordShares(question string, pool []*record) []float64 {
+// wordShares weighs each term by its rarity, and returns each memory's share of the total weight.
+func wordShares(terms []string, pool []*record, tally *store.MemoryTally) []float64 {
 	shares := make([]float64, len(pool))
-	total := 0.0
-	seen := map[string]bool{}
-	for _, term := range analysis.Terms(question) {
-		if seen[term] {
-			continue
-		}
-		seen[term] = true
-		var holders []int
-		for i, key := 0, index.KeyOf(term); i < len(pool); i++ {
-			if pool[i].profile.Use(key) != 0 {
-				holders = append(holders, i)
+	if len(terms) == 0 {
+		return shares
+	}
+	holders := make([][]int, len(terms))
+	for i, r := range pool {
+		for _, term := range termsOf(r.searchable()) {
+			if t, asked := slices.BinarySearch(terms, term); asked {
+				holders[t] = append(holders[t], i)
 			}
 		}
-		weight := math.Log1p(float64(len(pool)) / float64(max(len(holders), 1)))
-		for _, i := range holders {
+	}
+	total := 0.0
+	for t := range terms {
+		weight := rarity(len(holders[t]), len(pool))
+		if tally != nil {
+			weight = rarity(tally.Holders[t], tally.Memories)
+		}
+		for _, i := range holders[t] {
 			shares[i] += weight
 		}
 		total += weight
@@ -69,6 +60,30 @@ func wordShares(question string, pool []*record) []float64 {
 	return shares
 }
 
+func rarity(holders, memories int) float64 {
+	return math.Log1p(float64(memories) / float64(max(holders, 1)))
+}
+
+// pending counts the memories that pass the filters, and that only their words could find.
+func (k *recall) pending(pool []*record, tally *store.MemoryTally, cosines map[model.ID]float64) int {
+	switch {
+	case !k.byMeaning():
+		return 0
+	case tally != nil && k.question == nil:
+		return tally.Memories
+	case tally != nil:
+		return tally.Pending
+	}
+	pending := 0
+	for _, r := range pool {
+		if _, compared := cosines[r.ID]; !compared {
+			pending++
+		}
+	}
+	return pending
+}
+
+// usefulness is the factor by which feedback moves a memory's score.
 func (r *record) usefulness() float64 {
 	var moved float64
 	for _, v := range r.Votes {

@@ -2,141 +2,118 @@ package memory
 
 import (
 	"context"
-	"errors"
 	"math"
 	"slices"
 
-	"github.com/skein/skein/internal/base/int8vec"
 	"github.com/skein/skein/internal/base/model"
 	"github.com/skein/skein/internal/embed/embedder"
 	"github.com/skein/skein/internal/store"
 )
 
-// catchUpBatch is how many vectors one transaction writes.
-const catchUpBatch = 50
-
-// A vector is kept as signed bytes, with the model that made it.
+// A vector is what a model has made of a memory's words. The zero vector is none.
 type vector struct {
-	Model string `json:"model"`
-	Bytes []byte `json:"bytes"`
+	model  string
+	values []float32
 }
 
-func newVector(model string, values []float32) vector {
-	bytes, _ := int8vec.Quantize(values)
-	return vector{model, bytes}
+func (v vector) embedding() model.Embedding {
+	return model.Embedding{Model: v.model, Dimensions: len(v.values)}
 }
 
-// comparable reports whether one model made both.
-func (v vector) comparable(w vector) bool {
-	return v.Model != "" && v.Model == w.Model && len(v.Bytes) == len(w.Bytes)
-}
-
-// cosine is 0 unless the two are comparable.
-func (v vector) cosine(w vector) float64 {
-	if !v.comparable(w) {
-		return 0
-	}
-	return v.dot(w) / math.Sqrt(v.dot(v)*w.dot(w))
-}
-
-func (v vector) dot(w vector) float64 { return float64(int8vec.Dot(v.Bytes, w.Bytes)) }
-
-func (s *Store) embed(ctx context.Context, records ...*record) ([]vector, error) {
+// vectorOf returns no vector if the model is not available or refuses. The memory then waits on the backlog.
+func (s *Store) vectorOf(ctx context.Context, r *record) vector {
+	// Opening the model may download it, so the time limit starts afterwards.
 	e, err := s.embedder(ctx)
 	if err != nil {
-		return nil, err
-	}
-	texts := make([]string, len(records))
-	for i, r := range records {
-		texts[i] = r.searchable()
-	}
-	all, err := e.Embed(ctx, texts)
-	var refused map[int]string
-	if refusal, ok := errors.AsType[*embedder.RefusedError](err); ok {
-		refused = refusal.Causes
-	} else if err != nil {
-		return nil, err
-	}
-	// A memory that the server refuses gets no vector, and recall counts it as pending.
-	vectors := make([]vector, len(all))
-	for i, values := range all {
-		if refused[i] == "" {
-			vectors[i] = newVector(e.Model(), values)
-		}
-	}
-	return vectors, nil
-}
-
-// vectorOf returns no vector if the model is not available. CatchUp makes it later.
-func (s *Store) vectorOf(ctx context.Context, r *record) vector {
-	// Opening the model may download it, which must not be cut short.
-	if _, err := s.embedder(ctx); err != nil {
 		return vector{}
 	}
 	ctx, cancel := context.WithTimeout(ctx, embedder.Patience)
 	defer cancel()
-	made, err := s.embed(ctx, r)
+	made, err := e.Embed(ctx, []string{r.searchable()})
 	if err != nil {
 		return vector{}
 	}
-	return made[0]
+	return vector{model: e.Model(), values: made[0]}
 }
 
-// embedQuestion fills in q.Vector. It returns no vector if the model is not available, and words still match then.
-func (s *Store) embedQuestion(ctx context.Context, q *Query) vector {
-	e, err := s.embedder(ctx)
-	if err == nil && q.Vector == nil {
-		q.Vector, err = e.EmbedQuestion(ctx, q.Text)
+// plan gives v to a chunk, unless the collection's vectors are another model's. A collection
+// that has no model yet takes v's.
+func (v vector) plan(ctx context.Context, r store.Reader, chunk model.ID, changes *model.Changeset) error {
+	if v.values == nil {
+		return nil
 	}
+	state, err := r.State(ctx)
 	if err != nil {
-		return vector{}
+		return err
 	}
-	return newVector(e.Model(), q.Vector)
+	if state.Embedding.Model == "" {
+		changes.Embedding = new(v.embedding())
+	} else if state.Embedding != v.embedding() {
+		return nil
+	}
+	changes.Vectors = append(changes.Vectors, model.Vector{Chunk: chunk, Values: v.values})
+	return nil
 }
 
-// CatchUp embeds the memories that have no vector from the model, and returns their number.
-func (s *Store) CatchUp(ctx context.Context) (done int, _ error) {
-	b, err := s.mirror.Load(ctx, s.collection)
-	if err != nil || len(b.all) == 0 {
-		return 0, err
+// embedQuestion fills in q.Vector, and returns it if it can be compared with the collection's
+// vectors. Otherwise it returns nil, and words still match.
+func (s *Store) embedQuestion(ctx context.Context, q *Query, state store.State) []float32 {
+	if state.PendingMemories == state.Memories {
+		return nil
 	}
 	e, err := s.embedder(ctx)
-	if err != nil {
-		return 0, err
+	if err != nil || e.Model() != state.Embedding.Model {
+		return nil
 	}
-	pending := slices.DeleteFunc(slices.Clone(b.all), func(r *record) bool { return r.Vector.Model == e.Model() })
-	for batch := range slices.Chunk(pending, catchUpBatch) {
-		vectors, err := s.embed(ctx, batch...)
-		if err == nil {
-			err = s.putVectors(ctx, batch, vectors)
-		}
+	if q.Vector == nil {
+		made, err := e.EmbedQuestion(ctx, q.Text)
 		if err != nil {
-			return done, err
+			return nil
 		}
-		for _, v := range vectors {
-			if v.Model != "" {
-				done++
-			}
-		}
+		q.Vector = made
 	}
-	return done, nil
+	if len(q.Vector) != state.Embedding.Dimensions {
+		return nil
+	}
+	return q.Vector
 }
 
-// putVectors gives each record its vector, unless its words have changed meanwhile.
-func (s *Store) putVectors(ctx context.Context, records []*record, vectors []vector) error {
-	return s.collection.Update(ctx, func(ctx context.Context, r store.Reader) (*model.Changeset, error) {
-		b, err := s.mirror.Load(ctx, r)
+// cosines compares a vector with those of the records that have one. A nil vector has no cosines.
+func (s *Store) cosines(ctx context.Context, with []float32, records []*record) (map[model.ID]float64, error) {
+	cosines := map[model.ID]float64{}
+	if with == nil {
+		return cosines, nil
+	}
+	for page := range slices.Chunk(records, pageSize) {
+		chunks := make([]model.ID, len(page))
+		owners := make(map[model.ID]model.ID, len(page))
+		for i, r := range page {
+			chunks[i] = r.chunk()
+			owners[chunks[i]] = r.ID
+		}
+		vectors, err := s.collection.Vectors(ctx, chunks)
 		if err != nil {
 			return nil, err
 		}
-		e := newEdit(b)
-		changes := &model.Changeset{}
-		for i, was := range records {
-			if now := b.byID[was.ID]; now != nil && now.searchable() == was.searchable() && vectors[i].Model != "" {
-				e.touch(now).Vector = vectors[i]
-			}
+		for _, v := range vectors {
+			cosines[owners[v.Chunk]] = cosine(with, v.Values)
 		}
-		_, err = e.Plan(ctx, r, changes)
-		return changes, err
-	})
+	}
+	return cosines, nil
+}
+
+// cosine is 0 for vectors of different lengths, such as the empty one of a text that the model refused.
+func cosine(a, b []float32) float64 {
+	if len(a) != len(b) {
+		return 0
+	}
+	var dot, aSquares, bSquares float64
+	for i := range a {
+		x := float64(a[i])
+		y := float64(b[i])
+		dot += x * y
+		aSquares += x * x
+		bSquares += y * y
+	}
+	return dot / math.Sqrt(aSquares*bSquares)
 }

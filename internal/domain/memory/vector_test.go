@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/skein/skein/internal/domain/memory"
+	"github.com/skein/skein/internal/embed/backlog"
 	"github.com/skein/skein/internal/embed/embedder"
 	"github.com/skein/skein/internal/store"
 	"github.com/skein/skein/internal/testkit/embeddertest"
@@ -29,16 +30,16 @@ func TestWordsServeWhileTheModelChanges(t *testing.T) {
 	const text = "Ada has a cat."
 	var (
 		db      = sqlite(t)
-		s       = newShelf(t, db, embeddertest.Default(t))
+		f       = newFixture(t, db, embeddertest.Default(t))
 		other   = &renamed{Embedder: embeddertest.Default(t)}
 		missing = errors.New("no model")
 	)
-	s.remember(admin, memory.Input{Text: text})
-	s.Store = memory.NewStore((*store.Handle)(db.Store), s.c, func(context.Context) (embedder.Embedder, error) { return other, missing })
+	f.remember(admin, memory.Input{Text: text})
+	f.Store = memory.NewStore((*store.Handle)(db.Store), f.c, func(context.Context) (embedder.Embedder, error) { return other, missing })
 	expect := func(when, question string, memories, pending int) {
 		t.Helper()
-		found, err := s.Recall(t.Context(), admin, memory.Query{Text: question})
-		s.must(err)
+		found, err := f.Recall(t.Context(), admin, memory.Query{Text: question})
+		f.must(err)
 		if len(found.Memories) != memories || found.Pending != pending {
 			t.Errorf("%s, %q gives %+v; want %d memories and %d pending", when, question, found, memories, pending)
 		}
@@ -47,31 +48,33 @@ func TestWordsServeWhileTheModelChanges(t *testing.T) {
 	missing = nil
 	expect("with another model", "cat", 1, 1)
 	expect("with another model", "who owns a kitten?", 0, 1)
+	f.must(backlog.Reset(t.Context(), f.c, other))
+	expect("after the reset", "cat", 1, 1)
 	for _, want := range []int{1, 0} {
-		if n, err := s.CatchUp(t.Context()); n != want || err != nil {
+		if n, err := (backlog.Worker{Model: other}).Drain(t.Context(), f.c, func(int) {}); n != want || err != nil {
 			t.Fatalf("catching up embeds %d, with the error %v; want %d", n, err, want)
 		}
 	}
 	expect("once caught up", "who owns a kitten?", 1, 0)
-	if other.questions != 3 {
-		t.Errorf("%d of 3 questions were embedded as questions", other.questions)
+	if other.questions != 1 {
+		t.Errorf("%d questions were embedded as questions, want the one that had vectors to meet", other.questions)
 	}
 }
 
 func TestAnUpdateKeepsWhatChangedWhileItWasEmbedded(t *testing.T) {
 	db := sqlite(t)
-	s := newShelf(t, db, nil)
-	id := s.remember(admin, memory.Input{Text: "old"}).ID.String()
+	f := newFixture(t, db, nil)
+	id := f.remember(admin, memory.Input{Text: "old"}).ID.String()
 	meanwhile := sync.OnceFunc(func() {
-		_, err := s.Update(t.Context(), admin, id, memory.Change{Metadata: map[string]string{"team": "sales"}})
-		s.must(err)
+		_, err := f.Update(t.Context(), admin, id, memory.Change{Metadata: map[string]string{"team": "sales"}})
+		f.must(err)
 	})
-	slow := memory.NewStore((*store.Handle)(db.Store), s.c, func(context.Context) (embedder.Embedder, error) {
+	slow := memory.NewStore((*store.Handle)(db.Store), f.c, func(context.Context) (embedder.Embedder, error) {
 		meanwhile()
 		return nil, errors.New("no model")
 	})
 	m, err := slow.Update(t.Context(), admin, id, memory.Change{Text: "new"})
-	s.must(err)
+	f.must(err)
 	if m.Text != "new" || m.Metadata["team"] != "sales" {
 		t.Errorf("the memory is %+v, want both changes", m)
 	}

@@ -30,8 +30,8 @@ type Hop struct {
 	Hidden bool `json:"hidden,omitempty"`
 }
 
-// Why walks from a memory to its sources, depth first. What several paths reach is
-// followed further once.
+// Why walks from a memory to its sources, depth first. A memory that several paths reach
+// is listed on each, and its own sources only on the first.
 func (s *Store) Why(ctx context.Context, agent Agent, id string, view store.View) (hops []Hop, _ error) {
 	b, start, err := s.open(ctx, agent, id, view)
 	if err != nil {
@@ -43,8 +43,9 @@ func (s *Store) Why(ctx context.Context, agent Agent, id string, view store.View
 		walk     func(Hop)
 	)
 	walk = func(hop Hop) {
-		r := b.byID[hop.ID]
-		hop.Hidden = r == nil || !agent.sees(b, r) || view != nil && r != start
+		r := b.find(agent, hop.ID)
+		// A message counts as hidden until it is found below.
+		hop.Hidden = r == nil || view != nil && r != start
 		if hop.Hidden {
 			hops = append(hops, hop)
 			messages.IDs = append(messages.IDs, hop.ID)
@@ -77,9 +78,13 @@ func (s *Store) Why(ctx context.Context, agent Agent, id string, view store.View
 		view = s.collection
 	}
 	found, err := view.Messages(ctx, messages)
+	if err != nil {
+		return nil, err
+	}
 	byID := model.ByID(found)
 	for i := range hops {
-		if hop, m := &hops[i], byID[hops[i].ID]; m != nil {
+		hop := &hops[i]
+		if m := byID[hop.ID]; m != nil {
 			hop.Hidden = false
 			hop.Text = m.Title()
 			hop.Date = m.Date
@@ -92,5 +97,5 @@ func (s *Store) Why(ctx context.Context, agent Agent, id string, view store.View
 			}
 		}
 	}
-	return hops, err
+	return hops, nil
 }

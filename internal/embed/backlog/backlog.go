@@ -1,5 +1,5 @@
-// Package backlog gives vectors to the chunks that have none. The backlog is in
-// the store, so the work survives any interruption, and it holds no lock while
+// Package backlog gives vectors to the chunks that have none, of messages and memories alike.
+// The backlog is in the store, so the work survives any interruption, and it holds no lock while
 // the model runs.
 package backlog
 
@@ -19,17 +19,17 @@ import (
 const (
 	// batchChunks is a few seconds of work: the most that an interruption wastes.
 	batchChunks = 128
-	// othersPause is how often the chunks that other processes have are asked after.
+	// othersPause is how long Drain waits when other processes have reserved all that is left.
 	othersPause = 250 * time.Millisecond
 )
 
 // A Worker embeds with one model, from one goroutine.
 type Worker struct {
 	Model embedder.Embedder
-	// Member, if set, claims each step's chunks, so that processes share a backlog.
+	// Member, if set, reserves each step's chunks, so that processes share a backlog.
 	Member *lease.Member
 	// OnRefused, if set, is told how many chunks of a step the model's server refused.
-	// Those leave the backlog too, and their messages are listed as rejects.
+	// Those leave the backlog too, and their messages and memories are listed as rejects.
 	OnRefused func(chunks int)
 }
 
@@ -67,16 +67,16 @@ func (w Worker) Step(ctx context.Context, c store.Collection, most int) (n int, 
 	if err := CheckModel(state.Embedding, w.Model.Model()); err != nil {
 		return 0, err
 	}
-	// An edit can void one round, but its chunks are gone from the next.
+	// If the messages were edited meanwhile, a round embeds nothing. Their old chunks are gone from the next.
 	for range 3 {
 		pending, err := w.take(ctx, c, most)
 		if err != nil || len(pending) == 0 {
 			return 0, err
 		}
 		n, err = w.embed(ctx, c, pending)
-		// While more is left, the next claim replaces this one.
+		// While more is left, the next reservation replaces this one.
 		if w.Member != nil && (n < most || n >= state.Pending || err != nil) {
-			_ = w.Member.Unreserve(ctx) // If that fails, it still does.
+			_ = w.Member.Unreserve(ctx) // If this fails, the reservation still ends with the next one, or with the process.
 		}
 		if n > 0 || err != nil {
 			return n, err
@@ -85,8 +85,8 @@ func (w Worker) Step(ctx context.Context, c store.Collection, most int) (n int, 
 	return 0, errors.New("the backlog holds chunks that their messages do not have; run `skein check`")
 }
 
-// take returns the first chunks that nobody else has. A worker keeps its claim until its
-// vectors are committed, so a chunk that is on the backlog and not claimed is free.
+// take returns the first chunks that nobody else has. A worker keeps its reservation until its
+// vectors are committed, so a chunk that is on the backlog and not reserved is free.
 func (w Worker) take(ctx context.Context, c store.Collection, most int) (pending []store.Pending, err error) {
 	if w.Member == nil {
 		return c.Backlog(ctx, most)
@@ -94,12 +94,15 @@ func (w Worker) take(ctx context.Context, c store.Collection, most int) (pending
 	queue := model.Digest(c.Name(), w.Model.Model())
 	err = w.Member.Reserve(ctx, queue, func(ctx context.Context, taken map[model.ID]bool) (chunks []model.ID, err error) {
 		pending, err = c.Backlog(ctx, len(taken)+most)
+		if err != nil {
+			return nil, err
+		}
 		pending = slices.DeleteFunc(pending, func(p store.Pending) bool { return taken[p.Chunk] })
 		pending = pending[:min(len(pending), most)]
 		for _, p := range pending {
 			chunks = append(chunks, p.Chunk)
 		}
-		return chunks, err
+		return chunks, nil
 	})
 	return pending, err
 }
@@ -130,11 +133,14 @@ func (w Worker) embed(ctx context.Context, c store.Collection, pending []store.P
 		if err != nil {
 			return nil, err
 		}
+		if err := CheckModel(state.Embedding, w.Model.Model()); err != nil {
+			return nil, err
+		}
 		changes := &model.Changeset{Vectors: vectors, Records: refusalRecords(chunks, refused)}
 		if state.Embedding.Model == "" {
 			changes.Embedding = &model.Embedding{Model: w.Model.Model(), Dimensions: dimensions}
 		}
-		return changes, CheckModel(state.Embedding, w.Model.Model())
+		return changes, nil
 	})
 	if err == nil && len(refused) > 0 && w.OnRefused != nil {
 		w.OnRefused(len(refused))
@@ -142,11 +148,16 @@ func (w Worker) embed(ctx context.Context, c store.Collection, pending []store.P
 	return len(vectors), err
 }
 
-// textsOf returns the text to embed for each chunk whose message has not been
+// textsOf returns the text to embed for each chunk, but for those whose message has been
 // edited since the backlog was read.
 func textsOf(ctx context.Context, r store.View, pending []store.Pending) (chunks []store.Pending, texts []string, err error) {
 	selection := store.Selection{Bodies: true}
 	for _, p := range pending {
+		if p.Memory != model.None {
+			chunks = append(chunks, p)
+			texts = append(texts, p.Text)
+			continue
+		}
 		selection.IDs = append(selection.IDs, p.Message)
 		selection.Attached = selection.Attached || p.File != ""
 	}

@@ -42,7 +42,7 @@ func (p *Plan) redactMemories(edit *memory.Edit) map[model.ID][]tombstone.Passag
 	if p.search.Empty() {
 		return lost
 	}
-	for _, id := range edit.IDs() {
+	for id := range edit.All() {
 		var found []tombstone.Passage
 		edit.Redact(p.agent, id, func(text string) string {
 			without, passages := p.search.InMemory(text)

@@ -3,6 +3,7 @@
 //   - Each message has the id that its key gives.
 //   - Reply edges and threads are exactly those that the claims give.
 //   - Each thread's summary, and each anchor, agrees with the messages.
+//   - The index of memories has the statuses and entries that their records give.
 //   - The back end's own layout is whole.
 package check
 
@@ -15,14 +16,15 @@ import (
 	"slices"
 
 	"github.com/skein/skein/internal/base/model"
+	"github.com/skein/skein/internal/domain/memory"
 	"github.com/skein/skein/internal/domain/threading"
 	"github.com/skein/skein/internal/store"
 )
 
 const attempts = 3
 
-// Collection returns a description of each broken invariant. It takes no lock, so
-// it believes a fault only if nothing was written while it looked.
+// Collection returns a description of each broken invariant. Only the back end's inspection
+// may take a lock, so a fault is reported only if nothing was written during the check.
 func Collection(ctx context.Context, c store.Collection, progress func(done int)) ([]string, error) {
 	for range attempts {
 		before, err := c.State(ctx)
@@ -48,15 +50,20 @@ func inspect(ctx context.Context, c store.Collection, progress func(done int)) (
 	k := checker{Collection: c, ns: model.NamespaceOf(c.Name()), faults: faults, checked: map[model.ID]bool{}}
 	done := 0
 	for page, err := range store.Pages(ctx, c, store.Page{Limit: 1000}) {
-		if err == nil {
-			err = k.threadsOf(ctx, page)
-		}
 		if err != nil {
+			return nil, err
+		}
+		if err := k.threadsOf(ctx, page); err != nil {
 			return nil, err
 		}
 		done += len(page)
 		progress(done)
 	}
+	ofMemories, err := memory.Verify(ctx, c)
+	if err != nil {
+		return nil, err
+	}
+	k.faults = append(k.faults, ofMemories...)
 	slices.Sort(k.faults)
 	return slices.Compact(k.faults), nil
 }
@@ -138,6 +145,9 @@ func (k *checker) compareLayout(ctx context.Context, want threading.Layout) erro
 		}
 	}
 	topics, err := threading.StoredTopics(ctx, k, slices.Collect(maps.Keys(want.Topics)))
+	if err != nil {
+		return err
+	}
 	for key, topic := range want.Topics {
 		for thread, hasOrphan := range topic {
 			if stored, listed := (*cmp.Or(topics[key], &threading.Topic{}))[thread]; !listed || stored != hasOrphan {
@@ -145,5 +155,5 @@ func (k *checker) compareLayout(ctx context.Context, want threading.Layout) erro
 			}
 		}
 	}
-	return err
+	return nil
 }

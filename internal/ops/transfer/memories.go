@@ -2,45 +2,140 @@ package transfer
 
 import (
 	"context"
-	"reflect"
-
-	"github.com/google/uuid"
+	"slices"
 
 	"github.com/skein/skein/internal/base/model"
 	"github.com/skein/skein/internal/domain/memory"
 	"github.com/skein/skein/internal/store"
 )
 
-// A memory's status follows from all others, so they are read and written together.
-var allMemories = store.RecordQuery{Kind: model.MemoryRecord, Scan: true}
+// copyMemories makes the target's memories what they are in the source, a page at a time.
+// The target derives their statuses itself.
+func (m *mirror) copyMemories(ctx context.Context) error {
+	for ours, err := range memory.Pages(ctx, m.to) {
+		if err != nil {
+			return err
+		}
+		if err := m.dropStrayMemories(ctx, memory.IDsOf(ours)); err != nil {
+			return err
+		}
+	}
+	for theirs, err := range memory.Pages(ctx, m.from) {
+		if err != nil {
+			return err
+		}
+		if err := m.copyChangedMemories(ctx, theirs); err != nil {
+			return err
+		}
+		if err := m.copyMemoryVectors(ctx, theirs); err != nil {
+			return err
+		}
+	}
+	return nil
+}
 
-// planMemories returns the changes that turn the stored memories into the wanted ones, with
-// their nodes, and the number of those that it writes.
-func planMemories(ctx context.Context, r store.Reader, stored, wanted values) (_ *model.Changeset, written int, _ error) {
-	changes := &model.Changeset{Records: stored.changesTo(wanted, model.MemoryRecord)}
-	if changes.Empty() {
-		return changes, 0, nil
-	}
-	drawn, err := memory.Nodes(stored)
+// dropStrayMemories removes those of the target's memories that the source no longer has.
+func (m *mirror) dropStrayMemories(ctx context.Context, ids []model.ID) error {
+	theirs, err := memoriesByID(ctx, m.from, ids)
 	if err != nil {
-		return nil, 0, err
+		return err
 	}
-	nodes, err := memory.Nodes(wanted)
+	stray := slices.DeleteFunc(ids, func(id model.ID) bool {
+		_, kept := theirs[id]
+		return kept
+	})
+	return m.replaceMemories(ctx, nil, stray)
+}
+
+func (m *mirror) copyChangedMemories(ctx context.Context, theirs []memory.Record) error {
+	ours, err := memoriesByID(ctx, m.to, memory.IDsOf(theirs))
 	if err != nil {
-		return nil, 0, err
+		return err
 	}
-	for _, record := range changes.Records {
-		delete(drawn, record.Key)
-		if record.Value != nil {
-			written++
-		} else if id, err := uuid.Parse(record.Key); err == nil {
-			changes.DropMemories = append(changes.DropMemories, id)
+	changed := slices.DeleteFunc(slices.Clone(theirs), func(r memory.Record) bool { return r.Equal(ours[r.ID()]) })
+	// A memory that came before its source message would have no edge to it. The next round brings both.
+	late, err := m.messagesToCome(ctx, sourceMessages(changed))
+	if err != nil {
+		return err
+	}
+	changed = slices.DeleteFunc(changed, func(r memory.Record) bool {
+		return slices.ContainsFunc(r.Sources(memory.FromMessage), func(id model.ID) bool { return late[id] != nil })
+	})
+	return m.replaceMemories(ctx, changed, nil)
+}
+
+// messagesToCome returns those of the messages that the source's graph has, and the target's lacks.
+func (m *mirror) messagesToCome(ctx context.Context, ids []model.ID) (map[model.ID]*model.Message, error) {
+	ours, err := m.to.Messages(ctx, store.Selection{IDs: ids})
+	if err != nil {
+		return nil, err
+	}
+	copied := model.ByID(ours)
+	missing := slices.DeleteFunc(ids, func(id model.ID) bool { return copied[id] != nil })
+	theirs, err := m.from.Messages(ctx, store.Selection{IDs: missing})
+	if err != nil {
+		return nil, err
+	}
+	return model.ByID(theirs), nil
+}
+
+func (m *mirror) replaceMemories(ctx context.Context, records []memory.Record, removed []model.ID) error {
+	if len(records)+len(removed) == 0 {
+		return nil
+	}
+	err := m.to.Update(ctx, func(ctx context.Context, r store.Reader) (*model.Changeset, error) {
+		edit, err := memory.BeginEdit(ctx, r)
+		if err != nil {
+			return nil, err
+		}
+		edit.Replace(records, removed)
+		changes := &model.Changeset{}
+		_, err = edit.Plan(ctx, r, changes)
+		return changes, err
+	})
+	if err != nil {
+		return err
+	}
+	m.Memories += len(records)
+	m.Removed.Memories += len(removed)
+	return nil
+}
+
+// copyMemoryVectors gives the target those that it lacks for some of the source's memories.
+func (p *pair) copyMemoryVectors(ctx context.Context, records []memory.Record) error {
+	state, err := p.to.State(ctx)
+	if err != nil || state.PendingMemories == 0 {
+		return err
+	}
+	if state.Embedding.Model == "" { // The source may have got its model since the transfer began.
+		if err := p.takeModel(ctx, false); err != nil {
+			return err
 		}
 	}
-	for key, n := range nodes {
-		if !reflect.DeepEqual(n, drawn[key]) {
-			changes.Memories = append(changes.Memories, n)
-		}
+	chunks := make([]model.ID, len(records))
+	for i, r := range records {
+		chunks[i] = r.Chunk()
 	}
-	return changes, written, store.Announce(ctx, r, changes, model.MemoryRecord)
+	return p.copyVectorsOf(ctx, chunks)
+}
+
+func memoriesByID(ctx context.Context, r store.Reader, ids []model.ID) (map[model.ID]memory.Record, error) {
+	records, err := memory.Read(ctx, r, ids)
+	if err != nil {
+		return nil, err
+	}
+	byID := make(map[model.ID]memory.Record, len(records))
+	for _, record := range records {
+		byID[record.ID()] = record
+	}
+	return byID, nil
+}
+
+// sourceMessages returns the messages that some memories rest on, each once.
+func sourceMessages(records []memory.Record) []model.ID {
+	var ids []model.ID
+	for _, r := range records {
+		ids = append(ids, r.Sources(memory.FromMessage)...)
+	}
+	return model.Distinct(ids)
 }

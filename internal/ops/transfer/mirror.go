@@ -201,20 +201,15 @@ func (m *mirror) lastRound(ctx context.Context, before, now moment) (done bool, 
 	return true, m.putCursors(ctx, now.cursors)
 }
 
-// round copies what has changed. It reads the memories before the moment up to which it follows
-// the messages, and writes them after, so that each finds its sources.
+// round copies what has changed. The memories come after the messages that they rest on.
 func (m *mirror) round(ctx context.Context, present func(context.Context) (moment, error)) error {
-	memories, err := valuesOf(ctx, m.from, allMemories)
-	if err != nil {
-		return err
-	}
 	now, err := present(ctx)
 	if err != nil {
 		return err
 	}
 	return inOrder(ctx, m.copyLog, m.copyEarlyKinds,
 		func(ctx context.Context) error { return m.follow(ctx, now) },
-		func(ctx context.Context) error { return m.putMemories(ctx, memories) },
+		m.copyMemories,
 		func(ctx context.Context) error { return m.copyKinds(ctx, model.CopyEachRound.Kinds()...) },
 		m.copyLinks)
 }

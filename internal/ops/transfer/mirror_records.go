@@ -59,25 +59,6 @@ func (m *mirror) copyEarlyKinds(ctx context.Context) error {
 	return m.copyKinds(ctx, model.CopyFirst.Kinds()...)
 }
 
-func (m *mirror) putMemories(ctx context.Context, theirs values) error {
-	var (
-		changes *model.Changeset
-		written int
-	)
-	err := m.to.Update(ctx, func(ctx context.Context, r store.Reader) (*model.Changeset, error) {
-		ours, err := valuesOf(ctx, r, allMemories)
-		if err == nil {
-			changes, written, err = planMemories(ctx, r, ours, theirs)
-		}
-		return changes, err
-	})
-	if err == nil {
-		m.Memories += written
-		m.Removed.Memories += len(changes.DropMemories)
-	}
-	return err
-}
-
 // copyLinks erases the links of each handle that has a stale one, and then adds what is missing.
 func (m *mirror) copyLinks(ctx context.Context) error {
 	theirs, err := store.Scan[people.Link](ctx, m.from, model.LinkRecord, "")

@@ -13,82 +13,105 @@ import (
 
 // noteSources notes the messages that the backup's memories rest on.
 func (r *restoration) noteSources(ctx context.Context) error {
-	theirs, err := valuesOf(ctx, r.from, allMemories)
-	if err != nil {
-		return err
-	}
-	nodes, err := memory.Nodes(theirs)
 	r.awaited = map[model.ID]bool{}
-	for _, id := range messagesUnder(nodes, theirs) {
-		r.awaited[id] = false
+	for page, err := range memory.Pages(ctx, r.from) {
+		if err != nil {
+			return err
+		}
+		for _, id := range sourceMessages(page) {
+			r.awaited[id] = false
+		}
 	}
-	return err
+	return nil
 }
 
-// messagesUnder returns those of the nodes' sources that are none of the memories.
-func messagesUnder(nodes map[string]model.MemoryNode, memories values) (ids []model.ID) {
-	for _, n := range nodes {
-		ids = append(ids, n.DerivedFrom...)
-	}
-	return slices.DeleteFunc(model.Distinct(ids), func(id model.ID) bool { return memories[id.String()] != nil })
-}
-
+// restoreMemories gives the target the memories that it lacks, with their vectors, a page at a time.
 func (r *restoration) restoreMemories(ctx context.Context) error {
-	theirs, err := valuesOf(ctx, r.from, allMemories)
-	if err != nil || len(theirs) == 0 {
-		return err
+	// restored says of each memory that the target lacked whether it was let in.
+	restored := map[model.ID]bool{}
+	for page, err := range memory.Pages(ctx, r.from) {
+		if err != nil {
+			return err
+		}
+		var outcome map[model.ID]bool
+		err = r.update(ctx, func(ctx context.Context, ours store.Reader) (changes *model.Changeset, err error) {
+			changes, outcome, err = r.planMemories(ctx, ours, page)
+			return changes, err
+		})
+		if err != nil {
+			return err
+		}
+		maps.Copy(restored, outcome)
+		if err := r.copyMemoryVectors(ctx, page); err != nil {
+			return err
+		}
 	}
-	var written, lacked int
-	err = r.update(ctx, func(ctx context.Context, ours store.Reader) (changes *model.Changeset, _ error) {
-		stored, err := valuesOf(ctx, ours, allMemories)
+	for _, letIn := range restored {
+		if letIn {
+			r.Memories++
+		} else {
+			r.Forgotten++
+		}
+	}
+	return nil
+}
+
+// planMemories adds the memories that the target lacks, and gives them the fate that they would
+// have had there. It says of each whether it is let in.
+func (r *restoration) planMemories(ctx context.Context, ours store.Reader, page []memory.Record) (*model.Changeset, map[model.ID]bool, error) {
+	edit, err := memory.BeginEdit(ctx, ours)
+	if err != nil {
+		return nil, nil, err
+	}
+	added, err := r.addWithSources(ctx, edit, page)
+	if err != nil {
+		return nil, nil, err
+	}
+	held, gone, err := r.locate(ctx, ours, sourceMessages(added))
+	if err != nil {
+		return nil, nil, err
+	}
+	letIn := map[model.ID]bool{}
+	for _, m := range added {
+		letIn[m.ID()] = false
+		if m.Observed().Before(r.history.Collection) || r.history.Memories[m.ID()] {
+			gone = append(gone, m.ID())
+		}
+	}
+	edit.SetHeld(held)
+	edit.Forget(gone)
+	changes := &model.Changeset{}
+	if _, err := edit.Plan(ctx, ours, changes); err != nil {
+		return nil, nil, err
+	}
+	for _, node := range changes.Memories {
+		if _, lacked := letIn[node.ID]; lacked {
+			letIn[node.ID] = true
+		}
+	}
+	return changes, letIn, nil
+}
+
+// addWithSources adds the records that the target lacks, and returns them. A memory shares the
+// fate of those that it rests on, so they come along from whichever page they are in.
+func (r *restoration) addWithSources(ctx context.Context, edit *memory.Edit, records []memory.Record) ([]memory.Record, error) {
+	var added []memory.Record
+	for len(records) > 0 {
+		lacked := edit.Add(records)
+		var sources []model.ID
+		for _, m := range records {
+			if slices.Contains(lacked, m.ID()) {
+				added = append(added, m)
+				sources = append(sources, m.Sources(memory.FromMemory)...)
+			}
+		}
+		var err error
+		records, err = memory.Read(ctx, r.from, sources)
 		if err != nil {
 			return nil, err
 		}
-		both := maps.Clone(theirs)
-		maps.Copy(both, stored)
-		lacked = len(both) - len(stored)
-		if lacked > 0 {
-			if err := r.forgetAmong(ctx, ours, both, stored); err != nil {
-				return nil, err
-			}
-		}
-		changes, written, err = planMemories(ctx, ours, stored, both)
-		return changes, err
-	})
-	r.Memories, r.Forgotten = written, r.Forgotten+lacked-written
-	return err
-}
-
-// forgetAmong gives the memories that are not stored the fate that they would have had in the target.
-func (r *restoration) forgetAmong(ctx context.Context, ours store.Reader, memories, stored values) error {
-	incoming, err := memory.Nodes(memories)
-	if err != nil {
-		return err
 	}
-	maps.DeleteFunc(incoming, func(key string, _ model.MemoryNode) bool { return stored[key] != nil })
-	held, gone, err := r.locate(ctx, ours, messagesUnder(incoming, memories))
-	if err != nil {
-		return err
-	}
-	for _, m := range incoming {
-		if m.Observed.Before(r.history.Collection) || r.history.Memories[m.ID] {
-			gone = append(gone, m.ID)
-		}
-	}
-	changed, err := memory.Rewrite(memories, func(edit *memory.Edit) {
-		edit.SetHeld(held)
-		edit.Forget(gone)
-	})
-	for key, value := range changed {
-		switch {
-		case stored[key] != nil:
-		case value == nil:
-			delete(memories, key)
-		default:
-			memories[key] = value
-		}
-	}
-	return err
+	return added, nil
 }
 
 // locate says of some messages whether the target holds each or has it in the graph, and returns the rest.

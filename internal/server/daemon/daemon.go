@@ -59,7 +59,6 @@ func (d *Daemon) Serve(ctx context.Context, listener net.Listener) error {
 	if !d.NoEmbed {
 		background.Go(func() { vectors.work(ctx) })
 		background.Go(func() { vectors.succeed(ctx) })
-		background.Go(func() { vectors.sweepMemories(ctx) })
 	}
 	background.Go(func() { d.runUpkeep(ctx, member) })
 	background.Go(func() { d.runPruning(ctx, member) })

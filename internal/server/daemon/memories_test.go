@@ -48,7 +48,7 @@ func TestAMemoryFromAnOutageGetsItsVector(t *testing.T) {
 	withMailbox(t, func(m mailbox) {
 		m.daemon("old")
 		m.remember("")
-		m.wantMemoryAfter(memorySweep, "old")
+		m.wantMemoryAfter(pollInterval, "old")
 	})
 }
 
@@ -68,11 +68,11 @@ func TestDaemonsDoNotPassMemoriesBackAndForth(t *testing.T) {
 		before := m.c.Now().Revision
 		stopOld := m.daemon("old")
 		m.daemon("new")
-		m.wantMemoryAfter(2*memorySweep, "old")
+		m.wantMemoryAfter(10*time.Minute, "old")
 		if m.c.Now().Revision != before {
 			t.Error("the collection was written")
 		}
 		stopOld()
-		m.wantMemoryAfter(memorySweep, "new")
+		m.wantMemoryAfter(time.Minute, "new")
 	})
 }

@@ -67,7 +67,7 @@ func (w *vectorWorker) survey(ctx context.Context) ([]*succession, error) {
 	err := eachCollection(ctx, w.store, func(ctx context.Context, c store.Collection) error {
 		state, err := c.State(ctx)
 		if state.Embedding.Model != "" {
-			grace := min(time.Duration(state.Messages)*gracePerMessage, maxGrace)
+			grace := min(time.Duration(state.Messages+state.Memories)*gracePerMessage, maxGrace)
 			planned = append(planned, &succession{collection: c, former: state.Embedding.Model, grace: grace})
 		}
 		return err
@@ -113,7 +113,6 @@ func (w *vectorWorker) carryOut(ctx context.Context, s *succession) error {
 		}
 		w.renewed.Add(s.collection.Name())
 		w.log.Info("embedding again with the new model", "collection", s.collection.Name())
-		_ = w.embedMemories(ctx, s.collection) // The next sweep tries again, and reports.
 		return nil
 	})
 }

@@ -69,7 +69,6 @@ func (m mailbox) daemon(name named) (stop func()) {
 	var running sync.WaitGroup
 	running.Go(func() { w.work(ctx) })
 	running.Go(func() { w.succeed(ctx) })
-	running.Go(func() { w.sweepMemories(ctx) })
 	stop = func() { cancel(); running.Wait(); member.Leave() }
 	m.Cleanup(stop)
 	synctest.Wait()

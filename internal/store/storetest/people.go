@@ -102,7 +102,7 @@ func testDrawings(f *fixture) {
 	ada := f.person(model.Sent, "ada", "Ada")
 	bob := f.person(model.Sent, "bob", "Bob")
 	link := model.Link{From: presence(ada, "From the link", 0, 0).Person, To: presence(bob, "From the link", 0, 0).Person}
-	memory := model.MemoryNode{ID: f.id("memory"), Text: "one", DerivedFrom: f.ids("a")}
+	memory := model.MemoryNode{ID: f.id("memory"), Text: "one", DerivedFrom: f.ids("a"), Entry: model.MemoryEntry{Chunk: f.id("chunk")}}
 	f.apply(&model.Changeset{Links: []model.Link{link}, Memories: []model.MemoryNode{memory}})
 	f.equal("stats", f.stats(), store.Stats{})
 	f.equal("people", len(ask(f, f.c.People, store.PeopleQuery{})), 0)

@@ -66,6 +66,14 @@ func Run(t *testing.T, backend store.Backend) {
 		{"evidence names the nearest file", testFileEvidence},
 		{"a file matches its earliest message that passes", testFileMatches},
 
+		{"a memory's entry is written, replaced and dropped", testMemoryEntries},
+		{"memories are filtered before limits, and listed by date", testMemoryFilters},
+		{"memories match by their rarest terms", testMemoryTerms},
+		{"memories match by vector, among those that pass", testMemoryVectors},
+		{"memories share the backlog and the embedding", testMemoryBacklog},
+		{"memories take no part in searches of messages", testMemoriesApart},
+		{"collections share no memory", testForeignMemories},
+
 		{"a narrowed view has nothing of the rest", testNarrow},
 		{"foreign ids read nothing", testForeignReads},
 		{"foreign ids write nothing", testForeignWrites},

@@ -52,9 +52,11 @@ func TestMemories(t *testing.T) {
 		Observed:    time.Date(2026, 1, 5, 9, 0, 0, 0, time.FixedZone("CEST", 7200)),
 		DerivedFrom: []model.ID{s.answer.ID, old.ID, old.ID}, Supersedes: []model.ID{old.ID},
 	}
+	old.Entry.Chunk = model.ChunkID(old.ID, "old")
+	fresh.Entry.Chunk = model.ChunkID(fresh.ID, "new")
 	const (
 		nodes = `MATCH (n:SkeinMemory {collection: $c}) RETURN [n.text, n.type, n.subject, n.key, n.status, n.writer, n.observed.hour]`
-		edges = `MATCH (n:SkeinMemory {collection: $c})-[r]->(end) RETURN n.text + ' ' + type(r) + ' ' + coalesce(end.text, end.message_id)`
+		edges = `MATCH (n:SkeinMemory {collection: $c})-[r:DERIVED_FROM|SUPERSEDES]->(end) RETURN n.text + ' ' + type(r) + ' ' + coalesce(end.text, end.message_id)`
 	)
 	s.apply(&model.Changeset{Memories: []model.MemoryNode{fresh, old}})
 	equal(t, "nodes", s.run(nodes), []string{"[new semantic rent price current agent 7]", "[old <nil> <nil> <nil> <nil> <nil> <nil>]"})

@@ -18,11 +18,11 @@ type subset struct {
 	messages int
 	// owners has a bit for each message and file, by its number as an owner of chunks.
 	// It is nil if all pass.
-	owners map[int64]uint64
+	owners bitmap
 }
 
 func (s subset) has(owner int64) bool {
-	return s.owners == nil || s.owners[owner>>6]&(1<<(owner&63)) != 0
+	return s.owners == nil || s.owners.has(owner)
 }
 
 type subsetCache struct {
@@ -61,7 +61,7 @@ func (c *collection) passing(ctx context.Context, f store.Filter) (header, subse
 	if err != nil || f.IsZero() {
 		return h, subset{messages: h.Messages}, err
 	}
-	e := c.subsets.entry(h.Revision, f)
+	e := c.cache().subsets.entry(h.Revision, f)
 	e.Lock()
 	defer e.Unlock()
 	if e.owners == nil {
@@ -74,16 +74,16 @@ func (r reader) findSubset(ctx context.Context, f store.Filter) (subset, error) 
 	var messages, files numbers
 	where, args := filter(f, r.args())
 	err := r.db.QueryRowContext(ctx, `SELECT
-		(SELECT group_concat(n) FROM message m WHERE collection = `+here+where+`),
-		(SELECT group_concat(-f.n) FROM file f WHERE f.collection = `+here+` AND EXISTS (
+		(SELECT group_concat(n) FROM message m WHERE collection = `+thisCollection+where+`),
+		(SELECT group_concat(-f.n) FROM file f WHERE f.collection = `+thisCollection+` AND EXISTS (
 			SELECT 1 FROM attachment a CROSS JOIN message m ON m.n = a.message WHERE a.file = f.n`+where+`))`,
 		args...).Scan(&messages, &files)
 	if err != nil {
 		return subset{}, explain(err)
 	}
-	s := subset{messages: len(messages), owners: map[int64]uint64{}}
+	s := subset{messages: len(messages), owners: bitmap{}}
 	for _, owner := range append(messages, files...) {
-		s.owners[owner>>6] |= 1 << (owner & 63)
+		s.owners.add(owner)
 	}
 	return s, nil
 }
@@ -93,7 +93,7 @@ func (c *collection) Tally(ctx context.Context, f store.Filter) (messages, pendi
 	if err != nil || h.Pending == 0 || f.IsZero() {
 		return s.messages, h.Pending, err
 	}
-	e := c.subsets.entry(h.Revision, f)
+	e := c.cache().subsets.entry(h.Revision, f)
 	e.Lock()
 	defer e.Unlock()
 	if e.pending == nil {

@@ -20,7 +20,7 @@ const (
 	clockSlack = 24 * time.Hour
 )
 
-// A Input is a memory to be written.
+// An Input is a memory to be written.
 type Input struct {
 	Text       string            `json:"text" minLength:"1" jsonschema:"One fact, in a sentence that makes sense alone"`
 	Type       string            `json:"type,omitempty" enum:"core,episodic,semantic,procedural,resource,vault" jsonschema:"core, episodic, semantic (default), procedural, resource or vault"`
@@ -37,8 +37,8 @@ type Input struct {
 	Pinned     bool              `json:"pinned,omitempty" jsonschema:"A rule that leads every context; admins only"`
 }
 
-// settle fills in the defaults, or says what is wrong.
-func (d *Input) settle(agent Agent) error {
+// normalise fills in the defaults, or says what is wrong.
+func (d *Input) normalise(agent Agent) error {
 	d.Text = strings.TrimSpace(d.Text)
 	d.Subject = strings.TrimSpace(d.Subject)
 	d.Key = strings.TrimSpace(d.Key)
@@ -61,7 +61,7 @@ func (d *Input) settle(agent Agent) error {
 	case d.Visibility != "agent" && d.Visibility != "collection":
 		return usererr.Errorf(usererr.Invalid, "unknown visibility %q; use agent or collection", d.Visibility)
 	case d.Type == Vault && !agent.Vault:
-		return usererr.Errorf(usererr.Forbidden, "the vault needs a key made with --vault")
+		return usererr.Errorf(usererr.Forbidden, "the vault needs a key with the vault permission")
 	case d.Pinned && !agent.Admin:
 		return usererr.Errorf(usererr.Forbidden, "pinning a rule needs a key with the role admin")
 	case d.Pinned && (d.Type == Vault || d.Visibility == "agent"):

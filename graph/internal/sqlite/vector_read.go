@@ -4,17 +4,16 @@ import (
 	"context"
 	"database/sql"
 	"math"
-	"path/filepath"
 
 	"github.com/skein/skein/internal/base/model"
 )
 
-func (b *backend) Identity(context.Context) (string, error) { return filepath.EvalSymlinks(b.path) }
-
 func (r reader) Vectors(ctx context.Context, chunks []model.ID) ([]model.Vector, error) {
 	return collect(ctx, r.db, `
 		SELECT c.id, coalesce(v.scale, 0), v.bytes FROM chunk c LEFT JOIN vector v ON v.n = c.vector
-		WHERE c.collection = `+here+` AND c.vector IS NOT NULL AND c.id IN `+listed(":ids"),
+		WHERE c.collection = `+thisCollection+` AND c.vector IS NOT NULL AND c.id IN `+listed(":ids")+`
+		UNION ALL SELECT m.chunk, v.scale, v.bytes FROM memory m CROSS JOIN memory_vector v ON v.n = m.n
+		WHERE m.collection = `+thisCollection+` AND m.chunk IN `+listed(":ids"),
 		r.args("ids", idList(chunks)),
 		func(rows *sql.Rows, v *model.Vector) error {
 			var (
@@ -27,8 +26,8 @@ func (r reader) Vectors(ctx context.Context, chunks []model.ID) ([]model.Vector,
 		})
 }
 
-// values returns those from which [quantize] makes v again. Only where rounding has taken
-// them too far from unit length does that get another scale.
+// values returns floats from which [quantize] makes v again. If rounding has taken them too
+// far from unit length, they are normalised, and then give the same bytes with another scale.
 func (v vector) values() []float32 {
 	values := make([]float32, len(v.bytes))
 	squares := 0.0

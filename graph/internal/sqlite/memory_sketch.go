@@ -1,0 +1,152 @@
+package sqlite
+
+import (
+	"context"
+	"database/sql"
+	"encoding/binary"
+	"math/bits"
+	"sync"
+)
+
+// A sketch holds the sign of each of a vector's values, 64 to a word. The more signs two
+// vectors share, the nearer they tend to be. At an eighth of a stored vector's size, sketches
+// are quick to load and to compare, so a search uses them to choose which vectors to read.
+type sketch []uint64
+
+func sketchOf(v vector) sketch {
+	s := make(sketch, (len(v.bytes)+63)/64)
+	for i, x := range v.bytes {
+		if int8(x) > 0 {
+			s[i/64] |= 1 << (i % 64)
+		}
+	}
+	return s
+}
+
+// distance counts the signs in which s differs from the start of other.
+func (s sketch) distance(other []uint64) int {
+	differing := 0
+	other = other[:len(s)]
+	for i, word := range s {
+		differing += bits.OnesCount64(word ^ other[i])
+	}
+	return differing
+}
+
+// A sketchBlock is a row of memory_sketch: the sketches of one block of memories.
+type sketchBlock struct {
+	present uint64
+	signs   []uint64
+}
+
+func decodeSketchBlock(present int64, encoded []byte) sketchBlock {
+	b := sketchBlock{present: uint64(present), signs: make([]uint64, len(encoded)/8)}
+	for i := range b.signs {
+		b.signs[i] = binary.LittleEndian.Uint64(encoded[8*i:])
+	}
+	return b
+}
+
+// of returns the place of a memory's sketch.
+func (b *sketchBlock) of(memory int64) sketch {
+	words := len(b.signs) / blockSize
+	start := int(memory%blockSize) * words
+	return b.signs[start : start+words]
+}
+
+func (b *sketchBlock) set(memory int64, s sketch) {
+	if b.present == 0 {
+		b.signs = make([]uint64, blockSize*len(s))
+	}
+	b.present |= bitOf(memory)
+	copy(b.of(memory), s)
+}
+
+func (b *sketchBlock) clear(memory int64) {
+	b.present &^= bitOf(memory)
+	clear(b.of(memory))
+}
+
+// sketchBlock returns the block with a memory's sketch, for [writer.flushSketches] to write back.
+func (w *writer) sketchBlock(memory int64) *sketchBlock {
+	block := blockOf(memory)
+	if w.sketches[block] == nil {
+		var (
+			present int64
+			signs   []byte
+		)
+		w.scan([]any{&present, &signs}, "SELECT present, signs FROM memory_sketch WHERE block = ?", block)
+		w.sketches[block] = new(decodeSketchBlock(present, signs))
+	}
+	return w.sketches[block]
+}
+
+func (w *writer) flushSketches() {
+	for block, b := range w.sketches {
+		signs := make([]byte, 0, 8*len(b.signs))
+		for _, word := range b.signs {
+			signs = binary.LittleEndian.AppendUint64(signs, word)
+		}
+		w.exec("INSERT OR REPLACE INTO memory_sketch VALUES (?, ?, ?, ?, coalesce(?, x''))", block, w.n, w.Revision, int64(b.present), signs)
+	}
+}
+
+// A sketchCache holds a collection's sketches in memory.
+type sketchCache struct {
+	mu       sync.RWMutex
+	revision int64
+	// blocks starts with the block of the collection's first number.
+	blocks []sketchBlock
+	bytes  byteCount
+}
+
+// load fetches the blocks that have changed since the last call.
+func (c *sketchCache) load(ctx context.Context, db querier, h header) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.revision >= h.Revision {
+		return nil
+	}
+	const changed = "SELECT block, present, signs FROM memory_sketch WHERE collection = ? AND revision > ?"
+	err := each(ctx, db, changed, []any{h.n, c.revision}, func(rows *sql.Rows) error {
+		var (
+			block, present int64
+			signs          sql.RawBytes
+		)
+		if err := rows.Scan(&block, &present, &signs); err != nil {
+			return err
+		}
+		i := int(block - blockOf(firstMemory(h.n)))
+		for len(c.blocks) <= i {
+			c.blocks = append(c.blocks, sketchBlock{})
+		}
+		c.bytes.Add(int64(len(signs) - 8*len(c.blocks[i].signs)))
+		c.blocks[i] = decodeSketchBlock(present, signs)
+		return nil
+	})
+	if err == nil {
+		c.revision = h.Revision
+	}
+	return err
+}
+
+// nearest returns up to limit of some memories, whose sketches are nearest to the query's.
+func (c *sketchCache) nearest(h header, query sketch, among bitmap, limit int) []int64 {
+	c.mu.RLock()
+	defer c.mu.RUnlock()
+	best := topK{k: limit}
+	for i, b := range c.blocks {
+		if len(b.signs) != blockSize*len(query) { // It is empty, or another process has just changed the model.
+			continue
+		}
+		block := blockOf(firstMemory(h.n)) + int64(i)
+		for word := b.present & among[block]; word != 0; word &= word - 1 {
+			at := bits.TrailingZeros64(word)
+			score := -float32(query.distance(b.signs[at*len(query):]))
+			if best.admits(score) {
+				best.offer(block*blockSize+int64(at), score)
+			}
+		}
+	}
+	return best.owners()
+}

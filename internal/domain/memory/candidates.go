@@ -1,0 +1,172 @@
+package memory
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/skein/skein/internal/base/model"
+	"github.com/skein/skein/internal/store"
+)
+
+const (
+	// A recall first asks the index for twice its limit, and at least minCandidates: once by
+	// words and once by meaning. If they give too few answers, it asks for widening times as many.
+	minCandidates = 40
+	widening      = 4
+	// maxMatchTerms is the most that the store takes.
+	maxMatchTerms = 64
+)
+
+// candidates are the memories that one round of a recall scores.
+type candidates struct {
+	ids []model.ID
+	// tally counts all memories that pass the query's filter. It is nil if the candidates are
+	// all of them, which are then counted exactly.
+	tally *store.MemoryTally
+	// moreByWords says that the index may have more with the question's words, or more to list.
+	moreByWords bool
+	// nearest are those found by meaning, if the index may have more.
+	nearest []model.ID
+}
+
+// filter passes every memory that can be in q's answer. It passes a few more as of a past date,
+// and [recall.admits] has the last word.
+func (q Query) filter(agent Agent) store.Filter {
+	f := recallableClass.filter(agent)
+	if !q.AsOf.IsZero() {
+		f = usableClass.filter(agent)
+	}
+	if q.Type != "" {
+		f.With = append(f.With, typeFacet(q.Type))
+	}
+	if q.Subject != "" {
+		f.With = append(f.With, subjectFacet(q.Subject))
+	}
+	if q.Key != "" {
+		f.With = append(f.With, keyFacet(q.Key))
+	}
+	if q.Within != nil {
+		f.With = append(f.With, narrowableFacet)
+	}
+	named := 0
+	for name, value := range q.Metadata {
+		named++
+		if named > maxEntries { // The store takes only so many facets.
+			break
+		}
+		choice := []string{metadataFacet(name, value)}
+		if !q.AsOf.IsZero() {
+			choice = append(choice, formerFacet(choice[0]))
+		}
+		f.Any = append(f.Any, choice)
+	}
+	return f
+}
+
+// everyCandidate returns all memories that pass the filter and are within the query's view.
+// The index does not know the view, so a narrowed key's recall reads all that may be in it.
+func (k *recall) everyCandidate(ctx context.Context) (candidates, error) {
+	ids, err := k.collection.Memories(ctx, k.filter, 0)
+	if err != nil || k.Within == nil {
+		return candidates{ids: ids}, err
+	}
+	var inView candidates
+	for page := range slices.Chunk(ids, pageSize) {
+		records, err := newLoader(k.collection).records(ctx, page)
+		if err != nil {
+			return candidates{}, err
+		}
+		records, err = within(ctx, k.Within, records)
+		if err != nil {
+			return candidates{}, err
+		}
+		for _, r := range records {
+			inView.ids = append(inView.ids, r.ID)
+		}
+	}
+	return inView, nil
+}
+
+// nominate returns the n best memories by words and the n best by meaning, or the n latest for a listing.
+func (k *recall) nominate(ctx context.Context, tally store.MemoryTally, n int) (candidates, error) {
+	if tally.Memories <= 2*n {
+		return k.everyCandidate(ctx)
+	}
+	if k.listing() {
+		latest, err := k.collection.Memories(ctx, k.filter, n)
+		return candidates{ids: latest, tally: &tally, moreByWords: len(latest) == n}, err
+	}
+	c := candidates{tally: &tally}
+	if terms := rarest(k.terms, tally.Holders); len(terms) > 0 {
+		byWords, err := k.collection.MatchMemories(ctx, store.MatchQuery{Terms: terms, Vector: k.question, Filter: k.filter, Limit: n})
+		if err != nil {
+			return candidates{}, err
+		}
+		c.ids = byWords
+		c.moreByWords = len(byWords) == n
+	}
+	nearest, err := k.collection.MatchMemories(ctx, store.MatchQuery{Vector: k.question, Filter: k.filter, Limit: n})
+	if err != nil {
+		return candidates{}, err
+	}
+	if len(nearest) == n {
+		c.nearest = nearest
+	}
+	c.ids = model.Distinct(append(c.ids, nearest...))
+	return c, nil
+}
+
+// rarest returns as many of the terms as the store takes, of those that some memory holds.
+func rarest(terms []string, holders []int) []string {
+	counts := map[string]int{}
+	for i, term := range terms {
+		counts[term] = holders[i]
+	}
+	held := slices.DeleteFunc(slices.Clone(terms), func(term string) bool { return counts[term] == 0 })
+	slices.SortStableFunc(held, func(a, b string) int { return cmp.Compare(counts[a], counts[b]) })
+	return held[:min(len(held), maxMatchTerms)]
+}
+
+// suffice reports whether an answer from these candidates needs no wider round.
+func (k *recall) suffice(c candidates, answer []Memory, cosines map[model.ID]float64) bool {
+	farEnough := slices.ContainsFunc(c.nearest, func(id model.ID) bool { return cosines[id] < leastCosine })
+	if !c.moreByWords && (c.nearest == nil || farEnough) {
+		return true
+	}
+	if len(answer) < k.Limit {
+		return false
+	}
+	if !k.listing() {
+		return true
+	}
+	// The index lists by the latest observation, so nothing beyond the last candidate shows a later one.
+	var bound time.Time
+	if last := k.loader.current(c.ids[len(c.ids)-1]); last != nil {
+		bound = last.lastObserved()
+	}
+	return answer[k.Limit-1].Observed.After(bound)
+}
+
+// within keeps what a narrowed key may know of: the pinned rules, and the memories whose sources
+// are all messages in its view. A nil view keeps all.
+func within(ctx context.Context, v store.View, records []*record) ([]*record, error) {
+	if v == nil || len(records) == 0 {
+		return records, nil
+	}
+	var sources store.Selection
+	for _, r := range records {
+		sources.IDs = append(sources.IDs, r.sourceIDs(FromMessage)...)
+	}
+	messages, err := v.Messages(ctx, sources)
+	if err != nil {
+		return nil, err
+	}
+	inView := model.ByID(messages)
+	outside := func(s Source) bool { return inView[s.ID] == nil }
+	return slices.DeleteFunc(records, func(r *record) bool {
+		sources := r.sources()
+		return !r.Pinned && (len(sources) == 0 || slices.ContainsFunc(sources, outside))
+	}), nil
+}

@@ -1,0 +1,61 @@
+package memory
+
+import (
+	"slices"
+	"time"
+
+	"github.com/skein/skein/internal/base/model"
+	"github.com/skein/skein/internal/text/analysis"
+)
+
+// derived is the part of a memory's node that can change while its record stays the same.
+type derived struct {
+	status                  Status
+	observed                time.Time
+	facets                  []string
+	derivedFrom, supersedes []model.ID
+}
+
+func (b *snapshot) derive(r *record) derived {
+	own := b.own(r)
+	d := derived{status: own.status, observed: own.basis.Observed, facets: b.statusFacets(r), supersedes: b.replacedBy(r.ID)}
+	for _, s := range r.sources() {
+		// A copy may bring a memory before its source, and the edge is then made when that arrives.
+		if s.Type == FromMessage || b.byID[s.ID] != nil {
+			d.derivedFrom = append(d.derivedFrom, s.ID)
+		}
+	}
+	return d
+}
+
+// node returns r's node, with its entry in the store's index.
+func (d derived) node(r *record) model.MemoryNode {
+	return model.MemoryNode{
+		ID: r.ID, Text: r.latest().Text, Type: r.Type, Subject: r.Subject, Key: r.Key, Writer: r.latest().Writer,
+		Status: string(d.status), Observed: d.observed, DerivedFrom: d.derivedFrom, Supersedes: d.supersedes,
+		Entry: model.MemoryEntry{
+			Date:      r.lastObserved().Truncate(time.Microsecond),
+			Terms:     termsOf(r.searchable()),
+			Facets:    sortedSet(append(r.facets(), d.facets...)),
+			Chunk:     r.chunk(),
+			ChunkText: r.searchable(),
+		},
+	}
+}
+
+// chunk returns the id under which the store keeps r's vector. It changes with r's words.
+func (r *record) chunk() model.ID { return model.ChunkID(r.ID, r.searchable()) }
+
+// termsOf returns the terms of a text, sorted and each once.
+func termsOf(text string) []string {
+	var terms []string
+	for _, term := range analysis.Terms(text) {
+		terms = append(terms, term)
+	}
+	return sortedSet(terms)
+}
+
+func sortedSet(values []string) []string {
+	slices.Sort(values)
+	return slices.Compact(values)
+}

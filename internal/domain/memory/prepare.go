@@ -1,0 +1,129 @@
+package memory
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/skein/skein/internal/base/model"
+	"github.com/skein/skein/internal/base/usererr"
+	"github.com/skein/skein/internal/domain/gate"
+	"github.com/skein/skein/internal/store"
+)
+
+// A Resolver returns the message that a name stands for, or nil.
+type Resolver func(ctx context.Context, in store.View, name string) (*model.Message, error)
+
+// A write is an input that has been checked, screened and looked up. All that happens before
+// the write lock is taken.
+type write struct {
+	// fresh is the memory that it makes, unless it repeats another. It has no assertion yet.
+	fresh     *record
+	assertion assertion
+	vector    vector
+}
+
+// A preparer turns the inputs of one transaction into writes.
+type preparer struct {
+	agent Agent
+	// screen passes a memory through the collection's gate.
+	screen func(*record)
+	// named has the memories that the inputs name.
+	named *snapshot
+	// message returns the message with a name, or nil.
+	message func(name string) (*model.Message, error)
+}
+
+func (s *Store) prepare(ctx context.Context, agent Agent, inputs []Input, resolve Resolver) ([]write, error) {
+	inputs = slices.Clone(inputs)
+	var ids []model.ID
+	for i := range inputs {
+		if err := inputs[i].normalise(agent); err != nil {
+			return nil, atIndex(i, err)
+		}
+		for _, name := range slices.Concat(inputs[i].Sources, inputs[i].Supersedes) {
+			ids = append(ids, parseID(name))
+		}
+	}
+	screen, err := s.screener(ctx)
+	if err != nil {
+		return nil, err
+	}
+	named, err := newLoader(s.collection).snapshot(ctx, ids...)
+	if err != nil {
+		return nil, err
+	}
+	messages := map[string]*model.Message{}
+	p := preparer{agent: agent, screen: screen, named: named, message: func(name string) (m *model.Message, err error) {
+		if messages[name] == nil {
+			messages[name], err = resolve(ctx, s.collection, name)
+		}
+		return messages[name], err
+	}}
+	writes := make([]write, len(inputs))
+	for i, in := range inputs {
+		writes[i], err = p.write(in)
+		if err != nil {
+			return nil, atIndex(i, err)
+		}
+	}
+	return writes, nil
+}
+
+func (p preparer) write(in Input) (write, error) {
+	a := assertion{Observed: in.Observed, Inferred: in.Inferred, Authority: in.Authority, Admin: p.agent.Admin}
+	for _, name := range in.Sources {
+		if r := p.named.find(p.agent, parseID(name)); r != nil {
+			a.Sources = append(a.Sources, Source{ID: r.ID, Type: FromMemory})
+			continue
+		}
+		m, err := p.message(name)
+		if err != nil {
+			return write{}, err
+		}
+		if m == nil {
+			return write{}, usererr.Errorf(usererr.NotFound, "the source %q is no message or memory here, or is held; use an id from a search", name)
+		}
+		// A sender chooses the date, and one in the future would outlast all that is said later.
+		if in.Observed.IsZero() && m.Date.After(a.Observed) && m.Date.Before(time.Now()) {
+			a.Observed = m.Date
+		}
+		a.Sources = append(a.Sources, Source{ID: m.ID, Type: FromMessage})
+	}
+	for _, name := range in.Supersedes {
+		r := p.named.find(p.agent, parseID(name))
+		if r == nil || !p.agent.recalls(r) || (r.Type == Vault) != (in.Type == Vault) {
+			return write{}, usererr.Errorf(usererr.NotFound, "%q is no memory that this one can supersede; use an id from a recall", name)
+		}
+		a.Supersedes = append(a.Supersedes, r.ID)
+	}
+	fresh := &record{
+		ID: uuid.New(), Type: in.Type, Subject: in.Subject, Key: in.Key,
+		Owner: p.agent.Name, Private: in.Visibility == "agent", Pinned: in.Pinned,
+		Versions: []version{{Text: in.Text, Metadata: in.Metadata, Expires: in.Expires}},
+	}
+	p.screen(fresh)
+	return write{fresh: fresh, assertion: a}, nil
+}
+
+// screener returns a function that passes all words of a memory's latest version through the
+// gate, and sets its hold and its flags.
+func (s *Store) screener(ctx context.Context) (func(*record), error) {
+	policy, err := gate.Load(ctx, s.collection)
+	if err != nil {
+		return nil, err
+	}
+	return func(r *record) {
+		v := r.latest()
+		r.Hold = nil
+		v.Flags = nil
+		r.rewrite(v, func(text string) string {
+			screened, hold, flags := policy.ScreenMemory(text, r.Type == Vault)
+			r.Hold = r.Hold.With(hold)
+			v.Flags = model.Union(v.Flags, flags)
+			return screened
+		})
+	}, nil
+}

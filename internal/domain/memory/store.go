@@ -1,0 +1,197 @@
+package memory
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/google/uuid"
+
+	"github.com/skein/skein/internal/base/model"
+	"github.com/skein/skein/internal/embed/embedder"
+	"github.com/skein/skein/internal/store"
+	"github.com/skein/skein/internal/store/audit"
+)
+
+// A Store is one collection's memories. It keeps none of them between calls, and is safe for
+// concurrent use.
+type Store struct {
+	collection store.Collection
+	embedder   func(context.Context) (embedder.Embedder, error)
+}
+
+// NewStore returns a Store that calls open whenever it needs the model.
+func NewStore(_ *store.Handle, c store.Collection, open func(context.Context) (embedder.Embedder, error)) *Store {
+	return &Store{collection: c, embedder: open}
+}
+
+// parseID returns [model.None] for what is no id.
+func parseID(text string) model.ID {
+	id, err := uuid.Parse(strings.TrimSpace(text))
+	if err != nil {
+		return model.None
+	}
+	return id
+}
+
+// find returns the memory with an id, or nil if the snapshot lacks it or the agent may not look at it.
+func (b *snapshot) find(agent Agent, id model.ID) *record {
+	r := b.byID[id]
+	if r == nil || !agent.sees(r, b.usable[id]) {
+		return nil
+	}
+	return r
+}
+
+// show presents r with the status that it has for the agent, or for its owner if it is another's private memory.
+func (s *Store) show(b *snapshot, agent Agent, r *record) Memory {
+	state := b.states(agent.Name, time.Time{})[r.ID]
+	if state == nil {
+		state = b.own(r)
+	}
+	return present(s.collection.Name(), r, state, time.Time{})
+}
+
+// update runs one audited transaction.
+func (s *Store) update(ctx context.Context, agent Agent, action string, edit func(context.Context, *Edit, *model.Changeset) error) error {
+	return s.collection.Update(ctx, func(ctx context.Context, r store.Reader) (*model.Changeset, error) {
+		e := newEdit(ctx, r)
+		changes := &model.Changeset{}
+		if err := edit(ctx, e, changes); err != nil {
+			return nil, err
+		}
+		if _, err := e.Plan(ctx, r, changes); err != nil {
+			return nil, err
+		}
+		entry := audit.Entry{Actor: audit.Actor{By: agent.Writer, Trace: agent.Trace}, Action: action}
+		if err := audit.Append(ctx, r, changes, entry); err != nil {
+			return nil, err
+		}
+		return changes, nil
+	})
+}
+
+// A mutation changes a copy of a memory, or refuses to.
+type mutation struct {
+	action string
+	apply  func(*record) error
+	// vector, if set, is that of the memory's new words.
+	vector vector
+}
+
+// mutate changes one memory that the agent may look at, and returns it as it then is.
+func (s *Store) mutate(ctx context.Context, agent Agent, id string, m mutation) (Memory, error) {
+	var result Memory
+	err := s.update(ctx, agent, m.action, func(ctx context.Context, e *Edit, changes *model.Changeset) error {
+		_, r, err := e.open(ctx, agent, id)
+		if err != nil {
+			return err
+		}
+		r = r.clone()
+		if err := m.apply(r); err != nil {
+			return err
+		}
+		e.put(r)
+		after, err := e.snapshot(ctx, r.ID)
+		if err != nil {
+			return err
+		}
+		result = s.show(after, agent, r)
+		return m.vector.plan(ctx, e.reader, r.chunk(), changes)
+	})
+	if err != nil {
+		return Memory{}, err
+	}
+	return result, nil
+}
+
+// open returns a memory that the agent may look at, and a snapshot that has it.
+func (l *loader) open(ctx context.Context, agent Agent, id string) (*snapshot, *record, error) {
+	b, err := l.snapshot(ctx, parseID(id))
+	if err != nil {
+		return nil, nil, err
+	}
+	r := b.find(agent, parseID(id))
+	if r == nil {
+		return nil, nil, errNoSuchMemory
+	}
+	return b, r, nil
+}
+
+// open is [loader.open] outside a transaction. A view narrows as in a [Query].
+func (s *Store) open(ctx context.Context, agent Agent, id string, view store.View) (*snapshot, *record, error) {
+	b, r, err := newLoader(s.collection).open(ctx, agent, id)
+	if err != nil {
+		return nil, nil, err
+	}
+	kept, err := within(ctx, view, []*record{r})
+	if err != nil {
+		return nil, nil, err
+	}
+	if len(kept) == 0 {
+		return nil, nil, errNoSuchMemory
+	}
+	return b, r, nil
+}
+
+// Get returns a memory, whatever its status.
+func (s *Store) Get(ctx context.Context, agent Agent, id string, view store.View) (Memory, error) {
+	b, r, err := s.open(ctx, agent, id, view)
+	if err != nil {
+		return Memory{}, err
+	}
+	return s.show(b, agent, r), nil
+}
+
+// selecting returns a snapshot that has the memories which pass a filter, and those of other statuses that they depend on.
+func (s *Store) selecting(ctx context.Context, f store.Filter) (*snapshot, error) {
+	ids, err := s.collection.Memories(ctx, f, 0)
+	if err != nil {
+		return nil, err
+	}
+	return newLoader(s.collection).snapshot(ctx, ids...)
+}
+
+// Pinned returns the current pinned rules, oldest first.
+func (s *Store) Pinned(ctx context.Context) ([]Memory, error) {
+	b, err := s.selecting(ctx, store.Filter{With: []string{pinnedFacet}})
+	if err != nil {
+		return nil, err
+	}
+	var rules []Memory
+	for _, r := range b.all {
+		if m := s.show(b, Agent{}, r); r.Pinned && m.Status == Current {
+			rules = append(rules, m)
+		}
+	}
+	return rules, nil
+}
+
+// Count returns how many memories a recall without a question would list.
+func (s *Store) Count(ctx context.Context, agent Agent) (int, error) {
+	f := currentClass.filter(agent)
+	tally, err := s.collection.TallyMemories(ctx, nil, f)
+	if err != nil {
+		return 0, err
+	}
+	f.With = []string{expiresFacet}
+	expiring, err := s.collection.Memories(ctx, f, 0)
+	if err != nil {
+		return 0, err
+	}
+	now := time.Now()
+	count := tally.Memories
+	for page := range slices.Chunk(expiring, pageSize) {
+		records, err := Read(ctx, s.collection, page)
+		if err != nil {
+			return 0, err
+		}
+		for _, r := range records {
+			if r.stored.latest().expired(now) {
+				count--
+			}
+		}
+	}
+	return count, nil
+}
