@@ -70,8 +70,7 @@ func useFormat1(t *testing.T, location string) {
 	s.prints(`"name":"Ben Okoro","handles":\[\{[^}]*"ben@cafe.example"`, "people", "ben@cafe.example", "--json")
 	s.prints(`cleo@pottery.example`, "people", "Varga")
 	s.prints(`the fair`, "search", "from:ada@pottery.example kind:chat")
-	s.prints(`^\{"memories":\[\{[^}]*"text":"Ben pays 11.90 a mug.".*"withheld":1`, "recall", "what does a cup cost?", "--json")
-	s.prints(`14 euros`, "recall", "price", "--as-of", "2026-01-02")
+	s.hasMemories()
 
 	// A held message stays out until it is released.
 	s.prints(`Nothing found`, "search", "wristwatches", "--mode", "keyword")
@@ -160,6 +159,20 @@ func (s frozenSite) syncSlack(summary string) {
 	workspace.Post(slacktest.Message{TS: "1767603660.000100", Thread: root.TS, User: slacktest.Ben.ID, Text: "The van is booked."})
 	writeFile(s, config, fmt.Appendf(nil, "[sources.%s]\ntype = 'slack'\ntoken_env = 'TOKEN'\nbase_url = %q\n", format1, workspace.URL))
 	s.prints(summary, "sync", "--config", config, "--no-embed")
+}
+
+// hasMemories expects both values of the fact, with their statuses, sources and vectors.
+func (s frozenSite) hasMemories() {
+	s.Helper()
+	// The question shares no word with the memories, and the answer ends without a count of pending ones.
+	recalled := s.run(0, "recall", "what does a cup cost?", "--json")
+	s.matches(`^\{"memories":\[\{[^}]*"text":"Ben pays 11.90 a mug.".*"withheld":1\}`, recalled)
+	s.prints(`14 euros`, "recall", "price", "--as-of", "2026-01-02")
+
+	id := regexp.MustCompile(`[0-9a-f-]{36}`).FindString(recalled)
+	s.prints(`"remembered".*14 euros.*"status":"superseded".*11.90.*"status":"current".*"periods"`, "memory", "history", id, "--json")
+	s.prints(`"message_id":"mugs-2@pottery.example"`, "why", id, "--json")
+	s.prints(`"supersedes":\["`+id, "remember", "Ben pays 12 euros a mug.", "--subject", "Ben", "--key", "price", "--json")
 }
 
 // hasCursor asks as the source would. A sync cannot tell, since it reads again what is old enough.

@@ -1,0 +1,122 @@
+package memory_test
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/skein/skein/internal/base/model"
+	"github.com/skein/skein/internal/domain/memory"
+	"github.com/skein/skein/internal/embed/embedder"
+	"github.com/skein/skein/internal/ops/check"
+	"github.com/skein/skein/internal/store"
+	"github.com/skein/skein/internal/testkit/graphtest"
+)
+
+// A meter counts the memories that transactions read and write.
+type meter struct {
+	store.Collection
+	read, written int
+}
+
+func (m *meter) Update(ctx context.Context, plan store.Plan) error {
+	return m.Collection.Update(ctx, func(ctx context.Context, r store.Reader) (*model.Changeset, error) {
+		changes, err := plan(ctx, meteredReader{r, m})
+		if err == nil {
+			m.written += len(changes.Memories)
+		}
+		return changes, err
+	})
+}
+
+type meteredReader struct {
+	store.Reader
+	meter *meter
+}
+
+func (r meteredReader) Records(ctx context.Context, q store.RecordQuery) ([]model.Record, error) {
+	records, err := r.Reader.Records(ctx, q)
+	if q.Kind == model.MemoryRecord {
+		r.meter.read += len(records)
+	}
+	return records, err
+}
+
+func TestAWriteTouchesOnlyItsOwnFact(t *testing.T) {
+	db := sqlite(t)
+	f := newFixture(t, db, nil)
+	f.rememberAll(admin, many(200, func(n int) memory.Input { return memory.Input{Text: fmt.Sprint(n), Key: fmt.Sprint(n / 2)} }))
+	m := &meter{Collection: f.c}
+	f.Store = memory.NewStore((*store.Handle)(db.Store), m, func(context.Context) (embedder.Embedder, error) { return nil, errors.New("no model") })
+	f.remember(admin, memory.Input{Text: "new", Key: "7"})
+	if m.read != 2 || m.written != 2 {
+		t.Errorf("it read %d memories and wrote %d; want the fact's two values, and the new one with the one it replaces", m.read, m.written)
+	}
+}
+
+// A recall with a limit scores only what the index offers, and must ask for more where those are stale.
+func TestALimitedRecallEqualsTheStartOfAFullOne(t *testing.T) {
+	graphtest.EachStore(t, func(t *testing.T, db graphtest.Store) {
+		f := newFixture(t, db, nil)
+		f.rememberAll(admin, many(400, func(n int) memory.Input {
+			in := memory.Input{Text: fmt.Sprint("glaze ", n), Observed: day(1).Add(time.Duration(n) * time.Minute)}
+			switch {
+			case n < 3:
+				in.Text += " cobalt"
+				in.Metadata = map[string]string{"kind": "blue"}
+			case n >= 340:
+				in.Text += " cobalt oxide"
+				in.Expires = day(2)
+			case n >= 280:
+				in.Text += " cobalt oxide"
+				in.Key = "recipe"
+			}
+			return in
+		}))
+		for _, q := range []memory.Query{
+			{}, {Past: true}, {AsOf: day(1).Add(time.Hour)}, {Text: "cobalt oxide"}, {Text: "17"}, {Text: "absent"},
+			{Key: "recipe"}, {Text: "glaze", Metadata: map[string]string{"kind": "blue"}},
+		} {
+			all, _ := f.recall(admin, q)
+			texts := strings.Split(all, " | ")
+			q.Limit = 4
+			f.expect(admin, q, strings.Join(texts[:min(len(texts), q.Limit)], " | "))
+		}
+	})
+}
+
+func TestCheckFindsAnIndexThatIsOutOfStep(t *testing.T) {
+	for fault, damage := range map[string]func(model.MemoryNode) *model.Changeset{
+		"it is missing from the index": func(n model.MemoryNode) *model.Changeset {
+			return &model.Changeset{DropMemories: []model.ID{n.ID}}
+		},
+		"the index has 1 memories, and there are 0": func(n model.MemoryNode) *model.Changeset {
+			return &model.Changeset{Records: []model.Record{{Kind: model.MemoryRecord, Key: n.ID.String()}}}
+		},
+		"another status": func(n model.MemoryNode) *model.Changeset {
+			n.Entry.Facets = slices.DeleteFunc(n.Entry.Facets, func(facet string) bool { return facet == "current" })
+			return &model.Changeset{Memories: []model.MemoryNode{n}}
+		},
+		"other words": func(n model.MemoryNode) *model.Changeset {
+			n.Entry.Terms = nil
+			return &model.Changeset{Memories: []model.MemoryNode{n}}
+		},
+	} {
+		f := newFixture(t, sqlite(t), nil)
+		id := f.remember(admin, fact("$299", 1)).ID
+		f.apply(damage(f.expectIndexOfFullReplay().Nodes()[id]))
+		faults, err := check.Collection(t.Context(), f.c, func(int) {})
+		if err != nil || !strings.Contains(strings.Join(faults, "\n"), fault) {
+			t.Errorf("the check gives %q, %v; want %q", faults, err, fault)
+		}
+	}
+}
+
+func (f fixture) apply(changes *model.Changeset) {
+	f.t.Helper()
+	f.must(f.c.Update(f.t.Context(), func(context.Context, store.Reader) (*model.Changeset, error) { return changes, nil }))
+}
