@@ -23,6 +23,8 @@ var formats = []struct {
 	years, months, days int
 }{
 	{layout: time.RFC3339},
+	{layout: "2006-01-02 15:04:05Z07:00"},
+	{layout: "2006-01-02T15:04:05Z0700"},
 	{layout: "2006-01-02T15:04Z07:00"},
 	{layout: "2006-01-02T15:04:05"},
 	{layout: "2006-01-02 15:04:05"},
