@@ -67,7 +67,10 @@ type feedHead struct {
 // and it is the zero position only if the collection is also empty.
 func FeedEnd(ctx context.Context, r Reader) (FeedPosition, error) {
 	head, err := readFeedHead(ctx, r)
-	return head.FeedPosition, err
+	if err != nil {
+		return FeedPosition{}, err
+	}
+	return head.FeedPosition, nil
 }
 
 func readFeedHead(ctx context.Context, r Reader) (feedHead, error) {

@@ -35,7 +35,8 @@ func Put(ctx context.Context, c Collection, records ...model.Record) error {
 // size at a time. It stops at the first error.
 func RecordPages(ctx context.Context, r Reader, kind model.RecordKind, prefix string, size int) iter.Seq2[[]model.Record, error] {
 	return func(yield func([]model.Record, error) bool) {
-		for q := (RecordQuery{Kind: kind, Scan: true, Prefix: prefix, Limit: size}); ; {
+		q := RecordQuery{Kind: kind, Scan: true, Prefix: prefix, Limit: size}
+		for {
 			page, err := r.Records(ctx, q)
 			if err != nil {
 				yield(nil, err)
@@ -72,10 +73,10 @@ func EachRecord(ctx context.Context, r Reader, kind model.RecordKind, prefix str
 // Get decodes one JSON record. An absent one gives the zero T.
 func Get[T any](ctx context.Context, r Reader, kind model.RecordKind, key string) (value T, _ error) {
 	found, err := GetAll[T](ctx, r, kind, key)
-	if found[key] != nil {
-		value = *found[key]
+	if err != nil || found[key] == nil {
+		return value, err
 	}
-	return value, err
+	return *found[key], nil
 }
 
 // GetAll decodes those of the named JSON records that exist.
@@ -84,16 +85,16 @@ func GetAll[T any](ctx context.Context, r Reader, kind model.RecordKind, keys ..
 	if len(keys) == 0 {
 		return byKey, nil
 	}
-	return byKey, decodeInto(ctx, r, RecordQuery{Kind: kind, Keys: keys}, byKey)
-}
-
-func decodeInto[T any](ctx context.Context, r Reader, q RecordQuery, byKey map[string]*T) error {
-	records, err := r.Records(ctx, q)
-	for _, record := range records {
-		byKey[record.Key] = new(T)
-		if err := json.Unmarshal(record.Value, byKey[record.Key]); err != nil {
-			return fmt.Errorf("read the %s record %s: %w", q.Kind, record.Key, err)
-		}
+	records, err := r.Records(ctx, RecordQuery{Kind: kind, Keys: keys})
+	if err != nil {
+		return nil, err
 	}
-	return err
+	for _, record := range records {
+		value := new(T)
+		if err := json.Unmarshal(record.Value, value); err != nil {
+			return nil, fmt.Errorf("read the %s record %s: %w", kind, record.Key, err)
+		}
+		byKey[record.Key] = value
+	}
+	return byKey, nil
 }

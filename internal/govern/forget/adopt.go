@@ -19,7 +19,7 @@ type Foreign struct {
 	Memories   []model.ID
 }
 
-// Adopt plans to forget the same here. It returns nil if there is nothing to do.
+// Adopt plans to forget here what the copy has forgotten. It returns nil if there is nothing to do.
 func Adopt(ctx context.Context, h *store.Handle, c store.Collection, agent memory.Agent, theirs Foreign) (*Plan, error) {
 	p, err := newPlan(ctx, h, c, agent, "adopt tombstones")
 	if err != nil {
@@ -61,5 +61,5 @@ func (p *Plan) findKeptOut(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	return p.rehearseAll(ctx)
+	return p.dryRunAll(ctx)
 }

@@ -1,8 +1,9 @@
-// Package forget takes things back: it forgets, for good, and rolls writes back.
+// Package forget removes messages and memories for good, and rolls writes back.
 //
-// Either is a [Plan], which makes its preview by rehearsing its own steps. Running it
-// commits the tombstones and a job in one transaction, and from then on nothing can bring
-// the forgotten back. The job's steps can be repeated, so any process can finish it.
+// Both begin as a [Plan], which makes its preview by a dry run of its own steps. Running the plan
+// commits the tombstones and a job in one transaction, and from then on no source can bring the
+// forgotten mail back. The job then edits the messages in batches. A batch is safe to repeat,
+// so any process can finish an interrupted job.
 package forget
 
 import (
@@ -53,7 +54,9 @@ func Prepare(ctx context.Context, h *store.Handle, c store.Collection, agent mem
 
 // PersonEverywhere plans to forget a person in each of some collections. Where they are
 // unknown, the plan only keeps their mail out.
-func PersonEverywhere(ctx context.Context, h *store.Handle, names []string, agentIn func(collection string) memory.Agent, t Target) (plans []*Plan, _ error) {
+func PersonEverywhere(
+	ctx context.Context, h *store.Handle, names []string, agentIn func(collection string) memory.Agent, t Target,
+) (plans []*Plan, _ error) {
 	if !strings.ContainsAny(t.ID, "@:") {
 		return nil, usererr.New(usererr.Invalid, "across collections, a person is named by an address or a chat id")
 	}
@@ -76,7 +79,8 @@ func PersonEverywhere(ctx context.Context, h *store.Handle, names []string, agen
 
 // Expired forgets what is older than a collection's retention, if anything is.
 func Expired(ctx context.Context, h *store.Handle, c store.Collection, agent memory.Agent) ([]Report, error) {
-	if policy, err := gate.Load(ctx, c); err != nil || policy.RetentionDays == 0 {
+	policy, err := gate.Load(ctx, c)
+	if err != nil || policy.RetentionDays == 0 {
 		return nil, err
 	}
 	plan, err := Prepare(ctx, h, c, agent, Target{Type: "expired"})
@@ -95,43 +99,46 @@ func prepare(ctx context.Context, h *store.Handle, c store.Collection, agent mem
 	if err != nil {
 		return nil, err
 	}
-	f := &forgetting{Plan: p, senders: map[string]bool{}}
+	f := &planner{Plan: p, senders: map[string]bool{}}
 	p.Scrubs = true
 	p.editMemories = f.forgetMemories
 	p.erasesReject = f.isAboutForgotten
 	if err := f.choose(ctx, t); err != nil {
 		return nil, err
 	}
-	if err := f.examine(ctx); err != nil {
+	if err := f.preview(ctx); err != nil {
 		return nil, err
 	}
-	if err := f.applyChoices(ctx, t); err != nil || len(p.chosen) == 0 {
-		return p, err
+	if err := f.applyChoices(ctx, t); err != nil {
+		return nil, err
 	}
-	return p, f.examine(ctx) // The replies to an included message lose their quotes too.
+	if len(p.chosen) == 0 {
+		return p, nil
+	}
+	return p, f.preview(ctx) // The replies to an included message lose their quotes too.
 }
 
-// A forgetting is a plan in the making.
-type forgetting struct {
+// A planner builds the plan of a forgetting.
+type planner struct {
 	*Plan
-	// memoryIDs go besides the memories that rest on the messages.
+	// memoryIDs are the memories that the target names. Those that rest on removed messages go too.
 	memoryIDs []model.ID
 	// rejectNames are the ids and addresses by which a reject may mention what goes.
 	rejectNames []string
-	// ancestors and senders are those of the messages that go.
+	// ancestors and senders are those of the forgotten messages.
 	ancestors []model.ID
 	senders   map[string]bool
 }
 
 // remove marks a message for removal.
-func (f *forgetting) remove(m *model.Message) {
+func (f *planner) remove(m *model.Message) {
 	f.Removing[m.ID] = true
 	f.candidates = append(f.candidates, edits.Family(m))
 	f.rejectNames = append(f.rejectNames, "("+m.MessageID+")")
 }
 
 // forget removes a message, which was read with its text, and takes its words out of quotes.
-func (f *forgetting) forget(m *model.Message) {
+func (f *planner) forget(m *model.Message) {
 	f.remove(m)
 	f.Redacts = true
 	f.tombstones.Forget(m)
@@ -142,17 +149,17 @@ func (f *forgetting) forget(m *model.Message) {
 	}
 }
 
-// examine makes the preview for what has been marked so far.
-func (f *forgetting) examine(ctx context.Context) error {
+// preview works out the effect of what has been marked so far.
+func (f *planner) preview(ctx context.Context) error {
 	if err := f.spare(ctx); err != nil {
 		return err
 	}
 	clear(f.messages)
 	var err error
 	if f.Redacts || !f.search.Empty() {
-		err = f.rehearseAll(ctx)
+		err = f.dryRunAll(ctx)
 	} else {
-		err = f.rehearse(ctx, f.candidates)
+		err = f.dryRun(ctx, f.candidates)
 	}
 	if err != nil {
 		return err
@@ -160,8 +167,9 @@ func (f *forgetting) examine(ctx context.Context) error {
 	return f.predict(ctx)
 }
 
-// spare shows the tombstones the messages that may have the forgotten words in their own right.
-func (f *forgetting) spare(ctx context.Context) error {
+// spare takes off the tombstones the words that really come from a message that stays: one that
+// a forgotten message answers, or another by the same sender. See [tombstone.Set.Spare].
+func (f *planner) spare(ctx context.Context) error {
 	if !f.Redacts {
 		return nil
 	}
@@ -189,7 +197,7 @@ func (f *forgetting) spare(ctx context.Context) error {
 	return nil
 }
 
-func (f *forgetting) forgetMemories(edit *memory.Edit) {
+func (f *planner) forgetMemories(edit *memory.Edit) {
 	ids := slices.AppendSeq(slices.Clone(f.memoryIDs), maps.Keys(f.Removing))
 	switch f.Action {
 	case forgetExpired:
@@ -201,7 +209,7 @@ func (f *forgetting) forgetMemories(edit *memory.Edit) {
 	}
 }
 
-func (f *forgetting) isAboutForgotten(r model.Reject) bool {
+func (f *planner) isAboutForgotten(r model.Reject) bool {
 	mentions := func(name string) bool { return strings.Contains(r.Place, name) || strings.Contains(r.Cause, name) }
 	return f.Action == forgetCollection || r.Source == f.Undo.Source || slices.ContainsFunc(f.rejectNames, mentions)
 }

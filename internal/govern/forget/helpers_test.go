@@ -65,15 +65,15 @@ type site struct {
 	graphtest.Collection
 	t        tester
 	handle   *store.Handle
-	desk     review.Queue
+	queue    review.Queue
 	location string
 }
 
 func newSite(t tester, s graphtest.Store) site {
 	c := s.NewCollection(t)
 	h := (*store.Handle)(s.Store)
-	shelf := memory.NewStore(h, c, func(context.Context) (embedder.Embedder, error) { return nil, errors.New("no model") })
-	return site{c, t, h, review.Queue{Collection: c, Memories: shelf, Agent: admin}, s.Location}
+	memories := memory.NewStore(h, c, func(context.Context) (embedder.Embedder, error) { return nil, errors.New("no model") })
+	return site{c, t, h, review.Queue{Collection: c, Memories: memories, Agent: admin}, s.Location}
 }
 
 func (s site) must(err error) {
@@ -92,14 +92,14 @@ func (s site) sync(source, run string, messages ...connectors.Message) sink.Summ
 
 func (s site) remember(agent string, d memory.Input) string {
 	s.t.Helper()
-	r, err := s.desk.Memories.Remember(s.t.Context(), memory.Agent{Name: agent, Writer: agent + "/1", Trust: model.Normal}, d, lookup.Stored)
+	r, err := s.queue.Memories.Remember(s.t.Context(), memory.Agent{Name: agent, Writer: agent + "/1", Trust: model.Normal}, d, lookup.Stored)
 	s.must(err)
 	return r.ID.String()
 }
 
 func (s site) memories() (texts []string) {
 	s.t.Helper()
-	found, err := s.desk.Memories.Recall(s.t.Context(), admin, memory.Query{})
+	found, err := s.queue.Memories.Recall(s.t.Context(), admin, memory.Query{})
 	s.must(err)
 	for _, m := range found.Memories {
 		texts = append(texts, m.Text)

@@ -8,8 +8,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/google/uuid"
-
 	"github.com/skein/skein/internal/base/model"
 	"github.com/skein/skein/internal/domain/tombstone"
 	"github.com/skein/skein/internal/store"
@@ -28,8 +26,8 @@ const (
 	forgetCollection = forgetAction + "collection"
 )
 
-// These begin the keys of a job's records. The job is large, and its progress changes with every
-// step. Once the steps are done, the scrub's record alone is left, which no copy has to wait for.
+// These begin the keys of a job's records. Its progress has a record of its own, since the job is large and does
+// not change. Once the steps are done, only the scrub's record is left, and a backup need not wait for that.
 const (
 	jobPrefix      = "job/"
 	progressPrefix = "progress/"
@@ -93,7 +91,7 @@ func Await(ctx context.Context, h *store.Handle, c store.Collection) error {
 		return err
 	}
 	for _, j := range jobs {
-		if err := j.underLease(ctx, h, func() error { return j.sweep(ctx, h, c) }); err != nil {
+		if err := j.underLease(ctx, h, func() error { return j.runSteps(ctx, h, c) }); err != nil {
 			return err
 		}
 	}
@@ -126,7 +124,7 @@ func Resume(ctx context.Context, h *store.Handle, c store.Collection) (reports [
 }
 
 func (j *job) finish(ctx context.Context, h *store.Handle, c store.Collection) error {
-	if err := j.sweep(ctx, h, c); err != nil {
+	if err := j.runSteps(ctx, h, c); err != nil {
 		return err
 	}
 	pending, err := store.Get[*job](ctx, c, model.JobRecord, scrubPrefix+j.ID)
@@ -139,23 +137,23 @@ func (j *job) finish(ctx context.Context, h *store.Handle, c store.Collection) e
 	return store.Put(ctx, c, model.Record{Kind: model.JobRecord, Key: scrubPrefix + j.ID})
 }
 
-// A stage plans one of a job's transactions.
-type stage func(context.Context, store.Reader, *model.Changeset) (Effect, error)
+// A step plans one of a job's transactions.
+type step func(context.Context, store.Reader, *model.Changeset) (Effect, error)
 
-// sweep does the steps, unless they are done.
-func (j *job) sweep(ctx context.Context, h *store.Handle, c store.Collection) error {
-	var stages []stage
+// runSteps commits the job's steps, unless another process has completed them.
+func (j *job) runSteps(ctx context.Context, h *store.Handle, c store.Collection) error {
+	var steps []step
 	for batch := range slices.Chunk(j.Families, batchMessages) {
-		stages = append(stages, func(ctx context.Context, r store.Reader, changes *model.Changeset) (Effect, error) {
-			return j.edit(ctx, h, r, batch, changes)
+		steps = append(steps, func(ctx context.Context, r store.Reader, changes *model.Changeset) (Effect, error) {
+			return j.planBatch(ctx, h, r, batch, changes)
 		})
 	}
 	if j.Action == rollback {
-		stages = append(stages, j.freeMemories)
+		steps = append(steps, j.freeMemories)
 	}
-	for _, s := range append(stages, j.conclude) {
-		err := j.advance(ctx, c, s)
-		if errors.Is(err, errSwept) {
+	for _, s := range append(steps, j.planEnd) {
+		err := j.commitStep(ctx, c, s)
+		if errors.Is(err, errJobDone) {
 			return nil
 		}
 		if err != nil {
@@ -165,15 +163,18 @@ func (j *job) sweep(ctx context.Context, h *store.Handle, c store.Collection) er
 	return nil
 }
 
-// edit plans the step for some families.
-func (j *job) edit(ctx context.Context, h *store.Handle, r store.Reader, families []model.ID, changes *model.Changeset) (e Effect, err error) {
+// planBatch plans the step for some families.
+func (j *job) planBatch(
+	ctx context.Context, h *store.Handle, r store.Reader, families []model.ID, changes *model.Changeset,
+) (e Effect, err error) {
 	forgotten := tombstone.New()
 	if j.Redacts {
-		if forgotten, err = tombstone.Open(ctx, h, j.Collection, r); err != nil {
+		forgotten, err = tombstone.Open(ctx, h, j.Collection, r)
+		if err != nil {
 			return e, err
 		}
 	}
-	set, changed, err := j.step(ctx, r, forgotten, families)
+	set, changed, err := j.edit(ctx, r, forgotten, families)
 	if err != nil {
 		return e, err
 	}
@@ -189,7 +190,8 @@ func (j *job) edit(ctx context.Context, h *store.Handle, r store.Reader, familie
 	return e, audit.Append(ctx, r, changes, j.entry())
 }
 
-func (j *job) conclude(ctx context.Context, r store.Reader, changes *model.Changeset) (Effect, error) {
+// planEnd plans the last step, which deletes the job.
+func (j *job) planEnd(ctx context.Context, r store.Reader, changes *model.Changeset) (Effect, error) {
 	changes.Records = []model.Record{{Kind: model.JobRecord, Key: jobPrefix + j.ID}, {Kind: model.JobRecord, Key: progressPrefix + j.ID}}
 	if j.Scrubs {
 		changes.Records = append(changes.Records, model.JSONRecord(model.JobRecord, scrubPrefix+j.ID, job{Report: j.Report}))
@@ -197,17 +199,17 @@ func (j *job) conclude(ctx context.Context, r store.Reader, changes *model.Chang
 	return Effect{}, audit.Append(ctx, r, changes, j.entryAt(audit.Finished))
 }
 
-var errSwept = errors.New("the job's steps are done")
+var errJobDone = errors.New("the job's steps are done")
 
-// advance commits a stage together with the job's progress.
-func (j *job) advance(ctx context.Context, c store.Collection, s stage) error {
+// commitStep commits a step together with the job's progress.
+func (j *job) commitStep(ctx context.Context, c store.Collection, s step) error {
 	return c.Update(ctx, func(ctx context.Context, r store.Reader) (*model.Changeset, error) {
 		observed, err := store.Get[*Effect](ctx, r, model.JobRecord, progressPrefix+j.ID)
 		if err != nil {
 			return nil, err
 		}
 		if observed == nil {
-			return nil, errSwept
+			return nil, errJobDone
 		}
 		j.Observed = observed
 		changes := &model.Changeset{}
@@ -221,23 +223,4 @@ func (j *job) advance(ctx context.Context, c store.Collection, s stage) error {
 		}
 		return changes, nil
 	})
-}
-
-// written returns the sorted ids of the messages, or the families of held ones, that some writes have touched.
-func written(ctx context.Context, c store.Collection, f audit.Filter) (ids []model.ID, _ error) {
-	f.NoReads = true
-	entries, err := audit.Find(ctx, c, nil, f)
-	for _, e := range entries {
-		ids = append(ids, idsIn(e)...)
-	}
-	return model.Distinct(ids), err
-}
-
-func idsIn(e audit.Entry) (ids []model.ID) {
-	for _, text := range e.IDs {
-		if id, err := uuid.Parse(text); err == nil {
-			ids = append(ids, id)
-		}
-	}
-	return ids
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/skein/skein/internal/domain/edits"
 	"github.com/skein/skein/internal/domain/heldstore"
 	"github.com/skein/skein/internal/store"
+	"github.com/skein/skein/internal/store/audit"
 )
 
 // A listedMessage is what a plan needs to know of every message in the collection.
@@ -57,4 +58,17 @@ func (p *Plan) eachHeld(ctx context.Context, visit func(*model.Message)) error {
 		visit(m)
 	}
 	return nil
+}
+
+// written returns the sorted ids of the messages, or the families of held ones, that some writes have touched.
+func written(ctx context.Context, c store.Collection, f audit.Filter) (ids []model.ID, _ error) {
+	f.NoReads = true
+	entries, err := audit.Find(ctx, c, nil, f)
+	if err != nil {
+		return nil, err
+	}
+	for _, e := range entries {
+		ids = append(ids, audit.ParseIDs(e.IDs)...)
+	}
+	return model.Distinct(ids), nil
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/skein/skein/internal/domain/tombstone"
 )
 
-// noteMentions lists those of some redacted messages that stay, and still resemble or name what goes.
+// noteMentions lists the messages that stay and that, even after redaction, resemble or name what is forgotten.
 func (p *Plan) noteMentions(ctx context.Context, all []*edits.Staged) {
 	if p.search.Empty() {
 		return
@@ -25,7 +25,7 @@ func (p *Plan) noteMentions(ctx context.Context, all []*edits.Staged) {
 		}
 	})
 	for i, d := range all {
-		// An answer may hold their details in words that no search knows, so it stays listed when redacted.
+		// A reply to the forgotten person may repeat their details in other words, so it is always listed.
 		answers := p.sentByPerson[d.Parent]
 		delete(p.mentions, d.ID)
 		if !d.Dropped() && (answers || len(found[i].Passages) > 0) {
@@ -36,7 +36,7 @@ func (p *Plan) noteMentions(ctx context.Context, all []*edits.Staged) {
 }
 
 // redactMemories redacts the memories that were chosen for it, and lists the others that the
-// search finds. It returns what the first have lost.
+// search finds. It returns the passages that each redacted memory has lost.
 func (p *Plan) redactMemories(edit *memory.Edit) map[model.ID][]tombstone.Passage {
 	lost := map[model.ID][]tombstone.Passage{}
 	if p.search.Empty() {
@@ -65,11 +65,12 @@ func (p *Plan) redactMemories(edit *memory.Edit) map[model.ID][]tombstone.Passag
 }
 
 // applyChoices marks the mentions that a target includes or redacts.
-func (f *forgetting) applyChoices(ctx context.Context, t Target) error {
+func (f *planner) applyChoices(ctx context.Context, t Target) error {
 	var families []model.ID
 	for id, item := range f.mentions {
 		isMessage := item.Type == memory.FromMessage
-		switch choice := t.choiceFor(item); {
+		choice := t.choiceFor(item)
+		switch {
 		case choice == "":
 			continue
 		case choice == removed && isMessage:
@@ -111,7 +112,7 @@ func (t Target) choiceFor(mention *Item) string {
 	return ""
 }
 
-// isNamed takes no Message-ID, which a stranger's mail may share.
+// isNamed accepts only Skein's own id. A stranger's mail may have the same Message-ID.
 func (item *Item) isNamed(id string) bool { return strings.EqualFold(id, item.ID.String()) }
 
 // checkChoices refuses a choice that the plans have not carried out.

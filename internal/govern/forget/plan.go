@@ -20,7 +20,8 @@ var (
 	// ErrNothing says that a target names nothing in a collection.
 	ErrNothing = usererr.New(usererr.NotFound, "nothing found")
 	// ErrGrown says that a plan would now change more than its preview showed.
-	ErrGrown = usererr.New(usererr.Conflict, "the effect is no longer the one that was previewed, so it was not carried out; look at a new preview")
+	ErrGrown = usererr.New(usererr.Conflict,
+		"the effect is no longer the one that was previewed, so it was not carried out; look at a new preview")
 )
 
 // A Plan is a forgetting or a rollback that has not begun.
@@ -32,14 +33,16 @@ type Plan struct {
 	// seq is where the audit log ended when the plan began to read.
 	seq int64
 
-	// tombstones are the plan's own, and format1 those that it adopts.
+	// tombstones are those that the plan will store. format1 are those of that format that it adopts from a backup.
 	tombstones *tombstone.Set
 	format1    []*tombstone.Format1
-	search     *tombstone.Search
+	// search finds the mentions.
+	search *tombstone.Search
 	// listed holds all of the collection's messages, once [Plan.listing] has read them.
 	listed []listedMessage
 	// candidates are the families that change even if nothing is redacted.
-	candidates   []model.ID
+	candidates []model.ID
+	// sentByPerson holds the messages of the person who is being forgotten.
 	sentByPerson map[model.ID]bool
 	// takes reports whether the target covers a message that has come since the preview. It may be nil.
 	takes func(*model.Message) bool
@@ -48,8 +51,10 @@ type Plan struct {
 	erasesReject func(model.Reject) bool
 	erasesLinkOf func(handle string) bool
 
-	// messages and memories would go or change. mentions stay, and chosen are those that do not.
-	messages, memories, mentions, chosen items
+	// messages and memories are those that would go or change.
+	messages, memories items
+	// mentions are only listed. chosen are the mentions that the target includes or redacts.
+	mentions, chosen items
 }
 
 func newPlan(ctx context.Context, h *store.Handle, c store.Collection, agent memory.Agent, action string) (*Plan, error) {
@@ -101,8 +106,8 @@ func (p *Plan) findsAnything() bool {
 	return p.Predicted != (Effect{}) || len(p.memories)+len(p.mentions)+len(p.chosen) > 0
 }
 
-// rehearseAll rehearses the steps on the whole collection, since a forward is in no thread of its original's.
-func (p *Plan) rehearseAll(ctx context.Context) error {
+// dryRunAll is dryRun for the whole collection. A forward is not in its original's thread, so it could be anywhere.
+func (p *Plan) dryRunAll(ctx context.Context) error {
 	all, err := p.listing(ctx)
 	if err != nil {
 		return err
@@ -111,13 +116,13 @@ func (p *Plan) rehearseAll(ctx context.Context) error {
 	for i, m := range all {
 		families[i] = m.family
 	}
-	return p.rehearse(ctx, families)
+	return p.dryRun(ctx, families)
 }
 
-// rehearse runs the steps on some families without writing, and notes what they would change.
-func (p *Plan) rehearse(ctx context.Context, families []model.ID) error {
+// dryRun edits some families without writing, and notes what they would change.
+func (p *Plan) dryRun(ctx context.Context, families []model.ID) error {
 	for batch := range slices.Chunk(families, batchMessages) {
-		set, changed, err := p.step(ctx, p.collection, p.tombstones, batch)
+		set, changed, err := p.edit(ctx, p.collection, p.tombstones, batch)
 		if err != nil {
 			return err
 		}
@@ -127,7 +132,7 @@ func (p *Plan) rehearse(ctx context.Context, families []model.ID) error {
 	return nil
 }
 
-// predict rehearses the first transaction, and sums the effect up.
+// predict makes a dry run of the first transaction, and adds up the whole effect.
 func (p *Plan) predict(ctx context.Context) error {
 	erased, err := p.planErasure(ctx, p.collection)
 	if err != nil {

@@ -19,7 +19,7 @@ const rule = "Never promise a refund of more than one hundred euros without aski
 
 func (s site) pinRule() {
 	s.t.Helper()
-	_, err := s.desk.Memories.Remember(s.t.Context(), admin, memory.Input{Text: rule, Pinned: true}, lookup.Stored)
+	_, err := s.queue.Memories.Remember(s.t.Context(), admin, memory.Input{Text: rule, Pinned: true}, lookup.Stored)
 	s.must(err)
 }
 

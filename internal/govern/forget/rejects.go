@@ -21,17 +21,18 @@ func ClearRejects(ctx context.Context, c store.Collection) error {
 }
 
 // planRejects adds the removal of some rejects to changes, and returns their number.
-func planRejects(ctx context.Context, r store.Reader, erased func(model.Reject) bool, changes *model.Changeset) (n int, _ error) {
+func planRejects(ctx context.Context, r store.Reader, erased func(model.Reject) bool, changes *model.Changeset) (int, error) {
+	n := 0
 	for record, err := range store.EachRecord(ctx, r, model.RejectRecord, "") {
-		var reject model.Reject
-		if err == nil {
-			err = json.Unmarshal(record.Value, &reject)
-		}
 		if err != nil {
 			return 0, err
 		}
+		var reject model.Reject
+		if err := json.Unmarshal(record.Value, &reject); err != nil {
+			return 0, err
+		}
 		if erased(reject) {
-			n = n + 1
+			n++
 			changes.Records = append(changes.Records, model.Record{Kind: model.RejectRecord, Key: record.Key})
 		}
 	}

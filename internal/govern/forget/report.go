@@ -50,7 +50,7 @@ func (e Effect) Counts() []Count {
 	}
 }
 
-// add counts a step, which changes messages alone.
+// add adds the effect of a step. Steps change only messages.
 func (e *Effect) add(step Effect) {
 	e.Messages += step.Messages
 	e.Attachments += step.Attachments
@@ -92,7 +92,7 @@ type Item struct {
 	Opening string              `json:"opening,omitempty" doc:"How its own text begins."`
 	Words   []tombstone.Passage `json:"words,omitempty" doc:"The passages that a redaction takes out, or in which the mention stands."`
 
-	// effect is its part of the prediction, and family is what a job loads it by.
+	// effect is the item's part of the prediction. family is the id by which a job loads the message.
 	effect Effect
 	family model.ID
 	// mention is what a search has found in a message.

@@ -24,20 +24,24 @@ type Undo struct {
 	Since  time.Time `json:"since,omitzero" doc:"Needed with a key or a source."`
 }
 
+// covers reports whether one of the writes made a sighting.
 func (u Undo) covers(s model.Sighting) bool {
-	return (u.Run != "" && u.Run == s.Run || u.Source != "" && u.Source == s.Source || audit.Names(u.Key, s.Writer)) && !s.Time.Before(u.Since)
+	byRun := u.Run != "" && u.Run == s.Run
+	bySource := u.Source != "" && u.Source == s.Source
+	return (byRun || bySource || audit.Names(u.Key, s.Writer)) && !s.Time.Before(u.Since)
 }
 
-// apply withdraws a message's sightings that u covers, and returns their number. It holds a
-// message that has none left, or whose text distrusted ones wrote, since the text before is not kept.
-func (u Undo) apply(set *edits.Set, d *edits.Staged, distrusted bool) int {
+// apply withdraws a message's sightings that u covers, and returns their number. It holds a message
+// that has none left. A rollback also holds a message that the writes have edited, since its earlier text is not kept.
+func (u Undo) apply(set *edits.Set, d *edits.Staged, isRollback bool) int {
 	n := set.RemoveSightings(d, u.covers)
 	switch {
 	case n > 0 && len(d.Sightings) == 0:
 		d.Hold = d.Hold.With(&model.Hold{Level: model.Quarantine, Reasons: []string{model.RolledBack}})
-	case distrusted && d.Editor != nil && u.covers(*d.Editor):
+	case isRollback && d.Editor != nil && u.covers(*d.Editor):
 		d.Hold = d.Hold.With(&model.Hold{Level: model.Review, Reasons: []string{model.EditRolledBack}})
-		d.Editor, d.Sightings = nil, slices.Clone(d.Sightings)
+		d.Editor = nil
+		d.Sightings = slices.Clone(d.Sightings)
 		for i := range d.Sightings {
 			d.Sightings[i].Version = "" // Reading its source again now brings that source's text back.
 		}
@@ -47,8 +51,9 @@ func (u Undo) apply(set *edits.Set, d *edits.Staged, distrusted bool) int {
 
 // Rollback plans to undo some writes.
 func Rollback(ctx context.Context, h *store.Handle, c store.Collection, agent memory.Agent, u Undo) (*Plan, error) {
-	switch named := len(slices.DeleteFunc([]string{u.Run, u.Key, u.Source}, func(s string) bool { return s == "" })); {
-	case named != 1:
+	named := slices.DeleteFunc([]string{u.Run, u.Key, u.Source}, func(s string) bool { return s == "" })
+	switch {
+	case len(named) != 1:
 		return nil, usererr.New(usererr.Invalid, "name one run, one key or one source to roll back")
 	case u.Run == "" && u.Since.IsZero():
 		return nil, usererr.New(usererr.Invalid, "say since when to roll that key or source back")
@@ -59,8 +64,10 @@ func Rollback(ctx context.Context, h *store.Handle, c store.Collection, agent me
 	ids, err := written(ctx, c, audit.Filter{Run: u.Run, By: u.Key, Source: u.Source, After: u.Since})
 	if err != nil {
 		return nil, err
-	} else if len(ids) == 0 {
-		return nil, fmt.Errorf("%w: the audit log of this collection has no such writes; `skein audit --writes` lists runs and keys", ErrNothing)
+	}
+	if len(ids) == 0 {
+		const hint = "`skein audit --writes` lists runs and keys"
+		return nil, fmt.Errorf("%w: the audit log of this collection has no such writes; %s", ErrNothing, hint)
 	}
 	p, err := newPlan(ctx, h, c, agent, rollback)
 	if err != nil {
@@ -77,23 +84,23 @@ func Rollback(ctx context.Context, h *store.Handle, c store.Collection, agent me
 		edit.SetHeld(nowHeld)
 		edit.RollBack(func(s model.Stamp) bool { return u.covers(model.Sighting{Writer: s.Writer, Time: s.Time}) })
 	}
-	if err := p.rehearse(ctx, ids); err != nil {
+	if err := p.dryRun(ctx, ids); err != nil {
 		return nil, err
 	}
 	return p, p.predict(ctx)
 }
 
-// freeMemories lets go of the memories that the first transaction held for a message that
-// has kept a sighting after all, since another source showed it after the rehearsal.
+// freeMemories releases the memories that the first transaction held in vain: another source has
+// shown their message since the dry run, so that message is not held after all.
 func (j *job) freeMemories(ctx context.Context, r store.Reader, changes *model.Changeset) (Effect, error) {
 	edit, err := memory.BeginEdit(ctx, r)
-	if err == nil {
-		err = edit.Recheck(ctx, r)
-	}
-	if err == nil {
-		_, err = edit.Plan(ctx, r, changes)
-	}
 	if err != nil {
+		return Effect{}, err
+	}
+	if err := edit.Recheck(ctx, r); err != nil {
+		return Effect{}, err
+	}
+	if _, err := edit.Plan(ctx, r, changes); err != nil {
 		return Effect{}, err
 	}
 	return Effect{}, audit.Append(ctx, r, changes, j.entry())

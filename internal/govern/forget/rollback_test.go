@@ -80,7 +80,7 @@ func TestHoldingASenderAndReleasingThem(t *testing.T) {
 		s := newSite(t, store)
 		s.sync("in", "", a, b, letter("c", 3, "cy", "three", b))
 		s.remember("bot", memory.Input{Text: "derived", Sources: []string{s.remember("bot", memory.Input{Text: "said", Sources: []string{"b"}})}})
-		_, err := s.desk.Hold(t.Context(), review.Selection{Sender: "mal@example.com"})
+		_, err := s.queue.Hold(t.Context(), review.Selection{Sender: "mal@example.com"})
 		s.must(err)
 		equal(t, "later mail held", s.sync("in", "", b, letter("d", 4, "mal", "four")).Held, 1)
 		equal(t, "while held", s.shape()+fmt.Sprint(s.memories()), "a in a, c -> (b) in c[]")
@@ -89,10 +89,10 @@ func TestHoldingASenderAndReleasingThem(t *testing.T) {
 		_, err = copied.Sync(&files.Connector{Paths: []string{"-"}, Stdin: strings.NewReader(s.export())})
 		s.must(err)
 		equal(t, "a copy", copied.shape(), s.shape())
-		done, err := copied.desk.Release(t.Context(), review.Selection{}, model.Quarantine)
+		done, err := copied.queue.Release(t.Context(), review.Selection{}, model.Quarantine)
 		equal(t, "released in a copy", fmt.Sprint(done, err), "{2 0 []} <nil>")
 
-		_, err = s.desk.Release(t.Context(), review.Selection{IDs: []string{"<b>"}})
+		_, err = s.queue.Release(t.Context(), review.Selection{IDs: []string{"<b>"}})
 		s.must(err)
 		s.sync("other", "", b) // The gate does not hold it again.
 		equal(t, "released", s.shape()+fmt.Sprint(s.memories()), "a in a, b -> a in a, c -> b in a[derived said]")

@@ -41,10 +41,10 @@ func RunAll(ctx context.Context, plans []*Plan) (reports []Report, _ error) {
 	for _, p := range plans {
 		report, err := p.Run(ctx)
 		if err != nil && len(reports) > 0 {
-			err = fmt.Errorf("done in the collections before %q, but there: %w", p.Collection, err)
+			return reports, fmt.Errorf("done in the collections before %q, but there: %w", p.Collection, err)
 		}
 		if err != nil {
-			return reports, err
+			return nil, err
 		}
 		reports = append(reports, report)
 	}
@@ -77,7 +77,7 @@ func (p *Plan) begin(ctx context.Context, r store.Reader) (*model.Changeset, err
 }
 
 // checkNewMessages returns [ErrGrown] if the plan would take or change a message that has been
-// written since its preview. From the first transaction on, the sink heeds the tombstones.
+// written since its preview. After the first transaction, the sink applies the tombstones itself.
 func (p *Plan) checkNewMessages(ctx context.Context, r store.Reader) error {
 	if p.tombstones.Empty() || p.Action == forgetExpired {
 		return nil
@@ -91,10 +91,10 @@ func (p *Plan) checkNewMessages(ctx context.Context, r store.Reader) error {
 		if err != nil {
 			return err
 		}
-		families = append(families, idsIn(e)...)
+		families = append(families, audit.ParseIDs(e.IDs)...)
 	}
 	for batch := range slices.Chunk(model.Distinct(families), batchMessages) {
-		set, changed, err := p.step(ctx, r, p.tombstones, batch)
+		set, changed, err := p.edit(ctx, r, p.tombstones, batch)
 		if err != nil {
 			return err
 		}

@@ -21,7 +21,7 @@ import (
 )
 
 // choose marks what a target names.
-func (f *forgetting) choose(ctx context.Context, t Target) error {
+func (f *planner) choose(ctx context.Context, t Target) error {
 	if strings.TrimSpace(t.ID) == "" && t.Type != "expired" && slices.Contains(Types, t.Type) {
 		return usererr.New(usererr.Invalid, "say which "+t.Type+" to forget")
 	}
@@ -38,9 +38,7 @@ func (f *forgetting) choose(ctx context.Context, t Target) error {
 	case "person":
 		return f.person(ctx, t.ID)
 	case "memory":
-		m, err := memory.NewStore(f.handle, f.collection, nil).Get(ctx, f.agent, t.ID, nil)
-		f.memoryIDs = []model.ID{m.ID}
-		return err
+		return f.memory(ctx, t.ID)
 	case "source":
 		return f.source(ctx, t.ID)
 	case "collection":
@@ -52,13 +50,13 @@ func (f *forgetting) choose(ctx context.Context, t Target) error {
 }
 
 // take forgets a message that the target names, and looks for what resembles it.
-func (f *forgetting) take(m *model.Message) {
+func (f *planner) take(m *model.Message) {
 	f.forget(m)
 	f.search.AddMessage(m)
 }
 
-// message takes a Message-ID only if one message has it. The other may be the original.
-func (f *forgetting) message(ctx context.Context, name string) error {
+// message accepts a Message-ID only if just one message has it. Of two, one may be a forgery and the other the original.
+func (f *planner) message(ctx context.Context, name string) error {
 	found, err := review.Named(ctx, f.collection, name)
 	if err != nil {
 		return err
@@ -74,7 +72,16 @@ func (f *forgetting) message(ctx context.Context, name string) error {
 	return nil
 }
 
-func (f *forgetting) thread(ctx context.Context, name string) error {
+func (f *planner) memory(ctx context.Context, id string) error {
+	m, err := memory.NewStore(f.handle, f.collection, nil).Get(ctx, f.agent, id, nil)
+	if err != nil {
+		return err
+	}
+	f.memoryIDs = []model.ID{m.ID}
+	return nil
+}
+
+func (f *planner) thread(ctx context.Context, name string) error {
 	t, err := lookup.ThreadOf(ctx, f.collection, name)
 	if errors.Is(err, lookup.ErrNotFound) {
 		return nil
@@ -84,14 +91,17 @@ func (f *forgetting) thread(ctx context.Context, name string) error {
 	}
 	f.takes = func(m *model.Message) bool { return m.Thread == t.ThreadID }
 	members, err := f.collection.Messages(ctx, store.Selection{Threads: []model.ID{t.ThreadID}, Bodies: true, Attached: true})
+	if err != nil {
+		return err
+	}
 	for _, m := range members {
 		f.take(m)
 	}
-	return err
+	return nil
 }
 
-// person takes what they sent. Anyone can bear their name, so that only finds mentions.
-func (f *forgetting) person(ctx context.Context, name string) error {
+// person forgets the messages that they sent. Others may have the same name, so the name is used only to list mentions.
+func (f *planner) person(ctx context.Context, name string) error {
 	who, err := people.Identify(ctx, f.collection, name)
 	if err != nil {
 		return err
@@ -120,12 +130,15 @@ func (f *forgetting) person(ctx context.Context, name string) error {
 			f.search.AddName(m.From.Name)
 		}
 	})
+	if err != nil {
+		return err
+	}
 	f.tombstones.ForgetPerson(f.search)
-	return err
+	return nil
 }
 
-// source takes what only that source has seen, and its sightings of the rest.
-func (f *forgetting) source(ctx context.Context, name string) error {
+// source forgets the messages that only that source has seen, and withdraws its sightings of the others.
+func (f *planner) source(ctx context.Context, name string) error {
 	f.Undo = Undo{Source: name}
 	abandoned, err := Unsighted(ctx, f.collection, name)
 	if err != nil {
@@ -167,8 +180,8 @@ func (f *forgetting) source(ctx context.Context, name string) error {
 	return nil
 }
 
-// everything leaves nothing that could quote a message, so the tombstones need no words.
-func (f *forgetting) everything(ctx context.Context, name string) error {
+// everything forgets the collection. No message stays that could quote another, so the tombstones need no words.
+func (f *planner) everything(ctx context.Context, name string) error {
 	if name != f.Collection {
 		return usererr.New(usererr.Invalid, "to forget a collection, give its own name as the id")
 	}
@@ -181,7 +194,7 @@ func (f *forgetting) everything(ctx context.Context, name string) error {
 
 // expired removes what is older than the collection's retention. A message without a date is as
 // old as its first sighting, and needs a tombstone. The retention itself keeps the others out.
-func (f *forgetting) expired(ctx context.Context) error {
+func (f *planner) expired(ctx context.Context) error {
 	policy, err := gate.Load(ctx, f.collection)
 	if err != nil || policy.RetentionDays == 0 {
 		return err

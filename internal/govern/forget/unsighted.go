@@ -36,7 +36,7 @@ func Unsighted(ctx context.Context, r store.Reader, source string) ([]model.ID, 
 // their number. It leaves no tombstone: a source may show them again.
 func IfUnsighted(ctx context.Context, c store.Collection, ids []model.ID) (removed int, _ error) {
 	for batch := range slices.Chunk(ids, batchMessages) {
-		var tally edits.Counts
+		var counts edits.Counts
 		err := c.Update(ctx, func(ctx context.Context, r store.Reader) (_ *model.Changeset, err error) {
 			set := edits.New(r, model.NamespaceOf(c.Name()), false)
 			changes := &model.Changeset{}
@@ -48,7 +48,8 @@ func IfUnsighted(ctx context.Context, c store.Collection, ids []model.ID) (remov
 					set.Drop(d)
 				}
 			}
-			if tally, err = set.Plan(ctx, "", false, changes); err != nil {
+			counts, err = set.Plan(ctx, "", false, changes)
+			if err != nil {
 				return nil, err
 			}
 			return changes, audit.Append(ctx, r, changes, audit.Entry{Actor: audit.Actor{By: audit.Local}, Action: "remove deleted"})
@@ -56,7 +57,7 @@ func IfUnsighted(ctx context.Context, c store.Collection, ids []model.ID) (remov
 		if err != nil {
 			return removed, err
 		}
-		removed += tally.Updated
+		removed += counts.Updated
 	}
 	return removed, nil
 }

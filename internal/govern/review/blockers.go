@@ -10,12 +10,12 @@ import (
 
 // Blockers returns, for each of the memories, the held messages and memories that it rests
 // on. Those have to be released first: releasing the memory alone does not free it.
-func (d Queue) Blockers(ctx context.Context, memories []model.ID) (map[model.ID][]Item, error) {
+func (q Queue) Blockers(ctx context.Context, memories []model.ID) (map[model.ID][]Item, error) {
 	blockers := map[model.ID][]Item{}
 	if len(memories) == 0 {
 		return blockers, nil
 	}
-	items, err := d.List(ctx)
+	items, err := q.List(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -30,7 +30,7 @@ func (d Queue) Blockers(ctx context.Context, memories []model.ID) (map[model.ID]
 		if held[id].Type != memory.FromMemory {
 			continue
 		}
-		hops, err := d.Memories.Why(ctx, d.Agent, id.String(), nil)
+		hops, err := q.Memories.Why(ctx, q.Agent, id.String(), nil)
 		if usererr.Is(err, usererr.NotFound) {
 			continue // It was forgotten after the listing.
 		}
@@ -43,8 +43,8 @@ func (d Queue) Blockers(ctx context.Context, memories []model.ID) (map[model.ID]
 }
 
 // blockerIDs returns the id of each blocker of the memories once.
-func (d Queue) blockerIDs(ctx context.Context, memories []model.ID) ([]model.ID, error) {
-	blockers, err := d.Blockers(ctx, memories)
+func (q Queue) blockerIDs(ctx context.Context, memories []model.ID) ([]model.ID, error) {
+	blockers, err := q.Blockers(ctx, memories)
 	if err != nil {
 		return nil, err
 	}

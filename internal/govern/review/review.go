@@ -21,7 +21,7 @@ import (
 // ErrNotFound says that a selection names something that is not there.
 var ErrNotFound = usererr.New(usererr.NotFound, "not found")
 
-// A Queue is where one admin reviews one collection.
+// A Queue is one collection's held messages and memories, as one admin sees them.
 type Queue struct {
 	Collection store.Collection
 	Memories   *memory.Store
@@ -43,16 +43,22 @@ type Item struct {
 	ConflictsWith model.ID `json:"conflicts_with,omitzero"`
 }
 
-// List returns all that is held: first what awaits a review, and the latest first.
-func (d Queue) List(ctx context.Context) ([]Item, error) {
+// List returns all that is held. Items that await a review come before those in quarantine, and the latest come first.
+func (q Queue) List(ctx context.Context) ([]Item, error) {
 	items := []Item{}
-	for m, err := range heldstore.All(ctx, d.Collection) {
+	for m, err := range heldstore.All(ctx, q.Collection) {
 		if err != nil {
 			return nil, err
 		}
-		items = append(items, Item{ID: m.ID, Type: memory.FromMessage, Hold: *m.Hold, Date: m.Date, MessageID: m.MessageID, From: m.From, Subject: m.Title(), Text: search.Opening(m)})
+		items = append(items, Item{
+			ID: m.ID, Type: memory.FromMessage, Hold: *m.Hold,
+			Date: m.Date, MessageID: m.MessageID, From: m.From, Subject: m.Title(), Text: search.Opening(m),
+		})
 	}
-	waiting, err := d.Memories.Waiting(ctx, d.Agent)
+	waiting, err := q.Memories.Waiting(ctx, q.Agent)
+	if err != nil {
+		return nil, err
+	}
 	for _, m := range waiting {
 		items = append(items, Item{
 			ID: m.ID, Type: memory.FromMemory, Hold: model.Hold{Level: levelOf(m), Reasons: m.Reasons},
@@ -60,17 +66,20 @@ func (d Queue) List(ctx context.Context) ([]Item, error) {
 		})
 	}
 	slices.SortStableFunc(items, func(a, b Item) int { return cmp.Or(cmp.Compare(b.Level, a.Level), b.Date.Compare(a.Date)) })
-	return items, err
+	return items, nil
 }
 
 // Count returns how many items List would.
-func (d Queue) Count(ctx context.Context) (int, error) {
-	messages, err := heldstore.Count(ctx, d.Collection)
+func (q Queue) Count(ctx context.Context) (int, error) {
+	messages, err := heldstore.Count(ctx, q.Collection)
 	if err != nil {
 		return 0, err
 	}
-	memories, err := d.Memories.Waiting(ctx, d.Agent)
-	return messages + len(memories), err
+	memories, err := q.Memories.Waiting(ctx, q.Agent)
+	if err != nil {
+		return 0, err
+	}
+	return messages + len(memories), nil
 }
 
 func levelOf(m memory.Memory) model.Level {
@@ -91,7 +100,8 @@ func Named(ctx context.Context, c store.View, name string) (found []*model.Messa
 		return []*model.Message{m}, nil
 	case m != nil:
 		family := []model.ID{edits.Family(m)}
-		if found, err = c.Messages(ctx, store.Selection{IDs: family, TwinsOf: family, Bodies: true, Attached: true}); err != nil {
+		found, err = c.Messages(ctx, store.Selection{IDs: family, TwinsOf: family, Bodies: true, Attached: true})
+		if err != nil {
 			return nil, err
 		}
 	}

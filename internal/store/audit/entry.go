@@ -10,6 +10,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/google/uuid"
+
 	"github.com/skein/skein/internal/base/model"
 )
 
@@ -88,3 +90,13 @@ func (e *Entry) describe(changes *model.Changeset) {
 }
 
 func (e *Entry) isEmpty() bool { return len(e.IDs)+len(e.Removed)+e.Rejects+e.Tombstones == 0 }
+
+// ParseIDs returns the ids of messages and memories among an entry's IDs or Removed, which may name other things too.
+func ParseIDs(names []string) (ids []model.ID) {
+	for _, name := range names {
+		if id, err := uuid.Parse(name); err == nil {
+			ids = append(ids, id)
+		}
+	}
+	return ids
+}

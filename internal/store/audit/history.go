@@ -5,8 +5,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/google/uuid"
-
 	"github.com/skein/skein/internal/base/model"
 	"github.com/skein/skein/internal/store"
 )
@@ -91,9 +89,7 @@ func (h *History) note(e Entry) {
 	case e.Forgets == "collection" && e.Time.After(h.Collection):
 		h.Collection = e.Time
 	}
-	for _, removed := range e.Removed { // A job's first transaction removes memories, but no message.
-		if id, err := uuid.Parse(removed); err == nil {
-			h.Memories[id] = true
-		}
+	for _, id := range ParseIDs(e.Removed) { // A job's first transaction removes memories, but no message.
+		h.Memories[id] = true
 	}
 }

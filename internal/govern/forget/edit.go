@@ -11,9 +11,9 @@ import (
 	"github.com/skein/skein/internal/store"
 )
 
-// step edits some families, and returns the messages that it changes. It writes nothing, so a
-// rehearsal calls it too.
-func (j *job) step(ctx context.Context, r store.Reader, forgotten *tombstone.Set, families []model.ID) (*edits.Set, items, error) {
+// edit applies the job to some families in memory, and returns them with an item for each message that changes.
+// It writes nothing, so a dry run calls it too.
+func (j *job) edit(ctx context.Context, r store.Reader, forgotten *tombstone.Set, families []model.ID) (*edits.Set, items, error) {
 	set := edits.New(r, model.NamespaceOf(j.Collection), true)
 	if err := set.Load(ctx, families); err != nil {
 		return nil, nil, err
@@ -26,7 +26,8 @@ func (j *job) step(ctx context.Context, r store.Reader, forgotten *tombstone.Set
 	var lost map[model.ID][]tombstone.Passage
 	if j.Redacts {
 		var err error
-		if lost, err = set.Redact(ctx, forgotten, set.All()); err != nil {
+		lost, err = set.Redact(ctx, forgotten, set.All())
+		if err != nil {
 			return nil, nil, err
 		}
 	}
