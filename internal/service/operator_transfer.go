@@ -37,7 +37,7 @@ func (o *Operator) Restore(ctx context.Context, r TransferRequest, dryRun bool) 
 	t := &transfer.Transfer{From: (*store.Handle)(backup), To: o.handle(), Collection: r.Collection, Progress: r.Progress}
 	run := t.Restore
 	if dryRun {
-		run = t.Rehearse
+		run = t.DryRunRestore
 	}
 	report, err := run(ctx)
 	return TransferReport{report}, cmp.Or(err, backup.Close())

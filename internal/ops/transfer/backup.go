@@ -17,7 +17,7 @@ import (
 // partialSuffix ends a backup's name until it is whole.
 const partialSuffix = ".partial"
 
-// Backup mirrors the source into a new SQLite file, which gets its name only once it is whole.
+// Backup copies the source into a new SQLite file, which gets its name only once it is whole.
 // It takes over what an interrupted backup has left, and ignores To.
 func (t *Transfer) Backup(ctx context.Context, path string, replace bool) (Report, error) {
 	if err := checkVacant(path, replace); err != nil {
@@ -34,7 +34,7 @@ func (t *Transfer) Backup(ctx context.Context, path string, replace bool) (Repor
 	}
 	into := *t
 	into.To = (*store.Handle)(file)
-	report, err := into.fill(ctx)
+	report, err := into.copyExclusively(ctx)
 	if errors.Is(err, errOtherData) || errors.Is(err, errIncomplete) {
 		err = fmt.Errorf("%s is left from a backup of something else; remove it, or choose another name", partial)
 	}
@@ -44,7 +44,8 @@ func (t *Transfer) Backup(ctx context.Context, path string, replace bool) (Repor
 	if inUse(partial) {
 		return report, fmt.Errorf("another process has %s open; run the backup again when that is done", partial)
 	}
-	if _, err := os.Stat(path); err == nil && slices.ContainsFunc(report.Collections, func(c *Tally) bool { return c.Incomplete }) {
+	incomplete := slices.ContainsFunc(report.Collections, func(c *Tally) bool { return c.Incomplete })
+	if _, err := os.Stat(path); err == nil && incomplete {
 		return report, fmt.Errorf("this store holds an unfinished copy, which must not replace %s; finish the migration or restore that was interrupted, or choose another name", path)
 	}
 	if err := checkVacant(path, replace); err != nil {
@@ -53,8 +54,8 @@ func (t *Transfer) Backup(ctx context.Context, path string, replace bool) (Repor
 	return report, os.Rename(partial, path)
 }
 
-// fill mirrors into a store that must end up with nothing else.
-func (t *Transfer) fill(ctx context.Context) (Report, error) {
+// copyExclusively is [Transfer.Copy], but refuses a target that has any other collection.
+func (t *Transfer) copyExclusively(ctx context.Context) (Report, error) {
 	wanted, err := t.chosen(ctx)
 	if err != nil {
 		return Report{}, err
@@ -69,7 +70,7 @@ func (t *Transfer) fill(ctx context.Context) (Report, error) {
 	return t.Copy(ctx)
 }
 
-// inUse reports whether a SQLite file is open, or was not closed: only then has it a log.
+// inUse reports whether a SQLite file is open, or was not closed. Only then does it have a write-ahead log.
 func inUse(path string) bool {
 	if file, err := filepath.EvalSymlinks(path); err == nil {
 		path = file
@@ -78,6 +79,7 @@ func inUse(path string) bool {
 	return err == nil
 }
 
+// checkVacant returns an error unless a backup may be written to path.
 func checkVacant(path string, replace bool) error {
 	info, err := os.Stat(path)
 	switch {
@@ -99,7 +101,8 @@ func checkVacant(path string, replace bool) error {
 
 // OpenBackup opens a backup's file. Unlike [graph.Open], it creates none.
 func OpenBackup(ctx context.Context, path string) (*graph.Store, error) {
-	switch info, err := os.Stat(path); {
+	info, err := os.Stat(path)
+	switch {
 	case strings.Contains(path, "://"):
 		return nil, errors.New("a backup is a file; make one of that server with `skein backup`")
 	case err != nil:

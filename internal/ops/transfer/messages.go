@@ -12,10 +12,10 @@ import (
 )
 
 const (
-	// A batch has so many messages, and more only to complete a thread, up to mostMessages.
-	batchMessages = 250
-	mostMessages  = 1000
-	batchVectors  = 2000
+	// A batch has batchMessages messages. To complete a thread it may grow, up to maxBatchMessages.
+	batchMessages    = 250
+	maxBatchMessages = 1000
+	batchVectors     = 2000
 )
 
 func idsOf(messages []*model.Message) []model.ID {
@@ -36,7 +36,8 @@ func (p *pair) eachBatch(ctx context.Context, messages, fresh []*model.Message, 
 	q.Threads = model.Distinct(q.Threads)
 	if len(q.Threads) > 0 {
 		var err error
-		if messages, err = p.from.Messages(ctx, q); err != nil {
+		messages, err = p.from.Messages(ctx, q)
+		if err != nil {
 			return err
 		}
 	}
@@ -45,7 +46,7 @@ func (p *pair) eachBatch(ctx context.Context, messages, fresh []*model.Message, 
 	})
 	for len(messages) > 0 {
 		n := min(batchMessages, len(messages))
-		for n < min(mostMessages, len(messages)) && messages[n].Thread == messages[n-1].Thread {
+		for n < min(maxBatchMessages, len(messages)) && messages[n].Thread == messages[n-1].Thread {
 			n++
 		}
 		if err := visit(idsOf(messages[:n])); err != nil {
@@ -59,21 +60,27 @@ func (p *pair) eachBatch(ctx context.Context, messages, fresh []*model.Message, 
 // read returns some of the source's messages with all their text, oldest first.
 func (p *pair) read(ctx context.Context, ids []model.ID) ([]*model.Message, error) {
 	messages, err := p.from.Messages(ctx, store.Selection{IDs: ids, Bodies: true, Attached: true})
+	if err != nil {
+		return nil, err
+	}
 	slices.SortFunc(messages, model.Chronological)
-	return messages, err
+	return messages, nil
 }
 
-// joinWaiting prepares new messages for threading. They come with the source's thread, so that
-// it keeps its id. Threading asks who waits for a message only if that has none, so this does.
+// joinWaiting moves each new message to the thread of the target's replies that already name it, if there are any.
+// Threading does that itself only for a message without a thread. These come with the source's, so that it keeps its id.
 func joinWaiting(ctx context.Context, r store.Reader, fresh []*model.Message) error {
 	waiting, err := threading.StoredAnchors(ctx, r, idsOf(fresh))
+	if err != nil {
+		return err
+	}
 	for _, m := range fresh {
 		m.Thread = cmp.Or(waiting[m.ID], m.Thread)
 	}
-	return err
+	return nil
 }
 
-// takeModel gives the target the source's model: if it has none, or whatever it has.
+// takeModel gives the target the source's embedding model. A target that has one keeps it, unless replace is set.
 func (p *pair) takeModel(ctx context.Context, replace bool) error {
 	theirs, err := p.from.State(ctx)
 	if err != nil || theirs.Embedding.Model == "" {
@@ -88,9 +95,10 @@ func (p *pair) takeModel(ctx context.Context, replace bool) error {
 	})
 }
 
-// copyVectors gives the target those that it lacks for some of the source's messages.
+// copyVectors gives the target the vectors that it lacks for some of the source's messages.
 func (p *pair) copyVectors(ctx context.Context, messages []*model.Message) error {
-	if state, err := p.to.State(ctx); err != nil || state.Pending == 0 || state.Embedding.Model == "" {
+	state, err := p.to.State(ctx)
+	if err != nil || state.Pending == 0 || state.Embedding.Model == "" {
 		return err
 	}
 	var chunks []model.ID
@@ -130,7 +138,8 @@ func (p *pair) copyVectorsOf(ctx context.Context, chunks []model.ID) error {
 		return err
 	}
 	return p.to.Update(ctx, func(ctx context.Context, r store.Reader) (*model.Changeset, error) {
-		if ours, err := r.State(ctx); err != nil || ours.Embedding != theirs.Embedding {
+		ours, err := r.State(ctx)
+		if err != nil || ours.Embedding != theirs.Embedding {
 			return nil, err
 		}
 		return &model.Changeset{Vectors: vectors}, nil

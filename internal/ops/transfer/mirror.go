@@ -12,18 +12,18 @@ import (
 	"github.com/skein/skein/internal/store/audit"
 )
 
-// mostBehind is how many changed messages a mirror copies while the source's writers wait.
-const mostBehind = 250
+// maxBehind is how many changed messages the last round may copy while the source's writers wait.
+const maxBehind = 250
 
 var (
 	errOtherData  = errors.New("the target holds other data under that name, or has been written to since it was copied; name an empty store, or merge the two with `skein backup` and `skein restore`")
 	errIncomplete = errors.New("this store holds an unfinished copy, and the target a whole one; finish the migration or restore that was interrupted")
 )
 
-// Copy makes the target's collections what the source's are, also while those are written to.
-// Each must be empty, or an earlier copy.
+// Copy makes the target's collections equal to the source's, even while the source is written to.
+// Each of the target's must be empty, or an earlier copy.
 //
-// Neo4j has no snapshot to read. So a mirror first compares everything, with no lock, and then
+// Neo4j has no snapshot to read. So Copy first compares everything, with no lock, and then
 // follows the source's audit log until it is close behind. The last round holds the source's
 // write lock, and makes the copy that of one moment.
 func (t *Transfer) Copy(ctx context.Context) (report Report, _ error) {
@@ -35,23 +35,26 @@ func (t *Transfer) Copy(ctx context.Context) (report Report, _ error) {
 	if err != nil {
 		return report, err
 	}
-	if pairs, err = t.pairs(ctx, pairs); err != nil {
-		return report, err
-	}
-	latecomers, err := t.copyInBulk(ctx, pairs)
+	createdMeanwhile, err := t.pairs(ctx, pairs)
 	if err != nil {
 		return report, err
 	}
-	mirrors = append(mirrors, latecomers...)
-	// An item to fetch goes only after its message has come, so in this order the copy has either.
+	more, err := t.copyInBulk(ctx, createdMeanwhile)
+	if err != nil {
+		return report, err
+	}
+	mirrors = append(mirrors, more...)
+	// A pending fetch is deleted only after its message is stored. Fetches are copied before the
+	// last round of messages, so the copy has the one or the other.
 	always := func(context.Context, store.Reader, model.Record, []byte) (bool, error) { return true, nil }
-	if report.Keys, err = t.mergeSystem(ctx, t.To.System(), always); err != nil {
+	report.Keys, err = t.mergeSystem(ctx, t.To.System(), always)
+	if err != nil {
 		return report, err
 	}
-	if err := each(ctx, mirrors, (*mirror).settle); err != nil {
+	if err := each(ctx, mirrors, (*mirror).catchUp); err != nil {
 		return report, err
 	}
-	if slices.ContainsFunc(mirrors, func(m *mirror) bool { return m.scrubs }) {
+	if slices.ContainsFunc(mirrors, func(m *mirror) bool { return m.needsScrub }) {
 		if err := t.To.Scrub(ctx); err != nil {
 			return report, err
 		}
@@ -62,12 +65,12 @@ func (t *Transfer) Copy(ctx context.Context) (report Report, _ error) {
 	return report, each(ctx, mirrors, (*mirror).finish)
 }
 
-// copyInBulk writes nothing unless every target may be written to.
+// copyInBulk makes the first pass over some collections. It writes nothing unless all of their targets may be written to.
 func (t *Transfer) copyInBulk(ctx context.Context, pairs []*pair) (mirrors []*mirror, _ error) {
 	for _, p := range pairs {
 		mirrors = append(mirrors, &mirror{pair: p, source: t.From})
 	}
-	if err := each(ctx, mirrors, (*mirror).admit); err != nil {
+	if err := each(ctx, mirrors, (*mirror).checkTarget); err != nil {
 		return nil, err
 	}
 	return mirrors, each(ctx, mirrors, (*mirror).compareAll)
@@ -79,19 +82,23 @@ type mirror struct {
 	source *store.Handle
 	// reached is the number of the source's audit entry up to which all messages have been copied.
 	reached int64
-	// hasText says that the target may have some, and scrubs that some of that may have been forgotten.
-	hasText, scrubs bool
+	// hasText says that the target may hold messages from an earlier run or round.
+	hasText bool
+	// needsScrub says that some of those may have been forgotten since, so the target's files must be rewritten.
+	needsScrub bool
 }
 
 // A moment is the source's state between two commits.
 type moment struct {
-	cursors       values
+	cursors values
+	// revision is the collection's, and seq is the number of its last audit entry.
 	revision, seq int64
-	forgetting    bool
+	// forgetting says that a forgetting or a rollback is under way.
+	forgetting bool
 }
 
-// hold calls do while nobody writes to the source. Without the lock, a read may see half a commit.
-func (m *mirror) hold(ctx context.Context, do func(now moment) error) error {
+// whileLocked calls do while nobody writes to the source. Without the lock, a read may see half a commit.
+func (m *mirror) whileLocked(ctx context.Context, do func(now moment) error) error {
 	return m.from.Update(ctx, func(ctx context.Context, r store.Reader) (*model.Changeset, error) {
 		// The cursors are read first, so that none is ahead of its messages even if the lock is lost.
 		// They are not read through r, whose transaction would not bring a cluster's later reads up to date.
@@ -107,18 +114,19 @@ func (m *mirror) hold(ctx context.Context, do func(now moment) error) error {
 }
 
 func (m *mirror) now(ctx context.Context) (now moment, _ error) {
-	err := m.hold(ctx, func(held moment) error {
-		now = held
+	err := m.whileLocked(ctx, func(current moment) error {
+		now = current
 		return nil
 	})
 	return now, err
 }
 
-// admit refuses a target that has anything which the source never had. Every write is in
+// checkTarget refuses a target that has anything which the source never had. Every write is in
 // the audit log, so an earlier copy is one whose log the source's continues.
-func (m *mirror) admit(ctx context.Context) error {
+func (m *mirror) checkTarget(ctx context.Context) error {
 	m.to.guard = func(ctx context.Context, r store.Reader) error {
-		if continues, err := audit.Continues(ctx, m.from, r); err != nil || continues {
+		continues, err := audit.Continues(ctx, m.from, r)
+		if err != nil || continues {
 			return err
 		}
 		return errOtherData
@@ -132,14 +140,15 @@ func (m *mirror) admit(ctx context.Context) error {
 		return err
 	}
 	m.hasText = ours.Seq > 0
-	m.scrubs = resumed
+	m.needsScrub = resumed
 	if m.hasText && m.Incomplete && !resumed {
 		return errIncomplete
 	}
 	return m.to.guard(ctx, m.to)
 }
 
-// compareAll takes the tombstones early, so that even an interrupted copy keeps the forgotten out.
+// compareAll is the first pass, which takes no lock. It copies the tombstones
+// early, so that even an interrupted copy keeps the forgotten out.
 func (m *mirror) compareAll(ctx context.Context) error {
 	start, err := m.now(ctx)
 	if err != nil {
@@ -157,27 +166,27 @@ func (m *mirror) compareAll(ctx context.Context) error {
 func (m *mirror) copyLog(ctx context.Context) error {
 	defer func() { m.hasText = true }()
 	return audit.Merge(ctx, m.from, m.to, func(e audit.Entry) bool {
-		m.scrubs = m.scrubs || m.hasText && e.EndsJob()
+		m.needsScrub = m.needsScrub || m.hasText && e.EndsJob()
 		return true
 	})
 }
 
-// settle catches up with the source until one round can be made under its lock. A forgetting
-// that is under way is finished first, so the copy has none of its words and no job.
-func (m *mirror) settle(ctx context.Context) error {
-	for settled := false; !settled; {
+// catchUp copies in rounds until so little is left that a last one can be made under the source's lock.
+// A forgetting that is under way is finished first, so the copy has none of the forgotten words and no job.
+func (m *mirror) catchUp(ctx context.Context) error {
+	for done := false; !done; {
 		if err := forget.Await(ctx, m.source, m.from); err != nil {
 			return err
 		}
 		before, err := m.now(ctx)
-		if err == nil {
-			err = m.round(ctx, m.now)
-		}
 		if err != nil {
 			return err
 		}
-		err = m.hold(ctx, func(now moment) (err error) {
-			settled, err = m.lastRound(ctx, before, now)
+		if err := m.round(ctx, m.now); err != nil {
+			return err
+		}
+		err = m.whileLocked(ctx, func(now moment) (err error) {
+			done, err = m.lastRound(ctx, before, now)
 			return err
 		})
 		if err != nil {
@@ -190,7 +199,8 @@ func (m *mirror) settle(ctx context.Context) error {
 // lastRound does nothing if there is too much to do. It writes the cursors last, so that
 // an interrupted copy skips no mail.
 func (m *mirror) lastRound(ctx context.Context, before, now moment) (done bool, _ error) {
-	if behind, _, err := m.changes(ctx, m.reached, now.seq, mostBehind); err != nil || len(behind) > mostBehind || now.forgetting {
+	behind, _, err := m.changes(ctx, m.reached, now.seq, maxBehind)
+	if err != nil || len(behind) > maxBehind || now.forgetting {
 		return false, err
 	}
 	if now.revision != before.revision {

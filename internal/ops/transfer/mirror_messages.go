@@ -19,20 +19,27 @@ import (
 // absent returns those of some messages that r does not have.
 func absent(ctx context.Context, r store.Reader, messages []*model.Message) ([]*model.Message, error) {
 	found, err := r.Messages(ctx, store.Selection{IDs: idsOf(messages)})
+	if err != nil {
+		return nil, err
+	}
 	has := model.ByID(found)
-	return slices.DeleteFunc(slices.Clone(messages), func(m *model.Message) bool { return has[m.ID] != nil }), err
+	return slices.DeleteFunc(slices.Clone(messages), func(m *model.Message) bool { return has[m.ID] != nil }), nil
 }
 
 // dropStrays removes the messages that the source no longer has.
 func (m *mirror) dropStrays(ctx context.Context) error {
 	for page, err := range store.Pages(ctx, m.to, store.Page{Limit: batchMessages}) {
-		if err == nil {
-			page, err = absent(ctx, m.from, page)
-		}
-		if err == nil && len(page) > 0 {
-			err = m.put(ctx, idsOf(page))
-		}
 		if err != nil {
+			return err
+		}
+		strays, err := absent(ctx, m.from, page)
+		if err != nil {
+			return err
+		}
+		if len(strays) == 0 {
+			continue
+		}
+		if err := m.put(ctx, idsOf(strays)); err != nil {
 			return err
 		}
 	}
@@ -57,17 +64,13 @@ func (m *mirror) copyMessages(ctx context.Context) error {
 }
 
 // changes returns the ids that the source's audit entries name, from after one number to another.
-// It stops as soon as it has more than most, and returns how far it has come.
+// It stops as soon as it has more than most, and also returns the number of the last entry that it has read.
 func (m *mirror) changes(ctx context.Context, after, upTo int64, most int) (ids []model.ID, reached int64, _ error) {
 	for e, err := range audit.Between(ctx, m.from, after, upTo) {
 		if err != nil {
 			return nil, 0, err
 		}
-		for _, text := range slices.Concat(e.IDs, e.Removed) {
-			if id, err := uuid.Parse(text); err == nil {
-				ids = append(ids, id)
-			}
-		}
+		ids = append(ids, audit.ParseIDs(slices.Concat(e.IDs, e.Removed))...)
 		if len(ids) > most {
 			return ids, e.Seq, nil
 		}
@@ -82,8 +85,8 @@ func (m *mirror) follow(ctx context.Context, to moment) error {
 		if err != nil {
 			return err
 		}
-		for ids := range slices.Chunk(model.Distinct(changed), mostMessages) {
-			if err := m.revisit(ctx, ids); err != nil {
+		for ids := range slices.Chunk(model.Distinct(changed), maxBatchMessages) {
+			if err := m.copyAgain(ctx, ids); err != nil {
 				return err
 			}
 		}
@@ -92,7 +95,8 @@ func (m *mirror) follow(ctx context.Context, to moment) error {
 	return nil
 }
 
-func (m *mirror) revisit(ctx context.Context, ids []model.ID) error {
+// copyAgain copies some messages with their records.
+func (m *mirror) copyAgain(ctx context.Context, ids []model.ID) error {
 	sightings, err := m.sightingKeys(ctx, ids)
 	if err != nil {
 		return err
@@ -108,7 +112,7 @@ func (m *mirror) revisit(ctx context.Context, ids []model.ID) error {
 	return m.copyKeys(ctx, model.SightingRecord, sightings)
 }
 
-// sightingKeys returns those of the records that lead to some messages, held or not, in either store.
+// sightingKeys returns the keys of the sighting records that lead to some messages, held or not, in either store.
 func (m *mirror) sightingKeys(ctx context.Context, ids []model.ID) (keys []string, _ error) {
 	for _, c := range []store.Reader{m.from, m.to} {
 		set := edits.New(c, m.ns, false)
@@ -124,8 +128,8 @@ func (m *mirror) sightingKeys(ctx context.Context, ids []model.ID) (keys []strin
 	return keys, nil
 }
 
-// put makes some messages what they are in the source. The target derives its own threads
-// from their claims, so it is sound whichever others it has yet.
+// put makes some messages equal to the source's, and removes those that the source lacks. The target derives
+// its own threads from their claims, so its graph is valid however many other messages are still missing.
 func (m *mirror) put(ctx context.Context, ids []model.ID) error {
 	theirs, err := m.read(ctx, ids)
 	if err != nil {
@@ -134,9 +138,10 @@ func (m *mirror) put(ctx context.Context, ids []model.ID) error {
 	var changes *model.Changeset
 	err = m.to.Update(ctx, func(ctx context.Context, r store.Reader) (*model.Changeset, error) {
 		ours, err := r.Messages(ctx, store.Selection{IDs: ids, Bodies: true})
-		if err == nil {
-			changes, err = m.planMessages(ctx, r, model.ByID(ours), theirs)
+		if err != nil {
+			return nil, err
 		}
+		changes, err = m.planMessages(ctx, r, model.ByID(ours), theirs)
 		return changes, err
 	})
 	if err != nil {
@@ -147,19 +152,23 @@ func (m *mirror) put(ctx context.Context, ids []model.ID) error {
 	return m.copyVectors(ctx, theirs)
 }
 
-func (m *mirror) planMessages(ctx context.Context, r store.Reader, ours map[model.ID]*model.Message, theirs []*model.Message) (*model.Changeset, error) {
+func (m *mirror) planMessages(
+	ctx context.Context, r store.Reader, ours map[model.ID]*model.Message, theirs []*model.Message,
+) (*model.Changeset, error) {
 	var (
 		edit  threading.Edit
 		fresh []*model.Message
 	)
 	for _, wanted := range theirs {
 		wanted = new(*wanted) // The plan may run again.
-		switch stored := ours[wanted.ID]; {
+		stored := ours[wanted.ID]
+		switch {
 		case stored == nil:
 			fresh = append(fresh, wanted)
 			edit.Relinked = append(edit.Relinked, wanted)
 		case !equal(*stored, *wanted):
-			wanted.Placement, edit.Relinked = stored.Placement, append(edit.Relinked, wanted)
+			wanted.Placement = stored.Placement
+			edit.Relinked = append(edit.Relinked, wanted)
 		}
 	}
 	kept := model.ByID(theirs)
@@ -178,15 +187,20 @@ func (m *mirror) planMessages(ctx context.Context, r store.Reader, ours map[mode
 	}
 	parallel.Each(ctx, len(edit.Relinked), func(i int) {
 		w := edit.Relinked[i]
-		content := &model.Content{Chunks: index.Chunks(w, openings[w.Thread] == w, false), People: w.Participants(m.ns), Files: index.Files(m.ns, w, false)}
+		content := &model.Content{
+			Chunks: index.Chunks(w, openings[w.Thread] == w, false),
+			People: w.Participants(m.ns),
+			Files:  index.Files(m.ns, w, false),
+		}
 		content.Terms, content.Profile = index.Words(w)
 		changes.Writes[i] = model.Write{Message: w, New: ours[w.ID] == nil, Facets: index.Facets(w), Content: content}
 	})
 	return changes, nil
 }
 
-// equal leaves out the placement, which is derived, and the files' text, for which their digests stand.
+// equal ignores the placement, which each store derives, and the files' text, since their digests are compared.
 func equal(a, b model.Message) bool {
-	a.Placement, a.Attached = b.Placement, b.Attached
+	a.Placement = b.Placement
+	a.Attached = b.Attached
 	return reflect.DeepEqual(a, b)
 }

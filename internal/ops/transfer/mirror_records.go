@@ -10,11 +10,12 @@ import (
 	"github.com/skein/skein/internal/store"
 )
 
-// copyKinds makes all records of some kinds what they are in the source.
+// copyKinds makes all records of some kinds equal to the source's.
 func (m *mirror) copyKinds(ctx context.Context, kinds ...model.RecordKind) error {
 	for _, kind := range kinds {
 		for _, c := range []store.Reader{m.to, m.from} {
-			if err := eachPage(ctx, c, kind, "", func(page []model.Record) error { return m.copyKeys(ctx, kind, keysOf(page)) }); err != nil {
+			err := eachPage(ctx, c, kind, "", func(page []model.Record) error { return m.copyKeys(ctx, kind, keysOf(page)) })
+			if err != nil {
 				return err
 			}
 		}
@@ -22,7 +23,7 @@ func (m *mirror) copyKinds(ctx context.Context, kinds ...model.RecordKind) error
 	return nil
 }
 
-// copyKeys makes some records what they are in the source, which may be absent.
+// copyKeys makes some records equal to the source's, and deletes those that the source lacks.
 func (m *mirror) copyKeys(ctx context.Context, kind model.RecordKind, keys []string) error {
 	q := store.RecordQuery{Kind: kind, Keys: keys}
 	theirs, err := valuesOf(ctx, m.from, q)
@@ -51,7 +52,10 @@ var allCursors = store.RecordQuery{Kind: model.CursorRecord, Scan: true}
 func (m *mirror) putCursors(ctx context.Context, theirs values) error {
 	return m.to.Update(ctx, func(ctx context.Context, r store.Reader) (*model.Changeset, error) {
 		ours, err := valuesOf(ctx, r, allCursors)
-		return &model.Changeset{Records: ours.changesTo(theirs, model.CursorRecord)}, err
+		if err != nil {
+			return nil, err
+		}
+		return &model.Changeset{Records: ours.changesTo(theirs, model.CursorRecord)}, nil
 	})
 }
 

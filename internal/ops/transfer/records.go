@@ -15,10 +15,10 @@ const pageRecords = 250
 // eachPage calls visit with the records of a kind whose keys start with prefix, some at a time.
 func eachPage(ctx context.Context, r store.Reader, kind model.RecordKind, prefix string, visit func([]model.Record) error) error {
 	for page, err := range store.RecordPages(ctx, r, kind, prefix, pageRecords) {
-		if err == nil {
-			err = visit(page)
-		}
 		if err != nil {
+			return err
+		}
+		if err := visit(page); err != nil {
 			return err
 		}
 	}
@@ -30,11 +30,14 @@ type values map[string][]byte
 
 func valuesOf(ctx context.Context, r store.Reader, q store.RecordQuery) (values, error) {
 	records, err := r.Records(ctx, q)
+	if err != nil {
+		return nil, err
+	}
 	found := make(values, len(records))
 	for _, record := range records {
 		found[record.Key] = record.Value
 	}
-	return found, err
+	return found, nil
 }
 
 // changesTo returns the records that turn v into wanted.
@@ -63,8 +66,8 @@ func ifAbsent(_ context.Context, _ store.Reader, _ model.Record, ours []byte) (b
 	return ours == nil, nil
 }
 
-// offer writes those of a source's records that differ from the target's and are chosen.
-func offer(ctx context.Context, from store.Reader, to store.Collection, kind model.RecordKind, prefix string, choose choice) error {
+// copyChosen writes those of a source's records that differ from the target's and are chosen.
+func copyChosen(ctx context.Context, from store.Reader, to store.Collection, kind model.RecordKind, prefix string, choose choice) error {
 	return eachPage(ctx, from, kind, prefix, func(page []model.Record) error {
 		return to.Update(ctx, func(ctx context.Context, r store.Reader) (*model.Changeset, error) {
 			ours, err := valuesOf(ctx, r, store.RecordQuery{Kind: kind, Keys: keysOf(page)})
@@ -76,9 +79,11 @@ func offer(ctx context.Context, from store.Reader, to store.Collection, kind mod
 				if bytes.Equal(theirs.Value, ours[theirs.Key]) {
 					continue
 				}
-				if chosen, err := choose(ctx, r, theirs, ours[theirs.Key]); err != nil {
+				chosen, err := choose(ctx, r, theirs, ours[theirs.Key])
+				if err != nil {
 					return nil, err
-				} else if chosen {
+				}
+				if chosen {
 					changes.Records = append(changes.Records, theirs)
 				}
 			}

@@ -17,22 +17,26 @@ func (r *restoration) restoreMessages(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		lacking, err := r.survey(ctx, page)
-		if err == nil && !r.to.rehearsal {
-			err = r.eachBatch(ctx, page, lacking, func(ids []model.ID) error {
-				messages, err := r.read(ctx, ids)
-				if err != nil {
-					return err
-				}
-				return r.add(ctx, messages)
-			})
-		}
-		if err != nil {
+		if err := r.restorePage(ctx, page); err != nil {
 			return err
 		}
 		r.compared(len(page))
 	}
 	return nil
+}
+
+func (r *restoration) restorePage(ctx context.Context, page []*model.Message) error {
+	lacking, err := r.findLacking(ctx, page)
+	if err != nil || r.to.dryRun {
+		return err
+	}
+	return r.eachBatch(ctx, page, lacking, func(ids []model.ID) error {
+		messages, err := r.read(ctx, ids)
+		if err != nil {
+			return err
+		}
+		return r.add(ctx, messages)
+	})
 }
 
 func (r *restoration) restoreHeld(ctx context.Context) error {
@@ -45,19 +49,23 @@ func (r *restoration) restoreHeld(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if lacking, err := r.survey(ctx, held); err != nil || len(lacking) == 0 || r.to.rehearsal {
+		lacking, err := r.findLacking(ctx, held)
+		if err != nil || len(lacking) == 0 || r.to.dryRun {
 			return err
 		}
 		return r.add(ctx, held)
 	})
 }
 
-// survey returns those of the backup's messages that would be restored now. It meets each
-// message once, so it counts the forgotten, and all that a rehearsal counts.
-func (r *restoration) survey(ctx context.Context, messages []*model.Message) ([]*model.Message, error) {
-	_, lacking, forgotten, err := r.sift(ctx, r.to, messages)
+// findLacking returns those of the backup's messages that would be restored now. It is called once for each
+// message, so it is where the forgotten ones are counted, and in a dry run the restored ones too.
+func (r *restoration) findLacking(ctx context.Context, messages []*model.Message) ([]*model.Message, error) {
+	_, lacking, forgotten, err := r.stage(ctx, r.to, messages)
+	if err != nil {
+		return nil, err
+	}
 	r.Forgotten += forgotten
-	if r.to.rehearsal {
+	if r.to.dryRun {
 		r.Messages += len(lacking)
 		for _, m := range lacking {
 			if _, awaited := r.awaited[m.ID]; awaited {
@@ -65,52 +73,55 @@ func (r *restoration) survey(ctx context.Context, messages []*model.Message) ([]
 			}
 		}
 	}
-	return lacking, err
+	return lacking, nil
 }
 
 // add commits those of the backup's messages that the target lacks and may have.
 func (r *restoration) add(ctx context.Context, messages []*model.Message) error {
-	var tally edits.Counts
+	var counts edits.Counts
 	err := r.update(ctx, func(ctx context.Context, ours store.Reader) (*model.Changeset, error) {
-		set, lacking, _, err := r.sift(ctx, ours, messages)
+		set, lacking, _, err := r.stage(ctx, ours, messages)
 		if err != nil {
 			return nil, err
 		}
 		unsighted := store.RecordQuery{Kind: model.UnsightedRecord, Keys: uuid.UUIDs(idsOf(lacking)).Strings()}
 		changes := &model.Changeset{}
-		if changes.Records, err = r.from.Records(ctx, unsighted); err != nil {
+		changes.Records, err = r.from.Records(ctx, unsighted)
+		if err != nil {
 			return nil, err
 		}
-		tally, err = set.Plan(ctx, "", false, changes)
+		counts, err = set.Plan(ctx, "", false, changes)
 		return changes, err
 	})
 	if err != nil {
 		return err
 	}
-	r.Messages += tally.New
+	r.Messages += counts.New
 	return r.copyVectors(ctx, messages)
 }
 
-// sift returns a set that has gained the messages which the target lacks, without the words
-// forgotten since. It also returns those, and the number of others that it keeps out.
-func (r *restoration) sift(ctx context.Context, ours store.Reader, messages []*model.Message) (_ *edits.Set, admitted []*model.Message, forgotten int, _ error) {
+// stage adds to a new edit set the messages that the target lacks, without the words forgotten since the backup.
+// It also returns those messages, and the number that it keeps out as forgotten.
+func (r *restoration) stage(
+	ctx context.Context, ours store.Reader, messages []*model.Message,
+) (_ *edits.Set, admitted []*model.Message, forgotten int, _ error) {
 	set := edits.New(ours, r.ns, false)
-	news := &edits.SourceUpdate{}
+	update := &edits.SourceUpdate{}
 	for _, m := range messages {
-		news.Copies = append(news.Copies, edits.Copy{Message: m, Restored: true})
+		update.Copies = append(update.Copies, edits.Copy{Message: m, Restored: true})
 	}
-	if err := set.LoadFor(ctx, news); err != nil {
+	if err := set.LoadFor(ctx, update); err != nil {
 		return nil, nil, 0, err
 	}
 	var lacking []*model.Message
-	for _, c := range slices.DeleteFunc(news.Copies, set.Knows) {
+	for _, c := range slices.DeleteFunc(update.Copies, set.Knows) {
 		lacking = append(lacking, new(*c.Message))
 	}
 	allowed, err := r.withoutForgotten(ctx, ours, lacking)
-	if err == nil {
-		err = joinWaiting(ctx, ours, allowed)
-	}
 	if err != nil {
+		return nil, nil, 0, err
+	}
+	if err := joinWaiting(ctx, ours, allowed); err != nil {
 		return nil, nil, 0, err
 	}
 	taken := providerIDs(set)
@@ -133,7 +144,7 @@ func providerIDs(set *edits.Set) map[string]bool {
 	return keys
 }
 
-// admit reports whether the set takes m, which it does not if its provider has withdrawn it since.
+// admit adds m to the set, and reports whether the set has taken it. It has not if the provider has withdrawn m since.
 func (r *restoration) admit(set *edits.Set, m *model.Message, taken map[string]bool) bool {
 	// A provider's id that the target has on another message has been reused.
 	m.Sightings = slices.DeleteFunc(slices.Clone(m.Sightings), func(s model.Sighting) bool { return taken[edits.SightingKey(s)] })
@@ -147,25 +158,27 @@ func (r *restoration) admit(set *edits.Set, m *model.Message, taken map[string]b
 }
 
 // withoutForgotten returns those of some messages that the target has not forgotten, and redacts them.
-func (r *restoration) withoutForgotten(ctx context.Context, ours store.Reader, messages []*model.Message) ([]*model.Message, error) {
+func (r *restoration) withoutForgotten(
+	ctx context.Context, ours store.Reader, messages []*model.Message,
+) ([]*model.Message, error) {
 	if len(messages) == 0 {
 		return nil, nil
 	}
 	deletions := store.RecordQuery{Kind: model.DeletedRecord}
-	abandoned := store.RecordQuery{Kind: model.UnsightedRecord}
+	unsighted := store.RecordQuery{Kind: model.UnsightedRecord}
 	for _, m := range messages {
 		if m.Editable {
 			deletions.Keys = append(deletions.Keys, model.DeletionKey(m.Kind, m.MessageID))
 		}
 		if len(m.Sightings) == 0 {
-			abandoned.Keys = append(abandoned.Keys, m.ID.String())
+			unsighted.Keys = append(unsighted.Keys, m.ID.String())
 		}
 	}
 	deleted, err := valuesOf(ctx, ours, deletions)
 	if err != nil {
 		return nil, err
 	}
-	lastSource, err := valuesOf(ctx, r.from, abandoned)
+	lastSource, err := valuesOf(ctx, r.from, unsighted)
 	if err != nil {
 		return nil, err
 	}
@@ -178,8 +191,9 @@ func (r *restoration) withoutForgotten(ctx context.Context, ours store.Reader, m
 		if len(sightings) == 0 {
 			sightings = []model.Sighting{{Source: string(lastSource[m.ID.String()])}}
 		}
-		return m.Editable && deleted[model.DeletionKey(m.Kind, m.MessageID)] != nil || forgotten.keepOut(m) ||
-			len(slices.DeleteFunc(sightings, r.history.Covers)) == 0
+		isDeleted := m.Editable && deleted[model.DeletionKey(m.Kind, m.MessageID)] != nil
+		allSourcesForgotten := len(slices.DeleteFunc(sightings, r.history.Covers)) == 0
+		return isDeleted || allSourcesForgotten || forgotten.keepOut(m)
 	})
 	if r.forgotSince() {
 		_, err = forgotten.ours.Redact(ctx, messages, nil)

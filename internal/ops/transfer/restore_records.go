@@ -30,7 +30,7 @@ func (r *restoration) restoreKinds(rules ...model.RestoreRule) func(context.Cont
 			if kind.Rules().Copy == model.CopyToSystem {
 				continue
 			}
-			if err := offer(ctx, r.from, r.to, kind, "", restoreChoice(conditions)); err != nil {
+			if err := copyChosen(ctx, r.from, r.to, kind, "", restoreChoice(conditions)); err != nil {
 				return err
 			}
 		}
@@ -55,37 +55,52 @@ func restoreChoice(conditions map[model.RecordKind]choice) choice {
 	}
 }
 
-// ifWithdrawal chooses the sightings' records that lead to no message, and so came with none.
+// ifWithdrawal chooses the records of withdrawn sightings. The others are written again with their messages.
 func ifWithdrawal(_ context.Context, _ store.Reader, theirs model.Record, ours []byte) (bool, error) {
 	var sighting struct{ Withdrawn time.Time }
-	err := json.Unmarshal(theirs.Value, &sighting)
-	return ours == nil && !sighting.Withdrawn.IsZero(), err
+	if err := json.Unmarshal(theirs.Value, &sighting); err != nil {
+		return false, err
+	}
+	return ours == nil && !sighting.Withdrawn.IsZero(), nil
 }
 
-// ifNoCycle chooses a successor unless the target's chain goes on from it in a way of its own.
+// ifNoCycle chooses a record that leads from a removed message to its successor, unless the target leads on
+// from that successor to another message than the backup does. The two chains together could form a cycle.
 func (r *restoration) ifNoCycle(ctx context.Context, to store.Reader, theirs model.Record, ours []byte) (bool, error) {
-	heir := string(theirs.Value)
-	q := store.RecordQuery{Kind: model.SuccessorRecord, Keys: []string{heir}}
+	successor := string(theirs.Value)
+	q := store.RecordQuery{Kind: model.SuccessorRecord, Keys: []string{successor}}
 	ourNext, err := valuesOf(ctx, to, q)
-	if err != nil || ours != nil || len(ourNext) == 0 {
-		return ours == nil, err
+	if err != nil || ours != nil {
+		return false, err
+	}
+	if len(ourNext) == 0 {
+		return true, nil
 	}
 	theirNext, err := valuesOf(ctx, r.from, q)
-	return bytes.Equal(ourNext[heir], theirNext[heir]), err
+	if err != nil {
+		return false, err
+	}
+	return bytes.Equal(ourNext[successor], theirNext[successor]), nil
 }
 
 // ifUnread chooses the rejects of a stream that the target has not read itself. A reject may
 // name a message in words that no tombstone knows, so none comes back after a forgetting.
 func (r *restoration) ifUnread(ctx context.Context, to store.Reader, theirs model.Record, ours []byte) (bool, error) {
-	if err := r.catchUp(ctx, to); err != nil || ours != nil || r.forgotSince() {
+	if err := r.readHistory(ctx, to); err != nil {
 		return false, err
+	}
+	if ours != nil || r.forgotSince() {
+		return false, nil
 	}
 	stream, _, _ := strings.Cut(theirs.Key, "/")
 	cursor, err := to.Records(ctx, store.RecordQuery{Kind: model.CursorRecord, Keys: []string{stream}})
-	return len(cursor) == 0, err
+	if err != nil {
+		return false, err
+	}
+	return len(cursor) == 0, nil
 }
 
-// restoreLinks adds those between handles that the target has neither joined, parted nor forgotten.
+// restoreLinks adds the links between handles that the target has neither joined, parted nor forgotten.
 func (r *restoration) restoreLinks(ctx context.Context) error {
 	return eachPage(ctx, r.from, model.LinkRecord, "", func(page []model.Record) error {
 		return r.update(ctx, func(ctx context.Context, ours store.Reader) (*model.Changeset, error) {

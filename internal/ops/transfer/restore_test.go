@@ -13,14 +13,14 @@ import (
 	"github.com/skein/skein/internal/store/audit"
 )
 
-// restore checks that a restore does what its rehearsal predicts, and keeps the target's log.
+// restore checks that a restore does what its dry run predicts, and keeps the target's log.
 func (s *site) restore(backup *site) transfer.Tally {
 	s.t.Helper()
 	head, err := audit.ReadHead(s.t.Context(), s)
 	s.must(err)
 	commits := s.spy.commits
-	predicted := s.run(backup.into(s).Rehearse)
-	same(s.t, "commits of a rehearsal", s.spy.commits, commits)
+	predicted := s.run(backup.into(s).DryRunRestore)
+	same(s.t, "commits of a dry run", s.spy.commits, commits)
 
 	observed := s.run(backup.into(s).Restore)
 	predicted.Pending = observed.Pending

@@ -40,7 +40,7 @@ func (r *restoration) compareTombstones(ctx context.Context) (foreign forget.For
 		if err := json.Unmarshal(value, t); err != nil {
 			return foreign, fmt.Errorf("read tombstone %s: %w", key, err)
 		}
-		if bytes.Equal(value, ours[key]) { // The target has heeded it, but it may lead to a new one.
+		if bytes.Equal(value, ours[key]) { // The target has applied it already, but it may lead to a new one.
 			t = &tombstone.Tombstone{Leads: t.Leads}
 		}
 		foreign.Tombstones[key] = t
@@ -50,10 +50,12 @@ func (r *restoration) compareTombstones(ctx context.Context) (foreign forget.For
 
 func (r *restoration) tombstoneRecords(ctx context.Context, kind model.RecordKind) (theirs, ours values, err error) {
 	all := store.RecordQuery{Kind: kind, Scan: true}
-	if theirs, err = valuesOf(ctx, r.from, all); err != nil {
+	theirs, err = valuesOf(ctx, r.from, all)
+	if err != nil {
 		return nil, nil, err
 	}
-	if ours, err = valuesOf(ctx, r.to, all); err != nil {
+	ours, err = valuesOf(ctx, r.to, all)
+	if err != nil {
 		return nil, nil, err
 	}
 	for key, value := range ours {
@@ -62,15 +64,19 @@ func (r *restoration) tombstoneRecords(ctx context.Context, kind model.RecordKin
 	return theirs, ours, nil
 }
 
-// bothTombstones are the target's and the backup's. What the backup has in spite of its own was
-// let in on purpose, so only the difference counts.
+// bothTombstones are the target's and the backup's. If the backup has a message in spite of its own
+// tombstones, that was let in on purpose. So a message stays out only if the target's alone refuse it.
 type bothTombstones struct{ ours, theirs *tombstone.Set }
 
-func (r *restoration) openTombstones(ctx context.Context, ours store.Reader, messages []*model.Message, handles ...string) (both bothTombstones, err error) {
-	if both.ours, err = tombstone.Open(ctx, r.transfer.To, r.to.Name(), ours); err != nil {
+func (r *restoration) openTombstones(
+	ctx context.Context, ours store.Reader, messages []*model.Message, handles ...string,
+) (both bothTombstones, err error) {
+	both.ours, err = tombstone.Open(ctx, r.transfer.To, r.to.Name(), ours)
+	if err != nil {
 		return both, err
 	}
-	if both.theirs, err = tombstone.Open(ctx, r.transfer.From, r.from.Name(), r.from); err != nil {
+	both.theirs, err = tombstone.Open(ctx, r.transfer.From, r.from.Name(), r.from)
+	if err != nil {
 		return both, err
 	}
 	if err := both.ours.LoadFor(ctx, messages, handles...); err != nil {

@@ -16,7 +16,7 @@ import (
 func (t *Transfer) mergeSystem(ctx context.Context, to store.Collection, choose choice) (changed int, err error) {
 	from := t.From.System()
 	copied := map[string]bool{}
-	// A key that reaches further would open the target's collections of the same names.
+	// A key with a grant for a collection that is not copied would open the target's own collection of that name.
 	changed, err = keys.Copy(ctx, from, to, func(k *keys.Key) bool {
 		copied[k.ID] = !slices.ContainsFunc(k.Grants, func(g keys.Grant) bool { return !t.covers(g.Collection) })
 		return copied[k.ID]
@@ -30,14 +30,14 @@ func (t *Transfer) mergeSystem(ctx context.Context, to store.Collection, choose 
 	if err != nil {
 		return changed, err
 	}
+	ifConcerned := func(ctx context.Context, r store.Reader, theirs model.Record, ours []byte) (bool, error) {
+		if !t.concerns(theirs) {
+			return false, nil
+		}
+		return choose(ctx, r, theirs, ours)
+	}
 	for _, kind := range model.CopyToSystem.Kinds() {
-		err := offer(ctx, from, to, kind, "", func(ctx context.Context, r store.Reader, theirs model.Record, ours []byte) (bool, error) {
-			if !t.concerns(theirs) {
-				return false, nil
-			}
-			return choose(ctx, r, theirs, ours)
-		})
-		if err != nil {
+		if err := copyChosen(ctx, from, to, kind, "", ifConcerned); err != nil {
 			return changed, err
 		}
 	}
@@ -45,7 +45,7 @@ func (t *Transfer) mergeSystem(ctx context.Context, to store.Collection, choose 
 	if t.Collection != "" {
 		prefix = audit.ReadsPrefix(t.Collection)
 	}
-	return changed, offer(ctx, from, to, model.ReadsRecord, prefix, ifAbsent)
+	return changed, copyChosen(ctx, from, to, model.ReadsRecord, prefix, ifAbsent)
 }
 
 // concerns reports whether a run, a part or an item to fetch belongs to what is copied.
@@ -54,5 +54,9 @@ func (t *Transfer) concerns(r model.Record) bool {
 		Collection string
 		Item       struct{ Collection string }
 	}
-	return t.Collection == "" || json.Unmarshal(r.Value, &of) == nil && (t.covers(of.Collection) || t.covers(of.Item.Collection))
+	if t.Collection == "" {
+		return true
+	}
+	err := json.Unmarshal(r.Value, &of)
+	return err == nil && (t.covers(of.Collection) || t.covers(of.Item.Collection))
 }

@@ -23,14 +23,14 @@ func IsUnfinished(ctx context.Context, r store.Reader) (bool, error) {
 // A target is a collection that a transfer writes to.
 type target struct {
 	store.Collection
-	// rehearsal has plans run, and their changes dropped.
-	rehearsal bool
+	// dryRun makes Update run a plan and drop its changes.
+	dryRun bool
 	// guard, if set, may refuse a write.
 	guard func(context.Context, store.Reader) error
 }
 
 func (t *target) Update(ctx context.Context, plan store.Plan) error {
-	if t.rehearsal {
+	if t.dryRun {
 		_, err := plan(ctx, t.Collection)
 		return err
 	}
@@ -47,7 +47,7 @@ func (t *target) Update(ctx context.Context, plan store.Plan) error {
 	})
 }
 
-// finish takes the mark away, unless the source has it too.
+// finish removes the mark of an unfinished copy, unless the source has it too.
 func (p *pair) finish(ctx context.Context) error {
 	return p.to.Collection.Update(ctx, func(ctx context.Context, r store.Reader) (*model.Changeset, error) {
 		state, err := r.State(ctx)
@@ -55,7 +55,8 @@ func (p *pair) finish(ctx context.Context) error {
 			return nil, err
 		}
 		p.Pending = state.Pending
-		if marked, err := IsUnfinished(ctx, r); err != nil || !marked || p.Incomplete {
+		marked, err := IsUnfinished(ctx, r)
+		if err != nil || !marked || p.Incomplete {
 			return nil, err
 		}
 		return &model.Changeset{Records: []model.Record{{Kind: unfinished.Kind, Key: unfinished.Key}}}, nil

@@ -1,8 +1,10 @@
 // Package transfer copies collections from one store to another, of either kind.
 //
-// [Transfer.Copy] makes the target what the source is, and [Transfer.Restore] gives a store
-// that is in use what it lacks. Both compare and write only what differs, so the way to resume
-// is to run them again. Each of their commits leaves a graph that passes the check.
+// [Transfer.Copy] makes the target equal to the source, for a backup or a migration. [Transfer.Restore]
+// adds what it lacks to a store that may be in use. Both write only what differs, so an interrupted one
+// is resumed by running it again. Each of their commits leaves a graph that passes `skein check`.
+//
+// In this package, "theirs" is the source's and "ours" is the target's.
 package transfer
 
 import (
@@ -16,7 +18,7 @@ import (
 	"github.com/skein/skein/internal/store"
 )
 
-// A Transfer says what goes where.
+// A Transfer names a source and a target.
 type Transfer struct {
 	From, To *store.Handle
 	// Collection is the only one to copy, if it is set.
@@ -42,7 +44,7 @@ type Tally struct {
 	// Removed is what the target had, and the source has forgotten or lost.
 	Removed forget.Effect `json:"removed,omitzero"`
 	Pending int           `json:"pending_embeddings,omitempty"`
-	// Incomplete says that the source itself is what an interrupted transfer has left.
+	// Incomplete says that the source is itself an unfinished copy.
 	Incomplete bool `json:"incomplete,omitempty"`
 }
 
@@ -56,30 +58,35 @@ type pair struct {
 	Tally
 }
 
-// begin refuses a transfer that makes no sense, and returns its pairs.
+// begin returns the pairs to copy. It refuses to copy a store onto itself.
 func (t *Transfer) begin(ctx context.Context) ([]*pair, error) {
-	if same, err := t.From.Same(ctx, t.To); err != nil {
+	same, err := t.From.Same(ctx, t.To)
+	if err != nil {
 		return nil, err
-	} else if same {
+	}
+	if same {
 		return nil, errors.New("that is the store itself; name another")
 	}
 	return t.pairs(ctx, nil)
 }
 
-// chosen returns the names of the collections to copy, of which there must be one.
+// chosen returns the names of the collections to copy, or an error if there is none.
 func (t *Transfer) chosen(ctx context.Context) ([]string, error) {
 	names, err := t.From.Collections(ctx)
+	if err != nil {
+		return nil, err
+	}
 	names = slices.DeleteFunc(names, func(name string) bool { return !t.covers(name) })
 	switch {
-	case err != nil || len(names) > 0:
-		return names, err
+	case len(names) > 0:
+		return names, nil
 	case t.Collection != "":
 		return nil, fmt.Errorf("there is no collection %q to copy; check its name", t.Collection)
 	}
 	return nil, errors.New("there is no collection to copy; check the name of the store")
 }
 
-// pairs returns those of the collections that are not among the known.
+// pairs returns a pair for each collection to copy that is not among the known ones.
 func (t *Transfer) pairs(ctx context.Context, known []*pair) (pairs []*pair, _ error) {
 	names, err := t.chosen(ctx)
 	if err != nil {
@@ -106,11 +113,15 @@ func (t *Transfer) pairs(ctx context.Context, known []*pair) (pairs []*pair, _ e
 		if err != nil {
 			return nil, err
 		}
-		p := &pair{from: from, to: &target{Collection: to}, ns: model.NamespaceOf(name), compared: compared}
-		if p.Incomplete, err = IsUnfinished(ctx, from); err != nil {
+		incomplete, err := IsUnfinished(ctx, from)
+		if err != nil {
 			return nil, err
 		}
-		p.Collection, total, pairs = name, total+state.Messages, append(pairs, p)
+		total += state.Messages
+		pairs = append(pairs, &pair{
+			from: from, to: &target{Collection: to}, ns: model.NamespaceOf(name), compared: compared,
+			Tally: Tally{Collection: name, Incomplete: incomplete},
+		})
 	}
 	return pairs, nil
 }
@@ -129,7 +140,7 @@ func inOrder(ctx context.Context, steps ...func(context.Context) error) error {
 	return nil
 }
 
-// each takes a step in each collection.
+// each runs a step for each collection, until one fails.
 func each[T interface{ failed(error) error }](ctx context.Context, collections []T, step func(T, context.Context) error) error {
 	for _, c := range collections {
 		if err := step(c, ctx); err != nil {
