@@ -33,14 +33,14 @@ Daemons and other commands that embed share the backlog with it.`,
 	return cmd
 }
 
-// embedAfterWriting makes the vectors of the named collections, for a command that has stored mail in them.
+// embedAfterWriting makes the vectors of the named collections, for a command that has written to them.
 func (a *app) embedAfterWriting(ctx context.Context, collections ...string) error {
 	bar := newProgress("Embedding")
 	embedded, err := a.operator.EmbedBacklogs(ctx, collections, bar.count)
 	bar.clear()
 	noteRefused(embedded.Refused)
 	if err != nil {
-		return fmt.Errorf("the mail is stored and found by keyword, but `skein embed` has yet to run: %w", err)
+		return fmt.Errorf("what was written is stored and found by keyword, but `skein embed` has yet to run: %w", err)
 	}
 	return nil
 }

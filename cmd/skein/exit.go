@@ -19,14 +19,15 @@ const (
 )
 
 var (
-	// errRejected ends a command that finished, but set some items aside.
-	errRejected    = errors.New("some items were rejected; `skein rejects` lists each with its cause")
-	errInterrupted = errors.New("interrupted; what was committed is kept, and the same command carries on from there")
+	// errRejected and errRefusedLines end a command that finished, but set some items aside.
+	errRejected     = errors.New("some items were rejected; `skein rejects` lists each with its cause")
+	errRefusedLines = errors.New("some lines were refused, and the others written; correct those lines, and remember them again")
+	errInterrupted  = errors.New("interrupted; what was committed is kept, and the same command carries on from there")
 )
 
 func exitCode(err error) int {
 	switch {
-	case errors.Is(err, errRejected):
+	case errors.Is(err, errRejected), errors.Is(err, errRefusedLines):
 		return exitRejected
 	case usererr.Is(err, usererr.Invalid):
 		return exitUsage

@@ -36,18 +36,25 @@ func invalid(err error) error {
 }
 
 // A rateLimitError is a mistake of the kind [usererr.TooFast] that knows how long to wait.
-type rateLimitError struct{ perMinute int }
+type rateLimitError struct {
+	perMinute int
+	// requests is how many the refused call counts as.
+	requests int
+}
 
 func (e *rateLimitError) Error() string { return e.Unwrap().Error() }
 
 func (e *rateLimitError) Unwrap() error {
+	if e.requests > 1 {
+		return usererr.Errorf(usererr.TooFast, "the key may make %d requests a minute, and each item counts as one; slow down", e.perMinute)
+	}
 	return usererr.Errorf(usererr.TooFast, "the key may make %d requests a minute; slow down", e.perMinute)
 }
 
 // RetryDelay returns how long a caller who got err should wait, or 0 if err is not about the key's rate.
 func RetryDelay(err error) time.Duration {
 	if limited, ok := errors.AsType[*rateLimitError](err); ok {
-		return time.Minute / time.Duration(limited.perMinute)
+		return time.Duration(limited.requests) * time.Minute / time.Duration(limited.perMinute)
 	}
 	return 0
 }

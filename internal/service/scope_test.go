@@ -69,7 +69,8 @@ var useCases = map[keys.Role][]string{
 		"People", "Person", "WhoIs", "SenderOf", "ThreadsOf", "Recall", "Memory", "History", "Why",
 	},
 	keys.Write: {
-		"Ingest", "Remember", "UpdateMemory", "Feedback", "ForgetMemory", "Stats", "Rejects", "Commits", "Parts", "Sources", "Runs",
+		"Ingest", "Remember", "RememberAll", "UpdateMemory", "Feedback", "ForgetMemory",
+		"Stats", "Rejects", "Commits", "Parts", "Sources", "Runs",
 	},
 	keys.Admin: {"Review", "Held", "Blockers", "Hold", "Release", "Policy", "EditPolicy", "Merge", "Split", "Forget", "Rollback"},
 }

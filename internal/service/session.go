@@ -2,9 +2,11 @@ package service
 
 import (
 	"strings"
+	"time"
 
 	"golang.org/x/time/rate"
 
+	"github.com/skein/skein/internal/base/usererr"
 	"github.com/skein/skein/internal/govern/forget"
 	"github.com/skein/skein/internal/govern/keys"
 	"github.com/skein/skein/internal/store"
@@ -52,13 +54,33 @@ func (s *Session) Traced(trace string) *Session {
 
 // Spend counts one more request against the key's rate. [Service.Open] has counted the first.
 func (s *Session) Spend() error {
-	perSecond := float64(s.key.Rate) / 60
-	limiter := s.service.limiters.get(s.key.ID, func() *rate.Limiter {
+	if s.limiter().Allow() {
+		return nil
+	}
+	return &rateLimitError{perMinute: s.key.Rate, requests: 1}
+}
+
+// spendOnItems counts each item of a bulk write as one request, so that a key cannot write faster
+// in bulk than singly. [Service.Open] has counted the first. A session without a key has no rate.
+func (s *Session) spendOnItems(items int) error {
+	if s.key.Rate == 0 || items <= 1 {
+		return nil
+	}
+	limiter := s.limiter()
+	if items > limiter.Burst() { // Waiting would never help.
+		return usererr.Errorf(usererr.Invalid,
+			"each item counts as a request, and the key's rate allows %d at once; send fewer, or use a key with a higher rate", limiter.Burst())
+	}
+	if limiter.AllowN(time.Now(), items-1) {
+		return nil
+	}
+	return &rateLimitError{perMinute: s.key.Rate, requests: items}
+}
+
+func (s *Session) limiter() *rate.Limiter {
+	return s.service.limiters.get(s.key.ID, func() *rate.Limiter {
+		perSecond := float64(s.key.Rate) / 60
 		burst := max(int(perSecond*burstSeconds), min(s.key.Rate, minBurst))
 		return rate.NewLimiter(rate.Limit(perSecond), burst)
 	})
-	if limiter.Allow() {
-		return nil
-	}
-	return &rateLimitError{perMinute: s.key.Rate}
 }

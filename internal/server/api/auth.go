@@ -27,7 +27,7 @@ func (s *server) refuse(w http.ResponseWriter, err error) {
 	if usererr.Is(err, usererr.Unauthorized) {
 		w.Header().Set("WWW-Authenticate", `Bearer realm="skein"`)
 	}
-	web.SetRetryAfter(w, err)
+	web.SetRetryAfter(w.Header(), err)
 	writeProblem(w, s.problem(err))
 }
 

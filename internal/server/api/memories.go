@@ -53,11 +53,20 @@ type feedbackInput struct {
 	Body feedback
 }
 
+type bulkRequest struct {
+	Memories []memory.Input `json:"memories" nullable:"false" minItems:"1" maxItems:"1000" doc:"Written in this order. Each counts as a request against the key's rate."`
+}
+
 func (s *server) addMemories() {
 	route(s, post("/v1/memories", "remember", "Write a memory (role write)", http.StatusOK),
 		func(ctx context.Context, session *service.Session, in *scoped[memory.Input]) (*memory.Receipt, error) {
 			return session.Remember(ctx, in.Collection, in.Body)
 		})
+	bulk := post("/v1/memories/bulk", "remember-all", "Write many memories, with a result for each (role write)", http.StatusOK)
+	bulk.MaxBodyBytes = maxBulkBytes
+	route(s, bulk, func(ctx context.Context, session *service.Session, in *scoped[bulkRequest]) (*service.BulkReceipt, error) {
+		return session.RememberAll(ctx, in.Collection, in.Body.Memories)
+	})
 	route(s, get("/v1/memories", "recall", "Find current memories"), recallMemories)
 	route(s, get("/v1/memories/{id}", "get-memory", "Get a memory, whatever its status"),
 		func(ctx context.Context, session *service.Session, in *OneMemory) (memory.Memory, error) {

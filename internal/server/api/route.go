@@ -7,6 +7,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"github.com/skein/skein/internal/server/web"
 	"github.com/skein/skein/internal/service"
 )
 
@@ -22,7 +23,9 @@ func route[In, Out any](s *server, op huma.Operation, handle func(context.Contex
 	huma.Register(s.API, op, func(ctx context.Context, in *In) (*struct{ Body Out }, error) {
 		out, err := handle(ctx, sessionOf(ctx), in)
 		if err != nil {
-			return nil, s.problem(err)
+			header := http.Header{}
+			web.SetRetryAfter(header, err)
+			return nil, huma.ErrorWithHeaders(s.problem(err), header)
 		}
 		return &struct{ Body Out }{out}, nil
 	})

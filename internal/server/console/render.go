@@ -64,7 +64,7 @@ func (s *server) render(w http.ResponseWriter, name string, f frame, err error) 
 	if err != nil {
 		f.Problem = problemOf(web.Explain(err, s.log))
 		status = f.Problem.Status
-		web.SetRetryAfter(w, err)
+		web.SetRetryAfter(w.Header(), err)
 	}
 	if f.Page == nil {
 		name = "problem"

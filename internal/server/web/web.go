@@ -42,8 +42,8 @@ func Explain(err error, log *slog.Logger) (status int, detail string) {
 }
 
 // SetRetryAfter tells the client how long to wait, if err is about its rate.
-func SetRetryAfter(w http.ResponseWriter, err error) {
+func SetRetryAfter(header http.Header, err error) {
 	if delay := service.RetryDelay(err); delay > 0 {
-		w.Header().Set("Retry-After", strconv.Itoa(int(math.Ceil(delay.Seconds()))))
+		header.Set("Retry-After", strconv.Itoa(int(math.Ceil(delay.Seconds()))))
 	}
 }
