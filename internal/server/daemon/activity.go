@@ -16,8 +16,8 @@ func (a *activity) note() { a.last.Store(time.Now().UnixNano()) }
 
 func (a *activity) recent() bool { return time.Since(time.Unix(0, a.last.Load())) < activeFor }
 
-// of returns a handler that notes each request, and passes it to next.
-func (a *activity) of(next http.Handler) http.Handler {
+// track returns a handler that notes each request, and passes it to next.
+func (a *activity) track(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		a.note()
 		next.ServeHTTP(w, r)

@@ -11,9 +11,13 @@ import (
 	"github.com/skein/skein/internal/store"
 )
 
-// eachCollection visits all collections, whichever of them fail, and returns the first error.
+// eachCollection visits all collections, even if some fail, and returns the first error.
 func eachCollection(ctx context.Context, h *store.Handle, visit func(context.Context, store.Collection) error) error {
-	names, first := h.Collections(ctx)
+	names, err := h.Collections(ctx)
+	if err != nil {
+		return err
+	}
+	var first error
 	for _, name := range names {
 		c, err := h.Collection(name)
 		if err == nil {
@@ -26,8 +30,8 @@ func eachCollection(ctx context.Context, h *store.Handle, visit func(context.Con
 	return first
 }
 
-// persist calls try until it succeeds or ctx ends. It logs the warning at each failure.
-func persist(ctx context.Context, log *slog.Logger, warning string, try func() error) {
+// retryForever calls try until it succeeds or ctx ends. It logs the warning at each failure.
+func retryForever(ctx context.Context, log *slog.Logger, warning string, try func() error) {
 	var retry runner.Retry
 	for {
 		err := try()

@@ -57,17 +57,42 @@ func (d *Daemon) Serve(ctx context.Context, listener net.Listener) error {
 	vectors := newVectorWorker(d.handle(), member, d.Embedder, d.Log)
 	ctx = parallel.Background(ctx, vectors.requests.recent)
 	if !d.NoEmbed {
-		background.Go(func() { vectors.work(ctx) })
-		background.Go(func() { vectors.succeed(ctx) })
+		background.Go(func() { vectors.run(ctx) })
+		background.Go(func() { vectors.changeModels(ctx) })
 	}
 	background.Go(func() { d.runUpkeep(ctx, member) })
 	background.Go(func() { d.runPruning(ctx, member) })
 	background.Go(func() { d.markRemovedSources(ctx) })
+	webhooks := d.startSources(ctx, member, vectors.onCommit, &background)
+
+	svc := &service.Service{
+		Store:             d.Store,
+		Reads:             &audit.ReadLog{System: d.handle().System()},
+		Embedder:          vectors.open,
+		ModelWillTakeOver: true,
+		Decoder:           d.Decoder,
+		Committed:         vectors.onCommit,
+		Wake:              func(source, part string) bool { return runner.Wake(member, source, part) },
+	}
+	routes := d.monitored(vectors.requests.track(d.routes(svc, webhooks)))
+	// The log of reads outlives the last request.
+	logCtx, endLog := context.WithCancel(context.WithoutCancel(ctx))
+	logged := make(chan error, 1)
+	go func() { logged <- svc.Reads.Run(logCtx, d.Log) }()
+	err := d.serveHTTP(ctx, listener, routes)
+	endLog()
+	return errors.Join(err, <-logged)
+}
+
+// startSources runs each source in the background, and returns the routes of their webhooks.
+func (d *Daemon) startSources(
+	ctx context.Context, member *lease.Member, committed func(*connectors.Batch), background *sync.WaitGroup,
+) http.Handler {
 	webhooks := http.NewServeMux()
 	for _, s := range d.Sources {
 		s.Config = d.Config.Digest()
 		if s.Webhook != nil {
-			in := newIntake(d.Store, member, s.Source, vectors.notice, d.Log.With("source", s.Name))
+			in := newIntake(d.Store, member, s.Source, committed, d.Log.With("source", s.Name))
 			webhooks.Handle("POST "+s.WebhookRoute(), in.handler(s.Webhook))
 			background.Go(func() { in.report(ctx) })
 			if fetcher, ok := s.Webhook.Receiver.(connectors.Fetcher); ok {
@@ -75,22 +100,9 @@ func (d *Daemon) Serve(ctx context.Context, listener net.Listener) error {
 			}
 		}
 		if s.Connector != nil {
-			r := &runner.Runner{Source: s.Source, Store: d.Store, Member: member, Log: d.Log, Committed: vectors.notice}
+			r := &runner.Runner{Source: s.Source, Store: d.Store, Member: member, Log: d.Log, Committed: committed}
 			background.Go(func() { r.Serve(ctx) })
 		}
 	}
-
-	svc := &service.Service{
-		Store: d.Store, Reads: &audit.ReadLog{System: d.handle().System()}, Embedder: vectors.open, Decoder: d.Decoder, Committed: vectors.notice,
-		ModelWillTakeOver: true,
-		Wake:              func(source, part string) bool { return runner.Wake(member, source, part) },
-	}
-	routes := d.routes(svc, webhooks)
-	// The log of reads outlives the last request.
-	logCtx, endLog := context.WithCancel(context.WithoutCancel(ctx))
-	logged := make(chan error, 1)
-	go func() { logged <- svc.Reads.Run(logCtx, d.Log) }()
-	err := d.serveHTTP(ctx, listener, d.monitored(vectors.requests.of(routes)))
-	endLog()
-	return errors.Join(err, <-logged)
+	return webhooks
 }

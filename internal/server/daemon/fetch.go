@@ -100,7 +100,7 @@ func (in *intake) runJobs(ctx context.Context, fetcher connectors.Fetcher, notif
 // loadJobs returns the stored jobs with the given keys.
 func (in *intake) loadJobs(ctx context.Context, keys []string) []job {
 	var jobs []job
-	persist(ctx, in.log, "cannot read the items to fetch", func() (err error) {
+	retryForever(ctx, in.log, "cannot read the items to fetch", func() (err error) {
 		if slices.Contains(keys, allJobs) {
 			jobs, err = store.Scan[job](ctx, in.system, model.FetchRecord, in.jobPrefix())
 			return err
@@ -120,7 +120,7 @@ func (in *intake) loadJobs(ctx context.Context, keys []string) []job {
 // runJob tries a job until it succeeds or ctx ends. Each try takes one of the slots.
 func (in *intake) runJob(ctx context.Context, fetcher connectors.Fetcher, j job, slots chan struct{}) {
 	defer in.health.recordFetch(j.Key, nil)
-	persist(ctx, in.log.With("item", j.Item.ProviderID), "cannot fetch an item", func() error {
+	retryForever(ctx, in.log.With("item", j.Item.ProviderID), "cannot fetch an item", func() error {
 		slots <- struct{}{}
 		defer func() { <-slots }()
 		err := in.fetch(ctx, fetcher, j)

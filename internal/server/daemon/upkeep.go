@@ -10,8 +10,11 @@ import (
 	"github.com/skein/skein/internal/store/lease"
 )
 
-// Forgetting reads its whole collection and may rewrite the store, so retention runs seldom.
-const upkeepInterval, upkeepRetry = 6 * time.Hour, 10 * time.Minute
+const (
+	// upkeepInterval is long because a forget reads its whole collection, and may rewrite the store.
+	upkeepInterval = 6 * time.Hour
+	upkeepRetry    = 10 * time.Minute
+)
 
 var retention = memory.Agent{Writer: "retention", Admin: true}
 

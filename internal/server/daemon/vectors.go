@@ -17,10 +17,11 @@ import (
 )
 
 const (
-	// A step grows until it takes about stepTime: live mail waits for the step under way,
-	// and each has a price in transactions.
-	minStepChunks, maxStepChunks = 16, 512
-	stepTime                     = 500 * time.Millisecond
+	// A step grows until it takes about stepTime. A longer one would keep new mail waiting, and
+	// shorter ones would cost more transactions.
+	minStepChunks = 16
+	maxStepChunks = 512
+	stepTime      = 500 * time.Millisecond
 	// mismatchPause is how soon a collection with another model's vectors is looked at again.
 	mismatchPause = time.Minute
 	// pollInterval is how soon the backlog that another process leaves is noticed.
@@ -33,28 +34,30 @@ type vectorWorker struct {
 	member *lease.Member
 	model  func(context.Context) (embedder.Embedder, error)
 	log    *slog.Logger
-	// live and backfilled hold the collections that have just got such mail, and renewed
-	// those that have just got this model.
-	live, backfilled, renewed wakeup.Set[string]
+	// These sets wake the worker. They have the collections that have just got new mail, old mail,
+	// or this daemon's model.
+	live, backfilled, modelChanged wakeup.Set[string]
 	// requests and backfills say whether the daemon is being called, and is storing old mail.
 	requests, backfills activity
 
-	// setbacks keeps a collection that fails, as with another model's vectors, from the others.
-	setbacks   map[string]*setback
+	// pauses has the collections whose last step failed, so that the others go on meanwhile.
+	pauses     map[string]*pause
 	stepChunks int
 }
 
-type setback struct {
+// A pause says until when a collection is skipped.
+type pause struct {
 	runner.Retry
-	until    time.Time
+	until time.Time
+	// mismatch says that the collection has another model's vectors, which is logged only once.
 	mismatch bool
 }
 
 func newVectorWorker(s *store.Handle, member *lease.Member, model func(context.Context) (embedder.Embedder, error), log *slog.Logger) *vectorWorker {
-	return &vectorWorker{store: s, member: member, model: model, log: log, setbacks: map[string]*setback{}, stepChunks: minStepChunks}
+	return &vectorWorker{store: s, member: member, model: model, log: log, pauses: map[string]*pause{}, stepChunks: minStepChunks}
 }
 
-// open returns the daemon's model, whose vectors other daemons then leave alone.
+// open returns the daemon's model. It also tells the other daemons, which then do not replace its vectors.
 func (w *vectorWorker) open(ctx context.Context) (embedder.Embedder, error) {
 	e, err := w.model(ctx)
 	if err != nil {
@@ -64,8 +67,8 @@ func (w *vectorWorker) open(ctx context.Context) (embedder.Embedder, error) {
 	return e, nil
 }
 
-// notice may be called from any goroutine.
-func (w *vectorWorker) notice(b *connectors.Batch) {
+// onCommit wakes the worker for a batch's collection. It may be called from any goroutine.
+func (w *vectorWorker) onCommit(b *connectors.Batch) {
 	if b.Live {
 		w.live.Add(b.Stream.Collection)
 	} else {
@@ -74,7 +77,8 @@ func (w *vectorWorker) notice(b *connectors.Batch) {
 	}
 }
 
-func (w *vectorWorker) work(ctx context.Context) {
+// run embeds until ctx ends. Collections with new mail go first.
+func (w *vectorWorker) run(ctx context.Context) {
 	var (
 		queue    []string
 		nextPoll time.Time
@@ -86,73 +90,85 @@ func (w *vectorWorker) work(ctx context.Context) {
 			queue = appendMissing(queue, names)
 			nextPoll = time.Now().Add(pollInterval)
 		}
-		for _, name := range w.renewed.Take() {
-			delete(w.setbacks, name)
+		for _, name := range w.modelChanged.Take() {
+			delete(w.pauses, name)
 			queue = appendMissing(queue, []string{name})
 		}
 		live := w.live.Take()
 		if len(live) > 0 {
 			w.stepChunks = minStepChunks
 		}
-		queue = appendMissing(appendMissing(live, queue), w.backfilled.Take())
-		// Words first: with callers and a backfill, no core is left for old mail's vectors.
-		if len(queue) == 0 || len(live) == 0 && w.requests.recent() && w.backfills.recent() {
+		queue = appendMissing(live, queue)
+		queue = appendMissing(queue, w.backfilled.Take())
+		// Serving requests and indexing a backfill's keywords take all cores, so old mail's vectors wait.
+		isBusy := w.requests.recent() && w.backfills.recent()
+		if len(queue) == 0 || len(live) == 0 && isBusy {
 			select {
 			case <-ctx.Done():
 			case <-w.live.Added():
 			case <-w.backfilled.Added():
-			case <-w.renewed.Added():
+			case <-w.modelChanged.Added():
 			case <-time.After(time.Until(nextPoll)):
 			}
 			continue
 		}
 		name := queue[0]
 		queue = queue[1:]
-		if w.step(ctx, name) {
+		hasMore := w.step(ctx, name)
+		if hasMore {
 			queue = append(queue, name)
 		}
 	}
 }
 
-// step reports whether the collection may have more to embed at once.
+// step embeds some of a collection's backlog, and reports whether there may be more to embed at once.
 func (w *vectorWorker) step(ctx context.Context, name string) bool {
-	s := w.setbacks[name]
-	if s != nil && time.Now().Before(s.until) {
+	if p := w.pauses[name]; p != nil && time.Now().Before(p.until) {
 		return false
 	}
 	began := time.Now()
-	most := w.stepChunks
-	n, err := w.embed(ctx, name, most)
-	if err == nil || ctx.Err() != nil {
-		delete(w.setbacks, name)
-		if n == most {
-			w.stepChunks = nextStep(most, time.Since(began))
-		}
-		return n == most
+	limit := w.stepChunks
+	n, err := w.embed(ctx, name, limit)
+	if ctx.Err() != nil {
+		return false
 	}
-	if s == nil {
-		s = &setback{}
-		w.setbacks[name] = s
+	if err != nil {
+		w.pauseAfter(name, err)
+		return false
 	}
-	_, mismatch := errors.AsType[*backlog.MismatchError](err)
-	if !mismatch || !s.mismatch {
-		w.log.Warn("cannot embed; the mail is found by keyword meanwhile", "collection", name, "error", err)
+	delete(w.pauses, name)
+	if n != limit {
+		return false
 	}
-	s.mismatch = mismatch
-	if mismatch {
-		s.until = time.Now().Add(mismatchPause)
-	} else {
-		s.until = time.Now().Add(s.After(err))
-	}
-	return false
+	w.stepChunks = nextStep(limit, time.Since(began))
+	return true
 }
 
+// pauseAfter logs the error of a collection's step, and skips the collection for a while.
+func (w *vectorWorker) pauseAfter(name string, err error) {
+	if w.pauses[name] == nil {
+		w.pauses[name] = &pause{}
+	}
+	p := w.pauses[name]
+	_, mismatch := errors.AsType[*backlog.MismatchError](err)
+	if !mismatch || !p.mismatch {
+		w.log.Warn("cannot embed; the mail is found by keyword meanwhile", "collection", name, "error", err)
+	}
+	p.mismatch = mismatch
+	if mismatch {
+		p.until = time.Now().Add(mismatchPause)
+	} else {
+		p.until = time.Now().Add(p.After(err))
+	}
+}
+
+// nextStep returns how many chunks would take stepTime, but at most twice as many as last time.
 func nextStep(chunks int, took time.Duration) int {
 	fitting := int(time.Duration(chunks) * stepTime / max(took, 1))
 	return max(minStepChunks, min(fitting, 2*chunks, maxStepChunks))
 }
 
-func (w *vectorWorker) embed(ctx context.Context, name string, most int) (int, error) {
+func (w *vectorWorker) embed(ctx context.Context, name string, limit int) (int, error) {
 	c, err := w.store.Collection(name)
 	if err != nil {
 		return 0, err
@@ -164,7 +180,7 @@ func (w *vectorWorker) embed(ctx context.Context, name string, most int) (int, e
 	warn := func(chunks int) {
 		w.log.Warn("the embedding server refused some passages; `skein rejects` lists their messages", "collection", name, "passages", chunks)
 	}
-	return backlog.Worker{Model: model, Member: w.member, OnRefused: warn}.Step(ctx, c, most)
+	return backlog.Worker{Model: model, Member: w.member, OnRefused: warn}.Step(ctx, c, limit)
 }
 
 func appendMissing(list, more []string) []string {

@@ -67,8 +67,8 @@ func (m mailbox) daemon(name named) (stop func()) {
 	w := newVectorWorker((*store.Handle)(m.c.Store), member, func(context.Context) (embedder.Embedder, error) { return name, nil }, quiet)
 	ctx, cancel := context.WithCancel(m.Context())
 	var running sync.WaitGroup
-	running.Go(func() { w.work(ctx) })
-	running.Go(func() { w.succeed(ctx) })
+	running.Go(func() { w.run(ctx) })
+	running.Go(func() { w.changeModels(ctx) })
 	stop = func() { cancel(); running.Wait(); member.Leave() }
 	m.Cleanup(stop)
 	synctest.Wait()
