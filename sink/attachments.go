@@ -8,6 +8,7 @@ import (
 	"github.com/skein/skein/connectors"
 	"github.com/skein/skein/internal/base/model"
 	"github.com/skein/skein/internal/text/filetext"
+	"github.com/skein/skein/internal/text/filetype"
 )
 
 // readableFiles returns the attachments whose text may be read, in order.
@@ -21,7 +22,7 @@ func readableFiles(attachments []connectors.Attachment) (files []filetext.File) 
 }
 
 func isReadable(a connectors.Attachment) bool {
-	return a.Content != nil && filetext.Supported(a.Name, a.Type)
+	return a.Content != nil && filetype.Supported(a.Name, a.Type)
 }
 
 // attach gives m its attachments, with what was read of the readable ones. What could
@@ -38,10 +39,10 @@ func attach(m *model.Message, attachments []connectors.Attachment, read []filete
 			}
 			read = read[1:]
 		case in.Content == nil && (a.Size == 0 || isMedia(a.Type)):
-		case !filetext.Supported(a.Name, a.Type):
+		case !filetype.Supported(a.Name, a.Type):
 			a.Note = "its format is not read"
-		case in.Size > filetext.MaxBytes:
-			a.Note = fmt.Sprintf("larger than %d MiB", filetext.MaxBytes>>20)
+		case in.Size > filetype.MaxBytes:
+			a.Note = fmt.Sprintf("larger than %d MiB", filetype.MaxBytes>>20)
 		default:
 			a.Note = "the source gave its name only"
 		}

@@ -19,14 +19,15 @@ import (
 //   - So may two accounts of one service (chatids_account.go).
 //   - An id that is a hash may differ between two exports (chatids_alias.go).
 
-// withChatIDs returns the commit with each line under the ids that the store has for it.
+// withChatIDs returns a copy of the commit with each line under the ids that the store has for it.
 func (c *commit) withChatIDs(ctx context.Context, r store.Reader, changes *model.Changeset) (*commit, error) {
 	resolved := *c
-	resolved.news.Copies = slices.Clone(c.news.Copies)
+	resolved.update.Copies = slices.Clone(c.update.Copies)
+	resolved.rejects = slices.Clone(c.rejects)
 	var inJSON []*edits.Copy
 	var numbered, aliased []line
-	for i := range resolved.news.Copies {
-		m := &resolved.news.Copies[i]
+	for i := range resolved.update.Copies {
+		m := &resolved.update.Copies[i]
 		origin := c.origins[m.Message]
 		switch {
 		case m.Restored:
@@ -79,7 +80,7 @@ func (x *chatIDs) loadRecords(ctx context.Context, keys []string) error {
 	return nil
 }
 
-// recordOnce gives a key a value unless it has one, and returns the one that it then has.
+// recordOnce stores a value under a key that has none yet, and returns the key's value.
 func (x *chatIDs) recordOnce(key, value string) string {
 	if first, found := x.records[key]; found {
 		return first
@@ -127,7 +128,7 @@ func setIDs(c *edits.Copy, id string, claims model.Claims) {
 	c.Message = &m
 }
 
-// mapIDs returns the set of what resolve makes of some ids.
+// mapIDs applies resolve to some ids, and returns the results as a sorted set.
 func mapIDs(ids []string, resolve func(id string) string) []string {
 	var resolved []string
 	for _, id := range ids {

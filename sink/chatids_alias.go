@@ -62,7 +62,7 @@ func (x *chatIDs) idByAlias(m line) string {
 	return m.MessageID
 }
 
-// joinChannels records that an export's chat is a stored one, if that has lines of it by
+// joinChannels records that an export's chat is the same as a stored chat if they share lines by
 // two senders. One sender would not do, since the same words may be sent to many chats.
 func (x *chatIDs) joinChannels(lines []line, resolved []string) {
 	type pair struct{ exported, stored string }

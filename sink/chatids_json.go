@@ -46,7 +46,7 @@ func (x *chatIDs) separateChats(ctx context.Context, lines []*edits.Copy) error 
 	// The lines' own ids come first, so that a reply finds a parent that is later in the batch.
 	own := make([]string, len(lines))
 	for i, m := range lines {
-		own[i] = x.claim(chatOf(m.Message), m.Kind, m.MessageID)
+		own[i] = x.storedID(chatOf(m.Message), m.Kind, m.MessageID)
 		if x.message(m.Kind, own[i]) == nil {
 			x.stored[x.ns.Message(m.Kind, own[i])] = m.Message
 		}
@@ -65,8 +65,8 @@ func (x *chatIDs) separateChats(ctx context.Context, lines []*edits.Copy) error 
 // ownerKey is the key of the record that says which chat has an id.
 func ownerKey(kind, id string) string { return model.Digest(kind, id) }
 
-// claim returns the stored form of one of a chat's ids, and records the id's first use.
-func (x *chatIDs) claim(chat, kind, id string) string {
+// storedID returns the stored form of one of a chat's ids, and records the id's first use.
+func (x *chatIDs) storedID(chat, kind, id string) string {
 	if x.message(kind, suffixed(id, chat)) != nil {
 		return suffixed(id, chat)
 	}
@@ -100,5 +100,5 @@ func (x *chatIDs) reference(chat, kind, id string) string {
 	if chat == noChat || kind != model.Chat && parent != nil && chatOf(parent) == noChat {
 		return id
 	}
-	return x.claim(chat, kind, id)
+	return x.storedID(chat, kind, id)
 }

@@ -3,6 +3,7 @@ package sink
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/skein/skein/connectors"
 	"github.com/skein/skein/internal/base/model"
@@ -12,23 +13,31 @@ import (
 	"github.com/skein/skein/internal/store"
 )
 
-// A commit is a batch made ready for its transaction. Planning leaves it as it
-// is, since a store may run the plan again.
+// A commit is a batch made ready for its transaction. A store may run a plan again,
+// so planning works on a copy, which [commit.withChatIDs] makes.
 type commit struct {
 	*connectors.Batch
-	ns           model.Namespace
-	source       string
-	streamKey    string
-	cursorBefore string
-	store        *store.Handle
+	store     *store.Handle
+	ns        model.Namespace
+	source    string
+	streamKey string
+	// The transaction moves the stream's cursor from cursorBefore to cursorAfter.
+	cursorBefore, cursorAfter string
+	now                       time.Time
 
-	news     edits.SourceUpdate
-	restored export.Others
+	// update is what the batch says of messages.
+	update edits.SourceUpdate
+	// origins leads from each copy to the message that its connector gave.
+	origins map[*model.Message]*connectors.Message
+	// imported holds the batch's lines of an export that are no messages.
+	imported export.Records
 	rejects  []model.Reject
 	// expired counts the copies that are older than the collection keeps.
 	expired int
-	// origins leads from each copy to the message that its connector gave.
-	origins map[*model.Message]*connectors.Message
+}
+
+func (c *commit) reject(place, cause string) {
+	c.rejects = append(c.rejects, model.Reject{Source: c.source, Place: clean(place), Cause: clean(cause), Time: c.now})
 }
 
 // An outcome is what a plan has to tell the connector and the user.
@@ -39,27 +48,40 @@ type outcome struct {
 }
 
 // plan decides what the batch changes.
-func (c *commit) plan(ctx context.Context, r store.Reader, changes *model.Changeset) (out outcome, _ error) {
+func (c *commit) plan(ctx context.Context, r store.Reader, changes *model.Changeset) (outcome, error) {
 	if err := c.planCursor(ctx, r, changes); err != nil {
-		return out, err
+		return outcome{}, err
 	}
 	if err := c.planRejects(ctx, r, changes); err != nil {
-		return out, err
+		return outcome{}, err
 	}
+	out, err := c.planMessages(ctx, r, changes)
+	if err != nil {
+		return outcome{}, err
+	}
+	out.Rejected = len(c.rejects)
+	out.LeftOut = c.LeftOut
+	return out, nil
+}
+
+// planMessages merges the batch's copies into the stored messages, and applies its changes and deletions.
+func (c *commit) planMessages(ctx context.Context, r store.Reader, changes *model.Changeset) (out outcome, _ error) {
 	forgotten, err := c.openTombstones(ctx, r)
 	if err != nil {
 		return out, err
 	}
-	mayHold := len(c.Excluded) > 0 || slices.ContainsFunc(c.news.Copies, func(m edits.Copy) bool { return m.Hold != nil })
-	set := edits.New(r, c.ns, mayHold || !forgotten.Empty())
-	if err := set.LoadFor(ctx, &c.news); err != nil {
+	// Holding a stored message moves its text to a record, and redacting it edits the text.
+	mayHold := len(c.Excluded) > 0 || slices.ContainsFunc(c.update.Copies, func(m edits.Copy) bool { return m.Hold != nil })
+	needsBodies := mayHold || !forgotten.Empty()
+	set := edits.New(r, c.ns, needsBodies)
+	if err := set.LoadFor(ctx, &c.update); err != nil {
 		return out, err
 	}
 	copies, err := c.withoutForgotten(ctx, forgotten, set)
 	if err != nil {
 		return out, err
 	}
-	links := slices.Clone(c.restored.Links)
+	links := slices.Clone(c.imported.Links)
 	for _, m := range copies {
 		set.AddCopy(m)
 		if m.Hold == nil {
@@ -69,20 +91,25 @@ func (c *commit) plan(ctx context.Context, r store.Reader, changes *model.Change
 	if err := redact(ctx, forgotten, set, copies); err != nil {
 		return out, err
 	}
-	out.unknown = set.Revise(&c.news)
+	out.unknown = set.Revise(&c.update)
+	c.planExclusions(set)
 	if err := c.planDeletions(ctx, r, set, changes); err != nil {
 		return out, err
 	}
-	tally, err := set.Plan(ctx, c.source, c.Live, changes)
+	counts, err := set.Plan(ctx, c.source, c.Live, changes)
 	if err != nil {
 		return out, err
-	}
-	out.Summary = Summary{
-		New: tally.New, Updated: tally.Updated, Unchanged: len(copies) - tally.Copied + c.Skipped, Rejected: len(c.rejects),
-		Held: tally.Held, Forgotten: len(c.news.Copies) - len(copies) + c.expired,
 	}
 	if err := people.PlanLinks(ctx, r, c.ns, links, changes); err != nil {
 		return out, err
 	}
-	return out, c.planTombstones(ctx, r, forgotten, changes)
+	if err := c.planTombstones(ctx, r, forgotten, changes); err != nil {
+		return out, err
+	}
+	out.Summary = Summary{
+		New: counts.New, Updated: counts.Updated, Held: counts.Held,
+		Unchanged: len(copies) - counts.Copied + c.Skipped,
+		Forgotten: len(c.update.Copies) - len(copies) + c.expired,
+	}
+	return out, nil
 }

@@ -35,7 +35,8 @@ func convert(in *connectors.Message) *model.Message {
 // claims follows RFC 5322 3.6.4: without In-Reply-To, the last reference is the parent.
 func claims(in *connectors.Message) model.Claims {
 	var c model.Claims
-	ids := slices.DeleteFunc(append(slices.Clone(in.References), in.InReplyTo), func(id string) bool { return id == "" || id == in.ID })
+	ids := append(slices.Clone(in.References), in.InReplyTo)
+	ids = slices.DeleteFunc(ids, func(id string) bool { return id == "" || id == in.ID })
 	if len(ids) > 0 {
 		parent := ids[len(ids)-1]
 		c.Parents = cleanSet(parent)
@@ -63,7 +64,9 @@ func contentDigest(m *model.Message) string {
 }
 
 func sighting(source string, s connectors.Sighting) model.Sighting {
-	return model.Sighting{Source: source, Place: clean(s.Place), ProviderID: clean(s.ProviderID), Labels: cleanSet(s.Labels...), AsOf: storable(s.AsOf)}
+	return model.Sighting{
+		Source: source, Place: clean(s.Place), ProviderID: clean(s.ProviderID), Labels: cleanSet(s.Labels...), AsOf: storable(s.AsOf),
+	}
 }
 
 func address(a connectors.Address) model.Address {
@@ -88,7 +91,7 @@ func storable(t time.Time) time.Time {
 	return t.Truncate(time.Microsecond)
 }
 
-// clean holds every connector to valid UTF-8. Neo4j would repair it silently,
+// clean replaces invalid UTF-8. Neo4j would repair it silently,
 // after the ids had been derived from the broken bytes.
 func clean(s string) string {
 	if utf8.ValidString(s) {

@@ -9,20 +9,23 @@ import (
 	"github.com/skein/skein/internal/store"
 )
 
-// planDeletions records the batch's deletions, and drops the messages that these or
-// earlier ones name. Mail has no author who could delete it, but an exclusion may hold it.
+// planDeletions records the deletions that the batch reports, and drops each message that one of these or an
+// earlier one names. Only editable messages, such as a chat's lines, have an author who can delete them.
 func (c *commit) planDeletions(ctx context.Context, r store.Reader, set *edits.Set, changes *model.Changeset) error {
-	c.planExclusions(set)
-	fresh := slices.Clone(c.restored.Deletions)
+	reported := slices.Clone(c.imported.Deletions)
 	for _, gone := range c.Deleted {
-		fresh = append(fresh, model.DeletionKey(string(gone.Kind), clean(gone.ID)))
+		reported = append(reported, model.DeletionKey(string(gone.Kind), clean(gone.ID)))
 	}
-	editable, keys := slices.DeleteFunc(slices.Clone(set.All()), func(d *edits.Staged) bool { return !d.Editable }), slices.Clone(fresh)
+	editable := slices.DeleteFunc(slices.Clone(set.All()), func(d *edits.Staged) bool { return !d.Editable })
+	keys := slices.Clone(reported)
 	for _, d := range editable {
 		keys = append(keys, model.DeletionKey(d.Kind, d.MessageID))
 	}
 	deleted, err := store.GetAll[bool](ctx, r, model.DeletedRecord, keys...)
-	for _, key := range fresh {
+	if err != nil {
+		return err
+	}
+	for _, key := range reported {
 		if deleted[key] == nil {
 			deleted[key] = new(true)
 			changes.Records = append(changes.Records, model.JSONRecord(model.DeletedRecord, key, true))
@@ -33,5 +36,5 @@ func (c *commit) planDeletions(ctx context.Context, r store.Reader, set *edits.S
 			set.Drop(d)
 		}
 	}
-	return err
+	return nil
 }

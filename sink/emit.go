@@ -18,15 +18,15 @@ import (
 // A connector cannot size its batches by it, since small files may hold much text.
 const maxPartText = 8 << 20
 
-// costlyTurn lets the process hold the text of one costly message at a time, from
+// costlySlot lets the process hold the text of one costly message at a time, from
 // its reading until its commit.
-var costlyTurn = semaphore.NewWeighted(1)
+var costlySlot = semaphore.NewWeighted(1)
 
-// A reading is a message within its limits, with a result for each of its readable files.
-type reading struct {
+// An incoming message is one from a connector, cut to the limits, with the text of each of its readable files.
+type incoming struct {
 	connectors.Message
 	files []filetext.Result
-	// costly says that the message needs the full budget, and that its files are not read yet.
+	// costly says that the files need more than a quick reading allows, and are not read yet.
 	costly bool
 }
 
@@ -52,10 +52,8 @@ func (r *run) emit(ctx context.Context, batch connectors.Batch) error {
 
 // splitOff takes from a batch what goes with a part before the last. All else, such
 // as deletions and listings, stays for the last, since it applies after the messages.
-func (r *run) splitOff(batch *connectors.Batch, part []reading) connectors.Batch {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	early := connectors.Batch{Stream: batch.Stream, Cursor: r.cursors[batch.Stream], Live: batch.Live}
+func (r *run) splitOff(batch *connectors.Batch, part []incoming) connectors.Batch {
+	early := connectors.Batch{Stream: batch.Stream, Cursor: r.lastCursor(batch.Stream), Live: batch.Live}
 
 	// A restart in a later part would drop the rejects of those before it.
 	early.Restart = batch.Restart
@@ -63,10 +61,11 @@ func (r *run) splitOff(batch *connectors.Batch, part []reading) connectors.Batch
 	batch.Restart = false
 	batch.Rejects = nil
 
-	// An exclusion spares a message only if it sees the copy that is not excluded.
+	// A mail may be in the batch both as junk and as an ordinary copy. Its exclusion must
+	// go with that copy, or it would hold the stored mail.
 	var later []connectors.Exclusion
 	for _, e := range batch.Excluded {
-		if slices.ContainsFunc(part, func(m reading) bool { return m.ID == e.ID }) {
+		if slices.ContainsFunc(part, func(m incoming) bool { return m.ID == e.ID }) {
 			early.Excluded = append(early.Excluded, e)
 		} else {
 			later = append(later, e)
@@ -77,39 +76,39 @@ func (r *run) splitOff(batch *connectors.Batch, part []reading) connectors.Batch
 }
 
 // writePart commits ordinary messages, or reads and commits a costly one.
-func (r *run) writePart(ctx context.Context, batch connectors.Batch, part []reading) error {
+func (r *run) writePart(ctx context.Context, batch connectors.Batch, part []incoming) error {
 	if len(part) == 0 || !part[0].costly {
 		return r.write(ctx, batch, part)
 	}
-	if err := costlyTurn.Acquire(ctx, 1); err != nil {
+	if err := costlySlot.Acquire(ctx, 1); err != nil {
 		return err
 	}
-	defer costlyTurn.Release(1)
+	defer costlySlot.Release(1)
 	m := part[0].Message
 	files, err := filetext.Read(ctx, len(m.Text), readableFiles(m.Attachments))
 	if err != nil {
 		return err
 	}
-	return r.write(ctx, batch, []reading{withinWordLimit(reading{Message: m, files: files})})
+	return r.write(ctx, batch, []incoming{withinWordLimit(incoming{Message: m, files: files})})
 }
 
 // A queue holds the messages of a batch that are not committed yet: those that have
 // been read, and behind them the others.
 type queue struct {
-	read   []reading
+	read   []incoming
 	unread []connectors.Message
 }
 
 func (q *queue) isEmpty() bool { return len(q.read) == 0 && len(q.unread) == 0 }
 
 // nextPart takes the messages for one transaction: a costly one, or the ordinary ones up to the next.
-func (q *queue) nextPart(ctx context.Context) ([]reading, error) {
+func (q *queue) nextPart(ctx context.Context) ([]incoming, error) {
 	if len(q.read) == 0 {
 		if err := q.readAhead(ctx); err != nil {
 			return nil, err
 		}
 	}
-	n := slices.IndexFunc(q.read, func(m reading) bool { return m.costly })
+	n := slices.IndexFunc(q.read, func(m incoming) bool { return m.costly })
 	switch n {
 	case -1:
 		n = len(q.read)
@@ -124,22 +123,22 @@ func (q *queue) nextPart(ctx context.Context) ([]reading, error) {
 // readAhead reads messages from the front of the queue until they hold maxPartText.
 func (q *queue) readAhead(ctx context.Context) error {
 	var text atomic.Int64
-	readings := make([]*reading, len(q.unread))
+	results := make([]*incoming, len(q.unread))
 	errs := make([]error, len(q.unread))
 	parallel.Each(ctx, len(q.unread), func(i int) {
 		if i > 0 && text.Load() >= maxPartText {
 			return
 		}
-		readings[i], errs[i] = readQuickly(ctx, q.unread[i])
+		results[i], errs[i] = readQuickly(ctx, q.unread[i])
 		if errs[i] == nil {
-			text.Add(int64(readings[i].textBytes()))
+			text.Add(int64(results[i].textBytes()))
 		}
 	})
 	if err := cmp.Or(errs...); err != nil {
 		return err
 	}
 	q.read = nil
-	for _, m := range readings {
+	for _, m := range results {
 		if m == nil {
 			break
 		}
@@ -150,23 +149,23 @@ func (q *queue) readAhead(ctx context.Context) error {
 }
 
 // readQuickly reads a message's files within the small budget, or else marks it as costly.
-func readQuickly(ctx context.Context, m connectors.Message) (*reading, error) {
+func readQuickly(ctx context.Context, m connectors.Message) (*incoming, error) {
 	if m.Export != nil { // It is restored exactly as it was stored, attachments included.
 		m.Attachments = nil
-		return &reading{Message: m}, nil
+		return &incoming{Message: m}, nil
 	}
 	m = withinLimits(m)
 	files, err := filetext.ReadQuickly(ctx, len(m.Text), readableFiles(m.Attachments))
 	if errors.Is(err, filetext.ErrCostly) {
-		return &reading{Message: m, costly: true}, nil
+		return &incoming{Message: m, costly: true}, nil
 	}
 	if err != nil {
 		return nil, err
 	}
-	return &reading{Message: m, files: files}, nil
+	return &incoming{Message: m, files: files}, nil
 }
 
-func (m *reading) textBytes() int {
+func (m *incoming) textBytes() int {
 	n := len(m.Text)
 	for _, f := range m.files {
 		n += len(f.Text)

@@ -8,12 +8,12 @@ import (
 	"github.com/skein/skein/internal/domain/edits"
 )
 
-// lastUnselectiveReader is the last version of the mail reader under which drafts, junk
-// and trash were stored unasked. What a later one has stored, the user has asked for.
+// lastUnselectiveReader is the last version of the mail reader that stored drafts, junk and
+// trash by default. If a later version has stored such mail, the user asked for it.
 const lastUnselectiveReader = 1
 
-// amongExcluded holds stored mail, since to remove it would delete the memories that rest
-// on it. A copy that is read later lifts the hold.
+// amongExcluded is the hold for stored mail that turns out to be a draft, junk or trash. Removing
+// the mail would delete the memories that rest on it. An ordinary copy that comes later lifts the hold.
 var amongExcluded = &model.Hold{Level: model.Quarantine, Reasons: []string{"it is among drafts, junk or trash"}}
 
 // excludedFamilies returns the ids under which the batch's excluded mail may be stored.
@@ -38,8 +38,8 @@ func (c *commit) planExclusions(set *edits.Set) {
 	}
 }
 
-// exclude applies an exclusion to a message under its id. Anyone can send junk under
-// the id of another's mail, so it takes the same file or the same bytes to hold one.
+// exclude applies an exclusion to one message with its Message-ID. Anyone can send junk under the id
+// of another's mail, so the message is held only if it came from the same file or has the same bytes.
 func (c *commit) exclude(set *edits.Set, d *edits.Staged, e connectors.Exclusion) {
 	here := sighting(c.source, e.Sighting)
 	isHere := func(s model.Sighting) bool {
@@ -50,8 +50,8 @@ func (c *commit) exclude(set *edits.Set, d *edits.Staged, e connectors.Exclusion
 
 	switch {
 	case unasked && (sameBytes || e.WholePlace || here.ProviderID != "") && !c.hasCopy(d, isHere):
-		struck := set.RemoveSightings(d, isHere)
-		if struck > 0 && len(d.Sightings) == 0 {
+		removed := set.RemoveSightings(d, isHere)
+		if removed > 0 && len(d.Sightings) == 0 {
 			holdExcluded(d)
 		}
 	case e.Trash && !e.WholePlace && here.ProviderID != "":
@@ -69,10 +69,10 @@ func holdExcluded(d *edits.Staged) {
 	}
 }
 
-// hasCopy reports whether the batch brings a copy of d with such a sighting. An mbox
+// hasCopy reports whether the batch brings a copy of d with a sighting that matches. An mbox
 // may hold a mail twice, once deleted and once not.
-func (c *commit) hasCopy(d *edits.Staged, such func(model.Sighting) bool) bool {
-	return slices.ContainsFunc(c.news.Copies, func(m edits.Copy) bool {
-		return m.MessageID == d.MessageID && slices.ContainsFunc(m.Sightings, such)
+func (c *commit) hasCopy(d *edits.Staged, matches func(model.Sighting) bool) bool {
+	return slices.ContainsFunc(c.update.Copies, func(m edits.Copy) bool {
+		return m.MessageID == d.MessageID && slices.ContainsFunc(m.Sightings, matches)
 	})
 }

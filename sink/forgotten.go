@@ -9,10 +9,10 @@ import (
 	"github.com/skein/skein/internal/store"
 )
 
-// All of this runs under the write lock, so that no copy slips past a forgetting.
+// The tombstones are read under the write lock, so a copy cannot slip in while its message is being forgotten.
 
 func (c *commit) openTombstones(ctx context.Context, r store.Reader) (*tombstone.Set, error) {
-	if len(c.news.Copies) == 0 {
+	if len(c.update.Copies) == 0 {
 		return tombstone.New(), nil
 	}
 	return tombstone.Open(ctx, c.store, c.Stream.Collection, r)
@@ -21,22 +21,23 @@ func (c *commit) openTombstones(ctx context.Context, r store.Reader) (*tombstone
 // withoutForgotten returns the copies that no tombstone keeps out.
 func (c *commit) withoutForgotten(ctx context.Context, forgotten *tombstone.Set, set *edits.Set) ([]edits.Copy, error) {
 	if forgotten.Empty() {
-		return c.news.Copies, nil
+		return c.update.Copies, nil
 	}
-	messages := make([]*model.Message, len(c.news.Copies))
-	for i, m := range c.news.Copies {
+	messages := make([]*model.Message, len(c.update.Copies))
+	for i, m := range c.update.Copies {
 		messages[i] = m.Message
 	}
 	if err := forgotten.LoadFor(ctx, messages); err != nil {
 		return nil, err
 	}
 	var admitted []edits.Copy
-	for _, m := range c.news.Copies {
-		switch refusal := forgotten.KeepsOut(m.Message); {
+	for _, m := range c.update.Copies {
+		refusal := forgotten.KeepsOut(m.Message)
+		switch {
 		case refusal == tombstone.NotRefused || set.Knows(m):
 			admitted = append(admitted, m)
 		case refusal == tombstone.ForgottenSender:
-			// A backfill may bring more of a forgotten person's mail, and replies that quote it.
+			// This mail of a forgotten person was never stored. It gets a tombstone now, so that its replies lose their quotes of it.
 			unseen := *m.Message
 			unseen.ID = c.ns.Message(m.Kind, m.MessageID)
 			forgotten.ForgetUnseen(unseen)
@@ -66,11 +67,11 @@ func redact(ctx context.Context, forgotten *tombstone.Set, set *edits.Set, copie
 
 // planTombstones saves those that the batch has added, and those that an export has brought.
 func (c *commit) planTombstones(ctx context.Context, r store.Reader, forgotten *tombstone.Set, changes *model.Changeset) error {
-	for key, t := range c.restored.Tombstones {
+	for key, t := range c.imported.Tombstones {
 		forgotten.Add(key, t)
 	}
 	if err := forgotten.Save(ctx, r, changes); err != nil {
 		return err
 	}
-	return tombstone.SaveFormat1(ctx, r, changes, c.restored.Format1Tombstones)
+	return tombstone.SaveFormat1(ctx, r, changes, c.imported.Format1Tombstones)
 }

@@ -13,8 +13,8 @@ const (
 	maxAttachments = 5000
 )
 
-// withinLimits returns m with what passes a limit left out, and a note for each such
-// limit. It holds every connector to them, and changes nothing that m points to.
+// withinLimits returns m without what exceeds a limit, and with a note for each limit that it
+// exceeded. The limits apply to every connector. Nothing that m points to is changed.
 func withinLimits(m connectors.Message) connectors.Message {
 	var l limiter
 	textNote := fmt.Sprintf("the text is cut at %d MiB", connectors.MaxText>>20)

@@ -24,73 +24,85 @@ import (
 const longText = 64 << 10
 
 // prepare does the work that needs no store, before the transaction begins.
-func (r *run) prepare(ctx context.Context, batch *connectors.Batch, messages []reading, policy *gate.Policy) *commit {
-	now := model.Now()
-	name := batch.Stream.Collection
-	c := &commit{Batch: batch, ns: model.NamespaceOf(name), source: r.Name, streamKey: r.streamKey(batch.Stream), store: r.store}
-	c.news = r.newsOf(batch, c.ns)
-	c.origins = map[*model.Message]*connectors.Message{}
-	reject := func(place, cause string) {
-		c.rejects = append(c.rejects, model.Reject{Source: r.Name, Place: clean(place), Cause: clean(cause), Time: now})
+func (r *run) prepare(ctx context.Context, batch *connectors.Batch, messages []incoming, policy *gate.Policy) *commit {
+	c := &commit{
+		Batch: batch, store: r.store, ns: model.NamespaceOf(batch.Stream.Collection), source: r.Name, now: model.Now(),
+		streamKey: r.streamKey(batch.Stream), cursorBefore: r.lastCursor(batch.Stream), cursorAfter: batch.Cursor,
+		origins: map[*model.Message]*connectors.Message{},
 	}
+	c.update = c.sourceUpdate()
 	for _, item := range batch.Rejects {
-		reject(item.Place, item.Cause)
+		c.reject(item.Place, item.Cause)
 	}
 
 	copies := make([]*model.Message, len(messages))
 	errs := make([]error, len(messages))
 	parallel.Each(ctx, len(copies), func(i int) {
 		in := &messages[i]
-		copies[i], errs[i] = r.copyOf(in, now)
-		// An export has passed the gate, and says what came of that.
-		if copies[i] != nil && in.Export == nil {
-			policy.Screen(copies[i], gate.Signals{Hidden: in.Hidden, Verdict: in.Verdict, Authentication: in.Authentication})
+		copies[i], errs[i] = r.copyOf(in, c.now)
+		m := copies[i]
+		if m == nil {
+			return
 		}
-		if m := copies[i]; m != nil && m.Hold == nil && in.textBytes() >= longText {
+		if in.Export == nil { // An exported message has passed a gate, and says what came of that.
+			policy.Screen(m, gate.Signals{Hidden: in.Hidden, Verdict: in.Verdict, Authentication: in.Authentication})
+		}
+		if m.Hold == nil && in.textBytes() >= longText {
 			m.Analysis = edits.Analyse(c.ns, m, batch.Live)
 		}
 	})
-	for i, in := range messages {
-		m := copies[i]
-		err := errs[i]
-		if m == nil && err == nil {
-			err = export.RestoreOther(&c.restored, in.Export)
-		}
+	for i, m := range copies {
+		in := &messages[i]
 		switch {
-		case err != nil:
-			reject(in.Sighting.Place+" ("+cmp.Or(in.ID, in.Sighting.ProviderID, fmt.Sprint("item ", i+1))+")", err.Error())
+		case errs[i] != nil:
+			c.reject(in.place(i), errs[i].Error())
 		case m == nil:
-		case policy.RetentionDays > 0 && !m.Date.IsZero() && m.Date.Before(now.AddDate(0, 0, -policy.RetentionDays)):
+			c.addRecord(in.Export, in.place(i))
+		case policy.RetentionDays > 0 && !m.Date.IsZero() && m.Date.Before(c.now.AddDate(0, 0, -policy.RetentionDays)):
 			c.expired++
 		default:
-			c.news.Copies = append(c.news.Copies, edits.Copy{Message: m, Restored: in.Export != nil})
-			c.origins[m] = &messages[i].Message
+			c.update.Copies = append(c.update.Copies, edits.Copy{Message: m, Restored: in.Export != nil})
+			c.origins[m] = &in.Message
 		}
 	}
 	return c
 }
 
-// newsOf returns all that a batch says besides its messages.
-func (r *run) newsOf(batch *connectors.Batch, ns model.Namespace) edits.SourceUpdate {
+// place says where a reject is to be found, given the item's index in its batch.
+func (m *incoming) place(i int) string {
+	return m.Sighting.Place + " (" + cmp.Or(m.ID, m.Sighting.ProviderID, fmt.Sprint("item ", i+1)) + ")"
+}
+
+// addRecord takes a line of an export that is no message.
+func (c *commit) addRecord(line []byte, place string) {
+	if err := c.imported.Add(line); err != nil {
+		c.reject(place, err.Error())
+	}
+}
+
+// sourceUpdate returns all that the batch says besides its messages.
+func (c *commit) sourceUpdate() edits.SourceUpdate {
 	sightings := func(in []connectors.Sighting) (out []model.Sighting) {
 		for _, s := range in {
-			out = append(out, sighting(r.Name, s))
+			out = append(out, sighting(c.source, s))
 		}
 		return out
 	}
-	news := edits.SourceUpdate{Changed: sightings(batch.Changed), Removed: sightings(batch.Removed), Withdrawn: sightings(batch.Withdrawn)}
-	for _, l := range batch.Listings {
-		news.Listings = append(news.Listings, edits.Listing{Source: r.Name, Place: clean(l.Place), ProviderIDs: cleanSet(l.ProviderIDs...), Started: l.Started})
+	update := edits.SourceUpdate{Changed: sightings(c.Changed), Removed: sightings(c.Removed), Withdrawn: sightings(c.Withdrawn)}
+	for _, l := range c.Listings {
+		listing := edits.Listing{Source: c.source, Place: clean(l.Place), ProviderIDs: cleanSet(l.ProviderIDs...), Started: l.Started}
+		update.Listings = append(update.Listings, listing)
 	}
-	for _, gone := range batch.Deleted {
-		news.Families = append(news.Families, ns.Message(string(gone.Kind), clean(gone.ID)))
+	for _, gone := range c.Deleted {
+		update.Families = append(update.Families, c.ns.Message(string(gone.Kind), clean(gone.ID)))
 	}
-	return news
+	update.Families = append(update.Families, c.excludedFamilies()...)
+	return update
 }
 
-// copyOf turns what a connector saw into a message without an identity or a place.
+// copyOf turns what a connector saw into a message that has no id or thread yet.
 // It returns nil for a line of an export that holds something else.
-func (r *run) copyOf(in *reading, now time.Time) (*model.Message, error) {
+func (r *run) copyOf(in *incoming, now time.Time) (*model.Message, error) {
 	switch {
 	case in.Export != nil && !r.Restore:
 		return nil, errors.New("this is a line of an export; read it with skein import")
@@ -104,8 +116,11 @@ func (r *run) copyOf(in *reading, now time.Time) (*model.Message, error) {
 	m := convert(&in.Message)
 	attach(m, in.Attachments, in.files)
 	threading.Describe(m)
-	m.Sightings = []model.Sighting{sighting(r.Name, in.Sighting)}
-	m.Sightings[0].Time, m.Sightings[0].Run, m.Sightings[0].Writer = now, r.Run, r.Writer
+	seen := sighting(r.Name, in.Sighting)
+	seen.Time = now
+	seen.Run = r.Run
+	seen.Writer = r.Writer
+	m.Sightings = []model.Sighting{seen}
 	if in.Export != nil {
 		if err := export.Restore(m, in.Export); err != nil {
 			return nil, err

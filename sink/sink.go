@@ -11,17 +11,13 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"sync"
-	"time"
 
 	"github.com/google/uuid"
 
 	"github.com/skein/skein/connectors"
 	"github.com/skein/skein/graph"
 	"github.com/skein/skein/internal/base/model"
-	"github.com/skein/skein/internal/base/parallel"
-	"github.com/skein/skein/internal/domain/gate"
 	"github.com/skein/skein/internal/store"
 	"github.com/skein/skein/internal/store/audit"
 )
@@ -38,7 +34,7 @@ type Source struct {
 	Collection string
 	Connector  connectors.Connector
 	// Restore accepts the lines of a Skein export, whose sightings, links and
-	// fingerprints are then taken on trust. Without it they are rejected.
+	// fingerprints are then taken on trust. Without it they are rejected. Set it only for the operator's own files.
 	Restore bool
 	// Run marks the sightings that this Sync adds. Empty means a new UUID.
 	Run string
@@ -109,64 +105,29 @@ func (r *run) cursor(ctx context.Context, stream connectors.Stream) (string, err
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	cursor, err := readCursor(ctx, collection, r.streamKey(stream))
-	if err == nil {
-		r.cursors[stream] = cursor
+	if err != nil {
+		return "", err
 	}
-	return cursor, err
+	r.cursors[stream] = cursor
+	return cursor, nil
 }
 
-// write commits a batch in one transaction, with the given messages in place of its own.
-func (r *run) write(ctx context.Context, batch connectors.Batch, messages []reading) error {
-	collection, err := r.store.Collection(batch.Stream.Collection)
-	if err != nil {
-		return connectors.Permanent(err)
-	}
-	policy, err := gate.Load(ctx, collection)
-	if err != nil {
-		return fmt.Errorf("commit: %w", err)
-	}
-	c := r.prepare(ctx, &batch, messages, policy)
-	r.mu.Lock()
-	c.cursorBefore = r.cursors[batch.Stream]
-	r.mu.Unlock()
-
-	if batch.Survey != nil {
-		if err := r.applySurvey(ctx, collection, batch.Survey); err != nil {
-			return fmt.Errorf("look for documents that are gone: %w", err)
-		}
-	}
-	c.news.Families = append(c.news.Families, c.excludedFamilies()...)
-	var result outcome
-	began := time.Now()
-	err = collection.Update(ctx, func(ctx context.Context, reader store.Reader) (_ *model.Changeset, err error) {
-		changes := &model.Changeset{}
-		scoped, err := c.withChatIDs(ctx, reader, changes)
-		if err != nil {
-			return nil, err
-		}
-		if result, err = scoped.plan(ctx, reader, changes); err != nil {
-			return nil, err
-		}
-		entry := audit.Entry{Actor: audit.Actor{By: r.Writer, Trace: r.Trace}, Action: "write", Source: r.Name, Run: r.Run}
-		return changes, audit.Append(ctx, reader, changes, entry)
-	})
-	if err != nil {
-		return fmt.Errorf("commit: %w", err)
-	}
-	result.LeftOut = batch.LeftOut
-	if !batch.Live {
-		parallel.Rest(ctx, time.Since(began))
-	}
-	for _, i := range result.unknown {
-		if batch.OnUnknown != nil {
-			batch.OnUnknown(batch.Changed[i])
-		}
-	}
-
+func (r *run) count(s Summary) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	r.cursors[batch.Stream], r.summary = batch.Cursor, r.summary.Plus(result.Summary)
-	return nil
+	r.summary = r.summary.Plus(s)
+}
+
+func (r *run) lastCursor(stream connectors.Stream) string {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.cursors[stream]
+}
+
+func (r *run) noteCursor(stream connectors.Stream, cursor string) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.cursors[stream] = cursor
 }
 
 // streamKey names a stream among the records of its collection.

@@ -25,7 +25,7 @@ func (c *commit) planCursor(ctx context.Context, r store.Reader, changes *model.
 	if c.Stream.Name == "" {
 		return nil
 	}
-	if !utf8.ValidString(c.Cursor) {
+	if !utf8.ValidString(c.cursorAfter) {
 		return connectors.Permanent(errors.New("the cursor is not UTF-8; its connector must encode it as text"))
 	}
 	stored, err := readCursor(ctx, r, c.streamKey)
@@ -34,19 +34,19 @@ func (c *commit) planCursor(ctx context.Context, r store.Reader, changes *model.
 		return err
 	case stored != c.cursorBefore:
 		return ErrCursorMoved
-	case stored == c.Cursor:
+	case stored == c.cursorAfter:
 		return nil
 	}
 	record := model.Record{Kind: model.CursorRecord, Key: c.streamKey}
-	if c.Cursor != "" {
-		record.Value = []byte(c.Cursor)
+	if c.cursorAfter != "" {
+		record.Value = []byte(c.cursorAfter)
 	}
 	changes.Records = append(changes.Records, record)
 	return nil
 }
 
-// planRejects keeps the batch's rejects that are not kept yet, and on a restart
-// drops the stream's others.
+// planRejects stores the batch's rejects that are not stored yet. If the connector reads its
+// stream again from the start, the stream's other rejects are deleted.
 func (c *commit) planRejects(ctx context.Context, r store.Reader, changes *model.Changeset) error {
 	if len(c.rejects) == 0 && !c.Restart {
 		return nil
@@ -58,7 +58,8 @@ func (c *commit) planRejects(ctx context.Context, r store.Reader, changes *model
 	}
 	// Whatever comes through a pipe is a new stream, not a correction of the last.
 	restart := c.Restart && c.Stream.Name != ""
-	stored, err := r.Records(ctx, store.RecordQuery{Kind: model.RejectRecord, Keys: slices.Collect(maps.Keys(fresh)), Scan: restart, Prefix: prefix})
+	keys := slices.Collect(maps.Keys(fresh))
+	stored, err := r.Records(ctx, store.RecordQuery{Kind: model.RejectRecord, Keys: keys, Scan: restart, Prefix: prefix})
 	if err != nil {
 		return err
 	}

@@ -11,11 +11,10 @@ import (
 	"github.com/skein/skein/internal/domain/edits"
 	"github.com/skein/skein/internal/domain/heldstore"
 	"github.com/skein/skein/internal/store"
-	"github.com/skein/skein/internal/store/audit"
 	"github.com/skein/skein/internal/text/index"
 )
 
-// fileGone holds a document, where to remove it would lose what may be its last copy.
+// fileGone is the hold for a document whose file has gone. Removing it could lose its last copy.
 var fileGone = &model.Hold{Level: model.Quarantine, Reasons: []string{"its file has been renamed, moved or deleted"}}
 
 // These many documents are listed at a time, and changed in one transaction.
@@ -34,31 +33,23 @@ func (r *run) applySurvey(ctx context.Context, c store.Collection, survey *conne
 	ids := slices.SortedFunc(maps.Keys(holds), model.CompareIDs)
 	for batch := range slices.Chunk(ids, surveyBatch) {
 		var tally edits.Counts
-		err := c.Update(ctx, func(ctx context.Context, reader store.Reader) (*model.Changeset, error) {
+		err := r.update(ctx, c, func(ctx context.Context, reader store.Reader, changes *model.Changeset) (err error) {
 			set := edits.New(reader, model.NamespaceOf(c.Name()), true)
-			err := set.Load(ctx, batch)
-			if err != nil {
-				return nil, err
+			if err := set.Load(ctx, batch); err != nil {
+				return err
 			}
 			for _, id := range batch {
 				if d := set.Get(id); d != nil && (d.Hold == nil || isFileGone(d.Hold)) {
 					d.Hold = holds[id]
 				}
 			}
-			changes := &model.Changeset{}
 			tally, err = set.Plan(ctx, r.Name, false, changes)
-			if err != nil {
-				return nil, err
-			}
-			entry := audit.Entry{Actor: audit.Actor{By: r.Writer, Trace: r.Trace}, Action: "write", Source: r.Name, Run: r.Run}
-			return changes, audit.Append(ctx, reader, changes, entry)
+			return err
 		})
 		if err != nil {
 			return err
 		}
-		r.mu.Lock()
-		r.summary = r.summary.Plus(Summary{Updated: tally.Updated, Held: tally.Held})
-		r.mu.Unlock()
+		r.count(Summary{Updated: tally.Updated, Held: tally.Held})
 	}
 	return nil
 }

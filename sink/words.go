@@ -14,7 +14,7 @@ const maxWords = 400_000
 var errManyWords = &filetext.LimitError{Limit: fmt.Sprintf("%d different words", maxWords)}
 
 // withinWordLimit ends each of m's texts before its first word that is over the limit.
-func withinWordLimit(m reading) reading {
+func withinWordLimit(m incoming) incoming {
 	seen := vocabulary{}
 	text := seen.admit(m.Text)
 	own := seen.admit(m.OwnText)
