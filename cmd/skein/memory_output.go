@@ -96,7 +96,8 @@ func (p *printer) hops(hops []memory.Hop) {
 		case hop.Hidden:
 			p.linef("%sa %s that is held  %s", margin, hop.Type, id)
 		case hop.Type == memory.FromMessage:
-			p.linef("%smessage from %s, %s, stored by %s from %s  %s", margin, person(hop.From), day(hop.Date), hop.Writer, hop.Source, id)
+			p.linef("%smessage from %s, %s, stored by %s from %s  %s",
+				margin, person(hop.From), day(hop.Date), hop.Writer, hop.Source, id)
 		default:
 			p.linef("%smemory by %s, %s, %s  %s", margin, hop.Writer, day(hop.Date), string(hop.Status), id)
 		}

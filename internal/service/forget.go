@@ -34,7 +34,9 @@ type Consent struct {
 type planner func() ([]*forget.Plan, error)
 
 // Forget removes a target from one collection, or a person from all that the session administers.
-func (s *Session) Forget(ctx context.Context, collection string, t forget.Target, everywhere bool, consent Consent) (Reports, error) {
+func (s *Session) Forget(
+	ctx context.Context, collection string, t forget.Target, everywhere bool, consent Consent,
+) (Reports, error) {
 	if everywhere {
 		return s.forgetEverywhere(ctx, t, consent)
 	}

@@ -111,7 +111,7 @@ func callIn(ctx context.Context, s *Session, useCase, collection string) error {
 		arguments = append(arguments, argument)
 	}
 	results := method.Call(arguments)
-	err, _ := results[len(results)-1].Interface().(error)
+	err, _ := reflect.TypeAssert[error](results[len(results)-1])
 	return err
 }
 

@@ -103,7 +103,9 @@ func (s *Session) searcher(v store.View) *search.Searcher {
 }
 
 // relatedMemories returns the few memories that are worth showing with a search's answer.
-func (s *Session) relatedMemories(ctx context.Context, collection string, q search.Query, answer *search.Answer) ([]memory.Memory, error) {
+func (s *Session) relatedMemories(
+	ctx context.Context, collection string, q search.Query, answer *search.Answer,
+) ([]memory.Memory, error) {
 	question := q.Unfiltered()
 	if question == "" {
 		return nil, nil

@@ -163,7 +163,7 @@ func TestALongMessageIsPagedWithoutLoss(t *testing.T) {
 		for cursor := ""; whole == "" || cursor != ""; {
 			answer := d.tool(secret, "get_message", fields{"id": "long", "cursor": cursor, "max_tokens": 1000})
 			_, part, _ := strings.Cut(answer.Items[0].Text, " | ")
-			whole = whole + strings.TrimRight(part, "…»")
+			whole += strings.TrimRight(part, "…»")
 			cursor = answer.NextCursor
 		}
 		if whole != "To: "+us+"\n\n"+text {

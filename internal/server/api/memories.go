@@ -72,11 +72,15 @@ func (s *server) addMemories() {
 		func(ctx context.Context, session *service.Session, in *OneMemory) (memory.Memory, error) {
 			return session.Memory(ctx, in.Collection, in.ID)
 		})
-	route(s, operation(http.MethodPatch, "/v1/memories/{id}", "update-memory", "Correct one of the agent's own memories (role write)"),
+	update := operation(http.MethodPatch, "/v1/memories/{id}", "update-memory",
+		"Correct one of the agent's own memories (role write)")
+	route(s, update,
 		func(ctx context.Context, session *service.Session, in *updateInput) (memory.Memory, error) {
 			return session.UpdateMemory(ctx, in.Collection, in.ID, in.Body)
 		})
-	route(s, operation(http.MethodDelete, "/v1/memories/{id}", "forget-memory", "Forget one of the agent's own memories (role write)"),
+	remove := operation(http.MethodDelete, "/v1/memories/{id}", "forget-memory",
+		"Forget one of the agent's own memories (role write)")
+	route(s, remove,
 		func(ctx context.Context, session *service.Session, in *OneMemory) (service.Removal, error) {
 			return session.ForgetMemory(ctx, in.Collection, in.ID)
 		})
@@ -88,7 +92,9 @@ func (s *server) addMemories() {
 		func(ctx context.Context, session *service.Session, in *OneMemory) (service.Derivation, error) {
 			return session.Why(ctx, in.Collection, in.ID)
 		})
-	route(s, post("/v1/memories/{id}/feedback", "give-feedback", "Say whether a recalled memory helped (role write)", http.StatusOK),
+	rate := post("/v1/memories/{id}/feedback", "give-feedback",
+		"Say whether a recalled memory helped (role write)", http.StatusOK)
+	route(s, rate,
 		func(ctx context.Context, session *service.Session, in *feedbackInput) (memory.Memory, error) {
 			return session.Feedback(ctx, in.Collection, in.ID, in.Body.Helpful)
 		})

@@ -22,7 +22,9 @@ var searchFilters = []filterField{
 	{name: "before", label: "Before"},
 	{name: "label", label: "Label"},
 	{name: "source", label: "Source"},
-	{name: "kind", label: "Kind", choices: map[string]string{"email": "Mail only", "chat": "Chat only", "document": "Documents only"}},
+	{name: "kind", label: "Kind", choices: map[string]string{
+		"email": "Mail only", "chat": "Chat only", "document": "Documents only",
+	}},
 	{name: "mode", label: "Mode", choices: map[string]string{"keyword": "By words", "semantic": "By meaning"}},
 	{name: "by", label: "Show", choices: map[string]string{"message": "Messages, not threads"}},
 	{name: "has", label: "Has", choices: map[string]string{"attachment": "Has an attachment"}},

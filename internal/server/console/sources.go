@@ -142,7 +142,7 @@ func (v *visit) plot(ctx context.Context, p period, now time.Time) (*plot, error
 		return nil, err
 	}
 	if err != nil {
-		return nil, nil //nolint:nilerr // The page says that time ran out.
+		return nil, nil // The page says that time ran out.
 	}
 	return plotOf(commits, p, now), nil
 }

@@ -100,7 +100,8 @@ func (w *vectorWorker) planChanges(ctx context.Context) ([]*modelChange, error) 
 	for _, change := range planned {
 		change.due = time.Now().Add(change.grace)
 		w.log.Warn("the model has changed, so the collection will be embedded again; if that is a mistake, stop the daemon now",
-			"collection", change.collection.Name(), "from", change.oldModel, "to", e.Model(), "vectors_kept_for", change.grace.Round(time.Second))
+			"collection", change.collection.Name(), "from", change.oldModel, "to", e.Model(),
+			"vectors_kept_for", change.grace.Round(time.Second))
 	}
 	return planned, nil
 }

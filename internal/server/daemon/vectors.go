@@ -53,7 +53,9 @@ type pause struct {
 	mismatch bool
 }
 
-func newVectorWorker(s *store.Handle, member *lease.Member, model func(context.Context) (embedder.Embedder, error), log *slog.Logger) *vectorWorker {
+func newVectorWorker(
+	s *store.Handle, member *lease.Member, model func(context.Context) (embedder.Embedder, error), log *slog.Logger,
+) *vectorWorker {
 	return &vectorWorker{store: s, member: member, model: model, log: log, pauses: map[string]*pause{}, stepChunks: minStepChunks}
 }
 

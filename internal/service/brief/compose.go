@@ -41,7 +41,9 @@ type material struct {
 }
 
 // compose answers a request with what gather finds, and logs under action only the items that fit.
-func compose(ctx context.Context, s *service.Session, action string, r Request, gather func(*service.Session) (*material, error)) (*Answer, error) {
+func compose(
+	ctx context.Context, s *service.Session, action string, r Request, gather func(*service.Session) (*material, error),
+) (*Answer, error) {
 	budget := cmp.Or(r.Budget, DefaultBudget)
 	if budget < MinBudget || budget > MaxBudget {
 		return nil, usererr.Errorf(usererr.Invalid, "the budget is %d tokens; use %d to %d", budget, MinBudget, MaxBudget)

@@ -157,7 +157,9 @@ func (b *contextBuilder) addResults(ctx context.Context, results []search.Result
 }
 
 // laterReplies returns the ids of the replies to show after each result, by thread, and those messages.
-func (b *contextBuilder) laterReplies(ctx context.Context, results []search.Result) (map[model.ID][]model.ID, map[model.ID]*model.Message, error) {
+func (b *contextBuilder) laterReplies(
+	ctx context.Context, results []search.Result,
+) (map[model.ID][]model.ID, map[model.ID]*model.Message, error) {
 	var threads []model.ID
 	for _, r := range results {
 		if r.MessageCount > 1 {
