@@ -70,7 +70,11 @@ func sighting(source string, s connectors.Sighting) model.Sighting {
 }
 
 func address(a connectors.Address) model.Address {
-	return model.Address{Address: model.FoldAddress(clean(a.Address)), Name: clean(a.Name), Email: model.FoldAddress(clean(a.Email))}
+	return model.Address{
+		Address: model.FoldAddress(clean(a.Address)),
+		Name:    clean(a.Name),
+		Email:   model.FoldAddress(clean(a.Email)),
+	}
 }
 
 func addresses(in []connectors.Address) (out []model.Address) {

@@ -218,7 +218,8 @@ func opensThread(m *model.Message) bool {
 // textHashes returns the hashes of m's own text, signature and sender, with a run at every step words.
 func textHashes(m *model.Message, step int) []hash {
 	written := parse(m.OwnText + "\n" + quote.Signature(m.Text, m.OwnText))
-	return slices.Concat(written.runs(step), written.shortLines(), nameHashes(asName, m.From.Name), phraseHashes(asName, m.From.Address))
+	sender := append(nameHashes(asName, m.From.Name), phraseHashes(asName, m.From.Address)...)
+	return slices.Concat(written.runs(step), written.shortLines(), sender)
 }
 
 func fileHashes(m *model.Message) (hashes []hash) {

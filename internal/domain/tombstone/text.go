@@ -105,12 +105,16 @@ func wordHash(folded string) hash {
 	return hash(h.Sum64())
 }
 
+var syllabicScripts = []*unicode.RangeTable{
+	unicode.Hiragana, unicode.Katakana, unicode.Hangul, unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar,
+}
+
 func weightOf(r rune) int {
 	switch {
 	case r < utf8.RuneSelf:
 	case unicode.Is(unicode.Han, r):
 		return ideographWeight
-	case unicode.In(r, unicode.Hiragana, unicode.Katakana, unicode.Hangul, unicode.Thai, unicode.Lao, unicode.Khmer, unicode.Myanmar):
+	case unicode.In(r, syllabicScripts...):
 		return syllableWeight
 	}
 	return wordWeight

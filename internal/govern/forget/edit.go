@@ -13,7 +13,9 @@ import (
 
 // edit applies the job to some families in memory, and returns them with an item for each message that changes.
 // It writes nothing, so a dry run calls it too.
-func (j *job) edit(ctx context.Context, r store.Reader, forgotten *tombstone.Set, families []model.ID) (*edits.Set, items, error) {
+func (j *job) edit(
+	ctx context.Context, r store.Reader, forgotten *tombstone.Set, families []model.ID,
+) (*edits.Set, items, error) {
 	set := edits.New(r, model.NamespaceOf(j.Collection), true)
 	if err := set.Load(ctx, families); err != nil {
 		return nil, nil, err

@@ -192,7 +192,10 @@ func (j *job) planBatch(
 
 // planEnd plans the last step, which deletes the job.
 func (j *job) planEnd(ctx context.Context, r store.Reader, changes *model.Changeset) (Effect, error) {
-	changes.Records = []model.Record{{Kind: model.JobRecord, Key: jobPrefix + j.ID}, {Kind: model.JobRecord, Key: progressPrefix + j.ID}}
+	changes.Records = []model.Record{
+		{Kind: model.JobRecord, Key: jobPrefix + j.ID},
+		{Kind: model.JobRecord, Key: progressPrefix + j.ID},
+	}
 	if j.Scrubs {
 		changes.Records = append(changes.Records, model.JSONRecord(model.JobRecord, scrubPrefix+j.ID, job{Report: j.Report}))
 	}

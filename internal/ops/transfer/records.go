@@ -67,7 +67,9 @@ func ifAbsent(_ context.Context, _ store.Reader, _ model.Record, ours []byte) (b
 }
 
 // copyChosen writes those of a source's records that differ from the target's and are chosen.
-func copyChosen(ctx context.Context, from store.Reader, to store.Collection, kind model.RecordKind, prefix string, choose choice) error {
+func copyChosen(
+	ctx context.Context, from store.Reader, to store.Collection, kind model.RecordKind, prefix string, choose choice,
+) error {
 	return eachPage(ctx, from, kind, prefix, func(page []model.Record) error {
 		return to.Update(ctx, func(ctx context.Context, r store.Reader) (*model.Changeset, error) {
 			ours, err := valuesOf(ctx, r, store.RecordQuery{Kind: kind, Keys: keysOf(page)})

@@ -38,7 +38,7 @@ func logEntry(t *testing.T, c store.Collection, e audit.Entry) {
 
 // logLetters logs an entry for each letter, with that for its action and its id.
 func logLetters(t *testing.T, c store.Collection, letters string) {
-	for _, letter := range strings.Split(letters, "") {
+	for letter := range strings.SplitSeq(letters, "") {
 		logEntry(t, c, audit.Entry{Action: letter, IDs: []string{letter}})
 	}
 }

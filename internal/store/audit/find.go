@@ -36,7 +36,8 @@ func (f Filter) passes(e Entry) bool {
 	byWriter := f.By == "" || Names(f.By, e.By)
 	hasID := f.ID == "" || slices.Contains(e.IDs, f.ID) || slices.Contains(e.Removed, f.ID)
 	inTime := !e.Time.Before(f.After) && (f.Before.IsZero() || e.Time.Before(f.Before))
-	return byWriter && hasID && inTime && is(f.Action, e.Action) && is(f.Run, e.Run) && is(f.Source, e.Source) && is(f.Trace, e.Trace)
+	sameFields := is(f.Action, e.Action) && is(f.Run, e.Run) && is(f.Source, e.Source) && is(f.Trace, e.Trace)
+	return byWriter && hasID && inTime && sameFields
 }
 
 // Find returns the entries of a collection's log that pass f, oldest first.
@@ -143,7 +144,9 @@ func readSummaries(ctx context.Context, r store.Reader, end int64) (map[string]*
 
 // findReads goes through the batches of reads from the latest that may be in the filter's time.
 func (s *search) findReads(ctx context.Context, system store.Reader, collection string) error {
-	q := store.RecordQuery{Kind: model.ReadsRecord, Scan: true, Prefix: ReadsPrefix(collection), Backward: true, Limit: batchesPerRead}
+	q := store.RecordQuery{
+		Kind: model.ReadsRecord, Scan: true, Prefix: ReadsPrefix(collection), Backward: true, Limit: batchesPerRead,
+	}
 	if !s.Before.IsZero() {
 		q.After = readsBound(collection, s.Before.Add(batchSpan+time.Millisecond))
 	}

@@ -35,7 +35,9 @@ func newContent() content {
 	return content{map[model.ID]model.ID{}, map[model.ID]string{}, map[model.ID]bool{}, map[model.ID]string{}}
 }
 
-func describe(m *model.Message) string { return fmt.Sprint(m.Text, m.Parent, m.ParentStored, m.Labels()) }
+func describe(m *model.Message) string {
+	return fmt.Sprint(m.Text, m.Parent, m.ParentStored, m.Labels())
+}
 
 func contentOf(t graphtest.T, c governtest.Collection) content {
 	now := newContent()
@@ -193,7 +195,9 @@ func (w *writer) write() {
 		func() { w.pick(w.c.All(), forgetMessage) },
 		func() { w.pick(w.held(), forgetMessage) },
 		func() { w.pickMemory(func(id string) { w.c.Forget("memory", id) }, memory.Current, memory.Superseded) },
-		func() { w.c.Add(graphtest.Line(fmt.Sprint(w.number(3)), w.number(60), fmt.Sprint("Lunch at ", w.number(3)))) },
+		func() {
+			w.c.Add(graphtest.Line(fmt.Sprint(w.number(3)), w.number(60), fmt.Sprint("Lunch at ", w.number(3))))
+		},
 		func() {
 			w.c.Commit(connectors.Batch{Deleted: []connectors.Deletion{{Kind: connectors.Chat, ID: fmt.Sprint(w.number(3))}}})
 		},

@@ -153,7 +153,8 @@ func Mail(id, text string, references ...string) connectors.Message {
 // Line returns a line of one chat, said so many minutes into a day.
 func Line(id string, minute int, text string) connectors.Message {
 	return connectors.Message{
-		Kind: connectors.Chat, ID: id, Editable: true, Text: text, Conversation: "#sales", Date: time.Date(2026, 1, 5, 9, minute, 0, 0, time.UTC),
+		Kind: connectors.Chat, ID: id, Editable: true, Text: text, Conversation: "#sales",
+		Date: time.Date(2026, 1, 5, 9, minute, 0, 0, time.UTC),
 		From: connectors.Address{Address: "slack:U1", Name: "Ben Okoro"}, Sighting: connectors.Sighting{Place: "sales"},
 	}
 }

@@ -17,7 +17,11 @@ func CheckProperty(t *testing.T, onSQLite, onNeo4j int, property func(*rapid.T))
 	if strings.HasSuffix(t.Name(), "neo4j") {
 		checks = onNeo4j
 	}
-	err := errors.Join(flag.Set("rapid.seed", "1"), flag.Set("rapid.checks", strconv.Itoa(checks)), flag.Set("rapid.nofailfile", "true"))
+	err := errors.Join(
+		flag.Set("rapid.seed", "1"),
+		flag.Set("rapid.checks", strconv.Itoa(checks)),
+		flag.Set("rapid.nofailfile", "true"),
+	)
 	if err != nil {
 		t.Fatal(err)
 	}
