@@ -74,8 +74,25 @@ type MemoryTally struct {
 	Holders []int
 }
 
+// A MemoryQuery scores the memories that pass Filter: by the weights of the Terms that each
+// holds, plus its cosine with Vector where it has a vector. With Terms, a memory must hold one
+// of them, and without, it must have a vector. With neither, the query matches nothing.
+type MemoryQuery struct {
+	// Terms are at most 64.
+	Terms  []WeightedTerm
+	Vector []float32
+	Filter Filter
+	Limit  int
+}
+
+// A WeightedTerm adds its Weight, which is above 0, to the score of a memory that holds it.
+type WeightedTerm struct {
+	Term   string
+	Weight float64
+}
+
 // A MatchQuery has up to 64 Terms or a Vector of the collection's Embedding. With
-// neither, it matches nothing. Only a query of memories may have both.
+// neither, it matches nothing.
 type MatchQuery struct {
 	Terms  []string
 	Vector []float32

@@ -102,11 +102,9 @@ type Collection interface {
 
 	// TallyMemories counts the memories that pass f, and those of them that hold each term.
 	TallyMemories(ctx context.Context, terms []string, f Filter) (MemoryTally, error)
-	// MatchMemories returns, in any order, up to q.Limit memories that pass q.Filter. With Terms
-	// they are those that hold the most and the rarest of them, and a Vector may then break
-	// ties. With only a Vector they are the nearest, which may be approximate. It returns
-	// fewer than q.Limit only if no more match.
-	MatchMemories(ctx context.Context, q MatchQuery) ([]model.ID, error)
+	// MatchMemories returns the q.Limit memories with the best scores, in any order. The choice
+	// may be approximate, but there are fewer only if no more match.
+	MatchMemories(ctx context.Context, q MemoryQuery) ([]model.ID, error)
 	// MemoryEntries returns the named memories' entries as they were written.
 	MemoryEntries(ctx context.Context, ids []model.ID) (map[model.ID]model.MemoryEntry, error)
 

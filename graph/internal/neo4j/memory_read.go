@@ -110,24 +110,52 @@ func (c *collection) TallyMemories(ctx context.Context, terms []string, f store.
 	return tally, nil
 }
 
-var matchMemoryTerms = withNumber + searchMemories("$query", "{limit: $limit}") + `WHERE m.collection = $collection` + bundled(`m.id`)
-
-func (c *collection) MatchMemories(ctx context.Context, q store.MatchQuery) ([]model.ID, error) {
-	var (
-		rows []row
-		err  error
-	)
-	switch {
-	case q.Limit <= 0:
-	case len(q.Terms) > 0:
-		rows, err = c.query(ctx, matchMemoryTerms, fields{"query": luceneMatch(q.Terms, q.Filter), "limit": q.Limit})
-	case len(q.Vector) > 0:
-		rows, err = c.matchMemoryVector(ctx, q)
+func (c *collection) MatchMemories(ctx context.Context, q store.MemoryQuery) ([]model.ID, error) {
+	if q.Limit <= 0 {
+		return nil, nil
+	}
+	h, err := c.head(ctx)
+	if err != nil {
+		return nil, err
+	}
+	// Another process may have changed the model since the caller looked.
+	if len(q.Vector) != h.embedding.Dimensions || h.memoryChunks.embedded() == 0 {
+		q.Vector = nil
+	}
+	var rows []row
+	if len(q.Terms) > 0 {
+		rows, err = c.matchMemoryTerms(ctx, q)
+	} else if len(q.Vector) > 0 {
+		rows, err = c.matchMemoryVector(ctx, h, q)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("match memories: %w", err)
 	}
 	return firstIDs(rows), nil
+}
+
+// rescoreFactor is how many memories Lucene picks by BM25, for each that a search by terms returns.
+const rescoreFactor = 10
+
+// Neo4j's similarity runs from 0 to 1, where a cosine runs from -1.
+var rescoreMemories = withNumber + searchMemories("$query", "{limit: $shortlist}") + `WHERE m.collection = $collection
+	MATCH (m)-[:HAS_CHUNK]->(c:SkeinMemoryChunk)
+	WITH m, c, m.tokens + ' ' AS tokens, ' ' + toString(k.number) AS number
+	WITH m, reduce(sum = 0.0, t IN $terms | sum + CASE WHEN tokens CONTAINS number + t.token THEN t.weight ELSE 0.0 END)
+		+ coalesce(2 * vector.similarity.cosine(c.embedding, $vector) - 1, 0.0) AS score
+	ORDER BY score DESC, m.position DESC LIMIT $limit` + bundled(`m.id`)
+
+func (c *collection) matchMemoryTerms(ctx context.Context, q store.MemoryQuery) ([]row, error) {
+	terms := each(q.Terms, func(t store.WeightedTerm) string { return t.Term })
+	weights := each(q.Terms, func(t store.WeightedTerm) fields { return fields{"token": termMark + t.Term + " ", "weight": t.Weight} })
+	params := fields{
+		"query": luceneMatch(terms, q.Filter), "terms": weights, "vector": nil,
+		"shortlist": rescoreFactor * q.Limit, "limit": q.Limit,
+	}
+	if len(q.Vector) > 0 {
+		params["vector"] = vectorParam(q.Vector)
+	}
+	return c.query(ctx, rescoreMemories, params)
 }
 
 var returnNearestMemories = ` WITH m, score ORDER BY score DESC LIMIT $limit` + bundled(`m.id`)
@@ -142,15 +170,7 @@ const maxMemoryNeighbours = 2000
 
 // matchMemoryVector asks the index for ever more neighbours until enough of them pass the filter.
 // The nearest may all fail, as when they are the superseded values of one fact.
-func (c *collection) matchMemoryVector(ctx context.Context, q store.MatchQuery) ([]row, error) {
-	h, err := c.head(ctx)
-	if err != nil || h.memoryChunks.embedded() == 0 {
-		return nil, err
-	}
-	// Another process may have changed the model since the caller looked.
-	if len(q.Vector) != h.embedding.Dimensions {
-		return nil, nil
-	}
+func (c *collection) matchMemoryVector(ctx context.Context, h head, q store.MemoryQuery) ([]row, error) {
 	params := merged(facetParams(q.Filter), fields{"query": luceneFilter(q.Filter), "vector": vectorParam(q.Vector), "limit": q.Limit})
 	search := h.nearestChunks(h.memoryChunks) + ` MATCH (m:SkeinMemory)-[:HAS_CHUNK]->(c) WHERE ` + hasFacets + returnNearestMemories
 	for k := max(recallFactor*q.Limit, minNeighbours); h.memoryChunks.indexed && k <= maxMemoryNeighbours; k *= filterFactor {

@@ -46,7 +46,7 @@ func TestCachesAreBounded(t *testing.T) {
 						t.Fatal(err)
 					}
 				}
-				found, err := c.MatchMemories(t.Context(), store.MatchQuery{Vector: vector, Limit: 1})
+				found, err := c.MatchMemories(t.Context(), store.MemoryQuery{Vector: vector, Limit: 1})
 				if err != nil || len(found) != 1 {
 					t.Fatalf("%s has the matches %v, with the error %v", c.Name(), found, err)
 				}

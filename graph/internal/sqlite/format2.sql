@@ -33,13 +33,14 @@ CREATE UNIQUE INDEX memory_by_id ON memory (collection, id);
 CREATE INDEX memory_by_chunk ON memory (collection, chunk);
 CREATE INDEX memory_by_date ON memory (collection, date, id);
 
--- bits says which memories of a block have the tag. It is never 0.
+-- A segment is 4,096 adjacent numbers, and bits says which of those memories have the tag. For each
+-- block with any, it holds the block's place in the segment (1 byte) and a bitmap (8, little-endian).
 CREATE TABLE memory_tag (
     collection INTEGER NOT NULL,
     tag        TEXT NOT NULL,
-    block      INTEGER NOT NULL,
-    bits       INTEGER NOT NULL,
-    PRIMARY KEY (collection, tag, block)
+    segment    INTEGER NOT NULL,
+    bits       BLOB NOT NULL,
+    PRIMARY KEY (collection, tag, segment)
 ) STRICT, WITHOUT ROWID;
 
 -- n is the memory's. A memory on the backlog has no row, and an empty vector has no bytes.

@@ -29,7 +29,8 @@ func (r reader) inspectMemories(ctx context.Context) ([]string, error) {
 }
 
 func (r reader) countWrongTags(ctx context.Context) (int, error) {
-	expected := map[tagWord]uint64{}
+	// A list takes less room than a segment, since most tags have few memories.
+	expected := map[tagRow][]int64{}
 	memories := "SELECT n, tags, n NOT IN (SELECT n FROM memory_vector) FROM memory WHERE collection = " + thisCollection
 	err := each(ctx, r.db, memories, r.args(), func(rows *sql.Rows) error {
 		var (
@@ -44,7 +45,8 @@ func (r reader) countWrongTags(ctx context.Context) (int, error) {
 			tags += " " + pendingTag
 		}
 		for tag := range strings.FieldsSeq(tags) {
-			expected[tagWord{tag, blockOf(n)}] |= bitOf(n)
+			row := tagRow{tag, segmentOf(n)}
+			expected[row] = append(expected[row], n)
 		}
 		return nil
 	})
@@ -52,19 +54,23 @@ func (r reader) countWrongTags(ctx context.Context) (int, error) {
 		return 0, err
 	}
 	wrong := 0
-	stored := "SELECT tag, block, bits FROM memory_tag WHERE collection = " + thisCollection
+	stored := "SELECT tag, segment, bits FROM memory_tag WHERE collection = " + thisCollection
 	err = each(ctx, r.db, stored, r.args(), func(rows *sql.Rows) error {
 		var (
-			word tagWord
-			bits int64
+			row     tagRow
+			encoded sql.RawBytes
 		)
-		if err := rows.Scan(&word.tag, &word.block, &bits); err != nil {
+		if err := rows.Scan(&row.tag, &row.segment, &encoded); err != nil {
 			return err
 		}
-		if bits == 0 || expected[word] != uint64(bits) {
+		var want segment
+		for _, n := range expected[row] {
+			want.add(n)
+		}
+		if len(encoded) == 0 || !slices.Equal(want.encode(), encoded) {
 			wrong++
 		}
-		delete(expected, word)
+		delete(expected, row)
 		return nil
 	})
 	return wrong + len(expected), err
@@ -81,7 +87,8 @@ func (r reader) countWrongSketches(ctx context.Context) (int, error) {
 	}
 	unclaimed := bitmap{}
 	for i, b := range sketches.blocks {
-		unclaimed[blockOf(firstMemory(h.n))+int64(i)] = b.present
+		first := firstMemory(h.n) + int64(i)*blockSize
+		unclaimed.segment(segmentOf(first))[wordOf(first)] = b.present
 	}
 	wrong := 0
 	const vectors = "SELECT n, bytes FROM memory_vector WHERE n BETWEEN ? AND ? AND bytes != x''"
@@ -97,7 +104,7 @@ func (r reader) countWrongSketches(ctx context.Context) (int, error) {
 			wrong++
 			return nil
 		}
-		unclaimed[blockOf(n)] &^= bitOf(n)
+		unclaimed[segmentOf(n)].remove(n)
 		stored := sketches.blocks[blockOf(n)-blockOf(firstMemory(h.n))].of(n)
 		if !slices.Equal(stored, sketchOf(vector{bytes: bytes})) {
 			wrong++

@@ -3,123 +3,114 @@ package sqlite
 import (
 	"context"
 	"database/sql"
-	"maps"
-	"math"
-	"math/bits"
 	"slices"
 
 	"github.com/skein/skein/internal/base/model"
 	"github.com/skein/skein/internal/store"
 )
 
-// A search by vector reads and compares the vectors of those memories whose sketches are nearest:
-// rescoreFactor for each that it is to return, and at least minRescored.
+// A search with a vector scores every memory by its sketch, and then the best of them by their
+// vectors: rescoreFactor for each that it is to return, and at least minRescored.
 const (
 	rescoreFactor = 4
 	minRescored   = 64
 )
 
-func (c *collection) MatchMemories(ctx context.Context, q store.MatchQuery) ([]model.ID, error) {
+func (c *collection) MatchMemories(ctx context.Context, q store.MemoryQuery) ([]model.ID, error) {
 	if q.Limit <= 0 || len(q.Terms)+len(q.Vector) == 0 {
 		return nil, nil
 	}
-	passing, err := c.passingMemories(ctx, q.Filter)
+	matching, err := c.passingMemories(ctx, q.Filter)
 	if err != nil {
 		return nil, err
 	}
+	var weights weightSums
 	if len(q.Terms) > 0 {
-		return c.matchMemoryTerms(ctx, q, passing)
+		weights, matching, err = c.sumWeights(ctx, q.Terms, matching)
+		if err != nil {
+			return nil, err
+		}
 	}
-	best, err := c.nearestMemories(ctx, q.Vector, passing, q.Limit)
+	if len(q.Vector) == 0 {
+		return c.heaviestMemories(ctx, weights, matching, q.Limit)
+	}
+	best, err := c.nearestMemories(ctx, q, weights, matching)
 	if err != nil {
 		return nil, err
 	}
 	return c.latestMemories(ctx, best, 0)
 }
 
-// matchMemoryTerms fills the last places from the memories that tie for them: with the nearest
-// if there is a vector, and then with the latest.
-func (c *collection) matchMemoryTerms(ctx context.Context, q store.MatchQuery, passing bitmap) ([]model.ID, error) {
-	holders, err := c.tagged(ctx, withMark(termMark, q.Terms))
+// weightSums holds, by segment, the total weight of the terms that each memory has.
+type weightSums map[int64]*[segmentSize]float32
+
+func (s weightSums) of(memory int64) float32 {
+	sums := s[segmentOf(memory)]
+	if sums == nil {
+		return 0
+	}
+	return sums[memory%segmentSize]
+}
+
+// sumWeights also returns those of the passing memories that have any of the terms.
+func (r reader) sumWeights(ctx context.Context, terms []store.WeightedTerm, passing bitmap) (weightSums, bitmap, error) {
+	tags := make([]string, len(terms))
+	for i, t := range terms {
+		tags[i] = termMark + t.Term
+	}
+	holders, err := r.tagged(ctx, tags)
+	if err != nil {
+		return nil, nil, err
+	}
+	sums := weightSums{}
+	for i, set := range holders {
+		set.keepOnly(passing)
+		for index, s := range set {
+			if sums[index] == nil {
+				sums[index] = new([segmentSize]float32)
+			}
+			inSegment := sums[index]
+			for offset := range s.offsets() {
+				inSegment[offset] += float32(terms[i].Weight)
+			}
+		}
+	}
+	return sums, union(holders), nil
+}
+
+// heaviestMemories returns the memories with the greatest weights. Of those that tie for the last places, the latest win.
+func (r reader) heaviestMemories(ctx context.Context, weights weightSums, among bitmap, limit int) ([]model.ID, error) {
+	best := topK{k: limit}
+	for memory := range among.all() {
+		best.offer(memory, weights.of(memory))
+	}
+	places := best.owners()
+	if len(places) == 0 {
+		return nil, nil
+	}
+	last := weights.of(places[len(places)-1])
+	above := bitmap{}
+	tied := bitmap{}
+	for memory := range among.all() {
+		if weights.of(memory) > last {
+			above.add(memory)
+		} else if weights.of(memory) == last {
+			tied.add(memory)
+		}
+	}
+	ids, err := r.latestMemories(ctx, above, 0)
 	if err != nil {
 		return nil, err
 	}
-	best, tied := bestByRarity(holders, passing, q.Limit)
-	if open := q.Limit - best.count(); len(q.Vector) > 0 && tied.count() > open {
-		nearest, err := c.nearestMemories(ctx, q.Vector, tied, open)
-		if err != nil {
-			return nil, err
-		}
-		best.addAll(nearest)
-		tied.removeAll(nearest)
+	latest, err := r.latestMemories(ctx, tied, limit-len(ids))
+	if err != nil {
+		return nil, err
 	}
-	ids, err := c.latestMemories(ctx, best, 0)
-	if err != nil || len(ids) >= q.Limit {
-		return ids, err
-	}
-	latest, err := c.latestMemories(ctx, tied, q.Limit-len(ids))
-	return append(ids, latest...), err
+	return append(ids, latest...), nil
 }
 
-// bestByRarity scores each passing memory by the rarity of the terms that it holds. It returns
-// all that have the score of the last place, and the fewer than limit that are above it.
-func bestByRarity(holders []bitmap, passing bitmap, limit int) (above, tied bitmap) {
-	total := float64(passing.count())
-	scores := map[int64]*[blockSize]float32{}
-	for _, set := range holders {
-		set = set.and(passing)
-		rarity := float32(math.Log1p(total / float64(set.count())))
-		for block, word := range set {
-			inBlock := scores[block]
-			if inBlock == nil {
-				inBlock = new([blockSize]float32)
-				scores[block] = inBlock
-			}
-			for ; word != 0; word &= word - 1 {
-				inBlock[bits.TrailingZeros64(word)] += rarity
-			}
-		}
-	}
-	// Few scores differ, since each is a sum of some of the same weights.
-	counts := map[float32]int{}
-	eachScore(scores, func(_ int64, score float32) { counts[score]++ })
-	last := lastPlace(counts, limit)
-
-	above = bitmap{}
-	tied = bitmap{}
-	eachScore(scores, func(memory int64, score float32) {
-		if score > last {
-			above.add(memory)
-		} else if score == last {
-			tied.add(memory)
-		}
-	})
-	return above, tied
-}
-
-func eachScore(scores map[int64]*[blockSize]float32, visit func(memory int64, score float32)) {
-	for block, inBlock := range scores {
-		for i, score := range inBlock {
-			if score > 0 {
-				visit(block*blockSize+int64(i), score)
-			}
-		}
-	}
-}
-
-// lastPlace returns the score at a place, given how many have each score, or 0 if there are fewer.
-func lastPlace(counts map[float32]int, place int) float32 {
-	for _, score := range slices.Backward(slices.Sorted(maps.Keys(counts))) {
-		place -= counts[score]
-		if place <= 0 {
-			return score
-		}
-	}
-	return 0
-}
-
-// nearestMemories returns up to limit of some memories, whose vectors are nearest to the query.
-func (c *collection) nearestMemories(ctx context.Context, query []float32, among bitmap, limit int) (bitmap, error) {
+// nearestMemories returns the memories with the greatest sums of weight and cosine.
+func (c *collection) nearestMemories(ctx context.Context, q store.MemoryQuery, weights weightSums, among bitmap) (bitmap, error) {
 	h, err := c.header(ctx)
 	if err != nil {
 		return nil, err
@@ -129,12 +120,13 @@ func (c *collection) nearestMemories(ctx context.Context, query []float32, among
 		return nil, err
 	}
 	c.backend.caches.trim()
-	exact := quantize(query)
-	shortlist := sketches.nearest(h, sketchOf(exact), among, max(rescoreFactor*limit, minRescored))
+	query := quantize(q.Vector)
+	shortlist := sketches.best(h, query, weights, among, max(rescoreFactor*q.Limit, minRescored))
 	slices.Sort(shortlist) // Neighbours share pages.
 
-	best := topK{k: limit}
-	const vectors = "SELECT v.n, v.scale, v.bytes FROM json_each(?) wanted CROSS JOIN memory_vector v ON v.n = wanted.value"
+	best := topK{k: q.Limit}
+	const vectors = `SELECT wanted.value, coalesce(v.scale, 0), v.bytes
+		FROM json_each(?) wanted LEFT JOIN memory_vector v ON v.n = wanted.value`
 	err = each(ctx, c.db, vectors, []any{numberList(shortlist)}, func(rows *sql.Rows) error {
 		var (
 			memory int64
@@ -144,12 +136,15 @@ func (c *collection) nearestMemories(ctx context.Context, query []float32, among
 		if err := rows.Scan(&memory, &scale, &bytes); err != nil {
 			return err
 		}
-		best.offer(memory, exact.cosine(vector{float32(scale), bytes}))
+		best.offer(memory, weights.of(memory)+query.cosine(vector{float32(scale), bytes}))
 		return nil
 	})
+	if err != nil {
+		return nil, err
+	}
 	nearest := bitmap{}
 	for _, memory := range best.owners() {
 		nearest.add(memory)
 	}
-	return nearest, err
+	return nearest, nil
 }

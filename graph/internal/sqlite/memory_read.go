@@ -43,8 +43,11 @@ func (r reader) latestMemories(ctx context.Context, among bitmap, limit int) ([]
 			n  int64
 			id model.ID
 		)
-		if err := rows.Scan(&n, &id); err != nil || !among.has(n) {
+		if err := rows.Scan(&n, &id); err != nil {
 			return err
+		}
+		if !among.has(n) {
+			return nil
 		}
 		ids = append(ids, id)
 		if len(ids) == limit || len(ids) == count {
@@ -67,10 +70,12 @@ func (r reader) TallyMemories(ctx context.Context, terms []string, f store.Filte
 	if err != nil {
 		return store.MemoryTally{}, err
 	}
-	tally := store.MemoryTally{Memories: passing.count(), Pending: sets[0].and(passing).count()}
-	for _, holders := range sets[1:] {
-		tally.Holders = append(tally.Holders, holders.and(passing).count())
+	counts := make([]int, len(sets))
+	for i, set := range sets {
+		set.keepOnly(passing)
+		counts[i] = set.count()
 	}
+	tally := store.MemoryTally{Memories: passing.count(), Pending: counts[0], Holders: counts[1:]}
 	return tally, nil
 }
 

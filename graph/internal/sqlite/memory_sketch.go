@@ -1,9 +1,11 @@
 package sqlite
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"encoding/binary"
+	"math"
 	"math/bits"
 	"sync"
 )
@@ -130,23 +132,55 @@ func (c *sketchCache) load(ctx context.Context, db querier, h header) error {
 	return err
 }
 
-// nearest returns up to limit of some memories, whose sketches are nearest to the query's.
-func (c *sketchCache) nearest(h header, query sketch, among bitmap, limit int) []int64 {
+// best returns up to limit of some memories, with the greatest sums of weight and estimated cosine.
+// One that has no sketch needs a weight.
+func (c *sketchCache) best(h header, query vector, weights weightSums, among bitmap, limit int) []int64 {
 	c.mu.RLock()
 	defer c.mu.RUnlock()
+	signs := sketchOf(query)
+	cosines := estimatedCosines(len(query.bytes))
 	best := topK{k: limit}
-	for i, b := range c.blocks {
-		if len(b.signs) != blockSize*len(query) { // It is empty, or another process has just changed the model.
-			continue
-		}
-		block := blockOf(firstMemory(h.n)) + int64(i)
-		for word := b.present & among[block]; word != 0; word &= word - 1 {
-			at := bits.TrailingZeros64(word)
-			score := -float32(query.distance(b.signs[at*len(query):]))
-			if best.admits(score) {
-				best.offer(block*blockSize+int64(at), score)
+	for index, s := range among {
+		sums := cmp.Or(weights[index], &noWeights)
+		for i, word := range s {
+			first := index*segmentSize + int64(i)*blockSize
+			b := c.block(h, first, len(signs))
+			if weights == nil {
+				word &= b.present
+			}
+			for ; word != 0; word &= word - 1 {
+				at := bits.TrailingZeros64(word)
+				score := sums[i*blockSize+at]
+				if b.present&(1<<at) != 0 {
+					score += cosines[signs.distance(b.signs[at*len(signs):])]
+				}
+				if best.admits(score) {
+					best.offer(first+int64(at), score)
+				}
 			}
 		}
 	}
 	return best.owners()
+}
+
+var noWeights [segmentSize]float32
+
+// block returns the block that a memory is in. It is empty unless its sketches have so many words,
+// since another process may just have changed the model.
+func (c *sketchCache) block(h header, memory int64, words int) sketchBlock {
+	i := int(blockOf(memory) - blockOf(firstMemory(h.n)))
+	if i >= len(c.blocks) || len(c.blocks[i].signs) != blockSize*words {
+		return sketchBlock{}
+	}
+	return c.blocks[i]
+}
+
+// estimatedCosines returns the likely cosine of two vectors, by the distance of their sketches. The
+// share of the signs that differ estimates the angle's share of a half turn.
+func estimatedCosines(dimensions int) []float32 {
+	cosines := make([]float32, dimensions+64) // A sketch's last word may have more bits than dimensions are left.
+	for distance := range cosines {
+		cosines[distance] = float32(math.Cos(math.Pi * float64(distance) / float64(dimensions)))
+	}
+	return cosines
 }

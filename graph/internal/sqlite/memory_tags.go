@@ -14,7 +14,7 @@ import (
 )
 
 // Memories are indexed by tags, each with a bitmap in the table memory_tag. Unlike a list in
-// the full-text index, a tag that 100,000 memories have takes only 1,563 rows to read.
+// the full-text index, a tag that 100,000 memories have takes only 25 rows to read.
 //
 // A tag's first character says what it is.
 const (
@@ -48,50 +48,43 @@ func tagsOf(e model.MemoryEntry) []string {
 	return slices.Concat([]string{everyTag}, withMark(facetMark, e.Facets), withMark(termMark, e.Terms))
 }
 
-// A tagWord names one row of memory_tag.
-type tagWord struct {
-	tag   string
-	block int64
+// A tagRow names one row of memory_tag.
+type tagRow struct {
+	tag     string
+	segment int64
 }
 
-// A tagChange holds the bits that a transaction sets and clears in one row.
-type tagChange struct{ set, cleared uint64 }
-
-func (w *writer) setTag(tag string, memory int64) {
-	word := tagWord{tag, blockOf(memory)}
-	change := w.tags[word]
-	w.tags[word] = tagChange{set: change.set | bitOf(memory), cleared: change.cleared &^ bitOf(memory)}
+// tagSegment returns the segment of a tag's bitmap that a memory is in, for [writer.flushTags] to write back.
+func (w *writer) tagSegment(tag string, memory int64) *segment {
+	row := tagRow{tag, segmentOf(memory)}
+	if w.tags[row] == nil {
+		var encoded []byte
+		w.scan([]any{&encoded}, "SELECT bits FROM memory_tag WHERE collection = ? AND tag = ? AND segment = ?", w.n, tag, row.segment)
+		w.tags[row] = decodeSegment(encoded)
+	}
+	return w.tags[row]
 }
 
-func (w *writer) clearTag(tag string, memory int64) {
-	word := tagWord{tag, blockOf(memory)}
-	change := w.tags[word]
-	w.tags[word] = tagChange{set: change.set &^ bitOf(memory), cleared: change.cleared | bitOf(memory)}
-}
+func (w *writer) setTag(tag string, memory int64)   { w.tagSegment(tag, memory).add(memory) }
+func (w *writer) clearTag(tag string, memory int64) { w.tagSegment(tag, memory).remove(memory) }
 
 // flushTags writes the changed rows in the table's order, so that it visits each page once.
 func (w *writer) flushTags() {
-	words := slices.SortedFunc(maps.Keys(w.tags), func(a, b tagWord) int {
-		return cmp.Or(strings.Compare(a.tag, b.tag), cmp.Compare(a.block, b.block))
+	rows := slices.SortedFunc(maps.Keys(w.tags), func(a, b tagRow) int {
+		return cmp.Or(strings.Compare(a.tag, b.tag), cmp.Compare(a.segment, b.segment))
 	})
-	for _, word := range words {
-		change := w.tags[word]
-		if change.cleared != 0 {
-			const row = "collection = ?1 AND tag = ?2 AND block = ?3"
-			args := []any{w.n, word.tag, word.block, int64(change.cleared)}
-			if w.exec("DELETE FROM memory_tag WHERE "+row+" AND bits & ~?4 = 0", args...) == 0 {
-				w.exec("UPDATE memory_tag SET bits = bits & ~?4 WHERE "+row, args...)
-			}
-		}
-		if change.set != 0 {
-			w.exec("INSERT INTO memory_tag VALUES (?, ?, ?, ?) ON CONFLICT DO UPDATE SET bits = bits | excluded.bits",
-				w.n, word.tag, word.block, int64(change.set))
+	for _, row := range rows {
+		encoded := w.tags[row].encode()
+		if len(encoded) == 0 {
+			w.exec("DELETE FROM memory_tag WHERE collection = ? AND tag = ? AND segment = ?", w.n, row.tag, row.segment)
+		} else {
+			w.exec("INSERT OR REPLACE INTO memory_tag VALUES (?, ?, ?, ?)", w.n, row.tag, row.segment, encoded)
 		}
 	}
 	clear(w.tags)
 }
 
-// tagged returns, for each tag, the memories that have it.
+// tagged returns, for each tag, the memories that have it. The caller may change the bitmaps.
 func (r reader) tagged(ctx context.Context, tags []string) ([]bitmap, error) {
 	if len(tags) == 0 {
 		return nil, nil
@@ -100,21 +93,24 @@ func (r reader) tagged(ctx context.Context, tags []string) ([]bitmap, error) {
 	if err != nil {
 		return nil, err
 	}
-	return collect(ctx, r.db, `
-		SELECT group_concat(t.block), group_concat(t.bits)
-		FROM json_each(:tags) wanted LEFT JOIN memory_tag t ON t.collection = `+thisCollection+` AND t.tag = wanted.value
-		GROUP BY wanted.rowid ORDER BY wanted.rowid`,
-		r.args("tags", string(list)), func(rows *sql.Rows, into *bitmap) error {
-			var blocks, words numbers
-			if err := rows.Scan(&blocks, &words); err != nil {
-				return err
-			}
-			*into = make(bitmap, len(blocks))
-			for i, block := range blocks {
-				(*into)[block] = uint64(words[i])
-			}
-			return nil
-		})
+	sets := make([]bitmap, len(tags))
+	for i := range sets {
+		sets[i] = bitmap{}
+	}
+	const segments = `SELECT wanted.key, t.segment, t.bits FROM json_each(:tags) wanted
+		CROSS JOIN memory_tag t ON t.collection = ` + thisCollection + ` AND t.tag = wanted.value`
+	err = each(ctx, r.db, segments, r.args("tags", string(list)), func(rows *sql.Rows) error {
+		var (
+			tag, index int64
+			encoded    sql.RawBytes
+		)
+		if err := rows.Scan(&tag, &index, &encoded); err != nil {
+			return err
+		}
+		sets[tag][index] = decodeSegment(encoded)
+		return nil
+	})
+	return sets, err
 }
 
 // passingMemories returns the memories that pass a filter.
@@ -140,7 +136,7 @@ func (r reader) passingMemories(ctx context.Context, f store.Filter) (bitmap, er
 		chosen := union(sets[:len(choice)])
 		sets = sets[len(choice):]
 		if i > 0 {
-			chosen = chosen.and(passing)
+			chosen.keepOnly(passing)
 		}
 		passing = chosen
 	}

@@ -108,7 +108,7 @@ func (w *writer) resetMemoryVectors() {
 	clear(w.sketches)
 	w.exec("DELETE FROM memory_vector WHERE n BETWEEN ? AND ?", firstMemory(w.n), lastMemory(w.n))
 	w.exec("UPDATE memory_sketch SET present = 0, signs = x'', revision = ? WHERE collection = ?", w.Revision, w.n)
-	w.exec("INSERT OR REPLACE INTO memory_tag SELECT collection, ?, block, bits FROM memory_tag WHERE collection = ? AND tag = ?",
+	w.exec("INSERT OR REPLACE INTO memory_tag SELECT collection, ?, segment, bits FROM memory_tag WHERE collection = ? AND tag = ?",
 		pendingTag, w.n, everyTag)
 	w.PendingMemories = w.Memories
 }

@@ -27,7 +27,7 @@ func (c *collection) Update(ctx context.Context, plan store.Plan) error {
 	if err != nil {
 		return failed(err)
 	}
-	w := writer{header: h, tx: tx, people: map[model.ID]person{}, tags: map[tagWord]tagChange{}, sketches: map[int64]*sketchBlock{}}
+	w := writer{header: h, tx: tx, people: map[model.ID]person{}, tags: map[tagRow]*segment{}, sketches: map[int64]*sketchBlock{}}
 	w.apply(c.name, changes)
 	if w.err == nil {
 		w.err = tx.Commit()
@@ -51,7 +51,7 @@ type writer struct {
 	// renamedPeople have lost the message that gave them their name.
 	renamedPeople []int64
 	// tags and sketches gather the changes to the memories' index, so that each row is written once.
-	tags     map[tagWord]tagChange
+	tags     map[tagRow]*segment
 	sketches map[int64]*sketchBlock
 	err      error
 }

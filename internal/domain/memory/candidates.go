@@ -89,7 +89,8 @@ func (k *recall) everyCandidate(ctx context.Context) (candidates, error) {
 	return inView, nil
 }
 
-// nominate returns the n best memories by words and the n best by meaning, or the n latest for a listing.
+// nominate returns the n best memories that have some of the question's words and the n nearest
+// in meaning, or the n latest for a listing.
 func (k *recall) nominate(ctx context.Context, tally store.MemoryTally, n int) (candidates, error) {
 	if tally.Memories <= 2*n {
 		return k.everyCandidate(ctx)
@@ -99,15 +100,15 @@ func (k *recall) nominate(ctx context.Context, tally store.MemoryTally, n int) (
 		return candidates{ids: latest, tally: &tally, moreByWords: len(latest) == n}, err
 	}
 	c := candidates{tally: &tally}
-	if terms := rarest(k.terms, tally.Holders); len(terms) > 0 {
-		byWords, err := k.collection.MatchMemories(ctx, store.MatchQuery{Terms: terms, Vector: k.question, Filter: k.filter, Limit: n})
+	if terms := weightedTerms(k.terms, tally); len(terms) > 0 {
+		byWords, err := k.collection.MatchMemories(ctx, store.MemoryQuery{Terms: terms, Vector: k.question, Filter: k.filter, Limit: n})
 		if err != nil {
 			return candidates{}, err
 		}
 		c.ids = byWords
 		c.moreByWords = len(byWords) == n
 	}
-	nearest, err := k.collection.MatchMemories(ctx, store.MatchQuery{Vector: k.question, Filter: k.filter, Limit: n})
+	nearest, err := k.collection.MatchMemories(ctx, store.MemoryQuery{Vector: k.question, Filter: k.filter, Limit: n})
 	if err != nil {
 		return candidates{}, err
 	}
@@ -118,14 +119,16 @@ func (k *recall) nominate(ctx context.Context, tally store.MemoryTally, n int) (
 	return c, nil
 }
 
-// rarest returns as many of the terms as the store takes, of those that some memory holds.
-func rarest(terms []string, holders []int) []string {
-	counts := map[string]int{}
-	for i, term := range terms {
-		counts[term] = holders[i]
+// weightedTerms gives each term its share of the question's weight. It keeps the rarest that the
+// store takes, of those that some memory holds.
+func weightedTerms(terms []string, tally store.MemoryTally) []store.WeightedTerm {
+	var held []store.WeightedTerm
+	for i, share := range termShares(tally) {
+		if tally.Holders[i] > 0 {
+			held = append(held, store.WeightedTerm{Term: terms[i], Weight: share})
+		}
 	}
-	held := slices.DeleteFunc(slices.Clone(terms), func(term string) bool { return counts[term] == 0 })
-	slices.SortStableFunc(held, func(a, b string) int { return cmp.Compare(counts[a], counts[b]) })
+	slices.SortStableFunc(held, func(a, b store.WeightedTerm) int { return cmp.Compare(b.Weight, a.Weight) })
 	return held[:min(len(held), maxMatchTerms)]
 }
 

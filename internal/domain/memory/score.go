@@ -29,39 +29,45 @@ func (k *recall) score(pool []*record, tally *store.MemoryTally, cosines map[mod
 	return scores
 }
 
-// wordShares weighs each term by its rarity, and returns each memory's share of the total weight.
+// wordShares returns, for each memory, the sum of the shares of the terms that it holds.
 func wordShares(terms []string, pool []*record, tally *store.MemoryTally) []float64 {
-	shares := make([]float64, len(pool))
-	if len(terms) == 0 {
-		return shares
+	sums := make([]float64, len(pool))
+	if len(terms) == 0 || len(pool) == 0 {
+		return sums
 	}
 	holders := make([][]int, len(terms))
+	inPool := store.MemoryTally{Memories: len(pool), Holders: make([]int, len(terms))}
 	for i, r := range pool {
 		for _, term := range termsOf(r.searchable()) {
 			if t, asked := slices.BinarySearch(terms, term); asked {
 				holders[t] = append(holders[t], i)
+				inPool.Holders[t]++
 			}
 		}
 	}
-	total := 0.0
-	for t := range terms {
-		weight := rarity(len(holders[t]), len(pool))
-		if tally != nil {
-			weight = rarity(tally.Holders[t], tally.Memories)
-		}
+	if tally == nil {
+		tally = &inPool
+	}
+	for t, share := range termShares(*tally) {
 		for _, i := range holders[t] {
-			shares[i] += weight
+			sums[i] += share
 		}
-		total += weight
 	}
-	for i := range shares {
-		shares[i] /= max(total, math.SmallestNonzeroFloat64)
-	}
-	return shares
+	return sums
 }
 
-func rarity(holders, memories int) float64 {
-	return math.Log1p(float64(memories) / float64(max(holders, 1)))
+// termShares weighs each term of a question by its rarity. The shares add up to 1.
+func termShares(tally store.MemoryTally) []float64 {
+	shares := make([]float64, len(tally.Holders))
+	total := 0.0
+	for i, holders := range tally.Holders {
+		shares[i] = math.Log1p(float64(tally.Memories) / float64(max(holders, 1)))
+		total += shares[i]
+	}
+	for i := range shares {
+		shares[i] /= total
+	}
+	return shares
 }
 
 // pending counts the memories that pass the filters, and that only their words could find.

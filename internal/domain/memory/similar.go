@@ -25,7 +25,7 @@ func (s *Store) similar(ctx context.Context, agent Agent, written Memory, v vect
 		return nil, err
 	}
 	agent.Vault = written.Type == Vault
-	match := store.MatchQuery{Vector: v.values, Filter: currentClass.filter(agent), Limit: maxSimilar + 1} // One is itself.
+	match := store.MemoryQuery{Vector: v.values, Filter: currentClass.filter(agent), Limit: maxSimilar + 1} // One is itself.
 	if agent.Vault {
 		match.Filter.With = []string{typeFacet(Vault)}
 	}
@@ -58,7 +58,7 @@ func (s *Store) similar(ctx context.Context, agent Agent, written Memory, v vect
 }
 
 // nearEnough returns those matches that reach similarCosine, and the cosines of all.
-func (s *Store) nearEnough(ctx context.Context, l *loader, match store.MatchQuery) ([]model.ID, map[model.ID]float64, error) {
+func (s *Store) nearEnough(ctx context.Context, l *loader, match store.MemoryQuery) ([]model.ID, map[model.ID]float64, error) {
 	ids, err := s.collection.MatchMemories(ctx, match)
 	if err != nil {
 		return nil, nil, err

@@ -37,6 +37,20 @@ func (f *fixture) memoryTally(filter store.Filter, terms ...string) store.Memory
 	return tally
 }
 
+func (f *fixture) matchedMemories(q store.MemoryQuery) []model.ID {
+	f.Helper()
+	return ask(f, f.c.MatchMemories, q)
+}
+
+// weighing gives the first term half of the weight, the second a quarter, and so on.
+func weighing(terms ...string) []store.WeightedTerm {
+	weighted := make([]store.WeightedTerm, len(terms))
+	for i, term := range terms {
+		weighted[i] = store.WeightedTerm{Term: term, Weight: 1 / float64(int(2)<<i)}
+	}
+	return weighted
+}
+
 func memoryVector(m model.MemoryNode, degrees float64) model.Vector {
 	return model.Vector{Chunk: m.Entry.Chunk, Values: direction(memoryModel, degrees)}
 }
@@ -79,7 +93,7 @@ func testMemoryFilters(f *fixture) {
 		{store.Filter{Any: [][]string{{}}}, nil},
 	} {
 		f.holds("listed", f.memories(test.filter, 2), test.want...)
-		f.holdsSet("matched", ask(f, f.c.MatchMemories, store.MatchQuery{Terms: []string{"x"}, Filter: test.filter, Limit: 2}), test.want...)
+		f.holdsSet("matched", f.matchedMemories(store.MemoryQuery{Terms: weighing("x"), Filter: test.filter, Limit: 2}), test.want...)
 		n := len(test.want)
 		f.equal("tally", f.memoryTally(test.filter, "x"), store.MemoryTally{Memories: n, Pending: n, Holders: []int{n}})
 	}
@@ -95,7 +109,7 @@ func testMemoryTerms(f *fixture) {
 	}
 	f.remember(nodes...)
 	match := func(limit int) []model.ID {
-		return ask(f, f.c.MatchMemories, store.MatchQuery{Terms: []string{"common", "rare", "absent"}, Limit: limit})
+		return f.matchedMemories(store.MemoryQuery{Terms: weighing("rare", "common", "absent"), Limit: limit})
 	}
 	f.holdsSet("the best", match(1), "both")
 	f.holdsSet("the best two", match(2), "both", "rare")
@@ -115,7 +129,7 @@ func testMemoryVectors(f *fixture) {
 	add("far", 200, "few")
 	f.apply(changes)
 	match := func(degrees float64, filter store.Filter, limit int) []model.ID {
-		return ask(f, f.c.MatchMemories, store.MatchQuery{Vector: direction(memoryModel, degrees), Filter: filter, Limit: limit})
+		return f.matchedMemories(store.MemoryQuery{Vector: direction(memoryModel, degrees), Filter: filter, Limit: limit})
 	}
 	f.holdsSet("the nearest", match(110, store.Filter{}, 2), "near", "middle")
 
@@ -126,12 +140,35 @@ func testMemoryVectors(f *fixture) {
 	f.apply(changes)
 	inCrowd := match(10, store.Filter{}, 5)
 	f.equal("the number nearest in a crowd", len(inCrowd), 5)
-	f.equal("whether the far ones are among them", slices.ContainsFunc(inCrowd, func(id model.ID) bool { return slices.Contains(f.ids("near", "middle", "far"), id) }), false)
+	for _, id := range f.ids("near", "middle", "far") {
+		f.equal("whether a far one is among them", slices.Contains(inCrowd, id), false)
+	}
 	f.holdsSet("behind a crowd", match(10, with("few"), 2), "near", "middle")
 	f.holdsSet("all with a vector", match(10, with("few"), 9), "near", "middle", "far")
 
 	f.apply(&model.Changeset{DropMemories: f.ids("near"), Memories: []model.MemoryNode{f.memory("middle", "reworded", 1, "few")}})
 	f.holdsSet("after a drop and an edit", match(10, with("few"), 9), "far")
+}
+
+func testMemoryScores(f *fixture) {
+	changes := &model.Changeset{Embedding: &memoryModel, Memories: []model.MemoryNode{f.memory("pending", "red round", 1)}}
+	add := func(key, text string, degrees float64) {
+		m := f.memory(key, text, 1)
+		changes.Memories = append(changes.Memories, m)
+		changes.Vectors = append(changes.Vectors, memoryVector(m, degrees))
+	}
+	add("best", "red", 30)          // 0.5 + 0.87
+	add("near", "round", 5)         // 0.25 + 1
+	add("wordy", "red round", 75)   // 0.75 + 0.26
+	add("opposite", "redder", 170)  // no term
+	add("wordless", "square", 0)    // no term
+	add("worst", "red square", 120) // 0.5 - 0.5
+	f.apply(changes)
+	order := []string{"best", "near", "wordy", "pending", "worst"}
+	for limit := 1; limit <= len(order)+1; limit++ {
+		q := store.MemoryQuery{Terms: weighing("red", "round"), Vector: direction(memoryModel, 0), Limit: limit}
+		f.holdsSet("the best", f.matchedMemories(q), order[:min(limit, len(order))]...)
+	}
 }
 
 func testMemoryBacklog(f *fixture) {
@@ -159,7 +196,7 @@ func testMemoryBacklog(f *fixture) {
 
 	f.apply(&model.Changeset{Vectors: []model.Vector{{Chunk: m.Entry.Chunk}}})
 	f.equal("pending after a refusal", f.state().Pending, 0)
-	f.holds("matches after a refusal", ask(f, f.c.MatchMemories, store.MatchQuery{Vector: []float32{1, 0}, Limit: 9}))
+	f.holds("matches after a refusal", f.matchedMemories(store.MemoryQuery{Vector: []float32{1, 0}, Limit: 9}))
 }
 
 func testMemoriesApart(f *fixture) {
@@ -185,8 +222,8 @@ func testForeignMemories(f *fixture) {
 		f.apply(write)
 		f.holds("listed", f.memories(with("red"), 0))
 		f.equal("tally", f.memoryTally(store.Filter{}, "kiln"), store.MemoryTally{Holders: []int{0}})
-		f.holds("by term", ask(f, f.c.MatchMemories, store.MatchQuery{Terms: []string{"kiln"}, Limit: 9}))
-		f.holds("by vector", ask(f, f.c.MatchMemories, store.MatchQuery{Vector: direction(memoryModel, 0), Limit: 9}))
+		f.holds("by term", f.matchedMemories(store.MemoryQuery{Terms: weighing("kiln"), Limit: 9}))
+		f.holds("by vector", f.matchedMemories(store.MemoryQuery{Vector: direction(memoryModel, 0), Limit: 9}))
 		f.equal("entries", len(ask(f, f.c.MemoryEntries, []model.ID{theirs.ID})), 0)
 		f.equal("vectors", len(ask(f, f.c.Vectors, []model.ID{theirs.Entry.Chunk})), 0)
 	}

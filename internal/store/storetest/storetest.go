@@ -68,8 +68,9 @@ func Run(t *testing.T, backend store.Backend) {
 
 		{"a memory's entry is written, replaced and dropped", testMemoryEntries},
 		{"memories are filtered before limits, and listed by date", testMemoryFilters},
-		{"memories match by their rarest terms", testMemoryTerms},
+		{"memories match by their weightiest terms", testMemoryTerms},
 		{"memories match by vector, among those that pass", testMemoryVectors},
+		{"a memory's score adds its terms' weights and its cosine", testMemoryScores},
 		{"memories share the backlog and the embedding", testMemoryBacklog},
 		{"memories take no part in searches of messages", testMemoriesApart},
 		{"collections share no memory", testForeignMemories},
