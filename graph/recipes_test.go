@@ -55,7 +55,8 @@ func TestCypherRecipes(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	driver, err := neo4j.NewDriverWithContext(s.Location, neo4j.BasicAuth(cmp.Or(os.Getenv("NEO4J_USERNAME"), "neo4j"), os.Getenv("NEO4J_PASSWORD"), ""))
+	driver, err := neo4j.NewDriverWithContext(s.Location,
+		neo4j.BasicAuth(cmp.Or(os.Getenv("NEO4J_USERNAME"), "neo4j"), os.Getenv("NEO4J_PASSWORD"), ""))
 	if err != nil {
 		t.Fatal(err)
 	}

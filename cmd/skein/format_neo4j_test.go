@@ -67,11 +67,13 @@ type rawNeo4j struct {
 // matchFrozen finds the collection's nodes n, and its keys, runs and reads among those of other tests.
 // The log of keys is one chain for the whole server, and so is left out.
 var matchFrozen = `MATCH (n) WHERE any(label IN labels(n) WHERE label STARTS WITH 'Skein') AND (n.collection = '` + format1 + `'
-	OR n.collection = 'skein:system' AND (n.id CONTAINS '` + model.Digest(format1) + `' OR n.id STARTS WITH 'key' AND n.value CONTAINS '"` + format1 + `"')) `
+	OR n.collection = 'skein:system' AND (n.id CONTAINS '` + model.Digest(format1) + `' OR n.id STARTS
+	WITH 'key' AND n.value CONTAINS '"` + format1 + `"')) `
 
 // openRawNeo4j removes the collection after the test. Its name cannot be random, since all ids derive from it.
 func openRawNeo4j(t *testing.T) rawNeo4j {
-	driver, err := neo4j.NewDriverWithContext(neo4jtest.Server(t), neo4j.BasicAuth(cmp.Or(os.Getenv("NEO4J_USERNAME"), "neo4j"), os.Getenv("NEO4J_PASSWORD"), ""))
+	driver, err := neo4j.NewDriverWithContext(neo4jtest.Server(t),
+		neo4j.BasicAuth(cmp.Or(os.Getenv("NEO4J_USERNAME"), "neo4j"), os.Getenv("NEO4J_PASSWORD"), ""))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -85,7 +87,8 @@ func openRawNeo4j(t *testing.T) rawNeo4j {
 
 func (r rawNeo4j) run(cypher string, params map[string]any) []*neo4j.Record {
 	r.t.Helper()
-	result, err := neo4j.ExecuteQuery(context.WithoutCancel(r.t.Context()), r.driver, cypher, params, neo4j.EagerResultTransformer,
+	result, err := neo4j.ExecuteQuery(context.WithoutCancel(r.t.Context()), r.driver, cypher,
+		params, neo4j.EagerResultTransformer,
 		neo4j.ExecuteQueryWithDatabase(os.Getenv("NEO4J_DATABASE")))
 	if err != nil {
 		r.t.Fatalf("%s: %v", cypher, err)
@@ -105,7 +108,8 @@ func (r rawNeo4j) dump() []byte {
 	var lines []dumpLine
 	for _, show := range []string{
 		`SHOW CONSTRAINTS YIELD name, createStatement WHERE name STARTS WITH 'skein_'`,
-		`SHOW INDEXES YIELD name, createStatement, type, owningConstraint WHERE name STARTS WITH 'skein_' AND type <> 'VECTOR' AND owningConstraint IS NULL`,
+		`SHOW INDEXES YIELD name, createStatement, type, owningConstraint WHERE name STARTS
+			WITH 'skein_' AND type <> 'VECTOR' AND owningConstraint IS NULL`,
 	} {
 		for _, row := range r.run(show+` RETURN createStatement ORDER BY name`, nil) {
 			lines = append(lines, dumpLine{Schema: strings.Replace(row.Values[0].(string), " FOR ", " IF NOT EXISTS FOR ", 1)})
@@ -145,8 +149,10 @@ func (r rawNeo4j) load(dump []byte) {
 		case l.Schema != "":
 			r.run(l.Schema, nil)
 		case l.Type != "":
-			params["from"], params["to"] = elements[l.From-1], elements[l.To-1]
-			r.run(`MATCH (a), (b) WHERE elementId(a) = $from AND elementId(b) = $to CREATE (a)-[x:`+l.Type+`]->(b)`+setProperties, params)
+			params["from"] = elements[l.From-1]
+			params["to"] = elements[l.To-1]
+			r.run(`MATCH (a), (b) WHERE elementId(a) = $from AND elementId(b) = $to CREATE (a)-[x:`+l.Type+`]->(b)`+setProperties,
+				params)
 		default:
 			create := `CREATE (x:` + strings.Join(l.Labels, ":") + `)` + setProperties
 			if l.Vector != nil {

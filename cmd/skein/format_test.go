@@ -41,7 +41,8 @@ func TestFormat1(t *testing.T) {
 	})
 	t.Run("neo4j", func(t *testing.T) {
 		// Format 1 kept the first name that it met, whoever gave it.
-		openRawNeo4j(t).load(bytes.ReplaceAll(readFile(t, frozen("neo4j.jsonl")), []byte(`"name":"Ben Okoro"`), []byte(`"name":"Dad"`)))
+		openRawNeo4j(t).load(bytes.ReplaceAll(readFile(t, frozen("neo4j.jsonl")),
+			[]byte(`"name":"Ben Okoro"`), []byte(`"name":"Dad"`)))
 		useFormat1(t, neo4jtest.Server(t))
 	})
 }
@@ -65,7 +66,8 @@ func useFormat1(t *testing.T, location string) {
 	s.prints(`^0 chunks embedded`, "embed")
 
 	// Threads, people and memories.
-	s.prints(`"message_count":3,.*"message_id":"headerless@cafe.example".*"parent_inferred":true`, "thread", "mugs-1@cafe.example", "--json")
+	s.prints(`"message_count":3,.*"message_id":"headerless@cafe.example".*"parent_inferred":true`,
+		"thread", "mugs-1@cafe.example", "--json")
 	s.prints(`"text":"For an order.*\\n\\n> We open in March`, "show", "mugs-2@pottery.example", "--json")
 	s.prints(`"name":"Ben Okoro","handles":\[\{[^}]*"ben@cafe.example"`, "people", "ben@cafe.example", "--json")
 	s.prints(`cleo@pottery.example`, "people", "Varga")
@@ -156,8 +158,12 @@ func (s frozenSite) syncSlack(summary string) {
 	workspace := slacktest.New(s)
 	config := filepath.Join(s.TempDir(), "skein.toml")
 	root := workspace.Post(slacktest.Message{TS: "1767603600.000100", Text: "We go to the fair."})
-	workspace.Post(slacktest.Message{TS: "1767603660.000100", Thread: root.TS, User: slacktest.Ben.ID, Text: "The van is booked."})
-	writeFile(s, config, fmt.Appendf(nil, "[sources.%s]\ntype = 'slack'\ntoken_env = 'TOKEN'\nbase_url = %q\n", format1, workspace.URL))
+	workspace.Post(slacktest.Message{
+		TS: "1767603660.000100", Thread: root.TS, User: slacktest.Ben.ID,
+		Text: "The van is booked.",
+	})
+	writeFile(s, config,
+		fmt.Appendf(nil, "[sources.%s]\ntype = 'slack'\ntoken_env = 'TOKEN'\nbase_url = %q\n", format1, workspace.URL))
 	s.prints(summary, "sync", "--config", config, "--no-embed")
 }
 
@@ -170,7 +176,8 @@ func (s frozenSite) hasMemories() {
 	s.prints(`14 euros`, "recall", "price", "--as-of", "2026-01-02")
 
 	id := regexp.MustCompile(`[0-9a-f-]{36}`).FindString(recalled)
-	s.prints(`"remembered".*14 euros.*"status":"superseded".*11.90.*"status":"current".*"periods"`, "memory", "history", id, "--json")
+	s.prints(`"remembered".*14 euros.*"status":"superseded".*11.90.*"status":"current".*"periods"`,
+		"memory", "history", id, "--json")
 	s.prints(`"message_id":"mugs-2@pottery.example"`, "why", id, "--json")
 	s.prints(`"supersedes":\["`+id, "remember", "Ben pays 12 euros a mug.", "--subject", "Ben", "--key", "price", "--json")
 }

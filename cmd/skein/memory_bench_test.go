@@ -189,7 +189,9 @@ func newMemorySite(b *testing.B, location string) memorySite {
 	db := graphtest.Open(b, location)
 	e := embeddertest.Default(b)
 	s := memorySite{site: newSite(b, db, "")}
-	s.memories = memory.NewStore((*store.Handle)(db.Store), s.c, func(context.Context) (embedder.Embedder, error) { return e, nil })
+	s.memories = memory.NewStore((*store.Handle)(db.Store), s.c, func(context.Context) (embedder.Embedder, error) {
+		return e, nil
+	})
 	s.c.Add(graphtest.Mail("lease", "The lease is signed."))
 	s.embed(e)
 	return s

@@ -73,6 +73,9 @@ func (n narrowed) hideParents(ctx context.Context, messages []*model.Message) er
 		return nil
 	}
 	parents, err := n.whole.Messages(ctx, unsure)
+	if err != nil {
+		return err
+	}
 	for _, parent := range parents {
 		visible[parent.ID] = parent
 	}
@@ -80,13 +83,16 @@ func (n narrowed) hideParents(ctx context.Context, messages []*model.Message) er
 		m.ParentStored = m.ParentStored && visible[m.Parent] != nil
 		m.Inferred = m.Inferred && m.ParentStored
 	}
-	return err
+	return nil
 }
 
 // Threads sums up the messages in view, since the stored subject and count may be
 // of others.
 func (n narrowed) Threads(ctx context.Context, ids []model.ID) ([]model.Thread, error) {
 	messages, err := n.whole.Messages(ctx, Selection{Threads: ids, Filter: n.within(Filter{})})
+	if err != nil {
+		return nil, err
+	}
 	slices.SortFunc(messages, model.OpeningFirst)
 	threads := map[model.ID]model.Thread{}
 	for _, m := range messages {
@@ -100,7 +106,7 @@ func (n narrowed) Threads(ctx context.Context, ids []model.ID) ([]model.Thread, 
 		}
 		threads[m.Thread] = t
 	}
-	return slices.Collect(maps.Values(threads)), err
+	return slices.Collect(maps.Values(threads)), nil
 }
 
 func (n narrowed) CountTerms(ctx context.Context, terms []string, most int, f Filter) ([]int, error) {

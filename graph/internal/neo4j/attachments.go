@@ -36,7 +36,8 @@ func (w *writer) putFiles(ctx context.Context) error {
 			files[f.ID] = f
 		}
 	}
-	if err := put(ctx, w, "SkeinAttachment", idParams(slices.Collect(maps.Keys(files))), seek("n", "SkeinAttachment", "row")); err != nil {
+	ids := idParams(slices.Collect(maps.Keys(files)))
+	if err := put(ctx, w, "SkeinAttachment", ids, seek("n", "SkeinAttachment", "row")); err != nil {
 		return err
 	}
 	var rows []fields
@@ -81,7 +82,8 @@ func attachmentEdges(write model.Write, element string) (edges []fields) {
 			id = uuid.NewSHA1(write.ID, []byte("attachment\x00"+strconv.Itoa(i)))
 		}
 		delete(unnamed, id)
-		edges = append(edges, fields{"message": element, "id": id.String(), "name": a.Name, "type": a.Type, "size": a.Size, "note": orNull(a.Note)})
+		edges = append(edges,
+			fields{"message": element, "id": id.String(), "name": a.Name, "type": a.Type, "size": a.Size, "note": orNull(a.Note)})
 	}
 	for id := range unnamed {
 		edges = append(edges, fields{"message": element, "id": id.String()})

@@ -21,7 +21,7 @@ var selectMemoryBacklog = scanBy("c", "SkeinMemoryChunk", "backlog") + `
 	WITH c LIMIT $limit RETURN c.id, head([(m:SkeinMemory)-[:HAS_CHUNK]->(c) | m.id]), c.text`
 
 func (c *collection) Backlog(ctx context.Context, limit int) ([]store.Pending, error) {
-	rows, err := c.whole(ctx, selectBacklog, fields{"limit": limit})
+	rows, err := c.consistentQuery(ctx, selectBacklog, fields{"limit": limit})
 	if err != nil {
 		return nil, fmt.Errorf("read the backlog: %w", err)
 	}
@@ -31,7 +31,7 @@ func (c *collection) Backlog(ctx context.Context, limit int) ([]store.Pending, e
 	ahead, _ := slices.BinarySearchFunc(rows, model.MemoryPriority, func(r row, priority int) int {
 		return cmp.Compare(r.number(5), priority)
 	})
-	rows, err = c.whole(ctx, selectMemoryBacklog, fields{"limit": limit - ahead})
+	rows, err = c.consistentQuery(ctx, selectMemoryBacklog, fields{"limit": limit - ahead})
 	if err != nil {
 		return nil, fmt.Errorf("read the backlog of memories: %w", err)
 	}

@@ -33,7 +33,10 @@ type mailbox struct {
 func newMailbox(b store.Backend) *mailbox {
 	name := storetest.RandomName()
 	random := rand.New(rand.NewPCG(1, 2))
-	return &mailbox{Collection: b.Collection(name), ns: model.NamespaceOf(name), random: random, zipf: rand.NewZipf(random, 1.2, 30, 100_000)}
+	return &mailbox{
+		Collection: b.Collection(name), ns: model.NamespaceOf(name), random: random,
+		zipf: rand.NewZipf(random, 1.2, 30, 100_000),
+	}
 }
 
 func (box *mailbox) words(n int) []string {
@@ -65,30 +68,39 @@ func (box *mailbox) write(i int) model.Write {
 		Body:      model.Body{OwnText: strings.Join(words[:150], " "), Text: strings.Join(words, " ")},
 	}
 	if i%3 > 0 {
-		m.Parent, m.ParentStored = box.id(i-1), true
+		m.Parent = box.id(i - 1)
+		m.ParentStored = true
 	}
 	content := &model.Content{Terms: words[:300], Profile: make([]byte, 1000)}
 	for j := range content.Profile {
 		content.Profile[j] = byte(box.random.Uint32())
 	}
 	for n := range 1 + i%2 {
-		content.Chunks = append(content.Chunks, model.Chunk{ID: model.ChunkID(m.ID, strconv.Itoa(n)), Span: model.Span{End: 700}, Priority: i % 3})
+		content.Chunks = append(content.Chunks,
+			model.Chunk{ID: model.ChunkID(m.ID, strconv.Itoa(n)), Span: model.Span{End: 700}, Priority: i % 3})
 	}
 	for _, role := range []model.Role{model.Sent, model.To} {
 		address := model.Address{Address: fmt.Sprintf("person%d@example.com", box.random.IntN(3000)), Name: "Some Person"}
-		content.People = append(content.People, model.Participant{Role: role, ID: box.ns.Person(address.Address), Address: address})
+		content.People = append(content.People,
+			model.Participant{Role: role, ID: box.ns.Person(address.Address), Address: address})
 	}
 	m.Details = model.Details{
 		From: content.People[0].Address, To: []model.Address{content.People[1].Address},
 		Sightings:  []model.Sighting{{Source: "files", Place: "inbox.mbox", Time: m.Date}},
 		Provenance: model.Provenance{Claims: model.Claims{Parents: []string{m.MessageID}}, Fingerprint: content.Profile[:128]},
 	}
-	return model.Write{Message: m, New: true, Content: content, Facets: []string{"source:files", "from:" + m.From.Address, "to:" + m.To[0].Address}}
+	return model.Write{
+		Message: m, New: true, Content: content,
+		Facets: []string{"source:files", "from:" + m.From.Address, "to:" + m.To[0].Address},
+	}
 }
 
 // nextBatch returns a plan that reads as the sink does and adds n messages.
 func (box *mailbox) nextBatch(n int) store.Plan {
-	changes := &model.Changeset{Records: []model.Record{{Kind: model.CursorRecord, Key: "inbox", Value: []byte(strconv.Itoa(box.size))}}}
+	changes := &model.Changeset{Records: []model.Record{{
+		Kind: model.CursorRecord, Key: "inbox",
+		Value: []byte(strconv.Itoa(box.size)),
+	}}}
 	var known, threads store.Selection
 	anchors := store.RecordQuery{Kind: model.AnchorRecord}
 	for range n {
@@ -97,7 +109,8 @@ func (box *mailbox) nextBatch(n int) store.Plan {
 		box.size++
 		changes.Writes = append(changes.Writes, w)
 		if i%3 == 2 || len(changes.Writes) == n {
-			changes.Threads = append(changes.Threads, model.Thread{ID: w.Thread, Subject: w.Subject, Count: 1 + i%3, Latest: w.Date})
+			changes.Threads = append(changes.Threads,
+				model.Thread{ID: w.Thread, Subject: w.Subject, Count: 1 + i%3, Latest: w.Date})
 		}
 		known.IDs = append(known.IDs, w.ID, box.id(-i), box.id(-i-1e6))
 		known.TwinsOf = append(known.TwinsOf, w.ID)

@@ -23,7 +23,10 @@ type collection struct {
 }
 
 func newCollection(b *backend, name string) *collection {
-	return &collection{reader: reader{b.alone(neo4j.AccessModeRead).within(name)}, backend: b, name: name, resetBatch: resetBatch}
+	return &collection{
+		reader:  reader{b.perStatement(neo4j.AccessModeRead).within(name)},
+		backend: b, name: name, resetBatch: resetBatch,
+	}
 }
 
 func (c *collection) Name() string { return c.name }
@@ -33,10 +36,11 @@ var errRollBack = errors.New("roll back")
 
 // locked runs work in a transaction that keeps other writers out of the collection.
 func (c *collection) locked(ctx context.Context, work func(querier, head) error) error {
-	err := c.backend.lively(ctx, func(query querier) error {
+	err := c.backend.withHeartbeat(ctx, func(query querier) error {
 		query = query.within(c.name)
 		// Only a write takes the node's lock, which then lasts until the transaction ends.
-		rows, err := query(ctx, `MERGE (k:SkeinCollection {collection: $collection, id: `+headID+`}) SET k.locked = true REMOVE k.locked`+returnHead, nil)
+		rows, err := query(ctx, `MERGE (k:SkeinCollection {collection: $collection, id: `+headID+`})
+			SET k.locked = true REMOVE k.locked`+returnHead, nil)
 		if err != nil {
 			return fmt.Errorf("lock the collection: %w", err)
 		}
@@ -86,7 +90,7 @@ func (c *collection) update(ctx context.Context, plan store.Plan, mostDropped in
 func (c *collection) Records(ctx context.Context, q store.RecordQuery) ([]model.Record, error) {
 	switch q.Kind {
 	case model.KeyRecord, model.LeaseRecord, model.CursorRecord, model.FollowerRecord:
-		return reader{c.backend.alone(neo4j.AccessModeWrite).within(c.name)}.Records(ctx, q)
+		return reader{c.backend.perStatement(neo4j.AccessModeWrite).within(c.name)}.Records(ctx, q)
 	case model.FeedRecord:
 		return c.feedRecords(ctx, q)
 	}
@@ -106,10 +110,10 @@ func (c *collection) feedRecords(ctx context.Context, q store.RecordQuery) ([]mo
 	return records, nil
 }
 
-// whole is a querier for reads whose second column lies across an edge that
+// consistentQuery is for reads whose second column lies across an edge that
 // every row has. Neo4j lets a reader see a commit half applied, so where the
-// edge is missing, whole waits for the writer and reads again.
-func (c *collection) whole(ctx context.Context, cypher string, params fields) ([]row, error) {
+// edge is missing, it waits for the writer and reads again.
+func (c *collection) consistentQuery(ctx context.Context, cypher string, params fields) ([]row, error) {
 	rows, err := c.query(ctx, cypher, params)
 	if errorCode(err) != "EntityNotFound" && !slices.ContainsFunc(rows, func(r row) bool { return r[1] == nil }) {
 		return rows, err
@@ -122,7 +126,7 @@ func (c *collection) whole(ctx context.Context, cypher string, params fields) ([
 }
 
 func (c *collection) Messages(ctx context.Context, q store.Selection) ([]*model.Message, error) {
-	return reader{c.whole}.Messages(ctx, q)
+	return reader{c.consistentQuery}.Messages(ctx, q)
 }
 
 // A planError keeps the driver from taking a plan's io.EOF or timeout for a

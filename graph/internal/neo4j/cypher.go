@@ -32,7 +32,9 @@ func (b *backend) session(ctx context.Context, mode neo4j.AccessMode) neo4j.Sess
 }
 
 // transact commits what work does, unless it fails. It retries a lost transaction.
-func (b *backend) transact(ctx context.Context, mode neo4j.AccessMode, work func(querier) error, options ...func(*neo4j.TransactionConfig)) error {
+func (b *backend) transact(
+	ctx context.Context, mode neo4j.AccessMode, work func(querier) error, options ...func(*neo4j.TransactionConfig),
+) error {
 	session := b.session(ctx, mode)
 	defer session.Close(ctx)
 	execute := session.ExecuteWrite
@@ -51,11 +53,12 @@ func (b *backend) transact(ctx context.Context, mode neo4j.AccessMode, work func
 	return err
 }
 
-// alone returns a querier that gives each statement a transaction of its own.
-func (b *backend) alone(mode neo4j.AccessMode) querier {
+// perStatement returns a querier that gives each statement a transaction of its own.
+func (b *backend) perStatement(mode neo4j.AccessMode) querier {
 	return func(ctx context.Context, cypher string, params fields) (rows []row, err error) {
 		if mode == neo4j.AccessModeRead {
-			if rows, err = b.readOnce(ctx, cypher, params); err == nil {
+			rows, err = b.readOnce(ctx, cypher, params)
+			if err == nil {
 				return rows, nil
 			}
 		}
@@ -81,10 +84,13 @@ func bundled(columns string) string { return ` RETURN collect([` + columns + `])
 
 func rowsOf(ctx context.Context, result neo4j.ResultWithContext, err error) ([]row, error) {
 	records, err := neo4j.CollectWithContext(ctx, result, err)
-	if len(records) == 1 && records[0].Keys[0] == "bundle" {
-		return row(records[0].Values).rows(0), err
+	if err != nil {
+		return nil, err
 	}
-	return each(records, func(r *neo4j.Record) row { return r.Values }), err
+	if len(records) == 1 && records[0].Keys[0] == "bundle" {
+		return row(records[0].Values).rows(0), nil
+	}
+	return each(records, func(r *neo4j.Record) row { return r.Values }), nil
 }
 
 // within returns a querier whose statements know $collection.
@@ -105,7 +111,8 @@ func errorCode(err error) string {
 // seek matches one node of the collection by its id. Without the hint, a plan
 // made while the store was nearly empty would scan every collection.
 func seek(variable, label, id string) string {
-	return fmt.Sprintf(" MATCH (%[1]s:%[2]s {collection: $collection, id: %[3]s}) USING INDEX SEEK %[1]s:%[2]s(collection, id) ", variable, label, id)
+	const match = " MATCH (%[1]s:%[2]s {collection: $collection, id: %[3]s}) USING INDEX SEEK %[1]s:%[2]s(collection, id) "
+	return fmt.Sprintf(match, variable, label, id)
 }
 
 // scan matches all of the collection's nodes with a label, and ends in a WHERE
@@ -114,7 +121,8 @@ func scan(variable, label string) string { return scanBy(variable, label, "id") 
 
 // scanBy is scan through the index on another property, and skips the nodes without it.
 func scanBy(variable, label, property string) string {
-	return fmt.Sprintf(" MATCH (%[1]s:%[2]s {collection: $collection}) USING INDEX SEEK %[1]s:%[2]s(collection, %[3]s) WHERE %[1]s.%[3]s IS NOT NULL ", variable, label, property)
+	const match = " MATCH (%[1]s:%[2]s {collection: $collection}) USING INDEX SEEK %[1]s:%[2]s(collection, %[3]s) "
+	return fmt.Sprintf(match+"WHERE %[1]s.%[3]s IS NOT NULL ", variable, label, property)
 }
 
 // A row is one result of a statement. A null reads as the zero value.

@@ -20,7 +20,8 @@ func openExisting(ctx context.Context, o Options, id string) (store.Backend, err
 	if err != nil {
 		return nil, err
 	}
-	rows, err := b.alone(neo4j.AccessModeRead)(ctx, `MATCH (s:SkeinStore {collection: '', id: $id}) RETURN s.id`, fields{"id": id})
+	rows, err := b.perStatement(neo4j.AccessModeRead)(ctx, `MATCH (s:SkeinStore {collection: '', id: $id}) RETURN s.id`,
+		fields{"id": id})
 	switch {
 	case err != nil:
 		err = fmt.Errorf("look for the store: %w", err)

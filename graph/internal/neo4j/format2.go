@@ -24,7 +24,8 @@ func (b *backend) backfill(ctx context.Context, reaches int) error {
 		return nil
 	}
 	// Each collection notes its own format, so that an interrupted step resumes.
-	rows, err := b.alone(neo4j.AccessModeRead)(ctx, `MATCH (k:SkeinCollection) WHERE coalesce(k.format, 1) < $format RETURN k.collection`, fields{"format": reaches})
+	rows, err := b.perStatement(neo4j.AccessModeRead)(ctx,
+		`MATCH (k:SkeinCollection) WHERE coalesce(k.format, 1) < $format RETURN k.collection`, fields{"format": reaches})
 	if err != nil {
 		return err
 	}
@@ -33,7 +34,8 @@ func (b *backend) backfill(ctx context.Context, reaches int) error {
 		if err := fill(c, ctx); err != nil {
 			return fmt.Errorf("collection %s: %w", c.name, err)
 		}
-		if _, err := c.writeLocked(ctx, seek("k", "SkeinCollection", headID)+`SET k.format = $format`, fields{"format": reaches}); err != nil {
+		setFormat := seek("k", "SkeinCollection", headID) + `SET k.format = $format`
+		if _, err := c.writeLocked(ctx, setFormat, fields{"format": reaches}); err != nil {
 			return fmt.Errorf("collection %s: %w", c.name, err)
 		}
 	}
@@ -72,7 +74,8 @@ func (c *collection) rankNames(ctx context.Context) error {
 	}
 	for last := ""; ; {
 		rows, err := c.writeLocked(ctx, scan("n", "SkeinPerson")+`AND n.id > $last
-			WITH n ORDER BY n.collection, n.id LIMIT $limit`+chooseName+` RETURN max(n.id)`, fields{"last": last, "limit": backfillBatch})
+			WITH n ORDER BY n.collection, n.id LIMIT $limit`+chooseName+` RETURN max(n.id)`,
+			fields{"last": last, "limit": backfillBatch})
 		if err != nil {
 			return err
 		}
@@ -94,7 +97,8 @@ func (c *collection) rankMentions(ctx context.Context, messages []*model.Message
 		return fields{"id": m.ID.String(), "names": names}
 	})
 	_, err := c.writeLocked(ctx, `UNWIND $rows AS row`+seek("m", "SkeinMessage", "row.id")+`
-		MATCH (m)-[edge:SENT|TO|CC|BCC]-(p:SkeinPerson) SET edge.ranked_name = row.names[type(edge) + p.id]`, fields{"rows": rows})
+		MATCH (m)-[edge:SENT|TO|CC|BCC]-(p:SkeinPerson) SET edge.ranked_name = row.names[type(edge) + p.id]`,
+		fields{"rows": rows})
 	return err
 }
 

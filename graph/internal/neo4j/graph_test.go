@@ -28,9 +28,15 @@ func newSample(t *testing.T, b *backend) *sample {
 	name := storetest.RandomName()
 	ns := model.NamespaceOf(name)
 	write := func(key string, people ...model.Participant) model.Write {
-		m := &model.Message{ID: ns.Message("email", key), Kind: "email", MessageID: key, Subject: "Lease", Body: model.Body{Text: key, OwnText: key}}
+		m := &model.Message{
+			ID: ns.Message("email", key), Kind: "email", MessageID: key,
+			Subject: "Lease", Body: model.Body{Text: key, OwnText: key},
+		}
 		chunk := model.Chunk{ID: model.ChunkID(m.ID, key), Span: model.Span{End: len(key)}}
-		return model.Write{Message: m, New: true, Content: &model.Content{Terms: []string{key}, Chunks: []model.Chunk{chunk}, People: people}}
+		return model.Write{
+			Message: m, New: true,
+			Content: &model.Content{Terms: []string{key}, Chunks: []model.Chunk{chunk}, People: people},
+		}
 	}
 	person := func(role model.Role, address, name string) model.Participant {
 		return model.Participant{Role: role, ID: ns.Person(address), Address: model.Address{Address: address, Name: name}}
@@ -39,9 +45,13 @@ func newSample(t *testing.T, b *backend) *sample {
 	answer := write("answer", person(model.Sent, "bob", "Robert"), person(model.Bcc, "cy", ""))
 	question.Placement = model.Placement{Thread: model.ThreadOf(question.ID), Parent: ns.Message("email", "absent")}
 	answer.Placement = model.Placement{Thread: question.Thread, Parent: question.ID, ParentStored: true}
-	answer.Date, answer.Attachments = time.Date(2026, 1, 5, 9, 4, 0, 0, time.UTC), []model.Attachment{{Name: "lease.pdf", Digest: "d"}, {Name: "scan.pdf"}}
+	answer.Date = time.Date(2026, 1, 5, 9, 4, 0, 0, time.UTC)
+	answer.Attachments = []model.Attachment{{Name: "lease.pdf", Digest: "d"}, {Name: "scan.pdf"}}
 	file := ns.File("d")
-	answer.Content.Files = []model.File{{ID: file, Digest: "d", Text: "rent", Chunks: []model.Chunk{{ID: model.ChunkID(file, "rent"), Span: model.Span{End: 4}}}}}
+	answer.Content.Files = []model.File{{
+		ID: file, Digest: "d", Text: "rent",
+		Chunks: []model.Chunk{{ID: model.ChunkID(file, "rent"), Span: model.Span{End: 4}}},
+	}}
 
 	s := &sample{Collection: b.Collection(name), t: t, backend: b, question: question, answer: answer}
 	s.apply(&model.Changeset{
@@ -51,7 +61,8 @@ func newSample(t *testing.T, b *backend) *sample {
 		Embedding:    &model.Embedding{Model: "m", Dimensions: 2},
 		Vectors:      []model.Vector{{Chunk: question.Content.Chunks[0].ID, Values: []float32{0, 1}}},
 	})
-	s.question.New, s.answer.New = false, false
+	s.question.New = false
+	s.answer.New = false
 	return s
 }
 
@@ -123,7 +134,8 @@ func TestUsersNodesAreLeftAlone(t *testing.T) {
 	s.run(`MATCH (n {collection: $c}) CREATE (u:Message:Thread:Person:Chunk) SET u = properties(n), u.original = elementId(n)`)
 	t.Cleanup(func() { s.run(`MATCH (u:Message {collection: $c}) DETACH DELETE u`) })
 	for _, kind := range []string{"IN_THREAD", "REPLY_TO", "HAS_CHUNK", "HAS_ATTACHMENT", "SENT", "TO"} {
-		s.run(`MATCH (u:Message {collection: $c}) MATCH (n) WHERE elementId(n) = u.original CREATE (u)-[:` + kind + `]->(n)-[:` + kind + `]->(u)`)
+		s.run(`MATCH (u:Message {collection: $c}) MATCH (n) WHERE elementId(n) = u.original
+			CREATE (u)-[:` + kind + `]->(n)-[:` + kind + `]->(u)`)
 	}
 	const nodes = `MATCH (u:Message {collection: $c}) RETURN [labels(u), properties(u)]`
 	const edges = `MATCH (:Message {collection: $c})-[r]-(:SkeinMessage) RETURN elementId(r)`
@@ -145,7 +157,9 @@ func TestUsersNodesAreLeftAlone(t *testing.T) {
 		Embedding: &model.Embedding{Model: "other", Dimensions: 3},
 	}
 	for _, w := range []model.Write{s.question, s.answer} {
-		w.Placement, w.Attachments, w.Content = model.Placement{Thread: cs.Threads[0].ID}, nil, &model.Content{}
+		w.Placement = model.Placement{Thread: cs.Threads[0].ID}
+		w.Attachments = nil
+		w.Content = &model.Content{}
 		cs.Writes = append(cs.Writes, w)
 	}
 	s.apply(cs)
@@ -160,30 +174,40 @@ func TestUsersNodesAreLeftAlone(t *testing.T) {
 
 func TestInspectFindsDamage(t *testing.T) {
 	b := open(t)
-	for damage, want := range map[string]string{
-		`(:SkeinMessage {collection: $c})-[r:IN_THREAD]->() DELETE r`:                                                                             "SkeinMessage nodes not in exactly one thread: 2",
-		`(m:SkeinMessage {collection: $c}) CREATE (m)-[:REPLY_TO]->(m)`:                                                                           "with several parents",
-		`(p:SkeinPerson {collection: $c}) SET p.collection = $c + 'x'`:                                                                            "with an edge into another collection",
-		`(m:SkeinMessage {collection: $c}) REMOVE m.terms`:                                                                                        "with a property missing",
-		`(t:SkeinThread {collection: $c}) SET t.message_count = 3`:                                                                                "with a wrong message count",
-		`(:SkeinMessage {collection: $c})-[r:BCC]->() DELETE r`:                                                                                   "SkeinPerson nodes with no message or link: 1",
-		`(:SkeinMessage {collection: $c})-[r:HAS_ATTACHMENT]->() DELETE r`:                                                                        "SkeinAttachment nodes with no message",
-		`(:SkeinMessage {collection: $c})-[r:HAS_CHUNK]->() DELETE r`:                                                                             "SkeinChunk nodes not of exactly one message",
-		`(a:SkeinAttachment {collection: $c}) REMOVE a.packed_text`:                                                                               "without their text: 1",
-		`(c:SkeinChunk {collection: $c, end: 4}) SET c.collection = $c + 'x'`:                                                                     "SkeinAttachment nodes with an edge into another",
-		`(p:SkeinPerson {collection: $c}) CREATE (p)-[:SAME_AS]->(:SkeinPerson {collection: $c + 'x'})`:                                           "with a link into another",
-		`(m:SkeinMessage {collection: $c}) CREATE (:SkeinMemory {collection: $c, id: m.id})-[:SUPERSEDES]->(:SkeinMemory {collection: $c + 'x'})`: "SkeinMemory nodes with an edge",
-		`(c:SkeinChunk {collection: $c}) REMOVE c.embedding`:                                                                                      "out of step with the backlog",
-		`(k:SkeinCollection {collection: $c}) SET k.dimensions = 3`:                                                                               "out of step with the vector index",
-		`(k:SkeinCollection {collection: $c}) SET k.messages = 3`:                                                                                 "the counter of messages says 3, and there are 2",
-		`(k:SkeinCollection {collection: $c}) SET k.chunks = 9`:                                                                                   "the counter of chunks",
-		`(k:SkeinCollection {collection: $c}) SET k.pending = 3`:                                                                                  "the counter of pending chunks",
-		`(k:SkeinCollection {collection: $c}) SET k.indexed = true, k.shared_index = false`:                                                       "is missing or not online",
+	for _, test := range []struct{ damage, want string }{
+		{`(:SkeinMessage {collection: $c})-[r:IN_THREAD]->() DELETE r`, "SkeinMessage nodes not in exactly one thread: 2"},
+		{`(m:SkeinMessage {collection: $c}) CREATE (m)-[:REPLY_TO]->(m)`, "with several parents"},
+		{`(p:SkeinPerson {collection: $c}) SET p.collection = $c + 'x'`, "with an edge into another collection"},
+		{`(m:SkeinMessage {collection: $c}) REMOVE m.terms`, "with a property missing"},
+		{`(t:SkeinThread {collection: $c}) SET t.message_count = 3`, "with a wrong message count"},
+		{`(:SkeinMessage {collection: $c})-[r:BCC]->() DELETE r`, "SkeinPerson nodes with no message or link: 1"},
+		{`(:SkeinMessage {collection: $c})-[r:HAS_ATTACHMENT]->() DELETE r`, "SkeinAttachment nodes with no message"},
+		{`(:SkeinMessage {collection: $c})-[r:HAS_CHUNK]->() DELETE r`, "SkeinChunk nodes not of exactly one message"},
+		{`(a:SkeinAttachment {collection: $c}) REMOVE a.packed_text`, "without their text: 1"},
+		{
+			`(c:SkeinChunk {collection: $c, end: 4}) SET c.collection = $c + 'x'`,
+			"SkeinAttachment nodes with an edge into another",
+		},
+		{
+			`(p:SkeinPerson {collection: $c}) CREATE (p)-[:SAME_AS]->(:SkeinPerson {collection: $c + 'x'})`,
+			"with a link into another",
+		},
+		{
+			`(m:SkeinMessage {collection: $c})
+			CREATE (:SkeinMemory {collection: $c, id: m.id})-[:SUPERSEDES]->(:SkeinMemory {collection: $c + 'x'})`,
+			"SkeinMemory nodes with an edge",
+		},
+		{`(c:SkeinChunk {collection: $c}) REMOVE c.embedding`, "out of step with the backlog"},
+		{`(k:SkeinCollection {collection: $c}) SET k.dimensions = 3`, "out of step with the vector index"},
+		{`(k:SkeinCollection {collection: $c}) SET k.messages = 3`, "the counter of messages says 3, and there are 2"},
+		{`(k:SkeinCollection {collection: $c}) SET k.chunks = 9`, "the counter of chunks"},
+		{`(k:SkeinCollection {collection: $c}) SET k.pending = 3`, "the counter of pending chunks"},
+		{`(k:SkeinCollection {collection: $c}) SET k.indexed = true, k.shared_index = false`, "is missing or not online"},
 	} {
 		s := newSample(t, b)
-		s.run(`MATCH ` + damage)
-		if got := s.faults(); !strings.Contains(got, want) {
-			t.Errorf("after %s\nInspect = %q, want %q", damage, got, want)
+		s.run(`MATCH ` + test.damage)
+		if got := s.faults(); !strings.Contains(got, test.want) {
+			t.Errorf("after %s\nInspect = %q, want %q", test.damage, got, test.want)
 		}
 		_, err := s.List(t.Context(), store.Page{Limit: 9})
 		check(t, err)
@@ -200,7 +224,10 @@ func TestBadChangesetsAreRefused(t *testing.T) {
 		"length 0":             vector(0, 0),
 		"length NaN":           vector(float32(math.NaN()), 1),
 		"choose another model": {Embedding: &model.Embedding{Model: "huge", Dimensions: maxDimensions + 1}},
-		"lacks an end":         {Moves: []model.Move{{ID: s.answer.ID, Placement: model.Placement{Thread: model.ThreadOf(s.answer.ID)}}}},
+		"lacks an end": {Moves: []model.Move{{
+			ID:        s.answer.ID,
+			Placement: model.Placement{Thread: model.ThreadOf(s.answer.ID)},
+		}}},
 	} {
 		if err := update(t.Context(), s, cs); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("Update = %v, want an error with %q", err, want)

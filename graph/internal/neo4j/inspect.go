@@ -37,8 +37,8 @@ func (c *collection) Stats(ctx context.Context) (store.Stats, error) {
 // An invariant is broken by each node n with the label for which broken is true.
 type invariant struct{ label, fault, broken string }
 
-// abroad is true if n has a neighbour with one of the labels in another collection.
-func abroad(labels string) string {
+// crossesCollections is true if n has a neighbour with one of the labels in another collection.
+func crossesCollections(labels string) string {
 	return `EXISTS { (n)--(other:` + labels + `) WHERE other.collection <> $collection }`
 }
 
@@ -53,14 +53,20 @@ func offVectorIndex(label string) string {
 var invariants = []invariant{
 	{"SkeinMessage", "not in exactly one thread", `COUNT { (n)-[:IN_THREAD]->(:SkeinThread) } <> 1`},
 	{"SkeinMessage", "with several parents", `COUNT { (n)-[:REPLY_TO]->(:SkeinMessage|SkeinPlaceholder) } > 1`},
-	{"SkeinMessage", "with an edge into another collection", abroad("SkeinMessage|SkeinPlaceholder|SkeinThread|SkeinPerson|SkeinChunk|SkeinAttachment")},
-	{"SkeinMessage", "with a property missing", `any(key IN ['position', 'facets', 'details', 'own_text', 'packed_text', 'terms'] WHERE NOT key IN keys(n))`},
+	{
+		"SkeinMessage", "with an edge into another collection",
+		crossesCollections("SkeinMessage|SkeinPlaceholder|SkeinThread|SkeinPerson|SkeinChunk|SkeinAttachment"),
+	},
+	{
+		"SkeinMessage", "with a property missing",
+		`any(key IN ['position', 'facets', 'details', 'own_text', 'packed_text', 'terms'] WHERE NOT key IN keys(n))`,
+	},
 	{"SkeinThread", "with no message", `NOT EXISTS { (:SkeinMessage)-[:IN_THREAD]->(n) }`},
 	{"SkeinThread", "with a wrong message count", `COUNT { (:SkeinMessage)-[:IN_THREAD]->(n) } <> n.message_count`},
 	{"SkeinPlaceholder", "with no reply", `NOT EXISTS { (:SkeinMessage)-[:REPLY_TO]->(n) }`},
 	{"SkeinPerson", "with no message or link", unmentioned + ` AND ` + unlinked},
-	{"SkeinPerson", "with a link into another collection", abroad("SkeinPerson")},
-	{"SkeinMemory", "with an edge into another collection", abroad("SkeinMessage|SkeinMemory|SkeinMemoryChunk")},
+	{"SkeinPerson", "with a link into another collection", crossesCollections("SkeinPerson")},
+	{"SkeinMemory", "with an edge into another collection", crossesCollections("SkeinMessage|SkeinMemory|SkeinMemoryChunk")},
 	{"SkeinMemory", "without exactly one chunk", `COUNT { (n)-[:HAS_CHUNK]->(:SkeinMemoryChunk) } <> 1`},
 	{"SkeinMemory", "out of step with the full-text index", `n.tokens IS NULL OR
 		any(facet IN n.facets WHERE NOT $number + '` + facetMark + `' + facet IN split(n.tokens, ' '))`},
@@ -68,18 +74,26 @@ var invariants = []invariant{
 	{"SkeinMemoryChunk", "out of step with the backlog", offBacklog},
 	{"SkeinMemoryChunk", "out of step with the vector index", offVectorIndex("$memoryVectorLabel")},
 	{"SkeinAttachment", "with no message", unattached},
-	{"SkeinAttachment", "with an edge into another collection", abroad("SkeinChunk")},
-	{"SkeinAttachment", "without their text", `(n.digest IS NULL OR n.packed_text IS NULL) AND EXISTS { (n)-[:HAS_CHUNK]->(:SkeinChunk) }`},
-	{"SkeinChunk", "not of exactly one message or attachment", `COUNT { (:SkeinMessage|SkeinAttachment)-[:HAS_CHUNK]->(n) } <> 1`},
+	{"SkeinAttachment", "with an edge into another collection", crossesCollections("SkeinChunk")},
+	{
+		"SkeinAttachment", "without their text",
+		`(n.digest IS NULL OR n.packed_text IS NULL) AND EXISTS { (n)-[:HAS_CHUNK]->(:SkeinChunk) }`,
+	},
+	{
+		"SkeinChunk", "not of exactly one message or attachment",
+		`COUNT { (:SkeinMessage|SkeinAttachment)-[:HAS_CHUNK]->(n) } <> 1`,
+	},
 	{"SkeinChunk", "out of step with the backlog", offBacklog},
 	{"SkeinChunk", "out of step with the vector index", offVectorIndex("$vectorLabel")},
 }
+
+var inspections = []func(context.Context, querier, head) ([]string, error){inspectNodes, inspectCounters, inspectIndexes}
 
 // Inspect holds the collection's lock, so that a write cannot look like a fault.
 func (c *collection) Inspect(ctx context.Context) (faults []string, err error) {
 	err = c.locked(ctx, func(query querier, h head) error {
 		faults = nil
-		for _, inspect := range []func(context.Context, querier, head) ([]string, error){inspectNodes, inspectCounters, inspectIndexes} {
+		for _, inspect := range inspections {
 			found, err := inspect(ctx, query, h)
 			if err != nil {
 				return fmt.Errorf("inspect: %w", err)

@@ -11,7 +11,10 @@ func (w *writer) putLinks(ctx context.Context) error {
 	for _, l := range w.Links {
 		from := l.From.ID.String()
 		to := l.To.ID.String()
-		row := fields{"from": from, "to": to, "fromAddress": orNull(l.From.Address.Address), "toAddress": orNull(l.To.Address.Address)}
+		row := fields{
+			"from": from, "to": to, "fromAddress": orNull(l.From.Address.Address),
+			"toAddress": orNull(l.To.Address.Address),
+		}
 		if l.Erase {
 			erased = append(erased, row)
 			w.formerPeople = append(w.formerPeople, from, to)

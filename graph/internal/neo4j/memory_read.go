@@ -147,7 +147,9 @@ var rescoreMemories = withNumber + searchMemories("$query", "{limit: $shortlist}
 
 func (c *collection) matchMemoryTerms(ctx context.Context, q store.MemoryQuery) ([]row, error) {
 	terms := each(q.Terms, func(t store.WeightedTerm) string { return t.Term })
-	weights := each(q.Terms, func(t store.WeightedTerm) fields { return fields{"token": termMark + t.Term + " ", "weight": t.Weight} })
+	weights := each(q.Terms, func(t store.WeightedTerm) fields {
+		return fields{"token": termMark + t.Term + " ", "weight": t.Weight}
+	})
 	params := fields{
 		"query": luceneMatch(terms, q.Filter), "terms": weights, "vector": nil,
 		"shortlist": rescoreFactor * q.Limit, "limit": q.Limit,
@@ -171,8 +173,10 @@ const maxMemoryNeighbours = 2000
 // matchMemoryVector asks the index for ever more neighbours until enough of them pass the filter.
 // The nearest may all fail, as when they are the superseded values of one fact.
 func (c *collection) matchMemoryVector(ctx context.Context, h head, q store.MemoryQuery) ([]row, error) {
-	params := merged(facetParams(q.Filter), fields{"query": luceneFilter(q.Filter), "vector": vectorParam(q.Vector), "limit": q.Limit})
-	search := h.nearestChunks(h.memoryChunks) + ` MATCH (m:SkeinMemory)-[:HAS_CHUNK]->(c) WHERE ` + hasFacets + returnNearestMemories
+	params := merged(facetParams(q.Filter),
+		fields{"query": luceneFilter(q.Filter), "vector": vectorParam(q.Vector), "limit": q.Limit})
+	search := h.nearestChunks(h.memoryChunks) + ` MATCH (m:SkeinMemory)-[:HAS_CHUNK]->(c)
+		WHERE ` + hasFacets + returnNearestMemories
 	for k := max(recallFactor*q.Limit, minNeighbours); h.memoryChunks.indexed && k <= maxMemoryNeighbours; k *= filterFactor {
 		params["k"] = k
 		rows, err := c.query(ctx, search, params)

@@ -96,7 +96,10 @@ func (w *writer) dropStaleMemoryChunks(ctx context.Context) error {
 			delete(stale, m.Entry.Chunk)
 			continue
 		}
-		chunk := fields{"memory": m.ID.String(), "id": m.Entry.Chunk.String(), "text": m.Entry.ChunkText, "priority": model.MemoryPriority}
+		chunk := fields{
+			"memory": m.ID.String(), "id": m.Entry.Chunk.String(), "text": m.Entry.ChunkText,
+			"priority": model.MemoryPriority,
+		}
 		w.newMemoryChunks = append(w.newMemoryChunks, chunk)
 	}
 	return w.dropChunks(ctx, &w.head.memoryChunks, stale)

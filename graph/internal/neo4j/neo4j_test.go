@@ -44,7 +44,7 @@ func update(ctx context.Context, c store.Collection, cs *model.Changeset) error 
 // run runs a statement as a user of the database would.
 func run(t testing.TB, b *backend, cypher string, params fields) []row {
 	t.Helper()
-	rows, err := b.alone(neo4j.AccessModeWrite)(context.WithoutCancel(t.Context()), cypher, params)
+	rows, err := b.perStatement(neo4j.AccessModeWrite)(context.WithoutCancel(t.Context()), cypher, params)
 	check(t, err)
 	return rows
 }

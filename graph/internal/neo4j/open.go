@@ -63,17 +63,18 @@ func Open(ctx context.Context, o Options) (store.Backend, error) {
 func (b *backend) Collection(name string) store.Collection { return newCollection(b, name) }
 
 func (b *backend) Backlogged(ctx context.Context) ([]string, error) {
-	rows, err := b.alone(neo4j.AccessModeRead)(ctx, `MATCH (k:SkeinCollection) WHERE k.pending > 0 OR k.pending_memories > 0 RETURN k.collection`, nil)
+	rows, err := b.perStatement(neo4j.AccessModeRead)(ctx,
+		`MATCH (k:SkeinCollection) WHERE k.pending > 0 OR k.pending_memories > 0 RETURN k.collection`, nil)
 	return each(rows, func(r row) string { return r.text(0) }), err
 }
 
 func (b *backend) Collections(ctx context.Context) ([]string, error) {
-	rows, err := b.alone(neo4j.AccessModeRead)(ctx, `MATCH (k:SkeinCollection) RETURN k.collection`, nil)
+	rows, err := b.perStatement(neo4j.AccessModeRead)(ctx, `MATCH (k:SkeinCollection) RETURN k.collection`, nil)
 	return each(rows, func(r row) string { return r.text(0) }), err
 }
 
 func (b *backend) CollectionsWith(ctx context.Context, kind model.RecordKind, key string) ([]string, error) {
-	rows, err := b.alone(neo4j.AccessModeRead)(ctx, `MATCH (k:SkeinCollection)
+	rows, err := b.perStatement(neo4j.AccessModeRead)(ctx, `MATCH (k:SkeinCollection)
 		MATCH (r:SkeinRecord {collection: k.collection, id: $id}) USING INDEX SEEK r:SkeinRecord(collection, id)
 		RETURN k.collection`, fields{"id": recordID(kind, key)})
 	return each(rows, func(r row) string { return r.text(0) }), err
@@ -156,11 +157,14 @@ func explain(err error, host string, o Options) error {
 	case code == "Unauthorized" && o.Password == "":
 		return fmt.Errorf("the Neo4j server at %s needs a password; set NEO4J_PASSWORD", host)
 	case code == "Unauthorized", code == "AuthenticationRateLimit":
-		return fmt.Errorf("the Neo4j server at %s refused the password of user %q; check NEO4J_USERNAME and NEO4J_PASSWORD", host, o.Username)
+		return fmt.Errorf("the Neo4j server at %s refused the password of user %q; check NEO4J_USERNAME and NEO4J_PASSWORD",
+			host, o.Username)
 	case code == "CredentialsExpired":
-		return fmt.Errorf("the Neo4j server at %s wants a new password for user %q; change it there, then set NEO4J_PASSWORD", host, o.Username)
+		return fmt.Errorf("the Neo4j server at %s wants a new password for user %q; change it there, then set NEO4J_PASSWORD",
+			host, o.Username)
 	case code == "DatabaseNotFound":
-		return fmt.Errorf("the Neo4j server at %s has no database %q; correct NEO4J_DATABASE, or unset it for the default", host, o.Database)
+		return fmt.Errorf("the Neo4j server at %s has no database %q; correct NEO4J_DATABASE, or unset it for the default",
+			host, o.Database)
 	case neo4j.IsConnectivityError(err):
 		cause, _, _ := strings.Cut(strings.TrimPrefix(err.Error(), "ConnectivityError: "), "\n")
 		return fmt.Errorf("no Neo4j server answers at %s (%s); start it, or correct the URL", host, cause)
@@ -180,7 +184,8 @@ const (
 )
 
 // probeFilteredVectors creates nothing. A server that cannot filter in a vector index refuses its syntax.
-const probeFilteredVectors = `CYPHER 25 EXPLAIN CREATE VECTOR INDEX skein_probe FOR (c:SkeinProbe) ON c.embedding WITH [c.collection]`
+const probeFilteredVectors = `CYPHER 25 EXPLAIN CREATE VECTOR INDEX skein_probe FOR (c:SkeinProbe)
+	ON c.embedding WITH [c.collection]`
 
 // releaseOf returns the release whose features the server has. Aura calls itself
 // 5.27-aura whatever it runs, so it is asked for the feature instead.

@@ -66,7 +66,9 @@ func TestOpenExplainsSettings(t *testing.T) {
 		wrong := good
 		missing := good
 		unknown := good
-		wrong.Password, missing.Password, unknown.Database = secret, "", "absent"
+		wrong.Password = secret
+		missing.Password = ""
+		unknown.Database = "absent"
 		wantRefusal(t.Context(), t, wrong, "check NEO4J_USERNAME and NEO4J_PASSWORD")
 		wantRefusal(t.Context(), t, missing, "needs a password; set NEO4J_PASSWORD")
 		wantRefusal(t.Context(), t, unknown, `no database "absent"; correct NEO4J_DATABASE`)
@@ -78,7 +80,10 @@ func TestOpenExplainsSettings(t *testing.T) {
 }
 
 func TestParseRelease(t *testing.T) {
-	for version, want := range map[string]release{"5.26.30": 5_26, "5.9.0": 5_09, "5.27-aura": 5_27, "2026.08.1": 2026_08, "dev": 0} {
+	for version, want := range map[string]release{
+		"5.26.30": 5_26, "5.9.0": 5_09, "5.27-aura": 5_27,
+		"2026.08.1": 2026_08, "dev": 0,
+	} {
 		if got := parseRelease(version); got != want {
 			t.Errorf("parseRelease(%q) = %d, want %d", version, got, want)
 		}
@@ -110,7 +115,8 @@ func TestMigrate(t *testing.T) {
 	id, steps := scratchFormats(t, b)
 	wantFormat := func(want int) {
 		t.Helper()
-		if rows := run(t, b, `MATCH (s:SkeinStore {id: $id}) RETURN s.format`, fields{"id": id}); len(rows) != 1 || rows[0].number(0) != want {
+		if rows := run(t, b, `MATCH (s:SkeinStore {id: $id}) RETURN s.format`, fields{"id": id}); len(rows) != 1 ||
+			rows[0].number(0) != want {
 			t.Fatalf("formats on SkeinStore nodes = %v, want only %d", rows, want)
 		}
 	}

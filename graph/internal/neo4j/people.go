@@ -48,7 +48,8 @@ func (w *writer) putPeople(ctx context.Context) error {
 	}
 	var people []fields
 	for id, p := range best {
-		people = append(people, fields{"id": id.String(), "address": orNull(p.Address.Address), "name": p.Name, "rankedName": p.RankedName()})
+		people = append(people,
+			fields{"id": id.String(), "address": orNull(p.Address.Address), "name": p.Name, "rankedName": p.RankedName()})
 	}
 	return put(ctx, w, "SkeinPerson", people, `
 		MERGE (n:SkeinPerson {collection: $collection, id: row.id})
@@ -91,7 +92,8 @@ func (c *collection) People(ctx context.Context, q store.PeopleQuery) ([]store.P
 		WITH p, count(DISTINCT m) AS messages, count(CASE type(role) WHEN 'SENT' THEN 1 END) AS sent
 		ORDER BY messages DESC, p.id LIMIT $limit
 		RETURN p.id, p.address, CASE WHEN $named THEN p.name END, messages, sent`,
-		merged(filterParams(q.Filter, windowOf(q.Filter)), fields{"ids": idParams(q.IDs), "named": q.Filter.IsZero(), "limit": cmp.Or(q.Limit, math.MaxInt32)}))
+		merged(filterParams(q.Filter, windowOf(q.Filter)),
+			fields{"ids": idParams(q.IDs), "named": q.Filter.IsZero(), "limit": cmp.Or(q.Limit, math.MaxInt32)}))
 	if err != nil {
 		return nil, fmt.Errorf("read people: %w", err)
 	}

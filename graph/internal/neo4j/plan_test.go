@@ -33,15 +33,25 @@ type recordedSession struct {
 	recorder *recorder
 }
 
-func (s recordedSession) ExecuteRead(ctx context.Context, work neo4j.ManagedTransactionWork, c ...func(*neo4j.TransactionConfig)) (any, error) {
-	return s.SessionWithContext.ExecuteRead(ctx, func(tx neo4j.ManagedTransaction) (any, error) { return work(recordedTx{tx, s.recorder, false}) }, c...)
+func (s recordedSession) ExecuteRead(
+	ctx context.Context, work neo4j.ManagedTransactionWork, c ...func(*neo4j.TransactionConfig),
+) (any, error) {
+	return s.SessionWithContext.ExecuteRead(ctx, func(tx neo4j.ManagedTransaction) (any, error) {
+		return work(recordedTx{tx, s.recorder, false})
+	}, c...)
 }
 
-func (s recordedSession) ExecuteWrite(ctx context.Context, work neo4j.ManagedTransactionWork, c ...func(*neo4j.TransactionConfig)) (any, error) {
-	return s.SessionWithContext.ExecuteWrite(ctx, func(tx neo4j.ManagedTransaction) (any, error) { return work(recordedTx{tx, s.recorder, true}) }, c...)
+func (s recordedSession) ExecuteWrite(
+	ctx context.Context, work neo4j.ManagedTransactionWork, c ...func(*neo4j.TransactionConfig),
+) (any, error) {
+	return s.SessionWithContext.ExecuteWrite(ctx, func(tx neo4j.ManagedTransaction) (any, error) {
+		return work(recordedTx{tx, s.recorder, true})
+	}, c...)
 }
 
-func (s recordedSession) Run(ctx context.Context, cypher string, params fields, c ...func(*neo4j.TransactionConfig)) (neo4j.ResultWithContext, error) {
+func (s recordedSession) Run(
+	ctx context.Context, cypher string, params fields, c ...func(*neo4j.TransactionConfig),
+) (neo4j.ResultWithContext, error) {
 	s.recorder.note(cypher, params, false)
 	return s.SessionWithContext.Run(ctx, cypher, params, c...)
 }
@@ -79,9 +89,11 @@ func (r *recorder) checkPlans(t *testing.T, b *backend) {
 			neo4j.EagerResultTransformer, neo4j.ExecuteQueryWithDatabase(b.database))
 		check(t, err)
 		// A limit on an index's order must stop the seek early.
-		ordered := strings.Contains(cypher, ".collection ASC") || strings.Contains(cypher, ".collection DESC") || cypher == selectBacklog
+		ordered := strings.Contains(cypher, ".collection ASC") || strings.Contains(cypher, ".collection DESC") ||
+			cypher == selectBacklog
 		walk(result.Summary.Plan(), func(operator, details string) {
-			if strings.Contains(operator, "Scan") || ordered && (strings.Contains(operator, "Sort") || strings.Contains(operator, "Top")) {
+			if strings.Contains(operator, "Scan") || ordered &&
+				(strings.Contains(operator, "Sort") || strings.Contains(operator, "Top")) {
 				t.Errorf("%s %s in the plan of:\n%s", operator, details, cypher)
 			}
 		})

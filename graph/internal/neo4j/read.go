@@ -55,8 +55,9 @@ func (r reader) readMessages(ctx context.Context, rows []row, attached bool) ([]
 			ID: r.id(0), Placement: readPlacement(r),
 			TwinOf: r.id(3), Kind: r.text(4), MessageID: r.text(5), Subject: r.text(6), Date: r.time(7),
 		}
+		body := r.list(9)
 		err := json.Unmarshal([]byte(r.text(8)), &m.Details)
-		if body := r.list(9); err == nil && body != nil {
+		if err == nil && body != nil {
 			m.Body, err = store.UnpackText(body.text(0), body.bytes(1))
 		}
 		if err != nil {
@@ -104,14 +105,14 @@ func (c *collection) List(ctx context.Context, p store.Page) ([]*model.Message, 
 		window = window.past(position(p.Resume.Date, p.Resume.ID), p.NewestFirst)
 	}
 	// Ordering by the whole key of the index spares a sort.
-	rows, err := c.whole(ctx, scanBy("m", "SkeinMessage", "position")+`AND `+passesInOrder+`
+	rows, err := c.consistentQuery(ctx, scanBy("m", "SkeinMessage", "position")+`AND `+passesInOrder+`
 		WITH m ORDER BY m.collection `+order+`, m.position `+order+` LIMIT $limit
 		RETURN `+messageColumns,
 		merged(filterParams(p.Filter, window), fields{"limit": p.Limit, "bodies": p.Bodies}))
 	if err != nil {
 		return nil, fmt.Errorf("list messages: %w", err)
 	}
-	return reader{c.whole}.readMessages(ctx, rows, p.Attached)
+	return reader{c.consistentQuery}.readMessages(ctx, rows, p.Attached)
 }
 
 func (c *collection) Threads(ctx context.Context, ids []model.ID) ([]model.Thread, error) {

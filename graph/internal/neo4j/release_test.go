@@ -12,7 +12,8 @@ func TestServerHasTheLanguageOfANewInstall(t *testing.T) {
 	if b.release < 2026_02 {
 		t.Skip("a new install of this release runs Cypher 5, as the test server does")
 	}
-	rows := run(t, b, `SHOW DATABASES YIELD name, defaultLanguage WHERE name = $name RETURN defaultLanguage`, fields{"name": b.database})
+	rows := run(t, b, `SHOW DATABASES YIELD name, defaultLanguage WHERE name = $name RETURN defaultLanguage`,
+		fields{"name": b.database})
 	equal(t, "default language", rows[0].text(0), "CYPHER 25")
 }
 
@@ -32,5 +33,6 @@ func TestAuraGetsTheVectorIndexThatItCanRun(t *testing.T) {
 	check(t, err)
 	equal(t, "has an index", h.chunks.indexed, true)
 	equal(t, "shares the index", h.sharedIndex, canFilter)
-	equal(t, "indexes left by the probe", len(run(t, b, `SHOW INDEXES YIELD name WHERE name = 'skein_probe' RETURN name`, nil)), 0)
+	equal(t, "indexes left by the probe",
+		len(run(t, b, `SHOW INDEXES YIELD name WHERE name = 'skein_probe' RETURN name`, nil)), 0)
 }

@@ -35,7 +35,9 @@ func (c *collection) dropVectorsInBatches(ctx context.Context, former head) erro
 
 // dropVectorPage drops the vectors of the chunks after an id, in the set with an index in [head.chunkSets].
 // It returns the last id of the page, or "" if nothing is left to do.
-func (c *collection) dropVectorPage(ctx context.Context, former model.Embedding, setIndex int, after string) (last string, err error) {
+func (c *collection) dropVectorPage(
+	ctx context.Context, former model.Embedding, setIndex int, after string,
+) (last string, err error) {
 	err = c.locked(ctx, func(query querier, h head) error {
 		last = ""
 		set := h.chunkSets()[setIndex]

@@ -52,7 +52,8 @@ var formats = [][]index{{
 
 // migrate brings the store whose SkeinStore node has the given id through steps.
 func (b *backend) migrate(ctx context.Context, id string, steps [][]index) error {
-	rows, err := b.alone(neo4j.AccessModeRead)(ctx, `MATCH (s:SkeinStore {collection: '', id: $id}) RETURN max(s.format)`, fields{"id": id})
+	rows, err := b.perStatement(neo4j.AccessModeRead)(ctx, `MATCH (s:SkeinStore {collection: '', id: $id}) RETURN max(s.format)`,
+		fields{"id": id})
 	if err != nil {
 		return fmt.Errorf("read the format: %w", err)
 	}
@@ -68,7 +69,7 @@ func (b *backend) migrate(ctx context.Context, id string, steps [][]index) error
 			}
 		}
 		// Another process may have gone further meanwhile.
-		_, err := b.alone(neo4j.AccessModeWrite)(ctx, `
+		_, err := b.perStatement(neo4j.AccessModeWrite)(ctx, `
 			MERGE (s:SkeinStore {collection: '', id: $id}) ON CREATE SET s.collections = 0
 			SET s.format = CASE WHEN s.format > $format THEN s.format ELSE $format END`,
 			fields{"id": id, "format": reaches})
@@ -78,7 +79,7 @@ func (b *backend) migrate(ctx context.Context, id string, steps [][]index) error
 
 // createIndex returns once the index exists and is filled.
 func (b *backend) createIndex(ctx context.Context, ix index) error {
-	write := b.alone(neo4j.AccessModeWrite)
+	write := b.perStatement(neo4j.AccessModeWrite)
 	_, err := write(ctx, ix.create+" "+ix.name+" IF NOT EXISTS "+ix.definition, nil)
 	// IF NOT EXISTS does not cover another process that creates it at the same moment.
 	if err == nil || strings.HasSuffix(errorCode(err), "AlreadyExists") {

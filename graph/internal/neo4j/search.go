@@ -68,8 +68,9 @@ func similarities(owner string) string {
 
 func (c *collection) Evidence(ctx context.Context, q store.EvidenceQuery) ([]store.Evidence, error) {
 	vector := vectorParam(q.Vector)
-	rows, err := c.whole(ctx, selectEvidence, merged(filterParams(q.Filter, windowOf(q.Filter)), fields{
-		"messages": idParams(q.Messages), "threads": idParams(q.Threads), "perThread": q.PerThread, "around": q.Around, "vector": vector,
+	rows, err := c.consistentQuery(ctx, selectEvidence, merged(filterParams(q.Filter, windowOf(q.Filter)), fields{
+		"messages": idParams(q.Messages), "threads": idParams(q.Threads), "perThread": q.PerThread,
+		"around": q.Around, "vector": vector,
 	}))
 	if err != nil {
 		return nil, fmt.Errorf("read evidence: %w", err)
@@ -77,7 +78,10 @@ func (c *collection) Evidence(ctx context.Context, q store.EvidenceQuery) ([]sto
 	evidence := make([]store.Evidence, len(rows))
 	byFile := map[string][]*store.Evidence{}
 	for i, r := range rows {
-		evidence[i] = store.Evidence{Match: store.Match{Message: r.id(0), Thread: r.id(1)}, Date: r.time(2), Profile: r.bytes(3), Kind: r.text(4)}
+		evidence[i] = store.Evidence{
+			Match: store.Match{Message: r.id(0), Thread: r.id(1)},
+			Date:  r.time(2), Profile: r.bytes(3), Kind: r.text(4),
+		}
 		consider(&evidence[i], "", r.rows(5))
 		for _, id := range r.list(6) {
 			file, _ := id.(string)
@@ -92,7 +96,7 @@ func (c *collection) considerFiles(ctx context.Context, byFile map[string][]*sto
 	if len(byFile) == 0 {
 		return nil
 	}
-	rows, err := c.whole(ctx, compareFiles, fields{"ids": slices.Sorted(maps.Keys(byFile)), "vector": vector})
+	rows, err := c.consistentQuery(ctx, compareFiles, fields{"ids": slices.Sorted(maps.Keys(byFile)), "vector": vector})
 	if err != nil {
 		return fmt.Errorf("read the evidence of files: %w", err)
 	}
@@ -110,7 +114,8 @@ func consider(e *store.Evidence, digest string, chunks []row) {
 	for _, chunk := range chunks {
 		// Neo4j's similarity is (1 + cosine) / 2, or null for a chunk with no vector.
 		similarity, embedded := chunk[2].(float64)
-		if cosine := 2*similarity - 1; embedded && (!e.Embedded || cosine > e.Cosine) {
+		cosine := 2*similarity - 1
+		if embedded && (!e.Embedded || cosine > e.Cosine) {
 			e.Embedded = true
 			e.Nearest = chunk.span(0)
 			e.File = digest

@@ -40,8 +40,12 @@ type frozenSession struct {
 	freezer
 }
 
-func (s frozenSession) ExecuteWrite(ctx context.Context, work neo4j.ManagedTransactionWork, c ...func(*neo4j.TransactionConfig)) (any, error) {
-	return s.SessionWithContext.ExecuteWrite(ctx, func(tx neo4j.ManagedTransaction) (any, error) { return work(frozenTx{tx, s.freezer}) }, c...)
+func (s frozenSession) ExecuteWrite(
+	ctx context.Context, work neo4j.ManagedTransactionWork, c ...func(*neo4j.TransactionConfig),
+) (any, error) {
+	return s.SessionWithContext.ExecuteWrite(ctx, func(tx neo4j.ManagedTransaction) (any, error) {
+		return work(frozenTx{tx, s.freezer})
+	}, c...)
 }
 
 type frozenTx struct {
@@ -102,9 +106,9 @@ func TestASlowWriterKeepsItsLock(t *testing.T) {
 		other.Go(func() error { return store.Put(ctx, waiting.Collection(name), note("other")) })
 		// The plan lasts until the other has looked at it more often than a stalled one would bear.
 		looks := map[time.Time]bool{}
-		for ticks := time.Tick(pulseInterval / 4); runs == 1 && len(looks) < idleLooks+3; <-ticks {
+		for ticks := time.Tick(heartbeatInterval / 4); runs == 1 && len(looks) < idleChecks+3; <-ticks {
 			waiting.watch.mu.Lock()
-			looks[waiting.watch.looked] = true
+			looks[waiting.watch.checked] = true
 			waiting.watch.mu.Unlock()
 		}
 		return &model.Changeset{Records: []model.Record{note("slow")}}, nil
@@ -137,7 +141,8 @@ func TestCheckingAKeyCatchesUpWithOtherProcesses(t *testing.T) {
 	equal(t, "the writer's records", notes(t, writer.Collection(name)), []string{"written"})
 
 	statements := record(reader)
-	_, err := reader.Collection(storetest.RandomName()).Records(t.Context(), store.RecordQuery{Kind: model.KeyRecord, Keys: []string{"id"}})
+	_, err := reader.Collection(storetest.RandomName()).Records(t.Context(),
+		store.RecordQuery{Kind: model.KeyRecord, Keys: []string{"id"}})
 	check(t, err)
 	if len(statements.writes) != 1 {
 		t.Errorf("a key was read with %q in the leader's mode, want one statement", statements.writes)
@@ -159,7 +164,8 @@ func TestANewModelDropsVectorsInPages(t *testing.T) {
 	before, err := c.head(t.Context())
 	check(t, err)
 
-	if update(t.Context(), c, &model.Changeset{Embedding: &model.Embedding{Model: "wide", Dimensions: maxDimensions + 1}}) == nil {
+	if update(t.Context(), c,
+		&model.Changeset{Embedding: &model.Embedding{Model: "wide", Dimensions: maxDimensions + 1}}) == nil {
 		t.Fatal("a model that is too wide was taken")
 	}
 	refused, err := c.State(t.Context())
@@ -171,7 +177,8 @@ func TestANewModelDropsVectorsInPages(t *testing.T) {
 	statements.checkPlans(t, b)
 	after, err := c.State(t.Context())
 	check(t, err)
-	if after.Embedding != next || after.Pending != before.chunks.total || int(after.Revision-before.revision) <= before.chunks.total/c.resetBatch {
+	if after.Embedding != next || after.Pending != before.chunks.total ||
+		int(after.Revision-before.revision) <= before.chunks.total/c.resetBatch {
 		t.Errorf("from %+v to %+v, want all chunks pending after a transaction for each page", before, after)
 	}
 	faults, err := c.Inspect(t.Context())

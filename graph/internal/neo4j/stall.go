@@ -11,17 +11,18 @@ import (
 )
 
 // A process that is paused or cut off in a transaction keeps its locks, and a timeout cannot
-// tell it from one that has much to do. So a transaction that lasts shows signs of life, and
-// a writer that is kept waiting ends those that have shown none.
+// tell it from one that has much to do. So a long transaction sends a heartbeat, and a writer
+// that is kept waiting terminates the transactions that have made no progress.
 const (
-	pulseInterval = time.Second
-	// A transaction has stalled once it is unchanged in so many looks, a pulse apart. Within a
-	// statement it gets more, since the server may be planning that.
-	idleLooks, busyLooks = 5, 25
+	heartbeatInterval = time.Second
+	// A transaction has stalled once it is unchanged in idleChecks checks, a heartbeat apart.
+	idleChecks = 5
+	// busyChecks applies within a statement, since the server may be planning that.
+	busyChecks = 25
 )
 
-// A pulse accompanies one transaction.
-type pulse struct {
+// A heartbeat shows that one transaction is alive.
+type heartbeat struct {
 	// mu is held while a statement is under way, and for good after the last.
 	mu    sync.Mutex
 	query querier
@@ -29,18 +30,18 @@ type pulse struct {
 	err error
 }
 
-// lively runs work in a writing transaction with a pulse. It starts again if another
-// process has taken it for stalled.
-func (b *backend) lively(ctx context.Context, work func(querier) error) (err error) {
+// withHeartbeat runs work in a writing transaction. It starts again if another process has
+// terminated that as stalled.
+func (b *backend) withHeartbeat(ctx context.Context, work func(querier) error) (err error) {
 	for range 3 {
 		err = b.transact(ctx, neo4j.AccessModeWrite, func(query querier) error {
-			p := &pulse{query: query}
+			h := &heartbeat{query: query}
 			ended := make(chan struct{})
-			go p.keep(ctx, b, ended)
-			err := work(p.run)
+			go h.beat(ctx, b, ended)
+			err := work(h.run)
 			close(ended)
-			p.mu.Lock()
-			return cmp.Or(p.err, err) // What work has read may be from after the lock was lost.
+			h.mu.Lock()
+			return cmp.Or(h.err, err) // What work has read may be from after the lock was lost.
 		}, neo4j.WithTxMetadata(fields{"skein": b.process}))
 		if code := errorCode(err); code != "Terminated" && code != "LockClientStopped" {
 			break
@@ -49,39 +50,42 @@ func (b *backend) lively(ctx context.Context, work func(querier) error) (err err
 	return err
 }
 
-func (p *pulse) run(ctx context.Context, cypher string, params fields) ([]row, error) {
-	p.mu.Lock()
-	defer p.mu.Unlock()
-	if p.err != nil {
-		return nil, p.err
+func (h *heartbeat) run(ctx context.Context, cypher string, params fields) ([]row, error) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.err != nil {
+		return nil, h.err
 	}
-	return p.query(ctx, cypher, params)
+	return h.query(ctx, cypher, params)
 }
 
-// keep beats between statements. During one, which may be waiting for a lock, it looks at the others.
-func (p *pulse) keep(ctx context.Context, b *backend, ended <-chan struct{}) {
-	for beat, ticks := 1, time.Tick(pulseInterval); ; beat++ {
+// beat sends heartbeats between statements. During one, which may be waiting for a lock, it checks
+// the other processes' transactions.
+func (h *heartbeat) beat(ctx context.Context, b *backend, ended <-chan struct{}) {
+	ticks := time.Tick(heartbeatInterval)
+	for beat := 1; ; beat++ {
 		select {
 		case <-ended:
 			return
 		case <-ticks:
 		}
-		if !p.mu.TryLock() {
+		if !h.mu.TryLock() {
 			b.endStalled(ctx)
 			continue
 		}
-		if p.err == nil {
-			_, p.err = p.query(ctx, `CALL tx.setMetaData({skein: $process, beat: $beat})`, fields{"process": b.process, "beat": beat})
+		if h.err == nil {
+			_, h.err = h.query(ctx, `CALL tx.setMetaData({skein: $process, beat: $beat})`,
+				fields{"process": b.process, "beat": beat})
 		}
-		p.mu.Unlock()
+		h.mu.Unlock()
 	}
 }
 
 // A watch is what a process has seen of the others' transactions.
 type watch struct {
-	mu     sync.Mutex
-	looked time.Time
-	// unchanged counts the looks in which a transaction was found in a state.
+	mu      sync.Mutex
+	checked time.Time
+	// unchanged counts the checks in which a transaction was found in a state.
 	unchanged map[progress]int
 }
 
@@ -94,31 +98,32 @@ const showWriters = `SHOW TRANSACTIONS YIELD transactionId, currentQueryId, meta
 	WHERE database = $database AND metaData.skein <> $process
 	RETURN transactionId, currentQueryId, metaData.beat, pageHits + pageFaults, metaData.skein, status = 'Running'`
 
-// endStalled takes one look. It ends all transactions of a process that has a stalled one,
+// endStalled makes one check. It ends all transactions of a process that has a stalled one,
 // since those that wait for the same lock would each stall in turn. If it fails, the
 // transaction timeout is left.
 func (b *backend) endStalled(ctx context.Context) {
 	w := &b.watch
-	query := b.alone(neo4j.AccessModeWrite)
+	query := b.perStatement(neo4j.AccessModeWrite)
 	if !w.mu.TryLock() {
 		return
 	}
 	defer w.mu.Unlock()
-	if time.Since(w.looked) < pulseInterval*9/10 {
+	if time.Since(w.checked) < heartbeatInterval*9/10 {
 		return
 	}
-	w.looked = time.Now()
+	w.checked = time.Now()
 	rows, err := query(ctx, showWriters, fields{"database": b.database, "process": b.process})
 	if err != nil {
 		return
 	}
 	stalled := w.stalled(rows)
-	if rows = slices.DeleteFunc(rows, func(r row) bool { return !stalled[r.text(4)] }); len(rows) > 0 {
+	rows = slices.DeleteFunc(rows, func(r row) bool { return !stalled[r.text(4)] })
+	if len(rows) > 0 {
 		_, _ = query(ctx, `TERMINATE TRANSACTIONS $ids`, fields{"ids": each(rows, func(r row) string { return r.text(0) })})
 	}
 }
 
-// stalled adds a look to the earlier ones, and returns the processes that have stalled.
+// stalled adds a check to the earlier ones, and returns the processes that have stalled.
 func (w *watch) stalled(rows []row) map[string]bool {
 	processes := map[string]bool{}
 	unchanged := map[progress]int{}
@@ -127,9 +132,9 @@ func (w *watch) stalled(rows []row) map[string]bool {
 			continue
 		}
 		state := progress{r.text(0), r.text(1), r.number(2), r.number(3)}
-		patience := idleLooks
+		patience := idleChecks
 		if state.statement != "" {
-			patience = busyLooks
+			patience = busyChecks
 		}
 		unchanged[state] = w.unchanged[state] + 1
 		if unchanged[state] > patience {

@@ -30,7 +30,8 @@ var escaper = strings.NewReplacer(`"`, `\"`, `\`, `\\`)
 func termParams(terms []string) []string { return each(terms, escaper.Replace) }
 
 var countTerms = seek("k", "SkeinCollection", headID) + `
-	RETURN [term IN $terms | COUNT { CALL db.index.fulltext.queryNodes('skein_terms', ` + luceneTerm + `, {limit: $most}) YIELD score RETURN score }]`
+	RETURN [term IN $terms | COUNT { CALL db.index.fulltext.queryNodes('skein_terms', ` + luceneTerm + `, {limit: $most})
+	YIELD score RETURN score }]`
 
 var countFilteredTerms = seek("k", "SkeinCollection", headID) + `
 	RETURN [term IN $terms | COUNT { CALL db.index.fulltext.queryNodes('skein_terms', ` + luceneTerm + `)
@@ -56,7 +57,8 @@ func (c *collection) CountTerms(ctx context.Context, terms []string, most int, f
 
 // The index yields its hits best first, and only as far as they are asked for.
 var matchTerms = seek("k", "SkeinCollection", headID) + `
-	CALL db.index.fulltext.queryNodes('skein_terms', reduce(query = '', term IN $terms | query + ' ' + ` + luceneTerm + `), $options)
+	CALL db.index.fulltext.queryNodes('skein_terms',
+		reduce(query = '', term IN $terms | query + ' ' + ` + luceneTerm + `), $options)
 	YIELD node AS m WHERE m.collection = $collection AND ` + passes + `
 	WITH m LIMIT $limit` + bundled(`m.id, `+threadID)
 
@@ -65,6 +67,6 @@ func (c *collection) matchTerms(ctx context.Context, q store.MatchQuery) ([]row,
 	if q.Filter.IsZero() {
 		options["limit"] = q.Limit
 	}
-	return c.whole(ctx, matchTerms, merged(filterParams(q.Filter, windowOf(q.Filter)),
+	return c.consistentQuery(ctx, matchTerms, merged(filterParams(q.Filter, windowOf(q.Filter)),
 		fields{"terms": termParams(q.Terms), "options": options, "limit": q.Limit}))
 }

@@ -15,9 +15,10 @@ const (
 	scanLimit = 500
 	// maxDimensions is the most that a vector index takes.
 	maxDimensions = 4096
-	// A search asks the index for more chunks than it needs: a few times more
-	// to find the true nearest, and many times more to have enough that pass a filter.
-	recallFactor, filterFactor = 2, 10
+	// A search asks the index for recallFactor times the chunks that it needs, to find the true nearest.
+	recallFactor = 2
+	// With a filter it asks for filterFactor times as many, to have enough that pass.
+	filterFactor = 10
 )
 
 // vectorSpace names the collection's vector index. An index holds one label and
@@ -44,12 +45,16 @@ func (h head) vectorIndex(s chunkSet, r release) index {
 	if r >= quantizationTypeRelease {
 		config += ", `vector.quantization.type`: 'scalar'"
 	}
-	return index{create, h.vectorIndexName(s), fmt.Sprintf("FOR (c:%s) ON %s OPTIONS {indexConfig: {%s}}", h.vectorLabel(s), on, config)}
+	return index{
+		create, h.vectorIndexName(s),
+		fmt.Sprintf("FOR (c:%s) ON %s OPTIONS {indexConfig: {%s}}", h.vectorLabel(s), on, config),
+	}
 }
 
 func checkEmbedding(e model.Embedding) error {
 	if e.Dimensions < 1 || e.Dimensions > maxDimensions {
-		return fmt.Errorf("model %s gives %d values, and Neo4j indexes 1 to %d; choose another model", e.Model, e.Dimensions, maxDimensions)
+		return fmt.Errorf("model %s gives %d values, and Neo4j indexes 1 to %d; choose another model",
+			e.Model, e.Dimensions, maxDimensions)
 	}
 	return nil
 }
@@ -179,7 +184,8 @@ func (h head) nearestChunks(s chunkSet) string {
 		return `CALL db.index.vector.queryNodes('` + h.vectorIndexName(s) + `', $k, $vector) YIELD node AS c, score`
 	}
 	return `CYPHER 25 MATCH (c:` + h.vectorLabel(s) + `)
-		SEARCH c IN (VECTOR INDEX ` + h.vectorIndexName(s) + ` FOR $vector WHERE c.collection = $collection LIMIT $k) SCORE AS score`
+		SEARCH c IN (VECTOR INDEX ` + h.vectorIndexName(s) + ` FOR $vector
+		WHERE c.collection = $collection LIMIT $k) SCORE AS score`
 }
 
 func (h head) searchVectors() string {
@@ -208,9 +214,10 @@ func (c *collection) matchVector(ctx context.Context, q store.MatchQuery) ([]row
 		if !q.Filter.IsZero() {
 			params["k"] = filterFactor * q.Limit
 		}
-		if rows, err := c.whole(ctx, h.searchVectors(), params); err != nil || len(rows) == q.Limit {
+		rows, err := c.consistentQuery(ctx, h.searchVectors(), params)
+		if err != nil || len(rows) == q.Limit {
 			return rows, err
 		}
 	}
-	return c.whole(ctx, scanVectors, params)
+	return c.consistentQuery(ctx, scanVectors, params)
 }

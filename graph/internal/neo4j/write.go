@@ -94,7 +94,8 @@ func (w *writer) takeNumber(ctx context.Context) error {
 
 func (w *writer) putHead(ctx context.Context) error {
 	w.head.revision++
-	_, err := w.query(ctx, seek("k", "SkeinCollection", headID)+`SET k += $head, k.format = $format`, fields{"head": w.head.properties(), "format": len(formats)})
+	_, err := w.query(ctx, seek("k", "SkeinCollection", headID)+`SET k += $head, k.format = $format`,
+		fields{"head": w.head.properties(), "format": len(formats)})
 	return err
 }
 
@@ -108,8 +109,11 @@ func (w *writer) putThreads(ctx context.Context) error {
 }
 
 func (w *writer) createPlaceholders(ctx context.Context) error {
-	rows := each(w.Placeholders, func(p model.Placeholder) fields { return fields{"id": p.ID.String(), "message_id": p.MessageID} })
-	return put(ctx, w, "SkeinPlaceholder", rows, `CREATE (n:SkeinPlaceholder {collection: $collection, id: row.id, message_id: row.message_id})`)
+	rows := each(w.Placeholders, func(p model.Placeholder) fields {
+		return fields{"id": p.ID.String(), "message_id": p.MessageID}
+	})
+	return put(ctx, w, "SkeinPlaceholder", rows,
+		`CREATE (n:SkeinPlaceholder {collection: $collection, id: row.id, message_id: row.message_id})`)
 }
 
 func (w *writer) putMessages(ctx context.Context) error {
@@ -179,7 +183,8 @@ func (w *writer) putRecords(ctx context.Context) error {
 	var set [][]string
 	var deleted []string
 	for _, r := range w.Records {
-		if id := recordID(r.Kind, r.Key); r.Value == nil {
+		id := recordID(r.Kind, r.Key)
+		if r.Value == nil {
 			deleted = append(deleted, id)
 		} else {
 			set = append(set, []string{id, string(r.Value)})

@@ -42,7 +42,8 @@ func TestCachesAreBounded(t *testing.T) {
 			for round := range 5 {
 				c := b.Collection(fmt.Sprint("c", round%4))
 				if round < 4 {
-					if err := c.Update(t.Context(), func(context.Context, store.Reader) (*model.Changeset, error) { return changes, nil }); err != nil {
+					if err := c.Update(t.Context(),
+						func(context.Context, store.Reader) (*model.Changeset, error) { return changes, nil }); err != nil {
 						t.Fatal(err)
 					}
 				}

@@ -11,17 +11,21 @@ import (
 )
 
 func (c *collection) Evidence(ctx context.Context, q store.EvidenceQuery) ([]store.Evidence, error) {
-	where, args := filter(q.Filter, c.args("messages", idList(q.Messages), "threads", idList(q.Threads), "most", q.PerThread, "around", q.Around))
+	where, args := filter(q.Filter,
+		c.args("messages", idList(q.Messages), "threads", idList(q.Threads), "most", q.PerThread, "around", q.Around))
 	named := `SELECT n FROM message m WHERE collection = ` + thisCollection + ` AND id IN ` + listed(":messages") + where
-	members := `SELECT n FROM message m INDEXED BY message_by_thread WHERE collection = ` + thisCollection + where + ` AND thread = `
+	members := `SELECT n FROM message m INDEXED BY message_by_thread
+		WHERE collection = ` + thisCollection + where + ` AND thread = `
 	selected := named + ` UNION ALL SELECT member.n FROM json_each(:threads) wanted CROSS JOIN message member
 		WHERE member.n IN (` + members + `unhex(wanted.value) ORDER BY date, id ` + limit(":most") + `)`
 	beside := func(side string) string {
-		return ` UNION ALL SELECT near.n FROM message line CROSS JOIN message near WHERE line.n IN (` + named + `) AND line.kind = 'chat'
+		return ` UNION ALL SELECT near.n FROM message line CROSS JOIN message near
+			WHERE line.n IN (` + named + `) AND line.kind = 'chat'
 			AND near.n IN (` + members + `line.thread AND (date, id) ` + side + ` ` + limit(":around") + `)`
 	}
 	if q.Around > 0 {
-		selected += beside("< (line.date, line.id) ORDER BY date DESC, id DESC") + beside("> (line.date, line.id) ORDER BY date, id")
+		selected += beside("< (line.date, line.id) ORDER BY date DESC, id DESC") +
+			beside("> (line.date, line.id) ORDER BY date, id")
 	}
 	var numbers []int64
 	evidence, err := collect(ctx, c.db, `
@@ -85,7 +89,9 @@ func (c *collection) compareChunks(ctx context.Context, evidence []store.Evidenc
 }
 
 // holders returns the owners of the evidence's chunks, messages before files, and who holds each.
-func (c *collection) holders(ctx context.Context, evidence []store.Evidence, numbers []int64) ([]int64, map[int64][]holder, error) {
+func (c *collection) holders(
+	ctx context.Context, evidence []store.Evidence, numbers []int64,
+) ([]int64, map[int64][]holder, error) {
 	owners := numbers
 	holders := make(map[int64][]holder, len(numbers))
 	for i, n := range numbers {

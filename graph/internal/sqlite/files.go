@@ -13,7 +13,8 @@ import (
 func (w *writer) attach(message int64, f model.File) {
 	var n int64
 	if !w.scan([]any{&n}, "SELECT n FROM file WHERE collection = ? AND id = ?", w.n, blob(f.ID)) {
-		n = w.insert("INSERT INTO file (collection, id, digest, text) VALUES (?, ?, ?, ?)", w.n, blob(f.ID), f.Digest, store.PackFile(f))
+		n = w.insert("INSERT INTO file (collection, id, digest, text) VALUES (?, ?, ?, ?)", w.n,
+			blob(f.ID), f.Digest, store.PackFile(f))
 		for _, c := range f.Chunks {
 			w.createChunk(-n, c)
 		}

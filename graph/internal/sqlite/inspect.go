@@ -27,20 +27,43 @@ func (r reader) Stats(ctx context.Context) (store.Stats, error) {
 var inspections = []struct{ fault, table, broken string }{
 	{"messages without their text", "message", "n NOT IN (SELECT message FROM content)"},
 	{"messages missing from the full-text index", "message", "n NOT IN (SELECT id FROM words_docsize)"},
-	{"messages whose thread is missing", "message", "thread NOT IN (SELECT id FROM thread WHERE collection = " + thisCollection + ")"},
-	{"replies whose parent is missing", "message", "parent_stored AND parent NOT IN (SELECT id FROM message WHERE collection = " + thisCollection + ")"},
-	{"replies whose placeholder is missing", "message", "NOT parent_stored AND parent IS NOT NULL AND parent NOT IN (SELECT id FROM placeholder WHERE collection = " + thisCollection + ")"},
-	{"messages with a missing person", "message", `EXISTS (SELECT 1 FROM participant LEFT JOIN person ON person.n = participant.person
-		WHERE participant.message = x.n AND person.collection IS NOT x.collection)`},
+	{
+		"messages whose thread is missing", "message",
+		"thread NOT IN (SELECT id FROM thread WHERE collection = " + thisCollection + ")",
+	},
+	{
+		"replies whose parent is missing", "message",
+		"parent_stored AND parent NOT IN (SELECT id FROM message WHERE collection = " + thisCollection + ")",
+	},
+	{"replies whose placeholder is missing", "message", `NOT parent_stored AND parent IS NOT NULL
+		AND parent NOT IN (SELECT id FROM placeholder WHERE collection = ` + thisCollection + ")"},
+	{
+		"messages with a missing person", "message",
+		`EXISTS (SELECT 1 FROM participant LEFT JOIN person ON person.n = participant.person
+		WHERE participant.message = x.n AND person.collection IS NOT x.collection)`,
+	},
 	{"messages with a missing file", "message", `EXISTS (SELECT 1 FROM attachment LEFT JOIN file ON file.n = attachment.file
 		WHERE attachment.message = x.n AND file.collection IS NOT x.collection)`},
 	{"threads without a message", "thread", "id NOT IN (SELECT thread FROM message WHERE collection = " + thisCollection + ")"},
-	{"placeholders without a reply", "placeholder", "id NOT IN (SELECT parent FROM message WHERE collection = " + thisCollection + " AND parent IS NOT NULL AND NOT parent_stored)"},
+	{"placeholders without a reply", "placeholder", `id NOT IN (SELECT parent FROM message
+		WHERE collection = ` + thisCollection + " AND parent IS NOT NULL AND NOT parent_stored)"},
 	{"people without a message", "person", "NOT EXISTS (SELECT 1 FROM participant WHERE person = x.n)"},
-	{"files without a message", "file", "NOT EXISTS (SELECT 1 FROM attachment a JOIN message m ON m.n = a.message WHERE a.file = x.n)"},
-	{"chunks without a message", "chunk", "owner >= 0 AND NOT EXISTS (SELECT 1 FROM message WHERE n = x.owner AND collection = x.collection)"},
-	{"chunks without a file", "chunk", "owner < 0 AND NOT EXISTS (SELECT 1 FROM file WHERE n = -x.owner AND collection = x.collection)"},
-	{"chunks whose vector is missing", "chunk", "vector != " + emptyVector + " AND NOT EXISTS (SELECT 1 FROM vector WHERE n = x.vector)"},
+	{
+		"files without a message", "file",
+		"NOT EXISTS (SELECT 1 FROM attachment a JOIN message m ON m.n = a.message WHERE a.file = x.n)",
+	},
+	{
+		"chunks without a message", "chunk",
+		"owner >= 0 AND NOT EXISTS (SELECT 1 FROM message WHERE n = x.owner AND collection = x.collection)",
+	},
+	{
+		"chunks without a file", "chunk",
+		"owner < 0 AND NOT EXISTS (SELECT 1 FROM file WHERE n = -x.owner AND collection = x.collection)",
+	},
+	{
+		"chunks whose vector is missing", "chunk",
+		"vector != " + emptyVector + " AND NOT EXISTS (SELECT 1 FROM vector WHERE n = x.vector)",
+	},
 	{"vectors without a chunk", "vector", "NOT EXISTS (SELECT 1 FROM chunk WHERE owner = x.owner AND vector = x.n)"},
 	{"vectors of the wrong length", "vector", "length(bytes) != (SELECT dimensions FROM collection WHERE n = x.collection)"},
 	{"memories with a vector of the wrong length", "memory", `EXISTS (SELECT 1 FROM memory_vector v
@@ -48,7 +71,8 @@ var inspections = []struct{ fault, table, broken string }{
 	{"vectors without a memory", "(SELECT n, n >> 32 AS collection FROM memory_vector)", "n NOT IN (SELECT n FROM memory)"},
 	{"counters of memories that are out of step", "(SELECT n AS collection, memories, pending_memories FROM collection)", `
 		memories != (SELECT count(*) FROM memory WHERE collection = x.collection) OR
-		pending_memories != (SELECT count(*) FROM memory WHERE collection = x.collection AND n NOT IN (SELECT n FROM memory_vector))`},
+		pending_memories != (SELECT count(*) FROM memory WHERE collection = x.collection
+		AND n NOT IN (SELECT n FROM memory_vector))`},
 	{"counters that are out of step", "(SELECT n AS collection, messages, pending FROM collection)", `
 		messages != (SELECT count(*) FROM message WHERE collection = x.collection) OR
 		pending != (SELECT count(*) FROM chunk WHERE collection = x.collection AND vector IS NULL)`},
@@ -69,7 +93,8 @@ func (r reader) inspect(ctx context.Context) ([]string, error) {
 	if err := r.db.QueryRowContext(ctx, "SELECT count(*) FROM words WHERE words MATCH 'none'").Scan(new(int)); err != nil {
 		return nil, explain(err)
 	}
-	faults, err := collect(ctx, r.db, "SELECT 'the file is damaged: ' || quick_check FROM pragma_quick_check WHERE quick_check != 'ok'", nil, scanValue[string])
+	faults, err := collect(ctx, r.db,
+		"SELECT 'the file is damaged: ' || quick_check FROM pragma_quick_check WHERE quick_check != 'ok'", nil, scanValue[string])
 	if err != nil || len(faults) > 0 {
 		return faults, err
 	}

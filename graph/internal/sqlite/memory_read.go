@@ -81,7 +81,8 @@ func (r reader) TallyMemories(ctx context.Context, terms []string, f store.Filte
 
 func (r reader) MemoryEntries(ctx context.Context, ids []model.ID) (map[model.ID]model.MemoryEntry, error) {
 	entries := map[model.ID]model.MemoryEntry{}
-	query := "SELECT id, date, chunk, chunk_text, tags FROM memory WHERE collection = " + thisCollection + " AND id IN " + listed(":ids")
+	query := `SELECT id, date, chunk, chunk_text, tags FROM memory
+		WHERE collection = ` + thisCollection + " AND id IN " + listed(":ids")
 	err := each(ctx, r.db, query, r.args("ids", idList(ids)), func(rows *sql.Rows) error {
 		var (
 			id   model.ID

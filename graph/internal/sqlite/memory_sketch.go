@@ -89,7 +89,8 @@ func (w *writer) flushSketches() {
 		for _, word := range b.signs {
 			signs = binary.LittleEndian.AppendUint64(signs, word)
 		}
-		w.exec("INSERT OR REPLACE INTO memory_sketch VALUES (?, ?, ?, ?, coalesce(?, x''))", block, w.n, w.Revision, int64(b.present), signs)
+		w.exec("INSERT OR REPLACE INTO memory_sketch VALUES (?, ?, ?, ?, coalesce(?, x''))",
+			block, w.n, w.Revision, int64(b.present), signs)
 	}
 }
 

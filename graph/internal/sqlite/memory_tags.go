@@ -59,7 +59,8 @@ func (w *writer) tagSegment(tag string, memory int64) *segment {
 	row := tagRow{tag, segmentOf(memory)}
 	if w.tags[row] == nil {
 		var encoded []byte
-		w.scan([]any{&encoded}, "SELECT bits FROM memory_tag WHERE collection = ? AND tag = ? AND segment = ?", w.n, tag, row.segment)
+		w.scan([]any{&encoded}, "SELECT bits FROM memory_tag WHERE collection = ? AND tag = ? AND segment = ?",
+			w.n, tag, row.segment)
 		w.tags[row] = decodeSegment(encoded)
 	}
 	return w.tags[row]

@@ -20,7 +20,8 @@ type memoryRow struct {
 
 func (w *writer) findMemory(id model.ID) (row memoryRow, found bool) {
 	var tags string
-	found = w.scan([]any{&row.n, &row.chunk, &tags}, "SELECT n, chunk, tags FROM memory WHERE collection = ? AND id = ?", w.n, blob(id))
+	found = w.scan([]any{&row.n, &row.chunk, &tags}, "SELECT n, chunk, tags FROM memory WHERE collection = ? AND id = ?",
+		w.n, blob(id))
 	row.tags = strings.Fields(tags)
 	return row, found
 }
@@ -46,7 +47,11 @@ func (w *writer) writeMemory(id model.ID, e model.MemoryEntry) {
 	for _, tag := range lacking(tags, row.tags) {
 		w.setTag(tag, row.n)
 	}
-	if !stored || row.chunk != e.Chunk && w.dropMemoryVector(row.n) {
+	joinsBacklog := !stored
+	if stored && row.chunk != e.Chunk {
+		joinsBacklog = w.dropMemoryVector(row.n) // If it had no vector, it is there already.
+	}
+	if joinsBacklog {
 		w.setTag(pendingTag, row.n)
 		w.PendingMemories++
 	}
@@ -69,7 +74,8 @@ func (w *writer) dropMemory(id model.ID) {
 	for _, tag := range row.tags {
 		w.clearTag(tag, row.n)
 	}
-	if !w.dropMemoryVector(row.n) {
+	hadVector := w.dropMemoryVector(row.n)
+	if !hadVector {
 		w.clearTag(pendingTag, row.n)
 		w.PendingMemories--
 	}
@@ -78,7 +84,8 @@ func (w *writer) dropMemory(id model.ID) {
 
 // dropMemoryVector reports whether the memory had one.
 func (w *writer) dropMemoryVector(memory int64) bool {
-	if w.exec("DELETE FROM memory_vector WHERE n = ?", memory) == 0 {
+	dropped := w.exec("DELETE FROM memory_vector WHERE n = ?", memory)
+	if dropped == 0 {
 		return false
 	}
 	w.sketchBlock(memory).clear(memory)
@@ -87,7 +94,8 @@ func (w *writer) dropMemoryVector(memory int64) bool {
 
 // writeMemoryVector reports whether the chunk is a memory's, and was on the backlog.
 func (w *writer) writeMemoryVector(v model.Vector) bool {
-	const pending = `SELECT n FROM memory WHERE collection = ? AND chunk = ? AND NOT EXISTS (SELECT 1 FROM memory_vector v WHERE v.n = memory.n)`
+	const pending = `SELECT n FROM memory WHERE collection = ? AND chunk = ?
+		AND NOT EXISTS (SELECT 1 FROM memory_vector v WHERE v.n = memory.n)`
 	var memory int64
 	if w.PendingMemories == 0 || !w.scan([]any{&memory}, pending, w.n, v.Chunk[:]) {
 		return false
@@ -108,7 +116,8 @@ func (w *writer) resetMemoryVectors() {
 	clear(w.sketches)
 	w.exec("DELETE FROM memory_vector WHERE n BETWEEN ? AND ?", firstMemory(w.n), lastMemory(w.n))
 	w.exec("UPDATE memory_sketch SET present = 0, signs = x'', revision = ? WHERE collection = ?", w.Revision, w.n)
-	w.exec("INSERT OR REPLACE INTO memory_tag SELECT collection, ?, segment, bits FROM memory_tag WHERE collection = ? AND tag = ?",
+	w.exec(`INSERT OR REPLACE INTO memory_tag SELECT collection, ?, segment, bits FROM memory_tag
+		WHERE collection = ? AND tag = ?`,
 		pendingTag, w.n, everyTag)
 	w.PendingMemories = w.Memories
 }

@@ -29,11 +29,13 @@ func (b *backend) migrate(ctx context.Context, steps []string) error {
 	}
 	defer tx.Rollback() //nolint:errcheck // It does nothing after Commit.
 	// Another process may have migrated while this one waited for the lock.
-	if found, err = format(ctx, tx); err != nil {
+	found, err = format(ctx, tx)
+	if err != nil {
 		return err
 	}
 	err = store.Migrate(found, steps, func(step string, reaches int) error {
-		_, err := tx.ExecContext(ctx, step+fmt.Sprintf("; PRAGMA application_id = %d; PRAGMA user_version = %d", applicationID, reaches))
+		mark := fmt.Sprintf("; PRAGMA application_id = %d; PRAGMA user_version = %d", applicationID, reaches)
+		_, err := tx.ExecContext(ctx, step+mark)
 		if err != nil || backfills[reaches] == nil {
 			return err
 		}

@@ -69,11 +69,14 @@ func connectTo(path string) (*backend, error) {
 	}
 	b := &backend{path: path, caches: newCachePool(maxCachedCollections, maxCachedBytes)}
 	// Each batch of an import touches much the same index pages, so rarer checkpoints copy far less.
-	if b.writer, err = connect(path, "PRAGMA synchronous = FULL", "page_size(8192)", "cache_size(-16384)", "wal_autocheckpoint(8192)", "journal_size_limit(33554432)"); err != nil {
+	b.writer, err = connect(path, "PRAGMA synchronous = FULL",
+		"page_size(8192)", "cache_size(-16384)", "wal_autocheckpoint(8192)", "journal_size_limit(33554432)")
+	if err != nil {
 		return nil, err
 	}
 	b.writer.SetMaxOpenConns(1)
-	if b.readers, err = connect(path, occurrences+"; PRAGMA query_only = 1", "cache_size(-8192)"); err != nil {
+	b.readers, err = connect(path, occurrences+"; PRAGMA query_only = 1", "cache_size(-8192)")
+	if err != nil {
 		return nil, errors.Join(err, b.writer.Close())
 	}
 	b.readers.SetMaxOpenConns(8)

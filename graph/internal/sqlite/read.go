@@ -82,7 +82,8 @@ func (r reader) List(ctx context.Context, p store.Page) ([]*model.Message, error
 		where += " AND (m.date, m.id) " + beyond + " (:date, :id)"
 		args = append(args, sql.Named("date", p.Resume.Date.UnixMicro()), sql.Named("id", p.Resume.ID[:]))
 	}
-	messages, err := r.messages(ctx, p.Bodies, "m.collection = "+thisCollection+where+" ORDER BY "+order+" "+limit(":limit"), args)
+	messages, err := r.messages(ctx, p.Bodies,
+		"m.collection = "+thisCollection+where+" ORDER BY "+order+" "+limit(":limit"), args)
 	if err == nil && p.Attached {
 		err = r.loadFiles(ctx, messages)
 	}
@@ -94,8 +95,8 @@ func (r reader) messages(ctx context.Context, bodies bool, where string, args []
 	if bodies {
 		from = "c.own_text, c.text FROM message m CROSS JOIN content c ON c.message = m.n"
 	}
-	query := `SELECT m.id, m.twin_of, m.thread, m.parent, m.parent_stored, m.inferred, m.date, m.kind, m.message_id, m.subject, m.details, ` +
-		from + " WHERE " + where
+	query := `SELECT m.id, m.twin_of, m.thread, m.parent, m.parent_stored, m.inferred,
+		m.date, m.kind, m.message_id, m.subject, m.details, ` + from + " WHERE " + where
 	return collect(ctx, r.db, query, args, func(rows *sql.Rows, into **model.Message) error {
 		var (
 			m             model.Message
@@ -118,7 +119,8 @@ func (r reader) messages(ctx context.Context, bodies bool, where string, args []
 }
 
 func (r reader) Threads(ctx context.Context, ids []model.ID) ([]model.Thread, error) {
-	return collect(ctx, r.db, `SELECT id, subject, count, latest FROM thread WHERE collection = `+thisCollection+` AND id IN `+listed(":ids"),
+	return collect(ctx, r.db,
+		`SELECT id, subject, count, latest FROM thread WHERE collection = `+thisCollection+` AND id IN `+listed(":ids"),
 		r.args("ids", idList(ids)),
 		func(rows *sql.Rows, t *model.Thread) error {
 			return rows.Scan(&t.ID, &t.Subject, &t.Count, (*micros)(&t.Latest))
@@ -134,9 +136,11 @@ func (r reader) Records(ctx context.Context, q store.RecordQuery) ([]model.Recor
 	query := records + `key IN (SELECT value FROM json_each(:keys))`
 	switch {
 	case q.Backward:
-		query = records + `key >= :prefix AND key < min(iif(:after = '', char(128), :after), :prefix || char(128)) ORDER BY key DESC `
+		query = records + `key >= :prefix AND key < min(iif(:after = '', char(128), :after), :prefix || char(128))
+			ORDER BY key DESC `
 	case q.Scan:
-		query += ` UNION ` + records + `key >= max(:prefix, :after) AND key != :after AND key < :prefix || char(128) ORDER BY key `
+		query += ` UNION ` + records + `key >= max(:prefix, :after) AND key != :after
+			AND key < :prefix || char(128) ORDER BY key `
 	default:
 		query += ` ORDER BY key `
 	}

@@ -30,7 +30,8 @@ func checkRoom(path string, diskOf func(folder string) (disk, error)) error {
 		}
 		needed[d.total] += uint64(file.Size())
 		if d.free < needed[d.total] {
-			return fmt.Errorf("%w: rewriting the store needs %d MB in %s, which has %d; make room, or set SQLITE_TMPDIR to a folder on another disk",
+			return fmt.Errorf("%w: rewriting the store needs %d MB in %s, which has %d; "+
+				"make room, or set SQLITE_TMPDIR to a folder on another disk",
 				store.ErrNoRoom, needed[d.total]/1e6+1, folder, d.free/1e6)
 		}
 	}

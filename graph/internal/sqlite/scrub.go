@@ -18,7 +18,8 @@ const (
 	checkpointWait = time.Second
 )
 
-var errLogInUse = errors.New("another reader or writer holds its write-ahead log, which may still have deleted data; close that program and try again")
+var errLogInUse = errors.New("another reader or writer holds its write-ahead log, which may still have deleted data; " +
+	"close that program and try again")
 
 func (b *backend) Scrub(ctx context.Context) error { return b.scrub(ctx, scrubPatience) }
 
@@ -61,17 +62,20 @@ func (b *backend) rewrite(ctx context.Context, conn *sql.Conn) error {
 	// VACUUM's copy of the store need not fit in memory.
 	_, err = conn.ExecContext(ctx, "PRAGMA temp_store = FILE; INSERT INTO words (words) VALUES ('optimize'); VACUUM")
 	if c := code(err); c == codes.SQLITE_FULL || c == codes.SQLITE_IOERR {
-		return fmt.Errorf("%w; make room for a copy of the store, both beside it and in SQLITE_TMPDIR or the temporary folder", err)
+		return fmt.Errorf("%w; make room for a copy of the store, both beside it and in SQLITE_TMPDIR or the temporary folder",
+			err)
 	}
 	return explain(err)
 }
 
 // truncateLog copies the log into the file, over the old pages, and empties it.
 func truncateLog(ctx context.Context, conn *sql.Conn, patience time.Duration) error {
-	if _, err := conn.ExecContext(ctx, fmt.Sprint("PRAGMA busy_timeout = ", min(patience, checkpointWait).Milliseconds())); err != nil {
+	wait := min(patience, checkpointWait)
+	if _, err := conn.ExecContext(ctx, fmt.Sprint("PRAGMA busy_timeout = ", wait.Milliseconds())); err != nil {
 		return explain(err)
 	}
-	pauses := backoff.NewExponentialBackOff(backoff.WithInitialInterval(checkpointWait/10), backoff.WithMaxInterval(checkpointWait), backoff.WithMaxElapsedTime(patience))
+	pauses := backoff.NewExponentialBackOff(backoff.WithInitialInterval(checkpointWait/10),
+		backoff.WithMaxInterval(checkpointWait), backoff.WithMaxElapsedTime(patience))
 	return backoff.Retry(func() error {
 		var busy bool
 		err := conn.QueryRowContext(ctx, "PRAGMA wal_checkpoint(TRUNCATE)").Scan(&busy, new(int), new(int))

@@ -32,7 +32,9 @@ func check(t *testing.T, err error) {
 
 func apply(t *testing.T, b *backend, cs *model.Changeset) {
 	t.Helper()
-	check(t, b.Collection("c").Update(t.Context(), func(context.Context, store.Reader) (*model.Changeset, error) { return cs, nil }))
+	check(t, b.Collection("c").Update(t.Context(), func(context.Context, store.Reader) (*model.Changeset, error) {
+		return cs, nil
+	}))
 }
 
 // plant adds message i, with a word in each of the places, to one changeset, and its removal to another.
@@ -41,14 +43,16 @@ func plant(add, remove *model.Changeset, i int, word string) {
 	key := model.Digest(fmt.Sprint(i))
 	at := func(place string) string { return key[:6] + word + place }
 	m := &model.Message{ID: ns.Message("email", key), Body: model.Body{OwnText: at("text"), Text: at("quote")}}
-	m.Thread, m.Conversation = model.ThreadOf(m.ID), at("details")
+	m.Thread = model.ThreadOf(m.ID)
+	m.Conversation = at("details")
 	add.Writes = append(add.Writes, model.Write{Message: m, New: true, Facets: []string{at("facet")}, Content: &model.Content{
 		Terms:  []string{at("term"), "roof"},
 		People: []model.Participant{{Role: model.Sent, ID: ns.Person(key), Address: model.Address{Name: at("person")}}},
 		Files:  []model.File{{ID: ns.File(key), Digest: key, Text: at("file")}},
 	}})
 	add.Threads = append(add.Threads, model.Thread{ID: m.Thread, Count: 1, Subject: at("thread") + strings.Repeat(" ", i%200)})
-	add.Records = append(add.Records, model.Record{Kind: model.RejectRecord, Key: key, Value: []byte(at("record") + strings.Repeat(" ", i%300))})
+	add.Records = append(add.Records,
+		model.Record{Kind: model.RejectRecord, Key: key, Value: []byte(at("record") + strings.Repeat(" ", i%300))})
 	remove.DropMessages = append(remove.DropMessages, m.ID)
 	remove.DropThreads = append(remove.DropThreads, m.Thread)
 	remove.Records = append(remove.Records, model.Record{Kind: model.RejectRecord, Key: key})

@@ -37,10 +37,16 @@ func addMessage(t *testing.T, b *backend, text string) error {
 	m := &model.Message{ID: uuid.New(), Body: model.Body{OwnText: text}}
 	m.Thread = model.ThreadOf(m.ID)
 	person := model.Participant{Role: model.Sent, ID: uuid.New()}
-	content := &model.Content{Terms: []string{"roof"}, Chunks: []model.Chunk{{ID: uuid.New()}}, People: []model.Participant{person}}
+	content := &model.Content{
+		Terms: []string{"roof"}, Chunks: []model.Chunk{{ID: uuid.New()}},
+		People: []model.Participant{person},
+	}
 	content.Files = []model.File{{ID: uuid.New(), Chunks: []model.Chunk{{ID: uuid.New()}}}}
 	return b.Collection("c").Update(t.Context(), func(context.Context, store.Reader) (*model.Changeset, error) {
-		return &model.Changeset{Writes: []model.Write{{Message: m, New: true, Content: content}}, Threads: []model.Thread{{ID: m.Thread, Count: 1}}}, nil
+		return &model.Changeset{
+			Writes:  []model.Write{{Message: m, New: true, Content: content}},
+			Threads: []model.Thread{{ID: m.Thread, Count: 1}},
+		}, nil
 	})
 }
 

@@ -98,7 +98,8 @@ func (c *collection) Tally(ctx context.Context, f store.Filter) (messages, pendi
 	defer e.Unlock()
 	if e.pending == nil {
 		var backlog numbers
-		err := c.db.QueryRowContext(ctx, "SELECT group_concat(owner) FROM chunk INDEXED BY backlog WHERE collection = ? AND vector IS NULL", h.n).Scan(&backlog)
+		err := c.db.QueryRowContext(ctx, `SELECT group_concat(owner) FROM chunk INDEXED BY backlog
+			WHERE collection = ? AND vector IS NULL`, h.n).Scan(&backlog)
 		if err != nil {
 			return 0, 0, explain(err)
 		}

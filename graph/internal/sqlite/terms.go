@@ -32,11 +32,14 @@ func (c *collection) CountTerms(ctx context.Context, terms []string, most int, f
 		return c.countAll(ctx, h, terms, most)
 	}
 	lists, err := c.postings(ctx, h, terms, within)
+	if err != nil {
+		return nil, err
+	}
 	counts := make([]int, len(lists))
 	for i, list := range lists {
 		counts[i] = min(len(list), most)
 	}
-	return counts, err
+	return counts, nil
 }
 
 // countAll is quicker than reading postings, and can stop early.
@@ -70,10 +73,13 @@ func (r reader) postings(ctx context.Context, h header, terms []string, within s
 		return nil, err
 	}
 	return collect(ctx, r.db, `
-		SELECT (SELECT group_concat(doc) FROM occurrence WHERE term = ? || wanted.value) FROM json_each(?) wanted ORDER BY wanted.key`,
+		SELECT (SELECT group_concat(doc) FROM occurrence WHERE term = ? || wanted.value)
+		FROM json_each(?) wanted ORDER BY wanted.key`,
 		[]any{termPrefix(h.n), string(list)}, func(rows *sql.Rows, postings *[]posting) error {
 			var messages numbers
-			err := rows.Scan(&messages)
+			if err := rows.Scan(&messages); err != nil {
+				return err
+			}
 			for i, n := range messages {
 				if !within.has(n) {
 					continue
@@ -83,11 +89,11 @@ func (r reader) postings(ctx context.Context, h header, terms []string, within s
 				}
 				(*postings)[len(*postings)-1].repeats++
 			}
-			return err
+			return nil
 		})
 }
 
-// matchTerms returns the best messages by BM25, of those that are best before lengths are known.
+// matchTerms returns the best messages by BM25. It first makes a shortlist as if all had the mean length.
 func (r reader) matchTerms(ctx context.Context, h header, q store.MatchQuery, within subset) ([]int64, error) {
 	lists, err := r.postings(ctx, h, q.Terms, within)
 	if err != nil {
@@ -95,7 +101,10 @@ func (r reader) matchTerms(ctx context.Context, h header, q store.MatchQuery, wi
 	}
 	shortlist := bestByBM25(lists, within.messages, shortlisted*q.Limit, func(int64) float64 { return 1 })
 	lengths, err := r.relativeLengths(ctx, shortlist)
-	return bestByBM25(lists, within.messages, q.Limit, func(n int64) float64 { return lengths[n] }), err
+	if err != nil {
+		return nil, err
+	}
+	return bestByBM25(lists, within.messages, q.Limit, func(n int64) float64 { return lengths[n] }), nil
 }
 
 // bestByBM25 ranks the messages in the lists, except those whose relative length is 0.
@@ -121,22 +130,28 @@ func bestByBM25(lists [][]posting, messages, most int, length func(message int64
 func (r reader) relativeLengths(ctx context.Context, messages []int64) (map[int64]float64, error) {
 	lengths := make(map[int64]float64, len(messages))
 	sum := 0.0
-	err := each(ctx, r.db, "SELECT size.id, size.sz FROM json_each(?) wanted CROSS JOIN words_docsize size ON size.id = wanted.value",
+	err := each(ctx, r.db,
+		"SELECT size.id, size.sz FROM json_each(?) wanted CROSS JOIN words_docsize size ON size.id = wanted.value",
 		[]any{numberList(messages)}, func(rows *sql.Rows) error {
 			var (
 				n, length int64
 				varint    sql.RawBytes
 			)
-			err := rows.Scan(&n, &varint)
+			if err := rows.Scan(&n, &varint); err != nil {
+				return err
+			}
 			for _, b := range varint {
 				length = length<<7 | int64(b&0x7f)
 			}
 			lengths[n] = float64(length)
 			sum += float64(length)
-			return err
+			return nil
 		})
+	if err != nil {
+		return nil, err
+	}
 	for n := range lengths {
 		lengths[n] *= float64(len(lengths)) / sum
 	}
-	return lengths, err
+	return lengths, nil
 }

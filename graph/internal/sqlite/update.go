@@ -123,11 +123,13 @@ func (w *writer) writeVector(v model.Vector) {
 		return
 	}
 	if v.IsEmpty() {
-		w.Pending -= w.exec("UPDATE chunk SET vector = "+emptyVector+" WHERE collection = ? AND id = ? AND vector IS NULL", w.n, blob(v.Chunk))
+		const setEmpty = "UPDATE chunk SET vector = " + emptyVector + " WHERE collection = ? AND id = ? AND vector IS NULL"
+		w.Pending -= w.exec(setEmpty, w.n, blob(v.Chunk))
 		return
 	}
 	var chunk, owner int64
-	if !w.scan([]any{&chunk, &owner}, "SELECT n, owner FROM chunk WHERE collection = ? AND id = ? AND vector IS NULL", w.n, blob(v.Chunk)) {
+	const pending = "SELECT n, owner FROM chunk WHERE collection = ? AND id = ? AND vector IS NULL"
+	if !w.scan([]any{&chunk, &owner}, pending, w.n, blob(v.Chunk)) {
 		return
 	}
 	q := quantize(v.Values)
@@ -135,14 +137,15 @@ func (w *writer) writeVector(v model.Vector) {
 	w.Pending -= w.exec("UPDATE chunk SET vector = ? WHERE n = ?", n, chunk)
 }
 
-// The statements take no context: the transaction has one, and watching it for
-// each row would cost a goroutine each.
+// run executes a statement, and reads a number from its result. It passes no context: the transaction
+// has one, and watching it for each row would cost a goroutine each.
 func (w *writer) run(read func(sql.Result) (int64, error), query string, args []any) (n int64) {
 	if w.err != nil {
 		return 0
 	}
 	var result sql.Result
-	if result, w.err = w.tx.Exec(query, args...); w.err == nil {
+	result, w.err = w.tx.Exec(query, args...)
+	if w.err == nil {
 		n, w.err = read(result)
 	}
 	return n
@@ -176,7 +179,8 @@ func (w *writer) numbers(query string, args ...any) (numbers []int64) {
 		return nil
 	}
 	var rows *sql.Rows
-	if rows, w.err = w.tx.Query(query, args...); w.err != nil {
+	rows, w.err = w.tx.Query(query, args...)
+	if w.err != nil {
 		return nil
 	}
 	defer rows.Close()

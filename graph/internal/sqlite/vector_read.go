@@ -20,9 +20,11 @@ func (r reader) Vectors(ctx context.Context, chunks []model.ID) ([]model.Vector,
 				scale float64
 				bytes sql.RawBytes
 			)
-			err := rows.Scan(&v.Chunk, &scale, &bytes)
+			if err := rows.Scan(&v.Chunk, &scale, &bytes); err != nil {
+				return err
+			}
 			v.Values = vector{float32(scale), bytes}.values()
-			return err
+			return nil
 		})
 }
 

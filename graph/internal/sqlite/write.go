@@ -65,8 +65,9 @@ func encode(m model.Write, prefix string) encoding {
 // writeMessage returns the message's row number.
 func (w *writer) writeMessage(m model.Write, details string) int64 {
 	const (
-		columns = "(twin_of, thread, parent, parent_stored, inferred, date, facets, kind, message_id, subject, details, collection, id)"
-		marks   = "(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
+		columns = `(twin_of, thread, parent, parent_stored, inferred, date, facets,
+			kind, message_id, subject, details, collection, id)`
+		marks = "(?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)"
 	)
 	values := []any{
 		blob(m.TwinOf), blob(m.Thread), blob(m.Parent), m.ParentStored, m.Inferred, m.Date.UnixMicro(), facetText(m.Facets...),
@@ -91,7 +92,11 @@ func (w *writer) writeContent(n int64, m model.Write, text []byte) {
 		w.detach(n)
 	}
 	for _, c := range m.Content.Chunks {
-		if m.New || w.exec("UPDATE chunk SET start = ?, stop = ? WHERE collection = ? AND id = ?", c.Start, c.End, w.n, blob(c.ID)) == 0 {
+		kept := 0
+		if !m.New {
+			kept = w.exec("UPDATE chunk SET start = ?, stop = ? WHERE collection = ? AND id = ?", c.Start, c.End, w.n, blob(c.ID))
+		}
+		if kept == 0 {
 			w.createChunk(n, c)
 		}
 	}

@@ -32,7 +32,11 @@ func many(count int, input func(n int) memory.Input) []memory.Input {
 
 func TestABulkWriteIsLikeSingleOnes(t *testing.T) {
 	graphtest.EachStore(t, func(t *testing.T, db graphtest.Store) {
-		inputs := []memory.Input{fact("$299", 2), fact("$349", 3), fact("$199", 1), fact("$299.", 4), {Text: "a", Key: "k"}, {Text: "b", Key: "k"}}
+		inputs := []memory.Input{
+			fact("$299", 2), fact("$349", 3), fact("$199", 1), fact("$299.", 4),
+			{Text: "a", Key: "k"},
+			{Text: "b", Key: "k"},
+		}
 		describe := func(r *memory.Receipt) string { return fmt.Sprint(r.Text, r.Status, r.Repeat, len(r.Supersedes)) }
 		bulk := newFixture(t, db, nil)
 		single := newFixture(t, db, nil)
@@ -50,7 +54,8 @@ func TestABulkWriteIsLikeSingleOnes(t *testing.T) {
 
 func TestARefusedBulkWriteLeavesNothing(t *testing.T) {
 	f := newFixture(t, sqlite(t), nil)
-	_, err := f.RememberAll(t.Context(), admin, []memory.Input{{Text: "a"}, {Text: "b", Sources: []string{"absent"}}}, lookup.Stored)
+	_, err := f.RememberAll(t.Context(), admin, []memory.Input{{Text: "a"}, {Text: "b", Sources: []string{"absent"}}},
+		lookup.Stored)
 	refused(t, usererr.NotFound, err)
 	if bad, _ := errors.AsType[*memory.InputError](err); bad == nil || bad.Index != 1 {
 		t.Errorf("the error %v does not name the second input", err)

@@ -67,18 +67,18 @@ func (q Query) filter(agent Agent) store.Filter {
 
 // everyCandidate returns all memories that pass the filter and are within the query's view.
 // The index does not know the view, so a narrowed key's recall reads all that may be in it.
-func (k *recall) everyCandidate(ctx context.Context) (candidates, error) {
-	ids, err := k.collection.Memories(ctx, k.filter, 0)
-	if err != nil || k.Within == nil {
+func (rc *recall) everyCandidate(ctx context.Context) (candidates, error) {
+	ids, err := rc.collection.Memories(ctx, rc.filter, 0)
+	if err != nil || rc.Within == nil {
 		return candidates{ids: ids}, err
 	}
 	var inView candidates
 	for page := range slices.Chunk(ids, pageSize) {
-		records, err := newLoader(k.collection).records(ctx, page)
+		records, err := newLoader(rc.collection).records(ctx, page)
 		if err != nil {
 			return candidates{}, err
 		}
-		records, err = within(ctx, k.Within, records)
+		records, err = within(ctx, rc.Within, records)
 		if err != nil {
 			return candidates{}, err
 		}
@@ -91,24 +91,25 @@ func (k *recall) everyCandidate(ctx context.Context) (candidates, error) {
 
 // nominate returns the n best memories that have some of the question's words and the n nearest
 // in meaning, or the n latest for a listing.
-func (k *recall) nominate(ctx context.Context, tally store.MemoryTally, n int) (candidates, error) {
+func (rc *recall) nominate(ctx context.Context, tally store.MemoryTally, n int) (candidates, error) {
 	if tally.Memories <= 2*n {
-		return k.everyCandidate(ctx)
+		return rc.everyCandidate(ctx)
 	}
-	if k.listing() {
-		latest, err := k.collection.Memories(ctx, k.filter, n)
+	if rc.listing() {
+		latest, err := rc.collection.Memories(ctx, rc.filter, n)
 		return candidates{ids: latest, tally: &tally, moreByWords: len(latest) == n}, err
 	}
 	c := candidates{tally: &tally}
-	if terms := weightedTerms(k.terms, tally); len(terms) > 0 {
-		byWords, err := k.collection.MatchMemories(ctx, store.MemoryQuery{Terms: terms, Vector: k.question, Filter: k.filter, Limit: n})
+	if terms := weightedTerms(rc.terms, tally); len(terms) > 0 {
+		byWords, err := rc.collection.MatchMemories(ctx,
+			store.MemoryQuery{Terms: terms, Vector: rc.question, Filter: rc.filter, Limit: n})
 		if err != nil {
 			return candidates{}, err
 		}
 		c.ids = byWords
 		c.moreByWords = len(byWords) == n
 	}
-	nearest, err := k.collection.MatchMemories(ctx, store.MemoryQuery{Vector: k.question, Filter: k.filter, Limit: n})
+	nearest, err := rc.collection.MatchMemories(ctx, store.MemoryQuery{Vector: rc.question, Filter: rc.filter, Limit: n})
 	if err != nil {
 		return candidates{}, err
 	}
@@ -133,23 +134,23 @@ func weightedTerms(terms []string, tally store.MemoryTally) []store.WeightedTerm
 }
 
 // suffice reports whether an answer from these candidates needs no wider round.
-func (k *recall) suffice(c candidates, answer []Memory, cosines map[model.ID]float64) bool {
-	farEnough := slices.ContainsFunc(c.nearest, func(id model.ID) bool { return cosines[id] < leastCosine })
+func (rc *recall) suffice(c candidates, answer []Memory, cosines map[model.ID]float64) bool {
+	farEnough := slices.ContainsFunc(c.nearest, func(id model.ID) bool { return cosines[id] < minCosine })
 	if !c.moreByWords && (c.nearest == nil || farEnough) {
 		return true
 	}
-	if len(answer) < k.Limit {
+	if len(answer) < rc.Limit {
 		return false
 	}
-	if !k.listing() {
+	if !rc.listing() {
 		return true
 	}
 	// The index lists by the latest observation, so nothing beyond the last candidate shows a later one.
 	var bound time.Time
-	if last := k.loader.current(c.ids[len(c.ids)-1]); last != nil {
+	if last := rc.loader.current(c.ids[len(c.ids)-1]); last != nil {
 		bound = last.lastObserved()
 	}
-	return answer[k.Limit-1].Observed.After(bound)
+	return answer[rc.Limit-1].Observed.After(bound)
 }
 
 // within keeps what a narrowed key may know of: the pinned rules, and the memories whose sources

@@ -99,7 +99,8 @@ func (s *Store) Retract(ctx context.Context, agent Agent, id string) (bool, erro
 	retracted := false
 	_, err := s.mutate(ctx, agent, id, mutation{action: "retract memory", apply: func(r *record) error {
 		if !agent.Admin && (r.Pinned || !slices.ContainsFunc(r.Assertions, byAgent)) {
-			return usererr.Errorf(usererr.Forbidden, "the memory is another agent's, or pinned; supersede it instead, or use a key with the role admin")
+			return usererr.Errorf(usererr.Forbidden,
+				"the memory is another agent's, or pinned; supersede it instead, or use a key with the role admin")
 		}
 		retracted = !agent.Admin && slices.ContainsFunc(r.Assertions, byOther)
 		if retracted {

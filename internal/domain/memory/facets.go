@@ -33,7 +33,8 @@ func metadataFacet(name, value string) string {
 // formerFacet marks a memory of which only an earlier version has a facet.
 func formerFacet(facet string) string { return "former-" + facet }
 
-// A link is a facet by which a write finds the memories that it may affect.
+// A link is a facet by which a write finds the memories that it may affect: the other values of
+// its fact, the memories that name it, and one that it repeats.
 
 func slotLink(slot string) string       { return "slot:" + model.Digest(slot) }
 func sourceLink(id model.ID) string     { return "source:" + id.String() }
@@ -48,7 +49,8 @@ func (r *record) repeatLink() string {
 	}
 	expires := v.Expires.UTC().Format(time.RFC3339Nano)
 	subject := strconv.Quote(fold(r.Subject))
-	return "repeat:" + model.Digest(r.Type, strconv.FormatBool(r.Pinned), readers, expires, subject, strconv.Quote(r.slot()), fold(v.Text))
+	return "repeat:" + model.Digest(r.Type, strconv.FormatBool(r.Pinned), readers, expires,
+		subject, strconv.Quote(r.slot()), fold(v.Text))
 }
 
 func (r *record) links() []string {
@@ -133,14 +135,14 @@ func (c class) filter(agent Agent) store.Filter {
 }
 
 // statusFacets returns those of r's facets that follow from the replay.
-func (b *snapshot) statusFacets(r *record) []string {
+func (snap *snapshot) statusFacets(r *record) []string {
 	var facets []string
-	status := b.own(r).status
+	status := snap.own(r).status
 	if status == Held || status == InReview {
 		facets = append(facets, waitingFacet)
 	}
 	for _, c := range classes {
-		included := c.includes(status, b.usable[r.ID])
+		included := c.includes(status, snap.usable[r.ID])
 		if r.Private {
 			if included {
 				facets = append(facets, c.forOne(r.Owner))
@@ -150,8 +152,8 @@ func (b *snapshot) statusFacets(r *record) []string {
 		if included {
 			facets = append(facets, c.forAll())
 		}
-		for _, owner := range b.privateOwners {
-			forOwner := c.includes(b.states(owner, time.Time{})[r.ID].status, b.usable[r.ID])
+		for _, owner := range snap.privateOwners {
+			forOwner := c.includes(snap.states(owner, time.Time{})[r.ID].status, snap.usable[r.ID])
 			if forOwner && !included {
 				facets = append(facets, c.forOne(owner))
 			} else if included && !forOwner {

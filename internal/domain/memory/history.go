@@ -30,7 +30,7 @@ type Event struct {
 
 // History returns a memory's history.
 func (s *Store) History(ctx context.Context, agent Agent, id string, view store.View) (*History, error) {
-	b, r, err := s.open(ctx, agent, id, view)
+	snap, r, err := s.open(ctx, agent, id, view)
 	if err != nil {
 		return nil, err
 	}
@@ -49,10 +49,10 @@ func (s *Store) History(ctx context.Context, agent Agent, id string, view store.
 	}
 	slices.SortStableFunc(h.Events, func(x, y Event) int { return x.Time.Compare(y.Time) })
 
-	values, err := within(ctx, view, slices.DeleteFunc(slices.Clone(b.all), func(other *record) bool {
+	values, err := within(ctx, view, slices.DeleteFunc(slices.Clone(snap.all), func(other *record) bool {
 		sameSlot := r.slot() != "" && other.slot() == r.slot()
-		related := other == r || sameSlot || b.own(other).other == r.ID || b.own(r).other == other.ID
-		return !related || !agent.sees(other, b.usable[other.ID])
+		related := other == r || sameSlot || snap.own(other).other == r.ID || snap.own(r).other == other.ID
+		return !related || !agent.sees(other, snap.usable[other.ID])
 	}))
 	if err != nil {
 		return nil, err
@@ -61,9 +61,9 @@ func (s *Store) History(ctx context.Context, agent Agent, id string, view store.
 	if r.Private {
 		viewer = r.Owner // An admin may look at another's private memory.
 	}
-	h.Periods = b.periods(viewer, values, time.Now())
+	h.Periods = snap.periods(viewer, values, time.Now())
 	for _, other := range values {
-		h.Values = append(h.Values, s.show(b, agent, other))
+		h.Values = append(h.Values, s.show(snap, agent, other))
 	}
 	slices.SortStableFunc(h.Values, func(x, y Memory) int { return x.Observed.Compare(y.Observed) })
 	return h, nil

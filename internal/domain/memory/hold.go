@@ -10,14 +10,14 @@ import (
 
 // Waiting returns the memories that are held or in review, oldest first.
 func (s *Store) Waiting(ctx context.Context, agent Agent) ([]Memory, error) {
-	b, err := s.selecting(ctx, having(waitingFacet))
+	snap, err := s.selecting(ctx, having(waitingFacet))
 	if err != nil {
 		return nil, err
 	}
 	var waiting []Memory
-	for _, r := range b.all {
-		state := b.own(r)
-		if agent.sees(r, b.usable[r.ID]) && (state.status == Held || state.status == InReview) {
+	for _, r := range snap.all {
+		state := snap.own(r)
+		if agent.sees(r, snap.usable[r.ID]) && (state.status == Held || state.status == InReview) {
 			waiting = append(waiting, present(s.collection.Name(), r, state, time.Time{}))
 		}
 	}

@@ -57,7 +57,9 @@ type history struct {
 	records map[model.ID]memory.Record
 }
 
-func oneOf[T any](h *history, choices ...T) T { return rapid.SampledFrom(choices).Draw(h.draw, "choice") }
+func oneOf[T any](h *history, choices ...T) T {
+	return rapid.SampledFrom(choices).Draw(h.draw, "choice")
+}
 
 func (h *history) sometimes() bool   { return oneOf(h, false, false, true) }
 func (h *history) text() string      { return oneOf(h, "red", "green", "blue", "Red.") }
@@ -250,5 +252,6 @@ func idsOf(memories []memory.Memory) []model.ID {
 }
 
 func sameSet(a, b []model.ID) bool {
-	return slices.Equal(slices.SortedFunc(slices.Values(a), model.CompareIDs), slices.SortedFunc(slices.Values(b), model.CompareIDs))
+	return slices.Equal(slices.SortedFunc(slices.Values(a), model.CompareIDs),
+		slices.SortedFunc(slices.Values(b), model.CompareIDs))
 }

@@ -51,10 +51,13 @@ func TestAWriteTouchesOnlyItsOwnFact(t *testing.T) {
 	f := newFixture(t, db, nil)
 	f.rememberAll(admin, many(200, func(n int) memory.Input { return memory.Input{Text: fmt.Sprint(n), Key: fmt.Sprint(n / 2)} }))
 	m := &meter{Collection: f.c}
-	f.Store = memory.NewStore((*store.Handle)(db.Store), m, func(context.Context) (embedder.Embedder, error) { return nil, errors.New("no model") })
+	f.Store = memory.NewStore((*store.Handle)(db.Store), m, func(context.Context) (embedder.Embedder, error) {
+		return nil, errors.New("no model")
+	})
 	f.remember(admin, memory.Input{Text: "new", Key: "7"})
 	if m.read != 2 || m.written != 2 {
-		t.Errorf("it read %d memories and wrote %d; want the fact's two values, and the new one with the one it replaces", m.read, m.written)
+		t.Errorf("it read %d memories and wrote %d; want the fact's two values, and the new one with the one it replaces",
+			m.read, m.written)
 	}
 }
 
@@ -78,8 +81,14 @@ func TestALimitedRecallEqualsTheStartOfAFullOne(t *testing.T) {
 			return in
 		}))
 		for _, q := range []memory.Query{
-			{}, {Past: true}, {AsOf: day(1).Add(time.Hour)}, {Text: "cobalt oxide"}, {Text: "17"}, {Text: "absent"},
-			{Key: "recipe"}, {Text: "glaze", Metadata: map[string]string{"kind": "blue"}},
+			{},
+			{Past: true},
+			{AsOf: day(1).Add(time.Hour)},
+			{Text: "cobalt oxide"},
+			{Text: "17"},
+			{Text: "absent"},
+			{Key: "recipe"},
+			{Text: "glaze", Metadata: map[string]string{"kind": "blue"}},
 		} {
 			all, _ := f.recall(admin, q)
 			texts := strings.Split(all, " | ")

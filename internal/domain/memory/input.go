@@ -38,42 +38,44 @@ type Input struct {
 }
 
 // normalise fills in the defaults, or says what is wrong.
-func (d *Input) normalise(agent Agent) error {
-	d.Text = strings.TrimSpace(d.Text)
-	d.Subject = strings.TrimSpace(d.Subject)
-	d.Key = strings.TrimSpace(d.Key)
-	d.Type = cmp.Or(d.Type, "semantic")
-	d.Visibility = cmp.Or(d.Visibility, "collection")
-	if d.Authority == "" && d.Pinned {
-		d.Authority = model.Approved
+func (in *Input) normalise(agent Agent) error {
+	in.Text = strings.TrimSpace(in.Text)
+	in.Subject = strings.TrimSpace(in.Subject)
+	in.Key = strings.TrimSpace(in.Key)
+	in.Type = cmp.Or(in.Type, "semantic")
+	in.Visibility = cmp.Or(in.Visibility, "collection")
+	if in.Authority == "" && in.Pinned {
+		in.Authority = model.Approved
 	}
-	d.Authority = cmp.Or(d.Authority, model.Normal)
-	if d.Authority.Rank() > agent.Trust.Rank() {
-		d.Authority = agent.Trust
+	in.Authority = cmp.Or(in.Authority, model.Normal)
+	if in.Authority.Rank() > agent.Trust.Rank() {
+		in.Authority = agent.Trust
 	}
-	d.Observed = d.Observed.UTC().Truncate(time.Microsecond)
-	d.Expires = d.Expires.UTC()
+	in.Observed = in.Observed.UTC().Truncate(time.Microsecond)
+	in.Expires = in.Expires.UTC()
 	switch {
-	case !slices.Contains(Types, d.Type):
-		return errUnknownType(d.Type)
-	case d.Authority.Rank() < 0:
-		return usererr.Errorf(usererr.Invalid, "unknown authority %q; use casual, normal or approved", d.Authority)
-	case d.Visibility != "agent" && d.Visibility != "collection":
-		return usererr.Errorf(usererr.Invalid, "unknown visibility %q; use agent or collection", d.Visibility)
-	case d.Type == Vault && !agent.Vault:
+	case !slices.Contains(Types, in.Type):
+		return errUnknownType(in.Type)
+	case in.Authority.Rank() < 0:
+		return usererr.Errorf(usererr.Invalid, "unknown authority %q; use casual, normal or approved", in.Authority)
+	case in.Visibility != "agent" && in.Visibility != "collection":
+		return usererr.Errorf(usererr.Invalid, "unknown visibility %q; use agent or collection", in.Visibility)
+	case in.Type == Vault && !agent.Vault:
 		return usererr.Errorf(usererr.Forbidden, "the vault needs a key with the vault permission")
-	case d.Pinned && !agent.Admin:
+	case in.Pinned && !agent.Admin:
 		return usererr.Errorf(usererr.Forbidden, "pinning a rule needs a key with the role admin")
-	case d.Pinned && (d.Type == Vault || d.Visibility == "agent"):
+	case in.Pinned && (in.Type == Vault || in.Visibility == "agent"):
 		return usererr.Errorf(usererr.Invalid, "a pinned rule is for every agent; make it neither private nor of the type vault")
-	case len(d.Subject) > maxLabelBytes || len(d.Key) > maxLabelBytes || !utf8.ValidString(d.Subject+d.Key):
-		return usererr.Errorf(usererr.Invalid, "the subject or the key is too long, or not UTF-8; use at most %d bytes", maxLabelBytes)
-	case len(d.Sources) > maxEntries || len(d.Supersedes) > maxEntries:
+	case len(in.Subject) > maxLabelBytes || len(in.Key) > maxLabelBytes || !utf8.ValidString(in.Subject+in.Key):
+		return usererr.Errorf(usererr.Invalid, "the subject or the key is too long, or not UTF-8; use at most %d bytes",
+			maxLabelBytes)
+	case len(in.Sources) > maxEntries || len(in.Supersedes) > maxEntries:
 		return usererr.Errorf(usererr.Invalid, "too many ids; give at most %d sources and %[1]d to supersede", maxEntries)
-	case time.Until(d.Observed) > clockSlack || d.Observed.Year() < 1:
-		return usererr.Errorf(usererr.Invalid, "the observed time is in the future, or out of range; give the time at which it was learnt")
+	case time.Until(in.Observed) > clockSlack || in.Observed.Year() < 1:
+		return usererr.Errorf(usererr.Invalid,
+			"the observed time is in the future, or out of range; give the time at which it was learnt")
 	}
-	return version{Text: d.Text, Metadata: d.Metadata, Expires: d.Expires}.check()
+	return version{Text: in.Text, Metadata: in.Metadata, Expires: in.Expires}.check()
 }
 
 func (v version) check() error {
@@ -81,7 +83,8 @@ func (v version) check() error {
 	case v.Text == "":
 		return usererr.Errorf(usererr.Invalid, "the memory has no text; say what to remember")
 	case len(v.Text) > maxTextBytes || !utf8.ValidString(v.Text):
-		return usererr.Errorf(usererr.Invalid, "the text is too long, or not UTF-8; use at most %d bytes, or import it as a document", maxTextBytes)
+		return usererr.Errorf(usererr.Invalid,
+			"the text is too long, or not UTF-8; use at most %d bytes, or import it as a document", maxTextBytes)
 	case v.Expires.Year() < 1 || v.Expires.Year() > 9999:
 		return usererr.Errorf(usererr.Invalid, "the expiry is out of range; write it as RFC 3339, in UTC")
 	case len(v.Metadata) > maxEntries:
@@ -89,7 +92,8 @@ func (v version) check() error {
 	}
 	for name, value := range v.Metadata {
 		if name == "" || len(name) > maxLabelBytes || len(value) > maxLabelBytes {
-			return usererr.Errorf(usererr.Invalid, "a metadata entry has no name, or is too long; use at most %d bytes", maxLabelBytes)
+			return usererr.Errorf(usererr.Invalid, "a metadata entry has no name, or is too long; use at most %d bytes",
+				maxLabelBytes)
 		}
 	}
 	return nil

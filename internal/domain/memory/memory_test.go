@@ -118,7 +118,8 @@ func TestOneNewValueRetiresManyOld(t *testing.T) {
 }
 
 func TestArrivalDoesNotMatter(t *testing.T) {
-	if err := errors.Join(flag.Set("rapid.seed", "1"), flag.Set("rapid.checks", "30"), flag.Set("rapid.nofailfile", "true")); err != nil {
+	if err := errors.Join(flag.Set("rapid.seed", "1"), flag.Set("rapid.checks", "30"),
+		flag.Set("rapid.nofailfile", "true")); err != nil {
 		t.Fatal(err)
 	}
 	store := sqlite(t)
@@ -152,7 +153,8 @@ func TestNewerIsNotStronger(t *testing.T) {
 	bot := agent("bot")
 	policy := fact("No refunds.", 1)
 	remark := fact("Refunds are fine.", 2)
-	policy.Authority, remark.Authority = model.Approved, model.Approved
+	policy.Authority = model.Approved
+	remark.Authority = model.Approved
 	approved := f.remember(admin, policy)
 	r := f.remember(bot, remark)
 	if r.Status != memory.InReview || r.Authority != model.Normal || r.ConflictsWith != approved.ID {

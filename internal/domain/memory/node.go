@@ -16,12 +16,15 @@ type derived struct {
 	derivedFrom, supersedes []model.ID
 }
 
-func (b *snapshot) derive(r *record) derived {
-	own := b.own(r)
-	d := derived{status: own.status, observed: own.basis.Observed, facets: b.statusFacets(r), supersedes: b.replacedBy(r.ID)}
+func (snap *snapshot) derive(r *record) derived {
+	own := snap.own(r)
+	d := derived{
+		status: own.status, observed: own.basis.Observed, facets: snap.statusFacets(r),
+		supersedes: snap.replacedBy(r.ID),
+	}
 	for _, s := range r.sources() {
 		// A copy may bring a memory before its source, and the edge is then made when that arrives.
-		if s.Type == FromMessage || b.byID[s.ID] != nil {
+		if s.Type == FromMessage || snap.byID[s.ID] != nil {
 			d.derivedFrom = append(d.derivedFrom, s.ID)
 		}
 	}

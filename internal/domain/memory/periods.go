@@ -15,15 +15,15 @@ type Period struct {
 
 // periods returns when each of the values was current for an agent, in order. A value
 // that returns is one memory with several periods.
-func (b *snapshot) periods(agent string, values []*record, now time.Time) []Period {
+func (snap *snapshot) periods(agent string, values []*record, now time.Time) []Period {
 	wanted := map[model.ID]bool{}
 	for _, r := range values {
 		wanted[r.ID] = true
 	}
 	var periods []Period
 	open := map[model.ID]int{} // The index of each period that has not ended.
-	t := b.newTimeline()
-	for _, e := range b.events(agent, time.Time{}) {
+	t := snap.newTimeline()
+	for _, e := range snap.events(agent, time.Time{}) {
 		t.apply(e)
 		for id, i := range open {
 			if t.state[id].status != Current {
@@ -38,7 +38,7 @@ func (b *snapshot) periods(agent string, values []*record, now time.Time) []Peri
 		}
 	}
 	for i, p := range periods {
-		v := b.byID[p.ID].latest()
+		v := snap.byID[p.ID].latest()
 		if v.expired(now) && (p.Until.IsZero() || v.Expires.Before(p.Until)) {
 			periods[i].Until = v.Expires
 		}

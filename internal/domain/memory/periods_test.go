@@ -19,7 +19,10 @@ func TestAValueThatReturnsHasAPeriodForEachTime(t *testing.T) {
 		rumour.Authority = model.Casual
 		texts := map[model.ID]string{}
 		var last model.ID
-		for _, d := range []memory.Input{fact("$299", 5), fact("$349", 3), fact("$299", 2), fact("$299", 1), rumour, sale, fact("$299", 9)} {
+		for _, d := range []memory.Input{
+			fact("$299", 5), fact("$349", 3), fact("$299", 2),
+			fact("$299", 1), rumour, sale, fact("$299", 9),
+		} {
 			last = f.remember(admin, d).ID
 			texts[last] = d.Text
 		}

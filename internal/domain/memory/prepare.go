@@ -84,7 +84,8 @@ func (p preparer) write(in Input) (write, error) {
 			return write{}, err
 		}
 		if m == nil {
-			return write{}, usererr.Errorf(usererr.NotFound, "the source %q is no message or memory here, or is held; use an id from a search", name)
+			return write{}, usererr.Errorf(usererr.NotFound,
+				"the source %q is no message or memory here, or is held; use an id from a search", name)
 		}
 		// A sender chooses the date, and one in the future would outlast all that is said later.
 		if in.Observed.IsZero() && m.Date.After(a.Observed) && m.Date.Before(time.Now()) {
@@ -95,7 +96,8 @@ func (p preparer) write(in Input) (write, error) {
 	for _, name := range in.Supersedes {
 		r := p.named.find(p.agent, parseID(name))
 		if r == nil || !p.agent.recalls(r) || (r.Type == Vault) != (in.Type == Vault) {
-			return write{}, usererr.Errorf(usererr.NotFound, "%q is no memory that this one can supersede; use an id from a recall", name)
+			return write{},
+				usererr.Errorf(usererr.NotFound, "%q is no memory that this one can supersede; use an id from a recall", name)
 		}
 		a.Supersedes = append(a.Supersedes, r.ID)
 	}

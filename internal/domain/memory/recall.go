@@ -64,11 +64,14 @@ func (s *Store) Recall(ctx context.Context, agent Agent, q Query) (*Recalled, er
 	if state.Memories == 0 {
 		return &Recalled{Memories: []Memory{}, Vector: q.Vector}, nil
 	}
-	k := &recall{Store: s, Query: q, agent: agent, loader: newLoader(s.collection), filter: q.filter(agent), terms: termsOf(q.Text)}
-	if q.byMeaning() {
-		k.question = s.embedQuestion(ctx, &k.Query, state)
+	rc := &recall{
+		Store: s, Query: q, agent: agent, loader: newLoader(s.collection),
+		filter: q.filter(agent), terms: termsOf(q.Text),
 	}
-	out, err := k.run(ctx)
+	if q.byMeaning() {
+		rc.question = s.embedQuestion(ctx, &rc.Query, state)
+	}
+	out, err := rc.run(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -82,70 +85,70 @@ func (q Query) listing() bool   { return strings.TrimSpace(q.Text) == "" }
 func (q Query) byMeaning() bool { return !q.listing() && !q.Keyword }
 
 // run scores ever more candidates, until they give a full answer or there are no more.
-func (k *recall) run(ctx context.Context) (*Recalled, error) {
-	if k.Limit <= 0 || k.Within != nil {
-		c, err := k.everyCandidate(ctx)
+func (rc *recall) run(ctx context.Context) (*Recalled, error) {
+	if rc.Limit <= 0 || rc.Within != nil {
+		c, err := rc.everyCandidate(ctx)
 		if err != nil {
 			return nil, err
 		}
-		out, _, err := k.answer(ctx, c)
+		out, _, err := rc.answer(ctx, c)
 		return out, err
 	}
-	tally, err := k.collection.TallyMemories(ctx, k.terms, k.filter)
+	tally, err := rc.collection.TallyMemories(ctx, rc.terms, rc.filter)
 	if err != nil {
 		return nil, err
 	}
-	for n := max(minCandidates, 2*min(k.Limit, tally.Memories)); ; n *= widening {
-		c, err := k.nominate(ctx, tally, n)
+	for n := max(minCandidates, 2*min(rc.Limit, tally.Memories)); ; n *= widening {
+		c, err := rc.nominate(ctx, tally, n)
 		if err != nil {
 			return nil, err
 		}
-		out, cosines, err := k.answer(ctx, c)
-		if err != nil || k.suffice(c, out.Memories, cosines) {
+		out, cosines, err := rc.answer(ctx, c)
+		if err != nil || rc.suffice(c, out.Memories, cosines) {
 			return out, err
 		}
 	}
 }
 
 // answer replays the candidates' facts, scores the candidates, and returns all that match with the candidates' cosines.
-func (k *recall) answer(ctx context.Context, c candidates) (*Recalled, map[model.ID]float64, error) {
-	b, err := k.loader.snapshot(ctx, c.ids...)
+func (rc *recall) answer(ctx context.Context, c candidates) (*Recalled, map[model.ID]float64, error) {
+	snap, err := rc.loader.snapshot(ctx, c.ids...)
 	if err != nil {
 		return nil, nil, err
 	}
-	states := b.states(k.agent.Name, k.AsOf)
-	nominated := existing(c.ids, k.loader.current)
-	cosines, err := k.cosines(ctx, k.question, nominated)
+	states := snap.states(rc.agent.Name, rc.AsOf)
+	nominated := existing(c.ids, rc.loader.current)
+	cosines, err := rc.cosines(ctx, rc.question, nominated)
 	if err != nil {
 		return nil, nil, err
 	}
-	pool := slices.DeleteFunc(nominated, func(r *record) bool { return !k.admits(r, states[r.ID]) })
-	scores := k.score(pool, c.tally, cosines)
-	out := &Recalled{Memories: []Memory{}, Pending: k.pending(pool, c.tally, cosines), Vector: k.Vector}
+	pool := slices.DeleteFunc(nominated, func(r *record) bool { return !rc.admits(r, states[r.ID]) })
+	scores := rc.score(pool, c.tally, cosines)
+	out := &Recalled{Memories: []Memory{}, Pending: rc.pending(pool, c.tally, cosines), Vector: rc.Vector}
 
 	best := map[model.ID]float64{}
-	now := cmp.Or(k.AsOf, time.Now())
+	now := cmp.Or(rc.AsOf, time.Now())
 	for id, score := range scores {
-		if k.Past {
+		if rc.Past {
 			best[id] = max(best[id], score)
-		} else if states[id].status == Superseded || b.byID[id].versionAt(k.AsOf).expired(now) {
+		} else if states[id].status == Superseded || snap.byID[id].versionAt(rc.AsOf).expired(now) {
 			out.Withheld++
 		}
 		latest := replacement(states, id)
 		best[latest] = max(best[latest], score)
 	}
 	// The replacement of a memory in a narrowed view may be outside it.
-	matching := slices.DeleteFunc(slices.Clone(b.all), func(r *record) bool {
+	matching := slices.DeleteFunc(slices.Clone(snap.all), func(r *record) bool {
 		_, matches := best[r.ID]
-		return !matches || !k.admits(r, states[r.ID])
+		return !matches || !rc.admits(r, states[r.ID])
 	})
-	matching, err = within(ctx, k.Within, matching)
+	matching, err = within(ctx, rc.Within, matching)
 	if err != nil {
 		return nil, nil, err
 	}
 	for _, r := range matching {
-		m := present(k.collection.Name(), r, states[r.ID], k.AsOf)
-		if m.Status == Current || k.Past {
+		m := present(rc.collection.Name(), r, states[r.ID], rc.AsOf)
+		if m.Status == Current || rc.Past {
 			m.Score = rounded(best[r.ID] * r.usefulness())
 			out.Memories = append(out.Memories, m)
 		}
@@ -163,18 +166,18 @@ func replacement(states map[model.ID]*state, id model.ID) model.ID {
 }
 
 // admits reports whether a memory with a state passes the query's filters, for its agent.
-func (k *recall) admits(r *record, s *state) bool {
+func (rc *recall) admits(r *record, s *state) bool {
 	switch {
-	case s == nil || s.status != Current && s.status != Superseded || !k.agent.recalls(r):
+	case s == nil || s.status != Current && s.status != Superseded || !rc.agent.recalls(r):
 		return false
-	case k.Type != "" && k.Type != r.Type:
+	case rc.Type != "" && rc.Type != r.Type:
 		return false
-	case k.Subject != "" && fold(k.Subject) != fold(r.Subject):
+	case rc.Subject != "" && fold(rc.Subject) != fold(r.Subject):
 		return false
-	case k.Key != "" && fold(k.Key) != fold(r.Key):
+	case rc.Key != "" && fold(rc.Key) != fold(r.Key):
 		return false
 	}
-	return includes(r.versionAt(k.AsOf).Metadata, k.Metadata)
+	return includes(r.versionAt(rc.AsOf).Metadata, rc.Metadata)
 }
 
 // Ranked orders memories by falling score, and then the latest first.

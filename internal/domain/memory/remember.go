@@ -172,7 +172,8 @@ func (s *Store) apply(ctx context.Context, e *Edit, agent Agent, w write) (*Rece
 	}
 	for _, id := range w.assertion.sourceIDs(FromMemory) {
 		if !before.usable[id] || before.own(before.byID[id]).status == InReview {
-			return nil, usererr.Errorf(usererr.Invalid, "the source %s is held; it can be one once `skein review` has released it", id)
+			return nil, usererr.Errorf(usererr.Invalid,
+				"the source %s is held; it can be one once `skein review` has released it", id)
 		}
 	}
 	written := w.applyTo(before.repeatOf(w.fresh), agent)
@@ -195,16 +196,17 @@ func (s *Store) apply(ctx context.Context, e *Edit, agent Agent, w write) (*Rece
 
 // repeatOf returns the oldest memory that says exactly what fresh does, or nil. Nothing less
 // than equal words is a repeat: "$349" is very like "$299".
-func (b *snapshot) repeatOf(fresh *record) *record {
+func (snap *snapshot) repeatOf(fresh *record) *record {
 	link := fresh.repeatLink()
 	text := fold(fresh.latest().Text)
-	for _, r := range b.all {
+	for _, r := range snap.all {
 		// What the gate holds repeats only what is held itself, and the rest only what is usable.
-		alike := b.usable[r.ID]
+		alike := snap.usable[r.ID]
 		if fresh.Hold != nil {
 			alike = r.Hold != nil
 		}
-		if alike && fold(r.latest().Text) == text && r.repeatLink() == link && agree(r.latest().Metadata, fresh.latest().Metadata) {
+		sameWords := fold(r.latest().Text) == text && r.repeatLink() == link // The first test is only the quicker one.
+		if alike && sameWords && agree(r.latest().Metadata, fresh.latest().Metadata) {
 			return r
 		}
 	}

@@ -24,15 +24,15 @@ type timeline struct {
 	contenders map[string][]model.ID
 }
 
-func (b *snapshot) newTimeline() *timeline {
-	return &timeline{snapshot: b, state: map[model.ID]*state{}, contenders: map[string][]model.ID{}}
+func (snap *snapshot) newTimeline() *timeline {
+	return &timeline{snapshot: snap, state: map[model.ID]*state{}, contenders: map[string][]model.ID{}}
 }
 
 // replay derives the states of what an agent sees from the assertions observed by a moment.
-func (b *snapshot) replay(agent string, asOf time.Time) map[model.ID]*state {
-	t := b.newTimeline()
-	for _, r := range b.all {
-		if b.usable[r.ID] || r.Private && r.Owner != agent {
+func (snap *snapshot) replay(agent string, asOf time.Time) map[model.ID]*state {
+	t := snap.newTimeline()
+	for _, r := range snap.all {
+		if snap.usable[r.ID] || r.Private && r.Owner != agent {
 			continue
 		}
 		held := &state{status: Held, basis: &r.Assertions[0], authority: r.Assertions[0].Authority}
@@ -41,21 +41,21 @@ func (b *snapshot) replay(agent string, asOf time.Time) map[model.ID]*state {
 		}
 		t.state[r.ID] = held
 	}
-	for _, e := range b.events(agent, asOf) {
+	for _, e := range snap.events(agent, asOf) {
 		t.apply(e)
 	}
 	return t.state
 }
 
 // events returns, in order, the assertions that count and were observed by a moment, of the memories that an agent sees.
-func (b *snapshot) events(agent string, asOf time.Time) []event {
+func (snap *snapshot) events(agent string, asOf time.Time) []event {
 	var events []event
-	for _, r := range b.all {
-		if !b.usable[r.ID] || r.Private && r.Owner != agent {
+	for _, r := range snap.all {
+		if !snap.usable[r.ID] || r.Private && r.Owner != agent {
 			continue
 		}
 		for i, a := range r.Assertions {
-			if b.counts(a) && (asOf.IsZero() || !a.Observed.After(asOf)) {
+			if snap.counts(a) && (asOf.IsZero() || !a.Observed.After(asOf)) {
 				events = append(events, event{assertion: &r.Assertions[i], of: r, effective: a.Observed})
 			}
 		}
@@ -137,7 +137,10 @@ func (t *timeline) apply(e event) {
 func (t *timeline) withstands(id model.ID, e event) bool {
 	r := t.byID[id]
 	s := t.state[id]
-	return s.status == Current && !r.latest().expired(e.Observed) && (s.authority.Rank() > e.Authority.Rank() || r.Pinned && !e.Admin)
+	if s.status != Current || r.latest().expired(e.Observed) {
+		return false
+	}
+	return s.authority.Rank() > e.Authority.Rank() || r.Pinned && !e.Admin
 }
 
 func higher(a, b model.Authority) model.Authority {

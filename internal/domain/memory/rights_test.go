@@ -103,7 +103,8 @@ func TestNoSecretIsOfferedAsSimilar(t *testing.T) {
 	keeper.Vault = true
 	f.remember(keeper, memory.Input{Text: "The door code is 4711.", Type: memory.Vault})
 	f.remember(keeper, memory.Input{Text: "The door code is new."})
-	if r := f.remember(keeper, memory.Input{Text: "The door code is long."}); len(r.Similar) != 1 || strings.Contains(r.Similar[0].Text, "4711") {
+	if r := f.remember(keeper, memory.Input{Text: "The door code is long."}); len(r.Similar) != 1 ||
+		strings.Contains(r.Similar[0].Text, "4711") {
 		t.Errorf("similar: %+v", r.Similar)
 	}
 }

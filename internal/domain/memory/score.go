@@ -10,19 +10,19 @@ import (
 
 const (
 	// A memory that has none of the question's words needs this cosine.
-	leastCosine = 0.25
-	// Each vote moves a score by voteShare, and all of them by no more than mostVoted.
-	voteShare = 0.05
-	mostVoted = 0.25
+	minCosine = 0.25
+	// Each vote moves a score by voteShare, and all of them by no more than maxVoteShift.
+	voteShare    = 0.05
+	maxVoteShift = 0.25
 )
 
 // score returns those of the pool that match, each with the mean of its cosine and of the share
 // that it has of the question's words. Without a tally, the pool is all that passes the filters.
-func (k *recall) score(pool []*record, tally *store.MemoryTally, cosines map[model.ID]float64) map[model.ID]float64 {
-	shares := wordShares(k.terms, pool, tally)
+func (rc *recall) score(pool []*record, tally *store.MemoryTally, cosines map[model.ID]float64) map[model.ID]float64 {
+	shares := wordShares(rc.terms, pool, tally)
 	scores := map[model.ID]float64{}
 	for i, r := range pool {
-		if k.listing() || shares[i] > 0 || cosines[r.ID] >= leastCosine {
+		if rc.listing() || shares[i] > 0 || cosines[r.ID] >= minCosine {
 			scores[r.ID] = (shares[i] + max(cosines[r.ID], 0)) / 2
 		}
 	}
@@ -71,11 +71,11 @@ func termShares(tally store.MemoryTally) []float64 {
 }
 
 // pending counts the memories that pass the filters, and that only their words could find.
-func (k *recall) pending(pool []*record, tally *store.MemoryTally, cosines map[model.ID]float64) int {
+func (rc *recall) pending(pool []*record, tally *store.MemoryTally, cosines map[model.ID]float64) int {
 	switch {
-	case !k.byMeaning():
+	case !rc.byMeaning():
 		return 0
-	case tally != nil && k.question == nil:
+	case tally != nil && rc.question == nil:
 		return tally.Memories
 	case tally != nil:
 		return tally.Pending
@@ -99,7 +99,7 @@ func (r *record) usefulness() float64 {
 			moved -= voteShare
 		}
 	}
-	return 1 + min(max(moved, -mostVoted), mostVoted)
+	return 1 + min(max(moved, -maxVoteShift), maxVoteShift)
 }
 
 func rounded(score float64) float64 { return math.Round(1000*score) / 1000 }

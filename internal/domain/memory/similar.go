@@ -36,16 +36,16 @@ func (s *Store) similar(ctx context.Context, agent Agent, written Memory, v vect
 		if err != nil {
 			return nil, err
 		}
-		b, err := l.snapshot(ctx, nearest...)
+		snap, err := l.snapshot(ctx, nearest...)
 		if err != nil {
 			return nil, err
 		}
 		var similar []Memory
-		for _, r := range b.all {
+		for _, r := range snap.all {
 			if cosines[r.ID] < similarCosine || r.ID == written.ID || !agent.recalls(r) {
 				continue
 			}
-			if m := s.show(b, agent, r); m.Status == Current {
+			if m := s.show(snap, agent, r); m.Status == Current {
 				m.Score = rounded(cosines[r.ID])
 				similar = append(similar, m)
 			}

@@ -50,72 +50,72 @@ type snapshot struct {
 
 // snapshotOf takes one version of each memory, and leaves out those for which there is none.
 func snapshotOf(ids []model.ID, version func(model.ID) *record) *snapshot {
-	b := &snapshot{
+	snap := &snapshot{
 		all:    existing(ids, version),
 		byID:   make(map[model.ID]*record, len(ids)),
 		usable: make(map[model.ID]bool, len(ids)),
 		today:  map[string]map[model.ID]*state{},
 	}
-	slices.SortFunc(b.all, func(x, y *record) int {
+	slices.SortFunc(snap.all, func(x, y *record) int {
 		return cmp.Or(x.Versions[0].Time.Compare(y.Versions[0].Time), model.CompareIDs(x.ID, y.ID))
 	})
-	for _, r := range b.all {
-		b.byID[r.ID] = r
+	for _, r := range snap.all {
+		snap.byID[r.ID] = r
 		if r.Private {
-			b.privateOwners = append(b.privateOwners, r.Owner)
+			snap.privateOwners = append(snap.privateOwners, r.Owner)
 		}
 	}
-	b.privateOwners = sortedSet(b.privateOwners)
+	snap.privateOwners = sortedSet(snap.privateOwners)
 	// Sources are mostly older than what rests on them, so this usually takes two rounds.
-	for before := -1; len(b.usable) > before; {
-		before = len(b.usable)
-		for _, r := range b.all {
-			if !b.usable[r.ID] && r.Hold == nil && slices.ContainsFunc(r.Assertions, b.counts) {
-				b.usable[r.ID] = true
+	for before := -1; len(snap.usable) > before; {
+		before = len(snap.usable)
+		for _, r := range snap.all {
+			if !snap.usable[r.ID] && r.Hold == nil && slices.ContainsFunc(r.Assertions, snap.counts) {
+				snap.usable[r.ID] = true
 			}
 		}
 	}
-	return b
+	return snap
 }
 
 // counts reports whether an assertion takes part in a replay: it is not withdrawn, and none of its sources is held.
-func (b *snapshot) counts(a assertion) bool {
-	held := func(s Source) bool { return s.Held || s.Type == FromMemory && !b.usable[s.ID] }
+func (snap *snapshot) counts(a assertion) bool {
+	held := func(s Source) bool { return s.Held || s.Type == FromMemory && !snap.usable[s.ID] }
 	return !a.Withdrawn && !slices.ContainsFunc(a.Sources, held)
 }
 
 // states returns those of the memories that an agent sees, as of a moment, or with
 // all that is known for the zero time. A memory not yet observed then has none.
-func (b *snapshot) states(agent string, asOf time.Time) map[model.ID]*state {
-	if _, ownsSome := slices.BinarySearch(b.privateOwners, agent); !ownsSome {
+func (snap *snapshot) states(agent string, asOf time.Time) map[model.ID]*state {
+	if _, ownsSome := slices.BinarySearch(snap.privateOwners, agent); !ownsSome {
 		agent = ""
 	}
 	if !asOf.IsZero() {
-		return b.replay(agent, asOf)
+		return snap.replay(agent, asOf)
 	}
-	if b.today[agent] == nil {
-		b.today[agent] = b.replay(agent, asOf)
+	if snap.today[agent] == nil {
+		snap.today[agent] = snap.replay(agent, asOf)
 	}
-	return b.today[agent]
+	return snap.today[agent]
 }
 
 // replacedBy returns the memories that one has superseded, oldest first.
-func (b *snapshot) replacedBy(id model.ID) []model.ID {
-	if b.replaced == nil {
-		b.replaced = map[model.ID][]model.ID{}
-		for _, r := range b.all {
-			if s := b.own(r); s.status == Superseded {
-				b.replaced[s.other] = append(b.replaced[s.other], r.ID)
+func (snap *snapshot) replacedBy(id model.ID) []model.ID {
+	if snap.replaced == nil {
+		snap.replaced = map[model.ID][]model.ID{}
+		for _, r := range snap.all {
+			if s := snap.own(r); s.status == Superseded {
+				snap.replaced[s.other] = append(snap.replaced[s.other], r.ID)
 			}
 		}
 	}
-	return b.replaced[id]
+	return snap.replaced[id]
 }
 
 // own returns a memory's state among those that can see it.
-func (b *snapshot) own(r *record) *state {
+func (snap *snapshot) own(r *record) *state {
 	if r.Private {
-		return b.states(r.Owner, time.Time{})[r.ID]
+		return snap.states(r.Owner, time.Time{})[r.ID]
 	}
-	return b.states("", time.Time{})[r.ID]
+	return snap.states("", time.Time{})[r.ID]
 }

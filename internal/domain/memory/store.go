@@ -36,25 +36,27 @@ func parseID(text string) model.ID {
 }
 
 // find returns the memory with an id, or nil if the snapshot lacks it or the agent may not look at it.
-func (b *snapshot) find(agent Agent, id model.ID) *record {
-	r := b.byID[id]
-	if r == nil || !agent.sees(r, b.usable[id]) {
+func (snap *snapshot) find(agent Agent, id model.ID) *record {
+	r := snap.byID[id]
+	if r == nil || !agent.sees(r, snap.usable[id]) {
 		return nil
 	}
 	return r
 }
 
 // show presents r with the status that it has for the agent, or for its owner if it is another's private memory.
-func (s *Store) show(b *snapshot, agent Agent, r *record) Memory {
-	state := b.states(agent.Name, time.Time{})[r.ID]
+func (s *Store) show(snap *snapshot, agent Agent, r *record) Memory {
+	state := snap.states(agent.Name, time.Time{})[r.ID]
 	if state == nil {
-		state = b.own(r)
+		state = snap.own(r)
 	}
 	return present(s.collection.Name(), r, state, time.Time{})
 }
 
 // update runs one audited transaction.
-func (s *Store) update(ctx context.Context, agent Agent, action string, edit func(context.Context, *Edit, *model.Changeset) error) error {
+func (s *Store) update(
+	ctx context.Context, agent Agent, action string, edit func(context.Context, *Edit, *model.Changeset) error,
+) error {
 	return s.collection.Update(ctx, func(ctx context.Context, r store.Reader) (*model.Changeset, error) {
 		e := newEdit(ctx, r)
 		changes := &model.Changeset{}
@@ -108,20 +110,20 @@ func (s *Store) mutate(ctx context.Context, agent Agent, id string, m mutation) 
 
 // open returns a memory that the agent may look at, and a snapshot that has it.
 func (l *loader) open(ctx context.Context, agent Agent, id string) (*snapshot, *record, error) {
-	b, err := l.snapshot(ctx, parseID(id))
+	snap, err := l.snapshot(ctx, parseID(id))
 	if err != nil {
 		return nil, nil, err
 	}
-	r := b.find(agent, parseID(id))
+	r := snap.find(agent, parseID(id))
 	if r == nil {
 		return nil, nil, errNoSuchMemory
 	}
-	return b, r, nil
+	return snap, r, nil
 }
 
 // open is [loader.open] outside a transaction. A view narrows as in a [Query].
 func (s *Store) open(ctx context.Context, agent Agent, id string, view store.View) (*snapshot, *record, error) {
-	b, r, err := newLoader(s.collection).open(ctx, agent, id)
+	snap, r, err := newLoader(s.collection).open(ctx, agent, id)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -132,19 +134,19 @@ func (s *Store) open(ctx context.Context, agent Agent, id string, view store.Vie
 	if len(kept) == 0 {
 		return nil, nil, errNoSuchMemory
 	}
-	return b, r, nil
+	return snap, r, nil
 }
 
 // Get returns a memory, whatever its status.
 func (s *Store) Get(ctx context.Context, agent Agent, id string, view store.View) (Memory, error) {
-	b, r, err := s.open(ctx, agent, id, view)
+	snap, r, err := s.open(ctx, agent, id, view)
 	if err != nil {
 		return Memory{}, err
 	}
-	return s.show(b, agent, r), nil
+	return s.show(snap, agent, r), nil
 }
 
-// selecting returns a snapshot that has the memories which pass a filter, and those of other statuses that they depend on.
+// selecting returns a snapshot of the memories that pass a filter, with all that their statuses depend on.
 func (s *Store) selecting(ctx context.Context, f store.Filter) (*snapshot, error) {
 	ids, err := s.collection.Memories(ctx, f, 0)
 	if err != nil {
@@ -155,13 +157,13 @@ func (s *Store) selecting(ctx context.Context, f store.Filter) (*snapshot, error
 
 // Pinned returns the current pinned rules, oldest first.
 func (s *Store) Pinned(ctx context.Context) ([]Memory, error) {
-	b, err := s.selecting(ctx, store.Filter{With: []string{pinnedFacet}})
+	snap, err := s.selecting(ctx, store.Filter{With: []string{pinnedFacet}})
 	if err != nil {
 		return nil, err
 	}
 	var rules []Memory
-	for _, r := range b.all {
-		if m := s.show(b, Agent{}, r); r.Pinned && m.Status == Current {
+	for _, r := range snap.all {
+		if m := s.show(snap, Agent{}, r); r.Pinned && m.Status == Current {
 			rules = append(rules, m)
 		}
 	}

@@ -60,7 +60,8 @@ func upgradeCollection(ctx context.Context, c store.Collection) error {
 // upgradePage indexes the next page. Until the last memory of a fact is in the index, the
 // statuses of the others may be wrong, so each page writes all that it touches again.
 func upgradePage(ctx context.Context, r store.Reader, progress upgradeProgress) (*model.Changeset, error) {
-	page, err := r.Records(ctx, store.RecordQuery{Kind: model.MemoryRecord, Scan: true, After: progress.IndexedUpTo, Limit: pageSize})
+	page, err := r.Records(ctx,
+		store.RecordQuery{Kind: model.MemoryRecord, Scan: true, After: progress.IndexedUpTo, Limit: pageSize})
 	if err != nil {
 		return nil, err
 	}
@@ -71,20 +72,20 @@ func upgradePage(ctx context.Context, r store.Reader, progress upgradeProgress) 
 	for i, stored := range page {
 		ids[i] = parseID(stored.Key)
 	}
-	b, err := newLoader(r).snapshot(ctx, ids...)
+	snap, err := newLoader(r).snapshot(ctx, ids...)
 	if err != nil {
 		return nil, err
 	}
 	progress.IndexedUpTo = page[len(page)-1].Key
 	changes := &model.Changeset{Records: []model.Record{model.JSONRecord(model.CacheLogRecord, upgradeKey, progress)}}
-	for _, m := range b.all {
+	for _, m := range snap.all {
 		if m.ID.String() <= progress.IndexedUpTo {
-			node := b.derive(m).node(m)
+			node := snap.derive(m).node(m)
 			node.FormerStatus = node.Status
 			changes.Memories = append(changes.Memories, node)
 		}
 	}
-	if err := planFormat1Vectors(ctx, r, b, page, changes); err != nil {
+	if err := planFormat1Vectors(ctx, r, snap, page, changes); err != nil {
 		return nil, err
 	}
 	return changes, nil
@@ -92,7 +93,9 @@ func upgradePage(ctx context.Context, r store.Reader, progress upgradeProgress) 
 
 // planFormat1Vectors keeps the vectors that the collection's model made. A memory with another
 // model's was waiting for a new one in format 1 too, and goes on the backlog.
-func planFormat1Vectors(ctx context.Context, r store.Reader, b *snapshot, page []model.Record, changes *model.Changeset) error {
+func planFormat1Vectors(
+	ctx context.Context, r store.Reader, snap *snapshot, page []model.Record, changes *model.Changeset,
+) error {
 	state, err := r.State(ctx)
 	if err != nil {
 		return err
@@ -111,7 +114,8 @@ func planFormat1Vectors(ctx context.Context, r store.Reader, b *snapshot, page [
 			changes.Embedding = &embedding
 		}
 		if v.values != nil && v.embedding() == embedding {
-			changes.Vectors = append(changes.Vectors, model.Vector{Chunk: b.byID[parseID(stored.Key)].chunk(), Values: v.values})
+			changes.Vectors = append(changes.Vectors,
+				model.Vector{Chunk: snap.byID[parseID(stored.Key)].chunk(), Values: v.values})
 		}
 	}
 	return nil

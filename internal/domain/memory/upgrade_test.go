@@ -42,7 +42,10 @@ func TestAKilledUpgradeCarriesOn(t *testing.T) {
 		return memory.Input{Text: fmt.Sprint("old ", n), Key: fmt.Sprint(n / 3)}
 	}))
 	source.rememberAll(admin, many(450, func(n int) memory.Input {
-		return memory.Input{Text: fmt.Sprint("new ", n), Sources: []string{first[n].ID.String()}, Supersedes: []string{first[n+100].ID.String()}}
+		return memory.Input{
+			Text: fmt.Sprint("new ", n), Sources: []string{first[n].ID.String()},
+			Supersedes: []string{first[n+100].ID.String()},
+		}
 	}))
 	_, err := source.Hold(t.Context(), admin, []model.ID{first[0].ID, first[4].ID}, &model.Hold{Level: model.Review})
 	source.must(err)
@@ -81,7 +84,10 @@ func TestAKilledUpgradeCarriesOn(t *testing.T) {
 
 // inFormat1 returns a collection's memories as format 1 stored them: each with its vector, and without an index.
 func inFormat1(f fixture) *model.Changeset {
-	changes := &model.Changeset{Records: []model.Record{{Kind: model.CacheLogRecord, Key: "memory", Value: []byte(`{"count":1,"keys":[]}`)}}}
+	changes := &model.Changeset{Records: []model.Record{{
+		Kind: model.CacheLogRecord, Key: "memory",
+		Value: []byte(`{"count":1,"keys":[]}`),
+	}}}
 	for stored, err := range store.EachRecord(f.t.Context(), f.c, model.MemoryRecord, "") {
 		f.must(err)
 		var fields map[string]any

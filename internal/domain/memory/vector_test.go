@@ -35,7 +35,9 @@ func TestWordsServeWhileTheModelChanges(t *testing.T) {
 		missing = errors.New("no model")
 	)
 	f.remember(admin, memory.Input{Text: text})
-	f.Store = memory.NewStore((*store.Handle)(db.Store), f.c, func(context.Context) (embedder.Embedder, error) { return other, missing })
+	f.Store = memory.NewStore((*store.Handle)(db.Store), f.c, func(context.Context) (embedder.Embedder, error) {
+		return other, missing
+	})
 	expect := func(when, question string, memories, pending int) {
 		t.Helper()
 		found, err := f.Recall(t.Context(), admin, memory.Query{Text: question})

@@ -36,7 +36,7 @@ func Verify(ctx context.Context, c store.Collection) ([]string, error) {
 }
 
 func verifyPage(ctx context.Context, c store.Collection, ids []model.ID) ([]string, error) {
-	b, err := newLoader(c).snapshot(ctx, ids...)
+	snap, err := newLoader(c).snapshot(ctx, ids...)
 	if err != nil {
 		return nil, err
 	}
@@ -46,18 +46,20 @@ func verifyPage(ctx context.Context, c store.Collection, ids []model.ID) ([]stri
 	}
 	var faults []string
 	for _, id := range ids {
-		r := b.byID[id]
+		r := snap.byID[id]
 		if r == nil { // It was removed a moment ago.
 			continue
 		}
-		want := b.derive(r).node(r).Entry
+		want := snap.derive(r).node(r).Entry
 		got, indexed := entries[id]
+		sameWords := slices.Equal(got.Terms, want.Terms) && got.Chunk == want.Chunk && got.ChunkText == want.ChunkText
 		switch {
 		case !indexed:
 			faults = append(faults, fmt.Sprintf("memory %s: it is missing from the index", id))
 		case !slices.Equal(got.Facets, want.Facets):
-			faults = append(faults, fmt.Sprintf("memory %s: the index has another status or other facets than its assertions give", id))
-		case !slices.Equal(got.Terms, want.Terms) || got.Chunk != want.Chunk || got.ChunkText != want.ChunkText || !got.Date.Equal(want.Date):
+			faults = append(faults,
+				fmt.Sprintf("memory %s: the index has another status or other facets than its assertions give", id))
+		case !sameWords || !got.Date.Equal(want.Date):
 			faults = append(faults, fmt.Sprintf("memory %s: the index has other words or another date than its record", id))
 		}
 	}

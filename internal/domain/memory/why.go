@@ -33,7 +33,7 @@ type Hop struct {
 // Why walks from a memory to its sources, depth first. A memory that several paths reach
 // is listed on each, and its own sources only on the first.
 func (s *Store) Why(ctx context.Context, agent Agent, id string, view store.View) (hops []Hop, _ error) {
-	b, start, err := s.open(ctx, agent, id, view)
+	snap, start, err := s.open(ctx, agent, id, view)
 	if err != nil {
 		return nil, err
 	}
@@ -43,7 +43,7 @@ func (s *Store) Why(ctx context.Context, agent Agent, id string, view store.View
 		walk     func(Hop)
 	)
 	walk = func(hop Hop) {
-		r := b.find(agent, hop.ID)
+		r := snap.find(agent, hop.ID)
 		// A message counts as hidden until it is found below.
 		hop.Hidden = r == nil || view != nil && r != start
 		if hop.Hidden {
@@ -51,7 +51,7 @@ func (s *Store) Why(ctx context.Context, agent Agent, id string, view store.View
 			messages.IDs = append(messages.IDs, hop.ID)
 			return
 		}
-		m := s.show(b, agent, r)
+		m := s.show(snap, agent, r)
 		hop.Writer = m.Writer
 		hop.Text = m.Text
 		hop.Date = m.Observed

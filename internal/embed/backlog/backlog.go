@@ -46,7 +46,8 @@ func (w Worker) Drain(ctx context.Context, c store.Collection, progress func(don
 			progress(done)
 			continue
 		}
-		if left, err := c.Backlog(ctx, 1); err != nil || len(left) == 0 {
+		left, err := c.Backlog(ctx, 1)
+		if err != nil || len(left) == 0 {
 			return done, err
 		}
 		select {

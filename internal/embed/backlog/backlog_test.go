@@ -93,7 +93,8 @@ func TestAnotherModelNeedsAReset(t *testing.T) {
 		c.Add(graphtest.Mail("b", "second"))
 
 		other := watched{Embedder: embeddertest.Default(t), name: "new"}
-		if n, err := (backlog.Worker{Model: other}).Drain(t.Context(), c, func(int) {}); err == nil || !strings.Contains(err.Error(), "--reset") || c.Now().Pending != 1 {
+		if n, err := (backlog.Worker{Model: other}).Drain(t.Context(), c, func(int) {}); err == nil ||
+			!strings.Contains(err.Error(), "--reset") || c.Now().Pending != 1 {
 			t.Fatalf("Drain with another model = %d, %v", n, err)
 		}
 		if err := backlog.Reset(t.Context(), c, other); err != nil {
@@ -123,7 +124,8 @@ func TestWorkersShareABacklogAndEmbedNothingTwice(t *testing.T) {
 		)
 		underWay.Add(workers)
 		for range workers {
-			member := lease.Join(t.Context(), (*store.Handle)(s.Store).System(), lease.Options{Length: time.Hour, Log: slog.New(slog.DiscardHandler)})
+			member := lease.Join(t.Context(), (*store.Handle)(s.Store).System(),
+				lease.Options{Length: time.Hour, Log: slog.New(slog.DiscardHandler)})
 			defer member.Leave()
 			begin := sync.OnceFunc(underWay.Done)
 			w := backlog.Worker{Member: member, Model: watched{embeddertest.Default(t), "m", func(texts []string) {

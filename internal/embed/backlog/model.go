@@ -13,7 +13,8 @@ import (
 type MismatchError struct{ have, want string }
 
 func (e *MismatchError) Error() string {
-	return fmt.Sprintf("the collection's vectors are from the model %s, not %s; go back to that model, or run `skein embed --reset` to embed everything with this one",
+	return fmt.Sprintf("the collection's vectors are from the model %s, not %s; "+
+		"go back to that model, or run `skein embed --reset` to embed everything with this one",
 		e.have, e.want)
 }
 

@@ -11,7 +11,8 @@ import (
 // refusalPrefix starts the keys of the rejects that name a message or a memory with a refused chunk.
 const refusalPrefix = "embedding/"
 
-const refusalCause = "the embedding server refused a passage (%s), which is stored and found by its words only; another model or `skein embed --reset` tries it again"
+const refusalCause = "the embedding server refused a passage (%s), which is stored and found by its words only; " +
+	"another model or `skein embed --reset` tries it again"
 
 // refusalRecords returns a reject for each message or memory with a chunk that the server refused.
 // causes is keyed by the index in chunks.

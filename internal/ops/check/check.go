@@ -8,7 +8,6 @@
 package check
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -35,8 +34,12 @@ func Collection(ctx context.Context, c store.Collection, progress func(done int)
 		if err != nil || len(faults) == 0 {
 			return nil, err
 		}
-		if after, err := c.State(ctx); err != nil || after.Revision == before.Revision {
-			return faults, err
+		after, err := c.State(ctx)
+		if err != nil {
+			return nil, err
+		}
+		if after.Revision == before.Revision {
+			return faults, nil
 		}
 	}
 	return nil, errors.New("the collection kept changing during the check; run it again when nothing is writing")
@@ -95,7 +98,7 @@ func (k *checker) threadsOf(ctx context.Context, page []*model.Message) error {
 	if err != nil {
 		return err
 	}
-	// In a sound graph these are the members again; any others should have joined them.
+	// If the graph is correct, the neighbours are just the members. Any other belongs in one of their threads.
 	messages, err := threading.Neighbours(ctx, k, k.ns, members)
 	if err != nil {
 		return err
@@ -149,8 +152,12 @@ func (k *checker) compareLayout(ctx context.Context, want threading.Layout) erro
 		return err
 	}
 	for key, topic := range want.Topics {
+		var storedTopic threading.Topic
+		if topics[key] != nil {
+			storedTopic = *topics[key]
+		}
 		for thread, hasOrphan := range topic {
-			if stored, listed := (*cmp.Or(topics[key], &threading.Topic{}))[thread]; !listed || stored != hasOrphan {
+			if stored, listed := storedTopic[thread]; !listed || stored != hasOrphan {
 				k.faultf("thread %s: a reply without headers would not find it", thread)
 			}
 		}

@@ -42,7 +42,8 @@ func TestFindsDamage(t *testing.T) {
 				c.Add(graphtest.Mail("a", "a"), graphtest.Mail("b", "b", "x"), graphtest.Mail("c", "c", "b"))
 				all := c.All()
 				changes := damage(all[0], all[1], all[2])
-				if err := c.Update(t.Context(), func(context.Context, store.Reader) (*model.Changeset, error) { return &changes, nil }); err != nil {
+				if err := c.Update(t.Context(),
+					func(context.Context, store.Reader) (*model.Changeset, error) { return &changes, nil }); err != nil {
 					t.Fatal(err)
 				}
 				faults, err := check.Collection(t.Context(), c, func(int) {})

@@ -58,7 +58,9 @@ func (r *restoration) restoreMemories(ctx context.Context) error {
 
 // planMemories adds the memories that the target lacks, and gives them the fate that they would
 // have had there. It says of each whether it is let in.
-func (r *restoration) planMemories(ctx context.Context, ours store.Reader, page []memory.Record) (*model.Changeset, map[model.ID]bool, error) {
+func (r *restoration) planMemories(
+	ctx context.Context, ours store.Reader, page []memory.Record,
+) (*model.Changeset, map[model.ID]bool, error) {
 	edit, err := memory.BeginEdit(ctx, ours)
 	if err != nil {
 		return nil, nil, err
@@ -115,7 +117,9 @@ func (r *restoration) addWithSources(ctx context.Context, edit *memory.Edit, rec
 }
 
 // locate says of some messages whether the target holds each or has it in the graph, and returns the rest.
-func (r *restoration) locate(ctx context.Context, ours store.Reader, ids []model.ID) (held map[model.ID]bool, gone []model.ID, _ error) {
+func (r *restoration) locate(
+	ctx context.Context, ours store.Reader, ids []model.ID,
+) (held map[model.ID]bool, gone []model.ID, _ error) {
 	inGraph, err := ours.Messages(ctx, store.Selection{IDs: ids})
 	if err != nil {
 		return nil, nil, err

@@ -39,7 +39,9 @@ func (f *fixture) drop(keys ...string) {
 // attached returns the text of the files of each message, oldest first.
 func (f *fixture) attached() []map[string]string {
 	f.Helper()
-	return each(ask(f, f.c.List, store.Page{Limit: 9, Attached: true}), func(m *model.Message) map[string]string { return m.Attached })
+	return each(ask(f, f.c.List, store.Page{Limit: 9, Attached: true}), func(m *model.Message) map[string]string {
+		return m.Attached
+	})
 }
 
 func testFileText(f *fixture) {
@@ -48,8 +50,11 @@ func testFileText(f *fixture) {
 	a := attaching(f.draft("a", "one"), lease, blank)
 	b := attaching(f.draft("b", ""), lease)
 	c := f.draft("c", "")
-	a.Date, b.Date, c.Date = day(1), day(2), day(3)
-	a.Attachments = append(a.Attachments, model.Attachment{Name: "copy.pdf", Digest: lease.Digest}, model.Attachment{Name: "scan.pdf", Note: "no text"})
+	a.Date = day(1)
+	b.Date = day(2)
+	c.Date = day(3)
+	a.Attachments = append(a.Attachments, model.Attachment{Name: "copy.pdf", Digest: lease.Digest},
+		model.Attachment{Name: "scan.pdf", Note: "no text"})
 	b.Attachments = nil // Files alone decide what a message holds.
 	f.add(a, b, c)
 
@@ -59,7 +64,8 @@ func testFileText(f *fixture) {
 	f.equal("unasked", f.get(a.ID), a.Message)
 	whole := *a.Message
 	whole.Attached = want[0]
-	f.equal("selection", ask(f, f.c.Messages, store.Selection{IDs: f.ids("a"), Bodies: true, Attached: true}), []*model.Message{&whole})
+	f.equal("selection", ask(f, f.c.Messages, store.Selection{IDs: f.ids("a"), Bodies: true, Attached: true}),
+		[]*model.Message{&whole})
 	f.equal("stats", f.stats(), store.Stats{Messages: 3, Threads: 3, Chunks: 3, Pending: 3})
 
 	a.New = false
@@ -109,11 +115,14 @@ func testFileLifetime(f *fixture) {
 
 func testFileBacklog(f *fixture) {
 	lease := f.file("rent\nterm")
-	lease.Chunks[0].Priority, lease.Chunks[1].Priority = 1, 3
+	lease.Chunks[0].Priority = 1
+	lease.Chunks[1].Priority = 3
 	a := attaching(f.draft("a", "one"), lease)
 	b := attaching(f.draft("b", ""), lease)
 	c := f.draft("c", "")
-	a.Content.Chunks[0].Priority, b.Facets, c.Facets = 2, []string{"b"}, []string{"c"}
+	a.Content.Chunks[0].Priority = 2
+	b.Facets = []string{"b"}
+	c.Facets = []string{"c"}
 	a.Attachments = slices.Repeat(a.Attachments, 2)
 	f.add(a, b, c)
 
@@ -149,7 +158,8 @@ func testFileEvidence(f *fixture) {
 	f.nearest("near", narrow, model.Span{End: 3}, 10)
 	f.nearest("blank", narrow, plan.Chunks[0].Span, 150)
 	files := map[model.ID]string{}
-	for _, e := range ask(f, f.c.Evidence, store.EvidenceQuery{Messages: f.ids("far", "near", "blank", "pending"), Vector: direction(narrow, 0)}) {
+	for _, e := range ask(f, f.c.Evidence,
+		store.EvidenceQuery{Messages: f.ids("far", "near", "blank", "pending"), Vector: direction(narrow, 0)}) {
 		if e.Embedded {
 			files[e.Message] = e.File
 		}
@@ -166,10 +176,14 @@ func testFileMatches(f *fixture) {
 	late := attaching(f.draft("late", ""), lease)
 	early := attaching(f.draft("early", "one"), lease)
 	other := f.draft("other", "one")
-	early.Date, late.Date, other.Date, late.Facets = day(2), day(3), day(4), []string{"late"}
+	early.Date = day(2)
+	late.Date = day(3)
+	other.Date = day(4)
+	late.Facets = []string{"late"}
 	early.Attachments = slices.Repeat(early.Attachments, 2)
 	f.add(late, early, other)
-	f.apply(&model.Changeset{Vectors: append(fileVectors(lease, 70, 90), f.vector("other", "one", narrow, 105), f.vector("early", "one", narrow, 125))})
+	f.apply(&model.Changeset{Vectors: append(fileVectors(lease, 70, 90), f.vector("other", "one", narrow, 105),
+		f.vector("early", "one", narrow, 125))})
 	match := func(degrees float64, limit int, filter store.Filter) []model.ID {
 		return f.matched(store.MatchQuery{Vector: direction(narrow, degrees), Limit: limit, Filter: filter})
 	}

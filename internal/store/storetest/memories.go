@@ -68,7 +68,8 @@ func testMemoryEntries(f *fixture) {
 	f.remember(second)
 	f.equal("replaced", ask(f, f.c.MemoryEntries, f.ids("a"))[first.ID], second.Entry)
 	f.holds("by the former facet", f.memories(with("current"), 0))
-	f.equal("tally", f.memoryTally(store.Filter{}, "kiln", "glaze"), store.MemoryTally{Memories: 2, Pending: 2, Holders: []int{0, 1}})
+	f.equal("tally", f.memoryTally(store.Filter{}, "kiln", "glaze"),
+		store.MemoryTally{Memories: 2, Pending: 2, Holders: []int{0, 1}})
 
 	f.apply(&model.Changeset{DropMemories: f.ids("a", "absent")})
 	f.holds("after a drop", f.memories(store.Filter{}, 0), "b")
@@ -76,7 +77,10 @@ func testMemoryEntries(f *fixture) {
 }
 
 func testMemoryFilters(f *fixture) {
-	nodes := []model.MemoryNode{f.memory("a", "x", 1, "red", "round"), f.memory("b", "x", 3, "red"), f.memory("c", "x", 2, "blue", "round")}
+	nodes := []model.MemoryNode{
+		f.memory("a", "x", 1, "red", "round"), f.memory("b", "x", 3, "red"),
+		f.memory("c", "x", 2, "blue", "round"),
+	}
 	for _, key := range numbered(0, 1200) {
 		nodes = append(nodes, f.memory(key, "x", 5, "crowd"))
 	}
@@ -93,7 +97,8 @@ func testMemoryFilters(f *fixture) {
 		{store.Filter{Any: [][]string{{}}}, nil},
 	} {
 		f.holds("listed", f.memories(test.filter, 2), test.want...)
-		f.holdsSet("matched", f.matchedMemories(store.MemoryQuery{Terms: weighing("x"), Filter: test.filter, Limit: 2}), test.want...)
+		f.holdsSet("matched",
+			f.matchedMemories(store.MemoryQuery{Terms: weighing("x"), Filter: test.filter, Limit: 2}), test.want...)
 		n := len(test.want)
 		f.equal("tally", f.memoryTally(test.filter, "x"), store.MemoryTally{Memories: n, Pending: n, Holders: []int{n}})
 	}
@@ -103,7 +108,10 @@ func testMemoryFilters(f *fixture) {
 }
 
 func testMemoryTerms(f *fixture) {
-	nodes := []model.MemoryNode{f.memory("both", "common rare", 1), f.memory("rare", "other rare", 1), f.memory("none", "other word", 1)}
+	nodes := []model.MemoryNode{
+		f.memory("both", "common rare", 1), f.memory("rare", "other rare", 1),
+		f.memory("none", "other word", 1),
+	}
 	for _, key := range numbered(0, 20) {
 		nodes = append(nodes, f.memory(key, "common word", 2))
 	}
@@ -182,7 +190,10 @@ func testMemoryBacklog(f *fixture) {
 	f.equal("backlog", ask(f, f.c.Backlog, 9), []store.Pending{pending(mail, 0), waiting, pending(mail, 1)})
 	f.equal("its front", ask(f, f.c.Backlog, 2), []store.Pending{pending(mail, 0), waiting})
 
-	f.apply(&model.Changeset{Embedding: &memoryModel, Vectors: []model.Vector{memoryVector(m, 0), {Chunk: mail.Content.Chunks[0].ID}}})
+	f.apply(&model.Changeset{
+		Embedding: &memoryModel,
+		Vectors:   []model.Vector{memoryVector(m, 0), {Chunk: mail.Content.Chunks[0].ID}},
+	})
 	f.remember(f.memory("a", "kiln", 2, "superseded"))
 	f.equal("backlog after a change of facets", ask(f, f.c.Backlog, 9), []store.Pending{pending(mail, 1)})
 	f.equal("vectors", ask(f, f.c.Vectors, []model.ID{m.Entry.Chunk}), []model.Vector{memoryVector(m, 0)})
@@ -203,7 +214,10 @@ func testMemoriesApart(f *fixture) {
 	f.add(f.draft("mail", "kiln"))
 	before := f.stats()
 	m := f.memory("a", "kiln", 1)
-	f.apply(&model.Changeset{Embedding: &memoryModel, Memories: []model.MemoryNode{m, f.memory("b", "kiln", 1)}, Vectors: []model.Vector{memoryVector(m, 0)}})
+	f.apply(&model.Changeset{
+		Embedding: &memoryModel, Memories: []model.MemoryNode{m, f.memory("b", "kiln", 1)},
+		Vectors: []model.Vector{memoryVector(m, 0)},
+	})
 	f.equal("stats", f.stats(), before)
 	f.equal("tally", f.tally(store.Filter{}), [2]int{1, 1})
 	f.equal("count", f.count(9, "kiln"), []int{1})
@@ -216,7 +230,8 @@ func testForeignMemories(f *fixture) {
 	theirs := other.memory("a", "kiln", 1, "red")
 	marker := model.JSONRecord(model.RejectRecord, other.c.Name(), 1)
 	other.apply(&model.Changeset{
-		Embedding: &memoryModel, Memories: []model.MemoryNode{theirs}, Vectors: []model.Vector{memoryVector(theirs, 0)}, Records: []model.Record{marker},
+		Embedding: &memoryModel, Memories: []model.MemoryNode{theirs},
+		Vectors: []model.Vector{memoryVector(theirs, 0)}, Records: []model.Record{marker},
 	})
 	for _, write := range []*model.Changeset{{}, {Embedding: &memoryModel, DropMemories: []model.ID{theirs.ID}}} {
 		f.apply(write)

@@ -12,26 +12,37 @@ func testRoundTrip(f *fixture) {
 	ada := f.person(model.Sent, "ada@example.com", "Ada")
 	bob := f.person(model.To, "bob@example.com", "")
 	full := f.reply("b", "a", "one two\nthree")
-	full.TwinOf, full.Kind, full.Date = f.id("a"), "chat", day(5)
+	full.TwinOf = f.id("a")
+	full.Kind = "chat"
+	full.Date = day(5)
 	full.Content.People = []model.Participant{ada, bob}
 	full.Details = model.Details{
 		From: ada.Address, To: []model.Address{bob.Address}, Cc: []model.Address{{Name: "Cy"}}, Bcc: []model.Address{ada.Address},
 		Conversation: "general", Bulk: true,
 		Attachments: []model.Attachment{{Name: "lease.pdf", Type: "application/pdf", Size: 1 << 40}, {}, {}},
-		Sightings:   []model.Sighting{{Source: "work", Place: "INBOX", ProviderID: "7", Labels: []string{"x"}, Time: day(6), Run: "r", Writer: "w"}},
+		Sightings: []model.Sighting{{
+			Source: "work", Place: "INBOX", ProviderID: "7",
+			Labels: []string{"x"}, Time: day(6), Run: "r", Writer: "w",
+		}},
 		Provenance: model.Provenance{
-			Claims:      model.Claims{Parents: []string{"a"}, Ancestors: []string{"z"}, Groups: []string{"g"}, Indexes: []string{"01"}},
+			Claims: model.Claims{
+				Parents: []string{"a"}, Ancestors: []string{"z"},
+				Groups: []string{"g"}, Indexes: []string{"01"},
+			},
 			Fingerprint: []byte{0, 255}, Variant: "v", Editable: true, Partial: true, List: "l", Reader: 3, Digest: "d",
 		},
 	}
 	bare := f.draft("a", "")
-	bare.Subject, bare.Body, bare.Content = "", model.Body{}, &model.Content{}
+	bare.Subject = ""
+	bare.Body = model.Body{}
+	bare.Content = &model.Content{}
 	f.add(bare, full)
 
 	f.equal("full message", f.get(full.ID), full.Message)
 	f.equal("bare message", f.get(bare.ID), bare.Message)
 	f.equal("date's location", f.get(full.ID).Date.Location() == time.UTC, true)
-	f.equal("page with bodies", ask(f, f.c.List, store.Page{Limit: 9, Bodies: true}), []*model.Message{bare.Message, full.Message})
+	f.equal("page with bodies", ask(f, f.c.List, store.Page{Limit: 9, Bodies: true}),
+		[]*model.Message{bare.Message, full.Message})
 	f.equal("threads", ask(f, f.c.Threads, []model.ID{full.Thread, f.thread("absent")}), threadsOf(bare, full))
 	f.equal("state", f.state(), store.State{Revision: 1, Messages: 2, Pending: 2})
 	f.equal("stats", f.stats(), store.Stats{Messages: 2, Threads: 1, ReplyEdges: 1, People: 2, Chunks: 2, Pending: 2})
@@ -43,10 +54,13 @@ func testRoundTrip(f *fixture) {
 
 func testAwkwardStrings(f *fixture) {
 	for _, s := range []string{
-		"nul\x00inside", `'"); DROP TABLE x; -- \u0027 ` + "`$a` {b}", "合同 서울 🧵 \u2028\ufeff", " \r\n", "007", strings.Repeat("long ", 4000),
+		"nul\x00inside", `'"); DROP TABLE x; -- \u0027 ` + "`$a` {b}", "合同 서울 🧵 \u2028\ufeff",
+		" \r\n", "007", strings.Repeat("long ", 4000),
 	} {
 		w := f.draft(s, "one")
-		w.Subject, w.Conversation, w.Body = s, s, model.Body{OwnText: s + "own", Text: "not its start " + s}
+		w.Subject = s
+		w.Conversation = s
+		w.Body = model.Body{OwnText: s + "own", Text: "not its start " + s}
 		w.Attachments = []model.Attachment{{Name: s, Type: s}}
 		w.Content.People = []model.Participant{f.person(model.Sent, s, s)}
 		w.Parent = f.id(s + "parent")
@@ -70,7 +84,8 @@ func testSelection(f *fixture) {
 	f.holdsSet("by id", f.selected(store.Selection{IDs: f.ids("a", "c", "absent", "a")}), "a", "c")
 	f.holdsSet("by twin", f.selected(store.Selection{TwinsOf: f.ids("a", "c")}), "twin")
 	f.holdsSet("by thread", f.selected(store.Selection{Threads: threadA}), "a", "b")
-	f.holdsSet("by all", f.selected(store.Selection{IDs: f.ids("b", "c", "twin"), TwinsOf: f.ids("a"), Threads: threadA}), "a", "b", "c", "twin")
+	f.holdsSet("by all", f.selected(store.Selection{IDs: f.ids("b", "c", "twin"), TwinsOf: f.ids("a"), Threads: threadA}),
+		"a", "b", "c", "twin")
 
 	// More ids than SQLite takes as parameters.
 	many := append(f.ids(numbered(0, 33_000)...), f.id("a"))
@@ -89,25 +104,32 @@ func testWriteDetails(f *fixture) {
 	changed.Content = nil
 	changed.Facets = []string{"new"}
 	changed.Sightings = []model.Sighting{{Source: "work"}}
-	f.apply(&model.Changeset{Writes: []model.Write{changed}, Threads: threadsOf(root, changed), DropThreads: []model.ID{w.Thread}})
+	f.apply(&model.Changeset{
+		Writes: []model.Write{changed}, Threads: threadsOf(root, changed),
+		DropThreads: []model.ID{w.Thread},
+	})
 
 	changed.Body = w.Body
 	f.equal("message", f.get(w.ID), changed.Message)
 	f.equal("stats", f.stats(), store.Stats{Messages: 2, Threads: 1, ReplyEdges: 1, People: 1, Chunks: 1, Pending: 1})
 	f.equal("profile", f.evidence("b", nil).Profile, w.Content.Profile)
-	f.holds("by the new facet", f.matched(store.MatchQuery{Terms: []string{"one"}, Filter: store.Filter{With: []string{"new"}}, Limit: 9}), "b")
+	f.holds("by the new facet",
+		f.matched(store.MatchQuery{Terms: []string{"one"}, Filter: store.Filter{With: []string{"new"}}, Limit: 9}), "b")
 	f.holds("by the old facet", f.listed(store.Page{Filter: store.Filter{With: []string{"old"}}, Limit: 9}))
 }
 
 func testWriteContent(f *fixture) {
 	w := f.draft("a", "old kept\nmore")
 	other := f.draft("b", "")
-	w.Date, other.Date = day(1), day(2)
+	w.Date = day(1)
+	other.Date = day(2)
 	w.Attachments = []model.Attachment{{Name: "one.pdf"}, {Name: "two.pdf"}}
 	f.add(w, other)
 
 	edit := f.redraft("a", "new kept")
-	edit.Subject, edit.Date, edit.Attachments = "Edited", day(3), []model.Attachment{{Name: "three.pdf"}}
+	edit.Subject = "Edited"
+	edit.Date = day(3)
+	edit.Attachments = []model.Attachment{{Name: "three.pdf"}}
 	f.add(edit)
 	f.equal("message", f.get(w.ID), edit.Message)
 	f.equal("counts", f.count(9, "old", "kept", "new"), []int{0, 1, 1})

@@ -54,7 +54,8 @@ func testPresence(f *fixture) {
 	f.equal("all", people(store.PeopleQuery{}), all)
 	f.equal("the first two", people(store.PeopleQuery{Limit: 2}), all[:2])
 	f.equal("by id", people(store.PeopleQuery{IDs: []model.ID{bob.ID, cy.ID, bob.ID, a.ID}}), all[1:])
-	f.equal("by id, filtered", people(store.PeopleQuery{IDs: []model.ID{ada.ID, bob.ID}, Filter: red}), []store.Presence{presence(ada, "", 1, 0)})
+	f.equal("by id, filtered", people(store.PeopleQuery{IDs: []model.ID{ada.ID, bob.ID}, Filter: red}),
+		[]store.Presence{presence(ada, "", 1, 0)})
 
 	tied := []store.Presence{presence(ada, "", 1, 0), presence(cy, "", 1, 1)}
 	slices.SortFunc(tied, func(a, b store.Presence) int { return model.CompareIDs(a.ID, b.ID) })
@@ -70,7 +71,8 @@ func testPresence(f *fixture) {
 	moved := f.draft("d", "")
 	moved.Content.People = []model.Participant{f.person(model.To, "bob", "Robert")}
 	f.add(f.redraft("a", ""), moved)
-	f.equal("after the only mention moved", people(store.PeopleQuery{IDs: []model.ID{bob.ID}}), []store.Presence{presence(bob, "Robert", 1, 0)})
+	f.equal("after the only mention moved", people(store.PeopleQuery{IDs: []model.ID{bob.ID}}),
+		[]store.Presence{presence(bob, "Robert", 1, 0)})
 }
 
 func testNames(f *fixture) {
@@ -102,7 +104,10 @@ func testDrawings(f *fixture) {
 	ada := f.person(model.Sent, "ada", "Ada")
 	bob := f.person(model.Sent, "bob", "Bob")
 	link := model.Link{From: presence(ada, "From the link", 0, 0).Person, To: presence(bob, "From the link", 0, 0).Person}
-	memory := model.MemoryNode{ID: f.id("memory"), Text: "one", DerivedFrom: f.ids("a"), Entry: model.MemoryEntry{Chunk: f.id("chunk")}}
+	memory := model.MemoryNode{
+		ID: f.id("memory"), Text: "one", DerivedFrom: f.ids("a"),
+		Entry: model.MemoryEntry{Chunk: f.id("chunk")},
+	}
 	f.apply(&model.Changeset{Links: []model.Link{link}, Memories: []model.MemoryNode{memory}})
 	f.equal("stats", f.stats(), store.Stats{})
 	f.equal("people", len(ask(f, f.c.People, store.PeopleQuery{})), 0)

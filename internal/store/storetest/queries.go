@@ -11,7 +11,11 @@ import (
 )
 
 func testPaging(f *fixture) {
-	dates := []time.Time{{}, day(2), day(2).Add(time.Microsecond), day(1).AddDate(-200, 0, 0), time.Unix(0, 0).UTC(), day(1).AddDate(7000, 0, 0)}
+	dates := []time.Time{
+		{},
+		day(2), day(2).Add(time.Microsecond), day(1).AddDate(-200, 0, 0),
+		time.Unix(0, 0).UTC(), day(1).AddDate(7000, 0, 0),
+	}
 	var writes []model.Write
 	for i, key := range numbered(0, 4*len(dates)) {
 		w := f.draft(key, "")
@@ -77,7 +81,10 @@ func testFilters(f *fixture) {
 		"long after":   {store.Filter{After: day(1).AddDate(-500, 0, 0)}, "1 2 3 4"},
 		"other zone":   {store.Filter{After: day(3).In(time.FixedZone("", 7200))}, "3 4"},
 		"no time":      {store.Filter{After: day(3), Before: day(2)}, ""},
-		"all parts":    {store.Filter{With: []string{"big"}, Without: []string{"red"}, Any: [][]string{{"red", "Red"}}, After: day(1), Before: day(4)}, "2"},
+		"all parts": {store.Filter{
+			With: []string{"big"}, Without: []string{"red"},
+			Any: [][]string{{"red", "Red"}}, After: day(1), Before: day(4),
+		}, "2"},
 	} {
 		filter := tc.filter
 		want := strings.Fields(tc.want)
@@ -85,16 +92,24 @@ func testFilters(f *fixture) {
 		f.holdsSet(name+": selection", f.selected(store.Selection{Threads: []model.ID{root.Thread}, Filter: filter}), want...)
 		counts, err := f.c.CountTerms(f.Context(), []string{"one"}, 9, filter)
 		f.check(err)
-		f.equal(name+": count, tally and people", []int{counts[0], f.tally(filter)[0], len(ask(f, f.c.People, store.PeopleQuery{Filter: filter}))}, slices.Repeat([]int{len(want)}, 3))
+		f.equal(name+": count, tally and people", []int{
+			counts[0], f.tally(filter)[0],
+			len(ask(f, f.c.People, store.PeopleQuery{Filter: filter})),
+		}, slices.Repeat([]int{len(want)}, 3))
 		f.holdsSet(name+": terms", f.matched(store.MatchQuery{Terms: []string{"one"}, Filter: filter, Limit: 9}), want...)
 		f.holdsSet(name+": vector", f.matched(store.MatchQuery{Vector: direction(narrow, 0), Filter: filter, Limit: 9}), want...)
-		f.holdsSet(name+": evidence by message", f.evidenced(store.EvidenceQuery{Messages: f.ids("undated", "1", "2", "3", "4"), Filter: filter}), want...)
-		f.holdsSet(name+": evidence by thread", f.evidenced(store.EvidenceQuery{Threads: []model.ID{root.Thread}, PerThread: 2, Filter: filter}), want[:min(2, len(want))]...)
+		f.holdsSet(name+": evidence by message",
+			f.evidenced(store.EvidenceQuery{Messages: f.ids("undated", "1", "2", "3", "4"), Filter: filter}), want...)
+		f.holdsSet(name+": evidence by thread", f.evidenced(store.EvidenceQuery{
+			Threads:   []model.ID{root.Thread},
+			PerThread: 2, Filter: filter,
+		}), want[:min(2, len(want))]...)
 	}
 
 	between := store.Filter{After: day(2), Before: day(4)}
 	f.holds("resumed before the filter's dates", f.listed(store.Page{Filter: between, Resume: root.Message, Limit: 9}), "2", "3")
-	f.holds("resumed within them", f.listed(store.Page{Filter: between, Resume: f.get(f.id("3")), NewestFirst: true, Limit: 9}), "2")
+	f.holds("resumed within them",
+		f.listed(store.Page{Filter: between, Resume: f.get(f.id("3")), NewestFirst: true, Limit: 9}), "2")
 }
 
 func testFiltersBeforeLimits(f *fixture) {
@@ -102,13 +117,18 @@ func testFiltersBeforeLimits(f *fixture) {
 	f.addCrowd()
 	f.addOutliers(outliers)
 	for name, filter := range map[string]store.Filter{
-		"with": {With: []string{"outlier"}}, "without": {Without: []string{"crowd"}}, "any": {Any: [][]string{{"unknown", "outlier"}}}, "after": {After: day(2)},
+		"with": {With: []string{"outlier"}}, "without": {Without: []string{"crowd"}},
+		"any": {Any: [][]string{{"unknown", "outlier"}}}, "after": {After: day(2)},
 	} {
 		f.holds(name+": page", f.listed(store.Page{Filter: filter, Limit: 5}), outliers[:5]...)
 		f.holdsSet(name+": terms", f.matched(store.MatchQuery{Terms: []string{"shared"}, Filter: filter, Limit: 10}), outliers...)
-		f.holds(name+": vector", f.matched(store.MatchQuery{Vector: direction(narrow, 0), Filter: filter, Limit: 5}), outliers[:5]...)
+		f.holds(name+": vector", f.matched(store.MatchQuery{Vector: direction(narrow, 0), Filter: filter, Limit: 5}),
+			outliers[:5]...)
 	}
-	f.equal("matches under a wide filter", len(f.matched(store.MatchQuery{Vector: direction(narrow, 0), Filter: store.Filter{With: []string{"crowd"}}, Limit: 50})), 50)
+	f.equal("matches under a wide filter", len(f.matched(store.MatchQuery{
+		Vector: direction(narrow, 0),
+		Filter: store.Filter{With: []string{"crowd"}}, Limit: 50,
+	})), 50)
 }
 
 func testCountTerms(f *fixture) {
@@ -121,7 +141,8 @@ func testCountTerms(f *fixture) {
 
 func testMatchTerms(f *fixture) {
 	writes := []model.Write{
-		f.draft("thrice", "pear pear pear pad"), f.draft("once", "pear pad pad pad"), f.draft("long", "pear"+strings.Repeat(" pad", 60)),
+		f.draft("thrice", "pear pear pear pad"), f.draft("once", "pear pad pad pad"),
+		f.draft("long", "pear"+strings.Repeat(" pad", 60)),
 		f.draft("both", "fig kiwi pad pad"), f.draft("rare", "fig pad pad pad"),
 	}
 	for _, key := range numbered(0, 6) {
@@ -141,8 +162,10 @@ func testMatchTerms(f *fixture) {
 func testAwkwardTerms(f *fixture) {
 	// No term may be dropped, stemmed, folded, split or read as an operator.
 	terms := []string{
-		"and", "or", "not", "to", "near", "the", "a", "0", "7", "007", "1e3", "run", "runs", "running", "cafe", "café", "cafe\u0301",
-		"合", "合同", "同", "서울", "서울에서", "हिन्दी", "ह", "𠮷", "straße", "strasse", "ς", "σ", strings.Repeat("x", 39), strings.Repeat("x", 40),
+		"and", "or", "not", "to", "near", "the", "a", "0", "7", "007", "1e3", "run", "runs",
+		"running", "cafe", "café", "cafe\u0301",
+		"合", "合同", "同", "서울", "서울에서", "हिन्दी", "ह", "𠮷", "straße", "strasse", "ς", "σ",
+		strings.Repeat("x", 39), strings.Repeat("x", 40),
 	}
 	f.add(each(terms, func(term string) model.Write { return f.draft(term, term) })...)
 	for _, term := range terms {
@@ -168,17 +191,26 @@ func testEvidence(f *fixture) {
 	late := f.reply("late", "root", "")
 	tieA := f.reply("tie a", "root", "")
 	tieB := f.reply("tie b", "root", "")
-	root.Date, tieA.Date, tieB.Date, late.Date = day(1), day(2), day(2), day(3)
+	root.Date = day(1)
+	tieA.Date = day(2)
+	tieB.Date = day(2)
+	late.Date = day(3)
 	f.add(late, tieA, tieB, root, undated, f.draft("other", ""), f.draft("unasked", ""))
-	firstTie := slices.MinFunc([]model.Write{tieA, tieB}, func(a, b model.Write) int { return model.CompareIDs(a.ID, b.ID) }).MessageID
+	firstTie := slices.MinFunc([]model.Write{tieA, tieB}, func(a, b model.Write) int {
+		return model.CompareIDs(a.ID, b.ID)
+	}).MessageID
 	threads := []model.ID{root.Thread, f.thread("other"), f.thread("absent")}
 
 	f.equal("evidence", f.evidence("root", nil), store.Evidence{
 		Match: store.Match{Message: root.ID, Thread: root.Thread}, Kind: "email", Date: day(1), Profile: root.Content.Profile,
 	})
 	f.equal("a missing date", f.evidence("undated", nil).Date, time.Time{})
-	f.holdsSet("by thread", f.evidenced(store.EvidenceQuery{Threads: threads, PerThread: 3}), "undated", "root", firstTie, "other")
-	f.holdsSet("by both", f.evidenced(store.EvidenceQuery{Messages: f.ids("late", "root", "absent", "late"), Threads: threads, PerThread: 2}), "undated", "root", "late", "other")
+	f.holdsSet("by thread", f.evidenced(store.EvidenceQuery{Threads: threads, PerThread: 3}),
+		"undated", "root", firstTie, "other")
+	f.holdsSet("by both", f.evidenced(store.EvidenceQuery{
+		Messages: f.ids("late", "root", "absent", "late"),
+		Threads:  threads, PerThread: 2,
+	}), "undated", "root", "late", "other")
 	f.holds("none of each thread", f.evidenced(store.EvidenceQuery{Threads: threads}))
 }
 
@@ -187,14 +219,17 @@ func testEvidenceAround(f *fixture) {
 	var lines []model.Write
 	for i, key := range numbered(0, 8) {
 		w := f.draft(key, "")
-		w.Kind, w.Thread, w.Date = "chat", f.thread("0"), day([]int{1, 2, 3, 3, 3, 3, 4, 5}[i])
+		w.Kind = "chat"
+		w.Thread = f.thread("0")
+		w.Date = day([]int{1, 2, 3, 3, 3, 3, 4, 5}[i])
 		lines = append(lines, w)
 	}
 	slices.SortFunc(lines[2:6], func(a, b model.Write) int { return model.CompareIDs(a.ID, b.ID) })
 	lines[2].Facets = []string{"hidden"}
 	keys := each(lines, func(w model.Write) string { return w.MessageID })
 	elsewhere := f.draft("elsewhere", "")
-	elsewhere.Kind, elsewhere.Date = "chat", day(3)
+	elsewhere.Kind = "chat"
+	elsewhere.Date = day(3)
 	f.add(append(lines, elsewhere, f.draft("mail", ""), f.reply("answer", "mail", ""))...)
 	around := func(n int, filter store.Filter, named ...string) []model.ID {
 		return f.evidenced(store.EvidenceQuery{Messages: f.ids(named...), Around: n, Filter: filter})
@@ -211,6 +246,7 @@ func testEvidenceAround(f *fixture) {
 	f.holdsSet("past a line that fails", around(1, shown, keys[3]), keys[1], keys[3], keys[4])
 	f.holdsSet("around a line that fails", around(1, shown, keys[2]))
 	f.holdsSet("around mail", around(1, all, "mail"), "mail")
-	f.holdsSet("around a thread's head", f.evidenced(store.EvidenceQuery{Threads: []model.ID{f.thread("0")}, PerThread: 1, Around: 1}), "0")
+	f.holdsSet("around a thread's head",
+		f.evidenced(store.EvidenceQuery{Threads: []model.ID{f.thread("0")}, PerThread: 1, Around: 1}), "0")
 	f.holdsSet("from another collection", f.neighbour().evidenced(store.EvidenceQuery{Messages: f.ids(keys[3]), Around: 1}))
 }

@@ -17,7 +17,8 @@ func testParentArrives(f *fixture) {
 	parent := f.draft("parent", "")
 	moved := f.reply("a", "parent", "")
 	rewritten := f.reply("b", "parent", "")
-	moved.ParentStored, rewritten.ParentStored = false, false
+	moved.ParentStored = false
+	rewritten.ParentStored = false
 	f.apply(&model.Changeset{
 		Writes: []model.Write{moved, rewritten}, Threads: threadsOf(moved, rewritten),
 		Placeholders: []model.Placeholder{{ID: parent.ID, MessageID: parent.MessageID}},
@@ -26,7 +27,8 @@ func testParentArrives(f *fixture) {
 	f.holds("the placeholder as a message", f.selected(store.Selection{IDs: f.ids("parent")}))
 	f.equal("stats before", f.stats(), store.Stats{Messages: 2, Threads: 1, Placeholders: 1})
 
-	moved.ParentStored, rewritten.ParentStored = true, true
+	moved.ParentStored = true
+	rewritten.ParentStored = true
 	rewritten.New = false
 	rewritten.Content = nil
 	f.apply(&model.Changeset{
@@ -42,7 +44,8 @@ func testParentArrives(f *fixture) {
 func testMoves(f *fixture) {
 	a := f.draft("a", "one")
 	b := f.draft("b", "two")
-	a.Date, b.Date = day(1), day(2)
+	a.Date = day(1)
+	b.Date = day(2)
 	f.add(a, b)
 	both := []model.ID{a.Thread, b.Thread}
 	move := func(to model.Placement, cs model.Changeset) {
@@ -51,14 +54,17 @@ func testMoves(f *fixture) {
 		cs.Threads = threadsOf(a, b)
 		f.apply(&cs)
 		f.equal("moved message", f.get(b.ID), b.Message)
-		f.equal("match", ask(f, f.c.Match, store.MatchQuery{Terms: []string{"two"}, Limit: 9}), []store.Match{{Message: b.ID, Thread: to.Thread}})
+		f.equal("match", ask(f, f.c.Match, store.MatchQuery{Terms: []string{"two"}, Limit: 9}),
+			[]store.Match{{Message: b.ID, Thread: to.Thread}})
 	}
 
 	move(model.Placement{Thread: a.Thread, Parent: a.ID, ParentStored: true}, model.Changeset{DropThreads: both[1:]})
-	f.equal("merged threads", ask(f, f.c.Threads, both), []model.Thread{{ID: a.Thread, Subject: a.Subject, Count: 2, Latest: day(2)}})
+	f.equal("merged threads", ask(f, f.c.Threads, both),
+		[]model.Thread{{ID: a.Thread, Subject: a.Subject, Count: 2, Latest: day(2)}})
 	f.holds("the dropped thread", f.selected(store.Selection{Threads: both[1:]}))
 
-	move(model.Placement{Thread: both[1], Parent: f.id("absent")}, model.Changeset{Placeholders: []model.Placeholder{{ID: f.id("absent"), MessageID: "absent"}}})
+	move(model.Placement{Thread: both[1], Parent: f.id("absent")},
+		model.Changeset{Placeholders: []model.Placeholder{{ID: f.id("absent"), MessageID: "absent"}}})
 	f.equal("the thread left behind", ask(f, f.c.Threads, both[:1]), threadsOf(a))
 	f.equal("stats after the split", f.stats(), store.Stats{Messages: 2, Threads: 2, Placeholders: 1, Chunks: 2, Pending: 2})
 
@@ -91,10 +97,16 @@ func testDropMessage(f *fixture) {
 	parent := f.draft("parent", "roof\nslates")
 	reply := f.reply("reply", "parent", "roof")
 	parent.Attachments = []model.Attachment{{Name: "plan.pdf"}}
-	parent.Content.People = []model.Participant{f.person(model.Sent, "ada@example.com", ""), f.person(model.To, "ben@example.com", "")}
+	parent.Content.People = []model.Participant{
+		f.person(model.Sent, "ada@example.com", ""),
+		f.person(model.To, "ben@example.com", ""),
+	}
 	reply.Content.People = []model.Participant{f.person(model.Sent, "ben@example.com", "")}
 	f.add(parent, reply)
-	f.apply(&model.Changeset{Embedding: &narrow, Vectors: []model.Vector{{Chunk: parent.Content.Chunks[0].ID, Values: direction(narrow, 0)}}})
+	f.apply(&model.Changeset{
+		Embedding: &narrow,
+		Vectors:   []model.Vector{{Chunk: parent.Content.Chunks[0].ID, Values: direction(narrow, 0)}},
+	})
 	near := store.MatchQuery{Vector: direction(narrow, 0), Limit: 5}
 	f.holds("matches before", f.matched(near), "parent")
 
@@ -113,7 +125,10 @@ func testDropMessage(f *fixture) {
 		return slices.Contains(names, f.c.Name())
 	}
 	f.equal("backlogged", backlogged(), true)
-	f.apply(&model.Changeset{DropMessages: f.ids("reply"), DropThreads: []model.ID{reply.Thread}, DropPlaceholders: f.ids("parent")})
+	f.apply(&model.Changeset{
+		DropMessages: f.ids("reply"), DropThreads: []model.ID{reply.Thread},
+		DropPlaceholders: f.ids("parent"),
+	})
 	f.equal("stats at the end", f.stats(), store.Stats{})
 	f.equal("backlogged at the end", backlogged(), false)
 }

@@ -182,14 +182,16 @@ func testRecords(f *fixture) {
 	f.equal("by key", keys(store.RecordQuery{Keys: []string{long, "a/1", "absent", "a/1"}}), []string{"a/1", long})
 	f.equal("by prefix", keys(store.RecordQuery{Scan: true, Prefix: "a/"}), []string{"a/1", "a/10", "a/2", "a/~"})
 	f.equal("by a prefix like a pattern", keys(store.RecordQuery{Scan: true, Prefix: "a%"}), []string{"a%"})
-	f.equal("by both", keys(store.RecordQuery{Keys: []string{"a0", "a/1", "A/1"}, Scan: true, Prefix: "a/1"}), []string{"A/1", "a/1", "a/10", "a0"})
+	f.equal("by both", keys(store.RecordQuery{Keys: []string{"a0", "a/1", "A/1"}, Scan: true, Prefix: "a/1"}),
+		[]string{"A/1", "a/1", "a/10", "a0"})
 	f.equal("by prefix without a scan", keys(store.RecordQuery{Prefix: "a/"}), []string{})
 	f.equal("by many keys", keys(store.RecordQuery{Keys: append(numbered(0, 40_000), "a0")}), []string{"a0"})
 
 	f.apply(&model.Changeset{Records: []model.Record{
 		record("a/10", "changed"), {Kind: model.RejectRecord, Key: "a/1"}, {Kind: model.RejectRecord, Key: "absent"},
 	}})
-	f.equal("after changes", ask(f, f.c.Records, store.RecordQuery{Kind: model.RejectRecord, Scan: true, Prefix: "a/1"}), []model.Record{record("a/10", "changed")})
+	f.equal("after changes", ask(f, f.c.Records, store.RecordQuery{Kind: model.RejectRecord, Scan: true, Prefix: "a/1"}),
+		[]model.Record{record("a/10", "changed")})
 	f.equal("the other kind", len(ask(f, f.c.Records, store.RecordQuery{Kind: model.CursorRecord, Scan: true})), 1)
 	f.equal("stats", f.stats(), store.Stats{Rejects: len(all) - 1})
 }
@@ -208,7 +210,10 @@ func testRecordsBackward(f *fixture) {
 		{"b/", "z", 1, []string{"b/3"}},
 		{"b/", "a", 0, nil},
 	} {
-		q := store.RecordQuery{Kind: model.RejectRecord, Scan: true, Backward: true, Prefix: test.prefix, After: test.after, Limit: test.limit}
+		q := store.RecordQuery{
+			Kind: model.RejectRecord, Scan: true, Backward: true, Prefix: test.prefix,
+			After: test.after, Limit: test.limit,
+		}
 		keys := each(ask(f, f.c.Records, q), func(r model.Record) string { return r.Key })
 		f.equal("the keys with the prefix "+test.prefix+" before "+test.after, keys, test.want)
 	}

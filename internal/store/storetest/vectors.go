@@ -26,7 +26,9 @@ func (f *fixture) nearest(key string, e model.Embedding, span model.Span, degree
 func testBacklog(f *fixture) {
 	a := f.draft("a", "one\ntwo")
 	b := f.draft("b", "three\nfour")
-	a.Content.Chunks[0].Priority, a.Content.Chunks[1].Priority, b.Content.Chunks[1].Priority = 10, 2, 1<<30
+	a.Content.Chunks[0].Priority = 10
+	a.Content.Chunks[1].Priority = 2
+	b.Content.Chunks[1].Priority = 1 << 30
 	f.add(a, b)
 	all := []store.Pending{pending(b, 0), pending(a, 1), pending(a, 0), pending(b, 1)}
 	f.equal("backlog", ask(f, f.c.Backlog, 9), all)
@@ -42,8 +44,11 @@ func testStrayVectors(f *fixture) {
 	f.add(f.draft("a", "one"), f.draft("b", "old"))
 	f.apply(&model.Changeset{Embedding: &narrow, Vectors: []model.Vector{f.vector("a", "one", narrow, 20)}})
 	f.apply(&model.Changeset{
-		Writes:  []model.Write{f.redraft("b", "new")},
-		Vectors: []model.Vector{f.vector("a", "one", narrow, 80), f.vector("b", "old", narrow, 0), f.vector("absent", "one", narrow, 0)},
+		Writes: []model.Write{f.redraft("b", "new")},
+		Vectors: []model.Vector{
+			f.vector("a", "one", narrow, 80), f.vector("b", "old", narrow, 0),
+			f.vector("absent", "one", narrow, 0),
+		},
 	})
 	f.nearest("a", narrow, model.Span{End: 3}, 20)
 	f.holds("match", f.matched(store.MatchQuery{Vector: direction(narrow, 0), Limit: 9}), "a")
@@ -53,12 +58,17 @@ func testStrayVectors(f *fixture) {
 func testChunksSurvive(f *fixture) {
 	w := f.draft("a", "kept\nwaits\ngoes\nleaves")
 	other := f.draft("b", "other")
-	w.Content.Chunks[1].Priority, other.Content.Chunks[0].Priority = 1, 2
+	w.Content.Chunks[1].Priority = 1
+	other.Content.Chunks[0].Priority = 2
 	f.add(w, other)
-	f.apply(&model.Changeset{Embedding: &narrow, Vectors: []model.Vector{f.vector("a", "kept", narrow, 60), f.vector("a", "goes", narrow, 0)}})
+	f.apply(&model.Changeset{
+		Embedding: &narrow,
+		Vectors:   []model.Vector{f.vector("a", "kept", narrow, 60), f.vector("a", "goes", narrow, 0)},
+	})
 
 	edit := f.redraft("a", "a new start\nwaits\nkept")
-	edit.Content.Chunks[0].Priority, edit.Content.Chunks[1].Priority = 3, 4
+	edit.Content.Chunks[0].Priority = 3
+	edit.Content.Chunks[1].Priority = 4
 	f.add(edit)
 	f.nearest("a", narrow, edit.Content.Chunks[2].Span, 60)
 	f.equal("backlog", ask(f, f.c.Backlog, 9), []store.Pending{pending(edit, 1), pending(other, 0), pending(edit, 0)})
@@ -72,19 +82,22 @@ func testMatchVector(f *fixture) {
 	f.holds("before any vector", f.matched(store.MatchQuery{Vector: direction(narrow, 0), Limit: 9}))
 
 	f.apply(&model.Changeset{Vectors: []model.Vector{
-		f.vector("a", "one", narrow, 10), f.vector("a", "two", narrow, 30), f.vector("b", "one", narrow, 70), f.vector("c", "one", narrow, 160),
+		f.vector("a", "one", narrow, 10), f.vector("a", "two", narrow, 30), f.vector("b", "one", narrow, 70),
+		f.vector("c", "one", narrow, 160),
 	}})
 	f.holds("from one side", f.matched(store.MatchQuery{Vector: direction(narrow, 0), Limit: 9}), "a", "b", "c")
 	f.holds("from the other", f.matched(store.MatchQuery{Vector: direction(narrow, 180), Limit: 9}), "c", "b", "a")
 	f.holds("two chunks of one message", f.matched(store.MatchQuery{Vector: direction(narrow, 0), Limit: 2}), "a")
-	f.equal("match", ask(f, f.c.Match, store.MatchQuery{Vector: direction(narrow, 70), Limit: 1}), []store.Match{{Message: f.id("b"), Thread: f.thread("a")}})
+	f.equal("match", ask(f, f.c.Match, store.MatchQuery{Vector: direction(narrow, 70), Limit: 1}),
+		[]store.Match{{Message: f.id("b"), Thread: f.thread("a")}})
 }
 
 func testEvidenceVector(f *fixture) {
 	a := f.draft("a", "one\ntwo\nthree\nfour")
 	f.add(a, f.draft("opposite", "one"), f.draft("pending", "one"), f.draft("blank", ""))
 	f.apply(&model.Changeset{Embedding: &narrow, Vectors: []model.Vector{
-		f.vector("a", "one", narrow, 80), f.vector("a", "two", narrow, 40), f.vector("a", "three", narrow, 120), f.vector("opposite", "one", narrow, 170),
+		f.vector("a", "one", narrow, 80), f.vector("a", "two", narrow, 40), f.vector("a", "three", narrow, 120),
+		f.vector("opposite", "one", narrow, 170),
 	}})
 	f.nearest("a", narrow, a.Content.Chunks[1].Span, 40)
 	f.nearest("opposite", narrow, model.Span{End: 3}, 170)
@@ -105,7 +118,8 @@ func testReadVectors(f *fixture) {
 	for _, v := range written {
 		chunks := []model.ID{v.Chunk, v.Chunk, f.vector("a", "pending", e, 0).Chunk, f.id("absent")}
 		read := ask(f, f.c.Vectors, chunks)
-		if len(read) != 1 || read[0].Chunk != v.Chunk || !slices.EqualFunc(read[0].Values, v.Values, func(x, y float32) bool { return max(x-y, y-x) < 0.02 }) {
+		if len(read) != 1 || read[0].Chunk != v.Chunk ||
+			!slices.EqualFunc(read[0].Values, v.Values, func(x, y float32) bool { return max(x-y, y-x) < 0.02 }) {
 			f.Fatalf("read %d vectors, want only the one that was written", len(read))
 		}
 		f.equal("a neighbour's vectors", len(ask(f, f.neighbour().c.Vectors, chunks)), 0)
@@ -118,7 +132,10 @@ func testReadVectors(f *fixture) {
 func testEmptyVectors(f *fixture) {
 	f.add(f.draft("a", "one"), f.draft("refused", "kept\ngoes"))
 	empty := func(key, line string) model.Vector { return model.Vector{Chunk: f.vector(key, line, narrow, 0).Chunk} }
-	f.apply(&model.Changeset{Embedding: &narrow, Vectors: []model.Vector{f.vector("a", "one", narrow, 20), empty("refused", "kept"), empty("refused", "goes")}})
+	f.apply(&model.Changeset{
+		Embedding: &narrow,
+		Vectors:   []model.Vector{f.vector("a", "one", narrow, 20), empty("refused", "kept"), empty("refused", "goes")},
+	})
 	f.apply(&model.Changeset{Vectors: []model.Vector{empty("a", "one"), empty("refused", "kept")}})
 	f.equal("pending", f.state().Pending, 0)
 	f.equal("backlog", len(ask(f, f.c.Backlog, 9)), 0)

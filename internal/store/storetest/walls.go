@@ -14,7 +14,8 @@ func (f *fixture) furnish() {
 	f.Helper()
 	root := f.draft("a", "one")
 	reply := f.reply("b", "a", "one")
-	root.Parent, reply.TwinOf = f.id("absent"), root.ID
+	root.Parent = f.id("absent")
+	reply.TwinOf = root.ID
 	root.Content.People = []model.Participant{f.person(model.Sent, "ada@example.com", "Ada")}
 	f.apply(&model.Changeset{
 		Writes: []model.Write{root, reply}, Threads: threadsOf(root, reply),
@@ -27,7 +28,8 @@ func (f *fixture) furnish() {
 // furnished checks that a collection holds what furnish gave it, and no more.
 func (f *fixture) furnished() {
 	f.Helper()
-	f.equal("stats", f.stats(), store.Stats{Messages: 2, Threads: 1, ReplyEdges: 1, Placeholders: 1, People: 1, Chunks: 2, Pending: 1, Rejects: 1})
+	f.equal("stats", f.stats(),
+		store.Stats{Messages: 2, Threads: 1, ReplyEdges: 1, Placeholders: 1, People: 1, Chunks: 2, Pending: 1, Rejects: 1})
 	f.equal("counts", f.count(9, "one"), []int{2})
 	f.equal("backlog", ask(f, f.c.Backlog, 9), []store.Pending{pending(f.draft("b", "one"), 0)})
 	f.equal("records", ask(f, f.c.Records, store.RecordQuery{Kind: model.RejectRecord, Keys: []string{"k"}, Scan: true}),
@@ -50,7 +52,8 @@ func testForeignReads(f *fixture) {
 	threads := []model.ID{other.thread("a")}
 	foreign := store.Selection{IDs: ids, TwinsOf: ids, Threads: threads}
 	f.holds("selection", f.selected(foreign))
-	f.holds("evidence", f.evidenced(store.EvidenceQuery{Messages: ids, Threads: threads, PerThread: 9, Vector: direction(narrow, 0)}))
+	f.holds("evidence",
+		f.evidenced(store.EvidenceQuery{Messages: ids, Threads: threads, PerThread: 9, Vector: direction(narrow, 0)}))
 	f.equal("threads", len(ask(f, f.c.Threads, threads)), 0)
 	f.check(f.c.Update(f.Context(), func(ctx context.Context, r store.Reader) (*model.Changeset, error) {
 		messages, err := r.Messages(ctx, foreign)
@@ -113,7 +116,8 @@ func testSmallBesideLarge(f *fixture) {
 func testNarrow(f *fixture) {
 	hidden := f.draft("hidden", "roof\nsecret")
 	shown := f.reply("shown", "hidden", "roof")
-	shown.Facets, shown.Date = []string{"party:bob"}, day(2)
+	shown.Facets = []string{"party:bob"}
+	shown.Date = day(2)
 	f.add(hidden, shown)
 	v := store.Narrow(f.c, "party:bob")
 
@@ -121,9 +125,11 @@ func testNarrow(f *fixture) {
 	f.holds("messages", each(found, messageID), "shown")
 	f.equal("whether the parent shows", found[0].ParentStored, false)
 	f.holds("list", each(ask(f, v.List, store.Page{Limit: 1}), messageID), "shown")
-	f.equal("threads", ask(f, v.Threads, []model.ID{hidden.Thread}), []model.Thread{{ID: hidden.Thread, Subject: shown.Subject, Count: 1, Latest: day(2)}})
+	f.equal("threads", ask(f, v.Threads, []model.ID{hidden.Thread}),
+		[]model.Thread{{ID: hidden.Thread, Subject: shown.Subject, Count: 1, Latest: day(2)}})
 	f.equal("matches", ask(f, v.Match, store.MatchQuery{Terms: []string{"secret"}, Limit: 9}), []store.Match(nil))
-	f.equal("evidence", len(ask(f, v.Evidence, store.EvidenceQuery{Messages: f.ids("hidden"), Threads: []model.ID{hidden.Thread}, PerThread: 9})), 1)
+	f.equal("evidence", len(ask(f, v.Evidence,
+		store.EvidenceQuery{Messages: f.ids("hidden"), Threads: []model.ID{hidden.Thread}, PerThread: 9})), 1)
 
 	counts, err := v.CountTerms(f.Context(), []string{"roof", "secret"}, 9, store.Filter{})
 	f.check(err)
@@ -134,7 +140,10 @@ func testNarrow(f *fixture) {
 }
 
 func testRecordPages(f *fixture) {
-	records := []model.Record{{Kind: model.AuditRecord, Key: "b/0", Value: []byte("x")}, {Kind: model.CursorRecord, Key: "a/0", Value: []byte("x")}}
+	records := []model.Record{
+		{Kind: model.AuditRecord, Key: "b/0", Value: []byte("x")},
+		{Kind: model.CursorRecord, Key: "a/0", Value: []byte("x")},
+	}
 	for _, key := range numbered(100, 550) {
 		records = append(records, model.Record{Kind: model.AuditRecord, Key: "a/" + key, Value: []byte(key)})
 	}
@@ -158,7 +167,8 @@ func testCollections(f *fixture) {
 	names, err := handle.Collections(f.Context())
 	f.check(err)
 	listed := func(c store.Collection) bool { return slices.Contains(names, c.Name()) }
-	f.equal("written, unwritten and system", each([]store.Collection{f.c, unwritten.c, handle.System()}, listed), []bool{true, false, false})
+	f.equal("written, unwritten and system", each([]store.Collection{f.c, unwritten.c, handle.System()}, listed),
+		[]bool{true, false, false})
 
 	f.check(handle.Scrub(f.Context()))
 	f.furnished()
