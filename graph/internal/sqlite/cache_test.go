@@ -1,15 +1,11 @@
 package sqlite
 
 import (
-	"context"
 	"fmt"
 	"path/filepath"
 	"slices"
 	"testing"
 
-	"github.com/google/uuid"
-
-	"github.com/skein/skein/internal/base/model"
 	"github.com/skein/skein/internal/store"
 )
 
@@ -25,29 +21,15 @@ func TestCachesAreBounded(t *testing.T) {
 		{"but for the latest", newCachePool(maxCachedCollections, 1), []string{"c0"}},
 	} {
 		t.Run(test.name, func(t *testing.T) {
-			b, err := open(t.Context(), filepath.Join(t.TempDir(), "skein.db"), migrations)
-			if err != nil {
-				t.Fatal(err)
-			}
-			defer b.Close()
+			b := openAt(t, filepath.Join(t.TempDir(), "skein.db"))
 			b.caches = test.pool
-			id := uuid.New()
-			vector := []float32{1, 0}
-			changes := &model.Changeset{
-				Embedding: &model.Embedding{Model: "test", Dimensions: len(vector)},
-				Memories:  []model.MemoryNode{{ID: id, Entry: model.MemoryEntry{Chunk: id}}},
-				Vectors:   []model.Vector{{Chunk: id, Values: vector}},
-			}
 			// The last round searches the first collection again, whose cache has gone by then.
 			for round := range 5 {
 				c := b.Collection(fmt.Sprint("c", round%4))
 				if round < 4 {
-					if err := c.Update(t.Context(),
-						func(context.Context, store.Reader) (*model.Changeset, error) { return changes, nil }); err != nil {
-						t.Fatal(err)
-					}
+					commit(t, c, memoriesChangeset(1))
 				}
-				found, err := c.MatchMemories(t.Context(), store.MemoryQuery{Vector: vector, Limit: 1})
+				found, err := c.MatchMemories(t.Context(), store.MemoryQuery{Vector: []float32{1, 0}, Limit: 1})
 				if err != nil || len(found) != 1 {
 					t.Fatalf("%s has the matches %v, with the error %v", c.Name(), found, err)
 				}

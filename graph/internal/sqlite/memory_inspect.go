@@ -88,6 +88,9 @@ func (r reader) countWrongSketches(ctx context.Context) (int, error) {
 	unclaimed := bitmap{}
 	for i, b := range sketches.blocks {
 		first := firstMemory(h.n) + int64(i)*blockSize
+		if len(b.signs) == 0 {
+			continue
+		}
 		unclaimed.segment(segmentOf(first))[wordOf(first)] = b.present
 	}
 	wrong := 0
