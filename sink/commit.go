@@ -29,9 +29,10 @@ type commit struct {
 	update edits.SourceUpdate
 	// origins leads from each copy to the message that its connector gave.
 	origins map[*model.Message]*connectors.Message
-	// imported holds the batch's lines of an export that are no messages.
-	imported export.Records
-	rejects  []model.Reject
+	// imported holds the batch's lines of an export that are no messages. policyPlace is where its policy stood.
+	imported    export.Records
+	policyPlace string
+	rejects     []model.Reject
 	// expired counts the copies that are older than the collection keeps.
 	expired int
 }
@@ -52,6 +53,10 @@ func (c *commit) plan(ctx context.Context, r store.Reader, changes *model.Change
 	if err := c.planCursor(ctx, r, changes); err != nil {
 		return outcome{}, err
 	}
+	tookPolicy, err := c.planPolicy(ctx, r, changes)
+	if err != nil {
+		return outcome{}, err
+	}
 	if err := c.planRejects(ctx, r, changes); err != nil {
 		return outcome{}, err
 	}
@@ -61,6 +66,9 @@ func (c *commit) plan(ctx context.Context, r store.Reader, changes *model.Change
 	}
 	out.Rejected = len(c.rejects)
 	out.LeftOut = c.LeftOut
+	if tookPolicy {
+		out.Policies = 1
+	}
 	return out, nil
 }
 

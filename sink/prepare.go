@@ -78,6 +78,9 @@ func (c *commit) addRecord(line []byte, place string) {
 	if err := c.imported.Add(line); err != nil {
 		c.reject(place, err.Error())
 	}
+	if c.imported.Policy != nil && c.policyPlace == "" {
+		c.policyPlace = place
+	}
 }
 
 // sourceUpdate returns all that the batch says besides its messages.

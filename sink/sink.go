@@ -33,8 +33,8 @@ type Source struct {
 	// Collection receives each stream that names no other.
 	Collection string
 	Connector  connectors.Connector
-	// Restore accepts the lines of a Skein export, whose sightings, links and
-	// fingerprints are then taken on trust. Without it they are rejected. Set it only for the operator's own files.
+	// Restore accepts the lines of a Skein export, whose sightings, links, fingerprints and
+	// memories are then taken on trust. Without it they are rejected. Set it only for the operator's own files.
 	Restore bool
 	// Run marks the sightings that this Sync adds. Empty means a new UUID.
 	Run string
@@ -55,6 +55,10 @@ type Summary struct {
 	Forgotten int `json:"forgotten,omitempty"`
 	// LeftOut counts the drafts, junk, trash and the like that the source did not hand over.
 	LeftOut int `json:"left_out,omitempty"`
+	// Memories counts those that an export has added. Its other memories count as unchanged or as forgotten.
+	Memories int `json:"memories,omitempty"`
+	// Policies counts the new collections that have taken their policy from an export.
+	Policies int `json:"policies,omitempty"`
 }
 
 // Plus returns the sum of two summaries.
@@ -66,6 +70,8 @@ func (s Summary) Plus(t Summary) Summary {
 	s.Held += t.Held
 	s.Forgotten += t.Forgotten
 	s.LeftOut += t.LeftOut
+	s.Memories += t.Memories
+	s.Policies += t.Policies
 	return s
 }
 
@@ -80,7 +86,10 @@ func Sync(ctx context.Context, into *graph.Store, source Source) (Summary, error
 	}
 	source.Run = cmp.Or(source.Run, uuid.NewString())
 	source.Writer = cmp.Or(source.Writer, audit.Local)
-	r := &run{Source: source, store: (*store.Handle)(into), cursors: map[connectors.Stream]string{}}
+	r := &run{
+		Source: source, store: (*store.Handle)(into),
+		cursors: map[connectors.Stream]string{}, histories: map[string]*audit.History{},
+	}
 	err := source.Connector.Sync(ctx, r.cursor, r.emit)
 	return r.summary, err
 }
@@ -94,6 +103,10 @@ type run struct {
 	// cursors holds the value of each stream's cursor as this run last saw it.
 	cursors map[connectors.Stream]string
 	summary Summary
+
+	// histories holds what each collection has forgotten, once an export has brought it memories. importing guards them.
+	importing sync.Mutex
+	histories map[string]*audit.History
 }
 
 func (r *run) cursor(ctx context.Context, stream connectors.Stream) (string, error) {

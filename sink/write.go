@@ -30,14 +30,26 @@ func (r *run) write(ctx context.Context, batch connectors.Batch, messages []inco
 			return fmt.Errorf("look for documents that are gone: %w", err)
 		}
 	}
+	hasMemories := len(c.imported.Memories) > 0
+	if hasMemories {
+		c.cursorAfter = c.cursorBefore // The cursor moves with the batch's last transaction.
+	}
 	if err := r.writeMessages(ctx, collection, c); err != nil {
 		return fmt.Errorf("commit: %w", err)
+	}
+	if hasMemories {
+		c.cursorAfter = batch.Cursor
+		summary, err := r.writeMemories(ctx, collection, c)
+		if err != nil {
+			return fmt.Errorf("commit the memories: %w", err)
+		}
+		r.count(summary)
 	}
 	r.noteCursor(batch.Stream, batch.Cursor)
 	return nil
 }
 
-// writeMessages commits a batch in one transaction.
+// writeMessages commits all of a batch but an export's memories, in one transaction.
 func (r *run) writeMessages(ctx context.Context, collection store.Collection, c *commit) error {
 	var result outcome
 	began := time.Now()
@@ -65,7 +77,9 @@ func (r *run) writeMessages(ctx context.Context, collection store.Collection, c 
 }
 
 // update commits what plan adds to a changeset, with the run's entry in the audit log.
-func (r *run) update(ctx context.Context, c store.Collection, plan func(context.Context, store.Reader, *model.Changeset) error) error {
+func (r *run) update(
+	ctx context.Context, c store.Collection, plan func(context.Context, store.Reader, *model.Changeset) error,
+) error {
 	return c.Update(ctx, func(ctx context.Context, reader store.Reader) (*model.Changeset, error) {
 		changes := &model.Changeset{}
 		if err := plan(ctx, reader, changes); err != nil {

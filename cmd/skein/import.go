@@ -138,6 +138,12 @@ func formatSummary(s sink.Summary) string {
 	if s.LeftOut > 0 {
 		text += fmt.Sprintf(", %d left out (drafts, junk or trash)", s.LeftOut)
 	}
+	if s.Memories > 0 {
+		text += fmt.Sprintf("; memories added: %d", s.Memories)
+	}
+	if s.Policies > 0 {
+		text += "; the export's policy was applied"
+	}
 	if s.Held > 0 {
 		text += fmt.Sprintf("; %d held for `skein review`", s.Held)
 	}

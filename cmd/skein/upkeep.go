@@ -114,15 +114,13 @@ func (a *app) exportCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "export",
 		Short: "Write the collection as JSON Lines",
-		Long:  "Export writes a line for each message, oldest first. Importing the result into\nany store or collection rebuilds the same graph; vectors are made anew.",
+		Long: "Export writes a line for each message, oldest first. Importing the result into\nany store or collection rebuilds the same graph; vectors are made anew.\n" +
+			"Further lines carry the memories, with their history, and the policy.",
 		Example: `  skein export | gzip > mail.jsonl.gz
   skein export | skein import - --collection copy`,
 		Args: noArguments,
 		RunE: a.withCollection(func(ctx context.Context, _ []string) error {
 			a.noteIfEmpty(ctx)
-			if stats, err := a.operator.Stats(ctx, ""); err == nil && stats.Memories > 0 {
-				notef("An export carries no memories, and the collection has %d; `skein backup` carries all.", stats.Memories)
-			}
 			// A bar would garble the lines on a terminal, or the bar of the command that reads a pipe.
 			progress := func(_, _ int) {}
 			if info, err := os.Stdout.Stat(); err == nil && info.Mode().IsRegular() {

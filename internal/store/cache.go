@@ -94,9 +94,6 @@ func nextCacheLog(ctx context.Context, r Reader, kind model.RecordKind, written 
 	return log, nil
 }
 
-// Announce does nothing: [Handle]'s Update tells the caches.
-func Announce(context.Context, Reader, *model.Changeset, model.RecordKind) error { return nil }
-
 // A RecordCache keeps one collection's records of a [model.Cached] kind in memory, decoded as T
 // and digested as V. Staying current costs one small read, whichever process wrote.
 // It is safe for concurrent use.

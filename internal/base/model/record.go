@@ -31,7 +31,7 @@ var (
 	// Format1TombstoneRecord holds the keyed hashes of all that one command forgot in format 1.
 	Format1TombstoneRecord = declare("tombstone", CopyFirst, RestoreCustom, ExportAsStored, AuditByKey, Cached, HoldsNoText)
 	// PolicyRecord holds the collection's policy.
-	PolicyRecord = declare("policy", CopyEachRound, RestoreFirst, NotExported, AuditByKey, NotCached, OperatorsOwn)
+	PolicyRecord = declare("policy", CopyEachRound, RestoreFirst, ExportAsStored, AuditByKey, NotCached, OperatorsOwn)
 	// DeletedRecord marks a message that its author has deleted.
 	DeletedRecord = declare("deleted", CopyEachRound, RestoreIfAbsent, ExportAsStored, NotAudited, NotCached, HoldsNoText)
 	// LinkRecord says that two handles are one person, or that they are not.

@@ -1,7 +1,7 @@
 // Package export writes and reads the JSON Lines of `skein export`.
 //
 // An export can be imported into any collection. Its lines come in the order in which an import
-// needs them: tombstones first, and then messages.
+// needs them: tombstones and the policy, then messages, then the memories that rest on those.
 package export
 
 import (
@@ -19,19 +19,34 @@ import (
 // that it knows, and says of the others that it needs an upgrade.
 const (
 	firstFormat  = 1
-	latestFormat = 1
+	latestFormat = 2
 )
+
+func formatOf(kind model.RecordKind) int {
+	if kind == model.PolicyRecord || kind == model.MemoryRecord {
+		return 2
+	}
+	return firstFormat
+}
 
 // An exporter writes one collection.
 type exporter struct {
 	collection store.View
 	lines      *json.Encoder
+	// held has a reference to each held message, for the memories that rest on it.
+	held map[model.ID]messageRef
+}
+
+// customWriters has a function for each kind of record that is declared [model.ExportCustom].
+var customWriters = map[model.RecordKind]func(*exporter, context.Context) error{
+	model.HeldRecord:   (*exporter).writeHeld,
+	model.MemoryRecord: (*exporter).writeMemories,
 }
 
 // Write writes a collection as JSON Lines, its messages oldest first and held ones last, and calls
 // progress with the number of messages written so far.
 func Write(ctx context.Context, c store.Collection, w io.Writer, progress func(done int)) error {
-	e := &exporter{collection: c, lines: json.NewEncoder(w)}
+	e := &exporter{collection: c, lines: json.NewEncoder(w), held: map[model.ID]messageRef{}}
 	e.lines.SetEscapeHTML(false)
 	for _, kind := range model.ExportAsStored.Kinds() {
 		if err := e.writeRecords(ctx, kind); err != nil {
@@ -41,7 +56,16 @@ func Write(ctx context.Context, c store.Collection, w io.Writer, progress func(d
 	if err := e.writeMessages(ctx, progress); err != nil {
 		return err
 	}
-	return e.writeHeld(ctx)
+	for _, kind := range model.ExportCustom.Kinds() {
+		write := customWriters[kind]
+		if write == nil {
+			return fmt.Errorf("the record kind %q has no writer; add one to package export", kind)
+		}
+		if err := write(e, ctx); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // decodeLine decodes an export's line, and checks its format.

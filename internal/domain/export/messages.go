@@ -51,6 +51,7 @@ func (e *exporter) writeHeld(ctx context.Context) error {
 		if err := e.writeMessage(m); err != nil {
 			return err
 		}
+		e.held[m.ID] = refTo(m)
 	}
 	return nil
 }

@@ -5,9 +5,12 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"reflect"
 	"regexp"
 
 	"github.com/skein/skein/internal/base/model"
+	"github.com/skein/skein/internal/domain/gate"
+	"github.com/skein/skein/internal/domain/memory"
 	"github.com/skein/skein/internal/domain/people"
 	"github.com/skein/skein/internal/domain/tombstone"
 	"github.com/skein/skein/internal/store"
@@ -15,20 +18,23 @@ import (
 
 // A recordLine is a line of an export that holds one record. Its type is the record's kind.
 type recordLine struct {
-	Type    model.RecordKind `json:"type"`
-	Key     string           `json:"key"`
-	Value   json.RawMessage  `json:"value"`
-	Restore recordRestore    `json:"restore"`
+	Type model.RecordKind `json:"type"`
+	// Status is a memory's, for whoever reads the export. An import derives it again.
+	Status  memory.Status   `json:"status,omitempty"`
+	Key     string          `json:"key"`
+	Value   json.RawMessage `json:"value"`
+	Restore recordRestore   `json:"restore"`
 }
 
 type recordRestore struct {
 	Format int `json:"format"`
+	memorySources
 }
 
 func (l recordLine) format() int { return l.Restore.Format }
 
 func lineOf(r model.Record) recordLine {
-	return recordLine{Type: r.Kind, Key: r.Key, Value: r.Value, Restore: recordRestore{Format: firstFormat}}
+	return recordLine{Type: r.Kind, Key: r.Key, Value: r.Value, Restore: recordRestore{Format: formatOf(r.Kind)}}
 }
 
 func (e *exporter) writeRecords(ctx context.Context, kind model.RecordKind) error {
@@ -50,6 +56,9 @@ type Records struct {
 	Tombstones        map[string]*tombstone.Tombstone
 	Format1Tombstones []*tombstone.Format1
 	Links             []people.Link
+	// Policy is nil unless a line holds one.
+	Policy   *gate.Policy
+	Memories []Memory
 }
 
 var recordKey = regexp.MustCompile(`^[!-~]{1,200}$`)
@@ -60,6 +69,8 @@ var readers = map[model.RecordKind]func(*Records, recordLine) error{
 	model.TombstoneRecord:        (*Records).addTombstone,
 	model.Format1TombstoneRecord: (*Records).addFormat1Tombstone,
 	model.LinkRecord:             (*Records).addLink,
+	model.PolicyRecord:           (*Records).addPolicy,
+	model.MemoryRecord:           (*Records).addMemory,
 }
 
 // Add checks and adds a line of an export that is no message.
@@ -113,5 +124,20 @@ func (r *Records) addLink(line recordLine) error {
 		return err
 	}
 	r.Links = append(r.Links, link)
+	return nil
+}
+
+func (r *Records) addPolicy(line recordLine) error {
+	policy := &gate.Policy{}
+	if err := json.Unmarshal(line.Value, policy); err != nil {
+		return err
+	}
+	if err := policy.Check(); err != nil {
+		return err
+	}
+	if r.Policy != nil && !reflect.DeepEqual(r.Policy, policy) {
+		return errors.New("an earlier line holds another policy")
+	}
+	r.Policy = policy
 	return nil
 }

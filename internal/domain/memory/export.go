@@ -54,6 +54,22 @@ func Read(ctx context.Context, r store.Reader, ids []model.ID) ([]Record, error)
 	return decodeAll(found)
 }
 
+// Statuses returns the status that each of the named memories has now, as its owner sees it.
+// A memory that the collection does not have gets none.
+func Statuses(ctx context.Context, r store.Reader, ids []model.ID) (map[model.ID]Status, error) {
+	snap, err := newLoader(r).snapshot(ctx, ids...)
+	if err != nil {
+		return nil, err
+	}
+	statuses := map[model.ID]Status{}
+	for _, id := range ids {
+		if stored := snap.byID[id]; stored != nil {
+			statuses[id] = present("", stored, snap.own(stored), time.Time{}).Status
+		}
+	}
+	return statuses, nil
+}
+
 func decodeAll(stored []model.Record) ([]Record, error) {
 	records := make([]Record, len(stored))
 	for i, s := range stored {

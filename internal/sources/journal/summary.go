@@ -10,4 +10,6 @@ type Summary struct {
 	Held      int `json:"held,omitempty"`
 	Forgotten int `json:"forgotten,omitempty"`
 	LeftOut   int `json:"left_out,omitempty"`
+	Memories  int `json:"memories,omitempty"`
+	Policies  int `json:"policies,omitempty"`
 }
