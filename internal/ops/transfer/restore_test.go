@@ -38,7 +38,7 @@ func (s *site) log(action string) []audit.Entry {
 	return entries
 }
 
-// recalls asks the memories as a daemon does, through its mirror.
+// recalls asks the memories as a daemon does.
 func (s *site) recalls() (texts []string) {
 	s.t.Helper()
 	found, err := s.shelf().Recall(s.t.Context(), admin, memory.Query{})

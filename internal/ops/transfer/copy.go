@@ -31,7 +31,7 @@ func (t *Transfer) Copy(ctx context.Context) (report Report, _ error) {
 	if err != nil {
 		return report, err
 	}
-	mirrors, err := t.copyInBulk(ctx, pairs)
+	copiers, err := t.copyInBulk(ctx, pairs)
 	if err != nil {
 		return report, err
 	}
@@ -43,7 +43,7 @@ func (t *Transfer) Copy(ctx context.Context) (report Report, _ error) {
 	if err != nil {
 		return report, err
 	}
-	mirrors = append(mirrors, more...)
+	copiers = append(copiers, more...)
 	// A pending fetch is deleted only after its message is stored. Fetches are copied before the
 	// last round of messages, so the copy has the one or the other.
 	always := func(context.Context, store.Reader, model.Record, []byte) (bool, error) { return true, nil }
@@ -51,33 +51,33 @@ func (t *Transfer) Copy(ctx context.Context) (report Report, _ error) {
 	if err != nil {
 		return report, err
 	}
-	if err := each(ctx, mirrors, (*mirror).catchUp); err != nil {
+	if err := each(ctx, copiers, (*copier).catchUp); err != nil {
 		return report, err
 	}
-	if slices.ContainsFunc(mirrors, func(m *mirror) bool { return m.needsScrub }) {
+	if slices.ContainsFunc(copiers, func(c *copier) bool { return c.needsScrub }) {
 		if err := t.To.Scrub(ctx); err != nil {
 			return report, err
 		}
 	}
-	for _, m := range mirrors {
-		report.Collections = append(report.Collections, &m.Tally)
+	for _, c := range copiers {
+		report.Collections = append(report.Collections, &c.Tally)
 	}
-	return report, each(ctx, mirrors, (*mirror).finish)
+	return report, each(ctx, copiers, (*copier).finish)
 }
 
 // copyInBulk makes the first pass over some collections. It writes nothing unless all of their targets may be written to.
-func (t *Transfer) copyInBulk(ctx context.Context, pairs []*pair) (mirrors []*mirror, _ error) {
+func (t *Transfer) copyInBulk(ctx context.Context, pairs []*pair) (copiers []*copier, _ error) {
 	for _, p := range pairs {
-		mirrors = append(mirrors, &mirror{pair: p, source: t.From})
+		copiers = append(copiers, &copier{pair: p, source: t.From})
 	}
-	if err := each(ctx, mirrors, (*mirror).checkTarget); err != nil {
+	if err := each(ctx, copiers, (*copier).checkTarget); err != nil {
 		return nil, err
 	}
-	return mirrors, each(ctx, mirrors, (*mirror).compareAll)
+	return copiers, each(ctx, copiers, (*copier).compareAll)
 }
 
-// A mirror copies one collection.
-type mirror struct {
+// A copier copies one collection.
+type copier struct {
 	*pair
 	source *store.Handle
 	// reached is the number of the source's audit entry up to which all messages have been copied.
@@ -98,11 +98,11 @@ type moment struct {
 }
 
 // whileLocked calls do while nobody writes to the source. Without the lock, a read may see half a commit.
-func (m *mirror) whileLocked(ctx context.Context, do func(now moment) error) error {
-	return m.from.Update(ctx, func(ctx context.Context, r store.Reader) (*model.Changeset, error) {
+func (c *copier) whileLocked(ctx context.Context, do func(now moment) error) error {
+	return c.from.Update(ctx, func(ctx context.Context, r store.Reader) (*model.Changeset, error) {
 		// The cursors are read first, so that none is ahead of its messages even if the lock is lost.
 		// They are not read through r, whose transaction would not bring a cluster's later reads up to date.
-		cursors, cursorsErr := valuesOf(ctx, m.from, allCursors)
+		cursors, cursorsErr := valuesOf(ctx, c.from, allCursors)
 		state, stateErr := r.State(ctx)
 		head, headErr := audit.ReadHead(ctx, r)
 		forgetting, err := forget.Unfinished(ctx, r)
@@ -113,8 +113,8 @@ func (m *mirror) whileLocked(ctx context.Context, do func(now moment) error) err
 	})
 }
 
-func (m *mirror) now(ctx context.Context) (now moment, _ error) {
-	err := m.whileLocked(ctx, func(current moment) error {
+func (c *copier) now(ctx context.Context) (now moment, _ error) {
+	err := c.whileLocked(ctx, func(current moment) error {
 		now = current
 		return nil
 	})
@@ -123,70 +123,70 @@ func (m *mirror) now(ctx context.Context) (now moment, _ error) {
 
 // checkTarget refuses a target that has anything which the source never had. Every write is in
 // the audit log, so an earlier copy is one whose log the source's continues.
-func (m *mirror) checkTarget(ctx context.Context) error {
-	m.to.guard = func(ctx context.Context, r store.Reader) error {
-		continues, err := audit.Continues(ctx, m.from, r)
+func (c *copier) checkTarget(ctx context.Context) error {
+	c.to.guard = func(ctx context.Context, r store.Reader) error {
+		continues, err := audit.Continues(ctx, c.from, r)
 		if err != nil || continues {
 			return err
 		}
 		return errOtherData
 	}
-	ours, err := audit.ReadHead(ctx, m.to)
+	ours, err := audit.ReadHead(ctx, c.to)
 	if err != nil {
 		return err
 	}
-	resumed, err := IsUnfinished(ctx, m.to)
+	resumed, err := IsUnfinished(ctx, c.to)
 	if err != nil {
 		return err
 	}
-	m.hasText = ours.Seq > 0
-	m.needsScrub = resumed
-	if m.hasText && m.Incomplete && !resumed {
+	c.hasText = ours.Seq > 0
+	c.needsScrub = resumed
+	if c.hasText && c.Incomplete && !resumed {
 		return errIncomplete
 	}
-	return m.to.guard(ctx, m.to)
+	return c.to.guard(ctx, c.to)
 }
 
 // compareAll is the first pass, which takes no lock. It copies the tombstones
 // early, so that even an interrupted copy keeps the forgotten out.
-func (m *mirror) compareAll(ctx context.Context) error {
-	start, err := m.now(ctx)
+func (c *copier) compareAll(ctx context.Context) error {
+	start, err := c.now(ctx)
 	if err != nil {
 		return err
 	}
-	m.reached = start.seq
-	return inOrder(ctx, m.copyLog, m.copyEarlyKinds,
-		func(ctx context.Context) error { return m.takeModel(ctx, true) },
-		m.dropStrays, m.copyMessages,
+	c.reached = start.seq
+	return inOrder(ctx, c.copyLog, c.copyEarlyKinds,
+		func(ctx context.Context) error { return c.takeModel(ctx, true) },
+		c.dropStrays, c.copyMessages,
 		func(ctx context.Context) error {
-			return m.copyKinds(ctx, append(model.CopyWithMessage.Kinds(), model.SightingRecord)...)
+			return c.copyKinds(ctx, append(model.CopyWithMessage.Kinds(), model.SightingRecord)...)
 		})
 }
 
-func (m *mirror) copyLog(ctx context.Context) error {
-	defer func() { m.hasText = true }()
-	return audit.Merge(ctx, m.from, m.to, func(e audit.Entry) bool {
-		m.needsScrub = m.needsScrub || m.hasText && e.EndsJob()
+func (c *copier) copyLog(ctx context.Context) error {
+	defer func() { c.hasText = true }()
+	return audit.Merge(ctx, c.from, c.to, func(e audit.Entry) bool {
+		c.needsScrub = c.needsScrub || c.hasText && e.EndsJob()
 		return true
 	})
 }
 
 // catchUp copies in rounds until so little is left that a last one can be made under the source's lock.
 // A forgetting that is under way is finished first, so the copy has none of the forgotten words and no job.
-func (m *mirror) catchUp(ctx context.Context) error {
+func (c *copier) catchUp(ctx context.Context) error {
 	for done := false; !done; {
-		if err := forget.Await(ctx, m.source, m.from); err != nil {
+		if err := forget.Await(ctx, c.source, c.from); err != nil {
 			return err
 		}
-		before, err := m.now(ctx)
+		before, err := c.now(ctx)
 		if err != nil {
 			return err
 		}
-		if err := m.round(ctx, m.now); err != nil {
+		if err := c.round(ctx, c.now); err != nil {
 			return err
 		}
-		err = m.whileLocked(ctx, func(now moment) (err error) {
-			done, err = m.lastRound(ctx, before, now)
+		err = c.whileLocked(ctx, func(now moment) (err error) {
+			done, err = c.lastRound(ctx, before, now)
 			return err
 		})
 		if err != nil {
@@ -198,28 +198,28 @@ func (m *mirror) catchUp(ctx context.Context) error {
 
 // lastRound does nothing if there is too much to do. It writes the cursors last, so that
 // an interrupted copy skips no mail.
-func (m *mirror) lastRound(ctx context.Context, before, now moment) (done bool, _ error) {
-	behind, _, err := m.changes(ctx, m.reached, now.seq, maxBehind)
+func (c *copier) lastRound(ctx context.Context, before, now moment) (done bool, _ error) {
+	behind, _, err := c.changes(ctx, c.reached, now.seq, maxBehind)
 	if err != nil || len(behind) > maxBehind || now.forgetting {
 		return false, err
 	}
 	if now.revision != before.revision {
-		if err := m.round(ctx, func(context.Context) (moment, error) { return now, nil }); err != nil {
+		if err := c.round(ctx, func(context.Context) (moment, error) { return now, nil }); err != nil {
 			return false, err
 		}
 	}
-	return true, m.putCursors(ctx, now.cursors)
+	return true, c.putCursors(ctx, now.cursors)
 }
 
 // round copies what has changed. The memories come after the messages that they rest on.
-func (m *mirror) round(ctx context.Context, present func(context.Context) (moment, error)) error {
+func (c *copier) round(ctx context.Context, present func(context.Context) (moment, error)) error {
 	now, err := present(ctx)
 	if err != nil {
 		return err
 	}
-	return inOrder(ctx, m.copyLog, m.copyEarlyKinds,
-		func(ctx context.Context) error { return m.follow(ctx, now) },
-		m.copyMemories,
-		func(ctx context.Context) error { return m.copyKinds(ctx, model.CopyEachRound.Kinds()...) },
-		m.copyLinks)
+	return inOrder(ctx, c.copyLog, c.copyEarlyKinds,
+		func(ctx context.Context) error { return c.follow(ctx, now) },
+		c.copyMemories,
+		func(ctx context.Context) error { return c.copyKinds(ctx, model.CopyEachRound.Kinds()...) },
+		c.copyLinks)
 }

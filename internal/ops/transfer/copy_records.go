@@ -11,10 +11,10 @@ import (
 )
 
 // copyKinds makes all records of some kinds equal to the source's.
-func (m *mirror) copyKinds(ctx context.Context, kinds ...model.RecordKind) error {
+func (c *copier) copyKinds(ctx context.Context, kinds ...model.RecordKind) error {
 	for _, kind := range kinds {
-		for _, c := range []store.Reader{m.to, m.from} {
-			err := eachPage(ctx, c, kind, "", func(page []model.Record) error { return m.copyKeys(ctx, kind, keysOf(page)) })
+		for _, r := range []store.Reader{c.to, c.from} {
+			err := eachPage(ctx, r, kind, "", func(page []model.Record) error { return c.copyKeys(ctx, kind, keysOf(page)) })
 			if err != nil {
 				return err
 			}
@@ -24,13 +24,13 @@ func (m *mirror) copyKinds(ctx context.Context, kinds ...model.RecordKind) error
 }
 
 // copyKeys makes some records equal to the source's, and deletes those that the source lacks.
-func (m *mirror) copyKeys(ctx context.Context, kind model.RecordKind, keys []string) error {
+func (c *copier) copyKeys(ctx context.Context, kind model.RecordKind, keys []string) error {
 	q := store.RecordQuery{Kind: kind, Keys: keys}
-	theirs, err := valuesOf(ctx, m.from, q)
+	theirs, err := valuesOf(ctx, c.from, q)
 	if err != nil {
 		return err
 	}
-	ours, err := valuesOf(ctx, m.to, q)
+	ours, err := valuesOf(ctx, c.to, q)
 	if err != nil {
 		return err
 	}
@@ -41,16 +41,16 @@ func (m *mirror) copyKeys(ctx context.Context, kind model.RecordKind, keys []str
 	for _, r := range records {
 		var held []struct{}
 		if kind == model.HeldRecord && json.Unmarshal(r.Value, &held) == nil {
-			m.Messages += len(held)
+			c.Messages += len(held)
 		}
 	}
-	return store.Put(ctx, m.to, records...)
+	return store.Put(ctx, c.to, records...)
 }
 
 var allCursors = store.RecordQuery{Kind: model.CursorRecord, Scan: true}
 
-func (m *mirror) putCursors(ctx context.Context, theirs values) error {
-	return m.to.Update(ctx, func(ctx context.Context, r store.Reader) (*model.Changeset, error) {
+func (c *copier) putCursors(ctx context.Context, theirs values) error {
+	return c.to.Update(ctx, func(ctx context.Context, r store.Reader) (*model.Changeset, error) {
 		ours, err := valuesOf(ctx, r, allCursors)
 		if err != nil {
 			return nil, err
@@ -59,13 +59,13 @@ func (m *mirror) putCursors(ctx context.Context, theirs values) error {
 	})
 }
 
-func (m *mirror) copyEarlyKinds(ctx context.Context) error {
-	return m.copyKinds(ctx, model.CopyFirst.Kinds()...)
+func (c *copier) copyEarlyKinds(ctx context.Context) error {
+	return c.copyKinds(ctx, model.CopyFirst.Kinds()...)
 }
 
 // copyLinks erases the links of each handle that has a stale one, and then adds what is missing.
-func (m *mirror) copyLinks(ctx context.Context) error {
-	theirs, err := store.Scan[people.Link](ctx, m.from, model.LinkRecord, "")
+func (c *copier) copyLinks(ctx context.Context) error {
+	theirs, err := store.Scan[people.Link](ctx, c.from, model.LinkRecord, "")
 	if err != nil {
 		return err
 	}
@@ -73,7 +73,7 @@ func (m *mirror) copyLinks(ctx context.Context) error {
 	for _, l := range theirs {
 		wanted[l] = true
 	}
-	err = m.to.Update(ctx, func(ctx context.Context, r store.Reader) (*model.Changeset, error) {
+	err = c.to.Update(ctx, func(ctx context.Context, r store.Reader) (*model.Changeset, error) {
 		ours, err := store.Scan[people.Link](ctx, r, model.LinkRecord, "")
 		if err != nil {
 			return nil, err
@@ -83,14 +83,14 @@ func (m *mirror) copyLinks(ctx context.Context) error {
 		for _, l := range slices.DeleteFunc(ours, func(l people.Link) bool { return wanted[l] }) {
 			stale[l.Ends[0].Handle] = true
 		}
-		_, err = people.PlanErasure(ctx, r, m.ns, func(handle string) bool { return stale[handle] }, changes)
+		_, err = people.PlanErasure(ctx, r, c.ns, func(handle string) bool { return stale[handle] }, changes)
 		return changes, err
 	})
 	if err != nil {
 		return err
 	}
-	return m.to.Update(ctx, func(ctx context.Context, r store.Reader) (*model.Changeset, error) {
+	return c.to.Update(ctx, func(ctx context.Context, r store.Reader) (*model.Changeset, error) {
 		changes := &model.Changeset{}
-		return changes, people.PlanLinks(ctx, r, m.ns, theirs, changes)
+		return changes, people.PlanLinks(ctx, r, c.ns, theirs, changes)
 	})
 }

@@ -51,7 +51,7 @@ func (s *site) changes() []func() {
 	}
 }
 
-func TestMirror(t *testing.T) {
+func TestCopy(t *testing.T) {
 	eachPair(t, func(t *testing.T, from, to *site) {
 		from.furnish()
 		id, key := from.newKey()
@@ -86,7 +86,7 @@ func TestThereAndBackKeepsEachVector(t *testing.T) {
 	})
 }
 
-func TestMirrorOfManyBatches(t *testing.T) {
+func TestCopyOfManyBatches(t *testing.T) {
 	t.Parallel()
 	from := newSite(t, "sqlite", "mail")
 	var all []connectors.Message
@@ -125,7 +125,7 @@ func TestMirrorOfManyBatches(t *testing.T) {
 	to.sound()
 }
 
-func TestMirrorResumes(t *testing.T) {
+func TestCopyResumes(t *testing.T) {
 	eachPair(t, func(t *testing.T, from, to *site) {
 		from.furnish()
 		to.limp(from.into(to).Copy, func() {
@@ -140,7 +140,7 @@ func TestMirrorResumes(t *testing.T) {
 	})
 }
 
-func TestMirrorWhileTheSourceIsWritten(t *testing.T) {
+func TestCopyWhileTheSourceIsWritten(t *testing.T) {
 	eachPair(t, func(t *testing.T, from, to *site) {
 		from.furnish()
 		// All but the first come after the messages are copied: one before each read, and so some just before the last round.
@@ -169,7 +169,7 @@ func TestMirrorWhileTheSourceIsWritten(t *testing.T) {
 	})
 }
 
-func TestMirrorBesideAWriter(t *testing.T) {
+func TestCopyBesideAWriter(t *testing.T) {
 	eachPair(t, func(t *testing.T, from, to *site) {
 		from.furnish()
 		writer := siteAt(t, from.spy.id, from.Name())
@@ -240,7 +240,7 @@ func TestARevocationReachesAKeyThatIsNotCopied(t *testing.T) {
 	same(t, "the key works before and after", []bool{worked, to.accepts(wider)}, []bool{true, false})
 }
 
-func TestMirrorFinishesAForgetting(t *testing.T) {
+func TestCopyFinishesAForgetting(t *testing.T) {
 	t.Parallel()
 	from := newSite(t, "sqlite", "mail")
 	from.furnish()
@@ -259,7 +259,7 @@ func TestMirrorFinishesAForgetting(t *testing.T) {
 	backup.equals(from)
 }
 
-func TestMirrorDestroysNothing(t *testing.T) {
+func TestCopyDestroysNothing(t *testing.T) {
 	eachPair(t, func(t *testing.T, from, to *site) {
 		from.add(offer)
 		from.run(from.into(to).Copy)
@@ -278,7 +278,7 @@ func TestMirrorDestroysNothing(t *testing.T) {
 	})
 }
 
-func TestMirrorHeedsImportedTombstones(t *testing.T) {
+func TestCopyHeedsImportedTombstones(t *testing.T) {
 	t.Parallel()
 	from := newSite(t, "sqlite", "mail")
 	to := newSite(t, "sqlite", "mail")
@@ -291,7 +291,7 @@ func TestMirrorHeedsImportedTombstones(t *testing.T) {
 	refused(t, from.into(to).Copy, "holds other data")
 }
 
-func TestMirrorKeepsABrokenLogBroken(t *testing.T) {
+func TestCopyKeepsABrokenLogBroken(t *testing.T) {
 	t.Parallel()
 	for _, seq := range []int{1, 2} {
 		from := newSite(t, "sqlite", "mail")

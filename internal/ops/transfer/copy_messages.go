@@ -27,46 +27,46 @@ func absent(ctx context.Context, r store.Reader, messages []*model.Message) ([]*
 }
 
 // dropStrays removes the messages that the source no longer has.
-func (m *mirror) dropStrays(ctx context.Context) error {
-	for page, err := range store.Pages(ctx, m.to, store.Page{Limit: batchMessages}) {
+func (c *copier) dropStrays(ctx context.Context) error {
+	for page, err := range store.Pages(ctx, c.to, store.Page{Limit: batchMessages}) {
 		if err != nil {
 			return err
 		}
-		strays, err := absent(ctx, m.from, page)
+		strays, err := absent(ctx, c.from, page)
 		if err != nil {
 			return err
 		}
 		if len(strays) == 0 {
 			continue
 		}
-		if err := m.put(ctx, idsOf(strays)); err != nil {
+		if err := c.put(ctx, idsOf(strays)); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (m *mirror) copyMessages(ctx context.Context) error {
-	for page, err := range store.Pages(ctx, m.from, store.Page{Limit: batchMessages}) {
+func (c *copier) copyMessages(ctx context.Context) error {
+	for page, err := range store.Pages(ctx, c.from, store.Page{Limit: batchMessages}) {
 		if err != nil {
 			return err
 		}
-		fresh, err := absent(ctx, m.to, page)
+		fresh, err := absent(ctx, c.to, page)
 		if err != nil {
 			return err
 		}
-		if err := m.eachBatch(ctx, page, fresh, func(ids []model.ID) error { return m.put(ctx, ids) }); err != nil {
+		if err := c.eachBatch(ctx, page, fresh, func(ids []model.ID) error { return c.put(ctx, ids) }); err != nil {
 			return err
 		}
-		m.compared(len(page))
+		c.compared(len(page))
 	}
 	return nil
 }
 
 // changes returns the ids that the source's audit entries name, from after one number to another.
 // It stops as soon as it has more than most, and also returns the number of the last entry that it has read.
-func (m *mirror) changes(ctx context.Context, after, upTo int64, most int) (ids []model.ID, reached int64, _ error) {
-	for e, err := range audit.Between(ctx, m.from, after, upTo) {
+func (c *copier) changes(ctx context.Context, after, upTo int64, most int) (ids []model.ID, reached int64, _ error) {
+	for e, err := range audit.Between(ctx, c.from, after, upTo) {
 		if err != nil {
 			return nil, 0, err
 		}
@@ -79,43 +79,43 @@ func (m *mirror) changes(ctx context.Context, after, upTo int64, most int) (ids 
 }
 
 // follow copies again each message that has changed up to a moment, and its records.
-func (m *mirror) follow(ctx context.Context, to moment) error {
-	for m.reached < to.seq {
-		changed, seq, err := m.changes(ctx, m.reached, to.seq, batchMessages)
+func (c *copier) follow(ctx context.Context, to moment) error {
+	for c.reached < to.seq {
+		changed, seq, err := c.changes(ctx, c.reached, to.seq, batchMessages)
 		if err != nil {
 			return err
 		}
 		for ids := range slices.Chunk(model.Distinct(changed), maxBatchMessages) {
-			if err := m.copyAgain(ctx, ids); err != nil {
+			if err := c.copyAgain(ctx, ids); err != nil {
 				return err
 			}
 		}
-		m.reached = seq
+		c.reached = seq
 	}
 	return nil
 }
 
 // copyAgain copies some messages with their records.
-func (m *mirror) copyAgain(ctx context.Context, ids []model.ID) error {
-	sightings, err := m.sightingKeys(ctx, ids)
+func (c *copier) copyAgain(ctx context.Context, ids []model.ID) error {
+	sightings, err := c.sightingKeys(ctx, ids)
 	if err != nil {
 		return err
 	}
-	if err := m.put(ctx, ids); err != nil {
+	if err := c.put(ctx, ids); err != nil {
 		return err
 	}
 	for _, kind := range model.CopyWithMessage.Kinds() {
-		if err := m.copyKeys(ctx, kind, uuid.UUIDs(ids).Strings()); err != nil {
+		if err := c.copyKeys(ctx, kind, uuid.UUIDs(ids).Strings()); err != nil {
 			return err
 		}
 	}
-	return m.copyKeys(ctx, model.SightingRecord, sightings)
+	return c.copyKeys(ctx, model.SightingRecord, sightings)
 }
 
 // sightingKeys returns the keys of the sighting records that lead to some messages, held or not, in either store.
-func (m *mirror) sightingKeys(ctx context.Context, ids []model.ID) (keys []string, _ error) {
-	for _, c := range []store.Reader{m.from, m.to} {
-		set := edits.New(c, m.ns, false)
+func (c *copier) sightingKeys(ctx context.Context, ids []model.ID) (keys []string, _ error) {
+	for _, r := range []store.Reader{c.from, c.to} {
+		set := edits.New(r, c.ns, false)
 		if err := set.Load(ctx, ids); err != nil {
 			return nil, err
 		}
@@ -130,29 +130,29 @@ func (m *mirror) sightingKeys(ctx context.Context, ids []model.ID) (keys []strin
 
 // put makes some messages equal to the source's, and removes those that the source lacks. The target derives
 // its own threads from their claims, so its graph is valid however many other messages are still missing.
-func (m *mirror) put(ctx context.Context, ids []model.ID) error {
-	theirs, err := m.read(ctx, ids)
+func (c *copier) put(ctx context.Context, ids []model.ID) error {
+	theirs, err := c.read(ctx, ids)
 	if err != nil {
 		return err
 	}
 	var changes *model.Changeset
-	err = m.to.Update(ctx, func(ctx context.Context, r store.Reader) (*model.Changeset, error) {
+	err = c.to.Update(ctx, func(ctx context.Context, r store.Reader) (*model.Changeset, error) {
 		ours, err := r.Messages(ctx, store.Selection{IDs: ids, Bodies: true})
 		if err != nil {
 			return nil, err
 		}
-		changes, err = m.planMessages(ctx, r, model.ByID(ours), theirs)
+		changes, err = c.planMessages(ctx, r, model.ByID(ours), theirs)
 		return changes, err
 	})
 	if err != nil {
 		return err
 	}
-	m.Messages += len(changes.Writes)
-	m.Removed.Messages += len(changes.DropMessages)
-	return m.copyVectors(ctx, theirs)
+	c.Messages += len(changes.Writes)
+	c.Removed.Messages += len(changes.DropMessages)
+	return c.copyVectors(ctx, theirs)
 }
 
-func (m *mirror) planMessages(
+func (c *copier) planMessages(
 	ctx context.Context, r store.Reader, ours map[model.ID]*model.Message, theirs []*model.Message,
 ) (*model.Changeset, error) {
 	var (
@@ -181,7 +181,7 @@ func (m *mirror) planMessages(
 		return nil, err
 	}
 	changes := &model.Changeset{Writes: make([]model.Write, len(edit.Relinked))}
-	openings, err := threading.Plan(ctx, r, m.ns, edit, changes)
+	openings, err := threading.Plan(ctx, r, c.ns, edit, changes)
 	if err != nil {
 		return nil, err
 	}
@@ -189,8 +189,8 @@ func (m *mirror) planMessages(
 		w := edit.Relinked[i]
 		content := &model.Content{
 			Chunks: index.Chunks(w, openings[w.Thread] == w, false),
-			People: w.Participants(m.ns),
-			Files:  index.Files(m.ns, w, false),
+			People: w.Participants(c.ns),
+			Files:  index.Files(c.ns, w, false),
 		}
 		content.Terms, content.Profile = index.Words(w)
 		changes.Writes[i] = model.Write{Message: w, New: ours[w.ID] == nil, Facets: index.Facets(w), Content: content}

@@ -11,23 +11,23 @@ import (
 
 // copyMemories makes the target's memories what they are in the source, a page at a time.
 // The target derives their statuses itself.
-func (m *mirror) copyMemories(ctx context.Context) error {
-	for ours, err := range memory.Pages(ctx, m.to) {
+func (c *copier) copyMemories(ctx context.Context) error {
+	for ours, err := range memory.Pages(ctx, c.to) {
 		if err != nil {
 			return err
 		}
-		if err := m.dropStrayMemories(ctx, memory.IDsOf(ours)); err != nil {
+		if err := c.dropStrayMemories(ctx, memory.IDsOf(ours)); err != nil {
 			return err
 		}
 	}
-	for theirs, err := range memory.Pages(ctx, m.from) {
+	for theirs, err := range memory.Pages(ctx, c.from) {
 		if err != nil {
 			return err
 		}
-		if err := m.copyChangedMemories(ctx, theirs); err != nil {
+		if err := c.copyChangedMemories(ctx, theirs); err != nil {
 			return err
 		}
-		if err := m.copyMemoryVectors(ctx, theirs); err != nil {
+		if err := c.copyMemoryVectors(ctx, theirs); err != nil {
 			return err
 		}
 	}
@@ -35,8 +35,8 @@ func (m *mirror) copyMemories(ctx context.Context) error {
 }
 
 // dropStrayMemories removes those of the target's memories that the source no longer has.
-func (m *mirror) dropStrayMemories(ctx context.Context, ids []model.ID) error {
-	theirs, err := memoriesByID(ctx, m.from, ids)
+func (c *copier) dropStrayMemories(ctx context.Context, ids []model.ID) error {
+	theirs, err := memoriesByID(ctx, c.from, ids)
 	if err != nil {
 		return err
 	}
@@ -44,46 +44,46 @@ func (m *mirror) dropStrayMemories(ctx context.Context, ids []model.ID) error {
 		_, kept := theirs[id]
 		return kept
 	})
-	return m.replaceMemories(ctx, nil, stray)
+	return c.replaceMemories(ctx, nil, stray)
 }
 
-func (m *mirror) copyChangedMemories(ctx context.Context, theirs []memory.Record) error {
-	ours, err := memoriesByID(ctx, m.to, memory.IDsOf(theirs))
+func (c *copier) copyChangedMemories(ctx context.Context, theirs []memory.Record) error {
+	ours, err := memoriesByID(ctx, c.to, memory.IDsOf(theirs))
 	if err != nil {
 		return err
 	}
 	changed := slices.DeleteFunc(slices.Clone(theirs), func(r memory.Record) bool { return r.Equal(ours[r.ID()]) })
 	// A memory that came before its source message would have no edge to it. The next round brings both.
-	late, err := m.messagesToCome(ctx, sourceMessages(changed))
+	late, err := c.messagesToCome(ctx, sourceMessages(changed))
 	if err != nil {
 		return err
 	}
 	changed = slices.DeleteFunc(changed, func(r memory.Record) bool {
 		return slices.ContainsFunc(r.Sources(memory.FromMessage), func(id model.ID) bool { return late[id] != nil })
 	})
-	return m.replaceMemories(ctx, changed, nil)
+	return c.replaceMemories(ctx, changed, nil)
 }
 
 // messagesToCome returns those of the messages that the source's graph has, and the target's lacks.
-func (m *mirror) messagesToCome(ctx context.Context, ids []model.ID) (map[model.ID]*model.Message, error) {
-	ours, err := m.to.Messages(ctx, store.Selection{IDs: ids})
+func (c *copier) messagesToCome(ctx context.Context, ids []model.ID) (map[model.ID]*model.Message, error) {
+	ours, err := c.to.Messages(ctx, store.Selection{IDs: ids})
 	if err != nil {
 		return nil, err
 	}
 	copied := model.ByID(ours)
 	missing := slices.DeleteFunc(ids, func(id model.ID) bool { return copied[id] != nil })
-	theirs, err := m.from.Messages(ctx, store.Selection{IDs: missing})
+	theirs, err := c.from.Messages(ctx, store.Selection{IDs: missing})
 	if err != nil {
 		return nil, err
 	}
 	return model.ByID(theirs), nil
 }
 
-func (m *mirror) replaceMemories(ctx context.Context, records []memory.Record, removed []model.ID) error {
+func (c *copier) replaceMemories(ctx context.Context, records []memory.Record, removed []model.ID) error {
 	if len(records)+len(removed) == 0 {
 		return nil
 	}
-	err := m.to.Update(ctx, func(ctx context.Context, r store.Reader) (*model.Changeset, error) {
+	err := c.to.Update(ctx, func(ctx context.Context, r store.Reader) (*model.Changeset, error) {
 		edit, err := memory.BeginEdit(ctx, r)
 		if err != nil {
 			return nil, err
@@ -96,8 +96,8 @@ func (m *mirror) replaceMemories(ctx context.Context, records []memory.Record, r
 	if err != nil {
 		return err
 	}
-	m.Memories += len(records)
-	m.Removed.Memories += len(removed)
+	c.Memories += len(records)
+	c.Removed.Memories += len(removed)
 	return nil
 }
 
