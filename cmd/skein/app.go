@@ -131,7 +131,7 @@ func (a *app) noteIfEmpty(ctx context.Context) bool {
 	if err != nil || messages > 0 {
 		return false
 	}
-	notef("The collection %q in %s is empty; `skein import` adds mail.", a.operator.Collection(), a.location)
+	notef("The collection %q in %s has no messages; `skein import` adds mail.", a.operator.Collection(), a.location)
 	return true
 }
 
