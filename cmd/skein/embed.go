@@ -47,6 +47,6 @@ func (a *app) embedAfterWriting(ctx context.Context, collections ...string) erro
 
 func noteRefused(chunks int) {
 	if chunks > 0 {
-		notef("The embedding server refused %s, which only words will find; `skein rejects` lists the messages.", count(chunks, "chunk"))
+		notef("The embedding server refused %s, which only words will find; `skein rejects` lists them.", count(chunks, "chunk"))
 	}
 }

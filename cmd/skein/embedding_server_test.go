@@ -117,10 +117,11 @@ func TestARefusedTextDoesNotStopTheBacklog(t *testing.T) {
 		s.run(0, "remember", "The cat is black.")
 		server.down.Store(false)
 		s.wantIn(s.run(0, "embed"), "1 chunk embedded")
-		s.wantIn(s.run(0, "recall", "cat", "--json"), `"pending_embeddings":1`)
+		s.wantIn(s.run(0, "rejects"), "memory ")
+		s.wantIn(s.run(0, "recall", "poison"), "Keep poison from the cat.")
 
 		server.lenient.Store(true)
-		s.wantIn(s.run(0, "embed", "--reset"), "4 chunks embedded")
+		s.wantIn(s.run(0, "embed", "--reset"), "5 chunks embedded")
 		s.wantIn(s.run(0, "stats", "--json"), `"rejects":0`)
 	})
 }
