@@ -90,7 +90,8 @@ func TestHoldingASenderAndReleasingThem(t *testing.T) {
 		s.must(err)
 		equal(t, "a copy", copied.shape(), s.shape())
 		done, err := copied.queue.Release(t.Context(), review.Selection{}, model.Quarantine)
-		equal(t, "released in a copy", fmt.Sprint(done, err), "{2 0 []} <nil>")
+		equal(t, "released in a copy", fmt.Sprint(done, err), "{2 2 []} <nil>")
+		equal(t, "memories in a copy", fmt.Sprint(copied.memories()), "[derived said]")
 
 		_, err = s.queue.Release(t.Context(), review.Selection{IDs: []string{"<b>"}})
 		s.must(err)
