@@ -31,6 +31,6 @@ func ExampleSync() {
 		fmt.Printf("%+v %v\n", summary, err)
 	}
 	// Output:
-	// {New:12 Updated:0 Unchanged:0 Rejected:0 Held:0 Forgotten:0 LeftOut:0} <nil>
-	// {New:0 Updated:0 Unchanged:12 Rejected:0 Held:0 Forgotten:0 LeftOut:0} <nil>
+	// {New:12 Updated:0 Unchanged:0 Rejected:0 Held:0 Forgotten:0 LeftOut:0 Memories:0 Policies:0} <nil>
+	// {New:0 Updated:0 Unchanged:12 Rejected:0 Held:0 Forgotten:0 LeftOut:0 Memories:0 Policies:0} <nil>
 }
