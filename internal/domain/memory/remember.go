@@ -8,6 +8,8 @@ import (
 	"slices"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/skein/skein/internal/base/model"
 	"github.com/skein/skein/internal/base/usererr"
 	"github.com/skein/skein/internal/store"
@@ -32,12 +34,26 @@ func (s *Store) Remember(ctx context.Context, agent Agent, in Input, resolve Res
 		return nil, withoutIndex(err)
 	}
 	writes[0].vector = s.vectorOf(ctx, writes[0].fresh)
+
+	// Only the search for similar memories grows with the collection, so it runs during the commit.
+	var (
+		searching errgroup.Group
+		search    *similarSearch
+	)
+	searching.Go(func() (err error) {
+		search, err = s.searchSimilar(ctx, agent, writes[0])
+		return err
+	})
 	receipts, err := s.commit(ctx, agent, writes)
+	searchErr := searching.Wait()
 	if err != nil {
 		return nil, withoutIndex(err)
 	}
+	if searchErr != nil {
+		return nil, searchErr
+	}
 	receipt := receipts[0]
-	receipt.Similar, err = s.similar(ctx, agent, receipt.Memory, writes[0].vector)
+	receipt.Similar, err = search.finish(ctx, receipt.ID)
 	if err != nil {
 		return nil, err
 	}

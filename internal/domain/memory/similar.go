@@ -2,6 +2,7 @@ package memory
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	"github.com/skein/skein/internal/base/model"
@@ -14,62 +15,93 @@ const (
 	maxSimilar    = 5
 )
 
-// similar returns the current memories nearest in meaning to one that has just been written,
-// of those that it could supersede.
-func (s *Store) similar(ctx context.Context, agent Agent, written Memory, v vector) ([]Memory, error) {
-	if v.values == nil {
-		return nil, nil
+// A similarSearch finds the current memories nearest in meaning to a new one, of those that it could supersede.
+type similarSearch struct {
+	store *Store
+	agent Agent
+	query store.MemoryQuery
+	// cosines has the memories of the latest round that are near enough.
+	cosines map[model.ID]float64
+}
+
+// searchSimilar runs the first round of a search. That need not wait for the memory to be written.
+func (s *Store) searchSimilar(ctx context.Context, agent Agent, w write) (*similarSearch, error) {
+	search := &similarSearch{store: s, agent: agent}
+	if w.vector.values == nil {
+		return search, nil
 	}
 	state, err := s.collection.State(ctx)
-	if err != nil || state.Embedding != v.embedding() {
+	if err != nil {
 		return nil, err
 	}
-	agent.Vault = written.Type == Vault
-	match := store.MemoryQuery{Vector: v.values, Filter: currentClass.filter(agent), Limit: maxSimilar + 1} // One is itself.
-	if agent.Vault {
-		match.Filter.With = []string{typeFacet(Vault)}
+	if state.Embedding != w.vector.embedding() {
+		return search, nil
 	}
-	l := newLoader(s.collection)
-	// The index cannot tell what has expired, so it may take a wider search to fill the list.
-	for ; ; match.Limit *= widening {
-		nearest, cosines, err := s.nearEnough(ctx, l, match)
+	search.agent.Vault = w.fresh.Type == Vault
+	// The two spare places are for the memory itself, and one that it replaces.
+	search.query = store.MemoryQuery{Vector: w.vector.values, Filter: currentClass.filter(search.agent), Limit: maxSimilar + 2}
+	if search.agent.Vault {
+		search.query.Filter.With = []string{typeFacet(Vault)}
+	}
+	if err := search.round(ctx); err != nil {
+		return nil, err
+	}
+	return search, nil
+}
+
+func (s *similarSearch) round(ctx context.Context) error {
+	ids, err := s.store.collection.MatchMemories(ctx, s.query)
+	if err != nil {
+		return err
+	}
+	records, err := newLoader(s.store.collection).records(ctx, ids)
+	if err != nil {
+		return err
+	}
+	s.cosines, err = s.store.cosines(ctx, s.query.Vector, records)
+	if err != nil {
+		return err
+	}
+	maps.DeleteFunc(s.cosines, func(_ model.ID, cosine float64) bool { return cosine < similarCosine })
+	return nil
+}
+
+// finish returns the best that are still current now that a memory is written. The index cannot
+// tell what has expired, so it may take a wider round to fill the list.
+func (s *similarSearch) finish(ctx context.Context, written model.ID) ([]Memory, error) {
+	for {
+		similar, err := s.current(ctx, written)
 		if err != nil {
 			return nil, err
 		}
-		snap, err := l.snapshot(ctx, nearest...)
-		if err != nil {
-			return nil, err
-		}
-		var similar []Memory
-		for _, r := range snap.all {
-			if cosines[r.ID] < similarCosine || r.ID == written.ID || !agent.recalls(r) {
-				continue
-			}
-			if m := s.show(snap, agent, r); m.Status == Current {
-				m.Score = rounded(cosines[r.ID])
-				similar = append(similar, m)
-			}
-		}
-		if len(similar) >= maxSimilar || len(nearest) < match.Limit {
+		if len(similar) >= maxSimilar || len(s.cosines) == 0 || len(s.cosines) < s.query.Limit {
 			slices.SortStableFunc(similar, Ranked)
 			return similar[:min(len(similar), maxSimilar)], nil
+		}
+		s.query.Limit *= widening
+		if err := s.round(ctx); err != nil {
+			return nil, err
 		}
 	}
 }
 
-// nearEnough returns those matches that reach similarCosine, and the cosines of all.
-func (s *Store) nearEnough(ctx context.Context, l *loader, match store.MemoryQuery) ([]model.ID, map[model.ID]float64, error) {
-	ids, err := s.collection.MatchMemories(ctx, match)
+// current returns the current memories of the latest round, but for one.
+func (s *similarSearch) current(ctx context.Context, except model.ID) ([]Memory, error) {
+	snap, err := newLoader(s.store.collection).snapshot(ctx, slices.Collect(maps.Keys(s.cosines))...)
 	if err != nil {
-		return nil, nil, err
+		return nil, err
 	}
-	records, err := l.records(ctx, ids)
-	if err != nil {
-		return nil, nil, err
+	var similar []Memory
+	for _, r := range snap.all {
+		cosine, near := s.cosines[r.ID]
+		if !near || r.ID == except || !s.agent.recalls(r) {
+			continue
+		}
+		m := s.store.show(snap, s.agent, r)
+		if m.Status == Current {
+			m.Score = rounded(cosine)
+			similar = append(similar, m)
+		}
 	}
-	cosines, err := s.cosines(ctx, match.Vector, records)
-	if err != nil {
-		return nil, nil, err
-	}
-	return slices.DeleteFunc(ids, func(id model.ID) bool { return cosines[id] < similarCosine }), cosines, nil
+	return similar, nil
 }
