@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"sync"
 
 	"github.com/skein/skein/internal/domain/memory"
+	"github.com/skein/skein/internal/govern/keys"
 	"github.com/skein/skein/internal/query/search"
 	"github.com/skein/skein/internal/store"
 )
@@ -40,6 +42,11 @@ func (s *Session) Search(ctx context.Context, r Request, q search.Query) (*Resul
 	}
 	if !s.operator {
 		q.Limit = min(q.Limit, MaxSearchDepth)
+	}
+	var preloading sync.WaitGroup
+	defer preloading.Wait()
+	if q.Mode != search.Keyword && q.Unfiltered() != "" {
+		s.service.firstSearch.Do(func() { preloading.Go(func() { s.preloadMemories(ctx, r.Collection) }) })
 	}
 	answer, err := s.search(ctx, views, q)
 	if err != nil {
@@ -100,6 +107,15 @@ func (s *Session) searcher(v store.View) *search.Searcher {
 		searcher.ModelWillTakeOver = s.service.ModelWillTakeOver
 		return searcher
 	})
+}
+
+// preloadMemories runs beside a process's first search, which spends most of its time on opening
+// the model. It reports no error, since relatedMemories meets the same one.
+func (s *Session) preloadMemories(ctx context.Context, collection string) {
+	collections, _ := s.collections(keys.Read, collection)
+	for _, c := range collections {
+		_ = s.memoriesOf(c).Preload(ctx)
+	}
 }
 
 // relatedMemories returns the few memories that are worth showing with a search's answer.

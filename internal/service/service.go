@@ -13,6 +13,7 @@ package service
 
 import (
 	"context"
+	"sync"
 	"time"
 
 	"golang.org/x/time/rate"
@@ -50,6 +51,8 @@ type Service struct {
 	limiters  cache[string, *rate.Limiter] // by key id
 	searchers cache[searchScope, *search.Searcher]
 	parts     partsCache
+
+	firstSearch sync.Once
 }
 
 func (s *Service) handle() *store.Handle { return (*store.Handle)(s.Store) }

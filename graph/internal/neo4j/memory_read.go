@@ -135,7 +135,7 @@ func (c *collection) MatchMemories(ctx context.Context, q store.MemoryQuery) ([]
 }
 
 // rescoreFactor is how many memories Lucene picks by BM25, for each that a search by terms returns.
-const rescoreFactor = 10
+const rescoreFactor = 20
 
 // Neo4j's similarity runs from 0 to 1, where a cosine runs from -1.
 var rescoreMemories = withNumber + searchMemories("$query", "{limit: $shortlist}") + `WHERE m.collection = $collection

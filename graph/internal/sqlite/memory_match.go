@@ -12,7 +12,7 @@ import (
 // A search with a vector scores every memory by its sketch, and then the best of them by their
 // vectors: rescoreFactor for each that it is to return, and at least minRescored.
 const (
-	rescoreFactor = 4
+	rescoreFactor = 8
 	minRescored   = 64
 )
 

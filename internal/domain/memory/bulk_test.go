@@ -72,15 +72,15 @@ func TestABulkWriteLeavesItsVectorsToTheBacklog(t *testing.T) {
 	graphtest.EachStore(t, func(t *testing.T, db graphtest.Store) {
 		e := embeddertest.Default(t)
 		f := newFixture(t, db, e)
-		inputs := many(100, func(n int) memory.Input { return memory.Input{Text: fmt.Sprint("Invoice ", n, " is paid.")} })
+		inputs := many(250, func(n int) memory.Input { return memory.Input{Text: fmt.Sprint("Invoice ", n, " is paid.")} })
 		f.rememberAll(admin, append(inputs, memory.Input{Text: "Ada has a cat."}))
 		question := memory.Query{Text: "kitten owner", Limit: 1}
 		found, err := f.Recall(t.Context(), admin, question)
-		if err != nil || len(found.Memories) != 0 || found.Pending != 101 {
+		if err != nil || len(found.Memories) != 0 || found.Pending != 251 {
 			t.Errorf("before the backlog is done, recall gives %+v, %v", found, err)
 		}
 		embedded, err := backlog.Worker{Model: e}.Drain(t.Context(), f.c, func(int) {})
-		if embedded != 101 || err != nil {
+		if embedded != 251 || err != nil {
 			t.Errorf("the backlog had %d chunks, with the error %v", embedded, err)
 		}
 		f.expect(admin, question, "Ada has a cat.")

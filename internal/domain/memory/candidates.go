@@ -13,8 +13,10 @@ import (
 const (
 	// A recall first asks the index for twice its limit, and at least minCandidates: once by
 	// words and once by meaning. If they give too few answers, it asks for widening times as many.
-	minCandidates = 40
+	minCandidates = 10
 	widening      = 4
+	// If at most maxExact memories pass its filters, a recall scores them all.
+	maxExact = 200
 	// maxMatchTerms is the most that the store takes.
 	maxMatchTerms = 64
 )
@@ -92,7 +94,7 @@ func (rc *recall) everyCandidate(ctx context.Context) (candidates, error) {
 // nominate returns the n best memories that have some of the question's words and the n nearest
 // in meaning, or the n latest for a listing.
 func (rc *recall) nominate(ctx context.Context, tally store.MemoryTally, n int) (candidates, error) {
-	if tally.Memories <= 2*n {
+	if tally.Memories <= max(maxExact, 2*n) {
 		return rc.everyCandidate(ctx)
 	}
 	if rc.listing() {

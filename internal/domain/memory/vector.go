@@ -78,6 +78,19 @@ func (s *Store) embedQuestion(ctx context.Context, q *Query, state store.State) 
 	return q.Vector
 }
 
+// Preload has the store load what a recall by meaning needs, by running a search whose result it
+// discards. A new process can thereby do that while it is opening the model.
+func (s *Store) Preload(ctx context.Context) error {
+	state, err := s.collection.State(ctx)
+	if err != nil || state.Memories-state.PendingMemories <= maxExact {
+		return err
+	}
+	anyVector := make([]float32, state.Embedding.Dimensions)
+	anyVector[0] = 1
+	_, err = s.collection.MatchMemories(ctx, store.MemoryQuery{Vector: anyVector, Limit: 1})
+	return err
+}
+
 // cosines compares a vector with those of the records that have one. A nil vector has no cosines.
 func (s *Store) cosines(ctx context.Context, with []float32, records []*record) (map[model.ID]float64, error) {
 	cosines := map[model.ID]float64{}
