@@ -20,7 +20,6 @@ import (
 	"github.com/skein/skein/internal/domain/memory"
 	"github.com/skein/skein/internal/embed/backlog"
 	"github.com/skein/skein/internal/embed/embedder"
-	"github.com/skein/skein/internal/store"
 	"github.com/skein/skein/internal/testkit/embeddertest"
 	"github.com/skein/skein/internal/testkit/graphtest"
 	"github.com/skein/skein/internal/testkit/neo4jtest"
@@ -189,7 +188,7 @@ func newMemorySite(b *testing.B, location string) memorySite {
 	db := graphtest.Open(b, location)
 	e := embeddertest.Default(b)
 	s := memorySite{site: newSite(b, db, "")}
-	s.memories = memory.NewStore((*store.Handle)(db.Store), s.c, func(context.Context) (embedder.Embedder, error) {
+	s.memories = memory.NewStore(s.c, func(context.Context) (embedder.Embedder, error) {
 		return e, nil
 	})
 	s.c.Add(graphtest.Mail("lease", "The lease is signed."))

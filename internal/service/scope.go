@@ -122,7 +122,7 @@ type memoryScope struct {
 
 func (s *Session) memoriesOf(c store.Collection) memoryScope {
 	scope := memoryScope{
-		Store:      memory.NewStore(s.handle(), c, s.service.Embedder),
+		Store:      memory.NewStore(c, s.service.Embedder),
 		collection: c,
 		agent:      s.agentIn(c.Name()),
 		view:       s.viewOf(c),

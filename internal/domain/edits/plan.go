@@ -94,13 +94,10 @@ func (s *Set) planMemories(ctx context.Context, changed []*Staged, changes *mode
 	if len(held)+len(gone) == 0 {
 		return nil
 	}
-	edit, err := memory.BeginEdit(ctx, s.reader)
-	if err != nil {
-		return err
-	}
+	edit := memory.BeginEdit(ctx, s.reader)
 	edit.SetHeld(held)
 	edit.Forget(gone)
-	_, err = edit.Plan(ctx, s.reader, changes)
+	_, err := edit.Plan(changes)
 	return err
 }
 

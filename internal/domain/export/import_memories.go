@@ -38,14 +38,11 @@ func (in MemoryImport) Plan(ctx context.Context, r store.Reader, changes *model.
 		return MemoryCounts{}, err
 	}
 
-	edit, err := memory.BeginEdit(ctx, r)
-	if err != nil {
-		return MemoryCounts{}, err
-	}
+	edit := memory.BeginEdit(ctx, r)
 	added := edit.Add(records)
 	edit.SetHeld(sources.held)
 	edit.Forget(slices.Concat(sources.absent, in.absentMemories(lacking, stored)))
-	if _, err := edit.Plan(ctx, r, changes); err != nil {
+	if _, err := edit.Plan(changes); err != nil {
 		return MemoryCounts{}, err
 	}
 	// A memory that the edit has added and then forgotten is not in the changeset at all.

@@ -23,11 +23,9 @@ type Edit struct {
 }
 
 // BeginEdit starts an edit within a transaction that may be about something else.
-func BeginEdit(ctx context.Context, r store.Reader) (*Edit, error) {
-	return newEdit(ctx, r), ctx.Err()
+func BeginEdit(ctx context.Context, r store.Reader) *Edit {
+	return &Edit{loader: newLoader(r), ctx: ctx}
 }
-
-func newEdit(ctx context.Context, r store.Reader) *Edit { return &Edit{loader: newLoader(r), ctx: ctx} }
 
 // try runs a step unless an earlier one has failed, and keeps its error.
 func (e *Edit) try(step func(ctx context.Context) error) {
@@ -114,12 +112,12 @@ type Effect struct {
 }
 
 // Plan adds the edit to changes: the records that it writes or removes, and the nodes of all
-// memories whose status or edges change with them. The edit has its own reader, so r is that one.
-func (e *Edit) Plan(ctx context.Context, _ store.Reader, changes *model.Changeset) (Effect, error) {
+// memories whose status or edges change with them.
+func (e *Edit) Plan(changes *model.Changeset) (Effect, error) {
 	if e.err != nil {
 		return Effect{}, e.err
 	}
-	before, after, err := e.affected(ctx)
+	before, after, err := e.affected(e.ctx)
 	if err != nil {
 		return Effect{}, err
 	}

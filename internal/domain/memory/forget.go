@@ -39,8 +39,10 @@ func (e *Edit) SetHeld(messages map[model.ID]bool) {
 }
 
 // Recheck frees the memories that rest on messages which are marked as held, but are in the graph.
-func (e *Edit) Recheck(ctx context.Context, r store.Reader) error {
-	ids, err := r.Memories(ctx, having(heldSourceFacet), 0)
+func (e *Edit) Recheck() { e.try(e.recheck) }
+
+func (e *Edit) recheck(ctx context.Context) error {
+	ids, err := e.reader.Memories(ctx, having(heldSourceFacet), 0)
 	if err != nil {
 		return err
 	}
@@ -53,7 +55,7 @@ func (e *Edit) Recheck(ctx context.Context, r store.Reader) error {
 			marked = append(marked, m.heldSources()...)
 		}
 	}
-	inGraph, err := r.Messages(ctx, store.Selection{IDs: marked})
+	inGraph, err := e.reader.Messages(ctx, store.Selection{IDs: marked})
 	if err != nil {
 		return err
 	}

@@ -150,13 +150,10 @@ func (h *history) removeSource() {
 
 func (f fixture) edit(change func(*memory.Edit)) {
 	f.must(f.c.Update(f.t.Context(), func(ctx context.Context, r store.Reader) (*model.Changeset, error) {
-		e, err := memory.BeginEdit(ctx, r)
-		if err != nil {
-			return nil, err
-		}
+		e := memory.BeginEdit(ctx, r)
 		change(e)
 		changes := &model.Changeset{}
-		_, err = e.Plan(ctx, r, changes)
+		_, err := e.Plan(changes)
 		return changes, err
 	}))
 }

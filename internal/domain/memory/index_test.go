@@ -51,7 +51,7 @@ func TestAWriteTouchesOnlyItsOwnFact(t *testing.T) {
 	f := newFixture(t, db, nil)
 	f.rememberAll(admin, many(200, func(n int) memory.Input { return memory.Input{Text: fmt.Sprint(n), Key: fmt.Sprint(n / 2)} }))
 	m := &meter{Collection: f.c}
-	f.Store = memory.NewStore((*store.Handle)(db.Store), m, func(context.Context) (embedder.Embedder, error) {
+	f.Store = memory.NewStore(m, func(context.Context) (embedder.Embedder, error) {
 		return nil, errors.New("no model")
 	})
 	f.remember(admin, memory.Input{Text: "new", Key: "7"})

@@ -17,7 +17,6 @@ import (
 	"github.com/skein/skein/internal/domain/memory"
 	"github.com/skein/skein/internal/embed/embedder"
 	"github.com/skein/skein/internal/query/lookup"
-	"github.com/skein/skein/internal/store"
 	"github.com/skein/skein/internal/testkit/embeddertest"
 	"github.com/skein/skein/internal/testkit/graphtest"
 )
@@ -43,7 +42,7 @@ type fixture struct {
 // newFixture has no model if e is nil.
 func newFixture(t graphtest.T, s graphtest.Store, e embedder.Embedder) fixture {
 	c := s.NewCollection(t)
-	return fixture{memory.NewStore((*store.Handle)(s.Store), c, func(context.Context) (embedder.Embedder, error) {
+	return fixture{memory.NewStore(c, func(context.Context) (embedder.Embedder, error) {
 		if e == nil {
 			return nil, errors.New("no model")
 		}

@@ -68,11 +68,10 @@ func TestAnAgentForgetsOnlyItsOwn(t *testing.T) {
 	theirs := f.remember(admin, on("another's conclusion"))
 
 	f.must(f.c.Update(t.Context(), func(ctx context.Context, r store.Reader) (*model.Changeset, error) {
-		edit, err := memory.BeginEdit(ctx, r)
-		f.must(err)
+		edit := memory.BeginEdit(ctx, r)
 		edit.ForgetAs(bot, []model.ID{own.ID})
 		changes := &model.Changeset{}
-		_, err = edit.Plan(ctx, r, changes)
+		_, err := edit.Plan(changes)
 		return changes, err
 	}))
 	f.expect(admin, memory.Query{}, "policy")

@@ -22,7 +22,7 @@ type Store struct {
 }
 
 // NewStore returns a Store that calls open whenever it needs the model.
-func NewStore(_ *store.Handle, c store.Collection, open func(context.Context) (embedder.Embedder, error)) *Store {
+func NewStore(c store.Collection, open func(context.Context) (embedder.Embedder, error)) *Store {
 	return &Store{collection: c, embedder: open}
 }
 
@@ -58,12 +58,12 @@ func (s *Store) update(
 	ctx context.Context, agent Agent, action string, edit func(context.Context, *Edit, *model.Changeset) error,
 ) error {
 	return s.collection.Update(ctx, func(ctx context.Context, r store.Reader) (*model.Changeset, error) {
-		e := newEdit(ctx, r)
+		e := BeginEdit(ctx, r)
 		changes := &model.Changeset{}
 		if err := edit(ctx, e, changes); err != nil {
 			return nil, err
 		}
-		if _, err := e.Plan(ctx, r, changes); err != nil {
+		if _, err := e.Plan(changes); err != nil {
 			return nil, err
 		}
 		entry := audit.Entry{Actor: audit.Actor{By: agent.Writer, Trace: agent.Trace}, Action: action}

@@ -9,7 +9,6 @@ import (
 	"github.com/skein/skein/internal/domain/memory"
 	"github.com/skein/skein/internal/embed/backlog"
 	"github.com/skein/skein/internal/embed/embedder"
-	"github.com/skein/skein/internal/store"
 	"github.com/skein/skein/internal/testkit/embeddertest"
 )
 
@@ -35,7 +34,7 @@ func TestWordsServeWhileTheModelChanges(t *testing.T) {
 		missing = errors.New("no model")
 	)
 	f.remember(admin, memory.Input{Text: text})
-	f.Store = memory.NewStore((*store.Handle)(db.Store), f.c, func(context.Context) (embedder.Embedder, error) {
+	f.Store = memory.NewStore(f.c, func(context.Context) (embedder.Embedder, error) {
 		return other, missing
 	})
 	expect := func(when, question string, memories, pending int) {
@@ -71,7 +70,7 @@ func TestAnUpdateKeepsWhatChangedWhileItWasEmbedded(t *testing.T) {
 		_, err := f.Update(t.Context(), admin, id, memory.Change{Metadata: map[string]string{"team": "sales"}})
 		f.must(err)
 	})
-	slow := memory.NewStore((*store.Handle)(db.Store), f.c, func(context.Context) (embedder.Embedder, error) {
+	slow := memory.NewStore(f.c, func(context.Context) (embedder.Embedder, error) {
 		meanwhile()
 		return nil, errors.New("no model")
 	})

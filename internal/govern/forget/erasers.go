@@ -41,13 +41,10 @@ func (p *Plan) planErasure(ctx context.Context, r store.Reader) (*erasure, error
 }
 
 func (p *Plan) eraseMemories(ctx context.Context, r store.Reader, e *erasure) error {
-	edit, err := memory.BeginEdit(ctx, r)
-	if err != nil {
-		return err
-	}
+	edit := memory.BeginEdit(ctx, r)
 	p.editMemories(edit)
 	lost := p.redactMemories(edit)
-	effect, err := edit.Plan(ctx, r, e.changes)
+	effect, err := edit.Plan(e.changes)
 	if err != nil {
 		return err
 	}

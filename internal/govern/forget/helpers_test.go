@@ -72,7 +72,7 @@ type site struct {
 func newSite(t tester, s graphtest.Store) site {
 	c := s.NewCollection(t)
 	h := (*store.Handle)(s.Store)
-	memories := memory.NewStore(h, c, func(context.Context) (embedder.Embedder, error) { return nil, errors.New("no model") })
+	memories := memory.NewStore(c, func(context.Context) (embedder.Embedder, error) { return nil, errors.New("no model") })
 	return site{c, t, h, review.Queue{Collection: c, Memories: memories, Agent: admin}, s.Location}
 }
 

@@ -93,14 +93,9 @@ func Rollback(ctx context.Context, h *store.Handle, c store.Collection, agent me
 // freeMemories releases the memories that the first transaction held in vain: another source has
 // shown their message since the dry run, so that message is not held after all.
 func (j *job) freeMemories(ctx context.Context, r store.Reader, changes *model.Changeset) (Effect, error) {
-	edit, err := memory.BeginEdit(ctx, r)
-	if err != nil {
-		return Effect{}, err
-	}
-	if err := edit.Recheck(ctx, r); err != nil {
-		return Effect{}, err
-	}
-	if _, err := edit.Plan(ctx, r, changes); err != nil {
+	edit := memory.BeginEdit(ctx, r)
+	edit.Recheck()
+	if _, err := edit.Plan(changes); err != nil {
 		return Effect{}, err
 	}
 	return Effect{}, audit.Append(ctx, r, changes, j.entry())

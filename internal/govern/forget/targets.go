@@ -73,7 +73,7 @@ func (f *planner) message(ctx context.Context, name string) error {
 }
 
 func (f *planner) memory(ctx context.Context, id string) error {
-	m, err := memory.NewStore(f.handle, f.collection, nil).Get(ctx, f.agent, id, nil)
+	m, err := memory.NewStore(f.collection, nil).Get(ctx, f.agent, id, nil)
 	if err != nil {
 		return err
 	}

@@ -84,13 +84,10 @@ func (c *copier) replaceMemories(ctx context.Context, records []memory.Record, r
 		return nil
 	}
 	err := c.to.Update(ctx, func(ctx context.Context, r store.Reader) (*model.Changeset, error) {
-		edit, err := memory.BeginEdit(ctx, r)
-		if err != nil {
-			return nil, err
-		}
+		edit := memory.BeginEdit(ctx, r)
 		edit.Replace(records, removed)
 		changes := &model.Changeset{}
-		_, err = edit.Plan(ctx, r, changes)
+		_, err := edit.Plan(changes)
 		return changes, err
 	})
 	if err != nil {

@@ -256,7 +256,7 @@ func (s *site) forgetTarget(target forget.Target) {
 }
 
 func (s *site) shelf() *memory.Store {
-	return memory.NewStore(s.handle, s, func(context.Context) (embedder.Embedder, error) { return nil, errors.New("no model") })
+	return memory.NewStore(s, func(context.Context) (embedder.Embedder, error) { return nil, errors.New("no model") })
 }
 
 func (s *site) remember(d memory.Input) string {

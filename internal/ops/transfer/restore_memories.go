@@ -61,10 +61,7 @@ func (r *restoration) restoreMemories(ctx context.Context) error {
 func (r *restoration) planMemories(
 	ctx context.Context, ours store.Reader, page []memory.Record,
 ) (*model.Changeset, map[model.ID]bool, error) {
-	edit, err := memory.BeginEdit(ctx, ours)
-	if err != nil {
-		return nil, nil, err
-	}
+	edit := memory.BeginEdit(ctx, ours)
 	added, err := r.addWithSources(ctx, edit, page)
 	if err != nil {
 		return nil, nil, err
@@ -83,7 +80,7 @@ func (r *restoration) planMemories(
 	edit.SetHeld(held)
 	edit.Forget(gone)
 	changes := &model.Changeset{}
-	if _, err := edit.Plan(ctx, ours, changes); err != nil {
+	if _, err := edit.Plan(changes); err != nil {
 		return nil, nil, err
 	}
 	for _, node := range changes.Memories {

@@ -11,15 +11,14 @@ import (
 	"github.com/skein/skein/internal/base/model"
 	"github.com/skein/skein/internal/domain/memory"
 	"github.com/skein/skein/internal/embed/embedder"
-	"github.com/skein/skein/internal/store"
 	"github.com/skein/skein/internal/testkit/graphtest"
 )
 
 var agent = memory.Agent{Writer: "test", Trust: model.Normal}
 
-// shelf has the named model, or for "" one that is away.
-func (m mailbox) shelf(name named) *memory.Store {
-	return memory.NewStore((*store.Handle)(m.c.Store), m.c, func(context.Context) (embedder.Embedder, error) {
+// memories have the named model, or for "" one that is away.
+func (m mailbox) memories(name named) *memory.Store {
+	return memory.NewStore(m.c, func(context.Context) (embedder.Embedder, error) {
 		if name == "" {
 			return nil, errors.New("the model is away")
 		}
@@ -29,7 +28,7 @@ func (m mailbox) shelf(name named) *memory.Store {
 
 func (m mailbox) remember(name named) {
 	m.Helper()
-	if _, err := m.shelf(name).Remember(m.Context(), agent, memory.Input{Text: "Ada has a cat."}, nil); err != nil {
+	if _, err := m.memories(name).Remember(m.Context(), agent, memory.Input{Text: "Ada has a cat."}, nil); err != nil {
 		m.Fatal(err)
 	}
 }
@@ -38,7 +37,7 @@ func (m mailbox) wantMemoryAfter(d time.Duration, name named) {
 	m.Helper()
 	<-time.After(d)
 	synctest.Wait()
-	found, err := m.shelf(name).Recall(m.Context(), agent, memory.Query{Text: "cat"})
+	found, err := m.memories(name).Recall(m.Context(), agent, memory.Query{Text: "cat"})
 	if err != nil || len(found.Memories) != 1 || found.Pending != 0 {
 		m.Fatalf("after %v, recall with the model %s = %+v, %v", d, name, found, err)
 	}

@@ -127,7 +127,7 @@ func (t *totaller) scan(ctx context.Context, collection store.Collection) (rejec
 	}
 	queue := review.Queue{
 		Collection: collection,
-		Memories:   memory.NewStore(t.store, collection, nil),
+		Memories:   memory.NewStore(collection, nil),
 		Agent:      memory.Agent{Admin: true, Vault: true},
 	}
 	items, err := queue.List(ctx)

@@ -46,7 +46,7 @@ func (c Collection) Handle() *store.Handle { return (*store.Handle)(c.Store) }
 // MemoryStore returns the collection's memories, without a model.
 func (c Collection) MemoryStore() *memory.Store {
 	noModel := func(context.Context) (embedder.Embedder, error) { return nil, errors.New("no model") }
-	return memory.NewStore(c.Handle(), c, noModel)
+	return memory.NewStore(c, noModel)
 }
 
 // Remember writes a memory as [Admin].
