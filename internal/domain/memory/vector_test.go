@@ -3,6 +3,7 @@ package memory_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"sync"
 	"testing"
 
@@ -78,5 +79,17 @@ func TestAnUpdateKeepsWhatChangedWhileItWasEmbedded(t *testing.T) {
 	f.must(err)
 	if m.Text != "new" || m.Metadata["team"] != "sales" {
 		t.Errorf("the memory is %+v, want both changes", m)
+	}
+}
+
+func TestSimilarMemoriesAreFoundBehindExpiredOnes(t *testing.T) {
+	f := newFixture(t, sqlite(t), embeddertest.Default(t))
+	for n := range 12 {
+		f.remember(admin, memory.Input{Text: fmt.Sprintf("The shop opens at nine on day %d.", n), Expires: day(1)})
+	}
+	current := f.remember(admin, memory.Input{Text: "Our shop's doors open at ten."})
+	similar := f.remember(admin, memory.Input{Text: "The shop opens at nine on day 12."}).Similar
+	if len(similar) != 1 || similar[0].ID != current.ID {
+		t.Errorf("the similar memories are %+v, want only the current one", similar)
 	}
 }
