@@ -135,7 +135,7 @@ func (l *loader) closure(ctx context.Context, seeds []model.ID) ([]model.ID, err
 		if err != nil {
 			return nil, err
 		}
-		next = append(named, holders...)
+		next = slices.Concat(named, holders)
 	}
 }
 
