@@ -53,7 +53,7 @@ func (p *Plan) findKeptOut(ctx context.Context) error {
 	p.Redacts = true
 	p.takes = func(m *model.Message) bool { return p.tombstones.KeepsOut(m) != tombstone.NotRefused }
 	p.erasesLinkOf = p.tombstones.HasSender
-	err := p.list(ctx, func(m *model.Message) {
+	err := p.eachMessage(ctx, store.Page{}, func(m *model.Message) {
 		if p.takes(m) {
 			p.Removing[m.ID] = true
 		}

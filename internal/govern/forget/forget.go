@@ -173,15 +173,14 @@ func (f *planner) spare(ctx context.Context) error {
 	if !f.Redacts {
 		return nil
 	}
-	all, err := f.listing(ctx)
+	related := slices.Clone(f.ancestors)
+	err := f.eachMessage(ctx, store.Page{}, func(m *model.Message) {
+		if f.senders[m.Handle(m.From)] && !f.Removing[m.ID] {
+			related = append(related, m.ID)
+		}
+	})
 	if err != nil {
 		return err
-	}
-	related := slices.Clone(f.ancestors)
-	for _, m := range all {
-		if f.senders[m.sender] && !f.Removing[m.id] {
-			related = append(related, m.id)
-		}
 	}
 	for ids := range slices.Chunk(model.Distinct(related), batchMessages) {
 		messages, err := f.collection.Messages(ctx, store.Selection{IDs: ids, TwinsOf: ids, Bodies: true, Attached: true})

@@ -10,6 +10,7 @@ import (
 
 	"github.com/skein/skein/internal/base/model"
 	"github.com/skein/skein/internal/base/usererr"
+	"github.com/skein/skein/internal/domain/edits"
 	"github.com/skein/skein/internal/domain/memory"
 	"github.com/skein/skein/internal/domain/tombstone"
 	"github.com/skein/skein/internal/store"
@@ -38,8 +39,6 @@ type Plan struct {
 	format1    []*tombstone.Format1
 	// search finds the mentions.
 	search *tombstone.Search
-	// listed holds all of the collection's messages, once [Plan.listing] has read them.
-	listed []listedMessage
 	// candidates are the families that change even if nothing is redacted.
 	candidates []model.ID
 	// sentByPerson holds the messages of the person who is being forgotten.
@@ -108,13 +107,10 @@ func (p *Plan) findsAnything() bool {
 
 // dryRunAll is dryRun for the whole collection. A forward is not in its original's thread, so it could be anywhere.
 func (p *Plan) dryRunAll(ctx context.Context) error {
-	all, err := p.listing(ctx)
+	var families []model.ID
+	err := p.eachMessage(ctx, store.Page{}, func(m *model.Message) { families = append(families, edits.Family(m)) })
 	if err != nil {
 		return err
-	}
-	families := make([]model.ID, len(all))
-	for i, m := range all {
-		families[i] = m.family
 	}
 	return p.dryRun(ctx, families)
 }

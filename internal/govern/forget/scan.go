@@ -4,37 +4,10 @@ import (
 	"context"
 
 	"github.com/skein/skein/internal/base/model"
-	"github.com/skein/skein/internal/domain/edits"
 	"github.com/skein/skein/internal/domain/heldstore"
 	"github.com/skein/skein/internal/store"
 	"github.com/skein/skein/internal/store/audit"
 )
-
-// A listedMessage is what a plan needs to know of every message in the collection.
-type listedMessage struct {
-	id, family model.ID
-	sender     string
-}
-
-// listing returns all messages, held ones too. A plan reads them once, and its first
-// transaction checks those that have come since.
-func (p *Plan) listing(ctx context.Context) ([]listedMessage, error) {
-	if p.listed == nil {
-		if err := p.list(ctx, func(*model.Message) {}); err != nil {
-			return nil, err
-		}
-	}
-	return p.listed, nil
-}
-
-// list reads the listing, and visits each message without its text.
-func (p *Plan) list(ctx context.Context, visit func(*model.Message)) error {
-	p.listed = []listedMessage{}
-	return p.eachMessage(ctx, store.Page{}, func(m *model.Message) {
-		p.listed = append(p.listed, listedMessage{id: m.ID, family: edits.Family(m), sender: m.Handle(m.From)})
-		visit(m)
-	})
-}
 
 // eachMessage visits the messages of the graph that a page selects, and then all held ones.
 func (p *Plan) eachMessage(ctx context.Context, selected store.Page, visit func(*model.Message)) error {
