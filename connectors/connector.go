@@ -57,7 +57,7 @@ type Stream struct {
 	Collection string
 }
 
-// A Batch is the unit of commit. Its parts apply in the order of its fields.
+// A Batch is the unit of commit. Its fields apply in the order in which they are declared.
 // Several hundred messages, or a few megabytes of text, make a good size.
 type Batch struct {
 	Stream Stream

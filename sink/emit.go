@@ -14,9 +14,9 @@ import (
 	"github.com/skein/skein/internal/text/filetext"
 )
 
-// maxPartText is about the most text that ordinary messages bring to one transaction.
+// maxPortionText is about the most text that ordinary messages bring to one transaction.
 // A connector cannot size its batches by it, since small files may hold much text.
-const maxPartText = 8 << 20
+const maxPortionText = 8 << 20
 
 // costlySlot lets the process hold the text of one costly message at a time, from
 // its reading until its commit.
@@ -31,31 +31,31 @@ type incoming struct {
 }
 
 // emit commits a batch, as a rule in one transaction. One with more text than memory
-// should hold is committed in parts, in order, as if the connector had sent smaller
+// should hold is committed in portions, in order, as if the connector had sent smaller
 // batches. The cursor moves with the last, so an interruption only has it read again.
 func (r *run) emit(ctx context.Context, batch connectors.Batch) error {
 	batch.Stream.Collection = cmp.Or(batch.Stream.Collection, r.Collection)
 	q := queue{unread: batch.Messages}
 	for {
-		part, err := q.nextPart(ctx)
+		portion, err := q.nextPortion(ctx)
 		if err != nil {
 			return err
 		}
 		if q.isEmpty() {
-			return r.writePart(ctx, batch, part)
+			return r.writePortion(ctx, batch, portion)
 		}
-		if err := r.writePart(ctx, r.splitOff(&batch, part), part); err != nil {
+		if err := r.writePortion(ctx, r.splitOff(&batch, portion), portion); err != nil {
 			return err
 		}
 	}
 }
 
-// splitOff takes from a batch what goes with a part before the last. All else, such
+// splitOff takes from a batch what goes with a portion before the last. All else, such
 // as deletions and listings, stays for the last, since it applies after the messages.
-func (r *run) splitOff(batch *connectors.Batch, part []incoming) connectors.Batch {
+func (r *run) splitOff(batch *connectors.Batch, portion []incoming) connectors.Batch {
 	early := connectors.Batch{Stream: batch.Stream, Cursor: r.lastCursor(batch.Stream), Live: batch.Live}
 
-	// A restart in a later part would drop the rejects of those before it.
+	// A restart in a later portion would drop the rejects of those before it.
 	early.Restart = batch.Restart
 	early.Rejects = batch.Rejects
 	batch.Restart = false
@@ -65,7 +65,7 @@ func (r *run) splitOff(batch *connectors.Batch, part []incoming) connectors.Batc
 	// go with that copy, or it would hold the stored mail.
 	var later []connectors.Exclusion
 	for _, e := range batch.Excluded {
-		if slices.ContainsFunc(part, func(m incoming) bool { return m.ID == e.ID }) {
+		if slices.ContainsFunc(portion, func(m incoming) bool { return m.ID == e.ID }) {
 			early.Excluded = append(early.Excluded, e)
 		} else {
 			later = append(later, e)
@@ -75,16 +75,16 @@ func (r *run) splitOff(batch *connectors.Batch, part []incoming) connectors.Batc
 	return early
 }
 
-// writePart commits ordinary messages, or reads and commits a costly one.
-func (r *run) writePart(ctx context.Context, batch connectors.Batch, part []incoming) error {
-	if len(part) == 0 || !part[0].costly {
-		return r.write(ctx, batch, part)
+// writePortion commits ordinary messages, or reads and commits a costly one.
+func (r *run) writePortion(ctx context.Context, batch connectors.Batch, portion []incoming) error {
+	if len(portion) == 0 || !portion[0].costly {
+		return r.write(ctx, batch, portion)
 	}
 	if err := costlySlot.Acquire(ctx, 1); err != nil {
 		return err
 	}
 	defer costlySlot.Release(1)
-	m := part[0].Message
+	m := portion[0].Message
 	files, err := filetext.Read(ctx, len(m.Text), readableFiles(m.Attachments))
 	if err != nil {
 		return err
@@ -101,8 +101,8 @@ type queue struct {
 
 func (q *queue) isEmpty() bool { return len(q.read) == 0 && len(q.unread) == 0 }
 
-// nextPart takes the messages for one transaction: a costly one, or the ordinary ones up to the next.
-func (q *queue) nextPart(ctx context.Context) ([]incoming, error) {
+// nextPortion takes the messages for one transaction: a costly one, or the ordinary ones up to the next.
+func (q *queue) nextPortion(ctx context.Context) ([]incoming, error) {
 	if len(q.read) == 0 {
 		if err := q.readAhead(ctx); err != nil {
 			return nil, err
@@ -115,18 +115,18 @@ func (q *queue) nextPart(ctx context.Context) ([]incoming, error) {
 	case 0:
 		n = 1
 	}
-	part := q.read[:n]
+	portion := q.read[:n]
 	q.read = q.read[n:]
-	return part, nil
+	return portion, nil
 }
 
-// readAhead reads messages from the front of the queue until they hold maxPartText.
+// readAhead reads messages from the front of the queue until they hold maxPortionText.
 func (q *queue) readAhead(ctx context.Context) error {
 	var text atomic.Int64
 	results := make([]*incoming, len(q.unread))
 	errs := make([]error, len(q.unread))
 	parallel.Each(ctx, len(q.unread), func(i int) {
-		if i > 0 && text.Load() >= maxPartText {
+		if i > 0 && text.Load() >= maxPortionText {
 			return
 		}
 		results[i], errs[i] = readQuickly(ctx, q.unread[i])

@@ -14,7 +14,7 @@ type pass struct {
 	*Connector
 	cursor
 	part           connectors.Stream
-	store          *checkpoint.Store
+	cursors        *checkpoint.Tracker
 	reconciliation *reconciliation
 
 	restart bool
@@ -28,15 +28,15 @@ func (c *Connector) SyncPart(
 	if c.lacksPod(part) {
 		return connectors.Turn{}, errNoPod
 	}
-	p := &pass{Connector: c, part: part, store: checkpoint.New(cursorOf, emit)}
+	p := &pass{Connector: c, part: part, cursors: checkpoint.New(cursorOf, emit)}
 	if err := p.load(ctx); err != nil {
 		return connectors.Turn{}, err
 	}
 	stepErr := p.takeSteps(ctx)
-	if checkpoint.JSON(p.cursor) != p.store.Saved(part) || p.leftOut > 0 {
+	if checkpoint.JSON(p.cursor) != p.cursors.Saved(part) || p.leftOut > 0 {
 		_ = p.commit(ctx, connectors.Batch{}) // The store keeps the error.
 	}
-	if err := p.store.Err(); err != nil {
+	if err := p.cursors.Err(); err != nil {
 		return connectors.Turn{}, err
 	}
 	if p.reconciliation != nil {
@@ -47,12 +47,12 @@ func (c *Connector) SyncPart(
 
 // load takes up where the last pass stopped. It starts again if there was none, or if earlier mail is wanted now.
 func (p *pass) load(ctx context.Context) error {
-	saved, err := checkpoint.LoadJSON[cursor](ctx, p.store, p.part)
+	saved, err := checkpoint.LoadJSON[cursor](ctx, p.cursors, p.part)
 	if err != nil {
 		return err
 	}
 	waiting, _ := p.reconciliations.LoadAndDelete(p.part)
-	if p.store.Saved(p.part) == "" || p.opts.Since.Before(saved.Since) {
+	if p.cursors.Saved(p.part) == "" || p.opts.Since.Before(saved.Since) {
 		p.cursor = newCursor(p.opts.Since)
 		p.restart = true
 		return nil
@@ -85,7 +85,7 @@ func (p *pass) takeSteps(ctx context.Context) (failure error) {
 			failure = fmt.Errorf("%s: %w", steps[i].name, classify(err))
 			p.Step = i
 		}
-		if isThrottled(err) || p.store.Err() != nil || ctx.Err() != nil {
+		if isThrottled(err) || p.cursors.Err() != nil || ctx.Err() != nil {
 			break
 		}
 	}
@@ -100,7 +100,7 @@ func (p *pass) commit(ctx context.Context, batch connectors.Batch) error {
 	batch.LeftOut = p.leftOut
 	p.leftOut = 0
 	p.restart = false
-	return p.store.Commit(ctx, batch)
+	return p.cursors.Commit(ctx, batch)
 }
 
 // commitListed commits the labels of listed messages, and queues those that the store

@@ -12,8 +12,8 @@ import (
 // A committer emits one batch in the background while the next is read. It
 // never lets two calls into Skein overlap.
 type committer struct {
-	store    *checkpoint.Store
-	emit     connectors.EmitFunc // ends in store.Commit
+	cursors  *checkpoint.Tracker
+	emit     connectors.EmitFunc // ends in cursors.Commit
 	progress func(done int64)
 	stop     context.CancelFunc // wakes a reader that is blocked when emit fails
 
@@ -41,7 +41,7 @@ func (c *committer) load(ctx context.Context, stream connectors.Stream, readable
 	if err := c.wait(); err != nil {
 		return "", err
 	}
-	return c.store.Load(ctx, stream, readable)
+	return c.cursors.Load(ctx, stream, readable)
 }
 
 // commit starts to emit a batch that ends done bytes into the input.

@@ -36,8 +36,8 @@ func (c *Connector) Sync(ctx context.Context, cursor connectors.CursorFunc, emit
 	if err != nil {
 		return err
 	}
-	store := checkpoint.New(cursor, emit)
-	return p.run(ctx, store, store.Commit, func(done int64) {
+	cursors := checkpoint.New(cursor, emit)
+	return p.run(ctx, cursors, cursors.Commit, func(done int64) {
 		if c.Progress != nil {
 			c.Progress(done, p.total())
 		}
@@ -45,11 +45,11 @@ func (c *Connector) Sync(ctx context.Context, cursor connectors.CursorFunc, emit
 }
 
 // run syncs the plan's streams in order.
-func (p *plan) run(ctx context.Context, store *checkpoint.Store, emit connectors.EmitFunc, progress func(done int64)) error {
+func (p *plan) run(ctx context.Context, cursors *checkpoint.Tracker, emit connectors.EmitFunc, progress func(done int64)) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 
-	out := newBatcher(ctx, &committer{store: store, emit: emit, stop: stop, progress: progress}, p.settings)
+	out := newBatcher(ctx, &committer{cursors: cursors, emit: emit, stop: stop, progress: progress}, p.settings)
 	out.timeLimit = p.timeLimit
 	out.survey = p.survey
 	for _, s := range p.streams {

@@ -43,7 +43,7 @@ type inventory struct {
 
 func loadInventory(ctx context.Context, path string, from *pass) (*inventory, error) {
 	stream := connectors.Stream{Name: "watch:" + printable(path)}
-	inv, err := checkpoint.LoadJSON[inventory](ctx, from.store, stream)
+	inv, err := checkpoint.LoadJSON[inventory](ctx, from.cursors, stream)
 	if err != nil {
 		return nil, err
 	}
@@ -90,7 +90,7 @@ func (inv *inventory) compare(p *plan) (gone []string, unreachable error) {
 func (inv *inventory) remove(ctx context.Context, gone []string, to *pass) error {
 	for _, place := range gone {
 		stream := connectors.Stream{Name: folderStreamName(place)}
-		if _, err := to.store.Load(ctx, stream, nil); err != nil {
+		if _, err := to.cursors.Load(ctx, stream, nil); err != nil {
 			return err
 		}
 		emptied := connectors.Batch{Stream: stream, Restart: true, Listings: []connectors.Listing{{Place: place}}}

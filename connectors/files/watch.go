@@ -66,7 +66,7 @@ func (w *watched) SyncPart(
 	if i < 0 {
 		return connectors.Turn{}, badPath(part.Name, errors.New("not a path of this source; add it to the config"))
 	}
-	err := w.syncPath(ctx, w.paths[i], &pass{store: checkpoint.New(cursor, emit)})
+	err := w.syncPath(ctx, w.paths[i], &pass{cursors: checkpoint.New(cursor, emit)})
 	if errors.Is(err, errTimeUp) {
 		return connectors.Turn{More: true}, nil
 	}
@@ -91,7 +91,7 @@ func (w *watched) syncPath(ctx context.Context, path string, to *pass) error {
 		return err
 	}
 	to.live = known.Complete
-	if err := p.run(ctx, to.store, to.commit, func(int64) {}); err != nil {
+	if err := p.run(ctx, to.cursors, to.commit, func(int64) {}); err != nil {
 		return err
 	}
 	// This comes last, so that mail which has only moved always has a sighting.
@@ -122,16 +122,16 @@ func (w *watched) newPlan(ctx context.Context, path string) (*plan, error) {
 
 // A pass commits the batches of one sync of a watched path.
 type pass struct {
-	store *checkpoint.Store
-	live  bool
+	cursors *checkpoint.Tracker
+	live    bool
 }
 
 // commit skips a batch that changes nothing. Otherwise each new mail would cost a transaction for every folder.
 func (p *pass) commit(ctx context.Context, b connectors.Batch) error {
 	changes := len(b.Messages) + len(b.Rejects) + len(b.Listings) + len(b.Withdrawn) + len(b.Deleted) + len(b.Excluded)
-	if changes == 0 && b.Survey == nil && !b.Restart && b.Cursor == p.store.Saved(b.Stream) {
+	if changes == 0 && b.Survey == nil && !b.Restart && b.Cursor == p.cursors.Saved(b.Stream) {
 		return ctx.Err()
 	}
 	b.Live = p.live
-	return p.store.Commit(ctx, b)
+	return p.cursors.Commit(ctx, b)
 }

@@ -51,7 +51,7 @@ func (p *pass) spend(ctx context.Context, live bool, take func(left int64) int64
 	}
 	p.budget.Lock()
 	defer p.budget.Unlock()
-	spent, err := checkpoint.LoadJSON[map[int64]int64](ctx, p.store, budgetStream)
+	spent, err := checkpoint.LoadJSON[map[int64]int64](ctx, p.cursors, budgetStream)
 	if err != nil {
 		return err
 	}
@@ -67,7 +67,7 @@ func (p *pass) spend(ctx context.Context, live bool, take func(left int64) int64
 	after := map[int64]int64{}
 	maps.Copy(after, spent)
 	after[now] += cost
-	return p.store.Commit(ctx, connectors.Batch{Stream: budgetStream, Cursor: checkpoint.JSON(after)})
+	return p.cursors.Commit(ctx, connectors.Batch{Stream: budgetStream, Cursor: checkpoint.JSON(after)})
 }
 
 // chargeExtra charges for mail that was larger than the server had said.

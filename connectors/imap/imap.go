@@ -59,7 +59,7 @@ func (c *Connector) SyncPart(
 	if err != nil {
 		return connectors.Turn{}, err
 	}
-	p := &pass{Connector: c, store: checkpoint.New(cursor, emit), stream: part, folder: f}
+	p := &pass{Connector: c, cursors: checkpoint.New(cursor, emit), stream: part, folder: f}
 	err = p.run(ctx)
 	if c.pool.noteQuirk(err) {
 		return connectors.Turn{More: true}, nil

@@ -100,8 +100,8 @@ func listNames(folders []folder) string {
 
 // trackFolders remembers the chosen folders, and removes the sightings of remembered ones that
 // no longer exist. A folder that is only no longer chosen keeps its mail.
-func (c *Connector) trackFolders(ctx context.Context, s *checkpoint.Store, all, chosen []folder) error {
-	noted, err := checkpoint.LoadJSON[[]string](ctx, s, foldersStream)
+func (c *Connector) trackFolders(ctx context.Context, cursors *checkpoint.Tracker, all, chosen []folder) error {
+	noted, err := checkpoint.LoadJSON[[]string](ctx, cursors, foldersStream)
 	if err != nil {
 		return err
 	}
@@ -109,7 +109,7 @@ func (c *Connector) trackFolders(ctx context.Context, s *checkpoint.Store, all, 
 	for _, name := range noted {
 		if _, listed := findFolder(all, name); listed || !c.isGone(ctx, name) {
 			names = append(names, name)
-		} else if err := emptyFolder(ctx, s, name); err != nil {
+		} else if err := emptyFolder(ctx, cursors, name); err != nil {
 			return err
 		}
 	}
@@ -121,7 +121,7 @@ func (c *Connector) trackFolders(ctx context.Context, s *checkpoint.Store, all, 
 	if slices.Equal(names, noted) {
 		return nil
 	}
-	return s.Commit(ctx, connectors.Batch{Stream: foldersStream, Cursor: checkpoint.JSON(names)})
+	return cursors.Commit(ctx, connectors.Batch{Stream: foldersStream, Cursor: checkpoint.JSON(names)})
 }
 
 // isGone tries to open a folder that LIST has left out, since a list may be incomplete.
@@ -136,10 +136,10 @@ func (c *Connector) isGone(ctx context.Context, name string) bool {
 	return errors.Is(err, errRefused) && !connectors.IsPermanent(err) // not a refused sign-in
 }
 
-func emptyFolder(ctx context.Context, s *checkpoint.Store, name string) error {
+func emptyFolder(ctx context.Context, cursors *checkpoint.Tracker, name string) error {
 	stream := connectors.Stream{Name: name}
-	if _, err := s.Load(ctx, stream, nil); err != nil {
+	if _, err := cursors.Load(ctx, stream, nil); err != nil {
 		return err
 	}
-	return s.Commit(ctx, connectors.Batch{Stream: stream, Restart: true, Listings: []connectors.Listing{{Place: name}}})
+	return cursors.Commit(ctx, connectors.Batch{Stream: stream, Restart: true, Listings: []connectors.Listing{{Place: name}}})
 }

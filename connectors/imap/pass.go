@@ -16,10 +16,10 @@ import (
 // may only move past mail that is in that commit or an earlier one.
 type pass struct {
 	*Connector
-	store  *checkpoint.Store
-	stream connectors.Stream
-	folder folder
-	box    *mailbox
+	cursors *checkpoint.Tracker
+	stream  connectors.Stream
+	folder  folder
+	box     *mailbox
 
 	state   state
 	restart bool // the next batch is the first of a new reading
@@ -32,7 +32,7 @@ type pass struct {
 
 func (p *pass) run(ctx context.Context) (err error) {
 	p.started = p.now()
-	if p.state, err = checkpoint.LoadJSON[state](ctx, p.store, p.stream); err != nil {
+	if p.state, err = checkpoint.LoadJSON[state](ctx, p.cursors, p.stream); err != nil {
 		return err
 	}
 	if p.box, err = p.pool.open(ctx, p.folder.name); err != nil {
@@ -51,7 +51,7 @@ func (p *pass) run(ctx context.Context) (err error) {
 	if p.box.mayBeCapped() && p.result == (connectors.Turn{}) {
 		p.result.Paused = p.box.capNotice()
 	}
-	if checkpoint.JSON(p.state) == p.store.Saved(p.stream) {
+	if checkpoint.JSON(p.state) == p.cursors.Saved(p.stream) {
 		return nil
 	}
 	return p.commit(ctx, connectors.Batch{})
@@ -73,7 +73,7 @@ func (p *pass) begin(ctx context.Context) error {
 		p.restart = p.state.applyOptions(p.options)
 	} else {
 		// After an unreadable cursor too, stored mail may have UIDs that are void now.
-		renumbered := p.state.Next != 0 || p.store.WasUnreadable(p.stream)
+		renumbered := p.state.Next != 0 || p.cursors.WasUnreadable(p.stream)
 		p.state = newState(p.box, p.options, renumbered)
 		p.restart = true
 	}
@@ -169,7 +169,7 @@ func (p *pass) commit(ctx context.Context, batch connectors.Batch) error {
 	batch.Cursor = checkpoint.JSON(p.state)
 	batch.Restart = p.restart
 	p.restart = false
-	return p.store.Commit(ctx, batch)
+	return p.cursors.Commit(ctx, batch)
 }
 
 func (p *pass) providerID(uid imap.UID) string { return fmt.Sprintf("%d:%d", p.box.UIDValidity, uid) }

@@ -90,8 +90,8 @@ func encode[T any](cursor T, since slackjson.TS) string {
 }
 
 // load returns the zero cursor in place of one that is outdated, so that all is read again.
-func load[T any](ctx context.Context, store *checkpoint.Store, stream connectors.Stream, since slackjson.TS) (T, error) {
-	saved, err := checkpoint.LoadJSON[stored[T]](ctx, store, stream)
+func load[T any](ctx context.Context, cursors *checkpoint.Tracker, stream connectors.Stream, since slackjson.TS) (T, error) {
+	saved, err := checkpoint.LoadJSON[stored[T]](ctx, cursors, stream)
 	if err != nil || saved.Reader != slackjson.Version || saved.Since != since {
 		var zero T
 		return zero, err

@@ -41,7 +41,7 @@ type pass struct {
 	*Connector
 	channel slackjson.Channel
 	stream  connectors.Stream
-	store   *checkpoint.Store
+	cursors *checkpoint.Tracker
 
 	state       channelCursor
 	threadPages int
@@ -59,7 +59,7 @@ func (c *Connector) SyncPart(
 		return connectors.Turn{Paused: notJoined}, nil
 	}
 	stream := connectors.Stream{Name: channel.ID, Collection: part.Collection}
-	p := pass{Connector: c, channel: channel, stream: stream, store: checkpoint.New(cursor, emit)}
+	p := pass{Connector: c, channel: channel, stream: stream, cursors: checkpoint.New(cursor, emit)}
 	more, err := p.run(ctx)
 	switch {
 	case errors.Is(err, errPassOver):
@@ -73,7 +73,7 @@ func (c *Connector) SyncPart(
 }
 
 func (p *pass) run(ctx context.Context) (more bool, err error) {
-	p.state, err = load[channelCursor](ctx, p.store, p.stream, p.since)
+	p.state, err = load[channelCursor](ctx, p.cursors, p.stream, p.since)
 	if err != nil {
 		return false, err
 	}
@@ -97,7 +97,7 @@ func (p *pass) run(ctx context.Context) (more bool, err error) {
 // commit adds the rows to b and emits it, unless that would change nothing. If the rows' files
 // are large, it emits several batches, and only the last one moves the cursor.
 func (p *pass) commit(ctx context.Context, b connectors.Batch, rows []*slackjson.Row) error {
-	saved := p.store.Saved(b.Stream)
+	saved := p.cursors.Saved(b.Stream)
 	next := b.Cursor
 	b.Cursor = saved
 	b.Restart = saved == ""
@@ -109,7 +109,7 @@ func (p *pass) commit(ctx context.Context, b connectors.Batch, rows []*slackjson
 			return err
 		}
 		if contentBytes(b.Messages) >= maxBatchBytes {
-			if err := p.store.Commit(ctx, b); err != nil {
+			if err := p.cursors.Commit(ctx, b); err != nil {
 				return err
 			}
 			b = connectors.Batch{Stream: b.Stream, Cursor: saved, Live: b.Live}
@@ -119,7 +119,7 @@ func (p *pass) commit(ctx context.Context, b connectors.Batch, rows []*slackjson
 	if next == saved && len(b.Messages)+len(b.Deleted) == 0 {
 		return nil
 	}
-	return p.store.Commit(ctx, b)
+	return p.cursors.Commit(ctx, b)
 }
 
 func contentBytes(messages []connectors.Message) (n int) {

@@ -17,11 +17,11 @@ const threadWatch = 7 * 24 * time.Hour
 // so a page of history that is read again costs nothing for the threads that are done.
 func (p *pass) syncThread(ctx context.Context, root slackjson.TS, summary replySummary, live bool) error {
 	stream := connectors.Stream{Name: p.stream.Name + "/" + root.String(), Collection: p.stream.Collection}
-	state, err := load[threadCursor](ctx, p.store, stream, p.since)
+	state, err := load[threadCursor](ctx, p.cursors, stream, p.since)
 	if err != nil {
 		return err
 	}
-	if p.store.Saved(stream) == "" && summary.Latest != 0 && summary.Latest < p.since {
+	if p.cursors.Saved(stream) == "" && summary.Latest != 0 && summary.Latest < p.since {
 		return nil // All its replies are too old.
 	}
 	for state.After != 0 || state.Summary != summary || state.needsRecheck(p.state.Reconciled) {

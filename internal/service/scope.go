@@ -61,6 +61,7 @@ func (s *Session) collections(role keys.Role, asked string) ([]store.Collection,
 }
 
 // oneCollection is for a call that works on one collection. A key with several has to name it.
+// The collection hides nothing from the key, so read messages through [Session.viewOf].
 func (s *Session) oneCollection(role keys.Role, asked string) (store.Collection, error) {
 	names, err := s.granted(role, asked)
 	if err != nil {

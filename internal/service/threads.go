@@ -215,7 +215,7 @@ func latestThreads(ctx context.Context, views []store.View, r Request) (*ThreadL
 			})
 		}
 	}
-	slices.SortFunc(out.Threads, func(a, b ThreadSummary) int { return lookup.Listed(b.Latest, a.Latest) })
+	slices.SortFunc(out.Threads, func(a, b ThreadSummary) int { return lookup.CompareByDate(b.Latest, a.Latest) })
 	if len(out.Threads) > size {
 		out.Threads = out.Threads[:size]
 		last := out.Threads[size-1]

@@ -9,7 +9,7 @@ import (
 )
 
 // withoutQuotedInstructions is a view in which a reply or a forward lacks the instructions
-// that it took over from an earlier mail. Every read by a key goes through it.
+// that it took over from an earlier mail. [Session.viewOf] gives it to every key.
 type withoutQuotedInstructions struct{ store.View }
 
 func (v withoutQuotedInstructions) Messages(ctx context.Context, q store.Selection) ([]*model.Message, error) {

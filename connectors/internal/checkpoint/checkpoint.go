@@ -16,9 +16,9 @@ import (
 const Unreadable = "the saved cursor could not be read, so reading began again from the start; " +
 	"if another type of source had this source's name before, give this one a name of its own"
 
-// A Store serves one call of Sync, Parts or SyncPart, on one goroutine at a time.
+// A Tracker serves one call of Sync, Parts or SyncPart, on one goroutine at a time.
 // After its first error it returns that error and calls Skein no more, as the contract demands.
-type Store struct {
+type Tracker struct {
 	cursor connectors.CursorFunc
 	emit   connectors.EmitFunc
 
@@ -27,34 +27,34 @@ type Store struct {
 	err        error
 }
 
-// New returns a Store for the functions that Skein has given a connector.
-func New(cursor connectors.CursorFunc, emit connectors.EmitFunc) *Store {
-	return &Store{cursor: cursor, emit: emit, saved: map[connectors.Stream]string{}, unreadable: map[connectors.Stream]bool{}}
+// New returns a Tracker for the functions that Skein has given a connector.
+func New(cursor connectors.CursorFunc, emit connectors.EmitFunc) *Tracker {
+	return &Tracker{cursor: cursor, emit: emit, saved: map[connectors.Stream]string{}, unreadable: map[connectors.Stream]bool{}}
 }
 
 // Load returns a stream's cursor, or "" if it has none or readable refuses it.
 // A nil readable accepts any cursor.
-func (s *Store) Load(ctx context.Context, stream connectors.Stream, readable func(cursor string) bool) (string, error) {
-	if s.err != nil {
-		return "", s.err
+func (t *Tracker) Load(ctx context.Context, stream connectors.Stream, readable func(cursor string) bool) (string, error) {
+	if t.err != nil {
+		return "", t.err
 	}
-	cursor, err := s.cursor(ctx, stream)
+	cursor, err := t.cursor(ctx, stream)
 	if err != nil {
-		s.err = err
+		t.err = err
 		return "", err
 	}
 	if cursor != "" && readable != nil && !readable(cursor) {
-		s.unreadable[stream] = true
+		t.unreadable[stream] = true
 		cursor = ""
 	}
-	s.saved[stream] = cursor
+	t.saved[stream] = cursor
 	return cursor, nil
 }
 
-// LoadJSON is [Store.Load] for a cursor that [JSON] wrote. Where Load returns "", it returns the zero T.
-func LoadJSON[T any](ctx context.Context, s *Store, stream connectors.Stream) (T, error) {
+// LoadJSON is [Tracker.Load] for a cursor that [JSON] wrote. Where Load returns "", it returns the zero T.
+func LoadJSON[T any](ctx context.Context, t *Tracker, stream connectors.Stream) (T, error) {
 	var value, zero T
-	cursor, err := s.Load(ctx, stream, func(cursor string) bool { return json.Unmarshal([]byte(cursor), &value) == nil })
+	cursor, err := t.Load(ctx, stream, func(cursor string) bool { return json.Unmarshal([]byte(cursor), &value) == nil })
 	if err != nil || cursor == "" {
 		return zero, err
 	}
@@ -72,31 +72,31 @@ func JSON(value any) string {
 }
 
 // Saved returns the stream's cursor as it was last loaded or committed.
-func (s *Store) Saved(stream connectors.Stream) string { return s.saved[stream] }
+func (t *Tracker) Saved(stream connectors.Stream) string { return t.saved[stream] }
 
 // WasUnreadable reports whether Load refused the stream's cursor, and no batch has replaced it since.
-func (s *Store) WasUnreadable(stream connectors.Stream) bool { return s.unreadable[stream] }
+func (t *Tracker) WasUnreadable(stream connectors.Stream) bool { return t.unreadable[stream] }
 
 // Commit emits a batch, unless ctx has ended.
-func (s *Store) Commit(ctx context.Context, batch connectors.Batch) error {
-	if s.err == nil {
-		s.err = ctx.Err()
+func (t *Tracker) Commit(ctx context.Context, batch connectors.Batch) error {
+	if t.err == nil {
+		t.err = ctx.Err()
 	}
-	if s.err != nil {
-		return s.err
+	if t.err != nil {
+		return t.err
 	}
-	if s.unreadable[batch.Stream] {
+	if t.unreadable[batch.Stream] {
 		reject := connectors.Reject{Place: batch.Stream.Name, Cause: Unreadable}
 		batch.Rejects = append([]connectors.Reject{reject}, batch.Rejects...)
 	}
-	s.err = s.emit(ctx, batch)
-	if s.err != nil {
-		return s.err
+	t.err = t.emit(ctx, batch)
+	if t.err != nil {
+		return t.err
 	}
-	s.saved[batch.Stream] = batch.Cursor
-	delete(s.unreadable, batch.Stream)
+	t.saved[batch.Stream] = batch.Cursor
+	delete(t.unreadable, batch.Stream)
 	return nil
 }
 
-// Err returns the error that has stopped the Store, if any.
-func (s *Store) Err() error { return s.err }
+// Err returns the error that has stopped the Tracker, if any.
+func (t *Tracker) Err() error { return t.err }

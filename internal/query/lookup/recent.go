@@ -15,8 +15,8 @@ type Latest struct {
 	ThreadSize    int
 }
 
-// Listed compares messages by date, oldest first. As in [Recent], a date in the future counts as the oldest.
-func Listed(a, b *model.Message) int { return store.NewHorizon().Compare(a, b) }
+// CompareByDate compares messages by date, oldest first. As in [Recent], a date in the future counts as the oldest.
+func CompareByDate(a, b *model.Message) int { return store.NewHorizon().Compare(a, b) }
 
 // Recent returns the latest message of each of up to limit threads, newest first,
 // beginning after resume if that is not nil. A date in the future counts as the oldest.

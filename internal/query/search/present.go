@@ -137,7 +137,7 @@ func hitOf(s *scored, messages map[model.ID]*model.Message, terms []term) Hit {
 		near := messages[id]
 		switch {
 		case near == nil:
-		case lookup.Listed(near, m) < 0:
+		case lookup.CompareByDate(near, m) < 0:
 			hit.Before = append(hit.Before, lineOf(near, lineBytes))
 		default:
 			hit.After = append(hit.After, lineOf(near, lineBytes))

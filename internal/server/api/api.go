@@ -47,7 +47,9 @@ func Handler(svc *service.Service, hosts web.Hosts, log *slog.Logger) http.Handl
 	s.addPeople()
 	s.addMemories()
 	s.addGovernance()
+	s.addIngest()
 	s.addSources()
+	s.addStats()
 	s.addKeys()
 	s.routes.Handle("/mcp", withoutQuery(mcpserver.Handler(sessionForTool, maxBodyBytes, log)))
 	s.document, _ = json.Marshal(s.OpenAPI()) // It holds only plain values, which cannot fail.

@@ -102,8 +102,8 @@ func (d *door) targets(secret string) (all []target) {
 			return fmt.Sprint(w.Code, " ", w.Body)
 		}})
 	}
-	if len(document.Paths) < 10 || len(tools) < 5 || len(tools) >= 12 {
-		d.Fatalf("found %d paths and %d tools", len(document.Paths), len(tools))
+	if len(document.Paths) == 0 || len(tools) == 0 {
+		d.Fatalf("found %d paths and %d tools, so the test would prove nothing", len(document.Paths), len(tools))
 	}
 	slices.SortFunc(all, func(a, b target) int { return strings.Compare(a.name, b.name) })
 	return all

@@ -41,6 +41,10 @@ type material struct {
 }
 
 // compose answers a request with what gather finds, and logs under action only the items that fit.
+//
+// gather calls the session that it is given, and makes a [fullItem] of each result: an item with its
+// whole text, as [messageItem] does. [fromCursor] turns such a list into the material to return, also
+// if it has only one item. compose then shortens the texts, and leaves what does not fit for the next page.
 func compose(
 	ctx context.Context, s *service.Session, action string, r Request, gather func(*service.Session) (*material, error),
 ) (*Answer, error) {
