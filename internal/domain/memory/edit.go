@@ -20,11 +20,13 @@ type Edit struct {
 	err error
 	// page holds the stored memories that [Edit.All] is passing through.
 	page map[model.ID]*record
+	// redactedFacts are by the slots that they had before [Edit.Redact].
+	redactedFacts map[string]model.ID
 }
 
 // BeginEdit starts an edit within a transaction that may be about something else.
 func BeginEdit(ctx context.Context, r store.Reader) *Edit {
-	return &Edit{loader: newLoader(r), ctx: ctx}
+	return &Edit{loader: newLoader(r), ctx: ctx, redactedFacts: map[string]model.ID{}}
 }
 
 // try runs a step unless an earlier one has failed, and keeps its error.

@@ -202,11 +202,23 @@ func (e *Edit) Redact(agent Agent, id model.ID, redact func(string) string) {
 				return without
 			})
 		}
+		if redacted.slot() != r.slot() {
+			redacted.RedactedFact = e.redactedFact(r)
+		}
 		if changed {
 			e.put(redacted)
 		}
 		return nil
 	})
+}
+
+// redactedFact returns the same id for all values of r's fact that the edit redacts. It is one of
+// their own ids, and so tells nothing about the words that were removed.
+func (e *Edit) redactedFact(r *record) model.ID {
+	if _, known := e.redactedFacts[r.slot()]; !known {
+		e.redactedFacts[r.slot()] = r.ID
+	}
+	return e.redactedFacts[r.slot()]
 }
 
 // RollBack withdraws the assertions, corrections and votes whose stamps pass a test. It has to

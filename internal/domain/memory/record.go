@@ -13,6 +13,7 @@ package memory
 
 import (
 	"iter"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -26,6 +27,8 @@ type record struct {
 	Type    string   `json:"type"`
 	Subject string   `json:"subject,omitempty"`
 	Key     string   `json:"key,omitempty"`
+	// RedactedFact tells facts apart whose subject or key was redacted: "[forgotten]: home" may be anyone's.
+	RedactedFact model.ID `json:"redacted_fact,omitzero"`
 	// Owner is the agent of its first assertion, and alone sees it if it is Private.
 	Owner   string `json:"owner"`
 	Private bool   `json:"private,omitempty"`
@@ -106,15 +109,16 @@ func (r *record) keep(test func(assertion) bool) {
 	r.Versions[0].Writer = r.Assertions[0].Writer
 }
 
-// rewrite passes the subject, the key and each text of one version through a function.
+// rewrite passes the subject, the key and each text of one version through a function. The order
+// is fixed, since a forgetting compares the words that it finds with those of its preview.
 func (r *record) rewrite(v *version, pass func(string) string) {
 	r.Subject = pass(r.Subject)
 	r.Key = pass(r.Key)
 	v.Text = pass(v.Text)
 	if was := v.Metadata; len(was) > 0 {
 		v.Metadata = map[string]string{}
-		for name, value := range was {
-			v.Metadata[pass(name)] = pass(value)
+		for _, name := range slices.Sorted(maps.Keys(was)) {
+			v.Metadata[pass(name)] = pass(was[name])
 		}
 	}
 }
@@ -147,6 +151,9 @@ func (r *record) slot() string {
 	slot := fold(r.Subject) + "\x00" + fold(r.Key)
 	if r.Type == Vault {
 		slot += "\x00" + Vault
+	}
+	if r.RedactedFact != model.None {
+		slot += "\x00" + r.RedactedFact.String()
 	}
 	return slot
 }

@@ -3,8 +3,10 @@ package forget_test
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/skein/skein/connectors"
 	"github.com/skein/skein/internal/base/usererr"
@@ -111,6 +113,39 @@ func TestQuotesOfTheirUnstoredMailAreListed(t *testing.T) {
 	s.sync("in", "", followUp, letter("reply", 3, "ben", "Not yet.", followUp))
 	s.run(s.prepare(forget.Target{Type: "person", ID: ada.ID, Redact: []string{forget.All}}), nil)
 	s.lacks("quokkapox")
+}
+
+func TestAMemoryWithManyMentionsCanBeRedacted(t *testing.T) {
+	metadata := map[string]string{"email": "ada@example.com", "name": "ada Tester", "first": "Ada", "phone": "555 0100"}
+	graphtest.EachStore(t, func(t *testing.T, store graphtest.Store) {
+		s := newSite(t, store)
+		s.sync("in", "", letter("theirs", 1, "ada", secret))
+		for i := range 10 {
+			s.remember("bot", memory.Input{Text: fmt.Sprint("Placed order ", i), Metadata: metadata})
+		}
+		target := ada
+		target.Redact = []string{forget.All}
+		plan := s.prepare(target)
+		equal(t, "the approval of a second preview", forget.Approval(s.prepare(target)), forget.Approval(plan))
+		equal(t, "effect", s.run(plan, nil), forget.Effect{Messages: 1, MemoriesRedacted: 10})
+		s.lacks("ada@", "555 0100")
+	})
+}
+
+func TestRedactedFactsStayApart(t *testing.T) {
+	graphtest.EachStore(t, func(t *testing.T, store graphtest.Store) {
+		s := newSite(t, store)
+		s.sync("in", "", letter("hers", 1, "ada", "Hello."), letter("his", 1, "ben", "Good day."))
+		for day, home := range []struct{ subject, city string }{{"Ada", "Oslo"}, {"Ada", "Rome"}, {"Ben", "Bern"}} {
+			observed := time.Date(2026, 1, day+1, 0, 0, 0, 0, time.UTC)
+			s.remember("bot", memory.Input{Text: "Lives in " + home.city, Subject: home.subject, Key: "home", Observed: observed})
+		}
+		for _, address := range []string{"ada@example.com", "ben@example.com"} {
+			s.run(s.prepare(forget.Target{Type: "person", ID: address, Redact: []string{forget.All}}), nil)
+			current := slices.Sorted(slices.Values(s.memories()))
+			equal(t, "current memories without "+address, strings.Join(current, ", "), "Lives in Bern, Lives in Rome")
+		}
+	})
 }
 
 func TestBadChoicesAreRefused(t *testing.T) {
