@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/skein/skein/connectors"
+	"github.com/skein/skein/internal/base/model"
 	"github.com/skein/skein/internal/base/usererr"
 	"github.com/skein/skein/internal/domain/memory"
 	"github.com/skein/skein/internal/govern/forget"
@@ -64,6 +65,19 @@ func TestThePreviewNamesEachChangeAndMention(t *testing.T) {
 		equal(t, "the paste stays", strings.Contains(s.stored("paste").Text, pasted), true)
 		equal(t, "memories", len(s.memories()), 3)
 	})
+}
+
+func TestMemoriesUnderAPersonsIDsAreListed(t *testing.T) {
+	s := newSite(t, graphtest.Open(t, t.TempDir()+"/skein.db"))
+	theirs := letter("theirs", 1, "apark", secret)
+	theirs.From.Name = ""
+	s.sync("in", "", theirs)
+	id := model.NamespaceOf(s.Name()).Person(theirs.From.Address).String()
+	s.remember("bot", memory.Input{Text: "By id.", Metadata: map[string]string{"user_id": id}})
+	s.remember("bot", memory.Input{Text: "By login.", Metadata: map[string]string{"user_id": "apark"}})
+	s.remember("bot", memory.Input{Text: "Another's.", Metadata: map[string]string{"user_id": "bpark"}})
+	mentions := s.prepare(forget.Target{Type: "person", ID: theirs.From.Address}).Preview().Mentions
+	equal(t, "mentions", listed(mentions), "By id. [text: "+id+"]\nBy login. [text: apark]")
 }
 
 func TestAnErasureCanBeCompleted(t *testing.T) {
