@@ -12,6 +12,7 @@
 package memory
 
 import (
+	"fmt"
 	"iter"
 	"maps"
 	"slices"
@@ -118,8 +119,19 @@ func (r *record) rewrite(v *version, pass func(string) string) {
 	if was := v.Metadata; len(was) > 0 {
 		v.Metadata = map[string]string{}
 		for _, name := range slices.Sorted(maps.Keys(was)) {
-			v.Metadata[pass(name)] = pass(was[name])
+			v.Metadata[unusedName(v.Metadata, pass(name))] = pass(was[name])
 		}
+	}
+}
+
+// unusedName numbers a name that metadata already has, so that two names which are redacted alike keep both values.
+func unusedName(metadata map[string]string, name string) string {
+	candidate := name
+	for n := 2; ; n++ {
+		if _, used := metadata[candidate]; !used {
+			return candidate
+		}
+		candidate = fmt.Sprint(name, " ", n)
 	}
 }
 
