@@ -12,7 +12,7 @@ import (
 	"github.com/skein/skein/internal/store/audit"
 )
 
-// maxBehind is how many changed messages the last round may copy while the source's writers wait.
+// maxBehind is how many changed messages and memories the last round may copy while the source's writers wait.
 const maxBehind = 250
 
 var (
@@ -80,7 +80,7 @@ func (t *Transfer) copyInBulk(ctx context.Context, pairs []*pair) (copiers []*co
 type copier struct {
 	*pair
 	source *store.Handle
-	// reached is the number of the source's audit entry up to which all messages have been copied.
+	// reached is the number of the source's audit entry up to which all messages and memories have been copied.
 	reached int64
 	// hasText says that the target may hold messages from an earlier run or round.
 	hasText bool
@@ -160,7 +160,8 @@ func (c *copier) compareAll(ctx context.Context) error {
 		c.dropStrays, c.copyMessages,
 		func(ctx context.Context) error {
 			return c.copyKinds(ctx, append(model.CopyWithMessage.Kinds(), model.SightingRecord)...)
-		})
+		},
+		c.copyMemories)
 }
 
 func (c *copier) copyLog(ctx context.Context) error {
@@ -211,7 +212,7 @@ func (c *copier) lastRound(ctx context.Context, before, now moment) (done bool, 
 	return true, c.putCursors(ctx, now.cursors)
 }
 
-// round copies what has changed. The memories come after the messages that they rest on.
+// round copies what has changed.
 func (c *copier) round(ctx context.Context, present func(context.Context) (moment, error)) error {
 	now, err := present(ctx)
 	if err != nil {
@@ -219,7 +220,6 @@ func (c *copier) round(ctx context.Context, present func(context.Context) (momen
 	}
 	return inOrder(ctx, c.copyLog, c.copyEarlyKinds,
 		func(ctx context.Context) error { return c.follow(ctx, now) },
-		c.copyMemories,
 		func(ctx context.Context) error { return c.copyKinds(ctx, model.CopyEachRound.Kinds()...) },
 		c.copyLinks)
 }

@@ -27,11 +27,24 @@ func (c *copier) copyMemories(ctx context.Context) error {
 		if err := c.copyChangedMemories(ctx, theirs); err != nil {
 			return err
 		}
-		if err := c.copyMemoryVectors(ctx, theirs); err != nil {
-			return err
-		}
 	}
 	return nil
+}
+
+// copyMemoriesAgain is [copier.copyMemories] for the memories among some ids.
+func (c *copier) copyMemoriesAgain(ctx context.Context, ids []model.ID) error {
+	ours, err := memory.Read(ctx, c.to, ids)
+	if err != nil {
+		return err
+	}
+	if err := c.dropStrayMemories(ctx, memory.IDsOf(ours)); err != nil {
+		return err
+	}
+	theirs, err := memory.Read(ctx, c.from, ids)
+	if err != nil || len(theirs) == 0 {
+		return err
+	}
+	return c.copyChangedMemories(ctx, theirs)
 }
 
 // dropStrayMemories removes those of the target's memories that the source no longer has.
@@ -47,13 +60,15 @@ func (c *copier) dropStrayMemories(ctx context.Context, ids []model.ID) error {
 	return c.replaceMemories(ctx, nil, stray)
 }
 
+// copyChangedMemories writes those of the source's memories that differ in the target, and the vectors that it lacks.
 func (c *copier) copyChangedMemories(ctx context.Context, theirs []memory.Record) error {
 	ours, err := memoriesByID(ctx, c.to, memory.IDsOf(theirs))
 	if err != nil {
 		return err
 	}
 	changed := slices.DeleteFunc(slices.Clone(theirs), func(r memory.Record) bool { return r.Equal(ours[r.ID()]) })
-	// A memory that came before its source message would have no edge to it. The next round brings both.
+	// A memory that came before its source message would have no edge to it. Both were written after
+	// the entry of the audit log that the copy has reached, so following the log brings them in order.
 	late, err := c.messagesToCome(ctx, sourceMessages(changed))
 	if err != nil {
 		return err
@@ -61,7 +76,10 @@ func (c *copier) copyChangedMemories(ctx context.Context, theirs []memory.Record
 	changed = slices.DeleteFunc(changed, func(r memory.Record) bool {
 		return slices.ContainsFunc(r.Sources(memory.FromMessage), func(id model.ID) bool { return late[id] != nil })
 	})
-	return c.replaceMemories(ctx, changed, nil)
+	if err := c.replaceMemories(ctx, changed, nil); err != nil {
+		return err
+	}
+	return c.copyMemoryVectors(ctx, theirs)
 }
 
 // messagesToCome returns those of the messages that the source's graph has, and the target's lacks.

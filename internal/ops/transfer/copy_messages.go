@@ -78,15 +78,22 @@ func (c *copier) changes(ctx context.Context, after, upTo int64, most int) (ids 
 	return ids, upTo, nil
 }
 
-// follow copies again each message that has changed up to a moment, and its records.
+// follow copies again each message and memory that has changed up to a moment. The log's ids may be
+// of either. Memories come after the messages, which they may rest on.
 func (c *copier) follow(ctx context.Context, to moment) error {
 	for c.reached < to.seq {
 		changed, seq, err := c.changes(ctx, c.reached, to.seq, batchMessages)
 		if err != nil {
 			return err
 		}
-		for ids := range slices.Chunk(model.Distinct(changed), maxBatchMessages) {
-			if err := c.copyAgain(ctx, ids); err != nil {
+		changed = model.Distinct(changed)
+		for ids := range slices.Chunk(changed, maxBatchMessages) {
+			if err := c.copyMessagesAgain(ctx, ids); err != nil {
+				return err
+			}
+		}
+		for ids := range slices.Chunk(changed, maxBatchMessages) {
+			if err := c.copyMemoriesAgain(ctx, ids); err != nil {
 				return err
 			}
 		}
@@ -95,8 +102,8 @@ func (c *copier) follow(ctx context.Context, to moment) error {
 	return nil
 }
 
-// copyAgain copies some messages with their records.
-func (c *copier) copyAgain(ctx context.Context, ids []model.ID) error {
+// copyMessagesAgain copies some messages with their records.
+func (c *copier) copyMessagesAgain(ctx context.Context, ids []model.ID) error {
 	sightings, err := c.sightingKeys(ctx, ids)
 	if err != nil {
 		return err

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 
 	"github.com/skein/skein/connectors"
@@ -166,6 +167,34 @@ func TestCopyWhileTheSourceIsWritten(t *testing.T) {
 		to.equals(from)
 		to.lacks("Quillfeather")
 		same(t, "scrubs", to.spy.scrubs, 1)
+	})
+}
+
+func TestWritersWaitOnlyForTheMemoriesThatChanged(t *testing.T) {
+	eachPair(t, func(t *testing.T, from, to *site) {
+		from.furnish()
+		doomed := from.remember(memory.Input{Text: "This is taken back."})
+		writer := siteAt(t, from.spy.id, from.Name())
+		writer.spy.nodes = from.spy.nodes
+		write := sync.OnceFunc(func() {
+			writer.add(letter("late", 1, "fay", "Desks are dearer now."))
+			writer.remember(memory.Input{Text: "Desks cost 950.", Subject: "desks", Key: "price", Sources: []string{"late"}})
+			writer.forget("memory", doomed)
+		})
+		readWhileLocked := 0
+		from.spy.readRecords = func(kind model.RecordKind, records []model.Record) {
+			if kind == model.LinkRecord { // Links end a round, so the writes are left to the last one.
+				write()
+			}
+			if kind == model.MemoryRecord && from.spy.locks > 0 {
+				readWhileLocked += len(records)
+			}
+		}
+		from.run(from.into(to).Copy)
+		from.spy.readRecords = nil
+		same(t, "memories read under the source's lock", readWhileLocked, 1)
+		to.equals(from)
+		to.lacks("taken back")
 	})
 }
 

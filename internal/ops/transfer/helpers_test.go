@@ -57,9 +57,11 @@ type spy struct {
 	// reading is called before messages are read while no lock is held, and committing before each commit.
 	reading    func()
 	committing func() error
-	locks      int
-	commits    int
-	scrubs     int
+	// readRecords is given the result of each query of records outside a transaction.
+	readRecords func(model.RecordKind, []model.Record)
+	locks       int
+	commits     int
+	scrubs      int
 	// nodes are the memories as they have been drawn.
 	nodes map[model.ID]model.MemoryNode
 }
@@ -91,6 +93,14 @@ func (c spied) Messages(ctx context.Context, q store.Selection) ([]*model.Messag
 		c.spy.reading = reading
 	}
 	return c.Collection.Messages(ctx, q)
+}
+
+func (c spied) Records(ctx context.Context, q store.RecordQuery) ([]model.Record, error) {
+	records, err := c.Collection.Records(ctx, q)
+	if c.spy.readRecords != nil {
+		c.spy.readRecords(q.Kind, records)
+	}
+	return records, err
 }
 
 func (c spied) Update(ctx context.Context, plan store.Plan) error {
