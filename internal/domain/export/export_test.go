@@ -182,6 +182,20 @@ func TestAnImportBringsMemoriesAndPolicyBackWhole(t *testing.T) {
 	})
 }
 
+// Another program would take an expiry in the year 1 to mean that the memory has expired.
+func TestAMemoryIsExportedAsItIsStored(t *testing.T) {
+	c := furnished(t, openSQLite(t))
+	text := exportOf(t, c)
+	records, err := c.Records(t.Context(), store.RecordQuery{Kind: model.MemoryRecord, Scan: true})
+	must(t, err)
+	same(t, "memories", len(records), 6)
+	for _, record := range records {
+		if !strings.Contains(text, `"value":`+string(record.Value)) {
+			t.Errorf("the export lacks %s", record.Value)
+		}
+	}
+}
+
 func TestAMemoryFindsItsSourceAmongOtherMailWithTheSameID(t *testing.T) {
 	eachBatching(t, func(t *testing.T, s graphtest.Store, read func(string) connectors.Connector) {
 		original := furnished(t, s)

@@ -2,6 +2,7 @@ package memory
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"iter"
@@ -9,7 +10,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/segmentio/encoding/json" // A recall decodes many records, and this is thrice as fast.
+	// A recall decodes many records, and this is thrice as fast. It must not encode, since it ignores omitzero.
+	fastjson "github.com/segmentio/encoding/json"
 
 	"github.com/skein/skein/internal/base/model"
 	"github.com/skein/skein/internal/store"
@@ -74,7 +76,7 @@ func decodeAll(stored []model.Record) ([]Record, error) {
 	records := make([]Record, len(stored))
 	for i, s := range stored {
 		records[i].stored = &record{}
-		if err := json.Unmarshal(s.Value, records[i].stored); err != nil {
+		if err := fastjson.Unmarshal(s.Value, records[i].stored); err != nil {
 			return nil, fmt.Errorf("read memory %s: %w", s.Key, err)
 		}
 		if len(records[i].stored.Versions) == 0 || len(records[i].stored.Assertions) == 0 {
