@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"time"
 
 	"github.com/skein/skein/internal/base/model"
 	"github.com/skein/skein/internal/store"
@@ -147,12 +146,13 @@ func (rc *recall) suffice(c candidates, answer []Memory, cosines map[model.ID]fl
 	if !rc.listing() {
 		return true
 	}
-	// The index lists by the latest observation, so nothing beyond the last candidate shows a later one.
-	var bound time.Time
-	if last := rc.loader.current(c.ids[len(c.ids)-1]); last != nil {
-		bound = last.lastObserved()
+	last := rc.loader.current(c.ids[len(c.ids)-1])
+	if last == nil { // It was removed a moment ago.
+		return false
 	}
-	return answer[rc.Limit-1].Observed.After(bound)
+	// The index lists by the latest observation, so no memory beyond the last candidate ranks above this bound.
+	bound := Memory{ID: last.ID, Observed: last.lastObserved()}
+	return rankedAsInIndex(answer[rc.Limit-1], bound) <= 0
 }
 
 // within keeps what a narrowed key may know of: the pinned rules, and the memories whose sources

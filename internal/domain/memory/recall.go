@@ -50,6 +50,8 @@ type recall struct {
 	terms  []string
 	// question is nil unless it can be compared with the memories' vectors.
 	question []float32
+	// order ranks the answer.
+	order func(a, b Memory) int
 }
 
 // Recall answers q. Where only a superseded memory matches, the one that replaced it does.
@@ -66,7 +68,7 @@ func (s *Store) Recall(ctx context.Context, agent Agent, q Query) (*Recalled, er
 	}
 	rc := &recall{
 		Store: s, Query: q, agent: agent, loader: newLoader(s.collection),
-		filter: q.filter(agent), terms: termsOf(q.Text),
+		filter: q.filter(agent), terms: termsOf(q.Text), order: Ranked,
 	}
 	if q.byMeaning() {
 		rc.question = s.embedQuestion(ctx, &rc.Query, state)
@@ -97,6 +99,9 @@ func (rc *recall) run(ctx context.Context) (*Recalled, error) {
 	tally, err := rc.collection.TallyMemories(ctx, rc.terms, rc.filter)
 	if err != nil {
 		return nil, err
+	}
+	if tally.Memories > maxExact {
+		rc.order = rankedAsInIndex
 	}
 	for n := max(minCandidates, 2*min(rc.Limit, tally.Memories)); ; n *= widening {
 		c, err := rc.nominate(ctx, tally, n)
@@ -153,7 +158,7 @@ func (rc *recall) answer(ctx context.Context, c candidates) (*Recalled, map[mode
 			out.Memories = append(out.Memories, m)
 		}
 	}
-	slices.SortStableFunc(out.Memories, Ranked)
+	slices.SortStableFunc(out.Memories, rc.order)
 	return out, cosines, nil
 }
 
@@ -183,4 +188,10 @@ func (rc *recall) admits(r *record, s *state) bool {
 // Ranked orders memories by falling score, and then the latest first.
 func Ranked(a, b Memory) int {
 	return cmp.Or(cmp.Compare(b.Score, a.Score), b.Observed.Compare(a.Observed))
+}
+
+// rankedAsInIndex breaks the ties of [Ranked] as the index does when it chooses candidates, by falling id.
+// In the order of writing, each page of an answer would start from other memories than the page before.
+func rankedAsInIndex(a, b Memory) int {
+	return cmp.Or(Ranked(a, b), model.CompareIDs(b.ID, a.ID))
 }
