@@ -66,7 +66,7 @@ func (in *Input) normalise(agent Agent) error {
 		return usererr.Errorf(usererr.Forbidden, "pinning a rule needs a key with the role admin")
 	case in.Pinned && (in.Type == Vault || in.Visibility == "agent"):
 		return usererr.Errorf(usererr.Invalid, "a pinned rule is for every agent; make it neither private nor of the type vault")
-	case len(in.Subject) > maxLabelBytes || len(in.Key) > maxLabelBytes || !utf8.ValidString(in.Subject+in.Key):
+	case !isLabel(in.Subject) || !isLabel(in.Key):
 		return usererr.Errorf(usererr.Invalid, "the subject or the key is too long, or not UTF-8; use at most %d bytes",
 			maxLabelBytes)
 	case len(in.Sources) > maxEntries || len(in.Supersedes) > maxEntries:
@@ -91,10 +91,13 @@ func (v version) check() error {
 		return usererr.Errorf(usererr.Invalid, "the metadata has %d entries; use at most %d", len(v.Metadata), maxEntries)
 	}
 	for name, value := range v.Metadata {
-		if name == "" || len(name) > maxLabelBytes || len(value) > maxLabelBytes {
-			return usererr.Errorf(usererr.Invalid, "a metadata entry has no name, or is too long; use at most %d bytes",
-				maxLabelBytes)
+		if name == "" || !isLabel(name) || !isLabel(value) {
+			return usererr.Errorf(usererr.Invalid,
+				"a metadata entry has no name, or is too long, or not UTF-8; use at most %d bytes", maxLabelBytes)
 		}
 	}
 	return nil
 }
+
+// isLabel reports whether a text may be a subject, a key, or a name or value of metadata.
+func isLabel(text string) bool { return len(text) <= maxLabelBytes && utf8.ValidString(text) }
