@@ -115,11 +115,10 @@ func (c *collection) nearestMemories(ctx context.Context, q store.MemoryQuery, w
 	if err != nil {
 		return nil, err
 	}
-	sketches := &c.cache().sketches
-	if err := sketches.load(ctx, c.db, h); err != nil {
+	sketches, err := c.loadSketches(ctx, h)
+	if err != nil {
 		return nil, err
 	}
-	c.backend.caches.trim()
 	query := quantize(q.Vector)
 	shortlist := sketches.best(h, query, weights, among, max(rescoreFactor*q.Limit, minRescored))
 	slices.Sort(shortlist) // Neighbours share pages.

@@ -103,6 +103,25 @@ type sketchCache struct {
 	bytes  byteCount
 }
 
+// loadSketches returns the collection's sketches, up to date.
+func (c *collection) loadSketches(ctx context.Context, h header) (*sketchCache, error) {
+	defer c.backend.caches.trim()
+	sketches := &c.cache().sketches
+	if h.Memories < manySketches || sketches.bytes.Load() > 0 {
+		return sketches, sketches.load(ctx, c.db, h)
+	}
+	// The first load reads many pages once. Filling a connection's page cache with them would take as long again.
+	db, err := connect(c.backend.path, "PRAGMA query_only = 1", "cache_size(-256)")
+	if err != nil {
+		return nil, err
+	}
+	defer db.Close()
+	return sketches, sketches.load(ctx, db, h)
+}
+
+// manySketches is the count from which a connection of its own repays the first load.
+const manySketches = 8000
+
 // load fetches the blocks that have changed since the last call.
 func (c *sketchCache) load(ctx context.Context, db querier, h header) error {
 	c.mu.Lock()
