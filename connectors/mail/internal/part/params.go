@@ -22,7 +22,8 @@ func parseParams(field string) params {
 			return all
 		}
 		before = strings.TrimSpace(before)
-		name := strings.ToLower(before[strings.LastIndexAny(before, "; \t,:")+1:])
+		name := before[strings.LastIndexAny(before, "; \t,:")+1:]
+		name = strings.ToLower(strings.TrimSpace(name)) // A no-break space may be left.
 		var value string
 		value, field = cutValue(strings.TrimSpace(after), strings.Contains(name, "name"))
 		if _, repeated := all[name]; !repeated {
@@ -59,7 +60,7 @@ func cutValue(s string, spaced bool) (value, rest string) {
 
 // firstToken returns the lower-case word that starts a field.
 func firstToken(field string) string {
-	field = strings.TrimLeft(field, `"' `)
+	field = strings.TrimLeft(strings.TrimSpace(field), `"' `)
 	end := strings.IndexFunc(field, func(r rune) bool {
 		return r <= ' ' || r > '~' || strings.ContainsRune(`;,"'(`, r)
 	})

@@ -57,8 +57,9 @@ func parse(raw []byte, defaultType string) *Part {
 }
 
 // Param returns a parameter of the part's Content-Type, such as "charset", or "".
+// It decodes encoded words, since a mailer may put them in any parameter.
 func (p *Part) Param(name string) string {
-	value, _ := p.params.get(name)
+	value, _ := p.params.text(name, "")
 	return value
 }
 
@@ -90,7 +91,8 @@ func (p *Part) Children(limit int) (children []*Part, whole bool) {
 	if p.Type == "multipart/digest" {
 		defaultType = "message/rfc822"
 	}
-	bodies, whole := split(p.Body, p.Param("boundary"), limit)
+	boundary, _ := p.params.get("boundary") // It is compared with the body's bytes, so it stays undecoded.
+	bodies, whole := split(p.Body, boundary, limit)
 	copies := p.copies
 	if len(bodies) == 0 {
 		// The boundary is wrong or missing, or the multipart was itself encoded.
