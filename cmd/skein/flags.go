@@ -87,9 +87,7 @@ func (s timeSyntax) parse(value string) (time.Time, error) {
 	if length, err := parseLength(value); err == nil {
 		return time.Now().Add(s.sign * length).Truncate(time.Second), nil
 	}
-	// A bare number such as 3650 is more likely a length without its unit than a year.
-	isNumber := strings.Trim(value, "0123456789") == ""
-	if t, err := s.parseDate(value); err == nil && !isNumber {
+	if t, err := s.parseDate(value); err == nil {
 		return t, nil
 	}
 	return time.Time{}, errors.New("write it like 24h, 90d, 2026-03-31 or 2026-03-31T09:00:00Z")

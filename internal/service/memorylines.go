@@ -102,7 +102,7 @@ func checkFirstLine(line []byte) error {
 	return nil
 }
 
-// lineFields are those of a single write. The times may be written as on the command line.
+// lineFields are those of a single write. A time may also be a plain date.
 type lineFields struct {
 	memory.Input
 	Observed string `json:"observed"`

@@ -61,6 +61,7 @@ func TestABadLineNamesItsFixAndStopsNoOther(t *testing.T) {
 		{`{"text":"a","user":"ada"}`, `unknown field "user"; put it in metadata, or use one of text, type,`},
 		{`{"text":"a","sources":"m1"}`, `sources has a JSON string; write a list`},
 		{`{"text":"a","metadata":{"n":1}}`, "has a JSON number; write a string"},
+		{`{"text":"a","expires":"3600"}`, `expires: "3600" is no date`},
 		{`{"text":"a","observed":"01/02/2026"}`, `observed: "01/02/2026" is no date; put the year first`},
 		{"{\"text\":\"Caf\xe9\"}", "save the file as UTF-8"},
 		{`{"text":"` + strings.Repeat("a", 2*maxLineBytes) + `"}`, "over 1 MiB"},

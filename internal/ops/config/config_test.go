@@ -124,6 +124,7 @@ func TestFaultsGiveTheirLineAndASuggestion(t *testing.T) {
 		imap + "schedule = 'CRON_TZ=UTC'":                    `:6: "CRON_TZ=UTC" is no schedule`,
 		imap + "schedule = 'CRON_TZ=Mars 0 * * * *'":         `bad location Mars`,
 		imap + "schedule = '0 0 30 2 *'":                     `that day never comes`,
+		imap + "since = '3650'":                              `:6: "3650" is no date`,
 		imap + "since = '01/02/2026'":                        `:6: "01/02/2026" is no date; put the year first`,
 		imap + "collection = '{inbox}'":                      `:6: nothing fills in {inbox}`,
 		imap + "collection = ''":                             `:6: the collection's name is empty`,
