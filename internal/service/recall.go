@@ -25,7 +25,11 @@ func (s *Session) Recall(ctx context.Context, r Request, q memory.Query) (*Memor
 		return nil, err
 	}
 	q.Limit = max(depth, 1) // A limit of 0 would read every match.
-	views, found, err := s.recall(ctx, r.Collection, q)
+	recall := s.recallInStages
+	if s.operator || q.Text == "" { // The operator does not page, and a listing is exact.
+		recall = s.recall
+	}
+	views, found, err := recall(ctx, r.Collection, q)
 	if err != nil {
 		return nil, err
 	}
@@ -41,6 +45,43 @@ func (s *Session) Recall(ctx context.Context, r Request, q memory.Query) (*Memor
 	shown := shownIn(views...)
 	shown.addMemories(out.Memories)
 	return out, s.logRead("recall", shown)
+}
+
+// The first stage of a recall is enough for a page of the default size, and each further one is so many times as deep.
+const (
+	firstRecallStage  = 12
+	recallStageGrowth = 4
+)
+
+// recallInStages is [Session.recall] with an answer that begins the same for every limit, so that
+// pages neither repeat nor skip a memory. A deeper recall scores more candidates, and may rank one
+// of those above a memory that an earlier page has shown. So each stage only appends what is new.
+func (s *Session) recallInStages(ctx context.Context, collection string, q memory.Query) ([]store.View, *memory.Recalled, error) {
+	wanted := q.Limit
+	var answer []memory.Memory
+	type place struct { // Two collections have the same ids if one was imported from the other's export.
+		collection string
+		id         model.ID
+	}
+	inAnswer := map[place]bool{}
+	for q.Limit = firstRecallStage; ; q.Limit *= recallStageGrowth {
+		views, found, err := s.recall(ctx, collection, q)
+		if err != nil {
+			return nil, nil, err
+		}
+		for _, m := range found.Memories {
+			at := place{m.Collection, m.ID}
+			if !inAnswer[at] && len(answer) < q.Limit {
+				inAnswer[at] = true
+				answer = append(answer, m)
+			}
+		}
+		if len(answer) >= wanted || len(found.Memories) < q.Limit {
+			found.Memories = first(answer, wanted)
+			return views, found, nil
+		}
+		q.Vector = found.Vector
+	}
 }
 
 // recall merges what each collection recalls, best first. It also returns the collections' views.
@@ -67,6 +108,7 @@ func (s *Session) recall(ctx context.Context, collection string, q memory.Query)
 		all.Withheld += found.Withheld
 		all.Pending += found.Pending
 	}
+	all.Vector = q.Vector
 	slices.SortStableFunc(all.Memories, memory.Ranked)
 	return views, all, nil
 }
