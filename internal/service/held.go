@@ -2,6 +2,7 @@ package service
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"github.com/skein/skein/internal/base/model"
@@ -74,5 +75,9 @@ func (s *Session) sourceMessage(ctx context.Context, v store.View, id string) (*
 	if m != nil || err != nil {
 		return m, err
 	}
-	return nil, s.refuseHeld(ctx, v, id)
+	err = s.refuseHeld(ctx, v, id)
+	if held, ok := errors.AsType[*HeldError](err); ok { // A memory may have many sources, so say which it is.
+		return nil, usererr.Errorf(usererr.NotFound, "the source %q: %s", id, held)
+	}
+	return nil, err
 }
