@@ -94,13 +94,13 @@ func (c *collection) Records(ctx context.Context, q store.RecordQuery) ([]model.
 	case model.FeedRecord:
 		return c.feedRecords(ctx, q)
 	}
-	return c.reader.Records(ctx, q)
+	return reader{c.consistentQuery}.Records(ctx, q)
 }
 
 // feedRecords returns a change only once its commit is wholly visible, since whoever reads it
 // looks its message up next. Taking the lock waits for that.
 func (c *collection) feedRecords(ctx context.Context, q store.RecordQuery) ([]model.Record, error) {
-	records, err := c.reader.Records(ctx, q)
+	records, err := reader{c.consistentQuery}.Records(ctx, q)
 	if err != nil || !q.Scan || len(records) == 0 {
 		return records, err
 	}
@@ -110,9 +110,9 @@ func (c *collection) feedRecords(ctx context.Context, q store.RecordQuery) ([]mo
 	return records, nil
 }
 
-// consistentQuery is for reads whose second column lies across an edge that
-// every row has. Neo4j lets a reader see a commit half applied, so where the
-// edge is missing, it waits for the writer and reads again.
+// consistentQuery is for reads whose second column is a property, or lies across an edge,
+// that every row has. Neo4j lets a reader see a commit half applied, so where that
+// is missing, it waits for the writer and reads again.
 func (c *collection) consistentQuery(ctx context.Context, cypher string, params fields) ([]row, error) {
 	rows, err := c.query(ctx, cypher, params)
 	if errorCode(err) != "EntityNotFound" && !slices.ContainsFunc(rows, func(r row) bool { return r[1] == nil }) {

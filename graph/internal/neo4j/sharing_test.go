@@ -2,6 +2,7 @@ package neo4j
 
 import (
 	"context"
+	"crypto/rand"
 	"slices"
 	"strings"
 	"testing"
@@ -184,4 +185,18 @@ func TestANewModelDropsVectorsInPages(t *testing.T) {
 	faults, err := c.Inspect(t.Context())
 	check(t, err)
 	equal(t, "faults", strings.Join(faults, "; "), "")
+}
+
+// A reader can see a record's node without its value while another process commits its deletion.
+func TestARecordThatIsHalfCommittedIsReadAgain(t *testing.T) {
+	c := newCollection(open(t), "test-"+rand.Text())
+	check(t, update(t.Context(), c, &model.Changeset{Records: []model.Record{note("kept")}}))
+	whole := c.query
+	c.query = func(ctx context.Context, cypher string, params fields) ([]row, error) {
+		rows, err := whole(ctx, cypher, params)
+		return append(rows, row{recordID(model.MemoryRecord, "going"), nil}), err
+	}
+	found, err := c.Records(t.Context(), store.RecordQuery{Kind: model.MemoryRecord, Keys: []string{"going"}})
+	check(t, err)
+	equal(t, "records", len(found), 0)
 }
