@@ -3,23 +3,14 @@ package service
 import (
 	"cmp"
 	"context"
-	"slices"
-	"sync"
 
 	"github.com/skein/skein/internal/domain/memory"
-	"github.com/skein/skein/internal/govern/keys"
 	"github.com/skein/skein/internal/query/search"
 	"github.com/skein/skein/internal/store"
 )
 
 // MaxSearchDepth is how far a key can page through a search.
 const MaxSearchDepth = 100
-
-// A search shows up to so many memories, if they score at least so much.
-const (
-	maxRelatedMemories = 3
-	minRelatedScore    = 0.2
-)
 
 // Results are a page of a search.
 type Results struct {
@@ -43,11 +34,9 @@ func (s *Session) Search(ctx context.Context, r Request, q search.Query) (*Resul
 	if !s.operator {
 		q.Limit = min(q.Limit, MaxSearchDepth)
 	}
-	var preloading sync.WaitGroup
-	defer preloading.Wait()
-	if q.Mode != search.Keyword && q.Unfiltered() != "" {
-		s.service.firstSearch.Do(func() { preloading.Go(func() { s.preloadMemories(ctx, r.Collection) }) })
-	}
+	related := s.newRelatedRecall(ctx, r, q)
+	defer related.stop()
+	q.OnEmbedded = related.start
 	answer, err := s.search(ctx, views, q)
 	if err != nil {
 		return nil, err
@@ -63,11 +52,9 @@ func (s *Session) Search(ctx context.Context, r Request, q search.Query) (*Resul
 	if err != nil {
 		return nil, err
 	}
-	if r.Cursor == "" {
-		out.Memories, err = s.relatedMemories(ctx, r.Collection, q, answer)
-		if err != nil {
-			return nil, err
-		}
+	out.Memories, err = related.wait(answer)
+	if err != nil {
+		return nil, err
 	}
 
 	shown := shownIn(views...)
@@ -107,34 +94,4 @@ func (s *Session) searcher(v store.View) *search.Searcher {
 		searcher.ModelWillTakeOver = s.service.ModelWillTakeOver
 		return searcher
 	})
-}
-
-// preloadMemories runs beside a process's first search, which spends most of its time on opening
-// the model. It reports no error, since relatedMemories meets the same one.
-func (s *Session) preloadMemories(ctx context.Context, collection string) {
-	collections, _ := s.collections(keys.Read, collection)
-	for _, c := range collections {
-		_ = s.memoriesOf(c).Preload(ctx)
-	}
-}
-
-// relatedMemories returns the few memories that are worth showing with a search's answer.
-func (s *Session) relatedMemories(
-	ctx context.Context, collection string, q search.Query, answer *search.Answer,
-) ([]memory.Memory, error) {
-	question := q.Unfiltered()
-	if question == "" {
-		return nil, nil
-	}
-	_, found, err := s.recall(ctx, collection, memory.Query{
-		Text:    question,
-		Keyword: q.Mode == search.Keyword || answer.WordsOnly,
-		Vector:  answer.Vector,
-		Limit:   maxRelatedMemories,
-	})
-	if err != nil {
-		return nil, err
-	}
-	best := first(found.Memories, maxRelatedMemories)
-	return slices.DeleteFunc(best, func(m memory.Memory) bool { return m.Score < minRelatedScore }), nil
 }

@@ -6,7 +6,7 @@ import "context"
 func Across(ctx context.Context, searchers []*Searcher, q Query) (*Answer, error) {
 	all := &Answer{Results: []Result{}}
 	strong := false
-	q.vector = &all.Vector
+	q.vector = new([]float32)
 	for _, s := range searchers {
 		answer, err := s.Search(ctx, q)
 		if err != nil {

@@ -26,8 +26,6 @@ type Answer struct {
 	WordsOnly bool `json:"words_only,omitempty"`
 	// ModelFault is that failure. It may name the server, so only the operator may see it.
 	ModelFault error `json:"-"`
-	// Vector is the question's, if the search had to embed it.
-	Vector []float32 `json:"-"`
 }
 
 // A Result is a thread with its best hits, best first.

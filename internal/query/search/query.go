@@ -50,6 +50,10 @@ type Query struct {
 	// Except is a message to leave out of the results.
 	Except model.ID
 
+	// OnEmbedded, if set, gets the question's vector as soon as there is one, and must not block.
+	// It is called once at most.
+	OnEmbedded func(vector []float32)
+
 	// vector, if set, caches the question's vector from one collection to the next.
 	vector *[]float32
 }

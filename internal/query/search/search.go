@@ -109,7 +109,6 @@ func (s *Searcher) Search(ctx context.Context, q Query) (*Answer, error) {
 		Weak:       isRanked && isWeak(ranked, state.Messages),
 		WordsOnly:  p.modelFault != nil,
 		ModelFault: p.modelFault,
-		Vector:     p.vector,
 	}
 	if q.Mode != Keyword {
 		answer.PendingEmbeddings = state.Pending
@@ -222,6 +221,9 @@ func (s *Searcher) embed(ctx context.Context, q Query, question string, have mod
 		*cached, err = e.EmbedQuestion(ctx, question)
 		if err != nil {
 			return nil, err
+		}
+		if q.OnEmbedded != nil {
+			q.OnEmbedded(*cached)
 		}
 	}
 	if err := (model.Vector{Values: *cached}).Check(have); err != nil {
