@@ -11,6 +11,7 @@ import (
 	"os"
 
 	"example.com/logbook/logbook"
+
 	"github.com/skein/skein/graph"
 	"github.com/skein/skein/sink"
 )
