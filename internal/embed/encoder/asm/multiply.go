@@ -72,7 +72,11 @@ func reachRows(n int, first, stride Register) (rows []Mem, pointers []Register) 
 			LEAQ(rows[i-1], pointer)
 			ADDQ(stride, pointer)
 		}
-		rows = append(rows, Mem{Base: pointer}, Mem{Base: pointer, Index: stride, Scale: 1}, Mem{Base: pointer, Index: stride, Scale: 2})
+		rows = append(rows,
+			Mem{Base: pointer},
+			Mem{Base: pointer, Index: stride, Scale: 1},
+			Mem{Base: pointer, Index: stride, Scale: 2},
+		)
 		pointers = append(pointers, pointer)
 	}
 	return rows, pointers
