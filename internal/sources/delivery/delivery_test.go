@@ -60,6 +60,8 @@ func TestALateRetryCollectsTheResultOnce(t *testing.T) {
 		// What comes after the answer is no retry, but may undo an edit.
 		_, _ = s.send(t.Context(), nil)
 		<-time.After(2 * keepResult)
+		s.mu.Lock()
+		defer s.mu.Unlock()
 		if s.committed.Load() != 2 || len(s.jobs) != 0 {
 			t.Errorf("%d commits, and %d jobs left", s.committed.Load(), len(s.jobs))
 		}

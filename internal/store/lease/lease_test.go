@@ -102,11 +102,32 @@ func (f *fleet) pass(d time.Duration) {
 	synctest.Wait()
 }
 
+// workers returns the process that works under each lease.
+func (f *fleet) workers() map[string]*process {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return maps.Clone(f.working)
+}
+
+// latestLease returns the lease under which work last began.
+func (f *fleet) latestLease(name string) *Lease {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.leases[name]
+}
+
+// startCount returns how often work has begun.
+func (f *fleet) startCount() int {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	return f.starts
+}
+
 // wantAfter checks who works under the lease "job".
 func (f *fleet) wantAfter(d time.Duration, want *process) {
 	f.Helper()
 	f.pass(d)
-	if got := f.working["job"]; got != want {
+	if got := f.workers()["job"]; got != want {
 		f.Fatalf("after %v, the job is with %p, want %p", d, got, want)
 	}
 }
@@ -116,7 +137,7 @@ func TestASilentHolderIsReplacedAndFenced(t *testing.T) {
 		a := f.start("a", "job")
 		b := f.start("b", "job")
 		f.wantAfter(10*DefaultLength, a)
-		stale := f.leases["job"].Fence(f.system)
+		stale := f.latestLease("job").Fence(f.system)
 		write := func() error { return store.Put(f.Context(), stale, model.JSONRecord(model.RunRecord, "run", 1)) }
 		if err := write(); err != nil {
 			f.Fatal(err)
@@ -210,17 +231,17 @@ func TestLeasesSpreadAndThenRest(t *testing.T) {
 			f.pass(time.Minute)
 		}
 		load := map[*process]int{}
-		for _, p := range f.working {
+		for _, p := range f.workers() {
 			load[p]++
 		}
 		if got := slices.Sorted(maps.Values(load)); !slices.Equal(got, []int{33, 33, 34}) {
 			f.Errorf("loads = %v", got)
 		}
-		starts := f.starts
+		starts := f.startCount()
 		before := f.system.Now().Revision
 		f.pass(DefaultLength)
-		if writes := f.system.Now().Revision - before; f.starts != starts || writes > 3*renewalsPerLease {
-			f.Errorf("%d leases moved, and %d writes renewed them", f.starts-starts, writes)
+		if writes := f.system.Now().Revision - before; f.startCount() != starts || writes > 3*renewalsPerLease {
+			f.Errorf("%d leases moved, and %d writes renewed them", f.startCount()-starts, writes)
 		}
 	})
 }
@@ -230,8 +251,8 @@ func TestALoneDaemonWritesOnceAMinute(t *testing.T) {
 		p := f.start("a", "job")
 		before := f.system.Now().Revision
 		f.wantAfter(10*time.Minute, p)
-		if writes := f.system.Now().Revision - before; writes != 10 || f.starts != 1 {
-			f.Errorf("%d writes and %d starts", writes, f.starts)
+		if writes := f.system.Now().Revision - before; writes != 10 || f.startCount() != 1 {
+			f.Errorf("%d writes and %d starts", writes, f.startCount())
 		}
 	})
 }
@@ -244,14 +265,14 @@ func TestSignalsReachTheHolder(t *testing.T) {
 			f.Error("Notify is wrong about who is there")
 		}
 		f.pass(2 * time.Second)
-		if got := f.leases["job"].Signals.Take(); !slices.Equal(got, []string{"inbox"}) {
+		if got := f.latestLease("job").Signals.Take(); !slices.Equal(got, []string{"inbox"}) {
 			f.Errorf("told %q", got)
 		}
 		for i := range maxSignals + 1 {
 			other.Notify("job", fmt.Sprint(i))
 		}
 		f.pass(time.Minute)
-		if got := f.leases["job"].Signals.Take(); !slices.Equal(got, []string{""}) {
+		if got := f.latestLease("job").Signals.Take(); !slices.Equal(got, []string{""}) {
 			f.Errorf("told %q of many signals", got)
 		}
 	})
