@@ -2,7 +2,7 @@ package service
 
 import (
 	"context"
-	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/skein/skein/internal/base/model"
@@ -75,9 +75,8 @@ func (s *Session) sourceMessage(ctx context.Context, v store.View, id string) (*
 	if m != nil || err != nil {
 		return m, err
 	}
-	err = s.refuseHeld(ctx, v, id)
-	if held, ok := errors.AsType[*HeldError](err); ok { // A memory may have many sources, so say which it is.
-		return nil, usererr.Errorf(usererr.NotFound, "the source %q: %s", id, held)
+	if err := s.refuseHeld(ctx, v, id); err != nil {
+		return nil, fmt.Errorf("the source %q: %w", id, err) // A memory may have many sources.
 	}
-	return nil, err
+	return nil, nil
 }

@@ -26,7 +26,7 @@ func (s *Session) Recall(ctx context.Context, r Request, q memory.Query) (*Memor
 	}
 	q.Limit = max(depth, 1) // A limit of 0 would read every match.
 	recall := s.recallInStages
-	if s.operator || q.Text == "" { // The operator does not page, and a listing is exact.
+	if s.operator || q.IsListing() { // The operator does not page, and a listing is exact.
 		recall = s.recall
 	}
 	views, found, err := recall(ctx, r.Collection, q)

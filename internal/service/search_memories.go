@@ -17,7 +17,7 @@ const (
 )
 
 // A relatedRecall finds the few memories that are worth showing with a search's answer. It runs
-// beside the search of messages, so that many memories do not make a search slower.
+// beside the search of messages, which hides most of its cost.
 type relatedRecall struct {
 	session    *Session
 	ctx        context.Context

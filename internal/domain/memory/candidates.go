@@ -96,7 +96,7 @@ func (rc *recall) nominate(ctx context.Context, tally store.MemoryTally, n int) 
 	if tally.Memories <= max(maxExact, 2*n) {
 		return rc.everyCandidate(ctx)
 	}
-	if rc.listing() {
+	if rc.IsListing() {
 		latest, err := rc.collection.Memories(ctx, rc.filter, n)
 		return candidates{ids: latest, tally: &tally, moreByWords: len(latest) == n}, err
 	}
@@ -143,7 +143,7 @@ func (rc *recall) suffice(c candidates, answer []Memory, cosines map[model.ID]fl
 	if len(answer) < rc.Limit {
 		return false
 	}
-	if !rc.listing() {
+	if !rc.IsListing() {
 		return true
 	}
 	last := rc.loader.current(c.ids[len(c.ids)-1])

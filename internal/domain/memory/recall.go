@@ -83,8 +83,10 @@ func (s *Store) Recall(ctx context.Context, agent Agent, q Query) (*Recalled, er
 	return out, nil
 }
 
-func (q Query) listing() bool   { return strings.TrimSpace(q.Text) == "" }
-func (q Query) byMeaning() bool { return !q.listing() && !q.Keyword }
+// IsListing reports whether q asks for the latest memories, with no question.
+func (q Query) IsListing() bool { return strings.TrimSpace(q.Text) == "" }
+
+func (q Query) byMeaning() bool { return !q.IsListing() && !q.Keyword }
 
 // run scores ever more candidates, until they give a full answer or there are no more.
 func (rc *recall) run(ctx context.Context) (*Recalled, error) {

@@ -22,7 +22,7 @@ func (rc *recall) score(pool []*record, tally *store.MemoryTally, cosines map[mo
 	shares := wordShares(rc.terms, pool, tally)
 	scores := map[model.ID]float64{}
 	for i, r := range pool {
-		if rc.listing() || shares[i] > 0 || cosines[r.ID] >= minCosine {
+		if rc.IsListing() || shares[i] > 0 || cosines[r.ID] >= minCosine {
 			scores[r.ID] = (shares[i] + max(cosines[r.ID], 0)) / 2
 		}
 	}
