@@ -71,6 +71,9 @@ func (q Query) checkOptions() error {
 func (q Query) cutOperators() (question string, conditions []Condition) {
 	question = strings.ToValidUTF8(q.Text, " ")
 	conditions = slices.Clone(q.Conditions)
+	for _, operator := range operators.FindAllString(q.Within, -1) {
+		conditions = append(conditions, conditionOf(operator))
+	}
 	if !q.Literal {
 		for _, operator := range operators.FindAllString(question, -1) {
 			conditions = append(conditions, conditionOf(operator))

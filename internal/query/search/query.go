@@ -2,6 +2,7 @@ package search
 
 import (
 	"strings"
+	"time"
 
 	"github.com/skein/skein/internal/base/model"
 	"github.com/skein/skein/internal/domain/people"
@@ -42,6 +43,10 @@ type Query struct {
 	Text string
 	// Literal turns operators off, for a Text that is taken from a mail.
 	Literal bool
+	// Within is a second query, which every result must match. It is read even if Text is Literal.
+	Within string
+	// Zone is the time zone in which dates are read. It is UTC if nil.
+	Zone *time.Location
 	// Conditions are filters in addition to those in Text.
 	Conditions []Condition
 	Mode       Mode
