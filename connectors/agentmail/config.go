@@ -86,7 +86,7 @@ func fromEnvironment() (sourcetype.Config, error) {
 		c.WebhookSecret = sourcetype.Secret{Name: "webhook_secret", Variable: "AGENTMAIL_WEBHOOK_SECRET"}
 	}
 	if after := os.Getenv("AGENTMAIL_AFTER"); after != "" {
-		period, err := userdate.Parse(after)
+		period, err := userdate.Parse(after, time.UTC)
 		if err != nil {
 			return nil, fmt.Errorf("AGENTMAIL_AFTER: %s", err.Error()) // Not wrapped: it is no mistake in the command line.
 		}

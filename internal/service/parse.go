@@ -10,14 +10,14 @@ import (
 
 // ParseTime reads a date or a time, in UTC unless it names its zone. A date means its start.
 func ParseTime(text string) (time.Time, error) {
-	period, err := userdate.Parse(text)
+	period, err := userdate.Parse(text, time.UTC)
 	return period.Start, err
 }
 
 // ParseAsOf is [ParseTime] for the question "what was so then?". There a date means its end, so
 // that the answer includes what was learnt on that day.
 func ParseAsOf(text string) (time.Time, error) {
-	period, err := userdate.Parse(text)
+	period, err := userdate.Parse(text, time.UTC)
 	if err != nil || period.End.Equal(period.Start) {
 		return period.Start, err
 	}

@@ -3,6 +3,7 @@ package service
 import (
 	"cmp"
 	"math"
+	"time"
 
 	"github.com/skein/skein/internal/base/usererr"
 	"github.com/skein/skein/internal/service/cursor"
@@ -24,6 +25,8 @@ type Request struct {
 	// Cursor is the NextCursor of the page before.
 	Cursor string
 	Limit  int
+	// Zone is where a date without an offset is read. Nil means UTC.
+	Zone *time.Location
 }
 
 // PageSize returns the limit within the bounds of a page.

@@ -8,7 +8,6 @@ import (
 	"slices"
 	"strings"
 	"time"
-	_ "time/tzdata" // A container has no zones of its own.
 
 	"github.com/pelletier/go-toml/v2"
 	"github.com/robfig/cron/v3"
@@ -201,7 +200,7 @@ func toDate(value any) (time.Time, error) {
 	case toml.LocalDateTime:
 		return value.AsTime(time.UTC), nil
 	case string:
-		period, err := userdate.Parse(value)
+		period, err := userdate.Parse(value, time.UTC)
 		return period.Start, err
 	}
 	return time.Time{}, wrongType("a date, as in 2026-03-31")

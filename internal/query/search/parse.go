@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/skein/skein/internal/base/model"
 	"github.com/skein/skein/internal/base/userdate"
@@ -161,7 +162,7 @@ func (c Condition) facets(known *people.Directory) (facets, aliases []string, _ 
 
 // addDateTo narrows f's range of dates. A month or a year means its first moment, and -after: means before:.
 func (c Condition) addDateTo(f *store.Filter) error {
-	named, err := userdate.ParseOrYear(c.Value)
+	named, err := userdate.ParseOrYear(c.Value, time.UTC)
 	if err != nil {
 		return invalid("%s:%s is not a date; put the year first, as in 2026-03-31, 2026-03 or 2026", c.Operator, c.Value)
 	}
