@@ -16,7 +16,7 @@ import (
 func (a *app) policyCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "policy",
-		Short: "Show and set what the write gate holds, and for how long messages are kept",
+		Short: "Show and set own addresses, what the write gate holds, and how long messages are kept",
 		Example: `  skein policy --collection acme
   skein policy set --deny spam.example --secrets mask`,
 		Args: noArguments,
@@ -39,7 +39,8 @@ func (a *app) setPolicyCommand() *cobra.Command {
 		Short: "Change the collection's policy",
 		Long: `Set changes what its flags name, and keeps the rest. The gate's rules apply to what
 arrives from now on; retention also applies to what is stored. A flag may be repeated.`,
-		Example: `  skein policy set --deny mallory@example.net --allow example.com
+		Example: `  skein policy set --me ada@example.com
+  skein policy set --deny mallory@example.net --allow example.com
   skein policy set --trust-server mx.google.com --on failed_authentication=quarantine
   skein policy set --secrets mask --retention-days 365`,
 		Args: cobra.MatchAll(noArguments, flags.check),
@@ -56,6 +57,7 @@ arrives from now on; retention also applies to what is stored. A flag may be rep
 			return a.printPolicy(policy)
 		}),
 	}
+	flags.addList(cmd, "me", "an own `address` or chat id, or @domain for a whole team", service.OwnAddresses)
 	flags.addList(cmd, "deny", "hold all from this `sender`: an address, chat id or domain", service.DenyList)
 	flags.addList(cmd, "allow", "hold nothing from this `sender` for its content", service.AllowList)
 	flags.addList(cmd, "trust-server", "believe the Authentication-Results of this `server`", service.TrustedServers)
@@ -126,6 +128,7 @@ func (a *app) printPolicy(policy *service.Policy) error {
 			retention = count(policy.RetentionDays, "day")
 		}
 		row := func(title, value string) { p.linef("%-17s%s", title, value) }
+		row("Me", formatPolicyList(policy.Me))
 		row("Allow", formatPolicyList(policy.Allow))
 		row("Deny", formatPolicyList(policy.Deny))
 		row("Trusted servers", formatPolicyList(policy.TrustedServers))

@@ -89,6 +89,7 @@ type PolicyList struct {
 
 // The lists of a policy.
 var (
+	OwnAddresses   = PolicyList{func(p *gate.Policy) *[]string { return &p.Me }, gate.OwnAddress}
 	AllowList      = PolicyList{func(p *gate.Policy) *[]string { return &p.Allow }, gate.Sender}
 	DenyList       = PolicyList{func(p *gate.Policy) *[]string { return &p.Deny }, gate.Sender}
 	TrustedServers = PolicyList{func(p *gate.Policy) *[]string { return &p.TrustedServers }, gate.Server}

@@ -16,8 +16,29 @@ import (
 // not depend on when a message arrived.
 type Horizon struct{ date time.Time }
 
-// NewHorizon allows for a clock in the wrong time zone.
-func NewHorizon() Horizon { return Horizon{model.Now().Add(14 * time.Hour)} }
+// clockError allows for a clock in the wrong time zone.
+const clockError = 14 * time.Hour
+
+// NewHorizon returns the present one.
+func NewHorizon() Horizon { return Horizon{model.Now().Add(clockError)} }
+
+// CredibleDate returns a message's date, but no later than when the message was first seen. It
+// returns zero for a date that lay in the future then, even if that date has come since.
+func (h Horizon) CredibleDate(m *model.Message) time.Time {
+	arrived := h.date.Add(-clockError)
+	for _, s := range m.Sightings {
+		if !s.Time.IsZero() && s.Time.Before(arrived) {
+			arrived = s.Time
+		}
+	}
+	switch {
+	case !m.Date.After(arrived):
+		return m.Date
+	case m.Date.Sub(arrived) < clockError:
+		return arrived
+	}
+	return time.Time{}
+}
 
 // IsBeyond reports whether a message is dated in the future.
 func (h Horizon) IsBeyond(m *model.Message) bool { return !m.Date.Before(h.date) }

@@ -36,6 +36,8 @@ var (
 	DeletedRecord = declare("deleted", CopyEachRound, RestoreIfAbsent, ExportAsStored, NotAudited, NotCached, HoldsNoText)
 	// LinkRecord says that two handles are one person, or that they are not.
 	LinkRecord = declare("link", CopyCustom, RestoreCustom, ExportAsStored, NotAudited, Cached, ErasedByPlan)
+	// AccountRecord holds an own address that a source has given.
+	AccountRecord = declare("account", CopyEachRound, RestoreIfAbsent, NotExported, AuditByKey, NotCached, OperatorsOwn)
 	// HeldRecord holds the messages of one family that the gate or an admin keeps out of the graph.
 	HeldRecord = declare("held", CopyWithMessage, RestoreCustom, ExportCustom, AuditByKey, NotCached, GoesWithMessage)
 	// MemoryRecord holds a memory.

@@ -36,6 +36,19 @@ func Sender(entry string) (string, error) {
 	return model.FoldAddress(entry), nil
 }
 
+// OwnAddress returns an entry of the list of own addresses in its stored form. A domain gets an "@" before it.
+func OwnAddress(entry string) (string, error) {
+	entry = strings.TrimSpace(entry)
+	match := domainEntry.FindStringSubmatch(entry)
+	if match != nil && !strings.HasPrefix(entry, "*.") {
+		return "@" + strings.ToLower(match[1]), nil
+	}
+	if !handleEntry.MatchString(entry) || !strings.ContainsAny(entry, "@:") || model.IsBareName(entry) {
+		return "", fmt.Errorf("%.80q is no address; write it like ada@example.com, @example.com or slack:U023BECGF", entry)
+	}
+	return model.FoldAddress(entry), nil
+}
+
 // Server returns the name of a trusted server in its stored form.
 func Server(name string) (string, error) {
 	name = strings.TrimSpace(name)

@@ -33,6 +33,7 @@ const (
 
 // A Policy is one collection's rules. The zero Policy is the default.
 type Policy struct {
+	Me             []string  `json:"me,omitempty" doc:"The collection's own addresses and chat ids, or @domain for a whole team."`
 	Allow          []string  `json:"allow,omitempty" doc:"Addresses, chat ids and domains whose messages are not held for their content."`
 	Deny           []string  `json:"deny,omitempty" doc:"Addresses, chat ids and domains whose messages are held. It wins over allow."`
 	TrustedServers []string  `json:"trusted_servers,omitempty" doc:"Your own mail servers, by the name that begins their Authentication-Results headers."`
@@ -109,6 +110,10 @@ func (p *Policy) WithDefaults() *Policy {
 
 // Check validates p, and normalises its lists to their stored form.
 func (p *Policy) Check() (err error) {
+	p.Me, err = checkList(p.Me, OwnAddress)
+	if err != nil {
+		return fmt.Errorf("own addresses: %w", err)
+	}
 	p.Allow, err = checkList(p.Allow, Sender)
 	if err != nil {
 		return fmt.Errorf("allow list: %w", err)

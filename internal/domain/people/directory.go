@@ -28,6 +28,11 @@ type Cache = store.RecordCache[Link, *Directory]
 // NewCache returns an empty cache.
 func NewCache() *Cache { return &Cache{Kind: model.LinkRecord, Digest: newDirectory} }
 
+// CacheOf returns the cache that a store's handle keeps for a whole collection.
+func CacheOf(h *store.Handle, collection string) *Cache {
+	return store.CacheOf(h, collection, model.LinkRecord, newDirectory)
+}
+
 // readDirectory reads all links, for a caller that needs the directory only once.
 func readDirectory(ctx context.Context, r store.Reader) (*Directory, error) {
 	links, err := store.Scan[Link](ctx, r, model.LinkRecord, "")
@@ -79,6 +84,16 @@ func (d *Directory) ends(e End) []End {
 func (d *Directory) Handles(handle string) (handles []string) {
 	for _, e := range d.ends(End{Handle: handle}) {
 		handles = append(handles, e.Handle)
+	}
+	return handles
+}
+
+// LinkedTo returns all handles of the linked people who have a handle that matches, in any order.
+func (d *Directory) LinkedTo(matches func(handle string) bool) (handles []string) {
+	for handle := range d.byHandle {
+		if matches(handle) {
+			handles = append(handles, d.Handles(handle)...)
+		}
 	}
 	return handles
 }

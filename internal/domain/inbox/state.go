@@ -1,0 +1,83 @@
+package inbox
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/skein/skein/internal/base/model"
+)
+
+// A State says whose turn it is in a thread. It is "" if it is nobody's.
+type State string
+
+// The states.
+const (
+	// Unanswered means that the last message by a person came to the owner.
+	Unanswered State = "unanswered"
+	// Awaiting means that the owner wrote it.
+	Awaiting State = "awaiting"
+)
+
+// StateOf returns the last message of a thread that asks or answers, and the state that it leaves the thread in.
+// The members need no bodies, and may come in any order. last is nil if none asks or answers.
+func (o Owner) StateOf(members []*model.Message) (last *model.Message, state State) {
+	turns := slices.DeleteFunc(InOrder(members), func(m *model.Message) bool { return !o.isTurn(m) })
+	if len(turns) == 0 {
+		return nil, ""
+	}
+	last = turns[len(turns)-1]
+	switch {
+	case o.IsZero():
+		return last, ""
+	case o.Wrote(last):
+		return last, Awaiting
+	case o.cameToOwner(last, turns):
+		return last, Unanswered
+	}
+	return last, ""
+}
+
+// isTurn reports whether a message can ask or answer: a person wrote it, and sent it to someone else.
+func (o Owner) isTurn(m *model.Message) bool {
+	return !m.Bulk && m.Kind != model.Document && m.Handle(m.From) != "" && !IsDraft(m) && !o.isInternal(m)
+}
+
+// isInternal reports whether a mail is a note to oneself, or stays within the owner's team.
+func (o Owner) isInternal(m *model.Message) bool {
+	recipients := slices.Concat(m.To, m.Cc, m.Bcc)
+	isOutsider := func(a model.Address) bool { return !o.Is(a) }
+	return o.Wrote(m) && len(recipients) > 0 && !slices.ContainsFunc(recipients, isOutsider)
+}
+
+// IsDraft reports whether a message has been seen only among drafts.
+func IsDraft(m *model.Message) bool {
+	isDraftLabel := func(label string) bool {
+		return strings.EqualFold(label, "draft") || strings.EqualFold(label, "drafts")
+	}
+	isElsewhere := func(s model.Sighting) bool { return !slices.ContainsFunc(s.Labels, isDraftLabel) }
+	return len(m.Sightings) > 0 && !slices.ContainsFunc(m.Sightings, isElsewhere)
+}
+
+// cameToOwner reports whether someone else's message is meant for the owner. What goes to a list or
+// a channel is meant for everyone, unless it names the owner or answers them.
+func (o Owner) cameToOwner(m *model.Message, turns []*model.Message) bool {
+	if slices.ContainsFunc(slices.Concat(m.To, m.Cc, m.Bcc), o.Is) {
+		return true
+	}
+	answersOwner := slices.ContainsFunc(turns, func(t *model.Message) bool { return t.ID == m.Parent && o.Wrote(t) })
+	if m.Kind == model.Chat {
+		return answersOwner || o.isDialogue(m, turns)
+	}
+	return answersOwner && m.List != ""
+}
+
+// isDialogue reports whether a chat's thread is between the owner and m's sender alone. A line names no recipients.
+func (o Owner) isDialogue(m *model.Message, turns []*model.Message) bool {
+	sender := m.Handle(m.From)
+	if slices.ContainsFunc(turns, func(t *model.Message) bool { return t.Handle(t.From) != sender && !o.Wrote(t) }) {
+		return false
+	}
+	isSlackID := func(own string) bool { return strings.HasPrefix(own, "slack:") }
+	isDirectMessage := strings.HasPrefix(m.Claims.Channel, "slack:D") && slices.ContainsFunc(o.Addresses, isSlackID)
+	return isDirectMessage || slices.ContainsFunc(turns, o.Wrote)
+}

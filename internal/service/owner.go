@@ -1,0 +1,19 @@
+package service
+
+import (
+	"context"
+
+	"github.com/skein/skein/internal/domain/inbox"
+	"github.com/skein/skein/internal/domain/people"
+	"github.com/skein/skein/internal/govern/keys"
+)
+
+// owner returns the own addresses of a collection that the key may read. It reads them from the whole
+// collection, since a narrowed view has no records. So use them to judge messages, and do not show them.
+func (s *Session) owner(ctx context.Context, collection string) (inbox.Owner, error) {
+	c, err := s.oneCollection(keys.Read, collection)
+	if err != nil {
+		return inbox.Owner{}, err
+	}
+	return inbox.LoadOwnerWith(ctx, c, people.CacheOf(s.handle(), c.Name()))
+}
