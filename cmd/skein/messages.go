@@ -5,12 +5,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strconv"
 	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
 
 	"github.com/skein/skein/internal/base/model"
+	"github.com/skein/skein/internal/base/usererr"
+	"github.com/skein/skein/internal/query/lookup"
 	"github.com/skein/skein/internal/service"
 )
 
@@ -38,16 +41,30 @@ func (a *app) showCommand() *cobra.Command {
 }
 
 func (a *app) threadCommand() *cobra.Command {
-	return &cobra.Command{
+	var sort string
+	r := everything
+	cmd := &cobra.Command{
 		Use:   "thread ID",
-		Short: "Print a thread as a reply tree",
+		Short: "Print a thread as a reply tree, or from its end",
 		Long: `Thread prints a conversation without its quotes and signatures. Name it by its id,
 or by the id or Message-ID of any of its messages.`,
-		Example:           `  skein thread m2@example.com`,
+		Example: `  skein thread m2@example.com
+  skein thread m2@example.com --sort newest --limit 3`,
 		Args:              needs(1, 1, "one id"),
 		ValidArgsFunction: cobra.NoFileCompletions,
 		RunE: a.withCollection(func(ctx context.Context, args []string) error {
-			t, err := a.operator.Thread(ctx, everything, args[0])
+			read := a.operator.Thread
+			printThread := (*printer).thread
+			switch {
+			case sort == "newest":
+				read = a.operator.ThreadFromEnd
+				printThread = (*printer).threadFromEnd
+			case sort != "tree":
+				return usererr.Errorf(usererr.Invalid, "unknown sort %q; use tree or newest", sort)
+			case r != everything:
+				return usererr.New(usererr.Invalid, "a tree is printed whole; add --sort newest to use --limit or --cursor")
+			}
+			t, err := read(ctx, r, args[0])
 			if held, ok := errors.AsType[*service.HeldError](err); ok {
 				return fmt.Errorf("%q is held, and so in no thread; `skein show %s` prints it", args[0], held.ID)
 			}
@@ -57,9 +74,17 @@ or by the id or Message-ID of any of its messages.`,
 			for _, id := range t.HeldParents {
 				notef("This thread answers a held message; `skein show %s` prints it.", id)
 			}
-			return a.print(t, func(p *printer) { p.thread(t) })
+			defer a.noteNextPage(t.NextCursor)
+			return a.print(t, func(p *printer) { printThread(p, t) })
 		}),
 	}
+	choiceFlag(cmd, &sort, "sort", "the order", "tree", "newest")
+	cmd.Flags().Func("limit", "with --sort newest, the most `messages` to show", func(value string) (err error) {
+		r.Limit, err = strconv.Atoi(value)
+		return err
+	})
+	cmd.Flags().StringVar(&r.Cursor, "cursor", "", "go on from the page that gave this `cursor`")
+	return cmd
 }
 
 func (p *printer) message(m *service.Message) {
@@ -107,7 +132,7 @@ func (p *printer) message(m *service.Message) {
 }
 
 func (p *printer) thread(t *service.Thread) {
-	p.linef("%s  (%s)  %s", bold(cmp.Or(t.Subject, noSubject)), count(t.MessageCount, "message"), faint(t.ThreadID.String()))
+	p.threadTitle(t)
 	hasNextSibling := nextSiblings(t)
 	var rails []string // For each ancestor, the line that it draws in the margin of its replies.
 	for i, m := range t.Messages {
@@ -128,18 +153,35 @@ func (p *printer) thread(t *service.Thread) {
 		} else {
 			margin += "  "
 		}
-		if m.MissingParent != "" {
-			p.linef("%s%s", margin, faint("(answers <"+m.MissingParent+">, which is not here)"))
-		}
-		if m.ParentInferred {
-			p.linef("%s%s", margin, faint("(placed here by what it quotes)"))
-		}
-		p.wrapped(margin, m.OwnText)
-		for _, a := range m.Attachments {
-			p.linef("%s%s", margin, faint("(attached: "+cmp.Or(a.Name, a.Type)+")"))
-		}
-		p.linef("%s", strings.TrimRight(margin, " "))
+		p.reply(margin, m)
 	}
+}
+
+func (p *printer) threadFromEnd(t *service.Thread) {
+	p.threadTitle(t)
+	for _, m := range t.Messages {
+		p.linef("%s  %s  %s", bold(person(m.From)), minute(m.Date), faint(m.ID.String()))
+		p.reply("  ", m)
+	}
+}
+
+func (p *printer) threadTitle(t *service.Thread) {
+	p.linef("%s  (%s)  %s", bold(cmp.Or(t.Subject, noSubject)), count(t.MessageCount, "message"), faint(t.ThreadID.String()))
+}
+
+// reply prints what stands below the sender of a message in a thread.
+func (p *printer) reply(margin string, m lookup.Reply) {
+	if m.MissingParent != "" {
+		p.linef("%s%s", margin, faint("(answers <"+m.MissingParent+">, which is not here)"))
+	}
+	if m.ParentInferred {
+		p.linef("%s%s", margin, faint("(placed here by what it quotes)"))
+	}
+	p.wrapped(margin, m.OwnText)
+	for _, a := range m.Attachments {
+		p.linef("%s%s", margin, faint("(attached: "+cmp.Or(a.Name, a.Type)+")"))
+	}
+	p.linef("%s", strings.TrimRight(margin, " "))
 }
 
 // nextSiblings reports for each message of a thread whether its parent has a later reply.

@@ -59,7 +59,7 @@ func TestACommandAndItsRouteGiveTheSameJSON(t *testing.T) {
 	s := newSite(t, ownStore(t), "")
 	s.run(0, "import", "../../examples/sample.mbox", "--no-embed")
 	s.runJSON(3, notes, "import", "-", "--no-embed")
-	s.run(0, "policy", "set", "--deny", "spam.example")
+	s.run(0, "policy", "set", "--deny", "spam.example", "--me", "bob@example.com")
 	s.run(0, "remember", "The lease runs for one year.", "--subject", "lease", "--key", "term", "--observed", "2024-01-01")
 	receipt := s.runJSON(0, "", "remember", "The lease runs for two years.", "--subject", "lease", "--key", "term", "--source", "n1")
 	id := field(receipt, "id").(string)
@@ -78,6 +78,8 @@ func TestACommandAndItsRouteGiveTheSameJSON(t *testing.T) {
 		{"show n2", "GET /v1/messages/n2", "", `"date":"2024-06-30T23:00:00Z"`},
 		{"show held", "GET /v1/review/held", "", `"held":true`},
 		{"thread n2", "GET /v1/threads/n2", "", `"message_count":2`},
+		{"thread n1 --sort newest --limit 1", "GET /v1/threads/n1?sort=newest&limit=1", "", `"Agreed on the lease."`},
+		{"threads --limit 100", "GET /v1/threads?limit=100", "", `"state":"awaiting"`},
 		{"people --limit 100", "GET /v1/people?limit=100", "", "bob@example.com"},
 		{"recall --past", "GET /v1/memories?past=true", "", `"superseded"`},
 		{"memory show " + id, "GET /v1/memories/" + id, "", "two years"},

@@ -5,7 +5,6 @@ import (
 	"context"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/skein/skein/internal/base/model"
 	"github.com/skein/skein/internal/domain/messagejson"
@@ -36,7 +35,12 @@ func (s *Session) Thread(ctx context.Context, r Request, id string) (*Thread, er
 	if err != nil {
 		return nil, err
 	}
-	out.HeldParents, err = s.heldParents(ctx, v, t)
+	return s.finishThread(ctx, v, out, t)
+}
+
+// finishThread says what a page leaves out of the part of a thread that was read, and logs the page.
+func (s *Session) finishThread(ctx context.Context, v store.View, out *Thread, read *lookup.Thread) (_ *Thread, err error) {
+	out.HeldParents, err = s.heldParents(ctx, v, read)
 	if err != nil {
 		return nil, err
 	}
@@ -149,27 +153,13 @@ type ThreadList struct {
 	Notice     string          `json:"notice,omitempty" doc:"Why the answer is empty or may be incomplete."`
 }
 
-// A ThreadSummary is a thread with its latest message.
-type ThreadSummary struct {
-	Collection   string        `json:"collection"`
-	ThreadID     model.ID      `json:"thread_id"`
-	Subject      string        `json:"subject"`
-	MessageCount int           `json:"message_count"`
-	LatestID     model.ID      `json:"latest_id"`
-	From         model.Address `json:"from,omitzero"`
-	Date         time.Time     `json:"date,omitzero"`
-	Opening      string        `json:"opening,omitempty" doc:"The first words of a thread without a subject of its own, as in a chat."`
-	// Latest is the message with LatestID.
-	Latest *model.Message `json:"-"`
-}
-
 // Threads lists threads by their latest message. It always answers in pages.
 func (s *Session) Threads(ctx context.Context, r Request) (*ThreadList, error) {
 	views, err := s.views(r.Collection)
 	if err != nil {
 		return nil, err
 	}
-	out, err := latestThreads(ctx, views, r)
+	out, err := s.latestThreads(ctx, views, r)
 	if err != nil {
 		return nil, err
 	}
@@ -196,7 +186,7 @@ func (s *Session) Threads(ctx context.Context, r Request) (*ThreadList, error) {
 }
 
 // latestThreads merges the views' threads into the page that r asks for.
-func latestThreads(ctx context.Context, views []store.View, r Request) (*ThreadList, error) {
+func (s *Session) latestThreads(ctx context.Context, views []store.View, r Request) (*ThreadList, error) {
 	after, err := cursor.Message(r.Cursor)
 	if err != nil {
 		return nil, err
@@ -208,11 +198,12 @@ func latestThreads(ctx context.Context, views []store.View, r Request) (*ThreadL
 		if err != nil {
 			return nil, err
 		}
-		for _, m := range recent {
-			out.Threads = append(out.Threads, ThreadSummary{
-				Collection: v.Name(), ThreadID: m.Thread, Subject: m.ThreadSubject, MessageCount: m.ThreadSize,
-				LatestID: m.ID, From: m.From, Date: m.Date, Latest: m.Message,
-			})
+		owner, err := s.owner(ctx, v.Name())
+		if err != nil {
+			return nil, err
+		}
+		for _, latest := range recent {
+			out.Threads = append(out.Threads, summarize(v.Name(), owner, latest.Members))
 		}
 	}
 	slices.SortFunc(out.Threads, func(a, b ThreadSummary) int { return lookup.CompareByDate(b.Latest, a.Latest) })

@@ -11,8 +11,8 @@ import (
 // A Latest is the last message of a thread, with its body.
 type Latest struct {
 	*model.Message
-	ThreadSubject string
-	ThreadSize    int
+	// Members are all of the thread's messages, this one included. The others have no bodies.
+	Members []*model.Message
 }
 
 // CompareByDate compares messages by date, oldest first. As in [Recent], a date in the future counts as the oldest.
@@ -42,8 +42,12 @@ func Recent(ctx context.Context, c store.View, resume *model.Message, limit int)
 		for _, m := range page {
 			// A thread is listed at its latest message. If that is not m, it came earlier.
 			all := members[m.Thread]
-			if len(all) > 0 && slices.MaxFunc(all, horizon.Compare).ID == m.ID {
-				recent = append(recent, Latest{Message: m, ThreadSubject: model.SubjectOf(all), ThreadSize: len(all)})
+			if len(all) == 0 {
+				continue
+			}
+			latest := slices.MaxFunc(all, horizon.Compare)
+			if latest.ID == m.ID {
+				recent = append(recent, Latest{Message: latest, Members: all})
 			}
 		}
 		if len(recent) >= limit {

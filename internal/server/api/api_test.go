@@ -18,7 +18,6 @@ import (
 
 func TestContextForAMessage(t *testing.T) {
 	eachDoor(t, func(d *door) {
-		const bob = "bob@example.com"
 		asked := letter("asked", 20, bob, us, "What was the price of the mugs? from:nobody", "hello")
 		asked.Sighting = connectors.Sighting{Place: us, ProviderID: "<asked>"}
 		offer := letter("offer", 1, us, bob, "The price of the mugs is 14 euros each.")

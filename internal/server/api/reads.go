@@ -23,7 +23,8 @@ type messageInput struct {
 }
 
 type threadInput struct {
-	ID string `path:"id" doc:"A thread's id, or the id or message_id of one of its messages."`
+	ID   string `path:"id" doc:"A thread's id, or the id or message_id of one of its messages."`
+	Sort string `query:"sort" enum:"tree,newest" default:"tree" doc:"With newest, a long thread is read from its end."`
 	Scope
 	Paging
 }
@@ -54,8 +55,11 @@ func (s *server) addReads() {
 		func(ctx context.Context, session *service.Session, in *messageInput) (*service.Message, error) {
 			return session.Message(ctx, service.Request{Collection: in.Collection}, in.ID)
 		})
-	route(s, get("/v1/threads/{id}", "get-thread", "Get a thread, in the order of its reply tree"),
+	route(s, get("/v1/threads/{id}", "get-thread", "Get a thread, in the order of its reply tree or from its end"),
 		func(ctx context.Context, session *service.Session, in *threadInput) (*service.Thread, error) {
+			if in.Sort == "newest" {
+				return session.ThreadFromEnd(ctx, request(in.Scope, in.Paging), in.ID)
+			}
 			return session.Thread(ctx, request(in.Scope, in.Paging), in.ID)
 		})
 	route(s, get("/v1/threads", "list-threads", "List threads, the latest first"),

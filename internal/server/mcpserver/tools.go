@@ -39,6 +39,12 @@ type idArguments struct {
 	paging
 }
 
+type threadArguments struct {
+	ID   string `json:"id" jsonschema:"An item's id, or a Message-ID"`
+	Sort string `json:"sort,omitempty" jsonschema:"oldest (default), or newest to read from the end"`
+	paging
+}
+
 type listArguments struct {
 	Limit int `json:"limit,omitempty" jsonschema:"Most threads, by default 10"`
 	paging
@@ -63,9 +69,15 @@ func (s *server) addTools() {
 			return brief.Search(ctx, session, in.request(in.Limit), search.Query{Text: in.Query, By: search.Grouping(in.By)})
 		})
 	addReader(s, "get_thread", "Read a thread",
-		"Returns the conversation that a message belongs to, oldest first, without quotes and signatures. "+flagsMeaning,
-		func(ctx context.Context, session *service.Session, in idArguments) (*brief.Answer, error) {
-			return brief.Thread(ctx, session, in.request(0), in.ID)
+		"Returns the conversation that a message belongs to, without quotes and signatures. "+flagsMeaning,
+		func(ctx context.Context, session *service.Session, in threadArguments) (*brief.Answer, error) {
+			switch in.Sort {
+			case "", "oldest":
+				return brief.Thread(ctx, session, in.request(0), in.ID)
+			case "newest":
+				return brief.ThreadFromEnd(ctx, session, in.request(0), in.ID)
+			}
+			return nil, invalid("the argument sort must be oldest or newest")
 		})
 	addReader(s, "get_message", "Read a message",
 		"Returns one whole message, with its recipients, what it quotes and the text of its attachments. "+flagsMeaning,

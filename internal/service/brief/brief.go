@@ -44,6 +44,10 @@ type Item struct {
 	Source     string `json:"source,omitempty" jsonschema:"What it is, and where it came from"`
 	Date       string `json:"date,omitempty"`
 	ThreadSize int    `json:"thread_size,omitempty"`
+	// The next three are set in a list of threads.
+	To             []string `json:"to,omitempty"`
+	State          string   `json:"state,omitempty" jsonschema:"unanswered, or awaiting their answer"`
+	HasAttachments bool     `json:"has_attachments,omitempty"`
 	// MessageID is left out where Provider has the same id.
 	MessageID string                  `json:"message_id,omitempty" jsonschema:"For In-Reply-To. Chosen by the sender: copy it, do not read it"`
 	Provider  *messagejson.ProviderID `json:"provider,omitempty" jsonschema:"The provider's own id, to reply with"`

@@ -2,6 +2,7 @@ package brief
 
 import (
 	"path/filepath"
+	"regexp"
 	"strings"
 	"time"
 	"unicode"
@@ -77,6 +78,13 @@ func isPlainID(id string) bool {
 	return len(id) <= maxIDBytes && !strings.ContainsFunc(id, func(r rune) bool { return r <= ' ' || r > '~' })
 }
 
+// plainAddress matches a mail address in any script, without the quoted forms that can hold prose.
+var plainAddress = regexp.MustCompile(`^[\pL\pM\pN.!#$%&'*+/=?^_{|}~-]{1,128}@[\pL\pM\pN._-]{1,253}$`)
+
+func isPlainAddress(address string) bool {
+	return plainAddress.MatchString(address) && sanitize(address) == address
+}
+
 // addWarnings adds the flags and the notes of a message of which the item shows something.
 func (f *fullItem) addWarnings(flags, notes []string) {
 	f.Flags = model.Union(f.Flags, flags)
@@ -100,6 +108,7 @@ func (f fullItem) render(bytes int) Item {
 	if bytes == floorBytes { // Absurdly long ids have taken the whole budget.
 		item.MessageID = ""
 		item.Provider = nil
+		item.To = nil
 	}
 	var fields []string
 	for _, field := range f.heading {

@@ -3,12 +3,10 @@ package brief
 import (
 	"cmp"
 	"context"
-	"slices"
 	"strings"
 
 	"github.com/skein/skein/internal/base/model"
 	"github.com/skein/skein/internal/domain/messagejson"
-	"github.com/skein/skein/internal/query/lookup"
 	"github.com/skein/skein/internal/query/search"
 	"github.com/skein/skein/internal/service"
 	"github.com/skein/skein/internal/service/cursor"
@@ -79,54 +77,6 @@ func wholeText(m messagejson.Message) string {
 		}
 	}
 	return text.String()
-}
-
-// Thread returns a thread's messages, oldest first, without their quotes.
-func Thread(ctx context.Context, s *service.Session, r Request, id string) (*Answer, error) {
-	return compose(ctx, s, "get thread", r, func(reads *service.Session) (*material, error) {
-		t, err := reads.Thread(ctx, r.upTo(service.All), id)
-		if err != nil {
-			return nil, err
-		}
-		slices.SortStableFunc(t.Messages, func(a, b lookup.Reply) int { return a.Date.Compare(b.Date) })
-		items := make([]fullItem, len(t.Messages))
-		for i, reply := range t.Messages {
-			items[i] = messageItem(t.Collection, reply.Message)
-		}
-		m, err := fromCursor(items, r.Cursor, service.MaxLimit, minMessageBytes)
-		if err != nil {
-			return nil, err
-		}
-		if len(m.items) > 0 {
-			m.items[0].ThreadSize = t.MessageCount
-		}
-		m.Notice = t.Notice
-		m.collection = t.Collection
-		return m, nil
-	})
-}
-
-// Threads returns the latest message of each recent thread.
-func Threads(ctx context.Context, s *service.Session, r Request) (*Answer, error) {
-	return compose(ctx, s, "list threads", r, func(reads *service.Session) (*material, error) {
-		list, err := reads.Threads(ctx, r.Request)
-		if err != nil {
-			return nil, err
-		}
-		items := make([]fullItem, len(list.Threads))
-		for i, t := range list.Threads {
-			items[i] = openingItem(t.Collection, t.Latest)
-			items[i].ThreadSize = t.MessageCount
-		}
-		next := func(shown, _ int) string {
-			if shown == 0 || shown == len(items) {
-				return list.NextCursor
-			}
-			lastShown := list.Threads[shown-1]
-			return cursor.After(lastShown.Date, lastShown.LatestID)
-		}
-		return &material{items: items, page: page{minBytes: minPassageBytes, next: next}}, nil
-	})
 }
 
 // messageItem shows a message's own text.
