@@ -67,7 +67,7 @@ func metadataFlag(flags *pflag.FlagSet, into *map[string]string, usage string) {
 type timeSyntax struct {
 	// sign is -1 if a length counts back from now, and +1 if it counts forward.
 	sign      time.Duration
-	parseDate func(string) (time.Time, error)
+	parseDate func(string, *time.Location) (time.Time, error)
 }
 
 var (
@@ -87,7 +87,7 @@ func (s timeSyntax) parse(value string) (time.Time, error) {
 	if length, err := parseLength(value); err == nil {
 		return time.Now().Add(s.sign * length).Truncate(time.Second), nil
 	}
-	if t, err := s.parseDate(value); err == nil {
+	if t, err := s.parseDate(value, userZone()); err == nil {
 		return t, nil
 	}
 	return time.Time{}, errors.New("write it like 24h, 90d, 2026-03-31 or 2026-03-31T09:00:00Z")

@@ -35,6 +35,9 @@ func (p *printer) reports(reports []forget.Report) {
 			p.table([]string{"Removes mail from", "MESSAGES"}, rows)
 			p.linef("")
 		}
+		if !r.Since.IsZero() {
+			p.linef("Writes since %s", moment(r.Since, ""))
+		}
 		p.counts(r)
 		if n := len(r.Mentions); n > 0 {
 			p.linef("\n%s left as listed. %s", count(n, "mention"), adviceOnMentions(r))

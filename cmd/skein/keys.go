@@ -77,7 +77,11 @@ func (a *app) createKey(ctx context.Context, request service.KeyRequest) error {
 		a.noteIfNew(grant.Collection, known)
 	}
 	return a.print(key, func(p *printer) {
-		notef("Key %s for %s: %s. It is shown this once.", key.ID, key.Agent, key.Reach())
+		terms := key.Reach()
+		if !key.Expires.IsZero() {
+			terms += ", until " + minute(key.Expires)
+		}
+		notef("Key %s for %s: %s. It is shown this once.", key.ID, key.Agent, terms)
 		p.linef("%s", key.Secret)
 	})
 }

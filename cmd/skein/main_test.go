@@ -50,6 +50,7 @@ func runScripts(t *testing.T, pattern, location string) {
 			env.Setenv("XDG_DATA_HOME", filepath.Join(env.WorkDir, "data"))
 			env.Setenv("SKEIN_STORE", location)
 			env.Setenv("SKEIN_COLLECTION", "test-"+rand.Text())
+			env.Setenv("TZ", "UTC")
 			env.Setenv("ROOT", root)
 			env.Setenv("SAMPLE", filepath.Join(root, "examples", "sample.mbox"))
 			return nil

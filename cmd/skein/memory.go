@@ -35,7 +35,7 @@ func (a *app) recallCommand() *cobra.Command {
 	}
 	flags := cmd.Flags()
 	flags.SortFlags = false
-	timeFlag(flags, &q.AsOf, "as-of", asOfTime, "what was current at this `time`; a date means its end, in UTC")
+	timeFlag(flags, &q.AsOf, "as-of", asOfTime, "what was current at this `time`; a date means its end")
 	flags.BoolVar(&q.Past, "past", false, "also those that are superseded or have expired")
 	flags.StringVar(&q.Subject, "subject", "", "only about this")
 	flags.StringVar(&q.Key, "key", "", "only this fact")

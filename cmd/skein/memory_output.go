@@ -13,6 +13,9 @@ func (p *printer) memory(m memory.Memory) {
 	if m.Key != "" || m.Subject != "" {
 		about = append(about, strings.Trim(m.Subject+": "+m.Key, ": "))
 	}
+	if !m.Expires.IsZero() {
+		about = append(about, "until "+minute(m.Expires))
+	}
 	if m.Pinned {
 		about = append(about, "pinned")
 	}

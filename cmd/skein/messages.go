@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
 
@@ -98,7 +97,7 @@ func (p *printer) message(m *service.Message) {
 	field("Cc", formatAddresses(m.Cc)...)
 	field("Bcc", formatAddresses(m.Bcc)...)
 	if !m.Date.IsZero() {
-		field("Date", m.Date.Format(time.RFC3339))
+		field("Date", moment(m.Date, noDate))
 	}
 	field("Subject", m.Subject)
 	field("Chat", m.Conversation)

@@ -9,7 +9,6 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
-	"time"
 	"unicode"
 
 	"github.com/dustin/go-humanize/english"
@@ -138,13 +137,3 @@ func isTerminal(f *os.File) bool { return term.IsTerminal(int(f.Fd())) }
 
 // count returns a number with its noun, as in "1 memory" or "2 memories".
 func count(n int, noun string) string { return strconv.Itoa(n) + " " + english.PluralWord(n, noun, "") }
-
-func day(t time.Time) string    { return dateOr(t, time.DateOnly) }
-func minute(t time.Time) string { return dateOr(t, "2006-01-02 15:04 UTC") }
-
-func dateOr(t time.Time, layout string) string {
-	if t.IsZero() {
-		return "(no date)"
-	}
-	return t.Format(layout)
-}

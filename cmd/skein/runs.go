@@ -134,10 +134,3 @@ func noteOf(p sources.Part) string {
 	}
 	return p.Note
 }
-
-func moment(t time.Time, otherwise string) string {
-	if t.IsZero() {
-		return otherwise
-	}
-	return t.Format(time.RFC3339)
-}

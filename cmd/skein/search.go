@@ -67,7 +67,7 @@ func addFilterFlags(flags *pflag.FlagSet, q *search.Query) {
 	}
 	filter("from", "sent by this `person`: an address, a domain or a name")
 	filter("to", "sent or copied to this `person`")
-	filter("after", "on or after this `date`, such as 2026-03-31 (UTC)")
+	filter("after", "on or after this `date`, such as 2026-03-31")
 	filter("before", "before this `date`")
 	filter("in", "in the chat of this `name`")
 	filter("kind", "of this `kind`: email, chat or document")
@@ -89,7 +89,7 @@ func addFilterFlags(flags *pflag.FlagSet, q *search.Query) {
 }
 
 func (a *app) search(ctx context.Context, q search.Query) error {
-	found, err := a.operator.Search(ctx, service.Request{Limit: q.Limit}, q)
+	found, err := a.operator.Search(ctx, service.Request{Limit: q.Limit, Zone: userZone()}, q)
 	if err != nil {
 		return err
 	}

@@ -139,7 +139,7 @@ func parseOptionalTime(text string) (time.Time, error) {
 	if text == "" {
 		return time.Time{}, nil
 	}
-	return ParseTime(text)
+	return ParseTime(text, time.UTC) // A file means the same wherever it is read.
 }
 
 // explainJSON rewords an error of the decoder, whose own text names Go's types and no fix.

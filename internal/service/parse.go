@@ -8,16 +8,16 @@ import (
 	"github.com/skein/skein/internal/base/usererr"
 )
 
-// ParseTime reads a date or a time, in UTC unless it names its zone. A date means its start.
-func ParseTime(text string) (time.Time, error) {
-	period, err := userdate.Parse(text, time.UTC)
+// ParseTime reads a date or a time, in zone unless it has an offset. A date means its start.
+func ParseTime(text string, zone *time.Location) (time.Time, error) {
+	period, err := userdate.Parse(text, zone)
 	return period.Start, err
 }
 
 // ParseAsOf is [ParseTime] for the question "what was so then?". There a date means its end, so
 // that the answer includes what was learnt on that day.
-func ParseAsOf(text string) (time.Time, error) {
-	period, err := userdate.Parse(text, time.UTC)
+func ParseAsOf(text string, zone *time.Location) (time.Time, error) {
+	period, err := userdate.Parse(text, zone)
 	if err != nil || period.End.Equal(period.Start) {
 		return period.Start, err
 	}

@@ -32,6 +32,8 @@ var formats = []format{
 	{layout: "2006-01-02 15:04:05Z07:00"},
 	{layout: "2006-01-02T15:04:05Z0700"},
 	{layout: "2006-01-02T15:04Z07:00"},
+	{layout: "2006-01-02 15:04 Z07:00"},
+	{layout: "2006-01-02 15:04 UTC"},
 	{layout: "2006-01-02T15:04:05"},
 	{layout: "2006-01-02 15:04:05"},
 	{layout: "2006-01-02T15:04"},
@@ -72,11 +74,16 @@ func (f format) parse(text string, zone *time.Location) (Period, bool) {
 		return Period{}, false
 	}
 	end := start.AddDate(0, f.months, f.days)
-	hasOffset := strings.Contains(f.layout, "Z07")
+	hasOffset := strings.Contains(f.layout, "Z07") || strings.HasSuffix(f.layout, "UTC")
 	if hasOffset || zone == nil {
 		return Period{Start: start, End: end}, true
 	}
 	return Period{Start: instantIn(zone, start), End: instantIn(zone, end)}, true
+}
+
+// StartOfDay returns the first instant of a day in zone. Like [time.Date], it takes a day outside the month.
+func StartOfDay(year int, month time.Month, day int, zone *time.Location) time.Time {
+	return instantIn(zone, time.Date(year, month, day, 0, 0, 0, 0, time.UTC)).In(zone)
 }
 
 // instantIn returns, in UTC, the instant at which the clocks in zone show what clock shows in UTC.

@@ -67,6 +67,8 @@ type Report struct {
 	Predicted  Effect  `json:"predicted"`
 	Observed   *Effect `json:"observed,omitempty" doc:"Absent from a dry run."`
 
+	Since time.Time `json:"since,omitzero" doc:"The instant from which a rollback undoes writes."`
+
 	Senders  []Sender `json:"senders,omitempty" doc:"Whose messages are removed."`
 	Changes  []Item   `json:"changes,omitempty" doc:"Each message and memory that would go or change. Only in a dry run."`
 	Mentions []Item   `json:"also_mentions,omitempty" doc:"What resembles or mentions the forgotten, and stays unless include or redact names it."`

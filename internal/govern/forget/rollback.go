@@ -24,6 +24,14 @@ type Undo struct {
 	Since  time.Time `json:"since,omitzero" doc:"Needed with a key or a source."`
 }
 
+// period says from when on u applies, if it has a time.
+func (u Undo) period() string {
+	if u.Since.IsZero() {
+		return ""
+	}
+	return " since " + u.Since.Format(time.RFC3339)
+}
+
 // covers reports whether one of the writes made a sighting.
 func (u Undo) covers(s model.Sighting) bool {
 	byRun := u.Run != "" && u.Run == s.Run
@@ -67,13 +75,14 @@ func Rollback(ctx context.Context, h *store.Handle, c store.Collection, agent me
 	}
 	if len(ids) == 0 {
 		const hint = "`skein audit --writes` lists runs and keys"
-		return nil, fmt.Errorf("%w: the audit log of this collection has no such writes; %s", ErrNothing, hint)
+		return nil, fmt.Errorf("%w: the audit log of this collection has no such writes%s; %s", ErrNothing, u.period(), hint)
 	}
 	p, err := newPlan(ctx, h, c, agent, rollback)
 	if err != nil {
 		return nil, err
 	}
 	p.Undo = u
+	p.Since = u.Since
 	p.editMemories = func(edit *memory.Edit) {
 		nowHeld := map[model.ID]bool{}
 		for id, item := range p.messages {

@@ -29,7 +29,7 @@ func checkCertificate(c *config.Config, now time.Time) outcome {
 	}
 	const fix = "renew it, and restart the daemon"
 	end := secure.Certificates[0].Leaf.NotAfter
-	day := end.UTC().Format(time.DateOnly)
+	day := end.Local().Format(time.DateOnly)
 	switch {
 	case now.After(end):
 		return outcome{err: fmt.Errorf("the certificate expired on %s; %s", day, fix)}

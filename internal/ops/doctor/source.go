@@ -97,6 +97,7 @@ func checkSilence(ctx context.Context, system store.Reader, source string) (warn
 		return nil, nil
 	}
 	warning := fmt.Sprintf("none has come since %s, yet polling has found new messages (%d); "+
-		"see that the provider can reach the daemon, and has not disabled the webhook", lastDelivery.Format(time.RFC3339), polled)
+		"see that the provider can reach the daemon, and has not disabled the webhook",
+		lastDelivery.Local().Format(time.RFC3339), polled)
 	return []string{warning}, nil
 }

@@ -18,6 +18,7 @@ type forgetRequest struct {
 
 type rollbackRequest struct {
 	forget.Undo
+	Since *date `json:"since,omitempty" doc:"Needed with a key or a source."`
 	service.Consent
 }
 
@@ -43,8 +44,14 @@ func (s *server) addGovernance() {
 			return session.Forget(ctx, in.Collection, in.Body.Target, in.Body.AllCollections, in.Body.Consent)
 		})
 	route(s, post("/v1/rollback", "rollback", "Undo a run, or a key's or a source's writes since a time (role admin)", http.StatusOK),
-		func(ctx context.Context, session *service.Session, in *scoped[rollbackRequest]) (service.Reports, error) {
-			return session.Rollback(ctx, in.Collection, in.Body.Undo, in.Body.Consent)
+		func(ctx context.Context, session *service.Session, in *zoned[rollbackRequest]) (service.Reports, error) {
+			since, err := in.start("body.since", in.Body.Since)
+			if err != nil {
+				return service.Reports{}, err
+			}
+			undo := in.Body.Undo
+			undo.Since = since
+			return session.Rollback(ctx, in.Collection, undo, in.Body.Consent)
 		})
 	route(s, get("/v1/policy", "get-policy", "Get the write gate's policy and the retention (role admin)"),
 		func(ctx context.Context, session *service.Session, in *Scope) (*gate.Policy, error) {

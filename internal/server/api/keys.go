@@ -12,15 +12,34 @@ type keyInput struct {
 	ID string `path:"id"`
 }
 
+// keyTerms are [keys.Terms] whose expiry may be a plain date.
+type keyTerms struct {
+	keys.Terms
+	Expires *date `json:"expires,omitempty"`
+}
+
+type newKeyInput struct {
+	Zoned
+	Body keyTerms
+}
+
+func createKey(ctx context.Context, session *service.Session, in *newKeyInput) (*service.NewKey, error) {
+	expires, err := in.start("body.expires", in.Body.Expires)
+	if err != nil {
+		return nil, err
+	}
+	terms := in.Body.Terms
+	terms.Expires = expires
+	return session.CreateKey(ctx, service.KeyRequest{Terms: terms})
+}
+
 func (s *server) addKeys() {
 	route(s, get("/v1/key", "get-key", "Describe the key of this request"),
 		func(_ context.Context, session *service.Session, _ *struct{}) (keys.Key, error) {
 			return session.Key(), nil
 		})
 	route(s, post("/v1/keys", "create-key", "Make a key, with no more reach, rate or life than this one (role admin)", http.StatusCreated),
-		func(ctx context.Context, session *service.Session, in *struct{ Body service.KeyRequest }) (*service.NewKey, error) {
-			return session.CreateKey(ctx, in.Body)
-		})
+		createKey)
 	route(s, get("/v1/keys", "list-keys", "List the keys of the key's collections (role admin)"),
 		func(ctx context.Context, session *service.Session, in *Paging) (*service.KeyList, error) {
 			return session.Keys(ctx, request(Scope{}, *in))

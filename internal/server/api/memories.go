@@ -2,22 +2,23 @@ package api
 
 import (
 	"context"
+	"fmt"
 	"net/http"
-	"time"
 
 	"github.com/skein/skein/internal/domain/memory"
 	"github.com/skein/skein/internal/service"
 )
 
 type recallInput struct {
-	Query    string    `query:"q" maxLength:"10000" doc:"A question. Without one, the latest are listed."`
-	AsOf     time.Time `query:"as_of" doc:"Asks what was current then."`
-	Past     bool      `query:"past" doc:"Adds those that are superseded or have expired."`
-	Type     string    `query:"type" enum:"core,episodic,semantic,procedural,resource,vault"`
-	Subject  string    `query:"subject"`
-	Key      string    `query:"key"`
-	Metadata []string  `query:"metadata,explode" doc:"NAME=VALUE, as often as needed."`
+	Query    string   `query:"q" maxLength:"10000" doc:"A question. Without one, the latest are listed."`
+	AsOf     date     `query:"as_of" doc:"Asks what was current then. A plain date means its end."`
+	Past     bool     `query:"past" doc:"Adds those that are superseded or have expired."`
+	Type     string   `query:"type" enum:"core,episodic,semantic,procedural,resource,vault"`
+	Subject  string   `query:"subject"`
+	Key      string   `query:"key"`
+	Metadata []string `query:"metadata,explode" doc:"NAME=VALUE, as often as needed."`
 	Scope
+	Zoned
 	Paging
 }
 
@@ -27,8 +28,14 @@ func recallMemories(ctx context.Context, session *service.Session, in *recallInp
 		return nil, err
 	}
 	q := memory.Query{
-		Text: in.Query, AsOf: in.AsOf, Past: in.Past,
+		Text: in.Query, Past: in.Past,
 		Type: in.Type, Subject: in.Subject, Key: in.Key, Metadata: metadata,
+	}
+	if in.AsOf != "" {
+		q.AsOf, err = service.ParseAsOf(string(in.AsOf), in.zone)
+		if err != nil {
+			return nil, errInField("as_of", err)
+		}
 	}
 	return session.Recall(ctx, request(in.Scope, in.Paging), q)
 }
@@ -39,9 +46,66 @@ type OneMemory struct {
 	Scope
 }
 
+// A memoryDraft is a [memory.Input] whose times may be plain dates.
+type memoryDraft struct {
+	memory.Input
+	Observed *date `json:"observed,omitempty"`
+	Expires  *date `json:"expires,omitempty"`
+}
+
+// input reads the draft's dates. place is where the draft is in the request, for an error.
+func (d memoryDraft) input(z *Zoned, place string) (input memory.Input, err error) {
+	input = d.Input
+	input.Observed, err = z.start(place+".observed", d.Observed)
+	if err != nil {
+		return memory.Input{}, err
+	}
+	input.Expires, err = z.start(place+".expires", d.Expires)
+	return input, err
+}
+
+func remember(ctx context.Context, session *service.Session, in *zoned[memoryDraft]) (*memory.Receipt, error) {
+	input, err := in.Body.input(&in.Zoned, "body")
+	if err != nil {
+		return nil, err
+	}
+	return session.Remember(ctx, in.Collection, input)
+}
+
+func rememberAll(ctx context.Context, session *service.Session, in *zoned[bulkRequest]) (*service.BulkReceipt, error) {
+	var inputs []memory.Input
+	for i, draft := range in.Body.Memories {
+		input, err := draft.input(&in.Zoned, fmt.Sprintf("body.memories[%d]", i))
+		if err != nil {
+			return nil, err
+		}
+		inputs = append(inputs, input)
+	}
+	return session.RememberAll(ctx, in.Collection, inputs)
+}
+
+// A memoryChange is a [memory.Change] whose time may be a plain date.
+type memoryChange struct {
+	memory.Change
+	Expires *date `json:"expires,omitempty"`
+}
+
 type updateInput struct {
 	OneMemory
-	Body memory.Change
+	Zoned
+	Body memoryChange
+}
+
+func updateMemory(ctx context.Context, session *service.Session, in *updateInput) (memory.Memory, error) {
+	change := in.Body.Change
+	if in.Body.Expires != nil {
+		expires, err := in.start("body.expires", in.Body.Expires)
+		if err != nil {
+			return memory.Memory{}, err
+		}
+		change.Expires = &expires
+	}
+	return session.UpdateMemory(ctx, in.Collection, in.ID, change)
 }
 
 type feedback struct {
@@ -54,19 +118,14 @@ type feedbackInput struct {
 }
 
 type bulkRequest struct {
-	Memories []memory.Input `json:"memories" nullable:"false" minItems:"1" maxItems:"1000" doc:"Written in this order. Each counts as a request against the key's rate."`
+	Memories []memoryDraft `json:"memories" nullable:"false" minItems:"1" maxItems:"1000" doc:"Written in this order. Each counts as a request against the key's rate."`
 }
 
 func (s *server) addMemories() {
-	route(s, post("/v1/memories", "remember", "Write a memory (role write)", http.StatusOK),
-		func(ctx context.Context, session *service.Session, in *scoped[memory.Input]) (*memory.Receipt, error) {
-			return session.Remember(ctx, in.Collection, in.Body)
-		})
+	route(s, post("/v1/memories", "remember", "Write a memory (role write)", http.StatusOK), remember)
 	bulk := post("/v1/memories/bulk", "remember-all", "Write many memories, with a result for each (role write)", http.StatusOK)
 	bulk.MaxBodyBytes = maxBulkBytes
-	route(s, bulk, func(ctx context.Context, session *service.Session, in *scoped[bulkRequest]) (*service.BulkReceipt, error) {
-		return session.RememberAll(ctx, in.Collection, in.Body.Memories)
-	})
+	route(s, bulk, rememberAll)
 	route(s, get("/v1/memories", "recall", "Find current memories"), recallMemories)
 	route(s, get("/v1/memories/{id}", "get-memory", "Get a memory, whatever its status"),
 		func(ctx context.Context, session *service.Session, in *OneMemory) (memory.Memory, error) {
@@ -74,10 +133,7 @@ func (s *server) addMemories() {
 		})
 	update := operation(http.MethodPatch, "/v1/memories/{id}", "update-memory",
 		"Correct one of the agent's own memories (role write)")
-	route(s, update,
-		func(ctx context.Context, session *service.Session, in *updateInput) (memory.Memory, error) {
-			return session.UpdateMemory(ctx, in.Collection, in.ID, in.Body)
-		})
+	route(s, update, updateMemory)
 	remove := operation(http.MethodDelete, "/v1/memories/{id}", "forget-memory",
 		"Forget one of the agent's own memories (role write)")
 	route(s, remove,

@@ -14,6 +14,7 @@ type searchInput struct {
 	Mode  string `query:"mode" enum:"hybrid,keyword,semantic" default:"hybrid"`
 	By    string `query:"by" enum:"thread,message" default:"thread"`
 	Scope
+	Zoned
 	Paging
 }
 
@@ -42,12 +43,13 @@ func (s *server) addReads() {
 	route(s, get("/v1/search", "search", "Find threads by words and by meaning"),
 		func(ctx context.Context, session *service.Session, in *searchInput) (*service.Results, error) {
 			q := search.Query{Text: in.Query, Mode: search.Mode(in.Mode), By: search.Grouping(in.By)}
-			return session.Search(ctx, request(in.Scope, in.Paging), q)
+			return session.Search(ctx, in.withZone(request(in.Scope, in.Paging)), q)
 		})
 	route(s, post("/v1/context", "context", "Gather what to know before answering, within a budget of tokens", http.StatusOK),
-		func(ctx context.Context, session *service.Session, in *scoped[contextRequest]) (*brief.Answer, error) {
+		func(ctx context.Context, session *service.Session, in *zoned[contextRequest]) (*brief.Answer, error) {
 			body := in.Body
-			r := brief.Request{Request: service.Request{Collection: in.Collection, Cursor: body.Cursor}, Budget: body.MaxTokens}
+			page := service.Request{Collection: in.Collection, Cursor: body.Cursor, Zone: in.zone}
+			r := brief.Request{Request: page, Budget: body.MaxTokens}
 			topic := brief.Topic{Question: body.Question, MessageID: body.MessageID, Text: body.Text, From: body.From}
 			return brief.Context(ctx, session, r, topic)
 		})

@@ -21,7 +21,7 @@ func route[In, Out any](s *server, op huma.Operation, handle func(context.Contex
 		Content:     map[string]*huma.MediaType{"text/plain": {Schema: &huma.Schema{Type: huma.TypeString}}},
 	}}
 	huma.Register(s.API, op, func(ctx context.Context, in *In) (*struct{ Body Out }, error) {
-		out, err := handle(ctx, sessionOf(ctx), in)
+		out, err := callInZone(ctx, in, handle)
 		if err != nil {
 			header := http.Header{}
 			web.SetRetryAfter(header, err)
@@ -29,6 +29,18 @@ func route[In, Out any](s *server, op huma.Operation, handle func(context.Contex
 		}
 		return &struct{ Body Out }{out}, nil
 	})
+}
+
+// callInZone calls a handler, once the zone of an input that embeds [Zoned] is loaded.
+func callInZone[In, Out any](
+	ctx context.Context, in *In, handle func(context.Context, *service.Session, *In) (Out, error),
+) (out Out, _ error) {
+	if input, hasZone := any(in).(interface{ loadZone() error }); hasZone {
+		if err := input.loadZone(); err != nil {
+			return out, err
+		}
+	}
+	return handle(ctx, sessionOf(ctx), in)
 }
 
 func operation(method, path, id, summary string) huma.Operation {

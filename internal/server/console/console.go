@@ -126,6 +126,7 @@ func (s *server) mux() *http.ServeMux {
 	mux.HandleFunc("GET "+root+"sign-in", func(w http.ResponseWriter, r *http.Request) { s.askForKey(w, r, nil) })
 	mux.HandleFunc("POST "+root+"sign-in", s.signIn)
 	mux.HandleFunc("POST "+root+"sign-out", s.signOut)
+	mux.HandleFunc("POST "+root+"timezone", s.chooseZone)
 
 	home := s.signedIn(route{role: keys.Read, handle: goToSearch})
 	mux.Handle("GET "+root+"{$}", home)

@@ -21,16 +21,33 @@ func functions() template.FuncMap {
 	return template.FuncMap{
 		"addressOf": addressOf, "count": count, "number": number, "cut": cut, "sentence": sentence,
 		"name": nameOf, "initials": initials, "hue": hueOf, "hitLink": hitLink, "agent": agentOf, "ago": ago,
-		"join":    strings.Join,
-		"size":    func(bytes int64) string { return humanize.Bytes(uint64(max(bytes, 0))) },
-		"subject": func(subject string) string { return cmp.Or(strings.TrimSpace(subject), "(no subject)") },
-		"address": func(name, address string) model.Address { return model.Address{Name: name, Address: address} },
-		"list":    func(items ...string) []string { return items },
-		"isSet":   func(id model.ID) bool { return id != model.None },
-		"day":     func(t time.Time) string { return t.UTC().Format("2 Jan 2006") },
-		"minute":  func(t time.Time) string { return t.UTC().Format("2 Jan 2006, 15:04 UTC") },
-		"rfc3339": func(t time.Time) string { return t.UTC().Format(time.RFC3339) },
+		"join":           strings.Join,
+		"size":           func(bytes int64) string { return humanize.Bytes(uint64(max(bytes, 0))) },
+		"subject":        func(subject string) string { return cmp.Or(strings.TrimSpace(subject), "(no subject)") },
+		"address":        func(name, address string) model.Address { return model.Address{Name: name, Address: address} },
+		"list":           func(items ...string) []string { return items },
+		"isSet":          func(id model.ID) bool { return id != model.None },
+		"suggestedZones": func() []string { return suggestedZones },
+		"rfc3339":        func(t time.Time) string { return t.UTC().Format(time.RFC3339) },
 	}
+}
+
+// dateFunctions are the functions of a template that depend on the viewer's zone.
+func dateFunctions(zone *time.Location) template.FuncMap {
+	return template.FuncMap{
+		"zone":     zone.String,
+		"day":      func(t time.Time) string { return t.In(zone).Format("2 Jan 2006") },
+		"shortDay": func(t time.Time) string { return t.In(zone).Format("2 Jan") },
+		"minute":   func(t time.Time) string { return minute(t.In(zone)) },
+	}
+}
+
+// minute gives the zone as an offset, since abbreviations such as CST and IST stand for several zones.
+func minute(t time.Time) string {
+	if _, offset := t.Zone(); offset == 0 {
+		return t.Format("2 Jan 2006, 15:04 UTC")
+	}
+	return t.Format("2 Jan 2006, 15:04 -07:00")
 }
 
 func number(n int) string { return humanize.Comma(int64(n)) }

@@ -30,7 +30,7 @@ func listMemories(ctx context.Context, v *visit) (any, error) {
 		}
 	}
 	if date := v.field("as_of"); date != "" {
-		asOf, err := service.ParseAsOf(date)
+		asOf, err := service.ParseAsOf(date, v.zone)
 		if err != nil {
 			return page, invalid("that is not a date; put the year first, as in 2026-03-31")
 		}

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/skein/skein/internal/base/userdate"
 	"github.com/skein/skein/internal/service"
 )
 
@@ -18,6 +19,8 @@ const (
 	barGap = 0.2
 	// minBarHeight keeps one message visible beside a backfill of thousands.
 	minBarHeight = 0.01
+
+	oneDay = 24 * time.Hour
 )
 
 // A period is a stretch of time up to now, in bars.
@@ -31,7 +34,7 @@ type period struct {
 var periods = []period{
 	{"hour", "Hour", 60, time.Minute, "15:04"},
 	{"day", "Day", 24, time.Hour, "15:04"},
-	{"month", "30 days", 30, 24 * time.Hour, "2 Jan"},
+	{"month", "30 days", 30, oneDay, "2 Jan"},
 }
 
 func periodOf(name string) period {
@@ -41,9 +44,27 @@ func periodOf(name string) period {
 	return periodOf("day")
 }
 
-// start returns the beginning of the first bar. The last one holds now.
-func (p period) start(now time.Time) time.Time {
-	return now.Truncate(p.step).Add(-time.Duration(p.bars-1) * p.step)
+// starts returns the beginning of each bar, in the zone of now. The last bar holds now.
+func (p period) starts(now time.Time) []time.Time {
+	starts := make([]time.Time, p.bars)
+	for i := range starts {
+		barsAgo := p.bars - 1 - i
+		if p.step == oneDay { // A day on which the clocks change is longer or shorter than the step.
+			starts[i] = userdate.StartOfDay(now.Year(), now.Month(), now.Day()-barsAgo, now.Location())
+		} else {
+			starts[i] = now.Truncate(p.step).Add(-time.Duration(barsAgo) * p.step)
+		}
+	}
+	return starts
+}
+
+// barOf returns the bar that holds t. A time after now, as from another daemon's clock, is in the last.
+func barOf(starts []time.Time, t time.Time) int {
+	i, atStart := slices.BinarySearchFunc(starts, t, time.Time.Compare)
+	if atStart {
+		return i
+	}
+	return max(i-1, 0)
 }
 
 // A plot is a bar chart of messages over time, stacked by source. It is laid out in
@@ -102,11 +123,11 @@ func seriesOf(commits []service.Commit) (all []series, hueOf map[string]int) {
 func plotOf(commits []service.Commit, p period, now time.Time) *plot {
 	all, hueOf := seriesOf(commits)
 	out := &plot{Series: all}
-	start := p.start(now)
+	starts := p.starts(now)
 	stacks := make([]stack, p.bars)
 	sums := make([]int, p.bars)
 	for _, commit := range commits {
-		i := min(int(commit.Time.Sub(start)/p.step), p.bars-1) // Another daemon's clock may be ahead.
+		i := barOf(starts, commit.Time)
 		stacks[i][hueOf[commit.Source]] += commit.Messages
 		sums[i] += commit.Messages
 		out.Total += commit.Messages
@@ -120,7 +141,7 @@ func plotOf(commits []service.Commit, p period, now time.Time) *plot {
 	barsPerLabel := p.bars / timeLabels
 	for i, counts := range stacks {
 		x := percent(i) * width
-		when := start.Add(time.Duration(i) * p.step).Format(p.layout)
+		when := starts[i].Format(p.layout)
 		if i%barsPerLabel == barsPerLabel/2 {
 			out.Times = append(out.Times, tick{At: x + width/2, Label: when})
 		}

@@ -2,6 +2,7 @@ package console
 
 import (
 	"bytes"
+	"cmp"
 	"html/template"
 	"io/fs"
 	"net/http"
@@ -10,6 +11,9 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
+
+	lru "github.com/hashicorp/golang-lru/v2"
 
 	"github.com/skein/skein/internal/govern/keys"
 	"github.com/skein/skein/internal/server/web"
@@ -27,12 +31,15 @@ type frame struct {
 	Page                any
 	// Warning is shown on every page while a restore or a migration into the collection is unfinished.
 	Warning string
+
+	// zone is the viewer's. It is nil where nobody is signed in.
+	zone *time.Location
 }
 
 func (v *visit) frame(section string) frame {
 	return frame{
 		Key: new(v.Key()), Collection: v.collection, Section: section,
-		Write: v.has(keys.Write), Admin: v.has(keys.Admin), Form: v.form, Notice: v.notice(),
+		Write: v.has(keys.Write), Admin: v.has(keys.Admin), Form: v.form, Notice: v.notice(), zone: v.zone,
 	}
 }
 
@@ -45,7 +52,8 @@ func (f frame) Offers(section string) bool {
 
 // pages holds each page's template within the layout. Only a daemon pays for parsing them.
 var pages = sync.OnceValue(func() map[string]*template.Template {
-	layout := template.Must(template.New("layout.html").Funcs(functions()).ParseFS(assets, "templates/*.html"))
+	layout := template.New("layout.html").Funcs(functions()).Funcs(dateFunctions(time.UTC))
+	layout = template.Must(layout.ParseFS(assets, "templates/*.html"))
 	names, _ := fs.Glob(assets, "templates/pages/*.html") // The pattern is well formed.
 	byName := map[string]*template.Template{}
 	for _, name := range names {
@@ -54,6 +62,23 @@ var pages = sync.OnceValue(func() map[string]*template.Template {
 	}
 	return byName
 })
+
+type zonedPage struct{ name, zone string }
+
+// zonedPages holds the copies that [pageIn] has made lately.
+var zonedPages, _ = lru.New[zonedPage, *template.Template](128) // Only a size below 1 fails.
+
+// pageIn returns a copy of a page's template that shows dates in a zone.
+func pageIn(name string, zone *time.Location) *template.Template {
+	key := zonedPage{name: name, zone: zone.String()}
+	page, ok := zonedPages.Get(key)
+	if !ok {
+		// Clone fails only for a template that has run, and only the copies do.
+		page = template.Must(pages()[name].Clone()).Funcs(dateFunctions(zone))
+		zonedPages.Add(key, page)
+	}
+	return page
+}
 
 // renderError writes a page with only an error, and no menu.
 func (s *server) renderError(w http.ResponseWriter, err error) { s.render(w, "", frame{}, err) }
@@ -70,7 +95,7 @@ func (s *server) render(w http.ResponseWriter, name string, f frame, err error) 
 		name = "problem"
 	}
 	var html bytes.Buffer
-	if err := pages()[name].Execute(&html, f); err != nil {
+	if err := pageIn(name, cmp.Or(f.zone, time.UTC)).Execute(&html, f); err != nil {
 		s.log.Error("cannot render a page", "page", name, "error", err)
 		http.Error(w, "the page cannot be shown; see the server's log", http.StatusInternalServerError)
 		return

@@ -16,13 +16,17 @@ func tokenOf(r *http.Request) string {
 	return ""
 }
 
-// setToken sets the cookie, which lasts until the browser closes, or for "" removes it.
-func setToken(w http.ResponseWriter, r *http.Request, token string) {
-	cookie := &http.Cookie{
-		Name: cookieName, Value: token, Path: root, HttpOnly: true, SameSite: http.SameSiteLaxMode,
+func newCookie(r *http.Request, name, value string) *http.Cookie {
+	return &http.Cookie{
+		Name: name, Value: value, Path: root, HttpOnly: true, SameSite: http.SameSiteLaxMode,
 		// Behind a proxy that ends TLS, the form's Origin still tells what the browser speaks.
 		Secure: r.TLS != nil || strings.HasPrefix(r.Header.Get("Origin"), "https:"),
 	}
+}
+
+// setToken sets the cookie, which lasts until the browser closes, or for "" removes it.
+func setToken(w http.ResponseWriter, r *http.Request, token string) {
+	cookie := newCookie(r, cookieName, token)
 	if token == "" {
 		cookie.MaxAge = -1
 	}
@@ -37,9 +41,12 @@ func sendToSignIn(w http.ResponseWriter, r *http.Request) {
 	http.Redirect(w, r, target, http.StatusSeeOther)
 }
 
-// destination returns the page that was asked for before signing in, if it is one of the console's.
-func destination(r *http.Request) string {
-	next, err := url.ParseRequestURI(r.Form.Get("next"))
+// destination returns the page that was asked for before signing in.
+func destination(r *http.Request) string { return consolePage(r.Form.Get("next")) }
+
+// consolePage returns the path and query of an address if it is one of the console's, and otherwise the first page.
+func consolePage(address string) string {
+	next, err := url.ParseRequestURI(address)
 	if err != nil {
 		return root
 	}

@@ -121,7 +121,7 @@ func listSources(ctx context.Context, v *visit) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	now := time.Now().UTC()
+	now := time.Now().In(v.zone)
 	shown := periodOf(v.field("period"))
 	chart, err := v.plot(ctx, shown, now)
 	if err != nil {
@@ -137,7 +137,7 @@ func listSources(ctx context.Context, v *visit) (any, error) {
 func (v *visit) plot(ctx context.Context, p period, now time.Time) (*plot, error) {
 	ctx, cancel := context.WithTimeout(ctx, plotTimeout)
 	defer cancel()
-	commits, err := v.Commits(ctx, v.collection, p.start(now))
+	commits, err := v.Commits(ctx, v.collection, p.starts(now)[0])
 	if err != nil && ctx.Err() == nil {
 		return nil, err
 	}

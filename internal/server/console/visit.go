@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/skein/skein/internal/govern/keys"
 	"github.com/skein/skein/internal/service"
@@ -23,11 +24,12 @@ type visit struct {
 	*service.Session
 	collection string
 	form       url.Values
+	zone       *time.Location
 }
 
 // newVisit uses the key's first collection if the request names none that the key can read.
 func newVisit(session *service.Session, r *http.Request) *visit {
-	v := &visit{Session: session, collection: session.Key().Grants[0].Collection, form: r.Form}
+	v := &visit{Session: session, collection: session.Key().Grants[0].Collection, form: r.Form, zone: zoneOf(r)}
 	asked := collectionOf(r)
 	if asked != "" && session.May(keys.Read, asked) == nil {
 		v.collection = asked
@@ -53,7 +55,7 @@ func (v *visit) to(page string, query url.Values) redirect {
 // request asks for the visit's page of a list. A cursor leads only forwards, so the
 // address keeps the cursors of all pages so far.
 func (v *visit) request(limit int) service.Request {
-	r := service.Request{Collection: v.collection, Limit: limit}
+	r := service.Request{Collection: v.collection, Limit: limit, Zone: v.zone}
 	if cursors := v.form["cursor"]; len(cursors) > 0 {
 		r.Cursor = cursors[len(cursors)-1]
 	}

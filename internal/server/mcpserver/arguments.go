@@ -5,7 +5,6 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/google/jsonschema-go/jsonschema"
 
@@ -47,8 +46,11 @@ func decodeArguments(raw json.RawMessage, schema *jsonschema.Schema, in any) err
 }
 
 func describe(name string, s *jsonschema.Schema) string {
-	if name == "metadata" {
+	switch name {
+	case "metadata":
 		return `a list such as ["name=value"]`
+	case "timezone":
+		return `a time zone such as "Europe/Berlin", "UTC" or "+02:00"`
 	}
 	return typeNames[s.Type]
 }
@@ -75,16 +77,4 @@ func (l *labels) UnmarshalJSON(raw []byte) error {
 	}
 	*l = parsed
 	return nil
-}
-
-// parseTime reads an argument with one of the service's parsers. "" gives the zero time.
-func parseTime(argument, value string, parse func(string) (time.Time, error)) (time.Time, error) {
-	if value == "" {
-		return time.Time{}, nil
-	}
-	t, err := parse(value)
-	if err != nil {
-		return time.Time{}, invalid("the argument %s is not a date; write it like 2026-03-31 or 2026-03-31T09:00:00Z", argument)
-	}
-	return t, nil
 }

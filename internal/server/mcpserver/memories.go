@@ -15,14 +15,15 @@ type rememberArguments struct {
 	Observed   string `json:"observed,omitempty" jsonschema:"When it was so, as 2026-03-31 or in RFC 3339; by default the date of its latest message, or now"`
 	Expires    string `json:"expires,omitempty" jsonschema:"When it stops being so, as 2026-03-31 (that day's start) or in RFC 3339"`
 	Collection string `json:"collection,omitempty" jsonschema:"Needed if you write to several"`
+	zoned
 }
 
 func remember(ctx context.Context, session *service.Session, in rememberArguments) (*brief.Answer, error) {
-	observed, err := parseTime("observed", in.Observed, service.ParseTime)
+	observed, err := in.parseTime("observed", in.Observed, service.ParseTime)
 	if err != nil {
 		return nil, err
 	}
-	expires, err := parseTime("expires", in.Expires, service.ParseTime)
+	expires, err := in.parseTime("expires", in.Expires, service.ParseTime)
 	if err != nil {
 		return nil, err
 	}
@@ -42,11 +43,11 @@ type recallArguments struct {
 	Key      string `json:"key,omitempty"`
 	Metadata labels `json:"metadata,omitempty" jsonschema:"Only those with all these labels, each as name=value"`
 	Limit    int    `json:"limit,omitempty" jsonschema:"Most memories, by default 10"`
-	paging
+	zonedPaging
 }
 
 func recall(ctx context.Context, session *service.Session, in recallArguments) (*brief.Answer, error) {
-	asOf, err := parseTime("as_of", in.AsOf, service.ParseAsOf)
+	asOf, err := in.parseTime("as_of", in.AsOf, service.ParseAsOf)
 	if err != nil {
 		return nil, err
 	}

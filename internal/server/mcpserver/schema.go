@@ -14,6 +14,7 @@ import (
 func schemaOf[T any]() *jsonschema.Schema {
 	schema, err := jsonschema.For[T](&jsonschema.ForOptions{TypeSchemas: map[reflect.Type]*jsonschema.Schema{
 		reflect.TypeFor[model.ID](): {Type: "string"},
+		reflect.TypeFor[zone]():     {Type: "string"},
 		reflect.TypeFor[labels]():   {Type: "array", Items: &jsonschema.Schema{Type: "string"}},
 	}})
 	if err != nil {

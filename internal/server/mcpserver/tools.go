@@ -24,14 +24,14 @@ type contextArguments struct {
 	MessageID string `json:"message_id,omitempty" jsonschema:"The message that you are about to answer: its Message-ID, its provider's id or Skein's"`
 	Text      string `json:"text,omitempty" jsonschema:"Or that message's text, if it is not stored"`
 	From      string `json:"from,omitempty" jsonschema:"The address that text came from"`
-	paging
+	zonedPaging
 }
 
 type searchArguments struct {
 	Query string `json:"query" jsonschema:"A plain question or keywords, and any of from:X to:X with:ADDRESS after:2026-01-31 before:DATE in:CHANNEL kind:chat label:X has:attachment -is:bulk"`
 	By    string `json:"by,omitempty" jsonschema:"thread (default) for the best message of each thread, or message"`
 	Limit int    `json:"limit,omitempty" jsonschema:"Most results, by default 10"`
-	paging
+	zonedPaging
 }
 
 type idArguments struct {

@@ -24,7 +24,7 @@ type Request struct {
 
 // upTo returns the request for the first n items of a list in r's collection.
 func (r Request) upTo(n int) service.Request {
-	return service.Request{Collection: r.Collection, Limit: n}
+	return service.Request{Collection: r.Collection, Limit: n, Zone: r.Zone}
 }
 
 // material is what the reads have found for one answer, before it is cut to the budget.
