@@ -70,6 +70,9 @@ type Batch struct {
 	// Live marks messages that have just arrived. They are embedded ahead of
 	// any backfill.
 	Live bool
+	// Account is the mail address or chat id whose messages the stream holds, if it has one. It becomes an
+	// own address of the collection, so it comes from the login or the provider, and never from a message.
+	Account string
 
 	Messages []Message
 	// Changed gives earlier sightings new labels, without their messages.

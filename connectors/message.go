@@ -17,7 +17,7 @@ const (
 const (
 	// MaxText is in bytes.
 	MaxText = 8 << 20
-	// MaxRecipients holds for each of To, Cc and Bcc.
+	// MaxRecipients holds for each of To, Cc, Bcc and ReplyTo.
 	MaxRecipients = 5000
 )
 
@@ -46,7 +46,9 @@ type Message struct {
 	Date        time.Time
 	From        Address
 	To, Cc, Bcc []Address
-	Subject     string
+	// ReplyTo is where the sender of a mail wants replies to go. An entry without a mail address is left out.
+	ReplyTo []Address
+	Subject string
 	// Text is the whole body as plain text, with "\n" line ends.
 	Text string
 	// OwnText is Text without quotes, signature and list footer. Only mail needs

@@ -26,6 +26,11 @@ func convert(in *connectors.Message) *model.Message {
 			},
 		},
 	}
+	for _, a := range addresses(in.ReplyTo) {
+		if in.Kind == connectors.Email && strings.Contains(a.Address, "@") {
+			m.ReplyTo = append(m.ReplyTo, a)
+		}
+	}
 	if in.Kind != connectors.Email && m.OwnText == "" {
 		m.OwnText = m.Text
 	}
@@ -55,9 +60,12 @@ func contentDigest(m *model.Message) string {
 	values := []any{
 		m.Subject, m.Date, m.From, m.To, m.Cc, m.Bcc, m.Conversation, m.Attachments, m.Bulk, m.Partial, m.Claims, m.Edited,
 	}
-	// Stores hold digests that were made without this field, and those must still match.
+	// Stores hold digests that were made without these fields, and those must still match.
 	if len(m.Notes) > 0 {
 		values = append(values, m.Notes)
+	}
+	if len(m.ReplyTo) > 0 {
+		values = append(values, m.ReplyTo)
 	}
 	fields, _ := json.Marshal(values) // Plain values, which cannot fail.
 	return model.Digest(string(fields), m.Text, m.OwnText)

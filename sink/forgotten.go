@@ -61,6 +61,14 @@ func redact(ctx context.Context, forgotten *tombstone.Set, set *edits.Set, copie
 			}
 		}
 	}
+	for _, d := range set.WithNewText() {
+		// A newer reader has found a Reply-To, which no earlier forget could list.
+		if was := d.Stored(); was != nil && len(was.ReplyTo) == 0 {
+			if err := forgotten.DropForgottenReplyTo(ctx, &d.Message); err != nil {
+				return err
+			}
+		}
+	}
 	_, err := set.Redact(ctx, forgotten, set.WithNewText())
 	return err
 }

@@ -118,6 +118,7 @@ func TestExportKeepsEveryField(t *testing.T) {
 		m.Conversation = "lease"
 		m.To = []connectors.Address{{Address: "b@example.com"}}
 		m.Cc = []connectors.Address{{Name: "Night Shift"}}
+		m.ReplyTo = []connectors.Address{{Address: "desk@example.com", Name: "Desk"}}
 		m.Bcc = []connectors.Address{{Address: "U7"}}
 		m.Attachments = []connectors.Attachment{{Name: "lease.pdf", Type: "application/pdf", Size: 812}}
 		m.Sighting = connectors.Sighting{Place: "INBOX", ProviderID: "7", Labels: []string{"Unread"}}

@@ -26,6 +26,7 @@ func withinLimits(m connectors.Message) connectors.Message {
 	m.To = l.recipients("To", m.To)
 	m.Cc = l.recipients("Cc", m.Cc)
 	m.Bcc = l.recipients("Bcc", m.Bcc)
+	m.ReplyTo = l.recipients("Reply-To", m.ReplyTo)
 	m.Attachments = l.attachments(m.Attachments)
 	m.Notes = slices.Concat(m.Notes, l.notes)
 	return m

@@ -57,6 +57,9 @@ func (c *commit) plan(ctx context.Context, r store.Reader, changes *model.Change
 	if err != nil {
 		return outcome{}, err
 	}
+	if err := c.planAccount(ctx, r, changes); err != nil {
+		return outcome{}, err
+	}
 	if err := c.planRejects(ctx, r, changes); err != nil {
 		return outcome{}, err
 	}

@@ -96,6 +96,7 @@ func (p *printer) message(m *service.Message) {
 	field("To", formatAddresses(m.To)...)
 	field("Cc", formatAddresses(m.Cc)...)
 	field("Bcc", formatAddresses(m.Bcc)...)
+	field("Reply-To", formatAddresses(m.ReplyTo)...)
 	if !m.Date.IsZero() {
 		field("Date", moment(m.Date, noDate))
 	}

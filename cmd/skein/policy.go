@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -58,6 +59,7 @@ arrives from now on; retention also applies to what is stored. A flag may be rep
 		}),
 	}
 	flags.addList(cmd, "me", "an own `address` or chat id, or @domain for a whole team", service.OwnAddresses)
+	flags.addList(cmd, "not-me", "an `address` that is not an own one, although a source gives it", service.Disowned)
 	flags.addList(cmd, "deny", "hold all from this `sender`: an address, chat id or domain", service.DenyList)
 	flags.addList(cmd, "allow", "hold nothing from this `sender` for its content", service.AllowList)
 	flags.addList(cmd, "trust-server", "believe the Authentication-Results of this `server`", service.TrustedServers)
@@ -128,7 +130,14 @@ func (a *app) printPolicy(policy *service.Policy) error {
 			retention = count(policy.RetentionDays, "day")
 		}
 		row := func(title, value string) { p.linef("%-17s%s", title, value) }
-		row("Me", formatPolicyList(policy.Me))
+		own := slices.Clone(policy.Me)
+		for _, account := range policy.MeFromSources {
+			own = append(own, account.Address+" (from the source "+account.Source+")")
+		}
+		row("Me", formatPolicyList(own))
+		if len(policy.NotMe) > 0 {
+			row("Not me", formatPolicyList(policy.NotMe))
+		}
 		row("Allow", formatPolicyList(policy.Allow))
 		row("Deny", formatPolicyList(policy.Deny))
 		row("Trusted servers", formatPolicyList(policy.TrustedServers))

@@ -95,6 +95,7 @@ func (p *pass) takeSteps(ctx context.Context) (failure error) {
 // commit emits a batch with the cursor as it stands.
 func (p *pass) commit(ctx context.Context, batch connectors.Batch) error {
 	batch.Stream = p.part
+	batch.Account = p.part.Name // An inbox's id is its address.
 	batch.Cursor = checkpoint.JSON(p.cursor)
 	batch.Restart = p.restart
 	batch.LeftOut = p.leftOut

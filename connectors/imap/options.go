@@ -105,3 +105,12 @@ func (o Options) excludesSender(address string) bool {
 		return strings.HasSuffix(address, "@"+sender) || strings.HasSuffix(address, "."+sender)
 	})
 }
+
+// account returns the login if it is a mail address. Exchange opens a shared mailbox with the
+// login "ada@example.com\support", and Dovecot another's with "ada@example.com*admin"; those are none.
+func (o Options) account() string {
+	if strings.Count(o.Username, "@") != 1 || strings.ContainsAny(o.Username, `\/*`) {
+		return ""
+	}
+	return o.Username
+}

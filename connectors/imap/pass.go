@@ -166,6 +166,7 @@ func (p *pass) stepDeadline() time.Time {
 // commit emits a batch with the state as its cursor.
 func (p *pass) commit(ctx context.Context, batch connectors.Batch) error {
 	batch.Stream = p.stream
+	batch.Account = p.options.account()
 	batch.Cursor = checkpoint.JSON(p.state)
 	batch.Restart = p.restart
 	p.restart = false

@@ -19,7 +19,7 @@ import (
 )
 
 // Version is what [Read] puts in Message.Reader. It rises when reading improves.
-const Version = 2
+const Version = 3
 
 // MaxSize is how many bytes of a mail are read. A longer one is marked Partial.
 const MaxSize = 256 << 20
@@ -68,6 +68,7 @@ func Read(raw []byte, received time.Time) (connectors.Message, error) {
 		To:             h.addresses("To"),
 		Cc:             h.addresses("Cc"),
 		Bcc:            h.addresses("Bcc"),
+		ReplyTo:        h.addresses("Reply-To"),
 		Subject:        h.line("Subject"),
 		Text:           body.text,
 		OwnText:        body.own,

@@ -70,9 +70,20 @@ type response struct {
 
 	Channels []slackjson.Channel `json:"channels"`
 	Messages []slackjson.Row     `json:"messages"`
-	User     slackjson.User      `json:"user"`
+	User     responseUser        `json:"user"`
+	UserID   string              `json:"user_id"`
 	File     slackjson.File      `json:"file"`
 	Teams    []team              `json:"teams"`
+}
+
+// A responseUser is an object, except that auth.test gives only a name.
+type responseUser slackjson.User
+
+func (u *responseUser) UnmarshalJSON(raw []byte) error {
+	if raw[0] == '"' {
+		return nil
+	}
+	return json.Unmarshal(raw, (*slackjson.User)(u))
 }
 
 // user returns the zero User for one whom Slack does not show, as from another organization.
@@ -81,7 +92,7 @@ func (c client) user(ctx context.Context, id string) (slackjson.User, error) {
 	if hasCode(err, "user_not_found", "user_not_visible") {
 		err = nil
 	}
-	return a.User, err
+	return slackjson.User(a.User), err
 }
 
 // A page is consecutive rows of a channel or a thread, oldest first. It is empty only if

@@ -101,6 +101,9 @@ func (p *pass) commit(ctx context.Context, b connectors.Batch, rows []*slackjson
 	next := b.Cursor
 	b.Cursor = saved
 	b.Restart = saved == ""
+	if self := p.self.Load(); self != nil {
+		b.Account = *self
+	}
 	for _, r := range rows {
 		if r.TS < p.since {
 			continue

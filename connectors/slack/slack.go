@@ -9,9 +9,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/url"
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/skein/skein/connectors"
@@ -60,6 +62,8 @@ type Connector struct {
 	reconcile time.Duration
 	// schedules holds a *schedule for each channel's id.
 	schedules sync.Map
+	// self is the handle of the user or bot that the token belongs to, once Slack has told it.
+	self atomic.Pointer[string]
 }
 
 var _ interface {
@@ -113,6 +117,7 @@ func (c *Connector) Parts(ctx context.Context, _ connectors.CursorFunc, _ connec
 	if err != nil {
 		return nil, err
 	}
+	c.identify(ctx)
 	var parts []connectors.Stream
 	for _, channel := range channels {
 		if collection, chosen := c.router.route(channel); chosen {
@@ -126,6 +131,17 @@ func (c *Connector) Parts(ctx context.Context, _ connectors.CursorFunc, _ connec
 		}
 	}
 	return parts, nil
+}
+
+// identify asks Slack whose token this is. A sync can do without that, so after a failure the next one asks again.
+func (c *Connector) identify(ctx context.Context) {
+	if c.self.Load() != nil {
+		return
+	}
+	answer, err := c.api.call(ctx, "auth.test", url.Values{})
+	if err == nil && answer.UserID != "" {
+		c.self.Store(new("slack:" + answer.UserID))
+	}
 }
 
 // Close closes the connections that are idle.

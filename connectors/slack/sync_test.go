@@ -118,7 +118,7 @@ func TestTheCostOfPolling(t *testing.T) {
 	f.reply(f.say("young"), "young reply")
 	f.sync()
 	f.equal(len(f.messages), 482)
-	f.equal(f.workspace.Calls(), map[string]int{"conversations.list": 1, "conversations.history": 3, "conversations.replies": 31, "users.info": 2})
+	f.equal(f.workspace.Calls(), map[string]int{"auth.test": 1, "conversations.list": 1, "conversations.history": 3, "conversations.replies": 31, "users.info": 2})
 
 	f.sync()
 	f.equal(f.workspace.Calls(), map[string]int{"conversations.list": 1, "conversations.history": 1})

@@ -8,10 +8,12 @@ import (
 
 	"github.com/skein/skein/internal/base/model"
 	"github.com/skein/skein/internal/domain/gate"
+	"github.com/skein/skein/internal/domain/inbox"
 	"github.com/skein/skein/internal/govern/keys"
+	"github.com/skein/skein/internal/store"
 )
 
-// A Policy says what the write gate holds in a collection, and for how long messages are kept.
+// A Policy names a collection's own addresses, and says what the write gate holds and for how long messages are kept.
 type Policy = gate.Policy
 
 // Policy returns a collection's policy, with every default filled in. It needs the role admin.
@@ -24,7 +26,7 @@ func (s *Session) Policy(ctx context.Context, collection string) (*Policy, error
 	if err != nil {
 		return nil, err
 	}
-	return policy.WithDefaults(), nil
+	return shownPolicy(ctx, c, policy)
 }
 
 // EditPolicy applies edits in order, and stores the result if all succeed.
@@ -45,7 +47,18 @@ func (s *Session) EditPolicy(ctx context.Context, collection string, edits ...Po
 	if err != nil {
 		return nil, err
 	}
-	return policy.WithDefaults(), nil
+	return shownPolicy(ctx, c, policy)
+}
+
+// shownPolicy returns a stored policy with its defaults, and with the own addresses that come from sources.
+func shownPolicy(ctx context.Context, c store.Collection, stored *Policy) (*Policy, error) {
+	accounts, err := inbox.Accounts(ctx, c)
+	if err != nil {
+		return nil, err
+	}
+	shown := stored.WithDefaults()
+	shown.MeFromSources = accounts
+	return shown, nil
 }
 
 // A PolicyEdit is one change to a policy. Its error is the caller's mistake.
@@ -90,6 +103,7 @@ type PolicyList struct {
 // The lists of a policy.
 var (
 	OwnAddresses   = PolicyList{func(p *gate.Policy) *[]string { return &p.Me }, gate.OwnAddress}
+	Disowned       = PolicyList{func(p *gate.Policy) *[]string { return &p.NotMe }, gate.OwnAddress}
 	AllowList      = PolicyList{func(p *gate.Policy) *[]string { return &p.Allow }, gate.Sender}
 	DenyList       = PolicyList{func(p *gate.Policy) *[]string { return &p.Deny }, gate.Sender}
 	TrustedServers = PolicyList{func(p *gate.Policy) *[]string { return &p.TrustedServers }, gate.Server}

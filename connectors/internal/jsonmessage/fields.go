@@ -107,6 +107,12 @@ func (o *object) addresses(name string) (all []connectors.Address) {
 	return all
 }
 
+// replyTo keeps only mail addresses, and never fails. Many chat exports have a field of this name for the parent's id.
+func (o *object) replyTo() []connectors.Address {
+	lenient := object{fields: o.fields}
+	return slices.DeleteFunc(lenient.addresses("reply_to"), func(a connectors.Address) bool { return !strings.Contains(a.Address, "@") })
+}
+
 func (o *object) attachments() (all []connectors.Attachment) {
 	var values list[attachment]
 	o.get("attachments", &values, `a list of {"name": …, "type": …, "size": …}`)

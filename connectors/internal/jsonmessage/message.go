@@ -96,6 +96,7 @@ func (o *object) message() connectors.Message {
 		To:           o.addresses("to"),
 		Cc:           o.addresses("cc"),
 		Bcc:          o.addresses("bcc"),
+		ReplyTo:      o.replyTo(),
 		Subject:      o.text("subject"),
 		Text:         lineEnds.Replace(o.text("text")),
 		OwnText:      lineEnds.Replace(o.text("own_text")),

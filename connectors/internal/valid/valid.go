@@ -54,7 +54,7 @@ func Message(m connectors.Message) error {
 	case m.ConversationID != "" && !strings.Contains(m.ConversationID, ":"):
 		return fmt.Errorf("ConversationID %q lacks its provider's name, as in \"slack:C024BE91L\"", m.ConversationID)
 	}
-	for _, a := range slices.Concat([]connectors.Address{m.From}, m.To, m.Cc, m.Bcc) {
+	for _, a := range slices.Concat([]connectors.Address{m.From}, m.To, m.Cc, m.Bcc, m.ReplyTo) {
 		if a.Email != "" && (a.Address == "" || !strings.Contains(a.Email, "@")) {
 			return fmt.Errorf("in %+v, Email must be the mail address of a chat id in Address", a)
 		}

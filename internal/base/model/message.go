@@ -64,6 +64,7 @@ type Details struct {
 	To           []Address    `json:"to,omitempty"`
 	Cc           []Address    `json:"cc,omitempty"`
 	Bcc          []Address    `json:"bcc,omitempty"`
+	ReplyTo      []Address    `json:"reply_to,omitempty"`
 	Conversation string       `json:"conversation,omitempty"`
 	Attachments  []Attachment `json:"attachments,omitempty"`
 	Bulk         bool         `json:"bulk,omitempty"`

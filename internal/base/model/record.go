@@ -36,8 +36,8 @@ var (
 	DeletedRecord = declare("deleted", CopyEachRound, RestoreIfAbsent, ExportAsStored, NotAudited, NotCached, HoldsNoText)
 	// LinkRecord says that two handles are one person, or that they are not.
 	LinkRecord = declare("link", CopyCustom, RestoreCustom, ExportAsStored, NotAudited, Cached, ErasedByPlan)
-	// AccountRecord holds an own address that a source has given.
-	AccountRecord = declare("account", CopyEachRound, RestoreIfAbsent, NotExported, AuditByKey, NotCached, OperatorsOwn)
+	// AccountRecord holds an [Account]. An export lacks it, or its owner would become that of the collection that imports it.
+	AccountRecord = declare("account", CopyEachRound, RestoreIfAbsent, NotExported, NotAudited, NotCached, OperatorsOwn)
 	// HeldRecord holds the messages of one family that the gate or an admin keeps out of the graph.
 	HeldRecord = declare("held", CopyWithMessage, RestoreCustom, ExportCustom, AuditByKey, NotCached, GoesWithMessage)
 	// MemoryRecord holds a memory.
@@ -95,6 +95,12 @@ var (
 	// LeaseRecord says which running process works on what.
 	LeaseRecord = declare("lease", NotCopied, NotRestored, NotExported, NotAudited, NotCached, HoldsNoText)
 )
+
+// An Account is an own address that a source has given, such as the login of a mailbox.
+type Account struct {
+	Address string `json:"address"`
+	Source  string `json:"source"`
+}
 
 // A Reject is an item of a source from which no message could be salvaged.
 type Reject struct {

@@ -159,7 +159,9 @@ func (d *Staged) edit(incoming *model.Message) {
 // placement, sightings and claims, and what has been decided about it.
 func (d *Staged) replaceContent(incoming *model.Message) {
 	was := d.Message
+	replyTo := d.replyToAfter(incoming)
 	d.Message = *incoming
+	d.ReplyTo = replyTo
 	d.print = fingerprint.Parse(&incoming.Provenance)
 
 	d.ID = was.ID

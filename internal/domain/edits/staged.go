@@ -51,7 +51,7 @@ func (d *Staged) textChanged() bool {
 	}
 	was := d.stored
 	return d.Text != was.Text || d.OwnText != was.OwnText ||
-		d.Subject != was.Subject || d.Conversation != was.Conversation ||
+		d.Subject != was.Subject || d.Conversation != was.Conversation || !slices.Equal(d.ReplyTo, was.ReplyTo) ||
 		!slices.Equal(d.Attachments, was.Attachments) || !slices.Equal(d.Everyone(), was.Everyone())
 }
 

@@ -33,13 +33,15 @@ const (
 
 // A Policy is one collection's rules. The zero Policy is the default.
 type Policy struct {
-	Me             []string  `json:"me,omitempty" doc:"The collection's own addresses and chat ids, or @domain for a whole team."`
-	Allow          []string  `json:"allow,omitempty" doc:"Addresses, chat ids and domains whose messages are not held for their content."`
-	Deny           []string  `json:"deny,omitempty" doc:"Addresses, chat ids and domains whose messages are held. It wins over allow."`
-	TrustedServers []string  `json:"trusted_servers,omitempty" doc:"Your own mail servers, by the name that begins their Authentication-Results headers."`
-	Actions        Actions   `json:"actions,omitzero" required:"false" doc:"What each signal does to a message. One that is left out has its default."`
-	Secrets        Treatment `json:"secrets,omitempty" enum:"flag,mask,ignore" doc:"What is done with keys, passwords, and card and account numbers. The default is flag."`
-	RetentionDays  int       `json:"retention_days,omitempty" doc:"Messages older than this are forgotten. 0 keeps them for good."`
+	Me             []string        `json:"me,omitempty" doc:"The collection's own addresses and chat ids, or @domain for a whole team."`
+	NotMe          []string        `json:"not_me,omitempty" doc:"Addresses that are not own ones, although a source or a link gives them."`
+	MeFromSources  []model.Account `json:"me_from_sources,omitempty" readOnly:"true" doc:"The own addresses that sources have given. A write ignores them."`
+	Allow          []string        `json:"allow,omitempty" doc:"Addresses, chat ids and domains whose messages are not held for their content."`
+	Deny           []string        `json:"deny,omitempty" doc:"Addresses, chat ids and domains whose messages are held. It wins over allow."`
+	TrustedServers []string        `json:"trusted_servers,omitempty" doc:"Your own mail servers, by the name that begins their Authentication-Results headers."`
+	Actions        Actions         `json:"actions,omitzero" required:"false" doc:"What each signal does to a message. One that is left out has its default."`
+	Secrets        Treatment       `json:"secrets,omitempty" enum:"flag,mask,ignore" doc:"What is done with keys, passwords, and card and account numbers. The default is flag."`
+	RetentionDays  int             `json:"retention_days,omitempty" doc:"Messages older than this are forgotten. 0 keeps them for good."`
 }
 
 // Actions say what each signal does. An empty one stands for its default.
@@ -114,6 +116,11 @@ func (p *Policy) Check() (err error) {
 	if err != nil {
 		return fmt.Errorf("own addresses: %w", err)
 	}
+	p.NotMe, err = checkList(p.NotMe, OwnAddress)
+	if err != nil {
+		return fmt.Errorf("disowned addresses: %w", err)
+	}
+	p.MeFromSources = nil // They are shown with the policy, but stored apart.
 	p.Allow, err = checkList(p.Allow, Sender)
 	if err != nil {
 		return fmt.Errorf("allow list: %w", err)

@@ -81,7 +81,7 @@ func Withhold(m *model.Message) {
 	if IsSuspect(m.Subject) {
 		m.Subject = withheldSubject
 	}
-	for _, recipients := range [][]model.Address{m.To, m.Cc, m.Bcc} {
+	for _, recipients := range [][]model.Address{m.To, m.Cc, m.Bcc, m.ReplyTo} {
 		for i := range recipients {
 			if IsSuspect(recipients[i].Name) {
 				recipients[i].Name = ""

@@ -136,7 +136,7 @@ func (p *Policy) checkContent(m *model.Message, hidden string) (own, quoted *jud
 
 	judgementFor(isForward || hasSubjectPrefix(m.Subject)).checkText("the subject", m.Subject)
 	own.checkText("the sender's name", m.From.Name)
-	for _, a := range slices.Concat(m.To, m.Cc, m.Bcc) {
+	for _, a := range slices.Concat(m.To, m.Cc, m.Bcc, m.ReplyTo) {
 		judgementFor(true).checkText("a recipient's name", a.Name)
 	}
 	for _, a := range m.Attachments {

@@ -36,9 +36,12 @@ func LoadOwnerWith(ctx context.Context, r store.Reader, links *people.Cache) (Ow
 	if err != nil {
 		return Owner{}, err
 	}
+	disowned := Owner{Addresses: policy.NotMe}
 	named := Owner{Addresses: policy.Me}
 	for _, account := range accounts {
-		named.Addresses = append(named.Addresses, account.Address)
+		if !disowned.has(account.Address) {
+			named.Addresses = append(named.Addresses, account.Address)
+		}
 	}
 	if named.IsZero() {
 		return Owner{}, nil
@@ -47,7 +50,8 @@ func LoadOwnerWith(ctx context.Context, r store.Reader, links *people.Cache) (Ow
 	if err != nil {
 		return Owner{}, err
 	}
-	return Owner{Addresses: model.Union(named.Addresses, directory.LinkedTo(named.has))}, nil
+	linked := slices.DeleteFunc(directory.LinkedTo(named.has), disowned.has)
+	return Owner{Addresses: model.Union(named.Addresses, linked)}, nil
 }
 
 // IsZero reports whether the collection has no own address.

@@ -29,6 +29,8 @@ func (o Owner) StateOf(members []*model.Message) (last *model.Message, state Sta
 	switch {
 	case o.IsZero():
 		return last, ""
+	case o.isRelayed(last):
+		return last, Unanswered
 	case o.Wrote(last):
 		return last, Awaiting
 	case o.cameToOwner(last, turns):
@@ -39,14 +41,21 @@ func (o Owner) StateOf(members []*model.Message) (last *model.Message, state Sta
 
 // isTurn reports whether a message can ask or answer: a person wrote it, and sent it to someone else.
 func (o Owner) isTurn(m *model.Message) bool {
-	return !m.Bulk && m.Kind != model.Document && m.Handle(m.From) != "" && !IsDraft(m) && !o.isInternal(m)
+	isByPerson := !m.Bulk && m.Kind != model.Document && m.Handle(m.From) != ""
+	return isByPerson && !IsDraft(m) && (!o.isInternal(m) || o.isRelayed(m))
 }
+
+// isRelayed reports whether a mail is from and to the owner, with an outsider to reply to, as a contact form's is.
+func (o Owner) isRelayed(m *model.Message) bool {
+	return o.isInternal(m) && slices.ContainsFunc(m.ReplyTo, o.isOutsider)
+}
+
+func (o Owner) isOutsider(a model.Address) bool { return !o.Is(a) }
 
 // isInternal reports whether a mail is a note to oneself, or stays within the owner's team.
 func (o Owner) isInternal(m *model.Message) bool {
 	recipients := slices.Concat(m.To, m.Cc, m.Bcc)
-	isOutsider := func(a model.Address) bool { return !o.Is(a) }
-	return o.Wrote(m) && len(recipients) > 0 && !slices.ContainsFunc(recipients, isOutsider)
+	return o.Wrote(m) && len(recipients) > 0 && !slices.ContainsFunc(recipients, o.isOutsider)
 }
 
 // IsDraft reports whether a message has been seen only among drafts.

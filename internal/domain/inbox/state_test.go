@@ -54,6 +54,7 @@ func in(channel string) option {
 func bulk(m *model.Message)     { m.Bulk = true }
 func byList(m *model.Message)   { m.List = list }
 func document(m *model.Message) { m.Kind = model.Document }
+func form(m *model.Message)     { m.ReplyTo = []model.Address{{Address: customer}} }
 func blind(m *model.Message)    { m.Bcc = []model.Address{{Address: me}} }
 
 func TestOwnerIs(t *testing.T) {
@@ -88,6 +89,7 @@ func TestStateOf(t *testing.T) {
 		{"a draft that was sent", thread{question, mail("a", -40, me, customer, seen(-40, "draft"), seen(-39))}, "a", Awaiting},
 		{"a note to myself", thread{mail("n", -50, me, me)}, "", ""},
 		{"a forward to a colleague", thread{question, mail("f", -40, me, "ben@team.example")}, "q", Unanswered},
+		{"a contact form", thread{mail("f", -50, me, me, form)}, "f", Unanswered},
 		{"a blind copy", thread{mail("b", -50, customer, "eve@other.example", blind)}, "b", Unanswered},
 		{"mail between others", thread{mail("o", -50, customer, "eve@other.example")}, "o", ""},
 		{"a post to a list", thread{mail("p", -50, customer, list, byList)}, "p", ""},

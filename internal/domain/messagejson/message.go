@@ -24,6 +24,7 @@ type Message struct {
 	To             []model.Address  `json:"to,omitempty"`
 	Cc             []model.Address  `json:"cc,omitempty"`
 	Bcc            []model.Address  `json:"bcc,omitempty"`
+	ReplyTo        []model.Address  `json:"reply_to,omitempty"`
 	Subject        string           `json:"subject,omitempty"`
 	Conversation   string           `json:"conversation,omitempty"`
 	Text           string           `json:"text"`
@@ -61,6 +62,7 @@ func MessageOf(m *model.Message) Message {
 		To:           m.To,
 		Cc:           m.Cc,
 		Bcc:          m.Bcc,
+		ReplyTo:      m.ReplyTo,
 		Subject:      m.Subject,
 		Conversation: m.Conversation,
 		Text:         m.Text,

@@ -180,6 +180,21 @@ func (s *Set) KeepsOut(m *model.Message) Refusal {
 	return NotRefused
 }
 
+// DropForgottenReplyTo takes from m's Reply-To the people who were forgotten after m was written.
+func (s *Set) DropForgottenReplyTo(ctx context.Context, m *model.Message) error {
+	var kept []model.Address
+	for _, a := range m.ReplyTo {
+		if err := s.LoadFor(ctx, nil, a.Address); err != nil {
+			return err
+		}
+		if !m.Date.Before(s.senderForgotten(a.Address)) {
+			kept = append(kept, a)
+		}
+	}
+	m.ReplyTo = kept
+	return nil
+}
+
 // HasSender reports whether a handle is a forgotten person's.
 func (s *Set) HasSender(handle string) bool { return !s.senderForgotten(handle).IsZero() }
 

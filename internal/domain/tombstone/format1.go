@@ -192,7 +192,7 @@ func (set format1Set) dropRecipients(e *editor) {
 		}
 		return false
 	}
-	for _, list := range []*[]model.Address{&e.To, &e.Cc, &e.Bcc} {
+	for _, list := range []*[]model.Address{&e.To, &e.Cc, &e.Bcc, &e.ReplyTo} {
 		e.redactRecipients(list, wasDropped, parse) // parse strikes nothing, so the other names stay.
 	}
 }

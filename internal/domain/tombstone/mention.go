@@ -208,6 +208,7 @@ func (e *editor) redactMentions(has func(hash) bool, nameWords int) {
 	e.redactRecipients(&e.To, has, strike)
 	e.redactRecipients(&e.Cc, has, strike)
 	e.redactRecipients(&e.Bcc, has, strike)
+	e.redactRecipients(&e.ReplyTo, has, strike)
 	e.From.Name = e.apply("sender", strike(e.From.Name))
 	e.Subject = e.apply("subject", strike(e.Subject))
 	e.Conversation = e.apply("conversation", strike(e.Conversation)) // A direct chat is named after the other person.

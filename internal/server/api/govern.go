@@ -53,7 +53,7 @@ func (s *server) addGovernance() {
 			undo.Since = since
 			return session.Rollback(ctx, in.Collection, undo, in.Body.Consent)
 		})
-	route(s, get("/v1/policy", "get-policy", "Get the write gate's policy and the retention (role admin)"),
+	route(s, get("/v1/policy", "get-policy", "Get the own addresses, the write gate's policy and the retention (role admin)"),
 		func(ctx context.Context, session *service.Session, in *Scope) (*gate.Policy, error) {
 			return session.Policy(ctx, in.Collection)
 		})

@@ -20,6 +20,7 @@ type newMessage struct {
 	From         newAddress   `json:"from,omitzero"`
 	To           []newAddress `json:"to,omitempty" maxItems:"1000"`
 	Cc           []newAddress `json:"cc,omitempty" maxItems:"1000"`
+	ReplyTo      []newAddress `json:"reply_to,omitempty" maxItems:"1000"`
 	Subject      string       `json:"subject,omitempty"`
 	InReplyTo    string       `json:"in_reply_to,omitempty"`
 	Conversation string       `json:"conversation,omitempty"`

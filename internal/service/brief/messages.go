@@ -67,6 +67,9 @@ func wholeText(m messagejson.Message) string {
 	for _, a := range m.Cc {
 		text.WriteString("Cc: " + nameOf(a) + "\n")
 	}
+	for _, a := range m.ReplyTo {
+		text.WriteString("Reply-To: " + nameOf(a) + "\n")
+	}
 	for _, a := range m.Attachments {
 		text.WriteString("Attached: " + strings.TrimSuffix(cmp.Or(a.Name, a.Type)+"; "+a.Note, "; ") + "\n")
 	}

@@ -20,6 +20,7 @@ type Message struct {
 	From        string            `json:"from"`
 	To          []string          `json:"to"`
 	Cc          []string          `json:"cc,omitempty"`
+	ReplyTo     []string          `json:"reply_to,omitempty"`
 	Subject     string            `json:"subject,omitempty"`
 	Text        string            `json:"text,omitempty"`
 	HTML        string            `json:"html,omitempty"`

@@ -19,6 +19,7 @@ var parameters = map[string][]string{
 	"conversations.replies": {"channel", "ts", "oldest", "latest", "limit", "cursor"},
 	"users.info":            {"user"},
 	"files.info":            {"file"},
+	"auth.test":             {},
 	"auth.teams.list":       {"limit", "cursor"},
 }
 
@@ -83,6 +84,8 @@ func (s *Server) serveFile(w http.ResponseWriter, r *http.Request) {
 
 func (s *Server) answer(method string, query url.Values, token string) object {
 	switch method {
+	case "auth.test":
+		return object{"ok": true, "user": "ada", "user_id": users[0].ID}
 	case "users.info":
 		if i := slices.IndexFunc(users, func(u User) bool { return u.ID == query.Get("user") }); i >= 0 {
 			return object{"ok": true, "user": users[i].object()}
