@@ -90,6 +90,11 @@ func (a *app) open(cmd *cobra.Command, required requirement) error {
 			return explainMissing(err, a.location)
 		}
 	}
+	if required == needsNothing {
+		if err := a.noteIfProvisioned(ctx); err != nil {
+			return err
+		}
+	}
 	if cmd.Name() != "serve" { // A daemon does this in the background, under a lease.
 		a.resumeInterrupted(ctx)
 	}

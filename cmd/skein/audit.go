@@ -48,7 +48,7 @@ pass it as --hash later to show that the chain was not rewritten.`,
 	timeFlag(flags, &q.After, "after", pastTime, "only from this `time` on: a date, or a length such as 24h")
 	timeFlag(flags, &q.Before, "before", pastTime, "only before this `time`")
 	flags.IntVarP(&q.Limit, "limit", "n", 50, "show the latest so many; 0 for all")
-	flags.BoolVar(&q.OfKeys, "keys", false, "take the log of keys made and revoked instead")
+	flags.BoolVar(&q.OfKeys, "keys", false, "take the log of keys and of provisioned collections instead")
 	flags.BoolVar(&verify, "verify", false, "check the chain of writes")
 	flags.StringVar(&hash, "hash", "", "check that the chain still holds this `hash`")
 	cmd.MarkFlagsMutuallyExclusive("reads", "writes")

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 	"strings"
 	"time"
 
@@ -19,26 +20,36 @@ func (a *app) keysCommand() *cobra.Command {
 
 func (a *app) createKeyCommand() *cobra.Command {
 	var (
-		request service.KeyRequest
-		role    string
+		request        service.KeyRequest
+		role, prefix   string
+		maxCollections int
 	)
 	cmd := &cobra.Command{
 		Use:   "create AGENT",
 		Short: "Make a key, and show it once",
-		Long:  "Create makes a key for --collection, and for any others named with --also. It works\nat once, with no restart. Only its hash is kept.",
+		Long: `Create makes a key for --collection, and for any others named with --also. It works
+at once, with no restart. Only its hash is kept.
+
+With --provision, the key has no collection. Over HTTP it can create collections
+whose names begin with the prefix, and make, list and revoke their keys.`,
 		Example: `  skein keys create support --collection acme --role read
   skein keys create replies --role read --only bob@example.com --expires 24h
-  skein keys create ops --collection acme --role admin --also handbook=read`,
-		Args: needs(1, 1, "the agent's name"),
-		RunE: a.withCollection(func(ctx context.Context, names []string) error {
-			request.Agent = names[0]
-			further := request.Grants
-			request.Grants = nil
-			request.Grant(a.operator.Collection(), role)
-			request.Grants = append(request.Grants, further...)
-			return a.createKey(ctx, request)
-		}),
+  skein keys create ops --collection acme --role admin --also handbook=read
+  skein keys create onboarding --provision customer-`,
+		Args: cobra.MatchAll(needs(1, 1, "the agent's name"), checkProvisionFlags),
 	}
+	cmd.RunE = a.withCollection(func(ctx context.Context, names []string) error {
+		request.Agent = names[0]
+		if cmd.Flags().Changed("provision") {
+			request.ProvisionUnder(prefix, maxCollections)
+			return a.createKey(ctx, request)
+		}
+		further := request.Grants
+		request.Grants = nil
+		request.Grant(a.operator.Collection(), role)
+		request.Grants = append(request.Grants, further...)
+		return a.createKey(ctx, request)
+	})
 	flags := cmd.Flags()
 	flags.StringVar(&role, "role", "read", "read, write (also remember, ingest and sync) or admin (also govern, and keys)")
 	flags.Func("also", "a further `collection=role`", func(value string) error {
@@ -61,7 +72,20 @@ func (a *app) createKeyCommand() *cobra.Command {
 		"the highest `authority` of its memories: casual, normal (default) or approved (an admin's default)")
 	flags.BoolVar(&request.Vault, "vault", false, "let it read and write memories of the type vault")
 	flags.IntVar(&request.Rate, "rate", service.DefaultKeyRate, "most requests a minute")
+	flags.StringVar(&prefix, "provision", "", "make a provisioning key for the names with this `prefix`, such as customer-")
+	flags.IntVar(&maxCollections, "max-collections", service.DefaultMaxCollections, "with --provision, most collections under the prefix")
 	return cmd
+}
+
+func checkProvisionFlags(cmd *cobra.Command, _ []string) error {
+	given := cmd.Flags().Changed
+	switch {
+	case given("provision") && slices.ContainsFunc([]string{"collection", "role", "also", "only"}, given):
+		return errors.New("a provisioning key has no collections of its own; leave out --collection, --role, --also and --only")
+	case given("max-collections") && !given("provision"):
+		return errors.New("--max-collections goes with --provision")
+	}
+	return nil
 }
 
 func (a *app) createKey(ctx context.Context, request service.KeyRequest) error {
@@ -75,6 +99,11 @@ func (a *app) createKey(ctx context.Context, request service.KeyRequest) error {
 	}
 	for _, grant := range key.Grants {
 		a.noteIfNew(grant.Collection, known)
+	}
+	if key.Provision != nil {
+		if err := a.notePrefix(ctx, key.Provision.Prefix); err != nil {
+			return err
+		}
 	}
 	return a.print(key, func(p *printer) {
 		terms := key.Reach()
@@ -115,12 +144,16 @@ func (p *printer) keys(list *service.KeyList) {
 }
 
 func (a *app) revokeKeyCommand() *cobra.Command {
-	return &cobra.Command{
+	var descendants bool
+	cmd := &cobra.Command{
 		Use:     "revoke ID",
 		Short:   "End a key at once",
 		Example: "  skein keys revoke 3f9a1c0b7d2e4a61",
 		Args:    needs(1, 1, "one key's id"),
 		RunE: a.withCollection(func(ctx context.Context, ids []string) error {
+			if descendants {
+				return a.revokeWithDescendants(ctx, ids[0])
+			}
 			done, err := a.operator.RevokeKey(ctx, ids[0])
 			if err != nil {
 				return err
@@ -128,4 +161,16 @@ func (a *app) revokeKeyCommand() *cobra.Command {
 			return a.print(done, func(p *printer) { p.linef("Revoked %s.", done.Revoked) })
 		}),
 	}
+	cmd.Flags().BoolVar(&descendants, "descendants", false, "also end the keys that it made, and those that they made")
+	return cmd
+}
+
+func (a *app) revokeWithDescendants(ctx context.Context, id string) error {
+	done, err := a.operator.RevokeKeyAndDescendants(ctx, id)
+	if err != nil {
+		return err
+	}
+	return a.print(done, func(p *printer) {
+		p.linef("Revoked %s and %s.", done.Revoked, count(len(done.Descendants), "descendant"))
+	})
 }

@@ -34,7 +34,7 @@ func requirementOf(cmd *cobra.Command) requirement {
 		return needsNothing
 	case "keys list", "keys revoke", "runs":
 		return needsStore
-	case "backup", "migrate":
+	case "backup", "migrate", "collections":
 		if !cmd.Flags().Changed("collection") {
 			return needsStore
 		}

@@ -89,6 +89,7 @@ func TestACommandAndItsRouteGiveTheSameJSON(t *testing.T) {
 		{"review release --sender nobody@example.com", "POST /v1/review/release", `{"sender":"nobody@example.com"}`, `"messages":0`},
 		{"rejects", "GET /v1/rejects", "", `"cause"`},
 		{"policy", "GET /v1/policy", "", `"secrets":"flag"`},
+		{"collections", "GET /v1/collections", "", `"role":"admin"`},
 		{"keys list", "GET /v1/keys", "", `"admin"`},
 		{"forget message n1 --dry-run", "POST /v1/forget", `{"type":"message","id":"n1","dry_run":true}`, `"approval"`},
 	} {

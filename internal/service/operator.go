@@ -187,19 +187,5 @@ func (o *Operator) CheckCollection(ctx context.Context) error {
 	return &UnknownCollectionError{Name: name, Known: known}
 }
 
-// Collections returns those that have been written to, and those that only have a key so far.
-func (o *Operator) Collections(ctx context.Context) ([]string, error) {
-	names, err := o.handle().Collections(ctx)
-	if err != nil {
-		return nil, err
-	}
-	all, err := keys.List(ctx, o.handle().System())
-	if err != nil {
-		return nil, err
-	}
-	for _, key := range all {
-		names = append(names, key.Collections(keys.Read)...)
-	}
-	slices.Sort(names)
-	return slices.Compact(names), nil
-}
+// Collections returns the sorted names of all collections.
+func (o *Operator) Collections(ctx context.Context) ([]string, error) { return o.allCollections(ctx) }

@@ -25,6 +25,9 @@ func (s *Session) granted(role keys.Role, asked string) ([]string, error) {
 	hasRole := slices.Contains(names, asked)
 	hasLesserRole := !hasRole && slices.Contains(s.key.Collections(keys.Read), asked)
 	switch {
+	case s.key.Provision != nil:
+		return nil, usererr.New(usererr.Forbidden,
+			"a provisioning key only manages collections and their keys; make a key for the collection with POST /v1/keys, and use that")
 	case len(names) == 0 || hasLesserRole:
 		return nil, usererr.Errorf(usererr.Forbidden, "this needs a key with the role %s", role)
 	case asked == "":

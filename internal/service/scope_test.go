@@ -66,17 +66,17 @@ func outcome(err error) string {
 var useCases = map[keys.Role][]string{
 	keys.Read: {
 		"Search", "Message", "MessagesByID", "Thread", "ThreadFromEnd", "Threads", "Conversation", "Members", "Openings", "Caveats", "Notice",
-		"People", "Person", "WhoIs", "SenderOf", "ThreadsOf", "Recall", "Memory", "History", "Why",
+		"People", "Person", "WhoIs", "SenderOf", "ThreadsOf", "Recall", "Memory", "History", "Why", "ListCollections",
 	},
 	keys.Write: {
 		"Ingest", "Remember", "RememberAll", "UpdateMemory", "Feedback", "ForgetMemory",
 		"Stats", "Rejects", "Commits", "Parts", "Sources", "Runs",
 	},
-	keys.Admin: {"Review", "Held", "Blockers", "Hold", "Release", "Policy", "EditPolicy", "Merge", "Split", "Forget", "Rollback"},
+	keys.Admin: {"Review", "Held", "Blockers", "Hold", "Release", "Policy", "EditPolicy", "Merge", "Split", "Forget", "Rollback", "Keys"},
 }
 
 // withoutCollection are the other methods. Those that reach the store have tests of their own below.
-var withoutCollection = []string{"CreateKey", "Keys", "RevokeKey", "Sync", "Pinned", "SignIn", "Key", "May", "Spend", "Traced", "Compose"}
+var withoutCollection = []string{"CreateCollection", "CreateKey", "RevokeKey", "Sync", "Pinned", "SignIn", "Key", "May", "Spend", "Traced", "Compose"}
 
 func TestEveryUseCaseHasItsRoleListed(t *testing.T) {
 	listed := slices.Concat(useCases[keys.Read], useCases[keys.Write], useCases[keys.Admin], withoutCollection)

@@ -33,6 +33,9 @@ type signIn struct {
 
 // SignIn returns a token for [Service.Resume], and deletes the sign-ins that have ended.
 func (s *Session) SignIn(ctx context.Context) (string, error) {
+	if err := s.May(keys.Read, ""); err != nil {
+		return "", err
+	}
 	token := rand.Text()
 	fresh := signIn{Hash: keys.Hash(token), KeyID: s.key.ID, Expires: model.Now().Add(signInLife)}
 	err := s.handle().System().Update(ctx, func(ctx context.Context, r store.Reader) (*model.Changeset, error) {

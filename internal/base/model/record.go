@@ -82,6 +82,8 @@ var (
 var (
 	// KeyRecord holds a key.
 	KeyRecord = declare("key", CopyCustom, RestoreCustom, NotExported, NotAudited, NotCached, OperatorsOwn)
+	// ProvisionedRecord says under which prefix a provisioning key has created a collection.
+	ProvisionedRecord = declare("provisioned", CopyToSystem, RestoreIfAbsent, NotExported, NotAudited, NotCached, OperatorsOwn)
 	// SignInRecord holds a browser's sign-in to the console.
 	SignInRecord = declare("signin", NotCopied, NotRestored, NotExported, NotAudited, NotCached, HoldsNoText)
 	// ReadsRecord holds a batch of some collection's logged reads.

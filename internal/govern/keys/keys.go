@@ -21,6 +21,8 @@ const (
 	secretPrefix = "skein_"
 	// idLength is how many hex digits of a secret's hash are the key's id.
 	idLength = 16
+
+	createAction = "create key"
 )
 
 // ErrUnknown is the same for a key that never existed, has expired or is revoked.
@@ -72,12 +74,38 @@ func Create(ctx context.Context, system store.Collection, by audit.Actor, terms 
 	hash := Hash(secret)
 	r := record{Key: Key{ID: hash[:idLength], Terms: terms, Created: time.Now().UTC().Truncate(time.Second)}, Hash: hash}
 	err = system.Update(ctx, func(ctx context.Context, reader store.Reader) (*model.Changeset, error) {
-		return r.changes(ctx, reader, by, "create key")
+		if err := checkMaker(ctx, reader, by, terms); err != nil {
+			return nil, err
+		}
+		if terms.Provision != nil {
+			if err := terms.Provision.checkOverlap(ctx, reader); err != nil {
+				return nil, err
+			}
+		}
+		return r.changes(ctx, reader, by, createAction)
 	})
 	if err != nil {
 		return nil, "", err
 	}
 	return &r.Key, secret, nil
+}
+
+// checkMaker refuses a maker that has been revoked since its request began, or that is at its limit.
+func checkMaker(ctx context.Context, system store.Reader, by audit.Actor, terms Terms) error {
+	id := keyOf(by)
+	if id == "" {
+		return nil
+	}
+	maker, err := Get(ctx, system, id)
+	switch {
+	case err != nil || maker == nil:
+		return err
+	case !maker.Revoked.IsZero():
+		return ErrUnknown
+	case maker.Provision != nil:
+		return checkRoom(ctx, system, terms)
+	}
+	return nil
 }
 
 // changes returns the changeset that stores r with its audit entry.

@@ -50,18 +50,36 @@ type Terms struct {
 	Rate    int             `json:"rate,omitempty" doc:"Requests a minute."`
 	Trust   model.Authority `json:"trust,omitempty" enum:"casual,normal,approved" doc:"The highest authority of its memories. By default approved for an admin, and otherwise normal."`
 	Vault   bool            `json:"vault,omitempty" doc:"It may read and write memories of the type vault."`
+
+	Provision *Provision `json:"provision,omitempty" readOnly:"true" doc:"Marks a provisioning key, which only the command line makes."`
 }
+
+// RoleIn returns the role in a collection, or "" if there is none.
+func (t *Terms) RoleIn(collection string) Role {
+	for _, g := range t.Grants {
+		if g.Collection == collection {
+			return g.Role
+		}
+	}
+	return ""
+}
+
+// AdminTrust returns the highest authority that the key has where it is an admin, and so can pass on.
+func (t *Terms) AdminTrust() model.Authority { return cmp.Or(t.Trust, model.Approved) }
 
 // TrustIn returns the highest authority that the key can give a memory in a collection.
 func (t *Terms) TrustIn(collection string) model.Authority {
-	if slices.Contains(t.Grants, Grant{Collection: collection, Role: Admin}) {
-		return cmp.Or(t.Trust, model.Approved)
+	if t.RoleIn(collection) == Admin {
+		return t.AdminTrust()
 	}
 	return cmp.Or(t.Trust, model.Normal)
 }
 
 // Reach says in words what the key can get at, as in "read acme, only mail with bob@example.com".
 func (t *Terms) Reach() string {
+	if t.Provision != nil {
+		return fmt.Sprintf("provision %s* (up to %d)", t.Provision.Prefix, t.Provision.MaxCollections)
+	}
 	var parts []string
 	for _, g := range t.Grants {
 		parts = append(parts, fmt.Sprintf("%s %s", g.Role, g.Collection))
@@ -89,8 +107,6 @@ func (t *Terms) Check(now time.Time) error {
 	switch {
 	case !agentPattern.MatchString(t.Agent) || utf8.RuneCountInString(t.Agent) > maxAgentRunes:
 		return invalid("the agent's name is not usable; use up to %d letters, digits, spaces, dots and hyphens", maxAgentRunes)
-	case len(t.Grants) == 0 || len(t.Grants) > maxGrants:
-		return invalid("the key has %d collections; give it 1 to %d", len(t.Grants), maxGrants)
 	case t.Only != "" && !partyPattern.MatchString(t.Only):
 		return invalid("a key is narrowed to one address or domain, as in bob@example.com or example.com")
 	case !t.Expires.IsZero() && (!t.Expires.After(now) || t.Expires.Year() > 9999):
@@ -101,11 +117,16 @@ func (t *Terms) Check(now time.Time) error {
 		return invalid("unknown trust %q; use casual, normal or approved", t.Trust)
 	case t.Rate < 0:
 		return invalid("the rate is negative; give it in requests a minute")
+	case t.Provision != nil:
+		return t.checkProvision()
 	}
 	return t.checkGrants()
 }
 
 func (t *Terms) checkGrants() error {
+	if len(t.Grants) == 0 || len(t.Grants) > maxGrants {
+		return invalid("the key has %d collections; give it 1 to %d", len(t.Grants), maxGrants)
+	}
 	named := map[string]bool{}
 	for _, g := range t.Grants {
 		if err := store.CheckName(g.Collection); err != nil {

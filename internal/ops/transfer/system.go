@@ -16,9 +16,8 @@ import (
 func (t *Transfer) mergeSystem(ctx context.Context, to store.Collection, choose choice) (changed int, err error) {
 	from := t.From.System()
 	copied := map[string]bool{}
-	// A key with a grant for a collection that is not copied would open the target's own collection of that name.
 	changed, err = keys.Copy(ctx, from, to, func(k *keys.Key) bool {
-		copied[k.ID] = !slices.ContainsFunc(k.Grants, func(g keys.Grant) bool { return !t.covers(g.Collection) })
+		copied[k.ID] = t.coversKey(k)
 		return copied[k.ID]
 	})
 	if err != nil {
@@ -48,7 +47,16 @@ func (t *Transfer) mergeSystem(ctx context.Context, to store.Collection, choose 
 	return changed, copyChosen(ctx, from, to, model.ReadsRecord, prefix, ifAbsent)
 }
 
-// concerns reports whether a run, a part or an item to fetch belongs to what is copied.
+// coversKey reports whether all that a key reaches is copied. Otherwise it would open the
+// target's own collections of those names, or under that prefix.
+func (t *Transfer) coversKey(k *keys.Key) bool {
+	if k.Provision != nil {
+		return t.Collection == ""
+	}
+	return !slices.ContainsFunc(k.Grants, func(g keys.Grant) bool { return !t.covers(g.Collection) })
+}
+
+// concerns reports whether a record of the system collection, such as a run, belongs to what is copied.
 func (t *Transfer) concerns(r model.Record) bool {
 	var of struct {
 		Collection string

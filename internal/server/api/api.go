@@ -51,6 +51,7 @@ func Handler(svc *service.Service, hosts web.Hosts, log *slog.Logger) http.Handl
 	s.addSources()
 	s.addStats()
 	s.addKeys()
+	s.addCollections()
 	s.routes.Handle("/mcp", withoutQuery(mcpserver.Handler(sessionForTool, maxBodyBytes, log)))
 	s.document, _ = json.Marshal(s.OpenAPI()) // It holds only plain values, which cannot fail.
 	return s

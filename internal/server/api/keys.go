@@ -38,13 +38,14 @@ func (s *server) addKeys() {
 		func(_ context.Context, session *service.Session, _ *struct{}) (keys.Key, error) {
 			return session.Key(), nil
 		})
-	route(s, post("/v1/keys", "create-key", "Make a key, with no more reach, rate or life than this one (role admin)", http.StatusCreated),
-		createKey)
-	route(s, get("/v1/keys", "list-keys", "List the keys of the key's collections (role admin)"),
-		func(ctx context.Context, session *service.Session, in *Paging) (*service.KeyList, error) {
-			return session.Keys(ctx, request(Scope{}, *in))
+	create := post("/v1/keys", "create-key",
+		"Make a key, with no more reach, rate or life than this one (role admin, or provisioning)", http.StatusCreated)
+	route(s, create, createKey)
+	route(s, get("/v1/keys", "list-keys", "List the keys of the key's collections (role admin, or provisioning)"),
+		func(ctx context.Context, session *service.Session, in *listInput) (*service.KeyList, error) {
+			return session.Keys(ctx, in.request())
 		})
-	route(s, operation(http.MethodDelete, "/v1/keys/{id}", "revoke-key", "Revoke a key (role admin)"),
+	route(s, operation(http.MethodDelete, "/v1/keys/{id}", "revoke-key", "Revoke a key (role admin, or provisioning)"),
 		func(ctx context.Context, session *service.Session, in *keyInput) (service.KeyRevoked, error) {
 			return session.RevokeKey(ctx, in.ID)
 		})

@@ -191,3 +191,12 @@ func TestAnyNameOfACollectionHasAnAddress(t *testing.T) {
 		}
 	}
 }
+
+func TestAProvisioningKeyCannotSignIn(t *testing.T) {
+	s := onSQLite(t)
+	_, secret := s.key(keys.Terms{Provision: &keys.Provision{Prefix: "c-", MaxCollections: 1}}, "")
+	w := s.send("", http.MethodPost, root+"sign-in", url.Values{"key": {secret}})
+	if w.Code != http.StatusForbidden || w.Header().Get("Set-Cookie") != "" {
+		t.Errorf("signing in gives %d %v", w.Code, w.Header())
+	}
+}
