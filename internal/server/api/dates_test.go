@@ -78,7 +78,7 @@ func TestEveryCallWithAZoneRefusesAnUnknownOne(t *testing.T) {
 				d.Errorf("%s: %s", t.name, answer)
 			}
 		}
-		for _, name := range []string{"get /v1/search", "post /v1/context", "tool search", "tool context"} {
+		for _, name := range []string{"get /v1/search", "post /v1/context", "get /v1/threads", "tool search", "tool context", "tool list_threads"} {
 			if !withZone[name] {
 				d.Errorf("%s takes no zone", name)
 			}

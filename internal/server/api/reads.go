@@ -30,6 +30,12 @@ type threadInput struct {
 	Paging
 }
 
+type threadsInput struct {
+	Scope
+	Zoned
+	Paging
+}
+
 type contextRequest struct {
 	Question  string `json:"question,omitempty" maxLength:"10000"`
 	MessageID string `json:"message_id,omitempty" doc:"The message to answer: its Message-ID, its provider's id or its id."`
@@ -65,7 +71,7 @@ func (s *server) addReads() {
 			return session.Thread(ctx, request(in.Scope, in.Paging), in.ID)
 		})
 	route(s, get("/v1/threads", "list-threads", "List threads, the latest first"),
-		func(ctx context.Context, session *service.Session, in *listInput) (*service.ThreadList, error) {
-			return session.Threads(ctx, in.request())
+		func(ctx context.Context, session *service.Session, in *threadsInput) (*service.ThreadList, error) {
+			return session.Threads(ctx, in.withZone(request(in.Scope, in.Paging)))
 		})
 }

@@ -47,7 +47,7 @@ type threadArguments struct {
 
 type listArguments struct {
 	Limit int `json:"limit,omitempty" jsonschema:"Most threads, by default 10"`
-	paging
+	zonedPaging
 }
 
 type peopleArguments struct {
