@@ -37,7 +37,7 @@ linters:
     gocritic:
       enabled-checks: [initClause]
     # An area of internal/ imports only the areas before it:
-    #   base, store, text, embed, domain, query, govern, sources, ops, service, server, testkit
+    #   base, store, text, embed, domain, query, govern, sources, followers, ops, service, server, testkit
     # docs/architecture.md says what each holds.
     depguard:
       rules:
@@ -128,6 +128,22 @@ linters:
             - github.com/skein/skein/internal/sources
           deny:
             - { pkg: github.com/skein/skein, desc: "sources imports only the areas before it" }
+        followers:
+          list-mode: lax
+          files: ["**/internal/followers/**", "!$test"]
+          allow:
+            - github.com/skein/skein/webhook
+            - github.com/skein/skein/internal/base
+            - github.com/skein/skein/internal/store
+            - github.com/skein/skein/internal/text
+            - github.com/skein/skein/internal/embed
+            - github.com/skein/skein/internal/domain
+            - github.com/skein/skein/internal/query
+            - github.com/skein/skein/internal/govern
+            - github.com/skein/skein/internal/sources
+            - github.com/skein/skein/internal/followers
+          deny:
+            - { pkg: github.com/skein/skein, desc: "followers imports only the areas before it" }
         ops:
           list-mode: lax
           files: ["**/internal/ops/**", "!$test"]
@@ -145,6 +161,7 @@ linters:
             - github.com/skein/skein/internal/query
             - github.com/skein/skein/internal/govern
             - github.com/skein/skein/internal/sources
+            - github.com/skein/skein/internal/followers
             - github.com/skein/skein/internal/ops
           deny:
             - { pkg: github.com/skein/skein, desc: "ops imports only the areas before it" }
@@ -164,6 +181,7 @@ linters:
             - github.com/skein/skein/internal/query
             - github.com/skein/skein/internal/govern
             - github.com/skein/skein/internal/sources
+            - github.com/skein/skein/internal/followers
             - github.com/skein/skein/internal/ops
             - github.com/skein/skein/internal/service
           deny:
@@ -184,6 +202,7 @@ linters:
             - github.com/skein/skein/internal/query
             - github.com/skein/skein/internal/govern
             - github.com/skein/skein/internal/sources
+            - github.com/skein/skein/internal/followers
             - github.com/skein/skein/internal/ops
             - github.com/skein/skein/internal/service
             - github.com/skein/skein/internal/server

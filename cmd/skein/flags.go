@@ -2,7 +2,6 @@ package main
 
 import (
 	"errors"
-	"strconv"
 	"strings"
 	"time"
 
@@ -84,24 +83,11 @@ func timeFlag(flags *pflag.FlagSet, into *time.Time, name string, syntax timeSyn
 }
 
 func (s timeSyntax) parse(value string) (time.Time, error) {
-	if length, err := parseLength(value); err == nil {
+	if length, err := service.ParseLength(value); err == nil {
 		return time.Now().Add(s.sign * length).Truncate(time.Second), nil
 	}
 	if t, err := s.parseDate(value, userZone()); err == nil {
 		return t, nil
 	}
 	return time.Time{}, errors.New("write it like 24h, 90d, 2026-03-31 or 2026-03-31T09:00:00Z")
-}
-
-// parseLength is [time.ParseDuration] with days, as in 90d.
-func parseLength(value string) (time.Duration, error) {
-	digits, inDays := strings.CutSuffix(value, "d")
-	if !inDays {
-		return time.ParseDuration(value)
-	}
-	days, err := strconv.ParseUint(digits, 10, 16)
-	if err != nil {
-		return 0, err
-	}
-	return time.Duration(days) * 24 * time.Hour, nil
 }

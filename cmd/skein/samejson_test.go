@@ -104,6 +104,16 @@ func TestACommandAndItsRouteGiveTheSameJSON(t *testing.T) {
 		}
 	}
 
+	// A cursor of changes is encrypted anew for each answer. One from the command works in the route.
+	printed := s.runJSON(0, "", "changes", "--limit", "2")
+	cursor := field(printed, "next_cursor").(string)
+	withoutCursor := cmpopts.IgnoreMapEntries(func(name string, _ any) bool { return name == "next_cursor" })
+	diff := cmp.Diff(printed, p.askJSON("GET /v1/changes?limit=2", key, ""), withoutCursor) +
+		cmp.Diff(s.runJSON(0, "", "changes", "--cursor", cursor), p.askJSON("GET /v1/changes?cursor="+cursor, key, ""), withoutCursor)
+	if diff != "" || len(field(printed, "changes").([]any)) != 2 {
+		t.Errorf("the changes %v differ (-command +route):\n%s", printed, diff)
+	}
+
 	// The command prints a list even if one person fits.
 	people := field(s.runJSON(0, "", "people", "bob@example.com"), "people")
 	if diff := cmp.Diff(people, []any{p.askJSON("GET /v1/people/bob@example.com", key, "")}); diff != "" {

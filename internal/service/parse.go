@@ -1,6 +1,7 @@
 package service
 
 import (
+	"strconv"
 	"strings"
 	"time"
 
@@ -36,4 +37,17 @@ func ParseMetadata(entries []string) (map[string]string, error) {
 		metadata[name] = value
 	}
 	return metadata, nil
+}
+
+// ParseLength is [time.ParseDuration] with days, as in 90d.
+func ParseLength(value string) (time.Duration, error) {
+	digits, inDays := strings.CutSuffix(value, "d")
+	if !inDays {
+		return time.ParseDuration(value)
+	}
+	days, err := strconv.ParseUint(digits, 10, 16)
+	if err != nil {
+		return 0, err
+	}
+	return time.Duration(days) * 24 * time.Hour, nil
 }

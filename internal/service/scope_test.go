@@ -65,7 +65,7 @@ func outcome(err error) string {
 // useCases has the lowest role of each method of Session that takes a collection, or a Request with one.
 var useCases = map[keys.Role][]string{
 	keys.Read: {
-		"Search", "Message", "MessagesByID", "Thread", "ThreadFromEnd", "Threads", "Conversation", "Members", "Openings", "Caveats", "Notice",
+		"Changes", "Search", "Message", "MessagesByID", "Thread", "ThreadFromEnd", "Threads", "Conversation", "Members", "Openings", "Caveats", "Notice",
 		"People", "Person", "WhoIs", "SenderOf", "ThreadsOf", "Recall", "Memory", "History", "Why", "ListCollections",
 	},
 	keys.Write: {

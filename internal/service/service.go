@@ -21,6 +21,7 @@ import (
 	"github.com/skein/skein/connectors"
 	"github.com/skein/skein/graph"
 	"github.com/skein/skein/internal/embed/embedder"
+	"github.com/skein/skein/internal/followers/changes"
 	"github.com/skein/skein/internal/govern/keys"
 	"github.com/skein/skein/internal/query/search"
 	"github.com/skein/skein/internal/store"
@@ -39,7 +40,7 @@ type Service struct {
 	// ModelWillTakeOver is as in a [search.Searcher].
 	ModelWillTakeOver bool
 
-	// Only a daemon sets the next three fields.
+	// Only a daemon sets the next four fields.
 
 	// Decoder reads the messages that [Session.Ingest] is given.
 	Decoder connectors.Receiver
@@ -47,10 +48,14 @@ type Service struct {
 	Committed func(*connectors.Batch)
 	// Wake asks for a sync of one part of a source, and reports whether this process runs that source.
 	Wake func(source, part string) bool
+	// Stopping is closed when the daemon begins to stop, which ends each wait for changes.
+	Stopping <-chan struct{}
 
 	limiters  cache[string, *rate.Limiter] // by key id
 	searchers cache[searchScope, *search.Searcher]
 	parts     partsCache
+	feedEnds  cache[string, *feedEnd] // by collection
+	cursors   changes.Sealer
 
 	firstSearch sync.Once
 }

@@ -43,6 +43,13 @@ func memoryChanges(c *model.Changeset) []model.Change {
 	for _, id := range c.DropMemories {
 		changes = append(changes, model.Change{Type: model.MemoryRemoved, ID: id})
 	}
+	wasShared := map[model.ID]bool{}
+	for _, id := range c.NoLongerShared {
+		wasShared[id] = true
+	}
+	for i, change := range changes {
+		changes[i].WasShared = wasShared[change.ID]
+	}
 	return changes
 }
 
@@ -85,7 +92,8 @@ func readBefore(ctx context.Context, r Reader, c *model.Changeset) (*priorState,
 	if len(ids) == 0 {
 		return p, nil
 	}
-	messages, err := r.Messages(ctx, Selection{IDs: ids})
+	rewritesText := slices.ContainsFunc(c.Writes, func(w model.Write) bool { return !w.New && w.Content != nil })
+	messages, err := r.Messages(ctx, Selection{IDs: ids, Bodies: rewritesText})
 	if err != nil {
 		return nil, err
 	}
@@ -110,7 +118,8 @@ func (p *priorState) placed(c *model.Changeset) []model.Change {
 		if was.Thread != w.Thread {
 			changes = append(changes, model.Change{Type: model.MessageMoved, ID: w.ID, Thread: w.Thread, FormerThread: was.Thread})
 		}
-		changes = append(changes, model.Change{Type: model.MessageChanged, ID: w.ID, Thread: w.Thread})
+		newText := w.Content != nil && (w.Text != was.Text || w.Subject != was.Subject)
+		changes = append(changes, model.Change{Type: model.MessageChanged, ID: w.ID, Thread: w.Thread, NewText: newText})
 	}
 	for _, m := range c.Moves {
 		was := p.inGraph[m.ID]

@@ -19,6 +19,9 @@ const (
 	// FollowerRetention is how long it keeps a change that some follower has yet to take.
 	FollowerRetention = 180 * 24 * time.Hour
 
+	// FeedTagBytes is the length of a [FeedPosition]'s tag.
+	FeedTagBytes = 8
+
 	// changesPerEntry bounds a record's size. A commit with more changes writes several entries.
 	changesPerEntry = 250
 	// entriesPerPruning bounds what one transaction prunes.
@@ -144,7 +147,7 @@ func extendFeed(ctx context.Context, r Reader, changes []model.Change) ([]model.
 		}
 	}
 	for part := range slices.Chunk(changes, changesPerEntry) {
-		entry := FeedEntry{After: head.FeedPosition, Tag: rand.Text()[:8], Time: now, Changes: part}
+		entry := FeedEntry{After: head.FeedPosition, Tag: rand.Text()[:FeedTagBytes], Time: now, Changes: part}
 		head.FeedPosition = entry.End()
 		records = append(records, model.JSONRecord(model.FeedRecord, feedKey(head.Seq), entry))
 	}

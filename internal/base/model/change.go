@@ -11,6 +11,10 @@ type Change struct {
 	FormerThread ID `json:"former_thread,omitzero"`
 	// Status is the memory's status after the change, unless the memory is removed. A feed's opening listing has none.
 	Status string `json:"status,omitempty"`
+	// NewText says that a changed message has another text or subject, and not only other details or another parent.
+	NewText bool `json:"new_text,omitempty"`
+	// WasShared says that every agent could read the memory until this change removed or held it.
+	WasShared bool `json:"was_shared,omitempty"`
 }
 
 // A ChangeType names a kind of [Change].
@@ -36,6 +40,11 @@ const (
 	// MemoryRemoved says that a memory is no longer stored.
 	MemoryRemoved ChangeType = "memory.removed"
 )
+
+// ChangeTypes lists them.
+var ChangeTypes = []ChangeType{
+	MessageAdded, MessageChanged, MessageMoved, MessageHeld, MessageRemoved, MemoryWritten, MemorySuperseded, MemoryRemoved,
+}
 
 // MemoryChange returns the change that says that a memory is stored with a status.
 func MemoryChange(id ID, status string) Change {

@@ -33,6 +33,8 @@ type Changeset struct {
 	// Memories are created or replaced.
 	Memories     []MemoryNode
 	DropMemories []ID
+	// NoLongerShared are the dropped or held memories that every agent could read until now. Only the change feed uses it.
+	NoLongerShared []ID
 
 	// Embedding, if set, becomes the collection's. All earlier vectors go, and
 	// their chunks return to the backlog, before Vectors are written.

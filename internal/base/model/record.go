@@ -86,6 +86,8 @@ var (
 	ProvisionedRecord = declare("provisioned", CopyToSystem, RestoreIfAbsent, NotExported, NotAudited, NotCached, OperatorsOwn)
 	// SignInRecord holds a browser's sign-in to the console.
 	SignInRecord = declare("signin", NotCopied, NotRestored, NotExported, NotAudited, NotCached, HoldsNoText)
+	// SecretRecord holds the key that encrypts the cursors of changes. Each store makes its own.
+	SecretRecord = declare("secret", NotCopied, NotRestored, NotExported, NotAudited, NotCached, HoldsNoText)
 	// ReadsRecord holds a batch of some collection's logged reads.
 	ReadsRecord = declare("reads", CopyCustom, RestoreCustom, NotExported, NotAudited, NotCached, HoldsNoText)
 	// RunRecord holds one of a source's latest runs.

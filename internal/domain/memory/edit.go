@@ -125,6 +125,9 @@ func (e *Edit) Plan(changes *model.Changeset) (Effect, error) {
 	}
 	var effect Effect
 	for _, r := range before.all {
+		if before.usable[r.ID] && !after.usable[r.ID] && !r.Private && r.Type != Vault {
+			changes.NoLongerShared = append(changes.NoLongerShared, r.ID)
+		}
 		if after.byID[r.ID] == nil {
 			effect.Removed = append(effect.Removed, r.ID)
 			changes.DropMemories = append(changes.DropMemories, r.ID)

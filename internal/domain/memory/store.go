@@ -146,6 +146,24 @@ func (s *Store) Get(ctx context.Context, agent Agent, id string, view store.View
 	return s.show(snap, agent, r), nil
 }
 
+// GetAll is [Store.Get] for many ids. It leaves out the memories that Get would not find.
+func (s *Store) GetAll(ctx context.Context, agent Agent, ids []model.ID, view store.View) (map[model.ID]*Memory, error) {
+	snap, err := newLoader(s.collection).snapshot(ctx, ids...)
+	if err != nil {
+		return nil, err
+	}
+	records := existing(ids, func(id model.ID) *record { return snap.find(agent, id) })
+	records, err = within(ctx, view, records)
+	if err != nil {
+		return nil, err
+	}
+	byID := map[model.ID]*Memory{}
+	for _, r := range records {
+		byID[r.ID] = new(s.show(snap, agent, r))
+	}
+	return byID, nil
+}
+
 // selecting returns a snapshot of the memories that pass a filter, with all that their statuses depend on.
 func (s *Store) selecting(ctx context.Context, f store.Filter) (*snapshot, error) {
 	ids, err := s.collection.Memories(ctx, f, 0)

@@ -45,6 +45,7 @@ func Handler(svc *service.Service, hosts web.Hosts, log *slog.Logger) http.Handl
 	s.UseMiddleware(s.refuseIgnoredInput)
 	s.addReads()
 	s.addPeople()
+	s.addChanges()
 	s.addMemories()
 	s.addGovernance()
 	s.addIngest()

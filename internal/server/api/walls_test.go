@@ -3,6 +3,7 @@ package api
 import (
 	"fmt"
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
 	"testing"
@@ -20,6 +21,9 @@ const (
 	shared = "shared@example.com"
 )
 
+// sealedCursor matches a cursor of changes. It is encrypted anew for each answer, so only its length can tell anything.
+var sealedCursor = regexp.MustCompile(`"c[\w-]{70,}`)
+
 // answers probes every input of every target. SQLite gets all baits in each. Neo4j is ten
 // times slower, and optional inputs are mostly judged above the store, so there they share the baits out.
 func (d *door) answers(secret string, baits []string, include func(target) bool) (all []string) {
@@ -33,6 +37,7 @@ func (d *door) answers(secret string, baits []string, include func(target) bool)
 			if strings.HasPrefix(answer, "5") || strings.HasPrefix(answer, "401") || strings.HasPrefix(answer, "429") {
 				d.Fatalf("%s %v: %s", t.name, probe, answer)
 			}
+			answer = sealedCursor.ReplaceAllStringFunc(answer, func(cursor string) string { return fmt.Sprint(len(cursor), " bytes") })
 			all = append(all, fmt.Sprint(t.name, " ", probe, "\n", answer))
 		}
 	}

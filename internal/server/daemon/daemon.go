@@ -73,6 +73,7 @@ func (d *Daemon) Serve(ctx context.Context, listener net.Listener) error {
 		Decoder:           d.Decoder,
 		Committed:         vectors.onCommit,
 		Wake:              func(source, part string) bool { return runner.Wake(member, source, part) },
+		Stopping:          ctx.Done(),
 	}
 	routes := d.monitored(vectors.requests.track(d.routes(svc, webhooks)))
 	// The log of reads outlives the last request.

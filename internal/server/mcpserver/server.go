@@ -35,6 +35,7 @@ func New(open Opener, log *slog.Logger) *mcp.Server {
 	identity := &mcp.Implementation{Name: "skein", Title: "Skein", Version: version.Current().Version}
 	s := &server{Server: mcp.NewServer(identity, &mcp.ServerOptions{Instructions: instructions}), open: open, log: log}
 	s.addTools()
+	s.addChangesTool()
 	s.addMemoryTools()
 	return s.Server
 }

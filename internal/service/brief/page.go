@@ -26,6 +26,8 @@ type page struct {
 	next func(items, bytes int) string
 	// capped says that there is more than the last page will show.
 	capped bool
+	// more says that further items are ready, in a list that always has a next cursor.
+	more bool
 	// namesCollections makes each item say which collection it is from.
 	namesCollections bool
 }
@@ -63,6 +65,9 @@ func (p page) fill(a *Answer, items []fullItem, n, bytes int) {
 	}
 	if left := len(items) - n; left > 0 {
 		cuts = append(cuts, fmt.Sprintf("%d left for the next page", left))
+	}
+	if p.more {
+		cuts = append(cuts, "more follow at next_cursor")
 	}
 	if p.capped && a.NextCursor == "" {
 		cuts = append(cuts, "more may match; narrow the query")

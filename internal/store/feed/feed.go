@@ -9,6 +9,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/skein/skein/internal/base/model"
 	"github.com/skein/skein/internal/base/usererr"
@@ -22,10 +23,19 @@ const entriesPerRead = 32
 var ErrGap = usererr.New(usererr.Conflict,
 	"the changes after this cursor have been pruned, or the cursor is from another store or collection; start again without a cursor")
 
+// A Change is one change with its place in the feed.
+type Change struct {
+	model.Change
+	// Time is that of the commit. It is zero in the listing that [Start] describes.
+	Time time.Time
+	// Next is the cursor just after this change.
+	Next Cursor
+}
+
 // A Page is some consecutive changes.
 type Page struct {
 	// Changes is empty only if there are none after the cursor.
-	Changes []model.Change
+	Changes []Change
 	// Next is the cursor after the changes. It is never empty.
 	Next Cursor
 }
@@ -47,8 +57,8 @@ func Read(ctx context.Context, c store.Collection, cursor Cursor, limit int) (Pa
 		return Page{}, err
 	}
 	for at.Listing != nil {
-		var changes []model.Change
-		changes, at.Listing, err = at.Listing.next(ctx, c, limit)
+		var changes []Change
+		changes, at, err = at.list(ctx, c, limit)
 		if err != nil {
 			return Page{}, fmt.Errorf("list the collection: %w", err)
 		}
@@ -120,7 +130,7 @@ func readAfter(ctx context.Context, r store.Reader, at store.FeedPosition, limit
 	if err != nil {
 		return Page{}, err
 	}
-	var changes []model.Change
+	var changes []Change
 	for at != end && len(changes) < limit {
 		entries, err := store.FeedEntries(ctx, r, at.Seq, min(entriesPerRead, limit-len(changes)))
 		if err != nil {
@@ -137,9 +147,10 @@ func readAfter(ctx context.Context, r store.Reader, at store.FeedPosition, limit
 				return Page{}, ErrGap
 			}
 			rest := e.Changes[at.Seq-e.After.Seq:]
-			taken := rest[:min(len(rest), limit-len(changes))]
-			changes = append(changes, taken...)
-			at = store.FeedPosition{Seq: at.Seq + int64(len(taken)), Tag: e.Tag}
+			for _, change := range rest[:min(len(rest), limit-len(changes))] {
+				at = store.FeedPosition{Seq: at.Seq + 1, Tag: e.Tag}
+				changes = append(changes, Change{Change: change, Time: e.Time, Next: place{FeedPosition: at}.encode()})
+			}
 		}
 	}
 	return Page{Changes: changes, Next: place{FeedPosition: at}.encode()}, nil

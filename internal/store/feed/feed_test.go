@@ -42,7 +42,7 @@ func add(c governtest.Collection, ids ...string) {
 }
 
 // spell writes changes as "TYPE ID", with the letter that is a mail's Message-ID.
-func spell(c store.View, changes []model.Change) string {
+func spell(c store.View, changes []feed.Change) string {
 	var lines []string
 	for _, change := range changes {
 		line := strings.TrimPrefix(string(change.Type), "message.")
@@ -307,7 +307,9 @@ func (r *recorder) got() string {
 }
 
 func (r *recorder) follower() feed.Follower {
-	return feed.Follower{Name: "test", Deliver: func(_ context.Context, changes []model.Change) error { return r.note(spell(r.c, changes)) }}
+	return feed.Follower{Name: "test", Deliver: func(_ context.Context, changes []feed.Change, _ func(feed.Cursor) error) error {
+		return r.note(spell(r.c, changes))
+	}}
 }
 
 func TestAFailedDeliveryIsRepeated(t *testing.T) {
@@ -403,7 +405,7 @@ func (u unrenewed) Update(ctx context.Context, plan store.Plan) error {
 func TestADaemonThatLostItsLeaseCannotMoveTheCursor(t *testing.T) {
 	onFakeClock(t, func(t *testing.T, c governtest.Collection) {
 		add(c, "a")
-		stuck := feed.Follower{Name: "test", Deliver: func(context.Context, []model.Change) error {
+		stuck := feed.Follower{Name: "test", Deliver: func(context.Context, []feed.Change, func(feed.Cursor) error) error {
 			time.Sleep(10 * time.Minute)
 			return nil
 		}}
@@ -415,6 +417,49 @@ func TestADaemonThatLostItsLeaseCannotMoveTheCursor(t *testing.T) {
 		time.Sleep(11 * time.Minute)
 		if next.got() != "added a, added b" {
 			t.Errorf("the second daemon got %q", next.got())
+		}
+	})
+}
+
+func TestSinceFindsTheFirstCommitOfAPeriod(t *testing.T) {
+	onFakeClock(t, func(t *testing.T, c governtest.Collection) {
+		check := func(c store.Collection, ago time.Duration, want string, wantComplete bool) {
+			t.Helper()
+			cursor, complete, err := feed.Since(t.Context(), c, time.Now().Add(-ago))
+			must(t, err)
+			expect(t, c, cursor, want)
+			if complete != wantComplete {
+				t.Errorf("since %v ago, complete is %v", ago, complete)
+			}
+		}
+		check(c, day, "", true)
+		for _, id := range []string{"a", "b", "c", "d"} {
+			add(c, id)
+			time.Sleep(10 * day)
+		}
+		check(beforeTheFeed{c}, day, "", false)
+		check(c, 10*day, "added d", true)
+		check(c, 25*day, "added c, added d", true)
+		check(c, 35*day, "added b, added c, added d", false) // The last commit pruned a.
+		check(c, day, "", true)
+	})
+}
+
+func TestASuspendedFollowerGoesOnUnlessItsChangesArePruned(t *testing.T) {
+	onFakeClock(t, func(t *testing.T, c governtest.Collection) {
+		r := &recorder{c: c}
+		follower := r.follower()
+		pause := func(id string, length time.Duration) error {
+			must(t, follower.Suspend(t.Context(), c))
+			add(c, id)
+			time.Sleep(length)
+			must(t, store.PruneFeed(t.Context(), c))
+			return follower.CatchUp(t.Context(), c)
+		}
+		must(t, follower.Register(t.Context(), c))
+		must(t, pause("a", store.FeedRetention-day))
+		if err := pause("b", store.FeedRetention); !errors.Is(err, feed.ErrGap) || r.got() != "added a" {
+			t.Errorf("the follower got %q, and the error %v", r.got(), err)
 		}
 	})
 }

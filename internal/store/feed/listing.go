@@ -14,48 +14,53 @@ import (
 // A listing stands in for the changes that the feed does not have. It goes through the messages and then the
 // memories, without a lock: whatever changes meanwhile is in the feed, which the reader gets afterwards.
 type listing struct {
-	AtMemories bool `json:"at_memories,omitempty"`
+	AtMemories bool
 	// Last and Date are those of the last item that was listed. A memory needs no date.
-	Last model.ID  `json:"last,omitzero"`
-	Date time.Time `json:"date,omitzero"`
+	Last model.ID
+	Date time.Time
 }
 
-// next returns up to limit items, and the listing that goes on after them, which is nil at the end.
-func (l *listing) next(ctx context.Context, c store.View, limit int) ([]model.Change, *listing, error) {
-	if l.AtMemories {
-		return l.nextMemories(ctx, c, limit)
+// list returns up to limit items of p's listing, and the place after them. That has no listing at the end.
+func (p place) list(ctx context.Context, c store.View, limit int) ([]Change, place, error) {
+	if p.Listing.AtMemories {
+		return p.listMemories(ctx, c, limit)
 	}
 	page := store.Page{Limit: limit}
-	if l.Last != model.None {
-		page.Resume = &model.Message{ID: l.Last, Date: l.Date}
+	if p.Listing.Last != model.None {
+		page.Resume = &model.Message{ID: p.Listing.Last, Date: p.Listing.Date}
 	}
 	messages, err := c.List(ctx, page)
 	if err != nil {
-		return nil, nil, err
+		return nil, place{}, err
 	}
 	if len(messages) == 0 {
-		return nil, &listing{AtMemories: true}, nil
+		p.Listing = &listing{AtMemories: true}
 	}
-	changes := make([]model.Change, len(messages))
+	changes := make([]Change, len(messages))
 	for i, m := range messages {
-		changes[i] = model.Change{Type: model.MessageAdded, ID: m.ID, Thread: m.Thread}
+		p.Listing = &listing{Last: m.ID, Date: m.Date}
+		changes[i] = Change{Change: model.Change{Type: model.MessageAdded, ID: m.ID, Thread: m.Thread}, Next: p.encode()}
 	}
-	last := messages[len(messages)-1]
-	return changes, &listing{Last: last.ID, Date: last.Date}, nil
+	return changes, p, nil
 }
 
-func (l *listing) nextMemories(ctx context.Context, r store.Reader, limit int) ([]model.Change, *listing, error) {
-	records, err := r.Records(ctx, store.RecordQuery{Kind: model.MemoryRecord, Scan: true, After: l.Last.String(), Limit: limit})
-	if err != nil || len(records) == 0 {
-		return nil, nil, err
+func (p place) listMemories(ctx context.Context, r store.Reader, limit int) ([]Change, place, error) {
+	query := store.RecordQuery{Kind: model.MemoryRecord, Scan: true, After: p.Listing.Last.String(), Limit: limit}
+	records, err := r.Records(ctx, query)
+	if err != nil {
+		return nil, place{}, err
 	}
-	changes := make([]model.Change, len(records))
+	if len(records) == 0 {
+		p.Listing = nil
+	}
+	changes := make([]Change, len(records))
 	for i, record := range records {
 		id, err := uuid.Parse(record.Key)
 		if err != nil {
-			return nil, nil, fmt.Errorf("read the memory %s: %w", record.Key, err)
+			return nil, place{}, fmt.Errorf("read the memory %s: %w", record.Key, err)
 		}
-		changes[i] = model.Change{Type: model.MemoryWritten, ID: id}
+		p.Listing = &listing{AtMemories: true, Last: id}
+		changes[i] = Change{Change: model.Change{Type: model.MemoryWritten, ID: id}, Next: p.encode()}
 	}
-	return changes, &listing{AtMemories: true, Last: changes[len(changes)-1].ID}, nil
+	return changes, p, nil
 }

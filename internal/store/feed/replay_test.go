@@ -72,10 +72,10 @@ func (r *replica) readPage(t graphtest.T, c governtest.Collection, limit int) bo
 	}
 	now := contentOf(t, c)
 	for _, change := range page.Changes {
-		if r.strict && !r.fits(change) {
+		if r.strict && !r.fits(change.Change) {
 			t.Fatalf("%+v does not fit %+v", change, r.content)
 		}
-		r.apply(change, now)
+		r.apply(change.Change, now)
 	}
 	r.cursor = page.Next
 	return len(page.Changes) > 0
