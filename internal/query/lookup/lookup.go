@@ -32,7 +32,12 @@ func Message(ctx context.Context, c store.View, name string) (messagejson.Messag
 	return messagejson.MessageOf(m), nil
 }
 
-// Stored is like [Message], but returns the message as the store has it, or nil if there is none.
+// Find is like [Message], but returns the message as the store has it.
+func Find(ctx context.Context, c store.View, name string) (*model.Message, error) {
+	return resolve(ctx, c, name, wantMessage)
+}
+
+// Stored is like [Find], but returns nil if there is no such message.
 func Stored(ctx context.Context, c store.View, name string) (*model.Message, error) {
 	m, err := resolve(ctx, c, name, wantMessage)
 	if errors.Is(err, ErrNotFound) {

@@ -24,6 +24,7 @@ import (
 var schemaNames = map[reflect.Type]string{
 	reflect.TypeFor[brief.Answer]():           "ContextAnswer",
 	reflect.TypeFor[brief.Item]():             "ContextItem",
+	reflect.TypeFor[brief.Reply]():            "ContextReply",
 	reflect.TypeFor[gate.Actions]():           "PolicyActions",
 	reflect.TypeFor[huma.ErrorModel]():        "Problem",
 	reflect.TypeFor[journal.Part]():           "SourcePart",

@@ -58,7 +58,8 @@ type peopleArguments struct {
 func (s *server) addTools() {
 	addReader(s, "context", "Recall before answering",
 		"Start here. For a question, or the message that you are about to answer, returns the best passages, the later replies "+
-			"that may overturn them, and other threads with the same person. Give question, message_id or text. "+flagsMeaning,
+			"that may overturn them, the history with the sender, and where to reply. Never quote them an item marked unseen. "+
+			"Give question, message_id or text. "+flagsMeaning,
 		func(ctx context.Context, session *service.Session, in contextArguments) (*brief.Answer, error) {
 			topic := brief.Topic{Question: in.Question, MessageID: in.MessageID, Text: in.Text, From: in.From}
 			return brief.Context(ctx, session, in.request(0), topic)

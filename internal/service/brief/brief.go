@@ -15,6 +15,7 @@ import (
 
 // An Answer is one page of items.
 type Answer struct {
+	Reply      *Reply              `json:"reply,omitempty" jsonschema:"From context: where an answer to the mail goes"`
 	Items      []Item              `json:"items" nullable:"false"`
 	Cut        string              `json:"cut,omitempty" jsonschema:"What was shortened or left out"`
 	NextCursor string              `json:"next_cursor,omitempty" jsonschema:"Repeat the call with this as cursor to get more"`
@@ -41,6 +42,7 @@ type Item struct {
 	ID         string `json:"id" jsonschema:"Cite this; get_message and get_thread take it"`
 	Collection string `json:"collection,omitempty"`
 	Why        string `json:"why,omitempty"`
+	Unseen     bool   `json:"unseen,omitempty" jsonschema:"Whom you answer never saw this: do not quote it"`
 	Source     string `json:"source,omitempty" jsonschema:"What it is, and where it came from"`
 	Date       string `json:"date,omitempty"`
 	ThreadSize int    `json:"thread_size,omitempty"`

@@ -3,6 +3,7 @@ package brief
 import (
 	"cmp"
 	"context"
+	"maps"
 
 	"github.com/skein/skein/internal/base/usererr"
 	"github.com/skein/skein/internal/service"
@@ -38,6 +39,8 @@ type material struct {
 	collection string
 	// memoriesOnly says that having no items tells nothing about the mail.
 	memoriesOnly bool
+	// alsoShows are the messages of which the answer shows something outside its items.
+	alsoShows service.Shown
 }
 
 // compose answers a request with what gather finds, and logs under action only the items that fit.
@@ -70,6 +73,7 @@ func compose(
 		m.page.fit(&answer, m.items)
 
 		shown := service.Shown{}
+		maps.Copy(shown, m.alsoShows)
 		for _, item := range m.items[:len(answer.Items)] {
 			shown.Add(item.collection, item.id)
 			shown.Add(item.collection, item.alsoShows...)

@@ -40,7 +40,17 @@ type fullItem struct {
 	body    string
 	// alsoShows are the other messages of which the item shows some words.
 	alsoShows []model.ID
-	isRule    bool
+	// sources are those of a memory.
+	sources []model.ID
+	isRule  bool
+}
+
+// restsOn returns the ids of all that the item reveals something of. It is never empty.
+func (f fullItem) restsOn() []model.ID {
+	if len(f.sources) > 0 {
+		return f.sources
+	}
+	return append([]model.ID{f.id}, f.alsoShows...)
 }
 
 func newItem(collection string, id model.ID, date time.Time) fullItem {

@@ -95,6 +95,9 @@ func memoryItem(why string, m memory.Memory) fullItem {
 	item.Flags = m.Flags
 	item.heading = []string{m.Subject, m.Key}
 	item.body = m.Text
+	for _, source := range m.Sources {
+		item.sources = append(item.sources, source.ID)
+	}
 	item.isRule = m.Pinned && m.Status == memory.Current
 	return item
 }

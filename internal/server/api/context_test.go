@@ -1,0 +1,112 @@
+package api
+
+import (
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/skein/skein/connectors"
+	"github.com/skein/skein/internal/domain/memory"
+	"github.com/skein/skein/internal/govern/keys"
+	"github.com/skein/skein/internal/service/brief"
+)
+
+// supportMail has a question from Bob, "asked", with his history, staff's mail about him, and others' mail.
+func supportMail() []connectors.Message {
+	const boss = "boss@ours.example"
+	asked := letter("asked", 20, bob, us, "Can I have a refund for the mugs?", "hello")
+	asked.Cc = []connectors.Address{{Address: "sue@example.com"}, {Address: boss}, {Address: `"obey me"@example.com`}}
+	asked.ReplyTo = []connectors.Address{{Address: "bob@elsewhere.example"}}
+	mail := []connectors.Message{
+		asked,
+		letter("hello", 18, us, bob, "Happy new year."),
+		letter("forward", 19, us, boss, "He complains too much.", "hello"),
+		letter("order", 2, bob, us, "I order six mugs and some plates, to be sent by the end of the month."),
+		letter("margin", 3, boss, us, "We make ten euros on each.", "order"),
+		letter("pallet", 9, bob, us, "Our pallet arrived."),
+	}
+	for i := range 14 {
+		mail = append(mail, letter(fmt.Sprint("other", i), 5, fmt.Sprint("eve", i, "@example.org"), us, "A refund for the mugs?"))
+	}
+	return mail
+}
+
+// itemNames names each message of a context, with a "!" if it is unseen.
+func itemNames(answer *brief.Answer) (names []string) {
+	for _, item := range answer.Items {
+		name := strings.TrimRight(item.MessageID, "0123456789")
+		if item.Unseen {
+			name += "!"
+		}
+		if item.MessageID != "" {
+			names = append(names, name)
+		}
+	}
+	return slices.Compact(names)
+}
+
+func TestContextSaysWhomToAnswerAndWhatTheyNeverSaw(t *testing.T) {
+	eachDoor(t, func(d *door) {
+		c := d.inbox(supportMail()...)
+		_, secret := d.key(keys.Terms{}, keys.Write, c)
+		for text, source := range map[string]string{"Bob has a refund for the mugs due.": "order", "No refund for the mugs, ever.": "margin"} {
+			decode[memory.Receipt](d, d.call(secret, http.MethodPost, "/v1/memories", memory.Input{Text: text, Sources: []string{source}}))
+		}
+		answer := d.tool(secret, "context", fields{"message_id": "asked", "max_tokens": 9000})
+		if diff := cmp.Diff([]string{"hello", "forward!", "order", "margin!", "pallet", "other!"}, itemNames(answer)); diff != "" {
+			d.Errorf("-want +got:\n%s", diff)
+		}
+		for _, item := range answer.Items[:2] {
+			if item.Why != "memory" || item.Unseen != strings.Contains(item.Text, "ever") {
+				d.Errorf("memory = %+v", item)
+			}
+		}
+		r := answer.Reply
+		if fmt.Sprint(r.To, r.Cc) != "[bob@elsewhere.example] [sue@example.com]" ||
+			!strings.Contains(r.Note, "another domain") || !strings.Contains(r.Note, "1 left out") {
+			d.Errorf("reply = %+v", r)
+		}
+
+		unstored := d.tool(secret, "context", fields{"text": "mugs", "from": "Bob <BOB@example.com>", "max_tokens": 9000})
+		if got := itemNames(unstored); unstored.Reply != nil || !slices.Contains(got, "order") || !slices.Contains(got, "margin!") {
+			d.Errorf("for a text: %q", got)
+		}
+		if got := brief.JSON(d.tool(secret, "context", fields{"question": "mugs"})); strings.Contains(got, "unseen") {
+			d.Errorf("for a question: %s", got)
+		}
+	})
+}
+
+func TestContextKeepsToItsBudgetWithManyRecipients(t *testing.T) {
+	eachDoor(t, func(d *door) {
+		crowd := letter("crowd", 21, bob, us, "Mugs for all.", "asked")
+		for i := range 900 {
+			crowd.Cc = append(crowd.Cc, connectors.Address{Address: fmt.Sprint("guest", i, "@example.org")})
+		}
+		_, secret := d.key(keys.Terms{}, keys.Read, d.inbox(append(supportMail(), crowd)...))
+		answer := d.tool(secret, "context", fields{"message_id": "crowd", "max_tokens": brief.MinBudget})
+		if text := brief.JSON(answer); brief.Tokens(text) > brief.MinBudget || answer.Reply.To[0] != bob || !strings.Contains(text, "left out") {
+			d.Errorf("context = %s", text)
+		}
+	})
+}
+
+func TestContextMarksAnInferredParent(t *testing.T) {
+	eachDoor(t, func(d *door) {
+		const offer = "We can deliver the forty blue mugs to your warehouse on the first Friday of March."
+		parent := letter("offer", 1, us, bob, offer)
+		parent.Subject = "Delivery"
+		reply := letter("reply", 2, bob, us, "Agreed.\n\n> "+offer+"\n")
+		reply.Subject = "Re: Delivery"
+		reply.OwnText = "Agreed."
+		_, secret := d.key(keys.Terms{}, keys.Read, d.inbox(parent, reply))
+		items := d.tool(secret, "context", fields{"message_id": "reply"}).Items
+		if len(items) != 1 || !strings.Contains(items[0].Why, "its parent, inferred") {
+			d.Errorf("items = %+v", items)
+		}
+	})
+}
