@@ -114,7 +114,10 @@ type Sighting struct {
 	// ProviderID is the source's own name for the message within Place. Without
 	// one a sighting cannot be changed or removed, and a mail's labels only grow.
 	ProviderID string
-	Labels     []string
+	// Locator is whatever else a [Retriever] needs to find the message again, such as an offset. It is
+	// short, and only the connector reads it. Unlike ProviderID it may change: the latest one is kept.
+	Locator string
+	Labels  []string
 	// AsOf is when the provider last changed the item, if it says. A change
 	// is ignored if the store has a later one, so events may come in any order.
 	AsOf time.Time

@@ -123,4 +123,7 @@ type Attachment struct {
 	// Content is the file itself, if the source has it. Skein keeps its text alone,
 	// so leave out what holds none, such as a picture.
 	Content []byte
+	// Checksum is the [Checksum] of the file, if the source has read it, even where Content is left out.
+	// Skein hands over only bytes that have it.
+	Checksum string
 }

@@ -7,7 +7,7 @@ import (
 	"slices"
 )
 
-// The interfaces in this file are optional, as are those in events.go and probe.go.
+// The interfaces in this file are optional, as are those in events.go, probe.go and retriever.go.
 // A connector that keeps connections open between calls also implements [io.Closer].
 
 // A Divided connector has parts, such as folders or inboxes, that Skein

@@ -22,7 +22,7 @@ func convert(in *connectors.Message) *model.Message {
 			Conversation: clean(in.Conversation), Bulk: in.Bulk, Notes: cleanSet(in.Notes...),
 			Provenance: model.Provenance{
 				Claims: claims(in), Editable: in.Editable, Edited: storable(in.Edited), Partial: in.Partial,
-				List: clean(in.List), Reader: in.Reader, Digest: clean(in.Digest),
+				List: clean(in.List), Reader: in.Reader, Digest: clean(in.Digest), Checksums: checksums(in),
 			},
 		},
 	}
@@ -35,6 +35,21 @@ func convert(in *connectors.Message) *model.Message {
 		m.OwnText = m.Text
 	}
 	return m
+}
+
+// checksums returns nil if the source has read no file's bytes.
+func checksums(in *connectors.Message) []string {
+	var sums []string
+	for _, a := range in.Attachments {
+		sums = append(sums, clean(a.Checksum))
+	}
+	if in.Kind == connectors.Document && len(sums) == 0 {
+		sums = []string{clean(in.Digest)}
+	}
+	if cmp.Or(sums...) == "" {
+		return nil
+	}
+	return sums
 }
 
 // claims follows RFC 5322 3.6.4: without In-Reply-To, the last reference is the parent.
@@ -74,6 +89,7 @@ func contentDigest(m *model.Message) string {
 func sighting(source string, s connectors.Sighting) model.Sighting {
 	return model.Sighting{
 		Source: source, Place: clean(s.Place), ProviderID: clean(s.ProviderID), Labels: cleanSet(s.Labels...), AsOf: storable(s.AsOf),
+		Locator: clean(s.Locator),
 	}
 }
 

@@ -144,4 +144,4 @@ func (r *run) noteCursor(stream connectors.Stream, cursor string) {
 }
 
 // streamKey names a stream among the records of its collection.
-func (r *run) streamKey(stream connectors.Stream) string { return model.Digest(r.Name, stream.Name) }
+func (r *run) streamKey(stream connectors.Stream) string { return model.CursorKey(r.Name, stream.Name) }

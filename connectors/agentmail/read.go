@@ -26,18 +26,29 @@ func (m *message) read() connectors.Message {
 	if m.Thread != "" {
 		read.ProviderThread = "agentmail:" + m.Inbox + "/" + m.Thread
 	}
-	// The reader has left out the attachments that are only signatures.
-	rest := read.Attachments
-	for _, a := range m.Attachments {
-		if len(rest) > 0 && rest[0].Type == a.mediaType() {
-			rest[0].Size = a.Size
-			rest = rest[1:]
+	for i, a := range m.listedIn(read.Attachments) {
+		read.Attachments[i].Size = a.Size
+		if a.content == nil {
+			read.Attachments[i].Checksum = "" // It is that of the empty part which stands in for the file.
 		}
+	}
+	for _, a := range m.Attachments {
 		// The text of an attached mail is missing here, so a raw copy from another source should replace this one.
 		read.Partial = read.Partial || strings.HasPrefix(a.mediaType(), "message/")
 	}
 	read.Partial = read.Partial || m.damaged
 	return read
+}
+
+// listedIn returns AgentMail's description of each attachment that was read.
+// The reader has left out those that are only signatures.
+func (m *message) listedIn(read []connectors.Attachment) (listed []attachment) {
+	for _, a := range m.Attachments {
+		if len(listed) < len(read) && read[len(listed)].Type == a.mediaType() {
+			listed = append(listed, a)
+		}
+	}
+	return listed
 }
 
 // rfc5322 is the mail, with those attachments empty that were not downloaded.

@@ -22,6 +22,7 @@ var rules = []struct {
 	{"StopsOnCancel", stopsOnCancel},
 	{"PicksUpAdditions", picksUpAdditions},
 	{"PicksUpChanges", picksUpChanges},
+	{"RetrievesWhatItEmitted", retrievesWhatItEmitted},
 }
 
 var errInjected = errors.New("connectortest: injected error")

@@ -1,6 +1,7 @@
 package connectortest
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"reflect"
@@ -128,6 +129,7 @@ func (s *store) noteChange(collection string, seen connectors.Sighting) (item it
 func (s *store) change(item itemKey, to connectors.Sighting) (known bool) {
 	for key, m := range s.sightings {
 		if key.itemKey == item {
+			to.Locator = cmp.Or(to.Locator, m.Sighting.Locator)
 			m.Sighting = to
 			known = !m.Partial
 			s.sightings[key] = m

@@ -23,6 +23,9 @@ func (in *input) unpacked(content io.Reader, place string, size int64, modified 
 	if in.depth == maxDepth {
 		return one(item{place: place, err: errTooDeep})
 	}
+	if in.settings.target.takesVerbatim(place) {
+		return in.settings.target.readVerbatim(content, place)
+	}
 	inner := newInput(meteredReader{content, in.meter, &in.meter.unpacked}, place, size, in.meter, in.settings)
 	inner.depth = in.depth + 1
 	inner.modified = modified
@@ -43,6 +46,9 @@ func (in *input) unpacked(content io.Reader, place string, size int64, modified 
 // a folder, and whether the member is worth reading.
 func (in *input) memberPlace(name string) (place string, wanted bool) {
 	place = filepath.Join(in.place, filepath.Join("/", strings.ReplaceAll(name, `\`, "/")))
+	if !in.settings.target.leadsThrough(place) {
+		return place, false
+	}
 	for dir := filepath.Dir(place); len(dir) > len(in.place); dir = filepath.Dir(dir) {
 		if isSidecarFolder(dir) {
 			return place, false

@@ -53,6 +53,10 @@ func (in *input) chatItem(e chatexport.Entry) item {
 	}
 	it := ready(in.place, e.Line, e.Message)
 	it.cuttable = e.Growing
+	if len(e.Message.Attachments) > 0 {
+		it.files = e.Files
+		it.locator = in.chatLocator()
+	}
 	return it
 }
 

@@ -58,7 +58,7 @@ func splitDocument(in *input) iter.Seq[item] {
 		case len(raw) > filetype.MaxBytes:
 			yield(item{place: in.place, err: errLargeDocument})
 		default:
-			yield(item{place: in.place, raw: raw, parse: in.readDocument, isDocument: true})
+			yield(item{place: in.place, raw: raw, parse: in.readDocument, isDocument: true, locator: in.locator(0)})
 		}
 	}
 }
@@ -78,7 +78,7 @@ func (in *input) readDocument(raw []byte) (connectors.Message, error) {
 	}
 	m := connectors.Message{
 		Kind: connectors.Document, ID: printable(in.place), Editable: true, Subject: printable(filepath.Base(in.place)),
-		Date: in.modified.UTC(), Text: text, Partial: err != nil, Reader: readerVersion,
+		Date: in.modified.UTC(), Text: text, Partial: err != nil, Reader: readerVersion, Digest: connectors.Checksum(raw),
 	}
 	if in.modified.Year() < 1980 { // An archive has left the time out.
 		m.Date = time.Time{}

@@ -19,6 +19,7 @@ const (
 // An input is the content of a file, a pipe or a member of an archive.
 type input struct {
 	*bufio.Reader
+	source  *countingReader // what fills the buffer
 	place   string
 	size    int64       // or unknownSize
 	at      io.ReaderAt // nil unless the content is a file on disk
@@ -35,8 +36,14 @@ type input struct {
 const unknownSize = -1
 
 func newInput(r io.Reader, place string, size int64, m *meter, s *settings) *input {
-	return &input{Reader: bufio.NewReaderSize(decoded(r), bufferFor(size)), place: place, size: size, meter: m, settings: s}
+	source := &countingReader{r: decoded(r)}
+	return &input{
+		Reader: bufio.NewReaderSize(source, bufferFor(size)), source: source, place: place, size: size, meter: m, settings: s,
+	}
 }
+
+// offset is how many bytes have been read.
+func (in *input) offset() int64 { return in.source.count - int64(in.Buffered()) }
 
 func decoded(r io.Reader) io.Reader {
 	return transform.NewReader(r, unicode.BOMOverride(transform.Nop))

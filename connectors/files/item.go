@@ -20,6 +20,8 @@ type item struct {
 	err     error
 	ready   *connectors.Message  // set if splitting has parsed it already
 	deletes *connectors.Deletion // instead of a message
+	locator string               // for its sighting
+	files   []string             // as in a chat export's entry
 
 	// These say what happens if the item is the last of a watched file, and only half written.
 	cuttable   bool // the half reads as a different message, as with mail
@@ -35,7 +37,11 @@ type item struct {
 
 // ready returns the item of a message that is already parsed. Its raw bytes only feed the cursor's digest.
 func ready(place string, line int, m connectors.Message) item {
-	raw := fmt.Appendln(nil, m.ID, m.Date.UnixNano(), m.From, m.ConversationID, m.Conversation, m.InReplyTo, m.Attachments, m.Text)
+	var files []string
+	for _, a := range m.Attachments {
+		files = append(files, fmt.Sprintf("{%s %s %d []}", a.Name, a.Type, a.Size)) // Stored cursors depend on this form.
+	}
+	raw := fmt.Appendln(nil, m.ID, m.Date.UnixNano(), m.From, m.ConversationID, m.Conversation, m.InReplyTo, files, m.Text)
 	return item{place: place, line: line, raw: raw, ready: &m}
 }
 
@@ -63,6 +69,7 @@ func (it item) message() (m connectors.Message, err error) {
 		m, err = it.parse(it.raw)
 	}
 	m.Partial = m.Partial || it.partial
+	m.Sighting.Locator = it.locator
 	if it.sighting.Place != "" {
 		m.Sighting.Place = it.sighting.Place
 		m.Sighting.ProviderID = it.sighting.ProviderID

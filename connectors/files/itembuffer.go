@@ -94,7 +94,7 @@ func (buf *itemBuffer) finishLine(r *bufio.Reader, part []byte, err error) error
 // a second item has the error.
 func (in *input) whole(parse func(raw []byte) (connectors.Message, error)) iter.Seq[item] {
 	return func(yield func(item) bool) {
-		it := item{place: in.place, parse: parse, cuttable: true}
+		it := item{place: in.place, parse: parse, cuttable: true, locator: in.locator(0)}
 		if in.size > mail.MaxSize {
 			it.err = errTooLarge
 			yield(it)

@@ -42,6 +42,7 @@ type mboxSplitter struct {
 	// The message being gathered.
 	fromLine []byte
 	start    int
+	offset   int64 // of its From line
 	body     itemBuffer
 	gap      []byte // an empty line, held back as it may belong to the next From line
 	open     bool   // its last line has no end
@@ -49,6 +50,7 @@ type mboxSplitter struct {
 
 func splitMbox(in *input) iter.Seq[item] {
 	return func(yield func(item) bool) {
+		in.skipToTarget()
 		s := mboxSplitter{in: in, selected: in.settings.selectionAt(in.place)}
 		var err error
 		for err == nil {
@@ -139,6 +141,7 @@ func (s *mboxSplitter) gather(line []byte, err error) error {
 func (s *mboxSplitter) begin(fromLine []byte) {
 	s.fromLine = fromLine
 	s.start = s.line
+	s.offset = max(s.in.offset()-int64(len(fromLine)), 0)
 	s.gap = nil
 }
 
@@ -146,7 +149,7 @@ func (s *mboxSplitter) begin(fromLine []byte) {
 func (s *mboxSplitter) item(cut bool) item {
 	fromLine := s.fromLine
 	selected := s.selected
-	it := item{place: s.in.place, line: s.start, partial: cut || s.open, cuttable: true}
+	it := item{place: s.in.place, line: s.start, partial: cut || s.open, cuttable: true, locator: s.in.locator(s.offset)}
 	it.raw, it.err = s.body.take()
 	it.parse = func(raw []byte) (connectors.Message, error) {
 		m, err := selected.read(raw, envelopeTime(fromLine), "")

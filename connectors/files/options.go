@@ -51,6 +51,8 @@ type settings struct {
 	named map[string]bool
 	// key stands for the options in cursors.
 	key string
+	// target is set while one message is being retrieved.
+	target *target
 }
 
 func newSettings(o Options, watched bool) (*settings, error) {

@@ -15,6 +15,7 @@ type body struct {
 	text, own   string
 	hidden      string
 	attachments []connectors.Attachment
+	files       map[int]*part.Part // the parts of those attachments that have content, by index
 	partial     bool
 	notes       notes
 }
@@ -44,6 +45,7 @@ type walker struct {
 	charset     string
 	parts, room int // how many more parts and bytes of text may be read
 	attachments []connectors.Attachment
+	files       map[int]*part.Part
 	partial     bool
 	hidden      []string
 	notes       notes
@@ -56,7 +58,7 @@ func (w *walker) leaveOut(note string) {
 }
 
 func readBody(h header, bulk bool) body {
-	w := walker{bulk: bulk, charset: h.charset, parts: maxParts, room: maxText}
+	w := walker{bulk: bulk, charset: h.charset, parts: maxParts, room: maxText, files: map[int]*part.Part{}}
 	b := w.message(h, 0)
 	if bulk {
 		b.own = withoutURLs(b.own)
@@ -66,7 +68,7 @@ func readBody(h header, bulk bool) body {
 	}
 	return body{
 		text: clip(b.text, maxText), own: clip(b.own, maxText), hidden: clip(paragraphs(w.hidden), maxText),
-		attachments: w.attachments, partial: w.partial, notes: w.notes,
+		attachments: w.attachments, files: w.files, partial: w.partial, notes: w.notes,
 	}
 }
 

@@ -44,8 +44,13 @@ func (h header) contentID() string {
 			sum.Write([]byte("\n"))
 		}
 	}
-	return fmt.Sprintf("%x@skein.invalid", sum.Sum(nil)[:16])
+	return fmt.Sprintf("%x%s", sum.Sum(nil)[:16], madeUpDomain)
 }
+
+const madeUpDomain = "@skein.invalid"
+
+// IsMadeUpID reports whether an ID is the hash that stands in for a missing Message-ID.
+func IsMadeUpID(id string) bool { return strings.HasSuffix(id, madeUpDomain) }
 
 // ancestors returns the parent's id and the References. It skips a recipient's address,
 // which some mailers put there: as an id, it would join all replies to that person in one thread.

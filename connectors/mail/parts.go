@@ -2,6 +2,10 @@ package mail
 
 import (
 	"bytes"
+	"crypto/sha256"
+	"encoding/base64"
+	"encoding/hex"
+	"io"
 	"slices"
 	"strconv"
 	"strings"
@@ -35,7 +39,24 @@ func (w *walker) attach(p *part.Part) {
 	if a.Size <= filetype.MaxBytes && !isStub(p) && !isMessage(p) && filetype.Supported(a.Name, a.Type) {
 		a.Content = w.fileContent(p)
 	}
+	if !isStub(p) {
+		a.Checksum = checksum(p)
+		w.files[len(w.attachments)] = p
+	}
 	w.attachments = append(w.attachments, a)
+}
+
+// checksum returns the value that [HasChecksum] accepts for the part's content.
+func checksum(p *part.Part) string {
+	if !p.IsBase64() {
+		return connectors.Checksum(withoutCR(p.Content()))
+	}
+	// Decoding piece by piece spares the memory for a large file.
+	sum := sha256.New()
+	if _, err := io.Copy(sum, base64.NewDecoder(base64.StdEncoding, bytes.NewReader(p.Body))); err != nil {
+		return connectors.Checksum(p.Content())
+	}
+	return hex.EncodeToString(sum.Sum(nil)[:12])
 }
 
 // fileContent returns a copy of an attached file. Text with a declared charset is

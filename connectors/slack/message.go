@@ -48,6 +48,9 @@ func (c *Connector) add(ctx context.Context, b *connectors.Batch, channel slackj
 			return fmt.Errorf("get a file of message %s: %w", r.TS, err)
 		}
 		m.Attachments[i].Content = content
+		if content != nil {
+			m.Attachments[i].Checksum = connectors.Checksum(content)
+		}
 	}
 	b.Messages = append(b.Messages, m)
 	return nil
@@ -82,16 +85,21 @@ func (c *Connector) describeFiles(
 	return &r, nil
 }
 
-// textLink returns where Slack serves a file that may hold text, or nil.
-func (c client) textLink(f slackjson.File) *url.URL {
+// fileLink returns where Slack serves a file, or nil if it does not.
+func (c client) fileLink(f slackjson.File) *url.URL {
 	link, err := url.Parse(f.URL)
 	if err != nil || f.External || !c.servesFiles(link) {
 		return nil
 	}
+	return link
+}
+
+// textLink is fileLink for a file that may hold text.
+func (c client) textLink(f slackjson.File) *url.URL {
 	if f.Size > filetype.MaxBytes || !filetype.Supported(cmp.Or(f.Name, f.Title), f.Type) {
 		return nil
 	}
-	return link
+	return c.fileLink(f)
 }
 
 // download returns nil for a file that has no textLink.
@@ -100,7 +108,11 @@ func (c client) download(ctx context.Context, f slackjson.File) ([]byte, error) 
 	if link == nil {
 		return nil, nil
 	}
-	content, header, err := c.get(ctx, link, filetype.MaxBytes)
+	return c.fileContent(ctx, f, link, filetype.MaxBytes)
+}
+
+func (c client) fileContent(ctx context.Context, f slackjson.File, link *url.URL, maxBytes int64) ([]byte, error) {
+	content, header, err := c.get(ctx, link, maxBytes)
 	if err != nil {
 		return nil, err
 	}

@@ -115,6 +115,9 @@ func (p *priorState) placed(c *model.Changeset) []model.Change {
 			changes = append(changes, model.Change{Type: model.MessageAdded, ID: w.ID, Thread: w.Thread})
 			continue
 		}
+		if w.Content == nil && was.Placement == w.Placement && w.OnlyRelocated(&was.Details) {
+			continue
+		}
 		if was.Thread != w.Thread {
 			changes = append(changes, model.Change{Type: model.MessageMoved, ID: w.ID, Thread: w.Thread, FormerThread: was.Thread})
 		}

@@ -34,6 +34,7 @@ type discordRow struct {
 type discordBody struct {
 	Content     scalar
 	Attachments []struct {
+		URL           scalar
 		FileName      string
 		FileSizeBytes int64
 	}
@@ -79,7 +80,8 @@ func readDiscord(e Export) iter.Seq[Entry] {
 			// The exporter has no name for most kinds of notice, and gives them no content.
 			unnamed := row.Type != "" && row.Type != "Default" && row.Type != "Reply"
 			empty := err == nil && m.Text == "" && len(m.Attachments) == 0
-			return Entry{Message: m, Err: err}, slices.Contains(discordNotices, row.Type) || unnamed && empty
+			files := append(row.files(), row.ForwardedMessage.files()...)
+			return Entry{Message: m, Files: files, Err: err}, slices.Contains(discordNotices, row.Type) || unnamed && empty
 		})
 	})
 }
@@ -166,4 +168,15 @@ func (b discordBody) attachments() (all []connectors.Attachment) {
 		all = append(all, connectors.Attachment{Name: sticker.Name})
 	}
 	return all
+}
+
+// files returns the paths of the attachments. The exporter puts them in place of the links if it has saved the files.
+func (b discordBody) files() []string {
+	paths := make([]string, len(b.Attachments)+len(b.Stickers))
+	for i, a := range b.Attachments {
+		if !strings.Contains(string(a.URL), "://") {
+			paths[i] = strings.ReplaceAll(string(a.URL), `\`, "/")
+		}
+	}
+	return paths
 }

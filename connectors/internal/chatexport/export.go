@@ -48,6 +48,9 @@ func (e Export) zone() *time.Location { return cmp.Or(e.Zone, time.UTC) }
 type Entry struct {
 	Line    int // where it starts, or 0 for the whole file
 	Message connectors.Message
+	// Files has the path of each of the message's attachments, from the export's folder, or ""
+	// if the export lacks the file. It is as the export spells it, and may lead anywhere.
+	Files []string
 	// Err is a fault in the content, a [ReadError] or a [Guess].
 	Err error
 	// Growing marks a message that would have another id if it had been cut short.

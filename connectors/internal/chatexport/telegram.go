@@ -93,7 +93,7 @@ func readTelegram(e Export) iter.Seq[Entry] {
 				return Entry{}, true
 			}
 			m, err := c.message(row)
-			return Entry{Message: m, Err: err}, false
+			return Entry{Message: m, Files: row.files(), Err: err}, false
 		})
 	})
 }
@@ -207,6 +207,15 @@ func (row *telegramRow) attachments() []connectors.Attachment {
 		file = "file"
 	}
 	return []connectors.Attachment{attachment(cmp.Or(row.FileName, file), row.MediaType, row.FileSize)}
+}
+
+// files returns the paths of the row's attachments.
+func (row *telegramRow) files() []string {
+	file := string(cmp.Or(row.File, row.Photo))
+	if file == "" || strings.HasPrefix(file, "(") {
+		return nil
+	}
+	return []string{file}
 }
 
 // A telegramText is a string, or a list of strings and styled pieces.

@@ -42,6 +42,7 @@ func whatsAppEntries(e Export, c chat, order Order) iter.Seq[hashedEntry] {
 				entry.Message = c.message("whatsapp:"+id, sent, connectors.Address{Name: p.author}, p.text)
 				entry.Message.IDMayDiffer = true
 				entry.hash = ids.withoutAuthor
+				entry.Files = p.files
 				for _, name := range p.files {
 					entry.Message.Attachments = append(entry.Message.Attachments, attachment(name, "", 0))
 				}

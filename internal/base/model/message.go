@@ -87,7 +87,7 @@ type Provenance struct {
 	// Edited is when the text was last edited, according to the source. It is zero if it never was.
 	Edited time.Time `json:"edited,omitzero"`
 
-	// The next four describe the copy whose text is stored.
+	// The next five describe the copy whose text is stored.
 
 	// Partial is true if the source gave only the beginning of the text.
 	Partial bool `json:"partial,omitempty"`
@@ -97,6 +97,9 @@ type Provenance struct {
 	Reader int `json:"reader,omitempty"`
 	// Digest is a hash of the copy as the source gave it.
 	Digest string `json:"digest,omitempty"`
+	// Checksums has a hash of each attachment's bytes, or "" where the source did not read
+	// them. For a document, it has that of its file. Format 1 has none.
+	Checksums []string `json:"checksums,omitempty"`
 
 	// Editor is the sighting that last edited the text, with the time and the run of that edit.
 	Editor *Sighting `json:"editor,omitempty"`
@@ -166,6 +169,12 @@ type Sighting struct {
 	Time   time.Time `json:"time,omitzero"`
 	Run    string    `json:"run,omitempty"`
 	Writer string    `json:"writer,omitempty"`
+
+	// Locator helps the source to find the item again, as the offset in an mbox does.
+	Locator string `json:"locator,omitempty" hidden:"true"`
+	// FromExport is true while only an export vouches for the sighting. Whoever wrote
+	// the export chose its place, so nothing is fetched from there.
+	FromExport bool `json:"from_export,omitempty" hidden:"true"`
 }
 
 // Title returns the subject, or else the name of the chat.

@@ -145,7 +145,7 @@ func (d *Staged) edit(incoming *model.Message) {
 		d.Editor = d.stored.Editor
 		d.Released = d.stored.Released
 	case incoming.Editable && len(incoming.Sightings) > 0:
-		d.Editor = &incoming.Sightings[0]
+		d.Editor = new(incoming.Sightings[0].Public())
 		d.Released = false
 	default: // The mail itself replaces a record that had its id.
 		d.Editor = nil

@@ -103,6 +103,9 @@ func (s *Set) planMemories(ctx context.Context, changed []*Staged, changes *mode
 
 func count(changed []*Staged) (counts Counts) {
 	for _, d := range changed {
+		if d.stored != nil && !d.textChanged() && d.OnlyRelocated(&d.stored.Details) {
+			continue
+		}
 		if d.stored == nil {
 			counts.New++
 		} else {

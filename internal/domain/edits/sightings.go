@@ -71,6 +71,8 @@ func (s *Set) addSighting(d *Staged, seen model.Sighting) {
 		return
 	}
 	known := &d.Sightings[i]
+	known.Locator = cmp.Or(seen.Locator, known.Locator)
+	known.FromExport = known.FromExport && seen.FromExport
 	switch {
 	case seen.ProviderID == "" && seen.Version == "": // One mbox can have several copies, each with labels of its own.
 		known.Labels = model.Union(known.Labels, seen.Labels)

@@ -81,6 +81,10 @@ func Restore(m *model.Message, line []byte) error {
 	m.Body = model.Body{Text: in.Text, OwnText: in.OwnText}
 	m.From.Email = in.From.Email
 	m.Sightings = in.Sightings
+	for i := range m.Sightings {
+		m.Sightings[i].Locator = ""
+		m.Sightings[i].FromExport = true
+	}
 	m.Provenance = in.Restore.Provenance
 	m.Notes = in.Notes
 	m.Attachments = nil

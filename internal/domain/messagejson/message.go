@@ -69,7 +69,7 @@ func MessageOf(m *model.Message) Message {
 		OwnText:      m.OwnText,
 		Labels:       m.Labels(),
 		Bulk:         m.Bulk,
-		Sightings:    m.Sightings,
+		Sightings:    m.PublicSightings(),
 		Notes:        m.Notes,
 		Flags:        m.Flags,
 	}

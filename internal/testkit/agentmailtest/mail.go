@@ -30,6 +30,9 @@ type Message struct {
 	Attachments []Attachment      `json:"attachments,omitempty"`
 	Armor       *Armor            `json:"agent_armor,omitempty"`
 
+	// Raw is the mail as it was sent. If it is empty, one is made of the ID, From, Subject and Text.
+	Raw string `json:"-"`
+
 	// Checks are made up by Add for received mail, unless it is Unchecked, as is
 	// mail from before AgentMail kept its results.
 	Checks    map[string]string `json:"authentication_results,omitzero"`

@@ -142,6 +142,28 @@ func (s *Server) downloadAttachment(c call) (any, *refusal) {
 	return a.Content, nil
 }
 
+func (m *stored) raw() []byte {
+	made := fmt.Sprintf("Message-ID: %s\r\nFrom: %s\r\nSubject: %s\r\n\r\n%s", m.ID, m.From, m.Subject, m.Text)
+	return []byte(cmp.Or(m.Raw, made))
+}
+
+func (s *Server) getRaw(c call) (any, *refusal) {
+	m := c.message(c.PathValue("message"))
+	if m == nil {
+		return nil, notFound
+	}
+	link := fmt.Sprintf("%s/cdn/%s/%s/raw?signature=%s", s.origin, url.PathEscape(c.inbox.ID), url.PathEscape(m.ID), s.signature())
+	return object{"message_id": m.ID, "size": len(m.raw()), "download_url": link, "expires_at": s.clock.Add(time.Hour)}, nil
+}
+
+func (s *Server) downloadRaw(c call) (any, *refusal) {
+	m := c.message(c.PathValue("message"))
+	if m == nil || c.FormValue("signature") != s.signature() {
+		return nil, &refusal{status: http.StatusForbidden}
+	}
+	return m.raw(), nil
+}
+
 func (s *Server) signature() string { return fmt.Sprint("signed-", s.epoch) }
 
 // page answers with the items whose keys follow the token's, highest first unless

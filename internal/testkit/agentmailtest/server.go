@@ -64,6 +64,8 @@ const (
 	Download           Route = "GET /cdn/{inbox}/{message}"
 	GetAttachment      Route = "GET /v0/inboxes/{inbox}/messages/{message}/attachments/{attachment}"
 	DownloadAttachment Route = "GET /cdn/{inbox}/{message}/{attachment}"
+	GetRaw             Route = "GET /v0/inboxes/{inbox}/messages/{message}/raw"
+	DownloadRaw        Route = "GET /cdn/{inbox}/{message}/raw"
 )
 
 // A Request is what a fault may depend on.
@@ -90,7 +92,7 @@ func New(t testing.TB) *Server {
 	for route, answer := range map[Route]func(call) (any, *refusal){
 		Me: s.me, ListInboxes: s.listInboxes, ListPod: s.listInboxes, GetInbox: s.getInbox, ListMessages: s.listMessages,
 		GetMessage: s.getMessage, BatchGet: s.batchGet, ListEvents: s.listEvents, Download: s.download,
-		GetAttachment: s.getAttachment, DownloadAttachment: s.downloadAttachment,
+		GetAttachment: s.getAttachment, DownloadAttachment: s.downloadAttachment, GetRaw: s.getRaw, DownloadRaw: s.downloadRaw,
 		ListWebhooks: s.listWebhooks, ListPodWebhooks: s.listWebhooks, ListInboxWebhooks: s.listWebhooks,
 	} {
 		mux.Handle(string(route), s.faulty(route, s.answering(answer)))

@@ -16,7 +16,7 @@ import (
 var parameters = map[string][]string{
 	"conversations.list":    {"types", "team_id", "limit", "cursor"},
 	"conversations.history": {"channel", "oldest", "latest", "limit", "cursor"},
-	"conversations.replies": {"channel", "ts", "oldest", "latest", "limit", "cursor"},
+	"conversations.replies": {"channel", "ts", "oldest", "latest", "inclusive", "limit", "cursor"},
 	"users.info":            {"user"},
 	"files.info":            {"file"},
 	"auth.test":             {},

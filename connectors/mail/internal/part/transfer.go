@@ -30,6 +30,9 @@ func (p *Part) Size() int64 {
 	return int64(base64.RawStdEncoding.DecodedLen(digits))
 }
 
+// IsBase64 reports whether the body is in base64.
+func (p *Part) IsBase64() bool { return p.encoding() == "base64" }
+
 func (p *Part) encoding() string {
 	return firstToken(p.Header.Get("Content-Transfer-Encoding"))
 }
