@@ -129,7 +129,8 @@ func TestExportKeepsEveryField(t *testing.T) {
 		c.Add(with(mail("a", invoice), day(2)), with(mail("a", "Another matter."), day(1)), with(full, day(3)), mail("empty", ""), editable(mail("line", "Edit me.")))
 		other := restored(t, s, c)
 		equal(t, "graph", other.Shape(), c.Shape())
-		if diff := cmp.Diff(c.All(), other.All(), cmpopts.IgnoreTypes(model.ID{})); diff != "" {
+		fromExport := cmpopts.IgnoreFields(model.Sighting{}, "FromExport")
+		if diff := cmp.Diff(c.All(), other.All(), cmpopts.IgnoreTypes(model.ID{}), fromExport); diff != "" {
 			t.Errorf("messages (-exported +imported):\n%s", diff)
 		}
 		equal(t, "summary of the mail again", other.Add(mail("a", "Another matter."), mail("a", invoice)), sink.Summary{Unchanged: 2})

@@ -140,6 +140,7 @@ func (s *stdioAgent) start(creates bool) (*service.Service, error) {
 		return nil, err
 	}
 	svc := s.app.operator.Service()
+	svc.Originals.Log = s.app.logger()
 	ctx, cancel := context.WithCancel(s.cmd.Context())
 	s.service = svc
 	s.cancelLog = cancel

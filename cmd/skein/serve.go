@@ -48,7 +48,7 @@ Other commands work on the store meanwhile.
 			d := &daemon.Daemon{
 				Store: a.store, Sources: set, Embedder: a.operator.Service().Embedder, NoEmbed: noEmbed, Decoder: push.Receiver{},
 				Hosts: a.config.Hosts, MetricsToken: config.MetricsToken(), Lease: a.config.Lease, Log: log,
-				Config: a.configFile(),
+				Config: a.configFile(), OpenRetriever: a.operator.Service().Originals.Open,
 			}
 			return d.Serve(ctx, listener)
 		}),

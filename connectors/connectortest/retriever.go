@@ -21,8 +21,12 @@ func retrievesWhatItEmitted(ctx context.Context, source Source) error {
 		return nil
 	}
 	s := newStore()
-	if _, err := catchUp(ctx, source, s); err != nil {
+	synced, err := catchUp(ctx, source, s)
+	if err != nil {
 		return err
+	}
+	if synced.resumable == 0 { // A pipe cannot be read again.
+		return nil
 	}
 	// Those with attachments come first.
 	keys := slices.SortedFunc(maps.Keys(s.sightings), func(a, b sightingKey) int {

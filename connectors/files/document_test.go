@@ -19,7 +19,8 @@ func TestDocumentIsKnownByItsPath(t *testing.T) {
 	must(t, os.Chtimes(path, modified, modified))
 	equal(t, "message", saved.sync(t, dir).Messages, []connectors.Message{{
 		Kind: connectors.Document, ID: path, Editable: true, Subject: "plan.md", Date: modified, Text: "Fire on Friday.",
-		Reader: readerVersion, Sighting: connectors.Sighting{Place: path},
+		Digest: connectors.Checksum([]byte("Fire on Friday.")),
+		Reader: readerVersion, Sighting: connectors.Sighting{Locator: inFile, Place: path},
 	}})
 	equal(t, "untouched", saved.sync(t, dir).Messages, nil)
 
@@ -90,6 +91,6 @@ func TestPipedDocumentsAreNoEditsOfEachOther(t *testing.T) {
 func TestWatchedDocumentIsInItsFoldersListing(t *testing.T) {
 	dir := tree{"plan.md": "Fire on Friday."}.writeTo(t, t.TempDir())
 	r := cursors{}.watch(t, dir)
-	equal(t, "sighting", r.Messages[0].Sighting, connectors.Sighting{Place: dir, ProviderID: "plan.md"})
+	equal(t, "sighting", r.Messages[0].Sighting, connectors.Sighting{Place: dir, ProviderID: "plan.md", Locator: inFile})
 	equal(t, "listings", r.Listings, []connectors.Listing{{Place: dir, ProviderIDs: []string{"plan.md"}}})
 }

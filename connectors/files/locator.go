@@ -38,6 +38,9 @@ func (in *input) chatLocator() string {
 	return inFolder
 }
 
+// IsOwn reports whether a sighting's locator is one of this package's.
+func IsOwn(seen connectors.Sighting) bool { return strings.HasPrefix(seen.Locator, inFile) }
+
 // offsetIn returns a locator's offset, or 0.
 func offsetIn(locator string) int64 {
 	offset, _ := strconv.ParseInt(strings.TrimPrefix(locator, inFile), 10, 64)
@@ -47,7 +50,7 @@ func offsetIn(locator string) int64 {
 // hasRead reports whether the source has read the file on disk that holds a sighting. A sighting
 // from format 1 has no locator, so one of the source's cursors must show that.
 func hasRead(ctx context.Context, cursor connectors.CursorFunc, seen connectors.Sighting, path string) (bool, error) {
-	if strings.HasPrefix(seen.Locator, inFile) {
+	if IsOwn(seen) {
 		return true, nil
 	}
 	saved, err := cursor(ctx, connectors.Stream{Name: printable(path)})

@@ -32,9 +32,9 @@ func TestMaildirSightings(t *testing.T) {
 		inbox := filepath.Join(root, "Maildir")
 		equal(t, "rejects", r.Rejects, nil)
 		equal(t, "sightings", got, map[string]connectors.Sighting{
-			"a": {Place: inbox, ProviderID: "1709629200.M1.host", Labels: []string{"Inbox", "Flagged", "Answered"}},
-			"b": {Place: inbox, ProviderID: "1709629201.M2.host", Labels: []string{"Inbox", "Unread"}},
-			"c": {Place: filepath.Join(inbox, ".Work.Entw&APw-rfe"), ProviderID: "1709629203.M4.host", Labels: []string{"Work/Entwürfe", "Draft"}},
+			"a": {Place: inbox, ProviderID: "1709629200.M1.host", Locator: inFile, Labels: []string{"Inbox", "Flagged", "Answered"}},
+			"b": {Place: inbox, ProviderID: "1709629201.M2.host", Locator: inFile, Labels: []string{"Inbox", "Unread"}},
+			"c": {Place: filepath.Join(inbox, ".Work.Entw&APw-rfe"), ProviderID: "1709629203.M4.host", Locator: inFile, Labels: []string{"Work/Entwürfe", "Draft"}},
 		})
 	}
 }
@@ -60,7 +60,7 @@ func TestLiveMaildirRereadsOnlyWhatChanged(t *testing.T) {
 	must(t, os.Rename(filepath.Join(dir, "new/c"), filepath.Join(dir, "cur/c!2,FS")))
 	r := saved.sync(t, dir)
 	equal(t, "read again", r.ids(), []string{"c"})
-	equal(t, "sighting", r.Messages[0].Sighting, connectors.Sighting{Place: dir, ProviderID: "c", Labels: []string{"Inbox", "Flagged"}})
+	equal(t, "sighting", r.Messages[0].Sighting, connectors.Sighting{Place: dir, ProviderID: "c", Locator: inFile, Labels: []string{"Inbox", "Flagged"}})
 
 	must(t, os.Remove(filepath.Join(dir, "cur/a!2,S")))
 	r = saved.sync(t, dir)

@@ -17,13 +17,11 @@ import (
 	"github.com/skein/skein/connectors/mail"
 )
 
-// ErrNotFromFile says that a sighting is not one that this package has made of a file on disk.
-const ErrNotFromFile connectors.GoneError = "it was not read from a file that can be opened again"
-
 const (
-	errFileGone   connectors.GoneError = "its file has been moved or deleted"
-	errNotInFile  connectors.GoneError = "its file has changed, and no longer holds it as it was stored"
-	errUnreadable connectors.GoneError = "its file may not be read by the user that Skein runs as"
+	errNotFromFile connectors.GoneError = "it was not read from a file that can be opened again"
+	errFileGone    connectors.GoneError = "its file has been moved or deleted"
+	errNotInFile   connectors.GoneError = "its file has changed, and no longer holds it as it was stored"
+	errUnreadable  connectors.GoneError = "its file may not be read by the user that Skein runs as"
 )
 
 var (
@@ -91,7 +89,7 @@ func (c *Connector) retrieve(
 func (r *retrieval) findFile(ctx context.Context, o Options) error {
 	seen := r.Sighting
 	if !filepath.IsAbs(seen.Place) {
-		return ErrNotFromFile
+		return errNotFromFile
 	}
 	path, isMaildirFile, err := fileOf(seen)
 	if err != nil {
@@ -102,7 +100,7 @@ func (r *retrieval) findFile(ctx context.Context, o Options) error {
 		return err
 	}
 	if !isOurs {
-		return ErrNotFromFile
+		return errNotFromFile
 	}
 	info, err := os.Stat(path)
 	if err != nil {

@@ -168,5 +168,5 @@ func TestAttachmentComesWithItsContent(t *testing.T) {
 	for _, m := range f.sightings {
 		got = append(got, m.Attachments...)
 	}
-	equal(t, "attachments", got, []connectors.Attachment{{Name: "rent.csv", Type: "text/csv", Size: 3, Content: []byte("900")}})
+	equal(t, "attachments", got, []connectors.Attachment{{Name: "rent.csv", Type: "text/csv", Size: 3, Content: []byte("900"), Checksum: connectors.Checksum([]byte("900"))}})
 }

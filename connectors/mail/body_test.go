@@ -73,9 +73,9 @@ func TestAttachments(t *testing.T) {
 		"Content-Type: application/pgp-signature; name=signature.asc\n\nx",
 	))
 	equal(t, "attachments", m.Attachments, []connectors.Attachment{
-		{Name: "my notes.txt", Type: "text/plain", Size: 3, Content: []byte("abc")},
-		{Name: "Zoë.png", Type: "image/png", Size: 2},
-		{Name: "да.ics", Type: "text/calendar", Size: 1, Content: []byte("a")},
+		{Name: "my notes.txt", Type: "text/plain", Size: 3, Content: []byte("abc"), Checksum: connectors.Checksum([]byte("abc"))},
+		{Name: "Zoë.png", Type: "image/png", Size: 2, Checksum: connectors.Checksum([]byte("ab"))},
+		{Name: "да.ics", Type: "text/calendar", Size: 1, Content: []byte("a"), Checksum: connectors.Checksum([]byte("a"))},
 	})
 	equal(t, "text", m.Text, "Body")
 	equal(t, "partial", m.Partial, false)

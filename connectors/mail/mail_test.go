@@ -128,7 +128,7 @@ NDU=
 		Cc:      []connectors.Address{{Address: "dev@example.com"}},
 		Bcc:     []connectors.Address{{Address: "eve@example.com"}},
 		Subject: "Re: Lease", Text: "> Is it signed?\n\nIt is.", OwnText: "It is.",
-		Attachments: []connectors.Attachment{{Name: "lease.pdf", Type: "application/pdf", Size: 5, Content: []byte("12345")}},
+		Attachments: []connectors.Attachment{{Name: "lease.pdf", Type: "application/pdf", Size: 5, Content: []byte("12345"), Checksum: connectors.Checksum([]byte("12345"))}},
 		InReplyTo:   "2@example.com", References: []string{"1@example.com", "2@example.com"},
 		ProviderThread: "gmail:17", ThreadIndex: []byte("0123456789012345678901"),
 		List:     "tenants.example.com",

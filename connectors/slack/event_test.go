@@ -140,5 +140,5 @@ func TestFilesOfASlackConnectChannel(t *testing.T) {
 	f.workspace.Intercept(nil)
 	f.complete(e)
 	f.equal(f.messages[p.ID()].Partial, false)
-	f.equal(f.messages[p.ID()].Attachments, []connectors.Attachment{{Name: "terms.txt", Type: "text/plain", Size: 6, Content: []byte("Net 30")}})
+	f.equal(f.messages[p.ID()].Attachments, []connectors.Attachment{{Name: "terms.txt", Type: "text/plain", Size: 6, Content: []byte("Net 30"), Checksum: connectors.Checksum([]byte("Net 30"))}})
 }

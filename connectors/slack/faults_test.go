@@ -139,7 +139,7 @@ func TestFiles(t *testing.T) {
 			f.answer("refused.txt", refusal)
 			f.sync()
 			f.equal(f.messages[p.ID()].Attachments, []connectors.Attachment{
-				{Name: "notes.txt", Type: "text/plain", Size: 5, Content: []byte("Notes")},
+				{Name: "notes.txt", Type: "text/plain", Size: 5, Content: []byte("Notes"), Checksum: connectors.Checksum([]byte("Notes"))},
 				{Name: "photo.png", Type: "image/png", Size: 3},
 				{Name: "foreign.txt", Type: "text/plain"},
 				{Name: "refused.txt", Type: "text/plain", Size: 7},

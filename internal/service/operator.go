@@ -1,6 +1,7 @@
 package service
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -19,6 +20,7 @@ import (
 	"github.com/skein/skein/internal/govern/forget"
 	"github.com/skein/skein/internal/govern/keys"
 	"github.com/skein/skein/internal/ops/config"
+	"github.com/skein/skein/internal/sources"
 	"github.com/skein/skein/internal/store"
 	"github.com/skein/skein/internal/store/audit"
 )
@@ -35,6 +37,7 @@ type Operator struct {
 	collection store.Collection
 	config     *config.Config
 	log        *slog.Logger
+	retrievers *sources.Retrievers
 	// scratch is the folder of the empty store that stands in for a missing one in a dry run.
 	scratch string
 }
@@ -66,12 +69,13 @@ func OpenOperator(ctx context.Context, options OperatorOptions) (*Operator, erro
 	if err := store.CheckName(options.Collection); err != nil {
 		return nil, err
 	}
-	o := &Operator{config: options.Config, log: options.Log}
+	o := &Operator{config: options.Config, log: options.Log, retrievers: options.retrievers()}
 	opened, err := o.openStore(ctx, options)
 	if err != nil {
 		return nil, errors.Join(err, os.RemoveAll(o.scratch))
 	}
 	svc := &Service{Store: opened, Embedder: provider.Lazy(options.openModel)}
+	svc.Originals.Open = o.retrievers.Open
 	svc.Reads = &audit.ReadLog{System: svc.handle().System()}
 	o.Session = svc.newSession(&keys.Key{Terms: keys.Terms{
 		Agent:  OperatorName,
@@ -127,8 +131,21 @@ func (options OperatorOptions) openModel(ctx context.Context) (embedder.Embedder
 	return provider.Open(ctx, provider.Options{Model: settings.Model, URL: settings.URL, APIKey: key, Progress: options.OnDownload})
 }
 
-// Close closes the store.
+func (options OperatorOptions) retrievers() *sources.Retrievers {
+	find := func(name string) *sources.Settings {
+		chosen, err := options.Config.Choose(name)
+		if err != nil {
+			return nil
+		}
+		return chosen[0]
+	}
+	log := cmp.Or(options.Log, slog.New(slog.DiscardHandler))
+	return &sources.Retrievers{Find: find, Options: sources.Options{Collection: options.Collection, Store: options.Location, Log: log}}
+}
+
+// Close closes the store, and the sources that downloads have opened.
 func (o *Operator) Close() error {
+	o.retrievers.Close()
 	return errors.Join(o.service.Store.Close(), os.RemoveAll(o.scratch)) // RemoveAll does nothing for "".
 }
 

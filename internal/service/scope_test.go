@@ -67,6 +67,7 @@ var useCases = map[keys.Role][]string{
 	keys.Read: {
 		"Changes", "Search", "Message", "MessagesByID", "Thread", "ThreadFromEnd", "Threads", "Conversation", "Members", "Openings", "Caveats", "Notice",
 		"Exchange", "SeenBy", "People", "Person", "WhoIs", "SenderOf", "ThreadsOf", "Recall", "Memory", "History", "Why", "ListCollections",
+		"Download",
 	},
 	keys.Write: {
 		"Ingest", "Remember", "RememberAll", "UpdateMemory", "Feedback", "ForgetMemory",

@@ -16,6 +16,7 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/semaphore"
 	"golang.org/x/time/rate"
 
 	"github.com/skein/skein/connectors"
@@ -24,6 +25,7 @@ import (
 	"github.com/skein/skein/internal/followers/changes"
 	"github.com/skein/skein/internal/govern/keys"
 	"github.com/skein/skein/internal/query/search"
+	"github.com/skein/skein/internal/sources/originals"
 	"github.com/skein/skein/internal/store"
 	"github.com/skein/skein/internal/store/audit"
 )
@@ -39,6 +41,8 @@ type Service struct {
 	Embedder func(context.Context) (embedder.Embedder, error)
 	// ModelWillTakeOver is as in a [search.Searcher].
 	ModelWillTakeOver bool
+	// Originals fetches raw messages and attachments.
+	Originals originals.Finder
 
 	// Only a daemon sets the next four fields.
 
@@ -56,6 +60,7 @@ type Service struct {
 	parts     partsCache
 	feedEnds  cache[string, *feedEnd] // by collection
 	cursors   changes.Sealer
+	downloads cache[string, *semaphore.Weighted] // by key id
 
 	firstSearch sync.Once
 }

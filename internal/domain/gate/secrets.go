@@ -186,7 +186,7 @@ func (p *Policy) treat(text string, flags *[]string) string {
 	done := 0
 	for _, s := range secrets {
 		if s.start >= done {
-			masked.WriteString(text[done:s.start] + "[masked " + strings.ReplaceAll(s.kind, "_", " ") + "]")
+			masked.WriteString(text[done:s.start] + maskOf(s.kind))
 		}
 		done = max(done, s.end)
 	}

@@ -155,3 +155,8 @@ func IsRedacted(m *model.Message) bool {
 	}
 	return slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(text, placeholder) })
 }
+
+// IsFileRedacted reports whether one of m's attachments has a placeholder in its name or its text.
+func IsFileRedacted(m *model.Message, a model.Attachment) bool {
+	return strings.Contains(a.Name, placeholder) || strings.Contains(m.Attached[a.Digest], placeholder)
+}

@@ -44,6 +44,7 @@ func Handler(svc *service.Service, hosts web.Hosts, log *slog.Logger) http.Handl
 	s.API = humago.New(s.routes, settings)
 	s.UseMiddleware(s.refuseIgnoredInput)
 	s.addReads()
+	s.addDownloads()
 	s.addPeople()
 	s.addChanges()
 	s.addMemories()

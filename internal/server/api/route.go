@@ -13,14 +13,7 @@ import (
 
 // route adds an operation whose answer is the handler's result.
 func route[In, Out any](s *server, op huma.Operation, handle func(context.Context, *service.Session, *In) (Out, error)) {
-	op.MaxBodyBytes = cmp.Or(op.MaxBodyBytes, maxBodyBytes)
-	op.BodyReadTimeout = service.Timeout
-	op.Errors = problemsOf(op)
-	op.Responses = map[string]*huma.Response{"431": { // net/http sends this itself, before any handler runs.
-		Description: "The URL and headers are too large",
-		Content:     map[string]*huma.MediaType{"text/plain": {Schema: &huma.Schema{Type: huma.TypeString}}},
-	}}
-	huma.Register(s.API, op, func(ctx context.Context, in *In) (*struct{ Body Out }, error) {
+	huma.Register(s.API, withProblems(op), func(ctx context.Context, in *In) (*struct{ Body Out }, error) {
 		out, err := callInZone(ctx, in, handle)
 		if err != nil {
 			header := http.Header{}
@@ -41,6 +34,18 @@ func callInZone[In, Out any](
 		}
 	}
 	return handle(ctx, sessionOf(ctx), in)
+}
+
+// withProblems gives an operation its limits, and the answers that any route may give.
+func withProblems(op huma.Operation) huma.Operation {
+	op.MaxBodyBytes = cmp.Or(op.MaxBodyBytes, maxBodyBytes)
+	op.BodyReadTimeout = service.Timeout
+	op.Errors = problemsOf(op)
+	op.Responses = map[string]*huma.Response{"431": { // net/http sends this itself, before any handler runs.
+		Description: "The URL and headers are too large",
+		Content:     map[string]*huma.MediaType{"text/plain": {Schema: &huma.Schema{Type: huma.TypeString}}},
+	}}
+	return op
 }
 
 func operation(method, path, id, summary string) huma.Operation {

@@ -43,7 +43,7 @@ type route struct {
 	section string
 	// role is the lowest that may use it.
 	role keys.Role
-	// handle returns a [redirect], or the data for the template with the route's name. If it returns
+	// handle returns a [redirect], a file, or the data for the template with the route's name. If it returns
 	// both data and an error, the page shows the error, so that the user can correct the form.
 	handle func(context.Context, *visit) (any, error)
 }
@@ -57,6 +57,7 @@ func routes() []route {
 		{get, "search", "search", keys.Read, showSearch},
 		{get, "thread", "search", keys.Read, showThread},
 		{get, "message", "search", keys.Read, showMessage},
+		{get, "download", "search", keys.Read, download},
 		{get, "people", "people", keys.Read, listPeople},
 		{get, "person", "people", keys.Read, showPerson},
 		{get, "threads", "people", keys.Read, listThreadsOf},
@@ -159,6 +160,10 @@ func (s *server) signedIn(route route) http.Handler {
 		f, err := route.run(session, r)
 		if target, ok := f.Page.(redirect); ok {
 			http.Redirect(w, r, string(target), http.StatusSeeOther)
+			return
+		}
+		if file, ok := f.Page.(*service.File); ok {
+			web.SendFile(w.Header().Set, w, file)
 			return
 		}
 		s.render(w, route.name, f, err)

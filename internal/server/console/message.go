@@ -18,7 +18,18 @@ type messagePage struct {
 
 type file struct {
 	messagejson.Attachment
-	Body *body
+	// Number counts from 1.
+	Number int
+	Body   *body
+}
+
+func download(ctx context.Context, v *visit) (any, error) {
+	asked := service.Download{ID: v.field("id"), Attachment: v.field("attachment")}
+	file, err := v.Download(ctx, service.Request{Collection: v.collection}, asked)
+	if err != nil {
+		return nil, err
+	}
+	return file, nil
 }
 
 func showMessage(ctx context.Context, v *visit) (any, error) {
@@ -38,7 +49,7 @@ func (v *visit) messagePage(m *service.Message) messagePage {
 		if i == place.Attachment {
 			passage = spanIn(place, search.InAttachment)
 		}
-		page.Files = append(page.Files, file{Attachment: a, Body: bodyOf(a.Text, terms, passage, 0)})
+		page.Files = append(page.Files, file{Attachment: a, Number: i + 1, Body: bodyOf(a.Text, terms, passage, 0)})
 	}
 	return page
 }

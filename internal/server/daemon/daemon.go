@@ -18,6 +18,7 @@ import (
 	"github.com/skein/skein/internal/server/web"
 	"github.com/skein/skein/internal/service"
 	"github.com/skein/skein/internal/sources"
+	"github.com/skein/skein/internal/sources/originals"
 	"github.com/skein/skein/internal/sources/runner"
 	"github.com/skein/skein/internal/store"
 	"github.com/skein/skein/internal/store/audit"
@@ -35,7 +36,9 @@ type Daemon struct {
 	NoEmbed  bool
 	// Decoder reads the messages that come through the API.
 	Decoder connectors.Receiver
-	Hosts   web.Hosts
+	// OpenRetriever returns the retriever of a source in the config, or nil. Without it, only imported files are fetched again.
+	OpenRetriever func(source string) (connectors.Retriever, error)
+	Hosts         web.Hosts
 	// MetricsToken opens /metrics, which is off without one.
 	MetricsToken string
 	// Lease is how long the daemon may be silent before others take its work. Zero means the default.
@@ -70,6 +73,7 @@ func (d *Daemon) Serve(ctx context.Context, listener net.Listener) error {
 		Reads:             &audit.ReadLog{System: d.handle().System()},
 		Embedder:          vectors.open,
 		ModelWillTakeOver: true,
+		Originals:         originals.Finder{Open: d.OpenRetriever, Log: d.Log},
 		Decoder:           d.Decoder,
 		Committed:         vectors.onCommit,
 		Wake:              func(source, part string) bool { return runner.Wake(member, source, part) },

@@ -101,6 +101,7 @@ func add[In, Out any](s *server, tool *mcp.Tool, call handler[In, Out]) {
 		} else {
 			// brief.JSON does not spell < and > as escapes, which cost several tokens each.
 			result.Content = []mcp.Content{&mcp.TextContent{Text: brief.JSON(answer)}}
+			result.Content = append(result.Content, filesIn(answer)...)
 			result.StructuredContent = answer
 		}
 		return result, nil

@@ -82,9 +82,7 @@ func (s *server) addTools() {
 		})
 	addReader(s, "get_message", "Read a message",
 		"Returns one whole message, with its recipients, what it quotes and the text of its attachments. "+flagsMeaning,
-		func(ctx context.Context, session *service.Session, in idArguments) (*brief.Answer, error) {
-			return brief.Message(ctx, session, in.request(0), in.ID)
-		})
+		getMessage)
 	addReader(s, "list_threads", "List recent threads",
 		"Returns the latest message of each thread, newest first. "+flagsMeaning,
 		func(ctx context.Context, session *service.Session, in listArguments) (*brief.Answer, error) {

@@ -26,6 +26,8 @@ type Answer struct {
 	WordsOnly  bool                `json:"words_only,omitempty" jsonschema:"Search by meaning is down; other words may find more"`
 	// PendingEmbeddings counts the chunks that could be found by their words only.
 	PendingEmbeddings int `json:"pending_embeddings,omitempty" jsonschema:"Passages not yet searchable by meaning"`
+	// File goes beside the JSON, in an answer of [File].
+	File *service.File `json:"-"`
 }
 
 // JSON returns an answer as a model reads it.

@@ -3,6 +3,7 @@ package brief
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"strings"
 
 	"github.com/skein/skein/internal/base/model"
@@ -70,8 +71,9 @@ func wholeText(m messagejson.Message) string {
 	for _, a := range m.ReplyTo {
 		text.WriteString("Reply-To: " + nameOf(a) + "\n")
 	}
-	for _, a := range m.Attachments {
-		text.WriteString("Attached: " + strings.TrimSuffix(cmp.Or(a.Name, a.Type)+"; "+a.Note, "; ") + "\n")
+	for i, a := range m.Attachments {
+		described := fmt.Sprintf("%s (file %d, %d bytes); %s", cmp.Or(a.Name, a.Type), i+1, a.Size, a.Note)
+		text.WriteString("Attached: " + strings.TrimSuffix(described, "; ") + "\n")
 	}
 	text.WriteString("\n" + m.Text)
 	for _, a := range m.Attachments {

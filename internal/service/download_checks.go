@@ -1,0 +1,240 @@
+package service
+
+import (
+	"bytes"
+	"context"
+	"path"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/skein/skein/connectors"
+	"github.com/skein/skein/connectors/mail"
+	"github.com/skein/skein/internal/base/model"
+	"github.com/skein/skein/internal/base/usererr"
+	"github.com/skein/skein/internal/domain/gate"
+	"github.com/skein/skein/internal/domain/heldstore"
+	"github.com/skein/skein/internal/domain/tombstone"
+	"github.com/skein/skein/internal/sources/originals"
+	"github.com/skein/skein/internal/store"
+	"github.com/skein/skein/internal/text/filetext"
+	"github.com/skein/skein/internal/text/fingerprint"
+)
+
+// An original still has the words that were forgotten, masked or withheld. It cannot be edited
+// and stay the original, so it is refused whole.
+
+// The reasons to refuse.
+const (
+	hasForgotten = "words that have been forgotten"
+	hasMasked    = "a secret that the collection's policy masks"
+	hasWithheld  = "instructions aimed at an agent, or hidden text, which the gate withholds"
+	hasHeld      = "a document that is held"
+)
+
+// maxScreened is how much of a plain file's text is screened, as when an attachment is read.
+const maxScreened = 4 << 20
+
+// refuse returns nil for no reason.
+func (d *download) refuse(reason string) error {
+	if reason == "" {
+		return nil
+	}
+	return usererr.Errorf(usererr.Forbidden, "%s is not handed over, since it has %s; read the stored text instead", d.what(), reason)
+}
+
+// checkStored refuses what the stored message shows to be edited.
+func (d *download) checkStored() error {
+	if d.Attachment == 0 {
+		return d.refuse(d.editOf(d.Message))
+	}
+	a := d.attachment()
+	switch {
+	case tombstone.IsFileRedacted(d.Message, a):
+		return d.refuse(hasForgotten)
+	case gate.IsFileMasked(d.Message, a):
+		return d.refuse(hasMasked)
+	case gate.IsFileWithheld(d.Message, a) && !d.session.operator:
+		return d.refuse(hasWithheld)
+	}
+	// A file whose text was not read may repeat the message's, as an attached mail or winmail.dat does.
+	if reason := d.editOf(d.Message); reason != "" && a.Digest == "" && !isMedia(a.Type) {
+		return usererr.Errorf(usererr.Forbidden,
+			"the attachment is not handed over, since its message has %s, and Skein cannot tell whether the file repeats that", reason)
+	}
+	return nil
+}
+
+func isMedia(mediaType string) bool {
+	family, _, _ := strings.Cut(mediaType, "/")
+	return family == "image" || family == "audio" || family == "video"
+}
+
+// editOf says what the session does not see of a message, or "".
+func (d *download) editOf(m *model.Message) string {
+	switch {
+	case tombstone.IsRedacted(m):
+		return hasForgotten
+	case gate.IsMasked(m):
+		return hasMasked
+	case gate.IsWithheld(m) && !d.session.operator:
+		return hasWithheld
+	}
+	return ""
+}
+
+// A screening checks an original for what the stored message cannot show: a recipient who was
+// forgotten, and text that was never read.
+type screening struct {
+	*download
+	policy    *gate.Policy
+	forgotten *tombstone.Set
+}
+
+func (d *download) checkFetched(ctx context.Context, original connectors.Original) error {
+	policy, err := gate.Load(ctx, d.collection)
+	if err != nil {
+		return err
+	}
+	forgotten, err := tombstone.Open(ctx, d.session.handle(), d.collection.Name(), d.collection)
+	if err != nil {
+		return err
+	}
+	s := screening{download: d, policy: policy, forgotten: forgotten}
+	if original.Document != "" {
+		if err := s.checkDocument(ctx, original.Document); err != nil {
+			return err
+		}
+	}
+	switch {
+	case d.Attachment > 0 && d.attachment().Digest == "":
+		a := d.attachment()
+		return s.checkUnreadFile(ctx, connectors.Attachment{Name: a.Name, Type: a.Type, Content: original.Content})
+	case d.Attachment == 0 && d.Message.Kind == model.Email:
+		return s.checkMail(ctx, original.Content)
+	}
+	return nil
+}
+
+// checkDocument refuses a chat's file that is also a document, if that document would be refused.
+func (s screening) checkDocument(ctx context.Context, name string) error {
+	ids := []model.ID{model.NamespaceOf(s.collection.Name()).Message(model.Document, name)}
+	held, err := heldstore.InFamilies(ctx, s.collection, ids)
+	if err != nil {
+		return err
+	}
+	if len(held) > 0 {
+		return s.refuse(hasHeld)
+	}
+	stored, err := s.collection.Messages(ctx, store.Selection{IDs: ids, Bodies: true})
+	if err != nil {
+		return err
+	}
+	if len(stored) > 0 {
+		return s.refuse(s.editOf(stored[0]))
+	}
+	document := &model.Message{Kind: model.Document, MessageID: name}
+	document.Editable = true
+	return s.checkNotForgotten(ctx, document)
+}
+
+func (s screening) checkNotForgotten(ctx context.Context, m *model.Message) error {
+	if err := s.forgotten.LoadFor(ctx, []*model.Message{m}); err != nil {
+		return err
+	}
+	if s.forgotten.KeepsOut(m) != tombstone.NotRefused {
+		return s.refuse(hasForgotten)
+	}
+	return nil
+}
+
+func (s screening) checkMail(ctx context.Context, raw []byte) error {
+	read, err := mail.Read(raw, s.Message.Date)
+	if err != nil {
+		return err
+	}
+	if !s.forgotten.Empty() {
+		lost, err := s.forgotten.Redact(ctx, []*model.Message{originals.Reread(s.Message, &read)}, nil)
+		if err != nil {
+			return err
+		}
+		if len(lost[0]) > 0 {
+			return s.refuse(hasForgotten)
+		}
+	}
+	if read.Digest != s.Message.Digest { // The gate has seen another copy.
+		unseen := read.Text
+		if unseen == s.Message.Text {
+			unseen = ""
+		}
+		if err := s.checkText(unseen, read.Hidden); err != nil {
+			return err
+		}
+	}
+	if len(read.Attachments) == 0 {
+		return nil
+	}
+	for number, a := range mail.Attachments(raw) {
+		if s.wasRead(number, a) {
+			continue
+		}
+		if err := s.checkUnreadFile(ctx, a); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// wasRead reports whether the stored message has the text of a file in its raw form.
+func (s screening) wasRead(number int, a connectors.Attachment) bool {
+	stored := s.Message.Attachments
+	return number <= len(stored) && stored[number-1].Name == a.Name && stored[number-1].Digest != ""
+}
+
+func (s screening) checkUnreadFile(ctx context.Context, a connectors.Attachment) error {
+	isMail := strings.HasPrefix(a.Type, "message/") || strings.EqualFold(path.Ext(a.Name), ".eml")
+	switch {
+	case isMail:
+		return s.checkAttachedMail(ctx, a.Content)
+	case filetext.Supported(a.Name, a.Type):
+		text, _ := filetext.Text(ctx, a.Name, a.Type, a.Content) // What cannot be read cannot be screened.
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		return s.checkText(text, "")
+	case IsPlainText(a.Content):
+		return s.checkText(string(a.Content[:min(len(a.Content), maxScreened)]), "")
+	}
+	return nil
+}
+
+// IsPlainText reports whether a file is text in UTF-8.
+func IsPlainText(content []byte) bool { return utf8.Valid(content) && bytes.IndexByte(content, 0) < 0 }
+
+func (s screening) checkAttachedMail(ctx context.Context, raw []byte) error {
+	read, err := mail.Read(raw, time.Time{})
+	if err != nil {
+		return nil //nolint:nilerr // It has no text to screen.
+	}
+	attached := originals.Reread(&model.Message{Kind: model.Email, MessageID: read.ID}, &read)
+	attached.Fingerprint = fingerprint.Of(attached)
+	if err := s.checkNotForgotten(ctx, attached); err != nil {
+		return err
+	}
+	if strings.Contains(s.Message.Text, read.Text) { // The gate has read it as a part of its message.
+		return nil
+	}
+	return s.checkText(read.Subject+"\n"+read.Text, read.Hidden)
+}
+
+// checkText applies the policy to text that the gate has not seen. The operator reads held text anyway,
+// and an admin's release holds for the whole message.
+func (s screening) checkText(text, hidden string) error {
+	if s.policy.WouldMask(text) {
+		return s.refuse(hasMasked)
+	}
+	if !s.session.operator && !s.Message.Released && s.policy.WouldHold(text, hidden) {
+		return s.refuse(hasWithheld)
+	}
+	return nil
+}
