@@ -72,8 +72,11 @@ func wholeText(m messagejson.Message) string {
 		text.WriteString("Reply-To: " + nameOf(a) + "\n")
 	}
 	for i, a := range m.Attachments {
-		described := fmt.Sprintf("%s (file %d, %d bytes); %s", cmp.Or(a.Name, a.Type), i+1, a.Size, a.Note)
-		text.WriteString("Attached: " + strings.TrimSuffix(described, "; ") + "\n")
+		size := fmt.Sprintf(", %d bytes", a.Size)
+		if a.Size == 0 { // The source may not have said.
+			size = ""
+		}
+		fmt.Fprintf(&text, "Attached: %s (file %d%s)\n", strings.TrimSuffix(cmp.Or(a.Name, a.Type)+"; "+a.Note, "; "), i+1, size)
 	}
 	text.WriteString("\n" + m.Text)
 	for _, a := range m.Attachments {

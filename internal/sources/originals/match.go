@@ -138,7 +138,7 @@ func Reread(stored *model.Message, found *connectors.Message) *model.Message {
 	m.To = addressesOf(found.To)
 	m.Cc = addressesOf(found.Cc)
 	m.Bcc = addressesOf(found.Bcc)
-	m.ReplyTo = addressesOf(found.ReplyTo)
+	m.ReplyTo = slices.DeleteFunc(addressesOf(found.ReplyTo), func(a model.Address) bool { return !strings.Contains(a.Address, "@") })
 	m.Subject = found.Subject
 	m.Body = model.Body{Text: found.Text, OwnText: found.OwnText}
 	m.Attachments = nil
