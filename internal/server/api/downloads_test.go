@@ -98,7 +98,7 @@ func TestGetMessageGivesAFile(t *testing.T) {
 		d.importFiles(c)
 		_, secret := d.key(keys.Terms{}, keys.Read, c)
 		for file, want := range map[any]string{
-			"":    "dot (file 2, 14 bytes)",
+			"":    "dot; its format is not read (file 2, 14 bytes)",
 			1:     `/attachments/1","mimeType":"application/octet-stream","blob":"`,
 			"1":   "MARKER»",
 			"dot": `"type":"image","mimeType":"image/gif","data":"R0lGODlhAQABAAAAACw="`,
