@@ -73,7 +73,8 @@ whose names begin with the prefix, and make, list and revoke their keys.`,
 	flags.BoolVar(&request.Vault, "vault", false, "let it read and write memories of the type vault")
 	flags.IntVar(&request.Rate, "rate", service.DefaultKeyRate, "most requests a minute")
 	flags.StringVar(&prefix, "provision", "", "make a provisioning key for the names with this `prefix`, such as customer-")
-	flags.IntVar(&maxCollections, "max-collections", service.DefaultMaxCollections, "with --provision, most collections under the prefix")
+	flags.IntVar(&maxCollections, "max-collections", service.DefaultMaxCollections,
+		"with --provision, most collections under the prefix")
 	return cmd
 }
 

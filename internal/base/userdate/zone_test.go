@@ -45,19 +45,14 @@ func TestParseInAZone(t *testing.T) {
 }
 
 func TestZoneRefuses(t *testing.T) {
-	for name, fix := range map[string]string{
-		"Local":     "Europe/Berlin",
-		"localtime": "Europe/Berlin",
-		"Europe":    "Europe/Berlin",
-		"Berlin":    "Europe/Berlin",
-		"./UTC":     "Europe/Berlin",
-		"+15:00":    "+02:00",
-		"+02:60":    "+02:00",
-		" 02:00":    "%2B",
-	} {
+	refuses := func(name, fix string) {
 		zone, err := Zone(name)
 		if !usererr.Is(err, usererr.Invalid) || !strings.Contains(err.Error(), fix) {
 			t.Errorf("Zone(%q) = %v, %v; want an error that names %s", name, zone, err, fix)
 		}
 	}
+	for _, name := range []string{"Local", "localtime", "Europe", "Berlin", "./UTC", "+15:00", "+02:60"} {
+		refuses(name, "Europe/Berlin, UTC or +02:00")
+	}
+	refuses(" 02:00", "%2B")
 }

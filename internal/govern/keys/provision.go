@@ -77,7 +77,9 @@ func (p *Provision) CheckName(name string) error {
 
 // Claim records that a collection belongs to p's prefix. The name has passed [Provision.CheckName].
 // inUse says that the collection has been written to, or that a source is to feed it.
-func Claim(ctx context.Context, system store.Collection, by audit.Actor, p *Provision, name string, inUse bool) (*Provisioned, error) {
+func Claim(
+	ctx context.Context, system store.Collection, by audit.Actor, p *Provision, name string, inUse bool,
+) (*Provisioned, error) {
 	claim := &Provisioned{Collection: name, Prefix: p.Prefix, Created: time.Now().UTC().Truncate(time.Second)}
 	err := system.Update(ctx, func(ctx context.Context, r store.Reader) (*model.Changeset, error) {
 		if err := p.checkClaim(ctx, r, name, inUse); err != nil {

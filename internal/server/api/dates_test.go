@@ -27,20 +27,37 @@ func TestDatesAreReadInTheZoneAndAnsweredInUTC(t *testing.T) {
 			want         string
 		}{
 			{http.MethodPost, "/v1/memories", fields{"text": "In UTC.", "observed": "2026-02-02"}, `"observed":"2026-02-02T00:00:00Z"`},
-			{http.MethodPost, "/v1/memories" + tokyo, fields{"text": "An offset wins.", "observed": "2026-02-02T01:00:00+01:00"},
-				`"observed":"2026-02-02T00:00:00Z"`},
-			{http.MethodPost, "/v1/memories/bulk" + tokyo, fields{"memories": []fields{{"text": "Many.", "expires": "2099-01-02"}}},
-				`"expires":"2099-01-01T15:00:00Z"`},
-			{http.MethodPatch, "/v1/memories/" + written.ID.String() + tokyo, fields{"expires": "2099-01-02 09:30"},
-				`"expires":"2099-01-02T00:30:00Z"`},
-			{http.MethodPost, "/v1/rollback" + tokyo, fields{"key": id, "since": "2020-01-02", "dry_run": true},
-				`"since":"2020-01-01T15:00:00Z"`},
-			{http.MethodPost, "/v1/keys" + tokyo,
+			{
+				http.MethodPost, "/v1/memories" + tokyo,
+				fields{"text": "An offset wins.", "observed": "2026-02-02T01:00:00+01:00"},
+				`"observed":"2026-02-02T00:00:00Z"`,
+			},
+			{
+				http.MethodPost, "/v1/memories/bulk" + tokyo,
+				fields{"memories": []fields{{"text": "Many.", "expires": "2099-01-02"}}},
+				`"expires":"2099-01-01T15:00:00Z"`,
+			},
+			{
+				http.MethodPatch, "/v1/memories/" + written.ID.String() + tokyo,
+				fields{"expires": "2099-01-02 09:30"},
+				`"expires":"2099-01-02T00:30:00Z"`,
+			},
+			{
+				http.MethodPost, "/v1/rollback" + tokyo,
+				fields{"key": id, "since": "2020-01-02", "dry_run": true},
+				`"since":"2020-01-01T15:00:00Z"`,
+			},
+			{
+				http.MethodPost, "/v1/keys" + tokyo,
 				fields{"agent": "a", "grants": []keys.Grant{{Collection: c.Name(), Role: keys.Read}}, "expires": "2099-01-02"},
-				`"expires":"2099-01-01T15:00:00Z"`},
+				`"expires":"2099-01-01T15:00:00Z"`,
+			},
 			{http.MethodPost, "/v1/keys", fields{"agent": "a", "grants": []fields{}, "expires": ""}, `body.expires: \"\" is no date`},
-			{http.MethodPost, "/v1/memories/bulk", fields{"memories": []fields{{"text": "a"}, {"text": "b", "observed": "1/2/26"}}},
-				"body.memories[1].observed"},
+			{
+				http.MethodPost, "/v1/memories/bulk",
+				fields{"memories": []fields{{"text": "a"}, {"text": "b", "observed": "1/2/26"}}},
+				"body.memories[1].observed",
+			},
 			{http.MethodGet, "/v1/memories?as_of=soon", nil, `as_of: \"soon\" is no date`},
 		} {
 			if answer := d.call(secret, tc.method, tc.path, tc.body).Body.String(); !strings.Contains(answer, tc.want) {

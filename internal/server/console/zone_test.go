@@ -65,3 +65,21 @@ func TestThePlotsDaysAreTheViewers(t *testing.T) {
 		t.Errorf("bars = %+v", bars)
 	}
 }
+
+func TestChoosingAZoneInChromium(t *testing.T) {
+	t.Parallel()
+	s := onSQLite(t)
+	id := s.remember("acme", memory.Input{Text: "The door is blue.", Observed: time.Date(2026, 1, 5, 20, 0, 0, 0, time.UTC)})
+	_, secret := s.key(keys.Terms{}, keys.Read, "acme")
+	b := s.browse()
+	b.open(200, addressOf("acme")+"memory?id="+id)
+	b.enter(200, "key", secret)
+	b.do(b.click(".zone summary"))
+	b.inspect("zone")
+	b.enter(200, "timezone", "+05:30")
+	b.shows("time", "6 Jan 2026, 01:30 +05:30")
+
+	b.follow(".account button")
+	b.enter(200, "key", secret)
+	b.shows(".zone summary", "Time zone: +05:30")
+}
