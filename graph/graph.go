@@ -15,6 +15,7 @@ import (
 	"github.com/skein/skein/graph/internal/neo4j"
 	"github.com/skein/skein/graph/internal/sqlite"
 	"github.com/skein/skein/internal/domain/memory"
+	"github.com/skein/skein/internal/domain/reindex"
 	"github.com/skein/skein/internal/store"
 )
 
@@ -53,8 +54,10 @@ func open(ctx context.Context, location string, with openers) (*Store, error) {
 	}
 	handle := store.NewHandle(backend)
 	// A back end migrates its own layout. What takes Skein's logic to derive is done here, once for both.
-	if err := memory.Upgrade(ctx, handle); err != nil {
-		return nil, errors.Join(fmt.Errorf("open store: %w", err), handle.Close())
+	for _, upgrade := range []func(context.Context, *store.Handle) error{memory.Upgrade, reindex.Messages} {
+		if err := upgrade(ctx, handle); err != nil {
+			return nil, errors.Join(fmt.Errorf("open store: %w", err), handle.Close())
+		}
 	}
 	return (*Store)(handle), nil
 }

@@ -31,8 +31,8 @@ func (a *app) rootCommand() *cobra.Command {
 	}
 	group("Set up", a.setupCommands()...)
 	group("Add mail, chat and files", a.importCommand(), a.syncCommand(), a.serveCommand(), a.embedCommand())
-	group("Find and read", a.searchCommand(), a.showCommand(), a.threadCommand(), a.threadsCommand(), a.peopleCommand(),
-		a.changesCommand())
+	group("Find and read", a.searchCommand(), a.countCommand(), a.showCommand(), a.threadCommand(), a.threadsCommand(),
+		a.peopleCommand(), a.changesCommand())
 	group("Fetch originals", a.attachmentCommand(), a.rawCommand())
 	group("Keep facts", a.rememberCommand(), a.recallCommand(), a.whyCommand(), a.memoryCommand())
 	group("Hold back and take back", a.reviewCommand(), a.policyCommand(), a.forgetCommand(), a.rollbackCommand())

@@ -27,13 +27,18 @@ func (a *app) searchCommand() *cobra.Command {
 		Long: `Search takes a question as you would ask it, and shows the best threads with the
 passages that matched. "-" reads a query a line and, with --json, answers a line each.
 
-Narrow it with the flags, or with operators in the query: from:, to:, with:, after:,
-before:, in:, kind:, label:, source:, has:attachment and is:bulk. A "-" before one
-excludes. Operators alone list the newest messages that pass them. Quote the query,
-and put -- before one that starts with "-".`,
+A query may have exact parts, which decide what may match:
+
+  "a phrase"   -word   a OR b   ( )   pre*   subject:   filename:
+  from:   to:   cc:   with:   in:   label:   source:   kind:   has:attachment
+  after:   before:   newer_than:7d   is:unanswered   is:awaiting   is:bulk
+
+Operators alone list the newest messages that pass them. Quote the query, and put --
+before one that starts with "-".`,
 		Example: `  skein search "what discount did the customer get?"
-  skein search 'lease from:"Ada Park" after:2026-01 -is:bulk'
-  skein search invoice --has-attachment --by message --json`,
+  skein search '"main office" from:"Ada Park" after:2026-01 -is:bulk'
+  skein search INV-2026-0418
+  skein search 'invoice -paid' --has-attachment --sort newest --by message --json`,
 		Args: func(cmd *cobra.Command, args []string) error {
 			q.Text = strings.Join(args, " ")
 			if err := q.Check(); err != nil || len(q.Conditions) > 0 {
@@ -53,6 +58,8 @@ and put -- before one that starts with "-".`,
 	flags.IntVarP(&q.Limit, "limit", "n", 10, "most results to show")
 	choiceFlag(cmd, (*string)(&q.Mode), "mode", "what to compare", "hybrid", "keyword", "semantic")
 	choiceFlag(cmd, (*string)(&q.By), "by", "what one result is", "thread", "message")
+	choiceFlag(cmd, (*string)(&q.Sort), "sort", "what comes first; by date, a message must have all the words", "relevance", "newest", "oldest")
+	flags.StringVar(&q.Cursor, "cursor", "", "go on from the page that gave this `cursor`")
 	addFilterFlags(flags, &q)
 	return cmd
 }
@@ -69,7 +76,7 @@ func addFilterFlags(flags *pflag.FlagSet, q *search.Query) {
 	filter("to", "sent or copied to this `person`")
 	filter("after", "on or after this `date`, such as 2026-03-31")
 	filter("before", "before this `date`")
-	filter("in", "in the chat of this `name`")
+	filter("in", "in the chat or folder of this `name`")
 	filter("kind", "of this `kind`: email, chat or document")
 	filter("label", "with this `label`")
 	filter("source", "from the source of this `name`")
@@ -89,16 +96,17 @@ func addFilterFlags(flags *pflag.FlagSet, q *search.Query) {
 }
 
 func (a *app) search(ctx context.Context, q search.Query) error {
-	found, err := a.operator.Search(ctx, service.Request{Limit: q.Limit, Zone: userZone()}, q)
+	found, err := a.operator.Search(ctx, service.Request{Limit: q.Limit, Cursor: q.Cursor, Zone: userZone()}, q)
 	if err != nil {
 		return err
 	}
 	if found.WordsOnly {
 		notef("Searched by words only: %s", found.ModelFault)
 	}
-	if !a.json && len(found.Memories) == 0 {
+	if !a.json && (len(found.Memories) == 0 || found.Explanation != "") {
 		a.explain(ctx, &found.Answer)
 	}
+	defer a.noteNextPage(found.NextCursor)
 	return a.print(found, func(p *printer) {
 		p.memories(found.Memories)
 		if len(found.Memories) > 0 {
@@ -113,11 +121,24 @@ func (a *app) explain(ctx context.Context, answer *search.Answer) {
 	if n := answer.PendingEmbeddings; n > 0 {
 		notef("%s not yet found by meaning; `skein embed` catches up.", count(n, "chunk"))
 	}
-	if answer.Weak {
+	switch {
+	case len(answer.Results) == 0:
+		if !a.noteIfEmpty(ctx) {
+			noteNothingFound(answer.Explanation)
+		}
+	case answer.Explanation != "":
+		notef("Note that %s.", answer.Explanation)
+	case answer.Weak:
 		notef("Nothing matches well; the collection may hold no answer.")
 	}
-	if len(answer.Results) == 0 && !a.noteIfEmpty(ctx) {
+}
+
+// noteNothingFound gives the reason, if there is one.
+func noteNothingFound(reason string) {
+	if reason == "" {
 		notef("Nothing found.")
+	} else {
+		notef("Nothing found: %s.", reason)
 	}
 }
 
@@ -153,7 +174,7 @@ func (p *printer) results(results []search.Result) {
 	for i, r := range results {
 		p.linef("%d. %s  (%s)", i+1, bold(cmp.Or(r.Subject, noSubject)), count(r.MessageCount, "message"))
 		for _, hit := range r.Hits {
-			p.linef("   %s  %s  %s  %s", day(hit.Date), person(hit.From), hit.Origin(), faint(hit.ID.String()))
+			p.linef("   %s  %s  %s  %s", day(hit.Date), person(hit.From), originAndBasis(hit), faint(hit.ID.String()))
 			if len(hit.Flags) > 0 {
 				p.linef("   flagged: %s", strings.Join(hit.Flags, ", "))
 			}
@@ -170,6 +191,14 @@ func (p *printer) results(results []search.Result) {
 		}
 		p.linef("")
 	}
+}
+
+// originAndBasis says where a hit is from, and warns if it has none of the words.
+func originAndBasis(hit search.Hit) string {
+	if hit.Matched == search.MeaningAlone {
+		return hit.Origin() + ", by meaning alone"
+	}
+	return hit.Origin()
 }
 
 func (p *printer) lines(lines []search.Line) {

@@ -16,22 +16,25 @@ import (
 func (a *app) threadsCommand() *cobra.Command {
 	var r service.Request
 	cmd := &cobra.Command{
-		Use:   "threads",
+		Use:   "threads [QUERY]",
 		Short: "List threads, the latest first",
 		Long: `Threads lists each thread with who wrote last, and to whom. If the collection knows
-its own addresses (skein policy set --me), it also says whose turn it is.`,
-		Example: `  skein threads --limit 30`,
-		Args:    noArguments,
-		RunE: a.withCollection(func(ctx context.Context, _ []string) error {
+its own addresses (skein policy set --me), it also says whose turn it is.
+
+A query keeps the threads in which a message has all of its words and passes its filters.`,
+		Example: `  skein threads --limit 30
+  skein threads is:unanswered newer_than:14d`,
+		RunE: a.withCollection(func(ctx context.Context, args []string) error {
 			if r.Limit < 1 || r.Limit > service.MaxLimit {
 				return usererr.Errorf(usererr.Invalid, "the limit is %d; use 1 to %d, and --cursor for more", r.Limit, service.MaxLimit)
 			}
-			list, err := a.operator.Threads(ctx, r)
+			r.Zone = userZone()
+			list, err := a.operator.Threads(ctx, r, strings.Join(args, " "))
 			if err != nil {
 				return err
 			}
 			if !a.json && len(list.Threads) == 0 && !a.noteIfEmpty(ctx) {
-				notef("Nothing found.")
+				noteNothingFound(list.Notice)
 			}
 			defer a.noteNextPage(list.NextCursor)
 			return a.print(list, func(p *printer) { p.threads(list.Threads) })

@@ -8,6 +8,7 @@ import (
 	"github.com/skein/skein/internal/base/usererr"
 	"github.com/skein/skein/internal/domain/memory"
 	"github.com/skein/skein/internal/govern/keys"
+	"github.com/skein/skein/internal/query/match"
 	"github.com/skein/skein/internal/store"
 )
 
@@ -21,6 +22,10 @@ type MemoryList struct {
 // Recall searches the memories of the key's collections as one. The limit is r's, not q's.
 func (s *Session) Recall(ctx context.Context, r Request, q memory.Query) (*MemoryList, error) {
 	depth, err := s.depth(r)
+	if err != nil {
+		return nil, err
+	}
+	q, err = match.Memories(q)
 	if err != nil {
 		return nil, err
 	}
@@ -41,6 +46,9 @@ func (s *Session) Recall(ctx context.Context, r Request, q memory.Query) (*Memor
 	out.Notice, err = s.notice(ctx, views...)
 	if err != nil {
 		return nil, err
+	}
+	if out.Notice == "" && q.Matches != nil && len(found.Memories) == 0 {
+		out.Notice = "no current memory matches the phrases, identifiers and exclusions in the query; leave them out to find similar ones"
 	}
 	shown := shownIn(views...)
 	shown.addMemories(out.Memories)

@@ -4,54 +4,42 @@ import (
 	"cmp"
 	"context"
 
+	"github.com/skein/skein/internal/base/usererr"
 	"github.com/skein/skein/internal/domain/memory"
 	"github.com/skein/skein/internal/query/search"
 	"github.com/skein/skein/internal/store"
 )
 
-// MaxSearchDepth is how far a key can page through a search.
-const MaxSearchDepth = 100
-
 // Results are a page of a search.
 type Results struct {
 	search.Answer
-	Memories   []memory.Memory `json:"memories,omitempty" doc:"The closest current ones, on the first page of a search without filters."`
-	NextCursor string          `json:"next_cursor,omitempty"`
-	Capped     bool            `json:"capped,omitempty" doc:"Paging ends here, though more may match."`
+	Memories []memory.Memory `json:"memories,omitempty" doc:"The closest current ones, on the first page of a search without filters."`
 	Caveats
 }
 
-// Search searches the key's collections as one. The limit is r's, not q's.
+// Search searches the key's collections as one. The limit, the cursor and the zone are r's, not q's.
 func (s *Session) Search(ctx context.Context, r Request, q search.Query) (*Results, error) {
 	views, err := s.views(r.Collection)
 	if err != nil {
 		return nil, err
 	}
-	q.Limit, err = s.depth(r)
-	if err != nil {
-		return nil, err
-	}
 	if !s.operator {
-		q.Limit = min(q.Limit, MaxSearchDepth)
+		r.Limit = r.PageSize()
 	}
 	related := s.newRelatedRecall(ctx, r, q)
 	defer related.stop()
 	q.OnEmbedded = related.start
-	answer, err := s.search(ctx, views, q)
+	answer, err := s.search(ctx, views, r, q)
 	if err != nil {
 		return nil, err
 	}
 
 	out := &Results{Answer: *answer}
-	out.Results, out.NextCursor, err = pageOf(s, answer.Results, r)
-	if err != nil {
-		return nil, err
-	}
-	out.Capped = !s.operator && out.NextCursor == "" && len(answer.Results) == MaxSearchDepth
 	out.Caveats, err = s.caveats(ctx, views, len(answer.Results) == 0)
 	if err != nil {
 		return nil, err
 	}
+	out.Notice = cmp.Or(out.Notice, answer.Explanation)
 	out.Memories, err = related.wait(answer)
 	if err != nil {
 		return nil, err
@@ -67,31 +55,88 @@ func (s *Session) Search(ctx context.Context, r Request, q search.Query) (*Resul
 	return out, s.logRead("search", shown)
 }
 
-func (s *Session) search(ctx context.Context, views []store.View, q search.Query) (*search.Answer, error) {
-	q.Mode = cmp.Or(q.Mode, search.Hybrid)
-	q.By = cmp.Or(q.By, search.ByThread)
-	if err := q.Check(); err != nil {
+func (s *Session) search(ctx context.Context, views []store.View, r Request, q search.Query) (*search.Answer, error) {
+	q.Limit = r.Limit
+	q.Cursor = r.Cursor
+	q.Zone = r.Zone
+	searchers, err := s.searchers(views)
+	if err != nil {
 		return nil, err
 	}
-	searchers := make([]*search.Searcher, len(views))
-	for i, v := range views {
-		searchers[i] = s.searcher(v)
-	}
 	return search.Across(ctx, searchers, q)
+}
+
+// A Count is the number of messages that match a query.
+type Count struct {
+	search.Count
+	MoreGroups int `json:"more_groups,omitempty" doc:"How many groups the limit has left out: the smallest, or the earliest."`
+	Caveats
+}
+
+// Count counts the messages of the key's collections that have all of q's words and pass its
+// filters. r's limit bounds the groups, unless it is 0.
+func (s *Session) Count(ctx context.Context, r Request, q search.Query, by search.Breakdown) (*Count, error) {
+	views, err := s.views(r.Collection)
+	if err != nil {
+		return nil, err
+	}
+	if r.Limit < 0 {
+		return nil, usererr.Errorf(usererr.Invalid, "the limit is %d; use 1 or more, or leave it out for all groups", r.Limit)
+	}
+	searchers, err := s.searchers(views)
+	if err != nil {
+		return nil, err
+	}
+	q.Zone = r.Zone
+	count, err := search.CountAcross(ctx, searchers, q, by)
+	if err != nil {
+		return nil, err
+	}
+	out := &Count{Count: *count}
+	if r.Limit > 0 && r.Limit < len(out.Groups) {
+		out.MoreGroups = len(out.Groups) - r.Limit
+		if by.IsByDate() {
+			out.Groups = out.Groups[out.MoreGroups:]
+		} else {
+			out.Groups = out.Groups[:r.Limit]
+		}
+	}
+	out.Caveats, err = s.caveats(ctx, views, count.Messages == 0)
+	if err != nil {
+		return nil, err
+	}
+	return out, s.logRead("count", shownIn(views...))
 }
 
 // A searchScope is the mail that a searcher sees: a collection, or one party's mail in it.
 type searchScope struct{ collection, party string }
 
+func (s *Session) searchers(views []store.View) ([]*search.Searcher, error) {
+	searchers := make([]*search.Searcher, len(views))
+	for i, v := range views {
+		var err error
+		searchers[i], err = s.searcher(v)
+		if err != nil {
+			return nil, err
+		}
+	}
+	return searchers, nil
+}
+
 // searcher returns the searcher of a view. Each scope has its own, because a searcher keeps counts
 // of words, and those must not tell a narrowed key about other mail.
-func (s *Session) searcher(v store.View) *search.Searcher {
+func (s *Session) searcher(v store.View) (*search.Searcher, error) {
+	whole, err := s.handle().Collection(v.Name())
+	if err != nil {
+		return nil, err
+	}
 	if s.operator {
 		v = withoutQuotedInstructions{v} // An agent with a shell may run `skein search` too.
 	}
 	return s.service.searchers.get(searchScope{v.Name(), s.key.Only}, func() *search.Searcher {
 		searcher := search.NewSearcher(v, s.service.Embedder)
 		searcher.ModelWillTakeOver = s.service.ModelWillTakeOver
+		searcher.Settings = whole
 		return searcher
-	})
+	}), nil
 }

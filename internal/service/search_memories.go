@@ -7,6 +7,7 @@ import (
 
 	"github.com/skein/skein/internal/domain/memory"
 	"github.com/skein/skein/internal/govern/keys"
+	"github.com/skein/skein/internal/query/match"
 	"github.com/skein/skein/internal/query/search"
 )
 
@@ -35,10 +36,13 @@ type relatedRecall struct {
 func (s *Session) newRelatedRecall(ctx context.Context, r Request, q search.Query) *relatedRecall {
 	rr := &relatedRecall{session: s, collection: r.Collection}
 	rr.ctx, rr.cancel = context.WithCancel(ctx)
-	if r.Cursor != "" || q.Unfiltered() == "" {
+	if r.Cursor != "" || !q.IsAboutText() || q.Sort == search.Newest || q.Sort == search.Oldest {
 		return rr
 	}
-	rr.query = memory.Query{Text: q.Unfiltered(), Keyword: q.Mode == search.Keyword, Limit: maxRelatedMemories}
+	rr.query = memory.Query{Text: q.Text, Keyword: q.Mode == search.Keyword, Limit: maxRelatedMemories}
+	if !q.Literal {
+		rr.query, rr.err = match.Memories(rr.query)
+	}
 	if rr.query.Keyword {
 		rr.start(nil)
 	} else {

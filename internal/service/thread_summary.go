@@ -27,6 +27,8 @@ type ThreadSummary struct {
 	State          inbox.State     `json:"state,omitempty" enum:"unanswered,awaiting" doc:"The last word came to me, or from me."`
 	StateID        model.ID        `json:"state_id,omitzero" doc:"The message that gives the state. Automatic mail may follow it."`
 	Opening        string          `json:"opening,omitempty" doc:"The first words of a thread without a subject of its own, as in a chat."`
+	// Cursor leads to the threads after this one.
+	Cursor string `json:"-"`
 	// Latest is the message with LatestID. It has its body if the member had.
 	Latest *model.Message `json:"-"`
 }

@@ -10,7 +10,6 @@ import (
 	"github.com/skein/skein/internal/domain/messagejson"
 	"github.com/skein/skein/internal/query/lookup"
 	"github.com/skein/skein/internal/query/search"
-	"github.com/skein/skein/internal/service/cursor"
 	"github.com/skein/skein/internal/store"
 )
 
@@ -144,73 +143,4 @@ func (s *Session) Openings(ctx context.Context, collection string, threads []mod
 		}
 	}
 	return openings, s.logRead("list threads", shown)
-}
-
-// A ThreadList is a page of threads, the latest first.
-type ThreadList struct {
-	Threads    []ThreadSummary `json:"threads" nullable:"false"`
-	NextCursor string          `json:"next_cursor,omitempty"`
-	Notice     string          `json:"notice,omitempty" doc:"Why the answer is empty or may be incomplete."`
-}
-
-// Threads lists threads by their latest message. It always answers in pages.
-func (s *Session) Threads(ctx context.Context, r Request) (*ThreadList, error) {
-	views, err := s.views(r.Collection)
-	if err != nil {
-		return nil, err
-	}
-	out, err := s.latestThreads(ctx, views, r)
-	if err != nil {
-		return nil, err
-	}
-	var untitled []model.ID
-	for _, t := range out.Threads {
-		if t.Subject == "" || t.Subject == t.Latest.Conversation {
-			untitled = append(untitled, t.ThreadID)
-		}
-	}
-	openings, err := s.Openings(ctx, r.Collection, untitled)
-	if err != nil {
-		return nil, err
-	}
-	shown := shownIn(views...)
-	for i, t := range out.Threads {
-		out.Threads[i].Opening = openings[t.ThreadID].Text
-		shown.Add(t.Collection, t.LatestID)
-	}
-	out.Notice, err = s.mailNotice(ctx, views, len(out.Threads) == 0)
-	if err != nil {
-		return nil, err
-	}
-	return out, s.logRead("list threads", shown)
-}
-
-// latestThreads merges the views' threads into the page that r asks for.
-func (s *Session) latestThreads(ctx context.Context, views []store.View, r Request) (*ThreadList, error) {
-	after, err := cursor.Message(r.Cursor)
-	if err != nil {
-		return nil, err
-	}
-	size := r.PageSize()
-	out := &ThreadList{Threads: []ThreadSummary{}}
-	for _, v := range views {
-		recent, err := lookup.Recent(ctx, v, after, size+1)
-		if err != nil {
-			return nil, err
-		}
-		owner, err := s.owner(ctx, v.Name())
-		if err != nil {
-			return nil, err
-		}
-		for _, latest := range recent {
-			out.Threads = append(out.Threads, summarize(v.Name(), owner, latest.Members))
-		}
-	}
-	slices.SortFunc(out.Threads, func(a, b ThreadSummary) int { return lookup.CompareByDate(b.Latest, a.Latest) })
-	if len(out.Threads) > size {
-		out.Threads = out.Threads[:size]
-		last := out.Threads[size-1]
-		out.NextCursor = cursor.After(last.Date, last.LatestID)
-	}
-	return out, nil
 }

@@ -75,6 +75,14 @@ func (v withoutOthersBcc) List(ctx context.Context, p store.Page) ([]*model.Mess
 	return first(found, p.Limit), nil
 }
 
+func (v withoutOthersBcc) Entries(ctx context.Context, f store.Filter) ([]store.Entry, error) {
+	entries, err := v.view.Entries(ctx, loosen(f))
+	if err != nil || !namesRecipients(f) {
+		return entries, err
+	}
+	return keepPassing(ctx, v, entries, f, func(e store.Entry) model.ID { return e.Message })
+}
+
 // Match asks for more until enough pass, so that those which fail take up no room under the limit.
 func (v withoutOthersBcc) Match(ctx context.Context, q store.MatchQuery) ([]store.Match, error) {
 	if !namesRecipients(q.Filter) {

@@ -60,6 +60,10 @@ func (n narrowed) List(ctx context.Context, p Page) ([]*model.Message, error) {
 	return messages, n.hideParents(ctx, messages)
 }
 
+func (n narrowed) Entries(ctx context.Context, f Filter) ([]Entry, error) {
+	return n.whole.Entries(ctx, n.within(f))
+}
+
 // hideParents makes a parent outside the view look like one that never arrived.
 func (n narrowed) hideParents(ctx context.Context, messages []*model.Message) error {
 	visible := model.ByID(messages)

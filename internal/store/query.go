@@ -45,11 +45,29 @@ type Filter struct {
 	// After is inclusive and Before exclusive. Where either is set, a message
 	// without a date fails.
 	After, Before time.Time
+	Wording
 }
+
+// A Wording is the part of a [Filter] that looks at a message's [model.Words]. It has at most
+// [MaxWording] terms and bits. A filter of memories has none.
+type Wording struct {
+	// A message must hold a term of each set in Terms, and none of NotTerms. No set is empty.
+	// In Terms, one that ends in "*" stands for all that begin so.
+	Terms    [][]string
+	NotTerms []string
+	// Its Pairs must have a bit of each set in PairBits.
+	PairBits [][]uint32
+}
+
+// MaxWording keeps a query within Lucene's limit of clauses.
+const MaxWording = 500
+
+// IsZero reports whether w passes every message.
+func (w Wording) IsZero() bool { return len(w.Terms)+len(w.NotTerms)+len(w.PairBits) == 0 }
 
 // IsZero reports whether f passes every message.
 func (f Filter) IsZero() bool {
-	return len(f.With)+len(f.Without)+len(f.Any) == 0 && f.After.IsZero() && f.Before.IsZero()
+	return len(f.With)+len(f.Without)+len(f.Any) == 0 && f.After.IsZero() && f.Before.IsZero() && f.Wording.IsZero()
 }
 
 // A Page asks for up to Limit messages. One without a date counts as the oldest.
@@ -105,6 +123,12 @@ type MatchQuery struct {
 
 // A Match is a candidate for ranking. No message is matched twice.
 type Match struct{ Message, Thread model.ID }
+
+// An Entry is what it takes to count a message.
+type Entry struct {
+	Match
+	Date time.Time
+}
 
 // An EvidenceQuery selects, of the messages that pass Filter, the named ones and
 // the first PerThread, in the order of [Collection.List], of each named thread.

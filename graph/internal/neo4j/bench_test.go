@@ -71,7 +71,7 @@ func (box *mailbox) write(i int) model.Write {
 		m.Parent = box.id(i - 1)
 		m.ParentStored = true
 	}
-	content := &model.Content{Terms: words[:300], Profile: make([]byte, 1000)}
+	content := &model.Content{Words: model.Words{Terms: words[:300], Profile: make([]byte, 1000)}}
 	for j := range content.Profile {
 		content.Profile[j] = byte(box.random.Uint32())
 	}

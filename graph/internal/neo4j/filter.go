@@ -51,7 +51,7 @@ func (w window) past(position string, backwards bool) window {
 const passes = `($unfiltered OR ` + passesInOrder + `) `
 
 // passesInOrder is passes in a form that bounds a scan by position.
-const passesInOrder = `m.position >= $first AND m.position < $end AND ` + hasFacets
+const passesInOrder = `m.position >= $first AND m.position < $end AND ` + hasFacets + `AND ` + hasWording
 
 // hasFacets is true if the message or memory m has the facets that [facetParams] asks for.
 const hasFacets = `all(facet IN $with WHERE facet IN m.facets) AND none(facet IN $without WHERE facet IN m.facets)
@@ -62,5 +62,15 @@ func facetParams(f store.Filter) fields {
 }
 
 func filterParams(f store.Filter, w window) fields {
-	return merged(facetParams(f), fields{"unfiltered": f.IsZero(), "first": w.first, "end": w.end})
+	params := merged(facetParams(f), wordingParams(f.Wording))
+	return merged(params, fields{"unfiltered": f.IsZero(), "first": w.first, "end": w.end})
+}
+
+// scanPassing matches each message m that passes f, given its [filterParams]. If f asks for terms, it
+// starts from the full-text index, and otherwise from the index by position.
+func scanPassing(f store.Filter) string {
+	if len(f.Terms) > 0 {
+		return holdersOfTerms + `WHERE m.collection = $collection AND ` + passesInOrder
+	}
+	return scanBy("m", "SkeinMessage", "position") + `AND ` + passesInOrder
 }

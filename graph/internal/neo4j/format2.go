@@ -12,7 +12,7 @@ import (
 
 // backfills hold the work besides indexes, by the format whose step they finish.
 // Each is run for every collection.
-var backfills = map[int]func(*collection, context.Context) error{2: (*collection).fillFormat2}
+var backfills = map[int]func(*collection, context.Context) error{2: (*collection).fillFormat2, 3: (*collection).fillFormat3}
 
 // backfillBatch bounds the messages or people in one transaction of a backfill.
 const backfillBatch = 1000

@@ -35,7 +35,7 @@ func newSample(t *testing.T, b *backend) *sample {
 		chunk := model.Chunk{ID: model.ChunkID(m.ID, key), Span: model.Span{End: len(key)}}
 		return model.Write{
 			Message: m, New: true,
-			Content: &model.Content{Terms: []string{key}, Chunks: []model.Chunk{chunk}, People: people},
+			Content: &model.Content{Words: model.Words{Terms: []string{key}}, Chunks: []model.Chunk{chunk}, People: people},
 		}
 	}
 	person := func(role model.Role, address, name string) model.Participant {
@@ -268,7 +268,7 @@ func TestOwnVectorIndexSurvivesUpgrade(t *testing.T) {
 	if len(matches) == 0 || matches[0].Message != backlog[0].Message {
 		t.Errorf("Match = %v, want %s first", matches, backlog[0].Message)
 	}
-	if _, scanned := statements.params[scanVectors]; scanned {
+	if _, scanned := statements.params[scanVectors(store.Filter{})]; scanned {
 		t.Error("Match passed over the index")
 	}
 }

@@ -105,7 +105,7 @@ func (c *collection) List(ctx context.Context, p store.Page) ([]*model.Message, 
 		window = window.past(position(p.Resume.Date, p.Resume.ID), p.NewestFirst)
 	}
 	// Ordering by the whole key of the index spares a sort.
-	rows, err := c.consistentQuery(ctx, scanBy("m", "SkeinMessage", "position")+`AND `+passesInOrder+`
+	rows, err := c.consistentQuery(ctx, scanPassing(p.Filter)+`
 		WITH m ORDER BY m.collection `+order+`, m.position `+order+` LIMIT $limit
 		RETURN `+messageColumns,
 		merged(filterParams(p.Filter, window), fields{"limit": p.Limit, "bodies": p.Bodies}))
@@ -113,6 +113,16 @@ func (c *collection) List(ctx context.Context, p store.Page) ([]*model.Message, 
 		return nil, fmt.Errorf("list messages: %w", err)
 	}
 	return reader{c.consistentQuery}.readMessages(ctx, rows, p.Attached)
+}
+
+func (c *collection) Entries(ctx context.Context, f store.Filter) ([]store.Entry, error) {
+	rows, err := c.consistentQuery(ctx, scanPassing(f)+bundled(`m.id, `+threadID+`, m.date`), filterParams(f, windowOf(f)))
+	if err != nil {
+		return nil, fmt.Errorf("list messages: %w", err)
+	}
+	return each(rows, func(r row) store.Entry {
+		return store.Entry{Match: store.Match{Message: r.id(0), Thread: r.id(1)}, Date: r.time(2)}
+	}), nil
 }
 
 func (c *collection) Threads(ctx context.Context, ids []model.ID) ([]model.Thread, error) {
@@ -127,7 +137,7 @@ func (c *collection) Threads(ctx context.Context, ids []model.ID) ([]model.Threa
 }
 
 func (c *collection) Tally(ctx context.Context, f store.Filter) (messages, pending int, _ error) {
-	rows, err := c.query(ctx, scanBy("m", "SkeinMessage", "position")+`AND `+passesInOrder+`
+	rows, err := c.query(ctx, scanPassing(f)+`
 		WITH count(m) AS messages, sum(COUNT { (m)-[:HAS_CHUNK]->(c:SkeinChunk) WHERE c.backlog IS NOT NULL }) AS pending
 		RETURN messages, pending + COUNT {`+scanFiles+`AND EXISTS {`+holders+`}
 			MATCH (a)-[:HAS_CHUNK]->(c:SkeinChunk) WHERE c.backlog IS NOT NULL }`, filterParams(f, windowOf(f)))

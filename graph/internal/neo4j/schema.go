@@ -48,6 +48,8 @@ var formats = [][]index{{
 	uniqueKey("skein_memory_chunk", "SkeinMemoryChunk"),
 	{"CREATE INDEX", "skein_memory_chunk_backlog", "FOR (n:SkeinMemoryChunk) ON (n.collection, n.backlog)"},
 	fullText("skein_memory_tokens", "SkeinMemory", "tokens"),
+}, {
+	// Format 3 has no new index.
 }}
 
 // migrate brings the store whose SkeinStore node has the given id through steps.

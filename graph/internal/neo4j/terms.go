@@ -12,13 +12,13 @@ import (
 // termsProperty returns the text to index for a message. All collections share
 // one full-text index, so each term gets its collection's number as a prefix: a
 // search then never meets another collection's postings. The prefix also keeps
-// Lucene from reading a term as an operator.
+// Lucene from reading a term as an operator. Each term ends in a space, which [hasWording] relies on.
 func termsProperty(collection int, terms []string) string {
 	if len(terms) == 0 {
 		return ""
 	}
 	prefix := strconv.Itoa(collection) + "_"
-	return prefix + strings.Join(terms, " "+prefix)
+	return prefix + strings.Join(terms, " "+prefix) + " "
 }
 
 // luceneTerm is the Cypher for a query that finds term in collection k.

@@ -170,13 +170,15 @@ var returnNearest = ` WITH m, score ORDER BY score DESC LIMIT $limit` + bundled(
 // earliestHolder returns the message m that the chunks of file a match.
 const earliestHolder = holders + `RETURN m ORDER BY m.position LIMIT 1`
 
-var scanVectors = `
-	CALL () {` + scanBy("m", "SkeinMessage", "position") + `AND ` + passesInOrder + `
+func scanVectors(f store.Filter) string {
+	return `
+	CALL () {` + scanPassing(f) + `
 		MATCH (m)-[:HAS_CHUNK]->(c:SkeinChunk) RETURN m, c
 		UNION ALL` + scanFiles + `CALL (a) {` + earliestHolder + `}
 		MATCH (a)-[:HAS_CHUNK]->(c:SkeinChunk) RETURN m, c
 	}
 	WITH m, vector.similarity.cosine(c.embedding, $vector) AS score WHERE score IS NOT NULL` + returnNearest
+}
 
 // nearestChunks yields the $k chunks c of a set that its index finds nearest to $vector, with their score.
 func (h head) nearestChunks(s chunkSet) string {
@@ -219,5 +221,5 @@ func (c *collection) matchVector(ctx context.Context, q store.MatchQuery) ([]row
 			return rows, err
 		}
 	}
-	return c.consistentQuery(ctx, scanVectors, params)
+	return c.consistentQuery(ctx, scanVectors(q.Filter), params)
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 
 	"github.com/skein/skein/internal/base/model"
 	"github.com/skein/skein/internal/store"
@@ -41,6 +42,7 @@ func (w *writer) apply(ctx context.Context) error {
 		{"write threads", w.putThreads},
 		{"write placeholders", w.createPlaceholders},
 		{"write messages", w.putMessages},
+		{"index messages again", w.reindex},
 		{"place messages", w.place},
 		{"detach attachments", w.detach},
 		{"write files", w.putFiles},
@@ -134,7 +136,7 @@ func (w *writer) putMessages(ctx context.Context) error {
 	if err := put(ctx, w, "SkeinMessage", created, `CREATE (n:SkeinMessage {
 		collection: $collection, id: row.id, position: row.position, facets: row.facets, date: row.date, profile: row.profile,
 		kind: row.kind, message_id: row.message_id, subject: row.subject, twin_of: row.twin_of, details: row.details,
-		own_text: row.own_text, packed_text: row.packed_text, terms: row.terms})`); err != nil {
+		own_text: row.own_text, packed_text: row.packed_text, terms: row.terms, pairs: row.pairs})`); err != nil {
 		return err
 	}
 	return put(ctx, w, "SkeinMessage", replaced, seek("n", "SkeinMessage", "row.id")+`SET n += row`)
@@ -152,10 +154,21 @@ func messageProperties(w model.Write, collection int) (fields, error) {
 	if w.Content != nil {
 		row["own_text"] = w.OwnText
 		row["packed_text"] = store.PackText(w.Body)
-		row["terms"] = termsProperty(collection, w.Content.Terms)
-		row["profile"] = w.Content.Profile
+		maps.Copy(row, wordsProperties(w.Content.Words, collection))
 	}
 	return row, nil
+}
+
+func wordsProperties(w model.Words, collection int) fields {
+	return fields{"terms": termsProperty(collection, w.Terms), "profile": w.Profile, "pairs": w.Pairs}
+}
+
+func (w *writer) reindex(ctx context.Context) error {
+	rows := each(w.Reindexed, func(m model.Reindex) fields {
+		return merged(wordsProperties(m.Words, w.head.number), fields{"id": m.ID.String(), "facets": m.Facets})
+	})
+	_, err := unwind(ctx, w, rows, seek("n", "SkeinMessage", "row.id")+`SET n += row`)
+	return err
 }
 
 // drop deletes nodes with their edges, since a user's own edge must not keep one alive.

@@ -42,5 +42,15 @@ func filter(f store.Filter, args []any) (string, []any) {
 	if !f.Before.IsZero() {
 		conditions = append(conditions, "m.date < "+bind(f.Before.UnixMicro()), "m.date > "+bind(time.Time{}.UnixMicro()))
 	}
+	conditions = append(conditions, wordingConditions(f.Wording, bind)...)
 	return strings.Join(conditions, " AND "), args
+}
+
+// inCollection is the condition that m is in the reader's collection, for a query of all that pass f.
+// If f asks for terms, the "+" keeps SQLite from walking the collection's index instead of theirs.
+func inCollection(f store.Filter) string {
+	if len(f.Terms) > 0 {
+		return "+m.collection = " + thisCollection
+	}
+	return "m.collection = " + thisCollection
 }

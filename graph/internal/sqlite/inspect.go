@@ -26,7 +26,10 @@ func (r reader) Stats(ctx context.Context) (store.Stats, error) {
 // Each inspection selects the rows x of a table that break an invariant.
 var inspections = []struct{ fault, table, broken string }{
 	{"messages without their text", "message", "n NOT IN (SELECT message FROM content)"},
-	{"messages missing from the full-text index", "message", "n NOT IN (SELECT id FROM words_docsize)"},
+	{
+		"messages missing from the full-text index", "message",
+		"n NOT IN (SELECT id FROM words_docsize) OR n NOT IN (SELECT message FROM pairs)",
+	},
 	{
 		"messages whose thread is missing", "message",
 		"thread NOT IN (SELECT id FROM thread WHERE collection = " + thisCollection + ")",

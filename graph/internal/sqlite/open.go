@@ -24,8 +24,11 @@ var format1 string
 //go:embed format2.sql
 var format2 string
 
+//go:embed format3.sql
+var format3 string
+
 // migrations[n] turns format n into n+1. A released step never changes.
-var migrations = []string{format1, format2}
+var migrations = []string{format1, format2, format3}
 
 var errForeign = errors.New("it is not a Skein store; name another file")
 

@@ -6,6 +6,9 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"slices"
+	"strconv"
+	"time"
 
 	"github.com/segmentio/encoding/json" // Long threads are read whole, and it decodes them thrice as fast.
 
@@ -82,12 +85,40 @@ func (r reader) List(ctx context.Context, p store.Page) ([]*model.Message, error
 		where += " AND (m.date, m.id) " + beyond + " (:date, :id)"
 		args = append(args, sql.Named("date", p.Resume.Date.UnixMicro()), sql.Named("id", p.Resume.ID[:]))
 	}
-	messages, err := r.messages(ctx, p.Bodies,
-		"m.collection = "+thisCollection+where+" ORDER BY "+order+" "+limit(":limit"), args)
+	// The page is chosen first, so that a sort does not carry every message's text.
+	page := "SELECT n FROM message m WHERE " + inCollection(p.Filter) + where + " ORDER BY " + order + " " + limit(":limit")
+	messages, err := r.messages(ctx, p.Bodies, "m.n IN ("+page+") ORDER BY "+order, args)
 	if err == nil && p.Attached {
 		err = r.loadFiles(ctx, messages)
 	}
 	return messages, err
+}
+
+// entryBytes is the size of an entry as Entries packs it: two ids, and a date in hexadecimal.
+const entryBytes = 2*len(model.None) + 16
+
+// Entries reads all of them as one value, since a row for each takes several times as long.
+func (r reader) Entries(ctx context.Context, f store.Filter) ([]store.Entry, error) {
+	var packed []byte
+	where, args := filter(f, r.args())
+	err := r.db.QueryRowContext(ctx, `SELECT CAST(group_concat(m.id || m.thread || format('%016x', m.date), '') AS BLOB)
+		FROM message m WHERE `+inCollection(f)+where, args...).Scan(&packed)
+	if err != nil {
+		return nil, explain(err)
+	}
+	entries := make([]store.Entry, 0, len(packed)/entryBytes)
+	for entry := range slices.Chunk(packed, entryBytes) {
+		const id = len(model.None)
+		date, err := strconv.ParseUint(string(entry[2*id:]), 16, 64)
+		if err != nil {
+			return nil, fmt.Errorf("read a message's date: %w", err)
+		}
+		entries = append(entries, store.Entry{
+			Match: store.Match{Message: model.ID(entry[:id]), Thread: model.ID(entry[id : 2*id])},
+			Date:  time.UnixMicro(int64(date)).UTC(),
+		})
+	}
+	return entries, nil
 }
 
 func (r reader) messages(ctx context.Context, bodies bool, where string, args []any) ([]*model.Message, error) {

@@ -46,7 +46,7 @@ func plant(add, remove *model.Changeset, i int, word string) {
 	m.Thread = model.ThreadOf(m.ID)
 	m.Conversation = at("details")
 	add.Writes = append(add.Writes, model.Write{Message: m, New: true, Facets: []string{at("facet")}, Content: &model.Content{
-		Terms:  []string{at("term"), "roof"},
+		Words:  model.Words{Terms: []string{at("term"), "roof"}, Pairs: []byte(at("pairs"))},
 		People: []model.Participant{{Role: model.Sent, ID: ns.Person(key), Address: model.Address{Name: at("person")}}},
 		Files:  []model.File{{ID: ns.File(key), Digest: key, Text: at("file")}},
 	}})

@@ -38,7 +38,7 @@ func addMessage(t *testing.T, b *backend, text string) error {
 	m.Thread = model.ThreadOf(m.ID)
 	person := model.Participant{Role: model.Sent, ID: uuid.New()}
 	content := &model.Content{
-		Terms: []string{"roof"}, Chunks: []model.Chunk{{ID: uuid.New()}},
+		Words: model.Words{Terms: []string{"roof"}}, Chunks: []model.Chunk{{ID: uuid.New()}},
 		People: []model.Participant{person},
 	}
 	content.Files = []model.File{{ID: uuid.New(), Chunks: []model.Chunk{{ID: uuid.New()}}}}

@@ -74,7 +74,7 @@ func (r reader) findSubset(ctx context.Context, f store.Filter) (subset, error) 
 	var messages, files numbers
 	where, args := filter(f, r.args())
 	err := r.db.QueryRowContext(ctx, `SELECT
-		(SELECT group_concat(n) FROM message m WHERE collection = `+thisCollection+where+`),
+		(SELECT group_concat(n) FROM message m WHERE `+inCollection(f)+where+`),
 		(SELECT group_concat(-f.n) FROM file f WHERE f.collection = `+thisCollection+` AND EXISTS (
 			SELECT 1 FROM attachment a CROSS JOIN message m ON m.n = a.message WHERE a.file = f.n`+where+`))`,
 		args...).Scan(&messages, &files)

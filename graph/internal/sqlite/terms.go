@@ -5,7 +5,6 @@ import (
 	"database/sql"
 	"encoding/json"
 	"math"
-	"strings"
 
 	"github.com/skein/skein/internal/store"
 )
@@ -46,7 +45,7 @@ func (c *collection) CountTerms(ctx context.Context, terms []string, most int, f
 func (r reader) countAll(ctx context.Context, h header, terms []string, most int) ([]int, error) {
 	phrases := make([]string, len(terms))
 	for i, term := range terms {
-		phrases[i] = `"` + termPrefix(h.n) + strings.ReplaceAll(term, `"`, `""`) + `"` // Nothing in quotes is syntax.
+		phrases[i] = quoted(termPrefix(h.n) + term)
 	}
 	list, err := json.Marshal(phrases)
 	if err != nil {

@@ -62,6 +62,7 @@ func (w *writer) apply(name string, c *model.Changeset) {
 	}
 	w.Revision++
 	w.writeMessages(c.Writes)
+	w.reindex(c.Reindexed)
 	for _, id := range c.DropMessages {
 		w.dropMessage(id)
 	}

@@ -35,11 +35,43 @@ func (w *writer) writeMessages(writes []model.Write) {
 		if m.Content == nil {
 			continue
 		}
-		if !m.New {
-			w.exec("DELETE FROM words WHERE rowid = ?", numbers[i])
-		}
-		w.exec("INSERT INTO words (rowid, terms) VALUES (?, ?)", numbers[i], terms[i])
+		w.writeTerms(numbers[i], terms[i], m.New)
 	}
+}
+
+func (w *writer) writeTerms(n int64, terms string, isNew bool) {
+	if !isNew {
+		w.exec("DELETE FROM words WHERE rowid = ?", n)
+	}
+	w.exec("INSERT INTO words (rowid, terms) VALUES (?, ?)", n, terms)
+}
+
+func (w *writer) writePairs(n int64, pairs []byte) {
+	w.exec("INSERT OR REPLACE INTO pairs VALUES (?, ?)", n, pairs)
+}
+
+func (w *writer) reindex(messages []model.Reindex) {
+	numbers := make([]int64, len(messages))
+	for i, m := range messages {
+		n, found := w.messageNumber(m.ID)
+		if !found && w.err == nil {
+			w.err = fmt.Errorf("message %s is not stored", m.ID)
+		}
+		numbers[i] = n
+		w.exec("UPDATE message SET facets = ? WHERE n = ?", facetText(m.Facets...), n)
+		w.exec("UPDATE content SET profile = ? WHERE message = ?", m.Profile, n)
+		w.writePairs(n, m.Pairs)
+	}
+	for i, m := range messages { // in one stretch, as for writes
+		w.writeTerms(numbers[i], termsText(termPrefix(w.n), m.Terms), false)
+	}
+}
+
+func termsText(prefix string, terms []string) string {
+	if len(terms) == 0 {
+		return ""
+	}
+	return prefix + strings.Join(terms, " "+prefix)
 }
 
 // An encoding holds those of a message's columns that take work to make.
@@ -56,9 +88,7 @@ func encode(m model.Write, prefix string) encoding {
 		return e
 	}
 	e.text = store.PackText(m.Body)
-	if len(m.Content.Terms) > 0 {
-		e.terms = prefix + strings.Join(m.Content.Terms, " "+prefix)
-	}
+	e.terms = termsText(prefix, m.Content.Terms)
 	return e
 }
 
@@ -87,6 +117,7 @@ func (w *writer) writeMessage(m model.Write, details string) int64 {
 
 func (w *writer) writeContent(n int64, m model.Write, text []byte) {
 	w.exec("INSERT OR REPLACE INTO content VALUES (?, ?, ?, ?)", n, m.Content.Profile, m.OwnText, text)
+	w.writePairs(n, m.Content.Pairs)
 	if !m.New {
 		w.dropChunks(n, m.Content.Chunks)
 		w.detach(n)
@@ -117,6 +148,7 @@ func (w *writer) dropMessage(id model.ID) {
 	w.detach(n)
 	w.exec("DELETE FROM words WHERE rowid = ?", n)
 	w.exec("DELETE FROM content WHERE message = ?", n)
+	w.exec("DELETE FROM pairs WHERE message = ?", n)
 	w.Messages -= w.exec("DELETE FROM message WHERE n = ?", n)
 }
 

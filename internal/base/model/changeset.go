@@ -15,6 +15,8 @@ type Changeset struct {
 	Writes []Write
 	// Moves give new edges to messages that are not in Writes.
 	Moves []Move
+	// Reindexed are messages that are not in Writes.
+	Reindexed []Reindex
 	// DropMessages go with all that derives from them. Their replies are in Moves.
 	DropMessages []ID
 
@@ -48,7 +50,7 @@ type Changeset struct {
 func (c *Changeset) Empty() bool {
 	parts := len(c.Writes) + len(c.Moves) + len(c.DropMessages) + len(c.Threads) + len(c.DropThreads) +
 		len(c.Placeholders) + len(c.DropPlaceholders) + len(c.Records) + len(c.Links) +
-		len(c.Memories) + len(c.DropMemories) + len(c.Vectors)
+		len(c.Memories) + len(c.DropMemories) + len(c.Vectors) + len(c.Reindexed)
 	return parts == 0 && c.Embedding == nil
 }
 
@@ -67,11 +69,7 @@ type Write struct {
 // Content is what derives from a message's text and addresses. Writing it
 // replaces the Body, the earlier Content and the message's attachment nodes.
 type Content struct {
-	// Terms go to the full-text index as they are, repeats included. A term is 1
-	// to 40 bytes of lower-case letters, digits and marks.
-	Terms []string
-	// Profile is the ranker's summary of the message, opaque to the store.
-	Profile []byte
+	Words
 	// Chunks that are stored already keep their vector or their place in the
 	// backlog, and take the new offsets.
 	Chunks []Chunk
@@ -81,6 +79,25 @@ type Content struct {
 	People []Participant
 	// Files are distinct by id.
 	Files []File
+}
+
+// Words are what a search by words knows of a message.
+type Words struct {
+	// Terms go to the full-text index as they are, repeats included. A term is 1
+	// to 40 bytes of lower-case letters, digits and marks.
+	Terms []string
+	// Profile is the ranker's summary of the message, opaque to the store.
+	Profile []byte
+	// Pairs is a bitmap that a filter can test. Bit n is bit n%8 of byte n/8, counted
+	// round and round, so that any n is in range. An empty bitmap has no bit set.
+	Pairs []byte
+}
+
+// A Reindex replaces a stored message's facets and words, and changes nothing else.
+type Reindex struct {
+	ID     ID
+	Facets []string
+	Words
 }
 
 // A File is the text of an attachment. All messages that attach the same text share

@@ -101,3 +101,12 @@ func Digest(parts ...string) string {
 func derive(space ID, parts ...string) ID {
 	return uuid.NewSHA1(space, []byte(strings.Join(parts, "\x00")))
 }
+
+// IDsOf returns the ids of some messages, in their order.
+func IDsOf(messages []*Message) []ID {
+	ids := make([]ID, len(messages))
+	for i, m := range messages {
+		ids[i] = m.ID
+	}
+	return ids
+}

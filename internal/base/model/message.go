@@ -42,10 +42,9 @@ type Message struct {
 // made before the transaction, so that other writers need not wait for it.
 type Analysis struct {
 	// Of is the message as it was analysed. If the transaction changes it, as a redaction does, it is analysed again.
-	Of      Message
-	Terms   []string
-	Profile []byte
-	Files   []File
+	Of    Message
+	Words Words
+	Files []File
 }
 
 // A Placement holds a message's IN_THREAD and REPLY_TO edges.

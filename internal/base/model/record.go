@@ -74,6 +74,8 @@ var (
 	// FollowerRecord holds a follower's cursor. In another store the cursor is invalid, and so
 	// tells the follower that it has to compare what it once delivered.
 	FollowerRecord = declare("follower", CopyEachRound, RestoreIfAbsent, NotExported, NotAudited, NotCached, HoldsNoText)
+	// ReindexRecord says that a migration has left messages or memories to be indexed again, and how far that has come.
+	ReindexRecord = declare("reindex", NotCopied, NotRestored, NotExported, NotAudited, NotCached, HoldsNoText)
 	// CacheLogRecord tells the caches of one kind which of its records changed last.
 	CacheLogRecord = declare("news", NotCopied, NotRestored, NotExported, NotAudited, NotCached, HoldsNoText)
 )

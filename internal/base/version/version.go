@@ -8,7 +8,7 @@ import (
 	"runtime/debug"
 )
 
-const storeFormat = 2
+const storeFormat = 3
 
 // stamped is set with the linker's -X by a build that has no Git history, such as the image's.
 var stamped string

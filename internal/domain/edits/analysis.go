@@ -11,15 +11,15 @@ import (
 // manyTerms is the number of terms from which the full-text index is faster if they are sorted first.
 const manyTerms = 10_000
 
-// Analyse derives a message's index terms, ranking profile and files. That is slow for a long
+// Analyse derives a message's words and files. That is slow for a long
 // message, so a caller can do it before the transaction and store the result in m.Analysis,
 // where [Set.Plan] finds it. live means the same as for Plan.
 func Analyse(ns model.Namespace, m *model.Message, live bool) *model.Analysis {
-	terms, profile := index.Words(m)
-	if len(terms) >= manyTerms {
-		slices.Sort(terms)
+	words := index.Words(m)
+	if len(words.Terms) >= manyTerms {
+		slices.Sort(words.Terms)
 	}
-	return &model.Analysis{Of: analysedPart(m), Terms: terms, Profile: profile, Files: index.Files(ns, m, live)}
+	return &model.Analysis{Of: analysedPart(m), Words: words, Files: index.Files(ns, m, live)}
 }
 
 // analysisOf returns m.Analysis if m has not changed since it was made, and a new analysis otherwise.

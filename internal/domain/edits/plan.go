@@ -70,11 +70,10 @@ func (s *Set) write(d *Staged, opensThread, live bool) model.Write {
 	if d.needsIndexing() {
 		a := analysisOf(s.ns, m, live)
 		w.Content = &model.Content{
-			Terms:   a.Terms,
-			Profile: a.Profile,
-			Files:   a.Files,
-			Chunks:  index.Chunks(m, opensThread, live),
-			People:  m.Participants(s.ns),
+			Words:  a.Words,
+			Files:  a.Files,
+			Chunks: index.Chunks(m, opensThread, live),
+			People: m.Participants(s.ns),
 		}
 	}
 	return w

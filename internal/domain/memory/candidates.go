@@ -90,6 +90,28 @@ func (rc *recall) everyCandidate(ctx context.Context) (candidates, error) {
 	return inView, nil
 }
 
+// tally counts the memories that pass the filter, and those that hold each word. It leaves
+// each of rc's words only the forms that some memory holds.
+func (rc *recall) tally(ctx context.Context) (store.MemoryTally, error) {
+	forms := sortedSet(slices.Concat(rc.words...))
+	tally, err := rc.collection.TallyMemories(ctx, forms, rc.filter)
+	if err != nil {
+		return store.MemoryTally{}, err
+	}
+	holders := map[string]int{}
+	for i, form := range forms {
+		holders[form] = tally.Holders[i]
+	}
+	tally.Holders = make([]int, len(rc.words))
+	for i, word := range rc.words {
+		rc.words[i] = slices.DeleteFunc(word, func(form string) bool { return holders[form] == 0 })
+		for _, form := range rc.words[i] {
+			tally.Holders[i] = max(tally.Holders[i], holders[form])
+		}
+	}
+	return tally, nil
+}
+
 // nominate returns the n best memories that have some of the question's words and the n nearest
 // in meaning, or the n latest for a listing.
 func (rc *recall) nominate(ctx context.Context, tally store.MemoryTally, n int) (candidates, error) {
@@ -101,7 +123,7 @@ func (rc *recall) nominate(ctx context.Context, tally store.MemoryTally, n int) 
 		return candidates{ids: latest, tally: &tally, moreByWords: len(latest) == n}, err
 	}
 	c := candidates{tally: &tally}
-	if terms := weightedTerms(rc.terms, tally); len(terms) > 0 {
+	if terms := weightedTerms(rc.words, tally); len(terms) > 0 {
 		byWords, err := rc.collection.MatchMemories(ctx,
 			store.MemoryQuery{Terms: terms, Vector: rc.question, Filter: rc.filter, Limit: n})
 		if err != nil {
@@ -121,13 +143,12 @@ func (rc *recall) nominate(ctx context.Context, tally store.MemoryTally, n int) 
 	return c, nil
 }
 
-// weightedTerms gives each term its share of the question's weight. It keeps the rarest that the
-// store takes, of those that some memory holds.
-func weightedTerms(terms []string, tally store.MemoryTally) []store.WeightedTerm {
+// weightedTerms gives each form of a word that word's share of the question's weight. It keeps the rarest that the store takes.
+func weightedTerms(words [][]string, tally store.MemoryTally) []store.WeightedTerm {
 	var held []store.WeightedTerm
 	for i, share := range termShares(tally) {
-		if tally.Holders[i] > 0 {
-			held = append(held, store.WeightedTerm{Term: terms[i], Weight: share})
+		for _, form := range words[i] {
+			held = append(held, store.WeightedTerm{Term: form, Weight: share})
 		}
 	}
 	slices.SortStableFunc(held, func(a, b store.WeightedTerm) int { return cmp.Compare(b.Weight, a.Weight) })

@@ -49,14 +49,8 @@ func (d derived) node(r *record) model.MemoryNode {
 // chunk returns the id under which the store keeps r's vector. It changes with r's words.
 func (r *record) chunk() model.ID { return model.ChunkID(r.ID, r.searchable()) }
 
-// termsOf returns the terms of a text, sorted and each once.
-func termsOf(text string) []string {
-	var terms []string
-	for _, term := range analysis.Terms(text) {
-		terms = append(terms, term)
-	}
-	return sortedSet(terms)
-}
+// termsOf returns the terms and variants of a text, sorted and each once.
+func termsOf(text string) []string { return analysis.AllTerms(text, analysis.LanguageOf(text)) }
 
 func sortedSet(values []string) []string {
 	slices.Sort(values)

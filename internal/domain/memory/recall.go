@@ -14,6 +14,10 @@ import (
 // A Query asks for current memories. Without text it lists the latest.
 type Query struct {
 	Text string
+	// Matches, if set, keeps the memories whose subject, key and text it accepts. If it is Sufficient,
+	// those are recalled even if they have no word of Text and are far from it in meaning.
+	Matches    func(text string) bool
+	Sufficient bool
 	// AsOf, if set, asks what was current then.
 	AsOf               time.Time
 	Type, Subject, Key string
@@ -47,7 +51,8 @@ type recall struct {
 	agent  Agent
 	loader *loader
 	filter store.Filter
-	terms  []string
+	// words has the terms that count as each word of the question.
+	words [][]string
 	// question is nil unless it can be compared with the memories' vectors.
 	question []float32
 	// order ranks the answer.
@@ -68,7 +73,7 @@ func (s *Store) Recall(ctx context.Context, agent Agent, q Query) (*Recalled, er
 	}
 	rc := &recall{
 		Store: s, Query: q, agent: agent, loader: newLoader(s.collection),
-		filter: q.filter(agent), terms: termsOf(q.Text), order: Ranked,
+		filter: q.filter(agent), words: wordsOf(q.Text), order: Ranked,
 	}
 	if q.byMeaning() {
 		rc.question = s.embedQuestion(ctx, &rc.Query, state)
@@ -90,7 +95,7 @@ func (q Query) byMeaning() bool { return !q.IsListing() && !q.Keyword }
 
 // run scores ever more candidates, until they give a full answer or there are no more.
 func (rc *recall) run(ctx context.Context) (*Recalled, error) {
-	if rc.Limit <= 0 || rc.Within != nil {
+	if rc.Limit <= 0 || rc.Within != nil || rc.Sufficient { // The index cannot tell which those are.
 		c, err := rc.everyCandidate(ctx)
 		if err != nil {
 			return nil, err
@@ -98,7 +103,7 @@ func (rc *recall) run(ctx context.Context) (*Recalled, error) {
 		out, _, err := rc.answer(ctx, c)
 		return out, err
 	}
-	tally, err := rc.collection.TallyMemories(ctx, rc.terms, rc.filter)
+	tally, err := rc.tally(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -182,6 +187,8 @@ func (rc *recall) admits(r *record, s *state) bool {
 	case rc.Subject != "" && fold(rc.Subject) != fold(r.Subject):
 		return false
 	case rc.Key != "" && fold(rc.Key) != fold(r.Key):
+		return false
+	case rc.Matches != nil && !rc.Matches(r.searchable()):
 		return false
 	}
 	return includes(r.versionAt(rc.AsOf).Metadata, rc.Metadata)

@@ -6,6 +6,7 @@ import (
 
 	"github.com/skein/skein/internal/base/model"
 	"github.com/skein/skein/internal/store"
+	"github.com/skein/skein/internal/text/analysis"
 )
 
 const (
@@ -19,29 +20,46 @@ const (
 // score returns those of the pool that match, each with the mean of its cosine and of the share
 // that it has of the question's words. Without a tally, the pool is all that passes the filters.
 func (rc *recall) score(pool []*record, tally *store.MemoryTally, cosines map[model.ID]float64) map[model.ID]float64 {
-	shares := wordShares(rc.terms, pool, tally)
+	shares := wordShares(rc.words, pool, tally)
 	scores := map[model.ID]float64{}
 	for i, r := range pool {
-		if rc.IsListing() || shares[i] > 0 || cosines[r.ID] >= minCosine {
+		if rc.IsListing() || rc.Sufficient || shares[i] > 0 || cosines[r.ID] >= minCosine {
 			scores[r.ID] = (shares[i] + max(cosines[r.ID], 0)) / 2
 		}
 	}
 	return scores
 }
 
-// wordShares returns, for each memory, the sum of the shares of the terms that it holds.
-func wordShares(terms []string, pool []*record, tally *store.MemoryTally) []float64 {
+// wordsOf returns the distinct words of a question, each as its term and its other forms.
+func wordsOf(question string) (words [][]string) {
+	seen := map[string]bool{}
+	for word, forms := range analysis.QueryWords(question) {
+		if !seen[word.Term] {
+			seen[word.Term] = true
+			words = append(words, append([]string{word.Term}, forms...))
+		}
+	}
+	return words
+}
+
+// wordShares returns, for each memory, the sum of the shares of the words that it holds.
+func wordShares(words [][]string, pool []*record, tally *store.MemoryTally) []float64 {
 	sums := make([]float64, len(pool))
-	if len(terms) == 0 || len(pool) == 0 {
+	if len(words) == 0 || len(pool) == 0 {
 		return sums
 	}
-	holders := make([][]int, len(terms))
-	inPool := store.MemoryTally{Memories: len(pool), Holders: make([]int, len(terms))}
+	holders := make([][]int, len(words))
+	inPool := store.MemoryTally{Memories: len(pool), Holders: make([]int, len(words))}
 	for i, r := range pool {
-		for _, term := range termsOf(r.searchable()) {
-			if t, asked := slices.BinarySearch(terms, term); asked {
-				holders[t] = append(holders[t], i)
-				inPool.Holders[t]++
+		terms := termsOf(r.searchable())
+		isHeld := func(form string) bool {
+			_, found := slices.BinarySearch(terms, form)
+			return found
+		}
+		for w, forms := range words {
+			if slices.ContainsFunc(forms, isHeld) {
+				holders[w] = append(holders[w], i)
+				inPool.Holders[w]++
 			}
 		}
 	}

@@ -10,21 +10,20 @@ import (
 	"github.com/skein/skein/internal/store"
 )
 
-// Format 1 had no index of memories, and kept each vector in the memory's record. It also kept a
-// cache log under this key in each collection with memories, which nothing writes any more. So
-// that record marks a collection as not yet indexed, and holds the upgrade's progress.
-const upgradeKey = "memory"
+// upgradeKey is that of the [model.ReindexRecord] which marks a collection whose memories are yet to be
+// indexed. Format 1 had no index of memories, and kept each vector in the memory's record.
+const upgradeKey = "memories"
 
 type upgradeProgress struct {
 	// IndexedUpTo is the key of the last record that is in the index.
 	IndexedUpTo string `json:"indexed_up_to"`
 }
 
-// Upgrade indexes the memories that format 1 left in any collection, with their vectors. Each
+// Upgrade indexes the memories that an earlier format left in any collection, with their vectors. Each
 // page is one transaction, so it carries on after a kill, and several processes share the work.
 // It changes no memory's record, and adds nothing to the audit log.
 func Upgrade(ctx context.Context, h *store.Handle) error {
-	names, err := h.CollectionsWith(ctx, model.CacheLogRecord, upgradeKey)
+	names, err := h.CollectionsWith(ctx, model.ReindexRecord, upgradeKey)
 	if err != nil {
 		return fmt.Errorf("look for memories to index: %w", err)
 	}
@@ -43,7 +42,7 @@ func Upgrade(ctx context.Context, h *store.Handle) error {
 func upgradeCollection(ctx context.Context, c store.Collection) error {
 	for done := false; !done; {
 		err := c.Update(ctx, func(ctx context.Context, r store.Reader) (*model.Changeset, error) {
-			progress, err := store.Get[*upgradeProgress](ctx, r, model.CacheLogRecord, upgradeKey)
+			progress, err := store.Get[*upgradeProgress](ctx, r, model.ReindexRecord, upgradeKey)
 			done = progress == nil
 			if err != nil || done {
 				return nil, err
@@ -66,7 +65,7 @@ func upgradePage(ctx context.Context, r store.Reader, progress upgradeProgress) 
 		return nil, err
 	}
 	if len(page) == 0 {
-		return &model.Changeset{Records: []model.Record{{Kind: model.CacheLogRecord, Key: upgradeKey}}}, nil
+		return &model.Changeset{Records: []model.Record{{Kind: model.ReindexRecord, Key: upgradeKey}}}, nil
 	}
 	ids := make([]model.ID, len(page))
 	for i, stored := range page {
@@ -77,7 +76,7 @@ func upgradePage(ctx context.Context, r store.Reader, progress upgradeProgress) 
 		return nil, err
 	}
 	progress.IndexedUpTo = page[len(page)-1].Key
-	changes := &model.Changeset{Records: []model.Record{model.JSONRecord(model.CacheLogRecord, upgradeKey, progress)}}
+	changes := &model.Changeset{Records: []model.Record{model.JSONRecord(model.ReindexRecord, upgradeKey, progress)}}
 	for _, m := range snap.all {
 		if m.ID.String() <= progress.IndexedUpTo {
 			node := snap.derive(m).node(m)

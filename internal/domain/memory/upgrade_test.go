@@ -85,7 +85,7 @@ func TestAKilledUpgradeCarriesOn(t *testing.T) {
 // inFormat1 returns a collection's memories as format 1 stored them: each with its vector, and without an index.
 func inFormat1(f fixture) *model.Changeset {
 	changes := &model.Changeset{Records: []model.Record{{
-		Kind: model.CacheLogRecord, Key: "memory",
+		Kind: model.ReindexRecord, Key: "memories",
 		Value: []byte(`{"count":1,"keys":[]}`),
 	}}}
 	for stored, err := range store.EachRecord(f.t.Context(), f.c, model.MemoryRecord, "") {

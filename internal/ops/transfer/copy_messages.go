@@ -195,11 +195,11 @@ func (c *copier) planMessages(
 	parallel.Each(ctx, len(edit.Relinked), func(i int) {
 		w := edit.Relinked[i]
 		content := &model.Content{
+			Words:  index.Words(w),
 			Chunks: index.Chunks(w, openings[w.Thread] == w, false),
 			People: w.Participants(c.ns),
 			Files:  index.Files(c.ns, w, false),
 		}
-		content.Terms, content.Profile = index.Words(w)
 		changes.Writes[i] = model.Write{Message: w, New: ours[w.ID] == nil, Facets: index.Facets(w), Content: content}
 	})
 	return changes, nil

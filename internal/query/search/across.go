@@ -1,37 +1,136 @@
 package search
 
-import "context"
+import (
+	"context"
+	"slices"
 
-// Across searches several collections as one. The question is embedded once.
+	"github.com/skein/skein/internal/base/model"
+)
+
+// minRanked is how many results of an answer are ranked, unless one page asks for more. The cursor names each of them.
+const minRanked = 50
+
+// A group is the hits of one result, best first.
+type group struct {
+	run  *run
+	hits []*scored
+	// listedAt has the date and id at which the group stands in the list by date. It is nil for a ranked group.
+	listedAt *model.Message
+}
+
+// Across answers q from several collections as one. The question is embedded once.
 func Across(ctx context.Context, searchers []*Searcher, q Query) (*Answer, error) {
-	all := &Answer{Results: []Result{}}
-	strong := false
-	q.vector = new([]float32)
-	for _, s := range searchers {
-		answer, err := s.Search(ctx, q)
+	req, err := newRequest(q)
+	if err != nil {
+		return nil, err
+	}
+	answer, err := answerPage(ctx, searchers, req)
+	if err != nil {
+		return nil, err
+	}
+	// The rest of the question may still find what the caller means, as a weak match.
+	canRelax := req.isRanked() && len(req.parsed.Identifiers) > 0 && len(req.parsed.Words) > 0
+	if len(answer.Results) > 0 || q.Cursor != "" || !canRelax {
+		return answer, nil
+	}
+	req.from.relaxed = true
+	relaxed, err := answerPage(ctx, searchers, req)
+	if err != nil || len(relaxed.Results) == 0 {
+		return answer, err
+	}
+	relaxed.Explanation = answer.Explanation + ", so these results match only the rest of the query"
+	return relaxed, nil
+}
+
+func newRequest(q Query) (_ *request, err error) {
+	req := &request{Query: q.withDefaults()}
+	if err := req.checkOptions(); err != nil {
+		return nil, err
+	}
+	if q.Limit < 1 || q.Limit > MaxResults {
+		return nil, invalid("the limit is %d; use 1 to %d", q.Limit, MaxResults)
+	}
+	req.parsed, err = req.parse()
+	if err != nil {
+		return nil, err
+	}
+	req.from, err = req.position()
+	return req, err
+}
+
+func answerPage(ctx context.Context, searchers []*Searcher, req *request) (*Answer, error) {
+	runs := make([]*run, len(searchers))
+	for i, s := range searchers {
+		var err error
+		runs[i], err = s.begin(ctx, req)
 		if err != nil {
 			return nil, err
 		}
-		all.Results = merge(all.Results, answer.Results)
-		all.PendingEmbeddings += answer.PendingEmbeddings
-		if answer.WordsOnly {
-			all.WordsOnly = true
-			all.ModelFault = answer.ModelFault
-		}
-		strong = strong || len(answer.Results) > 0 && !answer.Weak
 	}
-	all.Weak = len(all.Results) > 0 && !strong
-	all.Results = all.Results[:min(len(all.Results), q.Limit)]
-	return all, nil
+	groups, err := nextGroups(ctx, runs, req, req.Limit+1) // One more tells whether there is a next page.
+	if err != nil {
+		return nil, err
+	}
+	page := groups[:min(len(groups), req.Limit)]
+	answer := &Answer{StartCursor: req.from.cursor()}
+	answer.Results, err = present(ctx, runs, page, req.from)
+	if err != nil {
+		return nil, err
+	}
+	if len(groups) > len(page) {
+		answer.NextCursor = positionPast(req.from, page).cursor()
+	}
+	return answer, answer.describe(ctx, runs, page)
 }
 
-// merge interleaves two lists of results and keeps the order within each. That order is not by
-// score alone. Sorting would undo [diversify] and make the first results depend on the limit, so
-// that pages would overlap.
-func merge(a, b []Result) []Result {
-	merged := make([]Result, 0, len(a)+len(b))
+// nextGroups returns up to n groups from the request's position on: the ranked ones, and then those by date.
+func nextGroups(ctx context.Context, runs []*run, req *request, n int) ([]group, error) {
+	var ranked []group
+	room := max(minRanked, req.Limit) - len(req.from.shown)
+	if req.isRanked() && room > 0 {
+		for _, r := range runs {
+			groups, err := r.rankedGroups(ctx, min(n, room))
+			if err != nil {
+				return nil, err
+			}
+			ranked = merge(ranked, groups, outranks)
+		}
+		ranked = ranked[:min(len(ranked), n, room)]
+	}
+	if len(ranked) == n {
+		return ranked, nil
+	}
+
+	var listed []group
+	from := positionPast(req.from, ranked)
+	for _, r := range runs {
+		if r.hasFewPassing() && len(ranked) < room { // All that match were ranked.
+			continue
+		}
+		groups, err := r.listedGroups(ctx, from, n-len(ranked))
+		if err != nil {
+			return nil, err
+		}
+		listed = merge(listed, groups, func(a, b group) bool { return req.compareByDate(a.listedAt, b.listedAt) < 0 })
+	}
+	return slices.Concat(ranked, listed[:min(len(listed), n-len(ranked))]), nil
+}
+
+func outranks(a, b group) bool { return a.hits[0].score > b.hits[0].score }
+
+func positionPast(from position, groups []group) position {
+	for _, g := range groups {
+		from = from.past(g)
+	}
+	return from
+}
+
+// merge interleaves two lists and keeps the order within each. That of ranked groups is not by
+// score alone, and sorting would undo [diversify].
+func merge(a, b []group, precedes func(x, y group) bool) []group {
+	merged := make([]group, 0, len(a)+len(b))
 	for len(a) > 0 && len(b) > 0 {
-		if b[0].outranks(a[0]) {
+		if precedes(b[0], a[0]) {
 			merged = append(merged, b[0])
 			b = b[1:]
 		} else {
@@ -40,12 +139,4 @@ func merge(a, b []Result) []Result {
 		}
 	}
 	return append(append(merged, a...), b...)
-}
-
-// outranks compares by score. A query of filters alone has no scores, and then the later result wins.
-func (r Result) outranks(other Result) bool {
-	if r.Score == 0 && other.Score == 0 {
-		return r.Hits[0].Date.After(other.Hits[0].Date)
-	}
-	return r.Score > other.Score
 }

@@ -18,6 +18,11 @@ const (
 // An Answer is the result of a search.
 type Answer struct {
 	Results []Result `json:"results"`
+	// NextCursor leads to the next page, if there is one. StartCursor leads to this page again.
+	NextCursor  string `json:"next_cursor,omitempty"`
+	StartCursor string `json:"-"`
+	// Explanation says why there is no result, or why the results are not what was asked for.
+	Explanation string `json:"-"`
 	// Weak says that nothing matches well, so that the collection may hold no answer.
 	Weak bool `json:"weak,omitempty"`
 	// PendingEmbeddings counts the chunks that have no vector yet, and so can be found only by their words.
@@ -33,10 +38,12 @@ type Result struct {
 	Collection string   `json:"collection"`
 	ThreadID   model.ID `json:"thread_id"`
 	Subject    string   `json:"subject"`
-	// Score compares the results of one answer, and means nothing beyond it.
+	// Score compares the results of one answer, and means nothing beyond it. It is 0 in the list by date.
 	Score        float64 `json:"score"`
 	MessageCount int     `json:"message_count"`
 	Hits         []Hit   `json:"hits"`
+	// Cursor leads to the results after this one.
+	Cursor string `json:"-"`
 }
 
 // A Hit is a message with the passage that matched.
@@ -53,6 +60,7 @@ type Hit struct {
 	Date         time.Time     `json:"date,omitzero"`
 	Passage      string        `json:"passage"`
 	Place        Place         `json:"-"`
+	Matched      Basis         `json:"matched" enum:"words,some words,nearby words,meaning,filters"`
 	// Quoted says that the passage is not from the message's own text.
 	Quoted bool `json:"quoted,omitempty"`
 	// Attachment names the file that the passage is from.
@@ -67,6 +75,22 @@ type Hit struct {
 	Flags []string `json:"flags,omitempty"`
 	Notes []string `json:"notes,omitempty"`
 }
+
+// A Basis says why a message is a hit.
+type Basis string
+
+// The bases of a hit.
+const (
+	// AllWords and SomeWords say how much of the question the message has.
+	AllWords  Basis = "words"
+	SomeWords Basis = "some words"
+	// NearbyWords means that the lines of chat around it have some.
+	NearbyWords Basis = "nearby words"
+	// MeaningAlone means that it has none of the words.
+	MeaningAlone Basis = "meaning"
+	// FiltersAlone means that the query has no words.
+	FiltersAlone Basis = "filters"
+)
 
 // A Line is the beginning of a message.
 type Line struct {

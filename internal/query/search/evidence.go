@@ -13,31 +13,11 @@ import (
 // threadContext is how many of a thread's first messages are read in order to score the thread.
 const threadContext = 40
 
-// candidates are the messages that the store's indexes have proposed.
-type candidates struct {
-	// messages maps each candidate to its thread.
-	messages map[model.ID]model.ID
-	// threads are the threads whose first messages are read too.
-	threads map[model.ID]bool
-}
-
-// collectCandidates joins the lists of matches. It takes the threads of only the first leading
-// matches in each: reading threads is most of a search's cost, and seldom lifts a weak candidate.
-func collectCandidates(leading int, lists ...[]store.Match) candidates {
-	c := candidates{messages: map[model.ID]model.ID{}, threads: map[model.ID]bool{}}
-	for _, matches := range lists {
-		for i, m := range matches {
-			c.messages[m.Message] = m.Thread
-			if i < leading {
-				c.threads[m.Thread] = true
-			}
-		}
-	}
-	return c
-}
-
 // gatherEvidence reads the evidence of the candidates and their threads, and returns it in the order of [byDate].
-func (s *Searcher) gatherEvidence(ctx context.Context, p *probe, c candidates) ([]store.Evidence, error) {
+// A thread's other messages tell what it is about even if they lack the required words, so they are read too.
+func (r *run) gatherEvidence(ctx context.Context, c candidates) ([]store.Evidence, error) {
+	filter := r.required.Filter
+	filter.Wording = store.Wording{}
 	// The search has nothing else to do meanwhile, so it reads two halves at once. They share no thread.
 	var halves [2]store.EvidenceQuery
 	for message, thread := range c.messages {
@@ -53,10 +33,10 @@ func (s *Searcher) gatherEvidence(ctx context.Context, p *probe, c candidates) (
 		q.Messages = model.Distinct(q.Messages)
 		q.Threads = model.Distinct(q.Threads)
 		q.PerThread = threadContext
-		q.Filter = p.filter
-		q.Vector = p.vector
+		q.Filter = filter
+		q.Vector = r.vector
 		reads.Go(func() (err error) {
-			found[i], err = s.readEvidence(ctx, q)
+			found[i], err = r.readEvidence(ctx, q)
 			return err
 		})
 	}

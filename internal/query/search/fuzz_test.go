@@ -1,31 +1,42 @@
 package search
 
 import (
+	"reflect"
 	"strings"
 	"testing"
 	"time"
 	"unicode/utf8"
 
+	"github.com/skein/skein/internal/base/model"
 	"github.com/skein/skein/internal/base/usererr"
-	"github.com/skein/skein/internal/domain/people"
+	"github.com/skein/skein/internal/query/syntax"
 )
 
 func FuzzQuery(f *testing.F) {
 	f.Add(`the lease from:"Ada Park" -label:work with:ben? after:2026-03 has:attachment kind:chat in:#general`)
 	f.Add("std::map at https://example.com after:lunch -before:1/2/3 is:bulk to:<>")
+	f.Add(`-(a OR "b c"* AND NOT subject:(d e)) INV-2026-0418 1,250.00 DE00 1234 5678 9012 “x” newer_than:7d`)
 	f.Fuzz(func(t *testing.T, text string) {
-		q := Query{Text: text, Mode: Hybrid, By: ByThread, Limit: 10}
-		question, filter, err := q.parse(&people.Directory{})
-		if err != nil && (!usererr.Is(err, usererr.Invalid) || strings.Contains(err.Error(), "\n")) {
+		q := Query{Text: text}
+		if err := q.Check(); err != nil && !usererr.Is(err, usererr.Invalid) {
 			t.Errorf("got the error %q", err)
 		}
-		if !utf8.ValidString(question) || len(question) > len(text) || len(filter.With)+len(filter.Without)+len(filter.Any) > maxFacets {
-			t.Errorf("got %q and %+v", question, filter)
+		if question := q.Question(); !utf8.ValidString(question) {
+			t.Errorf("the question is %q", question)
 		}
-		// Without an operator, every word is part of the question.
-		q.Literal = strings.Contains(text, ":")
-		if question, _, err = q.parse(&people.Directory{}); len(text) <= maxQueryBytes && (err != nil || question != strings.TrimSpace(strings.ToValidUTF8(text, " "))) {
-			t.Errorf("taken literally: %q, %v", question, err)
+		q.Literal = true
+		if len(text) <= syntax.MaxBytes && q.Question() != strings.TrimSpace(strings.ToValidUTF8(text, " ")) {
+			t.Errorf("taken literally: %q", q.Question())
+		}
+	})
+}
+
+func FuzzCursor(f *testing.F) {
+	f.Add(position{shown: []mark{{1}, {2}}, after: &model.Message{}, relaxed: true}.cursor())
+	f.Fuzz(func(t *testing.T, cursor string) {
+		p, isValid := readCursor(cursor)
+		if again, _ := readCursor(p.cursor()); isValid && !reflect.DeepEqual(again, p) {
+			t.Errorf("%+v came back as %+v", p, again)
 		}
 	})
 }
@@ -35,7 +46,7 @@ func FuzzWhen(f *testing.F) {
 		f.Add(question, uint32(1773327600))
 	}
 	f.Fuzz(func(t *testing.T, question string, seconds uint32) {
-		now := time.Unix(int64(seconds), 0)
+		now := time.Unix(int64(seconds), 0).In(time.FixedZone("", 13*60*60))
 		p, rest := cutPeriod(question, now)
 		if p == (period{}) {
 			if rest != question {
@@ -43,8 +54,8 @@ func FuzzWhen(f *testing.F) {
 			}
 			return
 		}
-		if elsewhere, _ := cutPeriod(question, now.In(time.FixedZone("", 13*60*60))); !elsewhere.from.Equal(p.from) || p.from.Unix()%(24*60*60) != 0 {
-			t.Errorf("it begins at %v, and in another zone at %v", p.from, elsewhere.from)
+		if hour, minute, _ := p.from.In(now.Location()).Clock(); hour+minute != 0 && p.from.Unix() != 0 {
+			t.Errorf("it begins at %v, not at the user's midnight", p.from)
 		}
 		if _, longer := cutPeriod("rent; "+question, now); !strings.HasPrefix(longer, "rent; ") || utf8.ValidString(question) && !utf8.ValidString(rest) {
 			t.Errorf("the question became %q", rest)

@@ -41,6 +41,15 @@ type Place struct {
 	model.Span
 }
 
+// A focus is what a passage should show.
+type focus struct {
+	terms   []term
+	phrases []analysis.Phrase
+}
+
+// phraseWeight is that of a passage with one of the phrases. It is more than any terms can have.
+const phraseWeight = 1e6
+
 // placeOf returns the place of the passage that starts near at. If no word matched, so that weight
 // is 0, it returns the whole chunk nearest in meaning, since any of its sentences may be the reason.
 func placeOf(part Part, text string, at int, weight float64, nearest model.Span) Place {
@@ -57,21 +66,22 @@ func placeOf(part Part, text string, at int, weight float64, nearest model.Span)
 // passage returns the piece of m's text that best shows why it matched: the one with the most
 // of the question's terms, or else the chunk nearest in meaning.
 //
-// It shows quoted text in two cases: m has no own text, or the quote matches far better and its
-// original is not stored. In the second case the passage begins with a little of the own text.
-func passage(m *model.Message, terms []term, nearest model.Span) (text string, quoted bool, place Place) {
-	terms = withoutSender(terms, m.From)
-	own := index.Searchable(m, m.OwnText)
-	at, weight := bestWindow(own, terms, nearest)
+// It shows quoted text if m has no own text. It also does so, behind a little of the own text, if the quote
+// matches far better, and either its original is not stored or it has the very phrase or word that was asked for.
+func passage(m *model.Message, f focus, nearest model.Span) (text string, quoted bool, place Place) {
+	f.terms = withoutSender(f.terms, m.From)
+	own := f.shown(m, m.OwnText)
+	at, weight := f.bestWindow(own, nearest)
 	blank := strings.TrimSpace(own) == ""
-	if m.Text != m.OwnText && (blank || !m.ParentStored) {
-		whole := index.Searchable(m, m.Text)
-		wholeAt, wholeWeight := bestWindow(whole, terms, model.Span{})
+	if m.Text != m.OwnText && (blank || !m.ParentStored || weight < phraseWeight && len(f.phrases) > 0 || weight == 0) {
+		whole := f.shown(m, m.Text)
+		wholeAt, wholeWeight := f.bestWindow(whole, model.Span{})
 		place = placeOf(InWholeText, whole, wholeAt, wholeWeight, model.Span{})
 		switch {
 		case blank:
 			return excerpt(whole, wholeAt, passageBytes), true, place
-		case wholeWeight > 3*weight && !matchesSubject(m, terms, wholeWeight):
+		case m.ParentStored && wholeWeight < phraseWeight && len(f.terms) > 1: // The quote is better seen in its original.
+		case wholeWeight > 3*weight && !matchesSubject(m, f, wholeWeight):
 			return excerpt(own, at, leadBytes) + " > " + excerpt(whole, wholeAt, passageBytes-leadBytes/2), true, place
 		}
 	}
@@ -81,6 +91,25 @@ func passage(m *model.Message, terms []term, nearest model.Span) (text string, q
 	// Start a little before the end, or a match in the last line would show only the sign-off.
 	at = max(0, min(at, len(own)-leadBytes))
 	return excerpt(own, at, passageBytes), false, placeOf(InOwnText, own, at, weight, nearest)
+}
+
+// shown returns one of m's texts for its passage. The links of bulk mail are left out, unless one has a phrase.
+func (f focus) shown(m *model.Message, text string) string {
+	withoutLinks := index.Searchable(m, text)
+	if m.Bulk && f.findPhrase(withoutLinks) < 0 && f.findPhrase(text) >= 0 {
+		return text
+	}
+	return withoutLinks
+}
+
+// findPhrase returns the offset of the first of the phrases that text has, or -1.
+func (f focus) findPhrase(text string) int {
+	for _, p := range f.phrases {
+		if at, fit := p.Find(text); fit != analysis.Absent {
+			return at
+		}
+	}
+	return -1
 }
 
 // withoutSender drops the terms of the sender's name and address, which would make the signature the best passage.
@@ -95,18 +124,18 @@ func withoutSender(terms []term, sender model.Address) []term {
 // filePassage returns a passage from one of m's attachments, with that file's name, if the file
 // matches the words better than m's own text does. On a tie the file wins if it has the chunk
 // nearest in meaning, or if m has no text. Otherwise text is empty.
-func filePassage(m *model.Message, terms []term, e store.Evidence) (text, name string, place Place) {
+func filePassage(m *model.Message, f focus, e store.Evidence) (text, name string, place Place) {
 	if len(m.Attached) == 0 {
 		return "", "", Place{}
 	}
-	_, best := bestWindow(m.OwnText, terms, model.Span{})
+	_, best := f.bestWindow(m.OwnText, model.Span{})
 	for i, a := range m.Attachments {
 		file := m.Attached[a.Digest]
 		nearest := model.Span{}
 		if a.Digest == e.File {
 			nearest = e.Nearest
 		}
-		at, weight := bestWindow(file, terms, nearest)
+		at, weight := f.bestWindow(file, nearest)
 		if weight == 0 {
 			at = min(nearest.Start, len(file))
 		}
@@ -124,28 +153,33 @@ func filePassage(m *model.Message, terms []term, e store.Evidence) (text, name s
 
 // Opening returns the first passage of a message.
 func Opening(m *model.Message) string {
-	text, _, _ := passage(m, nil, model.Span{})
+	text, _, _ := passage(m, focus{}, model.Span{})
 	return text
 }
 
 // matchesSubject reports whether m's subject alone accounts for a match of the given weight.
 // The match is then probably in a quoted header, which is not worth showing.
-func matchesSubject(m *model.Message, terms []term, weight float64) bool {
-	_, inSubject := bestWindow(m.Subject, terms, model.Span{})
+func matchesSubject(m *model.Message, f focus, weight float64) bool {
+	_, inSubject := f.bestWindow(m.Subject, model.Span{})
 	return inSubject >= weight
 }
 
 // bestWindow slides a window over text and finds where the distinct terms in it weigh the most.
 // It returns the offset of that window's first term, and the weight. A window that ends in the
-// preferred span gets 1.5 times its weight.
-func bestWindow(text string, terms []term, preferred model.Span) (at int, weight float64) {
+// preferred span gets 1.5 times its weight. One of the phrases outweighs all terms.
+func (f focus) bestWindow(text string, preferred model.Span) (at int, weight float64) {
+	if at := f.findPhrase(text); at >= 0 {
+		return at, phraseWeight
+	}
+	terms := f.terms
 	type occurrence struct{ at, term int }
 	var (
 		window []occurrence
 		counts = make([]int, len(terms))
 	)
-	for offset, word := range analysis.Terms(text[:min(len(text), scanBytes)]) {
-		i := slices.IndexFunc(terms, func(t term) bool { return t.text == word })
+	for token := range analysis.Tokens(text[:min(len(text), scanBytes)]) {
+		offset := token.At
+		i := slices.IndexFunc(terms, func(t term) bool { return t.isAt(token) })
 		if i < 0 {
 			continue
 		}

@@ -17,11 +17,21 @@ func lasting(from time.Time, years, months, days int) period {
 
 func (p period) contains(t time.Time) bool { return !t.Before(p.from) && t.Before(p.to) }
 
+// String returns the period's days, as in "from 2026-03-01 to 2026-03-31".
+func (p period) String() string {
+	first := p.from.Format(time.DateOnly)
+	last := p.to.Add(-time.Second).Format(time.DateOnly)
+	if first == last {
+		return "on " + first
+	}
+	return "from " + first + " to " + last
+}
+
 // boundedBy returns the time "before", "after" or "since" the period.
 func (p period) boundedBy(preposition string, now time.Time) period {
 	switch strings.ToLower(preposition) {
 	case "before":
-		return period{time.Unix(0, 0), p.from}
+		return period{time.Unix(0, 0).In(now.Location()), p.from}
 	case "after":
 		return period{p.to, now.AddDate(1, 0, 0)}
 	}
@@ -57,10 +67,10 @@ var (
 	bounded      = regexp.MustCompile(`(?i)\b(before|after|since) `)
 )
 
-// cutPeriod finds the period that an English question names, counting from now in UTC. It also
+// cutPeriod finds the period that an English question names, counting from now in its zone. It also
 // returns the question without the words that messages of that period would not have, such as "last week".
 func cutPeriod(question string, now time.Time) (period, string) {
-	named, phrase, kept := findPeriod(question, now.UTC())
+	named, phrase, kept := findPeriod(question, now)
 	if phrase == "" {
 		return period{}, question
 	}
@@ -80,17 +90,17 @@ func cutPeriod(question string, now time.Time) (period, string) {
 // the phrase: "in March" for "last March", and none for "yesterday". The phrase is empty if there is no period.
 func findPeriod(question string, now time.Time) (_ period, phrase, kept string) {
 	if phrase := isoDay.FindString(question); phrase != "" {
-		if day, err := time.Parse(time.DateOnly, phrase); err == nil {
+		if day, err := time.ParseInLocation(time.DateOnly, phrase, now.Location()); err == nil {
 			return lasting(day, 0, 0, 1), phrase, phrase
 		}
 	}
 	if m := datedMonth.FindStringSubmatch(question); m != nil {
 		year, _ := strconv.Atoi(m[2])
-		return lasting(firstOf(year, monthOf(m[1])), 0, 1, 0), m[0], m[0]
+		return lasting(firstOf(year, monthOf(m[1]), now), 0, 1, 0), m[0], m[0]
 	}
 	if m := namedYear.FindStringSubmatch(question); m != nil {
 		year, _ := strconv.Atoi(m[1])
-		return lasting(firstOf(year, time.January), 1, 0, 0), m[0], m[0]
+		return lasting(firstOf(year, time.January, now), 1, 0, 0), m[0], m[0]
 	}
 	if m := undatedMonth.FindStringSubmatch(question); m != nil {
 		year := now.Year()
@@ -98,7 +108,7 @@ func findPeriod(question string, now time.Time) (_ period, phrase, kept string) 
 		if named > now.Month() || named == now.Month() && strings.EqualFold(m[1], "last") {
 			year--
 		}
-		return lasting(firstOf(year, named), 0, 1, 0), m[0], "in " + named.String()
+		return lasting(firstOf(year, named, now), 0, 1, 0), m[0], "in " + named.String()
 	}
 	phrase = relativeTime.FindString(question)
 	return relativePeriod(strings.Fields(strings.ToLower(phrase)), now), phrase, ""
@@ -106,25 +116,26 @@ func findPeriod(question string, now time.Time) (_ period, phrase, kept string) 
 
 // relativePeriod reads the lower-case words of a match of [relativeTime].
 func relativePeriod(words []string, now time.Time) period {
-	day := now.Truncate(24 * time.Hour)
+	day := time.Date(now.Year(), now.Month(), now.Day(), 0, 0, 0, 0, now.Location())
 	back := 0
 	if slices.Contains(words, "last") || slices.Contains(words, "yesterday") {
 		back = -1
 	}
 	switch {
 	case slices.Contains(words, "week"):
-		monday := day.Truncate(7 * 24 * time.Hour) // Go's zero time is a Monday.
+		monday := day.AddDate(0, 0, -int(day.Weekday()+6)%7)
 		return lasting(monday.AddDate(0, 0, 7*back), 0, 0, 7)
 	case slices.Contains(words, "month"):
-		return lasting(firstOf(now.Year(), now.Month()).AddDate(0, back, 0), 0, 1, 0)
+		return lasting(firstOf(now.Year(), now.Month(), now).AddDate(0, back, 0), 0, 1, 0)
 	case slices.Contains(words, "year"):
-		return lasting(firstOf(now.Year()+back, time.January), 1, 0, 0)
+		return lasting(firstOf(now.Year()+back, time.January, now), 1, 0, 0)
 	}
 	return lasting(day.AddDate(0, 0, back), 0, 0, 1)
 }
 
-func firstOf(year int, month time.Month) time.Time {
-	return time.Date(year, month, 1, 0, 0, 0, 0, time.UTC)
+// firstOf returns the start of a month in now's zone.
+func firstOf(year int, month time.Month, now time.Time) time.Time {
+	return time.Date(year, month, 1, 0, 0, 0, 0, now.Location())
 }
 
 func monthOf(name string) time.Month {

@@ -14,46 +14,56 @@ import (
 	"github.com/skein/skein/internal/store"
 )
 
-// group divides the ranked messages into at most q.Limit results, and returns the hits of each.
-func group(ranked []*scored, q Query) (groups [][]*scored) {
-	position := map[model.ID]int{}
-	for _, s := range ranked {
-		i, seen := position[s.Thread]
-		switch {
-		case seen && q.By == ByThread:
-			if len(groups[i]) < hitsPerThread && s.score >= closeToBest*groups[i][0].score {
-				groups[i] = append(groups[i], s)
-			}
-		case len(groups) < q.Limit:
-			position[s.Thread] = len(groups)
-			groups = append(groups, []*scored{s})
+// present turns groups of hits into results. It leaves out a message that was deleted after it was found.
+func present(ctx context.Context, runs []*run, groups []group, from position) ([]Result, error) {
+	results := make([]Result, len(groups))
+	for _, r := range runs {
+		if err := r.present(ctx, groups, results); err != nil {
+			return nil, err
 		}
 	}
-	return groups
+	for i, g := range groups {
+		from = from.past(g)
+		results[i].Cursor = from.cursor()
+	}
+	return slices.DeleteFunc(results, func(r Result) bool { return len(r.Hits) == 0 }), nil
 }
 
-// present turns groups of hits into results. It leaves out a message that was deleted after it was ranked.
-func (s *Searcher) present(ctx context.Context, groups [][]*scored, terms []term) ([]Result, error) {
-	if len(groups) == 0 {
-		return []Result{}, nil
+// present sets the result of each of the groups that is r's.
+func (r *run) present(ctx context.Context, groups []group, results []Result) error {
+	var own [][]*scored
+	for _, g := range groups {
+		if g.run == r {
+			own = append(own, g.hits)
+		}
 	}
-	messages, threads, err := s.loadShown(ctx, groups)
+	if len(own) == 0 {
+		return nil
+	}
+	if r.terms == nil { // Nothing was ranked, but the passages need them.
+		if err := r.weighTerms(ctx); err != nil {
+			return err
+		}
+	}
+	messages, threads, err := r.loadShown(ctx, own)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	results := make([]Result, len(groups))
 	parallel.Each(ctx, len(groups), func(i int) {
-		best := groups[i][0]
+		if groups[i].run != r {
+			return
+		}
+		best := groups[i].hits[0]
 		results[i] = Result{
-			Collection:   s.collection.Name(),
+			Collection:   r.collection.Name(),
 			ThreadID:     best.Thread,
 			Subject:      threads[best.Thread].Subject,
 			MessageCount: threads[best.Thread].Count,
 			Score:        math.Round(best.score*1000) / 1000,
-			Hits:         hitsOf(groups[i], messages, terms),
+			Hits:         r.hitsOf(groups[i], messages),
 		}
 	})
-	return slices.DeleteFunc(results, func(r Result) bool { return len(r.Hits) == 0 }), nil
+	return ctx.Err()
 }
 
 // loadShown reads the messages and the threads that the results show.
@@ -93,13 +103,15 @@ func (s *Searcher) loadShown(
 }
 
 // hitsOf returns the hits of one result. The first gets its correction, unless a hit already shows that message.
-func hitsOf(group []*scored, messages map[model.ID]*model.Message, terms []term) (hits []Hit) {
-	for _, s := range group {
+func (r *run) hitsOf(g group, messages map[model.ID]*model.Message) (hits []Hit) {
+	for _, s := range g.hits {
 		if messages[s.Message] != nil {
-			hits = append(hits, hitOf(s, messages, terms))
+			hit := hitOf(s, messages, focus{r.terms, r.full.Phrases})
+			hit.Matched = r.basis(s, g.listedAt != nil)
+			hits = append(hits, hit)
 		}
 	}
-	correction := messages[group[0].correction]
+	correction := messages[g.hits[0].correction]
 	if correction == nil || len(hits) == 0 {
 		return hits
 	}
@@ -110,7 +122,23 @@ func hitsOf(group []*scored, messages map[model.ID]*model.Message, terms []term)
 	return hits
 }
 
-func hitOf(s *scored, messages map[model.ID]*model.Message, terms []term) Hit {
+func (r *run) basis(s *scored, isListed bool) Basis {
+	hasRequiredText := len(r.required.Filter.Terms)+len(r.required.Phrases) > 0
+	onlyRequired := len(r.parsed.Words) == 0 && !r.Literal
+	switch held := coverage(s.Profile, r.terms); {
+	case isListed && len(r.full.Filter.Terms)+len(r.full.Phrases) == 0 && onlyRequired:
+		return FiltersAlone
+	case isListed, onlyRequired && hasRequiredText, held == 1 && !r.from.relaxed:
+		return AllWords
+	case held > 0, hasRequiredText:
+		return SomeWords
+	case s.words > 0 && s.Kind == model.Chat:
+		return NearbyWords
+	}
+	return MeaningAlone
+}
+
+func hitOf(s *scored, messages map[model.ID]*model.Message, f focus) Hit {
 	m := messages[s.Message]
 	hit := Hit{
 		ID:           m.ID,
@@ -125,13 +153,13 @@ func hitOf(s *scored, messages map[model.ID]*model.Message, terms []term) Hit {
 		Flags:        m.Flags,
 		Notes:        m.Notes,
 	}
-	hit.Passage, hit.Attachment, hit.Place = filePassage(m, terms, s.Evidence)
+	hit.Passage, hit.Attachment, hit.Place = filePassage(m, f, s.Evidence)
 	if hit.Passage == "" {
 		nearest := s.Nearest
 		if s.File != "" { // The nearest chunk is in a file, so its offsets mean nothing in the text.
 			nearest = model.Span{}
 		}
-		hit.Passage, hit.Quoted, hit.Place = passage(m, terms, nearest)
+		hit.Passage, hit.Quoted, hit.Place = passage(m, f, nearest)
 	}
 	for _, id := range s.around {
 		near := messages[id]

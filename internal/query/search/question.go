@@ -16,30 +16,34 @@ type question struct {
 	text, topic string
 	// period is the time that the question names, if any.
 	period period
+	// wantsLatest is true if it asks for the last that was said on its topic.
+	wantsLatest bool
 }
 
 // saying matches the verb in "what did Ada say", which is not a word that the answer will have.
 var saying = regexp.MustCompile(`(?i)(\b(?:did|does|has|have) (?:\S+ ){1,4}?)(?:say|said|write|written|tell|told|mention|mentioned)\b`)
 
-// readQuestion takes the phrase that names a time, and a verb of saying, out of text. It keeps them
-// if nothing else would be left to search for.
+// askingForLatest matches the words that ask for the latest mail. Those in its groups are kept.
+var askingForLatest = regexp.MustCompile(`(?i)` + strings.Join([]string{
+	`(\b(?:did|does|has|have|was|were) (?:\S+ ){1,4}?)(?:last|most recently) (?:say|said|write|written|wrote|tell|told|mention|mentioned|send|sent|hear|heard)\b`,
+	`\b(?:last|latest|most recent|newest) (?:e-?mail|mail|message|reply|answer|word|news|update|status|thing)s? (?:from|to|on|about|of|by|with)\b`,
+	`\b(?:the latest|^latest) (?:on|from|about|with)\b`,
+	`(\bwhen did (?:\S+ ){1,4}?)last\b`,
+}, "|"))
+
+// readQuestion takes the phrases that name a time or ask for the latest, and a verb of saying, out
+// of text. It keeps them if nothing else would be left to search for.
 func readQuestion(text string, now time.Time) question {
 	named, rest := cutPeriod(text, now)
-	q := question{text: rest, topic: saying.ReplaceAllString(rest, "$1"), period: named}
-	if !hasTerms(q.topic) && named.words() == "" {
+	q := question{text: rest, period: named, wantsLatest: askingForLatest.MatchString(rest)}
+	q.topic = saying.ReplaceAllString(askingForLatest.ReplaceAllString(rest, "$1$2"), "$1")
+	if !analysis.HasTerms(q.topic) && named.words() == "" {
 		q.text = text
 		q.topic = text
-	} else if !hasTerms(rest) {
+	} else if !analysis.HasTerms(rest) {
 		q.text = text
 	}
 	return q
-}
-
-func hasTerms(text string) bool {
-	for range analysis.Terms(text) {
-		return true
-	}
-	return false
 }
 
 // everyday has the terms of common words that are also first names, or addresses such as support@.

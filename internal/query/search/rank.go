@@ -47,6 +47,10 @@ type scored struct {
 	score float64
 	// words is the score by words alone.
 	words float64
+	// coverage is the share of the question's words that the message has.
+	coverage float64
+	// partial is true if it has a required phrase only as a part of something longer.
+	partial bool
 	// around are the lines to show with a line of chat.
 	around []model.ID
 	// correction is a later message that may overturn this one, or None.
@@ -138,8 +142,15 @@ func (r *ranker) score(i int, ofThread float64) *scored {
 	e := r.evidence[i]
 	words := r.words[i].blend(ofThread)
 	meaning := r.meaning[i].blend(ofThread)
-	return &scored{Evidence: e, words: words, score: wordShare*words + (1-wordShare)*meaning + r.bonus(e)}
+	s := &scored{Evidence: e, words: words, coverage: coverage(e.Profile, r.terms)}
+	s.score = wordShare*words + (1-wordShare)*meaning + r.bonus(e) + s.coverage*coverageBonus(len(r.terms))
+	return s
 }
+
+// coverageBonus is what a message gains by having all of a question's terms. Whoever types one word looks
+// for the mail that has it, even deep in a long text, so then the bonus outweighs any other match. The
+// longer the question, the less likely it is that the answer has its very words.
+func coverageBonus(terms int) float64 { return math.Pow(float64(max(terms, 1)), -3) }
 
 // bonus rewards a message for being from the named person or period. Each term that names
 // the sender earns half of namedBonus, so a first and a last name earn all of it.
@@ -175,7 +186,7 @@ func byDate(a, b store.Evidence) int {
 // isCourtesy reports whether a message has hardly any words of its own, and none of the question's.
 func isCourtesy(profile index.Profile, terms []term) bool {
 	return profile.Length()+profile.FileLength() <= courtesyTerms && !slices.ContainsFunc(terms, func(t term) bool {
-		use := profile.Use(t.key)
+		use := t.use(profile)
 		return use.Own() > 0 && !use.Has(index.InSender)
 	})
 }

@@ -169,9 +169,9 @@ func TestAnyQuestionWorksAsTyped(t *testing.T) {
 	graphtest.EachStore(t, func(t *testing.T, s graphtest.Store) {
 		b := newMailbox(t, s, mail("zh", "请把合同寄给王喆，谢谢。"), mail("ko", "서울에서 만나요"), mail("fr", "Le café est réservé."), mail("code", "Use std::map after lunch."))
 		for text, want := range map[string]string{
-			"合同在哪里？": "zh", "喆": "zh", "서울": "ko", "CAFE?!": "fr", `"cafe AND (NOT * OR \`: "fr", "cafe\x00\xff": "fr",
-			"std::map": "code", "after:lunch": "code", "from: lunch": "code", "is:map": "code", "lunch after:5pm": "code", "lunch " + strings.Repeat("長い質問 ", 3000): "code",
-			"": "", "?": "", "to be": "",
+			"合同在哪里？": "zh", "喆": "zh", "서울": "ko", "CAFE?!": "fr", `"cafe (* OR`: "fr", "cafe\x00\xff": "fr",
+			"std::map": "code", "Re: lunch": "code", "From: lunch": "code", "the error is: map": "code", "lunch at https://example.org": "code", "lunch " + strings.Repeat("長い質問 ", 3000): "code",
+			"": "", "?": "", "to be": "", "was there": "",
 		} {
 			if got := strings.Join(ids(b.hits(text, search.Keyword)), " "); got != want {
 				t.Errorf("search for %.30q = %q, want %q", text, got, want)
@@ -183,10 +183,9 @@ func TestAnyQuestionWorksAsTyped(t *testing.T) {
 func TestBadQueriesNameTheFix(t *testing.T) {
 	for want, change := range map[string]func(*search.Query){
 		"put the year first": func(q *search.Query) { q.Text = "after:01/02/2026" },
-		"use an address":     func(q *search.Query) { q.Text = `-from:"Ada B. Park"` },
+		"use relevance":      func(q *search.Query) { q.Sort = "size" },
 		"use at most 65536":  func(q *search.Query) { q.Text = strings.Repeat("a", 1<<17) },
 		"use at most 64":     func(q *search.Query) { q.Text = strings.Repeat("label:a ", 65) },
-		"use 1 to":           func(q *search.Query) { q.Limit = 0 },
 		"use hybrid":         func(q *search.Query) { q.Mode = "fuzzy" },
 		"use thread":         func(q *search.Query) { q.By = "day" },
 	} {

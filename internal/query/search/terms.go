@@ -31,7 +31,10 @@ const (
 // A term is a word of the question, as it is indexed.
 type term struct {
 	text string
-	key  index.Key
+	// forms are the indexed terms that count as the word: text itself, its variants, and a month's [index.DateTerm].
+	// Once the term is weighed, they are only those that some message has, and keys has their keys.
+	forms []string
+	keys  []index.Key
 	// count is the number of messages that have the term, and weight is its inverse document frequency.
 	count  int
 	weight float64
@@ -43,24 +46,40 @@ type term struct {
 	senders []string
 }
 
+// use returns where the message with profile p has the term, in any of its forms.
+func (t term) use(p index.Profile) (use index.Use) {
+	for _, key := range t.keys {
+		use = use.Or(p.Use(key))
+	}
+	return use
+}
+
 // namesSender reports whether t names the sender of the message with profile p.
 func (t term) namesSender(p index.Profile) bool {
-	return t.mayName && p.Use(t.key).Has(index.InSender) ||
+	return t.mayName && t.use(p).Has(index.InSender) ||
 		slices.ContainsFunc(t.senders, func(sender string) bool { return p.Use(index.KeyOf(sender)) != 0 })
+}
+
+// isAt reports whether a word of a text seems to be the term. It only chooses passages, so it may guess at other forms.
+func (t term) isAt(word analysis.Token) bool {
+	return word.Term == t.text || slices.ContainsFunc(t.forms, func(form string) bool { return analysis.MayBeFormOf(form, word) })
 }
 
 // termsOf returns the distinct terms of a question, and then those of its period.
 func termsOf(q question, known *people.Directory) (terms []term) {
 	add := func(t term) {
 		if len(terms) < maxTerms && !slices.ContainsFunc(terms, func(other term) bool { return other.text == t.text }) {
-			t.key = index.KeyOf(t.text)
+			t.forms = append(t.forms, t.text)
+			if index.IsDate(t.text) {
+				t.forms = append(t.forms, index.DateTerm(t.text))
+			}
 			terms = append(terms, t)
 		}
 	}
-	for at, text := range analysis.Terms(q.topic) {
-		t := term{text: text, mayName: q.mayName(text, at)}
+	for word, forms := range analysis.QueryWords(q.topic) {
+		t := term{text: word.Term, forms: forms, mayName: q.mayName(word.Term, word.At)}
 		if t.mayName {
-			for _, handle := range known.Called(text) {
+			for _, handle := range known.Called(t.text) {
 				t.senders = append(t.senders, index.SenderTerm(handle))
 			}
 		}
@@ -72,41 +91,61 @@ func termsOf(q question, known *people.Directory) (terms []term) {
 	return terms
 }
 
-// weigh sets the count and the weight of each term, and returns the terms rarest first.
-func (s *Searcher) weigh(ctx context.Context, terms []term, messages int) ([]term, error) {
-	counts, missing := s.counts.lookUp(terms, messages)
-	if len(missing) > 0 {
-		taken, err := s.collection.CountTerms(ctx, missing, maxCount, store.Filter{})
-		if err != nil {
-			return nil, err
-		}
-		for i, text := range missing {
-			counts[text] = taken[i]
-		}
-		s.counts.keep(counts)
+// weighTerms sets r's terms, with the count and the weight of each, rarest first.
+func (r *run) weighTerms(ctx context.Context) error {
+	terms := termsOf(r.asked, r.scope.People)
+	counts, err := r.countForms(ctx, terms)
+	if err != nil {
+		return err
 	}
 	for i := range terms {
-		n := counts[terms[i].text]
-		terms[i].count = n
-		terms[i].weight = math.Log1p((float64(max(messages-n, 0)) + 0.5) / (float64(n) + 0.5)) // as in BM25
+		t := &terms[i]
+		t.forms = slices.DeleteFunc(t.forms, func(form string) bool { return counts[form] == 0 && form != t.text })
+		for _, form := range t.forms {
+			t.keys = append(t.keys, index.KeyOf(form))
+			t.count = max(t.count, counts[form]) // The same messages have several of them.
+		}
+		t.weight = math.Log1p((float64(max(r.state.Messages-t.count, 0)) + 0.5) / (float64(t.count) + 0.5)) // as in BM25
 	}
 	// An implied term that no message has would lower every score, and make the answer look weak.
 	terms = slices.DeleteFunc(terms, func(t term) bool { return t.implied && t.count == 0 })
 	slices.SortStableFunc(terms, func(a, b term) int { return cmp.Compare(a.count, b.count) })
-	return terms, nil
+	r.terms = terms
+	return nil
+}
+
+// countForms returns the number of messages that have each form of the terms.
+func (r *run) countForms(ctx context.Context, terms []term) (map[string]int, error) {
+	var forms []string
+	for _, t := range terms {
+		forms = append(forms, t.forms...)
+	}
+	counts, missing := r.counts.lookUp(forms, r.state.Messages)
+	for batch := range slices.Chunk(missing, maxTerms) {
+		taken, err := r.collection.CountTerms(ctx, batch, maxCount, store.Filter{})
+		if err != nil {
+			return nil, err
+		}
+		for i, form := range batch {
+			counts[form] = taken[i]
+		}
+	}
+	r.counts.keep(counts)
+	return counts, nil
 }
 
 // termsToLookUp returns the rarest terms, as far as postingsBudget allows, and the senders' terms.
 // Common words cost the index the most and select the least. They still count in the ranking.
 func termsToLookUp(terms []term) (texts []string) {
-	spent := 0
+	var spent, taken int
 	for _, t := range terms {
 		spent += t.count
-		if spent > postingsBudget && len(texts) >= minLookedUp {
+		if spent > postingsBudget && taken >= minLookedUp {
 			break
 		}
 		if t.count > 0 {
-			texts = append(texts, t.text)
+			texts = append(texts, t.forms...)
+			taken++
 		}
 	}
 	for _, t := range terms {
@@ -124,7 +163,7 @@ type termCounts struct {
 }
 
 // lookUp returns the cached counts of the terms, and the terms that have none.
-func (c *termCounts) lookUp(terms []term, messages int) (counts map[string]int, missing []string) {
+func (c *termCounts) lookUp(terms []string, messages int) (counts map[string]int, missing []string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if drift := messages - c.messages; c.counts == nil || max(drift, -drift) > c.messages/50 {
@@ -133,10 +172,10 @@ func (c *termCounts) lookUp(terms []term, messages int) (counts map[string]int, 
 	}
 	counts = map[string]int{}
 	for _, t := range terms {
-		if n, ok := c.counts[t.text]; ok {
-			counts[t.text] = n
+		if n, ok := c.counts[t]; ok {
+			counts[t] = n
 		} else {
-			missing = append(missing, t.text)
+			missing = append(missing, t)
 		}
 	}
 	return counts, missing

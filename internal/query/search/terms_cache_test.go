@@ -12,7 +12,7 @@ func TestTheCacheOfTermCountsIsBounded(t *testing.T) {
 		cache.keep(map[string]int{fmt.Sprint("word", i): minCachedCount})
 	}
 	last := fmt.Sprint("word", maxCachedTerms)
-	counts, missing := cache.lookUp([]term{{text: "word0"}, {text: last}}, 1000)
+	counts, missing := cache.lookUp([]string{"word0", last}, 1000)
 	if counts["word0"] != minCachedCount || len(missing) != 1 || missing[0] != last {
 		t.Errorf("cached %v, missing %v", counts, missing)
 	}

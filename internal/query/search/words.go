@@ -61,6 +61,24 @@ func wordSignal(evidence []store.Evidence, threads map[model.ID][]int, terms []t
 	return signals
 }
 
+// coverage returns the share of the question's weight that a message has, however often and wherever.
+func coverage(profile index.Profile, terms []term) float64 {
+	var held, all float64
+	for _, t := range terms {
+		if t.implied {
+			continue
+		}
+		all += t.weight
+		if t.use(profile) != 0 || t.namesSender(profile) {
+			held += t.weight
+		}
+	}
+	if all == 0 {
+		return 0
+	}
+	return held / all
+}
+
 // medianLength stands in for BM25's average length. Long texts match most questions, so they would skew a mean.
 func medianLength(bags []bag) float64 {
 	lengths := make([]int, len(bags))
@@ -89,7 +107,7 @@ type presence struct {
 func bagOf(profile index.Profile, terms []term) bag {
 	b := bag{length: profile.Length(), terms: make([]presence, len(terms))}
 	for i, t := range terms {
-		use := profile.Use(t.key)
+		use := t.use(profile)
 		b.terms[i].own = float64(use.Own())
 		switch {
 		case t.namesSender(profile):

@@ -10,11 +10,27 @@ import (
 )
 
 type searchInput struct {
-	Query string `query:"q" required:"true" minLength:"1" maxLength:"10000" doc:"A question, and any operators such as from:ada or after:2026-01."`
+	Query string `query:"q" required:"true" minLength:"1" maxLength:"10000" doc:"A question, and any exact parts such as a phrase in quotation marks, -word, from:ada or newer_than:7d."`
 	Mode  string `query:"mode" enum:"hybrid,keyword,semantic" default:"hybrid"`
 	By    string `query:"by" enum:"thread,message" default:"thread"`
+	Sort  string `query:"sort" enum:"relevance,newest,oldest" default:"relevance" doc:"By date, a message must have all of the words."`
 	Scope
 	Zoned
+	Paging
+}
+
+type countInput struct {
+	Query string `query:"q" maxLength:"10000" doc:"As for a search. A message must have all of the words. By default, all messages count."`
+	By    string `query:"by" enum:"month,day,from,domain,label"`
+	Limit int    `query:"limit" minimum:"1" doc:"The most groups. By default, all."`
+	Zoned
+	Scope
+}
+
+type threadsInput struct {
+	Query string `query:"q" maxLength:"10000" doc:"Keeps the threads in which a message has all of these words and passes these filters."`
+	Zoned
+	Scope
 	Paging
 }
 
@@ -30,12 +46,6 @@ type threadInput struct {
 	Paging
 }
 
-type threadsInput struct {
-	Scope
-	Zoned
-	Paging
-}
-
 type contextRequest struct {
 	Question  string `json:"question,omitempty" maxLength:"10000"`
 	MessageID string `json:"message_id,omitempty" doc:"The message to answer: its Message-ID, its provider's id or its id."`
@@ -48,8 +58,13 @@ type contextRequest struct {
 func (s *server) addReads() {
 	route(s, get("/v1/search", "search", "Find threads by words and by meaning"),
 		func(ctx context.Context, session *service.Session, in *searchInput) (*service.Results, error) {
-			q := search.Query{Text: in.Query, Mode: search.Mode(in.Mode), By: search.Grouping(in.By)}
+			q := search.Query{Text: in.Query, Mode: search.Mode(in.Mode), By: search.Grouping(in.By), Sort: search.Order(in.Sort)}
 			return session.Search(ctx, in.withZone(request(in.Scope, in.Paging)), q)
+		})
+	route(s, get("/v1/count", "count", "Count messages and their threads"),
+		func(ctx context.Context, session *service.Session, in *countInput) (*service.Count, error) {
+			r := in.withZone(service.Request{Collection: in.Collection, Limit: in.Limit})
+			return session.Count(ctx, r, search.Query{Text: in.Query}, search.Breakdown(in.By))
 		})
 	route(s, post("/v1/context", "context", "Gather what to know before answering, within a budget of tokens", http.StatusOK),
 		func(ctx context.Context, session *service.Session, in *zoned[contextRequest]) (*brief.Answer, error) {
@@ -72,6 +87,6 @@ func (s *server) addReads() {
 		})
 	route(s, get("/v1/threads", "list-threads", "List threads, the latest first"),
 		func(ctx context.Context, session *service.Session, in *threadsInput) (*service.ThreadList, error) {
-			return session.Threads(ctx, in.withZone(request(in.Scope, in.Paging)))
+			return session.Threads(ctx, in.withZone(request(in.Scope, in.Paging)), in.Query)
 		})
 }

@@ -17,7 +17,7 @@ var searchFilters = []filterField{
 	{name: "from", label: "From"},
 	{name: "to", label: "To"},
 	{name: "with", label: "From or to"},
-	{name: "in", label: "Chat"},
+	{name: "in", label: "Chat or folder"},
 	{name: "after", label: "On or after"},
 	{name: "before", label: "Before"},
 	{name: "label", label: "Label"},
@@ -27,6 +27,7 @@ var searchFilters = []filterField{
 	}},
 	{name: "mode", label: "Mode", choices: map[string]string{"keyword": "By words", "semantic": "By meaning"}},
 	{name: "by", label: "Show", choices: map[string]string{"message": "Messages, not threads"}},
+	{name: "sort", label: "Order", choices: map[string]string{"newest": "Newest first", "oldest": "Oldest first"}},
 	{name: "has", label: "Has", choices: map[string]string{"attachment": "Has an attachment"}},
 	{name: "bulk", label: "Bulk", choices: map[string]string{"no": "No bulk mail"}},
 }

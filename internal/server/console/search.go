@@ -24,6 +24,7 @@ func showSearch(ctx context.Context, v *visit) (any, error) {
 		Conditions: v.conditions(),
 		Mode:       search.Mode(v.field("mode")),
 		By:         search.Grouping(v.field("by")),
+		Sort:       search.Order(v.field("sort")),
 	}
 	page := &searchPage{Filters: v.filters(searchFilters), Terms: highlighterOf(q.Text)}
 	var err error
@@ -39,7 +40,7 @@ func showSearch(ctx context.Context, v *visit) (any, error) {
 }
 
 func (p *searchPage) listLatest(ctx context.Context, v *visit) (err error) {
-	p.Latest, err = v.Threads(ctx, v.request(resultsPerPage))
+	p.Latest, err = v.Threads(ctx, v.request(resultsPerPage), "")
 	if err != nil {
 		return err
 	}

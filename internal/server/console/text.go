@@ -1,7 +1,6 @@
 package console
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -36,14 +35,10 @@ type span struct {
 // A highlighter holds the terms of a question.
 type highlighter map[string]bool
 
-var queryWords = regexp.MustCompile(`(?:"[^"]*"|\S)+`)
-
 func highlighterOf(query string) highlighter {
 	h := highlighter{}
-	for _, word := range queryWords.FindAllString(query, -1) {
-		for _, term := range analysis.Terms(search.Query{Text: word}.Unfiltered()) {
-			h[term] = true
-		}
+	for _, term := range analysis.Terms(search.Query{Text: query}.Question()) {
+		h[term] = true
 	}
 	return h
 }

@@ -63,7 +63,7 @@ type server struct {
 type handler[In, Out any] func(context.Context, *service.Session, In) (*Out, error)
 
 // addReader adds a tool that changes nothing.
-func addReader[In any](s *server, name, title, description string, read handler[In, brief.Answer]) {
+func addReader[In, Out any](s *server, name, title, description string, read handler[In, Out]) {
 	hints := &mcp.ToolAnnotations{ReadOnlyHint: true, IdempotentHint: true, DestructiveHint: new(false), OpenWorldHint: new(false)}
 	add(s, &mcp.Tool{Name: name, Title: title, Description: description, Annotations: hints}, read)
 }

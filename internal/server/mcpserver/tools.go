@@ -28,7 +28,8 @@ type contextArguments struct {
 }
 
 type searchArguments struct {
-	Query string `json:"query" jsonschema:"A plain question or keywords, and any of from:X to:X with:ADDRESS after:2026-01-31 before:DATE in:CHANNEL kind:chat label:X has:attachment -is:bulk"`
+	Query string `json:"query" jsonschema:"A plain question or keywords, and any of: \"a phrase\" -word a OR b ( ) pre* from:X to:X cc:X with:X (X may be me) subject:X filename:X after:2026-01-31 before:DATE newer_than:7d in:sent in:CHANNEL kind:chat label:X has:attachment is:unanswered is:awaiting -is:bulk"`
+	Sort  string `json:"sort,omitempty" jsonschema:"relevance (default), or newest or oldest of the messages with all the words"`
 	By    string `json:"by,omitempty" jsonschema:"thread (default) for the best message of each thread, or message"`
 	Limit int    `json:"limit,omitempty" jsonschema:"Most results, by default 10"`
 	zonedPaging
@@ -46,7 +47,8 @@ type threadArguments struct {
 }
 
 type listArguments struct {
-	Limit int `json:"limit,omitempty" jsonschema:"Most threads, by default 10"`
+	Query string `json:"query,omitempty" jsonschema:"As for search, such as is:unanswered. A message must have all the words"`
+	Limit int    `json:"limit,omitempty" jsonschema:"Most threads, by default 10"`
 	zonedPaging
 }
 
@@ -65,10 +67,12 @@ func (s *server) addTools() {
 			return brief.Context(ctx, session, in.request(0), topic)
 		})
 	addReader(s, "search", "Search mail, chat and documents",
-		"Finds messages and attached files by meaning and by words, best first, each with the passage that matched. Operators alone list the newest that pass them. "+flagsMeaning,
+		"Finds messages and attached files by meaning and by words, best first, each with the passage that matched. Paging reaches all that have the words. Operators alone list the newest. "+flagsMeaning,
 		func(ctx context.Context, session *service.Session, in searchArguments) (*brief.Answer, error) {
-			return brief.Search(ctx, session, in.request(in.Limit), search.Query{Text: in.Query, By: search.Grouping(in.By)})
+			q := search.Query{Text: in.Query, By: search.Grouping(in.By), Sort: search.Order(in.Sort)}
+			return brief.Search(ctx, session, in.request(in.Limit), q)
 		})
+	s.addCount()
 	addReader(s, "get_thread", "Read a thread",
 		"Returns the conversation that a message belongs to, without quotes and signatures. "+flagsMeaning,
 		func(ctx context.Context, session *service.Session, in threadArguments) (*brief.Answer, error) {
@@ -86,7 +90,7 @@ func (s *server) addTools() {
 	addReader(s, "list_threads", "List recent threads",
 		"Returns the latest message of each thread, newest first. "+flagsMeaning,
 		func(ctx context.Context, session *service.Session, in listArguments) (*brief.Answer, error) {
-			return brief.Threads(ctx, session, in.request(in.Limit))
+			return brief.Threads(ctx, session, in.request(in.Limit), in.Query)
 		})
 	addReader(s, "people", "Look people up",
 		"Returns people with all of their addresses and chat ids. For one person, also their recent threads and frequent contacts.",

@@ -102,6 +102,7 @@ func fromCursor(list []fullItem, at string, limit, minBytes int) (*material, err
 // addSearchState passes on what a search says about its own quality.
 func (m *material) addSearchState(found *service.Results) {
 	m.Weak = found.Weak
+	m.Notice = found.Explanation
 	m.WordsOnly = found.WordsOnly
 	m.PendingEmbeddings = found.PendingEmbeddings
 }

@@ -16,24 +16,24 @@ import (
 // Search returns the related memories, and then the best hit of each result.
 func Search(ctx context.Context, s *service.Session, r Request, q search.Query) (*Answer, error) {
 	return compose(ctx, s, "search", r, func(reads *service.Session) (*material, error) {
-		offset, err := cursor.Offset(r.Cursor)
+		found, err := reads.Search(ctx, r.Request, q)
 		if err != nil {
 			return nil, err
 		}
-		found, err := reads.Search(ctx, r.upTo(offset+r.PageSize()+1), q)
-		if err != nil {
-			return nil, err
-		}
-		items := memoryItems("memory", found.Memories)
+		m := &material{items: memoryItems("memory", found.Memories)}
 		for _, result := range found.Results {
-			items = append(items, resultItem(result))
+			m.items = append(m.items, resultItem(result))
 		}
-		memoriesLeft := max(0, len(found.Memories)-offset) // They do not count against the limit.
-		m, err := fromCursor(items, r.Cursor, r.PageSize()+memoriesLeft, minPassageBytes)
-		if err != nil {
-			return nil, err
-		}
-		m.page.capped = found.Capped
+		m.page = page{minBytes: minPassageBytes, next: func(shown, _ int) string {
+			results := shown - len(found.Memories)
+			switch {
+			case results == len(found.Results), len(found.Results) == 0:
+				return found.NextCursor
+			case results <= 0:
+				return found.StartCursor
+			}
+			return found.Results[results-1].Cursor
+		}}
 		m.addSearchState(found)
 		return m, nil
 	})
@@ -117,6 +117,9 @@ func resultItem(r search.Result) fullItem {
 	item.body = hit.Passage
 	item.alsoShows = hit.Shown()[1:]
 	item.addWarnings(hit.Flags, hit.Notes)
+	if hit.Matched != search.FiltersAlone {
+		item.Matched = string(hit.Matched)
+	}
 	if hit.Quoted {
 		item.Why = "the match is in what it quotes"
 	} else if hit.Attachment != "" {

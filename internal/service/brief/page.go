@@ -24,8 +24,6 @@ type page struct {
 	// next returns the cursor that follows so many items, shown with up to so many
 	// bytes of each body, or "" at the end.
 	next func(items, bytes int) string
-	// capped says that there is more than the last page will show.
-	capped bool
 	// more says that further items are ready, in a list that always has a next cursor.
 	more bool
 	// namesCollections makes each item say which collection it is from.
@@ -68,9 +66,6 @@ func (p page) fill(a *Answer, items []fullItem, n, bytes int) {
 	}
 	if p.more {
 		cuts = append(cuts, "more follow at next_cursor")
-	}
-	if p.capped && a.NextCursor == "" {
-		cuts = append(cuts, "more may match; narrow the query")
 	}
 	a.Cut = strings.Join(cuts, "; ")
 }

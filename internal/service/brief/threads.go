@@ -71,9 +71,9 @@ func (m *material) describeThread(t *service.Thread) {
 }
 
 // Threads returns the latest message of each recent thread.
-func Threads(ctx context.Context, s *service.Session, r Request) (*Answer, error) {
+func Threads(ctx context.Context, s *service.Session, r Request, query string) (*Answer, error) {
 	return compose(ctx, s, "list threads", r, func(reads *service.Session) (*material, error) {
-		list, err := reads.Threads(ctx, r.Request)
+		list, err := reads.Threads(ctx, r.Request, query)
 		if err != nil {
 			return nil, err
 		}
@@ -85,10 +85,9 @@ func Threads(ctx context.Context, s *service.Session, r Request) (*Answer, error
 			if shown == 0 || shown == len(items) {
 				return list.NextCursor
 			}
-			lastShown := list.Threads[shown-1]
-			return cursor.After(lastShown.Date, lastShown.LatestID)
+			return list.Threads[shown-1].Cursor
 		}
-		return &material{items: items, page: page{minBytes: minPassageBytes, next: next}}, nil
+		return &material{Answer: Answer{Notice: list.Notice}, items: items, page: page{minBytes: minPassageBytes, next: next}}, nil
 	})
 }
 

@@ -25,7 +25,8 @@ func (f *fixture) draft(key, text string) model.Write {
 		Placement: model.Placement{Thread: f.thread(key)},
 		Body:      model.Body{OwnText: text, Text: text + "\n> quoted"},
 	}
-	content := &model.Content{Terms: strings.Fields(text), Profile: []byte("\x00\xff" + text), Chunks: chunksOf(m.ID, text)}
+	words := model.Words{Terms: strings.Fields(text), Profile: []byte("\x00\xff" + text)}
+	content := &model.Content{Words: words, Chunks: chunksOf(m.ID, text)}
 	return model.Write{Message: m, New: true, Content: content}
 }
 

@@ -10,14 +10,34 @@ import (
 	"github.com/blevesearch/snowballstem/english"
 )
 
+// A Token is one word of a text.
+type Token struct {
+	// At and End are the word's byte offsets.
+	At, End int
+	// Word is folded. Term is its stem, or "" for a stop word.
+	Word, Term string
+}
+
+// Tokens yields each word of text.
+func Tokens(text string) iter.Seq[Token] {
+	return func(yield func(Token) bool) {
+		known := memos.Get().(*memo)
+		defer memos.Put(known)
+		for at, written := range split(text) {
+			word, term := known.read(written)
+			if word != "" && !yield(Token{At: at, End: min(at+len(written), len(text)), Word: word, Term: term}) {
+				return
+			}
+		}
+	}
+}
+
 // Terms yields the stem of each word of text that is not a stop word, with the
 // word's byte offset.
 func Terms(text string) iter.Seq2[int, string] {
 	return func(yield func(int, string) bool) {
-		known := memos.Get().(*memo)
-		defer memos.Put(known)
-		for at, word := range split(text) {
-			if term := known.term(word); term != "" && !yield(at, term) {
+		for t := range Tokens(text) {
+			if t.Term != "" && !yield(t.At, t.Term) {
 				return
 			}
 		}
@@ -28,8 +48,8 @@ func Terms(text string) iter.Seq2[int, string] {
 // stemming would otherwise be most of an import's work. Each word has one possible slot, so a
 // look-up touches memory once, where a map would touch it three times.
 type memo [1 << 16]struct {
-	written shortWord
-	term    string
+	written    shortWord
+	word, term string
 }
 
 // A shortWord is a word padded with zero bytes. Longer words are not cached.
@@ -40,30 +60,36 @@ var (
 	memoSeed = maphash.MakeSeed()
 )
 
-func (m *memo) term(written string) string {
+func (m *memo) read(written string) (word, term string) {
 	var short shortWord
 	if copy(short[:], written) < len(written) {
-		return termOf(written)
+		return read(written)
 	}
 	slot := &m[maphash.String(memoSeed, written)%uint64(len(m))]
 	if slot.written != short {
 		slot.written = short
-		slot.term = termOf(written)
+		slot.word, slot.term = read(written)
 	}
-	return slot.term
+	return slot.word, slot.term
 }
 
-// termOf folds and stems a word. It returns "" for a stop word.
-func termOf(written string) string {
-	word := fold(strings.Clone(written)) // The memo must not keep the whole text alive.
+// read folds and stems a word. A stop word has no term.
+func read(written string) (word, term string) {
+	word = fold(strings.Clone(written)) // The memo must not keep the whole text alive.
 	if stopWords[word] && !isAcronym(written) {
-		return ""
+		return word, ""
 	}
-	return stem(word)
+	return word, stem(word)
+}
+
+// termOf returns the term of a word as it is written, or "" for a stop word.
+func termOf(written string) string {
+	_, term := read(written)
+	return term
 }
 
 // isAcronym reports whether a stop word is meant as a name, as WHO and IT are. AND, OR and NOT
-// are not: people type them as search operators out of habit.
+// are not: they are operators of the query language.
 func isAcronym(written string) bool {
 	return len(written) > 1 && written == strings.ToUpper(written) && written != "AND" && written != "OR" && written != "NOT"
 }
@@ -91,3 +117,11 @@ var stopWords = func() map[string]bool {
 	}
 	return set
 }()
+
+// HasTerms reports whether text has a word that is not a stop word.
+func HasTerms(text string) bool {
+	for range Terms(text) {
+		return true
+	}
+	return false
+}

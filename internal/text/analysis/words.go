@@ -3,7 +3,8 @@
 //
 // A word is a run of letters and digits, folded: without differences of case, width and accent.
 // A term is the English stem of a word that is not a stop word. So "The Cafés" has the words "the"
-// and "cafes", and the term "cafe". Start reading at [Words] and [Terms].
+// and "cafes", and the term "cafe". A variant is a further term by which a text can be found, such as
+// a German stem or an IBAN without its spaces. Start reading at [Tokens] and [Variants].
 package analysis
 
 import (
@@ -47,6 +48,13 @@ func WordsOf(text string) (all []string) {
 		all = append(all, word)
 	}
 	return all
+}
+
+// SplitsWord reports whether the offset at lies within a word of text.
+func SplitsWord(text string, at int) bool {
+	before, _ := utf8.DecodeLastRuneInString(text[:at])
+	after, _ := utf8.DecodeRuneInString(text[at:])
+	return classify(before) != separator && classify(after) != separator
 }
 
 // A class says what a character means for splitting text into words.
@@ -167,3 +175,6 @@ func isFolded(word string) bool {
 	}
 	return true
 }
+
+// IsUnspaced reports whether r belongs to a script that puts no spaces between words.
+func IsUnspaced(r rune) bool { return classify(r) == unspaced }

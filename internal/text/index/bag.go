@@ -1,6 +1,10 @@
 package index
 
-import "sync"
+import (
+	"sync"
+
+	"github.com/skein/skein/internal/text/analysis"
+)
 
 type entry struct {
 	term string
@@ -11,6 +15,8 @@ type entry struct {
 type bag struct {
 	entries []entry
 	indexOf map[string]int
+	// words has the checksum of every word that was read, stop words included, in order.
+	words []uint32
 }
 
 // maxReusedTerms is the size of the largest bag that goes back to the pool. Clearing a map takes
@@ -20,12 +26,37 @@ const maxReusedTerms = 1500
 var bags = sync.Pool{New: func() any { return &bag{indexOf: map[string]int{}} }}
 
 func (b *bag) release() {
-	if len(b.entries) <= maxReusedTerms {
+	if len(b.entries) <= maxReusedTerms && len(b.words) <= maxPairBytes {
 		clear(b.indexOf)
+		b.words = b.words[:0]
 		b.entries = b.entries[:0]
 		bags.Put(b)
 	}
 }
+
+// addText adds the terms and variants of a text, and returns the number of its terms. update notes one occurrence.
+func (b *bag) addText(text string, l *analysis.Language, update func(Use) Use) (length int) {
+	for t := range analysis.Tokens(text) {
+		b.words = append(b.words, analysis.Checksum(t.Word))
+		if t.Term != "" {
+			use := b.use(t.Term)
+			*use = update(*use)
+			length++
+		}
+	}
+	for v := range analysis.Variants(text, l) {
+		use := b.use(v.Term)
+		if v.Part { // It counts for less than the word by itself would.
+			*use |= inText
+		} else {
+			*use = update(*use)
+		}
+	}
+	return length
+}
+
+// flag returns the update that sets a flag.
+func flag(f Use) func(Use) Use { return func(u Use) Use { return u | f } }
 
 // use returns a pointer to the term's Use, adding the term if it is new. The pointer is valid until the next call.
 func (b *bag) use(term string) *Use {

@@ -93,6 +93,9 @@ func Facet(field, value string) string {
 func appendNameFacets(facets []string, field string, a model.Address) []string {
 	if local, domain, ok := strings.Cut(a.Address, "@"); ok {
 		facets = append(facets, Facet(field, local), Facet(field, "@"+domain))
+		if mailbox, _, isTagged := strings.Cut(local, "+"); isTagged && mailbox != "" { // ben+shop@ is also found as ben@.
+			facets = append(facets, Facet(field, mailbox), Facet(field, mailbox+"@"+domain))
+		}
 		// mail.example.com is also found as example.com.
 		for rest := domain; strings.Contains(rest, "."); _, rest, _ = strings.Cut(rest, ".") {
 			facets = append(facets, Facet(field, rest))

@@ -14,8 +14,9 @@ func FuzzProfile(f *testing.F) {
 	f.Fuzz(func(t *testing.T, subject, own, quote string) {
 		m := &model.Message{Kind: model.Email, Subject: subject, Body: model.Body{OwnText: own, Text: own + "\n" + quote}}
 		m.Claims.Parents = []string{"a@x"}
-		terms, p := Words(m)
-		for _, term := range terms {
+		words := Words(m)
+		p := Profile(words.Profile)
+		for _, term := range words.Terms {
 			if p.Use(KeyOf(term)) == 0 {
 				t.Errorf("the profile lacks %q", term)
 			}

@@ -16,8 +16,10 @@ func TestProfileSaysWhereATermIs(t *testing.T) {
 		Details: model.Details{From: model.Address{Name: "Ada"}, Bulk: true},
 		Body:    model.Body{OwnText: "Keys, keys! https://t.example/tracker", Text: "Keys, keys! https://t.example/tracker\n> Gate keys?"},
 	}
-	terms, profile := Words(m)
-	for term, want := range map[string]Use{"key": 2 | inText, "gate": inText, "leas": InSubject, "ada": InSender, "march": InDate, "tracker": 0} {
+	words := Words(m)
+	terms := words.Terms
+	profile := Profile(words.Profile)
+	for term, want := range map[string]Use{"key": 2 | inText, "gate": inText, "leas": InSubject, "ada": InSender, DateTerm("march"): InDate, "march": 0, "tracker": inText} {
 		if got := profile.Use(KeyOf(term)); got != want || slices.Contains(terms, term) != (want != 0) {
 			t.Errorf("%s: use %08b, indexed %v; want %08b", term, got, slices.Contains(terms, term), want)
 		}

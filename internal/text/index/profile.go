@@ -19,9 +19,9 @@ const (
 	InFile
 	// InSender marks the sender's name and address.
 	InSender
-	// InDate marks the month's English name and the year.
+	// InDate marks the [DateTerm] of the month's English name, and of the year.
 	InDate
-	// inText marks the rest of the body, such as quotes and the signature.
+	// inText marks all else, such as quotes, the signature and the recipients.
 	inText
 
 	ownMask Use = 1<<3 - 1
@@ -33,8 +33,11 @@ func (u Use) Own() int { return int(u & ownMask) }
 // Has reports whether the flag is set.
 func (u Use) Has(flag Use) bool { return u&flag != 0 }
 
-// Quoted reports whether the body has the term only outside the own text.
+// Quoted reports whether the message has the term only outside the own text.
 func (u Use) Quoted() bool { return u.Has(inText) && u.Own() == 0 }
+
+// Or returns the use of a word that may stand for either of two terms.
+func (u Use) Or(other Use) Use { return (u|other)&^ownMask | max(u&ownMask, other&ownMask) }
 
 func (u Use) withOneMore() Use {
 	if u&ownMask == ownMask {

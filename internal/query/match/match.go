@@ -1,0 +1,219 @@
+// Package match finds the messages that match the parts of a query exactly. It does not rank them.
+//
+// Each part becomes a test (test.go), which has two sides: a filter that the store applies with its
+// indexes, and a function that decides for one message. Most filters are exact, and the function is
+// never called. That of a phrase passes a few messages too many, which are then read and checked.
+package match
+
+import (
+	"context"
+	"iter"
+	"slices"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/skein/skein/internal/base/model"
+	"github.com/skein/skein/internal/base/parallel"
+	"github.com/skein/skein/internal/domain/inbox"
+	"github.com/skein/skein/internal/domain/people"
+	"github.com/skein/skein/internal/query/syntax"
+	"github.com/skein/skein/internal/store"
+	"github.com/skein/skein/internal/text/analysis"
+)
+
+// readBatch is how many messages are read at once in order to check them.
+const readBatch = 200
+
+// A Scope has what the parts of a query refer to.
+type Scope struct {
+	People *people.Directory
+	// Owner returns who "me" is. It is called only for a query that asks.
+	Owner func() (inbox.Owner, error)
+	// Now is the time from which newer_than: counts. Dates are read in its zone.
+	Now time.Time
+}
+
+// A Matcher finds the messages of a view that match some parts of a query.
+type Matcher struct {
+	view store.View
+	// Filter passes all of them, and maybe some more.
+	Filter store.Filter
+	// Phrases are those that a matching message may have.
+	Phrases []analysis.Phrase
+	// check is what the filter leaves open, or nil if it is exact.
+	check *test
+	owner inbox.Owner
+}
+
+// A Found is a matching message. It has its body only if that had to be read.
+type Found struct {
+	*model.Message
+	// Partial is true if it has a phrase only as a part of something longer.
+	Partial bool
+}
+
+// New returns the matcher of the messages that match all the parts. Its error is a
+// usererr.Invalid if a part has a bad value.
+func New(view store.View, parts []syntax.Node, scope Scope) (*Matcher, error) {
+	c := compiler{Scope: scope}
+	tests, err := c.compileEach(withoutStopWords(parts))
+	if err != nil {
+		return nil, err
+	}
+	whole := allOf(tests...)
+	filter, isCut := withinLimits(whole.filter)
+	if err := checkAliases(filter); err != nil {
+		return nil, err
+	}
+	m := &Matcher{view: view, Filter: filter, Phrases: whole.phrases, owner: c.owner}
+	if !isCut {
+		tests = slices.DeleteFunc(tests, func(t test) bool { return t.exact })
+	}
+	if len(tests) > 0 {
+		m.check = new(allOf(tests...))
+	}
+	return m, nil
+}
+
+// Check returns the error that [New] would in any collection.
+func Check(parts []syntax.Node) error {
+	anyone := func() (inbox.Owner, error) { return inbox.Owner{Addresses: []string{"me"}}, nil }
+	_, err := New(nil, parts, Scope{People: &people.Directory{}, Owner: anyone, Now: time.Now()})
+	return err
+}
+
+// IsExact reports whether every message that passes the Filter matches.
+func (m *Matcher) IsExact() bool { return m.check == nil }
+
+// Select returns those of the selected messages that match, in any order.
+func (m *Matcher) Select(ctx context.Context, s store.Selection) ([]Found, error) {
+	s.Filter = m.Filter
+	return m.read(ctx, s)
+}
+
+// Confirm is [Matcher.Select] for messages that are known to pass the Filter.
+func (m *Matcher) Confirm(ctx context.Context, ids []model.ID) ([]Found, error) {
+	return m.read(ctx, store.Selection{IDs: ids})
+}
+
+func (m *Matcher) read(ctx context.Context, s store.Selection) ([]Found, error) {
+	s.Bodies = m.readsText()
+	s.Attached = s.Bodies
+	messages, err := m.view.Messages(ctx, s)
+	if err != nil {
+		return nil, err
+	}
+	return m.keep(ctx, messages)
+}
+
+func (m *Matcher) readsText() bool { return m.check != nil && m.check.readsText }
+
+// keep returns the messages that pass the check, in their order.
+func (m *Matcher) keep(ctx context.Context, messages []*model.Message) ([]Found, error) {
+	states, err := m.states(ctx, messages)
+	if err != nil {
+		return nil, err
+	}
+	found := make([]Found, len(messages))
+	parallel.Each(ctx, len(messages), func(i int) {
+		c := &candidate{Message: messages[i], state: states[messages[i].ID]}
+		if m.check == nil || m.check.passes(c) {
+			found[i] = Found{Message: c.Message, Partial: c.partial}
+		}
+	})
+	return slices.DeleteFunc(found, func(f Found) bool { return f.Message == nil }), ctx.Err()
+}
+
+// states returns the state of each thread of the messages, under the id of the message that gave
+// the thread its state. It returns nil if the check does not ask.
+func (m *Matcher) states(ctx context.Context, messages []*model.Message) (map[model.ID]inbox.State, error) {
+	if m.check == nil || !m.check.readsThread || len(messages) == 0 {
+		return nil, nil
+	}
+	var threads []model.ID
+	for _, message := range messages {
+		threads = append(threads, message.Thread)
+	}
+	members, err := m.view.Messages(ctx, store.Selection{Threads: model.Distinct(threads)})
+	if err != nil {
+		return nil, err
+	}
+	byThread := map[model.ID][]*model.Message{}
+	for _, member := range members {
+		byThread[member.Thread] = append(byThread[member.Thread], member)
+	}
+	states := map[model.ID]inbox.State{}
+	for _, thread := range byThread {
+		if last, state := m.owner.StateOf(thread); last != nil {
+			states[last.ID] = state
+		}
+	}
+	return states, nil
+}
+
+// ByDate yields the matching messages, a page at a time, from the one after p.Resume on. With p.NewestFirst
+// the order is that of [store.Horizon.Latest]. A page has at most p.Limit messages, and is never empty.
+func (m *Matcher) ByDate(ctx context.Context, p store.Page) iter.Seq2[[]Found, error] {
+	p.Filter = m.Filter
+	p.Bodies = m.readsText()
+	p.Attached = p.Bodies
+	pages := store.Pages
+	if p.NewestFirst {
+		pages = store.NewHorizon().Latest
+	}
+	return func(yield func([]Found, error) bool) {
+		for page, err := range pages(ctx, m.view, p) {
+			var found []Found
+			if err == nil {
+				found, err = m.keep(ctx, page)
+			}
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			if len(found) > 0 && !yield(found, nil) {
+				return
+			}
+		}
+	}
+}
+
+// Any reports whether a message matches.
+func (m *Matcher) Any(ctx context.Context) (bool, error) {
+	p := store.Page{Limit: 1}
+	if !m.IsExact() {
+		p.Limit = readBatch
+	}
+	for _, err := range m.ByDate(ctx, p) {
+		return err == nil, err
+	}
+	return false, nil
+}
+
+// Each calls visit with all matching messages, a batch at a time and in any order. It may do so from two goroutines at once.
+func (m *Matcher) Each(ctx context.Context, visit func([]Found)) error {
+	entries, err := m.view.Entries(ctx, m.Filter)
+	if err != nil {
+		return err
+	}
+	// A thread's messages stay together, so that its members are seldom read twice.
+	slices.SortFunc(entries, func(a, b store.Entry) int { return model.CompareIDs(a.Thread, b.Thread) })
+	batches, ctx := errgroup.WithContext(ctx)
+	batches.SetLimit(2)
+	for batch := range slices.Chunk(entries, readBatch) {
+		batches.Go(func() error {
+			ids := make([]model.ID, len(batch))
+			for i, e := range batch {
+				ids[i] = e.Message
+			}
+			found, err := m.Confirm(ctx, ids)
+			if err != nil {
+				return err
+			}
+			visit(found)
+			return nil
+		})
+	}
+	return batches.Wait()
+}

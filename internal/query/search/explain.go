@@ -1,0 +1,108 @@
+package search
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/skein/skein/internal/query/match"
+	"github.com/skein/skein/internal/query/syntax"
+)
+
+// maxExplained bounds the parts of a query that are tried alone in order to explain an empty answer.
+const maxExplained = 8
+
+// describe sets the fields that say how far the answer can be trusted. page is what it shows.
+func (a *Answer) describe(ctx context.Context, runs []*run, page []group) (err error) {
+	if len(runs) == 0 {
+		return nil
+	}
+	req := runs[0].request
+	for _, r := range runs {
+		if req.isRanked() && req.Mode != Keyword {
+			a.PendingEmbeddings += r.state.Pending
+		}
+		if r.modelFault != nil {
+			a.WordsOnly = true
+			a.ModelFault = r.modelFault
+		}
+	}
+	if len(page) == 0 {
+		if req.Cursor == "" {
+			a.Explanation, err = explainNothing(ctx, runs)
+		}
+		return err
+	}
+	a.Weak = req.from.relaxed || page[0].listedAt == nil && !slices.ContainsFunc(runs, (*run).hasGoodMatch)
+	if req.isRanked() && runs[0].namesPeriod() {
+		return a.checkPeriod(ctx, runs)
+	}
+	return nil
+}
+
+// checkPeriod says so if there is no mail in the period that the question names.
+func (a *Answer) checkPeriod(ctx context.Context, runs []*run) error {
+	named := runs[0].asked.period
+	inPeriod := []syntax.Node{
+		syntax.Condition{Operator: "after", Value: named.from.Format(time.RFC3339)},
+		syntax.Condition{Operator: "before", Value: named.to.Format(time.RFC3339)},
+	}
+	found, err := anyMatches(ctx, runs, inPeriod...)
+	if err != nil || found {
+		return err
+	}
+	a.Weak = true
+	a.Explanation = fmt.Sprintf("there is no message %s, so these results are from other times", named)
+	return nil
+}
+
+// explainNothing names the part of the query that no message matches, or returns "" if the words alone are to blame.
+func explainNothing(ctx context.Context, runs []*run) (string, error) {
+	req := runs[0].request
+	var dates, others []syntax.Node
+	for _, part := range slices.Concat(req.parsed.Identifiers, req.parsed.Required) {
+		if condition, _ := part.(syntax.Condition); match.IsDate(condition) {
+			dates = append(dates, part)
+		} else {
+			others = append(others, part)
+		}
+	}
+	if len(dates) > 0 {
+		found, err := anyMatches(ctx, runs, dates...)
+		if err != nil || !found {
+			return fmt.Sprintf("there is no message in the period %s", syntax.All(dates)), err
+		}
+	}
+	if len(others) == 1 && len(req.parsed.Parts()) == 1 {
+		return fmt.Sprintf("no message matches %s", others[0]), nil
+	}
+	for _, part := range others[:min(len(others), maxExplained)] {
+		found, err := anyMatches(ctx, runs, part)
+		if err != nil || !found {
+			return fmt.Sprintf("no message matches %s", part), err
+		}
+	}
+	switch {
+	case req.Sort != Relevance && len(req.parsed.Words) > 0:
+		return "no message has all of the words; sort by relevance to find those with some of them", nil
+	case len(others) > 0:
+		return "no message matches all parts of the query at once", nil
+	}
+	return "", nil
+}
+
+// anyMatches reports whether a message in one of the collections matches all the parts.
+func anyMatches(ctx context.Context, runs []*run, parts ...syntax.Node) (bool, error) {
+	for _, r := range runs {
+		matcher, err := match.New(r.collection, parts, r.scope)
+		if err != nil {
+			return false, err
+		}
+		found, err := matcher.Any(ctx)
+		if err != nil || found {
+			return found, err
+		}
+	}
+	return false, nil
+}

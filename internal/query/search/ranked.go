@@ -1,0 +1,187 @@
+package search
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/skein/skein/internal/base/model"
+	"github.com/skein/skein/internal/query/match"
+	"github.com/skein/skein/internal/store"
+)
+
+// minConfirmed is the smallest number of ranked messages that are checked against the query at once.
+const minConfirmed = 30
+
+// rankedGroups returns the n best groups that were not shown yet.
+func (r *run) rankedGroups(ctx context.Context, n int) ([]group, error) {
+	if err := r.rankCandidates(ctx); err != nil {
+		return nil, err
+	}
+	unshown, err := r.withoutShown(ctx, r.ranked)
+	if err != nil {
+		return nil, err
+	}
+	// Checking a phrase means reading the message, so it stops once the page is full.
+	var confirmed []*scored
+	var groups []group
+	for size := max(minConfirmed, n); len(unshown) > 0 && len(groups) < n; size *= 2 {
+		batch := unshown[:min(size, len(unshown))]
+		unshown = unshown[len(batch):]
+		matching, err := r.confirm(ctx, batch)
+		if err != nil {
+			return nil, err
+		}
+		confirmed = append(confirmed, matching...)
+		slices.SortStableFunc(confirmed, wholeMatchesFirst)
+		groups = r.group(confirmed, n)
+	}
+	return groups, nil
+}
+
+// rankCandidates sets r.ranked.
+func (r *run) rankCandidates(ctx context.Context) error {
+	if r.awaitsNewVectors(ctx) {
+		r.state.Embedding = model.Embedding{}
+		r.state.Pending = max(r.state.Pending, r.state.Messages)
+	}
+	chosen, err := r.findCandidates(ctx)
+	if err != nil {
+		return err
+	}
+	evidence, err := r.gatherEvidence(ctx, chosen)
+	if err != nil {
+		return err
+	}
+	terms := r.terms
+	if r.Mode == Semantic {
+		terms = nil
+	}
+	ranked := rank(evidence, chosen, terms, r.asked.period)
+	if r.hasFewPassing() {
+		ranked = withUnscored(ranked, evidence)
+	}
+	ranked = slices.DeleteFunc(ranked, func(s *scored) bool {
+		_, passes := r.passing[s.Message]
+		return s.Message == r.Except || r.passing != nil && !passes
+	})
+	if r.asked.wantsLatest {
+		ranked = latestFirst(ranked, terms)
+	}
+	r.ranked = diversify(ranked, r.By)
+	return nil
+}
+
+// withUnscored appends the messages that have no score, newest first. One that matches only a prefix has none.
+func withUnscored(ranked []*scored, evidence []store.Evidence) []*scored {
+	isScored := map[model.ID]bool{}
+	for _, s := range ranked {
+		isScored[s.Message] = true
+	}
+	for _, e := range slices.Backward(evidence) {
+		if !isScored[e.Message] {
+			ranked = append(ranked, &scored{Evidence: e})
+		}
+	}
+	return ranked
+}
+
+// withoutShown drops the messages, or the threads, that earlier pages have shown.
+func (r *run) withoutShown(ctx context.Context, ranked []*scored) ([]*scored, error) {
+	if len(r.from.shown) == 0 {
+		return ranked, nil
+	}
+	if r.By == ByMessage {
+		return slices.DeleteFunc(slices.Clone(ranked), func(s *scored) bool { return r.from.hasShown(s.Message) }), nil
+	}
+	var threads []model.ID
+	for _, s := range ranked {
+		threads = append(threads, s.Thread)
+	}
+	shown, err := r.shownThreads(ctx, r.from, model.Distinct(threads))
+	if err != nil {
+		return nil, err
+	}
+	return slices.DeleteFunc(slices.Clone(ranked), func(s *scored) bool { return shown[s.Thread] }), nil
+}
+
+// shownThreads returns those of some threads that have a message which was shown. A thread's id would
+// not tell, since it changes when arriving mail joins two threads.
+func (r *run) shownThreads(ctx context.Context, at position, threads []model.ID) (map[model.ID]bool, error) {
+	shown := map[model.ID]bool{}
+	if len(at.shown) == 0 {
+		return shown, nil
+	}
+	members, err := r.collection.Messages(ctx, store.Selection{Threads: threads})
+	if err != nil {
+		return nil, err
+	}
+	for _, m := range members {
+		if at.hasShown(m.ID) {
+			shown[m.Thread] = true
+		}
+	}
+	return shown, nil
+}
+
+// confirm returns those of the ranked messages that match what the query requires, in their order.
+func (r *run) confirm(ctx context.Context, ranked []*scored) (_ []*scored, err error) {
+	// Evidence has passed the whole filter but its wording, and passing has passed that too.
+	passedFilter := r.passing != nil || r.required.Filter.Wording.IsZero()
+	if passedFilter && r.required.IsExact() {
+		return ranked, nil
+	}
+	ids := make([]model.ID, len(ranked))
+	for i, s := range ranked {
+		ids[i] = s.Message
+	}
+	var found []match.Found
+	if passedFilter {
+		found, err = r.required.Confirm(ctx, ids)
+	} else {
+		found, err = r.required.Select(ctx, store.Selection{IDs: ids})
+	}
+	if err != nil {
+		return nil, err
+	}
+	isPartial := map[model.ID]bool{}
+	for _, f := range found {
+		isPartial[f.ID] = f.Partial
+	}
+	var confirmed []*scored
+	for _, s := range ranked {
+		if partial, matches := isPartial[s.Message]; matches {
+			s.partial = partial
+			confirmed = append(confirmed, s)
+		}
+	}
+	return confirmed, nil
+}
+
+func wholeMatchesFirst(a, b *scored) int {
+	rank := func(s *scored) int {
+		if s.partial {
+			return 1
+		}
+		return 0
+	}
+	return cmp.Compare(rank(a), rank(b))
+}
+
+// group divides the ranked messages into at most n groups.
+func (r *run) group(ranked []*scored, n int) (groups []group) {
+	position := map[model.ID]int{}
+	for _, s := range ranked {
+		i, seen := position[s.Thread]
+		switch {
+		case seen && r.By == ByThread:
+			if hits := groups[i].hits; len(hits) < hitsPerThread && s.score >= closeToBest*hits[0].score {
+				groups[i].hits = append(hits, s)
+			}
+		case len(groups) < n:
+			position[s.Thread] = len(groups)
+			groups = append(groups, group{run: r, hits: []*scored{s}})
+		}
+	}
+	return groups
+}
