@@ -60,7 +60,7 @@ func (s *Session) Download(ctx context.Context, r Request, asked Download) (*Fil
 	if err := d.checkStored(); err != nil {
 		return nil, err
 	}
-	// The size of text in a mail depends on its line ends, so the bytes are measured again.
+	// The stored size spares the fetch. The bytes are measured too, since a source may state a wrong one.
 	if d.Attachment > 0 && d.attachment().Size > d.MaxBytes {
 		return nil, d.tooLarge()
 	}

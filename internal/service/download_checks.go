@@ -148,19 +148,28 @@ func (s screening) checkNotForgotten(ctx context.Context, m *model.Message) erro
 	return nil
 }
 
+// checkNotRedacted refuses a message that would lose words if it were stored now. It changes m.
+func (s screening) checkNotRedacted(ctx context.Context, m *model.Message) error {
+	if s.forgotten.Empty() {
+		return nil
+	}
+	lost, err := s.forgotten.Redact(ctx, []*model.Message{m}, nil)
+	if err != nil {
+		return err
+	}
+	if len(lost[0]) > 0 {
+		return s.refuse(hasForgotten)
+	}
+	return nil
+}
+
 func (s screening) checkMail(ctx context.Context, raw []byte) error {
 	read, err := mail.Read(raw, s.Message.Date)
 	if err != nil {
 		return err
 	}
-	if !s.forgotten.Empty() {
-		lost, err := s.forgotten.Redact(ctx, []*model.Message{originals.Reread(s.Message, &read)}, nil)
-		if err != nil {
-			return err
-		}
-		if len(lost[0]) > 0 {
-			return s.refuse(hasForgotten)
-		}
+	if err := s.checkNotRedacted(ctx, originals.Reread(s.Message, &read)); err != nil {
+		return err
 	}
 	if read.Digest != s.Message.Digest { // The gate has seen another copy.
 		unseen := read.Text
@@ -201,11 +210,23 @@ func (s screening) checkUnreadFile(ctx context.Context, a connectors.Attachment)
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
-		return s.checkText(text, "")
+		return s.checkFileText(ctx, a, text)
 	case IsPlainText(a.Content):
-		return s.checkText(string(a.Content[:min(len(a.Content), maxScreened)]), "")
+		return s.checkFileText(ctx, a, string(a.Content[:min(len(a.Content), maxScreened)]))
 	}
 	return nil
+}
+
+// checkFileText treats a file's text as if it had been stored with the message.
+func (s screening) checkFileText(ctx context.Context, a connectors.Attachment, text string) error {
+	m := *s.Message
+	m.Attached = nil
+	digest := m.Attach(text)
+	m.Attachments = []model.Attachment{{Name: a.Name, Type: a.Type, Digest: digest}}
+	if err := s.checkNotRedacted(ctx, &m); err != nil {
+		return err
+	}
+	return s.checkText(text, "")
 }
 
 // IsPlainText reports whether a file is text in UTF-8.

@@ -72,6 +72,8 @@ func TestForgottenWordsAreNotDownloaded(t *testing.T) {
 			mailWith("reply", "In-Reply-To: <private>\n", "I am sorry to hear it.\n\n> "+words, "kiln.png", "image/png", photo),
 			mailWith("packed", "", "For your files.", "x.eml", "application/octet-stream", private),
 			mailWith("copied", "Cc: carol@example.com\n", "The mugs are ready.", "kiln.png", "image/png", photo),
+			mailWith("logged", "In-Reply-To: <private>\n", "For the record.", "case.log", "application/octet-stream",
+				"On 5 Jan 2026, ada@example.com wrote:\n> "+words+"\n"),
 			photoMail("unrelated"),
 		))
 		d.sync(d.importer())
@@ -83,6 +85,7 @@ func TestForgottenWordsAreNotDownloaded(t *testing.T) {
 			d.refuses(id, "", usererr.Forbidden, "forgotten")
 		}
 		d.refuses("packed", "1", usererr.Forbidden, "forgotten")
+		d.refuses("logged", "1", usererr.Forbidden, "forgotten")
 		d.gives("reply", "1", photo)
 		d.gives("copied", "1", photo)
 		d.gives("unrelated", "", photoMail("unrelated"))
