@@ -19,9 +19,9 @@ func TestANarrowedKeyLearnsNothingOfOthersBcc(t *testing.T) {
 	eachDoor(t, func(d *door) {
 		m := letter(shared, 2, us, "bob@example.com", "Bob's discount is ten percent, shared example.")
 		m.Editable = true
-		c := d.fill(d.NewCollection(d), m)
+		c := d.fill(d.inbox(), m)
 		_, secret := d.key(keys.Terms{Only: "bob@example.com", Rate: 1 << 30}, keys.Read, c)
-		baits := []string{carol.Address, "carol"}
+		baits := []string{carol.Address, "carol", shared}
 		for _, filter := range []string{"to:carol", "-to:carol", "to:lawyers.example", "with:" + carol.Address, "-with:" + carol.Address, "with:carol", "bcc:carol"} {
 			baits = append(baits, filter, "discount "+filter)
 		}

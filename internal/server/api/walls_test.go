@@ -65,8 +65,8 @@ func isRead(t target) bool {
 // collection fills up, although each request names that collection's own ids.
 func TestAKeyLearnsNothingOfAnotherCollection(t *testing.T) {
 	eachDoor(t, func(d *door) {
-		ours := d.fill(d.NewCollection(d), letter(shared, 1, "bob@example.com", us, "Bob's discount is ten percent, shared example."))
-		theirs := d.NewCollection(d)
+		ours := d.fill(d.inbox(), letter(shared, 1, "bob@example.com", us, "Bob's discount is ten percent, shared example."))
+		theirs := d.inbox()
 		_, secret := d.key(keys.Terms{Rate: 1 << 30}, keys.Admin, ours)
 		source := "source-" + ours.Name()
 		d.must(journal.Save(d.Context(), d.system(), journal.Entry{Parts: []journal.Part{
@@ -76,7 +76,7 @@ func TestAKeyLearnsNothingOfAnotherCollection(t *testing.T) {
 
 		ns := model.NamespaceOf(theirs.Name())
 		baits := []string{
-			theirs.Name(), "*", "skein:system", "from:alice@theirs.example", "private@example.com", source, "their-" + source, foreignKey,
+			theirs.Name(), "*", "skein:system", "from:alice@theirs.example", "private@example.com", source, "their-" + source, foreignKey, shared, "newest",
 			ns.Message("email", shared).String(), model.ThreadOf(ns.Message("email", shared)).String(),
 		}
 		// A memory's id is random, so this one is there from the start.
@@ -119,9 +119,9 @@ func TestAKeyLearnsNothingOfAnotherCollection(t *testing.T) {
 // The same holds within one inbox, where the hidden mail is in the very thread.
 func TestANarrowedKeyLearnsNothingOfOtherMail(t *testing.T) {
 	eachDoor(t, func(d *door) {
-		c := d.fill(d.NewCollection(d), letter(shared, 2, us, "bob@example.com", "Bob's discount is ten percent, shared example.", "private@example.com"))
+		c := d.fill(d.inbox(), letter(shared, 2, us, "bob@example.com", "Bob's discount is ten percent, shared example.", "private@example.com"))
 		id := model.NamespaceOf(c.Name()).Message("email", "private@example.com")
-		baits := []string{c.Name(), "*", "from:alice@theirs.example", "alice@theirs.example", "private@example.com", id.String(), model.ThreadOf(id).String(), "half discount"}
+		baits := []string{c.Name(), "*", "from:alice@theirs.example", "alice@theirs.example", "private@example.com", id.String(), model.ThreadOf(id).String(), "half discount", shared, "newest"}
 		_, byAddress := d.key(keys.Terms{Only: "Bob@example.com", Rate: 1 << 30}, keys.Read, c)
 		_, byDomain := d.key(keys.Terms{Only: "example.com", Rate: 1 << 30}, keys.Read, c)
 		all := func(target) bool { return true }
