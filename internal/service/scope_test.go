@@ -66,7 +66,7 @@ func outcome(err error) string {
 var useCases = map[keys.Role][]string{
 	keys.Read: {
 		"Changes", "Search", "Message", "MessagesByID", "Thread", "ThreadFromEnd", "Threads", "Conversation", "Members", "Openings", "Caveats", "Notice",
-		"Exchange", "SeenBy", "People", "Person", "WhoIs", "SenderOf", "ThreadsOf", "Recall", "Memory", "History", "Why", "ListCollections",
+		"Exchange", "Matching", "SeenBy", "People", "Person", "WhoIs", "SenderOf", "ThreadsOf", "Recall", "Memory", "History", "Why", "ListCollections",
 		"Download",
 	},
 	keys.Write: {

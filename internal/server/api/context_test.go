@@ -110,3 +110,40 @@ func TestContextMarksAnInferredParent(t *testing.T) {
 		}
 	})
 }
+
+func TestAFilterBoundsAllTheMailInAContext(t *testing.T) {
+	eachDoor(t, func(d *door) {
+		const boss = "boss@ours.example"
+		mail := append(supportMail(), letter("fix", 4, boss, us, "Correction: I meant nine euros for the mugs.", "order"))
+		for i, from := range []string{boss, us, boss} {
+			line := letter(fmt.Sprint("line", i), 6, from, us, []string{"Mind the euros.", "A refund for the mugs?", "Too many euros."}[i])
+			line.Kind = connectors.Chat
+			line.Conversation = "staff"
+			mail = append(mail, line)
+		}
+		_, secret := d.key(keys.Terms{}, keys.Read, d.inbox(mail...))
+		ask := func(filter string) *brief.Answer {
+			request := fields{"message_id": "asked", "filter": filter, "max_tokens": 9000}
+			return new(decode[brief.Answer](d, d.call(secret, http.MethodPost, "/v1/context", request)))
+		}
+		for _, words := range []string{"Mind the euros", "nine euros", "complains"} {
+			if all := brief.JSON(ask("-from:example.org")); !strings.Contains(all, words) {
+				d.Errorf("%q is not there even with the staff's mail: %s", words, all)
+			}
+		}
+		for filter, want := range map[string][]string{
+			"-from:example.org -with:" + boss:   {"hello", "order", "pallet", "line!"},
+			"with:" + bob + " after:2026-01-05": {"hello", "pallet"},
+			`"new year" OR plates`:              {"hello", "order"},
+		} {
+			answer := ask(filter)
+			if text := brief.JSON(answer); !slices.Equal(itemNames(answer), want) || strings.Contains(text, "euros") {
+				d.Errorf("%s gives %q: %s", filter, itemNames(answer), text)
+			}
+		}
+		request := fields{"question": "mugs", "filter": "after:soon"}
+		if w := d.call(secret, http.MethodPost, "/v1/context", request); w.Code/100 != 4 || !strings.Contains(w.Body.String(), "after") {
+			d.Errorf("a bad filter gives %d %s", w.Code, w.Body)
+		}
+	})
+}

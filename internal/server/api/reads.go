@@ -51,6 +51,7 @@ type contextRequest struct {
 	MessageID string `json:"message_id,omitempty" doc:"The message to answer: its Message-ID, its provider's id or its id."`
 	Text      string `json:"text,omitempty" doc:"Or that message's text."`
 	From      string `json:"from,omitempty" doc:"The address that text came from."`
+	Filter    string `json:"filter,omitempty" maxLength:"10000" doc:"A query that all mail in the answer must match."`
 	MaxTokens int    `json:"max_tokens,omitempty" minimum:"500" maximum:"20000" default:"2000"`
 	Cursor    string `json:"cursor,omitempty"`
 }
@@ -71,7 +72,7 @@ func (s *server) addReads() {
 			body := in.Body
 			page := service.Request{Collection: in.Collection, Cursor: body.Cursor, Zone: in.zone}
 			r := brief.Request{Request: page, Budget: body.MaxTokens}
-			topic := brief.Topic{Question: body.Question, MessageID: body.MessageID, Text: body.Text, From: body.From}
+			topic := brief.Topic{Question: body.Question, MessageID: body.MessageID, Text: body.Text, From: body.From, Filter: body.Filter}
 			return brief.Context(ctx, session, r, topic)
 		})
 	route(s, get("/v1/messages/{id}", "get-message", "Get a message"),

@@ -24,6 +24,7 @@ type contextArguments struct {
 	MessageID string `json:"message_id,omitempty" jsonschema:"The message that you are about to answer: its Message-ID, its provider's id or Skein's"`
 	Text      string `json:"text,omitempty" jsonschema:"Or that message's text, if it is not stored"`
 	From      string `json:"from,omitempty" jsonschema:"The address that text came from"`
+	Filter    string `json:"filter,omitempty" jsonschema:"A query as for search, which all mail shown must match"`
 	zonedPaging
 }
 
@@ -63,7 +64,7 @@ func (s *server) addTools() {
 			"that may overturn them, the history with the sender, and where to reply. Never quote them an item marked unseen. "+
 			"Give question, message_id or text. "+flagsMeaning,
 		func(ctx context.Context, session *service.Session, in contextArguments) (*brief.Answer, error) {
-			topic := brief.Topic{Question: in.Question, MessageID: in.MessageID, Text: in.Text, From: in.From}
+			topic := brief.Topic{Question: in.Question, MessageID: in.MessageID, Text: in.Text, From: in.From, Filter: in.Filter}
 			return brief.Context(ctx, session, in.request(0), topic)
 		})
 	addReader(s, "search", "Search mail, chat and documents",

@@ -27,6 +27,8 @@ type Topic struct {
 	Question string
 	// MessageID names the message if it is stored. Otherwise Text and From give it.
 	MessageID, Text, From string
+	// Filter is a query that all mail in the context must match. It does not apply to memories.
+	Filter string
 }
 
 // Context gathers what an agent should know before it answers, the most useful first:
@@ -44,7 +46,7 @@ func Context(ctx context.Context, s *service.Session, r Request, topic Topic) (*
 		if err := b.start(ctx, topic); err != nil {
 			return nil, err
 		}
-		found, err := reads.Search(ctx, r.upTo(contextMatches), b.query)
+		found, err := b.search(ctx, contextMatches, b.query)
 		if err != nil {
 			return nil, err
 		}
@@ -88,7 +90,7 @@ type contextBuilder struct {
 
 // start reads a topic into the builder's exchange and query.
 func (b *contextBuilder) start(ctx context.Context, topic Topic) error {
-	b.query = search.Query{Text: strings.TrimSpace(topic.Question)}
+	b.query = search.Query{Text: strings.TrimSpace(topic.Question), Within: strings.TrimSpace(topic.Filter)}
 	text := topic.Text
 	switch {
 	case topic.MessageID != "":

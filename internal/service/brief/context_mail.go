@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/skein/skein/internal/base/model"
-	"github.com/skein/skein/internal/domain/inbox"
 	"github.com/skein/skein/internal/query/search"
 	"github.com/skein/skein/internal/service"
 )
@@ -96,11 +95,11 @@ func (b *contextBuilder) addOwnThread(ctx context.Context) error {
 	m := b.exchange.Message
 	b.listed[m.ID] = true
 	b.threads[m.Thread] = true
-	members, err := b.reads.Members(ctx, b.exchange.Collection, []model.ID{m.Thread})
+	members, err := b.members(ctx, []model.ID{m.Thread})
 	if err != nil {
 		return err
 	}
-	before, after := around(inbox.InOrder(members[m.Thread]), m.ID)
+	before, after := around(members[m.Thread], m.ID)
 	earlier := idsOf(last(before, earlierInThread))
 	if slices.Contains(idsOf(before), m.Parent) && !slices.Contains(earlier, m.Parent) {
 		earlier[0] = m.Parent
@@ -130,7 +129,7 @@ func (b *contextBuilder) addOwnThread(ctx context.Context) error {
 func (b *contextBuilder) matchesWith(ctx context.Context, person string) ([]find, error) {
 	q := b.query
 	q.Conditions = []search.Condition{{Operator: "with", Value: person}}
-	found, err := b.reads.Search(ctx, b.request.upTo(leadingMatches+1), q) // One may be in the thread that is listed.
+	found, err := b.search(ctx, leadingMatches+1, q) // One may be in the thread that is listed.
 	if err != nil {
 		return nil, err
 	}
@@ -151,7 +150,7 @@ func (b *contextBuilder) threadsWith(ctx context.Context, person string, matches
 	if m := b.exchange.Message; m != nil && !m.Date.IsZero() {
 		q.Conditions = append(q.Conditions, search.Condition{Operator: "before", Value: m.Date.Format(time.RFC3339)})
 	}
-	found, err := b.reads.Search(ctx, b.request.upTo(len(b.threads)+samePersonThreads), q)
+	found, err := b.search(ctx, len(b.threads)+samePersonThreads, q)
 	if err != nil {
 		return nil, err
 	}
@@ -198,7 +197,7 @@ func (b *contextBuilder) laterReplies(
 			threads = append(threads, r.ThreadID)
 		}
 	}
-	members, err := b.reads.Members(ctx, b.request.Collection, threads)
+	members, err := b.members(ctx, threads)
 	if err != nil {
 		return nil, nil, err
 	}
