@@ -132,6 +132,7 @@ linters:
           list-mode: lax
           files: ["**/internal/followers/**", "!$test"]
           allow:
+            - github.com/skein/skein/connectors/sourcetype
             - github.com/skein/skein/webhook
             - github.com/skein/skein/internal/base
             - github.com/skein/skein/internal/store

@@ -25,6 +25,11 @@ groups:
         for: 15m
         annotations:
           summary: "Most deliveries to {{ $labels.route }} are refused, and the provider may disable them."
+      - alert: SkeinOutgoingWebhookFailing
+        expr: max by (webhook) (skein_outgoing_webhook_state{state!="ok"}) > 0
+        for: 15m
+        annotations:
+          summary: "Changes are not reaching {{ $labels.webhook }}. Run: skein runs {{ $labels.webhook }}"
       - alert: SkeinEmbeddingStuck
         expr: max(min_over_time(skein_pending_embeddings[1h])) > 0 and max(delta(skein_pending_embeddings[1h])) >= 0
         for: 1h

@@ -17,8 +17,9 @@ func (a *app) doctorCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "doctor [SOURCE...]",
 		Short: "Try the config, store, model and sources, and name each fix",
-		Long: `Doctor tries the config, the store, the model, and the config's sources or the named
-ones. It syncs nothing, goes on after a failure, and then exits 1.`,
+		Long: `Doctor tries the config, the store, the model, and the config's sources and outgoing
+webhooks, or the named sources. It syncs and posts nothing, goes on after a failure,
+and then exits 1.`,
 		Example: "  skein doctor\n  skein doctor work --json",
 		Args: func(cmd *cobra.Command, names []string) error {
 			if ready && len(names) > 0 {
@@ -58,7 +59,11 @@ func (a *app) examine(ctx context.Context, names []string) error {
 		return err
 	}
 	defer set.Close()
-	findings := doctor.Examine(ctx, doctor.Setup{Config: a.config, Store: a.location, Sources: set})
+	setup := doctor.Setup{Config: a.config, Store: a.location, Sources: set}
+	if len(names) == 0 {
+		setup.Outgoing = a.config.Outgoing(a.defaultCollection())
+	}
+	findings := doctor.Examine(ctx, setup)
 	if ctx.Err() != nil {
 		return ctx.Err()
 	}

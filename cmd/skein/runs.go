@@ -21,7 +21,7 @@ func (a *app) runsCommand() *cobra.Command {
 		Short: "Show how the sources are, and their latest runs",
 		Long: `Runs shows each inbox's or folder's last success, next run and error, the failing
 ones first, then which process holds each source, and then the latest runs. It
-covers all collections.`,
+covers all collections, and lists outgoing webhooks with the sources.`,
 		Example:           "  skein runs\n  skein runs work --limit 50 --json",
 		Args:              needs(0, 1, "at most one source's name"),
 		ValidArgsFunction: a.completeSources,
@@ -72,14 +72,16 @@ func (p *printer) parts(parts []sources.Part) {
 		}
 		row := []string{partName(part), moment(part.LastSuccess, "never"), next}
 		switch {
+		case part.Removed && part.Outgoing:
+			others = append(others, append(row, "not in the config, so nothing is sent"))
 		case part.Removed:
 			others = append(others, append(row, "not in the config, so no longer synced"))
 		case part.Permanent:
-			failing = append(failing, append(row, "NEEDS YOU: "+part.Error))
+			failing = append(failing, append(row, "NEEDS YOU: "+part.Error+waiting(part)))
 		case part.Error != "":
-			failing = append(failing, append(row, "FAILING: "+part.Error))
+			failing = append(failing, append(row, "FAILING: "+part.Error+waiting(part)))
 		default:
-			others = append(others, append(row, cmp.Or(noteOf(part), "ok")))
+			others = append(others, append(row, cmp.Or(noteOf(part), "ok")+waiting(part)))
 		}
 	}
 	p.table([]string{"SOURCE", "LAST SUCCESS", "NEXT RUN", "STATE"}, append(failing, others...))
@@ -120,7 +122,18 @@ func outcome(r sources.Run) string {
 	return text
 }
 
+// waiting says how far an outgoing webhook is behind, if at all.
+func waiting(p sources.Part) string {
+	if p.Waiting == 0 {
+		return ""
+	}
+	return " (" + count(int(p.Waiting), "change") + " waiting)"
+}
+
 func partName(p sources.Part) string {
+	if p.Outgoing {
+		return p.Source + " (outgoing)"
+	}
 	if p.Webhooks {
 		return p.Source + " (webhooks)"
 	}

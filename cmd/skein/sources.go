@@ -22,7 +22,11 @@ func (a *app) openSources(names []string) (sources.Set, error) {
 func (a *app) defaultCollection() string { return cmp.Or(a.collectionName, a.config.Collection) }
 
 func (a *app) configFile() sources.ConfigFile {
-	return sources.NewConfigFile(a.config.File, a.config.Sources, a.defaultCollection())
+	file := sources.NewConfigFile(a.config.File, a.config.Sources, a.defaultCollection())
+	for _, webhook := range a.config.Outgoing(a.defaultCollection()) {
+		file.Outgoing = append(file.Outgoing, webhook.Name)
+	}
+	return file
 }
 
 func (a *app) completeSources(*cobra.Command, []string, string) ([]string, cobra.ShellCompDirective) {

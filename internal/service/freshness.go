@@ -57,7 +57,7 @@ func (s *Session) freshness(ctx context.Context, views []store.View) []Freshness
 		feedsView := slices.ContainsFunc(views, func(v store.View) bool { return v.Name() == p.Collection })
 		// Webhooks come only when there is mail, so a long silence does not make them stale.
 		healthyWebhooks := p.Webhooks && p.Error == ""
-		if !feedsView || p.Removed || healthyWebhooks {
+		if !feedsView || p.Removed || p.Outgoing || healthyWebhooks {
 			continue
 		}
 		synced := p.LastSuccess.Truncate(time.Second)

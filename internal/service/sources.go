@@ -10,7 +10,7 @@ import (
 	"github.com/skein/skein/internal/sources/journal"
 )
 
-// Parts returns the parts of sources that feed the collections that the key may write.
+// Parts returns the parts of sources that feed the collections that the key may write, and their outgoing webhooks.
 //
 // The part without a name stands for the source itself, and its error may tell of any other
 // part. So it is left out if the source also feeds someone else, as AgentMail does with "{inbox}".
@@ -25,12 +25,12 @@ func (s *Session) Parts(ctx context.Context, collection string) ([]journal.Part,
 	}
 	feedsOthers := map[string]bool{}
 	for _, p := range parts {
-		if !slices.Contains(names, p.Collection) {
+		if !slices.Contains(names, p.Collection) && !p.Outgoing {
 			feedsOthers[p.Source] = true
 		}
 	}
 	return slices.DeleteFunc(parts, func(p journal.Part) bool {
-		return !slices.Contains(names, p.Collection) || p.Name == "" && feedsOthers[p.Source]
+		return !slices.Contains(names, p.Collection) || p.Name == "" && !p.Outgoing && feedsOthers[p.Source]
 	}), nil
 }
 
@@ -84,7 +84,7 @@ func (s *Session) Sync(ctx context.Context, source string) error {
 	if err != nil {
 		return err
 	}
-	parts = slices.DeleteFunc(parts, func(p journal.Part) bool { return p.Source != source || p.Webhooks })
+	parts = slices.DeleteFunc(parts, func(p journal.Part) bool { return p.Source != source || p.Webhooks || p.Outgoing })
 	if len(parts) == 0 {
 		return usererr.New(usererr.NotFound, "no such source feeds the key's collections; use a name from the list of sources")
 	}

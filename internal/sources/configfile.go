@@ -13,6 +13,8 @@ type ConfigFile struct {
 	// Path is absolute, or empty if there is no file.
 	Path                 string
 	Sources, Collections []string
+	// Outgoing has the names of the outgoing webhooks.
+	Outgoing []string
 }
 
 // NewConfigFile describes the file at path, whose sources feed defaultCollection unless they name another.

@@ -48,7 +48,7 @@ func ReadStatus(ctx context.Context, from *graph.Store, config ConfigFile, sourc
 	if err != nil {
 		return Status{}, err
 	}
-	if len(parts) == 0 && source != "" && !slices.Contains(config.Sources, source) {
+	if len(parts) == 0 && source != "" && !slices.Contains(slices.Concat(config.Sources, config.Outgoing), source) {
 		return Status{}, fmt.Errorf("no source called %q has run; `skein runs` lists those that have", source)
 	}
 	runs, err := journal.Runs(ctx, system, source)
@@ -88,7 +88,7 @@ func (s *Status) flagRemoved(config ConfigFile) {
 	if config.Path == "" {
 		return
 	}
-	known := slices.Clone(config.Sources)
+	known := slices.Concat(config.Sources, config.Outgoing)
 	for _, process := range s.Processes {
 		known = append(known, process.Sources...)
 	}

@@ -104,7 +104,7 @@ func (r *SyncReport) addState(ctx context.Context, handle *store.Handle) error {
 		if err != nil {
 			return err
 		}
-		r.Parts = append(r.Parts, parts...)
+		r.Parts = append(r.Parts, slices.DeleteFunc(parts, func(p Part) bool { return p.Outgoing })...)
 	}
 	fed := map[string]bool{}
 	for _, part := range r.Parts {

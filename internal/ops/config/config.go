@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/skein/skein/connectors/sourcetype"
+	"github.com/skein/skein/internal/followers/outgoing"
 	"github.com/skein/skein/internal/sources"
 )
 
@@ -46,6 +47,8 @@ type Config struct {
 
 	// Sources holds the tables [sources.NAME], by name.
 	Sources map[string]*sources.Settings
+	// webhooks holds the tables [webhooks.NAME], in the order of the file.
+	webhooks []outgoing.Settings
 }
 
 // Embedding chooses the model.
@@ -83,7 +86,8 @@ func (c *Config) read(types []*sourcetype.Type) error {
 		return err
 	}
 	var undecoded struct {
-		Sources map[string]table `toml:"sources"`
+		Sources  map[string]table `toml:"sources"`
+		Webhooks map[string]table `toml:"webhooks"`
 	}
 	if err := top.decode(top.fieldsOf(c, &undecoded)); err != nil {
 		return err
@@ -97,6 +101,13 @@ func (c *Config) read(types []*sourcetype.Type) error {
 		if err != nil {
 			return err
 		}
+	}
+	for _, name := range top.sub("webhooks").keys() {
+		webhook, err := c.readWebhook(name, undecoded.Webhooks[name])
+		if err != nil {
+			return err
+		}
+		c.webhooks = append(c.webhooks, webhook)
 	}
 	return nil
 }

@@ -10,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/skein/skein/internal/followers/outgoing"
 	"github.com/skein/skein/internal/ops/config"
 	"github.com/skein/skein/internal/sources"
 	"github.com/skein/skein/internal/store"
@@ -30,7 +31,7 @@ const (
 
 // A Finding is one result of a check.
 type Finding struct {
-	// Check is config, tls, store, model, vectors, source or webhook.
+	// Check is config, tls, store, model, vectors, source, webhook or outgoing.
 	Check  string `json:"check"`
 	Source string `json:"source,omitempty"`
 	Status Status `json:"status"`
@@ -40,9 +41,10 @@ type Finding struct {
 
 // A Setup is what there is to try.
 type Setup struct {
-	Config  *config.Config
-	Store   string
-	Sources sources.Set
+	Config   *config.Config
+	Store    string
+	Sources  sources.Set
+	Outgoing []outgoing.Settings
 }
 
 // Examine runs every check, whichever of them fail.
@@ -65,6 +67,10 @@ func Examine(ctx context.Context, s Setup) []Finding {
 		all.Go(func() { rest[1+i] = checkSource(ctx, source, handle) })
 	}
 	all.Wait()
+	for _, w := range s.Outgoing {
+		check := func(ctx context.Context) outcome { return checkOutgoing(ctx, w, handle) }
+		rest = append(rest, run(ctx, Finding{Check: "outgoing", Source: w.Name}, check))
+	}
 	return append(findings, slices.Concat(rest...)...)
 }
 

@@ -16,7 +16,7 @@ type syncStarted struct {
 }
 
 func (s *server) addSources() {
-	route(s, get("/v1/sources", "list-sources", "List the inboxes and folders that feed the key's collections (role write)"),
+	route(s, get("/v1/sources", "list-sources", "List the inboxes and folders that feed the key's collections, and their outgoing webhooks (role write)"),
 		func(ctx context.Context, session *service.Session, in *listInput) (*service.SourceList, error) {
 			return session.Sources(ctx, in.request())
 		})

@@ -68,7 +68,7 @@ func stateOf(p journal.Part, now time.Time) state {
 		return state{2, "Overdue", "warn"}
 	case p.LastSuccess.IsZero():
 		return state{1, "Waiting", ""}
-	case p.NextRun.IsZero() && !p.Webhooks:
+	case p.NextRun.IsZero() && !p.Webhooks && !p.Outgoing:
 		return state{0, "Not scheduled", ""}
 	}
 	return state{0, "Healthy", "good"}

@@ -73,3 +73,18 @@ func TestPagesWarnOfAnUnfinishedCopy(t *testing.T) {
 		}
 	})
 }
+
+func TestAnOutgoingWebhookIsListedButCannotBeSynced(t *testing.T) {
+	s := onSQLite(t)
+	c := s.NewCollection(t).Name()
+	s.must(journal.Save(t.Context(), s.system(), journal.Entry{Parts: []journal.Part{
+		{Source: "crm", Outgoing: true, Collection: c, Error: "the receiver answered 503", Waiting: 7},
+		{Source: "crm", Outgoing: true, Collection: "another", Error: "MARKER"},
+	}}))
+	page := s.send(s.token(keys.Terms{}, keys.Write, c), http.MethodGet, addressOf(c)+"sources", nil).Body.String()
+	for text, want := range map[string]bool{"Outgoing webhook": true, "answered 503": true, "waiting: 7": true, "Sync now": false, "MARKER": false} {
+		if strings.Contains(page, text) != want {
+			t.Errorf("having %q should be %v:\n%s", text, want, page)
+		}
+	}
+}

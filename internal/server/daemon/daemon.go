@@ -1,5 +1,5 @@
 // Package daemon keeps a store current: it runs the sources, takes their webhooks,
-// makes the vectors and serves agents.
+// makes the vectors, posts changes and serves agents.
 package daemon
 
 import (
@@ -15,6 +15,7 @@ import (
 	"github.com/skein/skein/graph"
 	"github.com/skein/skein/internal/base/parallel"
 	"github.com/skein/skein/internal/embed/embedder"
+	"github.com/skein/skein/internal/followers/outgoing"
 	"github.com/skein/skein/internal/server/web"
 	"github.com/skein/skein/internal/service"
 	"github.com/skein/skein/internal/sources"
@@ -30,6 +31,8 @@ type Daemon struct {
 	Store   *graph.Store
 	Sources sources.Set
 	Config  sources.ConfigFile
+	// Outgoing are the webhooks to post changes to.
+	Outgoing []outgoing.Settings
 	// Embedder returns the model. NoEmbed uses it for searches alone, and leaves the
 	// backlog to another process.
 	Embedder func(context.Context) (embedder.Embedder, error)
@@ -66,7 +69,6 @@ func (d *Daemon) Serve(ctx context.Context, listener net.Listener) error {
 	background.Go(func() { d.runUpkeep(ctx, member) })
 	background.Go(func() { d.runPruning(ctx, member) })
 	background.Go(func() { d.markRemovedSources(ctx) })
-	webhooks := d.startSources(ctx, member, vectors.onCommit, &background)
 
 	svc := &service.Service{
 		Store:             d.Store,
@@ -79,6 +81,10 @@ func (d *Daemon) Serve(ctx context.Context, listener net.Listener) error {
 		Wake:              func(source, part string) bool { return runner.Wake(member, source, part) },
 		Stopping:          ctx.Done(),
 	}
+	if err := d.startOutgoing(ctx, svc, member, &background); err != nil {
+		return err
+	}
+	webhooks := d.startSources(ctx, member, vectors.onCommit, &background)
 	routes := d.monitored(vectors.requests.track(d.routes(svc, webhooks)))
 	// The log of reads outlives the last request.
 	logCtx, endLog := context.WithCancel(context.WithoutCancel(ctx))

@@ -21,7 +21,7 @@ func (d *Daemon) markRemovedSources(ctx context.Context) {
 	}
 	pending := map[string]bool{}
 	for _, p := range parts {
-		if !p.Removed && d.Config.Had(p) && !d.isConfigured(p) {
+		if !p.Removed && !p.Outgoing && d.Config.Had(p) && !d.isConfigured(p) {
 			pending[p.Source] = true
 		}
 	}
@@ -53,7 +53,9 @@ func (d *Daemon) markStopped(ctx context.Context, pending map[string]bool) error
 		if slices.Contains(running, name) && d.source(name) == nil {
 			continue
 		}
-		err := journal.MarkRemoved(ctx, system, func(p journal.Part) bool { return p.Source == name && !d.isConfigured(p) })
+		err := journal.MarkRemoved(ctx, system, func(p journal.Part) bool {
+			return p.Source == name && !p.Outgoing && !d.isConfigured(p)
+		})
 		if err != nil {
 			return err
 		}

@@ -76,6 +76,7 @@ func (c *storeCollector) read(report gauge) error {
 		return err
 	}
 	reportSources(parts, report)
+	reportOutgoing(parts, report)
 
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -102,7 +103,7 @@ func (c *storeCollector) read(report gauge) error {
 func reportSources(all []journal.Part, report gauge) {
 	bySource := map[string][]journal.Part{}
 	for _, p := range all {
-		if !p.Removed {
+		if !p.Removed && !p.Outgoing {
 			bySource[p.Source] = append(bySource[p.Source], p)
 		}
 	}

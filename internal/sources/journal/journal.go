@@ -70,6 +70,10 @@ type Part struct {
 	HeldDeletions int `json:"held_deletions,omitempty"`
 	// Webhooks marks the part that stands for the source's webhooks.
 	Webhooks bool `json:"webhooks,omitempty"`
+	// Outgoing marks a row that stands for an outgoing webhook, whose name is in Source. Nothing syncs it.
+	Outgoing bool `json:"outgoing,omitempty"`
+	// Waiting counts the changes that an outgoing webhook had yet to send or pass over at its last attempt.
+	Waiting int64 `json:"waiting,omitempty"`
 	// Config is a digest of the config file's path, if a daemon has run the source. Daemons
 	// with different files can share a store, and none may take another's source for removed.
 	Config string `json:"config,omitempty"`
@@ -154,5 +158,8 @@ func prefix(source string) string {
 func (r *Run) key() string { return prefix(r.Source) + r.ID }
 
 func (p *Part) key() string {
+	if p.Outgoing {
+		return prefix(p.Source) + model.Digest(p.Collection, "outgoing")
+	}
 	return prefix(p.Source) + model.Digest(p.Name, strconv.FormatBool(p.Webhooks))
 }

@@ -11,7 +11,7 @@ import (
 
 // Startable returns those of one source's parts that a request to sync would start.
 func Startable(parts []Part, now time.Time) []Part {
-	polled := slices.DeleteFunc(slices.Clone(parts), func(p Part) bool { return p.Webhooks || p.Removed })
+	polled := slices.DeleteFunc(slices.Clone(parts), func(p Part) bool { return p.Webhooks || p.Outgoing || p.Removed })
 	ready := slices.DeleteFunc(slices.Clone(polled), func(p Part) bool { return now.Before(p.WaitUntil) })
 	// Listing the folders is no sync if every folder has to wait.
 	onlyListing := len(polled) > 1 && len(ready) == 1 && ready[0].Name == "" && ready[0].Error == ""

@@ -89,7 +89,7 @@ func (s *scheduler) start(ctx context.Context, trigger string) {
 	if err != nil {
 		s.Log.Warn("cannot read the source's state", "error", err)
 	}
-	for _, state := range slices.DeleteFunc(saved, func(p journal.Part) bool { return p.Webhooks }) {
+	for _, state := range slices.DeleteFunc(saved, func(p journal.Part) bool { return p.Webhooks || p.Outgoing }) {
 		p := s.root()
 		if state.Name != "" {
 			p = s.newPart(state.Name)

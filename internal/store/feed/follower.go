@@ -41,8 +41,8 @@ type Follower struct {
 	// among them are lost, so it must withdraw whatever it has passed on and the collection no longer has.
 	// Delivery then begins again at [Start]. If Reconcile is nil, the follower fails with ErrGap.
 	Reconcile func(ctx context.Context) error
-	// Report, if set, is called each time that [Follower.Run] has caught up or failed. It gets
-	// the error and the pause that is to follow, and returns the pause to make instead.
+	// Report, if set, is called each time that [Follower.Run] has caught up or failed, in place of
+	// logging. It gets the error and the pause that is to follow, and returns the pause to make instead.
 	Report func(ctx context.Context, err error, pause time.Duration) time.Duration
 }
 
@@ -72,8 +72,7 @@ func (f Follower) Run(ctx context.Context, member *lease.Member, c store.Collect
 			}
 			if f.Report != nil {
 				pause = f.Report(ctx, err, pause)
-			}
-			if err != nil {
+			} else if err != nil {
 				log.Warn("cannot follow the changes", "follower", f.Name, "collection", c.Name(), "error", err, "retry_in", pause)
 			}
 			select {
