@@ -109,7 +109,11 @@ func (a *app) printChanges(list *service.ChangeList) error {
 			if c.HasMessage() {
 				about = person(c.From) + "  " + cmp.Or(c.Subject, noSubject)
 			}
-			p.linef("%-20s  %-17s  %s  %s", minute(c.Time), string(c.Type), faint(c.ID.String()), about)
+			stored := "(earlier)"
+			if !c.Time.IsZero() {
+				stored = minute(c.Time)
+			}
+			p.linef("%-20s  %-17s  %s  %s", stored, string(c.Type), faint(c.ID.String()), about)
 		}
 	})
 }

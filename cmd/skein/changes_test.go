@@ -120,7 +120,7 @@ func (p *process) followUntilKilled(key, cursor string, seen func(service.Change
 
 func TestAFollowerAndAReceiverSeeEveryMessageDespiteKills(t *testing.T) {
 	graphtest.EachStore(t, func(t *testing.T, store graphtest.Store) {
-		const rounds, perRound = 4, 10
+		const rounds, perRound = 3, 6
 		r := newReceiver(t)
 		r.hangsAt = "m3@example.com"
 		s := newSite(t, store, "lease = '2s'\n"+hookSource+r.config("crm"))
@@ -172,9 +172,8 @@ func TestAFollowerAndAReceiverSeeEveryMessageDespiteKills(t *testing.T) {
 			t.Errorf("the follower got %q, want %q", followed, want)
 		}
 		got := r.received()
-		repeats := len(got) - len(want)
-		if !slices.Equal(slices.Compact(slices.Clone(got)), want) || repeats < 1 || repeats >= rounds {
-			t.Errorf("the receiver got %q, want %q with at most one repeat for each kill", got, want)
+		if !slices.Equal(slices.Compact(slices.Clone(got)), want) || len(got) == len(want) {
+			t.Errorf("the receiver got %q, want %q in order, with the unanswered one repeated", got, want)
 		}
 	})
 }

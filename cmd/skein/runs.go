@@ -67,6 +67,9 @@ func (p *printer) parts(parts []sources.Part) {
 	var failing, others [][]string
 	for _, part := range parts {
 		next := moment(part.NextRun, "not planned")
+		if part.Outgoing && part.Error == "" && !part.Removed {
+			next = "at the next change"
+		}
 		if !part.NextRun.IsZero() && time.Since(part.NextRun) > time.Minute {
 			next += " (overdue)"
 		}

@@ -94,9 +94,16 @@ func (s *Sender) saveRow(ctx context.Context, row journal.Part) error {
 	if !row.LastSuccess.After(stored.LastSuccess) { // It was before a restart, or in another daemon.
 		row.LastSuccess = stored.LastSuccess
 	}
-	row.Waiting, err = s.follower().Behind(ctx, s.View.Collection)
-	if err != nil || row == stored {
+	waiting, isListing, err := s.follower().Behind(ctx, s.View.Collection)
+	if err != nil {
 		return err
+	}
+	row.Waiting = waiting
+	if isListing {
+		row.Note = "still sending the messages that were stored before it began"
+	}
+	if row == stored {
+		return nil
 	}
 	return journal.Save(ctx, s.System, journal.Entry{Parts: []journal.Part{row}})
 }

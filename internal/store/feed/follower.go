@@ -145,17 +145,22 @@ func (f Follower) Suspend(ctx context.Context, c store.Collection) error {
 	})
 }
 
-// Behind returns how many of the feed's changes lie after the follower's cursor.
-func (f Follower) Behind(ctx context.Context, r store.Reader) (int64, error) {
+// Behind returns how many of the feed's changes lie after the follower's cursor, and
+// whether the listing that [Start] describes is still to be finished before them.
+func (f Follower) Behind(ctx context.Context, r store.Reader) (changes int64, isListing bool, err error) {
 	state, err := f.state(ctx, r)
+	if err != nil || state.Cursor == "" {
+		return 0, false, err
+	}
+	at, err := Cursor(state.Cursor).decode()
 	if err != nil {
-		return 0, err
+		return 0, false, err
 	}
 	end, err := store.FeedEnd(ctx, r)
 	if err != nil {
-		return 0, err
+		return 0, false, err
 	}
-	return max(0, end.Seq-state.Seq), nil
+	return max(0, end.Seq-at.Seq), at.Listing != nil, nil
 }
 
 // Remove deletes the follower's cursor, so that the feed no longer keeps changes for it.
