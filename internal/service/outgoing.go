@@ -30,6 +30,9 @@ func (s *Service) SharedChanges(collection string) (changes.View, error) {
 
 // Matching returns those of some messages that match an outgoing webhook's query. v is the view of [Service.SharedChanges].
 func (s *Service) Matching(ctx context.Context, v store.View, query string, ids []model.ID) ([]model.ID, error) {
-	q := search.Query{Text: query, Mode: search.Keyword, By: search.ByMessage}
-	return s.receiverSession(v.Name()).searcher(v).Matching(ctx, q, ids)
+	searcher, err := s.receiverSession(v.Name()).searcher(v)
+	if err != nil {
+		return nil, err
+	}
+	return searcher.Matching(ctx, search.Query{Text: query}, ids)
 }

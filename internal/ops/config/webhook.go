@@ -80,7 +80,7 @@ func (t table) checkWebhookFilter(w outgoing.Settings) error {
 	case slices.ContainsFunc(w.Events, isAboutMemories):
 		return t.Errorf("events", "a query selects only messages; send changes to memories with a webhook of their own")
 	}
-	query := search.Query{Text: w.Query, Mode: search.Keyword, By: search.ByMessage, Limit: 1}
+	query := search.Query{Text: w.Query}
 	if err := query.Check(); err != nil {
 		return t.Errorf("query", "%v", err)
 	}
