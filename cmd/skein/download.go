@@ -158,7 +158,7 @@ func (a *app) downloadToStdout(ctx context.Context, asked service.Download) erro
 		_, err := os.Stdout.Write(file.Content)
 		return err
 	}
-	if !service.IsPlainText(file.Content) && file.Type != "message/rfc822" {
+	if !file.IsText() && file.Type != "message/rfc822" {
 		return fmt.Errorf("%q is not text, so it is not printed; save it with --output ., or redirect the output", file.Name)
 	}
 	return a.print(nil, func(p *printer) { p.block("", string(file.Content)) })

@@ -76,7 +76,8 @@ func TestFilesAreFetchedFromEachSourceByEachDoor(t *testing.T) {
 			t.Errorf("the mail now has the flags %s", flags)
 		}
 
-		agents.Fail(func(agentmailtest.Request) agentmailtest.Fault { return agentmailtest.Fault{Status: http.StatusBadGateway} })
+		down := agentmailtest.Fault{Status: http.StatusBadGateway}
+		agents.Fail(func(agentmailtest.Request) agentmailtest.Fault { return down })
 		status, answer := p.ask("GET /v1/messages/hosted@example.com/raw", key, "")
 		if status != http.StatusServiceUnavailable || !strings.Contains(answer, "cannot be reached") {
 			t.Errorf("while the source is down: %d %s", status, answer)

@@ -34,9 +34,9 @@ func retrievesWhatItEmitted(ctx context.Context, source Source) error {
 	})
 	for _, key := range keys[:min(len(keys), maxRetrievals)] {
 		m := s.sightings[key].Message
-		cursor := func(_ context.Context, stream connectors.Stream) (string, error) {
+		cursor := func(ctx context.Context, stream connectors.Stream) (string, error) {
 			stream.Collection = key.collection
-			return s.cursors[stream], nil
+			return s.cursors[stream], ctx.Err()
 		}
 		retrieve := func(wanted connectors.Wanted) ([]byte, error) {
 			original, err := retriever.Retrieve(ctx, cursor, wanted)
@@ -44,7 +44,7 @@ func retrievesWhatItEmitted(ctx context.Context, source Source) error {
 		}
 		for number := range len(m.Attachments) + 1 {
 			if err := checkRetrieval(retrieve, &m, number); err != nil {
-				return fmt.Errorf("Retrieve of %s %q, attachment %d: %w", m.Kind, m.ID, number, err)
+				return fmt.Errorf("retrieve %s %q, attachment %d: %w", m.Kind, m.ID, number, err)
 			}
 		}
 	}

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/skein/skein/connectors"
-	"github.com/skein/skein/connectors/mail"
 	"github.com/skein/skein/internal/base/model"
 	"github.com/skein/skein/internal/base/usererr"
 	"github.com/skein/skein/internal/query/lookup"
@@ -20,7 +19,7 @@ import (
 // The sizes of the largest file that a key and the operator may download.
 const (
 	MaxDownload         = 64 << 20
-	MaxOperatorDownload = mail.MaxSize
+	MaxOperatorDownload = 256 << 20
 )
 
 // A Download names a message's raw form, or one of its attachments.
@@ -51,17 +50,20 @@ type File struct {
 // Close makes room for another download.
 func (f *File) Close() { f.release() }
 
+// IsText reports whether the file is plain text in UTF-8.
+func (f *File) IsText() bool { return originals.IsPlainText(f.Content) }
+
 // Download fetches a message's raw form, or an attachment, from where the message was seen.
 func (s *Session) Download(ctx context.Context, r Request, asked Download) (*File, error) {
 	d, err := s.newDownload(ctx, r, asked)
 	if err != nil {
 		return nil, err
 	}
-	if err := d.checkStored(); err != nil {
+	if err := d.CheckStored(); err != nil {
 		return nil, err
 	}
 	// The stored size spares the fetch. The bytes are measured too, since a source may state a wrong one.
-	if d.Attachment > 0 && d.attachment().Size > d.MaxBytes {
+	if d.Attachment > 0 && d.File().Size > d.MaxBytes {
 		return nil, d.tooLarge()
 	}
 	release, err := s.awaitDownloadSlot(ctx)
@@ -70,7 +72,7 @@ func (s *Session) Download(ctx context.Context, r Request, asked Download) (*Fil
 	}
 	content, err := d.fetch(ctx)
 	if err == nil {
-		err = s.logRead(d.action(), Shown{d.collection.Name(): {d.Message.ID}})
+		err = s.logRead(d.action(), Shown{d.Collection.Name(): {d.Message.ID}})
 	}
 	if err != nil {
 		release()
@@ -78,16 +80,15 @@ func (s *Session) Download(ctx context.Context, r Request, asked Download) (*Fil
 	}
 	name, mediaType := d.describe()
 	return &File{
-		Collection: d.collection.Name(), Message: d.Message.ID, Attachment: d.Attachment,
+		Collection: d.Collection.Name(), Message: d.Message.ID, Attachment: d.Attachment,
 		Name: name, Type: mediaType, Content: content, release: release,
 	}, nil
 }
 
 // A download is one call of [Session.Download], for a message that the session may read.
 type download struct {
-	originals.Request
-	session    *Session
-	collection store.Collection
+	originals.Screen
+	session *Session
 }
 
 func (s *Session) newDownload(ctx context.Context, r Request, asked Download) (*download, error) {
@@ -95,7 +96,7 @@ func (s *Session) newDownload(ctx context.Context, r Request, asked Download) (*
 	if err != nil {
 		return nil, err
 	}
-	d := &download{session: s}
+	d := &download{session: s, Screen: originals.Screen{Store: s.handle(), ForAgent: !s.operator, Narrowed: s.key.Only != ""}}
 	d.MaxBytes = MaxDownload
 	if s.operator {
 		d.MaxBytes = MaxOperatorDownload
@@ -103,11 +104,11 @@ func (s *Session) newDownload(ctx context.Context, r Request, asked Download) (*
 	d.MaxBytes = min(d.MaxBytes, cmp.Or(asked.MaxBytes, d.MaxBytes))
 
 	// The view has shown that the key may read the message. Verifying a copy takes all of it.
-	d.collection, err = s.handle().Collection(v.Name())
+	d.Collection, err = s.handle().Collection(v.Name())
 	if err != nil {
 		return nil, err
 	}
-	whole, err := d.collection.Messages(ctx, store.Selection{IDs: []model.ID{shown.ID}, Bodies: true, Attached: true})
+	whole, err := d.Collection.Messages(ctx, store.Selection{IDs: []model.ID{shown.ID}, Bodies: true, Attached: true})
 	if err != nil {
 		return nil, err
 	}
@@ -151,17 +152,7 @@ func numberOf(asked string, attachments []model.Attachment) (int, error) {
 		strings.Trim(fmt.Sprint(named), "[]"))
 }
 
-func (d *download) attachment() model.Attachment { return d.Message.Attachments[d.Attachment-1] }
-
-// what names the download in errors.
-func (d *download) what() string {
-	if d.Attachment > 0 {
-		return "the attachment"
-	}
-	return "the raw message"
-}
-
-// action names it in the audit log.
+// action names the download in the audit log.
 func (d *download) action() string {
 	if d.Attachment > 0 {
 		return "get attachment"
@@ -172,7 +163,7 @@ func (d *download) action() string {
 func (d *download) describe() (name, mediaType string) {
 	switch {
 	case d.Attachment > 0:
-		a := d.attachment()
+		a := d.File()
 		return safeFileName(a.Name, fmt.Sprint("attachment-", d.Attachment, extensionOf(a.Type))), a.Type
 	case d.Message.Kind == model.Email:
 		title := strings.NewReplacer("/", " ", `\`, " ", ":", "").Replace(d.Message.Subject)
@@ -183,24 +174,19 @@ func (d *download) describe() (name, mediaType string) {
 
 // fetch returns the content, as far as the session may have it.
 func (d *download) fetch(ctx context.Context) ([]byte, error) {
-	original, err := d.session.service.Originals.Fetch(ctx, d.collection, d.Request)
+	original, err := d.session.service.Originals.Fetch(ctx, d.Collection, d.Request)
 	if missing, ok := errors.AsType[*originals.NotFoundError](err); ok {
 		return nil, d.explain(missing.Failures)
 	}
+	var content []byte
 	if err == nil {
-		err = d.checkFetched(ctx, original)
+		content, err = d.Pass(ctx, original)
 	}
 	if errors.Is(err, context.DeadlineExceeded) {
 		return nil, usererr.Errorf(usererr.TooSlow,
-			"%s was not fetched within %v; try again, or ask the operator, whose command line has no time limit", d.what(), Timeout)
+			"%s was not fetched within %v; try again, or ask the operator, whose command line has no time limit", d.What(), Timeout)
 	}
-	if err != nil {
-		return nil, err
-	}
-	if d.session.key.Only != "" && d.Attachment == 0 && d.Message.Kind == model.Email {
-		return mail.WithoutPrivateFields(original.Content)
-	}
-	return original.Content, nil
+	return content, err
 }
 
 func (d *download) tooLarge() error {
@@ -212,13 +198,13 @@ func (d *download) tooLarge() error {
 	default:
 		fix = fmt.Sprintf("the command line fetches up to %d MiB", MaxOperatorDownload>>20)
 	}
-	return usererr.Errorf(usererr.Invalid, "%s is larger than the limit of %d MiB; %s", d.what(), d.MaxBytes>>20, fix)
+	return usererr.Errorf(usererr.Invalid, "%s is larger than the limit of %d MiB; %s", d.What(), d.MaxBytes>>20, fix)
 }
 
 // explain says why each sighting has failed. Only the operator hears of places, and of what a server said.
 func (d *download) explain(failures []originals.Failure) error {
 	if len(failures) == 0 {
-		return usererr.Errorf(usererr.Conflict, "%s cannot be fetched again, since no source has the message any more", d.what())
+		return usererr.Errorf(usererr.Conflict, "%s cannot be fetched again, since no source has the message any more", d.What())
 	}
 	kind := usererr.Conflict
 	var reasons []string
@@ -239,5 +225,5 @@ func (d *download) explain(failures []originals.Failure) error {
 		}
 		reasons = append(reasons, where+": "+reason)
 	}
-	return usererr.Errorf(kind, "%s cannot be fetched again (%s)", d.what(), strings.Join(model.Union(reasons, nil), "; "))
+	return usererr.Errorf(kind, "%s cannot be fetched again (%s)", d.What(), strings.Join(model.Union(reasons, nil), "; "))
 }

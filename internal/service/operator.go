@@ -140,7 +140,8 @@ func (options OperatorOptions) retrievers() *sources.Retrievers {
 		return chosen[0]
 	}
 	log := cmp.Or(options.Log, slog.New(slog.DiscardHandler))
-	return &sources.Retrievers{Find: find, Options: sources.Options{Collection: options.Collection, Store: options.Location, Log: log}}
+	shared := sources.Options{Collection: options.Collection, Store: options.Location, Log: log}
+	return &sources.Retrievers{Find: find, Options: shared}
 }
 
 // Close closes the store, and the sources that downloads have opened.

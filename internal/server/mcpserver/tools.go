@@ -36,11 +36,6 @@ type searchArguments struct {
 	zonedPaging
 }
 
-type idArguments struct {
-	ID string `json:"id" jsonschema:"An item's id, or a Message-ID"`
-	paging
-}
-
 type threadArguments struct {
 	ID   string `json:"id" jsonschema:"An item's id, or a Message-ID"`
 	Sort string `json:"sort,omitempty" jsonschema:"oldest (default), or newest to read from the end"`

@@ -31,7 +31,7 @@ func File(ctx context.Context, s *service.Session, r Request, asked service.Down
 		item := newItem(file.Collection, file.Message, time.Time{})
 		item.Source = fmt.Sprintf("file of %d bytes", len(file.Content))
 		item.heading = []string{file.Name, file.Type}
-		if service.IsPlainText(file.Content) {
+		if file.IsText() {
 			item.body = strings.ToValidUTF8(string(file.Content[min(offset, len(file.Content)):]), "")
 		}
 		next := func(_, bytes int) string { return cursor.At(offset+cutAt(item.body, bytes), offset+len(item.body)) }

@@ -53,11 +53,11 @@ func (r Request) matchesMail(found *connectors.Message) bool {
 		return true
 	}
 	// Mail programs add flags to a header, and servers change line ends. Nothing that a person sees may differ.
-	reread := Reread(stored, found)
-	if i < 0 && !hasSameRecipients(stored, reread) {
+	again := reread(stored, found)
+	if i < 0 && !hasSameRecipients(stored, again) {
 		return false
 	}
-	return isSameMail(stored, reread) && r.hasSameFiles(found)
+	return isSameMail(stored, again) && r.hasSameFiles(found)
 }
 
 // hasSameRecipients leaves out Bcc, which only the sender's copy has. Format 1 kept no Reply-To.
@@ -129,16 +129,16 @@ func (r Request) hasChecksum(content []byte) bool {
 	return checksum == "" || mail.HasChecksum(content, checksum)
 }
 
-// Reread returns a stored message with the people, the text and the names of files that found has.
+// reread returns a stored message with the people, the text and the names of files that found has.
 // That is the message before anything was masked or redacted.
-func Reread(stored *model.Message, found *connectors.Message) *model.Message {
+func reread(stored *model.Message, found *connectors.Message) *model.Message {
 	m := *stored
 	m.Date = found.Date.UTC().Truncate(time.Microsecond)
 	m.From = addressOf(found.From)
 	m.To = addressesOf(found.To)
 	m.Cc = addressesOf(found.Cc)
 	m.Bcc = addressesOf(found.Bcc)
-	m.ReplyTo = slices.DeleteFunc(addressesOf(found.ReplyTo), func(a model.Address) bool { return !strings.Contains(a.Address, "@") })
+	m.ReplyTo = slices.DeleteFunc(addressesOf(found.ReplyTo), lacksDomain)
 	m.Subject = found.Subject
 	m.Body = model.Body{Text: found.Text, OwnText: found.OwnText}
 	m.Attachments = nil
@@ -147,6 +147,9 @@ func Reread(stored *model.Message, found *connectors.Message) *model.Message {
 	}
 	return &m
 }
+
+// lacksDomain finds a Reply-To that the sink does not store.
+func lacksDomain(a model.Address) bool { return !strings.Contains(a.Address, "@") }
 
 func addressOf(a connectors.Address) model.Address {
 	return model.Address{Address: model.FoldAddress(a.Address), Name: a.Name}

@@ -1,5 +1,6 @@
 // Package originals fetches a stored message's raw form, or an attachment's bytes, from where
-// the message was seen, and makes sure that it is that very message. It knows nothing of keys.
+// the message was seen, and makes sure that it is that very message. A [Screen] then keeps back
+// what has been forgotten, masked or withheld. Start reading at [Finder.Fetch].
 package originals
 
 import (
@@ -40,6 +41,17 @@ type Request struct {
 	// Attachment and MaxBytes are as in [connectors.Wanted].
 	Attachment int
 	MaxBytes   int64
+}
+
+// File returns the attachment that the request names.
+func (r Request) File() model.Attachment { return r.Message.Attachments[r.Attachment-1] }
+
+// What names the original in errors.
+func (r Request) What() string {
+	if r.Attachment > 0 {
+		return "the attachment"
+	}
+	return "the raw message"
 }
 
 // A Failure says why one sighting did not give the original.

@@ -1,4 +1,4 @@
-package service
+package originals
 
 import (
 	"bytes"
@@ -15,7 +15,6 @@ import (
 	"github.com/skein/skein/internal/domain/gate"
 	"github.com/skein/skein/internal/domain/heldstore"
 	"github.com/skein/skein/internal/domain/tombstone"
-	"github.com/skein/skein/internal/sources/originals"
 	"github.com/skein/skein/internal/store"
 	"github.com/skein/skein/internal/text/filetext"
 	"github.com/skein/skein/internal/text/fingerprint"
@@ -35,30 +34,52 @@ const (
 // maxScreened is how much of a plain file's text is screened, as when an attachment is read.
 const maxScreened = 4 << 20
 
+// A Screen decides whether a reader may have an original. A refusal is a [usererr.Forbidden] with the reason.
+type Screen struct {
+	Request
+	Store      *store.Handle
+	Collection store.Collection
+	// ForAgent is false for the operator, from whom the gate withholds nothing.
+	ForAgent bool
+	// Narrowed says that the reader must not learn who else got a mail.
+	Narrowed bool
+}
+
+// Pass returns a fetched original's content, as far as the reader may have it. Call [Screen.CheckStored] first.
+func (s Screen) Pass(ctx context.Context, original connectors.Original) ([]byte, error) {
+	if err := s.checkFetched(ctx, original); err != nil {
+		return nil, err
+	}
+	if s.Narrowed && s.Attachment == 0 && s.Message.Kind == model.Email {
+		return mail.WithoutPrivateFields(original.Content)
+	}
+	return original.Content, nil
+}
+
 // refuse returns nil for no reason.
-func (d *download) refuse(reason string) error {
+func (s Screen) refuse(reason string) error {
 	if reason == "" {
 		return nil
 	}
-	return usererr.Errorf(usererr.Forbidden, "%s is not handed over, since it has %s; read the stored text instead", d.what(), reason)
+	return usererr.Errorf(usererr.Forbidden, "%s is not handed over, since it has %s; read the stored text instead", s.What(), reason)
 }
 
-// checkStored refuses what the stored message shows to be edited.
-func (d *download) checkStored() error {
-	if d.Attachment == 0 {
-		return d.refuse(d.editOf(d.Message))
+// CheckStored refuses what the stored message shows to be edited.
+func (s Screen) CheckStored() error {
+	if s.Attachment == 0 {
+		return s.refuse(s.editOf(s.Message))
 	}
-	a := d.attachment()
+	a := s.File()
 	switch {
-	case tombstone.IsFileRedacted(d.Message, a):
-		return d.refuse(hasForgotten)
-	case gate.IsFileMasked(d.Message, a):
-		return d.refuse(hasMasked)
-	case gate.IsFileWithheld(d.Message, a) && !d.session.operator:
-		return d.refuse(hasWithheld)
+	case tombstone.IsFileRedacted(s.Message, a):
+		return s.refuse(hasForgotten)
+	case gate.IsFileMasked(s.Message, a):
+		return s.refuse(hasMasked)
+	case gate.IsFileWithheld(s.Message, a) && s.ForAgent:
+		return s.refuse(hasWithheld)
 	}
 	// A file whose text was not read may repeat the message's, as an attached mail or winmail.dat does.
-	if reason := d.editOf(d.Message); reason != "" && a.Digest == "" && !isMedia(a.Type) {
+	if reason := s.editOf(s.Message); reason != "" && a.Digest == "" && !isMedia(a.Type) {
 		return usererr.Errorf(usererr.Forbidden,
 			"the attachment is not handed over, since its message has %s, and Skein cannot tell whether the file repeats that", reason)
 	}
@@ -70,14 +91,14 @@ func isMedia(mediaType string) bool {
 	return family == "image" || family == "audio" || family == "video"
 }
 
-// editOf says what the session does not see of a message, or "".
-func (d *download) editOf(m *model.Message) string {
+// editOf says what the reader does not see of a message, or "".
+func (s Screen) editOf(m *model.Message) string {
 	switch {
 	case tombstone.IsRedacted(m):
 		return hasForgotten
 	case gate.IsMasked(m):
 		return hasMasked
-	case gate.IsWithheld(m) && !d.session.operator:
+	case gate.IsWithheld(m) && s.ForAgent:
 		return hasWithheld
 	}
 	return ""
@@ -86,47 +107,47 @@ func (d *download) editOf(m *model.Message) string {
 // A screening checks an original for what the stored message cannot show: a recipient who was
 // forgotten, and text that was never read.
 type screening struct {
-	*download
+	Screen
 	policy    *gate.Policy
 	forgotten *tombstone.Set
 }
 
-func (d *download) checkFetched(ctx context.Context, original connectors.Original) error {
-	policy, err := gate.Load(ctx, d.collection)
+func (s Screen) checkFetched(ctx context.Context, original connectors.Original) error {
+	policy, err := gate.Load(ctx, s.Collection)
 	if err != nil {
 		return err
 	}
-	forgotten, err := tombstone.Open(ctx, d.session.handle(), d.collection.Name(), d.collection)
+	forgotten, err := tombstone.Open(ctx, s.Store, s.Collection.Name(), s.Collection)
 	if err != nil {
 		return err
 	}
-	s := screening{download: d, policy: policy, forgotten: forgotten}
+	checks := screening{Screen: s, policy: policy, forgotten: forgotten}
 	if original.Document != "" {
-		if err := s.checkDocument(ctx, original.Document); err != nil {
+		if err := checks.checkDocument(ctx, original.Document); err != nil {
 			return err
 		}
 	}
 	switch {
-	case d.Attachment > 0 && d.attachment().Digest == "":
-		a := d.attachment()
-		return s.checkUnreadFile(ctx, connectors.Attachment{Name: a.Name, Type: a.Type, Content: original.Content})
-	case d.Attachment == 0 && d.Message.Kind == model.Email:
-		return s.checkMail(ctx, original.Content)
+	case s.Attachment > 0 && s.File().Digest == "":
+		a := s.File()
+		return checks.checkUnreadFile(ctx, connectors.Attachment{Name: a.Name, Type: a.Type, Content: original.Content})
+	case s.Attachment == 0 && s.Message.Kind == model.Email:
+		return checks.checkMail(ctx, original.Content)
 	}
 	return nil
 }
 
 // checkDocument refuses a chat's file that is also a document, if that document would be refused.
 func (s screening) checkDocument(ctx context.Context, name string) error {
-	ids := []model.ID{model.NamespaceOf(s.collection.Name()).Message(model.Document, name)}
-	held, err := heldstore.InFamilies(ctx, s.collection, ids)
+	ids := []model.ID{model.NamespaceOf(s.Collection.Name()).Message(model.Document, name)}
+	held, err := heldstore.InFamilies(ctx, s.Collection, ids)
 	if err != nil {
 		return err
 	}
 	if len(held) > 0 {
 		return s.refuse(hasHeld)
 	}
-	stored, err := s.collection.Messages(ctx, store.Selection{IDs: ids, Bodies: true})
+	stored, err := s.Collection.Messages(ctx, store.Selection{IDs: ids, Bodies: true})
 	if err != nil {
 		return err
 	}
@@ -168,7 +189,7 @@ func (s screening) checkMail(ctx context.Context, raw []byte) error {
 	if err != nil {
 		return err
 	}
-	if err := s.checkNotRedacted(ctx, originals.Reread(s.Message, &read)); err != nil {
+	if err := s.checkNotRedacted(ctx, reread(s.Message, &read)); err != nil {
 		return err
 	}
 	if read.Digest != s.Message.Digest { // The gate has seen another copy.
@@ -237,7 +258,7 @@ func (s screening) checkAttachedMail(ctx context.Context, raw []byte) error {
 	if err != nil {
 		return nil //nolint:nilerr // It has no text to screen.
 	}
-	attached := originals.Reread(&model.Message{Kind: model.Email, MessageID: read.ID}, &read)
+	attached := reread(&model.Message{Kind: model.Email, MessageID: read.ID}, &read)
 	attached.Fingerprint = fingerprint.Of(attached)
 	if err := s.checkNotForgotten(ctx, attached); err != nil {
 		return err
@@ -254,7 +275,7 @@ func (s screening) checkText(text, hidden string) error {
 	if s.policy.WouldMask(text) {
 		return s.refuse(hasMasked)
 	}
-	if !s.session.operator && !s.Message.Released && s.policy.WouldHold(text, hidden) {
+	if s.ForAgent && !s.Message.Released && s.policy.WouldHold(text, hidden) {
 		return s.refuse(hasWithheld)
 	}
 	return nil
