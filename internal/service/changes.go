@@ -15,9 +15,9 @@ import (
 )
 
 const (
-	// DefaultChanges and MaxChanges bound a page of changes.
+	// DefaultChanges is the size of a page of changes.
 	DefaultChanges = 100
-	MaxChanges     = 1000
+	maxChanges     = 1000
 	// MaxWait is the longest that a key waits for changes. It leaves time to answer within [Timeout].
 	MaxWait = 25 * time.Second
 	// cursorReuse is how long an answer without changes repeats the cursor that it was given. After
@@ -69,8 +69,8 @@ func (s *Session) Changes(ctx context.Context, r Request, q ChangeQuery) (*Chang
 		return nil, err
 	}
 	limit := cmp.Or(r.Limit, DefaultChanges)
-	if limit < 1 || limit > MaxChanges {
-		return nil, usererr.Errorf(usererr.Invalid, "the limit is %d; use 1 to %d", limit, MaxChanges)
+	if limit < 1 || limit > maxChanges {
+		return nil, usererr.Errorf(usererr.Invalid, "the limit is %d; use 1 to %d", limit, maxChanges)
 	}
 	if q.Wait < 0 {
 		return nil, usererr.New(usererr.Invalid, "the wait is negative; use 0 or more seconds")

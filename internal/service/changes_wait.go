@@ -46,7 +46,9 @@ func (s *Session) awaitChanges(
 }
 
 // readIfBehind returns the page after an empty one, or the same page if no feed has grown.
-func (s *Session) readIfBehind(ctx context.Context, reader changes.Reader, empty *changes.Page, limit int) (*changes.Page, error) {
+func (s *Session) readIfBehind(
+	ctx context.Context, reader changes.Reader, empty *changes.Page, limit int,
+) (*changes.Page, error) {
 	for i, v := range reader.Views {
 		latest := s.service.feedEnds.get(v.Collection.Name(), func() *feedEnd { return &feedEnd{} })
 		end, err := latest.load(ctx, v.Collection)

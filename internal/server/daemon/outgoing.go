@@ -14,7 +14,9 @@ import (
 )
 
 // startOutgoing runs each outgoing webhook in the background. It returns once all have their place in the feed.
-func (d *Daemon) startOutgoing(ctx context.Context, svc *service.Service, member *lease.Member, background *sync.WaitGroup) error {
+func (d *Daemon) startOutgoing(
+	ctx context.Context, svc *service.Service, member *lease.Member, background *sync.WaitGroup,
+) error {
 	for _, settings := range d.Outgoing {
 		view, err := svc.SharedChanges(settings.Collection)
 		if err != nil {
@@ -26,7 +28,8 @@ func (d *Daemon) startOutgoing(ctx context.Context, svc *service.Service, member
 		sender := &outgoing.Sender{
 			Settings: settings, View: view, Matching: matching, System: d.handle().System(), Config: d.Config.Digest(), Log: d.Log,
 		}
-		retryForever(ctx, d.Log.With("webhook", settings.Name), "cannot register a webhook", func() error { return sender.Register(ctx) })
+		log := d.Log.With("webhook", settings.Name)
+		retryForever(ctx, log, "cannot register a webhook", func() error { return sender.Register(ctx) })
 		background.Go(func() { _ = sender.Run(ctx, member) }) // In a daemon, it fails only because ctx has ended.
 	}
 	background.Go(func() {
@@ -66,5 +69,7 @@ func (d *Daemon) retireRemovedWebhooks(ctx context.Context) error {
 
 // posts reports whether the config has the webhook of a row of the journal.
 func (d *Daemon) posts(row journal.Part) bool {
-	return slices.ContainsFunc(d.Outgoing, func(s outgoing.Settings) bool { return s.Name == row.Source && s.Collection == row.Collection })
+	return slices.ContainsFunc(d.Outgoing, func(s outgoing.Settings) bool {
+		return s.Name == row.Source && s.Collection == row.Collection
+	})
 }

@@ -4,7 +4,7 @@ import "github.com/skein/skein/internal/sources/journal"
 
 var (
 	outgoingState   = describe("outgoing_webhook_state", "1 for the state that the webhook is in.", "webhook", "state")
-	outgoingWaiting = describe("outgoing_webhook_waiting_changes", "Changes that the webhook has yet to send or pass over.", "webhook")
+	outgoingWaiting = describe("outgoing_webhook_waiting_changes", "Changes that it has yet to send or pass over.", "webhook")
 	outgoingSuccess = describe("outgoing_webhook_last_success_timestamp_seconds", "Its last delivery, or 0 for never.", "webhook")
 )
 
