@@ -43,3 +43,17 @@ func TestSlacksOwnUserIsAnOwnAddressAndSoIsTheirMail(t *testing.T) {
 	s.prints("(1 message, unanswered)", "threads")
 	s.prints("(1 message, awaiting)", "threads")
 }
+
+func TestReplyToInJSONIsAnAddressOrIsIgnored(t *testing.T) {
+	s := newSite(t, ownStore(t), "")
+	s.runJSON(0, `{"message_id":"mail","text":"One.","reply_to":"Desk <Desk@example.com>"}
+{"message_id":"parent","text":"Two.","reply_to":17}
+{"message_id":"odd","text":"Three.","reply_to":[true]}
+`, "import", "-", "--no-embed")
+	s.prints(`"reply_to":[{"address":"desk@example.com","name":"Desk"}]`, "show", "mail", "--json")
+	for _, id := range []string{"parent", "odd"} {
+		if out := s.run(0, "show", id, "--json"); strings.Contains(out, "reply_to") {
+			t.Errorf("%s has a Reply-To: %s", id, out)
+		}
+	}
+}

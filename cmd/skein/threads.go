@@ -26,7 +26,8 @@ A query keeps the threads in which a message has all of its words and passes its
   skein threads is:unanswered newer_than:14d`,
 		RunE: a.withCollection(func(ctx context.Context, args []string) error {
 			if r.Limit < 1 || r.Limit > service.MaxLimit {
-				return usererr.Errorf(usererr.Invalid, "the limit is %d; use 1 to %d, and --cursor for more", r.Limit, service.MaxLimit)
+				return usererr.Errorf(usererr.Invalid,
+					"the limit is %d; use 1 to %d, and --cursor for more", r.Limit, service.MaxLimit)
 			}
 			r.Zone = userZone()
 			list, err := a.operator.Threads(ctx, r, strings.Join(args, " "))

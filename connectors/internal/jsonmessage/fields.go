@@ -110,7 +110,8 @@ func (o *object) addresses(name string) (all []connectors.Address) {
 // replyTo keeps only mail addresses, and never fails. Many chat exports have a field of this name for the parent's id.
 func (o *object) replyTo() []connectors.Address {
 	lenient := object{fields: o.fields}
-	return slices.DeleteFunc(lenient.addresses("reply_to"), func(a connectors.Address) bool { return !strings.Contains(a.Address, "@") })
+	isNoMailAddress := func(a connectors.Address) bool { return !strings.Contains(a.Address, "@") }
+	return slices.DeleteFunc(lenient.addresses("reply_to"), isNoMailAddress)
 }
 
 func (o *object) attachments() (all []connectors.Attachment) {

@@ -28,8 +28,8 @@ func TestReplyTo(t *testing.T) {
 		want, correspondent string
 	}{
 		{"a question", mail("", 0, customer, me, cc(eve, customer, eve, "me+x@shop.example")), "[ada] [eve] false false", customer},
-		{"a Reply-To nearby", mail("", 0, customer, me, replyTo("desk@help.customer.example")), "[desk] [] false false", customer},
-		{"a Reply-To elsewhere", mail("", 0, customer, me, replyTo("ada@evilcustomer.example")), "[ada] [] true false", customer},
+		{"redirected nearby", mail("", 0, customer, me, replyTo("desk@help.customer.example")), "[desk] [] false false", customer},
+		{"redirected away", mail("", 0, customer, me, replyTo("ada@evilcustomer.example")), "[ada] [] true false", customer},
 		{"a Reply-To that is mine", mail("", 0, customer, me, replyTo(me)), "[ada] [] false false", customer},
 		{"my own mail", mail("", 0, me, customer, cc(eve, "ben@team.example")), "[ada] [eve] false false", customer},
 		{"a note to myself", mail("", 0, me, me), "[] [] false false", ""},

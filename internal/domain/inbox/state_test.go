@@ -93,15 +93,23 @@ func TestStateOf(t *testing.T) {
 		{"a blind copy", thread{mail("b", -50, customer, "eve@other.example", blind)}, "b", Unanswered},
 		{"mail between others", thread{mail("o", -50, customer, "eve@other.example")}, "o", ""},
 		{"a post to a list", thread{mail("p", -50, customer, list, byList)}, "p", ""},
-		{"an answer by a list", thread{mail("q", -50, me, list), mail("a", -40, customer, list, byList, answers("q"))}, "a", Unanswered},
+		{"an answer by a list", thread{
+			mail("q", -50, me, list), mail("a", -40, customer, list, byList, answers("q")),
+		}, "a", Unanswered},
 		{"a date far ahead", thread{mail("q", 9000, customer, me), mail("a", -1, me, customer)}, "a", Awaiting},
 		{"a date just ahead", thread{mail("q", 8, customer, me, seen(-2)), mail("a", -1, me, customer)}, "a", Awaiting},
-		{"a false date that has come", thread{mail("q", -1, customer, me, seen(-90)), mail("a", -80, me, customer)}, "a", Awaiting},
-		{"a reply dated far ahead", thread{mail("q", -9, me, customer), mail("a", 9000, customer, me, answers("q"))}, "a", Unanswered},
+		{"a false date that has come", thread{
+			mail("q", -1, customer, me, seen(-90)), mail("a", -80, me, customer),
+		}, "a", Awaiting},
+		{"a reply dated far ahead", thread{
+			mail("q", -9, me, customer), mail("a", 9000, customer, me, answers("q")),
+		}, "a", Unanswered},
 		{"a reply dated too early", thread{question, mail("a", -60, me, customer, answers("q"))}, "a", Awaiting},
 		{"a channel", thread{mail("1", -5, "slack:UADA", "", in("slack:C1"))}, "1", ""},
 		{"a direct message", thread{mail("1", -5, "slack:UADA", "", in("slack:D1"))}, "1", Unanswered},
-		{"a dialogue", thread{mail("1", -5, "slack:UME", "", in("c")), mail("2", -4, "slack:UADA", "", in("c"))}, "2", Unanswered},
+		{"a dialogue", thread{
+			mail("1", -5, "slack:UME", "", in("c")), mail("2", -4, "slack:UADA", "", in("c")),
+		}, "2", Unanswered},
 		{"a crowd", thread{
 			mail("1", -5, "slack:UME", "", in("c")), mail("2", -4, "slack:UADA", "", in("c")), mail("3", -3, "slack:UBEN", "", in("c")),
 		}, "3", ""},

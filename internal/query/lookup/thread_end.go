@@ -82,7 +82,8 @@ func newestFirst(ctx context.Context, c store.View, page []*model.Message, depth
 	replies := []Reply{}
 	for _, id := range slices.Backward(selection.IDs) {
 		if m := whole[id]; m != nil {
-			replies = append(replies, Reply{Message: messagejson.MessageOf(m), Depth: depths[id], MissingParent: m.MissingParent()})
+			reply := Reply{Message: messagejson.MessageOf(m), Depth: depths[id], MissingParent: m.MissingParent()}
+			replies = append(replies, reply)
 		}
 	}
 	return replies, nil

@@ -72,7 +72,9 @@ func (s *server) addReads() {
 			body := in.Body
 			page := service.Request{Collection: in.Collection, Cursor: body.Cursor, Zone: in.zone}
 			r := brief.Request{Request: page, Budget: body.MaxTokens}
-			topic := brief.Topic{Question: body.Question, MessageID: body.MessageID, Text: body.Text, From: body.From, Filter: body.Filter}
+			topic := brief.Topic{
+				Question: body.Question, MessageID: body.MessageID, Text: body.Text, From: body.From, Filter: body.Filter,
+			}
 			return brief.Context(ctx, session, r, topic)
 		})
 	route(s, get("/v1/messages/{id}", "get-message", "Get a message"),

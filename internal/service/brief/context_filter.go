@@ -38,9 +38,10 @@ func (b *contextBuilder) members(ctx context.Context, threads []model.ID) (map[m
 	if err != nil {
 		return nil, err
 	}
+	isLeftOut := func(m *model.Message) bool { return m.ID != b.query.Except && fails(m.ID) }
 	for thread, members := range byThread {
 		ordered := inbox.InOrder(members) // Before any is dropped, since the order follows the reply edges.
-		byThread[thread] = slices.DeleteFunc(ordered, func(m *model.Message) bool { return m.ID != b.query.Except && fails(m.ID) })
+		byThread[thread] = slices.DeleteFunc(ordered, isLeftOut)
 	}
 	return byThread, nil
 }

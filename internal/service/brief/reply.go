@@ -50,7 +50,7 @@ func replyWarnings(e *service.Exchange) (warnings []string) {
 	case e.Reply.Redirected && e.Message.List != "":
 		warnings = append(warnings, "to is a Reply-To at another domain than the sender's, and may be a whole mailing list")
 	case e.Reply.Redirected:
-		warnings = append(warnings, "to is a Reply-To at another domain than the sender's; be sure of it before you send anything private")
+		warnings = append(warnings, "to is a Reply-To at another domain than the sender's; check it before you trust it")
 	}
 	if e.Message.Bulk {
 		warnings = append(warnings, "the mail is automatic or bulk")

@@ -87,13 +87,17 @@ func Threads(ctx context.Context, s *service.Session, r Request, query string) (
 			}
 			return list.Threads[shown-1].Cursor
 		}
-		return &material{Answer: Answer{Notice: list.Notice}, items: items, page: page{minBytes: minPassageBytes, next: next}}, nil
+		m := &material{items: items, page: page{minBytes: minPassageBytes, next: next}}
+		m.Notice = list.Notice
+		return m, nil
 	})
 }
 
 // summaryItems returns an item for each thread. It shows the message that gives the thread its state, if
 // there is one, since an agent has to answer a customer's question and not the automatic receipt for it.
-func summaryItems(ctx context.Context, reads *service.Session, collection string, threads []service.ThreadSummary) ([]fullItem, error) {
+func summaryItems(
+	ctx context.Context, reads *service.Session, collection string, threads []service.ThreadSummary,
+) ([]fullItem, error) {
 	var earlier []model.ID
 	for _, t := range threads {
 		if t.State != "" && t.StateID != t.LatestID {
