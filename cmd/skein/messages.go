@@ -12,7 +12,6 @@ import (
 
 	"github.com/skein/skein/internal/base/model"
 	"github.com/skein/skein/internal/base/usererr"
-	"github.com/skein/skein/internal/query/lookup"
 	"github.com/skein/skein/internal/service"
 )
 
@@ -170,7 +169,7 @@ func (p *printer) threadTitle(t *service.Thread) {
 }
 
 // reply prints what stands below the sender of a message in a thread.
-func (p *printer) reply(margin string, m lookup.Reply) {
+func (p *printer) reply(margin string, m service.Reply) {
 	if m.MissingParent != "" {
 		p.linef("%s%s", margin, faint("(answers <"+m.MissingParent+">, which is not here)"))
 	}

@@ -67,7 +67,7 @@ var useCases = map[keys.Role][]string{
 	keys.Read: {
 		"Changes", "Search", "Message", "MessagesByID", "Thread", "ThreadFromEnd", "Threads", "Conversation", "Members", "Openings", "Caveats", "Notice",
 		"Exchange", "Matching", "SeenBy", "People", "Person", "WhoIs", "SenderOf", "ThreadsOf", "Recall", "Memory", "History", "Why", "ListCollections",
-		"Download",
+		"Download", "Count",
 	},
 	keys.Write: {
 		"Ingest", "Remember", "RememberAll", "UpdateMemory", "Feedback", "ForgetMemory",
@@ -223,6 +223,12 @@ func TestANarrowedKeyFindsOnlyItsPartysMail(t *testing.T) {
 			slices.Sort(senders)
 			if got := strings.Join(senders, " "); got != want {
 				t.Errorf("narrowed to %q: found %q, want %q", only, got, want)
+			}
+			for _, query := range []string{"lease", `"the lease"`, "-rent", ""} {
+				count, err := session.Count(t.Context(), Request{}, search.Query{Text: query}, search.PerSender)
+				if err != nil || count.Messages != len(senders) || len(count.Groups) != len(senders) {
+					t.Errorf("narrowed to %q: the count of %q is %+v, %v", only, query, count, err)
+				}
 			}
 		}
 	})

@@ -23,6 +23,9 @@ type Thread struct {
 	HeldParents []model.ID `json:"-"`
 }
 
+// A Reply is a message with its place in a thread.
+type Reply = lookup.Reply
+
 // Thread returns the thread with an id, or that of a message.
 func (s *Session) Thread(ctx context.Context, r Request, id string) (*Thread, error) {
 	v, t, err := lookUp(ctx, s, r, id, lookup.ThreadOf)

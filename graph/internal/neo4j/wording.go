@@ -11,8 +11,8 @@ import (
 // operator for bits, and its bytes are signed.
 const hasWording = `all(choice IN $pairBits WHERE any(bit IN choice WHERE
 		size(m.pairs) > 0 AND (m.pairs[bit.byte % size(m.pairs)] + 256) / bit.value % 2 = 1))
-	AND all(choice IN $withTerms WHERE any(term IN choice WHERE m.terms CONTAINS term))
-	AND none(term IN $notTerms WHERE m.terms CONTAINS term) `
+	AND all(choice IN $withTerms WHERE any(wanted IN choice WHERE m.terms CONTAINS wanted))
+	AND none(unwanted IN $notTerms WHERE m.terms CONTAINS unwanted) `
 
 // holdersOfTerms yields each message m that the full-text index has for the Terms in [wordingParams].
 var holdersOfTerms = seek("k", "SkeinCollection", headID) + `

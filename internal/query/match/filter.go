@@ -14,23 +14,20 @@ import (
 // maxAliases bounds the facets in a filter, after each name has been expanded to its linked handles.
 const maxAliases = 5000
 
-func intersection(a, b store.Filter) store.Filter {
-	f := store.Filter{
-		Any:     slices.Concat(a.Any, b.Any),
-		Without: slices.Concat(a.Without, b.Without),
-		After:   a.After,
-		Before:  a.Before,
-		Wording: store.Wording{
-			Terms:    slices.Concat(a.Terms, b.Terms),
-			NotTerms: slices.Concat(a.NotTerms, b.NotTerms),
-			PairBits: slices.Concat(a.PairBits, b.PairBits),
-		},
-	}
-	if b.After.After(f.After) {
-		f.After = b.After
-	}
-	if f.Before.IsZero() || !b.Before.IsZero() && b.Before.Before(f.Before) {
-		f.Before = b.Before
+func intersection(tests []test) (f store.Filter) {
+	for _, t := range tests {
+		part := t.filter
+		f.Any = append(f.Any, part.Any...)
+		f.Without = append(f.Without, part.Without...)
+		f.Terms = append(f.Terms, part.Terms...)
+		f.NotTerms = append(f.NotTerms, part.NotTerms...)
+		f.PairBits = append(f.PairBits, part.PairBits...)
+		if part.After.After(f.After) {
+			f.After = part.After
+		}
+		if f.Before.IsZero() || !part.Before.IsZero() && part.Before.Before(f.Before) {
+			f.Before = part.Before
+		}
 	}
 	return f
 }

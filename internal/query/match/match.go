@@ -57,7 +57,7 @@ type Found struct {
 // usererr.Invalid if a part has a bad value.
 func New(view store.View, parts []syntax.Node, scope Scope) (*Matcher, error) {
 	c := compiler{Scope: scope}
-	tests, err := c.compileEach(withoutStopWords(parts))
+	tests, err := c.compileEach(withoutStopWords(distinct(parts)))
 	if err != nil {
 		return nil, err
 	}
@@ -74,6 +74,17 @@ func New(view store.View, parts []syntax.Node, scope Scope) (*Matcher, error) {
 		m.check = new(allOf(tests...))
 	}
 	return m, nil
+}
+
+// distinct drops the parts that repeat, as the words of a long question do.
+func distinct(parts []syntax.Node) []syntax.Node {
+	seen := map[string]bool{}
+	return slices.DeleteFunc(slices.Clone(parts), func(n syntax.Node) bool {
+		text, isText := n.(syntax.Text)
+		repeats := isText && seen[text.String()]
+		seen[text.String()] = true
+		return repeats
+	})
 }
 
 // Check returns the error that [New] would in any collection.

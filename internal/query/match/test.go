@@ -63,11 +63,8 @@ func allOf(tests ...test) test {
 	t.passes = func(c *candidate) bool {
 		return !slices.ContainsFunc(tests, func(part test) bool { return !part.passes(c) })
 	}
-	t.exact = true
-	for _, part := range tests {
-		t.filter = intersection(t.filter, part.filter)
-		t.exact = t.exact && part.exact
-	}
+	t.filter = intersection(tests)
+	t.exact = !slices.ContainsFunc(tests, func(part test) bool { return !part.exact })
 	return t
 }
 

@@ -47,6 +47,9 @@ type focus struct {
 	phrases []analysis.Phrase
 }
 
+// maxFocusPhrases bounds the phrases that are looked for in order to choose a passage.
+const maxFocusPhrases = 8
+
 // phraseWeight is that of a passage with one of the phrases. It is more than any terms can have.
 const phraseWeight = 1e6
 
@@ -93,10 +96,15 @@ func passage(m *model.Message, f focus, nearest model.Span) (text string, quoted
 	return excerpt(own, at, passageBytes), false, placeOf(InOwnText, own, at, weight, nearest)
 }
 
-// shown returns one of m's texts for its passage. The links of bulk mail are left out, unless one has a phrase.
+// shown returns one of m's texts for its passage. The links of bulk mail are left out, unless only they match.
 func (f focus) shown(m *model.Message, text string) string {
+	if !m.Bulk {
+		return text
+	}
 	withoutLinks := index.Searchable(m, text)
-	if m.Bulk && f.findPhrase(withoutLinks) < 0 && f.findPhrase(text) >= 0 {
+	_, outside := f.bestWindow(withoutLinks, model.Span{})
+	_, anywhere := f.bestWindow(text, model.Span{})
+	if anywhere > 0 && outside == 0 || anywhere == phraseWeight && outside < phraseWeight {
 		return text
 	}
 	return withoutLinks

@@ -104,9 +104,14 @@ func (s *Searcher) loadShown(
 
 // hitsOf returns the hits of one result. The first gets its correction, unless a hit already shows that message.
 func (r *run) hitsOf(g group, messages map[model.ID]*model.Message) (hits []Hit) {
+	f := focus{terms: r.terms, phrases: r.required.Phrases}
+	if g.listedAt != nil {
+		f.phrases = r.full.Phrases
+	}
+	f.phrases = f.phrases[:min(len(f.phrases), maxFocusPhrases)]
 	for _, s := range g.hits {
 		if messages[s.Message] != nil {
-			hit := hitOf(s, messages, focus{r.terms, r.full.Phrases})
+			hit := hitOf(s, messages, f)
 			hit.Matched = r.basis(s, g.listedAt != nil)
 			hits = append(hits, hit)
 		}
@@ -125,12 +130,13 @@ func (r *run) hitsOf(g group, messages map[model.ID]*model.Message) (hits []Hit)
 func (r *run) basis(s *scored, isListed bool) Basis {
 	hasRequiredText := len(r.required.Filter.Terms)+len(r.required.Phrases) > 0
 	onlyRequired := len(r.parsed.Words) == 0 && !r.Literal
-	switch held := coverage(s.Profile, r.terms); {
+	isHeld := func(t term) bool { return t.use(s.Profile) != 0 || t.namesSender(s.Profile) }
+	switch {
 	case isListed && len(r.full.Filter.Terms)+len(r.full.Phrases) == 0 && onlyRequired:
 		return FiltersAlone
-	case isListed, onlyRequired && hasRequiredText, held == 1 && !r.from.relaxed:
+	case isListed, onlyRequired && hasRequiredText, coverage(s.Profile, r.terms) == 1 && !r.from.relaxed:
 		return AllWords
-	case held > 0, hasRequiredText:
+	case hasRequiredText, slices.ContainsFunc(r.terms, isHeld):
 		return SomeWords
 	case s.words > 0 && s.Kind == model.Chat:
 		return NearbyWords

@@ -170,7 +170,7 @@ func TestAnyQuestionWorksAsTyped(t *testing.T) {
 		b := newMailbox(t, s, mail("zh", "请把合同寄给王喆，谢谢。"), mail("ko", "서울에서 만나요"), mail("fr", "Le café est réservé."), mail("code", "Use std::map after lunch."))
 		for text, want := range map[string]string{
 			"合同在哪里？": "zh", "喆": "zh", "서울": "ko", "CAFE?!": "fr", `"cafe (* OR`: "fr", "cafe\x00\xff": "fr",
-			"std::map": "code", "Re: lunch": "code", "From: lunch": "code", "the error is: map": "code", "lunch at https://example.org": "code", "lunch " + strings.Repeat("長い質問 ", 3000): "code",
+			"std::map": "code", "Re: lunch": "code", "From: lunch": "code", "the error is: map": "code", "lunch at https://bistro.test": "code", "lunch " + strings.Repeat("長い質問 ", 3000): "code",
 			"": "", "?": "", "to be": "", "was there": "",
 		} {
 			if got := strings.Join(ids(b.hits(text, search.Keyword)), " "); got != want {

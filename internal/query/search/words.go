@@ -62,6 +62,7 @@ func wordSignal(evidence []store.Evidence, threads map[model.ID][]int, terms []t
 }
 
 // coverage returns the share of the question's weight that a message has, however often and wherever.
+// Its date is no word of it.
 func coverage(profile index.Profile, terms []term) float64 {
 	var held, all float64
 	for _, t := range terms {
@@ -69,7 +70,7 @@ func coverage(profile index.Profile, terms []term) float64 {
 			continue
 		}
 		all += t.weight
-		if t.use(profile) != 0 || t.namesSender(profile) {
+		if t.use(profile)&^index.InDate != 0 || t.namesSender(profile) {
 			held += t.weight
 		}
 	}

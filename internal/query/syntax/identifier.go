@@ -39,7 +39,7 @@ func hasUnspacedScript(word string) bool { return strings.ContainsFunc(word, ana
 // minSpacedDigits is the number of digits from which groups with spaces between them are one code. Two years have eight.
 const minSpacedDigits = 9
 
-var spacedCode = regexp.MustCompile(`^\+?[A-Z]{0,2}\d[\dA-Z]{0,7}(?: (?:[A-Z]{4} )?[A-Z]{0,3}\d[\dA-Z]{0,7})+\b`)
+var spacedCode = regexp.MustCompile(`^\+?[A-Z]{0,2}\d[\dA-Z]{0,7}(?: (?:[A-Z]{4} )?[A-Z]{0,3}\d[\dA-Z]{0,11})+\b`)
 
 // spacedCodeLength returns the length of the IBAN, telephone or tracking number with which text begins, or 0.
 func spacedCodeLength(text string) int {

@@ -53,6 +53,12 @@ func testFilters(f *fixture) {
 		w.Facets = facets
 		cs.Writes = append(cs.Writes, w)
 	}
+	for i, terms := range []string{"kiln", "kiln glaze", "kilns 合同", "glaze"} {
+		content := cs.Writes[i+1].Content
+		content.Terms = append(content.Terms, strings.Fields(terms)...)
+		content.Pairs = [][]byte{{0x01}, {0x00, 0x81}, {0x81, 0x00, 0x00}, nil}[i]
+	}
+	wording := func(w store.Wording) store.Filter { return store.Filter{Wording: w} }
 	for _, w := range cs.Writes {
 		w.Content.People = []model.Participant{f.person(model.Sent, w.MessageID, "")}
 		cs.Vectors = append(cs.Vectors, f.vector(w.MessageID, "one", narrow, 0))
@@ -64,25 +70,37 @@ func testFilters(f *fixture) {
 		filter store.Filter
 		want   string
 	}{
-		"zero":         {store.Filter{}, "undated 1 2 3 4"},
-		"with":         {store.Filter{With: []string{"red"}}, "undated 1"},
-		"with both":    {store.Filter{With: []string{"red", "big"}}, "1"},
-		"with twice":   {store.Filter{With: []string{"big", "big"}}, "1 2"},
-		"with odd":     {store.Filter{With: []string{odd}}, "2"},
-		"with long":    {store.Filter{With: []string{long}}, "3"},
-		"with unknown": {store.Filter{With: []string{"one"}}, ""},
-		"without":      {store.Filter{Without: []string{"red", odd, "unknown"}}, "3 4"},
-		"any":          {store.Filter{Any: [][]string{{"red", odd, "unknown"}}}, "undated 1 2"},
-		"any of each":  {store.Filter{Any: [][]string{{"red", long}, {"big", "red-ish"}}}, "1 3"},
-		"any of none":  {store.Filter{Any: [][]string{nil}}, ""},
-		"any of many":  {store.Filter{Any: [][]string{append(numbered(0, 1100), long)}}, "3"},
-		"after":        {store.Filter{After: day(3)}, "3 4"},
-		"before":       {store.Filter{Before: day(3)}, "1 2"},
-		"long after":   {store.Filter{After: day(1).AddDate(-500, 0, 0)}, "1 2 3 4"},
-		"other zone":   {store.Filter{After: day(3).In(time.FixedZone("", 7200))}, "3 4"},
-		"no time":      {store.Filter{After: day(3), Before: day(2)}, ""},
+		"zero":          {store.Filter{}, "undated 1 2 3 4"},
+		"with":          {store.Filter{With: []string{"red"}}, "undated 1"},
+		"with both":     {store.Filter{With: []string{"red", "big"}}, "1"},
+		"with twice":    {store.Filter{With: []string{"big", "big"}}, "1 2"},
+		"with odd":      {store.Filter{With: []string{odd}}, "2"},
+		"with long":     {store.Filter{With: []string{long}}, "3"},
+		"with unknown":  {store.Filter{With: []string{"one"}}, ""},
+		"without":       {store.Filter{Without: []string{"red", odd, "unknown"}}, "3 4"},
+		"any":           {store.Filter{Any: [][]string{{"red", odd, "unknown"}}}, "undated 1 2"},
+		"any of each":   {store.Filter{Any: [][]string{{"red", long}, {"big", "red-ish"}}}, "1 3"},
+		"any of none":   {store.Filter{Any: [][]string{nil}}, ""},
+		"any of many":   {store.Filter{Any: [][]string{append(numbered(0, 1100), long)}}, "3"},
+		"after":         {store.Filter{After: day(3)}, "3 4"},
+		"before":        {store.Filter{Before: day(3)}, "1 2"},
+		"long after":    {store.Filter{After: day(1).AddDate(-500, 0, 0)}, "1 2 3 4"},
+		"other zone":    {store.Filter{After: day(3).In(time.FixedZone("", 7200))}, "3 4"},
+		"no time":       {store.Filter{After: day(3), Before: day(2)}, ""},
+		"term":          {wording(store.Wording{Terms: [][]string{{"kiln"}}}), "1 2"},
+		"term's part":   {wording(store.Wording{Terms: [][]string{{"kil", "iln"}}}), ""},
+		"terms":         {wording(store.Wording{Terms: [][]string{{"kiln", "合同"}, {"glaze", "kilns"}}}), "2 3"},
+		"prefix":        {wording(store.Wording{Terms: [][]string{{"kil*"}}}), "1 2 3"},
+		"many terms":    {wording(store.Wording{Terms: [][]string{append(numbered(1, store.MaxWording), "glaze")}}), "2 4"},
+		"not terms":     {wording(store.Wording{NotTerms: []string{"kiln", "unknown"}}), "undated 3 4"},
+		"term, and not": {wording(store.Wording{Terms: [][]string{{"glaze"}}, NotTerms: []string{"kiln"}}), "4"},
+		"bit":           {wording(store.Wording{PairBits: [][]uint32{{0}}}), "1 3"},
+		"high bit":      {wording(store.Wording{PairBits: [][]uint32{{1<<32 - 1}}}), "2"},
+		"bits":          {wording(store.Wording{PairBits: [][]uint32{{0, 8}, {7, 15}}}), "2 3"},
+		"term and bit":  {wording(store.Wording{Terms: [][]string{{"kiln"}}, PairBits: [][]uint32{{24}}}), "1 2"},
 		"all parts": {store.Filter{
-			With: []string{"big"}, Without: []string{"red"},
+			Wording: store.Wording{Terms: [][]string{{"kiln"}}, NotTerms: []string{"kilns"}, PairBits: [][]uint32{{8}}},
+			With:    []string{"big"}, Without: []string{"red"},
 			Any: [][]string{{"red", "Red"}}, After: day(1), Before: day(4),
 		}, "2"},
 	} {
@@ -90,6 +108,7 @@ func testFilters(f *fixture) {
 		want := strings.Fields(tc.want)
 		f.holds(name+": page", f.listed(store.Page{Filter: filter, Limit: 9}), want...)
 		f.holdsSet(name+": selection", f.selected(store.Selection{Threads: []model.ID{root.Thread}, Filter: filter}), want...)
+		f.holdsSet(name+": entries", each(ask(f, f.c.Entries, filter), func(e store.Entry) model.ID { return e.Message }), want...)
 		counts, err := f.c.CountTerms(f.Context(), []string{"one"}, 9, filter)
 		f.check(err)
 		f.equal(name+": count, tally and people", []int{
@@ -110,6 +129,34 @@ func testFilters(f *fixture) {
 	f.holds("resumed before the filter's dates", f.listed(store.Page{Filter: between, Resume: root.Message, Limit: 9}), "2", "3")
 	f.holds("resumed within them",
 		f.listed(store.Page{Filter: between, Resume: f.get(f.id("3")), NewestFirst: true, Limit: 9}), "2")
+}
+
+func testEntries(f *fixture) {
+	root := f.draft("undated", "one")
+	reply := f.reply("old", "undated", "one")
+	reply.Date = day(1).AddDate(-100, 0, 0)
+	f.add(root, reply)
+	entries := ask(f, f.c.Entries, store.Filter{})
+	slices.SortFunc(entries, func(a, b store.Entry) int { return a.Date.Compare(b.Date) })
+	f.equal("entries", entries, []store.Entry{
+		{Match: store.Match{Message: root.ID, Thread: root.Thread}},
+		{Match: store.Match{Message: reply.ID, Thread: root.Thread}, Date: reply.Date},
+	})
+}
+
+func testReindex(f *fixture) {
+	w := f.draft("a", "kiln")
+	w.Facets = []string{"old"}
+	f.add(w)
+	words := model.Words{Terms: []string{"glaze"}, Profile: []byte("new"), Pairs: []byte{1}}
+	f.apply(&model.Changeset{Reindexed: []model.Reindex{{ID: w.ID, Facets: []string{"new"}, Words: words}}})
+
+	now := store.Filter{With: []string{"new"}, Wording: store.Wording{Terms: [][]string{{"glaze"}}, PairBits: [][]uint32{{0}}}}
+	f.holds("by the new index", f.listed(store.Page{Filter: now, Limit: 9}), "a")
+	f.holds("by the old term", f.matched(store.MatchQuery{Terms: []string{"kiln"}, Limit: 9}))
+	f.equal("profile", ask(f, f.c.Evidence, store.EvidenceQuery{Messages: f.ids("a")})[0].Profile, words.Profile)
+	f.equal("text", f.get(w.ID).Body, w.Body)
+	f.equal("backlog", f.state().Pending, 1)
 }
 
 func testFiltersBeforeLimits(f *fixture) {

@@ -44,6 +44,8 @@ func Run(t *testing.T, backend store.Backend) {
 
 		{"pages cover equal and missing dates", testPaging},
 		{"filters", testFilters},
+		{"entries have a thread and a date", testEntries},
+		{"a reindex changes only the index", testReindex},
 		{"filters come before limits", testFiltersBeforeLimits},
 		{"terms are counted by message", testCountTerms},
 		{"terms match by BM25", testMatchTerms},

@@ -16,12 +16,19 @@ type Variant struct {
 	Part bool
 }
 
-// foreignMark begins the stems of other languages. It keeps them apart from the English ones,
-// so that another language's rules never make a word match English mail.
-const foreignMark = "0f"
+// These marks begin the stems of other languages, and the parts of compounds. They keep those apart from the
+// English terms, so that another language's rules never make a word match English mail.
+const (
+	stemMark = "0f"
+	partMark = "0p"
+)
 
-// minStemLetters is the length of the shortest foreign stem, and of the shortest part of a compound.
-const minStemLetters = 4
+const (
+	// minStemLetters is the length of the shortest foreign stem, and of the shortest part of a compound.
+	minStemLetters = 4
+	// minPartStem is the length from which a part is looked for by its stem. A shorter one begins too many words.
+	minPartStem = 5
+)
 
 var spelledOutUmlauts = strings.NewReplacer("ä", "ae", "ö", "oe", "ü", "ue")
 
@@ -74,10 +81,21 @@ func (l *Language) parts(lower string) (parts []Variant) {
 	letters := []rune(lower)
 	for cut := minStemLetters; cut <= len(letters)-minStemLetters; cut++ {
 		head := fold(string(letters[:cut]))
-		tail := l.stem(string(letters[cut:]))
-		parts = append(parts, Variant{Term: foreignTerm(head), Part: true}, Variant{Term: foreignTerm(tail), Part: true})
+		tail := l.partStem(string(letters[cut:]))
+		parts = append(parts, Variant{Term: partMark + head, Part: true}, Variant{Term: partMark + tail, Part: true})
 	}
 	return parts
+}
+
+// partStem returns the form of a word as the part of a compound.
+func (l *Language) partStem(lower string) string {
+	if stem := l.stem(lower); utf8.RuneCountInString(stem) >= minPartStem {
+		return stem
+	}
+	if utf8.RuneCountInString(lower) > minStemLetters {
+		lower = strings.TrimSuffix(lower, "e") // Miete is in Mietvertrag.
+	}
+	return fold(lower)
 }
 
 // Forms returns the variants that count as a word of a query, besides its own term. A lone
@@ -94,6 +112,9 @@ func Forms(written string) []string {
 	forms := []string{withoutUmlauts(lower)}
 	for _, l := range languages {
 		forms = append(forms, foreignTerm(l.stem(lower)))
+		if l.compounds && utf8.RuneCountInString(lower) >= minStemLetters {
+			forms = append(forms, partMark+l.partStem(lower))
+		}
 	}
 	forms = slices.DeleteFunc(forms, func(form string) bool { return form == "" || len(form) > maxWordBytes })
 	slices.Sort(forms)
@@ -119,8 +140,10 @@ func QueryWords(question string) iter.Seq2[Token, []string] {
 
 // MayBeFormOf reports whether a word seems to have given its text a variant, or has that as its term.
 func MayBeFormOf(variant string, word Token) bool {
-	if stem, isForeign := strings.CutPrefix(variant, foreignMark); isForeign {
-		return strings.Contains(word.Word, stem)
+	for _, mark := range []string{stemMark, partMark} {
+		if stem, isMarked := strings.CutPrefix(variant, mark); isMarked {
+			return strings.Contains(word.Word, stem)
+		}
 	}
 	return word.Term == variant || hasDigit(variant) && len(variant) >= minPartDigits && strings.Contains(word.Word, variant)
 }
@@ -147,11 +170,16 @@ func withoutUmlauts(lower string) string {
 }
 
 // foreignTerm returns "" for a stem that is too short to tell words apart.
+// Where the script tells the language, no other language's stem can be taken for it, so it may be shorter.
 func foreignTerm(stem string) string {
-	if utf8.RuneCountInString(stem) < minStemLetters {
+	least := minStemLetters
+	if languageOfScript(stem) != nil {
+		least--
+	}
+	if utf8.RuneCountInString(stem) < least {
 		return ""
 	}
-	return foreignMark + stem
+	return stemMark + stem
 }
 
 func lowerCase(written string) string { return strings.ToLower(norm.NFC.String(written)) }
