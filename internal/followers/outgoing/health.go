@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/skein/skein/internal/base/usererr"
 	"github.com/skein/skein/internal/sources/journal"
 	"github.com/skein/skein/internal/store"
 	"github.com/skein/skein/internal/store/feed"
@@ -64,7 +65,8 @@ func asFailure(err error) *failure {
 	if f, ok := errors.AsType[*failure](err); ok {
 		return f
 	}
-	return &failure{error: err}
+	// A query can be valid and still not apply, as from:me does not without own addresses.
+	return &failure{error: err, needsUser: usererr.Is(err, usererr.Invalid)}
 }
 
 // row returns the webhook's row of the journal as it is when all is well.
