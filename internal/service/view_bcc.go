@@ -75,12 +75,19 @@ func (v withoutOthersBcc) List(ctx context.Context, p store.Page) ([]*model.Mess
 	return first(found, p.Limit), nil
 }
 
-func (v withoutOthersBcc) Entries(ctx context.Context, f store.Filter) ([]store.Entry, error) {
-	entries, err := v.view.Entries(ctx, loosen(f))
-	if err != nil || !namesRecipients(f) {
-		return entries, err
+func (v withoutOthersBcc) Entries(ctx context.Context, f store.Filter, most int) ([]store.Entry, error) {
+	if !namesRecipients(f) {
+		return v.view.Entries(ctx, f, most)
 	}
-	return keepPassing(ctx, v, entries, f, func(e store.Entry) model.ID { return e.Message })
+	entries, err := v.view.Entries(ctx, loosen(f), 0)
+	if err != nil {
+		return nil, err
+	}
+	entries, err = keepPassing(ctx, v, entries, f, func(e store.Entry) model.ID { return e.Message })
+	if err != nil {
+		return nil, err
+	}
+	return first(entries, cmp.Or(most, len(entries))), nil
 }
 
 // Match asks for more until enough pass, so that those which fail take up no room under the limit.

@@ -60,8 +60,8 @@ func (n narrowed) List(ctx context.Context, p Page) ([]*model.Message, error) {
 	return messages, n.hideParents(ctx, messages)
 }
 
-func (n narrowed) Entries(ctx context.Context, f Filter) ([]Entry, error) {
-	return n.whole.Entries(ctx, n.within(f))
+func (n narrowed) Entries(ctx context.Context, f Filter, most int) ([]Entry, error) {
+	return n.whole.Entries(ctx, n.within(f), most)
 }
 
 // hideParents makes a parent outside the view look like one that never arrived.

@@ -49,9 +49,9 @@ type Filter struct {
 }
 
 // A Wording is the part of a [Filter] that looks at a message's [model.Words]. It has at most
-// [MaxWording] terms and bits. A filter of memories has none.
+// [MaxWording] terms and bits, and no empty set. A filter of memories has none.
 type Wording struct {
-	// A message must hold a term of each set in Terms, and none of NotTerms. No set is empty.
+	// A message must hold a term of each set in Terms, and none of NotTerms.
 	// In Terms, one that ends in "*" stands for all that begin so.
 	Terms    [][]string
 	NotTerms []string

@@ -63,8 +63,8 @@ type View interface {
 
 	// List returns one page of messages, ordered by date and then by id.
 	List(ctx context.Context, p Page) ([]*model.Message, error)
-	// Entries returns one for each message that passes f, in any order.
-	Entries(ctx context.Context, f Filter) ([]Entry, error)
+	// Entries returns one for each message that passes f, in any order. Unless most is 0, it stops at so many.
+	Entries(ctx context.Context, f Filter, most int) ([]Entry, error)
 	// Threads returns the named threads, in any order.
 	Threads(ctx context.Context, ids []model.ID) ([]model.Thread, error)
 

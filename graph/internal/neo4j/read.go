@@ -115,8 +115,9 @@ func (c *collection) List(ctx context.Context, p store.Page) ([]*model.Message, 
 	return reader{c.consistentQuery}.readMessages(ctx, rows, p.Attached)
 }
 
-func (c *collection) Entries(ctx context.Context, f store.Filter) ([]store.Entry, error) {
-	rows, err := c.consistentQuery(ctx, scanPassing(f)+bundled(`m.id, `+threadID+`, m.date`), filterParams(f, windowOf(f)))
+func (c *collection) Entries(ctx context.Context, f store.Filter, most int) ([]store.Entry, error) {
+	rows, err := c.consistentQuery(ctx, scanPassing(f)+`WITH m LIMIT $most`+bundled(`m.id, `+threadID+`, m.date`),
+		merged(filterParams(f, windowOf(f)), fields{"most": cmp.Or(most, math.MaxInt32)}))
 	if err != nil {
 		return nil, fmt.Errorf("list messages: %w", err)
 	}

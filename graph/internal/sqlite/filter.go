@@ -11,11 +11,7 @@ import (
 
 // filter returns f as further conditions on the message m, and args with theirs.
 func filter(f store.Filter, args []any) (string, []any) {
-	bind := func(value any) string {
-		name := fmt.Sprint("f", len(args))
-		args = append(args, sql.Named(name, value))
-		return ":" + name
-	}
+	bind := binder(&args)
 	has := func(facet string) string { return "instr(m.facets, " + bind(facetText(facet)) + ") > 0" }
 	hasAny := func(facets []string) string {
 		tests := make([]string, len(facets))
@@ -46,11 +42,37 @@ func filter(f store.Filter, args []any) (string, []any) {
 	return strings.Join(conditions, " AND "), args
 }
 
-// inCollection is the condition that m is in the reader's collection, for a query of all that pass f.
-// If f asks for terms, the "+" keeps SQLite from walking the collection's index instead of theirs.
-func inCollection(f store.Filter) string {
-	if len(f.Terms) > 0 {
-		return "+m.collection = " + thisCollection
+// binder returns a function that appends a value to args, and returns the name of its parameter.
+func binder(args *[]any) func(value any) string {
+	return func(value any) string {
+		name := fmt.Sprint("f", len(*args))
+		*args = append(*args, sql.Named(name, value))
+		return ":" + name
 	}
-	return "m.collection = " + thisCollection
+}
+
+// allPassing returns the FROM and WHERE clauses for the messages m of the reader's collection that pass f, and args
+// with their own. Unlike [filter], which tests one message after another, it starts from the full-text tables.
+func allPassing(f store.Filter, args []any) (string, []any) {
+	bind := binder(&args)
+	conditions := []string{"m.collection = " + thisCollection}
+	rest := f
+	rest.Terms = nil
+	var from string
+	switch {
+	case len(f.Terms) == 0:
+		// This index has each message's id, thread and date, and its entries are far shorter than the rows.
+		from = "message m INDEXED BY message_by_thread"
+		conditions = append(conditions, facetConditions(f, bind)...)
+		rest = store.Filter{After: f.After, Before: f.Before, Wording: f.Wording}
+	case len(f.PairBits) == 0: // Words leave fewer messages than facets do, so it is quicker to test those on each.
+		from = "words CROSS JOIN message m ON m.n = words.rowid"
+		conditions = append(conditions, matches("words", f.Terms, bind))
+	default:
+		from = "words CROSS JOIN pairs ON pairs.message = words.rowid CROSS JOIN message m ON m.n = pairs.message"
+		conditions = append(conditions, matches("words", f.Terms, bind), hasPairBits(f.PairBits, bind))
+		rest.PairBits = nil
+	}
+	where, args := filter(rest, args)
+	return " FROM " + from + " WHERE " + strings.Join(conditions, " AND ") + where, args
 }

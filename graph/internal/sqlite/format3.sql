@@ -6,6 +6,9 @@ CREATE TABLE pairs (
     bitmap  BLOB
 ) STRICT;
 
+-- Each facet is one token, behind its collection's number; rowid is message.n.
+CREATE VIRTUAL TABLE facet USING fts5 (terms, content = '', contentless_delete = 1, detail = none, tokenize = "ascii tokenchars '_'");
+
 -- Package graph indexes the messages and memories of the marked collections again.
 INSERT INTO record SELECT n, 'reindex', 'messages', CAST('{}' AS BLOB) FROM collection WHERE messages > 0;
 INSERT INTO record SELECT DISTINCT collection, 'reindex', 'memories', CAST('{}' AS BLOB) FROM record WHERE kind = 'memory';

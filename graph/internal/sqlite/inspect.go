@@ -28,7 +28,7 @@ var inspections = []struct{ fault, table, broken string }{
 	{"messages without their text", "message", "n NOT IN (SELECT message FROM content)"},
 	{
 		"messages missing from the full-text index", "message",
-		"n NOT IN (SELECT id FROM words_docsize) OR n NOT IN (SELECT message FROM pairs)",
+		"n NOT IN (SELECT id FROM words_docsize) OR n NOT IN (SELECT id FROM facet_docsize) OR n NOT IN (SELECT message FROM pairs)",
 	},
 	{
 		"messages whose thread is missing", "message",
@@ -93,7 +93,8 @@ func (c *collection) Inspect(ctx context.Context) ([]string, error) {
 func (r reader) inspect(ctx context.Context) ([]string, error) {
 	// FTS5's own check trusts the connection's cached list of segments, and calls a
 	// sound index corrupt if another connection has merged them. A search renews it.
-	if err := r.db.QueryRowContext(ctx, "SELECT count(*) FROM words WHERE words MATCH 'none'").Scan(new(int)); err != nil {
+	const renew = "SELECT (SELECT count(*) FROM words('none')) + (SELECT count(*) FROM facet('none'))"
+	if err := r.db.QueryRowContext(ctx, renew).Scan(new(int)); err != nil {
 		return nil, explain(err)
 	}
 	faults, err := collect(ctx, r.db,

@@ -6,8 +6,6 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
-	"slices"
-	"strconv"
 	"time"
 
 	"github.com/segmentio/encoding/json" // Long threads are read whole, and it decodes them thrice as fast.
@@ -80,13 +78,18 @@ func (r reader) List(ctx context.Context, p store.Page) ([]*model.Message, error
 		beyond = "<"
 		order = "m.date DESC, m.id DESC"
 	}
-	where, args := filter(p.Filter, r.args("limit", p.Limit))
+	// Without terms, the index by date leads to the page, and the rest of the collection is not read.
+	passing, args := filter(p.Filter, r.args("limit", p.Limit))
+	passing = " FROM message m WHERE m.collection = " + thisCollection + passing
+	if len(p.Filter.Terms) > 0 {
+		passing, args = allPassing(p.Filter, r.args("limit", p.Limit))
+	}
 	if p.Resume != nil {
-		where += " AND (m.date, m.id) " + beyond + " (:date, :id)"
+		passing += " AND (m.date, m.id) " + beyond + " (:date, :id)"
 		args = append(args, sql.Named("date", p.Resume.Date.UnixMicro()), sql.Named("id", p.Resume.ID[:]))
 	}
 	// The page is chosen first, so that a sort does not carry every message's text.
-	page := "SELECT n FROM message m WHERE " + inCollection(p.Filter) + where + " ORDER BY " + order + " " + limit(":limit")
+	page := "SELECT m.n" + passing + " ORDER BY " + order + " " + limit(":limit")
 	messages, err := r.messages(ctx, p.Bodies, "m.n IN ("+page+") ORDER BY "+order, args)
 	if err == nil && p.Attached {
 		err = r.loadFiles(ctx, messages)
@@ -94,29 +97,30 @@ func (r reader) List(ctx context.Context, p store.Page) ([]*model.Message, error
 	return messages, err
 }
 
-// entryBytes is the size of an entry as Entries packs it: two ids, and a date in hexadecimal.
-const entryBytes = 2*len(model.None) + 16
-
-// Entries reads all of them as one value, since a row for each takes several times as long.
-func (r reader) Entries(ctx context.Context, f store.Filter) ([]store.Entry, error) {
-	var packed []byte
-	where, args := filter(f, r.args())
-	err := r.db.QueryRowContext(ctx, `SELECT CAST(group_concat(m.id || m.thread || format('%016x', m.date), '') AS BLOB)
-		FROM message m WHERE `+inCollection(f)+where, args...).Scan(&packed)
-	if err != nil {
+// Entries reads each column as one value, since a row for each message takes several times as long.
+func (r reader) Entries(ctx context.Context, f store.Filter, most int) ([]store.Entry, error) {
+	var (
+		ids, threads []byte
+		dates        numbers
+	)
+	passing, args := allPassing(f, r.args("most", most))
+	if most > 0 {
+		passing = " FROM (SELECT m.id, m.thread, m.date" + passing + " " + limit(":most") + ") m"
+	}
+	const columns = "CAST(group_concat(m.id, '') AS BLOB), CAST(group_concat(m.thread, '') AS BLOB), group_concat(m.date)"
+	if err := r.db.QueryRowContext(ctx, "SELECT "+columns+passing, args...).Scan(&ids, &threads, &dates); err != nil {
 		return nil, explain(err)
 	}
-	entries := make([]store.Entry, 0, len(packed)/entryBytes)
-	for entry := range slices.Chunk(packed, entryBytes) {
-		const id = len(model.None)
-		date, err := strconv.ParseUint(string(entry[2*id:]), 16, 64)
-		if err != nil {
-			return nil, fmt.Errorf("read a message's date: %w", err)
+	const size = len(model.None)
+	if len(ids) != size*len(dates) || len(threads) != len(ids) {
+		return nil, errors.New("a message has an id of the wrong length")
+	}
+	entries := make([]store.Entry, len(dates))
+	for i, date := range dates {
+		entries[i] = store.Entry{
+			Match: store.Match{Message: model.ID(ids[i*size:]), Thread: model.ID(threads[i*size:])},
+			Date:  time.UnixMicro(date).UTC(),
 		}
-		entries = append(entries, store.Entry{
-			Match: store.Match{Message: model.ID(entry[:id]), Thread: model.ID(entry[id : 2*id])},
-			Date:  time.UnixMicro(int64(date)).UTC(),
-		})
 	}
 	return entries, nil
 }

@@ -60,7 +60,8 @@ func (b *backend) rewrite(ctx context.Context, conn *sql.Conn) error {
 	}
 	defer writer.Close()
 	// VACUUM's copy of the store need not fit in memory.
-	_, err = conn.ExecContext(ctx, "PRAGMA temp_store = FILE; INSERT INTO words (words) VALUES ('optimize'); VACUUM")
+	_, err = conn.ExecContext(ctx, `PRAGMA temp_store = FILE;
+		INSERT INTO words (words) VALUES ('optimize'); INSERT INTO facet (facet) VALUES ('optimize'); VACUUM`)
 	if c := code(err); c == codes.SQLITE_FULL || c == codes.SQLITE_IOERR {
 		return fmt.Errorf("%w; make room for a copy of the store, both beside it and in SQLITE_TMPDIR or the temporary folder",
 			err)

@@ -72,12 +72,10 @@ func (c *collection) passing(ctx context.Context, f store.Filter) (header, subse
 
 func (r reader) findSubset(ctx context.Context, f store.Filter) (subset, error) {
 	var messages, files numbers
-	where, args := filter(f, r.args())
-	err := r.db.QueryRowContext(ctx, `SELECT
-		(SELECT group_concat(n) FROM message m WHERE `+inCollection(f)+where+`),
-		(SELECT group_concat(-f.n) FROM file f WHERE f.collection = `+thisCollection+` AND EXISTS (
-			SELECT 1 FROM attachment a CROSS JOIN message m ON m.n = a.message WHERE a.file = f.n`+where+`))`,
-		args...).Scan(&messages, &files)
+	passing, args := allPassing(f, r.args())
+	err := r.db.QueryRowContext(ctx, `WITH passing AS MATERIALIZED (SELECT m.n`+passing+`) SELECT
+		(SELECT group_concat(n) FROM passing),
+		(SELECT group_concat(-file) FROM passing CROSS JOIN attachment ON message = n)`, args...).Scan(&messages, &files)
 	if err != nil {
 		return subset{}, explain(err)
 	}

@@ -19,12 +19,12 @@ func (w *writer) writeMessages(writes []model.Write) {
 		}
 	}()
 	numbers := make([]int64, len(writes))
-	terms := make([]string, len(writes))
+	encoded := make([]encoding, len(writes))
 	for i, m := range writes {
 		e := <-encodings
 		w.err = cmp.Or(w.err, e.err)
 		numbers[i] = w.writeMessage(m, e.details)
-		terms[i] = e.terms
+		encoded[i] = e
 		if m.Content != nil {
 			w.writeContent(numbers[i], m, e.text)
 		}
@@ -35,15 +35,19 @@ func (w *writer) writeMessages(writes []model.Write) {
 		if m.Content == nil {
 			continue
 		}
-		w.writeTerms(numbers[i], terms[i], m.New)
+		w.writeTokens("words", numbers[i], encoded[i].terms, m.New)
+	}
+	for i, m := range writes {
+		w.writeTokens("facet", numbers[i], encoded[i].facets, m.New)
 	}
 }
 
-func (w *writer) writeTerms(n int64, terms string, isNew bool) {
+// writeTokens sets a message's row in a full-text table.
+func (w *writer) writeTokens(table string, n int64, tokens string, isNew bool) {
 	if !isNew {
-		w.exec("DELETE FROM words WHERE rowid = ?", n)
+		w.exec("DELETE FROM "+table+" WHERE rowid = ?", n)
 	}
-	w.exec("INSERT INTO words (rowid, terms) VALUES (?, ?)", n, terms)
+	w.exec("INSERT INTO "+table+" (rowid, terms) VALUES (?, ?)", n, tokens)
 }
 
 func (w *writer) writePairs(n int64, pairs []byte) {
@@ -63,7 +67,10 @@ func (w *writer) reindex(messages []model.Reindex) {
 		w.writePairs(n, m.Pairs)
 	}
 	for i, m := range messages { // in one stretch, as for writes
-		w.writeTerms(numbers[i], termsText(termPrefix(w.n), m.Terms), false)
+		w.writeTokens("words", numbers[i], termsText(termPrefix(w.n), m.Terms), false)
+	}
+	for i, m := range messages {
+		w.writeTokens("facet", numbers[i], termsText(termPrefix(w.n), facetTokens(m.Facets)), false)
 	}
 }
 
@@ -76,14 +83,14 @@ func termsText(prefix string, terms []string) string {
 
 // An encoding holds those of a message's columns that take work to make.
 type encoding struct {
-	details, terms string
-	text           []byte
-	err            error
+	details, terms, facets string
+	text                   []byte
+	err                    error
 }
 
 func encode(m model.Write, prefix string) encoding {
 	details, err := json.Marshal(m.Details)
-	e := encoding{details: string(details), err: err}
+	e := encoding{details: string(details), facets: termsText(prefix, facetTokens(m.Facets)), err: err}
 	if m.Content == nil {
 		return e
 	}
@@ -148,6 +155,7 @@ func (w *writer) dropMessage(id model.ID) {
 	w.detach(n)
 	w.exec("DELETE FROM words WHERE rowid = ?", n)
 	w.exec("DELETE FROM content WHERE message = ?", n)
+	w.exec("DELETE FROM facet WHERE rowid = ?", n)
 	w.exec("DELETE FROM pairs WHERE message = ?", n)
 	w.Messages -= w.exec("DELETE FROM message WHERE n = ?", n)
 }

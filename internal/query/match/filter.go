@@ -76,13 +76,13 @@ func demands(f store.Filter) int {
 
 // withinLimits drops the demands on words for which the store has no room.
 func withinLimits(f store.Filter) (_ store.Filter, isCut bool) {
-	before := demands(f)
+	before := demands(f) - len(f.PairBits) // No test with bits is exact.
 	room := store.MaxWording
 	f.Terms = fitting(f.Terms, &room)
 	f.NotTerms = f.NotTerms[:min(len(f.NotTerms), room)]
 	room -= len(f.NotTerms)
 	f.PairBits = fitting(f.PairBits, &room)
-	return f, demands(f) < before
+	return f, demands(f)-len(f.PairBits) < before
 }
 
 // maxSets bounds the sets of one kind in a filter. So many leave hardly a message that does not match.

@@ -67,7 +67,7 @@ func New(view store.View, parts []syntax.Node, scope Scope) (*Matcher, error) {
 		return nil, err
 	}
 	m := &Matcher{view: view, Filter: filter, Phrases: whole.phrases, owner: c.owner}
-	if !isCut {
+	if !isCut { // The exact tests need no second look.
 		tests = slices.DeleteFunc(tests, func(t test) bool { return t.exact })
 	}
 	if len(tests) > 0 {
@@ -204,7 +204,7 @@ func (m *Matcher) Any(ctx context.Context) (bool, error) {
 
 // Each calls visit with all matching messages, a batch at a time and in any order. It may do so from two goroutines at once.
 func (m *Matcher) Each(ctx context.Context, visit func([]Found)) error {
-	entries, err := m.view.Entries(ctx, m.Filter)
+	entries, err := m.view.Entries(ctx, m.Filter, 0)
 	if err != nil {
 		return err
 	}

@@ -92,13 +92,21 @@ func wordTest(field, term, written string) test {
 	return t
 }
 
+// maxPhraseBits is enough to rule out nearly all messages, and leaves the filter room for further phrases.
+const maxPhraseBits = 30
+
 func phraseTest(field string, p analysis.Phrase) test {
 	t := test{readsText: field == "", filter: fieldFilter(field)}
 	if field == "" {
 		t.phrases = []analysis.Phrase{p}
 	}
-	t.filter.Terms = p.Terms()
-	for _, bit := range index.PairBits(p) {
+	terms, bits := index.OfPhrase(p)
+	t.filter.Terms = terms
+	if len(p.Words) == 1 && !p.Prefix && analysis.IsStopWord(p.Words[0]) {
+		t.filter.Terms = [][]string{{index.StopWordTerm(p.Words[0])}}
+		t.exact = field == ""
+	}
+	for _, bit := range bits[:min(len(bits), maxPhraseBits)] {
 		t.filter.PairBits = append(t.filter.PairBits, []uint32{bit})
 	}
 	t.passes = func(c *candidate) bool {

@@ -79,13 +79,13 @@ func (r *run) findCandidates(ctx context.Context) (candidates, error) {
 	return collectCandidates(limit/3, append(byWords, byMeaning)...), nil
 }
 
-// findPassing lists the messages that may have the required words. A phrase or an identifier is usually in a few.
+// findPassing lists the messages that may have the required words, if they are few. A phrase or an identifier usually is rare.
 func (r *run) findPassing(ctx context.Context) error {
 	if f := r.required.Filter; len(f.Terms)+len(f.PairBits) == 0 {
 		return nil
 	}
-	entries, err := r.collection.Entries(ctx, r.required.Filter)
-	if err != nil {
+	entries, err := r.collection.Entries(ctx, r.required.Filter, minCandidates+1)
+	if err != nil || len(entries) > minCandidates {
 		return err
 	}
 	r.passing = make(map[model.ID]store.Entry, len(entries))
@@ -96,7 +96,7 @@ func (r *run) findPassing(ctx context.Context) error {
 }
 
 // hasFewPassing reports whether so few messages may match that each of them is a candidate.
-func (r *run) hasFewPassing() bool { return r.passing != nil && len(r.passing) <= minCandidates }
+func (r *run) hasFewPassing() bool { return r.passing != nil }
 
 // matchWords asks the full-text index for candidates. If the question names a period, it also asks
 // for a few within it. Otherwise a subject that recurs every month could crowd out the month that

@@ -51,7 +51,7 @@ func CountAcross(ctx context.Context, searchers []*Searcher, q Query, by Breakdo
 		return nil, invalid("cannot count by %q; use month, day, from, domain or label", by)
 	}
 	q = q.withDefaults()
-	t := &tally{by: by, zone: q.Zone, threads: map[model.ID]struct{}{}, groups: map[string]int{}}
+	t := &tally{by: by, zone: q.Zone, threads: map[model.ID]struct{}{}, groups: map[string]int{}, dateKeys: map[[2]int]string{}}
 	for _, s := range searchers {
 		if err := s.count(ctx, q, t); err != nil {
 			return nil, err
@@ -76,7 +76,7 @@ func (s *Searcher) count(ctx context.Context, q Query, t *tally) error {
 		})
 	}
 	// The index alone knows these messages and their dates.
-	entries, err := s.collection.Entries(ctx, matcher.Filter)
+	entries, err := s.collection.Entries(ctx, matcher.Filter, 0)
 	if err != nil {
 		return err
 	}
@@ -95,6 +95,20 @@ type tally struct {
 	messages int
 	threads  map[model.ID]struct{}
 	groups   map[string]int
+	// dateKeys has the key of each day that was met, since formatting a date is most of the work.
+	dateKeys map[[2]int]string
+}
+
+func (t *tally) dateKey(date time.Time) string {
+	if date.IsZero() {
+		return ""
+	}
+	local := date.In(t.zone)
+	day := [2]int{local.Year(), local.YearDay()}
+	if t.dateKeys[day] == "" {
+		t.dateKeys[day] = local.Format(dateLayouts[t.by])
+	}
+	return t.dateKeys[day]
 }
 
 func (t *tally) add(m *model.Message) {
@@ -102,11 +116,7 @@ func (t *tally) add(m *model.Message) {
 	t.threads[m.Thread] = struct{}{}
 	switch t.by {
 	case PerMonth, PerDay:
-		key := ""
-		if !m.Date.IsZero() {
-			key = m.Date.In(t.zone).Format(dateLayouts[t.by])
-		}
-		t.groups[key]++
+		t.groups[t.dateKey(m.Date)]++
 	case PerSender:
 		t.groups[cmp.Or(m.From.Address, m.From.Name)]++
 	case PerDomain:

@@ -10,8 +10,9 @@ import (
 	"github.com/skein/skein/internal/store"
 )
 
-// minConfirmed is the smallest number of ranked messages that are checked against the query at once.
-const minConfirmed = 30
+// spareConfirmed is how many more ranked messages are checked against the query than a page has room for.
+// Some share a thread, and some fail.
+const spareConfirmed = 8
 
 // rankedGroups returns the n best groups that were not shown yet.
 func (r *run) rankedGroups(ctx context.Context, n int) ([]group, error) {
@@ -25,7 +26,7 @@ func (r *run) rankedGroups(ctx context.Context, n int) ([]group, error) {
 	// Checking a phrase means reading the message, so it stops once the page is full.
 	var confirmed []*scored
 	var groups []group
-	for size := max(minConfirmed, n); len(unshown) > 0 && len(groups) < n; size *= 2 {
+	for size := n + spareConfirmed; len(unshown) > 0 && len(groups) < n; size *= 2 {
 		batch := unshown[:min(size, len(unshown))]
 		unshown = unshown[len(batch):]
 		matching, err := r.confirm(ctx, batch)

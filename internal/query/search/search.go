@@ -87,6 +87,9 @@ func (s *Searcher) matcher(ctx context.Context, q Query) (*match.Matcher, error)
 	if err != nil {
 		return nil, err
 	}
+	if parsed.Question != "" && len(parsed.Parts()) == 0 { // It would match every message.
+		return nil, invalid("the query has no letter or digit, and only those can be searched for; add one, or leave the query out")
+	}
 	scope, err := s.scope(ctx, model.Now().In(q.Zone))
 	if err != nil {
 		return nil, err
@@ -120,7 +123,7 @@ type run struct {
 	modelFault error
 	// ranked has the messages that were scored, best first. Some may not match what is required.
 	ranked []*scored
-	// passing has the messages that pass required's filter, if that asks for words, and is nil otherwise.
+	// passing has the messages that pass required's filter, if that asks for words and few have them. Otherwise it is nil.
 	passing map[model.ID]store.Entry
 }
 

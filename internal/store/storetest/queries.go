@@ -108,7 +108,7 @@ func testFilters(f *fixture) {
 		want := strings.Fields(tc.want)
 		f.holds(name+": page", f.listed(store.Page{Filter: filter, Limit: 9}), want...)
 		f.holdsSet(name+": selection", f.selected(store.Selection{Threads: []model.ID{root.Thread}, Filter: filter}), want...)
-		f.holdsSet(name+": entries", each(ask(f, f.c.Entries, filter), func(e store.Entry) model.ID { return e.Message }), want...)
+		f.holdsSet(name+": entries", each(f.entries(filter, 0), func(e store.Entry) model.ID { return e.Message }), want...)
 		counts, err := f.c.CountTerms(f.Context(), []string{"one"}, 9, filter)
 		f.check(err)
 		f.equal(name+": count, tally and people", []int{
@@ -131,12 +131,20 @@ func testFilters(f *fixture) {
 		f.listed(store.Page{Filter: between, Resume: f.get(f.id("3")), NewestFirst: true, Limit: 9}), "2")
 }
 
+func (f *fixture) entries(filter store.Filter, most int) []store.Entry {
+	f.Helper()
+	entries, err := f.c.Entries(f.Context(), filter, most)
+	f.check(err)
+	return entries
+}
+
 func testEntries(f *fixture) {
 	root := f.draft("undated", "one")
 	reply := f.reply("old", "undated", "one")
 	reply.Date = day(1).AddDate(-100, 0, 0)
 	f.add(root, reply)
-	entries := ask(f, f.c.Entries, store.Filter{})
+	f.equal("entries under a limit", len(f.entries(store.Filter{}, 1)), 1)
+	entries := f.entries(store.Filter{}, 0)
 	slices.SortFunc(entries, func(a, b store.Entry) int { return a.Date.Compare(b.Date) })
 	f.equal("entries", entries, []store.Entry{
 		{Match: store.Match{Message: root.ID, Thread: root.Thread}},

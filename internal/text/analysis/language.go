@@ -71,6 +71,8 @@ const (
 	sampleBytes = 500
 	// wordsPerSign is the most words for each sign of a language. A log or an address has a stray sign or two.
 	wordsPerSign = 12
+	// sureSigns is how many English signs settle the matter, if there is no other sign among them.
+	sureSigns = 3
 )
 
 // LanguageOf returns the language that has the most of its signs in the beginning of text, or nil if none has enough.
@@ -84,6 +86,9 @@ func LanguageOf(text string) *Language {
 		}
 		for _, l := range languagesBySign[t.Word] {
 			signs[l]++
+		}
+		if signs[English] == sureSigns && len(signs) == 1 { // This spares most mail most of the work.
+			return English
 		}
 	}
 	best := English

@@ -48,7 +48,15 @@ func (p Phrase) Find(text string) (at int, fit Fit) {
 		return 0, Absent
 	}
 	window := make([]Token, 0, 2*len(p.Words)+16)
-	for t := range Tokens(text) {
+	for start, written := range split(text) {
+		// Most words are ASCII, and can be compared without being folded.
+		t := Token{At: start, End: min(start+len(written), len(text)), Word: written}
+		if len(written) > maxWordBytes || !isASCII(written) {
+			t.Word = fold(written)
+		}
+		if t.Word == "" {
+			continue
+		}
 		if len(window) == cap(window) {
 			window = slices.Delete(window, 0, len(window)-len(p.Words))
 		}
@@ -72,8 +80,11 @@ func (p Phrase) Find(text string) (at int, fit Fit) {
 // isAt reports whether some tokens of text, as many as the phrase has words, are the phrase.
 func (p Phrase) isAt(text string, tokens []Token) bool {
 	for i, word := range p.Words {
-		mayGoOn := p.Prefix && i == len(p.Words)-1
-		if tokens[i].Word != word && (!mayGoOn || !strings.HasPrefix(tokens[i].Word, word)) {
+		found := tokens[i].Word
+		if p.Prefix && i == len(p.Words)-1 {
+			found = found[:min(len(found), len(word))]
+		}
+		if len(found) != len(word) || !strings.EqualFold(found, word) {
 			return false
 		}
 		if p.afterDot[i] && between(text, tokens[i-1], tokens[i]) != "." {

@@ -16,6 +16,8 @@ type Token struct {
 	At, End int
 	// Word is folded. Term is its stem, or "" for a stop word.
 	Word, Term string
+	// IsStopWord is true even for one that has a term, because it is written as an acronym.
+	IsStopWord bool
 }
 
 // Tokens yields each word of text.
@@ -25,7 +27,12 @@ func Tokens(text string) iter.Seq[Token] {
 		defer memos.Put(known)
 		for at, written := range split(text) {
 			word, term := known.read(written)
-			if word != "" && !yield(Token{At: at, End: min(at+len(written), len(text)), Word: word, Term: term}) {
+			if word == "" {
+				continue
+			}
+			t := Token{At: at, End: min(at+len(written), len(text)), Word: word, Term: term}
+			t.IsStopWord = term == "" || written[0] != word[0] && stopWords[word]
+			if !yield(t) {
 				return
 			}
 		}
@@ -117,6 +124,9 @@ var stopWords = func() map[string]bool {
 	}
 	return set
 }()
+
+// IsStopWord reports whether a folded word is one.
+func IsStopWord(word string) bool { return stopWords[word] }
 
 // HasTerms reports whether text has a word that is not a stop word.
 func HasTerms(text string) bool {

@@ -15,20 +15,20 @@ type entry struct {
 type bag struct {
 	entries []entry
 	indexOf map[string]int
-	// words has the checksum of every word that was read, stop words included, in order.
-	words []uint32
+	// sequence has every word that was read, stop words included.
+	sequence sequence
 }
 
 // maxReusedTerms is the size of the largest bag that goes back to the pool. Clearing a map takes
 // time in proportion to the largest size that it ever had.
 const maxReusedTerms = 1500
 
-var bags = sync.Pool{New: func() any { return &bag{indexOf: map[string]int{}} }}
+var bags = sync.Pool{New: func() any { return &bag{indexOf: map[string]int{}, sequence: newSequence()} }}
 
 func (b *bag) release() {
-	if len(b.entries) <= maxReusedTerms && len(b.words) <= maxPairBytes {
+	if len(b.entries) <= maxReusedTerms && len(b.sequence.words) <= maxPairBytes {
 		clear(b.indexOf)
-		b.words = b.words[:0]
+		b.sequence.reset()
 		b.entries = b.entries[:0]
 		bags.Put(b)
 	}
@@ -37,7 +37,7 @@ func (b *bag) release() {
 // addText adds the terms and variants of a text, and returns the number of its terms. update notes one occurrence.
 func (b *bag) addText(text string, l *analysis.Language, update func(Use) Use) (length int) {
 	for t := range analysis.Tokens(text) {
-		b.words = append(b.words, analysis.Checksum(t.Word))
+		b.sequence.add(t.Word, t.IsStopWord)
 		if t.Term != "" {
 			use := b.use(t.Term)
 			*use = update(*use)

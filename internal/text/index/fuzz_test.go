@@ -1,6 +1,7 @@
 package index
 
 import (
+	"slices"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -17,8 +18,19 @@ func FuzzProfile(f *testing.F) {
 		words := Words(m)
 		p := Profile(words.Profile)
 		for _, term := range words.Terms {
-			if p.Use(KeyOf(term)) == 0 {
+			if p.Use(KeyOf(term)) == 0 && !strings.HasPrefix(term, "0w") && !strings.HasPrefix(term, "0s") {
 				t.Errorf("the profile lacks %q", term)
+			}
+		}
+		phraseTerms, bits := OfPhrase(analysis.NewPhrase(m.Text, false))
+		for _, set := range phraseTerms {
+			if !slices.Contains(words.Terms, set[0]) {
+				t.Errorf("the message lacks the term %q of its own text", set[0])
+			}
+		}
+		for _, bit := range bits {
+			if words.Pairs[int(bit/8)%len(words.Pairs)]&(1<<(bit%8)) == 0 {
+				t.Errorf("the message lacks a bit of its own text")
 			}
 		}
 		length := 0

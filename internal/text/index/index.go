@@ -4,7 +4,7 @@
 //   - Terms ([Words]) go to the store's full-text index, which finds candidates.
 //   - A profile ([Profile]) says where in the message each term occurs. Ranking reads it, and
 //     so never needs the text.
-//   - A bitmap of its pairs of words ([PairBits]) lets a store rule out a phrase.
+//   - Pairs of words let a store find the messages that may have a phrase ([OfPhrase]).
 //   - Chunks ([Chunks], [Files]) are the pieces of text that each get a vector.
 //   - Facets ([Facets]) are tags such as "label:inbox", by which a store filters.
 package index
@@ -55,11 +55,11 @@ func Words(m *model.Message) model.Words {
 		}
 	}
 
-	terms := b.terms()
+	terms := append(b.terms(), b.sequence.terms()...)
 	for _, trait := range traitsOf(m) { // Traits go into the profile, but not into the index.
 		*b.use(string(trait)) = inText
 	}
-	return model.Words{Terms: terms, Profile: newProfile(length, fileLength, b.entries), Pairs: pairBitmap(b.words)}
+	return model.Words{Terms: terms, Profile: newProfile(length, fileLength, b.entries), Pairs: b.sequence.bitmap()}
 }
 
 // TitleLanguage returns the language of m's subject. Most are too short to tell, and are taken to be in that of the text.

@@ -1,45 +1,129 @@
 package index
 
-import "github.com/skein/skein/internal/text/analysis"
+import (
+	"maps"
+	"slices"
+	"strconv"
 
-// The full-text index does not know the order of words, and has no stop words. So each message also
-// has a Bloom filter of its pairs of adjacent words, with which a store rules out nearly all messages
-// that have a phrase's words but not the phrase. At a byte and two bits for each pair, one absent pair
-// in twenty seems to be there.
-const (
-	minPairBytes = 8
-	// maxPairBytes bounds the filter. That of a longer text only rules out less.
-	maxPairBytes = 256 << 10
+	"github.com/skein/skein/internal/text/analysis"
 )
 
-// pairBitmap returns the Bloom filter of some words, which are given by their checksums.
-func pairBitmap(words []uint32) []byte {
-	bitmap := make([]byte, min(max(len(words), minPairBytes), maxPairBytes))
-	for i := 1; i < len(words); i++ {
-		for _, bit := range bitsOfPair(words[i-1], words[i]) {
-			bitmap[bit/8%uint32(len(bitmap))] |= 1 << (bit % 8)
+// The full-text index does not know the order of words. If it did, it would have three times as many
+// entries, and an import would have to write them. Two cheaper things let a store find a phrase:
+//
+//   - Two words in a row that tell little by themselves, such as "of the" or "4.2", have a term.
+//   - Each message has a Bloom filter of its pairs and triples of words. It rules out about 99 in
+//     100 of the messages that have a phrase's terms and lack one of its pairs or triples.
+const (
+	bytesPerWord = 2
+	bitsPerEntry = 5
+	minPairBytes = 8
+	// maxPairBytes bounds the filter. That of a longer text only rules out less.
+	maxPairBytes = 512 << 10
+	// maxWeakDigits is the length of the longest number that tells little.
+	maxWeakDigits = 2
+)
+
+// A sequence collects what is indexed of the order of some words.
+type sequence struct {
+	// words has the checksum of each.
+	words []uint32
+	// weakPairs has a hash of each two weak words in a row.
+	weakPairs []uint32
+	afterWeak bool
+	// stopWords has each that was met.
+	stopWords map[string]bool
+}
+
+func newSequence() sequence { return sequence{stopWords: map[string]bool{}} }
+
+// reset empties s, and keeps its memory.
+func (s *sequence) reset() {
+	clear(s.stopWords)
+	*s = sequence{words: s.words[:0], weakPairs: s.weakPairs[:0], stopWords: s.stopWords}
+}
+
+func (s *sequence) add(word string, isStopWord bool) {
+	sum := analysis.Checksum(word)
+	isWeak := isStopWord || len(word) <= maxWeakDigits && '0' <= word[0] && word[0] <= '9'
+	if isWeak && s.afterWeak {
+		s.weakPairs = append(s.weakPairs, uint32(mix(uint64(s.words[len(s.words)-1]), sum)))
+	}
+	if isStopWord {
+		s.stopWords[word] = true
+	}
+	s.words = append(s.words, sum)
+	s.afterWeak = isWeak
+}
+
+// StopWordTerm returns a term that the messages with a stop word have. No ranking looks at it.
+func StopWordTerm(word string) string { return "0s" + word }
+
+// terms returns one for each distinct stop word and weak pair.
+func (s *sequence) terms() []string {
+	terms := s.pairTerms()
+	for _, word := range slices.Sorted(maps.Keys(s.stopWords)) {
+		terms = append(terms, StopWordTerm(word))
+	}
+	return terms
+}
+
+func (s *sequence) pairTerms() (terms []string) {
+	slices.Sort(s.weakPairs)
+	for _, pair := range slices.Compact(s.weakPairs) {
+		terms = append(terms, "0w"+strconv.FormatUint(uint64(pair), 36))
+	}
+	return terms
+}
+
+// eachBit calls visit with the number of each bit of each pair and triple.
+func (s *sequence) eachBit(visit func(bit uint32)) {
+	for i := 1; i < len(s.words); i++ {
+		pair := mix(uint64(s.words[i-1]), s.words[i])
+		eachBitOf(pair, visit)
+		if i+1 < len(s.words) {
+			eachBitOf(mix(pair, s.words[i+1]), visit)
 		}
 	}
+}
+
+// eachBitOf derives an entry's bits from the halves of one hash, as Kirsch and Mitzenmacher do.
+func eachBitOf(hash uint64, visit func(bit uint32)) {
+	for i := range uint32(bitsPerEntry) {
+		visit(uint32(hash) + i*uint32(hash>>32|1))
+	}
+}
+
+// bitmap returns the Bloom filter.
+func (s *sequence) bitmap() []byte {
+	bitmap := make([]byte, min(max(bytesPerWord*len(s.words), minPairBytes), maxPairBytes))
+	size := uint32(len(bitmap))
+	s.eachBit(func(bit uint32) { bitmap[bit/8%size] |= 1 << (bit % 8) })
 	return bitmap
 }
 
-// PairBits returns the bits that are set for each message that has the phrase.
-func PairBits(p analysis.Phrase) (bits []uint32) {
+// mix returns a hash of a hash and a word's checksum.
+func mix(hash uint64, word uint32) uint64 {
+	const golden = 0x9e3779b97f4a7c15 // 2^64 over the golden ratio, the usual multiplier for hashing
+	hash = (hash*golden + uint64(word)) * golden
+	hash = (hash ^ hash>>32) * golden
+	return hash ^ hash>>32
+}
+
+// OfPhrase returns what each message with a phrase has: a term of each set, and all the bits in its pairs.
+func OfPhrase(p analysis.Phrase) (terms [][]string, bits []uint32) {
 	words := p.Words
 	if p.Prefix {
 		words = words[:len(words)-1]
 	}
-	for i := 1; i < len(words); i++ {
-		pair := bitsOfPair(analysis.Checksum(words[i-1]), analysis.Checksum(words[i]))
-		bits = append(bits, pair[:]...)
+	s := newSequence()
+	for _, word := range words {
+		s.add(word, analysis.IsStopWord(word))
 	}
-	return bits
-}
-
-// bitsOfPair mixes two checksums into two bits' numbers.
-func bitsOfPair(first, second uint32) [2]uint32 {
-	const golden = 0x9e3779b97f4a7c15 // 2^64 over the golden ratio, the usual multiplier for hashing
-	h := (uint64(first)<<32 | uint64(second)) * golden
-	h = (h ^ h>>32) * golden
-	return [2]uint32{uint32(h >> 32), uint32(h ^ h>>32)}
+	terms = p.Terms()
+	for _, term := range s.pairTerms() {
+		terms = append(terms, []string{term})
+	}
+	s.eachBit(func(bit uint32) { bits = append(bits, bit) })
+	return terms, bits
 }
