@@ -91,6 +91,7 @@ func (r *recorder) checkPlans(t *testing.T, b *backend) {
 		// A limit on an index's order must stop the seek early.
 		ordered := strings.Contains(cypher, ".collection ASC") || strings.Contains(cypher, ".collection DESC") ||
 			cypher == selectBacklog
+		ordered = ordered && !strings.Contains(cypher, holdersOfTerms) // That index has no order by date.
 		walk(result.Summary.Plan(), func(operator, details string) {
 			if strings.Contains(operator, "Scan") || ordered &&
 				(strings.Contains(operator, "Sort") || strings.Contains(operator, "Top")) {

@@ -20,7 +20,7 @@ func TestAnAnalysisHoldsUntilTheTextChanges(t *testing.T) {
 	}
 
 	m.Body = model.Body{Text: "rent", OwnText: "rent"}
-	if terms := analysisOf(ns, m, true).Terms; slices.Contains(terms, "secret") || !slices.Contains(terms, "rent") {
+	if terms := analysisOf(ns, m, true).Words.Terms; slices.Contains(terms, "secret") || !slices.Contains(terms, "rent") {
 		t.Errorf("after a redaction, the terms are %q", terms)
 	}
 }

@@ -1,4 +1,4 @@
-// Package syntax reads the query language, which docs/search.md describes.
+// Package syntax reads the query language, which docs/queries.md describes.
 //
 // People type questions and paste error messages into the same box as operators. So a quotation
 // mark, a bracket or a keyword that does not fit the grammar is only text. An operator that Skein
