@@ -49,9 +49,21 @@ type Matcher struct {
 // A Found is a matching message. It has its body only if that had to be read.
 type Found struct {
 	*model.Message
-	// Partial is true if it has a phrase only as a part of something longer.
-	Partial bool
+	Fit Fit
 }
+
+// A Fit says how a message has the phrases that it matches by. The lesser is the better.
+type Fit int
+
+// The fits of a message.
+const (
+	// Direct means that nothing below applies.
+	Direct Fit = iota
+	// Quoted means that it has a phrase only where it quotes a stored message.
+	Quoted
+	// Partial means that it has a phrase only within something longer.
+	Partial
+)
 
 // New returns the matcher of the messages that match all the parts. Its error is a
 // usererr.Invalid if a part has a bad value.
@@ -130,7 +142,7 @@ func (m *Matcher) keep(ctx context.Context, messages []*model.Message) ([]Found,
 	parallel.Each(ctx, len(messages), func(i int) {
 		c := &candidate{Message: messages[i], state: states[messages[i].ID]}
 		if m.check == nil || m.check.passes(c) {
-			found[i] = Found{Message: c.Message, Partial: c.partial}
+			found[i] = Found{Message: c.Message, Fit: c.fit}
 		}
 	})
 	return slices.DeleteFunc(found, func(f Found) bool { return f.Message == nil }), ctx.Err()

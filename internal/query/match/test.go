@@ -28,8 +28,8 @@ type candidate struct {
 	*model.Message
 	// state is its thread's, if it is the message that gave the thread that state.
 	state inbox.State
-	// partial is set by a test that finds its phrase only within something longer.
-	partial bool
+	// fit is the worst of the phrases that were found.
+	fit Fit
 
 	facets, terms []string
 }

@@ -110,18 +110,41 @@ func phraseTest(field string, p analysis.Phrase) test {
 		t.filter.PairBits = append(t.filter.PairBits, []uint32{bit})
 	}
 	t.passes = func(c *candidate) bool {
-		best := analysis.Absent
-		for _, text := range textsOf(c.Message, field) {
-			_, fit := p.Find(text)
-			if fit == analysis.Whole {
-				return true
-			}
-			best = max(best, fit)
+		fit, found := findPhrase(c.Message, field, p)
+		if found {
+			c.fit = max(c.fit, fit)
 		}
-		c.partial = c.partial || best == analysis.Partial
-		return best != analysis.Absent
+		return found
 	}
 	return t
+}
+
+func findPhrase(m *model.Message, field string, p analysis.Phrase) (best Fit, found bool) {
+	best = Partial
+	for _, text := range textsOf(m, field) {
+		at, fit := p.Find(text)
+		found = found || fit != analysis.Absent
+		if fit != analysis.Whole {
+			continue
+		}
+		if field != "" || text != m.Text || !isQuoted(m, p, at) {
+			return Direct, true
+		}
+		best = Quoted
+	}
+	return best, found
+}
+
+// isQuoted reports whether a phrase, which m's text first has at an offset, is only in a quote of a stored message.
+func isQuoted(m *model.Message, p analysis.Phrase, at int) bool {
+	if !m.ParentStored {
+		return false
+	}
+	if strings.HasPrefix(m.Text, m.OwnText) {
+		return at >= len(m.OwnText)
+	}
+	_, fit := p.Find(m.OwnText)
+	return fit != analysis.Whole
 }
 
 func fieldFilter(field string) store.Filter {

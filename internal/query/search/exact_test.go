@@ -66,6 +66,18 @@ func TestExactSearch(t *testing.T) {
 	})
 }
 
+func TestAPhrasesAuthorComesBeforeThoseWhoQuoteIt(t *testing.T) {
+	graphtest.EachStore(t, func(t *testing.T, s graphtest.Store) {
+		original := mail("original", "It says no devices found, whatever I try with it on any of these days.")
+		reply := mail("reply", "Which devices? I found devices here.", "original")
+		reply.Text += "\n\n> " + original.Text
+		hits := newMailbox(t, s, original, reply).hits(`"no devices found"`, search.Keyword)
+		if !slices.Equal(ids(hits), []string{"original", "reply"}) || !hits[1].Quoted || !strings.Contains(hits[1].Passage, "no devices found") {
+			t.Errorf("hits = %+v", hits)
+		}
+	})
+}
+
 func TestARareWordsOnlyMailComesFirst(t *testing.T) {
 	graphtest.EachStore(t, func(t *testing.T, s graphtest.Store) {
 		long := mail("long", strings.Repeat("The compiler stops with an error in the second file. ", 100), "absent")
@@ -111,7 +123,7 @@ func TestAnAnswerSaysWhyItHasNothing(t *testing.T) {
 			"the lease in March 2024":      "there is no message from 2024-03-01 to 2024-03-31, so these results are from other times",
 			"the lease in January 2026":    "",
 			"lease after:2024 before:2025": "there is no message in the period (after:2024 before:2025)",
-			"lease from:ada label:wrok":    "no message matches label:wrok",
+			"lease from:ada label:absent":  "no message matches label:absent",
 			`"lease" "soup"`:               "no message matches all parts of the query at once",
 			"kiln":                         "",
 		} {

@@ -34,10 +34,13 @@ func (r *run) matchLatest(ctx context.Context, limit int) (matches []store.Match
 const maxLatestTerms = 12
 
 // latestFirst moves the good matches to the front, the latest first. A good match has all of the
-// question's terms, or nearly the best score. If the question names a sender of some of them, only those move.
+// question's terms outside its quotes, or nearly the best score.
+// If the question names a sender of some of them, only those move.
 func latestFirst(ranked []*scored, terms []term) []*scored {
 	good := slices.DeleteFunc(slices.Clone(ranked), func(s *scored) bool {
-		return s.coverage < 1 && s.score < nearBest*ranked[0].score
+		isBorrowed := func(t term) bool { return t.use(s.Profile).IsIncidental() }
+		hasTerms := s.coverage == 1 && !slices.ContainsFunc(terms, isBorrowed)
+		return !hasTerms && s.score < nearBest*ranked[0].score
 	})
 	fromNamed := slices.DeleteFunc(slices.Clone(good), func(s *scored) bool {
 		return !slices.ContainsFunc(terms, func(t term) bool { return t.namesSender(s.Profile) })

@@ -180,14 +180,26 @@ func (f focus) bestWindow(text string, preferred model.Span) (at int, weight flo
 		return at, phraseWeight
 	}
 	terms := f.terms
+	if len(terms) == 0 {
+		return 0, 0
+	}
 	type occurrence struct{ at, term int }
 	var (
 		window []occurrence
 		counts = make([]int, len(terms))
+		// termOfWord has the index in terms, or -1, of each word that was met.
+		termOfWord = map[string]int{}
 	)
 	for token := range analysis.Tokens(text[:min(len(text), scanBytes)]) {
+		if token.Term == "" {
+			continue
+		}
 		offset := token.At
-		i := slices.IndexFunc(terms, func(t term) bool { return t.isAt(token) })
+		i, isKnown := termOfWord[token.Word]
+		if !isKnown {
+			i = slices.IndexFunc(terms, func(t term) bool { return t.isAt(token) })
+			termOfWord[token.Word] = i
+		}
 		if i < 0 {
 			continue
 		}
@@ -210,6 +222,11 @@ func (f focus) bestWindow(text string, preferred model.Span) (at int, weight flo
 		}
 	}
 	return at, weight
+}
+
+// isAt reports whether a word of a text seems to be the term. It only chooses passages, so it may guess at other forms.
+func (t term) isAt(word analysis.Token) bool {
+	return word.Term == t.text || slices.ContainsFunc(t.forms, func(form string) bool { return analysis.MayBeFormOf(form, word) })
 }
 
 // excerpt returns about size bytes of text on one line, from the start of the sentence

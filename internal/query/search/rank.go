@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/skein/skein/internal/base/model"
+	"github.com/skein/skein/internal/query/match"
 	"github.com/skein/skein/internal/store"
 	"github.com/skein/skein/internal/text/index"
 )
@@ -49,8 +50,8 @@ type scored struct {
 	words float64
 	// coverage is the share of the question's words that the message has.
 	coverage float64
-	// partial is true if it has a required phrase only as a part of something longer.
-	partial bool
+	// fit says how it has the required phrases.
+	fit match.Fit
 	// around are the lines to show with a line of chat.
 	around []model.ID
 	// correction is a later message that may overturn this one, or None.

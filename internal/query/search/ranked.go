@@ -34,7 +34,7 @@ func (r *run) rankedGroups(ctx context.Context, n int) ([]group, error) {
 			return nil, err
 		}
 		confirmed = append(confirmed, matching...)
-		slices.SortStableFunc(confirmed, wholeMatchesFirst)
+		slices.SortStableFunc(confirmed, func(a, b *scored) int { return cmp.Compare(a.fit, b.fit) })
 		groups = r.group(confirmed, n)
 	}
 	return groups, nil
@@ -145,28 +145,18 @@ func (r *run) confirm(ctx context.Context, ranked []*scored) (_ []*scored, err e
 	if err != nil {
 		return nil, err
 	}
-	isPartial := map[model.ID]bool{}
+	fits := map[model.ID]match.Fit{}
 	for _, f := range found {
-		isPartial[f.ID] = f.Partial
+		fits[f.ID] = f.Fit
 	}
 	var confirmed []*scored
 	for _, s := range ranked {
-		if partial, matches := isPartial[s.Message]; matches {
-			s.partial = partial
+		if fit, matches := fits[s.Message]; matches {
+			s.fit = fit
 			confirmed = append(confirmed, s)
 		}
 	}
 	return confirmed, nil
-}
-
-func wholeMatchesFirst(a, b *scored) int {
-	rank := func(s *scored) int {
-		if s.partial {
-			return 1
-		}
-		return 0
-	}
-	return cmp.Compare(rank(a), rank(b))
 }
 
 // group divides the ranked messages into at most n groups.
@@ -177,7 +167,7 @@ func (r *run) group(ranked []*scored, n int) (groups []group) {
 		switch {
 		case seen && r.By == ByThread:
 			if hits := groups[i].hits; len(hits) < hitsPerThread && s.score >= closeToBest*hits[0].score {
-				groups[i].hits = append(hits, s)
+				groups[i].hits = append(groups[i].hits, s)
 			}
 		case len(groups) < n:
 			position[s.Thread] = len(groups)

@@ -60,11 +60,6 @@ func (t term) namesSender(p index.Profile) bool {
 		slices.ContainsFunc(t.senders, func(sender string) bool { return p.Use(index.KeyOf(sender)) != 0 })
 }
 
-// isAt reports whether a word of a text seems to be the term. It only chooses passages, so it may guess at other forms.
-func (t term) isAt(word analysis.Token) bool {
-	return word.Term == t.text || slices.ContainsFunc(t.forms, func(form string) bool { return analysis.MayBeFormOf(form, word) })
-}
-
 // termsOf returns the distinct terms of a question, and then those of its period.
 func termsOf(q question, known *people.Directory) (terms []term) {
 	add := func(t term) {

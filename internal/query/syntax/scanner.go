@@ -106,15 +106,17 @@ func (s *scanner) word(spacedCodes bool) string {
 	if spacedCodes {
 		end = spacedCodeLength(s.rest)
 	}
-	for own := 0; end < len(s.rest); {
+	own := 0 // the word's own open brackets, as in print(x)
+	for end < len(s.rest) {
 		r, size := utf8.DecodeRuneInString(s.rest[end:])
 		beginsPhrase := strings.HasSuffix(s.rest[:end], ":") && strings.ContainsRune(quotes, r) // as in error:"no room"
 		if unicode.IsSpace(r) || r == ')' && own == 0 && s.open > 0 || beginsPhrase {
 			break
 		}
-		if r == '(' {
+		switch r {
+		case '(':
 			own++
-		} else if r == ')' {
+		case ')':
 			own = max(own-1, 0)
 		}
 		end += size

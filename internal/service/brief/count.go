@@ -15,7 +15,9 @@ const (
 )
 
 // Count is [service.Session.Count] with few groups, in which what a sender chose is set apart.
-func Count(ctx context.Context, s *service.Session, r service.Request, query string, by search.Breakdown) (*service.Count, error) {
+func Count(
+	ctx context.Context, s *service.Session, r service.Request, query string, by search.Breakdown,
+) (*service.Count, error) {
 	r.Limit = min(cmp.Or(r.Limit, defaultGroups), maxGroups)
 	count, err := s.Count(ctx, r, search.Query{Text: query}, by)
 	if err != nil || by.IsByDate() {

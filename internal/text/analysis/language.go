@@ -3,6 +3,7 @@ package analysis
 import (
 	"strings"
 	"unicode"
+	"unicode/utf8"
 
 	"github.com/blevesearch/snowballstem"
 	"github.com/blevesearch/snowballstem/arabic"
@@ -105,13 +106,11 @@ func LanguageOf(text string) *Language {
 
 // languageOfScript returns the language that a word's script tells, or nil.
 func languageOfScript(word string) *Language {
-	for _, first := range word {
-		for script, l := range scriptLanguages {
-			if unicode.Is(script, first) {
-				return l
-			}
+	first, _ := utf8.DecodeRuneInString(word)
+	for script, l := range scriptLanguages {
+		if unicode.Is(script, first) {
+			return l
 		}
-		break
 	}
 	return nil
 }

@@ -7,7 +7,7 @@ import (
 )
 
 // A Phrase is some words in a row. Their case and accents do not matter, and their endings do. Nor
-// does what stands between them, but for a dot between numbers: 4.2.0.1 is not in "4, 2, 0, 1".
+// does what stands between them, but for a dot between short numbers: 4.2.0.1 is not in "4, 2, 0, 1".
 type Phrase struct {
 	// Words are folded.
 	Words []string
@@ -17,13 +17,17 @@ type Phrase struct {
 	afterDot []bool
 }
 
+// maxVersionDigits tells the numbers of a version from those of a telephone, which may have any separator.
+const maxVersionDigits = 2
+
 // NewPhrase returns the phrase of a text's words.
 func NewPhrase(text string, prefix bool) Phrase {
 	p := Phrase{Prefix: prefix}
 	var previous Token
 	for t := range Tokens(text) {
 		p.Words = append(p.Words, t.Word)
-		p.afterDot = append(p.afterDot, hasDigit(previous.Word) && hasDigit(t.Word) && between(text, previous, t) == ".")
+		isVersion := hasDigit(previous.Word) && hasDigit(t.Word) && min(len(previous.Word), len(t.Word)) <= maxVersionDigits
+		p.afterDot = append(p.afterDot, isVersion && between(text, previous, t) == ".")
 		previous = t
 	}
 	return p
@@ -131,11 +135,13 @@ func (p Phrase) Terms() (sets [][]string) {
 }
 
 // englishEndings are those that the stemmer removes or changes, alone or in a row.
-var englishEndings = strings.Fields(`s es ies ied ed edly eed eedly ing ingly ings y ly ally e er ers al als ic ics ical ically
-	ance ances ancy ancies ence ences ency encies able ably ability abilities ible ibly ibility bility ant ants antly ent ents ently
-	ement ements ment ments ism isms alism ate ates ated ating ately ation ations ational ator ators ative atively icate ication icative
-	ity ities ality icity ivity ous ously ousness ive ives ively iveness ize izes ized izing izer ization alize alization ion ions
-	ional ionally ful fully fulness ness lessly`)
+var englishEndings = strings.Fields(`
+	s es ies ied ed edly eed eedly ing ingly ings y ly ally e er ers al als ic ics ical ically
+	ance ances ancy ancies ence ences ency encies able ably ability abilities ible ibly ibility bility
+	ant ants antly ent ents ently ement ements ment ments ism isms alism
+	ate ates ated ating ately ation ations ational ator ators ative atively icate ication icative
+	ity ities ality icity ivity ous ously ousness ive ives ively iveness
+	ize izes ized izing izer ization alize alization ion ions ional ionally ful fully fulness ness lessly`)
 
 // termsBeginning returns the terms of the words that begin with prefix. A stem may be shorter than the
 // prefix, as "organ" is for "organiz", so it tries each way in which the prefix may end within an ending.

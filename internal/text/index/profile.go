@@ -36,6 +36,9 @@ func (u Use) Has(flag Use) bool { return u&flag != 0 }
 // Quoted reports whether the message has the term only outside the own text.
 func (u Use) Quoted() bool { return u.Has(inText) && u.Own() == 0 }
 
+// IsIncidental reports whether the message has the term, but only in a quote, a signature or a recipient.
+func (u Use) IsIncidental() bool { return u == inText }
+
 // Or returns the use of a word that may stand for either of two terms.
 func (u Use) Or(other Use) Use { return (u|other)&^ownMask | max(u&ownMask, other&ownMask) }
 
