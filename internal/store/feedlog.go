@@ -160,6 +160,8 @@ type FollowerState struct {
 	Cursor string `json:"cursor"`
 	// Seq is the number of the last change that the follower no longer needs.
 	Seq int64 `json:"seq"`
+	// Reconciles says that the follower can start again by itself if its cursor is no longer valid.
+	Reconciles bool `json:"reconciles,omitempty"`
 }
 
 // expiredEntries returns the deletions of the oldest entries, as far as those are past their retention.

@@ -71,8 +71,8 @@ var (
 	AuditIndexRecord = declare("auditindex", NotCopied, NotRestored, NotExported, NotAudited, NotCached, HoldsNoText)
 	// FeedRecord holds an entry of the change feed, or the feed's head. Each store writes its own.
 	FeedRecord = declare("feed", NotCopied, NotRestored, NotExported, NotAudited, NotCached, HoldsNoText)
-	// FollowerRecord holds a follower's cursor. In another store the cursor is invalid, and so
-	// tells the follower that it has to compare what it once delivered.
+	// FollowerRecord holds a follower's cursor. In another store the cursor is invalid, unless the
+	// transfer could translate it. That tells the follower that it has to compare what it once delivered.
 	FollowerRecord = declare("follower", CopyEachRound, RestoreIfAbsent, NotExported, NotAudited, NotCached, HoldsNoText)
 	// ReindexRecord says that a migration has left messages or memories to be indexed again, and how far that has come.
 	ReindexRecord = declare("reindex", NotCopied, NotRestored, NotExported, NotAudited, NotCached, HoldsNoText)

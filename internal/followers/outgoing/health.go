@@ -22,7 +22,7 @@ const (
 )
 
 // errGap is for the operator to settle. Sending every message again could have an agent answer them all.
-var errGap = errors.New("its place is lost, as the store was migrated or restored, or its changes were pruned; " +
+var errGap = errors.New("its place is lost, as the store was copied while it had changes waiting, or those were pruned; " +
 	"rename the webhook to go on from now, and add from_start = true to have every message sent again")
 
 // report logs a failure, puts the webhook's state in the journal, and returns the pause before the next attempt.
@@ -135,7 +135,7 @@ func Row(ctx context.Context, system store.Reader, s Settings) (journal.Part, er
 // Retire marks the row of a webhook that the config no longer has, and lets the feed prune what it has not sent.
 // The cursor stays, so that one which is soon put back misses nothing. Retire does nothing, and reports
 // false, while another daemon still runs the webhook.
-func Retire(ctx context.Context, h *store.Handle, row journal.Part) (retired bool, _ error) {
+func Retire(ctx context.Context, h *store.Handle, row journal.Part) (retired bool, err error) {
 	follower := followerOf(row.Source)
 	isRunning, err := lease.Taken(ctx, h.System(), follower.Lease(row.Collection))
 	if err != nil || isRunning {

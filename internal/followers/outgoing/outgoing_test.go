@@ -229,15 +229,51 @@ func TestOnlyASummaryHasWhatTheSenderWroteAndItIsShort(t *testing.T) {
 	}
 }
 
-func TestInAnotherStoreAWebhookStopsAndSendsNothingAgain(t *testing.T) {
+// copyTo copies the collection to another store, as a backup and a migration do.
+func (r *rig) copyTo(s graphtest.Store) governtest.Collection {
+	r.Helper()
+	copied := r.c.In(s)
+	_, err := (&transfer.Transfer{From: r.c.Handle(), To: copied.Handle(), Collection: r.c.Name()}).Copy(r.Context())
+	r.must(err)
+	return copied
+}
+
+func (r *rig) restore(backup governtest.Collection) {
+	r.Helper()
+	_, err := (&transfer.Transfer{From: backup.Handle(), To: r.c.Handle(), Collection: r.c.Name()}).Restore(r.Context())
+	r.must(err)
+}
+
+func TestAWebhookGoesOnAfterAMigrationAndARestore(t *testing.T) {
+	graphtest.EachStore(t, func(t *testing.T, target graphtest.Store) {
+		r := newRig(t, openSQLite(t))
+		r.attempt()
+		r.add("a")
+		r.copyTo(target)
+		r.add("b")
+		r.attempt()
+		r.c = r.copyTo(target)
+		r.add("c")
+		r.attempt()
+		r.expect("added a, added b, added c")
+
+		backup := r.copyTo(openSQLite(t))
+		r.c = r.c.In(openSQLite(t))
+		r.restore(backup)
+		r.add("d")
+		r.restore(backup) // A restore over a store in use must not skip what waits there.
+		r.attempt()
+		r.expect("added a, added b, added c, added d")
+	})
+}
+
+func TestAWebhookThatWasBehindStopsInAnotherStore(t *testing.T) {
 	r := newRig(t, openSQLite(t))
 	r.attempt()
 	r.add("a")
 	r.attempt()
-	moved := r.c.In(openSQLite(t))
-	_, err := (&transfer.Transfer{From: r.c.Handle(), To: moved.Handle()}).Copy(t.Context())
-	r.must(err)
-	r.c = moved
+	r.add("waiting")
+	r.c = r.copyTo(openSQLite(t))
 	if row, pause := r.attempt(); !row.Permanent || !strings.Contains(row.Error, "rename the webhook") || pause != untilRestart {
 		t.Errorf("the row is %+v, and the pause %v", row, pause)
 	}

@@ -209,6 +209,9 @@ func (c *copier) lastRound(ctx context.Context, before, now moment) (done bool, 
 			return false, err
 		}
 	}
+	if err := c.carryFollowers(ctx); err != nil {
+		return false, err
+	}
 	return true, c.putCursors(ctx, now.cursors)
 }
 

@@ -331,6 +331,7 @@ func TestAFailedDeliveryIsRepeated(t *testing.T) {
 	})
 }
 
+// It does so even if it had caught up, since it may have delivered more after a backup was made.
 func TestAFollowerReconcilesInAnotherStore(t *testing.T) {
 	for name, move := range map[string]func(*transfer.Transfer, context.Context) (transfer.Report, error){
 		"migrated": (*transfer.Transfer).Copy, "restored": (*transfer.Transfer).Restore,
@@ -342,14 +343,13 @@ func TestAFollowerReconcilesInAnotherStore(t *testing.T) {
 			follower.Reconcile = func(context.Context) error { return r.note("reconciled") }
 			add(c, "a", "b")
 			must(t, follower.CatchUp(t.Context(), c))
-			c.Forget("message", "a") // The follower never hears of this.
 
 			moved := c.In(openSQLite(t))
 			_, err := move(&transfer.Transfer{From: c.Handle(), To: moved.Handle()}, t.Context())
 			must(t, err)
 			must(t, follower.CatchUp(t.Context(), moved))
 			must(t, follower.CatchUp(t.Context(), moved))
-			if r.got() != "added a, added b; reconciled; added b" {
+			if r.got() != "added a, added b; reconciled; added a, added b" {
 				t.Errorf("the follower got %q", r.got())
 			}
 		})

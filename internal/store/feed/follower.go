@@ -242,5 +242,6 @@ func (f Follower) record(cursor Cursor) (model.Record, error) {
 	if err != nil {
 		return model.Record{}, err
 	}
-	return model.JSONRecord(model.FollowerRecord, f.key(), store.FollowerState{Cursor: string(cursor), Seq: at.Seq}), nil
+	state := store.FollowerState{Cursor: string(cursor), Seq: at.Seq, Reconciles: f.Reconcile != nil}
+	return model.JSONRecord(model.FollowerRecord, f.key(), state), nil
 }
