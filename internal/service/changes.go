@@ -129,7 +129,7 @@ func (s *Session) changeReader(collection string, typeNames []string) (changes.R
 	var reader changes.Reader
 	for _, c := range collections {
 		reader.Views = append(reader.Views, changes.View{
-			Collection: c, Messages: s.viewOf(c), Narrowed: s.key.Only != "", Agent: s.agentIn(c.Name()), Types: types,
+			Collection: c, Messages: s.viewOf(c), Only: s.key.Only, Agent: s.agentIn(c.Name()), Types: types,
 		})
 	}
 	if !s.operator {
@@ -155,7 +155,7 @@ func findChangesStart(
 	}
 	for _, v := range reader.Views {
 		onlyNewMail := slices.Equal(v.Types, []model.ChangeType{model.MessageAdded})
-		if v.Narrowed && !onlyNewMail {
+		if v.IsNarrowed() && !onlyNewMail {
 			start.notice = cmp.Or(start.notice, narrowedNotice)
 		}
 		at, complete, err := cursorSince(ctx, v.Collection, since, r.Zone)

@@ -131,6 +131,34 @@ func TestWhoIsToldOfWhichChange(t *testing.T) {
 	})
 }
 
+func TestANarrowedKeyIsToldWhenALaterCopyBringsMailIntoItsView(t *testing.T) {
+	graphtest.EachStore(t, func(t *testing.T, s graphtest.Store) {
+		c := s.NewCollection(t)
+		svc := newService(s)
+		narrowedTo := func(party string) *changeFollower {
+			return newChangeFollower(t, svc, keys.Terms{Only: party}, c.Name()+"=read")
+		}
+		sender := narrowedTo("ada@example.com")
+		blind := narrowedTo("carol@example.org")
+		blindDomain := narrowedTo("@example.org")
+		newMail := ChangeQuery{Types: []string{string(model.MessageAdded)}}
+
+		m := mailBy("ada", "offer")
+		m.Partial = true
+		c.Add(m)
+		sender.expect(ChangeQuery{}, "added offer")
+		blind.expect(newMail, "")
+		blindDomain.expect(ChangeQuery{}, "")
+
+		m.Partial = false
+		m.Bcc = []connectors.Address{{Address: "carol@example.org"}}
+		c.Add(m)
+		sender.expect(ChangeQuery{}, "")
+		blind.expect(newMail, "added offer")
+		blindDomain.expect(ChangeQuery{}, "added offer")
+	})
+}
+
 func TestPagesOfChangesHaveEachMessageOnceInOrder(t *testing.T) {
 	s := graphtest.Open(t, filepath.Join(t.TempDir(), "skein.db"))
 	svc := newService(s)

@@ -122,7 +122,9 @@ func (p *priorState) placed(c *model.Changeset) []model.Change {
 			changes = append(changes, model.Change{Type: model.MessageMoved, ID: w.ID, Thread: w.Thread, FormerThread: was.Thread})
 		}
 		newText := w.Content != nil && (w.Text != was.Text || w.Subject != was.Subject)
-		changes = append(changes, model.Change{Type: model.MessageChanged, ID: w.ID, Thread: w.Thread, NewText: newText})
+		changes = append(changes, model.Change{
+			Type: model.MessageChanged, ID: w.ID, Thread: w.Thread, NewText: newText, NewParties: model.NewParties(was, w.Message),
+		})
 	}
 	for _, m := range c.Moves {
 		was := p.inGraph[m.ID]

@@ -1,5 +1,10 @@
 package model
 
+import (
+	"slices"
+	"strings"
+)
+
 // A Change says what one commit did to one message or memory. It holds ids and no text, so
 // whoever reads it looks the item up, and finds it as it is by then.
 type Change struct {
@@ -13,9 +18,46 @@ type Change struct {
 	Status string `json:"status,omitempty"`
 	// NewText says that a changed message has another text or subject, and not only other details or another parent.
 	NewText bool `json:"new_text,omitempty"`
+	// NewParties has a hash of each address and domain that a changed message has gained. See [Change.AddsParty].
+	NewParties []string `json:"new_parties,omitempty"`
 	// WasShared says that every agent could read the memory until this change removed or held it.
 	WasShared bool `json:"was_shared,omitempty"`
 }
+
+// AddsParty reports whether the change gave its message an address, or a domain such as "@example.com",
+// as a sender or a recipient. An edit can, and so can a fuller copy of a mail.
+func (c Change) AddsParty(party string) bool {
+	return len(c.NewParties) > 0 && slices.Contains(c.NewParties, partyHash(c.ID, party))
+}
+
+// NewParties returns the value of [Change.NewParties] for two states of one message.
+func NewParties(before, after *Message) []string {
+	known := map[string]bool{}
+	for _, party := range partiesOf(before) {
+		known[party] = true
+	}
+	var hashes []string
+	for _, party := range partiesOf(after) {
+		if !known[party] {
+			known[party] = true
+			hashes = append(hashes, partyHash(after.ID, party))
+		}
+	}
+	return hashes
+}
+
+func partiesOf(m *Message) []string {
+	var parties []string
+	for _, a := range m.Everyone() {
+		if at := strings.LastIndex(a.Address, "@"); at > 0 {
+			parties = append(parties, a.Address, a.Address[at:])
+		}
+	}
+	return parties
+}
+
+// partyHash differs from one message to the next, so that the feed does not show which messages share a party.
+func partyHash(message ID, party string) string { return Digest(message.String(), party) }
 
 // A ChangeType names a kind of [Change].
 type ChangeType string

@@ -226,7 +226,7 @@ func (h *history) compareFeed(nodes map[model.ID]model.MemoryNode) {
 				continue
 			}
 			change.WasShared = false // The service's tests check who hears of a change.
-			if change != want[change.ID] {
+			if !reflect.DeepEqual(change, want[change.ID]) {
 				h.t.Fatalf("the feed has %+v, want %+v", change, want[change.ID])
 			}
 			delete(want, change.ID)

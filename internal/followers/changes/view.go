@@ -59,14 +59,18 @@ func ParseTypes(names []string) ([]model.ChangeType, error) {
 // A View is what one reader may learn of one collection's changes.
 type View struct {
 	Collection store.Collection
-	// Messages has the messages that the reader may see. Narrowed says that those are not all.
+	// Messages has the messages that the reader may see.
 	Messages store.View
-	Narrowed bool
+	// Only is the address or domain to which those are narrowed, if they are.
+	Only string
 	// Agent has the reader's rights over memories. An admin also hears of mail that is held on arrival.
 	Agent memory.Agent
 	// Types, if there are any, are the only ones to show.
 	Types []model.ChangeType
 }
+
+// IsNarrowed reports whether the reader sees only some of the collection's mail.
+func (v View) IsNarrowed() bool { return v.Only != "" }
 
 // Show returns those of some changes that the reader is told of, in order.
 //
@@ -77,6 +81,9 @@ func (v View) Show(ctx context.Context, all []feed.Change) ([]Change, error) {
 		messageIDs, memoryIDs []model.ID
 	)
 	for _, c := range all {
+		if v.IsNarrowed() && c.AddsParty(v.Only) {
+			c.Type = model.MessageAdded // The message is new to this reader.
+		}
 		if !v.allows(c.Change) {
 			continue
 		}
@@ -113,14 +120,14 @@ func (v View) allows(c model.Change) bool {
 	switch c.Type {
 	case model.MessageChanged:
 		// Any other change might tell of a parent outside the view, or of someone else's Bcc.
-		return !v.Narrowed || c.NewText
+		return !v.IsNarrowed() || c.NewText
 	case model.MessageHeld, model.MessageRemoved:
 		// The feed keeps no address, so it cannot tell whose mail has gone.
 		wasReadable := c.FormerThread != model.None
-		return !v.Narrowed && (wasReadable || v.Agent.Admin)
+		return !v.IsNarrowed() && (wasReadable || v.Agent.Admin)
 	case model.MemoryRemoved:
 		seesEveryMemory := v.Agent.Admin && v.Agent.Vault
-		return !v.Narrowed && (c.WasShared || seesEveryMemory)
+		return !v.IsNarrowed() && (c.WasShared || seesEveryMemory)
 	}
 	return true
 }
@@ -141,7 +148,7 @@ func (v View) describe(c feed.Change, message *model.Message, m *memory.Memory) 
 	case m != nil:
 		change.Status = string(m.Status)
 		change.Memory = m
-	case c.WasShared && !v.Narrowed:
+	case c.WasShared && !v.IsNarrowed():
 		change.Status = string(memory.Held)
 	default:
 		return Change{}, false
@@ -165,7 +172,7 @@ func (v View) memories(ctx context.Context, ids []model.ID) (map[model.ID]*memor
 		return nil, nil
 	}
 	var within store.View
-	if v.Narrowed {
+	if v.IsNarrowed() {
 		within = v.Messages
 	}
 	return memory.NewStore(v.Collection, nil).GetAll(ctx, v.Agent, ids, within)
