@@ -55,6 +55,7 @@ func Sync(ctx context.Context, into *graph.Store, set Set, o SyncOptions) (SyncR
 		return SyncReport{}, ErrNothingToSync
 	}
 	runs, syncErr := runAll(ctx, into, polled, o)
+	polled.LogProvisionWarnings(ctx, (*store.Handle)(into).System(), o.Log) // Only now are the collections of all parts known.
 	report := SyncReport{Runs: runs}
 	reportErr := report.addState(ctx, (*store.Handle)(into))
 	return report, cmp.Or(syncErr, reportErr)

@@ -29,6 +29,12 @@ func checkSource(ctx context.Context, s sources.Source, handle *store.Handle) []
 			return outcome{found: found, warnings: warnings, err: err}
 		})
 	}
+	if handle != nil {
+		findings = append(findings, run(ctx, Finding{Check: "source", Source: s.Name}, func(ctx context.Context) outcome {
+			warnings, err := s.ProvisionWarnings(ctx, handle.System())
+			return outcome{warnings: warnings, err: err}
+		})...)
+	}
 	if s.Webhook == nil {
 		return findings
 	}

@@ -84,6 +84,7 @@ func (d *Daemon) Serve(ctx context.Context, listener net.Listener) error {
 	if err := d.startOutgoing(ctx, svc, member, &background); err != nil {
 		return err
 	}
+	d.Sources.LogProvisionWarnings(ctx, d.handle().System(), d.Log)
 	webhooks := d.startSources(ctx, member, vectors.onCommit, &background)
 	routes := d.monitored(vectors.requests.track(d.routes(svc, webhooks)))
 	// The log of reads outlives the last request.
