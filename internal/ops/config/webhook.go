@@ -2,6 +2,7 @@ package config
 
 import (
 	"cmp"
+	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -9,6 +10,7 @@ import (
 	"github.com/skein/skein/internal/followers/changes"
 	"github.com/skein/skein/internal/followers/outgoing"
 	"github.com/skein/skein/internal/query/search"
+	"github.com/skein/skein/internal/query/syntax"
 )
 
 const maxWebhookTimeout = 5 * time.Minute
@@ -80,9 +82,19 @@ func (t table) checkWebhookFilter(w outgoing.Settings) error {
 	case slices.ContainsFunc(w.Events, isAboutMemories):
 		return t.Errorf("events", "a query selects only messages; send changes to memories with a webhook of their own")
 	}
-	query := search.Query{Text: w.Query}
-	if err := query.Check(); err != nil {
+	if err := checkWebhookQuery(w.Query); err != nil {
 		return t.Errorf("query", "%v", err)
 	}
 	return nil
+}
+
+func checkWebhookQuery(text string) error {
+	parsed, err := syntax.Parse(text)
+	if err != nil {
+		return err
+	}
+	if len(parsed.Parts()) == 0 { // Such a query would stall the webhook or, like "()", let every message through.
+		return errors.New("the query has no letter or digit; add one, or remove it to send every message")
+	}
+	return search.Query{Text: text}.Check()
 }

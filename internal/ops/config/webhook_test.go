@@ -31,6 +31,8 @@ func TestAWebhooksFaultsGiveTheirLineAndAFix(t *testing.T) {
 		whole + "secret = 'hunter2'":                                      ":4: unknown key \"secret\"; a secret stays out",
 		whole + "query = ' '":                                             ":4: query is empty",
 		whole + "query = 'after:1/2/2026'":                                ":4: ",
+		whole + "query = '$$$'":                                           ":4: the query has no letter or digit",
+		whole + "query = '()'":                                            ":4: the query has no letter or digit",
 		whole + "events = []":                                             ":4: events is empty",
 		whole + "events = ['added']":                                      ":4: \"added\" is no type of change; use message.added",
 		whole + "events = ['memory.written']\nquery = 'lease'":            ":4: a query selects only messages",
