@@ -7,7 +7,6 @@ import (
 	"github.com/skein/skein/internal/followers/changes"
 	"github.com/skein/skein/internal/govern/keys"
 	"github.com/skein/skein/internal/query/search"
-	"github.com/skein/skein/internal/store"
 )
 
 // receiverName can be no agent's name, so a webhook's receiver owns no private memory.
@@ -28,11 +27,7 @@ func (s *Service) SharedChanges(collection string) (changes.View, error) {
 	return reader.Views[0], nil
 }
 
-// Matching returns those of some messages that match an outgoing webhook's query. v is the view of [Service.SharedChanges].
-func (s *Service) Matching(ctx context.Context, v store.View, query string, ids []model.ID) ([]model.ID, error) {
-	searcher, err := s.receiverSession(v.Name()).searcher(v)
-	if err != nil {
-		return nil, err
-	}
-	return searcher.Matching(ctx, search.Query{Text: query}, ids)
+// SharedMatching is [Session.Matching] for the query of an outgoing webhook.
+func (s *Service) SharedMatching(ctx context.Context, collection, query string, ids []model.ID) (map[model.ID]bool, error) {
+	return s.receiverSession(collection).Matching(ctx, Request{Collection: collection}, search.Query{Text: query}, ids)
 }

@@ -21,8 +21,8 @@ type Sender struct {
 	Settings
 	// View is what the receiver may learn of the webhook's collection.
 	View changes.View
-	// Matching returns those of some messages that match a query.
-	Matching func(ctx context.Context, query string, ids []model.ID) ([]model.ID, error)
+	// Matching returns the set of those of some messages that match a query.
+	Matching func(ctx context.Context, collection, query string, ids []model.ID) (map[model.ID]bool, error)
 	System   store.Collection
 	// Config is the digest of the config file's path, as the journal has it.
 	Config string
@@ -101,9 +101,9 @@ func (s *Sender) wanted(ctx context.Context, batch []feed.Change) ([]changes.Cha
 	if len(ids) == 0 {
 		return shown, nil
 	}
-	matching, err := s.Matching(ctx, s.Query, model.Distinct(ids))
+	matching, err := s.Matching(ctx, s.Collection, s.Query, model.Distinct(ids))
 	if err != nil {
 		return nil, fmt.Errorf("apply the query: %w", err)
 	}
-	return slices.DeleteFunc(shown, func(c changes.Change) bool { return c.HasMessage() && !slices.Contains(matching, c.ID) }), nil
+	return slices.DeleteFunc(shown, func(c changes.Change) bool { return c.HasMessage() && !matching[c.ID] }), nil
 }

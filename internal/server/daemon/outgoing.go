@@ -6,7 +6,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/skein/skein/internal/base/model"
 	"github.com/skein/skein/internal/followers/outgoing"
 	"github.com/skein/skein/internal/service"
 	"github.com/skein/skein/internal/sources/journal"
@@ -22,11 +21,9 @@ func (d *Daemon) startOutgoing(
 		if err != nil {
 			return err
 		}
-		matching := func(ctx context.Context, query string, ids []model.ID) ([]model.ID, error) {
-			return svc.Matching(ctx, view.Messages, query, ids)
-		}
 		sender := &outgoing.Sender{
-			Settings: settings, View: view, Matching: matching, System: d.handle().System(), Config: d.Config.Digest(), Log: d.Log,
+			Settings: settings, View: view, Matching: svc.SharedMatching,
+			System: d.handle().System(), Config: d.Config.Digest(), Log: d.Log,
 		}
 		log := d.Log.With("webhook", settings.Name)
 		retryForever(ctx, log, "cannot register a webhook", func() error { return sender.Register(ctx) })
