@@ -7,6 +7,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"github.com/skein/skein/connectors"
 )
@@ -22,7 +24,7 @@ const (
 
 // chatFile returns a file that came with a line of a chat export.
 func (r *retrieval) chatFile(ctx context.Context, it item) (connectors.Original, error) {
-	if r.Attachment > len(it.files) || !filepath.IsLocal(it.files[r.Attachment-1]) {
+	if r.Attachment > len(it.files) || !canBeInExport(it.files[r.Attachment-1]) {
 		return connectors.Original{}, errNotInExport
 	}
 	if err := r.checkFolderWasGiven(ctx, it); err != nil {
@@ -51,6 +53,12 @@ func (r *retrieval) chatFile(ctx context.Context, it item) (connectors.Original,
 	}
 	original.Document = printable(place)
 	return original, nil
+}
+
+// canBeInExport reports whether a path stays in the export's folder, and leads through nothing hidden such as .git.
+func canBeInExport(path string) bool {
+	isHidden := func(name string) bool { return strings.HasPrefix(name, ".") }
+	return filepath.IsLocal(path) && !slices.ContainsFunc(strings.Split(filepath.ToSlash(filepath.Clean(path)), "/"), isHidden)
 }
 
 func (r *retrieval) checkFolderWasGiven(ctx context.Context, it item) error {

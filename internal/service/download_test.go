@@ -301,7 +301,9 @@ func TestAChatsFilesComeOnlyFromItsOwnFolder(t *testing.T) {
 	}
 	eachDesk(t, func(d *desk) {
 		d.write("chat.zip", zipOf(map[string]string{
-			"_chat.txt":  line(1, "zipped.jpg") + line(2, "absent.jpg") + line(3, "inbox.mbox") + line(4, "held.txt"),
+			"_chat.txt": line(1, "zipped.jpg") + line(2, "absent.jpg") + line(3, "inbox.mbox") + line(4, "held.txt") +
+				line(5, "tax/passport.jpg") + line(6, ".env.local"),
+			"tax/passport.jpg": photo, ".env.local": "\x00",
 			"zipped.jpg": photo, "inbox.mbox": mboxOf(photoMail("m")), "held.txt": injection,
 		}))
 		d.write("outside.jpg", photo)
@@ -325,6 +327,8 @@ func TestAChatsFilesComeOnlyFromItsOwnFolder(t *testing.T) {
 		d.gives(withFile("zipped.jpg")[0], "1", photo)
 		d.refuses(withFile("zipped.jpg")[0], "", usererr.Conflict, "no raw form")
 		d.refuses(withFile("absent.jpg")[0], "1", usererr.Conflict, "does not hold the file")
+		d.refuses(withFile("tax/passport.jpg")[0], "1", usererr.Conflict, "does not hold the file")
+		d.refuses(withFile(".env.local")[0], "1", usererr.Conflict, "does not hold the file")
 		d.refuses(withFile("inbox.mbox")[0], "1", usererr.Conflict, "holds messages")
 		d.refuses(withFile("held.txt")[0], "1", usererr.Forbidden, "held")
 		d.refuses(withFile("loose.jpg")[0], "1", usererr.Conflict, "import its folder")

@@ -42,8 +42,8 @@ func whatsAppEntries(e Export, c chat, order Order) iter.Seq[hashedEntry] {
 				entry.Message = c.message("whatsapp:"+id, sent, connectors.Address{Name: p.author}, p.text)
 				entry.Message.IDMayDiffer = true
 				entry.hash = ids.withoutAuthor
-				entry.Files = p.files
 				for _, name := range p.files {
+					entry.Files = append(entry.Files, whatsAppPath(name))
 					entry.Message.Attachments = append(entry.Message.Attachments, attachment(name, "", 0))
 				}
 			}
@@ -154,4 +154,13 @@ func (n *idMaker) repeat(s stamp, content string) int {
 	key := maphash.String(n.seed, content)
 	n.repeats[key]++
 	return n.repeats[key]
+}
+
+// whatsAppPath returns the path of a file that a line names, or "". WhatsApp puts all files
+// beside the chat, so a name with a folder is one that the sender has typed.
+func whatsAppPath(name string) string {
+	if strings.ContainsAny(name, `/\`) {
+		return ""
+	}
+	return name
 }
