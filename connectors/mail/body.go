@@ -14,6 +14,7 @@ import (
 type body struct {
 	text, own   string
 	hidden      string
+	versions    []string // of each text that has alternatives, as far as they were read
 	attachments []connectors.Attachment
 	files       map[int]*part.Part // the parts of those attachments that have content, by index
 	partial     bool
@@ -48,6 +49,7 @@ type walker struct {
 	files       map[int]*part.Part
 	partial     bool
 	hidden      []string
+	versions    []string
 	notes       notes
 }
 
@@ -68,7 +70,7 @@ func readBody(h header, bulk bool) body {
 	}
 	return body{
 		text: clip(b.text, maxText), own: clip(b.own, maxText), hidden: clip(paragraphs(w.hidden), maxText),
-		attachments: w.attachments, files: w.files, partial: w.partial, notes: w.notes,
+		versions: w.versions, attachments: w.attachments, files: w.files, partial: w.partial, notes: w.notes,
 	}
 }
 
@@ -153,6 +155,7 @@ func (w *walker) alternative(c *content, versions []*part.Part, depth int) {
 		w.walk(&v, p, depth)
 		c.forwards = append(c.forwards, v.forwards...)
 		text := paragraphs(v.texts)
+		w.versions = append(w.versions, text)
 		if best == "" || text != "" && p.Type != "text/plain" && (w.bulk || isPlaceholder(best, text)) {
 			best = text
 			bestNotes = v.notes

@@ -56,6 +56,13 @@ func Attachments(raw []byte) iter.Seq2[int, connectors.Attachment] {
 	}
 }
 
+// Versions returns every version of a mail's text, such as the plain and the HTML one. [Read] keeps only one of them.
+func Versions(raw []byte) []string {
+	h := newHeader(part.Parse(raw[:min(len(raw), MaxSize)]))
+	const asBulk = true // Only in bulk mail is the HTML version always read.
+	return readBody(h, asBulk).versions
+}
+
 func notNil(content []byte) []byte {
 	if content == nil {
 		return []byte{}

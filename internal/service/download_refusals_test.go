@@ -63,6 +63,48 @@ func TestAMaskedSecretIsNotDownloaded(t *testing.T) {
 	})
 }
 
+// withHTML returns a mail whose plain text is too long for a placeholder, so that its HTML version is not kept.
+func withHTML(id, header, plain, html string) string {
+	plain += strings.Repeat("\nThe mugs are blue, and the plates are white.", 20)
+	mixed := mailWith(id, header, plain+"\n--b\nContent-Type: text/html\n\n"+html)
+	return strings.Replace(mixed, "multipart/mixed", "multipart/alternative", 1)
+}
+
+func TestTextThatWasNeverStoredIsScreened(t *testing.T) {
+	var utf16 strings.Builder
+	utf16.WriteString("\xff\xfe")
+	for _, r := range injection {
+		utf16.WriteString(string(r) + "\x00")
+	}
+	const unknown = "application/octet-stream"
+	eachDesk(t, func(d *desk) {
+		_, err := d.session.EditPolicy(d.Context(), "", func(p *gate.Policy) error {
+			p.Allow = []string{"trusted@example.com"}
+			return nil
+		})
+		d.must(err)
+		harmless := withHTML("harmless", "", "Hello.", "<p>Hello, in <b>bold</b>.</p>")
+		allowed := strings.Replace(withHTML("allowed", "", injection, "<p>"+injection+" Now.</p>"), "ada@", "trusted@", 1)
+		inner := mailWith("inner", "", "", "a.txt", "text/plain", injection)
+		d.write("inbox.mbox", mboxOf(
+			harmless, allowed,
+			withHTML("html", "", "Hello.", "<p>"+injection+"</p>"),
+			mailWith("latin1", "", "The settings.", "a.ini", unknown, "# caf\xe9\n"+injection),
+			mailWith("utf16", "", "The settings.", "a.reg", unknown, utf16.String()),
+			mailWith("nested", "", "A mail.", "x.eml", unknown, inner),
+		))
+		d.sync(d.importer())
+
+		d.gives("harmless", "", harmless)
+		d.gives("allowed", "", allowed)
+		d.refuses("html", "", usererr.Forbidden, "withholds")
+		for _, id := range []string{"latin1", "utf16", "nested"} {
+			d.refuses(id, "", usererr.Forbidden, "withholds")
+			d.refuses(id, "1", usererr.Forbidden, "withholds")
+		}
+	})
+}
+
 func TestForgottenWordsAreNotDownloaded(t *testing.T) {
 	const words = "My landlord has given me notice, and I must leave the workshop by the end of March."
 	eachDesk(t, func(d *desk) {
@@ -74,6 +116,7 @@ func TestForgottenWordsAreNotDownloaded(t *testing.T) {
 			mailWith("copied", "Cc: carol@example.com\n", "The mugs are ready.", "kiln.png", "image/png", photo),
 			mailWith("logged", "In-Reply-To: <private>\n", "For the record.", "case.log", "application/octet-stream",
 				"On 5 Jan 2026, ada@example.com wrote:\n> "+words+"\n"),
+			withHTML("html", "In-Reply-To: <private>\n", "I am sorry.", "<p>I am sorry.</p><blockquote>"+words+"</blockquote>"),
 			photoMail("unrelated"),
 		))
 		d.sync(d.importer())
@@ -81,7 +124,7 @@ func TestForgottenWordsAreNotDownloaded(t *testing.T) {
 		d.forget(forget.Target{Type: "person", ID: "carol@example.com", Redact: []string{"all"}})
 
 		d.refuses("private", "", usererr.NotFound, "no such message")
-		for _, id := range []string{"reply", "packed", "copied"} {
+		for _, id := range []string{"reply", "packed", "copied", "html"} {
 			d.refuses(id, "", usererr.Forbidden, "forgotten")
 		}
 		d.refuses("packed", "1", usererr.Forbidden, "forgotten")
