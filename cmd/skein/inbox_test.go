@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/skein/skein/internal/testkit/agentmailtest"
+	"github.com/skein/skein/internal/testkit/dovecottest"
 	"github.com/skein/skein/internal/testkit/graphtest"
 	"github.com/skein/skein/internal/testkit/slacktest"
 )
@@ -31,6 +32,15 @@ func TestAnAgentMailInboxIsAnOwnAddress(t *testing.T) {
 		s.run(0, "policy", "set", "--not-me", question.Inbox)
 		s.prints("(1 message)", "threads")
 	})
+}
+
+func TestAnIMAPLoginIsAnOwnAddress(t *testing.T) {
+	dovecot := dovecottest.Start(t)
+	dovecot.Deliver("INBOX", "From: eve@example.org\nTo: "+dovecot.User+"\nMessage-ID: <lunch@example.org>\n\nLunch?\n")
+	s := newSite(t, ownStore(t), imapSource(dovecot), "PASSWORD="+dovecot.Password)
+	s.run(0, "sync", "--no-embed")
+	s.prints(dovecot.User+" (from the source ", "policy")
+	s.prints("(1 message, unanswered)", "threads", "is:unanswered")
 }
 
 func TestSlacksOwnUserIsAnOwnAddressAndSoIsTheirMail(t *testing.T) {
