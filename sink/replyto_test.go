@@ -99,3 +99,27 @@ func TestAnAccountIsAnOwnAddress(t *testing.T) {
 		equal(t, "own addresses", owner.Addresses, []string{"ada@example.com", "slack:UADA"})
 	})
 }
+
+func TestOnlyADirectMessageThatAnOwnTokenReadIsUnanswered(t *testing.T) {
+	graphtest.EachStore(t, func(t *testing.T, s graphtest.Store) {
+		c := s.NewCollection(t)
+		stateAfter := func(source, account string) inbox.State {
+			line := connectors.Message{Kind: connectors.Chat, ID: "1", Text: "Lunch?", ConversationID: "slack:D1"}
+			line.From = connectors.Address{Address: "slack:UBEN"}
+			batch := connectors.Batch{Account: account, Messages: []connectors.Message{line}}
+			from := sink.Source{Name: source, Collection: c.Name(), Connector: connectors.Only(batch)}
+			_, err := sink.Sync(t.Context(), s.Store, from)
+			if err != nil {
+				t.Fatal(err)
+			}
+			owner, err := inbox.LoadOwner(t.Context(), c)
+			if err != nil {
+				t.Fatal(err)
+			}
+			_, state := owner.StateOf(c.All())
+			return state
+		}
+		equal(t, "from an export", stateAfter("import", ""), "")
+		equal(t, "from the token", stateAfter("slack", "slack:UADA"), inbox.Unanswered)
+	})
+}

@@ -25,9 +25,25 @@ func (o Owner) CorrespondentOf(m *model.Message) string {
 	return ""
 }
 
-// isOnBehalf reports whether a program sent a mail for the outsider in its Reply-To, as a form or a shop does.
+// isOnBehalf reports whether a mail was sent for the outsider in its Reply-To: by a form, by
+// a shop's program, or by a colleague who passes on a question.
 func (o Owner) isOnBehalf(m *model.Message) bool {
-	return o.isRelayed(m) || m.Bulk && o.ReplyTo(m).Redirected
+	if o.isRelayed(m) {
+		return true
+	}
+	isByColleague := m.List == "" && o.isAtOwnDomain(m.From)
+	return o.ReplyTo(m).Redirected && (m.Bulk || isByColleague || m.From.Address == "")
+}
+
+func (o Owner) isAtOwnDomain(a model.Address) bool {
+	return slices.ContainsFunc(o.Addresses, func(own string) bool { return sharesDomain(model.Address{Address: own}, a) })
+}
+
+// isFilledInBy reports whether a mail is a contact form that the person has filled in. A reply between
+// own addresses is rather a colleague's remark, unless a list has put its address in place of the sender's.
+func (o Owner) isFilledInBy(person Owner, m *model.Message) bool {
+	isRemark := len(m.Claims.Parents) > 0 && m.List == ""
+	return o.isRelayed(m) && !isRemark && person.has(o.CorrespondentOf(m))
 }
 
 // A Sight says whether someone has seen a message.
@@ -57,7 +73,7 @@ func (o Owner) Saw(c Correspondent, m *model.Message) Sight {
 	switch {
 	case IsDraft(m):
 		return Unseen
-	case isThem(m.From) && !c.isForAnother(m), o.isOnBehalf(m) && them.has(o.CorrespondentOf(m)):
+	case isThem(m.From) && !c.isForAnother(m), o.isFilledInBy(them, m):
 		return Seen
 	case slices.ContainsFunc(slices.Concat(m.To, m.Cc, m.Bcc), isThem), c.sharesPlace(m):
 		return Seen

@@ -18,6 +18,8 @@ type Owner struct {
 	// Addresses are sorted handles: folded mail addresses, chat ids, and the bare names that an admin
 	// has merged with one of those. "@example.com" is everyone at that domain, without its subdomains.
 	Addresses []string
+	// slackSources are the sources that read Slack as the owner.
+	slackSources []string
 }
 
 // LoadOwner returns a collection's owner: the addresses that its policy and its sources give, and the
@@ -38,9 +40,14 @@ func LoadOwnerWith(ctx context.Context, r store.Reader, links *people.Cache) (Ow
 	}
 	disowned := Owner{Addresses: policy.NotMe}
 	named := Owner{Addresses: policy.Me}
+	var slackSources []string
 	for _, account := range accounts {
-		if !disowned.has(account.Address) {
-			named.Addresses = append(named.Addresses, account.Address)
+		if disowned.has(account.Address) {
+			continue
+		}
+		named.Addresses = append(named.Addresses, account.Address)
+		if strings.HasPrefix(account.Address, "slack:") {
+			slackSources = append(slackSources, account.Source)
 		}
 	}
 	if named.IsZero() {
@@ -51,7 +58,7 @@ func LoadOwnerWith(ctx context.Context, r store.Reader, links *people.Cache) (Ow
 		return Owner{}, err
 	}
 	linked := slices.DeleteFunc(directory.LinkedTo(named.has), disowned.has)
-	return Owner{Addresses: model.Union(named.Addresses, linked)}, nil
+	return Owner{Addresses: model.Union(named.Addresses, linked), slackSources: slackSources}, nil
 }
 
 // IsZero reports whether the collection has no own address.

@@ -13,7 +13,7 @@ type Reply struct {
 	To, Cc []model.Address
 	// Redirected says that To is a Reply-To at another domain than the sender's.
 	Redirected bool
-	// Blind says that the owner got a blind copy, which a reply to all would give away.
+	// Blind says that the owner may have got a blind copy, which a reply to all would give away.
 	Blind bool
 }
 
@@ -45,7 +45,8 @@ func (o Owner) ReplyTo(m *model.Message) Reply {
 		if len(r.To) == 0 {
 			r.To = take(m.From)
 		}
-		r.Blind = slices.ContainsFunc(m.Bcc, o.Is) && !slices.ContainsFunc(slices.Concat(m.To, m.Cc), o.Is)
+		// A recipient's copy has no Bcc field, so a blind copy shows only by not naming the owner.
+		r.Blind = !o.IsZero() && m.List == "" && !slices.ContainsFunc(slices.Concat(m.To, m.Cc), o.Is)
 	}
 	r.Cc = take(slices.Concat(m.To, m.Cc)...)
 	return r

@@ -21,6 +21,7 @@ func replyTo(address string) option {
 
 func TestReplyTo(t *testing.T) {
 	const eve = "eve@other.example"
+	const ben = "ben@shop.example"
 	for _, c := range []struct {
 		name string
 		m    *model.Message
@@ -35,7 +36,10 @@ func TestReplyTo(t *testing.T) {
 		{"a note to myself", mail("", 0, me, me), "[] [] false false", ""},
 		{"a contact form", mail("", 0, me, me, form), "[ada] [] true false", customer},
 		{"a shop's notice", mail("", 0, "noreply@market.example", me, form, bulk), "[ada] [] true false", customer},
-		{"a blind copy", mail("", 0, customer, eve, blind), "[ada] [eve] false true", customer},
+		{"passed on by a colleague", mail("", 0, ben, me, form), "[ada] [] true false", customer},
+		{"without a sender", mail("", 0, "", me, form), "[ada] [] true false", customer},
+		{"a colleague's post", mail("", 0, ben, list, byList, replyTo(list)), "[users] [] true false", ben},
+		{"a blind copy", mail("", 0, customer, eve), "[ada] [eve] false true", customer},
 		{"a chat", mail("", 0, "slack:UADA", "", in("c")), "[] [] false false", "slack:UADA"},
 	} {
 		users := func(addresses []model.Address) (names []string) {
@@ -69,6 +73,10 @@ func TestSaw(t *testing.T) {
 		{"under a linked handle", question, mail("", 0, "slack:UADA", "", in("c")), Seen},
 		{"her form", question, mail("", 0, me, me, form), Seen},
 		{"an internal forward", question, mail("", 0, me, "ben@team.example", answers("q")), Unseen},
+		{"one with her in Reply-To", question, mail("", 0, me, "ben@team.example", answers("q"), form), Unseen},
+		{"a colleague's, with her in Reply-To", question, mail("", 0, "ben@shop.example", me, form), Unseen},
+		{"a program's notice about her", question, mail("", 0, "noreply@crm.example", me, form, bulk), Unseen},
+		{"her reply through our list", question, mail("", 0, me, me, answers("q"), form, byList), Seen},
 		{"to her colleague", question, mail("", 0, me, "bo@customer.example"), Unseen},
 		{"a draft to her", question, mail("", 0, me, customer, seen(0, "Draft")), Unseen},
 		{"the post that she answers", question, mail("post", 0, me, list, byList), Seen},

@@ -86,7 +86,12 @@ func (o Owner) isDialogue(m *model.Message, turns []*model.Message) bool {
 	if slices.ContainsFunc(turns, func(t *model.Message) bool { return t.Handle(t.From) != sender && !o.Wrote(t) }) {
 		return false
 	}
-	isSlackID := func(own string) bool { return strings.HasPrefix(own, "slack:") }
-	isDirectMessage := strings.HasPrefix(m.Claims.Channel, "slack:D") && slices.ContainsFunc(o.Addresses, isSlackID)
-	return isDirectMessage || slices.ContainsFunc(turns, o.Wrote)
+	return o.isDirectMessage(m) || slices.ContainsFunc(turns, o.Wrote)
+}
+
+// isDirectMessage reports whether m is in one of the owner's direct conversations at Slack. A token
+// sees only its user's, but an admin's export has everyone's.
+func (o Owner) isDirectMessage(m *model.Message) bool {
+	isByOwnToken := func(s model.Sighting) bool { return slices.Contains(o.slackSources, s.Source) }
+	return strings.HasPrefix(m.Claims.Channel, "slack:D") && slices.ContainsFunc(m.Sightings, isByOwnToken)
 }

@@ -17,7 +17,7 @@ const (
 
 var (
 	namespace = model.NamespaceOf("test")
-	owner     = Owner{Addresses: []string{"@team.example", me, "slack:UME"}}
+	owner     = Owner{Addresses: []string{"@team.example", me, "slack:UME"}, slackSources: []string{"slack"}}
 )
 
 type option func(*model.Message)
@@ -36,12 +36,21 @@ func mail(id string, hours int, from, to string, options ...option) *model.Messa
 	return m
 }
 
-func answers(id string) option { return func(m *model.Message) { m.Parent = namespace.Person(id) } }
+func answers(id string) option {
+	return func(m *model.Message) {
+		m.Parent = namespace.Person(id)
+		m.Claims.Parents = []string{id}
+	}
+}
 
 func seen(hours int, labels ...string) option {
 	return func(m *model.Message) {
 		m.Sightings = append(m.Sightings, model.Sighting{Time: time.Now().Add(time.Duration(hours) * time.Hour), Labels: labels})
 	}
+}
+
+func shownBy(source string) option {
+	return func(m *model.Message) { m.Sightings = append(m.Sightings, model.Sighting{Source: source}) }
 }
 
 func in(channel string) option {
@@ -106,7 +115,8 @@ func TestStateOf(t *testing.T) {
 		}, "a", Unanswered},
 		{"a reply dated too early", thread{question, mail("a", -60, me, customer, answers("q"))}, "a", Awaiting},
 		{"a channel", thread{mail("1", -5, "slack:UADA", "", in("slack:C1"))}, "1", ""},
-		{"a direct message", thread{mail("1", -5, "slack:UADA", "", in("slack:D1"))}, "1", Unanswered},
+		{"a direct message", thread{mail("1", -5, "slack:UADA", "", in("slack:D1"), shownBy("slack"))}, "1", Unanswered},
+		{"one in an admin's export", thread{mail("1", -5, "slack:UADA", "", in("slack:D1"), shownBy("import"))}, "1", ""},
 		{"a dialogue", thread{
 			mail("1", -5, "slack:UME", "", in("c")), mail("2", -4, "slack:UADA", "", in("c")),
 		}, "2", Unanswered},
@@ -136,7 +146,8 @@ func TestRepliesFollowTheirParentsInAnyOrder(t *testing.T) {
 		members := []*model.Message{mail("a", -20, me, customer)}
 		for _, id := range "bcdefgh" {
 			parent := members[random.IntN(len(members))]
-			members = append(members, mail(string(id), random.IntN(60)-30, customer, me, answers(parent.MessageID)))
+			// With a time of arrival, the order does not depend on the clock.
+			members = append(members, mail(string(id), random.IntN(60)-30, customer, me, answers(parent.MessageID), seen(-1)))
 		}
 		want := InOrder(members)
 		for i, m := range want {

@@ -56,7 +56,7 @@ func replyWarnings(e *service.Exchange) (warnings []string) {
 		warnings = append(warnings, "the mail is automatic or bulk")
 	}
 	if e.Reply.Blind && len(e.Reply.Cc) > 0 {
-		warnings = append(warnings, "you got a blind copy, which a reply to all gives away")
+		warnings = append(warnings, "you are not in To or Cc; if this is a blind copy, a reply to all gives it away")
 	}
 	if e.OwnerUnknown {
 		warnings = append(warnings, "your own addresses are not set, so leave them out yourself")
