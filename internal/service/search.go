@@ -105,6 +105,7 @@ func (s *Session) Count(ctx context.Context, r Request, q search.Query, by searc
 	if err != nil {
 		return nil, err
 	}
+	out.Notice = cmp.Or(out.Notice, count.Explanation)
 	return out, s.logRead("count", shownIn(views...))
 }
 

@@ -130,7 +130,15 @@ func (m *Matcher) read(ctx context.Context, s store.Selection) ([]Found, error) 
 	return m.keep(ctx, messages)
 }
 
-func (m *Matcher) readsText() bool { return m.check != nil && m.check.readsText }
+func (m *Matcher) readsText() bool { return m.check != nil && (m.check.readsText || !m.asksForWords()) }
+
+// asksForWords reports whether the check has few enough words to ask the store about each. That is far quicker than analysing texts.
+func (m *Matcher) asksForWords() bool { return len(m.check.words) <= syntax.MaxParts }
+
+// Confirms reports whether a message, with its body, passes what the Filter leaves open. The parts must all be about text.
+func (m *Matcher) Confirms(message *model.Message) bool {
+	return m.check == nil || m.check.passes(&candidate{Message: message})
+}
 
 // keep returns the messages that pass the check, in their order.
 func (m *Matcher) keep(ctx context.Context, messages []*model.Message) ([]Found, error) {
@@ -138,14 +146,41 @@ func (m *Matcher) keep(ctx context.Context, messages []*model.Message) ([]Found,
 	if err != nil {
 		return nil, err
 	}
+	held, err := m.heldWords(ctx, messages)
+	if err != nil {
+		return nil, err
+	}
 	found := make([]Found, len(messages))
 	parallel.Each(ctx, len(messages), func(i int) {
-		c := &candidate{Message: messages[i], state: states[messages[i].ID]}
+		c := &candidate{Message: messages[i], state: states[messages[i].ID], holds: held[messages[i].ID]}
 		if m.check == nil || m.check.passes(c) {
 			found[i] = Found{Message: c.Message, Fit: c.fit}
 		}
 	})
 	return slices.DeleteFunc(found, func(f Found) bool { return f.Message == nil }), ctx.Err()
+}
+
+// heldWords returns which of the check's words each message has, or nil if their texts must tell.
+func (m *Matcher) heldWords(ctx context.Context, messages []*model.Message) (map[model.ID]map[*word]bool, error) {
+	if m.check == nil || len(m.check.words) == 0 || !m.asksForWords() || len(messages) == 0 {
+		return nil, nil
+	}
+	held := map[model.ID]map[*word]bool{}
+	for _, message := range messages {
+		held[message.ID] = map[*word]bool{}
+	}
+	selection := store.Selection{IDs: model.IDsOf(messages)}
+	for _, w := range m.check.words {
+		selection.Filter.Terms = [][]string{w.forms}
+		holders, err := m.view.Messages(ctx, selection)
+		if err != nil {
+			return nil, err
+		}
+		for _, holder := range holders {
+			held[holder.ID][w] = true
+		}
+	}
+	return held, nil
 }
 
 // states returns the state of each thread of the messages, under the id of the message that gave

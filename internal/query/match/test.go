@@ -16,6 +16,8 @@ type test struct {
 	passes func(*candidate) bool
 	// readsText and readsThread say whether passes needs the message's body, and its state.
 	readsText, readsThread bool
+	// words are those that passes may ask the candidate for.
+	words []*word
 	// filter passes each message that matches. If exact is true, it passes no other.
 	filter store.Filter
 	exact  bool
@@ -31,6 +33,9 @@ type candidate struct {
 	// fit is the worst of the phrases that were found.
 	fit Fit
 
+	// holds says which of the test's words the message has. If it is nil, its text must tell.
+	holds map[*word]bool
+
 	facets, terms []string
 }
 
@@ -41,11 +46,14 @@ func (c *candidate) hasFacet(facet string) bool {
 	return slices.Contains(c.facets, facet)
 }
 
-func (c *candidate) hasTerm(term string) bool {
+func (c *candidate) hasWord(w *word) bool {
+	if c.holds != nil {
+		return c.holds[w]
+	}
 	if c.terms == nil {
 		c.terms = index.Words(c.Message).Terms
 	}
-	return slices.Contains(c.terms, term)
+	return w.isAmong(c.terms)
 }
 
 // combined returns a test with all that the tests read and ask for.
@@ -53,6 +61,7 @@ func combined(tests []test) (t test) {
 	for _, part := range tests {
 		t.readsText = t.readsText || part.readsText
 		t.readsThread = t.readsThread || part.readsThread
+		t.words = append(t.words, part.words...)
 		t.phrases = append(t.phrases, part.phrases...)
 	}
 	return t
@@ -85,7 +94,7 @@ func anyOf(tests ...test) test {
 }
 
 func not(inner test) test {
-	t := test{readsText: inner.readsText, readsThread: inner.readsThread}
+	t := test{readsText: inner.readsText, readsThread: inner.readsThread, words: inner.words}
 	t.passes = func(c *candidate) bool { return !inner.passes(c) }
 	if inner.exact { // The complement of a filter that passes too many would pass too few.
 		t.filter, t.exact = complement(inner.filter)

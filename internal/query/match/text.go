@@ -13,16 +13,16 @@ import (
 	"github.com/skein/skein/internal/text/index"
 )
 
-// withoutStopWords drops the parts that are only an unquoted word such as "the", unless nothing else would be left.
+// withoutStopWords drops the parts that are only an unquoted word such as "the", unless no other text would be left.
 func withoutStopWords(parts []syntax.Node) []syntax.Node {
 	kept := slices.DeleteFunc(slices.Clone(parts), func(n syntax.Node) bool {
 		t, isText := n.(syntax.Text)
 		return isText && t.Field == "" && !t.Quoted && !t.Prefix && !analysis.HasTerms(t.Value)
 	})
-	if len(kept) == 0 {
-		return parts
+	if slices.ContainsFunc(kept, syntax.AsksForText) {
+		return kept
 	}
-	return kept
+	return parts
 }
 
 var possessive = regexp.MustCompile(`['’]s\PL*$`)
@@ -44,21 +44,24 @@ func textTest(t syntax.Text) test {
 }
 
 var (
-	groupedAmount = regexp.MustCompile(`^\D?(\d{1,3}(?:[,.']\d{3})+)([.,]\d\d)?\D*$`)
-	plainAmount   = regexp.MustCompile(`^\D?(\d{1,3})(\d{3})([.,]\d\d)\D*$`)
+	groupedAmount = regexp.MustCompile(`^\D?(\d{1,3}(?:[,.']\d{3})+)(?:[.,](\d\d))?\D*$`)
+	plainAmount   = regexp.MustCompile(`^\D?(\d{4,12})[.,](\d\d)\D*$`)
 	// code has a series of letters before its number, or is a long number. 2026-1 is not 20261.
-	code = regexp.MustCompile(`^\W*(?:[A-Za-z]+[-/_]\d[\w/-]*|[\dA-Z][\w /-]{8,})\W*$`)
+	code = regexp.MustCompile(`^\W*(?:[A-Za-z]+[-/_]\d[\w/-]*|[\dA-Z][\w /()-]{8,}|(?:\d{3,}\.){2,}\d{4})\W*$`)
 )
 
 // otherSpellings returns the tests for a number with or without its separators. The other way round,
 // from a query without them to a text with them, is the work of [analysis.Variants].
 func otherSpellings(field, value string) []test {
-	spelled := func(text string) []test { return []test{phraseTest(field, analysis.NewPhrase(text, false))} }
-	if m := groupedAmount.FindStringSubmatch(value); m != nil {
-		return spelled(strings.Join(analysis.WordsOf(m[1]), "") + m[2])
+	spelled := func(words ...string) test { // A comma in a phrase stands for any separator.
+		return phraseTest(field, analysis.NewPhrase(strings.Join(words, ","), false))
 	}
-	if m := plainAmount.FindStringSubmatch(value); m != nil {
-		return spelled(m[1] + "," + m[2] + m[3])
+	for _, amount := range []*regexp.Regexp{groupedAmount, plainAmount} {
+		if m := amount.FindStringSubmatch(value); m != nil {
+			whole := strings.Join(analysis.WordsOf(m[1]), "")
+			cents := m[2]
+			return []test{spelled(whole, cents), spelled(append(thousands(whole), cents)...)}
+		}
 	}
 	words := analysis.WordsOf(value)
 	if len(words) == 1 || !code.MatchString(value) || !strings.ContainsAny(value, "0123456789") {
@@ -70,24 +73,42 @@ func otherSpellings(field, value string) []test {
 			return []test{wordTest(field, term, joined)}
 		}
 	}
-	return spelled(joined)
+	return []test{spelled(joined)}
+}
+
+// thousands cuts a number into groups of three digits, from its end.
+func thousands(digits string) []string {
+	if len(digits) <= 3 {
+		return []string{digits}
+	}
+	return append(thousands(digits[:len(digits)-3]), digits[len(digits)-3:])
+}
+
+// A word is one of a query, as the terms that count as it.
+type word struct{ forms []string }
+
+func (w *word) isAmong(terms []string) bool {
+	return slices.ContainsFunc(w.forms, func(form string) bool { return slices.Contains(terms, form) })
 }
 
 func wordTest(field, term, written string) test {
-	forms := append(analysis.Forms(written), term)
-	t := test{readsText: true, filter: fieldFilter(field), exact: field == ""}
-	t.filter.Terms = [][]string{forms}
+	w := &word{forms: append(analysis.Forms(written), term)}
+	t := test{filter: fieldFilter(field)}
+	t.filter.Terms = [][]string{w.forms}
+	if field == "" {
+		t.exact = true
+		t.words = []*word{w}
+		t.passes = func(c *candidate) bool { return c.hasWord(w) }
+		return t
+	}
+	t.readsText = field == syntax.Subject // The text may tell the subject's language.
 	t.passes = func(c *candidate) bool {
-		if field == "" {
-			return slices.ContainsFunc(forms, c.hasTerm)
-		}
 		var language *analysis.Language
 		if field == syntax.Subject {
 			language = index.TitleLanguage(c.Message)
 		}
-		return slices.ContainsFunc(textsOf(c.Message, field), func(text string) bool {
-			return slices.ContainsFunc(analysis.AllTerms(text, language), func(t string) bool { return slices.Contains(forms, t) })
-		})
+		hasWord := func(text string) bool { return w.isAmong(analysis.AllTerms(text, language)) }
+		return slices.ContainsFunc(textsOf(c.Message, field), hasWord)
 	}
 	return t
 }

@@ -60,7 +60,7 @@ type Hit struct {
 	Date         time.Time     `json:"date,omitzero"`
 	Passage      string        `json:"passage"`
 	Place        Place         `json:"-"`
-	Matched      Basis         `json:"matched" enum:"words,some words,nearby words,meaning,filters"`
+	Matched      Basis         `json:"matched" enum:"words,some words,nearby words,meaning,date,filters"`
 	// Quoted says that the passage is not from the message's own text.
 	Quoted bool `json:"quoted,omitempty"`
 	// Attachment names the file that the passage is from.
@@ -88,6 +88,8 @@ const (
 	NearbyWords Basis = "nearby words"
 	// MeaningAlone means that it has none of the words.
 	MeaningAlone Basis = "meaning"
+	// DateAlone means that it has none of the words, and is from the month or year that one names.
+	DateAlone Basis = "date"
 	// FiltersAlone means that the query has no words.
 	FiltersAlone Basis = "filters"
 )

@@ -23,6 +23,8 @@ type candidates struct {
 	messages map[model.ID]model.ID
 	// threads are the threads whose first messages are read too.
 	threads map[model.ID]bool
+	// moreByWords is true if the full-text index may have more matches than it was asked for.
+	moreByWords bool
 }
 
 // collectCandidates joins the lists of matches. It takes the threads of only the first leading
@@ -76,7 +78,9 @@ func (r *run) findCandidates(ctx context.Context) (candidates, error) {
 		}
 		return collectCandidates(len(all), all), nil
 	}
-	return collectCandidates(limit/3, append(byWords, byMeaning)...), nil
+	chosen := collectCandidates(limit/3, append(byWords, byMeaning)...)
+	chosen.moreByWords = len(byWords) > 0 && len(byWords[0]) == limit
+	return chosen, nil
 }
 
 // findPassing lists the messages that may have the required words, if they are few. A phrase or an identifier usually is rare.
@@ -103,15 +107,15 @@ func (r *run) hasFewPassing() bool { return r.passing != nil }
 // is meant. The same goes for a question about the latest mail.
 func (r *run) matchWords(ctx context.Context, limit int) ([][]store.Match, error) {
 	const few = minCandidates / 5
-	match := store.MatchQuery{Terms: termsToLookUp(r.terms), Filter: r.required.Filter, Limit: limit}
+	query := store.MatchQuery{Terms: termsToLookUp(r.terms), Filter: r.required.Filter, Limit: limit}
 	var all, inPeriod, latest []store.Match
 	lookups, ctx := errgroup.WithContext(ctx)
 	lookups.Go(func() (err error) {
-		all, err = r.collection.Match(ctx, match)
+		all, err = r.collection.Match(ctx, query)
 		return err
 	})
 	if r.namesPeriod() {
-		within := match
+		within := query
 		within.Filter.After = r.asked.period.from
 		within.Filter.Before = r.asked.period.to
 		within.Limit = few

@@ -36,6 +36,8 @@ type Count struct {
 	Threads  int `json:"threads"`
 	// Groups are in the order of their dates, or else the largest first.
 	Groups []Subtotal `json:"groups,omitempty"`
+	// Explanation may say why there are none.
+	Explanation string `json:"-"`
 }
 
 // A Subtotal counts the messages that have one key. The key is "" for those without a date, a
@@ -57,7 +59,17 @@ func CountAcross(ctx context.Context, searchers []*Searcher, q Query, by Breakdo
 			return nil, err
 		}
 	}
-	return t.count(), nil
+	if t.messages > 0 || len(searchers) == 0 {
+		return t.count(), nil
+	}
+	// A search by date finds the same messages, and says why there are none.
+	q.Sort = Newest
+	q.Limit = 1
+	answer, err := Across(ctx, searchers, q)
+	if err != nil {
+		return nil, err
+	}
+	return &Count{Explanation: answer.Explanation}, nil
 }
 
 func (s *Searcher) count(ctx context.Context, q Query, t *tally) error {

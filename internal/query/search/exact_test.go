@@ -2,6 +2,7 @@ package search_test
 
 import (
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 	"testing"
@@ -34,7 +35,7 @@ func TestExactSearch(t *testing.T) {
 		).embed()
 		for query, want := range map[string]string{
 			"INV-2026-0418": "whole longer", "was INV-2026-0418 paid?": "whole longer", "2026-0419": "near", "INV-2026-0417": "",
-			"PO-2024-1": "joined", "1,250.00": "amount", "1250.00": "amount", "ops-1207": "line", "1Z999AA10123456784": "shipped",
+			"PO-2024-1": "joined", "1,250.00": "amount", "1250.00": "amount", "1.250,00": "amount", "250.00": "", "ops-1207": "line", "1Z999AA10123456784": "shipped",
 			`"main studio"`: "offer", "offer_v2.txt": "offer", "filename:txt": "offer", "filename:kilns": "", "Whitl*": "offer",
 			"to:ben@example.org": "offer", "to:ben+other@example.org": "", "bcc:zed": "offer", "cc:zed": "", `"Quill"`: "", `"March"`: "",
 		} {
@@ -74,6 +75,34 @@ func TestAPhrasesAuthorComesBeforeThoseWhoQuoteIt(t *testing.T) {
 		hits := newMailbox(t, s, original, reply).hits(`"no devices found"`, search.Keyword)
 		if !slices.Equal(ids(hits), []string{"original", "reply"}) || !hits[1].Quoted || !strings.Contains(hits[1].Passage, "no devices found") {
 			t.Errorf("hits = %+v", hits)
+		}
+	})
+}
+
+func TestAWholeIdentifierComesBeforeManyLongerOnes(t *testing.T) {
+	graphtest.EachStore(t, func(t *testing.T, s graphtest.Store) {
+		messages := []connectors.Message{mail("whole", "After a long look at all of the books we found INV-2026-0418 among them.")}
+		for i := range 40 {
+			messages = append(messages, mail(fmt.Sprint("longer", i), fmt.Sprint("INV-2026-0418-", i)))
+		}
+		if got := newMailbox(t, s, messages...).hits("INV-2026-0418", search.Keyword)[0].MessageID; got != "whole" {
+			t.Errorf("%s comes first", got)
+		}
+	})
+}
+
+func TestACountIgnoresNoWordBesideAFilter(t *testing.T) {
+	graphtest.EachStore(t, func(t *testing.T, s graphtest.Store) {
+		searchers := []*search.Searcher{search.NewSearcher(newMailbox(t, s, mail("a", "Why not?"), mail("b", "The lease.")), nil)}
+		for query, want := range map[string]search.Count{
+			"from:ada why":       {Messages: 1, Threads: 1},
+			"from:ada why lease": {Messages: 1, Threads: 1},
+			"from:nobody":        {Explanation: "no message matches from:nobody"},
+		} {
+			got, err := search.CountAcross(t.Context(), searchers, search.Query{Text: query}, "")
+			if err != nil || !reflect.DeepEqual(*got, want) {
+				t.Errorf("%s: %+v, %v; want %+v", query, got, err, want)
+			}
 		}
 	})
 }
@@ -125,6 +154,8 @@ func TestAnAnswerSaysWhyItHasNothing(t *testing.T) {
 			"lease after:2024 before:2025": "there is no message in the period (after:2024 before:2025)",
 			"lease from:ada label:absent":  "no message matches label:absent",
 			`"lease" "soup"`:               "no message matches all parts of the query at once",
+			"why from:ada":                 `"why" is too common to rank by and was ignored; put it in quotation marks to require it`,
+			"cannot find lease -lboost":    "messages with lboost are left out; if you meant to search for it, put it in quotation marks",
 			"kiln":                         "",
 		} {
 			if got := b.ask(query, search.Keyword, search.ByThread).Explanation; got != want {
@@ -138,7 +169,7 @@ func TestBadValuesNameTheFix(t *testing.T) {
 	for query, want := range map[string]string{
 		"after:lunch": "put the year first", "newer_than:7": "as in newer_than:7d", "older_than:99999y": "too long ago",
 		"is:unread": "label:unread", "is:muted": "is:unanswered", "has:drive": "has:attachment", "kind:fax": "email, chat or document",
-		"in:spam": "label:spam", "a OR -(b is:x)": "is:awaiting",
+		"from:ada 🎉": "no letter or digit", "in:spam": "label:spam", "a OR -(b is:x)": "is:awaiting",
 	} {
 		if err := (search.Query{Text: query}).Check(); !usererr.Is(err, usererr.Invalid) || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s gives %v, want a mistake with %q", query, err, want)

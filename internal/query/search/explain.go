@@ -35,10 +35,31 @@ func (a *Answer) describe(ctx context.Context, runs []*run, page []group) (err e
 		return err
 	}
 	a.Weak = req.from.relaxed || page[0].listedAt == nil && !slices.ContainsFunc(runs, (*run).hasGoodMatch)
+	a.Explanation = req.surprise()
 	if req.isRanked() && runs[0].namesPeriod() {
 		return a.checkPeriod(ctx, runs)
 	}
 	return nil
+}
+
+// minQuestionWords is the length from which a query may be a pasted text, whose writer meant no syntax.
+const minQuestionWords = 3
+
+// surprise says how the query was read, if the caller may have meant something else.
+func (r *request) surprise() string {
+	if r.isListing() && len(r.parsed.Words) > 0 {
+		return fmt.Sprintf("%q is too common to rank by and was ignored; put it in quotation marks to require it", r.parsed.Question)
+	}
+	if r.Sort != Relevance || len(r.parsed.Words) < minQuestionWords {
+		return ""
+	}
+	for _, part := range r.parsed.Required {
+		excluded, _ := part.(syntax.Not)
+		if word, isText := excluded.Node.(syntax.Text); isText && !word.Quoted && word.Field == "" {
+			return fmt.Sprintf("messages with %s are left out; if you meant to search for it, put it in quotation marks", word)
+		}
+	}
+	return ""
 }
 
 // checkPeriod says so if there is no mail in the period that the question names.
@@ -85,7 +106,7 @@ func explainNothing(ctx context.Context, runs []*run) (string, error) {
 	}
 	switch {
 	case req.Sort != Relevance && len(req.parsed.Words) > 0:
-		return "no message has all of the words; sort by relevance to find those with some of them", nil
+		return "no message has all of the words; a search by relevance finds those with some of them", nil
 	case len(others) > 0:
 		return "no message matches all parts of the query at once", nil
 	}

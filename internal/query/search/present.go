@@ -11,7 +11,10 @@ import (
 	"github.com/skein/skein/internal/base/parallel"
 	"github.com/skein/skein/internal/domain/messagejson"
 	"github.com/skein/skein/internal/query/lookup"
+	"github.com/skein/skein/internal/query/syntax"
 	"github.com/skein/skein/internal/store"
+	"github.com/skein/skein/internal/text/analysis"
+	"github.com/skein/skein/internal/text/index"
 )
 
 // present turns groups of hits into results. It leaves out a message that was deleted after it was found.
@@ -112,7 +115,7 @@ func (r *run) hitsOf(g group, messages map[model.ID]*model.Message) (hits []Hit)
 	for _, s := range g.hits {
 		if messages[s.Message] != nil {
 			hit := hitOf(s, messages, f)
-			hit.Matched = r.basis(s, g.listedAt != nil)
+			hit.Matched = r.basis(messages[s.Message], s, g.listedAt != nil)
 			hits = append(hits, hit)
 		}
 	}
@@ -127,18 +130,22 @@ func (r *run) hitsOf(g group, messages map[model.ID]*model.Message) (hits []Hit)
 	return hits
 }
 
-func (r *run) basis(s *scored, isListed bool) Basis {
-	hasRequiredText := len(r.required.Filter.Terms)+len(r.required.Phrases) > 0
-	onlyRequired := len(r.parsed.Words) == 0 && !r.Literal
-	isHeld := func(t term) bool { return t.use(s.Profile) != 0 || t.namesSender(s.Profile) }
+// basis says why m is a hit. A listed one matches the query fully.
+func (r *run) basis(m *model.Message, s *scored, isListed bool) Basis {
+	hasRequiredText := slices.ContainsFunc(r.parsed.Required, syntax.AsksForText) || len(r.parsed.Identifiers) > 0 && !r.from.relaxed
+	hasLooseWords := r.Literal || slices.ContainsFunc(r.parsed.Words, func(w syntax.Node) bool { return analysis.HasTerms(w.String()) })
 	switch {
-	case isListed && len(r.full.Filter.Terms)+len(r.full.Phrases) == 0 && onlyRequired:
+	case isListed && (r.isListing() || !slices.ContainsFunc(r.parsed.Parts(), syntax.AsksForText)):
 		return FiltersAlone
-	case isListed, onlyRequired && hasRequiredText, coverage(s.Profile, r.terms) == 1 && !r.from.relaxed:
+	case isListed, hasRequiredText && !hasLooseWords:
 		return AllWords
-	case hasRequiredText, slices.ContainsFunc(r.terms, isHeld):
+	case coverage(s.Profile, r.terms) == 1 && !r.from.relaxed && r.loose.Confirms(m): // It has "read-only" as a phrase.
+		return AllWords
+	case hasRequiredText, coverage(s.Profile, r.terms) > 0:
 		return SomeWords
-	case s.words > 0 && s.Kind == model.Chat:
+	case !s.Embedded && slices.ContainsFunc(r.terms, func(t term) bool { return t.use(s.Profile).Has(index.InDate) }):
+		return DateAlone
+	case s.Kind == model.Chat && s.words > 0:
 		return NearbyWords
 	}
 	return MeaningAlone

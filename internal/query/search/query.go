@@ -5,11 +5,13 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unicode"
 
 	"github.com/skein/skein/internal/base/model"
 	"github.com/skein/skein/internal/base/usererr"
 	"github.com/skein/skein/internal/query/match"
 	"github.com/skein/skein/internal/query/syntax"
+	"github.com/skein/skein/internal/text/analysis"
 )
 
 // A Mode says what a search compares.
@@ -80,6 +82,8 @@ func invalid(format string, args ...any) error {
 	return usererr.Errorf(usererr.Invalid, format, args...)
 }
 
+var errNoWord = invalid("the query has no letter or digit to search for; add a word, or leave the signs out")
+
 // Check returns a [usererr.Error] if q is not a valid query. It does not look at the Limit.
 func (q Query) Check() error {
 	if err := q.withDefaults().checkOptions(); err != nil {
@@ -149,6 +153,11 @@ func (q Query) parse() (parsed syntax.Query, err error) {
 			node = syntax.Not{Node: node}
 		}
 		parsed.Required = append(parsed.Required, node)
+	}
+	// The filters alone would answer, as if every message had the sign.
+	hasWords := len(analysis.WordsOf(parsed.Question)) > 0
+	if !q.Literal && !hasWords && len(parsed.Required) > 0 && strings.ContainsFunc(parsed.Question, unicode.IsSymbol) {
+		return syntax.Query{}, errNoWord
 	}
 	return parsed, nil
 }

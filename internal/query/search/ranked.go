@@ -26,7 +26,7 @@ func (r *run) rankedGroups(ctx context.Context, n int) ([]group, error) {
 	// Checking a phrase means reading the message, so it stops once the page is full.
 	var confirmed []*scored
 	var groups []group
-	for size := n + spareConfirmed; len(unshown) > 0 && len(groups) < n; size *= 2 {
+	for size := n + spareConfirmed; len(unshown) > 0 && !isFull(groups, n); size *= 2 {
 		batch := unshown[:min(size, len(unshown))]
 		unshown = unshown[len(batch):]
 		matching, err := r.confirm(ctx, batch)
@@ -38,6 +38,11 @@ func (r *run) rankedGroups(ctx context.Context, n int) ([]group, error) {
 		groups = r.group(confirmed, n)
 	}
 	return groups, nil
+}
+
+// isFull reports whether there are n groups, none of which has a phrase only within something longer.
+func isFull(groups []group, n int) bool {
+	return len(groups) == n && groups[n-1].hits[0].fit != match.Partial
 }
 
 // rankCandidates sets r.ranked.
@@ -64,7 +69,9 @@ func (r *run) rankCandidates(ctx context.Context) error {
 	}
 	ranked = slices.DeleteFunc(ranked, func(s *scored) bool {
 		_, passes := r.passing[s.Message]
-		return s.Message == r.Except || r.passing != nil && !passes
+		// Further mail with the one word follows by date, and must not come behind this.
+		crowdsOut := len(terms) == 1 && chosen.moreByWords && s.coverage == 0
+		return s.Message == r.Except || r.passing != nil && !passes || crowdsOut
 	})
 	if r.asked.wantsLatest {
 		ranked = latestFirst(ranked, terms)

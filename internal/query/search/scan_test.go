@@ -76,8 +76,8 @@ func having(text, words string) part {
 }
 
 func drawWord(t *rapid.T) part {
-	word := rapid.SampledFrom(topicWords[:7]).Draw(t, "word")
-	return having(word, spaced(word))
+	word := rapid.SampledFrom(append(topicWords[:7:7], "kiln-clay")).Draw(t, "word")
+	return having(word, spaced(strings.ReplaceAll(word, "-", " ")))
 }
 
 func drawPart(t *rapid.T, depth int) part {

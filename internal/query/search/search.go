@@ -25,6 +25,7 @@ package search
 import (
 	"context"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/skein/skein/internal/base/model"
@@ -87,8 +88,8 @@ func (s *Searcher) matcher(ctx context.Context, q Query) (*match.Matcher, error)
 	if err != nil {
 		return nil, err
 	}
-	if parsed.Question != "" && len(parsed.Parts()) == 0 { // It would match every message.
-		return nil, invalid("the query has no letter or digit, and only those can be searched for; add one, or leave the query out")
+	if strings.TrimSpace(q.Text+q.Within) != "" && len(parsed.Parts()) == 0 { // It would match every message.
+		return nil, errNoWord
 	}
 	scope, err := s.scope(ctx, model.Now().In(q.Zone))
 	if err != nil {
@@ -115,6 +116,8 @@ type run struct {
 	asked question
 	// required matches the messages that may be ranked, and full those that have all of the words too.
 	required, full *match.Matcher
+	// loose matches the messages that have the words which are not required.
+	loose *match.Matcher
 
 	// terms are the question's, and vector is its vector if meaning is compared.
 	terms  []term
@@ -139,8 +142,13 @@ type request struct {
 
 // isRanked reports whether the page may have ranked results. A query of filters alone has none.
 func (r *request) isRanked() bool {
-	isListing := !analysis.HasTerms(r.parsed.Question) && len(r.parsed.Required) > 0
-	return r.Sort == Relevance && r.from.after == nil && r.parsed.Question != "" && !isListing
+	return r.Sort == Relevance && r.from.after == nil && r.parsed.Question != "" && !r.isListing()
+}
+
+// isListing reports whether the query is filters with at most some words such as "what is there", which a search by relevance ignores.
+func (r *request) isListing() bool {
+	asksForText := analysis.HasTerms(r.parsed.Question) || slices.ContainsFunc(r.parsed.Required, syntax.AsksForText)
+	return r.Sort == Relevance && len(r.parsed.Required) > 0 && !asksForText
 }
 
 func (s *Searcher) begin(ctx context.Context, req *request) (_ *run, err error) {
@@ -158,7 +166,14 @@ func (s *Searcher) begin(ctx context.Context, req *request) (_ *run, err error) 
 	if err != nil {
 		return nil, err
 	}
-	r.full, err = match.New(s.collection, req.parsed.Parts(), r.scope)
+	r.full = r.required
+	if !req.isListing() {
+		r.full, err = match.New(s.collection, req.parsed.Parts(), r.scope)
+		if err != nil {
+			return nil, err
+		}
+	}
+	r.loose, err = match.New(s.collection, req.parsed.Words, r.scope)
 	if err != nil {
 		return nil, err
 	}

@@ -14,11 +14,11 @@ var identifiers = regexp.MustCompile(strings.Join([]string{
 	`^\S+@\S+\.\S+$`, // an address
 	`^\w+://`,        // a link
 	`(?i:^\S+\.(?:pdf|docx?|xlsx?|pptx?|od[tsp]|rtf|csv|zip|ics|png|jpe?g))$`, // a document's name
-	`\d{6}`,                    // 0048213, INV0048213
-	`^[A-Z]{2,}[-/_]\d{3}`,     // INV-0418
-	`^\d+(?:\.\d+){3}`,         // 4.2.0.1
-	`^\pL+(?:[-/_]\d+){2}`,     // inv-2026-0418
-	`^\+?[A-Z]*\d[\dA-Z]* \S+`, // DE00 1234 5678
+	`\d{6}`,                                // 0048213, INV0048213
+	`^[A-Z]{2,}-\d+$|^[A-Z]{2,}[-/_]\d{3}`, // OPS-12, INV-0418
+	`^\d+(?:\.\d+){3}`,                     // 4.2.0.1
+	`^\pL+(?:[-/_]\d+){2}`,                 // inv-2026-0418
+	`\d.* .*\d`,                            // DE00 1234 5678, which the scanner has taken as one word
 }, "|"))
 
 var year = regexp.MustCompile(`^(?:19|20)\d\d$`)
@@ -39,7 +39,11 @@ func hasUnspacedScript(word string) bool { return strings.ContainsFunc(word, ana
 // minSpacedDigits is the number of digits from which groups with spaces between them are one code. Two years have eight.
 const minSpacedDigits = 9
 
-var spacedCode = regexp.MustCompile(`^\+?[A-Z]{0,2}\d[\dA-Z]{0,7}(?: (?:[A-Z]{4} )?[A-Z]{0,3}\d[\dA-Z]{0,11})+\b`)
+var spacedCode = regexp.MustCompile(`^(?:` + strings.Join([]string{
+	`(?:\+\d{1,3} ?)?\(\d{1,5}\) ?\d+(?:[ -]\d+)*`,                             // (415) 555-0177
+	`\+?\d+(?: \d+)+(?:-\d+)+`,                                                 // 415 555-0177
+	`\+?[A-Z]{0,2}\d[\dA-Z]{0,7}(?: (?:[A-Z]{4} )?[A-Z]{0,3}\d[\dA-Z]{0,11})+`, // GB29 NWBK 6016, 1Z 999 AA1
+}, "|") + `)\b`)
 
 // spacedCodeLength returns the length of the IBAN, telephone or tracking number with which text begins, or 0.
 func spacedCodeLength(text string) int {

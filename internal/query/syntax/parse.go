@@ -1,6 +1,7 @@
 package syntax
 
 import (
+	"regexp"
 	"strings"
 	"unicode/utf8"
 
@@ -38,6 +39,9 @@ func parse(text string, operators bool) (Query, error) {
 	nodes, err := p.sequence("")
 	if err != nil {
 		return Query{}, err
+	}
+	if len(p.question) == 1 && p.ifAlone != nil {
+		return Query{}, p.ifAlone
 	}
 	q := Query{Question: strings.Join(p.question, " ")}
 	q.add(nodes, len(p.question) == 1)
@@ -94,7 +98,25 @@ type parser struct {
 	// excluded is true within an odd number of exclusions.
 	excluded bool
 	question []string
+	// ifAlone is the error of a query that asks for just one word.
+	ifAlone error
 }
+
+// not takes the keyword NOT, unless it is emphasis, as in "does NOT work", or shouting, as in "404 NOT FOUND".
+func (p *parser) not() bool {
+	before := p.scanner
+	if !p.keyword("NOT") {
+		return false
+	}
+	afterStopWord := len(p.question) > 0 && analysis.IsStopWord(strings.ToLower(p.question[len(p.question)-1]))
+	if afterStopWord || shouted.MatchString(p.rest) {
+		p.scanner = before
+		return false
+	}
+	return true
+}
+
+var shouted = regexp.MustCompile(`^\s+\p{Lu}{2,}[?,.;!)"]*(?:\s|$)`)
 
 func (p *parser) sequence(operator string) (nodes All, _ error) {
 	afterAnd := false
@@ -154,7 +176,7 @@ func (p *parser) operand(operator string) (Node, error) {
 	if p.depth > maxDepth {
 		return nil, invalid("the query has brackets and exclusions more than %d deep; use fewer", maxDepth)
 	}
-	if p.minus() || p.keyword("NOT") {
+	if p.minus() || p.not() {
 		return p.exclusion(operator)
 	}
 	if p.operators && operator == "" {
@@ -167,7 +189,7 @@ func (p *parser) operand(operator string) (Node, error) {
 			return p.exclusion(operator)
 		}
 	}
-	if p.openBracket() {
+	if spacedCodeLength(p.rest) == 0 && p.openBracket() { // A telephone number may begin with one.
 		return p.group(operator)
 	}
 	return p.leaf(operator)
@@ -223,12 +245,18 @@ func (p *parser) leaf(operator string) (Node, error) {
 		p.question = append(p.question, t.Value)
 	}
 	switch words := analysis.WordsOf(t.Value); {
-	case len(words) == 0 && (operator != "" || quoted && strings.TrimSpace(value) != ""):
+	case len(words) == 0 && operator != "":
 		return nil, invalid("%s has no letter or digit, and only those can be searched for; add one, or leave it out", t)
 	case len(words) == 0:
 		return nil, nil
 	case t.Prefix && len(words) == 1 && utf8.RuneCountInString(words[0]) < minPrefixLetters && !isHan(words[0]):
-		return nil, invalid("%s would match too many words; give at least %d letters before the *", t, minPrefixLetters)
+		tooShort := invalid("%s would match too many words; give at least %d letters before the *", t, minPrefixLetters)
+		if operator != "" || quoted || p.excluded {
+			return nil, tooShort
+		}
+		p.ifAlone = tooShort // In a question it is a name, such as A*.
+		t.Prefix = false
+		t.loose = true
 	}
 	return t, nil
 }

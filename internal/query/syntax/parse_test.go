@@ -37,6 +37,7 @@ func TestParse(t *testing.T) {
 		`GB29 NWBK 6016 1331 9268 19`:         `| GB29 NWBK 6016 1331 9268 19 |`,
 		`ring +44 113 496 0000`:               `| +44 113 496 0000 | ring`,
 		`lease_v2.pdf from ada@example.com`:   `| lease_v2.pdf ada@example.com | from`,
+		`call (415) 555-0177 on OPS-12`:       `| (415) 555-0177 OPS-12 | call on`,
 		`4.0.3`:                               `| 4.0.3 |`,
 		`4.0.3 from:ada`:                      `from:ada | 4.0.3 |`,
 		`why does 4.0.3 fail on the X310`:     `|  | why does 4.0.3 fail on the X310`,
@@ -44,6 +45,9 @@ func TestParse(t *testing.T) {
 		`2024`:                                `|  | 2024`,
 
 		// What only looks like syntax.
+		`404 NOT FOUND`:                   `|  | 404 NOT FOUND`,
+		`why does it NOT work`:            `|  | why does it NOT work`,
+		`token "<" in A* search`:          `|  | token in A search`,
 		`Re: lease`:                       `|  | Re: lease`,
 		`Subject: lease`:                  `|  | Subject: lease`,
 		`error: x`:                        `|  | error: x`,
@@ -87,9 +91,9 @@ func TestMistakesNameTheFix(t *testing.T) {
 		`tag:inbox`:                     "use label:",
 		`lease AROUND 5 roof`:           "quotation marks",
 		`k*`:                            "at least 2 letters",
-		`"?!"`:                          "no letter or digit",
+		`subject:"?!"`:                  "no letter or digit",
 		strings.Repeat("(", 22) + "a":   "use fewer",
-		strings.Repeat("NOT ", 30):      "use fewer",
+		strings.Repeat("-(", 30):        "use fewer",
 		strings.Repeat("a OR b ", 33):   "at most 64",
 		strings.Repeat("a", MaxBytes+1): "at most 65536",
 	} {

@@ -107,3 +107,16 @@ func HasCondition(nodes ...Node) bool {
 		return true
 	})
 }
+
+// AsksForText reports whether n has a word or a phrase that is not excluded.
+func AsksForText(n Node) bool {
+	switch n := n.(type) {
+	case Text:
+		return true
+	case All:
+		return slices.ContainsFunc(n, AsksForText)
+	case Any:
+		return slices.ContainsFunc(n, AsksForText)
+	}
+	return false
+}

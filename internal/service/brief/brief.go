@@ -45,7 +45,7 @@ type Item struct {
 	Collection string `json:"collection,omitempty"`
 	Why        string `json:"why,omitempty"`
 	Unseen     bool   `json:"unseen,omitempty" jsonschema:"Whom you answer never saw this: do not quote it"`
-	Matched    string `json:"matched,omitempty" jsonschema:"words, some words, nearby words or meaning"`
+	Matched    string `json:"matched,omitempty" jsonschema:"words, some words, nearby words, meaning or date"`
 	Source     string `json:"source,omitempty" jsonschema:"What it is, and where it came from"`
 	Date       string `json:"date,omitempty"`
 	ThreadSize int    `json:"thread_size,omitempty"`

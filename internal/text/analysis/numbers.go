@@ -16,45 +16,50 @@ const (
 	// Groups are joined if they have minJoinedDigits, or minPrefixedDigits behind such a series.
 	minJoinedDigits   = 7
 	minPrefixedDigits = 3
+	// minDottedDigits is the length from which numbers with dots between them are a telephone's, and not a version.
+	minDottedDigits = 10
+	// An IBAN has from minIBANBytes to maxIBANBytes.
+	minIBANBytes = 15
+	maxIBANBytes = 34
 )
 
 // A group is a run of ASCII letters and digits.
 type group struct {
 	text string
-	// link is the one character between the group and the one before it, or 0 if there are more.
+	// link is the character between the group and the one before it. It is a space for any short
+	// gap, such as a line break or ") ", and 0 for anything else.
 	link byte
 	// digits counts its digits, and lower says whether it has a letter in lower case.
 	digits int
 	lower  bool
 }
 
+func (g group) isWord() bool { return g.lower && g.digits == 0 }
+
 // numberVariants returns the other ways in which people type the numbers and codes of a text.
 func numberVariants(text string) (variants []Variant) {
-	var code []group // the latest linked groups of capitals and digits
+	var code []group // the latest linked groups that may belong to one code
 	for g := range groupsOf(text) {
 		variants = append(variants, digitParts(g)...)
-		if g.link == 0 || g.lower {
+		afterWord := len(code) > 0 && code[len(code)-1].isWord()
+		if g.link == 0 || g.isWord() || afterWord && g.link == ' ' { // A word only leads a code, as in inv-0418.
 			variants = append(variants, joinedVariants(code)...)
 			code = code[:0]
 		}
-		if !g.lower {
-			code = append(code, g)
-		}
+		code = append(code, g)
 	}
 	return append(variants, joinedVariants(code)...)
 }
 
 func groupsOf(text string) iter.Seq[group] {
 	return func(yield func(group) bool) {
-		previousEnd := -2
+		previousEnd := 0
 		for at := 0; at < len(text); at++ {
 			g := groupAt(text[at:])
 			if g.text == "" {
 				continue
 			}
-			if at == previousEnd+1 {
-				g.link = text[previousEnd]
-			}
+			g.link = linkOf(text[previousEnd:at])
 			at += len(g.text)
 			previousEnd = at
 			if !yield(g) {
@@ -62,6 +67,17 @@ func groupsOf(text string) iter.Seq[group] {
 			}
 		}
 	}
+}
+
+func linkOf(gap string) byte {
+	const maxGapBytes = 4
+	switch {
+	case gap == " ", len(gap) <= maxGapBytes && strings.Trim(gap, " \r\n>()\u00a0\u202f") == "":
+		return ' '
+	case len(gap) == 1:
+		return gap[0]
+	}
+	return 0
 }
 
 // groupAt returns the group with which text begins. Its text is empty if there is none.
@@ -104,6 +120,14 @@ func joinedVariants(groups []group) (variants []Variant) {
 	for _, links := range []string{"-/_", "-/_ "} {
 		for code := range linkedBy(groups, links) {
 			variants = append(variants, joinedCodes(code)...)
+		}
+	}
+	for code := range linkedBy(groups, " ") {
+		variants = append(variants, ibans(code)...)
+	}
+	for number := range linkedBy(groups, ".") {
+		if word := joined(number); len(word) >= minDottedDigits && strings.Trim(word, "0123456789") == "" {
+			variants = append(variants, Variant{Term: word})
 		}
 	}
 	for _, link := range []string{",", ".", "'"} {
@@ -153,6 +177,23 @@ func joinedCodes(groups []group) (codes []Variant) {
 		codes = append(codes, Variant{Term: joined(groups[first-1 : end])})
 	}
 	return codes
+}
+
+// ibans joins the groups from each one such as DE89, to each at which an IBAN may end. An amount or a BIC often follows.
+func ibans(groups []group) (variants []Variant) {
+	for first, head := range groups {
+		if len(head.text) != 4 || head.digits != 2 || head.text[0] <= '9' || head.text[1] <= '9' {
+			continue
+		}
+		length := 0
+		for end := first; end < len(groups) && length < maxIBANBytes; end++ {
+			length += len(groups[end].text)
+			if length >= minIBANBytes {
+				variants = append(variants, Variant{Term: joined(groups[first : end+1])})
+			}
+		}
+	}
+	return variants
 }
 
 // isThousands reports whether the groups are those of a number such as 1,250,000.

@@ -1,6 +1,7 @@
 package analysis
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -15,14 +16,28 @@ type Phrase struct {
 	Prefix bool
 	// afterDot says of each word whether a dot must lead to it.
 	afterDot []bool
+	// isAmount is true for a number with separators. 250.00 is not in 1,250.00.
+	isAmount bool
 }
 
 // maxVersionDigits tells the numbers of a version from those of a telephone, which may have any separator.
 const maxVersionDigits = 2
 
+var (
+	amount = regexp.MustCompile(`^\PL?\d+(?:[,.']\d+)+\PL*$`)
+	// These match where a number goes on across the separator of its thousands.
+	thousandsBefore = regexp.MustCompile(`\d[,']$`)
+	thousandsAfter  = regexp.MustCompile(`^[,']\d{3}(?:\D|$)`)
+)
+
+func isWithinAmount(text string, first, last Token) bool {
+	return len(first.Word) == 3 && thousandsBefore.MatchString(text[max(first.At-2, 0):first.At]) ||
+		len(last.Word) == 3 && thousandsAfter.MatchString(text[last.End:])
+}
+
 // NewPhrase returns the phrase of a text's words.
 func NewPhrase(text string, prefix bool) Phrase {
-	p := Phrase{Prefix: prefix}
+	p := Phrase{Prefix: prefix, isAmount: !prefix && amount.MatchString(text)}
 	var previous Token
 	for t := range Tokens(text) {
 		p.Words = append(p.Words, t.Word)
@@ -70,7 +85,7 @@ func (p Phrase) Find(text string) (at int, fit Fit) {
 		}
 		last := window[len(window)-len(p.Words):]
 		switch {
-		case !p.isAt(text, last):
+		case !p.isAt(text, last), p.isAmount && isWithinAmount(text, last[0], t):
 		case isWhole(text, last[0].At, t.End):
 			return last[0].At, Whole
 		case fit == Absent:
