@@ -79,6 +79,17 @@ func TestAPhrasesAuthorComesBeforeThoseWhoQuoteIt(t *testing.T) {
 	})
 }
 
+func TestTheAnswerToAQuestionMayOnlyQuoteItsIdentifier(t *testing.T) {
+	graphtest.EachStore(t, func(t *testing.T, s graphtest.Store) {
+		original := mail("original", "Flashing UC_200 fails.")
+		reply := mail("reply", "Build a matching card image yourself.", "original")
+		reply.Text += "\n\n> " + original.Text
+		if got := newMailbox(t, s, original, reply).hits("how to build a matching card image for UC_200", search.Keyword); got[0].MessageID != "reply" {
+			t.Errorf("hits = %+v", got)
+		}
+	})
+}
+
 func TestAWholeIdentifierComesBeforeManyLongerOnes(t *testing.T) {
 	graphtest.EachStore(t, func(t *testing.T, s graphtest.Store) {
 		messages := []connectors.Message{mail("whole", "After a long look at all of the books we found INV-2026-0418 among them.")}

@@ -42,15 +42,12 @@ func (a *Answer) describe(ctx context.Context, runs []*run, page []group) (err e
 	return nil
 }
 
-// minQuestionWords is the length from which a query may be a pasted text, whose writer meant no syntax.
-const minQuestionWords = 3
-
 // surprise says how the query was read, if the caller may have meant something else.
 func (r *request) surprise() string {
 	if r.isListing() && len(r.parsed.Words) > 0 {
 		return fmt.Sprintf("%q is too common to rank by and was ignored; put it in quotation marks to require it", r.parsed.Question)
 	}
-	if r.Sort != Relevance || len(r.parsed.Words) < minQuestionWords {
+	if r.Sort != Relevance || !r.isQuestion() { // Only a longer query may be a pasted text.
 		return ""
 	}
 	for _, part := range r.parsed.Required {

@@ -160,6 +160,9 @@ func (r *run) confirm(ctx context.Context, ranked []*scored) (_ []*scored, err e
 	for _, s := range ranked {
 		if fit, matches := fits[s.Message]; matches {
 			s.fit = fit
+			if fit == match.Quoted && r.isQuestion() { // The answer to a question often only quotes what it is about.
+				s.fit = match.Direct
+			}
 			confirmed = append(confirmed, s)
 		}
 	}

@@ -145,6 +145,11 @@ func (r *request) isRanked() bool {
 	return r.Sort == Relevance && r.from.after == nil && r.parsed.Question != "" && !r.isListing()
 }
 
+// minQuestionWords is the number of words, besides the exact parts, that makes a query a question and not a look-up.
+const minQuestionWords = 3
+
+func (r *request) isQuestion() bool { return len(r.parsed.Words) >= minQuestionWords }
+
 // isListing reports whether the query is filters with at most some words such as "what is there", which a search by relevance ignores.
 func (r *request) isListing() bool {
 	asksForText := analysis.HasTerms(r.parsed.Question) || slices.ContainsFunc(r.parsed.Required, syntax.AsksForText)
