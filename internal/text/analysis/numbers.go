@@ -38,6 +38,37 @@ func (g group) isWord() bool { return g.lower && g.digits == 0 }
 
 // numberVariants returns the other ways in which people type the numbers and codes of a text.
 func numberVariants(text string) (variants []Variant) {
+	for stretch := range nearDigits(text) {
+		variants = appendNumberVariants(variants, stretch)
+	}
+	return variants
+}
+
+// reach is how far from its digits a code may go on, with room to spare.
+const reach = 16
+
+// nearDigits yields the stretches of text that are within reach of a digit. Most of a mail is not.
+func nearDigits(text string) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		start := 0
+		end := 0
+		for i := range len(text) {
+			if text[i] < '0' || text[i] > '9' {
+				continue
+			}
+			if i-reach > end {
+				if !yield(text[start:end]) {
+					return
+				}
+				start = i - reach
+			}
+			end = min(i+reach, len(text))
+		}
+		yield(text[start:end])
+	}
+}
+
+func appendNumberVariants(variants []Variant, text string) []Variant {
 	var code []group // the latest linked groups that may belong to one code
 	for g := range groupsOf(text) {
 		variants = append(variants, digitParts(g)...)

@@ -1,6 +1,7 @@
 package index
 
 import (
+	"encoding/binary"
 	"maps"
 	"slices"
 	"strconv"
@@ -12,12 +13,11 @@ import (
 // entries, and an import would have to write them. Two cheaper things let a store find a phrase:
 //
 //   - Two words in a row that tell little by themselves, such as "of the" or "4.2", have a term.
-//   - Each message has a Bloom filter of its pairs and triples of words. It rules out about 99 in
+//   - Each message has a Bloom filter of its pairs and triples of words. It rules out about 97 in
 //     100 of the messages that have a phrase's terms and lack one of its pairs or triples.
 const (
 	bytesPerWord = 2
 	bitsPerEntry = 5
-	minPairBytes = 8
 	// maxPairBytes bounds the filter. That of a longer text only rules out less.
 	maxPairBytes = 512 << 10
 	// maxWeakDigits is the length of the longest number that tells little.
@@ -76,29 +76,30 @@ func (s *sequence) pairTerms() (terms []string) {
 	return terms
 }
 
-// eachBit calls visit with the number of each bit of each pair and triple.
-func (s *sequence) eachBit(visit func(bit uint32)) {
+// eachEntry calls visit for each pair and triple. An entry's bits all lie in one block of 64, which costs
+// a division and a cache miss for the entry, instead of one for each bit.
+func (s *sequence) eachEntry(visit func(block uint32, bits uint64)) {
+	entry := func(hash uint64) {
+		var bits uint64
+		for i := range bitsPerEntry {
+			bits |= 1 << (hash >> (6 * i) % 64)
+		}
+		visit(uint32(hash>>38), bits) // The block has 26 bits, so that a bit's number fits into 32.
+	}
 	for i := 1; i < len(s.words); i++ {
 		pair := mix(uint64(s.words[i-1]), s.words[i])
-		eachBitOf(pair, visit)
+		entry(pair)
 		if i+1 < len(s.words) {
-			eachBitOf(mix(pair, s.words[i+1]), visit)
+			entry(mix(pair, s.words[i+1]))
 		}
-	}
-}
-
-// eachBitOf derives an entry's bits from the halves of one hash, as Kirsch and Mitzenmacher do.
-func eachBitOf(hash uint64, visit func(bit uint32)) {
-	for i := range uint32(bitsPerEntry) {
-		visit(uint32(hash) + i*uint32(hash>>32|1))
 	}
 }
 
 // bitmap returns the Bloom filter.
 func (s *sequence) bitmap() []byte {
-	bitmap := make([]byte, min(max(bytesPerWord*len(s.words), minPairBytes), maxPairBytes))
-	size := uint32(len(bitmap))
-	s.eachBit(func(bit uint32) { bitmap[bit/8%size] |= 1 << (bit % 8) })
+	blocks := make([]uint64, min(bytesPerWord*len(s.words), maxPairBytes)/8+1)
+	s.eachEntry(func(block uint32, bits uint64) { blocks[block%uint32(len(blocks))] |= bits })
+	bitmap, _ := binary.Append(nil, binary.LittleEndian, blocks) // It fails only for a value without a fixed size.
 	return bitmap
 }
 
@@ -124,6 +125,12 @@ func OfPhrase(p analysis.Phrase) (terms [][]string, bits []uint32) {
 	for _, term := range s.pairTerms() {
 		terms = append(terms, []string{term})
 	}
-	s.eachBit(func(bit uint32) { bits = append(bits, bit) })
+	s.eachEntry(func(block uint32, set uint64) {
+		for bit := range uint32(64) {
+			if set&(1<<bit) != 0 {
+				bits = append(bits, 64*block+bit)
+			}
+		}
+	})
 	return terms, bits
 }
