@@ -123,8 +123,8 @@ func phraseTest(field string, p analysis.Phrase) test {
 	}
 	terms, bits := index.OfPhrase(p)
 	t.filter.Terms = terms
-	if len(p.Words) == 1 && !p.Prefix && analysis.IsStopWord(p.Words[0]) {
-		t.filter.Terms = [][]string{{index.StopWordTerm(p.Words[0])}}
+	if term := index.StopWordTerm(p.Words[0]); term != "" && len(p.Words) == 1 && !p.Prefix {
+		t.filter.Terms = [][]string{{term}}
 		t.exact = field == ""
 	}
 	for _, bit := range bits[:min(len(bits), maxPhraseBits)] {

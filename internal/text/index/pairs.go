@@ -18,10 +18,14 @@ import (
 const (
 	bytesPerWord = 2
 	bitsPerEntry = 5
+	// minStopWordBytes is the length of the shortest stop word with a term. Shorter ones are in nearly every message.
+	minStopWordBytes = 3
 	// maxPairBytes bounds the filter. That of a longer text only rules out less.
 	maxPairBytes = 512 << 10
 	// maxWeakDigits is the length of the longest number that tells little.
 	maxWeakDigits = 2
+	// weakPairHashes gives their terms four characters, and is far above the number of weak pairs there are.
+	weakPairHashes = 36 * 36 * 36 * 36
 )
 
 // A sequence collects what is indexed of the order of some words.
@@ -47,17 +51,22 @@ func (s *sequence) add(word string, isStopWord bool) {
 	sum := analysis.Checksum(word)
 	isWeak := isStopWord || len(word) <= maxWeakDigits && '0' <= word[0] && word[0] <= '9'
 	if isWeak && s.afterWeak {
-		s.weakPairs = append(s.weakPairs, uint32(mix(uint64(s.words[len(s.words)-1]), sum)))
+		s.weakPairs = append(s.weakPairs, uint32(mix(uint64(s.words[len(s.words)-1]), sum)%weakPairHashes))
 	}
-	if isStopWord {
+	if isStopWord && len(word) >= minStopWordBytes {
 		s.stopWords[word] = true
 	}
 	s.words = append(s.words, sum)
 	s.afterWeak = isWeak
 }
 
-// StopWordTerm returns a term that the messages with a stop word have. No ranking looks at it.
-func StopWordTerm(word string) string { return "0s" + word }
+// StopWordTerm returns a term that exactly the messages with a stop word have, or "" if the word has none. No ranking looks at it.
+func StopWordTerm(word string) string {
+	if len(word) < minStopWordBytes || !analysis.IsStopWord(word) {
+		return ""
+	}
+	return "0s" + word
+}
 
 // terms returns one for each distinct stop word and weak pair.
 func (s *sequence) terms() []string {
