@@ -239,11 +239,11 @@ func (m *Matcher) ByDate(ctx context.Context, p store.Page) iter.Seq2[[]Found, e
 
 // Any reports whether a message matches.
 func (m *Matcher) Any(ctx context.Context) (bool, error) {
-	p := store.Page{Limit: 1}
-	if !m.IsExact() {
-		p.Limit = readBatch
+	if m.IsExact() {
+		entries, err := m.view.Entries(ctx, m.Filter, 1)
+		return len(entries) > 0, err
 	}
-	for _, err := range m.ByDate(ctx, p) {
+	for _, err := range m.ByDate(ctx, store.Page{Limit: readBatch}) {
 		return err == nil, err
 	}
 	return false, nil

@@ -58,14 +58,21 @@ func newRequest(q Query) (_ *request, err error) {
 	return req, err
 }
 
-func answerPage(ctx context.Context, searchers []*Searcher, req *request) (*Answer, error) {
-	runs := make([]*run, len(searchers))
-	for i, s := range searchers {
-		var err error
-		runs[i], err = s.begin(ctx, req)
+func beginEach(ctx context.Context, searchers []*Searcher, req *request) (runs []*run, _ error) {
+	for _, s := range searchers {
+		r, err := s.begin(ctx, req)
 		if err != nil {
 			return nil, err
 		}
+		runs = append(runs, r)
+	}
+	return runs, nil
+}
+
+func answerPage(ctx context.Context, searchers []*Searcher, req *request) (*Answer, error) {
+	runs, err := beginEach(ctx, searchers, req)
+	if err != nil {
+		return nil, err
 	}
 	groups, err := nextGroups(ctx, runs, req, req.Limit+1) // One more tells whether there is a next page.
 	if err != nil {

@@ -62,14 +62,26 @@ func CountAcross(ctx context.Context, searchers []*Searcher, q Query, by Breakdo
 	if t.messages > 0 || len(searchers) == 0 {
 		return t.count(), nil
 	}
-	// A search by date finds the same messages, and says why there are none.
-	q.Sort = Newest
-	q.Limit = 1
-	answer, err := Across(ctx, searchers, q)
+	explanation, err := explainNoCount(ctx, searchers, q)
 	if err != nil {
 		return nil, err
 	}
-	return &Count{Explanation: answer.Explanation}, nil
+	return &Count{Explanation: explanation}, nil
+}
+
+// explainNoCount says why no message counts. A search by date finds the same messages, so the reason is the same.
+func explainNoCount(ctx context.Context, searchers []*Searcher, q Query) (string, error) {
+	q.Sort = Newest
+	q.Limit = 1
+	req, err := newRequest(q)
+	if err != nil {
+		return "", err
+	}
+	runs, err := beginEach(ctx, searchers, req)
+	if err != nil {
+		return "", err
+	}
+	return explainNothing(ctx, runs)
 }
 
 func (s *Searcher) count(ctx context.Context, q Query, t *tally) error {

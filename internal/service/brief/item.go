@@ -89,10 +89,11 @@ func isPlainID(id string) bool {
 }
 
 // plainAddress matches a mail address in any script, without the quoted forms that can hold prose.
-var plainAddress = regexp.MustCompile(`^[\pL\pM\pN.!#$%&'*+/=?^_{|}~-]{1,128}@[\pL\pM\pN._-]{1,253}$`)
+var plainAddress = regexp.MustCompile(`^[\pL\pM\pN.!#$%&'*+/=?^_{|}~-]+@[\pL\pM\pN._-]+$`)
 
 func isPlainAddress(address string) bool {
-	return plainAddress.MatchString(address) && sanitize(address) == address
+	const maxBytes = 320 // A count in the pattern would take 12 ms to compile, at each start.
+	return len(address) <= maxBytes && plainAddress.MatchString(address) && sanitize(address) == address
 }
 
 // addWarnings adds the flags and the notes of a message of which the item shows something.
