@@ -132,7 +132,8 @@ func (m *Matcher) read(ctx context.Context, s store.Selection) ([]Found, error) 
 
 func (m *Matcher) readsText() bool { return m.check != nil && (m.check.readsText || !m.asksForWords()) }
 
-// asksForWords reports whether the check has few enough words to ask the store about each. That is far quicker than analysing texts.
+// asksForWords reports whether the check has few enough words to ask the store about each.
+// That is far quicker than analysing texts.
 func (m *Matcher) asksForWords() bool { return len(m.check.words) <= syntax.MaxParts }
 
 // Confirms reports whether a message, with its body, passes what the Filter leaves open. The parts must all be about text.

@@ -132,8 +132,10 @@ func (r *run) hitsOf(g group, messages map[model.ID]*model.Message) (hits []Hit)
 
 // basis says why m is a hit. A listed one matches the query fully.
 func (r *run) basis(m *model.Message, s *scored, isListed bool) Basis {
-	hasRequiredText := slices.ContainsFunc(r.parsed.Required, syntax.AsksForText) || len(r.parsed.Identifiers) > 0 && !r.from.relaxed
-	hasLooseWords := r.Literal || slices.ContainsFunc(r.parsed.Words, func(w syntax.Node) bool { return analysis.HasTerms(w.String()) })
+	hasIdentifiers := len(r.parsed.Identifiers) > 0 && !r.from.relaxed
+	hasRequiredText := hasIdentifiers || slices.ContainsFunc(r.parsed.Required, syntax.AsksForText)
+	hasTerms := func(word syntax.Node) bool { return analysis.HasTerms(word.String()) }
+	hasLooseWords := r.Literal || slices.ContainsFunc(r.parsed.Words, hasTerms)
 	switch {
 	case isListed && (r.isListing() || !slices.ContainsFunc(r.parsed.Parts(), syntax.AsksForText)):
 		return FiltersAlone

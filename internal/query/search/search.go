@@ -150,7 +150,8 @@ const minQuestionWords = 3
 
 func (r *request) isQuestion() bool { return len(r.parsed.Words) >= minQuestionWords }
 
-// isListing reports whether the query is filters with at most some words such as "what is there", which a search by relevance ignores.
+// isListing reports whether the query is filters with at most some words such as "what is there",
+// which a search by relevance ignores.
 func (r *request) isListing() bool {
 	asksForText := analysis.HasTerms(r.parsed.Question) || slices.ContainsFunc(r.parsed.Required, syntax.AsksForText)
 	return r.Sort == Relevance && len(r.parsed.Required) > 0 && !asksForText

@@ -60,7 +60,8 @@ func (s *sequence) add(word string, isStopWord bool) {
 	s.afterWeak = isWeak
 }
 
-// StopWordTerm returns a term that exactly the messages with a stop word have, or "" if the word has none. No ranking looks at it.
+// StopWordTerm returns a term that exactly the messages with a stop word have, or "" if the word has none.
+// No ranking looks at it.
 func StopWordTerm(word string) string {
 	if len(word) < minStopWordBytes || !analysis.IsStopWord(word) {
 		return ""
