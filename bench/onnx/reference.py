@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-from bert import Bert
+from bert import Bert, MPNet
 from model import MODEL, ROOT, Model
 
 TESTDATA = ROOT / "internal/embed/encoder/testdata"
@@ -52,6 +52,7 @@ SPELLINGS = [
 ]
 
 E5 = "intfloat/e5-small-v2"
+MPNET = "sentence-transformers/all-mpnet-base-v2"
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 UNIGRAM_SPELLINGS = [
@@ -114,6 +115,7 @@ def main() -> None:
     write(TESTDATA / "unigram.json", [case(text, multilingual.tokenize(text)) for text in texts])
     write_vectors("multilingual.json", multilingual)
     write_vectors("e5.json", Bert(E5), question="query: ", passage="passage: ")
+    write_vectors("mpnet.json", MPNet(MPNET))
 
 
 if __name__ == "__main__":

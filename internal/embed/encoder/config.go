@@ -38,6 +38,17 @@ type config struct {
 
 func (c config) headSize() int { return c.Hidden / c.Heads }
 
+// firstPosition returns the row of the position embeddings that the first token gets.
+func (c config) firstPosition() int {
+	if c.ModelType == mpnet {
+		return mpnetFirstPosition
+	}
+	return 0
+}
+
+// architectures has those of each type of model that have no further head, or one that a sentence encoder ignores.
+var architectures = map[string][]string{"bert": {"BertModel"}, mpnet: {"MPNetModel", "MPNetForMaskedLM"}}
+
 func readConfig(dir string) (config, error) {
 	c := config{Activation: "gelu", PositionType: "absolute", TokenTypes: 2, Epsilon: 1e-12}
 	if err := readJSON(dir, ConfigFile, &c); err != nil {
@@ -46,7 +57,7 @@ func readConfig(dir string) (config, error) {
 	if err := readOptionalJSON(dir, SentenceFile, &c); err != nil {
 		return config{}, err
 	}
-	c.MaxTokens = min(cmp.Or(c.MaxTokens, c.Positions), c.Positions)
+	c.MaxTokens = min(cmp.Or(c.MaxTokens, c.Positions), c.Positions-c.firstPosition())
 	if err := cmp.Or(c.check(), checkModules(dir), checkPooling(dir)); err != nil {
 		return config{}, err
 	}
@@ -55,10 +66,10 @@ func readConfig(dir string) (config, error) {
 
 func (c config) check() error {
 	switch {
-	case c.ModelType != "bert":
-		return unsupported("architecture %q, only bert", c.ModelType)
-	case len(c.Architectures) > 0 && c.Architectures[0] != "BertModel":
-		return unsupported("architecture %q, only BertModel", c.Architectures[0])
+	case architectures[c.ModelType] == nil:
+		return unsupported("architecture %q, only bert and mpnet", c.ModelType)
+	case len(c.Architectures) > 0 && !slices.Contains(architectures[c.ModelType], c.Architectures[0]):
+		return unsupported("architecture %q, only %s", c.Architectures[0], architectures[c.ModelType][0])
 	case c.Activation != "gelu":
 		return unsupported("activation %q, only gelu", c.Activation)
 	case c.PositionType != "absolute":

@@ -1,4 +1,4 @@
-// Package encoder runs a BERT sentence encoder, such as all-MiniLM-L6-v2, from the files that
+// Package encoder runs a BERT or MPNet sentence encoder, such as all-MiniLM-L6-v2, from the files that
 // sentence-transformers saves.
 //
 // The layers' weights are rounded to 8 bits, and the rest is float32. The inner loops are in

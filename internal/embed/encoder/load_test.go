@@ -73,7 +73,7 @@ func TestLoadRefuses(t *testing.T) {
 		change edit
 		want   string
 	}{
-		{config, replace(`"bert"`, `"mpnet"`), `unsupported architecture "mpnet"`},
+		{config, replace(`"bert"`, `"roberta"`), `unsupported architecture "roberta"`},
 		{config, replace("BertModel", "BertForMaskedLM"), `unsupported architecture "BertForMaskedLM"`},
 		{config, replace(`"gelu"`, `"relu"`), `unsupported activation "relu"`},
 		{config, replace("absolute", "alibi"), `unsupported position embedding "alibi"`},

@@ -33,7 +33,7 @@ func (p *pass) run(w *weights) error {
 		return err
 	}
 	for i := range w.layers {
-		p.transform(&w.layers[i])
+		p.transform(&w.layers[i], w.distanceBias)
 	}
 	return nil
 }
@@ -74,11 +74,11 @@ func (p *pass) reshape(tokens int) {
 }
 
 // transform takes the state through one layer: attention, and then the feed-forward step.
-func (p *pass) transform(l *layer) {
+func (p *pass) transform(l *layer, distanceBias matrix) {
 	k := p.kernels
 
 	for head := range p.config.Heads {
-		p.attend(l, head)
+		p.attend(l, head, distanceBias)
 	}
 	p.setInput(p.attended, func(int, []float32) {})
 	k.multiplyCodes(p.update, &p.input, l.merge)
@@ -102,7 +102,7 @@ func (p *pass) setInput(m matrix, finish func(i int, row []float32)) {
 
 // attend fills one head's columns of attended with softmax(Q·Kᵀ/√size)·V. It makes the
 // head's Q, K and V itself, so that they are still in the cache when they are used.
-func (p *pass) attend(l *layer, head int) {
+func (p *pass) attend(l *layer, head int, distanceBias matrix) {
 	tokens := p.state.rows
 	size := p.config.headSize()
 	p.kernels.multiplyCodes(p.queries, &p.input, l.query.slice(head*size, size))
@@ -117,6 +117,9 @@ func (p *pass) attend(l *layer, head int) {
 	}
 
 	p.packedKeys.apply(p.kernels, p.scores, p.queries)
+	if distanceBias.rows > 0 {
+		addDistanceBias(p.scores, distanceBias.row(head))
+	}
 	scale := float32(1 / math.Sqrt(float64(size)))
 	for i := range tokens {
 		p.kernels.softmax(p.scores.row(i), scale)

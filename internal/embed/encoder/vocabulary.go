@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 )
 
 // tokenizerSpec is the part of a TokenizerFile that affects the ids of a single text.
@@ -71,7 +72,9 @@ func readTokenizer(dir string, c config) (*tokenizer, error) {
 
 func (s *tokenizerSpec) tokenizer(c config) (*tokenizer, error) {
 	for _, token := range s.AddedTokens {
-		if token.Normalized || token.SingleWord || token.Content == "" {
+		// Normalising leaves a token such as <unk> as it is, so that only its other spellings would be missed.
+		changes := token.Normalized && token.Content != strings.ToLower(token.Content)
+		if changes || token.SingleWord || token.Content == "" {
 			return nil, unsupported("added token %q, only those matched as written", token.Content)
 		}
 	}
@@ -109,10 +112,14 @@ func (s *tokenizerSpec) wordPiece(c config) (*tokenizer, error) {
 		stripAccents: *cmp.Or(n.StripAccents, &n.Lowercase),
 		lowerCase:    n.Lowercase || c.LowerCase,
 	}
-	if err := s.checkPieces(pieces, c.Vocabulary, "[CLS]", "[SEP]", s.Model.Unknown); err != nil {
+	first, last := "[CLS]", "[SEP]"
+	if c.ModelType == mpnet {
+		first, last = "<s>", "</s>"
+	}
+	if err := s.checkPieces(pieces, c.Vocabulary, first, last, s.Model.Unknown); err != nil {
 		return nil, err
 	}
-	return &tokenizer{splitter: w, added: s.AddedTokens, first: pieces["[CLS]"], last: pieces["[SEP]"], maxTokens: c.MaxTokens}, nil
+	return &tokenizer{splitter: w, added: s.AddedTokens, first: pieces[first], last: pieces[last], maxTokens: c.MaxTokens}, nil
 }
 
 func (s *tokenizerSpec) unigram(c config) (*tokenizer, error) {

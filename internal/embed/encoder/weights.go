@@ -18,6 +18,8 @@ type weights struct {
 	tokenType []float32
 	norm      layerNorm
 	layers    []layer
+	// distanceBias has no rows unless the model is MPNet.
+	distanceBias matrix
 }
 
 type layer struct {
@@ -118,20 +120,34 @@ func (r *weightReader) embeddings(w *weights, c config) {
 		values: r.values("embeddings.position_embeddings.weight", c.Positions, c.Hidden),
 		rows:   c.Positions, cols: c.Hidden, stride: c.Hidden,
 	}
-	w.tokenType = r.values("embeddings.token_type_embeddings.weight", c.TokenTypes, c.Hidden)
 	w.norm = r.layerNorm("embeddings.LayerNorm", c.Hidden)
+	if c.ModelType != mpnet {
+		w.tokenType = r.values("embeddings.token_type_embeddings.weight", c.TokenTypes, c.Hidden)
+	} else if r.err == nil {
+		w.positions = w.positions.sliceRows(mpnetFirstPosition, c.MaxTokens)
+		w.tokenType = make([]float32, c.Hidden)
+		w.distanceBias = r.distanceBias(c)
+	}
 }
 
 func (r *weightReader) layer(l *layer, index int, c config) {
 	prefix := fmt.Sprintf("encoder.layer.%d.", index)
+	if c.ModelType == mpnet {
+		r.mpnetAttention(l, prefix, c)
+	} else {
+		r.bertAttention(l, prefix, c)
+	}
+	r.dense(&l.expand, prefix+"intermediate.dense", c.Hidden, c.Intermediate)
+	r.dense(&l.contract, prefix+"output.dense", c.Intermediate, c.Hidden)
+	l.outputNorm = r.layerNorm(prefix+"output.LayerNorm", c.Hidden)
+}
+
+func (r *weightReader) bertAttention(l *layer, prefix string, c config) {
 	r.dense(&l.query, prefix+"attention.self.query", c.Hidden, c.Hidden)
 	r.dense(&l.key, prefix+"attention.self.key", c.Hidden, c.Hidden)
 	r.dense(&l.value, prefix+"attention.self.value", c.Hidden, c.Hidden)
 	r.dense(&l.merge, prefix+"attention.output.dense", c.Hidden, c.Hidden)
 	l.attentionNorm = r.layerNorm(prefix+"attention.output.LayerNorm", c.Hidden)
-	r.dense(&l.expand, prefix+"intermediate.dense", c.Hidden, c.Intermediate)
-	r.dense(&l.contract, prefix+"output.dense", c.Intermediate, c.Hidden)
-	l.outputNorm = r.layerNorm(prefix+"output.LayerNorm", c.Hidden)
 }
 
 func (r *weightReader) layerNorm(name string, size int) layerNorm {

@@ -127,12 +127,12 @@ func TestIdentityFollowsTheFiles(t *testing.T) {
 func TestOpenNamesCauseAndFix(t *testing.T) {
 	folder := isolate(t)
 	useHub(t, folder)
-	if err := os.WriteFile(filepath.Join(folder, "config.json"), []byte(`{"model_type":"mpnet"}`), 0o644); err != nil {
+	if err := os.WriteFile(filepath.Join(folder, "config.json"), []byte(`{"model_type":"roberta"}`), 0o644); err != nil {
 		t.Fatal(err)
 	}
 	for model, want := range map[string]string{
-		folder:                        `unsupported architecture "mpnet", only bert; choose another model`,
-		"acme/model":                  `unsupported architecture "mpnet", only bert; choose another model`,
+		folder:                        `unsupported architecture "roberta", only bert and mpnet; choose another model`,
+		"acme/model":                  `unsupported architecture "roberta", only bert and mpnet; choose another model`,
 		"acme/typo":                   "HTTP 404 for config.json; check the model's id",
 		filepath.Join(folder, "typo"): "no such folder; name a model's folder, or a hub id",
 		t.TempDir():                   "no such file or directory; download the whole model",
