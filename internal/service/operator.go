@@ -128,7 +128,7 @@ func (options OperatorOptions) openModel(ctx context.Context) (embedder.Embedder
 	if options.AfterDownload != nil {
 		defer options.AfterDownload()
 	}
-	return provider.Open(ctx, provider.Options{Model: settings.Model, URL: settings.URL, APIKey: key, Progress: options.OnDownload})
+	return provider.Open(ctx, settings.Options(key, options.OnDownload))
 }
 
 func (options OperatorOptions) retrievers() *sources.Retrievers {

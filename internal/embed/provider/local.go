@@ -25,14 +25,14 @@ func openLocal(ctx context.Context, opts Options) (embedder.Embedder, error) {
 	if err != nil {
 		return nil, fmt.Errorf("model %s: %w", opts.Model, err)
 	}
-	l, err := load(name, dir)
+	l, err := load(name, dir, opts.prefixes())
 	if err != nil {
 		return nil, fmt.Errorf("model %s: %w", opts.Model, withFix(err, repairAdvice(name, dir)))
 	}
 	return l, nil
 }
 
-func load(name, dir string) (*local, error) {
+func load(name, dir string, set prefixes) (*local, error) {
 	sums, err := checksums(dir)
 	if err != nil {
 		return nil, err
@@ -42,7 +42,7 @@ func load(name, dir string) (*local, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := prefixesFor(name, sums)
+	p := prefixesFor(name, sums, set)
 	return &local{identity: identify(name, sums, p), prefixes: p, encoder: enc}, nil
 }
 

@@ -20,6 +20,9 @@ type Options struct {
 	URL string
 	// APIKey is sent to URL as a bearer token.
 	APIKey string
+	// QuestionPrefix and PassagePrefix go before each text of their kind. If either is set,
+	// they replace those that Skein knows the model to expect.
+	QuestionPrefix, PassagePrefix string
 	// Progress, if not nil, follows the download of a model's weights, in bytes.
 	// The total is -1 if the hub does not give it.
 	Progress func(done, total int64)

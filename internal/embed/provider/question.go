@@ -21,7 +21,7 @@ func (r *remote) EmbedQuestion(ctx context.Context, question string) ([]float32,
 	if embedder.IsRequired(ctx) {
 		ask = r.askWithRetries
 	}
-	vector, err := ask(ctx, question)
+	vector, err := ask(ctx, r.prefixes.question+question)
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}

@@ -28,6 +28,7 @@ const (
 // remote embeds through an OpenAI-compatible server.
 type remote struct {
 	model    string
+	prefixes prefixes
 	key      string
 	endpoint *url.URL
 	client   *httpclient.Client
@@ -47,17 +48,28 @@ func openRemote(opts Options) (embedder.Embedder, error) {
 	}
 	return &remote{
 		model:    opts.Model,
+		prefixes: opts.prefixes(),
 		key:      key,
 		endpoint: base.JoinPath("embeddings"),
 		client:   httpclient.New(requestTimeout),
 	}, nil
 }
 
-func (r *remote) Model() string { return r.model }
+// Model has the passages' prefix in it, since stored vectors depend on that. The questions' prefix can change freely.
+func (r *remote) Model() string {
+	if r.prefixes.passage == "" {
+		return r.model
+	}
+	return identify(r.model, nil, prefixes{passage: r.prefixes.passage})
+}
 
 func (r *remote) Embed(ctx context.Context, texts []string) ([][]float32, error) {
 	vectors := make([][]float32, 0, len(texts))
 	refused := map[int]string{}
+	texts = slices.Clone(texts)
+	for i, text := range texts {
+		texts[i] = r.prefixes.passage + text
+	}
 	for batch := range slices.Chunk(texts, batchSize) {
 		more, err := r.embedBatch(ctx, batch, len(vectors), refused)
 		if ctx.Err() != nil {

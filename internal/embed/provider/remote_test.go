@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/skein/skein/internal/base/httpclient"
+	"github.com/skein/skein/internal/embed/embedder"
 )
 
 const (
@@ -208,5 +209,38 @@ func TestOpenRefusesBadServerOptions(t *testing.T) {
 		if _, err := Open(t.Context(), opts); err == nil || strings.Contains(err.Error(), "secret") {
 			t.Errorf("%+v: got %v", opts, err)
 		}
+	}
+}
+
+func TestAServerGetsThePrefixesThatAreSet(t *testing.T) {
+	inputs := make(chan string, 2)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		var request struct{ Input []string }
+		if err := json.NewDecoder(r.Body).Decode(&request); err != nil {
+			t.Error(err)
+		}
+		inputs <- strings.Join(request.Input, "|")
+		fmt.Fprint(w, oneVector)
+	}))
+	defer server.Close()
+	open := func(question, passage string) embedder.Embedder {
+		e, err := Open(t.Context(), Options{URL: server.URL, Model: "nomic", QuestionPrefix: question, PassagePrefix: passage})
+		if err != nil {
+			t.Fatal(err)
+		}
+		return e
+	}
+	e := open("search_query: ", "search_document: ")
+	if _, err := e.Embed(t.Context(), []string{"rent"}); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := e.EmbedQuestion(t.Context(), "rent?"); err != nil {
+		t.Fatal(err)
+	}
+	if got := <-inputs + ", " + <-inputs; got != "search_document: rent, search_query: rent?" {
+		t.Errorf("the server got %q", got)
+	}
+	if open("query: ", "").Model() != "nomic" || e.Model() == "nomic" || e.Model() == open("", "passage: ").Model() {
+		t.Errorf("the model's identity, %s, must change with the passages' prefix alone", e.Model())
 	}
 }

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/skein/skein/connectors/sourcetype"
+	"github.com/skein/skein/internal/embed/provider"
 	"github.com/skein/skein/internal/followers/outgoing"
 	"github.com/skein/skein/internal/sources"
 )
@@ -56,6 +57,16 @@ type Embedding struct {
 	Model string            `toml:"model"`
 	URL   string            `toml:"url"`
 	Key   sourcetype.Secret `toml:"api_key"`
+	// These go before each question and each stored text, for a model that was trained so.
+	QuestionPrefix string `toml:"question_prefix"`
+	PassagePrefix  string `toml:"passage_prefix"`
+}
+
+// Options returns those with which to open the model. key is the value of e's Key.
+func (e Embedding) Options(key string, progress func(done, total int64)) provider.Options {
+	return provider.Options{
+		Model: e.Model, URL: e.URL, APIKey: key, QuestionPrefix: e.QuestionPrefix, PassagePrefix: e.PassagePrefix, Progress: progress,
+	}
 }
 
 // Load reads the file at path, or else the one that SKEIN_CONFIG names, or else the

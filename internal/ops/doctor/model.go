@@ -46,7 +46,7 @@ func tryModel(ctx context.Context, settings config.Embedding) (none model.Embedd
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
 	stopDownload := func(int64, int64) { stop(errNotFetched) }
-	e, err := provider.Open(ctx, provider.Options{Model: settings.Model, URL: settings.URL, APIKey: key, Progress: stopDownload})
+	e, err := provider.Open(ctx, settings.Options(key, stopDownload))
 	if err := cmp.Or(context.Cause(ctx), err); err != nil {
 		return none, err
 	}
