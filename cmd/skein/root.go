@@ -37,7 +37,8 @@ func (a *app) rootCommand() *cobra.Command {
 	group("Keep facts", a.rememberCommand(), a.recallCommand(), a.whyCommand(), a.memoryCommand())
 	group("Hold back and take back", a.reviewCommand(), a.policyCommand(), a.forgetCommand(), a.rollbackCommand())
 	group("Let agents in", a.mcpCommand(), a.keysCommand(), a.auditCommand())
-	group("See how it is doing", a.collectionsCommand(), a.statsCommand(), a.runsCommand(), a.rejectsCommand(), a.checkCommand())
+	group("See how it is doing", a.collectionsCommand(), a.statsCommand(), a.runsCommand(), a.rejectsCommand(),
+		a.checkCommand(), a.evalCommand())
 	group("Copy and move", a.transferCommands()...)
 
 	// Cobra's own help, with a line for each command, would fill three screens.
