@@ -41,7 +41,7 @@ before one that starts with "-".`,
   skein search 'invoice -paid' --has-attachment --sort newest --by message --json`,
 		Args: func(cmd *cobra.Command, args []string) error {
 			q.Text = strings.Join(args, " ")
-			if err := q.Check(); err != nil || len(q.Conditions) > 0 {
+			if err := cmp.Or(q.Check(), q.CheckLimit()); err != nil || len(q.Conditions) > 0 {
 				return err
 			}
 			return needs(1, math.MaxInt, "a query or a filter")(cmd, args)
@@ -106,7 +106,9 @@ func (a *app) search(ctx context.Context, q search.Query) error {
 	if !a.json && (len(found.Memories) == 0 || found.Explanation != "") {
 		a.explain(ctx, &found.Answer)
 	}
-	defer a.noteNextPage(found.NextCursor)
+	if q.Cursor != "" || endsWithFullMatch(found.Results) { // Loose matches never end, so they are not worth the note.
+		defer a.noteNextPage(found.NextCursor)
+	}
 	return a.print(found, func(p *printer) {
 		p.memories(found.Memories)
 		if len(found.Memories) > 0 {
@@ -114,6 +116,14 @@ func (a *app) search(ctx context.Context, q search.Query) error {
 		}
 		p.results(found.Results)
 	})
+}
+
+func endsWithFullMatch(results []search.Result) bool {
+	if len(results) == 0 {
+		return false
+	}
+	basis := results[len(results)-1].Hits[0].Matched
+	return basis == search.AllWords || basis == search.FiltersAlone
 }
 
 // explain says on stderr why an answer may be less than the user hoped for.

@@ -1,6 +1,7 @@
 package search
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -44,11 +45,8 @@ func Across(ctx context.Context, searchers []*Searcher, q Query) (*Answer, error
 
 func newRequest(q Query) (_ *request, err error) {
 	req := &request{Query: q.withDefaults()}
-	if err := req.checkOptions(); err != nil {
+	if err := cmp.Or(req.checkOptions(), req.CheckLimit()); err != nil {
 		return nil, err
-	}
-	if q.Limit < 1 || q.Limit > MaxResults {
-		return nil, invalid("the limit is %d; use 1 to %d", q.Limit, MaxResults)
 	}
 	req.parsed, err = req.parse()
 	if err != nil {

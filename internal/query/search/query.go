@@ -96,6 +96,14 @@ func (q Query) Check() error {
 	return match.Check(parsed.Parts())
 }
 
+// CheckLimit returns a [usererr.Error] if q's Limit is not that of a page.
+func (q Query) CheckLimit() error {
+	if q.Limit < 1 || q.Limit > MaxResults {
+		return invalid("the limit is %d; use 1 to %d", q.Limit, MaxResults)
+	}
+	return nil
+}
+
 // IsAboutText reports whether q asks for some text and has no operator, so that it applies to memories
 // too. Its Within does not count.
 func (q Query) IsAboutText() bool {

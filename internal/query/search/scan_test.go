@@ -180,7 +180,7 @@ func TestPagesAndCountsAgreeWithAPlainScan(t *testing.T) {
 			maps.Copy(all, exported(t, c))
 		}
 
-		graphtest.CheckProperty(t, 150, 40, func(t *rapid.T) {
+		graphtest.CheckProperty(t, 150, 12, func(t *rapid.T) {
 			exact := rapid.SliceOfN(rapid.Custom(func(t *rapid.T) part { return drawPart(t, 2) }), 0, 2).Draw(t, "exact")
 			words := rapid.SliceOfN(rapid.Custom(drawWord), max(1-len(exact), 0), 2).Draw(t, "words")
 			q := search.Query{

@@ -138,7 +138,7 @@ func TestANarrowedKeyLearnsNothingOfOtherMail(t *testing.T) {
 func TestARoleGetsAndIsOfferedOnlyWhatItMay(t *testing.T) {
 	needs := map[string]keys.Role{
 		"search": keys.Read, "thread": keys.Read, "message": keys.Read, "people": keys.Read, "person": keys.Read, "memories": keys.Read, "memory": keys.Read,
-		"threads": keys.Read, "sources": keys.Write, "rejects": keys.Write, "sync": keys.Write,
+		"threads": keys.Read, "download": keys.Read, "sources": keys.Write, "rejects": keys.Write, "sync": keys.Write,
 	} // All else needs an admin.
 	s := onSQLite(t)
 	roles := []keys.Role{keys.Read, keys.Write, keys.Admin}
