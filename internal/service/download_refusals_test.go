@@ -63,6 +63,25 @@ func TestAMaskedSecretIsNotDownloaded(t *testing.T) {
 	})
 }
 
+func TestASecretThatWasNeverStoredIsNotDownloaded(t *testing.T) {
+	const secret = "AKIAZ7Q4R2M5XK3TB6WD"
+	const unknown = "application/octet-stream"
+	eachDesk(t, func(d *desk) {
+		_, err := d.session.EditPolicy(d.Context(), "", SetSecrets("mask"))
+		d.must(err)
+		d.write("inbox.mbox", mboxOf(
+			withHTML("hidden", "", "Hello.", `<p>Hello.</p><div style="display:none">key `+secret+"</div>"),
+			mailWith("subject", "", "A mail.", "x.eml", unknown, "From: eve@example.com\nSubject: key "+secret+"\n\n"),
+			mailWith("no-mail", "", "A file.", "x.eml", unknown, "password: "+secret+"\n"),
+		))
+		d.sync(d.importer())
+		for _, id := range []string{"hidden", "subject", "no-mail"} {
+			d.refuses(id, "", usererr.Forbidden, "mask")
+		}
+		d.refuses("subject", "1", usererr.Forbidden, "mask")
+	})
+}
+
 // withHTML returns a mail whose plain text is too long for a placeholder, so that its HTML version is not kept.
 func withHTML(id, header, plain, html string) string {
 	plain += strings.Repeat("\nThe mugs are blue, and the plates are white.", 20)

@@ -146,14 +146,15 @@ func (s screening) checkVersions(ctx context.Context, raw []byte, read *connecto
 	if s.policy.WouldHold(read.Text, "") {
 		s.ForAgent = false
 	}
+	// Hidden text is never stored, so nothing was masked or redacted in it.
+	if err := s.checkHidden(ctx, read.Hidden); err != nil {
+		return err
+	}
 	for _, text := range mail.Versions(raw) {
 		if strings.Contains(read.Text, text) {
 			continue
 		}
-		version := *s.Message
-		version.Text = text
-		version.Attachments = nil
-		if err := s.checkNotRedacted(ctx, &version); err != nil {
+		if err := s.checkNotRedacted(ctx, s.withText(text)); err != nil {
 			return err
 		}
 		if err := s.checkText(text, ""); err != nil {
@@ -161,6 +162,24 @@ func (s screening) checkVersions(ctx context.Context, raw []byte, read *connecto
 		}
 	}
 	return nil
+}
+
+func (s screening) checkHidden(ctx context.Context, hidden string) error {
+	if hidden == "" {
+		return nil
+	}
+	if s.policy.WouldMask(hidden) {
+		return s.refuse(hasMasked)
+	}
+	return s.checkNotRedacted(ctx, s.withText(hidden))
+}
+
+// withText returns the message with another text, and without its attachments.
+func (s screening) withText(text string) *model.Message {
+	version := *s.Message
+	version.Text = text
+	version.Attachments = nil
+	return &version
 }
 
 // wasRead reports whether the stored message has the text of a file in its raw form.
@@ -212,16 +231,24 @@ func (s screening) checkFileText(ctx context.Context, a connectors.Attachment, t
 
 func (s screening) checkAttachedMail(ctx context.Context, a connectors.Attachment) error {
 	read, err := mail.Read(a.Content, time.Time{})
+	if err != nil || strings.TrimSpace(read.Text) == "" { // All that it says is in what looks like a header.
+		if err := s.checkFileText(ctx, a, textOf(ctx, connectors.Attachment{Content: a.Content})); err != nil {
+			return err
+		}
+	}
 	if err != nil {
-		return nil // It has no text to screen.
+		return nil // It is no mail, and was screened as text.
 	}
 	attached := reread(&model.Message{Kind: model.Email, MessageID: read.ID}, &read)
 	attached.Fingerprint = fingerprint.Of(attached)
 	if err := s.checkNotForgotten(ctx, attached); err != nil {
 		return err
 	}
+	if err := s.checkFileText(ctx, a, read.Subject); err != nil {
+		return err
+	}
 	if !strings.Contains(s.Message.Text, read.Text) { // Otherwise the gate has read it as a part of its message.
-		if err := s.checkFileText(ctx, a, read.Subject+"\n"+read.Text); err != nil {
+		if err := s.checkFileText(ctx, a, read.Text); err != nil {
 			return err
 		}
 		if err := s.checkText("", read.Hidden); err != nil {
