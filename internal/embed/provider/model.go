@@ -97,6 +97,9 @@ func identify(name string, sums map[string]string, p prefixes) string {
 	for _, file := range slices.Sorted(maps.Keys(sums)) {
 		fmt.Fprintf(digest, "%s  %s\n", sums[file], file)
 	}
+	if p.question == "" && p.passage != "" { // Otherwise it would pass for the same prefix before questions.
+		fmt.Fprintln(digest)
+	}
 	fmt.Fprint(digest, p.question+p.passage)
 	if maps.Equal(sums, defaultSums) {
 		name = defaultModel
