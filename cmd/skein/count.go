@@ -35,8 +35,8 @@ how many threads they are. The query is as for search. Meaning plays no part.`,
 			if err != nil {
 				return err
 			}
-			if !a.json && found.Messages == 0 && !a.noteIfEmpty(ctx) {
-				noteNothingFound(found.Explanation)
+			if !a.json {
+				a.explainResults(ctx, found.Messages, found.Explanation)
 			}
 			return a.print(found, func(p *printer) { p.count(found) })
 		}),

@@ -131,25 +131,31 @@ func (a *app) explain(ctx context.Context, answer *search.Answer) {
 	if n := answer.PendingEmbeddings; n > 0 {
 		notef("%s not yet found by meaning; `skein embed` catches up.", count(n, "chunk"))
 	}
-	switch {
-	case len(answer.Results) == 0:
-		if !a.noteIfEmpty(ctx) {
-			noteNothingFound(answer.Explanation)
-		}
-	case answer.Explanation != "":
-		notef("Note that %s.", answer.Explanation)
-	case answer.Weak:
+	a.explainResults(ctx, len(answer.Results), answer.Explanation)
+	if answer.Weak && answer.Explanation == "" {
 		notef("Nothing matches well; the collection may hold no answer.")
 	}
 }
 
-// noteNothingFound gives the reason, if there is one.
-func noteNothingFound(reason string) {
+// explainResults says on stderr that there are no results, or passes on what the service says of them.
+func (a *app) explainResults(ctx context.Context, results int, notice string) {
+	switch {
+	case results > 0 && notice != "":
+		notef("Note that %s.", notice)
+	case results == 0:
+		a.noteNothingFound(ctx, notice)
+	}
+}
+
+func (a *app) noteNothingFound(ctx context.Context, reason string) {
+	if a.noteIfEmpty(ctx) {
+		return
+	}
 	if reason == "" {
 		notef("Nothing found.")
-	} else {
-		notef("Nothing found: %s.", reason)
+		return
 	}
+	notef("Nothing found: %s.", reason)
 }
 
 // searchLines answers each line of stdin. A bad query gets an answer too, so that

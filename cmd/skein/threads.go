@@ -34,8 +34,8 @@ A query keeps the threads in which a message has all of its words and passes its
 			if err != nil {
 				return err
 			}
-			if !a.json && len(list.Threads) == 0 && !a.noteIfEmpty(ctx) {
-				noteNothingFound(list.Notice)
+			if !a.json {
+				a.explainResults(ctx, len(list.Threads), list.Notice)
 			}
 			defer a.noteNextPage(list.NextCursor)
 			return a.print(list, func(p *printer) { p.threads(list.Threads) })

@@ -36,7 +36,7 @@ type Count struct {
 	Threads  int `json:"threads"`
 	// Groups are in the order of their dates, or else the largest first.
 	Groups []Subtotal `json:"groups,omitempty"`
-	// Explanation may say why there are none.
+	// Explanation may say why there are none, or what of the query was ignored.
 	Explanation string `json:"-"`
 }
 
@@ -59,23 +59,25 @@ func CountAcross(ctx context.Context, searchers []*Searcher, q Query, by Breakdo
 			return nil, err
 		}
 	}
-	if t.messages > 0 || len(searchers) == 0 {
-		return t.count(), nil
-	}
-	explanation, err := explainNoCount(ctx, searchers, q)
+	count := t.count()
+	explanation, err := explainCount(ctx, searchers, q, count.Messages)
 	if err != nil {
 		return nil, err
 	}
-	return &Count{Explanation: explanation}, nil
+	count.Explanation = explanation
+	return count, nil
 }
 
-// explainNoCount says why no message counts. A search by date finds the same messages, so the reason is the same.
-func explainNoCount(ctx context.Context, searchers []*Searcher, q Query) (string, error) {
+// explainCount says what a search by date would, since that finds the same messages.
+func explainCount(ctx context.Context, searchers []*Searcher, q Query, messages int) (string, error) {
 	q.Sort = Newest
 	q.Limit = 1
 	req, err := newRequest(q)
 	if err != nil {
 		return "", err
+	}
+	if messages > 0 || len(searchers) == 0 {
+		return req.surprise(), nil
 	}
 	runs, err := beginEach(ctx, searchers, req)
 	if err != nil {

@@ -108,6 +108,7 @@ func TestACountIgnoresNoWordBesideAFilter(t *testing.T) {
 		for query, want := range map[string]search.Count{
 			"from:ada why":       {Messages: 1, Threads: 1},
 			"from:ada why lease": {Messages: 1, Threads: 1},
+			`lease "?"`:          {Messages: 1, Threads: 1, Explanation: `"?" was ignored, since only letters and digits can be searched for`},
 			"from:nobody":        {Explanation: "no message matches from:nobody"},
 		} {
 			got, err := search.CountAcross(t.Context(), searchers, search.Query{Text: query}, "")
@@ -165,6 +166,7 @@ func TestAnAnswerSaysWhyItHasNothing(t *testing.T) {
 			"lease after:2024 before:2025": "there is no message in the period (after:2024 before:2025)",
 			"lease from:ada label:absent":  "no message matches label:absent",
 			`"lease" "soup"`:               "no message matches all parts of the query at once",
+			"the lease is NOT signed":      "NOT was read as a word here; to exclude the word after it, put - before that",
 			"why from:ada":                 `"why" is too common to rank by and was ignored; put it in quotation marks to require it`,
 			"cannot find lease -lboost":    "messages with lboost are left out; if you meant to search for it, put it in quotation marks",
 			"kiln":                         "",

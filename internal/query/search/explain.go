@@ -44,6 +44,12 @@ func (a *Answer) describe(ctx context.Context, runs []*run, page []group) (err e
 
 // surprise says how the query was read, if the caller may have meant something else.
 func (r *request) surprise() string {
+	if r.parsed.Unsearchable != "" {
+		return fmt.Sprintf("%q was ignored, since only letters and digits can be searched for", r.parsed.Unsearchable)
+	}
+	if slices.ContainsFunc(r.parsed.Words, func(word syntax.Node) bool { return word.String() == "NOT" }) {
+		return "NOT was read as a word here; to exclude the word after it, put - before that"
+	}
 	if r.isListing() && len(r.parsed.Words) > 0 {
 		return fmt.Sprintf("%q is too common to rank by and was ignored; put it in quotation marks to require it", r.parsed.Question)
 	}

@@ -14,20 +14,30 @@ var identifiers = regexp.MustCompile(strings.Join([]string{
 	`^\S+@\S+\.\S+$`, // an address
 	`^\w+://`,        // a link
 	`(?i:^\S+\.(?:pdf|docx?|xlsx?|pptx?|od[tsp]|rtf|csv|zip|ics|png|jpe?g))$`, // a document's name
-	`\d{6}`,                                // 0048213, INV0048213
-	`^[A-Z]{2,}-\d+$|^[A-Z]{2,}[-/_]\d{3}`, // OPS-12, INV-0418
-	`^\d+(?:\.\d+){3}`,                     // 4.2.0.1
-	`^\pL+(?:[-/_]\d+){2}`,                 // inv-2026-0418
-	`\d.* .*\d`,                            // DE00 1234 5678, which the scanner has taken as one word
+	`\d{6}`,                // 0048213, INV0048213
+	`^[A-Z]{2,}[-/_]\d{3}`, // INV-0418
+	`^\d+(?:\.\d+){3}`,     // 4.2.0.1
+	`^\pL+(?:[-/_]\d+){2}`, // inv-2026-0418
+	`\d.* .*\d`,            // DE00 1234 5678, which the scanner has taken as one word
 }, "|"))
+
+// shortCode matches a ticket such as OPS-12, and also UTF-8 and COVID-19. So it is an identifier only in
+// a query of up to maxLookUpWords.
+var shortCode = regexp.MustCompile(`^[A-Z]{2,}-\d+$`)
+
+const maxLookUpWords = 3
 
 var year = regexp.MustCompile(`^(?:19|20)\d\d$`)
 
-// isIdentifier reports whether an unquoted word must be matched exactly. If it is alone, the query is a
-// look-up and not a question, so any word with a digit or a dot in it counts.
-func isIdentifier(word string, alone bool) bool {
+// isIdentifier reports whether an unquoted word must be matched exactly.
+// size counts the words of the query. One alone is a look-up and not a question,
+// so then any word with a digit or a dot in it counts.
+func isIdentifier(word string, size int) bool {
 	word = strings.TrimFunc(word, func(r rune) bool { return !isWordRune(r) })
-	if alone && strings.ContainsAny(word, "0123456789.") && !year.MatchString(word) && !hasUnspacedScript(word) {
+	if size == 1 && strings.ContainsAny(word, "0123456789.") && !year.MatchString(word) && !hasUnspacedScript(word) {
+		return true
+	}
+	if size <= maxLookUpWords && shortCode.MatchString(word) {
 		return true
 	}
 	return identifiers.MatchString(word) && !hasUnspacedScript(word)

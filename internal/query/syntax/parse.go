@@ -3,6 +3,7 @@ package syntax
 import (
 	"regexp"
 	"strings"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/skein/skein/internal/base/usererr"
@@ -43,24 +44,24 @@ func parse(text string, operators bool) (Query, error) {
 	if len(p.question) == 1 && p.ifAlone != nil {
 		return Query{}, p.ifAlone
 	}
-	q := Query{Question: strings.Join(p.question, " ")}
-	q.add(nodes, len(p.question) == 1)
+	q := Query{Question: strings.Join(p.question, " "), Unsearchable: p.unsearchable}
+	q.add(nodes, len(p.question))
 	if n := countParts(q.Required...); n > MaxParts {
 		return Query{}, invalid("the query has %d filters and exact parts; use at most %d", n, MaxParts)
 	}
 	return q, nil
 }
 
-// add sorts the nodes into q's lists. alone is true if the query asks for no other text.
-func (q *Query) add(nodes []Node, alone bool) {
+// add sorts the nodes into q's lists. size is the number of words and phrases that the query asks for.
+func (q *Query) add(nodes []Node, size int) {
 	for _, n := range nodes {
 		text, _ := n.(Text)
 		switch group, isGroup := n.(All); {
 		case isGroup:
-			q.add(group, alone)
+			q.add(group, size)
 		case !text.loose:
 			q.Required = append(q.Required, n)
-		case isIdentifier(text.Value, alone) && len(q.Identifiers) < MaxParts:
+		case isIdentifier(text.Value, size) && len(q.Identifiers) < MaxParts:
 			q.Identifiers = append(q.Identifiers, n)
 		default:
 			q.Words = append(q.Words, n)
@@ -96,8 +97,12 @@ type parser struct {
 	// depth counts the brackets and exclusions around the place that is being read.
 	depth int
 	// excluded is true within an odd number of exclusions.
-	excluded bool
-	question []string
+	excluded     bool
+	question     []string
+	unsearchable string
+	// previous is the last operand as it was typed, if that was an unquoted word. hasBegun is false before the first.
+	previous string
+	hasBegun bool
 	// ifAlone is the error of a query that asks for just one word.
 	ifAlone error
 }
@@ -108,8 +113,9 @@ func (p *parser) not() bool {
 	if !p.keyword("NOT") {
 		return false
 	}
-	afterStopWord := len(p.question) > 0 && analysis.IsStopWord(strings.ToLower(p.question[len(p.question)-1]))
-	if afterStopWord || shouted.MatchString(p.rest) {
+	isEmphasis := analysis.IsStopWord(p.previous)
+	afterShouting := !p.hasBegun || p.previous != "" && !strings.ContainsFunc(p.previous, unicode.IsLower)
+	if isEmphasis || afterShouting && shouted.MatchString(p.rest) {
 		p.scanner = before
 		return false
 	}
@@ -234,6 +240,11 @@ func (p *parser) leaf(operator string) (Node, error) {
 	if !quoted {
 		value = p.word(isText)
 	}
+	p.hasBegun = true
+	p.previous = ""
+	if operator == "" && !quoted {
+		p.previous = value
+	}
 	if !isText {
 		return condition(operator, value, quoted)
 	}
@@ -248,6 +259,9 @@ func (p *parser) leaf(operator string) (Node, error) {
 	case len(words) == 0 && operator != "":
 		return nil, invalid("%s has no letter or digit, and only those can be searched for; add one, or leave it out", t)
 	case len(words) == 0:
+		if quoted && strings.TrimSpace(value) != "" {
+			p.unsearchable = value
+		}
 		return nil, nil
 	case t.Prefix && len(words) == 1 && utf8.RuneCountInString(words[0]) < minPrefixLetters && !isHan(words[0]):
 		tooShort := invalid("%s would match too many words; give at least %d letters before the *", t, minPrefixLetters)

@@ -20,6 +20,8 @@ type Query struct {
 	Words []Node
 	// Question is all the text that the query asks for, without operators and exclusions.
 	Question string
+	// Unsearchable is a quoted text without a letter or digit, which had to be ignored, or "".
+	Unsearchable string
 }
 
 // Parts returns all that a message must match in order to match q fully.

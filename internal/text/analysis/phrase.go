@@ -25,14 +25,22 @@ const maxVersionDigits = 2
 
 var (
 	amount = regexp.MustCompile(`^\PL?\d+(?:[,.']\d+)+\PL*$`)
-	// These match where a number goes on across the separator of its thousands.
-	thousandsBefore = regexp.MustCompile(`\d[,']$`)
-	thousandsAfter  = regexp.MustCompile(`^[,']\d{3}(?:\D|$)`)
+	// thousands matches a number with commas or apostrophes between its thousands, and nothing else, such as a row of a table.
+	thousands = regexp.MustCompile(`^[1-9]\d{0,2}(?:[,']\d{3})+(?:\.\d+)?$`)
 )
 
+// isWithinAmount reports whether some tokens lack the leading or the last thousands of the amount that they are in.
 func isWithinAmount(text string, first, last Token) bool {
-	return len(first.Word) == 3 && thousandsBefore.MatchString(text[max(first.At-2, 0):first.At]) ||
-		len(last.Word) == 3 && thousandsAfter.MatchString(text[last.End:])
+	const numeric = "0123456789,.'-/"
+	// No amount is longer than a word, and a table may be one long run of these.
+	from := max(first.At-maxWordBytes, 0)
+	to := min(last.End+maxWordBytes, len(text))
+	start := from + len(strings.TrimRight(text[from:first.At], numeric))
+	end := to - len(strings.TrimLeft(text[last.End:to], numeric))
+	number := strings.Trim(text[start:end], ",.'-/")
+	lacksFirst := hasDigit(text[start:first.At])
+	lacksLast := strings.ContainsAny(strings.TrimRight(text[last.End:end], ",.'"), ",'")
+	return (lacksFirst || lacksLast) && thousands.MatchString(number)
 }
 
 // NewPhrase returns the phrase of a text's words.
