@@ -186,13 +186,15 @@ func TestMailIsFetchedFromEveryKindOfFile(t *testing.T) {
 		"Documents/notes.zip":               zipOf(map[string]string{"plan.md": "# Plan\n"}),
 	}
 	ids := strings.Fields("mbox first last bom gzip eml emlx maildir new zip tar nested")
-	for name, connector := range map[string]func(*desk) connectors.Connector{
+	readers := map[string]func(*desk) connectors.Connector{
 		"imported": (*desk).importer,
 		"watched":  func(d *desk) connectors.Connector { return files.Watch(files.Options{}, d.dir) },
 		"format 1": func(d *desk) connectors.Connector { return asFormat1(d.importer()) },
-	} {
-		t.Run(name, func(t *testing.T) {
-			eachDesk(t, func(d *desk) {
+	}
+	graphtest.EachStore(t, func(t *testing.T, s graphtest.Store) {
+		for name, connector := range readers {
+			t.Run(name, func(t *testing.T) {
+				d := newDesk(t, s)
 				for name, content := range contents {
 					d.write(name, content)
 				}
@@ -205,8 +207,8 @@ func TestMailIsFetchedFromEveryKindOfFile(t *testing.T) {
 				d.gives(d.path("Documents/prices.csv"), "", "\ufeffmug,12\r\n")
 				d.gives(d.path("Documents/notes.zip/plan.md"), "", "# Plan\n")
 			})
-		})
-	}
+		}
+	})
 }
 
 func TestAChangedFileGivesNothingElse(t *testing.T) {
