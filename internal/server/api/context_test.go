@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -119,6 +120,8 @@ func TestAFilterBoundsAllTheMailInAContext(t *testing.T) {
 			line := letter(fmt.Sprint("line", i), 6, from, us, []string{"Mind the euros.", "A refund for the mugs?", "Too many euros."}[i])
 			line.Kind = connectors.Chat
 			line.Conversation = "staff"
+			// Lines of one instant are ordered by their ids, which differ from run to run.
+			line.Date = line.Date.Add(time.Duration(i) * time.Minute)
 			mail = append(mail, line)
 		}
 		_, secret := d.key(keys.Terms{}, keys.Read, d.inbox(mail...))
