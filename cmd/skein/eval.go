@@ -41,8 +41,8 @@ thread, is among the first results. Run it before and after a change of model or
 			if err != nil {
 				return err
 			}
-			if n := e.PendingEmbeddings; n > 0 && !a.json {
-				notef("%s not yet found by meaning; `skein embed` catches up.", count(n, "chunk"))
+			if !a.json {
+				notePending(e.PendingEmbeddings)
 			}
 			return a.print(e, func(p *printer) { p.evaluation(e) })
 		}),

@@ -128,12 +128,16 @@ func endsWithFullMatch(results []search.Result) bool {
 
 // explain says on stderr why an answer may be less than the user hoped for.
 func (a *app) explain(ctx context.Context, answer *search.Answer) {
-	if n := answer.PendingEmbeddings; n > 0 {
-		notef("%s not yet found by meaning; `skein embed` catches up.", count(n, "chunk"))
-	}
+	notePending(answer.PendingEmbeddings)
 	a.explainResults(ctx, len(answer.Results), answer.Explanation)
 	if answer.Weak && answer.Explanation == "" {
 		notef("Nothing matches well; the collection may hold no answer.")
+	}
+}
+
+func notePending(chunks int) {
+	if chunks > 0 {
+		notef("%s not yet found by meaning; `skein embed` catches up.", count(chunks, "chunk"))
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"github.com/skein/skein/internal/domain/inbox"
 	"github.com/skein/skein/internal/domain/people"
 	"github.com/skein/skein/internal/govern/keys"
+	"github.com/skein/skein/internal/store"
 )
 
 // owner returns the own addresses of a collection that the key may read. It reads them from the whole
@@ -15,5 +16,9 @@ func (s *Session) owner(ctx context.Context, collection string) (inbox.Owner, er
 	if err != nil {
 		return inbox.Owner{}, err
 	}
-	return inbox.LoadOwnerWith(ctx, c, people.CacheOf(s.handle(), c.Name()))
+	return s.service.ownerOf(ctx, c)
+}
+
+func (s *Service) ownerOf(ctx context.Context, whole store.Collection) (inbox.Owner, error) {
+	return inbox.LoadOwnerWith(ctx, whole, people.CacheOf(s.handle(), whole.Name()))
 }

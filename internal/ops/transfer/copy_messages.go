@@ -18,7 +18,7 @@ import (
 
 // absent returns those of some messages that r does not have.
 func absent(ctx context.Context, r store.Reader, messages []*model.Message) ([]*model.Message, error) {
-	found, err := r.Messages(ctx, store.Selection{IDs: idsOf(messages)})
+	found, err := r.Messages(ctx, store.Selection{IDs: model.IDsOf(messages)})
 	if err != nil {
 		return nil, err
 	}
@@ -39,7 +39,7 @@ func (c *copier) dropStrays(ctx context.Context) error {
 		if len(strays) == 0 {
 			continue
 		}
-		if err := c.put(ctx, idsOf(strays)); err != nil {
+		if err := c.put(ctx, model.IDsOf(strays)); err != nil {
 			return err
 		}
 	}

@@ -18,18 +18,10 @@ const (
 	batchVectors     = 2000
 )
 
-func idsOf(messages []*model.Message) []model.ID {
-	ids := make([]model.ID, len(messages))
-	for i, m := range messages {
-		ids[i] = m.ID
-	}
-	return ids
-}
-
 // eachBatch calls visit for some of the source's messages, together with the whole threads of
 // those that are new. A thread that arrives at once can keep its id.
 func (p *pair) eachBatch(ctx context.Context, messages, fresh []*model.Message, visit func(ids []model.ID) error) error {
-	q := store.Selection{IDs: idsOf(messages)}
+	q := store.Selection{IDs: model.IDsOf(messages)}
 	for _, m := range fresh {
 		q.Threads = append(q.Threads, m.Thread)
 	}
@@ -49,7 +41,7 @@ func (p *pair) eachBatch(ctx context.Context, messages, fresh []*model.Message, 
 		for n < min(maxBatchMessages, len(messages)) && messages[n].Thread == messages[n-1].Thread {
 			n++
 		}
-		if err := visit(idsOf(messages[:n])); err != nil {
+		if err := visit(model.IDsOf(messages[:n])); err != nil {
 			return err
 		}
 		messages = messages[n:]
@@ -70,7 +62,7 @@ func (p *pair) read(ctx context.Context, ids []model.ID) ([]*model.Message, erro
 // joinWaiting moves each new message to the thread of the target's replies that already name it, if there are any.
 // Threading does that itself only for a message without a thread. These come with the source's, so that it keeps its id.
 func joinWaiting(ctx context.Context, r store.Reader, fresh []*model.Message) error {
-	waiting, err := threading.StoredAnchors(ctx, r, idsOf(fresh))
+	waiting, err := threading.StoredAnchors(ctx, r, model.IDsOf(fresh))
 	if err != nil {
 		return err
 	}

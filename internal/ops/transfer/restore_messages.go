@@ -84,7 +84,7 @@ func (r *restoration) add(ctx context.Context, messages []*model.Message) error 
 		if err != nil {
 			return nil, err
 		}
-		unsighted := store.RecordQuery{Kind: model.UnsightedRecord, Keys: uuid.UUIDs(idsOf(lacking)).Strings()}
+		unsighted := store.RecordQuery{Kind: model.UnsightedRecord, Keys: uuid.UUIDs(model.IDsOf(lacking)).Strings()}
 		changes := &model.Changeset{}
 		changes.Records, err = r.from.Records(ctx, unsighted)
 		if err != nil {

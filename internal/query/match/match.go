@@ -17,6 +17,7 @@ import (
 	"github.com/skein/skein/internal/base/parallel"
 	"github.com/skein/skein/internal/domain/inbox"
 	"github.com/skein/skein/internal/domain/people"
+	"github.com/skein/skein/internal/query/lookup"
 	"github.com/skein/skein/internal/query/syntax"
 	"github.com/skein/skein/internal/store"
 	"github.com/skein/skein/internal/text/analysis"
@@ -194,13 +195,9 @@ func (m *Matcher) states(ctx context.Context, messages []*model.Message) (map[mo
 	for _, message := range messages {
 		threads = append(threads, message.Thread)
 	}
-	members, err := m.view.Messages(ctx, store.Selection{Threads: model.Distinct(threads)})
+	byThread, err := lookup.Members(ctx, m.view, model.Distinct(threads))
 	if err != nil {
 		return nil, err
-	}
-	byThread := map[model.ID][]*model.Message{}
-	for _, member := range members {
-		byThread[member.Thread] = append(byThread[member.Thread], member)
 	}
 	states := map[model.ID]inbox.State{}
 	for _, thread := range byThread {

@@ -43,21 +43,21 @@ type Searcher struct {
 	// ModelWillTakeOver means that this process will embed the collection again if another model
 	// made its vectors, as a daemon does. Until then, a hybrid search uses words alone.
 	ModelWillTakeOver bool
-	// Settings is where the collection's own addresses are read. It is the view that is
-	// searched, and must be set if that has no records.
-	Settings store.Reader
+	// Owner returns the collection's own addresses. By default it reads them from the view that
+	// is searched, so it must be set if that has no records.
+	Owner func(context.Context) (inbox.Owner, error)
 
 	collection store.View
 	embedder   func(context.Context) (embedder.Embedder, error)
 	counts     termCounts
 	people     *people.Cache
-	ownLinks   *people.Cache
 }
 
 // NewSearcher returns a Searcher that calls open whenever it needs the embedding model. It never
 // calls it for a collection without vectors.
 func NewSearcher(c store.View, open func(context.Context) (embedder.Embedder, error)) *Searcher {
-	return &Searcher{Settings: c, collection: c, embedder: open, people: people.NewCache(), ownLinks: people.NewCache()}
+	owner := func(ctx context.Context) (inbox.Owner, error) { return inbox.LoadOwner(ctx, c) }
+	return &Searcher{Owner: owner, collection: c, embedder: open, people: people.NewCache()}
 }
 
 // Search answers q in s's collection.
@@ -103,7 +103,7 @@ func (s *Searcher) scope(ctx context.Context, now time.Time) (match.Scope, error
 	if err != nil {
 		return match.Scope{}, err
 	}
-	owner := func() (inbox.Owner, error) { return inbox.LoadOwnerWith(ctx, s.Settings, s.ownLinks) }
+	owner := func() (inbox.Owner, error) { return s.Owner(ctx) }
 	return match.Scope{People: known, Owner: owner, Now: now}, nil
 }
 

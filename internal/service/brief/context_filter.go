@@ -32,7 +32,7 @@ func (b *contextBuilder) members(ctx context.Context, threads []model.ID) (map[m
 	}
 	var ids []model.ID
 	for _, members := range byThread {
-		ids = append(ids, idsOf(members)...)
+		ids = append(ids, model.IDsOf(members)...)
 	}
 	fails, err := b.failing(ctx, ids)
 	if err != nil {

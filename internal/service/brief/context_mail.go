@@ -100,11 +100,11 @@ func (b *contextBuilder) addOwnThread(ctx context.Context) error {
 		return err
 	}
 	before, after := around(members[m.Thread], m.ID)
-	earlier := idsOf(last(before, earlierInThread))
-	if slices.Contains(idsOf(before), m.Parent) && !slices.Contains(earlier, m.Parent) {
+	earlier := model.IDsOf(last(before, earlierInThread))
+	if slices.Contains(model.IDsOf(before), m.Parent) && !slices.Contains(earlier, m.Parent) {
 		earlier[0] = m.Parent
 	}
-	later := idsOf(last(after, laterInThread))
+	later := model.IDsOf(last(after, laterInThread))
 	loaded, err := b.reads.MessagesByID(ctx, b.exchange.Collection, slices.Concat(earlier, later))
 	if err != nil {
 		return err
@@ -260,12 +260,4 @@ func around(thread []*model.Message, id model.ID) (before, after []*model.Messag
 		return nil, nil
 	}
 	return thread[:i], thread[i+1:]
-}
-
-func idsOf(messages []*model.Message) []model.ID {
-	ids := make([]model.ID, len(messages))
-	for i, m := range messages {
-		ids[i] = m.ID
-	}
-	return ids
 }
