@@ -20,6 +20,9 @@ func quantizeAVX2(codes []byte, x []float32) (low float32, step float32)
 func multiplyAsm(out *float32, outStride int, in *float32, inStride int, rows int, cols int, panel *float32, bias *float32)
 
 //go:noescape
+func multiplyAVX512(out *float32, outStride int, in *float32, inStride int, rows int, cols int, panel *float32, bias *float32)
+
+//go:noescape
 func geluAVX2(x []float32)
 
 //go:noescape

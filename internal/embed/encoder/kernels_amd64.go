@@ -13,12 +13,13 @@ func availableKernels() []kernels {
 	}
 	avx2 := kernels{
 		rotate: rotateAVX2, quantize: quantizeAVX2, multiplyCodes: byPanels(1, multiplyCodesAsm),
-		multiply: multiplyChecked, gelu: geluAVX2, softmax: softmaxAVX2, addNorm: addNormAVX2,
+		multiply: checked(multiplyAsm), gelu: geluAVX2, softmax: softmaxAVX2, addNorm: addNormAVX2,
 	}
 	if !cpu.X86.HasAVX512VNNI {
 		return []kernels{avx2}
 	}
 	vnni := avx2
 	vnni.multiplyCodes = byPanels(2, multiplyCodesVNNI)
+	vnni.multiply = checked(multiplyAVX512)
 	return []kernels{vnni, avx2}
 }

@@ -7,7 +7,7 @@ import "golang.org/x/sys/cpu"
 func availableKernels() []kernels {
 	k := kernels{
 		rotate: rotateNEON, quantize: quantizeNEON, multiplyCodes: multiplyCodes,
-		multiply: multiplyChecked, gelu: geluNEON, softmax: softmaxNEON, addNorm: addNorm,
+		multiply: checked(multiplyAsm), gelu: geluNEON, softmax: softmaxNEON, addNorm: addNorm,
 	}
 	if cpu.ARM64.HasASIMDDP {
 		k.multiplyCodes = byPanels(1, multiplyCodesAsm)

@@ -22,11 +22,16 @@ func byPanels(panels int, kernel codesKernel) func(matrix, *codeMatrix, dense) {
 	}
 }
 
-// multiplyChecked checks the bounds in the same way, and calls the assembly.
-func multiplyChecked(out, in matrix, panel, bias []float32) {
-	_ = out.row(in.rows - 1)[panelWidth-1]
-	_ = in.row(in.rows - 1)
-	_ = panel[in.cols*panelWidth-1]
-	_ = bias[panelWidth-1]
-	multiplyAsm(&out.values[0], out.stride, &in.values[0], in.stride, in.rows, in.cols, &panel[0], &bias[0])
+// A floatKernel is assembly that multiplies rows with one panel.
+type floatKernel func(out *float32, outStride int, in *float32, inStride, rows, cols int, panel, bias *float32)
+
+// checked returns a multiply that checks the bounds in the same way, and calls kernel.
+func checked(kernel floatKernel) func(out, in matrix, panel, bias []float32) {
+	return func(out, in matrix, panel, bias []float32) {
+		_ = out.row(in.rows - 1)[panelWidth-1]
+		_ = in.row(in.rows - 1)
+		_ = panel[in.cols*panelWidth-1]
+		_ = bias[panelWidth-1]
+		kernel(&out.values[0], out.stride, &in.values[0], in.stride, in.rows, in.cols, &panel[0], &bias[0])
+	}
 }

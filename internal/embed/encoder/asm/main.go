@@ -25,6 +25,7 @@ func main() {
 	rotate()
 	quantize()
 	multiply()
+	multiplyAVX512()
 	gelu()
 	softmax()
 	addNorm()

@@ -25,7 +25,13 @@ type product struct {
 }
 
 func multiply() {
-	TEXT("multiplyAsm", NOSPLIT, "func(out *float32, outStride int, in *float32, inStride, rows, cols int, panel, bias *float32)")
+	p := beginProduct("multiplyAsm")
+	tiles(tileRows, p.tile)
+	finish()
+}
+
+func beginProduct(name string) product {
+	TEXT(name, NOSPLIT, "func(out *float32, outStride int, in *float32, inStride, rows, cols int, panel, bias *float32)")
 	Pragma("noescape")
 	p := product{
 		out: param("out"), outStride: param("outStride"),
@@ -37,8 +43,7 @@ func multiply() {
 	SHLQ(U8(2), p.inStride)
 	IMUL3Q(U8(panelRowBytes), p.end, p.end)
 	ADDQ(p.panel, p.end)
-	tiles(tileRows, p.tile)
-	finish()
+	return p
 }
 
 // tiles covers the parameter rows with tiles of the given height, and a lower one.
@@ -89,20 +94,36 @@ func (p product) tile(n int) {
 		sums[i] = loadPair(Mem{Base: p.bias})
 	}
 
+	p.eachInput(n, func(inputs []Mem, weights Mem) {
+		w := loadPair(weights)
+		for i, sum := range sums {
+			x := YMM()
+			VBROADCASTSS(inputs[i], x)
+			VFMADD231PS(w[0], x, sum[0])
+			VFMADD231PS(w[1], x, sum[1])
+		}
+	})
+	for _, sum := range sums {
+		VMOVUPS(sum[0], Mem{Base: p.out})
+		VMOVUPS(sum[1], Mem{Base: p.out, Disp: vectorBytes})
+		p.nextRow()
+	}
+}
+
+// eachInput runs body for each column of the next n rows, with that column's values and its row of the panel.
+func (p product) eachInput(n int, body func(inputs []Mem, weights Mem)) {
 	weights := GP64()
 	MOVQ(p.panel, weights)
-	inputs, pointers := reachRows(n, p.in, p.inStride)
+	rows, pointers := reachRows(n, p.in, p.inStride)
 
 	loop := fmt.Sprintf("tile%d", n)
 	Label(loop)
 	for k := range unroll {
-		w := loadPair(Mem{Base: weights, Disp: k * panelRowBytes})
-		for i, sum := range sums {
-			x := YMM()
-			VBROADCASTSS(inputs[i].Offset(k*floatBytes), x)
-			VFMADD231PS(w[0], x, sum[0])
-			VFMADD231PS(w[1], x, sum[1])
+		inputs := make([]Mem, n)
+		for i := range inputs {
+			inputs[i] = rows[i].Offset(k * floatBytes)
 		}
+		body(inputs, Mem{Base: weights, Disp: k * panelRowBytes})
 	}
 	for _, pointer := range pointers {
 		ADDQ(U8(unroll*floatBytes), pointer)
@@ -110,13 +131,11 @@ func (p product) tile(n int) {
 	ADDQ(U32(unroll*panelRowBytes), weights)
 	CMPQ(weights, p.end)
 	JNE(LabelRef(loop))
+}
 
-	for _, sum := range sums {
-		VMOVUPS(sum[0], Mem{Base: p.out})
-		VMOVUPS(sum[1], Mem{Base: p.out, Disp: vectorBytes})
-		ADDQ(p.outStride, p.out)
-		ADDQ(p.inStride, p.in)
-	}
+func (p product) nextRow() {
+	ADDQ(p.outStride, p.out)
+	ADDQ(p.inStride, p.in)
 }
 
 func loadPair(from Mem) [2]VecVirtual {
