@@ -191,7 +191,7 @@ func TestDoctorNeitherMakesAStoreNorFetchesTheModel(t *testing.T) {
 	}))
 	defer hub.Close()
 	s := newSite(t, ownStore(t), "", "HF_ENDPOINT="+hub.URL)
-	s.diagnoses(0, nil, "ok config", "ok store", "ok model: 384 values", "ok vectors")
+	s.diagnoses(0, nil, "ok config", "ok store", "ok model: 384 values", "ok thread model: mpnet", "ok vectors")
 
 	s.env = append(s.env, "HOME="+home, "XDG_CACHE_HOME="+home, "LocalAppData="+home)
 	s.diagnoses(0, []string{"--store", filepath.Join(home, "new", "skein.db")}, "ok config", "warn store: none yet", "warn model: not fetched yet")

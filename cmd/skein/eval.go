@@ -42,7 +42,7 @@ thread, is among the first results. Run it before and after a change of model or
 				return err
 			}
 			if !a.json {
-				notePending(e.PendingEmbeddings)
+				notePending(e.PendingEmbeddings, e.PendingThreads)
 			}
 			return a.print(e, func(p *printer) { p.evaluation(e) })
 		}),

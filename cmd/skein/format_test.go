@@ -62,8 +62,9 @@ func useFormat1(t *testing.T, location string) {
 		s.prints(`^1\. Re: Kiln`, "search", query, "--mode", "keyword")
 	}
 	s.prints(`terms.txt`, "search", "breakages label:Orders has:attachment", "--mode", "keyword")
-	s.prints(`(?s)^1\. Mugs.*15% off`, "search", "what discount did the customer get?", "--mode", "semantic", "--limit", "1")
-	s.prints(`^0 chunks embedded`, "embed")
+	s.prints(`(?s)^Some threads were ranked without .*\n1\. Mugs.*15% off`, "search", "what discount did the customer get?", "--mode", "semantic", "--limit", "1")
+	s.prints(`^0 chunks embedded\n\d+ threads embedded`, "embed")
+	s.prints(`(?s)^1\. Mugs.*15% off`, "search", "what discount did the customer get?", "--limit", "1")
 
 	// Threads, people and memories.
 	s.prints(`"message_count":3,.*"message_id":"headerless@cafe.example".*"parent_inferred":true`,

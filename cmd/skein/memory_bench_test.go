@@ -18,7 +18,6 @@ import (
 	"github.com/skein/skein/connectors/files"
 	"github.com/skein/skein/internal/base/model"
 	"github.com/skein/skein/internal/domain/memory"
-	"github.com/skein/skein/internal/embed/backlog"
 	"github.com/skein/skein/internal/embed/embedder"
 	"github.com/skein/skein/internal/testkit/embeddertest"
 	"github.com/skein/skein/internal/testkit/graphtest"
@@ -213,7 +212,7 @@ func (s memorySite) rememberAll(inputs []memory.Input) time.Duration {
 }
 
 func (s memorySite) embed(e embedder.Embedder) {
-	_, err := backlog.Worker{Model: e}.Drain(s.Context(), s.c, func(int) {})
+	_, err := embeddertest.EmbedChunks(s.Context(), s.c, e)
 	s.must(err)
 }
 

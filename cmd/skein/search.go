@@ -128,16 +128,18 @@ func endsWithFullMatch(results []search.Result) bool {
 
 // explain says on stderr why an answer may be less than the user hoped for.
 func (a *app) explain(ctx context.Context, answer *search.Answer) {
-	notePending(answer.PendingEmbeddings)
+	notePending(answer.PendingEmbeddings, answer.PendingThreads)
 	a.explainResults(ctx, len(answer.Results), answer.Explanation)
 	if answer.Weak && answer.Explanation == "" {
 		notef("Nothing matches well; the collection may hold no answer.")
 	}
 }
 
-func notePending(chunks int) {
+func notePending(chunks, threads int) {
 	if chunks > 0 {
 		notef("%s not yet found by meaning; `skein embed` catches up.", count(chunks, "chunk"))
+	} else if threads > 0 {
+		notef("Some threads were ranked without their own vectors; `skein embed` catches up.")
 	}
 }
 

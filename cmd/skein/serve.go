@@ -47,7 +47,8 @@ meanwhile.
 			log := a.logger()
 			log.Info("starting", "version", version.Current().Version, "config", cmp.Or(a.config.File, "none"), "store", a.location)
 			d := &daemon.Daemon{
-				Store: a.store, Sources: set, Embedder: a.operator.Service().Embedder, NoEmbed: noEmbed, Decoder: push.Receiver{},
+				Store: a.store, Sources: set, Decoder: push.Receiver{},
+				Embedder: a.operator.Service().Embedder, ThreadEmbedder: a.operator.Service().ThreadEmbedder, NoEmbed: noEmbed,
 				Hosts: a.config.Hosts, MetricsToken: config.MetricsToken(), Lease: a.config.Lease, Log: log,
 				Config: a.configFile(), OpenRetriever: a.operator.Service().Originals.Open,
 				Outgoing: a.config.Outgoing(a.defaultCollection()),

@@ -38,6 +38,7 @@ func (p *printer) stats(s service.Stats) {
 	row("people", s.People)
 	row("chunks", s.Chunks)
 	row("pending embeddings", s.Pending)
+	row("pending threads", s.PendingThreads)
 	row("rejects", s.Rejects)
 	row("current memories", s.Memories)
 	row("held", s.Held)

@@ -74,7 +74,8 @@ func OpenOperator(ctx context.Context, options OperatorOptions) (*Operator, erro
 	if err != nil {
 		return nil, errors.Join(err, os.RemoveAll(o.scratch))
 	}
-	svc := &Service{Store: opened, Embedder: provider.Lazy(options.openModel)}
+	svc := &Service{Store: opened}
+	svc.Embedder, svc.ThreadEmbedder = options.models()
 	svc.Originals.Open = o.retrievers.Open
 	svc.Reads = &audit.ReadLog{System: svc.handle().System()}
 	o.Session = svc.newSession(&keys.Key{Terms: keys.Terms{
@@ -119,16 +120,29 @@ func openExisting(ctx context.Context, location string) (*graph.Store, error) {
 	}, backoff.WithContext(retries, ctx))
 }
 
-func (options OperatorOptions) openModel(ctx context.Context) (embedder.Embedder, error) {
-	settings := options.Config.Embedding
-	key, err := settings.APIKey()
-	if err != nil {
-		return nil, err
+// models returns the openers of the models for chunks and for threads.
+func (options OperatorOptions) models() (chunks, threads embedder.Opener) {
+	ofChunks := options.Config.Embedding.Options("", options.OnDownload)
+	chunks = options.opener(ofChunks)
+	ofThreads, isAnother := ofChunks.ForThreads()
+	if !isAnother {
+		return chunks, chunks
 	}
-	if options.AfterDownload != nil {
-		defer options.AfterDownload()
-	}
-	return provider.Open(ctx, settings.Options(key, options.OnDownload))
+	return chunks, provider.OnlyIfCached(ofThreads, options.opener(ofThreads))
+}
+
+// opener reads the server's key only once the model is needed.
+func (options OperatorOptions) opener(which provider.Options) embedder.Opener {
+	return provider.Lazy(func(ctx context.Context) (_ embedder.Embedder, err error) {
+		which.APIKey, err = options.Config.Embedding.APIKey()
+		if err != nil {
+			return nil, err
+		}
+		if options.AfterDownload != nil && which.NeedsDownload() {
+			defer options.AfterDownload()
+		}
+		return provider.Open(ctx, which)
+	})
 }
 
 func (options OperatorOptions) retrievers() *sources.Retrievers {

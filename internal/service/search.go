@@ -7,6 +7,7 @@ import (
 	"github.com/skein/skein/internal/base/usererr"
 	"github.com/skein/skein/internal/domain/inbox"
 	"github.com/skein/skein/internal/domain/memory"
+	"github.com/skein/skein/internal/embed/vocabulary"
 	"github.com/skein/skein/internal/query/search"
 	"github.com/skein/skein/internal/store"
 )
@@ -138,6 +139,11 @@ func (s *Session) searcher(v store.View) (*search.Searcher, error) {
 	return s.service.searchers.get(searchScope{v.Name(), s.key.Only}, func() *search.Searcher {
 		searcher := search.NewSearcher(v, s.service.Embedder)
 		searcher.ModelWillTakeOver = s.service.ModelWillTakeOver
+		searcher.Derived = search.Derived{
+			Records:     whole,
+			Vocabulary:  vocabulary.CacheOf(s.handle(), v.Name()),
+			ThreadModel: s.service.ThreadEmbedder,
+		}
 		searcher.Owner = func(ctx context.Context) (inbox.Owner, error) { return s.service.ownerOf(ctx, whole) }
 		return searcher
 	}), nil

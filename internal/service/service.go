@@ -39,6 +39,8 @@ type Service struct {
 	Reads *audit.ReadLog
 	// Embedder returns the model. It is called for each search that needs one.
 	Embedder func(context.Context) (embedder.Embedder, error)
+	// ThreadEmbedder returns the model for whole threads. Without it, searches do not use their vectors.
+	ThreadEmbedder embedder.Opener
 	// ModelWillTakeOver is as in a [search.Searcher].
 	ModelWillTakeOver bool
 	// Originals fetches raw messages and attachments.

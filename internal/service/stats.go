@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/skein/skein/internal/base/model"
+	"github.com/skein/skein/internal/embed/catchup"
 	"github.com/skein/skein/internal/govern/keys"
 	"github.com/skein/skein/internal/query/lookup"
 	"github.com/skein/skein/internal/store"
@@ -18,9 +19,10 @@ import (
 type Stats struct {
 	Collection string `json:"collection"`
 	store.Stats
-	Memories int    `json:"memories" doc:"The current memories that the key can recall."`
-	Held     int    `json:"held" doc:"The held messages, and the held memories that the key could see."`
-	Model    string `json:"model,omitempty" doc:"The model that made the collection's vectors."`
+	PendingThreads int    `json:"pending_threads" doc:"The threads that have changed since their own vectors were last brought up to date."`
+	Memories       int    `json:"memories" doc:"The current memories that the key can recall."`
+	Held           int    `json:"held" doc:"The held messages, and the held memories that the key could see."`
+	Model          string `json:"model,omitempty" doc:"The model that made the collection's vectors."`
 }
 
 // Stats counts what a collection holds.
@@ -46,7 +48,14 @@ func (s *Session) Stats(ctx context.Context, collection string) (Stats, error) {
 	if err != nil {
 		return Stats{}, err
 	}
-	return Stats{Collection: c.Name(), Stats: counts, Memories: memories, Held: held, Model: state.Embedding.Model}, nil
+	pending, err := catchup.PendingThreads(ctx, c)
+	if err != nil {
+		return Stats{}, err
+	}
+	return Stats{
+		Collection: c.Name(), Stats: counts, PendingThreads: pending.Threads,
+		Memories: memories, Held: held, Model: state.Embedding.Model,
+	}, nil
 }
 
 // A RejectList is a page of the items that could not be read, the latest first.

@@ -38,6 +38,10 @@ func (v withoutOthersBcc) Memories(ctx context.Context, f store.Filter, limit in
 	return v.view.Memories(ctx, f, limit)
 }
 
+func (v withoutOthersBcc) Holders(ctx context.Context, terms []string, except []model.ID) ([]model.ID, error) {
+	return v.view.Holders(ctx, terms, except)
+}
+
 func (v withoutOthersBcc) Threads(ctx context.Context, ids []model.ID) ([]model.Thread, error) {
 	return v.view.Threads(ctx, ids)
 }

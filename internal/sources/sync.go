@@ -38,7 +38,7 @@ type SyncReport struct {
 	Runs []Run
 	// Parts says how the sources' parts are after the pass.
 	Parts []Part
-	// ToEmbed names the collections that the sources feed and that have a backlog of vectors.
+	// ToEmbed names the collections that the sources feed, which may now lack vectors.
 	ToEmbed []string
 }
 
@@ -107,14 +107,10 @@ func (r *SyncReport) addState(ctx context.Context, handle *store.Handle) error {
 		}
 		r.Parts = append(r.Parts, slices.DeleteFunc(parts, func(p Part) bool { return p.Outgoing })...)
 	}
-	fed := map[string]bool{}
 	for _, part := range r.Parts {
-		fed[part.Collection] = true
+		if part.Collection != "" && !slices.Contains(r.ToEmbed, part.Collection) {
+			r.ToEmbed = append(r.ToEmbed, part.Collection)
+		}
 	}
-	backlogged, err := handle.Backlogged(ctx)
-	if err != nil {
-		return err
-	}
-	r.ToEmbed = slices.DeleteFunc(backlogged, func(name string) bool { return !fed[name] })
 	return nil
 }

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"slices"
 
@@ -41,6 +42,11 @@ func (narrowed) Records(context.Context, RecordQuery) ([]model.Record, error) { 
 
 // Memories has none either.
 func (narrowed) Memories(context.Context, Filter, int) ([]model.ID, error) { return nil, nil }
+
+// Holders is only for a transaction, and a view has none.
+func (narrowed) Holders(context.Context, []string, []model.ID) ([]model.ID, error) {
+	return nil, errors.ErrUnsupported
+}
 
 func (n narrowed) Messages(ctx context.Context, q Selection) ([]*model.Message, error) {
 	q.Filter = n.within(q.Filter)

@@ -50,6 +50,9 @@ type Reader interface {
 	// falling id. A limit of 0 returns all. A filter of memories has no dates, and at
 	// most [MaxMemoryFacets] facets.
 	Memories(ctx context.Context, f Filter, limit int) ([]model.ID, error)
+	// Holders returns, for each of any number of terms, some message that holds it and is not among
+	// the excepted ones, or None.
+	Holders(ctx context.Context, terms []string, except []model.ID) ([]model.ID, error)
 }
 
 // A Plan reads a collection, from one goroutine, and decides what to write.

@@ -8,8 +8,8 @@ import (
 	"github.com/skein/skein/internal/base/model"
 )
 
-// tracked is a back end's collection whose commits also write the change feed and the
-// logs of the caches. A [Handle] gives out no other, so no writer can leave those out.
+// tracked is a back end's collection whose commits also write the change feed and the logs of the caches,
+// and withdraw what was derived from lost text. A [Handle] gives out no other, so no writer can leave those out.
 type tracked struct{ Collection }
 
 func (t tracked) Update(ctx context.Context, plan Plan) error {
@@ -31,13 +31,18 @@ func withTracking(ctx context.Context, r Reader, c model.Changeset) (*model.Chan
 	}
 	c.Records = slices.DeleteFunc(slices.Clone(c.Records), isTrackingRecord)
 
-	logs, err := cacheLogs(ctx, r, c.Records)
-	if err != nil {
-		return nil, fmt.Errorf("tell the caches: %w", err)
-	}
 	changes, err := changesIn(ctx, r, &c)
 	if err != nil {
 		return nil, fmt.Errorf("work out the changes for the feed: %w", err)
+	}
+	withdrawn, err := withdrawDerived(ctx, r, &c, changes)
+	if err != nil {
+		return nil, fmt.Errorf("withdraw derived vectors: %w", err)
+	}
+	c.Records = append(c.Records, withdrawn...)
+	logs, err := cacheLogs(ctx, r, c.Records)
+	if err != nil {
+		return nil, fmt.Errorf("tell the caches: %w", err)
 	}
 	entries, err := extendFeed(ctx, r, changes)
 	if err != nil {

@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/skein/skein/internal/base/model"
 	"github.com/skein/skein/internal/store"
 )
 
@@ -53,6 +54,24 @@ func (c *collection) CountTerms(ctx context.Context, terms []string, most int, f
 		}
 	}
 	return counts, nil
+}
+
+var findHolders = seek("k", "SkeinCollection", headID) + `
+	RETURN [term IN $terms | head(COLLECT { CALL db.index.fulltext.queryNodes('skein_terms', ` + luceneTerm + `)
+		YIELD node AS m WHERE NOT m.id IN $except RETURN m.id LIMIT 1 })]`
+
+func (r reader) Holders(ctx context.Context, terms []string, except []model.ID) ([]model.ID, error) {
+	rows, err := r.query(ctx, findHolders, fields{"terms": termParams(terms), "except": idParams(except)})
+	if err != nil {
+		return nil, fmt.Errorf("find messages with terms: %w", err)
+	}
+	holders := make([]model.ID, len(terms))
+	if len(rows) > 0 {
+		for i := range holders {
+			holders[i] = rows[0].list(0).id(i)
+		}
+	}
+	return holders, nil
 }
 
 // The index yields its hits best first, and only as far as they are asked for.

@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"math"
 
+	"github.com/skein/skein/internal/base/model"
 	"github.com/skein/skein/internal/store"
 )
 
@@ -43,17 +44,39 @@ func (c *collection) CountTerms(ctx context.Context, terms []string, most int, f
 
 // countAll is quicker than reading postings, and can stop early.
 func (r reader) countAll(ctx context.Context, h header, terms []string, most int) ([]int, error) {
-	phrases := make([]string, len(terms))
-	for i, term := range terms {
-		phrases[i] = quoted(termPrefix(h.n) + term)
-	}
-	list, err := json.Marshal(phrases)
+	list, err := termQueries(h, terms)
 	if err != nil {
 		return nil, err
 	}
 	return collect(ctx, r.db, `
 		SELECT (SELECT count(*) FROM (SELECT 1 FROM words WHERE words MATCH term.value `+limit("?")+`))
 		FROM json_each(?) term ORDER BY term.key`, []any{most, string(list)}, scanValue[int])
+}
+
+// termQueries returns a JSON list with the full-text query for each term.
+func termQueries(h header, terms []string) ([]byte, error) {
+	phrases := make([]string, len(terms))
+	for i, term := range terms {
+		phrases[i] = quoted(termPrefix(h.n) + term)
+	}
+	return json.Marshal(phrases)
+}
+
+// Holders prefers the message that was stored last, which retention will remove last.
+func (r reader) Holders(ctx context.Context, terms []string, except []model.ID) ([]model.ID, error) {
+	h, err := r.header(ctx)
+	if err != nil {
+		return nil, err
+	}
+	list, err := termQueries(h, terms)
+	if err != nil {
+		return nil, err
+	}
+	return collect(ctx, r.db, `
+		SELECT (
+			SELECT m.id FROM words CROSS JOIN message m ON m.n = words.rowid
+			WHERE words MATCH term.value AND m.id NOT IN `+listed("?")+` ORDER BY words.rowid DESC LIMIT 1
+		) FROM json_each(?) term ORDER BY term.key`, []any{idList(except), string(list)}, scanValue[model.ID])
 }
 
 // A posting says how often a message holds a term.

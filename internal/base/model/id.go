@@ -110,3 +110,12 @@ func IDsOf(messages []*Message) []ID {
 	}
 	return ids
 }
+
+// Keys returns the ids as the keys of records.
+func Keys(ids []ID) []string {
+	keys := make([]string, len(ids))
+	for i, id := range ids {
+		keys[i] = id.String()
+	}
+	return keys
+}

@@ -57,6 +57,12 @@ var (
 	AnchorRecord = declare("anchor", NotCopied, NotRestored, NotExported, NotAudited, NotCached, GoesWithMessage)
 	// TopicRecord lists the threads that have a subject.
 	TopicRecord = declare("topic", NotCopied, NotRestored, NotExported, NotAudited, NotCached, GoesWithMessage)
+	// ThreadVectorRecord holds a [ThreadVector].
+	ThreadVectorRecord = declare("threadvector", CopyCustom, RestoreCustom, NotExported, NotAudited, NotCached, GoesWithMessage)
+	// VocabularyRecord holds a [WordGroup].
+	VocabularyRecord = declare("vocabulary", CopyCustom, RestoreCustom, NotExported, NotAudited, Cached, GoesWithMessage)
+	// DerivationRecord holds a [Derivation].
+	DerivationRecord = declare("derivation", CopyCustom, RestoreCustom, NotExported, NotAudited, NotCached, HoldsNoText)
 
 	// RejectRecord holds a [Reject].
 	RejectRecord = declare("reject", CopyEachRound, RestoreIfChosen, NotExported, AuditAsReject, NotCached, ErasedByPlan)

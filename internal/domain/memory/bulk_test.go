@@ -8,7 +8,6 @@ import (
 
 	"github.com/skein/skein/internal/base/usererr"
 	"github.com/skein/skein/internal/domain/memory"
-	"github.com/skein/skein/internal/embed/backlog"
 	"github.com/skein/skein/internal/query/lookup"
 	"github.com/skein/skein/internal/testkit/embeddertest"
 	"github.com/skein/skein/internal/testkit/graphtest"
@@ -79,7 +78,7 @@ func TestABulkWriteLeavesItsVectorsToTheBacklog(t *testing.T) {
 		if err != nil || len(found.Memories) != 0 || found.Pending != 251 {
 			t.Errorf("before the backlog is done, recall gives %+v, %v", found, err)
 		}
-		embedded, err := backlog.Worker{Model: e}.Drain(t.Context(), f.c, func(int) {})
+		embedded, err := embeddertest.EmbedChunks(t.Context(), f.c, e)
 		if embedded != 251 || err != nil {
 			t.Errorf("the backlog had %d chunks, with the error %v", embedded, err)
 		}

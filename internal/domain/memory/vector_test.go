@@ -53,7 +53,7 @@ func TestWordsServeWhileTheModelChanges(t *testing.T) {
 	f.must(backlog.Reset(t.Context(), f.c, other))
 	expect("after the reset", "cat", 1, 1)
 	for _, want := range []int{1, 0} {
-		if n, err := (backlog.Worker{Model: other}).Drain(t.Context(), f.c, func(int) {}); n != want || err != nil {
+		if n, err := embeddertest.EmbedChunks(t.Context(), f.c, other); n != want || err != nil {
 			t.Fatalf("catching up embeds %d, with the error %v; want %d", n, err, want)
 		}
 	}

@@ -7,20 +7,12 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"time"
 
 	"github.com/skein/skein/internal/base/model"
 	"github.com/skein/skein/internal/embed/embedder"
 	"github.com/skein/skein/internal/store"
 	"github.com/skein/skein/internal/store/lease"
 	"github.com/skein/skein/internal/text/index"
-)
-
-const (
-	// batchChunks is a few seconds of work: the most that an interruption wastes.
-	batchChunks = 128
-	// othersPause is how long Drain waits when other processes have reserved all that is left.
-	othersPause = 250 * time.Millisecond
 )
 
 // A Worker embeds with one model, from one goroutine.
@@ -31,31 +23,6 @@ type Worker struct {
 	// OnRefused, if set, is told how many chunks of a step the model's server refused.
 	// Those leave the backlog too, and their messages and memories are listed as rejects.
 	OnRefused func(chunks int)
-}
-
-// Drain returns when the backlog is empty, with the number of chunks that this worker
-// embedded. It calls progress with that number after each commit.
-func (w Worker) Drain(ctx context.Context, c store.Collection, progress func(done int)) (done int, _ error) {
-	for {
-		n, err := w.Step(ctx, c, batchChunks)
-		if err != nil {
-			return done, err
-		}
-		if n > 0 {
-			done += n
-			progress(done)
-			continue
-		}
-		left, err := c.Backlog(ctx, 1)
-		if err != nil || len(left) == 0 {
-			return done, err
-		}
-		select {
-		case <-ctx.Done():
-			return done, ctx.Err()
-		case <-time.After(othersPause):
-		}
-	}
 }
 
 // Step embeds up to most chunks from the front of the backlog, and returns their

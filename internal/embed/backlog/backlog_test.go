@@ -40,7 +40,7 @@ func (w watched) Embed(ctx context.Context, texts []string) ([][]float32, error)
 
 func drain(t *testing.T, c graphtest.Collection, e embedder.Embedder) int {
 	t.Helper()
-	n, err := backlog.Worker{Model: e}.Drain(t.Context(), c, func(int) {})
+	n, err := embeddertest.EmbedChunks(t.Context(), c, e)
 	if err != nil || c.Now().Pending != 0 {
 		t.Fatalf("Drain = %d, %v, with %d pending", n, err, c.Now().Pending)
 	}
@@ -93,7 +93,7 @@ func TestAnotherModelNeedsAReset(t *testing.T) {
 		c.Add(graphtest.Mail("b", "second"))
 
 		other := watched{Embedder: embeddertest.Default(t), name: "new"}
-		if n, err := (backlog.Worker{Model: other}).Drain(t.Context(), c, func(int) {}); err == nil ||
+		if n, err := embeddertest.EmbedChunks(t.Context(), c, other); err == nil ||
 			!strings.Contains(err.Error(), "--reset") || c.Now().Pending != 1 {
 			t.Fatalf("Drain with another model = %d, %v", n, err)
 		}

@@ -4,6 +4,7 @@ package embedder
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 )
@@ -23,6 +24,21 @@ type Embedder interface {
 	// [Patience], unless ctx is from [Required].
 	EmbedQuestion(ctx context.Context, question string) ([]float32, error)
 }
+
+// A WordEmbedder is a model that is cheap enough to ask for each word of a collection and of a
+// question. Only one that runs in this process is.
+type WordEmbedder interface {
+	// EmbedWords is like Embed, for vectors that are compared with each other.
+	EmbedWords(ctx context.Context, words []string) ([][]float32, error)
+	// Knows reports whether a word is in the model's own dictionary, and so is no typo.
+	Knows(word string) bool
+}
+
+// An Opener returns a model, which it may have to load or download first.
+type Opener = func(context.Context) (Embedder, error)
+
+// ErrNotDownloaded is an [Opener]'s error for a model that it fetches only if the context is from [Required].
+var ErrNotDownloaded = errors.New("the model is not downloaded yet")
 
 // Patience is how long to wait for an embedding server if the caller can do without the vector.
 const Patience = 3 * time.Second

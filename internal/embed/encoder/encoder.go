@@ -92,3 +92,9 @@ func (e *Encoder) Encode(text string) ([]float32, error) {
 	}
 	return p.state.meanRow(), nil
 }
+
+// IsOneToken reports whether the model reads a word whole, and not in pieces.
+func (e *Encoder) IsOneToken(word string) bool {
+	const ends = 2 // One token opens each text, and one closes it.
+	return len(e.tokenizer.tokenize(nil, word)) == ends+1
+}

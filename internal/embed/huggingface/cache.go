@@ -14,7 +14,11 @@ import (
 	"github.com/gofrs/flock"
 )
 
-const lockPoll = 50 * time.Millisecond
+const (
+	lockPoll = 50 * time.Millisecond
+	// failedSuffix names the file beside a model's folder that is written when its download fails.
+	failedSuffix = ".failed"
+)
 
 var idPattern = regexp.MustCompile(`^\w[\w.-]*/\w[\w.-]*$`)
 
@@ -72,9 +76,31 @@ func Fetch(ctx context.Context, m Model, progress func(done, total int64)) (stri
 		return dir, nil
 	}
 	if err := m.install(ctx, dir, progress); err != nil {
+		if ctx.Err() == nil {
+			_ = os.WriteFile(dir+failedSuffix, []byte(time.Now().String()), 0o644) // Without the note, others only try sooner.
+		}
 		return "", err
 	}
 	return dir, nil
+}
+
+// LastFailure returns when a download of m last failed, or the zero time.
+func LastFailure(m Model) time.Time {
+	dir, err := CachePath("models", m.ID, m.Revision)
+	if err != nil {
+		return time.Time{}
+	}
+	info, err := os.Stat(dir + failedSuffix)
+	if err != nil {
+		return time.Time{}
+	}
+	return info.ModTime()
+}
+
+// IsCached reports whether [Fetch] would return at once.
+func IsCached(m Model) bool {
+	dir, err := CachePath("models", m.ID, m.Revision)
+	return err == nil && exists(dir)
 }
 
 // install fills a folder beside dir, and renames it. The caller holds the lock.

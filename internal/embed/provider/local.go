@@ -72,6 +72,12 @@ func (l *local) EmbedQuestion(ctx context.Context, question string) ([]float32, 
 	return only(l.embed(ctx, l.prefixes.question, []string{question}))
 }
 
+func (l *local) EmbedWords(ctx context.Context, words []string) ([][]float32, error) {
+	return l.embed(ctx, l.prefixes.question, words)
+}
+
+func (l *local) Knows(word string) bool { return l.encoder.IsOneToken(word) }
+
 func (l *local) embed(ctx context.Context, prefix string, texts []string) ([][]float32, error) {
 	vectors := make([][]float32, len(texts))
 	group, running := errgroup.WithContext(ctx)

@@ -1,6 +1,7 @@
 package provider
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -16,25 +17,41 @@ import (
 )
 
 const (
-	defaultModel    = "sentence-transformers/all-MiniLM-L6-v2"
-	defaultRevision = "1110a243fdf4706b3f48f1d95db1a4f5529b4d41"
+	defaultModel       = "sentence-transformers/all-MiniLM-L6-v2"
+	defaultThreadModel = "sentence-transformers/all-mpnet-base-v2"
 	// folderName names any model from a folder, so that moving it changes nothing.
 	folderName = "folder"
 )
 
-// defaultSums has the SHA-256 of every file that the encoder reads.
-var defaultSums = map[string]string{
-	encoder.ConfigFile:    "953f9c0d463486b10a6871cc2fd59f223b2c70184f49815e7efbcab5d8908b41",
-	encoder.TokenizerFile: "be50c3628f2bf5bb5e3a7f17b1f74611b2561a3a27eeab05e5aa30f411572037",
-	encoder.WeightsFile:   "53aa51172d142c89d9012cce15ae4d6cc0ca6895895114379cacb4fab128d9db",
-	encoder.ModulesFile:   "84e40c8e006c9b1d6c122e02cba9b02458120b5fb0c87b746c41e0207cf642cf",
-	encoder.PoolingFile:   "4be450dde3b0273bb9787637cfbd28fe04a7ba6ab9d36ac48e92b11e350ffc23",
-	encoder.SentenceFile:  "fc1993fde0a95c24ec6c022539d41cf6e2f7c9721e5415d6fb6897472a9cd4b7",
+// A pin is a revision of a model, with the SHA-256 of every file that the encoder reads.
+type pin struct {
+	revision string
+	sums     map[string]string
+}
+
+// pins has those of the models that Skein fetches unasked.
+var pins = map[string]pin{
+	defaultModel: {"1110a243fdf4706b3f48f1d95db1a4f5529b4d41", map[string]string{
+		encoder.ConfigFile:    "953f9c0d463486b10a6871cc2fd59f223b2c70184f49815e7efbcab5d8908b41",
+		encoder.TokenizerFile: "be50c3628f2bf5bb5e3a7f17b1f74611b2561a3a27eeab05e5aa30f411572037",
+		encoder.WeightsFile:   "53aa51172d142c89d9012cce15ae4d6cc0ca6895895114379cacb4fab128d9db",
+		encoder.ModulesFile:   "84e40c8e006c9b1d6c122e02cba9b02458120b5fb0c87b746c41e0207cf642cf",
+		encoder.PoolingFile:   "4be450dde3b0273bb9787637cfbd28fe04a7ba6ab9d36ac48e92b11e350ffc23",
+		encoder.SentenceFile:  "fc1993fde0a95c24ec6c022539d41cf6e2f7c9721e5415d6fb6897472a9cd4b7",
+	}},
+	defaultThreadModel: {"e8c3b32edf5434bc2275fc9bab85f82640a19130", map[string]string{
+		encoder.ConfigFile:    "d46a3e04ded82bba22528424480697d394eeda6a27484e08c5bb2bdf5906cfa0",
+		encoder.TokenizerFile: "b8be2c30ba5dd723a6d5ee26d013da103d5408d92ddcb23747622f9e48f1d842",
+		encoder.WeightsFile:   "78c0197b6159d92658e319bc1d72e4c73a9a03dd03815e70e555c5ef05615658",
+		encoder.ModulesFile:   "84e40c8e006c9b1d6c122e02cba9b02458120b5fb0c87b746c41e0207cf642cf",
+		encoder.PoolingFile:   "a37f83ada23e7887be6b88f4998927dbeac0038af301553c7cd5461413bf1a56",
+		encoder.SentenceFile:  "cabfacded9272091a06ff595a46ef027a76ddf4ac9e77d0fcf11c605748f1667",
+	}},
 }
 
 // locate returns the name and the folder of a model, and downloads it if necessary.
 func locate(ctx context.Context, opts Options) (name, dir string, err error) {
-	if info, err := os.Stat(opts.Model); err == nil && info.IsDir() {
+	if isFolder(opts.Model) {
 		return folderName, opts.Model, nil
 	}
 	if !huggingface.IsID(opts.Model) {
@@ -44,20 +61,20 @@ func locate(ctx context.Context, opts Options) (name, dir string, err error) {
 	return opts.Model, dir, err
 }
 
+func isFolder(model string) bool {
+	info, err := os.Stat(model)
+	return err == nil && info.IsDir()
+}
+
 func hubModel(id string) huggingface.Model {
-	revision := "main"
-	var sums map[string]string
-	if id == defaultModel {
-		revision = defaultRevision
-		sums = defaultSums
-	}
+	sums := pins[id].sums
 	required := func(name string) huggingface.File { return huggingface.File{Name: name, SHA256: sums[name]} }
 	optional := func(name string) huggingface.File {
 		return huggingface.File{Name: name, SHA256: sums[name], Optional: sums == nil}
 	}
 	return huggingface.Model{
 		ID:       id,
-		Revision: revision,
+		Revision: cmp.Or(pins[id].revision, "main"),
 		Settings: []huggingface.File{
 			required(encoder.ConfigFile), required(encoder.TokenizerFile),
 			optional(encoder.ModulesFile), optional(encoder.PoolingFile), optional(encoder.SentenceFile),
@@ -77,7 +94,7 @@ func checkSettings(dir string) error {
 // checksums returns the SHA-256 of each file in dir that shapes the vectors.
 func checksums(dir string) (map[string]string, error) {
 	sums := make(map[string]string)
-	for file := range defaultSums {
+	for file := range pins[defaultModel].sums {
 		sum, err := huggingface.Checksum(filepath.Join(dir, file))
 		if errors.Is(err, fs.ErrNotExist) {
 			continue
@@ -101,8 +118,10 @@ func identify(name string, sums map[string]string, p prefixes) string {
 		fmt.Fprintln(digest)
 	}
 	fmt.Fprint(digest, p.question+p.passage)
-	if maps.Equal(sums, defaultSums) {
-		name = defaultModel
+	for id, pinned := range pins {
+		if maps.Equal(sums, pinned.sums) {
+			name = id
+		}
 	}
 	return fmt.Sprintf("%s@%.6x", name, digest.Sum(nil))
 }

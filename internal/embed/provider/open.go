@@ -16,6 +16,8 @@ type Options struct {
 	// Model is a hub id or a folder or, with URL, the server's name for a model.
 	// Empty means the default.
 	Model string
+	// ThreadModel is the same for the vectors of whole threads. See [Options.ForThreads].
+	ThreadModel string
 	// URL is the base of an OpenAI-compatible API. Empty means in process.
 	URL string
 	// APIKey is sent to URL as a bearer token.

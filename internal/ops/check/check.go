@@ -4,6 +4,7 @@
 //   - Reply edges and threads are exactly those that the claims give.
 //   - Each thread's summary, and each anchor, agrees with the messages.
 //   - The index of memories has the statuses and entries that their records give.
+//   - The vectors of threads and words have nothing of a message that is gone.
 //   - The back end's own layout is whole.
 package check
 
@@ -66,7 +67,11 @@ func inspect(ctx context.Context, c store.Collection, progress func(done int)) (
 	if err != nil {
 		return nil, err
 	}
-	k.faults = append(k.faults, ofMemories...)
+	ofVectors, err := verifyDerived(ctx, c)
+	if err != nil {
+		return nil, err
+	}
+	k.faults = slices.Concat(k.faults, ofMemories, ofVectors)
 	slices.Sort(k.faults)
 	return slices.Compact(k.faults), nil
 }

@@ -57,6 +57,8 @@ type Embedding struct {
 	Model string            `toml:"model"`
 	URL   string            `toml:"url"`
 	Key   sourcetype.Secret `toml:"api_key"`
+	// ThreadModel makes the vectors of whole threads.
+	ThreadModel string `toml:"thread_model"`
 	// These go before each question and each stored text, for a model that was trained so.
 	QuestionPrefix string `toml:"question_prefix"`
 	PassagePrefix  string `toml:"passage_prefix"`
@@ -65,7 +67,8 @@ type Embedding struct {
 // Options returns those with which to open the model. key is the value of e's Key.
 func (e Embedding) Options(key string, progress func(done, total int64)) provider.Options {
 	return provider.Options{
-		Model: e.Model, URL: e.URL, APIKey: key, QuestionPrefix: e.QuestionPrefix, PassagePrefix: e.PassagePrefix, Progress: progress,
+		Model: e.Model, ThreadModel: e.ThreadModel, URL: e.URL, APIKey: key,
+		QuestionPrefix: e.QuestionPrefix, PassagePrefix: e.PassagePrefix, Progress: progress,
 	}
 }
 
@@ -86,6 +89,7 @@ func Load(path string) (*Config, error) {
 	c.Collection = cmp.Or(os.Getenv("SKEIN_COLLECTION"), c.Collection, "default")
 	c.Listen = cmp.Or(os.Getenv("SKEIN_LISTEN"), c.Listen, DefaultListen)
 	c.Embedding.Model = cmp.Or(os.Getenv("SKEIN_EMBEDDING_MODEL"), c.Embedding.Model)
+	c.Embedding.ThreadModel = cmp.Or(os.Getenv("SKEIN_EMBEDDING_THREAD_MODEL"), c.Embedding.ThreadModel)
 	c.Embedding.URL = cmp.Or(os.Getenv("SKEIN_EMBEDDING_URL"), c.Embedding.URL)
 	return &c, nil
 }

@@ -29,11 +29,40 @@ func checkModel(ctx context.Context, settings config.Embedding, handle *store.Ha
 		}
 		return outcome{found: fmt.Sprintf("%s, with %d values", current.Model, current.Dimensions)}
 	})
-	if handle == nil || current.Model == "" {
+	if current.Model == "" {
 		return findings
 	}
-	vectors := run(ctx, Finding{Check: "vectors"}, func(ctx context.Context) outcome { return checkVectors(ctx, handle, current) })
+	ofThreads := current.Model
+	if _, isAnother := settings.Options("", nil).ForThreads(); isAnother {
+		findings = append(findings, run(ctx, Finding{Check: "thread model"}, func(ctx context.Context) (found outcome) {
+			ofThreads, found = tryThreadModel(ctx, settings)
+			return found
+		})...)
+	}
+	if handle == nil {
+		return findings
+	}
+	vectors := run(ctx, Finding{Check: "vectors"}, func(ctx context.Context) outcome {
+		return checkVectors(ctx, handle, current, ofThreads)
+	})
 	return append(findings, vectors...)
+}
+
+// tryThreadModel returns the model's name, if it opens. Searches work without it, so a fault is only a warning.
+func tryThreadModel(ctx context.Context, settings config.Embedding) (name string, _ outcome) {
+	key, err := settings.APIKey()
+	if err != nil {
+		return "", outcome{err: err}
+	}
+	options, _ := settings.Options(key, nil).ForThreads()
+	if options.NeedsDownload() {
+		return "", outcome{found: options.Model + " is not fetched yet; `skein embed` or the daemon fetches it once there is mail"}
+	}
+	e, err := provider.Open(ctx, options)
+	if err != nil {
+		return "", outcome{warnings: []string{err.Error()}}
+	}
+	return e.Model(), outcome{found: e.Model()}
 }
 
 // tryModel embeds one word. If the model must be downloaded first, it stops
@@ -58,23 +87,27 @@ func tryModel(ctx context.Context, settings config.Embedding) (none model.Embedd
 }
 
 // checkVectors looks at every collection, since a daemon has one model for them all.
-func checkVectors(ctx context.Context, handle *store.Handle, current model.Embedding) outcome {
+func checkVectors(ctx context.Context, handle *store.Handle, current model.Embedding, threadModel string) outcome {
 	names, err := handle.Collections(ctx)
 	if err != nil {
 		return outcome{err: err}
 	}
 	var (
 		mismatches []error
+		warnings   []string
 		pending    int
 	)
 	for _, name := range names {
-		state, err := stateOf(ctx, handle, name)
+		state, ofThreads, err := stateOf(ctx, handle, name)
 		if err != nil {
 			return outcome{err: err}
 		}
 		pending += state.Pending
 		if err := compare(state.Embedding, current); err != nil {
 			mismatches = append(mismatches, fmt.Errorf("%s: %w", name, err))
+		} else if threadModel != "" && ofThreads.Model != "" && ofThreads.Model != threadModel {
+			const warning = "%s: its threads' vectors are from the model %s; go back to that thread_model, or run `skein embed --reset`"
+			warnings = append(warnings, fmt.Sprintf(warning, name, ofThreads.Model))
 		}
 	}
 	if len(mismatches) > 1 {
@@ -82,15 +115,21 @@ func checkVectors(ctx context.Context, handle *store.Handle, current model.Embed
 	} else {
 		err = errors.Join(mismatches...)
 	}
-	return outcome{found: fmt.Sprintf("none is from another model; chunks still to embed: %d", pending), err: err}
+	found := fmt.Sprintf("none is from another model; chunks still to embed: %d", pending)
+	return outcome{found: found, warnings: warnings, err: err}
 }
 
-func stateOf(ctx context.Context, handle *store.Handle, name string) (store.State, error) {
+func stateOf(ctx context.Context, handle *store.Handle, name string) (state store.State, ofThreads model.Derivation, _ error) {
 	c, err := handle.Collection(name)
 	if err != nil {
-		return store.State{}, err
+		return state, ofThreads, err
 	}
-	return c.State(ctx)
+	state, err = c.State(ctx)
+	if err != nil {
+		return state, ofThreads, err
+	}
+	ofThreads, err = store.Get[model.Derivation](ctx, c, model.DerivationRecord, model.OfThreads)
+	return state, ofThreads, err
 }
 
 func compare(have, current model.Embedding) error {

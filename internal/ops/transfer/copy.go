@@ -157,7 +157,7 @@ func (c *copier) compareAll(ctx context.Context) error {
 	c.reached = start.seq
 	return inOrder(ctx, c.copyLog, c.copyEarlyKinds,
 		func(ctx context.Context) error { return c.takeModel(ctx, true) },
-		c.dropStrays, c.copyMessages,
+		c.dropStrays, c.copyMessages, c.copyDerived,
 		func(ctx context.Context) error {
 			return c.copyKinds(ctx, append(model.CopyWithMessage.Kinds(), model.SightingRecord)...)
 		},

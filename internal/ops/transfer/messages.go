@@ -7,6 +7,7 @@ import (
 
 	"github.com/skein/skein/internal/base/model"
 	"github.com/skein/skein/internal/domain/threading"
+	"github.com/skein/skein/internal/embed/catchup"
 	"github.com/skein/skein/internal/store"
 	"github.com/skein/skein/internal/text/index"
 )
@@ -85,6 +86,14 @@ func (p *pair) takeModel(ctx context.Context, replace bool) error {
 		}
 		return &model.Changeset{Embedding: &theirs.Embedding}, nil
 	})
+}
+
+// copyDerived gives the target the vectors of words and threads, once it has the messages.
+func (p *pair) copyDerived(ctx context.Context) error {
+	if p.to.dryRun {
+		return nil
+	}
+	return catchup.Copy(ctx, p.from, p.to)
 }
 
 // copyVectors gives the target the vectors that it lacks for some of the source's messages.

@@ -73,7 +73,7 @@ func (r *restoration) restore(ctx context.Context) error {
 		func(ctx context.Context) error { return r.readHistory(ctx, r.to) }, // Most of the log is thus read without the lock.
 		r.restoreKinds(model.RestoreFirst),
 		func(ctx context.Context) error { return r.takeModel(ctx, false) },
-		r.noteSources, r.restoreMessages, r.restoreHeld, r.restoreMemories, r.restoreLinks, r.carryFollowers,
+		r.noteSources, r.restoreMessages, r.copyDerived, r.restoreHeld, r.restoreMemories, r.restoreLinks, r.carryFollowers,
 		r.restoreKinds(model.RestoreIfAbsent, model.RestoreIfChosen, model.RestoreLast))
 	if err != nil || r.to.dryRun {
 		return err

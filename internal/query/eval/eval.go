@@ -27,6 +27,8 @@ type Report struct {
 	Outcomes []Outcome `json:"outcomes"`
 	// PendingEmbeddings counts the chunks that could be found only by their words.
 	PendingEmbeddings int `json:"pending_embeddings,omitempty"`
+	// PendingThreads is the most threads that one search ranked without their own vectors.
+	PendingThreads int `json:"pending_threads,omitempty"`
 }
 
 // Figures sum up some questions.
@@ -110,6 +112,7 @@ func (r *Report) ask(ctx context.Context, s *search.Searcher, q search.Query, qu
 		return fmt.Errorf("search by meaning: %w", errors.Join(threads.ModelFault, messages.ModelFault))
 	}
 	r.PendingEmbeddings = messages.PendingEmbeddings
+	r.PendingThreads = max(r.PendingThreads, messages.PendingThreads)
 	r.Outcomes = append(r.Outcomes, Outcome{
 		Question: question.Question,
 		Kind:     question.Kind,

@@ -25,6 +25,7 @@ func Across(ctx context.Context, searchers []*Searcher, q Query) (*Answer, error
 	if err != nil {
 		return nil, err
 	}
+	req.searchers = searchers
 	answer, err := answerPage(ctx, searchers, req)
 	if err != nil {
 		return nil, err

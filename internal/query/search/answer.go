@@ -27,6 +27,8 @@ type Answer struct {
 	Weak bool `json:"weak,omitempty"`
 	// PendingEmbeddings counts the chunks that have no vector yet, and so can be found only by their words.
 	PendingEmbeddings int `json:"pending_embeddings,omitempty"`
+	// PendingThreads counts those of the threads in question that were ranked without their own vector.
+	PendingThreads int `json:"pending_threads,omitempty"`
 	// WordsOnly says that the embedding model failed, so that nothing was found by meaning.
 	WordsOnly bool `json:"words_only,omitempty"`
 	// ModelFault is that failure. It may name the server, so only the operator may see it.

@@ -2,20 +2,19 @@ package search
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"maps"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/skein/skein/internal/base/model"
-	"github.com/skein/skein/internal/embed/backlog"
-	"github.com/skein/skein/internal/embed/embedder"
 	"github.com/skein/skein/internal/store"
 )
 
 // minCandidates is the smallest number of candidates that a search asks each index for.
 const minCandidates = 100
+
+// chunksPerMessage is how many more chunks are asked for, since several may be of one message.
+const chunksPerMessage = 2
 
 // candidates are the messages that the store's indexes have proposed.
 type candidates struct {
@@ -65,7 +64,8 @@ func (r *run) findCandidates(ctx context.Context) (candidates, error) {
 		if err != nil || r.vector == nil || r.hasFewPassing() {
 			return err
 		}
-		byMeaning, err = r.collection.Match(ctx, store.MatchQuery{Vector: r.vector, Filter: r.required.Filter, Limit: limit})
+		query := store.MatchQuery{Vector: r.vector, Filter: r.required.Filter, Limit: chunksPerMessage * limit}
+		byMeaning, err = r.collection.Match(ctx, query)
 		return err
 	})
 	if err := lookups.Wait(); err != nil {
@@ -78,7 +78,7 @@ func (r *run) findCandidates(ctx context.Context) (candidates, error) {
 		}
 		return collectCandidates(len(all), all), nil
 	}
-	chosen := collectCandidates(limit/3, append(byWords, byMeaning)...)
+	chosen := collectCandidates(limit/2, append(byWords, byMeaning)...)
 	chosen.moreByWords = len(byWords) > 0 && len(byWords[0]) == limit
 	return chosen, nil
 }
@@ -140,58 +140,4 @@ func (r *run) matchWords(ctx context.Context, limit int) ([][]store.Match, error
 func (r *run) namesPeriod() bool {
 	f := r.required.Filter
 	return r.asked.period != (period{}) && f.After.IsZero() && f.Before.IsZero()
-}
-
-// embedQuestion sets r's vector if the search compares meaning, or else its modelFault if it can go on by words.
-func (r *run) embedQuestion(ctx context.Context) error {
-	if r.Mode == Keyword || r.state.Embedding.Model == "" {
-		return nil
-	}
-	err := r.embed(ctx)
-	// Vectors of another model are a mistake in the settings, which the user must hear of.
-	_, mismatch := errors.AsType[*backlog.MismatchError](err)
-	if err != nil && r.Mode != Semantic && !mismatch && ctx.Err() == nil {
-		r.modelFault = err
-		return nil
-	}
-	return err
-}
-
-// embed sets r's vector, and checks that it can be compared with the collection's vectors.
-func (r *run) embed(ctx context.Context) error {
-	if r.Mode == Semantic {
-		ctx = embedder.Required(ctx)
-	}
-	e, err := r.embedder(ctx)
-	if err != nil {
-		return fmt.Errorf("%w (a keyword search needs no model)", err)
-	}
-	if err := backlog.CheckModel(r.state.Embedding, e.Model()); err != nil {
-		return err
-	}
-	if r.questionVector == nil {
-		r.questionVector, err = e.EmbedQuestion(ctx, r.asked.text)
-		if err != nil {
-			return err
-		}
-		if r.OnEmbedded != nil {
-			r.OnEmbedded(r.questionVector)
-		}
-	}
-	if err := (model.Vector{Values: r.questionVector}).Check(r.state.Embedding); err != nil {
-		return err
-	}
-	r.vector = r.questionVector
-	return nil
-}
-
-// awaitsNewVectors reports whether a hybrid search must ignore the stored vectors, because
-// they are another model's and this process is going to replace them.
-func (r *run) awaitsNewVectors(ctx context.Context) bool {
-	if !r.ModelWillTakeOver || r.Mode != Hybrid || r.state.Embedding.Model == "" {
-		return false
-	}
-	e, err := r.embedder(ctx)
-	// If the model does not open, the search itself reports that.
-	return err == nil && e.Model() != r.state.Embedding.Model
 }

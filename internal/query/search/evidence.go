@@ -7,6 +7,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/skein/skein/internal/base/model"
+	"github.com/skein/skein/internal/embed/calibration"
 	"github.com/skein/skein/internal/store"
 )
 
@@ -14,6 +15,7 @@ import (
 const threadContext = 40
 
 // gatherEvidence reads the evidence of the candidates and their threads, and returns it in the order of [byDate].
+// Its cosines are on the scale of package calibration.
 // A thread's other messages tell what it is about even if they lack the required words, so they are read too.
 func (r *run) gatherEvidence(ctx context.Context, c candidates) ([]store.Evidence, error) {
 	filter := r.required.Filter
@@ -44,6 +46,11 @@ func (r *run) gatherEvidence(ctx context.Context, c candidates) ([]store.Evidenc
 		return nil, err
 	}
 	all := slices.Concat(found[:]...)
+	for i, e := range all {
+		if e.Embedded {
+			all[i].Cosine = calibration.Scale(r.derivations.chunks.Range, e.Cosine)
+		}
+	}
 	slices.SortFunc(all, byDate)
 	return slices.CompactFunc(all, func(a, b store.Evidence) bool { return a.Message == b.Message }), nil
 }

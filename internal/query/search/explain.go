@@ -1,9 +1,11 @@
 package search
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/skein/skein/internal/query/match"
@@ -22,6 +24,7 @@ func (a *Answer) describe(ctx context.Context, runs []*run, page []group) (err e
 	for _, r := range runs {
 		if req.isRanked() && req.Mode != Keyword {
 			a.PendingEmbeddings += r.state.Pending
+			a.PendingThreads += r.pendingThreads
 		}
 		if r.modelFault != nil {
 			a.WordsOnly = true
@@ -34,8 +37,9 @@ func (a *Answer) describe(ctx context.Context, runs []*run, page []group) (err e
 		}
 		return err
 	}
-	a.Weak = req.from.relaxed || page[0].listedAt == nil && !slices.ContainsFunc(runs, (*run).hasGoodMatch)
-	a.Explanation = req.surprise()
+	hasGoodMatch := page[0].listedAt != nil || slices.ContainsFunc(runs, (*run).hasGoodMatch)
+	a.Weak = !hasGoodMatch || req.from.relaxed || page[0].run.hasGuessed
+	a.Explanation = cmp.Or(req.surprise(), page[0].run.corrections())
 	if req.isRanked() && runs[0].namesPeriod() {
 		return a.checkPeriod(ctx, runs)
 	}
@@ -63,6 +67,17 @@ func (r *request) surprise() string {
 		}
 	}
 	return ""
+}
+
+// corrections says which words were taken for typos.
+func (r *run) corrections() string {
+	var said []string
+	for _, t := range r.terms {
+		if t.corrected != "" {
+			said = append(said, fmt.Sprintf("no message has %q, so it was read as %q", t.word, t.corrected))
+		}
+	}
+	return strings.Join(said, "; ")
 }
 
 // checkPeriod says so if there is no mail in the period that the question names.

@@ -141,13 +141,13 @@ func (r *run) basis(m *model.Message, s *scored, isListed bool) Basis {
 		return FiltersAlone
 	case isListed, hasRequiredText && !hasLooseWords:
 		return AllWords
-	case coverage(s.Profile, r.terms) == 1 && !r.from.relaxed && r.loose.Confirms(m): // It has "read-only" as a phrase.
+	case r.corrections() == "" && coverage(s.Profile, r.terms) == 1 && !r.from.relaxed && r.loose.Confirms(m): // It has "read-only" as a phrase.
 		return AllWords
 	case hasRequiredText, coverage(s.Profile, r.terms) > 0:
 		return SomeWords
 	case !s.Embedded && slices.ContainsFunc(r.terms, func(t term) bool { return t.use(s.Profile).Has(index.InDate) }):
 		return DateAlone
-	case s.Kind == model.Chat && s.words > 0:
+	case s.hasNearbyWords:
 		return NearbyWords
 	}
 	return MeaningAlone

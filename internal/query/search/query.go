@@ -67,7 +67,7 @@ type Query struct {
 	// Except is a message to leave out of the results.
 	Except model.ID
 
-	// OnEmbedded, if set, gets the question's vector as soon as there is one, and must not block.
+	// OnEmbedded, if set, gets the vector of the whole question as soon as there is one, and must not block.
 	// It is called once at most.
 	OnEmbedded func(vector []float32)
 }

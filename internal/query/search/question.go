@@ -12,12 +12,17 @@ import (
 
 // A question is a query's text without its operators, read as English.
 type question struct {
-	// text is what gets embedded, and topic is what gets looked up in the full-text index.
-	text, topic string
+	// text is the question without a time such as "last week". topic is the part of it that
+	// gets looked up in the full-text index, and meant is the part that gets embedded.
+	text, topic, meant string
+	// names are the terms that name senders.
+	names []string
 	// period is the time that the question names, if any.
 	period period
 	// wantsLatest is true if it asks for the last that was said on its topic.
 	wantsLatest bool
+	// wantsAnswer is true if it asks something that a message may answer, and does not describe a message.
+	wantsAnswer bool
 }
 
 // saying matches the verb in "what did Ada say", which is not a word that the answer will have.
@@ -31,6 +36,12 @@ var askingForLatest = regexp.MustCompile(`(?i)` + strings.Join([]string{
 	`(\bwhen did (?:\S+ ){1,4}?)last\b`,
 }, "|"))
 
+// asking matches a question, and askingForMail one that is about a conversation and not about its subject.
+var (
+	asking        = regexp.MustCompile(`(?i)^\s*(?:what|why|how|when|where|which|who)\b|[?？]\s*$`)
+	askingForMail = regexp.MustCompile(`(?i)\b(?:thread|discussion|conversation|asked|asking|someone|somebody)\b`)
+)
+
 // readQuestion takes the phrases that name a time or ask for the latest, and a verb of saying, out
 // of text. It keeps them if nothing else would be left to search for.
 func readQuestion(text string, now time.Time) question {
@@ -43,6 +54,8 @@ func readQuestion(text string, now time.Time) question {
 	} else if !analysis.HasTerms(rest) {
 		q.text = text
 	}
+	q.meant = q.text
+	q.wantsAnswer = asking.MatchString(text) && !askingForMail.MatchString(text)
 	return q
 }
 

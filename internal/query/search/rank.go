@@ -6,50 +6,26 @@ import (
 	"slices"
 
 	"github.com/skein/skein/internal/base/model"
+	"github.com/skein/skein/internal/embed/vocabulary"
 	"github.com/skein/skein/internal/query/match"
 	"github.com/skein/skein/internal/store"
 	"github.com/skein/skein/internal/text/index"
 )
 
-// wordShare is how much of a score comes from words. The rest comes from meaning. The value evens
-// out their ranges: a good match has a word score of about a third, and a cosine of about two thirds.
-const wordShare = 0.7
-
-// threadShare is how much of a mail's score comes from its thread. A question seldom uses
-// the words of the one reply that answers it, but the thread as a whole does.
-const threadShare = 2.0 / 3
-
-// threadSizeBonus, times the log of a thread's size, decides near ties for the longer thread,
-// which has more places for an answer.
-const threadSizeBonus = 0.005
-
 // namedBonus is added if a message is from the person that the question names, and again if it
 // is from the time that it names. It decides near ties, and does not outweigh a better match.
 const namedBonus = 0.05
-
-const (
-	// A courtesy is a reply of at most courtesyTerms terms, such as "Thanks, Ada". It matches only
-	// through its subject and its thread, so its score is lowered to let another message show the thread.
-	courtesyTerms = 4
-	courtesyShare = 0.7
-	// bulkShare lowers the score of newsletters, which mention everything.
-	bulkShare = 0.85
-)
-
-// A signal is one measure of a match, by words or by meaning, for a message and for its thread.
-type signal struct{ message, thread float64 }
-
-// blend returns the weighted mean of the two, in which the thread has the share ofThread.
-func (s signal) blend(ofThread float64) float64 { return (1-ofThread)*s.message + ofThread*s.thread }
 
 // A scored is a message with its score.
 type scored struct {
 	store.Evidence
 	score float64
-	// words is the score by words alone.
-	words float64
+	// strength says how well it answers, for [run.hasGoodMatch].
+	strength strength
 	// coverage is the share of the question's words that the message has.
 	coverage float64
+	// hasNearbyWords is true for a line of chat if the lines close to it have some.
+	hasNearbyWords bool
 	// fit says how it has the required phrases.
 	fit match.Fit
 	// around are the lines to show with a line of chat.
@@ -58,30 +34,45 @@ type scored struct {
 	correction model.ID
 }
 
+// A ranker scores the messages of one search. Its methods take messages as indexes into evidence.
+type ranker struct {
+	asked question
+	terms []term
+	// evidence is in the order of [byDate]. Sums of floats depend on their order, and both
+	// stores must give exactly the same scores.
+	evidence []store.Evidence
+	// comparer finds the words that are like the terms. It may be nil.
+	comparer *vocabulary.Comparer
+	// threadCosines has those of the threads with a vector of their own.
+	threadCosines map[model.ID]float64
+
+	weights weights
+	// threads has each thread's members. bags and cosines have one entry for each message.
+	threads [][]int
+	bags    []bag
+	cosines []float64
+	// usualMessage and usualThread are the lengths with which BM25 compares.
+	usualMessage, usualThread float64
+	// threadShift brings the threads' cosines to the level of the chunks'.
+	threadShift float64
+}
+
 // rank scores the messages that match, and returns them best first. A score combines words and
-// meaning, each for the message and for its thread.
-//
-// evidence must be in the order of [byDate]. Sums of floats depend on their order, and both
-// stores must give exactly the same scores.
-func rank(evidence []store.Evidence, chosen candidates, terms []term, named period) []*scored {
-	threads := map[model.ID][]int{}
-	for i, e := range evidence {
-		threads[e.Thread] = append(threads[e.Thread], i)
+// meaning, each for the message and for its thread or the lines around it.
+func (r *ranker) rank(chosen candidates) (ranked []*scored) {
+	if len(r.evidence) == 0 {
+		return nil
 	}
-	r := ranker{
-		evidence: evidence,
-		words:    wordSignal(evidence, threads, terms),
-		meaning:  meaningSignal(evidence, threads),
-		terms:    terms,
-		period:   named,
-	}
-	var ranked []*scored
-	for _, members := range threads {
-		if evidence[members[0]].Kind != model.Chat {
+	r.groupThreads()
+	r.weights = r.chooseWeights()
+	r.readWords()
+	r.readMeaning()
+	for _, members := range r.threads {
+		if r.evidence[members[0]].Kind != model.Chat {
 			ranked = append(ranked, r.scoreThread(members)...)
 			continue
 		}
-		for _, lines := range chosen.contiguous(evidence, members) {
+		for _, lines := range chosen.contiguous(r.evidence, members) {
 			ranked = append(ranked, r.scoreChat(lines)...)
 		}
 	}
@@ -91,60 +82,72 @@ func rank(evidence []store.Evidence, chosen candidates, terms []term, named peri
 	return ranked
 }
 
-// A ranker scores the messages of one search. Its methods take messages as indexes into evidence.
-type ranker struct {
-	evidence []store.Evidence
-	// words and meaning have one signal for each entry of evidence.
-	words, meaning []signal
-	terms          []term
-	period         period
-}
-
-// scoreThread scores the members of a thread of mail or documents.
-func (r *ranker) scoreThread(members []int) (matches []*scored) {
-	for at, i := range members {
-		e := r.evidence[i]
-		if r.words[i].message == 0 && !e.Embedded {
-			continue
+func (r *ranker) groupThreads() {
+	position := map[model.ID]int{}
+	for i, e := range r.evidence {
+		if _, isKnown := position[e.Thread]; !isKnown {
+			position[e.Thread] = len(r.threads)
+			r.threads = append(r.threads, nil)
 		}
-		s := r.score(i, threadShare)
-		s.score += threadSizeBonus * math.Log(float64(len(members)))
-		switch {
-		case len(members) > 1 && isCourtesy(e.Profile, r.terms):
-			s.score *= courtesyShare
-		case index.Profile(e.Profile).Is(index.Bulk):
-			s.score *= bulkShare
-		}
-		s.correction = findCorrection(r.evidence, members[at+1:])
-		matches = append(matches, s)
+		at := position[e.Thread]
+		r.threads[at] = append(r.threads[at], i)
 	}
-	return matches
 }
 
-// scoreChat scores some contiguous lines of a chat.
-func (r *ranker) scoreChat(lines []int) (matches []*scored) {
-	scoreWindows(r.evidence, lines, r.terms, r.words, r.meaning)
-	for at, i := range lines {
-		if r.words[i] == (signal{}) && !r.evidence[i].Embedded {
-			continue
+// readMeaning sets the cosines. Whatever has no vector yet gets a value that neither helps nor hurts
+// it: a message that of its thread's other messages, and a thread without any that of all messages.
+func (r *ranker) readMeaning() {
+	var all mean
+	for _, e := range r.evidence {
+		if e.Embedded {
+			all.add(e.Cosine)
 		}
-		s := r.score(i, windowShare)
-		s.around = neighbours(r.evidence, lines, at)
-		// A chat soon changes its subject, so a correction must follow closely.
-		later := lines[at+1:]
-		s.correction = findCorrection(r.evidence, later[:min(len(later), 2*windowLines)])
-		matches = append(matches, s)
 	}
-	return matches
+	r.cosines = make([]float64, len(r.evidence))
+	var shift mean
+	for _, members := range r.threads {
+		var known mean
+		for _, i := range members {
+			if r.evidence[i].Embedded {
+				known.add(r.evidence[i].Cosine)
+			}
+		}
+		for _, i := range members {
+			r.cosines[i] = cmp.Or(known, all).value()
+			if r.evidence[i].Embedded {
+				r.cosines[i] = r.evidence[i].Cosine
+			}
+		}
+		if cosine, hasVector := r.threadCosines[r.evidence[members[0]].Thread]; hasVector {
+			shift.add(r.cosines[r.nearest(members)] - cosine)
+		}
+	}
+	r.threadShift = shift.value()
 }
 
-// score returns the basic score of a message, of which the share ofThread comes from its thread or window.
-func (r *ranker) score(i int, ofThread float64) *scored {
+// nearest returns the member with the highest cosine.
+func (r *ranker) nearest(members []int) int {
+	return slices.MaxFunc(members, func(a, b int) int { return cmp.Compare(r.cosines[a], r.cosines[b]) })
+}
+
+// A mean is that of the values added so far, or 0.
+type mean struct{ sum, count float64 }
+
+func (m *mean) add(value float64) {
+	m.sum += value
+	m.count++
+}
+
+func (m mean) value() float64 { return m.sum / max(m.count, 1) }
+
+// newScored returns a message with the part of its score that mail and chat have in common.
+func (r *ranker) newScored(i int) *scored {
 	e := r.evidence[i]
-	words := r.words[i].blend(ofThread)
-	meaning := r.meaning[i].blend(ofThread)
-	s := &scored{Evidence: e, words: words, coverage: coverage(e.Profile, r.terms)}
-	s.score = wordShare*words + (1-wordShare)*meaning + r.bonus(e) + s.coverage*coverageBonus(len(r.terms))
+	s := &scored{Evidence: e, coverage: coverage(e.Profile, r.terms)}
+	s.score = s.coverage * coverageBonus(len(r.terms))
+	if r.asked.period.contains(e.Date) {
+		s.score += namedBonus
+	}
 	return s
 }
 
@@ -153,18 +156,14 @@ func (r *ranker) score(i int, ofThread float64) *scored {
 // longer the question, the less likely it is that the answer has its very words.
 func coverageBonus(terms int) float64 { return math.Pow(float64(max(terms, 1)), -3) }
 
-// bonus rewards a message for being from the named person or period. Each term that names
-// the sender earns half of namedBonus, so a first and a last name earn all of it.
-func (r *ranker) bonus(e store.Evidence) (bonus float64) {
+// senderNames counts the terms that name a message's sender.
+func (r *ranker) senderNames(p index.Profile) (n int) {
 	for _, t := range r.terms {
-		if t.namesSender(e.Profile) {
-			bonus = min(bonus+namedBonus/2, namedBonus)
+		if t.namesSender(p) {
+			n++
 		}
 	}
-	if r.period.contains(e.Date) {
-		bonus += namedBonus
-	}
-	return bonus
+	return n
 }
 
 // findCorrection returns the last of the later messages that says it is a correction. If there
@@ -182,58 +181,4 @@ func findCorrection(evidence []store.Evidence, later []int) model.ID {
 
 func byDate(a, b store.Evidence) int {
 	return cmp.Or(a.Date.Compare(b.Date), model.CompareIDs(a.Message, b.Message))
-}
-
-// isCourtesy reports whether a message has hardly any words of its own, and none of the question's.
-func isCourtesy(profile index.Profile, terms []term) bool {
-	return profile.Length()+profile.FileLength() <= courtesyTerms && !slices.ContainsFunc(terms, func(t term) bool {
-		use := t.use(profile)
-		return use.Own() > 0 && !use.Has(index.InSender)
-	})
-}
-
-// meaningSignal returns each message's cosine with the question, and its thread's. A thread's is
-// halfway between the mean of its messages and that of its first, which usually states the matter.
-func meaningSignal(evidence []store.Evidence, threads map[model.ID][]int) []signal {
-	cosines := func(members []int) (known []float64) {
-		for _, i := range members {
-			if evidence[i].Embedded {
-				known = append(known, evidence[i].Cosine)
-			}
-		}
-		return known
-	}
-	var all []float64
-	for _, e := range evidence {
-		if e.Embedded {
-			all = append(all, e.Cosine)
-		}
-	}
-	signals := make([]signal, len(evidence))
-	if len(all) == 0 {
-		return signals
-	}
-	typical := mean(all)
-	for _, members := range threads {
-		// A message that has no vector yet gets its thread's mean, and a thread without any gets the mean of all.
-		known := cosines(members)
-		if len(known) == 0 {
-			known = []float64{typical}
-		}
-		usual := mean(known)
-		for _, i := range members {
-			signals[i] = signal{usual, (known[0] + usual) / 2}
-			if evidence[i].Embedded {
-				signals[i].message = evidence[i].Cosine
-			}
-		}
-	}
-	return signals
-}
-
-func mean(values []float64) (sum float64) {
-	for _, v := range values {
-		sum += v
-	}
-	return sum / float64(len(values))
 }

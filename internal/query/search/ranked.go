@@ -5,6 +5,8 @@ import (
 	"context"
 	"slices"
 
+	"golang.org/x/sync/errgroup"
+
 	"github.com/skein/skein/internal/base/model"
 	"github.com/skein/skein/internal/query/match"
 	"github.com/skein/skein/internal/store"
@@ -51,21 +53,14 @@ func (r *run) rankCandidates(ctx context.Context) error {
 		r.state.Embedding = model.Embedding{}
 		r.state.Pending = max(r.state.Pending, r.state.Messages)
 	}
-	chosen, err := r.findCandidates(ctx)
+	scorer, chosen, err := r.newRanker(ctx)
 	if err != nil {
 		return err
 	}
-	evidence, err := r.gatherEvidence(ctx, chosen)
-	if err != nil {
-		return err
-	}
-	terms := r.terms
-	if r.Mode == Semantic {
-		terms = nil
-	}
-	ranked := rank(evidence, chosen, terms, r.asked.period)
+	terms := scorer.terms
+	ranked := scorer.rank(chosen)
 	if r.hasFewPassing() {
-		ranked = withUnscored(ranked, evidence)
+		ranked = withUnscored(ranked, scorer.evidence)
 	}
 	ranked = slices.DeleteFunc(ranked, func(s *scored) bool {
 		_, passes := r.passing[s.Message]
@@ -78,6 +73,38 @@ func (r *run) rankCandidates(ctx context.Context) error {
 	}
 	r.ranked = diversify(ranked, r.By)
 	return nil
+}
+
+// newRanker finds the candidates, and gathers all that is needed to score them.
+func (r *run) newRanker(ctx context.Context) (*ranker, candidates, error) {
+	if err := cmp.Or(r.findNames(ctx), r.readDerivations(ctx)); err != nil {
+		return nil, candidates{}, err
+	}
+	var chosen candidates
+	scorer := &ranker{asked: r.asked}
+	work, working := errgroup.WithContext(ctx)
+	r.prepareDerived(working, work)
+	work.Go(func() (err error) {
+		chosen, err = r.findCandidates(working)
+		if err != nil {
+			return err
+		}
+		scorer.evidence, err = r.gatherEvidence(working, chosen)
+		return err
+	})
+	err := work.Wait()
+	if err != nil {
+		return nil, candidates{}, err
+	}
+	if r.Mode != Semantic {
+		scorer.terms = r.terms
+	}
+	scorer.comparer, err = r.compareWords(ctx)
+	if err != nil {
+		return nil, candidates{}, err
+	}
+	scorer.threadCosines, err = r.compareThreads(ctx, scorer.evidence)
+	return scorer, chosen, err
 }
 
 // withUnscored appends the messages that have no score, newest first. One that matches only a prefix has none.

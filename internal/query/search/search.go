@@ -5,9 +5,9 @@
 // Start reading at [Across], which has these steps:
 //
 //  1. Parse the query (package syntax), and work out what may match (package match).
-//  2. Read the question (question.go), and ask the store's indexes for candidates (candidates.go).
-//  3. Read the evidence of the candidates and of their threads (evidence.go).
-//  4. Score the evidence (rank.go, words.go, chat.go, latest.go), and vary the first results (variety.go).
+//  2. Read the question (question.go, names.go, typos.go), and ask the store's indexes for candidates (candidates.go).
+//  3. Read the evidence of the candidates and of their threads (evidence.go), and those threads' vectors (derived.go).
+//  4. Score the evidence (rank.go, words.go, mail.go, chat.go, latest.go), and vary the first results (variety.go).
 //  5. Group the hits that the page has room for (ranked.go), and fill it up by date (listed.go).
 //  6. Give each hit the passage that matched (present.go, passage.go), and say what is missing (explain.go).
 //
@@ -32,6 +32,7 @@ import (
 	"github.com/skein/skein/internal/domain/inbox"
 	"github.com/skein/skein/internal/domain/people"
 	"github.com/skein/skein/internal/embed/embedder"
+	"github.com/skein/skein/internal/embed/vocabulary"
 	"github.com/skein/skein/internal/query/match"
 	"github.com/skein/skein/internal/query/syntax"
 	"github.com/skein/skein/internal/store"
@@ -46,6 +47,9 @@ type Searcher struct {
 	// Owner returns the collection's own addresses. By default it reads them from the view that
 	// is searched, so it must be set if that has no records.
 	Owner func(context.Context) (inbox.Owner, error)
+
+	// Derived is where the threads' vectors and the vocabulary come from. A search does without them if it is zero.
+	Derived Derived
 
 	collection store.View
 	embedder   func(context.Context) (embedder.Embedder, error)
@@ -122,6 +126,14 @@ type run struct {
 	// terms are the question's, and vector is its vector if meaning is compared.
 	terms  []term
 	vector []float32
+	// threadVector is the question's vector by the threads' model, or nil.
+	threadVector []float32
+	derivations  derivations
+	vocabulary   vocabulary.Vocabulary
+	// pendingThreads counts the ranked threads that should have had a vector to compare.
+	pendingThreads int
+	// hasGuessed is true if a word was taken for a typo without a dictionary to rule out a real word.
+	hasGuessed bool
 	// modelFault is the error that left a hybrid search without a vector.
 	modelFault error
 	// ranked has the messages that were scored, best first. Some may not match what is required.
@@ -133,11 +145,12 @@ type run struct {
 // A request is what the runs for one page share.
 type request struct {
 	Query
-	parsed syntax.Query
+	parsed    syntax.Query
+	searchers []*Searcher
 	// from is where the page begins.
 	from position
-	// questionVector is made by the first run that needs it.
-	questionVector []float32
+	// vectors are made by the first run that needs them.
+	vectors questionVectors
 }
 
 // isRanked reports whether the page may have ranked results. A query of filters alone has none.

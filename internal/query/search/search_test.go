@@ -12,9 +12,12 @@ import (
 	"github.com/skein/skein/connectors"
 	"github.com/skein/skein/internal/base/usererr"
 	"github.com/skein/skein/internal/embed/backlog"
+	"github.com/skein/skein/internal/embed/catchup"
 	"github.com/skein/skein/internal/embed/embedder"
+	"github.com/skein/skein/internal/embed/vocabulary"
 	"github.com/skein/skein/internal/query/lookup"
 	"github.com/skein/skein/internal/query/search"
+	"github.com/skein/skein/internal/store"
 	"github.com/skein/skein/internal/testkit/embeddertest"
 	"github.com/skein/skein/internal/testkit/graphtest"
 )
@@ -23,27 +26,48 @@ var mail = graphtest.Mail
 
 type mailbox struct {
 	graphtest.Collection
-	t *testing.T
+	t     *testing.T
+	model embedder.Embedder
 }
 
 func newMailbox(t *testing.T, s graphtest.Store, messages ...connectors.Message) mailbox {
 	c := s.NewCollection(t)
 	c.Add(messages...)
-	return mailbox{c, t}
+	return mailbox{Collection: c, t: t}
 }
 
-func (b mailbox) embed() mailbox {
+// embed makes all vectors with one model, which is the default unless another is given.
+func (b mailbox) embed(other ...embedder.Embedder) mailbox {
 	b.t.Helper()
-	if _, err := (backlog.Worker{Model: embeddertest.Default(b.t)}).Drain(b.t.Context(), b, func(int) {}); err != nil {
+	b.model = append(other, embeddertest.Default(b.t))[0]
+	worker := catchup.Worker{Worker: backlog.Worker{Model: b.model}, Handle: b.handle(), ThreadModel: b.open}
+	if err := worker.DrainChunks(b.t.Context(), b, func(catchup.Step) {}); err != nil {
+		b.t.Fatal(err)
+	}
+	if err := worker.DrainThreads(b.t.Context(), b, func(catchup.Step) {}); err != nil {
 		b.t.Fatal(err)
 	}
 	return b
 }
 
+func (b mailbox) handle() *store.Handle { return (*store.Handle)(b.Store) }
+
+func (b mailbox) open(context.Context) (embedder.Embedder, error) {
+	if b.model != nil {
+		return b.model, nil
+	}
+	return embeddertest.Default(b.t), nil
+}
+
+func (b mailbox) searcher(v store.View) *search.Searcher {
+	searcher := search.NewSearcher(v, b.open)
+	searcher.Derived = search.Derived{Records: b, Vocabulary: vocabulary.CacheOf(b.handle(), b.Name()), ThreadModel: b.open}
+	return searcher
+}
+
 func (b mailbox) ask(text string, mode search.Mode, by search.Grouping) *search.Answer {
 	b.t.Helper()
-	searcher := search.NewSearcher(b, func(context.Context) (embedder.Embedder, error) { return embeddertest.Default(b.t), nil })
-	answer, err := searcher.Search(b.t.Context(), search.Query{Text: text, Mode: mode, By: by, Limit: 10})
+	answer, err := b.searcher(b).Search(b.t.Context(), search.Query{Text: text, Mode: mode, By: by, Limit: 10})
 	if err != nil {
 		b.t.Fatalf("search %q: %v", text, err)
 	}

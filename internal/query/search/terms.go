@@ -31,6 +31,8 @@ const (
 // A term is a word of the question, as it is indexed.
 type term struct {
 	text string
+	// word is the word itself, folded. corrected is the word that was probably meant, if it seems mistyped.
+	word, corrected string
 	// forms are the indexed terms that count as the word: text itself, its variants, and a month's [index.DateTerm].
 	// Once the term is weighed, they are only those that some message has, and keys has their keys.
 	forms []string
@@ -40,8 +42,8 @@ type term struct {
 	weight float64
 	// implied is true for a month or a year that the user did not type, as for "last week".
 	implied bool
-	// mayName is true if the term may be a sender's name.
-	mayName bool
+	// mayName is true if the term may be a sender's name, and isName if the question seems to mean it as one.
+	mayName, isName bool
 	// senders has an [index.SenderTerm] for each handle of the linked people with this name.
 	senders []string
 }
@@ -72,7 +74,8 @@ func termsOf(q question, known *people.Directory) (terms []term) {
 		}
 	}
 	for word, forms := range analysis.QueryWords(q.topic) {
-		t := term{text: word.Term, forms: forms, mayName: q.mayName(word.Term, word.At)}
+		t := term{text: word.Term, word: word.Word, forms: forms, mayName: q.mayName(word.Term, word.At)}
+		t.isName = slices.Contains(q.names, t.text)
 		if t.mayName {
 			for _, handle := range known.Called(t.text) {
 				t.senders = append(t.senders, index.SenderTerm(handle))
@@ -92,6 +95,11 @@ func (r *run) weighTerms(ctx context.Context) error {
 	counts, err := r.countForms(ctx, terms)
 	if err != nil {
 		return err
+	}
+	if r.isRanked() {
+		if err := r.forgiveTypos(ctx, terms, counts); err != nil {
+			return err
+		}
 	}
 	for i := range terms {
 		t := &terms[i]

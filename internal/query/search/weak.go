@@ -3,29 +3,54 @@ package search
 import (
 	"math"
 	"slices"
+
+	"github.com/skein/skein/internal/store"
 )
 
-// strongWords is the word score from which a match is good. A message without a vector cannot
-// make up for it by meaning, so it needs only half.
-const strongWords = 0.35
+// A strength says how well a message and its surroundings match the question's topic. The names of senders
+// and times have no part in it, since Ada has written mail in March whether or not any is about the lease.
+type strength struct {
+	// words is the score of the very words, without those that are only like them.
+	words float64
+	// cosine is the message's, or halfway between that and its thread's. It is on one scale for all models.
+	cosine float64
+}
 
-// strongCosine returns the cosine from which a match is good. It rises with the size of the
+// strengthOf returns that of a message whose thread or window has the given words.
+func (r *ranker) strengthOf(b bag, usualLength float64, e store.Evidence) strength {
+	s := strength{words: b.topicOnly(r.terms).bm25(topicOf(r.terms), usualLength, 0), cosine: e.Cosine}
+	if ofThread, hasVector := r.threadCosines[e.Thread]; hasVector && e.File == "" {
+		s.cosine = (s.cosine + ofThread) / 2
+	}
+	return s
+}
+
+const (
+	// judged is how many of the best messages may make an answer good.
+	judged = 10
+	// wordsInStrength is what the words add to the cosine. They are only a hint, since one rare word can score much.
+	wordsInStrength = 0.4
+	// strongWords is the word score from which a message without a vector is a good match.
+	strongWords = 0.175
+)
+
+// strongMatch returns the strength from which a match is good. It rises with the size of the
 // collection, since among more messages some come near by chance.
-func strongCosine(messages int) float64 { return 0.2 + 0.025*math.Log(float64(messages)) }
+func strongMatch(messages int) float64 { return 0.16 + 0.03*math.Log(float64(messages)) }
 
 // hasGoodMatch reports whether the run has ranked a message that answers well. One that has what
-// is required does, if the query asks for nothing else.
+// is required does, if the query asks for nothing else, and so does one with all of the words.
 func (r *run) hasGoodMatch() bool {
 	if len(r.ranked) > 0 && len(r.parsed.Words) == 0 && len(r.required.Filter.Terms)+len(r.required.Phrases) > 0 && !r.Literal {
 		return true
 	}
-	return slices.ContainsFunc(r.ranked, func(s *scored) bool {
+	return slices.ContainsFunc(r.ranked[:min(len(r.ranked), judged)], func(s *scored) bool {
 		switch {
-		case len(r.terms) == 1 && s.coverage == 1:
+		case s.coverage == 1:
 			return true
 		case !s.Embedded:
-			return s.words >= strongWords/2
+			return s.strength.words >= strongWords
 		}
-		return s.words >= strongWords || s.Cosine >= strongCosine(r.state.Messages)
+		return s.strength.cosine+wordsInStrength*s.strength.words >= strongMatch(r.state.Messages)
 	})
 }

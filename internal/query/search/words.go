@@ -1,11 +1,8 @@
 package search
 
 import (
-	"maps"
 	"slices"
 
-	"github.com/skein/skein/internal/base/model"
-	"github.com/skein/skein/internal/store"
 	"github.com/skein/skein/internal/text/index"
 )
 
@@ -24,41 +21,44 @@ const (
 	// minOwnWorth is the least that a term in a thread member's own text is worth, however long
 	// the text. It is more than worthQuoted, so that an original outranks the replies that quote it.
 	minOwnWorth = 0.4
+	// likeWorth is that of a word which is wholly like the term. One that is less alike scores in proportion.
+	likeWorth = 2.0
 	// usualFileLength is the number of terms up to which a term in attachments is worth one occurrence.
 	usualFileLength = 300
 )
 
-// wordSignal returns BM25 for each message, and for its thread taken as one document.
-func wordSignal(evidence []store.Evidence, threads map[model.ID][]int, terms []term) []signal {
-	signals := make([]signal, len(evidence))
-	if len(terms) == 0 || len(evidence) == 0 {
-		return signals
-	}
-	messageBags := make([]bag, len(evidence))
-	for i, e := range evidence {
-		messageBags[i] = bagOf(e.Profile, terms)
-	}
-	members := slices.Collect(maps.Values(threads))
-	threadBags := make([]bag, len(members))
-	for t, thread := range members {
-		threadBags[t].terms = make([]presence, len(terms))
-		for _, i := range thread {
-			threadBags[t].add(messageBags[i])
+// readWords sets the bags and their usual lengths.
+func (r *ranker) readWords() {
+	r.bags = make([]bag, len(r.evidence))
+	for i, e := range r.evidence {
+		r.bags[i] = bagOf(e.Profile, r.terms)
+		if r.comparer != nil && r.weights.likeWords {
+			for t, likeness := range r.comparer.Nearest(e.Profile) {
+				r.bags[i].terms[t].like = likeness
+			}
 		}
 	}
-	usualMessage := medianLength(messageBags)
-	usualThread := medianLength(threadBags)
-	for t, thread := range members {
-		threadScore := threadBags[t].bm25(terms, usualThread, 0)
-		minOwn := 0.0
-		if len(thread) > 1 {
-			minOwn = minOwnWorth
-		}
-		for _, i := range thread {
-			signals[i] = signal{message: messageBags[i].bm25(terms, usualMessage, minOwn), thread: threadScore}
+	threadBags := make([]bag, len(r.threads))
+	for t, members := range r.threads {
+		threadBags[t] = r.threadBag(members)
+	}
+	r.usualMessage = min(medianLength(r.bags), r.weights.usualMessage)
+	r.usualThread = min(medianLength(threadBags), r.weights.usualThread)
+}
+
+// threadBag takes a thread as one document. Headers and quotes count only once, since every reply repeats them.
+func (r *ranker) threadBag(members []int) bag {
+	whole := bag{terms: make([]presence, len(r.terms))}
+	for _, i := range members {
+		whole.length += r.bags[i].length
+		for t, p := range r.bags[i].terms {
+			sum := &whole.terms[t]
+			sum.own += p.own
+			sum.elsewhere = max(sum.elsewhere, p.elsewhere)
+			sum.like = max(sum.like, p.like)
 		}
 	}
-	return signals
+	return whole
 }
 
 // coverage returns the share of the question's weight that a message has, however often and wherever.
@@ -103,6 +103,8 @@ type presence struct {
 	own float64
 	// elsewhere is its worth in the headers, in files or in quotes.
 	elsewhere float64
+	// like is the likeness of the word in the own text or the subject that is most like it.
+	like float64
 }
 
 func bagOf(profile index.Profile, terms []term) bag {
@@ -126,32 +128,52 @@ func bagOf(profile index.Profile, terms []term) bag {
 	return b
 }
 
-// add adds a message to a thread's bag. Headers and quotes count only once, since every reply repeats them.
-func (b *bag) add(other bag) {
-	b.length += other.length
-	for i, p := range other.terms {
-		b.terms[i].own += p.own
-		b.terms[i].elsewhere = max(b.terms[i].elsewhere, p.elsewhere)
-	}
+// isEmpty reports whether the bag has none of the very terms.
+func (b bag) isEmpty() bool {
+	return !slices.ContainsFunc(b.terms, func(p presence) bool { return p.own+p.elsewhere > 0 })
 }
+
+// topicOnly returns the bag for [topicOf] the terms, without the words that are only like them.
+func (b bag) topicOnly(terms []term) bag {
+	topic := bag{length: b.length}
+	for i, p := range b.terms {
+		if terms[i].isTopic() {
+			topic.terms = append(topic.terms, presence{own: p.own, elsewhere: p.elsewhere})
+		}
+	}
+	return topic
+}
+
+func topicOf(terms []term) []term {
+	return slices.DeleteFunc(slices.Clone(terms), func(t term) bool { return !t.isTopic() })
+}
+
+func (t term) isTopic() bool { return !t.isName && !index.IsDate(t.text) }
 
 // bm25 returns the bag's score, from 0 to 1, as a share of the most that any text could score.
 // It is not scaled to the best match that was found. So one common word of a long question stays
 // a weak match even if nothing matches better, and a match by meaning can outweigh it.
 //
+// A term counts by itself or through the word most like it, whichever is more.
 // minOwn is the least that a term in the own text is worth.
-func (b *bag) bm25(terms []term, usualLength, minOwn float64) float64 {
+func (b bag) bm25(terms []term, usualLength, minOwn float64) float64 {
+	length := relativeLength(b.length, usualLength)
 	var score, most float64
 	for i, p := range b.terms {
 		frequency := p.elsewhere
 		if p.own > 0 {
-			frequency += max(p.own/relativeLength(b.length, usualLength), minOwn)
+			frequency += max(p.own/length, minOwn)
 		}
-		score += terms[i].weight * frequency / (frequency + saturation)
+		score += terms[i].weight * max(saturate(frequency), p.like*saturate(likeWorth/length))
 		most += terms[i].weight
+	}
+	if most == 0 {
+		return 0
 	}
 	return score / most
 }
+
+func saturate(frequency float64) float64 { return frequency / (frequency + saturation) }
 
 // relativeLength is BM25's length factor. It is 1 for a text of the usual length.
 func relativeLength(length int, usual float64) float64 {

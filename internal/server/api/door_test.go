@@ -14,7 +14,6 @@ import (
 
 	"github.com/skein/skein/connectors"
 	"github.com/skein/skein/connectors/push"
-	"github.com/skein/skein/internal/embed/backlog"
 	"github.com/skein/skein/internal/embed/embedder"
 	"github.com/skein/skein/internal/govern/keys"
 	"github.com/skein/skein/internal/server/web"
@@ -62,7 +61,7 @@ func (d *door) must(err error) {
 // fill adds messages to a collection, with their vectors.
 func (d *door) fill(c graphtest.Collection, messages ...connectors.Message) graphtest.Collection {
 	c.Add(messages...)
-	_, err := backlog.Worker{Model: embeddertest.Default(d)}.Drain(d.Context(), c, func(int) {})
+	_, err := embeddertest.EmbedChunks(d.Context(), c, embeddertest.Default(d))
 	d.must(err)
 	return c
 }

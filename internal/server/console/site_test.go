@@ -15,7 +15,6 @@ import (
 	"github.com/skein/skein/connectors"
 	"github.com/skein/skein/internal/base/model"
 	"github.com/skein/skein/internal/domain/memory"
-	"github.com/skein/skein/internal/embed/backlog"
 	"github.com/skein/skein/internal/embed/embedder"
 	"github.com/skein/skein/internal/govern/keys"
 	"github.com/skein/skein/internal/server/web"
@@ -70,7 +69,7 @@ func (s *site) sync(collection, source string, connector connectors.Connector) {
 func (s *site) embed(collection string) {
 	c, err := s.handle().Collection(collection)
 	s.must(err)
-	_, err = backlog.Worker{Model: embeddertest.Default(s)}.Drain(s.Context(), c, func(int) {})
+	_, err = embeddertest.EmbedChunks(s.Context(), c, embeddertest.Default(s))
 	s.must(err)
 }
 

@@ -37,6 +37,8 @@ type Daemon struct {
 	// backlog to another process.
 	Embedder func(context.Context) (embedder.Embedder, error)
 	NoEmbed  bool
+	// ThreadEmbedder returns the model for whole threads. Without it, they get no vectors.
+	ThreadEmbedder embedder.Opener
 	// Decoder reads the messages that come through the API.
 	Decoder connectors.Receiver
 	// OpenRetriever returns the retriever of a source in the config, or nil. Without it, only imported files are fetched again.
@@ -62,6 +64,12 @@ func (d *Daemon) Serve(ctx context.Context, listener net.Listener) error {
 
 	vectors := newVectorWorker(d.handle(), member, d.Embedder, d.Log)
 	ctx = parallel.Background(ctx, vectors.requests.recent)
+	var threadEmbedder embedder.Opener
+	if d.ThreadEmbedder != nil {
+		vectors.threadModel = newBackgroundModel(d.ThreadEmbedder)
+		threadEmbedder = vectors.threadModel.get
+		background.Go(func() { vectors.threadModel.download(ctx, d.Log) })
+	}
 	if !d.NoEmbed {
 		background.Go(func() { vectors.run(ctx) })
 		background.Go(func() { vectors.changeModels(ctx) })
@@ -74,6 +82,7 @@ func (d *Daemon) Serve(ctx context.Context, listener net.Listener) error {
 		Store:             d.Store,
 		Reads:             &audit.ReadLog{System: d.handle().System()},
 		Embedder:          vectors.open,
+		ThreadEmbedder:    threadEmbedder,
 		ModelWillTakeOver: true,
 		Originals:         originals.Finder{Open: d.OpenRetriever, Log: d.Log},
 		Decoder:           d.Decoder,

@@ -16,6 +16,7 @@ import (
 	"github.com/skein/skein/internal/embed/embedder"
 	"github.com/skein/skein/internal/store"
 	"github.com/skein/skein/internal/store/lease"
+	"github.com/skein/skein/internal/testkit/embeddertest"
 	"github.com/skein/skein/internal/testkit/graphtest"
 )
 
@@ -55,7 +56,7 @@ func withMailbox(t *testing.T, test func(mailbox)) {
 			mails = append(mails, graphtest.Mail(fmt.Sprint(i), fmt.Sprint("Mail ", i)))
 		}
 		c.Add(mails...)
-		if _, err := (backlog.Worker{Model: named("old")}).Drain(t.Context(), c, func(int) {}); err != nil {
+		if _, err := embeddertest.EmbedChunks(t.Context(), c, named("old")); err != nil {
 			t.Fatal(err)
 		}
 		test(mailbox{t, c})
@@ -86,6 +87,8 @@ func (m mailbox) wantAfter(d time.Duration, name string) {
 
 func TestAMistakenStartCostsNoVectors(t *testing.T) {
 	withMailbox(t, func(m mailbox) {
+		stopFirst := m.daemon("old")
+		stopFirst()
 		before := m.c.Now().Revision
 		stop := m.daemon("new")
 		m.wantAfter(mailboxGrace-time.Second, "old")

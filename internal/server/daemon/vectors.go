@@ -4,12 +4,14 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"maps"
 	"slices"
 	"time"
 
 	"github.com/skein/skein/connectors"
 	"github.com/skein/skein/internal/base/wakeup"
 	"github.com/skein/skein/internal/embed/backlog"
+	"github.com/skein/skein/internal/embed/catchup"
 	"github.com/skein/skein/internal/embed/embedder"
 	"github.com/skein/skein/internal/sources/runner"
 	"github.com/skein/skein/internal/store"
@@ -26,6 +28,11 @@ const (
 	mismatchPause = time.Minute
 	// pollInterval is how soon the backlog that another process leaves is noticed.
 	pollInterval = 5 * time.Second
+	// sweepInterval is how soon other work for the vectors of words and threads is noticed, such as what another
+	// process's forgetting leaves. Looking for that takes a few reads for each collection.
+	sweepInterval = 10 * time.Minute
+	// threadChanges makes a step for threads of about stepTime to a second.
+	threadChanges = 32
 )
 
 // A vectorWorker works off the backlogs of all collections, a step of each in turn.
@@ -33,7 +40,9 @@ type vectorWorker struct {
 	store  *store.Handle
 	member *lease.Member
 	model  func(context.Context) (embedder.Embedder, error)
-	log    *slog.Logger
+	// threadModel is nil if threads get no vectors.
+	threadModel *backgroundModel
+	log         *slog.Logger
 	// These sets wake the worker. They have the collections that have just got new mail, old mail,
 	// or this daemon's model.
 	live, backfilled, modelChanged wakeup.Set[string]
@@ -41,8 +50,9 @@ type vectorWorker struct {
 	requests, backfills activity
 
 	// pauses has the collections whose last step failed, so that the others go on meanwhile.
-	pauses     map[string]*pause
-	stepChunks int
+	// threadPauses has those whose chunks go on, but not their threads.
+	pauses, threadPauses map[string]*pause
+	stepChunks           int
 }
 
 // A pause says until when a collection is skipped.
@@ -56,7 +66,10 @@ type pause struct {
 func newVectorWorker(
 	s *store.Handle, member *lease.Member, model func(context.Context) (embedder.Embedder, error), log *slog.Logger,
 ) *vectorWorker {
-	return &vectorWorker{store: s, member: member, model: model, log: log, pauses: map[string]*pause{}, stepChunks: minStepChunks}
+	return &vectorWorker{
+		store: s, member: member, model: model, log: log,
+		pauses: map[string]*pause{}, threadPauses: map[string]*pause{}, stepChunks: minStepChunks,
+	}
 }
 
 // open returns the daemon's model. It also tells the other daemons, which then do not replace its vectors.
@@ -82,18 +95,25 @@ func (w *vectorWorker) onCommit(b *connectors.Batch) {
 // run embeds until ctx ends. Collections with new mail go first.
 func (w *vectorWorker) run(ctx context.Context) {
 	var (
-		queue    []string
-		nextPoll time.Time
+		queue               []string
+		nextPoll, nextSweep time.Time
 	)
 	for ctx.Err() == nil {
 		if !time.Now().Before(nextPoll) {
 			// A store that is down is reported by whoever writes to it.
 			names, _ := w.store.Backlogged(ctx)
 			queue = appendMissing(queue, names)
+			queue = appendMissing(queue, slices.Collect(maps.Keys(w.pauses)))
+			queue = appendMissing(queue, slices.Collect(maps.Keys(w.threadPauses)))
 			nextPoll = time.Now().Add(pollInterval)
+		}
+		if !time.Now().Before(nextSweep) {
+			queue = appendMissing(queue, w.sweep(ctx))
+			nextSweep = time.Now().Add(sweepInterval)
 		}
 		for _, name := range w.modelChanged.Take() {
 			delete(w.pauses, name)
+			delete(w.threadPauses, name)
 			queue = appendMissing(queue, []string{name})
 		}
 		live := w.live.Take()
@@ -123,38 +143,70 @@ func (w *vectorWorker) run(ctx context.Context) {
 	}
 }
 
-// step embeds some of a collection's backlog, and reports whether there may be more to embed at once.
+// sweep returns the collections that may lack a vector of any sort.
+func (w *vectorWorker) sweep(ctx context.Context) []string {
+	names, _ := w.store.Collections(ctx)
+	return slices.DeleteFunc(names, func(name string) bool {
+		c, err := w.store.Collection(name)
+		if err != nil {
+			return true
+		}
+		isBehind, err := catchup.IsBehind(ctx, c)
+		return err != nil || !isBehind
+	})
+}
+
+// step embeds some of what a collection lacks, and reports whether there may be more to embed at once.
 func (w *vectorWorker) step(ctx context.Context, name string) bool {
-	if p := w.pauses[name]; p != nil && time.Now().Before(p.until) {
+	if w.pauses[name].isOn() {
 		return false
 	}
 	began := time.Now()
-	limit := w.stepChunks
-	n, err := w.embed(ctx, name, limit)
+	done, err := w.do(ctx, name, catchup.Worker.StepChunks, w.stepChunks)
 	if ctx.Err() != nil {
 		return false
 	}
 	if err != nil {
-		w.pauseAfter(name, err)
+		w.pauseAfter(w.pauses, name, "cannot embed; the mail is found by keyword meanwhile", err)
 		return false
 	}
 	delete(w.pauses, name)
-	if n != limit {
-		return false
+	if done.More {
+		w.stepChunks = nextStep(w.stepChunks, time.Since(began))
+		return true
 	}
-	w.stepChunks = nextStep(limit, time.Since(began))
-	return true
+	return w.stepThreads(ctx, name)
 }
 
-// pauseAfter logs the error of a collection's step, and skips the collection for a while.
-func (w *vectorWorker) pauseAfter(name string, err error) {
-	if w.pauses[name] == nil {
-		w.pauses[name] = &pause{}
+func (w *vectorWorker) stepThreads(ctx context.Context, name string) bool {
+	if w.threadModel == nil || w.threadPauses[name].isOn() {
+		return false
 	}
-	p := w.pauses[name]
+	done, err := w.do(ctx, name, catchup.Worker.StepThreads, threadChanges)
+	switch {
+	case ctx.Err() != nil:
+	case errors.Is(err, embedder.ErrNotDownloaded): // The download logs its own failures.
+		w.threadPauses[name] = &pause{until: time.Now().Add(pollInterval)}
+	case err != nil:
+		w.pauseAfter(w.threadPauses, name, "cannot embed threads; searches go on without their vectors", err)
+	default:
+		delete(w.threadPauses, name)
+		return done.More
+	}
+	return false
+}
+
+func (p *pause) isOn() bool { return p != nil && time.Now().Before(p.until) }
+
+// pauseAfter logs the error of a collection's step, and gives the collection a pause.
+func (w *vectorWorker) pauseAfter(pauses map[string]*pause, name, warning string, err error) {
+	if pauses[name] == nil {
+		pauses[name] = &pause{}
+	}
+	p := pauses[name]
 	_, mismatch := errors.AsType[*backlog.MismatchError](err)
 	if !mismatch || !p.mismatch {
-		w.log.Warn("cannot embed; the mail is found by keyword meanwhile", "collection", name, "error", err)
+		w.log.Warn(warning, "collection", name, "error", err)
 	}
 	p.mismatch = mismatch
 	if mismatch {
@@ -170,19 +222,27 @@ func nextStep(chunks int, took time.Duration) int {
 	return max(minStepChunks, min(fitting, 2*chunks, maxStepChunks))
 }
 
-func (w *vectorWorker) embed(ctx context.Context, name string, limit int) (int, error) {
+// A stepFunc is one of the steps of a [catchup.Worker].
+type stepFunc func(catchup.Worker, context.Context, store.Collection, int) (catchup.Step, error)
+
+func (w *vectorWorker) do(ctx context.Context, name string, step stepFunc, most int) (catchup.Step, error) {
 	c, err := w.store.Collection(name)
 	if err != nil {
-		return 0, err
+		return catchup.Step{}, err
 	}
 	model, err := w.open(ctx)
 	if err != nil {
-		return 0, err
+		return catchup.Step{}, err
 	}
 	warn := func(chunks int) {
 		w.log.Warn("the embedding server refused some passages; `skein rejects` lists their messages", "collection", name, "passages", chunks)
 	}
-	return backlog.Worker{Model: model, Member: w.member, OnRefused: warn}.Step(ctx, c, limit)
+	worker := catchup.Worker{
+		Worker:      backlog.Worker{Model: model, Member: w.member, OnRefused: warn},
+		Handle:      w.store,
+		ThreadModel: w.threadModel.get,
+	}
+	return step(worker, ctx, c, most)
 }
 
 func appendMissing(list, more []string) []string {

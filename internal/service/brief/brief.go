@@ -26,6 +26,7 @@ type Answer struct {
 	WordsOnly  bool                `json:"words_only,omitempty" jsonschema:"Search by meaning is down; other words may find more"`
 	// PendingEmbeddings counts the chunks that could be found by their words only.
 	PendingEmbeddings int `json:"pending_embeddings,omitempty" jsonschema:"Passages not yet searchable by meaning"`
+	PendingThreads    int `json:"pending_threads,omitempty" jsonschema:"Threads ranked without their vector"`
 	// File goes beside the JSON, in an answer of [File].
 	File *service.File `json:"-"`
 }

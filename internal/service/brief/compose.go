@@ -105,6 +105,7 @@ func (m *material) addSearchState(found *service.Results) {
 	m.Notice = found.Explanation
 	m.WordsOnly = found.WordsOnly
 	m.PendingEmbeddings = found.PendingEmbeddings
+	m.PendingThreads = found.PendingThreads
 }
 
 func first[T any](list []T, n int) []T { return list[:min(len(list), n)] }

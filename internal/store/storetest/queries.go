@@ -194,6 +194,21 @@ func testCountTerms(f *fixture) {
 	f.equal("64 terms", f.count(9, append(numbered(0, 63), "two")...), append(make([]int, 63), 2))
 }
 
+func testHolders(f *fixture) {
+	f.add(f.draft("a", "one two"), f.draft("b", "two"))
+	other := f.neighbour()
+	other.add(other.draft("a", "three"))
+	holders := func(except ...string) []model.ID {
+		found, err := f.c.Holders(f.Context(), append([]string{"one", "two", "three"}, numbered(0, 100)...), f.ids(except...))
+		f.check(err)
+		f.equal("the holders of absent terms", found[3:], make([]model.ID, 100))
+		return found[:3]
+	}
+	f.equal("without b", holders("b"), []model.ID{f.id("a"), f.id("a"), model.None})
+	f.equal("without a", holders("a"), []model.ID{model.None, f.id("b"), model.None})
+	f.equal("without both", holders("a", "b"), make([]model.ID, 3))
+}
+
 func testMatchTerms(f *fixture) {
 	writes := []model.Write{
 		f.draft("thrice", "pear pear pear pad"), f.draft("once", "pear pad pad pad"),

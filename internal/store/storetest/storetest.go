@@ -48,6 +48,7 @@ func Run(t *testing.T, backend store.Backend) {
 		{"a reindex changes only the index", testReindex},
 		{"filters come before limits", testFiltersBeforeLimits},
 		{"terms are counted by message", testCountTerms},
+		{"each term has a holder, unless all are excepted", testHolders},
 		{"terms match by BM25", testMatchTerms},
 		{"terms are taken as they are", testAwkwardTerms},
 		{"evidence covers messages and the heads of threads", testEvidence},

@@ -8,8 +8,10 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/skein/skein/internal/embed/backlog"
 	"github.com/skein/skein/internal/embed/embedder"
 	"github.com/skein/skein/internal/embed/provider"
+	"github.com/skein/skein/internal/store"
 )
 
 var open = sync.OnceValues(func() (embedder.Embedder, error) {
@@ -23,6 +25,17 @@ func Default(t testing.TB) embedder.Embedder {
 	e, err := open()
 	Need(t, err)
 	return e
+}
+
+// EmbedChunks works off a collection's backlog of chunks, and returns their number.
+func EmbedChunks(ctx context.Context, c store.Collection, e embedder.Embedder) (done int, _ error) {
+	for {
+		n, err := backlog.Worker{Model: e}.Step(ctx, c, 128)
+		done += n
+		if n == 0 || err != nil {
+			return done, err
+		}
+	}
 }
 
 // Need skips the test if err says that a model could not be fetched, or fails it

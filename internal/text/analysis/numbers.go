@@ -246,5 +246,5 @@ func joined(groups []group) string {
 			return ""
 		}
 	}
-	return termOf(word.String())
+	return TermOf(word.String())
 }

@@ -89,8 +89,8 @@ func read(written string) (word, term string) {
 	return word, stem(word)
 }
 
-// termOf returns the term of a word as it is written, or "" for a stop word.
-func termOf(written string) string {
+// TermOf returns the term of a word as it is written, or "" for a stop word.
+func TermOf(written string) string {
 	_, term := read(written)
 	return term
 }

@@ -166,7 +166,7 @@ func withoutUmlauts(lower string) string {
 	if spelled == lower {
 		return ""
 	}
-	return termOf(spelled)
+	return TermOf(spelled)
 }
 
 // foreignTerm returns "" for a stem that is too short to tell words apart.

@@ -31,7 +31,7 @@ func TestWhichWordsFindAText(t *testing.T) {
 	} {
 		indexed := AllTerms(tc.text, LanguageOf(tc.text))
 		finds := func(word string) bool {
-			return slices.ContainsFunc(append(Forms(word), termOf(word)), func(form string) bool { return slices.Contains(indexed, form) })
+			return slices.ContainsFunc(append(Forms(word), TermOf(word)), func(form string) bool { return slices.Contains(indexed, form) })
 		}
 		for word := range strings.FieldsSeq(tc.found) {
 			if !finds(word) {
@@ -99,10 +99,10 @@ func TestEachBeginningOfAWordLeadsToItsTerm(t *testing.T) {
 			sets := NewPhrase(word[:length], true).Terms()
 			leadsThere := func(term string) bool {
 				beginning, isPrefix := strings.CutSuffix(term, "*")
-				return term == termOf(word) || isPrefix && strings.HasPrefix(termOf(word), beginning)
+				return term == TermOf(word) || isPrefix && strings.HasPrefix(TermOf(word), beginning)
 			}
 			if len(sets) > 0 && !slices.ContainsFunc(sets[0], leadsThere) {
-				t.Errorf("%s* is looked up as %q, which misses %q", word[:length], sets[0], termOf(word))
+				t.Errorf("%s* is looked up as %q, which misses %q", word[:length], sets[0], TermOf(word))
 			}
 		}
 	}

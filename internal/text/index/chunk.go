@@ -41,6 +41,9 @@ func Chunks(m *model.Message, opening, live bool) []model.Chunk {
 		most = maxMailChunks
 	}
 	chunks := cutChunks(m.ID, topicOf(m), m.OwnText, most)
+	chunks = slices.DeleteFunc(chunks, func(c model.Chunk) bool {
+		return isLaterInMail(m, c.Span) && !hasProse(m.OwnText[c.Start:c.End])
+	})
 	for i := range chunks {
 		chunks[i].Priority = priority(m, i == 0, opening, live)
 	}
@@ -109,9 +112,23 @@ func ChunkText(ns model.Namespace, m *model.Message, file string, span model.Spa
 	if span.End > len(text) {
 		return "", model.None
 	}
-	embedded := chunkText(topic, text[span.Start:span.End])
-	return embedded, model.ChunkID(owner, embedded)
+	text = text[span.Start:span.End]
+	embedded := chunkText(topic, text)
+	id := model.ChunkID(owner, embedded)
+	if file == "" && isLaterInMail(m, span) && hasProse(text) {
+		embedded = chunkText(topic, Prose(text))
+	}
+	return embedded, id
 }
+
+// isLaterInMail reports whether a span of the own text is a mail's chunk other than its first. Pasted
+// logs and code fill many of those, at great cost to the model and little gain, so only their prose is embedded.
+func isLaterInMail(m *model.Message, span model.Span) bool {
+	return m.Kind == model.Email && strings.TrimSpace(m.OwnText[:span.Start]) != ""
+}
+
+// hasProse reports whether half or more of a text is prose.
+func hasProse(text string) bool { return 2*len(Prose(text)) >= len(chunkText("", text)) }
 
 // topicOf returns the text to put before each chunk: the subject, which says what a short reply
 // is about, or in a chat the speaker's name.

@@ -2,6 +2,7 @@ package index
 
 import (
 	"encoding/binary"
+	"iter"
 	"slices"
 	"sort"
 
@@ -110,20 +111,31 @@ func (p Profile) number(at int) int {
 func (p Profile) Overlap(q Profile, also Use) float64 {
 	counted := ownMask | also
 	var inP, inQ, inBoth int
-	for e := range slices.Chunk(p.entries(), entryBytes) {
-		if Use(e[entryBytes-1]).Has(counted) {
+	for key, use := range p.All() {
+		if use.Has(counted) {
 			inP++
-			if q.Use(Key(binary.BigEndian.Uint32(e))).Has(counted) {
+			if q.Use(key).Has(counted) {
 				inBoth++
 			}
 		}
 	}
-	for e := range slices.Chunk(q.entries(), entryBytes) {
-		if Use(e[entryBytes-1]).Has(counted) {
+	for _, use := range q.All() {
+		if use.Has(counted) {
 			inQ++
 		}
 	}
 	return float64(inBoth) / float64(max(inP+inQ-inBoth, 1))
+}
+
+// All yields the key and the use of each term.
+func (p Profile) All() iter.Seq2[Key, Use] {
+	return func(yield func(Key, Use) bool) {
+		for e := range slices.Chunk(p.entries(), entryBytes) {
+			if !yield(Key(binary.BigEndian.Uint32(e)), Use(e[entryBytes-1])) {
+				return
+			}
+		}
+	}
 }
 
 func (p Profile) entries() []byte { return p[min(lengthBytes, len(p)):] }

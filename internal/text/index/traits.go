@@ -20,6 +20,8 @@ const (
 	Corrects Trait = " corrects"
 	// Revises marks a short message that only sounds like one: "Moved to Tuesday".
 	Revises Trait = " revises"
+	// Asks marks a message with a question in its own text.
+	Asks Trait = " asks"
 )
 
 // Is reports whether the message has a trait.
@@ -47,6 +49,9 @@ func traitsOf(m *model.Message) (traits []Trait) {
 	if m.Bulk {
 		traits = append(traits, Bulk)
 	}
+	if asks(m.OwnText) {
+		traits = append(traits, Asks)
+	}
 	opening := " " + strings.Join(analysis.WordsOf(m.OwnText[:min(len(m.OwnText), correctionBytes)]), " ") + " "
 	says := func(phrase string) bool { return strings.Contains(opening, phrase) }
 	switch {
@@ -56,4 +61,10 @@ func traitsOf(m *model.Message) (traits []Trait) {
 		traits = append(traits, Revises)
 	}
 	return traits
+}
+
+// asks reports whether a text has a question mark that ends a sentence, as one in a link does not.
+func asks(text string) bool {
+	has := func(mark string) bool { return strings.Contains(text, mark) }
+	return strings.HasSuffix(text, "?") || has("? ") || has("?\n") || has("？")
 }

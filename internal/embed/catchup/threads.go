@@ -1,0 +1,77 @@
+package catchup
+
+import (
+	"context"
+	"slices"
+
+	"github.com/skein/skein/internal/base/model"
+	"github.com/skein/skein/internal/embed/backlog"
+	"github.com/skein/skein/internal/embed/calibration"
+	"github.com/skein/skein/internal/embed/embedder"
+	"github.com/skein/skein/internal/embed/threadvec"
+	"github.com/skein/skein/internal/store"
+	"github.com/skein/skein/internal/store/feed"
+)
+
+// StepThreads brings the vectors up to date for the threads of up to most changes.
+func (w Worker) StepThreads(ctx context.Context, c store.Collection, most int) (Step, error) {
+	state, err := c.State(ctx)
+	if err != nil || state.Embedding.Model == "" || state.Messages == 0 {
+		return Step{}, err
+	}
+	if err := backlog.CheckModel(state.Embedding, w.Model.Model()); err != nil {
+		return Step{}, err
+	}
+	derive := func(ctx context.Context, d *model.Derivation, changes []feed.Change) (result, error) {
+		open := func(ctx context.Context) (embedder.Embedder, error) { return w.openThreadModel(ctx, d) }
+		return embedThreads(ctx, c, open, threadsOf(changes))
+	}
+	return w.follow(ctx, c, job{model.OfThreads, model.ThreadVectorRecord, derive}, most)
+}
+
+// openThreadModel returns the model if it is the derivation's. A derivation without one gets it.
+func (w Worker) openThreadModel(ctx context.Context, d *model.Derivation) (embedder.Embedder, error) {
+	e, err := w.ThreadModel(ctx)
+	if err == nil {
+		err = backlog.CheckModel(model.Embedding{Model: d.Model}, e.Model())
+	}
+	if err != nil {
+		return nil, err
+	}
+	if d.Model == "" {
+		d.Model = e.Model()
+		d.Range, err = calibration.Measure(ctx, e)
+	}
+	return e, err
+}
+
+func embedThreads(ctx context.Context, c store.Collection, open embedder.Opener, threads []model.ID) (result, error) {
+	drafts, basis, err := threadvec.Drafts(ctx, c, threads)
+	if err != nil {
+		return result{}, err
+	}
+	stored, err := threadvec.Load(ctx, c, threads)
+	if err != nil {
+		return result{}, err
+	}
+	outdated := slices.DeleteFunc(drafts, func(d threadvec.Draft) bool { return d.Matches(stored[d.Thread.String()]) })
+	records, err := threadvec.Embed(ctx, open, outdated)
+	if err != nil {
+		return result{}, &ThreadModelError{err}
+	}
+	derived := recordsResult(basis, records)
+	for _, record := range records {
+		if record.Value != nil {
+			derived.threads++
+		}
+	}
+	return derived, nil
+}
+
+// threadsOf returns the threads that some changes touch.
+func threadsOf(changes []feed.Change) (threads []model.ID) {
+	for _, change := range changes {
+		threads = append(threads, change.Thread, change.FormerThread)
+	}
+	return slices.DeleteFunc(model.Distinct(threads), func(id model.ID) bool { return id == model.None })
+}

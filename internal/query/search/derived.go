@@ -1,0 +1,163 @@
+package search
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/skein/skein/internal/base/model"
+	"github.com/skein/skein/internal/embed/calibration"
+	"github.com/skein/skein/internal/embed/embedder"
+	"github.com/skein/skein/internal/embed/threadvec"
+	"github.com/skein/skein/internal/embed/vocabulary"
+	"github.com/skein/skein/internal/store"
+	"github.com/skein/skein/internal/store/feed"
+	"github.com/skein/skein/internal/text/index"
+)
+
+// threadQuestionBytes is how much of a question the threads' model reads. It is slow, and a question may be a whole mail.
+const threadQuestionBytes = 400
+
+// Derived leads to what package catchup derives from a collection's messages. A narrowed view has no
+// records, so these are the whole collection's. A search uses only what comes of messages in its view.
+type Derived struct {
+	Records    store.Reader
+	Vocabulary *vocabulary.Cache
+	// ThreadModel may be nil.
+	ThreadModel embedder.Opener
+}
+
+// derivations are a collection's [model.Derivation] of each sort. One that has not begun is zero.
+type derivations struct{ chunks, threads, words model.Derivation }
+
+// readDerivations sets r.derivations, if the search compares meaning.
+func (r *run) readDerivations(ctx context.Context) error {
+	if !r.comparesMeaning() || r.Derived.Records == nil {
+		return nil
+	}
+	found, err := store.GetAll[model.Derivation](ctx, r.Derived.Records, model.DerivationRecord, model.OfChunks, model.OfThreads)
+	if err != nil {
+		return err
+	}
+	r.derivations.chunks = *cmp.Or(found[model.OfChunks], &model.Derivation{})
+	r.derivations.threads = *cmp.Or(found[model.OfThreads], &model.Derivation{})
+	// This one is read through the view, so a narrowed one has no vocabulary. Its scores would tell which words other mail has.
+	r.derivations.words, err = store.Get[model.Derivation](ctx, r.collection, model.DerivationRecord, model.OfWords)
+	return err
+}
+
+// prepareDerived starts the work that needs no candidates: it sets r.vocabulary and r.threadVector.
+func (r *run) prepareDerived(ctx context.Context, work *errgroup.Group) {
+	if r.Mode == Hybrid && r.derivations.words.Model != "" {
+		work.Go(func() (err error) {
+			r.vocabulary, err = r.Derived.Vocabulary.Load(ctx, r.Derived.Records)
+			return err
+		})
+	}
+	if name := r.derivations.threads.Model; name != "" && name != r.state.Embedding.Model && r.Derived.ThreadModel != nil {
+		work.Go(func() error {
+			r.threadVector = r.embedForThreads(ctx)
+			return nil
+		})
+	}
+}
+
+// embedForThreads returns nil if the threads' model is another, fails or is not downloaded. The
+// answer then counts the threads as pending, and `skein doctor` names the cause.
+func (r *run) embedForThreads(ctx context.Context) []float32 {
+	e, err := r.Derived.ThreadModel(ctx)
+	if err != nil || e.Model() != r.derivations.threads.Model {
+		return nil
+	}
+	vector, _ := r.vectors.of(ctx, e, index.Cut(r.asked.meant, threadQuestionBytes))
+	return vector
+}
+
+// compareWords returns nil if the search has no vocabulary.
+func (r *run) compareWords(ctx context.Context) (*vocabulary.Comparer, error) {
+	if len(r.vocabulary) == 0 || r.vector == nil {
+		return nil, nil
+	}
+	e, err := r.embedder(ctx)
+	if err != nil {
+		return nil, err
+	}
+	ofWords, embedsWords := e.(embedder.WordEmbedder)
+	if !embedsWords {
+		return nil, nil
+	}
+	words := make([]vocabulary.Word, len(r.terms))
+	for i, t := range r.terms {
+		if !t.isName && !index.IsDate(t.text) { // Ben is not like Ken, nor March like April.
+			words[i] = vocabulary.Word{Text: t.word, Term: t.text}
+		}
+	}
+	return r.vocabulary.Compare(ctx, vocabulary.Signer{Model: ofWords, Center: r.derivations.words.Center}, words)
+}
+
+// compareThreads returns the scaled cosine of each thread that has a vector, and sets r.pendingThreads.
+//
+// It leaves out a vector that has words of a message which is not among the evidence. So none counts
+// that is made of mail outside the view, or of mail that the query's filters exclude.
+func (r *run) compareThreads(ctx context.Context, evidence []store.Evidence) (map[model.ID]float64, error) {
+	if r.vector == nil || r.Derived.Records == nil {
+		return nil, nil
+	}
+	threads := threadsWithVectors(evidence)
+	made := r.derivations.threads
+	if made.Model == r.state.Embedding.Model {
+		r.threadVector = r.vector
+	}
+	if made.Model != "" && r.threadVector == nil {
+		r.pendingThreads = len(threads)
+		return nil, nil
+	}
+	stored, err := threadvec.Load(ctx, r.Derived.Records, threads)
+	if err != nil {
+		return nil, err
+	}
+	if err := r.countPending(ctx, len(threads)-len(stored)); err != nil {
+		return nil, err
+	}
+
+	threadOf := map[model.ID]model.ID{}
+	for _, e := range evidence {
+		threadOf[e.Message] = e.Thread
+	}
+	question := threadvec.NewQuestion(r.threadVector)
+	cosines := map[model.ID]float64{}
+	for _, thread := range threads {
+		v := stored[thread.String()]
+		if v == nil || slices.ContainsFunc(v.Sources, func(id model.ID) bool { return threadOf[id] != thread }) {
+			continue
+		}
+		if cosine, ok := question.Cosine(v); ok {
+			cosines[thread] = calibration.Scale(made.Range, cosine)
+		}
+	}
+	return cosines, nil
+}
+
+// threadsWithVectors returns those of the evidence's threads that may have a vector.
+func threadsWithVectors(evidence []store.Evidence) (threads []model.ID) {
+	for _, e := range evidence {
+		if index.HasThreadVector(e.Kind, index.Profile(e.Profile).Is(index.Bulk)) {
+			threads = append(threads, e.Thread)
+		}
+	}
+	return model.Distinct(threads)
+}
+
+// countPending takes the threads that lack a vector for pending, unless all have been made. Some threads never get one.
+func (r *run) countPending(ctx context.Context, lacking int) error {
+	if lacking == 0 {
+		return nil
+	}
+	end, err := store.FeedEnd(ctx, r.Derived.Records)
+	if !feed.Cursor(r.derivations.threads.Cursor).IsAt(end) {
+		r.pendingThreads = lacking
+	}
+	return err
+}

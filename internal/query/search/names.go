@@ -1,0 +1,82 @@
+package search
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"unicode"
+	"unicode/utf8"
+
+	"github.com/skein/skein/internal/base/model"
+	"github.com/skein/skein/internal/store"
+	"github.com/skein/skein/internal/text/analysis"
+	"github.com/skein/skein/internal/text/index"
+)
+
+// maxNames is how many of a question's words are looked up among the senders.
+const maxNames = 6
+
+// findNames sets the names in r's question: its words with a capital, in mid-sentence, that some sender is called.
+// It sets none if the question has no other word.
+//
+// It also takes the names of people in chats out of the text to embed. A line is so short that the model
+// would find each "Thanks, Ada" close to any question about her.
+func (r *run) findNames(ctx context.Context) error {
+	var names []string
+	meant := r.asked.text
+	for _, word := range possibleNames(r.asked.text) {
+		from := index.PersonFacets("from", word.Word)
+		isSender, err := r.hasMessageWith(ctx, from)
+		if err != nil {
+			return err
+		}
+		if !isSender {
+			continue
+		}
+		names = append(names, word.Term)
+		isInChat, err := r.hasMessageWith(ctx, append(from, index.Facet("kind", model.Chat)))
+		if err != nil {
+			return err
+		}
+		if isInChat {
+			meant = withoutName(meant, r.asked.text[word.At:word.End])
+		}
+	}
+	for _, term := range analysis.Terms(r.asked.topic) {
+		if !slices.Contains(names, term) {
+			r.asked.names = names
+			r.asked.meant = meant
+		}
+	}
+	return nil
+}
+
+func withoutName(text, name string) string {
+	name = " " + name
+	return strings.NewReplacer(name+"'s", "", name+"’s", "", name+" ", " ", name+"?", "?").Replace(text)
+}
+
+func (r *run) hasMessageWith(ctx context.Context, facets []string) (bool, error) {
+	found, err := r.collection.Entries(ctx, store.Filter{With: facets}, 1)
+	return len(found) > 0, err
+}
+
+// possibleNames returns the first words of a text that look like names.
+func possibleNames(text string) (words []analysis.Token) {
+	for word := range analysis.Tokens(text) {
+		if len(words) < maxNames && !word.IsStopWord && looksLikeName(text, word) {
+			words = append(words, word)
+		}
+	}
+	return words
+}
+
+// looksLikeName reports whether a word of a text has a capital and then small letters, and does not open a sentence.
+func looksLikeName(text string, word analysis.Token) bool {
+	written := text[word.At:word.End]
+	first, size := utf8.DecodeRuneInString(written)
+	before := strings.TrimSpace(text[:word.At])
+	opensSentence := before == "" || strings.ContainsAny(before[len(before)-1:], ".?!")
+	isCapitalised := unicode.IsUpper(first) && strings.ContainsFunc(written[size:], unicode.IsLower)
+	return isCapitalised && !opensSentence && !index.IsDate(word.Term)
+}
