@@ -130,7 +130,7 @@ func endsWithFullMatch(results []search.Result) bool {
 func (a *app) explain(ctx context.Context, answer *search.Answer) {
 	notePending(answer.PendingEmbeddings, answer.PendingThreads)
 	a.explainResults(ctx, len(answer.Results), answer.Explanation)
-	if answer.Weak && answer.Explanation == "" {
+	if answer.Weak {
 		notef("Nothing matches well; the collection may hold no answer.")
 	}
 }

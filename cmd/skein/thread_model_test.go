@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"net/http"
 	"net/http/httptest"
 	"os"
@@ -35,17 +36,28 @@ func TestAllWorksWithoutTheModelForThreads(t *testing.T) {
 		t.Fatal(err)
 	}
 
-	s.prints(`Search works, but does without`, "import", sample)
-	asked := requests.Swap(0)
-	s.prints(`"pending_threads":`, "search", "what discount did the customer get?", "--json")
-	s.prints(`not downloaded yet`, "import", sample)
-	if asked == 0 || requests.Load() > 0 {
-		t.Errorf("the first import asked the hub %d times, and a search and the next import %d times", asked, requests.Load())
+	asksHub := func(want bool, printed string, args ...string) {
+		t.Helper()
+		s.prints(printed, args...)
+		if asked := requests.Swap(0) > 0; asked != want {
+			t.Errorf("skein %v asked the hub: %v", args, asked)
+		}
 	}
-	s.prints(`Search works, but does without`, "embed")
-	if requests.Load() == 0 {
-		t.Error("embed did not try again")
+	var many strings.Builder
+	for n := range 1000 {
+		fmt.Fprintf(&many, `{"message_id":"%d","kind":"chat","conversation":"%[1]d","text":"ok"}`+"\n", n)
 	}
+	more := filepath.Join(cache, "more.jsonl")
+	if err := os.WriteFile(more, []byte(many.String()), 0o600); err != nil {
+		t.Fatal(err)
+	}
+
+	const fault = "Search works, but does without"
+	asksHub(false, "12 new", "import", sample)
+	asksHub(false, `"pending_threads":`, "search", "what discount did the customer get?", "--json")
+	asksHub(true, fault, "import", more)
+	asksHub(false, "0 new", "import", more)
+	asksHub(true, fault, "embed")
 
 	s.env = append(s.env, "SKEIN_EMBEDDING_THREAD_MODEL=sentence-transformers/all-MiniLM-L6-v2")
 	s.prints(`5 threads embedded`, "embed")

@@ -2,6 +2,7 @@ package service
 
 import (
 	"context"
+	"errors"
 
 	"github.com/skein/skein/internal/base/model"
 	"github.com/skein/skein/internal/embed/backlog"
@@ -62,11 +63,40 @@ func (o *Operator) requireThreadModel(ctx context.Context) (embedder.Embedder, e
 // EmbedBacklogs works off the backlogs of the named collections, sharing the work with any
 // daemons. It opens the model only if there is work. The counts are valid even with an error.
 func (o *Operator) EmbedBacklogs(ctx context.Context, names []string, progress EmbedProgress) (Embedded, error) {
+	worthIt, err := o.isWorthADownload(ctx, names)
+	if err != nil {
+		return Embedded{}, err
+	}
+	if worthIt {
+		return o.embed(ctx, names, o.requireThreadModel, progress)
+	}
+	done, err := o.embed(ctx, names, o.service.ThreadEmbedder, progress)
+	if errors.Is(done.ThreadFault, embedder.ErrNotDownloaded) { // A search says that the threads are pending.
+		done.ThreadFault = nil
+	}
+	return done, err
+}
+
+// minMessagesToDownload is the size of collection from which a command that writes also fetches the threads' model.
+// Someone who tries Skein on a few mails should not wait for that, and among a few threads it adds little.
+const minMessagesToDownload = 1000
+
+func (o *Operator) isWorthADownload(ctx context.Context, names []string) (bool, error) {
 	// Without a network, each scheduled sync would otherwise wait for the download to fail again.
 	if ofThreads, _ := o.config.Embedding.Options("", nil).ForThreads(); ofThreads.FailedLately() {
-		return o.embed(ctx, names, o.service.ThreadEmbedder, progress)
+		return false, nil
 	}
-	return o.embed(ctx, names, o.requireThreadModel, progress)
+	for _, name := range names {
+		c, err := o.handle().Collection(name)
+		if err != nil {
+			return false, err
+		}
+		state, err := c.State(ctx)
+		if err != nil || state.Messages >= minMessagesToDownload {
+			return true, err
+		}
+	}
+	return false, nil
 }
 
 func (o *Operator) embed(

@@ -138,6 +138,17 @@ func TestAVectorFollowsItsThread(t *testing.T) {
 	})
 }
 
+func TestABackdatedReplyDoesNotDisplaceTheOpening(t *testing.T) {
+	b := newMailbox(t, graphtest.Open(t, t.TempDir()+"/skein.db"), embeddertest.Default(t))
+	opening := mail(30, "a", "kiln")
+	opening.Subject = "Help"
+	b.Add(opening, mail(31, "b", "glaze", "a"))
+	for n := range 5 {
+		b.Add(mail(n, fmt.Sprint("early", n), "football", "a"))
+	}
+	expect(t, "embedded", b.catchUp(), "Help\nkiln glaze")
+}
+
 func TestAWordStaysAsLongAsAMessageHasIt(t *testing.T) {
 	graphtest.EachStore(t, func(t *testing.T, s graphtest.Store) {
 		b := newMailbox(t, s, embeddertest.Default(t))

@@ -32,33 +32,59 @@ func (d Draft) Matches(v *model.ThreadVector) bool {
 	return v.Digest == model.Digest(d.Text) && slices.Equal(v.Sources, d.Sources)
 }
 
+// searchedMessages is how many of a thread's earliest messages are searched for its opening.
+const searchedMessages = 40
+
 // Drafts returns one for each thread, and the messages that they rest on.
 func Drafts(ctx context.Context, c store.View, threads []model.ID) ([]Draft, []*model.Message, error) {
-	first, err := c.Evidence(ctx, store.EvidenceQuery{Threads: threads, PerThread: index.ThreadMessages})
+	first, err := firstMessages(ctx, c, threads)
 	if err != nil {
 		return nil, nil, err
 	}
-	selection := store.Selection{Bodies: true}
-	for _, e := range first {
-		if e.Kind == model.Email {
-			selection.IDs = append(selection.IDs, e.Message)
-		}
-	}
-	messages, err := c.Messages(ctx, selection)
+	messages, err := c.Messages(ctx, store.Selection{IDs: first, Bodies: true})
 	if err != nil {
 		return nil, nil, err
 	}
-	slices.SortFunc(messages, model.Chronological)
-	members := map[model.ID][]*model.Message{}
-	for _, m := range messages {
-		members[m.Thread] = append(members[m.Thread], m)
-	}
+	members := byThread(messages)
 	drafts := make([]Draft, len(threads))
 	for i, thread := range threads {
 		text, sources := index.ThreadText(members[thread])
 		drafts[i] = Draft{Thread: thread, Text: text, Sources: sources}
 	}
 	return drafts, messages, nil
+}
+
+// firstMessages returns the opening of each mail thread, and its first replies. A reply that is dated
+// before the opening is passed over, so that a false date cannot push another's mail out of the vector.
+func firstMessages(ctx context.Context, c store.View, threads []model.ID) (first []model.ID, _ error) {
+	earliest, err := c.Evidence(ctx, store.EvidenceQuery{Threads: threads, PerThread: searchedMessages})
+	if err != nil {
+		return nil, err
+	}
+	var mails []model.ID
+	for _, e := range earliest {
+		if e.Kind == model.Email {
+			mails = append(mails, e.Message)
+		}
+	}
+	messages, err := c.Messages(ctx, store.Selection{IDs: mails})
+	if err != nil {
+		return nil, err
+	}
+	for _, members := range byThread(messages) {
+		opening := slices.Index(members, slices.MinFunc(members, model.OpeningFirst))
+		first = append(first, model.IDsOf(members[opening:min(opening+index.ThreadMessages, len(members))])...)
+	}
+	return first, nil
+}
+
+// byThread returns each thread's messages by date.
+func byThread(messages []*model.Message) map[model.ID][]*model.Message {
+	members := map[model.ID][]*model.Message{}
+	for _, m := range slices.SortedFunc(slices.Values(messages), model.Chronological) {
+		members[m.Thread] = append(members[m.Thread], m)
+	}
+	return members
 }
 
 // Load returns the vectors of those threads that have one, by [model.ID.String].

@@ -77,6 +77,9 @@ func (r *run) corrections() string {
 			said = append(said, fmt.Sprintf("no message has %q, so it was read as %q", t.word, t.corrected))
 		}
 	}
+	if len(said) > 0 {
+		said = append(said, "only the right spelling pages through every match")
+	}
 	return strings.Join(said, "; ")
 }
 

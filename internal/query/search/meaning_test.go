@@ -78,6 +78,11 @@ func TestATypoIsForgivenAndSaid(t *testing.T) {
 				t.Errorf("the %s search for %s is not exact: %+v", mode, query, hits)
 			}
 		}
+		for _, query := range []string{"lisbo*", `"invocie" OR kiln`} {
+			if answer := b.ask(query, search.Hybrid, search.ByThread); answer.Explanation != "" {
+				t.Errorf("%s was corrected: %s", query, answer.Explanation)
+			}
+		}
 		if answer := b.embed().ask("lease", search.Hybrid, search.ByThread); answer.Explanation != "" {
 			t.Errorf("a real word was corrected: %s", answer.Explanation)
 		}
@@ -131,7 +136,8 @@ func TestWeakMeansTheSameForEachModelAndWithANamedSender(t *testing.T) {
 	e5, err := provider.Open(t.Context(), provider.Options{Model: "intfloat/e5-small-v2"})
 	embeddertest.Need(t, err)
 	for _, e := range []embedder.Embedder{embeddertest.Default(t), e5} {
-		b := newMailbox(t, graphtest.Open(t, t.TempDir()+"/skein.db"), studio()...).embed(e)
+		signed := sent("Ada Park", 9, "signed", "Hello, this is Ada Park. Thanks, Ada Park")
+		b := newMailbox(t, graphtest.Open(t, t.TempDir()+"/skein.db"), append(studio(), signed)...).embed(e)
 		for question, want := range map[string]bool{
 			"when must the bill for the cups be paid?":    false,
 			"what did Ada Park say about the storm?":      false,

@@ -24,6 +24,7 @@ const maxNames = 6
 func (r *run) findNames(ctx context.Context) error {
 	var names []string
 	meant := r.asked.text
+	nameless := r.asked.text
 	for _, word := range possibleNames(r.asked.text) {
 		from := index.PersonFacets("from", word.Word)
 		isSender, err := r.hasMessageWith(ctx, from)
@@ -33,19 +34,22 @@ func (r *run) findNames(ctx context.Context) error {
 		if !isSender {
 			continue
 		}
+		written := r.asked.text[word.At:word.End]
 		names = append(names, word.Term)
+		nameless = withoutName(nameless, written)
 		isInChat, err := r.hasMessageWith(ctx, append(from, index.Facet("kind", model.Chat)))
 		if err != nil {
 			return err
 		}
 		if isInChat {
-			meant = withoutName(meant, r.asked.text[word.At:word.End])
+			meant = withoutName(meant, written)
 		}
 	}
 	for _, term := range analysis.Terms(r.asked.topic) {
 		if !slices.Contains(names, term) {
 			r.asked.names = names
 			r.asked.meant = meant
+			r.asked.nameless = nameless
 		}
 	}
 	return nil

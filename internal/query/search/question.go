@@ -15,8 +15,9 @@ type question struct {
 	// text is the question without a time such as "last week". topic is the part of it that
 	// gets looked up in the full-text index, and meant is the part that gets embedded.
 	text, topic, meant string
-	// names are the terms that name senders.
-	names []string
+	// names are the terms that name senders, and nameless is the text without them.
+	names    []string
+	nameless string
 	// period is the time that the question names, if any.
 	period period
 	// wantsLatest is true if it asks for the last that was said on its topic.

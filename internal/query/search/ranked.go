@@ -72,7 +72,7 @@ func (r *run) rankCandidates(ctx context.Context) error {
 		ranked = latestFirst(ranked, terms)
 	}
 	r.ranked = diversify(ranked, r.By)
-	return nil
+	return r.judgeWithoutNames(ctx)
 }
 
 // newRanker finds the candidates, and gathers all that is needed to score them.

@@ -21,14 +21,20 @@ const (
 // forgiveTypos gives each term that no message has the most common word that is one slip away, as a
 // further form. The words come from the index, so they are those of the messages in view, as of now.
 func (r *run) forgiveTypos(ctx context.Context, terms []term, counts map[string]int) error {
-	if r.Mode != Hybrid || r.Literal {
+	if r.Mode != Hybrid {
 		return nil
+	}
+	isLoose := map[string]bool{} // A phrase, a prefix or a part of an OR must match as it is.
+	for _, word := range r.parsed.Words {
+		for _, term := range analysis.Terms(word.String()) {
+			isLoose[term] = true
+		}
 	}
 	tried := 0
 	for i := range terms {
 		t := &terms[i]
 		isFound := slices.ContainsFunc(t.forms, func(form string) bool { return counts[form] > 0 })
-		mayBeTypo := vocabulary.IsWord(t.word) && len([]rune(t.word)) >= minTypoLetters && len(t.senders) == 0
+		mayBeTypo := isLoose[t.text] && vocabulary.IsWord(t.word) && len([]rune(t.word)) >= minTypoLetters && len(t.senders) == 0
 		if isFound || !mayBeTypo || tried == maxTypos {
 			continue
 		}

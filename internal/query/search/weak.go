@@ -1,9 +1,12 @@
 package search
 
 import (
+	"context"
 	"math"
 	"slices"
 
+	"github.com/skein/skein/internal/base/model"
+	"github.com/skein/skein/internal/embed/calibration"
 	"github.com/skein/skein/internal/store"
 )
 
@@ -37,6 +40,31 @@ const (
 // strongMatch returns the strength from which a match is good. It rises with the size of the
 // collection, since among more messages some come near by chance.
 func strongMatch(messages int) float64 { return 0.16 + 0.03*math.Log(float64(messages)) }
+
+// judgeWithoutNames measures the best messages again, if the question's vector has a sender's name in it.
+// That vector is close to whatever the sender has signed. If the model fails now, the first measure stands.
+func (r *run) judgeWithoutNames(ctx context.Context) error {
+	if r.vector == nil || len(r.asked.names) == 0 || r.asked.nameless == r.asked.meant {
+		return nil
+	}
+	var query store.EvidenceQuery
+	if e, err := r.embedder(ctx); err == nil {
+		query.Vector, _ = r.vectors.of(ctx, e, r.asked.nameless)
+	}
+	if len(query.Vector) != len(r.vector) {
+		return nil
+	}
+	best := map[model.ID]*scored{}
+	for _, s := range r.ranked[:min(len(r.ranked), judged)] {
+		best[s.Message] = s
+		query.Messages = append(query.Messages, s.Message)
+	}
+	again, err := r.collection.Evidence(ctx, query)
+	for _, e := range again {
+		best[e.Message].strength.cosine = calibration.Scale(r.derivations.chunks.Range, e.Cosine)
+	}
+	return err
+}
 
 // hasGoodMatch reports whether the run has ranked a message that answers well. One that has what
 // is required does, if the query asks for nothing else, and so does one with all of the words.
