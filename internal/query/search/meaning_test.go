@@ -83,6 +83,9 @@ func TestATypoIsForgivenAndSaid(t *testing.T) {
 				t.Errorf("%s was corrected: %s", query, answer.Explanation)
 			}
 		}
+		if said := b.ask("invoiec", search.Hybrid, search.ByThread).Explanation; !strings.Contains(said, `read as "invoice"`) {
+			t.Errorf("the notice names no real word: %s", said)
+		}
 		if answer := b.embed().ask("lease", search.Hybrid, search.ByThread); answer.Explanation != "" {
 			t.Errorf("a real word was corrected: %s", answer.Explanation)
 		}
@@ -96,6 +99,7 @@ func TestAQuestionGetsTheAnswerAndADescriptionTheStart(t *testing.T) {
 	for query, want := range map[string]string{
 		"why does the glaze on my bowls crack?":          "answers",
 		"someone had trouble with cracks in their glaze": "asks",
+		"that thread about a cracking glaze":             "asks",
 		"which thread was about a glaze that cracked?":   "asks",
 	} {
 		if got := ids(b.hits(query, search.Hybrid)); got[0] != want {

@@ -23,8 +23,8 @@ const maxNames = 6
 // would find each "Thanks, Ada" close to any question about her.
 func (r *run) findNames(ctx context.Context) error {
 	var names []string
-	meant := r.asked.text
-	nameless := r.asked.text
+	meant := r.asked.meant
+	nameless := meant
 	for _, word := range possibleNames(r.asked.text) {
 		from := index.PersonFacets("from", word.Word)
 		isSender, err := r.hasMessageWith(ctx, from)

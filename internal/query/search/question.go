@@ -29,6 +29,10 @@ type question struct {
 // saying matches the verb in "what did Ada say", which is not a word that the answer will have.
 var saying = regexp.MustCompile(`(?i)(\b(?:did|does|has|have) (?:\S+ ){1,4}?)(?:say|said|write|written|tell|told|mention|mentioned)\b`)
 
+// namingMail matches the first words of "that thread about the kiln", which the thread will not have either.
+var namingMail = regexp.MustCompile(
+	`(?i)\b(?:a|an|the|that|which) (?:thread|discussion|conversation|e-?mail|mail) (?:was |is )?(?:about|where)\b`)
+
 // askingForLatest matches the words that ask for the latest mail. Those in its groups are kept.
 var askingForLatest = regexp.MustCompile(`(?i)` + strings.Join([]string{
 	`(\b(?:did|does|has|have|was|were) (?:\S+ ){1,4}?)(?:last|most recently) (?:say|said|write|written|wrote|tell|told|mention|mentioned|send|sent|hear|heard)\b`,
@@ -43,12 +47,13 @@ var (
 	askingForMail = regexp.MustCompile(`(?i)\b(?:thread|discussion|conversation|asked|asking|someone|somebody)\b`)
 )
 
-// readQuestion takes the phrases that name a time or ask for the latest, and a verb of saying, out
+// readQuestion takes the phrases that name a time or ask for the latest, a verb of saying and "the thread about" out
 // of text. It keeps them if nothing else would be left to search for.
 func readQuestion(text string, now time.Time) question {
 	named, rest := cutPeriod(text, now)
 	q := question{text: rest, period: named, wantsLatest: askingForLatest.MatchString(rest)}
 	q.topic = saying.ReplaceAllString(askingForLatest.ReplaceAllString(rest, "$1$2"), "$1")
+	q.topic = namingMail.ReplaceAllString(q.topic, "")
 	if !analysis.HasTerms(q.topic) && named.words() == "" {
 		q.text = text
 		q.topic = text
@@ -56,6 +61,9 @@ func readQuestion(text string, now time.Time) question {
 		q.text = text
 	}
 	q.meant = q.text
+	if without := namingMail.ReplaceAllString(q.text, ""); analysis.HasTerms(without) {
+		q.meant = without
+	}
 	q.wantsAnswer = asking.MatchString(text) && !askingForMail.MatchString(text)
 	return q
 }

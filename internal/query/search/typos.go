@@ -60,9 +60,9 @@ func (r *run) forgiveTypos(ctx context.Context, terms []term, counts map[string]
 
 // correct gives t the most common of its slips, if a message has any, and adds that one's count to counts.
 func (r *run) correct(ctx context.Context, t *term, counts map[string]int) error {
-	wordOf := analysis.Slips(t.word)
+	wordsOf := analysis.Slips(t.word)
 	best, most := "", 0
-	for batch := range slices.Chunk(slices.Sorted(maps.Keys(wordOf)), maxTerms) {
+	for batch := range slices.Chunk(slices.Sorted(maps.Keys(wordsOf)), maxTerms) {
 		taken, err := r.collection.CountTerms(ctx, batch, maxCount, store.Filter{})
 		if err != nil {
 			return err
@@ -74,10 +74,15 @@ func (r *run) correct(ctx context.Context, t *term, counts map[string]int) error
 			}
 		}
 	}
-	if most > 0 {
-		counts[best] = most
-		t.forms = append(t.forms, best)
-		t.corrected = wordOf[best]
+	if most == 0 {
+		return nil
+	}
+	counts[best] = most
+	t.forms = append(t.forms, best)
+	words := wordsOf[best]
+	t.corrected = words[0]
+	if dictionary := r.dictionary(ctx); dictionary != nil { // It shows "update" rather than "updat".
+		t.corrected = words[max(slices.IndexFunc(words, dictionary.Knows), 0)]
 	}
 	return nil
 }
