@@ -5,8 +5,6 @@ import (
 	"context"
 	"slices"
 
-	"golang.org/x/sync/errgroup"
-
 	"github.com/skein/skein/internal/base/model"
 	"github.com/skein/skein/internal/embed/calibration"
 	"github.com/skein/skein/internal/embed/embedder"
@@ -48,25 +46,21 @@ func (r *run) readDerivations(ctx context.Context) error {
 	return err
 }
 
-// prepareDerived starts the work that needs no candidates: it sets r.vocabulary and r.threadVector.
-func (r *run) prepareDerived(ctx context.Context, work *errgroup.Group) {
+// loadVocabulary sets r.vocabulary, if the search uses one.
+func (r *run) loadVocabulary(ctx context.Context) (err error) {
 	if r.Mode == Hybrid && r.derivations.words.Model != "" {
-		work.Go(func() (err error) {
-			r.vocabulary, err = r.Derived.Vocabulary.Load(ctx, r.Derived.Records)
-			return err
-		})
+		r.vocabulary, err = r.Derived.Vocabulary.Load(ctx, r.Derived.Records)
 	}
-	if name := r.derivations.threads.Model; name != "" && name != r.state.Embedding.Model && r.Derived.ThreadModel != nil {
-		work.Go(func() error {
-			r.threadVector = r.embedForThreads(ctx)
-			return nil
-		})
-	}
+	return err
 }
 
-// embedForThreads returns nil if the threads' model is another, fails or is not downloaded. The
-// answer then counts the threads as pending, and `skein doctor` names the cause.
+// embedForThreads returns the question's vector, if the threads have a model of their own. It returns nil if that
+// model is not this process's, fails or is not downloaded. The answer then counts the threads as pending, and
+// `skein doctor` names the cause.
 func (r *run) embedForThreads(ctx context.Context) []float32 {
+	if name := r.derivations.threads.Model; name == "" || name == r.state.Embedding.Model || r.Derived.ThreadModel == nil {
+		return nil
+	}
 	e, err := r.Derived.ThreadModel(ctx)
 	if err != nil || e.Model() != r.derivations.threads.Model {
 		return nil

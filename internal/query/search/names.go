@@ -27,7 +27,7 @@ func (r *run) findNames(ctx context.Context) error {
 	nameless := meant
 	for _, word := range possibleNames(r.asked.text) {
 		from := index.PersonFacets("from", word.Word)
-		isSender, err := r.hasMessageWith(ctx, from)
+		isSender, err := r.hasMessageWith(ctx, word.Term, from)
 		if err != nil {
 			return err
 		}
@@ -37,7 +37,7 @@ func (r *run) findNames(ctx context.Context) error {
 		written := r.asked.text[word.At:word.End]
 		names = append(names, word.Term)
 		nameless = withoutName(nameless, written)
-		isInChat, err := r.hasMessageWith(ctx, append(from, index.Facet("kind", model.Chat)))
+		isInChat, err := r.hasMessageWith(ctx, word.Term, append(from, index.Facet("kind", model.Chat)))
 		if err != nil {
 			return err
 		}
@@ -60,8 +60,10 @@ func withoutName(text, name string) string {
 	return strings.NewReplacer(name+"'s", "", name+"’s", "", name+" ", " ", name+"?", "?").Replace(text)
 }
 
-func (r *run) hasMessageWith(ctx context.Context, facets []string) (bool, error) {
-	found, err := r.collection.Entries(ctx, store.Filter{With: facets}, 1)
+// hasMessageWith reports whether a message has a term and some facets. The term spares Neo4j a scan of all messages.
+func (r *run) hasMessageWith(ctx context.Context, term string, facets []string) (bool, error) {
+	filter := store.Filter{With: facets, Wording: store.Wording{Terms: [][]string{{term}}}}
+	found, err := r.collection.Entries(ctx, filter, 1)
 	return len(found) > 0, err
 }
 

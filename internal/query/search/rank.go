@@ -58,14 +58,8 @@ type ranker struct {
 }
 
 // rank scores the messages that match, and returns them best first. A score combines words and
-// meaning, each for the message and for its thread or the lines around it.
+// meaning, each for the message and for its thread or the lines around it. It follows [ranker.readWords].
 func (r *ranker) rank(chosen candidates) (ranked []*scored) {
-	if len(r.evidence) == 0 {
-		return nil
-	}
-	r.groupThreads()
-	r.weights = r.chooseWeights()
-	r.readWords()
 	r.readMeaning()
 	for _, members := range r.threads {
 		if r.evidence[members[0]].Kind != model.Chat {

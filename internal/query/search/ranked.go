@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"sync"
 
 	"golang.org/x/sync/errgroup"
 
@@ -80,30 +81,41 @@ func (r *run) newRanker(ctx context.Context) (*ranker, candidates, error) {
 	if err := cmp.Or(r.findNames(ctx), r.readDerivations(ctx)); err != nil {
 		return nil, candidates{}, err
 	}
-	var chosen candidates
+	// The threads' model takes about as long as all the rest, so it runs beside that.
+	var embedding sync.WaitGroup
+	defer embedding.Wait()
+	embedding.Go(func() { r.threadVector = r.embedForThreads(ctx) })
+
+	scorer, chosen, err := r.readCandidates(ctx)
+	if err != nil {
+		return nil, candidates{}, err
+	}
+	scorer.readWords()
+	embedding.Wait()
+	scorer.threadCosines, err = r.compareThreads(ctx, scorer.evidence)
+	return scorer, chosen, err
+}
+
+// readCandidates returns a ranker with the candidates' evidence, and with the words to compare it by.
+func (r *run) readCandidates(ctx context.Context) (_ *ranker, chosen candidates, err error) {
 	scorer := &ranker{asked: r.asked}
-	work, working := errgroup.WithContext(ctx)
-	r.prepareDerived(working, work)
-	work.Go(func() (err error) {
-		chosen, err = r.findCandidates(working)
+	reads, reading := errgroup.WithContext(ctx)
+	reads.Go(func() error { return r.loadVocabulary(reading) })
+	reads.Go(func() (err error) {
+		chosen, err = r.findCandidates(reading)
 		if err != nil {
 			return err
 		}
-		scorer.evidence, err = r.gatherEvidence(working, chosen)
+		scorer.evidence, err = r.gatherEvidence(reading, chosen)
 		return err
 	})
-	err := work.Wait()
-	if err != nil {
+	if err := reads.Wait(); err != nil {
 		return nil, candidates{}, err
 	}
 	if r.Mode != Semantic {
 		scorer.terms = r.terms
 	}
 	scorer.comparer, err = r.compareWords(ctx)
-	if err != nil {
-		return nil, candidates{}, err
-	}
-	scorer.threadCosines, err = r.compareThreads(ctx, scorer.evidence)
 	return scorer, chosen, err
 }
 

@@ -27,8 +27,13 @@ const (
 	usualFileLength = 300
 )
 
-// readWords sets the bags and their usual lengths.
+// readWords sets all that needs no thread's vector: the threads, the weights, the bags and their usual lengths.
 func (r *ranker) readWords() {
+	if len(r.evidence) == 0 {
+		return
+	}
+	r.groupThreads()
+	r.weights = r.chooseWeights()
 	r.bags = make([]bag, len(r.evidence))
 	for i, e := range r.evidence {
 		r.bags[i] = bagOf(e.Profile, r.terms)
