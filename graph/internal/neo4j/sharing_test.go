@@ -95,26 +95,51 @@ func TestAPausedWriterLosesItsLockAndStartsAgain(t *testing.T) {
 	equal(t, "records", notes(t, other), []string{"first", "other", "paused"})
 }
 
+// leaveTerminated opens a transaction and has the server terminate it, as becomes of a paused process's.
+func leaveTerminated(t *testing.T, b *backend) {
+	ctx := context.WithoutCancel(t.Context())
+	session := b.session(ctx, neo4j.AccessModeWrite)
+	t.Cleanup(func() { _ = session.Close(ctx) })
+	mark := fields{"mark": rand.Text()}
+	tx, err := session.BeginTransaction(ctx, neo4j.WithTxMetadata(mark))
+	check(t, err)
+	result, err := tx.Run(ctx, `RETURN 1`, nil)
+	_, err = rowsOf(ctx, result, err)
+	check(t, err)
+	found := run(t, b, `SHOW TRANSACTIONS YIELD transactionId, metaData WHERE metaData.mark = $mark RETURN transactionId`, mark)
+	equal(t, "transactions with the mark", len(found), 1)
+	run(t, b, `TERMINATE TRANSACTIONS $id`, fields{"id": found[0].text(0)})
+}
+
 func TestASlowWriterKeepsItsLock(t *testing.T) {
 	t.Parallel()
 	slow := open(t)
 	waiting := open(t)
+	for range 8 { // What has become of other transactions must not matter.
+		leaveTerminated(t, waiting)
+	}
 	name := storetest.RandomName()
 	runs := 0
-	var other errgroup.Group
-	check(t, slow.Collection(name).Update(t.Context(), func(ctx context.Context, _ store.Reader) (*model.Changeset, error) {
+	written := make(chan error, 1)
+	check(t, slow.Collection(name).Update(t.Context(), func(ctx context.Context, r store.Reader) (*model.Changeset, error) {
 		runs++
-		other.Go(func() error { return store.Put(ctx, waiting.Collection(name), note("other")) })
+		if runs == 1 {
+			go func() { written <- store.Put(ctx, waiting.Collection(name), note("other")) }()
+		}
 		// The plan lasts until the other has looked at it more often than a stalled one would bear.
 		looks := map[time.Time]bool{}
 		for ticks := time.Tick(heartbeatInterval / 4); runs == 1 && len(looks) < idleChecks+3; <-ticks {
+			if len(written) > 0 {
+				_, err := r.Records(ctx, store.RecordQuery{Kind: model.RejectRecord, Scan: true})
+				t.Fatalf("after %d looks, the other writer ended with %v, and this one reads with %v", len(looks), <-written, err)
+			}
 			waiting.watch.mu.Lock()
 			looks[waiting.watch.checked] = true
 			waiting.watch.mu.Unlock()
 		}
 		return &model.Changeset{Records: []model.Record{note("slow")}}, nil
 	}))
-	check(t, other.Wait())
+	check(t, <-written)
 	equal(t, "runs of the plan", runs, 1)
 }
 

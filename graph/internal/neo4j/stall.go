@@ -59,11 +59,15 @@ func (h *heartbeat) run(ctx context.Context, cypher string, params fields) ([]ro
 	return h.query(ctx, cypher, params)
 }
 
+// signOfLife reads an index, which adds to the pages that the server counts for the transaction.
+// tx.setMetaData would not do: it fails while any other transaction on the server is terminated or closing.
+var signOfLife = seek("s", "SkeinStore", "$id") + `RETURN s.format`
+
 // beat sends heartbeats between statements. During one, which may be waiting for a lock, it checks
 // the other processes' transactions.
 func (h *heartbeat) beat(ctx context.Context, b *backend, ended <-chan struct{}) {
 	ticks := time.Tick(heartbeatInterval)
-	for beat := 1; ; beat++ {
+	for {
 		select {
 		case <-ended:
 			return
@@ -74,8 +78,7 @@ func (h *heartbeat) beat(ctx context.Context, b *backend, ended <-chan struct{})
 			continue
 		}
 		if h.err == nil {
-			_, h.err = h.query(ctx, `CALL tx.setMetaData({skein: $process, beat: $beat})`,
-				fields{"process": b.process, "beat": beat})
+			_, h.err = h.query(ctx, signOfLife, fields{"collection": "", "id": storeID})
 		}
 		h.mu.Unlock()
 	}
@@ -91,12 +94,12 @@ type watch struct {
 
 type progress struct {
 	transaction, statement string
-	beat, pages            int
+	pages                  int
 }
 
 const showWriters = `SHOW TRANSACTIONS YIELD transactionId, currentQueryId, metaData, pageHits, pageFaults, status, database
 	WHERE database = $database AND metaData.skein <> $process
-	RETURN transactionId, currentQueryId, metaData.beat, pageHits + pageFaults, metaData.skein, status = 'Running'`
+	RETURN transactionId, currentQueryId, pageHits + pageFaults, metaData.skein, status = 'Running'`
 
 // endStalled makes one check. It ends all transactions of a process that has a stalled one,
 // since those that wait for the same lock would each stall in turn. If it fails, the
@@ -117,7 +120,7 @@ func (b *backend) endStalled(ctx context.Context) {
 		return
 	}
 	stalled := w.stalled(rows)
-	rows = slices.DeleteFunc(rows, func(r row) bool { return !stalled[r.text(4)] })
+	rows = slices.DeleteFunc(rows, func(r row) bool { return !stalled[r.text(3)] })
 	if len(rows) > 0 {
 		_, _ = query(ctx, `TERMINATE TRANSACTIONS $ids`, fields{"ids": each(rows, func(r row) string { return r.text(0) })})
 	}
@@ -128,17 +131,17 @@ func (w *watch) stalled(rows []row) map[string]bool {
 	processes := map[string]bool{}
 	unchanged := map[progress]int{}
 	for _, r := range rows {
-		if !r.flag(5) { // It waits for a lock, or is committing.
+		if !r.flag(4) { // It waits for a lock, or is committing.
 			continue
 		}
-		state := progress{r.text(0), r.text(1), r.number(2), r.number(3)}
+		state := progress{r.text(0), r.text(1), r.number(2)}
 		patience := idleChecks
 		if state.statement != "" {
 			patience = busyChecks
 		}
 		unchanged[state] = w.unchanged[state] + 1
 		if unchanged[state] > patience {
-			processes[r.text(4)] = true
+			processes[r.text(3)] = true
 		}
 	}
 	w.unchanged = unchanged
