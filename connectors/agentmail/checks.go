@@ -4,7 +4,8 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-	"strings"
+
+	"github.com/skein/skein/internal/base/model"
 )
 
 // checks are AgentMail's results for a mail's sender.
@@ -26,10 +27,10 @@ func (m *message) authentication(from string) string {
 		c = *m.Checks
 	case m.isOutgoing():
 		// AgentMail does not check the mail that it sends itself.
-		c = checks{DMARC: "pass", DMARCDomain: domainOf(m.Inbox)}
+		c = checks{DMARC: "pass", DMARCDomain: model.DomainOf(m.Inbox)}
 	}
 	// Older results name no domains, but DMARC always speaks of the sender's.
-	c.DMARCDomain = cmp.Or(c.DMARCDomain, domainOf(from))
+	c.DMARCDomain = cmp.Or(c.DMARCDomain, model.DomainOf(from))
 	return fmt.Sprintf("agentmail; spf=%s smtp.mailfrom=%q; dkim=%s header.d=%q; dmarc=%s header.from=%q",
 		cmp.Or(c.SPF, "none"), c.SPFDomain, cmp.Or(c.DKIM, "none"), c.DKIMDomain, cmp.Or(c.DMARC, "none"), c.DMARCDomain)
 }
@@ -37,5 +38,3 @@ func (m *message) authentication(from string) string {
 func (m *message) isOutgoing() bool {
 	return slices.Contains(m.Labels, "sent") && !slices.Contains(m.Labels, "received")
 }
-
-func domainOf(address string) string { return address[strings.LastIndex(address, "@")+1:] }

@@ -31,6 +31,15 @@ func Put(ctx context.Context, c Collection, records ...model.Record) error {
 	})
 }
 
+// Deletions returns the records that delete those of a kind whose keys start with prefix. A limit of 0 means all.
+func Deletions(ctx context.Context, r Reader, kind model.RecordKind, prefix string, limit int) ([]model.Record, error) {
+	records, err := r.Records(ctx, RecordQuery{Kind: kind, Scan: true, Prefix: prefix, Limit: limit})
+	for i := range records {
+		records[i].Value = nil
+	}
+	return records, err
+}
+
 // RecordPages yields the records of a kind whose keys start with prefix, in order, up to
 // size at a time. It stops at the first error.
 func RecordPages(ctx context.Context, r Reader, kind model.RecordKind, prefix string, size int) iter.Seq2[[]model.Record, error] {

@@ -6,6 +6,7 @@ import (
 	"database/sql"
 	"slices"
 
+	"github.com/skein/skein/internal/base/int8vec"
 	"github.com/skein/skein/internal/base/model"
 	"github.com/skein/skein/internal/store"
 )
@@ -38,7 +39,7 @@ func (c *collection) Evidence(ctx context.Context, q store.EvidenceQuery) ([]sto
 	if err != nil || q.Vector == nil {
 		return evidence, err
 	}
-	return evidence, c.compareChunks(ctx, evidence, numbers, quantize(q.Vector))
+	return evidence, c.compareChunks(ctx, evidence, numbers, int8vec.Quantize(q.Vector))
 }
 
 // A holder is the evidence of a message that has some text: its own, or a file's.
@@ -49,7 +50,7 @@ type holder struct {
 
 // compareChunks finds the nearest chunk for each evidence, whose message has the
 // row number at the same index. It reads a shared file's vectors once.
-func (c *collection) compareChunks(ctx context.Context, evidence []store.Evidence, numbers []int64, query vector) error {
+func (c *collection) compareChunks(ctx context.Context, evidence []store.Evidence, numbers []int64, query int8vec.Vector) error {
 	owners, holders, err := c.holders(ctx, evidence, numbers)
 	if err != nil {
 		return err
@@ -75,7 +76,7 @@ func (c *collection) compareChunks(ctx context.Context, evidence []store.Evidenc
 				return nil
 			}
 			span := model.Span{Start: int(start), End: int(end)}
-			cosine := float64(query.cosine(vectors[i].vector))
+			cosine := float64(query.Cosine(vectors[i].Vector))
 			for _, h := range holders[owner] {
 				if !h.Embedded || cosine > h.Cosine {
 					h.Embedded = true

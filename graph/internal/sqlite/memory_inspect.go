@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/skein/skein/internal/base/int8vec"
 )
 
 // inspectMemories compares the tags' bitmaps and the sketches with the rows that they derive from.
@@ -109,7 +111,7 @@ func (r reader) countWrongSketches(ctx context.Context) (int, error) {
 		}
 		unclaimed[segmentOf(n)].remove(n)
 		stored := sketches.blocks[blockOf(n)-blockOf(firstMemory(h.n))].of(n)
-		if !slices.Equal(stored, sketchOf(vector{bytes: bytes})) {
+		if !slices.Equal(stored, sketchOf(int8vec.Vector{Bytes: bytes})) {
 			wrong++
 		}
 		return nil

@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"slices"
 
+	"github.com/skein/skein/internal/base/int8vec"
 	"github.com/skein/skein/internal/base/model"
 	"github.com/skein/skein/internal/store"
 )
@@ -119,7 +120,7 @@ func (c *collection) nearestMemories(ctx context.Context, q store.MemoryQuery, w
 	if err != nil {
 		return nil, err
 	}
-	query := quantize(q.Vector)
+	query := int8vec.Quantize(q.Vector)
 	shortlist := sketches.best(h, query, weights, among, max(rescoreFactor*q.Limit, minRescored))
 	slices.Sort(shortlist) // Neighbours share pages.
 
@@ -135,7 +136,7 @@ func (c *collection) nearestMemories(ctx context.Context, q store.MemoryQuery, w
 		if err := rows.Scan(&memory, &scale, &bytes); err != nil {
 			return err
 		}
-		best.offer(memory, weights.of(memory)+query.cosine(vector{float32(scale), bytes}))
+		best.offer(memory, weights.of(memory)+query.Cosine(int8vec.Vector{Bytes: bytes, Scale: float32(scale)}))
 		return nil
 	})
 	if err != nil {

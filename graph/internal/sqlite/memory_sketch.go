@@ -5,9 +5,10 @@ import (
 	"context"
 	"database/sql"
 	"encoding/binary"
-	"math"
 	"math/bits"
 	"sync"
+
+	"github.com/skein/skein/internal/base/int8vec"
 )
 
 // A sketch holds the sign of each of a vector's values, 64 to a word. The more signs two
@@ -15,9 +16,9 @@ import (
 // are quick to load and to compare, so a search uses them to choose which vectors to read.
 type sketch []uint64
 
-func sketchOf(v vector) sketch {
-	s := make(sketch, (len(v.bytes)+63)/64)
-	for i, x := range v.bytes {
+func sketchOf(v int8vec.Vector) sketch {
+	s := make(sketch, (len(v.Bytes)+63)/64)
+	for i, x := range v.Bytes {
 		if int8(x) > 0 {
 			s[i/64] |= 1 << (i % 64)
 		}
@@ -154,11 +155,11 @@ func (c *sketchCache) load(ctx context.Context, db querier, h header) error {
 
 // best returns up to limit of some memories, with the greatest sums of weight and estimated cosine.
 // One that has no sketch needs a weight.
-func (c *sketchCache) best(h header, query vector, weights weightSums, among bitmap, limit int) []int64 {
+func (c *sketchCache) best(h header, query int8vec.Vector, weights weightSums, among bitmap, limit int) []int64 {
 	c.mu.RLock()
 	defer c.mu.RUnlock()
 	signs := sketchOf(query)
-	cosines := estimatedCosines(len(query.bytes))
+	cosines := estimatedCosines(len(query.Bytes))
 	best := topK{k: limit}
 	for index, s := range among {
 		sums := cmp.Or(weights[index], &noWeights)
@@ -195,12 +196,11 @@ func (c *sketchCache) block(h header, memory int64, words int) sketchBlock {
 	return c.blocks[i]
 }
 
-// estimatedCosines returns the likely cosine of two vectors, by the distance of their sketches. The
-// share of the signs that differ estimates the angle's share of a half turn.
+// estimatedCosines returns the likely cosine of two vectors, by the distance of their sketches.
 func estimatedCosines(dimensions int) []float32 {
 	cosines := make([]float32, dimensions+64) // A sketch's last word may have more bits than dimensions are left.
 	for distance := range cosines {
-		cosines[distance] = float32(math.Cos(math.Pi * float64(distance) / float64(dimensions)))
+		cosines[distance] = float32(int8vec.CosineOfSigns(distance, dimensions))
 	}
 	return cosines
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/skein/skein/internal/base/int8vec"
 	"github.com/skein/skein/internal/base/model"
 )
 
@@ -100,8 +101,8 @@ func (w *writer) writeMemoryVector(v model.Vector) bool {
 	if w.PendingMemories == 0 || !w.scan([]any{&memory}, pending, w.n, v.Chunk[:]) {
 		return false
 	}
-	q := quantize(v.Values)
-	w.exec("INSERT INTO memory_vector VALUES (?, ?, coalesce(?, x''))", memory, q.scale, q.bytes)
+	q := int8vec.Quantize(v.Values)
+	w.exec("INSERT INTO memory_vector VALUES (?, ?, coalesce(?, x''))", memory, q.Scale, q.Bytes)
 	if !v.IsEmpty() {
 		w.sketchBlock(memory).set(memory, sketchOf(q))
 	}

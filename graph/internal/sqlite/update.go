@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/skein/skein/internal/base/int8vec"
 	"github.com/skein/skein/internal/base/model"
 	"github.com/skein/skein/internal/store"
 )
@@ -133,8 +134,8 @@ func (w *writer) writeVector(v model.Vector) {
 	if !w.scan([]any{&chunk, &owner}, pending, w.n, blob(v.Chunk)) {
 		return
 	}
-	q := quantize(v.Values)
-	n := w.insert("INSERT INTO vector (collection, owner, scale, bytes) VALUES (?, ?, ?, ?)", w.n, owner, q.scale, q.bytes)
+	q := int8vec.Quantize(v.Values)
+	n := w.insert("INSERT INTO vector (collection, owner, scale, bytes) VALUES (?, ?, ?, ?)", w.n, owner, q.Scale, q.Bytes)
 	w.Pending -= w.exec("UPDATE chunk SET vector = ? WHERE n = ?", n, chunk)
 }
 

@@ -13,29 +13,8 @@ import (
 // emptyVector is what a chunk's vector column holds for an empty vector. No row has that number.
 const emptyVector = "0"
 
-// A vector is stored as signed bytes and one scale: a quarter of the size of
-// floats, and cosines stay within 0.01.
-type vector struct {
-	scale float32
-	bytes []byte
-}
-
-func quantize(values []float32) vector {
-	bytes, scale := int8vec.Quantize(values)
-	return vector{scale, bytes}
-}
-
-// cosine is 0 for vectors of different lengths, which a search can meet while
-// another process changes the model.
-func (v vector) cosine(w vector) float32 {
-	if len(v.bytes) != len(w.bytes) {
-		return 0
-	}
-	return min(1, max(-1, float32(int8vec.Dot(v.bytes, w.bytes))*v.scale*w.scale))
-}
-
 type storedVector struct {
-	vector
+	int8vec.Vector
 	n, owner int64
 }
 
@@ -54,14 +33,14 @@ type vectorCache struct {
 const slabVectors = 4096
 
 func (c *vectorCache) add(v storedVector) {
-	if size := len(v.bytes); cap(c.slab)-len(c.slab) < size {
+	if size := len(v.Bytes); cap(c.slab)-len(c.slab) < size {
 		c.slab = make([]byte, 0, size*min(len(c.vectors)+1, slabVectors))
 	}
 	start := len(c.slab)
-	c.slab = append(c.slab, v.bytes...)
-	v.bytes = c.slab[start:]
+	c.slab = append(c.slab, v.Bytes...)
+	v.Bytes = c.slab[start:]
 	c.vectors = append(c.vectors, v)
-	c.bytes.Add(int64(len(v.bytes)) + int64(unsafe.Sizeof(v)))
+	c.bytes.Add(int64(len(v.Bytes)) + int64(unsafe.Sizeof(v)))
 }
 
 // load fetches the vectors written since the last call and returns all of them,
@@ -87,10 +66,10 @@ func (c *vectorCache) load(ctx context.Context, db querier, h header) ([]storedV
 				v     storedVector
 				scale float64 // database/sql would take a float32 through text.
 			)
-			if err := rows.Scan(&v.n, &v.owner, &scale, (*sql.RawBytes)(&v.bytes)); err != nil {
+			if err := rows.Scan(&v.n, &v.owner, &scale, (*sql.RawBytes)(&v.Bytes)); err != nil {
 				return err
 			}
-			v.scale = float32(scale)
+			v.Scale = float32(scale)
 			c.add(v)
 			return nil
 		})
@@ -112,11 +91,11 @@ func (c *collection) matchVector(ctx context.Context, h header, q store.MatchQue
 	if err != nil {
 		return nil, err
 	}
-	query := quantize(q.Vector)
+	query := int8vec.Quantize(q.Vector)
 	best := topK{k: q.Limit}
 	for i := range vectors {
 		if v := &vectors[i]; within.has(v.owner) {
-			best.offer(v.owner, query.cosine(v.vector))
+			best.offer(v.owner, query.Cosine(v.Vector))
 		}
 	}
 	return best.owners(), nil

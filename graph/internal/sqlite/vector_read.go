@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"math"
 
+	"github.com/skein/skein/internal/base/int8vec"
 	"github.com/skein/skein/internal/base/model"
 )
 
@@ -23,18 +24,18 @@ func (r reader) Vectors(ctx context.Context, chunks []model.ID) ([]model.Vector,
 			if err := rows.Scan(&v.Chunk, &scale, &bytes); err != nil {
 				return err
 			}
-			v.Values = vector{float32(scale), bytes}.values()
+			v.Values = floatsOf(int8vec.Vector{Bytes: bytes, Scale: float32(scale)})
 			return nil
 		})
 }
 
-// values returns floats from which [quantize] makes v again. If rounding has taken them too
+// floatsOf returns floats from which [int8vec.Quantize] makes v again. If rounding has taken them too
 // far from unit length, they are normalised, and then give the same bytes with another scale.
-func (v vector) values() []float32 {
-	values := make([]float32, len(v.bytes))
+func floatsOf(v int8vec.Vector) []float32 {
+	values := make([]float32, len(v.Bytes))
 	squares := 0.0
-	for i, b := range v.bytes {
-		values[i] = float32(int8(b)) * v.scale
+	for i, b := range v.Bytes {
+		values[i] = float32(int8(b)) * v.Scale
 		squares += float64(values[i]) * float64(values[i])
 	}
 	if (model.Vector{Values: values}).Check(model.Embedding{Dimensions: len(values)}) != nil {

@@ -34,5 +34,14 @@ func (d *Details) Handle(a Address) string {
 // IsBareName reports whether a handle stands for a name without an address.
 func IsBareName(handle string) bool { return strings.HasPrefix(handle, "\x00") }
 
+// DomainOf returns the domain of a mail address, or "" for another kind of handle.
+func DomainOf(handle string) string {
+	at := strings.LastIndexByte(handle, '@')
+	if at < 0 || IsBareName(handle) {
+		return ""
+	}
+	return strings.TrimSuffix(handle[at+1:], ".")
+}
+
 // Everyone returns the sender and all recipients.
 func (d *Details) Everyone() []Address { return slices.Concat([]Address{d.From}, d.To, d.Cc, d.Bcc) }

@@ -183,6 +183,22 @@ type Vector struct {
 	Values []float32
 }
 
+// Cosine is 0 for vectors of different lengths, such as the empty one of a text that the model refused.
+func Cosine(a, b []float32) float64 {
+	if len(a) != len(b) || len(a) == 0 {
+		return 0
+	}
+	var dot, aSquares, bSquares float64
+	for i := range a {
+		x := float64(a[i])
+		y := float64(b[i])
+		dot += x * y
+		aSquares += x * x
+		bSquares += y * y
+	}
+	return dot / math.Sqrt(aSquares*bSquares)
+}
+
 // IsEmpty reports whether v has no Values.
 func (v Vector) IsEmpty() bool { return len(v.Values) == 0 }
 

@@ -1,5 +1,7 @@
 package model
 
+import "github.com/skein/skein/internal/base/int8vec"
+
 // The records in this file are derived from messages behind the change feed. Each names the messages
 // that it comes from, so that a store can drop it in the transaction that removes or rewrites one of them.
 
@@ -9,9 +11,8 @@ type ThreadVector struct {
 	Sources []ID `json:"sources"`
 	// Digest is that of the embedded text.
 	Digest string `json:"digest"`
-	// Bytes, read as signed and multiplied by Scale, are the values. There are none if the model refused the text.
-	Bytes []byte  `json:"bytes,omitempty"`
-	Scale float32 `json:"scale,omitempty"`
+	// Vector is empty if the model refused the text.
+	int8vec.Vector
 }
 
 // A WordGroup is a part of a collection's vocabulary. Its key is the id of a message that has all of its terms.

@@ -40,7 +40,7 @@ func (p *Policy) authenticate(m *model.Message, headers []string) authStatus {
 // Lists make DMARC fail too, but anyone can write a list's headers. So a failure is excused only if
 // the list's domain is on the allow list and has passed a check.
 func (p *Policy) statusOf(m *model.Message, c checks) authStatus {
-	from := domainOf(m.From.Address)
+	from := model.DomainOf(m.From.Address)
 	isAllowed := func(domain string) bool { return namesDomain(p.Allow, domain) }
 	isAligned := func(domain string) bool { return isWithin(from, domain) || isWithin(domain, from) }
 	hasFailed := c.dmarcFailed || c.spfFailed && len(c.passed) == 0
@@ -64,7 +64,7 @@ type checks struct {
 
 func readChecks(results string) (c checks) {
 	notePass := func(value authres.ResultValue, identity string) {
-		if domain := cmp.Or(domainOf(identity), identity); value == authres.ResultPass && domain != "" {
+		if domain := cmp.Or(model.DomainOf(identity), identity); value == authres.ResultPass && domain != "" {
 			c.passed = append(c.passed, domain)
 		}
 	}

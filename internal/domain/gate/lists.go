@@ -80,7 +80,7 @@ func checkList(entries []string, stored func(string) (string, error)) (set []str
 // namesSender reports whether a list has m's sender, or a domain that the sender's address is in.
 func namesSender(list []string, m *model.Message) bool {
 	return slices.ContainsFunc([]string{m.Handle(m.From), m.From.Email}, func(handle string) bool {
-		return handle != "" && slices.Contains(list, handle) || namesDomain(list, domainOf(handle))
+		return handle != "" && slices.Contains(list, handle) || namesDomain(list, model.DomainOf(handle))
 	})
 }
 
@@ -89,14 +89,6 @@ func namesDomain(list []string, domain string) bool {
 }
 
 // domainOf returns the domain of a mail address, and "" for any other handle.
-func domainOf(handle string) string {
-	at := strings.LastIndexByte(handle, '@')
-	if at < 0 || model.IsBareName(handle) {
-		return ""
-	}
-	return strings.TrimSuffix(handle[at+1:], ".")
-}
-
 // isWithin reports whether domain is parent, or lies under it.
 func isWithin(domain, parent string) bool {
 	rest, ok := strings.CutSuffix(domain, parent)

@@ -54,9 +54,7 @@ func (o Owner) ReplyTo(m *model.Message) Reply {
 
 // sharesDomain reports whether two addresses are at one domain, or one is at a subdomain of the other's.
 func sharesDomain(a, b model.Address) bool {
-	first := "." + domainOf(a)
-	second := "." + domainOf(b)
+	first := "." + model.DomainOf(a.Address)
+	second := "." + model.DomainOf(b.Address)
 	return strings.HasSuffix(first, second) || strings.HasSuffix(second, first)
 }
-
-func domainOf(a model.Address) string { return a.Address[strings.LastIndexByte(a.Address, '@')+1:] }

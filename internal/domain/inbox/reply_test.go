@@ -44,7 +44,7 @@ func TestReplyTo(t *testing.T) {
 	} {
 		users := func(addresses []model.Address) (names []string) {
 			for _, a := range addresses {
-				names = append(names, a.Address[:len(a.Address)-len(domainOf(a))-1])
+				names = append(names, a.Address[:len(a.Address)-len(model.DomainOf(a.Address))-1])
 			}
 			return names
 		}

@@ -2,7 +2,6 @@ package memory
 
 import (
 	"context"
-	"math"
 	"slices"
 
 	"github.com/skein/skein/internal/base/model"
@@ -109,24 +108,8 @@ func (s *Store) cosines(ctx context.Context, with []float32, records []*record) 
 			return nil, err
 		}
 		for _, v := range vectors {
-			cosines[owners[v.Chunk]] = cosine(with, v.Values)
+			cosines[owners[v.Chunk]] = model.Cosine(with, v.Values)
 		}
 	}
 	return cosines, nil
-}
-
-// cosine is 0 for vectors of different lengths, such as the empty one of a text that the model refused.
-func cosine(a, b []float32) float64 {
-	if len(a) != len(b) {
-		return 0
-	}
-	var dot, aSquares, bSquares float64
-	for i := range a {
-		x := float64(a[i])
-		y := float64(b[i])
-		dot += x * y
-		aSquares += x * x
-		bSquares += y * y
-	}
-	return dot / math.Sqrt(aSquares*bSquares)
 }

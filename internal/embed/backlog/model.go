@@ -48,7 +48,7 @@ func reset(ctx context.Context, c store.Collection, e embedder.Embedder, replace
 		if err != nil || !replaces(state.Embedding.Model) {
 			return nil, err
 		}
-		dropped, err := dropRefusals(ctx, r)
+		dropped, err := store.Deletions(ctx, r, model.RejectRecord, refusalPrefix, 0)
 		if err != nil {
 			return nil, err
 		}

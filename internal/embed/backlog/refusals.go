@@ -1,7 +1,6 @@
 package backlog
 
 import (
-	"context"
 	"fmt"
 
 	"github.com/skein/skein/internal/base/model"
@@ -34,16 +33,4 @@ func refusalRecords(chunks []store.Pending, causes map[int]string) (records []mo
 		records = append(records, model.JSONRecord(model.RejectRecord, refusalPrefix+owner.String(), reject))
 	}
 	return records
-}
-
-// dropRefusals returns the records that delete all such rejects.
-func dropRefusals(ctx context.Context, r store.Reader) ([]model.Record, error) {
-	records, err := r.Records(ctx, store.RecordQuery{Kind: model.RejectRecord, Scan: true, Prefix: refusalPrefix})
-	if err != nil {
-		return nil, err
-	}
-	for i := range records {
-		records[i].Value = nil
-	}
-	return records, nil
 }

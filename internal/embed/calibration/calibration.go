@@ -52,9 +52,9 @@ func Measure(ctx context.Context, e embedder.Embedder) (model.CosineRange, error
 		}
 		for j, answer := range answers {
 			if i == j {
-				measured.Related += dot(question, answer) / n
+				measured.Related += model.Cosine(question, answer) / n
 			} else {
-				measured.Unrelated += dot(question, answer) / (n * (n - 1))
+				measured.Unrelated += model.Cosine(question, answer) / (n * (n - 1))
 			}
 		}
 	}
@@ -68,11 +68,4 @@ func Scale(r model.CosineRange, cosine float64) float64 {
 		return cosine
 	}
 	return usual.Unrelated + (cosine-r.Unrelated)/width*(usual.Related-usual.Unrelated)
-}
-
-func dot(a, b []float32) (sum float64) {
-	for i := range min(len(a), len(b)) {
-		sum += float64(a[i]) * float64(b[i])
-	}
-	return sum
 }

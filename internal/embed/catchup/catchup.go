@@ -52,11 +52,8 @@ func (w Worker) StepChunks(ctx context.Context, c store.Collection, most int) (S
 		return Step{}, err
 	}
 	step := Step{Chunks: chunks, More: chunks == most}
-	state, err := c.State(ctx)
-	if err != nil || state.Embedding.Model == "" || state.Messages == 0 {
-		return step, err
-	}
-	if err := backlog.CheckModel(state.Embedding, w.Model.Model()); err != nil {
+	isReady, err := w.isReady(ctx, c)
+	if err != nil || !isReady {
 		return step, err
 	}
 	if err := w.calibrate(ctx, c); err != nil {

@@ -111,7 +111,7 @@ func adopt(
 		}
 		var leftovers []model.Record // of a former model
 		if kind != "" {
-			leftovers, err = deletions(ctx, r, kind, 0)
+			leftovers, err = store.Deletions(ctx, r, kind, "", 0)
 		}
 		name = theirs.Model
 		theirs.Cursor = ours.Cursor

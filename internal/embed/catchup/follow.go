@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/skein/skein/internal/base/model"
+	"github.com/skein/skein/internal/embed/backlog"
 	"github.com/skein/skein/internal/store"
 	"github.com/skein/skein/internal/store/feed"
 )
@@ -85,7 +86,7 @@ func (j job) begin(ctx context.Context, c store.Collection) error {
 		if err != nil || d != nil {
 			return nil, err
 		}
-		records, err := deletions(ctx, r, j.kind, clearPerStep)
+		records, err := store.Deletions(ctx, r, j.kind, "", clearPerStep)
 		if err != nil {
 			return nil, err
 		}
@@ -94,15 +95,6 @@ func (j job) begin(ctx context.Context, c store.Collection) error {
 		}
 		return &model.Changeset{Records: records}, nil
 	})
-}
-
-// deletions returns the records that delete up to most of a kind, or all if most is 0.
-func deletions(ctx context.Context, r store.Reader, kind model.RecordKind, most int) ([]model.Record, error) {
-	records, err := r.Records(ctx, store.RecordQuery{Kind: kind, Scan: true, Limit: most})
-	for i := range records {
-		records[i].Value = nil
-	}
-	return records, err
 }
 
 // nextChanges reads the feed. If that has been pruned meanwhile, it starts again. No removal is
@@ -178,10 +170,22 @@ func derivation(ctx context.Context, r store.Reader, key string) (*model.Derivat
 	return store.Get[*model.Derivation](ctx, r, model.DerivationRecord, key)
 }
 
-// isBehind reports whether a derivation has changes to take in. None has before the first chunk's vector.
+// canDerive reports whether there is anything to derive. There is not before the first chunk's vector.
+func canDerive(state store.State) bool { return state.Embedding.Model != "" && state.Messages > 0 }
+
+// isReady reports whether the worker can derive from a collection. It is an error if that has another model.
+func (w Worker) isReady(ctx context.Context, c store.Collection) (bool, error) {
+	state, err := c.State(ctx)
+	if err != nil || !canDerive(state) {
+		return false, err
+	}
+	return true, backlog.CheckModel(state.Embedding, w.Model.Model())
+}
+
+// isBehind reports whether a derivation has changes to take in.
 func isBehind(ctx context.Context, c store.Collection, key string) (bool, error) {
 	state, err := c.State(ctx)
-	if err != nil || state.Embedding.Model == "" || state.Messages == 0 {
+	if err != nil || !canDerive(state) {
 		return false, err
 	}
 	d, err := derivation(ctx, c, key)

@@ -5,6 +5,7 @@ import (
 
 	"github.com/skein/skein/internal/base/model"
 	"github.com/skein/skein/internal/store"
+	"github.com/skein/skein/internal/store/feed"
 )
 
 const (
@@ -19,17 +20,20 @@ func IsBehind(ctx context.Context, c store.Collection) (bool, error) {
 	if err != nil || state.Pending > 0 {
 		return true, err
 	}
-	ofWords, err := derivation(ctx, c, model.OfWords)
-	if err != nil {
-		return false, err
+	if !canDerive(state) {
+		return false, nil
 	}
-	if ofWords != nil { // A model on a server makes none.
-		behind, err := isBehind(ctx, c, model.OfWords)
-		if err != nil || behind {
+	begun, err := store.GetAll[model.Derivation](ctx, c, model.DerivationRecord, model.OfWords, model.OfThreads)
+	if err != nil || begun[model.OfThreads] == nil { // Words may have none, since a model on a server makes none.
+		return true, err
+	}
+	end, err := store.FeedEnd(ctx, c)
+	for _, d := range begun {
+		if !feed.Cursor(d.Cursor).IsAt(end) {
 			return true, err
 		}
 	}
-	return isBehind(ctx, c, model.OfThreads)
+	return false, err
 }
 
 // Pending is what the threads' vectors have yet to take in. Of a longer backlog, it counts the first 50,000 changes.

@@ -15,11 +15,8 @@ import (
 
 // StepThreads brings the vectors up to date for the threads of up to most changes.
 func (w Worker) StepThreads(ctx context.Context, c store.Collection, most int) (Step, error) {
-	state, err := c.State(ctx)
-	if err != nil || state.Embedding.Model == "" || state.Messages == 0 {
-		return Step{}, err
-	}
-	if err := backlog.CheckModel(state.Embedding, w.Model.Model()); err != nil {
+	isReady, err := w.isReady(ctx, c)
+	if err != nil || !isReady {
 		return Step{}, err
 	}
 	derive := func(ctx context.Context, d *model.Derivation, changes []feed.Change) (result, error) {

@@ -116,29 +116,8 @@ func Embed(ctx context.Context, open embedder.Opener, drafts []Draft) (records [
 		return nil, err
 	}
 	for i, d := range wanted {
-		v := model.ThreadVector{Sources: d.Sources, Digest: model.Digest(d.Text)}
-		v.Bytes, v.Scale = int8vec.Quantize(values[i])
+		v := model.ThreadVector{Sources: d.Sources, Digest: model.Digest(d.Text), Vector: int8vec.Quantize(values[i])}
 		records = append(records, model.JSONRecord(model.ThreadVectorRecord, d.Thread.String(), v))
 	}
 	return records, nil
-}
-
-// A Question is a vector of the threads' model.
-type Question struct {
-	bytes []byte
-	scale float32
-}
-
-// NewQuestion prepares a vector for comparing.
-func NewQuestion(values []float32) Question {
-	bytes, scale := int8vec.Quantize(values)
-	return Question{bytes, scale}
-}
-
-// Cosine compares q with a thread's vector. It returns false if the vector is empty or of another length.
-func (q Question) Cosine(v *model.ThreadVector) (float64, bool) {
-	if len(v.Bytes) == 0 || len(v.Bytes) != len(q.bytes) {
-		return 0, false
-	}
-	return float64(float32(int8vec.Dot(q.bytes, v.Bytes)) * q.scale * v.Scale), true
 }

@@ -3,6 +3,7 @@ package vocabulary
 import (
 	"context"
 
+	"github.com/skein/skein/internal/base/int8vec"
 	"github.com/skein/skein/internal/text/index"
 )
 
@@ -50,8 +51,12 @@ func (v Vocabulary) Compare(ctx context.Context, s Signer, words []Word) (*Compa
 	for at, i := range missing {
 		c.asked[i] = signs[at]
 	}
-	for n := 0; cosine(n, len(s.Center)) > minCosine; n++ {
-		c.likenessOf = append(c.likenessOf, (cosine(n, len(s.Center))-minCosine)/(1-minCosine))
+	for n := range s.Center {
+		cosine := int8vec.CosineOfSigns(n, len(s.Center))
+		if cosine <= minCosine {
+			break
+		}
+		c.likenessOf = append(c.likenessOf, (cosine-minCosine)/(1-minCosine))
 	}
 	return c, nil
 }

@@ -9,7 +9,6 @@ package vocabulary
 import (
 	"context"
 	"encoding/binary"
-	"math"
 	"math/bits"
 	"strings"
 
@@ -91,14 +90,10 @@ func (s Signer) sign(ctx context.Context, words []string) ([][]byte, error) {
 	return all, nil
 }
 
-// differing counts the signs in which two vectors differ. That share of them is about their angle, as a share of π.
+// differing counts the signs in which two vectors differ.
 func differing(a, b []byte) (n int) {
 	for i := 0; i+8 <= min(len(a), len(b)); i += 8 {
 		n += bits.OnesCount64(binary.LittleEndian.Uint64(a[i:]) ^ binary.LittleEndian.Uint64(b[i:]))
 	}
 	return n
-}
-
-func cosine(differing, signs int) float64 {
-	return math.Cos(math.Pi * float64(differing) / float64(signs))
 }

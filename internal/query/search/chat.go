@@ -77,7 +77,7 @@ func (r *ranker) scoreLine(lines []int, at int) *scored {
 	cosine := windowShare*windowCosine + (1-windowShare)*r.cosines[i]
 
 	s := r.newScored(i)
-	s.strength = r.strengthOf(window, 1, s.Evidence)
+	s.surroundings = window
 	s.score += r.weights.words*words + r.weights.meaning*cosine
 	if r.senderNames(s.Profile) > 0 {
 		s.score += speakerBonus

@@ -146,20 +146,12 @@ func (t *tally) add(m *model.Message) {
 	case PerSender:
 		t.groups[cmp.Or(m.From.Address, m.From.Name)]++
 	case PerDomain:
-		t.groups[domainOf(m.From)]++
+		t.groups[model.DomainOf(m.From.Address)]++
 	case PerLabel:
 		for _, label := range m.Labels() {
 			t.groups[label]++
 		}
 	}
-}
-
-func domainOf(a model.Address) string {
-	at := strings.LastIndex(a.Address, "@")
-	if at < 0 {
-		return ""
-	}
-	return a.Address[at+1:]
 }
 
 func (t *tally) count() *Count {

@@ -5,6 +5,7 @@ import (
 	"context"
 	"slices"
 
+	"github.com/skein/skein/internal/base/int8vec"
 	"github.com/skein/skein/internal/base/model"
 	"github.com/skein/skein/internal/embed/calibration"
 	"github.com/skein/skein/internal/embed/embedder"
@@ -30,7 +31,7 @@ type Derived struct {
 // derivations are a collection's [model.Derivation] of each sort. One that has not begun is zero.
 type derivations struct{ chunks, threads, words model.Derivation }
 
-// readDerivations sets r.derivations, if the search compares meaning.
+// readDerivations sets those of the chunks and the threads, if the search compares meaning.
 func (r *run) readDerivations(ctx context.Context) error {
 	if !r.comparesMeaning() || r.Derived.Records == nil {
 		return nil
@@ -41,16 +42,20 @@ func (r *run) readDerivations(ctx context.Context) error {
 	}
 	r.derivations.chunks = *cmp.Or(found[model.OfChunks], &model.Derivation{})
 	r.derivations.threads = *cmp.Or(found[model.OfThreads], &model.Derivation{})
-	// This one is read through the view, so a narrowed one has no vocabulary. Its scores would tell which words other mail has.
-	r.derivations.words, err = store.Get[model.Derivation](ctx, r.collection, model.DerivationRecord, model.OfWords)
-	return err
+	return nil
 }
 
-// loadVocabulary sets r.vocabulary, if the search uses one.
+// loadVocabulary sets r.vocabulary and its derivation, if the search uses one.
 func (r *run) loadVocabulary(ctx context.Context) (err error) {
-	if r.Mode == Hybrid && r.derivations.words.Model != "" {
-		r.vocabulary, err = r.Derived.Vocabulary.Load(ctx, r.Derived.Records)
+	if r.Mode != Hybrid || !r.comparesMeaning() || r.Derived.Records == nil {
+		return nil
 	}
+	// This is read through the view, so a narrowed one has no vocabulary. Its scores would tell which words other mail has.
+	r.derivations.words, err = store.Get[model.Derivation](ctx, r.collection, model.DerivationRecord, model.OfWords)
+	if err != nil || r.derivations.words.Model == "" {
+		return err
+	}
+	r.vocabulary, err = r.Derived.Vocabulary.Load(ctx, r.Derived.Records)
 	return err
 }
 
@@ -74,21 +79,17 @@ func (r *run) compareWords(ctx context.Context) (*vocabulary.Comparer, error) {
 	if len(r.vocabulary) == 0 || r.vector == nil {
 		return nil, nil
 	}
-	e, err := r.embedder(ctx)
-	if err != nil {
-		return nil, err
-	}
-	ofWords, embedsWords := e.(embedder.WordEmbedder)
-	if !embedsWords {
+	dictionary := r.dictionary(ctx)
+	if dictionary == nil {
 		return nil, nil
 	}
 	words := make([]vocabulary.Word, len(r.terms))
 	for i, t := range r.terms {
-		if !t.isName && !index.IsDate(t.text) { // Ben is not like Ken, nor March like April.
+		if t.isTopic() { // Ben is not like Ken, nor March like April.
 			words[i] = vocabulary.Word{Text: t.word, Term: t.text}
 		}
 	}
-	return r.vocabulary.Compare(ctx, vocabulary.Signer{Model: ofWords, Center: r.derivations.words.Center}, words)
+	return r.vocabulary.Compare(ctx, vocabulary.Signer{Model: dictionary, Center: r.derivations.words.Center}, words)
 }
 
 // compareThreads returns the scaled cosine of each thread that has a vector, and sets r.pendingThreads.
@@ -120,15 +121,15 @@ func (r *run) compareThreads(ctx context.Context, evidence []store.Evidence) (ma
 	for _, e := range evidence {
 		threadOf[e.Message] = e.Thread
 	}
-	question := threadvec.NewQuestion(r.threadVector)
+	question := int8vec.Quantize(r.threadVector)
 	cosines := map[model.ID]float64{}
 	for _, thread := range threads {
 		v := stored[thread.String()]
 		if v == nil || slices.ContainsFunc(v.Sources, func(id model.ID) bool { return threadOf[id] != thread }) {
 			continue
 		}
-		if cosine, ok := question.Cosine(v); ok {
-			cosines[thread] = calibration.Scale(made.Range, cosine)
+		if len(v.Bytes) > 0 && len(v.Bytes) == len(question.Bytes) {
+			cosines[thread] = calibration.Scale(made.Range, float64(question.Cosine(v.Vector)))
 		}
 	}
 	return cosines, nil

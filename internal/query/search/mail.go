@@ -31,8 +31,7 @@ const (
 
 // scoreThread scores the members of a thread of mail or documents. A question seldom uses the words of
 // the one reply that answers it, but the thread as a whole does. So they all share in the thread's score.
-func (r *ranker) scoreThread(members []int) (matches []*scored) {
-	whole := r.threadBag(members)
+func (r *ranker) scoreThread(members []int, whole bag) (matches []*scored) {
 	cosine := r.threadCosine(members)
 	ofThread := r.weights.words*r.weights.threadWords*whole.bm25(r.terms, r.usualThread, 0) +
 		r.weights.meaning*r.weights.threadMeaning*cosine +
@@ -43,7 +42,7 @@ func (r *ranker) scoreThread(members []int) (matches []*scored) {
 			continue
 		}
 		s := r.scoreMail(i, len(members), ofThread)
-		s.strength = r.strengthOf(whole, r.usualThread, s.Evidence)
+		s.surroundings = whole
 		s.correction = findCorrection(r.evidence, members[at+1:])
 		matches = append(matches, s)
 	}

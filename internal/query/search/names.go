@@ -45,14 +45,21 @@ func (r *run) findNames(ctx context.Context) error {
 			meant = withoutName(meant, written)
 		}
 	}
-	for _, term := range analysis.Terms(r.asked.topic) {
-		if !slices.Contains(names, term) {
-			r.asked.names = names
-			r.asked.meant = meant
-			r.asked.nameless = nameless
-		}
+	if hasOtherTerm(r.asked.topic, names) {
+		r.asked.names = names
+		r.asked.meant = meant
+		r.asked.nameless = nameless
 	}
 	return nil
+}
+
+func hasOtherTerm(text string, known []string) bool {
+	for _, term := range analysis.Terms(text) {
+		if !slices.Contains(known, term) {
+			return true
+		}
+	}
+	return false
 }
 
 func withoutName(text, name string) string {

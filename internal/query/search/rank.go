@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/skein/skein/internal/base/model"
-	"github.com/skein/skein/internal/embed/vocabulary"
 	"github.com/skein/skein/internal/query/match"
 	"github.com/skein/skein/internal/store"
 	"github.com/skein/skein/internal/text/index"
@@ -20,7 +19,9 @@ const namedBonus = 0.05
 type scored struct {
 	store.Evidence
 	score float64
-	// strength says how well it answers, for [run.hasGoodMatch].
+	// surroundings has the words of its thread, or of the lines around it.
+	surroundings bag
+	// strength says how well it answers. Only the first [judged] messages have one.
 	strength strength
 	// coverage is the share of the question's words that the message has.
 	coverage float64
@@ -41,29 +42,40 @@ type ranker struct {
 	// evidence is in the order of [byDate]. Sums of floats depend on their order, and both
 	// stores must give exactly the same scores.
 	evidence []store.Evidence
-	// comparer finds the words that are like the terms. It may be nil.
-	comparer *vocabulary.Comparer
 	// threadCosines has those of the threads with a vector of their own.
 	threadCosines map[model.ID]float64
 
 	weights weights
-	// threads has each thread's members. bags and cosines have one entry for each message.
-	threads [][]int
-	bags    []bag
-	cosines []float64
+	// threads has each thread's members, and threadBags its words.
+	threads    [][]int
+	threadBags []bag
+	// These have one entry for each message.
+	bags               []bag
+	coverages, cosines []float64
 	// usualMessage and usualThread are the lengths with which BM25 compares.
 	usualMessage, usualThread float64
 	// threadShift brings the threads' cosines to the level of the chunks'.
 	threadShift float64
 }
 
+// newRanker returns a ranker that has grouped the evidence and chosen its weights.
+func newRanker(asked question, terms []term, evidence []store.Evidence) *ranker {
+	r := &ranker{asked: asked, terms: terms, evidence: evidence}
+	r.groupThreads()
+	for _, e := range evidence {
+		r.coverages = append(r.coverages, coverage(e.Profile, terms))
+	}
+	r.weights = r.chooseWeights()
+	return r
+}
+
 // rank scores the messages that match, and returns them best first. A score combines words and
 // meaning, each for the message and for its thread or the lines around it. It follows [ranker.readWords].
 func (r *ranker) rank(chosen candidates) (ranked []*scored) {
 	r.readMeaning()
-	for _, members := range r.threads {
+	for t, members := range r.threads {
 		if r.evidence[members[0]].Kind != model.Chat {
-			ranked = append(ranked, r.scoreThread(members)...)
+			ranked = append(ranked, r.scoreThread(members, r.threadBags[t])...)
 			continue
 		}
 		for _, lines := range chosen.contiguous(r.evidence, members) {
@@ -137,7 +149,7 @@ func (m mean) value() float64 { return m.sum / max(m.count, 1) }
 // newScored returns a message with the part of its score that mail and chat have in common.
 func (r *ranker) newScored(i int) *scored {
 	e := r.evidence[i]
-	s := &scored{Evidence: e, coverage: coverage(e.Profile, r.terms)}
+	s := &scored{Evidence: e, coverage: r.coverages[i]}
 	s.score = s.coverage * coverageBonus(len(r.terms))
 	if r.asked.period.contains(e.Date) {
 		s.score += namedBonus

@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/skein/skein/internal/base/model"
+	"github.com/skein/skein/internal/embed/vocabulary"
 	"github.com/skein/skein/internal/query/match"
 	"github.com/skein/skein/internal/store"
 )
@@ -54,7 +55,7 @@ func (r *run) rankCandidates(ctx context.Context) error {
 		r.state.Embedding = model.Embedding{}
 		r.state.Pending = max(r.state.Pending, r.state.Messages)
 	}
-	scorer, chosen, err := r.newRanker(ctx)
+	scorer, chosen, err := r.prepareRanker(ctx)
 	if err != nil {
 		return err
 	}
@@ -73,11 +74,12 @@ func (r *run) rankCandidates(ctx context.Context) error {
 		ranked = latestFirst(ranked, terms)
 	}
 	r.ranked = diversify(ranked, r.By)
+	scorer.judge(r.best())
 	return r.judgeWithoutNames(ctx)
 }
 
-// newRanker finds the candidates, and gathers all that is needed to score them.
-func (r *run) newRanker(ctx context.Context) (*ranker, candidates, error) {
+// prepareRanker finds the candidates, and gathers all that is needed to score them.
+func (r *run) prepareRanker(ctx context.Context) (*ranker, candidates, error) {
 	if err := cmp.Or(r.findNames(ctx), r.readDerivations(ctx)); err != nil {
 		return nil, candidates{}, err
 	}
@@ -90,15 +92,14 @@ func (r *run) newRanker(ctx context.Context) (*ranker, candidates, error) {
 	if err != nil {
 		return nil, candidates{}, err
 	}
-	scorer.readWords()
 	embedding.Wait()
 	scorer.threadCosines, err = r.compareThreads(ctx, scorer.evidence)
 	return scorer, chosen, err
 }
 
-// readCandidates returns a ranker with the candidates' evidence, and with the words to compare it by.
+// readCandidates returns a ranker that has read the candidates' words.
 func (r *run) readCandidates(ctx context.Context) (_ *ranker, chosen candidates, err error) {
-	scorer := &ranker{asked: r.asked}
+	var evidence []store.Evidence
 	reads, reading := errgroup.WithContext(ctx)
 	reads.Go(func() error { return r.loadVocabulary(reading) })
 	reads.Go(func() (err error) {
@@ -106,16 +107,22 @@ func (r *run) readCandidates(ctx context.Context) (_ *ranker, chosen candidates,
 		if err != nil {
 			return err
 		}
-		scorer.evidence, err = r.gatherEvidence(reading, chosen)
+		evidence, err = r.gatherEvidence(reading, chosen)
 		return err
 	})
 	if err := reads.Wait(); err != nil {
 		return nil, candidates{}, err
 	}
-	if r.Mode != Semantic {
-		scorer.terms = r.terms
+	terms := r.terms
+	if r.Mode == Semantic {
+		terms = nil
 	}
-	scorer.comparer, err = r.compareWords(ctx)
+	scorer := newRanker(r.asked, terms, evidence)
+	var comparer *vocabulary.Comparer
+	if scorer.weights.likeWords {
+		comparer, err = r.compareWords(ctx)
+	}
+	scorer.readWords(comparer)
 	return scorer, chosen, err
 }
 

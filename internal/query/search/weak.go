@@ -19,14 +19,23 @@ type strength struct {
 	cosine float64
 }
 
-// strengthOf returns that of a message whose thread or window has the given words.
-func (r *ranker) strengthOf(b bag, usualLength float64, e store.Evidence) strength {
-	s := strength{words: b.topicOnly(r.terms).bm25(topicOf(r.terms), usualLength, 0), cosine: e.Cosine}
-	if ofThread, hasVector := r.threadCosines[e.Thread]; hasVector && e.File == "" {
-		s.cosine = (s.cosine + ofThread) / 2
+// judge sets the strength of the best messages.
+func (r *ranker) judge(best []*scored) {
+	topic := topicOf(r.terms)
+	for _, s := range best {
+		usualLength := r.usualThread
+		if s.Kind == model.Chat {
+			usualLength = 1
+		}
+		s.strength = strength{words: s.surroundings.topicOnly(r.terms).bm25(topic, usualLength, 0), cosine: s.Cosine}
+		if ofThread, hasVector := r.threadCosines[s.Thread]; hasVector && s.File == "" {
+			s.strength.cosine = (s.Cosine + ofThread) / 2
+		}
 	}
-	return s
 }
+
+// best returns the ranked messages that may make an answer good.
+func (r *run) best() []*scored { return r.ranked[:min(len(r.ranked), judged)] }
 
 const (
 	// judged is how many of the best messages may make an answer good.
@@ -55,7 +64,7 @@ func (r *run) judgeWithoutNames(ctx context.Context) error {
 		return nil
 	}
 	best := map[model.ID]*scored{}
-	for _, s := range r.ranked[:min(len(r.ranked), judged)] {
+	for _, s := range r.best() {
 		best[s.Message] = s
 		query.Messages = append(query.Messages, s.Message)
 	}
@@ -72,7 +81,7 @@ func (r *run) hasGoodMatch() bool {
 	if len(r.ranked) > 0 && len(r.parsed.Words) == 0 && len(r.required.Filter.Terms)+len(r.required.Phrases) > 0 && !r.Literal {
 		return true
 	}
-	return slices.ContainsFunc(r.ranked[:min(len(r.ranked), judged)], func(s *scored) bool {
+	return slices.ContainsFunc(r.best(), func(s *scored) bool {
 		switch {
 		case s.coverage == 1:
 			return true

@@ -5,7 +5,6 @@ import (
 	"slices"
 
 	"github.com/skein/skein/internal/base/model"
-	"github.com/skein/skein/internal/store"
 )
 
 // weights say how much each signal adds to a score.
@@ -46,11 +45,10 @@ func (r *ranker) chooseWeights() weights {
 			chatLines++
 		}
 	}
-	hasAllWords := func(e store.Evidence) bool { return coverage(e.Profile, r.terms) == 1 }
 	switch {
 	case 2*chatLines > len(r.evidence): // A line needs its window and like words, however it is asked for.
 		return forDescription
-	case len(r.terms) <= maxLookUpTerms && slices.ContainsFunc(r.evidence, hasAllWords):
+	case len(r.terms) <= maxLookUpTerms && slices.Contains(r.coverages, 1):
 		return forLookUp
 	}
 	// A score by words is a mean over the terms. The more terms there are, the less of it is chance.

@@ -3,6 +3,7 @@ package search
 import (
 	"slices"
 
+	"github.com/skein/skein/internal/embed/vocabulary"
 	"github.com/skein/skein/internal/text/index"
 )
 
@@ -27,28 +28,26 @@ const (
 	usualFileLength = 300
 )
 
-// readWords sets all that needs no thread's vector: the threads, the weights, the bags and their usual lengths.
-func (r *ranker) readWords() {
+// readWords sets the bags and their usual lengths. comparer finds the words that are like the terms, and may be nil.
+func (r *ranker) readWords(comparer *vocabulary.Comparer) {
 	if len(r.evidence) == 0 {
 		return
 	}
-	r.groupThreads()
-	r.weights = r.chooseWeights()
 	r.bags = make([]bag, len(r.evidence))
 	for i, e := range r.evidence {
 		r.bags[i] = bagOf(e.Profile, r.terms)
-		if r.comparer != nil && r.weights.likeWords {
-			for t, likeness := range r.comparer.Nearest(e.Profile) {
+		if comparer != nil {
+			for t, likeness := range comparer.Nearest(e.Profile) {
 				r.bags[i].terms[t].like = likeness
 			}
 		}
 	}
-	threadBags := make([]bag, len(r.threads))
+	r.threadBags = make([]bag, len(r.threads))
 	for t, members := range r.threads {
-		threadBags[t] = r.threadBag(members)
+		r.threadBags[t] = r.threadBag(members)
 	}
 	r.usualMessage = min(medianLength(r.bags), r.weights.usualMessage)
-	r.usualThread = min(medianLength(threadBags), r.weights.usualThread)
+	r.usualThread = min(medianLength(r.threadBags), r.weights.usualThread)
 }
 
 // threadBag takes a thread as one document. Headers and quotes count only once, since every reply repeats them.
