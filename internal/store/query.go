@@ -40,6 +40,8 @@ type RecordQuery struct {
 type Filter struct {
 	// A message passes if it has every facet in With and none in Without.
 	With, Without []string
+	// HasRareFacet is a hint that few messages have all of With. It changes no answer.
+	HasRareFacet bool
 	// It must also have one or more of the facets of each set in Any.
 	Any [][]string
 	// After is inclusive and Before exclusive. Where either is set, a message

@@ -24,8 +24,9 @@ func facetTokens(facets []string) []string {
 	return tokens
 }
 
-// facetConditions returns f's demands on facets as conditions that the table facet answers.
-func facetConditions(f store.Filter, bind func(any) string) (conditions []string) {
+// facetConditions returns f's demands on facets as conditions that the table facet answers. number is
+// the column with a message's number.
+func facetConditions(number string, f store.Filter, bind func(any) string) (conditions []string) {
 	var sets [][]string
 	for _, facet := range f.With {
 		sets = append(sets, []string{facetToken(facet)})
@@ -37,10 +38,10 @@ func facetConditions(f store.Filter, bind func(any) string) (conditions []string
 		sets = append(sets, facetTokens(set))
 	}
 	if len(sets) > 0 {
-		conditions = append(conditions, "+m.n IN "+rowsWith("facet", sets, bind))
+		conditions = append(conditions, "+"+number+" IN "+rowsWith("facet", sets, bind))
 	}
 	if len(f.Without) > 0 {
-		conditions = append(conditions, "m.n NOT IN "+rowsWith("facet", [][]string{facetTokens(f.Without)}, bind))
+		conditions = append(conditions, number+" NOT IN "+rowsWith("facet", [][]string{facetTokens(f.Without)}, bind))
 	}
 	return conditions
 }

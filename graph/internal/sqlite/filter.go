@@ -63,11 +63,14 @@ func allPassing(f store.Filter, args []any) (string, []any) {
 	case len(f.Terms) == 0:
 		// This index has each message's id, thread and date, and its entries are far shorter than the rows.
 		from = "message m INDEXED BY message_by_thread"
-		conditions = append(conditions, facetConditions(f, bind)...)
+		conditions = append(conditions, facetConditions("m.n", f, bind)...)
 		rest = store.Filter{After: f.After, Before: f.Before, Wording: f.Wording}
-	case len(f.PairBits) == 0: // Words leave fewer messages than facets do, so it is quicker to test those on each.
+	case len(f.PairBits) == 0: // Words mostly leave fewer messages than facets do, so it is quicker to test those on each.
 		from = "words CROSS JOIN message m ON m.n = words.rowid"
 		conditions = append(conditions, matches("words", f.Terms, bind))
+		if f.HasRareFacet { // This spares reading the rows of a common word.
+			conditions = append(conditions, facetConditions("words.rowid", store.Filter{With: f.With}, bind)...)
+		}
 	default:
 		from = "words CROSS JOIN pairs ON pairs.message = words.rowid CROSS JOIN message m ON m.n = pairs.message"
 		conditions = append(conditions, matches("words", f.Terms, bind), hasPairBits(f.PairBits, bind))

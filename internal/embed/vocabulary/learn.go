@@ -35,7 +35,7 @@ func (v Vocabulary) Learn(
 	var terms, words []string
 	holderOf := map[string]model.ID{}
 	for _, m := range messages {
-		if m.Bulk || len(v)+len(terms) >= MaxTerms {
+		if m.Bulk || v.Len()+len(terms) >= MaxTerms {
 			continue
 		}
 		for _, term := range analysis.Terms(index.Cut(m.Subject, leadBytes) + "\n" + index.Lead(m.OwnText, leadBytes)) {

@@ -20,8 +20,13 @@ type Comparer struct {
 	asked [][]byte
 	// likenessOf has the likeness for each number of differing signs, as far as that is above 0.
 	likenessOf []float64
-	known      map[index.Key][]likeness
+	// found has the likenesses of the terms that were compared so far, and known says where each term's are.
+	found []likeness
+	known []span
 }
+
+// A span is a part of [Comparer.found]. It is zero for a term that was not compared yet.
+type span struct{ start, end int32 }
 
 // A likeness says how much a term is like one of the question's words.
 type likeness struct {
@@ -31,14 +36,15 @@ type likeness struct {
 
 // Compare returns a Comparer for a question's words. It embeds those that v lacks.
 func (v Vocabulary) Compare(ctx context.Context, s Signer, words []Word) (*Comparer, error) {
-	c := &Comparer{vocabulary: v, asked: make([][]byte, len(words)), known: map[index.Key][]likeness{}}
+	c := &Comparer{vocabulary: v, asked: make([][]byte, len(words)), known: make([]span, len(v.signs))}
+	c.found = make([]likeness, 1, len(v.signs)+1) // The first is unused, so that no span in use is zero.
 	var missing []int
 	var texts []string
 	for i, word := range words {
 		if !IsWord(word.Text) {
 			continue
 		}
-		c.asked[i] = v[index.KeyOf(word.Term)]
+		c.asked[i] = v.signsOf(word.Term)
 		if c.asked[i] == nil {
 			missing = append(missing, i)
 			texts = append(texts, word.Text)
@@ -77,17 +83,23 @@ func (c *Comparer) Nearest(p index.Profile) []float64 {
 }
 
 func (c *Comparer) likenesses(key index.Key) []likeness {
-	found, isKnown := c.known[key]
-	if isKnown {
-		return found
+	term, isKnown := c.vocabulary.numbers[key]
+	if !isKnown {
+		return nil
 	}
-	if signs := c.vocabulary[key]; signs != nil {
-		for i, asked := range c.asked {
-			if n := differing(signs, asked); asked != nil && n < len(c.likenessOf) {
-				found = append(found, likeness{i, c.likenessOf[n]})
-			}
+	if c.known[term] == (span{}) {
+		start := len(c.found)
+		c.compare(c.vocabulary.signs[term])
+		c.known[term] = span{int32(start), int32(len(c.found))}
+	}
+	return c.found[c.known[term].start:c.known[term].end]
+}
+
+// compare adds a term's likenesses to c.found.
+func (c *Comparer) compare(signs []byte) {
+	for i, asked := range c.asked {
+		if n := differing(signs, asked); asked != nil && n < len(c.likenessOf) {
+			c.found = append(c.found, likeness{i, c.likenessOf[n]})
 		}
 	}
-	c.known[key] = found
-	return found
 }

@@ -19,7 +19,11 @@ import (
 )
 
 // A Vocabulary has the signs of each term's vector. It does not change.
-type Vocabulary map[index.Key][]byte
+type Vocabulary struct {
+	// numbers has each term's place in signs.
+	numbers map[index.Key]int32
+	signs   [][]byte
+}
 
 // A Cache keeps one collection's [Vocabulary] current.
 type Cache = store.RecordCache[model.WordGroup, Vocabulary]
@@ -34,17 +38,29 @@ func join(groups map[string]*model.WordGroup) Vocabulary {
 	for _, group := range groups {
 		size += len(group.Terms)
 	}
-	v := make(Vocabulary, size)
+	v := Vocabulary{numbers: make(map[index.Key]int32, size), signs: make([][]byte, 0, size)}
 	for _, group := range groups {
 		for i, term := range group.Terms {
-			v[index.KeyOf(term)] = group.SignsOf(i)
+			v.numbers[index.KeyOf(term)] = int32(len(v.signs))
+			v.signs = append(v.signs, group.SignsOf(i))
 		}
 	}
 	return v
 }
 
+// Len returns the number of terms.
+func (v Vocabulary) Len() int { return len(v.numbers) }
+
 // Has reports whether v has a term.
-func (v Vocabulary) Has(term string) bool { return v[index.KeyOf(term)] != nil }
+func (v Vocabulary) Has(term string) bool { return v.signsOf(term) != nil }
+
+func (v Vocabulary) signsOf(term string) []byte {
+	n, isKnown := v.numbers[index.KeyOf(term)]
+	if !isKnown {
+		return nil
+	}
+	return v.signs[n]
+}
 
 // commonWords are of all sorts, so their mean is what a model's vectors for single words have in common.
 var commonWords = strings.Fields(`
@@ -92,8 +108,10 @@ func (s Signer) sign(ctx context.Context, words []string) ([][]byte, error) {
 
 // differing counts the signs in which two vectors differ.
 func differing(a, b []byte) (n int) {
-	for i := 0; i+8 <= min(len(a), len(b)); i += 8 {
-		n += bits.OnesCount64(binary.LittleEndian.Uint64(a[i:]) ^ binary.LittleEndian.Uint64(b[i:]))
+	for len(a) >= 8 && len(b) >= 8 {
+		n += bits.OnesCount64(binary.LittleEndian.Uint64(a) ^ binary.LittleEndian.Uint64(b))
+		a = a[8:]
+		b = b[8:]
 	}
 	return n
 }

@@ -76,7 +76,7 @@ func (r *run) embedForThreads(ctx context.Context) []float32 {
 
 // compareWords returns nil if the search has no vocabulary.
 func (r *run) compareWords(ctx context.Context) (*vocabulary.Comparer, error) {
-	if len(r.vocabulary) == 0 || r.vector == nil {
+	if r.vocabulary.Len() == 0 || r.vector == nil {
 		return nil, nil
 	}
 	dictionary := r.dictionary(ctx)
@@ -92,11 +92,21 @@ func (r *run) compareWords(ctx context.Context) (*vocabulary.Comparer, error) {
 	return r.vocabulary.Compare(ctx, vocabulary.Signer{Model: dictionary, Center: r.derivations.words.Center}, words)
 }
 
+// readThreadVectors returns the stored vectors of the evidence's threads, if the search may compare them.
+func (r *run) readThreadVectors(ctx context.Context, evidence []store.Evidence) (map[string]*model.ThreadVector, error) {
+	if r.vector == nil || r.Derived.Records == nil {
+		return nil, nil
+	}
+	return threadvec.Load(ctx, r.Derived.Records, threadsWithVectors(evidence))
+}
+
 // compareThreads returns the scaled cosine of each thread that has a vector, and sets r.pendingThreads.
 //
 // It leaves out a vector that has words of a message which is not among the evidence. So none counts
 // that is made of mail outside the view, or of mail that the query's filters exclude.
-func (r *run) compareThreads(ctx context.Context, evidence []store.Evidence) (map[model.ID]float64, error) {
+func (r *run) compareThreads(
+	ctx context.Context, evidence []store.Evidence, stored map[string]*model.ThreadVector,
+) (map[model.ID]float64, error) {
 	if r.vector == nil || r.Derived.Records == nil {
 		return nil, nil
 	}
@@ -108,10 +118,6 @@ func (r *run) compareThreads(ctx context.Context, evidence []store.Evidence) (ma
 	if made.Model != "" && r.threadVector == nil {
 		r.pendingThreads = len(threads)
 		return nil, nil
-	}
-	stored, err := threadvec.Load(ctx, r.Derived.Records, threads)
-	if err != nil {
-		return nil, err
 	}
 	if err := r.countPending(ctx, len(threads)-len(stored)); err != nil {
 		return nil, err

@@ -69,7 +69,7 @@ func withoutName(text, name string) string {
 
 // hasMessageWith reports whether a message has a term and some facets. The term spares Neo4j a scan of all messages.
 func (r *run) hasMessageWith(ctx context.Context, term string, facets []string) (bool, error) {
-	filter := store.Filter{With: facets, Wording: store.Wording{Terms: [][]string{{term}}}}
+	filter := store.Filter{With: facets, HasRareFacet: true, Wording: store.Wording{Terms: [][]string{{term}}}}
 	found, err := r.collection.Entries(ctx, filter, 1)
 	return len(found) > 0, err
 }

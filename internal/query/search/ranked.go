@@ -88,29 +88,8 @@ func (r *run) prepareRanker(ctx context.Context) (*ranker, candidates, error) {
 	defer embedding.Wait()
 	embedding.Go(func() { r.threadVector = r.embedForThreads(ctx) })
 
-	scorer, chosen, err := r.readCandidates(ctx)
+	chosen, evidence, err := r.readCandidates(ctx)
 	if err != nil {
-		return nil, candidates{}, err
-	}
-	embedding.Wait()
-	scorer.threadCosines, err = r.compareThreads(ctx, scorer.evidence)
-	return scorer, chosen, err
-}
-
-// readCandidates returns a ranker that has read the candidates' words.
-func (r *run) readCandidates(ctx context.Context) (_ *ranker, chosen candidates, err error) {
-	var evidence []store.Evidence
-	reads, reading := errgroup.WithContext(ctx)
-	reads.Go(func() error { return r.loadVocabulary(reading) })
-	reads.Go(func() (err error) {
-		chosen, err = r.findCandidates(reading)
-		if err != nil {
-			return err
-		}
-		evidence, err = r.gatherEvidence(reading, chosen)
-		return err
-	})
-	if err := reads.Wait(); err != nil {
 		return nil, candidates{}, err
 	}
 	terms := r.terms
@@ -118,12 +97,46 @@ func (r *run) readCandidates(ctx context.Context) (_ *ranker, chosen candidates,
 		terms = nil
 	}
 	scorer := newRanker(r.asked, terms, evidence)
+
+	var stored map[string]*model.ThreadVector
+	var reads errgroup.Group
+	reads.Go(func() (err error) {
+		stored, err = r.readThreadVectors(ctx, evidence)
+		return err
+	})
+	reads.Go(func() error { return r.readWords(ctx, scorer) })
+	if err := reads.Wait(); err != nil {
+		return nil, candidates{}, err
+	}
+	embedding.Wait()
+	scorer.threadCosines, err = r.compareThreads(ctx, evidence, stored)
+	return scorer, chosen, err
+}
+
+// readCandidates finds the candidates and reads their evidence. It loads the vocabulary meanwhile.
+func (r *run) readCandidates(ctx context.Context) (chosen candidates, evidence []store.Evidence, _ error) {
+	reads, ctx := errgroup.WithContext(ctx)
+	reads.Go(func() error { return r.loadVocabulary(ctx) })
+	reads.Go(func() (err error) {
+		chosen, err = r.findCandidates(ctx)
+		if err != nil {
+			return err
+		}
+		evidence, err = r.gatherEvidence(ctx, chosen)
+		return err
+	})
+	err := reads.Wait()
+	return chosen, evidence, err
+}
+
+// readWords has the ranker read its evidence, with like words if its weights count those.
+func (r *run) readWords(ctx context.Context, scorer *ranker) (err error) {
 	var comparer *vocabulary.Comparer
 	if scorer.weights.likeWords {
 		comparer, err = r.compareWords(ctx)
 	}
 	scorer.readWords(comparer)
-	return scorer, chosen, err
+	return err
 }
 
 // withUnscored appends the messages that have no score, newest first. One that matches only a prefix has none.

@@ -109,6 +109,9 @@ func testFilters(f *fixture) {
 		f.holds(name+": page", f.listed(store.Page{Filter: filter, Limit: 9}), want...)
 		f.holdsSet(name+": selection", f.selected(store.Selection{Threads: []model.ID{root.Thread}, Filter: filter}), want...)
 		f.holdsSet(name+": entries", each(f.entries(filter, 0), func(e store.Entry) model.ID { return e.Message }), want...)
+		hinted := filter
+		hinted.HasRareFacet = true
+		f.equal(name+": entries with the hint", len(f.entries(hinted, 0)), len(want))
 		counts, err := f.c.CountTerms(f.Context(), []string{"one"}, 9, filter)
 		f.check(err)
 		f.equal(name+": count, tally and people", []int{
