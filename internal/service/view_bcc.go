@@ -46,6 +46,20 @@ func (v withoutOthersBcc) Threads(ctx context.Context, ids []model.ID) ([]model.
 	return v.view.Threads(ctx, ids)
 }
 
+// No finding comes of a Bcc, so Entities, Mentions and Tasks have nothing to hide.
+
+func (v withoutOthersBcc) Entities(ctx context.Context, q store.EntityQuery) ([]store.EntityPresence, error) {
+	return v.view.Entities(ctx, q)
+}
+
+func (v withoutOthersBcc) Mentions(ctx context.Context, q store.MentionQuery) ([]store.Mentioned, error) {
+	return v.view.Mentions(ctx, q)
+}
+
+func (v withoutOthersBcc) Tasks(ctx context.Context, q store.TaskQuery) ([]store.DatedTask, error) {
+	return v.view.Tasks(ctx, q)
+}
+
 // CountTerms leaves out the conditions on recipients. Its counts only weigh the words of a question.
 func (v withoutOthersBcc) CountTerms(ctx context.Context, terms []string, most int, f store.Filter) ([]int, error) {
 	f.With = withoutRecipients(f.With)

@@ -137,3 +137,18 @@ func (n narrowed) People(ctx context.Context, q PeopleQuery) ([]Presence, error)
 	q.Filter = n.within(q.Filter)
 	return n.whole.People(ctx, q)
 }
+
+func (n narrowed) Entities(ctx context.Context, q EntityQuery) ([]EntityPresence, error) {
+	q.Within = n.within(q.Within)
+	return n.whole.Entities(ctx, q)
+}
+
+func (n narrowed) Mentions(ctx context.Context, q MentionQuery) ([]Mentioned, error) {
+	q.Within = n.within(q.Within)
+	return n.whole.Mentions(ctx, q)
+}
+
+func (n narrowed) Tasks(ctx context.Context, q TaskQuery) ([]DatedTask, error) {
+	q.Within = n.within(q.Within)
+	return n.whole.Tasks(ctx, q)
+}

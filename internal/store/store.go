@@ -62,6 +62,7 @@ type Plan func(ctx context.Context, r Reader) (*model.Changeset, error)
 // of a commit, but never a message without its thread.
 type View interface {
 	Reader
+	FindingsReader
 	Name() string
 
 	// List returns one page of messages, ordered by date and then by id.

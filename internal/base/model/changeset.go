@@ -38,6 +38,12 @@ type Changeset struct {
 	// NoLongerShared are the dropped or held memories that every agent could read until now. Only the change feed uses it.
 	NoLongerShared []ID
 
+	// Findings replace those of their messages. Any for a message that is not stored are ignored.
+	// A changeset with Findings or TaskStates writes and drops no message.
+	Findings []Findings
+	// TaskStates replace those of the stored tasks with these ids, after Findings are written. An absent task is ignored.
+	TaskStates map[ID]TaskState
+
 	// Embedding, if set, becomes the collection's. All earlier vectors go, and
 	// their chunks return to the backlog, before Vectors are written.
 	Embedding *Embedding
@@ -50,7 +56,7 @@ type Changeset struct {
 func (c *Changeset) Empty() bool {
 	parts := len(c.Writes) + len(c.Moves) + len(c.DropMessages) + len(c.Threads) + len(c.DropThreads) +
 		len(c.Placeholders) + len(c.DropPlaceholders) + len(c.Records) + len(c.Links) +
-		len(c.Memories) + len(c.DropMemories) + len(c.Vectors) + len(c.Reindexed)
+		len(c.Memories) + len(c.DropMemories) + len(c.Vectors) + len(c.Reindexed) + len(c.Findings) + len(c.TaskStates)
 	return parts == 0 && c.Embedding == nil
 }
 

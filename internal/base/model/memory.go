@@ -21,6 +21,8 @@ type MemoryNode struct {
 	// the node's earlier edges. One that is absent once the changeset is applied gets
 	// no edge, and an edge goes with either of its ends.
 	DerivedFrom, Supersedes []ID
+	// Mentions replace the node's earlier ones. They are only drawn: no query of entities counts them.
+	Mentions []Entity
 }
 
 // A MemoryEntry holds what a memory is found by.
