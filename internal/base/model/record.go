@@ -42,6 +42,8 @@ var (
 	HeldRecord = declare("held", CopyWithMessage, RestoreCustom, ExportCustom, AuditByKey, NotCached, GoesWithMessage)
 	// MemoryRecord holds a memory.
 	MemoryRecord = declare("memory", CopyCustom, RestoreCustom, ExportCustom, AuditByKey, NotCached, ErasedByPlan)
+	// VerdictRecord says that someone has closed a task, or opened it again. Its key is the task's id.
+	VerdictRecord = declare("verdict", CopyEachRound, RestoreIfAbsent, ExportAsStored, AuditByKey, NotCached, HoldsNoText)
 
 	// ChatRecord leads from the id that a chat's line comes with to the id that it is stored under.
 	ChatRecord = declare("chat", CopyEachRound, RestoreIfAbsent, NotExported, NotAudited, NotCached, HoldsNoText)
@@ -63,6 +65,8 @@ var (
 	VocabularyRecord = declare("vocabulary", CopyCustom, RestoreCustom, NotExported, NotAudited, Cached, GoesWithMessage)
 	// DerivationRecord holds a [Derivation].
 	DerivationRecord = declare("derivation", CopyCustom, RestoreCustom, NotExported, NotAudited, NotCached, HoldsNoText)
+	// FindingsRecord says how far tasks and entities have followed the change feed.
+	FindingsRecord = declare("findings", NotCopied, NotRestored, NotExported, NotAudited, NotCached, HoldsNoText)
 
 	// RejectRecord holds a [Reject].
 	RejectRecord = declare("reject", CopyEachRound, RestoreIfChosen, NotExported, AuditAsReject, NotCached, ErasedByPlan)
