@@ -56,7 +56,7 @@ func TestAllWorksWithoutTheModelForThreads(t *testing.T) {
 	asksHub(false, "12 new", "import", sample)
 	asksHub(false, `"pending_threads":`, "search", "what discount did the customer get?", "--json")
 	asksHub(true, fault, "import", more)
-	asksHub(false, "0 new", "import", more)
+	asksHub(false, "not downloaded yet", "import", more)
 	asksHub(true, fault, "embed")
 
 	s.env = append(s.env, "SKEIN_EMBEDDING_THREAD_MODEL=sentence-transformers/all-MiniLM-L6-v2")

@@ -63,15 +63,17 @@ func (o *Operator) requireThreadModel(ctx context.Context) (embedder.Embedder, e
 // EmbedBacklogs works off the backlogs of the named collections, sharing the work with any
 // daemons. It opens the model only if there is work. The counts are valid even with an error.
 func (o *Operator) EmbedBacklogs(ctx context.Context, names []string, progress EmbedProgress) (Embedded, error) {
-	worthIt, err := o.isWorthADownload(ctx, names)
+	isLarge, err := o.hasLargeCollection(ctx, names)
 	if err != nil {
 		return Embedded{}, err
 	}
-	if worthIt {
+	// Without a network, each scheduled sync would otherwise wait for the download to fail again.
+	ofThreads, _ := o.config.Embedding.Options("", nil).ForThreads()
+	if isLarge && !ofThreads.FailedLately() {
 		return o.embed(ctx, names, o.requireThreadModel, progress)
 	}
 	done, err := o.embed(ctx, names, o.service.ThreadEmbedder, progress)
-	if errors.Is(done.ThreadFault, embedder.ErrNotDownloaded) { // A search says that the threads are pending.
+	if !isLarge && errors.Is(done.ThreadFault, embedder.ErrNotDownloaded) { // A search says that the threads are pending.
 		done.ThreadFault = nil
 	}
 	return done, err
@@ -81,11 +83,7 @@ func (o *Operator) EmbedBacklogs(ctx context.Context, names []string, progress E
 // Someone who tries Skein on a few mails should not wait for that, and among a few threads it adds little.
 const minMessagesToDownload = 1000
 
-func (o *Operator) isWorthADownload(ctx context.Context, names []string) (bool, error) {
-	// Without a network, each scheduled sync would otherwise wait for the download to fail again.
-	if ofThreads, _ := o.config.Embedding.Options("", nil).ForThreads(); ofThreads.FailedLately() {
-		return false, nil
-	}
+func (o *Operator) hasLargeCollection(ctx context.Context, names []string) (bool, error) {
 	for _, name := range names {
 		c, err := o.handle().Collection(name)
 		if err != nil {

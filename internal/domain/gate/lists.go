@@ -88,7 +88,6 @@ func namesDomain(list []string, domain string) bool {
 	return domain != "" && slices.ContainsFunc(list, func(entry string) bool { return isWithin(domain, entry) })
 }
 
-// domainOf returns the domain of a mail address, and "" for any other handle.
 // isWithin reports whether domain is parent, or lies under it.
 func isWithin(domain, parent string) bool {
 	rest, ok := strings.CutSuffix(domain, parent)

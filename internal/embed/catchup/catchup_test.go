@@ -143,8 +143,8 @@ func TestABackdatedReplyDoesNotDisplaceTheOpening(t *testing.T) {
 	opening := mail(30, "a", "kiln")
 	opening.Subject = "Help"
 	b.Add(opening, mail(31, "b", "glaze", "a"))
-	for n := range 5 {
-		b.Add(mail(n, fmt.Sprint("early", n), "football", "a"))
+	for n := range 45 { // These are more than are read at first.
+		b.Add(mail(n%29, fmt.Sprint("early", n), "football", "a"))
 	}
 	expect(t, "embedded", b.catchUp(), "Help\nkiln glaze")
 }

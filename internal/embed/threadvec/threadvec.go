@@ -32,7 +32,7 @@ func (d Draft) Matches(v *model.ThreadVector) bool {
 	return v.Digest == model.Digest(d.Text) && slices.Equal(v.Sources, d.Sources)
 }
 
-// searchedMessages is how many of a thread's earliest messages are searched for its opening.
+// searchedMessages is how many of a thread's earliest messages are searched first for its opening.
 const searchedMessages = 40
 
 // Drafts returns one for each thread, and the messages that they rest on.
@@ -71,11 +71,27 @@ func firstMessages(ctx context.Context, c store.View, threads []model.ID) (first
 	if err != nil {
 		return nil, err
 	}
-	for _, members := range byThread(messages) {
+	for thread, members := range byThread(messages) {
+		if len(members) == searchedMessages && slices.MinFunc(members, model.OpeningFirst).Parent != model.None {
+			members, err = allMails(ctx, c, thread) // Backdated replies may have filled the window.
+			if err != nil {
+				return nil, err
+			}
+		}
+		if len(members) == 0 {
+			continue
+		}
 		opening := slices.Index(members, slices.MinFunc(members, model.OpeningFirst))
 		first = append(first, model.IDsOf(members[opening:min(opening+index.ThreadMessages, len(members))])...)
 	}
 	return first, nil
+}
+
+// allMails returns those of a thread by date.
+func allMails(ctx context.Context, c store.View, thread model.ID) ([]*model.Message, error) {
+	mail := store.Filter{With: []string{index.Facet("kind", model.Email)}}
+	messages, err := c.Messages(ctx, store.Selection{Threads: []model.ID{thread}, Filter: mail})
+	return byThread(messages)[thread], err
 }
 
 // byThread returns each thread's messages by date.

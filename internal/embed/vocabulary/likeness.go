@@ -25,8 +25,12 @@ type Comparer struct {
 	known []span
 }
 
-// A span is a part of [Comparer.found]. It is zero for a term that was not compared yet.
-type span struct{ start, end int32 }
+// A span is a part of [Comparer.found].
+type span struct {
+	start    int32
+	length   uint8
+	compared bool
+}
 
 // A likeness says how much a term is like one of the question's words.
 type likeness struct {
@@ -34,10 +38,9 @@ type likeness struct {
 	value float64
 }
 
-// Compare returns a Comparer for a question's words. It embeds those that v lacks.
+// Compare returns a Comparer for up to 255 words of a question. It embeds those that v lacks.
 func (v Vocabulary) Compare(ctx context.Context, s Signer, words []Word) (*Comparer, error) {
 	c := &Comparer{vocabulary: v, asked: make([][]byte, len(words)), known: make([]span, len(v.signs))}
-	c.found = make([]likeness, 1, len(v.signs)+1) // The first is unused, so that no span in use is zero.
 	var missing []int
 	var texts []string
 	for i, word := range words {
@@ -87,12 +90,13 @@ func (c *Comparer) likenesses(key index.Key) []likeness {
 	if !isKnown {
 		return nil
 	}
-	if c.known[term] == (span{}) {
+	known := &c.known[term]
+	if !known.compared {
 		start := len(c.found)
 		c.compare(c.vocabulary.signs[term])
-		c.known[term] = span{int32(start), int32(len(c.found))}
+		*known = span{start: int32(start), length: uint8(len(c.found) - start), compared: true}
 	}
-	return c.found[c.known[term].start:c.known[term].end]
+	return c.found[known.start:][:known.length]
 }
 
 // compare adds a term's likenesses to c.found.

@@ -92,9 +92,11 @@ func (r *run) compareWords(ctx context.Context) (*vocabulary.Comparer, error) {
 	return r.vocabulary.Compare(ctx, vocabulary.Signer{Model: dictionary, Center: r.derivations.words.Center}, words)
 }
 
+func (r *run) comparesThreads() bool { return r.vector != nil && r.Derived.Records != nil }
+
 // readThreadVectors returns the stored vectors of the evidence's threads, if the search may compare them.
 func (r *run) readThreadVectors(ctx context.Context, evidence []store.Evidence) (map[string]*model.ThreadVector, error) {
-	if r.vector == nil || r.Derived.Records == nil {
+	if !r.comparesThreads() {
 		return nil, nil
 	}
 	return threadvec.Load(ctx, r.Derived.Records, threadsWithVectors(evidence))
@@ -107,15 +109,16 @@ func (r *run) readThreadVectors(ctx context.Context, evidence []store.Evidence) 
 func (r *run) compareThreads(
 	ctx context.Context, evidence []store.Evidence, stored map[string]*model.ThreadVector,
 ) (map[model.ID]float64, error) {
-	if r.vector == nil || r.Derived.Records == nil {
+	if !r.comparesThreads() {
 		return nil, nil
 	}
 	threads := threadsWithVectors(evidence)
 	made := r.derivations.threads
+	vector := r.threadVector
 	if made.Model == r.state.Embedding.Model {
-		r.threadVector = r.vector
+		vector = r.vector
 	}
-	if made.Model != "" && r.threadVector == nil {
+	if made.Model != "" && vector == nil {
 		r.pendingThreads = len(threads)
 		return nil, nil
 	}
@@ -127,7 +130,7 @@ func (r *run) compareThreads(
 	for _, e := range evidence {
 		threadOf[e.Message] = e.Thread
 	}
-	question := int8vec.Quantize(r.threadVector)
+	question := int8vec.Quantize(vector)
 	cosines := map[model.ID]float64{}
 	for _, thread := range threads {
 		v := stored[thread.String()]

@@ -147,6 +147,9 @@ func TestWeakMeansTheSameForEachModelAndWithANamedSender(t *testing.T) {
 			"what did Ada Park say about the storm?":      false,
 			"who won the football match?":                 true,
 			"what did Ada Park say about the football?":   true,
+			"any football news from Ada":                  true,
+			"any football news from Ada.":                 true,
+			"football, from Ada Park":                     true,
 			"what did Cleo write about the tax election?": true,
 		} {
 			if got := b.ask(question, search.Hybrid, search.ByThread).Weak; got != want {
@@ -156,7 +159,7 @@ func TestWeakMeansTheSameForEachModelAndWithANamedSender(t *testing.T) {
 	}
 }
 
-func TestMailOutsideAViewChangesNoScoreInIt(t *testing.T) {
+func TestTheWordsOfMailOutsideAViewChangeNoScoreInIt(t *testing.T) {
 	graphtest.EachStore(t, func(t *testing.T, s graphtest.Store) {
 		// The vocabulary has this mail's last word only if other mail has it too.
 		long := sent("Ada Park", 8, "long", strings.Repeat("We fired the mugs. ", 200)+"creditors")

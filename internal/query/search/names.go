@@ -62,9 +62,19 @@ func hasOtherTerm(text string, known []string) bool {
 	return false
 }
 
+// withoutName cuts each occurrence of a name out of a text, with the space before it and a possessive after it.
 func withoutName(text, name string) string {
-	name = " " + name
-	return strings.NewReplacer(name+"'s", "", name+"’s", "", name+" ", " ", name+"?", "?").Replace(text)
+	var kept strings.Builder
+	from := 0
+	for word := range analysis.Tokens(text) {
+		if word.At < from || text[word.At:word.End] != name {
+			continue
+		}
+		kept.WriteString(strings.TrimSuffix(text[from:word.At], " "))
+		rest := strings.TrimPrefix(strings.TrimPrefix(text[word.End:], "'s"), "’s")
+		from = len(text) - len(rest)
+	}
+	return kept.String() + text[from:]
 }
 
 // hasMessageWith reports whether a message has a term and some facets. The term spares Neo4j a scan of all messages.

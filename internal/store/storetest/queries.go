@@ -70,34 +70,36 @@ func testFilters(f *fixture) {
 		filter store.Filter
 		want   string
 	}{
-		"zero":          {store.Filter{}, "undated 1 2 3 4"},
-		"with":          {store.Filter{With: []string{"red"}}, "undated 1"},
-		"with both":     {store.Filter{With: []string{"red", "big"}}, "1"},
-		"with twice":    {store.Filter{With: []string{"big", "big"}}, "1 2"},
-		"with odd":      {store.Filter{With: []string{odd}}, "2"},
-		"with long":     {store.Filter{With: []string{long}}, "3"},
-		"with unknown":  {store.Filter{With: []string{"one"}}, ""},
-		"without":       {store.Filter{Without: []string{"red", odd, "unknown"}}, "3 4"},
-		"any":           {store.Filter{Any: [][]string{{"red", odd, "unknown"}}}, "undated 1 2"},
-		"any of each":   {store.Filter{Any: [][]string{{"red", long}, {"big", "red-ish"}}}, "1 3"},
-		"any of none":   {store.Filter{Any: [][]string{nil}}, ""},
-		"any of many":   {store.Filter{Any: [][]string{append(numbered(0, 1100), long)}}, "3"},
-		"after":         {store.Filter{After: day(3)}, "3 4"},
-		"before":        {store.Filter{Before: day(3)}, "1 2"},
-		"long after":    {store.Filter{After: day(1).AddDate(-500, 0, 0)}, "1 2 3 4"},
-		"other zone":    {store.Filter{After: day(3).In(time.FixedZone("", 7200))}, "3 4"},
-		"no time":       {store.Filter{After: day(3), Before: day(2)}, ""},
-		"term":          {wording(store.Wording{Terms: [][]string{{"kiln"}}}), "1 2"},
-		"term's part":   {wording(store.Wording{Terms: [][]string{{"kil", "iln"}}}), ""},
-		"terms":         {wording(store.Wording{Terms: [][]string{{"kiln", "合同"}, {"glaze", "kilns"}}}), "2 3"},
-		"prefix":        {wording(store.Wording{Terms: [][]string{{"kil*"}}}), "1 2 3"},
-		"many terms":    {wording(store.Wording{Terms: [][]string{append(numbered(1, store.MaxWording), "glaze")}}), "2 4"},
-		"not terms":     {wording(store.Wording{NotTerms: []string{"kiln", "unknown"}}), "undated 3 4"},
-		"term, and not": {wording(store.Wording{Terms: [][]string{{"glaze"}}, NotTerms: []string{"kiln"}}), "4"},
-		"bit":           {wording(store.Wording{PairBits: [][]uint32{{0}}}), "1 3"},
-		"high bit":      {wording(store.Wording{PairBits: [][]uint32{{1<<32 - 1}}}), "2"},
-		"bits":          {wording(store.Wording{PairBits: [][]uint32{{0, 8}, {7, 15}}}), "2 3"},
-		"term and bit":  {wording(store.Wording{Terms: [][]string{{"kiln"}}, PairBits: [][]uint32{{24}}}), "1 2"},
+		"zero":           {store.Filter{}, "undated 1 2 3 4"},
+		"with":           {store.Filter{With: []string{"red"}}, "undated 1"},
+		"with both":      {store.Filter{With: []string{"red", "big"}}, "1"},
+		"with twice":     {store.Filter{With: []string{"big", "big"}}, "1 2"},
+		"with odd":       {store.Filter{With: []string{odd}}, "2"},
+		"with long":      {store.Filter{With: []string{long}}, "3"},
+		"with unknown":   {store.Filter{With: []string{"one"}}, ""},
+		"without":        {store.Filter{Without: []string{"red", odd, "unknown"}}, "3 4"},
+		"any":            {store.Filter{Any: [][]string{{"red", odd, "unknown"}}}, "undated 1 2"},
+		"any of each":    {store.Filter{Any: [][]string{{"red", long}, {"big", "red-ish"}}}, "1 3"},
+		"any of none":    {store.Filter{Any: [][]string{nil}}, ""},
+		"any of many":    {store.Filter{Any: [][]string{append(numbered(0, 1100), long)}}, "3"},
+		"after":          {store.Filter{After: day(3)}, "3 4"},
+		"before":         {store.Filter{Before: day(3)}, "1 2"},
+		"long after":     {store.Filter{After: day(1).AddDate(-500, 0, 0)}, "1 2 3 4"},
+		"other zone":     {store.Filter{After: day(3).In(time.FixedZone("", 7200))}, "3 4"},
+		"no time":        {store.Filter{After: day(3), Before: day(2)}, ""},
+		"term":           {wording(store.Wording{Terms: [][]string{{"kiln"}}}), "1 2"},
+		"term's part":    {wording(store.Wording{Terms: [][]string{{"kil", "iln"}}}), ""},
+		"terms":          {wording(store.Wording{Terms: [][]string{{"kiln", "合同"}, {"glaze", "kilns"}}}), "2 3"},
+		"prefix":         {wording(store.Wording{Terms: [][]string{{"kil*"}}}), "1 2 3"},
+		"many terms":     {wording(store.Wording{Terms: [][]string{append(numbered(1, store.MaxWording), "glaze")}}), "2 4"},
+		"not terms":      {wording(store.Wording{NotTerms: []string{"kiln", "unknown"}}), "undated 3 4"},
+		"term, and not":  {wording(store.Wording{Terms: [][]string{{"glaze"}}, NotTerms: []string{"kiln"}}), "4"},
+		"bit":            {wording(store.Wording{PairBits: [][]uint32{{0}}}), "1 3"},
+		"high bit":       {wording(store.Wording{PairBits: [][]uint32{{1<<32 - 1}}}), "2"},
+		"bits":           {wording(store.Wording{PairBits: [][]uint32{{0, 8}, {7, 15}}}), "2 3"},
+		"term and bit":   {wording(store.Wording{Terms: [][]string{{"kiln"}}, PairBits: [][]uint32{{24}}}), "1 2"},
+		"term, with":     {store.Filter{With: []string{"red"}, Wording: store.Wording{Terms: [][]string{{"kiln"}}}}, "1"},
+		"term, not with": {store.Filter{With: []string{"red"}, Wording: store.Wording{Terms: [][]string{{"glaze"}}}}, ""},
 		"all parts": {store.Filter{
 			Wording: store.Wording{Terms: [][]string{{"kiln"}}, NotTerms: []string{"kilns"}, PairBits: [][]uint32{{8}}},
 			With:    []string{"big"}, Without: []string{"red"},
@@ -108,10 +110,10 @@ func testFilters(f *fixture) {
 		want := strings.Fields(tc.want)
 		f.holds(name+": page", f.listed(store.Page{Filter: filter, Limit: 9}), want...)
 		f.holdsSet(name+": selection", f.selected(store.Selection{Threads: []model.ID{root.Thread}, Filter: filter}), want...)
-		f.holdsSet(name+": entries", each(f.entries(filter, 0), func(e store.Entry) model.ID { return e.Message }), want...)
+		f.holdsSet(name+": entries", each(f.entries(filter, 0), messageOf), want...)
 		hinted := filter
 		hinted.HasRareFacet = true
-		f.equal(name+": entries with the hint", len(f.entries(hinted, 0)), len(want))
+		f.holdsSet(name+": entries with the hint", each(f.entries(hinted, 0), messageOf), want...)
 		counts, err := f.c.CountTerms(f.Context(), []string{"one"}, 9, filter)
 		f.check(err)
 		f.equal(name+": count, tally and people", []int{
@@ -140,6 +142,8 @@ func (f *fixture) entries(filter store.Filter, most int) []store.Entry {
 	f.check(err)
 	return entries
 }
+
+func messageOf(e store.Entry) model.ID { return e.Message }
 
 func testEntries(f *fixture) {
 	root := f.draft("undated", "one")

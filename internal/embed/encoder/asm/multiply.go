@@ -141,3 +141,32 @@ func (p product) nextRow() {
 func loadPair(from Mem) [2]VecVirtual {
 	return [2]VecVirtual{load(from), load(from.Offset(vectorBytes))}
 }
+
+// wideTileRows gives enough sums to keep both multipliers busy.
+const wideTileRows = 9
+
+// multiplyAVX512 is multiply, with a row of the panel in one register.
+func multiplyAVX512() {
+	p := beginProduct("multiplyAVX512")
+	tiles(wideTileRows, p.wideTile)
+	finish()
+}
+
+func (p product) wideTile(n int) {
+	sums := make([]VecVirtual, n)
+	for i := range sums {
+		sums[i] = ZMM()
+		VMOVUPS(Mem{Base: p.bias}, sums[i])
+	}
+	p.eachInput(n, func(inputs []Mem, weights Mem) {
+		w := ZMM()
+		VMOVUPS(weights, w)
+		for i, sum := range sums {
+			VFMADD231PS_BCST(inputs[i], w, sum)
+		}
+	})
+	for _, sum := range sums {
+		VMOVUPS(sum, Mem{Base: p.out})
+		p.nextRow()
+	}
+}
