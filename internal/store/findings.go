@@ -9,6 +9,7 @@ import (
 
 // A FindingsReader reads the [model.Findings] of a collection's messages. The field Within of each
 // query is for a narrowed view. It has only facets in With and Without, and applies before any count or limit.
+// An empty list sets no condition.
 type FindingsReader interface {
 	// Entities returns the selected entities that some message mentions, by falling count of
 	// threads, then of messages, and then by id.
@@ -29,6 +30,14 @@ type EntityQuery struct {
 	Within      Filter
 	// Limit of 0 returns all.
 	Limit int
+}
+
+// Kinds returns the kinds of entity that q selects.
+func (q EntityQuery) Kinds() []string {
+	if q.Kind == "" {
+		return model.EntityKinds
+	}
+	return []string{q.Kind}
 }
 
 // An EntityPresence is an entity with the counts of the messages that mention it.
@@ -67,6 +76,14 @@ type TaskQuery struct {
 	Resume *DatedTask
 	// Limit of 0 returns all.
 	Limit int
+}
+
+// WantedStatuses returns the statuses that q selects.
+func (q TaskQuery) WantedStatuses() []string {
+	if len(q.Statuses) == 0 {
+		return model.TaskStatuses
+	}
+	return q.Statuses
 }
 
 // A DatedTask is a task with its message's present thread and date. OwedBy and OwedTo are sorted.

@@ -76,6 +76,24 @@ var inspections = []struct{ fault, table, broken string }{
 		memories != (SELECT count(*) FROM memory WHERE collection = x.collection) OR
 		pending_memories != (SELECT count(*) FROM memory WHERE collection = x.collection
 		AND n NOT IN (SELECT n FROM memory_vector))`},
+	{"messages whose findings have another thread or date", "message", findingsLag},
+	{"messages with a missing entity", "message", `EXISTS (SELECT 1 FROM mention LEFT JOIN entity ON entity.n = mention.entity
+		WHERE mention.message = x.n AND entity.collection IS NOT x.collection)`},
+	{"entities without a message", "entity", "NOT EXISTS (SELECT 1 FROM mention WHERE entity = x.n)"},
+	{"entities with a missing message", "entity", `EXISTS (SELECT 1 FROM mention LEFT JOIN message m ON m.n = mention.message
+		WHERE mention.entity = x.n AND m.id IS NOT mention.id)`},
+	{
+		"entities whose counters are out of step", "entity",
+		"(messages, threads) != (SELECT count(*), count(DISTINCT thread) FROM mention WHERE entity = x.n)",
+	},
+	{"tasks without a message", "task", "NOT EXISTS (SELECT 1 FROM message WHERE n = x.message AND collection = x.collection)"},
+	{"tasks that are missing from a person's list", "task", `EXISTS (
+		SELECT 1 FROM (SELECT value FROM json_each(x.owed_by) UNION ALL SELECT value FROM json_each(x.owed_to))
+		WHERE value IS NOT NULL AND unhex(value, '-') NOT IN (SELECT person FROM task_party WHERE task = x.n))`},
+	{
+		"entries in people's lists that are out of step with their task", "task_party",
+		"NOT EXISTS (SELECT 1 FROM task WHERE n = x.task AND id = x.id AND status = x.status AND date = x.date)",
+	},
 	{"counters that are out of step", "(SELECT n AS collection, messages, pending FROM collection)", `
 		messages != (SELECT count(*) FROM message WHERE collection = x.collection) OR
 		pending != (SELECT count(*) FROM chunk WHERE collection = x.collection AND vector IS NULL)`},

@@ -47,8 +47,8 @@ type writer struct {
 	header
 	tx     *sql.Tx
 	people map[model.ID]person
-	// formerPeople and formerFiles have lost a message. They go at the end, unless one is left.
-	formerPeople, formerFiles []int64
+	// formerPeople, formerFiles and formerEntities have lost a message. They go at the end, unless one is left.
+	formerPeople, formerFiles, formerEntities []int64
 	// renamedPeople have lost the message that gave them their name.
 	renamedPeople []int64
 	// tags and sketches gather the changes to the memories' index, so that each row is written once.
@@ -74,6 +74,7 @@ func (w *writer) apply(name string, c *model.Changeset) {
 		w.exec("UPDATE message SET thread = ?, parent = ?, parent_stored = ?, inferred = ? WHERE collection = ? AND id = ?",
 			blob(m.Thread), blob(m.Parent), m.ParentStored, m.Inferred, w.n, blob(m.ID))
 	}
+	w.writeFindings(c)
 	for _, t := range c.Threads {
 		w.exec("INSERT OR REPLACE INTO thread VALUES (?, ?, ?, ?, ?)", w.n, blob(t.ID), t.Count, t.Latest.UnixMicro(), t.Subject)
 	}

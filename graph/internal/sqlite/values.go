@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"encoding/hex"
+	"encoding/json"
 	"strconv"
 	"strings"
 	"time"
@@ -60,6 +61,12 @@ func idList(ids []model.ID) string {
 		list = append(hex.AppendEncode(append(list, '"'), id[:]), '"')
 	}
 	return string(append(list, ']'))
+}
+
+// wordList passes any number of strings as one JSON parameter.
+func wordList(words []string) string {
+	list, _ := json.Marshal(words) // Strings always encode.
+	return string(list)
 }
 
 // listed is a subquery over the [idList] in the named parameter.

@@ -165,8 +165,9 @@ func (w *writer) messageNumber(id model.ID) (n int64, found bool) {
 	return n, found
 }
 
-// detach deletes a message's edges to people and files, and notes their ends.
+// detach deletes a message's findings and its edges to people and files, and notes their ends.
 func (w *writer) detach(message int64) {
+	w.dropFindings(message)
 	w.unmention(message)
 	w.formerFiles = append(w.formerFiles, w.numbers("DELETE FROM attachment WHERE message = ? RETURNING file", message)...)
 }

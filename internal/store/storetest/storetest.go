@@ -78,6 +78,14 @@ func Run(t *testing.T, backend store.Backend) {
 		{"memories take no part in searches of messages", testMemoriesApart},
 		{"collections share no memory", testForeignMemories},
 
+		{"entities are counted, ranked and selected", testEntities},
+		{"mentions come newest first", testMentions},
+		{"a task comes back as it was written, and takes new states", testTaskRoundTrip},
+		{"findings go with their message or its content", testFindingsLifetime},
+		{"a memory's mentions change no read", testMemoryMentions},
+		{"collections share no findings", testForeignFindings},
+		{"findings follow random changes to their messages", testRandomFindings},
+
 		{"a narrowed view has nothing of the rest", testNarrow},
 		{"foreign ids read nothing", testForeignReads},
 		{"foreign ids write nothing", testForeignWrites},
