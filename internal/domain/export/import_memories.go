@@ -108,7 +108,7 @@ type sourceFinder struct {
 	absent []model.ID
 }
 
-// translate returns the memories with this collection's ids for their source messages.
+// translate returns the memories with this collection's ids for their source messages and entities.
 func (f *sourceFinder) translate(ctx context.Context, ns model.Namespace, memories []Memory) ([]memory.Record, error) {
 	var families []model.ID
 	for _, m := range memories {
@@ -121,7 +121,7 @@ func (f *sourceFinder) translate(ctx context.Context, ns model.Namespace, memori
 	}
 	records := make([]memory.Record, len(memories))
 	for i, m := range memories {
-		records[i] = m.record.WithMessages(func(exported model.ID) model.ID {
+		records[i] = m.record.In(ns).WithMessages(func(exported model.ID) model.ID {
 			if found := f.messages.Original(m.Messages[exported].message()); found != nil {
 				f.held[found.ID] = found.Hold != nil
 				return found.ID

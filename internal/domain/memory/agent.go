@@ -14,17 +14,54 @@ type Agent struct {
 	Trust model.Authority
 	// Admin pins rules, and may look at, change and remove what others wrote.
 	Admin, Vault bool
+	// User, if set, binds the agent to one user, even if it is an admin. It then reads that user's memories
+	// and the shared ones, and writes, updates, rates and forgets only that user's. Handles are the same
+	// person's other handles, whose memories count as the user's. An agent that is not bound reaches all users.
+	User    string
+	Handles []string
+}
+
+func (a Agent) isBound() bool { return a.User != "" }
+
+// users returns the handles that the agent is bound to, folded and sorted, or nil.
+func (a Agent) users() []string {
+	if !a.isBound() {
+		return nil
+	}
+	return foldUsers(append([]string{a.User}, a.Handles...))
+}
+
+// actsFor reports whether the agent may write a user's memories, or the shared ones for "".
+func (a Agent) actsFor(user string) bool {
+	isUser := func(handle string) bool { return FoldUser(handle) == user }
+	return !a.isBound() || user != "" && (isUser(a.User) || slices.ContainsFunc(a.Handles, isUser))
+}
+
+// reaches reports whether r is on the agent's side of the walls between users.
+func (a Agent) reaches(r *record) bool { return r.User == "" || a.actsFor(r.User) }
+
+// audience returns everyone whom the agent reaches.
+func (a Agent) audience() audience { return audience{users: a.users(), all: !a.isBound()} }
+
+func (a Agent) viewer() viewer { return viewer{agent: a.Name, users: a.users()} }
+
+// viewerFor is the viewer of a call about one user's memory, or about a shared one for "".
+func (a Agent) viewerFor(user string) viewer {
+	if a.isBound() || user == "" {
+		return a.viewer()
+	}
+	return viewer{agent: a.Name, users: []string{user}}
 }
 
 // recalls reports whether r can be among the agent's answers.
 func (a Agent) recalls(r *record) bool {
-	return (r.Type != Vault || a.Vault) && (!r.Private || r.Owner == a.Name)
+	return (r.Type != Vault || a.Vault) && (!r.Private || r.Owner == a.Name) && a.reaches(r)
 }
 
 // sees reports whether the agent may look at r by its id. What is held is for admins and its owner.
 func (a Agent) sees(r *record, usable bool) bool {
 	if a.Admin {
-		return r.Type != Vault || a.Vault
+		return (r.Type != Vault || a.Vault) && a.reaches(r)
 	}
 	return a.recalls(r) && (usable || r.Owner == a.Name)
 }

@@ -34,10 +34,10 @@ type candidates struct {
 
 // filter passes every memory that can be in q's answer. It passes a few more as of a past date,
 // and [recall.admits] has the last word.
-func (q Query) filter(agent Agent) store.Filter {
-	f := recallableClass.filter(agent)
+func (q Query) filter(agent Agent, of audience) store.Filter {
+	f := recallableClass.filter(agent, of)
 	if !q.AsOf.IsZero() {
-		f = usableClass.filter(agent)
+		f = usableClass.filter(agent, of)
 	}
 	if q.Type != "" {
 		f.With = append(f.With, typeFacet(q.Type))
@@ -47,6 +47,12 @@ func (q Query) filter(agent Agent) store.Filter {
 	}
 	if q.Key != "" {
 		f.With = append(f.With, keyFacet(q.Key))
+	}
+	if q.Entity != model.None {
+		f.With = append(f.With, entityFacet(q.Entity))
+	}
+	if q.keyedOnly {
+		f.Without = append(f.Without, keyFacet(""))
 	}
 	if q.Within != nil {
 		f.With = append(f.With, narrowableFacet)

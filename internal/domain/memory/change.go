@@ -58,6 +58,9 @@ func (s *Store) tryUpdate(ctx context.Context, agent Agent, id string, c Change)
 	if err := c.apply(corrected.latest()); err != nil {
 		return Memory{}, err
 	}
+	if corrected.latest().expired(corrected.Starts) && !corrected.Starts.IsZero() {
+		return Memory{}, errExpiresBeforeStart
+	}
 	screen, err := s.screener(ctx)
 	if err != nil {
 		return Memory{}, err

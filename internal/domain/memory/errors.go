@@ -11,6 +11,12 @@ import (
 // The same answer serves what is absent and what is hidden.
 var errNoSuchMemory = usererr.New(usererr.NotFound, "no such memory; use an id from a recall")
 
+var (
+	errExpiresBeforeStart = usererr.New(usererr.Invalid, "the memory would expire before it starts; give a later expiry")
+	errShared             = usererr.New(usererr.Forbidden,
+		"the memory is shared, and this key is bound to one user; write a value for that user instead")
+)
+
 func errUnknownType(name string) error {
 	return usererr.Errorf(usererr.Invalid, "unknown type %q; use one of %s", name, strings.Join(Types, ", "))
 }

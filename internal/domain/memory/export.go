@@ -110,10 +110,22 @@ func (r *record) check() error {
 		return errors.New("the memory has no version or no assertion")
 	case !slices.Contains(Types, r.Type):
 		return errUnknownType(r.Type)
+	case CheckUser(r.User) != nil || r.User != FoldUser(r.User):
+		return fmt.Errorf("the memory has the user %q, which is not in its stored form", r.User)
+	case r.Pinned && (r.User != "" || r.isDrawn()):
+		return errors.New("the memory is pinned, and has a user or was drawn by a model")
+	}
+	for _, e := range r.entities() {
+		if err := checkEntities([]model.Entity{e}); err != nil {
+			return err
+		}
 	}
 	for _, a := range r.Assertions {
 		if a.Authority.Rank() < 0 {
 			return fmt.Errorf("the memory has the unknown authority %q", a.Authority)
+		}
+		if (a.Drawn != nil) != r.isDrawn() {
+			return errors.New("the memory is both stated and drawn by a model")
 		}
 	}
 	for _, s := range r.sources() {
@@ -150,6 +162,25 @@ func (r Record) Observed() time.Time { return r.stored.lastObserved() }
 
 // Sources returns the ids of the sources of a type, which is [FromMessage] or [FromMemory].
 func (r Record) Sources(sourceType string) []model.ID { return r.stored.sourceIDs(sourceType) }
+
+// In returns a copy whose entities have the ids that they have in a collection.
+func (r Record) In(ns model.Namespace) Record {
+	rename := func(entities []model.Entity) []model.Entity {
+		var renamed []model.Entity
+		for _, e := range entities {
+			renamed = append(renamed, ns.Entity(e.Kind, e.Name))
+		}
+		return renamed
+	}
+	moved := r.stored.clone()
+	for i, v := range moved.Versions {
+		moved.Versions[i].Entities = rename(v.Entities)
+	}
+	for i, a := range moved.Assertions {
+		moved.Assertions[i].Entities = rename(a.Entities)
+	}
+	return Record{moved}
+}
 
 // WithMessages returns a copy whose source messages have the ids that rename gives them.
 // A message has another id in each collection.

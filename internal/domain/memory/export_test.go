@@ -42,7 +42,7 @@ func (f FullReplay) Nodes() map[model.ID]model.MemoryNode {
 // Current returns the memories that an agent should recall as of a moment, oldest first.
 func (f FullReplay) Current(agent Agent, asOf time.Time) []model.ID {
 	var ids []model.ID
-	states := f.snapshot.states(agent.Name, asOf)
+	states := f.snapshot.states(agent.viewer(), asOf)
 	for _, r := range f.snapshot.all {
 		if states[r.ID] != nil && agent.recalls(r) && present("", r, states[r.ID], asOf).Status == Current {
 			ids = append(ids, r.ID)

@@ -15,6 +15,9 @@ import (
 const (
 	pinnedFacet  = "pinned"
 	expiresFacet = "expires"
+	startsFacet  = "starts"
+	// anyUserFacet marks those that are not shared.
+	anyUserFacet = "any-user"
 	// waitingFacet marks those that are held or in review.
 	waitingFacet = "waiting"
 	// heldSourceFacet marks those with a source message that is held.
@@ -26,6 +29,8 @@ const (
 func typeFacet(name string) string       { return "type:" + name }
 func subjectFacet(subject string) string { return "subject:" + model.Digest(fold(subject)) }
 func keyFacet(key string) string         { return "key:" + model.Digest(fold(key)) }
+func userFacet(user string) string       { return "user:" + model.Digest(user) }
+func entityFacet(id model.ID) string     { return "entity:" + id.String() }
 func metadataFacet(name, value string) string {
 	return "metadata:" + model.Digest(strconv.Quote(name), value)
 }
@@ -36,27 +41,51 @@ func formerFacet(facet string) string { return "former-" + facet }
 // A link is a facet by which a write finds the memories that it may affect: the other values of
 // its fact, the memories that name it, and one that it repeats.
 
-func slotLink(slot string) string       { return "slot:" + model.Digest(slot) }
+func factLink(fact string) string       { return "slot:" + model.Digest(fact) }
 func sourceLink(id model.ID) string     { return "source:" + id.String() }
 func supersedesLink(id model.ID) string { return "supersedes:" + id.String() }
 
 // repeatLink is the same for memories that tell the same readers the same thing, for as long.
+// A drawn memory repeats only what was drawn from the same sender, and may word it differently.
 func (r *record) repeatLink() string {
+	if r.isDrawn() {
+		return "repeat:" + model.Digest(r.gistLink(), r.Assertions[0].origin())
+	}
 	v := r.latest()
 	readers := "shared"
 	if r.Private {
 		readers = "private to " + strconv.Quote(r.Owner)
 	}
-	expires := v.Expires.UTC().Format(time.RFC3339Nano)
+	if r.User != "" {
+		readers += " for " + strconv.Quote(r.User)
+	}
 	subject := strconv.Quote(fold(r.Subject))
-	return "repeat:" + model.Digest(r.Type, strconv.FormatBool(r.Pinned), readers, expires,
+	return "repeat:" + model.Digest(r.Type, strconv.FormatBool(r.Pinned), readers, r.lifetime(),
 		subject, strconv.Quote(r.slot()), fold(v.Text))
+}
+
+// gistLink is the same for drawn memories that are near-duplicates, whoever their senders are.
+func (r *record) gistLink() string {
+	return "gist:" + model.Digest(strconv.Quote(r.User), r.lifetime(), strconv.Quote(fold(r.Subject)),
+		strconv.Quote(r.slot()), r.gist())
+}
+
+// lifetime spells r's start and expiry.
+func (r *record) lifetime() string {
+	expires := r.latest().Expires.UTC().Format(time.RFC3339Nano)
+	if r.Starts.IsZero() {
+		return expires
+	}
+	return r.Starts.UTC().Format(time.RFC3339Nano) + "/" + expires
 }
 
 func (r *record) links() []string {
 	links := []string{r.repeatLink()}
-	if slot := r.slot(); slot != "" {
-		links = append(links, slotLink(slot))
+	if r.isDrawn() {
+		links = append(links, r.gistLink())
+	}
+	if fact := r.fact(); fact != "" {
+		links = append(links, factLink(fact))
 	}
 	for _, s := range r.sources() {
 		links = append(links, sourceLink(s.ID))
@@ -80,6 +109,15 @@ func (r *record) facets() []string {
 			facets = append(facets, facet)
 		}
 	}
+	for _, e := range r.entities() {
+		facets = append(facets, entityFacet(e.ID))
+	}
+	if r.User != "" {
+		facets = append(facets, anyUserFacet, userFacet(r.User))
+	}
+	if !r.Starts.IsZero() {
+		facets = append(facets, startsFacet)
+	}
 	if r.Pinned {
 		facets = append(facets, pinnedFacet)
 	}
@@ -101,9 +139,9 @@ func (r *record) facets() []string {
 type class string
 
 const (
-	// currentClass includes what has expired, since no write marks that moment.
+	// currentClass includes what has expired and what is upcoming, since no write marks those moments.
 	currentClass class = "current"
-	// recallableClass holds the current and the superseded.
+	// recallableClass holds those and the superseded.
 	recallableClass class = "recallable"
 	// usableClass holds all that can have been current at some time.
 	usableClass class = "usable"
@@ -114,20 +152,54 @@ var classes = []class{currentClass, recallableClass, usableClass}
 func (c class) includes(s Status, usable bool) bool {
 	switch c {
 	case currentClass:
-		return s == Current
+		return s == Current || s == Upcoming
 	case recallableClass:
-		return s == Current || s == Superseded
+		return s == Current || s == Upcoming || s == Superseded
 	}
 	return usable
 }
 
-func (c class) forAll() string             { return string(c) }
-func (c class) forOne(agent string) string { return string(c) + "-for:" + model.Digest(agent) }
+// A scope is the suffix of a class's facets that says whose memories they mark. The shared ones have none.
+type scope string
+
+const (
+	sharedScope  scope = ""
+	anyUserScope scope = ":" + anyUserFacet
+)
+
+func userScope(user string) scope { return scope(":" + userFacet(user)) }
+
+func (r *record) scopes() []scope {
+	if r.User == "" {
+		return []scope{sharedScope}
+	}
+	return []scope{anyUserScope, userScope(r.User)}
+}
+
+func (a audience) scopes() []scope {
+	scopes := []scope{sharedScope}
+	if a.all {
+		scopes = append(scopes, anyUserScope)
+	}
+	for _, user := range a.users {
+		scopes = append(scopes, userScope(user))
+	}
+	return scopes
+}
+
+func (c class) forAll(s scope) string { return string(c) + string(s) }
+func (c class) forOne(agent string, s scope) string {
+	return string(c) + "-for:" + model.Digest(agent) + string(s)
+}
 func (c class) notFor(agent string) string { return string(c) + "-not-for:" + model.Digest(agent) }
 
-// filter passes the memories that an agent can recall, and that are in the class for it.
-func (c class) filter(agent Agent) store.Filter {
-	f := store.Filter{Any: [][]string{{c.forAll(), c.forOne(agent.Name)}}, Without: []string{c.notFor(agent.Name)}}
+// filter passes the memories of an audience that an agent can recall, and that are in the class for it.
+func (c class) filter(agent Agent, of audience) store.Filter {
+	var choice []string
+	for _, s := range of.scopes() {
+		choice = append(choice, c.forAll(s), c.forOne(agent.Name, s))
+	}
+	f := store.Filter{Any: [][]string{choice}, Without: []string{c.notFor(agent.Name)}}
 	if !agent.Vault {
 		f.Without = append(f.Without, typeFacet(Vault))
 	}
@@ -137,28 +209,35 @@ func (c class) filter(agent Agent) store.Filter {
 // statusFacets returns those of r's facets that follow from the replay.
 func (snap *snapshot) statusFacets(r *record) []string {
 	var facets []string
-	status := snap.own(r).status
+	status := snap.ownStored(r).status
 	if status == Held || status == InReview {
 		facets = append(facets, waitingFacet)
 	}
 	for _, c := range classes {
-		included := c.includes(status, snap.usable[r.ID])
-		if r.Private {
-			if included {
-				facets = append(facets, c.forOne(r.Owner))
-			}
-			continue
+		for _, s := range r.scopes() {
+			facets = append(facets, snap.classFacets(r, c, s)...)
 		}
-		if included {
-			facets = append(facets, c.forAll())
-		}
-		for _, owner := range snap.privateOwners {
-			forOwner := c.includes(snap.states(owner, time.Time{})[r.ID].status, snap.usable[r.ID])
-			if forOwner && !included {
-				facets = append(facets, c.forOne(owner))
-			} else if included && !forOwner {
-				facets = append(facets, c.notFor(owner))
-			}
+	}
+	return facets
+}
+
+func (snap *snapshot) classFacets(r *record, c class, s scope) []string {
+	var facets []string
+	included := c.includes(snap.ownStored(r).status, snap.usable[r.ID])
+	switch {
+	case r.Private && included:
+		return []string{c.forOne(r.Owner, s)}
+	case r.Private:
+		return nil
+	case included:
+		facets = append(facets, c.forAll(s))
+	}
+	for _, owner := range snap.privateOwners {
+		forOwner := c.includes(snap.storedStates(owner)[r.ID].status, snap.usable[r.ID])
+		if forOwner && !included {
+			facets = append(facets, c.forOne(owner, s))
+		} else if included && !forOwner {
+			facets = append(facets, c.notFor(owner))
 		}
 	}
 	return facets

@@ -73,7 +73,7 @@ func (e *Edit) recheck(ctx context.Context) error {
 func (e *Edit) Forget(ids []model.ID) { e.ForgetAs(Agent{Admin: true}, ids) }
 
 // ForgetAs is Forget within an agent's rights. Unless it is an admin, it removes nothing that
-// another has asserted.
+// another has asserted. If it is bound to a user, it leaves the shared memories and other users' among ids alone.
 func (e *Edit) ForgetAs(agent Agent, ids []model.ID) {
 	hold := &model.Hold{Level: model.Review, Reasons: []string{"one of its sources was forgotten"}}
 	e.try(func(ctx context.Context) error { return e.remove(ctx, ids, removal{agent: agent, hold: hold}) })
@@ -110,6 +110,9 @@ func (m removal) trim(r *record) {
 	}
 	r.keep(m.spares)
 	for i, a := range r.Assertions {
+		if slices.ContainsFunc(a.Sources, m.takes) {
+			r.Assertions[i].Entities = nil // They may have been drawn from what is lost.
+		}
 		r.Assertions[i].Sources = slices.DeleteFunc(a.Sources, m.takes)
 	}
 }
@@ -118,6 +121,10 @@ func (e *Edit) remove(ctx context.Context, ids []model.ID, m removal) error {
 	if err := e.fetch(ctx, ids); err != nil {
 		return err
 	}
+	ids = slices.DeleteFunc(slices.Clone(ids), func(id model.ID) bool {
+		r := e.current(id)
+		return r != nil && !m.agent.actsFor(r.User)
+	})
 	m.gone = map[model.ID]bool{}
 	concerned := slices.Clone(ids)
 	for going := ids; len(going) > 0; {
@@ -181,7 +188,7 @@ func (e *Edit) Text(agent Agent, id model.ID) (text string) {
 	return text
 }
 
-// Redact passes each text of a memory through redact: subject, key, metadata and all versions.
+// Redact passes each text of a memory through redact: subject, key, metadata, all versions, quotes and entities.
 // It leaves out a memory that the edit has removed, or that the agent may not look at.
 func (e *Edit) Redact(agent Agent, id model.ID, redact func(string) string) {
 	e.try(func(ctx context.Context) error {
@@ -195,13 +202,15 @@ func (e *Edit) Redact(agent Agent, id model.ID, redact func(string) string) {
 		}
 		changed := false
 		redacted := r.clone()
-		for i := range redacted.Versions {
-			redacted.rewrite(&redacted.Versions[i], func(text string) string {
-				without := redact(text)
-				changed = changed || without != text
-				return without
-			})
+		pass := func(text string) string {
+			without := redact(text)
+			changed = changed || without != text
+			return without
 		}
+		for i := range redacted.Versions {
+			redacted.rewrite(&redacted.Versions[i], pass)
+		}
+		redacted.rewriteEvidence(pass)
 		if redacted.slot() != r.slot() {
 			redacted.RedactedFact = e.redactedFact(r)
 		}
@@ -224,30 +233,52 @@ func (e *Edit) redactedFact(r *record) model.ID {
 // RollBack withdraws the assertions, corrections and votes whose stamps pass a test. It has to
 // look at every memory.
 func (e *Edit) RollBack(undone func(model.Stamp) bool) {
+	e.changeEach(func(r *record) bool { return r.rollBack(undone) })
+}
+
+// RollBackRun withdraws the assertions that a run of [Store.RememberDrawn] made, in whichever memory
+// they are now. It has to look at every memory. The empty run is none, and changes nothing.
+func (e *Edit) RollBackRun(run string) {
+	if run == "" {
+		return
+	}
+	e.changeEach(func(r *record) bool {
+		return r.withdraw(func(a assertion) bool { return a.Drawn != nil && a.Drawn.Run == run })
+	})
+}
+
+// changeEach passes a copy of each memory to a function, which reports whether it has changed it.
+func (e *Edit) changeEach(change func(*record) bool) {
 	for id := range e.All() {
 		e.try(func(ctx context.Context) error {
 			r, err := e.get(ctx, id)
 			if err != nil || r == nil {
 				return err
 			}
-			rolledBack := r.clone()
-			if rolledBack.rollBack(undone) {
-				e.put(rolledBack)
+			edited := r.clone()
+			if change(edited) {
+				e.put(edited)
 			}
 			return nil
 		})
 	}
 }
 
-// rollBack reports whether it has changed r.
-func (r *record) rollBack(undone func(model.Stamp) bool) bool {
+// withdraw reports whether it has changed r.
+func (r *record) withdraw(undone func(assertion) bool) bool {
 	withdrawn := false
 	for i, a := range r.Assertions {
-		if undone(a.Stamp) && !a.Withdrawn {
+		if undone(a) && !a.Withdrawn {
 			r.Assertions[i].Withdrawn = true
 			withdrawn = true
 		}
 	}
+	return withdrawn
+}
+
+// rollBack reports whether it has changed r.
+func (r *record) rollBack(undone func(model.Stamp) bool) bool {
+	withdrawn := r.withdraw(func(a assertion) bool { return undone(a.Stamp) })
 	entries := len(r.Versions) + len(r.Votes)
 	corrections := slices.DeleteFunc(r.Versions[1:], func(v version) bool { return undone(v.Stamp) })
 	r.Versions = r.Versions[:1+len(corrections)]

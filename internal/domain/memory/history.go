@@ -25,10 +25,11 @@ type Event struct {
 	Text      string    `json:"text,omitempty"`
 	Observed  time.Time `json:"observed,omitzero"`
 	Sources   []Source  `json:"sources,omitempty"`
+	Model     string    `json:"model,omitempty"`
 	Withdrawn bool      `json:"withdrawn,omitempty"`
 }
 
-// History returns a memory's history.
+// History returns a memory's history. Its values are the shared ones, and those of the memory's user or the agent's.
 func (s *Store) History(ctx context.Context, agent Agent, id string, view store.View) (*History, error) {
 	snap, r, err := s.open(ctx, agent, id, view)
 	if err != nil {
@@ -37,6 +38,9 @@ func (s *Store) History(ctx context.Context, agent Agent, id string, view store.
 	h := &History{}
 	for _, a := range r.Assertions {
 		event := Event{Stamp: a.Stamp, Action: "repeated", Observed: a.Observed, Sources: a.Sources, Withdrawn: a.Withdrawn}
+		if a.Drawn != nil {
+			event.Model = a.Drawn.Model
+		}
 		h.Events = append(h.Events, event)
 	}
 	h.Events[0].Action = "remembered"
@@ -49,21 +53,26 @@ func (s *Store) History(ctx context.Context, agent Agent, id string, view store.
 	}
 	slices.SortStableFunc(h.Events, func(x, y Event) int { return x.Time.Compare(y.Time) })
 
+	v := agent.viewerFor(r.User)
+	if r.Private {
+		v.agent = r.Owner // An admin may look at another's private memory.
+	}
+	states := snap.states(v, time.Time{})
+	leadsTo := func(from, to *record) bool {
+		return snap.own(from).other == to.ID || states[from.ID] != nil && states[from.ID].other == to.ID
+	}
 	values, err := within(ctx, view, slices.DeleteFunc(slices.Clone(snap.all), func(other *record) bool {
 		sameSlot := r.slot() != "" && other.slot() == r.slot()
-		related := other == r || sameSlot || snap.own(other).other == r.ID || snap.own(r).other == other.ID
-		return !related || !agent.sees(other, snap.usable[other.ID])
+		related := other == r || sameSlot || leadsTo(other, r) || leadsTo(r, other)
+		return !related || !(audience{users: v.users}).includes(other) || !agent.sees(other, snap.usable[other.ID])
 	}))
 	if err != nil {
 		return nil, err
 	}
-	viewer := agent.Name
-	if r.Private {
-		viewer = r.Owner // An admin may look at another's private memory.
-	}
-	h.Periods = snap.periods(viewer, values, time.Now())
+	h.Periods = snap.periods(v, values)
+	v.agent = agent.Name
 	for _, other := range values {
-		h.Values = append(h.Values, s.show(snap, agent, other))
+		h.Values = append(h.Values, s.show(snap, v, other))
 	}
 	slices.SortStableFunc(h.Values, func(x, y Memory) int { return x.Observed.Compare(y.Observed) })
 	return h, nil

@@ -6,11 +6,13 @@ import (
 	"time"
 
 	"github.com/skein/skein/internal/base/model"
+	"github.com/skein/skein/internal/store"
 )
 
 // Waiting returns the memories that are held or in review, oldest first.
 func (s *Store) Waiting(ctx context.Context, agent Agent) ([]Memory, error) {
-	snap, err := s.selecting(ctx, having(waitingFacet))
+	// A memory may meet a stronger one when it starts, and no write marks that moment.
+	snap, err := s.selecting(ctx, store.Filter{Any: [][]string{{waitingFacet, startsFacet}}}, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -32,7 +34,7 @@ func (s *Store) Hold(ctx context.Context, agent Agent, ids []model.ID, hold *mod
 			return err
 		}
 		for _, id := range ids {
-			if r := e.current(id); r != nil && r.Hold == nil {
+			if r := e.current(id); r != nil && r.Hold == nil && agent.actsFor(r.User) {
 				e.change(r, func(r *record) { r.Hold = hold })
 			}
 		}
@@ -52,7 +54,7 @@ func (s *Store) Release(ctx context.Context, agent Agent, ids []model.ID) (int, 
 			return err
 		}
 		for _, id := range ids {
-			if r := before.byID[id]; r != nil {
+			if r := before.byID[id]; r != nil && agent.actsFor(r.User) {
 				inConflict := before.usable[id] && before.own(r).status == InReview
 				e.change(r, func(r *record) { r.release(inConflict) })
 			}
@@ -63,7 +65,7 @@ func (s *Store) Release(ctx context.Context, agent Agent, ids []model.ID) (int, 
 		}
 		freed = 0
 		for _, id := range ids {
-			if after.usable[id] {
+			if after.usable[id] && agent.actsFor(after.byID[id].User) {
 				freed++
 			}
 		}

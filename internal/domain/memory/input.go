@@ -7,6 +7,8 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/google/uuid"
+
 	"github.com/skein/skein/internal/base/model"
 	"github.com/skein/skein/internal/base/usererr"
 )
@@ -26,6 +28,7 @@ type Input struct {
 	Type       string            `json:"type,omitempty" enum:"core,episodic,semantic,procedural,resource,vault" jsonschema:"core, episodic, semantic (default), procedural, resource or vault"`
 	Subject    string            `json:"subject,omitempty" jsonschema:"Whom or what it is about"`
 	Key        string            `json:"key,omitempty" jsonschema:"Which fact about the subject, such as price. A later value retires the earlier one"`
+	User       string            `json:"user,omitempty" jsonschema:"Whom it is for; by default everyone"`
 	Metadata   map[string]string `json:"metadata,omitempty" jsonschema:"Labels to filter by"`
 	Sources    []string          `json:"sources,omitempty" maxItems:"100" jsonschema:"Ids of the messages and memories that it rests on"`
 	Supersedes []string          `json:"supersedes,omitempty" maxItems:"100" jsonschema:"Ids of the memories that it replaces"`
@@ -33,12 +36,17 @@ type Input struct {
 	Inferred   bool              `json:"inferred,omitempty" jsonschema:"It is your conclusion, and nobody said so"`
 	Authority  model.Authority   `json:"authority,omitempty" enum:"casual,normal,approved" jsonschema:"casual, normal (default) or approved; capped by your key"`
 	Visibility string            `json:"visibility,omitempty" enum:"agent,collection" jsonschema:"collection (default), or agent for yourself alone"`
+	Starts     time.Time         `json:"starts,omitzero" jsonschema:"When it becomes so, if later"`
 	Expires    time.Time         `json:"expires,omitzero" jsonschema:"When it stops being so"`
 	Pinned     bool              `json:"pinned,omitempty" jsonschema:"A rule that leads every context; admins only"`
 }
 
 // normalise fills in the defaults, or says what is wrong.
 func (in *Input) normalise(agent Agent) error {
+	if err := CheckUser(in.User); err != nil {
+		return err
+	}
+	in.User = FoldUser(cmp.Or(in.User, agent.User))
 	in.Text = strings.TrimSpace(in.Text)
 	in.Subject = strings.TrimSpace(in.Subject)
 	in.Key = strings.TrimSpace(in.Key)
@@ -53,7 +61,10 @@ func (in *Input) normalise(agent Agent) error {
 	}
 	in.Observed = in.Observed.UTC().Truncate(time.Microsecond)
 	in.Expires = in.Expires.UTC()
+	in.Starts = in.Starts.UTC().Truncate(time.Microsecond)
 	switch {
+	case !agent.actsFor(in.User):
+		return errOtherUser
 	case !slices.Contains(Types, in.Type):
 		return errUnknownType(in.Type)
 	case in.Authority.Rank() < 0:
@@ -66,6 +77,12 @@ func (in *Input) normalise(agent Agent) error {
 		return usererr.Errorf(usererr.Forbidden, "pinning a rule needs a key with the role admin")
 	case in.Pinned && (in.Type == Vault || in.Visibility == "agent"):
 		return usererr.Errorf(usererr.Invalid, "a pinned rule is for every agent; make it neither private nor of the type vault")
+	case in.Pinned && in.User != "":
+		return usererr.Errorf(usererr.Invalid, "a pinned rule is for every user; leave out the user, or do not pin it")
+	case in.Starts.Year() < 1 || in.Starts.Year() > 9999:
+		return usererr.Errorf(usererr.Invalid, "the start is out of range; write it as RFC 3339, in UTC")
+	case !in.Starts.IsZero() && !in.Expires.IsZero() && !in.Expires.After(in.Starts):
+		return errExpiresBeforeStart
 	case !isLabel(in.Subject) || !isLabel(in.Key):
 		return usererr.Errorf(usererr.Invalid, "the subject or the key is too long, or not UTF-8; use at most %d bytes",
 			maxLabelBytes)
@@ -73,9 +90,18 @@ func (in *Input) normalise(agent Agent) error {
 		return usererr.Errorf(usererr.Invalid, "too many ids; give at most %d sources and %[1]d to supersede", maxEntries)
 	case time.Until(in.Observed) > clockSlack || in.Observed.Year() < 1:
 		return usererr.Errorf(usererr.Invalid,
-			"the observed time is in the future, or out of range; give the time at which it was learnt")
+			"the observed time is in the future, or out of range; give the time at which it was learnt, and a later one as its start")
 	}
 	return version{Text: in.Text, Metadata: in.Metadata, Expires: in.Expires}.check()
+}
+
+// record returns the memory that a normalised input makes. It has no assertion yet.
+func (in *Input) record(agent Agent) *record {
+	return &record{
+		ID: uuid.New(), Type: in.Type, Subject: in.Subject, Key: in.Key, User: in.User, Starts: in.Starts,
+		Owner: agent.Name, Private: in.Visibility == "agent", Pinned: in.Pinned,
+		Versions: []version{{Text: in.Text, Metadata: in.Metadata, Expires: in.Expires}},
+	}
 }
 
 func (v version) check() error {

@@ -18,6 +18,8 @@ type loader struct {
 	// is complete once the store has been asked for the link.
 	holders map[string][]model.ID
 	asked   map[string]bool
+	// users, if set, are a viewer's. A closure then has their values and the shared ones of each slot.
+	users []string
 }
 
 func newLoader(r store.Reader) *loader {
@@ -28,6 +30,13 @@ func newLoader(r store.Reader) *loader {
 		holders: map[string][]model.ID{},
 		asked:   map[string]bool{},
 	}
+}
+
+// loaderFor returns a loader whose snapshots give the statuses for some users.
+func loaderFor(r store.Reader, users []string) *loader {
+	l := newLoader(r)
+	l.users = users
+	return l
 }
 
 // current returns a fetched memory as the edits leave it, or nil.
@@ -149,12 +158,26 @@ func (l *loader) neighbours(ids []model.ID) (named []model.ID, links []string) {
 			named = append(named, r.supersedes()...)
 			named = append(named, r.sourceIDs(FromMemory)...)
 			links = append(links, supersedesLink(id))
-			if slot := r.slot(); slot != "" {
-				links = append(links, slotLink(slot))
-			}
+			links = append(links, r.factLinks(l.users)...)
 		}
 	}
 	return named, sortedSet(links)
+}
+
+// factLinks lead to the values of r's fact, and to those that may shadow r or be shadowed by it for some users.
+func (r *record) factLinks(users []string) []string {
+	slot := r.slot()
+	if slot == "" {
+		return nil
+	}
+	links := []string{factLink(factOf(slot, r.User))}
+	if len(users) > 0 {
+		links = append(links, factLink(slot))
+	}
+	for _, user := range users {
+		links = append(links, factLink(factOf(slot, user)))
+	}
+	return links
 }
 
 // snapshot returns one that has the named memories as the edits leave them.

@@ -21,6 +21,7 @@ type Memory struct {
 	Type       string            `json:"type"`
 	Subject    string            `json:"subject,omitempty"`
 	Key        string            `json:"key,omitempty"`
+	User       string            `json:"user,omitempty" doc:"Whom it is for. A memory without one is shared."`
 	Metadata   map[string]string `json:"metadata,omitempty"`
 	Writer     string            `json:"writer"`
 	Sources    []Source          `json:"sources,omitempty"`
@@ -29,13 +30,18 @@ type Memory struct {
 	Authority  model.Authority   `json:"authority"`
 	Visibility string            `json:"visibility" enum:"agent,collection"`
 	Pinned     bool              `json:"pinned,omitempty"`
+	Starts     time.Time         `json:"starts,omitzero"`
 	Expires    time.Time         `json:"expires,omitzero"`
 	Flags      []string          `json:"flags,omitempty"`
+	Entities   []model.Entity    `json:"entities,omitempty" doc:"Those that it names."`
+	Model      string            `json:"model,omitempty" doc:"The language model that drew it from its sources."`
+	Sender     string            `json:"sender,omitempty" doc:"From whose messages the model drew it."`
 
-	Status        Status   `json:"status" enum:"current,superseded,expired,review,held"`
-	Reasons       []string `json:"reasons,omitempty"`
-	SupersededBy  model.ID `json:"superseded_by,omitzero"`
-	ConflictsWith model.ID `json:"conflicts_with,omitzero"`
+	Status        Status      `json:"status" enum:"current,superseded,expired,review,held,upcoming"`
+	Reasons       []string    `json:"reasons,omitempty"`
+	SupersededBy  model.ID    `json:"superseded_by,omitzero"`
+	ConflictsWith model.ID    `json:"conflicts_with,omitzero"`
+	Upcoming      []Successor `json:"upcoming,omitempty" doc:"The values that will replace it, the earliest first."`
 	// Score compares the memories of one answer.
 	Score float64 `json:"score,omitempty"`
 }
@@ -46,6 +52,10 @@ func present(collection string, r *record, s *state, asOf time.Time) Memory {
 		ID: r.ID, Collection: collection, Text: v.Text, Type: r.Type, Subject: r.Subject, Key: r.Key, Metadata: v.Metadata,
 		Writer: v.Writer, Sources: r.sources(), Observed: s.basis.Observed, Inferred: s.basis.Inferred, Authority: s.authority,
 		Visibility: "collection", Pinned: r.Pinned, Expires: v.Expires, Flags: v.Flags, Status: s.status,
+		User: r.User, Starts: r.Starts, Entities: r.entities(), Sender: s.basis.origin(),
+	}
+	if r.isDrawn() {
+		m.Model = s.basis.Drawn.Model
 	}
 	if r.Private {
 		m.Visibility = "agent"
@@ -57,6 +67,9 @@ func present(collection string, r *record, s *state, asOf time.Time) Memory {
 		m.Reasons = []string{"it was rolled back"}
 	case s.status == Held:
 		m.Reasons = []string{"it rests on something that is held"}
+	case s.status == InReview && r.isDrawn():
+		m.ConflictsWith = s.other
+		m.Reasons = []string{"it was drawn from one sender's message, and contradicts another's or a stated memory"}
 	case s.status == InReview:
 		m.ConflictsWith = s.other
 		m.Reasons = []string{"it contradicts a pinned rule or a memory of higher authority"}

@@ -185,8 +185,8 @@ func TestWhoSeesWhat(t *testing.T) {
 	f.expect(ada, memory.Query{}, "secret | private")
 	f.expect(ada, memory.Query{Metadata: map[string]string{"of": "bank"}}, "secret")
 	f.expect(ben, memory.Query{}, "shared")
-	for by, want := range map[memory.Agent]int{ada: 2, ben: 1} {
-		if n, err := f.Count(t.Context(), by); n != want || err != nil {
+	for by, want := range map[*memory.Agent]int{&ada: 2, &ben: 1} {
+		if n, err := f.Count(t.Context(), *by); n != want || err != nil {
 			t.Errorf("%s counts %d memories, with the error %v; want %d", by.Name, n, err, want)
 		}
 	}

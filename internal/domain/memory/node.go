@@ -17,7 +17,7 @@ type derived struct {
 }
 
 func (snap *snapshot) derive(r *record) derived {
-	own := snap.own(r)
+	own := snap.ownStored(r)
 	d := derived{
 		status: own.status, observed: own.basis.Observed, facets: snap.statusFacets(r),
 		supersedes: snap.replacedBy(r.ID),
@@ -36,6 +36,7 @@ func (d derived) node(r *record) model.MemoryNode {
 	return model.MemoryNode{
 		ID: r.ID, Text: r.latest().Text, Type: r.Type, Subject: r.Subject, Key: r.Key, Writer: r.latest().Writer,
 		Status: string(d.status), Observed: d.observed, DerivedFrom: d.derivedFrom, Supersedes: d.supersedes,
+		Mentions: r.entities(),
 		Entry: model.MemoryEntry{
 			Date:      r.lastObserved().Truncate(time.Microsecond),
 			Terms:     termsOf(r.searchable()),

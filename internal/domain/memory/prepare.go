@@ -5,8 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/google/uuid"
-
 	"github.com/skein/skein/internal/base/model"
 	"github.com/skein/skein/internal/base/usererr"
 	"github.com/skein/skein/internal/domain/gate"
@@ -19,7 +17,7 @@ type Resolver func(ctx context.Context, in store.View, name string) (*model.Mess
 // A write is an input that has been checked, screened and looked up. All that happens before
 // the write lock is taken.
 type write struct {
-	// fresh is the memory that it makes, unless it repeats another. It has no assertion yet.
+	// fresh is the memory that it makes, unless it repeats another. Its assertion has no stamp yet.
 	fresh     *record
 	assertion assertion
 	vector    vector
@@ -76,6 +74,9 @@ func (p preparer) write(in Input) (write, error) {
 	a := assertion{Observed: in.Observed, Inferred: in.Inferred, Authority: in.Authority, Admin: p.agent.Admin}
 	for _, name := range in.Sources {
 		if r := p.named.find(p.agent, parseID(name)); r != nil {
+			if !p.mayName(in, r) {
+				return write{}, errCrossesUsers(name)
+			}
 			a.Sources = append(a.Sources, Source{ID: r.ID, Type: FromMemory})
 			continue
 		}
@@ -99,18 +100,28 @@ func (p preparer) write(in Input) (write, error) {
 			return write{},
 				usererr.Errorf(usererr.NotFound, "%q is no memory that this one can supersede; use an id from a recall", name)
 		}
+		if !p.mayName(in, r) {
+			return write{}, errCrossesUsers(name)
+		}
 		a.Supersedes = append(a.Supersedes, r.ID)
 	}
-	fresh := &record{
-		ID: uuid.New(), Type: in.Type, Subject: in.Subject, Key: in.Key,
-		Owner: p.agent.Name, Private: in.Visibility == "agent", Pinned: in.Pinned,
-		Versions: []version{{Text: in.Text, Metadata: in.Metadata, Expires: in.Expires}},
-	}
+	fresh := in.record(p.agent)
+	fresh.Assertions = []assertion{a}
 	p.screen(fresh)
 	return write{fresh: fresh, assertion: a}, nil
 }
 
-// screener returns a function that passes all words of a memory's latest version through the
+// mayName reports whether an input may rest on r, or supersede it. A memory that names one of
+// a user's would tell others of it, so it has to be that person's too.
+func (p preparer) mayName(in Input, r *record) bool {
+	return r.User == "" || r.User == in.User || p.agent.isBound()
+}
+
+func errCrossesUsers(name string) error {
+	return usererr.Errorf(usererr.Invalid, "the memory %q is for one user; give this one the same user, or do not name it", name)
+}
+
+// screener returns a function that passes a memory's latest version and its quotes through the
 // gate, and sets its hold and its flags.
 func (s *Store) screener(ctx context.Context) (func(*record), error) {
 	policy, err := gate.Load(ctx, s.collection)
@@ -121,11 +132,13 @@ func (s *Store) screener(ctx context.Context) (func(*record), error) {
 		v := r.latest()
 		r.Hold = nil
 		v.Flags = nil
-		r.rewrite(v, func(text string) string {
+		pass := func(text string) string {
 			screened, hold, flags := policy.ScreenMemory(text, r.Type == Vault)
 			r.Hold = r.Hold.With(hold)
 			v.Flags = model.Union(v.Flags, flags)
 			return screened
-		})
+		}
+		r.rewrite(v, pass)
+		r.rewriteEvidence(pass)
 	}, nil
 }

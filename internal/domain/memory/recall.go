@@ -22,6 +22,13 @@ type Query struct {
 	AsOf               time.Time
 	Type, Subject, Key string
 	Metadata           map[string]string
+	// Users are the handles of one person, whose memories come with the shared ones and shadow them. With none,
+	// only the shared ones come, unless AllUsers asks for everyone's as they are. An agent that is bound to
+	// a user always gets that user's, under all handles, and is refused if it asks for more.
+	Users    []string
+	AllUsers bool
+	// Entity, if set, keeps the memories that name it.
+	Entity model.ID
 	// Past adds the memories that are superseded or have expired.
 	Past bool
 	// Keyword leaves meaning, and so the model, out.
@@ -33,6 +40,9 @@ type Query struct {
 	// Limit keeps the best so many, and lets the store's index choose the memories to score.
 	// With 0, every memory that passes the filters is read.
 	Limit int
+
+	// keyedOnly is for [Store.Facts].
+	keyedOnly bool
 }
 
 // Recalled are the current memories that match, best first.
@@ -48,9 +58,10 @@ type Recalled struct {
 type recall struct {
 	*Store
 	Query
-	agent  Agent
-	loader *loader
-	filter store.Filter
+	agent    Agent
+	audience audience
+	loader   *loader
+	filter   store.Filter
 	// words has the terms that count as each word of the question.
 	words [][]string
 	// question is nil unless it can be compared with the memories' vectors.
@@ -60,9 +71,14 @@ type recall struct {
 }
 
 // Recall answers q. Where only a superseded memory matches, the one that replaced it does.
+// An upcoming memory comes with the current one that it will replace, or by itself if there is none.
 func (s *Store) Recall(ctx context.Context, agent Agent, q Query) (*Recalled, error) {
 	if q.Type != "" && !slices.Contains(Types, q.Type) {
 		return nil, errUnknownType(q.Type)
+	}
+	of, err := q.audience(agent)
+	if err != nil {
+		return nil, err
 	}
 	state, err := s.collection.State(ctx)
 	if err != nil {
@@ -72,8 +88,8 @@ func (s *Store) Recall(ctx context.Context, agent Agent, q Query) (*Recalled, er
 		return &Recalled{Memories: []Memory{}, Vector: q.Vector}, nil
 	}
 	rc := &recall{
-		Store: s, Query: q, agent: agent, loader: newLoader(s.collection),
-		filter: q.filter(agent), words: wordsOf(q.Text), order: Ranked,
+		Store: s, Query: q, agent: agent, audience: of, loader: loaderFor(s.collection, of.users),
+		filter: q.filter(agent, of), words: wordsOf(q.Text), order: Ranked,
 	}
 	if q.byMeaning() {
 		rc.question = s.embedQuestion(ctx, &rc.Query, state)
@@ -128,7 +144,9 @@ func (rc *recall) answer(ctx context.Context, c candidates) (*Recalled, map[mode
 	if err != nil {
 		return nil, nil, err
 	}
-	states := snap.states(rc.agent.Name, rc.AsOf)
+	v := viewer{agent: rc.agent.Name, users: rc.audience.users}
+	rd := reading{snapshot: snap, agent: rc.agent, viewer: v, view: rc.Within, asOf: rc.AsOf}
+	states := snap.states(v, rc.AsOf)
 	nominated := existing(c.ids, rc.loader.current)
 	cosines, err := rc.cosines(ctx, rc.question, nominated)
 	if err != nil {
@@ -148,6 +166,9 @@ func (rc *recall) answer(ctx context.Context, c candidates) (*Recalled, map[mode
 		}
 		latest := replacement(states, id)
 		best[latest] = max(best[latest], score)
+		for _, current := range rd.predecessors(states, latest) {
+			best[current] = max(best[current], score)
+		}
 	}
 	// The replacement of a memory in a narrowed view may be outside it.
 	matching := slices.DeleteFunc(slices.Clone(snap.all), func(r *record) bool {
@@ -160,10 +181,16 @@ func (rc *recall) answer(ctx context.Context, c candidates) (*Recalled, map[mode
 	}
 	for _, r := range matching {
 		m := present(rc.collection.Name(), r, states[r.ID], rc.AsOf)
-		if m.Status == Current || rc.Past {
+		if m.Status == Current || m.Status == Upcoming || rc.Past {
 			m.Score = rounded(best[r.ID] * r.usefulness())
 			out.Memories = append(out.Memories, m)
 		}
+	}
+	if err := rd.addSuccessors(ctx, out.Memories); err != nil {
+		return nil, nil, err
+	}
+	if !rc.Past {
+		out.Memories = withoutMentioned(out.Memories)
 	}
 	slices.SortStableFunc(out.Memories, rc.order)
 	return out, cosines, nil
@@ -180,7 +207,11 @@ func replacement(states map[model.ID]*state, id model.ID) model.ID {
 // admits reports whether a memory with a state passes the query's filters, for its agent.
 func (rc *recall) admits(r *record, s *state) bool {
 	switch {
-	case s == nil || s.status != Current && s.status != Superseded || !rc.agent.recalls(r):
+	case s == nil || !recallableClass.includes(s.status, true) || !rc.agent.recalls(r) || !rc.audience.includes(r):
+		return false
+	case rc.keyedOnly && r.Key == "":
+		return false
+	case rc.Entity != model.None && !slices.ContainsFunc(r.entities(), func(e model.Entity) bool { return e.ID == rc.Entity }):
 		return false
 	case rc.Type != "" && rc.Type != r.Type:
 		return false

@@ -7,11 +7,17 @@
 // assertion back restores whatever it had displaced.
 //
 // A status depends only on the memory's own fact and sources, so each call loads and replays
-// just those (loader.go, snapshot.go, replay.go). A write also puts the statuses that it changes
+// just those (loader.go, snapshot.go, events.go, replay.go). A write also puts the statuses that it changes
 // in the store's index, as facets (facets.go), and a recall finds its candidates there.
+//
+// Terms:
+//   - A slot is a subject and a key. A fact is a slot of one user, or a shared one, and its memories are its values.
+//   - A user's value shadows the shared value of its slot, for that user alone (shadow.go).
+//   - A memory is stated by a caller, or drawn from messages by a language model (drawn.go).
 package memory
 
 import (
+	"cmp"
 	"fmt"
 	"iter"
 	"maps"
@@ -30,6 +36,10 @@ type record struct {
 	Key     string   `json:"key,omitempty"`
 	// RedactedFact tells facts apart whose subject or key was redacted: "[forgotten]: home" may be anyone's.
 	RedactedFact model.ID `json:"redacted_fact,omitzero"`
+	// User is whom it is for, folded, or empty if it is shared.
+	User string `json:"user,omitempty"`
+	// Starts, if set, is the earliest moment at which it can be current.
+	Starts time.Time `json:"starts,omitzero"`
 	// Owner is the agent of its first assertion, and alone sees it if it is Private.
 	Owner   string `json:"owner"`
 	Private bool   `json:"private,omitempty"`
@@ -48,6 +58,8 @@ type version struct {
 	Metadata map[string]string `json:"metadata,omitempty"`
 	Expires  time.Time         `json:"expires,omitzero"`
 	Flags    []string          `json:"flags,omitempty"`
+	// Entities are those that were found in its words.
+	Entities []model.Entity `json:"entities,omitempty"`
 }
 
 // An assertion is one write of a memory. A repeat adds another.
@@ -64,6 +76,34 @@ type assertion struct {
 	Upheld bool `json:"upheld,omitempty"`
 	// Withdrawn says that it was rolled back.
 	Withdrawn bool `json:"withdrawn,omitempty"`
+	// Drawn is set if a language model proposed it, and Entities are those that the model named.
+	// Either all of a memory's assertions are drawn, or none is.
+	Drawn    *drawing       `json:"drawn,omitempty"`
+	Entities []model.Entity `json:"entities,omitempty"`
+}
+
+// A drawing says how an assertion was drawn from its messages.
+type drawing struct {
+	Model string `json:"model"`
+	Run   string `json:"run,omitempty"`
+	// Seen is when Skein first had all of the messages, and SeenIn the run that brought the last.
+	// Unlike a date, neither is a sender's to choose.
+	Seen   time.Time `json:"seen"`
+	SeenIn string    `json:"seen_in,omitempty"`
+}
+
+func (r *record) isDrawn() bool { return r.Assertions[0].Drawn != nil }
+
+// origin names the senders of a drawn assertion, and is empty for a stated one.
+func (a assertion) origin() string {
+	if a.Drawn == nil {
+		return ""
+	}
+	var senders []string
+	for _, s := range a.Sources {
+		senders = append(senders, s.Sender)
+	}
+	return cmp.Or(strings.Join(sortedSet(senders), ", "), "unknown")
 }
 
 // agent returns the name of the assertion's writer, without the key.
@@ -78,6 +118,9 @@ type Source struct {
 	Type string   `json:"type" enum:"message,memory"`
 	// Held marks a message that has been held since.
 	Held bool `json:"held,omitempty"`
+	// Only the sources of a drawn memory have these.
+	Quote  string `json:"quote,omitempty" doc:"The words of the message from which a language model drew the memory."`
+	Sender string `json:"sender,omitempty" doc:"Who wrote those words."`
 }
 
 // The types of source.
@@ -116,12 +159,46 @@ func (r *record) rewrite(v *version, pass func(string) string) {
 	r.Subject = pass(r.Subject)
 	r.Key = pass(r.Key)
 	v.Text = pass(v.Text)
+	v.Entities = untouched(v.Entities, pass)
 	if was := v.Metadata; len(was) > 0 {
 		v.Metadata = map[string]string{}
 		for _, name := range slices.Sorted(maps.Keys(was)) {
 			v.Metadata[unusedName(v.Metadata, pass(name))] = pass(was[name])
 		}
 	}
+}
+
+// rewriteEvidence passes the assertions' quotes and entities through a function.
+func (r *record) rewriteEvidence(pass func(string) string) {
+	for i, a := range r.Assertions {
+		r.Assertions[i].Entities = untouched(a.Entities, pass)
+		for j, s := range a.Sources {
+			if s.Quote != "" {
+				a.Sources[j].Quote = pass(s.Quote)
+			}
+		}
+	}
+}
+
+// untouched returns the entities whose names a function leaves as they are. Half a name is no entity.
+func untouched(entities []model.Entity, pass func(string) string) []model.Entity {
+	var kept []model.Entity
+	for _, e := range entities {
+		if pass(e.Name) == e.Name {
+			kept = append(kept, e)
+		}
+	}
+	return kept
+}
+
+// entities returns those that r names today, by id.
+func (r *record) entities() []model.Entity {
+	all := slices.Clone(r.latest().Entities)
+	for _, a := range r.Assertions {
+		all = append(all, a.Entities...)
+	}
+	slices.SortFunc(all, func(x, y model.Entity) int { return model.CompareIDs(x.ID, y.ID) })
+	return slices.Compact(all)
 }
 
 // unusedName numbers a name that metadata already has, so that two names which are redacted alike keep both values.
@@ -170,6 +247,19 @@ func (r *record) slot() string {
 	return slot
 }
 
+// fact is the slot within r's user, or empty. Only the values of one fact supersede each other.
+func (r *record) fact() string { return factOf(r.slot(), r.User) }
+
+// factOrID treats a memory without a key as a fact of its own.
+func (r *record) factOrID() string { return cmp.Or(r.fact(), r.ID.String()) }
+
+func factOf(slot, user string) string {
+	if slot == "" || user == "" {
+		return slot
+	}
+	return "U" + model.Digest(user) + slot // A slot is folded, and so starts with no capital.
+}
+
 // fold drops only what cannot change a meaning: case, spacing and a final stop.
 func fold(text string) string {
 	return strings.TrimRight(strings.Join(strings.Fields(strings.ToLower(text)), " "), ".!")
@@ -188,13 +278,13 @@ func (r *record) eachSource() iter.Seq[*Source] {
 	}
 }
 
-// sources returns each of r's sources once.
+// sources returns each of r's sources once, with its first quote.
 func (r *record) sources() []Source {
 	var all []Source
-	seen := map[Source]bool{}
+	seen := map[model.ID]bool{}
 	for s := range r.eachSource() {
-		if !seen[*s] {
-			seen[*s] = true
+		if !seen[s.ID] {
+			seen[s.ID] = true
 			all = append(all, *s)
 		}
 	}

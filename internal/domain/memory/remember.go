@@ -124,10 +124,7 @@ func later(a, b time.Time) time.Time {
 
 // rivalLinks lead to the memories that a write may repeat, or compete with for a slot.
 func (w write) rivalLinks() []string {
-	if slot := w.fresh.slot(); slot != "" {
-		return []string{w.fresh.repeatLink(), slotLink(slot)}
-	}
-	return []string{w.fresh.repeatLink()}
+	return append(w.fresh.factLinks(foldUsers([]string{w.fresh.User})), w.fresh.repeatLink())
 }
 
 // named returns the memories that a write names.
@@ -178,7 +175,10 @@ func checkMessages(ctx context.Context, r store.Reader, writes []write) error {
 
 // apply adds one write to the edit, and replays its fact before and after to tell what it has changed.
 func (s *Store) apply(ctx context.Context, e *Edit, agent Agent, w write) (*Receipt, error) {
-	rivals, err := e.linked(ctx, w.rivalLinks())
+	v := agent.viewerFor(w.fresh.User)
+	e.users = v.users
+	defer func() { e.users = nil }()
+	rivals, err := e.linked(ctx, append(w.rivalLinks(), w.fresh.factLinks(v.users)...))
 	if err != nil {
 		return nil, err
 	}
@@ -199,11 +199,12 @@ func (s *Store) apply(ctx context.Context, e *Edit, agent Agent, w write) (*Rece
 		return nil, err
 	}
 
-	receipt := &Receipt{Memory: s.show(after, agent, written), Repeat: written.ID != w.fresh.ID}
-	was := before.states(agent.Name, time.Time{})
-	now := after.states(agent.Name, time.Time{})
+	receipt := &Receipt{Memory: s.show(after, v, written), Repeat: written.ID != w.fresh.ID}
+	was := before.states(v, time.Time{})
+	now := after.states(v, time.Time{})
 	for _, r := range after.all {
-		if was[r.ID] != nil && was[r.ID].status == Current && now[r.ID].other == written.ID {
+		stood := was[r.ID] != nil && (was[r.ID].status == Current || was[r.ID].status == Upcoming)
+		if stood && now[r.ID].status == Superseded && now[r.ID].other == written.ID {
 			receipt.Supersedes = append(receipt.Supersedes, r.ID)
 		}
 	}
@@ -211,7 +212,7 @@ func (s *Store) apply(ctx context.Context, e *Edit, agent Agent, w write) (*Rece
 }
 
 // repeatOf returns the oldest memory that says exactly what fresh does, or nil. Nothing less
-// than equal words is a repeat: "$349" is very like "$299".
+// than equal words, or a drawn memory's equal gist, is a repeat: "$349" is very like "$299".
 func (snap *snapshot) repeatOf(fresh *record) *record {
 	link := fresh.repeatLink()
 	text := fold(fresh.latest().Text)
@@ -221,7 +222,8 @@ func (snap *snapshot) repeatOf(fresh *record) *record {
 		if fresh.Hold != nil {
 			alike = r.Hold != nil
 		}
-		sameWords := fold(r.latest().Text) == text && r.repeatLink() == link // The first test is only the quicker one.
+		mayBeSame := fresh.isDrawn() || fold(r.latest().Text) == text // This is only quicker than the link.
+		sameWords := mayBeSame && r.repeatLink() == link
 		if alike && sameWords && agree(r.latest().Metadata, fresh.latest().Metadata) {
 			return r
 		}

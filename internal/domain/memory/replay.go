@@ -1,35 +1,26 @@
 package memory
 
 import (
-	"cmp"
 	"slices"
-	"time"
 
 	"github.com/skein/skein/internal/base/model"
 )
-
-// An event is an assertion that counts.
-type event struct {
-	*assertion
-	of *record
-	// effective is when it takes effect, which is no earlier than it was observed.
-	effective time.Time
-}
 
 // A timeline is the state of a replay.
 type timeline struct {
 	*snapshot
 	state map[model.ID]*state
-	// contenders holds each slot's current memory, and those in conflict with it.
+	// contenders holds each fact's current memory, its upcoming ones, and those in conflict with them.
 	contenders map[string][]model.ID
+	applied    int
 }
 
 func (snap *snapshot) newTimeline() *timeline {
 	return &timeline{snapshot: snap, state: map[model.ID]*state{}, contenders: map[string][]model.ID{}}
 }
 
-// replay derives the states of what an agent sees from the assertions observed by a moment.
-func (snap *snapshot) replay(agent string, asOf time.Time) map[model.ID]*state {
+// replay derives the states of what an agent sees from its events.
+func (snap *snapshot) replay(agent string, events []event) map[model.ID]*state {
 	t := snap.newTimeline()
 	for _, r := range snap.all {
 		if snap.usable[r.ID] || r.Private && r.Owner != agent {
@@ -41,95 +32,91 @@ func (snap *snapshot) replay(agent string, asOf time.Time) map[model.ID]*state {
 		}
 		t.state[r.ID] = held
 	}
-	for _, e := range snap.events(agent, asOf) {
+	for _, e := range events {
 		t.apply(e)
 	}
 	return t.state
 }
 
-// events returns, in order, the assertions that count and were observed by a moment, of the memories that an agent sees.
-func (snap *snapshot) events(agent string, asOf time.Time) []event {
-	var events []event
-	for _, r := range snap.all {
-		if !snap.usable[r.ID] || r.Private && r.Owner != agent {
-			continue
-		}
-		for i, a := range r.Assertions {
-			if snap.counts(a) && (asOf.IsZero() || !a.Observed.After(asOf)) {
-				events = append(events, event{assertion: &r.Assertions[i], of: r, effective: a.Observed})
-			}
-		}
-	}
-	return inEffectOrder(events)
-}
-
-// inEffectOrder orders events as they were observed, but none before what it names as superseded.
-func inEffectOrder(events []event) []event {
-	slices.SortStableFunc(events, func(x, y event) int { return x.Time.Compare(y.Time) })
-	lastEffective := map[model.ID]time.Time{}
-	for i := range events {
-		e := &events[i]
-		for _, id := range e.Supersedes {
-			if lastEffective[id].After(e.effective) {
-				e.effective = lastEffective[id]
-			}
-		}
-		if e.effective.After(lastEffective[e.of.ID]) {
-			lastEffective[e.of.ID] = e.effective
-		}
-	}
-	slices.SortStableFunc(events, func(x, y event) int {
-		return cmp.Or(x.effective.Compare(y.effective), x.Time.Compare(y.Time), model.CompareIDs(x.of.ID, y.of.ID))
-	})
-	return events
-}
-
-// apply makes an event's memory current, unless something stronger stands in its way.
+// apply makes an event's memory current or upcoming, unless something stronger stands in its way.
 func (t *timeline) apply(e event) {
 	self := t.state[e.of.ID]
 	if self == nil {
 		self = &state{}
 		t.state[e.of.ID] = self
 	}
-	wasCurrent := self.status == Current
+	goal := Current
+	if e.phase == announcement {
+		goal = Upcoming
+	}
+	stands := self.status == goal
+	if e.phase == start && !self.announced {
+		return
+	}
+	if stands && self.origin != e.origin && !e.Upheld {
+		return // A sender who agrees with another's fact gains no say over it.
+	}
 	authority := e.Authority
-	self.basis = e.assertion
-	if wasCurrent {
+	if stands {
 		authority = higher(authority, self.authority)
 	}
-	var (
-		slot      = e.of.slot()
-		displaced []*state
-	)
-	for _, id := range slices.Concat(t.contenders[slot], e.Supersedes) {
+	t.applied++
+	self.position = t.applied
+	self.basis = e.assertion
+	self.origin = e.origin
+
+	var displaced []*state
+	for _, id := range t.rivals(e) {
 		rival := t.state[id]
 		switch {
-		case rival == nil || rival == self || !t.usable[id] || rival.status == Superseded:
 		case !t.withstands(id, e):
-			displaced = append(displaced, rival)
-		case e.Upheld:
-			displaced = append(displaced, rival)
-			authority = higher(authority, rival.authority)
-		case !wasCurrent:
-			self.status = InReview
-			self.other = id
-			self.authority = authority
-			if slot != "" {
-				t.contenders[slot] = append(t.contenders[slot], e.of.ID)
+			if t.replaces(e, id) {
+				displaced = append(displaced, rival)
 			}
+		case e.Upheld:
+			if t.replaces(e, id) {
+				displaced = append(displaced, rival)
+				authority = higher(authority, rival.authority)
+			}
+		case !stands:
+			self.authority = authority
+			t.block(e, id)
 			return
 		}
 	}
 	for _, rival := range displaced {
 		rival.status = Superseded
 		rival.other = e.of.ID
+		rival.announced = false
 	}
-	self.status = Current
+	self.status = goal
 	self.other = model.None
 	self.authority = authority
-	if slot != "" {
-		t.contenders[slot] = []model.ID{e.of.ID}
+	self.announced = self.announced || goal == Upcoming
+	t.enter(e.of)
+}
+
+// rivals returns the memories of the same user that an event competes with, and that are not superseded.
+func (t *timeline) rivals(e event) []model.ID {
+	return slices.DeleteFunc(slices.Concat(t.contenders[e.of.fact()], e.Supersedes), func(id model.ID) bool {
+		s := t.state[id]
+		return s == nil || id == e.of.ID || !t.usable[id] || s.status == Superseded || t.byID[id].User != e.of.User
+	})
+}
+
+// replaces reports whether an event that wins retires a rival.
+func (t *timeline) replaces(e event, id model.ID) bool {
+	rival := t.state[id]
+	switch {
+	case rival.status == Upcoming:
+		sameStart := e.phase == announcement && t.byID[id].Starts.Equal(e.of.Starts)
+		return sameStart || slices.Contains(e.Supersedes, id)
+	case e.phase == announcement:
+		return false
+	case rival.status == InReview:
+		return e.origin == "" || e.origin == rival.origin // No sender settles another's dispute.
 	}
+	return true
 }
 
 // withstands reports whether a memory is too strong for an event to retire. Only the event's
@@ -137,10 +124,51 @@ func (t *timeline) apply(e event) {
 func (t *timeline) withstands(id model.ID, e event) bool {
 	r := t.byID[id]
 	s := t.state[id]
-	if s.status != Current || r.latest().expired(e.Observed) {
+	if s.status == InReview || r.latest().expired(later(e.effective, e.of.Starts)) {
 		return false
 	}
-	return s.authority.Rank() > e.Authority.Rank() || r.Pinned && !e.Admin
+	// A sender's announcement holds the fact against other senders, who could otherwise take it by starting earlier.
+	betweenSenders := e.origin != "" && s.origin != "" && e.phase != start
+	if s.status == Upcoming && !t.replaces(e, id) && !betweenSenders {
+		return false
+	}
+	return s.outweighs(e.Authority, e.origin) || r.Pinned && !e.Admin
+}
+
+// outweighs reports whether a memory is too strong for a word of some authority and origin.
+func (s *state) outweighs(authority model.Authority, origin string) bool {
+	return s.authority.Rank() > authority.Rank() || origin != "" && origin != s.origin
+}
+
+// block puts an event's memory in review. A drawn fact that only says what the stronger one does is no dispute.
+func (t *timeline) block(e event, stronger model.ID) {
+	self := t.state[e.of.ID]
+	self.status = InReview
+	self.other = stronger
+	if e.origin != "" && e.of.saysTheSameAs(t.byID[stronger]) {
+		self.status = Superseded
+	}
+	t.enter(e.of)
+}
+
+// enter makes r a contender for its fact, and drops those that are superseded.
+func (t *timeline) enter(r *record) {
+	fact := r.fact()
+	if fact == "" {
+		return
+	}
+	others := slices.DeleteFunc(t.contenders[fact], func(id model.ID) bool {
+		return id == r.ID || t.state[id].status == Superseded
+	})
+	t.contenders[fact] = append(others, r.ID)
+	if t.state[r.ID].status != Current {
+		return
+	}
+	for _, id := range others {
+		if s := t.state[id]; s.status == InReview {
+			s.other = r.ID
+		}
+	}
 }
 
 func higher(a, b model.Authority) model.Authority {

@@ -19,14 +19,16 @@ const (
 type similarSearch struct {
 	store *Store
 	agent Agent
-	query store.MemoryQuery
+	// viewer has the new memory's user, so no other user's memory is similar.
+	viewer viewer
+	query  store.MemoryQuery
 	// cosines has the memories of the latest round that are near enough.
 	cosines map[model.ID]float64
 }
 
 // searchSimilar runs the first round of a search. That need not wait for the memory to be written.
 func (s *Store) searchSimilar(ctx context.Context, agent Agent, w write) (*similarSearch, error) {
-	search := &similarSearch{store: s, agent: agent}
+	search := &similarSearch{store: s, agent: agent, viewer: agent.viewerFor(w.fresh.User)}
 	if w.vector.values == nil {
 		return search, nil
 	}
@@ -39,7 +41,8 @@ func (s *Store) searchSimilar(ctx context.Context, agent Agent, w write) (*simil
 	}
 	search.agent.Vault = w.fresh.Type == Vault
 	// The two spare places are for the memory itself, and one that it replaces.
-	search.query = store.MemoryQuery{Vector: w.vector.values, Filter: currentClass.filter(search.agent), Limit: maxSimilar + 2}
+	search.query = store.MemoryQuery{Vector: w.vector.values, Limit: maxSimilar + 2}
+	search.query.Filter = currentClass.filter(search.agent, audience{users: search.viewer.users})
 	if search.agent.Vault {
 		search.query.Filter.With = []string{typeFacet(Vault)}
 	}
@@ -87,7 +90,7 @@ func (s *similarSearch) finish(ctx context.Context, written model.ID) ([]Memory,
 
 // current returns the current memories of the latest round, but for one.
 func (s *similarSearch) current(ctx context.Context, except model.ID) ([]Memory, error) {
-	snap, err := newLoader(s.store.collection).snapshot(ctx, slices.Collect(maps.Keys(s.cosines))...)
+	snap, err := loaderFor(s.store.collection, s.viewer.users).snapshot(ctx, slices.Collect(maps.Keys(s.cosines))...)
 	if err != nil {
 		return nil, err
 	}
@@ -97,7 +100,7 @@ func (s *similarSearch) current(ctx context.Context, except model.ID) ([]Memory,
 		if !near || r.ID == except || !s.agent.recalls(r) {
 			continue
 		}
-		m := s.store.show(snap, s.agent, r)
+		m := s.store.show(snap, s.viewer, r)
 		if m.Status == Current {
 			m.Score = rounded(cosine)
 			similar = append(similar, m)

@@ -3,6 +3,7 @@ package memory
 import (
 	"cmp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/skein/skein/internal/base/model"
@@ -16,6 +17,8 @@ const (
 	Current    Status = "current"
 	Superseded Status = "superseded"
 	Expired    Status = "expired"
+	// Upcoming is a memory that has yet to start.
+	Upcoming Status = "upcoming"
 	// InReview is a memory that contradicts a stronger one, or has lost a source.
 	InReview Status = "review"
 	// Held is a memory that is quarantined, rolled back, or rests on something held.
@@ -30,6 +33,11 @@ type state struct {
 	// basis is the latest assertion that counts, and authority the highest since it became current.
 	basis     *assertion
 	authority model.Authority
+	// origin is that of basis, and position its place in the replay.
+	origin   string
+	position int
+	// announced says that the memory's start will count, since nothing has blocked or cancelled it.
+	announced bool
 }
 
 // A snapshot is some memories at one moment, with all that their statuses depend on, as
@@ -42,10 +50,13 @@ type snapshot struct {
 	usable map[model.ID]bool
 	// privateOwners are the agents that see more than the shared memories, sorted.
 	privateOwners []string
+	// starting are the memories that have a start, and now is the moment by which they are judged.
+	starting []*record
+	now      time.Time
 
-	// today keeps the states as of now, by agent, and replaced the result of [snapshot.replacedBy].
-	today    map[string]map[model.ID]*state
-	replaced map[model.ID][]model.ID
+	// These keep the results of [snapshot.states] for now, [snapshot.storedStates] and [snapshot.replacedBy].
+	today, stored map[string]map[model.ID]*state
+	replaced      map[model.ID][]model.ID
 }
 
 // snapshotOf takes one version of each memory, and leaves out those for which there is none.
@@ -55,6 +66,8 @@ func snapshotOf(ids []model.ID, version func(model.ID) *record) *snapshot {
 		byID:   make(map[model.ID]*record, len(ids)),
 		usable: make(map[model.ID]bool, len(ids)),
 		today:  map[string]map[model.ID]*state{},
+		stored: map[string]map[model.ID]*state{},
+		now:    time.Now(),
 	}
 	slices.SortFunc(snap.all, func(x, y *record) int {
 		return cmp.Or(x.Versions[0].Time.Compare(y.Versions[0].Time), model.CompareIDs(x.ID, y.ID))
@@ -63,6 +76,9 @@ func snapshotOf(ids []model.ID, version func(model.ID) *record) *snapshot {
 		snap.byID[r.ID] = r
 		if r.Private {
 			snap.privateOwners = append(snap.privateOwners, r.Owner)
+		}
+		if !r.Starts.IsZero() {
+			snap.starting = append(snap.starting, r)
 		}
 	}
 	snap.privateOwners = sortedSet(snap.privateOwners)
@@ -84,27 +100,53 @@ func (snap *snapshot) counts(a assertion) bool {
 	return !a.Withdrawn && !slices.ContainsFunc(a.Sources, held)
 }
 
-// states returns those of the memories that an agent sees, as of a moment, or with
+// states returns those of the memories that a viewer sees, as of a moment, or with
 // all that is known for the zero time. A memory not yet observed then has none.
-func (snap *snapshot) states(agent string, asOf time.Time) map[model.ID]*state {
-	if _, ownsSome := slices.BinarySearch(snap.privateOwners, agent); !ownsSome {
-		agent = ""
+func (snap *snapshot) states(v viewer, asOf time.Time) map[model.ID]*state {
+	v.agent = snap.ownerOrNobody(v.agent)
+	key := strings.Join(append([]string{v.agent}, v.users...), "\x00")
+	if asOf.IsZero() && snap.today[key] != nil {
+		return snap.today[key]
 	}
-	if !asOf.IsZero() {
-		return snap.replay(agent, asOf)
+	at := cmp.Or(asOf, snap.now)
+	var states map[model.ID]*state
+	if len(v.users) == 0 {
+		states = snap.replay(v.agent, snap.events(v.agent, asOf, startedBy(at)))
+	} else {
+		states = snap.shadowed(snap.states(viewer{agent: v.agent}, asOf), v.users, at)
 	}
-	if snap.today[agent] == nil {
-		snap.today[agent] = snap.replay(agent, asOf)
+	if asOf.IsZero() {
+		snap.today[key] = states
 	}
-	return snap.today[agent]
+	return states
 }
 
-// replacedBy returns the memories that one has superseded, oldest first.
+// storedStates returns the states from which a store's statuses and facets for an agent are made.
+func (snap *snapshot) storedStates(agent string) map[model.ID]*state {
+	if len(snap.starting) == 0 {
+		return snap.states(viewer{agent: agent}, time.Time{})
+	}
+	agent = snap.ownerOrNobody(agent)
+	if snap.stored[agent] == nil {
+		snap.stored[agent] = snap.replay(agent, snap.events(agent, time.Time{}, snap.startedByLastWrite()))
+	}
+	return snap.stored[agent]
+}
+
+// ownerOrNobody lets all agents without a private memory share one replay.
+func (snap *snapshot) ownerOrNobody(agent string) string {
+	if _, ownsSome := slices.BinarySearch(snap.privateOwners, agent); !ownsSome {
+		return ""
+	}
+	return agent
+}
+
+// replacedBy returns the memories that one has superseded as stored, oldest first.
 func (snap *snapshot) replacedBy(id model.ID) []model.ID {
 	if snap.replaced == nil {
 		snap.replaced = map[model.ID][]model.ID{}
 		for _, r := range snap.all {
-			if s := snap.own(r); s.status == Superseded {
+			if s := snap.ownStored(r); s.status == Superseded {
 				snap.replaced[s.other] = append(snap.replaced[s.other], r.ID)
 			}
 		}
@@ -114,8 +156,16 @@ func (snap *snapshot) replacedBy(id model.ID) []model.ID {
 
 // own returns a memory's state among those that can see it.
 func (snap *snapshot) own(r *record) *state {
+	return snap.states(viewer{agent: r.privateOwner()}, time.Time{})[r.ID]
+}
+
+// ownStored is [snapshot.own] as a store keeps it.
+func (snap *snapshot) ownStored(r *record) *state { return snap.storedStates(r.privateOwner())[r.ID] }
+
+// privateOwner is empty unless r is private.
+func (r *record) privateOwner() string {
 	if r.Private {
-		return snap.states(r.Owner, time.Time{})[r.ID]
+		return r.Owner
 	}
-	return snap.states("", time.Time{})[r.ID]
+	return ""
 }

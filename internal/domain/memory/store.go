@@ -2,7 +2,6 @@ package memory
 
 import (
 	"context"
-	"slices"
 	"strings"
 	"time"
 
@@ -44,9 +43,9 @@ func (snap *snapshot) find(agent Agent, id model.ID) *record {
 	return r
 }
 
-// show presents r with the status that it has for the agent, or for its owner if it is another's private memory.
-func (s *Store) show(snap *snapshot, agent Agent, r *record) Memory {
-	state := snap.states(agent.Name, time.Time{})[r.ID]
+// show presents r with the status that it has for a viewer, or for its owner if it is another's private memory.
+func (s *Store) show(snap *snapshot, v viewer, r *record) Memory {
+	state := snap.states(v, time.Time{})[r.ID]
 	if state == nil {
 		state = snap.own(r)
 	}
@@ -57,6 +56,14 @@ func (s *Store) show(snap *snapshot, agent Agent, r *record) Memory {
 func (s *Store) update(
 	ctx context.Context, agent Agent, action string, edit func(context.Context, *Edit, *model.Changeset) error,
 ) error {
+	return s.audited(ctx, agent, audit.Entry{Action: action}, edit)
+}
+
+// audited is [Store.update] with an entry that says more than the action.
+func (s *Store) audited(
+	ctx context.Context, agent Agent, entry audit.Entry, edit func(context.Context, *Edit, *model.Changeset) error,
+) error {
+	entry.Actor = audit.Actor{By: agent.Writer, Trace: agent.Trace}
 	return s.collection.Update(ctx, func(ctx context.Context, r store.Reader) (*model.Changeset, error) {
 		e := BeginEdit(ctx, r)
 		changes := &model.Changeset{}
@@ -66,7 +73,6 @@ func (s *Store) update(
 		if _, err := e.Plan(changes); err != nil {
 			return nil, err
 		}
-		entry := audit.Entry{Actor: audit.Actor{By: agent.Writer, Trace: agent.Trace}, Action: action}
 		if err := audit.Append(ctx, r, changes, entry); err != nil {
 			return nil, err
 		}
@@ -90,6 +96,9 @@ func (s *Store) mutate(ctx context.Context, agent Agent, id string, m mutation) 
 		if err != nil {
 			return err
 		}
+		if !agent.actsFor(r.User) {
+			return errShared
+		}
 		r = r.clone()
 		if err := m.apply(r); err != nil {
 			return err
@@ -99,7 +108,7 @@ func (s *Store) mutate(ctx context.Context, agent Agent, id string, m mutation) 
 		if err != nil {
 			return err
 		}
-		result = s.show(after, agent, r)
+		result = s.show(after, agent.viewer(), r)
 		return m.vector.plan(ctx, e.reader, r.chunk(), changes)
 	})
 	if err != nil {
@@ -110,6 +119,12 @@ func (s *Store) mutate(ctx context.Context, agent Agent, id string, m mutation) 
 
 // open returns a memory that the agent may look at, and a snapshot that has it.
 func (l *loader) open(ctx context.Context, agent Agent, id string) (*snapshot, *record, error) {
+	if err := l.fetch(ctx, []model.ID{parseID(id)}); err != nil {
+		return nil, nil, err
+	}
+	if r := l.current(parseID(id)); r != nil {
+		l.users = agent.viewerFor(r.User).users
+	}
 	snap, err := l.snapshot(ctx, parseID(id))
 	if err != nil {
 		return nil, nil, err
@@ -143,12 +158,19 @@ func (s *Store) Get(ctx context.Context, agent Agent, id string, view store.View
 	if err != nil {
 		return Memory{}, err
 	}
-	return s.show(snap, agent, r), nil
+	shown := []Memory{s.show(snap, agent.viewer(), r)}
+	rd := reading{snapshot: snap, agent: agent, viewer: agent.viewer(), view: view}
+	if err := rd.addSuccessors(ctx, shown); err != nil {
+		return Memory{}, err
+	}
+	return shown[0], nil
 }
 
-// GetAll is [Store.Get] for many ids. It leaves out the memories that Get would not find.
+// GetAll is [Store.Get] for many ids. It leaves out the memories that Get would not find,
+// and what Get says about other memories and later messages.
 func (s *Store) GetAll(ctx context.Context, agent Agent, ids []model.ID, view store.View) (map[model.ID]*Memory, error) {
-	snap, err := newLoader(s.collection).snapshot(ctx, ids...)
+	v := agent.viewer()
+	snap, err := loaderFor(s.collection, v.users).snapshot(ctx, ids...)
 	if err != nil {
 		return nil, err
 	}
@@ -159,59 +181,31 @@ func (s *Store) GetAll(ctx context.Context, agent Agent, ids []model.ID, view st
 	}
 	byID := map[model.ID]*Memory{}
 	for _, r := range records {
-		byID[r.ID] = new(s.show(snap, agent, r))
+		byID[r.ID] = new(s.show(snap, v, r))
 	}
 	return byID, nil
 }
 
-// selecting returns a snapshot of the memories that pass a filter, with all that their statuses depend on.
-func (s *Store) selecting(ctx context.Context, f store.Filter) (*snapshot, error) {
+// selecting returns a snapshot of the memories that pass a filter, with all that their statuses for some users depend on.
+func (s *Store) selecting(ctx context.Context, f store.Filter, users []string) (*snapshot, error) {
 	ids, err := s.collection.Memories(ctx, f, 0)
 	if err != nil {
 		return nil, err
 	}
-	return newLoader(s.collection).snapshot(ctx, ids...)
+	return loaderFor(s.collection, users).snapshot(ctx, ids...)
 }
 
 // Pinned returns the current pinned rules, oldest first.
 func (s *Store) Pinned(ctx context.Context) ([]Memory, error) {
-	snap, err := s.selecting(ctx, store.Filter{With: []string{pinnedFacet}})
+	snap, err := s.selecting(ctx, store.Filter{With: []string{pinnedFacet}}, nil)
 	if err != nil {
 		return nil, err
 	}
 	var rules []Memory
 	for _, r := range snap.all {
-		if m := s.show(snap, Agent{}, r); r.Pinned && m.Status == Current {
+		if m := s.show(snap, viewer{}, r); r.Pinned && m.Status == Current {
 			rules = append(rules, m)
 		}
 	}
 	return rules, nil
-}
-
-// Count returns how many memories a recall without a question would list.
-func (s *Store) Count(ctx context.Context, agent Agent) (int, error) {
-	f := currentClass.filter(agent)
-	tally, err := s.collection.TallyMemories(ctx, nil, f)
-	if err != nil {
-		return 0, err
-	}
-	f.With = []string{expiresFacet}
-	expiring, err := s.collection.Memories(ctx, f, 0)
-	if err != nil {
-		return 0, err
-	}
-	now := time.Now()
-	count := tally.Memories
-	for page := range slices.Chunk(expiring, pageSize) {
-		records, err := Read(ctx, s.collection, page)
-		if err != nil {
-			return 0, err
-		}
-		for _, r := range records {
-			if r.stored.latest().expired(now) {
-				count--
-			}
-		}
-	}
-	return count, nil
 }

@@ -26,6 +26,8 @@ type Hop struct {
 	MessageID string        `json:"message_id,omitempty"`
 	Source    string        `json:"source,omitempty"`
 	Flags     []string      `json:"flags,omitempty"`
+	Model     string        `json:"model,omitempty" doc:"The language model that drew the memory."`
+	Quotes    []string      `json:"quotes,omitempty" doc:"The words of the message that the model cited."`
 	// Hidden says that it is held, or not the asker's to see.
 	Hidden bool `json:"hidden,omitempty"`
 }
@@ -51,12 +53,13 @@ func (s *Store) Why(ctx context.Context, agent Agent, id string, view store.View
 			messages.IDs = append(messages.IDs, hop.ID)
 			return
 		}
-		m := s.show(snap, agent, r)
+		m := s.show(snap, agent.viewer(), r)
 		hop.Writer = m.Writer
 		hop.Text = m.Text
 		hop.Date = m.Observed
 		hop.Status = m.Status
 		hop.Flags = m.Flags
+		hop.Model = m.Model
 		hops = append(hops, hop)
 		if followed[r.ID] {
 			return
@@ -89,6 +92,7 @@ func (s *Store) Why(ctx context.Context, agent Agent, id string, view store.View
 			hop.Text = m.Title()
 			hop.Date = m.Date
 			hop.From = m.From
+			hop.Quotes = snap.byID[hop.Of].quotes(m.ID)
 			hop.MessageID = m.MessageID
 			hop.Flags = m.Flags
 			if len(m.Sightings) > 0 {

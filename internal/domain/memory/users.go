@@ -1,0 +1,134 @@
+package memory
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/skein/skein/internal/base/model"
+	"github.com/skein/skein/internal/base/usererr"
+	"github.com/skein/skein/internal/store"
+)
+
+// MaxUsers is the most users that one query names.
+const MaxUsers = 100
+
+// FoldUser returns a user as it is stored. One with an "@" is a mail address, and is put in
+// lower case. In a chat id or an application's own id, case matters.
+func FoldUser(user string) string { return model.FoldAddress(strings.TrimSpace(user)) }
+
+// CheckUser refuses what cannot be a user. The empty string passes, and means none.
+func CheckUser(user string) error {
+	switch {
+	case !isLabel(user) || !isLabel(FoldUser(user)):
+		return usererr.Errorf(usererr.Invalid, "the user is too long, or not UTF-8; use at most %d bytes", maxLabelBytes)
+	case user != "" && FoldUser(user) == "":
+		return usererr.New(usererr.Invalid, "the user is blank; give an address or an id, or leave it out")
+	}
+	return nil
+}
+
+// foldUsers returns each user once, sorted.
+func foldUsers(users []string) []string {
+	var folded []string
+	for _, user := range users {
+		if user != "" {
+			folded = append(folded, FoldUser(user))
+		}
+	}
+	return sortedSet(folded)
+}
+
+var errOtherUser = usererr.New(usererr.Forbidden, "this key is bound to one user; name that user, or none")
+
+// An audience says whose memories are read beside the shared ones.
+type audience struct {
+	// users are one person's handles, folded and sorted.
+	users []string
+	all   bool
+}
+
+func (a audience) includes(r *record) bool {
+	return r.User == "" || a.all || slices.Contains(a.users, r.User)
+}
+
+// audience returns the one that q asks for, or refuses it.
+func (q Query) audience(agent Agent) (audience, error) {
+	for _, user := range q.Users {
+		if err := CheckUser(user); err != nil {
+			return audience{}, err
+		}
+	}
+	users := foldUsers(q.Users)
+	if agent.isBound() {
+		if q.AllUsers || slices.ContainsFunc(users, func(user string) bool { return !agent.actsFor(user) }) {
+			return audience{}, errOtherUser
+		}
+		users = agent.users()
+	}
+	switch {
+	case q.AllUsers && len(users) > 0:
+		return audience{}, usererr.New(usererr.Invalid, "the query names a user and asks for all users; choose one")
+	case len(users) > MaxUsers:
+		return audience{}, usererr.Errorf(usererr.Invalid, "the query has %d users; name at most %d", len(users), MaxUsers)
+	}
+	return audience{users: users, all: q.AllUsers}, nil
+}
+
+// A User is someone who has memories.
+type User struct {
+	User     string    `json:"user"`
+	Memories int       `json:"memories" doc:"Whatever their status, apart from those that are held."`
+	Latest   time.Time `json:"latest" doc:"When the latest was observed."`
+}
+
+// Users lists, by name, the users of whom the agent can recall some memory, be it a past one.
+// A view narrows as in a [Query]. It reads each such memory once.
+func (s *Store) Users(ctx context.Context, agent Agent, view store.View) ([]User, error) {
+	filter := usableClass.filter(agent, agent.audience())
+	filter.With = []string{anyUserFacet}
+	ids, err := s.collection.Memories(ctx, filter, 0)
+	if err != nil {
+		return nil, err
+	}
+	byName := map[string]User{}
+	for page := range slices.Chunk(ids, pageSize) {
+		records, err := newLoader(s.collection).records(ctx, page)
+		if err != nil {
+			return nil, err
+		}
+		records, err = within(ctx, view, records)
+		if err != nil {
+			return nil, err
+		}
+		for _, r := range records {
+			known := byName[r.User]
+			byName[r.User] = User{User: r.User, Memories: known.Memories + 1, Latest: later(known.Latest, r.lastObserved())}
+		}
+	}
+	users := make([]User, 0, len(byName))
+	for _, user := range byName {
+		users = append(users, user)
+	}
+	slices.SortFunc(users, func(a, b User) int { return cmp.Compare(a.User, b.User) })
+	return users, nil
+}
+
+// OfUsers returns the ids of all stored memories of some users, whatever their status, type or
+// visibility. To forget a person, pass their handles, and give the result to [Edit.Forget].
+func (e *Edit) OfUsers(handles []string) (ids []model.ID) {
+	var facets []string
+	for _, user := range foldUsers(handles) {
+		facets = append(facets, userFacet(user))
+	}
+	for page := range slices.Chunk(facets, store.MaxMemoryFacets) {
+		e.try(func(ctx context.Context) error {
+			found, err := e.reader.Memories(ctx, store.Filter{Any: [][]string{page}}, 0)
+			ids = append(ids, found...)
+			return err
+		})
+	}
+	return ids
+}
