@@ -8,60 +8,93 @@ import (
 	"time"
 
 	"github.com/skein/skein/internal/base/model"
-	"github.com/skein/skein/internal/domain/inbox"
-	"github.com/skein/skein/internal/text/quote"
+	"github.com/skein/skein/internal/domain/gate"
+	"github.com/skein/skein/internal/text/deadline"
+	"github.com/skein/skein/internal/text/request"
 	"github.com/skein/skein/internal/text/sentence"
 )
 
 // Version is raised when the finder changes, so that messages are read again.
-const Version = 1
+const Version = 2
 
-// Horizon is how many of the thread's later messages [Settle] needs at most.
-const Horizon = 30
+// The limits on one message.
+const (
+	// MaxTasks is the most tasks. The first ones are kept.
+	MaxTasks = 10
+	// MaxSentence is the most bytes in a task's sentence.
+	MaxSentence = 600
+	// MaxText is how many bytes of the own text are read.
+	MaxText = 16 << 10
+)
+
+// briefMessage is the most sentences in a message whose indirect requests count. In a short
+// note, "We can discuss it on Monday" is the point. In a long one it is mostly a remark.
+const briefMessage = 2
 
 // Find returns the open tasks in a message's own text, in the order of their sentences.
 // The result depends on m alone. Days such as "Friday" are read in zone, and a nil zone is UTC.
-func Find(ns model.Namespace, m *model.Message, _ *time.Location) []model.Task {
-	if m.Bulk || m.Kind == model.Document || inbox.IsDraft(m) {
+func Find(ns model.Namespace, m *model.Message, zone *time.Location) []model.Task {
+	return FindWith(request.Fitted(), ns, m, zone)
+}
+
+// FindWith is [Find] with another model than the one that ships, for cross-validation.
+func FindWith(requests request.Model, ns model.Namespace, m *model.Message, zone *time.Location) []model.Task {
+	if !isByPerson(m) {
 		return nil
 	}
-	sender := []model.ID{ns.Person(m.Handle(m.From))}
-	var recipients []model.ID
-	for _, p := range m.Participants(ns) {
-		if p.Role == model.To {
-			recipients = append(recipients, p.ID)
-		}
-	}
+	sentences := sentencesOf(m)
+	people := audienceOf(ns, m)
 	var found []model.Task
-	for _, s := range sentence.Split(quote.WithoutForward(m.OwnText)) {
-		t := model.Task{ID: model.TaskID(m.ID, s.Text), Message: m.ID, Text: s.Text}
+	for _, s := range sentences {
+		addressees := people.addresseesOf(s)
+		kind := kindOf(requests, s, len(sentences) <= briefMessage)
+		if kind == "" || speaksToAgent(m, s) {
+			continue
+		}
+		t := model.Task{ID: model.TaskID(m.ID, s.Text), Message: m.ID, Kind: kind, Text: s.Text}
+		if slices.ContainsFunc(found, func(other model.Task) bool { return other.ID == t.ID }) {
+			continue
+		}
 		t.Status = model.TaskOpen
-		lower := strings.ToLower(s.Text)
-		switch {
-		case slices.ContainsFunc(found, func(other model.Task) bool { return other.ID == t.ID }):
-			continue
-		case strings.Contains(lower, "please"), strings.HasSuffix(lower, "?"):
-			t.Kind = model.Request
-			t.OwedBy = recipients
-			t.OwedTo = sender
-		case strings.HasPrefix(lower, "i will "), strings.HasPrefix(lower, "i'll "):
-			t.Kind = model.Promise
-			t.OwedBy = sender
-			t.OwedTo = recipients
-		default:
-			continue
+		if kind == model.Request {
+			t.OwedBy = addressees
+			t.OwedTo = people.sender()
+		} else {
+			t.OwedBy = people.sender()
+			t.OwedTo = addressees
+		}
+		if due, ok := deadline.Find(s.Text, m.Date, zone); ok {
+			t.Due = due.Time
+			t.DueWords = due.Words
 		}
 		found = append(found, t)
+		if len(found) == MaxTasks {
+			break
+		}
 	}
 	return found
 }
 
-// Settle guesses the state of a task from the messages that follow source in its thread, which need their bodies.
-func Settle(ns model.Namespace, t model.Task, _ *model.Message, later []*model.Message) model.TaskState {
-	for _, m := range later {
-		if !m.Bulk && slices.Contains(t.OwedBy, ns.Person(m.Handle(m.From))) {
-			return model.TaskState{Status: model.TaskAnswered, AnsweredBy: m.ID}
-		}
+// kindOf returns the kind of task that a sentence is, or "" if it is none.
+func kindOf(requests request.Model, s sentence.Sentence, inBriefMessage bool) string {
+	isQuotation := strings.HasPrefix(s.Text, `"`) || strings.HasPrefix(s.Text, "“")
+	if len(s.Text) > MaxSentence || isQuotation || !strings.Contains(s.Text, " ") {
+		return ""
 	}
-	return model.TaskState{Status: model.TaskOpen}
+	words := request.WordsOf(s.Text)
+	switch {
+	case requests.Asks(words):
+		return model.Request
+	case words.Promises():
+		return model.Promise
+	case inBriefMessage && requests.AsksIndirectly(words):
+		return model.Request
+	}
+	return ""
+}
+
+// speaksToAgent reports whether a sentence is what the gate has flagged its message for.
+// A task is shown without that warning, so it must not carry such words to an agent.
+func speaksToAgent(m *model.Message, s sentence.Sentence) bool {
+	return len(m.Flags) > 0 && gate.IsSuspect(s.Text)
 }

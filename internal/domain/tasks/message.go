@@ -1,0 +1,46 @@
+package tasks
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/skein/skein/internal/base/model"
+	"github.com/skein/skein/internal/domain/inbox"
+	"github.com/skein/skein/internal/text/quote"
+	"github.com/skein/skein/internal/text/sentence"
+)
+
+// Some servers mark an automatic reply by its subject alone.
+var automaticSubjects = []string{
+	"automatic reply", "auto reply", "auto-reply", "autoreply", "auto:", "out of office autoreply", "out of office reply",
+	"out of office:", "undeliverable:", "returned mail:",
+}
+
+// isByPerson reports whether a person has written and sent a message. Only such a one can make or answer a task.
+func isByPerson(m *model.Message) bool {
+	subject := strings.ToLower(m.Subject)
+	isAutomatic := slices.ContainsFunc(automaticSubjects, func(start string) bool { return strings.HasPrefix(subject, start) })
+	return !m.Bulk && !isAutomatic && m.Kind != model.Document && m.Hold == nil && !inbox.IsDraft(m)
+}
+
+// sentencesOf returns the sentences that a message's sender wrote. A forwarded mail is someone
+// else's words. Leaving it out also leaves out all of the own text that gate.Withhold would.
+func sentencesOf(m *model.Message) []sentence.Sentence {
+	text := m.OwnText
+	if m.Kind == model.Email {
+		text = quote.WithoutForward(text)
+	}
+	if len(text) <= MaxText {
+		return sentence.Split(text)
+	}
+	// The cut may fall within the last sentence.
+	sentences := sentence.Split(text[:MaxText])
+	return sentences[:max(0, len(sentences)-1)]
+}
+
+// isListAddress reports whether an address is that of the mailing list which delivered m. A list is known
+// by its address or by its List-Id, which starts with the address's local part, and may name another host.
+func isListAddress(m *model.Message, address string) bool {
+	local, _, _ := strings.Cut(address, "@")
+	return local != "" && (strings.HasPrefix(m.List, local+".") || strings.HasPrefix(m.List, local+"@"))
+}
