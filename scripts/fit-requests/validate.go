@@ -30,7 +30,7 @@ func crossValidate(examples []example) {
 		for _, e := range held {
 			found := tasksInMail(m, e.text)
 			alone.add(e, m.Probability(e.words) >= 0.5)
-			direct.add(e, m.Asks(e.words))
+			direct.add(e, m.Asks(e.words, request.Order))
 			requests.add(e, slices.ContainsFunc(found, func(t model.Task) bool { return t.Kind == model.Request }))
 			all.add(e, len(found) > 0)
 		}

@@ -117,21 +117,44 @@ func (a *audience) namedInside(text string) []model.ID {
 	return a.called(insideNames(strings.Fields(text)))
 }
 
-// called returns the recipients who have one of the names. If several share a name, those in To go first.
+// called returns the recipients who have one of the names.
 func (a *audience) called(names [][]string) []model.ID {
 	var ids []model.ID
+	var unknown [][]string
 	for _, name := range names {
-		var role model.Role
-		matched := false
+		matches := a.matching(func(r recipient) bool { return goesBy(r.names, name) })
+		if len(matches) == 0 && len(name) > 0 {
+			unknown = append(unknown, name)
+		}
+		ids = append(ids, matches...)
+	}
+	if len(ids) == 0 {
+		return nil
+	}
+	// In "Ada and Ben", where Ada is known, Ben may be bokri@example.com.
+	for _, name := range unknown {
+		ids = append(ids, a.matching(func(r recipient) bool { return len(r.names) == 1 && r.names[0][0] == name[0][0] })...)
+	}
+	var distinct []model.ID
+	for _, r := range a.recipients {
+		if slices.Contains(ids, r.id) {
+			distinct = append(distinct, r.id)
+		}
+	}
+	return distinct
+}
+
+// matching returns the recipients in To who pass a test, or else those in Cc who do.
+func (a *audience) matching(test func(recipient) bool) []model.ID {
+	var ids []model.ID
+	for _, role := range []model.Role{model.To, model.Cc} {
 		for _, r := range a.recipients {
-			if !goesBy(r.names, name) || matched && r.role != role {
-				continue
-			}
-			matched = true
-			role = r.role
-			if !slices.Contains(ids, r.id) {
+			if r.role == role && test(r) {
 				ids = append(ids, r.id)
 			}
+		}
+		if len(ids) > 0 {
+			break
 		}
 	}
 	return ids

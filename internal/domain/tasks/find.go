@@ -4,7 +4,6 @@ package tasks
 
 import (
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/skein/skein/internal/base/model"
@@ -15,7 +14,7 @@ import (
 )
 
 // Version is raised when the finder changes, so that messages are read again.
-const Version = 2
+const Version = 3
 
 // The limits on one message.
 const (
@@ -26,10 +25,6 @@ const (
 	// MaxText is how many bytes of the own text are read.
 	MaxText = 16 << 10
 )
-
-// briefMessage is the most sentences in a message whose indirect requests count. In a short
-// note, "We can discuss it on Monday" is the point. In a long one it is mostly a remark.
-const briefMessage = 2
 
 // Find returns the open tasks in a message's own text, in the order of their sentences.
 // The result depends on m alone. Days such as "Friday" are read in zone, and a nil zone is UTC.
@@ -44,10 +39,11 @@ func FindWith(requests request.Model, ns model.Namespace, m *model.Message, zone
 	}
 	sentences := sentencesOf(m)
 	people := audienceOf(ns, m)
+	genre := genreOf(m, sentences)
 	var found []model.Task
 	for _, s := range sentences {
 		addressees := people.addresseesOf(s)
-		kind := kindOf(requests, s, len(sentences) <= briefMessage)
+		kind := genre.kindOf(requests, s.Text)
 		if kind == "" || speaksToAgent(m, s) {
 			continue
 		}
@@ -73,24 +69,6 @@ func FindWith(requests request.Model, ns model.Namespace, m *model.Message, zone
 		}
 	}
 	return found
-}
-
-// kindOf returns the kind of task that a sentence is, or "" if it is none.
-func kindOf(requests request.Model, s sentence.Sentence, inBriefMessage bool) string {
-	isQuotation := strings.HasPrefix(s.Text, `"`) || strings.HasPrefix(s.Text, "“")
-	if len(s.Text) > MaxSentence || isQuotation || !strings.Contains(s.Text, " ") {
-		return ""
-	}
-	words := request.WordsOf(s.Text)
-	switch {
-	case requests.Asks(words):
-		return model.Request
-	case words.Promises():
-		return model.Promise
-	case inBriefMessage && requests.AsksIndirectly(words):
-		return model.Request
-	}
-	return ""
 }
 
 // speaksToAgent reports whether a sentence is what the gate has flagged its message for.

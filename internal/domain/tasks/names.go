@@ -39,7 +39,9 @@ func goesBy(known, name []string) bool {
 	return len(name) > 0
 }
 
-var salutations = strings.Fields("hi hello hey dear good morning afternoon evening mr mrs ms dr prof")
+// These may open a sentence before a name or in place of one. "All" must not be taken for Allen.
+var salutations = strings.Fields(`hi hello hey dear good morning afternoon evening mr mrs ms dr prof
+	all everyone folks guys thanks also well yes no ok so now then first best`)
 
 // Before these, a name calls on someone even without a comma: "Ada please sign".
 var afterNames = strings.Fields("please pls can could would")
@@ -61,6 +63,8 @@ func openingNames(text string) (names [][]string, isGreeting bool) {
 		word := strings.ToLower(strings.TrimRight(field, ",:;-–!."))
 		isLast := i == len(fields)-1
 		switch {
+		case slices.Contains(salutations, word) && isLast:
+			return names, true
 		case slices.Contains(salutations, word):
 			continue
 		case word == "and", word == "&", word == "or":
@@ -82,15 +86,11 @@ func openingNames(text string) (names [][]string, isGreeting bool) {
 			pending = nil
 		}
 		if isLast {
-			return names, len(name) == 0 && isGreetingEnd(fields)
+			// With a full stop, the names are an answer or thanks.
+			return names, !strings.HasSuffix(field, ".")
 		}
 	}
 	return names, false
-}
-
-// isGreetingEnd reports whether a line of names is a greeting. With a full stop it is rather an answer: "Ada."
-func isGreetingEnd(fields []string) bool {
-	return len(fields) > 1 || !strings.HasSuffix(fields[0], ".")
 }
 
 // insideNames returns what may be names that are called on later in a sentence: a mention with "@", a last

@@ -11,7 +11,7 @@ import (
 
 // delays put something off without promising anything.
 var delays = request.NewPhrases(`
-	will do; on it; working on; looking into; not yet; not had a|the chance|time; not had time; have not * yet; have not * * yet
+	will do; on it; working on; looking into; not yet; not * yet; not done|ready|finished; not had a|the chance|time; not had time; not * * yet
 	get back to you; out of the office; out of office; on vacation|holiday|leave; need more time; need a few|couple|bit|little
 	give me a|until|some; bear with me; still waiting; stand by; one moment|sec|second|minute; hold|hang on; running late|behind
 	will be late|delayed; is|are delayed; will have to wait`)

@@ -23,7 +23,7 @@ func Settle(ns model.Namespace, t model.Task, source *model.Message, later []*mo
 	})
 	slices.SortFunc(later, model.Chronological)
 	for _, m := range later[:min(len(later), Horizon)] {
-		if isByPerson(m) && reaches(ns, m, t.OwedTo) && settles(ns, t, source, m) {
+		if isByPerson(m) && reaches(ns, t, source, m) && settles(ns, t, source, m) {
 			return model.TaskState{Status: model.TaskAnswered, AnsweredBy: m.ID}
 		}
 	}
@@ -45,7 +45,12 @@ func owes(ns model.Namespace, t model.Task, source, m *model.Message) bool {
 	case sender == "":
 		return false
 	case len(t.OwedBy) > 0:
-		return slices.Contains(t.OwedBy, ns.Person(sender))
+		// The sender's own copy of a post does not say that its recipient is a list, but the answers do.
+		isAskedList := func(a model.Address) bool {
+			return isListAddress(m, a.Address) && slices.Contains(t.OwedBy, ns.Person(a.Address))
+		}
+		askedList := slices.ContainsFunc(recipients, isAskedList)
+		return slices.Contains(t.OwedBy, ns.Person(sender)) || askedList && !haveSameSender(source, m)
 	case haveSameSender(source, m):
 		return false
 	case source.Kind == model.Chat:
@@ -76,11 +81,13 @@ func haveSameSender(a, b *model.Message) bool {
 	return sender != "" && sender == b.Handle(b.From)
 }
 
-// reaches reports whether a message goes to one of those who wait for it. Passing a request on to a colleague answers nothing.
-func reaches(ns model.Namespace, m *model.Message, waiting []model.ID) bool {
+// reaches reports whether m goes to one of those who wait for it. Passing a request on to a colleague answers nothing.
+func reaches(ns model.Namespace, t model.Task, source, m *model.Message) bool {
 	recipients := slices.Concat(m.To, m.Cc, m.Bcc)
-	if len(waiting) == 0 || len(recipients) == 0 || m.List != "" {
+	if len(t.OwedTo) == 0 || len(recipients) == 0 || m.List != "" {
 		return true
 	}
-	return slices.ContainsFunc(recipients, func(a model.Address) bool { return slices.Contains(waiting, ns.Person(m.Handle(a))) })
+	return slices.ContainsFunc(recipients, func(a model.Address) bool {
+		return isListAddress(source, a.Address) || slices.Contains(t.OwedTo, ns.Person(m.Handle(a)))
+	})
 }

@@ -51,8 +51,13 @@ func (r reader) nearDayAt(i int) (day, bool) {
 
 // weekdays start on Monday. "Sat" and "sun" are left out, since they are other words too.
 var weekdays = [][]string{
-	{"monday", "mon"}, {"tuesday", "tue", "tues"}, {"wednesday", "wed"}, {"thursday", "thu", "thur", "thurs"},
-	{"friday", "fri"}, {"saturday"}, {"sunday"},
+	{"monday", "mon"},
+	{"tuesday", "tue", "tues"},
+	{"wednesday", "wed"},
+	{"thursday", "thu", "thur", "thurs"},
+	{"friday", "fri"},
+	{"saturday"},
+	{"sunday"},
 }
 
 // The days after Monday.

@@ -20,7 +20,7 @@ type Deadline struct {
 }
 
 // Find returns the deadline in a sentence, which is read against the time at which it was written. Days are
-// those of zone, and a nil zone is UTC. A deadline with a word such as "by" goes before one without.
+// those of zone, and a nil zone is UTC. The first deadline with a word such as "by" counts, or else the last without.
 func Find(sentence string, written time.Time, zone *time.Location) (_ Deadline, found bool) {
 	if written.IsZero() {
 		return Deadline{}, false
@@ -42,7 +42,7 @@ func Find(sentence string, written time.Time, zone *time.Location) (_ Deadline, 
 		case due.Before(r.now), r.describesNoun(m):
 		case start > i && !r.isReported(i):
 			return d, true
-		case start == i && !found && r.timesAction(i, m):
+		case start == i && r.timesAction(i, m):
 			unmarked = d
 			found = true
 		}
@@ -130,13 +130,14 @@ var otherPrepositions = strings.Fields(`for from of since about until till til a
 	their that every each between and or to than as dated starting beginning effective re regarding - /`)
 
 // With these before it in its clause, a moment belongs to another verb than that of the task.
-var otherVerbs = strings.Fields(`is are am was were be been being 'm 're 's had has did sent said made got gave wrote met spoke told took
+var otherVerbs = strings.Fields(`is are am was were be been being 'm 're 've had has did sent said made got gave wrote met spoke told took
 	held which who whether if when what how why because since available free`)
 
 // timesAction reports whether a moment without a marker says when to act, as in "call me tomorrow".
 func (r reader) timesAction(i int, m moment) bool {
 	previous := r.word(i - 1)
-	if m.day.date.IsZero() && m.instant.IsZero() && !m.clock.endOfDay {
+	// A bare time is mostly that of a meeting, and "at the end of the day" a figure of speech.
+	if m.day.date.IsZero() && m.instant.IsZero() && r.word(i) != "eod" {
 		return false
 	}
 	if slices.Contains(otherPrepositions, previous) || slices.Contains([]string{"or", "through", "-"}, r.word(m.end)) {
@@ -149,15 +150,28 @@ func (r reader) timesAction(i int, m moment) bool {
 	clause := r.clauseBefore(i)
 	if len(clause) == 0 {
 		// "Tomorrow, please call" has the action after the moment, and "Tomorrow is a holiday" has none.
-		return i == 0 && !slices.Contains(otherVerbs, r.word(m.end))
+		return i == 0 && !r.isOtherVerb(m.end)
 	}
-	for j, t := range clause {
-		isPast := strings.HasSuffix(t.text, "ed") && !strings.HasSuffix(t.text, "eed") && j > 0 && isPronoun(clause[j-1].text)
-		if isPast || slices.Contains(otherVerbs, t.text) {
+	for j := i - len(clause); j < i; j++ {
+		if r.isOtherVerb(j) {
 			return false
 		}
 	}
 	return true
+}
+
+// isOtherVerb reports whether the word at an index starts talk of something else than the task.
+func (r reader) isOtherVerb(i int) bool {
+	word := r.word(i)
+	switch {
+	case word == "'s":
+		return slices.Contains([]string{"it", "that", "he", "she", "there"}, r.word(i-1))
+	case word == "be" && strings.HasSuffix(r.word(i+1), "ing"):
+		return false
+	case strings.HasSuffix(word, "ed") && !strings.HasSuffix(word, "eed"):
+		return isPronoun(r.word(i - 1))
+	}
+	return slices.Contains(otherVerbs, word)
 }
 
 func isPronoun(word string) bool {

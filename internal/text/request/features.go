@@ -80,7 +80,9 @@ func (w Words) Features() []Feature {
 	class[len(class)-1] = "END"
 
 	features := make([]Feature, 0, 14*len(words))
-	add := func(value float32, parts ...string) { features = append(features, Feature{Hash: hash(parts), Value: value}) }
+	add := func(value float32, parts ...string) {
+		features = append(features, Feature{Hash: hash(parts), Value: value})
+	}
 	add(1, "length", strings.Repeat("+", min(len(w)/5, 8)))
 	var telling []string // the classes so far, without those that say little
 	for i := 1; i < len(words); i++ {

@@ -40,4 +40,6 @@ func anyOf(words string) *Phrases { return NewPhrases(strings.ReplaceAll(words, 
 
 func (p *Phrases) startingWith(word string) []phrase { return p.byFirstWord()[word] }
 
-func fits(choices []string, word string) bool { return choices[0] == "*" || slices.Contains(choices, word) }
+func fits(choices []string, word string) bool {
+	return choices[0] == "*" || slices.Contains(choices, word)
+}

@@ -21,7 +21,7 @@ var deeds = NewPhrases(`
 	order|reserve|raise|release|publish|resubmit|report|rebase|pass|invite|brief|dig|revert
 	e mail; double check; follow up; find out; reach out; set up; set it|that|this|something up; take care|a; look into|at|over|for
 	get back|you|it|this|that|them|these|those|with|in|the|a|an|some|something|him|her; get * to
-	give you|him|her|them|it; give * a call|ring; let you|everyone|him|her|them know; let * know; keep you|everyone
+	give you|him|her|them|it; give * a call|ring|try|go|shot; let you|everyone|him|her|them know; let * know; keep you|everyone
 	have it|them|this|that|something; have * send|call|set|contact|schedule|get|prepare|look|forward
 	have the|a|an|my|our * ready|done|to|by; have the|a|an|my|our * * ready|done|by
 	talk|speak to|with; put together|it|this|that; work on|with; pick up|it|you; do it|that|this|so; make the|sure|a|it|these|those

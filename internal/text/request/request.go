@@ -1,24 +1,25 @@
 // Package request tells whether an English sentence asks for something or promises something.
 //
-// Rules find a sentence's form: whether it is worded as a request, as a promise or as a stock phrase.
-// A small fitted [Model] then judges the requests. Start reading at [Model.Asks] and [Words.Promises].
+// Rules find a sentence's [Form], its promise and its stock phrases. A small fitted [Model] then
+// judges whether it asks for anything. Start reading at [Model.Asks] and [Words.Promises].
 package request
 
-// The least probabilities for a request. They favour precision, since requests are
-// rarer in real mail than in the training data.
-const (
-	directThreshold   = 0.5
-	indirectThreshold = 0.65
-)
+// thresholds has the least probability of a request in each form. Most of the orders and questions that the
+// training data rejects are from advertisements, which Skein leaves out as bulk mail. So theirs are low.
+var thresholds = [...]float64{Statement: 0.65, Order: 0.3, Question: 0.2, Appeal: 0.5}
 
-// Asks reports whether a sentence is a request that is worded as one: as a question, as an
-// order, or with a phrase such as "I need".
-func (m Model) Asks(w Words) bool {
-	return w.hasRequestForm() && !w.isStock() && m.Probability(w) >= directThreshold
+// Asks reports whether a sentence is a request or a proposal, and has at least a given form.
+// An offer counts only where a statement does.
+func (m Model) Asks(w Words, least Form) bool {
+	form := w.Form()
+	switch {
+	case form < least, w.isStock(), least > Statement && w.isOffer():
+		return false
+	case form == Statement && (!w.Has(persons) || w.Promises()):
+		return false
+	}
+	return m.Probability(w) >= thresholds[form]
 }
 
-// AsksIndirectly reports whether a sentence is a request or a proposal in any wording, such as
-// "We can discuss it on Monday." It is wrong more often than [Model.Asks].
-func (m Model) AsksIndirectly(w Words) bool {
-	return !w.isStock() && m.Probability(w) >= indirectThreshold
-}
+// A statement without one of these is about something else than the writer and the reader.
+var persons = anyOf("i me my we us our you your")

@@ -62,6 +62,8 @@ func (w Words) appendField(field string) Words {
 		case strings.HasPrefix(field, "--"), strings.HasPrefix(field, "..."), strings.HasPrefix(field, "—"), field[0] == ';':
 			w = append(w, ",")
 			end = len(field) - len(strings.TrimLeft(field, "-.—;"))
+		case isLostCharacter(field):
+			end = len(field) - len(strings.TrimLeft(field, ".?"))
 		case strings.IndexByte("?!,:(%$", field[0]) >= 0:
 			w = append(w, field[:1])
 			end = 1
@@ -71,6 +73,12 @@ func (w Words) appendField(field string) Words {
 		field = field[end:]
 	}
 	return w
+}
+
+// isLostCharacter reports whether a text starts with a question mark in place of a character that
+// its encoding lacked, such as the no-break space in "done.?" or the apostrophe in "I?m".
+func isLostCharacter(text string) bool {
+	return strings.HasPrefix(text, ".?") || len(text) > 1 && text[0] == '?' && unicode.IsLetter(rune(text[1]))
 }
 
 func (w Words) appendWord(word string) Words {

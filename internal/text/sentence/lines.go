@@ -17,7 +17,6 @@ const (
 type passage struct {
 	words     []string
 	paragraph int
-	item      bool
 }
 
 // passages unwraps the lines of prose in a text.
@@ -42,7 +41,7 @@ func passages(text string) []passage {
 		words := strings.Fields(line)
 		switch {
 		case len(words) > 1 && isBullet(words[0]):
-			all = append(all, passage{words: words[1:], paragraph: paragraph, item: true})
+			all = append(all, passage{words: words[1:], paragraph: paragraph})
 		case previous != "" && isWrapped(previous, words[0]):
 			last := &all[len(all)-1]
 			last.words = append(last.words, words...)

@@ -14,12 +14,10 @@ import (
 
 // A Sentence is one sentence, or a line that stands alone, such as a greeting.
 type Sentence struct {
-	// Text has single spaces between its words.
+	// Text has single spaces between its words, and no bullet.
 	Text string
 	// Paragraph is the same for sentences that no blank line parts.
 	Paragraph int
-	// Item is true in an item of a list. Text is without the item's bullet or number.
-	Item bool
 }
 
 // Split returns the sentences of a text that has "\n" line ends.
@@ -32,7 +30,7 @@ func Split(text string) []Sentence {
 				continue
 			}
 			text := strings.Join(p.words[start:i+1], " ")
-			sentences = append(sentences, Sentence{Text: text, Paragraph: p.paragraph, Item: p.item})
+			sentences = append(sentences, Sentence{Text: text, Paragraph: p.paragraph})
 			start = i + 1
 		}
 	}
