@@ -19,6 +19,7 @@ func TestAsks(t *testing.T) {
 		"Please pay the invoice by Friday.":                     true,
 		"Could you check why the download fails?":               true,
 		"What is the status of order 4471?":                     true,
+		"Don't forget to book the room.":                        true,
 		"Send me the contract.":                                 true,
 		"I need the signed contract by Friday.":                 true,
 		"Please review it, and call me if you have questions.":  true,
