@@ -23,7 +23,7 @@ const (
 )
 
 func formatOf(kind model.RecordKind) int {
-	if kind == model.PolicyRecord || kind == model.MemoryRecord {
+	if kind == model.PolicyRecord || kind == model.MemoryRecord || kind == model.VerdictRecord {
 		return 2
 	}
 	return firstFormat

@@ -59,6 +59,8 @@ type Records struct {
 	// Policy is nil unless a line holds one.
 	Policy   *gate.Policy
 	Memories []Memory
+	// verdicts are for [Records.PlanVerdicts].
+	verdicts []model.Record
 }
 
 var recordKey = regexp.MustCompile(`^[!-~]{1,200}$`)
@@ -69,6 +71,7 @@ var readers = map[model.RecordKind]func(*Records, recordLine) error{
 	model.TombstoneRecord:        (*Records).addTombstone,
 	model.Format1TombstoneRecord: (*Records).addFormat1Tombstone,
 	model.LinkRecord:             (*Records).addLink,
+	model.VerdictRecord:          (*Records).addVerdict,
 	model.PolicyRecord:           (*Records).addPolicy,
 	model.MemoryRecord:           (*Records).addMemory,
 }
