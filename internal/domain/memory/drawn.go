@@ -181,12 +181,7 @@ func (a *assertion) cite(m *model.Message, quote string) {
 	if !slices.Contains(a.Sources, source) {
 		a.Sources = append(a.Sources, source)
 	}
-	first := model.Sighting{Time: a.Time}
-	for _, seen := range m.Sightings {
-		if !seen.Time.IsZero() && seen.Time.Before(first.Time) {
-			first = seen
-		}
-	}
+	first := firstSighting(m, a.Time)
 	if first.Time.After(a.Drawn.Seen) {
 		a.Drawn.Seen = first.Time
 		a.Drawn.SeenIn = first.Run
@@ -197,6 +192,17 @@ func (a *assertion) cite(m *model.Message, quote string) {
 		observed = first.Time
 	}
 	a.Observed = later(a.Observed, observed)
+}
+
+// firstSighting returns m's earliest. If no source shows m any more, it has only the time now.
+func firstSighting(m *model.Message, now time.Time) model.Sighting {
+	first := model.Sighting{Time: now}
+	for _, seen := range m.Sightings {
+		if !seen.Time.IsZero() && seen.Time.Before(first.Time) {
+			first = seen
+		}
+	}
+	return first
 }
 
 // screen passes a drawn memory through the gate, with its quotes and its entities.

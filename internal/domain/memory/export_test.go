@@ -39,14 +39,21 @@ func (f FullReplay) Nodes() map[model.ID]model.MemoryNode {
 	return nodes
 }
 
-// Current returns the memories that an agent should recall as of a moment, oldest first.
-func (f FullReplay) Current(agent Agent, asOf time.Time) []model.ID {
+// Current returns the memories that are current for an agent and an audience as of a moment, oldest first.
+func (f FullReplay) Current(agent Agent, allUsers bool, asOf time.Time) []model.ID {
 	var ids []model.ID
 	states := f.snapshot.states(agent.viewer(), asOf)
+	of := audience{users: agent.users(), all: allUsers}
 	for _, r := range f.snapshot.all {
-		if states[r.ID] != nil && agent.recalls(r) && present("", r, states[r.ID], asOf).Status == Current {
+		if states[r.ID] != nil && agent.recalls(r) && of.includes(r) && present("", r, states[r.ID], asOf).Status == Current {
 			ids = append(ids, r.ID)
 		}
 	}
 	return ids
+}
+
+// ClosureSize returns how many memories it takes to tell one's status for a user.
+func ClosureSize(ctx context.Context, r store.Reader, id model.ID, user string) (int, error) {
+	ids, err := loaderFor(r, []string{user}).closure(ctx, []model.ID{id})
+	return len(ids), err
 }

@@ -75,6 +75,9 @@ func (s *Store) History(ctx context.Context, agent Agent, id string, view store.
 		h.Values = append(h.Values, s.show(snap, v, other))
 	}
 	slices.SortStableFunc(h.Values, func(x, y Memory) int { return x.Observed.Compare(y.Observed) })
+	if err := s.addRevisions(ctx, view, h.Values, snap.record); err != nil {
+		return nil, err
+	}
 	return h, nil
 }
 

@@ -24,10 +24,10 @@ func TestIncrementalEqualsFullReplay(t *testing.T) {
 	graphtest.EachStore(t, func(t *testing.T, db graphtest.Store) {
 		graphtest.CheckProperty(t, 40, 2, func(t *rapid.T) {
 			h := &history{fixture: newFixture(t, db, nil), draw: t, followed: map[model.ID]string{}}
-			h.c.Add(graphtest.Mail("m1", "one"), graphtest.Mail("m2", "two"), graphtest.Mail("m3", "three"))
+			h.c.Add(graphtest.Mail("m1", "one"), mailFrom("ben", "m2", 2, "two"), mailFrom("eve", "m3", 3, "three"))
 			h.messages = h.c.All()
 			steps := []func(){
-				h.write, h.write, h.write, h.write, h.write, h.change, h.hold, h.release, h.release,
+				h.write, h.write, h.write, h.write, h.write, h.extract, h.consolidate, h.change, h.hold, h.release, h.release,
 				h.forget, h.retract, h.rollBack, h.holdSource, h.removeSource,
 			}
 			h.remember(admin, fact("first", 1))
@@ -41,7 +41,7 @@ func TestIncrementalEqualsFullReplay(t *testing.T) {
 	})
 }
 
-var agents = []memory.Agent{admin, agent("ada"), agent("ben")}
+var agents = []memory.Agent{admin, agent("ada"), boundTo("u1", "u2")}
 
 // A history is a collection to which random things happen.
 type history struct {
@@ -80,11 +80,13 @@ func (h *history) input(by memory.Agent) memory.Input {
 		Observed:  day(oneOf(h, 1, 2, 3, 4, 5)),
 		Authority: oneOf(h, model.Normal, model.Casual, model.Approved),
 		Expires:   oneOf(h, time.Time{}, time.Time{}, day(4)),
+		User:      oneOf(h, "", "", "", "u1", "u2"),
+		Starts:    oneOf(h, time.Time{}, time.Time{}, time.Time{}, day(3), farAhead),
 	}
 	if h.sometimes() {
 		in.Visibility = "agent"
 	} else {
-		in.Pinned = by.Admin && h.sometimes()
+		in.Pinned = by.Admin && in.User == "" && h.sometimes()
 	}
 	if h.sometimes() {
 		in.Sources = append(in.Sources, h.message().String())
@@ -105,6 +107,18 @@ func (h *history) write() {
 		inputs = append(inputs, h.input(by))
 	}
 	h.mayRefuse(h.RememberAll(h.t.Context(), by, inputs, lookup.Stored))
+}
+
+func (h *history) extract() {
+	m := oneOf(h, h.messages...)
+	in := h.input(extractor)
+	quotes := []memory.Quote{{m.ID, m.OwnText}}
+	h.drawAll("run", memory.Drawn{Text: in.Text, Key: in.Key, User: in.User, Starts: in.Starts, Quotes: quotes})
+}
+
+func (h *history) consolidate() {
+	_, err := h.Consolidate(h.t.Context(), extractor, "run", h.ids)
+	h.must(err)
 }
 
 func (h *history) change() {
@@ -165,13 +179,14 @@ func (h *history) compare() {
 		for _, asOf := range []time.Time{{}, day(3)} {
 			found, err := h.Recall(h.t.Context(), by, memory.Query{AsOf: asOf, Limit: 100})
 			h.must(err)
-			if got, want := idsOf(found.Memories), full.Current(by, asOf); !sameSet(got, want) {
+			current := slices.DeleteFunc(found.Memories, func(m memory.Memory) bool { return m.Status == memory.Upcoming })
+			if got, want := idsOf(current), full.Current(by, false, asOf); !sameSet(got, want) {
 				h.t.Fatalf("as of %v, %s recalls %v, and a full replay gives %v", asOf, by.Name, got, want)
 			}
 		}
 		count, err := h.Count(h.t.Context(), by)
 		h.must(err)
-		if want := len(full.Current(by, time.Time{})); count != want {
+		if want := len(full.Current(by, true, time.Time{})); count != want {
 			h.t.Fatalf("%s counts %d memories, and a full replay gives %d", by.Name, count, want)
 		}
 	}

@@ -42,6 +42,7 @@ type Memory struct {
 	SupersededBy  model.ID    `json:"superseded_by,omitzero"`
 	ConflictsWith model.ID    `json:"conflicts_with,omitzero"`
 	Upcoming      []Successor `json:"upcoming,omitempty" doc:"The values that will replace it, the earliest first."`
+	Revision      *Revision   `json:"revision,omitempty" doc:"A message that may have overtaken it."`
 	// Score compares the memories of one answer.
 	Score float64 `json:"score,omitempty"`
 }

@@ -101,6 +101,11 @@ func (s *Store) Recall(ctx context.Context, agent Agent, q Query) (*Recalled, er
 	if q.Limit > 0 {
 		out.Memories = out.Memories[:min(len(out.Memories), q.Limit)]
 	}
+	if q.AsOf.IsZero() && !q.keyedOnly {
+		if err := s.addRevisions(ctx, q.Within, out.Memories, rc.loader.current); err != nil {
+			return nil, err
+		}
+	}
 	return out, nil
 }
 

@@ -94,6 +94,8 @@ func snapshotOf(ids []model.ID, version func(model.ID) *record) *snapshot {
 	return snap
 }
 
+func (snap *snapshot) record(id model.ID) *record { return snap.byID[id] }
+
 // counts reports whether an assertion takes part in a replay: it is not withdrawn, and none of its sources is held.
 func (snap *snapshot) counts(a assertion) bool {
 	held := func(s Source) bool { return s.Held || s.Type == FromMemory && !snap.usable[s.ID] }

@@ -163,6 +163,9 @@ func (s *Store) Get(ctx context.Context, agent Agent, id string, view store.View
 	if err := rd.addSuccessors(ctx, shown); err != nil {
 		return Memory{}, err
 	}
+	if err := s.addRevisions(ctx, view, shown, snap.record); err != nil {
+		return Memory{}, err
+	}
 	return shown[0], nil
 }
 
