@@ -27,8 +27,11 @@ func instant(t time.Time) string {
 // A window holds the positions from its first up to, and without, its end.
 type window struct{ first, end string }
 
+// pastAll follows every position and every id.
+const pastAll = "g"
+
 func windowOf(f store.Filter) window {
-	const anyDate, pastAll = "0", "g"
+	const anyDate = "0"
 	w := window{end: pastAll}
 	if !f.Before.IsZero() {
 		w = window{first: anyDate, end: instant(f.Before)}

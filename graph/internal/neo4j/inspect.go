@@ -85,6 +85,23 @@ var invariants = []invariant{
 	},
 	{"SkeinChunk", "out of step with the backlog", offBacklog},
 	{"SkeinChunk", "out of step with the vector index", offVectorIndex("$vectorLabel")},
+	{"SkeinEntity", "that nothing mentions", nothingMentions},
+	{"SkeinEntity", "with an edge into another collection", crossesCollections("SkeinMessage|SkeinMemory|SkeinPerson")},
+	{"SkeinEntity", "with a wrong count or rank", `n.message_count <> COUNT { (:SkeinMessage)-[:MENTIONS]->(n) }
+		OR n.thread_count <> COUNT { MATCH (:SkeinMessage)-[x:MENTIONS]->(n) RETURN DISTINCT x.thread }
+		OR coalesce(n.rank, '') <> coalesce(` + entityRank + `, '')`},
+	{"SkeinEntity", "with a mention that is out of step with its message", `EXISTS {
+		MATCH (n)<-[x:MENTIONS]-(m:SkeinMessage)-[:IN_THREAD]->(t:SkeinThread)
+		WHERE NOT coalesce([x.collection, x.entity, x.position, x.thread] = [$collection, n.id, m.position, t.id], false) }`},
+	{"SkeinEntity", "whose members are out of step with its mentions", `
+		reduce(sum = 0, count IN [(:SkeinPerson)-[member:MEMBER_OF]->(n) | member.message_count] | sum + count) <>
+		reduce(sum = 0, members IN [(:SkeinMessage)-[x:MENTIONS]->(n) | x.members] | sum + coalesce(size(members), 0))`},
+	{"SkeinTask", "not of exactly one message", `
+		[(n)-[:DERIVED_FROM]->(m:SkeinMessage) | [m.collection, m.id]] <> [[$collection, n.message]]`},
+	{"SkeinTask", "out of step with their message", `EXISTS { MATCH (n)-[:DERIVED_FROM]->(m)-[:IN_THREAD]->(t:SkeinThread)
+		WHERE n.thread <> t.id OR n.position <> ` + datePart("m.position") + ` + n.id }`},
+	{"SkeinTask", "out of step with a person's list", `EXISTS { MATCH (n)-[x:OWED_BY|OWED_TO]->(p:SkeinPerson)
+		WHERE NOT coalesce([p.collection, x.person, x.status, x.position] = [$collection, p.id, n.status, n.position], false) }`},
 }
 
 var inspections = []func(context.Context, querier, head) ([]string, error){inspectNodes, inspectCounters, inspectIndexes}

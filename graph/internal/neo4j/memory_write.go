@@ -18,12 +18,14 @@ func (w *writer) putMemories(ctx context.Context) error {
 			"facets": m.Entry.Facets, "tokens": memoryTokens(w.head.number, m.Entry),
 		}}
 	})
-	_, err := unwind(ctx, w, rows, `
+	entities, err := unwind(ctx, w, rows, `
 		MERGE (n:SkeinMemory {collection: $collection, id: row.id}) SET n += row.properties
-		WITH n MATCH (n)-[edge:DERIVED_FROM|SUPERSEDES]->(:SkeinMessage|SkeinMemory) DELETE edge`)
+		WITH n MATCH (n)-[edge:DERIVED_FROM|SUPERSEDES|MENTIONS]->(other:SkeinMessage|SkeinMemory|SkeinEntity) DELETE edge
+		WITH DISTINCT other WHERE other:SkeinEntity RETURN other.id`)
 	if err != nil {
 		return err
 	}
+	w.noteFormerEntities(entities)
 	return w.linkMemories(ctx)
 }
 

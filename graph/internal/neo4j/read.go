@@ -121,9 +121,11 @@ func (c *collection) Entries(ctx context.Context, f store.Filter, most int) ([]s
 	if err != nil {
 		return nil, fmt.Errorf("list messages: %w", err)
 	}
-	return each(rows, func(r row) store.Entry {
-		return store.Entry{Match: store.Match{Message: r.id(0), Thread: r.id(1)}, Date: r.time(2)}
-	}), nil
+	return each(rows, readEntry), nil
+}
+
+func readEntry(r row) store.Entry {
+	return store.Entry{Match: store.Match{Message: r.id(0), Thread: r.id(1)}, Date: r.time(2)}
 }
 
 func (c *collection) Threads(ctx context.Context, ids []model.ID) ([]model.Thread, error) {

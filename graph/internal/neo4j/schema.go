@@ -49,7 +49,15 @@ var formats = [][]index{{
 	{"CREATE INDEX", "skein_memory_chunk_backlog", "FOR (n:SkeinMemoryChunk) ON (n.collection, n.backlog)"},
 	fullText("skein_memory_tokens", "SkeinMemory", "tokens"),
 }, {
-	// Format 3 has no new index.
+	uniqueKey("skein_entity", "SkeinEntity"),
+	uniqueKey("skein_task", "SkeinTask"),
+	{"CREATE INDEX", "skein_entity_rank", "FOR (n:SkeinEntity) ON (n.collection, n.kind, n.rank)"},
+	{"CREATE INDEX", "skein_mention_position", "FOR ()-[x:MENTIONS]-() ON (x.collection, x.entity, x.position)"},
+	{"CREATE INDEX", "skein_mention_thread", "FOR ()-[x:MENTIONS]-() ON (x.collection, x.entity, x.thread)"},
+	{"CREATE INDEX", "skein_task_position", "FOR (n:SkeinTask) ON (n.collection, n.status, n.position)"},
+	{"CREATE INDEX", "skein_task_thread", "FOR (n:SkeinTask) ON (n.collection, n.thread, n.status, n.position)"},
+	{"CREATE INDEX", "skein_owed_by", "FOR ()-[x:OWED_BY]-() ON (x.collection, x.person, x.status, x.position)"},
+	{"CREATE INDEX", "skein_owed_to", "FOR ()-[x:OWED_TO]-() ON (x.collection, x.person, x.status, x.position)"},
 }}
 
 // migrate brings the store whose SkeinStore node has the given id through steps.

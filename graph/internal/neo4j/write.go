@@ -22,8 +22,10 @@ type writer struct {
 	elements                   map[node]string
 	edges                      []edge
 	newChunks, newMemoryChunks []fields
-	// formerPeople and formerAttachments lost an edge, and go at the end unless one is left.
-	formerPeople, formerAttachments []string
+	// formerPeople, formerAttachments and formerEntities lost an edge, and go at the end unless one is left.
+	formerPeople, formerAttachments, formerEntities []string
+	// lostMentions are deleted already, and newMentions are yet to be drawn.
+	lostMentions, newMentions []mention
 	// renamedPeople lost the message that gave them their name.
 	renamedPeople []string
 	// former is the head before a new embedding, and names the vectors to drop.
@@ -51,6 +53,13 @@ func (w *writer) apply(ctx context.Context) error {
 		{"write people", w.putPeople},
 		{"write links", w.putLinks},
 		{"write edges", w.createEdges},
+		{"drop findings", w.dropFindings},
+		{"move findings", w.followMessages},
+		{"write findings", w.putFindings},
+		{"write mentions", w.putMentions},
+		{"write members", w.putMembers},
+		{"write tasks' states", w.putTaskStates},
+		{"drop memories' mentions", w.dropMemoryMentions},
 		{"drop memories' chunks", w.dropStaleMemoryChunks},
 		{"drop nodes", w.dropNodes},
 		{"drop attachments", w.dropUnattached},
@@ -58,6 +67,8 @@ func (w *writer) apply(ctx context.Context) error {
 		{"drop people", w.dropUnmentioned},
 		{"write memories", w.putMemories},
 		{"write memories' chunks", w.putMemoryChunks},
+		{"write memories' mentions", w.putMemoryMentions},
+		{"drop entities", w.dropEntities},
 		{"write records", w.putRecords},
 		{"write vectors", w.putVectors},
 		{"write counters", w.putHead},

@@ -45,7 +45,9 @@ func (r reader) selectTasks(q store.TaskQuery) (string, []any) {
 		withMessage = " CROSS JOIN message m ON m.n = t.message"
 		withTasks   = " CROSS JOIN task t INDEXED BY task_by_message ON t.message = m.n"
 	)
-	latest := func(row string) string { return " ORDER BY " + row + ".date DESC, " + row + ".id DESC " + limit(":limit") }
+	latest := func(row string) string {
+		return " ORDER BY " + row + ".date DESC, " + row + ".id DESC " + limit(":limit")
+	}
 	// merged takes the latest tasks for each status s and each row k of keys, in the order of an index on row.
 	merged := func(keys, from, row, match string) string {
 		return columns + "task t" + withMessage + ` WHERE t.n IN (

@@ -47,6 +47,12 @@ func some[T any](random *rand.Rand, items []T) []T {
 	return slices.DeleteFunc(slices.Clone(items), func(T) bool { return random.IntN(2) == 0 })
 }
 
+// allButOne returns a list of a fixed length, since Neo4j plans a statement again for other lengths.
+func allButOne[T any](random *rand.Rand, items []T) []T {
+	i := random.IntN(len(items))
+	return slices.Concat(items[:i], items[i+1:])
+}
+
 func one[T any](random *rand.Rand, items []T) T { return items[random.IntN(len(items))] }
 
 func (m *findingsModel) changeMessages() {
@@ -115,7 +121,7 @@ func (m *findingsModel) changeFindings() {
 }
 
 func (m *findingsModel) compare() {
-	for _, within := range []store.Filter{{}, {With: []string{"red"}, Without: some(m.random, []string{"blue"})}} {
+	for _, within := range []store.Filter{{}, {With: []string{"red"}, Without: []string{one(m.random, []string{"blue", "green"})}}} {
 		limit := m.random.IntN(6)
 		entities := store.EntityQuery{Within: within, Limit: limit, MinMessages: m.random.IntN(3)}
 		if m.random.IntN(3) == 0 {
@@ -131,18 +137,18 @@ func (m *findingsModel) compare() {
 
 		all := m.wantTasks(store.TaskQuery{})
 		entity := one(m.random, m.names).ID
-		person := []model.ID{one(m.random, m.people)}
+		people := allButOne(m.random, m.people)
 		for _, q := range []store.TaskQuery{
 			{},
-			{IDs: each(some(m.random, all), func(t store.DatedTask) model.ID { return t.ID }), Threads: some(m.random, m.threads)},
-			{Messages: m.ids(some(m.random, m.keys)...), People: person},
-			{Threads: some(m.random, m.threads), Entity: one(m.random, []model.ID{entity, model.None})},
-			{Entity: entity, People: some(m.random, person)},
-			{People: some(m.random, m.people)},
+			{IDs: each(some(m.random, all), func(t store.DatedTask) model.ID { return t.ID }), People: people},
+			{Messages: m.ids(m.keys[:9]...), Threads: allButOne(m.random, m.threads), Entity: entity},
+			{Threads: allButOne(m.random, m.threads)},
+			{Entity: entity},
+			{People: people},
 		} {
 			q.Within = within
 			q.Limit = limit
-			q.Statuses = some(m.random, model.TaskStatuses)
+			q.Statuses = allButOne(m.random, model.TaskStatuses)
 			if len(all) > 0 && m.random.IntN(2) == 0 {
 				q.Resume = &all[m.random.IntN(len(all))]
 			}
