@@ -74,6 +74,10 @@ type Message struct {
 	// as in "slack:C024BE91L". Empty means that the name does both.
 	ConversationID string
 
+	// User makes a chat's line private: only reads for that user see it. Role says who spoke, such as
+	// "assistant". Both are for the turns of an agent's conversation, and never come from what a sender wrote.
+	User, Role string
+
 	// List names the mailing list that delivered this copy.
 	List string
 	// Bulk marks newsletters and automatic mail, but not discussion lists.

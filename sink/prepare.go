@@ -129,6 +129,9 @@ func (r *run) copyOf(in *incoming, now time.Time) (*model.Message, error) {
 			return nil, err
 		}
 	}
+	if m.User != "" && m.Kind != model.Chat { // Every reader sees the other kinds.
+		return nil, errors.New("only a chat's line can have a user; give it the kind chat, or no user")
+	}
 	if m.Editable {
 		m.Digest = contentDigest(m)
 		if in.Export == nil {

@@ -15,6 +15,8 @@ import (
 type app struct {
 	configPath, location, collectionName string
 	json                                 bool
+	// users is set by the commands that have [app.addUserFlags].
+	users service.Users
 
 	config   *config.Config
 	store    *graph.Store
@@ -84,6 +86,9 @@ func (a *app) open(cmd *cobra.Command, required requirement) error {
 	}
 	a.operator = operator
 	a.store = operator.Service().Store
+	if err := a.chooseUsers(cmd); err != nil {
+		return err
+	}
 
 	if required == needsCollection {
 		if err := operator.CheckCollection(ctx); err != nil {

@@ -62,6 +62,7 @@ is interrupted, and --json then prints a line for each page.`,
 		return err
 	})
 	flags.BoolVarP(&follow, "follow", "f", false, "keep printing changes as they come")
+	a.addUserFlags(cmd)
 	return cmd
 }
 

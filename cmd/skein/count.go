@@ -46,6 +46,7 @@ how many threads they are. The query is as for search. Meaning plays no part.`,
 	flags.StringVar(&by, "by", "", "also count by this `key`: month, day, from, domain or label")
 	flags.IntVarP(&r.Limit, "limit", "n", 0, "most groups to show: the largest, or the latest (default all)")
 	addFilterFlags(flags, &q)
+	a.addUserFlags(cmd)
 	return cmd
 }
 

@@ -34,6 +34,7 @@ With --provision, the key has no collection. Over HTTP it can create collections
 whose names begin with the prefix, and make, list and revoke their keys.`,
 		Example: `  skein keys create support --collection acme --role read
   skein keys create replies --role read --only bob@example.com --expires 24h
+  skein keys create assistant --role write --user alice
   skein keys create ops --collection acme --role admin --also handbook=read
   skein keys create onboarding --provision customer-`,
 		Args: cobra.MatchAll(needs(1, 1, "the agent's name"), checkProvisionFlags),
@@ -67,6 +68,7 @@ whose names begin with the prefix, and make, list and revoke their keys.`,
 		request.Only = value
 		return nil
 	})
+	userFlag(flags, &request.User, "bind it to this `user`: it writes only their memories and conversations, and reads no other user's")
 	timeFlag(flags, &request.Expires, "expires", futureTime, "end it after a `time` such as 24h or 90d, or on a date")
 	flags.StringVar((*string)(&request.Trust), "trust", "",
 		"the highest `authority` of its memories: casual, normal (default) or approved (an admin's default)")
@@ -81,8 +83,8 @@ whose names begin with the prefix, and make, list and revoke their keys.`,
 func checkProvisionFlags(cmd *cobra.Command, _ []string) error {
 	given := cmd.Flags().Changed
 	switch {
-	case given("provision") && slices.ContainsFunc([]string{"collection", "role", "also", "only"}, given):
-		return errors.New("a provisioning key has no collections of its own; leave out --collection, --role, --also and --only")
+	case given("provision") && slices.ContainsFunc([]string{"collection", "role", "also", "only", "user"}, given):
+		return errors.New("a provisioning key has no collections of its own; leave out --collection, --role, --also, --only and --user")
 	case given("max-collections") && !given("provision"):
 		return errors.New("--max-collections goes with --provision")
 	}

@@ -43,6 +43,7 @@ func (a *app) recallCommand() *cobra.Command {
 	metadataFlag(flags, &q.Metadata, "only with this `name=value`")
 	flags.StringVar(&agent, "agent", service.OperatorName, "see what the agent of this `name` sees")
 	flags.IntVarP(&request.Limit, "limit", "n", 10, "most memories to show")
+	a.addUserFlags(cmd)
 	return cmd
 }
 

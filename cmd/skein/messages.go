@@ -101,6 +101,7 @@ func (p *printer) message(m *service.Message) {
 	}
 	field("Subject", m.Subject)
 	field("Chat", m.Conversation)
+	field("User", m.User)
 	field("Labels", m.Labels...)
 	for _, a := range m.Attachments {
 		sizeAndNote := strings.TrimSuffix(count(int(a.Size), "byte")+"; "+a.Note, "; ")

@@ -29,6 +29,7 @@ threads and frequent contacts.`,
 		}),
 	}
 	cmd.Flags().IntVarP(&limit, "limit", "n", 20, "most people to list")
+	a.addUserFlags(cmd)
 	cmd.AddCommand(
 		a.relinkCommand("merge HANDLE HANDLE...", "Make several handles one person", 2, (*service.Session).Merge),
 		a.relinkCommand("split HANDLE...", "Take a handle from its person, or undo the merge of several", 1,

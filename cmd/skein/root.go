@@ -34,7 +34,7 @@ func (a *app) rootCommand() *cobra.Command {
 	group("Find and read", a.searchCommand(), a.countCommand(), a.showCommand(), a.threadCommand(), a.threadsCommand(),
 		a.peopleCommand(), a.changesCommand())
 	group("Fetch originals", a.attachmentCommand(), a.rawCommand())
-	group("Keep facts", a.rememberCommand(), a.recallCommand(), a.whyCommand(), a.memoryCommand())
+	group("Keep facts", a.rememberCommand(), a.recallCommand(), a.whyCommand(), a.memoryCommand(), a.converseCommand())
 	group("Hold back and take back", a.reviewCommand(), a.policyCommand(), a.forgetCommand(), a.rollbackCommand())
 	group("Let agents in", a.mcpCommand(), a.keysCommand(), a.auditCommand())
 	group("See how it is doing", a.collectionsCommand(), a.statsCommand(), a.runsCommand(), a.rejectsCommand(),

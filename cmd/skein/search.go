@@ -61,6 +61,7 @@ before one that starts with "-".`,
 	choiceFlag(cmd, (*string)(&q.Sort), "sort", "what comes first; by date, a message must have all the words", "relevance", "newest", "oldest")
 	flags.StringVar(&q.Cursor, "cursor", "", "go on from the page that gave this `cursor`")
 	addFilterFlags(flags, &q)
+	a.addUserFlags(cmd)
 	return cmd
 }
 

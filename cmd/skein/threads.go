@@ -43,6 +43,7 @@ A query keeps the threads in which a message has all of its words and passes its
 	}
 	cmd.Flags().IntVarP(&r.Limit, "limit", "n", 10, "most threads to show, up to 100")
 	cmd.Flags().StringVar(&r.Cursor, "cursor", "", "go on from the page that gave this `cursor`")
+	a.addUserFlags(cmd)
 	return cmd
 }
 

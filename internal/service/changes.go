@@ -80,7 +80,7 @@ func (s *Session) Changes(ctx context.Context, r Request, q ChangeQuery) (*Chang
 	}
 	waitEnds := time.Now().Add(q.Wait)
 
-	scope := []string{s.key.Only}
+	scope := []string{s.key.Only + s.users.label()} // A cursor has passed over what was outside its scope.
 	var views []store.View
 	for _, v := range reader.Views {
 		scope = append(scope, v.Collection.Name())
@@ -130,6 +130,7 @@ func (s *Session) changeReader(collection string, typeNames []string) (changes.R
 	for _, c := range collections {
 		reader.Views = append(reader.Views, changes.View{
 			Collection: c, Messages: s.viewOf(c), Only: s.key.Only, Agent: s.agentIn(c.Name()), Types: types,
+			Users: s.users.in(c.Name()), AllUsers: s.users.all,
 		})
 	}
 	if !s.operator {

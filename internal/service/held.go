@@ -32,17 +32,18 @@ func (s *Session) refuseHeld(ctx context.Context, v store.View, id string) error
 	if err != nil {
 		return err
 	}
-	if ids := s.inScope(held); len(ids) > 0 {
+	if ids := s.inScope(v.Name(), held); len(ids) > 0 {
 		return &HeldError{ID: ids[0]}
 	}
 	return nil
 }
 
 // inScope returns the ids of those held messages that the key would see if they were released.
-func (s *Session) inScope(held []*model.Message) []model.ID {
+func (s *Session) inScope(collection string, held []*model.Message) []model.ID {
 	var ids []model.ID
 	for _, m := range held {
-		if s.key.Only == "" || slices.Contains(index.Facets(m), index.Party(s.key.Only)) {
+		isPartys := s.key.Only == "" || slices.Contains(index.Facets(m), index.Party(s.key.Only))
+		if isPartys && s.users.admits(collection, m.User) {
 			ids = append(ids, m.ID)
 		}
 	}
@@ -59,7 +60,7 @@ func (s *Session) heldParents(ctx context.Context, v store.View, t *lookup.Threa
 	if err != nil {
 		return nil, err
 	}
-	return s.inScope(held), nil
+	return s.inScope(v.Name(), held), nil
 }
 
 func heldNotice(heldParents []model.ID) string {
@@ -71,9 +72,13 @@ func heldNotice(heldParents []model.ID) string {
 
 // sourceMessage returns the message that a new memory names as its source, or nil if there is none.
 func (s *Session) sourceMessage(ctx context.Context, v store.View, id string) (*model.Message, error) {
+	s = s.widest()
 	m, err := lookup.Stored(ctx, v, id)
-	if m != nil || err != nil {
-		return m, err
+	if err != nil {
+		return nil, err
+	}
+	if m != nil && s.users.admits(v.Name(), m.User) {
+		return m, nil
 	}
 	if err := s.refuseHeld(ctx, v, id); err != nil {
 		return nil, fmt.Errorf("the source %q: %w", id, err) // A memory may have many sources.

@@ -13,7 +13,7 @@ func (s *Session) Matching(ctx context.Context, r Request, q search.Query, ids [
 	if err != nil || len(ids) == 0 {
 		return nil, err
 	}
-	searchers, err := s.searchers(views)
+	searchers, err := s.searchers(ctx, views)
 	if err != nil {
 		return nil, err
 	}

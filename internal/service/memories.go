@@ -6,12 +6,11 @@ import (
 
 	"github.com/skein/skein/internal/domain/memory"
 	"github.com/skein/skein/internal/govern/forget"
-	"github.com/skein/skein/internal/govern/keys"
 )
 
 // Remember writes a memory.
 func (s *Session) Remember(ctx context.Context, collection string, in memory.Input) (*memory.Receipt, error) {
-	c, err := s.oneCollection(keys.Write, collection)
+	c, err := s.oneCollection(writeForUser, collection)
 	if err != nil {
 		return nil, err
 	}
@@ -27,7 +26,7 @@ func (s *Session) Remember(ctx context.Context, collection string, in memory.Inp
 
 // UpdateMemory corrects a memory.
 func (s *Session) UpdateMemory(ctx context.Context, collection, id string, change memory.Change) (memory.Memory, error) {
-	scope, _, err := s.findMemory(ctx, keys.Write, collection, id)
+	scope, _, err := s.findMemory(ctx, writeForUser, collection, id)
 	if err != nil {
 		return memory.Memory{}, err
 	}
@@ -40,7 +39,7 @@ func (s *Session) UpdateMemory(ctx context.Context, collection, id string, chang
 
 // Feedback notes whether a recalled memory helped.
 func (s *Session) Feedback(ctx context.Context, collection, id string, helpful bool) (memory.Memory, error) {
-	scope, _, err := s.findMemory(ctx, keys.Write, collection, id)
+	scope, _, err := s.findMemory(ctx, writeForUser, collection, id)
 	if err != nil {
 		return memory.Memory{}, err
 	}
@@ -59,7 +58,7 @@ type Removal struct {
 
 // ForgetMemory removes one of the agent's own memories, or any for an admin.
 func (s *Session) ForgetMemory(ctx context.Context, collection, id string) (Removal, error) {
-	scope, m, err := s.findMemory(ctx, keys.Write, collection, id)
+	scope, m, err := s.findMemory(ctx, writeForUser, collection, id)
 	if err != nil {
 		return Removal{}, err
 	}

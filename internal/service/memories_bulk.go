@@ -6,7 +6,6 @@ import (
 
 	"github.com/skein/skein/internal/base/usererr"
 	"github.com/skein/skein/internal/domain/memory"
-	"github.com/skein/skein/internal/govern/keys"
 )
 
 // A BulkReceipt is the reply to a write of many memories.
@@ -27,7 +26,7 @@ type BulkResult struct {
 // Their vectors are left to the backlog, so the receipts list no similar memories. After an
 // error, some may have been written. Sending those again makes repeats, not copies.
 func (s *Session) RememberAll(ctx context.Context, collection string, inputs []memory.Input) (*BulkReceipt, error) {
-	c, err := s.oneCollection(keys.Write, collection)
+	c, err := s.oneCollection(writeForUser, collection)
 	if err != nil {
 		return nil, err
 	}

@@ -60,7 +60,7 @@ func lookUp[T any](ctx context.Context, s *Session, r Request, id string, find f
 		return nil, none, err
 	}
 	// A key gets the same answer for what is absent and for what is outside its scope.
-	message := "no such message or thread; use an id from a search"
+	message := "no such message or thread; use an id from a search, with the same user if that had one"
 	for _, v := range views {
 		found, err := find(ctx, v, id)
 		if !errors.Is(err, lookup.ErrNotFound) {

@@ -31,7 +31,8 @@ const OperatorName = audit.Local
 // An Operator is the session of the command line, whose user can open the store's files anyway.
 //
 // It has every right in one collection, and governs the keys of all. The audit log names its
-// writes "local". Its reads are not logged, limited in rate or time, or cut into pages.
+// writes "local". Its reads are not logged, limited in rate or time, or cut into pages. They reach what
+// belongs to any user, until [Session.For] chooses.
 type Operator struct {
 	*Session
 	collection store.Collection
@@ -85,6 +86,7 @@ func OpenOperator(ctx context.Context, options OperatorOptions) (*Operator, erro
 		Vault:  true,
 	}})
 	o.operator = true
+	o.users.all = true
 	o.collection, err = svc.handle().Collection(options.Collection)
 	if err != nil {
 		return nil, errors.Join(err, o.Close())

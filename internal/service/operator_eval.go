@@ -30,7 +30,7 @@ func (o *Operator) Evaluate(ctx context.Context, file io.Reader, q search.Query)
 	if err != nil {
 		return nil, err
 	}
-	searcher, err := o.searcher(c)
+	searcher, err := o.searcher(ctx, c)
 	if err != nil {
 		return nil, err
 	}

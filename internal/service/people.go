@@ -190,7 +190,7 @@ func (s *Session) Merge(ctx context.Context, collection string, handles []string
 	if err := people.MergeHandles(ctx, c, s.actor, handles); err != nil {
 		return nil, err
 	}
-	return s.Person(ctx, Request{Collection: c.Name()}, handles[0])
+	return s.widest().Person(ctx, Request{Collection: c.Name()}, handles[0])
 }
 
 // Split takes a handle from its person, or undoes the merge of several. It returns the first one's person.
@@ -202,5 +202,5 @@ func (s *Session) Split(ctx context.Context, collection string, handles []string
 	if err := people.SplitHandles(ctx, c, s.actor, handles); err != nil {
 		return nil, err
 	}
-	return s.Person(ctx, Request{Collection: c.Name()}, handles[0])
+	return s.widest().Person(ctx, Request{Collection: c.Name()}, handles[0])
 }

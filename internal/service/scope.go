@@ -12,6 +12,10 @@ import (
 	"github.com/skein/skein/internal/text/index"
 )
 
+// writeForUser is the role write, in a use case that keeps to a bound key's user. Every other use case
+// that needs the role write refuses such a key, since it changes or tells of the whole collection.
+const writeForUser keys.Role = "write for a user"
+
 // May returns the error that a call would get if it needs a role in a collection.
 func (s *Session) May(role keys.Role, collection string) error {
 	_, err := s.granted(role, collection)
@@ -21,6 +25,11 @@ func (s *Session) May(role keys.Role, collection string) error {
 // granted returns the collections in which the key has at least a role: the one asked for, or
 // all of them for "". It never looks a name up in the store, so a key cannot probe for other names.
 func (s *Session) granted(role keys.Role, asked string) ([]string, error) {
+	if role == writeForUser {
+		role = keys.Write
+	} else if role == keys.Write && s.key.User != "" {
+		return nil, errBoundToUser
+	}
 	names := s.key.Collections(role)
 	hasRole := slices.Contains(names, asked)
 	hasLesserRole := !hasRole && slices.Contains(s.key.Collections(keys.Read), asked)
@@ -92,14 +101,20 @@ func (s *Session) views(asked string) ([]store.View, error) {
 
 // viewOf returns a collection without what the session may not see.
 func (s *Session) viewOf(c store.Collection) store.View {
-	switch {
-	case s.operator:
-		return c
-	case s.key.Only != "":
-		narrowed := store.Narrow(c, index.Party(s.key.Only))
-		return withoutQuotedInstructions{withoutOthersBcc{view: narrowed, party: s.key.Only}}
+	users := s.users.in(c.Name())
+	if s.key.Only != "" {
+		facets := visibleTo(users)
+		facets.With = []string{index.Party(s.key.Only)}
+		return withoutQuotedInstructions{withoutOthersBcc{view: store.NarrowBy(c, facets), party: s.key.Only}}
 	}
-	return withoutQuotedInstructions{c}
+	var view store.View = c
+	if !s.users.all {
+		view = &withoutOtherUsers{whole: c, users: users}
+	}
+	if s.operator {
+		return view
+	}
+	return withoutQuotedInstructions{view}
 }
 
 // agentIn returns the session's rights over the memories of a collection.

@@ -3,6 +3,7 @@ package service
 import (
 	"cmp"
 	"context"
+	"fmt"
 
 	"github.com/skein/skein/internal/base/usererr"
 	"github.com/skein/skein/internal/domain/inbox"
@@ -61,7 +62,7 @@ func (s *Session) search(ctx context.Context, views []store.View, r Request, q s
 	q.Limit = r.Limit
 	q.Cursor = r.Cursor
 	q.Zone = r.Zone
-	searchers, err := s.searchers(views)
+	searchers, err := s.searchers(ctx, views)
 	if err != nil {
 		return nil, err
 	}
@@ -85,7 +86,7 @@ func (s *Session) Count(ctx context.Context, r Request, q search.Query, by searc
 	if r.Limit < 0 {
 		return nil, usererr.Errorf(usererr.Invalid, "the limit is %d; use 1 or more, or leave it out for all groups", r.Limit)
 	}
-	searchers, err := s.searchers(views)
+	searchers, err := s.searchers(ctx, views)
 	if err != nil {
 		return nil, err
 	}
@@ -112,13 +113,20 @@ func (s *Session) Count(ctx context.Context, r Request, q search.Query, by searc
 }
 
 // A searchScope is the mail that a searcher sees: a collection, or one party's mail in it.
-type searchScope struct{ collection, party string }
+type searchScope struct {
+	collection, party string
+	// users says whose conversations it sees.
+	users string
+}
 
-func (s *Session) searchers(views []store.View) ([]*search.Searcher, error) {
+func (s *Session) searchers(ctx context.Context, views []store.View) ([]*search.Searcher, error) {
 	searchers := make([]*search.Searcher, len(views))
 	for i, v := range views {
-		var err error
-		searchers[i], err = s.searcher(v)
+		whole, err := s.handle().Collection(v.Name())
+		if err != nil {
+			return nil, err
+		}
+		searchers[i], err = s.searcher(ctx, whole)
 		if err != nil {
 			return nil, err
 		}
@@ -126,17 +134,37 @@ func (s *Session) searchers(views []store.View) ([]*search.Searcher, error) {
 	return searchers, nil
 }
 
-// searcher returns the searcher of a view. Each scope has its own, because a searcher keeps counts
-// of words, and those must not tell a narrowed key about other mail.
-func (s *Session) searcher(v store.View) (*search.Searcher, error) {
-	whole, err := s.handle().Collection(v.Name())
+// searchView returns the session's view of a collection in a form that may outlive the request, and its scope.
+func (s *Session) searchView(ctx context.Context, whole store.Collection) (store.View, searchScope, error) {
+	users := s.users.in(whole.Name())
+	scope := searchScope{collection: whole.Name(), party: s.key.Only, users: fmt.Sprintf("shared and %q", users)}
+	if s.key.Only != "" {
+		return s.viewOf(whole), scope, nil
+	}
+	// The operator's searches lack quoted instructions too, since an agent with a shell may run `skein search`.
+	if s.users.all {
+		scope.users = "all"
+		return withoutQuotedInstructions{whole}, scope, nil
+	}
+	hasAny, err := hasUsersMessages(ctx, whole)
+	if err != nil {
+		return nil, searchScope{}, err
+	}
+	if !hasAny { // Every user then has the same view, and so shares one searcher.
+		scope.users = "nobody has any"
+		return withoutQuotedInstructions{&withoutOtherUsers{whole: whole, chosen: whole}}, scope, nil
+	}
+	return withoutQuotedInstructions{narrowToUsers(whole, users)}, scope, nil
+}
+
+// searcher returns the session's searcher of a collection. Each scope has its own, because a searcher
+// keeps counts of words, and those must not tell a key about messages outside its view.
+func (s *Session) searcher(ctx context.Context, whole store.Collection) (*search.Searcher, error) {
+	v, scope, err := s.searchView(ctx, whole)
 	if err != nil {
 		return nil, err
 	}
-	if s.operator {
-		v = withoutQuotedInstructions{v} // An agent with a shell may run `skein search` too.
-	}
-	return s.service.searchers.get(searchScope{v.Name(), s.key.Only}, func() *search.Searcher {
+	return s.service.searchers.get(scope, func() *search.Searcher {
 		searcher := search.NewSearcher(v, s.service.Embedder)
 		searcher.ModelWillTakeOver = s.service.ModelWillTakeOver
 		searcher.Derived = search.Derived{

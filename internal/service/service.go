@@ -7,6 +7,8 @@
 //  2. It calls the packages that do the work.
 //  3. If it returns stored text, it adds the ids to the audit log (readlog.go).
 //
+// A session reads what is shared, and what belongs to the user that [Session.For] names (users.go).
+//
 // An agent's session comes from its key, by [Service.Open]. The command line's comes from
 // [OpenOperator], and an [Operator] also has the use cases that no key may call, such as a backup.
 package service
@@ -96,5 +98,5 @@ func (s *Service) OpenLocal(collection string) *Session {
 }
 
 func (s *Service) newSession(key *keys.Key) *Session {
-	return &Session{service: s, key: key, actor: audit.Actor{By: key.Actor()}}
+	return &Session{service: s, key: key, actor: audit.Actor{By: key.Actor()}, users: userScope{user: key.User}}
 }

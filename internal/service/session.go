@@ -27,6 +27,8 @@ type Session struct {
 	service *Service
 	key     *keys.Key
 	actor   audit.Actor
+	// users says whose own memories and conversations the session reads.
+	users userScope
 
 	// operator is set for the command line. See [Operator].
 	operator bool

@@ -164,9 +164,9 @@ func (p *priorState) unplaced(ctx context.Context, r Reader, c *model.Changeset)
 		switch {
 		case m == nil:
 		case p.willBeHeld[id] || alreadyHeld[id]:
-			changes = append(changes, model.Change{Type: model.MessageHeld, ID: id, FormerThread: m.Thread})
+			changes = append(changes, model.Departure(model.MessageHeld, m))
 		default:
-			changes = append(changes, model.Change{Type: model.MessageRemoved, ID: id, FormerThread: m.Thread})
+			changes = append(changes, model.Departure(model.MessageRemoved, m))
 		}
 	}
 	written := make(map[model.ID]bool, len(c.Writes))

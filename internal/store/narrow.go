@@ -11,17 +11,22 @@ import (
 
 // Narrow returns the view of c in which only the messages with a facet exist. The
 // facet goes into every query, so the others take no part in limits or counts.
-func Narrow(c Collection, facet string) View { return narrowed{c, facet} }
+func Narrow(c Collection, facet string) View { return NarrowBy(c, Filter{With: []string{facet}}) }
+
+// NarrowBy is [Narrow] for the messages that meet a filter's conditions on facets.
+func NarrowBy(c Collection, facets Filter) View { return narrowed{c, facets} }
 
 // narrowed does not embed its collection: a method added to View must be narrowed
 // here before the program compiles.
 type narrowed struct {
-	whole Collection
-	facet string
+	whole  Collection
+	facets Filter
 }
 
 func (n narrowed) within(f Filter) Filter {
-	f.With = append(slices.Clip(f.With), n.facet)
+	f.With = slices.Concat(f.With, n.facets.With)
+	f.Without = slices.Concat(f.Without, n.facets.Without)
+	f.Any = slices.Concat(f.Any, n.facets.Any)
 	return f
 }
 

@@ -20,6 +20,8 @@ type Change struct {
 	NewText bool `json:"new_text,omitempty"`
 	// NewParties has a hash of each address and domain that a changed message has gained. See [Change.AddsParty].
 	NewParties []string `json:"new_parties,omitempty"`
+	// User is a hash of the user whose message has left the graph. It is empty for a shared one. See [Change.WasFor].
+	User string `json:"user,omitempty"`
 	// WasShared says that every agent could read the memory until this change removed or held it.
 	WasShared bool `json:"was_shared,omitempty"`
 }
@@ -28,6 +30,18 @@ type Change struct {
 // as a sender or a recipient. An edit can, and so can a fuller copy of a mail.
 func (c Change) AddsParty(party string) bool {
 	return len(c.NewParties) > 0 && slices.Contains(c.NewParties, partyHash(c.ID, party))
+}
+
+// WasFor reports whether the message that the change took out of the graph was a user's own.
+func (c Change) WasFor(user string) bool { return c.User == partyHash(c.ID, user) }
+
+// Departure returns the change of a type, held or removed, that takes m out of the graph.
+func Departure(t ChangeType, m *Message) Change {
+	change := Change{Type: t, ID: m.ID, FormerThread: m.Thread}
+	if m.User != "" {
+		change.User = partyHash(m.ID, m.User)
+	}
+	return change
 }
 
 // NewParties returns the value of [Change.NewParties] for two states of one message.

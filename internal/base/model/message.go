@@ -86,6 +86,12 @@ type Provenance struct {
 	// Edited is when the text was last edited, according to the source. It is zero if it never was.
 	Edited time.Time `json:"edited,omitzero"`
 
+	// User is whose conversation with an agent the message belongs to. Only reads for that user see it.
+	// It is empty on a shared message. Nothing that a sender writes sets it.
+	User string `json:"user,omitempty"`
+	// Role is who spoke a turn of an agent's conversation, such as "assistant". Other messages have none.
+	Role string `json:"role,omitempty"`
+
 	// The next five describe the copy whose text is stored.
 
 	// Partial is true if the source gave only the beginning of the text.

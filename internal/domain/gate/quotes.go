@@ -20,6 +20,8 @@ import (
 const (
 	// AddressesAgent marks a message that speaks to a machine.
 	AddressesAgent = "addresses_agent"
+	// DistrustedSender marks a mail that failed authentication, or that its provider took for spam. It outlasts a release.
+	DistrustedSender = "distrusted_sender"
 	// QuotedInstructions marks a reply or a forward that would be held for what it took from an earlier mail.
 	QuotedInstructions = "quoted_instructions"
 )

@@ -39,6 +39,9 @@ func (p *Policy) Screen(m *model.Message, s Signals) {
 	if own.addressesAgent || quoted.addressesAgent && quoted.hold == nil {
 		m.Flags = model.Union(m.Flags, []string{AddressesAgent})
 	}
+	if sender.distrustsSender {
+		m.Flags = model.Union(m.Flags, []string{DistrustedSender})
+	}
 	if quoted.hold != nil {
 		m.Flags = model.Union(m.Flags, []string{QuotedInstructions})
 	}
@@ -62,8 +65,9 @@ func (p *Policy) ScreenMemory(text string, vault bool) (screened string, hold *m
 // "the subject", becomes the beginning of a reason.
 type judgement struct {
 	*Policy
-	hold           *model.Hold
-	addressesAgent bool
+	hold            *model.Hold
+	addressesAgent  bool
+	distrustsSender bool
 }
 
 // note adds a reason to hold the item, unless the policy accepts that signal.
@@ -83,10 +87,12 @@ func (j *judgement) checkSender(m *model.Message, s Signals) (allowed bool) {
 		j.note(j.Actions.ProviderVerdict, "the provider asks for a look at it")
 	default:
 		j.note(j.Actions.ProviderVerdict, "the provider marked it as spam or unsafe")
+		j.distrustsSender = true
 	}
 	status := j.authenticate(m, s.Authentication)
 	if status == failed {
 		j.note(j.Actions.FailedAuthentication, "the sender failed authentication")
+		j.distrustsSender = true
 	}
 	listed := namesSender(j.Allow, m)
 	switch {

@@ -27,6 +27,8 @@ type Message struct {
 	ReplyTo        []model.Address  `json:"reply_to,omitempty"`
 	Subject        string           `json:"subject,omitempty"`
 	Conversation   string           `json:"conversation,omitempty"`
+	User           string           `json:"user,omitempty" doc:"Whose conversation with an agent it belongs to. Absent if it is shared."`
+	Role           string           `json:"role,omitempty" doc:"Who spoke this turn of an agent's conversation."`
 	Text           string           `json:"text"`
 	OwnText        string           `json:"own_text"`
 	Labels         []string         `json:"labels,omitempty"`
@@ -65,6 +67,8 @@ func MessageOf(m *model.Message) Message {
 		ReplyTo:      m.ReplyTo,
 		Subject:      m.Subject,
 		Conversation: m.Conversation,
+		User:         m.User,
+		Role:         m.Role,
 		Text:         m.Text,
 		OwnText:      m.OwnText,
 		Labels:       m.Labels(),

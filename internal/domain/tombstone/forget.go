@@ -217,9 +217,10 @@ func copyHashes(m *model.Message, tokensOf func(*fingerprint.Print) []string) (h
 	return hashes
 }
 
-// printOf returns m's fingerprint. It returns nil for an editable message, since any text under its id is that message.
+// printOf returns m's fingerprint. It returns nil for an editable message and for a turn of
+// a conversation, since any copy under its id is that message, whatever its text or date.
 func printOf(m *model.Message) *fingerprint.Print {
-	if m.Editable {
+	if m.Editable || m.Role != "" {
 		return nil
 	}
 	return fingerprint.Parse(&m.Provenance)

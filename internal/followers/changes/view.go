@@ -63,6 +63,9 @@ type View struct {
 	Messages store.View
 	// Only is the address or domain to which those are narrowed, if they are.
 	Only string
+	// Users are those whose own messages and memories the reader hears of, unless it hears of AllUsers.
+	Users    []string
+	AllUsers bool
 	// Agent has the reader's rights over memories. An admin also hears of mail that is held on arrival.
 	Agent memory.Agent
 	// Types, if there are any, are the only ones to show.
@@ -124,7 +127,8 @@ func (v View) allows(c model.Change) bool {
 	case model.MessageHeld, model.MessageRemoved:
 		// The feed keeps no address, so it cannot tell whose mail has gone.
 		wasReadable := c.FormerThread != model.None
-		return !v.IsNarrowed() && (wasReadable || v.Agent.Admin)
+		isOthers := c.User != "" && !v.AllUsers && !slices.ContainsFunc(v.Users, c.WasFor)
+		return !v.IsNarrowed() && !isOthers && (wasReadable || v.Agent.Admin)
 	case model.MemoryRemoved:
 		seesEveryMemory := v.Agent.Admin && v.Agent.Vault
 		return !v.IsNarrowed() && (c.WasShared || seesEveryMemory)

@@ -51,7 +51,7 @@ type Provisioned struct {
 // checkProvision is the part of [Terms.Check] for a provisioning key.
 func (t *Terms) checkProvision() error {
 	switch {
-	case len(t.Grants) > 0 || t.Only != "":
+	case len(t.Grants) > 0 || t.Only != "" || t.User != "":
 		return invalid("a provisioning key has no collections of its own; make a second key for those")
 	case !prefixPattern.MatchString(t.Provision.Prefix):
 		return invalid("the prefix is not usable; use up to 64 ASCII letters, digits and . _ / - and end it in one of those four, " +

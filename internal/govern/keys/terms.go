@@ -46,6 +46,7 @@ type Terms struct {
 	Grants []Grant `json:"grants" nullable:"false"`
 	// Only is an address, or "@" and a domain.
 	Only    string          `json:"only,omitempty" minLength:"1" doc:"Narrows a read key to the mail that this address or domain sent or received."`
+	User    string          `json:"user,omitempty" minLength:"1" doc:"Binds the key to one user. It writes only that user's memories and conversations, and reads no other user's."`
 	Expires time.Time       `json:"expires,omitzero"`
 	Rate    int             `json:"rate,omitempty" doc:"Requests a minute."`
 	Trust   model.Authority `json:"trust,omitempty" enum:"casual,normal,approved" doc:"The highest authority of its memories. By default approved for an admin, and otherwise normal."`
@@ -87,6 +88,9 @@ func (t *Terms) Reach() string {
 	if t.Only != "" {
 		parts = append(parts, "only mail with "+t.Only)
 	}
+	if t.User != "" {
+		parts = append(parts, "for the user "+t.User)
+	}
 	return strings.Join(parts, ", ")
 }
 
@@ -100,6 +104,13 @@ func (t *Terms) Check(now time.Time) error {
 	t.Only = strings.ToLower(t.Only)
 	if t.Only != "" && !strings.Contains(t.Only, "@") {
 		t.Only = "@" + t.Only
+	}
+	if t.User != "" {
+		user, err := model.ParseUser(t.User)
+		if err != nil {
+			return err
+		}
+		t.User = user
 	}
 	t.Expires = t.Expires.UTC()
 	t.Rate = cmp.Or(t.Rate, DefaultRate)
@@ -138,6 +149,9 @@ func (t *Terms) checkGrants() error {
 		case t.Only != "" && g.Role != Read:
 			// The answer to a write would tell the key of mail that it cannot read.
 			return invalid("a narrowed key can only read; give it the role read")
+		case t.User != "" && g.Role == Admin:
+			// An admin reviews, forgets and makes keys for everyone.
+			return invalid("a key that is bound to a user cannot be an admin; give it the role read or write")
 		case named[g.Collection]:
 			return invalid("the collection %q is named twice; give it one role", g.Collection)
 		}

@@ -50,6 +50,7 @@ func Handler(svc *service.Service, hosts web.Hosts, log *slog.Logger) http.Handl
 	s.addMemories()
 	s.addGovernance()
 	s.addIngest()
+	s.addConversations()
 	s.addSources()
 	s.addStats()
 	s.addKeys()

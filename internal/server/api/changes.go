@@ -14,6 +14,7 @@ type changesInput struct {
 	Limit  int      `query:"limit" minimum:"1" maximum:"1000" default:"100"`
 	Wait   int32    `query:"wait" minimum:"0" doc:"Seconds to wait if there are no changes yet. More than 25 counts as 25."`
 	Scope
+	ForUsers
 	Zoned
 }
 

@@ -14,6 +14,7 @@ type attachmentInput struct {
 	ID         string `path:"id" doc:"An id, or a message_id."`
 	Attachment string `path:"attachment" doc:"Its place in the message's attachments, from 1, or its name."`
 	Scope
+	ForUsers
 }
 
 func (s *server) addDownloads() {
@@ -36,8 +37,12 @@ func download[In any](s *server, op huma.Operation, asked func(*In) (Scope, serv
 		Content:     map[string]*huma.MediaType{web.DownloadType: {Schema: &huma.Schema{Type: huma.TypeString, Format: "binary"}}},
 	}
 	huma.Register(s.API, op, func(ctx context.Context, in *In) (*huma.StreamResponse, error) {
+		session, err := sessionFor(ctx, in)
+		if err != nil {
+			return nil, s.problem(err)
+		}
 		scope, wanted := asked(in)
-		file, err := sessionOf(ctx).Download(ctx, service.Request{Collection: scope.Collection}, wanted)
+		file, err := session.Download(ctx, service.Request{Collection: scope.Collection}, wanted)
 		if err != nil {
 			return nil, s.problem(err)
 		}

@@ -18,6 +18,7 @@ type recallInput struct {
 	Key      string   `query:"key"`
 	Metadata []string `query:"metadata,explode" doc:"NAME=VALUE, as often as needed."`
 	Scope
+	ForUsers
 	Zoned
 	Paging
 }

@@ -10,12 +10,14 @@ import (
 type peopleInput struct {
 	Query string `query:"q" maxLength:"1000" doc:"An address, a chat id, an id, or words of a name."`
 	Scope
+	ForUsers
 	Paging
 }
 
 type personInput struct {
 	ID string `path:"id" doc:"The id or the address of any of the person's handles."`
 	Scope
+	ForUsers
 }
 
 type relinkRequest struct {

@@ -15,6 +15,7 @@ type searchInput struct {
 	By    string `query:"by" enum:"thread,message" default:"thread"`
 	Sort  string `query:"sort" enum:"relevance,newest,oldest" default:"relevance" doc:"By date, a message must have all of the words."`
 	Scope
+	ForUsers
 	Zoned
 	Paging
 }
@@ -25,24 +26,28 @@ type countInput struct {
 	Limit int    `query:"limit" minimum:"1" doc:"The most groups. By default, all."`
 	Zoned
 	Scope
+	ForUsers
 }
 
 type threadsInput struct {
 	Query string `query:"q" maxLength:"10000" doc:"Keeps the threads in which a message has all of these words and passes these filters."`
 	Zoned
 	Scope
+	ForUsers
 	Paging
 }
 
 type messageInput struct {
 	ID string `path:"id" doc:"An id, or a message_id."`
 	Scope
+	ForUsers
 }
 
 type threadInput struct {
 	ID   string `path:"id" doc:"A thread's id, or the id or message_id of one of its messages."`
 	Sort string `query:"sort" enum:"tree,newest" default:"tree" doc:"With newest, a long thread is read from its end."`
 	Scope
+	ForUsers
 	Paging
 }
 
@@ -52,6 +57,8 @@ type contextRequest struct {
 	Text      string `json:"text,omitempty" doc:"Or that message's text."`
 	From      string `json:"from,omitempty" doc:"The address that text came from."`
 	Filter    string `json:"filter,omitempty" maxLength:"10000" doc:"A query that all mail in the answer must match."`
+	User      string `json:"user,omitempty" doc:"Whose own memories and conversations to add. By default, the sender's."`
+	AllUsers  bool   `json:"all_users,omitempty" doc:"Adds those of every user."`
 	MaxTokens int    `json:"max_tokens,omitempty" minimum:"500" maximum:"20000" default:"2000"`
 	Cursor    string `json:"cursor,omitempty"`
 }
@@ -70,6 +77,10 @@ func (s *server) addReads() {
 	route(s, post("/v1/context", "context", "Gather what to know before answering, within a budget of tokens", http.StatusOK),
 		func(ctx context.Context, session *service.Session, in *zoned[contextRequest]) (*brief.Answer, error) {
 			body := in.Body
+			session, err := session.For(service.Users{User: body.User, All: body.AllUsers})
+			if err != nil {
+				return nil, err
+			}
 			page := service.Request{Collection: in.Collection, Cursor: body.Cursor, Zone: in.zone}
 			r := brief.Request{Request: page, Budget: body.MaxTokens}
 			topic := brief.Topic{

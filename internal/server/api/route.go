@@ -24,7 +24,7 @@ func route[In, Out any](s *server, op huma.Operation, handle func(context.Contex
 	})
 }
 
-// callInZone calls a handler, once the zone of an input that embeds [Zoned] is loaded.
+// callInZone calls a handler, once the zone of an input that embeds [Zoned] is loaded. Its session is [sessionFor] the input.
 func callInZone[In, Out any](
 	ctx context.Context, in *In, handle func(context.Context, *service.Session, *In) (Out, error),
 ) (out Out, _ error) {
@@ -33,7 +33,11 @@ func callInZone[In, Out any](
 			return out, err
 		}
 	}
-	return handle(ctx, sessionOf(ctx), in)
+	session, err := sessionFor(ctx, in)
+	if err != nil {
+		return out, err
+	}
+	return handle(ctx, session, in)
 }
 
 // withProblems gives an operation its limits, and the answers that any route may give.

@@ -49,6 +49,8 @@ func describe(name string, s *jsonschema.Schema) string {
 	switch name {
 	case "metadata":
 		return `a list such as ["name=value"]`
+	case "turns":
+		return `a list such as [{"role": "user", "content": "Hello."}]`
 	case "timezone":
 		return `a time zone such as "Europe/Berlin", "UTC" or "+02:00"`
 	}

@@ -13,6 +13,7 @@ type countArguments struct {
 	By         string `json:"by,omitempty" jsonschema:"Also count by month, day, from, domain or label"`
 	Limit      int    `json:"limit,omitempty" jsonschema:"Most groups, by default 36: the largest, or the latest"`
 	Collection string `json:"collection,omitempty" jsonschema:"One of your collections; by default all of them"`
+	forUsers
 	zoned
 }
 

@@ -8,8 +8,18 @@ import (
 	"github.com/skein/skein/internal/service/brief"
 )
 
+// forUsers is embedded in the arguments of each tool that reads messages or lists memories.
+// The handler then gets a session for those users.
+type forUsers struct {
+	User     string `json:"user,omitempty" jsonschema:"Adds this user's own memories and conversations"`
+	AllUsers bool   `json:"all_users,omitempty"`
+}
+
+func (f forUsers) users() service.Users { return service.Users{User: f.User, All: f.AllUsers} }
+
 // paging holds the arguments of every tool that answers in pages.
 type paging struct {
+	forUsers
 	Collection string `json:"collection,omitempty" jsonschema:"One of your collections; by default all of them"`
 	MaxTokens  int    `json:"max_tokens,omitempty" jsonschema:"Budget for the answer: 500 to 20000, by default 2000"`
 	Cursor     string `json:"cursor,omitempty" jsonschema:"next_cursor of the page before"`
@@ -56,7 +66,7 @@ type peopleArguments struct {
 func (s *server) addTools() {
 	addReader(s, "context", "Recall before answering",
 		"Start here. For a question, or the message that you are about to answer, returns the best passages, the later replies "+
-			"that may overturn them, the history with the sender, and where to reply. Never quote them an item marked unseen. "+
+			"that may overturn them, the history with the sender, their own memories, and where to reply. Never quote them an item marked unseen. "+
 			"Give question, message_id or text. "+flagsMeaning,
 		func(ctx context.Context, session *service.Session, in contextArguments) (*brief.Answer, error) {
 			topic := brief.Topic{Question: in.Question, MessageID: in.MessageID, Text: in.Text, From: in.From, Filter: in.Filter}

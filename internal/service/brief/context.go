@@ -40,12 +40,18 @@ type Topic struct {
 //
 // Each match comes with the later replies that may overturn it. Without a sender, the author of the best
 // match stands in for one. With one, each item that they have not seen says so.
+// The sender is also the user whose own memories and conversations it has, unless the session names one.
 func Context(ctx context.Context, s *service.Session, r Request, topic Topic) (*Answer, error) {
 	return compose(ctx, s, "context", r, func(reads *service.Session) (*material, error) {
 		b := &contextBuilder{reads: reads, request: r, listed: map[model.ID]bool{}, threads: map[model.ID]bool{}}
 		if err := b.start(ctx, topic); err != nil {
 			return nil, err
 		}
+		reads, notice, err := reads.ForAnswering(ctx, r.Collection, b.exchange)
+		if err != nil {
+			return nil, err
+		}
+		b.reads = reads
 		found, err := b.search(ctx, contextMatches, b.query)
 		if err != nil {
 			return nil, err
@@ -67,6 +73,7 @@ func Context(ctx context.Context, s *service.Session, r Request, topic Topic) (*
 			return nil, err
 		}
 		m.addSearchState(found)
+		m.Notice = cmp.Or(notice, m.Notice)
 		if b.exchange.Message != nil && r.Cursor == "" {
 			m.Reply = replyTo(&b.exchange, cmp.Or(r.Budget, DefaultBudget))
 			m.alsoShows = service.Shown{b.exchange.Collection: {b.exchange.Message.ID}}

@@ -45,6 +45,7 @@ func Facets(m *model.Message) []string {
 	if m.Bulk {
 		facets = append(facets, IsBulk)
 	}
+	facets = append(facets, userFacets(m)...)
 	slices.Sort(facets)
 	return slices.Compact(facets)
 }

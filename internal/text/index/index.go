@@ -46,6 +46,9 @@ func Words(m *model.Message) model.Words {
 	}
 	b.addText(PersonText(m.From), nil, flag(InSender))
 	*b.use(SenderTerm(m.Handle(m.From))) |= InSender
+	if m.User != "" {
+		*b.use(ForUserTerm) |= inText
+	}
 	for _, a := range slices.Concat(m.To, m.Cc) { // Not Bcc, which a narrowed key must not learn of.
 		b.addText(PersonText(a), nil, flag(inText))
 	}

@@ -1,0 +1,153 @@
+package service
+
+import (
+	"context"
+	"slices"
+
+	"github.com/skein/skein/internal/base/model"
+	"github.com/skein/skein/internal/base/usererr"
+	"github.com/skein/skein/internal/domain/gate"
+	"github.com/skein/skein/internal/govern/keys"
+)
+
+// Users says whose own memories and conversations a read has, beside all that is shared.
+// The zero value means nobody's, or for a bound key its user's.
+type Users struct {
+	User string
+	All  bool
+}
+
+// A userScope is a [Users] that the session's key allows.
+type userScope struct {
+	all bool
+	// user is in its stored form, or empty.
+	user string
+	// linked has all handles of the user's person, by collection. Without an entry, only user itself counts.
+	linked map[string][]string
+}
+
+// in returns the users whose own items are read in a collection, unless all users' are.
+func (u userScope) in(collection string) []string {
+	if handles := u.linked[collection]; handles != nil {
+		return handles
+	}
+	if u.user == "" {
+		return nil
+	}
+	return []string{u.user}
+}
+
+// admits reports whether an item of a collection is in the scope. A shared item has the user "".
+func (u userScope) admits(collection, user string) bool {
+	return user == "" || u.all || slices.Contains(u.in(collection), user)
+}
+
+// label differs from one scope to another, and is empty for that of shared items alone.
+func (u userScope) label() string {
+	switch {
+	case u.all:
+		return "\x00all users"
+	case u.user != "":
+		return "\x00user " + u.user
+	}
+	return ""
+}
+
+var (
+	errBoundToUser = usererr.New(usererr.Forbidden,
+		"the key is bound to a user, and writes only that user's memories and conversations; use a key without a user")
+	errOtherUser = usererr.New(usererr.Forbidden,
+		"the key is bound to a user, and reaches no other; leave the user out, or use a key without one")
+	errNarrowedUser = usererr.New(usererr.Forbidden,
+		"a narrowed key can name only the address that it is narrowed to as its user; leave the user out, or bind the key to one")
+)
+
+// For returns a copy of the session whose every read has what belongs to some users, and to no others.
+func (s *Session) For(asked Users) (*Session, error) {
+	if asked.All && asked.User != "" {
+		return nil, usererr.New(usererr.Invalid, "both a user and all users are asked for; choose one")
+	}
+	user, err := s.userNamed(asked.User)
+	switch {
+	case err != nil:
+		return nil, err
+	case asked.All && s.key.User != "":
+		return nil, errOtherUser
+	case asked.All && s.key.Only != "":
+		return nil, errNarrowedUser
+	}
+	return s.with(userScope{all: asked.All, user: user}), nil
+}
+
+func (s *Session) with(users userScope) *Session {
+	session := *s
+	session.users = users
+	return &session
+}
+
+// userNamed returns the stored form of a user, if the key may name them. For "" it returns the key's own, if any.
+func (s *Session) userNamed(name string) (string, error) {
+	if name == "" {
+		return s.key.User, nil
+	}
+	user, err := model.ParseUser(name)
+	switch {
+	case err != nil:
+		return "", err
+	case s.key.User != "" && user != s.key.User:
+		return "", errOtherUser
+	case s.key.User == "" && s.key.Only != "" && user != s.key.Only:
+		return "", errNarrowedUser
+	}
+	return user, nil
+}
+
+// widest returns the session with all the users that its key could ask for. It is for what a caller names by its id.
+func (s *Session) widest() *Session {
+	switch {
+	case s.key.User != "":
+		return s.with(userScope{user: s.key.User})
+	case s.key.Only != "":
+		return s.with(userScope{user: s.key.Only})
+	}
+	return s.with(userScope{all: true})
+}
+
+// ForAnswering returns the session with which to gather the context of an exchange, and a notice if
+// that lacks the sender's own memories. Its user is the session's, or else the exchange's correspondent.
+// Unless the key is bound or narrowed, all of that person's linked handles count.
+func (s *Session) ForAnswering(ctx context.Context, collection string, e Exchange) (_ *Session, notice string, _ error) {
+	collections, err := s.collections(keys.Read, collection)
+	if err != nil {
+		return nil, "", err
+	}
+	if s.users.all || s.key.User != "" {
+		return s, "", nil
+	}
+	scope := userScope{user: s.users.user, linked: map[string][]string{}}
+	isNamed := scope.user != ""
+	if !isNamed {
+		scope.user = e.Correspondent
+	}
+	if scope.user == "" || s.key.Only != "" && scope.user != s.key.Only {
+		return s, "", nil
+	}
+	for _, c := range collections {
+		scope.linked[c.Name()], err = s.linkedHandles(ctx, c, scope.user)
+		if err != nil {
+			return nil, "", err
+		}
+	}
+	if isNamed || e.Message == nil {
+		return s.with(scope), "", nil
+	}
+	if slices.Contains(e.Message.Flags, gate.DistrustedSender) {
+		return s, "the sender's address may be forged, so their own memories are left out; name the user if you are sure of them", nil
+	}
+	// Anyone can put another's address in From, and their own in Reply-To.
+	isOther := func(a model.Address) bool { return !scope.admits(e.Collection, a.Address) }
+	if slices.ContainsFunc(e.Reply.To, isOther) {
+		return s, "the reply goes to another address, so the sender's own memories are left out; name the user to get them", nil
+	}
+	return s.with(scope), "", nil
+}
