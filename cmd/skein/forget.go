@@ -17,11 +17,12 @@ func (a *app) forgetCommand() *cobra.Command {
 		target     forget.Target
 	)
 	cmd := &cobra.Command{
-		Use:   "forget message|thread|person|memory|source|collection ID",
+		Use:   "forget message|thread|person|user|memory|source|collection ID",
 		Short: "Remove something for good",
 		Long: `Forget removes messages with all that derives from them, takes their words out of the
 replies and forwards that quote them, and leaves tombstones, so that no sync brings them
-back. A person is named by any of their addresses. "forget expired" applies the retention.
+back. A person is named by any of their addresses, and their own memories and conversations
+go too. "forget user" takes only those, of one user. "forget expired" applies the retention.
 
 What only resembles or mentions them is listed under "Also mentions". It stays, unless
 --include or --redact names it.`,
@@ -34,13 +35,13 @@ What only resembles or mentions them is listed under "Also mentions". It stays, 
 			case slices.Equal(args, []string{"expired"}):
 				target.Type = args[0]
 			case len(args) != 2 || !slices.Contains(forget.Types, args[0]):
-				return errors.New("forget takes message, thread, person, memory, source or collection, and then its id")
+				return errors.New("forget takes message, thread, person, user, memory, source or collection, and then its id")
 			default:
 				target.Type = args[0]
 				target.ID = args[1]
 			}
-			if everywhere && target.Type != "person" {
-				return errors.New("--all-collections is for a person")
+			if everywhere && target.Type != "person" && target.Type != "user" {
+				return errors.New("--all-collections is for a person or a user")
 			}
 			if target.Type == "collection" {
 				a.collectionName = target.ID
@@ -59,7 +60,7 @@ What only resembles or mentions them is listed under "Also mentions". It stays, 
 	cmd.Flags().StringSliceVar(&target.Include, "include", nil, "forget the mentions with these `ids` too, or all")
 	cmd.Flags().StringSliceVar(&target.Redact, "redact", nil, "take only the words that were found out of the mentions with these `ids`, or all")
 	cmd.Flags().StringArrayVar(&target.Phrases, "phrase", nil, "also list what has these `words`, such as a phone number; repeat it for more")
-	cmd.Flags().BoolVar(&everywhere, "all-collections", false, "forget a person in every collection")
+	cmd.Flags().BoolVar(&everywhere, "all-collections", false, "forget a person or a user in every collection")
 	return cmd
 }
 

@@ -23,6 +23,7 @@ func (a *app) recallCommand() *cobra.Command {
 		Short: "Find the memories that hold now, or held then",
 		Example: `  skein recall "what does the Pro plan cost?"
   skein recall price --as-of 2026-03-01
+  skein recall drink --user alice
   skein recall --subject "Pro plan" --json`,
 		RunE: a.withCollection(func(ctx context.Context, words []string) error {
 			q.Text = strings.Join(words, " ")

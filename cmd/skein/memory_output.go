@@ -13,6 +13,15 @@ func (p *printer) memory(m memory.Memory) {
 	if m.Key != "" || m.Subject != "" {
 		about = append(about, strings.Trim(m.Subject+": "+m.Key, ": "))
 	}
+	if m.User != "" {
+		about = append(about, "for "+m.User)
+	}
+	if m.Model != "" {
+		about = append(about, "inferred by "+m.Model)
+	}
+	if !m.Starts.IsZero() {
+		about = append(about, "from "+minute(m.Starts))
+	}
 	if !m.Expires.IsZero() {
 		about = append(about, "until "+minute(m.Expires))
 	}
@@ -25,6 +34,9 @@ func (p *printer) memory(m memory.Memory) {
 	}
 	p.wrapped("", m.Text)
 	p.linef("  %s", faint(strings.Join(about, ", ")+"  "+m.ID.String()))
+	for _, next := range m.Upcoming {
+		p.wrapped("  ", "From "+minute(next.Starts)+": "+next.Text)
+	}
 }
 
 func (p *printer) memories(memories []memory.Memory) {
@@ -105,5 +117,11 @@ func (p *printer) hops(hops []memory.Hop) {
 			p.linef("%smemory by %s, %s, %s  %s", margin, hop.Writer, day(hop.Date), string(hop.Status), id)
 		}
 		p.wrapped(margin+"  ", hop.Text)
+		if hop.Model != "" {
+			p.linef("%s  %s", margin, faint("inferred by "+hop.Model))
+		}
+		for _, quote := range hop.Quotes {
+			p.wrapped(margin+"  > ", quote)
+		}
 	}
 }

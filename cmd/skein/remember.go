@@ -37,6 +37,7 @@ func (a *app) rememberCommand() *cobra.Command {
 			"is then 3. With --json, it prints a result for each line.",
 		Example: `  skein remember 'The Pro plan costs $349.' --subject "Pro plan" --key price --source m2@example.com
   skein remember "Never promise a delivery date." --type procedural --pin
+  skein remember "Prefers tea." --user alice --subject alice --key drink
   skein remember --file facts.jsonl`,
 		Args: checkRememberArguments,
 		RunE: func(cmd *cobra.Command, words []string) error {
@@ -50,6 +51,7 @@ func (a *app) rememberCommand() *cobra.Command {
 	flags.SortFlags = false
 	flags.StringVar(&in.Subject, "subject", "", "whom or what it is about")
 	flags.StringVar(&in.Key, "key", "", "which fact about the subject, such as price")
+	userFlag(flags, &in.User, "the `user` whom it is for (default: it is shared)")
 	timeFlag(flags, &in.Observed, "observed", pastTime, "the `time` at which it was so (default: its latest message's, or now)")
 	flags.StringArrayVar(&in.Sources, "source", nil, "the `id` of a message or memory that it rests on")
 	flags.StringArrayVar(&in.Supersedes, "supersedes", nil, "the `id` of a memory that it replaces")
@@ -57,6 +59,7 @@ func (a *app) rememberCommand() *cobra.Command {
 	flags.StringVar((*string)(&in.Authority), "authority", "", "casual, normal (default) or approved")
 	flags.BoolVar(&in.Inferred, "inferred", false, "it is a conclusion, and nobody said so")
 	flags.StringVar(&in.Visibility, "visibility", "collection", "collection, or agent for the command line alone")
+	timeFlag(flags, &in.Starts, "starts", futureTime, "the later `time` at which it becomes so, such as 30d or a date")
 	timeFlag(flags, &in.Expires, "expires", futureTime, "the `time` at which it stops being so, such as 90d or a date")
 	metadataFlag(flags, &in.Metadata, "a `name=value` to filter by")
 	flags.BoolVar(&in.Pinned, "pin", false, "make it a rule that leads every context")

@@ -63,8 +63,8 @@ func (s *Session) forgetEverywhere(ctx context.Context, t forget.Target, consent
 	if err != nil {
 		return Reports{}, err
 	}
-	if t.Type != "person" {
-		return Reports{}, usererr.New(usererr.Invalid, "only a person can be forgotten in all collections")
+	if t.Type != "person" && t.Type != "user" {
+		return Reports{}, usererr.New(usererr.Invalid, "only a person or a user can be forgotten in all collections")
 	}
 	return s.carryOut(ctx, consent, func() ([]*forget.Plan, error) {
 		if s.operator {

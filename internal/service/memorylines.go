@@ -106,6 +106,7 @@ func checkFirstLine(line []byte) error {
 type lineFields struct {
 	memory.Input
 	Observed string `json:"observed"`
+	Starts   string `json:"starts"`
 	Expires  string `json:"expires"`
 }
 
@@ -127,6 +128,10 @@ func parseMemory(line []byte) (memory.Input, error) {
 	input.Observed, err = parseOptionalTime(fields.Observed)
 	if err != nil {
 		return memory.Input{}, fmt.Errorf("observed: %w", err)
+	}
+	input.Starts, err = parseOptionalTime(fields.Starts)
+	if err != nil {
+		return memory.Input{}, fmt.Errorf("starts: %w", err)
 	}
 	input.Expires, err = parseOptionalTime(fields.Expires)
 	if err != nil {

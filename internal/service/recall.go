@@ -19,7 +19,7 @@ type MemoryList struct {
 	Notice     string `json:"notice,omitempty" doc:"Why the answer is empty or may be incomplete."`
 }
 
-// Recall searches the memories of the key's collections as one. The limit is r's, not q's.
+// Recall searches the memories of the key's collections as one. The limit is r's and the users are the session's, not q's.
 func (s *Session) Recall(ctx context.Context, r Request, q memory.Query) (*MemoryList, error) {
 	depth, err := s.depth(r)
 	if err != nil {
@@ -105,8 +105,7 @@ func (s *Session) recall(ctx context.Context, collection string, q memory.Query)
 		if s.operator {
 			scope.agent.Vault = q.Type == memory.Vault // A terminal shows secrets only on request.
 		}
-		q.Within = scope.narrowed
-		found, err := scope.Recall(ctx, scope.agent, q)
+		found, err := scope.recall(ctx, q)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -157,7 +156,7 @@ func (s *Session) findMemory(ctx context.Context, role keys.Role, collection, id
 	}
 	var notFound error
 	for _, c := range collections {
-		scope := s.memoriesOf(c)
+		scope := s.widest().memoriesOf(c)
 		m, err := scope.Get(ctx, scope.agent, id, scope.narrowed)
 		if !usererr.Is(err, usererr.NotFound) {
 			return scope, m, err
@@ -203,7 +202,7 @@ func (s *Session) Why(ctx context.Context, collection, id string) (Derivation, e
 	if err != nil {
 		return Derivation{}, err
 	}
-	if err := useSubjectsOf(ctx, scope.view, hops); err != nil {
+	if err := showAsIn(ctx, scope.view, hops); err != nil {
 		return Derivation{}, err
 	}
 	var shown []model.ID
@@ -215,8 +214,9 @@ func (s *Session) Why(ctx context.Context, collection, id string) (Derivation, e
 	return Derivation{Hops: hops}, s.logMemories(scope, append(shown, m.ID)...)
 }
 
-// useSubjectsOf gives each message among the hops the subject that v shows, which may be withheld.
-func useSubjectsOf(ctx context.Context, v store.View, hops []memory.Hop) error {
+// showAsIn gives each message among the hops the subject that v shows, which may be withheld.
+// It hides one that v lacks, such as a turn of another user's that a shared memory cites.
+func showAsIn(ctx context.Context, v store.View, hops []memory.Hop) error {
 	ids := make([]model.ID, len(hops))
 	for i, hop := range hops {
 		ids[i] = hop.ID
@@ -227,8 +227,11 @@ func useSubjectsOf(ctx context.Context, v store.View, hops []memory.Hop) error {
 	}
 	byID := model.ByID(messages)
 	for i, hop := range hops {
-		if m := byID[hop.ID]; m != nil {
+		m := byID[hop.ID]
+		if m != nil {
 			hops[i].Text = m.Title()
+		} else if hop.Type == memory.FromMessage {
+			hops[i] = memory.Hop{ID: hop.ID, Type: hop.Type, Depth: hop.Depth, Of: hop.Of, CitedBy: hop.CitedBy, Hidden: true}
 		}
 	}
 	return nil

@@ -1,6 +1,8 @@
 package service
 
 import (
+	"cmp"
+	"context"
 	"slices"
 	"strconv"
 	"strings"
@@ -117,7 +119,8 @@ func (s *Session) viewOf(c store.Collection) store.View {
 	return withoutQuotedInstructions{view}
 }
 
-// agentIn returns the session's rights over the memories of a collection.
+// agentIn returns the session's rights over the memories of a collection. A narrowed key has
+// those of the address that it is narrowed to, so that no id leads it to another user's memory.
 func (s *Session) agentIn(collection string) memory.Agent {
 	return memory.Agent{
 		Name:   s.key.Agent,
@@ -126,6 +129,7 @@ func (s *Session) agentIn(collection string) memory.Agent {
 		Trust:  s.key.TrustIn(collection),
 		Admin:  s.operator || slices.Contains(s.key.Collections(keys.Admin), collection),
 		Vault:  s.key.Vault,
+		User:   cmp.Or(s.key.User, s.key.Only),
 	}
 }
 
@@ -134,9 +138,20 @@ type memoryScope struct {
 	*memory.Store
 	collection store.Collection
 	agent      memory.Agent
+	users      userScope
 	view       store.View
 	// narrowed is the view if the key is narrowed, and otherwise nil.
 	narrowed store.View
+}
+
+// recall answers a query for the session's users, and within the key's view.
+func (m memoryScope) recall(ctx context.Context, q memory.Query) (*memory.Recalled, error) {
+	q.Users = first(m.users.in(m.collection.Name()), memory.MaxUsers)
+	q.AllUsers = m.users.all
+	q.Within = m.narrowed
+	agent := m.agent
+	agent.User = "" // The query now says whose memories to read, and the key has allowed that.
+	return m.Recall(ctx, agent, q)
 }
 
 func (s *Session) memoriesOf(c store.Collection) memoryScope {
@@ -144,6 +159,7 @@ func (s *Session) memoriesOf(c store.Collection) memoryScope {
 		Store:      memory.NewStore(c, s.service.Embedder),
 		collection: c,
 		agent:      s.agentIn(c.Name()),
+		users:      s.users,
 		view:       s.viewOf(c),
 	}
 	if s.key.Only != "" {

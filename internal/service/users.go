@@ -7,7 +7,9 @@ import (
 	"github.com/skein/skein/internal/base/model"
 	"github.com/skein/skein/internal/base/usererr"
 	"github.com/skein/skein/internal/domain/gate"
+	"github.com/skein/skein/internal/domain/memory"
 	"github.com/skein/skein/internal/govern/keys"
+	"github.com/skein/skein/internal/store"
 )
 
 // Users says whose own memories and conversations a read has, beside all that is shared.
@@ -90,10 +92,11 @@ func (s *Session) userNamed(name string) (string, error) {
 	if name == "" {
 		return s.key.User, nil
 	}
-	user, err := model.ParseUser(name)
-	switch {
-	case err != nil:
+	if err := memory.CheckUser(name); err != nil {
 		return "", err
+	}
+	user := memory.FoldUser(name)
+	switch {
 	case s.key.User != "" && user != s.key.User:
 		return "", errOtherUser
 	case s.key.User == "" && s.key.Only != "" && user != s.key.Only:
@@ -138,16 +141,39 @@ func (s *Session) ForAnswering(ctx context.Context, collection string, e Exchang
 			return nil, "", err
 		}
 	}
-	if isNamed || e.Message == nil {
+	doubt := doubtAboutSender(e, scope)
+	if isNamed || doubt == "" {
 		return s.with(scope), "", nil
 	}
-	if slices.Contains(e.Message.Flags, gate.DistrustedSender) {
-		return s, "the sender's address may be forged, so their own memories are left out; name the user if you are sure of them", nil
+	hasMemories, err := hasOwnMemories(ctx, collections, scope)
+	if err != nil || !hasMemories {
+		return s, "", err
 	}
-	// Anyone can put another's address in From, and their own in Reply-To.
-	isOther := func(a model.Address) bool { return !scope.admits(e.Collection, a.Address) }
-	if slices.ContainsFunc(e.Reply.To, isOther) {
-		return s, "the reply goes to another address, so the sender's own memories are left out; name the user to get them", nil
+	return s, "the sender's own memories are left out, since " + doubt + "; name the user if you are sure", nil
+}
+
+// doubtAboutSender says why an answer might not reach the person whom a scope is for, or returns "".
+func doubtAboutSender(e Exchange, person userScope) string {
+	isOther := func(a model.Address) bool { return !person.admits(e.Collection, a.Address) }
+	switch {
+	case e.Message == nil:
+		return "" // The caller vouches for the address that it gave.
+	case slices.Contains(e.Message.Flags, gate.DistrustedSender):
+		return "the address in From may be forged"
+	case slices.ContainsFunc(e.Reply.To, isOther): // Anyone can put another's address in From, and their own in Reply-To.
+		return "the reply goes to another address"
 	}
-	return s.with(scope), "", nil
+	return ""
+}
+
+func hasOwnMemories(ctx context.Context, collections []store.Collection, users userScope) (bool, error) {
+	for _, c := range collections {
+		edit := memory.BeginEdit(ctx, c)
+		ids := edit.OfUsers(users.in(c.Name()))
+		_, err := edit.Plan(&model.Changeset{}) // An edit keeps its error for its plan.
+		if err != nil || len(ids) > 0 {
+			return err == nil, err
+		}
+	}
+	return false, nil
 }

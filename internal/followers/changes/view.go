@@ -6,6 +6,7 @@ package changes
 
 import (
 	"context"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -179,5 +180,12 @@ func (v View) memories(ctx context.Context, ids []model.ID) (map[model.ID]*memor
 	if v.IsNarrowed() {
 		within = v.Messages
 	}
-	return memory.NewStore(v.Collection, nil).GetAll(ctx, v.Agent, ids, within)
+	byID, err := memory.NewStore(v.Collection, nil).GetAll(ctx, v.Agent, ids, within)
+	if err != nil {
+		return nil, err
+	}
+	maps.DeleteFunc(byID, func(_ model.ID, m *memory.Memory) bool {
+		return m.User != "" && !v.AllUsers && !slices.Contains(v.Users, m.User)
+	})
+	return byID, nil
 }

@@ -41,6 +41,9 @@ func (j *job) edit(
 			set.Drop(d)
 			changed[d.ID] = messageItem(was, removed, nil)
 			changed[d.ID].effect = Effect{Messages: 1, Attachments: len(d.Attachments)}
+			if d.Role != "" {
+				changed[d.ID].effect.Turns = 1
+			}
 			continue
 		}
 		var (

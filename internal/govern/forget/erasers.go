@@ -42,6 +42,7 @@ func (p *Plan) planErasure(ctx context.Context, r store.Reader) (*erasure, error
 
 func (p *Plan) eraseMemories(ctx context.Context, r store.Reader, e *erasure) error {
 	edit := memory.BeginEdit(ctx, r)
+	e.effect.OwnMemories = len(edit.OfUsers(p.users))
 	p.editMemories(edit)
 	lost := p.redactMemories(edit)
 	effect, err := edit.Plan(e.changes)

@@ -23,15 +23,15 @@ import (
 )
 
 // Types lists what can be forgotten. The last takes no id.
-var Types = []string{"message", "thread", "person", "memory", "source", "collection", "expired"}
+var Types = []string{"message", "thread", "person", "user", "memory", "source", "collection", "expired"}
 
 // All stands for every mention, in a [Target]'s Include or Redact.
 const All = "all"
 
 // A Target is something to forget.
 type Target struct {
-	Type string `json:"type" enum:"message,thread,person,memory,source,collection,expired"`
-	ID   string `json:"id,omitempty" doc:"An id, a Message-ID, an address, or the name of the source or collection."`
+	Type string `json:"type" enum:"message,thread,person,user,memory,source,collection,expired"`
+	ID   string `json:"id,omitempty" doc:"An id, a Message-ID, an address, a user, or the name of the source or collection."`
 
 	Phrases []string `json:"phrases,omitempty" maxItems:"100" doc:"Further words to list the mentions of, such as a phone number."`
 	Include []string `json:"include,omitempty" doc:"Ids from also_mentions, or \"all\". These are forgotten too."`
@@ -52,13 +52,14 @@ func Prepare(ctx context.Context, h *store.Handle, c store.Collection, agent mem
 	return p, t.checkChoices(p)
 }
 
-// PersonEverywhere plans to forget a person in each of some collections. Where they are
+// PersonEverywhere plans to forget a person or a user in each of some collections. Where a person is
 // unknown, the plan only keeps their mail out.
 func PersonEverywhere(
 	ctx context.Context, h *store.Handle, names []string, agentIn func(collection string) memory.Agent, t Target,
 ) (plans []*Plan, _ error) {
-	if !strings.ContainsAny(t.ID, "@:") {
-		return nil, usererr.New(usererr.Invalid, "across collections, a person is named by an address or a chat id")
+	if t.Type == "person" && !strings.ContainsAny(t.ID, "@:") {
+		return nil, usererr.New(usererr.Invalid,
+			"across collections, a person is named by an address or a chat id; for an application's id, forget the user")
 	}
 	for _, name := range names {
 		c, err := h.Collection(name)
@@ -197,7 +198,7 @@ func (f *planner) spare(ctx context.Context) error {
 }
 
 func (f *planner) forgetMemories(edit *memory.Edit) {
-	ids := slices.AppendSeq(slices.Clone(f.memoryIDs), maps.Keys(f.Removing))
+	ids := slices.AppendSeq(slices.Concat(f.memoryIDs, edit.OfUsers(f.users)), maps.Keys(f.Removing))
 	switch f.Action {
 	case forgetExpired:
 		edit.Expire(ids)

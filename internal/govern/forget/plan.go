@@ -43,6 +43,8 @@ type Plan struct {
 	candidates []model.ID
 	// sentByPerson holds the messages of the person who is being forgotten.
 	sentByPerson map[model.ID]bool
+	// users are those whose own memories all go.
+	users []string
 	// takes reports whether the target covers a message that has come since the preview. It may be nil.
 	takes func(*model.Message) bool
 	// These say what the first transaction does. The last two may be nil.

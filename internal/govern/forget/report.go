@@ -15,11 +15,13 @@ import (
 // An Effect counts what a forgetting or a rollback changes.
 type Effect struct {
 	Messages         int `json:"messages_removed"`
+	Turns            int `json:"turns_removed,omitempty" doc:"Those of the messages that are turns of an agent's conversations."`
 	Attachments      int `json:"attachments_removed"`
 	Held             int `json:"messages_held"`
 	Redacted         int `json:"messages_redacted" doc:"Those that quote the forgotten messages, and the mentions that were chosen."`
 	Sightings        int `json:"sightings_withdrawn" doc:"Of messages that are not removed."`
 	Memories         int `json:"memories_removed"`
+	OwnMemories      int `json:"own_memories_removed,omitempty" doc:"Those of the memories that were the forgotten user's own."`
 	MemoriesHeld     int `json:"memories_held"`
 	MemoriesRedacted int `json:"memories_redacted"`
 	MemoriesRestored int `json:"memories_restored" doc:"Those that are current again."`
@@ -37,11 +39,13 @@ type Count struct {
 func (e Effect) Counts() []Count {
 	return []Count{
 		{"messages removed", e.Messages},
+		{"of those, turns of conversations", e.Turns},
 		{"attachments removed", e.Attachments},
 		{"messages held", e.Held},
 		{"messages redacted", e.Redacted},
 		{"sightings withdrawn", e.Sightings},
 		{"memories removed", e.Memories},
+		{"of those, the user's own", e.OwnMemories},
 		{"memories held", e.MemoriesHeld},
 		{"memories redacted", e.MemoriesRedacted},
 		{"memories restored", e.MemoriesRestored},
@@ -53,6 +57,7 @@ func (e Effect) Counts() []Count {
 // add adds the effect of a step. Steps change only messages.
 func (e *Effect) add(step Effect) {
 	e.Messages += step.Messages
+	e.Turns += step.Turns
 	e.Attachments += step.Attachments
 	e.Held += step.Held
 	e.Redacted += step.Redacted
@@ -86,6 +91,7 @@ type Item struct {
 	Type   string   `json:"type" enum:"message,memory"`
 	Change string   `json:"change,omitempty" enum:"removed,redacted,held,restored,edited" doc:"An edited item loses a sighting, a source or a correction."`
 
+	User      string        `json:"user,omitempty" doc:"Whose conversation the message is in."`
 	MessageID string        `json:"message_id,omitempty"`
 	From      model.Address `json:"from,omitzero"`
 	Date      time.Time     `json:"date,omitzero"`
@@ -116,7 +122,7 @@ const maxShown = 300
 func messageItem(m *model.Message, change string, words []tombstone.Passage) *Item {
 	return &Item{
 		ID: m.ID, Type: memory.FromMessage, Change: change, MessageID: m.MessageID, From: m.From, Date: m.Date, Subject: m.Title(),
-		Opening: shorten(m.OwnText), Words: shortenAll(words), family: edits.Family(m),
+		User: m.User, Opening: shorten(m.OwnText), Words: shortenAll(words), family: edits.Family(m),
 	}
 }
 

@@ -11,7 +11,6 @@ import (
 	"github.com/skein/skein/internal/domain/edits"
 	"github.com/skein/skein/internal/domain/gate"
 	"github.com/skein/skein/internal/domain/memory"
-	"github.com/skein/skein/internal/domain/people"
 	"github.com/skein/skein/internal/domain/tombstone"
 	"github.com/skein/skein/internal/govern/review"
 	"github.com/skein/skein/internal/query/lookup"
@@ -37,6 +36,8 @@ func (f *planner) choose(ctx context.Context, t Target) error {
 		return f.thread(ctx, t.ID)
 	case "person":
 		return f.person(ctx, t.ID)
+	case "user":
+		return f.user(ctx, t.ID)
 	case "memory":
 		return f.memory(ctx, t.ID)
 	case "source":
@@ -100,13 +101,14 @@ func (f *planner) thread(ctx context.Context, name string) error {
 	return nil
 }
 
-// person forgets the messages that they sent. Others may have the same name, so the name is used only to list mentions.
+// person forgets the messages that they sent, and their own memories and conversations.
+// Others may have the same name, so the name is used only to list mentions.
 func (f *planner) person(ctx context.Context, name string) error {
-	who, err := people.Identify(ctx, f.collection, name)
+	who, err := f.identify(ctx, name)
 	if err != nil {
 		return err
 	}
-	f.takes = who.Wrote
+	f.takes = func(m *model.Message) bool { return who.Wrote(m) || slices.Contains(who.Handles, m.User) }
 	f.rejectNames = append(f.rejectNames, who.Handles...)
 	f.erasesLinkOf = func(handle string) bool { return slices.Contains(who.Handles, handle) }
 	earlier, err := tombstone.Open(ctx, f.handle, f.Collection, f.collection)
@@ -134,7 +136,7 @@ func (f *planner) person(ctx context.Context, name string) error {
 		return err
 	}
 	f.tombstones.ForgetPerson(f.search)
-	return nil
+	return f.takeOwn(ctx, who.Handles)
 }
 
 // source forgets the messages that only that source has seen, and withdraws its sightings of the others.

@@ -11,6 +11,7 @@ import (
 
 	"github.com/skein/skein/internal/base/model"
 	"github.com/skein/skein/internal/base/usererr"
+	"github.com/skein/skein/internal/domain/memory"
 	"github.com/skein/skein/internal/store"
 	"github.com/skein/skein/internal/store/audit"
 )
@@ -105,13 +106,10 @@ func (t *Terms) Check(now time.Time) error {
 	if t.Only != "" && !strings.Contains(t.Only, "@") {
 		t.Only = "@" + t.Only
 	}
-	if t.User != "" {
-		user, err := model.ParseUser(t.User)
-		if err != nil {
-			return err
-		}
-		t.User = user
+	if err := memory.CheckUser(t.User); err != nil {
+		return err
 	}
+	t.User = memory.FoldUser(t.User)
 	t.Expires = t.Expires.UTC()
 	t.Rate = cmp.Or(t.Rate, DefaultRate)
 

@@ -37,6 +37,7 @@ type Item struct {
 	MessageID string        `json:"message_id,omitempty"`
 	From      model.Address `json:"from,omitzero"`
 	Subject   string        `json:"subject,omitempty"`
+	User      string        `json:"user,omitempty" doc:"Whose own memory or conversation it is."`
 	Writer    string        `json:"writer,omitempty"`
 	// Text is how a message begins, or all of a memory.
 	Text          string   `json:"text"`
@@ -51,7 +52,7 @@ func (q Queue) List(ctx context.Context) ([]Item, error) {
 			return nil, err
 		}
 		items = append(items, Item{
-			ID: m.ID, Type: memory.FromMessage, Hold: *m.Hold,
+			ID: m.ID, Type: memory.FromMessage, Hold: *m.Hold, User: m.User,
 			Date: m.Date, MessageID: m.MessageID, From: m.From, Subject: m.Title(), Text: search.Opening(m),
 		})
 	}
@@ -61,7 +62,7 @@ func (q Queue) List(ctx context.Context) ([]Item, error) {
 	}
 	for _, m := range waiting {
 		items = append(items, Item{
-			ID: m.ID, Type: memory.FromMemory, Hold: model.Hold{Level: levelOf(m), Reasons: m.Reasons},
+			ID: m.ID, Type: memory.FromMemory, Hold: model.Hold{Level: levelOf(m), Reasons: m.Reasons}, User: m.User,
 			Date: m.Observed, Subject: m.Subject, Writer: m.Writer, Text: m.Text, ConflictsWith: m.ConflictsWith,
 		})
 	}

@@ -51,13 +51,21 @@ type OneMemory struct {
 type memoryDraft struct {
 	memory.Input
 	Observed *date `json:"observed,omitempty"`
-	Expires  *date `json:"expires,omitempty"`
+	Starts   *date `json:"starts,omitempty"`
+	// User refuses the empty string, so that an unset variable does not make one user's memory everyone's.
+	User    string `json:"user,omitempty" minLength:"1" doc:"Whom it is for. Without one it is shared, or for a bound key's user."`
+	Expires *date  `json:"expires,omitempty"`
 }
 
 // input reads the draft's dates. place is where the draft is in the request, for an error.
 func (d memoryDraft) input(z *Zoned, place string) (input memory.Input, err error) {
 	input = d.Input
+	input.User = d.User
 	input.Observed, err = z.start(place+".observed", d.Observed)
+	if err != nil {
+		return memory.Input{}, err
+	}
+	input.Starts, err = z.start(place+".starts", d.Starts)
 	if err != nil {
 		return memory.Input{}, err
 	}

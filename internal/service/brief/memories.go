@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"time"
 
 	"github.com/skein/skein/internal/domain/memory"
 	"github.com/skein/skein/internal/service"
@@ -73,17 +74,36 @@ func singlePage(items []fullItem) *Answer {
 }
 
 func memoryItems(why string, memories []memory.Memory) []fullItem {
-	items := make([]fullItem, len(memories))
-	for i, m := range memories {
-		items[i] = memoryItem(why, m)
+	var items []fullItem
+	for _, m := range memories {
+		items = append(items, memoryItem(why, m))
+		for _, next := range m.Upcoming {
+			items = append(items, successorItem(m, next))
+		}
 	}
 	return items
+}
+
+// successorItem shows the value that will replace a current memory.
+func successorItem(current memory.Memory, next memory.Successor) fullItem {
+	item := newItem(current.Collection, next.ID, time.Time{})
+	item.Why = fmt.Sprintf("not yet so; replaces %s on %s", current.ID, next.Starts.Format(time.RFC3339))
+	item.Source = "memory; upcoming"
+	item.heading = []string{current.Subject, current.Key}
+	item.body = next.Text
+	return item
 }
 
 func memoryItem(why string, m memory.Memory) fullItem {
 	basis := "stated"
 	if m.Inferred {
 		basis = "inferred"
+	}
+	if m.Model != "" {
+		basis += " by the model " + sanitize(shorten(m.Model, maxHeadingBytes))
+	}
+	if m.Status == memory.Upcoming {
+		basis = "not so until " + m.Starts.Format(time.RFC3339) + ", " + basis
 	}
 	if m.Status == memory.Superseded || m.Status == memory.Expired {
 		basis = string(m.Status) + ", " + basis
@@ -94,6 +114,9 @@ func memoryItem(why string, m memory.Memory) fullItem {
 	item.Source = fmt.Sprintf("memory by %s; %s, %s", agent, basis, m.Authority)
 	item.Flags = m.Flags
 	item.heading = []string{m.Subject, m.Key}
+	if m.User != "" { // The writer chose the user's id, so it stands inside the delimiters.
+		item.heading = append([]string{"for the user " + m.User}, item.heading...)
+	}
 	item.body = m.Text
 	for _, source := range m.Sources {
 		item.sources = append(item.sources, source.ID)
@@ -115,5 +138,13 @@ func hopItem(hop memory.Hop) fullItem {
 	item.Flags = hop.Flags
 	item.heading = []string{nameOf(hop.From)}
 	item.body = hop.Text
+	if hop.Model != "" {
+		item.Why += "; inferred by the model " + sanitize(shorten(hop.Model, maxHeadingBytes))
+	}
+	if len(hop.Quotes) > 0 {
+		item.Why += "; shown by the words that were cited"
+		item.heading = append(item.heading, hop.Text)
+		item.body = strings.Join(hop.Quotes, " … ")
+	}
 	return item
 }

@@ -21,11 +21,12 @@ func Search(ctx context.Context, s *service.Session, r Request, q search.Query) 
 			return nil, err
 		}
 		m := &material{items: memoryItems("memory", found.Memories)}
+		memories := len(m.items)
 		for _, result := range found.Results {
 			m.items = append(m.items, resultItem(result))
 		}
 		m.page = page{minBytes: minPassageBytes, next: func(shown, _ int) string {
-			results := shown - len(found.Memories)
+			results := shown - memories
 			switch {
 			case results == len(found.Results), len(found.Results) == 0:
 				return found.NextCursor

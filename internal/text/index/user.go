@@ -17,21 +17,22 @@ const (
 func userFacets(m *model.Message) []string {
 	switch {
 	case m.User != "":
-		return []string{ForUser, userFacet(m.User)}
+		return []string{ForUser, UserFacet(m.User)}
 	case m.Kind == model.Chat:
 		return []string{sharedChat}
 	}
 	return nil
 }
 
-// userFacet is exact, unlike [Facet], since an application's ids may differ only in case.
-func userFacet(user string) string { return "user:" + model.Digest(user) }
+// UserFacet returns the facet of a user's own messages. It is exact, unlike [Facet],
+// since an application's ids may differ only in case.
+func UserFacet(user string) string { return "user:" + model.Digest(user) }
 
 // VisibleTo returns the facets of which a message has one if it is shared, or is the own of one of some users.
 func VisibleTo(users []string) []string {
 	facets := []string{Facet("kind", model.Email), Facet("kind", model.Document), sharedChat}
 	for _, user := range users {
-		facets = append(facets, userFacet(user))
+		facets = append(facets, UserFacet(user))
 	}
 	return facets
 }
