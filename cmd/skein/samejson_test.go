@@ -63,6 +63,9 @@ func TestACommandAndItsRouteGiveTheSameJSON(t *testing.T) {
 	s.run(0, "remember", "The lease runs for one year.", "--subject", "lease", "--key", "term", "--observed", "2024-01-01")
 	receipt := s.runJSON(0, "", "remember", "The lease runs for two years.", "--subject", "lease", "--key", "term", "--source", "n1")
 	id := field(receipt, "id").(string)
+	s.run(0, "remember", "The ferry is booked.", "--user", "u1")
+	turns := `{"role": "user", "content": "Book the ferry."}` + "\n" + `{"role": "assistant", "content": "Done."}`
+	s.runJSON(0, turns, "converse", "-", "--user", "u1", "--session", "trip", "--no-embed")
 	key := s.adminKey()
 	p := s.serve("--no-embed")
 
@@ -72,7 +75,7 @@ func TestACommandAndItsRouteGiveTheSameJSON(t *testing.T) {
 	isRunID := func(path cmp.Path) bool { return runIDPath.MatchString(path.GoString()) }
 	withoutRunID := cmp.FilterPath(isRunID, cmp.Ignore())
 	for _, tc := range []struct{ command, route, body, has string }{
-		{"stats", "GET /v1/stats", "", `"held":1,"memories":1`},
+		{"stats", "GET /v1/stats", "", `"held":1,"memories":2`},
 		{"search lease --mode keyword", "GET /v1/search?q=lease&mode=keyword", "", `"memories"`},
 		{"search from:ada --by message", "GET /v1/search?q=from:ada&by=message", "", `"n1"`},
 		{"count lease --by month", "GET /v1/count?q=lease&by=month", "", `"key":"2024-06"`},
@@ -85,6 +88,11 @@ func TestACommandAndItsRouteGiveTheSameJSON(t *testing.T) {
 		{"threads --limit 100", "GET /v1/threads?limit=100", "", `"state":"awaiting"`},
 		{"people --limit 100", "GET /v1/people?limit=100", "", "bob@example.com"},
 		{"recall --past", "GET /v1/memories?past=true", "", `"superseded"`},
+		{"recall --user u1", "GET /v1/memories?user=u1", "", `"user":"u1"`},
+		{"search ferry --mode keyword --user u1", "GET /v1/search?q=ferry&mode=keyword&user=u1", "", "Book the ferry."},
+		{"count ferry", "GET /v1/count?q=ferry", "", `"messages":0`},
+		{"threads --all-users --limit 1", "GET /v1/threads?all_users=true&limit=1", "", `"subject":"trip"`},
+		{"forget user u1 --dry-run", "POST /v1/forget", `{"type":"user","id":"u1","dry_run":true}`, `"own_memories_removed":1`},
 		{"memory show " + id, "GET /v1/memories/" + id, "", "two years"},
 		{"memory history " + id, "GET /v1/memories/" + id + "/history", "", "one year"},
 		{"why " + id, "GET /v1/memories/" + id + "/why", "", "ada@example.com"},

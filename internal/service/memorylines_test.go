@@ -58,7 +58,7 @@ func TestABadLineNamesItsFixAndStopsNoOther(t *testing.T) {
 		{`{"text":"a"},`, "no comma"},
 		{`{"text":"a"} {"text":"b"}`, "a line of its own"},
 		{`"a"`, "not a JSON object"},
-		{`{"text":"a","user":"ada"}`, `unknown field "user"; put it in metadata, or use one of text, type,`},
+		{`{"text":"a","owner":"ada"}`, `unknown field "owner"; put it in metadata, or use one of text, type,`},
 		{`{"text":"a","sources":"m1"}`, `sources has a JSON string; write a list`},
 		{`{"text":"a","metadata":{"n":1}}`, "has a JSON number; write a string"},
 		{`{"text":"a","expires":"3600"}`, `expires: "3600" is no date`},
