@@ -113,7 +113,7 @@ func (s *Session) summarise(ctx context.Context, name string, origin keys.Provis
 	if err != nil {
 		return CollectionSummary{}, err
 	}
-	state, err := s.viewOf(c).State(ctx)
+	state, err := s.widest().viewOf(c).State(ctx)
 	if err != nil {
 		return CollectionSummary{}, err
 	}

@@ -105,7 +105,8 @@ func (s *Session) userNamed(name string) (string, error) {
 	return user, nil
 }
 
-// widest returns the session with all the users that its key could ask for. It is for what a caller names by its id.
+// widest returns the session with all the users that its key could ask for. It is for
+// the calls that take no user, such as the look-up of a memory by its id.
 func (s *Session) widest() *Session {
 	switch {
 	case s.key.User != "":

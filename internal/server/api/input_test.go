@@ -44,17 +44,17 @@ func TestAnUnknownNameIsAnsweredWithThoseThatExist(t *testing.T) {
 			body           any
 			want           string
 		}{
-			{"GET", "/v1/memories?user_id=alice", nil, "user_id\\\"; its query parameters are q, as_of, past, type, subject, key, metadata, collection, timezone, limit, cursor"},
+			{"GET", "/v1/memories?user_id=alice", nil, "user_id\\\"; its query parameters are q, as_of, past, type, subject, key, metadata, collection, user, all_users, timezone, limit, cursor"},
 			{"GET", "/v1/search?q=x&from=y", nil, "its query parameters are q, mode, by"},
 			{"GET", "/v1/search?q=x&q=y", nil, "give it once"},
 			{"GET", "/v1/memories?subject=a;b", nil, "percent-encode"},
 			{"GET", "/v1/memories?metadata=alice", nil, "name=value"},
 			{"GET", "/v1/memories", fields{"subject": "a"}, "reads no body"},
 			{"GET", "/v1/threads?collection=typo", nil, c.Name()},
-			{"POST", "/v1/context", fields{"query": "x"}, "body.query is an unknown field; use one of cursor, filter, from, max_tokens, message_id, question, text"},
+			{"POST", "/v1/context", fields{"query": "x"}, "body.query is an unknown field; use one of all_users, cursor, filter, from, max_tokens, message_id, question, text, user"},
 			{"POST", "/v1/messages", fields{"messages": []fields{{"message_id": "a", "text": "a", "to": []fields{{"email": "x"}}}}}, "use one of address, name"},
 			{"POST", "/mcp?collection=x", tool("list_threads", nil), "no query parameters"},
-			{"POST", "/mcp", tool("search", fields{"query": "x", "from": "y"}), "this tool takes query, sort, by, limit, timezone, collection, max_tokens, cursor"},
+			{"POST", "/mcp", tool("search", fields{"query": "x", "from": "y"}), "this tool takes query, sort, by, limit, timezone, user, all_users, collection, max_tokens, cursor"},
 			{"POST", "/mcp", tool("search", fields{"query": "x", "collection": "typo"}), c.Name()},
 			{"POST", "/mcp", tool("search", fields{"query": nil}), "query is missing; it must be a string"},
 			{"POST", "/mcp", tool("search", fields{"query": "x", "limit": "ten"}), "limit must be a whole number"},

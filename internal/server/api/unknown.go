@@ -15,8 +15,8 @@ import (
 	"github.com/danielgtaylor/huma/v2/validation"
 )
 
-// Ignoring an input would answer another question than the caller's: ?user_id=alice would return
-// everyone's memories. So each unknown input is refused, with a list of the names that exist.
+// Ignoring an input would answer another question than the caller's: ?user_id=alice would lack
+// her memories. So each unknown input is refused, with a list of the names that exist.
 
 // refuseIgnoredInput is a middleware that refuses what an operation would not read.
 func (s *server) refuseIgnoredInput(ctx huma.Context, next func(huma.Context)) {

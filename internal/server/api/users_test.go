@@ -66,10 +66,11 @@ func TestAKeyLearnsNothingOfAnotherUser(t *testing.T) {
 
 		read := func() []string {
 			withMemory := append(slices.Clone(baits), theirMemory)
-			// A key that is neither bound nor narrowed may name any user.
+			// A key that is neither bound nor narrowed may name any user, and its list of collections counts them all.
 			namesUser := func(answer string) bool {
 				probe, _, _ := strings.Cut(answer, "\n")
-				return strings.Contains(probe, "all_users:") || strings.Contains(probe, "user:"+alice) || strings.Contains(probe, "from:"+alice)
+				isInProbe := func(words string) bool { return strings.Contains(probe, words) }
+				return slices.ContainsFunc([]string{"all_users:", "user:" + alice, "from:" + alice, "/v1/collections"}, isInProbe)
 			}
 			return slices.Concat(d.answers(bound, withMemory, isRead), d.answers(narrowed, []string{alice, theirMemory, plan[0]}, isRead),
 				slices.DeleteFunc(d.answers(unbound, []string{alice, "half discount", plan[0], plan[1]}, isRead), namesUser))
