@@ -9,7 +9,7 @@ import (
 )
 
 // MaxParties is the most people who owe one task, or are owed it. More than that count as a list.
-const MaxParties = 10
+const MaxParties = 25
 
 // maxRecipients bounds the search for a name.
 const maxRecipients = 200

@@ -123,6 +123,7 @@ func TestWhatMakesNoTask(t *testing.T) {
 		"document":  func(m *model.Message) { m.Kind = model.Document },
 		"draft":     func(m *model.Message) { m.Sightings = []model.Sighting{{Labels: []string{"Draft"}}} },
 		"quoted":    func(m *model.Message) { m.OwnText = "Thanks." },
+		"reported":  func(m *model.Message) { m.OwnText = `Ben said, "Please sign it. It is late."` },
 		"forwarded": func(m *model.Message) { m.OwnText = forward + m.OwnText },
 		"withheld": func(m *model.Message) {
 			m.OwnText = forward + m.OwnText
@@ -157,7 +158,7 @@ func TestTheLessPersonalAMessageThePlainerItsRequests(t *testing.T) {
 		m    *model.Message
 		want []string
 	}{
-		"note":     {mail(0, ada, statement, ben), []string{statement}},
+		"note":     {mail(0, ada, "Hi Ben,\n\n"+statement+"\n\nBest,\nAda", ben), []string{statement}},
 		"letter":   {mail(0, ada, all, ben), []string{order, question, appeal}},
 		"chat":     {chat, []string{order, question, appeal}},
 		"post":     {onList, []string{question, appeal}},

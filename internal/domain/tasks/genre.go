@@ -3,6 +3,7 @@ package tasks
 import (
 	"slices"
 	"strings"
+	"unicode"
 
 	"github.com/skein/skein/internal/base/model"
 	"github.com/skein/skein/internal/text/quote"
@@ -24,31 +25,46 @@ const (
 	bulletin
 )
 
-var leastForm = [...]request.Form{note: request.Statement, letter: request.Order, post: request.Question, bulletin: request.Appeal}
+var leastForm = [...]request.Form{
+	note:     request.Statement,
+	letter:   request.Order,
+	post:     request.Question,
+	bulletin: request.Appeal,
+}
 
 // The sizes at which a message's genre changes.
 const (
-	noteSentences      = 2
-	bulletinSentences  = 30
-	bulletinRecipients = 25
+	noteSentences     = 2
+	bulletinSentences = 30
 )
 
 func genreOf(m *model.Message, sentences []sentence.Sentence) genre {
 	recipients := len(m.To) + len(m.Cc)
 	isMail := m.Kind == model.Email
 	switch {
-	case countFull(sentences) > bulletinSentences, recipients > bulletinRecipients:
+	case countFull(sentences) > bulletinSentences, recipients > MaxParties:
 		return bulletin
 	case isMail && m.List != "":
 		return post
 	// The line above a forwarded mail tells what that mail is.
-	case isMail && len(sentences) <= noteSentences && quote.WithoutForward(m.OwnText) == m.OwnText:
+	case isMail && countBody(sentences) <= noteSentences && quote.WithoutForward(m.OwnText) == m.OwnText:
 		return note
 	// A list's archive names no recipients.
 	case isMail && recipients == 0:
 		return post
 	}
 	return letter
+}
+
+// countBody counts the sentences apart from a greeting and a closing, which have few words and no full stop.
+func countBody(sentences []sentence.Sentence) int {
+	count := 0
+	for _, s := range sentences {
+		if strings.Count(s.Text, " ") > 2 || strings.HasSuffix(s.Text, ".") {
+			count++
+		}
+	}
+	return count
 }
 
 // countFull counts the sentences that end with a full stop, so that a pasted log does not make a message long.
@@ -77,9 +93,19 @@ func (g genre) kindOf(requests request.Model, text string) string {
 	return ""
 }
 
-// isQuotation reports whether a sentence starts a quotation of someone else, or ends one that began earlier.
+// isQuotation reports whether a sentence starts with a quotation of someone else, or has a part of a longer one.
 func isQuotation(text string) bool {
-	marks := strings.Count(text, `"`) + strings.Count(text, "“") + strings.Count(text, "”")
-	ends := strings.HasSuffix(text, `"`) || strings.HasSuffix(text, "”")
-	return strings.HasPrefix(text, `"`) || strings.HasPrefix(text, "“") || ends && marks%2 == 1
+	open := false
+	var previous rune
+	for i, r := range text {
+		isInches := !open && unicode.IsDigit(previous)
+		if strings.ContainsRune(`"“”`, r) && !isInches {
+			if i == 0 {
+				return true
+			}
+			open = !open
+		}
+		previous = r
+	}
+	return open
 }

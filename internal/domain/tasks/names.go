@@ -20,9 +20,10 @@ func namesOf(a model.Address) []string {
 // nicknames has the short names that do not start the full one.
 var nicknames = map[string]string{
 	"bill": "william", "bob": "robert", "dick": "richard", "rick": "richard", "jim": "james", "joe": "joseph", "mike": "michael",
-	"tom": "thomas", "tony": "anthony", "dave": "david", "steve": "stephen", "sue": "susan", "liz": "elizabeth", "beth": "elizabeth",
+	"tom": "thomas", "tony": "anthony", "dave": "david", "steve": "stephen", "sue": "susan", "liz": "elizabeth",
 	"kate": "katherine", "kathy": "katherine", "cathy": "catherine", "andy": "andrew", "nick": "nicholas", "chuck": "charles",
-	"ted": "edward", "ed": "edward", "peggy": "margaret", "becky": "rebecca", "cindy": "cynthia", "larry": "lawrence",
+	"beth": "elizabeth",
+	"ted":  "edward", "ed": "edward", "peggy": "margaret", "becky": "rebecca", "cindy": "cynthia", "larry": "lawrence",
 }
 
 // goesBy reports whether someone with the known words may be called by a name: "Ben" fits "benjamin.okri".

@@ -11,28 +11,36 @@ import (
 
 // delays put something off without promising anything.
 var delays = request.NewPhrases(`
-	will do; on it; working on; looking into; not yet; not * yet; not done|ready|finished; not had a|the chance|time; not had time; not * * yet
-	get back to you; out of the office; out of office; on vacation|holiday|leave; need more time; need a few|couple|bit|little
+	will do; on it; working on; looking into; not yet; not * yet; not done|ready|finished
+	not had a|the chance|time; not had time; not * * yet
+	out of the office; out of office; on vacation|holiday|leave; need more time; need a few|couple|bit|little
 	give me a|until|some; bear with me; still waiting; stand by; one moment|sec|second|minute; hold|hang on; running late|behind
 	will be late|delayed; is|are delayed; will have to wait`)
 
 // deliveries hand something over, or say that it is done.
 var deliveries = request.NewPhrases(`
-	attached; enclosed; attaching; here is|are; here it|they is|are; here you go|are; as promised; see below; done; <link>
-	i|we sent|forwarded|called|spoke|talked|checked|fixed|paid|signed|submitted|uploaded|pushed|merged|booked|finished|tested|tried|found
-	have|has|just|now|been sent|forwarded|called|spoken|talked|checked|fixed|paid|signed|submitted|uploaded|pushed|merged|booked|finished
+	attached; enclosed; attaching; here is|are; here it|they is|are; here you go|are; as promised; see below; done
+	i|we sent|forwarded|called|spoke|talked|checked|fixed|paid|signed|submitted|uploaded|pushed|merged
+	i|we booked|finished|tested|tried|found
+	have|has|just|now|been sent|forwarded|called|spoken|talked|checked|fixed|paid|signed|submitted|uploaded
+	have|has|just|now|been pushed|merged|booked|finished
 	have|has|just|now|been updated|added|shipped|posted|opened|created|raised|released|tested|tried|reviewed|completed|confirmed
 	is|are ready|fixed|booked|signed|paid|merged; turns|turned out; it works|worked; that worked`)
+
+// laterAnswers say that the answer is yet to come, whatever else the reply has.
+var laterAnswers = request.NewPhrases("will get|come back to|with you; let me get|come back to|with you")
 
 var negations = request.NewPhrases("not; never; yet; when; once; until; if; will")
 
 // A reply is what the sentences of a later message do.
 type reply struct {
-	hasText   bool
-	handsOver bool
-	putsOff   bool
-	asksBack  bool
-	// statements are the terms of the sentences that do none of those.
+	hasText    bool
+	handsOver  bool
+	putsOff    bool
+	willAnswer bool
+	hasLink    bool
+	asksBack   bool
+	// statements are the terms of the sentences that neither put off nor ask back.
 	statements []string
 }
 
@@ -41,11 +49,16 @@ func replyOf(m *model.Message) reply {
 	for _, s := range sentencesOf(m) {
 		r.hasText = true
 		words := request.WordsOf(s.Text)
+		r.hasLink = r.hasLink || strings.Contains(s.Text, "://")
 		switch {
+		case words.Has(laterAnswers):
+			r.willAnswer = true
+			r.putsOff = true
 		case slices.Contains(words, "?"):
 			r.asksBack = true
 		case words.Has(deliveries) && !words.Has(negations):
 			r.handsOver = true
+			r.statements = append(r.statements, analysis.AllTerms(s.Text, analysis.English)...)
 		case words.Promises(), words.Has(delays):
 			r.putsOff = true
 		default:
@@ -62,24 +75,39 @@ func isFile(a model.Attachment) bool {
 	return !isSignature && (!strings.HasPrefix(a.Type, "image/") || a.Size > smallPicture)
 }
 
-// smallTalk is the most terms that a greeting, thanks, an excuse and a name take up.
-const smallTalk = 12
+// The sizes of a reply, in terms.
+const (
+	// smallTalk is the most that a greeting, thanks, an excuse and a name take up.
+	smallTalk = 12
+	// A reply that is no longer than short is about one thing.
+	short = 30
+)
 
 // answers reports whether the reply does more than put a request off or ask back.
 func (r reply) answers() bool {
-	if r.putsOff || r.asksBack {
-		return r.handsOver || len(r.statements) > smallTalk
+	switch {
+	case r.handsOver:
+		return true
+	case r.willAnswer:
+		return false
+	case r.putsOff, r.asksBack:
+		return r.hasLink || len(r.statements) > smallTalk
 	}
-	return r.handsOver || r.hasText
+	return r.hasText
 }
 
 // delivers reports whether the reply hands something over, or reports on what a promise was about.
+// A long reply has a link or some of the promise's words by chance, so it needs more than that.
 func (r reply) delivers(promise string) bool {
-	const sharedTerms = 2
-	if r.handsOver {
-		return true
-	}
 	terms := slices.Compact(slices.Sorted(slices.Values(analysis.AllTerms(promise, analysis.English))))
-	shared := slices.DeleteFunc(terms, func(term string) bool { return !slices.Contains(r.statements, term) })
-	return !r.putsOff && len(shared) >= sharedTerms
+	shared := 0
+	for _, term := range terms {
+		if slices.Contains(r.statements, term) {
+			shared++
+		}
+	}
+	if len(r.statements) > short {
+		return r.handsOver && shared > 0
+	}
+	return r.handsOver || !r.putsOff && (r.hasLink || shared >= 2)
 }

@@ -62,10 +62,13 @@ func owes(ns model.Namespace, t model.Task, source, m *model.Message) bool {
 	return slices.ContainsFunc(recipients, func(a model.Address) bool { return source.Handle(a) == sender })
 }
 
+// A mention of one of these is of nobody in particular.
+var everyone = []string{"here", "channel", "everyone", "all"}
+
 // isMentioned reports whether a chat's line is for someone: it mentions them with "@", or nobody in particular.
 func isMentioned(a model.Address, text string) bool {
 	mentions := slices.DeleteFunc(strings.Fields(text), func(field string) bool {
-		return !strings.HasPrefix(field, "@") || slices.Contains([]string{"here", "channel", "everyone", "all"}, strings.Trim(field, "@,:.?!"))
+		return !strings.HasPrefix(field, "@") || slices.Contains(everyone, strings.Trim(field, "@,:.?!"))
 	})
 	isThem := func(name []string) bool { return goesBy(namesOf(a), name) }
 	return len(mentions) == 0 || slices.ContainsFunc(insideNames(mentions), isThem)

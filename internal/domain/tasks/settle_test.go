@@ -42,6 +42,7 @@ func TestSettle(t *testing.T) {
 		"a file and a promise":      {request, mail(1, ben, "Here are most. I'll send the rest.", ada), true},
 		"a promise":                 {request, mail(1, ben, "Hi Ada,\n\nSure, I'll get back to you tomorrow.\n\nBen", ada), false},
 		"a delay with a logo":       {request, with(mail(1, ben, "Working on it.", ada), attach("image/png")), false},
+		"a long excuse":             {request, mail(1, ben, "I'll get back to you. The kiln broke, our supplier moved, two potters fell ill, and the new clay came wet, late and full of stones.", ada), false},
 		"not done yet":              {request, mail(1, ben, "Sorry, not done yet.", ada), false},
 		"a question back":           {request, mail(1, ben, "Which glaze?", ada), false},
 		"an automatic reply":        {request, with(mail(1, ben, "I am away.", ada), func(m *model.Message) { m.Bulk = true }), false},

@@ -54,8 +54,8 @@ func (r reader) hourAt(i int) (clock, bool) {
 	if r.word(i) == "12" && r.word(i+1) == "noon" {
 		i++
 	}
-	if r.word(i) == "noon" || r.word(i) == "midday" {
-		return clock{exact: true, hour: 12, end: i + 1}, true
+	if length := r.phraseAt(i, []string{"noon", "midday", "mid day", "mid - day"}); length > 0 {
+		return clock{exact: true, hour: 12, end: i + length}, true
 	}
 	suffix := strings.ReplaceAll(r.word(i+1), ".", "")
 	hasSuffix := suffix == "am" || suffix == "pm"

@@ -36,6 +36,7 @@ func (r reader) dayAt(i int) (day, bool) {
 
 var nearDays = [][]string{
 	{"today", "tonight", "this morning", "this afternoon", "this evening", "the end of today", "end of today"},
+	//nolint:misspell // People write it so.
 	{"tomorrow", "tommorrow", "tomorow", "tommorow", "tmrw", "the end of tomorrow", "end of tomorrow"},
 	{"the day after tomorrow", "day after tomorrow"},
 }
@@ -139,7 +140,8 @@ func (r reader) periodAt(i int) (day, bool) {
 }
 
 var counts = map[string]int{
-	"a": 1, "an": 1, "the": 1, "one": 1, "two": 2, "three": 3, "four": 4, "five": 5, "six": 6, "seven": 7, "ten": 10, "fourteen": 14, "thirty": 30,
+	"a": 1, "an": 1, "the": 1, "one": 1, "two": 2, "three": 3, "four": 4, "five": 5, "six": 6, "seven": 7,
+	"ten": 10, "fourteen": 14, "thirty": 30,
 }
 
 // spanAt reads a time from now, such as "within 24 hours" or "in three business days".
@@ -154,7 +156,9 @@ func (r reader) spanAt(i int) (moment, bool) {
 	}
 	unit := r.skip(at+1, "business", "working")
 	// "Within 30 days of delivery" does not count from now, and "in the week" is no span.
-	if count == 0 || slices.Contains([]string{"of", "after", "before"}, r.word(unit+1)) || r.word(i) == "in" && r.word(at) == "the" {
+	fromReceipt := r.phraseAt(unit+1, []string{"of receiving this", "of receipt of this"}) > 0
+	fromEvent := slices.Contains([]string{"of", "after", "before"}, r.word(unit+1)) && !fromReceipt
+	if count == 0 || fromEvent || r.word(i) == "in" && r.word(at) == "the" {
 		return moment{}, false
 	}
 	m := moment{end: unit + 1}

@@ -40,6 +40,8 @@ func TestDeadlines(t *testing.T) {
 		{"Reply by 9am", "by 9am", "2026-03-04 23:59:59"},
 		{"Reply by noon on Friday", "by noon on Friday", "2026-03-06 12:00:00"},
 		{"Reply by Friday at 3 p.m. EST", "by Friday at 3 p.m. EST", "2026-03-06 20:00:00"},
+		{"Reply by mid day Monday", "by mid day Monday", "2026-03-09 12:00:00"},
+		{"Reply within 72 hours of receiving this", "within 72 hours", "2026-03-07 10:00:00"},
 		{"Reply by COB tomorrow", "by COB tomorrow", "2026-03-05 23:59:59"},
 		{"Reply within 2 hours", "within 2 hours", "2026-03-04 12:00:00"},
 		{"Reply within three business days", "within three business days", "2026-03-09 23:59:59"},

@@ -70,11 +70,13 @@ func (w Words) isQuestion() bool {
 }
 
 // orders are the verbs that often start an order.
-var orders = anyOf(`add advise approve arrange ask attend book bring call cancel change check come complete confirm contact
-	copy create delete discuss distribute do double draft drop email fax file fill find finish fix follow forward get give go handle help
-	hold include install invite join keep leave let look mail make meet merge move open pass pay pick ping plan post prepare print
-	provide pull push put read register remember remind remove reply reschedule respond return review rsvp run save schedule send set
-	share shoot show sign stop submit take talk tell test transfer try update upload use verify work write`)
+var orders = anyOf(`
+	add advise approve arrange ask attend book bring call cancel change check come complete confirm contact copy create
+	delete discuss distribute do double draft drop email fax file fill find finish fix follow forward get give go handle
+	help hold include install invite join keep leave let look mail make meet merge move open pass pay pick ping plan post
+	prepare print provide pull push put read register remember remind remove reply reschedule respond return review rsvp
+	run save schedule send set share shoot show sign stop submit take talk tell test transfer try update upload use verify
+	work write`)
 
 // leadIns may stand before an order or a question.
 var leadIns = anyOf("also and but so then just or now otherwise ok okay hey first maybe perhaps")

@@ -11,14 +11,14 @@ var bareIntentions = NewPhrases("will; let me")
 // hedges may stand between an intention and its verb.
 var hedges = NewPhrases(`
 	also; then; just; now; certainly; definitely; personally; soon; first; surely; promptly; immediately
-	try|attempt|plan|endeavor|endeavour to; try and; go ahead and; be|make sure to; do my|our best to`)
+	try|attempt|plan|endeavor|endeavour to; try and; go ahead and; be|make sure to; do my|our best to; be glad|happy to`)
 
 // deeds are what someone can be held to. "I will be in Paris" and "we will see" promise nothing.
 var deeds = NewPhrases(`
 	add|arrange|ask|book|bring|call|check|circulate|complete|confirm|contact|coordinate|deliver|distribute|draft|email|fax|file
 	finalize|finish|fix|forward|handle|investigate|mail|merge|notify|pay|phone|ping|post|prepare|provide|push|refund|reply
 	resend|respond|review|revise|schedule|send|share|ship|sign|submit|test|transfer|update|upload|verify|write|print|inform|advise
-	order|reserve|raise|release|publish|resubmit|report|rebase|pass|invite|brief|dig|revert
+	join|meet|order|reserve|raise|release|publish|resubmit|report|rebase|pass|invite|brief|dig|revert
 	e mail; double check; follow up; find out; reach out; set up; set it|that|this|something up; take care|a; look into|at|over|for
 	get back|you|it|this|that|them|these|those|with|in|the|a|an|some|something|him|her; get * to
 	give you|him|her|them|it; give * a call|ring|try|go|shot; let you|everyone|him|her|them know; let * know; keep you|everyone
@@ -58,6 +58,12 @@ func (w Words) bareIntentionAt(i int) int {
 }
 
 // isSupposedAt reports whether the intention at an index is only supposed, as in "I doubt I will finish".
+// "The part that I am going to add" only says which part is meant.
 func (w Words) isSupposedAt(i int) bool {
-	return slices.Contains([]string{"if", "whether", "when", "how", "what", "doubt", "think", "maybe", "perhaps", "sure"}, w.at(i-1))
+	if (w.at(i-1) == "that" || w.at(i-1) == "which") && w.at(i+1) == "am" {
+		return true
+	}
+	return w.lengthAt(i-1, suppositions) > 0
 }
+
+var suppositions = anyOf("if whether when how what doubt think maybe perhaps sure")

@@ -89,8 +89,9 @@ func isBullet(word string) bool {
 
 // These start a quoted line, a prompt, a comment in code or a line of a log.
 var machineStarts = []string{
-	">", "|", "$ ", "# ", "##", "#'", "#include", "#define", "#!", "//", "/*", "@@", "+++", "% ", "[INFO", "[WARN", "[ERROR", "[DEBUG",
-	"INFO:", "WARNING:", "ERROR:", "Error:", "Error in ", "error:", "Warning:", "warning:", "Traceback ", "* checking ",
+	">", "|", "$ ", "# ", "##", "#'", "#include", "#define", "#!", "//", "/*", "@@", "+++", "% ",
+	"[INFO", "[WARN", "[ERROR", "[DEBUG", "INFO:", "WARNING:", "ERROR:",
+	"Error:", "Error in ", "error:", "Warning:", "warning:", "Traceback ", "* checking ",
 }
 
 // isProse reports whether a line looks written for people.
