@@ -201,3 +201,5 @@ func BenchmarkSearch(b *testing.B) {
 		b.ReportMetric(d.Seconds()*1000/float64(b.N), name+"-ms")
 	}
 }
+
+func BenchmarkFindings(b *testing.B) { storetest.BenchmarkFindings(b, open(b)) }

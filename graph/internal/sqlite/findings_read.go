@@ -32,9 +32,10 @@ func selectEntities(q store.EntityQuery, args []any) (string, []any) {
 	if q.Within.IsZero() {
 		wanted += " AND messages >= :least"
 		if len(q.IDs) == 0 {
-			// The best of each kind come from the index.
+			// The best of each kind come from the index, short of the many at its end that have too few messages.
 			wanted = `e.n IN (SELECT found.n FROM json_each(:kinds) k CROSS JOIN entity found ON found.n IN (
-				SELECT n FROM entity e INDEXED BY entity_by_rank WHERE e.kind = k.value AND ` + wanted + best + "))"
+				SELECT n FROM entity e INDEXED BY entity_by_rank
+				WHERE e.kind = k.value AND (threads, messages) >= (1, :least) AND ` + wanted + best + "))"
 		}
 		return `SELECT e.id, e.kind, e.name, messages, threads, (SELECT max(date) FROM mention WHERE entity = e.n)
 			FROM entity e WHERE ` + wanted + best, args

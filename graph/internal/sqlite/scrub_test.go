@@ -21,7 +21,7 @@ import (
 // index stores a term without the start that it shares with the one before.
 const marker = "quokka"
 
-var places = []string{"text", "quote", "term", "facet", "details", "person", "file", "record", "thread"}
+var places = []string{"text", "quote", "term", "facet", "details", "person", "file", "record", "thread", "entity", "task"}
 
 func check(t *testing.T, err error) {
 	t.Helper()
@@ -53,6 +53,11 @@ func plant(add, remove *model.Changeset, i int, word string) {
 	add.Threads = append(add.Threads, model.Thread{ID: m.Thread, Count: 1, Subject: at("thread") + strings.Repeat(" ", i%200)})
 	add.Records = append(add.Records,
 		model.Record{Kind: model.RejectRecord, Key: key, Value: []byte(at("record") + strings.Repeat(" ", i%300))})
+	add.Findings = append(add.Findings, model.Findings{
+		Message:  m.ID,
+		Mentions: []model.Mention{{Entity: ns.Entity(model.Reference, at("entity"))}},
+		Tasks:    []model.Task{{ID: model.TaskID(m.ID, at("task")), Text: at("task"), TaskState: model.TaskState{Status: model.TaskOpen}}},
+	})
 	remove.DropMessages = append(remove.DropMessages, m.ID)
 	remove.DropThreads = append(remove.DropThreads, m.Thread)
 	remove.Records = append(remove.Records, model.Record{Kind: model.RejectRecord, Key: key})
@@ -86,7 +91,10 @@ func TestScrubLeavesNoByte(t *testing.T) {
 						plant(add, &model.Changeset{}, i, "kept")
 					}
 				}
+				findings := &model.Changeset{Findings: add.Findings}
+				add.Findings = nil
 				apply(t, b, add)
+				apply(t, b, findings)
 			}
 			apply(t, b, remove)
 			if got := marked(t, b); !slices.Equal(got, places) {

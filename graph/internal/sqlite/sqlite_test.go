@@ -19,7 +19,7 @@ import (
 	"github.com/skein/skein/internal/store/storetest"
 )
 
-func openAt(t *testing.T, path string, steps ...string) *backend {
+func openAt(t testing.TB, path string, steps ...string) *backend {
 	t.Helper()
 	b, err := open(t.Context(), path, append(slices.Clip(migrations), steps...))
 	if err != nil {
@@ -31,6 +31,10 @@ func openAt(t *testing.T, path string, steps ...string) *backend {
 
 func TestConformance(t *testing.T) {
 	storetest.Run(t, openAt(t, filepath.Join(t.TempDir(), "skein.db")))
+}
+
+func BenchmarkFindings(b *testing.B) {
+	storetest.BenchmarkFindings(b, openAt(b, filepath.Join(b.TempDir(), "skein.db")))
 }
 
 func addMessage(t *testing.T, b *backend, text string) error {

@@ -30,7 +30,7 @@ func Candidates(ns model.Namespace, typed string) []model.Entity {
 		}
 	}
 	host, path, _ := strings.Cut(address, "/")
-	if path != "" {
+	if path != "" && strings.Contains(host, ".") {
 		if isURL {
 			add(model.LinkEntity, linkName(scheme+"://"+address))
 		}
@@ -38,7 +38,7 @@ func Candidates(ns model.Namespace, typed string) []model.Entity {
 		for _, start := range []string{"https://", "https://www.", "http://", "http://www."} {
 			add(model.LinkEntity, linkName(start+bare))
 		}
-	} else {
+	} else if path == "" {
 		add(model.Organization, registeredDomain(host[strings.LastIndexByte(host, '@')+1:]))
 	}
 	if !isURL && extensionOf(typed) != "" && !strings.Contains(typed, "@") {
@@ -49,7 +49,7 @@ func Candidates(ns model.Namespace, typed string) []model.Entity {
 
 // typedReferences reads a reference without the doubts that running text calls for.
 func typedReferences(typed string) []string {
-	words := tokenize(typed)
+	words := tokenize(strings.ToUpper(typed))
 	if len(words) == 0 {
 		return nil
 	}
@@ -57,16 +57,15 @@ func typedReferences(typed string) []string {
 	if !last.hasDigit || strings.ContainsAny(last.text, ".,:") || strings.Contains(typed, "@") {
 		return nil
 	}
-	if c, length := cueAt(words, 0); c != nil && length < len(words) {
+	c, length := cueAt(words, 0)
+	if c != nil && length < len(words) {
 		return []string{referenceName(c, last.text)}
 	}
 	if len(words) > 1 {
 		return nil
 	}
+	// A bare number may be of any kind. A key, or a number with its cue in it, gives one name for all.
 	var names []string
-	if c, number := gluedCue(last.text); c != nil {
-		names = append(names, referenceName(c, number))
-	}
 	for i := range cues {
 		names = append(names, referenceName(&cues[i], last.text))
 	}

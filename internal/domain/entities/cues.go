@@ -1,6 +1,7 @@
 package entities
 
 import (
+	"regexp"
 	"strings"
 )
 
@@ -46,6 +47,13 @@ var cues = []cue{
 	{"assembly bill", "assembly_bill AB A_B", 2, 1},
 	{"house bill", "house_bill HB H_R", 2, 1},
 	{"reference", "reference ref aktenzeichen", 0, 4},
+}
+
+var letteredPattern = regexp.MustCompile(`^\d{1,4}[A-Za-z]$`)
+
+// isLettered reports whether a number is a bill's with a letter, as in "SB 6x". After any other cue that is a measure.
+func (c *cue) isLettered(number string) bool {
+	return strings.HasSuffix(c.name, " bill") && letteredPattern.MatchString(number)
 }
 
 // A cueWord is one way to write a cue.

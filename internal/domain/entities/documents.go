@@ -23,7 +23,7 @@ var (
 	// genericStem matches the names that programs and scanners give, which unrelated files share.
 	genericStem = regexp.MustCompile(`^(?:(?:image|img|picture|pic|photo|graphic|pastedgraphic|pasted image|clip_image|att|` +
 		`attachment|part|embed|noname|unnamed|untitled|unknown|document|doc|book|file|scan|screenshot|capture|download|` +
-		`presentation|message|output|test|temp|tmp|invoice|receipt|statement|report)[ _-]?\d{0,3}|att\d+|\d{0,3}|outlook-.*)$`)
+		`presentation|message|draft|read|write|output|test|temp|tmp|invoice|receipt|statement|report)[ _-]?\d{0,3}|att\d+|\d{0,3}|outlook-.*)$`)
 	decorationName = regexp.MustCompile(`(?i)logo|banner|icon|signature|spacer|facebook|twitter|linkedin|instagram|youtube`)
 	copyMark       = regexp.MustCompile(` ?\(\d{1,2}\)$`)
 )
@@ -87,7 +87,7 @@ func namedDocuments(text string) (hits []hit) {
 		for at < len(text) && isASCIIWord(text[at]) {
 			at++
 		}
-		goesOn := at+1 < len(text) && strings.IndexByte("._(", text[at]) >= 0 && isASCIIWord(text[at+1])
+		goesOn := at+1 < len(text) && (text[at] == '(' || strings.IndexByte("._", text[at]) >= 0 && isASCIIWord(text[at+1]))
 		if at-dot > len(".docx") || goesOn || !isDocumentType(text[dot:at]) {
 			continue
 		}
@@ -124,7 +124,7 @@ func nameStart(text string, dot, end int) int {
 	word := earlier[strings.LastIndexAny(earlier, " \n")+1:]
 	first, _ := utf8.DecodeRuneInString(word)
 	mayBeLonger := hasSpace && (unicode.IsUpper(first) || unicode.IsDigit(first)) && isASCIIWord(word[len(word)-1])
-	if mayBeLonger && !leadIns[strings.ToLower(word)] || rest == "" && dot > longest || strings.HasSuffix(rest, "*") {
+	if mayBeLonger && !leadIns[strings.ToLower(word)] || len(rest) < utf8.UTFMax && dot > longest || strings.HasSuffix(rest, "*") {
 		return dot
 	}
 	return dot - (len(before) - len(rest))

@@ -30,8 +30,9 @@ const (
 type passage struct {
 	text  string
 	place place
-	// isChat is true in a chat line, and isBulk in a newsletter or automatic mail.
-	isChat, isBulk bool
+	// kind, author and isBulk are those of its message.
+	kind, author string
+	isBulk       bool
 }
 
 // A place says which text of a message a passage is.
@@ -71,7 +72,7 @@ func Find(ns model.Namespace, m *model.Message) []model.Mention {
 
 // InText returns the references, links and documents in any text.
 func InText(ns model.Namespace, text string) []model.Entity {
-	p := passage{text: beginning(text, maxPassageBytes), isChat: true}
+	p := passage{text: beginning(text, maxPassageBytes), kind: model.Chat}
 	return distinct(ns, p.read(), maxPerKind)
 }
 
@@ -99,7 +100,7 @@ func passagesOf(m *model.Message) []passage {
 		text = beginning(text, min(room, maxPassageBytes))
 		room -= len(text)
 		if text != "" {
-			passages = append(passages, passage{text: text, place: at, isChat: m.Kind == model.Chat, isBulk: m.Bulk})
+			passages = append(passages, passage{text: text, place: at, kind: m.Kind, author: m.From.Name, isBulk: m.Bulk})
 		}
 	}
 	if m.Kind == model.Document && extensionOf(m.Subject) != "" {

@@ -3,6 +3,8 @@ package entities
 import (
 	"regexp"
 	"strings"
+
+	"github.com/skein/skein/internal/base/model"
 )
 
 // A key is a reference that has its project in its name, as "OPS-142" has. Part numbers look the same, so a key that
@@ -34,6 +36,9 @@ var (
 	// surelyBeforeKey are those of them that speak of work and not of things.
 	surelyBeforeKey = setOf(`fixes closes closed resolves resolved reopened tracked filed raised jira epic story task`)
 	afterKey        = setOf(`ticket issue bug docket proceeding story epic task`)
+	// afterName may follow a name. A part's number is more often followed by a noun.
+	afterName = setOf(`is was has and or but by before after for to in on as if when so yet now today tomorrow yesterday
+		still done fixed closed ready please this that which we i you`)
 	// beforePart are the words after which the same shape is a thing.
 	beforePart = setOf(`a an the my our your their this that these those one two three four both each another same new with using
 		use have model part sku type series flight`)
@@ -41,11 +46,16 @@ var (
 	advisory = regexp.MustCompile(`^(?:CVE|CAN|RHSA|DSA|USN|GLSA|MDKSA)-\d{3,4}-\d+$|^MS\d\d-\d{3}$`)
 )
 
-// readKeys adds the keys that follow no cue. A passage that once treats a prefix as a part's has no such key with it.
+// readKeys adds the keys that follow no cue. A doubtful one is left out if the passage also has its prefix
+// in a part's number, or alone as the name of a product.
 func (r *referenceReader) readKeys() {
 	var likely []token
+	var capitalised []string
 	parts := map[string]bool{}
 	for i, t := range r.tokens {
+		if !t.hasDigit && 'A' <= t.text[0] && t.text[0] <= 'Z' {
+			capitalised = append(capitalised, t.text)
+		}
 		if !t.hasDigit || t.text[0] < 'A' || t.text[0] > 'Z' || !keyShape.MatchString(t.text) {
 			continue
 		}
@@ -60,6 +70,13 @@ func (r *referenceReader) readKeys() {
 		case r.isLikelyKey(i):
 			likely = append(likely, t)
 		}
+	}
+	if len(likely) == 0 {
+		return
+	}
+	for _, word := range capitalised {
+		name, _, _ := strings.Cut(word, "-")
+		parts[name] = true
 	}
 	for _, t := range likely {
 		if !parts[prefixOf(t.text)] {
@@ -78,7 +95,7 @@ func (r *referenceReader) isSurelyKey(i int) bool {
 	isAnnounced := t.isSpaced() && surelyBeforeKey[r.at(i-1).lower()] || next.isSpaced() && afterKey[next.lower()]
 	// A year in the prefix, as in "RP01-484", marks a register of cases.
 	prefix := prefixOf(t.text)
-	isFiled := len(prefix) == 4 && countDigits(prefix) == 2 && countDigits(t.text) >= 4 && !r.isPart(i)
+	isFiled := len(prefix) == 4 && countDigits(prefix) == 2 && !r.isPart(i)
 	return isTag || isJiraTag || isAnnounced || isFiled || advisory.MatchString(t.text)
 }
 
@@ -98,9 +115,11 @@ func (r *referenceReader) isLikelyKey(i int) bool {
 	if countDigits(t.text) < 2 || hasDigit(prefixOf(t.text)) || r.place == fileText || r.isBulk && r.place != subject {
 		return false
 	}
-	if r.isChat {
+	if r.kind == model.Chat {
 		return true
 	}
 	opensSubject := r.place == subject && (i == 0 || strings.ContainsAny(t.gap, ":]")) && strings.HasPrefix(r.after(t), ":")
-	return opensSubject || t.isSpaced() && beforeKey[r.at(i-1).lower()]
+	next := r.at(i + 1)
+	endsPhrase := next.gap != " " || afterName[next.lower()]
+	return opensSubject || t.isSpaced() && beforeKey[r.at(i-1).lower()] && endsPhrase
 }

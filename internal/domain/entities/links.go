@@ -23,8 +23,8 @@ func links(p passage) (hits []hit) {
 		return nil
 	}
 	signature := len(text)
-	if p.place == ownText && !p.isChat {
-		signature = signatureStart(text)
+	if p.place == ownText && p.kind == model.Email {
+		signature = signatureStart(text, p.author)
 	}
 	at := 0
 	for range maxLinksRead {
@@ -85,10 +85,10 @@ func lineAround(text string, s model.Span) string {
 	return strings.TrimSpace(before[strings.LastIndexByte(before, '\n')+1:] + text[s.Start:s.End] + after)
 }
 
-// signatureStart returns the offset of a closing such as "Regards," among a mail's last lines, or the text's length.
-// The own text keeps a signature where that is in doubt.
-func signatureStart(text string) int {
-	const lastLines = 10
+// signatureStart returns the offset of a closing such as "Regards,", or of the author's name, among a mail's last
+// lines. Without one it returns the text's length. The own text keeps a signature where that is in doubt.
+func signatureStart(text, author string) int {
+	const lastLines = 20
 	end := len(text)
 	for range lastLines {
 		start := strings.LastIndexByte(text[:end], '\n')
@@ -96,11 +96,13 @@ func signatureStart(text string) int {
 			break
 		}
 		line := strings.TrimSpace(text[start:end])
-		if strings.HasPrefix(strings.ToUpper(strings.ReplaceAll(line, ".", "")), "PS") {
+		if strings.HasPrefix(line, "PS") || strings.HasPrefix(line, "P.S") {
 			break
 		}
-		// A greeting is stock too, but has no paragraph above it.
-		if line != "" && quote.IsStock(line) && strings.Count(strings.TrimSpace(text[:start]), " ") > 3 {
+		isName := author != "" && strings.Contains(line, author) && len(line) < len(author)+12
+		isClosing := isName || line != "" && !strings.Contains(line, "--") && !strings.HasSuffix(line, ":") && quote.IsStock(line)
+		// A greeting is stock too, but has no sentence above it.
+		if isClosing && strings.Count(strings.TrimSpace(text[:start]), " ") > 1 {
 			return start
 		}
 		end = start
@@ -114,14 +116,14 @@ var (
 		_ga _gl ref ref_ ref_src referrer source src si usp trk cmpid ncid spm feature`)
 	// secretParameter matches the names of those that let their holder in.
 	secretParameter = regexp.MustCompile(`token|secret|passw|pwd|signature|session|credential|auth|key$|^x-(amz|goog)-|` +
-		`^(sig|sid|code|pass|pin|otp|jwt|hash|hmac|nonce|ticket|e?mail|user|username|login)$`)
+		`^(sig|sid|code|pass|pin|otp|jwt|hash|hmac|nonce|ticket|login)$`)
 	// personalLink matches links that act for the mail's recipient, count clicks, or belong to a list's footer.
 	personalLink = regexp.MustCompile(`unsub|opt-?out|listinfo|/mailman/|/postorius/|list-manage|/preferences|/webhooks?/|` +
 		`/(reset|verify|confirm|activate|magic|invite|invitation|login|signin|sign-in|oauth2?|auth|click|track)([/_.?-]|$)|` +
-		`password[-_/]?reset|reset[-_]?password|^(hooks|clicks?|track|tracking|trk)\.`)
+		`password[-_/]?reset|reset[-_]?password|^(\w+\.)?(hooks|clicks?|trk)\.\w+\.`)
 	// signatureLink matches the profiles and advertisements in signatures, and the names of XML's schemas.
 	signatureLink = regexp.MustCompile(`^(www\.)?((twitter|x|facebook|instagram|calendly)\.com/[^/]+$|linkedin\.com/(in|company)/|` +
-		`aka\.ms/|w3\.org/(\d{4}|tr/(x|rec-)?html))|^schemas\.`)
+		`researchgate\.net/profile/|orcid\.org/|scholar\.google\.com/citations|aka\.ms/|w3\.org/(\d{4}|tr/(x|rec-)?html))|^schemas\.`)
 )
 
 // linkName returns a link's normal form, which has no credentials. It returns "" for a link that names no page worth keeping.
@@ -136,20 +138,15 @@ func linkName(written string) string {
 	host := strings.ToLower(strings.TrimSuffix(strings.TrimSuffix(u.Host, ":443"), ":80"))
 	path, _, _ := strings.Cut(u.EscapedPath(), ";") // A session's id may follow.
 	path = strings.TrimRight(path, "/")
-	query := u.Query()
-	for name, values := range query {
-		lower := strings.ToLower(name)
-		// A value that is itself a link or an address may have credentials of its own.
-		isNested := strings.ContainsAny(strings.Join(values, ""), "@?")
-		if strings.HasPrefix(lower, "utm_") || trackingParameters[lower] || secretParameter.MatchString(lower) || isNested {
-			delete(query, name)
-		}
+	query, hadSecret := cleanQuery(u.Query())
+	// The secret may have been all that told this page from others.
+	if hadSecret && query == "" && !hasDigit(path) && !isDocumentType(extensionOf(path)) {
+		return ""
 	}
-	if len(query) > 0 {
-		path += "?" + query.Encode()
-	}
+	path += query
 	// Only a fragment that is a path names another page.
-	if route, _, _ := strings.Cut(u.EscapedFragment(), "?"); strings.HasPrefix(route, "/") || strings.HasPrefix(route, "!") {
+	route, _, _ := strings.Cut(u.EscapedFragment(), "?")
+	if strings.HasPrefix(strings.TrimPrefix(route, "!"), "/") && !strings.Contains(route, "=") {
 		path += "#" + route
 	}
 	page := strings.ToLower(host + path)
@@ -162,6 +159,26 @@ func linkName(written string) string {
 		return ""
 	}
 	return name
+}
+
+var readable = strings.NewReplacer("%2F", "/", "%3A", ":", "%2C", ",")
+
+// cleanQuery returns "?" and the sorted parameters that are neither tracking nor secret, or "" if there are none.
+func cleanQuery(query url.Values) (cleaned string, hadSecret bool) {
+	for name, values := range query {
+		lower := strings.ToLower(name)
+		// A value that is itself a link may have credentials of its own, and an address says who got the link.
+		isNested := strings.ContainsAny(name+strings.Join(values, ""), "@?")
+		isSecret := isNested || secretParameter.MatchString(lower)
+		hadSecret = hadSecret || isSecret
+		if isSecret || strings.HasPrefix(lower, "utm_") || trackingParameters[lower] {
+			delete(query, name)
+		}
+	}
+	if len(query) == 0 {
+		return "", hadSecret
+	}
+	return "?" + readable.Replace(query.Encode()), hadSecret
 }
 
 // unwrap returns the target of a link that a mail filter has rewritten, and any other link as it is.

@@ -11,7 +11,8 @@ var providerBrands = setOf(`aol bigpond blueyonder btinternet btopenworld chello
 	sina t-online talktalk tele2 telenet terra tiscali tutanota virgilio wanadoo yahoo yandex`)
 
 // providerDomains are the other large mail providers, forwarders and ISPs whose names do not give them away.
-var providerDomains = setOf(`126.com 139.com 163.com agentmail.to aim.com aliyun.com arcor.de att.net attbi.com bigfoot.com
+var providerDomains = setOf(`126.com 139.com 163.com acm.org ieee.org consultant.com engineer.com scientist.com usa.com
+	agentmail.to aim.com aliyun.com arcor.de att.net attbi.com bigfoot.com
 	bk.ru bluewin.ch bol.com.br canada.com centrum.cz charter.net comcast.net cox.net daum.net demon.co.uk duck.com eircom.net
 	foxmail.com free.fr frontier.com hey.com home.com iki.fi icloud.com iinet.net.au iname.com inbox.ru interia.pl iol.ie
 	laposte.net list.ru mac.com mailbox.org mailfence.com mailinator.com me.com mindspring.com naver.com netcom.com o2.pl
@@ -25,7 +26,7 @@ var (
 	// notProviders have such a name too.
 	notProviders = setOf(`royalmail dailymail theglobeandmail globeandmail`)
 	// ispName matches names such as earthlink.net, pacbell.net and optonline.net.
-	ispName = regexp.MustCompile(`(net|link|bell|bellsouth|online|cable|dsl|tel|telecom|broadband|isp)\.net(\.|$)`)
+	ispName = regexp.MustCompile(`(net|link|bell|bellsouth|online|cable|dsl|tel|telecom|isp|free)\.net(\.|$)|(internet|broadband)\.`)
 	// forwardingHosts pass on the mail of people who belong elsewhere, as alumni.example.edu does.
 	forwardingHosts = setOf(`alumni alum privaterelay`)
 )

@@ -58,7 +58,7 @@ func (r *referenceReader) readAt(i int) int {
 	}
 	last := i + length - 1
 	n, isMarked := r.skipMarks(last + 1)
-	if n < 0 || !r.isNumber(c, n, isMarked) || !isMarked && !r.isNamedBy(c, i, n) || r.isEdition(c, i) {
+	if n < 0 || !r.isNumber(c, n, isMarked) || !isMarked && !r.isNamedBy(c, i, n) || r.isEdition(c, i, n) {
 		return last
 	}
 	r.add(referenceName(c, r.at(n).text), t, r.at(n))
@@ -94,17 +94,30 @@ func (r *referenceReader) readSingle(i int) {
 		r.add(referenceName(cueFor("ticket"), t.text), t, t)
 		return
 	}
-	c, number := gluedCue(t.text)
-	number = withoutWords(number)
-	if c == nil || c.bare == 0 || countDigits(number) < c.bare || !isIdentifier(number) || r.isInAddress(t) {
+	word := t.text
+	if r.place == fileName {
+		word = fromLastWord(word)
+	}
+	c, number := gluedCue(word)
+	if c == nil || c.bare == 0 || r.isInAddress(t) {
 		return
 	}
 	// Two letters before digits begin many a hash and part number.
-	isTerse := len(t.text)-len(number) <= 2
-	if isTerse && countDigits(number) != len(number) || datePattern.MatchString(number) {
-		return
+	isTerse := len(word)-len(number) <= 2
+	number = withoutWords(number)
+	if !c.isLettered(number) {
+		isMixed := isTerse && countDigits(number) != len(number)
+		if isMixed || countDigits(number) < c.bare || !isIdentifier(number) || datePattern.MatchString(number) {
+			return
+		}
 	}
 	r.add(referenceName(c, number), t, t)
+}
+
+// fromLastWord turns a part of a file's name such as "acme-invoice-2041" into "invoice-2041".
+func fromLastWord(name string) string {
+	words := strings.TrimRight(name[:strings.IndexAny(name, "0123456789")], "-")
+	return name[strings.LastIndexByte(words, '-')+1:]
 }
 
 // skipMarks returns the token after "#", "no." and the like, or -1 if something else stands between a cue and that.
@@ -124,8 +137,8 @@ func (r *referenceReader) skipMarks(i int) (next int, isMarked bool) {
 		case marks[word]:
 			isMarked = true
 		case word != "is" || !isMarked:
-			word := r.at(start - 1).lower()
-			return i, isMarked || strings.HasSuffix(word, "nummer") || strings.HasSuffix(word, "nr")
+			announcer := r.at(start - 1).lower() // It may include its mark, as "Rechnungsnummer" does.
+			return i, isMarked || strings.HasSuffix(announcer, "nummer") || strings.HasSuffix(announcer, "nr")
 		}
 	}
 	return -1, false
@@ -151,6 +164,9 @@ func isIdentifier(number string) bool {
 func (r *referenceReader) isNumber(c *cue, i int, isMarked bool) bool {
 	t := r.at(i)
 	number := withoutWords(t.text)
+	if c.isLettered(number) {
+		return true
+	}
 	if !t.hasDigit || !isIdentifier(number) || datePattern.MatchString(number) || r.isInAddress(t) {
 		return false
 	}
@@ -168,18 +184,19 @@ func (r *referenceReader) isNumber(c *cue, i int, isMarked bool) bool {
 	}
 }
 
-// isInAddress reports whether a token is a part of a mail address or a path.
+// isInAddress reports whether a token is a part of a mail address, a path or a name in a program.
 func (r *referenceReader) isInAddress(t token) bool {
-	return strings.HasPrefix(r.after(t), "@") || strings.HasSuffix(t.gap, "@") || strings.HasSuffix(t.gap, "/")
+	isInCode := r.place != fileName && (t.gap == "_" || strings.HasPrefix(r.after(t), "_"))
+	return isInCode || strings.HasPrefix(r.after(t), "@") || strings.HasSuffix(t.gap, "@") || strings.HasSuffix(t.gap, "/")
 }
 
 var (
-	// beforeVerb make the next word a verb, or an idiom: "to order 200", "in case 10000".
+	// beforeVerb make the next word a verb, as in "we order 200". beforeRank make "order" a degree.
 	beforeVerb = setOf(`to please will would can could should must may might shall ll d i we you they let s not t just also usually`)
 	beforeRank = setOf(`in filter of byte sort first second th higher`)
 	// counted follow a quantity. So does a plural.
 	counted = setOf(`more each per of x times k m mm cm km kg g lb ft ms mw kw mwh mhz ghz khz hz gb mb kb db pcs million billion
-		thousand percent usd eur euro gbp chf people feet new extra additional`)
+		thousand percent usd eur euro euros dollars pounds gbp chf people feet new extra additional`)
 	notPlurals = setOf(`is was has as its this does needs ships says shows seems looks appears remains arrives covers includes
 		contains lists requires provides allows gives makes goes gets passes fails states expires ends starts fixes
 		details status thanks plus unless regards comments issues`)
@@ -193,11 +210,12 @@ func (r *referenceReader) isNamedBy(c *cue, i, n int) bool {
 		return !strings.Contains(number.gap, "\n") || word.text == word.lower()
 	}
 	before := ""
-	if word.isSpaced() || word.gap == "'" || word.gap == "’" {
+	if word.isSpaced() {
 		before = r.at(i - 1).lower()
 	}
 	isLowerCase := word.text == word.lower()
-	isVerb := beforeVerb[before] && isLowerCase && !(before == "to" && c.name != "order" && c.name != "quote")
+	// "A credit to invoice 2041" is commoner than "to invoice 2041 euros", whose unit gives it away.
+	isVerb := beforeVerb[before] && isLowerCase && (before != "to" || c.name == "order" || c.name == "quote")
 	isRank := beforeRank[before] && isLowerCase && c.name == "order" && len(number.text) <= 3
 	endsLine := strings.Contains(number.gap, "\n") && (!isLowerCase || strings.Contains(number.gap, ":"))
 	year, _ := strconv.Atoi(number.text)
@@ -220,9 +238,12 @@ func (r *referenceReader) isQuantity(i int) bool {
 	return counted[word] && (word != "of" || isRound) || isPlural && (isRound || len(r.at(i).text) <= 3) || goesOn
 }
 
-// isEdition tells a newsletter's "Issue #23" from a tracker's "(Issue #23)".
-func (r *referenceReader) isEdition(c *cue, i int) bool {
-	return c.name == "issue" && r.isBulk && !strings.ContainsAny(r.at(i).gap, "([")
+var months = setOf(`january february march april may june july august september october november december`)
+
+// isEdition tells a newsletter's "Issue #23" from a tracker's "(Issue #23)". The cue is token i, and the number n.
+func (r *referenceReader) isEdition(c *cue, i, n int) bool {
+	isDated := r.at(n+1).gap != " " && months[r.at(n+1).lower()]
+	return c.name == "issue" && (isDated || r.isBulk && !strings.ContainsAny(r.at(i).gap, "(["))
 }
 
 // withoutWords cuts the words that a file's name joins to a number, as in "2041-final".
