@@ -68,6 +68,13 @@ var (
 	// FindingsRecord says how far tasks and entities have followed the change feed.
 	FindingsRecord = declare("findings", NotCopied, NotRestored, NotExported, NotAudited, NotCached, HoldsNoText)
 
+	// ExtractedRecord says how much of a message a language model has read, so that no text is paid for twice.
+	ExtractedRecord = declare("extracted", CopyWithMessage, RestoreIfAbsent, NotExported, NotAudited, NotCached, HoldsNoText)
+	// SetAsideRecord says why a language model gave no usable answer for a message.
+	SetAsideRecord = declare("setaside", CopyEachRound, RestoreIfAbsent, NotExported, NotAudited, NotCached, HoldsNoText)
+	// ExtractionQueueRecord names a message that a language model may have yet to read. Each store fills its own queue.
+	ExtractionQueueRecord = declare("toextract", NotCopied, NotRestored, NotExported, NotAudited, NotCached, HoldsNoText)
+
 	// RejectRecord holds a [Reject].
 	RejectRecord = declare("reject", CopyEachRound, RestoreIfChosen, NotExported, AuditAsReject, NotCached, ErasedByPlan)
 	// CursorRecord holds a stream's cursor.
@@ -108,6 +115,8 @@ var (
 	PartRecord = declare("part", CopyToSystem, RestoreIfAbsent, NotExported, NotAudited, NotCached, OperatorsOwn)
 	// FetchRecord holds an item that a webhook has announced, until it is fetched.
 	FetchRecord = declare("fetch", CopyToSystem, RestoreIfChosen, NotExported, NotAudited, NotCached, GoesWhenDone)
+	// ExtractionLedgerRecord holds the tokens that have been spent on a language model.
+	ExtractionLedgerRecord = declare("ledger", CopyToSystem, RestoreIfAbsent, NotExported, NotAudited, NotCached, HoldsNoText)
 	// LeaseRecord says which running process works on what.
 	LeaseRecord = declare("lease", NotCopied, NotRestored, NotExported, NotAudited, NotCached, HoldsNoText)
 )

@@ -17,6 +17,7 @@ import (
 
 	"github.com/skein/skein/connectors/sourcetype"
 	"github.com/skein/skein/internal/embed/provider"
+	"github.com/skein/skein/internal/followers/extract"
 	"github.com/skein/skein/internal/followers/outgoing"
 	"github.com/skein/skein/internal/sources"
 )
@@ -45,6 +46,8 @@ type Config struct {
 	// Lease is zero for the default.
 	Lease     time.Duration `toml:"lease"`
 	Embedding Embedding     `toml:"embedding"`
+	// Extraction comes from the file alone, so that no variable can start to send mail away.
+	Extraction extract.Settings `toml:"extraction"`
 
 	// Sources holds the tables [sources.NAME], by name.
 	Sources map[string]*sources.Settings
@@ -138,7 +141,7 @@ func (c *Config) check(t table) error {
 	case t.Has("lease") && (c.Lease < minLease || c.Lease > maxLease):
 		return t.Errorf("lease", `lease takes a time from 2 seconds to an hour; write it like "30s"`)
 	}
-	return cmp.Or(t.Collection("collection"), t.sub("embedding").WebAddress("url"))
+	return cmp.Or(t.Collection("collection"), t.sub("embedding").WebAddress("url"), t.sub("extraction").checkExtraction(c.Extraction))
 }
 
 func isListenAddress(address string) bool {

@@ -130,6 +130,8 @@ func (t table) setValue(into field, value any) (err error) {
 		if into.isPath {
 			*target = resolvePath(t.file, *target)
 		}
+	case *float64:
+		*target, err = toNumber(value)
 	case *bool:
 		var ok bool
 		*target, ok = value.(bool)
@@ -174,6 +176,16 @@ func setInteger(into reflect.Value, value any) error {
 		return errors.New("the number is out of range; check it")
 	}
 	return nil
+}
+
+func toNumber(value any) (float64, error) {
+	switch value := value.(type) {
+	case float64:
+		return value, nil
+	case int64:
+		return float64(value), nil
+	}
+	return 0, wrongType("a number without quotes")
 }
 
 func wrongType(wanted string) error {

@@ -15,6 +15,7 @@ import (
 	"github.com/skein/skein/graph"
 	"github.com/skein/skein/internal/base/parallel"
 	"github.com/skein/skein/internal/embed/embedder"
+	"github.com/skein/skein/internal/followers/extract"
 	"github.com/skein/skein/internal/followers/outgoing"
 	"github.com/skein/skein/internal/server/web"
 	"github.com/skein/skein/internal/service"
@@ -33,6 +34,8 @@ type Daemon struct {
 	Config  sources.ConfigFile
 	// Outgoing are the webhooks to post changes to.
 	Outgoing []outgoing.Settings
+	// Extraction says which language model draws memories from which collections, if any.
+	Extraction extract.Settings
 	// Embedder returns the model. NoEmbed uses it for searches alone, and leaves the
 	// backlog to another process.
 	Embedder func(context.Context) (embedder.Embedder, error)
@@ -77,6 +80,9 @@ func (d *Daemon) Serve(ctx context.Context, listener net.Listener) error {
 	background.Go(func() { d.runUpkeep(ctx, member) })
 	background.Go(func() { d.runPruning(ctx, member) })
 	background.Go(func() { d.markRemovedSources(ctx) })
+	if d.Extraction.IsOn() {
+		background.Go(func() { d.runExtraction(ctx, member) })
+	}
 
 	svc := &service.Service{
 		Store:             d.Store,

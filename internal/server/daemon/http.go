@@ -43,7 +43,7 @@ func (d *Daemon) routes(svc *service.Service, webhooks http.Handler) http.Handle
 
 // monitored adds the routes for health and metrics, and times all others.
 func (d *Daemon) monitored(next http.Handler) http.Handler {
-	o := monitor.Options{Store: d.handle(), Token: d.MetricsToken, Log: d.Log}
+	o := monitor.Options{Store: d.handle(), Extraction: d.Extraction, Token: d.MetricsToken, Log: d.Log}
 	for _, s := range d.Sources {
 		o.Sources = append(o.Sources, s.Name)
 	}

@@ -60,7 +60,11 @@ func (c *storeCollector) Collect(out chan<- prometheus.Metric) {
 	for _, name := range c.Sources {
 		report(sourceServed, 1, name)
 	}
-	if err := c.read(report); err != nil {
+	err := c.read(report)
+	if err == nil {
+		err = c.collectExtraction(out)
+	}
+	if err != nil {
 		c.Log.Warn("cannot read the store for metrics", "error", err)
 		report(storeUp, 0)
 	} else {

@@ -13,6 +13,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"github.com/skein/skein/internal/base/version"
+	"github.com/skein/skein/internal/followers/extract"
 	"github.com/skein/skein/internal/store"
 )
 
@@ -21,6 +22,8 @@ type Options struct {
 	Store *store.Handle
 	// Sources are the names of the sources that it runs.
 	Sources []string
+	// Extraction is the daemon's. Its metrics are absent while it is off.
+	Extraction extract.Settings
 	// Token opens /metrics, which is off without one.
 	Token string
 	Log   *slog.Logger
