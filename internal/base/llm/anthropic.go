@@ -25,7 +25,7 @@ func (a anthropic) request(p Prompt) any {
 		"max_tokens":    p.AnswerTokens,
 		"system":        p.System,
 		"messages":      []turn{{"user", p.User}},
-		"output_config": map[string]any{"format": map[string]any{"type": "json_schema", "schema": p.Schema}},
+		"output_config": map[string]any{"format": map[string]any{"type": "json_schema", "schema": p.unboundedSchema()}},
 	}
 }
 

@@ -5,6 +5,7 @@ package llm
 import (
 	"context"
 	"encoding/json"
+	"regexp"
 	"unicode"
 )
 
@@ -27,11 +28,16 @@ type Prompt struct {
 	// System comes first. Servers cache it while it stays the same.
 	System, User string
 	// Schema describes an object. To suit every server, it has only plain types, enums and arrays,
-	// and each object requires all of its properties and allows no others.
+	// and each object requires all of its properties and allows no others. An array may
+	// also have maxItems, as its first keyword, which is left out for a server that refuses it.
 	Schema json.RawMessage
 	// AnswerTokens caps the answer, with any reasoning.
 	AnswerTokens int
 }
+
+var bound = regexp.MustCompile(`"maxItems":\s*\d+,`)
+
+func (p Prompt) unboundedSchema() json.RawMessage { return bound.ReplaceAll(p.Schema, nil) }
 
 // Estimate returns the usage of the prompt with the longest answer that it allows.
 func (p Prompt) Estimate() Usage {

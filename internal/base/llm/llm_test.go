@@ -12,11 +12,12 @@ import (
 	"github.com/skein/skein/internal/testkit/llmtest"
 )
 
-const good = `{"word":"yes"}`
+const good = `{"word":"yes","more":[]}`
 
 var prompt = llm.Prompt{
 	System: "Answer in JSON.", User: "private words", AnswerTokens: 50,
-	Schema: []byte(`{"type":"object","properties":{"word":{"type":"string"}},"required":["word"],"additionalProperties":false}`),
+	Schema: []byte(`{"type":"object","required":["word","more"],"additionalProperties":false,
+		"properties":{"word":{"type":"string"},"more":{"maxItems": 2, "type":"array","items":{"type":"string"}}}}`),
 }
 
 // An instantTimer notes each pause, and does not make it.
@@ -61,7 +62,7 @@ func TestEveryVendorAnswersWithinTheCap(t *testing.T) {
 	for _, v := range llmtest.Vendors {
 		s := llmtest.New(t, v, llmtest.Always(llmtest.Reply{Text: good}))
 		r := ask(t, optionsFor(v, s), prompt)
-		if r.err != nil || r.Word != "yes" || r.usage != (llm.Usage{Input: 7, Output: 4}) {
+		if r.err != nil || r.Word != "yes" || r.usage != (llm.Usage{Input: 7, Output: 6}) {
 			t.Fatalf("%s: %+v", v, r)
 		}
 		got := s.Requests()[0]
@@ -85,7 +86,7 @@ func TestUnusableAnswersHaveTheirCauseAndTheirCost(t *testing.T) {
 		"no content":          {llmtest.Reply{}, llm.BadJSON},
 		"null":                {llmtest.Reply{Text: "null"}, llm.BadJSON},
 		"another object":      {llmtest.Reply{Text: `{"other":1}`}, llm.BadJSON},
-		"wrong type":          {llmtest.Reply{Text: `{"word":1}`}, llm.BadJSON},
+		"wrong type":          {llmtest.Reply{Text: `{"word":1,"more":[]}`}, llm.BadJSON},
 		"schema not enforced": {llmtest.Reply{Text: good, Stop: "schema_enforcement_failed"}, llm.BadJSON},
 		"fenced":              {llmtest.Reply{Text: "```json\n" + good + "\n```"}, ""},
 	} {
@@ -206,7 +207,7 @@ func TestAFailureOnOneTextIsThatTextsFault(t *testing.T) {
 }
 
 func TestAnAnswerWithoutUsageOrThatIsLostIsStillCounted(t *testing.T) {
-	bare := `{"choices":[{"message":{"content":"{\"word\":\"yes\"}"},"finish_reason":"stop"}]}`
+	bare := `{"choices":[{"message":{"content":"{\"word\":\"yes\",\"more\":[]}"},"finish_reason":"stop"}]}`
 	var s *llmtest.Server
 	s = llmtest.New(t, llmtest.VLLM, func(llmtest.Request) llmtest.Reply {
 		s.SetScript(llmtest.Always(llmtest.Reply{Status: 200, Text: bare}))

@@ -15,6 +15,7 @@ type openAI struct {
 	// onlyCap is the name of the one cap to send, or nil for both.
 	onlyCap       atomic.Pointer[string]
 	noTemperature atomic.Bool
+	noBounds      atomic.Bool
 }
 
 const (
@@ -28,6 +29,9 @@ type turn struct {
 }
 
 func (o *openAI) request(p Prompt) any {
+	if o.noBounds.Load() {
+		p.Schema = p.unboundedSchema()
+	}
 	body := map[string]any{
 		"model":    o.model,
 		"messages": []turn{{"system", p.System}, {"user", p.User}},
@@ -52,6 +56,8 @@ func (o *openAI) adapt(message string) bool {
 	switch {
 	case strings.Contains(message, "temperature"):
 		return !o.noTemperature.Swap(true)
+	case strings.Contains(message, "maxItems"):
+		return !o.noBounds.Swap(true)
 	case strings.Contains(message, oldCap): // OpenAI names both: the one that it refuses, and the one to use.
 		return o.onlyCap.CompareAndSwap(nil, new(newCap))
 	case strings.Contains(message, newCap):

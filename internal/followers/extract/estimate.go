@@ -10,8 +10,8 @@ import (
 	"github.com/skein/skein/internal/store"
 )
 
-// usualAnswerTokens is what an estimate takes for an answer: two proposals.
-const usualAnswerTokens = 2 * tokensPerItem
+// usualAnswerTokens is what an estimate takes for an answer: two short proposals.
+const usualAnswerTokens = 200
 
 // An Estimate is what reading a collection's unread messages would take.
 type Estimate struct {

@@ -34,22 +34,26 @@ type body struct {
 	} `json:"output_config"`
 }
 
-// A schema has only the keywords that all vendors enforce, so one with any other is refused.
+// A schema has only the keywords that Skein needs, so one with any other is refused.
 type schema struct {
 	Type                 string
 	Enum                 []string
+	MaxItems             int
 	Items                *schema
 	Properties           map[string]*schema
 	Required             []string
 	AdditionalProperties *bool
 }
 
-func (s *schema) check() error {
+// check refuses maxItems unless the vendor enforces it.
+func (s *schema) check(v Vendor) error {
 	switch {
 	case s == nil:
 		return errors.New("a schema is missing")
+	case s.MaxItems > 0 && (v == OpenAI || v == Anthropic):
+		return errors.New("'maxItems' is not permitted")
 	case s.Type == "array":
-		return s.Items.check()
+		return s.Items.check(v)
 	case s.Type != "object":
 		return nil
 	case s.AdditionalProperties == nil || *s.AdditionalProperties:
@@ -58,7 +62,7 @@ func (s *schema) check() error {
 		return errors.New("every property must be required")
 	}
 	for _, property := range s.Properties {
-		if err := property.check(); err != nil {
+		if err := property.check(v); err != nil {
 			return err
 		}
 	}
@@ -104,7 +108,7 @@ func (b body) checkForAnthropic(header http.Header) error {
 	case b.Temperature != nil || b.MaxCompletionTokens != 0 || b.OutputConfig.Format.Type != "json_schema":
 		return errors.New("extra inputs are not permitted")
 	}
-	return b.OutputConfig.Format.Schema.check()
+	return b.OutputConfig.Format.Schema.check(Anthropic)
 }
 
 func (b body) checkForOpenAI(v Vendor) error {
@@ -117,5 +121,5 @@ func (b body) checkForOpenAI(v Vendor) error {
 	case v == OpenAI && b.Temperature != nil:
 		return errors.New("unsupported value: 'temperature' does not support 0 with this model")
 	}
-	return format.JSONSchema.Schema.check()
+	return format.JSONSchema.Schema.check(v)
 }
