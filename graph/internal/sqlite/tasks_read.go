@@ -64,7 +64,8 @@ func (r reader) selectTasks(q store.TaskQuery) (string, []any) {
 		return columns + "message m INDEXED BY message_by_id" + withTasks +
 			" WHERE m.collection = " + thisCollection + " AND m.id IN " + listed(":messages") + " AND " + wanted + latest("t"), args
 	case len(q.Threads) > 0:
-		return merged("json_each(:threads) k CROSS JOIN", "task t INDEXED BY task_by_thread", "t", "t.thread = unhex(k.value) AND "), args
+		const from = "task t INDEXED BY task_by_thread"
+		return merged("json_each(:threads) k CROSS JOIN", from, "t", "t.thread = unhex(k.value) AND "), args
 	case q.Entity != model.None:
 		return columns + "mention x INDEXED BY mention_by_date CROSS JOIN message m ON m.n = x.message" + withTasks +
 			" WHERE x.entity = " + thisEntity + " AND x.date <= :endDate AND " + wanted +

@@ -23,7 +23,8 @@ var (
 	// genericStem matches the names that programs and scanners give, which unrelated files share.
 	genericStem = regexp.MustCompile(`^(?:(?:image|img|picture|pic|photo|graphic|pastedgraphic|pasted image|clip_image|att|` +
 		`attachment|part|embed|noname|unnamed|untitled|unknown|document|doc|book|file|scan|screenshot|capture|download|` +
-		`presentation|message|draft|read|write|output|test|temp|tmp|invoice|receipt|statement|report)[ _-]?\d{0,3}|att\d+|\d{0,3}|outlook-.*)$`)
+		`presentation|message|draft|read|write|output|test|temp|tmp|` +
+		`invoice|receipt|statement|report)[ _-]?\d{0,3}|att\d+|\d{0,3}|outlook-.*)$`)
 	decorationName = regexp.MustCompile(`(?i)logo|banner|icon|signature|spacer|facebook|twitter|linkedin|instagram|youtube`)
 	copyMark       = regexp.MustCompile(` ?\(\d{1,2}\)$`)
 )
@@ -55,7 +56,8 @@ func isDecoration(a model.Attachment) bool {
 	return isImage && (a.Size > 0 && a.Size < minPicture || decorationName.MatchString(a.Name))
 }
 
-// documentName returns a file's name in lower case, without its folder or a copy's "(1)". It returns "" for a name that tells nothing.
+// documentName returns a file's name in lower case, without its folder or a copy's "(1)".
+// It returns "" for a name that tells nothing.
 func documentName(name string) string {
 	name = name[strings.LastIndexAny(name, `/\`)+1:]
 	name = strings.Join(strings.Fields(strings.ToLower(norm.NFC.String(name))), " ")
@@ -99,7 +101,9 @@ func namedDocuments(text string) (hits []hit) {
 }
 
 // nameMarks are those that may stand around a name with spaces. Some mail programs list a file as " - name.doc".
-var nameMarks = [][2]string{{`"`, `"`}, {"“", "”"}, {"<<", ">>"}, {"`", "`"}, {"attached file: ", ")"}, {" - ", "\n"}, {"\n- ", "\n"}}
+var nameMarks = [][2]string{
+	{`"`, `"`}, {"“", "”"}, {"<<", ">>"}, {"`", "`"}, {"attached file: ", ")"}, {" - ", "\n"}, {"\n- ", "\n"},
+}
 
 // nameStart returns where the name begins whose extension is text[dot:end]. If that is in doubt, it returns dot.
 func nameStart(text string, dot, end int) int {

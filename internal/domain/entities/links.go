@@ -59,7 +59,8 @@ func nextLink(text string, from int) (model.Span, bool) {
 	}
 	start := from + len(strings.TrimRight(text[from:from+i], "htpsHTPS"))
 	end := from + i + len("://")
-	length := strings.IndexFunc(text[end:], func(r rune) bool { return r <= ' ' || strings.ContainsRune("<>\"|`\u00a0“”。，）", r) })
+	endsLink := func(r rune) bool { return r <= ' ' || strings.ContainsRune("<>\"|`\u00a0“”。，）", r) }
+	length := strings.IndexFunc(text[end:], endsLink)
 	if length < 0 {
 		length = len(text) - end
 	}

@@ -187,7 +187,8 @@ func (r *referenceReader) isNumber(c *cue, i int, isMarked bool) bool {
 // isInAddress reports whether a token is a part of a mail address, a path or a name in a program.
 func (r *referenceReader) isInAddress(t token) bool {
 	isInCode := r.place != fileName && (t.gap == "_" || strings.HasPrefix(r.after(t), "_"))
-	return isInCode || strings.HasPrefix(r.after(t), "@") || strings.HasSuffix(t.gap, "@") || strings.HasSuffix(t.gap, "/")
+	isInMail := strings.HasPrefix(r.after(t), "@") || strings.HasSuffix(t.gap, "@")
+	return isInCode || isInMail || strings.HasSuffix(t.gap, "/")
 }
 
 var (
@@ -232,7 +233,8 @@ func (r *referenceReader) isQuantity(i int) bool {
 		return false
 	}
 	word := next.lower()
-	isPlural := next.text == word && len(word) > 3 && strings.HasSuffix(word, "s") && !strings.HasSuffix(word, "ss") && !notPlurals[word]
+	endsInS := len(word) > 3 && strings.HasSuffix(word, "s") && !strings.HasSuffix(word, "ss")
+	isPlural := next.text == word && endsInS && !notPlurals[word]
 	isRound := strings.HasSuffix(r.at(i).text, "0")
 	goesOn := next.gap == " " && len(next.text) == 3 && countDigits(next.text) == 3 // as in "1 200" or a phone number
 	return counted[word] && (word != "of" || isRound) || isPlural && (isRound || len(r.at(i).text) <= 3) || goesOn
@@ -258,7 +260,8 @@ func withoutWords(number string) string {
 	}
 }
 
-// referenceName returns the normal form of a cue's number. A key such as "OPS-142" needs no cue, since it is written without one too.
+// referenceName returns the normal form of a cue's number.
+// A key such as "OPS-142" needs no cue, since it is written without one too.
 func referenceName(c *cue, number string) string {
 	number = strings.ToUpper(strings.ReplaceAll(withoutWords(number), "/", "-"))
 	if own, rest := gluedCue(number); own != nil && own.bare > 0 {

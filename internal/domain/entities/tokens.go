@@ -24,7 +24,6 @@ func (t token) isSpaced() bool {
 	return t.gap != "" && len(t.gap) <= 3 && strings.TrimSpace(t.gap) == "" && strings.Count(t.gap, "\n") <= 1
 }
 
-// tokenize ends with no empty token. Use [tokenAt] to look beyond the ends.
 func tokenize(text string) []token {
 	tokens := make([]token, 0, len(text)/6)
 	gapStart := 0

@@ -45,7 +45,8 @@ func BenchmarkFindings(b *testing.B, backend store.Backend) {
 
 	open := []string{model.TaskOpen}
 	benchmarkQuery(b, "open tasks", f.c.Tasks, store.TaskQuery{Statuses: open, Limit: 20})
-	benchmarkQuery(b, "tasks of a person", f.c.Tasks, store.TaskQuery{People: []model.ID{f.ns.Person("bob")}, Statuses: open, Limit: 20})
+	bob := []model.ID{f.ns.Person("bob")}
+	benchmarkQuery(b, "tasks of a person", f.c.Tasks, store.TaskQuery{People: bob, Statuses: open, Limit: 20})
 	benchmarkQuery(b, "tasks of threads", f.c.Tasks, store.TaskQuery{Threads: each(numbered(0, 10), f.thread), Limit: 20})
 	benchmarkQuery(b, "tasks of an entity", f.c.Tasks, store.TaskQuery{Entity: own.ID, Statuses: open, Limit: 20})
 	benchmarkQuery(b, "newest mentions", f.c.Mentions, store.MentionQuery{Entity: own.ID, Limit: 20})

@@ -121,7 +121,8 @@ func (m *findingsModel) changeFindings() {
 }
 
 func (m *findingsModel) compare() {
-	for _, within := range []store.Filter{{}, {With: []string{"red"}, Without: []string{one(m.random, []string{"blue", "green"})}}} {
+	unwanted := one(m.random, []string{"blue", "green"})
+	for _, within := range []store.Filter{{}, {With: []string{"red"}, Without: []string{unwanted}}} {
 		limit := m.random.IntN(6)
 		entities := store.EntityQuery{Within: within, Limit: limit, MinMessages: m.random.IntN(3)}
 		if m.random.IntN(3) == 0 {
@@ -223,7 +224,8 @@ func (m *findingsModel) wantTasks(q store.TaskQuery) (want []store.DatedTask) {
 		for _, t := range found.Tasks {
 			dated := store.DatedTask{Task: t, Thread: w.Thread, Date: w.Date}
 			isAhead := q.Resume == nil || order(*q.Resume, dated) < 0
-			if isAhead && allows(q.IDs, t.ID) && allows(q.Statuses, t.Status) && allows(q.People, slices.Concat(t.OwedBy, t.OwedTo)...) {
+			isTheirs := allows(q.People, slices.Concat(t.OwedBy, t.OwedTo)...)
+			if isAhead && isTheirs && allows(q.IDs, t.ID) && allows(q.Statuses, t.Status) {
 				want = append(want, dated)
 			}
 		}
