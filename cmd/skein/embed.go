@@ -22,6 +22,9 @@ Daemons and other commands that embed share the backlog with it.`,
   SKEIN_EMBEDDING_MODEL=sentence-transformers/all-MiniLM-L12-v2 skein embed --reset`,
 		Args: noArguments,
 		RunE: a.withCollection(func(ctx context.Context, _ []string) error {
+			if err := a.catchUpFindings(ctx, a.operator.Collection()); err != nil {
+				return err
+			}
 			embedded, err := showEmbedding(func(progress service.EmbedProgress) (service.Embedded, error) {
 				return a.operator.Embed(ctx, reset, progress)
 			})
@@ -40,8 +43,12 @@ Daemons and other commands that embed share the backlog with it.`,
 	return cmd
 }
 
-// embedAfterWriting makes the vectors of the named collections, for a command that has written to them.
+// embedAfterWriting finds the tasks and entities of the named collections and makes their vectors,
+// for a command that has written to them.
 func (a *app) embedAfterWriting(ctx context.Context, collections ...string) error {
+	if err := a.catchUpFindings(ctx, collections...); err != nil {
+		return fmt.Errorf("what was written is stored and found by keyword, but `skein embed` has yet to run: %w", err)
+	}
 	_, err := showEmbedding(func(progress service.EmbedProgress) (service.Embedded, error) {
 		return a.operator.EmbedBacklogs(ctx, collections, progress)
 	})

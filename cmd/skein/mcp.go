@@ -55,6 +55,7 @@ type stdioAgent struct {
 	service   *service.Service
 	cancelLog context.CancelFunc
 	logged    chan error
+	following sync.WaitGroup
 }
 
 func (s *stdioAgent) serve(ctx context.Context) error {
@@ -125,7 +126,7 @@ func (s *stdioAgent) openForTool(ctx context.Context, creates bool) (*service.Se
 	return nil, usererr.New(usererr.NotFound, message)
 }
 
-// start opens the store and begins to log reads, unless that is done.
+// start opens the store, and begins to log reads and to find tasks, unless that is done.
 func (s *stdioAgent) start(creates bool) (*service.Service, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -146,6 +147,7 @@ func (s *stdioAgent) start(creates bool) (*service.Service, error) {
 	s.cancelLog = cancel
 	s.logged = make(chan error, 1)
 	go func() { s.logged <- svc.Reads.Run(ctx, s.app.logger()) }()
+	s.following.Go(func() { svc.FollowFindings(ctx, s.app.logger()) })
 	return s.service, nil
 }
 
@@ -157,5 +159,6 @@ func (s *stdioAgent) stopLog() error {
 		return nil
 	}
 	s.cancelLog()
+	s.following.Wait()
 	return <-s.logged
 }

@@ -33,6 +33,7 @@ func (a *app) rootCommand() *cobra.Command {
 	group("Add mail, chat and files", a.importCommand(), a.syncCommand(), a.serveCommand(), a.embedCommand())
 	group("Find and read", a.searchCommand(), a.countCommand(), a.showCommand(), a.threadCommand(), a.threadsCommand(),
 		a.peopleCommand(), a.changesCommand())
+	group("See what is going on", a.tasksCommand(), a.briefCommand(), a.entitiesCommand(), a.expertsCommand())
 	group("Fetch originals", a.attachmentCommand(), a.rawCommand())
 	group("Keep facts", a.rememberCommand(), a.recallCommand(), a.whyCommand(), a.memoryCommand(), a.converseCommand())
 	group("Hold back and take back", a.reviewCommand(), a.policyCommand(), a.forgetCommand(), a.rollbackCommand())

@@ -8,6 +8,29 @@ import (
 	"github.com/skein/skein/internal/base/model"
 )
 
+// AreUnchanged reports whether some messages, which were read with their bodies, are still in their
+// threads with the same text, people and files. Whoever derives from them without the lock asks it in the commit.
+func AreUnchanged(ctx context.Context, r Reader, read []*model.Message) (bool, error) {
+	if len(read) == 0 {
+		return true, nil
+	}
+	found, err := r.Messages(ctx, Selection{IDs: model.IDsOf(read), Bodies: true})
+	if err != nil {
+		return false, err
+	}
+	now := model.ByID(found)
+	for _, was := range read {
+		m := now[was.ID]
+		if m == nil || m.Thread != was.Thread || m.Subject != was.Subject || m.Text != was.Text || m.OwnText != was.OwnText {
+			return false, nil
+		}
+		if !slices.Equal(m.Everyone(), was.Everyone()) || !slices.Equal(m.Attachments, was.Attachments) {
+			return false, nil
+		}
+	}
+	return true, nil
+}
+
 // withdrawDerived returns the records that take a changeset's removed and rewritten text out of the
 // thread vectors and the vocabulary. changes are the changeset's. Whoever follows the feed fills the gaps later.
 func withdrawDerived(ctx context.Context, r Reader, c *model.Changeset, changes []model.Change) ([]model.Record, error) {

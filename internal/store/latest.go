@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"iter"
+	"slices"
 	"time"
 
 	"github.com/skein/skein/internal/base/model"
@@ -76,6 +77,36 @@ func (h Horizon) Latest(ctx context.Context, c View, p Page) iter.Seq2[[]*model.
 				if !yield(page, err) || err != nil {
 					return
 				}
+			}
+		}
+	}
+}
+
+// LatestTasks yields the tasks that q selects in pages of q.Limit, by their messages in the order of [Horizon.Latest].
+func (h Horizon) LatestTasks(ctx context.Context, v View, q TaskQuery) iter.Seq2[[]DatedTask, error] {
+	isPast := func(t DatedTask) bool { return t.Date.Before(h.date) }
+	inFuture := q.Resume != nil && !isPast(*q.Resume)
+	q.Resume = cmp.Or(q.Resume, &DatedTask{Date: h.date})
+	return func(yield func([]DatedTask, error) bool) {
+		for {
+			page, err := v.Tasks(ctx, q)
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			if inFuture {
+				page = slices.DeleteFunc(page, isPast)
+			}
+			isLast := len(page) < q.Limit
+			if !isLast {
+				q.Resume = new(page[len(page)-1])
+			}
+			if !yield(page, nil) || isLast && inFuture {
+				return
+			}
+			if isLast {
+				inFuture = true
+				q.Resume = nil
 			}
 		}
 	}

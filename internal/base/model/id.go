@@ -102,6 +102,15 @@ func derive(space ID, parts ...string) ID {
 	return uuid.NewSHA1(space, []byte(strings.Join(parts, "\x00")))
 }
 
+// ByThread returns each thread's messages by date.
+func ByThread(messages []*Message) map[ID][]*Message {
+	members := map[ID][]*Message{}
+	for _, m := range slices.SortedFunc(slices.Values(messages), Chronological) {
+		members[m.Thread] = append(members[m.Thread], m)
+	}
+	return members
+}
+
 // IDsOf returns the ids of some messages, in their order.
 func IDsOf(messages []*Message) []ID {
 	ids := make([]ID, len(messages))

@@ -42,7 +42,7 @@ var (
 	HeldRecord = declare("held", CopyWithMessage, RestoreCustom, ExportCustom, AuditByKey, NotCached, GoesWithMessage)
 	// MemoryRecord holds a memory.
 	MemoryRecord = declare("memory", CopyCustom, RestoreCustom, ExportCustom, AuditByKey, NotCached, ErasedByPlan)
-	// VerdictRecord says that someone has closed a task, or opened it again. Its key is the task's id.
+	// VerdictRecord says that someone has closed a task, or opened it again. Its key is a hash of the task's sentence and message.
 	VerdictRecord = declare("verdict", CopyEachRound, RestoreIfAbsent, ExportAsStored, AuditByKey, NotCached, HoldsNoText)
 
 	// ChatRecord leads from the id that a chat's line comes with to the id that it is stored under.

@@ -51,6 +51,9 @@ func (q Query) filter(agent Agent, of audience) store.Filter {
 	if q.Entity != model.None {
 		f.With = append(f.With, entityFacet(q.Entity))
 	}
+	if q.OwnOnly {
+		f.With = append(f.With, anyUserFacet)
+	}
 	if q.keyedOnly {
 		f.Without = append(f.Without, keyFacet(""))
 	}

@@ -27,6 +27,8 @@ type Query struct {
 	// a user always gets that user's, under all handles, and is refused if it asks for more.
 	Users    []string
 	AllUsers bool
+	// OwnOnly leaves the shared ones out.
+	OwnOnly bool
 	// Entity, if set, keeps the memories that name it.
 	Entity model.ID
 	// Past adds the memories that are superseded or have expired.

@@ -36,7 +36,8 @@ type Thread struct {
 	Date     time.Time `json:"date,omitzero"`
 }
 
-func threadOf(latest *model.Message) Thread {
+// ThreadOf returns a message's thread, with that message as the latest.
+func ThreadOf(latest *model.Message) Thread {
 	return Thread{ThreadID: latest.Thread, Subject: latest.Title(), Kind: latest.Kind, LatestID: latest.ID, Date: latest.Date}
 }
 
@@ -66,7 +67,7 @@ func (l *List) Overview(ctx context.Context, p *Person) (*Overview, error) {
 		}
 		threads = append(threads, m.Thread)
 		if len(threads) <= maxListed {
-			overview.Threads = append(overview.Threads, threadOf(m))
+			overview.Threads = append(overview.Threads, ThreadOf(m))
 		}
 	}
 	members, err := l.view.Messages(ctx, store.Selection{Threads: threads})

@@ -55,7 +55,7 @@ func (l *List) Threads(ctx context.Context, p *Person, limit int) ([]Thread, err
 				continue
 			}
 			seen[m.Thread] = true
-			threads = append(threads, threadOf(m))
+			threads = append(threads, ThreadOf(m))
 			if len(threads) == limit {
 				return threads, nil
 			}

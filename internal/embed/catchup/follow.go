@@ -2,7 +2,6 @@ package catchup
 
 import (
 	"context"
-	"errors"
 	"slices"
 
 	"github.com/skein/skein/internal/base/model"
@@ -39,7 +38,7 @@ func recordsResult(basis []*model.Message, records []model.Record) result {
 
 // changeset returns nil if the result's messages have changed.
 func (res result) changeset(ctx context.Context, r store.Reader) (*model.Changeset, error) {
-	unchanged, err := areUnchanged(ctx, r, res.basis)
+	unchanged, err := store.AreUnchanged(ctx, r, res.basis)
 	if err != nil || !unchanged {
 		return nil, err
 	}
@@ -56,7 +55,7 @@ func (w Worker) follow(ctx context.Context, c store.Collection, j job, most int)
 	if d == nil {
 		return Step{More: true}, j.begin(ctx, c)
 	}
-	page, err := nextChanges(ctx, c, d.Cursor, most)
+	page, err := feed.ReadOrRestart(ctx, c, feed.Cursor(d.Cursor), most)
 	if err != nil || string(page.Next) == d.Cursor {
 		return Step{}, err
 	}
@@ -95,16 +94,6 @@ func (j job) begin(ctx context.Context, c store.Collection) error {
 		}
 		return &model.Changeset{Records: records}, nil
 	})
-}
-
-// nextChanges reads the feed. If that has been pruned meanwhile, it starts again. No removal is
-// missed by that, since the store withdraws what is derived, and what is unchanged is not embedded again.
-func nextChanges(ctx context.Context, c store.Collection, cursor string, most int) (feed.Page, error) {
-	page, err := feed.Read(ctx, c, feed.Cursor(cursor), most)
-	if errors.Is(err, feed.ErrGap) {
-		return feed.Read(ctx, c, "", most)
-	}
-	return page, err
 }
 
 // reserve keeps other processes from doing the same step.
@@ -147,22 +136,6 @@ func (w Worker) commit(
 		return changes, nil
 	})
 	return committed, err
-}
-
-// areUnchanged reports whether the messages are still in their threads, with the same text.
-func areUnchanged(ctx context.Context, r store.Reader, read []*model.Message) (bool, error) {
-	if len(read) == 0 {
-		return true, nil
-	}
-	found, err := r.Messages(ctx, store.Selection{IDs: model.IDsOf(read), Bodies: true})
-	if err != nil {
-		return false, err
-	}
-	now := model.ByID(found)
-	return !slices.ContainsFunc(read, func(was *model.Message) bool {
-		m := now[was.ID]
-		return m == nil || m.Thread != was.Thread || m.Subject != was.Subject || m.Text != was.Text || m.OwnText != was.OwnText
-	}), nil
 }
 
 // derivation returns nil if the collection has none under the key.

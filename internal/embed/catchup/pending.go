@@ -54,8 +54,8 @@ func PendingThreads(ctx context.Context, c store.Collection) (pending Pending, _
 		return Pending{Threads: stats.Threads, Changes: stats.Messages}, err
 	}
 	var threads []model.ID
-	for cursor := d.Cursor; pending.Changes < maxCounted; {
-		page, err := nextChanges(ctx, c, cursor, countedPage)
+	for cursor := feed.Cursor(d.Cursor); pending.Changes < maxCounted; {
+		page, err := feed.ReadOrRestart(ctx, c, cursor, countedPage)
 		if err != nil {
 			return Pending{}, err
 		}
@@ -64,7 +64,7 @@ func PendingThreads(ctx context.Context, c store.Collection) (pending Pending, _
 		}
 		pending.Changes += len(page.Changes)
 		threads = append(threads, threadsOf(page.Changes)...)
-		cursor = string(page.Next)
+		cursor = page.Next
 	}
 	existing, err := c.Threads(ctx, model.Distinct(threads))
 	pending.Threads = len(existing)

@@ -45,7 +45,7 @@ func Drafts(ctx context.Context, c store.View, threads []model.ID) ([]Draft, []*
 	if err != nil {
 		return nil, nil, err
 	}
-	members := byThread(messages)
+	members := model.ByThread(messages)
 	drafts := make([]Draft, len(threads))
 	for i, thread := range threads {
 		text, sources := index.ThreadText(members[thread])
@@ -71,7 +71,7 @@ func firstMessages(ctx context.Context, c store.View, threads []model.ID) (first
 	if err != nil {
 		return nil, err
 	}
-	for thread, members := range byThread(messages) {
+	for thread, members := range model.ByThread(messages) {
 		if len(members) == searchedMessages && slices.MinFunc(members, model.OpeningFirst).Parent != model.None {
 			members, err = allMails(ctx, c, thread) // Backdated replies may have filled the window.
 			if err != nil {
@@ -91,16 +91,7 @@ func firstMessages(ctx context.Context, c store.View, threads []model.ID) (first
 func allMails(ctx context.Context, c store.View, thread model.ID) ([]*model.Message, error) {
 	mail := store.Filter{With: []string{index.Facet("kind", model.Email)}}
 	messages, err := c.Messages(ctx, store.Selection{Threads: []model.ID{thread}, Filter: mail})
-	return byThread(messages)[thread], err
-}
-
-// byThread returns each thread's messages by date.
-func byThread(messages []*model.Message) map[model.ID][]*model.Message {
-	members := map[model.ID][]*model.Message{}
-	for _, m := range slices.SortedFunc(slices.Values(messages), model.Chronological) {
-		members[m.Thread] = append(members[m.Thread], m)
-	}
-	return members
+	return model.ByThread(messages)[thread], err
 }
 
 // Load returns the vectors of those threads that have one, by [model.ID.String].

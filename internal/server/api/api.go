@@ -46,6 +46,7 @@ func Handler(svc *service.Service, hosts web.Hosts, log *slog.Logger) http.Handl
 	s.addReads()
 	s.addDownloads()
 	s.addPeople()
+	s.addFindings()
 	s.addChanges()
 	s.addMemories()
 	s.addGovernance()

@@ -57,6 +57,7 @@ type contextRequest struct {
 	Text      string `json:"text,omitempty" doc:"Or that message's text."`
 	From      string `json:"from,omitempty" doc:"The address that text came from."`
 	Filter    string `json:"filter,omitempty" maxLength:"10000" doc:"A query that all mail in the answer must match."`
+	About     string `json:"about,omitempty" maxLength:"1000" doc:"In place of all the above: a person, an organisation or a reference, for its brief."`
 	User      string `json:"user,omitempty" doc:"Whose own memories and conversations to add. By default, the sender's."`
 	AllUsers  bool   `json:"all_users,omitempty" doc:"Adds those of every user."`
 	MaxTokens int    `json:"max_tokens,omitempty" minimum:"500" maximum:"20000" default:"2000"`
@@ -85,6 +86,7 @@ func (s *server) addReads() {
 			r := brief.Request{Request: page, Budget: body.MaxTokens}
 			topic := brief.Topic{
 				Question: body.Question, MessageID: body.MessageID, Text: body.Text, From: body.From, Filter: body.Filter,
+				About: body.About,
 			}
 			return brief.Context(ctx, session, r, topic)
 		})

@@ -28,6 +28,10 @@ func (v *visit) notice() *notice {
 	switch v.field("done") {
 	case "sync":
 		return &notice{"The sync has started. Reload this page to follow it.", "good"}
+	case "close":
+		return &notice{"The task is closed.", "good"}
+	case "reopen":
+		return &notice{"The task is open again.", "good"}
 	case "hold":
 		return holdNotice(what, bySender)
 	case "release":

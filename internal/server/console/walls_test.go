@@ -36,6 +36,8 @@ func queriesFor(r route, bait string) (all []url.Values) {
 		return []url.Values{{"id": {bait}}, {"sender_of": {bait}}}
 	case "review":
 		return []url.Values{{"done": {"release"}, "tried": {bait}}}
+	case "tasks":
+		return []url.Values{{"with": {bait}, "status": {"all"}}}
 	case "search":
 		return []url.Values{{"q": {bait}}, {"with": {bait}}}
 	}
@@ -92,7 +94,7 @@ func TestAKeyLearnsNothingOfAnotherCollection(t *testing.T) {
 	absent := s.answers(token, http.MethodGet, both, baits)
 
 	theirs.Commit(connectors.Batch{
-		Messages: []connectors.Message{letter("shared", alice, us, "MARKER: Alice's discount is half."), letter("held", alice, us, "MARKER. "+injection)},
+		Messages: []connectors.Message{letter("shared", alice, us, "MARKER: Alice's discount is half. Could you pay invoice 2041, MARKER?"), letter("held", alice, us, "MARKER. "+injection)},
 		Rejects:  []connectors.Reject{{Place: "MARKER", Cause: "MARKER"}},
 	})
 	s.must(journal.Save(s.Context(), s.system(), journal.Entry{
@@ -107,7 +109,7 @@ func TestAKeyLearnsNothingOfAnotherCollection(t *testing.T) {
 
 	// The same requests do find it with a key of its own.
 	found := s.answers(s.token(keys.Terms{}, keys.Admin, both...), http.MethodGet, both[1:], baits)
-	for _, page := range []string{"search", "thread", "message", "memories", "memory", "sources", "rejects", "review", "held", "forget"} {
+	for _, page := range []string{"search", "thread", "message", "tasks", "brief", "memories", "memory", "sources", "rejects", "review", "held", "forget"} {
 		if !slices.ContainsFunc(found, func(a string) bool { return strings.HasPrefix(a, page+" ") && strings.Contains(a, "MARKER") }) {
 			s.Errorf("no request for %s can find the other collection's text", page)
 		}
@@ -123,14 +125,14 @@ func TestANarrowedKeyLearnsNothingOfOtherMail(t *testing.T) {
 	fact := s.remember(c.Name(), memory.Input{Text: "MARKER: the discount is half."})
 	all := func() []string {
 		own := []string{c.Name()}
-		baits := []string{"discount", "shared", "private", idOf(c.Name(), "private"), alice, us, fact}
+		baits := []string{"discount", "shared", "private", idOf(c.Name(), "private"), alice, us, fact, "invoice 2041", "theirs.example", bob}
 		return append(s.answers(token, http.MethodGet, own, baits), s.answers(token, http.MethodPost, own, baits)...)
 	}
 	absent := all()
 
 	parent := letter("private", alice, us, "MARKER: Alice's discount is half.")
 	parent.Subject = "MARKER"
-	c.Add(parent, letter("reply", us, alice, "MARKER", "private", "shared"))
+	c.Add(parent, letter("reply", us, alice, "Could you pay invoice 2041, MARKER?", "private", "shared"))
 	s.remember(c.Name(), memory.Input{Text: "MARKER: both discounts.", Sources: []string{"private", "shared"}})
 	s.sameAnswers(absent, all())
 }
@@ -138,6 +140,7 @@ func TestANarrowedKeyLearnsNothingOfOtherMail(t *testing.T) {
 func TestARoleGetsAndIsOfferedOnlyWhatItMay(t *testing.T) {
 	needs := map[string]keys.Role{
 		"search": keys.Read, "thread": keys.Read, "message": keys.Read, "people": keys.Read, "person": keys.Read, "memories": keys.Read, "memory": keys.Read,
+		"tasks": keys.Read, "entities": keys.Read, "brief": keys.Read, "close": keys.Write, "reopen": keys.Write,
 		"threads": keys.Read, "download": keys.Read, "sources": keys.Write, "rejects": keys.Write, "sync": keys.Write,
 	} // All else needs an admin.
 	s := onSQLite(t)

@@ -37,6 +37,7 @@ func New(open Opener, log *slog.Logger) *mcp.Server {
 	s := &server{Server: mcp.NewServer(identity, &mcp.ServerOptions{Instructions: instructions}), open: open, log: log}
 	s.addTools()
 	s.addChangesTool()
+	s.addTaskTools()
 	s.addMemoryTools()
 	return s.Server
 }

@@ -35,6 +35,7 @@ type contextArguments struct {
 	Text      string `json:"text,omitempty" jsonschema:"Or that message's text, if it is not stored"`
 	From      string `json:"from,omitempty" jsonschema:"The address that text came from"`
 	Filter    string `json:"filter,omitempty" jsonschema:"A query as for search, which all mail shown must match"`
+	About     string `json:"about,omitempty" jsonschema:"Instead: a person, an organisation's domain, or a reference such as an invoice number, for a brief on it"`
 	zonedPaging
 }
 
@@ -59,17 +60,20 @@ type listArguments struct {
 }
 
 type peopleArguments struct {
-	Who string `json:"who,omitempty" jsonschema:"An address, a chat id, a person's id, or words of a name; by default everyone"`
+	Who   string `json:"who,omitempty" jsonschema:"An address, a chat id, a person's id, or words of a name; by default everyone"`
+	Knows string `json:"knows,omitempty" jsonschema:"Instead: a subject, to learn who answers questions on it"`
 	paging
 }
 
 func (s *server) addTools() {
 	addReader(s, "context", "Recall before answering",
 		"Start here. For a question, or the message that you are about to answer, returns the best passages, the later replies "+
-			"that may overturn them, the history with the sender, their own memories, and where to reply. Never quote them an item marked unseen. "+
-			"Give question, message_id or text. "+flagsMeaning,
+			"that may overturn them, the history and open tasks with the sender, their own memories, and where to reply. Never quote them an item marked unseen. "+
+			"Give question, message_id or text. With about, returns its facts, open tasks, latest threads and people. "+flagsMeaning,
 		func(ctx context.Context, session *service.Session, in contextArguments) (*brief.Answer, error) {
-			topic := brief.Topic{Question: in.Question, MessageID: in.MessageID, Text: in.Text, From: in.From, Filter: in.Filter}
+			topic := brief.Topic{
+				Question: in.Question, MessageID: in.MessageID, Text: in.Text, From: in.From, Filter: in.Filter, About: in.About,
+			}
 			return brief.Context(ctx, session, in.request(0), topic)
 		})
 	addReader(s, "search", "Search mail, chat and documents",
@@ -101,6 +105,12 @@ func (s *server) addTools() {
 	addReader(s, "people", "Look people up",
 		"Returns people with all of their addresses and chat ids. For one person, also their recent threads and frequent contacts.",
 		func(ctx context.Context, session *service.Session, in peopleArguments) (*brief.Answer, error) {
+			switch {
+			case in.Knows != "" && in.Who != "":
+				return nil, invalid("give who or knows, not both")
+			case in.Knows != "":
+				return brief.Experts(ctx, session, in.request(0), in.Knows)
+			}
 			return brief.People(ctx, session, in.request(0), in.Who)
 		})
 }

@@ -40,7 +40,7 @@ func JSON(a any) string {
 	return text.String()
 }
 
-// An Item is a message, a passage of one, a memory or a person.
+// An Item is a message, a passage of one, a memory, a task, a person or an entity.
 type Item struct {
 	ID         string `json:"id" jsonschema:"Cite this; get_message and get_thread take it"`
 	Collection string `json:"collection,omitempty"`
@@ -51,9 +51,10 @@ type Item struct {
 	Date       string `json:"date,omitempty"`
 	ThreadSize int    `json:"thread_size,omitempty"`
 	// The next three are set in a list of threads.
-	To             []string `json:"to,omitempty"`
-	State          string   `json:"state,omitempty" jsonschema:"unanswered, or awaiting their answer"`
-	HasAttachments bool     `json:"has_attachments,omitempty"`
+	To             []string   `json:"to,omitempty"`
+	State          string     `json:"state,omitempty" jsonschema:"unanswered, or awaiting their answer"`
+	HasAttachments bool       `json:"has_attachments,omitempty"`
+	Task           *TaskState `json:"task,omitempty" jsonschema:"The text is a request or a promise in this message"`
 	// MessageID is left out where Provider has the same id.
 	MessageID string                  `json:"message_id,omitempty" jsonschema:"For In-Reply-To. Chosen by the sender: copy it, do not read it"`
 	Provider  *messagejson.ProviderID `json:"provider,omitempty" jsonschema:"The provider's own id, to reply with"`

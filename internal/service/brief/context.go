@@ -29,19 +29,28 @@ type Topic struct {
 	MessageID, Text, From string
 	// Filter is a query that all mail in the context must match. It does not apply to memories.
 	Filter string
+	// About, in place of all else, names a person or an entity whose brief is wanted.
+	About string
 }
 
 // Context gathers what an agent should know before it answers, the most useful first:
 //
 //  1. the pinned rules, and the memories that match
 //  2. the messages before and after the one to answer
-//  3. the history with its sender: the best matches in it, and then the other recent threads
-//  4. the remaining matches, of which the best may interrupt a long history
+//  3. the open tasks with its sender
+//  4. the history with its sender: the best matches in it, and then the other recent threads
+//  5. the remaining matches, of which the best may interrupt a long history
 //
 // Each match comes with the later replies that may overturn it. Without a sender, the author of the best
 // match stands in for one. With one, each item that they have not seen says so.
 // The sender is also the user whose own memories and conversations it has, unless the session names one.
 func Context(ctx context.Context, s *service.Session, r Request, topic Topic) (*Answer, error) {
+	if topic.About != "" {
+		if topic != (Topic{About: topic.About}) {
+			return nil, usererr.New(usererr.Invalid, "about asks for a brief, and goes with no question, message or filter; make two calls")
+		}
+		return aboutSubject(ctx, s, r, topic.About)
+	}
 	return compose(ctx, s, "context", r, func(reads *service.Session) (*material, error) {
 		b := &contextBuilder{reads: reads, request: r, listed: map[model.ID]bool{}, threads: map[model.ID]bool{}}
 		if err := b.start(ctx, topic); err != nil {
@@ -110,7 +119,7 @@ func (b *contextBuilder) start(ctx context.Context, topic Topic) error {
 		b.query.Except = m.ID
 		text = m.Subject + "\n" + cmp.Or(m.OwnText, m.Text)
 	case strings.TrimSpace(topic.Question+topic.Text) == "":
-		return usererr.New(usererr.Invalid, "there is nothing to look for; give a question, a message_id or a message's text")
+		return usererr.New(usererr.Invalid, "there is nothing to look for; give a question, a message_id, a message's text or about")
 	default:
 		b.exchange.Correspondent = handleOf(topic.From)
 	}

@@ -46,6 +46,11 @@ func (b *contextBuilder) addMail(ctx context.Context, found *service.Results) er
 			return err
 		}
 	}
+	tasks, err := b.openTasks(ctx)
+	if err != nil {
+		return err
+	}
+	b.items = append(b.items, tasks...)
 	matches := matchesOf("match", found.Results)
 	history, err := b.history(ctx, matches)
 	if err != nil {

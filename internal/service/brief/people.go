@@ -30,7 +30,7 @@ func People(ctx context.Context, s *service.Session, r Request, query string) (*
 			items = append(items, personItem(p.Collection, "person", p.Person))
 		}
 		if overview != nil {
-			threads, err := recentThreadItems(ctx, reads, overview)
+			threads, err := threadTitleItems(ctx, reads, overview.Collection, overview.Threads)
 			if err != nil {
 				return nil, err
 			}
@@ -52,24 +52,24 @@ func personItem(collection, why string, p *people.Person) fullItem {
 	return item
 }
 
-// recentThreadItems shows the title of each of a person's recent threads, with the warnings
+// threadTitleItems shows the title of each thread, with the warnings
 // of the messages that the title is made from.
-func recentThreadItems(ctx context.Context, reads *service.Session, p *service.PersonOverview) ([]fullItem, error) {
-	openings, err := reads.Openings(ctx, p.Collection, p.ThreadIDs())
+func threadTitleItems(ctx context.Context, reads *service.Session, collection string, threads []people.Thread) ([]fullItem, error) {
+	openings, err := reads.Openings(ctx, collection, people.ThreadIDs(threads))
 	if err != nil {
 		return nil, err
 	}
 	var ids []model.ID
-	for _, t := range p.Threads {
+	for _, t := range threads {
 		ids = append(ids, t.LatestID, openings[t.ThreadID].ID)
 	}
-	messages, err := reads.MessagesByID(ctx, p.Collection, ids)
+	messages, err := reads.MessagesByID(ctx, collection, ids)
 	if err != nil {
 		return nil, err
 	}
-	items := make([]fullItem, len(p.Threads))
-	for i, t := range p.Threads {
-		item := newItem(p.Collection, t.LatestID, t.Date)
+	items := make([]fullItem, len(threads))
+	for i, t := range threads {
+		item := newItem(collection, t.LatestID, t.Date)
 		item.Why = "recent thread"
 		item.body = openings.Title(t.ThreadID, t.Subject)
 		if latest := messages[t.LatestID]; latest != nil {
@@ -84,15 +84,19 @@ func recentThreadItems(ctx context.Context, reads *service.Session, p *service.P
 	return items, nil
 }
 
-// relatedPeopleItems shows a person's contacts, and the others with the same name.
-func relatedPeopleItems(p *service.PersonOverview) []fullItem {
-	var items []fullItem
-	for _, contact := range p.Contacts {
-		item := newItem(p.Collection, contact.ID, time.Time{})
+func contactItems(collection string, contacts []people.Contact) (items []fullItem) {
+	for _, contact := range contacts {
+		item := newItem(collection, contact.ID, time.Time{})
 		item.Why = fmt.Sprintf("contact; shared recent threads: %d", contact.Threads)
 		item.body = nameOf(contact.Address)
 		items = append(items, item)
 	}
+	return items
+}
+
+// relatedPeopleItems shows a person's contacts, and the others with the same name.
+func relatedPeopleItems(p *service.PersonOverview) []fullItem {
+	items := contactItems(p.Collection, p.Contacts)
 	for _, other := range p.Namesakes {
 		items = append(items, personItem(p.Collection, "same name, not known to be the same person", other))
 	}

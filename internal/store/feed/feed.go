@@ -79,6 +79,16 @@ func Read(ctx context.Context, c store.Collection, cursor Cursor, limit int) (Pa
 	return page, err
 }
 
+// ReadOrRestart is [Read], but starts again from the beginning where that has a gap. It suits a
+// reader that can take a change twice, and whose data the store withdraws by itself, so that no removal is missed.
+func ReadOrRestart(ctx context.Context, c store.Collection, cursor Cursor, limit int) (Page, error) {
+	page, err := Read(ctx, c, cursor, limit)
+	if errors.Is(err, ErrGap) {
+		return Read(ctx, c, "", limit)
+	}
+	return page, err
+}
+
 // Start returns a cursor whose changes add up to the whole collection.
 //
 // If the feed goes back to when the collection was empty, they are all of its changes. If it has been

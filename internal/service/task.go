@@ -1,0 +1,157 @@
+package service
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/skein/skein/internal/base/model"
+	"github.com/skein/skein/internal/domain/inbox"
+	"github.com/skein/skein/internal/followers/findings"
+	"github.com/skein/skein/internal/query/about"
+	"github.com/skein/skein/internal/store"
+)
+
+// A Task is a request or a promise, with the message that makes it.
+type Task struct {
+	ID         model.ID `json:"id"`
+	Collection string   `json:"collection"`
+	Kind       string   `json:"kind" enum:"request,promise"`
+	Text       string   `json:"text" doc:"The sentence, as it stands in the message."`
+
+	OwedBy []about.Party `json:"owed_by,omitempty" doc:"None means a whole list or channel."`
+	OwedTo []about.Party `json:"owed_to,omitempty"`
+	Owed   string        `json:"owed,omitempty" enum:"by_me,to_me" doc:"Set if one side is an own address."`
+
+	Due      time.Time `json:"due,omitzero"`
+	DueWords string    `json:"due_words,omitempty" doc:"The words that due was read from."`
+
+	Status     string            `json:"status" enum:"open,answered,closed"`
+	Guess      bool              `json:"guess,omitempty" doc:"Skein has guessed the status from a later message."`
+	AnsweredBy model.ID          `json:"answered_by,omitzero" doc:"That message."`
+	Verdict    *findings.Verdict `json:"verdict,omitempty" doc:"Who has closed the task, or opened it again."`
+
+	SourceID  model.ID  `json:"source_id" doc:"The id of the message."`
+	MessageID string    `json:"message_id"`
+	ThreadID  model.ID  `json:"thread_id"`
+	Subject   string    `json:"subject,omitempty"`
+	Date      time.Time `json:"date,omitzero"`
+	Flags     []string  `json:"flags,omitempty" doc:"Those of the message."`
+}
+
+// The values of [Task.Owed].
+const (
+	OwedByMe = "by_me"
+	OwedToMe = "to_me"
+)
+
+// A taskReader turns the stored tasks of one view into what the session may see of them.
+type taskReader struct {
+	view store.View
+	// whole is only for the verdicts, since a narrowed view has no records.
+	whole store.Collection
+	owner inbox.Owner
+	// isNarrowed says that a stored status may rest on a message outside the view.
+	isNarrowed bool
+}
+
+func (s *Session) taskReader(ctx context.Context, v store.View) (*taskReader, error) {
+	whole, err := s.handle().Collection(v.Name())
+	if err != nil {
+		return nil, err
+	}
+	owner, err := s.service.ownerOf(ctx, whole)
+	return &taskReader{view: v, whole: whole, owner: owner, isNarrowed: s.key.Only != ""}, err
+}
+
+// taskPageSize is how many tasks are read at once.
+const taskPageSize = 100
+
+// list returns up to limit of the tasks that q selects and keep accepts, the latest first.
+func (r *taskReader) list(ctx context.Context, q store.TaskQuery, limit int, keep func(Task) bool) (kept []Task, _ error) {
+	statuses := q.Statuses
+	if r.isNarrowed && !slices.Equal(statuses, []string{model.TaskClosed}) {
+		q.Statuses = nil
+	}
+	q.Limit = taskPageSize
+	for page, err := range store.NewHorizon().LatestTasks(ctx, r.view, q) {
+		if err != nil {
+			return nil, err
+		}
+		settled, err := r.settle(ctx, page)
+		if err != nil {
+			return nil, err
+		}
+		for _, t := range settled {
+			task := r.present(t)
+			if (statuses == nil || slices.Contains(statuses, task.Status)) && keep(task) {
+				kept = append(kept, task)
+			}
+		}
+		if len(kept) >= limit {
+			return kept[:limit], nil
+		}
+	}
+	return kept, nil
+}
+
+// settle gives stored tasks their messages, their verdicts, and the states that the view bears out.
+func (r *taskReader) settle(ctx context.Context, stored []store.DatedTask) (settled []findings.Settled, err error) {
+	if r.isNarrowed {
+		settled, err = findings.SettleIn(ctx, r.view, stored)
+	} else {
+		settled, err = findings.AsStored(ctx, r.view, stored)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return findings.WithVerdicts(ctx, r.whole, settled)
+}
+
+func (r *taskReader) present(t findings.Settled) Task {
+	m := t.Source
+	task := Task{
+		ID: t.ID, Collection: r.view.Name(), Kind: t.Kind, Text: t.Text, Due: t.Due, DueWords: t.DueWords,
+		Status: t.Status, Guess: t.Status == model.TaskAnswered, AnsweredBy: t.AnsweredBy, Verdict: t.Verdict,
+		SourceID: m.ID, MessageID: m.MessageID, ThreadID: m.Thread, Subject: m.Title(), Date: m.Date, Flags: m.Flags,
+	}
+	for _, party := range about.Parties(model.NamespaceOf(r.view.Name()), m) {
+		if slices.Contains(t.OwedBy, party.ID) {
+			task.OwedBy = append(task.OwedBy, party)
+		}
+		if slices.Contains(t.OwedTo, party.ID) {
+			task.OwedTo = append(task.OwedTo, party)
+		}
+	}
+	task.Owed = r.ownSide(task, m)
+	return task
+}
+
+// ownSide returns the value of [Task.Owed].
+func (r *taskReader) ownSide(t Task, m *model.Message) string {
+	sender, recipient := OwedToMe, OwedByMe
+	recipients := t.OwedBy
+	if t.Kind == model.Promise {
+		sender, recipient = recipient, sender
+		recipients = t.OwedTo
+	}
+	switch {
+	case slices.ContainsFunc(recipients, func(p about.Party) bool { return r.owner.Is(p.Address) }):
+		return recipient
+	case r.owner.Wrote(m):
+		return sender
+	case len(recipients) > 0:
+		return ""
+	}
+	// A direct message names no recipient.
+	if _, state := r.owner.StateOf([]*model.Message{m}); state == inbox.Unanswered {
+		return recipient
+	}
+	return ""
+}
+
+func (s Shown) addTasks(tasks []Task) {
+	for _, t := range tasks {
+		s.Add(t.Collection, t.SourceID)
+	}
+}
