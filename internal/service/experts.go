@@ -23,12 +23,12 @@ type ExpertList struct {
 
 // Experts lists those who have replied in the threads that best match a query.
 func (s *Session) Experts(ctx context.Context, r Request, query string) (*ExpertList, error) {
-	if strings.TrimSpace(query) == "" {
-		return nil, usererr.New(usererr.Invalid, "there is no subject; say what the questions are about")
-	}
 	views, err := s.views(r.Collection)
 	if err != nil {
 		return nil, err
+	}
+	if strings.TrimSpace(query) == "" {
+		return nil, usererr.New(usererr.Invalid, "there is no subject; say what the questions are about")
 	}
 	found, err := s.search(ctx, views, Request{Limit: about.ExpertThreads, Zone: r.Zone}, search.Query{Text: query})
 	if err != nil {

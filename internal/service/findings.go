@@ -36,7 +36,9 @@ func (s *Session) findingsViews(ctx context.Context, collection string) (_ []sto
 }
 
 // FollowFindings keeps the tasks and entities of all collections up to date, until ctx ends.
-func (s *Service) FollowFindings(ctx context.Context, log *slog.Logger) { findings.Run(ctx, s.handle(), log) }
+func (s *Service) FollowFindings(ctx context.Context, log *slog.Logger) {
+	findings.Run(ctx, s.handle(), log)
+}
 
 // CatchUpFindings reads the named collections' new messages for tasks and entities. It tells onStep how many changes each step took in.
 func (o *Operator) CatchUpFindings(ctx context.Context, names []string, onStep func(changes int)) error {

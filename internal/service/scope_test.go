@@ -67,11 +67,11 @@ var useCases = map[keys.Role][]string{
 	keys.Read: {
 		"Changes", "Search", "Message", "MessagesByID", "Thread", "ThreadFromEnd", "Threads", "Conversation", "Members", "Openings", "Caveats", "Notice",
 		"Exchange", "Matching", "SeenBy", "People", "Person", "WhoIs", "SenderOf", "ThreadsOf", "Recall", "Memory", "History", "Why", "ListCollections",
-		"Download", "Count", "ForAnswering",
+		"Download", "Count", "ForAnswering", "Tasks", "OpenTasksWith", "Entities", "Brief", "Experts",
 	},
 	keys.Write: {
 		"Ingest", "StoreTurns", "Remember", "RememberAll", "UpdateMemory", "Feedback", "ForgetMemory",
-		"Stats", "Rejects", "Commits", "Parts", "Sources", "Runs",
+		"Stats", "Rejects", "Commits", "Parts", "Sources", "Runs", "CloseTask", "ReopenTask",
 	},
 	keys.Admin: {"Review", "Held", "Blockers", "Hold", "Release", "Policy", "EditPolicy", "Merge", "Split", "Forget", "Rollback", "Keys"},
 }

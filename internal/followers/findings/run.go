@@ -21,7 +21,7 @@ const (
 // Run keeps the findings of all of a store's collections up to date, until ctx ends.
 // A daemon calls it in a goroutine of its own. It needs no lease.
 func Run(ctx context.Context, h *store.Handle, log *slog.Logger) {
-	s := sweeper{handle: h, log: log, ends: map[string]int64{}, failing: map[string]bool{}}
+	s := newSweeper(h, log)
 	for {
 		began := time.Now()
 		behind := s.look(ctx)
@@ -42,6 +42,10 @@ type sweeper struct {
 	ends map[string]int64
 	// failing has the collections whose error has been logged.
 	failing map[string]bool
+}
+
+func newSweeper(h *store.Handle, log *slog.Logger) *sweeper {
+	return &sweeper{handle: h, log: log, ends: map[string]int64{}, failing: map[string]bool{}}
 }
 
 // look returns the collections that are behind, and are not being backfilled.

@@ -89,7 +89,7 @@ func TestAKeyLearnsNothingOfAnotherCollection(t *testing.T) {
 
 		remember("MARKER: the shared example is new.")
 		d.fill(theirs, letter(shared, 2, "alice@theirs.example", us, "MARKER: Alice's discount is half, shared example."),
-			letter("private@example.com", 3, "alice@theirs.example", us, "MARKER", shared))
+			letter("private@example.com", 3, "alice@theirs.example", us, "Could you pay invoice 2041, MARKER?", shared))
 		d.must(journal.Save(d.Context(), d.system(), journal.Entry{
 			Parts: []journal.Part{
 				{Source: source, Collection: "{inbox}", Error: "MARKER"},
@@ -131,7 +131,7 @@ func TestANarrowedKeyLearnsNothingOfOtherMail(t *testing.T) {
 		lookalike.From.Name = "bob@example.com"
 		parent := letter("private@example.com", 1, "alice@theirs.example", us, "MARKER: Alice's discount is half, shared example.")
 		parent.Subject = "MARKER"
-		d.fill(c, parent, letter("reply", 3, us, "alice@theirs.example", "MARKER", shared), lookalike)
+		d.fill(c, parent, letter("reply", 3, us, "alice@theirs.example", "Could you pay invoice 2041, MARKER?", shared), lookalike)
 		c.Add(letter("pending", 5, us, "alice@theirs.example", "MARKER"))
 		_, writer := d.key(keys.Terms{}, keys.Write, c)
 		for _, sources := range [][]string{nil, {"private@example.com"}, {"private@example.com", shared}} {
