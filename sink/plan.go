@@ -114,6 +114,9 @@ func (c *commit) planMessages(ctx context.Context, r store.Reader, changes *mode
 	if err := people.PlanLinks(ctx, r, c.ns, links, changes); err != nil {
 		return out, err
 	}
+	if err := c.imported.PlanVerdicts(ctx, r, changes); err != nil {
+		return out, err
+	}
 	if err := c.planTombstones(ctx, r, forgotten, changes); err != nil {
 		return out, err
 	}

@@ -160,7 +160,12 @@ func TestAnAnswerIsAGuessAndAVerdictIsNot(t *testing.T) {
 
 func TestANarrowedKeysTasksAndBriefsAreThoseOfItsOwnMail(t *testing.T) {
 	eachShop(t, func(s shop) {
-		narrowed := s.key(keys.Terms{Only: customer})
+		const dan = "dan@tiles.example"
+		copied := shopMail("copied", 8, customer, potter, "Could you send me invoice 2041 again?")
+		copied.Cc = []connectors.Address{{Address: dan}}
+		s.Add(copied)
+		narrowed := s.key(keys.Terms{Only: dan})
+		s.from("the narrowed key's tasks", s.tasks(narrowed, TaskFilter{}), "copied")
 		seen := func() []any {
 			entities, err := narrowed.Entities(s.Context(), Request{}, "", "e")
 			s.must(err)
@@ -170,8 +175,8 @@ func TestANarrowedKeysTasksAndBriefsAreThoseOfItsOwnMail(t *testing.T) {
 			}
 		}
 		before := seen()
-		s.Add(shopMail("aside", 9, potter, glazer, "Here is invoice 2041, with order 7731. Could you file it?", "invoice"))
-		s.from("the answered tasks", s.tasks(s.admin, TaskFilter{Status: "answered"}), "invoice")
+		s.Add(shopMail("aside", 9, potter, customer, "Here is invoice 2041, with order 7731. Could you file it?", "copied"))
+		s.from("the answered tasks", s.tasks(s.admin, TaskFilter{Status: "answered"}), "copied")
 		if diff := cmp.Diff(before, seen()); diff != "" {
 			s.Errorf("hidden mail shows (-before +after):\n%s", diff)
 		}
