@@ -21,7 +21,7 @@ import (
 // supersedes only what was drawn from the same sender. Against any other value it goes to review.
 // Quotes from several senders count as those of one further sender, so that none borrows another's say.
 type Drawn struct {
-	// Type cannot be [Vault].
+	// Type cannot be [Vault]. If a quote is from a user's conversation, User is that user, by default and by force.
 	Text, Type, Subject, Key, User string
 	Metadata                       map[string]string
 	Starts, Expires                time.Time
@@ -133,6 +133,11 @@ func (d Drawing) write(agent Agent, drawn Drawn, messages map[model.ID]*model.Me
 		Text: drawn.Text, Type: drawn.Type, Subject: drawn.Subject, Key: drawn.Key, User: drawn.User,
 		Metadata: drawn.Metadata, Starts: drawn.Starts, Expires: drawn.Expires,
 	}
+	for _, q := range drawn.Quotes {
+		if m := messages[q.Message]; m != nil {
+			in.User = cmp.Or(in.User, m.User)
+		}
+	}
 	if err := in.normalise(agent); err != nil {
 		return write{}, err
 	}
@@ -150,6 +155,9 @@ func (d Drawing) write(agent Agent, drawn Drawn, messages map[model.ID]*model.Me
 		m := messages[q.Message]
 		if m == nil {
 			return write{}, ErrSourceGone
+		}
+		if m.User != "" && m.User != in.User {
+			return write{}, errCrossesUsers(m.MessageID)
 		}
 		words, found := FindQuote(m.OwnText, q.Text)
 		if !found {
@@ -175,9 +183,7 @@ func checkEntities(entities []model.Entity) error {
 
 // cite adds a quote to a drawn assertion, which is as late as the latest of its messages.
 func (a *assertion) cite(m *model.Message, quote string) {
-	// A document has no sender, so it stands for itself.
-	sender := cmp.Or(strings.TrimSpace(strings.ReplaceAll(m.Handle(m.From), "\x00", " ")), m.Kind+" "+m.MessageID)
-	source := Source{ID: m.ID, Type: FromMessage, Quote: quote, Sender: sender}
+	source := Source{ID: m.ID, Type: FromMessage, Quote: quote, Sender: senderOf(m)}
 	if !slices.Contains(a.Sources, source) {
 		a.Sources = append(a.Sources, source)
 	}
@@ -192,6 +198,19 @@ func (a *assertion) cite(m *model.Message, quote string) {
 		observed = first.Time
 	}
 	a.Observed = later(a.Observed, observed)
+}
+
+// senderOf names whose word a message is.
+func senderOf(m *model.Message) string {
+	switch {
+	case m.User != "" && m.Role == "user":
+		return m.User
+	case m.User != "" && m.Role != "": // It is the same in each of the user's sessions.
+		return m.Role + " of " + m.User
+	case m.From == model.Address{}: // A document stands for itself.
+		return m.Kind + " " + m.MessageID
+	}
+	return strings.TrimSpace(strings.ReplaceAll(m.Handle(m.From), "\x00", " "))
 }
 
 // firstSighting returns m's earliest. If no source shows m any more, it has only the time now.

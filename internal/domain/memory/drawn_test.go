@@ -67,7 +67,7 @@ func (f fixture) expectWaiting(want ...string) {
 // The first sender's last word is current, and every other sender's word is in review.
 func TestOnlyItsSenderChangesADrawnFact(t *testing.T) {
 	graphtest.EachStore(t, func(t *testing.T, db graphtest.Store) {
-		graphtest.CheckProperty(t, 25, 2, func(t *rapid.T) {
+		graphtest.CheckProperty(t, 25, 1, func(t *rapid.T) {
 			f := newFixture(t, db, nil)
 			var (
 				mails    []connectors.Message

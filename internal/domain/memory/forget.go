@@ -188,7 +188,8 @@ func (e *Edit) Text(agent Agent, id model.ID) (text string) {
 	return text
 }
 
-// Redact passes each text of a memory through redact: subject, key, metadata, all versions, quotes and entities.
+// Redact passes each text of a memory through redact: subject, key, metadata, all versions and quotes.
+// If that changes anything, the memory loses its entities.
 // It leaves out a memory that the edit has removed, or that the agent may not look at.
 func (e *Edit) Redact(agent Agent, id model.ID, redact func(string) string) {
 	e.try(func(ctx context.Context) error {
@@ -215,6 +216,7 @@ func (e *Edit) Redact(agent Agent, id model.ID, redact func(string) string) {
 			redacted.RedactedFact = e.redactedFact(r)
 		}
 		if changed {
+			redacted.dropEntities()
 			e.put(redacted)
 		}
 		return nil

@@ -7,6 +7,7 @@ import (
 
 	"github.com/skein/skein/internal/base/model"
 	"github.com/skein/skein/internal/base/usererr"
+	"github.com/skein/skein/internal/domain/entities"
 	"github.com/skein/skein/internal/domain/gate"
 	"github.com/skein/skein/internal/store"
 )
@@ -74,7 +75,7 @@ func (p preparer) write(in Input) (write, error) {
 	a := assertion{Observed: in.Observed, Inferred: in.Inferred, Authority: in.Authority, Admin: p.agent.Admin}
 	for _, name := range in.Sources {
 		if r := p.named.find(p.agent, parseID(name)); r != nil {
-			if !p.mayName(in, r) {
+			if !p.mayName(in, r.User) {
 				return write{}, errCrossesUsers(name)
 			}
 			a.Sources = append(a.Sources, Source{ID: r.ID, Type: FromMemory})
@@ -84,9 +85,12 @@ func (p preparer) write(in Input) (write, error) {
 		if err != nil {
 			return write{}, err
 		}
-		if m == nil {
+		if m == nil || m.User != "" && !p.agent.actsFor(m.User) {
 			return write{}, usererr.Errorf(usererr.NotFound,
 				"the source %q is no message or memory here, or is held; use an id from a search", name)
+		}
+		if !p.mayName(in, m.User) {
+			return write{}, errCrossesUsers(name)
 		}
 		// A sender chooses the date, and one in the future would outlast all that is said later.
 		if in.Observed.IsZero() && m.Date.After(a.Observed) && m.Date.Before(time.Now()) {
@@ -100,7 +104,7 @@ func (p preparer) write(in Input) (write, error) {
 			return write{},
 				usererr.Errorf(usererr.NotFound, "%q is no memory that this one can supersede; use an id from a recall", name)
 		}
-		if !p.mayName(in, r) {
+		if !p.mayName(in, r.User) {
 			return write{}, errCrossesUsers(name)
 		}
 		a.Supersedes = append(a.Supersedes, r.ID)
@@ -111,18 +115,18 @@ func (p preparer) write(in Input) (write, error) {
 	return write{fresh: fresh, assertion: a}, nil
 }
 
-// mayName reports whether an input may rest on r, or supersede it. A memory that names one of
-// a user's would tell others of it, so it has to be that person's too.
-func (p preparer) mayName(in Input, r *record) bool {
-	return r.User == "" || r.User == in.User || p.agent.isBound()
+// mayName reports whether an input may name a memory or a message of a user whom the agent reaches. It
+// would tell others of that, so it has to be the same person's. All that a bound agent reaches is one person's.
+func (p preparer) mayName(in Input, user string) bool {
+	return user == "" || user == in.User || p.agent.isBound()
 }
 
 func errCrossesUsers(name string) error {
-	return usererr.Errorf(usererr.Invalid, "the memory %q is for one user; give this one the same user, or do not name it", name)
+	return usererr.Errorf(usererr.Invalid, "%q belongs to one user; give this memory the same user, or do not name it", name)
 }
 
 // screener returns a function that passes a memory's latest version and its quotes through the
-// gate, and sets its hold and its flags.
+// gate, and sets its hold, its flags and its entities.
 func (s *Store) screener(ctx context.Context) (func(*record), error) {
 	policy, err := gate.Load(ctx, s.collection)
 	if err != nil {
@@ -140,5 +144,8 @@ func (s *Store) screener(ctx context.Context) (func(*record), error) {
 		}
 		r.rewrite(v, pass)
 		r.rewriteEvidence(pass)
+		if r.Type != Vault { // An entity is a node of its own, which would spell a part of the secret.
+			v.Entities = entities.InText(model.NamespaceOf(s.collection.Name()), r.Subject+"\n\n"+v.Text)
+		}
 	}, nil
 }

@@ -159,7 +159,6 @@ func (r *record) rewrite(v *version, pass func(string) string) {
 	r.Subject = pass(r.Subject)
 	r.Key = pass(r.Key)
 	v.Text = pass(v.Text)
-	v.Entities = untouched(v.Entities, pass)
 	if was := v.Metadata; len(was) > 0 {
 		v.Metadata = map[string]string{}
 		for _, name := range slices.Sorted(maps.Keys(was)) {
@@ -189,6 +188,16 @@ func untouched(entities []model.Entity, pass func(string) string) []model.Entity
 		}
 	}
 	return kept
+}
+
+// dropEntities is for a redacted memory. An entity's name is in a normal form, which a redaction may not recognise.
+func (r *record) dropEntities() {
+	for i := range r.Versions {
+		r.Versions[i].Entities = nil
+	}
+	for i := range r.Assertions {
+		r.Assertions[i].Entities = nil
+	}
 }
 
 // entities returns those that r names today, by id.

@@ -147,7 +147,10 @@ func (c *revisionCheck) reviser(ctx context.Context, r *record, source *model.Me
 	claim.setSource(byID[source.ID])
 	for i, e := range slices.Backward(later) {
 		m := byID[e.Message]
-		if m != nil && !r.allowsFor(m) && claim.isRevisedBy(m, e.Profile, i == 0) {
+		if m == nil || m.User != "" && m.User != r.User {
+			continue
+		}
+		if !r.allowsFor(m) && claim.isRevisedBy(m, e.Profile, i == 0) {
 			return m, nil
 		}
 	}

@@ -10,6 +10,7 @@ import (
 
 	"pgregory.net/rapid"
 
+	"github.com/skein/skein/connectors"
 	"github.com/skein/skein/internal/base/model"
 	"github.com/skein/skein/internal/base/usererr"
 	"github.com/skein/skein/internal/domain/memory"
@@ -271,4 +272,31 @@ func TestUsersAndStartsInAnyOrder(t *testing.T) {
 			t.Fatalf("the answers are %q, and in the order observed %q", got, want)
 		}
 	})
+}
+
+func TestAMemoryOfAUsersConversationIsThatUsers(t *testing.T) {
+	f := newFixture(t, sqlite(t), nil)
+	var drawn []memory.Drawn
+	for n, text := range []string{"I drink tea", "I drink coffee"} {
+		turn := graphtest.Line(fmt.Sprint("turn", n), n, text)
+		turn.Conversation = fmt.Sprint("session", n)
+		turn.From = connectors.Address{Name: "user"}
+		turn.OwnText = text
+		turn.User = "alice"
+		turn.Role = "user"
+		f.c.Add(turn)
+		quotes := []memory.Quote{{f.c.All()[n].ID, text}}
+		drawn = append(drawn, memory.Drawn{Text: text, Key: "drink", Quotes: quotes})
+	}
+	f.drawAll("run", drawn...)
+	f.expect(admin, of(), "")
+	f.expect(admin, of("alice"), "I drink coffee")
+
+	drawn[0].User = "bob"
+	refused(t, usererr.Invalid, f.drawAll("run", drawn[0])[0].Dropped)
+	in := memory.Input{Text: "She drinks tea.", Sources: []string{f.c.All()[0].ID.String()}}
+	_, err := f.Remember(t.Context(), admin, in, lookup.Stored)
+	refused(t, usererr.Invalid, err)
+	_, err = f.Remember(t.Context(), boundTo("bob"), in, lookup.Stored)
+	refused(t, usererr.NotFound, err)
 }

@@ -87,7 +87,7 @@ func (s *Store) Why(ctx context.Context, agent Agent, id string, view store.View
 	byID := model.ByID(found)
 	for i := range hops {
 		hop := &hops[i]
-		if m := byID[hop.ID]; m != nil {
+		if m := byID[hop.ID]; m != nil && (m.User == "" || agent.actsFor(m.User)) {
 			hop.Hidden = false
 			hop.Text = m.Title()
 			hop.Date = m.Date
