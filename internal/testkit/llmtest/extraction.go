@@ -12,7 +12,7 @@ type Item struct {
 	Cue      string   `json:"-"`
 	Message  int      `json:"message"`
 	Quote    string   `json:"quote"`
-	Text     string   `json:"text"`
+	Text     string   `json:"statement"`
 	Kind     string   `json:"kind"`
 	Subject  string   `json:"subject"`
 	Key      string   `json:"key"`
@@ -21,11 +21,11 @@ type Item struct {
 
 // Texts returns those of the messages that a request of extraction asks the model to read.
 func (r Request) Texts() []string {
-	var document struct{ Messages []struct{ Text string } }
+	var document struct{ Messages []struct{ Body string } }
 	_ = json.Unmarshal([]byte(r.User), &document) // Any other request has no messages.
 	var texts []string
 	for _, m := range document.Messages {
-		texts = append(texts, m.Text)
+		texts = append(texts, m.Body)
 	}
 	return texts
 }
