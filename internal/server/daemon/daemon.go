@@ -1,5 +1,5 @@
 // Package daemon keeps a store current: it runs the sources, takes their webhooks,
-// makes the vectors, posts changes and serves agents.
+// makes the vectors, finds tasks and facts, posts changes and serves agents.
 package daemon
 
 import (
@@ -16,6 +16,7 @@ import (
 	"github.com/skein/skein/internal/base/parallel"
 	"github.com/skein/skein/internal/embed/embedder"
 	"github.com/skein/skein/internal/followers/extract"
+	"github.com/skein/skein/internal/followers/findings"
 	"github.com/skein/skein/internal/followers/outgoing"
 	"github.com/skein/skein/internal/server/web"
 	"github.com/skein/skein/internal/service"
@@ -80,6 +81,7 @@ func (d *Daemon) Serve(ctx context.Context, listener net.Listener) error {
 	background.Go(func() { d.runUpkeep(ctx, member) })
 	background.Go(func() { d.runPruning(ctx, member) })
 	background.Go(func() { d.markRemovedSources(ctx) })
+	background.Go(func() { findings.Run(ctx, d.handle(), d.Log) })
 	if d.Extraction.IsOn() {
 		background.Go(func() { d.runExtraction(ctx, member) })
 	}
