@@ -12,6 +12,7 @@ import (
 	"github.com/neo4j/neo4j-go-driver/v5/neo4j"
 
 	"github.com/skein/skein/connectors/files"
+	"github.com/skein/skein/internal/followers/findings"
 	"github.com/skein/skein/internal/testkit/graphtest"
 	"github.com/skein/skein/internal/testkit/neo4jtest"
 )
@@ -43,6 +44,13 @@ var recipeRows = map[string][]string{
 	"Who knows someone at a company": {
 		"[cleo@pottery.example zoe@kilns.example 1 2026-01-19]",
 	},
+	"Open tasks": {
+		"[promise I will order more today. 2026-01-06 [cleo@pottery.example] [ada@pottery.example]]",
+		"[request Please deliver by 20 February. 2026-02-20 [ada@pottery.example] [ben@cafe.example]]",
+	},
+	"An entity's neighbourhood": {
+		"[Mugs for the new cafe 3 [ben@cafe.example] [pottery.example] 2026-01-06]",
+	},
 }
 
 func TestCypherRecipes(t *testing.T) {
@@ -52,6 +60,9 @@ func TestCypherRecipes(t *testing.T) {
 	c := s.NewCollection(t)
 	for _, c := range []graphtest.Collection{c, s.NewCollection(t)} {
 		if _, err := c.Sync(&files.Connector{Paths: []string{"../examples/sample.mbox"}}); err != nil {
+			t.Fatal(err)
+		}
+		if err := findings.CatchUp(t.Context(), c.Collection, func(int) {}); err != nil {
 			t.Fatal(err)
 		}
 	}
