@@ -34,6 +34,9 @@ func (p *printer) memory(m memory.Memory) {
 	}
 	p.wrapped("", m.Text)
 	p.linef("  %s", faint(strings.Join(about, ", ")+"  "+m.ID.String()))
+	if m.Revision != nil {
+		p.linef("  May be outdated: %s; `skein show %s` prints that.", service.DescribeRevision(m.Revision), m.Revision.ID.String())
+	}
 	for _, next := range m.Upcoming {
 		p.wrapped("  ", "From "+minute(next.Starts)+": "+next.Text)
 	}

@@ -236,3 +236,11 @@ func showAsIn(ctx context.Context, v store.View, hops []memory.Hop) error {
 	}
 	return nil
 }
+
+// DescribeRevision says in words why a memory may be outdated.
+func DescribeRevision(r *memory.Revision) string {
+	if r.Cause == memory.SourceEdited {
+		return "its source has been edited"
+	}
+	return "a later message in its thread may revise it"
+}

@@ -289,13 +289,14 @@ func TestTurnsStartsAndHistoryOverMCP(t *testing.T) {
 		remember(fields{"text": "Lives in Bergen.", "observed": "2020-01-01"})
 		id := remember(fields{"text": "Lives in Oslo.", "sources": []string{stored.Items[0].ID}})
 		remember(fields{"text": "Lives in Rome.", "starts": "2999-01-01"})
+		correction := d.converse(secret, "u1", "move", "Correction: I no longer live in Oslo.").Turns[0].ID
 
 		for _, tc := range []struct {
 			tool      string
 			arguments fields
 			want      []string
 		}{
-			{"recall", fields{"user": "u1"}, []string{"for the user u1", "Oslo", "on 2999-01-01", "Rome"}},
+			{"recall", fields{"user": "u1"}, []string{"for the user u1", "Oslo", "on 2999-01-01", "Rome", "read message " + correction.String()}},
 			{"why", fields{"id": id, "history": true}, []string{"Bergen", "so from 2020-01-01T00:00:00Z until", "write: remembered"}},
 			{"get_thread", fields{"id": stored.Items[0].ID, "user": "u1"}, []string{"I live in Oslo."}},
 		} {

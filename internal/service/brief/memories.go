@@ -113,6 +113,9 @@ func memoryItem(why string, m memory.Memory) fullItem {
 	item.Why = why
 	item.Source = fmt.Sprintf("memory by %s; %s, %s", agent, basis, m.Authority)
 	item.Flags = m.Flags
+	if m.Revision != nil {
+		item.Notes = []string{"may be outdated: " + service.DescribeRevision(m.Revision) + "; read message " + m.Revision.ID.String()}
+	}
 	item.heading = []string{m.Subject, m.Key}
 	if m.User != "" { // The writer chose the user's id, so it stands inside the delimiters.
 		item.heading = append([]string{"for the user " + m.User}, item.heading...)
