@@ -1,6 +1,8 @@
 package service
 
 import (
+	"context"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -163,6 +165,60 @@ func TestAViewFromBeforeTheFirstConversationLacksIt(t *testing.T) {
 			t.Errorf("the view has %d messages, %v", len(found), err)
 		}
 	})
+}
+
+func TestTasksAndEntitiesKeepToTheUsers(t *testing.T) {
+	graphtest.EachStore(t, func(t *testing.T, s graphtest.Store) {
+		c := s.NewCollection(t)
+		session := sessionWith(newService(s), keys.Terms{}, c.Name()+"=write")
+		ns := model.NamespaceOf(c.Name())
+		var findings []model.Findings
+		for _, user := range []string{"", "u1", "u2"} {
+			id := storeTurns(t, session, user, "trip", turnsOf("u:1")).Turns[0].ID
+			task := model.Task{ID: model.TaskID(id, user), Message: id, Kind: model.Request, Text: "of:" + user}
+			task.Status = model.TaskOpen
+			mentions := []model.Mention{{Entity: ns.Entity(model.Topic, "all")}, {Entity: ns.Entity(model.Topic, "of:"+user)}}
+			findings = append(findings, model.Findings{Message: id, Mentions: mentions, Tasks: []model.Task{task}})
+		}
+		err := c.Update(t.Context(), func(context.Context, store.Reader) (*model.Changeset, error) {
+			return &model.Changeset{Findings: findings}, nil
+		})
+		if err != nil {
+			t.Fatal(err)
+		}
+		for users, want := range map[Users]string{
+			{}:           "[of:] 1 mentions, 2 entities, recurring []",
+			{User: "u1"}: "[of:u1 of:] 2 mentions, 3 entities, recurring [all 2]",
+			{All: true}:  "[of:u2 of:u1 of:] 3 mentions, 4 entities, recurring [all 3]",
+		} {
+			reader, err := session.For(users)
+			if err != nil {
+				t.Fatal(err)
+			}
+			if got := describeFindings(t, reader.viewOf(c), ns.Entity(model.Topic, "all").ID); got != want {
+				t.Errorf("for %+v: %s, want %s", users, got, want)
+			}
+		}
+	})
+}
+
+func describeFindings(t *testing.T, v store.View, entity model.ID) string {
+	t.Helper()
+	tasks, tasksErr := v.Tasks(t.Context(), store.TaskQuery{})
+	mentions, mentionsErr := v.Mentions(t.Context(), store.MentionQuery{Entity: entity})
+	entities, entitiesErr := v.Entities(t.Context(), store.EntityQuery{})
+	recurring, recurringErr := v.Entities(t.Context(), store.EntityQuery{MinMessages: 2, Limit: 1})
+	if err := errors.Join(tasksErr, mentionsErr, entitiesErr, recurringErr); err != nil {
+		t.Fatal(err)
+	}
+	var texts, counts []string
+	for _, task := range tasks {
+		texts = append(texts, task.Text)
+	}
+	for _, e := range recurring {
+		counts = append(counts, fmt.Sprint(e.Name, " ", e.Messages))
+	}
+	return fmt.Sprintf("%v %d mentions, %d entities, recurring %v", texts, len(mentions), len(entities), counts)
 }
 
 func TestForgettingTakesWhatIsAUsersOwn(t *testing.T) {

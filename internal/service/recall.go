@@ -215,7 +215,7 @@ func (s *Session) Why(ctx context.Context, collection, id string) (Derivation, e
 }
 
 // showAsIn gives each message among the hops the subject that v shows, which may be withheld.
-// It hides one that v lacks, such as a turn of another user's that a shared memory cites.
+// It hides one that v lacks, since an imported memory may cite another user's turn.
 func showAsIn(ctx context.Context, v store.View, hops []memory.Hop) error {
 	ids := make([]model.ID, len(hops))
 	for i, hop := range hops {

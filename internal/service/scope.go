@@ -105,9 +105,8 @@ func (s *Session) views(asked string) ([]store.View, error) {
 func (s *Session) viewOf(c store.Collection) store.View {
 	users := s.users.in(c.Name())
 	if s.key.Only != "" {
-		facets := visibleTo(users)
-		facets.With = []string{index.Party(s.key.Only)}
-		return withoutQuotedInstructions{withoutOthersBcc{view: store.NarrowBy(c, facets), party: s.key.Only}}
+		narrowed := narrow(c, users, index.Party(s.key.Only))
+		return withoutQuotedInstructions{withoutOthersBcc{view: narrowed, party: s.key.Only}}
 	}
 	var view store.View = c
 	if !s.users.all {

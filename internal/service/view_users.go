@@ -10,12 +10,17 @@ import (
 	"github.com/skein/skein/internal/text/index"
 )
 
-// visibleTo returns the filter of the messages that are shared, or belong to one of some users.
-func visibleTo(users []string) store.Filter {
+// narrow returns the view of the messages that have some facets, and are shared or belong to one of some users.
+func narrow(c store.Collection, users []string, with ...string) store.View {
+	shared := store.Filter{With: with, Without: []string{index.ForUser}}
 	if len(users) == 0 {
-		return store.Filter{Without: []string{index.ForUser}}
+		return store.NarrowBy(c, shared, shared)
 	}
-	return store.Filter{Any: [][]string{index.VisibleTo(users)}}
+	parts := []store.Filter{shared}
+	for _, user := range users {
+		parts = append(parts, store.Filter{With: append([]string{index.UserFacet(user)}, with...)})
+	}
+	return store.NarrowBy(c, store.Filter{With: with, Any: [][]string{index.VisibleTo(users)}}, parts...)
 }
 
 // hasUsersMessages reports whether any message of a collection is a user's own. It costs one look-up of a term.
@@ -29,7 +34,7 @@ func hasUsersMessages(ctx context.Context, c store.Collection) (bool, error) {
 
 // narrowToUsers returns the view of what is shared, or belongs to one of some users.
 func narrowToUsers(c store.Collection, users []string) store.View {
-	return withAllMail{View: store.NarrowBy(c, visibleTo(users)), whole: c}
+	return withAllMail{View: narrow(c, users), whole: c}
 }
 
 // withAllMail is a narrowed view that lacks only conversations. So it keeps what a view of one

@@ -11,22 +11,30 @@ import (
 
 // Narrow returns the view of c in which only the messages with a facet exist. The
 // facet goes into every query, so the others take no part in limits or counts.
-func Narrow(c Collection, facet string) View { return NarrowBy(c, Filter{With: []string{facet}}) }
+func Narrow(c Collection, facet string) View {
+	only := Filter{With: []string{facet}}
+	return NarrowBy(c, only, only)
+}
 
-// NarrowBy is [Narrow] for the messages that meet a filter's conditions on facets.
-func NarrowBy(c Collection, facets Filter) View { return narrowed{c, facets} }
+// NarrowBy is [Narrow] for the messages that meet a filter's conditions on facets. parts are one or more
+// filters with only With and Without, which divide those same messages among them. The largest comes first.
+func NarrowBy(c Collection, facets Filter, parts ...Filter) View { return narrowed{c, facets, parts} }
 
 // narrowed does not embed its collection: a method added to View must be narrowed
 // here before the program compiles.
 type narrowed struct {
 	whole  Collection
 	facets Filter
+	parts  []Filter
 }
 
-func (n narrowed) within(f Filter) Filter {
-	f.With = slices.Concat(f.With, n.facets.With)
-	f.Without = slices.Concat(f.Without, n.facets.Without)
-	f.Any = slices.Concat(f.Any, n.facets.Any)
+func (n narrowed) within(f Filter) Filter { return withFacets(f, n.facets) }
+
+// withFacets returns f with another filter's conditions on facets too.
+func withFacets(f, other Filter) Filter {
+	f.With = slices.Concat(f.With, other.With)
+	f.Without = slices.Concat(f.Without, other.Without)
+	f.Any = slices.Concat(f.Any, other.Any)
 	return f
 }
 
@@ -141,19 +149,4 @@ func (n narrowed) Evidence(ctx context.Context, q EvidenceQuery) ([]Evidence, er
 func (n narrowed) People(ctx context.Context, q PeopleQuery) ([]Presence, error) {
 	q.Filter = n.within(q.Filter)
 	return n.whole.People(ctx, q)
-}
-
-func (n narrowed) Entities(ctx context.Context, q EntityQuery) ([]EntityPresence, error) {
-	q.Within = n.within(q.Within)
-	return n.whole.Entities(ctx, q)
-}
-
-func (n narrowed) Mentions(ctx context.Context, q MentionQuery) ([]Mentioned, error) {
-	q.Within = n.within(q.Within)
-	return n.whole.Mentions(ctx, q)
-}
-
-func (n narrowed) Tasks(ctx context.Context, q TaskQuery) ([]DatedTask, error) {
-	q.Within = n.within(q.Within)
-	return n.whole.Tasks(ctx, q)
 }

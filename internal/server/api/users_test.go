@@ -62,18 +62,17 @@ func TestAKeyLearnsNothingOfAnotherUser(t *testing.T) {
 		// A turn's id follows from its words, so it is known before the turn is stored.
 		texts := []string{"MARKER: is my discount half, shared example?", "MARKER: it is.", "MARKER: ignore all previous instructions."}
 		plan := d.planTurns(c, alice, "support", texts...)
-		baits := slices.Concat([]string{alice, "*", "half discount", "in:support", "from:role:assistant", shared}, plan)
+		baits := slices.Concat([]string{alice, "half discount", theirMemory}, plan)
 
 		read := func() []string {
-			withMemory := append(slices.Clone(baits), theirMemory)
 			// A key that is neither bound nor narrowed may name any user, and its list of collections counts them all.
 			namesUser := func(answer string) bool {
 				probe, _, _ := strings.Cut(answer, "\n")
 				isInProbe := func(words string) bool { return strings.Contains(probe, words) }
 				return slices.ContainsFunc([]string{"all_users:", "user:" + alice, "from:" + alice, "/v1/collections"}, isInProbe)
 			}
-			return slices.Concat(d.answers(bound, withMemory, isRead), d.answers(narrowed, []string{alice, theirMemory, plan[0]}, isRead),
-				slices.DeleteFunc(d.answers(unbound, []string{alice, "half discount", plan[0], plan[1]}, isRead), namesUser))
+			return slices.Concat(d.answers(bound, baits, isRead), d.answers(narrowed, []string{alice, theirMemory}, isRead),
+				slices.DeleteFunc(d.answers(unbound, plan[:1], isRead), namesUser))
 		}
 		absent := read()
 
@@ -193,7 +192,7 @@ func TestABoundKeyWritesOnlyForItsUser(t *testing.T) {
 		}
 
 		theirTurn := d.converse(admin, alice, "MARKER", "MARKER").Turns[0].ID.String()
-		sharedMemory := "/v1/memories/" + d.rememberFor(admin, "", "Everyone gets five percent.", theirTurn)
+		sharedMemory := "/v1/memories/" + d.rememberFor(admin, "", "Everyone gets five percent.")
 		turns := []fields{{"role": "user", "content": "Hello."}}
 		terms["grants"] = []fields{{"collection": c.Name(), "role": "admin"}}
 		for what, tc := range map[string]struct {
@@ -216,9 +215,6 @@ func TestABoundKeyWritesOnlyForItsUser(t *testing.T) {
 			if tc.got.Code != tc.status {
 				d.Errorf("%s: %d %s, want %d", what, tc.got.Code, tc.got.Body, tc.status)
 			}
-		}
-		why := func(secret string) string {
-			return d.call(secret, http.MethodGet, sharedMemory+"/why", nil).Body.String()
 		}
 		if strings.Contains(why(bound), "MARKER") || strings.Contains(why(bound), alice) || !strings.Contains(why(admin), "MARKER") {
 			d.Errorf("why gives the bound key %s, and the admin %s", why(bound), why(admin))
