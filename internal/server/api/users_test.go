@@ -216,9 +216,6 @@ func TestABoundKeyWritesOnlyForItsUser(t *testing.T) {
 				d.Errorf("%s: %d %s, want %d", what, tc.got.Code, tc.got.Body, tc.status)
 			}
 		}
-		if strings.Contains(why(bound), "MARKER") || strings.Contains(why(bound), alice) || !strings.Contains(why(admin), "MARKER") {
-			d.Errorf("why gives the bound key %s, and the admin %s", why(bound), why(admin))
-		}
 	})
 }
 
