@@ -1,6 +1,7 @@
 package memory_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -29,7 +30,7 @@ func TestAStatedMemoryNamesTheEntitiesInItsText(t *testing.T) {
 		keeper := admin
 		keeper.Vault = true
 		secret := f.remember(keeper, memory.Input{Text: "Reset it at https://example.com/reset/4711", Type: memory.Vault})
-		if left := append(f.get(m.ID).Entities, secret.Entities...); len(left) > 0 {
+		if left := slices.Concat(f.get(m.ID).Entities, secret.Entities); len(left) > 0 {
 			t.Errorf("a redacted memory and a secret name %+v", left)
 		}
 	})

@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/skein/skein/internal/base/model"
 	"github.com/skein/skein/internal/store"
@@ -21,7 +22,9 @@ type similarSearch struct {
 	agent Agent
 	// viewer has the new memory's user, so no other user's memory is similar.
 	viewer viewer
-	query  store.MemoryQuery
+	// comingSlot is the new memory's if it has yet to start. It will replace the values there by itself.
+	comingSlot string
+	query      store.MemoryQuery
 	// cosines has the memories of the latest round that are near enough.
 	cosines map[model.ID]float64
 }
@@ -29,6 +32,9 @@ type similarSearch struct {
 // searchSimilar runs the first round of a search. That need not wait for the memory to be written.
 func (s *Store) searchSimilar(ctx context.Context, agent Agent, w write) (*similarSearch, error) {
 	search := &similarSearch{store: s, agent: agent, viewer: agent.viewerFor(w.fresh.User)}
+	if w.fresh.Starts.After(time.Now()) {
+		search.comingSlot = w.fresh.slot()
+	}
 	if w.vector.values == nil {
 		return search, nil
 	}
@@ -97,7 +103,7 @@ func (s *similarSearch) current(ctx context.Context, except model.ID) ([]Memory,
 	var similar []Memory
 	for _, r := range snap.all {
 		cosine, near := s.cosines[r.ID]
-		if !near || r.ID == except || !s.agent.recalls(r) {
+		if !near || r.ID == except || !s.agent.recalls(r) || s.comingSlot != "" && r.slot() == s.comingSlot {
 			continue
 		}
 		m := s.store.show(snap, s.viewer, r)

@@ -9,6 +9,7 @@ import (
 	"github.com/skein/skein/internal/base/usererr"
 	"github.com/skein/skein/internal/domain/memory"
 	"github.com/skein/skein/internal/query/lookup"
+	"github.com/skein/skein/internal/testkit/embeddertest"
 )
 
 var farAhead = time.Date(2999, 3, 20, 0, 0, 0, 0, time.UTC)
@@ -108,4 +109,14 @@ func TestAnAnnouncementCanBeCorrectedOrCancelled(t *testing.T) {
 	never.Expires = day(1)
 	_, err := f.Remember(t.Context(), admin, never, lookup.Stored)
 	refused(t, usererr.Invalid, err)
+}
+
+func TestTheValueThatAStartWillReplaceIsNotOfferedAsSimilar(t *testing.T) {
+	f := newFixture(t, sqlite(t), embeddertest.Default(t))
+	f.remember(admin, fact("The Pro plan costs $299.", 1))
+	loose := f.remember(admin, memory.Input{Text: "The Pro plan's price is $299."})
+	similar := f.remember(admin, starting("The Pro plan costs $349.", farAhead)).Similar
+	if len(similar) != 1 || similar[0].ID != loose.ID {
+		t.Errorf("similar are %+v, want only the memory without a key", similar)
+	}
 }
