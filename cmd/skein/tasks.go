@@ -129,7 +129,7 @@ func (p *printer) task(margin string, t service.Task) {
 func partyNames(parties []about.Party) string {
 	switch len(parties) {
 	case 0:
-		return "anyone"
+		return "someone"
 	case 1:
 		return person(parties[0].Address)
 	}

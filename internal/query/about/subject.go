@@ -5,6 +5,7 @@
 package about
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -179,7 +180,8 @@ func (s Subject) Includes(who Party) bool {
 	if s.Person != nil {
 		return slices.ContainsFunc(s.Person.Handles, func(h people.Handle) bool { return h.ID == who.ID })
 	}
-	return s.Entity.Kind == model.Organization && strings.HasSuffix("."+model.DomainOf(who.Address.Address), "."+s.Entity.Name)
+	domain := model.DomainOf(cmp.Or(who.Email, who.Address.Address))
+	return s.Entity.Kind == model.Organization && strings.HasSuffix("."+domain, "."+s.Entity.Name)
 }
 
 // A Party is a sender or a recipient, with the id of their handle.

@@ -116,10 +116,7 @@ func (s Subject) involved(messages []*model.Message) []people.Contact {
 	addresses := map[model.ID]model.Address{}
 	threads := threadSets{}
 	for _, m := range messages {
-		for _, party := range Parties(ns, m) {
-			if s.HasSides() && !s.Includes(party) {
-				continue
-			}
+		for _, party := range s.partiesIn(ns, m) {
 			threads.add(party.ID, m.Thread)
 			if addresses[party.ID].Name == "" {
 				addresses[party.ID] = party.Address
@@ -131,6 +128,21 @@ func (s Subject) involved(messages []*model.Message) []people.Contact {
 		contacts = append(contacts, people.Contact{ID: id, Address: addresses[id], Threads: len(threads[id])})
 	}
 	return contacts
+}
+
+// partiesIn returns an organisation's members among a message's people, and for another entity all of them.
+func (s Subject) partiesIn(ns model.Namespace, m *model.Message) []Party {
+	parties := Parties(ns, m)
+	if s.Entity.Kind != model.Organization {
+		return parties
+	}
+	var members []model.ID
+	for _, mention := range entities.Find(ns, m) {
+		if mention.ID == s.Entity.ID {
+			members = mention.Members
+		}
+	}
+	return slices.DeleteFunc(parties, func(p Party) bool { return !slices.Contains(members, p.ID) })
 }
 
 // related returns the other entities in some messages.

@@ -9,7 +9,9 @@ import (
 	"github.com/skein/skein/internal/domain/gate"
 	"github.com/skein/skein/internal/domain/memory"
 	"github.com/skein/skein/internal/domain/people"
+	"github.com/skein/skein/internal/followers/findings"
 	"github.com/skein/skein/internal/govern/review"
+	"github.com/skein/skein/internal/query/about"
 	"github.com/skein/skein/internal/service"
 	"github.com/skein/skein/internal/service/brief"
 	"github.com/skein/skein/internal/sources/journal"
@@ -22,6 +24,11 @@ import (
 // package of a type plays no part in it. If you rename a type, the reference test fails until the
 // published name is added here.
 var schemaNames = map[reflect.Type]string{
+	reflect.TypeFor[about.Entity]():           "CountedEntity",
+	reflect.TypeFor[about.Related]():          "RelatedEntity",
+	reflect.TypeFor[about.Thread]():           "BriefThread",
+	reflect.TypeFor[brief.TaskState]():        "ContextTask",
+	reflect.TypeFor[findings.Verdict]():       "TaskVerdict",
 	reflect.TypeFor[brief.Answer]():           "ContextAnswer",
 	reflect.TypeFor[brief.Item]():             "ContextItem",
 	reflect.TypeFor[brief.Reply]():            "ContextReply",

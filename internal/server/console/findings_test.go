@@ -13,7 +13,7 @@ func TestTasksAndBriefsInChromium(t *testing.T) {
 	const c = "pottery"
 	s.add(c,
 		letter("ask", "ben@cafe.example", us, "Could you send me invoice 2041 by Friday?"),
-		letter("other", us, "cleo@glazes.example", "Could you check the glaze for invoice 2041? See https://glazes.example/"+filler(1)[:4]),
+		letter("other", us, "cleo@glazes.example", "Could you check the glaze for invoice 2041? See https://glazes.example/blue"),
 		letter("markup", "eve@elsewhere.example", us, "Could you send me "+markup+" for invoice 2041?"),
 	)
 	s.remember(c, memory.Input{Text: "Invoice 2041 is for 200 mugs."})

@@ -73,7 +73,7 @@ func taskItems(why string, tasks []service.Task) []fullItem {
 
 func partyNames(parties []about.Party) string {
 	if len(parties) == 0 {
-		return "anyone"
+		return "someone"
 	}
 	var names []string
 	for _, p := range first(parties, maxNamedParties) {
