@@ -35,7 +35,8 @@ func (p *printer) memory(m memory.Memory) {
 	p.wrapped("", m.Text)
 	p.linef("  %s", faint(strings.Join(about, ", ")+"  "+m.ID.String()))
 	if m.Revision != nil {
-		p.linef("  May be outdated: %s; `skein show %s` prints that.", service.DescribeRevision(m.Revision), m.Revision.ID.String())
+		cause := service.DescribeRevision(m.Revision)
+		p.linef("  May be outdated: %s; `skein show %s` prints that.", cause, m.Revision.ID.String())
 	}
 	for _, next := range m.Upcoming {
 		p.wrapped("  ", "From "+minute(next.Starts)+": "+next.Text)

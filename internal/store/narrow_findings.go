@@ -9,7 +9,8 @@ import (
 	"github.com/skein/skein/internal/base/model"
 )
 
-// A query of findings takes no choice among facets. So a narrowed view asks once for each of its parts, and merges the answers.
+// A query of findings takes no choice among facets. So a narrowed view asks once for each of its parts,
+// and merges the answers.
 
 func (n narrowed) Mentions(ctx context.Context, q MentionQuery) ([]Mentioned, error) {
 	var all []Mentioned
@@ -47,7 +48,8 @@ func (n narrowed) Tasks(ctx context.Context, q TaskQuery) ([]DatedTask, error) {
 func (n narrowed) Entities(ctx context.Context, q EntityQuery) ([]EntityPresence, error) {
 	totals := entityTotals{}
 	for _, part := range n.parts[1:] {
-		found, err := n.whole.Entities(ctx, EntityQuery{IDs: q.IDs, Kind: q.Kind, Contains: q.Contains, Within: withFacets(q.Within, part)})
+		unlimited := EntityQuery{IDs: q.IDs, Kind: q.Kind, Contains: q.Contains, Within: withFacets(q.Within, part)}
+		found, err := n.whole.Entities(ctx, unlimited)
 		if err != nil {
 			return nil, err
 		}

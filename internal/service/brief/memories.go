@@ -114,7 +114,8 @@ func memoryItem(why string, m memory.Memory) fullItem {
 	item.Source = fmt.Sprintf("memory by %s; %s, %s", agent, basis, m.Authority)
 	item.Flags = m.Flags
 	if m.Revision != nil {
-		item.Notes = []string{"may be outdated: " + service.DescribeRevision(m.Revision) + "; read message " + m.Revision.ID.String()}
+		cause := service.DescribeRevision(m.Revision)
+		item.Notes = []string{fmt.Sprintf("may be outdated: %s; read message %s", cause, m.Revision.ID)}
 	}
 	item.heading = []string{m.Subject, m.Key}
 	if m.User != "" { // The writer chose the user's id, so it stands inside the delimiters.
