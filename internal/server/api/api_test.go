@@ -43,7 +43,7 @@ func TestContextForAMessage(t *testing.T) {
 				got = append(got, why+" "+item.MessageID)
 			}
 		}
-		if want := []string{"earlier hello", "match " + us + "<offer>", "later correction", "later bye", "other pallet"}; !slices.Equal(got, want) {
+		if want := []string{"earlier hello", "open asked", "match " + us + "<offer>", "later correction", "later bye", "other pallet"}; !slices.Equal(got, want) {
 			d.Errorf("context = %q, want %q", got, want)
 		}
 	})

@@ -150,3 +150,51 @@ func TestAFilterBoundsAllTheMailInAContext(t *testing.T) {
 		}
 	})
 }
+
+func TestABriefFitsItsBudgetWithSomeOfEachList(t *testing.T) {
+	eachDoor(t, func(d *door) {
+		const ben = "ben@cafe.example"
+		c := d.NewCollection(d)
+		var mails []connectors.Message
+		for n := range 12 {
+			mails = append(mails,
+				letter(fmt.Sprint("ask", n), n+1, ben, us, fmt.Sprintf("Could you send me invoice %d?", 2041+n)),
+				letter(fmt.Sprint("asked", n), n+1, us, ben, fmt.Sprintf("Could you confirm order %d?", 7731+n)))
+		}
+		c.Add(append(mails, letter("reply", 20, "cleo@glazes.example", us, "The order went by ship.", "asked0"))...)
+		_, secret := d.key(keys.Terms{}, keys.Write, c)
+		d.tool(secret, "remember", fields{"text": "Prefers blue.", "user": ben})
+
+		answer := d.tool(secret, "context", fields{"about": ben})
+		page := brief.JSON(answer)
+		if brief.Tokens(page) > brief.DefaultBudget || answer.NextCursor == "" {
+			d.Errorf("the first page is %s", page)
+		}
+		for _, want := range []string{"Prefers blue.", "open task that they owe", "open task that they are owed", "recent thread", "contact"} {
+			if !strings.Contains(page, want) {
+				d.Errorf("the first page lacks %q: %s", want, page)
+			}
+		}
+		if choices := d.tool(secret, "context", fields{"about": "invoice 20"}); len(choices.Items) < 12 || choices.Notice == "" {
+			d.Errorf("a name that fits several gives %s", brief.JSON(choices))
+		}
+		if experts := d.tool(secret, "people", fields{"knows": "ship"}); !strings.Contains(brief.JSON(experts), "cleo@glazes.example") {
+			d.Errorf("the experts are %s", brief.JSON(experts))
+		}
+
+		seen := map[string]bool{}
+		for cursor := ""; len(seen) == 0 || cursor != ""; {
+			tasks := d.tool(secret, "tasks", fields{"max_tokens": brief.MinBudget, "cursor": cursor})
+			for _, item := range tasks.Items {
+				if seen[item.Task.ID] {
+					d.Fatalf("a task comes twice: %+v", item)
+				}
+				seen[item.Task.ID] = true
+			}
+			cursor = tasks.NextCursor
+		}
+		if len(seen) != len(mails) {
+			d.Errorf("the pages have %d tasks, want %d", len(seen), len(mails))
+		}
+	})
+}

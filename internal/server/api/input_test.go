@@ -51,7 +51,7 @@ func TestAnUnknownNameIsAnsweredWithThoseThatExist(t *testing.T) {
 			{"GET", "/v1/memories?metadata=alice", nil, "name=value"},
 			{"GET", "/v1/memories", fields{"subject": "a"}, "reads no body"},
 			{"GET", "/v1/threads?collection=typo", nil, c.Name()},
-			{"POST", "/v1/context", fields{"query": "x"}, "body.query is an unknown field; use one of all_users, cursor, filter, from, max_tokens, message_id, question, text, user"},
+			{"POST", "/v1/context", fields{"query": "x"}, "body.query is an unknown field; use one of about, all_users, cursor, filter, from, max_tokens, message_id, question, text, user"},
 			{"POST", "/v1/messages", fields{"messages": []fields{{"message_id": "a", "text": "a", "to": []fields{{"email": "x"}}}}}, "use one of address, name"},
 			{"POST", "/mcp?collection=x", tool("list_threads", nil), "no query parameters"},
 			{"POST", "/mcp", tool("search", fields{"query": "x", "from": "y"}), "this tool takes query, sort, by, limit, timezone, user, all_users, collection, max_tokens, cursor"},
@@ -127,13 +127,15 @@ func (d *door) checkPlain(path string, s fields) {
 func TestToolSchemasArePlainAndTrue(t *testing.T) {
 	eachDoor(t, func(d *door) {
 		c := d.NewCollection(d)
-		c.Add(letter(shared, 1, "bob@example.com", us, "A shared example."))
+		c.Add(letter(shared, 1, "bob@example.com", us, "Could you send me a shared example?"))
 		_, secret := d.key(keys.Terms{}, keys.Write, c)
+		task := d.tool(secret, "tasks", fields{}).Items[0].Task.ID
 		fact := d.tool(secret, "remember", fields{"text": "A fact.", "sources": []string{shared}}).Items[0].ID
 		spare := d.tool(secret, "remember", fields{"text": "Another."}).Items[0].ID
 		arguments := map[string]fields{
 			"context": {"question": "example"}, "search": {"query": "nothing"}, "get_message": {"id": shared}, "get_thread": {"id": shared},
 			"remember": {"text": "A third."}, "why": {"id": fact}, "feedback": {"id": fact, "helpful": true}, "forget": {"id": spare},
+			"close_task": {"id": task},
 		}
 		type tool struct {
 			Name                      string

@@ -49,6 +49,7 @@ func taskItems(why string, tasks []service.Task) []fullItem {
 	items := make([]fullItem, len(tasks))
 	for i, t := range tasks {
 		item := newItem(t.Collection, t.SourceID, t.Date)
+		item.setReplyIDs(t.MessageID, nil)
 		item.Task = &TaskState{ID: t.ID.String(), Status: t.Status}
 		if t.Guess {
 			item.Task.Status += " (a guess, from message " + t.AnsweredBy.String() + ")"

@@ -3,7 +3,7 @@ package request
 // stockPhrases mark a sentence that only looks like a request: a pointer, a courtesy, a legal notice or an advertisement.
 var stockPhrases = NewPhrases(`
 	please find attached|enclosed|below|herewith; attached|enclosed|below please find; attached|enclosed|below , please find
-	please find the|my|our attached|enclosed; please see below|above|attached; please see the attached|following
+	please find the|my|our attached|attachment|enclosed; please see below|above|attached; please see the attached|following
 	see below|above|attached; please note; note that; please be advised|aware|informed|assured
 	please keep in mind; please excuse|forgive|pardon
 	please accept my|our; please ignore|disregard; do not hesitate; feel free; correct me if; bear with me|us
