@@ -13,7 +13,7 @@ func (w *writer) putMemories(ctx context.Context) error {
 	rows := each(w.Memories, func(m model.MemoryNode) fields {
 		return fields{"id": m.ID.String(), "properties": fields{
 			"text": m.Text, "type": orNull(m.Type), "subject": orNull(m.Subject), "key": orNull(m.Key),
-			"status": orNull(m.Status), "writer": orNull(m.Writer), "observed": timeParam(m.Observed),
+			"user": orNull(m.User), "status": orNull(m.Status), "writer": orNull(m.Writer), "observed": timeParam(m.Observed),
 			"position": position(m.Entry.Date, m.ID), "date": timeParam(m.Entry.Date),
 			"facets": m.Entry.Facets, "tokens": memoryTokens(w.head.number, m.Entry),
 		}}

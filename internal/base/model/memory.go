@@ -13,8 +13,8 @@ type MemoryNode struct {
 	ID    ID
 	Entry MemoryEntry
 
-	Text, Type, Subject, Key, Status, Writer string
-	Observed                                 time.Time
+	Text, Type, Subject, Key, User, Status, Writer string
+	Observed                                       time.Time
 	// FormerStatus is the Status before the changeset, or empty for a new memory. It is not stored.
 	FormerStatus string
 	// DerivedFrom names messages and memories, and Supersedes memories. They replace

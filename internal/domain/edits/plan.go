@@ -80,21 +80,27 @@ func (s *Set) write(d *Staged, opensThread, live bool) model.Write {
 }
 
 // planMemories holds, releases or forgets the memories that cite a message which is held, released or deleted.
+// It also takes from them the quotes that an edit or a redaction has removed.
 func (s *Set) planMemories(ctx context.Context, changed []*Staged, changes *model.Changeset) error {
 	held := map[model.ID]bool{}
+	texts := map[model.ID]string{}
 	var gone []model.ID
 	for _, d := range changed {
+		if d.stored != nil && !d.Dropped() && (d.textChanged() || d.Digest != d.stored.Digest) {
+			texts[d.ID] = d.OwnText
+		}
 		if d.Dropped() {
 			gone = append(gone, d.ID)
 		} else if d.stored != nil && d.held() != d.wasHeld() {
 			held[d.ID] = d.held()
 		}
 	}
-	if len(held)+len(gone) == 0 {
+	if len(held)+len(texts)+len(gone) == 0 {
 		return nil
 	}
 	edit := memory.BeginEdit(ctx, s.reader)
 	edit.SetHeld(held)
+	edit.SetOwnText(texts)
 	edit.Forget(gone)
 	_, err := edit.Plan(changes)
 	return err

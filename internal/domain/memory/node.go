@@ -34,7 +34,8 @@ func (snap *snapshot) derive(r *record) derived {
 // node returns r's node, with its entry in the store's index.
 func (d derived) node(r *record) model.MemoryNode {
 	return model.MemoryNode{
-		ID: r.ID, Text: r.latest().Text, Type: r.Type, Subject: r.Subject, Key: r.Key, Writer: r.latest().Writer,
+		ID: r.ID, Text: r.latest().Text, Type: r.Type, Subject: r.Subject, Key: r.Key,
+		User: r.User, Writer: r.latest().Writer,
 		Status: string(d.status), Observed: d.observed, DerivedFrom: d.derivedFrom, Supersedes: d.supersedes,
 		Mentions: r.entities(),
 		Entry: model.MemoryEntry{

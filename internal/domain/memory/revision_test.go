@@ -94,3 +94,16 @@ func TestAMemorySaysThatItsSourceWasEdited(t *testing.T) {
 		t.Errorf("after an update the revision is %+v", got)
 	}
 }
+
+func TestAnEditTakesAQuoteFromItsMemory(t *testing.T) {
+	f := newFixture(t, sqlite(t), nil)
+	line := graphtest.Line("l1", 1, "Pro is $199")
+	line.OwnText = line.Text
+	f.c.Add(line)
+	drawn := memory.Drawn{Text: "It costs $199", Quotes: []memory.Quote{{f.c.All()[0].ID, line.Text}}}
+	id := f.drawAll("run", drawn)[0].Receipt.ID
+	f.expectQuotes(id, line.Text)
+	f.c.Add(graphtest.Line("l1", 1, "Pro is $299"))
+	f.expectQuotes(id)
+	f.c.Shape()
+}
