@@ -43,7 +43,9 @@ type Message struct {
 	Aliases     []string
 
 	// Date is when the message was written, or zero if nothing tells.
-	Date        time.Time
+	Date time.Time
+	// UTCOffset is how far the writer's clock was ahead of UTC, if known. A deadline such as "tomorrow" is read by it.
+	UTCOffset   time.Duration
 	From        Address
 	To, Cc, Bcc []Address
 	// ReplyTo is where the sender of a mail wants replies to go. An entry without a mail address is left out.

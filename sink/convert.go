@@ -23,7 +23,7 @@ func convert(in *connectors.Message) *model.Message {
 			Provenance: model.Provenance{
 				Claims: claims(in), Editable: in.Editable, Edited: storable(in.Edited), Partial: in.Partial,
 				List: clean(in.List), Reader: in.Reader, Digest: clean(in.Digest), Checksums: checksums(in),
-				User: model.FoldAddress(clean(in.User)), Role: clean(in.Role),
+				User: model.FoldAddress(clean(in.User)), Role: clean(in.Role), UTCOffset: int(in.UTCOffset / time.Minute),
 			},
 		},
 	}

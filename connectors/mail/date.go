@@ -30,6 +30,12 @@ func (h header) date(received time.Time) time.Time {
 	return time.Time{}
 }
 
+// utcOffset returns that of the sender's clock. Received says nothing of it.
+func (h header) utcOffset() time.Duration {
+	value := h.get("Date")
+	return date.Offset(value[:min(len(value), maxLine)])
+}
+
 func plausible(t time.Time) bool {
 	return firstYear <= t.UTC().Year() && t.UTC().Year() <= lastYear
 }

@@ -64,6 +64,7 @@ func Read(raw []byte, received time.Time) (connectors.Message, error) {
 		Kind:           connectors.Email,
 		ID:             h.messageID(),
 		Date:           h.date(received),
+		UTCOffset:      h.utcOffset(),
 		From:           h.from(),
 		To:             h.addresses("To"),
 		Cc:             h.addresses("Cc"),

@@ -122,7 +122,7 @@ NDU=
 	clear(raw) // the result must not share it
 	equal(t, "message", got, connectors.Message{
 		Kind: connectors.Email, ID: "3@example.com", Reader: Version, Digest: got.Digest,
-		Date:    time.Date(2024, 3, 5, 9, 0, 0, 0, time.UTC),
+		Date: time.Date(2024, 3, 5, 9, 0, 0, 0, time.UTC), UTCOffset: time.Hour,
 		From:    connectors.Address{Address: "ada@example.com", Name: "Ada Marsh"},
 		To:      []connectors.Address{{Address: "ben@example.com"}, {Address: "cleo@example.com", Name: "Cleo"}},
 		Cc:      []connectors.Address{{Address: "dev@example.com"}},

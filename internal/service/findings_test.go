@@ -3,6 +3,8 @@ package service
 import (
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -10,6 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/skein/skein/connectors"
+	"github.com/skein/skein/connectors/files"
 	"github.com/skein/skein/internal/domain/memory"
 	"github.com/skein/skein/internal/govern/keys"
 	"github.com/skein/skein/internal/testkit/graphtest"
@@ -252,4 +255,32 @@ func TestExpertsAreThoseWhoReplyAndNotThoseWhoAsk(t *testing.T) {
 			s.Errorf("experts (-want +got):\n%s", diff)
 		}
 	})
+}
+
+func TestADueDateIsReadOnTheSendersClock(t *testing.T) {
+	s := graphtest.Open(t, t.TempDir()+"/skein.db")
+	c := s.NewCollection(t)
+	// It is 6 January in UTC when both are written.
+	const mail = "From: ben@cafe.example\nTo: ada@pottery.example\nMessage-ID: <mail>\nDate: Mon, 5 Jan 2026 19:00:00 -0800\n\n" +
+		"Could you send the mugs tomorrow?\n"
+	const line = `{"message_id": "line", "date": "2026-01-05T19:00:00-08:00", "from": "ben@cafe.example", "text": "Could you call me tomorrow?"}`
+	folder := t.TempDir()
+	for name, content := range map[string]string{"a.eml": mail, "b.jsonl": line} {
+		if err := os.WriteFile(filepath.Join(folder, name), []byte(content), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	if _, err := c.Sync(&files.Connector{Paths: []string{filepath.Join(folder, "a.eml"), filepath.Join(folder, "b.jsonl")}}); err != nil {
+		t.Fatal(err)
+	}
+	tuesday, _ := ParseDueBy("2026-01-06")
+	list, err := sessionWith(newService(s), keys.Terms{}, c.Name()+"=read").Tasks(t.Context(), Request{}, TaskFilter{DueBy: tuesday})
+	if err != nil || len(list.Tasks) != 2 {
+		t.Fatalf("the tasks that are due by Tuesday are %+v, %v", list, err)
+	}
+	for _, task := range list.Tasks {
+		if due := task.Due.Format(time.RFC3339); due != "2026-01-06T23:59:59-08:00" {
+			t.Errorf("%s is due %s", task.MessageID, due)
+		}
+	}
 }

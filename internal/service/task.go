@@ -23,7 +23,7 @@ type Task struct {
 	OwedTo []about.Party `json:"owed_to,omitempty"`
 	Owed   string        `json:"owed,omitempty" enum:"by_me,to_me" doc:"Set if one side is an own address."`
 
-	Due      time.Time `json:"due,omitzero"`
+	Due      time.Time `json:"due,omitzero" doc:"In the sender's zone, so that its day is the one that they meant."`
 	DueWords string    `json:"due_words,omitempty" doc:"The words that due was read from."`
 
 	Status     string            `json:"status" enum:"open,answered,closed"`
@@ -111,9 +111,12 @@ func (r *taskReader) settle(ctx context.Context, stored []store.DatedTask) (sett
 func (r *taskReader) present(t findings.Settled) Task {
 	m := t.Source
 	task := Task{
-		ID: t.ID, Collection: r.view.Name(), Kind: t.Kind, Text: t.Text, Due: t.Due, DueWords: t.DueWords,
+		ID: t.ID, Collection: r.view.Name(), Kind: t.Kind, Text: t.Text, DueWords: t.DueWords,
 		Status: t.Status, Guess: t.Status == model.TaskAnswered, AnsweredBy: t.AnsweredBy, Verdict: t.Verdict,
 		SourceID: m.ID, MessageID: m.MessageID, ThreadID: m.Thread, Subject: m.Title(), Date: m.Date, Flags: m.Flags,
+	}
+	if !t.Due.IsZero() {
+		task.Due = t.Due.In(m.SendersZone())
 	}
 	for _, party := range about.Parties(model.NamespaceOf(r.view.Name()), m) {
 		if slices.Contains(t.OwedBy, party.ID) {

@@ -26,7 +26,7 @@ type TaskFilter struct {
 	Owed string
 	// With names a person or an entity, as for [Session.Brief]. It lists others' tasks too.
 	With string
-	// DueBy keeps the tasks that are due then at the latest.
+	// DueBy keeps the tasks that are due then at the latest, by their senders' clocks.
 	DueBy time.Time
 }
 
@@ -49,12 +49,18 @@ func (f TaskFilter) keeps(t Task, hasOwner bool) bool {
 	switch {
 	case f.Kind != "" && t.Kind != f.Kind:
 		return false
-	case !f.DueBy.IsZero() && (t.Due.IsZero() || t.Due.After(f.DueBy)):
+	case !f.DueBy.IsZero() && (t.Due.IsZero() || wallClock(t.Due).After(f.DueBy)):
 		return false
 	case f.asksForOwnSide():
 		return t.Owed == f.Owed
 	}
 	return t.Owed != "" || f.Owed == "anyone" || f.With != "" || !hasOwner
+}
+
+// wallClock returns what a clock in t's zone shows, as a time in UTC.
+func wallClock(t time.Time) time.Time {
+	_, offset := t.Zone()
+	return t.Add(time.Duration(offset) * time.Second).UTC()
 }
 
 // A TaskList is a page of tasks, the latest first.
@@ -249,8 +255,7 @@ func latestFirst() func(a, b Task) int {
 	}
 }
 
-// ParseDueBy reads the value of [TaskFilter.DueBy], which is zero for "". A date means its end. It is
-// read in UTC as due times are, since a sentence names no zone.
+// ParseDueBy reads the value of [TaskFilter.DueBy], which is zero for "". A date means its end.
 func ParseDueBy(text string) (time.Time, error) {
 	if text == "" {
 		return time.Time{}, nil

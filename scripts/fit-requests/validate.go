@@ -46,7 +46,7 @@ func crossValidate(examples []example) {
 func tasksInMail(requests request.Model, text string) []model.Task {
 	mail := &model.Message{Kind: model.Email}
 	mail.OwnText = quote.Strip(text, quote.Mail{})
-	return tasks.FindWith(requests, model.Namespace{}, mail, nil)
+	return tasks.FindWith(requests, model.Namespace{}, mail)
 }
 
 // assignFolds returns a random fold for each example. Near-duplicates share one, so that none is tested on its twin.

@@ -33,6 +33,9 @@ func ParseIn(text string, local *time.Location) (time.Time, error) {
 	return t, nil
 }
 
+// Offset returns how far ahead of UTC the zone is that a date names, or 0 if it names none.
+func Offset(text string) time.Duration { return time.Duration(scan(text).offset) * time.Minute }
+
 // Salvage is [Parse] for a mail's header, which the user cannot correct. It ignores what it
 // does not know, such as a zone name with several meanings (RFC 5322, section 4.3).
 // It returns the zero time if text names no day.

@@ -26,7 +26,8 @@ func FuzzParse(f *testing.F) {
 		if err := valid.Message(m); err != nil {
 			t.Error(err)
 		}
-		// What was read means the same when it is written out.
+		// What was read means the same when it is written out, with its date in UTC.
+		m.UTCOffset = 0
 		written, err := json.Marshal(map[string]any{
 			"message_id": m.ID, "kind": m.Kind, "date": m.Date, "from": m.From, "to": m.To, "cc": m.Cc, "bcc": m.Bcc,
 			"subject": m.Subject, "text": m.Text, "own_text": m.OwnText, "attachments": m.Attachments, "in_reply_to": m.InReplyTo,

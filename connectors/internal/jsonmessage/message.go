@@ -13,6 +13,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/skein/skein/connectors"
+	"github.com/skein/skein/connectors/internal/date"
 	"github.com/skein/skein/connectors/mail"
 )
 
@@ -92,6 +93,7 @@ func (o *object) message() connectors.Message {
 		Kind:         o.kind(),
 		Editable:     true,
 		Date:         o.date(),
+		UTCOffset:    date.Offset(o.text("date")),
 		From:         o.sender(),
 		To:           o.addresses("to"),
 		Cc:           o.addresses("cc"),

@@ -80,6 +80,8 @@ type Provenance struct {
 	Fingerprint []byte `json:"fingerprint,omitempty"`
 	// Variant tells twins apart. It is empty on the first message of a family.
 	Variant string `json:"variant,omitempty"`
+	// UTCOffset is how many minutes the sender's clock was ahead of UTC. It is 0 if that is unknown.
+	UTCOffset int `json:"utc_offset,omitempty"`
 	// Editable is true if a later copy may replace the text. That holds as long as all copies
 	// came from sources that own their ids, as a chat does. Anyone can reuse a mail's id.
 	Editable bool `json:"editable,omitempty"`
@@ -180,6 +182,15 @@ type Sighting struct {
 	// FromExport is true while only an export vouches for the sighting. Whoever wrote
 	// the export chose its place, so nothing is fetched from there.
 	FromExport bool `json:"from_export,omitempty" hidden:"true"`
+}
+
+// SendersZone returns the zone of the sender's clock, or UTC if that is unknown or is none on Earth.
+func (p *Provenance) SendersZone() *time.Location {
+	const maxMinutes = 14 * 60
+	if p.UTCOffset == 0 || p.UTCOffset < -maxMinutes || p.UTCOffset > maxMinutes {
+		return time.UTC
+	}
+	return time.FixedZone("", 60*p.UTCOffset)
 }
 
 // Title returns the subject, or else the name of the chat.

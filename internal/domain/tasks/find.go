@@ -4,7 +4,6 @@ package tasks
 
 import (
 	"slices"
-	"time"
 
 	"github.com/skein/skein/internal/base/model"
 	"github.com/skein/skein/internal/domain/gate"
@@ -27,13 +26,13 @@ const (
 )
 
 // Find returns the open tasks in a message's own text, in the order of their sentences.
-// The result depends on m alone. Days such as "Friday" are read in zone, and a nil zone is UTC.
-func Find(ns model.Namespace, m *model.Message, zone *time.Location) []model.Task {
-	return FindWith(request.Fitted(), ns, m, zone)
+// The result depends on m alone. Days such as "Friday" are those of its sender's zone.
+func Find(ns model.Namespace, m *model.Message) []model.Task {
+	return FindWith(request.Fitted(), ns, m)
 }
 
 // FindWith is [Find] with another model than the one that ships, for cross-validation.
-func FindWith(requests request.Model, ns model.Namespace, m *model.Message, zone *time.Location) []model.Task {
+func FindWith(requests request.Model, ns model.Namespace, m *model.Message) []model.Task {
 	if !isByPerson(m) {
 		return nil
 	}
@@ -59,7 +58,7 @@ func FindWith(requests request.Model, ns model.Namespace, m *model.Message, zone
 			t.OwedBy = people.sender()
 			t.OwedTo = addressees
 		}
-		if due, ok := deadline.Find(s.Text, m.Date, zone); ok {
+		if due, ok := deadline.Find(s.Text, m.Date.In(m.SendersZone())); ok {
 			t.Due = due.Time
 			t.DueWords = due.Words
 		}

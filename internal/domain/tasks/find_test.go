@@ -48,7 +48,7 @@ func idsOf(people ...model.Address) []model.ID {
 
 func textsOf(m *model.Message) []string {
 	var texts []string
-	for _, t := range Find(ns, m, nil) {
+	for _, t := range Find(ns, m) {
 		texts = append(texts, t.Text)
 	}
 	return texts
@@ -71,7 +71,7 @@ Ada`, ben)
 		ID: model.TaskID(m.ID, promise), Message: m.ID, Kind: model.Promise, Text: promise, OwedBy: idsOf(ada), OwedTo: idsOf(ben),
 		Due: time.Date(2026, time.March, 5, 23, 59, 59, 0, time.UTC), DueWords: "tomorrow", TaskState: open,
 	}}
-	if diff := cmp.Diff(want, Find(ns, m, time.UTC)); diff != "" {
+	if diff := cmp.Diff(want, Find(ns, m)); diff != "" {
 		t.Errorf("(-want +got):\n%s", diff)
 	}
 }
@@ -108,7 +108,7 @@ func TestWhoOwesARequest(t *testing.T) {
 		if slices.Contains(c.to, kilns) {
 			m.List = "kilns.lists.example.com"
 		}
-		found := Find(ns, m, nil)
+		found := Find(ns, m)
 		if len(found) != 1 || !slices.Equal(found[0].OwedBy, idsOf(c.want...)) {
 			t.Errorf("%s: got %+v, want one owed by %v", name, found, c.want)
 		}
@@ -196,7 +196,7 @@ func FuzzFind(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		m := mail(0, ada, text, ben, cleo)
 		words := strings.Join(strings.Fields(text), " ")
-		for _, task := range Find(ns, m, nil) {
+		for _, task := range Find(ns, m) {
 			if !strings.Contains(task.Text, task.DueWords) || !task.Due.IsZero() && task.Due.Before(m.Date) {
 				t.Errorf("a wrong deadline in %+v", task)
 			}
@@ -211,6 +211,6 @@ func FuzzFind(f *testing.F) {
 func BenchmarkFind(b *testing.B) {
 	m := mail(0, ada, "Hi Ben,\n\n"+strings.Repeat("The kiln has come, and it works well. ", 10)+"Can you pay by Friday?", ben, cleo)
 	for b.Loop() {
-		Find(ns, m, nil)
+		Find(ns, m)
 	}
 }

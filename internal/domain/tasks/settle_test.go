@@ -10,7 +10,7 @@ import (
 // settle returns the state of the only task in source.
 func settle(t *testing.T, source *model.Message, later ...*model.Message) model.TaskState {
 	t.Helper()
-	found := Find(ns, source, nil)
+	found := Find(ns, source)
 	if len(found) != 1 {
 		t.Fatalf("%q has %d tasks", source.OwnText, len(found))
 	}
@@ -105,7 +105,7 @@ func TestPostersWhoShareAListsAddressAreToldApartByName(t *testing.T) {
 
 func TestAClosedTaskStaysClosed(t *testing.T) {
 	source := mail(0, ada, "Can you send me the prices?", ben)
-	task := Find(ns, source, nil)[0]
+	task := Find(ns, source)[0]
 	task.Status = model.TaskClosed
 	if got := Settle(ns, task, source, []*model.Message{mail(1, ben, "Here they are.", ada)}); got.Status != model.TaskClosed {
 		t.Errorf("got %+v", got)

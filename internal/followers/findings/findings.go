@@ -9,7 +9,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/skein/skein/internal/base/model"
 	"github.com/skein/skein/internal/base/parallel"
@@ -134,7 +133,7 @@ func readChanges(ctx context.Context, c store.Collection, changes []feed.Change)
 	ns := model.NamespaceOf(c.Name())
 	parallel.Each(ctx, len(messages), func(i int) {
 		m := messages[i]
-		b.findings[i] = model.Findings{Message: m.ID, Mentions: entities.Find(ns, m), Tasks: tasks.Find(ns, m, time.UTC)}
+		b.findings[i] = model.Findings{Message: m.ID, Mentions: entities.Find(ns, m), Tasks: tasks.Find(ns, m)}
 	})
 	b.settled, err = b.settle(ctx, c, changes)
 	return b, err

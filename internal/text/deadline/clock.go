@@ -43,7 +43,7 @@ func (r reader) clockAt(i int) (clock, bool) {
 		return clock{}, false
 	}
 	if name, named := zoneNames[r.word(c.end)]; named {
-		// Without the zone's rules, the collection's zone is the best guess.
+		// Without the zone's rules, the writer's zone is the best guess.
 		c.zone, _ = userdate.Zone(name)
 		c.end = r.skip(c.end+1, "time")
 	}

@@ -20,15 +20,12 @@ type Deadline struct {
 }
 
 // Find returns the deadline in a sentence, which is read against the time at which it was written. Days are
-// those of zone, and a nil zone is UTC. The first deadline with a word such as "by" counts, or else the last without.
-func Find(sentence string, written time.Time, zone *time.Location) (_ Deadline, found bool) {
+// those of that time's zone. The first deadline with a word such as "by" counts, or else the last without.
+func Find(sentence string, written time.Time) (_ Deadline, found bool) {
 	if written.IsZero() {
 		return Deadline{}, false
 	}
-	if zone == nil {
-		zone = time.UTC
-	}
-	r := reader{tokens: tokenize(sentence), now: written.In(zone)}
+	r := reader{tokens: tokenize(sentence), now: written}
 	var unmarked Deadline
 	for i := 0; i < len(r.tokens); i++ {
 		start := i + r.phraseAt(i, markers)
@@ -108,7 +105,7 @@ func (r reader) resolve(m moment, before bool) time.Time {
 		if !due.Before(r.now) {
 			return due
 		}
-		// The writer's zone may not be ours, so a time that has passed today falls back on the end of the day.
+		// The writer's zone may be unknown, so a time that has passed today falls back on the end of the day.
 	}
 	if before && m.day.named && !m.clock.given() && date.After(r.today()) {
 		return start(date)

@@ -61,7 +61,7 @@ func TestDeadlines(t *testing.T) {
 		{"Please wait by the 6th floor lift.", "", ""},
 		{"Reply by April 31.", "", ""},
 	} {
-		d, found := Find(c.sentence, wednesday, nil)
+		d, found := Find(c.sentence, wednesday)
 		due := ""
 		if found {
 			due = d.Time.Format(time.DateTime)
@@ -78,21 +78,21 @@ func TestDaysAreThoseOfTheZone(t *testing.T) {
 		t.Fatal(err)
 	}
 	// It is still Saturday there, and the clocks change on Sunday.
-	d, _ := Find("Send it tomorrow", time.Date(2026, time.March, 8, 2, 0, 0, 0, time.UTC), zone)
+	d, _ := Find("Send it tomorrow", time.Date(2026, time.March, 8, 2, 0, 0, 0, time.UTC).In(zone))
 	if want := time.Date(2026, time.March, 9, 6, 59, 59, 0, time.UTC); d.Time != want {
 		t.Errorf("got %v, want %v", d.Time, want)
 	}
 }
 
 func TestADateWithoutAYearMayBeNextYears(t *testing.T) {
-	d, _ := Find("Send it by Jan 5", time.Date(2026, time.December, 20, 0, 0, 0, 0, time.UTC), nil)
+	d, _ := Find("Send it by Jan 5", time.Date(2026, time.December, 20, 0, 0, 0, 0, time.UTC))
 	if got := d.Time.Format(time.DateOnly); got != "2027-01-05" {
 		t.Errorf("got %s", got)
 	}
 }
 
 func TestAnUndatedSentenceHasNoDeadline(t *testing.T) {
-	if d, found := Find("Send it by Friday", time.Time{}, nil); found {
+	if d, found := Find("Send it by Friday", time.Time{}); found {
 		t.Errorf("got %+v", d)
 	}
 }
