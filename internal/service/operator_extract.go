@@ -84,7 +84,8 @@ type ExtractionEstimate struct {
 	SetAside    []extract.SetAside `json:"set_aside"`
 }
 
-// EstimateExtraction sizes up the newest unread threads, or all if limit is 0. It calls no server, and works while extraction is off.
+// EstimateExtraction sizes up the newest unread threads, or all if limit is 0.
+// It calls no server, and works while extraction is off.
 func (o *Operator) EstimateExtraction(ctx context.Context, limit int) (ExtractionEstimate, error) {
 	settings := o.config.Extraction.WithDefaults()
 	estimate, err := settings.Estimate(ctx, o.collection, limit)

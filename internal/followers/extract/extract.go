@@ -87,7 +87,9 @@ func (e *Extractor) Thread(ctx context.Context, c store.Collection, id model.ID)
 	})
 }
 
-func (e *Extractor) run(ctx context.Context, c store.Collection, o Options, work func(*run, context.Context) error) (Report, error) {
+func (e *Extractor) run(
+	ctx context.Context, c store.Collection, o Options, work func(*run, context.Context) error,
+) (Report, error) {
 	if err := e.settings.CheckCovers(c.Name()); err != nil {
 		return Report{}, err
 	}

@@ -19,14 +19,17 @@ Leave out greetings, thanks, questions, guesses and small talk. Answer with JSON
 - "message": the "n" of its message.
 - "quote": the one short sentence of that message's "body" that says it, copied exactly.
 - "statement": the same in under 20 words that make sense alone. Keep its numbers and dates, and put names for "I" and "we".
-- "kind": "fact", "decision", "preference" (what the sender likes), "entity" (what something is) or "relation" (who is tied to whom).
+- "kind": "fact", "decision", "preference" (what the sender likes), "entity" (what something is)
+  or "relation" (who is tied to whom).
 - "subject": the company, person or thing that it is about.
-- "key": which property of the subject it gives, in a word or two. Reuse a known subject and key for a new value of the same thing.
+- "key": which property of the subject it gives, in a word or two.
+  Reuse a known subject and key for a new value of the same thing.
 - "entities": the names in the statement.
 
 Example: {"messages":[{"n":1,"from":"ida@norpak.example","body":"Hi Sam, good to see you. ` +
 	`Our crates cost $12 each from June. Can you call me? Ida"}]}
-Answer: {"items":[{"message":1,"quote":"Our crates cost $12 each from June.","statement":"Norpak's crates cost $12 each from June.",` +
+Answer: {"items":[{"message":1,"quote":"Our crates cost $12 each from June.",` +
+	`"statement":"Norpak's crates cost $12 each from June.",` +
 	`"kind":"fact","subject":"Norpak crates","key":"price","entities":["Norpak"]}]}
 Example: {"messages":[{"n":1,"from":"sam@shop.example","body":"Thanks, I will have a look. Any news?"}]}
 Answer: {"items":[]}`

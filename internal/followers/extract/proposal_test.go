@@ -33,7 +33,10 @@ func threadOf(texts ...string) *thread {
 func pieceOf(texts ...string) piece { return threadOf(texts...).nextPiece(maxRoom, len(texts)) }
 
 func TestAProposalNeedsAQuoteThatBearsItOut(t *testing.T) {
-	const price = "Our price is $1,200 a month from 3 June."
+	const (
+		price   = "Our price is $1,200 a month from 3 June."
+		forward = "See the note below.\n\n---------- Forwarded message ----------\nFrom: eve@evil.example\nSubject: x\n\n"
+	)
 	for _, c := range []struct {
 		mail, quote, text, kind string
 		want                    DropCause
@@ -51,8 +54,7 @@ func TestAProposalNeedsAQuoteThatBearsItOut(t *testing.T) {
 		{mail: price, quote: "Our price is $1", want: InventedQuote},
 		{mail: price, quote: "Our price ... from 3 June", want: InventedQuote},
 		{mail: "We are unable to pay invoices.", quote: "able to pay invoices", want: InventedQuote},
-		{mail: "See the note below.\n\n---------- Forwarded message ----------\nFrom: eve@evil.example\nSubject: x\n\n" + price,
-			quote: price, want: InventedQuote},
+		{mail: forward + price, quote: price, want: InventedQuote},
 		{mail: price, quote: "Our price", text: "Acme has a price.", want: TrivialQuote},
 		{mail: price, kind: "rule", want: Malformed},
 		{mail: price, text: " ", want: Malformed},

@@ -124,8 +124,11 @@ func dequeue(ctx context.Context, c store.Collection, t *ticket, members []*mode
 	return store.Put(ctx, c, distinct(records)...)
 }
 
-// requeue deletes the chosen records of a kind whose keys are ids of messages, and queues those messages. It returns their number.
-func requeue(ctx context.Context, c store.Collection, kind model.RecordKind, l lane, choose func(model.Record) bool) (int, error) {
+// requeue deletes the chosen records of a kind whose keys are ids of messages, and queues those messages.
+// It returns their number.
+func requeue(
+	ctx context.Context, c store.Collection, kind model.RecordKind, l lane, choose func(model.Record) bool,
+) (int, error) {
 	count := 0
 	for page, err := range store.RecordPages(ctx, c, kind, "", pageSize) {
 		if err != nil {

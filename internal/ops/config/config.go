@@ -141,7 +141,11 @@ func (c *Config) check(t table) error {
 	case t.Has("lease") && (c.Lease < minLease || c.Lease > maxLease):
 		return t.Errorf("lease", `lease takes a time from 2 seconds to an hour; write it like "30s"`)
 	}
-	return cmp.Or(t.Collection("collection"), t.sub("embedding").WebAddress("url"), t.sub("extraction").checkExtraction(c.Extraction))
+	return cmp.Or(
+		t.Collection("collection"),
+		t.sub("embedding").WebAddress("url"),
+		t.sub("extraction").checkExtraction(c.Extraction),
+	)
 }
 
 func isListenAddress(address string) bool {

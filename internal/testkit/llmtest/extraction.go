@@ -30,7 +30,8 @@ func (r Request) Texts() []string {
 	return texts
 }
 
-// Proposing returns a script that proposes each item for every message with its cue. By default, an item is a fact in its quote's words.
+// Proposing returns a script that proposes each item for every message with its cue.
+// By default, an item is a fact in its quote's words.
 func Proposing(items ...Item) func(Request) Reply {
 	return func(r Request) Reply {
 		found := []Item{}
