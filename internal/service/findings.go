@@ -40,7 +40,8 @@ func (s *Service) FollowFindings(ctx context.Context, log *slog.Logger) {
 	findings.Run(ctx, s.handle(), log)
 }
 
-// CatchUpFindings reads the named collections' new messages for tasks and entities. It tells onStep how many changes each step took in.
+// CatchUpFindings reads the named collections' new messages for tasks and entities.
+// It tells onStep how many changes each step took in.
 func (o *Operator) CatchUpFindings(ctx context.Context, names []string, onStep func(changes int)) error {
 	for _, name := range names {
 		c, err := o.handle().Collection(name)

@@ -1,6 +1,7 @@
 package service
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"os"
@@ -13,6 +14,7 @@ import (
 
 	"github.com/skein/skein/connectors"
 	"github.com/skein/skein/connectors/files"
+	"github.com/skein/skein/internal/domain/export"
 	"github.com/skein/skein/internal/domain/memory"
 	"github.com/skein/skein/internal/govern/keys"
 	"github.com/skein/skein/internal/testkit/graphtest"
@@ -283,4 +285,25 @@ func TestADueDateIsReadOnTheSendersClock(t *testing.T) {
 			t.Errorf("%s is due %s", task.MessageID, due)
 		}
 	}
+}
+
+func TestAnImportedVerdictClosesATaskThatWasFoundBefore(t *testing.T) {
+	eachShop(t, func(s shop) {
+		importInto := func(c graphtest.Collection) {
+			path := filepath.Join(s.TempDir(), "export.jsonl")
+			var lines bytes.Buffer
+			s.must(export.Write(s.Context(), s.Collection, &lines, func(int) {}))
+			s.must(os.WriteFile(path, lines.Bytes(), 0o600))
+			_, err := c.Sync(&files.Connector{Paths: []string{path}})
+			s.must(err)
+		}
+		other := graphtest.Store{Store: s.Store}.NewCollection(s.T)
+		theirs := sessionWith(s.svc, keys.Terms{}, other.Name()+"=read")
+		importInto(other)
+		s.from("the imported tasks", s.tasks(theirs, TaskFilter{}), "others glaze samples invoice")
+		_, err := s.admin.CloseTask(s.Context(), "", s.tasks(s.admin, TaskFilter{})[0].ID.String())
+		s.must(err)
+		importInto(other)
+		s.from("the closed tasks", s.tasks(theirs, TaskFilter{Status: "closed"}), "others")
+	})
 }

@@ -67,16 +67,27 @@ func (s *Session) taskReader(ctx context.Context, v store.View) (*taskReader, er
 // taskPageSize is how many tasks are read at once.
 const taskPageSize = 100
 
-// list returns up to limit of the tasks that q selects and keep accepts, the latest first.
-func (r *taskReader) list(ctx context.Context, q store.TaskQuery, limit int, keep func(Task) bool) (kept []Task, _ error) {
-	statuses := q.Statuses
-	if r.isNarrowed && !slices.Equal(statuses, []string{model.TaskClosed}) {
-		q.Statuses = nil
-	}
+// A taskSelection is a query, with the conditions that no store applies.
+type taskSelection struct {
+	store.TaskQuery
+	// admits tests a task as it is stored, and keeps tests it with its message, which costs more. Either may be nil.
+	admits func(model.Task) bool
+	keeps  func(Task) bool
+}
+
+// list returns up to limit of the selected tasks, the latest first.
+func (r *taskReader) list(ctx context.Context, wanted taskSelection, limit int) (kept []Task, _ error) {
+	q := wanted.TaskQuery
 	q.Limit = taskPageSize
+	if r.isNarrowed && slices.Contains(q.Statuses, model.TaskOpen) {
+		q.Statuses = append(slices.Clone(q.Statuses), model.TaskAnswered)
+	}
 	for page, err := range store.NewHorizon().LatestTasks(ctx, r.view, q) {
 		if err != nil {
 			return nil, err
+		}
+		if wanted.admits != nil {
+			page = slices.DeleteFunc(page, func(t store.DatedTask) bool { return !wanted.admits(t.Task) })
 		}
 		settled, err := r.settle(ctx, page)
 		if err != nil {
@@ -84,7 +95,8 @@ func (r *taskReader) list(ctx context.Context, q store.TaskQuery, limit int, kee
 		}
 		for _, t := range settled {
 			task := r.present(t)
-			if (statuses == nil || slices.Contains(statuses, task.Status)) && keep(task) {
+			hasStatus := wanted.Statuses == nil || slices.Contains(wanted.Statuses, task.Status)
+			if hasStatus && (wanted.keeps == nil || wanted.keeps(task)) {
 				kept = append(kept, task)
 			}
 		}
@@ -96,16 +108,47 @@ func (r *taskReader) list(ctx context.Context, q store.TaskQuery, limit int, kee
 }
 
 // settle gives stored tasks their messages, their verdicts, and the states that the view bears out.
-func (r *taskReader) settle(ctx context.Context, stored []store.DatedTask) (settled []findings.Settled, err error) {
-	if r.isNarrowed {
-		settled, err = findings.SettleIn(ctx, r.view, stored)
-	} else {
-		settled, err = findings.AsStored(ctx, r.view, stored)
-	}
+func (r *taskReader) settle(ctx context.Context, stored []store.DatedTask) ([]findings.Settled, error) {
+	settled, err := findings.AsStored(ctx, r.view, stored)
 	if err != nil {
 		return nil, err
 	}
+	if r.isNarrowed {
+		if err := r.withoutHiddenAnswers(ctx, settled); err != nil {
+			return nil, err
+		}
+	}
 	return findings.WithVerdicts(ctx, r.whole, settled)
+}
+
+// withoutHiddenAnswers works out the state again of each task whose answer is outside the view.
+func (r *taskReader) withoutHiddenAnswers(ctx context.Context, tasks []findings.Settled) error {
+	var answers []model.ID
+	for _, t := range tasks {
+		answers = append(answers, t.AnsweredBy)
+	}
+	messages, err := r.view.Messages(ctx, store.Selection{IDs: model.Distinct(answers)})
+	if err != nil {
+		return err
+	}
+	visible := model.ByID(messages)
+	var unsure []store.DatedTask
+	position := map[model.ID]int{}
+	for i, t := range tasks {
+		if t.Status == model.TaskAnswered && visible[t.AnsweredBy] == nil {
+			tasks[i].TaskState = model.TaskState{Status: model.TaskOpen}
+			unsure = append(unsure, tasks[i].DatedTask)
+			position[t.ID] = i
+		}
+	}
+	if len(unsure) == 0 {
+		return nil
+	}
+	again, err := findings.SettleIn(ctx, r.view, unsure)
+	for _, t := range again {
+		tasks[position[t.ID]].TaskState = t.TaskState
+	}
+	return err
 }
 
 func (r *taskReader) present(t findings.Settled) Task {

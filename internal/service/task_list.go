@@ -4,64 +4,12 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"time"
-
-	"github.com/google/uuid"
 
 	"github.com/skein/skein/internal/base/model"
 	"github.com/skein/skein/internal/base/usererr"
-	"github.com/skein/skein/internal/followers/findings"
-	"github.com/skein/skein/internal/govern/keys"
-	"github.com/skein/skein/internal/query/about"
 	"github.com/skein/skein/internal/service/cursor"
 	"github.com/skein/skein/internal/store"
 )
-
-// A TaskFilter selects tasks. The zero value selects the owner's open ones, or everyone's if the collection has no own address.
-type TaskFilter struct {
-	// Status is one of [model.TaskStatuses], or "all".
-	Status string
-	Kind   string
-	// Owed is [OwedByMe], [OwedToMe], or "anyone" to have others' tasks too.
-	Owed string
-	// With names a person or an entity, as for [Session.Brief]. It lists others' tasks too.
-	With string
-	// DueBy keeps the tasks that are due then at the latest, by their senders' clocks.
-	DueBy time.Time
-}
-
-func (f TaskFilter) check() error {
-	switch {
-	case !slices.Contains(model.TaskStatuses, f.Status) && f.Status != "" && f.Status != "all":
-		return usererr.Errorf(usererr.Invalid, "unknown status %q; use open, answered, closed or all", f.Status)
-	case !slices.Contains([]string{"", model.Request, model.Promise}, f.Kind):
-		return usererr.Errorf(usererr.Invalid, "unknown kind %q; use request or promise", f.Kind)
-	case !slices.Contains([]string{"", OwedByMe, OwedToMe, "anyone"}, f.Owed):
-		return usererr.Errorf(usererr.Invalid, "unknown side %q; use by_me, to_me or anyone", f.Owed)
-	}
-	return nil
-}
-
-func (f TaskFilter) asksForOwnSide() bool { return f.Owed == OwedByMe || f.Owed == OwedToMe }
-
-// keeps reports whether a task passes the conditions that no store knows of.
-func (f TaskFilter) keeps(t Task, hasOwner bool) bool {
-	switch {
-	case f.Kind != "" && t.Kind != f.Kind:
-		return false
-	case !f.DueBy.IsZero() && (t.Due.IsZero() || wallClock(t.Due).After(f.DueBy)):
-		return false
-	case f.asksForOwnSide():
-		return t.Owed == f.Owed
-	}
-	return t.Owed != "" || f.Owed == "anyone" || f.With != "" || !hasOwner
-}
-
-// wallClock returns what a clock in t's zone shows, as a time in UTC.
-func wallClock(t time.Time) time.Time {
-	_, offset := t.Zone()
-	return t.Add(time.Duration(offset) * time.Second).UTC()
-}
 
 // A TaskList is a page of tasks, the latest first.
 type TaskList struct {
@@ -116,16 +64,18 @@ func (s *Session) findTasks(ctx context.Context, views []store.View, f TaskFilte
 	if err != nil {
 		return nil, err
 	}
-	keep := func(Task) bool { return true }
+	isWith := func(Task) bool { return true }
 	if f.With != "" {
 		subject, err := s.oneSubject(ctx, views, f.With)
 		if err != nil {
 			return nil, err
 		}
 		views = []store.View{subject.View}
-		keep, err = narrowTasks(ctx, &q, subject)
-		if err != nil {
+		if err := subject.NarrowTasks(ctx, &q); err != nil {
 			return nil, err
+		}
+		if subject.HasSides() {
+			isWith = func(t Task) bool { return slices.ContainsFunc(slices.Concat(t.OwedBy, t.OwedTo), subject.Includes) }
 		}
 	}
 	all := []Task{}
@@ -136,7 +86,8 @@ func (s *Session) findTasks(ctx context.Context, views []store.View, f TaskFilte
 			return nil, err
 		}
 		hasOwner = hasOwner || !reader.owner.IsZero()
-		found, err := reader.list(ctx, q, limit, func(t Task) bool { return f.keeps(t, !reader.owner.IsZero()) && keep(t) })
+		keeps := func(t Task) bool { return f.keeps(t, !reader.owner.IsZero()) && isWith(t) }
+		found, err := reader.list(ctx, taskSelection{TaskQuery: q, admits: f.admits, keeps: keeps}, limit)
 		if err != nil {
 			return nil, err
 		}
@@ -147,70 +98,6 @@ func (s *Session) findTasks(ctx context.Context, views []store.View, f TaskFilte
 	}
 	slices.SortFunc(all, latestFirst())
 	return all, nil
-}
-
-// query returns the part of the filter that a store applies, from a cursor on.
-func (f TaskFilter) query(from string) (q store.TaskQuery, _ error) {
-	if f.Status != "all" {
-		q.Statuses = []string{cmp.Or(f.Status, model.TaskOpen)}
-	}
-	after, err := cursor.Message(from)
-	if after != nil {
-		q.Resume = &store.DatedTask{Task: model.Task{ID: after.ID}, Date: after.Date}
-	}
-	return q, err
-}
-
-// narrowTasks makes q select a subject's tasks, and returns the test that those must pass too. A person's or an
-// organisation's are those that it owes or is owed. Another entity's are all in the latest threads that mention it.
-func narrowTasks(ctx context.Context, q *store.TaskQuery, subject about.Subject) (keep func(Task) bool, _ error) {
-	if err := subject.NarrowTasks(ctx, q); err != nil {
-		return nil, err
-	}
-	return func(t Task) bool {
-		return !subject.HasSides() || slices.ContainsFunc(slices.Concat(t.OwedBy, t.OwedTo), subject.Includes)
-	}, nil
-}
-
-// CloseTask marks a task as done, whatever later messages say.
-func (s *Session) CloseTask(ctx context.Context, collection, id string) (*Task, error) {
-	return s.decideTask(ctx, collection, id, model.TaskClosed)
-}
-
-// ReopenTask marks a task as open, even if a later message seems to answer it.
-func (s *Session) ReopenTask(ctx context.Context, collection, id string) (*Task, error) {
-	return s.decideTask(ctx, collection, id, model.TaskOpen)
-}
-
-func (s *Session) decideTask(ctx context.Context, collection, id, status string) (*Task, error) {
-	collections, err := s.collections(keys.Write, collection)
-	if err != nil {
-		return nil, err
-	}
-	parsed, _ := uuid.Parse(id) // What is no id finds no task.
-	for _, c := range collections {
-		reader, err := s.taskReader(ctx, s.viewOf(c))
-		if err != nil {
-			return nil, err
-		}
-		stored, err := reader.view.Tasks(ctx, store.TaskQuery{IDs: []model.ID{parsed}})
-		if err != nil {
-			return nil, err
-		}
-		found, err := findings.AsStored(ctx, reader.view, stored)
-		if err != nil {
-			return nil, err
-		}
-		if len(found) == 0 {
-			continue
-		}
-		decided, err := findings.Decide(ctx, c, s.actor, found[0], status)
-		if err != nil {
-			return nil, err
-		}
-		return new(reader.present(decided)), s.logReadIn("list tasks", reader.view, decided.Message)
-	}
-	return nil, usererr.New(usererr.NotFound, "no such task; use an id from the list of tasks")
 }
 
 // OpenTasksWith returns the latest open tasks that someone owes or is owed, under any linked handle.
@@ -234,7 +121,8 @@ func (s *Session) OpenTasksWith(ctx context.Context, collection, handle string, 
 			return nil, err
 		}
 		// What they have to do with others is no part of an exchange with the owner.
-		found, err := reader.list(ctx, q, limit, func(t Task) bool { return t.Owed != "" || reader.owner.IsZero() })
+		isOwners := func(t Task) bool { return t.Owed != "" || reader.owner.IsZero() }
+		found, err := reader.list(ctx, taskSelection{TaskQuery: q, keeps: isOwners}, limit)
 		if err != nil {
 			return nil, err
 		}
@@ -253,12 +141,4 @@ func latestFirst() func(a, b Task) int {
 	return func(a, b Task) int {
 		return horizon.Compare(&model.Message{Date: b.Date, ID: b.ID}, &model.Message{Date: a.Date, ID: a.ID})
 	}
-}
-
-// ParseDueBy reads the value of [TaskFilter.DueBy], which is zero for "". A date means its end.
-func ParseDueBy(text string) (time.Time, error) {
-	if text == "" {
-		return time.Time{}, nil
-	}
-	return ParseAsOf(text, time.UTC)
 }

@@ -43,12 +43,26 @@ func withdrawDerived(ctx context.Context, r Reader, c *model.Changeset, changes 
 		return nil, err
 	}
 	records := slices.Concat(vectors, words)
+	if bringsVerdicts(c) {
+		restart, err := Deletions(ctx, r, model.FindingsRecord, "", 0)
+		if err != nil {
+			return nil, err
+		}
+		records = append(records, restart...)
+	}
 	if c.Embedding != nil {
 		for _, key := range model.DerivationKeys {
 			records = append(records, model.Record{Kind: model.DerivationRecord, Key: key})
 		}
 	}
 	return records, nil
+}
+
+// bringsVerdicts reports whether a changeset has verdicts from an import or a restore. Their keys
+// do not lead to their tasks, so all tasks are then found and settled again.
+func bringsVerdicts(c *model.Changeset) bool {
+	isVerdict := func(r model.Record) bool { return r.Kind == model.VerdictRecord }
+	return len(c.TaskStates) == 0 && slices.ContainsFunc(c.Records, isVerdict)
 }
 
 // withdrawThreadVectors deletes each vector that has a source which leaves its thread or gets a new text.

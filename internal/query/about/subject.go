@@ -83,7 +83,8 @@ func Find(ctx context.Context, v store.View, name string) ([]Subject, error) {
 		return nil, err
 	}
 	// "Acme" means acme.example, although everyone there has the word in their address.
-	organisations := slices.DeleteFunc(slices.Clone(similar), func(e Entity) bool { return !strings.EqualFold(ShortName(e.Entity), name) })
+	hasOtherName := func(e Entity) bool { return !strings.EqualFold(ShortName(e.Entity), name) }
+	organisations := slices.DeleteFunc(slices.Clone(similar), hasOtherName)
 	if len(organisations) > 0 {
 		return subjectsOf(v, organisations, true), nil
 	}
@@ -182,6 +183,11 @@ func (s Subject) Includes(who Party) bool {
 	}
 	domain := model.DomainOf(cmp.Or(who.Email, who.Address.Address))
 	return s.Entity.Kind == model.Organization && strings.HasSuffix("."+domain, "."+s.Entity.Name)
+}
+
+// MayBeAmong is [Subject.Includes] for some people of whom only the ids are known. Any may belong to an organisation.
+func (s Subject) MayBeAmong(ids []model.ID) bool {
+	return slices.ContainsFunc(ids, func(id model.ID) bool { return s.Person == nil || s.Includes(Party{ID: id}) })
 }
 
 // A Party is a sender or a recipient, with the id of their handle.

@@ -54,7 +54,9 @@ func personItem(collection, why string, p *people.Person) fullItem {
 
 // threadTitleItems shows the title of each thread, with the warnings
 // of the messages that the title is made from.
-func threadTitleItems(ctx context.Context, reads *service.Session, collection string, threads []people.Thread) ([]fullItem, error) {
+func threadTitleItems(
+	ctx context.Context, reads *service.Session, collection string, threads []people.Thread,
+) ([]fullItem, error) {
 	openings, err := reads.Openings(ctx, collection, people.ThreadIDs(threads))
 	if err != nil {
 		return nil, err
