@@ -187,6 +187,9 @@ func (route route) run(session *service.Session, r *http.Request) (frame, error)
 		return f, err
 	}
 	f.Warning = warning
+	if err := v.chooseUsers(route.name); err != nil {
+		return f, err
+	}
 	f.Page, err = route.handle(r.Context(), v)
 	return f, err
 }

@@ -22,6 +22,7 @@ var searchFilters = []filterField{
 	{name: "before", label: "Before"},
 	{name: "label", label: "Label"},
 	{name: "source", label: "Source"},
+	{name: "user", label: "Also for the user"},
 	{name: "kind", label: "Kind", choices: map[string]string{
 		"email": "Mail only", "chat": "Chat only", "document": "Documents only",
 	}},
@@ -34,6 +35,7 @@ var searchFilters = []filterField{
 
 var memoryFilters = []filterField{
 	{name: "type", label: "Type"},
+	{name: "user", label: "Also for the user"},
 	{name: "as_of", label: "Current on"},
 	{name: "past", label: "Past", choices: map[string]string{"yes": "With expired and superseded"}},
 }

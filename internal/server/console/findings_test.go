@@ -1,10 +1,13 @@
 package console
 
 import (
+	"net/http"
+	"strings"
 	"testing"
 
 	"github.com/skein/skein/internal/domain/memory"
 	"github.com/skein/skein/internal/govern/keys"
+	"github.com/skein/skein/internal/service"
 )
 
 func TestTasksAndBriefsInChromium(t *testing.T) {
@@ -45,4 +48,34 @@ func TestTasksAndBriefsInChromium(t *testing.T) {
 	b.open(200, root+c+"/brief?id=example")
 	b.shows("h1", "Which one?")
 	b.inspect("choices")
+}
+
+func TestAUsersOwnShowOnlyWhenTheUserIsNamed(t *testing.T) {
+	s := onSQLite(t)
+	c := s.NewCollection(s).Name()
+	fact := s.remember(c, memory.Input{Text: "Prefers MARKER.", User: "u1"})
+	turns := service.Turns{User: "u1", Session: "trip", Turns: []service.Turn{{Role: "user", Content: "Book the MARKER ferry."}}}
+	_, err := s.service.OpenLocal(c).StoreTurns(s.Context(), "", turns)
+	s.must(err)
+	turn := s.Named(s, c).All()[0].ID.String()
+	plain := s.token(keys.Terms{}, keys.Read, c)
+	another := s.token(keys.Terms{User: "u2"}, keys.Read, c)
+	for _, tc := range []struct {
+		page, query string
+		shows       bool
+	}{
+		{"memories", "", false},
+		{"memories", "user=u1", true},
+		{"memory", "id=" + fact, true},
+		{"search", "q=ferry&mode=keyword", false},
+		{"search", "q=ferry&mode=keyword&user=u1", true},
+		{"thread", "id=" + turn, true},
+	} {
+		shows := func(token string) bool {
+			return strings.Contains(s.send(token, http.MethodGet, addressOf(c)+tc.page+"?"+tc.query, nil).Body.String(), "MARKER")
+		}
+		if shows(plain) != tc.shows || shows(another) {
+			t.Errorf("%s?%s shows it to a plain key: %v; to another user's: %v", tc.page, tc.query, shows(plain), shows(another))
+		}
+	}
 }

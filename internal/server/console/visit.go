@@ -37,6 +37,22 @@ func newVisit(session *service.Session, r *http.Request) *visit {
 	return v
 }
 
+// chooseUsers gives the visit the user that its form names. A page that shows one thing by its
+// id has every user's, if the key may ask for that.
+func (v *visit) chooseUsers(page string) error {
+	if slices.Contains([]string{"thread", "message", "download"}, page) {
+		if all, err := v.For(service.Users{All: true}); err == nil {
+			v.Session = all
+		}
+		return nil
+	}
+	session, err := v.For(service.Users{User: v.field("user")})
+	if err == nil {
+		v.Session = session
+	}
+	return err
+}
+
 func (v *visit) field(name string) string { return strings.TrimSpace(v.form.Get(name)) }
 
 // intField returns 0 for a field that is not a number.
