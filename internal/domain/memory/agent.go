@@ -15,26 +15,23 @@ type Agent struct {
 	// Admin pins rules, and may look at, change and remove what others wrote.
 	Admin, Vault bool
 	// User, if set, binds the agent to one user, even if it is an admin. It then reads that user's memories
-	// and the shared ones, and writes, updates, rates and forgets only that user's. Handles are the same
-	// person's other handles, whose memories count as the user's. An agent that is not bound reaches all users.
-	User    string
-	Handles []string
+	// and the shared ones, and writes, updates, rates and forgets only that user's. An agent that is not bound reaches all users.
+	User string
 }
 
 func (a Agent) isBound() bool { return a.User != "" }
 
-// users returns the handles that the agent is bound to, folded and sorted, or nil.
+// users returns the user whom the agent is bound to, folded, or nil.
 func (a Agent) users() []string {
 	if !a.isBound() {
 		return nil
 	}
-	return foldUsers(append([]string{a.User}, a.Handles...))
+	return []string{FoldUser(a.User)}
 }
 
 // actsFor reports whether the agent may write a user's memories, or the shared ones for "".
 func (a Agent) actsFor(user string) bool {
-	isUser := func(handle string) bool { return FoldUser(handle) == user }
-	return !a.isBound() || user != "" && (isUser(a.User) || slices.ContainsFunc(a.Handles, isUser))
+	return !a.isBound() || user != "" && user == FoldUser(a.User)
 }
 
 // reaches reports whether r is on the agent's side of the walls between users.

@@ -22,7 +22,7 @@ import (
 // After each step of a random history, the index, the answers and the change feed agree with a replay of everything.
 func TestIncrementalEqualsFullReplay(t *testing.T) {
 	graphtest.EachStore(t, func(t *testing.T, db graphtest.Store) {
-		graphtest.CheckProperty(t, 40, 2, func(t *rapid.T) {
+		graphtest.CheckProperty(t, 40, 1, func(t *rapid.T) {
 			h := &history{fixture: newFixture(t, db, nil), draw: t, followed: map[model.ID]string{}}
 			h.c.Add(graphtest.Mail("m1", "one"), mailFrom("ben", "m2", 2, "two"), mailFrom("eve", "m3", 3, "three"))
 			h.messages = h.c.All()
@@ -41,7 +41,7 @@ func TestIncrementalEqualsFullReplay(t *testing.T) {
 	})
 }
 
-var agents = []memory.Agent{admin, agent("ada"), boundTo("u1", "u2")}
+var agents = []memory.Agent{admin, agent("ada"), boundTo("u1")}
 
 // A history is a collection to which random things happen.
 type history struct {

@@ -1,11 +1,9 @@
 package memory
 
 import (
-	"cmp"
 	"context"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/skein/skein/internal/base/model"
 	"github.com/skein/skein/internal/base/usererr"
@@ -77,58 +75,38 @@ func (q Query) audience(agent Agent) (audience, error) {
 	return audience{users: users, all: q.AllUsers}, nil
 }
 
-// A User is someone who has memories.
-type User struct {
-	User     string    `json:"user"`
-	Memories int       `json:"memories" doc:"Whatever their status, apart from those that are held."`
-	Latest   time.Time `json:"latest" doc:"When the latest was observed."`
-}
-
-// Users lists, by name, the users of whom the agent can recall some memory, be it a past one.
-// A view narrows as in a [Query]. It reads each such memory once.
-func (s *Store) Users(ctx context.Context, agent Agent, view store.View) ([]User, error) {
-	filter := usableClass.filter(agent, agent.audience())
-	filter.With = []string{anyUserFacet}
-	ids, err := s.collection.Memories(ctx, filter, 0)
-	if err != nil {
-		return nil, err
-	}
-	byName := map[string]User{}
-	for page := range slices.Chunk(ids, pageSize) {
-		records, err := newLoader(s.collection).records(ctx, page)
-		if err != nil {
-			return nil, err
-		}
-		records, err = within(ctx, view, records)
-		if err != nil {
-			return nil, err
-		}
-		for _, r := range records {
-			known := byName[r.User]
-			byName[r.User] = User{User: r.User, Memories: known.Memories + 1, Latest: later(known.Latest, r.lastObserved())}
+// HasAny reports whether one of some users has a memory, whatever its status, type or visibility.
+func HasAny(ctx context.Context, r store.Reader, users []string) (bool, error) {
+	for _, filter := range filtersOfUsers(users) {
+		found, err := r.Memories(ctx, filter, 1)
+		if err != nil || len(found) > 0 {
+			return err == nil, err
 		}
 	}
-	users := make([]User, 0, len(byName))
-	for _, user := range byName {
-		users = append(users, user)
-	}
-	slices.SortFunc(users, func(a, b User) int { return cmp.Compare(a.User, b.User) })
-	return users, nil
+	return false, nil
 }
 
 // OfUsers returns the ids of all stored memories of some users, whatever their status, type or
 // visibility. To forget a person, pass their handles, and give the result to [Edit.Forget].
 func (e *Edit) OfUsers(handles []string) (ids []model.ID) {
-	var facets []string
-	for _, user := range foldUsers(handles) {
-		facets = append(facets, userFacet(user))
-	}
-	for page := range slices.Chunk(facets, store.MaxMemoryFacets) {
+	for _, filter := range filtersOfUsers(handles) {
 		e.try(func(ctx context.Context) error {
-			found, err := e.reader.Memories(ctx, store.Filter{Any: [][]string{page}}, 0)
+			found, err := e.reader.Memories(ctx, filter, 0)
 			ids = append(ids, found...)
 			return err
 		})
 	}
 	return ids
+}
+
+// filtersOfUsers returns filters that together select all memories of some users.
+func filtersOfUsers(users []string) (filters []store.Filter) {
+	var facets []string
+	for _, user := range foldUsers(users) {
+		facets = append(facets, userFacet(user))
+	}
+	for page := range slices.Chunk(facets, store.MaxMemoryFacets) {
+		filters = append(filters, store.Filter{Any: [][]string{page}})
+	}
+	return filters
 }

@@ -27,10 +27,9 @@ func factFor(user, text string, observed int) memory.Input {
 
 func of(users ...string) memory.Query { return memory.Query{Users: users} }
 
-func boundTo(user string, handles ...string) memory.Agent {
+func boundTo(user string) memory.Agent {
 	a := agent("app")
 	a.User = user
-	a.Handles = handles
 	return a
 }
 
@@ -76,10 +75,10 @@ func TestAUsersValueShadowsTheSharedOneForThatUserAlone(t *testing.T) {
 		f.expectCount(admin, 3)
 		f.expectCount(boundTo("Bob"), 1)
 
-		users, err := f.Users(t.Context(), admin, nil)
-		f.must(err)
-		if want := []memory.User{{"Bob", 1, day(3)}, {"alice@example.com", 1, day(2)}}; !slices.Equal(users, want) {
-			t.Errorf("the users are %v, want %v", users, want)
+		for user, want := range map[string]bool{"ALICE@example.com": true, "Bob": true, "bob": false, "": false} {
+			if got, err := memory.HasAny(t.Context(), f.c, []string{user}); err != nil || got != want {
+				t.Errorf("%q has a memory: %v, %v", user, got, err)
+			}
 		}
 		f.edit(func(e *memory.Edit) { e.Forget(e.OfUsers([]string{"ALICE@example.com", "slack:U1"})) })
 		f.expect(admin, memory.Query{AllUsers: true}, "$349 | $249")
@@ -166,7 +165,6 @@ func (f fixture) everythingFor(by memory.Agent, ids []model.ID) string {
 		add(f.Recall(ctx, by, q))
 	}
 	add(f.Count(ctx, by))
-	add(f.Users(ctx, by, nil))
 	add(f.Waiting(ctx, by))
 	for _, id := range ids {
 		add(f.History(ctx, by, id.String(), nil))
@@ -198,7 +196,7 @@ func TestOneUserNeverNoticesAnother(t *testing.T) {
 				write(oneOf(h, admin, agent("app")), oneOf(h, "", "bob"))
 			}
 			bob := boundTo("bob")
-			alice := boundTo("alice", "alice@example.com")
+			alice := boundTo("alice")
 			bob.Admin = h.sometimes()
 			alice.Admin = h.sometimes()
 			known := slices.Clone(h.ids)

@@ -66,12 +66,11 @@ func (f *planner) identify(ctx context.Context, name string) (*people.Identity, 
 
 // ownsAnything reports whether a user has a memory or a turn, held or not.
 func (f *planner) ownsAnything(ctx context.Context, user string) (bool, error) {
-	edit := memory.BeginEdit(ctx, f.collection)
-	found := len(edit.OfUsers([]string{user})) > 0
-	if _, err := edit.Plan(&model.Changeset{}); err != nil || found { // An edit keeps its error for its plan.
+	found, err := memory.HasAny(ctx, f.collection, []string{user})
+	if err != nil || found {
 		return found, err
 	}
-	err := f.eachMessage(ctx, store.Page{Filter: ownedBy([]string{user})}, func(m *model.Message) {
+	err = f.eachMessage(ctx, store.Page{Filter: ownedBy([]string{user})}, func(m *model.Message) {
 		found = found || m.User == user
 	})
 	return found, err
