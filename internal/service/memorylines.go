@@ -108,6 +108,8 @@ type lineFields struct {
 	Observed string `json:"observed"`
 	Starts   string `json:"starts"`
 	Expires  string `json:"expires"`
+	// User is a pointer, to tell an empty user from none.
+	User *string `json:"user"`
 }
 
 func parseMemory(line []byte) (memory.Input, error) {
@@ -124,6 +126,12 @@ func parseMemory(line []byte) (memory.Input, error) {
 		return memory.Input{}, errors.New("more follows the memory's closing brace; put each memory on a line of its own, with no comma after it")
 	}
 	input := fields.Input
+	if fields.User != nil {
+		if *fields.User == "" {
+			return memory.Input{}, ErrEmptyUser
+		}
+		input.User = *fields.User
+	}
 	var err error
 	input.Observed, err = parseOptionalTime(fields.Observed)
 	if err != nil {

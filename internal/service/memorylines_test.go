@@ -57,6 +57,7 @@ func TestABadLineNamesItsFixAndStopsNoOther(t *testing.T) {
 		{`{'text':'a'}`, "bad JSON at byte 2"},
 		{`{"text":"a"},`, "no comma"},
 		{`{"text":"a"} {"text":"b"}`, "a line of its own"},
+		{`{"text":"a","user":""}`, "the user is empty"},
 		{`"a"`, "not a JSON object"},
 		{`{"text":"a","owner":"ada"}`, `unknown field "owner"; put it in metadata, or use one of text, type,`},
 		{`{"text":"a","sources":"m1"}`, `sources has a JSON string; write a list`},
@@ -89,5 +90,12 @@ func TestALineTakesDatesAsTheFlagsDo(t *testing.T) {
 	in, err := parseMemory([]byte(`{"text":"a","observed":"2026-01-05","expires":"2027-01-01T09:00:00+01:00","key":null}`))
 	if err != nil || !in.Observed.Equal(time.Date(2026, 1, 5, 0, 0, 0, 0, time.UTC)) || !in.Expires.Equal(time.Date(2027, 1, 1, 8, 0, 0, 0, time.UTC)) {
 		t.Errorf("got %+v, %v", in, err)
+	}
+}
+
+func TestALineKeepsItsUser(t *testing.T) {
+	input, err := parseMemory([]byte(`{"text":"a","user":"ada"}`))
+	if err != nil || input.User != "ada" {
+		t.Errorf("got %+v, %v", input, err)
 	}
 }

@@ -1,15 +1,10 @@
 package service
 
 import (
-	"context"
 	"slices"
 
-	"github.com/skein/skein/internal/base/model"
 	"github.com/skein/skein/internal/base/usererr"
-	"github.com/skein/skein/internal/domain/gate"
 	"github.com/skein/skein/internal/domain/memory"
-	"github.com/skein/skein/internal/govern/keys"
-	"github.com/skein/skein/internal/store"
 )
 
 // Users says whose own memories and conversations a read has, beside all that is shared.
@@ -54,6 +49,9 @@ func (u userScope) label() string {
 	}
 	return ""
 }
+
+// ErrEmptyUser refuses a write whose user is given but empty, so that an unset variable does not make private data shared.
+var ErrEmptyUser = usererr.New(usererr.Invalid, "the user is empty; give an address or an id, or leave it out to share with everyone")
 
 var (
 	errBoundToUser = usererr.New(usererr.Forbidden,
@@ -115,66 +113,4 @@ func (s *Session) widest() *Session {
 		return s.with(userScope{user: s.key.Only})
 	}
 	return s.with(userScope{all: true})
-}
-
-// ForAnswering returns the session with which to gather the context of an exchange, and a notice if
-// that lacks the sender's own memories. Its user is the session's, or else the exchange's correspondent.
-// Unless the key is bound or narrowed, all of that person's linked handles count.
-func (s *Session) ForAnswering(ctx context.Context, collection string, e Exchange) (_ *Session, notice string, _ error) {
-	collections, err := s.collections(keys.Read, collection)
-	if err != nil {
-		return nil, "", err
-	}
-	if s.users.all || s.key.User != "" {
-		return s, "", nil
-	}
-	scope := userScope{user: s.users.user, linked: map[string][]string{}}
-	isNamed := scope.user != ""
-	if !isNamed {
-		scope.user = e.Correspondent
-	}
-	if scope.user == "" || s.key.Only != "" && scope.user != s.key.Only {
-		return s, "", nil
-	}
-	for _, c := range collections {
-		scope.linked[c.Name()], err = s.linkedHandles(ctx, c, scope.user)
-		if err != nil {
-			return nil, "", err
-		}
-	}
-	doubt := doubtAboutSender(e, scope)
-	if isNamed || doubt == "" {
-		return s.with(scope), "", nil
-	}
-	hasMemories, err := hasOwnMemories(ctx, collections, scope)
-	if err != nil || !hasMemories {
-		return s, "", err
-	}
-	return s, "the sender's own memories are left out, since " + doubt + "; name the user if you are sure", nil
-}
-
-// doubtAboutSender says why an answer might not reach the person whom a scope is for, or returns "".
-func doubtAboutSender(e Exchange, person userScope) string {
-	isOther := func(a model.Address) bool { return !person.admits(e.Collection, a.Address) }
-	switch {
-	case e.Message == nil:
-		return "" // The caller vouches for the address that it gave.
-	case slices.Contains(e.Message.Flags, gate.DistrustedSender):
-		return "the address in From may be forged"
-	case slices.ContainsFunc(e.Reply.To, isOther): // Anyone can put another's address in From, and their own in Reply-To.
-		return "the reply goes to another address"
-	}
-	return ""
-}
-
-func hasOwnMemories(ctx context.Context, collections []store.Collection, users userScope) (bool, error) {
-	for _, c := range collections {
-		edit := memory.BeginEdit(ctx, c)
-		ids := edit.OfUsers(users.in(c.Name()))
-		_, err := edit.Plan(&model.Changeset{}) // An edit keeps its error for its plan.
-		if err != nil || len(ids) > 0 {
-			return err == nil, err
-		}
-	}
-	return false, nil
 }

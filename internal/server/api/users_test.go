@@ -45,6 +45,8 @@ func (d *door) rememberFor(secret, user, text string, sources ...string) string 
 	return decode[memory.Receipt](d, d.call(secret, http.MethodPost, "/v1/memories", draft)).ID.String()
 }
 
+func (d *door) isOnNeo4j() bool { return strings.Contains(d.Location, "://") }
+
 // Every answer is the same, byte for byte, before and after another user's memories and conversations
 // grow, although each request names that user and her ids.
 func TestAKeyLearnsNothingOfAnotherUser(t *testing.T) {
@@ -71,6 +73,9 @@ func TestAKeyLearnsNothingOfAnotherUser(t *testing.T) {
 				isInProbe := func(words string) bool { return strings.Contains(probe, words) }
 				return slices.ContainsFunc([]string{"all_users:", "user:" + alice, "from:" + alice, "/v1/collections"}, isInProbe)
 			}
+			if d.isOnNeo4j() {
+				return d.fewAnswers(bound, theirMemory, plan[0])
+			}
 			return slices.Concat(d.answers(bound, baits, isRead), d.answers(narrowed, []string{alice, theirMemory}, isRead),
 				slices.DeleteFunc(d.answers(unbound, plan[:1], isRead), namesUser))
 		}
@@ -86,6 +91,9 @@ func TestAKeyLearnsNothingOfAnotherUser(t *testing.T) {
 		d.fill(c)
 		d.converse(admin, alice, "pending", "MARKER")
 		d.sameAnswers(absent, read())
+		if d.isOnNeo4j() {
+			return // What a key may write is judged above the store.
+		}
 
 		everything := func() string {
 			return d.call(admin, http.MethodGet, "/v1/memories?past=true&limit=100&user="+alice, nil).Body.String() +
@@ -101,6 +109,28 @@ func TestAKeyLearnsNothingOfAnotherUser(t *testing.T) {
 			d.Errorf("a bound key has changed what another user reads.\nBefore: %s\nAfter: %s", before, after)
 		}
 	})
+}
+
+// fewAnswers stands in for [door.answers] on Neo4j, which is ten times slower. It calls each route that reads, with
+// only the required inputs. The tools and the optional inputs end in the same reads, and SQLite tests them all.
+func (d *door) fewAnswers(secret string, ids ...string) []string {
+	var all []string
+	for _, t := range d.targets(secret) {
+		if !isRead(t) || strings.HasPrefix(t.name, "tool ") {
+			continue
+		}
+		maps.DeleteFunc(t.inputs, func(name string, _ schema) bool {
+			return !slices.Contains(t.required, name) && name != "q" && name != "question"
+		})
+		for _, probe := range t.probes(shared, append([]string{"half discount"}, ids...), 1) {
+			answer := t.send(secret, probe)
+			if strings.HasPrefix(answer, "5") {
+				d.Fatalf("%s %v: %s", t.name, probe, answer)
+			}
+			all = append(all, fmt.Sprint(t.name, " ", probe, "\n", sealedCursor.ReplaceAllString(answer, `"cursor`)))
+		}
+	}
+	return all
 }
 
 // planTurns returns the ids that [door.converse] would give the first turn, its thread and the last turn.
@@ -267,6 +297,73 @@ func TestContextHasTheSendersOwnMemoriesAndNoOthers(t *testing.T) {
 	})
 }
 
+func TestContextTakesNoUserIfAnOutsiderWouldReadTheAnswer(t *testing.T) {
+	const eve, question = "eve@evil.example", "What discount do I get?"
+	addresses := func(all ...string) (list []connectors.Address) {
+		for _, address := range all {
+			list = append(list, connectors.Address{Address: address})
+		}
+		return list
+	}
+	copiedTo := func(all ...string) func(*connectors.Message) {
+		return func(m *connectors.Message) { m.Cc = addresses(all...) }
+	}
+	inChat := func(id string) func(*connectors.Message) {
+		return func(m *connectors.Message) {
+			m.Kind = connectors.Chat
+			m.Conversation = id
+			m.ConversationID = id
+		}
+	}
+	forAlice := func(from string, isBulk bool) func(*connectors.Message) {
+		return func(m *connectors.Message) {
+			m.From.Address = from
+			m.ReplyTo = addresses(alice)
+			m.Bulk = isBulk
+		}
+	}
+	const given = "WHISPERED"
+	cases := map[string]struct {
+		me, want string
+		change   func(*connectors.Message)
+	}{
+		"plain":             {us, given, copiedTo()},
+		"colleague":         {us, given, copiedTo("sue@ours.example", alice)},
+		"outsider":          {us, "a reply to all", copiedTo(eve)},
+		"her-colleague":     {us, "a reply to all", copiedTo("boss@theirs.example")},
+		"same-provider":     {us + " bot@gmail.com", "a reply to all", copiedTo("eve@gmail.com")},
+		"no-owner":          {"", given, copiedTo()},
+		"no-owner-and-cc":   {"", "a reply to all", copiedTo(eve)},
+		"bulk-for-her":      {us, "only Reply-To", forAlice(eve, true)},
+		"form":              {us, "only Reply-To", forAlice(us, false)},
+		"passed-on":         {us, "only Reply-To", forAlice("sue@ours.example", false)},
+		"list":              {us, "mailing list", func(m *connectors.Message) { m.List = "users.ours.example" }},
+		"channel":           {us, "others may read", inChat("slack:C1")},
+		"group":             {us, "others may read", inChat("telegram:chat1")},
+		"slack-direct":      {us, given, inChat("slack:D1")},
+		"telegram-direct":   {us, given, inChat("telegram:user1")},
+		"line-without-chat": {us, given, inChat("")},
+	}
+	eachDoor(t, func(d *door) {
+		if d.isOnNeo4j() {
+			return // This is judged above the store.
+		}
+		for name, tc := range cases {
+			m := letter(name, 1, alice, us, question)
+			tc.change(&m)
+			c := d.NewCollection(d)
+			c.Add(m)
+			_, admin := d.key(keys.Terms{}, keys.Admin, c)
+			decode[fields](d, d.call(admin, http.MethodPut, "/v1/policy", fields{"me": strings.Fields(tc.me)}))
+			d.converse(admin, alice, "haggling", "My discount is WHISPERED.")
+			answer := brief.JSON(d.tool(admin, "context", fields{"message_id": name}))
+			if !strings.Contains(answer, tc.want) || strings.Contains(answer, given) != (tc.want == given) {
+				d.Errorf("%s: want %q in %s", name, tc.want, answer)
+			}
+		}
+	})
+}
+
 func TestTurnsStartsAndHistoryOverMCP(t *testing.T) {
 	eachDoor(t, func(d *door) {
 		_, secret := d.key(keys.Terms{}, keys.Write, d.NewCollection(d))
@@ -299,10 +396,12 @@ func TestTurnsStartsAndHistoryOverMCP(t *testing.T) {
 			}
 		}
 		for want, arguments := range map[string]fields{
-			"a call of its own": {"turns": turns, "text": "A fact."},
-			"goes with turns":   {"session": "move", "text": "A fact."},
-			"must be a list":    {"turns": []fields{{"role": "user", "text": "Hello."}}},
-			"has the role":      {"turns": []fields{{"role": "human", "content": "Hello."}}},
+			"a call of its own":   {"turns": turns, "text": "A fact."},
+			"the user is empty":   {"text": "A fact.", "user": ""},
+			"user is empty; give": {"turns": turns, "user": ""},
+			"goes with turns":     {"session": "move", "text": "A fact."},
+			"must be a list":      {"turns": []fields{{"role": "user", "text": "Hello."}}},
+			"has the role":        {"turns": []fields{{"role": "human", "content": "Hello."}}},
 		} {
 			if body := d.rpc(secret, "tools/call", fields{"name": "remember", "arguments": arguments}).Body.String(); !strings.Contains(body, want) {
 				d.Errorf("%v gives %s", arguments, body)

@@ -31,6 +31,9 @@ func decodeArguments(raw json.RawMessage, schema *jsonschema.Schema, in any) err
 		if given[name] == nil {
 			continue
 		}
+		if _, isWrite := in.(*rememberArguments); isWrite && name == "user" && given[name] == "" {
+			return service.ErrEmptyUser
+		}
 		// Encoding the value again also turns 10.0, as Gemini writes a number, into 10.
 		one, err := json.Marshal(map[string]any{name: given[name]})
 		if err != nil || json.Unmarshal(one, in) != nil {
