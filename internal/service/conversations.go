@@ -78,6 +78,7 @@ func (s *Session) StoreTurns(ctx context.Context, collection string, in Turns) (
 		return nil, err
 	}
 	receipt.Unchanged += plan.Known
+	receipt.Forgotten += plan.Forgotten
 	receipt.LeftOut += plan.LeftOut
 	return receipt, receipt.addTurns(ctx, c, plan.MessageIDs)
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"golang.org/x/sync/errgroup"
+	"pgregory.net/rapid"
 
 	"github.com/skein/skein/connectors"
 	"github.com/skein/skein/internal/base/model"
@@ -282,4 +283,103 @@ func TestForgettingTakesWhatIsAUsersOwn(t *testing.T) {
 			}
 		}
 	})
+}
+
+// However dated turns are batched, repeated and reordered, each is stored once and in its place.
+func TestDatedTurnsInAnyBatches(t *testing.T) {
+	graphtest.EachStore(t, func(t *testing.T, s graphtest.Store) {
+		const script = "u:yes a:ok u:yes a:ok u:no"
+		c := s.NewCollection(t)
+		session := sessionWith(newService(s), keys.Terms{}, c.Name()+"=write")
+		runs := 0
+		graphtest.CheckProperty(t, 30, 1, func(r *rapid.T) {
+			runs++
+			name := fmt.Sprint("run ", runs)
+			turns := turnsOf(script)
+			step := rapid.SampledFrom([]time.Duration{time.Millisecond, time.Hour}).Draw(r, "step")
+			for i := range turns {
+				turns[i].Date = time.Date(2026, 1, 1, 9, 0, 0, 0, time.UTC).Add(time.Duration(i) * step)
+			}
+			batches := rapid.SliceOfN(rapid.SliceOfN(rapid.SampledFrom(turns), 1, 3), 1, 4).Draw(r, "batches")
+			added := 0
+			for _, batch := range append(batches, turns) {
+				added += storeTurns(t, session, "u1", name, batch).New
+			}
+			if got := transcript(t, c, name); got != script || added != len(turns) {
+				r.Fatalf("stored %q, and counted %d as new", got, added)
+			}
+		})
+	})
+}
+
+func TestDatedAndUndatedTurnsTogether(t *testing.T) {
+	s := graphtest.Open(t, t.TempDir()+"/skein.db")
+	c := s.NewCollection(t)
+	session := sessionWith(newService(s), keys.Terms{}, c.Name()+"=write")
+	turns := turnsOf("a:hello u:1 a:ok u:2 a:ok")
+	turns[1].Date = time.Now().Add(time.Minute)
+	turns[3].Date = time.Now().Add(2 * time.Minute)
+	for _, batch := range [][]Turn{turns[:2], turns[:2], turns[1:3], turns[3:], turns[2:], turns} {
+		storeTurns(t, session, "u1", "mixed", batch)
+	}
+	if got := transcript(t, c, "mixed"); got != "a:hello u:1 a:ok u:2 a:ok" {
+		t.Errorf("stored %q", got)
+	}
+}
+
+func TestForgottenTurnsStayOutHoweverTheyAreSentAgain(t *testing.T) {
+	s := graphtest.Open(t, t.TempDir()+"/skein.db")
+	for name, tc := range map[string]struct {
+		before, after, want string
+		isDated             bool
+	}{
+		"a window":             {before: "u:1 a:2 u:3 a:4", after: "u:3 a:4 u:5 | a:4 u:5 a:6 | u:5 a:6 u:7", want: "u:5 a:6 u:7"},
+		"a regenerated answer": {before: "u:1 a:2 | u:1 a:3 u:4", after: "u:1 a:3 u:4 a:5 | u:1 a:3 u:4 a:5 u:6", want: "a:5 u:6"},
+		"one by one":           {before: "u:1 a:2", after: "a:2 | u:1 | u:3", want: "u:3"},
+		"dated":                {before: "u:1 | a:2 | u:3", after: "u:1 a:2 u:3 a:4", want: "a:4", isDated: true},
+	} {
+		for _, what := range []string{"user", "person", "thread", "collection"} {
+			c := s.NewCollection(t)
+			session := sessionWith(newService(s), keys.Terms{}, c.Name()+"=admin")
+			send := func(requests string) (last *TurnsReceipt) {
+				for request := range strings.SplitSeq(requests, "|") {
+					turns := turnsOf(request)
+					for i, turn := range turns {
+						if tc.isDated {
+							turns[i].Date = time.Date(2026, 1, 1, 9, int(turn.Content[0]-'0'), 0, 0, time.UTC)
+						}
+					}
+					last = storeTurns(t, session, "u1", "trip", turns)
+				}
+				return last
+			}
+			thread := send(tc.before).ThreadID
+			ids := map[string]string{"user": "u1", "person": "u1", "thread": thread.String(), "collection": c.Name()}
+			if _, err := session.Forget(t.Context(), "", forget.Target{Type: what, ID: ids[what]}, false, Consent{}); err != nil {
+				t.Fatal(err)
+			}
+			send(tc.after)
+			if got := transcript(t, c, "trip"); got != tc.want {
+				t.Errorf("%s, after forgetting the %s: stored %q, want %q", name, what, got, tc.want)
+			}
+			if again := storeTurns(t, session, "u1", "another", turnsOf("u:1")); again.New != 1 {
+				t.Errorf("%s, after forgetting the %s: the same words in another session give %+v", name, what, again)
+			}
+		}
+	}
+}
+
+func TestForgettingOneTurnSparesAnEqualOne(t *testing.T) {
+	s := graphtest.Open(t, t.TempDir()+"/skein.db")
+	c := s.NewCollection(t)
+	session := sessionWith(newService(s), keys.Terms{}, c.Name()+"=admin")
+	stored := storeTurns(t, session, "u1", "trip", turnsOf("u:yes a:1 u:yes a:2"))
+	target := forget.Target{Type: "message", ID: stored.Turns[0].ID.String()}
+	if _, err := session.Forget(t.Context(), "", target, false, Consent{}); err != nil {
+		t.Fatal(err)
+	}
+	storeTurns(t, session, "u1", "trip", turnsOf("u:yes a:1 u:yes a:2 u:yes"))
+	if got := transcript(t, c, "trip"); got != "a:1 u:yes a:2 u:yes" {
+		t.Errorf("stored %q", got)
+	}
 }

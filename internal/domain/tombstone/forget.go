@@ -17,6 +17,9 @@ import (
 // KeepOut makes [Set.KeepsOut] refuse any later copy of m.
 func (s *Set) KeepOut(m *model.Message) {
 	s.Add(messageKey(m.Kind, m.MessageID), &Tombstone{Copies: marksOf(copyHashes(m, (*fingerprint.Print).Kept))})
+	if isTurn(m) {
+		s.keepTurnOut(m)
+	}
 }
 
 // Forget keeps m out, and records its words, so that [Set.Redact] removes them from the quotes in
@@ -106,7 +109,12 @@ func containsWords(whole, part []word) bool {
 //     reply must not remove that sentence from other people's quotes of Ben.
 //   - A forgotten message has m's Message-ID, as a forgery of m does.
 //   - A forgotten message has m's sender, who wrote the same words in both.
+//
+// If m is a turn, its content is no longer kept out of its session.
 func (s *Set) Spare(m *model.Message) {
+	if isTurn(m) {
+		s.spareTurn(m)
+	}
 	own := textHashes(m, 1)
 	whole := parse(m.Text)
 	everything := slices.Concat(own, fileHashes(m), whole.runs(1), whole.shortLines(), topicHashes(m.Subject))
@@ -160,6 +168,9 @@ func (s *Set) LoadFor(ctx context.Context, messages []*model.Message, handles ..
 	var keys []string
 	for _, m := range messages {
 		keys = append(keys, messageKey(m.Kind, m.MessageID), senderKey(m.Handle(m.From)), senderKey(m.From.Email))
+		if isTurn(m) {
+			keys = append(keys, turnKeyOf(m))
+		}
 	}
 	for _, handle := range handles {
 		keys = append(keys, senderKey(handle))
@@ -174,7 +185,7 @@ func (s *Set) KeepsOut(m *model.Message) Refusal {
 	}
 	copies := s.get(messageKey(m.Kind, m.MessageID)).Copies
 	isCopy := len(copies) > 0 && slices.ContainsFunc(copyHashes(m, (*fingerprint.Print).Tried), copies.has)
-	if isCopy || s.format1.keepsOut(m) {
+	if isCopy || s.hasTurn(m) || s.format1.keepsOut(m) {
 		return ForgottenMessage
 	}
 	return NotRefused

@@ -3,6 +3,7 @@
 // The caller gives roles and texts, and no ids. A turn's id is a hash of the turn and of the id before it, so the
 // same history always gives the same ids, and "yes" said twice gives two. A caller may send the whole history, its
 // last few turns or only the new ones. align.go works out where those belong among the stored turns.
+// A dated turn's id is a hash of the turn and its session alone.
 package conversation
 
 import (
@@ -18,6 +19,7 @@ import (
 	"github.com/skein/skein/internal/base/model"
 	"github.com/skein/skein/internal/base/usererr"
 	"github.com/skein/skein/internal/domain/threading"
+	"github.com/skein/skein/internal/domain/tombstone"
 	"github.com/skein/skein/internal/store"
 )
 
@@ -50,6 +52,8 @@ type Turn struct {
 func (t Turn) IsLeftOut() bool {
 	return slices.Contains(promptRoles, t.Role) || strings.TrimSpace(t.Content) == ""
 }
+
+func (t Turn) isDated() bool { return !t.Date.IsZero() }
 
 // digest is the same for two turns that the caller could not tell apart.
 func (t Turn) digest() string {
@@ -100,8 +104,8 @@ type Plan struct {
 	MessageIDs []string
 	// Messages are the turns that the session lacks.
 	Messages []connectors.Message
-	// Known counts the turns that it has, and LeftOut those that are not stored.
-	Known, LeftOut int
+	// Known counts the turns that it has, Forgotten those that it must not have again, and LeftOut prompts and empty turns.
+	Known, Forgotten, LeftOut int
 }
 
 // Plan compares a checked conversation with its stored session. It writes nothing.
@@ -111,18 +115,32 @@ func (c *Conversation) Plan(ctx context.Context, in store.Collection, now time.T
 		return nil, err
 	}
 	turns := slices.DeleteFunc(slices.Clone(c.Turns), Turn.IsLeftOut)
-	ids, known := align(c.key(), stored, turns)
-
-	plan := &Plan{Known: known, LeftOut: len(c.Turns) - len(turns)}
-	var previous time.Time
-	if len(stored) > 0 {
-		previous = stored[len(stored)-1].Date
+	var digests []string
+	for _, t := range turns {
+		digests = append(digests, t.digest())
 	}
-	for i := known; i < len(turns); i++ {
-		m := c.message(ids[i], turns[i])
-		m.Date = dateOf(turns[i], previous, now)
-		previous = m.Date
-		plan.Messages = append(plan.Messages, m)
+	forgotten, err := tombstone.ForgottenTurns(ctx, in, c.key(), digests)
+	if err != nil {
+		return nil, err
+	}
+	s := newSession(c.key(), stored)
+	ids, known := s.place(turns, forgotten)
+
+	plan := &Plan{LeftOut: len(c.Turns) - len(turns)}
+	dates := newCalendar(s, now)
+	planned := map[string]bool{}
+	for i, t := range turns {
+		switch {
+		case forgotten[i]:
+			plan.Forgotten++
+		case i < known || s.stored[ids[i]] || planned[ids[i]]:
+			plan.Known++
+		default:
+			m := c.message(ids[i], t)
+			m.Date = dates.assign(t)
+			plan.Messages = append(plan.Messages, m)
+			planned[ids[i]] = true
+		}
 	}
 	for _, t := range c.Turns {
 		if t.IsLeftOut() {
@@ -146,17 +164,6 @@ func (c *Conversation) storedTurns(ctx context.Context, in store.Collection) ([]
 	turns := slices.DeleteFunc(thread, func(m *model.Message) bool { return m.Role == "" || m.Claims.Channel != c.key() })
 	slices.SortFunc(turns, model.Chronological)
 	return turns, nil
-}
-
-// dateOf returns the date under which a turn is stored. A thread is ordered by date, so a
-// turn in the same instant as the one before it is moved a microsecond past that.
-func dateOf(t Turn, previous, now time.Time) time.Time {
-	date := cmp.Or(t.Date.UTC(), now).Truncate(time.Microsecond)
-	isBackdated := !t.Date.IsZero() && previous.Sub(date) >= time.Second
-	if date.After(previous) || isBackdated {
-		return date
-	}
-	return previous.Add(time.Microsecond)
 }
 
 // message returns a turn as a chat's line, without its date. It has no names, which would show in others' lists of people.
