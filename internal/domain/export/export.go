@@ -19,6 +19,7 @@ import (
 // that it knows, and says of the others that it needs an upgrade.
 const (
 	firstFormat  = 1
+	usersFormat  = 2
 	latestFormat = 2
 )
 

@@ -23,7 +23,11 @@ type messageRestore struct {
 }
 
 func (e *exporter) writeMessage(m *model.Message) error {
-	return e.lines.Encode(messageLine{messagejson.MessageOf(m), messageRestore{firstFormat, m.Provenance}})
+	format := firstFormat
+	if m.User != "" { // The first format has no users, so its readers would store the message as shared.
+		format = usersFormat
+	}
+	return e.lines.Encode(messageLine{messagejson.MessageOf(m), messageRestore{format, m.Provenance}})
 }
 
 func (e *exporter) writeMessages(ctx context.Context, progress func(done int)) error {
