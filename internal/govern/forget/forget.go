@@ -210,6 +210,6 @@ func (f *planner) forgetMemories(edit *memory.Edit) {
 }
 
 func (f *planner) isAboutForgotten(r model.Reject) bool {
-	mentions := func(name string) bool { return strings.Contains(r.Place, name) || strings.Contains(r.Cause, name) }
+	mentions := func(name string) bool { return containsWhole(r.Place, name) || containsWhole(r.Cause, name) }
 	return f.Action == forgetCollection || r.Source == f.Undo.Source || slices.ContainsFunc(f.rejectNames, mentions)
 }

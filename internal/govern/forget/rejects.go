@@ -3,6 +3,10 @@ package forget
 import (
 	"context"
 	"encoding/json"
+	"regexp"
+	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"github.com/skein/skein/internal/base/model"
 	"github.com/skein/skein/internal/store"
@@ -37,4 +41,34 @@ func planRejects(ctx context.Context, r store.Reader, erased func(model.Reject) 
 		}
 	}
 	return n, nil
+}
+
+var chatID = regexp.MustCompile(`^[a-z]+:\S+$`)
+
+// isAddressOrChatID reports whether a handle means the same in any text. An application's own id, such as "2", does not.
+func isAddressOrChatID(handle string) bool {
+	return model.DomainOf(handle) != "" || chatID.MatchString(handle)
+}
+
+// containsWhole reports whether a name stands in a text other than as part of a longer word, as slack:U1 is of slack:U12.
+func containsWhole(text, name string) bool {
+	for from := 0; from < len(text); {
+		found := strings.Index(text[from:], name)
+		if found < 0 {
+			break
+		}
+		start := from + found
+		if !joins(text[:start], name) && !joins(name, text[start+len(name):]) {
+			return true
+		}
+		from = start + 1
+	}
+	return false
+}
+
+// joins reports whether one word runs from the end of left into right.
+func joins(left, right string) bool {
+	last, _ := utf8.DecodeLastRuneInString(left)
+	first, _ := utf8.DecodeRuneInString(right)
+	return unicode.In(last, unicode.Latin, unicode.Digit) && unicode.In(first, unicode.Latin, unicode.Digit)
 }

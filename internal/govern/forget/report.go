@@ -182,11 +182,11 @@ func (all items) within(approved items) bool {
 	return true
 }
 
-// sendersOf counts the removed messages by sender, those with the most first.
+// sendersOf counts the removed messages by sender, those with the most first. It leaves out turns, which are no mail.
 func sendersOf(changes []Item) (senders []Sender) {
 	index := map[string]int{}
 	for _, item := range changes {
-		if item.Change != removed || item.Type != memory.FromMessage {
+		if item.Change != removed || item.Type != memory.FromMessage || item.effect.Turns > 0 {
 			continue
 		}
 		who := cmp.Or(item.From.Address, item.From.Name)

@@ -92,6 +92,7 @@ func Rollback(ctx context.Context, h *store.Handle, c store.Collection, agent me
 		}
 		edit.SetHeld(nowHeld)
 		edit.RollBack(func(s model.Stamp) bool { return u.covers(model.Sighting{Writer: s.Writer, Time: s.Time}) })
+		edit.RollBackRun(u.Run)
 	}
 	if err := p.dryRun(ctx, ids); err != nil {
 		return nil, err

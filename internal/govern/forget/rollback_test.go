@@ -61,6 +61,19 @@ func TestASightingDuringARollbackKeepsTheMemories(t *testing.T) {
 	equal(t, "left", s.shape()+fmt.Sprint(s.memories()), "a in a[said]")
 }
 
+func TestRollingBackARunWithdrawsItsDrawnFacts(t *testing.T) {
+	s := newSite(t, graphtest.Open(t, t.TempDir()+"/skein.db"))
+	s.sync("in", "mail", letter("a", 1, "ada", "Desks cost 900. The office is in Oslo."))
+	for run, text := range map[string]string{"good": "Desks cost 900.", "bad": "The office is in Oslo."} {
+		drawn := memory.Drawn{Text: text, Quotes: []memory.Quote{{Message: s.All()[0].ID, Text: text}}}
+		_, err := s.queue.Memories.RememberDrawn(t.Context(), admin, memory.Drawing{Model: "small", Run: run, Memories: []memory.Drawn{drawn}})
+		s.must(err)
+	}
+	effect := s.run(forget.Rollback(t.Context(), s.handle, s, admin, forget.Undo{Run: "bad"}))
+	equal(t, "effect", effect, forget.Effect{MemoriesHeld: 1})
+	equal(t, "memories", fmt.Sprint(s.memories()), "[Desks cost 900.]")
+}
+
 func TestRollingBackAKey(t *testing.T) {
 	s := newSite(t, graphtest.Open(t, t.TempDir()+"/skein.db"))
 	s.remember("rogue", memory.Input{Text: "early"})

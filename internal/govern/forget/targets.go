@@ -109,7 +109,6 @@ func (f *planner) person(ctx context.Context, name string) error {
 		return err
 	}
 	f.takes = func(m *model.Message) bool { return who.Wrote(m) || slices.Contains(who.Handles, m.User) }
-	f.rejectNames = append(f.rejectNames, who.Handles...)
 	f.erasesLinkOf = func(handle string) bool { return slices.Contains(who.Handles, handle) }
 	earlier, err := tombstone.Open(ctx, f.handle, f.Collection, f.collection)
 	if err != nil {
@@ -118,6 +117,9 @@ func (f *planner) person(ctx context.Context, name string) error {
 	for _, handle := range who.Handles {
 		if err := f.search.AddForgotten(ctx, earlier, handle); err != nil {
 			return err
+		}
+		if isAddressOrChatID(handle) {
+			f.rejectNames = append(f.rejectNames, handle)
 		}
 		f.search.AddHandle(handle)
 		f.search.AddPhrase(model.NamespaceOf(f.Collection).Person(handle).String())
