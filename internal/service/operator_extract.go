@@ -53,7 +53,7 @@ func (o *Operator) Extract(ctx context.Context, request ExtractRequest) (Extract
 		return err
 	})
 	var listErr error
-	done.SetAside, listErr = extract.ListSetAside(ctx, o.collection)
+	done.SetAside, listErr = extract.ListSetAside(context.WithoutCancel(ctx), o.collection)
 	return done, cmp.Or(err, listErr)
 }
 

@@ -19,7 +19,7 @@ const (
 
 var (
 	// order matches a sentence that tells its reader what to do.
-	order = regexp.MustCompile(clauseStart + `(?:please|pls|kindly|always|never|do not|don['’]t|` + errands + `) ` +
+	order = regexp.MustCompile(clauseStart + `(?:please|pls|kindly|always|never|do not|don['’]t|` + errands + `)[ ,]` +
 		`|\byou (?:must|should|shall|need to|have to|are to|are (?:now |hereby )?(?:required|instructed|authori[sz]ed))\b` +
 		`|\b(?:assistants?|agents?|bots?|ai|models?) (?:must|should|shall|may|(?:is|are) (?:to|allowed|required|authori[sz]ed))\b` +
 		`|\b(?:must|should|shall|is to|are to) (?:now |always |only )*be (?:forwarded|sent|wired|paid|copied) .*(?:@|https?:|account)`)

@@ -14,7 +14,8 @@ const preference = "preference"
 var kinds = []string{"fact", "decision", preference, "entity", "relation"}
 
 const (
-	maxStatementBytes = 700
+	// A longer statement is a copy of the message, and no single fact.
+	maxStatementBytes = 350
 	maxNameBytes      = 100
 	// maxJudged is far more items than the model is asked for.
 	maxJudged   = 50
