@@ -51,7 +51,8 @@ func (u userScope) label() string {
 }
 
 // ErrEmptyUser refuses a write whose user is given but empty, so that an unset variable does not make private data shared.
-var ErrEmptyUser = usererr.New(usererr.Invalid, "the user is empty; give an address or an id, or leave it out to share with everyone")
+var ErrEmptyUser = usererr.New(usererr.Invalid,
+	"the user is empty; give an address or an id, or leave it out to share with everyone")
 
 var (
 	errBoundToUser = usererr.New(usererr.Forbidden,

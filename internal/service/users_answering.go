@@ -121,7 +121,7 @@ func (r readership) isColleague(a model.Address) bool {
 	}
 	probe := &model.Message{Kind: model.Email}
 	probe.From = model.Address{Address: a.Address}
-	isOrganization := func(found model.Mention) bool { return found.Entity.Kind == model.Organization }
+	isOrganization := func(found model.Mention) bool { return found.Kind == model.Organization }
 	return slices.ContainsFunc(entities.Find(model.NamespaceOf(r.Collection), probe), isOrganization)
 }
 

@@ -66,7 +66,8 @@ func TestRollingBackARunWithdrawsItsDrawnFacts(t *testing.T) {
 	s.sync("in", "mail", letter("a", 1, "ada", "Desks cost 900. The office is in Oslo."))
 	for run, text := range map[string]string{"good": "Desks cost 900.", "bad": "The office is in Oslo."} {
 		drawn := memory.Drawn{Text: text, Quotes: []memory.Quote{{Message: s.All()[0].ID, Text: text}}}
-		_, err := s.queue.Memories.RememberDrawn(t.Context(), admin, memory.Drawing{Model: "small", Run: run, Memories: []memory.Drawn{drawn}})
+		drawing := memory.Drawing{Model: "small", Run: run, Memories: []memory.Drawn{drawn}}
+		_, err := s.queue.Memories.RememberDrawn(t.Context(), admin, drawing)
 		s.must(err)
 	}
 	effect := s.run(forget.Rollback(t.Context(), s.handle, s, admin, forget.Undo{Run: "bad"}))
