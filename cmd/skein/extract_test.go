@@ -156,9 +156,35 @@ func TestExtractEstimatesReportsAndRetries(t *testing.T) {
 	run := field(s.runJSON(0, "", "extract", "--retry", "--no-embed"), "run").(string)
 	s.checkPrices()
 	s.shows(0, "audit --writes", run)
+	s.run(0, "rollback", run, "--yes")
+	s.shows(0, "recall --json", `"memories":[]`)
+	s.shows(0, "extract", "Nothing is unread")
+	s.shows(0, "extract --no-embed --again "+run, "3 proposals kept")
+	s.shows(0, "recall", newPrice)
 
 	off := newSite(t, ownStore(t), "", "OPENAI_API_KEY="+llmtest.Key)
 	off.run(0, "import", "../../examples/sample.mbox", "--no-embed")
 	off.shows(2, "extract", "extraction is off")
 	off.shows(0, "extract --dry-run", "tokens in", "Extraction is off")
+}
+
+func TestTheDaemonExtractsAndMakesWayForACommand(t *testing.T) {
+	s, server := newExtractionSite(t, ownStore(t), llmtest.LlamaCPP, "")
+	s.env = append(s.env, "SKEIN_METRICS_TOKEN=token")
+	first := s.serve("--no-embed")
+	second := s.serve("--no-embed")
+	s.eventually("the memories", func() bool {
+		_, metrics := second.ask("GET /metrics", "token", "")
+		return strings.Contains(metrics, `skein_extraction_proposals_total{outcome="kept"} 3`)
+	})
+	s.shows(0, "extract", "Nothing is unread")
+	s.checkPrices()
+	first.stop()
+	second.stop()
+	if log := first.log.String() + second.log.String(); strings.Contains(log, "widget") || !strings.Contains(log, `"extracted"`) {
+		t.Error(log)
+	}
+	if requests := len(server.Requests()); requests < 5 || requests > 6 { // A handover may lose one answer.
+		t.Errorf("%d requests for 5 threads", requests)
+	}
 }

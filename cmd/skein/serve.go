@@ -51,7 +51,7 @@ meanwhile.
 				Embedder: a.operator.Service().Embedder, ThreadEmbedder: a.operator.Service().ThreadEmbedder, NoEmbed: noEmbed,
 				Hosts: a.config.Hosts, MetricsToken: config.MetricsToken(), Lease: a.config.Lease, Log: log,
 				Config: a.configFile(), OpenRetriever: a.operator.Service().Originals.Open,
-				Outgoing: a.config.Outgoing(a.defaultCollection()),
+				Outgoing: a.config.Outgoing(a.defaultCollection()), Extraction: a.config.Extraction,
 			}
 			return d.Serve(ctx, listener)
 		}),
