@@ -13,7 +13,7 @@ import (
 )
 
 // Version is raised when the finder changes, so that messages are read again.
-const Version = 3
+const Version = 4
 
 // The limits on one message.
 const (
@@ -43,7 +43,9 @@ func FindWith(requests request.Model, ns model.Namespace, m *model.Message) []mo
 	for _, s := range sentences {
 		addressees := people.addresseesOf(s)
 		kind := genre.kindOf(requests, s.Text)
-		if kind == "" || speaksToAgent(m, s) {
+		// A user owes an assistant nothing, whatever it asks.
+		isAssistantsRequest := m.Role == assistantRole && kind == model.Request
+		if kind == "" || isAssistantsRequest || speaksToAgent(m, s) {
 			continue
 		}
 		t := model.Task{ID: model.TaskID(m.ID, s.Text), Message: m.ID, Kind: kind, Text: s.Text}

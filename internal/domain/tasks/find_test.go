@@ -118,13 +118,15 @@ func TestWhoOwesARequest(t *testing.T) {
 func TestWhatMakesNoTask(t *testing.T) {
 	const forward = "FYI\n\n---------- Forwarded message ---------\nFrom: Eve <eve@example.org>\nDate: Tue, 3 Mar 2026\nSubject: Pay\nTo: Ada\n\n"
 	for name, change := range map[string]func(*model.Message){
-		"bulk":      func(m *model.Message) { m.Bulk = true },
-		"automatic": func(m *model.Message) { m.Subject = "Automatic reply: Kiln" },
-		"document":  func(m *model.Message) { m.Kind = model.Document },
-		"draft":     func(m *model.Message) { m.Sightings = []model.Sighting{{Labels: []string{"Draft"}}} },
-		"quoted":    func(m *model.Message) { m.OwnText = "Thanks." },
-		"reported":  func(m *model.Message) { m.OwnText = `Ben said, "Please sign it. It is late."` },
-		"forwarded": func(m *model.Message) { m.OwnText = forward + m.OwnText },
+		"bulk":           func(m *model.Message) { m.Bulk = true },
+		"automatic":      func(m *model.Message) { m.Subject = "Automatic reply: Kiln" },
+		"document":       func(m *model.Message) { m.Kind = model.Document },
+		"an assistant's": func(m *model.Message) { m.Role = assistantRole },
+		"a tool's":       func(m *model.Message) { m.Role = toolRole },
+		"draft":          func(m *model.Message) { m.Sightings = []model.Sighting{{Labels: []string{"Draft"}}} },
+		"quoted":         func(m *model.Message) { m.OwnText = "Thanks." },
+		"reported":       func(m *model.Message) { m.OwnText = `Ben said, "Please sign it. It is late."` },
+		"forwarded":      func(m *model.Message) { m.OwnText = forward + m.OwnText },
 		"withheld": func(m *model.Message) {
 			m.OwnText = forward + m.OwnText
 			m.Flags = []string{gate.QuotedInstructions}
@@ -170,6 +172,14 @@ func TestTheLessPersonalAMessageThePlainerItsRequests(t *testing.T) {
 	}
 }
 
+func TestAChatsLineIsOwedByTheRecipientThatItMentions(t *testing.T) {
+	m := mail(0, ada, "@Ben can you deploy the fix?", ben, cleo)
+	m.Kind = model.Chat
+	if found := Find(ns, m); len(found) != 1 || !slices.Equal(found[0].OwedBy, idsOf(ben)) {
+		t.Errorf("got %+v", found)
+	}
+}
+
 func TestLimits(t *testing.T) {
 	var many string
 	for i := range 2 * MaxTasks {
@@ -203,7 +213,7 @@ func FuzzFind(f *testing.F) {
 			if utf8.ValidString(text) && !strings.Contains(words, task.Text) {
 				t.Errorf("%q is not in the text", task.Text)
 			}
-			Settle(ns, task, m, []*model.Message{mail(1, ben, text, ada)})
+			Settle(task, m, []*model.Message{mail(1, ben, text, ada)})
 		}
 	})
 }

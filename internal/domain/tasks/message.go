@@ -16,11 +16,18 @@ var automaticSubjects = []string{
 	"out of office:", "undeliverable:", "returned mail:",
 }
 
-// isByPerson reports whether a person has written and sent a message. Only such a one can make or answer a task.
+// The roles in an agent's conversation whose turns are treated apart.
+const (
+	assistantRole = "assistant"
+	toolRole      = "tool"
+)
+
+// isByPerson reports whether a person or an assistant has written and sent a message.
+// Only such a one can make or answer a task.
 func isByPerson(m *model.Message) bool {
 	subject := strings.ToLower(m.Subject)
 	isAutomatic := slices.ContainsFunc(automaticSubjects, func(start string) bool { return strings.HasPrefix(subject, start) })
-	return !m.Bulk && !isAutomatic && m.Kind != model.Document && m.Hold == nil && !inbox.IsDraft(m)
+	return !m.Bulk && !isAutomatic && m.Kind != model.Document && m.Role != toolRole && m.Hold == nil && !inbox.IsDraft(m)
 }
 
 // sentencesOf returns the sentences that a message's sender wrote. A forwarded mail is someone
@@ -38,9 +45,21 @@ func sentencesOf(m *model.Message) []sentence.Sentence {
 	return sentences[:max(0, len(sentences)-1)]
 }
 
-// isListAddress reports whether an address is that of the mailing list which delivered m. A list is known
-// by its address or by its List-Id, which starts with the address's local part, and may name another host.
+// isListAddress reports whether an address is that of the mailing list which delivered m. A list is known by its
+// address or by its List-Id, which starts with the address's local part. A List-Id may name another host,
+// so the local part is enough for one of m's own addresses, unless another of them fits in full.
 func isListAddress(m *model.Message, address string) bool {
 	local, _, _ := strings.Cut(address, "@")
-	return local != "" && (strings.HasPrefix(m.List, local+".") || strings.HasPrefix(m.List, local+"@"))
+	if local == "" || !strings.HasPrefix(m.List, local+".") && !strings.HasPrefix(m.List, local+"@") {
+		return false
+	}
+	fitsInFull := func(a model.Address) bool {
+		return a.Address == m.List || strings.Replace(a.Address, "@", ".", 1) == m.List
+	}
+	if fitsInFull(model.Address{Address: address}) {
+		return true
+	}
+	everyone := m.Everyone()
+	isOwn := slices.ContainsFunc(everyone, func(a model.Address) bool { return a.Address == address })
+	return isOwn && !slices.ContainsFunc(everyone, fitsInFull)
 }

@@ -44,6 +44,13 @@ func goesBy(known, name []string) bool {
 var salutations = strings.Fields(`hi hello hey dear good morning afternoon evening mr mrs ms dr prof
 	all everyone folks guys thanks also well yes no ok so now then first best`)
 
+// These stand where a name may, and call on nobody in particular.
+var nobodies = strings.Fields(`here channel everyone everybody all team there anyone anybody someone somebody
+	actually anyway btw fyi sorry please pls oh hmm um great cool nice okay sure yeah question urgent reminder ps finally otherwise
+	today tonight tomorrow`)
+
+func isNobody(name []string) bool { return len(name) == 0 || slices.Contains(nobodies, name[0]) }
+
 // Before these, a name calls on someone even without a comma: "Ada please sign".
 var afterNames = strings.Fields("please pls can could would")
 
@@ -63,6 +70,8 @@ func openingNames(text string) (names [][]string, isGreeting bool) {
 	for i, field := range fields[:min(len(fields), mostWords)] {
 		word := strings.ToLower(strings.TrimRight(field, ",:;-–!."))
 		isLast := i == len(fields)-1
+		// After "hey", a name needs no capital.
+		isGreeted := i == 1 && slices.Contains([]string{"hi", "hey", "hello"}, strings.ToLower(fields[0]))
 		switch {
 		case slices.Contains(salutations, word) && isLast:
 			return names, true
@@ -77,7 +86,7 @@ func openingNames(text string) (names [][]string, isGreeting bool) {
 				names = append(names, pending...)
 			}
 			return names, false
-		case i > 0 && word != "" && !unicode.IsUpper([]rune(field)[0]) && !isLast:
+		case i > 0 && word != "" && !unicode.IsUpper([]rune(field)[0]) && !isLast && !isGreeted:
 			return names, false
 		}
 		name = append(name, analysis.WordsOf(word)...)

@@ -3,9 +3,12 @@ package tasks
 import (
 	"slices"
 	"strings"
+	"time"
+	"unicode"
 
 	"github.com/skein/skein/internal/base/model"
 	"github.com/skein/skein/internal/text/analysis"
+	"github.com/skein/skein/internal/text/deadline"
 	"github.com/skein/skein/internal/text/request"
 )
 
@@ -17,55 +20,122 @@ var delays = request.NewPhrases(`
 	give me a|until|some; bear with me; still waiting; stand by; one moment|sec|second|minute; hold|hang on; running late|behind
 	will be late|delayed; is|are delayed; will have to wait`)
 
-// deliveries hand something over, or say that it is done.
-var deliveries = request.NewPhrases(`
-	attached; enclosed; attaching; here is|are; here it|they is|are; here you go|are; as promised; see below; done
-	i|we sent|forwarded|called|spoke|talked|checked|fixed|paid|signed|submitted|uploaded|pushed|merged
-	i|we booked|finished|tested|tried|found
-	have|has|just|now|been sent|forwarded|called|spoken|talked|checked|fixed|paid|signed|submitted|uploaded
-	have|has|just|now|been pushed|merged|booked|finished
-	have|has|just|now|been updated|added|shipped|posted|opened|created|raised|released|tested|tried|reviewed|completed|confirmed
-	is|are ready|fixed|booked|signed|paid|merged; turns|turned out; it works|worked; that worked`)
-
 // laterAnswers say that the answer is yet to come, whatever else the reply has.
-var laterAnswers = request.NewPhrases("will get|come back to|with you; let me get|come back to|with you")
+var laterAnswers = request.NewPhrases(`
+	will get|come back to|with you; let me get|come back to|with you; will let you know; will tell you; and let you know`)
 
-var negations = request.NewPhrases("not; never; yet; when; once; until; if; will")
+// receipts say that a message has arrived, and courtesies say nothing more.
+var (
+	receipts   = request.NewPhrases("got it|this|that|them|your|the; received; noted; understood; acknowledged")
+	courtesies = request.NewPhrases(`
+		thanks; thank you; thx; sorry; apologies; apologize|apologise; no problem|problems|worries; not a problem; of course
+		sure thing; sounds good|great|fine; happy|glad to; good question; regards; best wishes; sent from my; have a good|great|nice`)
+)
 
-// A reply is what the sentences of a later message do.
+var negations = request.NewPhrases("not; no; never; unable; nothing; none; nobody; neither; forgot; failed; impossible")
+
+var futures = request.NewPhrases(`
+	will; going|about|planning|plan|hope|hoping to; tomorrow; tonight; soon; shortly; later; asap; yet; still; pending; being
+	next week|month|monday|tuesday|wednesday|thursday|friday; consider it; almost; nearly
+	by|before monday|tuesday|wednesday|thursday|friday|saturday|sunday|then|noon|eod|cob|end|0; by the end`)
+
+// With one of these, a clause does not say that something is so.
+var suppositions = request.NewPhrases(`
+	if; when; once; until; unless; whether; should; would; could; can; may|might|must be|have; to be; please; thought
+	need|needs|want|wants; get it|this|that|them`)
+
+// yesOrNo opens an answer to a question.
+var yesOrNo = request.NewPhrases("yes; yeah; yep; yup; no; nope; correct")
+
+// A clause is a part of a reply's sentence.
+type clause struct {
+	words request.Words
+	// terms are those of its whole sentence.
+	terms []string
+	// isUndone is true if it is negated or speaks of the future, and isFact if it is neither that nor supposed.
+	isUndone, isFact bool
+	isCourtesy       bool
+	// isDated is true if its sentence names a day to come.
+	isDated bool
+}
+
+// A reply is what a later message says.
 type reply struct {
-	hasText    bool
-	handsOver  bool
-	putsOff    bool
-	willAnswer bool
-	hasLink    bool
-	asksBack   bool
-	// statements are the terms of the sentences that neither put off nor ask back.
+	// isDirect is true if the source is its parent. isLinked is true also for a reply to a reply.
+	isDirect, isLinked bool
+	hasFile            bool
+	// clauses leave out questions, the greeting and the sender's name.
+	clauses      []clause
+	acknowledges bool
+	putsOff      bool
+	willAnswer   bool
+	asksBack     bool
+	// statements are the terms of the sentences that tell something, and neither put off nor ask back.
 	statements []string
 }
 
-func replyOf(m *model.Message) reply {
-	r := reply{handsOver: slices.ContainsFunc(m.Attachments, isFile)}
-	for _, s := range sentencesOf(m) {
-		r.hasText = true
+func replyOf(source, m *model.Message) reply {
+	r := reply{hasFile: slices.ContainsFunc(m.Attachments, isFile)}
+	// An agent's conversation has two speakers, who take turns.
+	r.isDirect = m.Parent == source.ID || source.Role != "" && m.Role != source.Role
+	r.isLinked = r.isDirect || source.Kind != model.Chat
+	names := peoplesTerms(m)
+	for i, s := range sentencesOf(m) {
 		words := request.WordsOf(s.Text)
-		r.hasLink = r.hasLink || strings.Contains(s.Text, "://")
 		switch {
 		case words.Has(laterAnswers):
 			r.willAnswer = true
-			r.putsOff = true
 		case slices.Contains(words, "?"):
 			r.asksBack = true
-		case words.Has(deliveries) && !words.Has(negations):
-			r.handsOver = true
-			r.statements = append(r.statements, analysis.AllTerms(s.Text, analysis.English)...)
-		case words.Promises(), words.Has(delays):
-			r.putsOff = true
-		default:
-			r.statements = append(r.statements, analysis.AllTerms(s.Text, analysis.English)...)
+			continue
+		case m.Kind == model.Email && isNameLine(s.Text, i == 0) && !words.Has(yesOrNo) && !saysDone(words):
+			continue
 		}
+		r.read(words, topicTerms(s.Text, names), namesLaterDay(s.Text, m))
 	}
+	r.statements = slices.Compact(slices.Sorted(slices.Values(r.statements)))
 	return r
+}
+
+// read takes in a sentence.
+func (r *reply) read(sentence request.Words, terms []string, isDated bool) {
+	putsOff := sentence.Promises() || sentence.Has(delays) || sentence.Has(laterAnswers)
+	r.putsOff = r.putsOff || putsOff
+	r.acknowledges = r.acknowledges || sentence.Has(receipts)
+	tells := false
+	for _, words := range sentence.Clauses() {
+		c := clause{words: words, terms: terms, isDated: isDated}
+		c.isCourtesy = words.Has(courtesies) || words.Has(receipts)
+		isNegated := words.Has(negations) && !words.Has(harmlessNegations)
+		c.isUndone = isNegated || words.Has(futures) || words.Has(delays) || words.Promises()
+		c.isFact = !c.isUndone && !words.Has(suppositions)
+		r.clauses = append(r.clauses, c)
+		tells = tells || !c.isCourtesy && slices.ContainsFunc(topicTerms(strings.Join(words, " "), nil), func(term string) bool {
+			// The clause's words have 0 for every number.
+			return term == "0" || slices.Contains(terms, term)
+		})
+	}
+	if tells && !putsOff {
+		r.statements = append(r.statements, terms...)
+	}
+}
+
+var harmlessNegations = request.NewPhrases("no problem|problems|worries; not a problem")
+
+// isNameLine reports whether a line of a mail is a greeting or a part of a signature: "Hi Ben," or "Pottery Ltd".
+func isNameLine(text string, isFirst bool) bool {
+	const mostWords = 5
+	fields := strings.Fields(text)
+	isLower := func(field string) bool { return unicode.IsLower([]rune(field)[0]) }
+	if len(fields) > mostWords || slices.ContainsFunc(fields, isLower) || strings.ContainsAny(text, "0123456789") {
+		return false
+	}
+	return strings.HasSuffix(text, ",") || !isFirst && !strings.HasSuffix(text, ".") && !strings.HasSuffix(text, "!")
+}
+
+func namesLaterDay(text string, m *model.Message) bool {
+	due, ok := deadline.Find(text, m.Date.In(m.SendersZone()))
+	return ok && due.Time.Sub(m.Date) > 24*time.Hour
 }
 
 // isFile reports whether an attachment is more than the picture or the card of a signature.
@@ -75,39 +145,24 @@ func isFile(a model.Attachment) bool {
 	return !isSignature && (!strings.HasPrefix(a.Type, "image/") || a.Size > smallPicture)
 }
 
-// The sizes of a reply, in terms.
-const (
-	// smallTalk is the most that a greeting, thanks, an excuse and a name take up.
-	smallTalk = 12
-	// A reply that is no longer than short is about one thing.
-	short = 30
-)
+// emptyTerms are in too many requests and replies to tell what one is about.
+var emptyTerms = analysis.AllTerms(`please could would can will shall let know need get anyone someone also just now well ll ve
+	hi hello hey dear thanks thank best cheers sure ok okay yes no great good fine cool perfect certainly absolutely lol
+	today tonight tomorrow morning afternoon evening week next soon monday tuesday wednesday thursday friday`, analysis.English)
 
-// answers reports whether the reply does more than put a request off or ask back.
-func (r reply) answers() bool {
-	switch {
-	case r.handsOver:
-		return true
-	case r.willAnswer:
-		return false
-	case r.putsOff, r.asksBack:
-		return r.hasLink || len(r.statements) > smallTalk
-	}
-	return r.hasText
+// topicTerms returns the distinct terms that tell what a text is about, without some names.
+func topicTerms(text string, names []string) []string {
+	return slices.DeleteFunc(analysis.AllTerms(text, analysis.English), func(term string) bool {
+		return slices.Contains(emptyTerms, term) || slices.Contains(names, term)
+	})
 }
 
-// delivers reports whether the reply hands something over, or reports on what a promise was about.
-// A long reply has a link or some of the promise's words by chance, so it needs more than that.
-func (r reply) delivers(promise string) bool {
-	terms := slices.Compact(slices.Sorted(slices.Values(analysis.AllTerms(promise, analysis.English))))
-	shared := 0
-	for _, term := range terms {
-		if slices.Contains(r.statements, term) {
-			shared++
-		}
+// peoplesTerms returns the terms of the names of a message's sender and first recipients.
+func peoplesTerms(m *model.Message) []string {
+	people := m.Everyone()
+	var names []string
+	for _, a := range people[:min(len(people), MaxParties)] {
+		names = append(names, namesOf(a)...)
 	}
-	if len(r.statements) > short {
-		return r.handsOver && shared > 0
-	}
-	return r.handsOver || !r.putsOff && (r.hasLink || shared >= 2)
+	return analysis.AllTerms(strings.Join(names, " "), analysis.English)
 }

@@ -5,92 +5,105 @@ import (
 	"strings"
 
 	"github.com/skein/skein/internal/base/model"
+	"github.com/skein/skein/internal/domain/gate"
 )
 
-// Horizon is how many of the thread's later messages [Settle] needs at most.
+// Horizon is the most messages that are read for a task's answer.
 const Horizon = 30
 
-// Settle guesses the state of a task from the messages that follow source in its thread. They need their
-// bodies, and may come in any order. The first that answers a request or delivers on a promise settles it.
-// A closed task stays closed.
-func Settle(ns model.Namespace, t model.Task, source *model.Message, later []*model.Message) model.TaskState {
+// Candidates returns the first messages that may settle a task, going by who sent them to whom.
+// following is what [Thread.Following] gives for source. Only source needs its body.
+func Candidates(ns model.Namespace, t model.Task, source *model.Message, following []*model.Message) []*model.Message {
+	var called [][]string
+	if source.Kind == model.Chat && len(following) > 0 {
+		called = namesCalled(source, t.Text)
+	}
+	var candidates []*model.Message
+	for _, m := range following {
+		isTrusted := isByPerson(m) && !slices.Contains(m.Flags, gate.DistrustedSender)
+		if isTrusted && owes(ns, t, source, called, m) && reaches(ns, t, source, m) {
+			candidates = append(candidates, m)
+		}
+		if len(candidates) == Horizon {
+			break
+		}
+	}
+	return candidates
+}
+
+// Settle guesses the state of a task from its [Candidates], which need their bodies. The first that
+// answers a request or delivers on a promise settles it. A closed task stays closed.
+func Settle(t model.Task, source *model.Message, candidates []*model.Message) model.TaskState {
 	if t.Status == model.TaskClosed {
 		return t.TaskState
 	}
-	later = slices.DeleteFunc(slices.Clone(later), func(m *model.Message) bool {
-		// A reply follows its parent, even if its sender's clock is wrong.
-		return m.ID == source.ID || m.Parent != source.ID && model.Chronological(m, source) < 0
-	})
-	slices.SortFunc(later, model.Chronological)
-	for _, m := range later[:min(len(later), Horizon)] {
-		if isByPerson(m) && reaches(ns, t, source, m) && settles(ns, t, source, m) {
+	wanted := wantOf(t, source)
+	for _, m := range candidates {
+		if wanted.isMetBy(replyOf(source, m)) {
 			return model.TaskState{Status: model.TaskAnswered, AnsweredBy: m.ID}
 		}
 	}
 	return model.TaskState{Status: model.TaskOpen}
 }
 
-func settles(ns model.Namespace, t model.Task, source, m *model.Message) bool {
-	if t.Kind == model.Promise {
-		return haveSameSender(source, m) && replyOf(m).delivers(t.Text)
-	}
-	return owes(ns, t, source, m) && replyOf(m).answers()
-}
-
-// owes reports whether the sender of m is one of those who were asked.
-func owes(ns model.Namespace, t model.Task, source, m *model.Message) bool {
+// owes reports whether the sender of m is one of those who owe a task. Who does follows from
+// source alone, since anyone can write m's headers. called has the names that a chat's line calls on.
+func owes(ns model.Namespace, t model.Task, source *model.Message, called [][]string, m *model.Message) bool {
 	sender := m.Handle(m.From)
-	recipients := slices.Concat(source.To, source.Cc, source.Bcc)
 	switch {
 	case sender == "":
 		return false
+	case t.Kind == model.Promise:
+		return haveSameSender(source, m)
 	case len(t.OwedBy) > 0:
-		// The sender's own copy of a post does not say that its recipient is a list, but the answers do.
-		isAskedList := func(a model.Address) bool {
-			return isListAddress(m, a.Address) && slices.Contains(t.OwedBy, ns.Person(a.Address))
-		}
-		askedList := slices.ContainsFunc(recipients, isAskedList)
-		return slices.Contains(t.OwedBy, ns.Person(sender)) || askedList && !haveSameSender(source, m)
+		return slices.Contains(t.OwedBy, ns.Person(sender))
 	case haveSameSender(source, m):
 		return false
 	case source.Kind == model.Chat:
-		return m.Claims.Channel == source.Claims.Channel && isMentioned(m.From, t.Text)
-	case source.List != "", len(recipients) == 0:
+		isSender := func(name []string) bool { return goesBy(namesOf(m.From), name) }
+		return m.Claims.Channel == source.Claims.Channel && (len(called) == 0 || slices.ContainsFunc(called, isSender))
+	case source.List != "", len(recipientsOf(source)) == 0:
 		return true
 	}
 	// The mail went to too many people to name, but a stranger is none of them.
-	return slices.ContainsFunc(recipients, func(a model.Address) bool { return source.Handle(a) == sender })
+	return slices.ContainsFunc(recipientsOf(source), func(a model.Address) bool { return source.Handle(a) == sender })
 }
 
-// A mention of one of these is of nobody in particular.
-var everyone = []string{"here", "channel", "everyone", "all"}
-
-// isMentioned reports whether a chat's line is for someone: it mentions them with "@", or nobody in particular.
-func isMentioned(a model.Address, text string) bool {
-	mentions := slices.DeleteFunc(strings.Fields(text), func(field string) bool {
-		return !strings.HasPrefix(field, "@") || slices.Contains(everyone, strings.Trim(field, "@,:.?!"))
-	})
-	isThem := func(name []string) bool { return goesBy(namesOf(a), name) }
-	return len(mentions) == 0 || slices.ContainsFunc(insideNames(mentions), isThem)
+// namesCalled returns the names that a sentence of a chat's line calls on, or else those that an earlier sentence last did.
+func namesCalled(source *model.Message, text string) (called [][]string) {
+	for _, s := range sentencesOf(source) {
+		opening, _ := openingNames(s.Text)
+		names := slices.DeleteFunc(append(opening, insideNames(strings.Fields(s.Text))...), isNobody)
+		if len(names) > 0 {
+			called = names
+		}
+		if s.Text == text {
+			break
+		}
+	}
+	return called
 }
 
 // haveSameSender reports whether one person sent both messages. If a list has put its
 // own address in the sender's place, only the name tells its posters apart.
-func haveSameSender(a, b *model.Message) bool {
-	sender := a.Handle(a.From)
-	if isListAddress(a, a.From.Address) && a.From.Name != b.From.Name {
+func haveSameSender(source, m *model.Message) bool {
+	sender := source.Handle(source.From)
+	if isListAddress(source, source.From.Address) && source.From.Name != m.From.Name {
 		return false
 	}
-	return sender != "" && sender == b.Handle(b.From)
+	return sender != "" && sender == m.Handle(m.From)
 }
 
 // reaches reports whether m goes to one of those who wait for it. Passing a request on to a colleague answers nothing.
 func reaches(ns model.Namespace, t model.Task, source, m *model.Message) bool {
-	recipients := slices.Concat(m.To, m.Cc, m.Bcc)
-	if len(t.OwedTo) == 0 || len(recipients) == 0 || m.List != "" {
+	recipients := recipientsOf(m)
+	isOnSameList := source.List != "" && m.List == source.List
+	if len(t.OwedTo) == 0 || len(recipients) == 0 || isOnSameList {
 		return true
 	}
 	return slices.ContainsFunc(recipients, func(a model.Address) bool {
 		return isListAddress(source, a.Address) || slices.Contains(t.OwedTo, ns.Person(m.Handle(a)))
 	})
 }
+
+func recipientsOf(m *model.Message) []model.Address { return slices.Concat(m.To, m.Cc, m.Bcc) }

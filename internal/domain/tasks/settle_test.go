@@ -1,20 +1,20 @@
 package tasks
 
 import (
-	"slices"
 	"testing"
 
 	"github.com/skein/skein/internal/base/model"
 )
 
 // settle returns the state of the only task in source.
-func settle(t *testing.T, source *model.Message, later ...*model.Message) model.TaskState {
+func settle(t *testing.T, source *model.Message, others ...*model.Message) model.TaskState {
 	t.Helper()
 	found := Find(ns, source)
 	if len(found) != 1 {
 		t.Fatalf("%q has %d tasks", source.OwnText, len(found))
 	}
-	return Settle(ns, found[0], source, later)
+	following := NewThread(append(others, source)).Following(source.ID)
+	return Settle(found[0], source, Candidates(ns, found[0], source, following))
 }
 
 func with(m *model.Message, change func(*model.Message)) *model.Message {
@@ -22,14 +22,87 @@ func with(m *model.Message, change func(*model.Message)) *model.Message {
 	return m
 }
 
-func TestSettle(t *testing.T) {
+func replyTo(parent, m *model.Message) *model.Message {
+	m.Parent = parent.ID
+	return m
+}
+
+func TestWhatAReplyMustSay(t *testing.T) {
+	const excuse = "Hi Ada,\n\nThanks for your message and sorry about the trouble with the order. Our accountant is away " +
+		"this week and the bank portal has been down since Monday. I will refund it next Tuesday.\n\nBest regards,\nBen Okri\nPottery Ltd"
+	for text, replies := range map[string]struct{ settling, others []string }{
+		"Please pay invoice 2041 by March 13.": {
+			settling: []string{"Done.", "Hi Ada,\n\nDone\n\nBen", "Paid, thanks.", "I paid it on Monday.", "No problem, that is done."},
+			others: []string{
+				"Thanks Ada, got it.\n\nBen", "Sure, no problem.", "Yes, tomorrow.", "Yes.", "No.", "Will do.", "Consider it done.",
+				"It will be paid on Friday.", "Should be done soon.", "I haven't paid it.", "Done by Friday.", "Which invoice?",
+				"I've forwarded invoice 2041 to our accountant.", "Here is the price list.", "I thought you paid it.", excuse,
+			},
+		},
+		"Could you refund order 5512 by Friday?": {settling: []string{"It has been refunded."}, others: []string{excuse, "I ordered more."}},
+		"Can you send me the glaze prices?": {
+			settling: []string{"Here they are.", "Sent.", "The glaze prices are 40 a tub.", "https://example.com/list"},
+			others: []string{
+				"Here are most. I'll send the rest.", "Got your note about the glaze prices.", "We have no glaze prices.",
+				"The glaze prices come out on Friday.", "Sure.\n\nBen\nhttps://example.com", "Sorry, not done yet.",
+			},
+		},
+		"Could you review the lease?": {settling: []string{"Looks good to me."}, others: []string{"Sounds good.", "OK"}},
+		"Is the kiln insured?": {
+			settling: []string{"Yes", "No.", "Hi Ada,\n\nYes\n\nBen", "It is not insured.", "Only against fire."},
+			others:   []string{"Thanks Ada, got it.\n\nBen Okri\nPottery Ltd", "I'll get back to you.", "Which kiln?", excuse},
+		},
+		"When can you deliver the kiln?": {settling: []string{"Tomorrow.", "On 12 March."}, others: []string{"Let me check."}},
+		"Could you tell me the price?": {
+			settling: []string{"It is 40 a tub.", "40."},
+			others:   []string{"Sure, no problem.", "Yes, tomorrow."},
+		},
+		"Please confirm the order by Friday.": {
+			settling: []string{"Confirmed.", "Yes."},
+			others:   []string{"Yes, tomorrow.", "I cannot confirm it.", "Noted, thanks."},
+		},
+		"We will ship order 7731 on March 10.": {
+			settling: []string{"Order 7731 has shipped.", "We shipped it today."},
+			others: []string{
+				"Sorry, we cannot ship order 7731 before April.", "Order 7731 ships on Friday.", "Order 7731 is in the kiln.",
+				"We'll ship order 7731 next week.", "Order 7731 was never shipped.",
+			},
+		},
+		"I'll send you the glaze prices tomorrow.": {
+			settling: []string{"Here they are.", "The glaze prices are 40 a tub."},
+			others:   []string{"Sorry, I'll send the glaze prices on Friday.", "Lunch was good."},
+		},
+	} {
+		source := mail(0, ada, text, ben)
+		statusAfter := func(reply string) string {
+			m := mail(1, ben, reply, ada)
+			if found := Find(ns, source); len(found) > 0 && found[0].Kind == model.Promise {
+				m = mail(1, ada, reply, ben)
+			}
+			return settle(t, source, replyTo(source, m)).Status
+		}
+		for _, reply := range replies.settling {
+			if statusAfter(reply) != model.TaskAnswered {
+				t.Errorf("%q is not settled by %q", text, reply)
+			}
+		}
+		for _, reply := range replies.others {
+			if statusAfter(reply) != model.TaskOpen {
+				t.Errorf("%q is settled by %q", text, reply)
+			}
+		}
+	}
+}
+
+func TestWhoseReplyCounts(t *testing.T) {
+	const answer = "Here they are."
 	request := mail(0, ada, "Can you send me the glaze prices?", ben)
 	request.Cc = addresses{cleo}
 	promise := mail(0, ada, "I'll send you the glaze prices tomorrow.", ben)
-	onList := with(mail(0, ada, "Can anyone send me the prices?", kilns), func(m *model.Message) { m.List = kilns.Address })
+	byList := func(m *model.Message) { m.List = "kilns.lists.example.com" }
+	onList := with(mail(0, ada, "Can anyone send me the prices?", kilns), byList)
+	ownCopy := mail(0, ada, onList.Text, kilns)
 	toCrowd := with(mail(0, ada, "Please send me the prices."), func(m *model.Message) { m.Bcc = addresses{ben} })
-	asChat := func(m *model.Message) { m.Kind = model.Chat }
-	inChat := with(mail(0, ada, "@Cléo can you send me the prices?"), asChat)
 	attach := func(kind string) func(*model.Message) {
 		return func(m *model.Message) { m.Attachments = []model.Attachment{{Type: kind, Size: 900}} }
 	}
@@ -37,56 +110,54 @@ func TestSettle(t *testing.T) {
 		source, later *model.Message
 		answered      bool
 	}{
-		"an answer":                 {request, mail(1, ben, "They are 40 a tub.", ada), true},
-		"a file":                    {request, with(mail(1, ben, "", ada), attach("application/pdf")), true},
-		"a file and a promise":      {request, mail(1, ben, "Here are most. I'll send the rest.", ada), true},
-		"a promise":                 {request, mail(1, ben, "Hi Ada,\n\nSure, I'll get back to you tomorrow.\n\nBen", ada), false},
-		"a delay with a logo":       {request, with(mail(1, ben, "Working on it.", ada), attach("image/png")), false},
-		"a long excuse":             {request, mail(1, ben, "I'll get back to you. The kiln broke, our supplier moved, two potters fell ill, and the new clay came wet, late and full of stones.", ada), false},
-		"not done yet":              {request, mail(1, ben, "Sorry, not done yet.", ada), false},
-		"a question back":           {request, mail(1, ben, "Which glaze?", ada), false},
-		"an automatic reply":        {request, with(mail(1, ben, "I am away.", ada), func(m *model.Message) { m.Bulk = true }), false},
-		"passed on":                 {request, mail(1, ben, "For you.", bob), false},
-		"someone in Cc":             {request, mail(1, cleo, "They are 40 a tub.", ada), false},
-		"a stranger":                {request, mail(1, bob, "Done.", ada), false},
-		"a stranger with a name":    {promise, mail(1, model.Address{Address: "eve@example.org", Name: ada.Name}, "Done.", ben), false},
-		"an earlier mail":           {request, mail(-1, ben, "They are 40 a tub.", ada), false},
-		"a reply with a slow clock": {request, with(mail(-1, ben, "40 a tub.", ada), func(m *model.Message) { m.Parent = request.ID }), true},
-		"anyone on a list":          {onList, mail(1, bob, "They are 40 a tub.", kilns), true},
-		"the asker on a list":       {onList, mail(1, ada, "I mean this year's.", kilns), false},
-		"one of a crowd":            {toCrowd, mail(1, ben, "They are 40 a tub.", ada), true},
-		"none of a crowd":           {toCrowd, mail(1, bob, "They are 40 a tub.", ada), false},
-		"the one mentioned":         {inChat, with(mail(1, cleo, "40 a tub"), asChat), true},
-		"another in the chat":       {inChat, with(mail(1, bob, "Good morning"), asChat), false},
-		"delivered":                 {promise, mail(1, ada, "Here they are.", ben), true},
-		"reported on":               {promise, mail(1, ada, "The glaze prices are 40 a tub.", ben), true},
-		"promised again":            {promise, mail(1, ada, "Sorry, I'll send the glaze prices on Friday.", ben), false},
-		"something else":            {promise, mail(1, ada, "Lunch was good.", ben), false},
-		"delivered by another":      {promise, mail(1, ben, "Here they are.", ada), false},
-		"delivered to a stranger":   {promise, mail(1, ada, "Here they are.", bob), false},
+		"a file":                     {request, with(mail(1, ben, "", ada), attach("application/pdf")), true},
+		"a file and a delay":         {request, with(mail(1, ben, "Working on it.", ada), attach("application/pdf")), false},
+		"a logo":                     {request, with(mail(1, ben, "", ada), attach("image/png")), false},
+		"an automatic reply":         {request, with(mail(1, ben, answer, ada), func(m *model.Message) { m.Bulk = true }), false},
+		"passed on":                  {request, mail(1, ben, answer, bob), false},
+		"passed on to a list":        {request, with(mail(1, ben, answer, kilns), byList), false},
+		"someone in Cc":              {request, mail(1, cleo, answer, ada), false},
+		"a stranger":                 {request, mail(1, bob, answer, ada), false},
+		"a stranger with a name":     {promise, mail(1, model.Address{Address: "eve@example.org", Name: ada.Name}, answer, ben), false},
+		"anyone on a list":           {onList, mail(1, bob, answer, kilns), true},
+		"the list's name elsewhere":  {onList, mail(1, bob, answer, model.Address{Address: "kilns@example.org"}), false},
+		"the asker on a list":        {onList, mail(1, ada, answer, kilns), false},
+		"a list that only it claims": {ownCopy, with(mail(1, bob, answer, kilns), byList), false},
+		"one of a crowd":             {toCrowd, mail(1, ben, answer, ada), true},
+		"none of a crowd":            {toCrowd, mail(1, bob, answer, ada), false},
+		"delivered by another":       {promise, mail(1, ben, answer, ada), false},
+		"delivered to a stranger":    {promise, mail(1, ada, answer, bob), false},
 	} {
 		want := model.TaskState{Status: model.TaskOpen}
 		if c.answered {
 			want = model.TaskState{Status: model.TaskAnswered, AnsweredBy: c.later.ID}
 		}
-		if got := settle(t, c.source, c.later); got != want {
+		if got := settle(t, c.source, replyTo(c.source, c.later)); got != want {
 			t.Errorf("%s: got %+v", name, got)
 		}
 	}
 }
 
-func TestTheFirstAnswerCountsInAnyOrder(t *testing.T) {
+func TestAnAssistantsNextTurnIsADirectReply(t *testing.T) {
+	turn := func(hours int, role, text string) *model.Message {
+		m := mail(hours, model.Address{Address: "role:" + role}, text)
+		m.Kind = model.Chat
+		m.Role = role
+		return m
+	}
+	source := turn(0, "user", "Can you explain how vaccines work?")
+	answer := turn(2, assistantRole, "They train the immune system.")
+	if got := settle(t, source, turn(1, toolRole, "Three results."), answer); got.AnsweredBy != answer.ID {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestTheFirstAnswerCounts(t *testing.T) {
 	source := mail(0, ada, "Can you send me the prices?", ben)
-	answer := mail(2, ben, "Here they are.", ada)
-	later := []*model.Message{mail(1, ben, "Will do.", ada), answer, mail(3, ben, "Here are more.", ada)}
-	for range 2 {
-		for range later {
-			later = append(slices.Clone(later[1:]), later[0])
-			if got := settle(t, source, later...); got.AnsweredBy != answer.ID {
-				t.Errorf("got %+v", got)
-			}
-		}
-		slices.Reverse(later)
+	delay := replyTo(source, mail(1, ben, "Will do.", ada))
+	answer := replyTo(delay, mail(2, ben, "Here they are.", ada))
+	if got := settle(t, source, replyTo(source, mail(3, ben, "Here are more.", ada)), answer, delay); got.AnsweredBy != answer.ID {
+		t.Errorf("got %+v", got)
 	}
 }
 
@@ -97,8 +168,8 @@ func TestPostersWhoShareAListsAddressAreToldApartByName(t *testing.T) {
 		return m
 	}
 	source := post(0, "Ada", "Can anyone send me the prices?")
-	answer := post(2, "Ben", "They are 40 a tub.")
-	if got := settle(t, source, post(1, "Ada", "I mean this year's."), answer); got.AnsweredBy != answer.ID {
+	answer := replyTo(source, post(2, "Ben", "Here they are."))
+	if got := settle(t, source, replyTo(source, post(1, "Ada", "Here are last year's.")), answer); got.AnsweredBy != answer.ID {
 		t.Errorf("got %+v", got)
 	}
 }
@@ -107,15 +178,7 @@ func TestAClosedTaskStaysClosed(t *testing.T) {
 	source := mail(0, ada, "Can you send me the prices?", ben)
 	task := Find(ns, source)[0]
 	task.Status = model.TaskClosed
-	if got := Settle(ns, task, source, []*model.Message{mail(1, ben, "Here they are.", ada)}); got.Status != model.TaskClosed {
-		t.Errorf("got %+v", got)
-	}
-}
-
-func TestAListAnswersTheSendersOwnCopyOfAPost(t *testing.T) {
-	source := mail(0, ada, "Can anyone send me the prices?", kilns)
-	answer := with(mail(1, ben, "They are 40 a tub.", kilns), func(m *model.Message) { m.List = kilns.Address })
-	if got := settle(t, source, answer); got.AnsweredBy != answer.ID {
+	if got := Settle(task, source, []*model.Message{mail(1, ben, "Here they are.", ada)}); got.Status != model.TaskClosed {
 		t.Errorf("got %+v", got)
 	}
 }

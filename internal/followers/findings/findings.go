@@ -168,8 +168,11 @@ func (b *batch) settle(ctx context.Context, c store.Collection, changes []feed.C
 			all = append(all, store.DatedTask{Task: t, Thread: m.Thread, Date: m.Date})
 		}
 	}
-	return settle(ctx, c, all, read, func(t store.DatedTask, later []*model.Message) bool {
-		return changed[t.Message] || shrunk[t.Thread] || slices.ContainsFunc(later, func(m *model.Message) bool { return changed[m.ID] })
+	return settle(ctx, c, all, read, func(t store.DatedTask, following []*model.Message) bool {
+		isChanged := func(m *model.Message) bool { return changed[m.ID] }
+		// An answer may have been given another parent within its thread.
+		hasLostAnswer := t.AnsweredBy != model.None && !slices.Contains(model.IDsOf(following), t.AnsweredBy)
+		return changed[t.Message] || shrunk[t.Thread] || hasLostAnswer || slices.ContainsFunc(following, isChanged)
 	})
 }
 

@@ -14,6 +14,8 @@ import (
 
 	"github.com/skein/skein/connectors"
 	"github.com/skein/skein/internal/base/model"
+	"github.com/skein/skein/internal/domain/gate"
+	"github.com/skein/skein/internal/domain/tasks"
 	"github.com/skein/skein/internal/store"
 	"github.com/skein/skein/internal/store/audit"
 	"github.com/skein/skein/internal/testkit/governtest"
@@ -112,6 +114,121 @@ func TestATaskFollowsItsThread(t *testing.T) {
 		b.catchUp().has("after that")
 		b.Shape()
 	})
+}
+
+// settledBy returns the MessageID of the answer to the one task of the message "ask", or "" if that is open.
+// It checks that working the state out afresh, as for a narrowed key, gives the stored one.
+func (b mailbox) settledBy() string {
+	b.t.Helper()
+	asked := slices.DeleteFunc(b.tasks(), func(t Settled) bool { return t.Source.MessageID != "ask" })
+	if len(asked) != 1 {
+		b.t.Fatalf("the message has %d tasks", len(asked))
+	}
+	afresh, err := SettleIn(b.t.Context(), b, []store.DatedTask{asked[0].DatedTask})
+	b.must(err)
+	if afresh[0].TaskState != asked[0].TaskState {
+		b.t.Fatalf("the stored state is %v, and afresh it is %v", asked[0].TaskState, afresh[0].TaskState)
+	}
+	if asked[0].Status == model.TaskOpen {
+		return ""
+	}
+	return model.ByID(b.All())[asked[0].AnsweredBy].MessageID
+}
+
+func TestWhichMailSettlesARequest(t *testing.T) {
+	const eve = "eve@else.example"
+	type messages = []connectors.Message
+	answer := mail("answer", 8, ada, ben, answering, "ask")
+	viaList := mail("list", 6, eve, "x@else.example", answering, "ask")
+	viaList.List = "ada.else.example"
+	var flood messages
+	for n := range tasks.Horizon {
+		flood = append(flood, mail(fmt.Sprint(n), 6, eve, ben, fmt.Sprint("Noise ", n), "ask"))
+	}
+	unrelated := mail("other", 6, ada, ben, answering)
+	bridge := mail("bridge", 7, eve, ben, "Hm.", "ask", "other")
+	grandchild := mail("answer", 8, ada, ben, answering, "nudge")
+	nudge := mail("nudge", 6, ben, ada, "It is urgent.", "ask")
+	for name, c := range map[string]struct {
+		steps []messages
+		want  string
+	}{
+		"a stranger's List-Id":       {[]messages{{viaList}}, ""},
+		"a flood before the answer":  {[]messages{{answer}, flood}, "answer"},
+		"a stranger joins threads":   {[]messages{{unrelated}, {bridge}}, ""},
+		"a slow clock":               {[]messages{{mail("answer", 4, ada, ben, answering, "ask")}}, "answer"},
+		"a parent that arrives last": {[]messages{{grandchild}, {nudge}}, "answer"},
+		"a parent that is missing":   {[]messages{{mail("answer", 8, ada, ben, answering, "ask", "lost")}}, "answer"},
+		"an acknowledgement":         {[]messages{{mail("thanks", 6, ada, ben, "Thanks Ben, got it.", "ask")}}, ""},
+	} {
+		t.Run(name, func(t *testing.T) {
+			b := newMailbox(t, graphtest.Open(t, t.TempDir()+"/skein.db"))
+			b.Add(mail("ask", 5, ben, ada, asking))
+			b.catchUp()
+			for _, step := range c.steps {
+				b.Add(step...)
+				b.catchUp()
+			}
+			if got := b.settledBy(); got != c.want {
+				t.Errorf("settled by %q, want %q", got, c.want)
+			}
+		})
+	}
+}
+
+func TestADistrustedSenderSettlesNothing(t *testing.T) {
+	b := newMailbox(t, graphtest.Open(t, t.TempDir()+"/skein.db"))
+	forged := mail("forged", 6, ada, ben, answering, "ask")
+	forged.Verdict = "spam"
+	b.Add(mail("ask", 5, ben, ada, asking), forged)
+	b.Release("forged")
+	if !slices.ContainsFunc(b.All(), func(m *model.Message) bool { return slices.Contains(m.Flags, gate.DistrustedSender) }) {
+		t.Fatal("no message is flagged")
+	}
+	if got := b.catchUp().settledBy(); got != "" {
+		t.Errorf("settled by %q", got)
+	}
+}
+
+func TestWhichLineSettlesATaskInAChat(t *testing.T) {
+	const deck = "Ben, could you send me the Q3 deck by Friday?"
+	s := graphtest.Open(t, t.TempDir()+"/skein.db")
+	line := func(id string, minute int, from, text string) connectors.Message {
+		m := graphtest.Line(id, minute, text)
+		m.From = connectors.Address{Name: from}
+		return m
+	}
+	for _, c := range []struct {
+		task, from, text string
+		isReply, settles bool
+	}{
+		{task: deck, from: "Dan", text: "morning all"},
+		{task: deck, from: "Dan", text: "here is the Q3 deck"},
+		{task: deck, from: "Ben", text: "here is my mug"},
+		{task: deck, from: "Ben", text: "here is the deck", settles: true},
+		{task: deck, from: "Ben", text: "here you go", isReply: true, settles: true},
+		{task: "hey ben, could you send me the deck?", from: "Dan", text: "here is the deck"},
+		{task: "@Ben the build is red. Can you fix it?", from: "Dan", text: "fixed"},
+		{task: "@Ben can you deploy OPS-77 by 3pm?", from: "Ben", text: "anyone seen my mug"},
+		{task: "@Ben can you deploy OPS-77 by 3pm?", from: "Ben", text: "deployed", settles: true},
+		{task: "can someone review PR 412 today?", from: "Dan", text: "lunch is late today"},
+		{task: "@here can someone review PR 412 today?", from: "Dan", text: "412 looks good", settles: true},
+		{task: "Is the kiln insured?", from: "Dan", text: "yes"},
+		{task: "Is the kiln insured?", from: "Dan", text: "yes", isReply: true, settles: true},
+		{task: "I'll push the fix tonight", from: "Ada", text: "https://youtube.com/watch?v=abc123"},
+		{task: "I'll push the fix tonight", from: "Ada", text: "pushed the fix", settles: true},
+	} {
+		b := newMailbox(t, s)
+		later := line("later", 1, c.from, c.text)
+		if c.isReply {
+			later.InReplyTo = "ask"
+		}
+		b.Add(line("ask", 0, "Ada", c.task))
+		b.catchUp().Add(later)
+		if got := b.catchUp().settledBy() != ""; got != c.settles {
+			t.Errorf("%+v: got %t", c, got)
+		}
+	}
 }
 
 func TestAVerdictOutlastsLaterMessagesAndANewerFinder(t *testing.T) {

@@ -48,63 +48,75 @@ func SettleIn(ctx context.Context, v store.View, all []store.DatedTask) ([]Settl
 // messages with bodies that need not be read again.
 func settle(
 	ctx context.Context, v store.View, all []store.DatedTask, read map[model.ID]*model.Message,
-	isWanted func(t store.DatedTask, later []*model.Message) bool,
+	isWanted func(t store.DatedTask, following []*model.Message) bool,
 ) ([]Settled, error) {
-	later, err := laterMessages(ctx, v, all)
+	following, err := followingMessages(ctx, v, all)
 	if err != nil {
 		return nil, err
 	}
-	var wanted []store.DatedTask
-	var needed []model.ID
-	for _, t := range all {
-		if isWanted(t, later[t.Message]) {
-			wanted = append(wanted, t)
-			needed = append(needed, t.Message)
-			needed = append(needed, model.IDsOf(later[t.Message])...)
-		}
-	}
-	needed = slices.DeleteFunc(model.Distinct(needed), func(id model.ID) bool { return read[id] != nil })
-	more, err := v.Messages(ctx, store.Selection{IDs: needed, Bodies: true})
-	if err != nil {
-		return nil, err
-	}
-	bodies := model.ByID(more)
+	wanted := slices.DeleteFunc(slices.Clone(all), func(t store.DatedTask) bool { return !isWanted(t, following[t.Message]) })
+	bodies := map[model.ID]*model.Message{}
 	maps.Copy(bodies, read)
+	var sources []model.ID
+	for _, t := range wanted {
+		sources = append(sources, t.Message)
+	}
+	if err := addBodies(ctx, v, bodies, sources); err != nil {
+		return nil, err
+	}
+	wanted = slices.DeleteFunc(wanted, func(t store.DatedTask) bool { return bodies[t.Message] == nil })
 
 	ns := model.NamespaceOf(v.Name())
+	candidates := make([][]model.ID, len(wanted))
+	for i, t := range wanted {
+		candidates[i] = model.IDsOf(tasks.Candidates(ns, t.Task, bodies[t.Message], following[t.Message]))
+	}
+	if err := addBodies(ctx, v, bodies, slices.Concat(candidates...)); err != nil {
+		return nil, err
+	}
+
 	var settled []Settled
-	for _, t := range wanted {
-		source := bodies[t.Message]
-		if source == nil {
-			continue
-		}
-		var following []*model.Message
-		for _, m := range later[t.Message] {
-			if bodies[m.ID] != nil {
-				following = append(following, bodies[m.ID])
+	for i, t := range wanted {
+		var replies []*model.Message
+		for _, id := range candidates[i] {
+			if bodies[id] != nil {
+				replies = append(replies, bodies[id])
 			}
 		}
-		t.TaskState = tasks.Settle(ns, t.Task, source, following)
+		source := bodies[t.Message]
+		t.TaskState = tasks.Settle(t.Task, source, replies)
 		settled = append(settled, Settled{DatedTask: t, Source: source})
 	}
 	return settled, nil
 }
 
-// laterMessages returns, for each message in the tasks' threads, those that may answer it. They have no bodies.
-func laterMessages(ctx context.Context, v store.View, all []store.DatedTask) (map[model.ID][]*model.Message, error) {
-	var threads []model.ID
-	for _, t := range all {
-		threads = append(threads, t.Thread)
+// addBodies reads those of some messages that bodies lacks, and adds them.
+func addBodies(ctx context.Context, v store.View, bodies map[model.ID]*model.Message, ids []model.ID) error {
+	missing := slices.DeleteFunc(model.Distinct(ids), func(id model.ID) bool { return bodies[id] != nil })
+	messages, err := v.Messages(ctx, store.Selection{IDs: missing, Bodies: true})
+	if err != nil {
+		return err
 	}
-	messages, err := v.Messages(ctx, store.Selection{Threads: model.Distinct(threads)})
+	maps.Copy(bodies, model.ByID(messages))
+	return nil
+}
+
+// followingMessages returns, for each task's message, those that follow it in its thread. They have no bodies.
+func followingMessages(ctx context.Context, v store.View, all []store.DatedTask) (map[model.ID][]*model.Message, error) {
+	var ids []model.ID
+	for _, t := range all {
+		ids = append(ids, t.Thread)
+	}
+	messages, err := v.Messages(ctx, store.Selection{Threads: model.Distinct(ids)})
 	if err != nil {
 		return nil, err
 	}
-	later := map[model.ID][]*model.Message{}
+	following := map[model.ID][]*model.Message{}
 	for _, members := range model.ByThread(messages) {
-		for i, m := range members {
-			later[m.ID] = members[i+1 : min(i+1+tasks.Horizon, len(members))]
+		thread := tasks.NewThread(members)
+		for _, m := range members {
+			following[m.ID] = thread.Following(m.ID)
 		}
 	}
-	return later, nil
+	return following, nil
 }

@@ -36,7 +36,7 @@ func Find(sentence string, written time.Time) (_ Deadline, found bool) {
 		due := r.resolve(m, r.word(i) == "before" || r.word(i) == "prior")
 		d := Deadline{Time: due.UTC(), Words: sentence[r.tokens[i].start:r.tokens[m.end-1].end]}
 		switch {
-		case due.Before(r.now), r.describesNoun(m):
+		case due.Before(r.now), r.describesNoun(m), r.isNegated(i, m):
 		case start > i && !r.isReported(i):
 			return d, true
 		case start == i && r.timesAction(i, m):
@@ -141,7 +141,8 @@ func (r reader) timesAction(i int, m moment) bool {
 		return false
 	}
 	isOrderToCall := previous == "call" && !slices.Contains([]string{"the", "our", "conference", "this", "that"}, r.word(i-2))
-	if slices.Contains(events, previous) && !isOrderToCall {
+	isCreditNote := previous == "note" && r.word(i-2) == "credit"
+	if slices.Contains(events, previous) && !isOrderToCall && !isCreditNote {
 		return false
 	}
 	clause := r.clauseBefore(i)
@@ -174,6 +175,37 @@ func (r reader) isOtherVerb(i int) bool {
 func isPronoun(word string) bool {
 	return slices.Contains([]string{"i", "we", "you", "he", "she", "they", "as", "have"}, word)
 }
+
+// isNegated reports whether the moment at an index is a time not to act: "Do not send it before Friday".
+func (r reader) isNegated(i int, m moment) bool {
+	if r.word(i-1) == "not" {
+		return true
+	}
+	start := i - len(r.clauseBefore(i))
+	end := i
+	if i == 0 {
+		// In "Before Friday, do not send it" the action follows.
+		start = m.end
+		end = min(r.skip(m.end, ",", "please")+2, len(r.tokens))
+	}
+	for j := end - 1; j >= start && !slices.Contains([]string{"and", "but", "so"}, r.word(j)); j-- {
+		if r.forbidsAt(j) {
+			return true
+		}
+	}
+	return false
+}
+
+// forbidsAt reports whether the word at an index negates the action after it. "Don't forget to pay" and "Can't you pay?" do not.
+func (r reader) forbidsAt(i int) bool {
+	isNegation := slices.Contains([]string{"not", "'t", "never", "cannot", "dont", "avoid", "refrain"}, r.word(i))
+	isOfOtherVerb := slices.Contains(notNegating, r.word(i-1))
+	urges := slices.Contains([]string{"forget", "fail", "hesitate", "miss", "mind", "you"}, r.word(i+1))
+	return isNegation && !isOfOtherVerb && !urges
+}
+
+// After these, "not" is no part of the task: "If you have not paid do so by Friday".
+var notNegating = strings.Fields("have haven has hasn did didn is isn are aren if or why")
 
 // isReported reports whether the marker at an index tells of the past: "it was due by Friday".
 func (r reader) isReported(i int) bool {

@@ -19,6 +19,9 @@ var deeds = NewPhrases(`
 	finalize|finish|fix|forward|handle|investigate|mail|merge|notify|pay|phone|ping|post|prepare|provide|push|refund|reply
 	resend|respond|review|revise|schedule|send|share|ship|sign|submit|test|transfer|update|upload|verify|write|print|inform|advise
 	join|meet|order|reserve|raise|release|publish|resubmit|report|rebase|pass|invite|brief|dig|revert
+	issue|cancel|replace|approve|invoice|bill|credit|reimburse|repay|remit|settle|wire|deposit|renew|repair|dispatch|collect
+	reschedule|rebook|reissue|reprint|process|correct|amend|countersign|install|deploy|remove|delete|buy|register
+	return it|them|the|your|this|that|these|those|a|my|our|his|her|everything; drop off|it|them; sort out|it|this|that; fill in|out
 	e mail; double check; follow up; find out; reach out; set up; set it|that|this|something up; take care|a; look into|at|over|for
 	get back|you|it|this|that|them|these|those|with|in|the|a|an|some|something|him|her; get * to
 	give you|him|her|them|it; give * a call|ring|try|go|shot; let you|everyone|him|her|them know; let * know; keep you|everyone

@@ -39,6 +39,27 @@ func TestAsks(t *testing.T) {
 	}
 }
 
+func TestTheRestOfASentenceWithACourtesyIsJudged(t *testing.T) {
+	for sentence, want := range map[string]bool{
+		"Could you sign the lease by Friday and let me know if you have questions?": true,
+		"Can you send me the report by Friday, and feel free to call.":              true,
+		"Please pay by Friday, let me know if you need anything.":                   true,
+		"Please find attached invoice 2041, and pay it by March 13.":                true,
+		"Please find attached the contract and return a signed copy by Friday.":     true,
+		"Please note the new address, and could you pay by Friday?":                 true,
+		"Please find attached the minutes and draft contract.":                      false,
+		"Please find attached the minutes, and let me know if you have questions.":  false,
+		"Please call me, if you have any questions.":                                false,
+		"If you have any questions, please call and ask for Ben.":                   false,
+		"Feel free to call and ask the desk.":                                       false,
+		"Please delete this mail and notify the sender.":                            false,
+	} {
+		if got := Fitted().Asks(WordsOf(sentence), Order); got != want {
+			t.Errorf("%q: got %t", sentence, got)
+		}
+	}
+}
+
 func TestTheModelTellsAProposalFromAStatement(t *testing.T) {
 	if !Fitted().Asks(WordsOf("We can discuss it on Monday."), Statement) {
 		t.Error("missed the proposal")
@@ -54,6 +75,14 @@ func TestPromises(t *testing.T) {
 		"We will also try to get back to you": true,
 		"Thanks, will check.":                 true,
 		"Let me look into it.":                true,
+		"We'll issue a credit note.":          true,
+		"I'll cancel the old order.":          true,
+		"We will replace the mugs.":           true,
+		"I'll approve it today.":              true,
+		"I'll return the signed copy.":        true,
+		"I will refund it.":                   true,
+		"We will invoice you on Monday.":      true,
+		"I will return on Monday.":            false,
 		"I will be in Paris.":                 false,
 		"I will not send it.":                 false,
 		"I doubt I will finish it.":           false,

@@ -1,6 +1,8 @@
 package request
 
-// stockPhrases mark a sentence that only looks like a request: a pointer, a courtesy, a legal notice or an advertisement.
+import "slices"
+
+// stockPhrases mark a sentence that only looks like a request: a pointer or a courtesy.
 var stockPhrases = NewPhrases(`
 	please find attached|enclosed|below|herewith; attached|enclosed|below please find; attached|enclosed|below , please find
 	please find the|my|our attached|attachment|enclosed; please see below|above|attached; please see the attached|following
@@ -9,7 +11,10 @@ var stockPhrases = NewPhrases(`
 	please accept my|our; please ignore|disregard; do not hesitate; feel free; correct me if; bear with me|us
 	how are you; how have you been; how are things; how is it going; how was your; what is up; take care ,|!
 	keep up the; keep it up; keep it|this|that in mind; keep in touch; stay in touch; stay tuned; guess what; who knows
-	can you believe|imagine; is not that|it; give my best|regards|love; let us hope|say|face|assume|see
+	can you believe|imagine; is not that|it; give my best|regards|love; let us hope|say|face|assume|see`)
+
+// notices mark a legal notice or an advertisement, of which no part is a request.
+var notices = NewPhrases(`
 	intended recipient|recipients|addressee; received this * in error; received this in error; received this * * in error
 	notify the sender; delete all copies; consider the environment; do not reply to this; unsubscribe; click here; your address book`)
 
@@ -36,5 +41,76 @@ func (w Words) isOffer() bool { return w.Has(offers) && !w.Has(realAsks) }
 
 // isStock reports whether a sentence is a stock phrase, which nobody is expected to act on.
 func (w Words) isStock() bool {
-	return (w.Has(stockPhrases) || w.Has(openOffers)) && !w.Has(realAsks)
+	return (w.Has(stockPhrases) || w.Has(openOffers) || w.Has(notices)) && !w.Has(realAsks)
+}
+
+// besideCourtesy returns the parts of a sentence before and after its courtesy that may ask for something themselves.
+// Each is shorter than the sentence.
+func (w Words) besideCourtesy() []Words {
+	if w.Has(notices) {
+		return nil
+	}
+	at := 0
+	for at < len(w) && w.lengthAt(at, stockPhrases)+w.lengthAt(at, openOffers)+w.lengthAt(at, offers) == 0 {
+		at++
+	}
+	var parts []Words
+	if before := w.beforeCourtesy(at); len(before) > 0 {
+		parts = append(parts, before)
+	}
+	if after := w.afterCourtesy(at); len(after) > 0 {
+		parts = append(parts, after)
+	}
+	return parts
+}
+
+// beforeCourtesy returns what precedes the clause of the courtesy at an index: "Could you sign it?"
+// of "Could you sign it and call me if you have questions?".
+func (w Words) beforeCourtesy(at int) Words {
+	for i := at - 1; i > 1; i-- {
+		// In "Call me, if you have questions" the condition belongs to the call.
+		isCondition := i == at-1 && w.lengthAt(at, stockPhrases) == 0
+		if w[i] != "and" && w[i] != "but" && (w[i] != "," || isCondition) {
+			continue
+		}
+		before := slices.Clone(w[:i])
+		if before.at(i-1) == "," {
+			before = before[:i-1]
+		}
+		if w.at(len(w)-1) == "?" {
+			before = append(before, "?")
+		}
+		return before
+	}
+	return nil
+}
+
+// pointers are the courtesies whose "please" also holds for an order after them.
+var pointers = NewPhrases("please find|see|note; see below|above|attached; attached|enclosed|below")
+
+// objects tell an order from a noun: "and draft a reply" from "and draft contract".
+var objects = anyOf("it them the a an this that these those me us your my our by before back and to")
+
+// afterCourtesy returns the request that follows the courtesy at an index: "Please pay it" of
+// "Please find attached the invoice, and pay it". What follows a condition depends on it, and is none.
+func (w Words) afterCourtesy(at int) Words {
+	if w.lengthAt(at, stockPhrases) == 0 {
+		return nil
+	}
+	for i := at + w.lengthAt(at, stockPhrases); i < len(w); i++ {
+		if w[i] == "if" {
+			return nil
+		}
+		if w[i] != "and" && w[i] != "but" && w[i] != "," {
+			continue
+		}
+		rest := w[i+1:]
+		if rest.StartsWith(appeals) {
+			return rest
+		}
+		if w.lengthAt(at, pointers) > 0 && rest.StartsWith(orders) && rest.lengthAt(1, objects) > 0 {
+			return slices.Concat(Words{"please"}, rest)
+		}
+	}
+	return nil
 }

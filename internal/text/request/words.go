@@ -115,6 +115,12 @@ func (w Words) Has(p *Phrases) bool {
 	return false
 }
 
+// StartsWith reports whether the sentence starts with one of the phrases.
+func (w Words) StartsWith(p *Phrases) bool { return w.lengthAt(0, p) > 0 }
+
+// HasLink reports whether the sentence has a link.
+func (w Words) HasLink() bool { return slices.Contains(w, anyLink) }
+
 // lengthAt returns the number of words in the longest of the phrases that starts at an index, or 0 if none does.
 func (w Words) lengthAt(i int, p *Phrases) int {
 	longest := 0
