@@ -58,7 +58,7 @@ func TestContextSaysWhomToAnswerAndWhatTheyNeverSaw(t *testing.T) {
 			decode[memory.Receipt](d, d.call(secret, http.MethodPost, "/v1/memories", memory.Input{Text: text, Sources: []string{source}}))
 		}
 		answer := d.tool(secret, "context", fields{"message_id": "asked", "max_tokens": 9000})
-		if diff := cmp.Diff([]string{"hello", "forward!", "order", "margin!", "pallet", "other!"}, itemNames(answer)); diff != "" {
+		if diff := cmp.Diff([]string{"hello", "forward!", "asked", "order", "margin!", "pallet", "other!"}, itemNames(answer)); diff != "" {
 			d.Errorf("-want +got:\n%s", diff)
 		}
 		for _, item := range answer.Items[:2] {
@@ -136,7 +136,7 @@ func TestAFilterBoundsAllTheMailInAContext(t *testing.T) {
 		}
 		for filter, want := range map[string][]string{
 			"-from:example.org -with:" + boss:   {"hello", "order", "pallet", "line!"},
-			"with:" + bob + " after:2026-01-05": {"hello", "pallet"},
+			"with:" + bob + " after:2026-01-05": {"hello", "asked", "pallet"},
 			`"new year" OR plates`:              {"hello", "order"},
 		} {
 			answer := ask(filter)
