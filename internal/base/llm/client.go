@@ -20,6 +20,8 @@ const (
 	// DefaultTimeout leaves a local server time to load its model.
 	DefaultTimeout = 5 * time.Minute
 	maxReplyBytes  = 4 << 20
+	// pingTokens caps the answer that only shows whether the server answers at all.
+	pingTokens = 16
 )
 
 // Options say which model to ask.
@@ -89,13 +91,19 @@ func (c *client) Ask(ctx context.Context, p Prompt, answer any) (Usage, error) {
 	)
 	err := c.http.Retry(ctx, func() (err error) {
 		text, err = c.attempt(ctx, p, &used)
+		if isLost(err) {
+			return backoff.Permanent(err)
+		}
 		return err
 	})
 	if ctx.Err() != nil {
 		return used, ctx.Err()
 	}
-	if mayBeThePrompt(err) {
-		err = c.blame(ctx, p, &used)
+	switch {
+	case isLost(err):
+		err = c.blame(ctx, Prompt{System: "Answer in JSON.", Schema: p.Schema, AnswerTokens: pingTokens}, Unanswered, &used)
+	case mayBeThePrompt(err):
+		err = c.blame(ctx, p, Rejected, &used)
 	}
 	if _, isAnswerError := errors.AsType[*AnswerError](err); isAnswerError {
 		return used, err
@@ -110,6 +118,10 @@ func (c *client) Ask(ctx context.Context, p Prompt, answer any) (Usage, error) {
 func (c *client) attempt(ctx context.Context, p Prompt, used *Usage) (string, error) {
 	request := httpclient.Request{URL: c.endpoint.String(), Token: c.key, JSON: c.dialect.request(p)}
 	body, _, err := c.http.Read(ctx, request, maxReplyBytes)
+	if isLost(err) || errors.Is(err, httpclient.ErrTooLarge) {
+		used.Add(p.Estimate())
+		return "", err
+	}
 	if status, ok := errors.AsType[*httpclient.StatusError](err); ok {
 		fault := readFault(status.Body)
 		switch {
@@ -126,11 +138,7 @@ func (c *client) attempt(ctx context.Context, p Prompt, used *Usage) (string, er
 		}
 		return "", err
 	}
-	if httpclient.IsUnreachable(err) || httpclient.IsTLSFailure(err) {
-		return "", err
-	}
 	if err != nil {
-		used.Add(p.Estimate()) // The server may have done the work, and only its answer is lost.
 		return "", err
 	}
 
@@ -148,12 +156,12 @@ func (c *client) attempt(ctx context.Context, p Prompt, used *Usage) (string, er
 	return r.text, nil
 }
 
-// blame finds out whether a failure was the prompt's fault, by sending the same request without its text.
-func (c *client) blame(ctx context.Context, p Prompt, used *Usage) error {
+// blame finds out whether a failure was the prompt's fault, by sending a request without its text.
+func (c *client) blame(ctx context.Context, p Prompt, cause Cause, used *Usage) error {
 	p.User = "There is nothing to read."
 	_, err := c.attempt(ctx, p, used)
 	if _, answered := errors.AsType[*AnswerError](err); answered || err == nil {
-		return &AnswerError{Rejected}
+		return &AnswerError{cause}
 	}
 	// This request had no text of the user's, so the server's message cannot repeat any.
 	if status, ok := errors.AsType[*httpclient.StatusError](err); ok {

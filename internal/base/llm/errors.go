@@ -53,6 +53,16 @@ func mayBeThePrompt(err error) bool {
 	return isBadRequest(status) || status == http.StatusInternalServerError
 }
 
+// isLost reports whether the server may have done the work, and only its answer is missing.
+func isLost(err error) bool {
+	const cloudflareTimeout = 524
+	if status := httpclient.Status(err); status != 0 {
+		return status == http.StatusGatewayTimeout || status == cloudflareTimeout
+	}
+	_, isNetwork := errors.AsType[*httpclient.NetworkError](err)
+	return isNetwork && httpclient.IsTransient(err)
+}
+
 // explain adds the fix to the error of a request.
 func explain(err error) error {
 	status := httpclient.Status(err)

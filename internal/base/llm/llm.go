@@ -20,6 +20,7 @@ type Client interface {
 	// Ask decodes the model's answer into the struct that answer points to. An [*AnswerError] is the fault
 	// of this prompt. Any other error is the server's or the settings', and would meet any prompt.
 	// The usage is valid with an error too, since an answer that is of no use is still paid for.
+	// A request that the server may have worked on is not repeated, so that the caller can budget for each.
 	Ask(ctx context.Context, p Prompt, answer any) (Usage, error)
 }
 
@@ -86,16 +87,19 @@ const (
 	BadJSON Cause = "bad_json"
 	// Rejected means that the server failed on this prompt, but took another.
 	Rejected Cause = "rejected"
+	// Unanswered means that the request timed out or broke off, but the server answered another.
+	Unanswered Cause = "unanswered"
 	// TooLong means that the prompt does not fit the server's context.
 	TooLong Cause = "too_long"
 )
 
 var explanations = map[Cause]string{
-	Refused:  "the model refused to answer",
-	CutOff:   "the answer was cut off at its cap",
-	BadJSON:  "the answer was not the JSON that was asked for",
-	Rejected: "the server failed on this text, though it takes others",
-	TooLong:  "the prompt does not fit the server's context",
+	Refused:    "the model refused to answer",
+	CutOff:     "the answer was cut off at its cap",
+	BadJSON:    "the answer was not the JSON that was asked for",
+	Rejected:   "the server failed on this text, though it takes others",
+	Unanswered: "the request timed out or broke off, though the server answers others",
+	TooLong:    "the prompt does not fit the server's context",
 }
 
 // Explain returns the cause as a clause.

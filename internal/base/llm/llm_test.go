@@ -206,15 +206,45 @@ func TestAFailureOnOneTextIsThatTextsFault(t *testing.T) {
 	}
 }
 
-func TestAnAnswerWithoutUsageOrThatIsLostIsStillCounted(t *testing.T) {
+func TestAnAnswerWithoutUsageIsStillCounted(t *testing.T) {
 	bare := `{"choices":[{"message":{"content":"{\"word\":\"yes\",\"more\":[]}"},"finish_reason":"stop"}]}`
-	var s *llmtest.Server
-	s = llmtest.New(t, llmtest.VLLM, func(llmtest.Request) llmtest.Reply {
-		s.SetScript(llmtest.Always(llmtest.Reply{Status: 200, Text: bare}))
-		panic(http.ErrAbortHandler)
-	})
+	s := llmtest.New(t, llmtest.VLLM, llmtest.Always(llmtest.Reply{Status: 200, Text: bare}))
 	r := ask(t, optionsFor(llmtest.VLLM, s), prompt)
-	if r.err != nil || r.usage.Input != 2*prompt.Estimate().Input || r.usage.Output <= prompt.AnswerTokens {
+	if r.err != nil || r.usage.Input != prompt.Estimate().Input || r.usage.Output == 0 {
+		t.Errorf("%+v", r)
+	}
+}
+
+func TestALostAnswerIsCountedAndNotAskedForAgain(t *testing.T) {
+	for name, lose := range map[string]func(llmtest.Request) llmtest.Reply{
+		"broken":  func(llmtest.Request) llmtest.Reply { panic(http.ErrAbortHandler) },
+		"gateway": llmtest.Always(llmtest.Reply{Status: http.StatusGatewayTimeout}),
+	} {
+		s := llmtest.New(t, llmtest.VLLM, lose)
+		r := ask(t, optionsFor(llmtest.VLLM, s), prompt)
+		if r.err == nil || r.cause() != "" || len(s.Requests()) != 2 || r.usage.Total() < prompt.Estimate().Total() {
+			t.Errorf("%s, for every prompt: %+v", name, r)
+		}
+		s.SetScript(func(r llmtest.Request) llmtest.Reply {
+			if r.User == prompt.User {
+				return lose(r)
+			}
+			return llmtest.Reply{Text: good}
+		})
+		if r := ask(t, optionsFor(llmtest.VLLM, s), prompt); r.cause() != llm.Unanswered || len(r.pauses) > 0 {
+			t.Errorf("%s, for one prompt: %+v", name, r)
+		}
+	}
+}
+
+func TestATimeoutIsNotRepeated(t *testing.T) {
+	s := llmtest.New(t, llmtest.VLLM, func(r llmtest.Request) llmtest.Reply {
+		<-r.Context.Done()
+		return llmtest.Reply{}
+	})
+	o := optionsFor(llmtest.VLLM, s)
+	o.Timeout = 50 * time.Millisecond
+	if r := ask(t, o, prompt); r.err == nil || !strings.Contains(r.err.Error(), "raise timeout") || len(r.pauses) > 0 {
 		t.Errorf("%+v", r)
 	}
 }

@@ -72,6 +72,8 @@ var (
 	ExtractedRecord = declare("extracted", CopyWithMessage, RestoreIfAbsent, NotExported, NotAudited, NotCached, HoldsNoText)
 	// SetAsideRecord says why a language model gave no usable answer for a message.
 	SetAsideRecord = declare("setaside", CopyEachRound, RestoreIfAbsent, NotExported, NotAudited, NotCached, HoldsNoText)
+	// ForgottenQuoteRecord holds the hashes by which a forgotten memory is not drawn from its message again.
+	ForgottenQuoteRecord = declare("unquoted", CopyEachRound, RestoreIfAbsent, NotExported, NotAudited, NotCached, HoldsNoText)
 	// ExtractionQueueRecord names a message that a language model may have yet to read. Each store fills its own queue.
 	ExtractionQueueRecord = declare("toextract", NotCopied, NotRestored, NotExported, NotAudited, NotCached, HoldsNoText)
 

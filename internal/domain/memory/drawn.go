@@ -50,7 +50,7 @@ type Drawing struct {
 
 // A DrawnResult says what became of one [Drawn].
 type DrawnResult struct {
-	// Dropped says why it was not written: [ErrNoQuote], [ErrSourceGone], or a field's fault.
+	// Dropped says why it was not written: [ErrNoQuote], [ErrSourceGone], [ErrForgotten], or a field's fault.
 	Dropped error
 	// Receipt is nil if it was dropped. Its status is [Held] or [InReview] if the gate or a conflict demands so.
 	Receipt *Receipt
@@ -232,6 +232,13 @@ func (w *write) screen(screen func(*record)) {
 }
 
 func (s *Store) applyDrawn(ctx context.Context, e *Edit, agent Agent, w write) (DrawnResult, error) {
+	forgotten, err := w.wasForgotten(ctx, e.reader)
+	if err != nil {
+		return DrawnResult{}, err
+	}
+	if forgotten {
+		return DrawnResult{Dropped: ErrForgotten}, nil
+	}
 	e.reserve(w.fresh.ID)
 	sources := w.assertion.sourceIDs(FromMessage)
 	citing, err := e.dependants(ctx, sources[:1])

@@ -22,11 +22,13 @@ type Edit struct {
 	page map[model.ID]*record
 	// redactedFacts are by the slots that they had before [Edit.Redact].
 	redactedFacts map[string]model.ID
+	// fingerprints are those of [Edit.KeepForgotten], by the keys of their records.
+	fingerprints map[string]fingerprint
 }
 
 // BeginEdit starts an edit within a transaction that may be about something else.
 func BeginEdit(ctx context.Context, r store.Reader) *Edit {
-	return &Edit{loader: newLoader(r), ctx: ctx, redactedFacts: map[string]model.ID{}}
+	return &Edit{loader: newLoader(r), ctx: ctx, redactedFacts: map[string]model.ID{}, fingerprints: map[string]fingerprint{}}
 }
 
 // try runs a step unless an earlier one has failed, and keeps its error.
@@ -122,6 +124,9 @@ func (e *Edit) Plan(changes *model.Changeset) (Effect, error) {
 	before, after, err := e.affected(e.ctx)
 	if err != nil {
 		return Effect{}, err
+	}
+	for key, f := range e.fingerprints {
+		changes.Records = append(changes.Records, model.JSONRecord(model.ForgottenQuoteRecord, key, f))
 	}
 	var effect Effect
 	for _, r := range before.all {

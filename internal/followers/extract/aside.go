@@ -18,15 +18,35 @@ type setAside struct {
 	Digest string    `json:"digest"`
 	Cause  llm.Cause `json:"cause"`
 	Time   time.Time `json:"time"`
+	// Warning says that the message is only set aside if it fails once more.
+	Warning bool `json:"warning,omitempty"`
 }
 
 // setAside keeps the piece's messages from being sent again. Later messages of the thread are still read.
 func (p piece) setAside(ctx context.Context, c store.Collection, cause llm.Cause) error {
+	for _, m := range p.parts {
+		m.read = len(m.text)
+	}
+	return p.noteFailure(ctx, c, setAside{Cause: cause})
+}
+
+// warn notes a first lost answer. That is stored, since the day's budget may end before the second.
+func (p piece) warn(ctx context.Context, c store.Collection) error {
+	return p.noteFailure(ctx, c, setAside{Cause: llm.Unanswered, Warning: true})
+}
+
+func (p piece) isWarned(past progress) bool {
+	first := p.parts[0]
+	noted := past.setAside[first.ID.String()]
+	return noted != nil && noted.Digest == digestOf(first.Message)
+}
+
+func (p piece) noteFailure(ctx context.Context, c store.Collection, value setAside) error {
+	value.Time = model.Now()
 	var records []model.Record
 	for _, m := range p.parts {
-		value := setAside{Digest: digestOf(m.Message), Cause: cause, Time: model.Now()}
+		value.Digest = digestOf(m.Message)
 		records = append(records, model.JSONRecord(model.SetAsideRecord, m.ID.String(), value))
-		m.read = len(m.text)
 	}
 	return store.Put(ctx, c, records...)
 }
@@ -53,7 +73,9 @@ func ListSetAside(ctx context.Context, r store.Reader) ([]SetAside, error) {
 			if err := json.Unmarshal(record.Value, &value); err != nil {
 				return nil, err
 			}
-			values[record.Key] = value
+			if !value.Warning {
+				values[record.Key] = value
+			}
 		}
 		messages, err := r.Messages(ctx, store.Selection{IDs: audit.ParseIDs(slices.Collect(maps.Keys(values)))})
 		if err != nil {

@@ -7,7 +7,6 @@
 package extract
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,7 +16,6 @@ import (
 	"github.com/google/uuid"
 
 	"github.com/skein/skein/internal/base/llm"
-	"github.com/skein/skein/internal/base/model"
 	"github.com/skein/skein/internal/store"
 )
 
@@ -76,31 +74,14 @@ type Report struct {
 // Run reads a collection's unread threads, newest first. The caller holds [Settings.Lease].
 // The report is valid with an error too. After one, the next run goes on where this one stopped.
 func (e *Extractor) Run(ctx context.Context, c store.Collection, o Options) (Report, error) {
-	return e.run(ctx, c, o, (*run).drainQueue)
-}
-
-// Thread reads what is unread of one thread now, for a caller that waits for its memories. It needs no lease.
-func (e *Extractor) Thread(ctx context.Context, c store.Collection, id model.ID) (Report, error) {
-	return e.run(ctx, c, Options{Proposals: true}, func(r *run, ctx context.Context) error {
-		_, err := r.readThread(ctx, id, false)
-		return err
-	})
-}
-
-func (e *Extractor) run(
-	ctx context.Context, c store.Collection, o Options, work func(*run, context.Context) error,
-) (Report, error) {
 	if err := e.settings.CheckCovers(c.Name()); err != nil {
 		return Report{}, err
 	}
 	r := &run{Extractor: e, collection: c, options: o, report: Report{Run: uuid.NewString(), Tally: newTally()}}
-	err := work(r, ctx)
+	err := r.drainQueue(ctx)
 	if errors.Is(err, errBudgetSpent) {
 		r.report.Stopped = AtBudget
 		err = nil
-	}
-	if ctx.Err() == nil {
-		err = cmp.Or(err, r.consolidate(ctx))
 	}
 	return r.report, err
 }

@@ -1,6 +1,7 @@
 package extract
 
 import (
+	"context"
 	"fmt"
 	"maps"
 	"net/http"
@@ -228,10 +229,7 @@ func TestAPreferenceAndAConversationAreForTheirUser(t *testing.T) {
 			turns[i].Role = role
 		}
 		s.Add(turns...)
-		thread := s.All()[slices.IndexFunc(s.All(), func(m *model.Message) bool { return m.Role == "user" })].Thread
-		report, err := s.extractor().Thread(t.Context(), s, thread)
-		s.must(err)
-		same(t, "the memory of the conversation", s.AllMemories()[report.Proposals[0].Memory].Text, fee)
+		s.sends(fee)
 		s.sends()
 		s.remembers("current ann@a.example: "+paper, "current bob@b.example: "+paper, "current carol: "+fee, "superseded ann@a.example: "+pdf)
 	})
@@ -407,5 +405,78 @@ func TestARestoredBackupPaysOnlyForWhatWasUnread(t *testing.T) {
 		s.must(err)
 		s.sends(term)
 		s.remembers("current : "+term, "current : "+fee)
+	})
+}
+
+func TestAnInterruptLosesNoConsolidation(t *testing.T) {
+	const again = "Lease runs for two years"
+	s := newSite(t, ownStore(t))
+	s.Add(mail("a", 3, term), from("bob@b.example", mail("b", 2, again)), mail("c", 1, dock))
+	ctx, interrupt := context.WithCancel(t.Context())
+	defer interrupt()
+	s.server.SetScript(func(r llmtest.Request) llmtest.Reply {
+		if strings.Contains(r.User, dock) {
+			interrupt()
+		}
+		return llmtest.Proposing(facts[1], llmtest.Item{Quote: again})(r)
+	})
+	if report, err := s.extractor().Run(ctx, s, Options{}); err == nil || report.Merged != 1 {
+		t.Errorf("%+v, %v", report, err)
+	}
+	s.remembers("current : " + term)
+}
+
+func TestAThreadThatTimesOutStaysWithinTheBudgetAndIsSetAside(t *testing.T) {
+	s := newSite(t, ownStore(t))
+	s.settings.DailyTokens = 2500 // It pays for one lost answer a day.
+	s.Add(mail("a", 2, fee), mail("b", 1, term))
+	s.server.SetScript(func(r llmtest.Request) llmtest.Reply {
+		if strings.Contains(r.User, fee) {
+			return llmtest.Reply{Status: http.StatusGatewayTimeout}
+		}
+		return llmtest.Proposing(facts...)(r)
+	})
+	for day := range 2 {
+		s.sends(fee, "") // The second request asks whether the server answers at all.
+		aside, err := ListSetAside(t.Context(), s)
+		if spent := s.ledger().Spent; err != nil || len(aside) != day || spent < 1500 || spent > 2500 {
+			t.Fatalf("day %d: %+v, %d spent, %v", day, aside, spent, err)
+		}
+		s.now = s.now.Add(24 * time.Hour)
+	}
+	s.sends(term)
+}
+
+func TestThePromptHasTheSendersDate(t *testing.T) {
+	m := pieceOf(fee).parts[0]
+	m.Date = time.Date(2026, 1, 6, 3, 0, 0, 0, time.UTC)
+	m.UTCOffset = -8 * 60
+	same(t, "the date", m.entry(1).Date, "2026-01-05")
+}
+
+func TestAForgottenMemoryIsNotDrawnAgain(t *testing.T) {
+	const leave = "Carol Diaz is on sick leave until June"
+	graphtest.EachStore(t, func(t *testing.T, st graphtest.Store) {
+		s := newSite(t, ownStore(t), llmtest.Item{Quote: leave})
+		line := graphtest.Line("1", 0, leave+", says Dave Fox.")
+		s.Add(line)
+		s.run(0)
+		for id := range s.AllMemories() {
+			s.Forget("memory", id.String())
+		}
+		backup := s.In(ownStore(t))
+		_, err := (&transfer.Transfer{From: s.Handle(), To: backup.Handle(), Collection: s.Name()}).Copy(t.Context())
+		s.must(err)
+		s.Collection = s.In(st)
+		_, err = (&transfer.Transfer{From: backup.Handle(), To: s.Handle(), Collection: s.Name()}).Restore(t.Context())
+		s.must(err)
+
+		line.Text = leave + ", says someone. " + fee
+		line.Edited = line.Date.Add(time.Minute)
+		s.Add(line)
+		s.server.SetScript(llmtest.Proposing(facts[0], llmtest.Item{Quote: leave},
+			llmtest.Item{Quote: "is on sick leave"}, llmtest.Item{Quote: leave + ", says someone"}))
+		same(t, "dropped", s.sends(line.Text).Dropped, map[DropCause]int{Forgotten: 3})
+		s.remembers("current : " + fee)
 	})
 }

@@ -102,7 +102,7 @@ type entry struct {
 func (p part) entry(n int) entry {
 	e := entry{N: n, From: p.sender(), To: p.recipients(), Subject: p.subject(), Text: unwrapped(p.words())}
 	if !p.Date.IsZero() {
-		e.Date = p.Date.Format(time.DateOnly)
+		e.Date = p.Date.In(p.SendersZone()).Format(time.DateOnly)
 	}
 	return e
 }

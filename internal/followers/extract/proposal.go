@@ -39,10 +39,12 @@ const (
 	Instruction DropCause = "instruction"
 	// Duplicate means that the same answer has the text already.
 	Duplicate DropCause = "duplicate"
+	// Forgotten means that a memory of the same words of that message has been forgotten.
+	Forgotten DropCause = "forgotten"
 )
 
 // DropCauses lists them.
-var DropCauses = []DropCause{Malformed, InventedQuote, TrivialQuote, Unsupported, Instruction, Duplicate}
+var DropCauses = []DropCause{Malformed, InventedQuote, TrivialQuote, Unsupported, Instruction, Duplicate, Forgotten}
 
 // A Proposal is something that the model would remember, and what became of it.
 type Proposal struct {

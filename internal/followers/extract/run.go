@@ -17,7 +17,7 @@ const (
 	// maxFailures is how many unusable answers in a row show that the fault is not in the mail.
 	maxFailures = 10
 	modelAdvice = "check that the server enforces JSON schemas, raise answer_tokens, or choose another model"
-	// settleTimeout bounds the correction of the ledger after an interrupt.
+	// settleTimeout bounds the steps that must follow a request even after an interrupt.
 	settleTimeout = 5 * time.Second
 )
 
@@ -31,8 +31,6 @@ type run struct {
 	report     Report
 	// failures counts the unusable answers since the last good one.
 	failures int
-	// written are the memories that the run has made or added to.
-	written []model.ID
 }
 
 // drainQueue follows the feed before each thread, so that live mail goes ahead of a backlog.
@@ -49,13 +47,14 @@ func (r *run) drainQueue(ctx context.Context) error {
 			r.report.Stopped = AtLimit
 			return nil
 		}
-		if err := r.serve(ctx, next); err != nil {
+		if err := r.readTicket(ctx, next); err != nil {
 			return err
 		}
 	}
 }
 
-func (r *run) serve(ctx context.Context, next *ticket) error {
+// readTicket reads the thread that a ticket names, and takes it off the queue.
+func (r *run) readTicket(ctx context.Context, next *ticket) error {
 	messages, err := r.collection.Messages(ctx, store.Selection{IDs: []model.ID{next.message}})
 	if err != nil {
 		return err
@@ -127,7 +126,8 @@ func (r *run) readPiece(ctx context.Context, p piece, room int) error {
 		return err
 	}
 	// The earlier pieces may have taken minutes, and what has been held or forgotten since must not be sent.
-	if _, err := p.check(ctx, r.collection); err != nil {
+	past, err := p.check(ctx, r.collection)
+	if err != nil {
 		return err
 	}
 	d := p.document(known, room)
@@ -149,6 +149,9 @@ func (r *run) readPiece(ctx context.Context, p piece, room int) error {
 	case isUnusable && unusable.Cause == llm.TooLong:
 		done.Requests++
 		err = r.shrink(room, tokensOf(d))
+	case isUnusable && unusable.Cause == llm.Unanswered && !p.isWarned(past):
+		done.Requests++
+		err = p.warn(ctx, r.collection)
 	case isUnusable:
 		done.Requests++
 		done.Failed[unusable.Cause]++
@@ -178,16 +181,17 @@ func (r *run) keep(ctx context.Context, p piece, proposals []Proposal, done *Tal
 	}
 	p.advance()
 	r.failures = 0
+	var written []model.ID
 	for _, proposal := range proposals {
 		if proposal.Dropped != "" {
 			done.Dropped[proposal.Dropped]++
 			continue
 		}
 		done.Kept++
-		r.written = append(r.written, proposal.Memory)
+		written = append(written, proposal.Memory)
 	}
 	if r.options.Proposals {
 		r.report.Proposals = append(r.report.Proposals, proposals...)
 	}
-	return nil
+	return r.consolidate(ctx, written)
 }

@@ -74,6 +74,8 @@ func (r *run) save(ctx context.Context, p piece, proposals []Proposal) error {
 			passed[i].Memory = result.Receipt.ID
 		case errors.Is(result.Dropped, memory.ErrNoQuote): // A mask stands only in what the model was sent.
 			passed[i].Dropped = InventedQuote
+		case errors.Is(result.Dropped, memory.ErrForgotten):
+			passed[i].Dropped = Forgotten
 		default:
 			passed[i].Dropped = Malformed
 		}
@@ -124,14 +126,14 @@ func bareName(name string) string {
 	return bare.String()
 }
 
-// consolidate merges the run's memories with their near-duplicates.
-func (r *run) consolidate(ctx context.Context) error {
-	for ids := range slices.Chunk(model.Distinct(r.written), pageSize) {
-		merged, err := r.memories().Consolidate(ctx, agent, r.report.Run, ids)
-		if err != nil {
-			return err
-		}
-		r.report.Merged += merged
+// consolidate merges a piece's memories with their near-duplicates. No later run would, so an interrupt does not stop it.
+func (r *run) consolidate(ctx context.Context, written []model.ID) error {
+	if len(written) == 0 {
+		return nil
 	}
-	return nil
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), settleTimeout)
+	defer cancel()
+	merged, err := r.memories().Consolidate(ctx, agent, r.report.Run, model.Distinct(written))
+	r.report.Merged += merged
+	return err
 }

@@ -86,7 +86,7 @@ func (p progress) markOf(m *model.Message) *mark {
 func (p progress) isSettled(m *model.Message) bool {
 	aside := p.setAside[m.ID.String()]
 	found := p.markOf(m)
-	return aside != nil && aside.Digest == digestOf(m) || found != nil && found.Read == 0
+	return aside != nil && !aside.Warning && aside.Digest == digestOf(m) || found != nil && found.Read == 0
 }
 
 // of returns how many bytes of a source are not to be sent.
@@ -139,7 +139,7 @@ func (p piece) marks(past progress, run string) (records []model.Record) {
 			next.Runs = model.Union(before.Runs, next.Runs)
 		}
 		records = append(records, model.JSONRecord(model.ExtractedRecord, m.ID.String(), next))
-		if past.setAside[m.ID.String()] != nil { // That was for an earlier text.
+		if past.setAside[m.ID.String()] != nil { // That was a warning, or for an earlier text.
 			records = append(records, model.Record{Kind: model.SetAsideRecord, Key: m.ID.String()})
 		}
 	}

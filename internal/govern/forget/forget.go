@@ -206,6 +206,7 @@ func (f *planner) forgetMemories(edit *memory.Edit) {
 		edit.ForgetAs(f.agent, edit.IDs())
 	default:
 		edit.ForgetAs(f.agent, ids)
+		edit.KeepForgotten(ids)
 	}
 }
 
