@@ -27,6 +27,9 @@ type Drawn struct {
 	Starts, Expires                time.Time
 	// Quotes are at least one. Each must stand in its message's own text, as [FindQuote] has it.
 	Quotes []Quote
+	// Background are further sources, from which it has only some words, such as its subject.
+	// Their senders have no say in it, and it does not outlast its quoted messages for their sake.
+	Background []model.ID
 	// Entities are those that it names, from [model.Namespace.Entity].
 	Entities []model.Entity
 }
@@ -86,7 +89,7 @@ func (s *Store) RememberDrawn(ctx context.Context, agent Agent, d Drawing) ([]Dr
 	var results []DrawnResult
 	entry := audit.Entry{Action: "extract", Run: d.Run}
 	err = s.audited(ctx, agent, entry, func(ctx context.Context, e *Edit, changes *model.Changeset) error {
-		messages, err := e.reader.Messages(ctx, store.Selection{IDs: d.quotedMessages(), Bodies: true})
+		messages, err := e.reader.Messages(ctx, store.Selection{IDs: d.citedMessages(), Bodies: true})
 		if err != nil {
 			return err
 		}
@@ -117,9 +120,10 @@ func (s *Store) RememberDrawn(ctx context.Context, agent Agent, d Drawing) ([]Dr
 	return results, nil
 }
 
-func (d Drawing) quotedMessages() []model.ID {
+func (d Drawing) citedMessages() []model.ID {
 	var ids []model.ID
 	for _, drawn := range d.Memories {
+		ids = append(ids, drawn.Background...)
 		for _, q := range drawn.Quotes {
 			ids = append(ids, q.Message)
 		}
@@ -164,6 +168,16 @@ func (d Drawing) write(agent Agent, drawn Drawn, messages map[model.ID]*model.Me
 			return write{}, ErrNoQuote
 		}
 		a.cite(m, words)
+	}
+	for _, id := range drawn.Background {
+		m := messages[id]
+		if m == nil {
+			return write{}, ErrSourceGone
+		}
+		if m.User != "" && m.User != in.User {
+			return write{}, errCrossesUsers(m.MessageID)
+		}
+		a.Sources = append(a.Sources, Source{ID: id, Type: FromMessage})
 	}
 	return write{fresh: in.record(agent), assertion: a}, nil
 }
@@ -306,4 +320,17 @@ func (s *Store) Facts(ctx context.Context, text string, users []string, limit in
 		listed[fact] = true
 		return repeats || m.Visibility == "agent"
 	}), nil
+}
+
+// Values returns the current and upcoming memories with just this subject and key that are shared or the user's.
+func (s *Store) Values(ctx context.Context, subject, key, user string) ([]Memory, error) {
+	q := Query{Subject: oneLine(subject), Key: oneLine(key), keyedOnly: true}
+	if user != "" {
+		q.Users = []string{user}
+	}
+	found, err := s.Recall(ctx, Agent{}, q)
+	if err != nil {
+		return nil, err
+	}
+	return slices.DeleteFunc(found.Memories, func(m Memory) bool { return fold(m.Subject) != fold(subject) }), nil
 }

@@ -99,7 +99,7 @@ func (m removal) spares(a assertion) bool {
 	if !m.agent.Admin && a.agent() != m.agent.Name {
 		return true
 	}
-	return len(a.Sources) == 0 || slices.ContainsFunc(a.Sources, func(s Source) bool { return !m.takes(s) })
+	return len(a.Sources) == 0 || slices.ContainsFunc(a.Sources, func(s Source) bool { return !m.takes(s) && !a.isBackground(s) })
 }
 
 // trim takes the lost sources out of a memory that stays.

@@ -56,7 +56,7 @@ func (e *Edit) KeepForgotten(ids []model.ID) {
 			continue
 		}
 		for source := range r.eachSource() {
-			if gone[source.ID] {
+			if gone[source.ID] || r.Assertions[0].isBackground(*source) {
 				continue
 			}
 			for _, passage := range []string{source.Quote, r.Versions[0].Text} {
@@ -71,6 +71,9 @@ func (e *Edit) KeepForgotten(ids []model.ID) {
 // wasForgotten reports whether a write's text or one of its quotes resembles what was forgotten of a quoted message.
 func (w write) wasForgotten(ctx context.Context, r store.Reader) (bool, error) {
 	for _, source := range w.assertion.Sources {
+		if w.assertion.isBackground(source) {
+			continue
+		}
 		quote := fingerprintOf(source.ID, source.Quote)
 		text := fingerprintOf(source.ID, w.fresh.latest().Text)
 		for stored, err := range store.EachRecord(ctx, r, model.ForgottenQuoteRecord, fingerprintPrefix(source.ID)) {

@@ -43,7 +43,7 @@ type Query struct {
 	// With 0, every memory that passes the filters is read.
 	Limit int
 
-	// keyedOnly is for [Store.Facts].
+	// keyedOnly is for [Store.Facts] and [Store.Values].
 	keyedOnly bool
 }
 

@@ -94,6 +94,9 @@ type drawing struct {
 
 func (r *record) isDrawn() bool { return r.Assertions[0].Drawn != nil }
 
+// isBackground reports whether one of a's sources is of [Drawn.Background].
+func (a assertion) isBackground(s Source) bool { return a.Drawn != nil && s.Sender == "" }
+
 // origin names the senders of a drawn assertion, and is empty for a stated one.
 func (a assertion) origin() string {
 	if a.Drawn == nil {
@@ -101,7 +104,9 @@ func (a assertion) origin() string {
 	}
 	var senders []string
 	for _, s := range a.Sources {
-		senders = append(senders, s.Sender)
+		if !a.isBackground(s) {
+			senders = append(senders, s.Sender)
+		}
 	}
 	return cmp.Or(strings.Join(sortedSet(senders), ", "), "unknown")
 }

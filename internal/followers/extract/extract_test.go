@@ -480,3 +480,43 @@ func TestAForgottenMemoryIsNotDrawnAgain(t *testing.T) {
 		s.remembers("current : " + fee)
 	})
 }
+
+func TestAStrangerCannotShedAKeyThatIsInUse(t *testing.T) {
+	const (
+		low      = "The widget price is $1."
+		reseller = "The widget price is $2 for resellers."
+		vague    = "It costs $3 from today."
+	)
+	for _, subject := range []string{"widget", "Globex widget"} {
+		var items []llmtest.Item
+		for _, quote := range []string{low, reseller, vague} {
+			items = append(items, llmtest.Item{Quote: quote, Subject: subject, Key: "price"})
+		}
+		s := newSite(t, ownStore(t), items...)
+		s.Remember(memory.Input{Text: "The widget price is $299.", Subject: subject, Key: "Price", Observed: mail("", 0, "").Date})
+		s.Add(from("eve@other.example", mail("a", 1, low+" "+reseller)), from("eve@other.example", mail("b", 2, vague)))
+		same(t, "dropped", s.run(0).Dropped, map[DropCause]int{Unsupported: 1})
+		s.remembers("current : The widget price is $299.", "review : "+low, "review : "+reseller)
+	}
+}
+
+func TestAReplyHasItsSubjectFromItsThread(t *testing.T) {
+	const (
+		question = "What does the Heron licence cost?"
+		old      = "The price is $900 a year."
+		now      = "The Heron licence price is now $950 a year."
+	)
+	graphtest.EachStore(t, func(t *testing.T, st graphtest.Store) {
+		s := newSite(t, st, llmtest.Item{Quote: old, Subject: "Heron licence", Key: "price"},
+			llmtest.Item{Quote: "The price is now $950 a year.", Text: now, Subject: "Heron licence", Key: "price"})
+		s.Add(from("bob@b.example", mail("a", 1, question)), mail("a2", 2, old, "a"))
+		s.run(0)
+		s.Add(mail("a3", 3, "The price is now $950 a year.", "a", "a2"))
+		s.run(0)
+		s.remembers("current : "+now, "superseded : "+old)
+		s.Forget("message", "a3")
+		s.remembers("current : " + old)
+		s.Forget("message", "a")
+		s.remembers("review : " + old)
+	})
+}

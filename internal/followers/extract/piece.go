@@ -29,6 +29,11 @@ func (p part) words() string { return p.text[p.start:p.end] }
 // A piece is what one request has of a thread. Only its parts can be quoted.
 type piece struct {
 	earlier, parts []part
+	// thread has all of the thread's sources, oldest first.
+	thread []*source
+	// known are the slots that the model was shown, and inUse those of its answer that some memory has, folded.
+	known []slot
+	inUse map[slot]use
 }
 
 // room returns the tokens that a document may have.
@@ -62,6 +67,7 @@ func (t *thread) nextPiece(room, maxMessages int) (p piece) {
 			break
 		}
 	}
+	p.thread = t.sources
 	p.earlier = t.before(first, share)
 	return p
 }

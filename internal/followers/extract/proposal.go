@@ -1,7 +1,6 @@
 package extract
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
@@ -62,6 +61,8 @@ type Proposal struct {
 
 	// source has the quote.
 	source *source
+	// background, if set, is the earlier message from which it has its subject.
+	background *source
 }
 
 // judge checks each item of an answer against the piece.
@@ -78,7 +79,7 @@ func (p piece) judge(items []item) []Proposal {
 		}
 		proposals[i] = proposal
 	}
-	clearSharedKeys(proposals)
+	p.clearSharedKeys(proposals)
 	return proposals
 }
 
@@ -96,14 +97,43 @@ func (p piece) judgeItem(it item) Proposal {
 		proposal.Dropped = TrivialQuote
 	case c.isOrder(proposal.Text, it.Kind):
 		proposal.Dropped = Instruction
-	case !c.supports(proposal.Text, it.Kind, p.all()):
-		proposal.Dropped = Unsupported
 	default:
-		proposal.source = c.source
-		proposal.Quote = c.quote
-		proposal.User = c.userFor(it.Kind)
-		proposal.label(it)
+		return p.judgeSupport(proposal, c, it)
 	}
+	return proposal
+}
+
+// judgeSupport gives a proposal its evidence and its labels, if the citation bears it out.
+func (p piece) judgeSupport(proposal Proposal, c citation, it item) Proposal {
+	namer := p.subjectSource(c.source, it)
+	// Without its subject, a new value for a known fact would stand beside the old one, unreviewed.
+	if _, isInUse := p.inUse[it.slot()]; isInUse && it.slot().Subject != "" && namer == nil {
+		proposal.Dropped = Unsupported
+		return proposal
+	}
+	subject := ""
+	if namer != nil {
+		subject = oneLine(it.Subject)
+	}
+	if !c.mentions(subject) {
+		c.inherited = subject
+	}
+	if !c.supports(it, p.all()) {
+		proposal.Dropped = Unsupported
+		return proposal
+	}
+	proposal.source = c.source
+	if namer != c.source {
+		proposal.background = namer
+	}
+	proposal.Quote = c.quote
+	proposal.User = c.userFor(it.Kind)
+	proposal.Subject = subject
+	// A user's memory is about that user unless it says otherwise, so its key can stand alone.
+	if (subject != "" || proposal.User != "") && p.allowsKey(c, it) {
+		proposal.Key = oneLine(it.Key)
+	}
+	proposal.Entities = c.namesAmong(it.Entities)
 	return proposal
 }
 
@@ -127,50 +157,8 @@ func (p piece) cite(it item) (_ citation, found bool) {
 	return all[0], true
 }
 
-var keyPattern = regexp.MustCompile(`^\pL[\pL\pM_ -]{0,59}$`)
-
-// label takes over the item's subject, key and entities, as far as the message has them. A subject
-// from elsewhere could replace an unrelated memory, or tell a narrowed key of mail that it may not read.
-func (p *Proposal) label(it item) {
-	isNamed := func(name string) bool { return len(name) <= maxNameBytes && p.source.mentions(name) }
-	if subject := oneLine(it.Subject); isNamed(subject) {
-		p.Subject = subject
-	}
-	// A user's memory is about that user unless it says otherwise, so its key can stand alone.
-	if key := oneLine(it.Key); keyPattern.MatchString(key) && (p.Subject != "" || p.User != "") {
-		p.Key = key
-	}
-	for _, name := range it.Entities {
-		name = oneLine(name)
-		if len(p.Entities) < maxEntities && isNamed(name) && !slices.Contains(p.Entities, name) {
-			p.Entities = append(p.Entities, name)
-		}
-	}
-}
-
 func (p Proposal) repeats(other Proposal) bool {
 	return other.Dropped == "" && other.source == p.source && strings.EqualFold(other.Text, p.Text)
-}
-
-// clearSharedKeys takes the key from different statements of one message that have the same subject
-// and key. They hold at the same time, so neither may supersede the other.
-func clearSharedKeys(proposals []Proposal) {
-	type place struct {
-		source       *source
-		subject, key string
-	}
-	placeOf := func(p Proposal) place { return place{p.source, strings.ToLower(p.Subject), strings.ToLower(p.Key)} }
-	counts := map[place]int{}
-	for _, p := range proposals {
-		if p.Dropped == "" {
-			counts[placeOf(p)]++
-		}
-	}
-	for i, p := range proposals {
-		if counts[placeOf(p)] > 1 {
-			proposals[i].Key = ""
-		}
-	}
 }
 
 func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }

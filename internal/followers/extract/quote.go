@@ -24,6 +24,8 @@ type citation struct {
 	// sentences are the whole ones that the quote touches, and lead is the one before them.
 	sentences []string
 	lead      string
+	// inherited is a subject that the message leaves to its thread or to a stated memory.
+	inherited string
 }
 
 // cite looks for a quote in a part. A model may have put quotation marks around it, or a full stop after it.

@@ -131,6 +131,7 @@ func (r *run) readPiece(ctx context.Context, p piece, room int) error {
 		return err
 	}
 	d := p.document(known, room)
+	p.known = d.Known
 	prompt := r.settings.promptFor(d)
 	reserved, err := r.reserve(ctx, prompt.Estimate().Total())
 	if err != nil {
@@ -145,7 +146,7 @@ func (r *run) readPiece(ctx context.Context, p piece, room int) error {
 	switch {
 	case err == nil:
 		done.Requests++
-		err = r.keep(ctx, p, p.judge(reply.Items), &done)
+		err = r.keep(ctx, p, reply.Items, &done)
 	case isUnusable && unusable.Cause == llm.TooLong:
 		done.Requests++
 		err = r.shrink(room, tokensOf(d))
@@ -174,8 +175,14 @@ func (r *run) shrink(room, tooMany int) error {
 	return nil
 }
 
-// keep stores the proposals that have passed, and counts all.
-func (r *run) keep(ctx context.Context, p piece, proposals []Proposal, done *Tally) error {
+// keep judges an answer's items, stores those that pass, and counts all.
+func (r *run) keep(ctx context.Context, p piece, items []item, done *Tally) error {
+	inUse, err := r.slotsInUse(ctx, p, items)
+	if err != nil {
+		return err
+	}
+	p.inUse = inUse
+	proposals := p.judge(items)
 	if err := r.save(ctx, p, proposals); err != nil {
 		return err
 	}

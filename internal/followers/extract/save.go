@@ -42,6 +42,25 @@ func (r *run) knownSlots(ctx context.Context, p piece) ([]slot, error) {
 	return known, nil
 }
 
+// slotsInUse looks up the slots of some items, since the model is shown only a few of those in use.
+func (r *run) slotsInUse(ctx context.Context, p piece, items []item) (map[slot]use, error) {
+	inUse := map[slot]use{}
+	for _, it := range items[:min(len(items), maxJudged)] {
+		c, found := p.cite(it)
+		if !found || it.slot().Key == "" {
+			continue
+		}
+		values, err := r.memories().Values(ctx, it.Subject, it.Key, c.userFor(it.Kind))
+		if err != nil {
+			return nil, err
+		}
+		if len(values) > 0 {
+			inUse[it.slot()] = use{isUnsourced: slices.ContainsFunc(values, func(m memory.Memory) bool { return len(m.Sources) == 0 })}
+		}
+	}
+	return inUse, nil
+}
+
 // save writes the proposals that have passed, together with the marks which say that the piece is read.
 // A crash therefore leaves both or neither. It notes in each proposal what became of it.
 func (r *run) save(ctx context.Context, p piece, proposals []Proposal) error {
@@ -84,12 +103,16 @@ func (r *run) save(ctx context.Context, p piece, proposals []Proposal) error {
 }
 
 func (p Proposal) drawn(ns model.Namespace) memory.Drawn {
-	return memory.Drawn{
+	drawn := memory.Drawn{
 		Text: p.Text, Subject: p.Subject, Key: p.Key, User: p.User,
 		Metadata: map[string]string{"kind": p.Kind},
 		Quotes:   []memory.Quote{{Message: p.source.ID, Text: p.Quote}},
 		Entities: p.entities(ns),
 	}
+	if p.background != nil {
+		drawn.Background = []model.ID{p.background.ID}
+	}
+	return drawn
 }
 
 // entities returns the references in a proposal's text, and an entity for each name that the model
