@@ -19,10 +19,12 @@ type Period struct {
 // that returns is one memory with several periods.
 func (snap *snapshot) periods(v viewer, values []*record) []Period {
 	c := chronicle{timeline: snap.newTimeline(), users: v.users, values: map[model.ID]bool{}, open: map[model.ID]int{}}
-	// A shared value returns when the user's value that shadows it expires.
-	var expiries []time.Time
 	for _, r := range values {
 		c.values[r.ID] = true
+	}
+	// A shared value returns when the user's value that shadows it expires. That may be of another fact, and no value here.
+	var expiries []time.Time
+	for _, r := range snap.all {
 		if r.User != "" && r.latest().expired(snap.now) {
 			expiries = append(expiries, r.latest().Expires)
 		}

@@ -43,6 +43,17 @@ func TestAValueThatReturnsHasAPeriodForEachTime(t *testing.T) {
 	})
 }
 
+func TestAPeriodResumesWhenAUsersOtherFactStopsShadowingIt(t *testing.T) {
+	f := newFixture(t, sqlite(t), nil)
+	shared := f.remember(admin, fact("$299", 1)).ID
+	f.remember(admin, memory.Input{Text: "Free", User: "bob", Observed: day(2), Expires: day(4), Supersedes: []string{shared.String()}})
+	history, err := f.History(t.Context(), boundTo("bob"), shared.String(), nil)
+	f.must(err)
+	if p := history.Periods; len(p) != 2 || !p[0].Until.Equal(day(2)) || !p[1].From.Equal(day(4)) {
+		t.Errorf("periods = %+v", p)
+	}
+}
+
 func TestPastMemoriesAreRecalledOnRequest(t *testing.T) {
 	graphtest.EachStore(t, func(t *testing.T, on graphtest.Store) {
 		f := newFixture(t, on, nil)
