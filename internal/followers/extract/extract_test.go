@@ -308,7 +308,7 @@ func TestProcessesShareTheDaysBudget(t *testing.T) {
 		other.Collection = governtest.NewCollection(t, st)
 		var both sync.WaitGroup
 		for _, each := range []*site{s, &other} {
-			each.addThreads(5)
+			each.addThreads(9) // Not even the whole budget pays for all of these.
 			both.Go(func() { same(t, "the stop", each.run(0).Stopped, AtBudget) })
 		}
 		both.Wait()

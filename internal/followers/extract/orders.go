@@ -90,7 +90,8 @@ func isImperative(words request.Words) bool {
 		return isKnownVerb && !opensWithNoun(words)
 	}
 	isWord := !analysis.IsStopWord(first) && strings.Trim(first, "abcdefghijklmnopqrstuvwxyz") == ""
-	return isKnownVerb || isWord && !notVerbEnding.MatchString(first) && !slices.Contains(adverbials, first) && !opensWithNoun(words[1:])
+	mayBeVerb := isWord && !notVerbEnding.MatchString(first) && !slices.Contains(adverbials, first)
+	return isKnownVerb || mayBeVerb && !opensWithNoun(words[1:])
 }
 
 // opensWithNoun reports whether the first few words are the subject of a verb, as in "Transfer fees are 2%".
