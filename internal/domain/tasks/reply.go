@@ -126,7 +126,9 @@ var harmlessNegations = request.NewPhrases("no problem|problems|worries; not a p
 func isNameLine(text string, isFirst bool) bool {
 	const mostWords = 5
 	fields := strings.Fields(text)
-	isLower := func(field string) bool { return unicode.IsLower([]rune(field)[0]) }
+	isLower := func(field string) bool {
+		return unicode.IsLower([]rune(field)[0]) && field != "of" && field != "and" // as in "Head of Sales"
+	}
 	if len(fields) > mostWords || slices.ContainsFunc(fields, isLower) || strings.ContainsAny(text, "0123456789") {
 		return false
 	}

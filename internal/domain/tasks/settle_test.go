@@ -47,6 +47,14 @@ func TestWhatAReplyMustSay(t *testing.T) {
 				"The glaze prices come out on Friday.", "Sure.\n\nBen\nhttps://example.com", "Sorry, not done yet.",
 			},
 		},
+		"Please pay invoice 2041 and confirm.": {
+			settling: []string{"Paid."},
+			others:   []string{"I've forwarded invoice 2041 to our accountant."},
+		},
+		"Is the van insured?": {
+			settling: []string{"Yes."},
+			others:   []string{"Thanks, got it.\n\nBen Okri\nHead of Sales", "No idea, I'll ask Cleo."},
+		},
 		"Could you review the lease?": {settling: []string{"Looks good to me."}, others: []string{"Sounds good.", "OK"}},
 		"Is the kiln insured?": {
 			settling: []string{"Yes", "No.", "Hi Ada,\n\nYes\n\nBen", "It is not insured.", "Only against fire."},

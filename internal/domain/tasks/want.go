@@ -43,7 +43,11 @@ func wantOf(t model.Task, source *model.Message) want {
 		return slices.ContainsFunc(w.verbs, func(verb string) bool { return slices.Contains(verbs, verb) })
 	}
 	w.isThing = hasVerb(thingVerbs) || words.Has(needs)
-	w.isCheck = hasVerb(checkVerbs)
+	// "Pay it and confirm" is not done by a report.
+	isDeed := func(verb string) bool {
+		return !slices.Contains(checkVerbs, verb) && !slices.Contains(thingVerbs, verb)
+	}
+	w.isCheck = hasVerb(checkVerbs) && !slices.ContainsFunc(w.verbs, isDeed)
 	return w
 }
 
@@ -88,7 +92,7 @@ func (w want) isAnsweredBy(r reply) bool {
 		return false
 	case w.isAppeal && len(r.statements) <= short && slices.ContainsFunc(r.clauses, defers):
 		return false
-	case w.takesYesOrNo && slices.ContainsFunc(r.clauses, saysYesOrNo), slices.ContainsFunc(r.clauses, handsOver):
+	case w.takesYesOrNo && !r.putsOff && slices.ContainsFunc(r.clauses, saysYesOrNo), slices.ContainsFunc(r.clauses, handsOver):
 		return true
 	case r.putsOff:
 		return isOnTopic && len(r.statements) > short

@@ -50,6 +50,12 @@ func isAddressOrChatID(handle string) bool {
 	return model.DomainOf(handle) != "" || chatID.MatchString(handle)
 }
 
+// These match what makes mary.ben@example.com or ben@example.com.au of ben@example.com. A file's ".mbox" does not.
+var (
+	mailboxStart  = regexp.MustCompile(`[a-z0-9][._+]$`)
+	countrySuffix = regexp.MustCompile(`^\.[a-z]{2}\b`)
+)
+
 // containsWhole reports whether a name stands in a text other than as part of a longer word, as slack:U1 is of slack:U12.
 func containsWhole(text, name string) bool {
 	for from := 0; from < len(text); {
@@ -58,7 +64,10 @@ func containsWhole(text, name string) bool {
 			break
 		}
 		start := from + found
-		if !joins(text[:start], name) && !joins(name, text[start+len(name):]) {
+		before := text[:start]
+		after := text[start+len(name):]
+		isInLongerAddress := strings.Contains(name, "@") && (mailboxStart.MatchString(before) || countrySuffix.MatchString(after))
+		if !isInLongerAddress && !joins(before, name) && !joins(name, after) {
 			return true
 		}
 		from = start + 1

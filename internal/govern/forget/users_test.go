@@ -14,12 +14,14 @@ func TestAPersonTakesOnlyTheRejectsThatNameThem(t *testing.T) {
 	_, err := s.Sync(connectors.Only(connectors.Batch{Rejects: []connectors.Reject{
 		{Place: "inbox.mbox:2", Cause: "line 2 has a bad date"},
 		{Place: "inbox.mbox:3", Cause: "the mail from reuben@example.com is damaged"},
+		{Place: "inbox.mbox:5", Cause: "the mail from mary.ben@example.com to ben@example.com.au is damaged"},
+		{Place: "ben@example.com.mbox:6", Cause: "the mail is damaged"},
 		{Place: "inbox.mbox:4", Cause: "the mail from <ben@example.com> is damaged"},
 		{Place: "sales", Cause: "the line of slack:U12 is damaged"},
 		{Place: "sales", Cause: "the line of slack:U1 is damaged"},
 	}}))
 	s.must(err)
-	for user, want := range map[string]int{"2": 0, "date": 0, "ben@example.com": 1, "slack:U1": 1} {
+	for user, want := range map[string]int{"2": 0, "date": 0, "ben@example.com": 2, "slack:U1": 1} {
 		s.remember("bot", memory.Input{Text: "Prefers tea.", User: user})
 		equal(t, "the rejects of "+user, s.forget("person", user).Rejects, want)
 	}

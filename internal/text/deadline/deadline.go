@@ -201,7 +201,10 @@ func (r reader) forbidsAt(i int) bool {
 	isNegation := slices.Contains([]string{"not", "'t", "never", "cannot", "dont", "avoid", "refrain"}, r.word(i))
 	isOfOtherVerb := slices.Contains(notNegating, r.word(i-1))
 	urges := slices.Contains([]string{"forget", "fail", "hesitate", "miss", "mind", "you"}, r.word(i+1))
-	return isNegation && !isOfOtherVerb && !urges
+	// "The files we don't have" and "if you can't come" describe, and forbid nothing.
+	isSupposed := r.word(i-3) == "if" || r.word(i-2) == "if"
+	isInRelativeClause := isPronoun(r.word(i-2)) && slices.Contains([]string{"have", "get", "know", "need"}, r.word(i+1))
+	return isNegation && !isOfOtherVerb && !urges && !isSupposed && !isInRelativeClause
 }
 
 // After these, "not" is no part of the task: "If you have not paid do so by Friday".

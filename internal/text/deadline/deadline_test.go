@@ -49,6 +49,8 @@ func TestDeadlines(t *testing.T) {
 		{"We'll issue a credit note next week.", "next week", "2026-03-13 23:59:59"},
 		{"Don't forget to pay by Friday", "by Friday", "2026-03-06 23:59:59"},
 		{"Do not wait, and pay by Friday", "by Friday", "2026-03-06 23:59:59"},
+		{"Could you send the files we don't have by Friday?", "by Friday", "2026-03-06 23:59:59"},
+		{"If you can't come let me know by Friday", "by Friday", "2026-03-06 23:59:59"},
 		{"If you haven't paid do so by Friday", "by Friday", "2026-03-06 23:59:59"},
 		{"Pay not later than Friday", "not later than Friday", "2026-03-06 23:59:59"},
 		{"Pay by Friday, not Monday", "by Friday", "2026-03-06 23:59:59"},
