@@ -45,8 +45,10 @@ var recipeRows = map[string][]string{
 		"[cleo@pottery.example zoe@kilns.example 1 2026-01-19]",
 	},
 	"Open tasks": {
+		"[request Please let me know by the end of February. 2026-02-28 [ada@pottery.example] [dev@lettings.example]]",
 		"[promise I will order more today. 2026-01-06 [cleo@pottery.example] [ada@pottery.example]]",
 		"[request Please deliver by 20 February. 2026-02-20 [ada@pottery.example] [ben@cafe.example]]",
+		"[request Can you do anything on the price? <nil> [ada@pottery.example] [ben@cafe.example]]",
 	},
 	"An entity's neighbourhood": {
 		"[Mugs for the new cafe 3 [ben@cafe.example] [pottery.example] 2026-01-06]",

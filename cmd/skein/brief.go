@@ -9,7 +9,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/skein/skein/internal/domain/people"
 	"github.com/skein/skein/internal/service"
 )
 
@@ -94,7 +93,7 @@ func (p *printer) heading(title string, items int) {
 	}
 }
 
-func (p *printer) threadRow(t people.Thread, openings service.Openings) {
+func (p *printer) threadRow(t service.RecentThread, openings service.Openings) {
 	title := cmp.Or(openings.Title(t.ThreadID, t.Subject), noSubject)
 	p.linef("  %s  %s  %s", day(t.Date), title, faint(t.ThreadID.String()))
 }

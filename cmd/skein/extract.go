@@ -5,12 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/dustin/go-humanize"
 	"github.com/spf13/cobra"
 
-	"github.com/skein/skein/internal/followers/extract"
 	"github.com/skein/skein/internal/service"
 )
 
@@ -103,18 +104,18 @@ func (p *printer) extracted(done service.Extracted) {
 	if done.Merged > 0 {
 		p.linef("%s merged", count(done.Merged, "near-duplicate"))
 	}
-	if done.Stopped == extract.AtBudget {
+	if done.Stopped == service.AtBudget {
 		p.linef("The day's tokens are spent. The rest can be read from midnight UTC, or with a higher daily_tokens.")
 	}
 	p.setAside(done.SetAside)
 }
 
-func describeDrops(dropped map[extract.DropCause]int) string {
+func describeDrops(dropped map[service.DropCause]int) string {
 	var (
 		total  int
 		causes []string
 	)
-	for _, cause := range extract.DropCauses {
+	for _, cause := range slices.Sorted(maps.Keys(dropped)) {
 		if n := dropped[cause]; n > 0 {
 			total += n
 			causes = append(causes, fmt.Sprintf("%d %s", n, strings.ReplaceAll(string(cause), "_", " ")))
@@ -126,7 +127,7 @@ func describeDrops(dropped map[extract.DropCause]int) string {
 	return fmt.Sprintf("%d dropped: %s", total, strings.Join(causes, ", "))
 }
 
-func (p *printer) setAside(threads []extract.SetAside) {
+func (p *printer) setAside(threads []service.SetAside) {
 	if len(threads) == 0 {
 		return
 	}

@@ -100,8 +100,7 @@ func (p *printer) overview(person *service.PersonOverview, openings service.Open
 	}
 	p.linef("\nRecent threads")
 	for _, t := range person.Threads {
-		title := cmp.Or(openings.Title(t.ThreadID, t.Subject), noSubject)
-		p.linef("  %s  %s  %s", day(t.Date), title, faint(t.ThreadID.String()))
+		p.threadRow(t, openings)
 	}
 	p.linef("\nContacts, by shared threads")
 	for _, c := range person.Contacts {

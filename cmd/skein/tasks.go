@@ -8,7 +8,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/skein/skein/internal/query/about"
 	"github.com/skein/skein/internal/service"
 )
 
@@ -126,7 +125,7 @@ func (p *printer) task(margin string, t service.Task) {
 	p.linef("%s  %s", margin, faint(t.ID.String()))
 }
 
-func partyNames(parties []about.Party) string {
+func partyNames(parties []service.Party) string {
 	switch len(parties) {
 	case 0:
 		return "someone"

@@ -10,6 +10,15 @@ import (
 	"github.com/skein/skein/internal/store/lease"
 )
 
+// These are parts of an [Extracted].
+type (
+	DropCause = extract.DropCause
+	SetAside  = extract.SetAside
+)
+
+// AtBudget says that a run has stopped because the day's tokens are spent.
+const AtBudget = extract.AtBudget
+
 var errExtractionOff = usererr.New(usererr.Invalid,
 	"extraction is off, since it sends messages to a language model; add [extraction] to the config, as docs/extraction.md shows")
 

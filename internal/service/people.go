@@ -38,6 +38,9 @@ type PersonOverview struct {
 	Notice string `json:"notice,omitempty" doc:"Why the answer is empty or may be incomplete."`
 }
 
+// A RecentThread is a thread with one of its messages.
+type RecentThread = people.Thread
+
 // ThreadIDs returns those of the person's recent threads.
 func (p *PersonOverview) ThreadIDs() []model.ID { return people.ThreadIDs(p.Threads) }
 

@@ -12,6 +12,9 @@ import (
 	"github.com/skein/skein/internal/store"
 )
 
+// A Party is someone who owes a task, or is owed it.
+type Party = about.Party
+
 // A Task is a request or a promise, with the message that makes it.
 type Task struct {
 	ID         model.ID `json:"id"`
@@ -19,8 +22,8 @@ type Task struct {
 	Kind       string   `json:"kind" enum:"request,promise"`
 	Text       string   `json:"text" doc:"The sentence, as it stands in the message."`
 
-	OwedBy []about.Party `json:"owed_by,omitempty" doc:"None means a whole list or channel."`
-	OwedTo []about.Party `json:"owed_to,omitempty"`
+	OwedBy []Party `json:"owed_by,omitempty" doc:"None means a whole list or channel."`
+	OwedTo []Party `json:"owed_to,omitempty"`
 	Owed   string        `json:"owed,omitempty" enum:"by_me,to_me" doc:"Set if one side is an own address."`
 
 	Due      time.Time `json:"due,omitzero" doc:"In the sender's zone, so that its day is the one that they meant."`
@@ -182,7 +185,7 @@ func (r *taskReader) ownSide(t Task, m *model.Message) string {
 		recipients = t.OwedTo
 	}
 	switch {
-	case slices.ContainsFunc(recipients, func(p about.Party) bool { return r.owner.Is(p.Address) }):
+	case slices.ContainsFunc(recipients, func(p Party) bool { return r.owner.Is(p.Address) }):
 		return recipient
 	case r.owner.Wrote(m):
 		return sender

@@ -90,13 +90,14 @@ func TestParseRelease(t *testing.T) {
 	}
 }
 
-// scratchFormats returns the real formats under other labels and names, and an
+// scratchFormats returns the real formats under other labels, types and names, and an
 // id for their SkeinStore node: an empty store that no other test shares.
 func scratchFormats(t *testing.T, b *backend) (id string, steps [][]index) {
 	id = storetest.RandomName()
+	rename := strings.NewReplacer(":Skein", ":Skein"+id, "[x:", "[x:Skein"+id)
 	for _, step := range formats {
 		steps = append(steps, each(step, func(ix index) index {
-			return index{ix.create, ix.name + "_" + id, strings.ReplaceAll(ix.definition, ":Skein", ":Skein"+id)}
+			return index{ix.create, ix.name + "_" + id, rename.Replace(ix.definition)}
 		}))
 	}
 	t.Cleanup(func() {
