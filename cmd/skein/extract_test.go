@@ -144,7 +144,7 @@ func TestExtractEstimatesReportsAndRetries(t *testing.T) {
 		t.Fatal("the server was called")
 	}
 
-	s.shows(0, "extract --limit 2 --proposals", "2 threads read", "0 proposals kept, 2 dropped: 1 invented quote, 1 instruction", "free from")
+	s.shows(0, "extract --limit 2 --proposals", "2 threads read", "0 proposals kept, 2 dropped: 1 instruction, 1 invented quote", "free from")
 	server.SetScript(llmtest.Always(llmtest.Reply{Refuses: true}))
 	s.shows(3, "extract --limit 1", "1 thread set aside", "refused", "--retry")
 	s.shows(1, "doctor", "for a greeting, the model refused")
