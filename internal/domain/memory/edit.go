@@ -22,7 +22,7 @@ type Edit struct {
 	page map[model.ID]*record
 	// redactedFacts are by the slots that they had before [Edit.Redact].
 	redactedFacts map[string]model.ID
-	// fingerprints are those of [Edit.KeepForgotten], by the keys of their records.
+	// fingerprints are those of [Edit.KeepForgotten], by the keys of their records. A nil one is deleted.
 	fingerprints map[string]fingerprint
 }
 
@@ -126,7 +126,11 @@ func (e *Edit) Plan(changes *model.Changeset) (Effect, error) {
 		return Effect{}, err
 	}
 	for key, f := range e.fingerprints {
-		changes.Records = append(changes.Records, model.JSONRecord(model.ForgottenQuoteRecord, key, f))
+		record := model.Record{Kind: model.ForgottenQuoteRecord, Key: key}
+		if f != nil {
+			record = model.JSONRecord(model.ForgottenQuoteRecord, key, f)
+		}
+		changes.Records = append(changes.Records, record)
 	}
 	var effect Effect
 	for _, r := range before.all {

@@ -118,6 +118,9 @@ func (m removal) trim(r *record) {
 }
 
 func (e *Edit) remove(ctx context.Context, ids []model.ID, m removal) error {
+	if err := e.dropFingerprints(ctx, ids); err != nil {
+		return err
+	}
 	if err := e.fetch(ctx, ids); err != nil {
 		return err
 	}

@@ -2,8 +2,12 @@ package memory
 
 import (
 	"context"
+	"crypto/sha256"
+	"encoding/binary"
 	"encoding/json"
 	"slices"
+	"strconv"
+	"strings"
 
 	"github.com/skein/skein/internal/base/model"
 	"github.com/skein/skein/internal/base/usererr"
@@ -21,6 +25,15 @@ var ErrForgotten = usererr.New(usererr.Invalid, "a memory of these words of the 
 // One hash of the whole would miss the passage once a name in it is redacted, or a model quotes a word more.
 type fingerprint []string
 
+// pairHashes is how many different hashes there are. With so few, hundreds of a dictionary's words fit after each
+// word, so that trying them does not spell the passage out. With fewer, unrelated passages would often match.
+const pairHashes = 1024
+
+func hashOfPair(message model.ID, first, second string) string {
+	sum := sha256.Sum256([]byte(message.String() + "\x00" + first + "\x00" + second))
+	return strconv.Itoa(int(binary.BigEndian.Uint16(sum[:]) % pairHashes))
+}
+
 func fingerprintOf(message model.ID, passage string) fingerprint {
 	var (
 		hashes   []string
@@ -28,7 +41,7 @@ func fingerprintOf(message model.ID, passage string) fingerprint {
 	)
 	for token := range analysis.Tokens(passage) {
 		if previous != "" {
-			hashes = append(hashes, model.Digest(message.String(), previous, token.Word))
+			hashes = append(hashes, hashOfPair(message, previous, token.Word))
 		}
 		previous = token.Word
 	}
@@ -66,6 +79,28 @@ func (e *Edit) KeepForgotten(ids []model.ID) {
 			}
 		}
 	}
+}
+
+// dropFingerprints deletes those of the messages among ids. It makes one scan and not
+// one for each id, since few memories are forgotten on their own, and many messages may go at once.
+func (e *Edit) dropFingerprints(ctx context.Context, ids []model.ID) error {
+	if len(ids) == 0 {
+		return nil
+	}
+	gone := map[string]bool{}
+	for _, id := range ids {
+		gone[fingerprintPrefix(id)] = true
+	}
+	for stored, err := range store.EachRecord(ctx, e.reader, model.ForgottenQuoteRecord, "") {
+		if err != nil {
+			return err
+		}
+		message, _, _ := strings.Cut(stored.Key, "/")
+		if gone[message+"/"] {
+			e.fingerprints[stored.Key] = nil
+		}
+	}
+	return nil
 }
 
 // wasForgotten reports whether a write's text or one of its quotes resembles what was forgotten of a quoted message.
