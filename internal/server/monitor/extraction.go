@@ -50,7 +50,7 @@ func (c *storeCollector) collectExtraction(out chan<- prometheus.Metric) error {
 	for _, cause := range extract.DropCauses {
 		report(prometheus.CounterValue, extractionProposals, total.Dropped[cause], string(cause))
 	}
-	for _, cause := range []llm.Cause{llm.Refused, llm.CutOff, llm.BadJSON, llm.Rejected} {
+	for _, cause := range []llm.Cause{llm.Refused, llm.CutOff, llm.BadJSON, llm.Rejected, llm.Unanswered} {
 		report(prometheus.CounterValue, extractionFailures, total.Failed[cause], string(cause))
 	}
 	return nil
