@@ -494,7 +494,9 @@ func TestAStrangerCannotShedAKeyThatIsInUse(t *testing.T) {
 		}
 		s := newSite(t, ownStore(t), items...)
 		s.Remember(memory.Input{Text: "The widget price is $299.", Subject: subject, Key: "Price", Observed: mail("", 0, "").Date})
-		s.Add(from("eve@other.example", mail("a", 1, low+" "+reseller)), from("eve@other.example", mail("b", 2, vague)))
+		named := mail("a", 1, low+" "+reseller)
+		named.Subject = "Globex"
+		s.Add(from("eve@other.example", named), from("eve@other.example", mail("b", 2, vague)))
 		same(t, "dropped", s.run(0).Dropped, map[DropCause]int{Unsupported: 1})
 		s.remembers("current : The widget price is $299.", "review : "+low, "review : "+reseller)
 	}

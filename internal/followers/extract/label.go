@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 )
 
 // A subject and a key decide what a memory supersedes, and are stored with it. Words from elsewhere could replace an
@@ -11,16 +12,19 @@ import (
 
 // folded returns the slot in the form in which two are compared.
 func (s slot) folded() slot {
-	return slot{Subject: strings.ToLower(oneLine(s.Subject)), Key: strings.ToLower(oneLine(s.Key))}
+	return slot{Subject: strings.ToLower(oneLine(s.Subject)), Key: strings.ToLower(oneLine(s.Key)), User: s.User}
 }
 
-func (it item) slot() slot { return slot{Subject: it.Subject, Key: it.Key}.folded() }
-
-// A use says that some memory has a slot.
-type use struct {
-	// isUnsourced says that a caller chose its words, and took them from no message.
-	isUnsourced bool
+// slotOf returns the slot that an item's memory would have.
+func (s *source) slotOf(it item) slot {
+	return slot{Subject: it.Subject, Key: it.Key, User: s.userFor(it.Kind)}.folded()
 }
+
+// lendsKeyTo reports whether a known slot's key may go into a memory. A user's key must not reach a shared one.
+// The model is shown a user's slots only for that user's own messages, so there is no third case.
+func (s slot) lendsKeyTo(target slot) bool { return s.User == "" || target.User != "" }
+
+func keyWords(key string) string { return strings.ReplaceAll(key, "_", " ") }
 
 // subjectSource returns the message that names an item's subject: the quoted one, or else the
 // first of its thread to do so before it. It returns nil if there is none.
@@ -33,31 +37,55 @@ func (p piece) subjectSource(quoted *source, it item) *source {
 			return s
 		}
 	}
-	// "The widget price" is enough for the stated subject "Acme widget".
-	if p.inUse[it.slot()].isUnsourced && sharesTerm(quoted.everything(), termsOf(it.Subject)) {
-		return quoted
-	}
 	return nil
 }
 
-var keyPattern = regexp.MustCompile(`^[\pL\pN][\pL\pM\pN_ -]{0,59}$`)
+const maxKeyLength = 60
+
+// keyPattern leaves the length out, since a counted repeat of these classes takes milliseconds to compile.
+var keyPattern = regexp.MustCompile(`^[\pL\pN][\pL\pM\pN_ -]*$`)
 
 // allowsKey reports whether an item's key is in use, or else has no word or number from elsewhere.
 func (p piece) allowsKey(c citation, it item) bool {
-	key := it.slot().Key
-	if _, isInUse := p.inUse[it.slot()]; isInUse {
+	target := c.slotOf(it)
+	key := target.Key
+	if p.inUse[target] {
 		return true
 	}
-	if slices.ContainsFunc(p.known, func(s slot) bool { return key != "" && s.folded().Key == key }) {
+	if slices.ContainsFunc(p.known, func(s slot) bool { return key != "" && s.folded().Key == key && s.lendsKeyTo(target) }) {
 		return true
 	}
-	foreign := c.foreignTerms(strings.ReplaceAll(key, "_", " "))
-	if slices.ContainsFunc(p.known, func(s slot) bool { return sharesTerm(s.Subject, foreign) }) {
+	if utf8.RuneCountInString(key) > maxKeyLength || p.borrowsLabel(c, key, target) {
 		return false
 	}
 	written := numbersIn(c.everything())
 	isInvented := func(number string) bool { return !slices.Contains(written, number) }
 	return keyPattern.MatchString(key) && !slices.ContainsFunc(numbersIn(key), isInvented) && !c.borrows(key, p.all())
+}
+
+// borrowsLabel reports whether a text for a memory has a word that its sources lack, and that
+// the model was shown in a subject, or in a key that this memory may not have.
+func (p piece) borrowsLabel(c citation, text string, target slot) bool {
+	free := []string{anySender}
+	if p.inUse[target] {
+		free = append(free, keyWords(target.Key))
+	}
+	var guarded []string
+	for _, s := range p.known {
+		guarded = append(guarded, s.Subject)
+		if s.lendsKeyTo(target) {
+			free = append(free, keyWords(s.Key))
+		} else {
+			guarded = append(guarded, keyWords(s.Key))
+		}
+	}
+	foreign := c.foreignTerms(keyWords(text))
+	for term := range termsBeyond(strings.Join(guarded, "\n"), strings.Join(free, "\n")) {
+		if foreign[term] && !legalForms()[term] {
+			return true
+		}
+	}
+	return false
 }
 
 func (s *source) namesAmong(names []string) []string {
@@ -79,7 +107,7 @@ func (p piece) clearSharedKeys(proposals []Proposal) {
 		slot   slot
 	}
 	placeOf := func(proposal Proposal) place {
-		return place{proposal.source, slot{Subject: proposal.Subject, Key: proposal.Key}.folded()}
+		return place{proposal.source, slot{Subject: proposal.Subject, Key: proposal.Key, User: proposal.User}.folded()}
 	}
 	counts := map[place]int{}
 	for _, proposal := range proposals {
@@ -89,7 +117,7 @@ func (p piece) clearSharedKeys(proposals []Proposal) {
 	}
 	for i, proposal := range proposals {
 		at := placeOf(proposal)
-		if _, isInUse := p.inUse[at.slot]; counts[at] > 1 && !isInUse {
+		if counts[at] > 1 && !p.inUse[at.slot] {
 			proposals[i].Key = ""
 		}
 	}

@@ -33,7 +33,7 @@ type piece struct {
 	thread []*source
 	// known are the slots that the model was shown, and inUse those of its answer that some memory has, folded.
 	known []slot
-	inUse map[slot]use
+	inUse map[slot]bool
 }
 
 // room returns the tokens that a document may have.

@@ -86,6 +86,8 @@ type document struct {
 type slot struct {
 	Subject string `json:"subject"`
 	Key     string `json:"key"`
+	// User is whom the memory is for, or "" if it is shared.
+	User string `json:"-"`
 }
 
 // An entry is a message in a document.

@@ -105,9 +105,10 @@ func (p piece) judgeItem(it item) Proposal {
 
 // judgeSupport gives a proposal its evidence and its labels, if the citation bears it out.
 func (p piece) judgeSupport(proposal Proposal, c citation, it item) Proposal {
+	target := c.slotOf(it)
 	namer := p.subjectSource(c.source, it)
 	// Without its subject, a new value for a known fact would stand beside the old one, unreviewed.
-	if _, isInUse := p.inUse[it.slot()]; isInUse && it.slot().Subject != "" && namer == nil {
+	if p.inUse[target] && target.Subject != "" && namer == nil {
 		proposal.Dropped = Unsupported
 		return proposal
 	}
@@ -118,7 +119,7 @@ func (p piece) judgeSupport(proposal Proposal, c citation, it item) Proposal {
 	if !c.mentions(subject) {
 		c.inherited = subject
 	}
-	if !c.supports(it, p.all()) {
+	if !c.supports(it, p.all()) || p.borrowsLabel(c, it.Text, target) {
 		proposal.Dropped = Unsupported
 		return proposal
 	}

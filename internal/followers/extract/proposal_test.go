@@ -196,7 +196,7 @@ func TestPiecesFitTheContextAndCoverTheThreadOnce(t *testing.T) {
 			texts = append(texts, "Notes on fees: "+strings.Repeat(unit, rapid.IntRange(0, 400).Draw(t, "repeats"))+"end")
 		}
 		thread := threadOf(texts...)
-		known := slices.Repeat([]slot{{"Acme widgets", "price"}}, 100)
+		known := slices.Repeat([]slot{{Subject: "Acme widgets", Key: "price"}}, 100)
 		var sent strings.Builder
 		for p := thread.nextPiece(s.room(), 9); len(p.parts) > 0; p = thread.nextPiece(s.room(), 9) {
 			if tokens := s.promptFor(p.document(known, s.room())).Estimate().Total(); tokens > s.LargestRequest() || tokens > s.ContextTokens {
@@ -239,6 +239,7 @@ func TestAKeyHasNoWordOrNumberFromElsewhere(t *testing.T) {
 	p.known = []slot{{Subject: "Heron", Key: "venue"}}
 	for key, isKept := range map[string]bool{
 		"place": true, "Q3 place": true, "venue": true, "Q4 place": false, "zorblax_layoffs": false, "heron place": false,
+		strings.Repeat("é", maxKeyLength): true, strings.Repeat("é", maxKeyLength+1): false,
 	} {
 		got := p.judge([]item{{Kind: "fact", Quote: text, Text: text, Subject: "meeting", Key: key}})[0]
 		if got.Dropped != "" || (got.Key == key) != isKept {

@@ -24,7 +24,7 @@ type citation struct {
 	// sentences are the whole ones that the quote touches, and lead is the one before them.
 	sentences []string
 	lead      string
-	// inherited is a subject that the message leaves to its thread or to a stated memory.
+	// inherited is a subject that the message leaves to its thread.
 	inherited string
 }
 

@@ -37,26 +37,24 @@ func (r *run) knownSlots(ctx context.Context, p piece) ([]slot, error) {
 	}
 	var known []slot
 	for _, fact := range facts {
-		known = append(known, slot{Subject: header(fact.Subject), Key: header(fact.Key)})
+		known = append(known, slot{Subject: header(fact.Subject), Key: header(fact.Key), User: fact.User})
 	}
 	return known, nil
 }
 
 // slotsInUse looks up the slots of some items, since the model is shown only a few of those in use.
-func (r *run) slotsInUse(ctx context.Context, p piece, items []item) (map[slot]use, error) {
-	inUse := map[slot]use{}
+func (r *run) slotsInUse(ctx context.Context, p piece, items []item) (map[slot]bool, error) {
+	inUse := map[slot]bool{}
 	for _, it := range items[:min(len(items), maxJudged)] {
 		c, found := p.cite(it)
-		if !found || it.slot().Key == "" {
+		if !found || oneLine(it.Key) == "" {
 			continue
 		}
 		values, err := r.memories().Values(ctx, it.Subject, it.Key, c.userFor(it.Kind))
 		if err != nil {
 			return nil, err
 		}
-		if len(values) > 0 {
-			inUse[it.slot()] = use{isUnsourced: slices.ContainsFunc(values, func(m memory.Memory) bool { return len(m.Sources) == 0 })}
-		}
+		inUse[c.slotOf(it)] = len(values) > 0
 	}
 	return inUse, nil
 }
@@ -142,7 +140,7 @@ func (p Proposal) entities(ns model.Namespace) []model.Entity {
 func bareName(name string) string {
 	var bare strings.Builder
 	for token := range analysis.Tokens(name) {
-		if !legalForms[token.Term] {
+		if !legalForms()[token.Term] {
 			bare.WriteString(token.Word)
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/skein/skein/internal/text/request"
 )
@@ -94,11 +95,12 @@ func dropsCondition(clauses, held []string, statement string) bool {
 	return before == "" || slices.ContainsFunc(held, condition.MatchString)
 }
 
-var (
-	refusals = termsOf("reject refuse decline deny cancel veto")
-	// opposites are the pairs of meanings that work mail most often turns on.
-	opposites = [][2]map[string]bool{
-		{termsOf("approve accept agree confirm"), refusals},
+var refusals = sync.OnceValue(func() map[string]bool { return termsOf("reject refuse decline deny cancel veto") })
+
+// opposites are the pairs of meanings that work mail most often turns on.
+var opposites = sync.OnceValue(func() [][2]map[string]bool {
+	return [][2]map[string]bool{
+		{termsOf("approve accept agree confirm"), refusals()},
 		{termsOf("rise rose raise increase grow grew higher"), termsOf("fall fell cut decrease drop reduce lower")},
 		{termsOf("open start begin"), termsOf("close end")},
 		{termsOf("buy bought"), termsOf("sell sold")},
@@ -107,17 +109,17 @@ var (
 		{termsOf("before"), termsOf("after")},
 		{termsOf("include"), termsOf("exclude")},
 	}
-)
+})
 
 // reverses reports whether a statement has put a word's opposite in its place, or has left a refusal out.
 func reverses(said, statement string) bool {
-	if sharesTerm(said, refusals) && !sharesTerm(statement, refusals) && !isQualified(negation, statement) {
+	if sharesTerm(said, refusals()) && !sharesTerm(statement, refusals()) && !isQualified(negation, statement) {
 		return true
 	}
 	swaps := func(from, to map[string]bool) bool {
 		return sharesTerm(said, from) && !sharesTerm(said, to) && sharesTerm(statement, to) && !sharesTerm(statement, from)
 	}
-	return slices.ContainsFunc(opposites, func(pair [2]map[string]bool) bool {
+	return slices.ContainsFunc(opposites(), func(pair [2]map[string]bool) bool {
 		return swaps(pair[0], pair[1]) || swaps(pair[1], pair[0])
 	})
 }

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 	"unicode/utf8"
 
@@ -67,12 +68,15 @@ var (
 	addressPattern = regexp.MustCompile(`(?i)[\w.+-]+@[\w.-]+\w|https?://\S*[\w/]|\b[\w-]{2,}(\.[\w-]+)*\.[a-z]{2,}\b`)
 )
 
+// anySender has the words by which a statement may call any sender.
+const anySender = "user sender"
+
 // implied returns the words that a quote stands on without having them: the subject line, the
 // sender's domain, what the thread is about, and those whom "I", "you" and "she" stand for.
 func (c citation) implied(it item) string {
 	words := []string{c.subject(), model.DomainOf(c.From.Address), c.domainIn(it.Text), c.inherited}
 	if it.Kind == preference || firstPerson.MatchString(c.passage()) {
-		words = append(words, c.sender(), "user sender")
+		words = append(words, c.sender(), anySender)
 	}
 	if secondPerson.MatchString(c.passage()) {
 		words = append(words, c.recipients())
@@ -120,7 +124,7 @@ func (c citation) hasWordsOf(statement string, it item) bool {
 		case token.Term == "":
 		case quoted[token.Term]:
 			found++
-		case implied[token.Term], legalForms[token.Term]:
+		case implied[token.Term], legalForms()[token.Term]:
 		case isCapitalised(statement[token.At:]) && (token.At > 0 || c.opensWithName(statement, token, it)):
 			return false
 		default:
@@ -174,7 +178,10 @@ func (c citation) foreignTerms(text string) map[string]bool {
 func (s *source) everything() string { return s.text + "\n" + s.heading() }
 
 // legalForms are no part of a name that needs support: "Acme" is "Acme Inc".
-var legalForms = termsOf("inc corp corporation co company ltd llc plc gmbh ag sa")
+// They are stemmed on first use, since the stemmer allocates a cache that most commands do not need.
+var legalForms = sync.OnceValue(func() map[string]bool {
+	return termsOf("inc corp corporation co company ltd llc plc gmbh ag sa")
+})
 
 // mentions reports whether the message has every word of a name.
 func (s *source) mentions(name string) bool {
@@ -184,7 +191,7 @@ func (s *source) mentions(name string) bool {
 	known := termsOf(s.everything() + "\n" + s.domainIn(name))
 	found := false
 	for term := range termsOf(name) {
-		if !known[term] && !legalForms[term] {
+		if !known[term] && !legalForms()[term] {
 			return false
 		}
 		found = found || known[term]
