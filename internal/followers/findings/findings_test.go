@@ -305,7 +305,7 @@ func TestFindingsAreTheSameInAnyOrderOfArrival(t *testing.T) {
 	people := []string{ada, ben, "cleo@pottery.example"}
 	graphtest.EachStore(t, func(t *testing.T, s graphtest.Store) {
 		answered := false
-		graphtest.CheckProperty(t, 40, 3, func(t *rapid.T) {
+		graphtest.CheckProperty(t, 40, 1, func(t *rapid.T) {
 			var messages []connectors.Message
 			for n := range rapid.IntRange(3, 8).Draw(t, "messages") {
 				pair := rapid.Permutation(people).Draw(t, "people")

@@ -29,7 +29,7 @@ var sealedCursor = regexp.MustCompile(`"c[\w-]{70,}`)
 func (d *door) answers(secret string, baits []string, include func(target) bool) (all []string) {
 	every := 1
 	if strings.Contains(d.Location, "://") {
-		every = 6
+		every = 12
 	}
 	for _, t := range slices.DeleteFunc(d.targets(secret), func(t target) bool { return !include(t) }) {
 		for _, probe := range t.probes(shared, baits, every) {

@@ -366,7 +366,7 @@ func readerTour(b *browser) {
 	b.open(200, pottery+"search")
 	_, secret := b.key(keys.Terms{Agent: "replies", Only: "ben@cafe.example"}, keys.Read, "pottery")
 	b.enter(200, "key", secret)
-	b.counts(".rail nav a", 3)
+	b.counts(".rail nav a", 5)
 	b.counts("a.row", 1)
 	b.shows(".scope", "ben@cafe.example")
 	b.open(403, pottery+"review")
