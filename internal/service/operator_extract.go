@@ -10,11 +10,11 @@ import (
 	"github.com/skein/skein/internal/store/lease"
 )
 
-// These are parts of an [Extracted].
-type (
-	DropCause = extract.DropCause
-	SetAside  = extract.SetAside
-)
+// A DropCause says why a proposal was not kept.
+type DropCause = extract.DropCause
+
+// SetAside is a thread for which the model gave no usable answer.
+type SetAside = extract.SetAside
 
 // AtBudget says that a run has stopped because the day's tokens are spent.
 const AtBudget = extract.AtBudget

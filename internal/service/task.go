@@ -24,7 +24,7 @@ type Task struct {
 
 	OwedBy []Party `json:"owed_by,omitempty" doc:"None means a whole list or channel."`
 	OwedTo []Party `json:"owed_to,omitempty"`
-	Owed   string        `json:"owed,omitempty" enum:"by_me,to_me" doc:"Set if one side is an own address."`
+	Owed   string  `json:"owed,omitempty" enum:"by_me,to_me" doc:"Set if one side is an own address."`
 
 	Due      time.Time `json:"due,omitzero" doc:"In the sender's zone, so that its day is the one that they meant."`
 	DueWords string    `json:"due_words,omitempty" doc:"The words that due was read from."`
