@@ -52,10 +52,11 @@ func TestWhatAReplyMustSay(t *testing.T) {
 			others:   []string{"I've forwarded invoice 2041 to our accountant."},
 		},
 		"Is the van insured?": {
-			settling: []string{"Yes."},
+			settling: []string{"Yes.", "Yes. I'll send the certificate tomorrow."},
 			others:   []string{"Thanks, got it.\n\nBen Okri\nHead of Sales", "No idea, I'll ask Cleo."},
 		},
-		"Could you review the lease?": {settling: []string{"Looks good to me."}, others: []string{"Sounds good.", "OK"}},
+		"Please review the lease and advise.": {settling: []string{"Looks good to me."}},
+		"Could you review the lease?":         {settling: []string{"Looks good to me."}, others: []string{"Sounds good.", "OK"}},
 		"Is the kiln insured?": {
 			settling: []string{"Yes", "No.", "Hi Ada,\n\nYes\n\nBen", "It is not insured.", "Only against fire."},
 			others:   []string{"Thanks Ada, got it.\n\nBen Okri\nPottery Ltd", "I'll get back to you.", "Which kiln?", excuse},

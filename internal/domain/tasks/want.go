@@ -26,7 +26,9 @@ var (
 	thingVerbs = strings.Fields(`send resend forward share provide email mail fax give get attach post upload submit circulate
 		return sign complete fill prepare draft write revise update show paste include`)
 	checkVerbs = strings.Fields("check look review read test try verify investigate dig find see report follow let confirm")
-	needs      = request.NewPhrases("need|like|want|have a|an|the|some|your")
+	// reportVerbs ask for no more than a report, as in "Take a look and advise".
+	reportVerbs = strings.Fields("take have know tell advise comment explain")
+	needs       = request.NewPhrases("need|like|want|have a|an|the|some|your")
 )
 
 func wantOf(t model.Task, source *model.Message) want {
@@ -45,7 +47,7 @@ func wantOf(t model.Task, source *model.Message) want {
 	w.isThing = hasVerb(thingVerbs) || words.Has(needs)
 	// "Pay it and confirm" is not done by a report.
 	isDeed := func(verb string) bool {
-		return !slices.Contains(checkVerbs, verb) && !slices.Contains(thingVerbs, verb)
+		return !slices.Contains(slices.Concat(checkVerbs, thingVerbs, reportVerbs), verb)
 	}
 	w.isCheck = hasVerb(checkVerbs) && !slices.ContainsFunc(w.verbs, isDeed)
 	return w
@@ -84,7 +86,7 @@ func (w want) shared(terms []string) int {
 func (w want) isAnsweredBy(r reply) bool {
 	shared := w.shared(r.statements)
 	isOnTopic := shared >= max(1, min(sameTopic, len(w.terms)))
-	saysYesOrNo := func(c clause) bool { return c.words.StartsWith(yesOrNo) && !c.isCourtesy }
+	saysYesOrNo := func(c clause) bool { return c.words.StartsWith(yesOrNo) && !c.words.Has(notKnowing) && !c.isCourtesy }
 	handsOver := func(c clause) bool { return c.isFact && c.words.Has(handovers) }
 	defers := func(c clause) bool { return c.words.Has(futures) && !w.isAboutTime || c.isUndone && w.hasVerbIn(c) }
 	switch {
@@ -92,7 +94,7 @@ func (w want) isAnsweredBy(r reply) bool {
 		return false
 	case w.isAppeal && len(r.statements) <= short && slices.ContainsFunc(r.clauses, defers):
 		return false
-	case w.takesYesOrNo && !r.putsOff && slices.ContainsFunc(r.clauses, saysYesOrNo), slices.ContainsFunc(r.clauses, handsOver):
+	case w.takesYesOrNo && slices.ContainsFunc(r.clauses, saysYesOrNo), slices.ContainsFunc(r.clauses, handsOver):
 		return true
 	case r.putsOff:
 		return isOnTopic && len(r.statements) > short
@@ -105,6 +107,7 @@ func (w want) isAnsweredBy(r reply) bool {
 }
 
 var (
+	notKnowing    = request.NewPhrases("no idea|clue")
 	timeQuestions = request.NewPhrases("when; what|which day|date|time")
 	days          = request.NewPhrases("today|tonight|tomorrow|week|monday|tuesday|wednesday|thursday|friday")
 )

@@ -211,6 +211,9 @@ func (f *planner) forgetMemories(edit *memory.Edit) {
 }
 
 func (f *planner) isAboutForgotten(r model.Reject) bool {
-	mentions := func(name string) bool { return containsWhole(r.Place, name) || containsWhole(r.Cause, name) }
+	mentions := func(name string) bool {
+		// A file's name may have anything around an address, as in backup_ben@example.com.gz.
+		return containsWhole(r.Place, name) || containsWhole(withoutLongerAddresses(r.Cause, name), name)
+	}
 	return f.Action == forgetCollection || r.Source == f.Undo.Source || slices.ContainsFunc(f.rejectNames, mentions)
 }

@@ -50,11 +50,17 @@ func isAddressOrChatID(handle string) bool {
 	return model.DomainOf(handle) != "" || chatID.MatchString(handle)
 }
 
-// These match what makes mary.ben@example.com or ben@example.com.au of ben@example.com. A file's ".mbox" does not.
-var (
-	mailboxStart  = regexp.MustCompile(`[a-z0-9][._+]$`)
-	countrySuffix = regexp.MustCompile(`^\.[a-z]{2}\b`)
-)
+var mailAddress = regexp.MustCompile(`[\w.+-]+@[\w.-]*\w`)
+
+// withoutLongerAddresses drops the addresses that only contain a name, as mary.ben@example.com does ben@example.com.
+func withoutLongerAddresses(text, name string) string {
+	return mailAddress.ReplaceAllStringFunc(text, func(address string) string {
+		if address != name && strings.Contains(name, "@") && strings.Contains(address, name) {
+			return ""
+		}
+		return address
+	})
+}
 
 // containsWhole reports whether a name stands in a text other than as part of a longer word, as slack:U1 is of slack:U12.
 func containsWhole(text, name string) bool {
@@ -64,10 +70,7 @@ func containsWhole(text, name string) bool {
 			break
 		}
 		start := from + found
-		before := text[:start]
-		after := text[start+len(name):]
-		isInLongerAddress := strings.Contains(name, "@") && (mailboxStart.MatchString(before) || countrySuffix.MatchString(after))
-		if !isInLongerAddress && !joins(before, name) && !joins(name, after) {
+		if !joins(text[:start], name) && !joins(name, text[start+len(name):]) {
 			return true
 		}
 		from = start + 1

@@ -15,7 +15,7 @@ func TestAPersonTakesOnlyTheRejectsThatNameThem(t *testing.T) {
 		{Place: "inbox.mbox:2", Cause: "line 2 has a bad date"},
 		{Place: "inbox.mbox:3", Cause: "the mail from reuben@example.com is damaged"},
 		{Place: "inbox.mbox:5", Cause: "the mail from mary.ben@example.com to ben@example.com.au is damaged"},
-		{Place: "ben@example.com.mbox:6", Cause: "the mail is damaged"},
+		{Place: "backup_ben@example.com.gz:6", Cause: "the mail is damaged"},
 		{Place: "inbox.mbox:4", Cause: "the mail from <ben@example.com> is damaged"},
 		{Place: "sales", Cause: "the line of slack:U12 is damaged"},
 		{Place: "sales", Cause: "the line of slack:U1 is damaged"},

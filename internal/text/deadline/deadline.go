@@ -202,8 +202,9 @@ func (r reader) forbidsAt(i int) bool {
 	isOfOtherVerb := slices.Contains(notNegating, r.word(i-1))
 	urges := slices.Contains([]string{"forget", "fail", "hesitate", "miss", "mind", "you"}, r.word(i+1))
 	// "The files we don't have" and "if you can't come" describe, and forbid nothing.
-	isSupposed := r.word(i-3) == "if" || r.word(i-2) == "if"
-	isInRelativeClause := isPronoun(r.word(i-2)) && slices.Contains([]string{"have", "get", "know", "need"}, r.word(i+1))
+	isSupposed := r.word(i-3) == "if" && isPronoun(r.word(i-2)) || r.word(i-2) == "if" && isPronoun(r.word(i-1))
+	lacks := slices.Contains([]string{"have", "get", "know", "need"}, r.word(i+1)) && r.word(i+2) != "to"
+	isInRelativeClause := isPronoun(r.word(i-2)) && lacks
 	return isNegation && !isOfOtherVerb && !urges && !isSupposed && !isInRelativeClause
 }
 

@@ -57,6 +57,8 @@ func TestDeadlines(t *testing.T) {
 
 		{"Do not send the goods before Friday", "", ""},
 		{"Please don't call tomorrow.", "", ""},
+		{"If possible do not ship before Friday", "", ""},
+		{"Please review it, but you don't need to finish by Friday", "", ""},
 		{"Please send it, but not before Friday.", "", ""},
 		{"Before Friday, please do not send it.", "", ""},
 		{"Please send the notes from Monday.", "", ""},
