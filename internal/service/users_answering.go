@@ -133,10 +133,7 @@ func ownsAnything(ctx context.Context, collections []store.Collection, scope use
 		if err != nil || hasMemory {
 			return hasMemory, err
 		}
-		var facets []string
-		for _, user := range users {
-			facets = append(facets, index.UserFacet(user))
-		}
+		facets := index.UserFacets(users)
 		for turns, err := range store.Pages(ctx, c, store.Page{Filter: store.Filter{Any: [][]string{facets}}, Limit: 1}) {
 			if err != nil || len(turns) > 0 {
 				return err == nil, err

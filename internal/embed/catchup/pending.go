@@ -63,7 +63,7 @@ func PendingThreads(ctx context.Context, c store.Collection) (pending Pending, _
 			break
 		}
 		pending.Changes += len(page.Changes)
-		threads = append(threads, threadsOf(page.Changes)...)
+		threads = append(threads, feed.ThreadsOf(page.Changes)...)
 		cursor = page.Next
 	}
 	existing, err := c.Threads(ctx, model.Distinct(threads))

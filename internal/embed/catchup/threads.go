@@ -21,7 +21,7 @@ func (w Worker) StepThreads(ctx context.Context, c store.Collection, most int) (
 	}
 	derive := func(ctx context.Context, d *model.Derivation, changes []feed.Change) (result, error) {
 		open := func(ctx context.Context) (embedder.Embedder, error) { return w.openThreadModel(ctx, d) }
-		return embedThreads(ctx, c, open, threadsOf(changes))
+		return embedThreads(ctx, c, open, feed.ThreadsOf(changes))
 	}
 	return w.follow(ctx, c, job{model.OfThreads, model.ThreadVectorRecord, derive}, most)
 }
@@ -63,12 +63,4 @@ func embedThreads(ctx context.Context, c store.Collection, open embedder.Opener,
 		}
 	}
 	return derived, nil
-}
-
-// threadsOf returns the threads that some changes touch.
-func threadsOf(changes []feed.Change) (threads []model.ID) {
-	for _, change := range changes {
-		threads = append(threads, change.Thread, change.FormerThread)
-	}
-	return slices.DeleteFunc(model.Distinct(threads), func(id model.ID) bool { return id == model.None })
 }

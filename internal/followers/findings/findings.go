@@ -42,22 +42,31 @@ func (p progress) next() progress {
 	return p
 }
 
-// IsBehind reports whether a collection has changes that its findings have not taken in.
-func IsBehind(ctx context.Context, c store.Collection) (bool, error) {
+// A standing is how far a collection's findings are, and where its feed ends.
+type standing struct {
+	done progress
+	end  store.FeedPosition
+	// isBehind is true if there are changes that the findings have not taken in.
+	isBehind bool
+}
+
+func readStanding(ctx context.Context, c store.Collection) (standing, error) {
 	done, err := readProgress(ctx, c)
 	if err != nil {
-		return false, err
+		return standing{}, err
 	}
 	end, err := store.FeedEnd(ctx, c)
-	if err != nil || done.next().Cursor.IsAt(end) {
-		return false, err
+	if err != nil {
+		return standing{}, err
 	}
-	if done.Cursor != "" {
-		return true, nil
+	at := standing{done: done, end: end, isBehind: !done.next().Cursor.IsAt(end)}
+	if !at.isBehind || done.Cursor != "" {
+		return at, nil
 	}
 	// A step would create a collection that does not exist.
 	state, err := c.State(ctx)
-	return state.Messages > 0, err
+	at.isBehind = state.Messages > 0
+	return at, err
 }
 
 // CatchUp takes steps until the findings have all changes from before the call. It tells onStep how many each took in.
@@ -76,15 +85,11 @@ func CatchUp(ctx context.Context, c store.Collection, onStep func(changes int)) 
 
 // Step takes in up to most changes, and returns their number. more is false if it has reached the feed's end.
 func Step(ctx context.Context, c store.Collection, most int) (changes int, more bool, _ error) {
-	isBehind, err := IsBehind(ctx, c)
-	if err != nil || !isBehind {
+	at, err := readStanding(ctx, c)
+	if err != nil || !at.isBehind {
 		return 0, false, err
 	}
-	before, err := readProgress(ctx, c)
-	if err != nil {
-		return 0, false, err
-	}
-	after := before.next()
+	after := at.done.next()
 	page, err := feed.ReadOrRestart(ctx, c, after.Cursor, most)
 	if err != nil {
 		return 0, false, err
@@ -99,7 +104,7 @@ func Step(ctx context.Context, c store.Collection, most int) (changes int, more 
 	if err != nil {
 		return 0, false, fmt.Errorf("find tasks and entities: %w", err)
 	}
-	committed, err := found.commit(ctx, c, before, after)
+	committed, err := found.commit(ctx, c, at.done, after)
 	if err != nil {
 		return 0, false, fmt.Errorf("store tasks and entities: %w", err)
 	}
@@ -144,16 +149,14 @@ func (b *batch) settle(ctx context.Context, c store.Collection, changes []feed.C
 	changed := map[model.ID]bool{}
 	// shrunk has the threads that have lost a message, or in which one may have changed its date.
 	shrunk := map[model.ID]bool{}
-	var threads []model.ID
 	for _, change := range changes {
 		changed[change.ID] = true
 		shrunk[change.FormerThread] = true
 		if change.Type == model.MessageChanged {
 			shrunk[change.Thread] = true
 		}
-		threads = append(threads, change.Thread, change.FormerThread)
 	}
-	threads = slices.DeleteFunc(model.Distinct(threads), func(id model.ID) bool { return id == model.None })
+	threads := feed.ThreadsOf(changes)
 	if len(threads) == 0 {
 		return nil, nil
 	}

@@ -68,16 +68,12 @@ func (s *sweeper) look(ctx context.Context) (behind []store.Collection) {
 }
 
 func (s *sweeper) isDue(ctx context.Context, c store.Collection) (bool, error) {
-	isBehind, err := IsBehind(ctx, c)
-	if err != nil || !isBehind {
+	at, err := readStanding(ctx, c)
+	if err != nil || !at.isBehind {
 		return false, err
 	}
-	end, err := store.FeedEnd(ctx, c)
-	if err != nil {
-		return false, err
-	}
-	grown := end.Seq - s.ends[c.Name()]
-	s.ends[c.Name()] = end.Seq
+	grown := at.end.Seq - s.ends[c.Name()]
+	s.ends[c.Name()] = at.end.Seq
 	return grown < backfillChanges, nil
 }
 

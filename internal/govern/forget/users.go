@@ -36,11 +36,7 @@ func (f *planner) takeOwn(ctx context.Context, users []string) error {
 }
 
 func ownedBy(users []string) store.Filter {
-	var facets []string
-	for _, user := range users {
-		facets = append(facets, index.UserFacet(user))
-	}
-	return store.Filter{Any: [][]string{facets}}
+	return store.Filter{Any: [][]string{index.UserFacets(users)}}
 }
 
 // identify finds the person with a name. A user's id wins over a display name with the same

@@ -9,6 +9,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/skein/skein/internal/base/model"
@@ -30,6 +31,14 @@ type Change struct {
 	Time time.Time
 	// Next is the cursor just after this change.
 	Next Cursor
+}
+
+// ThreadsOf returns the threads that some changes touch, each once.
+func ThreadsOf(changes []Change) (threads []model.ID) {
+	for _, change := range changes {
+		threads = append(threads, change.Thread, change.FormerThread)
+	}
+	return slices.DeleteFunc(model.Distinct(threads), func(id model.ID) bool { return id == model.None })
 }
 
 // A Page is some consecutive changes.

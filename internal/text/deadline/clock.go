@@ -70,7 +70,8 @@ func (r reader) hourAt(i int) (clock, bool) {
 	}
 	c := clock{exact: true, hour: hour, end: i + 1}
 	if hasMinutes {
-		if c.minute, ok = number(minutes, 0, 59); !ok || len(minutes) != 2 {
+		c.minute, ok = number(minutes, 0, 59)
+		if !ok || len(minutes) != 2 {
 			return clock{}, false
 		}
 	}

@@ -69,7 +69,8 @@ func (r reader) momentAt(i int) (m moment, ok bool) {
 	if span, isSpan := r.spanAt(i); isSpan {
 		return span, true
 	}
-	if m.clock, ok = r.clockAt(i); ok {
+	m.clock, ok = r.clockAt(i)
+	if ok {
 		m.end = m.clock.end
 		if d, hasDay := r.dayAt(r.skip(m.end, ",", "of")); hasDay {
 			m.day = d
@@ -77,7 +78,8 @@ func (r reader) momentAt(i int) (m moment, ok bool) {
 		}
 		return m, true
 	}
-	if m.day, ok = r.dayAt(i); !ok {
+	m.day, ok = r.dayAt(i)
+	if !ok {
 		return m, false
 	}
 	m.end = r.skip(m.day.end, "morning", "afternoon", "evening", "night")

@@ -36,3 +36,11 @@ func VisibleTo(users []string) []string {
 	}
 	return facets
 }
+
+// UserFacets returns the [UserFacet] of each user.
+func UserFacets(users []string) (facets []string) {
+	for _, user := range users {
+		facets = append(facets, UserFacet(user))
+	}
+	return facets
+}
